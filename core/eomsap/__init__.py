@@ -1,0 +1,1 @@
+"""ENSO-oriented marine spatial association patterns (Xue and Liao 2017)."""

@@ -1,0 +1,148 @@
+"""Mining whole grids, a chunk of cells at a time, and gathering the patterns into maps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..prepare import RawBlock
+from ..progress import SILENT, Progress
+from ..workspace import Kept, Workspace
+from .levels import DateSets
+from .miner import EVENTS, Frequent, Pattern, Thresholds, mine
+
+CHUNK_CELLS = 32_768
+LOWER_CONFIDENCES = (90, 80, 75, 70, 60, 50, 40, 30)
+MEASURES = ("support", "confidence", "lift")
+
+
+class PackedField:
+    """A variable's levels as date sets, by chunk of the grid. Cells left out have no dates."""
+
+    def __init__(self, blocks: Iterable[RawBlock], size: int, workspace: Workspace) -> None:
+        self.analysed = np.zeros(size, bool)
+        self._pieces: dict[int, list[tuple[np.ndarray, Kept]]] = {}
+        for cells, levels in blocks:
+            self.analysed[cells] = True
+            words, chunks = np.array(DateSets.of(levels)), cells // CHUNK_CELLS
+            self._words = words.shape[1]
+            for chunk in np.unique(chunks).tolist():
+                inside = chunks == chunk
+                piece = (cells[inside], workspace.keep(words[:, :, inside]))
+                self._pieces.setdefault(chunk, []).append(piece)
+
+    def sets(self, cells: np.ndarray) -> DateSets:
+        """At rising cells, which include all of this field's own in one chunk."""
+        words = np.zeros((3, self._words, len(cells)), np.uint64)
+        for own, fetch in self._pieces.get(int(cells[0]) // CHUNK_CELLS, ()):
+            words[:, :, np.searchsorted(cells, own)] = fetch()
+        return DateSets(*words)
+
+
+@dataclass(eq=False)
+class StrongPattern:
+    """A pattern and the cells where it is strong. `sums` are its measures, weighted."""
+
+    event: int
+    pattern: Pattern
+    cells: int = 0
+    area: float = 0.0
+    weight: float = 0.0
+    sums: np.ndarray = field(default_factory=lambda: np.zeros(len(MEASURES)))
+    pieces: list[tuple[Kept, Kept]] = field(default_factory=list)
+
+    @property
+    def means(self) -> np.ndarray:
+        return self.sums / self.weight
+
+    def places(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Runs of cells, with their measures (3, cells)."""
+        return ((cells(), measures()) for cells, measures in self.pieces)
+
+    def map(self, measure: str, size: int) -> np.ndarray:
+        values = np.full(size, np.nan, np.float32)
+        for cells, measures in self.places():
+            values[cells] = measures[MEASURES.index(measure)]
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Associations:
+    """`patterns` are by falling area. `passing[event][c]` counts cells with one at confidence c."""
+
+    patterns: Sequence[StrongPattern]
+    analysed: np.ndarray
+    passing: dict[int, dict[float, int]]
+
+    def leading(self, event: int) -> np.ndarray:
+        """Per cell, from 1, its pattern with most items, then highest confidence, then widest area.
+
+        0 is an analysed cell with none, and -1 a cell that was not analysed.
+        """
+        best, rank = self.analysed.astype(np.int32) - 1, np.zeros(len(self.analysed))
+        for number, strong in enumerate(self.patterns, 1):
+            for cells, measures in strong.places() if strong.event == event else ():
+                own = 1000 * len(strong.pattern) + measures[1].astype(np.float64)
+                better = own > rank[cells]
+                best[cells[better]], rank[cells[better]] = number, own[better]
+        return best
+
+
+def mine_fields(
+    variables: Sequence[PackedField],
+    core: PackedField | np.ndarray,
+    thresholds: Thresholds,
+    weights: np.ndarray,
+    areas: np.ndarray,
+    workspace: Workspace,
+    progress: Progress = SILENT,
+) -> Associations:
+    """`core` is a field, or the levels of an index on the fields' dates."""
+    analysed = np.logical_or.reduce([variable.analysed for variable in variables])
+    visited = analysed
+    if isinstance(core, PackedField):
+        visited, analysed = analysed | core.analysed, analysed & core.analysed
+    patterns: dict[tuple[int, Pattern], StrongPattern] = {}
+    steps = sorted({*LOWER_CONFIDENCES, thresholds.confidence}, reverse=True)
+    passing = {event: dict.fromkeys(steps, 0) for event in EVENTS}
+    for first in progress.each(range(0, len(visited), CHUNK_CELLS)):
+        cells = first + np.flatnonzero(visited[first : first + CHUNK_CELLS])
+        if not len(cells):
+            continue
+        events = core.sets(cells) if isinstance(core, PackedField) else DateSets.of(core[:, None])
+        surest = {event: np.full(len(cells), -1.0) for event in EVENTS}
+        for frequent in mine([v.sets(cells) for v in variables], events, thresholds, progress):
+            found = frequent.lifted(thresholds.lift)
+            best = surest[found.event]
+            best[found.cells] = np.maximum(best[found.cells], 100 * found.both / found.with_event)
+            found = found.where(found.confident(thresholds.confidence))
+            if len(found.cells):
+                key = (found.event, found.pattern)
+                strong = patterns.setdefault(key, StrongPattern(*key))
+                _add(strong, found, cells[found.cells], weights, areas, workspace)
+        for event in EVENTS:
+            for step in steps:
+                passing[event][step] += int((surest[event] >= step - 1e-9).sum())
+    ranked = sorted(
+        patterns.values(), key=lambda p: (-round(p.weight, 6), -p.event, len(p.pattern), p.pattern)
+    )
+    return Associations(ranked, analysed, passing)
+
+
+def _add(
+    strong: StrongPattern,
+    found: Frequent,
+    cells: np.ndarray,
+    weights: np.ndarray,
+    areas: np.ndarray,
+    workspace: Workspace,
+) -> None:
+    measures = found.measures()
+    strong.cells += len(cells)
+    strong.area += float(areas[cells].sum())
+    strong.weight += float(weights[cells].sum())
+    strong.sums += (measures * weights[cells]).sum(axis=1)
+    kept = workspace.keep(cells.astype(np.int32)), workspace.keep(measures.astype(np.float32))
+    strong.pieces.append(kept)

@@ -1,0 +1,94 @@
+"""Every large matrix product.
+
+They go through scipy's BLAS, because some QGIS builds for Windows have a numpy with no optimised
+BLAS while their scipy has one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .progress import SILENT, Progress
+
+
+def _fortran(matrix: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The matrix as BLAS wants it, and whether that is its transpose. It avoids a copy."""
+    return (matrix, False) if matrix.flags.f_contiguous else (matrix.T, True)
+
+
+def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """a @ b for a matrix `b`, in the wider of their two precisions."""
+    from scipy.linalg import get_blas_funcs
+
+    if a.size == 0 or b.size == 0:
+        return np.zeros(a.shape[:-1] + b.shape[1:], np.result_type(a, b))
+    left, flip_left = _fortran(b.T)
+    if a.ndim == 1:
+        return get_blas_funcs("gemv", (a, b))(1.0, left, a, trans=flip_left)
+    right, flip_right = _fortran(a.T)
+    gemm = get_blas_funcs("gemm", (a, b))
+    return gemm(1.0, left, right, trans_a=flip_left, trans_b=flip_right).T
+
+
+class GramSum:
+    """The sum, in float64, of block @ block.T over blocks."""
+
+    def __init__(self, size: int) -> None:
+        self._upper = np.zeros((size, size), order="F")
+
+    def add(self, block: np.ndarray) -> None:
+        from scipy.linalg import get_blas_funcs
+
+        matrix, flipped = _fortran(block)
+        self._upper += get_blas_funcs("syrk", (block,))(1.0, matrix, trans=flipped)
+
+    def total(self) -> np.ndarray:
+        return self._upper + np.triu(self._upper, 1).T
+
+
+def column_squares(block: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->j", block, block, dtype=np.float64)
+
+
+def ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
+    """top / bottom, and `otherwise` where bottom is not positive."""
+    out = np.full(np.broadcast(top, bottom).shape, otherwise)
+    return np.divide(top, bottom, out=out, where=bottom > 0)
+
+
+def without(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`values` (dates, n) less their projection on the orthonormal rows of `basis` (k, dates)."""
+    if not len(basis):
+        return values
+    basis = basis.astype(values.dtype)
+    return values - product(basis.T, product(basis, values))
+
+
+def eigen(
+    matrix: np.ndarray, count: int, progress: Progress = SILENT
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `count` largest eigenvalues of a symmetric matrix, falling, and their vectors as rows."""
+    from scipy.linalg import eigh
+
+    size = len(matrix)
+    if size > 2000:  # numpy's solver, unlike scipy's, lets other threads run
+        values, vectors = progress.wait_for(lambda: np.linalg.eigh(matrix))
+    elif count < size // 4:
+        values, vectors = eigh(matrix, subset_by_index=(size - count, size - 1))
+    else:
+        values, vectors = eigh(matrix, driver="evd")
+    return values[::-1][:count], np.ascontiguousarray(vectors.T[::-1][:count])
+
+
+def iterated_eigen(
+    apply: Callable[[np.ndarray], np.ndarray], size: int, count: int, tolerance: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `eigen`, by Lanczos iteration, for a matrix known by its products with vectors."""
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    operator = LinearOperator((size, size), matvec=apply, dtype=np.float64)
+    start = np.random.default_rng(0).standard_normal(size)
+    values, vectors = eigsh(operator, count, which="LA", v0=start, tol=tolerance)
+    return values[::-1], np.ascontiguousarray(vectors.T[::-1])

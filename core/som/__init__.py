@@ -1,0 +1,1 @@
+"""The correlation-map self-organising map (Hunt et al. 2013)."""

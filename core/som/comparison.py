@@ -1,0 +1,85 @@
+"""Another field's correlation maps, measured against a saved SOM over the cells that both have."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..linalg import ratio
+from ..progress import SILENT, Progress
+from .file import SavedSom
+from .maps import CorrelationMaps
+from .organise import Assignment
+
+SAME, MISSING, EXTRA = 1, 2, 3
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Measures are per cluster, and patterns (clusters, cells). NaN stands for undefined."""
+
+    name: str
+    cells: np.ndarray
+    reference: Assignment
+    other: Assignment
+    patterns: np.ndarray
+    differences: np.ndarray
+
+    @property
+    def frequency_change_percent(self) -> np.ndarray:
+        before = self.reference.frequency_percent
+        return 100 * ratio(self.other.frequency_percent - before, before)
+
+    @property
+    def rmse(self) -> np.ndarray:
+        weights = self.other.weights
+        return np.sqrt([np.average(row**2, weights=weights) for row in self.differences])
+
+    def _share(self, chosen: np.ndarray) -> np.ndarray:
+        weights, count = self.other.weights, self.other.count
+        region = np.bincount(self.reference.clusters, weights, count)
+        return ratio(np.bincount(self.other.clusters, weights * chosen, count), region)
+
+    @property
+    def agreement(self) -> np.ndarray:
+        """The other's base points inside the reference region, as a share of that region."""
+        return self._share(self.other.clusters == self.reference.clusters)
+
+    @property
+    def outside(self) -> np.ndarray:
+        return self._share(self.other.clusters != self.reference.clusters)
+
+    def agreement_map(self, cluster: int) -> np.ndarray:
+        """Per cell: SAME, MISSING from the other, EXTRA in the other, or 0 if in neither region."""
+        before, after = self.reference.clusters == cluster, self.other.clusters == cluster
+        return np.select([before & after, before, after], [SAME, MISSING, EXTRA], 0)
+
+    def overall(self) -> tuple[float, float, float]:
+        """The percent of the area in the same cluster, the frequency-weighted RMSE, and the
+        percent of the area by which the frequencies differ."""
+        same = np.average(
+            self.other.clusters == self.reference.clusters, weights=self.other.weights
+        )
+        before, rmse = self.reference.frequency_percent, self.rmse
+        defined = ~np.isnan(rmse) & (before > 0)
+        error = np.average(rmse[defined], weights=before[defined]) if defined.any() else np.nan
+        shift = np.abs(self.other.frequency_percent - before).sum() / 2
+        return 100 * float(same), float(error), float(shift)
+
+
+def compare(
+    saved: SavedSom, maps: CorrelationMaps, name: str, progress: Progress = SILENT
+) -> Comparison:
+    """`maps` must be on the reference grid, with its weights, and hold only cells that it has."""
+    cells = maps.base.cells
+    shared = np.searchsorted(saved.cells, cells)
+    prototypes = saved.prototypes([shared[span] for span in maps.target.spans])
+    units = maps.best_units(prototypes, progress.part(0, 0.7))
+    reference = replace(
+        saved.assignment, units=saved.assignment.units[shared], weights=maps.weights
+    )
+    other = replace(reference, units=units)
+    means = maps.group_means(other.clusters, other.count, progress.part(0.7, 0.85))
+    patterns = maps.draw(means, progress.part(0.85, 1))
+    return Comparison(name, cells, reference, other, patterns, patterns - saved.patterns[:, shared])

@@ -1,0 +1,92 @@
+"""The SOM file, which docs/formats.md describes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from ..archive import Archive, Format, Streamed
+from ..progress import Progress
+from .lattice import Lattice
+from .organise import Assignment, Som
+
+FORMAT = Format("Teleconnect SOM", 1, "Choose a SOM file that 'Correlation-map SOM' wrote.")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How the reference was prepared and where it lies; a compared stack is treated the same."""
+
+    name: str
+    period: str
+    step: str
+    months: str
+    preprocess: str
+    detrend: bool
+    min_valid: float
+    method: str
+    lag: int
+    grid: Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class SavedSom:
+    """`cells` numbers the base points in the grid; `patterns` is (clusters, base points)."""
+
+    path: str
+    recipe: Recipe
+    cells: np.ndarray
+    assignment: Assignment
+    patterns: np.ndarray
+
+    def prototypes(self, runs: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        """The prototype maps (units, n) at each run of rising base point numbers."""
+        with FORMAT.open(self.path) as archive:
+            yield from (rows.T for rows in archive.rows("prototypes", runs))
+
+
+def save_som(path: str, som: Som, patterns: np.ndarray, recipe: Recipe, progress: Progress) -> None:
+    found, cells = som.assignment, som.maps.base.cells
+    blocks = (block.T for block in som.maps.draw_blocks(som.prototypes, progress))
+    FORMAT.write(
+        path,
+        {"lattice": asdict(found.lattice), "recipe": asdict(recipe)},
+        {
+            "cells": cells.astype(np.int64),
+            "weights": found.weights,
+            "units": found.units.astype(np.int32),
+            "unit_clusters": found.unit_clusters.astype(np.int32),
+            "patterns": patterns,
+            "prototypes": Streamed((len(cells), found.lattice.units), np.float32, blocks),
+        },
+    )
+
+
+def load_som(path: str) -> SavedSom:
+    with FORMAT.open(path) as archive:
+        found = Assignment(
+            Lattice(**archive.header["lattice"]),
+            *(archive.array(name) for name in ("unit_clusters", "units", "weights")),
+        )
+        recipe = Recipe(**archive.header["recipe"])
+        saved = SavedSom(path, recipe, archive.array("cells"), found, archive.array("patterns"))
+        if not _consistent(saved, archive):
+            raise ValueError("its arrays do not fit together")
+        return saved
+
+
+def _consistent(saved: SavedSom, archive: Archive) -> bool:
+    found, cells, grid = saved.assignment, saved.cells, saved.recipe.grid
+    return bool(
+        cells.shape == found.units.shape == found.weights.shape
+        and (np.diff(cells) > 0).all()
+        and 0 <= cells[0] <= cells[-1] < grid["rows"] * grid["columns"]
+        and found.unit_clusters.shape == (found.lattice.units,)
+        and min(found.units.min(), found.unit_clusters.min()) >= 0
+        and found.units.max() < found.lattice.units
+        and saved.patterns.shape == (found.count, len(cells))
+        and archive.shape("prototypes") == (len(cells), found.lattice.units)
+    )

@@ -1,0 +1,137 @@
+"""Every point correlation map of a field, without holding any.
+
+With Z the cells at unit length, the map of base point i is Z'z_i. So any mean of maps is Z' times
+a vector of dates, and that vector stands for it here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..correlation import METHODS, ranks
+from ..errors import TeleconnectError, require_choice
+from ..linalg import product, ratio
+from ..prepare import FEWEST_DATES
+from ..progress import SILENT, Progress
+from ..series import Series
+
+
+@dataclass(frozen=True, eq=False)
+class CorrelationMaps:
+    """`base` holds the base points' series, `target` those they are correlated with."""
+
+    base: Series
+    target: Series
+
+    @classmethod
+    def of(
+        cls, series: Series, method: str = "pearson", lag: int = 0, progress: Progress = SILENT
+    ) -> CorrelationMaps:
+        """At a positive `lag` the base point leads."""
+        require_choice("METHOD", method, METHODS)
+        if method == "pearson" and not lag:
+            return cls(series, series)
+        earlier, later = series.timeline.lagged_rows(lag)
+        if len(later) < FEWEST_DATES:
+            raise TeleconnectError(
+                f"At LAG = {lag} only {len(later)} pairs of dates are left. Use a shorter lag, or "
+                "more MONTHS."
+            )
+        base = _on_rows(series, earlier, method, progress)
+        return cls(base, _on_rows(series, later, method, progress) if lag else base)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """With a mean of 1, which puts errors on the paper's scale."""
+        return self.base.weights / self.base.weights.mean()
+
+    def group_means(self, groups: np.ndarray, count: int, progress: Progress) -> np.ndarray:
+        """(count, dates): the weighted mean map of each group of base points; NaN if it is empty."""
+        weights, sums = self.weights, np.zeros((count, self.base.dates))
+        for span, block in unit_blocks(self.base, progress):
+            sums += group_sums(block.T, groups[span], weights[span], count)
+        return ratio(sums, np.bincount(groups, weights, count)[:, None])
+
+    def draw_blocks(self, vectors: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
+        """The maps (k, cells) that `vectors` (k, dates) stand for, block by block, in float32."""
+        empty = np.isnan(vectors[:, :1])
+        vectors = np.nan_to_num(vectors).astype(np.float32)
+        for _, block in unit_blocks(self.target, progress):
+            yield np.where(empty, np.nan, product(vectors, block)).astype(np.float32, copy=False)
+
+    def draw(self, vectors: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
+        maps = np.empty((len(vectors), len(self.target.cells)), np.float32)
+        for block, span in zip(self.draw_blocks(vectors, progress), self.target.spans):
+            maps[:, span] = block
+        return maps
+
+    def best_units(self, prototypes: Iterable[np.ndarray], progress: Progress) -> np.ndarray:
+        """Each base point's nearest prototype. They come as maps, in this field's blocks."""
+        weights = self.weights
+        directions: np.ndarray | float = 0.0
+        squares: np.ndarray | float = 0.0
+        for maps, (span, block) in zip(prototypes, unit_blocks(self.target, progress.part(0, 0.6))):
+            weighted = maps * weights[span]
+            directions = directions + product(weighted, block.T.astype(np.float64))
+            squares = squares + np.einsum("ij,ij->i", weighted, maps)
+        nearest = Nearest(np.asarray(directions), np.asarray(squares))
+        blocks = unit_blocks(self.base, progress.part(0.6, 1))
+        return np.concatenate([nearest(block.T, 1.0) for _, block in blocks])
+
+
+class Nearest:
+    """Finds the unit that maximises point . direction - square / 2, which is the nearest one.
+
+    Scores are float32, and close calls are settled in float64, so that the choice does not depend
+    on how BLAS rounds. Units that tie there go to the first.
+    """
+
+    def __init__(self, directions: np.ndarray, squares: np.ndarray) -> None:
+        self._directions, self._halves = directions, squares / 2
+        self._single = directions.astype(np.float32)
+        self._longest = np.sqrt(np.einsum("ij,ij->i", directions, directions).max())
+
+    def __call__(
+        self, points: np.ndarray, longest_point: float, barred: np.ndarray | None = None
+    ) -> np.ndarray:
+        """`barred` names a unit for each point that it may not choose."""
+        scale = longest_point * self._longest + self._halves.max()
+        scores, rows = product(points, self._single.T), np.arange(len(points))
+        scores -= self._halves.astype(np.float32)
+        if barred is not None:
+            scores[rows, barred] = -np.inf
+        best = scores.argmax(axis=1)
+        top = scores[rows, best]
+        scores[rows, best] = -np.inf
+        close = np.flatnonzero(top - scores.max(axis=1) <= 2e-6 * scale)
+        exact = product(points[close].astype(np.float64), self._directions.T) - self._halves
+        if barred is not None:
+            exact[np.arange(len(close)), barred[close]] = -np.inf
+        best[close] = (exact >= exact.max(axis=1, keepdims=True) - 1e-11 * scale).argmax(axis=1)
+        return best
+
+
+def unit_blocks(series: Series, progress: Progress) -> Iterator[tuple[slice, np.ndarray]]:
+    scale = ratio(np.ones(1), np.sqrt(series.squares), 0.0).astype(np.float32)
+    for span, block in series.blocks(progress):
+        yield span, block * scale[span]
+
+
+def group_sums(rows: np.ndarray, groups: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
+    """(count, columns): the weighted sum of the rows in each group, in float64."""
+    from scipy.sparse import csc_matrix
+
+    members = csc_matrix((weights, groups, np.arange(len(groups) + 1)), (count, len(groups)))
+    return members @ np.ascontiguousarray(rows, dtype=np.float64)
+
+
+def _on_rows(series: Series, rows: np.ndarray, method: str, progress: Progress) -> Series:
+    blocks = (block.rows(rows) for block in series.gappy_blocks(progress.still()))
+    if method == "spearman":
+        blocks = (block._replace(values=ranks(block.values)) for block in blocks)
+    weights = np.zeros(series.cells.max() + 1)
+    weights[series.cells] = series.weights
+    return Series.collect(blocks, series.timeline.take(rows), series.workspace, weights)

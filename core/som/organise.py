@@ -1,0 +1,172 @@
+"""From a field to a trained, clustered and measured SOM of its correlation maps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..errors import TeleconnectError, require_choice
+from ..linalg import column_squares, ratio
+from ..progress import SILENT, Progress
+from .embedding import Embedding
+from .lattice import NEIGHBOURHOODS, Lattice
+from .maps import CorrelationMaps, Nearest
+from .training import import_minisom, train_batch, train_sequential
+
+INITIALISATIONS = ("linear", "random")
+LINKAGES = ("ward", "average", "complete", "single")
+ENGINES = ("batch", "minisom")
+
+
+@dataclass(frozen=True)
+class SomSettings:
+    lattice: Lattice = field(default_factory=Lattice)
+    clusters: int = 24
+    neighbourhood: str = "epanechnikov"
+    initialisation: str = "linear"
+    linkage: str = "ward"
+    engine: str = "batch"
+    epochs: int = 30
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_choice("NEIGHBOURHOOD", self.neighbourhood, NEIGHBOURHOODS)
+        require_choice("INITIALISATION", self.initialisation, INITIALISATIONS)
+        require_choice("LINKAGE", self.linkage, LINKAGES)
+        require_choice("ENGINE", self.engine, ENGINES)
+        if not 1 <= self.clusters <= self.lattice.units:
+            raise TeleconnectError(
+                f"CLUSTERS is {self.clusters}, but the map has {self.lattice.units} units. Lower "
+                "CLUSTERS, or raise ROWS and COLUMNS."
+            )
+        if self.engine == "minisom":
+            import_minisom()
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    """Base points on a clustered lattice. Units and clusters count from 0 here.
+
+    Per base point: its best matching unit, and its weight. Per unit: its cluster.
+    """
+
+    lattice: Lattice
+    unit_clusters: np.ndarray
+    units: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def count(self) -> int:
+        return int(self.unit_clusters.max()) + 1
+
+    @property
+    def clusters(self) -> np.ndarray:
+        return self.unit_clusters[self.units]
+
+    @property
+    def hits(self) -> np.ndarray:
+        return np.bincount(self.clusters, minlength=self.count)
+
+    @property
+    def unit_percent(self) -> np.ndarray:
+        return 100 * np.bincount(self.units, self.weights, self.lattice.units) / self.weights.sum()
+
+    @property
+    def frequency_percent(self) -> np.ndarray:
+        return np.bincount(self.unit_clusters, self.unit_percent, self.count)
+
+    def mean_by(self, groups: np.ndarray, count: int, values: np.ndarray) -> np.ndarray:
+        total = np.bincount(groups, self.weights, count)
+        return ratio(np.bincount(groups, self.weights * values, count), total)
+
+
+@dataclass(frozen=True, eq=False)
+class Som:
+    """`prototypes` and the two kinds of means are vectors of dates, for `maps.draw`."""
+
+    maps: CorrelationMaps
+    assignment: Assignment
+    prototypes: np.ndarray
+    unit_means: np.ndarray
+    cluster_means: np.ndarray
+    errors: np.ndarray
+    topographic_error: float
+    tree: np.ndarray
+
+    @property
+    def quantisation_error(self) -> float:
+        return float(np.average(self.errors, weights=self.assignment.weights))
+
+    @property
+    def unit_errors(self) -> np.ndarray:
+        found = self.assignment
+        return found.mean_by(found.units, found.lattice.units, self.errors)
+
+    @property
+    def cluster_errors(self) -> np.ndarray:
+        found = self.assignment
+        return found.mean_by(found.clusters, found.count, self.errors)
+
+
+def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = SILENT) -> Som:
+    """Patterns are means of the maps assigned. Clusters are numbered by falling frequency."""
+    from scipy.cluster.hierarchy import linkage
+
+    lattice = settings.lattice
+    embedding = Embedding(maps, progress.part(0, 0.15))
+    points = train(embedding, settings, progress.part(0.15, 0.85))
+    prototypes = embedding.vectors(points)
+    # Assigned as a comparison will assign, so that a stack agrees with its own SOM everywhere.
+    units = maps.best_units(maps.draw_blocks(prototypes, SILENT), progress.part(0.85, 0.93))
+    errors, runners_up = _fit(embedding, points, units, progress.part(0.93, 0.97))
+    apart = ~lattice.touching(units, runners_up)
+    tree = linkage(points, settings.linkage)
+    mass = np.bincount(units, maps.weights, lattice.units)
+    unit_clusters = _cut(tree, settings.clusters, mass)
+    unit_means = maps.group_means(units, lattice.units, progress.part(0.97, 1))
+    sums = np.zeros((settings.clusters, maps.base.dates))
+    np.add.at(sums, unit_clusters, np.nan_to_num(unit_means) * mass[:, None])
+    return Som(
+        maps,
+        Assignment(lattice, unit_clusters, units, maps.weights),
+        prototypes,
+        unit_means,
+        ratio(sums, np.bincount(unit_clusters, mass)[:, None]),
+        errors,
+        float(np.average(apart, weights=maps.weights)),
+        tree,
+    )
+
+
+def train(embedding: Embedding, settings: SomSettings, progress: Progress) -> np.ndarray:
+    lattice, random = settings.lattice, np.random.default_rng(settings.seed)
+    if settings.initialisation == "linear":
+        start = embedding.linear_start(lattice, progress)
+    else:
+        start = embedding.points(embedding.draw_base_points(lattice.units, random))
+    plan = (embedding, start, lattice, settings.neighbourhood, settings.epochs)
+    if settings.engine == "batch":
+        return train_batch(*plan, progress)
+    return train_sequential(*plan, random, progress)
+
+
+def _fit(
+    embedding: Embedding, prototypes: np.ndarray, units: np.ndarray, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each map's distance from its unit, and its second-best unit."""
+    nearest = Nearest(prototypes, column_squares(prototypes.T))
+    errors, second = np.empty(len(units)), np.empty_like(units)
+    for span, points in embedding.blocks(progress):
+        errors[span] = np.sqrt(column_squares((points - prototypes[units[span]]).T))
+        second[span] = nearest(points, embedding.longest, barred=units[span])
+    return errors, second
+
+
+def _cut(tree: np.ndarray, count: int, mass: np.ndarray) -> np.ndarray:
+    """Exactly `count` clusters, even where merges tie."""
+    labels = np.arange(len(mass))
+    for merge, pair in enumerate(tree[: len(mass) - count, :2]):
+        labels[np.isin(labels, pair)] = len(mass) + merge
+    _, firsts, labels = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.lexsort((firsts, -np.bincount(labels, mass).round(9))))[labels]

@@ -1,0 +1,85 @@
+"""Moving the prototypes: in batches, or one map at a time with MiniSom."""
+
+from __future__ import annotations
+
+import importlib
+from types import ModuleType
+
+import numpy as np
+
+from ..errors import TeleconnectError
+from ..linalg import column_squares, product
+from ..progress import Progress
+from .embedding import Embedding
+from .lattice import Lattice, pull
+from .maps import Nearest, group_sums
+
+_STEPS_PER_UNIT = 500  # Kohonen's rule of thumb for sequential training
+_STEPS_PER_DRAW = 2000
+
+
+def train_batch(
+    embedding: Embedding,
+    start: np.ndarray,
+    lattice: Lattice,
+    neighbourhood: str,
+    epochs: int,
+    progress: Progress,
+) -> np.ndarray:
+    """Each epoch, a prototype becomes the weighted mean of the maps near its unit."""
+    prototypes = start.copy()
+    for epoch in range(epochs):
+        nearest = Nearest(prototypes, column_squares(prototypes.T))
+        sums, mass = np.zeros(prototypes.shape), np.zeros(lattice.units)
+        for span, points in embedding.blocks(progress.share(epoch, epochs)):
+            best, weights = nearest(points, embedding.longest), embedding.weights[span]
+            sums += group_sums(points, best, weights, lattice.units)
+            mass += np.bincount(best, weights, lattice.units)
+        radius = lattice.radius(neighbourhood, epoch / max(epochs - 1, 1))
+        influence = pull(lattice.distances, neighbourhood, radius)
+        total = product(mass, influence)
+        reached = total > 1e-9
+        prototypes[reached] = product(influence[reached], sums) / total[reached, None]
+    return prototypes
+
+
+def import_minisom() -> ModuleType:
+    try:
+        return importlib.import_module("minisom")
+    except ImportError as error:
+        raise TeleconnectError(
+            "The minisom engine needs the MiniSom package. Run 'python -m pip install minisom' "
+            "with QGIS's Python (on Windows, in the OSGeo4W Shell), or use the 'batch' engine."
+        ) from error
+
+
+def train_sequential(
+    embedding: Embedding,
+    start: np.ndarray,
+    lattice: Lattice,
+    neighbourhood: str,
+    epochs: int,
+    random: np.random.Generator,
+    progress: Progress,
+) -> np.ndarray:
+    """MiniSom's updates on this lattice. Maps are drawn in proportion to their weight."""
+    steps = min(epochs * len(embedding.weights), _STEPS_PER_UNIT * lattice.units)
+    som = import_minisom().MiniSom(
+        lattice.units,
+        1,
+        start.shape[1],
+        decay_function=lambda rate, step, last: rate * 0.02 ** (step / last),
+    )
+    som.get_weights()[:, 0] = start
+    for first in range(0, steps, _STEPS_PER_DRAW):
+        chosen = embedding.draw_base_points(min(_STEPS_PER_DRAW, steps - first), random)
+        for step, point in enumerate(embedding.points(chosen), first):
+            if not step % 20:
+                progress.at(step / steps)
+                radius = lattice.radius(neighbourhood, step / steps)
+                # MiniSom has no Epanechnikov neighbourhood, so it is given ours for all three.
+                som.neighborhood = lambda winner, _, radius=radius: pull(
+                    lattice.distances[winner[0], :, None], neighbourhood, radius
+                )
+            som.update(point, som.winner(point), step, steps)
+    return np.array(som.get_weights()[:, 0])

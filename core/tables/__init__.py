@@ -1,0 +1,1 @@
+"""Tables of series: reading them as people save them, and joining them to stacks."""

@@ -1,0 +1,185 @@
+"""The dates of a series: selecting among them, and joining two series by date."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .calendars import GREGORIAN, Date, date_of_day, day_number, day_of_year, exists
+from .datetext import month_number, parse_bound
+from .errors import TeleconnectError, require_choice
+from .steps import COMPOSITE_DAYS, MONTHS_IN, Step, infer_step
+
+STEP_CHOICES = ("day", "8-day", "16-day", "month", "year")
+UNDATED = Step("band")
+DATES_REMEDY = "Give its first date in FIRST_DATE (such as 1982-01) and its time step in STEP."
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Rising dates. `ticks` count calendar steps, so a missing date leaves a gap in them.
+
+    An undated series has no `dates`; its ticks are positions among `length` bands.
+    """
+
+    ticks: np.ndarray
+    step: Step = UNDATED
+    dates: tuple[Date, ...] = ()
+    calendar: str = GREGORIAN
+    length: int = 0
+
+    @classmethod
+    def undated(cls, length: int) -> Timeline:
+        return cls(np.arange(length), length=length)
+
+    @classmethod
+    def of(
+        cls, dates: Sequence[Date], calendar: str = GREGORIAN, step: Step | None = None
+    ) -> Timeline:
+        """From sorted, distinct dates."""
+        step = step or infer_step(dates, calendar)
+        ticks = np.array([step.tick(date, calendar) for date in dates], dtype=np.int64)
+        return cls(ticks, step, tuple(step.label(date) for date in dates), calendar)
+
+    @classmethod
+    def starting(cls, first_date: str, step: str, length: int) -> Timeline:
+        require_choice("STEP", step, STEP_CHOICES)
+        first = parse_bound(first_date, "FIRST_DATE")[0]
+        if step in MONTHS_IN:
+            dates = [first.plus_months(index * MONTHS_IN[step]) for index in range(length)]
+            return cls.of(dates, step=Step(step))
+        if not exists(first, GREGORIAN):
+            raise TeleconnectError(f"FIRST_DATE is {first_date}, which is not a day of that month.")
+        days, place = COMPOSITE_DAYS.get(step, 1), day_of_year(first, GREGORIAN)
+        restarts = days > 1 and place % 8 == 0
+        dates = [first]
+        while len(dates) < length:
+            date = date_of_day(day_number(dates[-1], GREGORIAN) + days, GREGORIAN)
+            if restarts and date.year > dates[-1].year:
+                date = Date(date.year, 1, 1 + place % days)
+            dates.append(date)
+        return cls.of(dates, step=Step(step) if restarts or days == 1 else Step("days", days))
+
+    def __len__(self) -> int:
+        return len(self.ticks)
+
+    @property
+    def dated(self) -> bool:
+        return self.step != UNDATED
+
+    def require_dates(self, purpose: str, other_way: str = "") -> None:
+        if not self.dated:
+            raise TeleconnectError(
+                f"The stack has no dates, which {purpose}. {DATES_REMEDY} {other_way}".strip()
+            )
+
+    def take(self, rows: np.ndarray) -> Timeline:
+        """A subset, by mask or by rising row numbers."""
+        rows = np.arange(len(self))[rows]
+        dates = tuple(self.dates[row] for row in rows) if self.dated else ()
+        return replace(self, ticks=self.ticks[rows], dates=dates)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        if not self.dated:
+            return [f"band {tick + 1}" for tick in self.ticks]
+        return [date.iso(self.step.name == "seconds") for date in self.dates]
+
+    def describe(self) -> str:
+        if not self.dated:
+            return f"{len(self):,} undated steps"
+        return f"{len(self):,} dates from {self.labels[0]} to {self.labels[-1]}, step: {self.step}"
+
+    def axis(self) -> np.ndarray:
+        """Positions for a plot: decimal years, or band numbers."""
+        if not self.dated:
+            return self.ticks + 1.0
+        years, months, days, seconds = np.array(self.dates).T
+        return years + (months - 1 + (days - 1 + seconds / 86_400) / 31) / 12
+
+    def seasons(self) -> list[np.ndarray]:
+        """The rows of each calendar month, or of its like for other steps, through the year."""
+        keys = np.array([self.step.season(date, self.calendar) for date in self.dates])
+        order = np.argsort(keys, kind="stable")
+        return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+
+    def select(
+        self, start: str = "", end: str = "", months: str = "", prefix: str = ""
+    ) -> np.ndarray:
+        """A mask of the dates from `start` to `end`, both inclusive, in the listed months."""
+        keep = np.ones(len(self), bool)
+        if not (start or end or months):
+            return keep
+        self.require_dates("choosing a period or months needs")
+        if start:
+            first = self.step.label(parse_bound(start, f"{prefix}START")[0])
+            keep &= [date >= first for date in self.dates]
+        if end:
+            last = parse_bound(end, f"{prefix}END")[1]
+            keep &= [date <= last for date in self.dates]
+        if months:
+            keep &= np.isin([date.month for date in self.dates], parse_months(months))
+        if not keep.any():
+            chosen = {f"{prefix}START": start, f"{prefix}END": end, "MONTHS": months}
+            terms = ", ".join(f"{name} = {text}" for name, text in chosen.items() if text)
+            raise TeleconnectError(
+                f"No date is left with {terms}. Choose among the data's {self.describe()}."
+            )
+        return keep
+
+    def rows_at(self, ticks: np.ndarray) -> np.ndarray:
+        """The row that has each tick, or -1."""
+        rows = np.minimum(np.searchsorted(self.ticks, ticks), len(self) - 1)
+        return np.where(self.ticks[rows] == ticks, rows, -1)
+
+    def lagged_rows(self, lag: int) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of rows (earlier, later) that are `lag` calendar steps apart."""
+        earlier = self.rows_at(self.ticks - lag * self.step.stride)
+        return earlier[earlier >= 0], np.flatnonzero(earlier >= 0)
+
+    def neighbours(self) -> np.ndarray:
+        """A mask of the rows, bar the last, that the next row follows at the shortest gap."""
+        gaps = np.diff(self.ticks)
+        return gaps == gaps.min() if len(gaps) else np.zeros(0, bool)
+
+
+def parse_months(text: str) -> list[int]:
+    """Months from '12,1,2', 'Dec Jan Feb', '12-2' or 'DJF', in the order given."""
+    initials = "jfmamjjasond" * 2
+    months: list[int] = []
+    for word in re.findall(r"[^,;\s]+", re.sub(r"\s*-\s*", "-", text.lower())):
+        ends = [month_number(end) for end in word.split("-")]
+        if len(ends) <= 2 and all(ends):
+            first, count = ends[0], (ends[-1] - ends[0]) % 12 + 1
+        elif 2 <= len(word) <= 12 and word in initials:
+            first, count = initials.index(word) + 1, len(word)
+        else:
+            raise TeleconnectError(f"MONTHS has '{word}'. List months from 1 to 12, as in 12,1,2.")
+        months += [(first + offset - 1) % 12 + 1 for offset in range(count)]
+    if not months:
+        raise TeleconnectError(f"MONTHS is '{text}'. List months from 1 to 12, as in 12,1,2.")
+    return list(dict.fromkeys(months))
+
+
+def in_date_order(
+    dates: Sequence[Date],
+    sources: Sequence[str],
+    calendar: str = GREGORIAN,
+    step: Step | None = None,
+) -> tuple[Timeline, np.ndarray]:
+    """A timeline from dates in any order, and that order. `sources` name them in errors."""
+    order = sorted(range(len(dates)), key=dates.__getitem__)
+    for first, second in zip(order, order[1:]):
+        if dates[first] == dates[second]:
+            raise TeleconnectError(
+                f"The date {dates[first].iso(dates[first].second > 0)} occurs twice: in "
+                f"{sources[first]} and in {sources[second]}. Keep one of them."
+            )
+    timeline = Timeline.of([dates[row] for row in order], calendar, step)
+    if step is not None and not np.diff(timeline.ticks).all():  # a stated step that does not fit
+        timeline = Timeline.of([dates[row] for row in order], calendar)
+    return timeline, np.array(order)
