@@ -10,11 +10,10 @@ import numpy as np
 from . import prewhiten as whitening
 from .correlation import correlate
 from .errors import TeleconnectError, require_choice
-from .names import distinct
 from .prepare import Block
 from .progress import SILENT, Progress
 from .significance import effective_size, p_value
-from .tables.index import IndexTable
+from .tables.index import IndexTable, index_names
 from .timeline import Timeline
 
 FEWEST_PAIRS = 8
@@ -73,16 +72,6 @@ def compare_indices(
             progress.check()
             matches.append(_match((name, index), own, by_lag, lags, series.timeline, prewhiten))
     return matches
-
-
-def index_names(indices: Sequence[IndexTable]) -> list[str]:
-    """Column names; one that several tables share is preceded by its table's."""
-    names = [name.lower() for table in indices for name in table.names]
-    return distinct(
-        f"{table.title} {name}" if names.count(name.lower()) > 1 and table.title != name else name
-        for table in indices
-        for name in table.names
-    )
 
 
 def best_match(matches: Sequence[Match], series: str) -> Match | None:

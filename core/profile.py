@@ -10,6 +10,7 @@ import numpy as np
 from .errors import require_choice
 from .linalg import product, ratio
 from .prepare import Block
+from .progress import SILENT, Progress
 from .ranking import dominant_phase
 from .workspace import Kept, Workspace
 
@@ -39,6 +40,7 @@ def profile(
     weights: np.ndarray,
     statistic: str,
     workspace: Workspace,
+    progress: Progress = SILENT,
 ) -> tuple[np.ndarray, np.ndarray]:
     """(dates, sites) over the cells that have each date, and each site's count of cells.
 
@@ -62,6 +64,7 @@ def profile(
         site_weights = np.concatenate([part for _, part in pieces[column]])
         step = max(workspace.window_bytes // (16 * counts[column]), 1)
         for first in range(0, dates, step):
+            progress.check()
             rows = slice(first, first + step)
             values = np.hstack([fetch()[rows].copy() for fetch, _ in pieces[column]])
             out[rows, column] = _summarise(values, site_weights, statistic)

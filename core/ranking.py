@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from .errors import TeleconnectError
+from .errors import TeleconnectError, require_choice
+
+UNITS = ("percent", "cells")
+ORDERS = ("highest", "lowest")
 
 
 def top_cells(scores: np.ndarray, count: int) -> np.ndarray:
@@ -31,6 +34,25 @@ def top_share(scores: np.ndarray, weights: np.ndarray, percent: float, total: fl
         if taken < count:
             return best[: max(taken, 1)]
         count *= 4
+
+
+def top_flags(
+    values: np.ndarray, weights: np.ndarray, amount: float, unit: str, order: str
+) -> np.ndarray:
+    """1 at the top cells, 0 at the other cells that have a value, NaN elsewhere."""
+    require_choice("UNIT", unit, UNITS)
+    require_choice("ORDER", order, ORDERS)
+    scores, ranked = values if order == "highest" else -values, ~np.isnan(values)
+    if not ranked.any():
+        raise TeleconnectError("Every chosen cell is nodata. Check BAND, MASK and EXTENT.")
+    if unit == "cells" and (amount < 1 or amount % 1):
+        raise TeleconnectError(f"AMOUNT is {amount:g} cells. Give a whole number from 1.")
+    flags = np.where(ranked, 0.0, np.nan)
+    if unit == "cells":
+        flags[top_cells(scores, int(amount))] = 1
+    else:
+        flags[top_share(scores, weights, amount, weights[ranked].sum())] = 1
+    return flags
 
 
 def dominant_phase(signed: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -62,7 +62,8 @@ class Step:
 def infer_step(dates: Sequence[Date], calendar: str) -> Step:
     """The step of sorted, distinct dates. Steps may be missing."""
     if len(dates) < 2:
-        return Step("month" if dates[0].day == 1 else "day")
+        # The step is unknown. This one keeps the whole stamp, for when files are joined.
+        return Step("seconds", 3600) if dates[0].second else Step("day")
     days = np.array([day_number(date, calendar) for date in dates])
     gaps = np.diff(days)
     if gaps.min() == 0:

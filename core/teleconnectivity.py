@@ -23,9 +23,13 @@ class Teleconnectivity(NamedTuple):
         return np.clip(-self.lowest, 0, 1)
 
 
+def check_cells(count: int) -> None:
+    limits.enforce(count, limits.TELECONNECTIVITY_CELLS, "cells", "Coarsen them with 'Regrid'.")
+
+
 def teleconnectivity(series: Series, progress: Progress = SILENT) -> Teleconnectivity:
     count = len(series.cells)
-    limits.enforce(count, limits.TELECONNECTIVITY_CELLS, "cells", "Coarsen them with 'Regrid'.")
+    check_cells(count)
     result = Teleconnectivity(np.full(count, np.inf, np.float32), np.zeros(count, np.int64))
     scale = (1 / np.sqrt(series.squares)).astype(np.float32)
     width = 2048  # a tile of correlations stays small however few the dates are

@@ -6,8 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import TeleconnectError
+from ..prepare import Preparation, Prepared, array_blocks
 from ..progress import SILENT, Progress
-from .levels import DateSets
+from ..tables.index import IndexTable
+from ..workspace import Workspace
+from .levels import DateSets, are_levels, quantize
 from .miner import Pattern, Thresholds, mine
 
 
@@ -30,3 +34,31 @@ def mine_table(
         if len(strong.cells):
             rules.append(Rule(strong.event, strong.pattern, *strong.measures()[:, 0].tolist()))
     return rules
+
+
+def require_levels(table: IndexTable) -> np.ndarray:
+    for name, column in zip(table.names, table.values.T):
+        if not are_levels(column):
+            raise TeleconnectError(
+                f"'{name}' has values other than -1, 0 and +1. Turn QUANTIZED off."
+            )
+    return table.values
+
+
+def table_levels(table: IndexTable, method: str, sigma: float, progress: Progress) -> np.ndarray:
+    """The columns prepared as cells would be, and quantized. A constant one has no levels."""
+    if are_levels(table.values):
+        progress.warn(
+            "The variables hold only -1, 0 and +1. If these are levels, turn QUANTIZED on."
+        )
+    levels, settings = (
+        np.full(table.values.shape, np.nan, np.float32),
+        Preparation(method, min_valid=0),
+    )
+    raw = array_blocks(table.values, max(2**22 // len(levels), 1))
+    with Workspace() as workspace:
+        prepared = Prepared(raw, table.timeline, settings, workspace, progress, table.title)
+        rows = table.timeline.rows_at(prepared.timeline.ticks)[:, None]
+        for block in prepared:
+            levels[rows, block.cells] = quantize(block.values, sigma)
+    return levels

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..linalg import ratio
 from ..progress import SILENT, Progress
+from ..workspace import Kept
 from .file import SavedSom
 from .maps import CorrelationMaps
 from .organise import Assignment
@@ -23,8 +24,17 @@ class Comparison:
     cells: np.ndarray
     reference: Assignment
     other: Assignment
-    patterns: np.ndarray
-    differences: np.ndarray
+    saved: SavedSom
+    patterns: Kept
+
+    def pattern(self, cluster: int) -> np.ndarray:
+        return self.patterns()[cluster].copy()
+
+    def reference_pattern(self, cluster: int) -> np.ndarray:
+        return self.saved.patterns[cluster, np.searchsorted(self.saved.cells, self.cells)]
+
+    def difference(self, cluster: int) -> np.ndarray:
+        return self.pattern(cluster) - self.reference_pattern(cluster)
 
     @property
     def frequency_change_percent(self) -> np.ndarray:
@@ -34,7 +44,8 @@ class Comparison:
     @property
     def rmse(self) -> np.ndarray:
         weights = self.other.weights
-        return np.sqrt([np.average(row**2, weights=weights) for row in self.differences])
+        differences = map(self.difference, range(self.other.count))
+        return np.sqrt([np.average(row**2, weights=weights) for row in differences])
 
     def _share(self, chosen: np.ndarray) -> np.ndarray:
         weights, count = self.other.weights, self.other.count
@@ -82,4 +93,4 @@ def compare(
     other = replace(reference, units=units)
     means = maps.group_means(other.clusters, other.count, progress.part(0.7, 0.85))
     patterns = maps.draw(means, progress.part(0.85, 1))
-    return Comparison(name, cells, reference, other, patterns, patterns - saved.patterns[:, shared])
+    return Comparison(name, cells, reference, other, saved, maps.base.workspace.keep(patterns))

@@ -10,7 +10,6 @@ import numpy as np
 
 from ..archive import Archive, Format, Streamed
 from ..progress import Progress
-from .lattice import Lattice
 from .organise import Assignment, Som
 
 FORMAT = Format("Teleconnect SOM", 1, "Choose a SOM file that 'Correlation-map SOM' wrote.")
@@ -56,9 +55,7 @@ def save_som(path: str, som: Som, patterns: np.ndarray, recipe: Recipe, progress
         {"lattice": asdict(found.lattice), "recipe": asdict(recipe)},
         {
             "cells": cells.astype(np.int64),
-            "weights": found.weights,
-            "units": found.units.astype(np.int32),
-            "unit_clusters": found.unit_clusters.astype(np.int32),
+            **found.arrays(),
             "patterns": patterns,
             "prototypes": Streamed((len(cells), found.lattice.units), np.float32, blocks),
         },
@@ -67,10 +64,7 @@ def save_som(path: str, som: Som, patterns: np.ndarray, recipe: Recipe, progress
 
 def load_som(path: str) -> SavedSom:
     with FORMAT.open(path) as archive:
-        found = Assignment(
-            Lattice(**archive.header["lattice"]),
-            *(archive.array(name) for name in ("unit_clusters", "units", "weights")),
-        )
+        found = Assignment.read(archive)
         recipe = Recipe(**archive.header["recipe"])
         saved = SavedSom(path, recipe, archive.array("cells"), found, archive.array("patterns"))
         if not _consistent(saved, archive):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..archive import Archive
 from ..errors import TeleconnectError, require_choice
 from ..linalg import column_squares, ratio
 from ..progress import SILENT, Progress
@@ -55,6 +56,18 @@ class Assignment:
     unit_clusters: np.ndarray
     units: np.ndarray
     weights: np.ndarray
+
+    @classmethod
+    def read(cls, archive: Archive) -> Assignment:
+        arrays = (archive.array(name) for name in ("unit_clusters", "units", "weights"))
+        return cls(Lattice(**archive.header["lattice"]), *arrays)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {
+            "unit_clusters": self.unit_clusters.astype(np.int32),
+            "units": self.units.astype(np.int32),
+            "weights": self.weights,
+        }
 
     @property
     def count(self) -> int:

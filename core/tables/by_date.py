@@ -63,6 +63,11 @@ def _role(title: str) -> str:
     return "" if re.search(r"\d$", title) else _ROLE_OF.get("".join(words), "")
 
 
+def series_title(name: str) -> str:
+    """A name for a column that will be read back as a series, and not as part of the date."""
+    return f"{name} series" if _role(name) or name.lower() == "geom" else name
+
+
 def _typical_kinds(rows: Sequence[Row]) -> tuple[str, ...]:
     sample = rows[:: len(rows) // 200 + 1]
     shapes = [tuple(map(_kind, row.cells)) for row in reversed(sample)]
@@ -229,6 +234,6 @@ def _decimal_years(cells: Sequence[str]) -> list[Date]:
     years = [float(cell.replace(",", ".")) for cell in cells]
     if max(year % 1 for year in years) > 0.121:
         return [Date(0).plus_months(int(year * 12 + 0.1)) for year in years]
-    if all(0.005 < year % 1 for year in years):  # a spreadsheet drops the last 0 of 1982.10
+    if all(year % 1 > 0.005 for year in years):  # a spreadsheet drops the last 0 of 1982.10
         return [Date(int(year), round(year % 1 * 100)) for year in years]
     return []

@@ -19,6 +19,11 @@ def read_by_year(rows: Sequence[Row], name: str) -> list[TextSeries]:
     if len(rows) > 20_000 or not any(len(row.cells) > 11 for row in rows):
         return []
     headers = [(at, start) for at, row in enumerate(rows) if (start := _january(row)) is not None]
+    headers = [
+        (at, start)
+        for at, start in headers
+        if any(_has_year(row, max(start, 1) - 1) for row in rows[at + 1 : at + 5])
+    ]
     if not headers:
         return [_headless(rows, name)] if _is_headless(sample, rows) else []
     tables = []
@@ -105,3 +110,11 @@ def _series(name: str, body: Sequence[Row], start: int, codes: Sequence[str] = (
         [Date(year_of(row.cell(start - 1)) or 0, month + 1) for row, month in places],
         codes,
     )
+
+
+def is_whole(text: str) -> bool:
+    """For downloads: a PSL file has its missing code after its years, and others end on a whole year."""
+    lines = [line.split() for line in text.splitlines() if line.strip()]
+    if lines and len(lines[0]) == 2 and all(map(year_of, lines[0])):
+        return any(len(cells) == 1 and cells[0].startswith("-9") for cells in lines)
+    return bool(lines) and (len(lines[-1]) == 13 or text.endswith("\n"))

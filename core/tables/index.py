@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import TeleconnectError, listing
-from ..joins import matching_rows
+from ..joins import common_rows, matching_rows
+from ..names import distinct
 from ..prepare import FEWEST_DATES
 from ..timeline import Timeline
 
@@ -67,3 +68,22 @@ class IndexTable:
                     f"of '{name}'. Choose another period, or leave it out with INDEX_FIELDS."
                 )
         return values
+
+
+def index_names(tables: Sequence[IndexTable]) -> list[str]:
+    """Column names; one that several tables share is preceded by its table's."""
+    names = [name.lower() for table in tables for name in table.names]
+    return distinct(
+        f"{table.title} {name}" if names.count(name.lower()) > 1 and table.title != name else name
+        for table in tables
+        for name in table.names
+    )
+
+
+def joined(tables: Sequence[IndexTable]) -> IndexTable:
+    """Side by side, on the dates that all have."""
+    if len(tables) == 1:
+        return tables[0]
+    rows = common_rows([table.timeline for table in tables], [table.title for table in tables])
+    values = np.hstack([table.values[own] for table, own in zip(tables, rows)])
+    return replace(tables[0].take(rows[0]), names=index_names(tables), values=values)

@@ -1,0 +1,59 @@
+from __future__ import annotations
+
+from ..core.aggregate import PERIODS, STATISTICS, plan_aggregation
+from ..gis.writer import RasterPlan
+from . import common, styles
+from . import parameters as p
+from .base import Algorithm
+from .job import Job
+
+
+class Aggregate(Algorithm):
+    ID, TITLE, GROUP = "aggregate", "Aggregate in time", "prepare"
+    SUMMARY = (
+        "Summarises a stack by month, season or year. A season across the new year is one season, "
+        "labelled by its January. Incomplete periods are dropped."
+    )
+
+    def parameters(self) -> list[p.Parameter]:
+        return [
+            common.stack(),
+            p.choice(
+                "PERIOD",
+                "Period",
+                "season gives DJF, MAM, JJA and SON, unless MONTHS names one.",
+                PERIODS,
+            ),
+            p.text(
+                "MONTHS",
+                "Months",
+                "As 12,1,2: the one season of each year, or for 'month', those to keep.",
+            ),
+            p.choice(
+                "STATISTIC",
+                "Statistic",
+                "Every date counts the same. A sum needs all of its dates.",
+                STATISTICS,
+            ),
+            *common.dating(),
+            *common.area(weights=False),
+            *p.advanced(common.min_valid("Of each period. With fewer, the cell is nodata for it.")),
+            p.raster_output("OUTPUT", "Aggregated stack", "A band for each whole period."),
+        ]
+
+    def perform(self, job: Job) -> None:
+        stack = job.stack(job["INPUT"], months=False)
+        settings = [job[name] for name in ("PERIOD", "MONTHS", "STATISTIC", "MIN_VALID")]
+        summary = plan_aggregation(stack.timeline, *settings, progress=job.progress)
+        keep = common.chosen_area(job).keep(stack.grid, stack.name, job.progress)
+        blocks = stack.blocks(job.workspace, keep, job.progress)
+        units = "" if job["STATISTIC"] == "sum" else stack.units
+        job.outputs.blocks(
+            "OUTPUT",
+            RasterPlan(
+                stack.grid, timeline=summary.timeline, dtype=stack.reader.dtype, units=units
+            ),
+            ((cells, summary.apply(values)) for cells, values in blocks),
+            styles.sequential(),
+            f"{stack.name} {job['STATISTIC']} by {job['PERIOD']}",
+        )

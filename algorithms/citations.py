@@ -1,0 +1,28 @@
+"""The sources of the methods."""
+
+SATA = (
+    "He, J. and Eastman, J. R. (2020). A sequential autoencoder for teleconnection analysis. "
+    "Remote Sensing 12(5), 851."
+)
+SOM = (
+    "Hunt, F. K., Hirschi, J. J.-M., Sinha, B., Oliver, K. and Wells, N. (2013). Combining point "
+    "correlation maps with self-organising maps to compare observed and simulated atmospheric "
+    "teleconnection patterns. Tellus A 65, 20822."
+)
+EOMSAP = (
+    "Xue, C. and Liao, X. (2017). Novel algorithm for mining ENSO-oriented marine spatial "
+    "association patterns from raster-formatted datasets. ISPRS International Journal of "
+    "Geo-Information 6(5), 139."
+)
+EOT = (
+    "van den Dool, H. M., Saha, S. and Johansson, Å. (2000). Empirical orthogonal teleconnections. "
+    "Journal of Climate 13, 1421-1435."
+)
+EOF = (
+    "North, G. R., Bell, T. L., Cahalan, R. F. and Moeng, F. J. (1982). Sampling errors in the "
+    "estimation of empirical orthogonal functions. Monthly Weather Review 110, 699-706."
+)
+TELECONNECTIVITY = (
+    "Wallace, J. M. and Gutzler, D. S. (1981). Teleconnections in the geopotential height field "
+    "during the Northern Hemisphere winter. Monthly Weather Review 109, 784-812."
+)

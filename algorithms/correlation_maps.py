@@ -1,0 +1,76 @@
+"""Writing the maps that `correlate` and `pointcorrelation` share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..core.correlation import correlate
+from ..core.regression import Regression
+from ..core.significance import discoveries
+from ..core.tables.index import IndexTable
+from ..gis.field import Field
+from ..gis.writer import RasterPlan
+from ..reports import colours
+from . import parameters as p
+from . import styles
+from .job import Job
+
+
+def r_output() -> p.Parameter:
+    return p.raster_output("R", "Correlation", "r at every cell, a band for each series.")
+
+
+def p_output() -> p.Parameter:
+    words = "Two-sided, from the effective sample size, which allows for autocorrelation."
+    return p.raster_output("P_VALUE", "p value", words, on=False)
+
+
+def write_correlations(job: Job, field: Field, index: IndexTable) -> None:
+    outputs, prepared = job.outputs, field.prepared(job.progress.part(0, 0.95))
+    series = index.on(prepared.timeline, field.name, job["LAG"])
+    tested = outputs.wants("P_VALUE") or outputs.wants("SIGNIFICANT")
+    neighbours = prepared.timeline.neighbours() if tested else None
+    regression = Regression(series, index.names) if outputs.wants("RESIDUALS") else None
+    cells, p_values = [], []
+
+    def maps() -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
+        for block in prepared:
+            r, slope, intercept, p_value = correlate(block, series, job["METHOD"], neighbours)
+            found = {"R": r, "R2": r**2, "SLOPE": slope, "INTERCEPT": intercept, "P_VALUE": p_value}
+            if regression:
+                found["RESIDUALS"] = regression.residuals(block)
+            if outputs.wants("SIGNIFICANT"):
+                cells.append(block.cells)
+                p_values.append(job.workspace.keep(p_value))
+            yield block.cells, found
+
+    plan, pair = RasterPlan(field.grid, index.names), f"{field.name} with {index.title}"
+    residuals = RasterPlan(field.grid, timeline=prepared.timeline, units=field.units)
+    outputs.streams(
+        {
+            "R": (plan, styles.diverging(1), f"r of {pair}"),
+            "R2": (plan, styles.sequential((0, 1)), f"r² of {pair}"),
+            "SLOPE": (plan, styles.diverging(), f"Slope of {pair}"),
+            "INTERCEPT": (plan, styles.diverging(), f"Intercept of {pair}"),
+            "P_VALUE": (plan, styles.sequential((0, 0.1), reverse=True), f"p of {pair}"),
+            "RESIDUALS": (residuals, styles.diverging(), f"Residuals of {pair}"),
+        },
+        maps(),
+    )
+    if outputs.wants("SIGNIFICANT"):
+        by_series = (
+            np.concatenate([fetch()[row] for fetch in p_values]) for row in range(len(index.names))
+        )
+        outputs.maps(
+            "SIGNIFICANT",
+            RasterPlan(field.grid, index.names, dtype=np.int16),
+            (discoveries(values, job["FALSE_DISCOVERY_RATE"]) for values in by_series),
+            np.concatenate(cells),
+            styles.classes(
+                [(0, styles.CLEAR, "not significant"), (1, "#60" + colours.INK[1:], "significant")]
+            ),
+            f"Significance of {pair}",
+            height=2,
+        )

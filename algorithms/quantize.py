@@ -1,0 +1,45 @@
+from __future__ import annotations
+
+import numpy as np
+
+from ..core.eomsap.levels import quantize
+from ..gis.writer import RasterPlan
+from ..reports import colours
+from . import association_parameters, citations, common, styles
+from . import parameters as p
+from .base import Algorithm
+from .job import Job
+
+
+class Quantize(Algorithm):
+    ID, TITLE, GROUP = "quantize", "Quantize", "associations"
+    CITATION = citations.EOMSAP
+    SUMMARY = (
+        "Marks each cell on each date as +1 (unusually high), -1 (unusually low) or 0. EOMSAP does "
+        "this itself, and takes a stack made here as it is."
+    )
+
+    def parameters(self) -> list[p.Parameter]:
+        return [
+            common.stack(),
+            association_parameters.sigma(),
+            *common.preparation("zscore"),
+            p.raster_output("OUTPUT", "Levels", "A stack of -1, 0 and +1."),
+        ]
+
+    def perform(self, job: Job) -> None:
+        field = common.field(job)
+        prepared, marker = field.prepared(job.progress), {association_parameters.LEVELS_KEY: "1"}
+        job.outputs.blocks(
+            "OUTPUT",
+            RasterPlan(field.grid, timeline=prepared.timeline, dtype=np.int16, metadata=marker),
+            ((block.cells, quantize(block.values, job["SIGMA"])) for block in prepared),
+            styles.classes(
+                [
+                    (1, colours.RISE, "rises"),
+                    (0, colours.NEUTRAL, "normal"),
+                    (-1, colours.DROP, "drops"),
+                ]
+            ),
+            f"{field.name} levels",
+        )

@@ -1,0 +1,169 @@
+"""Parameter values as plain data, read on the main thread so that the run never touches a layer."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingParameters,
+    QgsProcessingUtils,
+    QgsProperty,
+    QgsRasterLayer,
+)
+
+from ..core.errors import TeleconnectError, require_choice
+from ..gis.reader import split_uri
+from ..gis.shapes import Box, Place
+from ..gis.stack import RasterSource
+from ..gis.tables import TableSource
+from .layers import crs_text, raster_source, shapes_of, table_source
+from .parameters import Parameter, Source
+
+_NUMBER = r"\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*"
+_BOX = re.compile(rf"{_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER}(?:\[(.*)\])?\s*")
+_POINT = re.compile(rf"\s*\(?{_NUMBER},{_NUMBER}\)?\s*(?:\[(.*)\])?\s*")
+LAYER_TYPES = ("raster", "vector", "layer", "multilayer")
+
+
+def plain(value: Any, context: QgsProcessingContext) -> Any:
+    """Without the wrappers that dialogs and models put around a value; None if it is unset."""
+    if isinstance(value, QgsProcessingOutputLayerDefinition):
+        value = value.sink
+    elif isinstance(value, QgsProcessingFeatureSourceDefinition):
+        value = value.source
+    if isinstance(value, QgsProperty):
+        value = value.value(context.expressionContext())[0]
+    null = type(value).__name__ == "QVariant" and value.isNull()
+    blank = isinstance(value, (str, list)) and not value
+    return None if null or blank else os.fspath(value) if isinstance(value, Path) else value
+
+
+def read_value(definition: Parameter, given: dict[str, Any], context: QgsProcessingContext) -> Any:
+    name, kind = definition.name(), definition.type()
+    value = plain(given.get(name), context)
+    if value is None:
+        value = plain(definition.defaultValue(), context)
+    if value is None:
+        if not definition.flags() & Parameter.Flag.FlagOptional:
+            raise TeleconnectError(f"{name} ({definition.description()}) is not set. Choose it.")
+        return {"string": "", "file": "", "crs": "", "multilayer": [], "field": []}.get(kind)
+    if kind in LAYER_TYPES:
+        return _layers(definition, value, context)
+    if kind == "number":
+        return _number(definition, value)
+    if kind == "enum":
+        return _choice(definition, value)
+    if kind in ("extent", "point"):
+        return _place(definition, value, context)
+    if kind == "boolean":
+        word = {"1": "true", "yes": "true", "0": "false", "no": "false"}.get(str(value).lower())
+        require_choice(name, word or str(value).lower(), ("true", "false"))
+        return (word or str(value).lower()) == "true"
+    if kind == "field":
+        return [part for item in _items(value) for part in str(item).split(";") if part]
+    if kind == "crs":
+        crs = QgsProcessingParameters.parameterAsCrs(definition, value, context)
+        return _valid_crs(crs, name, value)
+    if isinstance(value, QgsMapLayer):
+        return value.source()
+    return ",".join(map(str, _items(value))).strip()
+
+
+def _items(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, (list, tuple)) else [value]
+
+
+def _number(definition: Parameter, value: Any) -> float:
+    whole = definition.dataType() == type(definition).Type.Integer
+    low, high = definition.minimum(), definition.maximum()
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = float("nan")
+    if not low <= number <= high or (whole and not number.is_integer()):
+        raise TeleconnectError(
+            f"{definition.name()} is {value}. Give a {'whole ' * whole}number from {low:,.10g} to "
+            f"the limit of {high:,.10g}."
+        )
+    return int(number) if whole else number
+
+
+def _choice(definition: Parameter, value: Any) -> str:
+    options = definition.options()
+    known = {**{str(n): one for n, one in enumerate(options)}, **{o.lower(): o for o in options}}
+    chosen = known.get(str(value).strip().lower(), str(value))
+    require_choice(definition.name(), chosen, options)
+    return str(chosen)
+
+
+def _valid_crs(crs: QgsCoordinateReferenceSystem, name: str, value: Any) -> str:
+    if not crs.isValid():
+        raise TeleconnectError(
+            f"{name} is '{value}', which has no known CRS. Write it as EPSG:4326."
+        )
+    return crs_text(crs)
+
+
+def _place(definition: Parameter, value: Any, context: QgsProcessingContext) -> Box | Place:
+    """Typed boxes are read here, since QGIS would swap the ends of one across the date line."""
+    name, boxed = definition.name(), definition.type() == "extent"
+    typed = (_BOX if boxed else _POINT).fullmatch(value) if isinstance(value, str) else None
+    if typed and all(part.count(".") < 2 and part.strip(".") for part in typed.groups()[:-1]):
+        *numbers, system = typed.groups()
+        crs = _valid_crs(QgsCoordinateReferenceSystem(system), name, value) if system else ""
+        return (Box if boxed else Place)._make([*map(float, numbers), crs])
+    if not definition.checkValueIsAcceptable(value, context):
+        example = "170,190,-5,5 (west, east, south, north)" if boxed else "-20,65 (x, y)"
+        raise TeleconnectError(f"{name} is '{value}'. Write it as {example}.")
+    given = {name: value}
+    if boxed:
+        box = QgsProcessingParameters.parameterAsExtent(definition, given, context)
+        crs = crs_text(QgsProcessingParameters.parameterAsExtentCrs(definition, given, context))
+        return Box(box.xMinimum(), box.xMaximum(), box.yMinimum(), box.yMaximum(), crs)
+    point = QgsProcessingParameters.parameterAsPoint(definition, given, context)
+    crs = crs_text(QgsProcessingParameters.parameterAsPointCrs(definition, given, context))
+    return Place(point.x(), point.y(), crs)
+
+
+def _layers(definition: Parameter, value: Any, context: QgsProcessingContext) -> Any:
+    name, kind = definition.name(), definition.type()
+    if kind != "multilayer":
+        return _layer(name, kind, value, context)
+    kind = "raster" if definition.layerType() == Source.TypeRaster else "vector"
+    items = [plain(item, context) for outer in _items(value) for item in _items(outer)]
+    if len(items) == 1 and isinstance(items[0], str) and not os.path.exists(items[0]):
+        items = items[0].split(";")
+    return [_layer(name, kind, item, context) for item in items]
+
+
+def _layer(name: str, kind: str, value: Any, context: QgsProcessingContext) -> Any:
+    """A file that is not in the project goes straight to our readers, which explain its faults."""
+    layer = value
+    if not isinstance(value, QgsMapLayer):
+        layer = QgsProcessingUtils.mapLayerFromString(str(value), context, False)
+    if layer is None:
+        file, variable = split_uri(str(value))
+        file, _, sheet = (file, "", "") if os.path.exists(file) else file.partition("|layername=")
+        if kind == "raster" and os.path.exists(file):
+            return RasterSource(str(value), variable or Path(file).stem)
+        if kind == "vector" and os.path.isfile(file) and "|" not in sheet:
+            return TableSource(sheet or Path(file).stem, file, sheet)
+        layer = QgsProcessingUtils.mapLayerFromString(str(value), context, True)
+    if layer is None:
+        raise TeleconnectError(
+            f"{name} is '{value}', which cannot be found or opened. Check the path."
+        )
+    if isinstance(layer, QgsRasterLayer) and kind != "vector":
+        return raster_source(layer)
+    if hasattr(layer, "getFeatures") and kind != "raster":
+        return table_source(layer) if kind == "vector" else shapes_of(layer)
+    wanted = "a table" if kind == "vector" else "a raster"
+    raise TeleconnectError(f"{name} is '{layer.name()}', which is not {wanted}. Choose {wanted}.")

@@ -1,0 +1,1 @@
+"""Rasters, grids and tables in and out, through GDAL."""

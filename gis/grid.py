@@ -1,0 +1,202 @@
+"""Regular grids. Cells are numbered row by row from the north-west."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core import limits
+from ..core.errors import TeleconnectError
+from ..core.progress import SILENT, Progress
+from .crs import EARTH_RADIUS_KM, is_earthly, is_geographic, same_crs, transform, wgs84
+
+_UNEVENNESS = 0.05  # of a cell; Gaussian latitudes stay well within it
+REMAP = (
+    "Get a version on a regular latitude-longitude grid (most archives offer one), or remap it "
+    "first, for example with 'cdo remapbil,r360x180'."
+)
+
+
+@dataclass(frozen=True)
+class Grid:
+    west: float
+    north: float
+    width: float
+    height: float
+    rows: int
+    columns: int
+    crs: str
+
+    def __post_init__(self) -> None:
+        limits.enforce(self.size, limits.CELLS, "cells", "Use a smaller area or larger cells.")
+
+    @property
+    def size(self) -> int:
+        return self.rows * self.columns
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.columns
+
+    @property
+    def east(self) -> float:
+        return self.west + self.columns * self.width
+
+    @property
+    def south(self) -> float:
+        return self.north - self.rows * self.height
+
+    @property
+    def geotransform(self) -> tuple[float, ...]:
+        return self.west, self.width, 0.0, self.north, 0.0, -self.height
+
+    @property
+    def geographic(self) -> bool:
+        return is_geographic(self.crs)
+
+    @property
+    def wraps(self) -> bool:
+        return self.geographic and abs(self.east - self.west - 360) < _UNEVENNESS * self.width
+
+    @cached_property
+    def x(self) -> np.ndarray:
+        return self.west + (np.arange(self.columns) + 0.5) * self.width
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        return self.north - (np.arange(self.rows) + 0.5) * self.height
+
+    def describe(self) -> str:
+        return (
+            f"{self.columns} x {self.rows} cells of {self.width:.6g} x {self.height:.6g}, x "
+            f"{self.west:.6g} to {self.east:.6g}, y {self.south:.6g} to {self.north:.6g}"
+        )
+
+    def matches(self, other: Grid) -> bool:
+        shifts = np.subtract(
+            (self.west, self.east, self.north, self.south),
+            (other.west, other.east, other.north, other.south),
+        )
+        close = np.abs(shifts).max() < 0.01 * min(self.width, self.height)
+        return bool(self.shape == other.shape and close and same_crs(self.crs, other.crs))
+
+    def centres(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rows, columns = np.divmod(cells, self.columns)
+        return self.x[columns], self.y[rows]
+
+    def locate(self, x: np.ndarray, y: np.ndarray, crs: str) -> np.ndarray:
+        """The cell under each point, or -1. Longitudes 360 apart are the same place."""
+        x, y = transform(np.asarray(x, float), np.asarray(y, float), crs, self.crs)
+        east = x - self.west + 1e-9 * self.width
+        column = np.floor((east % 360 if self.geographic else east) / self.width)
+        row = np.floor((self.north - y) / self.height + 1e-9)
+        row[np.abs(y - self.south) < 1e-9 * self.height] = self.rows - 1
+        inside = (column >= 0) & (column < self.columns) & (row >= 0) & (row < self.rows)
+        return np.where(inside, row * self.columns + column, -1).astype(np.int64)
+
+    def areas(self, progress: Progress = SILENT) -> np.ndarray:
+        """Each cell's area in km² on the sphere; NaN without a coordinate system."""
+        if not is_earthly(self.crs):
+            return np.full(self.size, np.nan)
+        if self.geographic:
+            edges = np.clip(self.north - np.arange(self.rows + 1) * self.height, -90, 90)
+            bands = -np.diff(np.sin(np.radians(edges))) * np.radians(self.width)
+            return np.repeat(bands * EARTH_RADIUS_KM**2, self.columns)
+        runs = np.array_split(np.arange(self.size), self.size // 50_000 + 1)
+        areas = np.concatenate([self._projected_areas(run) for run in progress.still().each(runs)])
+        # Cells on the rim of a world projection cannot be measured; their like can.
+        return np.where(
+            areas > 0, areas, np.median(areas[areas > 0]) if (areas > 0).any() else np.nan
+        )
+
+    def _projected_areas(self, cells: np.ndarray) -> np.ndarray:
+        """From two short steps at each centre, measured on the sphere."""
+        (x, y), step, places = self.centres(cells), 1e-3, []
+        for east, north in ((0, 0), (step * self.width, 0), (0, step * self.height)):
+            lon, lat = np.radians(transform(x + east, y + north, self.crs, wgs84()))
+            places.append(
+                np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+            )
+        spanned = np.cross(places[1] - places[0], places[2] - places[0])
+        return np.linalg.norm(spanned, axis=1) * (EARTH_RADIUS_KM / step) ** 2
+
+
+class Placement(NamedTuple):
+    """A grid, and the grid row and column of each of a file's own; -1 for a repeated column."""
+
+    grid: Grid
+    rows: np.ndarray
+    columns: np.ndarray
+
+    @classmethod
+    def direct(cls, grid: Grid) -> Placement:
+        return cls(grid, np.arange(grid.rows), np.arange(grid.columns))
+
+
+def place(
+    x: np.ndarray, y: np.ndarray, crs: str, name: str, cell: tuple[float, float] | None = None
+) -> Placement:
+    """Lay a file's cell centres out north-up and west to east.
+
+    A grid that circles the globe runs from -180; a regional one stays in one piece, and starts
+    between -180 and 180.
+    """
+    steps = cell or tuple(float(np.median(np.abs(np.diff(a)))) if len(a) > 1 else 0 for a in (x, y))
+    width, height = steps[0] or steps[1] or 1.0, steps[1] or steps[0] or 1.0
+    kept = np.arange(len(x))
+    if is_geographic(crs):
+        if np.abs(y).max() > 90 + height / 2:
+            raise TeleconnectError(
+                f"'{name}' has latitudes up to {np.abs(y).max():g}, so its coordinate system is "
+                "wrong. Assign the right one to the layer in QGIS."
+            )
+        x, kept = _unwrapped(x, width)
+    columns, rows = kept[np.argsort(x[kept])], np.argsort(-y)
+    width = _even_step(x[columns], width, "columns", name)
+    height = _even_step(-y[rows], height, "rows", name)
+    if is_geographic(crs) and abs(len(columns) * width - 360) < _UNEVENNESS * width:
+        width = 360 / len(columns)
+    west, north = float(x[columns[0]]) - width / 2, float(y[rows[0]]) + height / 2
+    grid_columns = np.full(len(x), -1)
+    grid_columns[columns] = np.arange(len(columns))
+    grid = Grid(west, north, width, height, len(rows), len(columns), crs)
+    return Placement(grid, np.argsort(rows), grid_columns)
+
+
+def _unwrapped(x: np.ndarray, width: float) -> tuple[np.ndarray, np.ndarray]:
+    """Longitudes moved by whole turns to lie in one run, and the columns that are not repeats."""
+    slack = _UNEVENNESS * width
+    in_one_run = np.ptp(x) < len(x) * width - width / 2 and np.ptp(x) + slack < 360
+    if in_one_run and abs(len(x) * width - 360) > slack:
+        return x - 360 * np.floor((x.min() + 180 + slack) / 360), np.arange(len(x))
+    turned = x - 360 * np.floor((x + 180 + slack) / 360)
+    order = np.argsort(turned, kind="stable")
+    repeats = np.flatnonzero(np.diff(turned[order]) < slack)
+    kept = np.setdiff1d(order, np.maximum(order[repeats], order[repeats + 1]))
+    rising = np.sort(turned[kept])
+    gaps = np.diff(rising, append=rising[0] + 360)
+    if gaps.max() > gaps[-1] + 2 * slack:  # the region crosses the date line
+        turned = np.where(turned <= rising[gaps.argmax()], turned + 360, turned)
+    return turned, kept
+
+
+def _even_step(rising: np.ndarray, single: float, what: str, name: str) -> float:
+    if len(rising) < 2:
+        return single
+    step = float(rising[-1] - rising[0]) / (len(rising) - 1)
+    off = np.abs(rising - rising[0] - step * np.arange(len(rising))).max()
+    if not off < _UNEVENNESS * step:
+        gaps = np.diff(rising)
+        raise TeleconnectError(
+            f"'{name}' has an uneven grid: its {what} are from {gaps.min():.4g} to "
+            f"{gaps.max():.4g} apart, so it cannot be placed on a map. {REMAP}"
+        )
+    return step
+
+
+def assumed_crs(x: np.ndarray, y: np.ndarray) -> str:
+    """WGS 84 if the coordinates can be degrees; else unknown."""
+    return wgs84() if np.abs(y).max() <= 90.001 and np.abs(x).max() <= 360.001 else ""

@@ -1,0 +1,92 @@
+"""The one way to open a raster."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import replace
+
+import numpy as np
+from osgeo import gdal
+
+from ..core.errors import TeleconnectError
+from ..core.progress import SILENT, Progress
+from ..core.timeline import Timeline, in_date_order
+from .bands import open_bands
+from .gdal_calls import reading
+from .grid import Grid
+from .netcdf import open_netcdf
+from .stack import RasterSource, Stack
+
+_SUBLAYER = re.compile(r'NETCDF:(?:"(?P<quoted>.+)"|(?P<bare>.+)):(?P<variable>[^:"]+)', re.I)
+
+
+def split_uri(uri: str) -> tuple[str, str]:
+    """A raster's file, and its variable if it is a NetCDF sublayer."""
+    match = _SUBLAYER.fullmatch(uri)
+    return (match["quoted"] or match["bare"], match["variable"].strip("/")) if match else (uri, "")
+
+
+def open_raster(source: RasterSource) -> Stack:
+    """With the dates that the file or QGIS has for it, if any."""
+    path, variable = split_uri(source.uri)
+    with reading(source.name):
+        driver = gdal.IdentifyDriver(path) if os.path.isfile(path) else None
+    if variable or (driver and driver.ShortName == "netCDF"):
+        stack = open_netcdf(source, path, source.variable or variable)
+    else:
+        stack = open_bands(source)
+    return _with_layer_dates(stack, source)
+
+
+def _with_layer_dates(stack: Stack, source: RasterSource) -> Stack:
+    """Dates set per band in QGIS win, unless they only repeat the file's, in QGIS's calendar."""
+    if len(source.dates) != len(stack.bands):
+        return stack
+    given = [source.dates[band][:2] for band in np.argsort(np.argsort(stack.bands))]
+    if given == [date[:2] for date in stack.timeline.dates]:
+        return stack
+    places = [f"band {band + 1} of '{source.name}'" for band in range(len(given))]
+    timeline, order = in_date_order(source.dates, places)
+    return replace(stack, timeline=timeline, bands=np.sort(stack.bands)[order])
+
+
+def dated(stack: Stack, first_date: str, step: str, progress: Progress = SILENT) -> Stack:
+    """Give dates to a stack that has none, and pass on what was noticed about it."""
+    for note in stack.notes:
+        progress.warn(f"{stack.name}: {note}")
+    if not first_date:
+        return stack
+    timeline = Timeline.starting(first_date, step, len(stack.bands))
+    if not stack.timeline.dated:
+        return replace(stack, timeline=timeline)
+    if timeline.dates[0] != stack.timeline.dates[0]:
+        progress.warn(
+            f"{stack.name} has dates of its own ({stack.timeline.describe()}), so FIRST_DATE is "
+            "not applied to it."
+        )
+    return stack
+
+
+def read_map(source: RasterSource, band: int = 1) -> tuple[Stack, np.ndarray]:
+    """One band, counted from 1 in the file's order, as a value for each cell of its grid."""
+    stack = open_raster(source)
+    if not 1 <= band <= len(stack.bands):
+        raise TeleconnectError(
+            f"'{source.name}' has no band {band}. Choose one from 1 to {len(stack.bands)}."
+        )
+    return stack, stack.maps(np.argsort(stack.bands)[band - 1 : band]).ravel()
+
+
+def sample_map(source: RasterSource, grid: Grid, progress: Progress = SILENT) -> np.ndarray:
+    """A raster's first band at the centre of each cell of another grid; NaN outside it."""
+    stack, values = read_map(source)
+    if stack.grid.matches(grid):
+        return values
+    sampled = np.empty(grid.size, values.dtype)
+    for run in progress.still().each(
+        np.array_split(np.arange(grid.size), grid.size // 100_000 + 1)
+    ):
+        cells = stack.grid.locate(*grid.centres(run), grid.crs)
+        sampled[run] = np.where(cells >= 0, values[cells], np.nan)
+    return sampled

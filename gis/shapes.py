@@ -1,0 +1,153 @@
+"""The cells that boxes, points and polygons select. A cell counts by its centre, edges included."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from osgeo import ogr
+
+from ..core.progress import SILENT, Progress
+from .crs import is_geographic, transform
+from .grid import Grid
+
+
+class Box(NamedTuple):
+    """In degrees, `west` may be greater than `east`: the box then crosses the date line."""
+
+    west: float
+    east: float
+    south: float
+    north: float
+    crs: str
+
+
+class Place(NamedTuple):
+    x: float
+    y: float
+    crs: str
+
+    def cell(self, grid: Grid) -> int:
+        return int(grid.locate(np.array([self.x]), np.array([self.y]), self.crs)[0])
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """A vector layer's geometries as WKB, and its attributes as text."""
+
+    name: str
+    crs: str
+    geometries: Sequence[bytes]
+    fields: dict[str, list[str]]
+    path: str = ""
+    layer: str = ""
+
+
+def rings(geometry: ogr.Geometry) -> Iterator[np.ndarray]:
+    """A polygon's rings, each (points, 2)."""
+    wkb = geometry.ExportToWkb(ogr.wkbNDR)
+    offset = 9
+    for _ in range(geometry.GetGeometryCount()):
+        (count,) = struct.unpack_from("<I", wkb, offset)
+        yield np.frombuffer(wkb, "<f8", 2 * count, offset + 4).reshape(count, 2)
+        offset += 4 + 16 * count
+
+
+def parts(geometry: ogr.Geometry) -> Iterator[ogr.Geometry]:
+    """Single flat points, lines and polygons."""
+    geometry = geometry.GetLinearGeometry()
+    geometry.FlattenTo2D()
+    if geometry.GetGeometryType() in (ogr.wkbPoint, ogr.wkbLineString, ogr.wkbPolygon):
+        yield from () if geometry.IsEmpty() else (geometry,)
+    else:
+        for index in range(geometry.GetGeometryCount()):
+            yield from parts(geometry.GetGeometryRef(index))
+
+
+class Selector:
+    """Tests a grid's centres in the shapes' own coordinates, so no outline is ever reprojected."""
+
+    def __init__(self, grid: Grid, crs: str, progress: Progress = SILENT) -> None:
+        self._grid, self._crs, self._progress = grid, crs or grid.crs, progress
+        runs = np.array_split(np.arange(grid.size), grid.size // 100_000 + 1)
+        moved = [
+            transform(*grid.centres(run), grid.crs, self._crs)
+            for run in progress.still().each(runs)
+        ]
+        x, y = (np.concatenate(axis) for axis in zip(*moved))
+        self._order = np.argsort(y, kind="stable")[: int(np.isfinite(y).sum())]
+        self._x, self._y = x[self._order], y[self._order]
+        self._round = is_geographic(self._crs)
+        self._slack = (
+            1e-4 * min(grid.width, grid.height) if self._round == grid.geographic else 1e-7
+        )
+
+    def _within(
+        self, west: float, east: float, south: float, north: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Positions in the sorted centres, and their x moved by whole turns into the box."""
+        slack = self._slack
+        first, last = np.searchsorted(self._y, (south - slack, north + slack))
+        x = self._x[first:last]
+        x = (x - west + slack) % 360 + west - slack if self._round else x
+        inside = np.flatnonzero((x >= west - slack) & (x <= east + slack))
+        return first + inside, x[inside]
+
+    def in_box(self, box: Box) -> np.ndarray:
+        west, east = box.west, box.east
+        if west > east:
+            west, east = (west, east + 360) if self._round else (east, west)
+        return np.sort(self._order[self._within(west, east, *sorted(box[2:4]))[0]])
+
+    def under(self, wkb: bytes, at_least_one: bool = False) -> np.ndarray:
+        """With `at_least_one`, a polygon that holds no centre takes the cell it lies in."""
+        found, spots = [np.empty(0, np.int64)], []
+        for part in parts(ogr.CreateGeometryFromWkb(wkb)):
+            self._progress.check()
+            if part.GetGeometryType() == ogr.wkbPolygon:
+                found.append(self._in_polygon(part))
+                west, east, south, north = part.GetEnvelope()
+                spots.append(((west + east) / 2, (south + north) / 2))
+            else:
+                part.Segmentize(
+                    self._slack * 2e3 if self._slack > 1e-7 else part.Length() / 5e3 or 1
+                )
+                found.append(self._cells_at(part.GetPoints()))
+        cells = np.unique(np.concatenate(found))
+        return (
+            np.unique(self._cells_at(spots)) if at_least_one and spots and not len(cells) else cells
+        )
+
+    def _cells_at(self, points: Sequence[tuple[float, float]]) -> np.ndarray:
+        x, y = np.array(points).T
+        cells = self._grid.locate(x, y, self._crs)
+        return cells[cells >= 0]
+
+    def _in_polygon(self, polygon: ogr.Geometry) -> np.ndarray:
+        places, x = self._within(*polygon.GetEnvelope())
+        if not len(places):
+            return places
+        edges = np.vstack([np.hstack([ring[:-1], ring[1:]]) for ring in rings(polygon)])
+        y, inside = self._y[places], np.zeros(len(places), bool)
+        nudge = self._slack * 1.5  # a centre on an edge is inside after one of four nudges
+        for north in (-nudge, nudge):
+            self._progress.check()
+            inside |= _crosses_oddly(edges, x[:, None] + (-1.3 * nudge, 1.3 * nudge), y + north)
+        return self._order[places[inside]]
+
+
+def _crosses_oddly(edges: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The even-odd rule for points sorted by y, each tried at several x."""
+    odd = np.zeros(x.shape, bool)
+    firsts, lasts = np.sort(np.searchsorted(y, edges[:, 1::2]), axis=1).T
+    crossed = lasts > firsts
+    for (x0, y0, x1, y1), first, last in zip(
+        edges[crossed].tolist(), firsts[crossed], lasts[crossed]
+    ):
+        odd[first:last] ^= x[first:last] < (
+            x0 + (y[first:last, None] - y0) * ((x1 - x0) / (y1 - y0))
+        )
+    return odd.any(axis=1)

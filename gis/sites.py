@@ -1,0 +1,55 @@
+"""The named sites of a profile, as cells of a grid."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core import limits
+from ..core.errors import TeleconnectError, listing
+from ..core.names import distinct
+from ..core.progress import Progress
+from ..core.tables.by_date import series_title
+from ..core.tables.numbers import is_number
+from .grid import Grid
+from .reader import sample_map
+from .shapes import Selector, Shapes
+from .stack import RasterSource
+
+_FEWER = "Use fewer sites."
+
+
+def site_cells(
+    sites: RasterSource | Shapes, grid: Grid, name_field: str, progress: Progress
+) -> dict[str, np.ndarray]:
+    """Each site's rising cells."""
+    if isinstance(sites, Shapes):
+        limits.enforce(len(sites.geometries), limits.SERIES, "sites", _FEWER)
+        selector = Selector(grid, sites.crs, progress)
+        cells = [selector.under(geometry, at_least_one=True) for geometry in sites.geometries]
+        return dict(zip(_names(sites, name_field), cells))
+    classes = np.nan_to_num(sample_map(sites, grid, progress))
+    if (classes % 1).any():
+        raise TeleconnectError(
+            f"'{sites.name}' has fractions, so it is not a raster of classes. Use whole numbers, as "
+            "'Top-ranked cells' writes."
+        )
+    members = np.flatnonzero(classes)
+    members = members[np.argsort(classes[members], kind="stable")]
+    values, firsts = np.unique(classes[members], return_index=True)
+    limits.enforce(len(values), limits.SERIES, "classes", _FEWER)
+    return {f"site_{value:.0f}": run for value, run in zip(values, np.split(members, firsts[1:]))}
+
+
+def _names(sites: Shapes, field: str) -> list[str]:
+    columns = {name.lower(): values for name, values in sites.fields.items()}
+    if field and field.lower() not in columns:
+        raise TeleconnectError(
+            f"'{sites.name}' has no field '{field}'. Choose from: {listing(sites.fields)}."
+        )
+    telling = (v for v in columns.values() if len(set(v)) == len(v) and not any(map(is_number, v)))
+    texts = columns.get(field.lower() or "name") or next(telling, [""] * len(sites.geometries))
+    names = (
+        f"site_{text or n}" if not text or is_number(text) else text
+        for n, text in enumerate(texts, 1)
+    )
+    return distinct(series_title(" ".join(name.split())) for name in names)

@@ -1,0 +1,95 @@
+"""Index tables from text files, workbooks and other layers."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from osgeo import gdal, ogr
+
+from ..core import limits
+from ..core.errors import TeleconnectError, listing
+from ..core.progress import SILENT, Progress
+from ..core.tables.cells import Row
+from ..core.tables.index import IndexTable
+from ..core.tables.reading import read_index
+from .gdal_calls import reading
+
+SHEET_SUFFIXES = (".xlsx", ".xlsm", ".ods", ".xls")
+LAYER_SUFFIXES = (".gpkg", ".sqlite", ".dbf", ".shp", ".geojson", ".json", ".fgb", ".parquet")
+_SHEET_OPTIONS = [f"OGR_{kind}_HEADERS" for kind in ("XLSX", "ODS", "XLS")]
+
+
+@dataclass(frozen=True)
+class TableSource:
+    """A file, with one of its layers; or `rows` that QGIS has already read."""
+
+    name: str
+    path: str = ""
+    layer: str = ""
+    rows: list[Row] | None = None
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return "" if value is None else str(value).strip()
+
+
+def read_table(
+    source: TableSource, missing: str = "", dated: bool = True, progress: Progress = SILENT
+) -> IndexTable:
+    content: str | list[Row]
+    if source.rows is not None:
+        content = source.rows
+    elif not os.path.isfile(source.path):
+        raise TeleconnectError(f"There is no file '{source.path}'. Choose an existing table.")
+    elif source.path.lower().endswith(SHEET_SUFFIXES + LAYER_SUFFIXES):
+        content = _layer_rows(source, progress)
+    else:
+        size = os.path.getsize(source.path)
+        limits.enforce(size, limits.TABLE_BYTES, "bytes in a table", "Use a shorter one.")
+        content = Path(source.path).read_text("utf-8-sig", "replace")
+    return read_index(content, source.name, missing, dated, progress)
+
+
+def _layer_rows(source: TableSource, progress: Progress) -> list[Row]:
+    """A workbook's own first rows stay rows, since its header may lie under a title."""
+    sheet = source.path.lower().endswith(SHEET_SUFFIXES)
+    for option in _SHEET_OPTIONS:
+        gdal.SetThreadLocalConfigOption(option, "DISABLE")
+    try:
+        with reading(source.name):
+            dataset = gdal.OpenEx(source.path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+            layer = _chosen_layer(dataset, source)
+            limits.enforce(layer.GetFeatureCount(), limits.TABLE_ROWS, "rows", "Use fewer.")
+            rows = [] if sheet else [Row(0, [field.GetName() for field in layer.schema])]
+            for number, feature in enumerate(layer, 1):
+                progress.check()
+                cells = [cell_text(feature.GetField(n)) for n in range(feature.GetFieldCount())]
+                rows.append(Row(number, cells))
+    finally:
+        for option in _SHEET_OPTIONS:
+            gdal.SetThreadLocalConfigOption(option, None)
+    return rows
+
+
+def _chosen_layer(dataset: gdal.Dataset, source: TableSource) -> ogr.Layer:
+    layers = [dataset.GetLayer(index) for index in range(dataset.GetLayerCount())]
+    filled = [one for one in layers if one.GetName() != "layer_styles" and one.GetFeatureCount()]
+    chosen = [layer for layer in filled if source.layer in ("", layer.GetName())]
+    if len(chosen) == 1:
+        return chosen[0]
+    if not filled:
+        raise TeleconnectError(f"'{source.name}' has no rows. Choose another table.")
+    raise TeleconnectError(
+        f"'{source.name}' holds these tables: {listing(layer.GetName() for layer in filled)}. Add "
+        "the one you want to QGIS and use that layer, or name it as SHEET in 'Import climate index'."
+    )
+
+
+def count_features(path: str) -> int:
+    with reading(os.path.basename(path)):
+        dataset = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+        return int(dataset.GetLayer(0).GetFeatureCount())

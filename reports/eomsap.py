@@ -1,0 +1,128 @@
+"""The report of EOMSAP, with maps after Figure 5 of its paper."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from ..core.eomsap.fields import Associations, StrongPattern
+from ..core.eomsap.miner import EVENTS, pattern_words
+from . import colours
+from .atlas import Atlas
+from .figures import SIZE, caption, panel, plain, sheet
+from .page import Page
+
+_MOST_ROWS, _MOST_JOINT, _MOST_KEYS = 100, 4, 12
+
+
+def eomsap_report(
+    page: Page, result: Associations, names: Sequence[str], events: Mapping[int, str], atlas: Atlas
+) -> None:
+    for event in page.progress.each(EVENTS):
+        page.heading(events[event])
+        own = [strong for strong in result.patterns if strong.event == event]
+        if own:
+            widest = own[0]
+            page.paragraph(
+                f"The widest pattern: during {events[event]}, {pattern_words(widest.pattern, names)}, "
+                f"{widest.means[1]:.0f}% of the time on average, at {widest.cells:,} cells."
+            )
+            _leading_map(page, result, event, names, atlas)
+            _single_maps(page, result, own, names, atlas)
+        else:
+            page.paragraph(
+                "No pattern meets the thresholds. That is a normal result, as they are strict; the "
+                "table below shows what a lower confidence would give."
+            )
+    if result.patterns:
+        _ranking(page, result.patterns, names, events)
+    page.heading("Cells with a pattern at other confidences")
+    page.table(
+        {
+            "Confidence (%)": list(result.passing[1]),
+            **{f"{events[event]} ({event:+d})": result.passing[event].values() for event in EVENTS},
+        },
+        {"Confidence (%)": "g"},
+    )
+
+
+def _classes(
+    atlas: Atlas, values: np.ndarray, keys: Sequence[tuple[str, str]], title: str, width: float
+) -> Figure:
+    """A map of the classes 1 and up, which `keys` names and colours."""
+    across, up = atlas.size(width - 0.65, width / 2.3)
+    columns = 3 if width > 6 else 2
+    below = 0.32 + 0.18 * -(-min(len(keys), _MOST_KEYS) // columns)
+    figure = sheet(width, up + below + 0.35)
+    axes = panel(figure, 0.5, below + 0.08, across, up)
+    ramp = ListedColormap(["#ffffff", *(colour for _, colour in keys)])
+    atlas.draw(axes, values, (-0.5, len(keys) + 0.5), ramp)
+    caption(axes, plain(title, 70))
+    handles = [Patch(color=colour, label=plain(words, 52)) for words, colour in keys[:_MOST_KEYS]]
+    figure.legend(handles=handles, fontsize=SIZE, frameon=False, ncol=columns, loc="lower center")
+    return figure
+
+
+def _leading_map(
+    page: Page, result: Associations, event: int, names: Sequence[str], atlas: Atlas
+) -> None:
+    leading = result.leading(event)[result.analysed]
+    counts = np.bincount(leading)[1:]
+    numbers = np.argsort(-counts, kind="stable")[: int((counts > 0).sum())]
+    classes = np.zeros(len(counts) + 1)
+    classes[numbers + 1] = np.arange(1, len(numbers) + 1)
+    shown = [result.patterns[number].pattern for number in numbers]
+    keys = [(pattern_words(one, names), colours.category(result.kinds[one])) for one in shown]
+    page.figure(
+        _classes(atlas, classes[leading], keys, "", 10.6),
+        "Each cell's pattern with the most variables, in the colours of the canvas. White cells have "
+        f"none, grey ones were not analysed. The legend names up to {_MOST_KEYS}.",
+    )
+
+
+def _single_maps(
+    page: Page,
+    result: Associations,
+    own: Sequence[StrongPattern],
+    names: Sequence[str],
+    atlas: Atlas,
+) -> None:
+    def found(strong: StrongPattern) -> np.ndarray:
+        return ~np.isnan(strong.map("confidence", len(result.analysed))[result.analysed])
+
+    for variable, name in enumerate(names):
+        values = np.zeros(int(result.analysed.sum()))
+        for strong in own:
+            if len(strong.pattern) == 1 and strong.pattern[0][0] == variable:
+                values[found(strong)] = 1 if strong.pattern[0][1] > 0 else 2
+        keys = [("rises", colours.RISE), ("drops", colours.DROP)]
+        page.figure(_classes(atlas, values, keys, name, 5.2), f"Where {name} rises or drops.", True)
+    for strong in [strong for strong in own if len(strong.pattern) > 1][:_MOST_JOINT]:
+        words = pattern_words(strong.pattern, names)
+        colour = colours.category(result.kinds[strong.pattern])
+        figure = _classes(atlas, found(strong), [("together", colour)], words, 5.2)
+        page.figure(figure, f"Together: {words}.", True)
+
+
+def _ranking(
+    page: Page, patterns: Sequence[StrongPattern], names: Sequence[str], events: Mapping[int, str]
+) -> None:
+    page.heading("Patterns by area")
+    if len(patterns) > _MOST_ROWS:
+        page.paragraph(f"The widest {_MOST_ROWS} of {len(patterns):,}. The table layer has all.")
+    patterns = patterns[:_MOST_ROWS]
+    titles = ("Support (%)", "Confidence (%)", "Lift")
+    page.table(
+        {
+            "During": [events[strong.event] for strong in patterns],
+            "Pattern": [pattern_words(strong.pattern, names) for strong in patterns],
+            "Cells": [strong.cells for strong in patterns],
+            "Area (km²)": [strong.area for strong in patterns],
+            **dict(zip(titles, zip(*(strong.means for strong in patterns)))),
+        },
+        dict(zip(titles, (".1f", ".1f", ".2f"))),
+    )

@@ -1,0 +1,196 @@
+"""The reports on tables of series: comparisons with indices, profiles and events."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from ..core.compare import Match, best_match
+from ..core.eomsap.events import Events
+from ..core.eomsap.levels import episodes
+from ..core.tables.index import IndexTable
+from ..core.timeline import Timeline
+from . import colours
+from .figures import (
+    DIVERGING,
+    SIZE,
+    caption,
+    colour_bar,
+    legend,
+    line,
+    panel,
+    plain,
+    sheet,
+    standard,
+    time_axes,
+)
+from .page import Page
+
+MOST_PLOTS = 30
+_MOST_CURVES = 6
+
+
+def _note_limit(page: Page, count: int) -> None:
+    if count > MOST_PLOTS:
+        page.paragraph(f"The first {MOST_PLOTS} of {count} series are drawn; the table has all.")
+
+
+def match_table(page: Page, matches: Sequence[Match]) -> None:
+    page.paragraph(
+        "r is at the lag where it is strongest; at a positive lag the index comes first. p tests "
+        "the prewhitened series at that lag. The adjusted p also allows for the lags searched, and "
+        "sets the stars: * under 0.05, ** under 0.01, *** under 0.001."
+    )
+    page.table(
+        {
+            "Series": [match.series for match in matches],
+            "Index": [match.index for match in matches],
+            "Lag": [match.lag for match in matches],
+            "r": [match.r for match in matches],
+            " ": [match.stars for match in matches],
+            "Dates": [match.n for match in matches],
+            "p": [match.p for match in matches],
+            "Adjusted p": [match.p_adjusted for match in matches],
+            "Prewhitening": [match.prewhitening for match in matches],
+        },
+        {"r": ".2f", "p": ".2g", "Adjusted p": ".2g"},
+    )
+
+
+def comparison_report(page: Page, series: IndexTable, matches: Sequence[Match]) -> None:
+    rows = [[match for match in matches if match.series == name] for name in series.names]
+    page.heading("Correlations")
+    _note_limit(page, len(rows))
+    page.figure(
+        _matrix([row[:MOST_PLOTS] for row in rows[:MOST_PLOTS]]),
+        "The strongest correlation of each series with each index, and its lag in brackets.",
+    )
+    match_table(page, matches)
+    page.heading("Each series and its best match")
+    for row, values in zip(page.progress.each(rows[:MOST_PLOTS]), series.values.T):
+        best = best_match(row, row[0].series) or row[0]
+        page.heading(f"{best.series}: {best.words()}", 3)
+        page.figure(
+            _pair(series.timeline, values, row, best),
+            "Left: both series standardised, the index moved by its lag. Right: r at every lag.",
+        )
+
+
+def _matrix(rows: Sequence[Sequence[Match]]) -> Figure:
+    width, height = 0.78 * len(rows[0]), 0.42 * len(rows)
+    figure = sheet(width + 3.0, max(height, 1.2) + 1.35)
+    axes = panel(figure, 1.6, 0.15 + max(1.2 - height, 0), width, height)
+    r = [[match.r for match in row] for row in rows]
+    mesh = axes.pcolormesh(r, cmap=DIVERGING, vmin=-1, vmax=1, edgecolors="white", linewidth=1)
+    for down, row in enumerate(rows):
+        for across, match in enumerate(row):
+            axes.text(
+                across + 0.5, down + 0.5, f"{match.r:.2f}{match.stars}\n({match.lag:+d})",
+                ha="center", va="center", fontsize=SIZE - 1,
+                color="white" if abs(match.r) > 0.6 else colours.INK,
+            )  # fmt: skip
+    axes.invert_yaxis()
+    axes.xaxis.tick_top()
+    axes.set_xticks(np.arange(len(rows[0])) + 0.5)
+    axes.set_xticklabels([plain(match.index, 22) for match in rows[0]], rotation=40, ha="left")
+    axes.set_yticks(np.arange(len(rows)) + 0.5)
+    axes.set_yticklabels([plain(row[0].series, 22) for row in rows])
+    colour_bar(panel(figure, width + 1.75, 0.15, 0.1, max(height, 1.2)), mesh, "r")
+    return figure
+
+
+def _pair(timeline: Timeline, values: np.ndarray, row: Sequence[Match], best: Match) -> Figure:
+    figure = sheet(10.6, 2.6)
+    left, right = panel(figure, 0.55, 0.4, 5.4, 1.9), panel(figure, 6.6, 0.4, 2.4, 1.9)
+    line(left, timeline, standard(values), colours.INK, best.series)
+    flipped = " (inverted)" if best.r < 0 else ""
+    line(
+        left, timeline, standard(best.aligned) * np.sign(best.r), colours.RISE, best.index + flipped
+    )
+    time_axes(left, timeline, "standard deviations")
+    legend(left)
+    lags = np.arange(len(best.curve)) - len(best.curve) // 2
+    strongest = sorted(row, key=lambda match: (match is not best, -abs(match.r)))[:_MOST_CURVES]
+    for number, match in enumerate(strongest):
+        colour = colours.category(number - 1) if number else colours.RISE
+        right.plot(lags, match.curve, color=colour, linewidth=1, label=plain(match.index, 18))
+        right.plot(match.lag, match.r, "o", color=colour, markersize=3.5)
+    right.axhline(0, color="#999999", linewidth=0.5)
+    right.set_xlabel("lag (positive: the index leads)", fontsize=SIZE, labelpad=1)
+    right.set_ylabel("r", fontsize=SIZE, labelpad=1)
+    right.legend(fontsize=SIZE, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
+
+
+def _strip(timeline: Timeline, name: str, values: np.ndarray, units: str) -> Figure:
+    figure = sheet(10.6, 2.1)
+    axes = panel(figure, 0.85, 0.38, 9.5, 1.45)
+    line(axes, timeline, values, colours.INK)
+    time_axes(axes, timeline, units)
+    caption(axes, plain(name))
+    return figure
+
+
+def profile_report(page: Page, table: IndexTable, cells: np.ndarray, units: str) -> None:
+    page.heading("Sites")
+    filled = [column[~np.isnan(column)] for column in table.values.T]
+    measures = {"Mean": np.mean, "Standard deviation": np.std, "Minimum": np.min, "Maximum": np.max}
+    columns = {
+        title: [measure(column) if len(column) else np.nan for column in filled]
+        for title, measure in measures.items()
+    }
+    counts = {"Cells": cells, "Dates": [len(column) for column in filled]}
+    page.table({"Site": table.names, **counts, **columns}, dict.fromkeys(measures, ".5g"))
+    _note_limit(page, len(filled))
+    for name, values in zip(page.progress.each(table.names[:MOST_PLOTS]), table.values.T):
+        if not np.isnan(values).all():
+            page.figure(_strip(table.timeline, name, values, units), f"The series of {name}.")
+
+
+def events_figure(page: Page, timeline: Timeline, events: Events, names: Mapping[int, str]) -> None:
+    figure = _strip(timeline, events.name, events.values, "")
+    axes, time = figure.axes[0], timeline.axis()
+    half = np.diff(time).min() / 2 if len(time) > 1 else 0.5
+    shades, runs = (
+        {1: colours.DIVERGING[7], -1: colours.DIVERGING[3]},
+        episodes(events.levels, timeline.neighbours()),
+    )
+    for level, bound in ((1, events.high), (-1, events.low)):
+        spans = [
+            (time[a] - half, time[b] - time[a] + 2 * half) for a, b, own in runs if own == level
+        ]
+        axes.broken_barh(
+            spans, (0, 1), transform=axes.get_xaxis_transform(), color=shades[level], linewidth=0
+        )
+        axes.axhline(bound, color="#777777", linewidth=0.5, linestyle="--")
+    reach = (np.nanmin([*events.values, events.low]), np.nanmax([*events.values, events.high]))
+    axes.set_ylim(reach[0] - 0.05 * np.ptp(reach) - 1e-12, reach[1] + 0.05 * np.ptp(reach))
+    legend(axes, [Patch(color=shades[level], label=plain(names[level])) for level in shades])
+    page.figure(
+        figure,
+        f"{names[1]}: {events.count(1)} dates at or above {events.high:.3g}. {names[-1]}: "
+        f"{events.count(-1)} dates at or below {events.low:.3g}.",
+    )
+
+
+def events_report(
+    page: Page, timeline: Timeline, classified: Sequence[Events], names: Mapping[int, str]
+) -> None:
+    _note_limit(page, len(classified))
+    for events in page.progress.each(classified[:MOST_PLOTS]):
+        page.heading(events.name)
+        events_figure(page, timeline, events, names)
+        runs = episodes(events.levels, timeline.neighbours())
+        page.table(
+            {
+                "Event": [names[level] for _, _, level in runs],
+                "From": [timeline.labels[first] for first, _, _ in runs],
+                "To": [timeline.labels[last] for _, last, _ in runs],
+                "Dates": [last - first + 1 for first, last, _ in runs],
+                "Peak": [sign * (sign * events.values[a : b + 1]).max() for a, b, sign in runs],
+            },
+            {"Peak": ".3g"},
+        )

@@ -1,0 +1,87 @@
+"""One self-contained HTML page. Every text that goes in is escaped here."""
+
+from __future__ import annotations
+
+import base64
+import io
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from string import Template
+
+from matplotlib.figure import Figure
+
+from ..core.progress import Progress
+
+_TEMPLATE = Path(__file__).parent.parent / "resources" / "report.html"
+
+
+@dataclass(frozen=True)
+class About:
+    """What every report ends with."""
+
+    title: str
+    version: str
+    method: str
+    citation: str
+    parameters: Sequence[tuple[str, str, str]]
+    log: Sequence[str]
+    warnings: Sequence[str]
+
+
+class Page:
+    def __init__(self, progress: Progress) -> None:
+        self.progress = progress
+        self._parts: list[str] = []
+
+    def heading(self, text: str, level: int = 2) -> None:
+        self._parts.append(f"<h{level}>{escape(text)}</h{level}>")
+
+    def paragraph(self, text: str) -> None:
+        self._parts.append(f"<p>{escape(text)}</p>")
+
+    def table(
+        self, columns: Mapping[str, Iterable[object]], formats: Mapping[str, str] | None = None
+    ) -> None:
+        """Numbers are set right, in the format given for their column, or as whole numbers."""
+        values = {title: list(column) for title, column in columns.items()}
+        heads, cells = [], []
+        for title, column in values.items():
+            style = "" if any(isinstance(v, str) for v in column) else ' class="number"'
+            spec = (formats or {}).get(title, ",.0f")
+            heads.append(f"<th{style}>{escape(title)}</th>")
+            cells.append([f"<td{style}>{escape(shown(value, spec))}</td>" for value in column])
+        rows = "\n".join(f"<tr>{''.join(row)}</tr>" for row in (heads, *zip(*cells)))
+        self._parts.append(f'<div class="table"><table>\n{rows}\n</table></div>')
+
+    def figure(self, figure: Figure, caption: str, small: bool = False) -> None:
+        self.progress.check()
+        drawing = io.BytesIO()
+        figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
+        data = base64.b64encode(drawing.getvalue()).decode("ascii")
+        self._parts.append(
+            f'<figure class="{"small" if small else "wide"}"><img alt="{escape(caption)}" '
+            f'src="data:image/svg+xml;base64,{data}"><figcaption>{escape(caption)}</figcaption>'
+            "</figure>"
+        )
+
+    def html(self, about: About) -> str:
+        self.heading("What was analysed")
+        self._parts.append(f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in about.log)}</ul>")
+        self.heading("Parameters")
+        self.table(dict(zip(("Setting", "Name", "Value"), zip(*about.parameters))))
+        self.heading("Method")
+        self.paragraph(about.method)
+        self.paragraph(about.citation)
+        warnings = [f'<p class="warning">{escape(text)}</p>' for text in about.warnings]
+        return Template(_TEMPLATE.read_text("utf-8")).substitute(
+            title=escape(about.title), body="\n".join(warnings + self._parts), version=about.version
+        )
+
+
+def shown(value: object, spec: str) -> str:
+    if isinstance(value, str):
+        return value
+    return "–" if value is None or math.isnan(value) else format(value, spec)  # type: ignore[arg-type]

@@ -1,0 +1,143 @@
+"""The report of a correlation-map SOM, after Figures 2 and 4 of its paper."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Colormap, ListedColormap, Normalize
+from matplotlib.figure import Figure
+
+from ..core.som.organise import Assignment, Som
+from . import colours
+from .atlas import Atlas
+from .figures import SEQUENTIAL, SIZE, caption, colour_bar, panel, sheet
+from .lattice import draw_lattice, unit_colours
+from .page import Page
+
+MOST_CLUSTERS_DRAWN = 48
+PALE = ListedColormap(SEQUENTIAL(np.linspace(0, 0.7, 64)))  # black hits must show on it
+
+
+def shaded_lattice(
+    found: Assignment,
+    values: np.ndarray,
+    scale: tuple[Colormap, float, float, str],
+    hits: Sequence[tuple[np.ndarray, str]],
+    most_hits: float,
+) -> Figure:
+    """Units coloured by `values` on a ramp with two limits and a label; pink where undefined."""
+    ramp, low, high, label = scale
+    shown, figure = ScalarMappable(Normalize(low, high), ramp), sheet(5.2, 3.3)
+    fills = ["#f4c2d7" if np.isnan(value) else shown.to_rgba(value) for value in values]
+    draw_lattice(panel(figure, 0.02, 0.05, 4.4, 3.2), found, fills, hits, most_hits)
+    colour_bar(panel(figure, 4.5, 0.5, 0.1, 2.3), shown, label)
+    return figure
+
+
+def som_report(page: Page, som: Som, patterns: np.ndarray, atlas: Atlas) -> None:
+    found = som.assignment
+    frequency, hits = found.frequency_percent, [(found.unit_percent, colours.INK)]
+    page.heading("Base regions")
+    page.figure(
+        _regions(found, atlas),
+        "Base points of one colour have similar correlation maps. The colours are those on the canvas.",
+    )
+    page.heading("The self-organising map")
+    figure = sheet(5.2, 3.3)
+    most = found.unit_percent.max()
+    draw_lattice(panel(figure, 0.4, 0.05, 4.4, 3.2), found, unit_colours(found), hits, most)
+    page.figure(figure, "Units by cluster. The black shapes grow with each unit's hits.", True)
+    scale = (PALE, 0, frequency.max(), "frequency (%)")
+    page.figure(
+        shaded_lattice(found, frequency[found.unit_clusters], scale, hits, most),
+        "Clusters by frequency.",
+        True,
+    )
+    errors = som.unit_errors
+    scale = (SEQUENTIAL, 0, np.nanmax(errors) or 1, "quantisation error")
+    page.figure(
+        shaded_lattice(found, errors, scale, [], most),
+        "The mean distance of each unit from its maps. Pink units have no hits.",
+        True,
+    )
+    page.figure(_dendrogram(som), "The tree of units, and where it is cut into clusters.", True)
+    page.table(
+        {
+            "Cluster": range(1, found.count + 1),
+            "Units": np.bincount(found.unit_clusters),
+            "Hits": found.hits,
+            "Frequency (%)": frequency,
+            "Quantisation error": som.cluster_errors,
+        },
+        {"Frequency (%)": ".1f", "Quantisation error": ".2f"},
+    )
+    page.heading("Patterns")
+    page.paragraph(
+        "Each is the mean correlation map of a cluster's base points, which are outlined in its "
+        f"colour. Up to {MOST_CLUSTERS_DRAWN} are drawn."
+    )
+    width, height = atlas.size(4.1, 2.8)
+    figure = sheet(5.2, height + 0.55)
+    axes = panel(figure, 0.45, 0.25, width, height)
+    image = atlas.draw(axes, patterns[0])
+    colour_bar(panel(figure, width + 0.52, 0.25, 0.08, height), image, "r")
+    caption(axes, "")
+    for cluster in page.progress.each(np.flatnonzero(found.hits)[:MOST_CLUSTERS_DRAWN].tolist()):
+        for outline in axes.lines[1:]:
+            outline.remove()
+        atlas.redraw(image, patterns[cluster])
+        atlas.draw_outline(axes, found.clusters == cluster, colours.category(cluster))
+        axes.texts[0].set_text(f"Cluster {cluster + 1}: {frequency[cluster]:.1f}%")
+        page.figure(figure, f"Cluster {cluster + 1}, {found.hits[cluster]:,} base points.", True)
+
+
+def _regions(found: Assignment, atlas: Atlas) -> Figure:
+    width, height = atlas.size(9.8, 4.9)
+    figure = sheet(10.6, height + 0.4)
+    axes, clusters = panel(figure, 0.55, 0.3, width, height), found.clusters
+    atlas.draw(
+        axes,
+        clusters,
+        (-0.5, found.count - 0.5),
+        ListedColormap([colours.category(c) for c in range(found.count)]),
+    )
+    for cluster in np.flatnonzero(found.hits):
+        axes.text(
+            *atlas.heart(clusters == cluster), str(cluster + 1), ha="center", va="center",
+            fontsize=SIZE, clip_on=True,
+            bbox={"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0},
+        )  # fmt: skip
+    return figure
+
+
+def _dendrogram(som: Som) -> Figure:
+    """Drawn from the merges directly: scipy's recursion fails on long chains."""
+    from scipy.cluster.hierarchy import leaves_list
+
+    found, units = som.assignment, som.assignment.lattice.units
+    x = np.argsort(leaves_list(som.tree)).astype(float).tolist()
+    y, cluster, lines, inks = [0.0] * units, found.unit_clusters.tolist(), [], []
+    for left, right, height in ((int(a), int(b), h) for a, b, h, _ in som.tree):
+        lines.append(
+            [(x[left], y[left]), (x[left], height), (x[right], height), (x[right], y[right])]
+        )
+        x.append((x[left] + x[right]) / 2)
+        y.append(height)
+        cluster.append(cluster[left] if cluster[left] == cluster[right] else -1)
+        inks.append(colours.category(cluster[-1]) if cluster[-1] >= 0 else "#555555")
+    figure = sheet(5.2, 3.3)
+    axes = panel(figure, 0.55, 0.3, 4.5, 2.9)
+    axes.add_collection(LineCollection(lines, colors=inks, linewidths=0.7))
+    if 1 < found.count < units:
+        axes.axhline(np.mean(y[-found.count :][:2]), color="#777777", linewidth=0.6, linestyle="--")
+    axes.set_xlim(-1, units)
+    axes.set_ylim(0, 1.03 * max(y) or 1)
+    axes.set_xticks(
+        [np.mean(np.array(x[:units])[found.unit_clusters == c]) for c in range(found.count)]
+    )
+    axes.set_xticklabels(map(str, range(1, found.count + 1)), fontsize=SIZE - 2.5)
+    axes.set_ylabel("distance", fontsize=SIZE, labelpad=2)
+    return figure

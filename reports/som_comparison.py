@@ -1,0 +1,127 @@
+"""The report of a comparison with a SOM, after Figures 4 and 8 to 10 of its paper."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from ..core.som.comparison import EXTRA, MISSING, SAME, Comparison
+from . import colours
+from .atlas import Atlas
+from .figures import DIVERGING, SIZE, caption, colour_bar, panel, plain, sheet
+from .page import Page, shown
+from .som import PALE, shaded_lattice
+
+MOST_PANELS = 96  # clusters drawn, over all datasets
+_PER_ROW = 3
+_STATES = {SAME: ("same", colours.SAME), MISSING: ("missing", colours.MISSING),
+           EXTRA: ("extra", colours.EXTRA)}  # fmt: skip
+
+
+def comparison_report(
+    page: Page, reference: str, results: Sequence[Comparison], atlases: Sequence[Atlas]
+) -> None:
+    ranked = sorted(((result.overall(), result.name) for result in results), key=lambda r: -r[0][0])
+    titles = ("Area in the same cluster (%)", "Mean pattern RMSE", "Frequency mismatch (%)")
+    page.heading("Ranking")
+    page.paragraph(
+        f"By the share of the area whose correlation map falls in the same cluster as in {reference}. "
+        "The mismatch is half the sum of the clusters' absolute differences in frequency."
+    )
+    page.table(
+        {
+            "Rank": range(1, len(ranked) + 1),
+            "Dataset": [name for _, name in ranked],
+            **dict(zip(titles, zip(*(scores for scores, _ in ranked)))),
+        },
+        dict(zip(titles, (".1f", ".3f", ".1f"))),
+    )
+    each = max(MOST_PANELS // len(results) // _PER_ROW, 1) * _PER_ROW
+    for result, atlas in zip(page.progress.each(results), atlases):
+        page.heading(result.name)
+        _lattices(page, reference, result)
+        _table(page, result)
+        clusters = list(range(min(result.other.count, each)))
+        if len(clusters) < result.other.count:
+            page.paragraph(f"The {len(clusters)} most frequent clusters are drawn.")
+        for first in clusters[::_PER_ROW]:
+            page.figure(
+                _panels(result, atlas, clusters[first : first + _PER_ROW], reference),
+                f"Top: {reference}. Middle: {result.name}. Both outline their base regions. Bottom: "
+                "the difference, with the base points that agree, are missing and are extra.",
+            )
+
+
+def _lattices(page: Page, reference: str, result: Comparison) -> None:
+    found, before, after = result.other, result.reference.unit_percent, result.other.unit_percent
+    both, frequency = [(before, colours.INK), (after, "#8c8c8c")], found.frequency_percent
+    key = f"Black: the hits of {reference}. Grey: those of {result.name}."
+    rmse = result.rmse
+    for values, scale, hits, words in (
+        (frequency, (PALE, 0, frequency.max(), "frequency (%)"), [(after, colours.INK)],
+         f"The hits of {result.name} on the map of {reference}."),
+        (result.frequency_change_percent, (DIVERGING, -100, 100, "change in frequency (%)"), both,
+         f"Red clusters are too frequent, blue ones too rare. {key}"),
+        (rmse, (PALE, 0, np.nan_to_num(rmse).max() or 1, "RMSE"), both,
+         f"How far the patterns differ; pink clusters have no hits. {key}"),
+    ):  # fmt: skip
+        most = max(before.max(), after.max())
+        page.figure(
+            shaded_lattice(found, values[found.unit_clusters], scale, hits, most), words, True
+        )
+
+
+def _table(page: Page, result: Comparison) -> None:
+    columns = {
+        "Reference (%)": (result.reference.frequency_percent, ".1f"),
+        "Frequency (%)": (result.other.frequency_percent, ".1f"),
+        "Change (%)": (result.frequency_change_percent, "+.0f"),
+        "RMSE": (result.rmse, ".3f"),
+        "Agreement": (result.agreement, ".2f"),
+        "Outside": (result.outside, ".2f"),
+    }
+    page.table(
+        {
+            "Cluster": range(1, result.other.count + 1),
+            **{title: values for title, (values, _) in columns.items()},
+            " ": ["" if hits else "no hits" for hits in result.other.hits],
+        },
+        {title: spec for title, (_, spec) in columns.items()},
+    )
+
+
+def _panels(result: Comparison, atlas: Atlas, clusters: Sequence[int], reference: str) -> Figure:
+    width, height = atlas.size(3.2, 2.0)
+    figure = sheet(10.6, 3 * (height + 0.3) + 0.35)
+    rmse, agreement, outside = result.rmse, result.agreement, result.outside
+    for column, cluster in enumerate(clusters):
+        top, middle, bottom = (
+            panel(figure, 0.1 + column * (width + 0.08), 0.35 + row * (height + 0.3), width, height)
+            for row in (2, 1, 0)
+        )
+        for axes, name, found, pattern in (
+            (top, reference, result.reference, result.reference_pattern(cluster)),
+            (middle, result.name, result.other, result.pattern(cluster)),
+        ):
+            image = atlas.draw(axes, pattern, labelled=False)
+            atlas.draw_outline(axes, found.clusters == cluster, colours.category(cluster))
+            share = f"{found.frequency_percent[cluster]:.1f}%" if found.hits[cluster] else "no hits"
+            caption(axes, f"Cluster {cluster + 1}, {plain(name, 24)}: {share}")
+        change = atlas.draw(bottom, result.difference(cluster), (-0.5, 0.5), labelled=False)
+        states = result.agreement_map(cluster)
+        for state in (MISSING, EXTRA, SAME):
+            bottom.plot(*atlas.outline(states == state), color=_STATES[state][1], linewidth=1.2)
+        measures = [shown(values[cluster], ".2f") for values in (rmse, agreement, outside)]
+        caption(bottom, "RMSE {}, agreement {}, outside {}".format(*measures))
+    left = 0.12 + len(clusters) * (width + 0.08)
+    colour_bar(panel(figure, left, height + 0.65, 0.08, 2 * height + 0.3), image, "r")
+    colour_bar(panel(figure, left, 0.35, 0.08, height), change, "")
+    key = [
+        Patch(edgecolor=ink, fill=False, linewidth=1.2, label=word)
+        for word, ink in _STATES.values()
+    ]
+    figure.legend(handles=key, fontsize=SIZE, frameon=False, ncol=3, loc="lower left")
+    return figure
