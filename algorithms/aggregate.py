@@ -43,8 +43,14 @@ class Aggregate(Algorithm):
 
     def perform(self, job: Job) -> None:
         stack = job.stack(job["INPUT"], months=False)
-        settings = [job[name] for name in ("PERIOD", "MONTHS", "STATISTIC", "MIN_VALID")]
-        summary = plan_aggregation(stack.timeline, *settings, progress=job.progress)
+        summary = plan_aggregation(
+            stack.timeline,
+            job["PERIOD"],
+            job["MONTHS"],
+            job["STATISTIC"],
+            job["MIN_VALID"],
+            job.progress,
+        )
         keep = common.chosen_area(job).keep(stack.grid, stack.name, job.progress)
         blocks = stack.blocks(job.workspace, keep, job.progress)
         units = "" if job["STATISTIC"] == "sum" else stack.units

@@ -72,7 +72,8 @@ def _on_coarsest_grid(stacks: Sequence[Stack], progress: Progress) -> list[Stack
     for stack in stacks:
         if not stack.grid.matches(coarsest.grid):
             progress.log(
-                f"{stack.name} is regridded to the coarsest grid, that of {coarsest.name}: {coarsest.grid.describe()}."
+                f"{stack.name} is regridded to the coarsest grid, that of {coarsest.name}: "
+                f"{coarsest.grid.describe()}."
             )
     return [
         regridded(s, coarsest.grid, "nearest" if LEVELS_KEY in s.metadata else "auto")
@@ -81,7 +82,7 @@ def _on_coarsest_grid(stacks: Sequence[Stack], progress: Progress) -> list[Stack
 
 
 def _packed(field: Field, sigma: float, lag: int, progress: Progress) -> PackedField:
-    """Each date holds the level of `lag` steps before. Dates that are wholly empty stay, as gaps."""
+    """Each date holds the level of `lag` steps before. Wholly empty dates stay, as gaps."""
     timeline, ready = field.stack.timeline, LEVELS_KEY in field.stack.metadata
     if ready:
         progress.log(f"{field.name} is already quantized, and is used as it is.")

@@ -65,7 +65,8 @@ def thresholds() -> list[p.Parameter]:
             p.real(
                 "LIFT",
                 "Least lift",
-                "How many times likelier the pattern is during the event. Patterns under 1 are never kept.",
+                "How many times likelier the pattern is during the event. Patterns under 1 are "
+                "never kept.",
                 1,
                 0,
                 100,
@@ -75,7 +76,8 @@ def thresholds() -> list[p.Parameter]:
             p.choice(
                 "SEARCH",
                 "Search",
-                "paper tests a pattern only where all its parts passed. exhaustive also finds the patterns that this skips.",
+                "paper tests a pattern only where all its parts passed. exhaustive also finds the "
+                "patterns that this skips.",
                 SEARCHES,
             ),
         ),

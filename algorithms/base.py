@@ -46,7 +46,8 @@ def as_messages() -> Iterator[None]:
         if package not in ("scipy", "matplotlib"):
             raise
         raise QgsProcessingException(
-            f"This needs the Python package {package}. Install python3-{package} with OSGeo4W Setup "
+            f"This needs the Python package {package}. Install python3-{package} with OSGeo4W "
+            "Setup "
             "on Windows or with the package manager on Linux, and restart QGIS."
         ) from None
     except MemoryError:

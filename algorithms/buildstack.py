@@ -16,8 +16,10 @@ from .job import Job
 class BuildStack(Algorithm):
     ID, TITLE, GROUP = "buildstack", "Build stack", "prepare"
     SUMMARY = (
-        "Makes one dated stack from a folder of rasters, a list of layers, a TerrSet group file, or "
-        "one variable and level of a NetCDF or GRIB file. Files are ordered by their own dates, else "
+        "Makes one dated stack from a folder of rasters, a list of layers, a TerrSet group file, "
+        "or "
+        "one variable and level of a NetCDF or GRIB file. Files are ordered by their own dates, "
+        "else "
         "by the dates in their names, else by number. The log shows the order."
     )
 

@@ -27,7 +27,8 @@ class ClassifyEvents(Algorithm):
             p.real(
                 "THRESHOLD",
                 "Or a fixed threshold",
-                "Events are at or above this value, and at or below its negative, as 0.5 for the ONI.",
+                "Events are at or above this value, and at or below its negative, as 0.5 for the "
+                "ONI.",
                 None,
                 0,
                 1e9,
@@ -45,7 +46,9 @@ class ClassifyEvents(Algorithm):
         table = table.take(table.timeline.select(job["START"], job["END"]))
         classified = [
             classify(name, values, job["SIGMA"], job["THRESHOLD"], job.progress)
-            for name, values in zip(table.names, job.progress.part(0, 0.5).each(table.values.T))
+            for name, values in zip(
+                table.names, job.progress.part(0, 0.5).each(list(table.values.T))
+            )
         ]
         levels = replace(table, values=np.column_stack([events.levels for events in classified]))
         job.outputs.table(

@@ -32,7 +32,10 @@ def stack() -> Parameter:
 
 
 def stacks(help_text: str) -> list[Parameter]:
-    names = "Short names for the stacks, in order, with commas between. Without them, the layers' names."
+    names = (
+        "Short names for the stacks, in order, with commas between. Without them, the layers' "
+        "names."
+    )
     return [
         p.several("INPUTS", "Stacks", help_text, rasters=True),
         *p.advanced(p.text("NAMES", "Names of the stacks", names)),
@@ -61,14 +64,20 @@ def bounds() -> list[Parameter]:
 
 def dating() -> list[Parameter]:
     return [
-        p.text("FIRST_DATE", "First date, if the stack has none", "The date of band 1, as 1982-01."),
+        p.text(
+            "FIRST_DATE", "First date, if the stack has none", "The date of band 1, as 1982-01."
+        ),
         *p.advanced(
-            p.choice("STEP", "Time step, if the stack has no dates",
-                     "8-day and 16-day steps restart every 1 January, as MODIS composites do.",
-                     STEP_CHOICES, "month"),
+            p.choice(
+                "STEP",
+                "Time step, if the stack has no dates",
+                "8-day and 16-day steps restart every 1 January, as MODIS composites do.",
+                STEP_CHOICES,
+                "month",
+            ),
             *bounds(),
         ),
-    ]  # fmt: skip
+    ]
 
 
 def period() -> list[Parameter]:

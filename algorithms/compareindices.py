@@ -14,7 +14,10 @@ from .job import Job
 class CompareIndices(Algorithm):
     ID, TITLE, GROUP = "compareindices", "Compare with climate indices", "series"
     CITATION = citations.SATA
-    SUMMARY = "Finds which known indices your series follow, at what lag, and whether that could be chance."
+    SUMMARY = (
+        "Finds which known indices your series follow, at what lag, and whether that could be "
+        "chance."
+    )
     METHOD = (
         "Each series was correlated with each index at every lag, and the lag of largest |r| was "
         "kept. p is the t test of the prewhitened pair at that lag. The adjusted p uses the "
@@ -40,7 +43,8 @@ class CompareIndices(Algorithm):
                 p.choice(
                     "PREWHITEN",
                     "Prewhitening",
-                    "auto takes differences, and second differences if the first are still autocorrelated above 0.5. trend preserving is Wang and Swail's (2001) method.",
+                    "auto takes differences, and second differences if the first are still "
+                    "autocorrelated above 0.5. trend preserving is Wang and Swail's (2001) method.",
                     prewhiten.CHOICES,
                 ),
                 *common.bounds(),

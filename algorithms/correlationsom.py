@@ -19,20 +19,24 @@ from . import parameters as p
 from .base import Algorithm
 from .features import Features
 from .job import Job
-from .som_outputs import SOM_FILES, cluster_names, regions_style
+from .som_outputs import SOM_FILES, cluster_names, regions_style, unit_columns
+
+_REPEATED_IN_COMPARISONS = ("MONTHS", "PREPROCESS", "DETREND", "MIN_VALID", "METHOD", "LAG")
 
 
 class CorrelationSom(Algorithm):
     ID, TITLE, GROUP = "correlationsom", "Correlation-map SOM", "som"
     CITATION = citations.SOM
     SUMMARY = (
-        "Sorts the correlation maps of all cells with a self-organising map, and so divides the world "
+        "Sorts the correlation maps of all cells with a self-organising map, and so divides the "
+        "world "
         "into regions that share a teleconnection pattern. It works at the stack's own resolution."
     )
     METHOD = (
         "A self-organising map was trained on the point correlation map of every analysed cell, "
         "using an embedding that keeps the weighted Euclidean distances between the maps exactly. "
-        "Its units were clustered hierarchically, and clusters are numbered by falling frequency. "
+        "Its units were clustered hierarchically, those with no hits joining the nearest that has "
+        "some, and clusters are numbered by falling frequency. "
         "Patterns are weighted means of the correlation maps assigned. Gaps count as zero anomaly."
     )
 
@@ -79,7 +83,8 @@ class CorrelationSom(Algorithm):
                 p.choice(
                     "ENGINE",
                     "Engine",
-                    "minisom trains one map at a time, for at most 500 steps a unit, and needs the MiniSom package.",
+                    "minisom trains one map at a time, for at most 500 steps a unit, and needs the "
+                    "MiniSom package.",
                     ENGINES,
                 ),
                 p.whole("EPOCHS", "Epochs", "Passes over the correlation maps.", 30, 1, 10_000),
@@ -151,18 +156,20 @@ class CorrelationSom(Algorithm):
             progress.part(0.05, 0.7),
         )
         progress.log(
-            f"Quantisation error {som.quantisation_error:.3f}; topographic error {100 * som.topographic_error:.1f}%."
+            f"Quantisation error {som.quantisation_error:.3f}; topographic error "
+            f"{100 * som.topographic_error:.1f}%."
         )
         patterns = som.maps.draw(som.cluster_means, progress.part(0.7, 0.72))
         if path := job.outputs.companion("REGIONS", "PATTERNS", "UNITS"):
             companion.save_som(path, job.outputs.run, som, progress.part(0.72, 0.76))
         if job.outputs.wants("SOM"):
-            timeline = series.timeline
             recipe = Recipe(
-                field.name, timeline.describe(), str(timeline.step),
-                *(job[name] for name in ("MONTHS", "PREPROCESS", "DETREND", "MIN_VALID", "METHOD", "LAG")),
-                asdict(field.grid),
-            )  # fmt: skip
+                name=field.name,
+                period=series.timeline.describe(),
+                step=str(series.timeline.step),
+                grid=asdict(field.grid),
+                **{name.lower(): job[name] for name in _REPEATED_IN_COMPARISONS},
+            )
             save_som(job.outputs.file("SOM"), som, patterns, recipe, progress.part(0.76, 0.8))
         _write_rasters(job, field, som, patterns)
         _write_tables(job, field, som)
@@ -199,7 +206,7 @@ def _write_rasters(job: Job, field: Field, som: Som, patterns: np.ndarray) -> No
 
 
 def _write_tables(job: Job, field: Field, som: Som) -> None:
-    out, found, lattice = job.outputs, som.assignment, som.assignment.lattice
+    out, found = job.outputs, som.assignment
     summary = {
         "cluster": np.arange(1, found.count + 1),
         "hits": found.hits,
@@ -207,16 +214,7 @@ def _write_tables(job: Job, field: Field, som: Som) -> None:
         "quantisation_error": som.cluster_errors,
     }
     out.table("SUMMARY", Features(summary), f"SOM summary of {field.name}")
-    units = np.arange(lattice.units)
-    by_unit = {
-        "unit": units + 1,
-        "row": units // lattice.columns + 1,
-        "column": units % lattice.columns + 1,
-        "cluster": found.unit_clusters + 1,
-        "hits": np.bincount(found.units, minlength=lattice.units),
-        "frequency_percent": found.unit_percent,
-        "quantisation_error": som.unit_errors,
-    }
+    by_unit = {**unit_columns(found), "quantisation_error": som.unit_errors}
     out.table("UNIT_SUMMARY", Features(by_unit), f"SOM unit summary of {field.name}")
     if out.wants("REGION_POLYGONS"):
         classes, hit = np.zeros(field.grid.size, np.int32), np.flatnonzero(found.hits)

@@ -47,7 +47,8 @@ class Download(Algorithm):
             p.file_output(
                 "OUTPUT",
                 "Downloaded data",
-                "A stack (.tif) for a field; a table (.csv or .gpkg) for an index. It is added to the project, except in a model.",
+                "A stack (.tif) for a field; a table (.csv or .gpkg) for an index. It is added to "
+                "the project, except in a model.",
                 "Stack or table (*.tif *.csv *.gpkg)",
             ),
         ]

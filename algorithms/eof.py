@@ -11,7 +11,10 @@ from .mode_outputs import Findings
 class Eof(Algorithm):
     ID, TITLE, GROUP = "eof", "EOF", "patterns"
     CITATION = citations.EOF
-    SUMMARY = "Empirical orthogonal functions, or S-mode principal components, with optional varimax rotation."
+    SUMMARY = (
+        "Empirical orthogonal functions, or S-mode principal components, with optional varimax "
+        "rotation."
+    )
     METHOD = (
         "The components are the leading eigenvectors of the weighted covariance of the prepared "
         "series, scaled to unit variance and signed so that the largest absolute loading is "
@@ -35,7 +38,8 @@ class Eof(Algorithm):
                 p.choice(
                     "LOADING",
                     "Loadings are",
-                    "correlation is usual for EOFs; partial correlation compares with SATA's and EOT's maps.",
+                    "correlation is usual for EOFs; partial correlation compares with SATA's and "
+                    "EOT's maps.",
                     LOADINGS,
                 )
             ),

@@ -33,14 +33,19 @@ class Eomsap(Algorithm):
     METHOD = (
         "On the coarsest grid and the common dates, each variable was quantized at every cell into "
         "rise, no change and drop, and the core series into high, neutral and low events. At each "
-        "cell, patterns were grown by linking and pruning on their support and conditional support, "
-        "and kept if they met the least confidence and lift. A pattern is counted on the dates when "
+        "cell, patterns were grown by linking and pruning on their support and conditional "
+        "support, "
+        "and kept if they met the least confidence and lift. A pattern is counted on the dates "
+        "when "
         "the core series and all its variables exist. No test of significance is made."
     )
 
     def parameters(self) -> list[p.Parameter]:
         band = f"A band for each of the {limits.PATTERN_BANDS} widest patterns"
-        legend = "Each cell's pattern with the most variables, then the highest confidence, as its 'value' in PATTERNS; 0 is none."
+        legend = (
+            "Each cell's pattern with the most variables, then the highest confidence, as its "
+            "'value' in PATTERNS; 0 is none."
+        )
         return [
             *common.stacks("The variables, such as SST, rain and chlorophyll, on any grids."),
             *common.index(optional=True, single=True),
@@ -49,7 +54,8 @@ class Eomsap(Algorithm):
                 p.raster(
                     "CORE",
                     "Or take events from this stack",
-                    "In place of INDEX: each cell's own high and low dates in this stack are its events.",
+                    "In place of INDEX: each cell's own high and low dates in this stack are its "
+                    "events.",
                     True,
                 ),
                 common.lag("the event"),
@@ -61,7 +67,8 @@ class Eomsap(Algorithm):
             p.table_output(
                 "PATTERNS",
                 "Patterns",
-                "A row for each, widest first: event, pattern, size, cells, area_km2, mean support, confidence and lift, band, value.",
+                "A row for each, widest first: event, pattern, size, cells, area_km2, mean "
+                "support, confidence and lift, band, value.",
             ),
             p.raster_output(
                 "CONFIDENCE_MAPS", "Confidence", f"{band}, in percent, where it is strong."
@@ -94,7 +101,7 @@ class Eomsap(Algorithm):
             from ..reports.indices import events_figure
 
             with job.report(", ".join(levels.names), 0.8) as page:
-                atlas = job.atlas(field.grid, np.flatnonzero(result.analysed))
+                atlas = job.atlas(field.grid, np.flatnonzero(result.analysed), pacific=True)
                 eomsap_report(page, result, levels.names, events, atlas)
                 if isinstance(core, Events):
                     page.heading("Events")
@@ -103,11 +110,14 @@ class Eomsap(Algorithm):
 
 def _outcome(event: str, passing: Mapping[float, int], confidence: float) -> str:
     if passing[confidence]:
-        return f"{event}: {passing[confidence]:,} cells have a pattern."
+        return f"{event}: cells with a pattern: {passing[confidence]:,}."
     lower = ", ".join(
         f"{cells:,} at {step:g}%" for step, cells in passing.items() if step < confidence
     )
-    return f"{event}: no pattern meets the thresholds. Cells that would pass at a lower confidence: {lower or 'none'}."
+    return (
+        f"{event}: no pattern meets the thresholds. Cells that would pass at a lower confidence: "
+        f"{lower or 'none'}."
+    )
 
 
 def _write_rasters(

@@ -52,7 +52,8 @@ class EomsapTable(Algorithm):
                 p.choice(
                     "PREPROCESS",
                     "Preparation",
-                    "Of the variables. Choose zscore, as the paper does, if they still have their seasonal cycle.",
+                    "Of the variables. Choose zscore, as the paper does, if they still have their "
+                    "seasonal cycle.",
                     prepare.METHODS,
                 ),
             ),
@@ -85,7 +86,8 @@ class EomsapTable(Algorithm):
         events.require_some()
         rules = mine_table(levels, events.levels, thresholds, job.progress)
         job.progress.log(
-            f"{len(rules):,} patterns meet the thresholds.{'' if rules else ' Try a lower CONFIDENCE.'}"
+            f"{len(rules):,} patterns meet the "
+            f"thresholds.{'' if rules else ' Try a lower CONFIDENCE.'}"
         )
         columns = {
             "event": np.array([rule.event for rule in rules], int),

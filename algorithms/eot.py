@@ -16,14 +16,17 @@ class Eot(Algorithm):
     ID, TITLE, GROUP = "eot", "EOT", "patterns"
     CITATION = citations.EOT
     SUMMARY = (
-        "Empirical orthogonal teleconnections: finds, one after another, the cell whose series best "
+        "Empirical orthogonal teleconnections: finds, one after another, the cell whose series "
+        "best "
         "explains the whole stack, or a second stack. Every cell is tried."
     )
     METHOD = (
         "For each mode, the base point was the cell whose residual series had the largest weighted "
         "sum, over the response's cells, of r² or of explained variance. That series was regressed "
-        "out of both fields before the next mode. Loadings are partial correlations with each mode, "
-        "given the others, and the variance explained is the response's. Gaps count as zero anomaly."
+        "out of both fields before the next mode. Loadings are partial correlations with each "
+        "mode, "
+        "given the others, and the variance explained is the response's. Gaps count as zero "
+        "anomaly."
     )
 
     def parameters(self) -> list[p.Parameter]:
@@ -32,7 +35,8 @@ class Eot(Algorithm):
             p.raster(
                 "RESPONSE",
                 "Response stack",
-                "The stack to explain, on any grid; MASK and EXTENT do not apply to it. Without one, the first explains itself.",
+                "The stack to explain, on any grid; MASK and EXTENT do not apply to it. Without "
+                "one, the first explains itself.",
                 True,
             ),
             mode_outputs.count(),

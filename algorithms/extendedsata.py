@@ -16,8 +16,10 @@ from .sata import Sata
 class ExtendedSata(Sata):
     ID, TITLE = "extendedsata", "Extended SATA"
     SUMMARY = (
-        "SATA on several variables at once, each on its own grid, over their common dates. The first "
-        "stack's loadings and residuals go to the files chosen; the others' go beside them, with the "
+        "SATA on several variables at once, each on its own grid, over their common dates. The "
+        "first "
+        "stack's loadings and residuals go to the files chosen; the others' go beside them, with "
+        "the "
         "stack's name added."
     )
     METHOD = (
@@ -38,7 +40,8 @@ class ExtendedSata(Sata):
             and len({field.units for field in fields}) > 1
         ):
             job.progress.warn(
-                "The stacks keep their own units, so the one with the largest numbers will dominate. "
+                "The stacks keep their own units, so the one with the largest numbers will "
+                "dominate. "
                 "Set PREPROCESS to 'standardized' to give them equal say."
             )
         inputs = load_together(fields, job.progress.part(0, 0.3))

@@ -29,6 +29,7 @@ from ..core.errors import TeleconnectError
 from ..core.names import spreadsheet_text
 from ..core.progress import Progress
 from ..core.tables.index import IndexTable
+from ..core.timeline import Timeline
 from ..gis.tables import count_features
 
 Columns = Mapping[str, Any]  # a list or an array for each name
@@ -48,16 +49,12 @@ class Features:
     @classmethod
     def of_index(cls, table: IndexTable, whole: bool = False) -> Features:
         """An undated table has a row for every band, so that it can be joined in order."""
-        timeline, values = table.timeline, table.values
-        first: dict[str, Any] = {"date": timeline.labels}
-        if not timeline.dated:
-            first, values = (
-                {"band": np.arange(1, timeline.length + 1)},
-                np.full((timeline.length, len(table.names)), np.nan),
-            )
-            values[timeline.ticks] = table.values
+        first: dict[str, Any] = {"date": table.timeline.labels}
+        if not table.timeline.dated:
+            table = table.over(Timeline.undated(table.timeline.length))
+            first = {"band": table.timeline.ticks + 1}
         types = dict.fromkeys(table.names, int) if whole else None
-        return cls({**first, **dict(zip(table.names, values.T))}, types=types)
+        return cls({**first, **dict(zip(table.names, table.values.T))}, types=types)
 
     def kinds(self) -> list[type]:
         natural = {

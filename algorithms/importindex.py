@@ -17,7 +17,8 @@ from .job import Job
 class ImportIndex(Algorithm):
     ID, TITLE, GROUP = "importindex", "Import climate index", "prepare"
     SUMMARY = (
-        "Turns an index file from NOAA, JMA or JAMSTEC, or a table of your own, into an index table: "
+        "Turns an index file from NOAA, JMA or JAMSTEC, or a table of your own, into an index "
+        "table: "
         "a date column and a column for each series, with missing-value codes made empty."
     )
 
@@ -34,7 +35,8 @@ class ImportIndex(Algorithm):
                 p.text(
                     "MISSING",
                     "Missing-value codes",
-                    "Codes besides the declared and the customary ones, as -5; 88. With 'none', only the declared ones count.",
+                    "Codes besides the declared and the customary ones, as -5; 88. With 'none', "
+                    "only the declared ones count.",
                 ),
                 p.text(
                     "SHEET", "Sheet or layer", "Needed if a workbook or GeoPackage has several."

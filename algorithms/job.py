@@ -149,10 +149,10 @@ class Job:
         )
         Path(self.outputs.file("REPORT")).write_text(page.html(about), "utf-8", "replace")
 
-    def atlas(self, grid: Grid, cells: np.ndarray) -> Atlas:
+    def atlas(self, grid: Grid, cells: np.ndarray, pacific: bool = False) -> Atlas:
         from ..reports.atlas import Atlas
 
-        return Atlas(grid, cells, coastlines(settings.world_map(), grid))
+        return Atlas(grid, cells, coastlines(settings.world_map(), grid), pacific)
 
 
 def _described(value: Any) -> str:

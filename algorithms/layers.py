@@ -58,7 +58,7 @@ def _band_dates(layer: QgsRasterLayer) -> list[Date]:
     if len(starts) != layer.bandCount() or not all(start.isValid() for start in starts):
         return []
     return [
-        Date(*start.date().getDate(), start.time().msecsSinceStartOfDay() // 1000)
+        Date._make([*start.date().getDate(), start.time().msecsSinceStartOfDay() // 1000])
         for start in starts
     ]
 

@@ -47,7 +47,8 @@ def outputs(loadings: str, summary: str, centres: bool = True) -> list[p.Paramet
         p.table_output(
             "SUMMARY",
             "Summary",
-            f"A row for each: component, variance_percent, area_km2 (where loading² ≥ 0.5), {summary}",
+            "A row for each: component, variance_percent, area_km2 (where loading² ≥ 0.5), "
+            f"{summary}",
         ),
         *(
             [p.table_output("CENTRES", "Centres of action", points, p.Source.TypeVectorPoint)]

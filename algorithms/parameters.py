@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from qgis.core import (
     QgsProcessing,
     QgsProcessingParameterBoolean,
-    QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterField,
@@ -20,8 +19,8 @@ from qgis.core import (
     QgsProcessingParameterString,
     QgsProcessingParameterVectorLayer,
 )
+from qgis.core import QgsProcessingParameterDefinition as Parameter
 
-Parameter = QgsProcessingParameterDefinition
 Source = QgsProcessing.SourceType
 _Number = QgsProcessingParameterNumber.Type
 _File = QgsProcessingParameterFile.Behavior
@@ -112,7 +111,7 @@ def raster_output(name: str, label: str, help_text: str, on: bool = True) -> Par
 
 
 def table_output(
-    name: str, label: str, help_text: str, kind: Source = Source.TypeVector, on: bool = True
+    name: str, label: str, help_text: str, kind: object = Source.TypeVector, on: bool = True
 ) -> Parameter:
     return explained(
         QgsProcessingParameterFeatureSink(name, label, kind, None, True, on), help_text

@@ -65,7 +65,8 @@ class Profile(Algorithm):
             keep[site.cells] = True
         if not keep.any():
             raise TeleconnectError(
-                f"No site has a cell of '{field.name}' ({field.grid.describe()}). Check that the sites "
+                f"No site has a cell of '{field.name}' ({field.grid.describe()}). Check that the "
+                "sites "
                 "overlap it, and any MASK, EXTENT and PHASE."
             )
         prepared = replace(field, keep=keep).prepared(job.progress.part(0, 0.8))
@@ -79,7 +80,7 @@ class Profile(Algorithm):
             job.workspace,
             job.progress,
         )
-        table = IndexTable(field.name, dates, list(members), values)
+        table = IndexTable(field.name, dates, list(members), values).over(field.stack.timeline)
         if not counts.all():
             empty = listing(name for name, count in zip(members, counts) if not count)
             job.progress.warn(

@@ -16,7 +16,8 @@ from .job import Job
 class Regrid(Algorithm):
     ID, TITLE, GROUP = "regrid", "Regrid", "prepare"
     SUMMARY = (
-        "Puts a stack on another raster's grid, or on square cells in any coordinate system, with no "
+        "Puts a stack on another raster's grid, or on square cells in any coordinate system, with "
+        "no "
         "seam at 0° or 180°. For the Mollweide grid of the SATA paper, use ESRI:54009 and a cell "
         "size of 100000. The analyses weight by area, so they need no equal-area grid."
     )

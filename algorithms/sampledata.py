@@ -18,8 +18,9 @@ from .job import Job
 class SampleData(Algorithm):
     ID, TITLE, GROUP = "sampledata", "Make sample data", "prepare"
     SUMMARY = (
-        "Makes small synthetic global stacks, monthly from 1991 to 2020, to try the methods on. They "
-        "have a seasonal cycle, a trend, noise, an ENSO-like mode, a South Atlantic dipole and three "
+        "Makes small synthetic global stacks, monthly from 1991 to 2020, to try the methods on. "
+        "They "
+        "have a seasonal cycle, a trend, noise, an ENSO-like mode, a South Atlantic dipole and six "
         "pressure modes. Nothing in them is observed."
     )
 
@@ -32,7 +33,8 @@ class SampleData(Algorithm):
             p.raster_output(
                 "MODEL_PRESSURE",
                 "Synthetic model pressure",
-                "Pressure on a 4° grid, from a climate with a weak ENSO and a displaced Atlantic seesaw.",
+                "Pressure on a 4° grid, from a climate with a weak ENSO and a displaced Atlantic "
+                "seesaw.",
             ),
             p.table_output("INDEX", "Synthetic ENSO index", "The series of the planted ENSO."),
             p.table_output(

@@ -20,11 +20,13 @@ class Sata(Algorithm):
     ID, TITLE, GROUP = "sata", "SATA", "patterns"
     CITATION = citations.SATA
     SUMMARY = (
-        "Finds teleconnections one after another with the sequential autoencoder for teleconnection "
+        "Finds teleconnections one after another with the sequential autoencoder for "
+        "teleconnection "
         "analysis. Each is a time series and a map, and may have several centres of action."
     )
     METHOD = (
-        "For each component, the hidden vector of a one-node autoencoder of the prepared series was "
+        "For each component, the hidden vector of a one-node autoencoder of the prepared series "
+        "was "
         "correlated with every cell. The top share of cells by r² was averaged, those against the "
         "dominant phase inverted, and this mean was regressed out of every cell before the next "
         "component. The exact engine takes the linear autoencoder's optimum, the leading principal "
@@ -55,7 +57,8 @@ class Sata(Algorithm):
                 p.choice(
                     "ENGINE",
                     "Engine",
-                    "exact gives at once what the linear network converges to. tensorflow trains the paper's network, in a separate Python.",
+                    "exact gives at once what the linear network converges to. tensorflow trains "
+                    "the paper's network, in a separate Python.",
                     ("exact", "tensorflow"),
                 ),
                 p.whole(

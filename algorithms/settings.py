@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import configparser
 import os
+import sys
 from functools import lru_cache
 from pathlib import Path
 
@@ -35,6 +36,10 @@ def stored(name: str) -> str:
 
 def store(name: str, value: str) -> None:
     QgsSettings().setValue(_GROUP + name, value)
+    # The options page holds its own copy, and would write the old value back.
+    page = sys.modules.get("processing.core.ProcessingConfig")
+    if page and name in page.ProcessingConfig.settings:
+        page.ProcessingConfig.settings[name].value = value
 
 
 def memory_budget() -> float:

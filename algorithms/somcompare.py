@@ -30,8 +30,10 @@ class SomCompare(Algorithm):
     )
     METHOD = (
         "Each stack was regridded to the reference grid and prepared as the reference was. Its "
-        "correlation maps were assigned to the stored prototypes, over the cells that both have, and "
-        "all measures are over those cells, with the reference's weights. Agreement and outside are "
+        "correlation maps were assigned to the stored prototypes, over the cells that both have, "
+        "and "
+        "all measures are over those cells, with the reference's weights. Agreement and outside "
+        "are "
         "the stack's base points inside and outside a cluster's reference region, each divided by "
         "that region."
     )
@@ -58,7 +60,8 @@ class SomCompare(Algorithm):
             p.table_output(
                 "SUMMARY",
                 "Summary",
-                "A row for each: dataset, cluster, frequency_percent, frequency_change_percent, rmse, agreement, outside, hits.",
+                "A row for each: dataset, cluster, frequency_percent, frequency_change_percent, "
+                "rmse, agreement, outside, hits.",
             ),
             p.report_output(),
         ]

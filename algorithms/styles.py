@@ -29,6 +29,7 @@ from qgis.core import (
     QgsSingleSymbolRenderer,
     QgsTextBufferSettings,
     QgsTextFormat,
+    QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, QTime
@@ -39,6 +40,7 @@ from ..core.calendars import DAY, GREGORIAN, Date, month_length
 from ..core.steps import MONTHS_IN
 from ..core.timeline import Timeline
 from ..reports import colours
+from . import settings
 
 RUN_PROPERTY = "teleconnect/run"
 RasterStyle = Callable[[np.ndarray], QgsRasterRenderer]  # from a sample of the raster's values
@@ -152,16 +154,14 @@ def vector_qml(renderer: QgsFeatureRenderer, run: str, label_field: str = "") ->
     properties.setValue(RUN_PROPERTY, run)
     properties.writeXml(root, document)
     if label_field:
-        halo, text, settings = QgsTextBufferSettings(), QgsTextFormat(), QgsPalLayerSettings()
+        halo, text, labels = QgsTextBufferSettings(), QgsTextFormat(), QgsPalLayerSettings()
         halo.setEnabled(True)
         text.setBuffer(halo)
-        settings.fieldName = label_field
-        settings.centroidInside = True
-        settings.setFormat(text)
+        labels.fieldName = label_field
+        labels.centroidInside = True
+        labels.setFormat(text)
         root.setAttribute("labelsEnabled", "1")
-        root.appendChild(
-            QgsVectorLayerSimpleLabeling(settings).save(document, QgsReadWriteContext())
-        )
+        root.appendChild(QgsVectorLayerSimpleLabeling(labels).save(document, QgsReadWriteContext()))
     return str(document.toString())
 
 
@@ -207,3 +207,12 @@ def regions_renderer(clusters: Sequence[int]) -> QgsFeatureRenderer:
 def links_renderer() -> QgsFeatureRenderer:
     look = {"color": colours.RISE, "width": "0.7", "capstyle": "round"}
     return QgsSingleSymbolRenderer(QgsLineSymbol.createSimple(look))
+
+
+def countries() -> QgsVectorLayer:
+    """QGIS's own world map as thin outlines, to lay over a result."""
+    layer = QgsVectorLayer(f"{settings.world_map()}|layername=countries", "Countries", "ogr")
+    look = {"style": "no", "outline_color": "#444444", "outline_width": "0.12"}
+    layer.setRenderer(QgsSingleSymbolRenderer(QgsFillSymbol.createSimple(look)))
+    layer.setReadOnly(True)
+    return layer

@@ -18,7 +18,8 @@ class TopRank(Algorithm):
     ID, TITLE, GROUP = "toprank", "Top-ranked cells", "series"
     CITATION = citations.SATA
     SUMMARY = (
-        "Marks a map's highest or lowest cells with 1 and the others with 0. Nodata is never ranked "
+        "Marks a map's highest or lowest cells with 1 and the others with 0. Nodata is never "
+        "ranked "
         "and stays nodata. Among equal values the more northern cell comes first, then the more "
         "western. It replaces TerrSet's Toprank."
     )

@@ -67,7 +67,7 @@ def compare_indices(
     shifted = [table.lagged(series.timeline, series.title, lags.tolist()) for table in indices]
     columns = [values[:, :, column] for values in shifted for column in range(values.shape[2])]
     matches = []
-    for name, own in zip(series.names, progress.each(series.values.T)):
+    for name, own in zip(series.names, progress.each(list(series.values.T))):
         for index, by_lag in zip(index_names(indices), columns):
             progress.check()
             matches.append(_match((name, index), own, by_lag, lags, series.timeline, prewhiten))
@@ -101,7 +101,8 @@ def _match(
     if np.isnan(curve).all():
         raise TeleconnectError(
             f"'{names[0]}' and '{names[1]}' cannot be compared: one is constant, or they share "
-            f"fewer than {FEWEST_PAIRS} dates ({pairs.max()}). Leave one out, or use a longer period."
+            f"fewer than {FEWEST_PAIRS} dates ({pairs.max()}). Leave one out, or use a longer "
+            "period."
         )
     best = int(np.nanargmax(np.abs(curve) - 1e-12 * np.abs(lags)))
     shared = ~np.isnan(own) & ~np.isnan(by_lag[best])

@@ -45,7 +45,7 @@ _IN_NAMES = [
         r"(?::?(?P<n>[0-5]\d)(?::?(?P<s>[0-5]\d))?)?",
         rf"{_YEAR}(?P<by>[-._]?){_MONTH}(?P=by){_DAY}",
         rf"{_YEAR}(?P<by>[-._]){_LOOSE_MONTH}(?P=by)(?P<d>0?[1-9]|[12]\d|3[01])",
-        rf"{_YEAR}[-._]?(?P<doy>[0-3]\d\d)",
+        rf"{_YEAR}[-._]?(?P<doy>[0-3]\d\d)(?:[12]\d{{3}}[0-3]\d\d)?",
         r"(?<!\d)(?P<first>\d\d)[-._](?P<second>\d\d)[-._](?P<y>[12]\d{3})",
         rf"{_YEAR}[-._m]?{_MONTH}",
         rf"{_YEAR}[-._m]{_LOOSE_MONTH}",
@@ -103,7 +103,7 @@ def looks_like_date(text: str) -> bool:
 
 def parse_bound(text: str, name: str) -> tuple[Date, Date]:
     """The first and the last moment of a typed year, month or day."""
-    parts = _match(text.strip().zfill(4)) or {}
+    parts = _match(re.sub(r"^\s*(?=\d{3}(-|$))", "0", text)) or {}
     readings = {_date(parts), _date(parts, day_first=False)} if parts else set()
     dates = [date for date in readings if date]
     if len(dates) != 1:

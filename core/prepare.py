@@ -78,7 +78,7 @@ def block_width(dates: int) -> int:
 def array_blocks(values: np.ndarray, width: int | None = None) -> Iterator[RawBlock]:
     """An array with dates along its first axis, as blocks of cells."""
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(np.float64).filled(np.nan)
+        values = np.ma.filled(values.astype(np.float64), np.nan)
     values = values.reshape(len(values), -1)
     width = width or block_width(len(values))
     for start in range(0, values.shape[1], width):

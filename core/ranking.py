@@ -11,7 +11,7 @@ ORDERS = ("highest", "lowest")
 
 
 def top_cells(scores: np.ndarray, count: int) -> np.ndarray:
-    """The `count` highest scores' positions, best first. Ties go to the earlier; NaN never ranks."""
+    """Where the `count` highest are, best first. Ties go to the earlier; NaN never ranks."""
     ranked = np.flatnonzero(~np.isnan(scores))
     if count < len(ranked):
         lowest = np.partition(scores[ranked], -count)[-count]

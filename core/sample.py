@@ -10,8 +10,8 @@ FIRST_DATE, MONTHS = "1991-01", 360
 # Each bump is (longitude, latitude, half-widths in degrees, amplitude).
 _Bumps = tuple[tuple[float, float, float, float, float], ...]
 _SST: dict[str, _Bumps] = {
-    "ENSO": ((-140, 0, 42, 11, 1.4), (135, 8, 16, 14, -0.4), (-165, 35, 22, 9, -0.4)),
-    "DIPOLE": ((-10, -14, 17, 10, 0.8), (-30, -38, 19, 9, -0.8)),
+    "ENSO": ((-140, 0, 44, 13, 1.4), (135, 8, 16, 14, -0.4), (-165, 35, 22, 9, -0.4)),
+    "DIPOLE": ((-10, -14, 17, 10, 0.9), (-28, -38, 21, 10, -0.9)),
 }
 _RAIN: dict[str, _Bumps] = {
     "ENSO": ((-160, 0, 34, 9, 2.4), (122, -6, 22, 15, -2.0), (-55, -2, 14, 9, -1.2)),
@@ -22,6 +22,9 @@ _PRESSURE: dict[str, _Bumps] = {
     "SEESAW": ((-22, 65, 38, 12, -4.0), (-25, 37, 38, 11, 3.0)),
     "PACIFIC": ((-168, 48, 30, 13, -3.5), (-110, 55, 20, 11, 1.8)),
     "ANNULAR": ((0, -90, 1e9, 24, -4.0), (0, -45, 1e9, 10, 1.8)),
+    "EURASIAN": ((35, 60, 35, 15, 3.0), (115, 45, 35, 15, -2.2)),
+    "TROPICAL": ((0, 5, 70, 24, 1.4), (180, 18, 50, 14, 0.9)),
+    "ARCTIC": ((0, 90, 1e9, 16, 3.5), (-85, 32, 30, 14, -1.6)),
 }
 # The model's ENSO is weak and too far west, and its Atlantic seesaw too far east.
 _MODEL_PRESSURE = {
@@ -29,7 +32,7 @@ _MODEL_PRESSURE = {
     "ENSO": ((-160, -8, 40, 18, -0.9), (100, -8, 40, 18, 0.9)),
     "SEESAW": ((5, 67, 42, 12, -4.0), (0, 39, 42, 11, 3.0)),
 }
-_MEMORY = {"DIPOLE": 0.8, "SEESAW": 0.3, "PACIFIC": 0.3, "ANNULAR": 0.3}
+_MEMORY = {"DIPOLE": 0.8, **{name: 0.3 for name in _PRESSURE if name != "ENSO"}}
 
 
 class Sample:
@@ -49,8 +52,10 @@ class Sample:
 
     def _draw_indices(self) -> dict[str, np.ndarray]:
         feedback = {"ENSO": [1.72, -0.76], **{name: [c] for name, c in _MEMORY.items()}}
-        drawn = {name: self._red_noise(factors) for name, factors in feedback.items()}
-        return {name: (values - values.mean()) / values.std() for name, values in drawn.items()}
+        drawn = [self._red_noise(factors) for factors in feedback.values()]
+        # Free of the trend and of one another, so that each mode can be told apart.
+        basis = np.linalg.qr(np.column_stack([np.ones(MONTHS), np.arange(MONTHS), *drawn]))[0]
+        return dict(zip(feedback, basis.T[2:] * np.sqrt(MONTHS)))
 
     def _field(
         self, lon: np.ndarray, lat: np.ndarray, modes: dict[str, _Bumps], noise: float, own: bool
@@ -77,7 +82,7 @@ class Sample:
         """°C, with a warming that is fastest in the Indian Ocean."""
         mean = 28 * np.cos(np.radians(lat))[:, None] ** 2 + 1
         basin = np.outer(np.exp(-(((lat + 8) / 20) ** 2)), np.exp(-(((lon - 75) / 25) ** 2)))
-        trend = np.linspace(-0.5, 0.5, MONTHS)[:, None, None] * (0.25 + 1.6 * basin)
+        trend = np.linspace(-0.5, 0.5, MONTHS)[:, None, None] * (0.12 + 1.2 * basin)
         field = mean + 3 * self._summer(lat) + trend + self._field(lon, lat, _SST, 0.3, False)
         return np.where(land, np.nan, field)
 

@@ -18,7 +18,7 @@ from .choices import choose_positions, choose_variable, is_level_or_member
 from .stack import RasterSource
 
 FORMAT_KEY, FORMAT_VERSION = "TELECONNECT_FORMAT", 1
-STEP_KEY, CALENDAR_KEY = "TELECONNECT_STEP", "TELECONNECT_CALENDAR"
+STEP_KEY, CALENDAR_KEY = "TELECONNECT_STEP", "TELECONNECT_CALENDAR"  # only stacks have them
 _DIMENSION = "NETCDF_DIM_"
 
 

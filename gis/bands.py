@@ -85,6 +85,8 @@ class _GdalBands:
         columns, rows = first.GetBlockSize()
         piecewise = driver in ("GTiff", "HFA", *_HEADERLESS)
         self.chunk = (1, rows, columns) if piecewise else (1, first.YSize, first.XSize)
+        if driver == "GRIB" and os.path.isfile(source.uri):
+            _require_whole_grib(source)
         size = first.XSize * first.YSize * len(bands) * self._stored.itemsize
         plain = driver in _HEADERLESS and os.path.isfile(source.uri) and source.uri[-3:] != ".gz"
         if plain and os.path.getsize(source.uri) < size:
@@ -109,3 +111,11 @@ class _GdalBands:
         if mask:
             values[:, np.frombuffer(mask, np.uint8).reshape(values.shape[1:]) == 0] = np.nan
         return values
+
+
+def _require_whole_grib(source: RasterSource) -> None:
+    """GDAL would pass over a last message that lacks its end mark."""
+    with open(source.uri, "rb") as file:
+        file.seek(max(os.path.getsize(source.uri) - 4096, 0))
+        if not file.read().rstrip(b"\0\r\n\x03 ").endswith(b"7777"):
+            raise TeleconnectError(f"'{source.name}' is cut short. Copy or download it again.")

@@ -42,7 +42,8 @@ class Area:
         if not keep.any():
             given = [word for word, used in (("MASK", self.mask), ("EXTENT", self.extent)) if used]
             raise TeleconnectError(
-                f"No cell centre of '{name}' ({grid.describe()}) lies in the {' and '.join(given)}. "
+                f"No cell centre of '{name}' ({grid.describe()}) lies in the "
+                f"{' and '.join(given)}. "
                 "Choose an area that overlaps the grid, and check its coordinate system."
             )
         return keep
@@ -145,6 +146,7 @@ def load_together(fields: Sequence[Field], progress: Progress) -> list[Loaded]:
         if all(len(rows) == len(shared) for rows in filled):
             return loaded
         progress.log(
-            f"{len(stacks[0].timeline) - len(shared)} dates are empty in an input and are dropped from all."
+            f"{len(stacks[0].timeline) - len(shared)} dates are empty in an input and are dropped "
+            "from all."
         )
         stacks = [stack.take(shared) for stack in stacks]

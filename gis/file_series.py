@@ -93,7 +93,9 @@ def join_files(
     """
     limits.enforce(len(sources), limits.DATES, "files", "Use a shorter period.")
     first = open_raster(sources[0])
-    members, files, notes, dtypes = [], [], set(), set()
+    members: list[_Member] = []
+    files: list[str] = []
+    notes, dtypes = set(), set()
     for source in progress.each(sources):
         stack = open_raster(source)
         label = Path(split_uri(source.uri)[0]).name

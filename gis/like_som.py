@@ -28,7 +28,8 @@ def maps_like(
     step = str(stack.timeline.step)
     if step != recipe.step and "band" not in (step, recipe.step):
         raise TeleconnectError(
-            f"'{stack.name}' has {stack.timeline.describe()}, but the reference has {recipe.period}. "
+            f"'{stack.name}' has {stack.timeline.describe()}, but the reference has "
+            f"{recipe.period}. "
             "Bring it to the same step with 'Aggregate in time'."
         )
     stack = stack.take(stack.timeline.select(months=recipe.months))

@@ -158,6 +158,7 @@ class _NetcdfBands:
             if outside <= _MOST_CODES and 2 * outside <= len(values):
                 return low, high
         notes.append(
-            f"Its valid range, {bounds[0]:g} to {bounds[1]:g}, does not fit its values and is ignored."
+            f"Its valid range, {bounds[0]:g} to {bounds[1]:g}, does not fit its values and is "
+            "ignored."
         )
         return None

@@ -21,7 +21,8 @@ def require_whole(path: str) -> None:
         needed = _Header(file, magic[3]).data_end() if magic[:3] == b"CDF" else 0
     if (size := os.path.getsize(path)) < needed:
         raise TeleconnectError(
-            f"'{path}' is cut short: it has {size:,} of {needed:,} bytes. Copy or download it again."
+            f"'{path}' is cut short: it has {size:,} of {needed:,} bytes. Copy or download it "
+            "again."
         )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from osgeo import gdal
 from ..core.errors import TeleconnectError
 from ..core.progress import SILENT, Progress
 from ..core.timeline import Timeline, in_date_order
+from .band_dates import FORMAT_KEY
 from .bands import open_bands
 from .gdal_calls import reading
 from .grid import Grid
@@ -37,6 +39,15 @@ def open_raster(source: RasterSource) -> Stack:
     else:
         stack = open_bands(source)
     return _with_layer_dates(stack, source)
+
+
+def own_metadata(uri: str) -> dict[str, str]:
+    """The metadata of a raster that this plugin wrote; empty for any other."""
+    if uri.lower().endswith((".tif", ".tiff")) and os.path.isfile(uri):
+        with suppress(TeleconnectError), reading(uri):
+            metadata = gdal.OpenEx(uri, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR).GetMetadata()
+            return dict(metadata) if FORMAT_KEY in metadata else {}
+    return {}
 
 
 def _with_layer_dates(stack: Stack, source: RasterSource) -> Stack:

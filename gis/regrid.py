@@ -123,7 +123,7 @@ class _WarpedBands:
         return False
 
     def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-        out = np.empty((len(bands), *self._target.shape), self.dtype)
+        out: np.ndarray = np.empty((len(bands), *self._target.shape), self.dtype)
         step = _BATCH_VALUES // max(self._stack.grid.size, self._target.size * self._parts**2) + 1
         reach = max(step, self._stack.reader.chunk[0])  # a chunk of the file is unpacked only once
         for first in range(0, len(bands), reach):

@@ -30,7 +30,8 @@ def site_cells(
     classes = np.nan_to_num(sample_map(sites, grid, progress))
     if (classes % 1).any():
         raise TeleconnectError(
-            f"'{sites.name}' has fractions, so it is not a raster of classes. Use whole numbers, as "
+            f"'{sites.name}' has fractions, so it is not a raster of classes. Use whole numbers, "
+            "as "
             "'Top-ranked cells' writes."
         )
     members = np.flatnonzero(classes)

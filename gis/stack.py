@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import product
 from typing import Protocol
 
@@ -35,7 +36,7 @@ class RasterSource:
 
 
 class Bands(Protocol):
-    """A file's images in its own order. `chunk` is the (bands, rows, columns) it stores together."""
+    """A file's images in its own order. It stores `chunk`, (bands, rows, columns), together."""
 
     chunk: tuple[int, int, int]
     dtype: type
@@ -130,7 +131,7 @@ _Share = tuple[int, np.ndarray, np.ndarray]  # a block; columns of a window; the
 
 
 class _Assembly:
-    """Sorts windows into blocks, and hands each over as soon as it is whole and its turn has come."""
+    """Sorts windows into blocks, and hands each over once it is whole and next in turn."""
 
     def __init__(self, cells: np.ndarray, dates: int, workspace: Workspace) -> None:
         self._width, self._dates, self._workspace = block_width(dates), dates, workspace
@@ -154,7 +155,7 @@ class _Assembly:
             piece = window[:, span] if isinstance(span, slice) else window.take(span, axis=1)
             self._lacking[block] -= piece.size
             if block == self._next and not self._lacking[block]:
-                self._pieces[block].append((dates, columns, lambda piece=piece: piece))
+                self._pieces[block].append((dates, columns, partial(np.asarray, piece)))
             else:
                 self._pieces[block].append((dates, columns, self._workspace.keep(piece.copy())))
             while self._next < len(self._cells) and not self._lacking[self._next]:

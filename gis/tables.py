@@ -85,7 +85,8 @@ def _chosen_layer(dataset: gdal.Dataset, source: TableSource) -> ogr.Layer:
         raise TeleconnectError(f"'{source.name}' has no rows. Choose another table.")
     raise TeleconnectError(
         f"'{source.name}' holds these tables: {listing(layer.GetName() for layer in filled)}. Add "
-        "the one you want to QGIS and use that layer, or name it as SHEET in 'Import climate index'."
+        "the one you want to QGIS and use that layer, or name it as SHEET in 'Import climate "
+        "index'."
     )
 
 

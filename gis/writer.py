@@ -80,7 +80,7 @@ class RasterWriter:
         self._dataset.SetGeoTransform(plan.grid.geotransform)
         self._dataset.SetProjection(plan.grid.crs)
         metadata = {**plan.metadata, FORMAT_KEY: str(FORMAT_VERSION)}
-        if plan.timeline is not None and plan.timeline.dated:
+        if plan.timeline is not None:
             metadata[STEP_KEY] = f"{plan.timeline.step.name} {plan.timeline.step.stride}"
             metadata[CALENDAR_KEY] = plan.timeline.calendar
         self._dataset.SetMetadata(metadata)

@@ -14,7 +14,7 @@ from . import colours
 from .figures import DIVERGING
 
 _MOST_PIXELS = 900  # across
-_COAST_STEPS = 420  # coastlines are thinned to this many steps across the map
+_COAST_STEP = 1 / 65  # inches; coastlines are thinned to it, or they would be most of a report
 
 
 class Cells(Protocol):
@@ -33,11 +33,13 @@ class Cells(Protocol):
 class Atlas:
     """Values to draw come one for each of `cells`."""
 
-    def __init__(self, grid: Cells, cells: np.ndarray, coast: np.ndarray) -> None:
+    def __init__(
+        self, grid: Cells, cells: np.ndarray, coast: np.ndarray, pacific: bool = False
+    ) -> None:
         west, self._width, _, north, _, step = grid.geotransform
         self._geographic, self._height = grid.geographic, -step
         rows, columns = np.divmod(cells, grid.shape[1])
-        first = _first_column(grid, rows, columns)
+        first = _first_column(grid, rows, columns, pacific)
         self._rows, self._columns = rows - rows.min(), (columns - first) % grid.shape[1]
         self._shape = (self._rows.max() + 1, self._columns.max() + 1)
         left, top = west + first * self._width, north - rows.min() * self._height
@@ -46,7 +48,8 @@ class Atlas:
         )  # fmt: skip
         south, top = self._extent[2:]
         self._span = (max(south, -90), min(top, 90)) if grid.geographic else (south, top)
-        self._coast = self._thinned(coast)
+        self._coast = coast
+        self._thinned_coasts: dict[float, np.ndarray] = {}
 
     @property
     def aspect(self) -> float:
@@ -58,9 +61,9 @@ class Atlas:
         height = width * max(self.aspect, 0.24)
         return (width, height) if height <= tallest else (max(tallest / self.aspect, 1), tallest)
 
-    def _thinned(self, coast: np.ndarray) -> np.ndarray:
-        left, right, bottom, top = self._extent
-        step = max(right - left, top - bottom) / _COAST_STEPS
+    def _thinned(self, inches: float) -> np.ndarray:
+        (left, right, bottom, top), coast = self._extent, self._coast
+        step = (right - left) / inches * _COAST_STEP
         snapped = np.rint(coast / step)
         coast = coast[(snapped != np.roll(snapped, 1, axis=0)).any(axis=1)]
         turns = (-360, 0, 360) if self._geographic else (0,)
@@ -98,7 +101,10 @@ class Atlas:
             interpolation="none",
             aspect="auto",
         )
-        axes.plot(*self._coast.T, color="#444444", linewidth=0.4)
+        inches = round(axes.get_position().width * axes.figure.get_figwidth(), 2)
+        if inches not in self._thinned_coasts:
+            self._thinned_coasts[inches] = self._thinned(inches)
+        axes.plot(*self._thinned_coasts[inches].T, color="#444444", linewidth=0.4)
         axes.set_xlim(self._extent[:2])
         axes.set_ylim(self._span)
         for axis, sides in ((axes.xaxis, "EW"), (axes.yaxis, "NS")):
@@ -154,8 +160,8 @@ class Atlas:
         return x, self._extent[3] - (self._rows[chosen] + 0.5) * self._height
 
 
-def _first_column(grid: Cells, rows: np.ndarray, columns: np.ndarray) -> int:
-    """A world map is cut in its widest gap; one of the oceans at 20°E, to keep them whole."""
+def _first_column(grid: Cells, rows: np.ndarray, columns: np.ndarray, pacific: bool) -> int:
+    """A world map is cut in its widest gap; one of the oceans or the Pacific at 20°E."""
     used = np.flatnonzero(np.bincount(columns))
     if not grid.wraps:
         return int(used[0])
@@ -163,7 +169,7 @@ def _first_column(grid: Cells, rows: np.ndarray, columns: np.ndarray) -> int:
     if gaps.max() > max(grid.shape[1] // 12, 1):
         return int(used[(gaps.argmax() + 1) % len(used)])
     masked = len(columns) < 0.9 * (np.ptp(rows) + 1) * grid.shape[1]
-    return round((20 - grid.geotransform[0]) / grid.geotransform[1]) if masked else 0
+    return round((20 - grid.geotransform[0]) / grid.geotransform[1]) if masked or pacific else 0
 
 
 def _degrees(value: float, sides: str) -> str:

@@ -28,7 +28,8 @@ def eomsap_report(
         if own:
             widest = own[0]
             page.paragraph(
-                f"The widest pattern: during {events[event]}, {pattern_words(widest.pattern, names)}, "
+                f"The widest pattern: during {events[event]}, "
+                f"{pattern_words(widest.pattern, names)}, "
                 f"{widest.means[1]:.0f}% of the time on average, at {widest.cells:,} cells."
             )
             _leading_map(page, result, event, names, atlas)
@@ -79,7 +80,8 @@ def _leading_map(
     keys = [(pattern_words(one, names), colours.category(result.kinds[one])) for one in shown]
     page.figure(
         _classes(atlas, classes[leading], keys, "", 10.6),
-        "Each cell's pattern with the most variables, in the colours of the canvas. White cells have "
+        "Each cell's pattern with the most variables, in the colours of the canvas. White cells "
+        "have "
         f"none, grey ones were not analysed. The legend names up to {_MOST_KEYS}.",
     )
 

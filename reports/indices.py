@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -137,12 +137,20 @@ def _strip(timeline: Timeline, name: str, values: np.ndarray, units: str) -> Fig
 def profile_report(page: Page, table: IndexTable, cells: np.ndarray, units: str) -> None:
     page.heading("Sites")
     filled = [column[~np.isnan(column)] for column in table.values.T]
-    measures = {"Mean": np.mean, "Standard deviation": np.std, "Minimum": np.min, "Maximum": np.max}
+    measures: dict[str, Callable[[np.ndarray], float]] = {
+        "Mean": np.mean,
+        "Standard deviation": np.std,
+        "Minimum": np.min,
+        "Maximum": np.max,
+    }
     columns = {
         title: [measure(column) if len(column) else np.nan for column in filled]
         for title, measure in measures.items()
     }
-    counts = {"Cells": cells, "Dates": [len(column) for column in filled]}
+    counts: dict[str, Iterable[object]] = {
+        "Cells": cells,
+        "Dates": [len(column) for column in filled],
+    }
     page.table({"Site": table.names, **counts, **columns}, dict.fromkeys(measures, ".5g"))
     _note_limit(page, len(filled))
     for name, values in zip(page.progress.each(table.names[:MOST_PLOTS]), table.values.T):

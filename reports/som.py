@@ -43,7 +43,8 @@ def som_report(page: Page, som: Som, patterns: np.ndarray, atlas: Atlas) -> None
     page.heading("Base regions")
     page.figure(
         _regions(found, atlas),
-        "Base points of one colour have similar correlation maps. The colours are those on the canvas.",
+        "Base points of one colour have similar correlation maps. The colours are those on the "
+        "canvas.",
     )
     page.heading("The self-organising map")
     figure = sheet(5.2, 3.3)

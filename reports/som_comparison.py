@@ -28,7 +28,8 @@ def comparison_report(
     titles = ("Area in the same cluster (%)", "Mean pattern RMSE", "Frequency mismatch (%)")
     page.heading("Ranking")
     page.paragraph(
-        f"By the share of the area whose correlation map falls in the same cluster as in {reference}. "
+        "By the share of the area whose correlation map falls in the same cluster as in "
+        f"{reference}. "
         "The mismatch is half the sum of the clusters' absolute differences in frequency."
     )
     page.table(
@@ -50,7 +51,8 @@ def comparison_report(
         for first in clusters[::_PER_ROW]:
             page.figure(
                 _panels(result, atlas, clusters[first : first + _PER_ROW], reference),
-                f"Top: {reference}. Middle: {result.name}. Both outline their base regions. Bottom: "
+                f"Top: {reference}. Middle: {result.name}. Both outline their base regions. "
+                "Bottom: "
                 "the difference, with the base points that agree, are missing and are extra.",
             )
 

@@ -39,7 +39,7 @@ def classify(
     threshold: float | None = None,
     progress: Progress = SILENT,
 ) -> Events:
-    """By the mean and deviation of `values`, or at a fixed ±`threshold`. Levels stay as they are."""
+    """By the mean and deviation of `values`, or at ±`threshold`. Levels stay as they are."""
     present = values[~np.isnan(values)]
     if threshold is not None and threshold <= 0:
         raise TeleconnectError(f"THRESHOLD is {threshold:g}. Give more than 0, or leave it unset.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -74,8 +74,15 @@ def load_som(path: str) -> SavedSom:
 
 def _consistent(saved: SavedSom, archive: Archive) -> bool:
     found, cells, grid = saved.assignment, saved.cells, saved.recipe.grid
+    *texts, detrend, min_valid, method, lag, _ = astuple(saved.recipe)
     return bool(
-        cells.shape == found.units.shape == found.weights.shape
+        all(isinstance(text, str) for text in (*texts, method, grid["crs"]))
+        and all(isinstance(n, int) for n in (detrend, lag, grid["rows"], grid["columns"]))
+        and np.isfinite([min_valid, grid["west"], grid["north"]]).all()
+        and min(grid["width"], grid["height"], grid["rows"], found.weights.min()) > 0
+        and len(grid) == 7
+        and all(array.dtype.kind == "i" for array in (cells, found.units, found.unit_clusters))
+        and cells.shape == found.units.shape == found.weights.shape
         and (np.diff(cells) > 0).all()
         and 0 <= cells[0] <= cells[-1] < grid["rows"] * grid["columns"]
         and found.unit_clusters.shape == (found.lattice.units,)

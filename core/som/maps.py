@@ -49,7 +49,7 @@ class CorrelationMaps:
         return self.base.weights / self.base.weights.mean()
 
     def group_means(self, groups: np.ndarray, count: int, progress: Progress) -> np.ndarray:
-        """(count, dates): the weighted mean map of each group of base points; NaN if it is empty."""
+        """(count, dates): each group of base points' weighted mean map; NaN if it is empty."""
         weights, sums = self.weights, np.zeros((count, self.base.dates))
         for span, block in unit_blocks(self.base, progress):
             sums += group_sums(block.T, groups[span], weights[span], count)

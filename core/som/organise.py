@@ -134,8 +134,8 @@ def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = 
     units = maps.best_units(maps.draw_blocks(prototypes, SILENT), progress.part(0.85, 0.93))
     errors, runners_up = _fit(embedding, points, units, progress.part(0.93, 0.97))
     apart = ~lattice.touching(units, runners_up)
-    tree = linkage(points, settings.linkage)
     mass = np.bincount(units, maps.weights, lattice.units)
+    tree = linkage(_stand_ins(points, mass > 0), settings.linkage)
     unit_clusters = _cut(tree, settings.clusters, mass)
     unit_means = maps.group_means(units, lattice.units, progress.part(0.97, 1))
     sums = np.zeros((settings.clusters, maps.base.dates))
@@ -174,6 +174,19 @@ def _fit(
         errors[span] = np.sqrt(column_squares((points - prototypes[units[span]]).T))
         second[span] = nearest(points, embedding.longest, barred=units[span])
     return errors, second
+
+
+def _stand_ins(prototypes: np.ndarray, hit: np.ndarray) -> np.ndarray:
+    """The prototypes, with each unit that has no hits moved to the nearest that has.
+
+    Such units only bridge the gaps between patterns. Left there, they form clusters of their own
+    and force real patterns to merge.
+    """
+    from scipy.spatial.distance import cdist
+
+    moved = prototypes.copy()
+    moved[~hit] = prototypes[hit][cdist(prototypes[~hit], prototypes[hit]).argmin(axis=1)]
+    return moved
 
 
 def _cut(tree: np.ndarray, count: int, mass: np.ndarray) -> np.ndarray:

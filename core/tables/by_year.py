@@ -113,7 +113,7 @@ def _series(name: str, body: Sequence[Row], start: int, codes: Sequence[str] = (
 
 
 def is_whole(text: str) -> bool:
-    """For downloads: a PSL file has its missing code after its years, and others end on a whole year."""
+    """For downloads: a PSL file has its missing code after its years; others end a line."""
     lines = [line.split() for line in text.splitlines() if line.strip()]
     if lines and len(lines[0]) == 2 and all(map(year_of, lines[0])):
         return any(len(cells) == 1 and cells[0].startswith("-9") for cells in lines)

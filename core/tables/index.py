@@ -43,6 +43,12 @@ class IndexTable:
     def take(self, rows: np.ndarray) -> IndexTable:
         return replace(self, timeline=self.timeline.take(rows), values=self.values[rows])
 
+    def over(self, timeline: Timeline) -> IndexTable:
+        """On a timeline that its own is part of, empty at the other dates."""
+        values = np.full((len(timeline), len(self.names)), np.nan)
+        values[timeline.rows_at(self.timeline.ticks)] = self.values
+        return replace(self, timeline=timeline, values=values)
+
     def trimmed(self) -> IndexTable:
         """Without the empty dates at either end."""
         filled = np.flatnonzero(~np.isnan(self.values).all(axis=1))

@@ -98,7 +98,7 @@ def missing_codes(values: np.ndarray) -> list[float]:
         return np.unique(present[suspect]).tolist()
     margin = 0.25 * np.ptp(others)
     low = max(others.min() - margin, 0) if others.min() >= 0 else others.min() - margin
-    usual = max(np.unique(others, return_counts=True)[1].max(), 2)
+    usual = max(int(np.unique(others, return_counts=True)[1].max()), 2)
     codes = []
     for code, count in zip(*np.unique(present[suspect], return_counts=True)):
         outside = not low <= code <= others.max() + margin

@@ -1,0 +1,66 @@
+"""SATA through qgis_process, on the sample or on the stack in INPUT. The results go to demo/."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from command_line import QgisProcess
+from headless import ROOT, start_qgis
+
+FOLDER = ROOT / "demo"
+OUTPUTS = {
+    "SUMMARY": "summary.csv",
+    "COMPONENTS": "components.csv",
+    "LOADINGS": "loadings.tif",
+    "CENTRES": "centres.gpkg",
+    "REPORT": "report.html",
+}
+
+
+def analyse() -> None:
+    with tempfile.TemporaryDirectory() as profile:
+        qgis = QgisProcess(Path(profile))
+        inputs: dict[str, object] = {name: os.environ.get(name) for name in ("INPUT", "FIRST_DATE")}
+        if not inputs["INPUT"]:
+            inputs = {
+                "INPUT": FOLDER / "synthetic_sst.tif",
+                "INDICES": FOLDER / "synthetic_enso.csv",
+            }
+            qgis.run("sampledata", SST=inputs["INPUT"], INDEX=inputs["INDICES"])
+        given = {name: value for name, value in inputs.items() if value}
+        qgis.run("sata", **given, **{name: FOLDER / file for name, file in OUTPUTS.items()})
+
+
+def save_project() -> None:
+    start_qgis()
+    from qgis.core import QgsProject, QgsRasterLayer, QgsReferencedRectangle, QgsVectorLayer
+
+    from teleconnect.algorithms.styles import countries
+
+    project = QgsProject.instance()
+    loadings = QgsRasterLayer(str(FOLDER / OUTPUTS["LOADINGS"]), "SATA loadings")
+    summary, components, centres = (
+        QgsVectorLayer(str(FOLDER / OUTPUTS[name]), f"SATA {name.lower()}")
+        for name in ("SUMMARY", "COMPONENTS", "CENTRES")
+    )
+    for layer in (summary, components, loadings, countries(), centres):
+        project.addMapLayer(layer, False)
+        project.layerTreeRoot().insertLayer(0, layer)
+    project.setCrs(loadings.crs())
+    view = QgsReferencedRectangle(loadings.extent(), loadings.crs())
+    project.viewSettings().setDefaultViewExtent(view)
+    if not project.write(str(FOLDER / "demo.qgs")):
+        raise RuntimeError(project.error())
+    project.clear()
+
+
+if __name__ == "__main__":
+    try:
+        analyse()
+        save_project()
+    except RuntimeError as error:
+        sys.exit(str(error))
+    print(f"Open {FOLDER / 'demo.qgs'} in QGIS, and {FOLDER / OUTPUTS['REPORT']} in a browser.")

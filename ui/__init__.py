@@ -1,0 +1,1 @@
+"""The desktop interface: menu, explorer dock and map tool."""

@@ -1,0 +1,99 @@
+"""On a SATA, EOT or EOF result: its components one by one, against any index."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+from qgis.core import QgsMapLayerProxyModel, QgsRasterLayer, QgsRuleBasedRenderer
+from qgis.gui import QgsMapLayerComboBox
+from qgis.PyQt.QtWidgets import QComboBox, QFormLayout
+
+from ..algorithms.features import Features
+from ..algorithms.layers import table_source
+from ..core.compare import compare_indices
+from ..core.names import distinct
+from ..core.tables.index import IndexTable
+from ..gis.tables import read_table
+from ..reports.explorer import component_plot
+from .canvas import Overlay, show_band
+from .panel import Panel, stepper
+from .plot import Plot
+from .subjects import Subject, layers_of_run
+
+
+class ModesPanel(Panel):
+    picks = False
+
+    def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
+        super().__init__(layer_id, subject, overlay)
+        self._components: IndexTable = subject.content
+        self._index: IndexTable | None = None
+        self.plot, self.component, self.column = Plot(), QComboBox(), QComboBox()
+        self.component.addItems(self._components.names)
+        self.component.setCurrentIndex(max([*self.layer.renderer().usesBands(), 1][0], 1) - 1)
+        self.table = QgsMapLayerComboBox()
+        self.table.setFilters(QgsMapLayerProxyModel.Filter.NoGeometry)
+        self.table.setAllowEmptyLayer(True)
+        self.table.setLayer(None)
+        form = QFormLayout()
+        for title, box in (("Index", self.table), ("Column", self.column)):
+            box.setSizeAdjustPolicy(
+                QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+            )
+            form.addRow(title, box)
+        self.rows.addLayout(stepper(self.component, self._step))
+        self.rows.addLayout(form)
+        self.rows.addWidget(self.status)
+        self.rows.addWidget(self.plot, 1)
+        self.component.currentIndexChanged.connect(self._show_component)
+        self.table.layerChanged.connect(self._read_index)
+        self.column.currentIndexChanged.connect(self._draw)
+        self._draw()
+
+    def _step(self, move: int) -> None:
+        self.component.setCurrentIndex(
+            (self.component.currentIndex() + move) % self.component.count()
+        )
+
+    def _show_component(self, number: int) -> None:
+        names = list(self._components.names)
+        for layer in layers_of_run(self.subject.run):
+            if isinstance(layer, QgsRasterLayer):
+                if layer.bandCount() == len(names) and names[0] in layer.bandName(1):
+                    show_band(layer, number + 1)
+            elif isinstance(layer.renderer(), QgsRuleBasedRenderer):
+                renderer = layer.renderer().clone()
+                for rule in renderer.rootRule().children():
+                    rule.setActive(rule.label() == names[number] or rule.label() not in names)
+                layer.setRenderer(renderer)
+                layer.triggerRepaint()
+        self._draw()
+
+    def _read_index(self, *_: object) -> None:
+        self._index = None
+        self.column.clear()
+        self._draw()
+        if (layer := self.table.currentLayer()) is not None:
+            with self.explaining():
+                self._index = read_table(table_source(layer))
+                self.column.addItems(self._index.names)
+
+    def _draw(self, *_: object) -> None:
+        name, match = self.component.currentText(), None
+        own = self._components.pick([name])
+        self.status.setText("Choose an index table to lay over the component.")
+        if self._index is not None:
+            with self.explaining():
+                (match,) = compare_indices(own, [self._index.pick([self.column.currentText()])])
+                self.status.setText(f"{match.words()}; adjusted p = {match.p_adjusted:.2g}")
+        data = own
+        if match:
+            names = distinct([name, f"{match.index} at lag {match.lag}"])
+            data = IndexTable(
+                name, own.timeline, names, np.column_stack([own.values, match.aligned])
+            )
+        self.plot.display(
+            partial(component_plot, own.timeline, name, own.values[:, 0], match),
+            Features.of_index(data),
+        )

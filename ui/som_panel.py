@@ -1,0 +1,67 @@
+"""On a SOM result: from a unit or cluster to its pattern, and from a place to its unit."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+from qgis.PyQt.QtWidgets import QComboBox
+
+from ..algorithms.features import Features
+from ..algorithms.som_outputs import unit_columns
+from ..core.companion import SomView
+from ..reports.explorer import lattice_plot
+from .canvas import Overlay
+from .panel import Panel
+from .plot import Plot
+from .subjects import Subject
+
+
+class SomPanel(Panel):
+    def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
+        super().__init__(layer_id, subject, overlay)
+        self._view: SomView = subject.content
+        self.unit: int | None = None
+        self.plot, self.scope = Plot(), QComboBox()
+        self.scope.addItems(["Show the whole cluster", "Show one unit"])
+        self.scope.currentIndexChanged.connect(lambda _: self._choose(self.unit))
+        self.plot.clicked.connect(self._choose_at)
+        self.rows.addWidget(self.scope)
+        self.rows.addWidget(self.status)
+        self.rows.addWidget(self.plot, 1)
+        self._choose(None)
+
+    def _choose_at(self, x: float, y: float) -> None:
+        distances = np.hypot(*(self._view.assignment.lattice.positions - (x, y)).T)
+        self.overlay.clear()
+        self._choose(int(distances.argmin()) if distances.min() < 0.71 else None)
+
+    def show_cell(self, cell: int) -> None:
+        found = np.flatnonzero(self._view.cells == cell)
+        self._choose(int(self._view.assignment.units[found[0]]) if len(found) else None)
+
+    def _choose(self, unit: int | None) -> None:
+        self.unit, view, found = unit, self._view, self._view.assignment
+        units = np.empty(0, int)
+        if unit is None:
+            self.overlay.clear()
+            self.status.setText(
+                "Click a unit to map its pattern, or click the map to find a place's unit."
+            )
+        else:
+            cluster, single = found.unit_clusters[unit], self.scope.currentIndex() == 1
+            units = np.array([unit]) if single else np.flatnonzero(found.unit_clusters == cluster)
+            name, members = (
+                f"unit {unit + 1}" if single else f"cluster {cluster + 1}",
+                np.isin(found.units, units),
+            )
+            self.status.setText(
+                f"Unit {unit + 1} is in cluster {cluster + 1}. The base region of {name} has "
+                f"{members.sum():,} cells ({found.unit_percent[units].sum():.1f}%)."
+            )
+            with self.explaining():
+                self.overlay.show_map(
+                    self.grid, view.cells, view.pattern(units), f"Pattern of {name}"
+                )
+                self.overlay.outline(self.grid, view.cells[members])
+        self.plot.display(partial(lattice_plot, found, units), Features(unit_columns(found)))

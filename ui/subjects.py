@@ -1,0 +1,129 @@
+"""What a layer is to the explorer, and getting it ready in the background."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsProject, QgsRasterLayer, QgsTask
+
+from ..algorithms import settings
+from ..algorithms.base import as_messages
+from ..algorithms.layers import raster_source
+from ..algorithms.outputs import COMPANION_KEY, RUN_KEY
+from ..algorithms.styles import RUN_PROPERTY
+from ..core import companion
+from ..core.exploring import ReadyStack
+from ..core.prepare import FEWEST_DATES, Preparation, Prepared
+from ..core.progress import Progress
+from ..core.timeline import Timeline
+from ..core.workspace import Workspace
+from ..gis.band_dates import STEP_KEY
+from ..gis.reader import open_raster, own_metadata
+from ..gis.stack import RasterSource, Stack
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """`content` is a ready stack, or what a result's companion file holds."""
+
+    stack: Stack
+    content: Any
+    workspace: Workspace
+    note: str = ""
+
+    @property
+    def run(self) -> str:
+        return self.stack.metadata.get(RUN_KEY, "")
+
+
+def _metadata(layer: QgsMapLayer) -> dict[str, str]:
+    usable = (
+        isinstance(layer, QgsRasterLayer) and layer.isValid() and layer.providerType() == "gdal"
+    )
+    return own_metadata(layer.source()) if usable else {}
+
+
+def layers_of_run(run: str) -> list[QgsMapLayer]:
+    layers = QgsProject.instance().mapLayers().values()
+    return [
+        one
+        for one in layers
+        if run in (one.customProperty(RUN_PROPERTY), _metadata(one).get(RUN_KEY))
+    ]
+
+
+def explorable(layer: QgsMapLayer | None) -> QgsRasterLayer | None:
+    """The layer itself if it is a stack or a result; for centres and outlines, their raster."""
+    if layer is None or not layer.isValid():
+        return None
+    if run := layer.customProperty(RUN_PROPERTY):
+        return next((one for one in layers_of_run(run) if COMPANION_KEY in _metadata(one)), None)
+    if not isinstance(layer, QgsRasterLayer) or layer.providerType() != "gdal":
+        return None
+    metadata = _metadata(layer)
+    if metadata and not metadata.get(STEP_KEY):
+        return layer if COMPANION_KEY in metadata else None
+    picture = layer.bandCount() <= 4 and layer.dataProvider().dataTypeSize(1) == 1
+    return layer if layer.bandCount() >= FEWEST_DATES and not picture else None
+
+
+class Preparing(QgsTask):
+    """Calls `done` on the main thread with a subject or a message, unless it was abandoned."""
+
+    def __init__(self, layer: QgsRasterLayer, done: Callable[[Subject | str], None]) -> None:
+        super().__init__(f"Teleconnect: preparing {layer.name()}", QgsTask.Flag.CanCancel)
+        self._source, self._folder = raster_source(layer), QgsProcessingUtils.tempFolder()
+        self._done: Callable[[Subject | str], None] | None = done
+        self._outcome: Subject | str = "The preparation was cancelled."
+
+    def abandon(self) -> None:
+        self._done = None
+        self.cancel()
+
+    def run(self) -> bool:
+        progress = Progress(lambda fraction: self.setProgress(100 * fraction), self.isCanceled)
+        try:
+            with as_messages():
+                workspace = Workspace(settings.memory_budget() / 2, self._folder)
+                self._outcome = _load(self._source, workspace, progress)
+                import matplotlib.figure  # noqa: F401  slow the first time, so not on the main thread
+        except Exception as error:  # a task must not raise; the dock shows the text
+            self._outcome = str(error)
+        return True
+
+    def finished(self, _: bool) -> None:
+        done, self._done, outcome, self._outcome = self._done, None, self._outcome, ""
+        if done is not None:
+            done(outcome)
+
+
+def _load(source: RasterSource, workspace: Workspace, progress: Progress) -> Subject:
+    stack = open_raster(source)
+    if COMPANION_KEY in stack.metadata and STEP_KEY not in stack.metadata:
+        path = os.path.join(os.path.dirname(source.uri), stack.metadata[COMPANION_KEY])
+        return Subject(stack, companion.load(path, stack.metadata[RUN_KEY]), workspace)
+    seasonal = _has_two_years(stack.timeline)
+    raw, preparation = (
+        stack.blocks(workspace, None, progress),
+        Preparation("anomalies" if seasonal else "none"),
+    )
+    ready = ReadyStack(Prepared(raw, stack.timeline, preparation, workspace, progress, stack.name))
+    reason = (
+        "It is shorter than two years"
+        if stack.timeline.dated
+        else "It has no dates ('Build stack' adds them)"
+    )
+    return Subject(
+        stack,
+        ready,
+        workspace,
+        "" if seasonal else f"{reason}, so the seasonal cycle is not removed.",
+    )
+
+
+def _has_two_years(timeline: Timeline) -> bool:
+    return timeline.dated and bool(np.median([len(rows) for rows in timeline.seasons()]) >= 2)
