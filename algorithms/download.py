@@ -20,6 +20,7 @@ from . import parameters as p
 from .base import Algorithm
 from .features import Features
 from .job import Job
+from .outputs import RASTER_SUFFIXES
 from .transfer import failed, fetch
 
 Entry = dict[str, str]
@@ -55,7 +56,7 @@ class Download(Algorithm):
 
     def layer_files(self, values: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
         field = "variable" in catalogue()[values["DATASET"]]
-        return {"OUTPUT": (".tif", ".tiff") if field else (".csv", ".gpkg")}
+        return {"OUTPUT": RASTER_SUFFIXES if field else (".csv", ".gpkg")}
 
     def perform(self, job: Job) -> None:
         entry = catalogue()[job["DATASET"]]

@@ -30,9 +30,11 @@ from ..core.names import spreadsheet_text
 from ..core.progress import Progress
 from ..core.tables.index import IndexTable
 from ..core.timeline import Timeline
+from ..gis.gdal_calls import guarded
 from ..gis.tables import count_features
 
 Columns = Mapping[str, Any]  # a list or an array for each name
+_REMEDY = "Check its path and the disk's free space."
 _CSV_TYPES = {str: "String", int: "Integer64", float: "Real"}
 
 
@@ -107,23 +109,20 @@ class Features:
         options = QgsVectorFileWriter.SaveVectorOptions()
         options.driverName = QgsVectorFileWriter.driverForExtension(Path(path).suffix[1:].lower())
         options.fileEncoding = "UTF-8"
-        if not options.driverName:
-            raise _unwritten(
-                output, f"QGIS does not write {Path(path).suffix} files; use .csv or .gpkg"
-            )
-        writer = QgsVectorFileWriter.create(
-            path, *self.layout(), QgsCoordinateTransformContext(), options
-        )
-        try:
-            if writer.hasError():
-                raise _unwritten(output, writer.errorMessage())
-            self.fill(writer, output, progress)
-        finally:
-            del writer
         # QGIS's writer does not report a failure to close, as on a full disk.
-        rows = len(next(iter(self.columns.values())))
-        if rows and count_features(path) < rows:
-            raise _unwritten(output, "the file came out incomplete")
+        with guarded(f"{output} cannot be written", _REMEDY):
+            writer = QgsVectorFileWriter.create(
+                path, *self.layout(), QgsCoordinateTransformContext(), options
+            )
+            try:
+                if writer.hasError():
+                    raise _unwritten(output, writer.errorMessage())
+                self.fill(writer, output, progress)
+            finally:
+                del writer
+            rows = len(next(iter(self.columns.values())))
+            if rows and count_features(path) < rows:
+                raise _unwritten(output, "the file came out incomplete")
 
     def _save_csv(self, path: Path, progress: Progress) -> None:
         with open(path, "w", encoding="utf-8", newline="") as file:
@@ -136,9 +135,7 @@ class Features:
 
 
 def _unwritten(output: str, reason: str) -> TeleconnectError:
-    return TeleconnectError(
-        f"{output} cannot be written ({reason}). Check its path and the disk's space."
-    )
+    return TeleconnectError(f"{output} cannot be written ({reason}). {_REMEDY}")
 
 
 def point_wkb(x: float, y: float) -> bytes:

@@ -8,11 +8,13 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from qgis.core import (
+    QgsDataSourceUri,
     QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -32,6 +34,9 @@ from .styles import RasterStyle, raster_qml
 from .values import plain
 
 RUN_KEY, COMPANION_KEY = "TELECONNECT_RUN", "TELECONNECT_EXPLORER"
+RASTER_SUFFIXES = (".tif", ".tiff")
+TABLE_SUFFIXES = (".gpkg", ".csv", ".xlsx", ".ods", ".geojson")
+SHAPE_SUFFIXES = (*TABLE_SUFFIXES, ".shp")
 
 
 class Outputs:
@@ -79,9 +84,7 @@ class Outputs:
                 else self._algorithm.parameterAsFileOutput
             )
             self._paths[name] = path(self._given, name, self._context)
-            suffixes = self._layer_files.get(
-                name, (".tif", ".tiff") if kind == "rasterDestination" else ()
-            )
+            suffixes = self._layer_files.get(name) or _suffixes(definition)
             if suffixes and not self._paths[name].lower().endswith(suffixes):
                 if not self._paths[name].startswith(QgsProcessingUtils.tempFolder()):
                     raise TeleconnectError(
@@ -101,21 +104,15 @@ class Outputs:
 
     def refuse_tables(self, inputs: Iterable[tuple[str, str]]) -> None:
         """An output may join an input's GeoPackage, but not replace the input's own table."""
-        for path, layer in inputs:
-            for name in self._sinks:
-                value = str(plain(self._given[name], self._context))
-                file = re.search(r"dbname='(.*?)'|^(?:ogr:)?([^|]*)", value)
-                table = re.search(r'table="(.*?)"|layername=([^|]*)', value)
-                same_file = (
-                    file and path and os.path.realpath(file[1] or file[2]) == os.path.realpath(path)
+        for (path, layer), name in product(inputs, self._sinks):
+            value = str(plain(self._given[name], self._context)).removeprefix("ogr:")
+            uri, (file, _, table) = QgsDataSourceUri(value), value.partition("|layername=")
+            file, table = uri.database() or file, uri.table() or table
+            same_file = path and os.path.realpath(file) == os.path.realpath(path)
+            if same_file and table.lower() in ("", (layer or Path(path).stem).lower()):
+                raise TeleconnectError(
+                    f"{name} would overwrite the input '{path}'. Choose another table."
                 )
-                if same_file and (
-                    not table
-                    or (table[1] or table[2]).lower() == (layer or Path(path).stem).lower()
-                ):
-                    raise TeleconnectError(
-                        f"{name} would overwrite the input '{path}'. Choose another table."
-                    )
 
     def wants(self, name: str) -> bool:
         return name in self._paths or name in self._sinks
@@ -240,3 +237,10 @@ class Outputs:
         qml = self._looks.get(name, ("", "", 0))[1]
         if qml and self._staging.is_free(path) and not self._paths[name].lower().endswith(".csv"):
             Path(self._staging.claim(path, name)).write_text(qml, "utf-8")
+
+
+def _suffixes(definition: Any) -> tuple[str, ...]:
+    """Empty if any will do."""
+    if definition.type() == "sink":
+        return SHAPE_SUFFIXES if definition.hasGeometry() else TABLE_SUFFIXES
+    return RASTER_SUFFIXES if definition.type() == "rasterDestination" else ()

@@ -9,6 +9,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from . import settings
 from .base import Algorithm
+from .outputs import RASTER_SUFFIXES, SHAPE_SUFFIXES, TABLE_SUFFIXES
 
 ID, NAME = "teleconnect", "Teleconnect"
 MODELS = settings.RESOURCES / "models"
@@ -47,7 +48,16 @@ class Provider(QgsProcessingProvider):
         return settings.version()
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
-        return ["tif", "tiff"]
+        return [suffix[1:] for suffix in RASTER_SUFFIXES]
+
+    def supportedOutputVectorLayerExtensions(self) -> list[str]:
+        return [suffix[1:] for suffix in SHAPE_SUFFIXES]
+
+    def supportedOutputTableExtensions(self) -> list[str]:
+        return [suffix[1:] for suffix in TABLE_SUFFIXES]
+
+    def defaultVectorFileExtension(self, hasGeometry: bool = True) -> str:
+        return "gpkg"
 
     def defaultRasterFileExtension(self) -> str:
         return "tif"

@@ -68,24 +68,23 @@ def plan_aggregation(
     for row, date in enumerate(timeline.dates):
         rows_of[Date(date.year, date.month)].append(row)
     share = 1.0 if statistic == "sum" else min_valid / 100
-    labels, groups, dropped = [], [], 0
+    groups, dropped = {}, 0
     for year in range(timeline.dates[0].year - 1, timeline.dates[-1].year + 1):
         for span in spans:
             members = [Date(year + (month < span[0]), month) for month in span]
             counts = [len(rows_of.get(member, ())) for member in members]
             if all(n >= max(share * _steps_in(m, timeline), 1) for n, m in zip(counts, members)):
-                labels.append(_label(members))
-                groups.append(np.array(sorted(row for m in members for row in rows_of[m])))
+                groups[_label(members)] = np.array([row for m in members for row in rows_of[m]])
             else:
                 dropped += any(counts)
-    if not labels:
+    if not groups:
         raise TeleconnectError(
             f"No {period} is complete in the {timeline.describe()}. Use a longer period, or "
             "lower MIN_VALID."
         )
-    result = Timeline.of(labels, timeline.calendar, step)
+    result = Timeline.of(sorted(groups), timeline.calendar, step)
     progress.log(f"Aggregated to {result.describe()}. Incomplete periods dropped: {dropped}.")
-    return Aggregation(result, groups, statistic, min_valid)
+    return Aggregation(result, [groups[label] for label in sorted(groups)], statistic, min_valid)
 
 
 def _spans(period: str, months: list[int]) -> tuple[Sequence[Sequence[int]], Step]:

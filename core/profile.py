@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .errors import require_choice
-from .linalg import product, ratio
+from .linalg import ratio
 from .prepare import Block
 from .progress import SILENT, Progress
 from .ranking import dominant_phase
@@ -79,9 +79,8 @@ def _summarise(values: np.ndarray, weights: np.ndarray, statistic: str) -> np.nd
         out, filled = np.full(len(values), np.nan), valid.any(axis=1)
         out[filled] = (np.nansum if statistic == "sum" else np.nanmedian)(values[filled], axis=1)
         return out
-    total = product(weights, valid.T.astype(np.float64))
-    mean = ratio(product(weights, np.where(valid, values, 0).T), total)
+    total = (valid * weights).sum(axis=1)
+    mean = ratio(np.nansum(values * weights, axis=1), total)
     if statistic == "mean":
         return mean
-    squares = np.where(valid, values - mean[:, None], 0) ** 2
-    return np.sqrt(ratio(product(weights, squares.T), total))
+    return np.sqrt(ratio(np.nansum((values - mean[:, None]) ** 2 * weights, axis=1), total))

@@ -32,6 +32,13 @@ class Grid:
 
     def __post_init__(self) -> None:
         limits.enforce(self.size, limits.CELLS, "cells", "Use a smaller area or larger cells.")
+        if (
+            self.geographic
+            and max(map(abs, (self.west, self.east, 4 * self.north, 4 * self.south))) > 1080
+        ):
+            raise TeleconnectError(
+                f"A grid of {self.describe()} cannot be in degrees. Check its coordinate system."
+            )
 
     @property
     def size(self) -> int:

@@ -91,6 +91,5 @@ def _chosen_layer(dataset: gdal.Dataset, source: TableSource) -> ogr.Layer:
 
 
 def count_features(path: str) -> int:
-    with reading(os.path.basename(path)):
-        dataset = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
-        return int(dataset.GetLayer(0).GetFeatureCount())
+    dataset = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+    return int(dataset.GetLayer(0).GetFeatureCount())

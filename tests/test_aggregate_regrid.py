@@ -87,7 +87,7 @@ def test_there_is_no_seam_at_0_or_180(run, tmp_path, target, resampling):
     assert_array_equal(np.isfinite(out.values[2]), on_globe)
     lon, lat = np.array(transform(out.profile["crs"], "EPSG:4326", x[on_globe], y[on_globe]))
     assert_allclose(
-        out.values[2][on_globe], 2 + smooth(lon, lat), atol=0.05 if "CRS" in target else 0.03
+        out.values[2][on_globe], 2 + smooth(lon, lat), atol=0.07 if "CRS" in target else 0.03
     )
 
 

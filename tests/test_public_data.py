@@ -116,7 +116,7 @@ def test_a_models_el_nino_is_warm_and_wet_in_the_central_pacific(run, data, tmp_
         INDEX=index,
         CONFIDENCE=50,
     )
-    value = int(read(result["POSITIVE_MAP"]).at(-170, 0)[0])
+    value = int(read(result["POSITIVE_MAP"]).at(180, 0)[0])
     assert value and result.texts("PATTERNS", "pattern")[value - 1].startswith("ts[+1] pr[+1]")
 
 
@@ -232,7 +232,7 @@ BY_MONTH = {
 @pytest.mark.parametrize("file", [*BY_YEAR.split(), *BY_MONTH])
 def test_index_samples_have_the_values_and_dates_of_their_files(run, data, file):
     rows = [
-        line.replace(",", " ").split()
+        line.replace(",", " ").replace("-999.9", " -999.9").split()
         for line in (data / "indices" / file).read_text("utf-8").splitlines()
     ]
     if file in BY_MONTH:

@@ -263,6 +263,7 @@ def test_dates_per_band_are_read_from_qgis_and_written_for_the_time_slider(run, 
     result = run("anomalies", "OUTPUT", INPUT=layer)
     assert read(result["OUTPUT"]).names == months(96, 2001)
     written = QgsRasterLayer(result["OUTPUT"], "b")
+    written.loadDefaultStyle()  # as Processing does; on opening, QGIS switches the dates off
     day = QDateTime.fromString("2002-03-15", "yyyy-MM-dd")
     assert written.temporalProperties().isActive()
     assert (

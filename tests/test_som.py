@@ -130,7 +130,7 @@ def test_scenario_2_recovers_the_three_regions(run, tmp_path, engine):
         "REGIONS",
         ENGINE=engine,
         REGION_POLYGONS=tmp_path / "p.gpkg",
-        **scenario(tmp_path, 0.15),
+        **scenario(tmp_path, 0.1),
     )
     regions = read(result["REGIONS"]).values[0]
     parts = [regions[5:], regions[:5, :7], regions[:5, 7:]]

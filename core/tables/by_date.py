@@ -209,7 +209,7 @@ def _dates(parts: dict[str, list[str]], lines: Sequence[int]) -> list[Date]:
         whole = parts["month"]
     if whole is not None and not ("month" in parts and all(map(year_of, whole))):
         return _decimal_years(whole) or parse_dates([_bare(cell) for cell in whole], places)
-    years = parts.get("year") or parts["date"]
+    years = parts.get("year") or whole or []
     days = parts.get("day") or ["1"] * len(lines)
     texts = [
         f"{_bare(year).zfill(4) if len(year) == 3 else _bare(year)}-{_bare(month)}-{_bare(day)}"

@@ -53,6 +53,8 @@ def _january(row: Row) -> int | None:
 
 def _is_headless(sample: Sequence[Row], rows: Sequence[Row]) -> bool:
     """NOAA PSL's layout: rows of a year and twelve values, with no names above them."""
+    if any(map(_announces_years, rows[:3], rows[1:4])):
+        return True
     full = [len(row.cells) == 13 and year_of(row.cells[0]) is not None for row in rows]
     if not any(full):
         return False
@@ -60,6 +62,11 @@ def _is_headless(sample: Sequence[Row], rows: Sequence[Row]) -> bool:
     above = rows[full.index(True) - 1].cells if not full[0] else []
     named = len(above) == 13 and not is_number(above[0])
     return not named and 2 * len(set(years)) > len(years) and 4 * sum(full) > len(sample)
+
+
+def _announces_years(row: Row, following: Row) -> bool:
+    two_years = len(row.cells) == 2 and _has_year(row, 0) and _has_year(row, 1)
+    return two_years and len(following.cells) > 2 and following.cells[0] == row.cells[0]
 
 
 def _headless(rows: Sequence[Row], name: str) -> TextSeries:

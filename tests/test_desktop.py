@@ -1,0 +1,30 @@
+"""One session of the real desktop. Its steps are in support/desktop_session.py."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import desktop
+import pytest
+
+SESSION = Path(__file__).parent / "support" / "desktop_session.py"
+STEPS = re.findall(r"\w+", re.search(r"STEPS = \[(.*?)\]", SESSION.read_text("utf-8"), re.S)[1])
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    if not shutil.which("xvfb-run"):
+        pytest.skip("xvfb-run is not installed")
+    folder = tmp_path_factory.mktemp("desktop")
+    printed = desktop.launch(SESSION, folder)
+    steps = folder / "steps.json"
+    return json.loads(steps.read_text()) if steps.exists() else {}, printed
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_in_the_desktop(session, step):
+    outcomes, printed = session
+    assert outcomes.get(step) == "passed", outcomes.get(
+        step, f"It never ran. QGIS said:\n{printed}"
+    )
