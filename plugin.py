@@ -22,10 +22,10 @@ class TeleconnectPlugin:
             self._provider.refreshAlgorithms()  # now the example models can find their steps
 
     def initGui(self) -> None:
-        from .ui.desktop import Desktop
+        from .ui import desktop
 
         self.initProcessing()
-        self.desktop = Desktop(self._iface)
+        self.desktop = desktop.Desktop(self._iface)
 
     def unload(self) -> None:
         if self.desktop is not None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingUtils
 
-from ..core.tables.by_year import is_whole
+from ..core.tables import by_year
 from ..core.tables.reading import read_index
 from ..gis.field import Area
 from ..gis.stack import RasterSource
@@ -65,7 +65,7 @@ class Download(Algorithm):
 
     def _index(self, job: Job, entry: Entry) -> None:
         text = fetch(entry["url"], job.feedback, job.progress).decode("utf-8-sig", "replace")
-        if not is_whole(text):
+        if not by_year.is_whole(text):
             raise failed(entry["url"], "the transfer was cut off")
         table = read_index(text, entry["title"], progress=job.progress).trimmed()
         table = table.take(table.timeline.select(job["START"], job["END"]))

@@ -15,8 +15,8 @@ from qgis.core import QgsProcessingFeedback
 from ..core.progress import Progress
 from ..core.tables.index import IndexTable
 from ..core.workspace import Workspace
+from ..gis import outlines
 from ..gis.grid import Grid
-from ..gis.outlines import coastlines
 from ..gis.reader import dated, open_raster, split_uri
 from ..gis.shapes import Box, Place, Shapes
 from ..gis.stack import RasterSource, Stack
@@ -152,7 +152,7 @@ class Job:
     def atlas(self, grid: Grid, cells: np.ndarray, pacific: bool = False) -> Atlas:
         from ..reports.atlas import Atlas
 
-        return Atlas(grid, cells, coastlines(settings.world_map(), grid), pacific)
+        return Atlas(grid, cells, outlines.coastlines(settings.world_map(), grid), pacific)
 
 
 def _described(value: Any) -> str:

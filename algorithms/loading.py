@@ -9,8 +9,17 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
+    QgsProcessingUtils,
 )
 from qgis.PyQt.QtXml import QDomDocument
+
+from ..gis.file_series import RASTER_SUFFIXES
+
+
+def layer_hint(path: str) -> object:
+    """Without one, QGIS first tries a raster as a vector layer and logs a warning."""
+    hints = QgsProcessingUtils.LayerHint
+    return hints.Raster if path.lower().endswith(tuple(RASTER_SUFFIXES)) else hints.UnknownType
 
 
 def apply_style(layer: QgsMapLayer, qml: str) -> None:
@@ -56,7 +65,9 @@ def load_like(context: QgsProcessingContext, path: str, like: str) -> None:
     """Load a further file only if a declared output is to be loaded."""
     if context.willLoadLayerOnCompletion(like):
         model = context.layerToLoadOnCompletionDetails(like)
-        details = QgsProcessingContext.LayerDetails(model.name, model.project, model.outputName)
+        details = QgsProcessingContext.LayerDetails(
+            model.name, model.project, model.outputName, layer_hint(path)
+        )
         context.addLayerToLoadOnCompletion(path, details)
 
 
@@ -77,5 +88,5 @@ def load_file(context: QgsProcessingContext, path: str, output: str, given: obje
     )
     if project is not None:
         context.addLayerToLoadOnCompletion(
-            path, QgsProcessingContext.LayerDetails(output, project, output)
+            path, QgsProcessingContext.LayerDetails(output, project, output, layer_hint(path))
         )

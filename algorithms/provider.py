@@ -2,33 +2,65 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from . import settings
-from .base import Algorithm
+from .aggregate import Aggregate
+from .anomalies import Anomalies
+from .buildstack import BuildStack
+from .classifyevents import ClassifyEvents
+from .compareindices import CompareIndices
+from .correlate import Correlate
+from .correlationsom import CorrelationSom
+from .download import Download
+from .eof import Eof
+from .eomsap import Eomsap
+from .eomsaptable import EomsapTable
+from .eot import Eot
+from .extendedsata import ExtendedSata
+from .importindex import ImportIndex
 from .outputs import RASTER_SUFFIXES, SHAPE_SUFFIXES, TABLE_SUFFIXES
+from .partialr import PartialR
+from .pointcorrelation import PointCorrelation
+from .profile import Profile
+from .quantize import Quantize
+from .regrid import Regrid
+from .sampledata import SampleData
+from .sata import Sata
+from .somcompare import SomCompare
+from .teleconnectivity import Teleconnectivity
+from .toprank import TopRank
 
 ID, NAME = "teleconnect", "Teleconnect"
 MODELS = settings.RESOURCES / "models"
-# Each is the id of an algorithm, and the name of its module. The reference follows this order.
-ALGORITHM_IDS = (
-    "sampledata", "download", "buildstack", "importindex", "anomalies", "aggregate", "regrid",
-    "correlate", "toprank", "profile", "partialr", "pointcorrelation", "teleconnectivity",
-    "compareindices",
-    "sata", "extendedsata", "eot", "eof",
-    "correlationsom", "somcompare",
-    "quantize", "classifyevents", "eomsap", "eomsaptable",
-)  # fmt: skip
-
-
-def algorithm_class(algorithm_id: str) -> type[Algorithm]:
-    members = vars(import_module(f".{algorithm_id}", __package__)).values()
-    return next(
-        one for one in members if isinstance(one, type) and vars(one).get("ID") == algorithm_id
-    )
+# The reference follows this order.
+ALGORITHMS = (
+    SampleData,
+    Download,
+    BuildStack,
+    ImportIndex,
+    Anomalies,
+    Aggregate,
+    Regrid,
+    Correlate,
+    TopRank,
+    Profile,
+    PartialR,
+    PointCorrelation,
+    Teleconnectivity,
+    CompareIndices,
+    Sata,
+    ExtendedSata,
+    Eot,
+    Eof,
+    CorrelationSom,
+    SomCompare,
+    Quantize,
+    ClassifyEvents,
+    Eomsap,
+    EomsapTable,
+)
 
 
 class Provider(QgsProcessingProvider):
@@ -63,8 +95,8 @@ class Provider(QgsProcessingProvider):
         return "tif"
 
     def loadAlgorithms(self) -> None:
-        for algorithm_id in ALGORITHM_IDS:
-            self.addAlgorithm(algorithm_class(algorithm_id)())
+        for algorithm in ALGORITHMS:
+            self.addAlgorithm(algorithm())
         if QgsApplication.processingRegistry().providerById(ID) is not None:
             self._add_models()
 

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core.eomsap.levels import quantize
+from ..core.eomsap import levels
 from ..gis.writer import RasterPlan
 from ..reports import colours
 from . import association_parameters, citations, common, styles
@@ -33,7 +33,7 @@ class Quantize(Algorithm):
         job.outputs.blocks(
             "OUTPUT",
             RasterPlan(field.grid, timeline=prepared.timeline, dtype=np.int16, metadata=marker),
-            ((block.cells, quantize(block.values, job["SIGMA"])) for block in prepared),
+            ((block.cells, levels.quantize(block.values, job["SIGMA"])) for block in prepared),
             styles.classes(
                 [
                     (1, colours.RISE, "rises"),

@@ -25,6 +25,7 @@ from ..gis.shapes import Box, Place
 from ..gis.stack import RasterSource
 from ..gis.tables import TableSource
 from .layers import crs_text, raster_source, shapes_of, table_source
+from .loading import layer_hint
 from .parameters import Parameter, Source
 
 _NUMBER = r"\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*"
@@ -156,7 +157,7 @@ def _layer(name: str, kind: str, value: Any, context: QgsProcessingContext) -> A
             return RasterSource(str(value), variable or Path(file).stem)
         if kind == "vector" and os.path.isfile(file) and "|" not in sheet:
             return TableSource(sheet or Path(file).stem, file, sheet)
-        layer = QgsProcessingUtils.mapLayerFromString(str(value), context, True)
+        layer = QgsProcessingUtils.mapLayerFromString(str(value), context, True, layer_hint(file))
     if layer is None:
         raise TeleconnectError(
             f"{name} is '{value}', which cannot be found or opened. Check the path."

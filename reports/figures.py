@@ -26,8 +26,8 @@ def plain(text: str, longest: int = 40) -> str:
     return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
 
 
-def sheet(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), facecolor="white")
+def sheet(width: float, height: float, dpi: float = 100) -> Figure:
+    return Figure(figsize=(width, height), dpi=dpi, facecolor="white")
 
 
 def panel(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:

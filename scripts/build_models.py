@@ -206,12 +206,20 @@ def build(example: Example) -> QgsProcessingModelAlgorithm:
         child.setChildId(step.name)
         child.setDescription(step.title)
         child.setPosition(QPointF(280 + 90 * number, y))
-        for name, value in step.values.items():
+        # QGIS 3.22 calls a model invalid unless it spells out the defaults.
+        required = [
+            one
+            for one in child.algorithm().parameterDefinitions()
+            if not one.flags() & one.Flag.FlagOptional
+        ]
+        defaults = {one.name(): one.defaultValue() for one in required}
+        for name, value in {**defaults, **step.values}.items():
             child.addParameterSources(name, [source(value)])
         outputs = {}
         for row, (name, title) in enumerate(step.outputs.items()):
             outputs[title] = output = QgsProcessingModelOutput(title, title)
             output.setChildId(step.name)
+            output.setMandatory(name == "RESIDUALS")  # or it would be off, as in its algorithm
             output.setChildOutputName(name)
             output.setPosition(QPointF(600 + 90 * number, y + 45 * row))
         child.setModelOutputs(outputs)

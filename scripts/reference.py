@@ -49,14 +49,14 @@ def _sections() -> Iterator[str]:
     from qgis.core import QgsApplication
 
     from teleconnect.algorithms import common
-    from teleconnect.algorithms.provider import ALGORITHM_IDS
+    from teleconnect.algorithms.provider import ALGORITHMS
 
     shared = [_row(one) for one in common.preparation("none") if one.name() != "PREPROCESS"]
     yield _OPENING
     yield "## Common parameters\n"
     yield _table("Parameter", shared)
     registry = QgsApplication.processingRegistry()
-    algorithms = [registry.algorithmById(f"teleconnect:{name}") for name in ALGORITHM_IDS]
+    algorithms = [registry.algorithmById(f"teleconnect:{one.ID}") for one in ALGORITHMS]
     for group, members in groupby(algorithms, lambda algorithm: algorithm.group()):
         yield f"## {group}\n"
         for algorithm in members:

@@ -185,7 +185,6 @@ def test_an_output_can_join_a_geopackage_and_spares_an_inputs_style(run, tmp_pat
     run(
         "sata",
         INPUT=stack,
-        MASK=mask,
         COUNT=2,
         LOADINGS=tmp_path / "sst.tif",
         SUMMARY=f"ogr:dbname='{mask}' table=\"summary\"",

@@ -9,11 +9,11 @@ from headless import ROOT
 from qgis.core import QgsApplication
 
 from support.files import read
-from teleconnect.algorithms.provider import ALGORITHM_IDS
+from teleconnect.algorithms.provider import ALGORITHMS
 from teleconnect.core import limits
 
 
-@pytest.mark.parametrize("algorithm_id", ALGORITHM_IDS)
+@pytest.mark.parametrize("algorithm_id", [algorithm.ID for algorithm in ALGORITHMS])
 def test_every_parameter_has_help_and_dialogs_stay_short(qgis, algorithm_id):
     algorithm = QgsApplication.processingRegistry().algorithmById(f"teleconnect:{algorithm_id}")
     parameters = algorithm.parameterDefinitions()

@@ -46,8 +46,8 @@ class Plot(QWidget):
         self._drawing, self._data, self._image = drawing, data, None
         self.update()
 
-    def _drawn(self, width: float, height: float, ink: str) -> Figure:
-        figure = sheet(width, height)
+    def _drawn(self, width: float, height: float, ink: str, dpi: float = 300) -> Figure:
+        figure = sheet(width, height, dpi)
         if self._drawing is not None:
             self._drawing(figure, ink)
         for axes in figure.axes:
@@ -72,9 +72,11 @@ class Plot(QWidget):
                 self.devicePixelRatioF(),
             )
             self.figure = self._drawn(
-                self.width() / _DOTS_PER_INCH, self.height() / _DOTS_PER_INCH, ink
+                self.width() / _DOTS_PER_INCH,
+                self.height() / _DOTS_PER_INCH,
+                ink,
+                _DOTS_PER_INCH * scale,
             )
-            self.figure.set_dpi(_DOTS_PER_INCH * scale)
             self.figure.patch.set_alpha(0)
             pixels, size = FigureCanvasAgg(self.figure).print_to_buffer()
             self._image = QImage(pixels, *size, QImage.Format.Format_RGBA8888).copy()
@@ -94,7 +96,7 @@ class Plot(QWidget):
         with Staging() as staging:
             staged = staging.claim(path, "The plot")
             if suffix != ".csv":
-                self._drawn(7, 4.5, colours.INK).savefig(staged, dpi=300)
+                self._drawn(7, 4.5, colours.INK).savefig(staged, dpi="figure")
             elif self._data is not None:
                 self._data.save(staged, "The plot's data", SILENT)
             staging.commit()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import traceback
 from pathlib import Path
@@ -10,11 +11,10 @@ from desktop import click_map, dialog, explore, finish, install, layers, settle,
 from processing.core.ProcessingConfig import ProcessingConfig
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from qgis import utils
-from qgis.core import Qgis, QgsApplication, QgsPointXY, QgsProject
-from qgis.gui import QgsModelGraphicsView
+from qgis.core import Qgis, QgsApplication, QgsPointXY, QgsProcessingContext, QgsProject
 from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QAction, QDockWidget, QTextEdit
+from qgis.PyQt.QtWidgets import QAction, QDockWidget, QGraphicsView, QTextEdit
 from qgis.utils import iface
 
 HERE, TASKS = Path.cwd(), QgsApplication.taskManager()
@@ -162,7 +162,7 @@ def explore_a_som():
     assert abs(value_at(preview(), -25, 37) - expected) < 2e-4 and expected < -0.3
     panel.scope.setCurrentIndex(1)
     settle()
-    x, y = panel.plot.figure.axes[0].transData.transform((2, 0))
+    x, y = panel.plot.figure.axes[0].transData.transform((2, 0)) / panel.plot.devicePixelRatioF()
     QTest.mouseClick(
         panel.plot, Qt.MouseButton.LeftButton, pos=QPoint(round(x), panel.plot.height() - round(y))
     )
@@ -192,9 +192,12 @@ def save_and_reopen():
     explore(dock(), layers()["Synthetic SST"])
     click_map((-139, 1))
     assert QgsProject.instance().write(str(folder / "project.qgs"))
-    assert "Correlation with" not in (folder / "project.qgs").read_text("utf-8")
+    assert "/map_" not in (folder / "project.qgs").read_text("utf-8")
     QgsProject.instance().clear()
     assert QgsProject.instance().read(str(folder.rename(HERE / "moved") / "project.qgs"))
+    assert all(
+        node.layer().isValid() for node in QgsProject.instance().layerTreeRoot().findLayers()
+    )
     (loadings,) = [layer for layer in layers().values() if layer.source().endswith("loadings.tif")]
     (centres,) = [layer for layer in layers().values() if "centres.gpkg" in layer.source()]
     explore(dock(), loadings).component.setCurrentIndex(1)
@@ -220,8 +223,11 @@ def run_the_models():
     ):  # fmt: skip
         assert (added := added_by(name, **inputs)) == expected, added
         designer = utils.plugins["teleconnect"].desktop.open_model(f"teleconnect:{name}")
-        assert designer.model().validate()[0] and designer.findChild(QgsModelGraphicsView).items()
+        assert designer.model().validate()[0], designer.model().validate()
+        assert len(designer.findChild(QGraphicsView).items()) > 8
         designer.close()
+    # QGIS itself first tries each of a model's intermediate rasters as a vector layer.
+    problems[:] = [one for one in problems if not re.match(r"OGR: Cannot open \S+\.tif", one)]
 
 
 def run_a_batch():
@@ -235,15 +241,13 @@ def run_a_batch():
     for row, name in enumerate(("SST", "rain")):
         for parameter, value in (("INPUT", layers()[f"Synthetic {name}"].id()), ("COUNT", 2)):
             panel.wrappers[row][panel.parameter_to_column[parameter]].setParameterValue(
-                value, window.processingContext()
+                value, QgsProcessingContext()
             )
         for output, suffix in (("LOADINGS", "tif"), ("CENTRES", "gpkg")):
             panel.tblParameters.cellWidget(row + 1, panel.parameter_to_column[output]).setValue(
                 str(HERE / f"{output}{row}.{suffix}")
             )
-    window.checkLoadLayersOnCompletion.setChecked(True) if hasattr(
-        window, "checkLoadLayersOnCompletion"
-    ) else panel.checkLoadLayersOnCompletion.setChecked(True)
+    panel.checkLoadLayersOnCompletion.setChecked(True)
     window.runButton().click()
     wait(
         lambda: (
@@ -288,7 +292,7 @@ def traces():
         "layer": any("Correlation with" in name for name in layers()),
         "tool": type(iface.mapCanvas().mapTool()).__name__ == "PickTool",
         "marks": len(iface.mapCanvas().scene().items()) > CANVAS_ITEMS,
-        "modules": any(name.startswith("teleconnect") for name in sys.modules),
+        "modules": [name for name in sys.modules if name.startswith("teleconnect")],
     }
 
 

@@ -1,0 +1,137 @@
+"""From file to layers, inside QGIS, beside GDAL's plain read of the same file."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+from measuring import (
+    against_limit,
+    against_peer,
+    agree,
+    field,
+    modes,
+    process,
+    row,
+    seconds,
+    section,
+    timed,
+    write_index,
+    write_stack,
+)
+from osgeo import gdal
+
+from teleconnect.core.prepare import Preparation
+from teleconnect.core.sata import sata
+from teleconnect.core.series import Series
+from teleconnect.core.timeline import Timeline
+
+SHAPE = (432, 150, 240)
+
+
+def plain_read(path: str) -> float:
+    return timed(lambda: gdal.Open(path).ReadAsArray())[0]
+
+
+def write_netcdf(path: Path, values: np.ndarray, **options: object) -> str:
+    axes = {
+        "time": (np.arange(SHAPE[0]), "months since 1982-01-01"),
+        "lat": (np.linspace(89.4, -89.4, SHAPE[1]), "degrees_north"),
+        "lon": (np.linspace(-179.25, 179.25, SHAPE[2]), "degrees_east"),
+    }
+    with netCDF4.Dataset(path, "w") as file:
+        for name, (axis, units) in axes.items():
+            file.createDimension(name, len(axis))
+            file.createVariable(name, "f8", (name,))[:] = axis
+            file[name].units = units
+        file.createVariable("v", "f4", tuple(axes), chunksizes=(1, *SHAPE[1:]), **options)[:] = (
+            values
+        )
+    return str(path)
+
+
+def bench_sata(folder: Path) -> None:
+    outputs = {
+        "LOADINGS": str(folder / "l.tif"),
+        **dict.fromkeys(("COMPONENTS", "SUMMARY", "CENTRES"), "TEMPORARY_OUTPUT"),
+    }
+
+    def analyse(path: str, **more: str) -> float:
+        return timed(lambda: process("sata", INPUT=path, FIRST_DATE="1982", **outputs, **more))[0]
+
+    values, timeline = field(*SHAPE), Timeline.starting("1982", "month", SHAPE[0])
+    weights = np.cos(np.radians(np.linspace(89.4, -89.4, SHAPE[1])))[:, None]
+    computing, found = timed(
+        lambda: sata(Series.from_array(values, timeline, Preparation("standardized"), weights))
+    )
+    layouts = {
+        "pixel-interleaved GeoTIFF": write_stack(folder / "pixel.tif", *SHAPE),
+        "band-interleaved GeoTIFF": write_stack(folder / "band.tif", *SHAPE, "INTERLEAVE=BAND"),
+        "tiled GeoTIFF": write_stack(folder / "tiled.tif", *SHAPE, "TILED=YES"),
+        "compressed GeoTIFF": write_stack(folder / "deflate.tif", *SHAPE, "COMPRESS=DEFLATE"),
+        "time-chunked NetCDF": write_netcdf(folder / "chunked.nc", values, zlib=True),
+    }
+    for number, (name, path) in enumerate(layouts.items()):
+        ours, read = analyse(path), plain_read(path)
+        agree(
+            name, gdal.Open(outputs["LOADINGS"]).ReadAsArray().reshape(10, -1), found.loadings, 1e-4
+        )
+        if not number:
+            against_limit(f"SATA, {name}, no report", ours, "plain read", read, 8)
+            report = analyse(path, REPORT=str(folder / "report.html")) - ours
+            against_limit("What its report adds", report, "plain read", read, 20)
+        beside = f"read {seconds(read)}, computation {seconds(computing)}"
+        row(
+            f"SATA, {name}",
+            seconds(ours),
+            beside,
+            f"{ours / (2 * read + computing):.2f} × (2 reads + computation)",
+            "≤ 1",
+            ours <= 2 * read + computing,
+        )
+
+
+def bench_correlate(folder: Path) -> None:
+    options = {
+        "INDEX": write_index(folder / "index.csv", SHAPE[0]),
+        "FIRST_DATE": "1982",
+        "R": str(folder / "r.tif"),
+    }
+    path = str(folder / "pixel.tif")
+    ours = timed(lambda: process("correlate", INPUT=path, **options))[0]
+    against_limit("Correlate, pixel-interleaved GeoTIFF", ours, "plain read", plain_read(path), 4)
+    if not shutil.which("cdo"):
+        row("Correlate, NetCDF", "not measured", "needs cdo", "")
+        return
+    stack = write_netcdf(folder / "plain.nc", field(*SHAPE))
+    index = write_netcdf(folder / "index.nc", np.broadcast_to(modes(SHAPE[0])[:, :1, None], SHAPE))
+    ours = timed(lambda: process("correlate", INPUT=stack, PREPROCESS="none", **options))[0]
+    command = [shutil.which("cdo"), "-s", "timcor", stack, index, folder / "cdo.nc"]
+    peer = timed(lambda: subprocess.run(command, check=True, env={}, capture_output=True))[0]
+    with netCDF4.Dataset(folder / "cdo.nc") as file:
+        agree("CDO", gdal.Open(options["R"]).ReadAsArray(), file["v"][0], 1e-4)
+    against_peer("Correlate, NetCDF, no preparation", ours, "cdo timcor", peer)
+
+
+def bench_buildstack(folder: Path) -> None:
+    one, times = write_stack(folder / "one.tif", 1, 36, 72), []
+    for count in (200, 2000):
+        (files := folder / f"files{count}").mkdir()
+        for number in range(count):
+            shutil.copy(one, files / f"t{number}.tif")
+        times.append(
+            timed(
+                lambda: process("buildstack", SOURCE=str(files), OUTPUT=str(folder / "built.tif")),
+                3,
+            )[0]
+        )
+    against_limit("Build stack, 2,000 files", times[1], "200 files", times[0], 12)
+
+
+def run(folder: Path) -> None:
+    section("From file to layers, 432 × 36,000")
+    for bench in (bench_sata, bench_correlate, bench_buildstack):
+        bench(folder)

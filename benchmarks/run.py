@@ -1,0 +1,62 @@
+"""Times Teleconnect beside its peers, checks that the answers agree, and prints Markdown tables."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
+PARTS = ("methods", "files", "scale")
+
+
+def describe_machine() -> None:
+    import numpy
+    import scipy
+    from osgeo import gdal
+    from qgis.core import Qgis
+
+    info = Path("/proc/cpuinfo").read_text() + Path("/proc/meminfo").read_text()
+    model, memory = re.search(r"model name\s*: (.*)", info), re.search(r"MemTotal:\s*(\d+)", info)
+    print(
+        f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
+        f"{int(memory[1]) / 2**20:.0f} GB; QGIS {Qgis.QGIS_VERSION.split('-')[0]}, GDAL "
+        f"{gdal.__version__}, numpy {numpy.__version__}, scipy {scipy.__version__}."
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=f"{__doc__} It needs Linux and 12 GB of disk.")
+    parser.add_argument("--peers", required=True, type=Path, help="an environment with peers.txt")
+    parser.add_argument("--tensorflow", required=True, help="a Python with TensorFlow")
+    parser.add_argument("--only", choices=PARTS)
+    options = parser.parse_args()
+    sys.path += map(str, options.peers.glob("lib/python*/site-packages"))
+    from headless import start_qgis
+    from osgeo import gdal
+
+    gdal.UseExceptions()
+    start_qgis()
+    import files
+    import measuring
+    import methods
+    import scale
+
+    describe_machine()
+    parts = {
+        "methods": lambda f: methods.run(f, options.tensorflow),
+        "files": files.run,
+        "scale": scale.run,
+    }
+    for name in [options.only] if options.only else PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](Path(folder))
+    print(f"\nTargets missed: {'; '.join(measuring.missed) or 'none'}.")
+
+
+if __name__ == "__main__":
+    main()
