@@ -69,7 +69,6 @@ def bench_sata(folder: Path) -> None:
     )
     layouts = {
         "pixel-interleaved GeoTIFF": write_stack(folder / "pixel.tif", *SHAPE),
-        "band-interleaved GeoTIFF": write_stack(folder / "band.tif", *SHAPE, "INTERLEAVE=BAND"),
         "tiled GeoTIFF": write_stack(folder / "tiled.tif", *SHAPE, "TILED=YES"),
         "compressed GeoTIFF": write_stack(folder / "deflate.tif", *SHAPE, "COMPRESS=DEFLATE"),
         "time-chunked NetCDF": write_netcdf(folder / "chunked.nc", values, zlib=True),

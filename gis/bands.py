@@ -14,7 +14,7 @@ from ..core.errors import TeleconnectError
 from .band_dates import band_timeline
 from .choices import choose_variable
 from .crs import is_geographic, wgs84
-from .gdal_calls import reading
+from .gdal_calls import configured, reading
 from .grid import REMAP, Placement, assumed_crs, place
 from .stack import RasterSource, Stack
 from .values import Packing, declared_codes, stored_type
@@ -82,6 +82,8 @@ class _GdalBands:
         ]
         self.dtype = max(self._packings, key=lambda p: p.packed).precision(self._stored)
         self._masked = first.GetMaskFlags() == gdal.GMF_PER_DATASET
+        structure = dataset.GetMetadata("IMAGE_STRUCTURE")
+        self._plain_pixels = driver == "GTiff" and structure == {"INTERLEAVE": "PIXEL"}
         columns, rows = first.GetBlockSize()
         piecewise = driver in ("GTiff", "HFA", *_HEADERLESS)
         self.chunk = (1, rows, columns) if piecewise else (1, first.YSize, first.XSize)
@@ -92,16 +94,36 @@ class _GdalBands:
         if plain and os.path.getsize(source.uri) < size:
             raise TeleconnectError(f"'{source.name}' is cut short. Copy or download it again.")
 
+    def _read_by_band(self, bands: np.ndarray, window: tuple[int, ...]) -> np.ndarray:
+        data = self._dataset.ReadRaster(
+            *window, buf_type=self._type, band_list=(bands + 1).tolist()
+        )
+        for band in bands:  # GDAL's cache would count against the budget and is not read again
+            self._bands[band].FlushCache()
+        return np.frombuffer(data, self._stored).reshape(len(bands), window[3], window[2])
+
+    def _read_by_pixel(self, bands: np.ndarray, window: tuple[int, ...]) -> np.ndarray:
+        """Every band in the file's own order, past GDAL's cache: about four times as fast."""
+        size = self._stored.itemsize
+        pixel = size * len(self._bands)
+        with configured(GTIFF_DIRECT_IO="YES"):
+            dataset = gdal.OpenEx(
+                self._dataset.GetDescription(), gdal.OF_VERBOSE_ERROR | gdal.OF_RASTER
+            )
+        data = dataset.ReadRaster(
+            *window, buf_pixel_space=pixel, buf_line_space=pixel * window[2], buf_band_space=size
+        )
+        stored = np.frombuffer(data, self._stored).reshape(window[3], window[2], -1)
+        return (stored if len(bands) == len(self._bands) else stored.take(bands, axis=2)).transpose(
+            2, 0, 1
+        )
+
     def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
         window = (columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
+        by_pixel = self._plain_pixels and 2 * len(bands) > len(self._bands)
         with reading(self._name):
-            data = self._dataset.ReadRaster(
-                *window, buf_type=self._type, band_list=(bands + 1).tolist()
-            )
-            stored = np.frombuffer(data, self._stored).reshape(len(bands), window[3], window[2])
+            stored = (self._read_by_pixel if by_pixel else self._read_by_band)(bands, window)
             mask = self._bands[0].GetMaskBand().ReadRaster(*window) if self._masked else b""
-            for band in bands:  # GDAL's cache would count against the budget and is not read again
-                self._bands[band].FlushCache()
         parts, first = [], 0
         for packing, run in groupby(bands.tolist(), self._packings.__getitem__):
             count = len(list(run))

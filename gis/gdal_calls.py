@@ -9,8 +9,18 @@ from osgeo import gdal
 
 from ..core.errors import TeleconnectError
 
-# Listing the folder on every open would make a folder of files cost the square of their number.
-_OPTIONS = {"GDAL_DISABLE_READDIR_ON_OPEN": "TRUE"}
+
+@contextmanager
+def configured(**options: str) -> Iterator[None]:
+    """GDAL options for this thread alone, for a while."""
+    before = {name: gdal.GetThreadLocalConfigOption(name, None) for name in options}
+    for name, value in options.items():
+        gdal.SetThreadLocalConfigOption(name, value)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            gdal.SetThreadLocalConfigOption(name, value)
 
 
 @contextmanager
@@ -22,12 +32,11 @@ def guarded(failure: str, remedy: str) -> Iterator[None]:
         if level >= gdal.CE_Failure:
             reasons.append(message)
 
-    before = {name: gdal.GetThreadLocalConfigOption(name, None) for name in _OPTIONS}
-    for name, value in _OPTIONS.items():
-        gdal.SetThreadLocalConfigOption(name, value)
     gdal.PushErrorHandler(collect)
     try:
-        yield
+        # Listing the folder on every open would make many files cost the square of their number.
+        with configured(GDAL_DISABLE_READDIR_ON_OPEN="TRUE"):
+            yield
     except RuntimeError as error:
         reasons.append(str(error))
     except (AttributeError, TypeError, ValueError):
@@ -35,8 +44,6 @@ def guarded(failure: str, remedy: str) -> Iterator[None]:
             raise
     finally:
         gdal.PopErrorHandler()
-        for name, value in before.items():
-            gdal.SetThreadLocalConfigOption(name, value)
     if reasons:
         raise TeleconnectError(f"{failure} ({reasons[0].strip()}). {remedy}")
 

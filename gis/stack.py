@@ -152,7 +152,9 @@ class _Assembly:
     ) -> Iterator[RawBlock]:
         for block, sources, columns in shares:
             span = _span(sources)
-            piece = window[:, span] if isinstance(span, slice) else window.take(span, axis=1)
+            # take is the faster where dates are the slow axis, and indexing where they are not.
+            by_take = not isinstance(span, slice) and window.flags.c_contiguous
+            piece = window.take(sources, axis=1) if by_take else window[:, span]
             self._lacking[block] -= piece.size
             if block == self._next and not self._lacking[block]:
                 self._pieces[block].append((dates, columns, partial(np.asarray, piece)))

@@ -14,11 +14,11 @@ from ..core.progress import SILENT, Progress
 from ..core.tables.cells import Row
 from ..core.tables.index import IndexTable
 from ..core.tables.reading import read_index
-from .gdal_calls import reading
+from .gdal_calls import configured, reading
 
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".ods", ".xls")
 LAYER_SUFFIXES = (".gpkg", ".sqlite", ".dbf", ".shp", ".geojson", ".json", ".fgb", ".parquet")
-_SHEET_OPTIONS = [f"OGR_{kind}_HEADERS" for kind in ("XLSX", "ODS", "XLS")]
+_NO_HEADERS = {f"OGR_{kind}_HEADERS": "DISABLE" for kind in ("XLSX", "ODS", "XLS")}
 
 
 @dataclass(frozen=True)
@@ -57,21 +57,15 @@ def read_table(
 def _layer_rows(source: TableSource, progress: Progress) -> list[Row]:
     """A workbook's own first rows stay rows, since its header may lie under a title."""
     sheet = source.path.lower().endswith(SHEET_SUFFIXES)
-    for option in _SHEET_OPTIONS:
-        gdal.SetThreadLocalConfigOption(option, "DISABLE")
-    try:
-        with reading(source.name):
-            dataset = gdal.OpenEx(source.path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
-            layer = _chosen_layer(dataset, source)
-            limits.enforce(layer.GetFeatureCount(), limits.TABLE_ROWS, "rows", "Use fewer.")
-            rows = [] if sheet else [Row(0, [field.GetName() for field in layer.schema])]
-            for number, feature in enumerate(layer, 1):
-                progress.check()
-                cells = [cell_text(feature.GetField(n)) for n in range(feature.GetFieldCount())]
-                rows.append(Row(number, cells))
-    finally:
-        for option in _SHEET_OPTIONS:
-            gdal.SetThreadLocalConfigOption(option, None)
+    with reading(source.name), configured(**_NO_HEADERS):
+        dataset = gdal.OpenEx(source.path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+        layer = _chosen_layer(dataset, source)
+        limits.enforce(layer.GetFeatureCount(), limits.TABLE_ROWS, "rows", "Use fewer.")
+        rows = [] if sheet else [Row(0, [field.GetName() for field in layer.schema])]
+        for number, feature in enumerate(layer, 1):
+            progress.check()
+            cells = [cell_text(feature.GetField(n)) for n in range(feature.GetFieldCount())]
+            rows.append(Row(number, cells))
     return rows
 
 
