@@ -37,13 +37,15 @@ class Download(Algorithm):
         "credit the producer, whom the log names."
     )
 
+    METHOD = "\n".join(
+        f"{key}: {one['title']} ({one['about']})." for key, one in catalogue().items()
+    )
+
     def parameters(self) -> list[p.Parameter]:
-        entries = catalogue()
-        listed = " ".join(
-            f"{key}: {one['title']} ({one['about']})." for key, one in entries.items()
-        )
         return [
-            p.choice("DATASET", "Dataset", listed, list(entries)),
+            p.choice(
+                "DATASET", "Dataset", "One of those that the description lists.", list(catalogue())
+            ),
             *p.advanced(*common.bounds()),
             p.file_output(
                 "OUTPUT",

@@ -124,15 +124,14 @@ def _write_rasters(
     job: Job, levels: Levels, result: Associations, events: Mapping[int, str]
 ) -> None:
     grid, names = levels.field.grid, levels.names
+    palette = colours.pattern_colours(strong.pattern for strong in result.patterns)
     for event, output in _MAPS.items():
         leading = result.leading(event)
         shown = [
             (value, result.patterns[value - 1].pattern)
             for value in np.unique(leading[leading > 0]).tolist()
         ]
-        legend = [
-            (v, colours.category(result.kinds[one]), pattern_words(one, names)) for v, one in shown
-        ]
+        legend = [(v, palette[one], pattern_words(one, names)) for v, one in shown]
         job.outputs.maps(
             output,
             RasterPlan(grid, [events[event]], dtype=np.int32),

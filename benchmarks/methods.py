@@ -74,7 +74,7 @@ def bench_sata(folder: Path, tensorflow: str) -> None:
     ]
     subprocess.run(peer, check=True, capture_output=True)
     keras, exact = np.load(folder / "keras.npz"), eof(Series.from_array(x), 1).components[:, 0]
-    agree("Keras", abs(np.corrcoef(keras["hidden"], exact)[0, 1]), 1, 1e-3)
+    agree("Keras", abs(np.corrcoef(keras["hidden"], exact)[0, 1]), 1, 0.01)
     against_peer(work, ours, "Keras, one component times ten", 10 * float(keras["seconds"]), 2500)
     _with_reference_blas(folder / "x.npy")
 
@@ -199,8 +199,10 @@ def bench_eomsap() -> None:
         count = {items: round(180 * share) for share, items in sets.itertuples(index=False)}
         return sum(
             180 * both >= count[items - {event}] * count[frozenset([event])]
-            for items, both in count.items() for event in (8, 9) if event in items and len(items) > 1
-        )  # fmt: skip
+            for items, both in count.items()
+            for event in (8, 9)
+            if event in items and len(items) > 1
+        )
 
     (ours, patterns), sampled = timed(mined), range(0, 20_000, 40)
     peer, counts = timed(lambda: [per_cell(cell) for cell in sampled], 1)

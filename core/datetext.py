@@ -123,7 +123,7 @@ def parse_dates(texts: Sequence[str], places: Sequence[str]) -> list[Date]:
         if not looks_like_date(text):
             raise TeleconnectError(
                 f"'{text}' in {place} is not a date that can be read. Write dates as 1982-01-31, "
-                "with the year in four digits."
+                "with the year in four digits; in a spreadsheet, give the column a date format."
             )
         matches.append(_match(text) or {})
     return _one_reading(matches, texts, places)

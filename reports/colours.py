@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import colorsys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+
+from ..core.eomsap.miner import Pattern
 
 # ColorBrewer's RdBu and YlGnBu (Cynthia Brewer), which people with colour blindness can read.
 DIVERGING = (
@@ -14,13 +18,27 @@ RISE, DROP, NEUTRAL, INK = DIVERGING[-2], DIVERGING[1], "#f0f0f0", "#222222"
 # From Okabe and Ito's palette. The phases must stand out against the ends of the diverging ramp.
 PHASES = {1: "#f0e442", -1: "#009e73"}
 SAME, MISSING, EXTRA = "#009e73", "#e69f00", "#cc79a7"
+_WARM = ("#c1272d", "#f39c34", "#b5508f", "#e8d33f", "#7a3b12", "#f4a6b7", "#ff6a3d", "#6d1a4f")
+_COOL = ("#2166ac", "#35b3a5", "#5e3c99", "#92c5de", "#1b6e3c", "#a99be0", "#0b2a5b", "#8fcf7a")
 
 
 def category(number: int) -> str:
-    """The colour of a cluster or pattern, from 0. Hues are a golden angle apart."""
+    """The colour of a cluster, from 0. Hues are a golden angle apart."""
     hue = (0.58 + number * 0.381966) % 1
     lightness, saturation = ((0.48, 0.62), (0.68, 0.72), (0.36, 0.5), (0.78, 0.45))[number // 5 % 4]
     red, green, blue = (
         round(255 * part) for part in colorsys.hls_to_rgb(hue, lightness, saturation)
     )
     return f"#{red:02x}{green:02x}{blue:02x}"
+
+
+def _shades(palette: Sequence[str]) -> Iterator[str]:
+    """Past the palette, colours are only told apart."""
+    yield from palette
+    yield from map(category, count(7 if palette is _WARM else 1007))
+
+
+def pattern_colours(patterns: Iterable[Pattern]) -> dict[Pattern, str]:
+    """Warm where the first variable rises and cool where it drops; the same under both events."""
+    palettes = {1: _shades(_WARM), -1: _shades(_COOL)}
+    return {pattern: next(palettes[pattern[0][1]]) for pattern in dict.fromkeys(patterns)}

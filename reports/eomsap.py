@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from ..core.eomsap.fields import Associations, StrongPattern
-from ..core.eomsap.miner import EVENTS, pattern_words
+from ..core.eomsap.miner import EVENTS, Pattern, pattern_words
 from . import colours
 from .atlas import Atlas
 from .figures import SIZE, caption, panel, plain, sheet
@@ -51,6 +51,10 @@ def eomsap_report(
     )
 
 
+def _palette(result: Associations) -> dict[Pattern, str]:
+    return colours.pattern_colours(strong.pattern for strong in result.patterns)
+
+
 def _classes(
     atlas: Atlas, values: np.ndarray, keys: Sequence[tuple[str, str]], title: str, width: float
 ) -> Figure:
@@ -77,7 +81,8 @@ def _leading_map(
     classes = np.zeros(len(counts) + 1)
     classes[numbers + 1] = np.arange(1, len(numbers) + 1)
     shown = [result.patterns[number].pattern for number in numbers]
-    keys = [(pattern_words(one, names), colours.category(result.kinds[one])) for one in shown]
+    palette = _palette(result)
+    keys = [(pattern_words(one, names), palette[one]) for one in shown]
     page.figure(
         _classes(atlas, classes[leading], keys, "", 10.6),
         "Each cell's pattern with the most variables, in the colours of the canvas. White cells "
@@ -105,7 +110,7 @@ def _single_maps(
         page.figure(_classes(atlas, values, keys, name, 5.2), f"Where {name} rises or drops.", True)
     for strong in [strong for strong in own if len(strong.pattern) > 1][:_MOST_JOINT]:
         words = pattern_words(strong.pattern, names)
-        colour = colours.category(result.kinds[strong.pattern])
+        colour = _palette(result)[strong.pattern]
         figure = _classes(atlas, found(strong), [("together", colour)], words, 5.2)
         page.figure(figure, f"Together: {words}.", True)
 

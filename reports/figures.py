@@ -79,8 +79,18 @@ def broken(timeline: Timeline, values: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return np.insert(timeline.axis(), cuts, np.nan), np.insert(values.astype(float), cuts, np.nan)
 
 
+def _thickness(axes: Axes, points: int) -> float:
+    inches = axes.get_position().width * axes.figure.get_figwidth()
+    return float(np.clip(100 * inches / points, 0.3, 0.8))
+
+
 def line(axes: Axes, timeline: Timeline, values: np.ndarray, colour: str, label: str = "") -> None:
-    axes.plot(*broken(timeline, values), color=colour, linewidth=0.8, label=plain(label))
+    axes.plot(
+        *broken(timeline, values),
+        color=colour,
+        linewidth=_thickness(axes, len(values)),
+        label=plain(label),
+    )
 
 
 def anomaly_line(axes: Axes, timeline: Timeline, values: np.ndarray) -> None:
@@ -91,8 +101,9 @@ def anomaly_line(axes: Axes, timeline: Timeline, values: np.ndarray) -> None:
     time = np.insert(time, crossing + 1, time[crossing] + share * np.diff(time)[crossing])
     heights = np.insert(heights, crossing + 1, 0)
     for side, colour in ((np.maximum, colours.DIVERGING[8]), (np.minimum, colours.DIVERGING[2])):
-        axes.fill_between(time, side(heights, 0), color=colour, linewidth=0)
-    axes.plot(time, heights, color=colours.INK, linewidth=0.4)
+        axes.fill_between(time, side(heights, 0), color=colour, linewidth=0.2)
+    if (thickness := _thickness(axes, len(values))) > 0.5:  # a denser outline would hide the fill
+        axes.plot(time, heights, color=colours.INK, linewidth=thickness / 2)
 
 
 def legend(axes: Axes, handles: Sequence[object] | None = None, columns: int = 3) -> None:

@@ -32,8 +32,8 @@ _COLUMNS = {
     "component": ("Component", ""),
     "variance_percent": ("Variance (%)", ".2f"),
     "north_error_percent": ("North's error (±)", ".2f"),
-    "area_km2": ("Area with loading² ≥ 0.5 (km²)", ",.0f"),
-    "cells": ("Cells averaged", ",.0f"),
+    "area_km2": ("Area (km²)", ",.0f"),
+    "cells": ("Cells", ",.0f"),
     "opposite_percent": ("Inverted (%)", ".0f"),
     "x": ("x", ".8g"),
     "y": ("y", ".8g"),
@@ -65,6 +65,7 @@ def modes_report(
     if matches:
         table["Best match"] = [match.words() if match else "" for match in best.values()]
     page.table(table, dict(_COLUMNS.values()))
+    page.paragraph("The area is where the component explains half or more: loading² ≥ 0.5.")
     page.heading("Components")
     page.paragraph(
         f"Each map shows the {labels[0]} of every cell with the component; grey cells were not "
@@ -73,7 +74,7 @@ def modes_report(
     drawing = _ComponentFigure(modes, timeline, panels, labels)
     for number, name in enumerate(page.progress.each(modes.names)):
         match = best[name]
-        page.heading(f"{name}: {match.words()}" if match else name, 3)
+        page.heading(f"{name}: {match.words()}" if match and match.significant else name, 3)
         share = modes.variance_percent[number]
         page.figure(drawing.of(number), f"{name}, {share:.1f}% of the variance.")
     if matches:

@@ -1,4 +1,4 @@
-"""Whatever goes wrong, inputs and earlier outputs stay as they were, and nothing is half-written."""
+"""Whatever goes wrong, inputs and earlier outputs stay, and nothing is half-written."""
 
 import os
 import resource

@@ -220,13 +220,16 @@ def test_samples_that_need_building(run, data):
         assert out.names == months(len(images), 1995)
 
 
-BY_YEAR = """ammsst.data amon.us.data ao.data mei.data meiv2.data nao.data oni.data pna.data soi.data
-ersst.v5.pdo.dat mei_bimonthly.txt JMA_IOD_Data.csv SOI_NOAA.txt"""
+BY_YEAR = """ammsst.data amon.us.data ao.data mei.data meiv2.data nao.data oni.data pna.data
+soi.data ersst.v5.pdo.dat mei_bimonthly.txt JMA_IOD_Data.csv SOI_NOAA.txt"""
 # The first year, the lines before the values, and the columns before them.
 BY_MONTH = {
-    "dmi.had.long.csv": (1870, 1, 1), "nino34.long.anom.csv": (1870, 1, 1),
-    "oni.ascii.txt": (1950, 1, 2), "sstoi.indices.txt": (1982, 1, 2), "EMI_JAMSTEC.txt": (1870, 5, 1),
-}  # fmt: skip
+    "dmi.had.long.csv": (1870, 1, 1),
+    "nino34.long.anom.csv": (1870, 1, 1),
+    "oni.ascii.txt": (1950, 1, 2),
+    "sstoi.indices.txt": (1982, 1, 2),
+    "EMI_JAMSTEC.txt": (1870, 5, 1),
+}
 
 
 @pytest.mark.parametrize("file", [*BY_YEAR.split(), *BY_MONTH])

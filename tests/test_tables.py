@@ -34,6 +34,7 @@ def test_every_form_gives_the_clean_table(form):
         (by_date("date,oni", "%b-%y"), "year in four digits"),
         ("date;a\n2024-01;1,234\n2024-02;2,345\n", "thousands"),
         (by_year("1990 1992", missing=""), "fewer than 12 values"),
+        ("year,Dec,Jan,Feb\n1990,1,2,3\n1991,2,3,5\n", "across the new year"),
         ("d\0a\0t\0e\0", "UTF-8"),
         ("<html>Not found</html>", "no rows of numbers"),
         ("", "no rows of numbers"),

@@ -45,10 +45,14 @@ def test_classes_are_summarised_over_the_cells_that_exist(run, tmp_path, statist
     )
     mean = np.ma.average(x, axis=1, weights=weights)
     expected = {
-        "mean": mean, "median": np.ma.median(x, axis=1), "minimum": x.min(axis=1),
-        "maximum": x.max(axis=1), "sum": x.sum(axis=1),
-        "standard deviation": np.ma.average((x - mean[:, None]) ** 2, axis=1, weights=weights) ** 0.5,
-    }  # fmt: skip
+        "mean": mean,
+        "median": np.ma.median(x, axis=1),
+        "minimum": x.min(axis=1),
+        "maximum": x.max(axis=1),
+        "sum": x.sum(axis=1),
+        "standard deviation": np.ma.average((x - mean[:, None]) ** 2, axis=1, weights=weights)
+        ** 0.5,
+    }
     assert list(result.rows("OUTPUT")[0]) == ["date", "site_4", "site_8"]
     assert_allclose(result.column("OUTPUT", "site_8"), expected[statistic], rtol=1e-9)
 

@@ -9,7 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from qgis.PyQt.QtCore import QEvent, QSize, pyqtSignal
 from qgis.PyQt.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QPalette
-from qgis.PyQt.QtWidgets import QSizePolicy, QWidget
+from qgis.PyQt.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from ..algorithms.features import Features
 from ..core.errors import require_choice
@@ -34,6 +34,8 @@ class Plot(QWidget):
         self._data: Features | None = None
         self._image: QImage | None = None
         self.figure = sheet(1, 1)
+        self._sample = QLabel(self)
+        self._sample.hide()
 
     def sizeHint(self) -> QSize:
         return QSize(320, 300)
@@ -59,6 +61,11 @@ class Plot(QWidget):
                 text.set_color(ink)
         return figure
 
+    def _ink(self) -> str:
+        """Themes are style sheets, which colour labels but not plain widgets."""
+        self._sample.ensurePolished()
+        return str(self._sample.palette().color(QPalette.ColorRole.WindowText).name())
+
     def resizeEvent(self, _: QEvent) -> None:
         self._image = None
 
@@ -68,7 +75,7 @@ class Plot(QWidget):
     def paintEvent(self, _: QPaintEvent) -> None:
         if self._image is None:
             ink, scale = (
-                self.palette().color(QPalette.ColorRole.WindowText).name(),
+                self._ink(),
                 self.devicePixelRatioF(),
             )
             self.figure = self._drawn(

@@ -19,7 +19,8 @@ class RulesPanel(Panel):
         self.rows.addWidget(self.text, 1)
 
     def show_cell(self, cell: int) -> None:
-        rules = self.subject.content.at(cell)
+        band = self.layer.bandName(1)  # this map's own event comes first
+        rules = sorted(self.subject.content.at(cell), key=lambda rule: rule[0] not in band)
         self.status.setText(
             f"Rules at this cell: {len(rules)}."
             if rules

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -76,12 +75,6 @@ class Associations:
     patterns: Sequence[StrongPattern]
     analysed: np.ndarray
     passing: dict[int, dict[float, int]]
-
-    @cached_property
-    def kinds(self) -> dict[Pattern, int]:
-        """A number for each pattern that is the same under both events, to colour it by."""
-        distinct = dict.fromkeys(strong.pattern for strong in self.patterns)
-        return {pattern: number for number, pattern in enumerate(distinct)}
 
     def leading(self, event: int) -> np.ndarray:
         """Per cell, from 1, its pattern with most items, then highest confidence, then widest area.

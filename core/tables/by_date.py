@@ -185,7 +185,7 @@ def _counts_rows(cells: Sequence[str]) -> bool:
 def _holds_numbers(cells: Sequence[str]) -> bool:
     filled = [cell for cell in cells[:: len(cells) // 500 + 1] if not is_blank(cell)]
     filled = filled or [cell for cell in cells if not is_blank(cell)]
-    return 2 * sum(map(is_number, filled)) > len(filled)
+    return 4 * sum(map(is_number, filled)) > len(filled)  # the rest are then reported as faults
 
 
 def _names(titles: Sequence[str], numeric: Sequence[int], name: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ _BLANKS = {"", "na", "n/a", "#n/a", "n.a.", "nan", "-nan", "null", "none", "miss
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?", re.ASCII)
 _THOUSANDS = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _GROUPING_SPACE = re.compile(r"(?<=\d)[ \u00a0\u202f'\u2019](?=\d{3}(?!\d))")
+_NEGATIVE = re.compile(r"^\(([\d., ]+)\)$|^([\d., ]+)-$")
 _NINES = (99.9, 99.99, 99.999, 999, 999.9, 999.99, 999.999, 9999, 9999.9, 9999.99, 99999, 999999)
 _CODES = (-99, -32767, -32768, *_NINES, *(-code for code in _NINES))
 _SMALL_CODES = (-9.9, -9.99, -9.999, 9.99, 9.999, 99)  # near enough to data to need repeating
@@ -20,7 +22,9 @@ _FILL = 1e19
 
 
 def _plain(text: str) -> str:
-    return _GROUPING_SPACE.sub("", text.lower().replace("\u2212", "-").replace("\u2013", "-"))
+    """With plain digits, and accountants' (0.5) and 0.5- as -0.5."""
+    text = unicodedata.normalize("NFKC", text).lower().replace("\u2212", "-").replace("\u2013", "-")
+    return _GROUPING_SPACE.sub("", _NEGATIVE.sub(r"-\1\2", text))
 
 
 def is_blank(text: str) -> bool:

@@ -214,13 +214,27 @@ def run_the_models():
     ramp = "singlebandpseudocolor"
     for name, inputs, expected in (
         ("SATA step by hand", {"INPUT": sst}, {"Component": None, "Residuals": ramp}),
-        ("SATA paper workflow", {"INPUT": sst, "INDICES": [index]},
-         {"SATA loadings": ramp, "SATA centres": "RuleRenderer", "SATA against indices": None, "SATA against EOT": None}),
-        ("SOM paper workflow", {"INPUT": pressure, "INPUTS": [model]},
-         {"Reference regions": "paletted", "Model regions": "paletted", "Comparison": None}),
-        ("EOMSAP paper workflow", {"INPUTS": [sst, rain], "INDEX": index},
-         {"El Niño patterns": "paletted", "La Niña patterns": "paletted", "Patterns": None}),
-    ):  # fmt: skip
+        (
+            "SATA paper workflow",
+            {"INPUT": sst, "INDICES": [index]},
+            {
+                "SATA loadings": ramp,
+                "SATA centres": "RuleRenderer",
+                "SATA against indices": None,
+                "SATA against EOT": None,
+            },
+        ),
+        (
+            "SOM paper workflow",
+            {"INPUT": pressure, "INPUTS": [model]},
+            {"Reference regions": "paletted", "Model regions": "paletted", "Comparison": None},
+        ),
+        (
+            "EOMSAP paper workflow",
+            {"INPUTS": [sst, rain], "INDEX": index},
+            {"El Niño patterns": "paletted", "La Niña patterns": "paletted", "Patterns": None},
+        ),
+    ):
         assert (added := added_by(name, **inputs)) == expected, added
         designer = utils.plugins["teleconnect"].desktop.open_model(f"teleconnect:{name}")
         assert designer.model().validate()[0], designer.model().validate()

@@ -1,6 +1,7 @@
 """One series, written in every form that people bring."""
 
 import datetime
+import re
 
 import numpy as np
 
@@ -18,10 +19,8 @@ def cell(value, missing):
 
 
 def by_date(header, spelling, mark=",", missing="", decimal="."):
-    rows = [
-        f"{spelling(day) if callable(spelling) else day.strftime(spelling)}{mark}{cell(v, missing).replace('.', decimal)}"
-        for day, v in zip(DAYS, VALUES)
-    ]
+    dates = [spelling(day) if callable(spelling) else day.strftime(spelling) for day in DAYS]
+    rows = [date + mark + cell(v, missing).replace(".", decimal) for date, v in zip(dates, VALUES)]
     return "\n".join([*filter(None, [header]), *rows]) + "\n"
 
 
@@ -50,6 +49,14 @@ FORMS = {
     ).replace("0.", "."),
     "spreadsheet": by_year("," + ",".join(NAMES).upper(), ",", "99.9").replace("\n", "\r\n"),
     "months as numbers": by_year("Year;" + ";".join(map(str, range(1, 13))), ";", ""),
+    "months in another order": "\n".join(
+        ",".join(row.split(",")[::-1])
+        for row in by_year("year," + ",".join(NAMES), ",").splitlines()
+    ),
+    "years with separators": by_year("Year;" + ";".join(NAMES), ";")
+    .replace("199", "1.99")
+    .replace("-99.99", ""),
+    "accountants' negatives": re.sub(r",-(.*)", r",(\1)", CLEAN),
     "fixed width": by_year("PDO:\nYear " + " ".join(NAMES), " ", "-999.9").replace(
         " -999.9", "-999.9"
     ),

@@ -1,0 +1,138 @@
+"""Follows docs/tutorial.md in the real desktop, on the synthetic sample, and saves its pictures.
+
+It needs xvfb-run and, for the reports, chromium.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import tempfile
+import traceback
+from pathlib import Path
+
+import desktop
+from desktop import click_map, dialog, explore, finish, layers, settle, show_world
+
+IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
+REPORTS = {"sata": 1230, "somcompare": 1250}  # how many pixels of each to show
+
+
+def follow_the_tutorial() -> None:
+    from qgis import utils
+    from qgis.core import QgsProject
+    from qgis.PyQt.QtCore import Qt
+    from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
+    from qgis.utils import iface
+
+    window, plugin = iface.mainWindow(), desktop.install()
+    for part in (*window.findChildren(QDockWidget), *window.findChildren(QToolBar)):
+        part.setVisible(
+            part.objectName() in ("Layers", "mMapNavToolBar", "mPluginToolBar", "mFileToolBar")
+        )
+    plugin.desktop.action.trigger()
+    dock = plugin.desktop.dock
+    window.resize(1400, 640)
+    window.resizeDocks(
+        [window.findChild(QDockWidget, "Layers"), dock], [260, 310], Qt.Orientation.Horizontal
+    )
+
+    def shoot(name: str, widget: object = window) -> None:
+        iface.messageBar().clearWidgets()
+        settle(0.6)
+        widget.grab().save(f"{name}.png")
+
+    def show_only(*names: str) -> None:
+        for node in QgsProject.instance().layerTreeRoot().findLayers():
+            node.setItemVisibilityChecked(node.name() in (*names, "Countries"))
+            node.setExpanded(node.name() in names)
+        show_world()
+
+    def analyse(algorithm_id: str, picture: str = "", **values: object) -> None:
+        QgsProject.instance().removeMapLayers(
+            [v.id() for k, v in layers().items() if k[:9] != "Synthetic"]
+        )
+        form = dialog(algorithm_id, REPORT=os.path.abspath(f"{algorithm_id}.html"), **values)
+        form.resize(900, 640)
+        if picture:
+            shoot(picture, form)
+        print(finish(form), flush=True)
+        utils.plugins["processing"].resultsDock.hide()
+        window.resize(1400, 640)
+        dock.overlay.add_coastlines()
+
+    finish(dialog("sampledata"))
+    sst, rain, pressure, model, index = (
+        layers()[f"Synthetic {name}"]
+        for name in ("SST", "rain", "pressure", "model pressure", "ENSO index")
+    )
+    dock.overlay.add_coastlines()
+    show_only()
+    explore(dock, sst)
+    click_map((-140, 1))
+    shoot("stack")
+
+    analyse("sata", "sata-dialog", INPUT=sst, INDICES=[index])
+    show_only("SATA loadings of Synthetic SST", "SATA centres of Synthetic SST")
+    explore(dock, layers()["SATA loadings of Synthetic SST"]).table.setLayer(index)
+    shoot("sata")
+
+    analyse("correlationsom", INPUT=pressure, CLUSTERS=12, SOM=os.path.abspath("pressure.som"))
+    show_only("SOM region outlines of Synthetic pressure")
+    explore(dock, layers()["SOM regions of Synthetic pressure"])
+    click_map((-22, 65))
+    shoot("som")
+    analyse("somcompare", SOM=os.path.abspath("pressure.som"), INPUTS=[model])
+
+    analyse("eomsap", INPUTS=[sst, rain], NAMES="SST, rain", INDEX=index)
+    show_only("Patterns during La Niña")
+    explore(dock, layers()["Patterns during La Niña"])
+    click_map((-157, 1))
+    shoot("eomsap")
+
+
+def main() -> None:
+    from PIL import Image
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        print(desktop.launch(Path(__file__).resolve(), folder))
+        for report, height in REPORTS.items():
+            options = [
+                "--headless",
+                "--no-sandbox",
+                "--disable-gpu",
+                "--disable-background-networking",
+                "--disable-component-update",
+                "--no-first-run",
+                "--hide-scrollbars",
+            ]
+            files = [
+                f"--user-data-dir={folder / 'browser'}",
+                f"--screenshot={folder / report}-report.png",
+                folder / f"{report}.html",
+            ]
+            subprocess.run(
+                [
+                    shutil.which("chromium") or "chromium",
+                    *options,
+                    f"--window-size=1100,{height}",
+                    *files,
+                ],
+                check=True,
+                capture_output=True,
+            )
+        IMAGES.mkdir(exist_ok=True)
+        for picture in folder.glob("*.png"):
+            Image.open(picture).convert("RGB").save(IMAGES / picture.name, optimize=True)
+
+
+if __name__ == "__main__":
+    main()
+elif __name__ == "in_desktop":
+    try:
+        follow_the_tutorial()
+    except Exception:
+        print(traceback.format_exc(), flush=True)
+    os._exit(0)

@@ -1,0 +1,57 @@
+"""Files that earlier releases wrote must keep opening. Never regenerate those in stored/.
+
+They are synthetic: `climate(dates=36)` on the 30° grid, and results from it.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import rasterio
+from numpy.testing import assert_allclose
+from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingModelAlgorithm
+
+from support.files import months, read
+from teleconnect.core import companion
+
+STORED = Path(__file__).parent / "stored" / "v1"
+
+
+def test_a_stack_and_its_table(run):
+    result = run(
+        "correlate", "R RESIDUALS", INPUT=STORED / "stack.tif", INDEX=STORED / "components.csv"
+    )
+    assert read(result["RESIDUALS"]).names == months(36)
+    assert_allclose(read(result["R"]).values, read(STORED / "loadings.tif").values, atol=1e-5)
+
+
+def test_a_som_file(run):
+    result = run(
+        "somcompare", "SUMMARY", SOM=STORED / "reference.som", INPUTS=[STORED / "stack.tif"]
+    )
+    assert result.column("SUMMARY", "agreement").tolist() == [1, 1]
+    assert_allclose(result.column("SUMMARY", "rmse"), 0, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("loadings", "IndexTable"), ("regions", "SomView"), ("patterns", "RulesView")],
+)
+def test_the_explorers_files(name, kind):
+    tags = read(STORED / f"{name}.tif").tags
+    content = companion.load(str(STORED / tags["TELECONNECT_EXPLORER"]), tags["TELECONNECT_RUN"])
+    assert type(content).__name__ == kind
+
+
+def test_a_model(qgis, tmp_path):
+    model = QgsProcessingModelAlgorithm()
+    assert model.fromFile(str(STORED / "step.model3"))
+    given = {"INPUT": str(STORED / "stack.tif"), "regress:Residuals": str(tmp_path / "out.tif")}
+    assert model.run(given, QgsProcessingContext(), QgsProcessingFeedback())[1]
+    assert read(tmp_path / "out.tif").names == months(36)
+
+
+def test_a_stack_from_a_newer_release_is_refused(run, tmp_path):
+    with rasterio.open(shutil.copyfile(STORED / "stack.tif", tmp_path / "new.tif"), "r+") as file:
+        file.update_tags(TELECONNECT_FORMAT="2")
+    assert "Update the plugin" in run.refusal("anomalies", "OUTPUT", INPUT=tmp_path / "new.tif")
