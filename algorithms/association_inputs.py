@@ -76,7 +76,7 @@ def _on_coarsest_grid(stacks: Sequence[Stack], progress: Progress) -> list[Stack
                 f"{coarsest.grid.describe()}."
             )
     return [
-        regridded(s, coarsest.grid, "nearest" if LEVELS_KEY in s.metadata else "auto")
+        regridded(s, coarsest.grid, "nearest" if LEVELS_KEY in s.metadata else "auto", progress)
         for s in stacks
     ]
 

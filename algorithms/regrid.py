@@ -52,6 +52,8 @@ class Regrid(Algorithm):
             grid = open_raster(job["REFERENCE"]).grid
         else:
             grid = covering_grid(stack.grid, job["CELL_SIZE"] or 0, job["CRS"] or stack.grid.crs)
-        stack = replace(regridded(stack, grid, job["RESAMPLING"]), name=f"{stack.name} regridded")
+        stack = replace(
+            regridded(stack, grid, job["RESAMPLING"], job.progress), name=f"{stack.name} regridded"
+        )
         keep = common.chosen_area(job).keep(grid, stack.name, job.progress)
         common.write_stack(job, stack, job.progress, keep)

@@ -115,4 +115,4 @@ def _steps_in(month: Date, timeline: Timeline) -> int:
         return days * DAY // step.stride
     if step.name in ("day", "days", *COMPOSITE_DAYS):
         return days // COMPOSITE_DAYS.get(step.name, step.stride)
-    return {"dekad": 3, "pentad": 6}.get(step.name, 1)
+    return {"dekad": 3, "pentad": 6, "5-day": 5}.get(step.name, 1)

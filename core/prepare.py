@@ -146,6 +146,10 @@ class Prepared:
                 f"{self.timeline.describe()}, so most times of year occur once and their anomaly "
                 "would be 0. Use two or more years, or set PREPROCESS to 'none'."
             )
+        if self.timeline.step.name == "irregular" and self.settings.method != "none":
+            self._progress.warn(
+                "The dates follow no regular step; anomalies are by calendar month."
+            )
         if alone:
             self._progress.warn(f"{alone} times of year occur only once; their anomaly is 0.")
 

@@ -33,6 +33,8 @@ class Step:
         if self.name in _PARTS_OF_MONTH:
             days, parts = _PARTS_OF_MONTH[self.name]
             return month * parts + min((date.day - 1) // days, parts - 1)
+        if self.name == "5-day":  # 73 to a year; the one with 29 February has six days
+            return date.year * 73 + day_of_year(date, "noleap") // 5
         if self.name in COMPOSITE_DAYS:
             days = COMPOSITE_DAYS[self.name]
             return date.year * (368 // days) + day_of_year(date, calendar) // days
@@ -75,8 +77,12 @@ def infer_step(dates: Sequence[Date], calendar: str) -> Step:
         return Step("season" if np.gcd.reduce(month_gaps) == 3 else "month")
     if gaps.min() == 1:
         return Step("day")
+    if gaps.min() == 5 and len({day_of_year(date, "noleap") % 5 for date in dates}) == 1:
+        return Step("5-day")
     for name, (length, parts) in _PARTS_OF_MONTH.items():
-        if all(date.day in range(1, length * parts, length) for date in dates):
+        ticks = {Step(name).tick(date, calendar) for date in dates}
+        fixed_days = len({min(date.day, 28) for date in dates}) <= parts
+        if len(ticks) == len(dates) and fixed_days and np.median(gaps) in (length, length + 1):
             return Step(name)
     in_year = np.array([day_of_year(date, calendar) for date in dates])
     if not (in_year % 8).any():

@@ -10,8 +10,8 @@ import numpy as np
 from osgeo import gdal
 
 from ..core.calendars import GREGORIAN, Date, calendar_named, decode_times, exists, is_time_unit
-from ..core.datetext import dates_in_names
-from ..core.errors import TeleconnectError
+from ..core.datetext import dates_in_names, looks_like_date
+from ..core.errors import TeleconnectError, listing
 from ..core.steps import Step
 from ..core.timeline import Timeline, in_date_order
 from .choices import choose_positions, choose_variable, is_level_or_member
@@ -38,7 +38,7 @@ def band_timeline(
     else:
         choose_positions({}, source.select, source.name)
     if not dates and (STEP_KEY in metadata or FORMAT_KEY not in metadata):
-        dates = dates_in_names([bands[band].GetDescription() for band in chosen]) or []
+        dates = _named_dates([bands[band].GetDescription() for band in chosen], notes)
         calendar = calendar_named(metadata.get(CALENDAR_KEY, GREGORIAN))
         if stated := re.fullmatch(r"(\S+) ([1-9]\d*)", metadata.get(STEP_KEY, "")):
             step = Step(stated[1], int(stated[2]))
@@ -49,6 +49,15 @@ def band_timeline(
     places = [f"band {band + 1} of '{source.name}'" for band in chosen]
     timeline, order = in_date_order(dates, places, calendar, step)
     return timeline, np.array(chosen)[order]
+
+
+def _named_dates(names: Sequence[str], notes: list[str]) -> list[Date]:
+    """Names such as NDVI_2001_23 only seem to be dates, and must not stand in FIRST_DATE's way."""
+    dates = dates_in_names(names) or []
+    if len(set(dates)) < len(dates) and not all(map(looks_like_date, names)):
+        notes.append(f"Its band names ({listing(names, 3)}) do not give each band its own date.")
+        return []
+    return dates
 
 
 def _check_version(version: str, name: str) -> None:

@@ -111,7 +111,9 @@ def join_files(
         notes.update(stack.notes)
         dtypes.add(stack.reader.dtype)
     timeline, bands = _timeline(members, step, order, notes)
-    reader = _FileBands(members, first, np.float64 if np.float64 in dtypes else np.float32)
+    reader = _FileBands(
+        members, first, np.float64 if np.float64 in dtypes else np.float32, progress
+    )
     labels = [members[reader.owners[band]].label for band in bands]
     progress.log(f"Order: {listing((label for label, _ in groupby(labels)), 600)}.")
     placement = Placement.direct(first.grid)
@@ -192,7 +194,10 @@ def _check_undated(members: Sequence[_Member], order: str, notes: set[str]) -> N
 
 
 class _FileBands:
-    def __init__(self, members: Sequence[_Member], first: Stack, dtype: type) -> None:
+    def __init__(
+        self, members: Sequence[_Member], first: Stack, dtype: type, progress: Progress
+    ) -> None:
+        self._progress = progress
         self._sources, self.dtype = [member.source for member in members], dtype
         counts = [len(member.timeline) for member in members]
         self.owners = np.repeat(np.arange(len(members)), counts)
@@ -202,6 +207,7 @@ class _FileBands:
     def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
         parts = []
         for owner, own in groupby(bands.tolist(), self.owners.__getitem__):
+            self._progress.check()
             dates = np.array(list(own)) - self._firsts[owner]
             parts.append(open_raster(self._sources[owner]).maps(dates)[:, rows, columns])
         return np.concatenate(parts).astype(self.dtype, copy=False)

@@ -24,7 +24,7 @@ def maps_like(
     saved: SavedSom, stack: Stack, keep: np.ndarray, workspace: Workspace, progress: Progress
 ) -> CorrelationMaps:
     recipe, grid = saved.recipe, reference_grid(saved)
-    stack = regridded(stack, grid)
+    stack = regridded(stack, grid, "auto", progress)
     step = str(stack.timeline.step)
     if step != recipe.step and "band" not in (step, recipe.step):
         raise TeleconnectError(

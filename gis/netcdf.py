@@ -123,11 +123,15 @@ class _NetcdfBands:
         return np.ascontiguousarray(values).reshape(count, counts[axes.y], counts[axes.x])
 
     def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-        first, count = int(bands[0]), int(bands[-1] - bands[0]) + 1
-        with reading(self._name):
-            stored = self._stored(first, count, rows, columns)
+        parts = []
+        # Dates that share no chunk are read apart, so that those between take no memory.
+        for run in np.split(bands, np.flatnonzero(np.diff(bands) > self.chunk[0]) + 1):
+            first, count = int(run[0]), int(run[-1] - run[0]) + 1
+            with reading(self._name):
+                stored = self._stored(first, count, rows, columns)
+            parts.append(stored if count == len(run) else stored[run - first])
         return self._packing.unpack(
-            stored if count == len(bands) else stored[bands - first], self.dtype
+            parts[0] if len(parts) == 1 else np.concatenate(parts), self.dtype
         )
 
     def _valid_range(

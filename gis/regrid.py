@@ -1,23 +1,24 @@
-"""A stack on another grid, through GDAL's warper, with no seam at 0° or 180°."""
+"""A stack on another grid, and choosing that grid."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from osgeo import gdal
 
 from ..core.errors import TeleconnectError, require_choice
-from ..core.linalg import ratio
+from ..core.progress import Progress
 from .crs import is_earthly, is_geographic, same_crs, transform
-from .gdal_calls import guarded
 from .grid import Grid, Placement
 from .stack import Stack
+from .warping import SampledAverage, on_globe, reprojects, warp
 
 RESAMPLINGS = ("auto", "average", "bilinear", "nearest", "cubic")
-_MOST_SUBCELLS = 4_000_000
-_BATCH_VALUES = 2_000_000  # one warp must not hold up a cancel
+_READ_VALUES = 16_000_000  # many files cost as much to read for one date as for many
+_WARP_VALUES = 2_000_000  # one warp must not hold up a cancel
 
 
 def typical_area(grid: Grid) -> float:
@@ -70,7 +71,7 @@ def covering_grid(source: Grid, cell_size: float, crs: str) -> Grid:
     )
 
 
-def regridded(stack: Stack, target: Grid, resampling: str = "auto") -> Stack:
+def regridded(stack: Stack, target: Grid, resampling: str, progress: Progress) -> Stack:
     """'auto' averages when coarsening and is bilinear otherwise. Nothing is warped until read."""
     require_choice("RESAMPLING", resampling, RESAMPLINGS)
     if stack.grid.matches(target):
@@ -79,125 +80,39 @@ def regridded(stack: Stack, target: Grid, resampling: str = "auto") -> Stack:
         raise TeleconnectError(
             f"'{stack.name}' or the other raster has no coordinate system. Assign one in QGIS."
         )
-    reader = _WarpedBands(stack, target, resampling)
-    if not reader.overlaps():
+    if not (_touches(stack.grid, target) or _touches(target, stack.grid)):
         raise TeleconnectError(
             f"The grids do not overlap: '{stack.name}' has {stack.grid.describe()}, and the other "
             f"{target.describe()}. Use rasters of the same region."
         )
-    bands = np.arange(len(stack.bands))
+    reader, bands = _WarpedBands(stack, target, resampling, progress), np.arange(len(stack.bands))
     return replace(stack, placement=Placement.direct(target), bands=bands, reader=reader)
 
 
-class _WarpedBands:
-    dtype: type
+def _touches(one: Grid, other: Grid) -> bool:
+    cells = np.unique(np.linspace(0, one.size - 1, 20_011).astype(np.int64))
+    return bool((other.locate(*one.centres(cells), one.crs) >= 0).any())
 
-    def __init__(self, stack: Stack, target: Grid, resampling: str) -> None:
-        self._stack, self._target, self.dtype = stack, target, stack.reader.dtype
-        self.chunk = (1, *target.shape)
+
+class _WarpedBands:
+    def __init__(self, stack: Stack, target: Grid, resampling: str, progress: Progress) -> None:
+        self._stack, self._target, self._progress = stack, target, progress
+        self.chunk, self.dtype = (1, *target.shape), stack.reader.dtype
         coarsening = math.sqrt(typical_area(target) / typical_area(stack.grid))
         if resampling == "auto":
             resampling = "average" if coarsening > 1.01 else "bilinear"
-        self._method, self._parts = resampling, 1
-        self._projecting = not (stack.grid.geographic and target.geographic) and not same_crs(
-            stack.grid.crs, target.crs
-        )
-        if self._projecting and resampling == "average":
-            # GDAL averages over a cell's bounding box, which at the date line spans the world.
-            most = max(int(math.sqrt(_MOST_SUBCELLS / target.size)), 1)
-            self._method, self._parts = "nearest", min(math.ceil(3 * coarsening), most)
-        self._on_globe = self._round_trip() if self._projecting and not target.geographic else None
-
-    def _round_trip(self) -> np.ndarray:
-        """A world projection's corners lie off the globe, where an inverse would repeat it."""
-        target, crs = self._target, self._stack.grid.crs
-        x, y = target.centres(np.arange(target.size))
-        back = transform(*transform(x, y, target.crs, crs), crs, target.crs)
-        return (np.hypot(back[0] - x, back[1] - y) < target.width / 2).reshape(target.shape)
-
-    def overlaps(self) -> bool:
-        for one, other in ((self._stack.grid, self._target), (self._target, self._stack.grid)):
-            cells = np.unique(np.linspace(0, one.size - 1, 20_011).astype(np.int64))
-            if (other.locate(*one.centres(cells), one.crs) >= 0).any():
-                return True
-        return False
+        self._on_globe = on_globe(stack.grid, target)
+        self._warp: Callable[[np.ndarray], np.ndarray]
+        if resampling == "average" and reprojects(stack.grid, target):
+            self._warp = SampledAverage(stack.grid, target, coarsening, progress)
+        else:
+            self._warp = partial(warp, source=stack.grid, target=target, method=resampling)
 
     def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-        out: np.ndarray = np.empty((len(bands), *self._target.shape), self.dtype)
-        step = _BATCH_VALUES // max(self._stack.grid.size, self._target.size * self._parts**2) + 1
-        reach = max(step, self._stack.reader.chunk[0])  # a chunk of the file is unpacked only once
+        warped, size = [], self._stack.grid.size
+        step, reach = _WARP_VALUES // max(size, self._target.size) + 1, _READ_VALUES // size + 1
         for first in range(0, len(bands), reach):
             maps = self._stack.maps(bands[first : first + reach])
-            for at in range(0, len(maps), step):
-                batch = maps[at : at + step]
-                out[first + at : first + at + len(batch)] = self._warp_turns(batch)
-        if self._on_globe is not None:
-            out[:, ~self._on_globe] = np.nan
-        return out[:, rows, columns]
-
-    def _warp_turns(self, maps: np.ndarray) -> np.ndarray:
-        """Present the source at the longitudes where the target will look for it."""
-        source, target = self._stack.grid, self._target
-        if not source.geographic:
-            return self._warp(maps, source)
-        west, east = (target.west, target.east) if target.geographic else (-180.0, 180.0)
-        if source.wraps:
-            margin = 3 + (math.ceil(2 * target.width / source.width) if target.geographic else 0)
-            first = math.floor((west - source.west) / source.width) - margin
-            last = math.ceil((east - source.west) / source.width) + margin
-            tiled = replace(source, west=source.west + first * source.width, columns=last - first)
-            return self._warp(maps.take(np.arange(first, last), axis=2, mode="wrap"), tiled)
-        out = np.full((len(maps), *target.shape), np.nan, maps.dtype)
-        for turn in (0, -360, 360):
-            if source.west + turn < east and source.east + turn > west:
-                warped = self._warp(maps, replace(source, west=source.west + turn))
-                out = np.where(np.isnan(out), warped, out)
-        return out
-
-    def _warp(self, maps: np.ndarray, source: Grid) -> np.ndarray:
-        target, parts = self._target, self._parts
-        fine = replace(
-            target,
-            width=target.width / parts,
-            height=target.height / parts,
-            rows=target.rows * parts,
-            columns=target.columns * parts,
-        )
-        kind = gdal.GDT_Float64 if maps.dtype == np.float64 else gdal.GDT_Float32
-        # Between longitude-latitude grids no CRS is given, or GDAL would wrap longitudes itself.
-        with_crs = self._projecting
-        with guarded(f"'{self._stack.name}' cannot be regridded", "Check both coordinate systems."):
-            given, made = (_in_memory(grid, len(maps), kind, with_crs) for grid in (source, fine))
-            given.WriteRaster(0, 0, source.columns, source.rows, maps.tobytes())
-            options = [
-                "INIT_DEST=NO_DATA",
-                "UNIFIED_SRC_NODATA=NO",
-                "SAMPLE_GRID=YES",
-                "SOURCE_EXTRA=8",
-            ]
-            if self._method != "average":
-                options += ["XSCALE=1", "YSCALE=1"]  # interpolate, without smoothing
-            gdal.Warp(
-                made,
-                given,
-                resampleAlg=self._method.replace("nearest", "near"),
-                warpOptions=options,
-                errorThreshold=0,
-            )
-            warped = np.frombuffer(made.ReadRaster(), maps.dtype)
-        if parts == 1:
-            return warped.reshape(len(maps), *target.shape)
-        warped = warped.reshape(len(maps), target.rows, parts, target.columns, parts)
-        return ratio(
-            np.nansum(warped, axis=(2, 4), dtype=float), (~np.isnan(warped)).sum(axis=(2, 4))
-        )
-
-
-def _in_memory(grid: Grid, bands: int, kind: int, with_crs: bool) -> gdal.Dataset:
-    dataset = gdal.GetDriverByName("MEM").Create("", grid.columns, grid.rows, bands, kind)
-    dataset.SetGeoTransform(grid.geotransform)
-    if with_crs:
-        dataset.SetProjection(grid.crs)
-    for band in range(bands):
-        dataset.GetRasterBand(band + 1).SetNoDataValue(float("nan"))
-    return dataset
+            for at in self._progress.still().each(range(0, len(maps), step)):
+                warped.append(np.where(self._on_globe, self._warp(maps[at : at + step]), np.nan))
+        return np.concatenate(warped)[:, rows, columns].astype(self.dtype, copy=False)

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
+import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from osgeo import gdal, ogr
@@ -13,6 +17,7 @@ from ..core.errors import TeleconnectError, listing
 from ..core.progress import SILENT, Progress
 from ..core.tables.cells import Row
 from ..core.tables.index import IndexTable
+from ..core.tables.numbers import is_number
 from ..core.tables.reading import read_index
 from .gdal_calls import configured, reading
 
@@ -55,30 +60,54 @@ def read_table(
 
 
 def _layer_rows(source: TableSource, progress: Progress) -> list[Row]:
-    """A workbook's own first rows stay rows, since its header may lie under a title."""
-    sheet = source.path.lower().endswith(SHEET_SUFFIXES)
     with reading(source.name), configured(**_NO_HEADERS):
         dataset = gdal.OpenEx(source.path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
         layer = _chosen_layer(dataset, source)
         limits.enforce(layer.GetFeatureCount(), limits.TABLE_ROWS, "rows", "Use fewer.")
-        rows = [] if sheet else [Row(0, [field.GetName() for field in layer.schema])]
-        for number, feature in enumerate(layer, 1):
-            progress.check()
-            cells = [cell_text(feature.GetField(n)) for n in range(feature.GetFieldCount())]
-            rows.append(Row(number, cells))
+        rows = list(_rows(layer, progress))
+        # A workbook's first rows stay rows, since its header may lie under a title.
+        if not source.path.lower().endswith(SHEET_SUFFIXES):
+            rows.insert(0, Row(0, [field.GetName() for field in layer.schema]))
+    if _counts_from_1904(source.path) and any(
+        re.match(r"\d{4}/", c) for r in rows for c in r.cells
+    ):
+        raise TeleconnectError(
+            f"'{source.name}' uses Excel's 1904 date system, whose dates would be read four years "
+            "early. Save the sheet as CSV and use that."
+        )
     return rows
 
 
+def _rows(layer: ogr.Layer, progress: Progress = SILENT) -> Iterator[Row]:
+    layer.ResetReading()
+    for number, feature in enumerate(layer, 1):
+        progress.check()
+        yield Row(number, [cell_text(feature.GetField(n)) for n in range(feature.GetFieldCount())])
+
+
+def _counts_from_1904(path: str) -> bool:
+    if not path.lower().endswith((".xlsx", ".xlsm")):
+        return False
+    with zipfile.ZipFile(path) as workbook, workbook.open("xl/workbook.xml") as settings:
+        return bool(re.search(rb"date1904=.(1|true)", settings.read(100_000)))
+
+
 def _chosen_layer(dataset: gdal.Dataset, source: TableSource) -> ogr.Layer:
+    """The named one, or the only one with numbers: a sheet of notes does not count."""
     layers = [dataset.GetLayer(index) for index in range(dataset.GetLayerCount())]
-    filled = [one for one in layers if one.GetName() != "layer_styles" and one.GetFeatureCount()]
-    chosen = [layer for layer in filled if source.layer in ("", layer.GetName())]
+    tables = [
+        layer
+        for layer in layers
+        if layer.GetName() != "layer_styles"
+        and sum(any(map(is_number, row.cells)) for row in islice(_rows(layer), 100)) > 1
+    ]
+    chosen = [layer for layer in tables if source.layer.lower() in ("", layer.GetName().lower())]
     if len(chosen) == 1:
         return chosen[0]
-    if not filled:
-        raise TeleconnectError(f"'{source.name}' has no rows. Choose another table.")
+    if not tables:
+        raise TeleconnectError(f"'{source.name}' has no rows of numbers. Choose another table.")
     raise TeleconnectError(
-        f"'{source.name}' holds these tables: {listing(layer.GetName() for layer in filled)}. Add "
+        f"'{source.name}' holds these tables: {listing(layer.GetName() for layer in tables)}. Add "
         "the one you want to QGIS and use that layer, or name it as SHEET in 'Import climate "
         "index'."
     )

@@ -18,7 +18,8 @@ ALLOWED = {
     "gis": _CORE | {"gis", "osgeo"},
     "reports": _CORE | {"reports", "matplotlib"},
     "algorithms": _ALGORITHMS,
-    "ui": _ALGORITHMS | {"ui", "qgis.gui", "qgis.PyQt", "processing", "matplotlib"},
+    "ui": _ALGORITHMS
+    | {"ui", "qgis.gui", "qgis.PyQt", "qgis.processing", "processing", "matplotlib"},
     "resources": {"numpy", "tensorflow"},
     "plugin": {"algorithms.provider", "qgis.core", "ui"},
     "__init__": {"plugin"},

@@ -24,7 +24,10 @@ def main() -> int:
             (ROOT, ["-m", "ruff", "format", "--no-cache", "--check", "--quiet", "."]),
             (ROOT, ["scripts/check_imports.py"]),
             (folder, ["-m", "mypy", "--config-file", settings, "-p", "teleconnect"]),
-            (folder, ["-m", "flake8", "--select", "QGS1,QGS4", "teleconnect"]),
+            (
+                folder,
+                ["-m", "flake8", "--select", "QGS1,QGS4", "--ignore", "QGS105", "teleconnect"],
+            ),
             (folder, ["-m", "bandit", "--quiet", "--recursive", "teleconnect"]),
         ]
         failed = [

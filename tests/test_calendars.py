@@ -60,6 +60,26 @@ def test_steps_are_counted_and_recognised_again(first, step, seasons, last):
     assert Timeline.of(timeline.dates).step == timeline.step
 
 
+@pytest.mark.parametrize(
+    ("days", "seasons"),
+    [
+        (lambda year: [Date(year, m, d) for m in range(1, 13) for d in (1, 11, 21)], 36),
+        (
+            lambda year: [
+                Date(year, m, d) for m in range(1, 13) for d in (10, 20, 28 + 2 * (m != 2))
+            ],
+            36,
+        ),
+        (lambda year: [Date(year, m, d) for m in range(1, 13) for d in range(1, 27, 5)], 72),
+        (lambda year: decode_times(np.arange(2, 365, 5), f"days since {year}-1-1", "noleap"), 73),
+    ],
+)
+def test_dekads_and_pentads_have_their_own_climatology(days, seasons):
+    timeline = Timeline.of([date for year in range(1999, 2003) for date in days(year)])
+    assert [len(rows) for rows in timeline.seasons()] == [4] * seasons
+    assert set(np.diff(timeline.ticks)) == {1}
+
+
 def test_lags_count_calendar_steps():
     winters = Timeline.starting("2000-01", "month", 36)
     winters = winters.take(winters.select(months="12,1,2"))

@@ -8,8 +8,9 @@ from urllib.parse import urlparse
 import netCDF4
 import numpy as np
 import pytest
+from build_models import Example, Step, build
 from numpy.testing import assert_array_equal
-from qgis.core import QgsProcessing
+from qgis.core import QgsProcessing, QgsProcessingContext, QgsProject
 
 from support.fields import climate
 from support.files import months, read, write_nc
@@ -126,3 +127,17 @@ def test_a_stalled_transfer_can_be_cancelled(run, tmp_path, server):
     message = run.refusal("download", feedback=feedback, DATASET="oni", OUTPUT=tmp_path / "oni.csv")
     finished.set()
     assert "cancelled" in message
+
+
+def test_a_download_inside_a_model_stays_off_the_map(qgis, server):
+    server.answers = {"oni.data": (200, PSL, len(PSL))}
+    steps = [
+        Step("get", "download", "Get", {"DATASET": "oni"}),
+        Step("sort", "classifyevents", "Sort", {"INDEX": "@get.OUTPUT"}, {"OUTPUT": "Events"}),
+    ]
+    context = QgsProcessingContext()
+    context.setProject(QgsProject.instance())
+    results, succeeded = build(Example("", "m", "", {}, steps)).run(
+        {"sort:Events": "memory:"}, context, Feedback()
+    )
+    assert succeeded and results and not context.layersToLoadOnCompletion()

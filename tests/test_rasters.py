@@ -330,3 +330,13 @@ def test_a_mask_band_marks_missing_cells(run, tmp_path):
     with rasterio.open(write_tif(tmp_path / "a.tif", FIELD), "r+") as file:
         file.write_mask(np.arange(72).reshape(6, 12) != 5)
     assert np.flatnonzero(np.isnan(copied(run, tmp_path / "a.tif").flat[9])).tolist() == [5]
+
+
+def test_band_names_that_only_seem_to_be_dates_give_way(run, tmp_path):
+    names = [f"NDVI_{2001 + n // 23}_{n % 23 + 1}" for n in range(96)]
+    out = copied(
+        run, write_tif(tmp_path / "a.tif", FIELD, names=names), FIRST_DATE="2001", STEP="16-day"
+    )
+    assert out.names[22:24] == ["2001-12-19", "2002-01-01"]
+    twice = write_tif(tmp_path / "b.tif", FIELD, names=sorted(months(48) * 2))
+    assert "occurs twice" in run.refusal("anomalies", "OUTPUT", INPUT=twice, FIRST_DATE="2001")

@@ -1,5 +1,7 @@
 """Index files as people download, save and type them."""
 
+import zipfile
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -123,3 +125,26 @@ def test_a_filter_on_the_layer_is_respected(run, tmp_path):
     layer = QgsVectorLayer(str(write_index(tmp_path / "i.csv", {"ONI": VALUES})), "a")
     layer.setSubsetString("date >= '1992'")
     assert run("classifyevents", "OUTPUT", INDEX=layer).texts("OUTPUT", "date") == months(12, 1992)
+
+
+def test_a_sheet_of_notes_is_passed_over_and_the_1904_date_system_is_refused(run, tmp_path):
+    clean = gdal.OpenEx(
+        str(write_index(tmp_path / "a.csv", {"ONI": VALUES})),
+        gdal.OF_VECTOR,
+        open_options=["AUTODETECT_TYPE=YES"],
+    )
+    file = gdal.VectorTranslate(str(tmp_path / "a.xlsx"), clean)
+    file.CreateLayer("Read me").CreateField(ogr.FieldDefn("From NOAA", ogr.OFTString))
+    del file
+    assert run("importindex", "OUTPUT", FILE=tmp_path / "a.xlsx").texts("OUTPUT", "date") == months(
+        36
+    )
+    with (
+        zipfile.ZipFile(tmp_path / "a.xlsx") as old,
+        zipfile.ZipFile(tmp_path / "mac.xlsx", "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(
+                name, old.read(name).replace(b"<sheets>", b'<workbookPr date1904="1"/><sheets>')
+            )
+    assert "1904 date system" in run.refusal("importindex", "OUTPUT", FILE=tmp_path / "mac.xlsx")

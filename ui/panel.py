@@ -57,7 +57,7 @@ def stepper(middle: QWidget, step: Callable[[int], None]) -> QHBoxLayout:
 
 
 def open_dialog(algorithm_id: str, parameters: dict[str, object] | None = None) -> None:
-    import processing
+    from qgis import processing
 
     processing.execAlgorithmDialog(f"{ID}:{algorithm_id}", parameters or {})
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Comparison:
         before = self.reference.frequency_percent
         return 100 * ratio(self.other.frequency_percent - before, before)
 
-    @property
+    @cached_property
     def rmse(self) -> np.ndarray:
         weights = self.other.weights
         differences = map(self.difference, range(self.other.count))
@@ -52,12 +53,12 @@ class Comparison:
         region = np.bincount(self.reference.clusters, weights, count)
         return ratio(np.bincount(self.other.clusters, weights * chosen, count), region)
 
-    @property
+    @cached_property
     def agreement(self) -> np.ndarray:
         """The other's base points inside the reference region, as a share of that region."""
         return self._share(self.other.clusters == self.reference.clusters)
 
-    @property
+    @cached_property
     def outside(self) -> np.ndarray:
         return self._share(self.other.clusters != self.reference.clusters)
 

@@ -67,8 +67,8 @@ class Embedding:
                 out[inside] = fetch()[chosen[inside] - span.start]
         return out
 
-    def draw_base_points(self, count: int, random: np.random.Generator) -> np.ndarray:
-        return random.choice(len(self.weights), count, p=self.weights / self.weights.sum())
+    def draw_base_points(self, count: int, draws: np.random.Generator) -> np.ndarray:
+        return draws.choice(len(self.weights), count, p=self.weights / self.weights.sum())
 
     def vectors(self, points: np.ndarray) -> np.ndarray:
         """The vectors of dates that stand for the maps at these points."""

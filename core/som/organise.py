@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -73,15 +74,15 @@ class Assignment:
     def count(self) -> int:
         return int(self.unit_clusters.max()) + 1
 
-    @property
+    @cached_property
     def clusters(self) -> np.ndarray:
         return self.unit_clusters[self.units]
 
-    @property
+    @cached_property
     def hits(self) -> np.ndarray:
         return np.bincount(self.clusters, minlength=self.count)
 
-    @property
+    @cached_property
     def unit_percent(self) -> np.ndarray:
         return 100 * np.bincount(self.units, self.weights, self.lattice.units) / self.weights.sum()
 

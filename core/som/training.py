@@ -59,7 +59,7 @@ def train_sequential(
     lattice: Lattice,
     neighbourhood: str,
     epochs: int,
-    random: np.random.Generator,
+    draws: np.random.Generator,
     progress: Progress,
 ) -> np.ndarray:
     """MiniSom's updates on this lattice. Maps are drawn in proportion to their weight."""
@@ -72,7 +72,7 @@ def train_sequential(
     )
     som.get_weights()[:, 0] = start
     for first in range(0, steps, _STEPS_PER_DRAW):
-        chosen = embedding.draw_base_points(min(_STEPS_PER_DRAW, steps - first), random)
+        chosen = embedding.draw_base_points(min(_STEPS_PER_DRAW, steps - first), draws)
         for step, point in enumerate(embedding.points(chosen), first):
             if not step % 20:
                 progress.at(step / steps)
