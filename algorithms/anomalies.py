@@ -47,7 +47,7 @@ class Anomalies(Algorithm):
         rows = slice(None) if shown.all() else shown
         as_given = job["PREPROCESS"] == "none"
         plan = RasterPlan(field.grid, timeline=prepared.timeline.take(shown), units=field.units)
-        means = RasterPlan(field.grid, _season_names(prepared), units=field.stack.units)
+        normals = RasterPlan(field.grid, _season_names(prepared), units=field.stack.units)
         style = styles.sequential() if as_given else styles.diverging()
         job.outputs.streams(
             {
@@ -56,9 +56,12 @@ class Anomalies(Algorithm):
                     style,
                     f"{field.name} {'prepared' if as_given else job['PREPROCESS']}",
                 ),
-                "CLIMATOLOGY": (means, styles.sequential(), f"{field.name} climatology"),
+                "CLIMATOLOGY": (normals, styles.sequential(), f"{field.name} climatology"),
             },
-            ((b.cells, {"OUTPUT": b.values[rows], "CLIMATOLOGY": b.climatology}) for b in prepared),
+            (
+                (b.cells, {"OUTPUT": b.values[rows], "CLIMATOLOGY": means})
+                for b, means in prepared.with_climatology()
+            ),
         )
 
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..core.blocks import RawBlock
 from ..core.eomsap.events import Events, classify
 from ..core.eomsap.fields import PackedField
 from ..core.eomsap.levels import quantize
 from ..core.errors import TeleconnectError
-from ..core.prepare import Preparation, RawBlock
+from ..core.prepare import Preparation
 from ..core.progress import Progress
 from ..gis.field import Field, on_common_dates
 from ..gis.regrid import regridded, typical_area

@@ -66,13 +66,14 @@ class Features:
         return list({**natural, **(self.types or {})}.values())
 
     def rows(self, progress: Progress) -> Iterator[list[Any]]:
-        kinds = self.kinds()
-        for row in zip(*self.columns.values()):
-            progress.check()
-            yield [
-                None if kind is not str and math.isnan(v) else kind(v)
-                for kind, v in zip(kinds, row)
-            ]
+        columns = [
+            values if kind is str else [None if math.isnan(v) else kind(v) for v in values.tolist()]
+            for kind, values in zip(self.kinds(), self.columns.values())
+        ]
+        for number, row in enumerate(zip(*columns)):
+            if not number % 16:
+                progress.check()
+            yield list(row)
 
     def layout(self) -> tuple[QgsFields, Any, QgsCoordinateReferenceSystem]:
         if Qgis.QGIS_VERSION_INT >= 33800:

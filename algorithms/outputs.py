@@ -23,8 +23,8 @@ from qgis.core import (
 )
 
 from ..core import companion
+from ..core.blocks import RawBlock
 from ..core.errors import TeleconnectError
-from ..core.prepare import RawBlock
 from ..core.progress import Progress
 from ..gis.staging import Staging
 from ..gis.writer import RasterPlan, RasterWriter

@@ -16,7 +16,7 @@ DATA = Path(os.environ.get("TELECONNECT_DATA", ROOT.parent / "shared" / "data"))
 missed: list[str] = []
 
 
-def timed(work: Callable[[], Any], repeats: int = 5) -> tuple[float, Any]:
+def timed(work: Callable[[], Any], repeats: int = 9) -> tuple[float, Any]:
     """The best time of several, and the result."""
     times = []
     for _ in range(repeats):

@@ -22,6 +22,7 @@ from measuring import (
     timed,
 )
 
+from teleconnect.core.blocks import array_blocks
 from teleconnect.core.eof import eof
 from teleconnect.core.eomsap.fields import PackedField, mine_fields
 from teleconnect.core.eomsap.levels import quantize
@@ -29,7 +30,7 @@ from teleconnect.core.eomsap.miner import Thresholds
 from teleconnect.core.eomsap.table import mine_table
 from teleconnect.core.eot import eot
 from teleconnect.core.exploring import ReadyStack
-from teleconnect.core.prepare import Preparation, Prepared, array_blocks
+from teleconnect.core.prepare import Preparation, Prepared
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
 from teleconnect.core.som.maps import CorrelationMaps

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import prewhiten as whitening
+from .blocks import Block
 from .correlation import correlate
 from .errors import TeleconnectError, require_choice
-from .prepare import Block
 from .progress import SILENT, Progress
 from .significance import effective_size, p_value
 from .tables.index import IndexTable, index_names
@@ -83,7 +83,7 @@ def best_match(matches: Sequence[Match], series: str) -> Match | None:
 def _correlations(own: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """r and the number of pairs, of one series with each row of `others`."""
     gaps = np.isnan(others.T)
-    block = Block(np.arange(len(others)), others.T, gaps, np.empty(0))
+    block = Block(np.arange(len(others)), others.T, gaps)
     return correlate(block, own[:, None]).r[0], (~gaps & ~np.isnan(own)[:, None]).sum(axis=0)
 
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .blocks import Block
 from .errors import require_choice
 from .linalg import column_squares, product, ratio
-from .prepare import FEWEST_DATES, Block
+from .prepare import FEWEST_DATES
 from .significance import effective_size, lag_one, p_value
 
 METHODS = ("pearson", "spearman")

@@ -15,8 +15,13 @@ EXHAUSTED = 1e-6  # a share of the variance that float32 products cannot tell fr
 def gram(series: Series, weights: np.ndarray, progress: Progress) -> np.ndarray:
     total = GramSum(series.dates)
     roots = np.sqrt(weights).astype(np.float32)
+    # Equal weights need no scaled copy, unless the values' squares would leave float32's range.
+    equal = weights.min() == weights.max() and 1e-20 < weights[0] < 1e20
     for span, block in series.blocks(progress):
-        total.add(block * roots[span])
+        if equal:
+            total.add(block, weights[0])
+        else:
+            total.add(block * roots[span])
     return total.total()
 
 

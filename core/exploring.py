@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .blocks import Block, Centred
 from .correlation import correlate
 from .linalg import product
-from .prepare import Block, Prepared
+from .prepare import Prepared
 from .series import Series
 from .workspace import Kept
 
@@ -20,9 +21,9 @@ class ReadyStack:
             self._seasons[rows] = season
         self._climatologies: list[Kept] = []
 
-        def blocks() -> Iterator[Block]:
-            for block in prepared:
-                self._climatologies.append(prepared.workspace.keep(block.climatology))
+        def blocks() -> Iterator[Centred]:
+            for block, climatology in prepared.anomalies():
+                self._climatologies.append(prepared.workspace.keep(climatology))
                 yield block
 
         self.series = Series.collect(blocks(), prepared.timeline, prepared.workspace)
@@ -55,7 +56,6 @@ class ReadyStack:
                     series.cells[span],
                     part.values().astype(float),
                     part.gap_mask(series.dates),
-                    r[:0],
                 )
                 r[span] = correlate(block, base[:, None]).r[0]
         return r.clip(-1, 1, out=r)

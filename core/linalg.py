@@ -36,16 +36,16 @@ class GramSum:
     """The sum, in float64, of block @ block.T over blocks."""
 
     def __init__(self, size: int) -> None:
-        self._upper = np.zeros((size, size), order="F")
+        self._lower = np.zeros((size, size), order="F")
 
-    def add(self, block: np.ndarray) -> None:
+    def add(self, block: np.ndarray, scale: float = 1.0) -> None:
         from scipy.linalg import get_blas_funcs
 
         matrix, flipped = _fortran(block)
-        self._upper += get_blas_funcs("syrk", (block,))(1.0, matrix, trans=flipped)
+        self._lower += get_blas_funcs("syrk", (block,))(scale, matrix, trans=flipped, lower=True)
 
     def total(self) -> np.ndarray:
-        return self._upper + np.triu(self._upper, 1).T
+        return self._lower + np.tril(self._lower, -1).T
 
 
 def column_squares(block: np.ndarray) -> np.ndarray:

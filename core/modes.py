@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from . import limits
+from .blocks import RawBlock
 from .errors import TeleconnectError
 from .linalg import column_squares, product, without
-from .prepare import RawBlock
 from .progress import SILENT, Progress
 from .series import Series
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import astuple, dataclass
+from operator import add
 
 import numpy as np
 
+from .blocks import Block, Centred, RawBlock, in_threads
 from .errors import TeleconnectError, require_choice
 from .linalg import column_squares, product, ratio
 from .progress import SILENT, Progress
@@ -17,9 +18,7 @@ from .workspace import Kept, Workspace
 
 METHODS = ("none", "anomalies", "standardized", "zscore")
 FEWEST_DATES = 3
-BLOCK_VALUES = 2**20  # a block stays near the processor's cache
 _ROUNDING = 2 * float(np.finfo(np.float32).eps)
-RawBlock = tuple[np.ndarray, np.ndarray]  # rising cell numbers; values (dates, cells), NaN in gaps
 
 
 @dataclass(frozen=True)
@@ -31,28 +30,6 @@ class Preparation:
     min_valid: float = 80.0
     base: tuple[str, str] = ("", "")
     period: tuple[str, str] = ("", "")
-
-
-class Block(NamedTuple):
-    """Prepared cells. `values` is float64 (dates, cells), NaN where `gaps`, if any, is true."""
-
-    cells: np.ndarray
-    values: np.ndarray
-    gaps: np.ndarray | None
-    climatology: np.ndarray
-
-    def centred(self) -> tuple[np.ndarray, np.ndarray]:
-        """The values less each cell's mean, with zero in the gaps; and those means."""
-        if self.gaps is None:
-            means = self.values.mean(axis=0)
-            return self.values - means, means
-        filled = np.where(self.gaps, 0.0, self.values)
-        means = ratio(filled.sum(axis=0), (~self.gaps).sum(axis=0), 0.0)
-        return np.subtract(filled, means, out=filled, where=~self.gaps), means
-
-    def rows(self, rows: np.ndarray) -> Block:
-        gaps = None if self.gaps is None else self.gaps[rows]
-        return self._replace(values=self.values[rows], gaps=gaps)
 
 
 @dataclass
@@ -69,21 +46,6 @@ class Tally:
             f"{self.empty:,} cells with no data, {self.sparse:,} with under {min_valid:g}% of the "
             f"dates, {self.constant:,} constant; {self.empty_dates:,} wholly empty dates"
         )
-
-
-def block_width(dates: int) -> int:
-    return max(BLOCK_VALUES // dates, 32)
-
-
-def array_blocks(values: np.ndarray, width: int | None = None) -> Iterator[RawBlock]:
-    """An array with dates along its first axis, as blocks of cells."""
-    if isinstance(values, np.ma.MaskedArray):
-        values = np.ma.filled(values.astype(np.float64), np.nan)
-    values = values.reshape(len(values), -1)
-    width = width or block_width(len(values))
-    for start in range(0, values.shape[1], width):
-        block = values[:, start : start + width]
-        yield np.arange(start, start + block.shape[1]), block
 
 
 class Prepared:
@@ -175,11 +137,30 @@ class Prepared:
         yield from self._raw
 
     def __iter__(self) -> Iterator[Block]:
-        for cells, values in self._raw_blocks():
+        return (block for block, _ in self.with_climatology())
+
+    def with_climatology(self) -> Iterator[tuple[Block, np.ndarray]]:
+        """Each block, and the means (seasons, cells) that were taken from it."""
+        for (cells, values, gaps, _), climatology in self.anomalies():
+            if self.settings.method == "none":
+                values += climatology[0]
+            if gaps is not None:
+                values[gaps] = np.nan
+            yield Block(cells, values, gaps), climatology
+
+    def centred(self) -> Iterator[Centred]:
+        rescaled = self.settings.method == "zscore" and self.settings.detrend
+        if self._base.all() and self._period.all() and not rescaled:  # the mean is zero already
+            return (block for block, _ in self.anomalies())
+        return (block.centred() for block in self)
+
+    def anomalies(self) -> Iterator[tuple[Centred, np.ndarray]]:
+        """Departures from the climatology, which for 'none' is the mean; and that climatology."""
+        for block, climatology, tally in in_threads(self._prepare, self._raw_blocks()):
             self._progress.check()
-            block = self._prepare(cells, values)
+            self.tally = Tally(*map(add, astuple(self.tally), astuple(tally)))
             if len(block.cells):
-                yield block
+                yield block, climatology
         left_out = self.tally.left_out(self.settings.min_valid)
         if not self.tally.analysed:
             raise TeleconnectError(
@@ -191,45 +172,54 @@ class Prepared:
             f"with {self.tally.gaps:,} gaps. Left out: {left_out}."
         )
 
-    def _prepare(self, cells: np.ndarray, raw: np.ndarray) -> Block:
-        cells, values, valid = self._drop_sparse(cells, raw)
-        method = self.settings.method
+    def _prepare(self, cells: np.ndarray, raw: np.ndarray) -> tuple[Centred, np.ndarray, Tally]:
+        tally = Tally()
+        cells, values, valid = self._drop_sparse(cells, raw, tally)
         climatology = np.empty((len(self._groups), len(cells)))
         for season, (rows, base) in enumerate(self._groups):
             climatology[season] = _mean(values[base], None if valid is None else valid[base])
-            values[rows] -= np.nan_to_num(climatology[season])
-            if valid is not None:  # a cell with no value in the base period has no anomaly
+            if valid is None:
+                values[rows] -= climatology[season]
+            else:  # a cell with no value in the base period has no anomaly
                 valid[rows] &= ~np.isnan(climatology[season])
-                values[rows] *= valid[rows]
-        noise = _ROUNDING * np.abs(np.nan_to_num(climatology)).max(axis=0)
+                values[rows] = np.where(valid[rows], values[rows] - climatology[season], 0.0)
+        noise = _ROUNDING * np.fmax.reduce(np.abs(climatology), initial=0.0)
         if self.settings.detrend:
             noise += _ROUNDING * _spread(values, valid)
             self._detrend(values, valid)
-        varies = (spread := _spread(values, valid)) > noise
-        if method == "none":
-            values += climatology[0]
-        elif method == "standardized":
+        varies, squares = self._scale(values, valid, noise)
+        tally.constant += int((~varies).sum())
+        tally.analysed += int(varies.sum())
+        if not varies.all():
+            cells, squares = cells[varies], squares[varies]
+            values, climatology = (part.compress(varies, axis=1) for part in (values, climatology))
+        gaps = None if valid is None else ~valid.compress(varies, axis=1)
+        tally.gaps += 0 if gaps is None else int(gaps.sum())
+        return Centred(cells, values, gaps, squares), climatology, tally
+
+    def _scale(
+        self, values: np.ndarray, valid: np.ndarray | None, noise: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Divide in place. Gives the cells that vary by more than `noise`, and sums of squares."""
+        squares = column_squares(values)
+        spread = np.sqrt(ratio(squares, _counts(values, valid), 0.0))
+        varies = spread > noise
+        if self.settings.method == "standardized":
             if not self._base.all():
                 spread = _spread(values[self._base], None if valid is None else valid[self._base])
                 varies &= spread > noise
             values *= ratio(np.ones(1), spread, 0.0)
-        elif method == "zscore":
+            squares = ratio(squares, spread**2, 0.0)
+        elif self.settings.method == "zscore":
             for rows, base in self._groups:
                 spread = _spread(values[base], None if valid is None else valid[base], centre=True)
                 values[rows] *= ratio(spread > noise, spread, 0.0)  # ice-bound months stay at 0
-        self.tally.constant += int((~varies).sum())
-        self.tally.analysed += int(varies.sum())
-        if not varies.all():
-            cells, values = cells[varies], values.compress(varies, axis=1)
-            climatology = climatology.compress(varies, axis=1)
-        gaps = None if valid is None else ~valid.compress(varies, axis=1)
-        if gaps is not None:
-            values[gaps] = np.nan
-            self.tally.gaps += int(gaps.sum())
-        return Block(cells, values, gaps, climatology)
+            squares = column_squares(values)
+            varies &= squares > 0
+        return varies, squares
 
     def _drop_sparse(
-        self, cells: np.ndarray, raw: np.ndarray
+        self, cells: np.ndarray, raw: np.ndarray, tally: Tally
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """Cells with enough dates, their float64 values with 0 in gaps, and where they exist."""
         valid = np.isfinite(raw)
@@ -237,8 +227,8 @@ class Prepared:
             return cells, raw.astype(np.float64, order="C"), None
         counts = valid.view(np.uint8).sum(axis=0, dtype=np.int32)
         enough = (counts * 100 >= self.settings.min_valid * len(raw)) & (counts >= FEWEST_DATES)
-        self.tally.empty += int((counts == 0).sum())
-        self.tally.sparse += int((~enough & (counts > 0)).sum())
+        tally.empty += int((counts == 0).sum())
+        tally.sparse += int((~enough & (counts > 0)).sum())
         values = raw.compress(enough, axis=1).astype(np.float64)
         if (counts[enough] == len(raw)).all():
             return cells[enough], values, None
@@ -270,9 +260,13 @@ def _mean(values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
     return values.mean(axis=0) if valid is None else ratio(values.sum(axis=0), valid.sum(axis=0))
 
 
+def _counts(values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+    return np.array(len(values)) if valid is None else valid.sum(axis=0)
+
+
 def _spread(values: np.ndarray, valid: np.ndarray | None, centre: bool = False) -> np.ndarray:
     """The root mean square; with `centre`, the standard deviation."""
-    counts = np.array(len(values)) if valid is None else valid.sum(axis=0)
+    counts = _counts(values, valid)
     squares = ratio(column_squares(values), counts, 0.0)
     if centre:
         squares = np.maximum(squares - ratio(values.sum(axis=0), counts, 0.0) ** 2, 0.0)

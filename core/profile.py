@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .blocks import Block
 from .errors import require_choice
 from .linalg import ratio
-from .prepare import Block
 from .progress import SILENT, Progress
 from .ranking import dominant_phase
 from .workspace import Kept, Workspace

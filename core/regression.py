@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .blocks import Block
 from .errors import TeleconnectError, listing
 from .linalg import column_squares, product, ratio
-from .prepare import Block
 
 _COLLINEAR = 1e-10
 
@@ -38,7 +38,7 @@ class Regression:
 
     def _fit(self, block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Coefficients, their variance factors, residuals (0 in gaps) and sums of squares."""
-        values = block.centred()[0]
+        _, values, _, total = block.centred()
         moments = product(self._design.T, values)
         coefficients = product(self._inverse, moments)
         factors = np.repeat(np.diag(self._inverse)[:, None], values.shape[1], axis=1)
@@ -51,7 +51,7 @@ class Regression:
         residuals = values - product(self._design, coefficients)
         if block.gaps is not None:
             residuals[block.gaps] = 0
-        return coefficients, factors, residuals, column_squares(values)
+        return coefficients, factors, residuals, total
 
     def _inverses(self, valid: np.ndarray) -> np.ndarray:
         """The inverse normal matrix of each column's own dates; NaN where it has too few."""

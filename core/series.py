@@ -8,9 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
+from .blocks import Block, Centred, array_blocks
 from .errors import TeleconnectError
-from .linalg import column_squares, product
-from .prepare import Block, Preparation, Prepared, array_blocks
+from .linalg import product
+from .prepare import Preparation, Prepared
 from .progress import SILENT, Progress
 from .timeline import Timeline
 from .workspace import Kept, Workspace
@@ -48,7 +49,7 @@ class Series:
     @classmethod
     def collect(
         cls,
-        blocks: Iterable[Block],
+        blocks: Iterable[Centred],
         timeline: Timeline,
         workspace: Workspace,
         weights: np.ndarray | None = None,
@@ -56,11 +57,10 @@ class Series:
         """Store prepared blocks. `weights` has a value for every cell of the grid."""
         cells, squares, parts = [], [], []
         for block in blocks:
-            centred = block.centred()[0]
             gaps = None if block.gaps is None else workspace.keep(np.packbits(block.gaps, axis=0))
-            parts.append(Part(len(block.cells), workspace.keep(centred.astype(np.float32)), gaps))
+            parts.append(Part(len(block.cells), workspace.keep_single(block.values), gaps))
             cells.append(block.cells)
-            squares.append(column_squares(centred))
+            squares.append(block.squares)
         kept = np.concatenate(cells)
         chosen = np.ones(len(kept)) if weights is None else weights[kept].astype(np.float64)
         return cls(timeline, kept, chosen, np.concatenate(squares), parts, workspace)
@@ -84,7 +84,7 @@ class Series:
         prepared = Prepared(array_blocks(values, width), timeline, settings, workspace)
         if weights is not None:
             weights = np.broadcast_to(weights, values.shape[1:]).ravel()
-        return cls.collect(prepared, prepared.timeline, workspace, weights)
+        return cls.collect(prepared.centred(), prepared.timeline, workspace, weights)
 
     @classmethod
     def joined(cls, fields: Sequence[Series]) -> Series:
@@ -122,7 +122,7 @@ class Series:
             gaps, restored = part.gap_mask(self.dates), values.astype(np.float64)
             if gaps is not None:
                 restored[gaps] = np.nan
-            yield Block(self.cells[span], restored, gaps, np.empty((0, part.width)))
+            yield Block(self.cells[span], restored, gaps)
 
     def project(self, vectors: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
         """vectors @ X: (k, dates) gives (k, columns), in float32."""

@@ -15,6 +15,7 @@ from .errors import TeleconnectError
 
 DEFAULT_BUDGET_MB = 2048
 MEGABYTE = 2**20
+_SLAB_BYTES = 64 * MEGABYTE
 Kept = Callable[[], np.ndarray]
 
 
@@ -29,6 +30,7 @@ class Workspace:
         self._folder = folder or tempfile.gettempdir()
         self._file: IO[bytes] | None = None
         self.spilled_bytes = 0
+        self._slab = np.empty(0, np.float32)
 
     def __enter__(self) -> Workspace:
         return self
@@ -37,6 +39,7 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
+        self._slab = np.empty(0, np.float32)
         if self._file is not None:
             self._file.close()
 
@@ -58,6 +61,16 @@ class Workspace:
 
         weakref.finalize(fetch, self._release, array.nbytes)
         return fetch
+
+    def keep_single(self, array: np.ndarray) -> Kept:
+        """As `keep`, in float32, cut from large slabs: the system hands those out much faster."""
+        if 4 * array.size > self._room:
+            return self._spill(array.astype(np.float32, order="C"))
+        if array.size > len(self._slab):
+            self._slab = np.empty(max(array.size, min(_SLAB_BYTES, self._room) // 4), np.float32)
+        copy, self._slab = self._slab[: array.size].reshape(array.shape), self._slab[array.size :]
+        copy[...] = array
+        return self.keep(copy)
 
     def _release(self, size: int) -> None:
         self._room += size

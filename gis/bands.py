@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -14,11 +15,12 @@ from ..core.errors import TeleconnectError
 from .band_dates import band_timeline
 from .choices import choose_variable
 from .crs import is_geographic, wgs84
-from .gdal_calls import configured, reading
+from .gdal_calls import as_array, configured, reading
 from .grid import REMAP, Placement, assumed_crs, place
 from .stack import RasterSource, Stack
 from .values import Packing, declared_codes, stored_type
 
+_MOST_DIRECT_BYTES = 64 * 2**20
 _HEADERLESS = ("ENVI", "EHdr", "RST", "SAGA")  # these read a missing tail as zeros
 
 
@@ -87,6 +89,8 @@ class _GdalBands:
         columns, rows = first.GetBlockSize()
         piecewise = driver in ("GTiff", "HFA", *_HEADERLESS)
         self.chunk = (1, rows, columns) if piecewise else (1, first.YSize, first.XSize)
+        if self._plain_pixels:
+            self.chunk = (len(bands), 1, columns)
         if driver == "GRIB" and os.path.isfile(source.uri):
             _require_whole_grib(source)
         size = first.XSize * first.YSize * len(bands) * self._stored.itemsize
@@ -100,38 +104,43 @@ class _GdalBands:
         )
         for band in bands:  # GDAL's cache would count against the budget and is not read again
             self._bands[band].FlushCache()
-        return np.frombuffer(data, self._stored).reshape(len(bands), window[3], window[2])
+        return as_array(data, self._stored).reshape(len(bands), window[3], window[2])
+
+    @cached_property
+    def _direct(self) -> gdal.Dataset:
+        with configured(GTIFF_DIRECT_IO="YES"):
+            return gdal.OpenEx(
+                self._dataset.GetDescription(), gdal.OF_VERBOSE_ERROR | gdal.OF_RASTER
+            )
 
     def _read_by_pixel(self, bands: np.ndarray, window: tuple[int, ...]) -> np.ndarray:
         """Every band in the file's own order, past GDAL's cache: about four times as fast."""
         size = self._stored.itemsize
         pixel = size * len(self._bands)
-        with configured(GTIFF_DIRECT_IO="YES"):
-            dataset = gdal.OpenEx(
-                self._dataset.GetDescription(), gdal.OF_VERBOSE_ERROR | gdal.OF_RASTER
-            )
-        data = dataset.ReadRaster(
+        data = self._direct.ReadRaster(
             *window, buf_pixel_space=pixel, buf_line_space=pixel * window[2], buf_band_space=size
         )
-        stored = np.frombuffer(data, self._stored).reshape(window[3], window[2], -1)
+        stored = as_array(data, self._stored).reshape(window[3], window[2], -1)
         return (stored if len(bands) == len(self._bands) else stored.take(bands, axis=2)).transpose(
             2, 0, 1
         )
 
     def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
         window = (columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
-        by_pixel = self._plain_pixels and 2 * len(bands) > len(self._bands)
+        every_band = window[2] * window[3] * len(self._bands) * self._stored.itemsize
+        by_pixel = self._plain_pixels and every_band <= _MOST_DIRECT_BYTES
         with reading(self._name):
             stored = (self._read_by_pixel if by_pixel else self._read_by_band)(bands, window)
-            mask = self._bands[0].GetMaskBand().ReadRaster(*window) if self._masked else b""
+            if self._masked:
+                mask = as_array(self._bands[0].GetMaskBand().ReadRaster(*window), np.uint8)
         parts, first = [], 0
         for packing, run in groupby(bands.tolist(), self._packings.__getitem__):
             count = len(list(run))
             parts.append(packing.unpack(stored[first : first + count], self.dtype))
             first += count
         values = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        if mask:
-            values[:, np.frombuffer(mask, np.uint8).reshape(values.shape[1:]) == 0] = np.nan
+        if self._masked:
+            values[:, mask.reshape(values.shape[1:]) == 0] = np.nan
         return values
 
 

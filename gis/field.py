@@ -112,7 +112,7 @@ class Field:
         """`copies` is how many series of this size the method will store."""
         self.workspace.expect(copies * 4 * int(self.keep.sum()) * len(self.stack.timeline))
         prepared = self.prepared(progress)
-        series = Series.collect(prepared, prepared.timeline, self.workspace, self.weights)
+        series = Series.collect(prepared.centred(), prepared.timeline, self.workspace, self.weights)
         return Loaded(self, series)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
+import numpy as np
 from osgeo import gdal
 
 from ..core.errors import TeleconnectError
@@ -52,3 +53,10 @@ def reading(name: str) -> AbstractContextManager[None]:
     return guarded(
         f"'{name}' cannot be read", "If it is damaged or cut short, copy or download it again."
     )
+
+
+def as_array(data: bytes | None, dtype: type | np.dtype) -> np.ndarray:
+    """What a read gave, inside `guarded`. Some of GDAL's failures come with no message."""
+    if data is None:
+        raise RuntimeError("part of its data is missing or damaged")
+    return np.frombuffer(data, dtype)

@@ -41,7 +41,7 @@ def maps_like(
     settings = Preparation(recipe.preprocess, recipe.detrend, recipe.min_valid)
     raw = stack.blocks(workspace, keep, progress)
     prepared = Prepared(raw, stack.timeline, settings, workspace, progress, stack.name)
-    series = Series.collect(prepared, prepared.timeline, workspace, weights)
+    series = Series.collect(prepared.centred(), prepared.timeline, workspace, weights)
     share = 100 * series.weights.sum() / weights.sum()
     if share < 99.5:
         progress.warn(

@@ -12,7 +12,7 @@ from osgeo import gdal
 from ..core.errors import TeleconnectError
 from ..core.timeline import Timeline, in_date_order
 from .choices import choose_positions, choose_variable
-from .gdal_calls import reading
+from .gdal_calls import as_array, reading
 from .netcdf_axes import Arrays, Axes, attributes, is_numeric
 from .netcdf_size import require_whole
 from .stack import RasterSource, Stack
@@ -100,7 +100,7 @@ class _NetcdfBands:
             sizes[axes.x] or axes.sizes[axes.x],
         )
         facts = attributes(array)
-        stored = stored_type(array.GetDataType().GetNumericDataType(), source.name)
+        self._type = stored = stored_type(array.GetDataType().GetNumericDataType(), source.name)
         codes = [array.GetNoDataValueAsDouble(), *as_sequence(facts.get("missing_value"))]
         codes.append(facts.get("_FillValue", _DEFAULT_FILLS.get(str(stored))))
         self._packing = Packing(
@@ -119,7 +119,9 @@ class _NetcdfBands:
             if axis is not None:
                 start[axis], counts[axis] = span.start, span.stop - span.start
         order = [*axes.others, *(axis for axis in spans if axis is not None)]
-        values = self._array.ReadAsArray(array_start_idx=start, count=counts).transpose(order)
+        # Not ReadAsArray, which in GDAL 3.6 gives whatever is in memory for a damaged chunk.
+        data = self._array.Read(array_start_idx=start, count=counts)
+        values = as_array(data, self._type).reshape(counts).transpose(order)
         return np.ascontiguousarray(values).reshape(count, counts[axes.y], counts[axes.x])
 
     def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:

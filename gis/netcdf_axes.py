@@ -22,6 +22,7 @@ from ..core.datetext import dates_in_names
 from ..core.errors import TeleconnectError
 from .choices import is_level_or_member
 from .crs import is_geographic, spatial_reference, wgs84
+from .gdal_calls import as_array
 from .grid import REMAP, Placement, assumed_crs, place
 
 Arrays = Mapping[str, gdal.MDArray]
@@ -40,7 +41,7 @@ def is_numeric(array: gdal.MDArray) -> bool:
 
 def numbers(array: gdal.MDArray) -> np.ndarray:
     double = gdal.ExtendedDataType.Create(gdal.GDT_Float64)
-    values = np.frombuffer(array.Read(buffer_datatype=double), np.float64)
+    values = as_array(array.Read(buffer_datatype=double), np.float64)
     values = values.reshape([dimension.GetSize() for dimension in array.GetDimensions()])
     return values * (array.GetScale() or 1) + (array.GetOffset() or 0)
 

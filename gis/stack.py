@@ -12,8 +12,8 @@ from typing import Protocol
 import numpy as np
 
 from ..core import limits
+from ..core.blocks import RawBlock, block_width
 from ..core.calendars import Date
-from ..core.prepare import RawBlock, block_width
 from ..core.progress import SILENT, Progress
 from ..core.timeline import Timeline
 from ..core.workspace import Kept, Workspace

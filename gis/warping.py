@@ -11,7 +11,7 @@ from osgeo import gdal
 from ..core.linalg import ratio
 from ..core.progress import Progress
 from .crs import same_crs, transform
-from .gdal_calls import guarded
+from .gdal_calls import as_array, guarded
 from .grid import Grid
 
 _MOST_SAMPLES = 16_000_000
@@ -103,7 +103,7 @@ def _warp(maps: np.ndarray, source: Grid, target: Grid, method: str) -> np.ndarr
         given.WriteRaster(0, 0, source.columns, source.rows, maps.tobytes())
         resampling = method.replace("nearest", "near")
         gdal.Warp(made, given, resampleAlg=resampling, warpOptions=options, errorThreshold=0)
-        return np.frombuffer(made.ReadRaster(), maps.dtype).reshape(len(maps), *target.shape)
+        return as_array(made.ReadRaster(), maps.dtype).reshape(len(maps), *target.shape)
 
 
 def _in_memory(grid: Grid, bands: int, kind: int) -> gdal.Dataset:

@@ -6,9 +6,10 @@ from scipy import stats
 from support import literal
 from support.fields import climate, red_noise
 from support.files import months, read, write_index, write_tif
+from teleconnect.core.blocks import Block, array_blocks
 from teleconnect.core.correlation import correlate
 from teleconnect.core.exploring import ReadyStack
-from teleconnect.core.prepare import Block, Preparation, Prepared, array_blocks
+from teleconnect.core.prepare import Preparation, Prepared
 from teleconnect.core.timeline import Timeline
 from teleconnect.core.workspace import Workspace
 
@@ -87,7 +88,7 @@ def test_independent_red_noise_is_rarely_significant():
     random, p = np.random.default_rng(3), []
     for _ in range(2000):
         pair = red_noise(random, 0.9, 432, 2)
-        block = Block(np.arange(1), pair[:, :1], None, np.empty(0))
+        block = Block(np.arange(1), pair[:, :1], None)
         p.append(correlate(block, pair[:, 1:], neighbours=np.ones(431, bool)).p[0, 0])
     assert 0.02 < np.mean(np.array(p) < 0.05) <= 0.07
 

@@ -17,7 +17,7 @@ from support.fields import climate
 from support.files import read, write_nc, write_tif
 from support.running import Runner
 from teleconnect.algorithms import settings
-from teleconnect.core import prepare
+from teleconnect.core import blocks
 from teleconnect.core.eomsap import fields
 from teleconnect.core.workspace import Workspace
 from teleconnect.gis import writer
@@ -27,7 +27,7 @@ from teleconnect.gis.stack import RasterSource
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(prepare, "BLOCK_VALUES", 60 * 50)
+    monkeypatch.setattr(blocks, "BLOCK_VALUES", 60 * 50)
     monkeypatch.setattr(fields, "CHUNK_CELLS", 128)
     monkeypatch.setattr(writer, "_BUFFER_BYTES", 20_000)
 
@@ -85,12 +85,12 @@ def test_any_layout_gives_the_chosen_cells_and_dates(tmp_path, small_blocks, lay
     keep[300:900] = False
     stack = open_raster(RasterSource(str(LAYOUTS[layout](tmp_path, values)), "a")).take(dates)
     with Workspace(budget) as workspace:
-        cells, blocks = zip(
+        cells, parts = zip(
             *((cells, block.copy()) for cells, block in stack.blocks(workspace, keep))
         )
     assert_array_equal(np.concatenate(cells), np.flatnonzero(keep))
     assert_array_equal(
-        np.hstack(blocks), np.roll(values, 24, axis=2).reshape(60, -1)[dates][:, keep]
+        np.hstack(parts), np.roll(values, 24, axis=2).reshape(60, -1)[dates][:, keep]
     )
     assert (
         workspace.spilled_bytes > 0 if budget < 0.1 else budget < 1 or not workspace.spilled_bytes

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..prepare import RawBlock
+from ..blocks import RawBlock
 from ..progress import SILENT, Progress
 from ..workspace import Kept, Workspace
 from .levels import DateSets

@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..blocks import array_blocks
 from ..errors import TeleconnectError
-from ..prepare import Preparation, Prepared, array_blocks
+from ..prepare import Preparation, Prepared
 from ..progress import SILENT, Progress
 from ..tables.index import IndexTable
 from ..workspace import Workspace
 from .levels import DateSets, are_levels, quantize
 from .miner import Pattern, Thresholds, mine
+
+_ROWS_AT_ONCE = 64 * 128  # whole words, and few enough to stay in the processor's cache
 
 
 class Rule(NamedTuple):
@@ -27,7 +30,11 @@ def mine_table(
     levels: np.ndarray, core: np.ndarray, thresholds: Thresholds, progress: Progress = SILENT
 ) -> list[Rule]:
     """The strong patterns among the columns of `levels` (rows, variables), by event and size."""
-    variables = [DateSets.of(column[:, None]) for column in levels.T]
+    runs = range(0, len(levels), _ROWS_AT_ONCE)
+    words = np.concatenate([DateSets.of(levels[at : at + _ROWS_AT_ONCE]) for at in runs], axis=1)
+    variables = [
+        DateSets(*np.ascontiguousarray(one)[..., None]) for one in words.transpose(2, 0, 1)
+    ]
     rules = []
     for frequent in mine(variables, DateSets.of(core[:, None]), thresholds, progress):
         strong = frequent.strong(thresholds)

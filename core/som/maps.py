@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..blocks import Block
 from ..correlation import METHODS, ranks
 from ..errors import TeleconnectError, require_choice
 from ..linalg import product, ratio
@@ -134,4 +135,6 @@ def _on_rows(series: Series, rows: np.ndarray, method: str, progress: Progress) 
         blocks = (block._replace(values=ranks(block.values)) for block in blocks)
     weights = np.zeros(series.cells.max() + 1)
     weights[series.cells] = series.weights
-    return Series.collect(blocks, series.timeline.take(rows), series.workspace, weights)
+    return Series.collect(
+        map(Block.centred, blocks), series.timeline.take(rows), series.workspace, weights
+    )

@@ -1,0 +1,76 @@
+"""Blocks of cells, (dates, cells): the unit in which every method sees a stack."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from .linalg import column_squares, ratio
+
+T = TypeVar("T")
+BLOCK_VALUES = 2**20  # a block stays near the processor's cache
+_THREADS = min(os.cpu_count() or 1, 3)  # more would only wait for memory
+RawBlock = tuple[np.ndarray, np.ndarray]  # rising cell numbers; values (dates, cells), NaN in gaps
+
+
+class Block(NamedTuple):
+    """Prepared cells. `values` is float64 (dates, cells), NaN where `gaps`, if any, is true."""
+
+    cells: np.ndarray
+    values: np.ndarray
+    gaps: np.ndarray | None
+
+    def centred(self) -> Centred:
+        if self.gaps is None:
+            values = self.values - self.values.mean(axis=0)
+        else:
+            values = np.where(self.gaps, 0.0, self.values)
+            means = ratio(values.sum(axis=0), (~self.gaps).sum(axis=0), 0.0)
+            np.subtract(values, means, out=values, where=~self.gaps)
+        return Centred(self.cells, values, self.gaps, column_squares(values))
+
+    def rows(self, rows: np.ndarray) -> Block:
+        return Block(self.cells, self.values[rows], None if self.gaps is None else self.gaps[rows])
+
+
+class Centred(NamedTuple):
+    """As `Block`, less each cell's mean and with zero in the gaps; and the sums of squares."""
+
+    cells: np.ndarray
+    values: np.ndarray
+    gaps: np.ndarray | None
+    squares: np.ndarray
+
+
+def block_width(dates: int) -> int:
+    return max(BLOCK_VALUES // dates, 32)
+
+
+def array_blocks(values: np.ndarray, width: int | None = None) -> Iterator[RawBlock]:
+    """An array with dates along its first axis, as blocks of cells."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.ma.filled(values.astype(np.float64), np.nan)
+    values = values.reshape(len(values), -1)
+    width = width or block_width(len(values))
+    for start in range(0, values.shape[1], width):
+        block = values[:, start : start + width]
+        yield np.arange(start, start + block.shape[1]), block
+
+
+def in_threads(
+    work: Callable[[np.ndarray, np.ndarray], T], blocks: Iterable[RawBlock]
+) -> Iterator[T]:
+    """`work` on each block, in order, while the next ones are read."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        pending: deque[Future[T]] = deque()
+        for block in blocks:
+            pending.append(pool.submit(work, *block))
+            if len(pending) > _THREADS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
