@@ -232,11 +232,13 @@ class Outputs:
         return {k: v for k, v in {**destinations, **self.results}.items() if k in declared}
 
     def _save_style(self, name: str) -> None:
-        """QGIS finds it by the file's stem, which another output or an input may share."""
-        path = os.path.splitext(self._paths[name])[0] + ".qml"
+        """QGIS finds it by the file's stem, so it is left out if another layer has that stem."""
+        stem, suffix = os.path.splitext(self._paths[name])
+        others = {*RASTER_SUFFIXES, ".nc", ".gpkg", ".shp", ".geojson"} - {suffix.lower()}
+        taken = os.path.exists(f"{stem}.qml") and any(os.path.exists(stem + o) for o in others)
         qml = self._looks.get(name, ("", "", 0))[1]
-        if qml and self._staging.is_free(path) and not self._paths[name].lower().endswith(".csv"):
-            Path(self._staging.claim(path, name)).write_text(qml, "utf-8")
+        if qml and suffix.lower() != ".csv" and not taken and self._staging.is_free(f"{stem}.qml"):
+            Path(self._staging.claim(f"{stem}.qml", name)).write_text(qml, "utf-8")
 
 
 def _suffixes(definition: Any) -> tuple[str, ...]:

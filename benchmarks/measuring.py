@@ -58,7 +58,8 @@ def against_limit(work: str, ours: float, name: str, limit: float, most: float) 
 
 
 def against_peer(work: str, ours: float, name: str, peer: float, least: float = 0) -> None:
-    ratio = f"{peer / ours:,.{0 if peer > 20 * ours else 1}f} × faster"
+    times, word = max(peer / ours, ours / peer), "faster" if peer > ours else "slower"
+    ratio = f"{times:,.{0 if times > 20 else 1}f} × {word}"
     row(
         work,
         seconds(ours),

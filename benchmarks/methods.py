@@ -151,7 +151,7 @@ def bench_som() -> None:
 
     values, name = public("pressure/z500_global.nc", 519, 73, 144)
     x = anomalies(values[:, :72:2, ::2])
-    ours, som = timed(lambda: organise(CorrelationMaps.of(Series.from_array(x)), SomSettings()), 3)
+    ours, som = timed(lambda: organise(CorrelationMaps.of(Series.from_array(x)), SomSettings()))
     maps = np.corrcoef(x.T)
     other = MiniSom(15, 20, len(maps), sigma=3, topology="hexagonal", random_seed=0)
     other.random_weights_init(maps)

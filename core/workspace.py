@@ -29,7 +29,7 @@ class Workspace:
         self.window_bytes = budget // 16
         self._folder = folder or tempfile.gettempdir()
         self._file: IO[bytes] | None = None
-        self.spilled_bytes = 0
+        self.spilled_bytes = self._slab_bytes = 0
         self._slab = np.empty(0, np.float32)
 
     def __enter__(self) -> Workspace:
@@ -67,7 +67,9 @@ class Workspace:
         if 4 * array.size > self._room:
             return self._spill(array.astype(np.float32, order="C"))
         if array.size > len(self._slab):
-            self._slab = np.empty(max(array.size, min(_SLAB_BYTES, self._room) // 4), np.float32)
+            # Each slab is as large as all before it, so a small stack takes no more than it needs.
+            size = max(array.size, min(self._slab_bytes, _SLAB_BYTES, self._room) // 4)
+            self._slab, self._slab_bytes = np.empty(size, np.float32), self._slab_bytes + 4 * size
         copy, self._slab = self._slab[: array.size].reshape(array.shape), self._slab[array.size :]
         copy[...] = array
         return self.keep(copy)

@@ -14,6 +14,8 @@ from ..core.progress import SILENT, Progress
 from .crs import is_geographic, transform
 from .grid import Grid
 
+_POINTS_ON_A_LINE = 5000
+
 
 class Box(NamedTuple):
     """In degrees, `west` may be greater than `east`: the box then crosses the date line."""
@@ -112,9 +114,8 @@ class Selector:
                 west, east, south, north = part.GetEnvelope()
                 spots.append(((west + east) / 2, (south + north) / 2))
             else:
-                part.Segmentize(
-                    self._slack * 2e3 if self._slack > 1e-7 else part.Length() / 5e3 or 1
-                )
+                if part.GetGeometryType() == ogr.wkbLineString:
+                    part.Segmentize(part.Length() / _POINTS_ON_A_LINE or 1)
                 found.append(self._cells_at(part.GetPoints()))
         cells = np.unique(np.concatenate(found))
         return (

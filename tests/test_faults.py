@@ -235,3 +235,11 @@ def test_a_missing_package_is_named(run, monkeypatch, package):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, package, None)
     assert f"python3-{package}" in run.refusal("sata", outputs, **parameters)
+
+
+def test_a_later_run_spares_the_style_of_another_file_of_the_same_name(run, tmp_path):
+    stack = write_tif(tmp_path / "in.tif", climate())
+    run("sata", INPUT=stack, COUNT=1, LOADINGS=tmp_path / "result.tif")
+    style = (tmp_path / "result.qml").read_bytes()
+    run("sata", INPUT=stack, COUNT=1, CENTRES=tmp_path / "result.gpkg")
+    assert (tmp_path / "result.qml").read_bytes() == style

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ from ..core.workspace import Workspace
 from ..gis.band_dates import STEP_KEY
 from ..gis.reader import open_raster, own_metadata
 from ..gis.stack import RasterSource, Stack
+
+_SLOW_TO_IMPORT = ("matplotlib.figure", "scipy.linalg", "scipy.special")  # for the main thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +93,8 @@ class Preparing(QgsTask):
             with as_messages():
                 workspace = Workspace(settings.memory_budget() / 2, self._folder)
                 self._outcome = _load(self._source, workspace, progress)
-                import matplotlib.figure  # noqa: F401  slow the first time, so not on the main thread
+                for module in _SLOW_TO_IMPORT:
+                    importlib.import_module(module)
         except Exception as error:  # a task must not raise; the dock shows the text
             self._outcome = str(error)
         return True

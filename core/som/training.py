@@ -27,19 +27,27 @@ def train_batch(
     progress: Progress,
 ) -> np.ndarray:
     """Each epoch, a prototype becomes the weighted mean of the maps near its unit."""
-    prototypes = start.copy()
+    prototypes, weights = start.copy(), embedding.weights
+    # A last row of the sums stands for "no unit yet". Only maps that change unit are summed again.
+    units, sums = (
+        np.full(len(weights), lattice.units),
+        np.zeros((lattice.units + 1, start.shape[1])),
+    )
     for epoch in range(epochs):
         nearest = Nearest(prototypes, column_squares(prototypes.T))
-        sums, mass = np.zeros(prototypes.shape), np.zeros(lattice.units)
         for span, points in embedding.blocks(progress.share(epoch, epochs)):
-            best, weights = nearest(points, embedding.longest), embedding.weights[span]
-            sums += group_sums(points, best, weights, lattice.units)
-            mass += np.bincount(best, weights, lattice.units)
+            best = nearest(points, embedding.longest)
+            moved = np.flatnonzero(best != units[span])
+            rows, own = points[moved].astype(np.float64), weights[span][moved]
+            sums += group_sums(rows, best[moved], own, len(sums))
+            sums -= group_sums(rows, units[span][moved], own, len(sums))
+            units[span] = best
+        mass = np.bincount(units, weights, lattice.units)
         radius = lattice.radius(neighbourhood, epoch / max(epochs - 1, 1))
         influence = pull(lattice.distances, neighbourhood, radius)
         total = product(mass, influence)
         reached = total > 1e-9
-        prototypes[reached] = product(influence[reached], sums) / total[reached, None]
+        prototypes[reached] = product(influence[reached], sums[:-1]) / total[reached, None]
     return prototypes
 
 
