@@ -16,10 +16,14 @@ from qgis.PyQt.QtXml import QDomDocument
 from ..gis.file_series import RASTER_SUFFIXES
 
 
+def is_raster_file(path: str) -> bool:
+    return path.lower().endswith(tuple(RASTER_SUFFIXES))
+
+
 def layer_hint(path: str) -> object:
     """Without one, QGIS first tries a raster as a vector layer and logs a warning."""
     hints = QgsProcessingUtils.LayerHint
-    return hints.Raster if path.lower().endswith(tuple(RASTER_SUFFIXES)) else hints.UnknownType
+    return hints.Raster if is_raster_file(path) else hints.UnknownType
 
 
 def apply_style(layer: QgsMapLayer, qml: str) -> None:

@@ -25,7 +25,7 @@ from ..gis.shapes import Box, Place
 from ..gis.stack import RasterSource
 from ..gis.tables import TableSource
 from .layers import crs_text, raster_source, shapes_of, table_source
-from .loading import layer_hint
+from .loading import is_raster_file, layer_hint
 from .parameters import Parameter, Source
 
 _NUMBER = r"\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*"
@@ -153,7 +153,8 @@ def _layer(name: str, kind: str, value: Any, context: QgsProcessingContext) -> A
     if layer is None:
         file, variable = split_uri(str(value))
         file, _, sheet = (file, "", "") if os.path.exists(file) else file.partition("|layername=")
-        if kind == "raster" and os.path.exists(file):
+        gridded = kind == "raster" or (kind == "layer" and is_raster_file(file))
+        if gridded and os.path.exists(file):
             return RasterSource(str(value), variable or Path(file).stem)
         if kind == "vector" and os.path.isfile(file) and "|" not in sheet:
             return TableSource(sheet or Path(file).stem, file, sheet)

@@ -31,10 +31,12 @@ from teleconnect.core.eomsap.table import mine_table
 from teleconnect.core.eot import eot
 from teleconnect.core.exploring import ReadyStack
 from teleconnect.core.prepare import Preparation, Prepared
+from teleconnect.core.progress import SILENT
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
+from teleconnect.core.som.embedding import Embedding
 from teleconnect.core.som.maps import CorrelationMaps
-from teleconnect.core.som.organise import SomSettings, organise
+from teleconnect.core.som.organise import SomSettings, organise, train
 from teleconnect.core.timeline import Timeline
 from teleconnect.core.workspace import Workspace
 from teleconnect.gis.reader import open_raster
@@ -151,13 +153,22 @@ def bench_som() -> None:
 
     values, name = public("pressure/z500_global.nc", 519, 73, 144)
     x = anomalies(values[:, :72:2, ::2])
-    ours, som = timed(lambda: organise(CorrelationMaps.of(Series.from_array(x)), SomSettings()))
+
+    def own_maps() -> CorrelationMaps:
+        return CorrelationMaps.of(Series.from_array(x))
+
+    ours = timed(lambda: train(Embedding(own_maps(), SILENT), SomSettings(), SILENT))[0]
+    som = organise(own_maps(), SomSettings())
     maps = np.corrcoef(x.T)
     other = MiniSom(15, 20, len(maps), sigma=3, topology="hexagonal", random_seed=0)
     other.random_weights_init(maps)
     peer = timed(lambda: other.train(maps, 10, random_order=True, use_epochs=True), 1)[0]
     against_peer(
-        f"SOM 15 × 20, {name} at 5°, {len(maps):,} maps", ours, "MiniSom, 10 epochs", peer, 150
+        f"Training a 15 × 20 SOM, {name} at 5°, {len(maps):,} maps",
+        ours,
+        "MiniSom, 10 epochs",
+        peer,
+        150,
     )
     error, theirs = som.quantisation_error, other.quantization_error(maps)
     prototypes = som.maps.draw(som.prototypes)[som.assignment.units]

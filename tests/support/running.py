@@ -83,5 +83,6 @@ class Runner:
         return str(caught.value)
 
     def contents(self):
-        paths = self.folder.rglob("*")
+        # QGIS saves a layer's statistics whenever Python happens to collect the layer.
+        paths = [path for path in self.folder.rglob("*") if not path.name.endswith(".aux.xml")]
         return {path: path.is_file() and path.read_bytes() for path in paths}
