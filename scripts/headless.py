@@ -21,8 +21,16 @@ def register() -> None:
         spec.loader.exec_module(sys.modules["teleconnect"])
 
 
+def gdal_exceptions(on: bool) -> None:
+    from osgeo import gdal, ogr, osr
+
+    # Before GDAL 3.7 each has its own switch, and they must be undone in reverse order.
+    for module in (gdal, ogr, osr) if on else (osr, ogr, gdal):
+        (module.UseExceptions if on else module.DontUseExceptions)()
+
+
 def start_qgis() -> Any:
-    """With a scratch profile, and the provider loaded."""
+    """With a scratch profile, Processing and the provider, as qgis_process has them."""
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from qgis.core import QgsApplication
 
@@ -31,6 +39,11 @@ def start_qgis() -> Any:
     os.environ["QGIS_CUSTOM_CONFIG_PATH"] = profile.name
     application = QgsApplication([], False, profile.name)
     application.initQgis()
+    sys.path.append(os.path.join(application.pkgDataPath(), "python", "plugins"))
+    from processing.core.Processing import Processing
+
+    Processing.initialize()
+    gdal_exceptions(True)  # Processing does this in QGIS 3.44; in 3.22, any other plugin may
     plugin = sys.modules["teleconnect"].classFactory(None)
     plugin.initProcessing()
     _alive.extend([profile, application, plugin])
