@@ -19,12 +19,14 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import TeleconnectError
 from ..core.workspace import Workspace
+from ..gis.ingredients import made_of
 from ..gis.staging import Staging
 from . import settings
 from .job import Job
 from .outputs import Outputs
 from .parameters import Parameter
-from .values import LAYER_TYPES, plain, read_value
+from .refreshing import Changed, refresh_layers
+from .values import LAYER_TYPES, plain, read_value, sources
 
 GROUPS = {
     "prepare": "Prepare",
@@ -140,10 +142,14 @@ class Algorithm(QgsProcessingAlgorithm):
         # QGIS would replace a message raised here by its own, so it waits for the run.
         self._values: dict[str, Any] = {}
         self._refusal: TeleconnectError | None = None
+        self._changed: list[Changed] = []
         try:
             self._values = {
                 one.name(): read_value(one, parameters, context) for one in self._inputs()
             }
+            self._sources = [
+                source for one in self._inputs() for source in sources(one, parameters, context)
+            ]
         except TeleconnectError as error:
             self._refusal = error
         return True
@@ -159,14 +165,21 @@ class Algorithm(QgsProcessingAlgorithm):
                 raise self._refusal
             workspace = Workspace(settings.memory_budget(), QgsProcessingUtils.tempFolder())
             with workspace, Staging() as staging:
+                staging.protect(part for one in self._sources for part in made_of(*one))
                 job = Job(
                     self, self._values, feedback or QgsProcessingFeedback(), workspace, staging
                 )
                 job.outputs = Outputs(
                     self, parameters, context, staging, job.progress, self.layer_files(self._values)
                 )
-                job.outputs.refuse_tables(job.input_files())
                 job.outputs.metadata.update(job.provenance())
                 self.perform(job)
                 job.progress.at(1)
-                return job.outputs.commit()
+                results, self._changed = job.outputs.commit(), job.outputs.changed
+                return results
+
+    def postProcessAlgorithm(
+        self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        refresh_layers(context, self._changed)
+        return {}

@@ -62,7 +62,10 @@ class BuildStack(Algorithm):
             raise TeleconnectError(f"'{given}' does not exist. Check the path.")
         if given and (path.is_dir() or path.suffix.lower() in GROUP_SUFFIXES):
             order = "names" if path.is_dir() else "group"
-            files = files_in_folder(path) if path.is_dir() else files_in_group(path)
+            listing, files = (
+                (path, files_in_folder(path)) if path.is_dir() else files_in_group(path)
+            )
+            job.protect([str(listing)])
             sources = [RasterSource(str(file), file.name) for file in files]
         elif given:
             sources = [RasterSource(given, job["VARIABLE"] or split_uri(given)[1] or path.stem)]

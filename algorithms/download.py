@@ -18,9 +18,9 @@ from ..gis.stack import RasterSource
 from . import common, settings
 from . import parameters as p
 from .base import Algorithm
+from .destinations import RASTER_SUFFIXES
 from .features import Features
 from .job import Job
-from .outputs import RASTER_SUFFIXES
 from .transfer import failed, fetch
 
 Entry = dict[str, str]

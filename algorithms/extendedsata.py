@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 from qgis.core import QgsProcessingOutputMultipleLayers
@@ -35,6 +36,8 @@ class ExtendedSata(Sata):
 
     def load(self, job: Job) -> tuple[Sequence[Loaded], Series]:
         fields = [common.field(job, job.stack(source)) for source in common.named_inputs(job)]
+        for field, output in product(fields[1:], ("LOADINGS", "RESIDUALS")):
+            job.outputs.sibling(output, field.name)  # so that a name in use is refused first
         if (
             job["PREPROCESS"] in ("none", "anomalies")
             and len({field.units for field in fields}) > 1

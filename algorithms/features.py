@@ -31,7 +31,7 @@ from ..core.progress import Progress
 from ..core.tables.index import IndexTable
 from ..core.timeline import Timeline
 from ..gis.gdal_calls import guarded
-from ..gis.tables import count_features
+from ..gis.vectors import is_whole
 
 Columns = Mapping[str, Any]  # a list or an array for each name
 _REMEDY = "Check its path and the disk's free space."
@@ -103,13 +103,13 @@ class Features:
             if not sink.addFeature(feature):
                 raise _unwritten(output, sink.lastError())
 
-    def save(self, path: str, output: str, progress: Progress) -> None:
+    def save(self, path: str, output: str, progress: Progress, table: str = "") -> None:
         if path.lower().endswith(".csv"):
             self._save_csv(Path(path), progress)
             return
         options = QgsVectorFileWriter.SaveVectorOptions()
         options.driverName = QgsVectorFileWriter.driverForExtension(Path(path).suffix[1:].lower())
-        options.fileEncoding = "UTF-8"
+        options.fileEncoding, options.layerName = "UTF-8", table
         # QGIS's writer does not report a failure to close, as on a full disk.
         with guarded(f"{output} cannot be written", _REMEDY):
             writer = QgsVectorFileWriter.create(
@@ -121,8 +121,7 @@ class Features:
                 self.fill(writer, output, progress)
             finally:
                 del writer
-            rows = len(next(iter(self.columns.values())))
-            if rows and count_features(path) < rows:
+            if not is_whole(path, len(next(iter(self.columns.values()))), bool(self.crs)):
                 raise _unwritten(output, "the file came out incomplete")
 
     def _save_csv(self, path: Path, progress: Progress) -> None:

@@ -17,13 +17,14 @@ from ..core.tables.index import IndexTable
 from ..core.workspace import Workspace
 from ..gis import outlines
 from ..gis.grid import Grid
-from ..gis.reader import dated, open_raster, split_uri
+from ..gis.ingredients import made_of
+from ..gis.reader import dated, open_raster
 from ..gis.shapes import Box, Place, Shapes
 from ..gis.stack import RasterSource, Stack
 from ..gis.staging import Staging
 from ..gis.tables import TableSource, read_table
 from . import settings
-from .outputs import Outputs
+from .outputs import ALGORITHM_KEY, Outputs
 
 if TYPE_CHECKING:
     from ..reports.atlas import Atlas
@@ -50,7 +51,6 @@ class Job:
         self._warnings: list[str] = []
         self._percent = 0
         self.progress = Progress(self._show, feedback.isCanceled, self._note, self._warn)
-        staging.protect(path for path, _ in self.input_files() if path)
 
     def __getitem__(self, name: str) -> Any:
         return self._values[name]
@@ -72,17 +72,6 @@ class Job:
             self._warnings.append(text)
             self.feedback.pushWarning(text)
 
-    def input_files(self) -> Iterator[tuple[str, str]]:
-        """Each file that a parameter names, with its layer if it has one."""
-        for name, value in self._values.items():
-            for item in value if isinstance(value, list) else [value]:
-                if isinstance(item, RasterSource):
-                    yield split_uri(item.uri)[0], ""
-                elif isinstance(item, (TableSource, Shapes)):
-                    yield item.path, item.layer
-                elif self._algorithm.parameterDefinition(name).type() == "file":
-                    yield item, ""
-
     def settings(self) -> list[tuple[str, str, str]]:
         """The label, name and value of each parameter that is set."""
         rows = [(name, _described(value)) for name, value in self._values.items()]
@@ -92,18 +81,18 @@ class Job:
     def provenance(self) -> dict[str, str]:
         parameters = {name: value for _, name, value in self.settings()}
         return {
-            "TELECONNECT_ALGORITHM": self._algorithm.ID,
+            ALGORITHM_KEY: self._algorithm.ID,
             "TELECONNECT_VERSION": settings.version(),
             "TELECONNECT_PARAMETERS": json.dumps(parameters, ensure_ascii=False),
         }
 
-    def protect(self, stack: Stack) -> None:
-        """Keep outputs off every file that the stack is made of."""
-        self._staging.protect(stack.files)
+    def protect(self, files: Sequence[str]) -> None:
+        """Keep outputs off files that no parameter names, such as those in a folder."""
+        self._staging.protect(part for file in files for part in made_of(file, "", listed=True))
 
     def adopt(self, stack: Stack, months: bool = True) -> Stack:
         """Date a stack and cut it to the period, with any base period."""
-        self.protect(stack)
+        self.protect(stack.files)
         stack = dated(stack, self.get("FIRST_DATE", ""), self.get("STEP", "month"), self.progress)
         period = (
             self.get("START", ""),

@@ -8,19 +8,26 @@ from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsDataSourceUri,
     QgsMapLayer,
+    QgsProject,
     QgsProviderRegistry,
     QgsRasterLayer,
     QgsVectorLayer,
+    QgsVirtualLayerDefinition,
 )
+from qgis.PyQt.QtCore import QUrl
 
 from ..core import limits
 from ..core.calendars import Date
 from ..core.errors import TeleconnectError
 from ..core.tables.cells import Row
+from ..gis.ingredients import Ingredient
 from ..gis.shapes import Shapes
 from ..gis.stack import RasterSource
 from ..gis.tables import LAYER_SUFFIXES, TableSource, cell_text
+from ..gis.vectors import layer_name
+from .styles import has_our_dates
 
 
 def crs_text(crs: QgsCoordinateReferenceSystem) -> str:
@@ -28,9 +35,32 @@ def crs_text(crs: QgsCoordinateReferenceSystem) -> str:
     return str(crs.toWkt(variant)) if crs.isValid() else ""
 
 
-def _location(layer: QgsMapLayer) -> tuple[str, str]:
-    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-    return str(parts.get("path") or ""), str(parts.get("layerName") or "")
+def location(layer: QgsMapLayer) -> Ingredient:
+    """The file or database that holds a layer, and its table there."""
+    source, provider = layer.source(), layer.providerType()
+    if provider == "gdal":
+        return Ingredient(source.split("|")[0], "")
+    parts = QgsProviderRegistry.instance().decodeUri(provider, source)
+    path, table = str(parts.get("path") or ""), str(parts.get("layerName") or "")
+    if provider == "ogr" and ("|layerid=" in source or path.lower().endswith(LAYER_SUFFIXES)):
+        table = layer_name(path, source)
+    uri = QgsDataSourceUri(source)
+    return Ingredient(path or uri.database() or uri.service() or source, table or uri.table())
+
+
+def layer_sources(layer: QgsMapLayer, project: QgsProject | None) -> list[Ingredient]:
+    """Its own, and those of the layers that it joins or queries."""
+    layers, found = [layer], []
+    for one in layers:
+        own, query = location(one), getattr(one, "subsetString", str)()
+        found.append(Ingredient(own.path) if "select" in query.lower() else own)
+        others = [project.mapLayer(need.layerId()) for need in one.dependencies() if project]
+        others += [join.joinLayer() for join in getattr(one, "vectorJoins", list)()]
+        if one.providerType() == "virtual":
+            parts = QgsVirtualLayerDefinition.fromUrl(QUrl.fromEncoded(one.source().encode()))
+            found += [Ingredient(part.source()) for part in parts.sourceLayers() if part.source()]
+        layers += [other for other in others if other is not None and other not in layers]
+    return found
 
 
 def raster_source(layer: QgsRasterLayer) -> RasterSource:
@@ -55,7 +85,8 @@ def _band_dates(layer: QgsRasterLayer) -> list[Date]:
     properties = layer.temporalProperties()
     ranges = properties.fixedRangePerBand() if hasattr(properties, "fixedRangePerBand") else {}
     starts = [ranges[band].begin() for band in sorted(ranges)]
-    if len(starts) != layer.bandCount() or not all(start.isValid() for start in starts):
+    whole = len(starts) == layer.bandCount() and all(start.isValid() for start in starts)
+    if not whole or has_our_dates(layer):
         return []
     return [
         Date._make([*start.date().getDate(), start.time().msecsSinceStartOfDay() // 1000])
@@ -72,27 +103,25 @@ def _text(value: Any) -> str:
 
 
 def table_source(layer: QgsVectorLayer) -> TableSource:
-    """Text files and workbooks are read afresh, as QGIS takes their first line for the header."""
-    path, sheet = _location(layer)
+    """Files are read afresh: QGIS may hold old values, and takes any first line for the header."""
+    path, sheet = location(layer)
     path = path if layer.providerType() in ("ogr", "delimitedtext") else ""
     own_fields = layer.dataProvider().fields().count() if layer.dataProvider() else 0
     changed = layer.subsetString() or layer.isModified() or layer.fields().count() > own_fields
-    if path and not changed and not path.lower().endswith(LAYER_SUFFIXES) and os.path.isfile(path):
-        return TableSource(layer.name(), path, sheet)
+    if not changed and os.path.isfile(path):
+        return TableSource(layer.name(), path, sheet or "")
     limits.enforce(layer.featureCount(), limits.TABLE_ROWS, "rows", "Use a shorter table.")
     rows = [Row(0, layer.fields().names())]
     for number, feature in enumerate(layer.getFeatures(), 1):
         rows.append(Row(number, [_text(value) for value in feature.attributes()]))
-    return TableSource(layer.name(), path, sheet, rows)
+    return TableSource(layer.name(), rows=rows)
 
 
 def shapes_of(layer: QgsVectorLayer) -> Shapes:
     features = [feature for feature in layer.getFeatures() if feature.hasGeometry()]
-    if not features:
-        raise TeleconnectError(f"'{layer.name()}' has no points or polygons. Choose another layer.")
     fields = {
         name: [_text(feature[column]) for feature in features]
         for column, name in enumerate(layer.fields().names())
     }
     geometries = [bytes(feature.geometry().asWkb()) for feature in features]
-    return Shapes(layer.name(), crs_text(layer.crs()), geometries, fields, *_location(layer))
+    return Shapes(layer.name(), crs_text(layer.crs()), geometries, fields)

@@ -75,13 +75,12 @@ def load_like(context: QgsProcessingContext, path: str, like: str) -> None:
         context.addLayerToLoadOnCompletion(path, details)
 
 
-def forget(context: QgsProcessingContext, destinations: list[str]) -> None:
-    """For outputs that were asked for but have nothing to hold."""
-    if any(map(context.willLoadLayerOnCompletion, destinations)):
+def redirect(context: QgsProcessingContext, destination: str, written: str) -> None:
+    """Have QGIS load what was written in place of what it expects; nothing, if that is empty."""
+    if destination != written and context.willLoadLayerOnCompletion(destination):
         loads = context.layersToLoadOnCompletion()
-        context.setLayersToLoadOnCompletion(
-            {k: v for k, v in loads.items() if k not in destinations}
-        )
+        details = loads.pop(destination)
+        context.setLayersToLoadOnCompletion({**loads, written: details} if written else loads)
 
 
 def load_file(context: QgsProcessingContext, path: str, output: str, given: object) -> None:

@@ -13,6 +13,7 @@ from .classifyevents import ClassifyEvents
 from .compareindices import CompareIndices
 from .correlate import Correlate
 from .correlationsom import CorrelationSom
+from .destinations import RASTER_SUFFIXES, SHAPE_SUFFIXES, TABLE_SUFFIXES
 from .download import Download
 from .eof import Eof
 from .eomsap import Eomsap
@@ -20,7 +21,6 @@ from .eomsaptable import EomsapTable
 from .eot import Eot
 from .extendedsata import ExtendedSata
 from .importindex import ImportIndex
-from .outputs import RASTER_SUFFIXES, SHAPE_SUFFIXES, TABLE_SUFFIXES
 from .partialr import PartialR
 from .pointcorrelation import PointCorrelation
 from .profile import Profile

@@ -5,8 +5,9 @@ from dataclasses import replace
 from qgis.core import QgsProcessingParameterCrs
 
 from ..core.errors import TeleconnectError
+from ..gis.covering import covering_grid
 from ..gis.reader import open_raster
-from ..gis.regrid import RESAMPLINGS, covering_grid, regridded
+from ..gis.regrid import RESAMPLINGS, regridded
 from . import common
 from . import parameters as p
 from .base import Algorithm
@@ -51,7 +52,8 @@ class Regrid(Algorithm):
         if job["REFERENCE"]:
             grid = open_raster(job["REFERENCE"]).grid
         else:
-            grid = covering_grid(stack.grid, job["CELL_SIZE"] or 0, job["CRS"] or stack.grid.crs)
+            crs = job["CRS"] or stack.grid.crs
+            grid = covering_grid(stack.grid, job["CELL_SIZE"] or 0, crs, job.progress)
         stack = replace(
             regridded(stack, grid, job["RESAMPLING"], job.progress), name=f"{stack.name} regridded"
         )

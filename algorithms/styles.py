@@ -19,6 +19,7 @@ from qgis.core import (
     QgsObjectCustomProperties,
     QgsPalettedRasterRenderer,
     QgsPalLayerSettings,
+    QgsRasterLayer,
     QgsRasterLayerTemporalProperties,
     QgsRasterRenderer,
     QgsRasterShader,
@@ -32,7 +33,7 @@ from qgis.core import (
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
-from qgis.PyQt.QtCore import QDate, QDateTime, QTime
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
@@ -133,7 +134,7 @@ def _moment(date: Date) -> QDateTime:
 
 
 def _ranges(timeline: Timeline) -> dict[int, QgsDateTimeRange]:
-    """Each band lasts until the next, or for one step before a gap."""
+    """Each band lasts until the next, or for one step before a gap; see `has_our_dates`."""
     starts, follows = [_moment(date) for date in timeline.dates], [*timeline.neighbours(), False]
     step = min((a.secsTo(b) for a, b in zip(starts, starts[1:])), default=DAY)
     ranges = {}
@@ -142,8 +143,24 @@ def _ranges(timeline: Timeline) -> dict[int, QgsDateTimeRange]:
             end = start.addMonths(MONTHS_IN[timeline.step.name])
         else:
             end = starts[row + 1] if follows[row] else start.addSecs(step)
-        ranges[row + 1] = QgsDateTimeRange(start, end, True, False)
+        ranges[row + 1] = QgsDateTimeRange(start, end.addSecs(-1), True, False)
     return ranges
+
+
+def has_our_dates(layer: QgsRasterLayer) -> bool:
+    """Whether its dates per band came with a style of ours, which may be another file's.
+
+    QGIS's dialog makes ranges that include their end. Ours leave it out, are in UTC, and stop a
+    second short. The styles of version 1.0.0 lack that second, and are known by their renderer.
+    """
+    ranges = getattr(layer.temporalProperties(), "fixedRangePerBand", dict)().values()
+    styled = layer.renderer() and layer.renderer().type() in ("singlebandpseudocolor", "paletted")
+    return bool(ranges) and all(
+        not one.includeEnd()
+        and one.end().timeSpec() == Qt.TimeSpec.UTC
+        and (styled or one.end().time().second() == 59)
+        for one in ranges
+    )
 
 
 def vector_qml(renderer: QgsFeatureRenderer, run: str, label_field: str = "") -> str:

@@ -70,7 +70,9 @@ class Teleconnectivity(Algorithm):
 def _segments(grid: Grid, x1: float, y1: float, x2: float, y2: float) -> list[tuple[float, ...]]:
     """The shorter way round, in two pieces if that crosses the date line."""
     (west, west_y), (east, east_y) = sorted([(x1, y1), (x2, y2)])
-    if not grid.wraps or east - west <= 180:
+    half = (grid.east - grid.west) / 2
+    if not grid.wraps or east - west <= half:
         return [(x1, y1, x2, y2)]
-    crossing = east_y + (west_y - east_y) * (180 - east) / (west + 360 - east)
-    return [(east, east_y, 180, crossing), (-180, crossing, west, west_y)]
+    edge = 180 if grid.geographic else grid.east
+    crossing = east_y + (west_y - east_y) * (edge - east) / (west + 2 * half - east)
+    return [(east, east_y, edge, crossing), (edge - 2 * half, crossing, west, west_y)]

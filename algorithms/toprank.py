@@ -51,7 +51,6 @@ class TopRank(Algorithm):
 
     def perform(self, job: Job) -> None:
         stack, values = read_map(job["INPUT"], job["BAND"])
-        job.protect(stack)
         keep = common.chosen_area(job).keep(stack.grid, stack.name, job.progress)
         weights = cell_weights(
             stack.grid.areas(job.progress), job["AREA_WEIGHT"], stack.name, job.progress

@@ -17,14 +17,17 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProperty,
     QgsRasterLayer,
+    QgsVectorLayer,
 )
 
 from ..core.errors import TeleconnectError, require_choice
-from ..gis.reader import split_uri
-from ..gis.shapes import Box, Place
+from ..gis.ingredients import Ingredient, file_in
+from ..gis.reader import is_raster, split_uri
+from ..gis.shapes import Box, Place, Shapes
 from ..gis.stack import RasterSource
-from ..gis.tables import TableSource
-from .layers import crs_text, raster_source, shapes_of, table_source
+from ..gis.tables import LAYER_SUFFIXES, TableSource
+from ..gis.vectors import layer_name, read_shapes
+from .layers import crs_text, layer_sources, location, raster_source, shapes_of, table_source
 from .loading import is_raster_file, layer_hint
 from .parameters import Parameter, Source
 
@@ -134,38 +137,89 @@ def _place(definition: Parameter, value: Any, context: QgsProcessingContext) -> 
     return Place(point.x(), point.y(), crs)
 
 
+def sources(
+    definition: Parameter, given: dict[str, Any], context: QgsProcessingContext
+) -> list[Ingredient]:
+    """The files and tables that a parameter names. A box or a CRS may be given as a layer."""
+    value, kind = plain(given.get(definition.name()), context), definition.type()
+    if value is None or kind not in (*LAYER_TYPES, "file", "extent", "crs"):
+        return []
+    found = []
+    for item in _listed(value, context) if kind == "multilayer" else [value]:
+        if (layer := _open_layer(item, context)) is not None:
+            found += layer_sources(layer, context.project())
+        elif isinstance(item, str) and not (kind == "file" and os.path.isdir(item)):
+            file, options = _split(item)
+            gridded = kind == "raster" or not file.lower().endswith(LAYER_SUFFIXES)
+            sure = options or kind == "layer"  # otherwise the table's reader chooses
+            found.append(
+                Ingredient(file, "" if gridded else layer_name(file, options) if sure else None)
+            )
+    return found
+
+
+def _listed(value: Any, context: QgsProcessingContext) -> list[Any]:
+    items = [plain(item, context) for outer in _items(value) for item in _items(outer)]
+    if len(items) == 1 and isinstance(items[0], str) and not os.path.exists(items[0]):
+        return list(items[0].split(";"))
+    return items
+
+
+def _split(text: str) -> tuple[str, str]:
+    """A path, and the options that QGIS writes after it."""
+    file, _, options = (text, "", "") if os.path.exists(text) else text.partition("|")
+    return file, options
+
+
+def _open_layer(value: Any, context: QgsProcessingContext) -> QgsMapLayer | None:
+    if isinstance(value, str):
+        return QgsProcessingUtils.mapLayerFromString(value, context, False)
+    return value if isinstance(value, QgsMapLayer) else None
+
+
 def _layers(definition: Parameter, value: Any, context: QgsProcessingContext) -> Any:
     name, kind = definition.name(), definition.type()
     if kind != "multilayer":
         return _layer(name, kind, value, context)
     kind = "raster" if definition.layerType() == Source.TypeRaster else "vector"
-    items = [plain(item, context) for outer in _items(value) for item in _items(outer)]
-    if len(items) == 1 and isinstance(items[0], str) and not os.path.exists(items[0]):
-        items = items[0].split(";")
-    return [_layer(name, kind, item, context) for item in items]
+    return [_layer(name, kind, item, context) for item in _listed(value, context)]
 
 
 def _layer(name: str, kind: str, value: Any, context: QgsProcessingContext) -> Any:
     """A file that is not in the project goes straight to our readers, which explain its faults."""
-    layer = value
-    if not isinstance(value, QgsMapLayer):
-        layer = QgsProcessingUtils.mapLayerFromString(str(value), context, False)
+    layer = _open_layer(value, context)
     if layer is None:
-        file, variable = split_uri(str(value))
-        file, _, sheet = (file, "", "") if os.path.exists(file) else file.partition("|layername=")
-        gridded = kind == "raster" or (kind == "layer" and is_raster_file(file))
-        if gridded and os.path.exists(file):
-            return RasterSource(str(value), variable or Path(file).stem)
-        if kind == "vector" and os.path.isfile(file) and "|" not in sheet:
-            return TableSource(sheet or Path(file).stem, file, sheet)
-        layer = QgsProcessingUtils.mapLayerFromString(str(value), context, True, layer_hint(file))
+        if found := _file(kind, str(value)):
+            return found
+        hint = layer_hint(_split(str(value))[0])
+        layer = QgsProcessingUtils.mapLayerFromString(str(value), context, True, hint)
     if layer is None:
         raise TeleconnectError(
             f"{name} is '{value}', which cannot be found or opened. Check the path."
         )
     if isinstance(layer, QgsRasterLayer) and kind != "vector":
         return raster_source(layer)
-    if hasattr(layer, "getFeatures") and kind != "raster":
+    if isinstance(layer, QgsVectorLayer) and kind != "raster":
         return table_source(layer) if kind == "vector" else shapes_of(layer)
+    # QGIS chose the layer's type, as when it takes a NetCDF for a mesh. The file is what counts.
+    path = file_in(location(layer).path)
+    fits = is_raster(path) if kind != "vector" else not is_raster_file(path)
+    if path and fits:
+        return _file("vector" if kind == "vector" else "raster", path)
     wanted = "a table" if kind == "vector" else "a raster"
     raise TeleconnectError(f"{name} is '{layer.name()}', which is not {wanted}. Choose {wanted}.")
+
+
+def _file(kind: str, text: str) -> RasterSource | TableSource | Shapes | None:
+    """None for what only QGIS can open, such as a database or a filtered layer."""
+    uri, options = _split(text)
+    file, variable = split_uri(uri)
+    if not os.path.exists(file) or not re.fullmatch(r"(layer(name|id)=[^|]*)?", options):
+        return None
+    stem, maybe_shapes = Path(file).stem, kind == "layer" and not is_raster_file(file)
+    table = layer_name(file, options) if options or maybe_shapes else ""
+    if kind == "vector":
+        return TableSource(table or stem, file, table) if table or not options else None
+    if maybe_shapes and table:
+        return read_shapes(file, table, table if options else stem)
+    return RasterSource(uri, variable or stem)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,6 +16,7 @@ from ..core.errors import TeleconnectError, listing
 from ..core.steps import Step
 from ..core.timeline import Timeline, in_date_order
 from .choices import choose_positions, choose_variable, is_level_or_member
+from .gdal_calls import configured
 from .stack import RasterSource
 
 FORMAT_KEY, FORMAT_VERSION = "TELECONNECT_FORMAT", 1
@@ -38,7 +40,8 @@ def band_timeline(
     else:
         choose_positions({}, source.select, source.name)
     if not dates and (STEP_KEY in metadata or FORMAT_KEY not in metadata):
-        dates = _named_dates([bands[band].GetDescription() for band in chosen], notes)
+        names = _written_names(dataset) or [band.GetDescription() for band in bands]
+        dates = _named_dates([names[band] for band in chosen], notes)
         calendar = calendar_named(metadata.get(CALENDAR_KEY, GREGORIAN))
         if stated := re.fullmatch(r"(\S+) ([1-9]\d*)", metadata.get(STEP_KEY, "")):
             step = Step(stated[1], int(stated[2]))
@@ -49,6 +52,17 @@ def band_timeline(
     places = [f"band {band + 1} of '{source.name}'" for band in chosen]
     timeline, order = in_date_order(dates, places, calendar, step)
     return timeline, np.array(chosen)[order]
+
+
+def _written_names(dataset: gdal.Dataset) -> list[str]:
+    """The band names inside a stack of ours. Its .aux.xml may still have an earlier file's."""
+    path = dataset.GetDescription()
+    if not dataset.GetMetadataItem(STEP_KEY) or not os.path.isfile(f"{path}.aux.xml"):
+        return []
+    with configured(GDAL_PAM_ENABLED="NO"):
+        bare = gdal.OpenEx(path, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+        names = [bare.GetRasterBand(n + 1).GetDescription() for n in range(bare.RasterCount)]
+    return names if all(names) else []
 
 
 def _named_dates(names: Sequence[str], notes: list[str]) -> list[Date]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
@@ -15,7 +16,7 @@ from ..core.errors import TeleconnectError
 from .band_dates import band_timeline
 from .choices import choose_variable
 from .crs import is_geographic, wgs84
-from .gdal_calls import as_array, configured, reading
+from .gdal_calls import as_array, configured, prints_diverted, reading
 from .grid import REMAP, Placement, assumed_crs, place
 from .stack import RasterSource, Stack
 from .values import Packing, declared_codes, stored_type
@@ -67,6 +68,7 @@ class _GdalBands:
     def __init__(self, source: RasterSource, dataset: gdal.Dataset, bands: list[gdal.Band]) -> None:
         self._name, self._dataset, self._bands = source.name, dataset, bands
         driver, first = dataset.GetDriver().ShortName, bands[0]
+        self._quietly = prints_diverted if driver == "GRIB" else nullcontext
         self._type = first.DataType if len({b.DataType for b in bands}) == 1 else gdal.GDT_Float64
         self._stored = stored_type(self._type, source.name)
         if first.GetMetadataItem("PIXELTYPE", "IMAGE_STRUCTURE") == "SIGNEDBYTE":
@@ -129,7 +131,7 @@ class _GdalBands:
         window = (columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
         every_band = window[2] * window[3] * len(self._bands) * self._stored.itemsize
         by_pixel = self._plain_pixels and every_band <= _MOST_DIRECT_BYTES
-        with reading(self._name):
+        with reading(self._name), self._quietly():
             stored = (self._read_by_pixel if by_pixel else self._read_by_band)(bands, window)
             if self._masked:
                 mask = as_array(self._bands[0].GetMaskBand().ReadRaster(*window), np.uint8)

@@ -17,7 +17,7 @@ from ..core.tables.index import IndexTable
 from ..core.workspace import Workspace
 from .grid import Grid
 from .reader import sample_map
-from .shapes import Box, Selector, Shapes
+from .shapes import Box, Shapes
 from .stack import RasterSource, Stack
 
 
@@ -32,15 +32,14 @@ class Area:
         if isinstance(self.mask, RasterSource):
             keep = np.nan_to_num(sample_map(self.mask, grid, progress)) != 0
         elif self.mask is not None:
-            selector, keep = Selector(grid, self.mask.crs, progress), ~keep
-            for geometry in self.mask.geometries:
-                keep[selector.under(geometry)] = True
+            keep = ~keep
+            keep[np.concatenate(self.mask.cells(grid, progress))] = True
         if self.extent is not None:
             boxed = np.zeros(grid.size, bool)
-            boxed[Selector(grid, self.extent.crs, progress).in_box(self.extent)] = True
+            boxed[self.extent.cells(grid, progress)] = True
             keep &= boxed
             west, east = self.extent[:2]
-            if grid.geographic and -180 < west < -90 and 90 < east < 180:
+            if -180 < west < -90 and 90 < east < 180:
                 # QGIS's dialog swaps the ends of a box that is typed across the date line.
                 progress.warn(
                     f"EXTENT runs east from {west:g} to {east:g}, through Greenwich. For the part "

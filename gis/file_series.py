@@ -58,8 +58,8 @@ def files_in_folder(folder: Path) -> list[Path]:
     return sorted(files, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(20), p.name.lower()))
 
 
-def files_in_group(group: Path) -> list[Path]:
-    """The images of a TerrSet group file, in its order. Windows ignores case, so this does too."""
+def files_in_group(group: Path) -> tuple[Path, list[Path]]:
+    """The file that lists a TerrSet group's images, and those. Like Windows, it ignores case."""
     beside = {path.name.lower(): path for path in group.parent.iterdir()}
     if group.suffix.lower() == ".tsf":
         if f"{group.stem}.rgf".lower() not in beside:
@@ -75,7 +75,7 @@ def files_in_group(group: Path) -> list[Path]:
                 f"'{group.name}' lists '{name}', but {name}.rst is not beside it. Copy it there."
             )
         files.append(beside[f"{name}.rst".lower()])
-    return files
+    return group, files
 
 
 class _Member(NamedTuple):

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import ctypes
+import os
+import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import numpy as np
-from osgeo import gdal
+from osgeo import gdal, osr
 
 from ..core.errors import TeleconnectError
+
+_DIVERTING = threading.RLock()
 
 
 @contextmanager
@@ -47,6 +52,38 @@ def guarded(failure: str, remedy: str) -> Iterator[None]:
         gdal.PopErrorHandler()
     if reasons:
         raise TeleconnectError(f"{failure} ({reasons[0].strip()}). {remedy}")
+
+
+@contextmanager
+def tolerant() -> Iterator[None]:
+    """Let a transformation go on past points that fail, whether or not GDAL uses exceptions."""
+    # Before GDAL 3.7 they cannot be turned off for one thread, but follow the last error.
+    gdal.PushErrorHandler(lambda *_: gdal.ErrorReset())
+    try:
+        with osr.ExceptionMgr(False) if hasattr(osr, "ExceptionMgr") else nullcontext():
+            yield
+    finally:
+        gdal.PopErrorHandler()
+
+
+@contextmanager
+def prints_diverted() -> Iterator[None]:
+    """GDAL 3.6's GRIB decoder prints to standard output, where qgis_process writes its JSON.
+
+    What it printed when QGIS itself opened the file is still in the buffer, and goes too.
+    """
+    if os.name != "posix" or int(gdal.VersionInfo()) >= 3_120_000:
+        yield
+        return
+    with _DIVERTING:
+        kept = os.dup(1)
+        os.dup2(2, 1)
+        try:
+            yield
+        finally:
+            ctypes.CDLL(None).fflush(None)
+            os.dup2(kept, 1)
+            os.close(kept)
 
 
 def reading(name: str) -> AbstractContextManager[None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,9 +12,19 @@ import numpy as np
 from ..core import limits
 from ..core.errors import TeleconnectError
 from ..core.progress import SILENT, Progress
-from .crs import EARTH_RADIUS_KM, is_earthly, is_geographic, same_crs, transform, wgs84
+from .crs import (
+    EARTH_RADIUS_KM,
+    ground_areas,
+    is_earthly,
+    is_geographic,
+    same_crs,
+    transform,
+    turn,
+    wgs84,
+)
 
 _UNEVENNESS = 0.05  # of a cell; Gaussian latitudes stay well within it
+_ON_EDGE = 1e-9  # of a cell
 REMAP = (
     "Get a version on a regular latitude-longitude grid (most archives offer one), or remap it "
     "first, for example with 'cdo remapbil,r360x180'."
@@ -66,7 +77,8 @@ class Grid:
 
     @property
     def wraps(self) -> bool:
-        return self.geographic and abs(self.east - self.west - 360) < _UNEVENNESS * self.width
+        """Whether its last column adjoins its first."""
+        return abs(self.east - self.west - turn(self.crs)) < _UNEVENNESS * self.width
 
     @cached_property
     def x(self) -> np.ndarray:
@@ -94,15 +106,41 @@ class Grid:
         rows, columns = np.divmod(cells, self.columns)
         return self.x[columns], self.y[rows]
 
+    def position(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How many columns east of the western edge, and rows south of the northern one.
+
+        Places a whole turn of the globe apart are the same.
+        """
+        east, slack = x - self.west, _ON_EDGE * self.width
+        if width := turn(self.crs):
+            beyond = np.abs(east / (self.east - self.west) - 0.5) >= 0.5
+            east = np.where(beyond, (east + slack) % width - slack, east)
+        across = east / self.width
+        return np.minimum(across, self.columns) if self.wraps else across, (
+            self.north - y
+        ) / self.height
+
     def locate(self, x: np.ndarray, y: np.ndarray, crs: str) -> np.ndarray:
-        """The cell under each point, or -1. Longitudes 360 apart are the same place."""
+        """The cell under each point, or -1."""
         x, y = transform(np.asarray(x, float), np.asarray(y, float), crs, self.crs)
-        east = x - self.west + 1e-9 * self.width
-        column = np.floor((east % 360 if self.geographic else east) / self.width)
-        row = np.floor((self.north - y) / self.height + 1e-9)
-        row[np.abs(y - self.south) < 1e-9 * self.height] = self.rows - 1
-        inside = (column >= 0) & (column < self.columns) & (row >= 0) & (row < self.rows)
-        return np.where(inside, row * self.columns + column, -1).astype(np.int64)
+        return self.cells_at(*self.position(x, y))
+
+    def cells_at(self, across: np.ndarray, down: np.ndarray) -> np.ndarray:
+        """The cell at each `position`, or -1."""
+        column, row = containing(across, self.columns), containing(down, self.rows)
+        return np.where((column >= 0) & (row >= 0), row * self.columns + column, -1)
+
+    def on_globe(self, progress: Progress) -> np.ndarray:
+        """False for the cells whose centre lies in the blank corners of a world map."""
+        if self.geographic or not is_earthly(self.crs):
+            return np.ones(self.size, bool)
+        places = (transform(*self.centres(run), self.crs, wgs84()) for run in self.runs(progress))
+        return np.concatenate([~np.isnan(lon) for lon, _ in places])
+
+    def runs(self, progress: Progress, length: int = 50_000) -> Iterator[np.ndarray]:
+        """All cells, in runs that do not hold up a cancel."""
+        for first in progress.still().each(range(0, self.size, length)):
+            yield np.arange(first, min(first + length, self.size))
 
     def areas(self, progress: Progress = SILENT) -> np.ndarray:
         """Each cell's area in km² on the sphere; NaN without a coordinate system."""
@@ -112,23 +150,18 @@ class Grid:
             edges = np.clip(self.north - np.arange(self.rows + 1) * self.height, -90, 90)
             bands = -np.diff(np.sin(np.radians(edges))) * np.radians(self.width)
             return np.repeat(bands * EARTH_RADIUS_KM**2, self.columns)
-        runs = np.array_split(np.arange(self.size), self.size // 50_000 + 1)
-        areas = np.concatenate([self._projected_areas(run) for run in progress.still().each(runs)])
-        # Cells on the rim of a world projection cannot be measured; their like can.
-        return np.where(
-            areas > 0, areas, np.median(areas[areas > 0]) if (areas > 0).any() else np.nan
+        areas = np.concatenate(
+            [ground_areas(*self.centres(run), self.crs) for run in self.runs(progress)]
         )
+        # Cells on the rim of a world projection cannot be measured; their like can.
+        usual = np.median(areas[areas > 0]) if (areas > 0).any() else np.nan
+        return np.where(areas > 0, areas, usual) * self.width * self.height
 
-    def _projected_areas(self, cells: np.ndarray) -> np.ndarray:
-        """From two short steps at each centre, measured on the sphere."""
-        (x, y), step, places = self.centres(cells), 1e-3, []
-        for east, north in ((0, 0), (step * self.width, 0), (0, step * self.height)):
-            lon, lat = np.radians(transform(x + east, y + north, self.crs, wgs84()))
-            places.append(
-                np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-            )
-        spanned = np.cross(places[1] - places[0], places[2] - places[0])
-        return np.linalg.norm(spanned, axis=1) * (EARTH_RADIUS_KM / step) ** 2
+
+def containing(position: np.ndarray, count: int) -> np.ndarray:
+    """Which of `count` rows or columns holds each position, both outer edges included; or -1."""
+    inside = (position >= -_ON_EDGE) & (position <= count + _ON_EDGE)
+    return np.where(inside, np.floor(position + _ON_EDGE).clip(0, count - 1), -1).astype(np.int64)
 
 
 class Placement(NamedTuple):

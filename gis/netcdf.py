@@ -13,7 +13,7 @@ from ..core.errors import TeleconnectError
 from ..core.timeline import Timeline, in_date_order
 from .choices import choose_positions, choose_variable
 from .gdal_calls import as_array, reading
-from .netcdf_axes import Arrays, Axes, attributes, is_numeric
+from .netcdf_axes import Arrays, Axes, attributes, is_numeric, scaling
 from .netcdf_size import require_whole
 from .stack import RasterSource, Stack
 from .values import Packing, as_sequence, declared_codes, stored_type
@@ -50,6 +50,14 @@ def open_netcdf(source: RasterSource, path: str, variable: str) -> Stack:
         return Stack(
             source.name, placement, timeline, bands, reader, [path], array.GetUnit(), notes=notes
         )
+
+
+def is_netcdf4(path: str) -> bool:
+    """Whether an HDF5 file has coordinate variables, as NetCDF does."""
+    with reading(path):
+        dataset = gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR)
+        arrays = _all_arrays(dataset.GetRootGroup()).values()
+        return any(attributes(array).get("CLASS") == "DIMENSION_SCALE" for array in arrays)
 
 
 def _all_arrays(group: gdal.Group, prefix: str = "") -> dict[str, gdal.MDArray]:
@@ -105,8 +113,7 @@ class _NetcdfBands:
         codes.append(facts.get("_FillValue", _DEFAULT_FILLS.get(str(stored))))
         self._packing = Packing(
             declared_codes(codes),
-            array.GetScale() or 1.0,
-            array.GetOffset() or 0.0,
+            *scaling(array),
             excluded=tuple(sorted({span for spans in source.nodata.values() for span in spans})),
         )
         self.dtype = self._packing.precision(stored)

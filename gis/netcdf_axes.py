@@ -43,7 +43,15 @@ def numbers(array: gdal.MDArray) -> np.ndarray:
     double = gdal.ExtendedDataType.Create(gdal.GDT_Float64)
     values = as_array(array.Read(buffer_datatype=double), np.float64)
     values = values.reshape([dimension.GetSize() for dimension in array.GetDimensions()])
-    return values * (array.GetScale() or 1) + (array.GetOffset() or 0)
+    scale, offset = scaling(array)
+    return values * scale + offset
+
+
+def scaling(array: gdal.MDArray) -> tuple[float, float]:
+    """The scale and the offset. GDAL's HDF5 driver leaves them among the attributes."""
+    facts = attributes(array)
+    scale = array.GetScale() or facts.get("scale_factor") or 1
+    return float(scale), float(array.GetOffset() or facts.get("add_offset") or 0)
 
 
 class Axes:
@@ -121,6 +129,11 @@ class Axes:
         degrees = facts["units"].startswith("degree") or "lon" in self.names[self.x].lower()
         if (degrees and not crs) or (is_geographic(crs) and not own.GetAuthorityCode(None)):
             crs = wgs84()
+        if not (crs or assigned_crs) and "grid_mapping" in attributes(self._array):
+            raise TeleconnectError(
+                f"The projection of '{self._name}' cannot be read. On Windows, move the file to a "
+                "path with plain letters and no accents. Otherwise assign its CRS in QGIS."
+            )
         if not crs and any(
             array.GetDimensionCount() == 2 and "lat" in name.lower() and "b" not in name.lower()
             for name, array in self._arrays.items()

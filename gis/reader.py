@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -15,12 +15,14 @@ from ..core.progress import SILENT, Progress
 from ..core.timeline import Timeline, in_date_order
 from .band_dates import FORMAT_KEY
 from .bands import open_bands
-from .gdal_calls import reading
+from .gdal_calls import prints_diverted, reading
 from .grid import Grid
-from .netcdf import open_netcdf
+from .netcdf import is_netcdf4, open_netcdf
 from .stack import RasterSource, Stack
 
-_SUBLAYER = re.compile(r'NETCDF:(?:"(?P<quoted>.+)"|(?P<bare>.+)):(?P<variable>[^:"]+)', re.I)
+_SUBLAYER = re.compile(
+    r'(?:NETCDF|HDF5):(?:"(?P<quoted>.+)"|(?P<bare>.+)):(?P<variable>[^:"]+)', re.I
+)
 
 
 def split_uri(uri: str) -> tuple[str, str]:
@@ -29,15 +31,28 @@ def split_uri(uri: str) -> tuple[str, str]:
     return (match["quoted"] or match["bare"], match["variable"].strip("/")) if match else (uri, "")
 
 
+def _driver(path: str) -> str:
+    """That of a raster; empty for anything else."""
+    with reading(path):
+        driver = gdal.IdentifyDriverEx(path, gdal.OF_RASTER) if os.path.isfile(path) else None
+    return str(driver.ShortName) if driver else ""
+
+
+def is_raster(path: str) -> bool:
+    return bool(_driver(path))
+
+
 def open_raster(source: RasterSource) -> Stack:
-    """With the dates that the file or QGIS has for it, if any."""
+    """With the dates that the file has, or else those that QGIS has for it, if any."""
     path, variable = split_uri(source.uri)
-    with reading(source.name):
-        driver = gdal.IdentifyDriver(path) if os.path.isfile(path) else None
-    if variable or (driver and driver.ShortName == "netCDF"):
+    driver = _driver(path)
+    # NetCDF-4 is HDF5 inside, and falls to that driver where the NetCDF library cannot open it.
+    hdf5 = driver.startswith("HDF5") or source.uri.upper().startswith("HDF5:")
+    if is_netcdf4(path) if hdf5 else variable or driver == "netCDF":
         stack = open_netcdf(source, path, source.variable or variable)
     else:
-        stack = open_bands(source)
+        with prints_diverted() if driver == "GRIB" else nullcontext():
+            stack = open_bands(source)
     return _with_layer_dates(stack, source)
 
 
@@ -51,13 +66,16 @@ def own_metadata(uri: str) -> dict[str, str]:
 
 
 def _with_layer_dates(stack: Stack, source: RasterSource) -> Stack:
-    """Dates set per band in QGIS win, unless they only repeat the file's, in QGIS's calendar."""
+    """A file's own dates win: a layer's may be left over from another file."""
     if len(source.dates) != len(stack.bands):
         return stack
-    given = [source.dates[band][:2] for band in np.argsort(np.argsort(stack.bands))]
-    if given == [date[:2] for date in stack.timeline.dates]:
-        return stack
-    places = [f"band {band + 1} of '{source.name}'" for band in range(len(given))]
+    if stack.timeline.dated:
+        given = [source.dates[band][:2] for band in np.argsort(np.argsort(stack.bands))]
+        if given == [date[:2] for date in stack.timeline.dates]:
+            return stack
+        note = "The dates set for its bands in QGIS differ from the file's own, and are not used."
+        return replace(stack, notes=[*stack.notes, note])
+    places = [f"band {band + 1} of '{source.name}'" for band in range(len(source.dates))]
     timeline, order = in_date_order(source.dates, places)
     return replace(stack, timeline=timeline, bands=np.sort(stack.bands)[order])
 
@@ -95,9 +113,7 @@ def sample_map(source: RasterSource, grid: Grid, progress: Progress = SILENT) ->
     if stack.grid.matches(grid):
         return values
     sampled = np.empty(grid.size, values.dtype)
-    for run in progress.still().each(
-        np.array_split(np.arange(grid.size), grid.size // 100_000 + 1)
-    ):
+    for run in grid.runs(progress):
         cells = stack.grid.locate(*grid.centres(run), grid.crs)
         sampled[run] = np.where(cells >= 0, values[cells], np.nan)
     return sampled

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from osgeo import ogr
 
+from ..core.errors import TeleconnectError
 from ..core.progress import SILENT, Progress
-from .crs import is_geographic, transform
+from .crs import is_earthly, meant_system, transform, turn, unit_km
 from .grid import Grid
 
 _POINTS_ON_A_LINE = 5000
@@ -26,6 +27,10 @@ class Box(NamedTuple):
     north: float
     crs: str
 
+    def cells(self, grid: Grid, progress: Progress = SILENT) -> np.ndarray:
+        crs = meant_system(self.crs, grid.crs, np.array(self[:2]), np.array(self[2:4]))
+        return _Selector(grid, crs, progress).in_box(self)
+
 
 class Place(NamedTuple):
     x: float
@@ -33,7 +38,8 @@ class Place(NamedTuple):
     crs: str
 
     def cell(self, grid: Grid) -> int:
-        return int(grid.locate(np.array([self.x]), np.array([self.y]), self.crs)[0])
+        x, y = np.array([self.x]), np.array([self.y])
+        return int(grid.locate(x, y, meant_system(self.crs, grid.crs, x, y))[0])
 
 
 @dataclass(frozen=True)
@@ -44,8 +50,20 @@ class Shapes:
     crs: str
     geometries: Sequence[bytes]
     fields: dict[str, list[str]]
-    path: str = ""
-    layer: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.geometries:
+            raise TeleconnectError(
+                f"'{self.name}' has no points or polygons. Choose another layer."
+            )
+
+    def cells(self, grid: Grid, progress: Progress, at_least_one: bool = False) -> list[np.ndarray]:
+        """Each geometry's. With `at_least_one`, a polygon with no centre gets the cell it is in."""
+        shapes = [ogr.CreateGeometryFromWkb(wkb) for wkb in self.geometries]
+        corners = np.array([shape.GetEnvelope() for shape in shapes])
+        crs = meant_system(self.crs, grid.crs, corners[:, :2], corners[:, 2:])
+        selector = _Selector(grid, crs, progress)
+        return [selector.under(shape, at_least_one) for shape in shapes]
 
 
 def rings(geometry: ogr.Geometry) -> Iterator[np.ndarray]:
@@ -69,23 +87,18 @@ def parts(geometry: ogr.Geometry) -> Iterator[ogr.Geometry]:
             yield from parts(geometry.GetGeometryRef(index))
 
 
-class Selector:
+class _Selector:
     """Tests a grid's centres in the shapes' own coordinates, so no outline is ever reprojected."""
 
-    def __init__(self, grid: Grid, crs: str, progress: Progress = SILENT) -> None:
-        self._grid, self._crs, self._progress = grid, crs or grid.crs, progress
-        runs = np.array_split(np.arange(grid.size), grid.size // 100_000 + 1)
-        moved = [
-            transform(*grid.centres(run), grid.crs, self._crs)
-            for run in progress.still().each(runs)
-        ]
+    def __init__(self, grid: Grid, crs: str, progress: Progress) -> None:
+        self._grid, self._crs, self._progress = grid, crs, progress
+        moved = [transform(*grid.centres(run), grid.crs, crs) for run in grid.runs(progress)]
         x, y = (np.concatenate(axis) for axis in zip(*moved))
         self._order = np.argsort(y, kind="stable")[: int(np.isfinite(y).sum())]
-        self._x, self._y = x[self._order], y[self._order]
-        self._round = is_geographic(self._crs)
-        self._slack = (
-            1e-4 * min(grid.width, grid.height) if self._round == grid.geographic else 1e-7
-        )
+        self._x, self._y, self._turn = x[self._order], y[self._order], turn(crs)
+        self._slack = 1e-4 * min(grid.width, grid.height)
+        if is_earthly(crs) and is_earthly(grid.crs):
+            self._slack *= unit_km(grid.crs) / unit_km(crs)
 
     def _within(
         self, west: float, east: float, south: float, north: float
@@ -94,20 +107,19 @@ class Selector:
         slack = self._slack
         first, last = np.searchsorted(self._y, (south - slack, north + slack))
         x = self._x[first:last]
-        x = (x - west + slack) % 360 + west - slack if self._round else x
+        x = (x - west + slack) % self._turn + west - slack if self._turn else x
         inside = np.flatnonzero((x >= west - slack) & (x <= east + slack))
         return first + inside, x[inside]
 
     def in_box(self, box: Box) -> np.ndarray:
         west, east = box.west, box.east
         if west > east:
-            west, east = (west, east + 360) if self._round else (east, west)
+            west, east = (west, east + self._turn) if self._turn else (east, west)
         return np.sort(self._order[self._within(west, east, *sorted(box[2:4]))[0]])
 
-    def under(self, wkb: bytes, at_least_one: bool = False) -> np.ndarray:
-        """With `at_least_one`, a polygon that holds no centre takes the cell it lies in."""
+    def under(self, geometry: ogr.Geometry, at_least_one: bool) -> np.ndarray:
         found, spots = [np.empty(0, np.int64)], []
-        for part in parts(ogr.CreateGeometryFromWkb(wkb)):
+        for part in parts(geometry):
             self._progress.check()
             if part.GetGeometryType() == ogr.wkbPolygon:
                 found.append(self._in_polygon(part))

@@ -11,8 +11,8 @@ from ..core.progress import Progress
 from ..core.tables.by_date import series_title
 from ..core.tables.numbers import is_number
 from .grid import Grid
-from .reader import sample_map
-from .shapes import Selector, Shapes
+from .reader import read_map, sample_map
+from .shapes import Shapes
 from .stack import RasterSource
 
 _FEWER = "Use fewer sites."
@@ -24,21 +24,29 @@ def site_cells(
     """Each site's rising cells."""
     if isinstance(sites, Shapes):
         limits.enforce(len(sites.geometries), limits.SERIES, "sites", _FEWER)
-        selector = Selector(grid, sites.crs, progress)
-        cells = [selector.under(geometry, at_least_one=True) for geometry in sites.geometries]
-        return dict(zip(_names(sites, name_field), cells))
-    classes = np.nan_to_num(sample_map(sites, grid, progress))
+        return dict(zip(_names(sites, name_field), sites.cells(grid, progress, at_least_one=True)))
+    found = _classes(sample_map(sites, grid, progress), sites.name)
+    # As with polygons, a class that holds no centre takes the cell that it lies in.
+    own, values = read_map(sites)
+    small = {v: run for v, run in _classes(values, sites.name).items() if v not in found}
+    middles = np.array([run[len(run) // 2] for run in small.values()], int)
+    cells = grid.locate(*own.grid.centres(middles), own.grid.crs)
+    found.update({value: np.array([cell]) for value, cell in zip(small, cells) if cell >= 0})
+    limits.enforce(len(found), limits.SERIES, "classes", _FEWER)
+    return {f"site_{value:.0f}": found[value] for value in sorted(found)}
+
+
+def _classes(values: np.ndarray, name: str) -> dict[float, np.ndarray]:
+    classes = np.nan_to_num(values)
     if (classes % 1).any():
         raise TeleconnectError(
-            f"'{sites.name}' has fractions, so it is not a raster of classes. Use whole numbers, "
-            "as "
+            f"'{name}' has fractions, so it is not a raster of classes. Use whole numbers, as "
             "'Top-ranked cells' writes."
         )
     members = np.flatnonzero(classes)
     members = members[np.argsort(classes[members], kind="stable")]
-    values, firsts = np.unique(classes[members], return_index=True)
-    limits.enforce(len(values), limits.SERIES, "classes", _FEWER)
-    return {f"site_{value:.0f}": run for value, run in zip(values, np.split(members, firsts[1:]))}
+    numbers, firsts = np.unique(classes[members], return_index=True)
+    return dict(zip(numbers.tolist(), np.split(members, firsts[1:])))
 
 
 def _names(sites: Shapes, field: str) -> list[str]:

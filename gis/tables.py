@@ -6,6 +6,7 @@ import os
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -113,6 +114,9 @@ def _chosen_layer(dataset: gdal.Dataset, source: TableSource) -> ogr.Layer:
     )
 
 
-def count_features(path: str) -> int:
-    dataset = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
-    return int(dataset.GetLayer(0).GetFeatureCount())
+def sheet_count(path: str) -> int:
+    """0 for anything but a readable workbook."""
+    if os.path.isfile(path) and path.lower().endswith(SHEET_SUFFIXES):
+        with suppress(TeleconnectError), reading(path):
+            return int(gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR).GetLayerCount())
+    return 0

@@ -48,7 +48,7 @@ class RasterWriter:
         self._plan, self._progress, self._dtype = plan, progress, np.dtype(plan.dtype)
         self._nodata = np.nan if self._dtype.kind == "f" else INTEGER_NODATA
         self._failure = (f"'{os.path.basename(path)}' cannot be written", "Check the disk's space.")
-        self._samples = [np.empty(0)]
+        self._path, self._samples = path, [np.empty(0)]
         self._open_strip: int | None = None
         grid, bands = plan.grid, plan.bands
         size, free = (
@@ -100,8 +100,34 @@ class RasterWriter:
                 if not failed:
                     self._end_strip()
             finally:
-                with guarded(*self._failure):
-                    del self._dataset
+                self._close()
+        if not failed:
+            self._check()
+
+    def _close(self) -> None:
+        with guarded(*self._failure):
+            try:
+                getattr(self._dataset, "Close", self._dataset.FlushCache)()  # Close is in GDAL 3.8
+            finally:
+                del self._dataset
+
+    def _check(self) -> None:
+        """Not every GDAL reports a failure on closing, so the file is opened again."""
+        plan = self._plan
+        with guarded(*self._failure):
+            dataset = gdal.OpenEx(self._path, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+            last = dataset.GetRasterBand(len(plan.bands))
+            end = int(
+                last.GetMetadataItem(
+                    f"BLOCK_OFFSET_0_{(plan.grid.rows - 1) // self._strip}", "TIFF"
+                )
+                or 0
+            )
+            described = dataset.GetMetadataItem(FORMAT_KEY) and (
+                dataset.GetProjection() or not plan.grid.crs
+            )
+            if not (end and described and last.ReadRaster(0, plan.grid.rows - 1, 1, 1)):
+                raise RuntimeError("the file came out incomplete")
 
     @property
     def sample(self) -> np.ndarray:

@@ -26,7 +26,7 @@ def program(*names: str) -> str:
 class QgisProcess:
     def __init__(self, folder: Path) -> None:
         # Debian's qgis_process is a wrapper that passes an option which the program rejects.
-        self._program = program("qgis_process.bin", "qgis_process")
+        self.program = program("qgis_process.bin", "qgis_process")
         self.plugins = folder / "profiles" / "default" / "python" / "plugins"
         with zipfile.ZipFile(build_zip.build(folder / "teleconnect.zip")) as archive:
             archive.extractall(self.plugins)
@@ -35,7 +35,7 @@ class QgisProcess:
             "QT_QPA_PLATFORM": "offscreen",
             "QGIS_CUSTOM_CONFIG_PATH": str(folder),
         }
-        enable = [self._program, "plugins", "enable", "teleconnect"]
+        enable = [self.program, "plugins", "enable", "teleconnect"]
         subprocess.run(enable, env=self.environment, capture_output=True, check=True)
 
     def command(self, algorithm: str, parameters: dict[str, object]) -> list[str]:
@@ -44,7 +44,7 @@ class QgisProcess:
             for name, value in parameters.items()
             for item in (value if isinstance(value, list) else [value])
         ]
-        return [self._program, "--json", "run", f"teleconnect:{algorithm}", "--", *settings]
+        return [self.program, "--json", "run", f"teleconnect:{algorithm}", "--", *settings]
 
     def attempt(self, algorithm: str, **parameters: object) -> subprocess.CompletedProcess[str]:
         command = self.command(algorithm, parameters)

@@ -6,6 +6,8 @@ from rasterio.warp import transform
 from support.fields import climate
 from support.files import months, read, write_index, write_nc, write_tif
 
+pytestmark = pytest.mark.usefixtures("either_gdal")
+
 
 @pytest.mark.parametrize("statistic", ["mean", "sum", "minimum", "maximum"])
 def test_days_become_whole_months(run, tmp_path, statistic):

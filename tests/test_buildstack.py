@@ -8,6 +8,8 @@ from osgeo import gdal
 from support.fields import climate
 from support.files import months, read, write_nc, write_tif
 
+pytestmark = pytest.mark.usefixtures("either_gdal")
+
 FIELD = climate(dates=24)
 
 

@@ -8,15 +8,22 @@ from pathlib import Path
 import desktop
 import pytest
 
+from support import jobs
+from support.running import Runner
+
 SESSION = Path(__file__).parent / "support" / "desktop_session.py"
 STEPS = re.findall(r"\w+", re.search(r"STEPS = \[(.*?)\]", SESSION.read_text("utf-8"), re.S)[1])
 
 
 @pytest.fixture(scope="module")
-def session(tmp_path_factory):
+def session(tmp_path_factory, local_catalogue):
     if not shutil.which("xvfb-run"):
         pytest.skip("xvfb-run is not installed")
     folder = tmp_path_factory.mktemp("desktop")
+    (folder / "catalogue.json").write_text(local_catalogue)
+    run = Runner(folder)
+    inputs = {name: jobs.job(run, name, netcdf=True)[1] for name in jobs.ALL_IDS}
+    (folder / "inputs.json").write_text(json.dumps(inputs, default=str))
     printed = desktop.launch(SESSION, folder)
     steps = folder / "steps.json"
     return json.loads(steps.read_text()) if steps.exists() else {}, printed

@@ -1,24 +1,24 @@
 """Whatever goes wrong, inputs and earlier outputs stay, and nothing is half-written."""
 
 import os
-import resource
 import shutil
 import sys
 import tempfile
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
 import rasterio
 from osgeo import gdal
-from qgis.core import QgsProcessingUtils, QgsVectorLayer
+from qgis.core import QgsProcessingUtils
 
 from support import jobs
 from support.fields import climate
 from support.files import box, read, write_index, write_nc, write_shapes, write_tif
-from support.running import Feedback
+from support.running import Feedback, disk_full_after
 from teleconnect.core import limits
+
+pytestmark = pytest.mark.usefixtures("either_gdal")
 
 
 class CancelAt(Feedback):
@@ -51,39 +51,6 @@ def test_a_cancel_at_any_stage_leaves_everything_as_it_was(run, monkeypatch, alg
             algorithm, feedback=CancelAt(check), **parameters, **targets
         )
     assert open_scratch_files() == []
-
-
-@contextmanager
-def disk_full_after(size):
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
-
-
-@pytest.mark.parametrize(
-    "output",
-    [
-        "RESIDUALS=r.tif",
-        "LOADINGS=l.tif",
-        "COMPONENTS=c.csv",
-        "CENTRES=c.gpkg",
-        "CENTRES=c.geojson",
-        "REPORT=r.html",
-    ],
-)
-def test_a_disk_that_fills_up_is_reported(run, tmp_path, output):
-    name, file = output.split("=")
-    options = {
-        "INPUT": write_tif(tmp_path / "in.tif", climate(0, 60, 18, 36), jobs.GRID),
-        name: tmp_path / file,
-    }
-    run("sata", **options)
-    with disk_full_after((tmp_path / file).stat().st_size - 300):
-        message = run.refusal("sata", **options)
-    assert "space" in message
 
 
 def test_free_space_is_checked_first_and_a_full_scratch_disk_is_reported(
@@ -176,25 +143,6 @@ def test_no_output_may_replace_an_input(run, tmp_path):
     )
 
 
-def test_an_output_can_join_a_geopackage_and_spares_an_inputs_style(run, tmp_path):
-    stack, mask = (
-        write_nc(tmp_path / "sst.nc", climate()),
-        write_shapes(tmp_path / "m.gpkg", {"a": box(-90, 90, -60, 60)}),
-    )
-    (tmp_path / "sst.qml").write_text("mine")
-    run(
-        "sata",
-        INPUT=stack,
-        COUNT=2,
-        LOADINGS=tmp_path / "sst.tif",
-        SUMMARY=f"ogr:dbname='{mask}' table=\"summary\"",
-    )
-    assert (tmp_path / "sst.qml").read_text() == "mine"
-    assert [
-        QgsVectorLayer(f"{mask}|layername={name}", name).featureCount() for name in ("m", "summary")
-    ] == [1, 2]
-
-
 def test_a_rerun_drops_the_old_files_statistics(run, tmp_path):
     options = {"INPUT": write_tif(tmp_path / "in.tif", climate()), "OUTPUT": tmp_path / "out.tif"}
     run("anomalies", PREPROCESS="none", **options)
@@ -235,11 +183,3 @@ def test_a_missing_package_is_named(run, monkeypatch, package):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, package, None)
     assert f"python3-{package}" in run.refusal("sata", outputs, **parameters)
-
-
-def test_a_later_run_spares_the_style_of_another_file_of_the_same_name(run, tmp_path):
-    stack = write_tif(tmp_path / "in.tif", climate())
-    run("sata", INPUT=stack, COUNT=1, LOADINGS=tmp_path / "result.tif")
-    style = (tmp_path / "result.qml").read_bytes()
-    run("sata", INPUT=stack, COUNT=1, CENTRES=tmp_path / "result.gpkg")
-    assert (tmp_path / "result.qml").read_bytes() == style

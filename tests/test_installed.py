@@ -1,25 +1,16 @@
-"""The ZIP in a clean profile under qgis_process, and the package from pip."""
+"""The ZIP in a clean profile under qgis_process."""
 
-import os
 import subprocess
 import sys
 import time
 
-import numpy as np
-import pytest
-from command_line import QgisProcess
-from headless import ROOT
 from numpy.testing import assert_allclose
+from osgeo import gdal
 from qgis.core import QgsRasterLayer, QgsVectorLayer
 
 from support.fields import climate
-from support.files import read, write_nc
+from support.files import read, write_nc, write_tif
 from support.running import Result
-
-
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    return QgisProcess(tmp_path_factory.mktemp("profile"))
 
 
 def test_sata_runs_and_its_files_carry_their_style(qgis, installed, tmp_path):
@@ -117,27 +108,21 @@ def test_the_plugin_loads_without_scipy_and_matplotlib(installed):
     assert done.stdout.split() == ["28"], done.stderr
 
 
-def test_pip_installs_the_core_which_works_without_qgis(tmp_path):
-    pip = [
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--no-deps",
-        "--no-index",
-        "--no-build-isolation",
-    ]
-    subprocess.run([*pip, "--target", tmp_path, ROOT], check=True)
-    example = (ROOT / "docs" / "python.md").read_text("utf-8").split("```python")[1].split("```")[0]
-    script = (
-        f"import sys\nsys.modules['qgis'] = sys.modules['osgeo'] = None\n{example}\nnp.save('out', "
-        "modes.loadings)"
-    )
-    subprocess.run(
-        [sys.executable, "-c", script],
-        cwd=tmp_path,
-        env={**os.environ, "PYTHONPATH": ""},
-        check=True,
-    )
-    assert np.abs(np.load(tmp_path / "out.npy")).max() > 0.9
+def test_lists_of_netcdf_files_keep_their_names_and_order(run, installed, tmp_path):
+    stacks = [write_nc(tmp_path / f"{name}.nc", climate(len(name))) for name in ("sst", "rain")]
+    installed.run("extendedsata", INPUTS=stacks, COUNT=2, LOADINGS=tmp_path / "l.tif")
+    run("extendedsata", INPUTS=stacks, COUNT=2, LOADINGS=tmp_path / "here.tif")
+    assert_allclose(read(tmp_path / "l_rain.tif").values, read(tmp_path / "here_rain.tif").values)
+
+
+def test_a_grib_with_padding_leaves_the_json_valid(installed, tmp_path):
+    grib, image = tmp_path / "a.grb2", write_tif(tmp_path / "a.tif", climate()[0])
+    gdal.Translate(str(grib), str(image), format="GRIB")
+    grib.write_bytes(grib.read_bytes() + bytes(100))
+    for algorithm, name in (
+        ("buildstack", "SOURCE"),
+        ("buildstack", "LAYERS"),
+        ("toprank", "INPUT"),
+    ):
+        result = installed.run(algorithm, OUTPUT=tmp_path / "o.tif", **{name: grib})
+        assert read(result["OUTPUT"]).values.shape == (1, 6, 12)

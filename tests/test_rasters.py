@@ -1,6 +1,7 @@
 """Rasters as people have them. Each must give the clean file's result, or say why it cannot."""
 
 import os
+import re
 
 import netCDF4
 import numpy as np
@@ -12,15 +13,20 @@ from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsDateTimeRange,
+    QgsMeshLayer,
     QgsRasterLayer,
     QgsRasterRange,
 )
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QDateTime
+from qgis.PyQt.QtXml import QDomDocument
 
 from support.fields import climate
 from support.files import box, months, read, write_index, write_nc, write_shapes, write_tif
 from teleconnect.gis.reader import open_raster
 from teleconnect.gis.stack import RasterSource
+
+pytestmark = pytest.mark.usefixtures("either_gdal")
 
 FIELD = climate()
 EAST = np.arange(15, 360, 30)
@@ -340,3 +346,88 @@ def test_band_names_that_only_seem_to_be_dates_give_way(run, tmp_path):
     assert out.names[22:24] == ["2001-12-19", "2002-01-01"]
     twice = write_tif(tmp_path / "b.tif", FIELD, names=sorted(months(48) * 2))
     assert "occurs twice" in run.refusal("anomalies", "OUTPUT", INPUT=twice, FIRST_DATE="2001")
+
+
+def test_a_mesh_layer_is_its_file(run, tmp_path):
+    mesh = QgsMeshLayer(str(write_nc(tmp_path / "a.nc", FIELD)), "a", "mdal")
+    assert mesh.isValid()
+    assert_array_equal(copied(run, mesh, MASK=mesh).values, FIELD)
+
+
+@pytest.fixture
+def hdf5_only():
+    """As on Windows, where the NetCDF library cannot open a path with accents."""
+    driver = gdal.GetDriverByName("netCDF")
+    drivers = [gdal.GetDriver(number) for number in range(gdal.GetDriverCount())]
+    driver.Deregister()
+    yield
+    for one in drivers:  # in their old order
+        one.Deregister()
+    for one in drivers:
+        one.Register()
+
+
+@pytest.mark.parametrize(
+    "way",
+    [way for way in SAVED_AS if re.match("packed|0 to 360$|south-up$|360|stamped|transposed", way)],
+)
+def test_the_hdf5_driver_gives_the_same_values(run, tmp_path, hdf5_only, way):
+    out = copied(run, SAVED_AS[way](tmp_path))
+    assert out.names == months(96) and out.x[0] == -165
+    assert_allclose(out.values, FIELD, atol=0.0011)
+
+
+def test_the_hdf5_driver_never_guesses_a_projection(run, tmp_path, hdf5_only):
+    with netCDF4.Dataset(path := write_nc(tmp_path / "a.nc", FIELD), "a") as file:
+        file.createVariable("crs", "i4").grid_mapping_name = "polar_stereographic"
+        for name, size in (("y", 6), ("x", 12)):
+            file.createDimension(name, size)
+            file.createVariable(name, "f8", (name,))[:] = np.arange(size)
+        file.createVariable("w", "f4", ("time", "y", "x")).grid_mapping = "crs"
+    path = f'NETCDF:"{path}":w'
+    assert "no accents" in run.refusal("anomalies", "OUTPUT", INPUT=path)
+
+
+def test_a_stack_rebuilt_while_it_is_open_has_its_new_dates(run, tmp_path, project):
+    options = {
+        "SOURCE": write_tif(tmp_path / "a.tif", FIELD, names=None),
+        "OUTPUT": tmp_path / "s.tif",
+    }
+    run("buildstack", FIRST_DATE="1981-01", **options)
+    held, shown = (QgsRasterLayer(str(tmp_path / "s.tif"), name) for name in "ab")
+    for layer in (held, project.addMapLayer(shown)):
+        layer.loadDefaultStyle()
+        layer.dataProvider().bandStatistics(1)
+    run("buildstack", FIRST_DATE="1990-01", **options)
+    assert copied(run, held).names == copied(run, shown).names == months(96)
+    if Qgis.QGIS_VERSION_INT >= 33800:
+        assert shown.temporalProperties().fixedRangePerBand()[1].begin().date().year() == 1990
+    sip.delete(held)  # which saves the old band names beside the new file
+    assert copied(run, f"{tmp_path}/./s.tif").names == months(96)
+
+
+@pytest.mark.skipif(Qgis.QGIS_VERSION_INT < 33800, reason="dates per band came with QGIS 3.38")
+@pytest.mark.parametrize("style", ["whole", "temporal only", "of version 1.0.0"])
+def test_a_style_of_ours_never_dates_a_stack(run, tmp_path, style):
+    undated = write_tif(tmp_path / "u.tif", FIELD, names=None)
+    run("buildstack", SOURCE=undated, FIRST_DATE="1950-01", OUTPUT=tmp_path / "s.tif")
+    text, document = (tmp_path / "s.qml").read_text("utf-8"), QDomDocument()
+    document.setContent(text.replace("T23:59:59", "T00:00:00") if "1.0.0" in style else text)
+    kinds = QgsRasterLayer.StyleCategory
+    for file, first in ((undated, "2001-01"), (write_nc(tmp_path / "a.nc", FIELD), "1990-01")):
+        layer = QgsRasterLayer(str(file), "a")
+        layer.importNamedStyle(
+            document, kinds.Temporal if "only" in style else kinds.AllStyleCategories
+        )
+        assert len(layer.temporalProperties().fixedRangePerBand()) == 96
+        assert copied(run, layer, FIRST_DATE="2001-01").names[0] == f"{first}-01"
+
+
+@pytest.mark.skipif(Qgis.QGIS_VERSION_INT < 33800, reason="dates per band came with QGIS 3.38")
+def test_a_files_own_dates_beat_those_set_in_qgis(run, tmp_path):
+    layer = QgsRasterLayer(str(write_tif(tmp_path / "a.tif", FIELD)), "a")
+    starts = [QDateTime.fromString(date, "yyyy-MM-dd") for date in months(96, 2001)]
+    spans = {n + 1: QgsDateTimeRange(start, start) for n, start in enumerate(starts)}
+    layer.temporalProperties().setFixedRangePerBand(spans)
+    result = run("anomalies", "OUTPUT", INPUT=layer)
+    assert read(result["OUTPUT"]).names == months(96) and "not used" in result.warnings

@@ -14,6 +14,8 @@ from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessing
 from support.files import months, read
 from teleconnect.core import companion
 
+pytestmark = pytest.mark.usefixtures("either_gdal")
+
 STORED = Path(__file__).parent / "stored" / "v1"
 
 

@@ -5,6 +5,8 @@ from numpy.testing import assert_allclose
 from support.fields import area_weights, climate
 from support.files import box, read, write_shapes, write_tif
 
+pytestmark = pytest.mark.usefixtures("either_gdal")
+
 
 def test_ties_go_north_then_west_and_nodata_is_never_ranked(run, tmp_path):
     values = np.array([[1, 5, 5], [5, 99, 0]], np.int16)

@@ -26,7 +26,13 @@ from ..gis.band_dates import STEP_KEY
 from ..gis.reader import open_raster, own_metadata
 from ..gis.stack import RasterSource, Stack
 
-_SLOW_TO_IMPORT = ("matplotlib.figure", "scipy.linalg", "scipy.special")  # for the main thread
+# For the main thread, which must neither wait for them nor meet a broken one.
+_SLOW_TO_IMPORT = (
+    "matplotlib.backends.backend_agg",
+    "matplotlib.figure",
+    "scipy.linalg",
+    "scipy.special",
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 import traceback
 from pathlib import Path
@@ -11,7 +12,16 @@ from desktop import click_map, dialog, explore, finish, install, layers, settle,
 from processing.core.ProcessingConfig import ProcessingConfig
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from qgis import utils
-from qgis.core import Qgis, QgsApplication, QgsPointXY, QgsProcessingContext, QgsProject
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsPointXY,
+    QgsProcessingContext,
+    QgsProcessingModelAlgorithm,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QAction, QDockWidget, QGraphicsView, QTextEdit
@@ -83,6 +93,48 @@ def outputs_that_vary():
         added_by("extendedsata", INPUTS=[sst, rain], COUNT=1, NAMES="a,b")["SATA loadings of b"]
         == "singlebandpseudocolor"
     )
+
+
+def run_every_dialog_with_its_defaults():
+    """Only what has no default is chosen, from NetCDF and CSV layers in the project."""
+    project, inputs = QgsProject.instance(), json.loads((HERE / "inputs.json").read_text())
+    before, opened = set(project.mapLayers()), {}
+    resources = Path(sys.modules["teleconnect"].__file__).with_name("resources")
+    shutil.copy(HERE / "catalogue.json", resources)
+
+    def chosen(value):
+        if isinstance(value, list):
+            return [chosen(item) for item in value]
+        kind = {".nc": QgsRasterLayer, ".csv": QgsVectorLayer}.get(Path(str(value)).suffix)
+        if kind and value not in opened:
+            opened[value] = project.addMapLayer(kind(value, Path(value).stem))
+        return opened.get(value, value)
+
+    for algorithm in QgsApplication.processingRegistry().providerById("teleconnect").algorithms():
+        if not isinstance(algorithm, QgsProcessingModelAlgorithm):
+            values = {
+                name: value if one.type() == "file" else chosen(value)
+                for name, value in inputs[algorithm.name()].items()
+                if (one := algorithm.parameterDefinition(name)).defaultValue() is None
+            }
+            added = added_by(algorithm.name(), **values)
+            assert added and not {*added.values()} & {"singlebandgray", "multibandcolor"}, added
+            kept = before | {layer.id() for layer in opened.values()}
+            project.removeMapLayers(list(set(project.mapLayers()) - kept))
+    project.removeMapLayers(list(set(project.mapLayers()) - before))
+
+
+def rerun_onto_open_layers():
+    before, stack = set(QgsProject.instance().mapLayers()), layers()["Synthetic SST"]
+    files = {"LOADINGS": str(HERE / "again.tif"), "COMPONENTS": str(HERE / "again.gpkg")}
+    added_by("sata", INPUT=stack, COUNT=1, **files)
+    loadings, series = (
+        next(one for one in QgsProject.instance().mapLayers().values() if file in one.source())
+        for file in files.values()
+    )
+    added_by("sata", INPUT=stack, COUNT=2, **files)
+    assert loadings.bandCount() == 2 and series.fields().names()[-2:] == ["SC1", "SC2"]
+    QgsProject.instance().removeMapLayers(list(set(QgsProject.instance().mapLayers()) - before))
 
 
 def cancel_a_run():
@@ -330,7 +382,8 @@ def leave_no_error_in_the_log():
 
 
 STEPS = [
-    install_the_zip, run_the_three_analyses, outputs_that_vary, cancel_a_run, explore_a_stack,
+    install_the_zip, run_every_dialog_with_its_defaults, run_the_three_analyses,
+    outputs_that_vary, rerun_onto_open_layers, cancel_a_run, explore_a_stack,
     explore_components, explore_a_som, explore_rules, save_and_reopen, run_the_models, run_a_batch,
     remove_layers_under_the_dock, unload_and_reload, leave_no_error_in_the_log,
 ]  # fmt: skip

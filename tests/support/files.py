@@ -75,13 +75,15 @@ def write_index(path, columns, dates=None):
     return path
 
 
-def write_shapes(path, shapes, epsg=4326):
-    """`shapes` maps names to WKT."""
+def write_shapes(path, shapes, epsg=4326, layer=None):
+    """`shapes` maps names to WKT. They join a GeoPackage that exists."""
     crs = osr.SpatialReference()
-    crs.ImportFromEPSG(epsg)
-    file = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
+    crs.SetFromUserInput(epsg if isinstance(epsg, str) else f"EPSG:{epsg}")
+    crs.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+    driver = ogr.GetDriverByName("ESRI Shapefile" if path.suffix == ".shp" else "GPKG")
+    file = driver.Open(str(path), 1) if path.exists() else driver.CreateDataSource(str(path))
     layer = file.CreateLayer(
-        path.stem, crs, ogr.CreateGeometryFromWkt([*shapes.values()][0]).GetGeometryType()
+        layer or path.stem, crs, ogr.CreateGeometryFromWkt([*shapes.values()][0]).GetGeometryType()
     )
     layer.CreateField(ogr.FieldDefn("name", ogr.OFTString))
     for name, wkt in shapes.items():

@@ -1,52 +1,50 @@
-"""One small run of every algorithm that reads a stack, with all of its outputs."""
+"""One small run of every algorithm, with all of its outputs.
+
+The list is the provider's own, so a new algorithm fails here until its inputs are offered.
+"""
 
 import numpy as np
 from qgis.core import QgsApplication
 
+from teleconnect.algorithms.provider import ALGORITHMS
+
 from .fields import climate
-from .files import write_index, write_tif
+from .files import write_index, write_nc, write_tif
 
 GRID = (-180, 10, 0, 90, 0, -10)
-IDS = [
-    "buildstack",
-    "anomalies",
-    "aggregate",
-    "regrid",
-    "correlate",
-    "toprank",
-    "profile",
-    "partialr",
-    "pointcorrelation",
-    "teleconnectivity",
-    "sata",
-    "extendedsata",
-    "eot",
-    "eof",
-    "correlationsom",
-    "somcompare",
-    "quantize",
-    "eomsap",
+ALL_IDS = [algorithm.ID for algorithm in ALGORITHMS]
+IDS = [  # those that read a stack
+    algorithm.ID
+    for algorithm in ALGORITHMS
+    if {"INPUT", "INPUTS", "LAYERS"} & {one.name() for one in algorithm().parameters()}
 ]
+_SMALL = {"ROWS": 3, "COLUMNS": 4, "CLUSTERS": 3, "EPOCHS": 4}
 
 
-def job(run, algorithm_id, stack=None, name="A", reports=True):
+def definition(algorithm_id):
+    return QgsApplication.processingRegistry().algorithmById(f"teleconnect:{algorithm_id}")
+
+
+def job(run, algorithm_id, stack=None, name="A", reports=True, netcdf=False):
     """The outputs and parameters to run it with."""
     values, folder = climate(0, 60, 18, 36, gaps=0.01), run.folder
-    stack = stack or write_tif(folder / "in.tif", values, GRID)
+    classes = np.arange(648, dtype=np.int16).reshape(1, 18, 36) % 3
+    if netcdf:
+        stack, sites = write_nc(folder / "in.nc", values), write_nc(folder / "sites.nc", classes)
+    else:
+        stack = stack or write_tif(folder / "in.tif", values, GRID)
+        sites = write_tif(folder / "sites.tif", classes, GRID, None)
     index = write_index(folder / "index.csv", {name: np.nanmean(values[:, :3], axis=(1, 2))})
-    sites = write_tif(
-        folder / "sites.tif", np.arange(648, dtype=np.int16).reshape(18, 36) % 3, GRID, None
-    )
-    small = {"ROWS": 3, "COLUMNS": 4, "CLUSTERS": 3, "EPOCHS": 4}
+    table = write_index(folder / "table.csv", {"B": np.nanmean(values[:, :2], axis=(1, 2))})
     offered = {
-        "INPUT": stack, "INPUTS": [stack], "INDEX": index, "INDICES": [index], "SITES": sites,
-        "POINT": "5,5", "CELL_SIZE": 20, "COUNT": 2, "CONFIDENCE": 30, **small,
+        "INPUT": stack, "INPUTS": [stack], "LAYERS": [stack], "SITES": sites, "POINT": "5,5",
+        "INDEX": index, "INDICES": [index], "FILE": index, "SERIES": table, "TABLE": table,
+        "TABLES": [index], "CORE_FIELD": name, "DATASET": "oni", "CELL_SIZE": 20, "COUNT": 2,
+        "CONFIDENCE": 30, **_SMALL,
     }  # fmt: skip
     if algorithm_id == "somcompare":
-        offered["SOM"] = run("correlationsom", "SOM", INPUT=stack, **small)["SOM"]
-    if algorithm_id == "buildstack":
-        offered["LAYERS"] = [stack]
-    algorithm = QgsApplication.processingRegistry().algorithmById(f"teleconnect:{algorithm_id}")
+        offered["SOM"] = run("correlationsom", "SOM", INPUT=stack, **_SMALL)["SOM"]
+    algorithm = definition(algorithm_id)
     outputs = [one.name() for one in algorithm.destinationParameterDefinitions()]
     wanted = " ".join(output for output in outputs if reports or output != "REPORT")
     return wanted, {

@@ -1,6 +1,8 @@
 """Running algorithms inside this process, as Processing does."""
 
 import csv
+import resource
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,7 @@ from qgis.core import (
 )
 
 _SUFFIXES = {"rasterDestination": ".tif", "sink": ".csv"}
-_FILES = {"REPORT": ".html", "SOM": ".som"}
+_FILES = {"REPORT": ".html", "SOM": ".som", "OUTPUT": ".csv"}
 
 
 class Feedback(QgsProcessingFeedback):
@@ -46,10 +48,24 @@ class Result(dict):
         return np.column_stack([self.column(name, c) for c in list(self.rows(name)[0])[1:]])
 
 
+def suffix(algorithm, output):
+    return _SUFFIXES.get(algorithm.parameterDefinition(output).type()) or _FILES[output]
+
+
 def _plain(value):
     if isinstance(value, list):
         return [_plain(item) for item in value]
     return str(value) if isinstance(value, Path) else value
+
+
+@contextmanager
+def disk_full_after(size):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 class Runner:
@@ -61,8 +77,8 @@ class Runner:
         algorithm = registry.createAlgorithmById(f"teleconnect:{algorithm_id}")
         self._runs += 1
         for name in outputs.split():
-            suffix = _SUFFIXES.get(algorithm.parameterDefinition(name).type()) or _FILES[name]
-            parameters[name] = self.folder / f"{algorithm_id}{self._runs}_{name.lower()}{suffix}"
+            file = f"{algorithm_id}{self._runs}_{name.lower()}{suffix(algorithm, name)}"
+            parameters[name] = self.folder / file
         parameters = {name: _plain(value) for name, value in parameters.items()}
         self.context, feedback = QgsProcessingContext(), feedback or Feedback()
         self.context.setProject(QgsProject.instance())
@@ -73,11 +89,11 @@ class Runner:
         result.log, result.warnings = "\n".join(feedback.lines), "\n".join(feedback.warnings)
         return result
 
-    def refusal(self, algorithm_id, outputs="", **parameters):
+    def refusal(self, algorithm_id, outputs="", feedback=None, **parameters):
         """The message of a run that must fail cleanly and leave the folder as it was."""
         before = self.contents()
         with pytest.raises(QgsProcessingException) as caught:
-            self(algorithm_id, outputs, **parameters)
+            self(algorithm_id, outputs, feedback, **parameters)
         assert "Traceback" not in str(caught.value), str(caught.value)
         assert self.contents() == before
         return str(caught.value)
