@@ -18,7 +18,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..algorithms.base import as_messages
+from ..algorithms.messages import as_messages
 from ..algorithms.provider import ID
 from ..gis.shapes import Place
 from .canvas import Overlay

@@ -12,8 +12,8 @@ import numpy as np
 from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsProject, QgsRasterLayer, QgsTask
 
 from ..algorithms import settings
-from ..algorithms.base import as_messages
 from ..algorithms.layers import raster_source
+from ..algorithms.messages import as_messages
 from ..algorithms.outputs import COMPANION_KEY, RUN_KEY
 from ..algorithms.styles import RUN_PROPERTY
 from ..core import companion
