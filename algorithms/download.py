@@ -1,19 +1,24 @@
 from __future__ import annotations
 
 import json
-import os
 import shutil
 import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsProcessingUtils
 
+from ..core.errors import Cancelled, TeleconnectError
+from ..core.progress import Progress
 from ..core.tables import by_year
+from ..core.tables.index import IndexTable
 from ..core.tables.reading import read_index
+from ..core.timeline import Timeline
 from ..gis.field import Area
+from ..gis.reader import open_raster
 from ..gis.stack import RasterSource
 from . import common, settings
 from . import parameters as p
@@ -21,13 +26,20 @@ from .base import Algorithm
 from .destinations import RASTER_SUFFIXES
 from .features import Features
 from .job import Job
-from .transfer import failed, fetch
+from .transfer import CUT_OFF, failed, fetch
 
 Entry = dict[str, str]
+DEFAULT = "ersst"
 
 
 def catalogue() -> dict[str, Entry]:
+    """Scripts may give a dataset by its number, so a new one goes at the end."""
     return dict(json.loads((settings.RESOURCES / "catalogue.json").read_text("utf-8")))
+
+
+def _described(key: str, entry: Entry) -> str:
+    frozen = f" Frozen: {entry['frozen']}." if "frozen" in entry else ""
+    return f"{key}: {entry['title']} ({entry['about']}).{frozen}"
 
 
 class Download(Algorithm):
@@ -36,15 +48,18 @@ class Download(Algorithm):
         "Downloads a public field as a ready stack, or a climate index as an index table. Please "
         "credit the producer, whom the log names."
     )
-
     METHOD = "\n".join(
-        f"{key}: {one['title']} ({one['about']})." for key, one in catalogue().items()
+        _described(*item) for item in sorted(catalogue().items(), key=lambda i: i[0] != DEFAULT)
     )
 
     def parameters(self) -> list[p.Parameter]:
         return [
             p.choice(
-                "DATASET", "Dataset", "One of those that the description lists.", list(catalogue())
+                "DATASET",
+                "Dataset",
+                "One of those that the description lists.",
+                list(catalogue()),
+                DEFAULT,
             ),
             *p.advanced(*common.bounds()),
             p.file_output(
@@ -62,38 +77,59 @@ class Download(Algorithm):
 
     def perform(self, job: Job) -> None:
         entry = catalogue()[job["DATASET"]]
-        (self._field if "variable" in entry else self._index)(job, entry)
-        job.progress.log(f"Credit: {entry['credit']}.")
-
-    def _index(self, job: Job, entry: Entry) -> None:
-        text = fetch(entry["url"], job.feedback, job.progress).decode("utf-8-sig", "replace")
-        if not by_year.is_whole(text):
-            raise failed(entry["url"], "the transfer was cut off")
-        table = read_index(text, entry["title"], progress=job.progress).trimmed()
-        table = table.take(table.timeline.select(job["START"], job["END"]))
-        job.progress.log(f"{entry['title']}: {table.timeline.describe()}.")
-        job.outputs.table("OUTPUT", Features.of_index(table), entry["title"])
-
-    def _field(self, job: Job, entry: Entry) -> None:
-        job.outputs.metadata.update(CREDIT=entry["credit"], SOURCE=entry["url"])
-        folder, sources = tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder()), {}
+        if "frozen" in entry:
+            job.progress.warn(f"{entry['title']} is no longer updated: {entry['frozen']}.")
+        folder = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder()))
         try:
-            for key, span in (("url", (0, 0.8)), ("mask_url", (0.8, 0.85))):
-                if key in entry:
-                    path = os.path.join(folder, f"{key}.nc")
-                    Path(path).write_bytes(
-                        fetch(entry[key], job.feedback, job.progress.part(*span))
-                    )
-                    sources[key] = RasterSource(path, entry["title"])
-            _convert(
-                job, replace(sources["url"], variable=entry["variable"]), sources.get("mask_url")
-            )
+            (_field if "variable" in entry else _index)(job, entry, folder)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+        job.progress.log(f"Credit: {entry['credit']}.")
 
 
-def _convert(job: Job, source: RasterSource, mask: RasterSource | None) -> None:
-    stack = job.stack(source)
-    common.write_stack(
-        job, stack, job.progress.part(0.85, 1), Area(mask).keep(stack.grid, stack.name)
-    )
+def _index(job: Job, entry: Entry, folder: Path) -> None:
+    path = folder / "index.txt"
+    end_marked = fetch(entry["url"], path, job.progress.part(0, 0.8))
+    text = path.read_text("utf-8-sig", "replace")
+    # A last line with no line end is suspect only if the server marked no end.
+    if not by_year.is_whole(text + "\n" if end_marked else text):
+        raise failed(entry["url"], CUT_OFF)
+    table = _table(text, entry, job.progress)
+    _warn_if_stale(entry, table.timeline, job.progress)
+    table = table.take(table.timeline.select(job["START"], job["END"]))
+    job.progress.log(f"{entry['title']}: {table.timeline.describe()}.")
+    job.outputs.table("OUTPUT", Features.of_index(table), entry["title"])
+
+
+def _table(text: str, entry: Entry, progress: Progress) -> IndexTable:
+    """The index alone, where its file also holds forecasts or other series."""
+    try:
+        table = read_index(text, entry["title"], progress=progress)
+        if "column" in entry:
+            table = replace(table.pick([entry["column"]]), names=[entry["title"]])
+    except Cancelled:
+        raise
+    except TeleconnectError as error:  # its remedy is for a file that the user can edit
+        raise failed(entry["url"], "it is incomplete, or its layout has changed") from error
+    return table.trimmed()
+
+
+def _field(job: Job, entry: Entry, folder: Path) -> None:
+    job.outputs.metadata.update(CREDIT=entry["credit"], SOURCE=entry["url"])
+    sources = {}
+    for key, span in (("url", (0, 0.8)), ("mask_url", (0.8, 0.85))):
+        if key in entry:
+            fetch(entry[key], folder / f"{key}.nc", job.progress.part(*span))
+            sources[key] = RasterSource(str(folder / f"{key}.nc"), entry["title"])
+    stack = open_raster(replace(sources["url"], variable=entry["variable"]))
+    _warn_if_stale(entry, stack.timeline, job.progress)
+    stack = job.adopt(stack)
+    keep = Area(sources.get("mask_url")).keep(stack.grid, stack.name)
+    common.write_stack(job, stack, job.progress.part(0.85, 1), keep)
+
+
+def _warn_if_stale(entry: Entry, timeline: Timeline, progress: Progress) -> None:
+    """A producer may stop at any time, and the catalogue would not know."""
+    last = timeline.labels[-1][:7]
+    if "frozen" not in entry and timeline.dated and int(last[:4]) < date.today().year - 1:
+        progress.warn(f"{entry['title']} ends in {last}, so it may no longer be updated.")
