@@ -2,13 +2,47 @@
 
 from __future__ import annotations
 
+import sys
+import textwrap
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import PurePath
 
 from qgis.core import QgsProcessingException
 
 from ..core.errors import TeleconnectError
+
+_PACKAGES = ("scipy", "matplotlib")
+
+
+def _unusable_package(error: Exception) -> str:
+    """The package whose import raised the error, if one did.
+
+    A broken build raises any kind of error, and seldom names its package, so the traceback tells.
+    """
+    importing = isinstance(error, ImportError)
+    names = [
+        str(frame.f_globals.get("__name__"))
+        for frame, _ in traceback.walk_tb(error.__traceback__)
+        if importing or frame.f_code.co_name == "<module>"
+    ]
+    if isinstance(error, ImportError):
+        names += [error.name or "", *PurePath(error.path or "").parts]
+    return next((top for name in names if (top := name.split(".")[0]) in _PACKAGES), "")
+
+
+def _package_remedy(package: str) -> str:
+    if sys.platform == "darwin":  # the bundle is signed, and some have no pip
+        return (
+            "Some QGIS builds for macOS lack it or hold a broken copy. Install the newest QGIS "
+            f"from qgis.org, or else conda-forge's qgis and {package}, and restart QGIS."
+        )
+    installer = "OSGeo4W Setup" if sys.platform == "win32" else "the package manager"
+    return (
+        f"Install or reinstall python3-{package} with {installer}, remove any copy of it or of "
+        "numpy that pip added, and restart QGIS."
+    )
 
 
 def _message(error: Exception) -> str:
@@ -20,16 +54,16 @@ def _message(error: Exception) -> str:
             "The computer ran out of memory. Lower the memory budget in Settings > Options > "
             "Processing > Providers > Teleconnect, or use a smaller area."
         )
+    if package := _unusable_package(error):
+        cause = textwrap.shorten(str(error), 400, placeholder=" …")
+        return (
+            f"This needs the Python package {package}, which cannot be loaded ({cause}). "
+            f"{_package_remedy(package)}"
+        )
     if isinstance(error, OSError):
         return (
             f"A file cannot be read or written ({error}). Check the path, your permissions and the "
             "disk's free space."
-        )
-    package = str(error.name).split(".")[0] if isinstance(error, ModuleNotFoundError) else ""
-    if package in ("scipy", "matplotlib"):
-        return (
-            f"This needs the Python package {package}. Install python3-{package} with OSGeo4W "
-            "Setup on Windows or with the package manager on Linux, and restart QGIS."
         )
     return ""
 
