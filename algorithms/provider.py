@@ -34,6 +34,7 @@ from .toprank import TopRank
 
 ID, NAME = "teleconnect", "Teleconnect"
 MODELS = settings.RESOURCES / "models"
+_RASTER_DRIVER = "GTiff"
 # The reference follows this order.
 ALGORITHMS = (
     SampleData,
@@ -82,6 +83,10 @@ class Provider(QgsProcessingProvider):
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return [suffix[1:] for suffix in RASTER_SUFFIXES]
 
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        """QGIS 4 asks this, and defaultRasterFileFormat, in place of the extensions."""
+        return [(_RASTER_DRIVER, suffix[1:]) for suffix in RASTER_SUFFIXES]
+
     def supportedOutputVectorLayerExtensions(self) -> list[str]:
         return [suffix[1:] for suffix in SHAPE_SUFFIXES]
 
@@ -93,6 +98,9 @@ class Provider(QgsProcessingProvider):
 
     def defaultRasterFileExtension(self) -> str:
         return "tif"
+
+    def defaultRasterFileFormat(self) -> str:
+        return _RASTER_DRIVER
 
     def loadAlgorithms(self) -> None:
         for algorithm in ALGORITHMS:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
-from qgis.gui import QgisInterface
+from qgis.gui import QgisInterface, QgsModelDesignerDialog
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
@@ -47,13 +47,12 @@ class Desktop:
             self.dock.openedStateChanged.connect(self.action.setChecked)
         self.dock.setUserVisible(shown)
 
-    def open_model(self, algorithm_id: str, *_: object) -> Any:
+    @staticmethod
+    def open_model(algorithm_id: str, *_: object) -> Any:
         """A copy, so that saving it never overwrites the plugin's own."""
-        from processing.modeler.ModelerDialog import ModelerDialog
-
         model = QgsApplication.processingRegistry().createAlgorithmById(algorithm_id)
         model.setSourceFilePath("")
-        dialog = ModelerDialog.create(model)
+        dialog = _designer(model)
         dialog.show()
         return dialog
 
@@ -66,6 +65,17 @@ class Desktop:
         self._iface.rasterMenu().removeAction(self._menu.menuAction())
         sip.delete(self._menu)
         _remove_settings()
+
+
+def _designer(model: QgsProcessingModelAlgorithm) -> Any:
+    try:  # first, since QgsModelDesignerDialog is abstract until QGIS 4 completes it
+        from processing.modeler.ModelerDialog import ModelerDialog
+    except ImportError:
+        dialog = QgsModelDesignerDialog()
+        sip.transferto(dialog, None)  # it deletes itself on closing; Python must not do so sooner
+        dialog.setModel(model)
+        return dialog
+    return ModelerDialog.create(model)
 
 
 def _add_settings(icon: QIcon) -> None:
