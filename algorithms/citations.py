@@ -2,27 +2,29 @@
 
 SATA = (
     "He, J. and Eastman, J. R. (2020). A sequential autoencoder for teleconnection analysis. "
-    "Remote Sensing 12(5), 851."
+    "Remote Sensing 12(5), 851. doi:10.3390/rs12050851"
 )
 SOM = (
     "Hunt, F. K., Hirschi, J. J.-M., Sinha, B., Oliver, K. and Wells, N. (2013). Combining point "
     "correlation maps with self-organising maps to compare observed and simulated atmospheric "
-    "teleconnection patterns. Tellus A 65, 20822."
+    "teleconnection patterns. Tellus A 65, 20822. doi:10.3402/tellusa.v65i0.20822"
 )
 EOMSAP = (
     "Xue, C. and Liao, X. (2017). Novel algorithm for mining ENSO-oriented marine spatial "
     "association patterns from raster-formatted datasets. ISPRS International Journal of "
-    "Geo-Information 6(5), 139."
+    "Geo-Information 6(5), 139. doi:10.3390/ijgi6050139"
 )
 EOT = (
     "van den Dool, H. M., Saha, S. and Johansson, Å. (2000). Empirical orthogonal teleconnections. "
-    "Journal of Climate 13, 1421-1435."
+    "Journal of Climate 13, 1421-1435. doi:10.1175/1520-0442(2000)013<1421:EOT>2.0.CO;2"
 )
 EOF = (
     "North, G. R., Bell, T. L., Cahalan, R. F. and Moeng, F. J. (1982). Sampling errors in the "
-    "estimation of empirical orthogonal functions. Monthly Weather Review 110, 699-706."
+    "estimation of empirical orthogonal functions. Monthly Weather Review 110, 699-706. "
+    "doi:10.1175/1520-0493(1982)110<0699:SEITEO>2.0.CO;2"
 )
 TELECONNECTIVITY = (
     "Wallace, J. M. and Gutzler, D. S. (1981). Teleconnections in the geopotential height field "
-    "during the Northern Hemisphere winter. Monthly Weather Review 109, 784-812."
+    "during the Northern Hemisphere winter. Monthly Weather Review 109, 784-812. "
+    "doi:10.1175/1520-0493(1981)109<0784:TITGHF>2.0.CO;2"
 )
