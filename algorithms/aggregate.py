@@ -6,6 +6,7 @@ from . import common, styles
 from . import parameters as p
 from .base import Algorithm
 from .job import Job
+from .streams import write_stream
 
 
 class Aggregate(Algorithm):
@@ -54,12 +55,13 @@ class Aggregate(Algorithm):
         keep = common.chosen_area(job).keep(stack.grid, stack.name, job.progress)
         blocks = stack.blocks(job.workspace, keep, job.progress)
         units = "" if job["STATISTIC"] == "sum" else stack.units
-        job.outputs.blocks(
+        plan = RasterPlan(
+            stack.grid, timeline=summary.timeline, dtype=stack.reader.dtype, units=units
+        )
+        write_stream(
+            job,
             "OUTPUT",
-            RasterPlan(
-                stack.grid, timeline=summary.timeline, dtype=stack.reader.dtype, units=units
-            ),
+            (plan, styles.sequential(), f"{stack.name} {job['STATISTIC']} by {job['PERIOD']}"),
             ((cells, summary.apply(values)) for cells, values in blocks),
-            styles.sequential(),
-            f"{stack.name} {job['STATISTIC']} by {job['PERIOD']}",
+            with_units=True,
         )

@@ -7,6 +7,7 @@ from . import citations, common, styles
 from . import parameters as p
 from .base import Algorithm
 from .job import Job
+from .streams import write_streams
 
 
 class Anomalies(Algorithm):
@@ -49,7 +50,8 @@ class Anomalies(Algorithm):
         plan = RasterPlan(field.grid, timeline=prepared.timeline.take(shown), units=field.units)
         normals = RasterPlan(field.grid, _season_names(prepared), units=field.stack.units)
         style = styles.sequential() if as_given else styles.diverging()
-        job.outputs.streams(
+        write_streams(
+            job,
             {
                 "OUTPUT": (
                     plan,
@@ -62,6 +64,7 @@ class Anomalies(Algorithm):
                 (b.cells, {"OUTPUT": b.values[rows], "CLIMATOLOGY": means})
                 for b, means in prepared.with_climatology()
             ),
+            with_units=("OUTPUT", "CLIMATOLOGY"),
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.eomsap.events import classify
+from ..core.fills import BEYOND
 from . import association_parameters, citations, common
 from . import parameters as p
 from .base import Algorithm
@@ -31,7 +32,7 @@ class ClassifyEvents(Algorithm):
                 "ONI.",
                 None,
                 0,
-                1e9,
+                BEYOND,
             ),
             *p.advanced(*common.bounds()),
             *association_parameters.event_names(),

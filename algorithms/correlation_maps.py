@@ -16,6 +16,7 @@ from ..reports import colours
 from . import parameters as p
 from . import styles
 from .job import Job
+from .streams import write_streams
 
 
 def r_output() -> p.Parameter:
@@ -48,7 +49,8 @@ def write_correlations(job: Job, field: Field, index: IndexTable) -> None:
 
     plan, pair = RasterPlan(field.grid, index.names), f"{field.name} with {index.title}"
     residuals = RasterPlan(field.grid, timeline=prepared.timeline, units=field.units)
-    outputs.streams(
+    write_streams(
+        job,
         {
             "R": (plan, styles.diverging(1), f"r of {pair}"),
             "R2": (plan, styles.sequential((0, 1)), f"r² of {pair}"),
@@ -58,6 +60,7 @@ def write_correlations(job: Job, field: Field, index: IndexTable) -> None:
             "RESIDUALS": (residuals, styles.diverging(), f"Residuals of {pair}"),
         },
         maps(),
+        with_units=("SLOPE", "INTERCEPT", "RESIDUALS"),
     )
     if outputs.wants("SIGNIFICANT"):
         by_series = (

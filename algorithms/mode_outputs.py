@@ -19,6 +19,7 @@ from . import parameters as p
 from . import styles
 from .features import Features, point_wkb
 from .job import Job
+from .streams import write_stream
 
 
 def count() -> p.Parameter:
@@ -139,9 +140,8 @@ def _write_rasters(job: Job, found: Findings, start: float) -> None:
         out.maps(loadings, plan, modes.loadings[:, span], series.cells, styles.diverging(1), title)
         plan = RasterPlan(grid, timeline=series.timeline, units=one.field.units)
         blocks = residual_blocks(series, modes.basis, job.progress.part(start, start + 0.05))
-        out.blocks(
-            residuals, plan, blocks, styles.diverging(), f"{found.method} residuals of {name}"
-        )
+        title = f"{found.method} residuals of {name}"
+        write_stream(job, residuals, (plan, styles.diverging(), title), blocks, with_units=True)
         written.append(loadings)
     out.results["ALL_LOADINGS"] = out.paths(written)
     if found.response:

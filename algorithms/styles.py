@@ -54,10 +54,14 @@ def ramp(palette: Sequence[str], low: float, high: float) -> QgsRasterRenderer:
     gradient = QgsGradientColorRamp(QColor(palette[0]), QColor(palette[-1]), False, stops[1:-1])
     function = QgsColorRampShader(low, high, gradient)
     values = [low + place * (high - low) for place in places]
+    ends = values
+    if not 1e-36 < high - low < 1e38:  # QGIS interpolates in float32, and would draw all black
+        function.setColorRampType(QgsColorRampShader.Type.Discrete)
+        ends = [(a + b) / 2 for a, b in zip(values, values[1:])] + [np.inf]
     function.setColorRampItemList(
         [
-            QgsColorRampShader.ColorRampItem(v, QColor(c), f"{v:.4g}")
-            for v, c in zip(values, palette)
+            QgsColorRampShader.ColorRampItem(end, QColor(colour), f"{value:.4g}")
+            for end, value, colour in zip(ends, values, palette)
         ]
     )
     shader = QgsRasterShader(low, high)
@@ -85,9 +89,8 @@ def diverging(limit: float | None = None) -> RasterStyle:
 def sequential(limits: tuple[float, float] | None = None, reverse: bool = False) -> RasterStyle:
     def style(sample: np.ndarray) -> QgsRasterRenderer:
         low, high = limits or (np.percentile(sample, (1, 99)).tolist() if len(sample) else (0, 1))
-        return ramp(
-            colours.SEQUENTIAL[:: -1 if reverse else 1], low, high if high > low else low + 1
-        )
+        high = high if high > low else low + (abs(low) or 1)
+        return ramp(colours.SEQUENTIAL[:: -1 if reverse else 1], low, high)
 
     return style
 

@@ -45,7 +45,7 @@ class ReadyStack:
 
     def correlation_map(self, column: int) -> np.ndarray:
         """As `pointcorrelation` gives it: on the dates that both cells have."""
-        series, base = self.series, self.history(column)[1]
+        series, base = self.series, self.history(column)[1] / self.series.scales[column]
         whole, unit = not np.isnan(base).any(), (base * self._scale[column]).astype(np.float32)
         r = np.empty(len(series.cells), np.float32)
         for span, part in zip(series.spans, series.parts):

@@ -101,4 +101,6 @@ def residual_blocks(
     """The series with the components regressed out, NaN in its gaps."""
     for (span, values), part in zip(series.blocks(progress), series.parts):
         residuals, gaps = without(basis, values), part.gap_mask(series.dates)
+        if (series.scales[span] != 1).any():
+            residuals = residuals * series.scales[span]
         yield series.cells[span], residuals if gaps is None else np.where(gaps, np.nan, residuals)

@@ -99,7 +99,7 @@ def _phase_mean(
     series: Series, centres: Centres, basis: np.ndarray, progress: Progress
 ) -> np.ndarray:
     weights = series.weights[centres.columns]
-    factors = centres.phase * weights / weights.sum()
+    factors = centres.phase * weights / weights.sum() * series.scales[centres.columns]
     mean = np.zeros(series.dates)
     for span, values in series.columns(centres.columns, progress):
         mean += product(factors[span], values.T)

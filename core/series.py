@@ -16,6 +16,8 @@ from .progress import SILENT, Progress
 from .timeline import Timeline
 from .workspace import Kept, Workspace
 
+_MOST_BITS = 30  # columns between 1e-9 and 1e9 long are stored as they are
+
 
 @dataclass(frozen=True)
 class Part:
@@ -35,13 +37,15 @@ class Part:
 class Series:
     """X, (dates, columns), in blocks.
 
-    Per column: `cells` is its number in the flattened grid, `weights` its area or 1, and `squares`
-    its sum of squares.
+    Per column: `cells` is its number in the flattened grid, and `weights` its area or 1. It is
+    stored divided by its `scales`, which is 1 unless float32 could not hold its products. `squares`
+    is its sum of squares as stored, and only `column` gives values in the field's own units.
     """
 
     timeline: Timeline
     cells: np.ndarray
     weights: np.ndarray
+    scales: np.ndarray
     squares: np.ndarray
     parts: Sequence[Part]
     workspace: Workspace
@@ -55,15 +59,26 @@ class Series:
         weights: np.ndarray | None = None,
     ) -> Series:
         """Store prepared blocks. `weights` has a value for every cell of the grid."""
-        cells, squares, parts = [], [], []
+        cells, scales, squares, parts = [], [], [], []
         for block in blocks:
             gaps = None if block.gaps is None else workspace.keep(np.packbits(block.gaps, axis=0))
-            parts.append(Part(len(block.cells), workspace.keep_single(block.values), gaps))
+            scale = _scales(block.squares)
+            values = block.values if (scale == 1).all() else block.values / scale
+            parts.append(Part(len(block.cells), workspace.keep_single(values), gaps))
             cells.append(block.cells)
-            squares.append(block.squares)
+            scales.append(scale)
+            squares.append(block.squares / scale**2)
         kept = np.concatenate(cells)
         chosen = np.ones(len(kept)) if weights is None else weights[kept].astype(np.float64)
-        return cls(timeline, kept, chosen, np.concatenate(squares), parts, workspace)
+        return cls(
+            timeline,
+            kept,
+            chosen,
+            np.concatenate(scales),
+            np.concatenate(squares),
+            parts,
+            workspace,
+        )
 
     @classmethod
     def from_array(
@@ -93,6 +108,7 @@ class Series:
             fields[0].timeline,
             np.concatenate([field.cells for field in fields]),
             np.concatenate([field.weights / field.weights.sum() for field in fields]),
+            np.concatenate([field.scales for field in fields]),
             np.concatenate([field.squares for field in fields]),
             [part for field in fields for part in field.parts],
             fields[0].workspace,
@@ -109,8 +125,9 @@ class Series:
 
     @cached_property
     def shares(self) -> np.ndarray:
-        """The weights, scaled so that the field's variance is 1, which float32 always holds."""
-        return self.weights / (self.weights * self.squares).sum()
+        """Weights for the stored columns that make the field's variance 1, which float32 holds."""
+        weights = self.weights * self.scales**2
+        return weights / (weights * self.squares).sum()
 
     def blocks(self, progress: Progress = SILENT) -> Iterator[tuple[slice, np.ndarray]]:
         for span, part in zip(self.spans, progress.each(self.parts)):
@@ -147,4 +164,10 @@ class Series:
                 yield slice(first, last), values.astype(np.float64)
 
     def column(self, column: int) -> np.ndarray:
-        return next(self.columns(np.array([column])))[1][:, 0]
+        return next(self.columns(np.array([column])))[1][:, 0] * self.scales[column]
+
+
+def _scales(squares: np.ndarray) -> np.ndarray:
+    """Powers of two, since dividing by them changes no digit."""
+    exponents = np.frexp(squares)[1] // 2
+    return np.ldexp(1.0, np.where(np.abs(exponents) > _MOST_BITS, exponents, 0))

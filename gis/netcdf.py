@@ -149,9 +149,9 @@ class _NetcdfBands:
         """In stored units. Files give it in those or in physical ones, or keep a stale one."""
         ends = as_sequence(facts.get("valid_range"))
         if len(ends) != 2:
-            ends = (facts.get("valid_min", -1e19), facts.get("valid_max", 1e19))
+            ends = (facts.get("valid_min", -np.inf), facts.get("valid_max", np.inf))
         bounds = [end for end in ends if isinstance(end, (int, float))]
-        if len(bounds) != 2 or bounds == [-1e19, 1e19]:
+        if len(bounds) != 2 or bounds == [-np.inf, np.inf]:
             return None
         axes, packing = self._axes, self._packing
         dates = 1 if axes.time is None else axes.sizes[axes.time]
@@ -165,7 +165,7 @@ class _NetcdfBands:
         if sample.dtype.kind != "f":
             physical = [physical[0] - 0.5, physical[1] + 0.5]
         readings = [bounds, physical]
-        in_physical = any(isinstance(end, float) and abs(end) < 1e19 for end in bounds)
+        in_physical = any(isinstance(end, float) and abs(end) < np.inf for end in bounds)
         for low, high in reversed(readings) if in_physical else readings:
             outside = int(((values < low) | (values > high)).sum())
             if outside <= _MOST_CODES and 2 * outside <= len(values):

@@ -9,8 +9,8 @@ import numpy as np
 from osgeo import gdal
 
 from ..core.errors import TeleconnectError
+from ..core.fills import HUGE, are_fills
 
-_FILL = 1e19  # fills such as 1e20, 9.97e36 and -3.4e38 are often left undeclared
 UNDECLARED_CODE = -9999.0
 
 
@@ -40,9 +40,11 @@ class Packing:
             codes = np.array(self.codes).astype(stored.dtype if stored.dtype.kind == "f" else float)
         for code in codes[(codes >= low) & (codes <= high)]:
             np.copyto(values, np.nan, where=values == code)
-        least, most = self.valid or (-_FILL, _FILL)
+        least, most = self.valid or (-np.inf, np.inf)
         if low < least or high > most:
             np.copyto(values, np.nan, where=(values < least) | (values > most))
+        if low < -HUGE or high > HUGE:
+            np.copyto(values, np.nan, where=are_fills(values))
         if self.packed:
             values *= self.scale
             values += self.offset

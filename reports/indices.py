@@ -175,7 +175,8 @@ def events_figure(page: Page, timeline: Timeline, events: Events, names: Mapping
         )
         axes.axhline(bound, color="#777777", linewidth=0.5, linestyle="--")
     reach = (np.nanmin([*events.values, events.low]), np.nanmax([*events.values, events.high]))
-    axes.set_ylim(reach[0] - 0.05 * np.ptp(reach) - 1e-12, reach[1] + 0.05 * np.ptp(reach))
+    margin = 0.05 * (np.ptp(reach) or abs(reach[0]) or 1)
+    axes.set_ylim(reach[0] - margin, reach[1] + margin)
     legend(axes, [Patch(color=shades[level], label=plain(names[level])) for level in shades])
     page.figure(
         figure,

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import TeleconnectError
+from ..fills import HUGE, are_fills
 
 _BLANKS = {"", "na", "n/a", "#n/a", "n.a.", "nan", "-nan", "null", "none", "missing", "nd", "m"}
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?", re.ASCII)
@@ -18,7 +19,7 @@ _NEGATIVE = re.compile(r"^\(([\d., ]+)\)$|^([\d., ]+)-$")
 _NINES = (99.9, 99.99, 99.999, 999, 999.9, 999.99, 999.999, 9999, 9999.9, 9999.99, 99999, 999999)
 _CODES = (-99, -32767, -32768, *_NINES, *(-code for code in _NINES))
 _SMALL_CODES = (-9.9, -9.99, -9.999, 9.99, 9.999, 99)  # near enough to data to need repeating
-_FILL = 1e19
+_FAR = 1e6  # a jump in size that no series makes
 
 
 def _plain(text: str) -> str:
@@ -89,6 +90,16 @@ def decimal_mark(columns: Sequence[Sequence[str]], lines: Sequence[int]) -> str:
     return "," if votes[","] > votes["."] else "."
 
 
+def _huge_codes(values: np.ndarray) -> np.ndarray:
+    """Customary fills, and up to three other huge sizes that stand far above all the rest."""
+    found = are_fills(values)
+    if np.abs(values).max(initial=0) > HUGE:
+        sizes = np.unique(np.abs(values[~found & (values != 0) & ~np.isin(values, _CODES)]))[-4:]
+        apart = sizes[1:][sizes[1:] > np.maximum(_FAR * sizes[:-1], HUGE)]
+        found |= np.abs(values) >= apart.min(initial=np.inf)
+    return found
+
+
 def missing_codes(values: np.ndarray) -> list[float]:
     """The customary codes (-99.9, -9999 and so on) that cannot be data in this series.
 
@@ -96,18 +107,18 @@ def missing_codes(values: np.ndarray) -> list[float]:
     more common than they are.
     """
     present = values[~np.isnan(values)]
-    suspect = np.isin(present, _CODES + _SMALL_CODES) | (np.abs(present) > _FILL)
+    suspect = np.isin(present, _CODES + _SMALL_CODES) | _huge_codes(present)
     others = present[~suspect]
     if not suspect.any() or not len(others):
         return np.unique(present[suspect]).tolist()
     margin = 0.25 * np.ptp(others)
     low = max(others.min() - margin, 0) if others.min() >= 0 else others.min() - margin
     usual = max(int(np.unique(others, return_counts=True)[1].max()), 2)
-    codes = []
+    typical, codes = np.median(np.abs(others)), []
     for code, count in zip(*np.unique(present[suspect], return_counts=True)):
-        outside = not low <= code <= others.max() + margin
+        outside = not low <= code <= others.max() + margin or abs(code) * _FAR**2 < typical
         if code in _SMALL_CODES:
-            far = abs(code) > 2.5 * np.abs(others).max()
+            far = not typical / _FAR**2 < abs(code) <= 2.5 * np.abs(others).max()
             missing = outside and (count > 1 or far)
         else:
             missing = outside or count > 2 * usual
