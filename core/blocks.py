@@ -6,6 +6,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import starmap
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from .linalg import column_squares, ratio
 
 T = TypeVar("T")
 BLOCK_VALUES = 2**20  # a block stays near the processor's cache
+RUN_VALUES = 2**18  # for results of which several copies are alive at once
 _THREADS = min(os.cpu_count() or 1, 3)  # more would only wait for memory
 RawBlock = tuple[np.ndarray, np.ndarray]  # rising cell numbers; values (dates, cells), NaN in gaps
 
@@ -37,6 +39,10 @@ class Block(NamedTuple):
     def rows(self, rows: np.ndarray) -> Block:
         return Block(self.cells, self.values[rows], None if self.gaps is None else self.gaps[rows])
 
+    def columns(self, span: slice) -> Block:
+        gaps = None if self.gaps is None else self.gaps[:, span]
+        return Block(self.cells[span], self.values[:, span], gaps)
+
 
 class Centred(NamedTuple):
     """As `Block`, less each cell's mean and with zero in the gaps; and the sums of squares."""
@@ -51,6 +57,12 @@ def block_width(dates: int) -> int:
     return max(BLOCK_VALUES // dates, 32)
 
 
+def runs(count: int, each: int, values: int | None = None) -> list[slice]:
+    """`count` items of `each` values, in runs of at most `values`."""
+    step = max((values or RUN_VALUES) // max(each, 1), 1)
+    return [slice(first, min(first + step, count)) for first in range(0, count, step)]
+
+
 def array_blocks(values: np.ndarray, width: int | None = None) -> Iterator[RawBlock]:
     """An array with dates along its first axis, as blocks of cells."""
     if isinstance(values, np.ma.MaskedArray):
@@ -63,14 +75,17 @@ def array_blocks(values: np.ndarray, width: int | None = None) -> Iterator[RawBl
 
 
 def in_threads(
-    work: Callable[[np.ndarray, np.ndarray], T], blocks: Iterable[RawBlock]
+    work: Callable[[np.ndarray, np.ndarray], T], blocks: Iterable[RawBlock], most: int
 ) -> Iterator[T]:
-    """`work` on each block, in order, while the next ones are read."""
-    with ThreadPoolExecutor(_THREADS) as pool:
+    """`work` on each block, in order, while up to `most` of the next ones are read."""
+    if (threads := min(most, _THREADS)) < 1:
+        yield from starmap(work, blocks)
+        return
+    with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[T]] = deque()
         for block in blocks:
             pending.append(pool.submit(work, *block))
-            if len(pending) > _THREADS:
+            if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -158,7 +158,8 @@ class Prepared:
 
     def anomalies(self) -> Iterator[tuple[Centred, np.ndarray]]:
         """Departures from the climatology, which for 'none' is the mean; and that climatology."""
-        for block, climatology, tally in in_threads(self._prepare, self._raw_blocks()):
+        results = in_threads(self._prepare, self._raw_blocks(), self.workspace.threads)
+        for block, climatology, tally in results:
             self._progress.check()
             self.tally = Tally(*map(add, astuple(self.tally), astuple(tally)))
             if len(block.cells):

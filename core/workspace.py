@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import mmap
 import shutil
 import tempfile
@@ -16,6 +17,9 @@ from .errors import TeleconnectError
 DEFAULT_BUDGET_MB = 2048
 MEGABYTE = 2**20
 _SLAB_BYTES = 64 * MEGABYTE
+_BASE_BYTES = 108 * MEGABYTE  # the libraries, and the blocks being worked on
+_LEAST_BYTES = 128 * MEGABYTE  # no smaller budget can be kept, so none refuses more than this one
+REPORT_BYTES = 48 * MEGABYTE  # the part of the base that is free until a report is drawn
 Kept = Callable[[], np.ndarray]
 
 
@@ -23,9 +27,8 @@ class Workspace:
     """The scratch file has no name, so the system removes it even if the process is killed."""
 
     def __init__(self, budget_mb: float = DEFAULT_BUDGET_MB, folder: str | None = None) -> None:
-        budget = int(budget_mb * MEGABYTE)
-        # The rest of the budget covers GDAL's buffers, per-cell results and the libraries.
-        self._room = budget * 3 // 10
+        self._budget = budget = int(budget_mb * MEGABYTE)
+        self._held = self._reserved = 0
         self.window_bytes = budget // 16
         self._folder = folder or tempfile.gettempdir()
         self._file: IO[bytes] | None = None
@@ -43,9 +46,36 @@ class Workspace:
         if self._file is not None:
             self._file.close()
 
+    @property
+    def threads(self) -> int:
+        """How many may prepare blocks beside the one that reads."""
+        return (self._budget - self._reserved) // _LEAST_BYTES - 1
+
+    @property
+    def _room(self) -> int:
+        """For blocks. The rest of the budget covers GDAL's buffers and per-cell results."""
+        unclaimed = (self._budget - _LEAST_BYTES - self._reserved) // 2
+        return min(self._budget * 3 // 10, unclaimed) - self._held
+
+    def reserve(self, size: int, what: str, remedy: str) -> None:
+        """Set `size` bytes aside for the rest of the run, before the blocks take them."""
+        self.require(size, what, remedy)
+        self._reserved += max(size, 0)
+
+    def require(self, size: int, what: str, remedy: str) -> None:
+        """Refuse work whose `size` bytes cannot go to the scratch file and do not fit."""
+        needed = _BASE_BYTES + self._reserved + size
+        if needed > max(self._budget, _LEAST_BYTES):
+            enough = math.ceil(needed / MEGABYTE / 16) * 16
+            raise TeleconnectError(
+                f"The memory budget of {self._budget / MEGABYTE:,g} MB is too small for {what}. "
+                f"Raise the memory budget to {enough:,} MB in Settings > Options > Processing > "
+                f"Providers > Teleconnect, or {remedy}."
+            )
+
     def expect(self, size: int) -> None:
         """Refuse now if `size` more bytes would fit neither the budget nor the disk."""
-        needed = size - self._room
+        needed = size - max(self._room, 0)
         if needed > 0 and needed > (free := shutil.disk_usage(self._folder).free):
             raise self._no_room(f"{needed // MEGABYTE:,} MB needed, {free // MEGABYTE:,} MB free")
 
@@ -54,7 +84,7 @@ class Workspace:
         array = np.ascontiguousarray(array)
         if array.nbytes > self._room:
             return self._spill(array)
-        self._room -= array.nbytes
+        self._held += array.nbytes
 
         def fetch() -> np.ndarray:
             return array
@@ -75,7 +105,7 @@ class Workspace:
         return self.keep(copy)
 
     def _release(self, size: int) -> None:
-        self._room += size
+        self._held -= size
 
     def _spill(self, array: np.ndarray) -> Kept:
         offset, size, shape, dtype = self.spilled_bytes, array.nbytes, array.shape, array.dtype
