@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from osgeo import gdal
 
+from ..core.blocks import runs
 from ..core.errors import TeleconnectError
 from ..core.progress import SILENT, Progress
 from ..core.timeline import Timeline
@@ -35,6 +36,7 @@ class RasterPlan:
     dtype: type = np.float32
     units: str = ""
     metadata: Mapping[str, str] = field(default_factory=dict)
+    share: float = 1.0  # of the buffer, for rasters that are written side by side
 
     @property
     def bands(self) -> Sequence[str]:
@@ -61,7 +63,7 @@ class RasterWriter:
                 f"{free / MEGABYTE:,.1f} MB free. Free some space, or save it elsewhere."
             )
         row_bytes = grid.columns * len(bands) * self._dtype.itemsize
-        self._strip = min(max(_BUFFER_BYTES // row_bytes, 1), grid.rows, 256)
+        self._strip = min(max(int(_BUFFER_BYTES * plan.share) // row_bytes, 1), grid.rows, 256)
         # Uncompressed is ten times faster to write; by band is fastest for QGIS to draw.
         options = [
             "INTERLEAVE=BAND",
@@ -138,6 +140,11 @@ class RasterWriter:
         self._progress.check()
         step = self._plan.grid.size * len(self._plan.bands) // 50_000 + 1
         self._samples.append(values.ravel()[:: step | 1].astype(np.float64))
+        maps = values.reshape(len(bands), -1)
+        for run in runs(*maps.shape):  # a few bands at a time, as writing copies them twice
+            self._write(maps[run], first_row, bands[run])
+
+    def _write(self, values: np.ndarray, first_row: int, bands: Sequence[int]) -> None:
         if self._dtype.kind != "f":
             values = np.where(np.isnan(values), self._nodata, values)
         data, rows = (
@@ -181,6 +188,7 @@ class RasterWriter:
         if self._open_strip is not None:
             strip, self._open_strip = self._open_strip, None
             self._put(self._buffer, int(strip) * self._strip, range(1, len(self._buffer) + 1))
+            del self._buffer
 
 
 def spread(values: np.ndarray, cells: np.ndarray, size: int) -> np.ndarray:
