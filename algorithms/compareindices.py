@@ -62,7 +62,12 @@ class CompareIndices(Algorithm):
         series = series.take(series.timeline.select(job["START"], job["END"]))
         indices = [job.index(source) for source in job["INDICES"]]
         matches = compare_indices(
-            series, indices, job["MAX_LAG"], job["PREWHITEN"], job.progress.part(0, 0.5)
+            series,
+            indices,
+            job["MAX_LAG"],
+            job["PREWHITEN"],
+            job.progress.part(0, 0.5),
+            job.workspace,
         )
         names = ("series", "index", "lag", "r", "n", "p", "p_adjusted", "prewhitening")
         columns = {name: [getattr(match, name) for match in matches] for name in names}

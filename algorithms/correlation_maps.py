@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.correlation import correlate
+from ..core.blocks import runs
+from ..core.correlation import correlate_in_pieces
 from ..core.regression import Regression
 from ..core.significance import discoveries
 from ..core.tables.index import IndexTable
@@ -17,6 +19,11 @@ from . import parameters as p
 from . import styles
 from .job import Job
 from .streams import write_streams
+
+_MEASURES = {
+    "R": "r", "R2": "r", "SLOPE": "slope", "INTERCEPT": "intercept", "P_VALUE": "p",
+    "SIGNIFICANT": "p",
+}  # fmt: skip
 
 
 def r_output() -> p.Parameter:
@@ -33,20 +40,29 @@ def write_correlations(job: Job, field: Field, index: IndexTable) -> None:
     series = index.on(prepared.timeline, field.name, job["LAG"])
     tested = outputs.wants("P_VALUE") or outputs.wants("SIGNIFICANT")
     neighbours = prepared.timeline.neighbours() if tested else None
-    regression = Regression(series, index.names) if outputs.wants("RESIDUALS") else None
-    cells, p_values = [], []
+    wanted = {name: measure for name, measure in _MEASURES.items() if outputs.wants(name)}
+    regression = None
+    if outputs.wants("RESIDUALS"):
+        regression = Regression(series, index.names, job.workspace)
+    cells, p_values, measures = [], [], sorted(set(wanted.values()))
 
     def maps() -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
         for block in prepared:
-            r, slope, intercept, p_value = correlate(block, series, job["METHOD"], neighbours)
-            found = {"R": r, "R2": r**2, "SLOPE": slope, "INTERCEPT": intercept, "P_VALUE": p_value}
-            if regression:
-                found["RESIDUALS"] = regression.residuals(block)
-            if outputs.wants("SIGNIFICANT"):
-                cells.append(block.cells)
-                p_values.append(job.workspace.keep(p_value))
-            yield block.cells, found
+            for span, values in correlate_in_pieces(
+                block, series, job["METHOD"], neighbours, measures, job.workspace
+            ):
+                job.progress.check()
+                found = {name: values[measure] for name, measure in wanted.items()}
+                if "R2" in found:
+                    found["R2"] = found["R2"] ** 2
+                if regression:
+                    found["RESIDUALS"] = regression.residuals(block.columns(span))
+                if "SIGNIFICANT" in found:
+                    cells.append(block.cells[span])
+                    p_values.append(job.workspace.keep(found["SIGNIFICANT"]))
+                yield block.cells[span], found
 
+    pieces = maps()
     plan, pair = RasterPlan(field.grid, index.names), f"{field.name} with {index.title}"
     residuals = RasterPlan(field.grid, timeline=prepared.timeline, units=field.units)
     write_streams(
@@ -59,12 +75,15 @@ def write_correlations(job: Job, field: Field, index: IndexTable) -> None:
             "P_VALUE": (plan, styles.sequential((0, 0.1), reverse=True), f"p of {pair}"),
             "RESIDUALS": (residuals, styles.diverging(), f"Residuals of {pair}"),
         },
-        maps(),
+        pieces,
         with_units=("SLOPE", "INTERCEPT", "RESIDUALS"),
     )
     if outputs.wants("SIGNIFICANT"):
+        deque(pieces, maxlen=0)  # they are still to be worked out if this is the only output
         by_series = (
-            np.concatenate([fetch()[row] for fetch in p_values]) for row in range(len(index.names))
+            row
+            for group in runs(len(index.names), sum(map(len, cells)))
+            for row in np.hstack([fetch()[group].copy() for fetch in p_values])
         )
         outputs.maps(
             "SIGNIFICANT",

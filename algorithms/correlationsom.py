@@ -9,7 +9,15 @@ from ..core.som.embedding import check_dates
 from ..core.som.file import Recipe, save_som
 from ..core.som.lattice import NEIGHBOURHOODS, TOPOLOGIES, Lattice
 from ..core.som.maps import CorrelationMaps
-from ..core.som.organise import ENGINES, INITIALISATIONS, LINKAGES, Som, SomSettings, organise
+from ..core.som.organise import (
+    ENGINES,
+    INITIALISATIONS,
+    LINKAGES,
+    Som,
+    SomSettings,
+    organise,
+    reserve_matrices,
+)
 from ..gis.field import Field
 from ..gis.outlines import class_polygons
 from ..gis.writer import RasterPlan
@@ -20,6 +28,7 @@ from .base import Algorithm
 from .features import Features
 from .job import Job
 from .som_outputs import SOM_FILES, cluster_names, regions_style, unit_columns
+from .streams import write_stream
 
 _REPEATED_IN_COMPARISONS = ("MONTHS", "PREPROCESS", "DETREND", "MIN_VALID", "METHOD", "LAG")
 
@@ -148,6 +157,7 @@ class CorrelationSom(Algorithm):
         )
         field, progress = common.field(job), job.progress
         check_dates(len(field.stack.timeline))
+        reserve_matrices(job.workspace, len(field.stack.timeline), settings.lattice.units)
         copies = 2 + (job["METHOD"] != "pearson" or job["LAG"] != 0) + (job["LAG"] != 0)
         series = field.load(progress.part(0, 0.05), copies).series
         som = organise(
@@ -195,14 +205,9 @@ def _write_rasters(job: Job, field: Field, som: Som, patterns: np.ndarray) -> No
     plan = RasterPlan(grid, ["unit"], dtype=np.int16)
     out.maps("UNITS", plan, [found.units + 1], cells, style, f"SOM units of {field.name}")
     drawn = som.maps.draw_blocks(som.unit_means, job.progress.part(0.8, 0.85))
-    blocks = ((cells[span], block) for span, block in zip(som.maps.target.spans, drawn))
-    out.blocks(
-        "UNIT_PATTERNS",
-        RasterPlan(grid, units),
-        blocks,
-        styles.diverging(1),
-        f"SOM unit patterns of {field.name}",
-    )
+    blocks = ((cells[span], block) for span, block in zip(som.maps.spans(len(units)), drawn))
+    look = RasterPlan(grid, units), styles.diverging(1), f"SOM unit patterns of {field.name}"
+    write_stream(job, "UNIT_PATTERNS", look, blocks)
 
 
 def _write_tables(job: Job, field: Field, som: Som) -> None:

@@ -52,7 +52,7 @@ class Eof(Algorithm):
         ]
 
     def perform(self, job: Job) -> None:
-        loaded = common.field(job).load(job.progress.part(0, 0.4))
+        (loaded,) = mode_outputs.load(job, [common.field(job)], job.progress.part(0, 0.4))
         indices = mode_outputs.read_indices(job, loaded)
         modes = eof(
             loaded.series,

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core.eot import CRITERIA, eot
 from ..core.modes import partial_loadings
-from ..gis.field import Area, load_together
+from ..gis.field import Area
 from . import citations, common, mode_outputs
 from . import parameters as p
 from .base import Algorithm
@@ -64,7 +64,7 @@ class Eot(Algorithm):
         fields = [common.field(job)]
         if job["RESPONSE"]:
             fields.append(common.field(job, job.stack(job["RESPONSE"]), Area()))
-        own, *others = load_together(fields, job.progress.part(0, 0.15))
+        own, *others = mode_outputs.load(job, fields, job.progress.part(0, 0.15))
         indices, target = mode_outputs.read_indices(job, own), others[0].series if others else None
         modes = eot(
             own.series, job["COUNT"], job["CRITERION"], target, job.progress.part(0.15, 0.8)

@@ -7,8 +7,8 @@ from typing import Any
 from qgis.core import QgsProcessingOutputMultipleLayers
 
 from ..core.series import Series
-from ..gis.field import Loaded, load_together
-from . import common
+from ..gis.field import Loaded
+from . import common, mode_outputs
 from . import parameters as p
 from .job import Job
 from .sata import Sata
@@ -47,5 +47,5 @@ class ExtendedSata(Sata):
                 "dominate. "
                 "Set PREPROCESS to 'standardized' to give them equal say."
             )
-        inputs = load_together(fields, job.progress.part(0, 0.3))
+        inputs = mode_outputs.load(job, fields, job.progress.part(0, 0.3))
         return inputs, Series.joined([one.series for one in inputs])

@@ -10,10 +10,12 @@ import numpy as np
 
 from ..core import companion, limits
 from ..core.compare import Match, best_match, compare_indices
+from ..core.covariance import reserve_matrix
 from ..core.modes import Modes, residual_blocks
+from ..core.progress import SILENT, Progress
 from ..core.tables.index import IndexTable
 from ..gis.crs import transform
-from ..gis.field import Loaded
+from ..gis.field import Field, Loaded, load_together, on_common_dates
 from ..gis.writer import RasterPlan
 from . import parameters as p
 from . import styles
@@ -64,6 +66,13 @@ def outputs(loadings: str, summary: str, centres: bool = True) -> list[p.Paramet
         ),
         p.report_output(),
     ]
+
+
+def load(job: Job, fields: Sequence[Field], progress: Progress) -> list[Loaded]:
+    """On their common dates, unless the budget cannot hold the method's matrices."""
+    dates = len(on_common_dates([one.stack for one in fields], SILENT)[0].timeline)
+    reserve_matrix(job.workspace, dates, job["COUNT"])
+    return load_together(fields, progress)
 
 
 def read_indices(job: Job, loaded: Loaded) -> list[IndexTable]:

@@ -1,11 +1,13 @@
 from __future__ import annotations
 
+from ..core.blocks import runs
 from ..core.regression import Regression
 from ..gis.writer import RasterPlan
 from . import citations, common, styles
 from . import parameters as p
 from .base import Algorithm
 from .job import Job
+from .streams import write_stream
 
 
 class PartialR(Algorithm):
@@ -27,11 +29,16 @@ class PartialR(Algorithm):
     def perform(self, job: Job) -> None:
         index, field = job.index(job["INDEX"], job["INDEX_FIELDS"]), common.field(job)
         prepared = field.prepared(job.progress)
-        regression = Regression(index.on(prepared.timeline, field.name), index.names)
-        job.outputs.blocks(
+        regression = Regression(index.on(prepared.timeline, field.name), index.names, job.workspace)
+        pieces = (
+            block.columns(span)
+            for block in prepared
+            for span in runs(len(block.cells), len(index.names))
+        )
+        title = f"Partial r of {field.name} with {index.title}"
+        write_stream(
+            job,
             "OUTPUT",
-            RasterPlan(field.grid, index.names),
-            ((block.cells, regression.partial_r(block)) for block in prepared),
-            styles.diverging(1),
-            f"Partial r of {field.name} with {index.title}",
+            (RasterPlan(field.grid, index.names), styles.diverging(1), title),
+            ((piece.cells, regression.partial_r(piece)) for piece in pieces),
         )

@@ -8,6 +8,7 @@ from qgis.core import QgsProcessingParameterMapLayer
 from ..core.errors import TeleconnectError, listing
 from ..core.profile import STATISTICS, make_site, profile
 from ..core.tables.index import IndexTable
+from ..core.workspace import REPORT_BYTES
 from ..gis.reader import sample_map
 from ..gis.sites import site_cells
 from . import citations, common
@@ -15,6 +16,8 @@ from . import parameters as p
 from .base import Algorithm
 from .features import Features
 from .job import Job
+
+_VALUE_BYTES = 64  # a value of the table: in three arrays, and as a Python number while written
 
 
 class Profile(Algorithm):
@@ -69,6 +72,12 @@ class Profile(Algorithm):
                 "sites "
                 "overlap it, and any MASK, EXTENT and PHASE."
             )
+        count = len(field.stack.timeline)
+        job.workspace.reserve(
+            _VALUE_BYTES * count * len(sites) - REPORT_BYTES,
+            f"a table of {len(sites):,} sites and {count:,} dates",
+            "use fewer sites or dates",
+        )
         prepared = replace(field, keep=keep).prepared(job.progress.part(0, 0.8))
         dates = prepared.timeline
         values, counts = profile(

@@ -9,6 +9,7 @@ from . import association_parameters, citations, common, styles
 from . import parameters as p
 from .base import Algorithm
 from .job import Job
+from .streams import write_stream
 
 
 class Quantize(Algorithm):
@@ -30,16 +31,13 @@ class Quantize(Algorithm):
     def perform(self, job: Job) -> None:
         field = common.field(job)
         prepared, marker = field.prepared(job.progress), {association_parameters.LEVELS_KEY: "1"}
-        job.outputs.blocks(
-            "OUTPUT",
-            RasterPlan(field.grid, timeline=prepared.timeline, dtype=np.int16, metadata=marker),
-            ((block.cells, levels.quantize(block.values, job["SIGMA"])) for block in prepared),
-            styles.classes(
-                [
-                    (1, colours.RISE, "rises"),
-                    (0, colours.NEUTRAL, "normal"),
-                    (-1, colours.DROP, "drops"),
-                ]
-            ),
-            f"{field.name} levels",
+        plan = RasterPlan(field.grid, timeline=prepared.timeline, dtype=np.int16, metadata=marker)
+        style = styles.classes(
+            [
+                (1, colours.RISE, "rises"),
+                (0, colours.NEUTRAL, "normal"),
+                (-1, colours.DROP, "drops"),
+            ]
         )
+        blocks = ((block.cells, levels.quantize(block.values, job["SIGMA"])) for block in prepared)
+        write_stream(job, "OUTPUT", (plan, style, f"{field.name} levels"), blocks)

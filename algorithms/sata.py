@@ -104,7 +104,7 @@ class Sata(Algorithm):
         ]
 
     def load(self, job: Job) -> tuple[Sequence[Loaded], Series]:
-        loaded = common.field(job).load(job.progress.part(0, 0.3))
+        (loaded,) = mode_outputs.load(job, [common.field(job)], job.progress.part(0, 0.3))
         return [loaded], loaded.series
 
     def perform(self, job: Job) -> None:

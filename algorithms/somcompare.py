@@ -9,6 +9,7 @@ from ..core import limits
 from ..core.som import comparison
 from ..core.som.comparison import Comparison, compare
 from ..core.som.file import load_som
+from ..core.som.organise import reserve_matrices
 from ..gis.grid import Grid
 from ..gis.like_som import maps_like, reference_grid
 from ..gis.writer import RasterPlan, spread
@@ -19,6 +20,8 @@ from .base import Algorithm
 from .features import Features
 from .job import Job
 from .som_outputs import cluster_names, regions_style
+
+_CELL_BYTES = 32  # a SOM file can name a far larger grid than it holds cells of
 
 
 class SomCompare(Algorithm):
@@ -80,10 +83,15 @@ class SomCompare(Algorithm):
             f"{', detrended' if recipe.detrend else ''}; months: {recipe.months or 'all'}; "
             f"{recipe.method} correlation at lag {recipe.lag}."
         )
+        what = f"the reference's grid of {grid.size:,} cells"
+        job.workspace.require(_CELL_BYTES * grid.size, what, "use a coarser reference")
+        stacks = [job.stack(source) for source in sources]
+        dates = max(len(stack.timeline) for stack in stacks)
+        reserve_matrices(job.workspace, dates, saved.assignment.lattice.units, trained=False)
         keep, results = common.chosen_area(job).keep(grid, recipe.name, job.progress), []
-        for number, source in enumerate(sources):
+        for number, (source, stack) in enumerate(zip(sources, stacks)):
             progress = job.progress.part(0, 0.6).share(number, len(sources))
-            maps = maps_like(saved, job.stack(source), keep, job.workspace, progress.part(0, 0.5))
+            maps = maps_like(saved, stack, keep, job.workspace, progress.part(0, 0.5))
             results.append(compare(saved, maps, source.name, progress.part(0.5, 1)))
             if len(lacking := np.flatnonzero(results[-1].other.hits == 0) + 1):
                 job.progress.log(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -88,6 +89,8 @@ class Archive:
         size = self.file.getinfo(f"{name}.npy").file_size - member.tell()
         if dtype.kind not in "iuf" or by_column or math.prod(shape) * dtype.itemsize != size:
             raise ValueError(f"'{name}' is not a plain array")
+        if 0 in shape[1:] or size > os.path.getsize(str(self.file.filename)):
+            raise ValueError(f"'{name}' claims more rows than the file holds")
         return member, shape, dtype
 
     def shape(self, name: str) -> tuple[int, ...]:
@@ -105,7 +108,7 @@ class Archive:
             # The last run reads on to the end, where the checksum is tested.
             end, pieces = shape[0] if number == len(runs) else int(run[-1]) + 1, []
             while first < end:
-                count = min(end - first, 2**24 // row_bytes + 1)
+                count = min(end - first, 2**22 // row_bytes + 1)
                 rows = np.frombuffer(member.read(count * row_bytes), dtype)
                 inside = run[(run >= first) & (run < first + count)]
                 pieces.append(rows.reshape(count, *shape[1:])[inside - first])

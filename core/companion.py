@@ -7,12 +7,15 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from .archive import Format, Streamed
+from . import limits
+from .archive import Archive, Format, Streamed
+from .blocks import runs
 from .calendars import Date
 from .eomsap.fields import Associations
 from .eomsap.miner import pattern_words
 from .modes import Modes
 from .progress import Progress
+from .som.lattice import Lattice
 from .som.organise import Assignment, Som
 from .steps import Step
 from .tables.index import IndexTable
@@ -34,9 +37,12 @@ class SomView:
         mass = self.assignment.unit_percent[units]
         if not mass.any():
             return np.full(len(self.cells), np.nan)
-        runs = np.array_split(np.arange(len(self.cells)), len(self.cells) // 20_000 + 1)
+        numbers, width = np.arange(len(self.cells)), self.assignment.lattice.units
+        pieces = [numbers[run] for run in runs(len(numbers), width)]
         with FORMAT.open(self.path) as archive:
-            sums = [(rows[:, units] * mass).sum(axis=1) for rows in archive.rows("patterns", runs)]
+            sums = [
+                (rows[:, units] * mass).sum(axis=1) for rows in archive.rows("patterns", pieces)
+            ]
         return np.concatenate(sums) / mass.sum() / _SCALE
 
 
@@ -110,6 +116,8 @@ def load(path: str, run: str) -> IndexTable | SomView | RulesView:
         header, array = archive.header, archive.array
         if header["run"] != run:
             raise ValueError("it belongs to another run")
+        if not _consistent(archive):
+            raise ValueError("its arrays do not fit together")
         if header["kind"] == "modes":
             dates = tuple(Date(*row) for row in array("dates").tolist())
             step = Step(**header["step"])
@@ -119,3 +127,25 @@ def load(path: str, run: str) -> IndexTable | SomView | RulesView:
             return SomView(path, array("cells"), Assignment.read(archive))
         numbers = np.repeat(np.arange(len(header["patterns"]), dtype=np.int32), array("counts"))
         return RulesView(header["patterns"], array("cells"), numbers, array("measures"))
+
+
+def _consistent(archive: Archive) -> bool:
+    """Every number that sizes an array must be borne out by what the file holds."""
+    header, shape = archive.header, archive.shape
+    if header["kind"] == "modes":
+        (dates,) = shape("ticks")
+        return (
+            shape("values") == (dates, len(header["names"]))
+            and shape("dates") in ((dates, 4), (0, 4))
+            and max(dates, header["length"]) <= limits.DATES
+        )
+    (cells,) = shape("cells")
+    if header["kind"] == "som":
+        return shape("patterns") == (cells, Lattice(**header["lattice"]).units)
+    counts = archive.array("counts").tolist()
+    return (
+        len(counts) == len(header["patterns"])
+        and min(counts, default=0) >= 0
+        and sum(counts) == cells
+        and shape("measures") == (cells, 3)
+    )

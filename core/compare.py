@@ -2,22 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from . import prewhiten as whitening
-from .blocks import Block
+from .blocks import Block, runs
 from .correlation import correlate
 from .errors import TeleconnectError, require_choice
+from .joins import row_finder
 from .progress import SILENT, Progress
 from .significance import effective_size, p_value
 from .tables.index import IndexTable, index_names
 from .timeline import Timeline
+from .workspace import Workspace
 
 FEWEST_PAIRS = 8
 LEVEL = 0.05
+_PAIR_BYTES = 3000  # a match, with its rows in the table and the report
+
+
+class Shifted(NamedTuple):
+    """An index, and for any lags its rows that many steps before each date of the series."""
+
+    values: np.ndarray
+    rows: Callable[[Sequence[int]], np.ndarray]
+
+    def at(self, lag: int) -> np.ndarray:
+        return _take(self.values, self.rows([lag])[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +48,11 @@ class Match:
     p_adjusted: float
     prewhitening: str
     curve: np.ndarray
-    aligned: np.ndarray
+    shifted: Shifted
+
+    @property
+    def aligned(self) -> np.ndarray:
+        return self.shifted.at(self.lag)
 
     @property
     def significant(self) -> bool:
@@ -55,6 +74,7 @@ def compare_indices(
     max_lag: int = 12,
     prewhiten: str = "auto",
     progress: Progress = SILENT,
+    workspace: Workspace | None = None,
 ) -> list[Match]:
     """Every series against every index, at the lag of largest |r|.
 
@@ -64,13 +84,27 @@ def compare_indices(
     """
     require_choice("PREWHITEN", prewhiten, whitening.CHOICES)
     lags = np.arange(-max_lag, max_lag + 1)
-    shifted = [table.lagged(series.timeline, series.title, lags.tolist()) for table in indices]
-    columns = [values[:, :, column] for values in shifted for column in range(values.shape[2])]
+    names, timeline = index_names(indices), series.timeline
+    if workspace:
+        count = len(series.names) * len(names)
+        what = f"{count:,} pairs of series at {len(lags):,} lags"
+        remedy = "compare fewer series, or lower MAX_LAG"
+        workspace.require(count * (12 * len(lags) + _PAIR_BYTES), what, remedy)
+    tables = []
+    for table in map(IndexTable.trimmed, indices):
+        rows = row_finder(timeline, table.timeline, (series.title, table.title), lags.tolist())
+        tables.append([Shifted(column, rows) for column in table.values.T])
+    found = [
+        _curves(series.values, columns, lags, progress.part(0, 0.7).share(number, len(tables)))
+        for number, columns in enumerate(tables)
+    ]
     matches = []
-    for name, own in zip(series.names, progress.each(list(series.values.T))):
-        for index, by_lag in zip(index_names(indices), columns):
+    for row, name in enumerate(progress.part(0.7, 1).each(series.names)):
+        curves = (pair for r, n in found for pair in zip(r[row], n[row]))
+        for index, shifted, (r, n) in zip(names, chain(*tables), curves):
             progress.check()
-            matches.append(_match((name, index), own, by_lag, lags, series.timeline, prewhiten))
+            own = series.values[:, row]
+            matches.append(_match((name, index), own, shifted, r, n, timeline, prewhiten))
     return matches
 
 
@@ -78,6 +112,26 @@ def best_match(matches: Sequence[Match], series: str) -> Match | None:
     """The strongest significant match, else the strongest."""
     own = [match for match in matches if match.series == series and not np.isnan(match.r)]
     return max(own, key=lambda match: (match.significant, abs(match.r)), default=None)
+
+
+def _take(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.append(values, np.nan)[rows]  # row -1 stands for a date that the index lacks
+
+
+def _curves(
+    series: np.ndarray, columns: Sequence[Shifted], lags: np.ndarray, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """r and the number of pairs, (series, columns, lags), for the columns of one table."""
+    shape = (series.shape[1], len(columns), len(lags))
+    r, pairs = np.empty(shape), np.empty(shape, np.int32)
+    spans = runs(len(lags), len(series))
+    for number, span in enumerate(spans):
+        rows = columns[0].rows(lags[span].tolist())
+        for column, shifted in enumerate(progress.share(number, len(spans)).each(columns)):
+            by_lag = _take(shifted.values, rows)
+            for row, own in enumerate(progress.still().each(list(series.T))):
+                r[row, column, span], pairs[row, column, span] = _correlations(own, by_lag)
+    return r, pairs
 
 
 def _correlations(own: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -90,12 +144,13 @@ def _correlations(own: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.n
 def _match(
     names: tuple[str, str],
     own: np.ndarray,
-    by_lag: np.ndarray,
-    lags: np.ndarray,
+    shifted: Shifted,
+    curve: np.ndarray,
+    pairs: np.ndarray,
     timeline: Timeline,
     method: str,
 ) -> Match:
-    curve, pairs = _correlations(own, by_lag)
+    lags = np.arange(len(curve)) - len(curve) // 2
     # A lag that keeps few of the dates would win by chance.
     curve[pairs < max(FEWEST_PAIRS, pairs.max() / 2)] = np.nan
     if np.isnan(curve).all():
@@ -105,8 +160,9 @@ def _match(
             "period."
         )
     best = int(np.nanargmax(np.abs(curve) - 1e-12 * np.abs(lags)))
-    shared = ~np.isnan(own) & ~np.isnan(by_lag[best])
-    pair = [np.where(shared, values, np.nan) for values in (own, by_lag[best])]
+    aligned = shifted.at(int(lags[best]))
+    shared = ~np.isnan(own) & ~np.isnan(aligned)
+    pair = [np.where(shared, values, np.nan) for values in (own, aligned)]
     if method == "auto":
         method = whitening.choose(pair[0], pair[1], timeline)
     first, second = (whitening.prewhiten(values, timeline, method) for values in pair)
@@ -124,5 +180,5 @@ def _match(
         p_adjusted=float(adjusted) if r[0] * curve[best] > 0 else 1.0,
         prewhitening=method,
         curve=curve,
-        aligned=by_lag[best],
+        shifted=shifted,
     )

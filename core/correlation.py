@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from .blocks import Block
+from .blocks import Block, runs
 from .errors import require_choice
 from .linalg import column_squares, product, ratio
 from .prepare import FEWEST_DATES
 from .significance import effective_size, lag_one, p_value
+from .workspace import Workspace
 
 METHODS = ("pearson", "spearman")
 
@@ -78,6 +80,30 @@ def correlate(
         if neighbours is not None:
             out.p[row] = p_value(out.r[row], effective_size(counts, index.memory, cells.memory))
     return out
+
+
+def correlate_in_pieces(
+    block: Block,
+    series: np.ndarray,
+    method: str,
+    neighbours: np.ndarray | None,
+    measures: Sequence[str],
+    workspace: Workspace,
+) -> Iterator[tuple[slice, dict[str, np.ndarray]]]:
+    """These `measures` of `correlate`, for as many of the block's cells at a time as stay small.
+
+    The series are taken in groups and their results put aside, since a pass over all of them for
+    each few cells would be slow.
+    """
+    kept = []
+    for group in runs(series.shape[1], len(block.cells)):
+        found = correlate(block, series[:, group], method, neighbours)
+        kept.append({name: workspace.keep(getattr(found, name).copy()) for name in measures})
+    for span in runs(len(block.cells), series.shape[1]):
+        yield (
+            span,
+            {name: np.vstack([part[name]()[:, span].copy() for part in kept]) for name in measures},
+        )
 
 
 class _Side:

@@ -7,9 +7,18 @@ import numpy as np
 from .linalg import GramSum, eigen, iterated_eigen, product, without
 from .progress import Progress
 from .series import Series
+from .workspace import REPORT_BYTES, Workspace
 
 MOST_DATES_HELD = 2000  # past this, G is applied by a pass over the blocks and never formed
 EXHAUSTED = 1e-6  # a share of the variance that float32 products cannot tell from nothing
+FEWER_DATES = "use fewer dates, through START, END, MONTHS or 'Aggregate in time'"
+
+
+def reserve_matrix(workspace: Workspace, dates: int, count: int) -> None:
+    """Room for G and one working copy, or else for the iteration towards `count` vectors."""
+    columns = 2 * dates if dates <= MOST_DATES_HELD else 0
+    size = 8 * dates * (columns + 6 * count + 40) - REPORT_BYTES
+    workspace.reserve(size, f"{count} components of {dates:,} dates", FEWER_DATES)
 
 
 def gram(series: Series, weights: np.ndarray, progress: Progress) -> np.ndarray:

@@ -36,6 +36,8 @@ def eof(
     report_shortfall(len(basis), count, progress)
     projections = series.project(basis, progress.part(0.7, 0.9))
     if rotation == "varimax":
+        what = f"rotating {len(basis)} components of {len(series.cells):,} cells"
+        series.workspace.require(36 * projections.size, what, "lower COUNT")
         turn = varimax(projections, series.weights, progress)
         basis, projections = product(turn.T, basis), product(turn.T.astype(np.float32), projections)
     variance = explained_percent(series, projections)

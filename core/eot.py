@@ -89,6 +89,7 @@ def _scores(
     for _, block in _residuals(target, basis, roots, unit, progress.part(0, 0.4)):
         total.add(block)
     gram = total.total().astype(np.float32)
+    del total
     for span, block in candidates:
         scores[span] = np.einsum("ij,ij->j", block, product(gram, block), dtype=np.float64)
     return scores

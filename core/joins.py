@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -16,23 +16,31 @@ def matching_rows(
     own: Timeline, other: Timeline, names: tuple[str, str], lags: Sequence[int] = (0,)
 ) -> np.ndarray:
     """For each lag and each date of `own`, the row of `other` that many steps earlier, or -1."""
+    return row_finder(own, other, names, lags)(lags)
+
+
+def row_finder(
+    own: Timeline, other: Timeline, names: tuple[str, str], lags: Sequence[int]
+) -> Callable[[Sequence[int]], np.ndarray]:
+    """`matching_rows` as a function of any few of the `lags`, for when all would be too many."""
     _require_same_step(own, other, names)
     rows = np.arange(len(other))
     if own.dated:
         rows = rows[[exists(date, own.calendar) for date in other.dates]]
-    found = np.full((len(lags), len(own)), -1)
-    if len(rows):
-        if own.dated:  # count the other's dates in this calendar
+        if len(rows):  # count the other's dates in this calendar
             other = Timeline.of(other.take(rows).dates, own.calendar, own.step)
-        at = other.rows_at(own.ticks - np.array(lags)[:, None] * own.step.stride)
-        found = np.where(at >= 0, rows[at], -1)
-    if (found < 0).all():
+
+    def find(some: Sequence[int]) -> np.ndarray:
+        at = other.rows_at(own.ticks - np.array(some)[:, None] * own.step.stride)
+        return np.where(at >= 0, rows[at], -1)
+
+    if not len(rows) or all((find([lag]) < 0).all() for lag in sorted(lags, key=abs)):
         raise TeleconnectError(
             f"{_both(own, other, names)} They have no date in common"
             f"{' at this lag' if any(lags) else ''}. Use data that cover the same period, or "
             "check FIRST_DATE, START and END."
         )
-    return found
+    return find
 
 
 def common_rows(timelines: Sequence[Timeline], names: Sequence[str]) -> list[np.ndarray]:

@@ -45,7 +45,10 @@ class GramSum:
         self._lower += get_blas_funcs("syrk", (block,))(scale, matrix, trans=flipped, lower=True)
 
     def total(self) -> np.ndarray:
-        return self._lower + np.tril(self._lower, -1).T
+        """The whole matrix. It is completed in place, so nothing may be added afterwards."""
+        for column in range(1, len(self._lower)):
+            self._lower[:column, column] = self._lower[column, :column]
+        return self._lower.T
 
 
 def column_squares(block: np.ndarray) -> np.ndarray:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .blocks import Block
+from .blocks import Block, runs
 from .errors import TeleconnectError, listing
 from .linalg import column_squares, product, ratio
+from .workspace import Workspace
 
 _COLLINEAR = 1e-10
 
@@ -16,7 +17,7 @@ _COLLINEAR = 1e-10
 class Regression:
     """Least squares with an intercept, on the dates where the cell and all the series exist."""
 
-    def __init__(self, series: np.ndarray, names: Sequence[str]) -> None:
+    def __init__(self, series: np.ndarray, names: Sequence[str], workspace: Workspace) -> None:
         self._rows = ~np.isnan(series).any(axis=1)
         values = series[self._rows]
         if len(values) < len(names) + 2:
@@ -24,6 +25,9 @@ class Regression:
                 f"Too few dates: the stack and all {len(names)} series have {len(values)} in "
                 f"common, and {len(names) + 2} are needed. Pick fewer series in INDEX_FIELDS."
             )
+        what = f"a regression on {len(names):,} series of {len(values):,} dates"
+        size = 8 * (4 * values.size + 6 * len(names) ** 2)
+        workspace.reserve(size, what, "pick fewer series in INDEX_FIELDS")
         scaled = ratio(values - values.mean(axis=0), values.std(axis=0), 0.0)
         self._design = np.column_stack([np.ones(len(values)), scaled])
         normal = product(self._design.T, self._design)
@@ -44,7 +48,7 @@ class Regression:
         factors = np.repeat(np.diag(self._inverse)[:, None], values.shape[1], axis=1)
         if block.gaps is not None:
             terms, gappy = self._design.shape[1], np.flatnonzero(block.gaps.any(axis=0))
-            for columns in np.array_split(gappy, len(gappy) * terms**2 // 2**21 + 1):
+            for columns in (gappy[run] for run in runs(len(gappy), terms**2, 2**20)):
                 inverses = self._inverses(~block.gaps[:, columns])
                 coefficients[:, columns] = np.einsum("cij,jc->ic", inverses, moments[:, columns])
                 factors[:, columns] = np.einsum("cii->ic", inverses)
@@ -56,12 +60,14 @@ class Regression:
     def _inverses(self, valid: np.ndarray) -> np.ndarray:
         """The inverse normal matrix of each column's own dates; NaN where it has too few."""
         weights, terms = valid.astype(np.float64).T, self._design.shape[1]
-        rows = [product(weights, self._design * term[:, None]) for term in self._design.T]
-        normals = np.stack(rows, axis=1)
+        normals = np.empty((len(weights), terms, terms))
+        for row, term in enumerate(self._design.T):
+            normals[:, row] = product(weights, self._design * term[:, None])
         sizes = np.linalg.eigvalsh(normals)
         solvable = (sizes[:, 0] > _COLLINEAR * sizes[:, -1]) & (valid.sum(axis=0) > terms)
-        inverses = np.full(normals.shape, np.nan)
-        inverses[solvable] = np.linalg.inv(normals[solvable])
+        normals[~solvable] = np.eye(terms)
+        inverses = np.linalg.inv(normals)
+        inverses[~solvable] = np.nan
         return inverses
 
     def partial_r(self, block: Block) -> np.ndarray:

@@ -86,8 +86,9 @@ def compare(
     """`maps` must be on the reference grid, with its weights, and hold only cells that it has."""
     cells = maps.base.cells
     shared = np.searchsorted(saved.cells, cells)
-    prototypes = saved.prototypes([shared[span] for span in maps.target.spans])
-    units = maps.best_units(prototypes, progress.part(0, 0.7))
+    count = saved.assignment.lattice.units
+    prototypes = saved.prototypes([shared[span] for span in maps.spans(count)])
+    units = maps.best_units(prototypes, count, progress.part(0, 0.7))
     reference = replace(
         saved.assignment, units=saved.assignment.units[shared], weights=maps.weights
     )

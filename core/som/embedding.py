@@ -36,9 +36,10 @@ class Embedding:
         kept = values > 1e-8 * values[0]
         self._roots, self._axes = np.sqrt(values[kept]), _upright(axes[kept])
         self._mean = maps.group_means(np.zeros(len(self.weights), int), 1, progress.part(0.3, 0.5))
-        self._base_gram = target
+        del axes
         if maps.base is not maps.target:
-            self._base_gram = self._unit_gram(maps.base, progress.still())
+            target = self._unit_gram(maps.base, progress.still())
+        self._base_gram = maps.base.workspace.keep(target)
         root, mean = (self._axes.T * self._roots).astype(np.float32), self._mean.astype(np.float32)
         self._blocks, lengths = [], []
         for span, block in unit_blocks(maps.base, progress.part(0.5, 1)):
@@ -74,11 +75,14 @@ class Embedding:
         """The vectors of dates that stand for the maps at these points."""
         return product(points / self._roots, self._axes) + self._mean
 
+    def _scatter(self) -> np.ndarray:
+        spread = self._base_gram() / self.weights.sum() - self._mean.T * self._mean
+        root = self._axes.T * self._roots
+        return product(root.T, product(spread, root))
+
     def linear_start(self, lattice: Lattice, progress: Progress) -> np.ndarray:
         """Prototypes spread over the maps' first two principal components, one deviation out."""
-        spread = self._base_gram / self.weights.sum() - self._mean.T * self._mean
-        root = self._axes.T * self._roots
-        scatter = product(root.T, product(spread, root))
+        scatter = self._scatter()
         variances, directions = eigen(scatter, min(2, len(scatter)), progress)
         directions *= np.sign(_peaks(product(directions, self._axes)))
         places = lattice.positions - lattice.positions.mean(axis=0)

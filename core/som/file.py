@@ -81,13 +81,9 @@ def _consistent(saved: SavedSom, archive: Archive) -> bool:
         and np.isfinite([min_valid, grid["west"], grid["north"]]).all()
         and min(grid["width"], grid["height"], grid["rows"], found.weights.min()) > 0
         and len(grid) == 7
-        and all(array.dtype.kind == "i" for array in (cells, found.units, found.unit_clusters))
-        and cells.shape == found.units.shape == found.weights.shape
+        and cells.dtype.kind == "i"
         and (np.diff(cells) > 0).all()
         and 0 <= cells[0] <= cells[-1] < grid["rows"] * grid["columns"]
-        and found.unit_clusters.shape == (found.lattice.units,)
-        and min(found.units.min(), found.unit_clusters.min()) >= 0
-        and found.units.max() < found.lattice.units
         and saved.patterns.shape == (found.count, len(cells))
         and archive.shape("prototypes") == (len(cells), found.lattice.units)
     )

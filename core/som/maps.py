@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..blocks import Block
+from ..blocks import BLOCK_VALUES, Block, runs
 from ..correlation import METHODS, ranks
 from ..errors import TeleconnectError, require_choice
 from ..linalg import product, ratio
@@ -56,25 +56,36 @@ class CorrelationMaps:
             sums += group_sums(block.T, groups[span], weights[span], count)
         return ratio(sums, np.bincount(groups, weights, count)[:, None])
 
+    def spans(self, count: int) -> list[slice]:
+        """The cells in runs that are short enough to hold `count` maps of."""
+        return [
+            slice(span.start + run.start, span.start + run.stop)
+            for span in self.target.spans
+            for run in _runs(span, count)
+        ]
+
     def draw_blocks(self, vectors: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
-        """The maps (k, cells) that `vectors` (k, dates) stand for, block by block, in float32."""
+        """The float32 maps (k, cells) that `vectors` (k, dates) stand for, in `spans(k)`."""
         empty = np.isnan(vectors[:, :1])
         vectors = np.nan_to_num(vectors).astype(np.float32)
-        for _, block in unit_blocks(self.target, progress):
+        for _, block in _narrow_blocks(self.target, len(vectors), progress):
             yield np.where(empty, np.nan, product(vectors, block)).astype(np.float32, copy=False)
 
     def draw(self, vectors: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
         maps = np.empty((len(vectors), len(self.target.cells)), np.float32)
-        for block, span in zip(self.draw_blocks(vectors, progress), self.target.spans):
+        for block, span in zip(self.draw_blocks(vectors, progress), self.spans(len(vectors))):
             maps[:, span] = block
         return maps
 
-    def best_units(self, prototypes: Iterable[np.ndarray], progress: Progress) -> np.ndarray:
-        """Each base point's nearest prototype. They come as maps, in this field's blocks."""
+    def best_units(
+        self, prototypes: Iterable[np.ndarray], count: int, progress: Progress
+    ) -> np.ndarray:
+        """Each base point's nearest prototype. They come as maps, in `spans(count)`."""
         weights = self.weights
         directions: np.ndarray | float = 0.0
         squares: np.ndarray | float = 0.0
-        for maps, (span, block) in zip(prototypes, unit_blocks(self.target, progress.part(0, 0.6))):
+        targets = _narrow_blocks(self.target, count, progress.part(0, 0.6))
+        for maps, (span, block) in zip(prototypes, targets):
             weighted = maps * weights[span]
             directions = directions + product(weighted, block.T.astype(np.float64))
             squares = squares + np.einsum("ij,ij->i", weighted, maps)
@@ -99,6 +110,16 @@ class Nearest:
         self, points: np.ndarray, longest_point: float, barred: np.ndarray | None = None
     ) -> np.ndarray:
         """`barred` names a unit for each point that it may not choose."""
+        return np.concatenate(
+            [
+                self._best(points[run], longest_point, None if barred is None else barred[run])
+                for run in runs(len(points), len(self._halves), BLOCK_VALUES)
+            ]
+        )
+
+    def _best(
+        self, points: np.ndarray, longest_point: float, barred: np.ndarray | None
+    ) -> np.ndarray:
         scale = longest_point * self._longest + self._halves.max()
         scores, rows = product(points, self._single.T), np.arange(len(points))
         scores -= self._halves.astype(np.float32)
@@ -119,6 +140,19 @@ def unit_blocks(series: Series, progress: Progress) -> Iterator[tuple[slice, np.
     scale = ratio(np.ones(1), np.sqrt(series.squares), 0.0).astype(np.float32)
     for span, block in series.blocks(progress):
         yield span, block * scale[span]
+
+
+def _runs(span: slice, count: int) -> list[slice]:
+    return runs(span.stop - span.start, count, BLOCK_VALUES)
+
+
+def _narrow_blocks(
+    series: Series, count: int, progress: Progress
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """With few dates a block has very many cells, each of which would get `count` values."""
+    for span, block in unit_blocks(series, progress):
+        for run in _runs(span, count):
+            yield slice(span.start + run.start, span.start + run.stop), block[:, run]
 
 
 def group_sums(rows: np.ndarray, groups: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:

@@ -8,9 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from ..archive import Archive
+from ..covariance import FEWER_DATES
 from ..errors import TeleconnectError, require_choice
 from ..linalg import column_squares, ratio
 from ..progress import SILENT, Progress
+from ..workspace import Workspace
 from .embedding import Embedding
 from .lattice import NEIGHBOURHOODS, Lattice
 from .maps import CorrelationMaps, Nearest
@@ -61,7 +63,18 @@ class Assignment:
     @classmethod
     def read(cls, archive: Archive) -> Assignment:
         arrays = (archive.array(name) for name in ("unit_clusters", "units", "weights"))
-        return cls(Lattice(**archive.header["lattice"]), *arrays)
+        found = cls(Lattice(**archive.header["lattice"]), *arrays)
+        count = found.lattice.units
+        if not (
+            found.unit_clusters.shape == (count,)
+            and found.units.shape == found.weights.shape == archive.shape("cells")
+            and all(
+                numbers.dtype.kind == "i" and 0 <= numbers.min() <= numbers.max() < count
+                for numbers in (found.units, found.unit_clusters)
+            )
+        ):
+            raise ValueError("its arrays do not fit together")
+        return found
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {
@@ -123,6 +136,15 @@ class Som:
         return found.mean_by(found.clusters, found.count, self.errors)
 
 
+def reserve_matrices(workspace: Workspace, dates: int, units: int, trained: bool = True) -> None:
+    """Room for the matrices of dates and units, to train a SOM or only to compare with one."""
+    values = 4.0 * units * dates
+    if trained:  # the embedding's decomposition is over before the training begins
+        values = max(6.5 * dates**2, 2 * dates**2 + 8 * units * dates + 4 * units**2)
+    what = f"a SOM of {units:,} units on {dates:,} dates"
+    workspace.reserve(int(8 * values), what, f"{FEWER_DATES}, or a smaller map")
+
+
 def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = SILENT) -> Som:
     """Patterns are means of the maps assigned. Clusters are numbered by falling frequency."""
     from scipy.cluster.hierarchy import linkage
@@ -132,7 +154,8 @@ def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = 
     points = train(embedding, settings, progress.part(0.15, 0.85))
     prototypes = embedding.vectors(points)
     # Assigned as a comparison will assign, so that a stack agrees with its own SOM everywhere.
-    units = maps.best_units(maps.draw_blocks(prototypes, SILENT), progress.part(0.85, 0.93))
+    drawn = maps.draw_blocks(prototypes, SILENT)
+    units = maps.best_units(drawn, lattice.units, progress.part(0.85, 0.93))
     errors, runners_up = _fit(embedding, points, units, progress.part(0.93, 0.97))
     apart = ~lattice.touching(units, runners_up)
     mass = np.bincount(units, maps.weights, lattice.units)
