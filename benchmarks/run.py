@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
-PARTS = ("methods", "files", "scale")
+PARTS = ("methods", "files", "scale", "budget")
 
 
 def describe_machine() -> None:
@@ -41,6 +41,7 @@ def main() -> None:
 
     gdal.UseExceptions()
     start_qgis()
+    import budget
     import files
     import measuring
     import methods
@@ -51,6 +52,7 @@ def main() -> None:
         "methods": lambda f: methods.run(f, options.tensorflow),
         "files": files.run,
         "scale": scale.run,
+        "budget": budget.run,
     }
     for name in [options.only] if options.only else PARTS:
         with tempfile.TemporaryDirectory() as folder:

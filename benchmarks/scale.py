@@ -22,13 +22,13 @@ MAIN_OUTPUTS = {
 }  # fmt: skip
 
 
-def _megabytes(measure: str) -> float:
+def megabytes(measure: str) -> float:
     return int(re.search(rf"{measure}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def _measure(algorithm_id: str, parameters: dict[str, object]) -> None:
     registry = start_qgis().processingRegistry()
-    algorithm, idle = registry.algorithmById(f"teleconnect:{algorithm_id}"), _megabytes("VmRSS")
+    algorithm, idle = registry.algorithmById(f"teleconnect:{algorithm_id}"), megabytes("VmRSS")
     usual = [
         one.name() for one in algorithm.destinationParameterDefinitions() if one.createByDefault()
     ]
@@ -37,7 +37,7 @@ def _measure(algorithm_id: str, parameters: dict[str, object]) -> None:
     }
     start = time.perf_counter()
     process(algorithm_id, **{**dict.fromkeys(usual, "TEMPORARY_OUTPUT"), **given})
-    print(json.dumps([time.perf_counter() - start, _megabytes("VmHWM") - idle]), flush=True)
+    print(json.dumps([time.perf_counter() - start, megabytes("VmHWM") - idle]), flush=True)
 
 
 def measured(
