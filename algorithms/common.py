@@ -21,6 +21,7 @@ from . import parameters as p
 from . import styles
 from .job import Job
 from .parameters import Parameter, Source
+from .streams import write_stream
 
 LONGEST_LAG = 1000
 
@@ -176,4 +177,4 @@ def write_stack(job: Job, stack: Stack, progress: Progress, keep: np.ndarray | N
         stack.grid, timeline=stack.timeline, dtype=stack.reader.dtype, units=stack.units
     )
     blocks = stack.blocks(job.workspace, keep, progress)
-    job.outputs.blocks("OUTPUT", plan, blocks, styles.sequential(), stack.name)
+    write_stream(job, "OUTPUT", (plan, styles.sequential(), stack.name), blocks)

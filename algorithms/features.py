@@ -107,6 +107,8 @@ class Features:
         if path.lower().endswith(".csv"):
             self._save_csv(Path(path), progress)
             return
+        if path.lower().endswith(".ods") and next(iter(self.columns)) in ("date", "band"):
+            self._require_plain_sizes(output)
         options = QgsVectorFileWriter.SaveVectorOptions()
         options.driverName = QgsVectorFileWriter.driverForExtension(Path(path).suffix[1:].lower())
         options.fileEncoding, options.layerName = "UTF-8", table
@@ -123,6 +125,16 @@ class Features:
                 del writer
             if not is_whole(path, len(next(iter(self.columns.values()))), bool(self.crs)):
                 raise _unwritten(output, "the file came out incomplete")
+
+    def _require_plain_sizes(self, output: str) -> None:
+        """GDAL writes an ODS with a fixed number of decimals."""
+        for name, values in list(self.columns.items())[1:]:
+            size = np.fmax.reduce(np.abs(values), initial=0)
+            if size and not 1e-9 < size < 1e20:
+                raise TeleconnectError(
+                    f"{output} has values near {size:.0e} in '{name}', which an .ods file would "
+                    "lose. Save it as .csv, .xlsx or .gpkg."
+                )
 
     def _save_csv(self, path: Path, progress: Progress) -> None:
         with open(path, "w", encoding="utf-8", newline="") as file:

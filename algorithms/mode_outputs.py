@@ -14,7 +14,7 @@ from ..core.covariance import reserve_matrix
 from ..core.modes import Modes, residual_blocks
 from ..core.progress import SILENT, Progress
 from ..core.tables.index import IndexTable
-from ..gis.crs import transform
+from ..gis.crs import transform, wgs84
 from ..gis.field import Field, Loaded, load_together, on_common_dates
 from ..gis.writer import RasterPlan
 from . import parameters as p
@@ -125,7 +125,8 @@ def write_findings(job: Job, found: Findings, start: float) -> None:
     out.table("SUMMARY", Features(summary), f"{found.method} summary of {found.subject}")
     if out.wants("CENTRES"):
         qml = styles.vector_qml(styles.centres_renderer(modes.names), out.run)
-        out.table("CENTRES", _centres(found), f"{found.method} centres of {found.subject}", qml)
+        centres = _centres(found, found.inputs[0].field.grid.crs)
+        out.table("CENTRES", centres, f"{found.method} centres of {found.subject}", qml)
     matches = (
         compare_indices(series, found.indices, progress=job.progress.still())
         if found.indices
@@ -162,8 +163,9 @@ def _write_rasters(job: Job, found: Findings, start: float) -> None:
         out.maps("RESPONSE_LOADINGS", plan, values, other.series.cells, styles.diverging(1), title)
 
 
-def _centres(found: Findings) -> Features:
-    centres, crs = found.modes.centres, found.inputs[0].field.grid.crs
+def _centres(found: Findings, crs: str) -> Features:
+    """In WGS 84 if some of them have no place in `crs`."""
+    centres = found.modes.centres
     columns, phase, r = (np.concatenate(part) for part in zip(*centres))
     x, y, owners = np.empty(len(r)), np.empty(len(r)), np.empty(len(r), object)
     for one, span in zip(found.inputs, found.spans()):
@@ -171,6 +173,8 @@ def _centres(found: Findings) -> Features:
         places = one.field.grid.centres(one.series.cells[columns[own] - span.start])
         x[own], y[own] = transform(*places, one.field.grid.crs, crs)
         owners[own] = one.field.name
+    if np.isnan(x).any() and crs != wgs84():
+        return _centres(found, wgs84())
     names = np.repeat(found.modes.names, [len(one.r) for one in centres]).tolist()
     table = {"component": names, "phase": phase, "r": r, "x": x, "y": y}
     if len(found.inputs) > 1:

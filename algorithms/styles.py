@@ -156,7 +156,10 @@ def has_our_dates(layer: QgsRasterLayer) -> bool:
     QGIS's dialog makes ranges that include their end. Ours leave it out, are in UTC, and stop a
     second short. The styles of version 1.0.0 lack that second, and are known by their renderer.
     """
-    ranges = getattr(layer.temporalProperties(), "fixedRangePerBand", dict)().values()
+    properties = layer.temporalProperties()
+    ranges = (
+        properties.fixedRangePerBand().values() if hasattr(properties, "fixedRangePerBand") else ()
+    )
     styled = layer.renderer() and layer.renderer().type() in ("singlebandpseudocolor", "paletted")
     return bool(ranges) and all(
         not one.includeEnd()

@@ -199,12 +199,13 @@ def _layer(name: str, kind: str, value: Any, context: QgsProcessingContext) -> A
         )
     if isinstance(layer, QgsRasterLayer) and kind != "vector":
         return raster_source(layer)
-    if isinstance(layer, QgsVectorLayer) and kind != "raster":
-        return table_source(layer) if kind == "vector" else shapes_of(layer)
-    # QGIS chose the layer's type, as when it takes a NetCDF for a mesh. The file is what counts.
-    path = file_in(location(layer).path)
-    fits = is_raster(path) if kind != "vector" else not is_raster_file(path)
-    if path and fits:
+    # QGIS may have chosen the layer's type, as when it takes a NetCDF for a mesh or a table.
+    path, vector = file_in(location(layer).path), isinstance(layer, QgsVectorLayer)
+    if vector and kind == "vector":
+        return table_source(layer)
+    if vector and kind == "layer" and (layer.isSpatial() or not is_raster(path)):
+        return shapes_of(layer)
+    if path and (not is_raster_file(path) if kind == "vector" else is_raster(path)):
         return _file("vector" if kind == "vector" else "raster", path)
     wanted = "a table" if kind == "vector" else "a raster"
     raise TeleconnectError(f"{name} is '{layer.name()}', which is not {wanted}. Choose {wanted}.")

@@ -6,6 +6,7 @@ import numpy as np
 
 HUGE = 1e19  # fills lie above this, but so do data, such as ozone in molecules per cm²
 BEYOND = 9e98  # from here on every number is a fill, as 1e99 and the largest float64 are
+_MOST_KINDS = 4  # of fill in one file
 _ROUND = [
     float(f"{digits}e{power}")
     for digits in ("1", "9", "9.9", "9.99", "9.999", "9.9999", "9.99999")
@@ -36,3 +37,10 @@ def are_fills(values: np.ndarray) -> np.ndarray:
         fills |= np.isin(single, _SIZES[(single.min() <= _SIZES) & (single.max() >= _SIZES)])
     found[found] = fills
     return found
+
+
+def is_ordinary(sample: np.ndarray) -> bool:
+    """Whether a file's data lie so far below `HUGE` that any value above it must be a fill."""
+    sizes = np.unique(np.abs(sample[np.isfinite(sample)].astype(np.float64)))
+    large = int(((sizes > HUGE / 1e6) & ~are_fills(sizes)).sum())
+    return large <= _MOST_KINDS and large <= int((sizes <= HUGE / 1e6).sum())

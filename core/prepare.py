@@ -11,7 +11,6 @@ import numpy as np
 
 from .blocks import Block, Centred, RawBlock, in_threads
 from .errors import TeleconnectError, require_choice
-from .fills import HUGE
 from .linalg import column_squares, product, ratio
 from .progress import SILENT, Progress
 from .timeline import Timeline
@@ -65,7 +64,6 @@ class Prepared:
         self.settings, self.workspace, self.name = settings, workspace, name
         self._progress, self._raw = progress, iter(raw)
         self._check_dates(timeline)
-        self._strays: list[float] = []
         self._waiting: deque[tuple[np.ndarray, Kept]] = deque()
         self._filled = self._find_filled_dates(len(timeline))
         self.tally = Tally(empty_dates=int((~self._filled).sum()))
@@ -164,11 +162,6 @@ class Prepared:
             self.tally = Tally(*map(add, astuple(self.tally), astuple(tally)))
             if len(block.cells):
                 yield block, climatology
-        if self._strays:
-            self._progress.warn(
-                f"'{self.name}' has values such as {max(self._strays, key=abs):.7g} among far "
-                "smaller ones. If they stand for missing data, set them as the layer's nodata."
-            )
         left_out = self.tally.left_out(self.settings.min_valid)
         if not self.tally.analysed:
             raise TeleconnectError(
@@ -196,8 +189,6 @@ class Prepared:
             noise += _ROUNDING * _spread(values, valid)
             self._detrend(values, valid)
         varies, squares = self._scale(values, valid, noise)
-        if noise.max(initial=0) > _ROUNDING * HUGE / len(raw):  # a mean betrays any huge value
-            self._strays.extend(_stray(raw))
         tally.constant += int((~varies).sum())
         tally.analysed += int(varies.sum())
         if not varies.all():
@@ -258,15 +249,6 @@ class Prepared:
         values -= np.outer(time, slope) + ratio(sum_x - slope * sum_t, count, 0.0)
         if valid is not None:
             values *= valid
-
-
-def _stray(raw: np.ndarray) -> list[float]:
-    """A huge value in a cell whose other values are all far smaller, if there is one."""
-    sizes = np.abs(raw)
-    peaks = np.fmax.reduce(sizes)
-    others = np.fmax.reduce(np.where(sizes < peaks, sizes, 0))
-    columns = np.flatnonzero((peaks > HUGE) & (others > 0) & (others < peaks / 1e6))
-    return [float(raw[np.nanargmax(sizes[:, column]), column]) for column in columns[:1]]
 
 
 def _as_slice(rows: np.ndarray) -> slice | np.ndarray:

@@ -13,13 +13,14 @@ from osgeo import gdal
 
 from ..core import limits
 from ..core.errors import TeleconnectError
+from ..core.fills import is_ordinary
 from .band_dates import band_timeline
 from .choices import choose_variable
 from .crs import is_geographic, wgs84
 from .gdal_calls import as_array, configured, prints_diverted, reading
 from .grid import REMAP, Placement, assumed_crs, place
 from .stack import RasterSource, Stack
-from .values import Packing, declared_codes, stored_type
+from .values import Packing, declared_codes, sampled_dates, stored_type
 
 _MOST_DIRECT_BYTES = 64 * 2**20
 _HEADERLESS = ("ENVI", "EHdr", "RST", "SAGA")  # these read a missing tail as zeros
@@ -109,6 +110,12 @@ class _GdalBands:
         return as_array(data, self._stored).reshape(len(bands), window[3], window[2])
 
     @cached_property
+    def _ordinary(self) -> bool:
+        whole = (0, 0, self._dataset.RasterXSize, self._dataset.RasterYSize)
+        with reading(self._name):
+            return is_ordinary(self._read_by_band(np.array(sampled_dates(len(self._bands))), whole))
+
+    @cached_property
     def _direct(self) -> gdal.Dataset:
         with configured(GTIFF_DIRECT_IO="YES"):
             return gdal.OpenEx(
@@ -138,7 +145,9 @@ class _GdalBands:
         parts, first = [], 0
         for packing, run in groupby(bands.tolist(), self._packings.__getitem__):
             count = len(list(run))
-            parts.append(packing.unpack(stored[first : first + count], self.dtype))
+            parts.append(
+                packing.unpack(stored[first : first + count], self.dtype, lambda: self._ordinary)
+            )
             first += count
         values = parts[0] if len(parts) == 1 else np.concatenate(parts)
         if self._masked:

@@ -75,7 +75,7 @@ def _bounds(box: Bounds, source: str, crs: str, progress: Progress) -> Bounds:
             west, east = -180, 180
         elif east - west > 359:  # it crosses the date line
             west, east = rising[(gaps.argmax() + 1) % len(rising)], rising[gaps.argmax()]
-        return west, east, *np.round((south, north), 3)
+        return west, east, round(south, 3), round(north, 3)
     if max(east - west, north - south) * unit_km(crs) < _WORLD_KM:
         return west, east, south, north
     progress.warn(

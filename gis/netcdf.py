@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from osgeo import gdal
 
 from ..core.errors import TeleconnectError
+from ..core.fills import is_ordinary
 from ..core.timeline import Timeline, in_date_order
 from .choices import choose_positions, choose_variable
 from .gdal_calls import as_array, reading
 from .netcdf_axes import Arrays, Axes, attributes, is_numeric, scaling
 from .netcdf_size import require_whole
 from .stack import RasterSource, Stack
-from .values import Packing, as_sequence, declared_codes, stored_type
+from .values import Packing, as_sequence, declared_codes, sampled_dates, stored_type
 
 _MOST_CODES = 16  # more distinct values than this outside a valid range are data, not flags
 _DEFAULT_FILLS = {"int16": -32767, "int32": -2147483647}
@@ -140,8 +142,18 @@ class _NetcdfBands:
                 stored = self._stored(first, count, rows, columns)
             parts.append(stored if count == len(run) else stored[run - first])
         return self._packing.unpack(
-            parts[0] if len(parts) == 1 else np.concatenate(parts), self.dtype
+            parts[0] if len(parts) == 1 else np.concatenate(parts),
+            self.dtype,
+            lambda: self._ordinary,
         )
+
+    @cached_property
+    def _ordinary(self) -> bool:
+        axes = self._axes
+        whole = [slice(0, axes.sizes[axis]) for axis in (axes.y, axes.x)]
+        dates = sampled_dates(1 if axes.time is None else axes.sizes[axes.time])
+        with reading(self._name):
+            return is_ordinary(np.array([self._stored(date, 1, *whole) for date in dates]))
 
     def _valid_range(
         self, facts: Mapping[str, Any], notes: list[str]

@@ -129,7 +129,8 @@ class Axes:
         degrees = facts["units"].startswith("degree") or "lon" in self.names[self.x].lower()
         if (degrees and not crs) or (is_geographic(crs) and not own.GetAuthorityCode(None)):
             crs = wgs84()
-        if not (crs or assigned_crs) and "grid_mapping" in attributes(self._array):
+        as_hdf5 = "CLASS" in facts  # that driver does not read grid mappings
+        if as_hdf5 and not (crs or assigned_crs) and "grid_mapping" in attributes(self._array):
             raise TeleconnectError(
                 f"The projection of '{self._name}' cannot be read. On Windows, move the file to a "
                 "path with plain letters and no accents. Otherwise assign its CRS in QGIS."

@@ -65,7 +65,8 @@ class _ResampledBands:
         self._step = _VALUES_AT_ONCE // max(stack.grid.size, target.size) + 1
 
     def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-        parts, reach = [], _READ_VALUES // self._stack.grid.size + 1
+        parts: list[np.ndarray] = []
+        reach = _READ_VALUES // self._stack.grid.size + 1
         for first in range(0, len(bands), reach):
             maps = self._stack.maps(bands[first : first + reach])
             for at in self._progress.each(range(0, len(maps), self._step)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,8 +32,13 @@ class Packing:
         """float32 where it holds every value exactly."""
         return np.float32 if np.can_cast(stored, np.float32) and not self.packed else np.float64
 
-    def unpack(self, stored: np.ndarray, dtype: type) -> np.ndarray:
-        """NaN where missing, which is tested before scaling. `stored` may be overwritten."""
+    def unpack(
+        self, stored: np.ndarray, dtype: type, ordinary: Callable[[], bool] = bool
+    ) -> np.ndarray:
+        """NaN where missing, which is tested before scaling. `stored` may be overwritten.
+
+        `ordinary` is `is_ordinary` for the file. It is asked only when a huge value turns up.
+        """
         values: np.ndarray = stored.astype(dtype, copy=not stored.flags.writeable)
         low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
         with np.errstate(over="ignore"):
@@ -45,6 +50,8 @@ class Packing:
             np.copyto(values, np.nan, where=(values < least) | (values > most))
         if low < -HUGE or high > HUGE:
             np.copyto(values, np.nan, where=are_fills(values))
+            if (huge := np.abs(values) > HUGE).any() and ordinary():
+                values[huge] = np.nan
         if self.packed:
             values *= self.scale
             values += self.offset
@@ -68,3 +75,8 @@ def stored_type(gdal_type: int, name: str) -> np.dtype:
     if gdal.DataTypeIsComplex(gdal_type):
         raise TeleconnectError(f"'{name}' holds complex numbers. Convert it to real ones first.")
     return np.dtype(gdal.GetDataTypeName(gdal_type).lower().replace("byte", "uint8"))
+
+
+def sampled_dates(count: int) -> list[int]:
+    """Those on which a file's values are judged, whatever part of it is read."""
+    return sorted({0, count // 2, count - 1})

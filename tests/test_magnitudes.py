@@ -131,11 +131,13 @@ def test_fills_are_missing_and_ozone_is_not(run, tmp_path, form, factor, dtype):
     assert_array_equal(found, np.where(np.abs(values) < 9e19, values, np.nan))
 
 
-def test_an_unheard_of_fill_is_pointed_out(run, tmp_path):
+@pytest.mark.parametrize("write", [write_tif, write_nc])
+def test_any_huge_value_among_ordinary_ones_is_missing(run, tmp_path, write):
     values = climate()
-    values[5, 1, 1] = -4.321e27
-    result = run("anomalies", "OUTPUT", INPUT=write_tif(tmp_path / "in.tif", values))
-    assert "-4.321e+27" in result.warnings and "nodata" in result.warnings
+    values[[0, 7], 1, 1] = -4.321e27
+    stack = write(tmp_path / f"a.{write.__name__[6:]}", values)
+    out = read(run("buildstack", "OUTPUT", SOURCE=stack)["OUTPUT"])
+    assert_array_equal(out.values, np.where(values < 0, np.nan, values))
 
 
 @pytest.mark.parametrize("factor", [1, 1e-60, 1e19 / 3, 1e25])
@@ -163,3 +165,8 @@ def test_cells_of_very_different_sizes_keep_their_own_series():
         assert_allclose(mixed.history(column)[0], values[:, column] * sizes[column], 1e-6)
     largest = eof(Series.from_array(values[:, 2::3]), 2).variance_percent
     assert_allclose(eof(Series.from_array(values * sizes), 2).variance_percent, largest, 1e-5)
+
+
+def test_a_format_that_would_lose_the_digits_is_refused(run, tmp_path):
+    index = write_index(tmp_path / "index.csv", {"A": FIELD[:24, 0, 1] * 1e-30})
+    assert ".xlsx" in run.refusal("importindex", FILE=index, OUTPUT=tmp_path / "out.ods")

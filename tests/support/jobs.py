@@ -47,6 +47,5 @@ def job(run, algorithm_id, stack=None, name="A", reports=True, netcdf=False):
     algorithm = definition(algorithm_id)
     outputs = [one.name() for one in algorithm.destinationParameterDefinitions()]
     wanted = " ".join(output for output in outputs if reports or output != "REPORT")
-    return wanted, {
-        key: value for key, value in offered.items() if algorithm.parameterDefinition(key)
-    }
+    taken = {one.name() for one in algorithm.parameterDefinitions()} - set(outputs)
+    return wanted, {key: value for key, value in offered.items() if key in taken}
