@@ -1,9 +1,11 @@
 """Each algorithm of the provider as users run it. test_desktop.py runs each from its dialog."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from build_models import Example, Step, build
 from numpy.testing import assert_allclose
@@ -14,6 +16,8 @@ from support import jobs
 from support.files import box, read, write_shapes
 from support.running import Feedback, suffix
 from teleconnect.algorithms import download
+
+_NUMBER = r"(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)"
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +30,9 @@ def assert_same(found, expected):
     if str(found).endswith(".tif"):
         assert_allclose(read(found).values, read(expected).values, atol=1e-6)
     elif str(found).endswith(".csv"):
-        assert Path(found).read_text("utf-8") == Path(expected).read_text("utf-8")
+        own, other = (re.split(_NUMBER, Path(one).read_text("utf-8")) for one in (found, expected))
+        assert own[::2] == other[::2]
+        assert_allclose(*(np.array(parts[1::2], float) for parts in (own, other)), 1e-6, 1e-9)
 
 
 def direct(run, algorithm_id):

@@ -355,16 +355,15 @@ def test_a_mesh_layer_is_its_file(run, tmp_path):
 
 
 @pytest.fixture
-def hdf5_only(tmp_path):
+def hdf5_only():
     """As on Windows, where the NetCDF library cannot open a path with accents."""
     driver = gdal.GetDriverByName("netCDF")
     drivers = [gdal.GetDriver(number) for number in range(gdal.GetDriverCount())]
-    QgsRasterLayer(
-        str(write_tif(tmp_path / "first.tif", FIELD)), ""
-    )  # QGIS registers all drivers on its first use of GDAL
+    gdal.SetConfigOption("GDAL_SKIP", "netCDF")  # QGIS registers all drivers now and then
     driver.Deregister()
     yield
     stayed_out = gdal.GetDriverByName("netCDF") is None
+    gdal.SetConfigOption("GDAL_SKIP", None)
     for one in drivers:  # in their old order
         one.Deregister()
     for one in drivers:
