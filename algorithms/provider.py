@@ -5,32 +5,32 @@ from __future__ import annotations
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from . import settings
-from .aggregate import Aggregate
-from .anomalies import Anomalies
-from .buildstack import BuildStack
-from .classifyevents import ClassifyEvents
-from .compareindices import CompareIndices
-from .correlate import Correlate
-from .correlationsom import CorrelationSom
-from .destinations import RASTER_SUFFIXES, SHAPE_SUFFIXES, TABLE_SUFFIXES
-from .download import Download
-from .eof import Eof
-from .eomsap import Eomsap
-from .eomsaptable import EomsapTable
-from .eot import Eot
-from .extendedsata import ExtendedSata
-from .importindex import ImportIndex
-from .partialr import PartialR
-from .pointcorrelation import PointCorrelation
-from .profile import Profile
-from .quantize import Quantize
-from .regrid import Regrid
-from .sampledata import SampleData
-from .sata import Sata
-from .somcompare import SomCompare
-from .teleconnectivity import Teleconnectivity
-from .toprank import TopRank
+from .associations.classifyevents import ClassifyEvents
+from .associations.eomsap import Eomsap
+from .associations.eomsaptable import EomsapTable
+from .associations.quantize import Quantize
+from .framework import settings
+from .framework.destinations import RASTER_SUFFIXES, SHAPE_SUFFIXES, TABLE_SUFFIXES
+from .patterns.eof import Eof
+from .patterns.eot import Eot
+from .patterns.extendedsata import ExtendedSata
+from .patterns.sata import Sata
+from .prepare.aggregate import Aggregate
+from .prepare.anomalies import Anomalies
+from .prepare.buildstack import BuildStack
+from .prepare.download import Download
+from .prepare.importindex import ImportIndex
+from .prepare.regrid import Regrid
+from .prepare.sampledata import SampleData
+from .series.compareindices import CompareIndices
+from .series.correlate import Correlate
+from .series.partialr import PartialR
+from .series.pointcorrelation import PointCorrelation
+from .series.profile import Profile
+from .series.teleconnectivity import Teleconnectivity
+from .series.toprank import TopRank
+from .som.correlationsom import CorrelationSom
+from .som.somcompare import SomCompare
 
 ID, NAME = "teleconnect", "Teleconnect"
 MODELS = settings.RESOURCES / "models"

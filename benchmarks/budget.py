@@ -28,8 +28,8 @@ def _measure(algorithm_id: str, parameters: dict[str, object]) -> None:
     from qgis.core import QgsProcessingException
 
     registry = start_qgis().processingRegistry()
-    from teleconnect.core import companion
     from teleconnect.core.errors import TeleconnectError
+    from teleconnect.core.formats import companion
 
     idle, start, refusal = megabytes("VmRSS"), time.perf_counter(), ""
     try:
@@ -88,7 +88,7 @@ def _sites(folder: Path, rows: int, columns: int) -> str:
 
 
 def _explorer_file(folder: Path) -> str:
-    from teleconnect.core import companion
+    from teleconnect.core.formats import companion
 
     path = str(folder / "rules.explorer.npz")
     arrays = {"cells": np.arange(3), "counts": np.array([9 * 10**8]), "measures": np.ones((3, 3))}

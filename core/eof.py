@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 
-from .covariance import EXHAUSTED, Covariance
+from .decomposition.covariance import EXHAUSTED, Covariance
+from .decomposition.modes import (
+    Modes,
+    check_count,
+    explained_percent,
+    partial_loadings,
+    report_shortfall,
+)
 from .errors import require_choice
-from .linalg import column_squares, product, ratio
-from .modes import Modes, check_count, explained_percent, partial_loadings, report_shortfall
-from .progress import SILENT, Progress
+from .runtime.linalg import column_squares, product, ratio
+from .runtime.progress import SILENT, Progress
 from .series import Series
 
 ROTATIONS = ("none", "varimax")

@@ -6,10 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from . import covariance
-from .errors import require_choice
-from .linalg import GramSum, column_squares, product, ratio, without
-from .modes import (
+from .decomposition import covariance
+from .decomposition.modes import (
     SPENT,
     Centres,
     Modes,
@@ -18,7 +16,9 @@ from .modes import (
     partial_loadings,
     report_shortfall,
 )
-from .progress import SILENT, Progress
+from .errors import require_choice
+from .runtime.linalg import GramSum, column_squares, product, ratio, without
+from .runtime.progress import SILENT, Progress
 from .series import Series
 
 CRITERIA = ("correlation", "variance")

@@ -9,12 +9,12 @@ from operator import add
 
 import numpy as np
 
-from .blocks import Block, Centred, RawBlock, in_threads
 from .errors import TeleconnectError, require_choice
-from .linalg import column_squares, product, ratio
-from .progress import SILENT, Progress
+from .runtime.blocks import Block, Centred, RawBlock, in_threads
+from .runtime.linalg import column_squares, product, ratio
+from .runtime.progress import SILENT, Progress
+from .runtime.workspace import Kept, Workspace
 from .timeline import Timeline
-from .workspace import Kept, Workspace
 
 METHODS = ("none", "anomalies", "standardized", "zscore")
 FEWEST_DATES = 3

@@ -6,9 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .covariance import EXHAUSTED, Covariance
-from .linalg import product, ratio, without
-from .modes import (
+from .decomposition.covariance import EXHAUSTED, Covariance
+from .decomposition.modes import (
     SPENT,
     Centres,
     Modes,
@@ -17,9 +16,10 @@ from .modes import (
     partial_loadings,
     report_shortfall,
 )
-from .progress import SILENT, Progress
-from .ranking import dominant_phase, top_share
+from .runtime.linalg import product, ratio, without
+from .runtime.progress import SILENT, Progress
 from .series import Series
+from .stats.ranking import dominant_phase, top_share
 
 # Given the unit components so far (k, dates), the hidden vector of what they leave.
 Engine = Callable[[np.ndarray, Progress], np.ndarray]

@@ -8,13 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from .blocks import Block, Centred, array_blocks
 from .errors import TeleconnectError
-from .linalg import product
 from .prepare import Preparation, Prepared
-from .progress import SILENT, Progress
+from .runtime.blocks import Block, Centred, array_blocks
+from .runtime.linalg import product
+from .runtime.progress import SILENT, Progress
+from .runtime.workspace import Kept, Workspace
 from .timeline import Timeline
-from .workspace import Kept, Workspace
 
 _MOST_BITS = 30  # columns between 1e-9 and 1e9 long are stored as they are
 

@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .calendars import GREGORIAN, Date, date_of_day, day_number, day_of_year, exists
-from .datetext import month_number, parse_bound
+from .dates.calendars import GREGORIAN, Date, date_of_day, day_number, day_of_year, exists
+from .dates.parsing import month_number, parse_bound
+from .dates.steps import COMPOSITE_DAYS, MONTHS_IN, Step, infer_step
 from .errors import TeleconnectError, require_choice
-from .steps import COMPOSITE_DAYS, MONTHS_IN, Step, infer_step
 
 STEP_CHOICES = ("day", "8-day", "16-day", "month", "year")
 UNDATED = Step("band")

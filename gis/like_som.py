@@ -6,14 +6,14 @@ import numpy as np
 
 from ..core.errors import TeleconnectError
 from ..core.prepare import Preparation, Prepared
-from ..core.progress import Progress
+from ..core.runtime.progress import Progress
+from ..core.runtime.workspace import Workspace
 from ..core.series import Series
 from ..core.som.file import SavedSom
 from ..core.som.maps import CorrelationMaps
-from ..core.workspace import Workspace
-from .grid import Grid
-from .regrid import regridded
-from .stack import Stack
+from .geometry.grid import Grid
+from .read.regrid import regridded
+from .read.stack import Stack
 
 
 def reference_grid(saved: SavedSom) -> Grid:

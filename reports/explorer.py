@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from ..core.compare import Match
+from ..core.indices.compare import Match
 from ..core.som.organise import Assignment
 from ..core.timeline import Timeline
 from . import colours

@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ..core.compare import Match, best_match
 from ..core.eomsap.events import Events
 from ..core.eomsap.levels import episodes
-from ..core.tables.index import IndexTable
+from ..core.indices.compare import Match, best_match
+from ..core.indices.table import IndexTable
 from ..core.timeline import Timeline
 from . import colours
 from .figures import (

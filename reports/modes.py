@@ -8,22 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..core.compare import Match, best_match
-from ..core.modes import Modes
+from ..core.decomposition.modes import Modes
+from ..core.indices.compare import Match, best_match
 from ..core.timeline import Timeline
 from . import colours
 from .atlas import Atlas
-from .figures import (
-    SIZE,
-    anomaly_line,
-    caption,
-    colour_bar,
-    legend,
-    panel,
-    plain,
-    sheet,
-    time_axes,
-)
+from .figures import SIZE, anomaly_line, caption, colour_bar, legend, panel, plain, sheet, time_axes
 from .indices import match_table
 from .page import Page
 

@@ -14,7 +14,7 @@ from string import Template
 
 from matplotlib.figure import Figure
 
-from ..core.progress import Progress
+from ..core.runtime.progress import Progress
 
 _TEMPLATE = Path(__file__).parent.parent / "resources" / "report.html"
 _SPARE_DIGITS = re.compile(rb" \nL (\d+\.\d)\d* (\d+\.\d)\d*")  # a tenth of a point is enough

@@ -38,7 +38,7 @@ def save_project() -> None:
     start_qgis()
     from qgis.core import QgsProject, QgsRasterLayer, QgsReferencedRectangle, QgsVectorLayer
 
-    from teleconnect.algorithms.styles import countries
+    from teleconnect.algorithms.framework.styles import countries
 
     project = QgsProject.instance()
     loadings = QgsRasterLayer(str(FOLDER / OUTPUTS["LOADINGS"]), "SATA loadings")

@@ -48,7 +48,7 @@ def _table(title: str, rows: list[str]) -> str:
 def _sections() -> Iterator[str]:
     from qgis.core import QgsApplication
 
-    from teleconnect.algorithms import common
+    from teleconnect.algorithms.framework import inputs as common
     from teleconnect.algorithms.provider import ALGORITHMS
 
     shared = [_row(one) for one in common.preparation("none") if one.name() != "PREPROCESS"]

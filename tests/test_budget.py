@@ -14,18 +14,19 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import jobs
 from support.fields import climate
 from support.files import read, write_index, write_tif
-from teleconnect.core import blocks, companion
-from teleconnect.core.compare import compare_indices
 from teleconnect.core.errors import TeleconnectError
+from teleconnect.core.formats import companion
+from teleconnect.core.indices.compare import compare_indices
+from teleconnect.core.indices.table import IndexTable
+from teleconnect.core.runtime import blocks
+from teleconnect.core.runtime.workspace import MEGABYTE, Workspace
 from teleconnect.core.series import Series
 from teleconnect.core.som import maps
 from teleconnect.core.som.lattice import Lattice
 from teleconnect.core.som.organise import SomSettings, organise, reserve_matrices
-from teleconnect.core.tables.index import IndexTable
 from teleconnect.core.timeline import Timeline
-from teleconnect.core.workspace import MEGABYTE, Workspace
-from teleconnect.gis.grid import Grid
-from teleconnect.gis.writer import RasterPlan, RasterWriter
+from teleconnect.gis.geometry.grid import Grid
+from teleconnect.gis.write.writer import RasterPlan, RasterWriter
 
 
 @contextmanager

@@ -2,10 +2,10 @@ import cftime
 import numpy as np
 import pytest
 
-from teleconnect.core.calendars import Date, decode_times
-from teleconnect.core.datetext import dates_in_names
+from teleconnect.core.dates.calendars import Date, decode_times
+from teleconnect.core.dates.joins import matching_rows
+from teleconnect.core.dates.parsing import dates_in_names
 from teleconnect.core.errors import TeleconnectError
-from teleconnect.core.joins import matching_rows
 from teleconnect.core.timeline import Timeline, parse_months
 
 CALENDARS = "standard gregorian proleptic_gregorian julian noleap 365_day all_leap 366_day 360_day"

@@ -4,9 +4,9 @@ from scipy import stats
 
 from support.fields import red_noise
 from support.files import write_index
-from teleconnect.core.compare import compare_indices
-from teleconnect.core.prewhiten import prewhiten
-from teleconnect.core.tables.index import IndexTable
+from teleconnect.core.indices.compare import compare_indices
+from teleconnect.core.indices.table import IndexTable
+from teleconnect.core.stats.prewhiten import prewhiten
 from teleconnect.core.timeline import Timeline
 
 MONTHS = Timeline.starting("1982", "month", 432)

@@ -6,12 +6,12 @@ from scipy import stats
 from support import literal
 from support.fields import climate, red_noise
 from support.files import months, read, write_index, write_tif
-from teleconnect.core.blocks import Block, array_blocks
-from teleconnect.core.correlation import correlate
-from teleconnect.core.exploring import ReadyStack
 from teleconnect.core.prepare import Preparation, Prepared
+from teleconnect.core.runtime.blocks import Block, array_blocks
+from teleconnect.core.runtime.workspace import Workspace
+from teleconnect.core.stats.correlation import correlate
+from teleconnect.core.stats.exploring import ReadyStack
 from teleconnect.core.timeline import Timeline
-from teleconnect.core.workspace import Workspace
 
 
 @pytest.fixture

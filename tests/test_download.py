@@ -29,8 +29,8 @@ from qgis.core import (
 from support.fields import climate
 from support.files import months, read, write_nc
 from support.running import Feedback
-from teleconnect.algorithms import download, transfer
-from teleconnect.core.progress import SILENT
+from teleconnect.algorithms.prepare import download, transfer
+from teleconnect.core.runtime.progress import SILENT
 
 PSL = b" 1990 1990\n 1990 1 2 3 4 5 6 7 8 7 6 5 -99.9\n -99.9\n ONI from CPC\n"
 RONI = b"SEAS   YR  ANOM\nDJF  1990 -1.25\nJFM  1990  0.50\nFMA  1990  0.75\n"

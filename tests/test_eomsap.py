@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import literal
 from support.fields import climate, red_noise
 from support.files import months, read, write_index, write_tif
-from teleconnect.core import limits
 from teleconnect.core.eomsap.levels import DateSets
 from teleconnect.core.eomsap.miner import Thresholds, mine
+from teleconnect.core.runtime import limits
 
 # Table 1 of Xue and Liao (2017).
 EXAMPLE = """,A1,A2,A3,A4,A5,ENSO

@@ -7,7 +7,7 @@ from scipy.optimize import minimize_scalar
 from support import literal
 from support.fields import area_weights, climate
 from support.files import read, write_tif
-from teleconnect.core import covariance
+from teleconnect.core.decomposition import covariance
 from teleconnect.core.eof import eof
 from teleconnect.core.eot import eot
 from teleconnect.core.series import Series

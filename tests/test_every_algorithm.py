@@ -15,7 +15,7 @@ from qgis.core import QgsProcessingContext, QgsProcessingException
 from support import jobs
 from support.files import box, read, write_shapes
 from support.running import Feedback, suffix
-from teleconnect.algorithms import download
+from teleconnect.algorithms.prepare import download
 
 _NUMBER = r"(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)"
 

@@ -16,7 +16,7 @@ from support import jobs
 from support.fields import climate
 from support.files import box, read, write_index, write_nc, write_shapes, write_tif
 from support.running import Feedback, disk_full_after
-from teleconnect.core import limits
+from teleconnect.core.runtime import limits
 
 pytestmark = pytest.mark.usefixtures("either_gdal")
 

@@ -11,11 +11,11 @@ from qgis.core import QgsProcessingException
 from support.fields import climate
 from support.files import write_tif
 from support.index_forms import FORMS
-from teleconnect.core.calendars import decode_times, exists
-from teleconnect.core.datetext import dates_in_names
+from teleconnect.core.dates.calendars import decode_times, exists
+from teleconnect.core.dates.parsing import dates_in_names
 from teleconnect.core.errors import TeleconnectError
-from teleconnect.core.group_file import listed_names
-from teleconnect.core.tables.reading import read_index
+from teleconnect.core.formats.group_file import listed_names
+from teleconnect.core.indices.reading import read_index
 from teleconnect.core.timeline import Timeline
 
 PIECES = [

@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QObject, QObjectCleanupHandler
 
 from support.fields import climate
 from support.files import write_tif
-from teleconnect.algorithms import citations, messages
+from teleconnect.algorithms.framework import citations, messages
 from teleconnect.ui import desktop
 from teleconnect.ui.subjects import Preparing
 

@@ -10,7 +10,7 @@ from qgis.core import QgsApplication
 
 from support.files import read
 from teleconnect.algorithms.provider import ALGORITHMS
-from teleconnect.core import limits
+from teleconnect.core.runtime import limits
 
 
 @pytest.mark.parametrize("algorithm_id", [algorithm.ID for algorithm in ALGORITHMS])

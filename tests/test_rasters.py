@@ -23,8 +23,8 @@ from qgis.PyQt.QtXml import QDomDocument
 
 from support.fields import climate
 from support.files import box, months, read, write_index, write_nc, write_shapes, write_tif
-from teleconnect.gis.reader import open_raster
-from teleconnect.gis.stack import RasterSource
+from teleconnect.gis.read.reader import open_raster
+from teleconnect.gis.read.stack import RasterSource
 
 pytestmark = pytest.mark.usefixtures("either_gdal")
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from support import literal
 from support.fields import area_weights, climate, red_noise
 from support.files import months, read, write_index, write_tif
-from teleconnect.core import covariance
+from teleconnect.core.decomposition import covariance
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
 

@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 from support import literal
 from support.fields import area_weights, climate
 from support.files import read, write_nc, write_tif
-from teleconnect.core.progress import SILENT
+from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.series import Series
 from teleconnect.core.som.embedding import Embedding
 from teleconnect.core.som.lattice import Lattice

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingModelAlgorithm
 
 from support.files import months, read
-from teleconnect.core import companion
+from teleconnect.core.formats import companion
 
 pytestmark = pytest.mark.usefixtures("either_gdal")
 

@@ -16,13 +16,13 @@ from support import jobs
 from support.fields import climate
 from support.files import read, write_nc, write_tif
 from support.running import Runner
-from teleconnect.algorithms import settings
-from teleconnect.core import blocks
+from teleconnect.algorithms.framework import settings
 from teleconnect.core.eomsap import fields
-from teleconnect.core.workspace import Workspace
-from teleconnect.gis import writer
-from teleconnect.gis.reader import open_raster
-from teleconnect.gis.stack import RasterSource
+from teleconnect.core.runtime import blocks
+from teleconnect.core.runtime.workspace import Workspace
+from teleconnect.gis.read.reader import open_raster
+from teleconnect.gis.read.stack import RasterSource
+from teleconnect.gis.write import writer
 
 
 @pytest.fixture

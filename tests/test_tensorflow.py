@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingUtils, QgsSettings
 from support.fields import climate
 from support.files import write_tif
 from support.running import Feedback
-from teleconnect.algorithms import settings
+from teleconnect.algorithms.framework import settings
 
 
 @pytest.fixture

@@ -30,13 +30,13 @@ from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
-from ..algorithms import styles
-from ..algorithms.layers import crs_text
-from ..algorithms.loading import apply_style
-from ..gis.grid import Grid
-from ..gis.outlines import class_polygons
-from ..gis.shapes import Place
-from ..gis.writer import RasterPlan, RasterWriter
+from ..algorithms.framework import styles
+from ..algorithms.framework.layers import crs_text
+from ..algorithms.framework.loading import apply_style
+from ..gis.geometry.grid import Grid
+from ..gis.geometry.outlines import class_polygons
+from ..gis.geometry.shapes import Place
+from ..gis.write.writer import RasterPlan, RasterWriter
 from ..reports import colours
 
 _DRAG_MILLISECONDS = 40

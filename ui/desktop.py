@@ -13,8 +13,9 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QMenu
 
-from ..algorithms import provider, settings
-from ..core.workspace import DEFAULT_BUDGET_MB
+from ..algorithms import provider
+from ..algorithms.framework import settings
+from ..core.runtime.workspace import DEFAULT_BUDGET_MB
 
 
 class Desktop:

@@ -20,12 +20,12 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..algorithms.layers import raster_source
-from ..core.companion import RulesView, SomView
-from ..core.exploring import ReadyStack
-from ..core.tables.index import IndexTable
-from ..gis.reader import split_uri
-from ..gis.shapes import Place
+from ..algorithms.framework.layers import raster_source
+from ..core.formats.companion import RulesView, SomView
+from ..core.indices.table import IndexTable
+from ..core.stats.exploring import ReadyStack
+from ..gis.geometry.shapes import Place
+from ..gis.read.reader import split_uri
 from .canvas import Overlay, PickTool
 from .panel import Panel, button, label, open_dialog
 from .subjects import Preparing, Subject, explorable

@@ -9,12 +9,12 @@ from qgis.core import QgsMapLayerProxyModel, QgsRasterLayer, QgsRuleBasedRendere
 from qgis.gui import QgsMapLayerComboBox
 from qgis.PyQt.QtWidgets import QComboBox, QFormLayout
 
-from ..algorithms.features import Features
-from ..algorithms.layers import table_source
-from ..core.compare import compare_indices
-from ..core.names import distinct
-from ..core.tables.index import IndexTable
-from ..gis.tables import read_table
+from ..algorithms.framework.features import Features
+from ..algorithms.framework.layers import table_source
+from ..core.formats.names import distinct
+from ..core.indices.compare import compare_indices
+from ..core.indices.table import IndexTable
+from ..gis.read.tables import read_table
 from ..reports.explorer import component_plot
 from .canvas import Overlay, show_band
 from .panel import Panel, stepper

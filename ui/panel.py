@@ -18,9 +18,9 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..algorithms.messages import as_messages
+from ..algorithms.framework.messages import as_messages
 from ..algorithms.provider import ID
-from ..gis.shapes import Place
+from ..gis.geometry.shapes import Place
 from .canvas import Overlay
 from .subjects import Subject
 

@@ -11,10 +11,10 @@ from qgis.PyQt.QtCore import QEvent, QSize, pyqtSignal
 from qgis.PyQt.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QPalette
 from qgis.PyQt.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from ..algorithms.features import Features
+from ..algorithms.framework.features import Features
 from ..core.errors import require_choice
-from ..core.progress import SILENT
-from ..gis.staging import Staging
+from ..core.runtime.progress import SILENT
+from ..gis.write.staging import Staging
 from ..reports import colours
 from ..reports.figures import sheet
 

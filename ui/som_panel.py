@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 from qgis.PyQt.QtWidgets import QComboBox
 
-from ..algorithms.features import Features
-from ..algorithms.som_outputs import unit_columns
-from ..core.companion import SomView
+from ..algorithms.framework.features import Features
+from ..algorithms.som.som_outputs import unit_columns
+from ..core.formats.companion import SomView
 from ..reports.explorer import lattice_plot
 from .canvas import Overlay
 from .panel import Panel

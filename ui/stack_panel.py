@@ -9,9 +9,9 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsReferencedPoi
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QSlider
 
-from ..algorithms.features import Features
-from ..core.exploring import ReadyStack
-from ..core.tables.index import IndexTable
+from ..algorithms.framework.features import Features
+from ..core.indices.table import IndexTable
+from ..core.stats.exploring import ReadyStack
 from ..reports.explorer import cell_plot
 from .canvas import Overlay, show_band
 from .panel import Panel, button, label, open_dialog, stepper

@@ -11,20 +11,20 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsProject, QgsRasterLayer, QgsTask
 
-from ..algorithms import settings
-from ..algorithms.layers import raster_source
-from ..algorithms.messages import as_messages
-from ..algorithms.outputs import COMPANION_KEY, RUN_KEY
-from ..algorithms.styles import RUN_PROPERTY
-from ..core import companion
-from ..core.exploring import ReadyStack
+from ..algorithms.framework import settings
+from ..algorithms.framework.layers import raster_source
+from ..algorithms.framework.messages import as_messages
+from ..algorithms.framework.outputs import COMPANION_KEY, RUN_KEY
+from ..algorithms.framework.styles import RUN_PROPERTY
+from ..core.formats import companion
 from ..core.prepare import FEWEST_DATES, Preparation, Prepared
-from ..core.progress import Progress
+from ..core.runtime.progress import Progress
+from ..core.runtime.workspace import Workspace
+from ..core.stats.exploring import ReadyStack
 from ..core.timeline import Timeline
-from ..core.workspace import Workspace
-from ..gis.band_dates import STEP_KEY
-from ..gis.reader import open_raster, own_metadata
-from ..gis.stack import RasterSource, Stack
+from ..gis.read.band_dates import STEP_KEY
+from ..gis.read.reader import open_raster, own_metadata
+from ..gis.read.stack import RasterSource, Stack
 
 # For the main thread, which must neither wait for them nor meet a broken one.
 _SLOW_TO_IMPORT = (

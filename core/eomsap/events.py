@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import TeleconnectError
-from ..progress import SILENT, Progress
+from ..runtime.progress import SILENT, Progress
 from .levels import are_levels, bounds, levels_between
 
 

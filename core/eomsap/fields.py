@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..blocks import RawBlock
-from ..progress import SILENT, Progress
-from ..workspace import Kept, Workspace
+from ..runtime.blocks import RawBlock
+from ..runtime.progress import SILENT, Progress
+from ..runtime.workspace import Kept, Workspace
 from .levels import DateSets
 from .miner import EVENTS, Frequent, Pattern, Thresholds, mine
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..correlation import centre
 from ..errors import TeleconnectError
-from ..linalg import column_squares, ratio
+from ..runtime.linalg import column_squares, ratio
+from ..stats.correlation import centre
 
 _BITS_IN = np.unpackbits(np.arange(2**16, dtype=np.uint16).view(np.uint8)).reshape(-1, 16)
 _BITS_IN = _BITS_IN.sum(axis=1, dtype=np.uint8)

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import limits
 from ..errors import TeleconnectError, require_choice
-from ..progress import SILENT, Progress
+from ..runtime import limits
+from ..runtime.progress import SILENT, Progress
 from .levels import DateSets, count_dates
 
 SEARCHES = ("paper", "exhaustive")

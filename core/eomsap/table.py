@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..blocks import array_blocks
 from ..errors import TeleconnectError
+from ..indices.table import IndexTable
 from ..prepare import Preparation, Prepared
-from ..progress import SILENT, Progress
-from ..tables.index import IndexTable
-from ..workspace import Workspace
+from ..runtime.blocks import array_blocks
+from ..runtime.progress import SILENT, Progress
+from ..runtime.workspace import Workspace
 from .levels import DateSets, are_levels, quantize
 from .miner import Pattern, Thresholds, mine
 

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..linalg import ratio
-from ..progress import SILENT, Progress
-from ..workspace import Kept
+from ..runtime.linalg import ratio
+from ..runtime.progress import SILENT, Progress
+from ..runtime.workspace import Kept
 from .file import SavedSom
 from .maps import CorrelationMaps
 from .organise import Assignment

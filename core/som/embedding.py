@@ -10,11 +10,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import limits
-from ..covariance import gram
+from ..decomposition.covariance import gram
 from ..errors import TeleconnectError
-from ..linalg import column_squares, eigen, product, ratio
-from ..progress import Progress
+from ..runtime import limits
+from ..runtime.linalg import column_squares, eigen, product, ratio
+from ..runtime.progress import Progress
 from ..series import Series
 from .lattice import Lattice
 from .maps import CorrelationMaps, unit_blocks

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..archive import Archive, Format, Streamed
-from ..progress import Progress
+from ..formats.archive import Archive, Format, Streamed
+from ..runtime.progress import Progress
 from .organise import Assignment, Som
 
 FORMAT = Format("Teleconnect SOM", 1, "Choose a SOM file that 'Correlation-map SOM' wrote.")

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import limits
 from ..errors import TeleconnectError, require_choice
+from ..runtime import limits
 
 TOPOLOGIES = ("hexagonal", "rectangular")
 NEIGHBOURHOODS = ("epanechnikov", "gaussian", "bubble")

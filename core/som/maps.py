@@ -11,13 +11,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..blocks import BLOCK_VALUES, Block, runs
-from ..correlation import METHODS, ranks
 from ..errors import TeleconnectError, require_choice
-from ..linalg import product, ratio
 from ..prepare import FEWEST_DATES
-from ..progress import SILENT, Progress
+from ..runtime.blocks import BLOCK_VALUES, Block, runs
+from ..runtime.linalg import product, ratio
+from ..runtime.progress import SILENT, Progress
 from ..series import Series
+from ..stats.correlation import METHODS, ranks
 
 
 @dataclass(frozen=True, eq=False)

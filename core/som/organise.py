@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..archive import Archive
-from ..covariance import FEWER_DATES
+from ..decomposition.covariance import FEWER_DATES
 from ..errors import TeleconnectError, require_choice
-from ..linalg import column_squares, ratio
-from ..progress import SILENT, Progress
-from ..workspace import Workspace
+from ..formats.archive import Archive
+from ..runtime.linalg import column_squares, ratio
+from ..runtime.progress import SILENT, Progress
+from ..runtime.workspace import Workspace
 from .embedding import Embedding
 from .lattice import NEIGHBOURHOODS, Lattice
 from .maps import CorrelationMaps, Nearest

@@ -8,8 +8,8 @@ from types import ModuleType
 import numpy as np
 
 from ..errors import TeleconnectError
-from ..linalg import column_squares, product
-from ..progress import Progress
+from ..runtime.linalg import column_squares, product
+from ..runtime.progress import Progress
 from .embedding import Embedding
 from .lattice import Lattice, pull
 from .maps import Nearest, group_sums

@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import netCDF4
 
-from teleconnect.algorithms import download
+from teleconnect.algorithms.prepare import download
 
 from .fields import climate
 from .files import write_nc

@@ -1,0 +1,1 @@
+"""EOMSAP and its parts."""

@@ -1,0 +1,1 @@
+"""What all algorithms are built from."""

@@ -1,0 +1,83 @@
+"""From an exception to the message that a user sees."""
+
+from __future__ import annotations
+
+import sys
+import textwrap
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import PurePath
+
+from qgis.core import QgsProcessingException
+
+from ...core.errors import TeleconnectError
+
+_PACKAGES = ("scipy", "matplotlib")
+
+
+def _unusable_package(error: Exception) -> str:
+    """The package whose import raised the error, if one did.
+
+    A broken build raises any kind of error, and seldom names its package, so the traceback tells.
+    """
+    importing = isinstance(error, ImportError)
+    names = [
+        str(frame.f_globals.get("__name__"))
+        for frame, _ in traceback.walk_tb(error.__traceback__)
+        if importing or frame.f_code.co_name == "<module>"
+    ]
+    if isinstance(error, ImportError):
+        names += [error.name or "", *PurePath(error.path or "").parts]
+    return next((top for name in names if (top := name.split(".")[0]) in _PACKAGES), "")
+
+
+def _package_remedy(package: str) -> str:
+    if sys.platform == "darwin":  # the bundle is signed, and some have no pip
+        return (
+            "Some QGIS builds for macOS lack it or hold a broken copy. Install the newest QGIS "
+            f"from qgis.org, or else conda-forge's qgis and {package}, and restart QGIS."
+        )
+    installer = "OSGeo4W Setup" if sys.platform == "win32" else "the package manager"
+    return (
+        f"Install or reinstall python3-{package} with {installer}, remove any copy of it or of "
+        "numpy that pip added, and restart QGIS."
+    )
+
+
+def _message(error: Exception) -> str:
+    """Empty for an error that no user can put right."""
+    if isinstance(error, TeleconnectError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return (
+            "The computer ran out of memory. Lower the memory budget in Settings > Options > "
+            "Processing > Providers > Teleconnect, or use a smaller area."
+        )
+    if package := _unusable_package(error):
+        cause = textwrap.shorten(str(error), 400, placeholder=" …")
+        return (
+            f"This needs the Python package {package}, which cannot be loaded ({cause}). "
+            f"{_package_remedy(package)}"
+        )
+    if isinstance(error, OSError):
+        return (
+            f"A file cannot be read or written ({error}). Check the path, your permissions and the "
+            "disk's free space."
+        )
+    return ""
+
+
+@contextmanager
+def as_messages() -> Iterator[None]:
+    """Turn what a user can put right into a message with no traceback."""
+    try:
+        yield
+    except Exception as error:
+        if not (message := _message(error)):
+            raise
+        cause: BaseException | None = error
+        while cause is not None:  # QGIS keeps the last error, whose frames hold data and open files
+            traceback.clear_frames(cause.__traceback__)
+            cause = cause.__context__
+        raise QgsProcessingException(message) from None

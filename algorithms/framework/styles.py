@@ -1,0 +1,241 @@
+"""Styles as QML text. They are built without a layer, so a run can write them beside its files."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from qgis.core import (
+    Qgis,
+    QgsCategorizedSymbolRenderer,
+    QgsColorRampShader,
+    QgsDateTimeRange,
+    QgsFeatureRenderer,
+    QgsFillSymbol,
+    QgsGradientColorRamp,
+    QgsGradientStop,
+    QgsLineSymbol,
+    QgsMarkerSymbol,
+    QgsObjectCustomProperties,
+    QgsPalettedRasterRenderer,
+    QgsPalLayerSettings,
+    QgsRasterLayer,
+    QgsRasterLayerTemporalProperties,
+    QgsRasterRenderer,
+    QgsRasterShader,
+    QgsReadWriteContext,
+    QgsRendererCategory,
+    QgsRuleBasedRenderer,
+    QgsSingleBandPseudoColorRenderer,
+    QgsSingleSymbolRenderer,
+    QgsTextBufferSettings,
+    QgsTextFormat,
+    QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
+)
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
+from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtXml import QDomDocument, QDomElement
+
+from ...core.dates.calendars import DAY, GREGORIAN, Date, month_length
+from ...core.dates.steps import MONTHS_IN
+from ...core.timeline import Timeline
+from ...reports import colours
+from . import settings
+
+RUN_PROPERTY = "teleconnect/run"
+RasterStyle = Callable[[np.ndarray], QgsRasterRenderer]  # from a sample of the raster's values
+CLEAR = "#00ffffff"
+
+
+def ramp(palette: Sequence[str], low: float, high: float) -> QgsRasterRenderer:
+    places = np.linspace(0, 1, len(palette)).tolist()
+    stops = [QgsGradientStop(place, QColor(colour)) for place, colour in zip(places, palette)]
+    gradient = QgsGradientColorRamp(QColor(palette[0]), QColor(palette[-1]), False, stops[1:-1])
+    function = QgsColorRampShader(low, high, gradient)
+    values = [low + place * (high - low) for place in places]
+    ends = values
+    if not 1e-36 < high - low < 1e38:  # QGIS interpolates in float32, and would draw all black
+        function.setColorRampType(QgsColorRampShader.Type.Discrete)
+        ends = [(a + b) / 2 for a, b in zip(values, values[1:])] + [np.inf]
+    function.setColorRampItemList(
+        [
+            QgsColorRampShader.ColorRampItem(end, QColor(colour), f"{value:.4g}")
+            for end, value, colour in zip(ends, values, palette)
+        ]
+    )
+    shader = QgsRasterShader(low, high)
+    shader.setRasterShaderFunction(function)
+    renderer = QgsSingleBandPseudoColorRenderer(None, 1, shader)
+    renderer.setClassificationMin(low)
+    renderer.setClassificationMax(high)
+    return renderer
+
+
+def diverging(limit: float | None = None) -> RasterStyle:
+    """Centred on zero. Without a limit, it holds all but the most extreme values."""
+
+    def style(sample: np.ndarray) -> QgsRasterRenderer:
+        reach = (
+            limit
+            or (float(f"{np.percentile(np.abs(sample), 99):.2g}") if len(sample) else 0)
+            or 1.0
+        )
+        return ramp(colours.DIVERGING, -reach, reach)
+
+    return style
+
+
+def sequential(limits: tuple[float, float] | None = None, reverse: bool = False) -> RasterStyle:
+    def style(sample: np.ndarray) -> QgsRasterRenderer:
+        low, high = limits or (np.percentile(sample, (1, 99)).tolist() if len(sample) else (0, 1))
+        high = high if high > low else low + (abs(low) or 1)
+        return ramp(colours.SEQUENTIAL[:: -1 if reverse else 1], low, high)
+
+    return style
+
+
+def classes(entries: Sequence[tuple[int, str, str]]) -> RasterStyle:
+    """Each entry is a value, its colour and its label."""
+    items = [
+        QgsPalettedRasterRenderer.Class(v, QColor(colour), label) for v, colour, label in entries
+    ]
+    return lambda _: QgsPalettedRasterRenderer(None, 1, items)
+
+
+def _document() -> tuple[QDomDocument, QDomElement]:
+    document = QDomDocument("qgis")
+    root = document.createElement("qgis")
+    root.setAttribute("version", Qgis.QGIS_VERSION)
+    document.appendChild(root)
+    return document, root
+
+
+def raster_qml(renderer: QgsRasterRenderer, timeline: Timeline | None = None) -> str:
+    document, root = _document()
+    pipe = document.createElement("pipe")
+    root.appendChild(pipe)
+    renderer.writeXml(document, pipe)
+    properties = QgsRasterLayerTemporalProperties()
+    if timeline is not None and timeline.dated and hasattr(properties, "setFixedRangePerBand"):
+        properties.setMode(Qgis.RasterTemporalMode.FixedRangePerBand)
+        properties.setFixedRangePerBand(_ranges(timeline))
+        properties.setIsActive(True)
+        properties.writeXml(root, document, QgsReadWriteContext())
+    return str(document.toString())
+
+
+def _moment(date: Date) -> QDateTime:
+    """Qt has only real days: 30 February becomes an hour late on the last of the month."""
+    last = month_length(date.year, date.month, GREGORIAN)
+    second = date.second if date.day <= last else DAY - 3600 * (32 - date.day)
+    day = QDate(max(date.year, 1), date.month, min(date.day, last))
+    moment = QDateTime.fromSecsSinceEpoch(0).toUTC()
+    moment.setDate(day)
+    moment.setTime(QTime(0, 0).addSecs(second))
+    return moment
+
+
+def _ranges(timeline: Timeline) -> dict[int, QgsDateTimeRange]:
+    """Each band lasts until the next, or for one step before a gap; see `has_our_dates`."""
+    starts, follows = [_moment(date) for date in timeline.dates], [*timeline.neighbours(), False]
+    step = min((a.secsTo(b) for a, b in zip(starts, starts[1:])), default=DAY)
+    ranges = {}
+    for row, start in enumerate(starts):
+        if timeline.step.name in MONTHS_IN:
+            end = start.addMonths(MONTHS_IN[timeline.step.name])
+        else:
+            end = starts[row + 1] if follows[row] else start.addSecs(step)
+        ranges[row + 1] = QgsDateTimeRange(start, end.addSecs(-1), True, False)
+    return ranges
+
+
+def has_our_dates(layer: QgsRasterLayer) -> bool:
+    """Whether its dates per band came with a style of ours, which may be another file's.
+
+    QGIS's dialog makes ranges that include their end. Ours leave it out, are in UTC, and stop a
+    second short. The styles of version 1.0.0 lack that second, and are known by their renderer.
+    """
+    properties = layer.temporalProperties()
+    ranges = (
+        properties.fixedRangePerBand().values() if hasattr(properties, "fixedRangePerBand") else ()
+    )
+    styled = layer.renderer() and layer.renderer().type() in ("singlebandpseudocolor", "paletted")
+    return bool(ranges) and all(
+        not one.includeEnd()
+        and one.end().timeSpec() == Qt.TimeSpec.UTC
+        and (styled or one.end().time().second() == 59)
+        for one in ranges
+    )
+
+
+def vector_qml(renderer: QgsFeatureRenderer, run: str, label_field: str = "") -> str:
+    document, root = _document()
+    root.setAttribute("styleCategories", "Symbology|Labeling|CustomProperties")
+    root.appendChild(renderer.save(document, QgsReadWriteContext()))
+    properties = QgsObjectCustomProperties()
+    properties.setValue(RUN_PROPERTY, run)
+    properties.writeXml(root, document)
+    if label_field:
+        halo, text, labels = QgsTextBufferSettings(), QgsTextFormat(), QgsPalLayerSettings()
+        halo.setEnabled(True)
+        text.setBuffer(halo)
+        labels.fieldName = label_field
+        labels.centroidInside = True
+        labels.setFormat(text)
+        root.setAttribute("labelsEnabled", "1")
+        root.appendChild(QgsVectorLayerSimpleLabeling(labels).save(document, QgsReadWriteContext()))
+    return str(document.toString())
+
+
+def centres_renderer(components: Sequence[str]) -> QgsFeatureRenderer:
+    """By phase. Only the first component starts switched on, as the loadings show only its band."""
+    rule = QgsRuleBasedRenderer.Rule
+    root = rule(None)
+    for number, name in enumerate(components):
+        group = rule(None, filterExp=f"\"component\" = '{name}'", label=name)
+        group.setActive(number == 0)
+        for phase, colour in colours.PHASES.items():
+            look = {
+                "color": colour,
+                "outline_color": "black",
+                "outline_width": "0.15",
+                "size": "1.8",
+            }
+            label = "in phase" if phase > 0 else "opposite phase"
+            group.appendChild(
+                rule(
+                    QgsMarkerSymbol.createSimple(look), filterExp=f'"phase" = {phase}', label=label
+                )
+            )
+        root.appendChild(group)
+    return QgsRuleBasedRenderer(root)
+
+
+def regions_renderer(clusters: Sequence[int]) -> QgsFeatureRenderer:
+    """Outlines only, so that a pattern underneath shows."""
+    categories = []
+    for cluster in clusters:
+        look = {
+            "style": "no",
+            "outline_color": colours.category(cluster - 1),
+            "outline_width": "0.5",
+        }
+        categories.append(
+            QgsRendererCategory(cluster, QgsFillSymbol.createSimple(look), f"Cluster {cluster}")
+        )
+    return QgsCategorizedSymbolRenderer("cluster", categories)
+
+
+def links_renderer() -> QgsFeatureRenderer:
+    look = {"color": colours.RISE, "width": "0.7", "capstyle": "round"}
+    return QgsSingleSymbolRenderer(QgsLineSymbol.createSimple(look))
+
+
+def countries() -> QgsVectorLayer:
+    """QGIS's own world map as thin outlines, to lay over a result."""
+    layer = QgsVectorLayer(f"{settings.world_map()}|layername=countries", "Countries", "ogr")
+    look = {"style": "no", "outline_color": "#444444", "outline_width": "0.12"}
+    layer.setRenderer(QgsSingleSymbolRenderer(QgsFillSymbol.createSimple(look)))
+    layer.setReadOnly(True)
+    return layer

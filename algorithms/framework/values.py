@@ -1,0 +1,226 @@
+"""Parameter values as plain data, read on the main thread so that the run never touches a layer."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingParameters,
+    QgsProcessingUtils,
+    QgsProperty,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+
+from ...core.errors import TeleconnectError, require_choice
+from ...gis.geometry.shapes import Box, Place, Shapes
+from ...gis.read.reader import is_raster, split_uri
+from ...gis.read.stack import RasterSource
+from ...gis.read.tables import LAYER_SUFFIXES, TableSource
+from ...gis.read.vectors import layer_name, read_shapes
+from ...gis.write.ingredients import Ingredient, file_in
+from .layers import crs_text, layer_sources, location, raster_source, shapes_of, table_source
+from .loading import is_raster_file, layer_hint
+from .parameters import Parameter, Source
+
+_NUMBER = r"\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*"
+_BOX = re.compile(rf"{_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER}(?:\[(.*)\])?\s*")
+_POINT = re.compile(rf"\s*\(?{_NUMBER},{_NUMBER}\)?\s*(?:\[(.*)\])?\s*")
+LAYER_TYPES = ("raster", "vector", "layer", "multilayer")
+
+
+def plain(value: Any, context: QgsProcessingContext) -> Any:
+    """Without the wrappers that dialogs and models put around a value; None if it is unset."""
+    if isinstance(value, QgsProcessingOutputLayerDefinition):
+        value = value.sink
+    elif isinstance(value, QgsProcessingFeatureSourceDefinition):
+        value = value.source
+    if isinstance(value, QgsProperty):
+        value = value.value(context.expressionContext())[0]
+    null = type(value).__name__ == "QVariant" and value.isNull()
+    blank = isinstance(value, (str, list)) and not value
+    return None if null or blank else os.fspath(value) if isinstance(value, Path) else value
+
+
+def read_value(definition: Parameter, given: dict[str, Any], context: QgsProcessingContext) -> Any:
+    name, kind = definition.name(), definition.type()
+    value = plain(given.get(name), context)
+    if value is None:
+        value = plain(definition.defaultValue(), context)
+    if value is None:
+        if not definition.flags() & Parameter.Flag.FlagOptional:
+            raise TeleconnectError(f"{name} ({definition.description()}) is not set. Choose it.")
+        return {"string": "", "file": "", "crs": "", "multilayer": [], "field": []}.get(kind)
+    if kind in LAYER_TYPES:
+        return _layers(definition, value, context)
+    if kind == "number":
+        return _number(definition, value)
+    if kind == "enum":
+        return _choice(definition, value)
+    if kind in ("extent", "point"):
+        return _place(definition, value, context)
+    if kind == "boolean":
+        word = {"1": "true", "yes": "true", "0": "false", "no": "false"}.get(str(value).lower())
+        require_choice(name, word or str(value).lower(), ("true", "false"))
+        return (word or str(value).lower()) == "true"
+    if kind == "field":
+        return [part for item in _items(value) for part in str(item).split(";") if part]
+    if kind == "crs":
+        crs = QgsProcessingParameters.parameterAsCrs(definition, value, context)
+        return _valid_crs(crs, name, value)
+    if isinstance(value, QgsMapLayer):
+        return value.source()
+    return ",".join(map(str, _items(value))).strip()
+
+
+def _items(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, (list, tuple)) else [value]
+
+
+def _number(definition: Parameter, value: Any) -> float:
+    whole = definition.dataType() == type(definition).Type.Integer
+    low, high = definition.minimum(), definition.maximum()
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = float("nan")
+    if not low <= number <= high or (whole and not number.is_integer()):
+        raise TeleconnectError(
+            f"{definition.name()} is {value}. Give a {'whole ' * whole}number from {low:,.10g} to "
+            f"the limit of {high:,.10g}."
+        )
+    return int(number) if whole else number
+
+
+def _choice(definition: Parameter, value: Any) -> str:
+    options = definition.options()
+    known = {**{str(n): one for n, one in enumerate(options)}, **{o.lower(): o for o in options}}
+    chosen = known.get(str(value).strip().lower(), str(value))
+    require_choice(definition.name(), chosen, options)
+    return str(chosen)
+
+
+def _valid_crs(crs: QgsCoordinateReferenceSystem, name: str, value: Any) -> str:
+    if not crs.isValid():
+        raise TeleconnectError(
+            f"{name} is '{value}', which has no known CRS. Write it as EPSG:4326."
+        )
+    return crs_text(crs)
+
+
+def _place(definition: Parameter, value: Any, context: QgsProcessingContext) -> Box | Place:
+    """Typed boxes are read here, since QGIS would swap the ends of one across the date line."""
+    name, boxed = definition.name(), definition.type() == "extent"
+    typed = (_BOX if boxed else _POINT).fullmatch(value) if isinstance(value, str) else None
+    if typed and all(part.count(".") < 2 and part.strip(".") for part in typed.groups()[:-1]):
+        *numbers, system = typed.groups()
+        crs = _valid_crs(QgsCoordinateReferenceSystem(system), name, value) if system else ""
+        return (Box if boxed else Place)._make([*map(float, numbers), crs])
+    if not definition.checkValueIsAcceptable(value, context):
+        example = "170,190,-5,5 (west, east, south, north)" if boxed else "-20,65 (x, y)"
+        raise TeleconnectError(f"{name} is '{value}'. Write it as {example}.")
+    given = {name: value}
+    if boxed:
+        box = QgsProcessingParameters.parameterAsExtent(definition, given, context)
+        crs = crs_text(QgsProcessingParameters.parameterAsExtentCrs(definition, given, context))
+        return Box(box.xMinimum(), box.xMaximum(), box.yMinimum(), box.yMaximum(), crs)
+    point = QgsProcessingParameters.parameterAsPoint(definition, given, context)
+    crs = crs_text(QgsProcessingParameters.parameterAsPointCrs(definition, given, context))
+    return Place(point.x(), point.y(), crs)
+
+
+def sources(
+    definition: Parameter, given: dict[str, Any], context: QgsProcessingContext
+) -> list[Ingredient]:
+    """The files and tables that a parameter names. A box or a CRS may be given as a layer."""
+    value, kind = plain(given.get(definition.name()), context), definition.type()
+    if value is None or kind not in (*LAYER_TYPES, "file", "extent", "crs"):
+        return []
+    found = []
+    for item in _listed(value, context) if kind == "multilayer" else [value]:
+        if (layer := _open_layer(item, context)) is not None:
+            found += layer_sources(layer, context.project())
+        elif isinstance(item, str) and not (kind == "file" and os.path.isdir(item)):
+            file, options = _split(item)
+            gridded = kind == "raster" or not file.lower().endswith(LAYER_SUFFIXES)
+            sure = options or kind == "layer"  # otherwise the table's reader chooses
+            found.append(
+                Ingredient(file, "" if gridded else layer_name(file, options) if sure else None)
+            )
+    return found
+
+
+def _listed(value: Any, context: QgsProcessingContext) -> list[Any]:
+    items = [plain(item, context) for outer in _items(value) for item in _items(outer)]
+    if len(items) == 1 and isinstance(items[0], str) and not os.path.exists(items[0]):
+        return list(items[0].split(";"))
+    return items
+
+
+def _split(text: str) -> tuple[str, str]:
+    """A path, and the options that QGIS writes after it."""
+    file, _, options = (text, "", "") if os.path.exists(text) else text.partition("|")
+    return file, options
+
+
+def _open_layer(value: Any, context: QgsProcessingContext) -> QgsMapLayer | None:
+    if isinstance(value, str):
+        return QgsProcessingUtils.mapLayerFromString(value, context, False)
+    return value if isinstance(value, QgsMapLayer) else None
+
+
+def _layers(definition: Parameter, value: Any, context: QgsProcessingContext) -> Any:
+    name, kind = definition.name(), definition.type()
+    if kind != "multilayer":
+        return _layer(name, kind, value, context)
+    kind = "raster" if definition.layerType() == Source.TypeRaster else "vector"
+    return [_layer(name, kind, item, context) for item in _listed(value, context)]
+
+
+def _layer(name: str, kind: str, value: Any, context: QgsProcessingContext) -> Any:
+    """A file that is not in the project goes straight to our readers, which explain its faults."""
+    layer = _open_layer(value, context)
+    if layer is None:
+        if found := _file(kind, str(value)):
+            return found
+        hint = layer_hint(_split(str(value))[0])
+        layer = QgsProcessingUtils.mapLayerFromString(str(value), context, True, hint)
+    if layer is None:
+        raise TeleconnectError(
+            f"{name} is '{value}', which cannot be found or opened. Check the path."
+        )
+    if isinstance(layer, QgsRasterLayer) and kind != "vector":
+        return raster_source(layer)
+    # QGIS may have chosen the layer's type, as when it takes a NetCDF for a mesh or a table.
+    path, vector = file_in(location(layer).path), isinstance(layer, QgsVectorLayer)
+    if vector and kind == "vector":
+        return table_source(layer)
+    if vector and kind == "layer" and (layer.isSpatial() or not is_raster(path)):
+        return shapes_of(layer)
+    if path and (not is_raster_file(path) if kind == "vector" else is_raster(path)):
+        return _file("vector" if kind == "vector" else "raster", path)
+    wanted = "a table" if kind == "vector" else "a raster"
+    raise TeleconnectError(f"{name} is '{layer.name()}', which is not {wanted}. Choose {wanted}.")
+
+
+def _file(kind: str, text: str) -> RasterSource | TableSource | Shapes | None:
+    """None for what only QGIS can open, such as a database or a filtered layer."""
+    uri, options = _split(text)
+    file, variable = split_uri(uri)
+    if not os.path.exists(file) or not re.fullmatch(r"(layer(name|id)=[^|]*)?", options):
+        return None
+    stem, maybe_shapes = Path(file).stem, kind == "layer" and not is_raster_file(file)
+    table = layer_name(file, options) if options or maybe_shapes else ""
+    if kind == "vector":
+        return TableSource(table or stem, file, table) if table or not options else None
+    if maybe_shapes and table:
+        return read_shapes(file, table, table if options else stem)
+    return RasterSource(uri, variable or stem)

@@ -1,0 +1,1 @@
+"""Statistics of cells, sites and series."""

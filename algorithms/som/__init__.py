@@ -1,0 +1,1 @@
+"""The correlation-map SOM."""

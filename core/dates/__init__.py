@@ -1,0 +1,1 @@
+"""Calendars, time steps, dates in text, joins and aggregation."""

@@ -1,0 +1,1 @@
+"""What SATA, EOT and EOF share."""

@@ -1,0 +1,1 @@
+"""Files and conventions that need no GDAL."""

@@ -1,0 +1,151 @@
+"""The file beside a result that the explorer reads, so that it works in a reopened project."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from ..dates.calendars import Date
+from ..dates.steps import Step
+from ..decomposition.modes import Modes
+from ..eomsap.fields import Associations
+from ..eomsap.miner import pattern_words
+from ..indices.table import IndexTable
+from ..runtime import limits
+from ..runtime.blocks import runs
+from ..runtime.progress import Progress
+from ..som.lattice import Lattice
+from ..som.organise import Assignment, Som
+from ..timeline import Timeline
+from .archive import Archive, Format, Streamed
+
+FORMAT = Format("Teleconnect explorer", 1, "Keep it beside the result, or run the analysis again.")
+SUFFIX = ".explorer.npz"
+_SCALE = 10_000  # correlations are stored as 16-bit integers
+
+
+@dataclass(frozen=True, eq=False)
+class SomView:
+    path: str
+    cells: np.ndarray
+    assignment: Assignment
+
+    def pattern(self, units: np.ndarray) -> np.ndarray:
+        """The mean correlation map of the base points of these units; NaN if they have none."""
+        mass = self.assignment.unit_percent[units]
+        if not mass.any():
+            return np.full(len(self.cells), np.nan)
+        numbers, width = np.arange(len(self.cells)), self.assignment.lattice.units
+        pieces = [numbers[run] for run in runs(len(numbers), width)]
+        with FORMAT.open(self.path) as archive:
+            sums = [
+                (rows[:, units] * mass).sum(axis=1) for rows in archive.rows("patterns", pieces)
+            ]
+        return np.concatenate(sums) / mass.sum() / _SCALE
+
+
+@dataclass(frozen=True, eq=False)
+class RulesView:
+    """A row for each strong pattern at each cell: which pattern, and its three measures."""
+
+    patterns: Sequence[tuple[str, str]]
+    cells: np.ndarray
+    numbers: np.ndarray
+    measures: np.ndarray
+
+    def at(self, cell: int) -> list[tuple[str, str, float, float, float]]:
+        """Event, pattern in words, support, confidence and lift, the surest first."""
+        rows = np.flatnonzero(self.cells == cell)
+        found = [(*self.patterns[self.numbers[row]], *self.measures[row].tolist()) for row in rows]
+        return sorted(found, key=lambda rule: (rule[0], -rule[3]))
+
+
+def save_modes(path: str, run: str, modes: Modes, timeline: Timeline) -> None:
+    header = {
+        "run": run,
+        "kind": "modes",
+        "names": modes.names,
+        "step": asdict(timeline.step),
+        "calendar": timeline.calendar,
+        "length": timeline.length,
+    }
+    dates = np.array(timeline.dates, np.int32).reshape(-1, 4)
+    FORMAT.write(
+        path, header, {"values": modes.components, "ticks": timeline.ticks, "dates": dates}
+    )
+
+
+def save_som(path: str, run: str, som: Som, progress: Progress) -> None:
+    found, cells = som.assignment, som.maps.base.cells
+    blocks = som.maps.draw_blocks(np.nan_to_num(som.unit_means), progress)
+    patterns = (np.rint(block.T * _SCALE) for block in blocks)
+    FORMAT.write(
+        path,
+        {"run": run, "kind": "som", "lattice": asdict(found.lattice)},
+        {
+            "cells": cells,
+            **found.arrays(),
+            "patterns": Streamed((len(cells), found.lattice.units), np.int16, patterns),
+        },
+    )
+
+
+def save_rules(
+    path: str, run: str, result: Associations, names: Sequence[str], events: dict[int, str]
+) -> None:
+    patterns, counts = result.patterns, [strong.cells for strong in result.patterns]
+    words = [(events[strong.event], pattern_words(strong.pattern, names)) for strong in patterns]
+    total = sum(counts)
+    FORMAT.write(
+        path,
+        {"run": run, "kind": "rules", "patterns": words},
+        {
+            "cells": Streamed((total,), np.int32, (c for p in patterns for c, _ in p.places())),
+            "counts": np.array(counts, np.int64),
+            "measures": Streamed(
+                (total, 3), np.float32, (m.T for p in patterns for _, m in p.places())
+            ),
+        },
+    )
+
+
+def load(path: str, run: str) -> IndexTable | SomView | RulesView:
+    with FORMAT.open(path) as archive:
+        header, array = archive.header, archive.array
+        if header["run"] != run:
+            raise ValueError("it belongs to another run")
+        if not _consistent(archive):
+            raise ValueError("its arrays do not fit together")
+        if header["kind"] == "modes":
+            dates = tuple(Date(*row) for row in array("dates").tolist())
+            step = Step(**header["step"])
+            timeline = Timeline(array("ticks"), step, dates, header["calendar"], header["length"])
+            return IndexTable("the components", timeline, header["names"], array("values"))
+        if header["kind"] == "som":
+            return SomView(path, array("cells"), Assignment.read(archive))
+        numbers = np.repeat(np.arange(len(header["patterns"]), dtype=np.int32), array("counts"))
+        return RulesView(header["patterns"], array("cells"), numbers, array("measures"))
+
+
+def _consistent(archive: Archive) -> bool:
+    """Every number that sizes an array must be borne out by what the file holds."""
+    header, shape = archive.header, archive.shape
+    if header["kind"] == "modes":
+        (dates,) = shape("ticks")
+        return (
+            shape("values") == (dates, len(header["names"]))
+            and shape("dates") in ((dates, 4), (0, 4))
+            and max(dates, header["length"]) <= limits.DATES
+        )
+    (cells,) = shape("cells")
+    if header["kind"] == "som":
+        return shape("patterns") == (cells, Lattice(**header["lattice"]).units)
+    counts = archive.array("counts").tolist()
+    return (
+        len(counts) == len(header["patterns"])
+        and min(counts, default=0) >= 0
+        and sum(counts) == cells
+        and shape("measures") == (cells, 3)
+    )

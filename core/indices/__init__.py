@@ -1,0 +1,1 @@
+"""Index tables: reading them from text, and comparing their series."""

@@ -1,0 +1,76 @@
+"""Text as rows of cells."""
+
+from __future__ import annotations
+
+import csv
+import re
+from typing import NamedTuple
+
+from ..errors import TeleconnectError
+from ..runtime.progress import SILENT, Progress
+
+_RUN_TOGETHER = re.compile(r"(?:^|(?<=\s))[-+]?\d*\.?\d+(?:-\d*\.\d+)+(?=\s|$)")
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?")
+_QUOTED_OR_BARE = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    spaced: bool = False  # split at spaces, where an empty cell leaves no trace
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+def split_rows(text: str, progress: Progress = SILENT) -> list[Row]:
+    """Rows split at tabs, semicolons, bars or commas, whichever most rows have, else at spaces."""
+    if "\0" in text:
+        raise TeleconnectError("It is not UTF-8 text. Save it as 'CSV UTF-8' and try again.")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    sample = [line for line in lines[:: len(lines) // 200 + 1] if re.search(r"\d", line)]
+    marks = [mark for mark in ";\t|," if 2 * sum(mark in line for line in sample) > len(sample)]
+    if not marks:
+        return [Row(number + 1, _split_spaces(line), True) for number, line in enumerate(lines)]
+    reader = csv.reader(lines, delimiter=marks[0], skipinitialspace=True)
+    rows = []
+    try:
+        for cells in reader:
+            if marks[0] == "\t" and len(cells) == 1:  # headers are often aligned with spaces
+                cells = cells[0].split()
+            rows.append(Row(reader.line_num, [cell.strip() for cell in cells]))
+            if not reader.line_num % 20_000:
+                progress.check()
+    except csv.Error as error:
+        raise TeleconnectError(
+            f"Line {reader.line_num} cannot be split into cells ({error}). Check its quotes."
+        ) from error
+    return rows
+
+
+def _split_spaces(line: str) -> list[str]:
+    # Fixed-width files leave no space before a wide negative number: -999.9-999.9
+    line = _RUN_TOGETHER.sub(lambda run: run[0].replace("-", " -"), line)
+    cells: list[str] = []
+    for quoted, bare in _QUOTED_OR_BARE.findall(line):
+        if cells and _CLOCK.fullmatch(bare):
+            cells[-1] += f" {bare}"
+        else:
+            cells.append(quoted or bare)
+    return cells
+
+
+def tidy(rows: list[Row]) -> list[Row]:
+    """Without empty rows, and without empty columns at either side."""
+    for row in rows:
+        while row.cells and not row.cells[-1]:
+            row.cells.pop()
+    rows = [row for row in rows if row.cells]
+    margin = 0
+    while rows and all(len(row.cells) == 1 or not row.cell(margin) for row in rows):
+        if all(len(row.cells) == 1 for row in rows):
+            break
+        margin += 1
+    if not margin:
+        return rows
+    return [row._replace(cells=row.cells[margin:] or row.cells) for row in rows]

@@ -1,0 +1,25 @@
+"""What a table's layout yields, before its cells are read as numbers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..dates.calendars import Date
+
+
+@dataclass(frozen=True)
+class TextSeries:
+    """Columns of cells that share their `lines` and `dates`. Undated ones have no dates."""
+
+    names: Sequence[str]
+    columns: Sequence[Sequence[str]]
+    lines: Sequence[int]
+    dates: Sequence[Date] = ()
+    codes: Sequence[str] = field(default_factory=list)
+
+
+def year_of(text: str) -> int | None:
+    match = re.fullmatch(r"(\d{4})([.,]0*)?", text, re.ASCII)
+    return int(match[1]) if match else None

@@ -1,0 +1,95 @@
+"""Named series on a timeline."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..dates.joins import common_rows, matching_rows
+from ..errors import TeleconnectError, listing
+from ..formats.names import distinct
+from ..prepare import FEWEST_DATES
+from ..timeline import Timeline
+
+
+@dataclass(frozen=True, eq=False)
+class IndexTable:
+    """`values` is (dates, series), NaN where missing. `title` names the table in messages."""
+
+    title: str
+    timeline: Timeline
+    names: Sequence[str]
+    values: np.ndarray
+
+    def pick(self, wanted: Sequence[str]) -> IndexTable:
+        """The named columns, in any letter case; all of them if none is named."""
+        if not wanted:
+            return self
+        known = [name.casefold() for name in self.names]
+        columns = []
+        for text in wanted:
+            for name in [text] if text.strip().casefold() in known else text.split(","):
+                if name.strip().casefold() not in known:
+                    raise TeleconnectError(
+                        f"'{self.title}' has no column of numbers named '{name}'. Choose from: "
+                        f"{listing(self.names)}."
+                    )
+                columns.append(known.index(name.strip().casefold()))
+        columns = list(dict.fromkeys(columns))
+        return replace(self, names=[self.names[c] for c in columns], values=self.values[:, columns])
+
+    def take(self, rows: np.ndarray) -> IndexTable:
+        return replace(self, timeline=self.timeline.take(rows), values=self.values[rows])
+
+    def over(self, timeline: Timeline) -> IndexTable:
+        """On a timeline that its own is part of, empty at the other dates."""
+        values = np.full((len(timeline), len(self.names)), np.nan)
+        values[timeline.rows_at(self.timeline.ticks)] = self.values
+        return replace(self, timeline=timeline, values=values)
+
+    def trimmed(self) -> IndexTable:
+        """Without the empty dates at either end."""
+        filled = np.flatnonzero(~np.isnan(self.values).all(axis=1))
+        if not self.timeline.dated or not len(filled):
+            return self
+        return self.take(np.arange(filled[0], filled[-1] + 1))
+
+    def lagged(self, timeline: Timeline, name: str, lags: Sequence[int]) -> np.ndarray:
+        """(lags, dates of `timeline`, series): the values that many steps before each date."""
+        table = self.trimmed()
+        rows = matching_rows(timeline, table.timeline, (name, self.title), lags)
+        return np.where(rows[..., None] >= 0, table.values[rows], np.nan)
+
+    def on(self, timeline: Timeline, name: str, lag: int = 0) -> np.ndarray:
+        """As `lagged` for one lag, for series that must each be fit to correlate with."""
+        values = self.lagged(timeline, name, [lag])[0]
+        for series, column in zip(self.names, values.T):
+            present = column[~np.isnan(column)]
+            if len(present) < FEWEST_DATES or np.ptp(present) == 0:
+                fault = "is constant on" if len(present) >= FEWEST_DATES else "has values on only"
+                raise TeleconnectError(
+                    f"The series '{series}' {fault} {len(present)} of the {timeline.describe()}, "
+                    f"of '{name}'. Choose another period, or leave it out with INDEX_FIELDS."
+                )
+        return values
+
+
+def index_names(tables: Sequence[IndexTable]) -> list[str]:
+    """Column names; one that several tables share is preceded by its table's."""
+    names = [name.lower() for table in tables for name in table.names]
+    return distinct(
+        f"{table.title} {name}" if names.count(name.lower()) > 1 and table.title != name else name
+        for table in tables
+        for name in table.names
+    )
+
+
+def joined(tables: Sequence[IndexTable]) -> IndexTable:
+    """Side by side, on the dates that all have."""
+    if len(tables) == 1:
+        return tables[0]
+    rows = common_rows([table.timeline for table in tables], [table.title for table in tables])
+    values = np.hstack([table.values[own] for table, own in zip(tables, rows)])
+    return replace(tables[0].take(rows[0]), names=index_names(tables), values=values)

@@ -1,0 +1,1 @@
+"""How work is cut up, held, reported and limited."""

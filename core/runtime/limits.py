@@ -1,0 +1,20 @@
+"""The largest inputs accepted. docs/inputs.md states them for users."""
+
+from ..errors import TeleconnectError
+
+DATES = 65_000  # a GeoTIFF holds at most 65,535 bands
+CELLS = 50_000_000
+COMPONENTS = 200
+SERIES = 2_000
+SOM_UNITS = 2_500
+SOM_DATES = 5_000  # the embedding decomposes a dates x dates matrix
+TELECONNECTIVITY_CELLS = 1_100_000  # every pair of cells is correlated
+TABLE_ROWS = 5_000_000
+TABLE_BYTES = 300_000_000
+CANDIDATES = 100_000
+PATTERN_BANDS = 60
+
+
+def enforce(count: int, limit: int, what: str, remedy: str) -> None:
+    if count > limit:
+        raise TeleconnectError(f"{count:,} {what} is past the limit of {limit:,}. {remedy}")

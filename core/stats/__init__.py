@@ -1,0 +1,1 @@
+"""Statistics of each cell, or of each pair of cells."""

@@ -1,0 +1,86 @@
+"""A series for each site, from the cells in it (TerrSet's Profile)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import require_choice
+from ..runtime.blocks import Block
+from ..runtime.linalg import ratio
+from ..runtime.progress import SILENT, Progress
+from ..runtime.workspace import Kept, Workspace
+from .ranking import dominant_phase
+
+STATISTICS = ("mean", "median", "minimum", "maximum", "sum", "standard deviation")
+
+
+class Site(NamedTuple):
+    """Rising cell numbers, and for each +1, or -1 if its series is to be inverted."""
+
+    cells: np.ndarray
+    signs: np.ndarray
+
+
+def make_site(cells: np.ndarray, weights: np.ndarray, phase: np.ndarray | None = None) -> Site:
+    """With a `phase` map, cells against the dominant sign are inverted; those it lacks are left."""
+    if phase is not None:
+        cells = cells[~np.isnan(phase[cells])]
+    if phase is None or not len(cells):
+        return Site(cells, np.ones(len(cells)))
+    return Site(cells, dominant_phase(phase[cells], weights[cells]))
+
+
+def profile(
+    blocks: Iterable[Block],
+    dates: int,
+    sites: Sequence[Site],
+    weights: np.ndarray,
+    statistic: str,
+    workspace: Workspace,
+    progress: Progress = SILENT,
+) -> tuple[np.ndarray, np.ndarray]:
+    """(dates, sites) over the cells that have each date, and each site's count of cells.
+
+    The mean and the standard deviation are weighted.
+    """
+    require_choice("STATISTIC", statistic, STATISTICS)
+    pieces: list[list[tuple[Kept, np.ndarray]]] = [[] for _ in sites]
+    for block in blocks:
+        for site, found in zip(sites, pieces):
+            span = slice(*np.searchsorted(site.cells, (block.cells[0], block.cells[-1] + 1)))
+            if span.stop > span.start:
+                columns = np.searchsorted(block.cells, site.cells[span])
+                analysed = block.cells[columns] == site.cells[span]
+                columns = columns[analysed]
+                values = block.values.take(columns, axis=1) * site.signs[span][analysed]
+                if len(columns):
+                    found.append((workspace.keep(values), weights[block.cells[columns]]))
+    counts = np.array([sum(len(part) for _, part in found) for found in pieces])
+    out = np.full((dates, len(sites)), np.nan)
+    for column in np.flatnonzero(counts):
+        site_weights = np.concatenate([part for _, part in pieces[column]])
+        step = max(workspace.window_bytes // (16 * counts[column]), 1)
+        for first in range(0, dates, step):
+            progress.check()
+            rows = slice(first, first + step)
+            values = np.hstack([fetch()[rows].copy() for fetch, _ in pieces[column]])
+            out[rows, column] = _summarise(values, site_weights, statistic)
+    return out, counts
+
+
+def _summarise(values: np.ndarray, weights: np.ndarray, statistic: str) -> np.ndarray:
+    valid = ~np.isnan(values)
+    if statistic in ("minimum", "maximum"):
+        return (np.fmin if statistic == "minimum" else np.fmax).reduce(values, axis=1)
+    if statistic in ("median", "sum"):
+        out, filled = np.full(len(values), np.nan), valid.any(axis=1)
+        out[filled] = (np.nansum if statistic == "sum" else np.nanmedian)(values[filled], axis=1)
+        return out
+    total = (valid * weights).sum(axis=1)
+    mean = ratio(np.nansum(values * weights, axis=1), total)
+    if statistic == "mean":
+        return mean
+    return np.sqrt(ratio(np.nansum((values - mean[:, None]) ** 2 * weights, axis=1), total))

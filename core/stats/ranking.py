@@ -1,0 +1,66 @@
+"""The top share of a map's cells (TerrSet's Toprank)."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..errors import TeleconnectError, require_choice
+
+UNITS = ("percent", "cells")
+ORDERS = ("highest", "lowest")
+
+
+def top_cells(scores: np.ndarray, count: int) -> np.ndarray:
+    """Where the `count` highest are, best first. Ties go to the earlier; NaN never ranks."""
+    ranked = np.flatnonzero(~np.isnan(scores))
+    if count < len(ranked):
+        lowest = np.partition(scores[ranked], -count)[-count]
+        ranked = ranked[scores[ranked] >= lowest]
+    return ranked[np.argsort(-scores[ranked], kind="stable")][:count]
+
+
+def top_share(scores: np.ndarray, weights: np.ndarray, percent: float, total: float) -> np.ndarray:
+    """The best cells, taken while the middle of each lies within `percent` of the `total` weight.
+
+    At least one is taken.
+    """
+    if not 0 < percent <= 100:
+        raise TeleconnectError(f"The top share is {percent:g}%. Give more than 0 and at most 100.")
+    wanted = total * percent / 100 * (1 + 1e-12)
+    count = int(len(scores) * percent / 50) + 8  # sorting this many is nearly always enough
+    while True:
+        best = top_cells(scores, count)
+        taken = int((np.cumsum(weights[best]) - weights[best] / 2 <= wanted).sum())
+        if taken < count:
+            return best[: max(taken, 1)]
+        count *= 4
+
+
+def top_flags(
+    values: np.ndarray, weights: np.ndarray, amount: float, unit: str, order: str
+) -> np.ndarray:
+    """1 at the top cells, 0 at the other cells that have a value, NaN elsewhere."""
+    require_choice("UNIT", unit, UNITS)
+    require_choice("ORDER", order, ORDERS)
+    scores, ranked = values if order == "highest" else -values, ~np.isnan(values)
+    if not ranked.any():
+        raise TeleconnectError("Every chosen cell is nodata. Check BAND, MASK and EXTENT.")
+    if unit == "cells" and (amount < 1 or amount % 1):
+        raise TeleconnectError(f"AMOUNT is {amount:g} cells. Give a whole number from 1.")
+    flags = np.where(ranked, 0.0, np.nan)
+    if unit == "cells":
+        flags[top_cells(scores, int(amount))] = 1
+    else:
+        flags[top_share(scores, weights, amount, weights[ranked].sum())] = 1
+    return flags
+
+
+def dominant_phase(signed: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """+1 for the cells whose sign has more weight, -1 for the others.
+
+    On a tie the sign of the largest absolute value wins.
+    """
+    signs = np.where(signed < 0, -1, 1)
+    balance = (signs * weights).sum()
+    tied = abs(balance) <= 1e-9 * weights.sum()
+    return signs * (signs[np.abs(signed).argmax()] if tied else int(np.sign(balance)))

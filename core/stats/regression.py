@@ -1,0 +1,86 @@
+"""Regressing every cell on several series at once: partial correlations and residuals."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..errors import TeleconnectError, listing
+from ..runtime.blocks import Block, runs
+from ..runtime.linalg import column_squares, product, ratio
+from ..runtime.workspace import Workspace
+
+_COLLINEAR = 1e-10
+
+
+class Regression:
+    """Least squares with an intercept, on the dates where the cell and all the series exist."""
+
+    def __init__(self, series: np.ndarray, names: Sequence[str], workspace: Workspace) -> None:
+        self._rows = ~np.isnan(series).any(axis=1)
+        values = series[self._rows]
+        if len(values) < len(names) + 2:
+            raise TeleconnectError(
+                f"Too few dates: the stack and all {len(names)} series have {len(values)} in "
+                f"common, and {len(names) + 2} are needed. Pick fewer series in INDEX_FIELDS."
+            )
+        what = f"a regression on {len(names):,} series of {len(values):,} dates"
+        size = 8 * (4 * values.size + 6 * len(names) ** 2)
+        workspace.reserve(size, what, "pick fewer series in INDEX_FIELDS")
+        scaled = ratio(values - values.mean(axis=0), values.std(axis=0), 0.0)
+        self._design = np.column_stack([np.ones(len(values)), scaled])
+        normal = product(self._design.T, self._design)
+        sizes, directions = np.linalg.eigh(normal)
+        if sizes[0] < _COLLINEAR * sizes[-1]:
+            tied = [name for name, part in zip(names, directions[1:, 0]) if abs(part) > 1e-3]
+            raise TeleconnectError(
+                f"These series are constant or follow from one another: {listing(tied)}. Leave "
+                "one of them out with INDEX_FIELDS."
+            )
+        self._inverse = np.linalg.inv(normal)
+
+    def _fit(self, block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Coefficients, their variance factors, residuals (0 in gaps) and sums of squares."""
+        _, values, _, total = block.centred()
+        moments = product(self._design.T, values)
+        coefficients = product(self._inverse, moments)
+        factors = np.repeat(np.diag(self._inverse)[:, None], values.shape[1], axis=1)
+        if block.gaps is not None:
+            terms, gappy = self._design.shape[1], np.flatnonzero(block.gaps.any(axis=0))
+            for columns in (gappy[run] for run in runs(len(gappy), terms**2, 2**20)):
+                inverses = self._inverses(~block.gaps[:, columns])
+                coefficients[:, columns] = np.einsum("cij,jc->ic", inverses, moments[:, columns])
+                factors[:, columns] = np.einsum("cii->ic", inverses)
+        residuals = values - product(self._design, coefficients)
+        if block.gaps is not None:
+            residuals[block.gaps] = 0
+        return coefficients, factors, residuals, total
+
+    def _inverses(self, valid: np.ndarray) -> np.ndarray:
+        """The inverse normal matrix of each column's own dates; NaN where it has too few."""
+        weights, terms = valid.astype(np.float64).T, self._design.shape[1]
+        normals = np.empty((len(weights), terms, terms))
+        for row, term in enumerate(self._design.T):
+            normals[:, row] = product(weights, self._design * term[:, None])
+        sizes = np.linalg.eigvalsh(normals)
+        solvable = (sizes[:, 0] > _COLLINEAR * sizes[:, -1]) & (valid.sum(axis=0) > terms)
+        normals[~solvable] = np.eye(terms)
+        inverses = np.linalg.inv(normals)
+        inverses[~solvable] = np.nan
+        return inverses
+
+    def partial_r(self, block: Block) -> np.ndarray:
+        """(series, cells): each cell's correlation with each series, given the other series."""
+        coefficients, factors, residuals, total = self._fit(block.rows(self._rows))
+        own = coefficients[1:] / np.sqrt(factors[1:])
+        unexplained = own**2 + column_squares(residuals)
+        # Where the other series explain everything, nothing is left to correlate with.
+        r = ratio(own * (unexplained > 1e-10 * total), np.sqrt(unexplained), 0.0)
+        return np.where(np.isnan(own) | (total == 0), np.nan, r)
+
+    def residuals(self, block: Block) -> np.ndarray:
+        """(dates, cells), NaN where the cell or a series is missing."""
+        out = np.full(block.values.shape, np.nan)
+        out[self._rows] = self._fit(block.rows(self._rows))[2]
+        return out if block.gaps is None else np.where(block.gaps, np.nan, out)

@@ -1,0 +1,1 @@
+"""From files to dated stacks, tables and chosen cells."""

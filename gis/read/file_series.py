@@ -1,0 +1,213 @@
+"""Many files as one stack. No more than one of them is open at a time."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.dates.calendars import Date
+from ...core.dates.parsing import MONTH_NAMES, dates_in_names
+from ...core.errors import TeleconnectError, listing
+from ...core.formats.group_file import listed_names
+from ...core.runtime import limits
+from ...core.runtime.progress import Progress
+from ...core.timeline import Timeline, in_date_order
+from ..geometry.grid import Placement
+from .reader import open_raster, split_uri
+from .stack import RasterSource, Stack
+
+RASTER_SUFFIXES = [
+    ".tif",
+    ".tiff",
+    ".nc",
+    ".nc4",
+    ".cdf",
+    ".grib",
+    ".grib2",
+    ".grb",
+    ".grb2",
+    ".rst",
+    ".img",
+    ".asc",
+    ".bil",
+    ".sdat",
+    ".hdf",
+    ".h5",
+    ".jp2",
+]
+GROUP_SUFFIXES = (".rgf", ".ts", ".tsf")
+
+
+def files_in_folder(folder: Path) -> list[Path]:
+    """By the numbers in their names, so that t2 comes before t10."""
+    files = [
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in RASTER_SUFFIXES and not path.name.startswith(".")
+    ]
+    if not files:
+        raise TeleconnectError(
+            f"'{folder}' holds no rasters ({listing(RASTER_SUFFIXES)}). Choose the folder that "
+            "has the files, and unpack any archives."
+        )
+    return sorted(files, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(20), p.name.lower()))
+
+
+def files_in_group(group: Path) -> tuple[Path, list[Path]]:
+    """The file that lists a TerrSet group's images, and those. Like Windows, it ignores case."""
+    beside = {path.name.lower(): path for path in group.parent.iterdir()}
+    if group.suffix.lower() == ".tsf":
+        if f"{group.stem}.rgf".lower() not in beside:
+            raise TeleconnectError(
+                f"The layout of '{group.name}' is not public. Choose the .rgf file that lists the "
+                "same images, and give FIRST_DATE."
+            )
+        group = beside[f"{group.stem}.rgf".lower()]
+    files = []
+    for name in listed_names(group.read_text("utf-8-sig", "replace"), group.name):
+        if f"{name}.rst".lower() not in beside:
+            raise TeleconnectError(
+                f"'{group.name}' lists '{name}', but {name}.rst is not beside it. Copy it there."
+            )
+        files.append(beside[f"{name}.rst".lower()])
+    return group, files
+
+
+class _Member(NamedTuple):
+    source: RasterSource
+    timeline: Timeline
+    label: str
+
+
+def join_files(
+    sources: Sequence[RasterSource], name: str, step: str, order: str, progress: Progress
+) -> Stack:
+    """By the files' own dates, else those in their names, else in the order given.
+
+    `order` says where that order came from: 'names', 'user', or 'group', which is never changed.
+    """
+    limits.enforce(len(sources), limits.DATES, "files", "Use a shorter period.")
+    first = open_raster(sources[0])
+    members: list[_Member] = []
+    files: list[str] = []
+    notes, dtypes = set(), set()
+    for source in progress.each(sources):
+        stack = open_raster(source)
+        label = Path(split_uri(source.uri)[0]).name
+        if not stack.grid.matches(first.grid):
+            raise TeleconnectError(
+                f"'{label}' ({stack.grid.describe()}) is not on the grid of '{members[0].label}' "
+                f"({first.grid.describe()}). Remove it, or match it with 'Regrid'."
+            )
+        if stack.units and first.units and stack.units.lower() != first.units.lower():
+            notes.add(f"The files' units differ: '{first.units}' and '{stack.units}'. Check them.")
+        members.append(_Member(source, stack.timeline, label))
+        files += stack.files
+        notes.update(stack.notes)
+        dtypes.add(stack.reader.dtype)
+    timeline, bands = _timeline(members, step, order, notes)
+    reader = _FileBands(
+        members, first, np.float64 if np.float64 in dtypes else np.float32, progress
+    )
+    labels = [members[reader.owners[band]].label for band in bands]
+    progress.log(f"Order: {listing((label for label, _ in groupby(labels)), 600)}.")
+    placement = Placement.direct(first.grid)
+    return Stack(name, placement, timeline, bands, reader, files, first.units, notes=sorted(notes))
+
+
+def _timeline(
+    members: Sequence[_Member], step: str, order: str, notes: set[str]
+) -> tuple[Timeline, np.ndarray]:
+    places = [f"'{member.label}'" for member in members for _ in range(len(member.timeline))]
+    own = [date for member in members for date in member.timeline.dates]
+    if len(own) == len(places) and (len(set(own)) > 1 or not _named_dates(members)):
+        calendars = {member.timeline.calendar for member in members}
+        if len(calendars - {"standard", "proleptic_gregorian"}) and len(calendars) > 1:
+            raise TeleconnectError(
+                f"The files have different calendars ({listing(sorted(calendars))}). Join only "
+                "files of one model or product."
+            )
+        return in_date_order(own, places, min(calendars))
+    starts = _named_dates(members)
+    if starts and (order != "group" or starts == sorted(set(starts))):
+        return in_date_order(_from_names(members, starts, step), places)
+    _check_undated(members, order, notes)
+    return Timeline.undated(len(places)), np.arange(len(places))
+
+
+def _named_dates(members: Sequence[_Member]) -> list[Date] | None:
+    return dates_in_names([Path(member.label).stem for member in members]) or dates_in_names(
+        [member.source.name for member in members]
+    )
+
+
+def _from_names(members: Sequence[_Member], starts: Sequence[Date], step: str) -> list[Date]:
+    """A file with several undated bands runs on from the date in its name, up to the next file."""
+    if all(len(member.timeline) == 1 for member in members):
+        return list(starts)
+    dates: list[Date] = []
+    for member, start in zip(members, starts):
+        *own, after = Timeline.starting(start.iso(), step, len(member.timeline) + 1).dates
+        if after not in starts and start != max(starts):
+            raise TeleconnectError(
+                f"'{member.label}' has {len(own)} bands, which at a step of one {step} do not "
+                "reach the date of the next file. Set STEP to the time step of the bands."
+            )
+        dates += own
+    return dates
+
+
+def _check_undated(members: Sequence[_Member], order: str, notes: set[str]) -> None:
+    if order == "group":
+        return
+    stems = [Path(member.label).stem.lower() for member in members]
+    lacking = [
+        member.label
+        for member, stem in zip(members, stems)
+        if not member.timeline.dated and not dates_in_names([stem])
+    ]
+    if 2 * len(lacking) <= len(members) and lacking:
+        raise TeleconnectError(
+            f"The other files have dates, but not {listing(lacking)}. Remove or rename these."
+        )
+    if order == "user":
+        return
+    words = "|".join(month[:3] for month in MONTH_NAMES)
+    if not lacking or len({w for stem in stems for w in re.findall(words, stem)}) > 2:
+        raise TeleconnectError(
+            f"The order of {listing(stems, 4)} is not clear from their names. Name them all alike, "
+            "as in rain_1995-01, or pick them in order as LAYERS."
+        )
+    numbers = [tuple(map(int, re.findall(r"\d+", stem))) for stem in stems]
+    if len(set(numbers)) == 1:
+        notes.add("The names have no dates or running numbers, so their order is alphabetical.")
+    elif len({re.sub(r"\d+", "", stem) for stem in stems}) > 1 or len(set(numbers)) < len(stems):
+        raise TeleconnectError(
+            f"The names {listing(stems, 6)} are not one numbered series. Keep one series in the "
+            "folder, or pick the files in order as LAYERS."
+        )
+
+
+class _FileBands:
+    def __init__(
+        self, members: Sequence[_Member], first: Stack, dtype: type, progress: Progress
+    ) -> None:
+        self._progress = progress
+        self._sources, self.dtype = [member.source for member in members], dtype
+        counts = [len(member.timeline) for member in members]
+        self.owners = np.repeat(np.arange(len(members)), counts)
+        self._firsts = np.cumsum([0, *counts])
+        self.chunk = (1, *first.grid.shape)
+
+    def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
+        parts = []
+        for owner, own in groupby(bands.tolist(), self.owners.__getitem__):
+            self._progress.check()
+            dates = np.array(list(own)) - self._firsts[owner]
+            parts.append(open_raster(self._sources[owner]).maps(dates)[:, rows, columns])
+        return np.concatenate(parts).astype(self.dtype, copy=False)

@@ -1,0 +1,122 @@
+"""Index tables from text files, workbooks and other layers."""
+
+from __future__ import annotations
+
+import os
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from osgeo import gdal, ogr
+
+from ...core.errors import TeleconnectError, listing
+from ...core.indices.cells import Row
+from ...core.indices.numbers import is_number
+from ...core.indices.reading import read_index
+from ...core.indices.table import IndexTable
+from ...core.runtime import limits
+from ...core.runtime.progress import SILENT, Progress
+from ..gdal_calls import configured, reading
+
+SHEET_SUFFIXES = (".xlsx", ".xlsm", ".ods", ".xls")
+LAYER_SUFFIXES = (".gpkg", ".sqlite", ".dbf", ".shp", ".geojson", ".json", ".fgb", ".parquet")
+_NO_HEADERS = {f"OGR_{kind}_HEADERS": "DISABLE" for kind in ("XLSX", "ODS", "XLS")}
+
+
+@dataclass(frozen=True)
+class TableSource:
+    """A file, with one of its layers; or `rows` that QGIS has already read."""
+
+    name: str
+    path: str = ""
+    layer: str = ""
+    rows: list[Row] | None = None
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return "" if value is None else str(value).strip()
+
+
+def read_table(
+    source: TableSource, missing: str = "", dated: bool = True, progress: Progress = SILENT
+) -> IndexTable:
+    content: str | list[Row]
+    if source.rows is not None:
+        content = source.rows
+    elif not os.path.isfile(source.path):
+        raise TeleconnectError(f"There is no file '{source.path}'. Choose an existing table.")
+    elif source.path.lower().endswith(SHEET_SUFFIXES + LAYER_SUFFIXES):
+        content = _layer_rows(source, progress)
+    else:
+        size = os.path.getsize(source.path)
+        limits.enforce(size, limits.TABLE_BYTES, "bytes in a table", "Use a shorter one.")
+        content = Path(source.path).read_text("utf-8-sig", "replace")
+    return read_index(content, source.name, missing, dated, progress)
+
+
+def _layer_rows(source: TableSource, progress: Progress) -> list[Row]:
+    with reading(source.name), configured(**_NO_HEADERS):
+        dataset = gdal.OpenEx(source.path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+        layer = _chosen_layer(dataset, source)
+        limits.enforce(layer.GetFeatureCount(), limits.TABLE_ROWS, "rows", "Use fewer.")
+        rows = list(_rows(layer, progress))
+        # A workbook's first rows stay rows, since its header may lie under a title.
+        if not source.path.lower().endswith(SHEET_SUFFIXES):
+            rows.insert(0, Row(0, [field.GetName() for field in layer.schema]))
+    if _counts_from_1904(source.path) and any(
+        re.match(r"\d{4}/", c) for r in rows for c in r.cells
+    ):
+        raise TeleconnectError(
+            f"'{source.name}' uses Excel's 1904 date system, whose dates would be read four years "
+            "early. Save the sheet as CSV and use that."
+        )
+    return rows
+
+
+def _rows(layer: ogr.Layer, progress: Progress = SILENT) -> Iterator[Row]:
+    layer.ResetReading()
+    for number, feature in enumerate(layer, 1):
+        progress.check()
+        yield Row(number, [cell_text(feature.GetField(n)) for n in range(feature.GetFieldCount())])
+
+
+def _counts_from_1904(path: str) -> bool:
+    if not path.lower().endswith((".xlsx", ".xlsm")):
+        return False
+    with zipfile.ZipFile(path) as workbook, workbook.open("xl/workbook.xml") as settings:
+        return bool(re.search(rb"date1904=.(1|true)", settings.read(100_000)))
+
+
+def _chosen_layer(dataset: gdal.Dataset, source: TableSource) -> ogr.Layer:
+    """The named one, or the only one with numbers: a sheet of notes does not count."""
+    layers = [dataset.GetLayer(index) for index in range(dataset.GetLayerCount())]
+    tables = [
+        layer
+        for layer in layers
+        if layer.GetName() != "layer_styles"
+        and sum(any(map(is_number, row.cells)) for row in islice(_rows(layer), 100)) > 1
+    ]
+    chosen = [layer for layer in tables if source.layer.lower() in ("", layer.GetName().lower())]
+    if len(chosen) == 1:
+        return chosen[0]
+    if not tables:
+        raise TeleconnectError(f"'{source.name}' has no rows of numbers. Choose another table.")
+    raise TeleconnectError(
+        f"'{source.name}' holds these tables: {listing(layer.GetName() for layer in tables)}. Add "
+        "the one you want to QGIS and use that layer, or name it as SHEET in 'Import climate "
+        "index'."
+    )
+
+
+def sheet_count(path: str) -> int:
+    """0 for anything but a readable workbook."""
+    if os.path.isfile(path) and path.lower().endswith(SHEET_SUFFIXES):
+        with suppress(TeleconnectError), reading(path):
+            return int(gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR).GetLayerCount())
+    return 0

@@ -1,0 +1,1 @@
+"""Writing outputs without harming anything else."""

@@ -1,0 +1,85 @@
+"""Tables that join a GeoPackage which exists.
+
+They go in through a transaction. A new file in its place would lose the other layers, and QGIS
+would go on reading the old one.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from osgeo import gdal, ogr
+
+from ...core.errors import TeleconnectError
+from ..gdal_calls import guarded
+
+_REMEDY = "Check the disk's space, and that no other program is writing to it."
+_CONTENTS = (
+    "SELECT name, CASE WHEN type = 'view' THEN type ELSE coalesce(data_type, 'other') END FROM "
+    "sqlite_master LEFT JOIN gpkg_contents ON name = table_name WHERE type IN ('table', 'view')"
+)
+PLAIN_TABLES = ("features", "attributes", "aspatial")
+
+
+def contents(path: str | Path) -> dict[str, str]:
+    """The kind of each table, by its name in lower case. Empty if this is no GeoPackage."""
+    with guarded(f"'{path}' cannot be opened", "Choose another file."):
+        driver = gdal.IdentifyDriver(str(path)) if os.path.isfile(path) else None
+        if not driver or driver.ShortName != "GPKG":
+            return {}
+        dataset = gdal.OpenEx(str(path), gdal.OF_VERBOSE_ERROR)
+        rows = dataset.ExecuteSQL(_CONTENTS)
+        found = {row.GetField(0).lower(): row.GetField(1) for row in rows}
+        dataset.ReleaseResultSet(rows)
+    return found
+
+
+@contextmanager
+def joining(path: Path, tables: Mapping[str, Path]) -> Iterator[None]:
+    """Copy in the only layer of each of these files. They stay if the block succeeds."""
+    failure = f"'{path.name}' cannot be written"
+    if _past_size_limit(path):
+        raise TeleconnectError(f"{failure} (it is past the limit on a file's size). {_REMEDY}")
+    with guarded(failure, _REMEDY):
+        dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE | gdal.OF_VERBOSE_ERROR)
+        dataset.StartTransaction()
+    try:
+        with guarded(failure, _REMEDY):
+            for table, file in tables.items():
+                _copy(file, dataset, table)
+        yield
+        with guarded(failure, _REMEDY):
+            dataset.CommitTransaction()
+    except BaseException:
+        with suppress(TeleconnectError), guarded(failure, _REMEDY):
+            dataset.RollbackTransaction()
+        raise
+    finally:
+        with suppress(TeleconnectError), guarded(failure, _REMEDY):
+            del dataset
+
+
+def _past_size_limit(path: Path) -> bool:
+    """Then SQLite could not even write back what it had changed."""
+    if sys.platform == "win32":
+        return False
+    import resource
+
+    return 0 <= resource.getrlimit(resource.RLIMIT_FSIZE)[0] < path.stat().st_size
+
+
+def _copy(file: Path, dataset: gdal.Dataset, table: str) -> None:
+    """GDAL's own CopyLayer would start a second transaction."""
+    source = gdal.OpenEx(str(file), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+    layer, options = source.GetLayer(0), ["OVERWRITE=YES"]
+    copy = dataset.CreateLayer(table, layer.GetSpatialRef(), layer.GetGeomType(), options)
+    copy.CreateFields(layer.schema)
+    for feature in layer:
+        row = ogr.Feature(copy.GetLayerDefn())
+        row.SetFrom(feature)
+        copy.CreateFeature(row)
+    copy.SyncToDisk()  # or the spatial index would be made on closing, outside the transaction
