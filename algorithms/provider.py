@@ -2,66 +2,37 @@
 
 from __future__ import annotations
 
+import importlib
+import pkgutil
+from pathlib import Path
+
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from .associations.classifyevents import ClassifyEvents
-from .associations.eomsap import Eomsap
-from .associations.eomsaptable import EomsapTable
-from .associations.quantize import Quantize
 from .framework import settings
+from .framework.base import GROUPS, Algorithm
 from .framework.destinations import RASTER_SUFFIXES, SHAPE_SUFFIXES, TABLE_SUFFIXES
-from .patterns.eof import Eof
-from .patterns.eot import Eot
-from .patterns.extendedsata import ExtendedSata
-from .patterns.sata import Sata
-from .prepare.aggregate import Aggregate
-from .prepare.anomalies import Anomalies
-from .prepare.buildstack import BuildStack
-from .prepare.download import Download
-from .prepare.importindex import ImportIndex
-from .prepare.regrid import Regrid
-from .prepare.sampledata import SampleData
-from .series.compareindices import CompareIndices
-from .series.correlate import Correlate
-from .series.partialr import PartialR
-from .series.pointcorrelation import PointCorrelation
-from .series.profile import Profile
-from .series.teleconnectivity import Teleconnectivity
-from .series.toprank import TopRank
-from .som.correlationsom import CorrelationSom
-from .som.somcompare import SomCompare
 
 ID, NAME = "teleconnect", "Teleconnect"
 MODELS = settings.RESOURCES / "models"
 _RASTER_DRIVER = "GTiff"
-# The reference follows this order.
-ALGORITHMS = (
-    SampleData,
-    Download,
-    BuildStack,
-    ImportIndex,
-    Anomalies,
-    Aggregate,
-    Regrid,
-    Correlate,
-    TopRank,
-    Profile,
-    PartialR,
-    PointCorrelation,
-    Teleconnectivity,
-    CompareIndices,
-    Sata,
-    ExtendedSata,
-    Eot,
-    Eof,
-    CorrelationSom,
-    SomCompare,
-    Quantize,
-    ClassifyEvents,
-    Eomsap,
-    EomsapTable,
-)
+
+
+def algorithm_classes() -> list[type[Algorithm]]:
+    """Those of every module in the groups' folders, so that a new one needs no entry here."""
+    modules = [
+        importlib.import_module(found.name)
+        for group in GROUPS
+        for found in pkgutil.iter_modules(
+            [str(Path(__file__).with_name(group))], f"{__package__}.{group}."
+        )
+    ]
+    return [
+        one
+        for module in modules
+        for one in vars(module).values()
+        if Algorithm in getattr(one, "__bases__", ())
+    ]
 
 
 class Provider(QgsProcessingProvider):
@@ -103,7 +74,7 @@ class Provider(QgsProcessingProvider):
         return _RASTER_DRIVER
 
     def loadAlgorithms(self) -> None:
-        for algorithm in ALGORITHMS:
+        for algorithm in algorithm_classes():
             self.addAlgorithm(algorithm())
         if QgsApplication.processingRegistry().providerById(ID) is not None:
             self._add_models()

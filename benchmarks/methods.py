@@ -28,7 +28,7 @@ from teleconnect.core.eomsap.levels import quantize
 from teleconnect.core.eomsap.miner import Thresholds
 from teleconnect.core.eomsap.table import mine_table
 from teleconnect.core.eot import eot
-from teleconnect.core.prepare import Preparation, Prepared
+from teleconnect.core.field import ArraySource
 from teleconnect.core.runtime.blocks import array_blocks
 from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.runtime.workspace import Workspace
@@ -238,7 +238,7 @@ def bench_click() -> None:
     values = field(432, 180, 360)
     timeline = Timeline.starting("1982", "month", 432)
     ready, x = (
-        ReadyStack(Prepared(array_blocks(values), timeline, Preparation(), Workspace())),
+        ReadyStack(ArraySource(values, timeline), Workspace()),
         anomalies(values),
     )
     ours, r = timed(lambda: ready.correlation_map(30_000), 9)

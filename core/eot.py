@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,16 +11,16 @@ from .decomposition import covariance
 from .decomposition.modes import (
     SPENT,
     Centres,
+    LoadingMap,
     Modes,
     check_count,
-    explained_percent,
-    partial_loadings,
+    modes_of,
     report_shortfall,
 )
 from .errors import require_choice
-from .runtime.linalg import GramSum, column_squares, product, ratio, without
+from .runtime.linalg import column_squares, half_gram, mirrored, product, project_out, ratio
 from .runtime.progress import SILENT, Progress
-from .series import Series
+from .series import Series, Stored
 
 CRITERIA = ("correlation", "variance")
 
@@ -31,65 +32,78 @@ def eot(
     response: Series | None = None,
     progress: Progress = SILENT,
 ) -> Modes:
-    """Each mode is the residual series of the cell that explains most of the response.
+    """Find, one after another, the cell whose series best explains a field.
 
-    With z a cell's unit-length residual, its score is z'Gz, where G is the weighted dates x dates
-    product of the response's residuals: of unit length for 'correlation', as they are for
-    'variance'. Both fields are reduced after each mode. `variance_percent` is of the response.
+    With z a cell's residual at unit length, and yⱼ and wⱼ the residuals and weights of the field
+    to explain, the cell's score is Σ wⱼ (z·yⱼ)² = zᵀGz, where G = Y diag(w) Yᵀ. The best cell's
+    residual is the component, and is regressed out of both fields before the next.
+
+    series: the cells to choose from, (dates, cells).
+    count: how many components. Fewer come out if they use up the variance.
+    criterion: 'correlation' takes each yⱼ at unit length, and so sums r²; 'variance' does not.
+    response: the field to explain, if not `series` itself. The two are joined by date, and
+        prepared again on the dates that they share.
+
+    The components are in the series' units, and `variance_percent` is of the field explained.
+
+    >>> a, b = np.array([1.0, -1, 1, -1]), np.array([1.0, 1, -1, -1])
+    >>> modes = eot(Series.from_array(np.column_stack([a, a + b, b])), count=1)
+    >>> modes.centres[0].columns.tolist(), modes.variance_percent.round(3).tolist()
+    ([1], [75.0])
     """
     check_count(count)
-    require_choice("CRITERION", criterion, CRITERIA)
-    target = series if response is None else response
-    basis = np.empty((0, series.dates))
+    require_choice("criterion", criterion, CRITERIA)
+    if response is not None and response.timeline.labels != series.timeline.labels:
+        series, response = Series.together([series.field, response.field], progress.still())
+    basis = np.empty((0, series.date_count))
     components, centres = [], []
     for number in range(count):
         step = progress.share(number, count + 1)
-        scores = _scores(series, target, basis, criterion, step)
+        scores = _scores(series, response or series, basis, criterion == "correlation", step)
         if scores.max() < covariance.EXHAUSTED:
             break
         best = int(scores.argmax())
         component = series.column(best)
-        components.append(without(basis, (component - component.mean())[:, None])[:, 0])
+        components.append(project_out(basis, component - component.mean()))
         centres.append(Centres(np.array([best]), np.array([1]), np.array([1.0])))
         basis = np.vstack([basis, components[-1] / np.linalg.norm(components[-1])])
     report_shortfall(len(components), count, progress)
-    last = progress.share(count, count + 1)
-    projections = series.project(basis, last)
-    explained = projections if response is None else response.project(basis, last.still())
-    variance = explained_percent(target, explained)
-    loadings = partial_loadings(series, basis, projections, last)
-    return Modes("EOT", np.column_stack(components), loadings, variance, centres)
+    last, found = progress.share(count, count + 1), np.column_stack(components)
+    modes = replace(modes_of(series, found, "EOT", progress=last), centres=centres)
+    if response is None:
+        return modes
+    other = modes_of(response, found, "EOT", progress=last.still())
+    explained = LoadingMap(response, other.loadings, -1)
+    return replace(modes, variance_percent=other.variance_percent, response=explained)
 
 
-def _residuals(
-    series: Series, basis: np.ndarray, scale: np.ndarray, unit: bool, progress: Progress
-) -> Iterator[tuple[slice, np.ndarray]]:
-    """Residual blocks times `scale`, after being brought to unit length if `unit`."""
-    for span, block in series.blocks(progress):
-        residual, factors = without(basis, block), scale[span]
-        if unit:
-            left = column_squares(residual) if len(basis) else series.squares[span]
-            factors = ratio(factors * (left > SPENT * series.squares[span]), np.sqrt(left), 0.0)
-        yield span, residual * factors.astype(np.float32)
+def _residual(basis: np.ndarray, scale: np.ndarray, unit: bool, block: Stored) -> np.ndarray:
+    """What `basis` leaves of a block, at unit length if `unit`, and then times `scale`."""
+    residual, factors = project_out(basis, block.values), scale[block.span]
+    if unit:
+        left = column_squares(residual) if len(basis) else block.squares
+        factors = ratio(factors * (left > SPENT * block.squares), np.sqrt(left), 0.0)
+    return residual * factors.astype(np.float32)
 
 
 def _scores(
-    series: Series, target: Series, basis: np.ndarray, criterion: str, progress: Progress
+    series: Series, target: Series, basis: np.ndarray, unit: bool, progress: Progress
 ) -> np.ndarray:
-    unit = criterion == "correlation"
     roots = np.sqrt(target.weights / target.weights.sum() if unit else target.shares)
-    scores = np.zeros(len(series.cells))
-    candidates = _residuals(series, basis, np.ones(len(scores)), True, progress.part(0.4, 1))
-    if series.dates > covariance.MOST_DATES_HELD:  # G would be too large: pair up the blocks
-        for span, block in candidates:
-            for _, other in _residuals(target, basis, roots, unit, progress.still()):
-                scores[span] += column_squares(product(other.T, block))
-        return scores
-    total = GramSum(series.dates)
-    for _, block in _residuals(target, basis, roots, unit, progress.part(0, 0.4)):
-        total.add(block)
-    gram = total.total().astype(np.float32)
-    del total
-    for span, block in candidates:
-        scores[span] = np.einsum("ij,ij->j", block, product(gram, block), dtype=np.float64)
-    return scores
+    explained = partial(_residual, basis, roots, unit)
+    candidates = partial(_residual, basis, np.ones(series.size), True)
+
+    def by_pairs(block: Stored) -> np.ndarray:
+        own = candidates(block)
+        return target.sum(lambda y: column_squares(product(explained(y).T, own)), progress.still())
+
+    def by_gram(block: Stored) -> np.ndarray:
+        own = candidates(block)
+        return np.einsum("ij,ij->j", own, product(gram, own), dtype=np.float64)
+
+    if series.date_count > covariance.MOST_DATES_HELD:  # G would be too large
+        return series.join(by_pairs, progress)
+    halves = target.sum(lambda y: half_gram(explained(y)), progress.part(0, 0.4))
+    gram = mirrored(halves).astype(np.float32)
+    del halves
+    return series.join(by_gram, progress.part(0.4, 1))

@@ -1,26 +1,55 @@
-"""The one family of errors. Their text is shown to users: it names the cause and the remedy."""
+"""The one family of errors. Their text is shown to users: it names the cause and the remedy.
+
+An argument or a tool that a message refers to stands between backticks, as in "Lower `count`".
+That reads as it is in Python, and another front end puts its own words in their place.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
+
+_TERM = re.compile(r"`([a-z_.]+)`")
 
 
 class TeleconnectError(Exception):
-    """Something the user can put right."""
+    """Something the user can put right.
+
+    >>> error = TeleconnectError("There are too many components. Lower `count`.")
+    >>> error.arguments
+    ('count',)
+    >>> reworded(str(error), lambda term: f"the setting '{term}'")
+    "There are too many components. Lower the setting 'count'."
+    """
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        """The arguments and tools that the message refers to, in its order."""
+        return tuple(dict.fromkeys(_TERM.findall(str(self))))
 
 
 class Cancelled(TeleconnectError):
     """The user stopped the run."""
 
 
+def reworded(message: str, words: Callable[[str], str | None]) -> str:
+    """A message in a front end's `words` for each term. Where those are None, the term stays."""
+    return _TERM.sub(lambda term: words(term[1]) or term[0], message)
+
+
 def listing(items: Iterable[object], most: int = 20) -> str:
-    """Items for a message, cut short when there are many."""
+    """Items for a message, cut short after the first `most`.
+
+    >>> listing(range(5), most=3)
+    '0, 1, 2 and 2 more'
+    """
     texts = [str(item) for item in items]
     rest = f" and {len(texts) - most} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
 
 
-def require_choice(what: str, value: str, choices: Iterable[str]) -> None:
+def require_choice(argument: str, value: str, choices: Iterable[str]) -> None:
+    """Refuse a `value` of the named `argument` that is not among its `choices`."""
     options = list(choices)
     if value not in options:
-        raise TeleconnectError(f"{what} is '{value}'. Choose one of: {listing(options)}.")
+        raise TeleconnectError(f"`{argument}` is '{value}'. Choose one of: {listing(options)}.")

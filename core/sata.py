@@ -1,24 +1,18 @@
-"""The sequential autoencoder for teleconnection analysis (He and Eastman 2020)."""
+"""The sequential autoencoder for teleconnection analysis, SATA (He and Eastman 2020)."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from .decomposition.covariance import EXHAUSTED, Covariance
-from .decomposition.modes import (
-    SPENT,
-    Centres,
-    Modes,
-    check_count,
-    explained_percent,
-    partial_loadings,
-    report_shortfall,
-)
-from .runtime.linalg import product, ratio, without
+from .decomposition.modes import SPENT, Centres, Modes, check_count, modes_of, report_shortfall
+from .runtime.linalg import product, project_out, ratio
 from .runtime.progress import SILENT, Progress
-from .series import Series
+from .series import Series, Stored
 from .stats.ranking import dominant_phase, top_share
 
 # Given the unit components so far (k, dates), the hidden vector of what they leave.
@@ -32,19 +26,45 @@ def sata(
     engine: Engine | None = None,
     progress: Progress = SILENT,
 ) -> Modes:
-    """Find `count` components in turn, each from the residuals R of those before it.
+    """Find teleconnections one after another, each from what those before it leave.
 
-    A component is the weighted mean, in one phase, of the `top_percent` of cells that correlate
-    best with the hidden vector h of a one-node autoencoder of R. By default h is that network's
-    exact optimum, the leading eigenvector of R diag(w) R'. As h is orthogonal to the earlier
-    components, R'h = X'h, and R is never formed.
+    Let X be the series, w its cells' weights, and R the residuals, at first X itself. Each
+    component takes the steps of the paper's Figure 2:
+
+    1. Autoencoder. h is the hidden vector of a one-node autoencoder of R. A linear one converges
+       to the leading eigenvector of R diag(w) Rᵀ, which is taken directly unless `engine` is given.
+    2. Correlate. rᵢ is the correlation of h with column i of R.
+    3. Toprank. The centres are the cells of highest r² that make up `top_percent` of the weight.
+       Their phase pᵢ is +1 where rᵢ has the sign that holds more of that weight, and else -1.
+    4. Profile. The component is their mean in one phase, c = Σ wᵢ pᵢ Rᵢ / Σ wᵢ.
+    5. Regress. R becomes R - c (cᵀR) / (cᵀc).
+
+    The loadings are each cell's partial correlation with each component, given the others. R is
+    never formed: h and c are orthogonal to the earlier components, so Rᵀh = Xᵀh and Rᵀc = Xᵀc.
+
+    series: X, (dates, cells). The paper's is standardized anomalies on an equal-area grid, for
+        which the weights stand in.
+    count: how many components. Fewer come out if they use up the variance.
+    top_percent: in percent of the total weight; the paper's is 0.5.
+
+    The components are in the series' units. `details` has each one's number of `cells`, and the
+    `opposite_percent` of their weight that was inverted.
+
+    A dipole of two cells, and a third cell that is apart from them:
+
+    >>> a, b = np.array([1.0, -1, 1, -1]), np.array([1.0, 1, -1, -1])
+    >>> modes = sata(Series.from_array(np.column_stack([3 * a, -a, b])), 2, top_percent=60)
+    >>> modes.centres[0].columns.tolist(), modes.details["opposite_percent"].tolist()
+    ([0, 1], [50.0, 0.0])
+    >>> np.abs(modes.components[:, 0]).tolist(), modes.variance_percent.round(1).tolist()
+    ([2.0, 2.0, 2.0, 2.0], [90.9, 9.1])
     """
     check_count(count)
     if engine is None:
-        engine = _exact_engine(series, progress.part(0, 0.4))
+        engine = Covariance(series, progress.part(0, 0.4)).leading_without
         progress = progress.part(0.4, 1)
-    basis = np.empty((0, series.dates))
-    projections = np.empty((count, len(series.cells)), np.float32)
+    basis = np.empty((0, series.date_count))
+    projections = np.empty((count, series.size), np.float32)
     remaining = series.squares.copy()
     components, centres = [], []
     hidden = _hidden_vector(engine, basis, progress.share(0, count + 1))
@@ -54,7 +74,7 @@ def sata(
         if np.isnan(r).all() or (series.shares * remaining).sum() < EXHAUSTED:
             break
         centres.append(_centres(r, series.weights, top_percent))
-        components.append(_phase_mean(series, centres[-1], basis, progress))
+        components.append(_phase_mean(series, centres[-1], basis, progress.still()))
         unit = components[-1] / np.linalg.norm(components[-1])
         basis = np.vstack([basis, unit])
         # One pass over the blocks serves this component and the next one's hidden vector.
@@ -66,30 +86,23 @@ def sata(
         remaining = np.maximum(remaining - along[0].astype(np.float64) ** 2, 0)
         step.at(1)
     report_shortfall(len(components), count, progress)
-    projections = projections[: len(components)]
-    variance = explained_percent(series, projections)
+    found, along = np.column_stack(components), projections[: len(components)]
+    modes = modes_of(series, found, "SC", progress=progress, projections=along)
     opposite = [np.average(c.phase < 0, weights=series.weights[c.columns]) for c in centres]
-    details = {
-        "cells": np.array([len(c.columns) for c in centres]),
-        "opposite_percent": 100 * np.array(opposite),
-    }
-    loadings = partial_loadings(series, basis, projections, progress)
-    return Modes("SC", np.column_stack(components), loadings, variance, centres, details)
-
-
-def _exact_engine(series: Series, progress: Progress) -> Engine:
-    covariance = Covariance(series, progress)
-    return lambda basis, _: covariance.leading_without(basis)
+    cells = np.array([len(c.columns) for c in centres])
+    details = {"cells": cells, "opposite_percent": 100 * np.array(opposite)}
+    return replace(modes, centres=centres, details=details)
 
 
 def _hidden_vector(engine: Engine, basis: np.ndarray, progress: Progress) -> np.ndarray:
-    """Centred, of unit length, and free of the earlier components, as R'h = X'h needs."""
+    """Step 1: centred, of unit length, and free of the earlier components, as Rᵀh = Xᵀh needs."""
     hidden = engine(basis, progress)
-    hidden = without(basis, (hidden - hidden.mean())[:, None])[:, 0]
+    hidden = project_out(basis, hidden - hidden.mean())
     return hidden / (np.linalg.norm(hidden) or 1.0)
 
 
 def _centres(r: np.ndarray, weights: np.ndarray, top_percent: float) -> Centres:
+    """Step 3."""
     columns = np.sort(top_share(r**2, weights, top_percent, weights.sum()))
     phase = dominant_phase(r[columns], weights[columns])
     return Centres(columns, phase, np.minimum(np.abs(r[columns]), 1) * phase)
@@ -98,9 +111,13 @@ def _centres(r: np.ndarray, weights: np.ndarray, top_percent: float) -> Centres:
 def _phase_mean(
     series: Series, centres: Centres, basis: np.ndarray, progress: Progress
 ) -> np.ndarray:
+    """Step 4. The mean of the residuals is the residual of the mean."""
     weights = series.weights[centres.columns]
     factors = centres.phase * weights / weights.sum() * series.scales[centres.columns]
-    mean = np.zeros(series.dates)
-    for span, values in series.columns(centres.columns, progress):
-        mean += product(factors[span], values.T)
-    return without(basis, (mean - mean.mean())[:, None])[:, 0]
+    mean = series.sum(partial(_weighted_sum, centres.columns, factors), progress)
+    return project_out(basis, mean - mean.mean())
+
+
+def _weighted_sum(columns: np.ndarray, factors: np.ndarray, block: Stored) -> np.ndarray:
+    own, values = block.among(columns)
+    return product(factors[own], values.T)

@@ -1,84 +1,88 @@
-"""A prepared field that methods can pass over many times."""
+"""A prepared field, stored so that a method can pass over it many times."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial, reduce
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from .errors import TeleconnectError
-from .prepare import Preparation, Prepared
-from .runtime.blocks import Block, Centred, array_blocks
-from .runtime.linalg import product
+from .field import ArraySource, Field, on_common_dates, positive_weights
+from .prepare import Fit, Preparation
+from .runtime.blocks import Block, Blocks, Centred
+from .runtime.linalg import product, ratio
 from .runtime.progress import SILENT, Progress
-from .runtime.workspace import Kept, Workspace
+from .runtime.workspace import Fetch, Workspace
 from .timeline import Timeline
 
+T = TypeVar("T")
 _MOST_BITS = 30  # columns between 1e-9 and 1e9 long are stored as they are
 
 
-@dataclass(frozen=True)
-class Part:
-    """One block: centred float32 values with zero in the gaps, and the gaps as packed bits."""
+class Stored(NamedTuple):
+    """One block of a series: the columns in `span`, with the series' arrays cut to them.
 
-    width: int
-    values: Kept
-    gaps: Kept | None
+    `values` is float32 (dates, columns), centred, and zero in the gaps.
+    """
 
-    def gap_mask(self, dates: int) -> np.ndarray | None:
-        if self.gaps is None:
+    span: slice
+    values: np.ndarray
+    packed_gaps: Fetch | None
+    cells: np.ndarray
+    scales: np.ndarray
+    squares: np.ndarray
+
+    def unit(self) -> np.ndarray:
+        """The columns at unit length, whose products are correlations."""
+        return self.values * ratio(np.ones(1), np.sqrt(self.squares), 0.0).astype(np.float32)
+
+    def unit_runs(self, width: int) -> list[tuple[slice, np.ndarray]]:
+        """`unit` in runs of at most `width` columns, each with its span in the series."""
+        unit, (first, end) = self.unit(), (self.span.start, self.span.stop)
+        starts = range(first, end, width)
+        return [
+            (slice(at, min(at + width, end)), unit[:, at - first :][:, :width]) for at in starts
+        ]
+
+    def gaps(self) -> np.ndarray | None:
+        """A flag for each value; None if the block has no gaps."""
+        if self.packed_gaps is None:
             return None
-        return np.unpackbits(self.gaps(), axis=0, count=dates).view(bool)
+        return np.unpackbits(self.packed_gaps(), axis=0, count=len(self.values)).view(bool)
+
+    def with_gaps(self) -> Block:
+        """The stored values in float64, with NaN put back."""
+        gaps, values = self.gaps(), self.values.astype(np.float64)
+        return Block(self.cells, values if gaps is None else np.where(gaps, np.nan, values), gaps)
+
+    def among(self, columns: np.ndarray) -> tuple[slice, np.ndarray]:
+        """Which of the series' rising `columns` lie in this block, and their float64 values."""
+        first, last = np.searchsorted(columns, (self.span.start, self.span.stop))
+        values = self.values.take(columns[first:last] - self.span.start, axis=1)
+        return slice(first, last), values.astype(np.float64)
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
-    """X, (dates, columns), in blocks.
+class Series(Blocks[Stored]):
+    """X, (dates, columns): the analysed cells of a `field`, or of several `members` side by side.
 
-    Per column: `cells` is its number in the flattened grid, and `weights` its area or 1. It is
-    stored divided by its `scales`, which is 1 unless float32 could not hold its products. `squares`
-    is its sum of squares as stored, and only `column` gives values in the field's own units.
+    cells: each column's number in its flattened grid.
+    weights: w, each column's area, or 1.
+    scales: what each column is divided by in store: 1, unless float32 could not hold its products.
+    squares: each column's sum of squares, as stored.
     """
 
+    field: Field
     timeline: Timeline
     cells: np.ndarray
     weights: np.ndarray
     scales: np.ndarray
     squares: np.ndarray
-    parts: Sequence[Part]
-    workspace: Workspace
-
-    @classmethod
-    def collect(
-        cls,
-        blocks: Iterable[Centred],
-        timeline: Timeline,
-        workspace: Workspace,
-        weights: np.ndarray | None = None,
-    ) -> Series:
-        """Store prepared blocks. `weights` has a value for every cell of the grid."""
-        cells, scales, squares, parts = [], [], [], []
-        for block in blocks:
-            gaps = None if block.gaps is None else workspace.keep(np.packbits(block.gaps, axis=0))
-            scale = _scales(block.squares)
-            values = block.values if (scale == 1).all() else block.values / scale
-            parts.append(Part(len(block.cells), workspace.keep_single(values), gaps))
-            cells.append(block.cells)
-            scales.append(scale)
-            squares.append(block.squares / scale**2)
-        kept = np.concatenate(cells)
-        chosen = np.ones(len(kept)) if weights is None else weights[kept].astype(np.float64)
-        return cls(
-            timeline,
-            kept,
-            chosen,
-            np.concatenate(scales),
-            np.concatenate(squares),
-            parts,
-            workspace,
-        )
+    _parts: Sequence[tuple[int, Fetch, Fetch | None]]
+    members: Sequence[Series] = ()
 
     @classmethod
     def from_array(
@@ -90,38 +94,81 @@ class Series:
         workspace: Workspace | None = None,
         width: int | None = None,
     ) -> Series:
-        """From (dates, cells) or (dates, rows, columns). By default cells are only centred."""
+        """Prepare and store an array.
+
+        values: (dates, cells) or (dates, rows, columns), with NaN in gaps.
+        timeline: its dates. Without one it is undated.
+        preparation: by default, cells are only centred.
+        weights: each cell's area in any unit, broadcast to the shape of a map. By default 1.
+        workspace, width: where to keep the blocks, and how many cells each has.
+
+        >>> series = Series.from_array(np.array([[1.0, 5, 0], [2, 5, 0], [6, 5, 3]]))
+        >>> series.cells.tolist(), series.column(0).tolist()
+        ([0, 2], [-2.0, -1.0, 3.0])
+        """
         timeline = Timeline.undated(len(values)) if timeline is None else timeline
         if len(timeline) != len(values):
             raise TeleconnectError(f"There are {len(timeline)} dates for {len(values)} steps.")
-        workspace = workspace or Workspace()
+        source = ArraySource(values, timeline, width=width)
+        weigh = None if weights is None else partial(_cell_weights, weights, values)
         settings = preparation or Preparation("none")
-        prepared = Prepared(array_blocks(values, width), timeline, settings, workspace)
-        if weights is not None:
-            weights = np.broadcast_to(weights, values.shape[1:]).ravel()
-        return cls.collect(prepared.centred(), prepared.timeline, workspace, weights)
+        return cls.of(Field(source, settings, None, weigh, workspace or Workspace()))
 
     @classmethod
-    def joined(cls, fields: Sequence[Series]) -> Series:
-        """Fields on the same dates, side by side, each with the same total weight."""
-        return cls(
-            fields[0].timeline,
-            np.concatenate([field.cells for field in fields]),
-            np.concatenate([field.weights / field.weights.sum() for field in fields]),
-            np.concatenate([field.scales for field in fields]),
-            np.concatenate([field.squares for field in fields]),
-            [part for field in fields for part in field.parts],
-            fields[0].workspace,
-        )
+    def of(cls, field: Field, copies: int = 1) -> Series:
+        """Read and store a field. `copies` is how many series of this size a method will store."""
+        field.workspace.expect(copies * 4 * field.size * len(field.source.timeline))
+        centred = field.preparer.leaves_no_mean
+        blocks = (one.block for one in field.fitted()) if centred else field.map(Block.centred)
+        return cls.collect(field, field.timeline, blocks)
+
+    @classmethod
+    def together(cls, fields: Sequence[Field], progress: Progress = SILENT) -> list[Series]:
+        """Fields on their common dates. A date that one finds wholly empty is dropped from all."""
+        sources = on_common_dates([field.source for field in fields], progress)
+        while True:
+            loaded = [
+                cls.of(replace(field, source=source, progress=progress.share(n, len(fields))))
+                for n, (field, source) in enumerate(zip(fields, sources))
+            ]
+            filled = [s.timeline.rows_at(one.timeline.ticks) for s, one in zip(sources, loaded)]
+            shared = reduce(np.intersect1d, filled)
+            if all(len(rows) == len(shared) for rows in filled):
+                return loaded
+            dropped = len(sources[0].timeline) - len(shared)
+            progress.log(f"{dropped} dates are empty in an input and are dropped from all.")
+            sources = [source.take(shared) for source in sources]
+
+    @classmethod
+    def collect(cls, field: Field, timeline: Timeline, blocks: Iterable[Centred]) -> Series:
+        """Store centred `blocks` of a field's cells, on the dates of `timeline`."""
+        columns, parts, keep = [], [], field.workspace.keep
+        for cells, values, gaps, squares in blocks:
+            exponents = np.frexp(squares)[1] // 2  # dividing by a power of two changes no digit
+            scales = np.ldexp(1.0, np.where(np.abs(exponents) > _MOST_BITS, exponents, 0))
+            stored = keep((values if (scales == 1).all() else values / scales).astype(np.float32))
+            parts.append((len(cells), stored, None if gaps is None else keep(np.packbits(gaps, 0))))
+            columns.append((cells, scales, squares / scales**2))
+        cells, scales, squares = map(np.concatenate, zip(*columns))
+        return cls(field, timeline, cells, field.weights[cells], scales, squares, parts)
+
+    @classmethod
+    def side_by_side(cls, members: Sequence[Series]) -> Series:
+        """Series on the same dates as one, in which each has the same total weight."""
+        columns = [(s.cells, s.weights / s.weights.sum(), s.scales, s.squares) for s in members]
+        cells, weights, scales, squares = map(np.concatenate, zip(*columns))
+        first, parts = members[0], [part for one in members for part in one._parts]
+        return cls(first.field, first.timeline, cells, weights, scales, squares, parts, members)
 
     @property
-    def dates(self) -> int:
-        return len(self.timeline)
+    def size(self) -> int:
+        """The number of columns."""
+        return len(self.cells)
 
-    @cached_property
-    def spans(self) -> list[slice]:
-        ends = np.cumsum([part.width for part in self.parts]).tolist()
-        return [slice(end - part.width, end) for end, part in zip(ends, self.parts)]
+    @property
+    def date_count(self) -> int:
+        """The number of rows."""
+        return len(self.timeline)
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -129,45 +176,54 @@ class Series:
         weights = self.weights * self.scales**2
         return weights / (weights * self.squares).sum()
 
-    def blocks(self, progress: Progress = SILENT) -> Iterator[tuple[slice, np.ndarray]]:
-        for span, part in zip(self.spans, progress.each(self.parts)):
-            yield span, part.values()
-
-    def gappy_blocks(self, progress: Progress = SILENT) -> Iterator[Block]:
-        """The blocks with their gaps put back."""
-        for (span, values), part in zip(self.blocks(progress), self.parts):
-            gaps, restored = part.gap_mask(self.dates), values.astype(np.float64)
-            if gaps is not None:
-                restored[gaps] = np.nan
-            yield Block(self.cells[span], restored, gaps)
+    def map(self, function: Callable[[Stored], T], progress: Progress = SILENT) -> Iterator[T]:
+        """`function` of each block, in the order of the columns."""
+        span = slice(0, 0)
+        for width, values, gaps in progress.each(self._parts):
+            span = slice(span.stop, span.stop + width)
+            own = self.cells[span], self.scales[span], self.squares[span]
+            yield function(Stored(span, values(), gaps, *own))
 
     def project(self, vectors: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
-        """vectors @ X: (k, dates) gives (k, columns), in float32."""
-        vectors = vectors.astype(np.float32)
-        out = np.empty((len(vectors), len(self.cells)), np.float32)
-        for span, block in self.blocks(progress):
-            if len(vectors) > 2:
-                out[:, span] = product(vectors, block)
-            else:  # BLAS's matrix product is slower than two vector products
-                out[:, span] = [product(vector, block) for vector in vectors]
-        return out
-
-    def columns(
-        self, chosen: np.ndarray, progress: Progress = SILENT
-    ) -> Iterator[tuple[slice, np.ndarray]]:
-        """The rising `chosen` columns in float64, block by block, with their span in `chosen`."""
-        for span, part in zip(self.spans, self.parts):
-            first, last = np.searchsorted(chosen, (span.start, span.stop))
-            if last > first:
-                progress.check()
-                values = part.values().take(chosen[first:last] - span.start, axis=1)
-                yield slice(first, last), values.astype(np.float64)
+        """vectors @ X as stored: (k, dates) gives (k, columns), in float32."""
+        return self.join(partial(_projected, vectors.astype(np.float32)), progress)
 
     def column(self, column: int) -> np.ndarray:
-        return next(self.columns(np.array([column])))[1][:, 0] * self.scales[column]
+        """One column's centred values, (dates,), in the field's units."""
+        values = np.hstack(list(self.map(lambda block: block.among(np.array([column]))[1])))
+        return values[:, 0] * self.scales[column]
+
+    def prepare(self, values: np.ndarray, timeline: Timeline) -> np.ndarray:
+        """Other dates of the same grid, prepared and centred with this series' own fit.
+
+        `values` has the dates of `timeline` first. The result is (dates, columns), with zero in
+        gaps. The field is read again for its fit, which would double a series' memory if kept.
+        """
+        if values[0].size != self.field.grid.size or len(values) != len(timeline):
+            raise TeleconnectError(
+                f"`values` has the shape {values.shape}. Give {len(timeline)} maps of "
+                f"{self.field.grid.size:,} cells, as the series was made from."
+            )
+        fit = Fit.joined([one.fit for one in self.field.fitted()])
+        means = self.field.join(lambda block: np.nanmean(block.values, axis=0))
+        flat = np.ma.filled(values.astype(np.float64), np.nan).reshape(len(values), -1)
+        return np.nan_to_num(fit.apply(flat, timeline).values - means)
 
 
-def _scales(squares: np.ndarray) -> np.ndarray:
-    """Powers of two, since dividing by them changes no digit."""
-    exponents = np.frexp(squares)[1] // 2
-    return np.ldexp(1.0, np.where(np.abs(exponents) > _MOST_BITS, exponents, 0))
+def _projected(vectors: np.ndarray, block: Stored) -> np.ndarray:
+    if len(vectors) > 2:
+        return product(vectors, block.values)
+    return np.array([product(vector, block.values) for vector in vectors])  # faster for so few
+
+
+def _cell_weights(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    try:
+        full = np.broadcast_to(np.asarray(weights, float), values.shape[1:])
+    except ValueError:
+        raise TeleconnectError(
+            f"`weights` has the shape {np.shape(weights)}, and a map {values.shape[1:]}. Give one "
+            "for each cell, or a column with one for each row."
+        ) from None
+    if np.isnan(full).any():  # a cell with no data needs no weight
+        full = np.where(np.ma.filled(np.isnan(values), True).all(axis=0), 0, full)
+    return positive_weights(full.ravel())

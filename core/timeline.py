@@ -16,7 +16,7 @@ from .errors import TeleconnectError, require_choice
 
 STEP_CHOICES = ("day", "8-day", "16-day", "month", "year")
 UNDATED = Step("band")
-DATES_REMEDY = "Give its first date in FIRST_DATE (such as 1982-01) and its time step in STEP."
+DATES_REMEDY = "Give its first date in `first_date` (such as 1982-01) and its time step in `step`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +47,15 @@ class Timeline:
 
     @classmethod
     def starting(cls, first_date: str, step: str, length: int) -> Timeline:
-        require_choice("STEP", step, STEP_CHOICES)
-        first = parse_bound(first_date, "FIRST_DATE")[0]
+        require_choice("step", step, STEP_CHOICES)
+        first = parse_bound(first_date, "first_date")[0]
         if step in MONTHS_IN:
             dates = [first.plus_months(index * MONTHS_IN[step]) for index in range(length)]
             return cls.of(dates, step=Step(step))
         if not exists(first, GREGORIAN):
-            raise TeleconnectError(f"FIRST_DATE is {first_date}, which is not a day of that month.")
+            raise TeleconnectError(
+                f"`first_date` is {first_date}, which is not a day of that month."
+            )
         days, place = COMPOSITE_DAYS.get(step, 1), day_of_year(first, GREGORIAN)
         restarts = days > 1 and place % 8 == 0
         dates = [first]
@@ -101,9 +103,13 @@ class Timeline:
         years, months, days, seconds = np.array(self.dates).T
         return years + (months - 1 + (days - 1 + seconds / 86_400) / 31) / 12
 
+    def season_keys(self) -> np.ndarray:
+        """A number for each date that rises through the year, and is the same every year."""
+        return np.array([self.step.season(date, self.calendar) for date in self.dates])
+
     def seasons(self) -> list[np.ndarray]:
         """The rows of each calendar month, or of its like for other steps, through the year."""
-        keys = np.array([self.step.season(date, self.calendar) for date in self.dates])
+        keys = self.season_keys()
         order = np.argsort(keys, kind="stable")
         return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
 
@@ -116,16 +122,16 @@ class Timeline:
             return keep
         self.require_dates("choosing a period or months needs")
         if start:
-            first = self.step.label(parse_bound(start, f"{prefix}START")[0])
+            first = self.step.label(parse_bound(start, f"{prefix}start")[0])
             keep &= [date >= first for date in self.dates]
         if end:
-            last = parse_bound(end, f"{prefix}END")[1]
+            last = parse_bound(end, f"{prefix}end")[1]
             keep &= [date <= last for date in self.dates]
         if months:
             keep &= np.isin([date.month for date in self.dates], parse_months(months))
         if not keep.any():
-            chosen = {f"{prefix}START": start, f"{prefix}END": end, "MONTHS": months}
-            terms = ", ".join(f"{name} = {text}" for name, text in chosen.items() if text)
+            chosen = {f"{prefix}start": start, f"{prefix}end": end, "months": months}
+            terms = ", ".join(f"`{name}` = {text}" for name, text in chosen.items() if text)
             raise TeleconnectError(
                 f"No date is left with {terms}. Choose among the data's {self.describe()}."
             )
@@ -158,10 +164,12 @@ def parse_months(text: str) -> list[int]:
         elif 2 <= len(word) <= 12 and word in initials:
             first, count = initials.index(word) + 1, len(word)
         else:
-            raise TeleconnectError(f"MONTHS has '{word}'. List months from 1 to 12, as in 12,1,2.")
+            raise TeleconnectError(
+                f"`months` has '{word}'. List months from 1 to 12, as in 12,1,2."
+            )
         months += [(first + offset - 1) % 12 + 1 for offset in range(count)]
     if not months:
-        raise TeleconnectError(f"MONTHS is '{text}'. List months from 1 to 12, as in 12,1,2.")
+        raise TeleconnectError(f"`months` is '{text}'. List months from 1 to 12, as in 12,1,2.")
     return list(dict.fromkeys(months))
 
 

@@ -29,8 +29,8 @@ def eomsap_report(
             widest = own[0]
             page.paragraph(
                 f"The widest pattern: during {events[event]}, "
-                f"{pattern_words(widest.pattern, names)}, "
-                f"{widest.means[1]:.0f}% of the time on average, at {widest.cells:,} cells."
+                f"{pattern_words(widest.pattern, names)}, {widest.means[1]:.0f}% of the time on "
+                f"average, at {widest.cells:,} cells."
             )
             _leading_map(page, result, event, names, atlas)
             _single_maps(page, result, own, names, atlas)
@@ -86,8 +86,7 @@ def _leading_map(
     page.figure(
         _classes(atlas, classes[leading], keys, "", 10.6),
         "Each cell's pattern with the most variables, in the colours of the canvas. White cells "
-        "have "
-        f"none, grey ones were not analysed. The legend names up to {_MOST_KEYS}.",
+        f"have none, grey ones were not analysed. The legend names up to {_MOST_KEYS}.",
     )
 
 

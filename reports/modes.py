@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..core.decomposition.modes import Modes
+from ..core.decomposition.modes import LoadingMap, Modes
 from ..core.indices.compare import Match, best_match
-from ..core.timeline import Timeline
 from . import colours
 from .atlas import Atlas
 from .figures import SIZE, anomaly_line, caption, colour_bar, legend, panel, plain, sheet, time_axes
@@ -30,38 +28,30 @@ _COLUMNS = {
 }
 
 
-class MapPanel(NamedTuple):
-    """One field's loadings (components, cells). Its cells start at column `offset` of the modes."""
-
-    name: str
-    atlas: Atlas
-    loadings: np.ndarray
-    offset: int | None
+Panels = Sequence[tuple[LoadingMap, Atlas]]
 
 
 def modes_report(
     page: Page,
     modes: Modes,
-    timeline: Timeline,
-    panels: Sequence[MapPanel],
-    summary: Mapping[str, Sequence[object] | np.ndarray],
+    panels: Panels,
+    summary: Mapping[str, Iterable[object]],
     matches: Sequence[Match],
-    labels: tuple[str, str],
 ) -> None:
-    """`labels` are those of the loadings and of the components' units."""
     page.heading("Summary")
-    table = {title: summary[key] for key, (title, _) in _COLUMNS.items() if key in summary}
+    columns = {**_COLUMNS, **{key: (key, ".4g") for key in summary if key not in _COLUMNS}}
+    table = {title: summary[key] for key, (title, _) in columns.items() if key in summary}
     best = {name: best_match(matches, name) for name in modes.names}
     if matches:
         table["Best match"] = [match.words() if match else "" for match in best.values()]
-    page.table(table, dict(_COLUMNS.values()))
+    page.table(table, dict(columns.values()))
     page.paragraph("The area is where the component explains half or more: loading² ≥ 0.5.")
     page.heading("Components")
     page.paragraph(
-        f"Each map shows the {labels[0]} of every cell with the component; grey cells were not "
+        f"Each map shows the {modes.loading} of every cell with the component; grey cells were not "
         f"analysed. {'Dots mark the cells that define it. ' if modes.centres else ''}"
     )
-    drawing = _ComponentFigure(modes, timeline, panels, labels)
+    drawing = _ComponentFigure(modes, panels)
     for number, name in enumerate(page.progress.each(modes.names)):
         match = best[name]
         page.heading(f"{name}: {match.words()}" if match and match.significant else name, 3)
@@ -75,18 +65,16 @@ def modes_report(
 class _ComponentFigure:
     """One figure, refilled for each component: building axes is most of the cost of drawing."""
 
-    def __init__(
-        self, modes: Modes, timeline: Timeline, panels: Sequence[MapPanel], labels: tuple[str, str]
-    ) -> None:
-        self._modes, self._timeline, self._panels = modes, timeline, panels
-        sizes = [one.atlas.size(5.2, 2.9) for one in panels]
+    def __init__(self, modes: Modes, panels: Panels) -> None:
+        self._modes, self._timeline, self._panels = modes, modes.series.timeline, panels
+        sizes = [atlas.size(5.2, 2.9) for _, atlas in panels]
         width, total = max(w for w, _ in sizes), sum(h + 0.55 for _, h in sizes)
         self._figure, top = sheet(10.6, total + 0.1), total + 0.1
         self._maps = []
-        for one, (across, up) in zip(panels, sizes):
+        for (one, atlas), (across, up) in zip(panels, sizes):
             top -= up + 0.55
             axes = panel(self._figure, 0.5, top + 0.3, across, up)
-            image = one.atlas.draw(axes, one.loadings[0])
+            image = atlas.draw(axes, one.loadings[0])
             dots = {
                 phase: axes.plot(
                     [], [], "o", color=colour, markersize=3, markeredgecolor="black",
@@ -94,28 +82,28 @@ class _ComponentFigure:
                 )[0]
                 for phase, colour in colours.PHASES.items()
             }  # fmt: skip
-            caption(axes, plain(one.name))
+            caption(axes, plain(one.series.field.name))
             if any((centres.phase < 0).any() for centres in modes.centres):
                 legend(axes)
             self._maps.append((image, dots))
         height = min(total - 0.55, 2.9)
         bottom = total - 0.15 - height
-        colour_bar(panel(self._figure, width + 0.6, bottom, 0.1, height), image, labels[0])
+        colour_bar(panel(self._figure, width + 0.6, bottom, 0.1, height), image, modes.loading)
         self._series = panel(self._figure, width + 1.95, bottom, 8.55 - width, height)
-        time_axes(self._series, timeline, labels[1])
+        time_axes(self._series, self._timeline, modes.units)
         caption(self._series, "")
 
     def of(self, number: int) -> Figure:
-        for one, (image, dots) in zip(self._panels, self._maps):
-            one.atlas.redraw(image, one.loadings[number])
-            if self._modes.centres and one.offset is not None:
+        for (one, atlas), (image, dots) in zip(self._panels, self._maps):
+            atlas.redraw(image, one.loadings[number])
+            if self._modes.centres and one.offset >= 0:
                 centres = self._modes.centres[number]
                 own = centres.columns - one.offset
                 for phase, marks in dots.items():
                     chosen = own[
                         (own >= 0) & (own < one.loadings.shape[1]) & (centres.phase == phase)
                     ]
-                    marks.set_data(*one.atlas.places(chosen[:: len(chosen) // _MOST_DOTS + 1]))
+                    marks.set_data(*atlas.places(chosen[:: len(chosen) // _MOST_DOTS + 1]))
                     marks.set_markersize(np.clip(14 / len(own) ** 0.4, 1.6, 6))
         axes, values = self._series, self._modes.components[:, number]
         for artist in (*axes.lines, *axes.collections):

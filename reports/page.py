@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import io
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -17,7 +16,6 @@ from matplotlib.figure import Figure
 from ..core.runtime.progress import Progress
 
 _TEMPLATE = Path(__file__).parent.parent / "resources" / "report.html"
-_SPARE_DIGITS = re.compile(rb" \nL (\d+\.\d)\d* (\d+\.\d)\d*")  # a tenth of a point is enough
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class Page:
         self.progress.check()
         drawing = io.BytesIO()
         figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
-        data = base64.b64encode(_SPARE_DIGITS.sub(rb"L\1 \2", drawing.getvalue())).decode("ascii")
+        data = base64.b64encode(drawing.getvalue()).decode("ascii")
         self._parts.append(
             f'<figure class="{"small" if small else "wide"}"><img alt="{escape(caption)}" '
             f'src="data:image/svg+xml;base64,{data}"><figcaption>{escape(caption)}</figcaption>'

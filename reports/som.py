@@ -57,7 +57,7 @@ def som_report(page: Page, som: Som, patterns: np.ndarray, atlas: Atlas) -> None
         "Clusters by frequency.",
         True,
     )
-    errors = som.unit_errors
+    errors = som.unit_summary()["quantisation_error"]
     scale = (SEQUENTIAL, 0, np.nanmax(errors) or 1, "quantisation error")
     page.figure(
         shaded_lattice(found, errors, scale, [], most),
@@ -71,7 +71,7 @@ def som_report(page: Page, som: Som, patterns: np.ndarray, atlas: Atlas) -> None
             "Units": np.bincount(found.unit_clusters),
             "Hits": found.hits,
             "Frequency (%)": frequency,
-            "Quantisation error": som.cluster_errors,
+            "Quantisation error": som.summary()["quantisation_error"],
         },
         {"Frequency (%)": ".1f", "Quantisation error": ".2f"},
     )

@@ -29,8 +29,8 @@ def comparison_report(
     page.heading("Ranking")
     page.paragraph(
         "By the share of the area whose correlation map falls in the same cluster as in "
-        f"{reference}. "
-        "The mismatch is half the sum of the clusters' absolute differences in frequency."
+        f"{reference}. The mismatch is half the sum of the clusters' absolute differences in "
+        "frequency."
     )
     page.table(
         {
@@ -52,8 +52,8 @@ def comparison_report(
             page.figure(
                 _panels(result, atlas, clusters[first : first + _PER_ROW], reference),
                 f"Top: {reference}. Middle: {result.name}. Both outline their base regions. "
-                "Bottom: "
-                "the difference, with the base points that agree, are missing and are extra.",
+                "Bottom: the difference, with the base points that agree, are missing and are "
+                "extra.",
             )
 
 

@@ -48,15 +48,18 @@ def _table(title: str, rows: list[str]) -> str:
 def _sections() -> Iterator[str]:
     from qgis.core import QgsApplication
 
-    from teleconnect.algorithms.framework import inputs as common
-    from teleconnect.algorithms.provider import ALGORITHMS
+    from teleconnect.algorithms.framework.parameters import declared
+    from teleconnect.algorithms.framework.shared import Preparing
+    from teleconnect.algorithms.provider import algorithm_classes
 
-    shared = [_row(one) for one in common.preparation("none") if one.name() != "PREPROCESS"]
+    shared = [_row(one.definition()) for one in list(declared(Preparing).values())[1:]]
     yield _OPENING
     yield "## Common parameters\n"
     yield _table("Parameter", shared)
     registry = QgsApplication.processingRegistry()
-    algorithms = [registry.algorithmById(f"teleconnect:{one.ID}") for one in ALGORITHMS]
+    algorithms = [
+        registry.algorithmById(f"teleconnect:{one().name()}") for one in algorithm_classes()
+    ]
     for group, members in groupby(algorithms, lambda algorithm: algorithm.group()):
         yield f"## {group}\n"
         for algorithm in members:

@@ -137,5 +137,5 @@ def test_numbers_are_not_dates(names):
 
 @pytest.mark.parametrize("text", ["82", "01/02/1982", "1982-13", "soon"])
 def test_an_unclear_bound_is_refused(text):
-    with pytest.raises(TeleconnectError, match="START is"):
+    with pytest.raises(TeleconnectError, match="`start` is"):
         Timeline.starting("1981-01", "month", 48).select(text)

@@ -6,8 +6,8 @@ from scipy import stats
 from support import literal
 from support.fields import climate, red_noise
 from support.files import months, read, write_index, write_tif
-from teleconnect.core.prepare import Preparation, Prepared
-from teleconnect.core.runtime.blocks import Block, array_blocks
+from teleconnect.core.field import ArraySource
+from teleconnect.core.runtime.blocks import Block
 from teleconnect.core.runtime.workspace import Workspace
 from teleconnect.core.stats.correlation import correlate
 from teleconnect.core.stats.exploring import ReadyStack
@@ -159,7 +159,7 @@ def test_point_maps_in_the_toolbox_and_the_explorer(run, tmp_path, gaps):
     )
     assert_allclose(read(result["R"]).flat[0], expected, atol=1e-6)
     timeline = Timeline.starting("1990", "month", 96)
-    ready = ReadyStack(Prepared(array_blocks(values, 20), timeline, Preparation(), Workspace()))
+    ready = ReadyStack(ArraySource(values, timeline, width=20), Workspace())
     assert_allclose(ready.correlation_map(26), expected, atol=1e-5)
     assert_allclose(ready.history(26)[0], values[:, 2, 2], rtol=1e-6)
 

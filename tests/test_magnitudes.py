@@ -12,9 +12,8 @@ from support import jobs
 from support.fields import climate
 from support.files import months, read, write_index, write_nc, write_tif
 from teleconnect.core.eof import eof
+from teleconnect.core.field import ArraySource
 from teleconnect.core.indices.reading import read_index
-from teleconnect.core.prepare import Preparation, Prepared
-from teleconnect.core.runtime.blocks import array_blocks
 from teleconnect.core.runtime.workspace import Workspace
 from teleconnect.core.series import Series
 from teleconnect.core.stats.exploring import ReadyStack
@@ -155,9 +154,7 @@ def test_cells_of_very_different_sizes_keep_their_own_series():
     sizes = np.resize([1e-60, 1, 1e60], 72)
 
     def ready(values):
-        return ReadyStack(
-            Prepared(array_blocks(values), timeline, Preparation("none"), Workspace())
-        )
+        return ReadyStack(ArraySource(values, timeline), Workspace())
 
     plain, mixed = ready(values), ready(values * sizes)
     for column in range(3):

@@ -8,12 +8,12 @@ import reference
 from headless import ROOT
 from qgis.core import QgsApplication
 
+from support import jobs
 from support.files import read
-from teleconnect.algorithms.provider import ALGORITHMS
 from teleconnect.core.runtime import limits
 
 
-@pytest.mark.parametrize("algorithm_id", [algorithm.ID for algorithm in ALGORITHMS])
+@pytest.mark.parametrize("algorithm_id", jobs.ALL_IDS)
 def test_every_parameter_has_help_and_dialogs_stay_short(qgis, algorithm_id):
     algorithm = QgsApplication.processingRegistry().algorithmById(f"teleconnect:{algorithm_id}")
     parameters = algorithm.parameterDefinitions()

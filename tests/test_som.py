@@ -72,7 +72,7 @@ def test_it_matches_a_som_trained_on_every_correlation_map(topology, neighbourho
         maps.draw(som.cluster_means), literal.mean_maps(full, clusters, 5, WEIGHTS), atol=1e-5
     )
     assert_allclose(
-        som.cluster_errors,
+        som.summary()["quantisation_error"],
         literal.mean_maps(distances.min(axis=1)[:, None], clusters, 5, WEIGHTS)[:, 0],
         atol=1e-4,
     )

@@ -9,7 +9,6 @@ from contextlib import suppress
 import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
-    QgsGeometry,
     QgsMapLayer,
     QgsPointXY,
     QgsProcessingUtils,
@@ -31,6 +30,7 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..algorithms.framework import styles
+from ..algorithms.framework.features import geometry_of
 from ..algorithms.framework.layers import crs_text
 from ..algorithms.framework.loading import apply_style
 from ..gis.geometry.grid import Grid
@@ -95,9 +95,9 @@ class Overlay:
         self._marker.show()
 
     def outline(self, grid: Grid, cells: np.ndarray) -> None:
-        inside, geometry = np.zeros(grid.size, np.int32), QgsGeometry()
+        inside = np.zeros(grid.size, np.int32)
         inside[cells] = 1
-        geometry.fromWkb(class_polygons(grid, inside, 1)[0])
+        geometry = geometry_of(class_polygons(grid, inside, 1)[0])
         self._outline.setToGeometry(geometry, QgsCoordinateReferenceSystem.fromWkt(grid.crs))
 
     def show_map(self, grid: Grid, cells: np.ndarray, r: np.ndarray, name: str) -> None:

@@ -12,7 +12,7 @@ from qgis.PyQt.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QPalette
 from qgis.PyQt.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from ..algorithms.framework.features import Features
-from ..core.errors import require_choice
+from ..core.errors import TeleconnectError, listing
 from ..core.runtime.progress import SILENT
 from ..gis.write.staging import Staging
 from ..reports import colours
@@ -99,7 +99,8 @@ class Plot(QWidget):
     def export(self, path: str) -> None:
         """Pictures are dark on white at a size fit for a page, whatever the theme."""
         suffix = Path(path).suffix.lower()
-        require_choice("The file's ending", suffix, FORMATS)
+        if suffix not in FORMATS:
+            raise TeleconnectError(f"End the file's name in one of: {listing(FORMATS)}.")
         with Staging() as staging:
             staged = staging.claim(path, "The plot")
             if suffix != ".csv":

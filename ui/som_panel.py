@@ -8,7 +8,6 @@ import numpy as np
 from qgis.PyQt.QtWidgets import QComboBox
 
 from ..algorithms.framework.features import Features
-from ..algorithms.som.som_outputs import unit_columns
 from ..core.formats.companion import SomView
 from ..reports.explorer import lattice_plot
 from .canvas import Overlay
@@ -64,4 +63,4 @@ class SomPanel(Panel):
                     self.grid, view.cells, view.pattern(units), f"Pattern of {name}"
                 )
                 self.overlay.outline(self.grid, view.cells[members])
-        self.plot.display(partial(lattice_plot, found, units), Features(unit_columns(found)))
+        self.plot.display(partial(lattice_plot, found, units), Features(found.unit_summary()))

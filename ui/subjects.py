@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsProject, QgsRasterLayer, QgsTask
 
 from ..algorithms.framework import settings
@@ -17,11 +16,10 @@ from ..algorithms.framework.messages import as_messages
 from ..algorithms.framework.outputs import COMPANION_KEY, RUN_KEY
 from ..algorithms.framework.styles import RUN_PROPERTY
 from ..core.formats import companion
-from ..core.prepare import FEWEST_DATES, Preparation, Prepared
+from ..core.prepare import FEWEST_DATES
 from ..core.runtime.progress import Progress
 from ..core.runtime.workspace import Workspace
 from ..core.stats.exploring import ReadyStack
-from ..core.timeline import Timeline
 from ..gis.read.band_dates import STEP_KEY
 from ..gis.read.reader import open_raster, own_metadata
 from ..gis.read.stack import RasterSource, Stack
@@ -116,24 +114,9 @@ def _load(source: RasterSource, workspace: Workspace, progress: Progress) -> Sub
     if COMPANION_KEY in stack.metadata and STEP_KEY not in stack.metadata:
         path = os.path.join(os.path.dirname(source.uri), stack.metadata[COMPANION_KEY])
         return Subject(stack, companion.load(path, stack.metadata[RUN_KEY]), workspace)
-    seasonal = _has_two_years(stack.timeline)
-    raw, preparation = (
-        stack.blocks(workspace, None, progress),
-        Preparation("anomalies" if seasonal else "none"),
-    )
-    ready = ReadyStack(Prepared(raw, stack.timeline, preparation, workspace, progress, stack.name))
+    ready, dated = ReadyStack(stack, workspace, progress), stack.timeline.dated
     reason = (
-        "It is shorter than two years"
-        if stack.timeline.dated
-        else "It has no dates ('Build stack' adds them)"
+        "It is shorter than two years" if dated else "It has no dates ('Build stack' adds them)"
     )
-    return Subject(
-        stack,
-        ready,
-        workspace,
-        "" if seasonal else f"{reason}, so the seasonal cycle is not removed.",
-    )
-
-
-def _has_two_years(timeline: Timeline) -> bool:
-    return timeline.dated and bool(np.median([len(rows) for rows in timeline.seasons()]) >= 2)
+    note = "" if ready.seasonal else f"{reason}, so the seasonal cycle is not removed."
+    return Subject(stack, ready, workspace, note)

@@ -10,82 +10,64 @@ from ..framework.job import Job
 
 EVENT_NAMES = {1: "El Niño", -1: "La Niña"}
 LEVELS_KEY = "TELECONNECT_LEVELS"
-_INDEX_SIGMA = (
-    "Standard deviations from the index's mean over the period. 1 is the paper's equation 1, and "
-    "marks about 14% of months each way; the 30% in its discussion needs 0.5."
-)
 
 
-def sigma() -> p.Parameter:
-    words = "A value this many standard deviations or more from its mean rises or drops."
-    return p.real("SIGMA", "Threshold for the variables", words, 1, 0, 100)
-
-
-def index_sigma(name: str = "INDEX_SIGMA") -> p.Parameter:
-    return p.real(name, "Threshold for events", _INDEX_SIGMA, 1, 0, 100)
-
-
-def event_names() -> list[p.Parameter]:
-    return p.advanced(
-        p.text(
-            "POSITIVE_NAME", "Name of high events", "For legends and the report.", EVENT_NAMES[1]
-        ),
-        p.text(
-            "NEGATIVE_NAME",
-            "Name of low events",
-            "For an index such as the SOI, which is low in El Niño, swap the two.",
-            EVENT_NAMES[-1],
-        ),
+class Mining:
+    CONFIDENCE = p.real(
+        "Least confidence (%)",
+        "The share of the event's dates on which the pattern occurs.",
+        75,
+        100,
     )
+    SUPPORT = p.real(
+        "Least support (%)", "The share of all dates with both the event and the pattern.", 5, 100
+    ).advanced()
+    LIFT = p.real(
+        "Least lift",
+        "How many times likelier the pattern is during the event. Patterns under 1 are never kept.",
+        1,
+        100,
+    ).advanced()
+    SIGMA = p.real(
+        "Threshold for the variables",
+        "A value this many standard deviations or more from its mean rises or drops.",
+        1,
+        100,
+    ).advanced()
+    INDEX_SIGMA = p.real(
+        "Threshold for events",
+        "Standard deviations from the index's mean over the period. 1 is the paper's equation 1, "
+        "and marks about 14% of months each way; the 30% in its discussion needs 0.5.",
+        1,
+        100,
+    ).advanced()
+    SEARCH = p.choice(
+        "Search",
+        "paper tests a pattern only where all its parts passed. exhaustive also finds the patterns "
+        "that this skips.",
+        SEARCHES,
+    ).advanced()
+
+
+class EventNames:
+    POSITIVE_NAME = p.text(
+        "Name of high events", "For legends and the report.", EVENT_NAMES[1]
+    ).advanced()
+    NEGATIVE_NAME = p.text(
+        "Name of low events",
+        "For an index such as the SOI, which is low in El Niño, swap the two.",
+        EVENT_NAMES[-1],
+    ).advanced()
 
 
 def named_events(job: Job) -> dict[int, str]:
-    return {1: job["POSITIVE_NAME"], -1: job["NEGATIVE_NAME"]}
-
-
-def thresholds() -> list[p.Parameter]:
-    return [
-        p.real(
-            "CONFIDENCE",
-            "Least confidence (%)",
-            "The share of the event's dates on which the pattern occurs.",
-            75,
-            0,
-            100,
-        ),
-        *p.advanced(
-            p.real(
-                "SUPPORT",
-                "Least support (%)",
-                "The share of all dates with both the event and the pattern.",
-                5,
-                0,
-                100,
-            ),
-            p.real(
-                "LIFT",
-                "Least lift",
-                "How many times likelier the pattern is during the event. Patterns under 1 are "
-                "never kept.",
-                1,
-                0,
-                100,
-            ),
-            sigma(),
-            index_sigma(),
-            p.choice(
-                "SEARCH",
-                "Search",
-                "paper tests a pattern only where all its parts passed. exhaustive also finds the "
-                "patterns that this skips.",
-                SEARCHES,
-            ),
-        ),
-    ]
+    return {1: job[EventNames.POSITIVE_NAME], -1: job[EventNames.NEGATIVE_NAME]}
 
 
 def chosen_thresholds(job: Job) -> Thresholds:
-    return Thresholds(job["SUPPORT"], job["CONFIDENCE"], job["LIFT"], job["SEARCH"])
+    return Thresholds(
+        job[Mining.SUPPORT], job[Mining.CONFIDENCE], job[Mining.LIFT], job[Mining.SEARCH]
+    )
 
 
 def one_series(table: IndexTable, parameter: str) -> IndexTable:

@@ -6,61 +6,52 @@ import numpy as np
 
 from ...core.eomsap.events import classify
 from ...core.formats.fills import BEYOND
-from ..framework import citations
-from ..framework import inputs as common
+from ..framework import citations, inputs
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
-from . import association_parameters
+from ..framework.reporting import report
+from ..framework.shared import Bounds, Index, One
+from .association_parameters import (
+    EventNames,
+    Mining,
+    named_events,
+)
 
 
 class ClassifyEvents(Algorithm):
-    ID, TITLE, GROUP = "classifyevents", "Classify events", "associations"
-    CITATION = citations.EOMSAP
-    SUMMARY = (
+    TITLE, CITATION = "Classify events", citations.EOMSAP
+    PURPOSE = (
         "Marks each date of an index as El Niño (+1), La Niña (-1) or neutral (0), by its distance "
         "from the period's mean or by a fixed threshold. No minimum duration is applied."
     )
 
-    def parameters(self) -> list[p.Parameter]:
-        return [
-            *common.index(),
-            association_parameters.index_sigma("SIGMA"),
-            p.real(
-                "THRESHOLD",
-                "Or a fixed threshold",
-                "Events are at or above this value, and at or below its negative, as 0.5 for the "
-                "ONI.",
-                None,
-                0,
-                BEYOND,
-            ),
-            *p.advanced(*common.bounds()),
-            *association_parameters.event_names(),
-            p.table_output(
-                "OUTPUT", "Events", "An index table of -1, 0 and +1, which EOMSAP takes as it is."
-            ),
-            p.report_output(),
-        ]
+    SERIES, SIGMA = Index, Mining.INDEX_SIGMA.advanced(False)
+    THRESHOLD = p.real(
+        "Or a fixed threshold",
+        "Events are at or above this value, and at or below its negative, as 0.5 for the ONI.",
+        None,
+        BEYOND,
+    )
+    BOUNDS, EVENTS = Bounds, EventNames
+    OUTPUT = p.table_output(
+        "Events", "An index table of -1, 0 and +1, which EOMSAP takes as it is."
+    )
+    REPORT = One.REPORT
 
     def perform(self, job: Job) -> None:
-        table = job.index(job["INDEX"], job["INDEX_FIELDS"]).trimmed()
-        table = table.take(table.timeline.select(job["START"], job["END"]))
-        classified = [
-            classify(name, values, job["SIGMA"], job["THRESHOLD"], job.progress)
-            for name, values in zip(
-                table.names, job.progress.part(0, 0.5).each(list(table.values.T))
-            )
+        table = inputs.within_period(job, inputs.index(job))
+        columns = zip(table.names, job.progress.part(0, 0.5).each(list(table.values.T)))
+        found = [
+            classify(*own, job[self.SIGMA], job[self.THRESHOLD], job.progress) for own in columns
         ]
-        levels = replace(table, values=np.column_stack([events.levels for events in classified]))
+        levels = replace(table, values=np.column_stack([events.levels for events in found]))
         job.outputs.table(
-            "OUTPUT", Features.of_index(levels, whole=True), f"Events of {table.title}"
+            self.OUTPUT, Features.of_index(levels, whole=True), f"Events of {table.title}"
         )
-        if job.outputs.wants("REPORT"):
+        if job.outputs.wants(self.REPORT):
             from ...reports.indices import events_report
 
-            with job.report(table.title, 0.5) as page:
-                events_report(
-                    page, table.timeline, classified, association_parameters.named_events(job)
-                )
+            with report(job, table.title, 0.5) as page:
+                events_report(page, table.timeline, found, named_events(job))

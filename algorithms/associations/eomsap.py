@@ -10,104 +10,126 @@ from ...core.eomsap.fields import MEASURES, Associations, mine_fields
 from ...core.eomsap.miner import pattern_code, pattern_words
 from ...core.formats import companion
 from ...core.runtime import limits
-from ...gis.write.writer import RasterPlan
 from ...reports import colours
-from ..framework import citations, styles
-from ..framework import inputs as common
+from ..framework import citations, rasters, shared, styles
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
-from . import association_parameters as shared
+from ..framework.rasters import Raster
+from ..framework.reporting import atlas, report
+from ..framework.shared import Index, One, Preparing, Stacks
 from .association_inputs import Levels, read_levels
-
-_MAPS = {1: "POSITIVE_MAP", -1: "NEGATIVE_MAP"}
+from .association_parameters import (
+    EVENT_NAMES,
+    EventNames,
+    Mining,
+    chosen_thresholds,
+    named_events,
+)
 
 
 class Eomsap(Algorithm):
-    ID, TITLE, GROUP = "eomsap", "EOMSAP", "associations"
-    CITATION = citations.EOMSAP
-    SUMMARY = (
+    TITLE, CITATION = "EOMSAP", citations.EOMSAP
+    PURPOSE = (
         "Maps which variables rise or drop together during El Niño and La Niña, and how reliably. "
         "The paper's thresholds are strict: if little is found, the report shows what a lower "
         "confidence would give."
     )
-    METHOD = (
+    EXPLANATION = (
         "On the coarsest grid and the common dates, each variable was quantized at every cell into "
         "rise, no change and drop, and the core series into high, neutral and low events. At each "
         "cell, patterns were grown by linking and pruning on their support and conditional "
-        "support, "
-        "and kept if they met the least confidence and lift. A pattern is counted on the dates "
-        "when "
-        "the core series and all its variables exist. No test of significance is made."
+        "support, and kept if they met the least confidence and lift. A pattern is counted on the "
+        "dates when the core series and all its variables exist. No test of significance is made."
     )
 
-    def parameters(self) -> list[p.Parameter]:
-        band = f"A band for each of the {limits.PATTERN_BANDS} widest patterns"
-        legend = (
-            "Each cell's pattern with the most variables, then the highest confidence, as its "
-            "'value' in PATTERNS; 0 is none."
-        )
-        return [
-            *common.stacks("The variables, such as SST, rain and chlorophyll, on any grids."),
-            *common.index(optional=True, single=True),
-            *shared.thresholds(),
-            *p.advanced(
-                p.raster(
-                    "CORE",
-                    "Or take events from this stack",
-                    "In place of INDEX: each cell's own high and low dates in this stack are its "
-                    "events.",
-                    True,
-                ),
-                common.lag("the event"),
-            ),
-            *shared.event_names(),
-            *common.preparation("zscore"),
-            p.raster_output("POSITIVE_MAP", "El Niño patterns", legend),
-            p.raster_output("NEGATIVE_MAP", "La Niña patterns", "The same for low events."),
-            p.table_output(
-                "PATTERNS",
-                "Patterns",
-                "A row for each, widest first: event, pattern, size, cells, area_km2, mean "
-                "support, confidence and lift, band, value.",
-            ),
-            p.raster_output(
-                "CONFIDENCE_MAPS", "Confidence", f"{band}, in percent, where it is strong."
-            ),
-            p.raster_output("SUPPORT_MAPS", "Support", "The same bands, in percent.", on=False),
-            p.raster_output("LIFT_MAPS", "Lift", "The same bands.", on=False),
-            p.report_output(),
-        ]
+    STACKS = Stacks
+    INPUTS = Stacks.INPUTS.but("The variables, such as SST, rain and chlorophyll, on any grids.")
+    INDEX = Index.INDEX.but(optional=True)
+    INDEX_FIELDS = p.columns(
+        "Index column", "The one column to use, if the table has several.", "INDEX"
+    )
+    MINING = Mining
+    CORE = p.raster(
+        "Or take events from this stack",
+        "In place of INDEX: each cell's own high and low dates in this stack are its events.",
+        optional=True,
+    ).advanced()
+    LAG, EVENTS = shared.lag("the event").advanced(), EventNames
+    PREPARING, PREPROCESS = Preparing, shared.preprocess("zscore")
+    POSITIVE_MAP = p.raster_output(
+        "El Niño patterns",
+        "Each cell's pattern with the most variables, then the highest confidence, as its 'value' "
+        "in PATTERNS; 0 is none.",
+    )
+    NEGATIVE_MAP = p.raster_output("La Niña patterns", "The same for low events.")
+    PATTERNS = p.table_output(
+        "Patterns",
+        "A row for each, widest first: event, pattern, size, cells, area_km2, mean support, "
+        "confidence and lift, band, value.",
+    )
+    CONFIDENCE_MAPS = p.raster_output(
+        "Confidence",
+        f"A band for each of the {limits.PATTERN_BANDS} widest patterns, in percent, where it is "
+        "strong.",
+    )
+    SUPPORT_MAPS = p.raster_output("Support", "The same bands, in percent.", on=False)
+    LIFT_MAPS = p.raster_output("Lift", "The same bands.", on=False)
+    REPORT = One.REPORT
 
     def perform(self, job: Job) -> None:
-        thresholds, events = shared.chosen_thresholds(job), shared.named_events(job)
-        levels = read_levels(job, job.progress.part(0, 0.5))
+        thresholds, events, out = chosen_thresholds(job), named_events(job), job.outputs
+        levels = read_levels(job, job[self.CORE], job[self.LAG], job.progress.part(0, 0.5))
         field, core = levels.field, levels.core
-        if job["CORE"] and events == shared.EVENT_NAMES:
-            events = {1: f"high {job['CORE'].name}", -1: f"low {job['CORE'].name}"}
+        if job[self.CORE] and events == EVENT_NAMES:
+            events = {1: f"high {job[self.CORE].name}", -1: f"low {job[self.CORE].name}"}
         result = mine_fields(
             levels.variables, core.levels if isinstance(core, Events) else core, thresholds,
-            field.weights, field.areas, job.workspace, job.progress.part(0.5, 0.75),
+            field.weights, field.grid.areas(job.progress), job.workspace,
+            job.progress.part(0.5, 0.75),
         )  # fmt: skip
         for event, name in events.items():
             job.progress.log(_outcome(name, result.passing[event], thresholds.confidence))
-        if path := job.outputs.companion(*_MAPS.values(), "CONFIDENCE_MAPS"):
-            companion.save_rules(path, job.outputs.run, result, levels.names, events)
-        _write_rasters(job, levels, result, events)
-        job.outputs.table(
-            "PATTERNS", Features(_table(levels, result), types={"band": int}), "EOMSAP patterns"
-        )
-        if job.outputs.wants("REPORT"):
+        if path := out.companion(self.POSITIVE_MAP, self.NEGATIVE_MAP, self.CONFIDENCE_MAPS):
+            companion.save_rules(path, out.run, result, levels.names, events)
+        self._write_rasters(job, levels, result, events)
+        table = Features(_table(levels, result), types={"band": int})
+        out.table(self.PATTERNS, table, "EOMSAP patterns")
+        if out.wants(self.REPORT):
             from ...reports.eomsap import eomsap_report
             from ...reports.indices import events_figure
 
-            with job.report(", ".join(levels.names), 0.8) as page:
-                atlas = job.atlas(field.grid, np.flatnonzero(result.analysed), pacific=True)
-                eomsap_report(page, result, levels.names, events, atlas)
+            with report(job, ", ".join(levels.names), 0.8) as page:
+                maps = atlas(field.grid, np.flatnonzero(result.analysed), pacific=True)
+                eomsap_report(page, result, levels.names, events, maps)
                 if isinstance(core, Events):
                     page.heading("Events")
-                    events_figure(page, field.stack.timeline, core, events)
+                    events_figure(page, field.source.timeline, core, events)
+
+    def _write_rasters(
+        self, job: Job, levels: Levels, result: Associations, events: Mapping[int, str]
+    ) -> None:
+        grid, names = levels.field.grid, levels.names
+        palette = colours.pattern_colours(strong.pattern for strong in result.patterns)
+        for event, output in ((1, self.POSITIVE_MAP), (-1, self.NEGATIVE_MAP)):
+            leading, name = result.leading(event), events[event]
+            shown = {
+                v: result.patterns[v - 1].pattern for v in np.unique(leading).tolist() if v > 0
+            }
+            legend = [(v, palette[one], pattern_words(one, names)) for v, one in shown.items()]
+            style = styles.classes([*legend, (0, styles.CLEAR, "no pattern")])
+            raster = Raster(f"Patterns during {name}", style, [name], "", np.int32, 3 + event)
+            rasters.maps(job, output, raster, grid, [np.where(leading < 0, np.nan, leading)])
+        widest, empty = result.patterns[: limits.PATTERN_BANDS], [np.full(grid.size, np.nan)]
+        bands = [f"{events[one.event]}: {pattern_words(one.pattern, names)}" for one in widest]
+        for measure, output in zip(
+            MEASURES, (self.SUPPORT_MAPS, self.CONFIDENCE_MAPS, self.LIFT_MAPS)
+        ):
+            ends = (min(job[Mining.CONFIDENCE], 90), 100) if measure == "confidence" else None
+            raster = Raster(f"EOMSAP {measure}", styles.sequential(ends), bands or ["no pattern"])
+            maps = (strong.map(measure, grid.size) for strong in widest)
+            rasters.maps(job, output, raster, grid, maps if widest else empty)
 
 
 def _outcome(event: str, passing: Mapping[float, int], confidence: float) -> str:
@@ -120,42 +142,6 @@ def _outcome(event: str, passing: Mapping[float, int], confidence: float) -> str
         f"{event}: no pattern meets the thresholds. Cells that would pass at a lower confidence: "
         f"{lower or 'none'}."
     )
-
-
-def _write_rasters(
-    job: Job, levels: Levels, result: Associations, events: Mapping[int, str]
-) -> None:
-    grid, names = levels.field.grid, levels.names
-    palette = colours.pattern_colours(strong.pattern for strong in result.patterns)
-    for event, output in _MAPS.items():
-        leading = result.leading(event)
-        shown = [
-            (value, result.patterns[value - 1].pattern)
-            for value in np.unique(leading[leading > 0]).tolist()
-        ]
-        legend = [(v, palette[one], pattern_words(one, names)) for v, one in shown]
-        job.outputs.maps(
-            output,
-            RasterPlan(grid, [events[event]], dtype=np.int32),
-            [np.where(leading < 0, np.nan, leading)],
-            None,
-            styles.classes([*legend, (0, styles.CLEAR, "no pattern")]),
-            f"Patterns during {events[event]}",
-            height=3 + event,
-        )
-    widest = result.patterns[: limits.PATTERN_BANDS]
-    bands = [f"{events[strong.event]}: {pattern_words(strong.pattern, names)}" for strong in widest]
-    for measure in MEASURES:
-        maps = (
-            (strong.map(measure, grid.size) for strong in widest)
-            if widest
-            else [np.full(grid.size, np.nan)]
-        )
-        style = styles.sequential(
-            (min(job["CONFIDENCE"], 90), 100) if measure == "confidence" else None
-        )
-        plan = RasterPlan(grid, bands or ["no pattern"])
-        job.outputs.maps(f"{measure.upper()}_MAPS", plan, maps, None, style, f"EOMSAP {measure}")
 
 
 def _table(levels: Levels, result: Associations) -> dict[str, Any]:

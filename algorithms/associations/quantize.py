@@ -2,44 +2,37 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.eomsap import levels
-from ...gis.write.writer import RasterPlan
+from ...core.eomsap.levels import quantize
 from ...reports import colours
-from ..framework import citations, styles
-from ..framework import inputs as common
+from ..framework import citations, inputs, rasters, shared, styles
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
-from ..framework.streams import write_stream
-from . import association_parameters
+from ..framework.rasters import Raster
+from ..framework.shared import One, Preparing
+from .association_parameters import (
+    LEVELS_KEY,
+    Mining,
+)
+
+_LEVELS = [(1, colours.RISE, "rises"), (0, colours.NEUTRAL, "normal"), (-1, colours.DROP, "drops")]
 
 
 class Quantize(Algorithm):
-    ID, TITLE, GROUP = "quantize", "Quantize", "associations"
-    CITATION = citations.EOMSAP
-    SUMMARY = (
+    TITLE, CITATION = "Quantize", citations.EOMSAP
+    PURPOSE = (
         "Marks each cell on each date as +1 (unusually high), -1 (unusually low) or 0. EOMSAP does "
         "this itself, and takes a stack made here as it is."
     )
 
-    def parameters(self) -> list[p.Parameter]:
-        return [
-            common.stack(),
-            association_parameters.sigma(),
-            *common.preparation("zscore"),
-            p.raster_output("OUTPUT", "Levels", "A stack of -1, 0 and +1."),
-        ]
+    INPUT, SIGMA = One.INPUT, Mining.SIGMA.advanced(False)
+    PREPARING, PREPROCESS = Preparing, shared.preprocess("zscore")
+    OUTPUT = p.raster_output("Levels", "A stack of -1, 0 and +1.")
 
     def perform(self, job: Job) -> None:
-        field = common.field(job)
-        prepared, marker = field.prepared(job.progress), {association_parameters.LEVELS_KEY: "1"}
-        plan = RasterPlan(field.grid, timeline=prepared.timeline, dtype=np.int16, metadata=marker)
-        style = styles.classes(
-            [
-                (1, colours.RISE, "rises"),
-                (0, colours.NEUTRAL, "normal"),
-                (-1, colours.DROP, "drops"),
-            ]
+        field, sigma = inputs.field(job), job[self.SIGMA]
+        look = f"{field.name} levels", styles.classes(_LEVELS), field.timeline
+        table = {self.OUTPUT: Raster(*look, dtype=np.int16, metadata={LEVELS_KEY: "1"})}
+        rasters.cell_maps(
+            job, field, lambda block: {"output": quantize(block.values, sigma)}, table
         )
-        blocks = ((block.cells, levels.quantize(block.values, job["SIGMA"])) for block in prepared)
-        write_stream(job, "OUTPUT", (plan, style, f"{field.name} levels"), blocks)

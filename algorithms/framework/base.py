@@ -1,4 +1,4 @@
-"""What every algorithm shares. A subclass states its identity, `parameters` and `perform`."""
+"""What every algorithm shares. A subclass states its identity and parameters, and `perform`s."""
 
 from __future__ import annotations
 
@@ -20,9 +20,10 @@ from ...gis.write.ingredients import made_of
 from ...gis.write.staging import Staging
 from . import settings
 from .job import Job
-from .messages import as_messages
+from .messages import as_messages, in_dialog_words
 from .outputs import Outputs
-from .parameters import Parameter
+from .parameters import Definition, declared
+from .record import Record
 from .refreshing import Changed, refresh_layers
 from .values import LAYER_TYPES, plain, read_value, sources
 
@@ -36,11 +37,10 @@ GROUPS = {
 
 
 class Algorithm(QgsProcessingAlgorithm):
-    ID = TITLE = GROUP = SUMMARY = CITATION = ""
-    METHOD = ""  # a paragraph for the report's methods, where the summary will not do
+    """Its id is the name of its module, and its group that of the module's folder."""
 
-    def parameters(self) -> list[Parameter]:
-        raise NotImplementedError
+    TITLE = PURPOSE = CITATION = ""
+    EXPLANATION = ""  # a paragraph for the report's methods, where the purpose will not do
 
     def perform(self, job: Job) -> None:
         raise NotImplementedError
@@ -50,33 +50,36 @@ class Algorithm(QgsProcessingAlgorithm):
         return {}
 
     def name(self) -> str:
-        return self.ID
+        return type(self).__module__.split(".")[-1]
 
     def displayName(self) -> str:
         return self.TITLE
 
     def groupId(self) -> str:
-        return self.GROUP
+        return type(self).__module__.split(".")[-2]
 
     def group(self) -> str:
-        return GROUPS[self.GROUP]
+        return GROUPS[self.groupId()]
 
     def icon(self) -> QIcon:
         return QIcon(settings.ICON)
 
     def shortHelpString(self) -> str:
-        texts = (self.SUMMARY, self.METHOD, self.CITATION)
+        texts = (self.PURPOSE, self.EXPLANATION, self.CITATION)
         return "\n".join(escape(text, quote=False) for text in texts if text)
 
     def createInstance(self) -> Algorithm:
         return type(self)()
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        for parameter in self.parameters():
-            self.addParameter(parameter)
+        for parameter in declared(type(self)).values():
+            self.addParameter(parameter.definition())
 
-    def _inputs(self) -> list[Parameter]:
+    def _inputs(self) -> list[Definition]:
         return [one for one in self.parameterDefinitions() if not one.isDestination()]
+
+    def _labels(self) -> dict[str, str]:
+        return {one.name(): one.description() for one in self.parameterDefinitions()}
 
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext
@@ -90,7 +93,7 @@ class Algorithm(QgsProcessingAlgorithm):
                 ):
                     read_value(one, parameters, context)
         except TeleconnectError as error:
-            return False, str(error)
+            return False, in_dialog_words(str(error), self._labels())
         return True, ""
 
     def prepareAlgorithm(
@@ -120,22 +123,19 @@ class Algorithm(QgsProcessingAlgorithm):
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback,
     ) -> dict[str, Any]:
-        with as_messages():
+        with as_messages(self._labels()):
             if self._refusal:
                 raise self._refusal
             workspace = Workspace(settings.memory_budget(), QgsProcessingUtils.tempFolder())
             with workspace, Staging() as staging:
                 staging.protect(part for one in self._sources for part in made_of(*one))
-                job = Job(
-                    self, self._values, feedback or QgsProcessingFeedback(), workspace, staging
-                )
-                job.outputs = Outputs(
-                    self, parameters, context, staging, job.progress, self.layer_files(self._values)
-                )
-                job.outputs.metadata.update(job.provenance())
-                self.perform(job)
-                job.progress.at(1)
-                results, self._changed = job.outputs.commit(), job.outputs.changed
+                record = Record(self, self._values, feedback or QgsProcessingFeedback())
+                progress, files = record.progress(), self.layer_files(self._values)
+                outputs = Outputs(self, parameters, context, staging, progress, files)
+                outputs.metadata.update(record.provenance())
+                self.perform(Job(self._values, record, progress, workspace, outputs))
+                progress.at(1)
+                results, self._changed = outputs.commit(), outputs.changed
                 return results
 
     def postProcessAlgorithm(

@@ -24,7 +24,7 @@ from ...gis.write import geopackage
 from ...gis.write.staging import Staging, identity
 from . import loading
 from .layers import location
-from .parameters import Parameter
+from .parameters import Definition
 from .values import plain
 
 RASTER_SUFFIXES = (".tif", ".tiff")
@@ -43,7 +43,7 @@ class Destination:
 
 
 def claim_all(
-    definitions: Sequence[Parameter],
+    definitions: Sequence[Definition],
     given: Mapping[str, Any],
     context: QgsProcessingContext,
     staging: Staging,
@@ -69,7 +69,7 @@ def _has_others(place: Destination) -> bool:
 
 
 def _claim(
-    definition: Parameter,
+    definition: Definition,
     given: Any,
     context: QgsProcessingContext,
     staging: Staging,
@@ -126,7 +126,7 @@ def _file_and_table(value: str) -> tuple[str, str]:
     return file, table.split("|")[0]
 
 
-def _suffixes(definition: Parameter) -> tuple[str, ...]:
+def _suffixes(definition: Definition) -> tuple[str, ...]:
     """Empty if any will do."""
     if definition.type() == "sink":
         return SHAPE_SUFFIXES if definition.hasGeometry() else TABLE_SUFFIXES

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import math
-import struct
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,7 +42,7 @@ class Features:
     """Lists are text, unless `types` says otherwise; arrays are numbers, with NaN for none."""
 
     columns: Columns
-    geometries: Sequence[bytes] = ()
+    geometries: Sequence[QgsGeometry] = ()
     shape: str = "NoGeometry"
     crs: str = ""
     types: Mapping[str, type] | None = None
@@ -53,7 +52,7 @@ class Features:
         """An undated table has a row for every band, so that it can be joined in order."""
         first: dict[str, Any] = {"date": table.timeline.labels}
         if not table.timeline.dated:
-            table = table.over(Timeline.undated(table.timeline.length))
+            table = table.padded_to(Timeline.undated(table.timeline.length))
             first = {"band": table.timeline.ticks + 1}
         types = dict.fromkeys(table.names, int) if whole else None
         return cls({**first, **dict(zip(table.names, table.values.T))}, types=types)
@@ -97,9 +96,7 @@ class Features:
             feature = QgsFeature(fields)
             feature.setAttributes(row)
             if self.geometries:
-                geometry = QgsGeometry()
-                geometry.fromWkb(self.geometries[number])
-                feature.setGeometry(geometry)
+                feature.setGeometry(self.geometries[number])
             if not sink.addFeature(feature):
                 raise _unwritten(output, sink.lastError())
 
@@ -150,11 +147,6 @@ def _unwritten(output: str, reason: str) -> TeleconnectError:
     return TeleconnectError(f"{output} cannot be written ({reason}). {_REMEDY}")
 
 
-def point_wkb(x: float, y: float) -> bytes:
-    return struct.pack("<BIdd", 1, 1, x, y)
-
-
-def lines_wkb(lines: Sequence[Sequence[float]]) -> bytes:
-    """A multi-line from segments (x0, y0, x1, y1)."""
-    segments = (struct.pack("<BII4d", 1, 2, 2, *line) for line in lines)
-    return struct.pack("<BII", 1, 5, len(lines)) + b"".join(segments)
+def geometry_of(wkb: bytes) -> QgsGeometry:
+    (geometry := QgsGeometry()).fromWkb(wkb)
+    return geometry

@@ -2,18 +2,40 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import textwrap
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import PurePath
 
 from qgis.core import QgsProcessingException
 
-from ...core.errors import TeleconnectError
+from ...core.errors import TeleconnectError, listing, reworded
+from .parameters import NAMES
 
 _PACKAGES = ("scipy", "matplotlib")
+_OPTIONS = "Settings > Options > Processing"
+_TERMS = {  # those of `core` that are not a parameter's name in lower case
+    "preparation.method": "PREPROCESS",
+    "workspace.budget_mb": f"{_OPTIONS} > Providers > Teleconnect",
+    "workspace.folder": f"the temporary folder in {_OPTIONS}",
+    "aggregation": "'Aggregate in time'",
+    "index_aggregation": "PERIOD in 'Import climate index'",
+    "regridding": "'Regrid'",
+    "stacking": "'Build stack'",
+    "correlation_som": "'Correlation-map SOM'",
+    "this_python": "QGIS's Python (on Windows, in the OSGeo4W Shell)",
+}
+
+
+def in_dialog_words(text: str, labels: Mapping[str, str] | None = None) -> str:
+    """With the parameters' names, as scripts have them, and then the `labels` that dialogs show."""
+    text = reworded(text, lambda term: _TERMS.get(term) or term.upper() * (term.upper() in NAMES))
+    named = dict.fromkeys(re.findall(r"(?<![\w'/.])[A-Z][A-Z_]+\b(?! \()", text))
+    shown = [f"{name} is '{labels[name]}'" for name in named if labels and name in labels]
+    return f"{text} In the dialog, {listing(shown)}." if shown else text
 
 
 def _unusable_package(error: Exception) -> str:
@@ -45,10 +67,10 @@ def _package_remedy(package: str) -> str:
     )
 
 
-def _message(error: Exception) -> str:
+def _message(error: Exception, labels: Mapping[str, str] | None) -> str:
     """Empty for an error that no user can put right."""
     if isinstance(error, TeleconnectError):
-        return str(error)
+        return in_dialog_words(str(error), labels)
     if isinstance(error, MemoryError):
         return (
             "The computer ran out of memory. Lower the memory budget in Settings > Options > "
@@ -69,12 +91,12 @@ def _message(error: Exception) -> str:
 
 
 @contextmanager
-def as_messages() -> Iterator[None]:
+def as_messages(labels: Mapping[str, str] | None = None) -> Iterator[None]:
     """Turn what a user can put right into a message with no traceback."""
     try:
         yield
     except Exception as error:
-        if not (message := _message(error)):
+        if not (message := _message(error, labels)):
             raise
         cause: BaseException | None = error
         while cause is not None:  # QGIS keeps the last error, whose frames hold data and open files

@@ -1,128 +1,144 @@
-"""Short ways to declare a parameter. Each takes its name, label and help."""
+"""Declaring parameters. Each is a class attribute of its algorithm, and takes its name from that.
+
+A class of parameters can be an attribute too, which puts them all there. A later parameter of the
+same name takes the earlier one's place.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
-from qgis.core import (
-    QgsProcessing,
-    QgsProcessingParameterBoolean,
-    QgsProcessingParameterEnum,
-    QgsProcessingParameterFeatureSink,
-    QgsProcessingParameterField,
-    QgsProcessingParameterFile,
-    QgsProcessingParameterFileDestination,
-    QgsProcessingParameterMultipleLayers,
-    QgsProcessingParameterNumber,
-    QgsProcessingParameterRasterDestination,
-    QgsProcessingParameterRasterLayer,
-    QgsProcessingParameterString,
-    QgsProcessingParameterVectorLayer,
-)
-from qgis.core import QgsProcessingParameterDefinition as Parameter
+import qgis.core as qgs
+from qgis.core import QgsProcessingParameterDefinition as Definition
 
-Source = QgsProcessing.SourceType
-_Number = QgsProcessingParameterNumber.Type
-_File = QgsProcessingParameterFile.Behavior
+from ...gis.read.stack import RasterSource
+from ...gis.read.tables import TableSource
+
+T = TypeVar("T")
+Source = qgs.QgsProcessing.SourceType
+NAMES: set[str] = set()  # of all parameters, for wording messages
 
 
-def explained(parameter: Parameter, help_text: str) -> Parameter:
-    parameter.setHelp(help_text)
-    return parameter
+@dataclass(eq=False)
+class Parameter(Generic[T]):
+    """T is the type of its value in a run. `options` go to QGIS's class `kind`."""
+
+    kind: type
+    label: str
+    help: str
+    options: Mapping[str, Any]
+    hidden: bool = False
+    name: str = ""
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self.name = name
+        NAMES.add(name)
+
+    def advanced(self, hidden: bool = True) -> Parameter[T]:
+        return replace(self, hidden=hidden)
+
+    def but(self, help_text: str = "", **options: Any) -> Parameter[T]:
+        return replace(self, help=help_text or self.help, options={**self.options, **options})
+
+    def definition(self) -> Definition:
+        made = self.kind(self.name, self.label, **self.options)
+        made.setHelp(self.help)
+        if self.hidden:
+            made.setFlags(made.flags() | Definition.Flag.FlagAdvanced)
+        if made.type() == "number" and made.dataType() == self.kind.Type.Double:  # type: ignore[attr-defined]
+            made.setMetadata({"widget_wrapper": {"decimals": 3 if made.maximum() <= 100 else 6}})
+        return made
 
 
-def advanced(*parameters: Parameter) -> list[Parameter]:
-    for parameter in parameters:
-        parameter.setFlags(parameter.flags() | Parameter.Flag.FlagAdvanced)
-    return list(parameters)
+Output = Parameter[None]
 
 
-def whole(name: str, label: str, help_text: str, default: int, low: int, high: int) -> Parameter:
-    number = QgsProcessingParameterNumber(name, label, _Number.Integer, default, False, low, high)
-    return explained(number, help_text)
+def declared(owner: type) -> dict[str, Parameter[Any]]:
+    found: dict[str, Parameter[Any]] = {}
+    for value in vars(owner).values():
+        if isinstance(value, Parameter):
+            found[value.name] = value
+        elif isinstance(value, type):
+            found.update(declared(value))
+    return found
 
 
-def real(
-    name: str, label: str, help_text: str, default: float | None, low: float, high: float
-) -> Parameter:
-    optional = default is None
-    number = QgsProcessingParameterNumber(name, label, _Number.Double, default, optional, low, high)
-    number.setMetadata({"widget_wrapper": {"decimals": 3 if high <= 100 else 6}})
-    return explained(number, help_text)
+def of(kind: type, label: str, help_text: str, **options: Any) -> Parameter[Any]:
+    return Parameter(kind, label, help_text, options)
 
 
-def choice(
-    name: str, label: str, help_text: str, options: Sequence[str], default: str = ""
-) -> Parameter:
+def whole(label: str, help_text: str, default: int, low: int, high: int) -> Parameter[int]:
+    kind = qgs.QgsProcessingParameterNumber
+    return of(kind, label, help_text, defaultValue=default, minValue=low, maxValue=high)
+
+
+def real(label: str, help_text: str, default: float | None, high: float) -> Parameter[float]:
+    """From 0 to `high`. With no default it is optional, and None where unset."""
+    kind = qgs.QgsProcessingParameterNumber
+    number = of(kind, label, help_text, type=kind.Type.Double, minValue=0, maxValue=high)
+    return number.but(defaultValue=default, optional=default is None)
+
+
+def choice(label: str, help_text: str, options: Sequence[str], default: str = "") -> Parameter[str]:
     """The default is the first option, unless given."""
-    chosen = default or options[0]
-    enum = QgsProcessingParameterEnum(name, label, list(options), False, chosen, False, True)
-    return explained(enum, help_text)
+    enum = of(qgs.QgsProcessingParameterEnum, label, help_text, usesStaticStrings=True)
+    return enum.but(options=list(options), defaultValue=default or options[0])
 
 
-def flag(name: str, label: str, help_text: str, default: bool) -> Parameter:
-    return explained(QgsProcessingParameterBoolean(name, label, default), help_text)
+def flag(label: str, help_text: str, default: bool) -> Parameter[bool]:
+    return of(qgs.QgsProcessingParameterBoolean, label, help_text, defaultValue=default)
 
 
-def text(
-    name: str, label: str, help_text: str, default: str | None = None, required: bool = False
-) -> Parameter:
-    return explained(
-        QgsProcessingParameterString(name, label, default, False, not required), help_text
-    )
+def text(label: str, help_text: str, default: str | None = None) -> Parameter[str]:
+    kind = qgs.QgsProcessingParameterString
+    return of(kind, label, help_text, defaultValue=default, optional=True)
 
 
-def raster(name: str, label: str, help_text: str, optional: bool = False) -> Parameter:
-    return explained(QgsProcessingParameterRasterLayer(name, label, None, optional), help_text)
+def raster(label: str, help_text: str, optional: bool = False) -> Parameter[RasterSource]:
+    return of(qgs.QgsProcessingParameterRasterLayer, label, help_text, optional=optional)
 
 
-def table(name: str, label: str, help_text: str, optional: bool = False) -> Parameter:
-    layer = QgsProcessingParameterVectorLayer(name, label, [Source.TypeVector], None, optional)
-    return explained(layer, help_text)
+def rasters(label: str, help_text: str, optional: bool = False) -> Parameter[list[RasterSource]]:
+    kind = qgs.QgsProcessingParameterMultipleLayers
+    return of(kind, label, help_text, layerType=Source.TypeRaster, optional=optional)
 
 
-def several(
-    name: str, label: str, help_text: str, rasters: bool, optional: bool = False
-) -> Parameter:
-    kind = Source.TypeRaster if rasters else Source.TypeVector
-    layers = QgsProcessingParameterMultipleLayers(name, label, kind, None, optional)
-    return explained(layers, help_text)
+def table(label: str, help_text: str) -> Parameter[TableSource]:
+    return of(qgs.QgsProcessingParameterVectorLayer, label, help_text, types=[Source.TypeVector])
 
 
-def fields(name: str, label: str, help_text: str, parent: str) -> Parameter:
-    columns = QgsProcessingParameterField(
-        name, label, None, parent, allowMultiple=True, optional=True
-    )
-    return explained(columns, help_text)
+def tables(label: str, help_text: str, optional: bool = False) -> Parameter[list[TableSource]]:
+    kind = qgs.QgsProcessingParameterMultipleLayers
+    return of(kind, label, help_text, layerType=Source.TypeVector, optional=optional)
+
+
+def columns(label: str, help_text: str, parent: str) -> Parameter[list[str]]:
+    field = of(qgs.QgsProcessingParameterField, label, help_text, parentLayerParameterName=parent)
+    return field.but(allowMultiple=True, optional=True)
 
 
 def path(
-    name: str, label: str, help_text: str, optional: bool = False, folder: bool = False
-) -> Parameter:
-    behaviour = _File.Folder if folder else _File.File
-    return explained(
-        QgsProcessingParameterFile(name, label, behaviour, optional=optional), help_text
-    )
+    label: str, help_text: str, optional: bool = False, folder: bool = False
+) -> Parameter[str]:
+    kind = qgs.QgsProcessingParameterFile
+    behaviour = kind.Behavior.Folder if folder else kind.Behavior.File
+    return of(kind, label, help_text, behavior=behaviour, optional=optional)
 
 
-def raster_output(name: str, label: str, help_text: str, on: bool = True) -> Parameter:
-    output = QgsProcessingParameterRasterDestination(name, label, None, True, on)
-    return explained(output, help_text)
+def raster_output(label: str, help_text: str, on: bool = True) -> Output:
+    kind = qgs.QgsProcessingParameterRasterDestination
+    return of(kind, label, help_text, optional=True, createByDefault=on)
 
 
 def table_output(
-    name: str, label: str, help_text: str, kind: object = Source.TypeVector, on: bool = True
-) -> Parameter:
-    return explained(
-        QgsProcessingParameterFeatureSink(name, label, kind, None, True, on), help_text
-    )
+    label: str, help_text: str, shape: Any = Source.TypeVector, on: bool = True
+) -> Output:
+    kind = qgs.QgsProcessingParameterFeatureSink
+    return of(kind, label, help_text, type=shape, optional=True, createByDefault=on)
 
 
-def file_output(name: str, label: str, help_text: str, file_filter: str) -> Parameter:
-    output = QgsProcessingParameterFileDestination(name, label, file_filter, None, True, True)
-    return explained(output, help_text)
-
-
-def report_output() -> Parameter:
-    help_text = "One self-contained page with the figures, the parameters and the method."
-    return file_output("REPORT", "Report", help_text, "HTML files (*.html)")
+def file_output(label: str, help_text: str, file_filter: str) -> Output:
+    kind = qgs.QgsProcessingParameterFileDestination
+    return of(kind, label, help_text, fileFilter=file_filter, optional=True)

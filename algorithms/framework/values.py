@@ -1,4 +1,8 @@
-"""Parameter values as plain data, read on the main thread so that the run never touches a layer."""
+"""Definition values as plain data, read on the main thread so that the run never touches a layer.
+
+Numbers, choices and flags are not left to QGIS's `parameterAs` calls, which would turn a mistyped
+value into the default without a word.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +33,7 @@ from ...gis.read.vectors import layer_name, read_shapes
 from ...gis.write.ingredients import Ingredient, file_in
 from .layers import crs_text, layer_sources, location, raster_source, shapes_of, table_source
 from .loading import is_raster_file, layer_hint
-from .parameters import Parameter, Source
+from .parameters import Definition, Source
 
 _NUMBER = r"\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*"
 _BOX = re.compile(rf"{_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER}(?:\[(.*)\])?\s*")
@@ -50,13 +54,13 @@ def plain(value: Any, context: QgsProcessingContext) -> Any:
     return None if null or blank else os.fspath(value) if isinstance(value, Path) else value
 
 
-def read_value(definition: Parameter, given: dict[str, Any], context: QgsProcessingContext) -> Any:
+def read_value(definition: Definition, given: dict[str, Any], context: QgsProcessingContext) -> Any:
     name, kind = definition.name(), definition.type()
     value = plain(given.get(name), context)
     if value is None:
         value = plain(definition.defaultValue(), context)
     if value is None:
-        if not definition.flags() & Parameter.Flag.FlagOptional:
+        if not definition.flags() & Definition.Flag.FlagOptional:
             raise TeleconnectError(f"{name} ({definition.description()}) is not set. Choose it.")
         return {"string": "", "file": "", "crs": "", "multilayer": [], "field": []}.get(kind)
     if kind in LAYER_TYPES:
@@ -69,7 +73,7 @@ def read_value(definition: Parameter, given: dict[str, Any], context: QgsProcess
         return _place(definition, value, context)
     if kind == "boolean":
         word = {"1": "true", "yes": "true", "0": "false", "no": "false"}.get(str(value).lower())
-        require_choice(name, word or str(value).lower(), ("true", "false"))
+        require_choice(name.lower(), word or str(value).lower(), ("true", "false"))
         return (word or str(value).lower()) == "true"
     if kind == "field":
         return [part for item in _items(value) for part in str(item).split(";") if part]
@@ -85,7 +89,7 @@ def _items(value: Any) -> list[Any]:
     return list(value) if isinstance(value, (list, tuple)) else [value]
 
 
-def _number(definition: Parameter, value: Any) -> float:
+def _number(definition: Definition, value: Any) -> float:
     whole = definition.dataType() == type(definition).Type.Integer
     low, high = definition.minimum(), definition.maximum()
     try:
@@ -100,11 +104,11 @@ def _number(definition: Parameter, value: Any) -> float:
     return int(number) if whole else number
 
 
-def _choice(definition: Parameter, value: Any) -> str:
+def _choice(definition: Definition, value: Any) -> str:
     options = definition.options()
     known = {**{str(n): one for n, one in enumerate(options)}, **{o.lower(): o for o in options}}
     chosen = known.get(str(value).strip().lower(), str(value))
-    require_choice(definition.name(), chosen, options)
+    require_choice(definition.name().lower(), chosen, options)
     return str(chosen)
 
 
@@ -116,7 +120,7 @@ def _valid_crs(crs: QgsCoordinateReferenceSystem, name: str, value: Any) -> str:
     return crs_text(crs)
 
 
-def _place(definition: Parameter, value: Any, context: QgsProcessingContext) -> Box | Place:
+def _place(definition: Definition, value: Any, context: QgsProcessingContext) -> Box | Place:
     """Typed boxes are read here, since QGIS would swap the ends of one across the date line."""
     name, boxed = definition.name(), definition.type() == "extent"
     typed = (_BOX if boxed else _POINT).fullmatch(value) if isinstance(value, str) else None
@@ -138,7 +142,7 @@ def _place(definition: Parameter, value: Any, context: QgsProcessingContext) -> 
 
 
 def sources(
-    definition: Parameter, given: dict[str, Any], context: QgsProcessingContext
+    definition: Definition, given: dict[str, Any], context: QgsProcessingContext
 ) -> list[Ingredient]:
     """The files and tables that a parameter names. A box or a CRS may be given as a layer."""
     value, kind = plain(given.get(definition.name()), context), definition.type()
@@ -177,7 +181,7 @@ def _open_layer(value: Any, context: QgsProcessingContext) -> QgsMapLayer | None
     return value if isinstance(value, QgsMapLayer) else None
 
 
-def _layers(definition: Parameter, value: Any, context: QgsProcessingContext) -> Any:
+def _layers(definition: Definition, value: Any, context: QgsProcessingContext) -> Any:
     name, kind = definition.name(), definition.type()
     if kind != "multilayer":
         return _layer(name, kind, value, context)

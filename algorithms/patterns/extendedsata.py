@@ -1,52 +1,43 @@
 from __future__ import annotations
 
-from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
 from qgis.core import QgsProcessingOutputMultipleLayers
 
-from ...core.series import Series
-from ...gis.read.area import Loaded
-from ..framework import inputs as common
-from ..framework import parameters as p
+from ..framework import citations, inputs
+from ..framework.base import Algorithm
 from ..framework.job import Job
-from . import mode_outputs
-from .sata import Sata
+from ..framework.shared import Stacks
+from .mode_outputs import Written
+from .sata_run import METHOD, SataOptions, run_sata
 
 
-class ExtendedSata(Sata):
-    ID, TITLE = "extendedsata", "Extended SATA"
-    SUMMARY = (
+class ExtendedSata(Algorithm):
+    TITLE, CITATION = "Extended SATA", citations.SATA
+    PURPOSE = (
         "SATA on several variables at once, each on its own grid, over their common dates. The "
-        "first "
-        "stack's loadings and residuals go to the files chosen; the others' go beside them, with "
-        "the "
-        "stack's name added."
+        "first stack's loadings and residuals go to the files chosen; the others' go beside them, "
+        "with the stack's name added."
     )
-    METHOD = (
-        f"{Sata.METHOD} The stacks were joined along their cells, each with the same total weight."
+    EXPLANATION = (
+        f"{METHOD} The stacks were joined along their cells, each with the same total weight."
     )
 
-    def inputs(self) -> list[p.Parameter]:
-        return common.stacks("The variables, on any grids, with the same time step.")
+    STACKS, OPTIONS = Stacks, SataOptions
+    INPUTS = Stacks.INPUTS.but("The variables, on any grids, with the same time step.")
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         super().initAlgorithm(configuration)
         self.addOutput(QgsProcessingOutputMultipleLayers("ALL_LOADINGS", "Loadings of every stack"))
 
-    def load(self, job: Job) -> tuple[Sequence[Loaded], Series]:
-        fields = [common.field(job, job.stack(source)) for source in common.named_inputs(job)]
-        for field, output in product(fields[1:], ("LOADINGS", "RESIDUALS")):
+    def perform(self, job: Job) -> None:
+        fields = [inputs.field(job, inputs.stack(job, one)) for one in inputs.named_sources(job)]
+        for field, output in product(fields[1:], (Written.LOADINGS, Written.RESIDUALS)):
             job.outputs.sibling(output, field.name)  # so that a name in use is refused first
-        if (
-            job["PREPROCESS"] in ("none", "anomalies")
-            and len({field.units for field in fields}) > 1
-        ):
+        if len({field.units for field in fields}) > 1:
             job.progress.warn(
                 "The stacks keep their own units, so the one with the largest numbers will "
-                "dominate. "
-                "Set PREPROCESS to 'standardized' to give them equal say."
+                "dominate. Set PREPROCESS to 'standardized' to give them equal say."
             )
-        inputs = mode_outputs.load(job, fields, job.progress.part(0, 0.3))
-        return inputs, Series.joined([one.series for one in inputs])
+        run_sata(job, fields)

@@ -1,206 +1,147 @@
-"""The parameters and outputs that SATA, EOT and EOF share."""
+"""The parameters and outputs that all decompositions share."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
+from qgis.core import QgsGeometry, QgsPointXY
 
 from ...core.decomposition.covariance import reserve_matrix
-from ...core.decomposition.modes import Modes, residual_blocks
+from ...core.decomposition.modes import LoadingMap, Modes
+from ...core.field import Field, on_common_dates
 from ...core.formats import companion
-from ...core.indices.compare import Match, best_match, compare_indices
+from ...core.indices.compare import best_match, compare_indices
 from ...core.indices.table import IndexTable
 from ...core.runtime import limits
-from ...core.runtime.progress import SILENT, Progress
+from ...core.series import Series
 from ...gis.geometry.crs import transform, wgs84
-from ...gis.read.area import Field, Loaded, load_together, on_common_dates
-from ...gis.write.writer import RasterPlan
+from ..framework import inputs, rasters, styles
 from ..framework import parameters as p
-from ..framework import styles
-from ..framework.features import Features, point_wkb
+from ..framework.features import Features
 from ..framework.job import Job
-from ..framework.streams import write_stream
+from ..framework.rasters import Raster
+from ..framework.reporting import atlas, report
+from ..framework.shared import One
 
 
-def count() -> p.Parameter:
-    return p.whole(
-        "COUNT",
-        "Number of components",
-        "Fewer come out if the data hold fewer.",
-        10,
-        1,
-        limits.COMPONENTS,
+class Asked:
+    COUNT = p.whole(
+        "Number of components", "Fewer come out if the data hold fewer.", 10, 1, limits.COMPONENTS
+    )
+    INDICES = p.tables(
+        "Compare with these indices",
+        "Index tables. The report names each component's best match among them, within 12 steps.",
+        optional=True,
     )
 
 
-def indices() -> p.Parameter:
-    words = (
-        "Index tables. The report names each component's best match among them, within 12 steps."
+class Written:
+    LOADINGS = p.raster_output(
+        "Loadings", "A band for each component: each cell's partial correlation with it."
     )
-    return p.several("INDICES", "Compare with these indices", words, rasters=False, optional=True)
+    COMPONENTS = p.table_output("Components", "An index table with each component's series.")
+    SUMMARY = p.table_output(
+        "Summary", "A row for each: component, variance_percent, area_km2 (where loading² ≥ 0.5)."
+    )
+    RESIDUALS = p.raster_output(
+        "Residuals", "The prepared stack with the components regressed out.", on=False
+    )
+    REPORT = One.REPORT
 
 
-def outputs(loadings: str, summary: str, centres: bool = True) -> list[p.Parameter]:
-    points = "The cells that define each component: component, phase, r, x, y."
-    return [
-        p.raster_output("LOADINGS", "Loadings", f"A band for each component: {loadings}"),
-        p.table_output("COMPONENTS", "Components", "An index table with each component's series."),
-        p.table_output(
-            "SUMMARY",
-            "Summary",
-            "A row for each: component, variance_percent, area_km2 (where loading² ≥ 0.5), "
-            f"{summary}",
-        ),
-        *(
-            [p.table_output("CENTRES", "Centres of action", points, p.Source.TypeVectorPoint)]
-            if centres
-            else []
-        ),
-        p.raster_output(
-            "RESIDUALS",
-            "Residuals",
-            "The prepared stack with the components regressed out.",
-            on=False,
-        ),
-        p.report_output(),
-    ]
+class WrittenWithCentres:
+    LOADINGS, COMPONENTS, SUMMARY = Written.LOADINGS, Written.COMPONENTS, Written.SUMMARY
+    CENTRES = p.table_output(
+        "Centres of action",
+        "The cells that define each component: component, phase, r, x, y.",
+        p.Source.TypeVectorPoint,
+    )
+    OTHERS = Written
 
 
-def load(job: Job, fields: Sequence[Field], progress: Progress) -> list[Loaded]:
-    """On their common dates, unless the budget cannot hold the method's matrices."""
-    dates = len(on_common_dates([one.stack for one in fields], SILENT)[0].timeline)
-    reserve_matrix(job.workspace, dates, job["COUNT"])
-    return load_together(fields, progress)
+def summary_with(columns: str) -> p.Output:
+    return Written.SUMMARY.but(f"{Written.SUMMARY.help[:-1]}, {columns}")
 
 
-def read_indices(job: Job, loaded: Loaded) -> list[IndexTable]:
-    """Before the analysis, so that a table that cannot be joined does not waste it."""
-    tables = [job.index(source) for source in job["INDICES"]]
+def load(job: Job, fields: Sequence[Field]) -> tuple[list[Series], list[IndexTable]]:
+    """The fields on their common dates, and the indices. Whatever cannot work is refused first."""
+    dates = on_common_dates([field.source for field in fields])[0].timeline
+    reserve_matrix(job.workspace, len(dates), job[Asked.COUNT])
+    loaded = Series.together(fields, job.progress.part(0, 0.3))
+    tables = [inputs.table(job, source) for source in job[Asked.INDICES]]
     for table in tables:
-        table.lagged(loaded.series.timeline, loaded.field.name, [0])
-    return tables
+        table.lagged(loaded[0].timeline, fields[0].name, [0])
+    return loaded, tables
 
 
-@dataclass(frozen=True, eq=False)
-class Findings:
-    """`inputs` are the fields whose columns, side by side, are those of the modes."""
-
-    method: str
-    modes: Modes
-    inputs: Sequence[Loaded]
-    indices: Sequence[IndexTable]
-    loading: str = "partial correlation"
-    columns: Mapping[str, np.ndarray] = field(default_factory=dict)
-    response: tuple[Loaded, np.ndarray] | None = None
-    losses: Sequence[Sequence[float]] = ()
-
-    @property
-    def subject(self) -> str:
-        return ", ".join(one.field.name for one in self.inputs)
-
-    def spans(self) -> list[slice]:
-        ends = np.cumsum([len(one.series.cells) for one in self.inputs]).tolist()
-        return [slice(first, end) for first, end in zip([0, *ends], ends)]
-
-
-def write_findings(job: Job, found: Findings, start: float) -> None:
-    modes, timeline, out = found.modes, found.inputs[0].series.timeline, job.outputs
-    if path := out.companion("LOADINGS"):
-        companion.save_modes(path, out.run, modes, timeline)
-    _write_rasters(job, found, start)
-    series = IndexTable(
-        f"{found.method} components of {found.subject}", timeline, modes.names, modes.components
+def write_modes(
+    job: Job,
+    modes: Modes,
+    indices: Sequence[IndexTable],
+    method: str,
+    losses: Sequence[Sequence[float]] = (),
+) -> None:
+    """Every output that decompositions share, in the progress bar's last 30%."""
+    out, members = job.outputs, [one.series for one in modes.maps]
+    subject = ", ".join(series.field.name for series in members)
+    if path := out.companion(Written.LOADINGS):
+        companion.save_modes(path, out.run, modes)
+    for number, one in enumerate(modes.maps):
+        field, usual = one.series.field, (Written.LOADINGS, Written.RESIDUALS)
+        loadings, residuals = (out.sibling(own, field.name) if number else own for own in usual)
+        write_loadings(job, loadings, modes, one, method)
+        title, left = (
+            f"{method} residuals of {field.name}",
+            modes.residuals(one.series, job.progress.part(0.7, 0.75)),
+        )
+        raster = Raster(title, styles.diverging(), one.series.timeline, field.units)
+        rasters.blocks(job, residuals, raster, field.grid, left)
+        out.results.setdefault("ALL_LOADINGS", []).extend(out.paths(loadings))
+    table = modes.table(f"{method} components of {subject}")
+    out.table(Written.COMPONENTS, Features.of_index(table), table.title)
+    summary = modes.summary(
+        np.concatenate([s.field.grid.areas(job.progress)[s.cells] for s in members])
     )
-    out.table("COMPONENTS", Features.of_index(series), series.title)
-    areas = np.concatenate([one.field.areas[one.series.cells] for one in found.inputs])
-    summary: dict[str, Any] = {
-        "component": modes.names,
-        "variance_percent": modes.variance_percent,
-        "area_km2": modes.strong_area(areas),
-        **modes.details,
-        **found.columns,
-    }
-    out.table("SUMMARY", Features(summary), f"{found.method} summary of {found.subject}")
-    if out.wants("CENTRES"):
+    out.table(Written.SUMMARY, Features(summary), f"{method} summary of {subject}")
+    if out.wants(WrittenWithCentres.CENTRES):
         qml = styles.vector_qml(styles.centres_renderer(modes.names), out.run)
-        centres = _centres(found, found.inputs[0].field.grid.crs)
-        out.table("CENTRES", centres, f"{found.method} centres of {found.subject}", qml)
-    matches = (
-        compare_indices(series, found.indices, progress=job.progress.still())
-        if found.indices
-        else []
-    )
+        centres = _centres(modes, members[0].field.grid.crs)
+        out.table(WrittenWithCentres.CENTRES, centres, f"{method} centres of {subject}", qml)
+    matches = compare_indices(table, indices, progress=job.progress.still())
     for name in modes.names:
         if match := best_match(matches, name):
-            job.feedback.pushInfo(f"{name}: {match.words()}")
-    if out.wants("REPORT"):
-        _write_report(job, found, summary, matches, start)
+            job.record.feedback.pushInfo(f"{name}: {match.words()}")
+    if out.wants(Written.REPORT):
+        from ...reports.modes import loss_curves, modes_report
+
+        shown = [*modes.maps, *filter(None, [modes.response])]
+        panels = [(one, atlas(one.series.field.grid, one.series.cells)) for one in shown]
+        with report(job, subject, 0.75) as page:
+            modes_report(page, modes, panels, summary, matches)
+            if losses:
+                loss_curves(page, losses)
 
 
-def _write_rasters(job: Job, found: Findings, start: float) -> None:
-    modes, out, written = found.modes, job.outputs, []
-    for number, (one, span) in enumerate(zip(found.inputs, found.spans())):
-        name, grid, series = one.field.name, one.field.grid, one.series
-        loadings, residuals = (
-            out.sibling(key, name) if number else key for key in ("LOADINGS", "RESIDUALS")
-        )
-        plan, title = RasterPlan(grid, modes.names), f"{found.method} loadings of {name}"
-        out.maps(loadings, plan, modes.loadings[:, span], series.cells, styles.diverging(1), title)
-        plan = RasterPlan(grid, timeline=series.timeline, units=one.field.units)
-        blocks = residual_blocks(series, modes.basis, job.progress.part(start, start + 0.05))
-        title = f"{found.method} residuals of {name}"
-        write_stream(job, residuals, (plan, styles.diverging(), title), blocks, with_units=True)
-        written.append(loadings)
-    out.results["ALL_LOADINGS"] = out.paths(written)
-    if found.response:
-        other, values = found.response
-        plan, title = (
-            RasterPlan(other.field.grid, modes.names),
-            f"{found.method} loadings of {other.field.name}",
-        )
-        out.maps("RESPONSE_LOADINGS", plan, values, other.series.cells, styles.diverging(1), title)
+def write_loadings(job: Job, output: p.Output, modes: Modes, one: LoadingMap, method: str) -> None:
+    field = one.series.field
+    raster = Raster(f"{method} loadings of {field.name}", styles.diverging(1), modes.names)
+    rasters.maps(job, output, raster, field.grid, one.loadings, one.series.cells)
 
 
-def _centres(found: Findings, crs: str) -> Features:
+def _centres(modes: Modes, crs: str) -> Features:
     """In WGS 84 if some of them have no place in `crs`."""
-    centres = found.modes.centres
-    columns, phase, r = (np.concatenate(part) for part in zip(*centres))
+    columns, phase, r = (np.concatenate(part) for part in zip(*modes.centres))
     x, y, owners = np.empty(len(r)), np.empty(len(r)), np.empty(len(r), object)
-    for one, span in zip(found.inputs, found.spans()):
-        own = (columns >= span.start) & (columns < span.stop)
-        places = one.field.grid.centres(one.series.cells[columns[own] - span.start])
-        x[own], y[own] = transform(*places, one.field.grid.crs, crs)
-        owners[own] = one.field.name
+    for series, _, offset in modes.maps:
+        own, grid = (columns >= offset) & (columns - offset < series.size), series.field.grid
+        east, north = grid.centres(modes.series.cells[columns[own]])
+        x[own], y[own] = transform(east, north, grid.crs, crs)
+        owners[own] = series.field.name
     if np.isnan(x).any() and crs != wgs84():
-        return _centres(found, wgs84())
-    names = np.repeat(found.modes.names, [len(one.r) for one in centres]).tolist()
+        return _centres(modes, wgs84())
+    names = np.repeat(modes.names, [len(one.r) for one in modes.centres]).tolist()
     table = {"component": names, "phase": phase, "r": r, "x": x, "y": y}
-    if len(found.inputs) > 1:
+    if len(modes.maps) > 1:
         table["input"] = owners.tolist()
-    return Features(table, list(map(point_wkb, x, y)), "Point", crs)
-
-
-def _write_report(
-    job: Job, found: Findings, summary: Mapping[str, Any], matches: Sequence[Match], start: float
-) -> None:
-    from ...reports.modes import MapPanel, loss_curves, modes_report
-
-    shown = [
-        (one, found.modes.loadings[:, s], s.start) for one, s in zip(found.inputs, found.spans())
-    ]
-    panels = [
-        MapPanel(one.field.name, job.atlas(one.field.grid, one.series.cells), values, offset)
-        for one, values, offset in (*shown, *([(*found.response, None)] if found.response else []))
-    ]
-    units = {one.field.units for one in found.inputs}
-    label = (
-        "standard deviations" if found.method == "EOF" else units.pop() if len(units) == 1 else ""
-    )
-    with job.report(found.subject, start + 0.05) as page:
-        timeline = found.inputs[0].series.timeline
-        modes_report(page, found.modes, timeline, panels, summary, matches, (found.loading, label))
-        if found.losses:
-            loss_curves(page, found.losses)
+    return Features(table, list(map(QgsGeometry.fromPointXY, map(QgsPointXY, x, y))), "Point", crs)

@@ -20,13 +20,13 @@ from ...core.timeline import Timeline
 from ...gis.read.area import Area
 from ...gis.read.reader import open_raster
 from ...gis.read.stack import RasterSource
-from ..framework import inputs as common
+from ..framework import inputs, rasters, settings
 from ..framework import parameters as p
-from ..framework import settings
 from ..framework.base import Algorithm
 from ..framework.destinations import RASTER_SUFFIXES
 from ..framework.features import Features
 from ..framework.job import Job
+from ..framework.shared import Bounds
 from .transfer import CUT_OFF, failed, fetch
 
 Entry = dict[str, str]
@@ -44,40 +44,32 @@ def _described(key: str, entry: Entry) -> str:
 
 
 class Download(Algorithm):
-    ID, TITLE, GROUP = "download", "Download climate data", "prepare"
-    SUMMARY = (
+    TITLE = "Download climate data"
+    PURPOSE = (
         "Downloads a public field as a ready stack, or a climate index as an index table. Please "
         "credit the producer, whom the log names."
     )
-    METHOD = "\n".join(
+    EXPLANATION = "\n".join(
         _described(*item) for item in sorted(catalogue().items(), key=lambda i: i[0] != DEFAULT)
     )
 
-    def parameters(self) -> list[p.Parameter]:
-        return [
-            p.choice(
-                "DATASET",
-                "Dataset",
-                "One of those that the description lists.",
-                list(catalogue()),
-                DEFAULT,
-            ),
-            *p.advanced(*common.bounds()),
-            p.file_output(
-                "OUTPUT",
-                "Downloaded data",
-                "A stack (.tif) for a field; a table (.csv or .gpkg) for an index. It is added to "
-                "the project, except in a model.",
-                "Stack or table (*.tif *.csv *.gpkg)",
-            ),
-        ]
+    DATASET = p.choice(
+        "Dataset", "One of those that the description lists.", list(catalogue()), DEFAULT
+    )
+    BOUNDS = Bounds
+    OUTPUT = p.file_output(
+        "Downloaded data",
+        "A stack (.tif) for a field; a table (.csv or .gpkg) for an index. It is added to the "
+        "project, except in a model.",
+        "Stack or table (*.tif *.csv *.gpkg)",
+    )
 
     def layer_files(self, values: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
         field = "variable" in catalogue()[values["DATASET"]]
         return {"OUTPUT": RASTER_SUFFIXES if field else (".csv", ".gpkg")}
 
     def perform(self, job: Job) -> None:
-        entry = catalogue()[job["DATASET"]]
+        entry = catalogue()[job[self.DATASET]]
         if "frozen" in entry:
             job.progress.warn(f"{entry['title']} is no longer updated: {entry['frozen']}.")
         folder = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder()))
@@ -97,9 +89,9 @@ def _index(job: Job, entry: Entry, folder: Path) -> None:
         raise failed(entry["url"], CUT_OFF)
     table = _table(text, entry, job.progress)
     _warn_if_stale(entry, table.timeline, job.progress)
-    table = table.take(table.timeline.select(job["START"], job["END"]))
+    table = inputs.within_period(job, table)
     job.progress.log(f"{entry['title']}: {table.timeline.describe()}.")
-    job.outputs.table("OUTPUT", Features.of_index(table), entry["title"])
+    job.outputs.table(Download.OUTPUT, Features.of_index(table), entry["title"])
 
 
 def _table(text: str, entry: Entry, progress: Progress) -> IndexTable:
@@ -124,9 +116,9 @@ def _field(job: Job, entry: Entry, folder: Path) -> None:
             sources[key] = RasterSource(str(folder / f"{key}.nc"), entry["title"])
     stack = open_raster(replace(sources["url"], variable=entry["variable"]))
     _warn_if_stale(entry, stack.timeline, job.progress)
-    stack = job.adopt(stack)
+    stack = inputs.stack(job, stack)
     keep = Area(sources.get("mask_url")).keep(stack.grid, stack.name)
-    common.write_stack(job, stack, job.progress.part(0.85, 1), keep)
+    rasters.stack(job, Download.OUTPUT, stack, keep, 0.85)
 
 
 def _warn_if_stale(entry: Entry, timeline: Timeline, progress: Progress) -> None:

@@ -1,41 +1,38 @@
 from __future__ import annotations
 
+import numpy as np
 from qgis.core import QgsProcessingParameterPoint
 
 from ...core.errors import TeleconnectError
-from ..framework import citations
-from ..framework import inputs as common
+from ...core.stats.correlation import cell_series
+from ...gis.geometry.shapes import Place
+from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
-from .correlation_maps import p_output, r_output, write_correlations
+from ..framework.shared import One, Preparing
+from .correlation_maps import Maps, write_correlations
 
 
 class PointCorrelation(Algorithm):
-    ID, TITLE, GROUP = "pointcorrelation", "Point correlation map", "series"
-    CITATION = citations.TELECONNECTIVITY
-    SUMMARY = "Correlates the series of the cell under a point with that of every cell."
+    TITLE, CITATION = "Point correlation map", citations.TELECONNECTIVITY
+    PURPOSE = "Correlates the series of the cell under a point with that of every cell."
 
-    def parameters(self) -> list[p.Parameter]:
-        point = QgsProcessingParameterPoint("POINT", "Base point")
-        return [
-            common.stack(),
-            p.explained(
-                point, "Pick it on the canvas with the … button, or type it as -20,65 [EPSG:4326]."
-            ),
-            common.lag("the base point"),
-            *p.advanced(common.method()),
-            *common.preparation("anomalies"),
-            r_output(),
-            p_output(),
-        ]
+    INPUT = One.INPUT
+    POINT: p.Parameter[Place] = p.of(
+        QgsProcessingParameterPoint,
+        "Base point",
+        "Pick it on the canvas with the … button, or type it as -20,65 [EPSG:4326].",
+    )
+    LAG, METHOD, PREPARING = shared.lag("the base point"), One.METHOD, Preparing
+    R, P_VALUE = Maps.R, Maps.P_VALUE
 
     def perform(self, job: Job) -> None:
-        field, point = common.field(job), job["POINT"]
-        cell = point.cell(field.grid)
-        if cell < 0:
+        field, point = inputs.field(job), job[self.POINT]
+        if (cell := point.cell(field.grid)) < 0:
             raise TeleconnectError(
                 f"POINT ({point.x:g}, {point.y:g}) is outside '{field.name}' "
                 f"({field.grid.describe()}). Pick a point on the stack."
             )
-        write_correlations(job, field, field.cell_series(cell))
+        name = "({:.6g}, {:.6g})".format(*field.grid.centres(np.array(cell)))
+        write_correlations(job, field, cell_series(field, cell, name), job[self.LAG])

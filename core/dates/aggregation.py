@@ -58,8 +58,8 @@ def plan_aggregation(
     A period that crosses the new year is labelled by its January, any other season by its middle
     month.
     """
-    require_choice("PERIOD", period, PERIODS)
-    require_choice("STATISTIC", statistic, STATISTICS)
+    require_choice("period", period, PERIODS)
+    require_choice("statistic", statistic, STATISTICS)
     timeline.require_dates("aggregating needs")
     if MONTHS_IN.get(timeline.step.name, 1) > 1:
         raise TeleconnectError(f"The step is already a {timeline.step}. Start from finer data.")
@@ -80,7 +80,7 @@ def plan_aggregation(
     if not groups:
         raise TeleconnectError(
             f"No {period} is complete in the {timeline.describe()}. Use a longer period, or "
-            "lower MIN_VALID."
+            "lower `min_valid`."
         )
     result = Timeline.of(sorted(groups), timeline.calendar, step)
     progress.log(f"Aggregated to {result.describe()}. Incomplete periods dropped: {dropped}.")

@@ -38,7 +38,7 @@ def row_finder(
         raise TeleconnectError(
             f"{_both(own, other, names)} They have no date in common"
             f"{' at this lag' if any(lags) else ''}. Use data that cover the same period, or "
-            "check FIRST_DATE, START and END."
+            "check `first_date`, `start` and `end`."
         )
     return find
 
@@ -70,7 +70,7 @@ def _require_same_step(own: Timeline, other: Timeline, names: tuple[str, str]) -
         return  # scenes on scattered days each take that day's value
     raise TeleconnectError(
         f"{both} Their time steps differ. Bring the finer one to the step of the other: a stack "
-        "with 'Aggregate in time', an index with PERIOD in 'Import climate index'."
+        "by `aggregation`, an index by `index_aggregation`."
     )
 
 

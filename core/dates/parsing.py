@@ -107,7 +107,7 @@ def parse_bound(text: str, name: str) -> tuple[Date, Date]:
     readings = {_date(parts), _date(parts, day_first=False)} if parts else set()
     dates = [date for date in readings if date]
     if len(dates) != 1:
-        raise TeleconnectError(f"{name} is '{text}'. Write it as 1982, 1982-01 or 1982-01-31.")
+        raise TeleconnectError(f"`{name}` is '{text}'. Write it as 1982, 1982-01 or 1982-01-31.")
     first = dates[0]
     if "h" in parts:
         return first, first

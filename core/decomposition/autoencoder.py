@@ -22,8 +22,8 @@ ACTIVATIONS = ("linear", "tanh", "sigmoid", "relu", "elu")
 WORKER = Path(__file__).parents[2] / "resources" / "autoencoder_worker.py"
 SET_UP = (
     "Install Python from python.org, run 'python -m venv tf' and then 'tf/bin/pip install "
-    "tensorflow' (on Windows, 'tf\\Scripts\\pip'), and give that folder's python as PYTHON. Or use "
-    "the 'exact' engine, which needs nothing."
+    "tensorflow' (on Windows, 'tf\\Scripts\\pip'), and give that folder's python as `python`. Or "
+    "use the 'exact' engine, which needs nothing."
 )
 
 
@@ -44,10 +44,12 @@ class Autoencoder:
     def __init__(
         self, series: Series, python: str, training: Training, folder: str | None = None
     ) -> None:
-        require_choice("ACTIVATION", training.activation, ACTIVATIONS)
+        require_choice("activation", training.activation, ACTIVATIONS)
         if not os.path.isfile(python):
             found = (
-                f"PYTHON is '{python}', which is not a file." if python else "PYTHON is not set."
+                f"`python` is '{python}', which is not a file."
+                if python
+                else "`python` is not set."
             )
             raise TeleconnectError(
                 f"The tensorflow engine needs a Python with TensorFlow. {found} {SET_UP}"
@@ -114,10 +116,10 @@ class Autoencoder:
     def _send_series(self, progress: Progress) -> None:
         """Cells times the root of their weight make the plain loss an area-weighted one."""
         series = self._series
-        roots = np.sqrt(series.shares * series.dates * len(series.cells)).astype(np.float32)
+        roots = np.sqrt(series.shares * series.date_count * len(series.cells)).astype(np.float32)
         with open(self._path / "series.bin", "wb") as file:
-            for span, block in series.blocks(progress.still()):
-                file.write((block * roots[span]).T.tobytes())
+            rows = series.map(lambda b: (b.values * roots[b.span]).T.tobytes(), progress.still())
+            file.writelines(rows)
 
     def __call__(self, basis: np.ndarray, progress: Progress) -> np.ndarray:
         if not self.losses:
@@ -136,10 +138,10 @@ class Autoencoder:
         if reply["settled"]:
             progress.log(f"{outcome}.")
         else:
-            progress.warn(f"{outcome}, and not yet settled. Raise EPOCHS.")
+            progress.warn(f"{outcome}, and not yet settled. Raise `epochs`.")
         hidden = np.load(self._path / "hidden.npy")
         if not np.isfinite(hidden).all() or hidden.std() == 0:
             raise TeleconnectError(
-                "The hidden node learned nothing. Try another SEED or ACTIVATION."
+                "The hidden node learned nothing. Try another `seed` or `activation`."
             )
         return hidden.astype(np.float64)

@@ -1,69 +1,74 @@
-"""G = X diag(w) X', the dates x dates matrix behind SATA and EOF, scaled to a trace of 1."""
+"""G = X diag(w) Xᵀ, the dates × dates matrix behind SATA and EOF, scaled to a trace of 1."""
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
-from ..runtime.linalg import GramSum, eigen, iterated_eigen, product, without
-from ..runtime.progress import Progress
+from ..runtime.linalg import eigen, half_gram, iterated_eigen, mirrored, product, project_out
+from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import REPORT_BYTES, Workspace
-from ..series import Series
+from ..series import Series, Stored
 
 MOST_DATES_HELD = 2000  # past this, G is applied by a pass over the blocks and never formed
 EXHAUSTED = 1e-6  # a share of the variance that float32 products cannot tell from nothing
-FEWER_DATES = "use fewer dates, through START, END, MONTHS or 'Aggregate in time'"
+FEWER_DATES = "use fewer dates, through `start`, `end`, `months` or `aggregation`"
 
 
 def reserve_matrix(workspace: Workspace, dates: int, count: int) -> None:
-    """Room for G and one working copy, or else for the iteration towards `count` vectors."""
+    """Make room for G and one working copy, or else for the iteration towards `count` vectors."""
     columns = 2 * dates if dates <= MOST_DATES_HELD else 0
     size = 8 * dates * (columns + 6 * count + 40) - REPORT_BYTES
     workspace.reserve(size, f"{count} components of {dates:,} dates", FEWER_DATES)
 
 
-def gram(series: Series, weights: np.ndarray, progress: Progress) -> np.ndarray:
-    total = GramSum(series.dates)
-    roots = np.sqrt(weights).astype(np.float32)
+def gram(series: Series, weights: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
+    """X diag(`weights`) Xᵀ, (dates, dates), for the columns as stored.
+
+    >>> gram(Series.from_array(np.array([[1.0], [0], [-1]])), np.array([2.0]))[0].tolist()
+    [2.0, 0.0, -2.0]
+    """
     # Equal weights need no scaled copy, unless the values' squares would leave float32's range.
-    equal = weights.min() == weights.max() and 1e-20 < weights[0] < 1e20
-    for span, block in series.blocks(progress):
-        if equal:
-            total.add(block, weights[0])
-        else:
-            total.add(block * roots[span])
-    return total.total()
+    if weights.min() == weights.max() and 1e-20 < weights[0] < 1e20:
+        return mirrored(series.sum(lambda block: half_gram(block.values, weights[0]), progress))
+    roots = np.sqrt(weights).astype(np.float32)
+    return mirrored(series.sum(lambda block: half_gram(block.values * roots[block.span]), progress))
 
 
 class Covariance:
-    def __init__(self, series: Series, progress: Progress) -> None:
+    """The eigenvectors of a series' G."""
+
+    def __init__(self, series: Series, progress: Progress = SILENT) -> None:
         self._series, self._progress = series, progress.still()
-        held = series.dates <= MOST_DATES_HELD
+        held = series.date_count <= MOST_DATES_HELD
         self._matrix = gram(series, series.shares, progress) if held else None
 
     def _apply(self, vector: np.ndarray) -> np.ndarray:
         if self._matrix is not None:
             return product(vector, self._matrix)
-        total, single = np.zeros(len(vector)), vector.astype(np.float32)
-        for span, block in self._series.blocks(self._progress):
-            weighted = product(single, block) * self._series.shares[span]
-            total += product(weighted.astype(np.float32), block.T)
-        return total
+        times = partial(_times, vector.astype(np.float32), self._series.shares)
+        return self._series.sum(times, self._progress)
 
     def leading(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """The largest eigenvalues, and their vectors (count, dates)."""
+        """The `count` largest eigenvalues, and their unit vectors (count, dates)."""
         if self._matrix is not None:
-            return eigen(self._matrix, min(count, self._series.dates))
-        return iterated_eigen(self._apply, self._series.dates, count, 1e-7)
+            return eigen(self._matrix, min(count, len(self._matrix)))
+        return iterated_eigen(self._apply, self._series.date_count, count, 1e-7)
 
-    def leading_without(self, basis: np.ndarray) -> np.ndarray:
-        """The leading vector of the series that is left when `basis` is regressed out."""
-        if self._matrix is not None and self._series.dates < 100:
-            return eigen(without(basis, without(basis, self._matrix).T), 1)[1][0]
+    def leading_without(self, basis: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
+        """The leading vector of what is left when the orthonormal `basis`, (k, dates), is gone."""
 
         def apply(vector: np.ndarray) -> np.ndarray:
-            self._progress.check()
-            inside = without(basis, vector.reshape(-1, 1))[:, 0]
-            return without(basis, self._apply(inside)[:, None])[:, 0]
+            progress.check()
+            inside = project_out(basis, vector.ravel())
+            # The shift moves no eigenvector, and keeps the iteration going where nothing is left.
+            return project_out(basis, self._apply(inside)) + EXHAUSTED**2 * vector.ravel()
 
         tolerance = 1e-7 if self._matrix is None else 1e-10
-        return iterated_eigen(apply, self._series.dates, 1, tolerance)[1][0]
+        return iterated_eigen(apply, self._series.date_count, 1, tolerance)[1][0]
+
+
+def _times(vector: np.ndarray, shares: np.ndarray, block: Stored) -> np.ndarray:
+    weighted = product(vector, block.values) * shares[block.span]
+    return product(weighted.astype(np.float32), block.values.T)

@@ -1,66 +1,186 @@
-"""The result that SATA, EOT and EOF share, and what is derived from it."""
+"""The result of a decomposition, and what follows from its components alone."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import TeleconnectError
+from ..errors import TeleconnectError, require_choice
+from ..indices.table import IndexTable
 from ..runtime import limits
 from ..runtime.blocks import RawBlock
-from ..runtime.linalg import column_squares, product, without
+from ..runtime.linalg import column_squares, product, project_out
 from ..runtime.progress import SILENT, Progress
-from ..series import Series
+from ..series import Series, Stored
+from ..timeline import Timeline
 
+LOADING_KINDS = ("correlation", "partial correlation")
 SPENT = 1e-5  # a cell with less than this share of its variance left holds only rounding error
 
 
 class Centres(NamedTuple):
-    """The columns that define a component, their phase (+1 or -1) and their correlation."""
+    """The rising columns that define a component, their phase (+1 or -1) and their correlation."""
 
     columns: np.ndarray
     phase: np.ndarray
     r: np.ndarray
 
 
+class LoadingMap(NamedTuple):
+    """One field's `loadings`, (components, its cells).
+
+    Its cells start at column `offset` of the decomposed series; -1 if it is only a response.
+    """
+
+    series: Series
+    loadings: np.ndarray
+    offset: int
+
+
 @dataclass(frozen=True, eq=False)
 class Modes:
-    """`components` is (dates, k) and orthogonal; `loadings` is (k, columns of the series)."""
+    """k components of a series, named `prefix` and a number. `modes_of` makes one.
+
+    components: (dates of `series.timeline`, k), centred, in `units`. They need not be orthogonal.
+    loadings: (k, columns of the series), each cell's `loading` with each component.
+    variance_percent: (k,), what each explains beyond those before it.
+    centres: for each component, the cells that define it, if any do.
+    details: the method's own columns of the summary, each (k,).
+    response: the loadings of a second field that the components explain.
+    """
 
     prefix: str
+    series: Series
     components: np.ndarray
     loadings: np.ndarray
     variance_percent: np.ndarray
+    loading: str
+    units: str
     centres: Sequence[Centres] = ()
     details: Mapping[str, np.ndarray] = field(default_factory=dict)
+    response: LoadingMap | None = None
 
     @property
     def names(self) -> list[str]:
+        """SC1, SC2 and so on."""
         return [f"{self.prefix}{number + 1}" for number in range(self.components.shape[1])]
 
     @property
-    def basis(self) -> np.ndarray:
-        return unit_rows(self.components)
+    def maps(self) -> list[LoadingMap]:
+        """The loadings of each decomposed field."""
+        members = self.series.members or [self.series]
+        starts = np.cumsum([0, *(one.size for one in members)]).tolist()
+        spans = zip(members, starts, starts[1:])
+        return [LoadingMap(one, self.loadings[:, first:end], first) for one, first, end in spans]
 
-    def strong_area(self, areas: np.ndarray) -> np.ndarray:
-        """Per component, the area where it explains half or more (loading squared >= 0.5)."""
-        return np.array([areas[loading**2 >= 0.5].sum() for loading in self.loadings])
+    def table(self, title: str) -> IndexTable:
+        """The components as named series."""
+        return IndexTable(title, self.series.timeline, self.names, self.components)
+
+    def summary(self, areas: np.ndarray) -> dict[str, Sequence[str] | np.ndarray]:
+        """A row for each component. `areas` has each column's, in km².
+
+        `area_km2` is where the component explains half or more: its loading squared is 0.5 or more.
+        """
+        strong = np.array([areas[loading**2 >= 0.5].sum() for loading in self.loadings])
+        usual = {"variance_percent": self.variance_percent, "area_km2": strong}
+        return {"component": self.names, **usual, **self.details}
+
+    def residuals(self, series: Series, progress: Progress = SILENT) -> Iterator[RawBlock]:
+        """A `series` on the same dates with the components regressed out, NaN in its gaps."""
+        return series.map(partial(_residuals, orthonormal(self.components)), progress)
+
+    @cached_property
+    def filters(self) -> np.ndarray:
+        """F, (columns, k), such that the components are X F, with X in the field's units.
+
+        It starts from each component's centres, or else from its regression pattern, and mixes
+        those as least squares finds the components to be mixed.
+        """
+        series, basis = self.series, orthonormal(self.components)
+        seeds = np.zeros((series.size, len(basis)))
+        for seed, (columns, phase, _) in zip(seeds.T, self.centres):
+            seed[columns] = phase * series.weights[columns] * series.scales[columns]
+        if not self.centres:
+            seeds = (series.project(basis) * series.shares).T
+        made = series.sum(lambda block: product(block.values, seeds[block.span]))
+        lengths = np.sqrt(column_squares(made))
+        mix = np.linalg.lstsq(made / lengths, self.components, rcond=None)[0]
+        return product(seeds / lengths, mix) / series.scales[:, None]
+
+    def project(self, values: np.ndarray | Sequence[np.ndarray], timeline: Timeline) -> np.ndarray:
+        """The components, (dates, k), of other maps on the same grid, prepared with the same fit.
+
+        `values` has the dates of `timeline` first; for fields side by side, give one for each.
+
+        >>> from teleconnect.core.sata import sata
+        >>> values = np.random.default_rng(0).standard_normal((24, 30))
+        >>> modes = sata(Series.from_array(values), count=2)
+        >>> last = modes.project(values[-1:], Timeline.undated(1))
+        >>> bool(np.allclose(last, modes.components[-1], atol=1e-5))
+        True
+        """
+        pairs = zip(self.maps, [values] if isinstance(values, np.ndarray) else values)
+        prepared = np.hstack([one.series.prepare(own, timeline) for one, own in pairs])
+        return product(prepared, self.filters)
 
 
-def unit_rows(components: np.ndarray) -> np.ndarray:
-    return (components / np.sqrt(column_squares(components))).T
+def modes_of(
+    series: Series,
+    components: np.ndarray,
+    prefix: str,
+    loading: str = "partial correlation",
+    progress: Progress = SILENT,
+    projections: np.ndarray | None = None,
+) -> Modes:
+    """Describe the `components`, (dates, k), that a method found in a `series`.
+
+    With Q the components made orthonormal in turn, the variance that the j-th explains is
+    Σ w (qⱼ·x)² / Σ w x·x over the cells x. A method that already has QᵀX, (k, columns), gives it
+    as `projections`, which are overwritten.
+
+    >>> values = np.array([[1.0, 1], [0, -2], [-1, 1]])
+    >>> modes = modes_of(Series.from_array(values), values[:, :1], "A", "correlation")
+    >>> modes.names, modes.loadings.round(6).tolist(), modes.variance_percent.round(4).tolist()
+    (['A1'], [[1.0, 0.0]], [25.0])
+    """
+    require_choice("loading", loading, LOADING_KINDS)
+    components = components - components.mean(axis=0)
+    basis = orthonormal(components)
+    along = series.project(basis, progress) if projections is None else projections
+    variance = explained_percent(series, along)
+    # Column j of `mix` is component j in the basis. It is the identity for orthogonal ones.
+    mix = product(basis, components / np.sqrt(column_squares(components)))
+    if loading == "correlation":
+        loadings = _mixed(mix.T, along)
+        loadings /= np.sqrt(series.squares)
+    else:
+        loadings = _partial_loadings(series, basis, along, np.linalg.inv(mix), progress)
+    units = {one.field.units for one in series.members or [series]}
+    np.clip(loadings, -1, 1, out=loadings)
+    own = units.pop() if len(units) == 1 else ""
+    return Modes(prefix, series, components, loadings, variance, loading, own)
+
+
+def orthonormal(components: np.ndarray) -> np.ndarray:
+    """Qᵀ, (k, dates): each of the `components`, (dates, k), less the earlier and at unit length."""
+    q, r = np.linalg.qr(components)
+    return (q * np.sign(np.diag(r))).T
 
 
 def check_count(count: int) -> None:
+    """Refuse a number of components that no method can give."""
     if count < 1:
-        raise TeleconnectError(f"COUNT is {count}. Ask for at least one component.")
-    limits.enforce(count, limits.COMPONENTS, "components", "Lower COUNT.")
+        raise TeleconnectError(f"`count` is {count}. Ask for at least one component.")
+    limits.enforce(count, limits.COMPONENTS, "components", "Lower `count`.")
 
 
 def report_shortfall(found: int, count: int, progress: Progress) -> None:
+    """Warn if the data held fewer components than were asked for."""
     if found < count:
         progress.warn(
             f"Only {found} of the {count} components asked for exist: they use up all the "
@@ -69,38 +189,43 @@ def report_shortfall(found: int, count: int, progress: Progress) -> None:
 
 
 def explained_percent(series: Series, projections: np.ndarray) -> np.ndarray:
+    """The weighted variance along each row of `projections`, (k, columns), in percent."""
     return np.array([100 * (series.shares * row.astype(float) ** 2).sum() for row in projections])
 
 
-def partial_loadings(
-    series: Series, basis: np.ndarray, projections: np.ndarray, progress: Progress = SILENT
-) -> np.ndarray:
-    """Each cell's partial correlation with each component, given the others.
+def _mixed(rows: np.ndarray, projections: np.ndarray) -> np.ndarray:
+    """The projections on other unit vectors, whose directions in the basis are the `rows`."""
+    rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    if np.allclose(rows, np.eye(len(rows)), atol=1e-6):
+        return projections
+    return product(rows.astype(np.float32), projections)
 
-    For orthonormal components it is b / sqrt(b² + SSE), with b the cell's projection and SSE its
-    residual sum of squares. The loadings take the place of `projections`.
-    """
-    residual = series.squares - column_squares(projections)
+
+def _partial_loadings(
+    series: Series, basis: np.ndarray, along: np.ndarray, duals: np.ndarray, progress: Progress
+) -> np.ndarray:
+    """b / sqrt(b² + SSE) for each cell, where SSE is what all the components leave of it, and b is
+    its projection on the part of a component that the others lack."""
+    residual = series.squares - column_squares(along)
     # Where almost nothing is left, that difference is float32 noise: work those cells out again.
     close = np.flatnonzero(residual < 1e-2 * series.squares)
-    for span, values in series.columns(close, progress):
-        projections[:, close[span]] = product(basis, values)
-        residual[close[span]] = column_squares(without(basis, values))
-    floor = 1e-10 * series.squares
-    for row in projections:
-        square = row.astype(np.float64) ** 2
-        row[:] = np.where(square + residual > floor, row, 0) / np.sqrt(
-            square + residual + floor / 1e3
-        )
-    return projections
+    if len(close):
+        exact = np.hstack(list(series.map(partial(_exactly, basis, close), progress.still())))
+        along[:, close], residual[close] = exact[:-1], exact[-1]
+    floor, loadings = 1e-10 * series.squares, _mixed(duals, along)
+    for row in loadings:
+        total = row.astype(np.float64) ** 2 + residual
+        row[:] = np.where(total > floor, row, 0) / np.sqrt(total + floor / 1e3)
+    return loadings
 
 
-def residual_blocks(
-    series: Series, basis: np.ndarray, progress: Progress = SILENT
-) -> Iterator[RawBlock]:
-    """The series with the components regressed out, NaN in its gaps."""
-    for (span, values), part in zip(series.blocks(progress), series.parts):
-        residuals, gaps = without(basis, values), part.gap_mask(series.dates)
-        if (series.scales[span] != 1).any():
-            residuals = residuals * series.scales[span]
-        yield series.cells[span], residuals if gaps is None else np.where(gaps, np.nan, residuals)
+def _exactly(basis: np.ndarray, columns: np.ndarray, block: Stored) -> np.ndarray:
+    values = block.among(columns)[1]
+    return np.vstack([product(basis, values), column_squares(project_out(basis, values))])
+
+
+def _residuals(basis: np.ndarray, block: Stored) -> RawBlock:
+    residuals, gaps = project_out(basis, block.values), block.gaps()
+    if (block.scales != 1).any():
+        residuals = residuals * block.scales
+    return block.cells, residuals if gaps is None else np.where(gaps, np.nan, residuals)

@@ -28,7 +28,7 @@ class Events:
         if not self.count(1) and not self.count(-1):
             raise TeleconnectError(
                 f"'{self.name}' has no events in the period: it stays between {self.low:.3g} and "
-                f"{self.high:.3g}. Lower INDEX_SIGMA, or use a longer period."
+                f"{self.high:.3g}. Lower `index_sigma`, or use a longer period."
             )
 
 
@@ -42,7 +42,9 @@ def classify(
     """By the mean and deviation of `values`, or at ±`threshold`. Levels stay as they are."""
     present = values[~np.isnan(values)]
     if threshold is not None and threshold <= 0:
-        raise TeleconnectError(f"THRESHOLD is {threshold:g}. Give more than 0, or leave it unset.")
+        raise TeleconnectError(
+            f"`threshold` is {threshold:g}. Give more than 0, or leave it unset."
+        )
     if not len(present):
         raise TeleconnectError(f"'{name}' has no values in the period. Choose another period.")
     if threshold is None and are_levels(present):

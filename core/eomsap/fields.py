@@ -9,7 +9,7 @@ import numpy as np
 
 from ..runtime.blocks import RawBlock
 from ..runtime.progress import SILENT, Progress
-from ..runtime.workspace import Kept, Workspace
+from ..runtime.workspace import Fetch, Workspace
 from .levels import DateSets
 from .miner import EVENTS, Frequent, Pattern, Thresholds, mine
 
@@ -23,7 +23,7 @@ class PackedField:
 
     def __init__(self, blocks: Iterable[RawBlock], size: int, workspace: Workspace) -> None:
         self.analysed = np.zeros(size, bool)
-        self._pieces: dict[int, list[tuple[np.ndarray, Kept]]] = {}
+        self._pieces: dict[int, list[tuple[np.ndarray, Fetch]]] = {}
         for cells, levels in blocks:
             self.analysed[cells] = True
             words, chunks = np.array(DateSets.of(levels)), cells // CHUNK_CELLS
@@ -51,7 +51,7 @@ class StrongPattern:
     area: float = 0.0
     weight: float = 0.0
     sums: np.ndarray = field(default_factory=lambda: np.zeros(len(MEASURES)))
-    pieces: list[tuple[Kept, Kept]] = field(default_factory=list)
+    pieces: list[tuple[Fetch, Fetch]] = field(default_factory=list)
 
     @property
     def means(self) -> np.ndarray:

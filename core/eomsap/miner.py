@@ -30,8 +30,8 @@ class Thresholds:
     search: str = "paper"
 
     def __post_init__(self) -> None:
-        require_choice("SEARCH", self.search, SEARCHES)
-        ranges = {"SUPPORT": self.support, "CONFIDENCE": self.confidence, "LIFT": self.lift}
+        require_choice("search", self.search, SEARCHES)
+        ranges = {"`support`": self.support, "`confidence`": self.confidence, "`lift`": self.lift}
         for name, value in ranges.items():
             if not 0 <= value <= 100:
                 raise TeleconnectError(f"{name} is {value:g}. Give a value from 0 to 100.")
@@ -139,7 +139,7 @@ def _link(alive: dict[Pattern, int], allowance: int, progress: Progress) -> dict
             if len(candidates) > allowance:
                 raise TeleconnectError(
                     f"The search passes the limit of {limits.CANDIDATES:,} candidate patterns. "
-                    "Raise SUPPORT, or use fewer variables."
+                    "Raise `support`, or use fewer variables."
                 )
         progress.check()
     return candidates

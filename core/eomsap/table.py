@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import TeleconnectError
+from ..field import ArraySource, Field
 from ..indices.table import IndexTable
-from ..prepare import Preparation, Prepared
-from ..runtime.blocks import array_blocks
+from ..prepare import Preparation
 from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import Workspace
 from .levels import DateSets, are_levels, quantize
@@ -47,7 +47,7 @@ def require_levels(table: IndexTable) -> np.ndarray:
     for name, column in zip(table.names, table.values.T):
         if not are_levels(column):
             raise TeleconnectError(
-                f"'{name}' has values other than -1, 0 and +1. Turn QUANTIZED off."
+                f"'{name}' has values other than -1, 0 and +1. Turn `quantized` off."
             )
     return table.values
 
@@ -56,16 +56,15 @@ def table_levels(table: IndexTable, method: str, sigma: float, progress: Progres
     """The columns prepared as cells would be, and quantized. A constant one has no levels."""
     if are_levels(table.values):
         progress.warn(
-            "The variables hold only -1, 0 and +1. If these are levels, turn QUANTIZED on."
+            "The variables hold only -1, 0 and +1. If these are levels, turn `quantized` on."
         )
-    levels, settings = (
-        np.full(table.values.shape, np.nan, np.float32),
-        Preparation(method, min_valid=0),
+    source = ArraySource(
+        table.values, table.timeline, table.title, width=2**22 // len(table.values) or 1
     )
-    raw = array_blocks(table.values, max(2**22 // len(levels), 1))
+    levels = np.full(table.values.shape, np.nan, np.float32)
     with Workspace() as workspace:
-        prepared = Prepared(raw, table.timeline, settings, workspace, progress, table.title)
-        rows = table.timeline.rows_at(prepared.timeline.ticks)[:, None]
-        for block in prepared:
-            levels[rows, block.cells] = quantize(block.values, sigma)
+        field = Field(source, Preparation(method, min_valid=0), None, None, workspace, progress)
+        rows = table.timeline.rows_at(field.timeline.ticks)[:, None]
+        for cells, own in field.map(lambda block: (block.cells, quantize(block.values, sigma))):
+            levels[rows, cells] = own
     return levels

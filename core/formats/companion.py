@@ -62,7 +62,8 @@ class RulesView:
         return sorted(found, key=lambda rule: (rule[0], -rule[3]))
 
 
-def save_modes(path: str, run: str, modes: Modes, timeline: Timeline) -> None:
+def save_modes(path: str, run: str, modes: Modes) -> None:
+    timeline = modes.series.timeline
     header = {
         "run": run,
         "kind": "modes",
@@ -79,8 +80,8 @@ def save_modes(path: str, run: str, modes: Modes, timeline: Timeline) -> None:
 
 def save_som(path: str, run: str, som: Som, progress: Progress) -> None:
     found, cells = som.assignment, som.maps.base.cells
-    blocks = som.maps.draw_blocks(np.nan_to_num(som.unit_means), progress)
-    patterns = (np.rint(block.T * _SCALE) for block in blocks)
+    blocks = som.maps.draw_runs(np.nan_to_num(som.unit_means), progress)
+    patterns = (np.rint(block.T * _SCALE) for _, block in blocks)
     FORMAT.write(
         path,
         {"run": run, "kind": "som", "lattice": asdict(found.lattice)},

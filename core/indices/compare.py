@@ -82,13 +82,13 @@ def compare_indices(
     that prewhitening leaves and for the number of lags searched, and is 1 if prewhitening reverses
     the sign.
     """
-    require_choice("PREWHITEN", prewhiten, whitening.CHOICES)
+    require_choice("prewhiten", prewhiten, whitening.CHOICES)
     lags = np.arange(-max_lag, max_lag + 1)
     names, timeline = index_names(indices), series.timeline
     if workspace:
         count = len(series.names) * len(names)
         what = f"{count:,} pairs of series at {len(lags):,} lags"
-        remedy = "compare fewer series, or lower MAX_LAG"
+        remedy = "compare fewer series, or lower `max_lag`"
         workspace.require(count * (12 * len(lags) + _PAIR_BYTES), what, remedy)
     tables = []
     for table in map(IndexTable.trimmed, indices):
@@ -167,7 +167,7 @@ def _match(
         method = whitening.choose(pair[0], pair[1], timeline)
     first, second = (whitening.prewhiten(values, timeline, method) for values in pair)
     r, size = _correlations(first, second[None])
-    memories = [np.array(whitening.memory(values, timeline)) for values in (first, second)]
+    memories = [np.array(whitening.autocorrelation(values, timeline)) for values in (first, second)]
     cautious = p_value(r, effective_size(size, *memories))[0]
     searched = int((~np.isnan(curve)).sum())
     adjusted = -np.expm1(searched * np.log1p(-min(cautious, 1 - 1e-16)))

@@ -61,7 +61,7 @@ def _values(
     guess = missing.strip().lower() != "none"
     given = re.findall(r"[^;\s]+", re.sub(r",(?=\s|-)", " ", missing)) if guess else []
     if not all(is_number(code) for code in given):
-        raise TeleconnectError(f"MISSING is '{missing}'. Give numbers, as in -99.9; -9999")
+        raise TeleconnectError(f"`missing` is '{missing}'. Give numbers, as in -99.9; -9999")
     texts = [code.replace(",", ".") for code in (*declared, *part.codes, *given)]
     stated = parse_numbers(texts, [part.lines[-1]] * len(texts))
     mark = decimal_mark(part.columns, part.lines)

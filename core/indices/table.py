@@ -43,7 +43,7 @@ class IndexTable:
     def take(self, rows: np.ndarray) -> IndexTable:
         return replace(self, timeline=self.timeline.take(rows), values=self.values[rows])
 
-    def over(self, timeline: Timeline) -> IndexTable:
+    def padded_to(self, timeline: Timeline) -> IndexTable:
         """On a timeline that its own is part of, empty at the other dates."""
         values = np.full((len(timeline), len(self.names)), np.nan)
         values[timeline.rows_at(self.timeline.ticks)] = self.values
@@ -62,7 +62,7 @@ class IndexTable:
         rows = matching_rows(timeline, table.timeline, (name, self.title), lags)
         return np.where(rows[..., None] >= 0, table.values[rows], np.nan)
 
-    def on(self, timeline: Timeline, name: str, lag: int = 0) -> np.ndarray:
+    def values_for(self, timeline: Timeline, name: str, lag: int = 0) -> np.ndarray:
         """As `lagged` for one lag, for series that must each be fit to correlate with."""
         values = self.lagged(timeline, name, [lag])[0]
         for series, column in zip(self.names, values.T):
@@ -71,7 +71,7 @@ class IndexTable:
                 fault = "is constant on" if len(present) >= FEWEST_DATES else "has values on only"
                 raise TeleconnectError(
                     f"The series '{series}' {fault} {len(present)} of the {timeline.describe()}, "
-                    f"of '{name}'. Choose another period, or leave it out with INDEX_FIELDS."
+                    f"of '{name}'. Choose another period, or leave it out with `index_fields`."
                 )
         return values
 

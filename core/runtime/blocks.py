@@ -1,4 +1,8 @@
-"""Blocks of cells, (dates, cells): the unit in which every method sees a stack."""
+"""Blocks of cells, (dates, cells): the unit in which every method sees a stack.
+
+There is one way to pass over them: hand `Blocks` a function of one block that changes nothing
+outside itself, and have its results summed or joined.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +10,16 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import starmap
-from typing import NamedTuple, TypeVar
+from functools import reduce
+from operator import iadd
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from .linalg import column_squares, ratio
+from .progress import SILENT, Progress
 
+B = TypeVar("B")
 T = TypeVar("T")
 BLOCK_VALUES = 2**20  # a block stays near the processor's cache
 RUN_VALUES = 2**18  # for results of which several copies are alive at once
@@ -21,13 +28,23 @@ RawBlock = tuple[np.ndarray, np.ndarray]  # rising cell numbers; values (dates, 
 
 
 class Block(NamedTuple):
-    """Prepared cells. `values` is float64 (dates, cells), NaN where `gaps`, if any, is true."""
+    """Prepared cells. `values` is float64 (dates, cells), NaN where `gaps`, if any, is true.
+
+    `normals`, (times of year, cells), are the means that a field's preparation took from them.
+    """
 
     cells: np.ndarray
     values: np.ndarray
     gaps: np.ndarray | None
+    normals: np.ndarray = np.empty((0, 0))
+
+    @classmethod
+    def of(cls, cells: np.ndarray, values: np.ndarray) -> Block:
+        """From `values` with NaN in their gaps."""
+        return cls(cells, values, gaps if (gaps := np.isnan(values)).any() else None)
 
     def centred(self) -> Centred:
+        """Less each cell's mean, and with zero in the gaps."""
         if self.gaps is None:
             values = self.values - self.values.mean(axis=0)
         else:
@@ -41,7 +58,7 @@ class Block(NamedTuple):
 
     def columns(self, span: slice) -> Block:
         gaps = None if self.gaps is None else self.gaps[:, span]
-        return Block(self.cells[span], self.values[:, span], gaps)
+        return Block(self.cells[span], self.values[:, span], gaps, self.normals[:, span])
 
 
 class Centred(NamedTuple):
@@ -51,6 +68,38 @@ class Centred(NamedTuple):
     values: np.ndarray
     gaps: np.ndarray | None
     squares: np.ndarray
+
+
+class Blocks(Generic[B]):
+    """Anything that a method passes over. A subclass gives `map`, and its number of cells."""
+
+    @property
+    def size(self) -> int:
+        """At least as many cells as its blocks have together."""
+        raise NotImplementedError
+
+    def map(self, function: Callable[[B], T], progress: Progress = SILENT) -> Iterator[T]:
+        """`function` of each block in turn, for results that are too large to hold."""
+        raise NotImplementedError
+
+    def sum(self, function: Callable[[B], np.ndarray], progress: Progress = SILENT) -> np.ndarray:
+        """The sum of `function` over the blocks, in float64."""
+        results = self.map(function, progress)
+        return reduce(iadd, results, next(results).astype(np.float64))
+
+    def join(self, function: Callable[[B], np.ndarray], progress: Progress = SILENT) -> np.ndarray:
+        """The results side by side, for a `function` whose last axis runs along the cells."""
+        return joined(self.map(function, progress), self.size)
+
+
+def joined(results: Iterable[np.ndarray], size: int) -> np.ndarray:
+    """Arrays side by side along their last axis, at most `size` long, with no second copy."""
+    whole, end = np.empty(0), 0
+    for result in results:
+        if not end:
+            whole = np.empty((*result.shape[:-1], size), result.dtype)
+        whole[..., end : (end := end + result.shape[-1])] = result
+    return whole[..., :end]
 
 
 def block_width(dates: int) -> int:
@@ -74,17 +123,15 @@ def array_blocks(values: np.ndarray, width: int | None = None) -> Iterator[RawBl
         yield np.arange(start, start + block.shape[1]), block
 
 
-def in_threads(
-    work: Callable[[np.ndarray, np.ndarray], T], blocks: Iterable[RawBlock], most: int
-) -> Iterator[T]:
+def in_threads(work: Callable[[RawBlock], T], blocks: Iterable[RawBlock], most: int) -> Iterator[T]:
     """`work` on each block, in order, while up to `most` of the next ones are read."""
     if (threads := min(most, _THREADS)) < 1:
-        yield from starmap(work, blocks)
+        yield from map(work, blocks)
         return
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[T]] = deque()
         for block in blocks:
-            pending.append(pool.submit(work, *block))
+            pending.append(pool.submit(work, block))
             if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:

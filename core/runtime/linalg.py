@@ -32,23 +32,19 @@ def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return gemm(1.0, left, right, trans_a=flip_left, trans_b=flip_right).T
 
 
-class GramSum:
-    """The sum, in float64, of block @ block.T over blocks."""
+def half_gram(block: np.ndarray, scale: float = 1.0) -> np.ndarray:
+    """The lower triangle of `scale` × block @ block.T. Sum these, and then have it `mirrored`."""
+    from scipy.linalg import get_blas_funcs
 
-    def __init__(self, size: int) -> None:
-        self._lower = np.zeros((size, size), order="F")
+    matrix, flipped = _fortran(block)
+    return get_blas_funcs("syrk", (block,))(scale, matrix, trans=flipped, lower=True)
 
-    def add(self, block: np.ndarray, scale: float = 1.0) -> None:
-        from scipy.linalg import get_blas_funcs
 
-        matrix, flipped = _fortran(block)
-        self._lower += get_blas_funcs("syrk", (block,))(scale, matrix, trans=flipped, lower=True)
-
-    def total(self) -> np.ndarray:
-        """The whole matrix. It is completed in place, so nothing may be added afterwards."""
-        for column in range(1, len(self._lower)):
-            self._lower[:column, column] = self._lower[column, :column]
-        return self._lower.T
+def mirrored(lower: np.ndarray) -> np.ndarray:
+    """The symmetric matrix with this lower triangle, completed in place."""
+    for column in range(1, len(lower)):
+        lower[:column, column] = lower[column, :column]
+    return lower.T
 
 
 def column_squares(block: np.ndarray) -> np.ndarray:
@@ -61,12 +57,13 @@ def ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = np.nan) -> np.
     return np.divide(top, bottom, out=out, where=bottom > 0)
 
 
-def without(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """`values` (dates, n) less their projection on the orthonormal rows of `basis` (k, dates)."""
+def project_out(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`values`, (dates,) or (dates, n), less their part along an orthonormal basis (k, dates)."""
     if not len(basis):
         return values
     basis = basis.astype(values.dtype)
-    return values - product(basis.T, product(basis, values))
+    columns = values.reshape(len(values), -1)
+    return values - product(basis.T, product(basis, columns)).reshape(values.shape)
 
 
 def eigen(

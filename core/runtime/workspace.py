@@ -16,11 +16,10 @@ from ..errors import TeleconnectError
 
 DEFAULT_BUDGET_MB = 2048
 MEGABYTE = 2**20
-_SLAB_BYTES = 64 * MEGABYTE
 _BASE_BYTES = 108 * MEGABYTE  # the libraries, and the blocks being worked on
 _LEAST_BYTES = 128 * MEGABYTE  # no smaller budget can be kept, so none refuses more than this one
 REPORT_BYTES = 48 * MEGABYTE  # the part of the base that is free until a report is drawn
-Kept = Callable[[], np.ndarray]
+Fetch = Callable[[], np.ndarray]
 
 
 class Workspace:
@@ -32,8 +31,7 @@ class Workspace:
         self.window_bytes = budget // 16
         self._folder = folder or tempfile.gettempdir()
         self._file: IO[bytes] | None = None
-        self.spilled_bytes = self._slab_bytes = 0
-        self._slab = np.empty(0, np.float32)
+        self.spilled_bytes = 0
 
     def __enter__(self) -> Workspace:
         return self
@@ -42,7 +40,6 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
-        self._slab = np.empty(0, np.float32)
         if self._file is not None:
             self._file.close()
 
@@ -69,8 +66,7 @@ class Workspace:
             enough = math.ceil(needed / MEGABYTE / 16) * 16
             raise TeleconnectError(
                 f"The memory budget of {self._budget / MEGABYTE:,g} MB is too small for {what}. "
-                f"Raise the memory budget to {enough:,} MB in Settings > Options > Processing > "
-                f"Providers > Teleconnect, or {remedy}."
+                f"Raise the memory budget to {enough:,} MB in `workspace.budget_mb`, or {remedy}."
             )
 
     def expect(self, size: int) -> None:
@@ -79,7 +75,7 @@ class Workspace:
         if needed > 0 and needed > (free := shutil.disk_usage(self._folder).free):
             raise self._no_room(f"{needed // MEGABYTE:,} MB needed, {free // MEGABYTE:,} MB free")
 
-    def keep(self, array: np.ndarray) -> Kept:
+    def keep(self, array: np.ndarray) -> Fetch:
         """Store an array. Calling the result gives it back, not to be written to."""
         array = np.ascontiguousarray(array)
         if array.nbytes > self._room:
@@ -92,22 +88,10 @@ class Workspace:
         weakref.finalize(fetch, self._release, array.nbytes)
         return fetch
 
-    def keep_single(self, array: np.ndarray) -> Kept:
-        """As `keep`, in float32, cut from large slabs: the system hands those out much faster."""
-        if 4 * array.size > self._room:
-            return self._spill(array.astype(np.float32, order="C"))
-        if array.size > len(self._slab):
-            # Each slab is as large as all before it, so a small stack takes no more than it needs.
-            size = max(array.size, min(self._slab_bytes, _SLAB_BYTES, self._room) // 4)
-            self._slab, self._slab_bytes = np.empty(size, np.float32), self._slab_bytes + 4 * size
-        copy, self._slab = self._slab[: array.size].reshape(array.shape), self._slab[array.size :]
-        copy[...] = array
-        return self.keep(copy)
-
     def _release(self, size: int) -> None:
         self._held -= size
 
-    def _spill(self, array: np.ndarray) -> Kept:
+    def _spill(self, array: np.ndarray) -> Fetch:
         offset, size, shape, dtype = self.spilled_bytes, array.nbytes, array.shape, array.dtype
         try:
             if self._file is None:
@@ -131,6 +115,5 @@ class Workspace:
     def _no_room(self, reason: str) -> TeleconnectError:
         return TeleconnectError(
             f"The scratch file cannot be written in {self._folder} ({reason}). Free some disk "
-            "space, or raise the memory budget or change the temporary folder in Settings > "
-            "Options > Processing."
+            "space, raise the memory budget in `workspace.budget_mb`, or change `workspace.folder`."
         )

@@ -7,9 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
+from ..errors import TeleconnectError
+from ..field import Field, Source
+from ..prepare import Preparation
 from ..runtime.linalg import ratio
 from ..runtime.progress import SILENT, Progress
-from ..runtime.workspace import Kept
+from ..runtime.workspace import Fetch, Workspace
+from ..series import Series
 from .file import SavedSom
 from .maps import CorrelationMaps
 from .organise import Assignment
@@ -26,7 +30,7 @@ class Comparison:
     reference: Assignment
     other: Assignment
     saved: SavedSom
-    patterns: Kept
+    patterns: Fetch
 
     def pattern(self, cluster: int) -> np.ndarray:
         return self.patterns()[cluster].copy()
@@ -80,19 +84,52 @@ class Comparison:
         return 100 * float(same), float(error), float(shift)
 
 
+def maps_like(
+    saved: SavedSom, source: Source, keep: np.ndarray, workspace: Workspace, progress: Progress
+) -> CorrelationMaps:
+    """The correlation maps of a `source` on the reference's grid, made by the reference's recipe.
+
+    `keep` flags the cells of that grid to use, of which only the reference's own count.
+    """
+    recipe, dates = saved.recipe, source.timeline
+    if str(dates.step) != recipe.step and "band" not in (str(dates.step), recipe.step):
+        raise TeleconnectError(
+            f"'{source.name}' has {dates.describe()}, but the reference has {recipe.period}. Bring "
+            "it to the same step by `aggregation`."
+        )
+    weights = np.zeros(source.grid.size)
+    weights[saved.cells] = saved.assignment.weights
+    if not (keep := keep & (weights > 0)).any():
+        raise TeleconnectError(
+            "`mask` and `extent` leave none of the reference's cells. Widen them."
+        )
+    source = source.take(dates.select(months=recipe.months))
+    settings = Preparation(recipe.preprocess, recipe.detrend, recipe.min_valid)
+    series = Series.of(Field(source, settings, keep, lambda: weights, workspace, progress))
+    if (share := 100 * series.weights.sum() / weights.sum()) < 99.5:
+        progress.warn(
+            f"{source.name} covers {share:.0f}% of the reference; its measures are for that part."
+        )
+    return CorrelationMaps.of(series, recipe.method, recipe.lag, progress)
+
+
 def compare(
     saved: SavedSom, maps: CorrelationMaps, name: str, progress: Progress = SILENT
 ) -> Comparison:
     """`maps` must be on the reference grid, with its weights, and hold only cells that it has."""
     cells = maps.base.cells
     shared = np.searchsorted(saved.cells, cells)
-    count = saved.assignment.lattice.units
-    prototypes = saved.prototypes([shared[span] for span in maps.spans(count)])
-    units = maps.best_units(prototypes, count, progress.part(0, 0.7))
+    units = maps.best_units(
+        lambda spans: saved.prototypes([shared[span] for span in spans]),
+        saved.assignment.lattice.units,
+        progress.part(0, 0.7),
+    )
     reference = replace(
         saved.assignment, units=saved.assignment.units[shared], weights=maps.weights
     )
     other = replace(reference, units=units)
     means = maps.group_means(other.clusters, other.count, progress.part(0.7, 0.85))
     patterns = maps.draw(means, progress.part(0.85, 1))
-    return Comparison(name, cells, reference, other, saved, maps.base.workspace.keep(patterns))
+    return Comparison(
+        name, cells, reference, other, saved, maps.base.field.workspace.keep(patterns)
+    )

@@ -6,30 +6,35 @@ for all training.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
 from ..decomposition.covariance import gram
 from ..errors import TeleconnectError
 from ..runtime import limits
+from ..runtime.blocks import Blocks
 from ..runtime.linalg import column_squares, eigen, product, ratio
-from ..runtime.progress import Progress
+from ..runtime.progress import SILENT, Progress
 from ..series import Series
 from .lattice import Lattice
-from .maps import CorrelationMaps, unit_blocks
+from .maps import CorrelationMaps
+
+Points = tuple[slice, np.ndarray]  # base points, and their places (points, dimensions)
+T = TypeVar("T")
 
 
 def check_dates(dates: int) -> None:
-    remedy = "Shorten the period, choose MONTHS, or use 'Aggregate in time'."
+    remedy = "Shorten the period, choose `months`, or use `aggregation`."
     limits.enforce(dates, limits.SOM_DATES, "dates for a SOM", remedy)
 
 
-class Embedding:
+class Embedding(Blocks[Points]):
     """The points, less their weighted mean, in blocks of (base points, dimensions)."""
 
     def __init__(self, maps: CorrelationMaps, progress: Progress) -> None:
-        check_dates(maps.base.dates)
+        check_dates(maps.base.date_count)
         self.weights = maps.weights
         target = self._unit_gram(maps.target, progress.part(0, 0.3))
         values, axes = eigen(target, len(target), progress)
@@ -39,14 +44,14 @@ class Embedding:
         del axes
         if maps.base is not maps.target:
             target = self._unit_gram(maps.base, progress.still())
-        self._base_gram = maps.base.workspace.keep(target)
+        keep = maps.base.field.workspace.keep
+        self._base_gram = keep(target)
         root, mean = (self._axes.T * self._roots).astype(np.float32), self._mean.astype(np.float32)
-        self._blocks, lengths = [], []
-        for span, block in unit_blocks(maps.base, progress.part(0.5, 1)):
-            points = product(block.T - mean, root)
-            self._blocks.append((span, maps.base.workspace.keep(points)))
-            lengths.append(column_squares(points.T).max())
-        self.longest = float(np.sqrt(max(lengths)))
+        placed = maps.base.map(
+            lambda b: (b.span, product(b.unit().T - mean, root)), progress.part(0.5, 1)
+        )
+        self._blocks = [(span, keep(points)) for span, points in placed]
+        self.longest = float(np.sqrt(self.join(lambda block: column_squares(block[1].T)).max()))
         if self.longest < 1e-5 * self._roots[0]:
             raise TeleconnectError(
                 "Every cell has the same correlation map, so there is nothing to organise. Use a "
@@ -56,9 +61,14 @@ class Embedding:
     def _unit_gram(self, series: Series, progress: Progress) -> np.ndarray:
         return gram(series, ratio(self.weights, series.squares, 0.0), progress)
 
-    def blocks(self, progress: Progress) -> Iterator[tuple[slice, np.ndarray]]:
-        for span, fetch in progress.each(self._blocks):
-            yield span, fetch()
+    @property
+    def size(self) -> int:
+        """The number of base points."""
+        return len(self.weights)
+
+    def map(self, function: Callable[[Points], T], progress: Progress = SILENT) -> Iterator[T]:
+        """`function` of each block of points."""
+        return (function((span, fetch())) for span, fetch in progress.each(self._blocks))
 
     def points(self, chosen: np.ndarray) -> np.ndarray:
         out = np.empty((len(chosen), len(self._roots)))

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ..field import Field
 from ..formats.archive import Archive, Format, Streamed
 from ..runtime.progress import Progress
 from .organise import Assignment, Som
 
-FORMAT = Format("Teleconnect SOM", 1, "Choose a SOM file that 'Correlation-map SOM' wrote.")
+FORMAT = Format("Teleconnect SOM", 1, "Choose a SOM file that `correlation_som` wrote.")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,14 @@ class Recipe:
     method: str
     lag: int
     grid: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, field: Field, months: str, method: str, lag: int) -> Recipe:
+        """That of a `field` which was cut to these `months`. Its grid must be a dataclass."""
+        dates, settings = field.timeline, field.preparation
+        period = field.name, dates.describe(), str(dates.step), months
+        prepared = settings.method, settings.detrend, settings.min_valid
+        return cls(*period, *prepared, method, lag, asdict(field.grid))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +58,7 @@ class SavedSom:
 
 def save_som(path: str, som: Som, patterns: np.ndarray, recipe: Recipe, progress: Progress) -> None:
     found, cells = som.assignment, som.maps.base.cells
-    blocks = (block.T for block in som.maps.draw_blocks(som.prototypes, progress))
+    blocks = (block.T for _, block in som.maps.draw_runs(som.prototypes, progress))
     FORMAT.write(
         path,
         {"lattice": asdict(found.lattice), "recipe": asdict(recipe)},

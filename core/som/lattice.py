@@ -23,10 +23,10 @@ class Lattice:
     topology: str = "hexagonal"
 
     def __post_init__(self) -> None:
-        require_choice("TOPOLOGY", self.topology, TOPOLOGIES)
+        require_choice("topology", self.topology, TOPOLOGIES)
         if min(self.rows, self.columns) < 1 or self.units < 2:
-            raise TeleconnectError("A SOM needs at least two units. Raise ROWS or COLUMNS.")
-        limits.enforce(self.units, limits.SOM_UNITS, "units", "Lower ROWS or COLUMNS.")
+            raise TeleconnectError("A SOM needs at least two units. Raise `rows` or `columns`.")
+        limits.enforce(self.units, limits.SOM_UNITS, "units", "Lower `rows` or `columns`.")
 
     @property
     def units(self) -> int:
@@ -51,7 +51,7 @@ class Lattice:
 
     def radius(self, neighbourhood: str, fraction: float) -> float:
         """It shrinks geometrically from half the map, and rests for the last fifth of training."""
-        require_choice("NEIGHBOURHOOD", neighbourhood, NEIGHBOURHOODS)
+        require_choice("neighbourhood", neighbourhood, NEIGHBOURHOODS)
         last = _LAST_RADIUS[neighbourhood]
         shrink = max(max(self.rows, self.columns) / 4, 1.0)
         if max(self.rows, self.columns) < 4:  # that reach would make a tiny map's units all alike

@@ -6,17 +6,19 @@ a vector of dates, and that vector stands for it here.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from ..errors import TeleconnectError, require_choice
 from ..prepare import FEWEST_DATES
-from ..runtime.blocks import BLOCK_VALUES, Block, runs
+from ..runtime.blocks import BLOCK_VALUES, Centred, RawBlock, joined, runs
 from ..runtime.linalg import product, ratio
 from ..runtime.progress import SILENT, Progress
-from ..series import Series
+from ..series import Series, Stored
 from ..stats.correlation import METHODS, ranks
 
 
@@ -32,14 +34,14 @@ class CorrelationMaps:
         cls, series: Series, method: str = "pearson", lag: int = 0, progress: Progress = SILENT
     ) -> CorrelationMaps:
         """At a positive `lag` the base point leads."""
-        require_choice("METHOD", method, METHODS)
+        require_choice("method", method, METHODS)
         if method == "pearson" and not lag:
             return cls(series, series)
         earlier, later = series.timeline.lagged_rows(lag)
         if len(later) < FEWEST_DATES:
             raise TeleconnectError(
-                f"At LAG = {lag} only {len(later)} pairs of dates are left. Use a shorter lag, or "
-                "more MONTHS."
+                f"At `lag` = {lag} only {len(later)} pairs of dates are left. Use a shorter lag, "
+                "or more `months`."
             )
         base = _on_rows(series, earlier, method, progress)
         return cls(base, _on_rows(series, later, method, progress) if lag else base)
@@ -51,47 +53,47 @@ class CorrelationMaps:
 
     def group_means(self, groups: np.ndarray, count: int, progress: Progress) -> np.ndarray:
         """(count, dates): each group of base points' weighted mean map; NaN if it is empty."""
-        weights, sums = self.weights, np.zeros((count, self.base.dates))
-        for span, block in unit_blocks(self.base, progress):
-            sums += group_sums(block.T, groups[span], weights[span], count)
+        weights = self.weights
+        sums = self.base.sum(
+            lambda b: group_sums(b.unit().T, groups[b.span], weights[b.span], count), progress
+        )
         return ratio(sums, np.bincount(groups, weights, count)[:, None])
 
-    def spans(self, count: int) -> list[slice]:
-        """The cells in runs that are short enough to hold `count` maps of."""
-        return [
-            slice(span.start + run.start, span.start + run.stop)
-            for span in self.target.spans
-            for run in _runs(span, count)
-        ]
+    def _runs(self, count: int, progress: Progress) -> Iterator[tuple[slice, np.ndarray]]:
+        """With few dates a block has very many cells, each of which would get `count` values."""
+        narrowed = partial(Stored.unit_runs, width=max(BLOCK_VALUES // count, 1))
+        return chain.from_iterable(self.target.map(narrowed, progress))
 
-    def draw_blocks(self, vectors: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
-        """The float32 maps (k, cells) that `vectors` (k, dates) stand for, in `spans(k)`."""
+    def draw_runs(self, vectors: np.ndarray, progress: Progress = SILENT) -> Iterator[RawBlock]:
+        """The float32 maps that `vectors` (k, dates) stand for: runs of cells, and (k, cells)."""
         empty = np.isnan(vectors[:, :1])
         vectors = np.nan_to_num(vectors).astype(np.float32)
-        for _, block in _narrow_blocks(self.target, len(vectors), progress):
-            yield np.where(empty, np.nan, product(vectors, block)).astype(np.float32, copy=False)
+        for span, unit in self._runs(len(vectors), progress):
+            maps = np.where(empty, np.nan, product(vectors, unit))
+            yield self.target.cells[span], maps.astype(np.float32, copy=False)
 
     def draw(self, vectors: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
-        maps = np.empty((len(vectors), len(self.target.cells)), np.float32)
-        for block, span in zip(self.draw_blocks(vectors, progress), self.spans(len(vectors))):
-            maps[:, span] = block
-        return maps
+        """The same maps whole, (k, cells)."""
+        return joined((maps for _, maps in self.draw_runs(vectors, progress)), self.target.size)
 
     def best_units(
-        self, prototypes: Iterable[np.ndarray], count: int, progress: Progress
+        self,
+        prototypes: Callable[[list[slice]], Iterable[np.ndarray]],
+        count: int,
+        progress: Progress,
     ) -> np.ndarray:
-        """Each base point's nearest prototype. They come as maps, in `spans(count)`."""
-        weights = self.weights
-        directions: np.ndarray | float = 0.0
-        squares: np.ndarray | float = 0.0
-        targets = _narrow_blocks(self.target, count, progress.part(0, 0.6))
-        for maps, (span, block) in zip(prototypes, targets):
+        """Each base point's nearest of `count` prototypes, from 0.
+
+        `prototypes` is given runs of columns, and gives the maps, (count, columns), of each.
+        """
+        weights, spans = self.weights, [span for span, _ in self._runs(count, SILENT)]
+        directions, squares = np.zeros((count, self.base.date_count)), np.zeros(count)
+        for maps, (span, unit) in zip(prototypes(spans), self._runs(count, progress.part(0, 0.6))):
             weighted = maps * weights[span]
-            directions = directions + product(weighted, block.T.astype(np.float64))
-            squares = squares + np.einsum("ij,ij->i", weighted, maps)
-        nearest = Nearest(np.asarray(directions), np.asarray(squares))
-        blocks = unit_blocks(self.base, progress.part(0.6, 1))
-        return np.concatenate([nearest(block.T, 1.0) for _, block in blocks])
+            directions += product(weighted, unit.T.astype(np.float64))
+            squares += np.einsum("ij,ij->i", weighted, maps)
+        nearest = Nearest(directions, squares)
+        return self.base.join(lambda block: nearest(block.unit().T, 1.0), progress.part(0.6, 1))
 
 
 class Nearest:
@@ -136,25 +138,6 @@ class Nearest:
         return best
 
 
-def unit_blocks(series: Series, progress: Progress) -> Iterator[tuple[slice, np.ndarray]]:
-    scale = ratio(np.ones(1), np.sqrt(series.squares), 0.0).astype(np.float32)
-    for span, block in series.blocks(progress):
-        yield span, block * scale[span]
-
-
-def _runs(span: slice, count: int) -> list[slice]:
-    return runs(span.stop - span.start, count, BLOCK_VALUES)
-
-
-def _narrow_blocks(
-    series: Series, count: int, progress: Progress
-) -> Iterator[tuple[slice, np.ndarray]]:
-    """With few dates a block has very many cells, each of which would get `count` values."""
-    for span, block in unit_blocks(series, progress):
-        for run in _runs(span, count):
-            yield slice(span.start + run.start, span.start + run.stop), block[:, run]
-
-
 def group_sums(rows: np.ndarray, groups: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
     """(count, columns): the weighted sum of the rows in each group, in float64."""
     from scipy.sparse import csc_matrix
@@ -164,11 +147,11 @@ def group_sums(rows: np.ndarray, groups: np.ndarray, weights: np.ndarray, count:
 
 
 def _on_rows(series: Series, rows: np.ndarray, method: str, progress: Progress) -> Series:
-    blocks = (block.rows(rows) for block in series.gappy_blocks(progress.still()))
-    if method == "spearman":
-        blocks = (block._replace(values=ranks(block.values)) for block in blocks)
-    weights = np.zeros(series.cells.max() + 1)
-    weights[series.cells] = series.weights
-    return Series.collect(
-        map(Block.centred, blocks), series.timeline.take(rows), series.workspace, weights
-    )
+    def centred(stored: Stored) -> Centred:
+        block = stored.with_gaps().rows(rows)
+        return (
+            block._replace(values=ranks(block.values)) if method == "spearman" else block
+        ).centred()
+
+    blocks = series.map(centred, progress.still())
+    return Series.collect(series.field, series.timeline.take(rows), blocks)

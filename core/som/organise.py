@@ -9,11 +9,13 @@ import numpy as np
 
 from ..decomposition.covariance import FEWER_DATES
 from ..errors import TeleconnectError, require_choice
+from ..field import Field
 from ..formats.archive import Archive
 from ..runtime.linalg import column_squares, ratio
 from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import Workspace
-from .embedding import Embedding
+from ..series import Series
+from .embedding import Embedding, Points, check_dates
 from .lattice import NEIGHBOURHOODS, Lattice
 from .maps import CorrelationMaps, Nearest
 from .training import import_minisom, train_batch, train_sequential
@@ -35,14 +37,14 @@ class SomSettings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        require_choice("NEIGHBOURHOOD", self.neighbourhood, NEIGHBOURHOODS)
-        require_choice("INITIALISATION", self.initialisation, INITIALISATIONS)
-        require_choice("LINKAGE", self.linkage, LINKAGES)
-        require_choice("ENGINE", self.engine, ENGINES)
+        require_choice("neighbourhood", self.neighbourhood, NEIGHBOURHOODS)
+        require_choice("initialisation", self.initialisation, INITIALISATIONS)
+        require_choice("linkage", self.linkage, LINKAGES)
+        require_choice("engine", self.engine, ENGINES)
         if not 1 <= self.clusters <= self.lattice.units:
             raise TeleconnectError(
-                f"CLUSTERS is {self.clusters}, but the map has {self.lattice.units} units. Lower "
-                "CLUSTERS, or raise ROWS and COLUMNS."
+                f"`clusters` is {self.clusters}, but the map has {self.lattice.units} units. Lower "
+                "`clusters`, or raise `rows` and `columns`."
             )
         if self.engine == "minisom":
             import_minisom()
@@ -103,6 +105,18 @@ class Assignment:
     def frequency_percent(self) -> np.ndarray:
         return np.bincount(self.unit_clusters, self.unit_percent, self.count)
 
+    def unit_summary(self) -> dict[str, np.ndarray]:
+        """A row for each unit, numbered from 1, with its place on the lattice."""
+        units = np.arange(self.lattice.units)
+        return {
+            "unit": units + 1,
+            "row": units // self.lattice.columns + 1,
+            "column": units % self.lattice.columns + 1,
+            "cluster": self.unit_clusters + 1,
+            "hits": np.bincount(self.units, minlength=len(units)),
+            "frequency_percent": self.unit_percent,
+        }
+
     def mean_by(self, groups: np.ndarray, count: int, values: np.ndarray) -> np.ndarray:
         total = np.bincount(groups, self.weights, count)
         return ratio(np.bincount(groups, self.weights * values, count), total)
@@ -125,15 +139,40 @@ class Som:
     def quantisation_error(self) -> float:
         return float(np.average(self.errors, weights=self.assignment.weights))
 
-    @property
-    def unit_errors(self) -> np.ndarray:
+    def summary(self) -> dict[str, np.ndarray]:
+        """A row for each cluster, numbered from 1."""
         found = self.assignment
-        return found.mean_by(found.units, found.lattice.units, self.errors)
+        return {
+            "cluster": np.arange(1, found.count + 1),
+            "hits": found.hits,
+            "frequency_percent": found.frequency_percent,
+            "quantisation_error": found.mean_by(found.clusters, found.count, self.errors),
+        }
 
-    @property
-    def cluster_errors(self) -> np.ndarray:
+    def unit_summary(self) -> dict[str, np.ndarray]:
+        """A row for each unit, numbered from 1, with its place on the lattice."""
         found = self.assignment
-        return found.mean_by(found.clusters, found.count, self.errors)
+        errors = found.mean_by(found.units, found.lattice.units, self.errors)
+        return {**found.unit_summary(), "quantisation_error": errors}
+
+
+def correlation_som(
+    field: Field,
+    settings: SomSettings,
+    method: str = "pearson",
+    lag: int = 0,
+    progress: Progress = SILENT,
+) -> Som:
+    """Read a field and `organise` its correlation maps. What cannot fit is refused first."""
+    check_dates(len(field.source.timeline))
+    reserve_matrices(field.workspace, len(field.source.timeline), settings.lattice.units)
+    series = Series.of(field, copies=2 + (method != "pearson" or lag != 0) + (lag != 0))
+    som = organise(CorrelationMaps.of(series, method, lag, progress), settings, progress)
+    progress.log(
+        f"Quantisation error {som.quantisation_error:.3f}; topographic error "
+        f"{100 * som.topographic_error:.1f}%."
+    )
+    return som
 
 
 def reserve_matrices(workspace: Workspace, dates: int, units: int, trained: bool = True) -> None:
@@ -154,15 +193,15 @@ def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = 
     points = train(embedding, settings, progress.part(0.15, 0.85))
     prototypes = embedding.vectors(points)
     # Assigned as a comparison will assign, so that a stack agrees with its own SOM everywhere.
-    drawn = maps.draw_blocks(prototypes, SILENT)
-    units = maps.best_units(drawn, lattice.units, progress.part(0.85, 0.93))
+    drawn = (values for _, values in maps.draw_runs(prototypes))
+    units = maps.best_units(lambda _: drawn, lattice.units, progress.part(0.85, 0.93))
     errors, runners_up = _fit(embedding, points, units, progress.part(0.93, 0.97))
     apart = ~lattice.touching(units, runners_up)
     mass = np.bincount(units, maps.weights, lattice.units)
     tree = linkage(_stand_ins(points, mass > 0), settings.linkage)
     unit_clusters = _cut(tree, settings.clusters, mass)
     unit_means = maps.group_means(units, lattice.units, progress.part(0.97, 1))
-    sums = np.zeros((settings.clusters, maps.base.dates))
+    sums = np.zeros((settings.clusters, maps.base.date_count))
     np.add.at(sums, unit_clusters, np.nan_to_num(unit_means) * mass[:, None])
     return Som(
         maps,
@@ -193,11 +232,14 @@ def _fit(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each map's distance from its unit, and its second-best unit."""
     nearest = Nearest(prototypes, column_squares(prototypes.T))
-    errors, second = np.empty(len(units)), np.empty_like(units)
-    for span, points in embedding.blocks(progress):
-        errors[span] = np.sqrt(column_squares((points - prototypes[units[span]]).T))
-        second[span] = nearest(points, embedding.longest, barred=units[span])
-    return errors, second
+
+    def measured(block: Points) -> np.ndarray:
+        span, points = block
+        errors = np.sqrt(column_squares((points - prototypes[units[span]]).T))
+        return np.array([errors, nearest(points, embedding.longest, barred=units[span])])
+
+    errors, second = embedding.join(measured, progress)
+    return errors, second.astype(int)
 
 
 def _stand_ins(prototypes: np.ndarray, hit: np.ndarray) -> np.ndarray:

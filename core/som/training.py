@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+from functools import partial
 from types import ModuleType
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from ..errors import TeleconnectError
 from ..runtime.linalg import column_squares, product
 from ..runtime.progress import Progress
-from .embedding import Embedding
+from .embedding import Embedding, Points
 from .lattice import Lattice, pull
 from .maps import Nearest, group_sums
 
@@ -35,13 +36,10 @@ def train_batch(
     )
     for epoch in range(epochs):
         nearest = Nearest(prototypes, column_squares(prototypes.T))
-        for span, points in embedding.blocks(progress.share(epoch, epochs)):
-            best = nearest(points, embedding.longest)
-            moved = np.flatnonzero(best != units[span])
-            rows, own = points[moved].astype(np.float64), weights[span][moved]
-            sums += group_sums(rows, best[moved], own, len(sums))
-            sums -= group_sums(rows, units[span][moved], own, len(sums))
+        step = partial(_moves, nearest, embedding, units.copy(), len(sums))
+        for span, best, change in embedding.map(step, progress.share(epoch, epochs)):
             units[span] = best
+            sums += change
         mass = np.bincount(units, weights, lattice.units)
         radius = lattice.radius(neighbourhood, epoch / max(epochs - 1, 1))
         influence = pull(lattice.distances, neighbourhood, radius)
@@ -51,13 +49,26 @@ def train_batch(
     return prototypes
 
 
+def _moves(
+    nearest: Nearest, embedding: Embedding, units: np.ndarray, count: int, block: Points
+) -> tuple[slice, np.ndarray, np.ndarray]:
+    """A block's new units, and how each unit's sum changes as points leave it or join it."""
+    span, points = block
+    best = nearest(points, embedding.longest)
+    moved = np.flatnonzero(best != units[span])
+    rows, own = points[moved].astype(np.float64), embedding.weights[span][moved]
+    change = group_sums(rows, best[moved], own, count)
+    change -= group_sums(rows, units[span][moved], own, count)
+    return span, best, change
+
+
 def import_minisom() -> ModuleType:
     try:
         return importlib.import_module("minisom")
     except ImportError as error:
         raise TeleconnectError(
             "The minisom engine needs the MiniSom package. Run 'python -m pip install minisom' "
-            "with QGIS's Python (on Windows, in the OSGeo4W Shell), or use the 'batch' engine."
+            "with `this_python`, or use the 'batch' engine."
         ) from error
 
 

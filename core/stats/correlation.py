@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import require_choice
+from ..errors import TeleconnectError, require_choice
+from ..field import Field
+from ..indices.table import IndexTable
 from ..prepare import FEWEST_DATES
-from ..runtime.blocks import Block, runs
+from ..runtime.blocks import Block
 from ..runtime.linalg import column_squares, product, ratio
-from ..runtime.workspace import Workspace
+from ..runtime.progress import Progress
+from .regression import Regression
 from .significance import effective_size, lag_one, p_value
 
 METHODS = ("pearson", "spearman")
@@ -60,50 +64,37 @@ def correlate(
 
     p, from the effective sample size, is worked out only if the timeline's `neighbours` are given.
     """
-    require_choice("METHOD", method, METHODS)
+    require_choice("method", method, METHODS)
     out = Correlation(*np.full((4, series.shape[1], len(block.cells)), np.nan))
     valid = None
-    for row, column in enumerate(series.T):
-        present = ~np.isnan(column)[:, None]
+    for rows in _alike(series) if block.gaps is None else np.arange(series.shape[1])[:, None]:
+        present = ~np.isnan(series[:, rows[:1]])
         before, valid = valid, present if block.gaps is None else present & ~block.gaps
         if before is None or not np.array_equal(before, valid):
             cells = _Side(block.values, valid, method, neighbours)
-        index = _Side(column[:, None], valid, method, neighbours)
+        index = _Side(series[:, rows], valid, method, neighbours)
+        # Without gaps, the index's arrays have a row for each series; with them, a value a cell.
+        own = np.s_[:, None] if block.gaps is None else np.s_[None]
         counts = valid.sum(axis=0)
-        usable = (counts >= FEWEST_DATES) & cells.varies & index.varies
-        cross = _cross(index.centred, cells.centred)
-        out.slope[row] = ratio(cross, index.squares * usable)
-        out.intercept[row] = cells.means - out.slope[row] * index.means
+        usable = (counts >= FEWEST_DATES) & cells.varies & index.varies[own]
+        cross = _cross(index.centred, cells.centred, block.gaps is None)
+        out.slope[rows] = ratio(cross, index.squares[own] * usable)
+        out.intercept[rows] = cells.means - out.slope[rows] * index.means[own]
         if method == "spearman":
-            cross = _cross(index.scored, cells.scored)
-        out.r[row] = np.clip(ratio(cross, index.length * cells.length * usable), -1, 1)
+            cross = _cross(index.scored, cells.scored, block.gaps is None)
+        out.r[rows] = np.clip(ratio(cross, index.length[own] * cells.length * usable), -1, 1)
         if neighbours is not None:
-            out.p[row] = p_value(out.r[row], effective_size(counts, index.memory, cells.memory))
+            size = effective_size(counts, index.autocorrelation[own], cells.autocorrelation)
+            out.p[rows] = p_value(out.r[rows], size)
     return out
 
 
-def correlate_in_pieces(
-    block: Block,
-    series: np.ndarray,
-    method: str,
-    neighbours: np.ndarray | None,
-    measures: Sequence[str],
-    workspace: Workspace,
-) -> Iterator[tuple[slice, dict[str, np.ndarray]]]:
-    """These `measures` of `correlate`, for as many of the block's cells at a time as stay small.
-
-    The series are taken in groups and their results put aside, since a pass over all of them for
-    each few cells would be slow.
-    """
-    kept = []
-    for group in runs(series.shape[1], len(block.cells)):
-        found = correlate(block, series[:, group], method, neighbours)
-        kept.append({name: workspace.keep(getattr(found, name).copy()) for name in measures})
-    for span in runs(len(block.cells), series.shape[1]):
-        yield (
-            span,
-            {name: np.vstack([part[name]()[:, span].copy() for part in kept]) for name in measures},
-        )
+def _alike(series: np.ndarray) -> list[np.ndarray]:
+    """The columns in groups that lack the same dates."""
+    groups = defaultdict(list)
+    for column, gaps in enumerate(np.isnan(series.T)):
+        groups[gaps.tobytes()].append(column)
+    return [np.array(group) for group in groups.values()]
 
 
 class _Side:
@@ -120,10 +111,36 @@ class _Side:
             self.scored = centre(ranks(np.where(valid, values, np.nan)), valid)[0]
             self.length = np.sqrt(column_squares(self.scored))
         if neighbours is not None:
-            self.memory = lag_one(self.scored, valid, neighbours)
+            self.autocorrelation = lag_one(self.scored, valid, neighbours)
 
 
-def _cross(index: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    if index.shape[1] == 1:
-        return product(index[:, 0], cells)
+def _cross(index: np.ndarray, cells: np.ndarray, all_pairs: bool) -> np.ndarray:
+    if all_pairs or index.shape[1] == 1:
+        return product(index[:, 0] if index.shape[1] == 1 else index.T, cells)
     return np.einsum("ij,ij->j", index, cells)
+
+
+def cell_series(field: Field, cell: int, name: str) -> IndexTable:
+    """The prepared series of one `cell` of a field's grid, chosen or not, to correlate with."""
+    quiet = Progress(cancelled=field.progress.cancelled)
+    alone = replace(field, keep=np.arange(field.grid.size) == cell, progress=quiet)
+    try:
+        values = alone.join(lambda block: block.values)
+    except TeleconnectError as error:
+        raise type(error)(
+            f"The cell at {name} has no usable series; try another. {error}"
+        ) from None
+    return IndexTable(name, alone.timeline, [name], values)
+
+
+def correlation_maps(
+    series: np.ndarray,
+    method: str,
+    neighbours: np.ndarray | None,
+    regression: Regression | None,
+    block: Block,
+) -> dict[str, np.ndarray]:
+    """`correlate` as named maps, with the `residuals` of the `regression` if there is one."""
+    r, slope, intercept, p = correlate(block, series, method, neighbours)
+    found = {"r": r, "r2": r**2, "slope": slope, "intercept": intercept, "p_value": p}
+    return {**found, "residuals": regression.residuals(block)} if regression else found

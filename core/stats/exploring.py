@@ -3,59 +3,64 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from ..prepare import Prepared
-from ..runtime.blocks import Block, Centred
+from ..field import Field, Source
+from ..prepare import Preparation
+from ..runtime.blocks import Centred
 from ..runtime.linalg import product
-from ..runtime.workspace import Kept
-from ..series import Series
+from ..runtime.progress import SILENT, Progress
+from ..runtime.workspace import Fetch, Workspace
+from ..series import Series, Stored
 from .correlation import correlate
 
 
 class ReadyStack:
-    def __init__(self, prepared: Prepared) -> None:
-        self._seasons = np.empty(len(prepared.timeline), int)
-        for season, rows in enumerate(prepared.seasons):
-            self._seasons[rows] = season
-        self._climatologies: list[Kept] = []
+    """The anomalies of a source, or its departures from the mean if it is not `seasonal`.
+
+    It is seasonal if it has dates, and most of its times of year occur twice or more.
+    """
+
+    def __init__(self, source: Source, workspace: Workspace, progress: Progress = SILENT) -> None:
+        dates = source.timeline
+        self.seasonal = dates.dated and bool(np.median([len(s) for s in dates.seasons()]) >= 2)
+        preparation = Preparation("anomalies" if self.seasonal else "none")
+        field = Field(source, preparation, workspace=workspace, progress=progress)
+        self._normals: list[Fetch] = []
 
         def blocks() -> Iterator[Centred]:
-            for block, climatology in prepared.anomalies():
-                self._climatologies.append(prepared.workspace.keep(climatology))
+            for block, fit, _ in field.fitted():
+                self._normals.append(workspace.keep(fit.normals))
                 yield block
 
-        self.series = Series.collect(blocks(), prepared.timeline, prepared.workspace)
-        self._scale = (1 / np.sqrt(self.series.squares)).astype(np.float32)
+        self.series = Series.collect(field, field.timeline, blocks())
+        self._seasons = field.preparer.placed(field.timeline)[0]
 
     def column(self, cell: int) -> int | None:
-        """None if the cell was left out."""
+        """The series' column for a cell of the grid; None if the cell was left out."""
         column = int(np.searchsorted(self.series.cells, cell))
         return column if cell in self.series.cells[column : column + 1] else None
 
     def history(self, column: int) -> tuple[np.ndarray, np.ndarray]:
-        """The cell's values and its anomalies, NaN in gaps."""
-        series = self.series
-        number = next(n for n, span in enumerate(series.spans) if column < span.stop)
-        inside, anomalies = column - series.spans[number].start, series.column(column)
-        if (gaps := series.parts[number].gap_mask(series.dates)) is not None:
+        """A column's values and its anomalies, each (dates,) with NaN in gaps."""
+        blocks = zip(self.series.map(lambda block: block), self._normals)
+        block, normals = next(pair for pair in blocks if column < pair[0].span.stop)
+        inside, gaps = column - block.span.start, block.gaps()
+        anomalies = block.values[:, inside].astype(np.float64) * block.scales[inside]
+        if gaps is not None:
             anomalies[gaps[:, inside]] = np.nan
-        return anomalies + self._climatologies[number]()[self._seasons, inside], anomalies
+        return anomalies + normals()[self._seasons, inside], anomalies
 
     def correlation_map(self, column: int) -> np.ndarray:
-        """As `pointcorrelation` gives it: on the dates that both cells have."""
-        series, base = self.series, self.history(column)[1] / self.series.scales[column]
-        whole, unit = not np.isnan(base).any(), (base * self._scale[column]).astype(np.float32)
-        r = np.empty(len(series.cells), np.float32)
-        for span, part in zip(series.spans, series.parts):
-            if whole and part.gaps is None:
-                r[span] = product(unit, part.values()) * self._scale[span]
-            else:
-                block = Block(
-                    series.cells[span],
-                    part.values().astype(float),
-                    part.gap_mask(series.dates),
-                )
-                r[span] = correlate(block, base[:, None]).r[0]
-        return r.clip(-1, 1, out=r)
+        """One column's correlation with every column, on the dates that both have."""
+        base = self.history(column)[1]
+        unit = base / np.sqrt(np.nansum(base**2))
+        return self.series.join(partial(_correlations, unit)).clip(-1, 1)
+
+
+def _correlations(unit: np.ndarray, block: Stored) -> np.ndarray:
+    if block.packed_gaps is None and not np.isnan(unit).any():
+        return product(unit.astype(np.float32), block.values) / np.sqrt(block.squares)
+    return correlate(block.with_gaps(), unit[:, None]).r[0]

@@ -13,7 +13,7 @@ _STILL_PERSISTENT = 0.5  # above this autocorrelation, differencing lowers the v
 _MOST_SLOPE_POINTS = 1500
 
 
-def memory(values: np.ndarray, timeline: Timeline) -> float:
+def autocorrelation(values: np.ndarray, timeline: Timeline) -> float:
     """The autocorrelation at one step."""
     valid = ~np.isnan(values)[:, None]
     return float(lag_one(centre(values[:, None], valid)[0], valid, timeline.neighbours())[0])
@@ -25,7 +25,9 @@ def _previous(values: np.ndarray, timeline: Timeline) -> np.ndarray:
 
 def choose(first: np.ndarray, second: np.ndarray, timeline: Timeline) -> str:
     """Difference once, and twice if either series is still persistent after that."""
-    left = [memory(prewhiten(one, timeline, "difference"), timeline) for one in (first, second)]
+    left = [
+        autocorrelation(prewhiten(one, timeline, "difference"), timeline) for one in (first, second)
+    ]
     return "second difference" if max(left) > _STILL_PERSISTENT else "difference"
 
 
@@ -40,13 +42,13 @@ def prewhiten(values: np.ndarray, timeline: Timeline, method: str) -> np.ndarray
 def _trend_preserving(values: np.ndarray, timeline: Timeline) -> np.ndarray:
     """(y[t] - c y[t-1]) / (1 - c), with c from the detrended series (Wang and Swail 2001)."""
     time, previous = (timeline.ticks - timeline.ticks[0]).astype(float), _previous(values, timeline)
-    persistence = memory(values, timeline)
+    persistence = autocorrelation(values, timeline)
     for _ in range(100):
         if persistence < 0.05:
             return values
         whitened = (values - persistence * previous) / (1 - persistence)
         before = persistence
-        persistence = memory(values - _median_slope(time, whitened) * time, timeline)
+        persistence = autocorrelation(values - _median_slope(time, whitened) * time, timeline)
         if abs(persistence - before) < 1e-4:
             break
     return (values - persistence * previous) / (1 - persistence)
@@ -54,9 +56,10 @@ def _trend_preserving(values: np.ndarray, timeline: Timeline) -> np.ndarray:
 
 def _median_slope(time: np.ndarray, values: np.ndarray) -> float:
     """Sen's slope, on evenly spread points where the series is long."""
+    from scipy.stats import theilslopes
+
     rows = np.flatnonzero(~np.isnan(values))
     rows = rows[:: len(rows) // _MOST_SLOPE_POINTS + 1]
     if len(rows) < 2:
         return 0.0
-    earlier, later = (rows[side] for side in np.triu_indices(len(rows), 1))
-    return float(np.median((values[later] - values[earlier]) / (time[later] - time[earlier])))
+    return float(theilslopes(values[rows], time[rows])[0])

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import require_choice
+from ..field import Field
 from ..runtime.blocks import Block
 from ..runtime.linalg import ratio
 from ..runtime.progress import SILENT, Progress
-from ..runtime.workspace import Kept, Workspace
+from ..runtime.workspace import Fetch
 from .ranking import dominant_phase
 
 STATISTICS = ("mean", "median", "minimum", "maximum", "sum", "standard deviation")
@@ -34,30 +36,18 @@ def make_site(cells: np.ndarray, weights: np.ndarray, phase: np.ndarray | None =
 
 
 def profile(
-    blocks: Iterable[Block],
-    dates: int,
-    sites: Sequence[Site],
-    weights: np.ndarray,
-    statistic: str,
-    workspace: Workspace,
-    progress: Progress = SILENT,
+    field: Field, sites: Sequence[Site], statistic: str, progress: Progress = SILENT
 ) -> tuple[np.ndarray, np.ndarray]:
     """(dates, sites) over the cells that have each date, and each site's count of cells.
 
     The mean and the standard deviation are weighted.
     """
-    require_choice("STATISTIC", statistic, STATISTICS)
-    pieces: list[list[tuple[Kept, np.ndarray]]] = [[] for _ in sites]
-    for block in blocks:
-        for site, found in zip(sites, pieces):
-            span = slice(*np.searchsorted(site.cells, (block.cells[0], block.cells[-1] + 1)))
-            if span.stop > span.start:
-                columns = np.searchsorted(block.cells, site.cells[span])
-                analysed = block.cells[columns] == site.cells[span]
-                columns = columns[analysed]
-                values = block.values.take(columns, axis=1) * site.signs[span][analysed]
-                if len(columns):
-                    found.append((workspace.keep(values), weights[block.cells[columns]]))
+    require_choice("statistic", statistic, STATISTICS)
+    pieces: list[list[tuple[Fetch, np.ndarray]]] = [[] for _ in sites]
+    workspace, dates = field.workspace, len(field.timeline)
+    for parts in field.map(partial(_site_values, sites)):
+        for number, cells, values in parts:
+            pieces[number].append((workspace.keep(values), field.weights[cells]))
     counts = np.array([sum(len(part) for _, part in found) for found in pieces])
     out = np.full((dates, len(sites)), np.nan)
     for column in np.flatnonzero(counts):
@@ -69,6 +59,18 @@ def profile(
             values = np.hstack([fetch()[rows].copy() for fetch, _ in pieces[column]])
             out[rows, column] = _summarise(values, site_weights, statistic)
     return out, counts
+
+
+def _site_values(
+    sites: Sequence[Site], block: Block
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """For each site that has cells in the block: its number, those cells, and their series."""
+    for number, site in enumerate(sites):
+        span = slice(*np.searchsorted(site.cells, (block.cells[0], block.cells[-1] + 1)))
+        columns = np.searchsorted(block.cells, site.cells[span])
+        if (analysed := block.cells[columns] == site.cells[span]).any():
+            values = block.values.take(columns[analysed], axis=1) * site.signs[span][analysed]
+            yield number, block.cells[columns[analysed]], values
 
 
 def _summarise(values: np.ndarray, weights: np.ndarray, statistic: str) -> np.ndarray:

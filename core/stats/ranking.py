@@ -40,13 +40,13 @@ def top_flags(
     values: np.ndarray, weights: np.ndarray, amount: float, unit: str, order: str
 ) -> np.ndarray:
     """1 at the top cells, 0 at the other cells that have a value, NaN elsewhere."""
-    require_choice("UNIT", unit, UNITS)
-    require_choice("ORDER", order, ORDERS)
+    require_choice("unit", unit, UNITS)
+    require_choice("order", order, ORDERS)
     scores, ranked = values if order == "highest" else -values, ~np.isnan(values)
     if not ranked.any():
-        raise TeleconnectError("Every chosen cell is nodata. Check BAND, MASK and EXTENT.")
+        raise TeleconnectError("Every chosen cell is nodata. Check `band`, `mask` and `extent`.")
     if unit == "cells" and (amount < 1 or amount % 1):
-        raise TeleconnectError(f"AMOUNT is {amount:g} cells. Give a whole number from 1.")
+        raise TeleconnectError(f"`amount` is {amount:g} cells. Give a whole number from 1.")
     flags = np.where(ranked, 0.0, np.nan)
     if unit == "cells":
         flags[top_cells(scores, int(amount))] = 1

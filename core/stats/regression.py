@@ -23,11 +23,11 @@ class Regression:
         if len(values) < len(names) + 2:
             raise TeleconnectError(
                 f"Too few dates: the stack and all {len(names)} series have {len(values)} in "
-                f"common, and {len(names) + 2} are needed. Pick fewer series in INDEX_FIELDS."
+                f"common, and {len(names) + 2} are needed. Pick fewer series in `index_fields`."
             )
         what = f"a regression on {len(names):,} series of {len(values):,} dates"
         size = 8 * (4 * values.size + 6 * len(names) ** 2)
-        workspace.reserve(size, what, "pick fewer series in INDEX_FIELDS")
+        workspace.reserve(size, what, "pick fewer series in `index_fields`")
         scaled = ratio(values - values.mean(axis=0), values.std(axis=0), 0.0)
         self._design = np.column_stack([np.ones(len(values)), scaled])
         normal = product(self._design.T, self._design)
@@ -36,7 +36,7 @@ class Regression:
             tied = [name for name, part in zip(names, directions[1:, 0]) if abs(part) > 1e-3]
             raise TeleconnectError(
                 f"These series are constant or follow from one another: {listing(tied)}. Leave "
-                "one of them out with INDEX_FIELDS."
+                "one of them out with `index_fields`."
             )
         self._inverse = np.linalg.inv(normal)
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +12,7 @@ import numpy as np
 from ..runtime import limits
 from ..runtime.linalg import product
 from ..runtime.progress import SILENT, Progress
-from ..series import Series
+from ..series import Series, Stored
 
 
 class Teleconnectivity(NamedTuple):
@@ -24,34 +27,27 @@ class Teleconnectivity(NamedTuple):
 
 
 def check_cells(count: int) -> None:
-    limits.enforce(count, limits.TELECONNECTIVITY_CELLS, "cells", "Coarsen them with 'Regrid'.")
+    limits.enforce(count, limits.TELECONNECTIVITY_CELLS, "cells", "Coarsen them by `regridding`.")
 
 
 def teleconnectivity(series: Series, progress: Progress = SILENT) -> Teleconnectivity:
     count = len(series.cells)
     check_cells(count)
     result = Teleconnectivity(np.full(count, np.inf, np.float32), np.zeros(count, np.int64))
-    scale = (1 / np.sqrt(series.squares)).astype(np.float32)
-    width = 2048  # a tile of correlations stays small however few the dates are
-    tiles = [
-        (slice(start, min(start + width, span.stop)), part, span.start)
-        for span, part in zip(series.spans, series.parts)
-        for start in range(span.start, span.stop, width)
-    ]
-
-    def unit(tile: int) -> np.ndarray:
-        span, part, offset = tiles[tile]
-        return part.values()[:, span.start - offset : span.stop - offset] * scale[span]
-
-    for first, (span, _, _) in enumerate(tiles):
-        own = unit(first)
-        for second in range(first + 1):
-            progress.at((first**2 + 2 * second) / (len(tiles) + 1) ** 2)
-            r = product(own.T, unit(second))
-            _keep_lowest(result, span, r, tiles[second][0].start)
-            if second != first:
-                _keep_lowest(result, tiles[second][0], r.T, span.start)
+    for span, own in _tiles(series):
+        for earlier, other in _tiles(series):
+            progress.at((span.start**2 + 2 * earlier.start * own.shape[1]) / count**2)
+            r = product(own.T, other)
+            _keep_lowest(result, span, r, earlier.start)
+            if earlier == span:
+                break
+            _keep_lowest(result, earlier, r.T, span.start)
     return result
+
+
+def _tiles(series: Series) -> Iterator[tuple[slice, np.ndarray]]:
+    """A tile of correlations stays small however few the dates are."""
+    return chain.from_iterable(series.map(partial(Stored.unit_runs, width=2048)))
 
 
 def _keep_lowest(result: Teleconnectivity, span: slice, r: np.ndarray, offset: int) -> None:

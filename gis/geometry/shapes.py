@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -68,12 +67,7 @@ class Shapes:
 
 def rings(geometry: ogr.Geometry) -> Iterator[np.ndarray]:
     """A polygon's rings, each (points, 2)."""
-    wkb = geometry.ExportToWkb(ogr.wkbNDR)
-    offset = 9
-    for _ in range(geometry.GetGeometryCount()):
-        (count,) = struct.unpack_from("<I", wkb, offset)
-        yield np.frombuffer(wkb, "<f8", 2 * count, offset + 4).reshape(count, 2)
-        offset += 4 + 16 * count
+    return (np.array(ring.GetPoints()) for ring in geometry)
 
 
 def parts(geometry: ogr.Geometry) -> Iterator[ogr.Geometry]:

@@ -34,7 +34,7 @@ def typical_area(grid: Grid) -> float:
 
 def regridded(stack: Stack, target: Grid, resampling: str, progress: Progress) -> Stack:
     """'auto' averages when coarsening and is bilinear otherwise. Dates are read when asked for."""
-    require_choice("RESAMPLING", resampling, RESAMPLINGS)
+    require_choice("resampling", resampling, RESAMPLINGS)
     if stack.grid.matches(target):
         return stack
     if is_earthly(stack.grid.crs) != is_earthly(target.crs):

@@ -15,7 +15,7 @@ from ...core.dates.calendars import Date
 from ...core.runtime import limits
 from ...core.runtime.blocks import RawBlock, block_width
 from ...core.runtime.progress import SILENT, Progress
-from ...core.runtime.workspace import Kept, Workspace
+from ...core.runtime.workspace import Fetch, Workspace
 from ...core.timeline import Timeline
 from ..geometry.grid import Grid, Placement
 
@@ -137,7 +137,7 @@ class _Assembly:
         self._width, self._dates, self._workspace = block_width(dates), dates, workspace
         self._cells = np.split(cells, range(self._width, len(cells), self._width))
         self._lacking = [len(block) * dates for block in self._cells]
-        self._pieces: dict[int, list[tuple[np.ndarray, np.ndarray, Kept]]] = defaultdict(list)
+        self._pieces: dict[int, list[tuple[np.ndarray, np.ndarray, Fetch]]] = defaultdict(list)
         self._next = 0
 
     def shares(self, places: np.ndarray) -> list[_Share]:
@@ -164,7 +164,7 @@ class _Assembly:
                 yield self._cells[self._next], self._join(self._pieces.pop(self._next))
                 self._next += 1
 
-    def _join(self, pieces: list[tuple[np.ndarray, np.ndarray, Kept]]) -> np.ndarray:
+    def _join(self, pieces: list[tuple[np.ndarray, np.ndarray, Fetch]]) -> np.ndarray:
         if len(pieces) == 1 and isinstance(_span(pieces[0][0]), slice):
             return pieces[0][2]()
         values = np.empty((self._dates, len(self._cells[self._next])), pieces[0][2]().dtype)

@@ -28,11 +28,10 @@ INTEGER_NODATA = -32768
 
 @dataclass(frozen=True, eq=False)
 class RasterPlan:
-    """What a raster will be, apart from its values. With `timeline`, bands are its dates."""
+    """What a raster will be, apart from its values. `content` names its bands, or dates them."""
 
     grid: Grid
-    names: Sequence[str] = ()
-    timeline: Timeline | None = None
+    content: Sequence[str] | Timeline
     dtype: type = np.float32
     units: str = ""
     metadata: Mapping[str, str] = field(default_factory=dict)
@@ -40,7 +39,11 @@ class RasterPlan:
 
     @property
     def bands(self) -> Sequence[str]:
-        return self.names if self.timeline is None else self.timeline.labels
+        return self.content.labels if isinstance(self.content, Timeline) else self.content
+
+    @property
+    def timeline(self) -> Timeline | None:
+        return self.content if isinstance(self.content, Timeline) else None
 
 
 class RasterWriter:

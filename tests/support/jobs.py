@@ -6,18 +6,16 @@ The list is the provider's own, so a new algorithm fails here until its inputs a
 import numpy as np
 from qgis.core import QgsApplication
 
-from teleconnect.algorithms.provider import ALGORITHMS
+from teleconnect.algorithms.framework.parameters import declared
+from teleconnect.algorithms.provider import algorithm_classes
 
 from .fields import climate
 from .files import write_index, write_nc, write_tif
 
 GRID = (-180, 10, 0, 90, 0, -10)
-ALL_IDS = [algorithm.ID for algorithm in ALGORITHMS]
-IDS = [  # those that read a stack
-    algorithm.ID
-    for algorithm in ALGORITHMS
-    if {"INPUT", "INPUTS", "LAYERS"} & {one.name() for one in algorithm().parameters()}
-]
+_DECLARED = {algorithm().name(): declared(algorithm) for algorithm in algorithm_classes()}
+ALL_IDS = list(_DECLARED)
+IDS = [name for name, own in _DECLARED.items() if {"INPUT", "INPUTS", "LAYERS"} & set(own)]
 _SMALL = {"ROWS": 3, "COLUMNS": 4, "CLUSTERS": 3, "EPOCHS": 4}
 
 

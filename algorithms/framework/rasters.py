@@ -1,0 +1,154 @@
+"""Raster outputs: from whole maps, from blocks, or from a statistic of each cell."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import chain
+
+import numpy as np
+
+from ...core.field import Field
+from ...core.runtime.blocks import Block, RawBlock, runs
+from ...core.timeline import Timeline
+from ...gis.geometry.grid import Grid
+from ...gis.read.stack import Stack
+from ...gis.write.writer import RasterPlan, RasterWriter
+from . import styles
+from .job import Job
+from .parameters import Output
+
+Piece = tuple[np.ndarray, Mapping[str, np.ndarray]]  # rising cells; (bands, cells) by measure
+_SINGLE = (1e-29, 1e29)  # float32's range, less a margin for the blocks that follow the first
+
+
+@dataclass(frozen=True)
+class Raster:
+    """What an output holds and how it looks. `bands` are names, or the dates of a stack.
+
+    Greater `height` lies on top. `measure` is the statistic's map that it shows, by default its
+    own name in lower case, and `finish` changes each of those maps once it is whole.
+    """
+
+    title: str
+    style: styles.RasterStyle
+    bands: Sequence[str] | Timeline
+    units: str = ""
+    dtype: type = np.float32
+    height: int = 1
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    measure: str = ""
+    finish: Callable[[np.ndarray], np.ndarray] | None = None
+
+
+@contextmanager
+def _writer(
+    job: Job, output: Output, raster: Raster, grid: Grid, share: float = 1
+) -> Iterator[RasterWriter]:
+    metadata = {**job.outputs.metadata_of(output), **raster.metadata}
+    plan = RasterPlan(grid, raster.bands, raster.dtype, raster.units, metadata, share)
+    with RasterWriter(job.outputs.file(output), plan, job.progress) as writer:
+        yield writer
+    qml = styles.raster_qml(raster.style(writer.sample), plan.timeline)
+    job.outputs.present(output, raster.title, qml, raster.height)
+
+
+def maps(
+    job: Job,
+    output: Output,
+    raster: Raster,
+    grid: Grid,
+    values: Iterable[np.ndarray],
+    cells: np.ndarray | None = None,
+) -> None:
+    """A map for each band, with a value for every cell of the grid or for each of `cells`."""
+    if job.outputs.wants(output):
+        with _writer(job, output, raster, grid) as writer:
+            writer.write_maps(values, cells)
+
+
+def blocks(
+    job: Job, output: Output, raster: Raster, grid: Grid, values: Iterable[RawBlock]
+) -> None:
+    pieces = ((cells, {output.name.lower(): block}) for cells, block in values)
+    _stream(job, {output: raster}, grid, pieces)
+
+
+def stack(job: Job, output: Output, own: Stack, keep: np.ndarray, start: float = 0) -> None:
+    """A stack's own values. Reading them takes the progress bar from `start` on."""
+    job.progress.log(f"{own.name}: {own.timeline.describe()}; {own.grid.describe()}.")
+    raster = Raster(own.name, styles.sequential(), own.timeline, own.units, own.reader.dtype)
+    blocks(
+        job, output, raster, own.grid, own.blocks(job.workspace, keep, job.progress.part(start, 1))
+    )
+
+
+def cell_maps(
+    job: Job,
+    source: Field,
+    statistic: Callable[[Block], Mapping[str, np.ndarray]],
+    table: Mapping[Output, Raster],
+) -> None:
+    """Write a `table` of outputs from one pass of a function that gives a block's named maps."""
+    named = [len(one.bands) for one in table.values() if not isinstance(one.bands, Timeline)]
+
+    def pieces(block: Block) -> Iterator[Piece]:
+        for span in runs(len(block.cells), max(named, default=1)):
+            job.progress.check()
+            yield block.cells[span], statistic(block.columns(span))
+
+    _stream(job, table, source.grid, chain.from_iterable(source.map(pieces)))
+
+
+def _stream(job: Job, table: Mapping[Output, Raster], grid: Grid, pieces: Iterator[Piece]) -> None:
+    """Earlier outputs lie on top."""
+    wanted = {
+        output: replace(one, measure=one.measure or output.name.lower())
+        for output, one in table.items()
+        if job.outputs.wants(output)
+    }
+    if not wanted:
+        return
+    _require_rows(job, wanted.values(), grid)
+    first, held, cells = [next(pieces)], defaultdict(list), []
+    for place, (output, one) in enumerate(wanted.items()):
+        if not one.finish:
+            dtype = _precision(one.dtype, first[0][1][one.measure])
+            wanted[output] = replace(one, dtype=dtype, height=-place)
+    count = _require_rows(job, wanted.values(), grid)  # again, as some may have doubled
+    with ExitStack() as files:
+        writers = {
+            output: files.enter_context(_writer(job, output, one, grid, len(one.bands) / count))
+            for output, one in wanted.items()
+        }
+        for own, found in chain((first.pop() for _ in range(1)), pieces):
+            cells.append(own)
+            for output, one in wanted.items():
+                if one.finish:
+                    held[output].append(job.workspace.keep(found[one.measure]))
+                else:
+                    writers[output].add_block(own, found[one.measure])
+        for output, one in wanted.items():
+            if one.finish:
+                groups = runs(len(one.bands), sum(map(len, cells)))
+                whole = (
+                    np.hstack([fetch()[run].copy() for fetch in held[output]]) for run in groups
+                )
+                writers[output].write_maps(
+                    map(one.finish, chain.from_iterable(whole)), np.concatenate(cells)
+                )
+
+
+def _require_rows(job: Job, rasters: Iterable[Raster], grid: Grid) -> int:
+    """A writer holds at least one row of the grid in every band. Gives the number of bands."""
+    sizes = [max(np.dtype(one.dtype).itemsize, 4) for one in rasters for _ in range(len(one.bands))]
+    what = f"writing {len(sizes):,} bands of {grid.columns:,} columns"
+    job.workspace.require(sum(sizes) * grid.columns, what, "ask for fewer dates, series or outputs")
+    return len(sizes)
+
+
+def _precision(dtype: type, values: np.ndarray) -> type:
+    size = float(np.fmax.reduce(np.abs(values), axis=None, initial=0))
+    return dtype if size == 0 or _SINGLE[0] < size < _SINGLE[1] else np.float64

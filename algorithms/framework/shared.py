@@ -1,0 +1,130 @@
+"""Parameters that several algorithms take. `inputs` turns their values into stacks and fields."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingParameterExtent, QgsProcessingParameterMapLayer
+
+from ...core import prepare
+from ...core.stats import correlation
+from ...core.timeline import STEP_CHOICES
+from ...gis.geometry.shapes import Box, Shapes
+from ...gis.read.stack import RasterSource
+from . import parameters as p
+
+LONGEST_LAG = 1000
+
+
+class One:
+    """Parameters that are taken one at a time."""
+
+    INPUT = p.raster("Stack", "A raster with one band for each date: NetCDF, GeoTIFF or GRIB.")
+    METHOD = p.choice(
+        "Correlation",
+        "spearman correlates ranks, which tames outliers and skewed data such as rain.",
+        correlation.METHODS,
+    ).advanced()
+    SEED = p.whole("Random seed", "", 0, 0, 2_000_000_000).advanced()
+    REPORT = p.file_output(
+        "Report",
+        "One self-contained page with the figures, the parameters and the method.",
+        "HTML files (*.html)",
+    )
+
+
+def lag(leader: str) -> p.Parameter[int]:
+    words = f"In calendar steps. At a positive lag, {leader} comes first."
+    return p.whole("Lag", words, 0, -LONGEST_LAG, LONGEST_LAG)
+
+
+class Stacks:
+    INPUTS = p.rasters("Stacks", "")
+    NAMES = p.text(
+        "Names of the stacks",
+        "Short names for the stacks, in order, with commas between. Without them, the layers' "
+        "names.",
+    ).advanced()
+
+
+class Index:
+    INDEX = p.table(
+        "Index table",
+        "A date column and a column of numbers for each series. It is joined to the data by date.",
+    )
+    INDEX_FIELDS = p.columns("Index columns", "Without a choice, all.", "INDEX")
+
+
+class Bounds:
+    START = p.text("Start of the period", "Inclusive, as 1982, 1982-01 or 1982-01-31.").advanced()
+    END = p.text("End of the period", "Inclusive, as 2017, 2017-12 or 2017-12-31.").advanced()
+
+
+class Base:
+    BASE_START = p.text(
+        "Start of the base period",
+        "The climatology's period, as 1991. Without one, the analysed period.",
+    ).advanced()
+    BASE_END = p.text("End of the base period", "Inclusive, as 2020.").advanced()
+
+
+class Dating:
+    FIRST_DATE = p.text("First date, if the stack has none", "The date of band 1, as 1982-01.")
+    STEP = p.choice(
+        "Time step, if the stack has no dates",
+        "8-day and 16-day steps restart every 1 January, as MODIS composites do.",
+        STEP_CHOICES,
+        "month",
+    ).advanced()
+    BOUNDS = Bounds
+
+
+class Period:
+    DATING = Dating
+    MONTHS = p.text("Only these months", "As 12,1,2 or DJF. Without them, all.").advanced()
+
+
+class Region:
+    MASK: p.Parameter[RasterSource | Shapes | None] = p.of(
+        QgsProcessingParameterMapLayer,
+        "Mask",
+        "Keep the cells whose centre is in a polygon, or on a raster's non-zero cells.",
+        optional=True,
+        types=[p.Source.TypeRaster, p.Source.TypeVectorPolygon],
+    ).advanced()
+    EXTENT: p.Parameter[Box | None] = p.of(
+        QgsProcessingParameterExtent,
+        "Extent",
+        "Keep the cells whose centre is in this box. Across the date line, write 170,190,-5,5.",
+        optional=True,
+    ).advanced()
+
+
+class Weighted:
+    REGION = Region
+    AREA_WEIGHT = p.flag(
+        "Weight cells by area",
+        "Count each cell by its true area, so that the poles do not outweigh the tropics.",
+        True,
+    ).advanced()
+
+
+class Preparing:
+    """Everything common to the algorithms that analyse a stack."""
+
+    PREPROCESS = p.choice(
+        "Preparation",
+        "anomalies: less the mean of each calendar month. standardized: those, over their standard "
+        "deviation. zscore: those, over the standard deviation of their calendar month. none: as "
+        "they are.",
+        prepare.METHODS,
+        "anomalies",
+    ).advanced()
+    PERIOD = Period
+    AREA = Weighted
+    DETREND = p.flag("Remove trends", "Remove each cell's linear trend.", False).advanced()
+    MIN_VALID = p.real(
+        "Dates a cell must have (%)", "Cells with data on fewer of the dates are left out.", 80, 100
+    ).advanced()
+
+
+def preprocess(default: str) -> p.Parameter[str]:
+    return Preparing.PREPROCESS.but(defaultValue=default)
