@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import pkgutil
 from pathlib import Path
+from typing import Any
 
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
@@ -12,6 +13,7 @@ from qgis.PyQt.QtGui import QIcon
 from .framework import settings
 from .framework.base import GROUPS, Algorithm
 from .framework.destinations import RASTER_SUFFIXES, SHAPE_SUFFIXES, TABLE_SUFFIXES
+from .framework.values import plain
 
 ID, NAME = "teleconnect", "Teleconnect"
 MODELS = settings.RESOURCES / "models"
@@ -72,6 +74,12 @@ class Provider(QgsProcessingProvider):
 
     def defaultRasterFileFormat(self) -> str:
         return _RASTER_DRIVER
+
+    def isSupportedOutputValue(self, value: Any, parameter: Any, context: Any) -> tuple[bool, str]:
+        """The dialog would take proj.gpkg|layername=new for an unknown format."""
+        if parameter.type() == "sink" and ".gpkg|layername=" in str(plain(value, context)).lower():
+            return True, ""
+        return super().isSupportedOutputValue(value, parameter, context)
 
     def loadAlgorithms(self) -> None:
         for algorithm in algorithm_classes():

@@ -50,9 +50,9 @@ class Preparation:
 
         >>> years = Timeline.starting("2001", "year", 4)
         >>> rain = np.array([[1.0], [2.0], [3.0], [9.0]])
-        >>> fit = Preparation(detrend=True).fit(rain[:3], years.take(np.arange(3)))
-        >>> fit.apply(rain, years).values.round(9).ravel() + 0
-        array([0., 0., 0., 5.])
+        >>> fit = Preparation("anomalies").fit(rain[:3], years.take(np.arange(3)))
+        >>> fit.apply(rain, years).values.ravel().tolist()
+        [-1.0, 0.0, 1.0, 7.0]
         """
         return Preparer(self, timeline)((np.arange(values.shape[1]), values)).fit
 

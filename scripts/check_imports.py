@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import graphlib
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -51,9 +52,31 @@ def faults(path: Path, source: str) -> Iterator[str]:
             yield f"{path}:{node.lineno}: import {name} inside the function that needs it"
 
 
+def circle(sources: dict[Path, str]) -> list[str]:
+    """Modules that import one another, also inside functions; empty if none do."""
+    names = {".".join(path.with_suffix("").parts): path for path in sources}
+    needs = {
+        module: {
+            found
+            for _, name in _imports(ast.parse(sources[path]), path.parts[:-1])
+            for found in (name, name.rpartition(".")[0])
+            if found in names
+        }
+        for module, path in names.items()
+    }
+    try:
+        graphlib.TopologicalSorter(needs).prepare()
+    except graphlib.CycleError as error:
+        return list(error.args[1])
+    return []
+
+
 def main() -> int:
     paths = [path for path in build_zip.shipped() if path.suffix == ".py"]
-    found = [f for p in paths for f in faults(p.relative_to(build_zip.ROOT), p.read_text("utf-8"))]
+    sources = {path.relative_to(build_zip.ROOT): path.read_text("utf-8") for path in paths}
+    found = [fault for item in sources.items() for fault in faults(*item)]
+    if modules := circle(sources):
+        found.append(f"These import one another: {', '.join(modules)}")
     print("\n".join(found) or f"The imports of {len(paths)} modules follow the rules.")
     return 1 if found else 0
 

@@ -9,8 +9,11 @@ import sys
 
 import numpy as np
 import pytest
+from command_line import QgisProcess
 from headless import ROOT
+from numpy.testing import assert_allclose
 
+from support import literal
 from support.fields import climate
 from support.files import read, write_index, write_nc, write_tif
 
@@ -73,3 +76,20 @@ def test_make_zip_and_make_demo(tmp_path, own_stack):
     subprocess.run(["make", "demo", *words, f"PYTHON={sys.executable}"], cwd=copy, check=True)
     assert list(copy.glob("demo/*.html")) and list(copy.glob("demo/*.qg?"))
     assert own_stack or (copy / "dist" / "teleconnect.zip").exists()
+
+
+def test_the_recipes_for_new_algorithms_need_no_other_edit(inputs, tmp_path):
+    (tmp_path / "profile").mkdir()
+    process = QgisProcess(tmp_path / "profile")
+    for path, code in re.findall(r"```py\n# (\S+)\n(.*?)```", TEXT, re.S):
+        (process.plugins / "teleconnect" / path).write_text(code, "utf-8")
+    values = literal.prepare(climate().reshape(96, -1), "anomalies")
+    found = process.run("extremes", INPUT="sst.nc", LOWEST="l.tif", HIGHEST="h.tif")
+    assert_allclose(read(found["LOWEST"]).flat[0], values.min(axis=0), atol=1e-5)
+    assert_allclose(read(found["HIGHEST"]).flat[0], values.max(axis=0), atol=1e-5)
+    found = process.run("halves", INPUT="sst.nc", LOADINGS="p.tif", REPORT="r.html")
+    halves = values.reshape(96, 2, -1).mean(axis=2)
+    precision = np.linalg.inv(np.cov([values[:, 5], *halves.T]))
+    partial = -precision[0, 1:] / np.sqrt(precision[0, 0] * np.diag(precision)[1:])
+    assert_allclose(read(found["LOADINGS"]).flat[:, 5], partial, atol=1e-5)
+    assert (tmp_path / "r.html").read_text("utf-8").count("<figure") == 2

@@ -25,7 +25,7 @@ from .outputs import Outputs
 from .parameters import Definition, declared
 from .record import Record
 from .refreshing import Changed, refresh_layers
-from .values import LAYER_TYPES, plain, read_value, sources
+from .values import LAYER_TYPES, plain, read_value, sources, with_model_sources
 
 GROUPS = {
     "prepare": "Prepare",
@@ -110,9 +110,8 @@ class Algorithm(QgsProcessingAlgorithm):
             self._values = {
                 one.name(): read_value(one, parameters, context) for one in self._inputs()
             }
-            self._sources = [
-                source for one in self._inputs() for source in sources(one, parameters, context)
-            ]
+            own = [source for one in self._inputs() for source in sources(one, parameters, context)]
+            self._sources = with_model_sources(own, context, feedback)
         except TeleconnectError as error:
             self._refusal = error
         return True

@@ -43,7 +43,7 @@ def location(layer: QgsMapLayer) -> Ingredient:
     parts = QgsProviderRegistry.instance().decodeUri(provider, source)
     path, table = str(parts.get("path") or ""), str(parts.get("layerName") or "")
     if provider == "ogr" and ("|layerid=" in source or path.lower().endswith(LAYER_SUFFIXES)):
-        table = layer_name(path, source)
+        table = layer_name(path, f"{source}|layerid=0")  # QGIS shows the first, if none is named
     uri = QgsDataSourceUri(source)
     return Ingredient(path or uri.database() or uri.service() or source, table or uri.table())
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 
 from qgis.core import (
+    QgsDataProvider,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -14,6 +15,7 @@ from qgis.core import (
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...gis.read.file_series import RASTER_SUFFIXES
+from ...gis.read.vectors import layer_name
 
 
 def is_raster_file(path: str) -> bool:
@@ -41,7 +43,12 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
     def postProcessLayer(
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> None:
-        apply_style(layer, self._qml)
+        if layer.providerType() == "ogr" and layer.source().lower().endswith(".gpkg"):
+            # With a bare path, the layer would turn to another table once the file has several.
+            source = f"{layer.source()}|layername={layer_name(layer.source())}"
+            layer.setDataSource(source, layer.name(), "ogr", QgsDataProvider.ProviderOptions())
+        if self._qml:
+            apply_style(layer, self._qml)
         self._qml = ""
 
 
@@ -60,9 +67,8 @@ def present(
         details.name = title
     if hasattr(details, "layerSortKey"):  # QGIS 3.32
         details.layerSortKey = height
-    if qml:
-        _stylers.append(_Styler(qml))
-        details.setPostProcessor(_stylers[-1])
+    _stylers.append(_Styler(qml))
+    details.setPostProcessor(_stylers[-1])
 
 
 def load_like(context: QgsProcessingContext, path: str, like: str) -> None:

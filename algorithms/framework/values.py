@@ -6,6 +6,7 @@ value into the default without a word.
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from pathlib import Path
@@ -16,6 +17,7 @@ from qgis.core import (
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingParameters,
     QgsProcessingUtils,
@@ -38,6 +40,7 @@ from .parameters import Definition, Source
 _NUMBER = r"\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*"
 _BOX = re.compile(rf"{_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER}(?:\[(.*)\])?\s*")
 _POINT = re.compile(rf"\s*\(?{_NUMBER},{_NUMBER}\)?\s*(?:\[(.*)\])?\s*")
+_SOURCES = "teleconnect/sources"
 LAYER_TYPES = ("raster", "vector", "layer", "multilayer")
 
 
@@ -150,9 +153,9 @@ def sources(
         return []
     found = []
     for item in _listed(value, context) if kind == "multilayer" else [value]:
-        if (layer := _open_layer(item, context)) is not None:
-            found += layer_sources(layer, context.project())
-        elif isinstance(item, str) and not (kind == "file" and os.path.isdir(item)):
+        if not isinstance(item := _resolved(item, context), str):
+            found += layer_sources(item, context.project())
+        elif not (kind == "file" and os.path.isdir(item)):
             file, options = _split(item)
             gridded = kind == "raster" or not file.lower().endswith(LAYER_SUFFIXES)
             sure = options or kind == "layer"  # otherwise the table's reader chooses
@@ -181,6 +184,34 @@ def _open_layer(value: Any, context: QgsProcessingContext) -> QgsMapLayer | None
     return value if isinstance(value, QgsMapLayer) else None
 
 
+def _resolved(value: Any, context: QgsProcessingContext) -> QgsMapLayer | str:
+    """A layer that is open, or else text. A GeoPackage's bare path stays text, as QGIS has only
+    guessed at its table."""
+    layer = _open_layer(value, context)
+    if layer is None:
+        return str(value)
+    guessed = layer.project() is None or value == layer.source()
+    bare = layer.providerType() == "ogr" and layer.source().lower().endswith(".gpkg")
+    several = guessed and bare and len(layer.dataProvider().subLayers()) > 1
+    return str(layer.source()) if several else layer
+
+
+def with_model_sources(
+    own: list[Ingredient], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+) -> list[Ingredient]:
+    """A step of a model must also spare the model's input layers, and what earlier steps read."""
+    scopes = context.expressionContext()
+    if (number := scopes.indexOfScope("algorithm_inputs")) < 0 or feedback is None:
+        return own
+    layers = map(scopes.scope(number).variable, scopes.scope(number).variableNames())
+    for layer in (layer for layer in layers if isinstance(layer, QgsMapLayer)):
+        own += layer_sources(layer, context.project())
+    # The steps of one run of a model share their feedback, and nothing else.
+    own += [Ingredient(*one) for one in json.loads(feedback.property(_SOURCES) or "[]")]
+    feedback.setProperty(_SOURCES, json.dumps(own := list(dict.fromkeys(own))))
+    return own
+
+
 def _layers(definition: Definition, value: Any, context: QgsProcessingContext) -> Any:
     name, kind = definition.name(), definition.type()
     if kind != "multilayer":
@@ -191,12 +222,12 @@ def _layers(definition: Definition, value: Any, context: QgsProcessingContext) -
 
 def _layer(name: str, kind: str, value: Any, context: QgsProcessingContext) -> Any:
     """A file that is not in the project goes straight to our readers, which explain its faults."""
-    layer = _open_layer(value, context)
-    if layer is None:
-        if found := _file(kind, str(value)):
+    layer: Any = _resolved(value, context)
+    if isinstance(layer, str):
+        if found := _file(kind, layer):
             return found
-        hint = layer_hint(_split(str(value))[0])
-        layer = QgsProcessingUtils.mapLayerFromString(str(value), context, True, hint)
+        hint = layer_hint(_split(layer)[0])
+        layer = QgsProcessingUtils.mapLayerFromString(layer, context, True, hint)
     if layer is None:
         raise TeleconnectError(
             f"{name} is '{value}', which cannot be found or opened. Check the path."

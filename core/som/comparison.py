@@ -67,7 +67,7 @@ class Comparison:
         return self._share(self.other.clusters != self.reference.clusters)
 
     def agreement_map(self, cluster: int) -> np.ndarray:
-        """Per cell: SAME, MISSING from the other, EXTRA in the other, or 0 if in neither region."""
+        """Per cell: 1 in both regions, 2 missing from the other, 3 extra in it, or 0 in neither."""
         before, after = self.reference.clusters == cluster, self.other.clusters == cluster
         return np.select([before & after, before, after], [SAME, MISSING, EXTRA], 0)
 

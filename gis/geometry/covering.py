@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
-from .crs import ground_areas, is_geographic, same_crs, transform, turn, unit_km
+from .crs import ground_areas, is_geographic, same_crs, spatial_reference, transform, turn, unit_km
 from .grid import Grid
 
 _WORLD_KM = 41_000  # no world map is wider or taller
@@ -22,6 +22,8 @@ def covering_grid(source: Grid, cell_size: float, crs: str, progress: Progress) 
     """Its edges lie on multiples of the cell size."""
     if not cell_size > 0:
         raise TeleconnectError("Give a REFERENCE raster, or a CELL_SIZE above 0.")
+    if crs and spatial_reference(crs).IsGeocentric():
+        raise TeleconnectError("That CRS is geocentric, so it has no map. Choose a projected one.")
     if is_geographic(crs) and cell_size > 90:
         raise TeleconnectError(
             f"CELL_SIZE is {cell_size:g}, but that CRS is in degrees. Correct it."

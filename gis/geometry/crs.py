@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+import re
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 
 import numpy as np
 from osgeo import osr
 
+from ...core.errors import TeleconnectError
 from ..gdal_calls import guarded, tolerant
 
 EARTH_RADIUS_KM = 6371.0072  # the sphere with the area of WGS 84
@@ -134,8 +137,32 @@ def transform(
 
 
 def _moved(x: np.ndarray, y: np.ndarray, source: str, target: str) -> tuple[np.ndarray, np.ndarray]:
+    """A point fails if PROJ cannot fetch the grid of its datum shift, and then goes without it."""
+    systems = [spatial_reference(source), spatial_reference(target)]
+    east, north = _moved_between(x, y, systems)
+    failed = np.isnan(east) & ~np.isnan(x)
+    if failed.any() and not systems[0].IsSameGeogCS(systems[1]):
+        with suppress(TeleconnectError):  # not every system can be written without its datum
+            bare = [_without_datum(system) for system in systems]
+            east[failed], north[failed] = _moved_between(x[failed], y[failed], bare)
+    return east, north
+
+
+def _without_datum(system: osr.SpatialReference) -> osr.SpatialReference:
+    with guarded("", ""):
+        text = re.sub(r"\+(datum|towgs84|nadgrids)=\S+", "", system.ExportToProj4())
+        if not re.search(r"\+(ellps|a|R)=", text):
+            text += f" +a={system.GetSemiMajor()} +b={system.GetSemiMinor()}"
+        (bare := osr.SpatialReference()).ImportFromProj4(text)
+    bare.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+    return bare
+
+
+def _moved_between(
+    x: np.ndarray, y: np.ndarray, systems: list[osr.SpatialReference]
+) -> tuple[np.ndarray, np.ndarray]:
     with guarded("Two coordinate systems cannot be related", "Check the layers' CRS."):
-        operation = osr.CoordinateTransformation(*map(spatial_reference, (source, target)))
+        operation = osr.CoordinateTransformation(*systems)
     moved = np.full((len(x), 3), np.nan)
     finite = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
     for first in range(0, len(finite), _POINTS_AT_ONCE):

@@ -103,6 +103,8 @@ def _chosen_layer(dataset: gdal.Dataset, source: TableSource) -> ogr.Layer:
         and sum(any(map(is_number, row.cells)) for row in islice(_rows(layer), 100)) > 1
     ]
     chosen = [layer for layer in tables if source.layer.lower() in ("", layer.GetName().lower())]
+    if source.path.lower().endswith(".gpkg"):  # the table that an output to this file would be
+        chosen = [one for one in chosen if one.GetName() == Path(source.path).stem] or chosen
     if len(chosen) == 1:
         return chosen[0]
     if not tables:

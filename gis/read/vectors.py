@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import zipfile
 from contextlib import suppress
+from pathlib import Path
 
 from osgeo import gdal
 
@@ -17,12 +18,17 @@ _FLAGS = gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR
 
 
 def layer_name(path: str, options: str = "") -> str:
-    """The layer that QGIS's options, such as layerid=1, pick. Empty if the file has none."""
+    """The layer that QGIS's options, such as layerid=1, pick. Empty if the file has none.
+
+    With no option it is the one named after the file, as our outputs are, or else the first.
+    """
     if named := re.search(r"layername=([^|]+)", options):
         return named[1]
     number = re.search(r"layerid=(\d+)", options)
     with suppress(TeleconnectError), reading(path):
         dataset = gdal.OpenEx(path, _FLAGS)
+        if not number and (own := dataset.GetLayerByName(Path(path).stem)) is not None:
+            return str(own.GetName())
         if (position := int(number[1]) if number else 0) < dataset.GetLayerCount():
             return str(dataset.GetLayer(position).GetName())
     return ""

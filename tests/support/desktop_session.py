@@ -132,6 +132,7 @@ def rerun_onto_open_layers():
         next(one for one in QgsProject.instance().mapLayers().values() if file in one.source())
         for file in files.values()
     )
+    added_by("sata", INPUT=stack, COUNT=1, SUMMARY=f"{files['COMPONENTS']}|layername=other")
     added_by("sata", INPUT=stack, COUNT=2, **files)
     assert loadings.bandCount() == 2 and series.fields().names()[-2:] == ["SC1", "SC2"]
     QgsProject.instance().removeMapLayers(list(set(QgsProject.instance().mapLayers()) - before))

@@ -1,5 +1,7 @@
 """Whole routes on public data, through qgis_process."""
 
+import shutil
+
 import numpy as np
 import pytest
 from osgeo import ogr
@@ -9,6 +11,22 @@ from support.places import moved
 from support.running import Result
 
 PACIFIC, Z500 = "sst/oisst_pacific_undated.tif", "pressure/z500_global.nc"
+
+
+@pytest.fixture
+def data(data, tmp_path):
+    """Copies, since qgis_process saves statistics beside the files that it opens."""
+    for file in (
+        PACIFIC,
+        Z500,
+        "sst/ersst_global_2010-2020.nc",
+        "pressure/z200_global.nc",
+        "indices/oni.data",
+        "formats/era5_levels_members.grib",
+    ):
+        (tmp_path / file).parent.mkdir(exist_ok=True)
+        shutil.copyfile(data / file, tmp_path / file)
+    return tmp_path
 
 
 def test_the_sata_papers_route_through_mollweide(installed, data, tmp_path):

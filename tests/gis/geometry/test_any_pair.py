@@ -1,5 +1,7 @@
 """Any pair of coordinate systems: every value in its place, nodata outside, and no cell lost."""
 
+import re
+import subprocess
 from itertools import product
 
 import numpy as np
@@ -187,3 +189,21 @@ def test_centres_that_have_no_place_in_the_first_stacks_system(run, tmp_path):
     ]
     result = Result(run("extendedsata", "CENTRES", INPUTS=stacks, COUNT=1, TOP_PERCENT=100))
     assert np.isfinite(result.column("CENTRES", "x")).all()
+
+
+def test_a_datum_grid_that_cannot_be_fetched_loses_no_cell(installed, tmp_path, local_catalogue):
+    """The local mirror has no such grid."""
+    server = re.search(r"http://127.0.0.1:\d+", local_catalogue)[0]
+    target = Layout("EPSG:5070", -2.4e6, 3.2e6, 1e5, 47, 30)
+    reference = target.write(tmp_path / "b.tif", np.zeros(47 * 30))
+    files = {"INPUT": LAYOUTS["global"].write(tmp_path / "a.tif"), "OUTPUT": tmp_path / "o.tif"}
+    network = {"PROJ_NETWORK": "ON", "PROJ_NETWORK_ENDPOINT": server}
+    network["PROJ_USER_WRITABLE_DIRECTORY"] = str(tmp_path)
+    command = installed.command("regrid", {"REFERENCE": reference, **files})
+    subprocess.run(command, env={**installed.environment, **network}, check=True)
+    assert km_between(read(files["OUTPUT"]).flat, target.centres).max() < 20
+
+
+def test_a_geocentric_system_is_refused(run, tmp_path):
+    options = {"INPUT": LAYOUTS["global"].write(tmp_path / "a.tif"), "CELL_SIZE": 5e5}
+    assert "geocentric" in run.refusal("regrid", "OUTPUT", CRS="EPSG:4978", **options)

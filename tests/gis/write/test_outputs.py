@@ -9,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from build_models import Example, Step, build
 from numpy.testing import assert_array_equal
 from osgeo import gdal, ogr
 from qgis.core import (
     QgsProcessing,
+    QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
@@ -375,3 +377,39 @@ def test_qgis_loads_the_file_that_was_written_whatever_ending_it_proposed(run, s
         )
         assert list(run.context.layersToLoadOnCompletion()) == [result["OUTPUT"]]
         assert read(result["OUTPUT"]).values.shape == (96, 6, 12)
+
+
+def test_a_geopackages_bare_path_stays_with_the_table_written_to_it(
+    run, installed, tmp_path, stack
+):
+    file, values = tmp_path / "pr.gpkg", climate()
+    for name, output in (("A", file), ("B", f"{file}|layername=other"), ("C", file)):
+        index = write_index(tmp_path / "i.csv", {name: values[:, 0, 0]})
+        run("importindex", FILE=index, OUTPUT=output)
+    for index in (file, QgsVectorLayer(str(file), "pr")):
+        assert read(run("correlate", "R", INPUT=stack, INDEX=index)["R"]).names == ["C"]
+    assert read(
+        installed.run("correlate", INPUT=stack, INDEX=file, R=tmp_path / "r.tif")["R"]
+    ).names == ["C"]
+
+
+@pytest.mark.parametrize("origin", ["anomalies.INPUT", "extendedsata.INPUTS"])
+def test_a_later_step_cannot_overwrite_a_models_input(run, stack, project, origin):
+    name, before = origin.split(".")[1], stack.read_bytes()
+    steps = [
+        Step("first", "buildstack", "First", {"LAYERS": f"@{name}"}),
+        Step("second", "anomalies", "Second", {"INPUT": "@first.OUTPUT"}, {"OUTPUT": "Out"}),
+    ]
+    model = build(Example("", "m", "", {name: origin}, steps))
+    for output in (stack.with_name("other.tif"), stack):
+        given = {name: [str(stack)] if name == "INPUTS" else str(stack), "second:Out": str(output)}
+        (context := QgsProcessingContext()).setProject(project)
+        assert model.run(given, context, Feedback())[1] == (output != stack)
+    assert stack.read_bytes() == before
+
+
+def test_a_report_keeps_a_name_that_the_style_would_have(run, tmp_path, stack):
+    result = run(
+        "eof", INPUT=stack, COUNT=1, LOADINGS=tmp_path / "o.tif", REPORT=tmp_path / "o.qml"
+    )
+    assert Path(result["REPORT"]).read_text("utf-8").startswith("<!DOCTYPE html")

@@ -11,7 +11,7 @@ import pytest
 from support import jobs
 from support.running import Runner
 
-SESSION = Path(__file__).parent / "support" / "desktop_session.py"
+SESSION = Path(__file__).parents[1] / "support" / "desktop_session.py"
 STEPS = re.findall(r"\w+", re.search(r"STEPS = \[(.*?)\]", SESSION.read_text("utf-8"), re.S)[1])
 
 

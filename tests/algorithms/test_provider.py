@@ -82,3 +82,14 @@ def test_the_sample_shows_off_the_methods_and_says_it_is_synthetic(run):
         INDEX=sample["INDEX"],
     )
     assert "sst[-1] rain[-1]" in patterns.texts("PATTERNS", "pattern")
+
+
+def test_the_import_check_catches_a_circle():
+    from check_imports import circle
+
+    sources = {
+        Path("core/a.py"): "from . import b",
+        Path("core/b.py"): "def f():\n from .a import g",
+    }
+    assert set(circle(sources)) == {"core.a", "core.b"}
+    assert circle({**sources, Path("core/a.py"): ""}) == []
