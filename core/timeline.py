@@ -34,6 +34,7 @@ class Timeline:
 
     @classmethod
     def undated(cls, length: int) -> Timeline:
+        """For bands that have only their order."""
         return cls(np.arange(length), length=length)
 
     @classmethod
@@ -47,6 +48,14 @@ class Timeline:
 
     @classmethod
     def starting(cls, first_date: str, step: str, length: int) -> Timeline:
+        """`length` Gregorian dates from a typed first one, at a step of `STEP_CHOICES`.
+
+        8-day and 16-day steps restart each year, as MODIS composites do, if the first date is a
+        multiple of 8 days after 1 January.
+
+        >>> Timeline.starting("2001-12-19", "8-day", 3).labels
+        ['2001-12-19', '2001-12-27', '2002-01-01']
+        """
         require_choice("step", step, STEP_CHOICES)
         first = parse_bound(first_date, "first_date")[0]
         if step in MONTHS_IN:
@@ -71,9 +80,11 @@ class Timeline:
 
     @property
     def dated(self) -> bool:
+        """False if the rows are known only by their band numbers."""
         return self.step != UNDATED
 
     def require_dates(self, purpose: str, other_way: str = "") -> None:
+        """Refuse an undated series. `purpose` ends 'The stack has no dates, which ...'."""
         if not self.dated:
             raise TeleconnectError(
                 f"The stack has no dates, which {purpose}. {DATES_REMEDY} {other_way}".strip()
@@ -87,11 +98,13 @@ class Timeline:
 
     @cached_property
     def labels(self) -> list[str]:
+        """Each row as an ISO date, with the time for steps under a day, or as 'band 1'."""
         if not self.dated:
             return [f"band {tick + 1}" for tick in self.ticks]
         return [date.iso(self.step.name == "seconds") for date in self.dates]
 
     def describe(self) -> str:
+        """The number of dates, their range and their step, as a phrase for messages."""
         if not self.dated:
             return f"{len(self):,} undated steps"
         return f"{len(self):,} dates from {self.labels[0]} to {self.labels[-1]}, step: {self.step}"

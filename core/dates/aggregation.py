@@ -30,7 +30,11 @@ class Aggregation:
     min_valid: float
 
     def apply(self, values: np.ndarray) -> np.ndarray:
-        """(dates, cells) to (periods, cells). A sum with a gap would be too small, so it is NaN."""
+        """Summarise each period's dates, from (dates, cells) to (periods, cells).
+
+        A period is NaN at a cell that has under `min_valid` percent of its values. A sum with any
+        gap would be too small, so it is NaN too.
+        """
         out = np.empty((len(self.groups), values.shape[1]))
         needed = 100 if self.statistic == "sum" else self.min_valid
         for period, rows in enumerate(self.groups):
@@ -57,6 +61,13 @@ def plan_aggregation(
 
     A period that crosses the new year is labelled by its January, any other season by its middle
     month.
+
+    months: keeps only these; for a season or a year, they make up its one period.
+    min_valid: the percent of its dates that each month of a period needs; a sum needs them all.
+
+    >>> winters = plan_aggregation(Timeline.starting("2000-01", "month", 24), "season", "DJF")
+    >>> winters.timeline.labels, winters.apply(np.arange(24.0)[:, None]).tolist()
+    (['2001-01-01'], [[12.0]])
     """
     require_choice("period", period, PERIODS)
     require_choice("statistic", statistic, STATISTICS)

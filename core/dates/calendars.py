@@ -45,16 +45,19 @@ class Date(NamedTuple):
     second: int = 0
 
     def iso(self, with_time: bool = False) -> str:
+        """As 1982-01-31, or 1982-01-31T06:00:00 with the time."""
         text = f"{self.year:04d}-{self.month:02d}-{self.day:02d}"
         minutes, seconds = divmod(self.second, 60)
         return f"{text}T{minutes // 60:02d}:{minutes % 60:02d}:{seconds:02d}" if with_time else text
 
     def plus_months(self, months: int) -> Date:
+        """The day and time are kept, even if the new month has no such day."""
         year, month = divmod(self.year * 12 + self.month - 1 + months, 12)
         return self._replace(year=year, month=month + 1)
 
 
 def calendar_named(name: str) -> str:
+    """One of `CALENDARS`, from any of its CF spellings; a blank name means 'standard'."""
     calendar = name.strip().lower() or "standard"
     calendar = _ALIASES.get(calendar, calendar)
     if calendar not in CALENDARS:
@@ -63,6 +66,7 @@ def calendar_named(name: str) -> str:
 
 
 def month_length(year: int, month: int, calendar: str) -> int:
+    """In days. 'standard' has Julian leap years before 1582, and all of October 1582."""
     if calendar == "360_day":
         return 30
     if month != 2:
@@ -74,6 +78,7 @@ def month_length(year: int, month: int, calendar: str) -> int:
 
 
 def exists(date: Date, calendar: str) -> bool:
+    """Whether the calendar has this month and day. The time of day is not checked."""
     return 1 <= date.month <= 12 and 1 <= date.day <= month_length(date.year, date.month, calendar)
 
 
@@ -111,11 +116,18 @@ def day_of_year(date: Date, calendar: str) -> int:
 
 
 def is_time_unit(units: str) -> bool:
+    """Whether a coordinate's units look like CF's 'days since ...' or CDO's absolute time."""
     return " since " in units.lower() or units.lower().startswith("day as %y%m%d")
 
 
 def decode_times(values: Sequence[float] | np.ndarray, units: str, calendar: str) -> list[Date]:
-    """Dates from a CF time coordinate, to the second. Months and years are calendar ones."""
+    """Dates from a CF time coordinate, to the second. Months and years are calendar ones.
+
+    values: (dates,), in `units`.
+
+    >>> [date.iso() for date in decode_times([0, 59], "days since 2000-01-01", "360_day")]
+    ['2000-01-01', '2000-02-30']
+    """
     calendar = calendar_named(calendar)
     numbers = np.asarray(values, dtype=np.float64)
     if not np.isfinite(numbers).all():

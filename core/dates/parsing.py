@@ -97,6 +97,7 @@ def _date(parts: dict[str, str], day_first: bool = True) -> Date | None:
 
 
 def looks_like_date(text: str) -> bool:
+    """Whether the whole text is a date in some calendar, with the day or the month first."""
     parts = _match(text)
     return bool(parts and (_date(parts) or _date(parts, day_first=False)))
 

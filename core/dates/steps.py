@@ -27,6 +27,10 @@ class Step:
         return f"{self.stride / 3600:g} h" if self.name == "seconds" else self.name
 
     def tick(self, date: Date, calendar: str) -> int:
+        """The date's place on a count that runs on through the years.
+
+        It counts steps, but days for 'days' and 'irregular', and seconds for 'seconds'.
+        """
         month = date.year * 12 + date.month - 1
         if self.name in MONTHS_IN:
             return month // MONTHS_IN[self.name]

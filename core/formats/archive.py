@@ -36,6 +36,7 @@ class Format:
     def write(
         self, path: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray | Streamed]
     ) -> None:
+        """Store the arrays uncompressed, and the header with this format's name and version."""
         with zipfile.ZipFile(path, "w") as archive:
             text = json.dumps({"format": self.name, "version": self.version, **header}, indent=1)
             archive.writestr(zipfile.ZipInfo("header.json"), text)
@@ -79,6 +80,8 @@ class Format:
 
 @dataclass(frozen=True)
 class Archive:
+    """A file that `Format.open` has opened. Only arrays of plain numbers can be read from it."""
+
     file: zipfile.ZipFile
     header: dict[str, Any]
 
@@ -94,9 +97,11 @@ class Archive:
         return member, shape, dtype
 
     def shape(self, name: str) -> tuple[int, ...]:
+        """An array's shape, checked against its size in the file without reading its values."""
         return self._open(name)[1]
 
     def array(self, name: str) -> np.ndarray:
+        """A whole array, read-only."""
         member, shape, dtype = self._open(name)
         return np.frombuffer(member.read(), dtype).reshape(shape)
 

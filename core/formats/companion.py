@@ -28,6 +28,8 @@ _SCALE = 10_000  # correlations are stored as 16-bit integers
 
 @dataclass(frozen=True, eq=False)
 class SomView:
+    """A map's assignment and its base points' `cells`. The patterns stay in the file at `path`."""
+
     path: str
     cells: np.ndarray
     assignment: Assignment
@@ -63,6 +65,7 @@ class RulesView:
 
 
 def save_modes(path: str, run: str, modes: Modes) -> None:
+    """Write the components and their dates. `run` ties the file to its result."""
     timeline = modes.series.timeline
     header = {
         "run": run,
@@ -79,6 +82,7 @@ def save_modes(path: str, run: str, modes: Modes) -> None:
 
 
 def save_som(path: str, run: str, som: Som, progress: Progress) -> None:
+    """Write the assignment, and each unit's mean correlation map to four decimals."""
     found, cells = som.assignment, som.maps.base.cells
     blocks = som.maps.draw_runs(np.nan_to_num(som.unit_means), progress)
     patterns = (np.rint(block.T * _SCALE) for _, block in blocks)
@@ -96,6 +100,7 @@ def save_som(path: str, run: str, som: Som, progress: Progress) -> None:
 def save_rules(
     path: str, run: str, result: Associations, names: Sequence[str], events: dict[int, str]
 ) -> None:
+    """Write each strong pattern in words, with its support, confidence and lift at each cell."""
     patterns, counts = result.patterns, [strong.cells for strong in result.patterns]
     words = [(events[strong.event], pattern_words(strong.pattern, names)) for strong in patterns]
     total = sum(counts)
@@ -113,6 +118,7 @@ def save_rules(
 
 
 def load(path: str, run: str) -> IndexTable | SomView | RulesView:
+    """What `save_modes`, `save_som` or `save_rules` wrote. Another run's file is refused."""
     with FORMAT.open(path) as archive:
         header, array = archive.header, archive.array
         if header["run"] != run:

@@ -125,9 +125,9 @@ def _check_widths(header: Row | None, body: Sequence[Row], usual: int) -> None:
         extra = (header or row.spaced) and any(map(is_number, row.cells[most:]))
         if shifted or extra:
             raise TeleconnectError(
-                f"Line {row.line} has {len(row.cells)} cells where others have {usual}. Give every "
-                "row the same columns, with -9999 for a missing value and a decimal point in "
-                "numbers."
+                f"Line {row.line} has {len(row.cells)} cells where others have {usual}. "
+                "Give every row the same columns, with -9999 for a missing value "
+                "and a decimal point in numbers."
             )
     if header and not header.spaced and len(header.cells) < usual and _role(header.cells[0]):
         raise TeleconnectError(

@@ -15,11 +15,14 @@ _QUOTED_OR_BARE = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
 
 
 class Row(NamedTuple):
+    """The cells of one row, and its `line` in the file, from 1, for messages."""
+
     line: int
     cells: list[str]
     spaced: bool = False  # split at spaces, where an empty cell leaves no trace
 
     def cell(self, column: int) -> str:
+        """The text in a column, from 0; empty past the end of a short row."""
         return self.cells[column] if column < len(self.cells) else ""
 
 

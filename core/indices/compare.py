@@ -32,6 +32,7 @@ class Shifted(NamedTuple):
     rows: Callable[[Sequence[int]], np.ndarray]
 
     def at(self, lag: int) -> np.ndarray:
+        """(dates of the series,): the index `lag` steps before each, NaN where it has none."""
         return _take(self.values, self.rows([lag])[0])
 
 
@@ -52,17 +53,21 @@ class Match:
 
     @property
     def aligned(self) -> np.ndarray:
+        """The index on the series' dates, shifted by `lag`."""
         return self.shifted.at(self.lag)
 
     @property
     def significant(self) -> bool:
+        """Whether `p_adjusted`, rather than `p`, is under 0.05."""
         return self.p_adjusted < LEVEL
 
     @property
     def stars(self) -> str:
+        """One, two or three asterisks for `p_adjusted` under 0.05, 0.01 or 0.001."""
         return "*" * sum(self.p_adjusted < level for level in (LEVEL, 0.01, 0.001))
 
     def words(self) -> str:
+        """A caption such as 'ONI, r = 0.93, lag +1', which says so if it is not significant."""
         lag = f"{self.lag:+d}" if self.lag else "0"
         text = f"{self.index}, r = {self.r:.2f}, lag {lag}"
         return text if self.significant else f"{text} (not significant)"
@@ -76,11 +81,27 @@ def compare_indices(
     progress: Progress = SILENT,
     workspace: Workspace | None = None,
 ) -> list[Match]:
-    """Every series against every index, at the lag of largest |r|.
+    """Match every series with every index, at the lag where they correlate most strongly.
 
-    `p` is the t test of the prewhitened pair at that lag. `p_adjusted` also allows for the memory
-    that prewhitening leaves and for the number of lags searched, and is 1 if prewhitening reverses
-    the sign.
+    With x a series and y an index, r(l) is the correlation of x(t) with y(t - l). The lag is that
+    of largest |r| among the L lags that keep at least `FEWEST_PAIRS` pairs, and half as many as
+    the fullest lag. `p` is the t test of the prewhitened pair there. To allow for the search,
+
+        p_adjusted = 1 - (1 - p′)ᴸ,
+
+    where p′ is the same test with the effective sample size, for the memory that prewhitening
+    leaves. `p_adjusted` is 1 if prewhitening reverses the sign of r.
+
+    series, indices: tables of (dates, columns), in any units, which are joined by date.
+    max_lag: in time steps, either way. At a positive lag the index leads.
+    prewhiten: a method of `stats.prewhiten`, or 'auto' to choose one for each pair.
+
+    The matches come series by series. Here the series repeats the index two months later:
+
+    >>> months, y = Timeline.starting("2000-01", "month", 60), np.sin(np.arange(62.0) ** 2)[:, None]
+    >>> own, index = IndexTable("a", months, ["x"], y[:-2]), IndexTable("b", months, ["y"], y[2:])
+    >>> [match.words() for match in compare_indices(own, [index], max_lag=3)]
+    ['y, r = 1.00, lag +2']
     """
     require_choice("prewhiten", prewhiten, whitening.CHOICES)
     lags = np.arange(-max_lag, max_lag + 1)
@@ -156,8 +177,8 @@ def _match(
     if np.isnan(curve).all():
         raise TeleconnectError(
             f"'{names[0]}' and '{names[1]}' cannot be compared: one is constant, or they share "
-            f"fewer than {FEWEST_PAIRS} dates ({pairs.max()}). Leave one out, or use a longer "
-            "period."
+            f"fewer than {FEWEST_PAIRS} dates ({pairs.max()}). "
+            "Leave one out, or use a longer period."
         )
     best = int(np.nanargmax(np.abs(curve) - 1e-12 * np.abs(lags)))
     aligned = shifted.at(int(lags[best]))

@@ -21,5 +21,6 @@ class TextSeries:
 
 
 def year_of(text: str) -> int | None:
+    """A year of four digits, with or without a spreadsheet's .0; None for anything else."""
     match = re.fullmatch(r"(\d{4})([.,]0*)?", text, re.ASCII)
     return int(match[1]) if match else None

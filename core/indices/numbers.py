@@ -29,10 +29,12 @@ def _plain(text: str) -> str:
 
 
 def is_blank(text: str) -> bool:
+    """Whether a cell says that it has no value: empty, a word such as NA, or dashes or stars."""
     return text.lower() in _BLANKS or not text.strip("-*.?\u2013\u2014")
 
 
 def is_number(text: str) -> bool:
+    """Whether a cell is shaped like a number, with either decimal mark. It may yet be faulty."""
     return len(text) < 60 and bool(_NUMBER.fullmatch(_plain(text)))
 
 

@@ -41,6 +41,7 @@ class IndexTable:
         return replace(self, names=[self.names[c] for c in columns], values=self.values[:, columns])
 
     def take(self, rows: np.ndarray) -> IndexTable:
+        """Some of the dates, by mask or by rising row numbers."""
         return replace(self, timeline=self.timeline.take(rows), values=self.values[rows])
 
     def padded_to(self, timeline: Timeline) -> IndexTable:
