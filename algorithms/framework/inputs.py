@@ -15,7 +15,8 @@ from ...core.indices.table import IndexTable
 from ...core.prepare import Preparation
 from ...gis.geometry.grid import Grid
 from ...gis.read.area import Area, area_weights
-from ...gis.read.reader import dated, open_raster
+from ...gis.read.given_dates import dated
+from ...gis.read.reader import open_raster
 from ...gis.read.stack import RasterSource, Stack
 from ...gis.read.tables import TableSource, read_table
 from .job import Job

@@ -14,7 +14,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtXml import QDomDocument
 
-from ...gis.read.file_series import RASTER_SUFFIXES
+from ...gis.read.file_lists import RASTER_SUFFIXES
 from ...gis.read.vectors import layer_name
 
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...core.errors import TeleconnectError
-from ...gis.read.file_series import GROUP_SUFFIXES, files_in_folder, files_in_group, join_files
+from ...gis.read.file_lists import GROUP_SUFFIXES, files_in_folder, files_in_group
+from ...gis.read.file_series import join_files
 from ...gis.read.reader import open_raster, split_uri
 from ...gis.read.stack import RasterSource, Stack
 from ..framework import inputs, rasters

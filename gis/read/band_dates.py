@@ -24,7 +24,7 @@ from ...core.errors import TeleconnectError, listing
 from ...core.timeline import Timeline, in_date_order
 from ..gdal_calls import configured
 from .choices import choose_positions, choose_variable, is_level_or_member
-from .stack import RasterSource
+from .stack import Notes, RasterSource
 
 FORMAT_KEY, FORMAT_VERSION = "TELECONNECT_FORMAT", 1
 STEP_KEY, CALENDAR_KEY = "TELECONNECT_STEP", "TELECONNECT_CALENDAR"  # only stacks have them
@@ -32,7 +32,7 @@ _DIMENSION = "NETCDF_DIM_"
 
 
 def band_timeline(
-    dataset: gdal.Dataset, bands: Sequence[gdal.Band], source: RasterSource, notes: list[str]
+    dataset: gdal.Dataset, bands: Sequence[gdal.Band], source: RasterSource, notes: Notes
 ) -> tuple[Timeline, np.ndarray]:
     """The timeline, and the band, from 0, of each of its dates."""
     metadata, first = dataset.GetMetadata(), bands[0].GetMetadata()
@@ -72,11 +72,11 @@ def _written_names(dataset: gdal.Dataset) -> list[str]:
     return names if all(names) else []
 
 
-def _named_dates(names: Sequence[str], notes: list[str]) -> list[Date]:
+def _named_dates(names: Sequence[str], notes: Notes) -> list[Date]:
     """Names such as NDVI_2001_23 only seem to be dates, and must not stand in FIRST_DATE's way."""
     dates = dates_in_names(names) or []
     if len(set(dates)) < len(dates) and not all(map(looks_like_date, names)):
-        notes.append(f"Its band names ({listing(names, 3)}) do not give each band its own date.")
+        notes.warn(f"Its band names ({listing(names, 3)}) do not give each band its own date.")
         return []
     return dates
 
@@ -131,7 +131,7 @@ def _grib(bands: Sequence[gdal.Band], source: RasterSource) -> tuple[list[int], 
 
 
 def _converted_netcdf(
-    bands: Sequence[gdal.Band], metadata: Mapping[str, str], source: RasterSource, notes: list[str]
+    bands: Sequence[gdal.Band], metadata: Mapping[str, str], source: RasterSource, notes: Notes
 ) -> tuple[list[int], list[Date], str]:
     facts = {
         number: {
@@ -151,5 +151,5 @@ def _converted_netcdf(
         values = [float(stamps[band]) for band in chosen]
         return chosen, decode_times(values, metadata.get(f"{time}#units", ""), calendar), calendar
     except (TeleconnectError, ValueError) as error:
-        notes.append(f"The dates in its metadata are not used. {error}")
+        notes.warn(f"The dates in its metadata are not used. {error}")
         return chosen, [], GREGORIAN

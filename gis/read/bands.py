@@ -15,12 +15,11 @@ from ...core.errors import TeleconnectError
 from ...core.formats.fills import is_ordinary
 from ...core.runtime import limits
 from ..gdal_calls import as_array, configured, prints_diverted, reading
-from ..geometry.crs import is_geographic, wgs84
-from ..geometry.grid import REMAP, Placement, assumed_crs, place
 from .band_dates import band_timeline
+from .band_place import placed
 from .choices import choose_variable
 from .packing import Packing, declared_codes, sampled_dates, stored_type
-from .stack import RasterSource, Stack
+from .stack import Notes, RasterSource, Stack
 
 _MOST_DIRECT_BYTES = 64 * 2**20
 _HEADERLESS = ("ENVI", "EHdr", "RST", "SAGA")  # these read a missing tail as zeros
@@ -38,31 +37,13 @@ def open_bands(source: RasterSource) -> Stack:
             return open_bands(replace(source, uri=parts[short.index(chosen)], variable=""))
         limits.enforce(dataset.RasterCount, limits.DATES, "bands", "Use a shorter period.")
         bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
-        notes: list[str] = []
-        placement = _placement(dataset, source, notes)
+        notes = Notes()
         timeline, order = band_timeline(dataset, bands, source, notes)
-        reader = _GdalBands(source, dataset, bands)
+        placement, reader = placed(dataset, _GdalBands(source, dataset, bands), source, notes)
         first = bands[order[0]]
         units = first.GetUnitType() or (first.GetMetadataItem("GRIB_UNIT") or "").strip("[]")
         files, metadata = dataset.GetFileList() or [], dataset.GetMetadata()
         return Stack(source.name, placement, timeline, order, reader, files, units, metadata, notes)
-
-
-def _placement(dataset: gdal.Dataset, source: RasterSource, notes: list[str]) -> Placement:
-    transform = dataset.GetGeoTransform(can_return_null=True)
-    if not transform or transform[2] or transform[4]:
-        raise TeleconnectError(
-            f"'{source.name}' is not on a regular north-up grid: it is rotated or curvilinear, or "
-            f"has no georeferencing. Georeference or warp it in QGIS. Otherwise: {REMAP}"
-        )
-    x = transform[0] + (np.arange(dataset.RasterXSize) + 0.5) * transform[1]
-    y = transform[3] + (np.arange(dataset.RasterYSize) + 0.5) * transform[5]
-    crs = source.crs or dataset.GetProjection()
-    if is_geographic(crs) and "GRIB" in crs:  # a model's sphere, which has no datum to shift from
-        crs = wgs84()
-    if not crs and (crs := assumed_crs(x, y)):
-        notes.append("It has no coordinate system; its x and y are taken as WGS 84 degrees.")
-    return place(x, y, crs, source.name, (abs(transform[1]), abs(transform[5])))
 
 
 class _GdalBands:

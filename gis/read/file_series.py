@@ -13,69 +13,12 @@ import numpy as np
 from ...core.dates.calendars import Date
 from ...core.dates.parsing import MONTH_NAMES, dates_in_names
 from ...core.errors import TeleconnectError, listing
-from ...core.formats.group_file import listed_names
 from ...core.runtime import limits
 from ...core.runtime.progress import Progress
 from ...core.timeline import Timeline, in_date_order
 from ..geometry.grid import Placement
 from .reader import open_raster, split_uri
-from .stack import RasterSource, Stack
-
-RASTER_SUFFIXES = [
-    ".tif",
-    ".tiff",
-    ".nc",
-    ".nc4",
-    ".cdf",
-    ".grib",
-    ".grib2",
-    ".grb",
-    ".grb2",
-    ".rst",
-    ".img",
-    ".asc",
-    ".bil",
-    ".sdat",
-    ".hdf",
-    ".h5",
-    ".jp2",
-]
-GROUP_SUFFIXES = (".rgf", ".ts", ".tsf")
-
-
-def files_in_folder(folder: Path) -> list[Path]:
-    """By the numbers in their names, so that t2 comes before t10."""
-    files = [
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in RASTER_SUFFIXES and not path.name.startswith(".")
-    ]
-    if not files:
-        raise TeleconnectError(
-            f"'{folder}' holds no rasters ({listing(RASTER_SUFFIXES)}). Choose the folder that "
-            "has the files, and unpack any archives."
-        )
-    return sorted(files, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(20), p.name.lower()))
-
-
-def files_in_group(group: Path) -> tuple[Path, list[Path]]:
-    """The file that lists a TerrSet group's images, and those. Like Windows, it ignores case."""
-    beside = {path.name.lower(): path for path in group.parent.iterdir()}
-    if group.suffix.lower() == ".tsf":
-        if f"{group.stem}.rgf".lower() not in beside:
-            raise TeleconnectError(
-                f"The layout of '{group.name}' is not public. Choose the .rgf file that lists the "
-                "same images, and give FIRST_DATE."
-            )
-        group = beside[f"{group.stem}.rgf".lower()]
-    files = []
-    for name in listed_names(group.read_text("utf-8-sig", "replace"), group.name):
-        if f"{name}.rst".lower() not in beside:
-            raise TeleconnectError(
-                f"'{group.name}' lists '{name}', but {name}.rst is not beside it. Copy it there."
-            )
-        files.append(beside[f"{name}.rst".lower()])
-    return group, files
+from .stack import Notes, RasterSource, Stack
 
 
 class _Member(NamedTuple):
@@ -95,7 +38,7 @@ def join_files(
     first = open_raster(sources[0])
     members: list[_Member] = []
     files: list[str] = []
-    notes, dtypes = set(), set()
+    notes, dtypes = Notes(), set()
     for source in progress.each(sources):
         stack = open_raster(source)
         label = Path(split_uri(source.uri)[0]).name
@@ -105,10 +48,10 @@ def join_files(
                 f"({first.grid.describe()}). Remove it, or match it with 'Regrid'."
             )
         if stack.units and first.units and stack.units.lower() != first.units.lower():
-            notes.add(f"The files' units differ: '{first.units}' and '{stack.units}'. Check them.")
+            notes.warn(f"The files' units differ: '{first.units}' and '{stack.units}'. Check them.")
         members.append(_Member(source, stack.timeline, label))
         files += stack.files
-        notes.update(stack.notes)
+        notes.include(stack.notes)
         dtypes.add(stack.reader.dtype)
     timeline, bands = _timeline(members, step, order, notes)
     reader = _FileBands(
@@ -117,11 +60,11 @@ def join_files(
     labels = [members[reader.owners[band]].label for band in bands]
     progress.log(f"Order: {listing((label for label, _ in groupby(labels)), 600)}.")
     placement = Placement.direct(first.grid)
-    return Stack(name, placement, timeline, bands, reader, files, first.units, notes=sorted(notes))
+    return Stack(name, placement, timeline, bands, reader, files, first.units, notes=notes)
 
 
 def _timeline(
-    members: Sequence[_Member], step: str, order: str, notes: set[str]
+    members: Sequence[_Member], step: str, order: str, notes: Notes
 ) -> tuple[Timeline, np.ndarray]:
     places = [f"'{member.label}'" for member in members for _ in range(len(member.timeline))]
     own = [date for member in members for date in member.timeline.dates]
@@ -162,7 +105,7 @@ def _from_names(members: Sequence[_Member], starts: Sequence[Date], step: str) -
     return dates
 
 
-def _check_undated(members: Sequence[_Member], order: str, notes: set[str]) -> None:
+def _check_undated(members: Sequence[_Member], order: str, notes: Notes) -> None:
     if order == "group":
         return
     stems = [Path(member.label).stem.lower() for member in members]
@@ -185,7 +128,7 @@ def _check_undated(members: Sequence[_Member], order: str, notes: set[str]) -> N
         )
     numbers = [tuple(map(int, re.findall(r"\d+", stem))) for stem in stems]
     if len(set(numbers)) == 1:
-        notes.add("The names have no dates or running numbers, so their order is alphabetical.")
+        notes.warn("The names have no dates or running numbers, so their order is alphabetical.")
     elif len({re.sub(r"\d+", "", stem) for stem in stems}) > 1 or len(set(numbers)) < len(stems):
         raise TeleconnectError(
             f"The names {listing(stems, 6)} are not one numbered series. Keep one series in the "

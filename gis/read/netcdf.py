@@ -12,13 +12,15 @@ from osgeo import gdal
 
 from ...core.errors import TeleconnectError
 from ...core.formats.fills import is_ordinary
-from ...core.timeline import Timeline, in_date_order
 from ..gdal_calls import as_array, reading
 from .choices import choose_positions, choose_variable
-from .netcdf_axes import Arrays, Axes, attributes, is_numeric, scaling
+from .netcdf_arrays import Arrays, attributes, is_numeric, scaling
+from .netcdf_axes import Axes
+from .netcdf_dates import array_timeline
+from .netcdf_place import horizontal_axes, placed
 from .netcdf_size import require_whole
 from .packing import Packing, as_sequence, declared_codes, sampled_dates, stored_type
-from .stack import RasterSource, Stack
+from .stack import Notes, RasterSource, Stack
 
 _MOST_CODES = 16  # more distinct values than this outside a valid range are data, not flags
 _DEFAULT_FILLS = {"int16": -32767, "int32": -2147483647}
@@ -32,23 +34,14 @@ def open_netcdf(source: RasterSource, path: str, variable: str) -> Stack:
         array = arrays[
             choose_variable(_fields(arrays, variable, source.name), variable, source.name)
         ]
-        axes = Axes(array, arrays, source.name)
+        axes = Axes(array, arrays, source.name, horizontal_axes)
         if not all(axes.sizes):
             raise TeleconnectError(f"'{source.name}' holds no dates. Download it again.")
-        placement, notes = axes.placement(source.crs)
         extra = {axes.names[axis]: axes.labels(axis) for axis in axes.others}
         positions = choose_positions(extra, source.select, source.name)
-        count = 1 if axes.time is None else axes.sizes[axes.time]
-        timeline, bands = Timeline.undated(count), np.arange(count)
-        try:
-            dates, calendar = axes.dates(positions)
-        except TeleconnectError as error:
-            dates = []
-            notes.append(f"Its own dates are not used. {error}")
-        if dates:
-            places = [f"step {step + 1} of '{source.name}'" for step in range(count)]
-            timeline, bands = in_date_order(dates, places, calendar)
-        reader = _NetcdfBands(source, dataset, array, axes, positions, notes)
+        timeline, bands = array_timeline(axes, positions, source, notes := Notes())
+        stored = _NetcdfBands(source, dataset, array, axes, positions, notes)
+        placement, reader = placed(axes, stored, source, notes)
         return Stack(
             source.name, placement, timeline, bands, reader, [path], array.GetUnit(), notes=notes
         )
@@ -99,7 +92,7 @@ class _NetcdfBands:
         array: gdal.MDArray,
         axes: Axes,
         positions: Mapping[str, int],
-        notes: list[str],
+        notes: Notes,
     ) -> None:
         self._name, self._dataset, self._array, self._axes = source.name, dataset, array, axes
         self._start = [positions.get(name, 0) for name in axes.names]
@@ -155,9 +148,7 @@ class _NetcdfBands:
         with reading(self._name):
             return is_ordinary(np.array([self._stored(date, 1, *whole) for date in dates]))
 
-    def _valid_range(
-        self, facts: Mapping[str, Any], notes: list[str]
-    ) -> tuple[float, float] | None:
+    def _valid_range(self, facts: Mapping[str, Any], notes: Notes) -> tuple[float, float] | None:
         """In stored units. Files give it in those or in physical ones, or keep a stale one."""
         ends = as_sequence(facts.get("valid_range"))
         if len(ends) != 2:
@@ -182,7 +173,7 @@ class _NetcdfBands:
             outside = int(((values < low) | (values > high)).sum())
             if outside <= _MOST_CODES and 2 * outside <= len(values):
                 return low, high
-        notes.append(
+        notes.warn(
             f"Its valid range, {bounds[0]:g} to {bounds[1]:g}, does not fit its values and is "
             "ignored."
         )

@@ -5,18 +5,17 @@ from __future__ import annotations
 import os
 import re
 from contextlib import nullcontext, suppress
-from dataclasses import replace
 
 import numpy as np
 from osgeo import gdal
 
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import SILENT, Progress
-from ...core.timeline import Timeline, in_date_order
 from ..gdal_calls import prints_diverted, reading
 from ..geometry.grid import Grid
 from .band_dates import FORMAT_KEY
 from .bands import open_bands
+from .given_dates import with_layer_dates
 from .netcdf import is_netcdf4, open_netcdf
 from .stack import RasterSource, Stack
 
@@ -53,7 +52,7 @@ def open_raster(source: RasterSource) -> Stack:
     else:
         with prints_diverted() if driver == "GRIB" else nullcontext():
             stack = open_bands(source)
-    return _with_layer_dates(stack, source)
+    return with_layer_dates(stack, source)
 
 
 def own_metadata(uri: str) -> dict[str, str]:
@@ -63,38 +62,6 @@ def own_metadata(uri: str) -> dict[str, str]:
             metadata = gdal.OpenEx(uri, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR).GetMetadata()
             return dict(metadata) if FORMAT_KEY in metadata else {}
     return {}
-
-
-def _with_layer_dates(stack: Stack, source: RasterSource) -> Stack:
-    """A file's own dates win: a layer's may be left over from another file."""
-    if len(source.dates) != len(stack.bands):
-        return stack
-    if stack.timeline.dated:
-        given = [source.dates[band][:2] for band in np.argsort(np.argsort(stack.bands))]
-        if given == [date[:2] for date in stack.timeline.dates]:
-            return stack
-        note = "The dates set for its bands in QGIS differ from the file's own, and are not used."
-        return replace(stack, notes=[*stack.notes, note])
-    places = [f"band {band + 1} of '{source.name}'" for band in range(len(source.dates))]
-    timeline, order = in_date_order(source.dates, places)
-    return replace(stack, timeline=timeline, bands=np.sort(stack.bands)[order])
-
-
-def dated(stack: Stack, first_date: str, step: str, progress: Progress = SILENT) -> Stack:
-    """Give dates to a stack that has none, and pass on what was noticed about it."""
-    for note in stack.notes:
-        progress.warn(f"{stack.name}: {note}")
-    if not first_date:
-        return stack
-    timeline = Timeline.starting(first_date, step, len(stack.bands))
-    if not stack.timeline.dated:
-        return replace(stack, timeline=timeline)
-    if timeline.dates[0] != stack.timeline.dates[0]:
-        progress.warn(
-            f"{stack.name} has dates of its own ({stack.timeline.describe()}), so FIRST_DATE is "
-            "not applied to it."
-        )
-    return stack
 
 
 def read_map(source: RasterSource, band: int = 1) -> tuple[Stack, np.ndarray]:

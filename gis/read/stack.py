@@ -33,6 +33,28 @@ class RasterSource:
     dates: Sequence[Date] = ()
     variable: str = ""
     select: str = ""
+    stamp: str = "auto"
+
+
+@dataclass
+class Notes:
+    """What reading a file turned up, for the log and the report.
+
+    `facts` tell how it was understood, by topic. `warnings` are doubts that the user should check.
+    """
+
+    facts: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
+
+    def include(self, other: Notes) -> None:
+        """Those of another file of the same series. The first to state a fact keeps it."""
+        self.facts.update({**other.facts, **self.facts})
+        for text in other.warnings:
+            self.warn(text)
 
 
 class Bands(Protocol):
@@ -57,7 +79,7 @@ class Stack:
     files: Sequence[str] = ()
     units: str = ""
     metadata: Mapping[str, str] = field(default_factory=dict)
-    notes: Sequence[str] = ()
+    notes: Notes = field(default_factory=Notes)
 
     def __post_init__(self) -> None:
         limits.enforce(len(self.bands), limits.DATES, "dates", "Use a shorter period.")

@@ -1,0 +1,37 @@
+"""The attributes and numbers of the arrays in a NetCDF."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from osgeo import gdal
+
+from ..gdal_calls import as_array
+
+Arrays = Mapping[str, gdal.MDArray]
+
+
+def attributes(array: gdal.MDArray) -> dict[str, Any]:
+    found = {item.GetName(): item.Read() for item in array.GetAttributes(["SHOW_ALL=YES"])}
+    return {**found, "units": array.GetUnit() or str(found.get("units", ""))}
+
+
+def is_numeric(array: gdal.MDArray) -> bool:
+    return bool(array.GetDataType().GetClass() == gdal.GEDTC_NUMERIC)
+
+
+def numbers(array: gdal.MDArray) -> np.ndarray:
+    double = gdal.ExtendedDataType.Create(gdal.GDT_Float64)
+    values = as_array(array.Read(buffer_datatype=double), np.float64)
+    values = values.reshape([dimension.GetSize() for dimension in array.GetDimensions()])
+    scale, offset = scaling(array)
+    return values * scale + offset
+
+
+def scaling(array: gdal.MDArray) -> tuple[float, float]:
+    """The scale and the offset. GDAL's HDF5 driver leaves them among the attributes."""
+    facts = attributes(array)
+    scale = array.GetScale() or facts.get("scale_factor") or 1
+    return float(scale), float(array.GetOffset() or facts.get("add_offset") or 0)
