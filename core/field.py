@@ -149,8 +149,8 @@ class Field(Blocks[Block]):
                 break
         if not filled.any():
             raise TeleconnectError(
-                f"All chosen cells of '{self.name}' are missing on all chosen dates. Check its "
-                "nodata value, `mask`, `extent` and the period."
+                f"All chosen cells of '{self.name}' are missing on all chosen dates. "
+                "Check its nodata value, `mask`, `extent` and the period."
             )
         waiting = (seen.popleft() for _ in range(len(seen)))
         return filled, [chain(((cells, fetch()) for cells, fetch in waiting), raw)]

@@ -137,8 +137,8 @@ class Preparer:
             known, keys = np.unique(own.season_keys()), timeline.season_keys()
             if not np.isin(keys, known).all():
                 raise TeleconnectError(
-                    "Some of these dates fall at a time of year that the fit lacks. Fit on whole "
-                    "years, or leave those dates out."
+                    "Some of these dates fall at a time of year that the fit lacks. "
+                    "Fit on whole years, or leave those dates out."
                 )
             seasons = np.searchsorted(known, keys)
         return seasons, timeline.ticks - self._middle
@@ -147,13 +147,13 @@ class Preparer:
         in_base = np.array([self._base[rows].sum() for rows in self.seasons])
         if not in_base.all():
             raise TeleconnectError(
-                "The base period does not cover every time of year that the stack has. Widen "
-                "`base_start` and `base_end` to at least one whole year."
+                "The base period does not cover every time of year that the stack has. "
+                "Widen `base_start` and `base_end` to at least one whole year."
             )
         if in_base.max() < 2 and self.settings.method == "zscore":
             raise TeleconnectError(
-                "A z-score needs two or more years. Use a longer period, or another "
-                "`preparation.method`."
+                "A z-score needs two or more years. "
+                "Use a longer period, or another `preparation.method`."
             )
         alone = sum(len(rows) == 1 for rows in self.seasons)
         if 2 * alone > len(self.timeline):

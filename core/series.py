@@ -221,8 +221,8 @@ def _cell_weights(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
         full = np.broadcast_to(np.asarray(weights, float), values.shape[1:])
     except ValueError:
         raise TeleconnectError(
-            f"`weights` has the shape {np.shape(weights)}, and a map {values.shape[1:]}. Give one "
-            "for each cell, or a column with one for each row."
+            f"`weights` has the shape {np.shape(weights)}, and a map {values.shape[1:]}. "
+            "Give one for each cell, or a column with one for each row."
         ) from None
     if np.isnan(full).any():  # a cell with no data needs no weight
         full = np.where(np.ma.filled(np.isnan(values), True).all(axis=0), 0, full)

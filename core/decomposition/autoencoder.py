@@ -22,8 +22,8 @@ ACTIVATIONS = ("linear", "tanh", "sigmoid", "relu", "elu")
 WORKER = Path(__file__).parents[2] / "resources" / "autoencoder_worker.py"
 SET_UP = (
     "Install Python from python.org, run 'python -m venv tf' and then 'tf/bin/pip install "
-    "tensorflow' (on Windows, 'tf\\Scripts\\pip'), and give that folder's python as `python`. Or "
-    "use the 'exact' engine, which needs nothing."
+    "tensorflow' (on Windows, 'tf\\Scripts\\pip'), and give that folder's python as `python`. "
+    "Or use the 'exact' engine, which needs nothing."
 )
 
 

@@ -12,9 +12,19 @@ _VARIMAX_ROUNDS = 2000
 
 
 def varimax(loadings: np.ndarray, weights: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
-    """The rotation (k, k) that maximises the weighted variance of the squared loadings (k, cells).
+    """Find the rotation that makes each component's loadings either large or near zero.
 
-    Cells are first scaled to unit length (Kaiser 1958).
+    Each cell's loadings are first scaled to unit length (Kaiser 1958), giving L. The orthogonal T,
+    (k, k), maximises the sum over the rows b of TᵀL of Σ s b⁴ - (Σ s b²)², with s each cell's
+    share of the weight.
+
+    loadings: (k, cells), in any unit. weights: (cells,).
+
+    Three cells that each load on several components come to load on one each:
+
+    >>> mixed = np.array([[6.0, 3, 2], [-2, 6, -3], [-3, 2, 6]]) / 7
+    >>> np.abs(varimax(mixed, np.ones(3)).T @ mixed).round(3).tolist()
+    [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]
     """
     unit = ratio(loadings, np.sqrt(column_squares(loadings)), 0.0)
     shares = weights / weights.sum()

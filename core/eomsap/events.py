@@ -22,9 +22,11 @@ class Events:
     high: float
 
     def count(self, event: int) -> int:
+        """The number of dates, not of episodes, at the level `event`."""
         return int((self.levels == event).sum())
 
     def require_some(self) -> None:
+        """Refuse an index that is neutral throughout, as it leaves nothing to mine."""
         if not self.count(1) and not self.count(-1):
             raise TeleconnectError(
                 f"'{self.name}' has no events in the period: it stays between {self.low:.3g} and "
@@ -39,7 +41,18 @@ def classify(
     threshold: float | None = None,
     progress: Progress = SILENT,
 ) -> Events:
-    """By the mean and deviation of `values`, or at ±`threshold`. Levels stay as they are."""
+    """Class each date of an index as an event of either sign, or neutral (section 2.3).
+
+    The level is +1 at or above μ + kσ and -1 at or below μ - kσ, with μ and σ the index's mean and
+    standard deviation. An index of only -1, 0 and +1 is taken as levels already.
+
+    values: (dates,), NaN in gaps.
+    sigma: k, in standard deviations.
+    threshold: in the index's units. If it is given, the limits are ±threshold instead.
+
+    >>> classify("ONI", np.array([-1.2, -0.1, 0.5, 0.4]), threshold=0.5).levels.tolist()
+    [-1.0, 0.0, 1.0, 0.0]
+    """
     present = values[~np.isnan(values)]
     if threshold is not None and threshold <= 0:
         raise TeleconnectError(

@@ -55,6 +55,7 @@ class StrongPattern:
 
     @property
     def means(self) -> np.ndarray:
+        """Support, confidence and lift, each a weighted mean over the cells where it is strong."""
         return self.sums / self.weight
 
     def places(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -62,6 +63,7 @@ class StrongPattern:
         return ((cells(), measures()) for cells, measures in self.pieces)
 
     def map(self, measure: str, size: int) -> np.ndarray:
+        """One of `MEASURES` on a flattened grid of `size` cells; NaN where it is not strong."""
         values = np.full(size, np.nan, np.float32)
         for cells, measures in self.places():
             values[cells] = measures[MEASURES.index(measure)]
@@ -99,7 +101,22 @@ def mine_fields(
     workspace: Workspace,
     progress: Progress = SILENT,
 ) -> Associations:
-    """`core` is a field, or the levels of an index on the fields' dates."""
+    """Find where on a grid each pattern is strong (the paper's sections 2.4 and 2.5).
+
+    Each cell is mined as a table of its own. A pattern is strong there if `mine` finds it
+    frequent, and its confidence and lift pass the thresholds.
+
+    variables: the levels of each, on one grid and the same dates.
+    core: the events, as a field or as an index's levels, (dates,).
+    weights: (grid cells,), for ranking the patterns and averaging their measures.
+    areas: (grid cells,), in the unit wanted for each pattern's `area`.
+
+    >>> space, ones, core = Workspace(), np.ones(2), np.array([1.0, 1, 0, 0])
+    >>> rain = PackedField([(np.arange(2), np.column_stack([0 * core, -core]))], 2, space)
+    >>> (dry,) = mine_fields([rain], core, Thresholds(), ones, ones, space).patterns
+    >>> dry.event, dry.pattern, dry.map("lift", 2).tolist()
+    (1, ((0, -1),), [nan, 2.0])
+    """
     analysed = np.logical_or.reduce([variable.analysed for variable in variables])
     visited = analysed
     if isinstance(core, PackedField):

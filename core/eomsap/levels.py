@@ -15,7 +15,16 @@ _BITS_IN = _BITS_IN.sum(axis=1, dtype=np.uint8)
 
 
 def bounds(values: np.ndarray, sigma: float) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean minus and plus `sigma` standard deviations."""
+    """The limits of normal variation, μ - kσ and μ + kσ, for each column.
+
+    μ and σ are the mean and standard deviation (dividing by n) of the values that exist.
+
+    values: (dates, cells), NaN in gaps. Each limit is (cells,), in the same units.
+    sigma: k, in standard deviations.
+
+    >>> [limit.tolist() for limit in bounds(np.array([[1.0], [5], [np.nan]]), 1.5)]
+    [[0.0], [6.0]]
+    """
     if not sigma > 0:
         raise TeleconnectError(f"The threshold is {sigma:g} standard deviations. Give more than 0.")
     valid = ~np.isnan(values)
@@ -33,11 +42,23 @@ def levels_between(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.
 
 
 def quantize(values: np.ndarray, sigma: float = 1.0) -> np.ndarray:
-    """The paper's equation 1, down each column."""
+    """Class each value as an abnormal rise, an abnormal drop or neither (the paper's equation 1).
+
+    The level is +1 at or above μ + kσ, -1 at or below μ - kσ, and else 0, with μ and σ the mean
+    and standard deviation of its column. The paper has k = 1 and prints the lower limit as
+    -(μ + σ), which is the same only where μ = 0.
+
+    values: (dates, cells), in any units, NaN in gaps. The levels have the same shape and gaps.
+    sigma: k, in standard deviations.
+
+    >>> quantize(np.array([[7.0], [10], [11], [9], [13]]))[:, 0].tolist()
+    [-1.0, 0.0, 0.0, 0.0, 1.0]
+    """
     return levels_between(values, *bounds(values, sigma))
 
 
 def are_levels(values: np.ndarray) -> bool:
+    """Whether every value that exists is -1, 0 or +1."""
     return bool(np.isin(values[~np.isnan(values)], (-1, 0, 1)).all())
 
 
@@ -60,9 +81,11 @@ class DateSets(NamedTuple):
 
     @classmethod
     def of(cls, levels: np.ndarray) -> DateSets:
+        """From `levels`, (dates, cells), with NaN in gaps. Each word holds 64 dates."""
         return cls(_pack(levels == 1), _pack(levels == -1), _pack(~np.isnan(levels)))
 
     def at(self, level: int) -> np.ndarray:
+        """The dates at a `level` of +1 or -1. Level 0 is never an item."""
         return self.rise if level > 0 else self.drop
 
 

@@ -24,6 +24,11 @@ Pattern = tuple[tuple[int, int], ...]  # (variable, level) by rising variable
 
 @dataclass(frozen=True)
 class Thresholds:
+    """The least `support` and `confidence`, in percent, and `lift` of a strong pattern.
+
+    `search` is 'paper' or 'exhaustive'; see `mine`.
+    """
+
     support: float = 5.0
     confidence: float = 75.0
     lift: float = 1.0
@@ -38,7 +43,13 @@ class Thresholds:
 
 
 def at_least(top: np.ndarray, bottom: np.ndarray, threshold: float, scale: int = 1) -> np.ndarray:
-    """scale * top / bottom >= threshold, in whole numbers: 20% of 10 is exactly 2."""
+    """Whether scale × top / bottom ≥ threshold, in whole numbers, so that rounding drops no tie.
+
+    top, bottom: counts, of the same shape. threshold: exact to three decimals.
+
+    >>> at_least(np.array([28, 29]), np.array([100, 100]), 29.0, scale=100).tolist()
+    [False, True]
+    """
     numerator, denominator = _as_fraction(threshold)
     return top * (scale * denominator) >= bottom * numerator
 
@@ -49,7 +60,11 @@ def _as_fraction(value: float) -> tuple[int, int]:
 
 
 class Frequent(NamedTuple):
-    """A pattern, the cells where it meets the paper's equation 4, and its counts of dates there."""
+    """A pattern A, the cells where it meets the paper's equation 4, and its counts of dates there.
+
+    With E the `event`, `both` is n(AE), `with_pattern` n(A), `with_event` n(E) and `total` N. Each
+    is (cells,), and counts only dates on which the core item and all of A's variables exist.
+    """
 
     event: int
     pattern: Pattern
@@ -60,21 +75,34 @@ class Frequent(NamedTuple):
     total: np.ndarray
 
     def where(self, chosen: np.ndarray) -> Frequent:
+        """The same pattern at some of its cells, by mask or by position."""
         return Frequent(self.event, self.pattern, *(counts[chosen] for counts in self[2:]))
 
     def lifted(self, lift: float) -> Frequent:
+        """The pattern at the cells where its lift (equation 5) is at least this."""
         return self.where(
             at_least(self.both * self.total, self.with_event * self.with_pattern, lift)
         )
 
     def confident(self, confidence: float) -> np.ndarray:
+        """A mask of the cells where its confidence (equation 3) is at least this percent."""
         return at_least(self.both, self.with_event, confidence, 100)
 
     def strong(self, thresholds: Thresholds) -> Frequent:
+        """The pattern at the cells where both its confidence and its lift pass (section 2.5)."""
         return self.where(self.confident(thresholds.confidence)).lifted(thresholds.lift)
 
     def measures(self) -> np.ndarray:
-        """(3, cells): support and confidence in percent, and lift."""
+        """How closely the pattern goes with the event: (3, cells), a row for each of
+
+            support = 100 n(AE) / N, in percent (equation 2, of the pattern with its event);
+            confidence = 100 n(AE) / n(E), in percent (equation 3);
+            lift = n(AE) N / (n(E) n(A)), which is 1 if they are independent (equation 5).
+
+        >>> counts = np.array([[3], [5], [4], [20]])  # n(AE), n(A), n(E) and N
+        >>> Frequent(1, ((0, 1),), np.array([0]), *counts).measures()[:, 0].tolist()
+        [15.0, 75.0, 3.0]
+        """
         confidence = self.both / self.with_event
         lift = confidence * self.total / self.with_pattern
         return np.array([100 * self.both / self.total, 100 * confidence, lift])
@@ -86,9 +114,28 @@ def mine(
     thresholds: Thresholds,
     progress: Progress = SILENT,
 ) -> Iterator[Frequent]:
-    """Every frequent pattern, for both events. `core` has one cell, or as many as the variables.
+    """Find every frequent pattern, for both events, in order of size (the paper's section 2.4).
+
+    A pattern A is one or more variables, each at the level +1 or -1. With n() a count among N
+    dates, it is frequent at a cell for the event E if it occurs with E and meets equation 4:
+
+        100 n(AE) / N ≥ `thresholds.support`  and  n(AE) / n(E) ≥ n(A) / N.
+
+    The 'paper' search tests a pattern only where all its parts with one item fewer are frequent.
+    A pattern can meet the second inequality when a part does not, so this skips some; 'exhaustive'
+    prunes by support alone, and finds them all.
+
+    variables: the date sets of each, (words, cells).
+    core: those of the events, with one cell or as many as the variables.
 
     Sets of cells are Python integers used as bit sets, which makes the pruning cheap.
+
+    A variable that rises with the event at cell 0, and mostly without it at cell 1:
+
+    >>> rain = DateSets.of(np.array([[1.0, 0], [1, 1], [0, 1], [0, 1]]))
+    >>> core = DateSets.of(np.array([[1.0], [1], [0], [0]]))
+    >>> [(f.event, f.pattern, f.cells.tolist()) for f in mine([rain], core, Thresholds())]
+    [(1, ((0, 1),), [0])]
     """
     counter = _Counter(variables, core)
     for event in EVENTS:
@@ -191,8 +238,10 @@ class _Counter:
 
 
 def pattern_code(pattern: Pattern, names: Sequence[str]) -> str:
+    """In the paper's notation, as in 'SST[+1] Rain[-1]'."""
     return " ".join(f"{names[variable]}[{level:+d}]" for variable, level in pattern)
 
 
 def pattern_words(pattern: Pattern, names: Sequence[str]) -> str:
+    """As a phrase, such as 'SST rises, Rain drops'."""
     return ", ".join(f"{names[v]} {'rises' if level > 0 else 'drops'}" for v, level in pattern)

@@ -19,6 +19,8 @@ _ROWS_AT_ONCE = 64 * 128  # whole words, and few enough to stay in the processor
 
 
 class Rule(NamedTuple):
+    """A strong pattern in a table, for the `event` +1 or -1. Support and confidence are percent."""
+
     event: int
     pattern: Pattern
     support: float
@@ -29,7 +31,27 @@ class Rule(NamedTuple):
 def mine_table(
     levels: np.ndarray, core: np.ndarray, thresholds: Thresholds, progress: Progress = SILENT
 ) -> list[Rule]:
-    """The strong patterns among the columns of `levels` (rows, variables), by event and size."""
+    """Find the strong patterns among a table's columns, by event and size.
+
+    They are those that `mine` finds frequent, and whose confidence and lift pass the thresholds.
+
+    levels: (rows, variables), each -1, 0, +1 or NaN.
+    core: (rows,), the events, likewise.
+
+    The paper's Table 1, at its support of 20%, and with the El Niño patterns that never fail:
+
+    >>> table = np.array([
+    ...     [1, 1, 1, 1, 1, 1, 1, 0, 1, 0],  # A1
+    ...     [1, 0, 1, 1, 1, 1, 0, 1, 1, 1],
+    ...     [1, 1, 0, 1, 1, 1, 1, 1, 0, 1],
+    ...     [0, 0, 1, 1, 0, 1, 0, 1, 0, 1],
+    ...     [1, 1, 0, 1, 0, 1, 1, 0, 1, 0],  # A5
+    ...     [1, 1, 0, 0, 1, -1, -1, 0, 0, -1],  # ENSO
+    ... ], float).T  # fmt: skip
+    >>> rules = mine_table(table[:, :5], table[:, 5], Thresholds(support=20, confidence=100))
+    >>> [(rule.pattern, round(rule.lift, 2)) for rule in rules if rule.event == 1]
+    [(((0, 1),), 1.25), (((2, 1),), 1.25), (((0, 1), (2, 1)), 1.67)]
+    """
     runs = range(0, len(levels), _ROWS_AT_ONCE)
     words = np.concatenate([DateSets.of(levels[at : at + _ROWS_AT_ONCE]) for at in runs], axis=1)
     variables = [
@@ -44,6 +66,7 @@ def mine_table(
 
 
 def require_levels(table: IndexTable) -> np.ndarray:
+    """The table's values, (rows, variables), if every one is a level or missing."""
     for name, column in zip(table.names, table.values.T):
         if not are_levels(column):
             raise TeleconnectError(

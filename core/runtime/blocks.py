@@ -54,9 +54,11 @@ class Block(NamedTuple):
         return Centred(self.cells, values, self.gaps, column_squares(values))
 
     def rows(self, rows: np.ndarray) -> Block:
+        """Some of the dates, by mask or by row numbers. The `normals` are not kept."""
         return Block(self.cells, self.values[rows], None if self.gaps is None else self.gaps[rows])
 
     def columns(self, span: slice) -> Block:
+        """A run of the cells, sharing this block's memory."""
         gaps = None if self.gaps is None else self.gaps[:, span]
         return Block(self.cells[span], self.values[:, span], gaps, self.normals[:, span])
 
@@ -103,6 +105,7 @@ def joined(results: Iterable[np.ndarray], size: int) -> np.ndarray:
 
 
 def block_width(dates: int) -> int:
+    """How many cells give a block about `BLOCK_VALUES` values; never under 32."""
     return max(BLOCK_VALUES // dates, 32)
 
 

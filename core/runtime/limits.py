@@ -16,5 +16,6 @@ PATTERN_BANDS = 60
 
 
 def enforce(count: int, limit: int, what: str, remedy: str) -> None:
+    """Refuse a `count` past the `limit`. `what` is a plural noun, and `remedy` a sentence."""
     if count > limit:
         raise TeleconnectError(f"{count:,} {what} is past the limit of {limit:,}. {remedy}")

@@ -48,6 +48,7 @@ def mirrored(lower: np.ndarray) -> np.ndarray:
 
 
 def column_squares(block: np.ndarray) -> np.ndarray:
+    """Σ x² down each column of (rows, columns), summed in float64 with no squared copy."""
     return np.einsum("ij,ij->j", block, block, dtype=np.float64)
 
 

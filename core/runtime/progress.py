@@ -33,18 +33,22 @@ class Progress:
     length: float = 1.0
 
     def check(self) -> None:
+        """Raise `Cancelled` if the run was cancelled, without moving the bar."""
         if self.cancelled():
             raise Cancelled("The run was cancelled. No output was written.")
 
     def at(self, fraction: float) -> None:
+        """Move the bar to a `fraction`, from 0 to 1, of this stretch."""
         self.check()
         self.show(self.start + self.length * fraction)
 
     def part(self, begin: float, end: float) -> Progress:
+        """The stretch between two fractions of this one, to hand to a step of the work."""
         start = self.start + self.length * begin
         return replace(self, start=start, length=self.length * (end - begin))
 
     def share(self, index: int, count: int) -> Progress:
+        """One of `count` equal parts of this stretch, counted from 0."""
         return self.part(index / count, (index + 1) / count)
 
     def still(self) -> Progress:
@@ -52,6 +56,7 @@ class Progress:
         return replace(self, show=_ignore)
 
     def each(self, items: Sequence[T]) -> Iterator[T]:
+        """The items in turn, moving the bar and checking for a cancel before each."""
         for index, item in enumerate(items):
             self.at(index / len(items))
             yield item

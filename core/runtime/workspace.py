@@ -40,6 +40,7 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
+        """Give up the scratch file. Arrays that went to it can no longer be fetched."""
         if self._file is not None:
             self._file.close()
 

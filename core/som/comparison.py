@@ -33,21 +33,26 @@ class Comparison:
     patterns: Fetch
 
     def pattern(self, cluster: int) -> np.ndarray:
+        """(cells,): the mean of the other field's maps in a cluster; NaN if it has none there."""
         return self.patterns()[cluster].copy()
 
     def reference_pattern(self, cluster: int) -> np.ndarray:
+        """(cells,): the saved pattern, which is a mean over all the reference's base points."""
         return self.saved.patterns[cluster, np.searchsorted(self.saved.cells, self.cells)]
 
     def difference(self, cluster: int) -> np.ndarray:
+        """(cells,): the other's pattern minus the reference's, in units of correlation."""
         return self.pattern(cluster) - self.reference_pattern(cluster)
 
     @property
     def frequency_change_percent(self) -> np.ndarray:
+        """100 (f′ - f) / f, with f a cluster's frequency in the reference and f′ in the other."""
         before = self.reference.frequency_percent
         return 100 * ratio(self.other.frequency_percent - before, before)
 
     @cached_property
     def rmse(self) -> np.ndarray:
+        """sqrt(Σ w d² / Σ w) over the cells, with d a cluster's `difference` and w the weights."""
         weights = self.other.weights
         differences = map(self.difference, range(self.other.count))
         return np.sqrt([np.average(row**2, weights=weights) for row in differences])
@@ -64,6 +69,7 @@ class Comparison:
 
     @cached_property
     def outside(self) -> np.ndarray:
+        """The other's base points outside the reference region, as a share of it. It can pass 1."""
         return self._share(self.other.clusters != self.reference.clusters)
 
     def agreement_map(self, cluster: int) -> np.ndarray:
@@ -72,8 +78,12 @@ class Comparison:
         return np.select([before & after, before, after], [SAME, MISSING, EXTRA], 0)
 
     def overall(self) -> tuple[float, float, float]:
-        """The percent of the area in the same cluster, the frequency-weighted RMSE, and the
-        percent of the area by which the frequencies differ."""
+        """Three measures of the whole comparison.
+
+        They are the percent of the area in the same cluster; the mean `rmse`, weighted by the
+        reference's frequencies, of the clusters that both fields have; and Σ |f′ - f| / 2, the
+        percent of the area by which the frequencies differ.
+        """
         same = np.average(
             self.other.clusters == self.reference.clusters, weights=self.other.weights
         )
@@ -94,8 +104,8 @@ def maps_like(
     recipe, dates = saved.recipe, source.timeline
     if str(dates.step) != recipe.step and "band" not in (str(dates.step), recipe.step):
         raise TeleconnectError(
-            f"'{source.name}' has {dates.describe()}, but the reference has {recipe.period}. Bring "
-            "it to the same step by `aggregation`."
+            f"'{source.name}' has {dates.describe()}, but the reference has {recipe.period}. "
+            "Bring it to the same step by `aggregation`."
         )
     weights = np.zeros(source.grid.size)
     weights[saved.cells] = saved.assignment.weights
@@ -116,7 +126,15 @@ def maps_like(
 def compare(
     saved: SavedSom, maps: CorrelationMaps, name: str, progress: Progress = SILENT
 ) -> Comparison:
-    """`maps` must be on the reference grid, with its weights, and hold only cells that it has."""
+    """Measure how well another field reproduces a SOM's patterns (the paper's section 3).
+
+    Nothing is trained. Each of the field's maps c goes to the saved prototype m with the least
+    Σ wⱼ (cⱼ - mⱼ)² over the shared cells j, and so to that unit's cluster. The field's pattern for
+    a cluster is the weighted mean of the maps that go there.
+
+    maps: on the reference's grid, with its weights and only cells that it has; see `maps_like`.
+    name: what the other field is called in the results.
+    """
     cells = maps.base.cells
     shared = np.searchsorted(saved.cells, cells)
     units = maps.best_units(

@@ -26,12 +26,25 @@ T = TypeVar("T")
 
 
 def check_dates(dates: int) -> None:
+    """Refuse a series whose dates × dates matrix would be too large to decompose."""
     remedy = "Shorten the period, choose `months`, or use `aggregation`."
     limits.enforce(dates, limits.SOM_DATES, "dates for a SOM", remedy)
 
 
 class Embedding(Blocks[Points]):
-    """The points, less their weighted mean, in blocks of (base points, dimensions)."""
+    """The points, less their weighted mean, in blocks of (base points, dimensions).
+
+    With G = V Λ Vᵀ, base point i lies at Λ^½ Vᵀ (zᵢ - z̄). Eigenvalues under 1e-8 of the largest
+    are left out. `longest` is the greatest distance of a point from the mean.
+
+    The maps (1, -1, 0) and (-1, 1, 0) are √8 apart, and so are their points:
+
+    >>> a, b = np.array([1.0, -1, 1, -1]), np.array([1.0, 1, -1, -1])
+    >>> maps = CorrelationMaps.of(Series.from_array(np.column_stack([a, -a, b])))
+    >>> first, second = Embedding(maps, SILENT).points(np.array([0, 1]))
+    >>> round(float(((first - second) ** 2).sum()), 4)
+    8.0
+    """
 
     def __init__(self, maps: CorrelationMaps, progress: Progress) -> None:
         check_dates(maps.base.date_count)
@@ -54,8 +67,8 @@ class Embedding(Blocks[Points]):
         self.longest = float(np.sqrt(self.join(lambda block: column_squares(block[1].T)).max()))
         if self.longest < 1e-5 * self._roots[0]:
             raise TeleconnectError(
-                "Every cell has the same correlation map, so there is nothing to organise. Use a "
-                "larger area."
+                "Every cell has the same correlation map, so there is nothing to organise. "
+                "Use a larger area."
             )
 
     def _unit_gram(self, series: Series, progress: Progress) -> np.ndarray:
@@ -71,6 +84,7 @@ class Embedding(Blocks[Points]):
         return (function((span, fetch())) for span, fetch in progress.each(self._blocks))
 
     def points(self, chosen: np.ndarray) -> np.ndarray:
+        """(chosen, dimensions): the places of these base points, which may repeat."""
         out = np.empty((len(chosen), len(self._roots)))
         for span, fetch in self._blocks:
             inside = (chosen >= span.start) & (chosen < span.stop)
@@ -79,6 +93,7 @@ class Embedding(Blocks[Points]):
         return out
 
     def draw_base_points(self, count: int, draws: np.random.Generator) -> np.ndarray:
+        """Numbers of random base points, with replacement, each as likely as its weight."""
         return draws.choice(len(self.weights), count, p=self.weights / self.weights.sum())
 
     def vectors(self, points: np.ndarray) -> np.ndarray:
@@ -91,7 +106,12 @@ class Embedding(Blocks[Points]):
         return product(root.T, product(spread, root))
 
     def linear_start(self, lattice: Lattice, progress: Progress) -> np.ndarray:
-        """Prototypes spread over the maps' first two principal components, one deviation out."""
+        """Prototypes spread over the maps' first two principal components (appendix A.1.3).
+
+        A unit starts at x √λ₁ e₁ + y √λ₂ e₂, with λ and e the points' weighted variances and
+        principal axes. x runs from -1 to 1 along the lattice's longer side, and y across it. The
+        result is (units, dimensions).
+        """
         scatter = self._scatter()
         variances, directions = eigen(scatter, min(2, len(scatter)), progress)
         directions *= np.sign(_peaks(product(directions, self._axes)))

@@ -57,6 +57,7 @@ class SavedSom:
 
 
 def save_som(path: str, som: Som, patterns: np.ndarray, recipe: Recipe, progress: Progress) -> None:
+    """Write all that a comparison needs. `patterns` are the clusters', (clusters, base points)."""
     found, cells = som.assignment, som.maps.base.cells
     blocks = (block.T for _, block in som.maps.draw_runs(som.prototypes, progress))
     FORMAT.write(
@@ -72,6 +73,7 @@ def save_som(path: str, som: Som, patterns: np.ndarray, recipe: Recipe, progress
 
 
 def load_som(path: str) -> SavedSom:
+    """Read and check a SOM file. Its prototypes stay on disk until they are asked for."""
     with FORMAT.open(path) as archive:
         found = Assignment.read(archive)
         recipe = Recipe(**archive.header["recipe"])

@@ -18,6 +18,8 @@ _LAST_RADIUS = {"epanechnikov": 2.0, "gaussian": 0.85, "bubble": 1.5}
 
 @dataclass(frozen=True)
 class Lattice:
+    """The shape of a SOM. The default is the paper's: 15 × 20 hexagons (section 2.2)."""
+
     rows: int = 15
     columns: int = 20
     topology: str = "hexagonal"
@@ -30,6 +32,7 @@ class Lattice:
 
     @property
     def units(self) -> int:
+        """How many there are: rows × columns."""
         return self.rows * self.columns
 
     @cached_property
@@ -42,6 +45,7 @@ class Lattice:
 
     @cached_property
     def distances(self) -> np.ndarray:
+        """(units, units): in straight lines on the lattice, where adjacent units are 1 apart."""
         x, y = self.positions.T
         return np.hypot(x[:, None] - x, y[:, None] - y)
 
@@ -50,7 +54,15 @@ class Lattice:
         return self.distances[first, second] < 1.5
 
     def radius(self, neighbourhood: str, fraction: float) -> float:
-        """It shrinks geometrically from half the map, and rests for the last fifth of training."""
+        """The reach of the neighbourhood, in unit spacings, at a `fraction` (0 to 1) of training.
+
+        σ = σ₁ s^max(1 - fraction / 0.8, 0), so it shrinks geometrically and rests for the last
+        fifth. s is a quarter of the longer side, and at least 1. The last radius σ₁ depends on the
+        neighbourhood, and is 0.6 of its usual size on a map under 4 units across.
+
+        >>> [round(Lattice(15, 20).radius("epanechnikov", at), 2) for at in (0, 0.4, 0.8, 1)]
+        [10.0, 4.47, 2.0, 2.0]
+        """
         require_choice("neighbourhood", neighbourhood, NEIGHBOURHOODS)
         last = _LAST_RADIUS[neighbourhood]
         shrink = max(max(self.rows, self.columns) / 4, 1.0)
@@ -60,6 +72,16 @@ class Lattice:
 
 
 def pull(distances: np.ndarray, neighbourhood: str, radius: float) -> np.ndarray:
+    """The neighbourhood function h: how strongly a unit follows a map that another unit won.
+
+    At a distance d on the lattice and a radius σ, h is max(1 - d²/σ², 0) for 'epanechnikov',
+    exp(-d²/2σ²) for 'gaussian', and for 'bubble' 1 up to σ and 0 beyond.
+
+    distances: d, of any shape, in unit spacings as `radius` is. The result has the same shape.
+
+    >>> pull(np.array([0.0, 1, 2, 3]), "epanechnikov", 2).tolist()
+    [1.0, 0.75, 0.0, 0.0]
+    """
     if neighbourhood == "gaussian":
         return np.exp(-0.5 * (distances / radius) ** 2)
     if neighbourhood == "bubble":

@@ -33,15 +33,31 @@ class CorrelationMaps:
     def of(
         cls, series: Series, method: str = "pearson", lag: int = 0, progress: Progress = SILENT
     ) -> CorrelationMaps:
-        """At a positive `lag` the base point leads."""
+        """The point correlation map of every cell (the paper's section 2.2).
+
+        With zᵢ the centred series of cell i at unit length, base point i's map has the value
+        zᵢ(t) · zⱼ(t + lag) at cell j. Gaps count as zero anomaly.
+
+        series: (dates, cells), in any units.
+        method: 'pearson', or 'spearman' to rank each cell's values first.
+        lag: in time steps. At a positive lag the base point leads.
+
+        With each cell as a group of its own, the mean maps are the rows of the correlation matrix:
+
+        >>> a, b = np.array([1.0, -1, 1, -1]), np.array([1.0, 1, -1, -1])
+        >>> maps = CorrelationMaps.of(Series.from_array(np.column_stack([a, -2 * a, a + b])))
+        >>> first = maps.draw(maps.group_means(np.arange(3), 3, SILENT))[0]
+        >>> [round(r, 3) for r in first.tolist()]
+        [1.0, -1.0, 0.707]
+        """
         require_choice("method", method, METHODS)
         if method == "pearson" and not lag:
             return cls(series, series)
         earlier, later = series.timeline.lagged_rows(lag)
         if len(later) < FEWEST_DATES:
             raise TeleconnectError(
-                f"At `lag` = {lag} only {len(later)} pairs of dates are left. Use a shorter lag, "
-                "or more `months`."
+                f"At `lag` = {lag} only {len(later)} pairs of dates are left. "
+                "Use a shorter lag, or more `months`."
             )
         base = _on_rows(series, earlier, method, progress)
         return cls(base, _on_rows(series, later, method, progress) if lag else base)
@@ -52,7 +68,12 @@ class CorrelationMaps:
         return self.base.weights / self.base.weights.mean()
 
     def group_means(self, groups: np.ndarray, count: int, progress: Progress) -> np.ndarray:
-        """(count, dates): each group of base points' weighted mean map; NaN if it is empty."""
+        """Each group's mean map, as the vector of dates Σ wᵢ zᵢ / Σ wᵢ over its base points.
+
+        groups: (base points,), each from 0 to `count` - 1.
+
+        The result is (count, dates), for `draw`; NaN for an empty group.
+        """
         weights = self.weights
         sums = self.base.sum(
             lambda b: group_sums(b.unit().T, groups[b.span], weights[b.span], count), progress
@@ -82,9 +103,12 @@ class CorrelationMaps:
         count: int,
         progress: Progress,
     ) -> np.ndarray:
-        """Each base point's nearest of `count` prototypes, from 0.
+        """Each base point's best matching unit, from 0: the prototype nearest to its map.
 
-        `prototypes` is given runs of columns, and gives the maps, (count, columns), of each.
+        For a map c it is the unit u with the least Σ wⱼ (cⱼ - mᵤⱼ)² over the cells j. With equal
+        weights that is the Euclidean distance of the paper's section 2.2.
+
+        prototypes: given runs of columns, it gives the maps m, (count, columns), of each.
         """
         weights, spans = self.weights, [span for span, _ in self._runs(count, SILENT)]
         directions, squares = np.zeros((count, self.base.date_count)), np.zeros(count)
@@ -139,7 +163,13 @@ class Nearest:
 
 
 def group_sums(rows: np.ndarray, groups: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
-    """(count, columns): the weighted sum of the rows in each group, in float64."""
+    """The weighted sum of the rows in each group, (count, columns), in float64.
+
+    rows: (n, columns). groups, weights: (n,), with groups from 0 to `count` - 1.
+
+    >>> group_sums(np.array([[1.0], [2], [3]]), np.array([0, 1, 0]), np.full(3, 2.0), 2).tolist()
+    [[8.0], [4.0]]
+    """
     from scipy.sparse import csc_matrix
 
     members = csc_matrix((weights, groups, np.arange(len(groups) + 1)), (count, len(groups)))

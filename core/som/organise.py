@@ -27,6 +27,11 @@ ENGINES = ("batch", "minisom")
 
 @dataclass(frozen=True)
 class SomSettings:
+    """How a SOM is trained and clustered. The map's size and its 24 clusters are the paper's.
+
+    `seed` matters only to the 'random' initialisation and the 'minisom' engine.
+    """
+
     lattice: Lattice = field(default_factory=Lattice)
     clusters: int = 24
     neighbourhood: str = "epanechnikov"
@@ -43,8 +48,8 @@ class SomSettings:
         require_choice("engine", self.engine, ENGINES)
         if not 1 <= self.clusters <= self.lattice.units:
             raise TeleconnectError(
-                f"`clusters` is {self.clusters}, but the map has {self.lattice.units} units. Lower "
-                "`clusters`, or raise `rows` and `columns`."
+                f"`clusters` is {self.clusters}, but the map has {self.lattice.units} units. "
+                "Lower `clusters`, or raise `rows` and `columns`."
             )
         if self.engine == "minisom":
             import_minisom()
@@ -64,6 +69,7 @@ class Assignment:
 
     @classmethod
     def read(cls, archive: Archive) -> Assignment:
+        """From a file that holds its `arrays`. It raises ValueError if they do not fit together."""
         arrays = (archive.array(name) for name in ("unit_clusters", "units", "weights"))
         found = cls(Lattice(**archive.header["lattice"]), *arrays)
         count = found.lattice.units
@@ -79,6 +85,7 @@ class Assignment:
         return found
 
     def arrays(self) -> dict[str, np.ndarray]:
+        """What a file must store, beside the lattice, for `read`."""
         return {
             "unit_clusters": self.unit_clusters.astype(np.int32),
             "units": self.units.astype(np.int32),
@@ -87,22 +94,27 @@ class Assignment:
 
     @property
     def count(self) -> int:
+        """The number of clusters, including any with no hits."""
         return int(self.unit_clusters.max()) + 1
 
     @cached_property
     def clusters(self) -> np.ndarray:
+        """(base points,): the cluster of each one's best matching unit."""
         return self.unit_clusters[self.units]
 
     @cached_property
     def hits(self) -> np.ndarray:
+        """(clusters,): how many base points each has, whatever their weights."""
         return np.bincount(self.clusters, minlength=self.count)
 
     @cached_property
     def unit_percent(self) -> np.ndarray:
+        """(units,): each one's percent of the base points' total weight."""
         return 100 * np.bincount(self.units, self.weights, self.lattice.units) / self.weights.sum()
 
     @property
     def frequency_percent(self) -> np.ndarray:
+        """(clusters,): the paper's frequency of occurrence, as a percent of the total weight."""
         return np.bincount(self.unit_clusters, self.unit_percent, self.count)
 
     def unit_summary(self) -> dict[str, np.ndarray]:
@@ -118,13 +130,21 @@ class Assignment:
         }
 
     def mean_by(self, groups: np.ndarray, count: int, values: np.ndarray) -> np.ndarray:
+        """(count,): weighted means of the base points' `values` by group; NaN for an empty one."""
         total = np.bincount(groups, self.weights, count)
         return ratio(np.bincount(groups, self.weights * values, count), total)
 
 
 @dataclass(frozen=True, eq=False)
 class Som:
-    """`prototypes` and the two kinds of means are vectors of dates, for `maps.draw`."""
+    """A trained and clustered SOM, as `organise` makes it.
+
+    prototypes: (units, dates), the trained units as vectors of dates, for `maps.draw`.
+    unit_means, cluster_means: likewise, the mean of the maps assigned; NaN where there are none.
+    errors: (base points,), each map's distance from its unit's prototype.
+    topographic_error: the share of the weight, 0 to 1, whose two best units do not touch.
+    tree: the units' merges, as scipy's linkage matrix.
+    """
 
     maps: CorrelationMaps
     assignment: Assignment
@@ -137,6 +157,7 @@ class Som:
 
     @property
     def quantisation_error(self) -> float:
+        """The weighted mean distance of the maps from their prototypes (section 2.2's QE)."""
         return float(np.average(self.errors, weights=self.assignment.weights))
 
     def summary(self) -> dict[str, np.ndarray]:
@@ -185,7 +206,27 @@ def reserve_matrices(workspace: Workspace, dates: int, units: int, trained: bool
 
 
 def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = SILENT) -> Som:
-    """Patterns are means of the maps assigned. Clusters are numbered by falling frequency."""
+    """Sort the correlation maps into a few teleconnection patterns (sections 2.2 and 2.3).
+
+    With cᵢ the map of base point i and w the weights, the distance between two maps is
+    d(c, m) = sqrt(Σ wⱼ (cⱼ - mⱼ)²) over the cells j.
+
+    1. Train a prototype map mᵤ for each unit of the lattice.
+    2. Assign each base point to its best matching unit, that of least d(cᵢ, mᵤ).
+    3. Merge the prototypes by hierarchical clustering, until `settings.clusters` are left. Unlike
+       in the paper, a unit with no hits first takes the place of the nearest that has some.
+    4. The pattern of a unit or a cluster is the mean of its maps, Σ wᵢ cᵢ / Σ wᵢ.
+
+    Clusters are numbered by falling frequency. Three cells that vary together, and one apart:
+
+    >>> a, b = np.array([1.0, -1, 1, -1]), np.array([1.0, 1, -1, -1])
+    >>> maps = CorrelationMaps.of(Series.from_array(np.column_stack([a, 2 * a, 3 * a, b])))
+    >>> som = organise(maps, SomSettings(Lattice(2, 2), clusters=2))
+    >>> som.assignment.clusters.tolist(), som.assignment.frequency_percent.tolist()
+    ([0, 0, 0, 1], [75.0, 25.0])
+    >>> np.abs(maps.draw(som.cluster_means)).round(3).tolist()
+    [[1.0, 1.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0]]
+    """
     from scipy.cluster.hierarchy import linkage
 
     lattice = settings.lattice
@@ -216,6 +257,7 @@ def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = 
 
 
 def train(embedding: Embedding, settings: SomSettings, progress: Progress) -> np.ndarray:
+    """The prototypes, (units, dimensions) in the embedding, from the chosen start and engine."""
     lattice, random = settings.lattice, np.random.default_rng(settings.seed)
     if settings.initialisation == "linear":
         start = embedding.linear_start(lattice, progress)

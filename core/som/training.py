@@ -27,7 +27,28 @@ def train_batch(
     epochs: int,
     progress: Progress,
 ) -> np.ndarray:
-    """Each epoch, a prototype becomes the weighted mean of the maps near its unit."""
+    """Train by the batch rule, which needs no learning rate (the paper's appendix A.1.4).
+
+    Each epoch finds the best matching unit b(i) of every point yᵢ, and then sets each prototype to
+
+        mᵤ = Σ wᵢ h(u, b(i)) yᵢ / Σ wᵢ h(u, b(i)),
+
+    where w are the base points' weights and h is `pull` at that epoch's `Lattice.radius`. A unit
+    that no point reaches stays where it is.
+
+    start: the first prototypes, (units, dimensions) in the embedding, as the result is.
+
+    Two opposite maps, at ±√2, pull on each other's unit with h = 1 - 1/1.2², which leaves the
+    prototypes at ±√2 (1 - h) / (1 + h):
+
+    >>> from teleconnect.core.series import Series
+    >>> from teleconnect.core.som.maps import CorrelationMaps
+    >>> maps = CorrelationMaps.of(Series.from_array(np.outer([1.0, -1, 1, -1], [1, -1])))
+    >>> start, quiet = np.array([[-1.0], [1]]), Progress()
+    >>> found = train_batch(Embedding(maps, quiet), start, Lattice(1, 2), "epanechnikov", 3, quiet)
+    >>> found.round(3).tolist()
+    [[-0.752], [0.752]]
+    """
     prototypes, weights = start.copy(), embedding.weights
     # A last row of the sums stands for "no unit yet". Only maps that change unit are summed again.
     units, sums = (
@@ -63,12 +84,13 @@ def _moves(
 
 
 def import_minisom() -> ModuleType:
+    """The optional MiniSom package, or an error that says how to install it."""
     try:
         return importlib.import_module("minisom")
     except ImportError as error:
         raise TeleconnectError(
-            "The minisom engine needs the MiniSom package. Run 'python -m pip install minisom' "
-            "with `this_python`, or use the 'batch' engine."
+            "The minisom engine needs the MiniSom package. "
+            "Run 'python -m pip install minisom' with `this_python`, or use the 'batch' engine."
         ) from error
 
 
@@ -81,7 +103,15 @@ def train_sequential(
     draws: np.random.Generator,
     progress: Progress,
 ) -> np.ndarray:
-    """MiniSom's updates on this lattice. Maps are drawn in proportion to their weight."""
+    """Train one map at a time (the paper's appendix A.1.4), with MiniSom's updates.
+
+    Each step draws a point y in proportion to its weight, finds its best matching unit b, and
+    moves every prototype mᵤ by α h(u, b) (y - mᵤ). h is `pull` at that step's `Lattice.radius`.
+    The learning rate α falls geometrically to a fiftieth of MiniSom's default.
+
+    start: the first prototypes, (units, dimensions) in the embedding, as the result is.
+    epochs: the steps are this many for each base point, but at most 500 for each unit.
+    """
     steps = min(epochs * len(embedding.weights), _STEPS_PER_UNIT * lattice.units)
     som = import_minisom().MiniSom(
         lattice.units,

@@ -31,7 +31,11 @@ class Correlation(NamedTuple):
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
-    """Ranks down each column; ties share their mean rank and NaN stays NaN."""
+    """Ranks from 1 down each column of (dates, cells). Ties share their mean; NaN stays NaN.
+
+    >>> ranks(np.array([[5.0], [np.nan], [2], [5]]))[:, 0].tolist()
+    [2.5, nan, 1.0, 2.5]
+    """
     columns = np.ascontiguousarray(values.T)
     order = np.argsort(columns, axis=1)
     ordered = np.take_along_axis(columns, order, axis=1)
@@ -60,9 +64,21 @@ def centre(values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarra
 def correlate(
     block: Block, series: np.ndarray, method: str = "pearson", neighbours: np.ndarray | None = None
 ) -> Correlation:
-    """Correlate a block with each column of `series` (dates, k), which is NaN where missing.
+    """Correlate every cell of a block with each series, and fit a line to each pair.
 
-    p, from the effective sample size, is worked out only if the timeline's `neighbours` are given.
+    With x a series and y a cell, both centred on the dates that they share,
+    r = Σxy / sqrt(Σx² Σy²) and slope = Σxy / Σx², in the cell's units for each unit of the series.
+    A pair is NaN if one side is constant, or it has under `FEWEST_DATES` dates.
+
+    block: its values are (dates, cells).
+    series: (dates, k), NaN where missing.
+    method: 'spearman' takes r and p from ranks; the line is still fitted to the values.
+    neighbours: the timeline's, (dates - 1,). Only with them is p worked out, by `effective_size`.
+
+    >>> x = np.array([[0.0], [1], [2], [3]])
+    >>> found = correlate(Block.of(np.arange(1), 5 - 2 * x), x)
+    >>> [round(float(one[0, 0]), 6) for one in (found.r, found.slope, found.intercept)]
+    [-1.0, -2.0, 5.0]
     """
     require_choice("method", method, METHODS)
     out = Correlation(*np.full((4, series.shape[1], len(block.cells)), np.nan))

@@ -32,6 +32,19 @@ def choose(first: np.ndarray, second: np.ndarray, timeline: Timeline) -> str:
 
 
 def prewhiten(values: np.ndarray, timeline: Timeline, method: str) -> np.ndarray:
+    """Remove a series' memory, so that its dates are nearer to independent.
+
+    'difference' gives y(t) - y(t - 1), and 'second difference' does that twice. 'trend preserving'
+    gives (y(t) - c y(t - 1)) / (1 - c), with c the autocorrelation at one step of the series less
+    its trend, and leaves y as it is if c is under 0.05.
+
+    values: y, (dates of `timeline`,), NaN in gaps. The result has the same shape and units, and is
+        NaN where an earlier value that it needs is missing.
+    method: one of `CHOICES` other than 'auto', which `choose` settles.
+
+    >>> prewhiten(np.array([1.0, 4, 9, 16]), Timeline.undated(4), "second difference").tolist()
+    [nan, nan, 2.0, 2.0]
+    """
     if method == "trend preserving":
         return _trend_preserving(values, timeline)
     for _ in range(("none", "difference", "second difference").index(method)):

@@ -38,9 +38,19 @@ def make_site(cells: np.ndarray, weights: np.ndarray, phase: np.ndarray | None =
 def profile(
     field: Field, sites: Sequence[Site], statistic: str, progress: Progress = SILENT
 ) -> tuple[np.ndarray, np.ndarray]:
-    """(dates, sites) over the cells that have each date, and each site's count of cells.
+    """Summarise the cells of each site on every date.
 
-    The mean and the standard deviation are weighted.
+    With y a cell's value times its sign, and w its weight, the mean is m = Σ w y / Σ w and the
+    standard deviation sqrt(Σ w (y - m)² / Σ w). The other `STATISTICS` take no weights. Each date
+    uses the cells that have a value on it.
+
+    The result is (dates, sites) in the prepared field's units, and each site's count of cells.
+
+    >>> from teleconnect.core.series import Series
+    >>> field = Series.from_array(np.array([[1.0, -3], [2, -4], [3, -8]])).field
+    >>> values, counts = profile(field, [Site(np.arange(2), np.array([1, -1]))], "mean")
+    >>> values[:, 0].tolist(), counts.tolist()
+    ([2.0, 3.0, 5.5], [2])
     """
     require_choice("statistic", statistic, STATISTICS)
     pieces: list[list[tuple[Fetch, np.ndarray]]] = [[] for _ in sites]

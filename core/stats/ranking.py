@@ -20,9 +20,15 @@ def top_cells(scores: np.ndarray, count: int) -> np.ndarray:
 
 
 def top_share(scores: np.ndarray, weights: np.ndarray, percent: float, total: float) -> np.ndarray:
-    """The best cells, taken while the middle of each lies within `percent` of the `total` weight.
+    """The places of the highest scores that make up a share of the weight, best first.
 
-    At least one is taken.
+    The k-th best is taken if w₁ + ... + wₖ - wₖ / 2 ≤ total × percent / 100, that is, while its
+    middle lies within the share. At least one is taken.
+
+    scores, weights: (cells,). NaN never ranks. `total` is in the units of the weights w.
+
+    >>> top_share(np.array([0.1, 0.9, 0.5, 0.7]), np.ones(4), percent=50, total=4).tolist()
+    [1, 3]
     """
     if not 0 < percent <= 100:
         raise TeleconnectError(f"The top share is {percent:g}%. Give more than 0 and at most 100.")
@@ -59,6 +65,11 @@ def dominant_phase(signed: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """+1 for the cells whose sign has more weight, -1 for the others.
 
     On a tie the sign of the largest absolute value wins.
+
+    signed, weights: (cells,). Zero counts as positive.
+
+    >>> dominant_phase(np.array([0.9, -0.5, -0.4]), np.ones(3)).tolist()
+    [-1, 1, 1]
     """
     signs = np.where(signed < 0, -1, 1)
     balance = (signs * weights).sum()

@@ -15,7 +15,18 @@ _COLLINEAR = 1e-10
 
 
 class Regression:
-    """Least squares with an intercept, on the dates where the cell and all the series exist."""
+    """Least squares with an intercept, on the dates where the cell and all the series exist.
+
+    Each cell y is fitted as b₀ + Σ bⱼ xⱼ + e, with the least Σ e².
+
+    series: the xⱼ, (dates, k), in any units, NaN where missing. `names` are for messages.
+
+    >>> x = np.array([[1.0, 1], [-1, 1], [1, -1], [-1, -1]])
+    >>> cell = Block.of(np.arange(1), np.array([[8.0], [-2], [0], [-6]]))  # 4 x₁ + 3 x₂ + e
+    >>> fit = Regression(x, ["a", "b"], Workspace())
+    >>> fit.residuals(cell)[:, 0].round(6).tolist(), fit.partial_r(cell)[:, 0].round(3).tolist()
+    ([1.0, -1.0, -1.0, 1.0], [0.97, 0.949])
+    """
 
     def __init__(self, series: np.ndarray, names: Sequence[str], workspace: Workspace) -> None:
         self._rows = ~np.isnan(series).any(axis=1)
@@ -35,8 +46,8 @@ class Regression:
         if sizes[0] < _COLLINEAR * sizes[-1]:
             tied = [name for name, part in zip(names, directions[1:, 0]) if abs(part) > 1e-3]
             raise TeleconnectError(
-                f"These series are constant or follow from one another: {listing(tied)}. Leave "
-                "one of them out with `index_fields`."
+                f"These series are constant or follow from one another: {listing(tied)}. "
+                "Leave one of them out with `index_fields`."
             )
         self._inverse = np.linalg.inv(normal)
 
@@ -71,7 +82,10 @@ class Regression:
         return inverses
 
     def partial_r(self, block: Block) -> np.ndarray:
-        """(series, cells): each cell's correlation with each series, given the other series."""
+        """Each cell's correlation with each series, given the other series: (series, cells).
+
+        It is u / sqrt(u² + Σ e²), where u = bⱼ / sqrt(Cⱼⱼ) and C is the inverse normal matrix.
+        """
         coefficients, factors, residuals, total = self._fit(block.rows(self._rows))
         own = coefficients[1:] / np.sqrt(factors[1:])
         unexplained = own**2 + column_squares(residuals)

@@ -8,7 +8,15 @@ from ..runtime.linalg import column_squares, ratio
 
 
 def p_value(r: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """The two-sided t test of a correlation among `size` independent pairs."""
+    """The chance of a correlation at least this strong, of either sign, between unrelated series.
+
+    It is the two-sided test of t = r sqrt((n - 2) / (1 - r²)), with n - 2 degrees of freedom.
+
+    r, size: broadcast together. `size` is n, the independent pairs, and need not be whole.
+
+    >>> p_value(np.array([0.0, 0.632]), np.array(10)).round(3).tolist()
+    [1.0, 0.05]
+    """
     from scipy.special import betainc
 
     freedom = np.maximum(size - 2.0, 1e-9)
@@ -16,10 +24,16 @@ def p_value(r: np.ndarray, size: np.ndarray) -> np.ndarray:
 
 
 def lag_one(centred: np.ndarray, valid: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
-    """Each column's autocorrelation at one step.
+    """Each column's autocorrelation at one step, held within ±0.999.
 
-    `centred` is zero wherever `valid` is false. `neighbours` marks the rows that the next follows
-    directly, so pairs across a gap do not count.
+    It is the mean of x(t) x(t + 1) over the pairs that exist, divided by the mean of x².
+
+    centred: x, (dates, cells), zero wherever `valid`, of the same shape, is false.
+    neighbours: (dates - 1,), the rows that the next follows directly, so no pair spans a gap.
+
+    >>> x = np.array([[1.0], [1], [-1], [-1]])
+    >>> lag_one(x, np.ones((4, 1), bool), np.ones(3, bool)).round(3).tolist()
+    [0.333]
     """
     pairs = (valid[:-1] & valid[1:] & neighbours[:, None]).sum(axis=0)
     earlier = centred[:-1] if neighbours.all() else centred[:-1] * neighbours[:, None]
@@ -29,13 +43,31 @@ def lag_one(centred: np.ndarray, valid: np.ndarray, neighbours: np.ndarray) -> n
 
 
 def effective_size(size: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """n (1 - r1 r2) / (1 + r1 r2) from two lag-1 autocorrelations, and at most n."""
+    """How many independent pairs two series with memory are worth.
+
+    It is n (1 - r₁r₂) / (1 + r₁r₂), and at most n.
+
+    size: n, the number of pairs.
+    first, second: r₁ and r₂, the autocorrelations at one step. All three broadcast together.
+
+    >>> effective_size(np.array(100), np.array(0.5), np.array([0.5, -0.5])).tolist()
+    [60.0, 100.0]
+    """
     memory = np.maximum(first * second, 0)
     return size * (1 - memory) / (1 + memory)
 
 
 def discoveries(p: np.ndarray, rate: float) -> np.ndarray:
-    """1 where p passes at this false discovery rate (Benjamini and Hochberg 1995), else 0."""
+    """Flag the tests that pass at a false discovery rate (Benjamini and Hochberg 1995).
+
+    With the m values of p in rising order, all pass up to the last one with pₖ ≤ rate × k / m.
+
+    p: of any shape, NaN where there was no test. The result is 1, 0 or NaN in the same shape.
+    rate: a share, from 0 to 1.
+
+    >>> discoveries(np.array([0.02, 0.03, 0.2, np.nan]), 0.05).tolist()
+    [1.0, 1.0, 0.0, nan]
+    """
     tested = np.sort(p[~np.isnan(p)])
     passing = tested[tested <= rate * np.arange(1, len(tested) + 1) / max(len(tested), 1)]
     return np.where(np.isnan(p), np.nan, p <= passing.max(initial=-1.0))

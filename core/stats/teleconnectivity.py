@@ -23,14 +23,28 @@ class Teleconnectivity(NamedTuple):
 
     @property
     def strength(self) -> np.ndarray:
+        """The size of the lowest correlation, from 0 to 1; 0 where none is negative."""
         return np.clip(-self.lowest, 0, 1)
 
 
 def check_cells(count: int) -> None:
+    """Refuse a field with too many cells to correlate every pair."""
     limits.enforce(count, limits.TELECONNECTIVITY_CELLS, "cells", "Coarsen them by `regridding`.")
 
 
 def teleconnectivity(series: Series, progress: Progress = SILENT) -> Teleconnectivity:
+    """Find the cell that varies most nearly opposite to each cell.
+
+    With rᵢⱼ the correlation of columns i and j, `lowest` is the least rᵢⱼ over all j, and
+    `partner` is that j. The matrix is worked out in tiles and never held.
+
+    series: (dates, cells), in any units. Gaps count as zero anomaly.
+
+    >>> a, b = np.array([1.0, -1, 1, -1]), np.array([1.0, 1, -1, -1])
+    >>> found = teleconnectivity(Series.from_array(np.column_stack([a, -a, a + b])))
+    >>> found.partner.tolist(), [round(one, 3) for one in found.strength.tolist()]
+    ([1, 0, 1], [1.0, 1.0, 0.707])
+    """
     count = len(series.cells)
     check_cells(count)
     result = Teleconnectivity(np.full(count, np.inf, np.float32), np.zeros(count, np.int64))
