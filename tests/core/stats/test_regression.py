@@ -1,0 +1,25 @@
+"""Partial correlations and residuals, against least squares cell by cell."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from support import literal
+from support.arrays import cells
+from teleconnect.core.runtime.blocks import Block
+from teleconnect.core.runtime.workspace import Workspace
+from teleconnect.core.stats.regression import Regression
+
+
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_each_cell_is_regressed_on_its_own_dates(gaps):
+    values, series = cells(gaps=gaps)[:, :6], cells(1)[:, :3]
+    series[10:15, 1] = np.nan
+    block, regression = Block.of(np.arange(6), values), Regression(series, "abc", Workspace())
+    for cell, r, left in zip(
+        values.T, regression.partial_r(block).T, regression.residuals(block).T
+    ):
+        has = ~np.isnan(cell + series[:, 1])
+        assert_allclose(r, literal.partial_r(cell[has, None], series[has])[:, 0], atol=1e-8)
+        assert_allclose(left[has], literal.residuals(cell[has], series[has]), atol=1e-8)
+        assert np.isnan(left[~has]).all()

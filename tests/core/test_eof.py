@@ -1,0 +1,46 @@
+"""EOFs against the eofs package."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from support import literal
+from support.arrays import WEIGHTS, anomalies, explained, signed_like
+from teleconnect.core.decomposition import covariance
+from teleconnect.core.eof import eof
+
+
+@pytest.mark.parametrize("width, held", [(None, 2000), (5, 2000), (20, 10)])
+def test_it_matches_eofs_however_it_is_worked_out(monkeypatch, width, held):
+    standard = pytest.importorskip("eofs.standard")
+    monkeypatch.setattr(covariance, "MOST_DATES_HELD", held)
+    series, x = anomalies(width=width)
+    modes, peer = eof(series, 4), standard.Eof(x, weights=np.sqrt(WEIGHTS), ddof=0)
+    assert_allclose(signed_like(peer.pcs(1, 4), modes.components), modes.components, atol=1e-4)
+    assert_allclose(modes.variance_percent, 100 * peer.varianceFraction(4), atol=1e-3)
+    assert_allclose(modes.details["north_error_percent"], 100 * peer.northTest(4, True), atol=1e-3)
+
+
+@pytest.mark.parametrize("rotation", ["none", "varimax"])
+def test_loadings_are_correlations_whose_largest_is_positive(rotation):
+    series, x = anomalies(gaps=0.03)
+    modes = eof(series, 6, rotation)
+    assert_allclose(modes.loadings, literal.correlation_maps(modes.components, x), atol=1e-5)
+    assert (modes.loadings.max(axis=1) > -modes.loadings.min(axis=1)).all()
+
+
+@pytest.mark.parametrize("rotation", ["none", "varimax"])
+def test_partial_loadings_are_given_the_other_components(rotation):
+    series, x = anomalies()
+    modes = eof(series, 3, rotation, "partial correlation")
+    assert_allclose(modes.loadings, literal.partial_r(x, modes.components), atol=1e-4)
+
+
+def test_rotation_shares_out_the_same_variance_in_falling_order():
+    series, x = anomalies()
+    plain, turned = eof(series, 6), eof(series, 6, "varimax")
+    assert_allclose(turned.components.T @ turned.components / 96, np.eye(6), atol=1e-6)
+    assert_allclose(turned.variance_percent, explained(x, turned.components, WEIGHTS), atol=1e-3)
+    assert_allclose(turned.variance_percent.sum(), plain.variance_percent.sum(), atol=1e-3)
+    assert (np.diff(turned.variance_percent) < 0).all()
+    assert np.isnan(turned.details["north_error_percent"]).all()
