@@ -8,6 +8,7 @@ from support import literal
 from support.arrays import WEIGHTS, anomalies, explained, signed_like
 from teleconnect.core.decomposition import covariance
 from teleconnect.core.eof import eof
+from teleconnect.core.series import Series
 
 
 @pytest.mark.parametrize("width, held", [(None, 2000), (5, 2000), (20, 10)])
@@ -44,3 +45,15 @@ def test_rotation_shares_out_the_same_variance_in_falling_order():
     assert_allclose(turned.variance_percent.sum(), plain.variance_percent.sum(), atol=1e-3)
     assert (np.diff(turned.variance_percent) < 0).all()
     assert np.isnan(turned.details["north_error_percent"]).all()
+
+
+def test_a_cell_of_triple_weight_is_rotated_as_three_cells_would_be():
+    x, copies = anomalies()[1], np.where(np.arange(72) < 20, 3, 1)
+    found = eof(Series.from_array(x, weights=copies), 3, "varimax")
+    wanted = eof(Series.from_array(np.repeat(x, copies, axis=1)), 3, "varimax")
+    assert_allclose(found.components, wanted.components, atol=1e-3)
+
+
+def test_there_are_no_more_components_than_independent_cells():
+    x = anomalies()[1][:, [0, 1, 0, 1]]
+    assert eof(Series.from_array(x), 4).names == ["EOF1", "EOF2"]

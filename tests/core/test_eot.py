@@ -62,3 +62,8 @@ def test_a_response_of_the_same_length_is_joined_by_date():
 def test_a_response_that_cannot_be_joined_is_refused(dates, words):
     with pytest.raises(TeleconnectError, match=words):
         eot(anomalies()[0], 2, response=Series.from_array(cells(1), dates))
+
+
+def test_the_rounding_error_of_cells_that_are_used_up_is_no_pattern():
+    a, b = np.random.default_rng(0).standard_normal((2, 96))
+    assert bases(eot(Series.from_array(np.column_stack([a] * 10 + [b])), 3))[1:] == [10]

@@ -8,6 +8,7 @@ from support import literal
 from support.arrays import cells, field_of, monthly
 from teleconnect.core.errors import TeleconnectError
 from teleconnect.core.prepare import METHODS, Preparation
+from teleconnect.core.timeline import Timeline
 
 TIME = np.arange(96)
 
@@ -103,3 +104,31 @@ def test_empty_sparse_and_purely_seasonal_cells_are_left_out():
 def test_a_base_period_of_under_a_year_is_refused():
     with pytest.raises(TeleconnectError, match="every time of year"):
         Preparation(base=("1990-01", "1990-11")).fit(cells(), monthly(96))
+
+
+def test_a_month_that_a_cell_lacks_in_the_base_period_becomes_a_gap():
+    values = cells()[:, :2]
+    values[[0, 12], 0] = np.nan
+    found = prepared(values, "anomalies", base=("1990", "1991"))
+    assert found.shape == (96, 2)
+    assert (np.isnan(found[:, 0]) == (TIME % 12 == 0)).all()
+
+
+def test_a_month_that_varies_only_by_rounding_has_a_zscore_of_zero():
+    values = cells()[:, :1]
+    values[::12] = 271.35 + 1e-6 * values[::12]
+    found = prepared(values, "zscore")
+    assert not found[::12].any() and found[1::12].std() == pytest.approx(1)
+
+
+def test_a_cell_that_is_only_a_trend_is_left_out_once_that_is_removed():
+    values = np.column_stack([(TIME - 47.5) / 7, cells()[:, 0]]).astype(np.float32)
+    assert Preparation("none", True).fit(values, monthly(96)).cells.tolist() == [1]
+
+
+def test_a_monthly_fit_takes_dates_that_look_yearly_as_months():
+    values, dates = drifting(0), monthly(96)
+    fit, marches = Preparation(detrend=True).fit(values, dates), Timeline.of(dates.dates[2::12])
+    assert marches.step != dates.step
+    wanted = literal.prepare(values, "anomalies", True)[2::12]
+    assert_allclose(fit.apply(values[2::12], marches).values, wanted, atol=1e-8)

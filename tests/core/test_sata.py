@@ -47,3 +47,10 @@ def test_it_stops_with_a_warning_when_the_variance_is_used_up():
     modes = sata(Series.from_array(values), 5, progress=Progress(warn=warnings.append))
     assert_allclose(modes.variance_percent.sum(), 100, atol=1e-3)
     assert modes.names == ["SC1", "SC2"] and "Only 2 of the 5" in warnings[0]
+
+
+def test_a_cell_that_is_used_up_is_no_centre_of_a_later_component():
+    a, b, c = np.random.default_rng(0).standard_normal((3, 96))
+    values = np.column_stack([a + b / 2, a - b / 2, a + 2e-3 * c])
+    modes = sata(Series.from_array(values), 2, 100)
+    assert [centres.columns.tolist() for centres in modes.centres] == [[0, 1, 2], [0, 1]]

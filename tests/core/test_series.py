@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from support import literal
-from support.arrays import cells, monthly
+from support.arrays import cells, field_of, monthly
 from support.fields import climate
 from teleconnect.core.eof import eof
 from teleconnect.core.eot import eot
@@ -79,3 +79,10 @@ def test_a_mean_that_the_preparation_leaves_is_removed(preparation):
 def test_fields_side_by_side_weigh_the_same():
     both = Series.side_by_side([Series.from_array(cells()[:, :n]) for n in (2, 4)])
     assert_allclose(both.weights / both.weights.sum(), [1 / 4] * 2 + [1 / 8] * 4)
+
+
+def test_a_date_that_is_empty_in_one_field_is_dropped_from_all():
+    values = [cells(0), cells(1)]
+    values[0][3] = values[1][8] = np.nan
+    for series, own in zip(Series.together([field_of(one) for one in values]), values):
+        assert_allclose(stored(series), literal.centred(np.delete(own, [3, 8], 0)), atol=1e-5)

@@ -102,3 +102,10 @@ def test_fields_side_by_side_give_back_their_own_components(preparation):
 def test_maps_of_another_grid_are_refused():
     with pytest.raises(TeleconnectError, match="72 cells"):
         eof(anomalies()[0], 2).project(cells()[:, :70], monthly(96))
+
+
+def test_residuals_are_in_the_fields_units_however_small():
+    x = anomalies()[1]
+    series = Series.from_array(x * 1e-30)
+    ((_, found),) = modes_of(series, oblique(x), "A").residuals(series)
+    assert_allclose(found * 1e30, literal.residuals(x, oblique(x)), atol=1e-4)

@@ -39,8 +39,8 @@ def test_each_cell_of_a_grid_is_mined_as_a_table(monkeypatch, width, chunk):
     levels, core = linked_levels(0, 20, 0.05)
     levels, weights, space = levels.reshape(100, 2, 10), np.arange(1.0, 11), Workspace()
     packed = [fields.PackedField(array_blocks(levels[:, n], width), 10, space) for n in (0, 1)]
-    found = fields.mine_fields(packed, core, Thresholds(5, 50), weights, 3 * weights, space)
-    wanted = [literal.rules(levels[:, :, cell], core, 5, 50, 1, "paper") for cell in range(10)]
+    found = fields.mine_fields(packed, core, Thresholds(5, 30), weights, 3 * weights, space)
+    wanted = [literal.rules(levels[:, :, cell], core, 5, 30, 1, "paper") for cell in range(10)]
     assert {(one.event, one.pattern) for one in found.patterns} == set().union(*wanted)
     for one in found.patterns:
         measures = np.array([own.get((one.event, one.pattern), [np.nan] * 3) for own in wanted])
@@ -48,3 +48,7 @@ def test_each_cell_of_a_grid_is_mined_as_a_table(monkeypatch, width, chunk):
         assert_allclose(one.map("lift", 10), measures[:, 2], rtol=1e-6)
         assert_allclose(one.means, np.average(measures[strong], 0, weights[strong]))
         assert one.area == 3 * weights[strong].sum()
+    for own, number in zip(wanted, found.leading(1)):
+        ranks = {key: (len(key[1]), rule[1]) for key, rule in own.items() if key[0] == 1}
+        leader = ranks[1, found.patterns[number - 1].pattern] if number else None
+        assert leader == max(ranks.values(), default=None)

@@ -1,11 +1,13 @@
 """The search over lags, and what it does to p."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.testing import assert_allclose
 
 from support.arrays import monthly
 from support.fields import red_noise
-from teleconnect.core.indices.compare import compare_indices
+from teleconnect.core.indices.compare import best_match, compare_indices
 from teleconnect.core.indices.table import IndexTable
 
 
@@ -48,3 +50,19 @@ def test_a_link_whose_sign_prewhitening_reverses_is_not_significant():
     (match,) = compare_indices(table(slow + fast), [table(slow - fast)], 0, "difference")
     assert match.r > 0.3 and match.p < 1e-6
     assert match.p_adjusted == 1 and not match.significant
+
+
+def test_among_lags_that_are_equally_good_the_shortest_wins():
+    cycle = np.tile([1.0, 5, 2, -3], 20)
+    (match,) = compare_indices(table(cycle[12:60]), [table(cycle, "1989-01")], 8)
+    assert_allclose(match.curve[::4], 1)
+    assert match.lag == 0
+
+
+def test_the_best_match_is_the_strongest_significant_one_if_there_is_any():
+    own, index = np.random.default_rng(0).standard_normal((2, 40))
+    (match,) = compare_indices(table(own), [table(index)], 0)
+    pairs = (0.9, 0.2), (0.5, 0.001), (-0.6, 0.04), (0.3, 0.1)
+    matches = [replace(match, r=r, p_adjusted=p) for r, p in pairs]
+    assert best_match(matches, "a").r == -0.6
+    assert best_match(matches[::3], "a").r == 0.9

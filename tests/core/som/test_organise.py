@@ -56,3 +56,8 @@ def test_a_som_is_measured_on_the_full_maps(width):
     shares = [100 * W[found.clusters == cluster].sum() / 72 for cluster in range(4)]
     assert_allclose(found.frequency_percent, shares)
     assert shares == sorted(shares, reverse=True)
+
+
+def test_units_with_no_hits_form_no_cluster_of_their_own():
+    som = organise(CorrelationMaps.of(anomalies()[0]), SomSettings(Lattice(12, 12), 30, epochs=8))
+    assert som.assignment.count == 30 and som.assignment.hits.all()

@@ -23,3 +23,12 @@ def test_each_cell_is_regressed_on_its_own_dates(gaps):
         assert_allclose(r, literal.partial_r(cell[has, None], series[has])[:, 0], atol=1e-8)
         assert_allclose(left[has], literal.residuals(cell[has], series[has]), atol=1e-8)
         assert np.isnan(left[~has]).all()
+
+
+def test_a_cell_with_no_more_dates_than_terms_has_no_partial_correlation():
+    values = cells()[:, :2]
+    values[4:, 0] = values[5:, 1] = np.nan
+    found = Regression(cells(1)[:, :3], "abc", Workspace()).partial_r(
+        Block.of(np.arange(2), values)
+    )
+    assert np.isnan(found).tolist() == [[True, False]] * 3

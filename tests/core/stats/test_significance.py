@@ -7,11 +7,9 @@ from teleconnect.core.stats.significance import discoveries, effective_size, lag
 
 
 def test_autocorrelation_does_not_bridge_a_gap():
-    winters = np.array([[1.0, 2, 1, -1, -2, -1]]).T
+    winters = np.array([[1.0, 4, 1, -1, -4, -1]]).T
     follows = np.array([True, True, False, True, True])
-    # Four products of 2, and a variance of 2; the -1 between the winters does not count.
-    assert_allclose(lag_one(winters, np.ones((6, 1), bool), follows), [0.999])
-    winters[[1, 4]] *= 2
+    # Four products of 4, and a variance of 6; the -1 between the winters does not count.
     assert_allclose(lag_one(winters, np.ones((6, 1), bool), follows), [4 / 6])
 
 

@@ -38,3 +38,7 @@ def test_round_the_globe_the_first_column_lies_beside_the_last():
     pairs = {(0, 4): -0.7, (7, 11): -0.9}
     assert in_a_row(pairs) == [(7, 11), (0, 4)]
     assert in_a_row(pairs, wraps=True) == [(7, 11)]
+
+
+def test_a_peak_whose_partner_has_a_stronger_one_is_in_no_dipole():
+    assert in_a_row({(0, 6): -0.7, (3, 6): -0.9}) == [(3, 6)]

@@ -1,0 +1,14 @@
+"""From a field to the levels that are mined."""
+
+import numpy as np
+from numpy.testing import assert_array_equal
+
+from support.arrays import field_of
+from teleconnect.core.eomsap.inputs import packed_levels
+from teleconnect.core.eomsap.levels import DateSets
+
+
+def test_at_a_lag_each_date_holds_an_earlier_level():
+    levels = np.random.default_rng(0).integers(-1, 2, (70, 3)) * 1.0
+    found = packed_levels(field_of(levels), 1, 2, quantized=True).sets(np.arange(3))
+    assert_array_equal(found, DateSets.of(np.vstack([np.full((2, 3), np.nan), levels[:-2]])))

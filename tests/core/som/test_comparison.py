@@ -1,0 +1,26 @@
+"""The measures of a comparison, on four cells."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.testing import assert_allclose
+
+from teleconnect.core.som.comparison import Comparison
+from teleconnect.core.som.file import SavedSom
+from teleconnect.core.som.lattice import Lattice
+from teleconnect.core.som.organise import Assignment
+
+
+def test_the_measures_are_shares_of_the_area():
+    cells, weights = np.arange(4), np.array([1.0, 2, 3, 4])
+    before = Assignment(Lattice(1, 2), np.arange(2), np.array([0, 0, 1, 1]), weights)
+    after = replace(before, units=np.array([0, 1, 0, 1]))
+    saved = SavedSom("", None, cells, before, np.zeros((2, 4)))
+    patterns = np.array([[0.1, 0.1, -0.1, 0.1], [1, 0, 1, 0]])
+    found = Comparison("other", cells, before, after, saved, lambda: patterns)
+    assert_allclose(found.agreement, [1 / 3, 4 / 7])
+    assert_allclose(found.outside, [3 / 3, 2 / 7])
+    assert_allclose(found.frequency_change_percent, [100 / 3, -100 / 7])
+    assert_allclose(found.rmse, [0.1, 0.4**0.5])
+    assert_allclose(found.overall(), [50, 0.3 * 0.1 + 0.7 * 0.4**0.5, 10])
+    assert found.agreement_map(0).tolist() == [1, 2, 3, 0]
