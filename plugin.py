@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from qgis.core import QgsApplication
@@ -33,3 +34,7 @@ class TeleconnectPlugin:
         if self._provider is not None:
             QgsApplication.processingRegistry().removeProvider(self._provider)
         self._provider = self.desktop = None
+        # QGIS forgets only the modules that an import statement named, so an update would go on
+        # running the old algorithms.
+        for name in [name for name in sys.modules if name.startswith(f"{__package__}.")]:
+            del sys.modules[name]

@@ -54,7 +54,9 @@ def eot(
     check_count(count)
     require_choice("criterion", criterion, CRITERIA)
     if response is not None and response.timeline.labels != series.timeline.labels:
-        series, response = Series.together([series.field, response.field], progress.still())
+        fields = [one.field for one in (*(series.members or [series]), response)]
+        *members, response = Series.together(fields, progress.still())
+        series = Series.side_by_side(members) if series.members else members[0]
     basis = np.empty((0, series.date_count))
     components, centres = [], []
     for number in range(count):

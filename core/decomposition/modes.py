@@ -124,7 +124,10 @@ class Modes:
         >>> bool(np.allclose(last, modes.components[-1], atol=1e-5))
         True
         """
-        pairs = zip(self.maps, [values] if isinstance(values, np.ndarray) else values)
+        arrays = [values] if isinstance(values, np.ndarray) else values
+        if len(arrays) != len(self.maps):
+            raise TeleconnectError(f"Give `values` for each of the {len(self.maps)} fields.")
+        pairs = zip(self.maps, arrays)
         prepared = np.hstack([one.series.prepare(own, timeline) for one, own in pairs])
         return product(prepared, self.filters)
 

@@ -28,7 +28,7 @@ def varimax(loadings: np.ndarray, weights: np.ndarray, progress: Progress = SILE
     """
     unit = ratio(loadings, np.sqrt(column_squares(loadings)), 0.0)
     shares = weights / weights.sum()
-    turn = np.eye(len(loadings))
+    turn, step, damping = np.eye(len(loadings)), np.zeros(1), 0.0
     for _ in range(_VARIMAX_ROUNDS):
         progress.check()
         turned = product(turn.T, unit)
@@ -36,9 +36,11 @@ def varimax(loadings: np.ndarray, weights: np.ndarray, progress: Progress = SILE
         pull -= product(shares, pull.T)[:, None]
         pull *= turned
         pull *= shares
-        left, _, right = np.linalg.svd(product(unit, pull.T))
-        turn, before = left @ right, turn
-        if np.abs(turn - before).max() < 1e-7:
+        left, _, right = np.linalg.svd(product(unit, pull.T) + damping * turn)
+        turn, step, before = left @ right, left @ right - turn, step
+        if np.abs(step).max() < 1e-7:
             return turn
+        if (step * before).sum() < -0.8 * (before**2).sum():  # clean regions make it overshoot
+            damping += 0.25 / len(turn)
     progress.warn(f"Varimax had not settled after {_VARIMAX_ROUNDS} rounds. Try a lower `count`.")
     return turn

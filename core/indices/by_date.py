@@ -84,8 +84,8 @@ def _header_and_body(rows: Sequence[Row], kinds: Sequence[str]) -> tuple[Row | N
 
     def is_data(row: Row) -> bool:
         cell = row.cell(key)
-        return (
-            (cell.isdigit() and kinds[key] == "number") or _kind(cell) == kinds[key] and bool(cell)
+        return (cell.isdigit() and kinds[key] == "number") or (
+            _kind(cell) == kinds[key] and bool(cell)
         )
 
     full = (at for at, row in enumerate(rows) if is_data(row) and len(row.cells) >= len(kinds))

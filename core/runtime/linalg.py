@@ -74,7 +74,7 @@ def eigen(
     from scipy.linalg import eigh
 
     size = len(matrix)
-    if size > 2000:  # numpy's solver, unlike scipy's, lets other threads run
+    if not 1 < size <= 2000:  # scipy's solver holds up other threads, and in 1.10 fails on one row
         values, vectors = progress.wait_for(lambda: np.linalg.eigh(matrix))
     elif count < size // 4:
         values, vectors = eigh(matrix, subset_by_index=(size - count, size - 1))

@@ -12,7 +12,7 @@ from ..runtime import limits
 
 TOPOLOGIES = ("hexagonal", "rectangular")
 NEIGHBOURHOODS = ("epanechnikov", "gaussian", "bubble")
-# Radii at which training ends. Each still reaches the adjacent units, which keeps the map ordered.
+# Radii at which training ends. Reaching the adjacent units keeps a large map ordered.
 _LAST_RADIUS = {"epanechnikov": 2.0, "gaussian": 0.85, "bubble": 1.5}
 
 

@@ -67,3 +67,9 @@ def test_a_response_that_cannot_be_joined_is_refused(dates, words):
 def test_the_rounding_error_of_cells_that_are_used_up_is_no_pattern():
     a, b = np.random.default_rng(0).standard_normal((2, 96))
     assert bases(eot(Series.from_array(np.column_stack([a] * 10 + [b])), 3))[1:] == [10]
+
+
+def test_fields_side_by_side_all_stay_when_the_response_has_other_dates():
+    both = Series.side_by_side([anomalies(0)[0], anomalies(1)[0]])
+    response = Series.from_array(cells(2), monthly(96, "1992-01"), Preparation())
+    assert eot(both, 2, response=response).loadings.shape == (2, 144)

@@ -21,3 +21,8 @@ def test_no_angle_gives_simpler_loadings():
     turn = varimax(loadings, weights)
     assert_allclose(turn.T @ turn, np.eye(2), atol=1e-9)
     assert_allclose(simplicity(turn), best, atol=1e-6)
+
+
+def test_two_clean_regions_are_parted():
+    mixed = np.array([[0.96, -0.28], [0.28, 0.96]])
+    assert_allclose(np.abs(varimax(mixed, np.ones(2)).T @ mixed), np.eye(2), atol=1e-6)
