@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from .dates.joins import common_rows
 from .decomposition import covariance
 from .decomposition.modes import (
     SPENT,
@@ -53,7 +54,7 @@ def eot(
     """
     check_count(count)
     require_choice("criterion", criterion, CRITERIA)
-    if response is not None and response.timeline.labels != series.timeline.labels:
+    if response is not None and not _in_step(series, response):
         fields = [one.field for one in (*(series.members or [series]), response)]
         *members, response = Series.together(fields, progress.still())
         series = Series.side_by_side(members) if series.members else members[0]
@@ -109,3 +110,10 @@ def _scores(
     gram = mirrored(halves).astype(np.float32)
     del halves
     return series.join(by_gram, progress.part(0.4, 1))
+
+
+def _in_step(series: Series, response: Series) -> bool:
+    """Whether each row of one already goes with the same row of the other."""
+    both = series, response
+    rows = common_rows([one.timeline for one in both], [one.field.name for one in both])
+    return len(rows[0]) == series.date_count == response.date_count

@@ -211,9 +211,11 @@ def positive_weights(weights: np.ndarray) -> np.ndarray:
     return np.maximum(weights, 1e-9 * largest)
 
 
-def on_common_dates(sources: Sequence[S], progress: Progress = SILENT) -> list[S]:
-    """The sources on the dates that all of them have."""
-    rows = common_rows([one.timeline for one in sources], [one.name for one in sources])
+def on_common_dates(sources: Sequence[S], progress: Progress = SILENT, leader: int = 0) -> list[S]:
+    """The sources on the dates that all of them have. On a tie, that at `leader` comes first."""
+    rows = common_rows(
+        [one.timeline for one in sources], [one.name for one in sources], progress, leader
+    )
     shared = [one.take(own) for one, own in zip(sources, rows)]
     if any(len(own) < len(one.timeline) for one, own in zip(sources, rows)):
         progress.log(f"Using the dates that all inputs have: {shared[0].timeline.describe()}.")

@@ -6,6 +6,7 @@ For a cell with values x(t), where s(t) is the time of year of date t, the prepa
 
 m is the mean of the base period at each time of year, a + b t the least-squares line through what
 that leaves, and d a standard deviation. A `Fit` holds them, so it can prepare any other dates.
+For steps under a month, m and d change smoothly through the year: see `stats.cycle`.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from .errors import TeleconnectError, require_choice
 from .runtime.blocks import Block, Centred, RawBlock
 from .runtime.linalg import column_squares, product, ratio
 from .runtime.progress import SILENT, Progress
+from .stats.cycle import SmoothCycle, cycle_of, spread
 from .timeline import Timeline
 
 METHODS = ("none", "anomalies", "standardized", "zscore")
@@ -78,10 +80,11 @@ class Fit(NamedTuple):
 
     def apply(self, values: np.ndarray, timeline: Timeline) -> Block:
         """Prepare `values`, (dates of `timeline`, all cells), with nothing learned from them."""
-        seasons, time = self.preparer.placed(timeline)
+        dates, cycle = self.preparer.aligned(timeline), self.preparer.cycle
+        time = dates.ticks - self.preparer.middle
         own = values[:, self.cells] - self.trend[0] - np.outer(time, self.trend[1])
         if self.preparer.settings.method != "none":
-            own = (own - self.normals[seasons]) * self.factors[seasons]
+            own = (own - cycle.at(self.normals, dates)) * cycle.at(self.factors, dates)
         return Block.of(self.cells, own)
 
 
@@ -115,42 +118,44 @@ class Preparer:
         self._period = timeline.select(*settings.period)
         whole = [np.arange(len(timeline))]
         self.seasons = whole if settings.method == "none" else timeline.seasons()
+        self.cycle = cycle_of(timeline, self._base, settings.method != "none")
         self._check_seasons(name, progress)
-        self._groups = [
-            (_as_slice(rows), _as_slice(rows[self._base[rows]])) for rows in self.seasons
-        ]
-        self._middle = timeline.ticks[self._period].mean()
+        self.middle = timeline.ticks[self._period].mean()
 
     @property
     def leaves_no_mean(self) -> bool:
         """Whether every prepared cell has a mean of zero over the timeline."""
         rescaled = self.settings.method == "zscore" and self.settings.detrend
-        return bool(self._base.all() and self._period.all() and not rescaled)
+        return bool(self._base.all() and self._period.all() and not (rescaled or self._smooth))
 
-    def placed(self, timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
-        """s and t for each date of any `timeline` at the same step."""
-        own, seasons = self.timeline, np.zeros(len(timeline), int)
+    @property
+    def _smooth(self) -> bool:
+        return isinstance(self.cycle, SmoothCycle)
+
+    def aligned(self, timeline: Timeline) -> Timeline:
+        """Any dates, counted in the step and the calendar of the fit."""
+        own = self.timeline
         if own.dated:
             timeline.require_dates("a fit on dated values needs")
-            timeline = Timeline.of(timeline.dates, own.calendar, own.step)
-        if self.settings.method != "none":
-            known, keys = np.unique(own.season_keys()), timeline.season_keys()
-            if not np.isin(keys, known).all():
-                raise TeleconnectError(
-                    "Some of these dates fall at a time of year that the fit lacks. "
-                    "Fit on whole years, or leave those dates out."
-                )
-            seasons = np.searchsorted(known, keys)
-        return seasons, timeline.ticks - self._middle
+        if (
+            len(timeline) > 1
+            and timeline.step != own.step
+            and (not own.dated or _finer(timeline, own))
+        ):
+            raise TeleconnectError(
+                f"The fit is for {own.describe()}, and these are {timeline.describe()}. Give "
+                "values at its step."
+            )
+        return Timeline.of(timeline.dates, own.calendar, own.step) if own.dated else timeline
 
     def _check_seasons(self, name: str, progress: Progress) -> None:
         in_base = np.array([self._base[rows].sum() for rows in self.seasons])
-        if not in_base.all():
+        if not self.cycle.covered:
             raise TeleconnectError(
                 "The base period does not cover every time of year that the stack has. "
                 "Widen `base_start` and `base_end` to at least one whole year."
             )
-        if in_base.max() < 2 and self.settings.method == "zscore":
+        if in_base.max() < 2 and not self._smooth and self.settings.method == "zscore":
             raise TeleconnectError(
                 "A z-score needs two or more years. "
                 "Use a longer period, or another `preparation.method`."
@@ -162,6 +167,8 @@ class Preparer:
                 f"{self.timeline.describe()}, so most times of year occur once and their anomaly "
                 "would be 0. Use two or more years, or set `preparation.method` to 'none'."
             )
+        if self._smooth:
+            return
         if self.timeline.step.name == "irregular" and self.settings.method != "none":
             progress.warn("The dates follow no regular step; anomalies are by calendar month.")
         if alone:
@@ -169,13 +176,13 @@ class Preparer:
 
     def __call__(self, raw: RawBlock) -> Fitted:
         cells, values, valid, empty = self._drop_sparse(*raw)
-        normals = self._remove_normals(values, valid)
+        normals = self.cycle.remove_means(values, valid)
         noise = _ROUNDING * np.fmax.reduce(np.abs(normals), initial=0.0)
         trend = np.zeros((2, len(cells)))
         if self.settings.detrend:
-            noise += _ROUNDING * _spread(values, valid)
+            noise += _ROUNDING * spread(values, valid)
             trend = self._remove_trend(values, valid)
-        varies, squares, factors = self._scale(values, valid, noise)
+        varies, squares, factors = self._scale(values, valid, noise, len(normals))
         parts = cells, values, squares, normals, trend, factors
         if not varies.all():
             parts = tuple(part.compress(varies, axis=-1) for part in parts)  # type: ignore[assignment]
@@ -202,20 +209,8 @@ class Preparer:
         values[~valid] = 0.0
         return cells[enough], values, valid, empty
 
-    def _remove_normals(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-        normals = np.empty((len(self._groups), values.shape[1]))
-        for normal, (rows, base) in zip(normals, self._groups):
-            if valid is None:
-                normal[:] = values[base].mean(axis=0)
-                values[rows] -= normal
-            else:  # a cell with no value in the base period has no anomaly
-                normal[:] = ratio(values[base].sum(axis=0), valid[base].sum(axis=0))
-                valid[rows] &= ~np.isnan(normal)
-                values[rows] = np.where(valid[rows], values[rows] - normal, 0.0)
-        return normals
-
     def _remove_trend(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-        time = self.timeline.ticks - self._middle
+        time = self.timeline.ticks - self.middle
         powers = np.array([np.ones_like(time), time, time**2]) * self._period
         if valid is None:
             count, sum_t, sum_tt = powers.sum(axis=1, keepdims=True)
@@ -230,24 +225,25 @@ class Preparer:
         return np.array([level, slope])
 
     def _scale(
-        self, values: np.ndarray, valid: np.ndarray | None, noise: np.ndarray
+        self, values: np.ndarray, valid: np.ndarray | None, noise: np.ndarray, times: int
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Gives the cells that vary by more than `noise`, their sums of squares, and 1 / d."""
-        squares, factors = column_squares(values), np.ones((len(self._groups), len(noise)))
-        spread = np.sqrt(ratio(squares, _counts(values, valid), 0.0))
-        varies = spread > noise
+        squares, factors = column_squares(values), np.ones((times, len(noise)))
+        size = np.sqrt(
+            ratio(squares, np.array(len(values)) if valid is None else valid.sum(axis=0), 0.0)
+        )
+        varies = size > noise
         if self.settings.method == "standardized":
             if not self._base.all():
-                spread = _spread(values[self._base], None if valid is None else valid[self._base])
-                varies &= spread > noise
-            factors[:] = ratio(np.ones(1), spread, 0.0)
+                size = spread(values[self._base], None if valid is None else valid[self._base])
+                varies &= size > noise
+            factors[:] = ratio(np.ones(1), size, 0.0)
             values *= factors[0]
-            squares = ratio(squares, spread**2, 0.0)
+            squares = ratio(squares, size**2, 0.0)
         elif self.settings.method == "zscore":
-            for factor, (rows, base) in zip(factors, self._groups):
-                spread = _spread(values[base], None if valid is None else valid[base], centre=True)
-                factor[:] = ratio(spread > noise, spread, 0.0)  # ice-bound months stay at 0
-                values[rows] *= factor
+            deviations = self.cycle.deviations(values, valid)
+            factors = ratio(deviations > noise, deviations, 0.0)  # ice-bound months stay at 0
+            values *= factors[self.cycle.index]
             squares = column_squares(values)
             varies &= squares > 0
         return varies, squares, factors
@@ -266,20 +262,6 @@ def check_dates(settings: Preparation, timeline: Timeline, name: str) -> None:
         timeline.require_dates("removing the seasonal cycle needs", otherwise)
 
 
-def _as_slice(rows: np.ndarray) -> slice | np.ndarray:
-    """Evenly spaced rows as a slice, which numpy works on in place."""
-    gaps = set(np.diff(rows).tolist()) or {1}
-    return slice(rows[0], rows[-1] + 1, gaps.pop()) if len(gaps) == 1 else rows
-
-
-def _counts(values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-    return np.array(len(values)) if valid is None else valid.sum(axis=0)
-
-
-def _spread(values: np.ndarray, valid: np.ndarray | None, centre: bool = False) -> np.ndarray:
-    """The root mean square; with `centre`, the standard deviation."""
-    counts = _counts(values, valid)
-    squares = ratio(column_squares(values), counts, 0.0)
-    if centre:
-        squares = np.maximum(squares - ratio(values.sum(axis=0), counts, 0.0) ** 2, 0.0)
-    return np.sqrt(squares)
+def _finer(timeline: Timeline, own: Timeline) -> bool:
+    """A few dates of a monthly series may look yearly, but no two share a month."""
+    return len({own.step.tick(date, own.calendar) for date in timeline.dates}) < len(timeline)

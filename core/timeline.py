@@ -1,20 +1,32 @@
-"""The dates of a series: selecting among them, and joining two series by date."""
+"""The dates of a series, the intervals that they name, and selecting among them."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from .dates.calendars import GREGORIAN, Date, date_of_day, day_number, day_of_year, exists
-from .dates.parsing import month_number, parse_bound
-from .dates.steps import COMPOSITE_DAYS, MONTHS_IN, Step, infer_step
+from .dates.calendars import GREGORIAN, Date, day_of_year, exists
+from .dates.intervals import Interval, month_word
+from .dates.parsing import parse_bound, parse_months, whole_periods
+from .dates.steps import COMPOSITE_DAYS, MONTHS_IN, ON_CALENDAR, Step, infer_step
 from .errors import TeleconnectError, require_choice
 
-STEP_CHOICES = ("day", "8-day", "16-day", "month", "year")
+STEP_CHOICES = (
+    "day",
+    "8-day",
+    "16-day",
+    "month",
+    "year",
+    "season",
+    "half-month",
+    "dekad",
+    "week",
+    "pentad",
+    "5-day",
+)
 UNDATED = Step("band")
 DATES_REMEDY = "Give its first date in `first_date` (such as 1982-01) and its time step in `step`."
 
@@ -23,7 +35,8 @@ DATES_REMEDY = "Give its first date in `first_date` (such as 1982-01) and its ti
 class Timeline:
     """Rising dates. `ticks` count calendar steps, so a missing date leaves a gap in them.
 
-    An undated series has no `dates`; its ticks are positions among `length` bands.
+    An undated series has no `dates`; its ticks are positions among `length` bands. Each date names
+    an interval. `stated` has those where the step leaves them open, as it does a season's months.
     """
 
     ticks: np.ndarray
@@ -31,6 +44,7 @@ class Timeline:
     dates: tuple[Date, ...] = ()
     calendar: str = GREGORIAN
     length: int = 0
+    stated: tuple[Interval, ...] = ()
 
     @classmethod
     def undated(cls, length: int) -> Timeline:
@@ -39,12 +53,20 @@ class Timeline:
 
     @classmethod
     def of(
-        cls, dates: Sequence[Date], calendar: str = GREGORIAN, step: Step | None = None
+        cls,
+        dates: Sequence[Date],
+        calendar: str = GREGORIAN,
+        step: Step | None = None,
+        intervals: Sequence[Interval] = (),
     ) -> Timeline:
         """From sorted, distinct dates."""
         step = step or infer_step(dates, calendar)
         ticks = np.array([step.tick(date, calendar) for date in dates], dtype=np.int64)
-        return cls(ticks, step, tuple(step.label(date) for date in dates), calendar)
+        made = cls(ticks, step, tuple(step.label(date) for date in dates), calendar)
+        implied = step.name in ("day", *ON_CALENDAR) or not intervals
+        if implied or not (made.is_open or tuple(intervals) != made.intervals):
+            return made
+        return replace(made, stated=tuple(intervals))
 
     @classmethod
     def starting(cls, first_date: str, step: str, length: int) -> Timeline:
@@ -59,21 +81,23 @@ class Timeline:
         require_choice("step", step, STEP_CHOICES)
         first = parse_bound(first_date, "first_date")[0]
         if step in MONTHS_IN:
-            dates = [first.plus_months(index * MONTHS_IN[step]) for index in range(length)]
-            return cls.of(dates, step=Step(step))
+            shifts = [index * MONTHS_IN[step] for index in range(length)]
+            periods = whole_periods([first_date], [first]) if step != "month" else []
+            if step == "season" and not (periods and periods[0].months == 3):
+                periods = [Interval.of_months(first, 3)]
+            intervals = [one.plus_months(n) for one in periods for n in shifts]
+            return cls.of([first.plus_months(n) for n in shifts], GREGORIAN, Step(step), intervals)
         if not exists(first, GREGORIAN):
             raise TeleconnectError(
                 f"`first_date` is {first_date}, which is not a day of that month."
             )
-        days, place = COMPOSITE_DAYS.get(step, 1), day_of_year(first, GREGORIAN)
-        restarts = days > 1 and place % 8 == 0
+        own = Step("days", 7) if step == "week" else Step(step)
+        if step in COMPOSITE_DAYS and day_of_year(first, GREGORIAN) % 8:
+            own = Step("days", COMPOSITE_DAYS[step])
         dates = [first]
         while len(dates) < length:
-            date = date_of_day(day_number(dates[-1], GREGORIAN) + days, GREGORIAN)
-            if restarts and date.year > dates[-1].year:
-                date = Date(date.year, 1, 1 + place % days)
-            dates.append(date)
-        return cls.of(dates, step=Step(step) if restarts or days == 1 else Step("days", days))
+            dates.append(own.interval(dates[-1], GREGORIAN).end)
+        return cls.of(dates, step=own)
 
     def __len__(self) -> int:
         return len(self.ticks)
@@ -94,7 +118,27 @@ class Timeline:
         """A subset, by mask or by rising row numbers."""
         rows = np.arange(len(self))[rows]
         dates = tuple(self.dates[row] for row in rows) if self.dated else ()
-        return replace(self, ticks=self.ticks[rows], dates=dates)
+        stated = tuple(self.stated[row] for row in rows) if self.stated else ()
+        return replace(self, ticks=self.ticks[rows], dates=dates, stated=stated)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether its dates are of seasons or years whose months are not known."""
+        return self.step.name in ("season", "year") and not self.stated
+
+    @cached_property
+    def intervals(self) -> tuple[Interval, ...]:
+        """What each date stands for. Where that is open, they are centred on the dates."""
+        return self.stated or tuple(self.step.interval(date, self.calendar) for date in self.dates)
+
+    def words(self, row: int) -> str:
+        """A row for a reader, as 'Sep-Nov 1997'."""
+        if not self.dated:
+            return self.labels[row]
+        date = self.dates[row]
+        if self.is_open:
+            return f"the value dated {month_word(date.month)} {date.year}"
+        return self.take(np.array([row])).intervals[0].words(self.calendar)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -107,7 +151,9 @@ class Timeline:
         """The number of dates, their range and their step, as a phrase for messages."""
         if not self.dated:
             return f"{len(self):,} undated steps"
-        return f"{len(self):,} dates from {self.labels[0]} to {self.labels[-1]}, step: {self.step}"
+        text = f"{len(self):,} dates from {self.labels[0]} to {self.labels[-1]}, step: {self.step}"
+        unclear = self.stated or self.step.name == "days"
+        return f"{text}, the first for {self.words(0)}" if unclear else text
 
     def axis(self) -> np.ndarray:
         """Positions for a plot: decimal years, or band numbers."""
@@ -164,43 +210,3 @@ class Timeline:
         """A mask of the rows, bar the last, that the next row follows at the shortest gap."""
         gaps = np.diff(self.ticks)
         return gaps == gaps.min() if len(gaps) else np.zeros(0, bool)
-
-
-def parse_months(text: str) -> list[int]:
-    """Months from '12,1,2', 'Dec Jan Feb', '12-2' or 'DJF', in the order given."""
-    initials = "jfmamjjasond" * 2
-    months: list[int] = []
-    for word in re.findall(r"[^,;\s]+", re.sub(r"\s*-\s*", "-", text.lower())):
-        ends = [month_number(end) for end in word.split("-")]
-        if len(ends) <= 2 and all(ends):
-            first, count = ends[0], (ends[-1] - ends[0]) % 12 + 1
-        elif 2 <= len(word) <= 12 and word in initials:
-            first, count = initials.index(word) + 1, len(word)
-        else:
-            raise TeleconnectError(
-                f"`months` has '{word}'. List months from 1 to 12, as in 12,1,2."
-            )
-        months += [(first + offset - 1) % 12 + 1 for offset in range(count)]
-    if not months:
-        raise TeleconnectError(f"`months` is '{text}'. List months from 1 to 12, as in 12,1,2.")
-    return list(dict.fromkeys(months))
-
-
-def in_date_order(
-    dates: Sequence[Date],
-    sources: Sequence[str],
-    calendar: str = GREGORIAN,
-    step: Step | None = None,
-) -> tuple[Timeline, np.ndarray]:
-    """A timeline from dates in any order, and that order. `sources` name them in errors."""
-    order = sorted(range(len(dates)), key=dates.__getitem__)
-    for first, second in zip(order, order[1:]):
-        if dates[first] == dates[second]:
-            raise TeleconnectError(
-                f"The date {dates[first].iso(dates[first].second > 0)} occurs twice: in "
-                f"{sources[first]} and in {sources[second]}. Keep one of them."
-            )
-    timeline = Timeline.of([dates[row] for row in order], calendar, step)
-    if step is not None and not np.diff(timeline.ticks).all():  # a stated step that does not fit
-        timeline = Timeline.of([dates[row] for row in order], calendar)
-    return timeline, np.array(order)

@@ -55,5 +55,5 @@ def test_a_model(qgis, tmp_path):
 
 def test_a_stack_from_a_newer_release_is_refused(run, tmp_path):
     with rasterio.open(shutil.copyfile(STORED / "stack.tif", tmp_path / "new.tif"), "r+") as file:
-        file.update_tags(TELECONNECT_FORMAT="2")
+        file.update_tags(TELECONNECT_FORMAT="3")
     assert "Update the plugin" in run.refusal("anomalies", "OUTPUT", INPUT=tmp_path / "new.tif")

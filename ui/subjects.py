@@ -20,7 +20,7 @@ from ..core.prepare import FEWEST_DATES
 from ..core.runtime.progress import Progress
 from ..core.runtime.workspace import Workspace
 from ..core.stats.exploring import ReadyStack
-from ..gis.read.band_dates import STEP_KEY
+from ..gis.read.own_format import STEP_KEY
 from ..gis.read.reader import open_raster, own_metadata
 from ..gis.read.stack import RasterSource, Stack
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...core.dates.joins import Join
 from ...core.eomsap.events import Events
 from ...core.eomsap.fields import PackedField
 from ...core.eomsap.inputs import index_events, packed_levels
@@ -44,7 +45,13 @@ def read_levels(job: Job, core_stack: RasterSource | None, lag: int, progress: P
     if not sources:
         raise TeleconnectError("INPUTS holds only the CORE stack. Add at least one other variable.")
     stacks = [inputs.stack(job, source) for source in filter(None, (*sources, core_stack))]
-    stacks = _on_coarsest_grid(on_common_dates(stacks, progress), progress)
+    shared = on_common_dates(stacks, progress, len(sources) if core_stack else 0)
+    if core_stack and lag:
+        names = shared[0].name, core_stack.name
+        progress.log(
+            f"For the events, {Join(shared[0].timeline, shared[-1].timeline, names, [lag]).words()}"
+        )
+    stacks = _on_coarsest_grid(shared, progress)
     core: Events | PackedField
     if not core_stack:
         index = one_series(inputs.index(job), "INDEX_FIELDS")

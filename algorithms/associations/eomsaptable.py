@@ -49,7 +49,11 @@ class EomsapTable(Algorithm):
         thresholds, method, progress = chosen_thresholds(job), job[self.PREPROCESS], job.progress
         dated = bool(job[self.TABLES]) or (method != "none" and not job[self.QUANTIZED])
         sources = job[self.TABLE], *job[self.TABLES]
-        table = joined([inputs.table(job, source, dated=dated) for source in sources])
+        tables = [inputs.table(job, source, dated=dated) for source in sources]
+        has_events = [
+            job[self.CORE_FIELD].casefold() in map(str.casefold, one.names) for one in tables
+        ]
+        table = joined(tables, progress, int(np.argmax(has_events)))
         core = one_series(table.pick([job[self.CORE_FIELD]]), "CORE_FIELD")
         names = [name for name in table.pick(job[self.FIELDS]).names if name not in core.names]
         if not names:

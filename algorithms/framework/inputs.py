@@ -15,7 +15,7 @@ from ...core.indices.table import IndexTable
 from ...core.prepare import Preparation
 from ...gis.geometry.grid import Grid
 from ...gis.read.area import Area, area_weights
-from ...gis.read.given_dates import dated
+from ...gis.read.dating import dated
 from ...gis.read.reader import open_raster
 from ...gis.read.stack import RasterSource, Stack
 from ...gis.read.tables import TableSource, read_table
@@ -26,9 +26,12 @@ from .shared import Base, Bounds, Dating, Index, One, Period, Preparing, Region,
 def stack(job: Job, source: RasterSource | Stack | None = None, months: bool = True) -> Stack:
     """By default INPUT. It is dated, and cut to the period along with any base period."""
     source = source or job[One.INPUT]
-    whole = source if isinstance(source, Stack) else open_raster(source)
+    stamp = job.get(Dating.STAMP, "auto")
+    whole = source if isinstance(source, Stack) else open_raster(replace(source, stamp=stamp))
     job.protect(whole.files)
-    whole = dated(whole, job.get(Dating.FIRST_DATE, ""), job.get(Dating.STEP, ""), job.progress)
+    whole = dated(
+        whole, job.get(Dating.FIRST_DATE, ""), job.get(Dating.STEP, ""), stamp, job.progress
+    )
     listed = job.get(Period.MONTHS, "") if months else ""
     chosen = whole.timeline.select(*_period(job), listed)
     if any(_base(job)):

@@ -16,6 +16,7 @@ from qgis.core import QgsProcessing, QgsProcessingAlgorithm, QgsProcessingContex
 from ...core.errors import TeleconnectError
 from ...core.formats import companion
 from ...core.runtime.progress import Progress
+from ...gis.read.own_format import ALGORITHM_KEY
 from ...gis.read.reader import own_metadata
 from ...gis.write.staging import Staging
 from . import destinations, loading
@@ -26,7 +27,7 @@ from .refreshing import Changed
 from .values import plain
 
 RUN_KEY, COMPANION_KEY = "TELECONNECT_RUN", "TELECONNECT_EXPLORER"
-ALGORITHM_KEY, _BESIDE_KEY = "TELECONNECT_ALGORITHM", "TELECONNECT_BESIDE"
+_BESIDE_KEY = "TELECONNECT_BESIDE"
 
 
 @dataclass

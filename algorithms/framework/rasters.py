@@ -76,13 +76,11 @@ def blocks(
     _stream(job, {output: raster}, grid, pieces)
 
 
-def stack(job: Job, output: Output, own: Stack, keep: np.ndarray, start: float = 0) -> None:
-    """A stack's own values. Reading them takes the progress bar from `start` on."""
+def stack(job: Job, output: Output, own: Stack, values: Iterable[RawBlock]) -> None:
+    """A stack's own `values`."""
     job.progress.log(f"{own.name}: {own.timeline.describe()}; {own.grid.describe()}.")
     raster = Raster(own.name, styles.sequential(), own.timeline, own.units, own.reader.dtype)
-    blocks(
-        job, output, raster, own.grid, own.blocks(job.workspace, keep, job.progress.part(start, 1))
-    )
+    blocks(job, output, raster, own.grid, values)
 
 
 def cell_maps(

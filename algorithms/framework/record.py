@@ -11,11 +11,11 @@ from qgis.core import QgsProcessingFeedback
 
 from ...core.runtime.progress import Progress
 from ...gis.geometry.shapes import Box, Place, Shapes
+from ...gis.read.own_format import ALGORITHM_KEY, PARAMETERS_KEY
 from ...gis.read.stack import RasterSource
 from ...gis.read.tables import TableSource
 from . import settings
 from .messages import in_dialog_words
-from .outputs import ALGORITHM_KEY
 
 
 class Record:
@@ -55,7 +55,7 @@ class Record:
         return {
             ALGORITHM_KEY: self.algorithm.name(),
             "TELECONNECT_VERSION": settings.version(),
-            "TELECONNECT_PARAMETERS": json.dumps(parameters, ensure_ascii=False),
+            PARAMETERS_KEY: json.dumps(parameters, ensure_ascii=False),
         }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsProcessingParameterExtent, QgsProcessingParameterMapLayer
 
 from ...core import prepare
+from ...core.dates.stamps import STAMPS
 from ...core.stats import correlation
 from ...core.timeline import STEP_CHOICES
 from ...gis.geometry.shapes import Box, Shapes
@@ -67,12 +68,20 @@ class Base:
 
 
 class Dating:
-    FIRST_DATE = p.text("First date, if the stack has none", "The date of band 1, as 1982-01.")
+    FIRST_DATE = p.text(
+        "First date, if the stack has none",
+        "The date of band 1, as 1982-01. For seasons, name the months, as in DJF 1983.",
+    )
     STEP = p.choice(
         "Time step, if the stack has no dates",
         "8-day and 16-day steps restart every 1 January, as MODIS composites do.",
         STEP_CHOICES,
         "month",
+    ).advanced()
+    STAMP = p.choice(
+        "A date marks its interval's",
+        "For files that leave it open. With end, 1 February stands for January.",
+        STAMPS,
     ).advanced()
     BOUNDS = Bounds
 

@@ -38,7 +38,7 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
 from ...core.dates.calendars import DAY, GREGORIAN, Date, month_length
-from ...core.dates.steps import MONTHS_IN
+from ...core.dates.intervals import Interval
 from ...core.timeline import Timeline
 from ...reports import colours
 from . import settings
@@ -137,17 +137,16 @@ def _moment(date: Date) -> QDateTime:
 
 
 def _ranges(timeline: Timeline) -> dict[int, QgsDateTimeRange]:
-    """Each band lasts until the next, or for one step before a gap; see `has_our_dates`."""
-    starts, follows = [_moment(date) for date in timeline.dates], [*timeline.neighbours(), False]
-    step = min((a.secsTo(b) for a, b in zip(starts, starts[1:])), default=DAY)
-    ranges = {}
-    for row, start in enumerate(starts):
-        if timeline.step.name in MONTHS_IN:
-            end = start.addMonths(MONTHS_IN[timeline.step.name])
-        else:
-            end = starts[row + 1] if follows[row] else start.addSecs(step)
-        ranges[row + 1] = QgsDateTimeRange(start, end.addSecs(-1), True, False)
-    return ranges
+    """Each band lasts for its interval, less a second; see `has_our_dates`."""
+    intervals = timeline.intervals
+    if timeline.step.name in ("year", "irregular") and not timeline.stated:  # until the next
+        starts = timeline.dates
+        last = starts[-1].plus_months(12) if timeline.is_open else intervals[-1].end
+        intervals = tuple(map(Interval, starts, [*starts[1:], last]))
+    return {
+        band: QgsDateTimeRange(_moment(start), _moment(end).addSecs(-1), True, False)
+        for band, (start, end) in enumerate(intervals, 1)
+    }
 
 
 def has_our_dates(layer: QgsRasterLayer) -> bool:

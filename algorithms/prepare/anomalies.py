@@ -1,6 +1,8 @@
 from __future__ import annotations
 
-from ...core.dates.parsing import MONTH_NAMES
+import re
+
+from ...core.dates.intervals import MONTH_NAMES
 from ...core.field import Field
 from ..framework import citations, inputs, rasters, styles
 from ..framework import parameters as p
@@ -35,8 +37,9 @@ class Anomalies(Algorithm):
             self.OUTPUT: Raster(title, style, field.timeline.take(shown), field.units),
             self.CLIMATOLOGY: Raster(*normals, field.source.units),
         }
+        times = field.preparer.cycle.index[[own[0] for own in field.preparer.seasons]]
         rasters.cell_maps(
-            job, field, lambda b: {"output": b.values[rows], "climatology": b.normals}, table
+            job, field, lambda b: {"output": b.values[rows], "climatology": b.normals[times]}, table
         )
 
 
@@ -44,6 +47,8 @@ def _season_names(field: Field) -> list[str]:
     timeline, firsts = field.timeline, [rows[0] for rows in field.preparer.seasons]
     if field.preparation.method == "none" or timeline.step.name == "year":
         return ["Mean"]
+    if timeline.step.name == "season" and timeline.stated:
+        return [re.sub(r" \d+", "", timeline.words(row)) for row in firsts]
     if timeline.step.name in ("month", "season", "irregular"):
         return [MONTH_NAMES[timeline.dates[row].month - 1].title() for row in firsts]
     return [timeline.labels[row].split("-", 1)[1] for row in firsts]

@@ -1,9 +1,14 @@
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from ...core.errors import TeleconnectError
+from ...core.stats.overview import Overview
+from ...gis.read.area import area_weights
 from ...gis.read.file_lists import GROUP_SUFFIXES, files_in_folder, files_in_group
 from ...gis.read.file_series import join_files
 from ...gis.read.reader import open_raster, split_uri
@@ -12,7 +17,8 @@ from ..framework import inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
-from ..framework.shared import Dating, Period, Region
+from ..framework.reporting import atlas, report
+from ..framework.shared import Dating, One, Period, Region
 
 
 class BuildStack(Algorithm):
@@ -32,12 +38,27 @@ class BuildStack(Algorithm):
     SELECT = p.text("Level or member", "As level=500, or level=500, member=0.")
     PERIOD, REGION = Period, Region
     OUTPUT = p.raster_output("Stack", "A GeoTIFF with one band for each date.")
+    REPORT = One.REPORT.but(
+        "What was understood of the files, with maps and a series that expose a misread."
+    )
 
     def perform(self, job: Job) -> None:
         stack = inputs.stack(job, self._gather(job))
-        rasters.stack(
-            job, self.OUTPUT, stack, inputs.chosen_cells(job, stack.grid, stack.name), 0.3
-        )
+        keep = inputs.chosen_cells(job, stack.grid, stack.name)
+        blocks = stack.blocks(job.workspace, keep, job.progress.part(0.3, 0.9))
+        if not job.outputs.wants(self.REPORT):
+            rasters.stack(job, self.OUTPUT, stack, blocks)
+            return
+        from ...reports.stack import stack_report
+
+        overview = Overview(area_weights(stack.grid, stack.name, job.progress), len(stack.timeline))
+        rasters.stack(job, self.OUTPUT, stack, watched := overview.watching(blocks))
+        deque(watched, 0)  # for a run that asks for the report alone
+        facts, cells = {**stack.notes.facts, "Grid": stack.grid.describe()}, np.flatnonzero(keep)
+        with report(job, stack.name, 0.9) as page:
+            stack_report(
+                page, facts, stack.timeline, overview, atlas(stack.grid, cells), cells, stack.units
+            )
 
     def _gather(self, job: Job) -> Stack:
         given, sources = job[self.SOURCE] or job[self.FOLDER], job[self.LAYERS]
@@ -53,7 +74,10 @@ class BuildStack(Algorithm):
             sources = [RasterSource(str(file), file.name) for file in files]
         elif given:
             sources = [RasterSource(given, variable or split_uri(given)[1] or path.stem)]
-        sources = [replace(one, variable=variable, select=job[self.SELECT]) for one in sources]
+        sources = [
+            replace(one, variable=variable, select=job[self.SELECT], stamp=job[Dating.STAMP])
+            for one in sources
+        ]
         if len(sources) == 1:
             return open_raster(sources[0])
         name = variable or (path.stem if given else "Stack")

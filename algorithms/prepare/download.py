@@ -118,7 +118,9 @@ def _field(job: Job, entry: Entry, folder: Path) -> None:
     _warn_if_stale(entry, stack.timeline, job.progress)
     stack = inputs.stack(job, stack)
     keep = Area(sources.get("mask_url")).keep(stack.grid, stack.name)
-    rasters.stack(job, Download.OUTPUT, stack, keep, 0.85)
+    rasters.stack(
+        job, Download.OUTPUT, stack, stack.blocks(job.workspace, keep, job.progress.part(0.85, 1))
+    )
 
 
 def _warn_if_stale(entry: Entry, timeline: Timeline, progress: Progress) -> None:

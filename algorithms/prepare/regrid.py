@@ -48,4 +48,5 @@ class Regrid(Algorithm):
             grid = covering_grid(stack.grid, size or 0, crs or stack.grid.crs, job.progress)
         stack = regridded(stack, grid, job[self.RESAMPLING], job.progress)
         stack = replace(stack, name=f"{stack.name} regridded")
-        rasters.stack(job, self.OUTPUT, stack, inputs.chosen_cells(job, grid, stack.name))
+        keep = inputs.chosen_cells(job, grid, stack.name)
+        rasters.stack(job, self.OUTPUT, stack, stack.blocks(job.workspace, keep, job.progress))

@@ -46,7 +46,7 @@ def write_correlations(
     job: Job, field: Field, index: IndexTable, lag: int, rate: float = 0
 ) -> None:
     wants, names, pair = job.outputs.wants, index.names, f"of {field.name} with {index.title}"
-    series = index.values_for(field.timeline, field.name, lag)
+    series = index.values_for(field.timeline, field.name, lag, job.progress)
     neighbours = (
         field.timeline.neighbours() if wants(Maps.P_VALUE) or wants(Maps.SIGNIFICANT) else None
     )

@@ -21,7 +21,11 @@ class PartialR(Algorithm):
 
     def perform(self, job: Job) -> None:
         index, field = inputs.index(job), inputs.field(job)
-        fit = Regression(index.values_for(field.timeline, field.name), index.names, job.workspace)
+        fit = Regression(
+            index.values_for(field.timeline, field.name, 0, job.progress),
+            index.names,
+            job.workspace,
+        )
         title = f"Partial r of {field.name} with {index.title}"
         table = {self.OUTPUT: Raster(title, styles.diverging(1), index.names)}
         rasters.cell_maps(job, field, lambda block: {"output": fit.partial_r(block)}, table)

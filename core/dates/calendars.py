@@ -12,9 +12,15 @@ from ..errors import TeleconnectError, listing
 
 DAY = 86_400
 GREGORIAN = "proleptic_gregorian"
-_ALIASES = {"gregorian": "standard", "365_day": "noleap", "366_day": "all_leap", "360": "360_day"}
+_SPELLINGS = {  # in letters and digits alone, and without a final 'day' or 'days'
+    "standard": ("", "standard", "gregorian", "mixed", "utc", "tai"),
+    GREGORIAN: ("prolepticgregorian", "proleptic", "iso8601", "iso"),
+    "julian": ("julian",),
+    "noleap": ("noleap", "nonleap", "noleapyear", "365", "365d"),
+    "all_leap": ("allleap", "366", "366d"),
+    "360_day": ("360", "360d", "thirtydaymonths", "uniform30"),
+}
 _YEAR_LENGTHS = {"360_day": 360, "noleap": 365, "all_leap": 366}
-CALENDARS = (GREGORIAN, "standard", "julian", *_YEAR_LENGTHS)
 _MONTH_LENGTHS = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 _REFORM = (1582, 10, 15)
 _UNIT_SECONDS = {
@@ -26,10 +32,11 @@ _UNIT_SECONDS = {
     **dict.fromkeys(("hour", "hr", "h"), 3600.0),
     **dict.fromkeys(("day", "d"), float(DAY)),
     "week": 7.0 * DAY,
+    "common_year": 365.0 * DAY,
 }
 _UNIT_MONTHS = {"month": 1, "mon": 1, "year": 12, "yr": 12}
 _UNITS = re.compile(
-    r"(?P<unit>[a-z]+) +since +(?P<y>-?\d{1,5})(?:-(?P<m>\d\d?)(?:-(?P<d>\d\d?))?)?"
+    r"(?P<unit>[a-z_]+) +since +(?P<y>-?\d{1,5})(?:-(?P<m>\d\d?)(?:-(?P<d>\d\d?))?)?"
     r"(?:(?:t| +)(?P<h>\d\d?)(?::(?P<n>\d\d?)(?::(?P<s>\d\d?(?:\.\d*)?))?)?)?"
     r" *(?:z|utc|gmt|(?P<sign>[+-]|(?<= ))(?P<zh>\d\d?):?(?P<zm>\d\d)?)?",
     re.ASCII,
@@ -50,19 +57,24 @@ class Date(NamedTuple):
         minutes, seconds = divmod(self.second, 60)
         return f"{text}T{minutes // 60:02d}:{minutes % 60:02d}:{seconds:02d}" if with_time else text
 
+    @property
+    def month_count(self) -> int:
+        """Whole months since the start of the year 0."""
+        return self.year * 12 + self.month - 1
+
     def plus_months(self, months: int) -> Date:
         """The day and time are kept, even if the new month has no such day."""
-        year, month = divmod(self.year * 12 + self.month - 1 + months, 12)
+        year, month = divmod(self.month_count + months, 12)
         return self._replace(year=year, month=month + 1)
 
 
 def calendar_named(name: str) -> str:
-    """One of `CALENDARS`, from any of its CF spellings; a blank name means 'standard'."""
-    calendar = name.strip().lower() or "standard"
-    calendar = _ALIASES.get(calendar, calendar)
-    if calendar not in CALENDARS:
-        raise TeleconnectError(f"The calendar '{name}' is not one of {listing(CALENDARS)}.")
-    return calendar
+    """One of ours, from any of its CF spellings; a blank name means 'standard'."""
+    spelling = re.sub(r"days?$", "", re.sub(r"[\W_]", "", name.lower()))
+    for calendar, spellings in _SPELLINGS.items():
+        if spelling in spellings:
+            return calendar
+    raise TeleconnectError(f"The calendar '{name}' is not one of {listing(_SPELLINGS)}.")
 
 
 def month_length(year: int, month: int, calendar: str) -> int:
@@ -113,6 +125,21 @@ def date_of_day(number: int, calendar: str, second: int = 0) -> Date:
 def day_of_year(date: Date, calendar: str) -> int:
     """From 0."""
     return day_number(date, calendar) - day_number(Date(date.year), calendar)
+
+
+def moment(date: Date, calendar: str) -> int:
+    """Seconds from the origin of `day_number`."""
+    return day_number(date, calendar) * DAY + date.second
+
+
+def date_at(seconds: int, calendar: str) -> Date:
+    """The inverse of `moment`."""
+    return date_of_day(seconds // DAY, calendar, seconds % DAY)
+
+
+def plus_days(date: Date, days: int, calendar: str) -> Date:
+    """The same time of day, that many days later."""
+    return date_of_day(day_number(date, calendar) + days, calendar, date.second)
 
 
 def is_time_unit(units: str) -> bool:

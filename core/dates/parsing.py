@@ -7,11 +7,8 @@ from collections.abc import Sequence
 
 from ..errors import TeleconnectError
 from .calendars import DAY, GREGORIAN, Date, date_of_day, day_number, exists
+from .intervals import MONTH_NAMES, Interval
 
-MONTH_NAMES = (
-    "january", "february", "march", "april", "may", "june",
-    "july", "august", "september", "october", "november", "december",
-)  # fmt: skip
 _INITIALS = "djfmamjjasondj"
 _MONTH_WORDS = {
     **{_INITIALS[n : n + 3]: n + 1 for n in range(12)},  # a season stands for its middle month
@@ -32,27 +29,6 @@ _SPELLINGS = [
         r"(?P<d>\d\d?)(?:st|nd|rd|th)?[-/. ]*(?P<m>[a-z]+)[-/., ]*(?P<y>\d{4})",
         r"(?P<m>[a-z]+)[-/. ]+(?P<d>\d\d?)(?:st|nd|rd|th)?[-/, ]+(?P<y>\d{4})",
         r"(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<y>\d{4})",
-    )
-]
-_YEAR = r"(?<!\d)(?P<y>[12]\d{3})"
-_MONTH, _DAY = r"(?P<m>0[1-9]|1[0-2])", r"(?P<d>0[1-9]|[12]\d|3[01])"
-_LOOSE_MONTH = r"(?P<m>0?[1-9]|1[0-2])"
-_WORD = "(?P<m>" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTH_NAMES) + ")"
-_IN_NAMES = [
-    re.compile(pattern + r"(?!\d)", re.ASCII)
-    for pattern in (
-        rf"{_YEAR}(?P<by>[-._]?){_MONTH}(?P=by){_DAY}[t_ .-]?(?P<h>[01]\d|2[0-3])"
-        r"(?::?(?P<n>[0-5]\d)(?::?(?P<s>[0-5]\d))?)?",
-        rf"{_YEAR}(?P<by>[-._]?){_MONTH}(?P=by){_DAY}",
-        rf"{_YEAR}(?P<by>[-._]){_LOOSE_MONTH}(?P=by)(?P<d>0?[1-9]|[12]\d|3[01])",
-        rf"{_YEAR}[-._]?(?P<doy>[0-3]\d\d)(?:[12]\d{{3}}[0-3]\d\d)?",
-        r"(?<!\d)(?P<first>\d\d)[-._](?P<second>\d\d)[-._](?P<y>[12]\d{3})",
-        rf"{_YEAR}[-._m]?{_MONTH}",
-        rf"{_YEAR}[-._m]{_LOOSE_MONTH}",
-        rf"{_YEAR}[-._ ]?{_WORD}(?![a-z])",
-        rf"(?<![a-z])(?:(?<!\d){_DAY}[-._ ]?)?{_WORD}[-._ ]?{_YEAR}",
-        rf"(?<!\d){_MONTH}[-._]{_YEAR}",
-        r"(?<!\d)(?P<y>1[89]\d\d|2[01]\d\d)",
     )
 ]
 
@@ -79,10 +55,11 @@ def _match(text: str) -> dict[str, str] | None:
     return None
 
 
-def _date(parts: dict[str, str], day_first: bool = True) -> Date | None:
+def date_of(parts: dict[str, str], day_first: bool = True) -> Date | None:
+    """The date that a spelling's named groups give; None if there is no such day."""
     if "first" in parts:
-        day, month = ("first", "second") if day_first else ("second", "first")
-        parts = {**parts, "d": parts[day], "m": parts[month]}
+        order = ("first", "second") if day_first else ("second", "first")
+        parts = {**parts, "d": parts[order[0]], "m": parts[order[1]]}
     year = int(parts["y"])
     if "doy" in parts:
         date = date_of_day(day_number(Date(year), GREGORIAN) + int(parts["doy"]) - 1, GREGORIAN)
@@ -91,7 +68,9 @@ def _date(parts: dict[str, str], day_first: bool = True) -> Date | None:
     if "half" in parts:
         hour = hour % 12 + 12 * (parts["half"] == "pm")
     second = hour * 3600 + int(parts.get("n", 0)) * 60 + int(parts.get("s", 0))
-    date = Date(year, month_or_season(parts.get("m", "1")), int(parts.get("d", 1)), second)
+    month, season = month_or_season(parts.get("m", "1")), named_season(parts.get("m", ""), year)
+    month = month or (int(season.middle()) % 12 + 1 if season else 0)
+    date = Date(year, month, int(parts.get("d", 1)), second)
     possible = exists(date, "all_leap") or exists(date, "360_day")
     return date if possible and second < DAY else None
 
@@ -99,13 +78,13 @@ def _date(parts: dict[str, str], day_first: bool = True) -> Date | None:
 def looks_like_date(text: str) -> bool:
     """Whether the whole text is a date in some calendar, with the day or the month first."""
     parts = _match(text)
-    return bool(parts and (_date(parts) or _date(parts, day_first=False)))
+    return bool(parts and (date_of(parts) or date_of(parts, day_first=False)))
 
 
 def parse_bound(text: str, name: str) -> tuple[Date, Date]:
     """The first and the last moment of a typed year, month or day."""
     parts = _match(re.sub(r"^\s*(?=\d{3}(-|$))", "0", text)) or {}
-    readings = {_date(parts), _date(parts, day_first=False)} if parts else set()
+    readings = {date_of(parts), date_of(parts, day_first=False)} if parts else set()
     dates = [date for date in readings if date]
     if len(dates) != 1:
         raise TeleconnectError(f"`{name}` is '{text}'. Write it as 1982, 1982-01 or 1982-01-31.")
@@ -127,14 +106,15 @@ def parse_dates(texts: Sequence[str], places: Sequence[str]) -> list[Date]:
                 "with the year in four digits; in a spreadsheet, give the column a date format."
             )
         matches.append(_match(text) or {})
-    return _one_reading(matches, texts, places)
+    return one_reading(matches, texts, places)
 
 
-def _one_reading(
+def one_reading(
     matches: Sequence[dict[str, str]], texts: Sequence[str], places: Sequence[str]
 ) -> list[Date]:
+    """The dates of `matches`, with the day before the month in all of them or in none."""
     orders = (True, False) if any("first" in parts for parts in matches) else (True,)
-    both = [[_date(parts, day_first) for parts in matches] for day_first in orders]
+    both = [[date_of(parts, day_first) for parts in matches] for day_first in orders]
     readings = [[date for date in dates if date] for dates in both if all(dates)]
     if len(readings) == 2 and readings[0] != readings[1]:
         # Over several years, 01/02, 01/03... is every month, not twelve days of each January.
@@ -153,23 +133,43 @@ def _one_reading(
     return readings[0]
 
 
-def dates_in_names(names: Sequence[str]) -> list[Date] | None:
-    """A date from every name, all by one spelling; None if the names are not dated."""
-    if all(re.match(r"\d{4,5}-\d\d|\D", name) and looks_like_date(name) for name in names):
-        return parse_dates(names, names)
-    for spelling in _IN_NAMES:
-        found = [list(spelling.finditer(name.lower())) for name in names]
-        if not all(found):
-            continue
-        # Of several dates in a name, take the first that differs between the names.
-        columns = list(zip(*found))
-        varied = [column for column in columns if len({match[0] for match in column}) > 1]
-        if not varied and len(names) > 1:
-            continue
-        matches = [
-            {key: value for key, value in match.groupdict().items() if value}
-            for match in (varied or columns)[0]
-        ]
-        if all(_date(parts) or _date(parts, day_first=False) for parts in matches):
-            return _one_reading(matches, names, names)
+def parse_months(text: str) -> list[int]:
+    """Months from '12,1,2', 'Dec Jan Feb', '12-2' or 'DJF', in the order given."""
+    initials = "jfmamjjasond" * 2
+    months: list[int] = []
+    for word in re.findall(r"[^,;\s]+", re.sub(r"\s*-\s*", "-", text.lower())):
+        ends = [month_number(end) for end in word.split("-")]
+        if len(ends) <= 2 and all(ends):
+            first, count = ends[0], (ends[-1] - ends[0]) % 12 + 1
+        elif 2 <= len(word) <= 12 and word in initials:
+            first, count = initials.index(word) + 1, len(word)
+        else:
+            raise TeleconnectError(
+                f"`months` has '{word}'. List months from 1 to 12, as in 12,1,2."
+            )
+        months += [(first + offset - 1) % 12 + 1 for offset in range(count)]
+    if not months:
+        raise TeleconnectError(f"`months` is '{text}'. List months from 1 to 12, as in 12,1,2.")
+    return list(dict.fromkeys(months))
+
+
+def named_season(text: str, year: int) -> Interval | None:
+    """The months of a season that `text` names by its initials, with its middle month in `year`.
+
+    >>> named_season("rain_DJF_1998", 1998).words("standard")
+    'Dec 1997-Feb 1998'
+    """
+    initials = "jfmamjjasond" * 2
+    for word in re.findall("[a-z]+", text.lower()):
+        if len(word) in (3, 4) and word in initials:
+            middle = Date(year, (initials.index(word) + len(word) // 2) % 12 + 1)
+            return Interval.of_months(middle.plus_months(-(len(word) // 2)), len(word))
     return None
+
+
+def whole_periods(texts: Sequence[str], dates: Sequence[Date]) -> list[Interval]:
+    """The intervals of `dates` whose `texts` all name a season, or are all a year alone."""
+    if all(re.fullmatch(r"\s*\d{3,5}(\.0*)?\s*", text) for text in texts):
+        return [Interval.of_months(date, 12) for date in dates]
+    seasons = [named_season(text, date.year) for text, date in zip(texts, dates)]
+    return [season for season in seasons if season] if all(seasons) else []

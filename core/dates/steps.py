@@ -7,11 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .calendars import DAY, Date, day_number, day_of_year
+from .calendars import DAY, Date, date_at, date_of_day, day_number, day_of_year, moment, plus_days
+from .intervals import Interval
 
 MONTHS_IN = {"month": 1, "season": 3, "year": 12}
-_PARTS_OF_MONTH = {"dekad": (10, 3), "pentad": (5, 6)}
+PARTS_OF_MONTH = {"half-month": (15, 2), "dekad": (10, 3), "pentad": (5, 6)}  # days, count
 COMPOSITE_DAYS = {"8-day": 8, "16-day": 16}  # MODIS composites, which restart every 1 January
+ON_CALENDAR = ("5-day", *PARTS_OF_MONTH, *COMPOSITE_DAYS)  # these start on the same days every year
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,11 @@ class Step:
 
         It counts steps, but days for 'days' and 'irregular', and seconds for 'seconds'.
         """
-        month = date.year * 12 + date.month - 1
+        month = date.month_count
         if self.name in MONTHS_IN:
             return month // MONTHS_IN[self.name]
-        if self.name in _PARTS_OF_MONTH:
-            days, parts = _PARTS_OF_MONTH[self.name]
+        if self.name in PARTS_OF_MONTH:
+            days, parts = PARTS_OF_MONTH[self.name]
             return month * parts + min((date.day - 1) // days, parts - 1)
         if self.name == "5-day":  # 73 to a year; the one with 29 February has six days
             return date.year * 73 + day_of_year(date, "noleap") // 5
@@ -64,6 +66,36 @@ class Step:
             return Date(date.year, date.month)
         return date if self.name == "seconds" else date._replace(second=0)
 
+    def interval(self, date: Date, calendar: str) -> Interval:
+        """The step that holds a date, or that starts with it if steps may start on any day.
+
+        A season is centred on the date's month. For a year that month is all that is certain.
+        """
+        if self.name in MONTHS_IN:
+            wide = self.name == "season"
+            return Interval.of_months(date.plus_months(-wide), 1 + 2 * wide)
+        if self.name in PARTS_OF_MONTH:
+            days, parts = PARTS_OF_MONTH[self.name]
+            part = self.tick(date, calendar) % parts
+            start = Date(date.year, date.month, part * days + 1)
+            rest = Interval.of_months(date, 1).end
+            return Interval(
+                start, start._replace(day=start.day + days) if part < parts - 1 else rest
+            )
+        if self.name == "5-day":
+            first = day_number(date, "noleap") - day_of_year(date, "noleap") % 5
+            return Interval(date_of_day(first, "noleap"), date_of_day(first + 5, "noleap"))
+        if self.name in COMPOSITE_DAYS:
+            days, place = COMPOSITE_DAYS[self.name], day_of_year(date, calendar)
+            phase = 8 * (place % days == 8)  # Aqua's composites lie between Terra's
+            start = plus_days(date._replace(second=0), phase - place % days, calendar)
+            return Interval(
+                start, min(plus_days(start, days, calendar), Date(date.year + 1, 1, 1 + phase))
+            )
+        seconds = self.stride if self.name == "seconds" else self.stride * DAY
+        start = self.label(date)
+        return Interval(start, date_at(moment(start, calendar) + seconds, calendar))
+
 
 def infer_step(dates: Sequence[Date], calendar: str) -> Step:
     """The step of sorted, distinct dates. Steps may be missing."""
@@ -74,7 +106,7 @@ def infer_step(dates: Sequence[Date], calendar: str) -> Step:
     gaps = np.diff(days)
     if gaps.min() == 0:
         return Step("seconds", int(np.diff(days * DAY + [date.second for date in dates]).min()))
-    month_gaps = np.diff([date.year * 12 + date.month for date in dates])
+    month_gaps = np.diff([date.month_count for date in dates])
     if month_gaps.min() > 0 and np.median(gaps) >= 27:
         if month_gaps.min() >= 11 and len({date.year for date in dates}) == len(dates):
             return Step("year")
@@ -83,14 +115,27 @@ def infer_step(dates: Sequence[Date], calendar: str) -> Step:
         return Step("day")
     if gaps.min() == 5 and len({day_of_year(date, "noleap") % 5 for date in dates}) == 1:
         return Step("5-day")
-    for name, (length, parts) in _PARTS_OF_MONTH.items():
-        ticks = {Step(name).tick(date, calendar) for date in dates}
-        fixed_days = len({min(date.day, 28) for date in dates}) <= parts
-        if len(ticks) == len(dates) and fixed_days and np.median(gaps) in (length, length + 1):
+    for name in PARTS_OF_MONTH:
+        if _keeps_place(Step(name), dates, calendar, 0):
             return Step(name)
     in_year = np.array([day_of_year(date, calendar) for date in dates])
     if not (in_year % 8).any():
         return Step("16-day" if len(set(in_year % 16)) == 1 else "8-day")
     if not (gaps % gaps.min()).any() and gaps.min() < 180:
         return Step("days", int(gaps.min()))
-    return Step("irregular")
+    fitting = (Step(name) for name in ON_CALENDAR if _keeps_place(Step(name), dates, calendar, 1))
+    return next(fitting, Step("irregular"))
+
+
+def _keeps_place(step: Step, dates: Sequence[Date], calendar: str, slack: int) -> bool:
+    """Whether the dates are all near the start, the middle or the end of consecutive steps."""
+    gaps = np.diff([step.tick(date, calendar) for date in dates])
+    if gaps.min() < 1 or np.median(gaps) > 1:
+        return False
+    day, start, end = np.array(
+        [
+            [day_number(one, calendar) for one in (date, *step.interval(date, calendar))]
+            for date in dates
+        ]
+    ).T
+    return any(np.ptp(day - start - share * (end - start)) <= slack for share in (0, 0.5, 1))

@@ -26,7 +26,7 @@ def index_events(
 
     The sources must be on the same dates. `sigma` is in standard deviations of the index.
     """
-    values = index.values_for(sources[0].timeline, sources[0].name, lag)[:, 0]
+    values = index.values_for(sources[0].timeline, sources[0].name, lag, progress)[:, 0]
     present = ~np.isnan(values)
     shared = [source.take(present) for source in sources]
     if not present.all():

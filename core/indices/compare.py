@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dates.joins import row_finder
+from ..dates.joins import Join
 from ..errors import TeleconnectError, require_choice
 from ..runtime.blocks import Block, runs
 from ..runtime.progress import SILENT, Progress
@@ -113,8 +113,9 @@ def compare_indices(
         workspace.require(count * (12 * len(lags) + _PAIR_BYTES), what, remedy)
     tables = []
     for table in map(IndexTable.trimmed, indices):
-        rows = row_finder(timeline, table.timeline, (series.title, table.title), lags.tolist())
-        tables.append([Shifted(column, rows) for column in table.values.T])
+        join = Join(timeline, table.timeline, (series.title, table.title), lags.tolist())
+        progress.log(join.words())
+        tables.append([Shifted(column, join.rows) for column in table.values.T])
     found = [
         _curves(series.values, columns, lags, progress.part(0, 0.7).share(number, len(tables)))
         for number, columns in enumerate(tables)

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..dates.calendars import GREGORIAN, Date, exists
+from ..dates.stamps import Stamps
 from ..errors import TeleconnectError, listing
 from ..formats.names import distinct
 from ..runtime import limits
 from ..runtime.progress import SILENT, Progress
-from ..timeline import Timeline, in_date_order
+from ..timeline import Timeline
 from .by_date import read_by_date
 from .by_year import read_by_year
 from .cells import Row, split_rows, tidy
@@ -85,8 +86,8 @@ def _on_one_timeline(
     if not parts[0].dates:
         return Timeline.undated(len(blocks[0])), blocks[0]
     for part in parts:
-        timeline, order = in_date_order(
-            part.dates, [f"line {line}" for line in part.lines], _calendar(part)
+        timeline, order = Stamps(part.dates, _calendar(part)).timeline(
+            [f"line {line}" for line in part.lines]
         )
     if len(parts) == 1:
         return timeline, blocks[0][order]

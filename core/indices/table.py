@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..dates.joins import common_rows, matching_rows
+from ..dates.joins import Join, common_rows
 from ..errors import TeleconnectError, listing
 from ..formats.names import distinct
 from ..prepare import FEWEST_DATES
+from ..runtime.progress import SILENT, Progress
 from ..timeline import Timeline
 
 
@@ -57,15 +58,21 @@ class IndexTable:
             return self
         return self.take(np.arange(filled[0], filled[-1] + 1))
 
-    def lagged(self, timeline: Timeline, name: str, lags: Sequence[int]) -> np.ndarray:
+    def lagged(
+        self, timeline: Timeline, name: str, lags: Sequence[int], progress: Progress = SILENT
+    ) -> np.ndarray:
         """(lags, dates of `timeline`, series): the values that many steps before each date."""
         table = self.trimmed()
-        rows = matching_rows(timeline, table.timeline, (name, self.title), lags)
+        join = Join(timeline, table.timeline, (name, self.title), lags)
+        progress.log(join.words())
+        rows = join.rows(lags)
         return np.where(rows[..., None] >= 0, table.values[rows], np.nan)
 
-    def values_for(self, timeline: Timeline, name: str, lag: int = 0) -> np.ndarray:
+    def values_for(
+        self, timeline: Timeline, name: str, lag: int = 0, progress: Progress = SILENT
+    ) -> np.ndarray:
         """As `lagged` for one lag, for series that must each be fit to correlate with."""
-        values = self.lagged(timeline, name, [lag])[0]
+        values = self.lagged(timeline, name, [lag], progress)[0]
         for series, column in zip(self.names, values.T):
             present = column[~np.isnan(column)]
             if len(present) < FEWEST_DATES or np.ptp(present) == 0:
@@ -87,10 +94,14 @@ def index_names(tables: Sequence[IndexTable]) -> list[str]:
     )
 
 
-def joined(tables: Sequence[IndexTable]) -> IndexTable:
-    """Side by side, on the dates that all have."""
+def joined(
+    tables: Sequence[IndexTable], progress: Progress = SILENT, leader: int = 0
+) -> IndexTable:
+    """Side by side, on the dates that all have. On a tie, the table at `leader` comes first."""
     if len(tables) == 1:
         return tables[0]
-    rows = common_rows([table.timeline for table in tables], [table.title for table in tables])
+    rows = common_rows(
+        [table.timeline for table in tables], [table.title for table in tables], progress, leader
+    )
     values = np.hstack([table.values[own] for table, own in zip(tables, rows)])
     return replace(tables[0].take(rows[0]), names=index_names(tables), values=values)

@@ -36,7 +36,7 @@ class ReadyStack:
                 yield block
 
         self.series = Series.collect(field, field.timeline, blocks())
-        self._seasons = field.preparer.placed(field.timeline)[0]
+        self._seasons = field.preparer.cycle.index
 
     def column(self, cell: int) -> int | None:
         """The series' column for a cell of the grid; None if the cell was left out."""

@@ -1,138 +1,88 @@
-"""The dates of bands: from GRIB, from the metadata that a NetCDF leaves behind, or from names."""
+"""The dates of bands: our own, GRIB's, those that a NetCDF or R leaves behind, or their names."""
 
 from __future__ import annotations
 
-import os
-import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from osgeo import gdal
 
-from ...core.dates.calendars import (
-    GREGORIAN,
-    Date,
-    calendar_named,
-    decode_times,
-    exists,
-    is_time_unit,
-)
-from ...core.dates.parsing import dates_in_names, looks_like_date
-from ...core.dates.steps import Step
+from ...core.dates.calendars import calendar_named, decode_times, exists, is_time_unit
+from ...core.dates.names import stamps_in_names
+from ...core.dates.parsing import looks_like_date, parse_dates, whole_periods
+from ...core.dates.stamps import Stamps
+from ...core.dates.years import year_stamps
 from ...core.errors import TeleconnectError, listing
-from ...core.timeline import Timeline, in_date_order
-from ..gdal_calls import configured
-from .choices import choose_positions, choose_variable, is_level_or_member
+from .band_choice import choose_bands, variable_bands
+from .choices import choose_positions, is_level_or_member
+from .grib import grib_stamps
+from .own_format import FORMAT_KEY, check_version, own_stamps
 from .stack import Notes, RasterSource
 
-FORMAT_KEY, FORMAT_VERSION = "TELECONNECT_FORMAT", 1
-STEP_KEY, CALENDAR_KEY = "TELECONNECT_STEP", "TELECONNECT_CALENDAR"  # only stacks have them
 _DIMENSION = "NETCDF_DIM_"
+_DATE_KEYS = ("date_time", "datetime", "time", "date", "start_datetime")
 
 
-def band_timeline(
+def band_stamps(
     dataset: gdal.Dataset, bands: Sequence[gdal.Band], source: RasterSource, notes: Notes
-) -> tuple[Timeline, np.ndarray]:
-    """The timeline, and the band, from 0, of each of its dates."""
+) -> tuple[np.ndarray, Stamps | None]:
+    """The bands of one series, from 0, and their dates if they have any."""
     metadata, first = dataset.GetMetadata(), bands[0].GetMetadata()
-    chosen, step, calendar = list(range(len(bands))), None, GREGORIAN
-    dates: list[Date] = []
-    if FORMAT_KEY in metadata:
-        _check_version(metadata[FORMAT_KEY], source.name)
+    check_version(metadata, source.name)
+    chosen, stamps = list(range(len(bands))), None
     if "GRIB_VALID_TIME" in first:
-        chosen, dates = _grib(bands, source)
+        messages = [{**band.GetMetadata(), "description": band.GetDescription()} for band in bands]
+        chosen, stamps = grib_stamps(messages, source)
     elif any(key.startswith(_DIMENSION) for key in first):
-        chosen, dates, calendar = _converted_netcdf(bands, metadata, source, notes)
+        chosen, stamps = _converted_netcdf(bands, metadata, source, notes)
     else:
         choose_positions({}, source.select, source.name)
-    if not dates and (STEP_KEY in metadata or FORMAT_KEY not in metadata):
-        names = _written_names(dataset) or [band.GetDescription() for band in bands]
-        dates = _named_dates([names[band] for band in chosen], notes)
-        calendar = calendar_named(metadata.get(CALENDAR_KEY, GREGORIAN))
-        if stated := re.fullmatch(r"(\S+) ([1-9]\d*)", metadata.get(STEP_KEY, "")):
-            step = Step(stated[1], int(stated[2]))
-        if not all(exists(date, calendar) for date in dates):
-            calendar = "360_day" if all(exists(date, "360_day") for date in dates) else "all_leap"
-    if not dates:
-        return Timeline.undated(len(chosen)), np.array(chosen)
-    places = [f"band {band + 1} of '{source.name}'" for band in chosen]
-    timeline, order = in_date_order(dates, places, calendar, step)
-    return timeline, np.array(chosen)[order]
+    if FORMAT_KEY in metadata:
+        return np.array(chosen), own_stamps(dataset)
+    if stamps is None:
+        names = [bands[band].GetDescription() for band in chosen]
+        chosen = [chosen[place] for place in variable_bands(names, source)]
+        own = [bands[band] for band in chosen]
+        stamps = _in_metadata(own) or _in_names([band.GetDescription() for band in own], notes)
+        if stamps and not all(exists(date, stamps.calendar) for date in stamps.dates):
+            short = all(exists(date, "360_day") for date in stamps.dates)
+            stamps = replace(stamps, calendar="360_day" if short else "all_leap")
+    return np.array(chosen), stamps
 
 
-def _written_names(dataset: gdal.Dataset) -> list[str]:
-    """The band names inside a stack of ours. Its .aux.xml may still have an earlier file's."""
-    path = dataset.GetDescription()
-    if not dataset.GetMetadataItem(STEP_KEY) or not os.path.isfile(f"{path}.aux.xml"):
-        return []
-    with configured(GDAL_PAM_ENABLED="NO"):
-        bare = gdal.OpenEx(path, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
-        names = [bare.GetRasterBand(n + 1).GetDescription() for n in range(bare.RasterCount)]
-    return names if all(names) else []
+def _in_metadata(bands: Sequence[gdal.Band]) -> Stamps | None:
+    """As R's terra writes them. A date that every band has tells when the file was made."""
+    keys = {key.lower(): key for key in bands[0].GetMetadata()}
+    for key in filter(None, map(keys.get, _DATE_KEYS)):
+        texts = [band.GetMetadataItem(key) or "" for band in bands]
+        if all(map(looks_like_date, texts)) and (
+            len(set(texts)) > 1 or (key == "DATE_TIME" and len(texts) == 1)
+        ):
+            dates = parse_dates(texts, [f"the {key} of band {band.GetBand()}" for band in bands])
+            return Stamps(dates, intervals=whole_periods(texts, dates))
+    return None
 
 
-def _named_dates(names: Sequence[str], notes: Notes) -> list[Date]:
+def _in_names(names: Sequence[str], notes: Notes) -> Stamps | None:
     """Names such as NDVI_2001_23 only seem to be dates, and must not stand in FIRST_DATE's way."""
-    dates = dates_in_names(names) or []
-    if len(set(dates)) < len(dates) and not all(map(looks_like_date, names)):
+    plain = all(map(looks_like_date, names))
+    try:
+        stamps = stamps_in_names(names, "day" if plain and len(names[0]) > 9 else "")
+    except TeleconnectError:
+        if plain:
+            raise
+        notes.warn(f"Its band names ({listing(names, 3)}) could be read as dates in two ways.")
+        return None
+    if stamps and len(set(stamps.dates)) < len(names) and not plain:
         notes.warn(f"Its band names ({listing(names, 3)}) do not give each band its own date.")
-        return []
-    return dates
-
-
-def _check_version(version: str, name: str) -> None:
-    if version.isdecimal() and int(version) > FORMAT_VERSION:
-        raise TeleconnectError(f"'{name}' was written by a newer Teleconnect. Update the plugin.")
-
-
-def _choose(facts: Mapping[int, Mapping[str, str]], source: RasterSource) -> list[int]:
-    """The bands at the selected value of every dimension in `facts`."""
-    names = next(iter(facts.values()))
-    values = {
-        name: list(dict.fromkeys(own.get(name, "") for own in facts.values())) for name in names
-    }
-    positions = choose_positions(values, source.select, source.name)
-    wanted = {name: values[name][position] for name, position in positions.items()}
-    chosen = [band for band, own in facts.items() if own == wanted]
-    if not chosen:
-        raise TeleconnectError(f"'{source.name}' has no image at {source.select}. Change SELECT.")
-    return chosen
-
-
-def _grib(bands: Sequence[gdal.Band], source: RasterSource) -> tuple[list[int], list[Date]]:
-    """Messages that repeat a level and a time are members, numbered from 0 in file order."""
-    metadata = [band.GetMetadata() for band in bands]
-    names = list(dict.fromkeys(own.get("GRIB_ELEMENT", "") for own in metadata))
-    variable = source.variable or names[0]
-    seen: Counter[tuple[str, str]] = Counter()
-    facts = {}
-    for band, own in enumerate(metadata):
-        if own.get("GRIB_ELEMENT", "").lower() == variable.lower():
-            level = own.get("GRIB_SHORT_NAME", "")
-            if number := re.fullmatch(r"([\d.]+)-(\w+)", level):
-                pascals = number[2] == "ISBL" and "[Pa]" in bands[band].GetDescription()
-                level = f"{float(number[1]) / (100 if pascals else 1):g}"
-            facts[band] = {"level": level, "member": str(seen[level, own["GRIB_VALID_TIME"]])}
-            seen[level, own["GRIB_VALID_TIME"]] += 1
-    problems = []
-    try:
-        choose_variable(names, source.variable, source.name)
-    except TeleconnectError as error:
-        problems.append(str(error))
-    try:
-        chosen = _choose(facts, source) if facts else []
-    except TeleconnectError as error:
-        problems.append(str(error))
-    if problems:  # both at once, to spare the user a second try
-        raise TeleconnectError(" ".join(problems))
-    seconds = [float(metadata[band]["GRIB_VALID_TIME"].split()[0]) for band in chosen]
-    return chosen, decode_times(seconds, "seconds since 1970-01-01", GREGORIAN)
+        return None
+    return stamps
 
 
 def _converted_netcdf(
     bands: Sequence[gdal.Band], metadata: Mapping[str, str], source: RasterSource, notes: Notes
-) -> tuple[list[int], list[Date], str]:
+) -> tuple[list[int], Stamps | None]:
     facts = {
         number: {
             key.removeprefix(_DIMENSION): value
@@ -144,12 +94,16 @@ def _converted_netcdf(
     timed = [name for name in facts[0] if is_time_unit(metadata.get(f"{name}#units", ""))]
     plain = [name for name in facts[0] if not is_level_or_member(name)]
     time = next(iter(timed + plain), "")
-    stamps = {band: own.pop(time, "nan") for band, own in facts.items()}
-    chosen = _choose(facts, source)
+    texts = {band: own.pop(time, "nan") for band, own in facts.items()}
+    chosen = choose_bands(facts, source)
     try:
+        values = np.array([float(texts[band]) for band in chosen])
+        if not timed and (years := year_stamps(values)):
+            return chosen, years
         calendar = calendar_named(metadata.get(f"{time}#calendar", ""))
-        values = [float(stamps[band]) for band in chosen]
-        return chosen, decode_times(values, metadata.get(f"{time}#units", ""), calendar), calendar
+        dates = decode_times(values, metadata.get(f"{time}#units", ""), calendar)
     except (TeleconnectError, ValueError) as error:
         notes.warn(f"The dates in its metadata are not used. {error}")
-        return chosen, [], GREGORIAN
+        return chosen, None
+    bounded = f"{time}#bounds" in metadata or f"{time}#climatology" in metadata
+    return chosen, Stamps(dates, calendar, lost_bounds=bounded)

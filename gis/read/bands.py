@@ -14,8 +14,9 @@ from osgeo import gdal
 from ...core.errors import TeleconnectError
 from ...core.formats.fills import is_ordinary
 from ...core.runtime import limits
+from ...core.timeline import Timeline
 from ..gdal_calls import as_array, configured, prints_diverted, reading
-from .band_dates import band_timeline
+from .band_dates import band_stamps
 from .band_place import placed
 from .choices import choose_variable
 from .packing import Packing, declared_codes, sampled_dates, stored_type
@@ -38,12 +39,15 @@ def open_bands(source: RasterSource) -> Stack:
         limits.enforce(dataset.RasterCount, limits.DATES, "bands", "Use a shorter period.")
         bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
         notes = Notes()
-        timeline, order = band_timeline(dataset, bands, source, notes)
+        order, stamps = band_stamps(dataset, bands, source, notes)
+        timeline = Timeline.undated(len(order))
         placement, reader = placed(dataset, _GdalBands(source, dataset, bands), source, notes)
         first = bands[order[0]]
         units = first.GetUnitType() or (first.GetMetadataItem("GRIB_UNIT") or "").strip("[]")
         files, metadata = dataset.GetFileList() or [], dataset.GetMetadata()
-        return Stack(source.name, placement, timeline, order, reader, files, units, metadata, notes)
+        return Stack(
+            source.name, placement, timeline, order, reader, files, units, metadata, notes, stamps
+        )
 
 
 class _GdalBands:

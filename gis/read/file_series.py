@@ -11,19 +11,23 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.dates.calendars import Date
-from ...core.dates.parsing import MONTH_NAMES, dates_in_names
+from ...core.dates.intervals import MONTH_NAMES
+from ...core.dates.names import stamps_in_names
+from ...core.dates.stamps import Stamps
 from ...core.errors import TeleconnectError, listing
 from ...core.runtime import limits
 from ...core.runtime.progress import Progress
-from ...core.timeline import Timeline, in_date_order
+from ...core.timeline import Timeline
 from ..geometry.grid import Placement
-from .reader import open_raster, split_uri
+from .dating import in_date_order, own_or_given
+from .reader import open_undated, split_uri
 from .stack import Notes, RasterSource, Stack
 
 
 class _Member(NamedTuple):
     source: RasterSource
-    timeline: Timeline
+    size: int
+    stamps: Stamps | None
     label: str
 
 
@@ -35,12 +39,12 @@ def join_files(
     `order` says where that order came from: 'names', 'user', or 'group', which is never changed.
     """
     limits.enforce(len(sources), limits.DATES, "files", "Use a shorter period.")
-    first = open_raster(sources[0])
+    first = open_undated(sources[0])
     members: list[_Member] = []
     files: list[str] = []
     notes, dtypes = Notes(), set()
     for source in progress.each(sources):
-        stack = open_raster(source)
+        stack = open_undated(source)
         label = Path(split_uri(source.uri)[0]).name
         if not stack.grid.matches(first.grid):
             raise TeleconnectError(
@@ -49,60 +53,63 @@ def join_files(
             )
         if stack.units and first.units and stack.units.lower() != first.units.lower():
             notes.warn(f"The files' units differ: '{first.units}' and '{stack.units}'. Check them.")
-        members.append(_Member(source, stack.timeline, label))
+        members.append(_Member(source, len(stack.bands), own_or_given(stack, source), label))
         files += stack.files
         notes.include(stack.notes)
         dtypes.add(stack.reader.dtype)
-    timeline, bands = _timeline(members, step, order, notes)
     reader = _FileBands(
         members, first, np.float64 if np.float64 in dtypes else np.float32, progress
     )
-    labels = [members[reader.owners[band]].label for band in bands]
-    progress.log(f"Order: {listing((label for label, _ in groupby(labels)), 600)}.")
-    placement = Placement.direct(first.grid)
-    return Stack(name, placement, timeline, bands, reader, files, first.units, notes=notes)
-
-
-def _timeline(
-    members: Sequence[_Member], step: str, order: str, notes: Notes
-) -> tuple[Timeline, np.ndarray]:
-    places = [f"'{member.label}'" for member in members for _ in range(len(member.timeline))]
-    own = [date for member in members for date in member.timeline.dates]
-    if len(own) == len(places) and (len(set(own)) > 1 or not _named_dates(members)):
-        calendars = {member.timeline.calendar for member in members}
-        if len(calendars - {"standard", "proleptic_gregorian"}) and len(calendars) > 1:
-            raise TeleconnectError(
-                f"The files have different calendars ({listing(sorted(calendars))}). Join only "
-                "files of one model or product."
-            )
-        return in_date_order(own, places, min(calendars))
-    starts = _named_dates(members)
-    if starts and (order != "group" or starts == sorted(set(starts))):
-        return in_date_order(_from_names(members, starts, step), places)
-    _check_undated(members, order, notes)
-    return Timeline.undated(len(places)), np.arange(len(places))
-
-
-def _named_dates(members: Sequence[_Member]) -> list[Date] | None:
-    return dates_in_names([Path(member.label).stem for member in members]) or dates_in_names(
-        [member.source.name for member in members]
+    count, placement = len(reader.owners), Placement.direct(first.grid)
+    stack = Stack(
+        name,
+        placement,
+        Timeline.undated(count),
+        np.arange(count),
+        reader,
+        files,
+        first.units,
+        notes=notes,
     )
+    if stamps := _stamps(members, step, order, notes):
+        places = [f"'{members[owner].label}'" for owner in reader.owners]
+        stack = in_date_order(stack, stamps, places, sources[0].stamp)
+    labels = [members[reader.owners[band]].label for band in stack.bands]
+    progress.log(f"Order: {listing((label for label, _ in groupby(labels)), 600)}.")
+    return stack
 
 
-def _from_names(members: Sequence[_Member], starts: Sequence[Date], step: str) -> list[Date]:
+def _stamps(members: Sequence[_Member], step: str, order: str, notes: Notes) -> Stamps | None:
+    own = [member.stamps for member in members if member.stamps]
+    if len(own) == len(members) and len({date for one in own for date in one.dates}) > 1:
+        return Stamps.joined(own)
+    named = stamps_in_names(
+        [Path(member.label).stem for member in members], step
+    ) or stamps_in_names([member.source.name for member in members], step)
+    if named and (order != "group" or named.dates == sorted(set(named.dates))):
+        return (
+            named
+            if all(member.size == 1 for member in members)
+            else _running_on(members, named.dates, step)
+        )
+    if len(own) == len(members):
+        return Stamps.joined(own)
+    _check_undated(members, order, notes)
+    return None
+
+
+def _running_on(members: Sequence[_Member], starts: Sequence[Date], step: str) -> Stamps:
     """A file with several undated bands runs on from the date in its name, up to the next file."""
-    if all(len(member.timeline) == 1 for member in members):
-        return list(starts)
     dates: list[Date] = []
     for member, start in zip(members, starts):
-        *own, after = Timeline.starting(start.iso(), step, len(member.timeline) + 1).dates
+        *own, after = Timeline.starting(start.iso(), step, member.size + 1).dates
         if after not in starts and start != max(starts):
             raise TeleconnectError(
                 f"'{member.label}' has {len(own)} bands, which at a step of one {step} do not "
                 "reach the date of the next file. Set STEP to the time step of the bands."
             )
         dates += own
-    return dates
+    return Stamps(dates)
 
 
 def _check_undated(members: Sequence[_Member], order: str, notes: Notes) -> None:
@@ -112,7 +119,7 @@ def _check_undated(members: Sequence[_Member], order: str, notes: Notes) -> None
     lacking = [
         member.label
         for member, stem in zip(members, stems)
-        if not member.timeline.dated and not dates_in_names([stem])
+        if not member.stamps and not stamps_in_names([stem])
     ]
     if 2 * len(lacking) <= len(members) and lacking:
         raise TeleconnectError(
@@ -142,7 +149,7 @@ class _FileBands:
     ) -> None:
         self._progress = progress
         self._sources, self.dtype = [member.source for member in members], dtype
-        counts = [len(member.timeline) for member in members]
+        counts = [member.size for member in members]
         self.owners = np.repeat(np.arange(len(members)), counts)
         self._firsts = np.cumsum([0, *counts])
         self.chunk = (1, *first.grid.shape)
@@ -152,5 +159,5 @@ class _FileBands:
         for owner, own in groupby(bands.tolist(), self.owners.__getitem__):
             self._progress.check()
             dates = np.array(list(own)) - self._firsts[owner]
-            parts.append(open_raster(self._sources[owner]).maps(dates)[:, rows, columns])
+            parts.append(open_undated(self._sources[owner]).maps(dates)[:, rows, columns])
         return np.concatenate(parts).astype(self.dtype, copy=False)

@@ -12,11 +12,12 @@ from osgeo import gdal
 
 from ...core.errors import TeleconnectError
 from ...core.formats.fills import is_ordinary
+from ...core.timeline import Timeline
 from ..gdal_calls import as_array, reading
 from .choices import choose_positions, choose_variable
 from .netcdf_arrays import Arrays, attributes, is_numeric, scaling
 from .netcdf_axes import Axes
-from .netcdf_dates import array_timeline
+from .netcdf_dates import array_stamps
 from .netcdf_place import horizontal_axes, placed
 from .netcdf_size import require_whole
 from .packing import Packing, as_sequence, declared_codes, sampled_dates, stored_type
@@ -39,11 +40,21 @@ def open_netcdf(source: RasterSource, path: str, variable: str) -> Stack:
             raise TeleconnectError(f"'{source.name}' holds no dates. Download it again.")
         extra = {axes.names[axis]: axes.labels(axis) for axis in axes.others}
         positions = choose_positions(extra, source.select, source.name)
-        timeline, bands = array_timeline(axes, positions, source, notes := Notes())
+        stamps = array_stamps(axes, positions, notes := Notes())
+        bands = np.arange(1 if axes.time is None else axes.sizes[axes.time])
+        timeline = Timeline.undated(len(bands))
         stored = _NetcdfBands(source, dataset, array, axes, positions, notes)
         placement, reader = placed(axes, stored, source, notes)
         return Stack(
-            source.name, placement, timeline, bands, reader, [path], array.GetUnit(), notes=notes
+            source.name,
+            placement,
+            timeline,
+            bands,
+            reader,
+            [path],
+            array.GetUnit(),
+            notes=notes,
+            stamps=stamps,
         )
 
 

@@ -1,60 +1,37 @@
-"""The dates of a NetCDF variable."""
+"""The dates of a NetCDF variable, and their bounds."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from osgeo import gdal
 
-from ...core.dates.calendars import (
-    DAY,
-    GREGORIAN,
-    Date,
-    calendar_named,
-    day_number,
-    decode_times,
-    is_time_unit,
-)
-from ...core.dates.parsing import dates_in_names
+from ...core.dates.calendars import DAY, Date, calendar_named, decode_times, is_time_unit, moment
+from ...core.dates.intervals import Interval
+from ...core.dates.names import stamps_in_names
+from ...core.dates.stamps import Stamps
+from ...core.dates.years import year_stamps
 from ...core.errors import TeleconnectError
-from ...core.timeline import Timeline, in_date_order
-from .netcdf_arrays import attributes, is_numeric, numbers
+from .netcdf_arrays import Arrays, attributes, is_numeric, numbers
 from .netcdf_axes import Axes
-from .stack import Notes, RasterSource
+from .stack import Notes
 
 
-def array_timeline(
-    axes: Axes, positions: Mapping[str, int], source: RasterSource, notes: Notes
-) -> tuple[Timeline, np.ndarray]:
-    """The timeline, and the position along the time axis of each of its dates."""
-    count = 1 if axes.time is None else axes.sizes[axes.time]
+def array_stamps(axes: Axes, positions: Mapping[str, int], notes: Notes) -> Stamps | None:
+    """Along the time axis, at the chosen `positions` of the other dimensions."""
     try:
-        dates, calendar = _dates(axes, positions)
+        if (time := _time_variable(axes)) is not None:
+            return time_stamps(time, axes.arrays, notes, positions)
+        if axes.time is None or (coordinate := axes.coordinates[axes.time]) is None:
+            return None
+        years = year_stamps(numbers(coordinate)) if is_numeric(coordinate) else None
+        return years or stamps_in_names(axes.labels(axes.time))
     except TeleconnectError as error:
-        dates = []
         notes.warn(f"Its own dates are not used. {error}")
-    if not dates:
-        return Timeline.undated(count), np.arange(count)
-    places = [f"step {step + 1} of '{source.name}'" for step in range(count)]
-    return in_date_order(dates, places, calendar)
-
-
-def _dates(axes: Axes, positions: Mapping[str, int]) -> tuple[list[Date], str]:
-    """The dates and their calendar; no dates if the file has none."""
-    stamps = _time_variable(axes)
-    if stamps is None:
-        texts = [] if axes.time is None else axes.labels(axes.time)
-        dated = axes.time is not None and axes.coordinates[axes.time] is not None
-        return (dates_in_names(texts) or [] if dated else []), GREGORIAN
-    facts = attributes(stamps)
-    calendar = calendar_named(str(facts.get("calendar", "")))
-    at = tuple(positions.get(own.GetName(), slice(None)) for own in stamps.GetDimensions())
-    values = np.atleast_1d(numbers(stamps)[at])
-    bounds = axes.arrays.get(str(facts.get("bounds")))
-    if bounds is not None and is_numeric(bounds) and numbers(bounds).shape == (len(values), 2):
-        values = _within_bounds(values, numbers(bounds), facts["units"], calendar)
-    return decode_times(values, facts["units"], calendar), calendar
+        return None
 
 
 def _time_variable(axes: Axes) -> gdal.MDArray | None:
@@ -64,18 +41,79 @@ def _time_variable(axes: Axes) -> gdal.MDArray | None:
     options = []
     for array in axes.arrays.values():
         dimensions = {dimension.GetName() for dimension in array.GetDimensions()}
-        if along <= dimensions <= allowed and is_numeric(array) and is_time_unit(array.GetUnit()):
+        if (
+            along <= dimensions <= allowed
+            and is_numeric(array)
+            and is_time_unit(attributes(array)["units"])
+        ):
             name = array.GetName()
             options.append(((name != "valid_time", name not in {*along, "time"}, name), array))
     return min(options, key=lambda option: option[0])[1] if options else None
 
 
-def _within_bounds(stamps: np.ndarray, bounds: np.ndarray, units: str, calendar: str) -> np.ndarray:
-    """Some models stamp January's mean at midnight on 1 February, the end of its bounds."""
-    if not ((stamps == bounds[:, 1]) & (bounds[:, 1] > bounds[:, 0])).all():
-        return stamps
-    first, last = (
-        day_number(date, calendar) * DAY + date.second
-        for date in decode_times(bounds[0], units, calendar)
+def time_stamps(
+    time: gdal.MDArray, arrays: Arrays, notes: Notes, positions: Mapping[str, int] | None = None
+) -> Stamps:
+    """Those of a CF time variable."""
+    facts = attributes(time)
+    calendar = calendar_named(str(facts.get("calendar") or facts.get("calendar_type", "")))
+    at = tuple((positions or {}).get(own.GetName(), slice(None)) for own in time.GetDimensions())
+    stamps = Stamps(
+        decode_times(np.atleast_1d(numbers(time)[at]), facts["units"], calendar), calendar
     )
-    return bounds.mean(axis=1) if last - first >= 27 * DAY else bounds[:, 0]
+    named = str(facts.get("bounds") or facts.get("climatology") or "")
+    bounds = _bounds(time, named, arrays)
+    if bounds is None:
+        return replace(stamps, lost_bounds=bool(named))
+    units = next(filter(is_time_unit, (attributes(bounds)["units"], facts["units"])))
+    try:
+        ends = decode_times(np.sort(numbers(bounds)[at].reshape(-1, 2)).ravel(), units, calendar)
+    except TeleconnectError:
+        return replace(stamps, lost_bounds=True)
+    intervals = [
+        _in_one_year(Interval(*pair), date)
+        for date, *pair in zip(stamps.dates, ends[::2], ends[1::2])
+    ]
+    if not _hold(intervals, stamps.dates, calendar):
+        notes.warn("Its time bounds do not hold its dates, and are not used.")
+        return replace(stamps, lost_bounds=True)
+    return replace(stamps, intervals=intervals)
+
+
+def _bounds(time: gdal.MDArray, named: str, arrays: Arrays) -> gdal.MDArray | None:
+    """The named ones, or others that are plainly this variable's. Those in its group come first."""
+    group, shape = (
+        time.GetFullName().rpartition("/")[0],
+        [own.GetSize() for own in time.GetDimensions()],
+    )
+    plain = re.compile(rf"({re.escape(time.GetName())}|climatology)_?(bnds?|bounds?)", re.I)
+    options = [
+        (
+            (
+                array.GetName() != named.rpartition("/")[2],
+                not array.GetFullName().startswith(f"{group}/"),
+            ),
+            array,
+        )
+        for array in arrays.values()
+        if array.GetName() == named.rpartition("/")[2] or plain.fullmatch(array.GetName())
+        if is_numeric(array) and [own.GetSize() for own in array.GetDimensions()] == [*shape, 2]
+    ]
+    return min(options, key=lambda option: option[0])[1] if options else None
+
+
+def _in_one_year(bounds: Interval, date: Date) -> Interval:
+    """A climatology's bounds run from its first January to its last: take that of the stamp."""
+    start, end = bounds
+    if end <= start.plus_months(12) or end[1:] == start[1:]:
+        return bounds
+    start = start._replace(year=date.year - (start[1:] > date[1:]))
+    return Interval(start, end._replace(year=start.year + (end[1:] < start[1:])))
+
+
+def _hold(intervals: Sequence[Interval], dates: Sequence[Date], calendar: str) -> bool:
+    """Bounds go stale when a program changes the time's units or values and not theirs."""
+    return all(
+        moment(start, calendar) - DAY <= moment(date, calendar) <= moment(end, calendar) + DAY
+        for (start, end), date in zip(intervals, dates)
+    )

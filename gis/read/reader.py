@@ -13,10 +13,10 @@ from ...core.errors import TeleconnectError
 from ...core.runtime.progress import SILENT, Progress
 from ..gdal_calls import prints_diverted, reading
 from ..geometry.grid import Grid
-from .band_dates import FORMAT_KEY
 from .bands import open_bands
-from .given_dates import with_layer_dates
+from .dating import with_dates
 from .netcdf import is_netcdf4, open_netcdf
+from .own_format import FORMAT_KEY
 from .stack import RasterSource, Stack
 
 _SUBLAYER = re.compile(
@@ -43,6 +43,11 @@ def is_raster(path: str) -> bool:
 
 def open_raster(source: RasterSource) -> Stack:
     """With the dates that the file has, or else those that QGIS has for it, if any."""
+    return with_dates(open_undated(source), source)
+
+
+def open_undated(source: RasterSource) -> Stack:
+    """In the file's order, with its stamps."""
     path, variable = split_uri(source.uri)
     driver = _driver(path)
     # NetCDF-4 is HDF5 inside, and falls to that driver where the NetCDF library cannot open it.
@@ -52,7 +57,7 @@ def open_raster(source: RasterSource) -> Stack:
     else:
         with prints_diverted() if driver == "GRIB" else nullcontext():
             stack = open_bands(source)
-    return with_layer_dates(stack, source)
+    return stack
 
 
 def own_metadata(uri: str) -> dict[str, str]:

@@ -12,6 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from ...core.dates.calendars import Date
+from ...core.dates.stamps import Stamps
 from ...core.runtime import limits
 from ...core.runtime.blocks import RawBlock, block_width
 from ...core.runtime.progress import SILENT, Progress
@@ -69,7 +70,10 @@ class Bands(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    """`bands` holds the file's band, from 0, for each date of `timeline`."""
+    """`bands` holds the file's band, from 0, for each date of `timeline`.
+
+    A reader gives it undated, with the file's `stamps` for its bands; `dating` makes the timeline.
+    """
 
     name: str
     placement: Placement
@@ -80,6 +84,7 @@ class Stack:
     units: str = ""
     metadata: Mapping[str, str] = field(default_factory=dict)
     notes: Notes = field(default_factory=Notes)
+    stamps: Stamps | None = None
 
     def __post_init__(self) -> None:
         limits.enforce(len(self.bands), limits.DATES, "dates", "Use a shorter period.")

@@ -18,7 +18,14 @@ from ...core.runtime.workspace import MEGABYTE
 from ...core.timeline import Timeline
 from ..gdal_calls import guarded
 from ..geometry.grid import Grid
-from ..read.band_dates import CALENDAR_KEY, FORMAT_KEY, FORMAT_VERSION, STEP_KEY
+from ..read.own_format import (
+    CALENDAR_KEY,
+    FORMAT_KEY,
+    FORMAT_VERSION,
+    INTERVAL_KEY,
+    STEP_KEY,
+    interval_text,
+)
 
 _TYPES = {"float32": gdal.GDT_Float32, "float64": gdal.GDT_Float64, "int16": gdal.GDT_Int16,
           "int32": gdal.GDT_Int32}  # fmt: skip
@@ -92,6 +99,8 @@ class RasterWriter:
         for number, name in enumerate(plan.bands, 1):
             band = self._dataset.GetRasterBand(number)
             band.SetDescription(name)
+            if plan.timeline is not None and plan.timeline.stated:
+                band.SetMetadataItem(INTERVAL_KEY, interval_text(plan.timeline.stated[number - 1]))
             band.SetNoDataValue(self._nodata)
             if plan.units:
                 band.SetUnitType(plan.units)

@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 
 from teleconnect.core.dates.calendars import Date, decode_times
-from teleconnect.core.dates.joins import matching_rows
-from teleconnect.core.dates.parsing import dates_in_names
+from teleconnect.core.dates.joins import Join
+from teleconnect.core.dates.names import stamps_in_names
+from teleconnect.core.dates.parsing import parse_months
 from teleconnect.core.errors import TeleconnectError
-from teleconnect.core.timeline import Timeline, parse_months
+from teleconnect.core.timeline import Timeline
 
 CALENDARS = "standard gregorian proleptic_gregorian julian noleap 365_day all_leap 366_day 360_day"
 
@@ -93,7 +94,7 @@ def test_lags_count_calendar_steps():
 def test_daily_series_join_across_calendars():
     real = Timeline.starting("2000-02-27", "day", 5)
     model = Timeline.of([Date(2000, 2, 27), Date(2000, 2, 28), Date(2000, 3, 1)], "noleap")
-    assert matching_rows(model, real, ("a", "b"), [0, 1]).tolist() == [[0, 1, 3], [-1, 0, 1]]
+    assert Join(model, real, ("a", "b")).rows([0, 1]).tolist() == [[0, 1, 3], [-1, 0, 1]]
 
 
 @pytest.mark.parametrize(
@@ -125,14 +126,14 @@ def test_months_as_people_type_them(text):
     ],
 )
 def test_dates_in_names(names, second):
-    assert dates_in_names(names)[1][:3] == second
+    assert stamps_in_names(names).dates[1][:3] == second
 
 
 @pytest.mark.parametrize(
     "names", [["t1", "t12"], ["Band 1", "Band 2"], ["img0001", "img1995"], ["", ""]]
 )
 def test_numbers_are_not_dates(names):
-    assert dates_in_names(names) is None
+    assert stamps_in_names(names) is None
 
 
 @pytest.mark.parametrize("text", ["82", "01/02/1982", "1982-13", "soon"])

@@ -12,7 +12,7 @@ from support.fields import climate
 from support.files import write_tif
 from support.index_forms import FORMS
 from teleconnect.core.dates.calendars import decode_times, exists
-from teleconnect.core.dates.parsing import dates_in_names
+from teleconnect.core.dates.names import stamps_in_names
 from teleconnect.core.errors import TeleconnectError
 from teleconnect.core.formats.group_file import listed_names
 from teleconnect.core.indices.reading import read_index
@@ -106,11 +106,11 @@ def test_typed_dates_and_file_names():
     ):
         assert (np.diff(timeline.ticks) > 0).all()
     for _, dates in outcomes(
-        lambda text: dates_in_names(text.split("|")),
+        lambda text: stamps_in_names(text.split("|")),
         ["a_01.02.1995|a_01.03.1995", "A1995001|A1995366"],
         1000,
     ):
-        assert all(1 <= date.month <= 12 for date in dates or ())
+        assert all(1 <= date.month <= 12 for date in (dates.dates if dates else ()))
 
 
 def test_group_files():

@@ -1,0 +1,107 @@
+"""The report of what was understood of a stack."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..core.errors import listing
+from ..core.stats.overview import Overview
+from ..core.timeline import Timeline
+from . import colours, figures
+from .atlas import Atlas
+from .page import Page
+
+_WIDTH = 7.6  # inches
+
+
+def stack_report(
+    page: Page,
+    facts: Mapping[str, str],
+    timeline: Timeline,
+    overview: Overview,
+    atlas: Atlas,
+    cells: np.ndarray,
+    units: str,
+) -> None:
+    """`facts` are the reader's, by topic. `cells` are those of the `atlas`."""
+    empty = [timeline.labels[row] for row in np.flatnonzero(np.isnan(overview.series))]
+    filled, unit = int((overview.percent > 0).sum()), f" {units}" if units else ""
+    understood = {
+        "Variable": "not named in the file",
+        "Unit": units or "not stated in the file",
+        "Conversion": "none",
+        **_dates(timeline),
+        "Dates with no data": _counted(empty),
+        "Taken as missing": "only NaN",
+        "Cells with data": f"{filled:,} of {len(cells):,}",
+        "Values": f"{overview.least:.6g} to {overview.most:.6g}{unit}" if filled else "none",
+        **facts,
+    }
+    page.heading("What was understood")
+    page.table({"": understood, "As read": understood.values()})
+    if not filled:
+        return
+    means, limits = overview.means[cells], np.nanpercentile(overview.means[cells], (0, 100))
+    _map(
+        page,
+        atlas,
+        means,
+        limits,
+        units,
+        "The mean over all dates. It should follow the coasts, at sizes that make sense.",
+    )
+    percent = np.where(overview.percent > 0, overview.percent, np.nan)[cells]
+    _map(
+        page,
+        atlas,
+        percent,
+        np.array([0, 100]),
+        "% of dates",
+        "The share of the dates with data. Grey cells have none.",
+    )
+    figure = figures.sheet(_WIDTH, 2.3)
+    axes = figures.panel(figure, 0.8, 0.4, _WIDTH - 1.2, 1.75)
+    figures.line(axes, timeline, overview.series, colours.DROP)
+    figures.time_axes(axes, timeline, units)
+    page.figure(
+        figure,
+        "The mean over the area. A jump or a spike suggests a change of unit, or a code taken for "
+        "data.",
+    )
+
+
+def _dates(timeline: Timeline) -> dict[str, str]:
+    if not timeline.dated:
+        return {"Period": f"no dates; {len(timeline):,} bands in their order"}
+    return {
+        "Period": f"{len(timeline):,} dates; the first is {timeline.words(0)}, and the last {timeline.words(len(timeline) - 1)}",
+        "Step": f"{timeline.step}, in the {timeline.calendar.replace('_', ' ')} calendar",
+        "Missing dates": _gaps(timeline),
+    }
+
+
+def _gaps(timeline: Timeline) -> str:
+    if timeline.step.name == "irregular":
+        return "not known, as the dates follow no step"
+    absent = np.diff(timeline.ticks) // timeline.step.stride - 1
+    places = [f"{absent[row]:,} after {timeline.words(row)}" for row in np.flatnonzero(absent > 0)]
+    return f"{absent.sum():,}: {listing(places, 12)}" if places else "none"
+
+
+def _counted(labels: list[str]) -> str:
+    return f"{len(labels):,}: {listing(labels, 12)}" if labels else "none"
+
+
+def _map(
+    page: Page, atlas: Atlas, values: np.ndarray, limits: np.ndarray, label: str, caption: str
+) -> None:
+    width, height = atlas.size(_WIDTH - 1.7, 3.6)
+    figure, left = figures.sheet(_WIDTH, height + 0.45), (_WIDTH - 0.6 - width) / 2
+    axes = figures.panel(figure, left, 0.3, width, height)
+    image = atlas.draw(axes, values, (limits[0], limits[1]), figures.SEQUENTIAL)
+    figures.colour_bar(
+        figures.panel(figure, left + width + 0.12, 0.3, 0.12, height), image, figures.plain(label)
+    )
+    page.figure(figure, caption)
