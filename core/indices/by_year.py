@@ -3,48 +3,56 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..dates.calendars import Date
 from ..dates.parsing import month_number, month_or_season
 from ..errors import TeleconnectError
+from .bare_years import first_month
 from .cells import Row
+from .keys import is_key_title, rows_by_key
 from .layout import TextSeries, year_of
 from .numbers import is_blank, is_number
+from .roles import role_of
 
-_MOST_ROWS = 20_000  # no table of years is longer
+_MOST_ROWS = 20_000  # of a longer table, only the top is searched for month names
+_TOP = 200
+_PROSE = {"the", "of", "and", "from", "for", "in", "to", "with"}
 
 
 class _Columns(NamedTuple):
     year: int
     months: dict[int, int]  # the column of each month
-
-
-_PLAIN = _Columns(0, {month: month for month in range(1, 13)})
+    titles: Sequence[str] = ()
 
 
 def read_by_year(rows: Sequence[Row], name: str) -> list[TextSeries]:
     """Each such table in the rows; none if they have another layout."""
-    if len(rows) > _MOST_ROWS:
-        return []
+    searched = rows if len(rows) <= _MOST_ROWS else rows[:_TOP]
     headers = [
-        (at, found) for at, row in enumerate(rows) if (found := _header(row, rows[at + 1 : at + 5]))
+        (at, found)
+        for at, row in enumerate(searched)
+        if (found := _header(row, rows[at + 1 : at + 5]))
     ]
     if not headers:
-        return [_headless(rows, name)] if _is_headless(rows) else []
+        return _headless(rows, name)
     tables = []
     for (at, columns), end in zip(headers, [at for at, _ in headers[1:]] + [len(rows)]):
         title = "_".join(re.findall(r"\w+", " ".join(rows[at - 1].cells))) if at else ""
         if body := _year_rows(rows[at + 1 : end], columns):
             tables.append((title, body, columns))
-    years = [row.cell(columns.year) for _, body, columns in tables for row in body]
-    alike = all(columns == tables[0][2] for _, _, columns in tables)
+    years = [tuple(row.cells[: columns.year + 1]) for _, body, columns in tables for row in body]
+    alike = all(columns[:2] == tables[0][2][:2] for _, _, columns in tables)
     if len(tables) > 1 and alike and len(set(years)) == len(years):  # its header is repeated
         tables = [("", [row for _, body, _ in tables for row in body], tables[0][2])]
     return [
-        _series(f"{name}_{title}" if title and len(tables) > 1 else name, body, columns)
+        series
         for title, body, columns in tables
+        for series in _keyed(
+            f"{name}_{title}" if title and len(tables) > 1 else name, body, columns
+        )
     ]
 
 
@@ -74,35 +82,66 @@ def _counts_years(cells: Sequence[str]) -> bool:
     return bool(years) and (plain or any(abs(a - b) == 1 for a, b in zip(years, years[1:])))
 
 
+def _at(titles: Sequence[str], column: int) -> str:
+    return titles[column] if column < len(titles) else ""
+
+
 def _header(row: Row, below: Sequence[Row]) -> _Columns | None:
+    if row.spaced or len(row.cells) == 1:  # it may have a comment mark, or commas that rows lack
+        words = re.split(r"[\s,;]+", " ".join(row.cells).strip("#%,; "))
+        row = row._replace(cells=words, spaced=True) if len(words) > 11 else row
     if not (months := _month_columns(row.cells)):
         return None
-    if row.spaced and len(months) == len(row.cells):  # the years have no title
+    titles = row.cells
+    if row.spaced and min(months.values()) == 0 and not any(map(role_of, titles)):
+        titles = ["", *titles]  # the years have no title
         months = {month: at + 1 for month, at in months.items()}
     others = [at for at in range(max(months.values()) + 2) if at not in months.values()]
     years = [at for at in others if _counts_years([one.cell(at) for one in below])]
     if not years:
         return None
+    # A station's number or height may have four digits too.
+    years.sort(key=lambda at: (role_of(_at(titles, at)) != "year", is_key_title(_at(titles, at))))
     order = list(months)
     if order != sorted(order) and all((b - a) % 12 == 1 for a, b in zip(order, order[1:])):
         raise TeleconnectError(
             f"The months in line {row.line} run across the new year, so it is not clear which "
             "year each belongs to. Start the columns with January."
         )
-    return _Columns(years[0], months)
+    return _Columns(years[0], months, titles)
 
 
-def _is_headless(rows: Sequence[Row]) -> bool:
-    """NOAA PSL's layout: rows of a year and twelve values, with no names above them."""
-    if any(map(_announces_years, rows[:3], rows[1:4])):
-        return True
-    full = [len(row.cells) == 13 and year_of(row.cells[0]) is not None for row in rows]
-    if not any(full):
+def _bare_columns(rows: Sequence[Row]) -> _Columns | None:
+    """For rows of a year and twelve values, perhaps after a key, with no names above them."""
+    announced = any(map(_announces_years, rows[:3], rows[1:4]))  # as NOAA PSL does
+    for year in (0, 1):
+        found = [row for row in rows if len(row.cells) > year + 12 and _year_at(row, year)]
+        if not found:
+            continue
+        widths = Counter(len(row.cells) for row in found)
+        width = max(widths, key=lambda width: (3 * widths[width] > len(found), width))
+        full = [row for row in found if len(row.cells) == width]
+        above = rows[: rows.index(found[0])]
+        named = any(_names_columns(row, width) for row in above[-2:])
+        once = 2 * len({tuple(row.cells[: year + 1]) for row in full}) > len(full)
+        keyed = not year or len({row.cells[0] for row in full}) <= len(full) / 2
+        data = sum(len(row.cells) > 1 and is_number(row.cell(year)) for row in rows)
+        fits = announced or (not named and once and keyed and 4 * len(full) > data)
+        if fits and (start := first_month(full, year)):
+            return _Columns(year, {n + 1: start + n for n in range(12)}, [""] * width)
+    return _Columns(0, {n: n for n in range(1, 13)}, [""] * 13) if announced else None
+
+
+def _year_at(row: Row, column: int) -> bool:
+    return year_of(row.cell(column)) is not None and not row.cells[0].startswith("#")
+
+
+def _names_columns(row: Row, width: int) -> bool:
+    words = row.cells if len(row.cells) > 1 else row.cells[0].split()
+    words = [word for word in (words[0].lstrip("#"), *words[1:]) if word]
+    if len(words) < width - 1 or is_number(words[0]) or _PROSE & set(words):
         return False
-    years = [row.cells[0] for row, is_full in zip(rows, full) if is_full]
-    above = rows[full.index(True) - 1].cells if not full[0] else []
-    named = len(above) == 13 and not is_number(above[0])
-    return not named and 2 * len(set(years)) > len(years) and 4 * sum(full) > len(rows)
+    return bool(role_of(words[0])) or (len(words) <= width and not row.cells[0].startswith("#"))
 
 
 def _announces_years(row: Row, following: Row) -> bool:
@@ -110,28 +149,56 @@ def _announces_years(row: Row, following: Row) -> bool:
     return two_years and len(following.cells) > 9 and year_of(following.cells[0]) is not None
 
 
-def _headless(rows: Sequence[Row], name: str) -> TextSeries:
+def _headless(rows: Sequence[Row], name: str) -> list[TextSeries]:
+    if not (columns := _bare_columns(rows)):
+        return []
     first = next(
-        at
-        for at, row in enumerate(rows)
-        if len(row.cells) > 2 and year_of(row.cells[0]) is not None
+        at for at, row in enumerate(rows) if len(row.cells) > 2 and _year_at(row, columns.year)
     )
     body, codes = list(rows[first:]), []
     for at, row in enumerate(body):
         if len(row.cells) == 1 and is_number(row.cells[0]) and not _year(row.cells[0]):
             body, codes = body[:at], row.cells  # the missing code, and free text after it
             break
-    if not (body := _year_rows(body, _PLAIN)):
+    if not (body := _year_rows(body, columns)):
         raise TeleconnectError("It has no rows of a year and its values. Check the file.")
     for row in body:
-        if len(row.cells) > 13:
-            raise TeleconnectError(f"Line {row.line} has more than 12 values. Correct it.")
-    return _series(name, body, _PLAIN, codes)
+        if len(row.cells) > len(columns.titles):
+            raise TeleconnectError(f"Line {row.line} has more values than the others. Correct it.")
+    pairs = list(zip(body[::2], body[1::2]))
+    # CRU follows each year's row with a shorter one: the percentage of the area that has data.
+    if 2 * len(pairs) == len(body) and all(
+        a.cells[0] == b.cells[0] and len(a.cells) == len(b.cells) + 1 == 14 for a, b in pairs
+    ):
+        return [_series(name, body[start::2], columns, codes) for start in (0, 1)]
+    return _keyed(name, body, columns, codes)
+
+
+def _keyed(
+    name: str, body: Sequence[Row], columns: _Columns, codes: Sequence[str] = ()
+) -> list[TextSeries]:
+    keys = {}
+    for at, title in enumerate(columns.titles):
+        if at != columns.year and at not in columns.months.values():
+            cells = [row.cell(at) for row in body]
+            text = not any(map(is_number, cells)) and not all(map(is_blank, cells))
+            if text or is_key_title(title) or (at < columns.year and not title):
+                keys[at] = cells
+    years = [_year(row.cell(columns.year)) for row in body]
+    groups = rows_by_key(keys, columns.titles, years, [row.line for row in body])
+    return [
+        _series(key or name, [body[row] for row in rows], columns, codes)
+        for key, rows in groups.items()
+    ]
 
 
 def _year_rows(rows: Sequence[Row], columns: _Columns) -> list[Row]:
     body = []
     for row in rows:
+        if row.cells[0].startswith("#"):
+            continue
+        if row.spaced and re.fullmatch(r"\*\*?", row.cell(columns.year + 1)):
+            row = _without_star(row, columns)
         values = [row.cells[at] for at in columns.months.values() if at < len(row.cells)]
         numbers, year = sum(is_number(v) or is_blank(v) for v in values), row.cell(columns.year)
         if _year(year) and (2 * numbers >= len(values) or not row.spaced):
@@ -143,6 +210,18 @@ def _year_rows(rows: Sequence[Row], columns: _Columns) -> list[Row]:
                 f"'{year}' in line {row.line} is not a year of four digits. Correct it."
             )
     return body
+
+
+def _without_star(row: Row, columns: _Columns) -> Row:
+    """A star that stands apart after the year is a footnote mark if the row has a cell too many."""
+    if len(row.cells) < len(columns.titles) and _year(row.cell(columns.year)):
+        raise TeleconnectError(
+            f"The star in line {row.line} may mark the year or a missing month. Remove it, or "
+            "put -9999 in its place."
+        )
+    if len(row.cells) <= len(columns.titles):
+        return row
+    return row._replace(cells=row.cells[: columns.year + 1] + row.cells[columns.year + 2 :])
 
 
 def _series(

@@ -11,6 +11,10 @@ from ..runtime.progress import SILENT, Progress
 
 _RUN_TOGETHER = re.compile(r"(?:^|(?<=\s))[-+]?\d*\.?\d+(?:-\d*\.\d+)+(?=\s|$)")
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?")
+_FOOTNOTED = re.compile(r"[*†‡]*([-+]?[\d.][\w.,:/-]*(?<=\d)) ?[*†‡#]*")
+_MARKED_YEAR = re.compile(r"(\d{4}) ?(?:[pe¹²³]|\(\w\)|\[\w\])", re.IGNORECASE)
+_ANY_MARK = re.compile(r"[*†‡#¹²³)\]]|\d{4} ?[peEP]\b")
+_TOP = 1000  # lines, among which the header is
 _QUOTED_OR_BARE = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
 
 
@@ -20,10 +24,16 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
     spaced: bool = False  # split at spaces, where an empty cell leaves no trace
+    text: str = ""  # the line as it stands, where its gaps may show which words belong together
 
     def cell(self, column: int) -> str:
         """The text in a column, from 0; empty past the end of a short row."""
         return self.cells[column] if column < len(self.cells) else ""
+
+
+def padded(cells: list[str], width: int) -> list[str]:
+    """With empty cells added, up to `width`."""
+    return cells if len(cells) == width else cells + [""] * (width - len(cells))
 
 
 def split_rows(text: str, progress: Progress = SILENT) -> list[Row]:
@@ -32,16 +42,21 @@ def split_rows(text: str, progress: Progress = SILENT) -> list[Row]:
         raise TeleconnectError("It is not UTF-8 text. Save it as 'CSV UTF-8' and try again.")
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     sample = [line for line in lines[:: len(lines) // 200 + 1] if re.search(r"\d", line)]
+    sample = [line for line in sample if not line.startswith("#")] or sample
     marks = [mark for mark in ";\t|," if 2 * sum(mark in line for line in sample) > len(sample)]
     if not marks:
-        return [Row(number + 1, _split_spaces(line), True) for number, line in enumerate(lines)]
+        return [
+            Row(number, _split_spaces(line), True, line if number < _TOP else "")
+            for number, line in enumerate(lines, 1)
+        ]
     reader = csv.reader(lines, delimiter=marks[0], skipinitialspace=True)
     rows = []
     try:
         for cells in reader:
             if marks[0] == "\t" and len(cells) == 1:  # headers are often aligned with spaces
-                cells = cells[0].split()
-            rows.append(Row(reader.line_num, [cell.strip() for cell in cells]))
+                rows.append(Row(reader.line_num, cells[0].split(), text=cells[0]))
+            else:
+                rows.append(Row(reader.line_num, [cell.strip() for cell in cells]))
             if not reader.line_num % 20_000:
                 progress.check()
     except csv.Error as error:
@@ -63,9 +78,16 @@ def _split_spaces(line: str) -> list[str]:
     return cells
 
 
+def _unmarked(cell: str) -> str:
+    match = _FOOTNOTED.fullmatch(cell) or _MARKED_YEAR.fullmatch(cell)
+    return match[1] if match else cell
+
+
 def tidy(rows: list[Row]) -> list[Row]:
-    """Without empty rows, and without empty columns at either side."""
+    """Without empty rows, empty columns at either side, and footnote marks as in 2005**."""
     for row in rows:
+        if _ANY_MARK.search(" ".join(row.cells)):
+            row.cells[:] = map(_unmarked, row.cells)
         while row.cells and not row.cells[-1]:
             row.cells.pop()
     rows = [row for row in rows if row.cells]

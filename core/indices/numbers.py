@@ -68,12 +68,12 @@ def _number(text: str, line: int, mark: str) -> float:
     return value if np.isfinite(value) else np.nan
 
 
-def decimal_mark(columns: Sequence[Sequence[str]], lines: Sequence[int]) -> str:
-    """The decimal mark of a table, from the cells that leave no doubt."""
-    if not any("," in "".join(column) for column in columns):
+def decimal_mark(columns: Sequence[tuple[Sequence[str], Sequence[int]]]) -> str:
+    """The decimal mark of columns, each with its lines, from the cells that leave no doubt."""
+    if not any("," in "".join(column) for column, _ in columns):
         return "."
     votes, doubtful = {".": 0, ",": 0}, None
-    for column in columns:
+    for column, lines in columns:
         for text, line in zip(column, lines):
             marks = [mark for mark in text if mark in ".,"]
             if not marks or not is_number(text):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ..dates.calendars import GREGORIAN, Date, exists
-from ..dates.stamps import Stamps
+from ..dates.calendars import GREGORIAN, exists
 from ..errors import TeleconnectError, listing
 from ..formats.names import distinct
 from ..runtime import limits
@@ -17,6 +17,7 @@ from ..timeline import Timeline
 from .by_date import read_by_date
 from .by_year import read_by_year
 from .cells import Row, split_rows, tidy
+from .grids import refuse_grids
 from .layout import TextSeries
 from .numbers import decimal_mark, is_number, missing_codes, parse_numbers
 from .table import IndexTable
@@ -42,42 +43,53 @@ def read_index(
     try:
         rows = tidy(split_rows(source, progress) if isinstance(source, str) else source)
         limits.enforce(len(rows), limits.TABLE_ROWS, "rows", "Use a shorter table.")
-        parts = read_by_year(rows, title) or [read_by_date(rows, title, dated)]
+        refuse_grids(rows)
+        parts = read_by_year(rows, title) or read_by_date(rows, title, dated)
         names = distinct((name for part in parts for name in part.names), taken=["date"])
         limits.enforce(len(names), limits.SERIES, "series", "Use a table with fewer columns.")
         notes = " ".join(" ".join(row.cells) for row in (*rows[:30], *rows[-30:]))
         codes = [code for code in _DECLARED.findall(notes) if re.search(r"^-|99", code)]
-        blocks = [_values(part, codes, missing, title, progress) for part in parts]
+        mark = decimal_mark([(cells, part.lines) for part in parts for cells in part.columns])
+        blocks = [_values(part, codes, mark, progress) for part in parts]
         timeline, values = _on_one_timeline(parts, blocks)
     except TeleconnectError as error:
         raise type(error)(f"Table '{title}': {error}") from None
-    if np.isnan(values).all():
-        raise TeleconnectError(f"Table '{title}': every value is missing. Check the file.")
-    return IndexTable(title, timeline, names, values)
+    return without_codes(IndexTable(title, timeline, names, values), missing, progress)
 
 
-def _values(
-    part: TextSeries, declared: Sequence[str], missing: str, title: str, progress: Progress
-) -> np.ndarray:
+def without_codes(table: IndexTable, missing: str = "", progress: Progress = SILENT) -> IndexTable:
+    """Empty where a series has a customary code, or one of `missing`, as for `read_index`."""
     guess = missing.strip().lower() != "none"
     given = re.findall(r"[^;\s]+", re.sub(r",(?=\s|-)", " ", missing)) if guess else []
     if not all(is_number(code) for code in given):
         raise TeleconnectError(f"`missing` is '{missing}'. Give numbers, as in -99.9; -9999")
-    texts = [code.replace(",", ".") for code in (*declared, *part.codes, *given)]
-    stated = parse_numbers(texts, [part.lines[-1]] * len(texts))
-    mark = decimal_mark(part.columns, part.lines)
-    columns, found = [], set()
-    for cells in part.columns:
+    values = np.where(np.isin(table.values, _codes(given, 0)), np.nan, table.values)
+    found: set[float] = set()
+    for column in values.T if guess else ():
         progress.check()
-        column = parse_numbers(cells, part.lines, mark)
-        column[np.isin(column, stated)] = np.nan
-        codes = missing_codes(column) if guess else []
+        codes = missing_codes(column)
         column[np.isin(column, codes)] = np.nan
-        columns.append(column)
         found.update(codes)
     if found:
-        progress.log(f"{title}: taken as missing: {listing(f'{c:g}' for c in sorted(found))}.")
-    return np.column_stack(columns)
+        texts = (f"{code:g}" for code in sorted(found))
+        progress.log(f"{table.title}: taken as missing: {listing(texts)}.")
+    if np.isnan(values).all():
+        raise TeleconnectError(f"Table '{table.title}': every value is missing. Check the file.")
+    return replace(table, values=values)
+
+
+def _codes(texts: Sequence[str], line: int) -> np.ndarray:
+    return parse_numbers([text.replace(",", ".") for text in texts], [line] * len(texts))
+
+
+def _values(part: TextSeries, declared: Sequence[str], mark: str, progress: Progress) -> np.ndarray:
+    columns = []
+    for cells in part.columns:
+        progress.check()
+        columns.append(parse_numbers(cells, part.lines, mark))
+    values = np.column_stack(columns)
+    values[np.isin(values, _codes([*declared, *part.codes], part.lines[-1]))] = np.nan
+    return values
 
 
 def _on_one_timeline(
@@ -85,29 +97,30 @@ def _on_one_timeline(
 ) -> tuple[Timeline, np.ndarray]:
     if not parts[0].dates:
         return Timeline.undated(len(blocks[0])), blocks[0]
-    for part in parts:
-        timeline, order = Stamps(part.dates, _calendar(part)).timeline(
-            [f"line {line}" for line in part.lines]
-        )
-    if len(parts) == 1:
-        return timeline, blocks[0][order]
-    dates = sorted({date for part in parts for date in part.dates})
-    row_of = {date: row for row, date in enumerate(dates)}
-    values = np.full((len(dates), len(parts)), np.nan)
-    for column, (part, block) in enumerate(zip(parts, blocks)):
-        values[[row_of[date] for date in part.dates], column] = block[:, 0]
-    return Timeline.of(dates), values
-
-
-def _calendar(part: TextSeries) -> str:
-    """A model's calendar, if the table keeps having days that real years lack."""
-    unreal: list[tuple[Date, int]] = [
-        (date, line) for date, line in zip(part.dates, part.lines) if not exists(date, GREGORIAN)
+    calendar = _calendar(parts)
+    ordered = [
+        in_date_order(part.dates, [f"line {line}" for line in part.lines], calendar)
+        for part in parts
     ]
+    if len(parts) == 1:
+        return ordered[0][0], blocks[0][ordered[0][1]]
+    # Each part's own timeline has one date for a month, on whichever day the part stamps it.
+    dates = sorted({date for timeline, _ in ordered for date in timeline.dates})
+    row_of = {date: row for row, date in enumerate(dates)}
+    spread = [np.full((len(dates), block.shape[1]), np.nan) for block in blocks]
+    for values, block, (timeline, order) in zip(spread, blocks, ordered):
+        values[[row_of[date] for date in timeline.dates]] = block[order]
+    return Timeline.of(dates, calendar), np.hstack(spread)
+
+
+def _calendar(parts: Sequence[TextSeries]) -> str:
+    """A model's calendar, if the table keeps having days that real years lack."""
+    stamps = [stamp for part in parts for stamp in zip(part.dates, part.lines)]
+    unreal = [(date, line) for date, line in stamps if not exists(date, GREGORIAN)]
     if not unreal:
         return GREGORIAN
     for calendar in ("360_day", "all_leap"):
-        if len(unreal) > 1 and all(exists(date, calendar) for date in part.dates):
+        if len(unreal) > 1 and all(exists(date, calendar) for date, _ in stamps):
             return calendar
     raise TeleconnectError(
         f"{unreal[0][0].iso()} in line {unreal[0][1]} does not exist. Correct it."

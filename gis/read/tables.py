@@ -1,13 +1,12 @@
-"""Index tables from text files, workbooks and other layers."""
+"""Index tables from text files, workbooks, NetCDF and other layers."""
 
 from __future__ import annotations
 
 import os
-import re
-import zipfile
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -16,11 +15,14 @@ from osgeo import gdal, ogr
 from ...core.errors import TeleconnectError, listing
 from ...core.indices.cells import Row
 from ...core.indices.numbers import is_number
-from ...core.indices.reading import read_index
+from ...core.indices.reading import read_index, without_codes
 from ...core.indices.table import IndexTable
 from ...core.runtime import limits
 from ...core.runtime.progress import SILENT, Progress
+from ...core.timeline import Timeline
 from ..gdal_calls import configured, reading
+from .excel_1904 import copy_with_dashes, counts_from_1904, shifted
+from .netcdf_series import is_netcdf, read_series
 
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".ods", ".xls")
 LAYER_SUFFIXES = (".gpkg", ".sqlite", ".dbf", ".shp", ".geojson", ".json", ".fgb", ".parquet")
@@ -51,6 +53,11 @@ def read_table(
         content = source.rows
     elif not os.path.isfile(source.path):
         raise TeleconnectError(f"There is no file '{source.path}'. Choose an existing table.")
+    elif is_netcdf(source.path):
+        table = without_codes(read_series(source.path, source.name), missing, progress)
+        return table if dated else replace(table, timeline=Timeline.undated(len(table.values)))
+    elif counts_from_1904(source.path):
+        content = _rows_from_1904(source, progress)
     elif source.path.lower().endswith(SHEET_SUFFIXES + LAYER_SUFFIXES):
         content = _layer_rows(source, progress)
     else:
@@ -69,14 +76,15 @@ def _layer_rows(source: TableSource, progress: Progress) -> list[Row]:
         # A workbook's first rows stay rows, since its header may lie under a title.
         if not source.path.lower().endswith(SHEET_SUFFIXES):
             rows.insert(0, Row(0, [field.GetName() for field in layer.schema]))
-    if _counts_from_1904(source.path) and any(
-        re.match(r"\d{4}/", c) for r in rows for c in r.cells
-    ):
-        raise TeleconnectError(
-            f"'{source.name}' uses Excel's 1904 date system, whose dates would be read four years "
-            "early. Save the sheet as CSV and use that."
-        )
     return rows
+
+
+def _rows_from_1904(source: TableSource, progress: Progress) -> list[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        copy = os.path.join(folder, os.path.basename(source.path))
+        copy_with_dashes(source.path, copy)
+        rows = _layer_rows(replace(source, path=copy), progress)
+    return [row._replace(cells=list(map(shifted, row.cells))) for row in rows]
 
 
 def _rows(layer: ogr.Layer, progress: Progress = SILENT) -> Iterator[Row]:
@@ -84,13 +92,6 @@ def _rows(layer: ogr.Layer, progress: Progress = SILENT) -> Iterator[Row]:
     for number, feature in enumerate(layer, 1):
         progress.check()
         yield Row(number, [cell_text(feature.GetField(n)) for n in range(feature.GetFieldCount())])
-
-
-def _counts_from_1904(path: str) -> bool:
-    if not path.lower().endswith((".xlsx", ".xlsm")):
-        return False
-    with zipfile.ZipFile(path) as workbook, workbook.open("xl/workbook.xml") as settings:
-        return bool(re.search(rb"date1904=.(1|true)", settings.read(100_000)))
 
 
 def _chosen_layer(dataset: gdal.Dataset, source: TableSource) -> ogr.Layer:

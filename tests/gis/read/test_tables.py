@@ -1,7 +1,5 @@
 """Index files as people download, save and type them."""
 
-import zipfile
-
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -127,7 +125,7 @@ def test_a_filter_on_the_layer_is_respected(run, tmp_path):
     assert run("classifyevents", "OUTPUT", INDEX=layer).texts("OUTPUT", "date") == months(12, 1992)
 
 
-def test_a_sheet_of_notes_is_passed_over_and_the_1904_date_system_is_refused(run, tmp_path):
+def test_a_sheet_of_notes_is_passed_over(run, tmp_path):
     clean = gdal.OpenEx(
         str(write_index(tmp_path / "a.csv", {"ONI": VALUES})),
         gdal.OF_VECTOR,
@@ -139,12 +137,3 @@ def test_a_sheet_of_notes_is_passed_over_and_the_1904_date_system_is_refused(run
     assert run("importindex", "OUTPUT", FILE=tmp_path / "a.xlsx").texts("OUTPUT", "date") == months(
         36
     )
-    with (
-        zipfile.ZipFile(tmp_path / "a.xlsx") as old,
-        zipfile.ZipFile(tmp_path / "mac.xlsx", "w") as new,
-    ):
-        for name in old.namelist():
-            new.writestr(
-                name, old.read(name).replace(b"<sheets>", b'<workbookPr date1904="1"/><sheets>')
-            )
-    assert "1904 date system" in run.refusal("importindex", "OUTPUT", FILE=tmp_path / "mac.xlsx")

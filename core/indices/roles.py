@@ -1,0 +1,181 @@
+"""Which columns of a table tell the date, and the dates that they tell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ..dates.calendars import GREGORIAN, Date, date_of_day, day_number
+from ..dates.parsing import parse_dates
+from ..errors import TeleconnectError
+from .keys import is_key_title
+from .layout import year_of
+
+_ROLES = {
+    "date": "date dates time datetime timestamp validtime period yyyymm yyyymmdd yearmonth datum "
+    "fecha",
+    "year": "year years yr yyyy jahr año ano année annee anno",
+    "month": "month months mon mo mm seas season monat mes mês mois mese",
+    "day": "day dy dd tag dia día jour",
+    "position": "fid ogcfid id objectid band row",
+}
+_ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
+# These titles may also be a series', as HR is of humidity, so they count only where needed.
+_DAY_OF_YEAR = re.compile(r"d\W?o\W?y|ddd|[jy]_?day|(jul(ian)?|year)[\W_]*(day)?|day.?of.?year")
+_HOUR = re.compile(r"h|hh|hr|hour|time")
+_OTHER_STEP = re.compile(r"w(ee)?k|pentad|de[ck]ade?|half|quarter|qtr")
+
+
+def _bare_title(title: str) -> str:
+    return re.split(r"[(\[]", title.lower())[0].strip()
+
+
+def role_of(title: str) -> str:
+    """'date', 'year', 'month', 'day' or 'position'; empty for any other title."""
+    words = re.findall(r"[^\W\d_]+", _bare_title(title))
+    return "" if re.search(r"\d$", title) else _ROLE_OF.get("".join(words), "")
+
+
+def is_about_time(title: str) -> bool:
+    """Whether a title could stand over a part of the date."""
+    patterns = (_DAY_OF_YEAR, _HOUR, _OTHER_STEP)
+    return bool(role_of(title)) or any(one.fullmatch(_bare_title(title)) for one in patterns)
+
+
+def find_roles(
+    titles: Sequence[str], columns: Sequence[Sequence[str]], kinds: Sequence[str]
+) -> dict[int, str]:
+    """The columns that tell the date, by their names or else by what they hold."""
+    roles = {column: role_of(title) for column, title in enumerate(titles) if role_of(title)}
+    for column, kind in enumerate(kinds[: len(columns)]):
+        dating = kind == "date" or (kind == "month" and roles.get(column, "date") == "date")
+        if dating and not is_key_title(titles[column]):
+            roles[column] = kind
+    if 0 not in roles and not titles[0] and len(columns) > 1 and _counts_rows(columns[0]):
+        roles[0] = "position"
+    free = [
+        column
+        for column in range(len(columns))
+        if column not in roles
+        and not is_key_title(titles[column])
+        and kinds[column : column + 1] != ("text",)
+    ]
+    if len(free) > 1 and not {"date", "year"} & set(roles.values()):
+        stamps = [cell.replace(",", ".") for cell in columns[free[0]]]
+        if all(re.fullmatch(r"(1[6-9]|2[0-2])\d\d(\d{2,4}|\.\d+)?", cell) for cell in stamps):
+            once = list(dict.fromkeys(stamps))
+            if all(len(cell) == 4 for cell in stamps):
+                roles[free.pop(0)] = "year"
+            elif sorted(once) in (once, once[::-1]):
+                roles[free.pop(0)] = "date"
+    _add_finer_roles(roles, free, titles, columns)
+    return roles
+
+
+def _add_finer_roles(
+    roles: dict[int, str], free: list[int], titles: Sequence[str], columns: Sequence[Sequence[str]]
+) -> None:
+    """While dates repeat, the next column of small whole numbers may tell them apart."""
+
+    def repeats() -> bool:
+        known = [columns[column] for column in roles if roles[column] != "position"]
+        return len(set(zip(*known))) < len(columns[0])
+
+    def take(role: str, column: int) -> None:
+        roles[column] = role
+        free.remove(column)
+
+    if "year" in roles.values() and not {"month", "day", "date"} & set(roles.values()):
+        for column in [c for c in free if _DAY_OF_YEAR.fullmatch(_bare_title(titles[c]))][:1]:
+            take("day", column)
+    for role, top in (("month", 12), ("day", 31)):
+        if "year" not in roles.values() or {role, "day"} & set(roles.values()) or len(free) < 2:
+            continue
+        cells = columns[free[0]]
+        if is_about_time(titles[free[0]]) or not all(c.isdecimal() and len(c) < 4 for c in cells):
+            continue
+        most = max(map(int, cells))
+        # With no month, only a count that reaches the year's end is surely one of days.
+        fits = (
+            most in (365, 366) if role == "day" and "month" not in roles.values() else most <= top
+        )
+        if fits and repeats():
+            take(role, free[0])
+    for column, title in enumerate(titles):
+        if _HOUR.fullmatch(_bare_title(title)) and all(map(_clock, columns[column])):
+            before = roles.pop(column, "")
+            if {"date", "day"} & set(roles.values()) and repeats():
+                roles[column] = "hour"
+            elif before:
+                roles[column] = before
+
+
+def _clock(cell: str) -> re.Match[str] | None:
+    return re.fullmatch(r"([01]?\d|2[0-3])(?::([0-5]\d)(?::00)?)?", cell, re.ASCII)
+
+
+def _counts_rows(cells: Sequence[str]) -> bool:
+    return any(all(cell == str(n) for n, cell in enumerate(cells, start)) for start in (0, 1))
+
+
+def read_dates(parts: dict[str, list[str]], lines: Sequence[int]) -> list[Date]:
+    """A date for each line, from the cells of each role; none if no column tells it."""
+    dates = _days(parts, [f"line {line}" for line in lines])
+    clocks = [match for match in map(_clock, parts.get("hour", ())) if match]
+    seconds = [3600 * int(clock[1]) + 60 * int(clock[2] or 0) for clock in clocks]
+    return [date._replace(second=second) for date, second in zip(dates, seconds)] or dates
+
+
+def _days(parts: dict[str, list[str]], places: Sequence[str]) -> list[Date]:
+    if {"year", "day"} <= set(parts) and not {"month", "date"} & set(parts):
+        return list(map(_day_of_year, parts["year"], parts["day"], places))
+    whole = parts.get("date") or (parts.get("year") if "month" not in parts else None)
+    if whole is None and "year" not in parts:
+        if "month" not in parts:
+            return []
+        whole = parts["month"]
+    if whole is not None and not ("month" in parts and all(map(year_of, whole))):
+        if all(re.fullmatch(r"\d{4}-?\d{3}", cell) for cell in whole):
+            return [_day_of_year(cell[:4], cell[-3:], at) for cell, at in zip(whole, places)]
+        return _decimal_years(whole) or parse_dates([_bare(cell) for cell in whole], places)
+    years = parts.get("year") or whole or []
+    days = parts.get("day") or ["1"] * len(places)
+    texts = [
+        f"{_bare(year).zfill(4) if len(year) == 3 else _bare(year)}-{_bare(month)}-{_bare(day)}"
+        for year, month, day in zip(years, parts["month"], days)
+    ]
+    for text, year, place in zip(texts, years, places):
+        if len(year) < 3:
+            raise TeleconnectError(
+                f"'{text}' in {place} needs its year in four digits. Correct it."
+            )
+    return parse_dates(texts, places)
+
+
+def _day_of_year(year: str, day: str, place: str) -> Date:
+    number = year_of(year)
+    if number and re.fullmatch(r"\d{1,3}", _bare(day), re.ASCII):
+        date = date_of_day(day_number(Date(number), GREGORIAN) + int(_bare(day)) - 1, GREGORIAN)
+        if date.year == number:
+            return date
+    raise TeleconnectError(
+        f"Day '{day}' of year '{year}' in {place} does not exist. Count the days from 1 on "
+        "1 January, and give the year four digits."
+    )
+
+
+def _bare(cell: str) -> str:
+    """Without the .0 that a spreadsheet may add to a whole number."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+
+
+def _decimal_years(cells: Sequence[str]) -> list[Date]:
+    """Months written as 1982.042, 1982.125; told from 1982.01, 1982.02 by passing .12."""
+    if not all(re.fullmatch(r"\d{4}([.,]\d+)?", cell, re.ASCII) for cell in cells):
+        return []
+    years = [float(cell.replace(",", ".")) for cell in cells]
+    if max(year % 1 for year in years) > 0.121:
+        return [Date(0).plus_months(int(year * 12 + 0.1)) for year in years]
+    if all(year % 1 > 0.005 for year in years):  # a spreadsheet drops the last 0 of 1982.10
+        return [Date(int(year), round(year % 1 * 100)) for year in years]
+    return []

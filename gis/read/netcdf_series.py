@@ -1,0 +1,161 @@
+"""Series in a NetCDF: variables along time alone, or along time and stations."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from osgeo import gdal
+
+from ...core.dates.calendars import calendar_named, decode_times, is_time_unit
+from ...core.errors import TeleconnectError
+from ...core.formats.names import distinct
+from ...core.indices.table import IndexTable
+from ...core.runtime import limits
+from ...core.timeline import Timeline, in_date_order
+from ..gdal_calls import as_array, reading
+from .netcdf_arrays import attributes, is_numeric, numbers, scaling
+from .netcdf_size import require_whole
+
+_DEFAULT_FILLS = {"Int16": -32767, "UInt16": 65535, "Int32": -2147483647}
+_HELPERS = ("bounds", "climatology", "coordinates", "ancillary_variables")
+
+
+def is_netcdf(path: str) -> bool:
+    with open(path, "rb") as file:
+        return file.read(4) in (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
+
+
+def read_series(path: str, title: str) -> IndexTable:
+    """Every series in the file, empty where the file declares a value missing."""
+    with reading(title):
+        dataset = gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR)
+        require_whole(path)
+        arrays = list(_arrays(dataset.GetRootGroup()))
+        time, variables = _time_and_variables(arrays, title)
+        timeline, order = _timeline(time, title)
+        along = _dimensions(time)[0]
+        names, blocks = [], []
+        for array in variables:
+            own, labels = array.GetName(), _stations(array, along, arrays)
+            if labels and len(variables) > 1:
+                labels = [f"{label}_{own}" for label in labels]
+            names += labels or [own]
+            limits.enforce(len(names), limits.SERIES, "series", "Use a file with fewer.")
+            values = np.moveaxis(_values(array), _dimensions(array).index(along), 0)
+            blocks.append(values.reshape(len(order), -1)[order])
+    return IndexTable(title, timeline, distinct(names, taken=["date"]), np.hstack(blocks))
+
+
+def _timeline(time: gdal.MDArray, title: str) -> tuple[Timeline, np.ndarray]:
+    """The timeline, and the position along the time axis of each of its dates."""
+    facts = attributes(time)
+    calendar = calendar_named(str(facts.get("calendar", "")))
+    dates = decode_times(numbers(time), facts["units"], calendar)
+    return in_date_order(dates, [f"step {n + 1} of '{title}'" for n in range(len(dates))], calendar)
+
+
+def _arrays(group: gdal.Group) -> Iterator[gdal.MDArray]:
+    yield from map(group.OpenMDArray, group.GetMDArrayNames(["SHOW_ALL=YES"]) or ())
+    for name in group.GetGroupNames() or ():
+        yield from _arrays(group.OpenGroup(name))
+
+
+def _dimensions(array: gdal.MDArray) -> list[str]:
+    return [dimension.GetFullName() for dimension in array.GetDimensions()]
+
+
+def _across(array: gdal.MDArray, along: str) -> list[gdal.Dimension]:
+    return [d for d in array.GetDimensions() if d.GetFullName() != along and d.GetSize() != 1]
+
+
+def _time_and_variables(
+    arrays: list[gdal.MDArray], title: str
+) -> tuple[gdal.MDArray, list[gdal.MDArray]]:
+    facts = [attributes(array) for array in arrays]
+    if any({"sample_dimension", "instance_dimension"} & set(own) for own in facts):
+        raise TeleconnectError(
+            f"'{title}' keeps its stations in a ragged array. Save it as a table with columns "
+            "for the station, the date and the value."
+        )
+    helpers = {word for own in facts for key in _HELPERS for word in str(own.get(key, "")).split()}
+    numeric = [(array, own["units"]) for array, own in zip(arrays, facts) if is_numeric(array)]
+    times = [a for a, units in numeric if is_time_unit(units) and a.GetDimensionCount() == 1]
+    times = [time for time in times if time.GetTotalElementsCount() > 1]
+    if len({_dimensions(time)[0] for time in times}) != 1:
+        raise TeleconnectError(
+            f"'{title}' is a NetCDF with {'more than one' if times else 'no'} axis of dates in "
+            "units like 'days since 1900-01-01'. Save the series as a table with a date column."
+        )
+    time = min(times, key=lambda one: (one.GetName() != "valid_time", one.GetName() != "time"))
+    along = _dimensions(time)[0]
+    variables = [
+        array
+        for array, units in numeric
+        if along in _dimensions(array) and not is_time_unit(units)
+        if array.GetName() not in helpers and not array.GetName().endswith(("bnds", "bounds"))
+        if array.GetFullName() != along
+    ]
+    series = [array for array in variables if len(_across(array, along)) < 2]
+    # Beside maps, what runs along time is mostly bookkeeping, such as CESM's date and datesec.
+    if not series or (len(series) < len(variables) and all(map(_is_bookkeeping, series))):
+        raise TeleconnectError(
+            f"'{title}' is a NetCDF with {'maps' if variables else 'no series'} in it, and no "
+            "index. To take series from maps, use `profile`."
+        )
+    limits.enforce(time.GetTotalElementsCount(), limits.TABLE_ROWS, "dates", "Use a shorter file.")
+    return time, series
+
+
+def _is_bookkeeping(array: gdal.MDArray) -> bool:
+    return bool(re.search(r"date|time|expver|number", array.GetName().lower()))
+
+
+def _stations(array: gdal.MDArray, along: str, arrays: list[gdal.MDArray]) -> list[str]:
+    """A label for each of a variable's series; none if it has only one."""
+    for dimension in _across(array, along):
+        name, size = dimension.GetName(), dimension.GetSize()
+        beside = [other for other in arrays if _dimensions(other) == [dimension.GetFullName()]]
+        for other in sorted(beside, key=lambda other: "cf_role" not in attributes(other)):
+            if not is_numeric(other):
+                labels = [str(text or "").strip() for text in other.Read()]
+            elif other.GetName() == name or "cf_role" in attributes(other):
+                labels = [f"{name}_{value:.12g}" for value in _values(other)]
+            else:
+                continue
+            if all(labels) and len(set(labels)) == size:
+                return labels
+        return [f"{name}_{number + 1}" for number in range(size)]
+    return []
+
+
+def _values(array: gdal.MDArray) -> np.ndarray:
+    facts, kind = attributes(array), gdal.GetDataTypeName(array.GetDataType().GetNumericDataType())
+    data = array.Read(buffer_datatype=gdal.ExtendedDataType.Create(gdal.GDT_Float64))
+
+    def typed(value: object) -> np.ndarray:
+        """A single-precision 0.1 is 0.1, so that -99.9 matches its code and is written so."""
+        found = np.array(value, dtype=np.float64, ndmin=1)
+        with np.errstate(over="ignore"):
+            return (
+                found.astype(np.float32).astype(str).astype(float) if kind == "Float32" else found
+            )
+
+    def declared(key: str, default: float) -> np.ndarray:
+        texts = re.findall(r"[-+]?\d*\.?\d+(?:e[-+]?\d+)?", str(facts.get(key, "")).lower())
+        return typed(texts or default)
+
+    stored = typed(as_array(data, np.float64))
+    fill = array.GetNoDataValueAsDouble()
+    default = _DEFAULT_FILLS.get(kind, 9.969209968386869e36) if fill is None else fill
+    codes = [*declared("_FillValue", default), *declared("missing_value", np.nan)]
+    scale, offset = scaling(array)
+    values = stored * scale + offset
+    low = max(declared("valid_min", -np.inf)[0], declared("valid_range", -np.inf)[0])
+    high = min(declared("valid_max", np.inf)[0], declared("valid_range", np.inf)[-1])
+    # Of packed whole numbers, a range that is itself not in whole numbers is in physical units.
+    ends = np.hstack([facts.get(f"valid_{end}", 0) for end in ("min", "max", "range")])
+    judged = values if ends.dtype.kind == "f" and "Int" in kind else stored
+    values[np.isin(stored, codes) | (judged < low) | (judged > high) | np.isinf(values)] = np.nan
+    return values.reshape([dimension.GetSize() for dimension in array.GetDimensions()])

@@ -1,0 +1,99 @@
+"""Indices in NetCDF, and in workbooks that count their days from 1904."""
+
+import datetime
+import zipfile
+
+import netCDF4
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from osgeo import gdal
+
+from support.fields import climate
+from support.files import months, write_index, write_nc
+
+SOI = np.arange(36) / 10
+
+
+def series_file(path, values, dimensions, kind="NETCDF4", stored="f4", labels=None, **attributes):
+    with netCDF4.Dataset(path, "w", format=kind) as file:
+        for name, size in zip(dimensions, values.shape):
+            file.createDimension(name, size)
+        time = file.createVariable("time", "f8", ["time"])
+        time.setncatts({"units": "days since 1990-01-01", "calendar": "360_day"})
+        time[:] = 15 + 30 * np.arange(36)
+        soi = file.createVariable("soi", stored, dimensions)
+        soi[:] = values
+        soi.setncatts(attributes)
+        if labels:
+            file.createDimension("letters", 2)
+            names = file.createVariable("name", "S1", ["station", "letters"])
+            names[:] = np.array([list(label) for label in labels], "S1")
+    return path
+
+
+@pytest.mark.parametrize("kind", ["NETCDF3_CLASSIC", "NETCDF4"])
+@pytest.mark.parametrize("dimensions", [["time"], ["lev", "time", "lat", "lon"]])
+def test_a_series_in_a_netcdf(run, tmp_path, kind, dimensions):
+    values = SOI.reshape([36 if name == "time" else 1 for name in dimensions])
+    path = series_file(tmp_path / "a.nc", values, dimensions, kind)
+    result = run("importindex", "OUTPUT", FILE=path)
+    assert result.texts("OUTPUT", "date") == months(36)
+    assert_array_equal(result.column("OUTPUT", "soi"), SOI)
+
+
+@pytest.mark.parametrize(
+    ("labels", "names"), [(["A1", "B2"], ["A1", "B2"]), (None, ["station_1", "station_2"])]
+)
+def test_stations_in_a_netcdf(run, tmp_path, labels, names):
+    values = np.array([SOI, -SOI])
+    path = series_file(tmp_path / "a.nc", values, ["station", "time"], labels=labels)
+    result = run("importindex", "OUTPUT", FILE=path)
+    assert_array_equal([result.column("OUTPUT", name) for name in names], values)
+
+
+@pytest.mark.parametrize(
+    ("stored", "code", "attributes"),
+    [
+        ("f4", -99.9, {}),
+        ("f4", 7.7, {"missing_value": np.float32(7.7)}),
+        ("f4", 3e33, {"missing_value": np.float32(3e33)}),
+        ("f4", 500, {"valid_range": np.float32([0, 35])}),
+        ("i2", -32767, {"scale_factor": 0.1}),
+        ("i2", 500, {"scale_factor": 0.1, "valid_max": np.int16(35)}),
+        ("i2", 500, {"scale_factor": 0.1, "valid_range": [0.0, 4.0]}),
+    ],
+)
+def test_missing_and_packed_values_in_a_netcdf(run, tmp_path, stored, code, attributes):
+    values = np.where(np.arange(36) == 5, code, np.arange(36))
+    path = series_file(tmp_path / "a.nc", values, ["time"], stored=stored, **attributes)
+    expected = np.where(values == code, np.nan, values * attributes.get("scale_factor", 1))
+    assert_allclose(run("importindex", "OUTPUT", FILE=path).column("OUTPUT", "soi"), expected)
+
+
+def test_maps_are_not_an_index(run, tmp_path):
+    path = write_nc(tmp_path / "a.nc", climate())
+    assert "NetCDF with maps" in run.refusal("importindex", "OUTPUT", FILE=path)
+
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_the_1904_date_system_moves_dates_but_not_text(run, tmp_path, typed):
+    # Excel stores a date as days since the system's origin, so 1900's reading is 1,462 days early.
+    early = [datetime.date.fromisoformat(day) - datetime.timedelta(1462) for day in months(36)]
+    dates = [day.replace("-", "/") for day in months(36)] if typed else list(map(str, early))
+    table = gdal.OpenEx(
+        str(write_index(tmp_path / "a.csv", {"soi": SOI}, dates)),
+        gdal.OF_VECTOR,
+        open_options=[] if typed else ["AUTODETECT_TYPE=YES"],
+    )
+    gdal.VectorTranslate(str(tmp_path / "a.xlsx"), table)
+    setting = b'<workbookPr date1904="1"/><sheets>'
+    with (
+        zipfile.ZipFile(tmp_path / "a.xlsx") as old,
+        zipfile.ZipFile(tmp_path / "mac.xlsx", "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"<sheets>", setting))
+    result = run("importindex", "OUTPUT", FILE=tmp_path / "mac.xlsx")
+    assert result.texts("OUTPUT", "date") == months(36)
+    assert_allclose(result.column("OUTPUT", "soi"), SOI)
