@@ -19,9 +19,12 @@ def first_month(rows: Sequence[Row], year: int) -> int | None:
     count = len(rows[0].cells) - year - 1
     if count == 12:
         return year + 1
-    columns = list(zip(*(row.cells[year + 1 :] for row in rows)))
-    if not all(is_number(cell) or is_blank(cell) for column in columns for cell in column):
-        return None
+    cells = list(zip(*(row.cells[year + 1 :] for row in rows)))
+    # A faulty cell is reported later, and must not change the layout.
+    columns = [[cell if is_number(cell) else "" for cell in column] for column in cells]
+    text = [not any(own) and not all(map(is_blank, raw)) for own, raw in zip(columns, cells)]
+    if any(text[:12]) or all(text[12:]):
+        return None if any(text[:12]) else year + 1
     lines = [row.line for row in rows]
     mark = decimal_mark([(column, lines) for column in columns])
     values = np.column_stack([parse_numbers(column, lines, mark) for column in columns])

@@ -20,6 +20,8 @@ def read_by_date(rows: Sequence[Row], name: str, dated: bool = True) -> list[Tex
     """A part for each key, if there is one. Without `dated`, date columns are only passed over."""
     kinds = _typical_kinds(rows)
     header, body = _header_and_body(rows, kinds)
+    if header and any(map(role_of, header.cells)):  # a row of units may have only dashes
+        body = [row for row in body if re.search(r"\d", "".join(row.cells))] or body
     width = max(len(row.cells) for row in body)
     columns = [list(cells) for cells in zip(*(padded(row.cells, width) for row in body))]
     above = rows[: rows.index(body[0])]
@@ -38,8 +40,9 @@ def read_by_date(rows: Sequence[Row], name: str, dated: bool = True) -> list[Tex
         if column not in numeric or is_key_title(titles[column])
     }
     groups = rows_by_key(keys, titles, dates, lines) if dates and keys else {}
-    if len(groups) > 1:  # the key is no series, and nor is a station's latitude or height
-        numeric = [c for c in numeric if c not in keys or _varies(columns[c], groups.values())]
+    if groups:  # the key is no series, and nor is a station's latitude or height
+        measured = [c for c in numeric if c not in keys or _varies(columns[c], groups.values())]
+        numeric = measured if measured or len(groups) > 1 else numeric
     if not numeric:
         raise TeleconnectError("It has no column of numbers. Give each series a column.")
     names = [title or name for title in series_names([titles[column] for column in numeric])]
@@ -93,8 +96,10 @@ def _header_and_body(rows: Sequence[Row], kinds: Sequence[str]) -> tuple[Row | N
 
     def is_data(row: Row) -> bool:
         cell = "#" if key and row.cells[0].startswith("#") else row.cell(key)
-        return (
-            (cell.isdigit() and kinds[key] == "number") or _kind(cell) == kinds[key] and bool(cell)
+        if is_blank(cell) and sum(_kind(one) == "text" for one in row.cells) > kinds.count("text"):
+            return False  # a note that begins with 'Missing'
+        return (cell.isdigit() and kinds[key] == "number") or (
+            _kind(cell) == kinds[key] and bool(cell)
         )
 
     full = (at for at, row in enumerate(rows) if is_data(row) and len(row.cells) >= len(kinds))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..dates.calendars import Date
-from ..dates.parsing import month_number, month_or_season
+from ..dates.parsing import MONTH_NAMES, month_number, month_or_season
 from ..errors import TeleconnectError
 from .bare_years import first_month
 from .cells import Row
@@ -67,12 +67,30 @@ def _month_columns(cells: Sequence[str]) -> dict[int, int]:
     named = [(month_number(cell), at) for at, cell in enumerate(cells) if cell[:1].isalpha()]
     named = [(month, at) for month, at in named if month]
     if len(dict(named)) == len(named) > 2:
-        return dict(named)
+        return _with_misspelt(dict(named), cells)
     for start in range(min(len(cells) - 11, 3)):
         in_order = all(month_or_season(cells[start + n]) == n + 1 for n in range(12))
         if in_order and not (start and _year(cells[start - 1])):
             return {n + 1: start + n for n in range(12)}
     return {}
+
+
+def _with_misspelt(months: dict[int, int], cells: Sequence[str]) -> dict[int, int]:
+    """Mai between Apr and Jun is May, and Dez after Nov is December: neither may be dropped."""
+    starts = {at - month + 1 for month, at in months.items()}
+    start = min(starts)
+    if len(starts) > 1 or len(months) < 6 or start < 0 or len(cells) < start + 12:
+        return months
+    others = {n: cells[start + n - 1].lower() for n in range(1, 13) if n not in months}
+    inside = any(min(months) < n < max(months) for n in others)
+    alike = all(cell[:1] == MONTH_NAMES[n - 1][0] for n, cell in others.items())
+    fits = (inside or alike) and all(cell[:1].isalpha() for cell in others.values())
+    return {n: start + n - 1 for n in range(1, 13)} if fits else months
+
+
+def _is_run_of_years(cells: Sequence[str]) -> bool:
+    years = list(map(_year, cells))
+    return 2 * sum(abs(a - b) == 1 for a, b in zip(years, years[1:])) >= len(years)
 
 
 def _counts_years(cells: Sequence[str]) -> bool:
@@ -93,7 +111,8 @@ def _header(row: Row, below: Sequence[Row]) -> _Columns | None:
     if not (months := _month_columns(row.cells)):
         return None
     titles = row.cells
-    if row.spaced and min(months.values()) == 0 and not any(map(role_of, titles)):
+    year_first = not any(map(role_of, titles)) or _is_run_of_years([one.cell(0) for one in below])
+    if row.spaced and min(months.values()) == 0 and year_first:
         titles = ["", *titles]  # the years have no title
         months = {month: at + 1 for month, at in months.items()}
     others = [at for at in range(max(months.values()) + 2) if at not in months.values()]
@@ -101,7 +120,10 @@ def _header(row: Row, below: Sequence[Row]) -> _Columns | None:
     if not years:
         return None
     # A station's number or height may have four digits too.
-    years.sort(key=lambda at: (role_of(_at(titles, at)) != "year", is_key_title(_at(titles, at))))
+    titled = [
+        at for at in years if role_of(_at(titles, at)) == "year" and at < min(months.values())
+    ]
+    years = titled + sorted(years, key=lambda at: is_key_title(_at(titles, at)))
     order = list(months)
     if order != sorted(order) and all((b - a) % 12 == 1 for a, b in zip(order, order[1:])):
         raise TeleconnectError(
@@ -116,7 +138,8 @@ def _bare_columns(rows: Sequence[Row]) -> _Columns | None:
     announced = any(map(_announces_years, rows[:3], rows[1:4]))  # as NOAA PSL does
     for year in (0, 1):
         found = [row for row in rows if len(row.cells) > year + 12 and _year_at(row, year)]
-        if not found:
+        cells = [row.cell(year) for row in found]
+        if not found or not (any(map(year_of, cells)) or _is_run_of_years(cells)):
             continue
         widths = Counter(len(row.cells) for row in found)
         width = max(widths, key=lambda width: (3 * widths[width] > len(found), width))
@@ -133,7 +156,7 @@ def _bare_columns(rows: Sequence[Row]) -> _Columns | None:
 
 
 def _year_at(row: Row, column: int) -> bool:
-    return year_of(row.cell(column)) is not None and not row.cells[0].startswith("#")
+    return bool(_year(row.cell(column))) and not row.cells[0].startswith("#")
 
 
 def _names_columns(row: Row, width: int) -> bool:
@@ -195,7 +218,9 @@ def _keyed(
 def _year_rows(rows: Sequence[Row], columns: _Columns) -> list[Row]:
     body = []
     for row in rows:
-        if row.cells[0].startswith("#"):
+        if re.match(r"#|(total|sum|mean|average)$", row.cells[0].lower()) and not _year_at(
+            row, columns.year
+        ):
             continue
         if row.spaced and re.fullmatch(r"\*\*?", row.cell(columns.year + 1)):
             row = _without_star(row, columns)

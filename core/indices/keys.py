@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import groupby
 
@@ -52,12 +53,16 @@ def rows_by_key(
                 f"Line {lines[row]} does not say which series it belongs to. Fill in column "
                 f"{chosen[cells.index('')] + 1} on every row."
             )
-        if (key := tuple(cell.casefold() for cell in cells)) not in names:
+        if (key := tuple(map(_folded, cells))) not in names:
             name = "_".join(_label(titles[column], cell) for column, cell in zip(chosen, cells))
             names[key] = f"{name}_{len(names) + 1}" if name in groups else name
         groups.setdefault(names[key], []).append(row)
     limits.enforce(len(groups), limits.SERIES, "series", "Use a table with fewer of them.")
     return groups
+
+
+def _folded(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).casefold().rstrip(".")
 
 
 def _label(title: str, cell: str) -> str:
@@ -84,7 +89,7 @@ def _key_columns(
     keys: list[Hashable] = [()] * len(dates)
     for column in sorted(columns, key=rank):
         repeats = len(dates) - len(set(zip(keys, dates)))
-        finer: list[Hashable] = [(key, c.casefold()) for key, c in zip(keys, columns[column])]
+        finer: list[Hashable] = [(key, _folded(c)) for key, c in zip(keys, columns[column])]
         solved = repeats - len(dates) + len(set(zip(finer, dates)))
         if not len(set(keys)) < len(set(finer)) <= len(dates) / 2:
             continue

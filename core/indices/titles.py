@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, takewhile
+from itertools import takewhile
 
 from ..formats.names import unmarked
 from .cells import Row, padded
@@ -34,8 +34,10 @@ def column_titles(
     above = [row for row in above if len(row.cells) > 1 or not role_of(row.cells[0])] or above
     if len(above) > 1 and (titles := _merged(above[-2], above[-1], len(kinds), dating)):
         return titles
-    named = [at for at, row in enumerate(above) if is_header(row, len(kinds))][-1:]
-    for at in named + [len(above) - 1] * bool(above):
+    named = [at for at, row in enumerate(above) if is_header(row, len(kinds))]
+    if named and named[-1] - 1 in named and not any(map(role_of, above[named[-1]].cells[:dating])):
+        named.pop()  # a row of units, whose mm is no month
+    for at in named[-1:] + [len(above) - 1] * bool(above):
         if _is_loose(above[at]):
             titles = _loose_titles(above[at], first, kinds, roles)
         else:
@@ -48,7 +50,11 @@ def column_titles(
 
 def _is_loose(row: Row) -> bool:
     """Whether it is yet to be seen where one title ends and the next begins."""
-    return row.spaced or bool(row.text) or (len(row.cells) == 1 and " " in row.cells[0])
+    return (
+        row.spaced
+        or bool(row.text)
+        or (len(row.cells) == 1 and bool(re.search("[ ,]", row.cells[0])))
+    )
 
 
 def _text(row: Row) -> str:
@@ -57,17 +63,18 @@ def _text(row: Row) -> str:
 
 def _splits(row: Row) -> Iterator[list[str]]:
     """The ways in which a line may be a list of titles, the likeliest first."""
-    text = _REMARK.sub("", _text(row)).strip().lstrip("#%").strip()
+    text = _REMARK.sub("", _text(row)).replace("\xa0", " ").strip().lstrip("#%").strip()
     if _NOTE.search(text) or not text:
         return
-    if re.search(r"[,;]", text):
+    if re.search(r"[,;]", text) and not re.search(r"[^,;\s]\s{2,}[^,;\s]", text):
         yield [title.strip(' "') for title in re.split(r"[,;]", text.rstrip(",;"))]
     words = [quoted or bare for quoted, bare in _WORD.findall(text)]
     yield words
     # Wide gaps part the titles, though those of the date are often closer.
     lead = list(takewhile(is_about_time, words))
     rest = "".join(text.split(None, len(" ".join(lead).split()))[len(" ".join(lead).split()) :])
-    yield [*lead, *filter(None, re.split(r"\s{2,}|\t", rest))]
+    if len(phrases := [*lead, *filter(None, re.split(r"\s{2,}|\t", rest))]) > 1:
+        yield phrases
     yield re.split(r"(?<![.\s])\s+", text)  # Expl. Var.
 
 
@@ -91,13 +98,14 @@ def _loose_titles(
     for words in _splits(row):
         lead = len(list(takewhile(is_about_time, words)))
         opens = lead or _opens_header(words[0]) or any(map(is_about_time, words[:dating]))
-        if dating and not (opens or over_values) and _is_prose(row):
+        if roles.get(0) == "position" and len(words) + 1 in widths:
+            return ["", *words]
+        if dating and not (opens or over_values) and (dating > 1 or _is_prose(row)):
             continue
         if len(words) in widths and not over_values:
             return words
-        if roles.get(0) == "position" and len(words) + 1 in widths:
-            return ["", *words]
-        if lead <= dating and dating + len(words) - lead in widths and not (lead and over_values):
+        placed = not over_values if lead else _text(row).startswith((" ", "\t", '"')) or over_values
+        if lead <= dating and dating + len(words) - lead in widths and placed:
             return [""] * dating + words[lead:]
         if len(words) == len(kinds):
             return words
@@ -129,12 +137,20 @@ def _cell_titles(row: Row, width: int, roles: Mapping[int, str]) -> list[str]:
     return titles
 
 
+def _carried(titles: Sequence[str]) -> list[str]:
+    """Each empty title takes the one before it."""
+    filled = list(titles)
+    for at in range(1, len(filled)):
+        filled[at] = filled[at] or filled[at - 1]
+    return filled
+
+
 def _merged(upper: Row, lower: Row, width: int, dating: int) -> list[str]:
     """Two rows of cells as one, where each upper title spans several lower ones."""
     if _is_loose(upper) or _is_loose(lower) or len(lower.cells) != width or dating >= width:
         return []
     spans = padded(upper.cells, width)[dating:width]
-    groups = list(accumulate(spans, lambda before, title: title or before))
+    groups = _carried(spans)
     titles = [f"{group}_{title}" for group, title in zip(groups, lower.cells[dating:])]
     repeated = len(set(lower.cells[dating:])) < len(titles) and len(set(groups)) < len(titles)
     if not (groups[0] and repeated and len(set(titles)) == len(titles)):
@@ -158,7 +174,7 @@ def _grouped(titles: list[str], upper: Row, first: Row, dating: int) -> list[str
 def series_names(titles: Sequence[str]) -> list[str]:
     """A title that repeats, as ANOM does after each region, takes that region's too."""
     counts = Counter(titles)
-    owners = list(accumulate(titles, lambda owner, title: title if counts[title] == 1 else owner))
+    owners = _carried([title if counts[title] == 1 else "" for title in titles])
     pairs = set(zip(owners, titles))
     if len(pairs) < len(titles) or counts[titles[0]] > 1 or "" in counts:
         return list(titles)
