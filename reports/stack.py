@@ -75,8 +75,9 @@ def stack_report(
 def _dates(timeline: Timeline) -> dict[str, str]:
     if not timeline.dated:
         return {"Period": f"no dates; {len(timeline):,} bands in their order"}
+    first, last = timeline.words(0), timeline.words(len(timeline) - 1)
     return {
-        "Period": f"{len(timeline):,} dates; the first is {timeline.words(0)}, and the last {timeline.words(len(timeline) - 1)}",
+        "Period": f"{len(timeline):,} dates; the first is {first}, and the last {last}",
         "Step": f"{timeline.step}, in the {timeline.calendar.replace('_', ' ')} calendar",
         "Missing dates": _gaps(timeline),
     }
@@ -86,7 +87,10 @@ def _gaps(timeline: Timeline) -> str:
     if timeline.step.name == "irregular":
         return "not known, as the dates follow no step"
     absent = np.diff(timeline.ticks) // timeline.step.stride - 1
-    places = [f"{absent[row]:,} after {timeline.words(row)}" for row in np.flatnonzero(absent > 0)]
+    places = [
+        f"{absent[row]:,} after {timeline.words(row)}"
+        for row in np.flatnonzero(absent > 0).tolist()
+    ]
     return f"{absent.sum():,}: {listing(places, 12)}" if places else "none"
 
 

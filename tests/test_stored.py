@@ -1,6 +1,7 @@
 """Files that earlier releases wrote must keep opening. Never regenerate those in stored/.
 
-They are synthetic: `climate(dates=36)` on the 30° grid, and results from it.
+They are synthetic: `climate(dates=36)` on the 30° grid, and results from it. Those in v1_seasons
+and v2 are seasons of two by two cells, which hold one level from each July to the next June.
 """
 
 import shutil
@@ -51,6 +52,27 @@ def test_a_model(qgis, tmp_path):
     given = {"INPUT": str(STORED / "stack.tif"), "regress:Residuals": str(tmp_path / "out.tif")}
     assert model.run(given, QgsProcessingContext(), QgsProcessingFeedback())[1]
     assert read(tmp_path / "out.tif").names == months(36)
+
+
+@pytest.mark.parametrize("version", ["v1_seasons", "v2"])
+@pytest.mark.parametrize(("stack", "index"), [("djf", "son"), ("ndj", "ndj"), ("four", "four")])
+def test_seasons_keep_their_months(run, version, stack, index):
+    folder = STORED.with_name(version)
+    given = {"INPUT": folder / f"{stack}.tif", "INDEX": folder / f"{index}.csv"}
+    result = run("correlate", "R RESIDUALS", PREPROCESS="none", **given)
+    assert read(result["R"]).values.min() > 0.99
+    assert read(result["RESIDUALS"]).names == read(given["INPUT"]).names
+    assert {"djf": "Dec 1990-Feb 1991", "ndj": "Nov 1990-Jan 1991", "four": "Mar-May 1990"}[
+        stack
+    ] in result.log
+
+
+def test_winters_of_version_1_that_have_lost_their_months_are_not_guessed(run):
+    given = {
+        "INPUT": STORED.with_name("v2") / "son.tif",
+        "INDEX": STORED.with_name("v1_seasons") / "ndj.csv",
+    }
+    assert "whole year or for the winter" in run.refusal("correlate", "R", **given)
 
 
 def test_a_stack_from_a_newer_release_is_refused(run, tmp_path):

@@ -26,6 +26,7 @@ from qgis.PyQt import QtCore
 
 from ...core.errors import TeleconnectError
 from ...core.formats.names import spreadsheet_text
+from ...core.indices.periods import interval_columns
 from ...core.indices.table import IndexTable
 from ...core.runtime.progress import Progress
 from ...core.timeline import Timeline
@@ -55,7 +56,8 @@ class Features:
             table = table.padded_to(Timeline.undated(table.timeline.length))
             first = {"band": table.timeline.ticks + 1}
         types = dict.fromkeys(table.names, int) if whole else None
-        return cls({**first, **dict(zip(table.names, table.values.T))}, types=types)
+        series = dict(zip(table.names, table.values.T))
+        return cls({**first, **series, **interval_columns(table.timeline)}, types=types)
 
     def kinds(self) -> list[type]:
         natural = {
@@ -126,7 +128,7 @@ class Features:
     def _require_plain_sizes(self, output: str) -> None:
         """GDAL writes an ODS with a fixed number of decimals."""
         for name, values in list(self.columns.items())[1:]:
-            size = np.fmax.reduce(np.abs(values), initial=0)
+            size = isinstance(values, np.ndarray) and np.fmax.reduce(np.abs(values), initial=0)
             if size and not 1e-9 < size < 1e20:
                 raise TeleconnectError(
                     f"{output} has values near {size:.0e} in '{name}', which an .ods file would "

@@ -12,7 +12,7 @@ from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
-from ..framework.shared import Bounds
+from ..framework.shared import Bounds, Dating
 
 
 class ImportIndex(Algorithm):
@@ -22,7 +22,7 @@ class ImportIndex(Algorithm):
         "table: a date column and a column for each series, with missing-value codes made empty."
     )
 
-    FILE = p.path("Index file", "Text, CSV, XLSX, ODS or GeoPackage.")
+    FILE = p.path("Index file", "Text, CSV, XLSX, ODS, GeoPackage or NetCDF.")
     COLUMN = p.text("Column", "The columns to take, with commas between. Without it, all.")
     NAME = p.text("Name", "The series' name; for several series, a prefix to their names.")
     MISSING = p.text(
@@ -31,7 +31,7 @@ class ImportIndex(Algorithm):
         "declared ones count.",
     ).advanced()
     SHEET = p.text("Sheet or layer", "Needed if a workbook or GeoPackage has several.").advanced()
-    BOUNDS = Bounds
+    STAMP, BOUNDS = Dating.STAMP, Bounds
     PERIOD = p.choice(
         "Average by", "To match a stack that was aggregated in the same way.", ("none", *PERIODS)
     ).advanced()
@@ -42,7 +42,7 @@ class ImportIndex(Algorithm):
 
     def perform(self, job: Job) -> None:
         path, _, layer = job[self.FILE].partition("|layername=")
-        source = TableSource(Path(path).stem, path, job[self.SHEET] or layer)
+        source = TableSource(Path(path).stem, path, job[self.SHEET] or layer, stamp=job[self.STAMP])
         period, months, name = job[self.PERIOD], job[self.MONTHS], job[self.NAME]
         columns = [job[self.COLUMN]] if job[self.COLUMN] else []
         table = inputs.table(job, source, columns, job[self.MISSING])

@@ -12,6 +12,7 @@ from .cells import Row, padded
 from .keys import is_key_title, rows_by_key
 from .layout import TextSeries
 from .numbers import is_blank, is_number
+from .periods import COLUMNS, implied_intervals, stated_intervals
 from .roles import find_roles, read_dates, role_of
 from .titles import column_titles, is_header, series_names
 
@@ -46,14 +47,18 @@ def read_by_date(rows: Sequence[Row], name: str, dated: bool = True) -> list[Tex
     if not numeric:
         raise TeleconnectError("It has no column of numbers. Give each series a column.")
     names = [title or name for title in series_names([titles[column] for column in numeric])]
+    stated = stated_intervals(titles, columns, lines) if dates else []
+    intervals = stated or implied_intervals(parts, dates, names)
     if len(groups) < 2:
-        return [TextSeries(names, [columns[column] for column in numeric], lines, dates)]
+        cells = [columns[column] for column in numeric]
+        return [TextSeries(names, cells, lines, dates, intervals=intervals)]
     return [
         TextSeries(
             [f"{key}_{own}" for own in names] if len(names) > 1 else [key],
             [[columns[column][row] for row in own_rows] for column in numeric],
             [lines[row] for row in own_rows],
             [dates[row] for row in own_rows],
+            intervals=[intervals[row] for row in own_rows] if intervals else (),
         )
         for key, own_rows in groups.items()
     ]
@@ -77,7 +82,7 @@ def _kind(cell: str) -> str:
 
 def series_title(name: str) -> str:
     """A name for a column that will be read back as a series, and not as part of the date."""
-    return f"{name} series" if role_of(name) or name.lower() == "geom" else name
+    return f"{name} series" if role_of(name) or name.lower() in ("geom", *COLUMNS) else name
 
 
 def _typical_kinds(rows: Sequence[Row]) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..dates.calendars import Date
+from ..dates.intervals import Interval
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class TextSeries:
     lines: Sequence[int]
     dates: Sequence[Date] = ()
     codes: Sequence[str] = field(default_factory=list)
+    intervals: Sequence[Interval] = ()
 
 
 def year_of(text: str) -> int | None:

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..dates.calendars import GREGORIAN, exists
+from ..dates.stamps import Stamps
 from ..errors import TeleconnectError, listing
 from ..formats.names import distinct
 from ..runtime import limits
@@ -34,11 +35,13 @@ def read_index(
     missing: str = "",
     dated: bool = True,
     progress: Progress = SILENT,
+    stamp: str = "auto",
 ) -> IndexTable:
     """Read a file's text, or a sheet's rows.
 
     `missing` lists more missing-value codes; 'none' trusts only those that the file declares.
     With `dated` false the rows stay in their order and their dates are not read.
+    `stamp` says which end of its interval a date marks.
     """
     try:
         rows = tidy(split_rows(source, progress) if isinstance(source, str) else source)
@@ -51,7 +54,7 @@ def read_index(
         codes = [code for code in _DECLARED.findall(notes) if re.search(r"^-|99", code)]
         mark = decimal_mark([(cells, part.lines) for part in parts for cells in part.columns])
         blocks = [_values(part, codes, mark, progress) for part in parts]
-        timeline, values = _on_one_timeline(parts, blocks)
+        timeline, values = _on_one_timeline(parts, blocks, stamp)
     except TeleconnectError as error:
         raise type(error)(f"Table '{title}': {error}") from None
     return without_codes(IndexTable(title, timeline, names, values), missing, progress)
@@ -93,13 +96,15 @@ def _values(part: TextSeries, declared: Sequence[str], mark: str, progress: Prog
 
 
 def _on_one_timeline(
-    parts: Sequence[TextSeries], blocks: Sequence[np.ndarray]
+    parts: Sequence[TextSeries], blocks: Sequence[np.ndarray], stamp: str
 ) -> tuple[Timeline, np.ndarray]:
     if not parts[0].dates:
         return Timeline.undated(len(blocks[0])), blocks[0]
     calendar = _calendar(parts)
     ordered = [
-        in_date_order(part.dates, [f"line {line}" for line in part.lines], calendar)
+        Stamps(part.dates, calendar, part.intervals).timeline(
+            [f"line {line}" for line in part.lines], stamp
+        )
         for part in parts
     ]
     if len(parts) == 1:
@@ -110,7 +115,9 @@ def _on_one_timeline(
     spread = [np.full((len(dates), block.shape[1]), np.nan) for block in blocks]
     for values, block, (timeline, order) in zip(spread, blocks, ordered):
         values[[row_of[date] for date in timeline.dates]] = block[order]
-    return Timeline.of(dates, calendar), np.hstack(spread)
+    stated = {date: one for own, _ in ordered for date, one in zip(own.dates, own.stated)}
+    intervals = [stated[date] for date in dates] if len(stated) == len(dates) else []
+    return Timeline.of(dates, calendar, None, intervals), np.hstack(spread)
 
 
 def _calendar(parts: Sequence[TextSeries]) -> str:

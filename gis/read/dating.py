@@ -58,7 +58,8 @@ def in_date_order(stack: Stack, stamps: Stamps, places: Sequence[str], stamp: st
 
 
 def _alike(stack: Stack, first: int, other: int) -> bool:
-    return bool(np.array_equal(*stack.maps(np.array([first, other])), equal_nan=True))
+    maps = stack.maps(np.array([first, other]))
+    return bool(np.array_equal(maps[0], maps[1], equal_nan=True))
 
 
 def dated(

@@ -25,13 +25,25 @@ def array_stamps(axes: Axes, positions: Mapping[str, int], notes: Notes) -> Stam
     try:
         if (time := _time_variable(axes)) is not None:
             return time_stamps(time, axes.arrays, notes, positions)
-        if axes.time is None or (coordinate := axes.coordinates[axes.time]) is None:
+        if axes.time is None:
             return None
+        if (coordinate := axes.coordinates[axes.time]) is None:
+            return _written_out(axes.arrays, axes.names[axes.time])
         years = year_stamps(numbers(coordinate)) if is_numeric(coordinate) else None
         return years or stamps_in_names(axes.labels(axes.time))
     except TeleconnectError as error:
         notes.warn(f"Its own dates are not used. {error}")
         return None
+
+
+def _written_out(arrays: Arrays, dimension: str) -> Stamps | None:
+    """WRF has its times as text, in a variable of another name."""
+    for array in arrays.values():
+        if [own.GetName() for own in array.GetDimensions()] == [dimension] and not is_numeric(
+            array
+        ):
+            return stamps_in_names([str(text) for text in array.Read()], "day")
+    return None
 
 
 def _time_variable(axes: Axes) -> gdal.MDArray | None:

@@ -8,15 +8,17 @@ from collections.abc import Iterator
 import numpy as np
 from osgeo import gdal
 
-from ...core.dates.calendars import calendar_named, decode_times, is_time_unit
+from ...core.dates.calendars import is_time_unit
 from ...core.errors import TeleconnectError
 from ...core.formats.names import distinct
 from ...core.indices.table import IndexTable
 from ...core.runtime import limits
-from ...core.timeline import Timeline, in_date_order
+from ...core.runtime.progress import Progress
 from ..gdal_calls import as_array, reading
-from .netcdf_arrays import attributes, is_numeric, numbers, scaling
+from .netcdf_arrays import attributes, is_numeric, scaling
+from .netcdf_dates import time_stamps
 from .netcdf_size import require_whole
+from .stack import Notes
 
 _DEFAULT_FILLS = {"Int16": -32767, "UInt16": 65535, "Int32": -2147483647}
 _HELPERS = ("bounds", "climatology", "coordinates", "ancillary_variables")
@@ -27,14 +29,18 @@ def is_netcdf(path: str) -> bool:
         return file.read(4) in (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 
 
-def read_series(path: str, title: str) -> IndexTable:
+def read_series(path: str, title: str, stamp: str, progress: Progress) -> IndexTable:
     """Every series in the file, empty where the file declares a value missing."""
     with reading(title):
         dataset = gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR)
         require_whole(path)
         arrays = list(_arrays(dataset.GetRootGroup()))
         time, variables = _time_and_variables(arrays, title)
-        timeline, order = _timeline(time, title)
+        stamps = time_stamps(time, {one.GetFullName(): one for one in arrays}, notes := Notes())
+        places = [f"step {n + 1} of '{title}'" for n in range(len(stamps.dates))]
+        timeline, order = stamps.timeline(places, stamp, progress)
+        for doubt in notes.warnings:
+            progress.warn(f"{title}: {doubt}")
         along = _dimensions(time)[0]
         names, blocks = [], []
         for array in variables:
@@ -46,14 +52,6 @@ def read_series(path: str, title: str) -> IndexTable:
             values = np.moveaxis(_values(array), _dimensions(array).index(along), 0)
             blocks.append(values.reshape(len(order), -1)[order])
     return IndexTable(title, timeline, distinct(names, taken=["date"]), np.hstack(blocks))
-
-
-def _timeline(time: gdal.MDArray, title: str) -> tuple[Timeline, np.ndarray]:
-    """The timeline, and the position along the time axis of each of its dates."""
-    facts = attributes(time)
-    calendar = calendar_named(str(facts.get("calendar", "")))
-    dates = decode_times(numbers(time), facts["units"], calendar)
-    return in_date_order(dates, [f"step {n + 1} of '{title}'" for n in range(len(dates))], calendar)
 
 
 def _arrays(group: gdal.Group) -> Iterator[gdal.MDArray]:

@@ -37,6 +37,7 @@ class TableSource:
     path: str = ""
     layer: str = ""
     rows: list[Row] | None = None
+    stamp: str = "auto"
 
 
 def cell_text(value: object) -> str:
@@ -54,7 +55,9 @@ def read_table(
     elif not os.path.isfile(source.path):
         raise TeleconnectError(f"There is no file '{source.path}'. Choose an existing table.")
     elif is_netcdf(source.path):
-        table = without_codes(read_series(source.path, source.name), missing, progress)
+        table = without_codes(
+            read_series(source.path, source.name, source.stamp, progress), missing, progress
+        )
         return table if dated else replace(table, timeline=Timeline.undated(len(table.values)))
     elif counts_from_1904(source.path):
         content = _rows_from_1904(source, progress)
@@ -64,7 +67,7 @@ def read_table(
         size = os.path.getsize(source.path)
         limits.enforce(size, limits.TABLE_BYTES, "bytes in a table", "Use a shorter one.")
         content = Path(source.path).read_text("utf-8-sig", "replace")
-    return read_index(content, source.name, missing, dated, progress)
+    return read_index(content, source.name, missing, dated, progress, source.stamp)
 
 
 def _layer_rows(source: TableSource, progress: Progress) -> list[Row]:

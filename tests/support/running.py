@@ -45,7 +45,8 @@ class Result(dict):
         return [row[column] for row in self.rows(name)]
 
     def series(self, name):
-        return np.column_stack([self.column(name, c) for c in list(self.rows(name)[0])[1:]])
+        columns = [c for c in list(self.rows(name)[0])[1:] if not c.startswith("date_")]
+        return np.column_stack([self.column(name, c) for c in columns])
 
 
 def suffix(algorithm, output):
