@@ -31,6 +31,10 @@ REMAP = (
 )
 
 
+class UnevenGrid(TeleconnectError):
+    """The rows or columns are too uneven for a regular grid, so the values must be remapped."""
+
+
 @dataclass(frozen=True)
 class Grid:
     west: float
@@ -230,7 +234,7 @@ def _even_step(rising: np.ndarray, single: float, what: str, name: str) -> float
     off = np.abs(rising - rising[0] - step * np.arange(len(rising))).max()
     if not off < _UNEVENNESS * step:
         gaps = np.diff(rising)
-        raise TeleconnectError(
+        raise UnevenGrid(
             f"'{name}' has an uneven grid: its {what} are from {gaps.min():.4g} to "
             f"{gaps.max():.4g} apart, so it cannot be placed on a map. {REMAP}"
         )

@@ -11,6 +11,7 @@ from ...core.runtime.progress import Progress
 from ..geometry.crs import is_earthly
 from ..geometry.grid import Grid, Placement
 from ..geometry.resampling import Resampler
+from .remapped import RemappedBands
 from .stack import Stack
 
 RESAMPLINGS = ("auto", "average", "bilinear", "nearest", "cubic")
@@ -44,16 +45,25 @@ def regridded(stack: Stack, target: Grid, resampling: str, progress: Progress) -
     if resampling == "auto":
         coarser = typical_area(target) > 1.02 * typical_area(stack.grid)
         resampling = "average" if coarser else "bilinear"
+    if resampling == "nearest" and isinstance(stack.reader, RemappedBands):
+        # Straight from the file's own cells, some of which the grid between may have missed.
+        direct = stack.reader.onto(target, progress)
+        _require_overlap(direct.remapping.sources >= 0, stack, target)
+        return replace(stack, placement=Placement.direct(target), reader=direct)
     resampler = Resampler(stack.grid, target, resampling, progress)
-    if not resampler.reach.any():
+    _require_overlap(resampler.reach, stack, target)
+    reader = _ResampledBands(stack, target, resampler, progress)
+    bands = np.arange(len(stack.bands))
+    return replace(stack, placement=Placement.direct(target), bands=bands, reader=reader)
+
+
+def _require_overlap(reach: np.ndarray, stack: Stack, target: Grid) -> None:
+    if not reach.any():
         raise TeleconnectError(
             f"The grids do not overlap, or by less than a cell: '{stack.name}' has "
             f"{stack.grid.describe()}, and the other {target.describe()}. Use rasters of the same "
             "region, and check their coordinate systems."
         )
-    reader = _ResampledBands(stack, target, resampler, progress)
-    bands = np.arange(len(stack.bands))
-    return replace(stack, placement=Placement.direct(target), bands=bands, reader=reader)
 
 
 class _ResampledBands:

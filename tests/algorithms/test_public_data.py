@@ -174,7 +174,6 @@ def test_undated_samples_take_a_first_date(run, data, name, step):
 @pytest.mark.parametrize(
     ("file", "words"),
     [
-        ("curvilinear.nc", ["curvilinear", "regular latitude-longitude grid"]),
         ("era5_two_levels.nc", ["u, v", "VARIABLE"]),
         ("oisst_packed_zlev.nc", ["sst, anom, err, ice"]),
         ("era5_levels_members.grib", ["level = 500, 850", "member = 0, 1", "SELECT"]),

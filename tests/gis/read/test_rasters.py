@@ -217,14 +217,10 @@ def test_projected_cells_weigh_their_true_area(tmp_path):
     assert_allclose(grid.areas()[::12], 1e6 / np.cosh(grid.y / 6378137) ** 2, rtol=0.005)
 
 
-def test_gaussian_latitudes_are_accepted_and_uneven_ones_refused(run, tmp_path):
+def test_gaussian_latitudes_are_accepted(run, tmp_path):
     gaussian = np.degrees(np.arcsin(np.polynomial.legendre.leggauss(32)[0]))
     out = copied(run, write_nc(tmp_path / "a.nc", climate(rows=32), lat=gaussian))
     assert_allclose(out.y, gaussian[::-1], atol=0.1)
-    uneven = write_nc(tmp_path / "b.nc", FIELD, lat=[-60, -20, -5, 5, 20, 60])
-    assert "uneven grid" in run.refusal("sata", "LOADINGS", INPUT=uneven)
-    rotated = write_tif(tmp_path / "c.tif", FIELD, (0, 1, 0.2, 0, 0.2, -1))
-    assert "rotated or curvilinear" in run.refusal("sata", "LOADINGS", INPUT=rotated)
 
 
 def test_every_kind_of_missing_value_is_missing(run, tmp_path):
