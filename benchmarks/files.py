@@ -28,6 +28,10 @@ from teleconnect.core.prepare import Preparation
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
 from teleconnect.core.timeline import Timeline
+from teleconnect.gis.geometry import remapping
+from teleconnect.gis.geometry.irregular import unrotated
+from teleconnect.gis.read.reader import open_raster
+from teleconnect.gis.read.stack import RasterSource
 
 SHAPE = (432, 150, 240)
 
@@ -130,7 +134,37 @@ def bench_buildstack(folder: Path) -> None:
     against_limit("Build stack, 2,000 files", times[1], "200 files", times[0], 12)
 
 
+def bench_remap(folder: Path) -> None:
+    """An ocean grid whose pole is in Greenland, with a third of its cells on land."""
+    lon, lat = unrotated(np.arange(0.5, 360), np.linspace(-80, 88, 300), -40, 75)
+    land = np.sin(np.radians(2 * lon)) * np.cos(np.radians(3 * lat)) > 0.25
+    path, sea = str(folder / "ocean.nc"), np.where(land, 1e20, lat)
+    with netCDF4.Dataset(path, "w") as file:
+        for name, size in (("time", None), ("j", 300), ("i", 360)):
+            file.createDimension(name, size)
+        file.createVariable("time", "f8", ("time",))[:] = np.arange(1200)
+        file["time"].units = "months since 1900-01-01"
+        for name, values in (("longitude", lon), ("latitude", lat)):
+            file.createVariable(name, "f8", ("j", "i"))[:] = values
+        tos = file.createVariable("tos", "f4", ("time", "j", "i"), fill_value=1e20)
+        tos.coordinates = "latitude longitude"
+        for month in range(1200):
+            tos[month] = sea
+
+    def remap() -> np.ndarray:
+        remapping.forget()
+        stack = open_raster(RasterSource(path, "ocean"))
+        return stack.maps(np.arange(1200))[-1] - stack.grid.y[:, None]
+
+    ours, errors = timed(remap, 5)
+    agree("Remapped latitudes", errors[~np.isnan(errors)], 0, 0.6)
+    read = timed(lambda: gdal.Open(f'NETCDF:"{path}":tos').ReadAsArray(), 5)[0]
+    against_limit(
+        "Reading and remapping 1,200 × 360 × 300, curvilinear", ours, "plain read", read, 5
+    )
+
+
 def run(folder: Path) -> None:
     section("From file to layers, 432 × 36,000")
-    for bench in (bench_sata, bench_correlate, bench_buildstack):
+    for bench in (bench_sata, bench_correlate, bench_buildstack, bench_remap):
         bench(folder)
