@@ -27,7 +27,11 @@ def stack(job: Job, source: RasterSource | Stack | None = None, months: bool = T
     """By default INPUT. It is dated, and cut to the period along with any base period."""
     source = source or job[One.INPUT]
     stamp = job.get(Dating.STAMP, "auto")
-    whole = source if isinstance(source, Stack) else open_raster(replace(source, stamp=stamp))
+    whole = (
+        source
+        if isinstance(source, Stack)
+        else open_raster(replace(source, stamp=stamp, progress=job.progress))
+    )
     job.protect(whole.files)
     whole = dated(
         whole, job.get(Dating.FIRST_DATE, ""), job.get(Dating.STEP, ""), stamp, job.progress

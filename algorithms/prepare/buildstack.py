@@ -75,7 +75,13 @@ class BuildStack(Algorithm):
         elif given:
             sources = [RasterSource(given, variable or split_uri(given)[1] or path.stem)]
         sources = [
-            replace(one, variable=variable, select=job[self.SELECT], stamp=job[Dating.STAMP])
+            replace(
+                one,
+                variable=variable,
+                select=job[self.SELECT],
+                stamp=job[Dating.STAMP],
+                progress=job.progress,
+            )
             for one in sources
         ]
         if len(sources) == 1:

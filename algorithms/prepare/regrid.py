@@ -6,7 +6,7 @@ from qgis.core import QgsProcessingParameterCrs
 
 from ...core.errors import TeleconnectError
 from ...gis.geometry.covering import covering_grid
-from ...gis.read.reader import open_raster
+from ...gis.read.reader import open_undated
 from ...gis.read.regrid import RESAMPLINGS, regridded
 from ..framework import inputs, rasters
 from ..framework import parameters as p
@@ -43,7 +43,7 @@ class Regrid(Algorithm):
         if job[self.REFERENCE] and (size or crs):
             raise TeleconnectError("Give either REFERENCE, or CELL_SIZE and CRS, but not both.")
         if job[self.REFERENCE]:
-            grid = open_raster(job[self.REFERENCE]).grid
+            grid = open_undated(replace(job[self.REFERENCE], progress=job.progress)).grid
         else:
             grid = covering_grid(stack.grid, size or 0, crs or stack.grid.crs, job.progress)
         stack = regridded(stack, grid, job[self.RESAMPLING], job.progress)

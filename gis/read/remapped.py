@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from ...core.runtime import limits
-from ...core.runtime.progress import SILENT, Progress
+from ...core.runtime.progress import Progress
 from ..geometry.crs import wgs84
 from ..geometry.curvilinear import CurvilinearCells
 from ..geometry.grid import Grid, Placement, UnevenGrid, place
@@ -66,7 +66,7 @@ class Placing:
     def _remapped(self, kind: str, cells: Callable[[Progress], Cells], *identity: object) -> Placed:
         rows, columns = self.shape
         limits.enforce(rows * columns, limits.CELLS, "cells", "Use a smaller area or larger cells.")
-        found = remapping(cells, identity, SILENT)
+        found = remapping(cells, identity, self.source.progress)
         grid, unit = found.grid, "°" if found.grid.geographic else ""
         self.notes.facts["Remapped"] = (
             f"from {kind} grid of {columns} x {rows} cells to {grid.columns} x {grid.rows} of "

@@ -35,6 +35,7 @@ class RasterSource:
     variable: str = ""
     select: str = ""
     stamp: str = "auto"
+    progress: Progress = field(default=SILENT, compare=False)  # for a cancel while it is opened
 
 
 @dataclass

@@ -282,9 +282,13 @@ def test_blocks_equal_maps_and_keep_the_budget(tmp_path, chunks):
     assert peak < 0.7 * values.nbytes
 
 
-def test_the_lookup_notices_a_cancel():
+def test_the_lookup_notices_a_cancel(tmp_path):
+    remapping.forget()
     with pytest.raises(Cancelled):
-        curvilinear.CurvilinearCells(LON, LAT, None, "a", Progress(cancelled=lambda: True))
+        opened(
+            write_curvilinear(tmp_path / "a.nc", LON, LAT),
+            progress=Progress(cancelled=lambda: True),
+        )
 
 
 @pytest.mark.parametrize(
