@@ -1,4 +1,4 @@
-"""The largest inputs accepted. docs/inputs.md states them for users."""
+"""The largest inputs accepted. docs/limits.md states them for users."""
 
 from ..errors import TeleconnectError
 

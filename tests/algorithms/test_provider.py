@@ -30,7 +30,7 @@ def test_the_reference_is_current(qgis):
 
 
 def test_the_docs_state_the_limits_and_link_to_what_exists():
-    stated = (ROOT / "docs" / "inputs.md").read_text("utf-8")
+    stated = (ROOT / "docs" / "limits.md").read_text("utf-8")
     assert [
         name
         for name, value in vars(limits).items()
