@@ -4,7 +4,7 @@ TENSORFLOW := $(CACHE)/tensorflow
 PEERS := $(CACHE)/peers
 export INPUT FIRST_DATE
 
-.PHONY: demo test zip lint docs screenshots tensorflow bench
+.PHONY: demo test zip lint docs screenshots tensorflow bench calibrate
 
 demo: # SATA on the sample, or on INPUT=file (with FIRST_DATE=1982-01 if it is undated)
 	$(PYTHON) scripts/demo.py
@@ -23,6 +23,9 @@ docs:
 
 screenshots:
 	$(PYTHON) scripts/screenshots.py
+
+calibrate: # the size and power of every test; ARGS="--only correlation" runs one module
+	$(PYTHON) calibration/calibrate.py $(ARGS)
 
 tensorflow: # an environment of its own, for the tests of that engine and for the benchmark
 	test -e "$(TENSORFLOW)/.complete" || { $(PYTHON) -m venv --clear "$(TENSORFLOW)" \
