@@ -37,6 +37,11 @@ def lag(leader: str) -> p.Parameter[int]:
     return p.whole("Lag", words, 0, -LONGEST_LAG, LONGEST_LAG)
 
 
+def resamples(purpose: str, default: int, most: int = 99_999) -> p.Parameter[int]:
+    words = f"{purpose} 0 leaves the test out."
+    return p.whole("Resamples for the test against chance", words, default, 0, most).advanced()
+
+
 class Stacks:
     INPUTS = p.rasters("Stacks", "")
     NAMES = p.text(
