@@ -11,7 +11,7 @@ from pathlib import Path
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the cases share the cores instead
 sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
 
-import headless  # noqa: E402
+import headless
 
 headless.register()
 

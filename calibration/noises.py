@@ -18,7 +18,7 @@ Noise = Callable[[Random, int, int], np.ndarray]  # (steps, series), each of var
 
 def autoregressive(*coefficients: float) -> Noise:
     poles = [1, *(-one for one in coefficients)]
-    gain = np.linalg.norm(lfilter([1], poles, np.arange(5000) == 0))
+    gain = np.linalg.norm(lfilter([1.0], poles, np.arange(5000) == 0))
     run_in = int(5 / (1 - max(np.abs(np.roots(poles)), default=0)))
 
     def noise(random: Random, steps: int, count: int) -> np.ndarray:
@@ -66,7 +66,7 @@ class Case:
         return values
 
     def pair(self, random: Random, cells: int, linked: bool) -> tuple[np.ndarray, np.ndarray]:
-        """An index, (dates, 1), and independent cells, (dates, cells), that follow it if `linked`."""
+        """An index, (dates, 1), and cells, (dates, cells), that each follow it if `linked`."""
         index, r = self.draw(self.index, random, 1), self.r * linked
         values = r * index + np.sqrt(1 - r**2) * self.draw(self.cell, random, cells)
         return self.dressed(index), self.dressed(values, random)
