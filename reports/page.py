@@ -5,9 +5,11 @@ from __future__ import annotations
 import base64
 import io
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from html import escape
+from itertools import chain
 from pathlib import Path
 from string import Template
 
@@ -36,6 +38,18 @@ class Page:
         self.progress = progress
         self._parts: list[str] = []
 
+    def findings(self, sentences: Sequence[str]) -> None:
+        """What a reader should take away. It leads the page, whenever it is added."""
+        items = "".join(f"<li>{escape(text)}</li>" for text in sentences)
+        self._parts.insert(0, f'<section class="findings"><ul>{items}</ul></section>')
+
+    @contextmanager
+    def set_apart(self, doubtful: bool = True) -> Iterator[None]:
+        """Marks what is added meanwhile as possibly chance."""
+        self._parts += ['<section class="doubtful">'] * bool(doubtful)
+        yield
+        self._parts += ["</section>"] * bool(doubtful)
+
     def heading(self, text: str, level: int = 2) -> None:
         self._parts.append(f"<h{level}>{escape(text)}</h{level}>")
 
@@ -43,9 +57,15 @@ class Page:
         self._parts.append(f"<p>{escape(text)}</p>")
 
     def table(
-        self, columns: Mapping[str, Iterable[object]], formats: Mapping[str, str] | None = None
+        self,
+        columns: Mapping[str, Iterable[object]],
+        formats: Mapping[str, str] | None = None,
+        doubtful: Iterable[bool] = (),
     ) -> None:
-        """Numbers are set right, in the format given for their column, or as whole numbers."""
+        """Numbers are set right, in the format given for their column, or as whole numbers.
+
+        `doubtful` flags the rows to grey out.
+        """
         values = {title: list(column) for title, column in columns.items()}
         heads, cells = [], []
         for title, column in values.items():
@@ -53,7 +73,8 @@ class Page:
             spec = (formats or {}).get(title, ",.0f")
             heads.append(f"<th{style}>{escape(title)}</th>")
             cells.append([f"<td{style}>{escape(shown(value, spec))}</td>" for value in column])
-        rows = "\n".join(f"<tr>{''.join(row)}</tr>" for row in (heads, *zip(*cells)))
+        tags = ('<tr class="doubtful">' if flag else "<tr>" for flag in chain([0], doubtful))
+        rows = "\n".join(f"{next(tags, '<tr>')}{''.join(r)}</tr>" for r in (heads, *zip(*cells)))
         self._parts.append(f'<div class="table"><table>\n{rows}\n</table></div>')
 
     def figure(self, figure: Figure, caption: str, small: bool = False) -> None:
