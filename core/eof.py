@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from .decomposition.covariance import EXHAUSTED, Covariance
 from .decomposition.modes import Modes, check_count, explained_percent, modes_of, report_shortfall
+from .decomposition.refits import Refits
 from .decomposition.rotation import ROTATIONS, varimax
+from .decomposition.stability import UNTESTED, Resampling, with_stability
 from .errors import require_choice
-from .runtime.linalg import product
+from .runtime.linalg import product, ratio
 from .runtime.progress import SILENT, Progress
 from .series import Series
+from .stats.memory import dates_for_variance
+
+_ROTATED_CELLS = 1500  # in a refit
 
 
 def eof(
@@ -21,17 +27,21 @@ def eof(
     rotation: str = "none",
     loading: str = "correlation",
     progress: Progress = SILENT,
+    resampling: Resampling = UNTESTED,
 ) -> Modes:
     """Find the series in time that explain the most variance of a field.
 
     With X the series and w its cells' weights, the components u solve X diag(w) Xᵀ u = λ u, in
     order of falling λ. Each has unit variance, and is signed so that its largest absolute loading
-    is positive. The sampling error of λ is λ sqrt(2 / dates) (North et al. 1982).
+    is positive. The sampling error of λ is λ sqrt(2 / n) (North et al. 1982), where n is the
+    number of independent dates that u is worth. It is given √3 times as wide, so that the bars of
+    two equal modes are apart in only 5% of records.
 
     series: X, (dates, cells).
     count: how many components. Fewer come out if they use up the variance.
     rotation: 'varimax' turns them towards regional patterns; they then have no such error.
     loading: 'correlation' or 'partial correlation', of each cell with each component.
+    resampling: for `stability_percent`.
 
     `details` has `north_error_percent`, in the units of `variance_percent`.
 
@@ -42,6 +52,7 @@ def eof(
     """
     check_count(count)
     require_choice("rotation", rotation, ROTATIONS)
+    progress, testing = resampling.divide(progress)
     values, basis = Covariance(series, progress.part(0, 0.7)).leading(count)
     basis = basis[values > EXHAUSTED]
     report_shortfall(len(basis), count, progress)
@@ -55,9 +66,30 @@ def eof(
     components, along = basis[order].T * np.sqrt(series.date_count), along[order]
     modes = modes_of(series, components, "EOF", loading, progress, along)
     signs = np.array([np.sign(row[np.abs(row).argmax()]) for row in modes.loadings])
-    np.multiply(modes.loadings, signs[:, None], out=modes.loadings)
-    relative = np.sqrt(2 / series.date_count) if rotation == "none" else np.nan
-    details = {"north_error_percent": modes.variance_percent * relative}
-    return replace(
+    for maps in {id(one): one for one in (modes.loadings, modes.correlations)}.values():
+        maps *= signs[:, None]
+    errors = np.full(len(signs), np.nan)
+    if rotation == "none":
+        sizes = np.array([dates_for_variance(one, series.timeline) for one in components.T])
+        errors = modes.variance_percent * np.sqrt(6 / sizes)
+    details = {"north_error_percent": errors}
+    modes = replace(
         modes, components=components * signs, units="standard deviations", details=details
     )
+    return with_stability(modes, partial(_refit, len(signs), rotation), resampling, testing)
+
+
+def _refit(count: int, rotation: str, refits: Refits) -> list[np.ndarray]:
+    units = [
+        refits.add(refits.times_gram(refits.leading())) for _ in refits.progress.each(range(count))
+    ]
+    if rotation == "none":
+        return refits.found
+    few, turned = refits.cells.fewer(_ROTATED_CELLS), []
+    for basis, wholes, roots in zip(np.stack(units, 1), np.stack(refits.found, 1), refits.roots):
+        along = product((basis * roots).astype(np.float32), few.values)
+        turn = varimax(along, few.weights, Progress(cancelled=refits.progress.cancelled), 1e-3)
+        order = np.argsort(-(product(turn.T, along) ** 2 @ few.weights))
+        variances = np.einsum("ij,ij->i", basis, wholes * roots)[:, None]
+        turned.append(product(turn.T[order], ratio(wholes, variances, 0.0)))
+    return list(np.stack(turned, 1))

@@ -18,12 +18,15 @@ from .decomposition.modes import (
     modes_of,
     report_shortfall,
 )
+from .decomposition.refits import SPENT_IN_REFITS, Refits, Thinned
+from .decomposition.stability import UNTESTED, Resampling, with_stability
 from .errors import require_choice
 from .runtime.linalg import column_squares, half_gram, mirrored, product, project_out, ratio
 from .runtime.progress import SILENT, Progress
 from .series import Series, Stored
 
 CRITERIA = ("correlation", "variance")
+_REFIT_CANDIDATES, _REFIT_TARGETS = 2000, 700
 
 
 def eot(
@@ -32,6 +35,7 @@ def eot(
     criterion: str = "correlation",
     response: Series | None = None,
     progress: Progress = SILENT,
+    resampling: Resampling = UNTESTED,
 ) -> Modes:
     """Find, one after another, the cell whose series best explains a field.
 
@@ -44,6 +48,7 @@ def eot(
     criterion: 'correlation' takes each yⱼ at unit length, and so sums r²; 'variance' does not.
     response: the field to explain, if not `series` itself. The two are joined by date, and
         prepared again on the dates that they share.
+    resampling: for `stability_percent`.
 
     The components are in the series' units, and `variance_percent` is of the field explained.
 
@@ -58,6 +63,7 @@ def eot(
         fields = [one.field for one in (*(series.members or [series]), response)]
         *members, response = Series.together(fields, progress.still())
         series = Series.side_by_side(members) if series.members else members[0]
+    progress, testing = resampling.divide(progress)
     basis = np.empty((0, series.date_count))
     components, centres = [], []
     for number in range(count):
@@ -73,11 +79,48 @@ def eot(
     report_shortfall(len(components), count, progress)
     last, found = progress.share(count, count + 1), np.column_stack(components)
     modes = replace(modes_of(series, found, "EOT", progress=last), centres=centres)
+    if resampling.count:
+        targets = Thinned.of(response or series, _REFIT_TARGETS, last.still())
+        refit = partial(_refit, len(centres), criterion == "correlation", targets)
+        modes = with_stability(modes, refit, resampling, testing)
     if response is None:
         return modes
     other = modes_of(response, found, "EOT", progress=last.still())
-    explained = LoadingMap(response, other.loadings, -1)
+    explained = LoadingMap(response, other.loadings, other.correlations, -1)
     return replace(modes, variance_percent=other.variance_percent, response=explained)
+
+
+def _refit(count: int, unit: bool, targets: Thinned, refits: Refits) -> list[np.ndarray]:
+    """Each resample's base points, from the products of a few candidates with a few targets."""
+    candidates = refits.cells.fewer(_REFIT_CANDIDATES).values
+    bases = [
+        _base_points(count, unit, candidates, targets, roots.astype(np.float32))
+        for roots in refits.progress.each(list(refits.roots))
+    ]
+    return [candidates[:, columns].T.astype(np.float64) for columns in zip(*bases)]
+
+
+def _base_points(
+    count: int, unit: bool, candidates: np.ndarray, targets: Thinned, roots: np.ndarray
+) -> list[int]:
+    drawn = roots > 0
+    basis = (roots[drawn] / np.linalg.norm(roots))[None]
+    x, y = (
+        project_out(basis, one[drawn] * roots[drawn, None]) for one in (candidates, targets.values)
+    )
+    cross, left = product(x.T, y), [column_squares(x), column_squares(y)]
+    floors, bases = [SPENT_IN_REFITS * one for one in left], []
+    for _ in range(count):
+        x_left, y_left = (one * (one > floor) for one, floor in zip(left, floors))
+        weights = ratio(targets.weights, y_left, 0.0) if unit else targets.weights
+        scores = product(weights.astype(np.float32), np.square(cross).T)
+        bases.append(int(ratio(scores, x_left, 0.0).argmax()))
+        chosen = project_out(basis, x[:, bases[-1]])
+        basis = np.vstack([basis, chosen / (np.linalg.norm(chosen) or 1)])
+        along = [product(basis[-1], one) for one in (x, y)]
+        cross -= product(along[0][:, None], along[1][None])
+        left = [one - gone**2 for one, gone in zip(left, along)]
+    return bases
 
 
 def _residual(basis: np.ndarray, scale: np.ndarray, unit: bool, block: Stored) -> np.ndarray:

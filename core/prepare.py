@@ -134,7 +134,8 @@ class Preparer:
 
     def aligned(self, timeline: Timeline) -> Timeline:
         """Any dates, counted in the step and the calendar of the fit."""
-        own = self.timeline
+        if timeline is (own := self.timeline):
+            return own
         if own.dated:
             timeline.require_dates("a fit on dated values needs")
         if (

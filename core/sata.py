@@ -10,6 +10,8 @@ import numpy as np
 
 from .decomposition.covariance import EXHAUSTED, Covariance
 from .decomposition.modes import SPENT, Centres, Modes, check_count, modes_of, report_shortfall
+from .decomposition.refits import SPENT_IN_REFITS, Refits
+from .decomposition.stability import UNTESTED, Resampling, with_stability
 from .runtime.linalg import product, project_out, ratio
 from .runtime.progress import SILENT, Progress
 from .series import Series, Stored
@@ -25,6 +27,7 @@ def sata(
     top_percent: float = 0.5,
     engine: Engine | None = None,
     progress: Progress = SILENT,
+    resampling: Resampling = UNTESTED,
 ) -> Modes:
     """Find teleconnections one after another, each from what those before it leave.
 
@@ -46,6 +49,7 @@ def sata(
         which the weights stand in.
     count: how many components. Fewer come out if they use up the variance.
     top_percent: in percent of the total weight; the paper's is 0.5.
+    resampling: for `stability_percent`. The refits take the eigenvector, whatever the `engine`.
 
     The components are in the series' units. `details` has each one's number of `cells`, and the
     `opposite_percent` of their weight that was inverted.
@@ -60,6 +64,7 @@ def sata(
     ([2.0, 2.0, 2.0, 2.0], [90.9, 9.1])
     """
     check_count(count)
+    progress, testing = resampling.divide(progress)
     if engine is None:
         engine = Covariance(series, progress.part(0, 0.4)).leading_without
         progress = progress.part(0.4, 1)
@@ -85,13 +90,32 @@ def sata(
         projections[number], along_hidden = along[0], along[-1]
         remaining = np.maximum(remaining - along[0].astype(np.float64) ** 2, 0)
         step.at(1)
+    del engine  # its matrix makes room for the resamples
     report_shortfall(len(components), count, progress)
     found, along = np.column_stack(components), projections[: len(components)]
     modes = modes_of(series, found, "SC", progress=progress, projections=along)
     opposite = [np.average(c.phase < 0, weights=series.weights[c.columns]) for c in centres]
     cells = np.array([len(c.columns) for c in centres])
     details = {"cells": cells, "opposite_percent": 100 * np.array(opposite)}
-    return replace(modes, centres=centres, details=details)
+    refit = partial(_refit, len(centres), top_percent)
+    return with_stability(
+        replace(modes, centres=centres, details=details), refit, resampling, testing
+    )
+
+
+def _refit(count: int, top_percent: float, refits: Refits) -> list[np.ndarray]:
+    """The same five steps, in every resample at once."""
+    weights, remaining = refits.cells.weights, refits.squares()
+    floor = np.maximum(SPENT_IN_REFITS * remaining, 1e-30)
+    for _ in refits.progress.each(range(count)):
+        r = refits.along(refits.leading()) / np.sqrt(np.maximum(remaining, floor))
+        r *= remaining > floor
+        factors = np.zeros(r.shape, np.float32)
+        for own, row in zip(r, factors):
+            columns, phase, _ = _centres(own, weights, top_percent)
+            row[columns] = phase * weights[columns]
+        remaining -= refits.along(refits.add(refits.made_of(factors))) ** 2
+    return refits.found
 
 
 def _hidden_vector(engine: Engine, basis: np.ndarray, progress: Progress) -> np.ndarray:

@@ -117,6 +117,8 @@ class Timeline:
     def take(self, rows: np.ndarray) -> Timeline:
         """A subset, by mask or by rising row numbers."""
         rows = np.arange(len(self))[rows]
+        if np.array_equal(rows, np.arange(len(self))):
+            return self
         dates = tuple(self.dates[row] for row in rows) if self.dated else ()
         stated = tuple(self.stated[row] for row in rows) if self.stated else ()
         return replace(self, ticks=self.ticks[rows], dates=dates, stated=stated)
@@ -159,11 +161,19 @@ class Timeline:
         """Positions for a plot: decimal years, or band numbers."""
         if not self.dated:
             return self.ticks + 1.0
-        years, months, days, seconds = np.array(self.dates).T
+        years, months, days, seconds = self._numbers
         return years + (months - 1 + (days - 1 + seconds / 86_400) / 31) / 12
+
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        return np.array(self.dates).T
 
     def season_keys(self) -> np.ndarray:
         """A number for each date that rises through the year, and is the same every year."""
+        return self._season_keys.copy()
+
+    @cached_property
+    def _season_keys(self) -> np.ndarray:
         return np.array([self.step.season(date, self.calendar) for date in self.dates])
 
     def seasons(self) -> list[np.ndarray]:

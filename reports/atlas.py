@@ -7,14 +7,16 @@ from typing import Protocol
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
+from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from . import colours
-from .figures import DIVERGING
+from .figures import DIVERGING, colour_bar, panel, plain, sheet
 
 _MOST_PIXELS = 900  # across
 _COAST_STEP = 1 / 65  # inches; coastlines are thinned to it, or they would be most of a report
+_DOT_SPACING = 0.07  # inches
 
 
 class Cells(Protocol):
@@ -144,6 +146,19 @@ class Atlas:
         axes.plot(*points, color=colours.INK, linewidth=2.0)
         axes.plot(*points, color=colour, linewidth=1.1)
 
+    def stipple(self, axes: Axes, chosen: np.ndarray) -> None:
+        """Dots over the chosen cells: one on each, or evenly spaced where cells are small."""
+        image = self._image(chosen, 0) > 0
+        inches = axes.get_position().size[::-1] * axes.figure.get_size_inches()[::-1]
+        steps = np.ceil(_DOT_SPACING * np.array(image.shape) / inches).astype(int)
+        spots = np.argwhere(image[steps[0] // 2 :: steps[0], steps[1] // 2 :: steps[1]])
+        down, across = ((spots * steps + steps // 2 + 0.5) / image.shape).T
+        left, right, bottom, top = self._extent
+        axes.plot(
+            left + across * (right - left), top - down * (top - bottom), "o", markersize=1.7,
+            color="black", markeredgecolor="white", markeredgewidth=0.25,
+        )  # fmt: skip
+
     def heart(self, chosen: np.ndarray) -> tuple[float, float]:
         """The place deepest inside the chosen cells, for a label."""
         from scipy.ndimage import distance_transform_cdt
@@ -158,6 +173,21 @@ class Atlas:
         """Where these of the cells lie on the map."""
         x = self._extent[0] + (self._columns[chosen] + 0.5) * self._width
         return x, self._extent[3] - (self._rows[chosen] + 0.5) * self._height
+
+
+def map_sheet(
+    atlas: Atlas,
+    values: np.ndarray,
+    label: str,
+    limits: tuple[float, float] = (-1, 1),
+    ramp: Colormap = DIVERGING,
+) -> tuple[Figure, Axes]:
+    """One map and its colour bar, as wide as a report."""
+    width, height = atlas.size(8.9, 4)
+    figure, left = sheet(10.6, height + 0.45), (10.1 - width) / 2
+    image = atlas.draw(axes := panel(figure, left, 0.3, width, height), values, limits, ramp)
+    colour_bar(panel(figure, left + width + 0.12, 0.3, 0.12, height), image, plain(label))
+    return figure, axes
 
 
 def _first_column(grid: Cells, rows: np.ndarray, columns: np.ndarray, pacific: bool) -> int:

@@ -10,7 +10,8 @@ from matplotlib.patches import Patch
 
 from ..core.eomsap.events import Events
 from ..core.eomsap.levels import episodes
-from ..core.indices.compare import Match, best_match
+from ..core.errors import listing
+from ..core.indices.compare import LEVEL, Match, best_match
 from ..core.indices.table import IndexTable
 from ..core.timeline import Timeline
 from . import colours
@@ -39,10 +40,23 @@ def _note_limit(page: Page, count: int) -> None:
 
 
 def match_table(page: Page, matches: Sequence[Match]) -> None:
+    """The SATA paper's Table 2, and then every pair."""
+    real = [match for match in matches if match.significant]
+    real.sort(key=lambda match: -abs(match.r))
+    names = list(dict.fromkeys(match.series for match in matches))
+    own = {name: [match for match in real if match.series == name] for name in names}
     page.paragraph(
-        "r is at the lag where it is strongest; at a positive lag the index comes first. p tests "
-        "the prewhitened series at that lag. The adjusted p also allows for the lags searched, and "
-        "sets the stars: * under 0.05, ** under 0.01, *** under 0.001."
+        "r is at the lag where it is strongest; at a positive lag the index comes first. The stars "
+        "follow the family p: * under 0.05, ** under 0.01, *** under 0.001."
+    )
+    cells = [
+        ";  ".join(f"{one.index} {one.r:.2f}{one.stars} (lag {one.lag:+d})" for one in row) or "–"
+        for row in own.values()
+    ]
+    page.table({"Series": names, "Significant matches": cells}, {}, [not v for v in own.values()])
+    page.paragraph(
+        "The paper's p tests the prewhitened pair at that lag, and decides nothing. The adjusted p "
+        "allows for memory and for the lags searched, and the family p for all the indices too."
     )
     page.table(
         {
@@ -52,16 +66,36 @@ def match_table(page: Page, matches: Sequence[Match]) -> None:
             "r": [match.r for match in matches],
             " ": [match.stars for match in matches],
             "Dates": [match.n for match in matches],
-            "p": [match.p for match in matches],
+            "Family p": [match.p_family for match in matches],
             "Adjusted p": [match.p_adjusted for match in matches],
+            "Paper's p": [match.p for match in matches],
             "Prewhitening": [match.prewhitening for match in matches],
         },
-        {"r": ".2f", "p": ".2g", "Adjusted p": ".2g"},
+        {"r": ".2f", "Paper's p": ".2g", "Adjusted p": ".2g", "Family p": ".2g"},
+        [not match.significant for match in matches],
     )
 
 
+def _findings(best: Sequence[Match]) -> list[str]:
+    real = [one for one in best if one.significant]
+    found = [
+        f"{one.series} matches {one.words()} (p = {one.p_family:.2g})."
+        for one in real[:_MOST_CURVES]
+    ]
+    if rest := [f"{one.series} with {one.index}" for one in real[_MOST_CURVES:]]:
+        found.append(f"Also significant: {listing(rest)}.")
+    if chance := [one.series for one in best if one.p_family >= LEVEL]:
+        found.append(f"No index matches {listing(chance)} better than chance would.")
+    if untested := [one.series for one in best if np.isnan(one.p_family)]:
+        found.append(f"Not tested against chance: {listing(untested)}.")
+    return found
+
+
 def comparison_report(page: Page, series: IndexTable, matches: Sequence[Match]) -> None:
-    rows = [[match for match in matches if match.series == name] for name in series.names]
+    width = len(matches) // len(series.names)
+    rows = [matches[first : first + width] for first in range(0, len(matches), width)]
+    bests = [best_match(row, row[0].series) or row[0] for row in rows]
+    page.findings(_findings(bests))
     page.heading("Correlations")
     _note_limit(page, len(rows))
     page.figure(
@@ -70,13 +104,13 @@ def comparison_report(page: Page, series: IndexTable, matches: Sequence[Match]) 
     )
     match_table(page, matches)
     page.heading("Each series and its best match")
-    for row, values in zip(page.progress.each(rows[:MOST_PLOTS]), series.values.T):
-        best = best_match(row, row[0].series) or row[0]
-        page.heading(f"{best.series}: {best.words()}", 3)
-        page.figure(
-            _pair(series.timeline, values, row, best),
-            "Left: both series standardised, the index moved by its lag. Right: r at every lag.",
-        )
+    for row, best in zip(page.progress.each(rows[:MOST_PLOTS]), bests):
+        with page.set_apart(best.p_family >= LEVEL):
+            page.heading(f"{best.series}: {best.words()}", 3)
+            page.figure(
+                _pair(series.timeline, row, best),
+                "Left: both standardised, the index moved by its lag. Right: r at every lag.",
+            )
 
 
 def _matrix(rows: Sequence[Sequence[Match]]) -> Figure:
@@ -102,10 +136,10 @@ def _matrix(rows: Sequence[Sequence[Match]]) -> Figure:
     return figure
 
 
-def _pair(timeline: Timeline, values: np.ndarray, row: Sequence[Match], best: Match) -> Figure:
+def _pair(timeline: Timeline, row: Sequence[Match], best: Match) -> Figure:
     figure = sheet(10.6, 2.6)
     left, right = panel(figure, 0.55, 0.4, 5.4, 1.9), panel(figure, 6.6, 0.4, 2.4, 1.9)
-    line(left, timeline, standard(values), colours.INK, best.series)
+    line(left, timeline, standard(best.values), colours.INK, best.series)
     flipped = " (inverted)" if best.r < 0 else ""
     line(
         left, timeline, standard(best.aligned) * np.sign(best.r), colours.RISE, best.index + flipped

@@ -38,7 +38,7 @@ def test_a_som_file(run):
 
 @pytest.mark.parametrize(
     ("name", "kind"),
-    [("loadings", "IndexTable"), ("regions", "SomView"), ("patterns", "RulesView")],
+    [("loadings", "ModesView"), ("regions", "SomView"), ("patterns", "RulesView")],
 )
 def test_the_explorers_files(name, kind):
     tags = read(STORED / f"{name}.tif").tags

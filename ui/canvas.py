@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -74,6 +75,44 @@ class PickTool(QgsMapTool):
         self.picked.emit(Place(self._point.x(), self._point.y(), crs))
 
 
+class TemporaryMap:
+    """One layer, on a new file for each map, since the canvas may still be drawing the last."""
+
+    def __init__(self, insert: Callable[[QgsMapLayer], None]) -> None:
+        self.layer_id, self._path, self._insert = "", "", insert
+
+    def show(
+        self,
+        plan: RasterPlan,
+        cells: np.ndarray,
+        values: np.ndarray,
+        name: str,
+        style: styles.RasterStyle,
+    ) -> None:
+        before = self._path
+        self._path = os.path.join(QgsProcessingUtils.tempFolder(), f"map_{uuid.uuid4().hex}.tif")
+        with RasterWriter(self._path, plan) as writer:
+            writer.write_maps([values], cells)
+        layer = QgsProject.instance().mapLayer(self.layer_id)
+        if layer is None:
+            layer = QgsRasterLayer(self._path, name, "gdal")
+            apply_style(layer, styles.raster_qml(style(values)))
+            self.layer_id = layer.id()
+            self._insert(layer)
+        else:
+            layer.setDataSource(self._path, name, "gdal", layer.dataProvider().ProviderOptions())
+            layer.triggerRepaint()
+        _discard(before)
+
+    def hide(self) -> bool:
+        """Gives whether it was shown."""
+        if shown := QgsProject.instance().mapLayer(self.layer_id) is not None:
+            QgsProject.instance().removeMapLayer(self.layer_id)
+        _discard(self._path)
+        self.layer_id = self._path = ""
+        return shown
+
+
 class Overlay:
     def __init__(self, iface: QgisInterface) -> None:
         self._iface, self._canvas = iface, iface.mapCanvas()
@@ -87,7 +126,7 @@ class Overlay:
         self._outline.setStrokeColor(QColor(colours.PHASES[1]))
         self._outline.setSecondaryStrokeColor(QColor("black"))
         self._outline.setWidth(2)
-        self.layer_id, self._path = "", ""
+        self.map, self.veil = TemporaryMap(self._insert), TemporaryMap(self._insert)
         QgsProject.instance().writeProject.connect(self._keep_out_of_project)
 
     def mark(self, place: Place) -> None:
@@ -101,21 +140,12 @@ class Overlay:
         self._outline.setToGeometry(geometry, QgsCoordinateReferenceSystem.fromWkt(grid.crs))
 
     def show_map(self, grid: Grid, cells: np.ndarray, r: np.ndarray, name: str) -> None:
-        """Each map is a new file, since the canvas may still be drawing the last."""
-        project, before = QgsProject.instance(), self._path
-        self._path = os.path.join(QgsProcessingUtils.tempFolder(), f"map_{uuid.uuid4().hex}.tif")
-        with RasterWriter(self._path, RasterPlan(grid, ["r"])) as writer:
-            writer.write_maps([r], cells)
-        layer = project.mapLayer(self.layer_id)
-        if layer is None:
-            layer = QgsRasterLayer(self._path, name, "gdal")
-            apply_style(layer, styles.raster_qml(styles.diverging(1)(r)))
-            self.layer_id = layer.id()
-            self._insert(layer)
-        else:
-            layer.setDataSource(self._path, name, "gdal", layer.dataProvider().ProviderOptions())
-            layer.triggerRepaint()
-        _discard(before)
+        self.veil.hide()
+        self.map.show(RasterPlan(grid, ["r"]), cells, r, name, styles.diverging(1))
+
+    def show_significance(self, grid: Grid, cells: np.ndarray, flags: np.ndarray) -> None:
+        plan = RasterPlan(grid, ["significant"], np.int16)
+        self.veil.show(plan, cells, flags, "Its significance", styles.significance())
 
     def _insert(self, layer: QgsMapLayer) -> None:
         """Over the other rasters and under the outlines, leaving the active layer as it is."""
@@ -141,17 +171,14 @@ class Overlay:
         self.hide_map()
 
     def hide_map(self) -> None:
-        if QgsProject.instance().mapLayer(self.layer_id) is not None:
-            QgsProject.instance().removeMapLayer(self.layer_id)
+        if self.veil.hide() | self.map.hide():
             self._canvas.refresh()
-        _discard(self._path)
-        self.layer_id = self._path = ""
 
     def _keep_out_of_project(self, document: QDomDocument) -> None:
         """Its file is temporary, so a reopened project would report it as lost."""
         nodes = document.elementsByTagName("layer-tree-layer")
         for node in [nodes.at(index).toElement() for index in range(nodes.count())]:
-            if node.attribute("id") == self.layer_id:
+            if node.attribute("id") in {self.map.layer_id, self.veil.layer_id} - {""}:
                 node.parentNode().removeChild(node)
         self.clear()
 

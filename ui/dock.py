@@ -21,8 +21,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ..algorithms.framework.layers import raster_source
-from ..core.formats.companion import RulesView, SomView
-from ..core.indices.table import IndexTable
+from ..core.formats.companion import ModesView, RulesView, SomView
 from ..core.stats.exploring import ReadyStack
 from ..gis.geometry.shapes import Place
 from ..gis.read.reader import split_uri
@@ -112,7 +111,7 @@ class Explorer(QgsDockWidget):
             self._key
             and self.isVisible()
             and active is not None
-            and active.id() == self.overlay.layer_id
+            and active.id() in (self.overlay.map.layer_id, self.overlay.veil.layer_id)
         ):
             return
         layer = explorable(active) if self.isVisible() else None
@@ -231,7 +230,7 @@ def _panel_class(subject: Subject) -> type[Panel]:
 
     kinds = {
         ReadyStack: StackPanel,
-        IndexTable: ModesPanel,
+        ModesView: ModesPanel,
         SomView: SomPanel,
         RulesView: RulesPanel,
     }

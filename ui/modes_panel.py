@@ -7,17 +7,21 @@ from functools import partial
 import numpy as np
 from qgis.core import QgsMapLayerProxyModel, QgsRasterLayer, QgsRuleBasedRenderer
 from qgis.gui import QgsMapLayerComboBox
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QComboBox, QFormLayout
 
+from ..algorithms.framework import styles
 from ..algorithms.framework.features import Features
 from ..algorithms.framework.layers import table_source
+from ..core.formats.companion import ModesView
 from ..core.formats.names import distinct
-from ..core.indices.compare import compare_indices
+from ..core.indices.compare import Matching, compare_indices
 from ..core.indices.table import IndexTable
 from ..gis.read.tables import read_table
 from ..reports.explorer import component_plot
 from .canvas import Overlay, show_band
-from .panel import Panel, stepper
+from .panel import Panel, label, stepper
 from .plot import Plot
 from .subjects import Subject, layers_of_run
 
@@ -27,22 +31,29 @@ class ModesPanel(Panel):
 
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__(layer_id, subject, overlay)
-        self._components: IndexTable = subject.content
+        self._view: ModesView = subject.content
+        self._components = self._view.components
         self._index: IndexTable | None = None
         self.plot, self.component, self.column = Plot(), QComboBox(), QComboBox()
-        self.component.addItems(self._components.names)
+        self.verdict = label()
+        for row, (title, _, doubtful) in enumerate(self._view.verdicts):
+            self.component.addItem(title)
+            if doubtful:
+                self.component.setItemData(row, QColor("gray"), Qt.ItemDataRole.ForegroundRole)
         self.component.setCurrentIndex(max([*self.layer.renderer().usesBands(), 1][0], 1) - 1)
         self.table = QgsMapLayerComboBox()
         self.table.setFilters(QgsMapLayerProxyModel.Filter.NoGeometry)
         self.table.setAllowEmptyLayer(True)
         self.table.setLayer(None)
         form = QFormLayout()
-        for title, box in (("Index", self.table), ("Column", self.column)):
+        for box in (self.component, self.table, self.column):
             box.setSizeAdjustPolicy(
                 QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
             )
-            form.addRow(title, box)
+        form.addRow("Index", self.table)
+        form.addRow("Column", self.column)
         self.rows.addLayout(stepper(self.component, self._step))
+        self.rows.addWidget(self.verdict)
         self.rows.addLayout(form)
         self.rows.addWidget(self.status)
         self.rows.addWidget(self.plot, 1)
@@ -66,6 +77,8 @@ class ModesPanel(Panel):
                 renderer = layer.renderer().clone()
                 for rule in renderer.rootRule().children():
                     rule.setActive(rule.label() == names[number] or rule.label() not in names)
+                    if rule.label() == styles.OTHER_CENTRES:
+                        rule.setFilterExpression(styles.other_centres(names[number]))
                 layer.setRenderer(renderer)
                 layer.triggerRepaint()
         self._draw()
@@ -80,13 +93,23 @@ class ModesPanel(Panel):
                 self.column.addItems(self._index.names)
 
     def _draw(self, *_: object) -> None:
-        name, match = self.component.currentText(), None
+        number, match = self.component.currentIndex(), None
+        name = self._components.names[number]
+        self.verdict.setText(self._view.verdicts[number][1])
         own = self._components.pick([name])
         self.status.setText("Choose an index table to lay over the component.")
         if self._index is not None:
             with self.explaining():
-                (match,) = compare_indices(own, [self._index.pick([self.column.currentText()])])
-                self.status.setText(f"{match.words()}; adjusted p = {match.p_adjusted:.2g}")
+                index = self._index.pick([self.column.currentText()])
+                (match,) = compare_indices(
+                    own, [index], Matching(preparation=self._view.preparation)
+                )
+                p = (
+                    "the record is too short for a p"
+                    if np.isnan(match.p_adjusted)
+                    else f"adjusted p = {match.p_adjusted:.2g}"
+                )
+                self.status.setText(f"{match.words()}; {p}")
         data = own
         if match:
             names = distinct([name, f"{match.index} at lag {match.lag}"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import Future
 from functools import partial
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..algorithms.framework.features import Features
 from ..core.indices.table import IndexTable
 from ..core.stats.exploring import ReadyStack
 from ..reports.explorer import cell_plot
+from .afterthought import Afterthought
 from .canvas import Overlay, show_band
 from .panel import Panel, button, label, open_dialog, stepper
 from .plot import Plot
@@ -24,6 +26,7 @@ class StackPanel(Panel):
         super().__init__(layer_id, subject, overlay)
         self._ready: ReadyStack = subject.content
         self._column: int | None = None
+        self._test = Afterthought(self)
         self.plot, self.date = Plot(), label(subject.stack.timeline.labels[0])
         self.date.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.slider = QSlider(Qt.Orientation.Horizontal)
@@ -48,6 +51,7 @@ class StackPanel(Panel):
         return float(x), float(y)
 
     def show_cell(self, cell: int) -> None:
+        self._test.cancel()
         self._column = self._ready.column(cell)
         self._keep.setEnabled(self._column is not None)
         self._draw()
@@ -60,6 +64,21 @@ class StackPanel(Panel):
         self.status.setText(f"The cell at {place}. {self.subject.note}")
         r = self._ready.correlation_map(self._column)
         self.overlay.show_map(self.grid, self._ready.series.cells, r, f"Correlation with {place}")
+        self._test.start(partial(self._ready.significant, self._column, r), self._show_test)
+
+    def _show_test(self, outcome: Future[np.ndarray]) -> None:
+        with self.explaining():
+            flags, words = outcome.result(), "The record is too short to test its correlations."
+            if not self.overlay.map.layer_id:
+                return
+            if not np.isnan(flags).all():
+                self.overlay.show_significance(self.grid, self._ready.series.cells, flags)
+                words = f"{np.nanmean(flags):.0%} of the cells are significant; the rest are pale."
+            self.status.setText(f"{self.status.text().strip()} {words}")
+
+    def release(self) -> None:
+        self._test.close()
+        super().release()
 
     def _draw(self) -> None:
         if self._column is None:
@@ -77,6 +96,7 @@ class StackPanel(Panel):
         )
 
     def _show_date(self, row: int) -> None:
+        self._test.cancel()
         self.overlay.hide_map()
         show_band(self.layer, int(self.subject.stack.bands[row]) + 1)
         self.date.setText(self.subject.stack.timeline.labels[row])

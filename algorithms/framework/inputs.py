@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from ...core.dates.parsing import parse_lags
 from ...core.errors import TeleconnectError
 from ...core.field import Field
 from ...core.formats.names import distinct
@@ -20,7 +21,20 @@ from ...gis.read.reader import open_raster
 from ...gis.read.stack import RasterSource, Stack
 from ...gis.read.tables import TableSource, read_table
 from .job import Job
-from .shared import Base, Bounds, Dating, Index, One, Period, Preparing, Region, Stacks, Weighted
+from .parameters import Parameter
+from .shared import (
+    LONGEST_LAG,
+    Base,
+    Bounds,
+    Dating,
+    Index,
+    One,
+    Period,
+    Preparing,
+    Region,
+    Stacks,
+    Weighted,
+)
 
 
 def stack(job: Job, source: RasterSource | Stack | None = None, months: bool = True) -> Stack:
@@ -101,3 +115,7 @@ def index(job: Job) -> IndexTable:
 def within_period(job: Job, whole: IndexTable, months: str = "") -> IndexTable:
     whole = whole.trimmed()
     return whole.take(whole.timeline.select(*_period(job), months))
+
+
+def lags(job: Job, parameter: Parameter[str]) -> list[int]:
+    return parse_lags(job[parameter], LONGEST_LAG)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ import numpy as np
 
 from ...core.field import Field
 from ...core.runtime.blocks import Block, RawBlock, runs
+from ...core.runtime.held import HeldMaps
 from ...core.timeline import Timeline
 from ...gis.geometry.grid import Grid
 from ...gis.read.stack import Stack
@@ -88,8 +88,12 @@ def cell_maps(
     source: Field,
     statistic: Callable[[Block], Mapping[str, np.ndarray]],
     table: Mapping[Output, Raster],
-) -> None:
-    """Write a `table` of outputs from one pass of a function that gives a block's named maps."""
+    keep: Sequence[str] = (),
+) -> HeldMaps:
+    """Write a `table` of outputs from one pass of a function that gives a block's named maps.
+
+    The measures in `keep` are held for the report.
+    """
     named = [len(one.bands) for one in table.values() if not isinstance(one.bands, Timeline)]
 
     def pieces(block: Block) -> Iterator[Piece]:
@@ -97,20 +101,27 @@ def cell_maps(
             job.progress.check()
             yield block.cells[span], statistic(block.columns(span))
 
-    _stream(job, table, source.grid, chain.from_iterable(source.map(pieces)))
+    return _stream(job, table, source.grid, chain.from_iterable(source.map(pieces)), keep)
 
 
-def _stream(job: Job, table: Mapping[Output, Raster], grid: Grid, pieces: Iterator[Piece]) -> None:
+def _stream(
+    job: Job,
+    table: Mapping[Output, Raster],
+    grid: Grid,
+    pieces: Iterator[Piece],
+    keep: Sequence[str] = (),
+) -> HeldMaps:
     """Earlier outputs lie on top."""
     wanted = {
         output: replace(one, measure=one.measure or output.name.lower())
         for output, one in table.items()
         if job.outputs.wants(output)
     }
-    if not wanted:
-        return
+    held = HeldMaps(job.workspace, {*keep, *(one.measure for one in wanted.values() if one.finish)})
+    if not wanted and not keep:
+        return held
     _require_rows(job, wanted.values(), grid)
-    first, held, cells = [next(pieces)], defaultdict(list), []
+    first = [next(pieces)]
     for place, (output, one) in enumerate(wanted.items()):
         if not one.finish:
             dtype = _precision(one.dtype, first[0][1][one.measure])
@@ -122,21 +133,14 @@ def _stream(job: Job, table: Mapping[Output, Raster], grid: Grid, pieces: Iterat
             for output, one in wanted.items()
         }
         for own, found in chain((first.pop() for _ in range(1)), pieces):
-            cells.append(own)
+            held.add(own, found)
             for output, one in wanted.items():
-                if one.finish:
-                    held[output].append(job.workspace.keep(found[one.measure]))
-                else:
+                if not one.finish:
                     writers[output].add_block(own, found[one.measure])
         for output, one in wanted.items():
             if one.finish:
-                groups = runs(len(one.bands), sum(map(len, cells)))
-                whole = (
-                    np.hstack([fetch()[run].copy() for fetch in held[output]]) for run in groups
-                )
-                writers[output].write_maps(
-                    map(one.finish, chain.from_iterable(whole)), np.concatenate(cells)
-                )
+                writers[output].write_maps(map(one.finish, held.maps(one.measure)), held.cells)
+    return held
 
 
 def _require_rows(job: Job, rasters: Iterable[Raster], grid: Grid) -> int:

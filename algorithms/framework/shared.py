@@ -6,7 +6,7 @@ from qgis.core import QgsProcessingParameterExtent, QgsProcessingParameterMapLay
 
 from ...core import prepare
 from ...core.dates.stamps import STAMPS
-from ...core.stats import correlation
+from ...core.stats import correlation, significance
 from ...core.timeline import STEP_CHOICES
 from ...gis.geometry.shapes import Box, Shapes
 from ...gis.read.stack import RasterSource
@@ -25,6 +25,12 @@ class One:
         correlation.METHODS,
     ).advanced()
     SEED = p.whole("Random seed", "", 0, 0, 2_000_000_000).advanced()
+    FALSE_DISCOVERY_RATE = p.real(
+        "False discovery rate",
+        "The share of the significant cells that may be so by chance.",
+        significance.FALSE_DISCOVERY_RATE,
+        1,
+    ).advanced()
     REPORT = p.file_output(
         "Report",
         "One self-contained page with the figures, the parameters and the method.",
@@ -35,6 +41,11 @@ class One:
 def lag(leader: str) -> p.Parameter[int]:
     words = f"In calendar steps. At a positive lag, {leader} comes first."
     return p.whole("Lag", words, 0, -LONGEST_LAG, LONGEST_LAG)
+
+
+def lags(help_text: str) -> p.Parameter[str]:
+    """`inputs.lags` reads it."""
+    return p.text("Lags", f"In calendar steps, as 3 or 0,3,6. {help_text}", "0")
 
 
 def resamples(purpose: str, default: int, most: int = 99_999) -> p.Parameter[int]:

@@ -45,6 +45,7 @@ from . import settings
 
 RUN_PROPERTY = "teleconnect/run"
 RasterStyle = Callable[[np.ndarray], QgsRasterRenderer]  # from a sample of the raster's values
+OTHER_CENTRES = "other components"
 CLEAR = "#00ffffff"
 
 
@@ -101,6 +102,11 @@ def classes(entries: Sequence[tuple[int, str, str]]) -> RasterStyle:
         QgsPalettedRasterRenderer.Class(v, QColor(colour), label) for v, colour, label in entries
     ]
     return lambda _: QgsPalettedRasterRenderer(None, 1, items)
+
+
+def significance() -> RasterStyle:
+    """A veil over what may be chance, so that the significant cells below keep their colours."""
+    return classes([(0, "#b4ffffff", "not significant"), (1, CLEAR, "significant")])
 
 
 def _document() -> tuple[QDomDocument, QDomElement]:
@@ -187,10 +193,19 @@ def vector_qml(renderer: QgsFeatureRenderer, run: str, label_field: str = "") ->
     return str(document.toString())
 
 
+def other_centres(component: str) -> str:
+    return f"\"component\" <> '{component}'"
+
+
 def centres_renderer(components: Sequence[str]) -> QgsFeatureRenderer:
-    """By phase. Only the first component starts switched on, as the loadings show only its band."""
+    """By phase. Only the first component starts switched on, as the loadings show only its band.
+
+    The others are small crosses, as partial r swells there.
+    """
     rule = QgsRuleBasedRenderer.Rule
     root = rule(None)
+    cross = QgsMarkerSymbol.createSimple({"name": "cross2", "color": "#555555", "size": "1.1"})
+    root.appendChild(rule(cross, filterExp=other_centres(components[0]), label=OTHER_CENTRES))
     for number, name in enumerate(components):
         group = rule(None, filterExp=f"\"component\" = '{name}'", label=name)
         group.setActive(number == 0)

@@ -9,9 +9,11 @@ from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.shared import One, Preparing
 from .mode_outputs import (
+    TESTS,
     Asked,
     Written,
     load,
+    resampling,
     summary_with,
     write_modes,
 )
@@ -27,8 +29,8 @@ class Eof(Algorithm):
         "The components are the leading eigenvectors of the weighted covariance of the prepared "
         "series, scaled to unit variance and signed so that the largest absolute loading is "
         "positive. Varimax uses Kaiser's normalisation. North's error is the variance explained "
-        "times the root of 2 over the number of dates; it takes the dates as independent, so it is "
-        "a lower bound. Gaps count as zero anomaly."
+        "times the root of 6 over the number of independent dates that the component is worth; "
+        f"modes whose bars overlap may be mixtures. Gaps count as zero anomaly. {TESTS}"
     )
 
     INPUT, ASKED = One.INPUT, Asked
@@ -45,4 +47,6 @@ class Eof(Algorithm):
     def perform(self, job: Job) -> None:
         (series,), indices = load(job, [inputs.field(job)])
         options = job[Asked.COUNT], job[self.ROTATION], job[self.LOADING]
-        write_modes(job, eof(series, *options, job.progress.part(0.3, 0.7)), indices, "EOF")
+        write_modes(
+            job, eof(series, *options, job.progress.part(0.3, 0.7), resampling(job)), indices, "EOF"
+        )

@@ -11,9 +11,11 @@ from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.shared import One, Preparing
 from .mode_outputs import (
+    TESTS,
     Asked,
     WrittenWithCentres,
     load,
+    resampling,
     summary_with,
     write_loadings,
     write_modes,
@@ -31,7 +33,7 @@ class Eot(Algorithm):
         "sum, over the response's cells, of r² or of explained variance. That series was regressed "
         "out of both fields before the next mode. Loadings are partial correlations with each "
         "mode, given the others, and the variance explained is the response's. Gaps count as zero "
-        "anomaly."
+        f"anomaly. {TESTS}"
     )
 
     INPUT = One.INPUT
@@ -46,7 +48,7 @@ class Eot(Algorithm):
         "Criterion", "correlation sums r²; variance sums the variance explained.", CRITERIA
     ).advanced()
     PREPARING, PREPROCESS = Preparing, shared.preprocess("standardized")
-    WRITTEN, SUMMARY = WrittenWithCentres, summary_with("and the base point's x and y.")
+    WRITTEN, SUMMARY = WrittenWithCentres, summary_with("the base point's x and y.")
     RESPONSE_LOADINGS = p.raster_output(
         "Response loadings", "The same for the response stack, if there is one."
     )
@@ -57,7 +59,7 @@ class Eot(Algorithm):
             fields.append(inputs.field(job, inputs.stack(job, job[self.RESPONSE]), masked=False))
         (series, *others), indices = load(job, fields)
         options = job[Asked.COUNT], job[self.CRITERION], others[0] if others else None
-        modes = eot(series, *options, job.progress.part(0.3, 0.7))
+        modes = eot(series, *options, job.progress.part(0.3, 0.7), resampling(job))
         bases = series.cells[np.concatenate([centres.columns for centres in modes.centres])]
         places = dict(zip("xy", series.field.grid.centres(bases)))
         write_modes(job, replace(modes, details=places), indices, "EOT")

@@ -9,7 +9,7 @@ from ..framework import citations, inputs
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.shared import Stacks
-from .mode_outputs import Written
+from .mode_outputs import OF_EACH_FIELD
 from .sata_run import METHOD, SataOptions, run_sata
 
 
@@ -33,7 +33,7 @@ class ExtendedSata(Algorithm):
 
     def perform(self, job: Job) -> None:
         fields = [inputs.field(job, inputs.stack(job, one)) for one in inputs.named_sources(job)]
-        for field, output in product(fields[1:], (Written.LOADINGS, Written.RESIDUALS)):
+        for field, output in product(fields[1:], OF_EACH_FIELD):
             job.outputs.sibling(output, field.name)  # so that a name in use is refused first
         if len({field.units for field in fields}) > 1:
             job.progress.warn(

@@ -3,26 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY
 
 from ...core.decomposition.covariance import reserve_matrix
 from ...core.decomposition.modes import LoadingMap, Modes
+from ...core.decomposition.stability import RESAMPLES, Resampling
+from ...core.decomposition.verdicts import match_columns, verdicts_of
 from ...core.field import Field, on_common_dates
 from ...core.formats import companion
-from ...core.indices.compare import best_match, compare_indices
+from ...core.indices.compare import Matching, compare_indices
 from ...core.indices.table import IndexTable
 from ...core.runtime import limits
 from ...core.series import Series
 from ...gis.geometry.crs import transform, wgs84
-from ..framework import inputs, rasters, styles
+from ..framework import inputs, rasters, shared, styles
 from ..framework import parameters as p
 from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import One
+
+TESTS = (
+    "For stability, the prepared dates were drawn again in blocks of up to two years, and the "
+    "method refitted. A component recurs if a refit's cell weights give, on the whole record, a "
+    "series that correlates with it at 0.7 or more. It is robust if half the resamples do so."
+)
 
 
 class Asked:
@@ -34,20 +43,33 @@ class Asked:
         "Index tables. The report names each component's best match among them, within 12 steps.",
         optional=True,
     )
+    RESAMPLES = shared.resamples(
+        "The years are drawn anew so many times, to see which components recur.", RESAMPLES, 10_000
+    )
+    SEED = One.SEED.but("For the resamples and for the test of the indices.")
 
 
 class Written:
     LOADINGS = p.raster_output(
         "Loadings", "A band for each component: each cell's partial correlation with it."
     )
+    CORRELATIONS = p.raster_output(
+        "Plain correlations", "The same with plain r, which no other component changes.", on=False
+    )
     COMPONENTS = p.table_output("Components", "An index table with each component's series.")
     SUMMARY = p.table_output(
-        "Summary", "A row for each: component, variance_percent, area_km2 (where loading² ≥ 0.5)."
+        "Summary",
+        "A row for each: component, variance_percent, area_km2 (where loading² ≥ 0.5), "
+        "correlation_area_km2 (the same by plain r), stability_percent, robust (1 or 0); with "
+        "indices, the best one's match, match_r, match_lag and match_p.",
     )
     RESIDUALS = p.raster_output(
         "Residuals", "The prepared stack with the components regressed out.", on=False
     )
     REPORT = One.REPORT
+
+
+OF_EACH_FIELD = Written.LOADINGS, Written.CORRELATIONS, Written.RESIDUALS
 
 
 class WrittenWithCentres:
@@ -61,7 +83,11 @@ class WrittenWithCentres:
 
 
 def summary_with(columns: str) -> p.Output:
-    return Written.SUMMARY.but(f"{Written.SUMMARY.help[:-1]}, {columns}")
+    return Written.SUMMARY.but(f"{Written.SUMMARY.help} Also {columns}")
+
+
+def resampling(job: Job) -> Resampling:
+    return Resampling(job[Asked.RESAMPLES], job[Asked.SEED])
 
 
 def load(job: Job, fields: Sequence[Field]) -> tuple[list[Series], list[IndexTable]]:
@@ -85,12 +111,24 @@ def write_modes(
     """Every output that decompositions share, in the progress bar's last 30%."""
     out, members = job.outputs, [one.series for one in modes.maps]
     subject = ", ".join(series.field.name for series in members)
-    if path := out.companion(Written.LOADINGS):
-        companion.save_modes(path, out.run, modes)
+    table = modes.table(f"{method} components of {subject}")
+    matching = Matching(seed=job[Asked.SEED], preparation=members[0].field.preparation)
+    matches = compare_indices(table, indices, matching, job.progress.still())
+    verdicts = verdicts_of(modes, matches)
+    for verdict in verdicts:
+        job.record.feedback.pushInfo(verdict.words())
+    if path := out.companion(Written.LOADINGS, Written.CORRELATIONS):
+        companion.save_modes(path, out.run, modes, verdicts)
     for number, one in enumerate(modes.maps):
-        field, usual = one.series.field, (Written.LOADINGS, Written.RESIDUALS)
-        loadings, residuals = (out.sibling(own, field.name) if number else own for own in usual)
+        field = one.series.field
+        loadings, plain, residuals = (
+            out.sibling(own, field.name) if number else own for own in OF_EACH_FIELD
+        )
         write_loadings(job, loadings, modes, one, method)
+        raster = Raster(f"{method} correlations of {field.name}", styles.diverging(1), modes.names)
+        rasters.maps(
+            job, plain, replace(raster, height=0), field.grid, one.correlations, one.series.cells
+        )
         title, left = (
             f"{method} residuals of {field.name}",
             modes.residuals(one.series, job.progress.part(0.7, 0.75)),
@@ -98,27 +136,24 @@ def write_modes(
         raster = Raster(title, styles.diverging(), one.series.timeline, field.units)
         rasters.blocks(job, residuals, raster, field.grid, left)
         out.results.setdefault("ALL_LOADINGS", []).extend(out.paths(loadings))
-    table = modes.table(f"{method} components of {subject}")
     out.table(Written.COMPONENTS, Features.of_index(table), table.title)
     summary = modes.summary(
         np.concatenate([s.field.grid.areas(job.progress)[s.cells] for s in members])
     )
-    out.table(Written.SUMMARY, Features(summary), f"{method} summary of {subject}")
+    columns = {**summary, **match_columns(verdicts)}
+    whole = {name: int for name in ("robust", "match_lag") if name in columns}
+    out.table(Written.SUMMARY, Features(columns, types=whole), f"{method} summary of {subject}")
     if out.wants(WrittenWithCentres.CENTRES):
         qml = styles.vector_qml(styles.centres_renderer(modes.names), out.run)
         centres = _centres(modes, members[0].field.grid.crs)
         out.table(WrittenWithCentres.CENTRES, centres, f"{method} centres of {subject}", qml)
-    matches = compare_indices(table, indices, progress=job.progress.still())
-    for name in modes.names:
-        if match := best_match(matches, name):
-            job.record.feedback.pushInfo(f"{name}: {match.words()}")
     if out.wants(Written.REPORT):
         from ...reports.modes import loss_curves, modes_report
 
         shown = [*modes.maps, *filter(None, [modes.response])]
         panels = [(one, atlas(one.series.field.grid, one.series.cells)) for one in shown]
         with report(job, subject, 0.75) as page:
-            modes_report(page, modes, panels, summary, matches)
+            modes_report(page, modes, panels, summary, verdicts, matches)
             if losses:
                 loss_curves(page, losses)
 

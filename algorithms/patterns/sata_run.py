@@ -16,9 +16,11 @@ from ..framework import settings, shared
 from ..framework.job import Job
 from ..framework.shared import One, Preparing
 from .mode_outputs import (
+    TESTS,
     Asked,
     WrittenWithCentres,
     load,
+    resampling,
     summary_with,
     write_modes,
 )
@@ -29,7 +31,8 @@ METHOD = (
     "dominant phase inverted, and this mean was regressed out of every cell before the next "
     "component. The exact engine takes the linear autoencoder's optimum, the leading principal "
     "component, directly; the tensorflow engine trains the network. Loadings are partial "
-    "correlations with each component, given the others. Gaps count as zero anomaly."
+    "correlations with each component, given the others. Gaps count as zero anomaly. "
+    f"{TESTS}"
 )
 
 
@@ -59,7 +62,7 @@ class SataOptions:
     ACTIVATION = p.choice(
         "TensorFlow: activation", "Of the hidden node. The paper's is linear.", ACTIVATIONS
     ).advanced()
-    SEED = One.SEED.but("For TensorFlow's starting weights and the order of the dates.")
+    SEED = One.SEED.but("For the tests, and for TensorFlow's starting weights and order of dates.")
     PYTHON = p.path(
         "TensorFlow: Python program",
         "A python that has TensorFlow. It is remembered after a successful run.",
@@ -81,7 +84,7 @@ def run_sata(job: Job, fields: Sequence[Field]) -> None:
         network = Autoencoder(series, python, training, QgsProcessingUtils.tempFolder())
     with network or nullcontext():
         options = job[Asked.COUNT], job[own.TOP_PERCENT], network
-        modes = sata(series, *options, job.progress.part(0.3, 0.7))
+        modes = sata(series, *options, job.progress.part(0.3, 0.7), resampling(job))
     if network:
         settings.store(settings.PYTHON, python)
     write_modes(job, modes, indices, "SATA", network.losses[: len(modes.names)] if network else ())

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.indices.compare import compare_indices
+from ...core.indices.compare import SURROGATES, Matching, compare_indices
 from ...core.stats import prewhiten
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
@@ -10,7 +10,7 @@ from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.reporting import report
-from ..framework.shared import Bounds, One
+from ..framework.shared import Bounds, One, Period
 
 
 class CompareIndices(Algorithm):
@@ -21,9 +21,10 @@ class CompareIndices(Algorithm):
     )
     EXPLANATION = (
         "Each series was correlated with each index at every lag, and the lag of largest |r| was "
-        "kept. p is the t test of the prewhitened pair at that lag. The adjusted p uses the "
-        "effective sample size of the prewhitened pair and Šidák's correction for the lags "
-        "searched, and is 1 if prewhitening reverses the sign."
+        "kept. A plain seasonal cycle was first taken from either side. p is the SATA paper's t "
+        "test of the prewhitened pair at that lag. For the adjusted p the search was repeated with "
+        "phase-randomised copies of the series, both on the detrended values and on their changes "
+        "from step to step. The family p also allows for all the indices tried."
     )
 
     SERIES = p.table("Series", "An index table, such as the components of SATA.")
@@ -37,24 +38,37 @@ class CompareIndices(Algorithm):
     ).advanced()
     PREWHITEN = p.choice(
         "Prewhitening",
-        "auto takes differences, and second differences if the first are still autocorrelated "
-        "above 0.5. trend preserving is Wang and Swail's (2001) method.",
+        "For p alone. auto takes differences, and second differences if the first are still "
+        "autocorrelated above 0.5. trend preserving is Wang and Swail's (2001) method.",
         prewhiten.CHOICES,
     ).advanced()
     BOUNDS = Bounds
+    MONTHS = Period.MONTHS.but(
+        "The series' months, as 12,1,2 or DJF; the index's follow from the lag. Without them, all."
+    )
+    RESAMPLES = shared.resamples("So many surrogates repeat the search.", SURROGATES)
+    SEED = One.SEED.but("For the surrogates.")
     OUTPUT = p.table_output(
-        "Comparison", "A row for each pair: series, index, lag, r, n, p, p_adjusted, prewhitening."
+        "Comparison",
+        "A row for each pair: series, index, lag, r, n, p (the paper's), p_adjusted (for memory "
+        "and the lags searched), prewhitening, p_family (for all the indices too; this one "
+        "decides).",
     )
     REPORT = One.REPORT
 
     def perform(self, job: Job) -> None:
         series = inputs.within_period(job, inputs.table(job, job[self.SERIES]))
         indices = [inputs.table(job, source) for source in job[self.INDICES]]
-        options = job[self.MAX_LAG], job[self.PREWHITEN], job.progress.part(0, 0.5), job.workspace
-        matches = compare_indices(series, indices, *options)
-        names = ("series", "index", "lag", "r", "n", "p", "p_adjusted", "prewhitening")
+        search = job[self.MAX_LAG], job[self.PREWHITEN], job[self.MONTHS]
+        settings = Matching(*search, job[self.RESAMPLES], job[self.SEED])
+        matches = compare_indices(
+            series, indices, settings, job.progress.part(0, 0.5), job.workspace
+        )
+        names = ("series", "index", "lag", "r", "n", "p", "p_adjusted", "prewhitening", "p_family")
         columns = {name: [getattr(match, name) for match in matches] for name in names}
-        table = Features({**columns, **{name: np.array(columns[name]) for name in names[2:-1]}})
+        table = Features(
+            {k: v if isinstance(v[0], str) else np.array(v) for k, v in columns.items()}
+        )
         job.outputs.table(self.OUTPUT, table, f"{series.title} against indices")
         if job.outputs.wants(self.REPORT):
             from ...reports.indices import comparison_report

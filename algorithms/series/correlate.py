@@ -1,29 +1,29 @@
 from __future__ import annotations
 
+from ...core.stats.links import lagged_for, prepared_for
 from ..framework import citations, inputs, shared
-from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.shared import Index, One, Preparing
-from .correlation_maps import Maps, write_correlations
+from .correlation_maps import TEST, Maps, write_correlations
 
 
 class Correlate(Algorithm):
     TITLE, CITATION = "Correlate with an index", citations.SATA
     PURPOSE = (
         "Correlates and regresses every cell on each series of an index table, on the dates that "
-        "both have. The series are used as they are. It replaces TerrSet's Correlate."
+        "both have, and tests the link against chance. The series lose the seasonal cycle and the "
+        "trend if the stack does, and keep their units. It replaces TerrSet's Correlate."
+    )
+    EXPLANATION = (
+        "Each cell was correlated with each series on the dates that both have. The series lost "
+        f"what the stack lost, over those dates. {TEST}"
     )
 
     INPUT, SERIES, LAG, METHOD = One.INPUT, Index, shared.lag("the index"), One.METHOD
-    FALSE_DISCOVERY_RATE = p.real(
-        "False discovery rate",
-        "The share of the significant cells that may be so by chance.",
-        0.05,
-        1,
-    ).advanced()
-    PREPARING, MAPS = Preparing, Maps
+    FALSE_DISCOVERY_RATE, PREPARING, MAPS = One.FALSE_DISCOVERY_RATE, Preparing, Maps
 
     def perform(self, job: Job) -> None:
-        index, field = inputs.index(job), inputs.field(job, until=0.95)
-        write_correlations(job, field, index, job[self.LAG], job[self.FALSE_DISCOVERY_RATE])
+        index, field = inputs.index(job), inputs.field(job, until=0.9)
+        series = prepared_for(field, lagged_for(field, index, [job[self.LAG]]))
+        write_correlations(job, field, series)

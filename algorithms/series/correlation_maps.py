@@ -1,23 +1,34 @@
-"""The maps that `correlate` and `pointcorrelation` share."""
+"""What `correlate`, `pointcorrelation` and `partialr` share: the test, its maps and the report."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from ...core.errors import listing
 from ...core.field import Field
 from ...core.indices.table import IndexTable
-from ...core.stats.correlation import correlation_maps
+from ...core.runtime.blocks import Block
+from ...core.stats.links import correlation_maps
+from ...core.stats.memory import FEWEST_FREE
 from ...core.stats.regression import Regression
-from ...core.stats.significance import discoveries
-from ...reports import colours
+from ...core.stats.significance import LinkTests, discoveries
 from ..framework import parameters as p
 from ..framework import rasters, styles
 from ..framework.job import Job
 from ..framework.rasters import Raster
+from ..framework.reporting import atlas, report
 from ..framework.shared import One
+
+TEST = (
+    "For p, the seasonal cycle and the linear trend were taken from both sides, and the t test "
+    "used the number of independent dates that their autocorrelations at all lags imply. p is 1 "
+    "where that reverses the sign of r. Significant cells pass Benjamini and Hochberg's false "
+    "discovery rate over the map."
+)
 
 
 class Maps:
@@ -28,36 +39,66 @@ class Maps:
         "The cell's change for one unit of the index, by least squares for either method.",
         on=False,
     )
-    INTERCEPT = p.raster_output("Intercept", "The cell's value where the index is 0.", on=False)
+    INTERCEPT = p.raster_output(
+        "Intercept", "The cell's value where the prepared index is 0.", on=False
+    )
     P_VALUE = p.raster_output(
         "p value",
-        "Two-sided, from the effective sample size, which allows for autocorrelation.",
+        "Two-sided. It allows for memory, and gives a shared cycle or trend no credit.",
         on=False,
     )
     SIGNIFICANT = p.raster_output(
-        "Significant cells", "1 where r passes at the false discovery rate, else 0.", on=False
+        "Significant cells", "1 where r passes at the false discovery rate, else 0."
     )
     RESIDUALS = p.raster_output(
         "Residuals", "The stack with all the series regressed out.", on=False
     )
+    REPORT = One.REPORT
 
 
-def write_correlations(
-    job: Job, field: Field, index: IndexTable, lag: int, rate: float = 0
-) -> None:
-    wants, names, pair = job.outputs.wants, index.names, f"of {field.name} with {index.title}"
-    series = index.values_for(field.timeline, field.name, lag, job.progress)
-    neighbours = (
-        field.timeline.neighbours() if wants(Maps.P_VALUE) or wants(Maps.SIGNIFICANT) else None
-    )
-    regression = Regression(series, names, job.workspace) if wants(Maps.RESIDUALS) else None
-    shades = [(0, styles.CLEAR, "not significant"), (1, "#60" + colours.INK[1:], "significant")]
-    passing = Raster(f"Significance {pair}", styles.classes(shades), names, "", np.int16, 2)
+def tests_of(job: Job, index: IndexTable, given_others: bool = False) -> LinkTests | None:
+    """None if no output needs them."""
+    if not any(map(job.outputs.wants, (Maps.P_VALUE, Maps.SIGNIFICANT, Maps.REPORT))):
+        return None
+    tests = LinkTests(index.values, index.timeline, job.get(One.METHOD, "pearson"), given_others)
+    if untested := [name for name, can in zip(index.names, tests.possible) if not can]:
+        job.progress.warn(
+            f"There is no p for {listing(untested)}: the record is too short for a test, which "
+            f"needs {FEWEST_FREE} dates beyond the seasonal cycle and the trend, or the series is "
+            "nothing but those."
+        )
+    return tests
+
+
+def write_correlations(job: Job, field: Field, index: IndexTable) -> None:
+    """`index` is on the field's dates."""
+    names, pair = index.names, f"of {field.name} with {index.title}"
+    wanted = job.outputs.wants(Maps.RESIDUALS)
+    regression = Regression(index.values, names, job.workspace) if wanted else None
     table = {
         Maps.R: Raster(f"r {pair}", styles.diverging(1), names),
         Maps.R2: Raster(f"r² {pair}", styles.sequential((0, 1)), names),
         Maps.SLOPE: Raster(f"Slope {pair}", styles.diverging(), names),
         Maps.INTERCEPT: Raster(f"Intercept {pair}", styles.diverging(), names),
+    }
+    options = job[One.METHOD], tests_of(job, index), regression
+    write_links(job, field, index, partial(correlation_maps, index.values, *options), table, "r")
+
+
+def write_links(
+    job: Job,
+    field: Field,
+    index: IndexTable,
+    statistic: Callable[[Block], Mapping[str, np.ndarray]],
+    own: Mapping[p.Output, Raster],
+    measure: str,
+) -> None:
+    """An algorithm's `own` maps, and the shared ones. `measure` is what the report calls r."""
+    names, pair = index.names, f"of {field.name} with {index.title}"
+    rate, reported = job[One.FALSE_DISCOVERY_RATE], job.outputs.wants(Maps.REPORT)
+    passing = Raster(f"Significance {pair}", styles.significance(), names, "", np.int16, 2)
+    table = {
+        **own,
         Maps.P_VALUE: Raster(f"p {pair}", styles.sequential((0, 0.1), reverse=True), names),
         Maps.RESIDUALS: Raster(
             f"Residuals {pair}", styles.diverging(), field.timeline, field.units
@@ -66,5 +107,12 @@ def write_correlations(
             passing, measure="p_value", finish=partial(discoveries, rate=rate)
         ),
     }
-    statistic = partial(correlation_maps, series, job[One.METHOD], neighbours, regression)
-    rasters.cell_maps(job, field, statistic, table)
+    held = rasters.cell_maps(job, field, statistic, table, ("r", "p_value") if reported else ())
+    if reported:
+        from ...reports.links import links_report
+
+        cells = held.cells
+        maps = zip(held.maps("r"), (discoveries(p, rate) for p in held.maps("p_value")))
+        with report(job, f"{field.name} with {index.title}", 0.9) as page:
+            drawn = atlas(field.grid, cells)
+            links_report(page, index, maps, field.weights[cells], drawn, measure, rate)

@@ -1,31 +1,54 @@
 from __future__ import annotations
 
+from functools import partial
+
+from ...core.stats.links import lagged_for, prepared_for, regression_maps
 from ...core.stats.regression import Regression
-from ..framework import citations, inputs, rasters, styles
+from ..framework import citations, inputs, shared, styles
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.shared import Index, One, Preparing
+from .correlation_maps import TEST, Maps, tests_of, write_links
 
 
 class PartialR(Algorithm):
-    TITLE, CITATION = "Partial correlation", citations.SATA
+    TITLE, CITATION = "Partial correlation and linear model", citations.SATA
     PURPOSE = (
-        "Maps each cell's correlation with each series of an index table once the other series are "
-        "allowed for, on the dates that the cell and all the series have."
+        "Fits each cell to several series at once, each at its own lag, and maps its correlation "
+        "with each once the others are allowed for. The series lose the seasonal cycle and the "
+        "trend if the stack does."
+    )
+    EXPLANATION = (
+        "Each cell was fitted by least squares, with an intercept, on the dates that it and all "
+        "the series have. The series lost what the stack lost, over the dates that all have. Each "
+        f"is tested with the others regressed out of both sides. {TEST}"
     )
 
-    INPUT, SERIES, PREPARING = One.INPUT, Index, Preparing
+    INPUT, SERIES = One.INPUT, Index
+    LAG = shared.lags(
+        "One for all the series, one for each, or several for a single series. At a positive lag, "
+        "the series comes first."
+    )
+    FALSE_DISCOVERY_RATE, PREPARING = One.FALSE_DISCOVERY_RATE, Preparing
     OUTPUT = p.raster_output("Partial correlation", "A band for each series.")
+    COEFFICIENTS = p.raster_output(
+        "Coefficients", "The cell's change for one unit of each series, given the others.", on=False
+    )
+    R2 = p.raster_output("R²", "The share of the cell's variance that all explain.", on=False)
+    P_VALUE, SIGNIFICANT = Maps.P_VALUE, Maps.SIGNIFICANT.but(createByDefault=False)
+    RESIDUALS, REPORT = Maps.RESIDUALS, Maps.REPORT
 
     def perform(self, job: Job) -> None:
-        index, field = inputs.index(job), inputs.field(job)
-        fit = Regression(
-            index.values_for(field.timeline, field.name, 0, job.progress),
-            index.names,
-            job.workspace,
-        )
-        title = f"Partial r of {field.name} with {index.title}"
-        table = {self.OUTPUT: Raster(title, styles.diverging(1), index.names)}
-        rasters.cell_maps(job, field, lambda block: {"output": fit.partial_r(block)}, table)
+        given, field = inputs.index(job), inputs.field(job, until=0.9)
+        index = prepared_for(field, lagged_for(field, given, inputs.lags(job, self.LAG)), True)
+        names, pair = index.names, f"of {field.name} with {index.title}"
+        table = {
+            self.OUTPUT: Raster(f"Partial r {pair}", styles.diverging(1), names, measure="r"),
+            self.COEFFICIENTS: Raster(f"Coefficients {pair}", styles.diverging(), names),
+            self.R2: Raster(f"R² {pair}", styles.sequential((0, 1)), ["R2"]),
+        }
+        fit = Regression(index.values, names, job.workspace)
+        statistic = partial(regression_maps, fit, tests_of(job, index, given_others=True))
+        write_links(job, field, index, statistic, table, "partial r")

@@ -4,19 +4,20 @@ import numpy as np
 from qgis.core import QgsProcessingParameterPoint
 
 from ...core.errors import TeleconnectError
-from ...core.stats.correlation import cell_series
+from ...core.stats.links import cell_series, lagged_for
 from ...gis.geometry.shapes import Place
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.shared import One, Preparing
-from .correlation_maps import Maps, write_correlations
+from .correlation_maps import TEST, Maps, write_correlations
 
 
 class PointCorrelation(Algorithm):
     TITLE, CITATION = "Point correlation map", citations.TELECONNECTIVITY
     PURPOSE = "Correlates the series of the cell under a point with that of every cell."
+    EXPLANATION = f"{PURPOSE} {TEST}"
 
     INPUT = One.INPUT
     POINT: p.Parameter[Place] = p.of(
@@ -25,14 +26,16 @@ class PointCorrelation(Algorithm):
         "Pick it on the canvas with the … button, or type it as -20,65 [EPSG:4326].",
     )
     LAG, METHOD, PREPARING = shared.lag("the base point"), One.METHOD, Preparing
-    R, P_VALUE = Maps.R, Maps.P_VALUE
+    FALSE_DISCOVERY_RATE, R, P_VALUE = One.FALSE_DISCOVERY_RATE, Maps.R, Maps.P_VALUE
+    SIGNIFICANT, REPORT = Maps.SIGNIFICANT.but(createByDefault=False), Maps.REPORT
 
     def perform(self, job: Job) -> None:
-        field, point = inputs.field(job), job[self.POINT]
+        field, point = inputs.field(job, until=0.9), job[self.POINT]
         if (cell := point.cell(field.grid)) < 0:
             raise TeleconnectError(
                 f"POINT ({point.x:g}, {point.y:g}) is outside '{field.name}' "
                 f"({field.grid.describe()}). Pick a point on the stack."
             )
         name = "({:.6g}, {:.6g})".format(*field.grid.centres(np.array(cell)))
-        write_correlations(job, field, cell_series(field, cell, name), job[self.LAG])
+        base = lagged_for(field, cell_series(field, cell, name), [job[self.LAG]])
+        write_correlations(job, field, base)

@@ -173,3 +173,18 @@ def whole_periods(texts: Sequence[str], dates: Sequence[Date]) -> list[Interval]
         return [Interval.of_months(date, 12) for date in dates]
     seasons = [named_season(text, date.year) for text, date in zip(texts, dates)]
     return [season for season in seasons if season] if all(seasons) else []
+
+
+def parse_lags(text: str, longest: int) -> list[int]:
+    """Whole numbers of steps, with commas, semicolons or spaces between. No text means 0.
+
+    >>> parse_lags("0, 3;-6", 12)
+    [0, 3, -6]
+    """
+    words = re.findall(r"[^,;\s]+", text.replace("\N{MINUS SIGN}", "-")) or ["0"]
+    if not all(re.fullmatch(r"[+-]?\d{1,9}(\.0*)?", word) for word in words):
+        raise TeleconnectError(f"`lag` is '{text}'. Give whole numbers of steps, as 3 or 0,3,6.")
+    lags = [int(float(word)) for word in words]
+    if max(map(abs, lags)) > longest:
+        raise TeleconnectError(f"`lag` is '{text}'. Give at most {longest:,} steps either way.")
+    return lags

@@ -19,6 +19,7 @@ from ..series import Series, Stored
 from ..timeline import Timeline
 
 LOADING_KINDS = ("correlation", "partial correlation")
+ROBUST_PERCENT = 50
 SPENT = 1e-5  # a cell with less than this share of its variance left holds only rounding error
 
 
@@ -31,13 +32,14 @@ class Centres(NamedTuple):
 
 
 class LoadingMap(NamedTuple):
-    """One field's `loadings`, (components, its cells).
+    """One field's `loadings` and plain `correlations`, each (components, its cells).
 
     Its cells start at column `offset` of the decomposed series; -1 if it is only a response.
     """
 
     series: Series
     loadings: np.ndarray
+    correlations: np.ndarray
     offset: int
 
 
@@ -47,22 +49,26 @@ class Modes:
 
     components: (dates of `series.timeline`, k), centred, in `units`. They need not be orthogonal.
     loadings: (k, columns of the series), each cell's `loading` with each component.
+    correlations: the same, as plain correlations.
     variance_percent: (k,), what each explains beyond those before it.
     centres: for each component, the cells that define it, if any do.
     details: the method's own columns of the summary, each (k,).
     response: the loadings of a second field that the components explain.
+    stability_percent: (k,), how often each recurs in resamples; None if that was not tested.
     """
 
     prefix: str
     series: Series
     components: np.ndarray
     loadings: np.ndarray
+    correlations: np.ndarray
     variance_percent: np.ndarray
     loading: str
     units: str
     centres: Sequence[Centres] = ()
     details: Mapping[str, np.ndarray] = field(default_factory=dict)
     response: LoadingMap | None = None
+    stability_percent: np.ndarray | None = None
 
     @property
     def names(self) -> list[str]:
@@ -74,8 +80,21 @@ class Modes:
         """The loadings of each decomposed field."""
         members = self.series.members or [self.series]
         starts = np.cumsum([0, *(one.size for one in members)]).tolist()
-        spans = zip(members, starts, starts[1:])
-        return [LoadingMap(one, self.loadings[:, first:end], first) for one, first, end in spans]
+        return [
+            LoadingMap(one, self.loadings[:, first:end], self.correlations[:, first:end], first)
+            for one, first, end in zip(members, starts, starts[1:])
+        ]
+
+    @property
+    def stability(self) -> np.ndarray:
+        """`stability_percent`, with NaN if it was not tested."""
+        given = self.stability_percent
+        return np.full(len(self.names), np.nan) if given is None else given
+
+    @property
+    def robust(self) -> np.ndarray:
+        """1 for the components that recur in half the resamples or more, 0 for others, or NaN."""
+        return np.where(np.isnan(self.stability), np.nan, self.stability >= ROBUST_PERCENT)
 
     def table(self, title: str) -> IndexTable:
         """The components as named series."""
@@ -85,10 +104,21 @@ class Modes:
         """A row for each component. `areas` has each column's, in km².
 
         `area_km2` is where the component explains half or more: its loading squared is 0.5 or more.
+        `correlation_area_km2` is the same by plain r, which the other components do not change.
         """
-        strong = np.array([areas[loading**2 >= 0.5].sum() for loading in self.loadings])
-        usual = {"variance_percent": self.variance_percent, "area_km2": strong}
-        return {"component": self.names, **usual, **self.details}
+        strong, plain = (
+            np.array([areas[one**2 >= 0.5].sum() for one in maps])
+            for maps in (self.loadings, self.correlations)
+        )
+        return {
+            "component": self.names,
+            "variance_percent": self.variance_percent,
+            "area_km2": strong,
+            **self.details,
+            "correlation_area_km2": plain,
+            "stability_percent": self.stability,
+            "robust": self.robust,
+        }
 
     def residuals(self, series: Series, progress: Progress = SILENT) -> Iterator[RawBlock]:
         """A `series` on the same dates with the components regressed out, NaN in its gaps."""
@@ -158,15 +188,14 @@ def modes_of(
     variance = explained_percent(series, along)
     # Column j of `mix` is component j in the basis. It is the identity for orthogonal ones.
     mix = product(basis, components / np.sqrt(column_squares(components)))
-    if loading == "correlation":
-        loadings = _mixed(mix.T, along)
-        loadings /= np.sqrt(series.squares)
-    else:
+    loadings = plain = _mixed(mix.T, along) / np.sqrt(series.squares).astype(np.float32)
+    if loading != "correlation":
         loadings = _partial_loadings(series, basis, along, np.linalg.inv(mix), progress)
     units = {one.field.units for one in series.members or [series]}
-    np.clip(loadings, -1, 1, out=loadings)
+    for maps in (loadings, plain):
+        np.clip(maps, -1, 1, out=maps)
     own = units.pop() if len(units) == 1 else ""
-    return Modes(prefix, series, components, loadings, variance, loading, own)
+    return Modes(prefix, series, components, loadings, plain, variance, loading, own)
 
 
 def orthonormal(components: np.ndarray) -> np.ndarray:

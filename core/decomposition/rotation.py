@@ -11,7 +11,9 @@ ROTATIONS = ("none", "varimax")
 _VARIMAX_ROUNDS = 2000
 
 
-def varimax(loadings: np.ndarray, weights: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
+def varimax(
+    loadings: np.ndarray, weights: np.ndarray, progress: Progress = SILENT, tolerance: float = 1e-7
+) -> np.ndarray:
     """Find the rotation that makes each component's loadings either large or near zero.
 
     Each cell's loadings are first scaled to unit length (Kaiser 1958), giving L. The orthogonal T,
@@ -38,7 +40,7 @@ def varimax(loadings: np.ndarray, weights: np.ndarray, progress: Progress = SILE
         pull *= shares
         left, _, right = np.linalg.svd(product(unit, pull.T) + damping * turn)
         turn, step, before = left @ right, left @ right - turn, step
-        if np.abs(step).max() < 1e-7:
+        if np.abs(step).max() < tolerance:
             return turn
         if (step * before).sum() < -0.8 * (before**2).sum():  # clean regions make it overshoot
             damping += 0.25 / len(turn)

@@ -8,11 +8,14 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from ..dates.calendars import Date
+from ..dates.intervals import Interval
 from ..dates.steps import Step
 from ..decomposition.modes import Modes
+from ..decomposition.verdicts import Verdict
 from ..eomsap.fields import Associations
 from ..eomsap.miner import pattern_words
 from ..indices.table import IndexTable
+from ..prepare import Preparation
 from ..runtime import limits
 from ..runtime.blocks import runs
 from ..runtime.progress import Progress
@@ -24,6 +27,15 @@ from .archive import Archive, Format, Streamed
 FORMAT = Format("Teleconnect explorer", 1, "Keep it beside the result, or run the analysis again.")
 SUFFIX = ".explorer.npz"
 _SCALE = 10_000  # correlations are stored as 16-bit integers
+
+
+@dataclass(frozen=True, eq=False)
+class ModesView:
+    """The components, and what they lost. Each has a title, a verdict, and a flag if in doubt."""
+
+    components: IndexTable
+    preparation: Preparation | None
+    verdicts: Sequence[tuple[str, str, bool]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +76,9 @@ class RulesView:
         return sorted(found, key=lambda rule: (rule[0], -rule[3]))
 
 
-def save_modes(path: str, run: str, modes: Modes) -> None:
-    """Write the components and their dates. `run` ties the file to its result."""
-    timeline = modes.series.timeline
+def save_modes(path: str, run: str, modes: Modes, verdicts: Sequence[Verdict]) -> None:
+    """Write the components, their dates and verdicts. `run` ties the file to its result."""
+    timeline, preparation = modes.series.timeline, modes.series.field.preparation
     header = {
         "run": run,
         "kind": "modes",
@@ -74,6 +86,9 @@ def save_modes(path: str, run: str, modes: Modes) -> None:
         "step": asdict(timeline.step),
         "calendar": timeline.calendar,
         "length": timeline.length,
+        "intervals": timeline.stated,
+        "preparation": [preparation.method, preparation.detrend],
+        "verdicts": [(one.title, one.words(), one.doubtful) for one in verdicts],
     }
     dates = np.array(timeline.dates, np.int32).reshape(-1, 4)
     FORMAT.write(
@@ -117,7 +132,7 @@ def save_rules(
     )
 
 
-def load(path: str, run: str) -> IndexTable | SomView | RulesView:
+def load(path: str, run: str) -> ModesView | SomView | RulesView:
     """What `save_modes`, `save_som` or `save_rules` wrote. Another run's file is refused."""
     with FORMAT.open(path) as archive:
         header, array = archive.header, archive.array
@@ -126,14 +141,28 @@ def load(path: str, run: str) -> IndexTable | SomView | RulesView:
         if not _consistent(archive):
             raise ValueError("its arrays do not fit together")
         if header["kind"] == "modes":
-            dates = tuple(Date(*row) for row in array("dates").tolist())
-            step = Step(**header["step"])
-            timeline = Timeline(array("ticks"), step, dates, header["calendar"], header["length"])
-            return IndexTable("the components", timeline, header["names"], array("values"))
+            return _modes(archive)
         if header["kind"] == "som":
             return SomView(path, array("cells"), Assignment.read(archive))
         numbers = np.repeat(np.arange(len(header["patterns"]), dtype=np.int32), array("counts"))
         return RulesView(header["patterns"], array("cells"), numbers, array("measures"))
+
+
+def _modes(archive: Archive) -> ModesView:
+    """Files of release 1.0.0 have no intervals, preparation or verdicts."""
+    header, array = archive.header, archive.array
+    dates = tuple(Date(*row) for row in array("dates").tolist())
+    stated = tuple(Interval(Date(*a), Date(*b)) for a, b in header.get("intervals", ()))
+    step, names = Step(**header["step"]), header["names"]
+    timeline = Timeline(array("ticks"), step, dates, header["calendar"], header["length"], stated)
+    verdicts = header.get("verdicts", [(name, "", False) for name in names])
+    if len(verdicts) != len(names) or len(stated) not in (0, len(dates)):
+        raise ValueError("its lists do not fit together")
+    return ModesView(
+        IndexTable("the components", timeline, names, array("values")),
+        Preparation(*header["preparation"]) if "preparation" in header else None,
+        [(str(title), str(words), bool(doubtful)) for title, words, doubtful in verdicts],
+    )
 
 
 def _consistent(archive: Archive) -> bool:

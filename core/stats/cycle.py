@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..dates.calendars import DAY, day_of_year
@@ -253,6 +255,7 @@ def _rounds(
     return [(_as_slice(own), index[own]) for own in sets]
 
 
+@lru_cache(maxsize=4)
 def _times_of_year(timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
     """Each date's share of the year gone by, and its hour if days have several dates."""
     step, dates = timeline.step, timeline.dates
@@ -273,7 +276,13 @@ def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _interpolation(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
     """(wanted, known): the weights of straight lines round the year."""
-    return np.column_stack([np.interp(wanted, known, one, period=1) for one in np.eye(len(known))])
+    count, rows = len(known), np.arange(len(wanted))
+    ring = np.concatenate([known[-1:] - 1, known, known[:1] + 1])
+    before, share = np.divmod(np.interp(wanted % 1, ring, np.arange(-1, count + 1)), 1)
+    weights = np.zeros((len(wanted), count))
+    weights[rows, before.astype(int) % count] = 1 - share
+    weights[rows, (before.astype(int) + 1) % count] += share
+    return weights
 
 
 def _basis(phases: np.ndarray, count: int) -> np.ndarray:

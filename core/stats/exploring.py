@@ -15,6 +15,7 @@ from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import Fetch, Workspace
 from ..series import Series, Stored
 from .correlation import correlate
+from .significance import FALSE_DISCOVERY_RATE, LinkTests, discoveries
 
 
 class ReadyStack:
@@ -58,6 +59,12 @@ class ReadyStack:
         base = self.history(column)[1]
         unit = base / np.sqrt(np.nansum(base**2))
         return self.series.join(partial(_correlations, unit)).clip(-1, 1)
+
+    def significant(self, column: int, r: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
+        """Flags where a column's `correlation_map` passes at the usual false discovery rate."""
+        tests = LinkTests(self.history(column)[1][:, None], self.series.timeline)
+        p = self.series.join(lambda block: tests(block.with_gaps(), r[None, block.span]), progress)
+        return discoveries(p[0], FALSE_DISCOVERY_RATE)
 
 
 def _correlations(unit: np.ndarray, block: Stored) -> np.ndarray:

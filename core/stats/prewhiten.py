@@ -5,8 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from ..timeline import Timeline
-from .correlation import centre
-from .significance import lag_one
 
 CHOICES = ("auto", "none", "difference", "second difference", "trend preserving")
 _STILL_PERSISTENT = 0.5  # above this autocorrelation, differencing lowers the variance
@@ -14,9 +12,18 @@ _MOST_SLOPE_POINTS = 1500
 
 
 def autocorrelation(values: np.ndarray, timeline: Timeline) -> float:
-    """The autocorrelation at one step."""
-    valid = ~np.isnan(values)[:, None]
-    return float(lag_one(centre(values[:, None], valid)[0], valid, timeline.neighbours())[0])
+    """The mean of x(t) x(t + 1) over the mean of x², held within ±0.999. No pair spans a gap.
+
+    >>> round(autocorrelation(np.array([1.0, 1, -1, -1]), Timeline.undated(4)), 3)
+    0.333
+    """
+    if np.isnan(values).all():
+        return 0.0
+    centred = values - np.nanmean(values)
+    products, variance = centred * _previous(centred, timeline), np.nanmean(centred**2)
+    if np.isnan(products).all() or not variance:
+        return 0.0
+    return float(np.clip(np.nanmean(products) / variance, -0.999, 0.999))
 
 
 def _previous(values: np.ndarray, timeline: Timeline) -> np.ndarray:

@@ -75,3 +75,24 @@ def dominant_phase(signed: np.ndarray, weights: np.ndarray) -> np.ndarray:
     balance = (signs * weights).sum()
     tied = abs(balance) <= 1e-9 * weights.sum()
     return signs * (signs[np.abs(signed).argmax()] if tied else int(np.sign(balance)))
+
+
+def ranks(values: np.ndarray) -> np.ndarray:
+    """Ranks from 1 down each column of (dates, cells). Ties share their mean; NaN stays NaN.
+
+    >>> ranks(np.array([[5.0], [np.nan], [2], [5]]))[:, 0].tolist()
+    [2.5, nan, 1.0, 2.5]
+    """
+    columns = np.ascontiguousarray(values.T)
+    order = np.argsort(columns, axis=1)
+    ordered = np.take_along_axis(columns, order, axis=1)
+    places = np.broadcast_to(np.arange(1.0, len(values) + 1), columns.shape)
+    tied = ordered[:, 1:] == ordered[:, :-1]
+    if tied.any():
+        first, last = places.copy(), places.copy()
+        first[:, 1:][tied], last[:, :-1][tied] = 0, np.inf
+        first = np.maximum.accumulate(first, axis=1)
+        places = (first + np.minimum.accumulate(last[:, ::-1], axis=1)[:, ::-1]) / 2
+    ranked = np.empty(columns.shape)
+    np.put_along_axis(ranked, order, places, axis=1)
+    return np.where(np.isnan(values), np.nan, ranked.T)

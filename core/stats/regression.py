@@ -39,7 +39,8 @@ class Regression:
         what = f"a regression on {len(names):,} series of {len(values):,} dates"
         size = 8 * (4 * values.size + 6 * len(names) ** 2)
         workspace.reserve(size, what, "pick fewer series in `index_fields`")
-        scaled = ratio(values - values.mean(axis=0), values.std(axis=0), 0.0)
+        self._deviations = values.std(axis=0)
+        scaled = ratio(values - values.mean(axis=0), self._deviations, 0.0)
         self._design = np.column_stack([np.ones(len(values)), scaled])
         normal = product(self._design.T, self._design)
         sizes, directions = np.linalg.eigh(normal)
@@ -81,20 +82,35 @@ class Regression:
         inverses[~solvable] = np.nan
         return inverses
 
-    def partial_r(self, block: Block) -> np.ndarray:
-        """Each cell's correlation with each series, given the other series: (series, cells).
+    def maps(self, block: Block) -> dict[str, np.ndarray]:
+        """The partial `r` and the `coefficients`, (series, cells); `r2`; and the `residuals`.
 
-        It is u / sqrt(u² + Σ e²), where u = bⱼ / sqrt(Cⱼⱼ) and C is the inverse normal matrix.
+        A cell's correlation with a series, given the others, is u / sqrt(u² + Σ e²), where
+        u = bⱼ / sqrt(Cⱼⱼ) and C is the inverse normal matrix.
         """
         coefficients, factors, residuals, total = self._fit(block.rows(self._rows))
-        own = coefficients[1:] / np.sqrt(factors[1:])
-        unexplained = own**2 + column_squares(residuals)
+        own, errors = coefficients[1:] / np.sqrt(factors[1:]), column_squares(residuals)
+        unexplained = own**2 + errors
         # Where the other series explain everything, nothing is left to correlate with.
         r = ratio(own * (unexplained > 1e-10 * total), np.sqrt(unexplained), 0.0)
-        return np.where(np.isnan(own) | (total == 0), np.nan, r)
+        return {
+            "r": np.where(np.isnan(own) | (total == 0), np.nan, r),
+            "coefficients": coefficients[1:] / self._deviations[:, None],
+            "r2": np.clip(1 - ratio(errors, total), 0, 1)[None],
+            "residuals": self._on_all_dates(residuals, block),
+        }
+
+    def partial_r(self, block: Block) -> np.ndarray:
+        """Each cell's correlation with each series, given the other series: (series, cells)."""
+        return self.maps(block)["r"]
 
     def residuals(self, block: Block) -> np.ndarray:
         """(dates, cells), NaN where the cell or a series is missing."""
+        return self._on_all_dates(self._fit(block.rows(self._rows))[2], block)
+
+    def _on_all_dates(self, residuals: np.ndarray, block: Block) -> np.ndarray:
+        if self._rows.all() and block.gaps is None:
+            return residuals
         out = np.full(block.values.shape, np.nan)
-        out[self._rows] = self._fit(block.rows(self._rows))[2]
+        out[self._rows] = residuals
         return out if block.gaps is None else np.where(block.gaps, np.nan, out)

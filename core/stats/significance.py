@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..runtime.linalg import column_squares, ratio
+from ..runtime.blocks import Block, runs
+from ..runtime.linalg import column_squares, product, ratio
+from ..timeline import Timeline
+from .correlation import alike
+from .memory import FEWEST_FREE, Departures, on_grid, spectrum
+from .ranking import ranks
+
+FALSE_DISCOVERY_RATE = 0.05
+_ROUNDING = 1e-13  # of a sum of squares; what single precision leaves of a pure cycle or trend
 
 
 def p_value(r: np.ndarray, size: np.ndarray) -> np.ndarray:
@@ -23,38 +31,136 @@ def p_value(r: np.ndarray, size: np.ndarray) -> np.ndarray:
     return betainc(freedom / 2, 0.5, np.clip(1 - np.square(r), 0, 1))
 
 
-def lag_one(centred: np.ndarray, valid: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
-    """Each column's autocorrelation at one step, held within ±0.999.
+class LinkTest:
+    """Whether cells follow each of some series, allowing for the memory of both.
 
-    It is the mean of x(t) x(t + 1) over the pairs that exist, divided by the mean of x².
+    The seasonal cycle and the linear trend are taken from both sides. With x what is left of a
+    series, y of a cell, and s the deviation of x at each time of year, the variance of Σxy is
 
-    centred: x, (dates, cells), zero wherever `valid`, of the same shape, is false.
-    neighbours: (dates - 1,), the rows that the next follows directly, so no pair spans a gap.
+        V = Σₜ Σᵤ ρ(t - u) sₜ yₜ sᵤ yᵤ,
 
-    >>> x = np.array([[1.0], [1], [-1], [-1]])
-    >>> lag_one(x, np.ones((4, 1), bool), np.ones(3, bool)).round(3).tolist()
-    [0.333]
+    where ρ is the autocorrelation of x/s, as in `memory.spectrum`. That makes the record worth
+    n′ = 1 + Σx² Σy² / V independent dates, kept between 3 and the degrees of freedom left, and p
+    is the t test of r with n′ - 2. It is NaN where under `FEWEST_FREE` of those are left.
+
+    series: (dates, k), which must all exist. method: 'spearman' ranks x and y.
+    partial: test each series given the others, which are then taken from both sides too.
+
+    >>> random, months = np.random.default_rng(0), Timeline.starting("1991", "month", 240)
+    >>> index, noise = random.standard_normal((2, 240, 1))
+    >>> cells = Block.of(np.arange(2), np.hstack([index + noise, noise]))
+    >>> (LinkTest(index, months)(cells, np.ones((1, 2))) < 0.05).tolist()
+    [[True, False]]
     """
-    pairs = (valid[:-1] & valid[1:] & neighbours[:, None]).sum(axis=0)
-    earlier = centred[:-1] if neighbours.all() else centred[:-1] * neighbours[:, None]
-    covariance = ratio(np.einsum("ij,ij->j", earlier, centred[1:]), pairs, 0.0)
-    variance = ratio(column_squares(centred), valid.sum(axis=0), 0.0)
-    return np.clip(ratio(covariance, variance, 0.0), -0.999, 0.999)
+
+    def __init__(
+        self, series: np.ndarray, timeline: Timeline, method: str = "pearson", partial: bool = False
+    ) -> None:
+        from scipy.fft import next_fast_len
+
+        self._ranked, self._departures = method == "spearman", Departures(timeline)
+        self._used = self._departures.freedom + partial * (series.shape[1] - 1)
+        left, everywhere = self._departures(series), np.ones(len(series), bool)
+        # A series that is all cycle and trend leaves only rounding errors.
+        left *= column_squares(left) > _ROUNDING * column_squares(series)
+        self.possible = left.any(axis=0) & (len(series) - self._used >= FEWEST_FREE)
+        self._all = left if partial and left.shape[1] > 1 else None
+        if self._all is not None:  # the columns of this inverse are each series less the others
+            left = ratio(left, np.sqrt(column_squares(left)), 0.0)
+            self._all, self._duals = left, np.linalg.pinv(left, 1e-7).T
+            left = ratio(self._duals, column_squares(self._duals), 0.0)
+        self._own, self._x = left, self._scored(left, None)
+        self._x = ratio(self._x, np.sqrt(column_squares(self._x) / len(left)), 0.0)
+        self._sizes = self._departures.sizes(self._x)
+        places = self._departures.places
+        self._length = 2 * next_fast_len(int(places[-1]) * 2 // 3 + 2, True)  # no lag wraps round
+        self._power = np.array(
+            [
+                spectrum(one, everywhere, places, self._length) * np.mean(one**2)
+                for one in (self._x / self._sizes).T
+            ],
+            np.float32,
+        )
+        self._power[:, 1:-1] *= 2  # for the negative frequencies
+
+    def _scored(self, left: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        if not self._ranked:
+            return left
+        scores = ranks(left if valid is None else np.where(valid, left, np.nan))
+        return self._departures(scores, valid)
+
+    def __call__(self, block: Block, r: np.ndarray) -> np.ndarray:
+        """p, (k, cells), for the correlations `r`; 1 where cycle and trend gave r its sign."""
+        p = np.full(r.shape, np.nan)
+        if self.possible.any():
+            for span in runs(len(block.cells), self._length):
+                p[:, span] = self._test(block.columns(span), r[:, span])
+        return np.where(self.possible[:, None], p, np.nan)
+
+    def _test(self, block: Block, given: np.ndarray) -> np.ndarray:
+        valid = None if block.gaps is None or not block.gaps.any() else ~block.gaps
+        values = block.values if valid is None else np.where(valid, block.values, 0.0)
+        left, p = self._departures(values, valid), np.empty(given.shape)
+        lengths = column_squares(left)
+        left *= ratio(lengths > _ROUNDING * column_squares(values), np.sqrt(lengths), 0.0)
+        free = (len(left) if valid is None else valid.sum(axis=0)) - self._used
+        if self._all is not None:
+            slopes = self._slopes(left, valid)
+            left -= product(self._all, slopes) * (1 if valid is None else valid)
+        y = left if self._all is not None else self._scored(left, valid)
+        for row, x in enumerate(self._x.T):
+            if self._all is not None:
+                y = left + np.outer(self._own[:, row], slopes[row]) * (
+                    1 if valid is None else valid
+                )
+            squares = column_squares(y) * (x @ x if valid is None else product(x**2, valid * 1.0))
+            r = ratio(product(x, y), np.sqrt(squares), 0.0)
+            size = np.clip(
+                1 + ratio(squares, self._variance(row, y), np.inf), 3, np.maximum(free + 2, 3)
+            )
+            p[row] = np.where(r * given[row] > 0, p_value(r, size), 1)
+        return np.where((free >= FEWEST_FREE) & ~np.isnan(given), p, np.nan)
+
+    def _slopes(self, left: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        """Of each cell on all the series together, over the cell's own dates."""
+        slopes = product(self._duals.T, left)
+        for cell in np.flatnonzero(~valid.all(axis=0)) if valid is not None else ():
+            own = self._all[valid[:, cell]]  # type: ignore[index]
+            slopes[:, cell] = np.linalg.lstsq(own, left[valid[:, cell], cell], rcond=1e-7)[0]  # type: ignore[index]
+        return slopes
+
+    def _variance(self, row: int, y: np.ndarray) -> np.ndarray:
+        from scipy.fft import rfft
+
+        weighted = np.multiply(y, self._sizes[:, row, None], dtype=np.float32, casting="same_kind")
+        waves = rfft(on_grid(weighted, self._departures.places, self._length)).view(np.float32)
+        return product(np.repeat(self._power[row], 2), np.square(waves, out=waves).T) / self._length
 
 
-def effective_size(size: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """How many independent pairs two series with memory are worth.
+class LinkTests:
+    """A `LinkTest` of each of the `series`, (dates, k), on the dates where it is not NaN.
 
-    It is n (1 - r₁r₂) / (1 + r₁r₂), and at most n.
-
-    size: n, the number of pairs.
-    first, second: r₁ and r₂, the autocorrelations at one step. All three broadcast together.
-
-    >>> effective_size(np.array(100), np.array(0.5), np.array([0.5, -0.5])).tolist()
-    [60.0, 100.0]
+    `possible` flags the series that have enough dates, and are more than a cycle and a trend.
     """
-    memory = np.maximum(first * second, 0)
-    return size * (1 - memory) / (1 + memory)
+
+    def __init__(
+        self, series: np.ndarray, timeline: Timeline, method: str = "pearson", partial: bool = False
+    ) -> None:
+        self._groups, self.possible = [], np.zeros(series.shape[1], bool)
+        for columns in alike(series):
+            rows = np.flatnonzero(~np.isnan(series[:, columns[0]]))
+            test = LinkTest(series[np.ix_(rows, columns)], timeline.take(rows), method, partial)
+            self._groups.append((rows, columns, test))
+            self.possible[columns] = test.possible
+
+    def __call__(self, block: Block, r: np.ndarray) -> np.ndarray:
+        """p, (k, cells), for the correlations `r`."""
+        p = np.empty(r.shape)
+        for rows, columns, test in self._groups:
+            p[columns] = test(
+                block.rows(rows) if len(rows) < len(block.values) else block, r[columns]
+            )
+        return p
 
 
 def discoveries(p: np.ndarray, rate: float) -> np.ndarray:

@@ -49,7 +49,7 @@ def value_at(layer, x, y):
 
 
 def preview():
-    return QgsProject.instance().mapLayer(dock().overlay.layer_id)
+    return QgsProject.instance().mapLayer(dock().overlay.map.layer_id)
 
 
 def install_the_zip():

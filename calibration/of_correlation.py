@@ -1,0 +1,67 @@
+"""The p of a correlation, as the correlation maps and the explorer give it."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+from noises import Case, Random
+from trials import Trial
+
+from teleconnect.core.indices.preparing import prepared_like
+from teleconnect.core.prepare import Preparation
+from teleconnect.core.runtime.blocks import Block
+from teleconnect.core.runtime.workspace import Workspace
+from teleconnect.core.stats.links import correlation_maps, regression_maps
+from teleconnect.core.stats.regression import Regression
+from teleconnect.core.stats.significance import LinkTests, discoveries
+
+POWERS = {
+    "red": 59,
+    "DJF only": 44,
+    "40% gaps": 55,
+    "oscillating": 88,
+    "slow under weather": 58,
+    "daily": 98,
+    "trends": 100,
+}
+
+
+def prepared(case: Case, index: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, Block]:
+    usual, dates = Preparation(min_valid=30), case.timeline
+    return prepared_like(index, dates, usual), usual.fit(cells, dates).apply(cells, dates)
+
+
+def p_values(case: Case, index: np.ndarray, cells: np.ndarray, method: str) -> np.ndarray:
+    series, block = prepared(case, index, cells)
+    tests = LinkTests(series, case.timeline, method)
+    return correlation_maps(series, method, tests, None, block)["p_value"][0]
+
+
+def single(method: str, case: Case, random: Random, linked: bool) -> np.ndarray:
+    return p_values(case, *case.pair(random, 20, linked), method)
+
+
+def given_another(case: Case, random: Random, linked: bool) -> np.ndarray:
+    """The index and the cells both follow a second series."""
+    index, cells = case.pair(random, 20, linked)
+    other = case.dressed(case.draw(case.index, random, 1))
+    series, block = prepared(case, np.hstack([index + other, other]), cells + other)
+    tests = LinkTests(series, case.timeline, partial=True)
+    return regression_maps(Regression(series, "ab", Workspace()), tests, block)["p_value"][0]
+
+
+def whole_map(case: Case, random: Random, linked: bool) -> np.ndarray:
+    """Whether any of 200 smooth cells is significant; a quarter of them follow the index."""
+    index, cells = case.draw(case.index, random, 1), case.smooth(random, 10, 20)
+    r = case.r * linked * (np.arange(200) < 50)
+    cells = case.dressed(r * index + np.sqrt(1 - r**2) * cells, random)
+    return 1 - np.max(discoveries(p_values(case, case.dressed(index), cells, "pearson"), 0.05))
+
+
+TRIALS = [
+    Trial("Pearson", partial(single, "pearson"), 400, powers=POWERS),
+    Trial("Spearman", partial(single, "spearman"), 400),
+    Trial("Partial r", given_another, 400),
+    Trial("A map of r", whole_map, 400, whole_map=True),
+]

@@ -1,0 +1,29 @@
+"""Matching a series with indices over 25 lags."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+from noises import Case, Random
+from trials import Trial
+
+from teleconnect.core.indices.compare import Matching, compare_indices
+from teleconnect.core.indices.table import IndexTable
+
+
+def matched(count: int, case: Case, random: Random, linked: bool) -> np.ndarray:
+    """The least `p_family` among `count` indices; with one, that is its `p_adjusted`."""
+    first, series = case.pair(random, 1, linked)
+    others = case.dressed(case.draw(case.index, random, count))[:, 1:]
+    own = IndexTable("series", case.timeline, ["x"], series)
+    indices = IndexTable("indices", case.timeline, "abcdef"[:count], np.hstack([first, others]))
+    settings = Matching(prewhiten="none", resamples=199, seed=int(random.integers(2**31)))
+    # Halfway between its steps of 1/200, so that a true test gives exactly 5%.
+    return np.min([match.p_family for match in compare_indices(own, [indices], settings)]) - 1 / 400
+
+
+TRIALS = [
+    Trial("One index", partial(matched, 1), 1000),
+    Trial("Six indices", partial(matched, 6), 1000),
+]

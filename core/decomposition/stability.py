@@ -1,0 +1,70 @@
+"""Whether a component comes out again when the record's years are drawn anew."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..runtime.blocks import runs
+from ..runtime.linalg import column_squares
+from ..runtime.progress import Progress
+from ..stats.resampling import resampled_rows
+from .modes import Modes
+from .refits import Refits, Thinned
+
+RESAMPLES = 50
+RECURS = 0.7  # |r|
+FEWEST_DATES = 20
+_MOST_CELLS = 20_000
+_CELL_VALUES = 2**23  # of the thinned cells; fixed, so that the memory budget changes no result
+_AT_ONCE = 2**19  # values in an array over resamples
+
+
+class Resampling(NamedTuple):
+    """How many resamples test a result, and their seed. With none it is not tested."""
+
+    count: int = RESAMPLES
+    seed: int = 0
+
+    def divide(self, progress: Progress) -> tuple[Progress, Progress]:
+        """The stretches of a `progress` bar for the fit and for its test."""
+        middle = 0.6 if self.count else 1
+        return progress.part(0, middle), progress.part(middle, 1)
+
+
+UNTESTED = Resampling(0)
+# Gives each resample's components, on the whole record: (k, resamples, dates).
+Refit = Callable[[Refits], list[np.ndarray]]
+
+
+def with_stability(modes: Modes, refit: Refit, resampling: Resampling, progress: Progress) -> Modes:
+    """The `modes` with the percent of resamples in which each component recurs.
+
+    The prepared dates are drawn again in blocks, and the method is refitted on a thinned grid. Its
+    cell weights are applied to the whole record, and those series made orthogonal in turn. A
+    component recurs if one of them correlates with it at |r| ≥ `RECURS`.
+    """
+    series, dates = modes.series, modes.series.date_count
+    if resampling.count and dates < FEWEST_DATES:
+        progress.warn(
+            f"The record is too short to test the components: it has {dates} dates, and "
+            f"{FEWEST_DATES} are needed."
+        )
+    if not resampling.count or dates < FEWEST_DATES:
+        return modes
+    most = min(_MOST_CELLS, max(_CELL_VALUES // dates, 200))
+    cells = Thinned.of(series, most, progress.part(0, 0.1))
+    rows = resampled_rows(series.timeline, *resampling)
+    units = modes.components / np.sqrt(column_squares(modes.components))
+    each = max(len(cells.weights), dates * (10 + units.shape[1]))
+    spans, recurrences = runs(len(rows), each, _AT_ONCE), np.zeros(units.shape[1])
+    for number, span in enumerate(spans):
+        refits = Refits(cells, rows[span], progress.part(0.1, 1).share(number, len(spans)))
+        for found in np.stack(refit(refits), axis=2):
+            basis, sizes = np.linalg.qr(found - found.mean(axis=0))
+            real = np.abs(np.diag(sizes)) > 1e-9 * np.abs(sizes).max()
+            recurrences += (np.abs(units.T @ basis[:, real]) >= RECURS).any(axis=1)
+    return replace(modes, stability_percent=100 * recurrences / len(rows))

@@ -1,0 +1,121 @@
+"""Whether a series' best match among indices and lags is more than chance."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..runtime.blocks import runs
+from ..runtime.linalg import column_squares, product, ratio
+from ..runtime.progress import Progress
+from ..stats.memory import FEWEST_FREE, Departures
+from ..stats.surrogates import Surrogates
+from ..timeline import Timeline
+
+_VALUES = 2**19  # of surrogates, of lagged indices or of their products, at a time
+
+
+class Lagged(NamedTuple):
+    """Some lags of index number `index`: (lags, dates of the series), NaN where it has none."""
+
+    index: int
+    values: np.ndarray
+
+
+class Search:
+    """The search for one series' strongest correlation, repeated with its `Surrogates`.
+
+    For each index there are two statistics: the largest |r| over the lags between the departures
+    from cycle and trend, and the same between their changes from step to step, at the lags where
+    both have the same sign. The first finds slow links; the second finds those that the few slow
+    swings of a short record cannot prove. Each is standardised by its values among the surrogates,
+    and the larger counts.
+
+    values: (dates of `timeline`,), NaN where missing. kept: flags the dates to correlate on.
+    """
+
+    def __init__(
+        self, values: np.ndarray, timeline: Timeline, kept: np.ndarray, progress: Progress
+    ) -> None:
+        present = ~np.isnan(values)
+        self._rows, self._kept, self._progress = present & kept, kept[present], progress
+        self._surrogates = Surrogates(values[present], timeline.take(present))
+        self._departures = Departures(timeline.take(self._rows))
+        follows = np.append(False, timeline.take(present).neighbours() & self._kept[:-1])
+        self._follows = follows[self._kept]
+
+    def _sides(self, lagged: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Departures and changes at unit length, and where they exist: each (2, dates, lags)."""
+        values = lagged[:, self._rows].T
+        valid = ~np.isnan(values)
+        valid &= valid.sum(axis=0) - self._departures.freedom >= FEWEST_FREE
+        left = self._departures(values, valid)
+        pairs = valid & np.roll(valid, 1, axis=0) & self._follows[:, None]
+        pairs &= 3 * pairs.sum(axis=0) >= valid.sum(axis=0)
+        # Seasonal means from different years leave a cycle in the changes of a series with gaps.
+        both = left, self._departures(np.diff(left, axis=0, prepend=0), pairs)
+        units = [ratio(one, np.sqrt(column_squares(one)), 0.0) for one in both]
+        return np.array(units, np.float32), np.array([valid, pairs], np.float32)
+
+    def _correlations(self, series: np.ndarray, units: np.ndarray, has: np.ndarray) -> np.ndarray:
+        """(2, copies, lags) for `series` of (2, copies, dates)."""
+        series = series if self._kept.all() else series[..., self._kept]
+        r = np.empty((2, series.shape[1], units.shape[2]), np.float32)
+        for kind, own in enumerate(series):
+            lengths = np.sqrt(product(own**2, has[kind]))
+            np.divide(product(own, units[kind]), np.maximum(lengths, 1e-30), out=r[kind])
+        r[1] *= r[0] * r[1] > 0
+        return r
+
+    def sign(self, aligned: np.ndarray) -> float:
+        """That of r between the departures, for an index on the series' dates; 0 if too short."""
+        own = self._surrogates.own[:, None]
+        return float(np.sign(self._correlations(own, *self._sides(aligned[None]))[0, 0, 0]))
+
+    def p(self, lagged: Iterable[Lagged], count: int, resamples: int, seed: int) -> np.ndarray:
+        """(2, `count` indices): p allowing for the lags, and for all the indices too.
+
+        Each is (1 + the surrogates that do as well) / (1 + `resamples`).
+        """
+        best = np.zeros((2, count, resamples + 1), np.float32)
+        for owners, values in _batches(lagged):
+            sides, firsts = self._sides(values), np.flatnonzero(np.diff(owners, prepend=-1))
+            for span, series in self._copies(resamples, seed, len(owners)):
+                self._progress.check()
+                found = np.maximum.reduceat(np.abs(self._correlations(series, *sides)), firsts, 2)
+                own = np.s_[:, owners[firsts], span]
+                best[own] = np.maximum(best[own], found.transpose(0, 2, 1))
+        means, deviations = best.mean(axis=2, keepdims=True), best.std(axis=2, keepdims=True)
+        scores = ratio(best - means, deviations, -np.inf).max(axis=0)
+        rivals = scores, scores.max(axis=0)
+        p = np.array([(one >= scores[:, :1]).mean(axis=1) for one in rivals])
+        return np.where(np.isinf(scores[:, 0]), np.nan, p)
+
+    def _copies(self, resamples: int, seed: int, width: int) -> Iterator[tuple[slice, np.ndarray]]:
+        """The series itself, and then the same surrogates each time."""
+        yield slice(0, 1), self._surrogates.own[:, None]
+        random = np.random.default_rng(seed)
+        for run in runs(resamples, max(self._surrogates.length, width), _VALUES):
+            copies = self._surrogates.draw(random, run.stop - run.start)
+            yield slice(run.start + 1, run.stop + 1), copies
+
+
+def _batches(lagged: Iterable[Lagged]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Consecutive pieces joined up to `_VALUES`, with each row's index number."""
+    waiting: list[Lagged] = []
+
+    def joined() -> tuple[np.ndarray, np.ndarray]:
+        owners = np.repeat([one.index for one in waiting], [len(one.values) for one in waiting])
+        return owners, np.vstack([one.values for one in waiting])
+
+    size = 0
+    for piece in lagged:
+        if waiting and size + piece.values.size > _VALUES:
+            yield joined()
+            waiting, size = [], 0
+        waiting.append(piece)
+        size += piece.values.size
+    if waiting:
+        yield joined()

@@ -1,0 +1,95 @@
+"""The maps of a field's links with index series: correlations, regressions and their tests."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import TeleconnectError
+from ..field import Field
+from ..formats.names import distinct
+from ..indices.preparing import prepared_like
+from ..indices.table import IndexTable
+from ..runtime.blocks import Block
+from ..runtime.progress import Progress
+from .correlation import correlate
+from .regression import Regression
+from .significance import LinkTests
+
+
+def cell_series(field: Field, cell: int, name: str) -> IndexTable:
+    """The prepared series of one `cell` of a field's grid, chosen or not, to correlate with."""
+    quiet = Progress(cancelled=field.progress.cancelled)
+    alone = replace(field, keep=np.arange(field.grid.size) == cell, progress=quiet)
+    try:
+        values = alone.join(lambda block: block.values)
+    except TeleconnectError as error:
+        raise type(error)(
+            f"The cell at {name} has no usable series; try another. {error}"
+        ) from None
+    return IndexTable(name, alone.timeline, [name], values)
+
+
+def lagged_for(field: Field, index: IndexTable, lags: Sequence[int]) -> IndexTable:
+    """An index's series on a field's dates.
+
+    lags: one for all the series, one for each, or several for a single series.
+    """
+    count = len(index.names)
+    if 1 not in (len(lags), count) and len(lags) != count:
+        raise TeleconnectError(
+            f"`lag` has {len(lags)} numbers for {count} series. Give one for all, one for each, or "
+            "several for a single series in `index_fields`."
+        )
+    columns, steps = np.broadcast_arrays(np.arange(count), lags)
+    values = np.empty((len(field.timeline), len(columns)))
+    for lag in dict.fromkeys(lags):
+        own = columns[steps == lag]
+        some = replace(index, names=[index.names[c] for c in own], values=index.values[:, own])
+        values[:, steps == lag] = some.values_for(field.timeline, field.name, lag, field.progress)
+    names = index.names
+    if len(lags) > count:
+        names = distinct(f"{names[0]} lag {lag}" for lag in lags)
+    return IndexTable(index.title, field.timeline, names, values)
+
+
+def prepared_for(field: Field, index: IndexTable, together: bool = False) -> IndexTable:
+    """An index that is on a field's dates, prepared like it; `together`, on those that all have."""
+    values = index.values
+    if together:
+        values = np.where(np.isnan(values).any(axis=1, keepdims=True), np.nan, values)
+    prepared = prepared_like(values, field.timeline, field.preparation)
+    for name, before, after in zip(index.names, values.T, prepared.T):
+        if np.isnan(after).all():
+            raise TeleconnectError(
+                f"Nothing is left of the series '{name}' once it is prepared like '{field.name}', "
+                f"on the {(~np.isnan(before)).sum()} dates that they share. Use two or more years "
+                "in common; or, for a series that is itself a cycle or a trend, set "
+                "`preparation.method` to 'none' and switch `detrend` off."
+            )
+    return replace(index, values=prepared)
+
+
+def correlation_maps(
+    series: np.ndarray,
+    method: str,
+    tests: LinkTests | None,
+    regression: Regression | None,
+    block: Block,
+) -> dict[str, np.ndarray]:
+    """`correlate` as named maps, with `p_value` and `residuals` if their makers are given."""
+    r, slope, intercept = correlate(block, series, method)
+    found = {"r": r, "r2": r**2, "slope": slope, "intercept": intercept}
+    if tests:
+        found["p_value"] = tests(block, r)
+    return {**found, "residuals": regression.residuals(block)} if regression else found
+
+
+def regression_maps(
+    regression: Regression, tests: LinkTests | None, block: Block
+) -> dict[str, np.ndarray]:
+    """A `Regression`'s maps, with the `p_value` of each partial `r` if there are `tests`."""
+    found = regression.maps(block)
+    return {**found, "p_value": tests(block, found["r"])} if tests else found

@@ -1,0 +1,115 @@
+"""What tests need of a series: its departures from cycle and trend, and how long they last."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..runtime.linalg import column_squares, product, ratio
+from ..timeline import Timeline
+from .cycle import cycle_of
+
+FEWEST_FREE = 8  # dates, beyond what the cycle and the trend use up; with fewer there is no p
+
+
+class Departures:
+    """Takes the seasonal cycle and the linear trend from series on a `timeline`.
+
+    `freedom` is how many numbers those use up. `places` puts the dates on an even grid of time.
+
+    >>> years = Timeline.starting("2001", "year", 4)
+    >>> Departures(years)(np.array([[1.0], [1], [2], [4]]))[:, 0].round(2).tolist()
+    [0.5, -0.5, -0.5, 0.5]
+    """
+
+    def __init__(self, timeline: Timeline, seasonal: bool = True) -> None:
+        self.cycle = cycle_of(timeline, seasonal=seasonal and timeline.dated)
+        self.freedom = self.cycle.freedom + 1
+        ticks = timeline.ticks - timeline.ticks[0]
+        gaps = np.diff(ticks)
+        spacing = max(gaps.min(), np.median(gaps) / 2) if len(gaps) else 1
+        self.places = np.rint(ticks / spacing).astype(np.int64)
+        self._time = ticks[:, None] / (ticks[-1] or 1)
+        self._slope = self._without_cycle(self._time.copy(), None)
+
+    def _without_cycle(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        self.cycle.remove_means(values, valid)
+        return values
+
+    def __call__(self, values: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
+        """(dates, series) in float64, and zero wherever `valid` is false."""
+        if valid is None:
+            left, time = self._without_cycle(values.astype(np.float64), None), self._slope
+            left -= time * ratio(product(time[:, 0], left), column_squares(time), 0.0)
+            return left
+        left = self._without_cycle(np.where(valid, values, 0.0), valid.copy())
+        time = self._without_cycle(self._time * valid, valid.copy())
+        return left - time * ratio(np.einsum("ij,ij->j", time, left), column_squares(time), 0.0)
+
+    def sizes(self, left: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
+        """(dates, series): the deviation of departures at each date's time of year, relative to
+        that of all. A few years say little of it, so it is drawn towards 1."""
+        counts = len(left) if valid is None else valid.sum(axis=0)
+        own = ratio(self.cycle.deviations(left, valid) ** 2, column_squares(left) / counts, 1.0)
+        years = np.maximum(counts / self.cycle.freedom - 1, 0)
+        return np.sqrt((years * np.nan_to_num(own) + 2) / (years + 2))[self.cycle.index]
+
+
+def on_grid(values: np.ndarray, places: np.ndarray, length: int) -> np.ndarray:
+    """(series, length) from (dates, series): summed at their `places`, and zero elsewhere."""
+    grid = np.zeros((values.shape[1], length), values.dtype)
+    if places[-1] + 1 == len(places) and np.diff(places).all():
+        grid[:, : len(places)] = values.T
+    else:
+        firsts = np.flatnonzero(np.diff(places, prepend=-1))
+        grid[:, places[firsts]] = (
+            values if len(firsts) == len(places) else np.add.reduceat(values, firsts)
+        ).T
+    return grid
+
+
+def autocorrelation(
+    series: np.ndarray, valid: np.ndarray, places: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """ρ at every lag of the calendar from 0, the weight that each deserves, and its pairs of dates.
+
+    Successive winters are thus twelve months apart. A lag counts in full up to a sixth of the span,
+    and not at all from a third. Where it has no pair, ρ is interpolated.
+
+    series: (dates,), with no mean, and zero where `valid` is false. places: as in `Departures`.
+    """
+    span = int(np.ptp(places[valid])) + 1 if valid.any() else 1
+    both = on_grid(np.column_stack([series, valid]), places, 2 * int(places[-1]) + 2)
+    products, pairs = np.fft.irfft(np.abs(np.fft.rfft(both)) ** 2)[:, : span // 3 + 1]
+    lags, seen = np.arange(len(pairs)), pairs > 0.5
+    seen[0] = True
+    covariance = np.interp(lags, lags[seen], products[seen] / np.maximum(pairs[seen], 1))
+    return covariance / (covariance[0] or 1), np.clip(2 - 6 * lags / span, 0, 1), np.rint(pairs)
+
+
+def spectrum(series: np.ndarray, valid: np.ndarray, places: np.ndarray, length: int) -> np.ndarray:
+    """The transform of the tapered `autocorrelation`, at the frequencies of a real FFT of `length`.
+
+    White noise has 1 throughout. Negative power is set to 0. Removing the mean and the trend
+    hollows out the waves slower than a third of the span, so power is not let fall towards those.
+    """
+    rho, taper, _ = autocorrelation(series, valid, places)
+    power = np.maximum(2 * np.fft.rfft(rho * taper, length).real - 1, 0)
+    slowest = power[: length // len(rho) + 1][::-1]
+    np.maximum.accumulate(slowest, out=slowest)
+    return power
+
+
+def dates_for_variance(series: np.ndarray, timeline: Timeline) -> float:
+    """How many independent dates would give the variance of a centred `series` as well: n / Σρ².
+
+    Each estimate of ρ² is too large by its own sampling variance, which is allowed for.
+
+    >>> white = np.random.default_rng(0).standard_normal(400)
+    >>> round(dates_for_variance(white, Timeline.undated(400)), -2)
+    400.0
+    """
+    count = len(series)
+    rho, taper, pairs = autocorrelation(series, np.ones(count, bool), Departures(timeline).places)
+    total = 2 * (pairs * (taper * rho) ** 2).sum() / count - 1
+    noise = 2 * (taper[1:] ** 2)[pairs[1:] > 0].sum() / count
+    return float(count / max(total / (1 + noise), 1))
