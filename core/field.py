@@ -155,6 +155,11 @@ class Field(Blocks[Block]):
         waiting = (seen.popleft() for _ in range(len(seen)))
         return filled, [chain(((cells, fetch()) for cells, fetch in waiting), raw)]
 
+    @property
+    def rows(self) -> np.ndarray:
+        """A flag for each of the source's dates: whether it is in `timeline`."""
+        return self._first_pass[0]
+
     def fitted(self) -> Iterator[Fitted]:
         """Each block with its fit. The first pass ends by logging what was left out."""
         (filled, begun), tally = self._first_pass, np.zeros(5, int)
@@ -181,6 +186,13 @@ class Field(Blocks[Block]):
             self.progress.log(
                 f"{self.name}: {self.timeline.describe()}. {analysed:,} cells analysed, with "
                 f"{gaps:,} gaps. Left out: {left_out}."
+            )
+        if first and 10 * sparse > (with_data := analysed + sparse + constant):
+            self.progress.warn(
+                f"{sparse:,} of the {with_data:,} cells of '{self.name}' that have data "
+                f"({100 * sparse / with_data:.0f}%) are left out, as they have under "
+                f"{self.preparation.min_valid:g}% of the dates. To keep more, lower `min_valid`, "
+                "or choose the `months` that they have."
             )
 
     def map(self, function: Callable[[Block], T], progress: Progress = SILENT) -> Iterator[T]:

@@ -43,7 +43,7 @@ class Preparation:
 
     method: str = "anomalies"
     detrend: bool = False
-    min_valid: float = 80.0
+    min_valid: float = 50.0
     base: tuple[str, str] = ("", "")
     period: tuple[str, str] = ("", "")
 
@@ -65,6 +65,7 @@ class Fit(NamedTuple):
     normals: m, (times of year, cells), in the data's units. For 'none' it is the one mean.
     trend: a and b, (2, cells), with t in steps from the middle of the period.
     factors: 1 / d, (times of year, cells); 0 for a time of year that never varies.
+    extremes: the least and the greatest value, (2, cells).
     """
 
     preparer: Preparer
@@ -72,6 +73,7 @@ class Fit(NamedTuple):
     normals: np.ndarray
     trend: np.ndarray
     factors: np.ndarray
+    extremes: np.ndarray
 
     @classmethod
     def joined(cls, fits: Sequence[Fit]) -> Fit:
@@ -86,6 +88,15 @@ class Fit(NamedTuple):
         if self.preparer.settings.method != "none":
             own = (own - cycle.at(self.normals, dates)) * cycle.at(self.factors, dates)
         return Block.of(self.cells, own)
+
+    def usual(self) -> tuple[np.ndarray, np.ndarray]:
+        """m + a + b t and 1 / d on the fit's own dates, each (dates, cells)."""
+        index = self.preparer.cycle.index
+        usual = self.normals[index]
+        if self.preparer.settings.detrend:
+            time = self.preparer.timeline.ticks - self.preparer.middle
+            usual += self.trend[0] + np.outer(time, self.trend[1])
+        return usual, self.factors[index]
 
 
 class Fitted(NamedTuple):
@@ -176,7 +187,7 @@ class Preparer:
             progress.warn(f"{alone} times of year occur only once; their anomaly is 0.")
 
     def __call__(self, raw: RawBlock) -> Fitted:
-        cells, values, valid, empty = self._drop_sparse(*raw)
+        cells, values, valid, extremes, empty = self._drop_sparse(*raw)
         normals = self.cycle.remove_means(values, valid)
         noise = _ROUNDING * np.fmax.reduce(np.abs(normals), initial=0.0)
         trend = np.zeros((2, len(cells)))
@@ -184,7 +195,7 @@ class Preparer:
             noise += _ROUNDING * spread(values, valid)
             trend = self._remove_trend(values, valid)
         varies, squares, factors = self._scale(values, valid, noise, len(normals))
-        parts = cells, values, squares, normals, trend, factors
+        parts = cells, values, squares, normals, trend, factors, extremes
         if not varies.all():
             parts = tuple(part.compress(varies, axis=-1) for part in parts)  # type: ignore[assignment]
         gaps = None if valid is None else ~valid.compress(varies, axis=1)
@@ -195,20 +206,29 @@ class Preparer:
 
     def _drop_sparse(
         self, cells: np.ndarray, raw: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, int]:
-        """Cells with enough dates, their float64 values with 0 in gaps, where those exist, and how
-        many cells were empty."""
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, np.ndarray, int]:
+        """Cells with enough dates, their float64 values with 0 in gaps, where those exist, their
+        extremes, and how many cells were empty."""
+        extremes = np.array([raw.min(axis=0), raw.max(axis=0)], np.float64)
+        if np.isfinite(extremes).all():
+            return cells, raw.astype(np.float64, order="C"), None, extremes, 0
         valid = np.isfinite(raw)
-        if valid.all():
-            return cells, raw.astype(np.float64, order="C"), None, 0
         counts = valid.view(np.uint8).sum(axis=0, dtype=np.int32)
-        enough = (counts * 100 >= self.settings.min_valid * len(raw)) & (counts >= FEWEST_DATES)
+        enough = self.enough(counts)
         values, empty = raw.compress(enough, axis=1).astype(np.float64), int((counts == 0).sum())
         if (counts[enough] == len(raw)).all():
-            return cells[enough], values, None, empty
+            return cells[enough], values, None, extremes[:, enough], empty
         valid = valid.compress(enough, axis=1)
-        values[~valid] = 0.0
-        return cells[enough], values, valid, empty
+        gaps = np.flatnonzero(~valid)
+        values.put(gaps, np.nan)  # infinities too
+        extremes = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+        values.put(gaps, 0.0)
+        return cells[enough], values, valid, extremes, empty
+
+    def enough(self, counts: np.ndarray) -> np.ndarray:
+        """Whether cells with these `counts` of dates have enough of them."""
+        least = self.settings.min_valid * len(self.timeline)
+        return (counts * 100 >= least) & (counts >= FEWEST_DATES)
 
     def _remove_trend(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
         time = self.timeline.ticks - self.middle

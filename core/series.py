@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from .decomposition.gaps import Filler, Learned, learn, sample_of, widened
 from .errors import TeleconnectError
 from .field import ArraySource, Field, on_common_dates, positive_weights
 from .prepare import Fit, Preparation
 from .runtime.blocks import Block, Blocks, Centred
-from .runtime.linalg import product, ratio
+from .runtime.linalg import column_squares, product, ratio
 from .runtime.progress import SILENT, Progress
 from .runtime.workspace import Fetch, Workspace
 from .timeline import Timeline
@@ -25,7 +26,8 @@ _MOST_BITS = 30  # columns between 1e-9 and 1e9 long are stored as they are
 class Stored(NamedTuple):
     """One block of a series: the columns in `span`, with the series' arrays cut to them.
 
-    `values` is float32 (dates, columns), centred, and zero in the gaps.
+    `values` is float32 (dates, columns), centred. Its gaps hold the values that the series filled
+    in, or else zero.
     """
 
     span: slice
@@ -58,11 +60,26 @@ class Stored(NamedTuple):
         gaps, values = self.gaps(), self.values.astype(np.float64)
         return Block(self.cells, values if gaps is None else np.where(gaps, np.nan, values), gaps)
 
+    def whole(self) -> Block:
+        """The stored values in float64, with the filled ones as if they had been observed."""
+        return Block(self.cells, self.values.astype(np.float64), None)
+
     def among(self, columns: np.ndarray) -> tuple[slice, np.ndarray]:
         """Which of the series' rising `columns` lie in this block, and their float64 values."""
         first, last = np.searchsorted(columns, (self.span.start, self.span.stop))
         values = self.values.take(columns[first:last] - self.span.start, axis=1)
         return slice(first, last), values.astype(np.float64)
+
+
+class Filling(NamedTuple):
+    """What was `learned` to fill a series' gaps, and the `count` of them that were filled.
+
+    `shifts` is how far that moved each column's mean, in the field's units.
+    """
+
+    learned: Learned
+    count: int
+    shifts: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +90,7 @@ class Series(Blocks[Stored]):
     weights: w, each column's area, or 1.
     scales: what each column is divided by in store: 1, unless float32 could not hold its products.
     squares: each column's sum of squares, as stored.
+    filling: how its gaps were filled; None if none were.
     """
 
     field: Field
@@ -83,6 +101,7 @@ class Series(Blocks[Stored]):
     squares: np.ndarray
     _parts: Sequence[tuple[int, Fetch, Fetch | None]]
     members: Sequence[Series] = ()
+    filling: Filling | None = None
 
     @classmethod
     def from_array(
@@ -94,7 +113,7 @@ class Series(Blocks[Stored]):
         workspace: Workspace | None = None,
         width: int | None = None,
     ) -> Series:
-        """Prepare and store an array.
+        """Prepare and store an array, and fill its gaps.
 
         values: (dates, cells) or (dates, rows, columns), with NaN in gaps.
         timeline: its dates. Without one it is undated.
@@ -116,11 +135,11 @@ class Series(Blocks[Stored]):
 
     @classmethod
     def of(cls, field: Field, copies: int = 1) -> Series:
-        """Read and store a field. `copies` is how many series of this size a method will store."""
-        field.workspace.expect(copies * 4 * field.size * len(field.source.timeline))
-        centred = field.preparer.leaves_no_mean
-        blocks = (one.block for one in field.fitted()) if centred else field.map(Block.centred)
-        return cls.collect(field, field.timeline, blocks)
+        """Read and store a field, and fill its gaps.
+
+        `copies` is how many series of this size a method will store.
+        """
+        return _Unfilled(field, copies).filled()
 
     @classmethod
     def together(cls, fields: Sequence[Field], progress: Progress = SILENT) -> list[Series]:
@@ -128,13 +147,13 @@ class Series(Blocks[Stored]):
         sources = on_common_dates([field.source for field in fields], progress)
         while True:
             loaded = [
-                cls.of(replace(field, source=source, progress=progress.share(n, len(fields))))
+                _Unfilled(replace(field, source=source, progress=progress.share(n, len(fields))))
                 for n, (field, source) in enumerate(zip(fields, sources))
             ]
-            filled = [s.timeline.rows_at(one.timeline.ticks) for s, one in zip(sources, loaded)]
+            filled = [np.flatnonzero(one.series.field.rows) for one in loaded]
             shared = reduce(np.intersect1d, filled)
             if all(len(rows) == len(shared) for rows in filled):
-                return loaded
+                return [one.filled() for one in loaded]
             dropped = len(sources[0].timeline) - len(shared)
             progress.log(f"{dropped} dates are empty in an input and are dropped from all.")
             sources = [source.take(shared) for source in sources]
@@ -169,6 +188,11 @@ class Series(Blocks[Stored]):
     def date_count(self) -> int:
         """The number of rows."""
         return len(self.timeline)
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether any block may have values that were not observed."""
+        return any(gaps is not None for _, _, gaps in self._parts)
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -206,8 +230,82 @@ class Series(Blocks[Stored]):
             )
         fit = Fit.joined([one.fit for one in self.field.fitted()])
         means = self.field.join(lambda block: np.nanmean(block.values, axis=0))
+        means += self.filling.shifts if self.filling else 0
         flat = np.ma.filled(values.astype(np.float64), np.nan).reshape(len(values), -1)
         return np.nan_to_num(fit.apply(flat, timeline).values - means)
+
+
+class _Unfilled:
+    """A field stored with zero in its gaps, and what it takes to fill them with no second read."""
+
+    def __init__(self, field: Field, copies: int = 1) -> None:
+        field.workspace.expect(copies * 4 * field.size * len(field.source.timeline))
+        self._fits: list[list[Fetch]] = []  # for each block with gaps: its means, then its fit
+        self._limits, self._gaps, self._fillable = (np.inf, -np.inf), 0, 0
+        self.series = Series.collect(field, field.timeline, self._read(field))
+
+    def _read(self, field: Field) -> Iterator[Centred]:
+        for block, fit, _ in field.fitted():
+            self._limits = widened(self._limits, fit)
+            cells, values, gaps, _ = block
+            if gaps is not None:
+                means = values.sum(axis=0) / (~gaps).sum(axis=0)
+                self._fits.append([field.workspace.keep(part) for part in (means, *fit[1:])])
+                self._gaps += int(gaps.sum())
+                known = ~np.isnan(fit.normals)[field.preparer.cycle.index]
+                self._fillable += int((gaps & known).sum())
+            yield block if field.preparer.leaves_no_mean else Block(cells, values, gaps).centred()
+
+    def filled(self) -> Series:
+        """The series with its gaps filled. This uses up the unfilled one."""
+        series, field = self.series, self.series.field
+        progress = field.progress.still()
+        if lacking := self._gaps - self._fillable:
+            progress.log(
+                f"{field.name}: {lacking:,} gaps are at a time of year that their cell never has, "
+                "as in polar night or under ice. They count as zero anomaly."
+            )
+        if not self._fillable:
+            return series
+        columns = sample_of(series.size, series.date_count, field.workspace)
+        sample = np.hstack(list(series.map(partial(_sampled, columns), progress)))
+        learned, shifts = learn(sample, field.preparer.cycle, progress), np.zeros(series.size)
+        del sample
+        if learned.count:
+            field.workspace.expect(4 * series.date_count * sum(
+                width for width, _, gaps in series._parts if gaps is not None
+            ))
+            series = self._refilled(Filler(learned.modes, self._limits), shifts, progress)
+        share = 100 * self._fillable / (series.size * series.date_count)
+        progress.log(
+            f"{field.name}: {self._fillable:,} gaps ({share:.2g}% of the values) were filled "
+            f"{learned.words()}."
+        )
+        return replace(series, filling=Filling(learned, self._fillable, shifts))
+
+    def _refilled(self, filler: Filler, shifts: np.ndarray, progress: Progress) -> Series:
+        """Each block takes the place of its unfilled self, so that memory never holds both sets."""
+        series, field = self.series, self.series.field
+        parts, squares = cast(list, series._parts), series.squares.copy()
+        for number, stored in enumerate(series.map(lambda block: block, progress)):
+            if stored.packed_gaps is None:
+                continue
+            means, *learned = (fetch() for fetch in self._fits.pop(0))
+            prepared = stored.with_gaps().values * stored.scales + means
+            block = Block.of(stored.cells, filler(prepared, Fit(field.preparer, *learned), progress))
+            shifts[stored.span] = np.nanmean(block.values, axis=0) - means
+            values = block.centred().values / stored.scales
+            squares[stored.span] = column_squares(values)
+            kept = field.workspace.keep(values.astype(np.float32))
+            parts[number] = len(stored.cells), kept, stored.packed_gaps
+        return replace(series, squares=squares)
+
+
+def _sampled(columns: np.ndarray, block: Stored) -> np.ndarray:
+    own, values = block.among(columns)
+    if (gaps := block.gaps()) is not None:
+        values[gaps[:, columns[own] - block.span.start]] = np.nan
+    return values.astype(np.float32)
 
 
 def _projected(vectors: np.ndarray, block: Stored) -> np.ndarray:

@@ -147,7 +147,7 @@ class Preparing:
     AREA = Weighted
     DETREND = p.flag("Remove trends", "Remove each cell's linear trend.", False).advanced()
     MIN_VALID = p.real(
-        "Dates a cell must have (%)", "Cells with data on fewer of the dates are left out.", 80, 100
+        "Dates a cell must have (%)", "Cells with data on fewer of the dates are left out.", 50, 100
     ).advanced()
 
 

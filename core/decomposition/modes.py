@@ -17,6 +17,7 @@ from ..runtime.linalg import column_squares, product, project_out
 from ..runtime.progress import SILENT, Progress
 from ..series import Series, Stored
 from ..timeline import Timeline
+from .observed import on_observed_dates
 
 LOADING_KINDS = ("correlation", "partial correlation")
 ROBUST_PERCENT = 50
@@ -191,6 +192,7 @@ def modes_of(
     loadings = plain = _mixed(mix.T, along) / np.sqrt(series.squares).astype(np.float32)
     if loading != "correlation":
         loadings = _partial_loadings(series, basis, along, np.linalg.inv(mix), progress)
+    on_observed_dates(series, components, loadings, loading != "correlation", progress)
     units = {one.field.units for one in series.members or [series]}
     for maps in (loadings, plain):
         np.clip(maps, -1, 1, out=maps)

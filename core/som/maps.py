@@ -36,7 +36,7 @@ class CorrelationMaps:
         """The point correlation map of every cell (the paper's section 2.2).
 
         With zᵢ the centred series of cell i at unit length, base point i's map has the value
-        zᵢ(t) · zⱼ(t + lag) at cell j. Gaps count as zero anomaly.
+        zᵢ(t) · zⱼ(t + lag) at cell j. Gaps have been filled by the series.
 
         series: (dates, cells), in any units.
         method: 'pearson', or 'spearman' to rank each cell's values first.
@@ -178,7 +178,7 @@ def group_sums(rows: np.ndarray, groups: np.ndarray, weights: np.ndarray, count:
 
 def _on_rows(series: Series, rows: np.ndarray, method: str, progress: Progress) -> Series:
     def centred(stored: Stored) -> Centred:
-        block = stored.with_gaps().rows(rows)
+        block = stored.whole().rows(rows)
         return (
             block._replace(values=ranks(block.values)) if method == "spearman" else block
         ).centred()
