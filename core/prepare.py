@@ -12,7 +12,8 @@ For steps under a month, m and d change smoothly through the year: see `stats.cy
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -98,6 +99,11 @@ class Fit(NamedTuple):
             usual += self.trend[0] + np.outer(time, self.trend[1])
         return usual, self.factors[index]
 
+    def restore(self, prepared: np.ndarray) -> np.ndarray:
+        """Prepared values on the fit's own dates, back in the data's units."""
+        usual, factors = self.usual()
+        return usual + ratio(prepared, factors, 0.0)
+
 
 class Fitted(NamedTuple):
     """A prepared block, less its mean if the method is 'none', with the fit behind it.
@@ -142,6 +148,12 @@ class Preparer:
     @property
     def _smooth(self) -> bool:
         return isinstance(self.cycle, SmoothCycle)
+
+    def lenient(self) -> Preparer:
+        """The same with no `min_valid`."""
+        other = copy(self)
+        other.settings = replace(self.settings, min_valid=0)
+        return other
 
     def aligned(self, timeline: Timeline) -> Timeline:
         """Any dates, counted in the step and the calendar of the fit."""

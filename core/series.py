@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from .decomposition.gaps import Filler, Learned, learn, sample_of, widened
+from .decomposition.gaps import Learned, learn, sample_of
+from .decomposition.refilling import GapNotes
 from .errors import TeleconnectError
 from .field import ArraySource, Field, on_common_dates, positive_weights
 from .prepare import Fit, Preparation
@@ -99,7 +100,7 @@ class Series(Blocks[Stored]):
     weights: np.ndarray
     scales: np.ndarray
     squares: np.ndarray
-    _parts: Sequence[tuple[int, Fetch, Fetch | None]]
+    _parts: list[tuple[int, Fetch, Fetch | None]]
     members: Sequence[Series] = ()
     filling: Filling | None = None
 
@@ -139,7 +140,37 @@ class Series(Blocks[Stored]):
 
         `copies` is how many series of this size a method will store.
         """
-        return _Unfilled(field, copies).filled()
+        series, notes = cls._unfilled(field, copies)
+        return series._filled(notes)
+
+    @classmethod
+    def _unfilled(cls, field: Field, copies: int = 1) -> tuple[Series, GapNotes]:
+        field.workspace.expect(copies * 4 * field.size * len(field.source.timeline))
+        notes = GapNotes(field)
+        return cls.collect(field, field.timeline, notes.blocks()), notes
+
+    def _filled(self, notes: GapNotes) -> Series:
+        """This uses up the series: blocks are replaced one by one, so memory never holds both."""
+        field, progress = self.field, self.field.progress.still()
+        learned = self._learned(progress) if notes.fillable else None
+        notes.log(learned, self.size * self.date_count)
+        if learned is None:
+            return self
+        shifts, squares = np.zeros(self.size), self.squares.copy()
+        for number, block in enumerate(self.map(lambda block: block, progress)):
+            if learned.count and block.packed_gaps is not None:
+                centred = block.with_gaps().values * block.scales
+                values, shifts[block.span] = notes.fill_next(centred, learned)
+                values /= block.scales
+                squares[block.span] = column_squares(values)
+                kept = field.workspace.keep(values.astype(np.float32))
+                self._parts[number] = len(block.cells), kept, block.packed_gaps
+        return replace(self, squares=squares, filling=Filling(learned, notes.fillable, shifts))
+
+    def _learned(self, progress: Progress) -> Learned:
+        columns = sample_of(self.size, self.date_count, self.field.workspace)
+        sample = np.hstack(list(self.map(partial(_sampled, columns), progress)))
+        return learn(sample, self.field.preparer.cycle, progress)
 
     @classmethod
     def together(cls, fields: Sequence[Field], progress: Progress = SILENT) -> list[Series]:
@@ -147,13 +178,13 @@ class Series(Blocks[Stored]):
         sources = on_common_dates([field.source for field in fields], progress)
         while True:
             loaded = [
-                _Unfilled(replace(field, source=source, progress=progress.share(n, len(fields))))
-                for n, (field, source) in enumerate(zip(fields, sources))
+                cls._unfilled(replace(one, source=source, progress=progress.share(n, len(fields))))
+                for n, (one, source) in enumerate(zip(fields, sources))
             ]
-            filled = [np.flatnonzero(one.series.field.rows) for one in loaded]
+            filled = [np.flatnonzero(series.field.rows) for series, _ in loaded]
             shared = reduce(np.intersect1d, filled)
             if all(len(rows) == len(shared) for rows in filled):
-                return [one.filled() for one in loaded]
+                return [series._filled(notes) for series, notes in loaded]
             dropped = len(sources[0].timeline) - len(shared)
             progress.log(f"{dropped} dates are empty in an input and are dropped from all.")
             sources = [source.take(shared) for source in sources]
@@ -220,8 +251,9 @@ class Series(Blocks[Stored]):
     def prepare(self, values: np.ndarray, timeline: Timeline) -> np.ndarray:
         """Other dates of the same grid, prepared and centred with this series' own fit.
 
-        `values` has the dates of `timeline` first. The result is (dates, columns), with zero in
-        gaps. The field is read again for its fit, which would double a series' memory if kept.
+        `values` has the dates of `timeline` first. The result is (dates, columns). Gaps are filled
+        from the patterns of the modes that filled the series' own, and are zero if it had none.
+        The field is read again for its fit, which would double a series' memory if kept.
         """
         if values[0].size != self.field.grid.size or len(values) != len(timeline):
             raise TeleconnectError(
@@ -232,73 +264,16 @@ class Series(Blocks[Stored]):
         means = self.field.join(lambda block: np.nanmean(block.values, axis=0))
         means += self.filling.shifts if self.filling else 0
         flat = np.ma.filled(values.astype(np.float64), np.nan).reshape(len(values), -1)
-        return np.nan_to_num(fit.apply(flat, timeline).values - means)
-
-
-class _Unfilled:
-    """A field stored with zero in its gaps, and what it takes to fill them with no second read."""
-
-    def __init__(self, field: Field, copies: int = 1) -> None:
-        field.workspace.expect(copies * 4 * field.size * len(field.source.timeline))
-        self._fits: list[list[Fetch]] = []  # for each block with gaps: its means, then its fit
-        self._limits, self._gaps, self._fillable = (np.inf, -np.inf), 0, 0
-        self.series = Series.collect(field, field.timeline, self._read(field))
-
-    def _read(self, field: Field) -> Iterator[Centred]:
-        for block, fit, _ in field.fitted():
-            self._limits = widened(self._limits, fit)
-            cells, values, gaps, _ = block
-            if gaps is not None:
-                means = values.sum(axis=0) / (~gaps).sum(axis=0)
-                self._fits.append([field.workspace.keep(part) for part in (means, *fit[1:])])
-                self._gaps += int(gaps.sum())
-                known = ~np.isnan(fit.normals)[field.preparer.cycle.index]
-                self._fillable += int((gaps & known).sum())
-            yield block if field.preparer.leaves_no_mean else Block(cells, values, gaps).centred()
-
-    def filled(self) -> Series:
-        """The series with its gaps filled. This uses up the unfilled one."""
-        series, field = self.series, self.series.field
-        progress = field.progress.still()
-        if lacking := self._gaps - self._fillable:
-            progress.log(
-                f"{field.name}: {lacking:,} gaps are at a time of year that their cell never has, "
-                "as in polar night or under ice. They count as zero anomaly."
-            )
-        if not self._fillable:
-            return series
-        columns = sample_of(series.size, series.date_count, field.workspace)
-        sample = np.hstack(list(series.map(partial(_sampled, columns), progress)))
-        learned, shifts = learn(sample, field.preparer.cycle, progress), np.zeros(series.size)
-        del sample
-        if learned.count:
-            field.workspace.expect(4 * series.date_count * sum(
-                width for width, _, gaps in series._parts if gaps is not None
-            ))
-            series = self._refilled(Filler(learned.modes, self._limits), shifts, progress)
-        share = 100 * self._fillable / (series.size * series.date_count)
-        progress.log(
-            f"{field.name}: {self._fillable:,} gaps ({share:.2g}% of the values) were filled "
-            f"{learned.words()}."
-        )
-        return replace(series, filling=Filling(learned, self._fillable, shifts))
-
-    def _refilled(self, filler: Filler, shifts: np.ndarray, progress: Progress) -> Series:
-        """Each block takes the place of its unfilled self, so that memory never holds both sets."""
-        series, field = self.series, self.series.field
-        parts, squares = cast(list, series._parts), series.squares.copy()
-        for number, stored in enumerate(series.map(lambda block: block, progress)):
-            if stored.packed_gaps is None:
-                continue
-            means, *learned = (fetch() for fetch in self._fits.pop(0))
-            prepared = stored.with_gaps().values * stored.scales + means
-            block = Block.of(stored.cells, filler(prepared, Fit(field.preparer, *learned), progress))
-            shifts[stored.span] = np.nanmean(block.values, axis=0) - means
-            values = block.centred().values / stored.scales
-            squares[stored.span] = column_squares(values)
-            kept = field.workspace.keep(values.astype(np.float32))
-            parts[number] = len(stored.cells), kept, stored.packed_gaps
-        return replace(series, squares=squares)
+        prepared = fit.apply(flat, timeline).values - means
+        values, gaps = np.nan_to_num(prepared), np.isnan(prepared)
+        if self.filling and self.filling.learned.count and gaps.any():
+            modes, sizes = self.filling.learned.modes, np.sqrt(self.squares)
+            spatial = modes.turned(self.project(modes.vectors) / sizes)
+            sizes *= self.scales
+            guess = spatial.estimate((values / sizes).T, gaps.T).T * sizes
+            fillable = gaps & ~np.isnan(fit.apply(np.zeros_like(flat), timeline).values)
+            values[fillable] = guess[fillable]
+        return values
 
 
 def _sampled(columns: np.ndarray, block: Stored) -> np.ndarray:

@@ -44,7 +44,7 @@ def stack_report(
     if not filled:
         return
     means, limits = overview.means[cells], np.nanpercentile(overview.means[cells], (0, 100))
-    _map(
+    single_map(
         page,
         atlas,
         means,
@@ -53,7 +53,7 @@ def stack_report(
         "The mean over all dates. It should follow the coasts, at sizes that make sense.",
     )
     percent = np.where(overview.percent > 0, overview.percent, np.nan)[cells]
-    _map(
+    single_map(
         page,
         atlas,
         percent,
@@ -98,7 +98,7 @@ def _counted(labels: list[str]) -> str:
     return f"{len(labels):,}: {listing(labels, 12)}" if labels else "none"
 
 
-def _map(
+def single_map(
     page: Page, atlas: Atlas, values: np.ndarray, limits: np.ndarray, label: str, caption: str
 ) -> None:
     width, height = atlas.size(_WIDTH - 1.7, 3.6)

@@ -28,3 +28,7 @@ TELECONNECTIVITY = (
     "during the Northern Hemisphere winter. Monthly Weather Review 109, 784-812. "
     "doi:10.1175/1520-0493(1981)109<0784:TITGHF>2.0.CO;2"
 )
+GAPS = (
+    "Beckers, J.-M. and Rixen, M. (2003). EOF calculations and data filling from incomplete "
+    "oceanographic datasets. Journal of Atmospheric and Oceanic Technology 20, 1839-1856."
+)

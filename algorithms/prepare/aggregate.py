@@ -27,7 +27,9 @@ class Aggregate(Algorithm):
         "Statistic", "Every date counts the same. A sum needs all of its dates.", STATISTICS
     )
     DATING, REGION = Dating, Region
-    MIN_VALID = Preparing.MIN_VALID.but("Of each period. With fewer, the cell is nodata for it.", defaultValue=80)
+    MIN_VALID = Preparing.MIN_VALID.but(
+        "Of each period. With fewer, the cell is nodata for it.", defaultValue=80
+    )
     OUTPUT = p.raster_output("Aggregated stack", "A band for each whole period.")
 
     def perform(self, job: Job) -> None:

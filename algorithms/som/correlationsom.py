@@ -42,7 +42,7 @@ class CorrelationSom(Algorithm):
         "using an embedding that keeps the weighted Euclidean distances between the maps exactly. "
         "Its units were clustered hierarchically, those with no hits joining the nearest that has "
         "some, and clusters are numbered by falling frequency. Patterns are weighted means of the "
-        "correlation maps assigned. Gaps count as zero anomaly."
+        "correlation maps assigned. Gaps were filled by iterated EOF reconstruction."
     )
 
     INPUT = One.INPUT

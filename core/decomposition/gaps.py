@@ -15,6 +15,7 @@ from ..stats.cycle import Cycle
 from .hiding import hidden_patches, sample_columns
 from .reconstruction import Reconstruction, TemporalModes
 
+NO_LIMITS = (np.inf, -np.inf)
 COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 _GAIN = 0.99  # more modes must bring the error below this share of the best so far
 _PATIENCE = 2  # modes of equal strength help only together, so one failure does not end the search
@@ -41,13 +42,19 @@ class Learned(NamedTuple):
         """The number of modes."""
         return len(self.modes.kept)
 
-    def words(self) -> str:
-        """How the gaps were filled and how well, to end a sentence."""
+    def source(self) -> str:
+        """How the gaps were filled, to end a sentence."""
         if not self.count:
             return "with zero anomaly, as no modes guessed hidden values better than that"
+        return f"from {self.count} mode{'s' * (self.count > 1)}"
+
+    def words(self) -> str:
+        """The same, and how well."""
+        if not self.count:
+            return self.source()
         return (
-            f"from {self.count} mode{'s' * (self.count > 1)}. On {self.hidden.sum():,} hidden "
-            f"values the error was {100 * self.errors[self.count]:.0f}% of that of zero anomaly"
+            f"{self.source()}. On {self.hidden.sum():,} hidden values the r.m.s. error was "
+            f"{100 * self.errors[self.count]:.0f}% of that of zero anomaly"
         )
 
 

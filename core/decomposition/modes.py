@@ -192,7 +192,9 @@ def modes_of(
     loadings = plain = _mixed(mix.T, along) / np.sqrt(series.squares).astype(np.float32)
     if loading != "correlation":
         loadings = _partial_loadings(series, basis, along, np.linalg.inv(mix), progress)
-    on_observed_dates(series, components, loadings, loading != "correlation", progress)
+    if series.has_gaps:
+        partial_r = loading != "correlation"
+        variance = on_observed_dates(series, components, loadings, partial_r, progress)
     units = {one.field.units for one in series.members or [series]}
     for maps in (loadings, plain):
         np.clip(maps, -1, 1, out=maps)

@@ -1,20 +1,32 @@
-"""Loadings from the dates that were observed. Filled values follow the modes, and would flatter."""
+"""Loadings and variance from the dates that were observed.
+
+Filled values follow the modes and lack the noise, so they would flatter both.
+"""
 
 from __future__ import annotations
 
-from functools import partial
-from typing import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from ..runtime.blocks import Block, runs
-from ..runtime.linalg import product, ratio
+from ..runtime.linalg import column_squares, product, ratio
 from ..runtime.progress import SILENT, Progress
-from ..runtime.workspace import Workspace
-from ..series import Series, Stored
-from ..stats.regression import Regression
+from ..series import Series
 
-Measure = Callable[[Block], np.ndarray]
+_NOTHING = 1e-10  # a share of a sum of squares that is only rounding
+
+
+class _Fits(NamedTuple):
+    """Of some columns: each (k, columns) but `total`. Sums of squares are scaled to all dates.
+
+    `partial_r` is NaN where a column has too few dates.
+    """
+
+    r: np.ndarray
+    partial_r: np.ndarray
+    explained: np.ndarray
+    total: np.ndarray
 
 
 def on_observed_dates(
@@ -23,53 +35,61 @@ def on_observed_dates(
     loadings: np.ndarray,
     partial_r: bool,
     progress: Progress = SILENT,
-) -> None:
-    """Work out again, in place, the `loadings` (k, columns) of the cells that have gaps.
+) -> np.ndarray:
+    """Regress each cell on the `components`, (dates, k), over its own dates.
 
-    components: (dates, k), centred. A cell with too few dates for them keeps its loadings.
+    The `loadings`, (k, columns), of the cells with gaps are replaced in place by their r or their
+    `partial_r`. The result is the percent of the variance that each component adds, (k,).
+
+    >>> values = np.array([[1.0, 2], [0, np.nan], [-1, -2], [3, 6], [-3, -6]])
+    >>> r = np.array([[1.0, 0]])
+    >>> variance = on_observed_dates(Series.from_array(values), values[:, :1], r, False)
+    >>> r.round(6).tolist(), variance.round(4).tolist()
+    ([[1.0, 1.0]], [100.0])
     """
-    if not series.has_gaps:
-        return
-    dates, count = components.shape
-    measure: Measure = partial(_plain_r, components)
-    if partial_r and dates < count + 2:
-        measure = partial(_undefined, count)
-    elif partial_r:
-        measure = Regression(components, [""] * count, Workspace()).partial_r
-    short = 0
-    for found in series.map(partial(_measured, measure, count, progress), progress.still()):
-        for columns, r in found:
-            loadings[:, columns] = np.where(np.isnan(r), loadings[:, columns], r)
-            short += np.isnan(r).any(axis=0).sum()
+    units = components / np.sqrt(column_squares(components))
+    basis = np.linalg.qr(units)[0].T
+    explained, total, short = np.zeros(len(basis)), 0.0, 0
+    for stored in series.map(lambda block: block, progress.still()):
+        gaps, shares = stored.gaps(), series.shares[stored.span]
+        whole = np.ones(len(shares), bool) if gaps is None else ~gaps.any(axis=0)
+        along = product(basis.astype(np.float32), stored.values.compress(whole, axis=1))
+        explained += (along.astype(np.float64) ** 2 * shares[whole]).sum(axis=1)
+        total += (stored.squares * shares)[whole].sum()
+        gappy = np.flatnonzero(~whole)
+        for columns in (gappy[run] for run in runs(len(gappy), max(len(units), len(basis) ** 2))):
+            progress.check()
+            own, values = gaps.take(columns, axis=1), stored.values.take(columns, axis=1)  # type: ignore[union-attr]
+            fits = _fitted(units, Block(columns, values.astype(np.float64), own))
+            explained += (fits.explained * shares[columns]).sum(axis=1)
+            total += (fits.total * shares[columns]).sum()
+            found = fits.partial_r if partial_r else fits.r
+            known = ~np.isnan(found[0])
+            loadings[:, stored.span.start + columns[known]] = found[:, known]
+            short += int((~known).sum())
     if short:
         progress.warn(
-            f"{short:,} cells have too few observed dates for {count} components, so their "
-            "loadings rest on filled values too. Ask for fewer components."
+            f"{short:,} cells have too few observed dates for {len(basis)} components, so their "
+            "loadings rest on filled values too. Lower `count`."
         )
+    return 100 * explained / total
 
 
-def _measured(
-    measure: Measure, count: int, progress: Progress, stored: Stored
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    if (gaps := stored.gaps()) is None:
-        return []
-    gappy, found = np.flatnonzero(gaps.any(axis=0)), []
-    for run in runs(len(gappy), max(len(gaps), count**2)):
-        progress.check()
-        own = gaps.take(gappy[run], axis=1)
-        values = np.where(own, np.nan, stored.values.take(gappy[run], axis=1).astype(np.float64))
-        found.append((stored.span.start + gappy[run], measure(Block(gappy[run], values, own))))
-    return found
-
-
-def _plain_r(components: np.ndarray, block: Block) -> np.ndarray:
-    _, values, _, squares = block.centred()
-    seen = np.isfinite(block.values).astype(np.float64)
-    raw = product(components.T**2, seen)
-    spread = raw - product(components.T, seen) ** 2 / seen.sum(axis=0)
-    spread[spread < 1e-10 * raw] = 0
-    return ratio(product(components.T, values), np.sqrt(spread * squares), 0.0)
-
-
-def _undefined(count: int, block: Block) -> np.ndarray:
-    return np.full((count, len(block.cells)), np.nan)
+def _fitted(units: np.ndarray, block: Block) -> _Fits:
+    """With L Lᵀ the components' normal matrix on a cell's dates and m their products with it,
+    y = L⁻¹ m has what each adds to those before it, and L⁻ᵀ y the coefficients."""
+    _, values, gaps, total = block.centred()
+    seen, count = (~gaps).T.astype(np.float64), units.shape[1]  # type: ignore[operator]
+    dates, sums = seen.sum(axis=1), product(seen, units)
+    normals = np.stack([product(seen, units * one[:, None]) for one in units.T], axis=1)
+    normals -= sums[:, :, None] * (sums / dates[:, None])[:, None]
+    moments, spreads = product(units.T, values), np.einsum("cii->ic", normals)
+    r = ratio(moments * (spreads > _NOTHING), np.sqrt(np.abs(spreads) * total), 0.0)
+    inverses = np.linalg.inv(np.linalg.cholesky(normals + 1e-13 * np.eye(count)))
+    added = np.einsum("cij,jc->ic", inverses, moments)
+    factors = np.einsum("cij,cij->jc", inverses, inverses)
+    own = np.einsum("cij,ic->jc", inverses, added) / np.sqrt(factors)
+    left = own**2 + np.maximum(total - column_squares(added), 0)
+    partial_r = ratio(own * (left > _NOTHING * total), np.sqrt(left), 0.0)
+    partial_r[:, (dates < count + 2) | (factors.max(axis=0) > 1 / _NOTHING)] = np.nan
+    return _Fits(r, partial_r, added**2 * len(units) / dates, total * len(units) / dates)

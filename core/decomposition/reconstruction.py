@@ -34,6 +34,10 @@ class TemporalModes(NamedTuple):
         """No modes, which estimate zero."""
         return cls(np.empty((0, dates), np.float32), np.empty(0))
 
+    def turned(self, patterns: np.ndarray) -> TemporalModes:
+        """The same modes along the cells, from their `patterns` U X, to fill maps of other dates."""
+        return self._replace(vectors=np.linalg.qr(patterns.T)[0].T.astype(np.float32))
+
     def estimate(
         self, values: np.ndarray, gaps: np.ndarray, progress: Progress = SILENT
     ) -> np.ndarray:
@@ -86,7 +90,9 @@ class Reconstruction:
         self._vectors = np.empty((0, len(values)), np.float32)
         self._random = np.random.default_rng(0)
 
-    def settle(self, count: int, tolerance: float, rounds: int, progress: Progress) -> TemporalModes:
+    def settle(
+        self, count: int, tolerance: float, rounds: int, progress: Progress
+    ) -> TemporalModes:
         """Go on with `count` modes, until the gaps' r.m.s. change is under `tolerance`."""
         self._widen(min(count + _SPARE, *self.values.shape))
         enough = tolerance**2 * self._gaps.sum(dtype=np.float64)

@@ -38,7 +38,7 @@ def teleconnectivity(series: Series, progress: Progress = SILENT) -> Teleconnect
     With rᵢⱼ the correlation of columns i and j, `lowest` is the least rᵢⱼ over all j, and
     `partner` is that j. The matrix is worked out in tiles and never held.
 
-    series: (dates, cells), in any units. Gaps count as zero anomaly.
+    series: (dates, cells), in any units. Its gaps have been filled.
 
     >>> a, b = np.array([1.0, -1, 1, -1]), np.array([1.0, 1, -1, -1])
     >>> found = teleconnectivity(Series.from_array(np.column_stack([a, -a, a + b])))

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from support import literal
-from support.arrays import WEIGHTS, anomalies, explained, signed_like
+from support.arrays import WEIGHTS, anomalies, cells, explained, signed_like
+from support.clouds import observed_loadings, plain_r
 from teleconnect.core.decomposition import covariance
 from teleconnect.core.eof import eof
 from teleconnect.core.series import Series
@@ -26,7 +27,8 @@ def test_it_matches_eofs_however_it_is_worked_out(monkeypatch, width, held):
 def test_loadings_are_correlations_whose_largest_is_positive(rotation):
     series, x = anomalies(gaps=0.03)
     modes = eof(series, 6, rotation)
-    assert_allclose(modes.loadings, literal.correlation_maps(modes.components, x), atol=1e-5)
+    x[np.isnan(cells(gaps=0.03))] = np.nan
+    assert_allclose(modes.loadings, observed_loadings(x, modes.components, plain_r), atol=1e-5)
     assert (modes.loadings.max(axis=1) > -modes.loadings.min(axis=1)).all()
 
 

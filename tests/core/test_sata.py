@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from support import literal
-from support.arrays import WEIGHTS, anomalies, cells, explained, partial_loadings
+from support.arrays import WEIGHTS, anomalies, cells, partial_loadings
+from support.clouds import observed_loadings, observed_variance
 from teleconnect.core.decomposition import covariance
 from teleconnect.core.runtime.progress import Progress
 from teleconnect.core.sata import sata
@@ -18,8 +19,9 @@ def test_it_follows_the_paper_in_blocks_of_any_size(percent, gaps, width):
     series, x = anomalies(gaps=gaps, width=width)
     modes, (wanted, _) = sata(series, 4, percent), literal.sata(x, WEIGHTS, 4, percent)
     assert_allclose(modes.components, wanted, atol=1e-4)
-    assert_allclose(modes.loadings, partial_loadings(x, wanted), atol=1e-4)
-    assert_allclose(modes.variance_percent, explained(x, wanted, WEIGHTS), atol=1e-3)
+    x[np.isnan(cells(gaps=gaps))] = np.nan
+    assert_allclose(modes.loadings, observed_loadings(x, wanted, partial_loadings), atol=1e-4)
+    assert_allclose(modes.variance_percent, observed_variance(x, wanted, WEIGHTS), atol=1e-3)
 
 
 def test_a_long_series_gives_the_same_without_its_matrix(monkeypatch):

@@ -50,13 +50,15 @@ def test_weights_stay_with_their_cells_and_an_empty_cell_needs_none():
 
 
 @pytest.mark.parametrize("budget", [1, 2048], ids=["on disk", "in memory"])
-def test_a_series_is_centred_with_zero_in_its_gaps_on_every_pass(budget):
+def test_a_series_is_centred_and_knows_its_gaps_on_every_pass(budget):
     values = cells(gaps=0.05)
     with Workspace(budget) as workspace:
         series = Series.from_array(values, workspace=workspace, width=10)
         assert bool(workspace.spilled_bytes) == (budget == 1)
         for _ in range(2):
-            assert_allclose(stored(series), literal.centred(values), atol=1e-5)
+            observed = np.where(np.isnan(values), np.nan, stored(series))
+            assert_allclose(literal.centred(observed), literal.centred(values), atol=1e-5)
+            assert_allclose(stored(series).mean(axis=0), 0, atol=1e-5)
             assert (series.join(lambda block: block.gaps()) == np.isnan(values)).all()
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from support import literal
+from support.clouds import filled
 from support.fields import area_weights, climate
 from teleconnect.core.field import ArraySource, Field
 from teleconnect.core.prepare import Preparation
@@ -22,9 +23,14 @@ def cells(seed=0, dates=96, gaps=0.0):
 
 
 def anomalies(seed=0, dates=96, gaps=0.0, width=None):
-    """A series of 72 cells with `WEIGHTS`, and the centred anomalies that it should hold."""
+    """A series of 72 cells with `WEIGHTS`, and the centred anomalies that it should hold.
+
+    With gaps they are those that it does hold; test_gaps.py checks the filling.
+    """
     values = cells(seed, dates, gaps)
     series = Series.from_array(values, monthly(dates), Preparation(), WEIGHTS, width=width)
+    if gaps:
+        return series, filled(series)
     return series, literal.centred(literal.prepare(values, "anomalies"))
 
 

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
+from . import literal
+
 
 def clouds(shape, share, size=4.0, seed=0):
     """Flags, (dates, rows, columns): patches some `size` cells in radius that move and change."""
@@ -10,3 +12,41 @@ def clouds(shape, share, size=4.0, seed=0):
     smooth = gaussian_filter(noise, (0.5, size, size), mode="wrap")
     drifting = np.array([np.roll(one, 3 * date, axis=1) for date, one in enumerate(smooth)])
     return drifting < np.quantile(drifting, share)
+
+
+def filled(series):
+    """What a series holds, (dates, columns), with its filled values."""
+    return series.join(lambda block: block.values * block.scales)
+
+
+def reconstructed(x, count, rounds=300):
+    """The damped iteration, literally, on centred cells with NaN in gaps."""
+    gaps, sizes = np.isnan(x), np.nanstd(x, axis=0)
+    z = np.nan_to_num(x / sizes)
+    for _ in range(rounds):
+        u, s, v = np.linalg.svd(z, full_matrices=False)
+        damped = s[:count] * (1 - s[count] ** 2 / s[:count] ** 2)
+        z[gaps] = (u[:, :count] * damped @ v[:count])[gaps]
+    return z * sizes
+
+
+def observed_loadings(x, components, measure=literal.partial_r):
+    """`measure` of each cell, which has NaN in gaps, on its own dates."""
+    pairs = zip(x.T, ~np.isnan(x.T))
+    return np.hstack([measure(cell[has, None], components[has]) for cell, has in pairs])
+
+
+def plain_r(x, components):
+    return literal.correlation_maps(components, x)
+
+
+def observed_variance(x, components, weights):
+    """The percent that each component adds, with each cell regressed on its own dates."""
+    left = [
+        [
+            literal.residuals(cell[has], components[has, :k]).var()
+            for cell, has in zip(x.T, ~np.isnan(x.T))
+        ]
+        for k in range(components.shape[1] + 1)
+    ] @ weights
+    return -100 * np.diff(left) / left[0]

@@ -5,9 +5,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 from support import literal
+from support.arrays import monthly
+from support.clouds import filled, observed_loadings, observed_variance
 from support.fields import area_weights, climate, red_noise
 from support.files import months, read, write_index, write_tif
 from teleconnect.core.decomposition import covariance
+from teleconnect.core.prepare import Preparation
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
 
@@ -19,9 +22,12 @@ def test_sata_matches_the_literal_procedure(run, tmp_path, seed, gaps, percent):
     result = run(
         "sata", "LOADINGS COMPONENTS SUMMARY RESIDUALS", INPUT=stack, COUNT=6, TOP_PERCENT=percent
     )
-    x, weights = literal.centred(literal.prepare(values, "standardized")), area_weights(12, 24)
-    components, left = literal.sata(x, weights, 6, percent)
-    loadings = literal.partial_r(x, components)
+    x, weights = literal.prepare(values, "standardized"), area_weights(12, 24)
+    whole = (
+        filled(Series.from_array(values, monthly(120), Preparation("standardized"))) if gaps else x
+    )
+    components, left = literal.sata(whole, weights, 6, percent)
+    loadings = observed_loadings(x, components)
     assert_allclose(result.series("COMPONENTS"), components, atol=1e-5)
     assert_allclose(read(result["LOADINGS"]).flat, loadings, atol=1e-5)
     assert_allclose(
@@ -29,10 +35,9 @@ def test_sata_matches_the_literal_procedure(run, tmp_path, seed, gaps, percent):
         np.where(np.isnan(values.reshape(120, -1)), np.nan, left),
         atol=1e-4,
     )
-    explained = [literal.correlations(c, x) ** 2 @ (weights * x.var(axis=0)) for c in components.T]
     assert_allclose(
         result.column("SUMMARY", "variance_percent"),
-        100 * np.array(explained) / (weights @ x.var(axis=0)),
+        observed_variance(x, components, weights),
         rtol=1e-4,
     )
     earth = 510_065_622 * weights / weights.sum()

@@ -1,0 +1,64 @@
+from __future__ import annotations
+
+from collections import deque
+
+import numpy as np
+
+from ...core.filling import METHODS, GapFilling
+from ..framework import citations, inputs, rasters, styles
+from ..framework import parameters as p
+from ..framework.base import Algorithm
+from ..framework.job import Job
+from ..framework.rasters import Raster
+from ..framework.reporting import atlas, report
+from ..framework.shared import One, Preparing
+
+
+class FillGaps(Algorithm):
+    TITLE, CITATION = "Fill gaps", citations.GAPS
+    PURPOSE = (
+        "Fills the gaps that cloud and the like leave in a stack, and measures the error on values "
+        "that it hides. The decompositions and the SOM do this themselves, so use it to look at "
+        "the filled stack or to pass it on."
+    )
+    EXPLANATION = (
+        "eof fills each cell's anomalies by iterated reconstruction from the stack's leading modes, "
+        "with the weak ones damped. Modes were added while the error on hidden values fell. linear "
+        "draws a straight line in time between the values before and after a gap. climatology takes "
+        "the cell's mean for the time of year. About 5% of the observed values of a sample of cells "
+        "were hidden, in the shapes of other dates' gaps. Filled values lie within the range of the "
+        "observed ones, and observed values are unchanged."
+    )
+
+    INPUT = One.INPUT
+    METHOD = p.choice(
+        "Method",
+        "eof: from the patterns of the rest of the map, as the decompositions do. linear: from the "
+        "dates before and after. climatology: the cell's mean for the time of year.",
+        METHODS,
+    )
+    PREPARING = Preparing
+    PREPROCESS = Preparing.PREPROCESS.but(
+        "What eof reconstructs; the result is in the stack's own units. Use none for a stack with "
+        "no seasonal cycle, or under two years long."
+    )
+    MIN_VALID = Preparing.MIN_VALID.but("Cells with data on fewer of the dates keep their gaps.")
+    OUTPUT = p.raster_output(
+        "Filled stack", "In the stack's units, with its observed values unchanged."
+    )
+    REPORT = One.REPORT
+
+    def perform(self, job: Job) -> None:
+        stack = inputs.stack(job)
+        filling = GapFilling(inputs.field(job, stack, until=0.2), job[self.METHOD])
+        blocks = filling.blocks(job.progress.part(0.2, 0.9))
+        title, dtype = f"{stack.name} filled", stack.reader.dtype
+        raster = Raster(title, styles.sequential(), stack.timeline, stack.units, dtype)
+        rasters.blocks(job, self.OUTPUT, raster, stack.grid, blocks)
+        deque(blocks, 0)  # the log and the report need them, even if no raster is written
+        if job.outputs.wants(self.REPORT):
+            from ...reports.gaps import gaps_report
+
+            cells = np.flatnonzero(np.isfinite(filling.percent_filled))
+            with report(job, stack.name, 0.9) as page:
+                gaps_report(page, filling, atlas(stack.grid, cells), cells)

@@ -1,0 +1,59 @@
+"""What a series notes of its gaps while it is read, to fill them with no second read."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..field import Field
+from ..prepare import Fit
+from ..runtime.blocks import Block, Centred
+from ..runtime.workspace import Fetch
+from .gaps import NO_LIMITS, Filler, Learned, widened
+
+
+class GapNotes:
+    """Once `blocks` has been read, `fillable` counts the gaps that modes could fill, and `lacking`
+    those at a time of year that their cell never has."""
+
+    def __init__(self, field: Field) -> None:
+        self._field, self._limits = field, NO_LIMITS
+        self._fits: deque[list[Fetch]] = deque()  # for each block with gaps: its means and its fit
+        self.fillable = self.lacking = 0
+
+    def blocks(self) -> Iterator[Centred]:
+        """The field's, centred and with zero in the gaps."""
+        preparer, keep = self._field.preparer, self._field.workspace.keep
+        for block, fit, _ in self._field.fitted():
+            self._limits = widened(self._limits, fit)
+            cells, values, gaps, _ = block
+            if gaps is not None:
+                means = values.sum(axis=0) / (~gaps).sum(axis=0)
+                self._fits.append([keep(part) for part in (means, *fit[1:])])
+                lacking = int((np.isnan(fit.normals).sum(axis=1)[preparer.cycle.index]).sum())
+                self.lacking += lacking
+                self.fillable += int(gaps.sum()) - lacking
+            yield block if preparer.leaves_no_mean else Block(cells, values, gaps).centred()
+
+    def fill_next(self, centred: np.ndarray, learned: Learned) -> tuple[np.ndarray, np.ndarray]:
+        """The next block that has gaps, NaN in those: filled and centred, and its means' shifts."""
+        means, *parts = (fetch() for fetch in self._fits.popleft())
+        fit, filler = Fit(self._field.preparer, *parts), Filler(learned.modes, self._limits)
+        values = filler(centred + means, fit, self._field.progress)
+        whole = Block.of(fit.cells, values)
+        own = values.mean(axis=0) if whole.gaps is None else np.nanmean(values, axis=0)
+        return whole.centred().values, own - means
+
+    def log(self, learned: Learned | None, values: int) -> None:
+        """Say what became of the gaps among so many `values`."""
+        name, log = self._field.name, self._field.progress.log
+        if learned:
+            share = f"{100 * self.fillable / values:.2g}% of the values"
+            log(f"{name}: {self.fillable:,} gaps ({share}) were filled {learned.words()}.")
+        if self.lacking:
+            log(
+                f"{name}: {self.lacking:,} gaps are at a time of year that their cell never has, "
+                "as in polar night or under ice. They count as zero anomaly."
+            )

@@ -1,0 +1,73 @@
+"""The report of a stack's filled gaps."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core.decomposition.gaps import Learned
+from ..core.filling import GapFilling
+from . import colours, figures
+from .atlas import Atlas
+from .page import Page
+from .stack import single_map
+
+_WIDTH = 7.6  # inches
+
+
+def gaps_report(page: Page, filling: GapFilling, atlas: Atlas, cells: np.ndarray) -> None:
+    """`cells` are those of the `atlas`."""
+    page.heading("Findings")
+    page.paragraph(" ".join(filling.findings()))
+    if not filling.missing.any():
+        return
+    page.paragraph(
+        "Filled values are estimates, and smoother than real ones. Take correlations and their "
+        "tests from the stack with its gaps, not from the filled one."
+    )
+    if filling.errors:
+        page.heading("Error on hidden values")
+        names = [f"{one} (used)" if one == filling.method else one for one in filling.errors]
+        units = filling.field.source.units
+        title = f"R.m.s. error ({units})" if units else "R.m.s. error"
+        page.table({"Method": names, title: filling.errors.values()}, {title: "#.3g"})
+    if filling.learned and len(filling.learned.errors) > 1:
+        _error_curve(page, filling.learned)
+    page.heading("Where and when")
+    percent = filling.percent_filled[cells]
+    limits = np.array([0, max(percent.max(), 1)])
+    single_map(
+        page, atlas, percent, limits, "% of dates", "The share of the dates that was filled."
+    )
+    _by_date(page, filling)
+
+
+def _error_curve(page: Page, learned: Learned) -> None:
+    figure = figures.sheet(_WIDTH, 2.3)
+    axes = figures.panel(figure, 0.8, 0.45, _WIDTH - 1.2, 1.7)
+    counts, errors = list(learned.errors), [100 * one for one in learned.errors.values()]
+    axes.plot(errors, color=colours.DROP, marker="o", markersize=3, linewidth=0.8)
+    used = counts.index(learned.count)
+    axes.plot(used, errors[used], color=colours.INK, marker="o", markersize=9, fillstyle="none")
+    axes.set_xticks(range(len(counts)))
+    axes.set_xticklabels(counts)
+    axes.set_ylim(0, 1.08 * max(errors))
+    axes.set_xlabel("modes", fontsize=figures.SIZE, labelpad=1)
+    axes.set_ylabel("error (%)", fontsize=figures.SIZE, labelpad=2)
+    page.figure(
+        figure,
+        "The error on hidden values against that with no modes, with each cell in its own standard "
+        "deviations. The ring marks the number used.",
+    )
+
+
+def _by_date(page: Page, filling: GapFilling) -> None:
+    figure = figures.sheet(_WIDTH, 2.4)
+    axes = figures.panel(figure, 0.8, 0.4, _WIDTH - 1.2, 1.7)
+    for counts, colour, label in (
+        (filling.missing, colours.DROP, "missing before"),
+        (filling.left, colours.INK, "still missing"),
+    ):
+        figures.line(axes, filling.timeline, 100 * counts / filling.cell_count, colour, label)
+    figures.time_axes(axes, filling.timeline, "% of cells")
+    figures.legend(axes)
+    page.figure(figure, "The gaps on each date. The more a date lacks, the less sure its values.")
