@@ -75,12 +75,13 @@ class Stored(NamedTuple):
 class Filling(NamedTuple):
     """What was `learned` to fill a series' gaps, and the `count` of them that were filled.
 
-    `shifts` is how far that moved each column's mean, in the field's units.
+    `shifts` has, for each block that was filled, its span and how far that moved its means:
+    (times of year, columns), in the field's units.
     """
 
     learned: Learned
     count: int
-    shifts: np.ndarray
+    shifts: Sequence[tuple[slice, Fetch]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,11 +157,12 @@ class Series(Blocks[Stored]):
         notes.log(learned, self.size * self.date_count)
         if learned is None:
             return self
-        shifts, squares = np.zeros(self.size), self.squares.copy()
+        shifts, squares = [], self.squares.copy()
         for number, block in enumerate(self.map(lambda block: block, progress)):
             if learned.count and block.packed_gaps is not None:
                 centred = block.with_gaps().values * block.scales
-                values, shifts[block.span] = notes.fill_next(centred, learned)
+                values, shift = notes.fill_next(centred, learned)
+                shifts.append((block.span, field.workspace.keep(shift)))
                 values /= block.scales
                 squares[block.span] = column_squares(values)
                 kept = field.workspace.keep(values.astype(np.float32))
@@ -262,9 +264,10 @@ class Series(Blocks[Stored]):
             )
         fit = Fit.joined([one.fit for one in self.field.fitted()])
         means = self.field.join(lambda block: np.nanmean(block.values, axis=0))
-        means += self.filling.shifts if self.filling else 0
         flat = np.ma.filled(values.astype(np.float64), np.nan).reshape(len(values), -1)
         prepared = fit.apply(flat, timeline).values - means
+        for span, shift in self.filling.shifts if self.filling else ():
+            prepared[:, span] -= fit.preparer.cycle.at(shift(), fit.preparer.aligned(timeline))
         values, gaps = np.nan_to_num(prepared), np.isnan(prepared)
         if self.filling and self.filling.learned.count and gaps.any():
             modes, sizes = self.filling.learned.modes, np.sqrt(self.squares)

@@ -22,12 +22,12 @@ class FillGaps(Algorithm):
         "the filled stack or to pass it on."
     )
     EXPLANATION = (
-        "eof fills each cell's anomalies by iterated reconstruction from the stack's leading modes, "
-        "with the weak ones damped. Modes were added while the error on hidden values fell. linear "
-        "draws a straight line in time between the values before and after a gap. climatology takes "
-        "the cell's mean for the time of year. About 5% of the observed values of a sample of cells "
-        "were hidden, in the shapes of other dates' gaps. Filled values lie within the range of the "
-        "observed ones, and observed values are unchanged."
+        "eof fills each cell's anomalies by iterated reconstruction from the stack's leading "
+        "modes, with the weak ones damped. Modes were added while the error on hidden values "
+        "fell. linear draws a straight line in time between the values before and after a gap. "
+        "climatology takes the cell's mean for the time of year. About 5% of the observed values "
+        "of a sample of cells were hidden, in the shapes of other dates' gaps. Filled values lie "
+        "within the range of the observed ones, and observed values are unchanged."
     )
 
     INPUT = One.INPUT

@@ -11,7 +11,7 @@ from ..runtime.blocks import Block, runs
 from ..runtime.linalg import column_squares, ratio
 from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import REPORT_BYTES, Workspace
-from ..stats.cycle import Cycle
+from ..stats.cycle import Cycle, SmoothCycle
 from .hiding import hidden_patches, sample_columns
 from .reconstruction import Reconstruction, TemporalModes
 
@@ -40,7 +40,7 @@ class Learned(NamedTuple):
     @property
     def count(self) -> int:
         """The number of modes."""
-        return len(self.modes.kept)
+        return self.modes.count
 
     def source(self) -> str:
         """How the gaps were filled, to end a sentence."""
@@ -87,13 +87,13 @@ def learn(sample: np.ndarray, cycle: Cycle, progress: Progress = SILENT) -> Lear
     gaps = np.isnan(sample)
     hidden = hidden_by(sample, cycle)
     trial, errors = _search(*_without(sample, hidden, cycle), progress)
-    if not (count := len(trial.kept)):
+    if not (count := trial.count):
         return Learned(trial, trial, hidden, errors)
     for run in runs(sample.shape[1], len(sample)):
         own = Block(np.empty(0), sample[:, run], gaps[:, run])
         values = _standard(own)[0]
         sample[:, run] = np.where(own.gaps, trial.estimate(values, gaps[:, run], progress), values)
-    modes = Reconstruction(sample, gaps).settle(count, *_FINAL, progress)
+    modes = Reconstruction(sample, gaps, _seasons(cycle)).settle(count, *_FINAL, progress)
     return Learned(modes, trial, hidden, errors)
 
 
@@ -112,8 +112,13 @@ def normal_values(values: np.ndarray, cycle: Cycle) -> np.ndarray:
     return cycle.remove_means(np.where(valid, values, 0).astype(np.float64), valid)[cycle.index]
 
 
+def _seasons(cycle: Cycle) -> np.ndarray:
+    """A smooth cycle pools many dates, so of that only the level is worth estimating again."""
+    return np.zeros_like(cycle.index) if isinstance(cycle, SmoothCycle) else cycle.index
+
+
 def _standard(block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A block at zero mean and unit variance, with zero in its gaps; the means; and 1 / deviation."""
+    """A block standardized, with zero in its gaps; the means; and 1 / deviation."""
     counts = (~block.gaps).sum(axis=0)  # type: ignore[operator]
     values = block.centred().values
     factors = np.sqrt(ratio(counts, column_squares(values), 0.0))
@@ -139,7 +144,11 @@ def _without(
         # A cell whose variance lies mostly in what was hidden must not outweigh all the others.
         truth[:, run] = np.clip((whole - means) * factors, -10, 10)
     places = np.flatnonzero(hidden & ~np.isnan(truth))
-    return Reconstruction(rest, gaps), places, truth.take(places).astype(np.float64)
+    return (
+        Reconstruction(rest, gaps, _seasons(cycle)),
+        places,
+        truth.take(places).astype(np.float64),
+    )
 
 
 def _search(
@@ -150,11 +159,11 @@ def _search(
     if not truth.any():
         return best, errors
     plain = np.bincount(places // cells, truth**2)
-    for count in (count for count in COUNTS if 2 * count <= min(dates, cells)):
+    for count in (count for count in COUNTS if 2 * count <= rest.rank):
         modes = rest.settle(count, *_SEARCH, progress)
         squares = np.bincount(places // cells, (rest.values.take(places) - truth) ** 2)
         errors[count] = float(np.sqrt(squares.sum() / plain.sum()))
-        if errors[count] < _GAIN * errors[len(best.kept)] and _beyond_chance(
+        if errors[count] < _GAIN * errors[best.count] and _beyond_chance(
             (plain - squares)[plain > 0]
         ):
             best, failures = modes, 0

@@ -11,7 +11,7 @@ _ROUNDS = 8
 
 
 def sample_columns(size: int, dates: int) -> np.ndarray:
-    """Rising columns out of `size`, spread evenly but with no stride that a grid's rows could share.
+    """Rising columns out of `size`, spread evenly, with no stride that a grid's rows could share.
 
     >>> len(sample_columns(300, 400)), len(sample_columns(1_000_000, 400))
     (300, 2621)

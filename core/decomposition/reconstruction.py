@@ -7,6 +7,10 @@ the values of
 
 until they settle. Without s, a mode that barely stands out would be copied into the gaps in full,
 and would then stand out because it had been.
+
+A month's mean over the years that a cell happens to have is not its mean over all, and in a short
+record that error hides much of a pattern. So the seasonal means are rows of U too, undamped and
+fixed, and the eigenvectors are those of what they leave.
 """
 
 from __future__ import annotations
@@ -24,19 +28,26 @@ _SOLVED = 1e-4  # what may be left of a cell's equations
 
 
 class TemporalModes(NamedTuple):
-    """U, (k, dates), in float32, and s, (k,)."""
+    """U, (k, dates), in float32, and s, (k,). The first `fixed` stand for means."""
 
     vectors: np.ndarray
     kept: np.ndarray
+    fixed: int = 0
 
     @classmethod
     def none(cls, dates: int) -> TemporalModes:
         """No modes, which estimate zero."""
         return cls(np.empty((0, dates), np.float32), np.empty(0))
 
+    @property
+    def count(self) -> int:
+        """How many are eigenvectors."""
+        return len(self.kept) - self.fixed
+
     def turned(self, patterns: np.ndarray) -> TemporalModes:
-        """The same modes along the cells, from their `patterns` U X, to fill maps of other dates."""
-        return self._replace(vectors=np.linalg.qr(patterns.T)[0].T.astype(np.float32))
+        """The modes along the cells, from their `patterns` U X, to fill maps of other dates."""
+        vectors = np.linalg.qr(patterns[self.fixed :].T)[0].T
+        return TemporalModes(vectors.astype(np.float32), self.kept[self.fixed :])
 
     def estimate(
         self, values: np.ndarray, gaps: np.ndarray, progress: Progress = SILENT
@@ -83,32 +94,39 @@ class Reconstruction:
 
     The eigenvectors come from one step of subspace iteration a round, which is enough as the
     values change little. So neither X Xᵀ nor its decomposition is needed, for any number of dates.
+
+    seasons: a number from 0 for each date; dates with the same one share a mean.
     """
 
-    def __init__(self, values: np.ndarray, gaps: np.ndarray) -> None:
+    def __init__(self, values: np.ndarray, gaps: np.ndarray, seasons: np.ndarray) -> None:
         self.values, self._gaps = values, gaps.astype(np.float32)
         self._vectors = np.empty((0, len(values)), np.float32)
         self._random = np.random.default_rng(0)
+        members = seasons == np.arange(seasons.max() + 1)[:, None]
+        self._fixed = (members / np.sqrt(members.sum(axis=1, keepdims=True))).astype(np.float32)
+        self.rank = min(len(values) - len(members), values.shape[1])
 
     def settle(
         self, count: int, tolerance: float, rounds: int, progress: Progress
     ) -> TemporalModes:
         """Go on with `count` modes, until the gaps' r.m.s. change is under `tolerance`."""
-        self._widen(min(count + _SPARE, *self.values.shape))
+        self._widen(min(count + _SPARE, self.rank))
         enough = tolerance**2 * self._gaps.sum(dtype=np.float64)
         for _ in range(rounds):
             progress.check()
             sizes, along = self._turn()
             kept = np.clip(1 - ratio(sizes[count], sizes[:count], 1.0), 1e-6, _MOST_KEPT)
-            modes = TemporalModes(self._vectors[:count], kept)
-            change = product(modes.vectors.T * kept.astype(np.float32), along[:count])
+            kept = np.concatenate([np.full(len(self._fixed), _MOST_KEPT), kept])
+            vectors = np.vstack([self._fixed, self._vectors[:count]])
+            amounts = np.vstack([product(self._fixed, self.values), along[:count]])
+            change = product(vectors.T * kept.astype(np.float32), amounts)
             change -= self.values
             change *= self._gaps
             self.values += change
             if np.einsum("ij,ij->i", change, change).sum() <= enough:
                 break
             self._advance(along)
-        return modes
+        return TemporalModes(vectors, kept, len(self._fixed))
 
     def _widen(self, count: int) -> None:
         new = self._random.standard_normal((max(count - len(self._vectors), 0), len(self.values)))
@@ -119,8 +137,8 @@ class Reconstruction:
     def _advance(self, along: np.ndarray) -> None:
         from scipy.linalg import qr
 
-        images = product(along, self.values.T)
-        self._vectors = qr(images.T, mode="economic", check_finite=False)[0].T
+        images = np.vstack([self._fixed, product(along, self.values.T)])
+        self._vectors = qr(images.T, mode="economic", check_finite=False)[0].T[len(self._fixed) :]
 
     def _turn(self) -> tuple[np.ndarray, np.ndarray]:
         """Turn the vectors into the best eigenvectors that they span. Gives λ and U X."""

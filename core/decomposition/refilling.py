@@ -38,13 +38,22 @@ class GapNotes:
             yield block if preparer.leaves_no_mean else Block(cells, values, gaps).centred()
 
     def fill_next(self, centred: np.ndarray, learned: Learned) -> tuple[np.ndarray, np.ndarray]:
-        """The next block that has gaps, NaN in those: filled and centred, and its means' shifts."""
+        """The next block that has gaps, NaN in those, filled and centred.
+
+        Its cells with gaps lose the seasonal means that they have once filled. The second result is
+        all that they lost, (times of year, cells).
+        """
         means, *parts = (fetch() for fetch in self._fits.popleft())
         fit, filler = Fit(self._field.preparer, *parts), Filler(learned.modes, self._limits)
-        values = filler(centred + means, fit, self._field.progress)
-        whole = Block.of(fit.cells, values)
-        own = values.mean(axis=0) if whole.gaps is None else np.nanmean(values, axis=0)
-        return whole.centred().values, own - means
+        values = filler(centred + means, fit, self._field.progress) - means
+        valid = ~np.isnan(values)
+        values[~valid] = 0
+        anomalies = values.copy()
+        shifts = fit.preparer.cycle.remove_means(anomalies, valid.copy())
+        gappy = np.isnan(centred).any(axis=0)
+        np.copyto(values, anomalies, where=gappy)
+        level = values.sum(axis=0) / valid.sum(axis=0)
+        return values - level * valid, np.nan_to_num(shifts) * gappy + level
 
     def log(self, learned: Learned | None, values: int) -> None:
         """Say what became of the gaps among so many `values`."""

@@ -14,20 +14,26 @@ def clouds(shape, share, size=4.0, seed=0):
     return drifting < np.quantile(drifting, share)
 
 
+def observed(series):
+    """What a series holds, with NaN in its gaps."""
+    return series.join(lambda block: block.with_gaps().values * block.scales)
+
+
 def filled(series):
     """What a series holds, (dates, columns), with its filled values."""
     return series.join(lambda block: block.values * block.scales)
 
 
 def reconstructed(x, count, rounds=300):
-    """The damped iteration, literally, on centred cells with NaN in gaps."""
+    """Monthly anomalies with NaN in gaps, filled by the damped iteration, literally."""
     gaps, sizes = np.isnan(x), np.nanstd(x, axis=0)
     z = np.nan_to_num(x / sizes)
     for _ in range(rounds):
-        u, s, v = np.linalg.svd(z, full_matrices=False)
+        anomalies = literal.prepare(z, "anomalies")
+        u, s, v = np.linalg.svd(anomalies, full_matrices=False)
         damped = s[:count] * (1 - s[count] ** 2 / s[:count] ** 2)
-        z[gaps] = (u[:, :count] * damped @ v[:count])[gaps]
-    return z * sizes
+        z[gaps] = (z - anomalies + u[:, :count] * damped @ v[:count])[gaps]
+    return literal.prepare(z * sizes, "anomalies")
 
 
 def observed_loadings(x, components, measure=literal.partial_r):

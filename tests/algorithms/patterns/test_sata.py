@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from support import literal
 from support.arrays import monthly
-from support.clouds import filled, observed_loadings, observed_variance
+from support.clouds import filled, observed, observed_loadings, observed_variance
 from support.fields import area_weights, climate, red_noise
 from support.files import months, read, write_index, write_tif
 from teleconnect.core.decomposition import covariance
@@ -23,9 +23,10 @@ def test_sata_matches_the_literal_procedure(run, tmp_path, seed, gaps, percent):
         "sata", "LOADINGS COMPONENTS SUMMARY RESIDUALS", INPUT=stack, COUNT=6, TOP_PERCENT=percent
     )
     x, weights = literal.prepare(values, "standardized"), area_weights(12, 24)
-    whole = (
-        filled(Series.from_array(values, monthly(120), Preparation("standardized"))) if gaps else x
-    )
+    whole = x
+    if gaps:  # test_gaps.py checks the filling
+        series = Series.from_array(values, monthly(120), Preparation("standardized"))
+        x, whole = observed(series), filled(series)
     components, left = literal.sata(whole, weights, 6, percent)
     loadings = observed_loadings(x, components)
     assert_allclose(result.series("COMPONENTS"), components, atol=1e-5)

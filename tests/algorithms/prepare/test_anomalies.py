@@ -50,7 +50,7 @@ def test_a_base_period_may_lie_outside_the_period(run, tmp_path):
 
 def test_land_ice_clouds_and_an_empty_date_are_left_out_and_counted(run, tmp_path):
     values = climate(gaps=0.03)
-    values[:, 0, 0], values[:, 0, 1], values[:, 0, 2], values[:40, 0, 3] = 0, -1.8, np.nan, np.nan
+    values[:, 0, 0], values[:, 0, 1], values[:, 0, 2], values[:50, 0, 3] = 0, -1.8, np.nan, np.nan
     values[np.arange(96) % 12 < 5, 0, 4] = -1.8
     values[7] = np.nan
     stack = write_tif(tmp_path / "in.tif", values)
@@ -60,7 +60,7 @@ def test_land_ice_clouds_and_an_empty_date_are_left_out_and_counted(run, tmp_pat
     assert np.isnan(out.values[:, 0, :4]).all()
     assert (out.values[:5, 0, 4] == 0).all() and np.nanstd(out.values[:, 0, 4]) > 0.5
     assert "68 cells analysed" in result.log
-    assert "1 cells with no data, 1 with under 80% of the dates, 2 constant; 1 wholly" in result.log
+    assert "1 cells with no data, 1 with under 50% of the dates, 2 constant; 1 wholly" in result.log
     loadings = read(run("sata", "LOADINGS", INPUT=stack, COUNT=3)["LOADINGS"])
     assert np.isnan(loadings.flat).sum(axis=1).tolist() == [4, 4, 4]
 

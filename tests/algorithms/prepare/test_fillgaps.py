@@ -53,7 +53,8 @@ def test_eof_gives_the_field_that_the_decompositions_use(run, method, detrend):
     prepared = settings.fit(flat(CLOUDY), dates).apply(found, dates).values
     series = Series.from_array(CLOUDY, dates, settings)
     assert series.filling.learned.count
-    assert_allclose(literal.centred(prepared), filled(series), atol=5e-3)
+    again = "none" if method == "none" else "anomalies"  # the means of the filled field
+    assert_allclose(literal.centred(literal.prepare(prepared, again)), filled(series), atol=5e-3)
 
 
 def test_linear_and_climatology_follow_their_definitions(run):
