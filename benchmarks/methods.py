@@ -29,6 +29,7 @@ from teleconnect.core.eomsap.miner import Thresholds
 from teleconnect.core.eomsap.table import mine_table
 from teleconnect.core.eot import eot
 from teleconnect.core.field import ArraySource
+from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.blocks import array_blocks
 from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.runtime.workspace import Workspace
@@ -234,6 +235,19 @@ def bench_eomsap() -> None:
     )
 
 
+def bench_gaps() -> None:
+    from scipy.ndimage import gaussian_filter
+
+    values = field(432, 150, 240)
+    cloud = gaussian_filter(np.random.default_rng(0).standard_normal(values.shape), (0, 6, 6))
+    cloudy = np.where(cloud < np.quantile(cloud, 0.25), np.nan, values)
+    settings = Timeline.starting("1982", "month", 432), Preparation()
+    whole, complete = timed(lambda: sata(Series.from_array(values, *settings)))
+    ours, found = timed(lambda: sata(Series.from_array(cloudy, *settings)), 3)
+    agree("Filling", found.variance_percent[:1], complete.variance_percent[:1], 3)
+    against_peer("SATA under 25% of synthetic cloud, 432 × 36,000", ours, "with no gaps", whole)
+
+
 def bench_click() -> None:
     values = field(432, 180, 360)
     timeline = Timeline.starting("1982", "month", 432)
@@ -253,5 +267,5 @@ def bench_click() -> None:
 def run(folder: Path, tensorflow: str) -> None:
     section("Methods, on arrays")
     bench_sata(folder, tensorflow)
-    for bench in (bench_eof, bench_eot, bench_som, bench_eomsap, bench_click):
+    for bench in (bench_eof, bench_eot, bench_gaps, bench_som, bench_eomsap, bench_click):
         bench()

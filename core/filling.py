@@ -82,6 +82,7 @@ class GapFilling:
         keep = np.zeros(field.grid.size, bool)
         keep[cells] = True
         raw = np.hstack([own for _, own in field.source.blocks(field.workspace, keep, progress)])
+        raw[np.isinf(raw)] = np.nan
         spans, prepared = runs(len(cells), len(raw)), np.empty(raw[field.rows].shape, np.float32)
         for span in spans:
             prepared[:, span] = _standard(field, cells[span], raw[field.rows, span])

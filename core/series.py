@@ -160,9 +160,8 @@ class Series(Blocks[Stored]):
         shifts, squares = [], self.squares.copy()
         for number, block in enumerate(self.map(lambda block: block, progress)):
             if learned.count and block.packed_gaps is not None:
-                centred = block.with_gaps().values * block.scales
-                values, shift = notes.fill_next(centred, learned)
-                shifts.append((block.span, field.workspace.keep(shift)))
+                values = block.with_gaps().values * block.scales
+                shifts.append((block.span, field.workspace.keep(notes.fill_next(values, learned))))
                 values /= block.scales
                 squares[block.span] = column_squares(values)
                 kept = field.workspace.keep(values.astype(np.float32))

@@ -18,6 +18,8 @@ from .reconstruction import Reconstruction, TemporalModes
 NO_LIMITS = (np.inf, -np.inf)
 COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 _GAIN = 0.99  # more modes must bring the error below this share of the best so far
+_USEFUL = 0.98  # and below this share of that with none
+_PLAIN = 0.9  # below this, it needs no test against chance
 _PATIENCE = 2  # modes of equal strength help only together, so one failure does not end the search
 _SEARCH, _FINAL = (0.01, 12), (0.002, 40)  # the change at which gaps have settled; most rounds
 _SAMPLE_BYTES = 26  # for each value of the sample, over all its working copies
@@ -163,10 +165,10 @@ def _search(
         modes = rest.settle(count, *_SEARCH, progress)
         squares = np.bincount(places // cells, (rest.values.take(places) - truth) ** 2)
         errors[count] = float(np.sqrt(squares.sum() / plain.sum()))
-        if errors[count] < _GAIN * errors[best.count] and _beyond_chance(
-            (plain - squares)[plain > 0]
-        ):
-            best, failures = modes, 0
+        if errors[count] < min(_GAIN * errors[best.count], _USEFUL):
+            failures = 0
+            if errors[count] < _PLAIN or _beyond_chance((plain - squares)[plain > 0]):
+                best = modes
         elif (failures := failures + 1) > _PATIENCE:
             break
     return best, errors
@@ -174,7 +176,7 @@ def _search(
 
 def _beyond_chance(gains: np.ndarray) -> bool:
     """Whether the mean gain is two standard errors above zero. A date's patch counts as one."""
-    return len(gains) < 2 or gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains))
+    return len(gains) > 1 and gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains))
 
 
 def widened(limits: tuple[float, float], fit: Fit) -> tuple[float, float]:

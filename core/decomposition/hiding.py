@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 HIDDEN_SHARE = 0.05
+_FEWEST_PATCHES = 12  # to get them, up to three times that share is hidden
 _SAMPLE_VALUES, _SAMPLE_CELLS = 2**20, (500, 4000)
 _GOLDEN = (5**0.5 - 1) / 2
 _ROUNDS = 8
@@ -38,6 +39,7 @@ def hidden_patches(observed: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     random, hidden = np.random.default_rng(0), np.zeros_like(observed)
     counts, cells = observed.sum(axis=1), observed.shape[1]
     wanted, shapes = HIDDEN_SHARE * counts.sum(), gaps[gaps.any(axis=1)]
+    taken = np.zeros_like(counts)
     if not len(shapes):
         shapes = (np.arange(cells) <= HIDDEN_SHARE * cells)[None]
     for again in range(_ROUNDS):
@@ -46,8 +48,7 @@ def hidden_patches(observed: np.ndarray, gaps: np.ndarray) -> np.ndarray:
             patch = np.roll(shapes[random.integers(len(shapes))], shift) & observed[date]
             patch |= hidden[date]
             if 4 * patch.sum() <= 3 * counts[date]:
-                wanted -= patch.sum() - hidden[date].sum()
-                hidden[date] = patch
-            if wanted <= 0:
+                hidden[date], taken[date] = patch, patch.sum()
+            if taken.sum() >= wanted * (1 if np.count_nonzero(taken) >= _FEWEST_PATCHES else 3):
                 return hidden
     return hidden

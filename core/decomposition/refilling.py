@@ -9,7 +9,7 @@ import numpy as np
 
 from ..field import Field
 from ..prepare import Fit
-from ..runtime.blocks import Block, Centred
+from ..runtime.blocks import Block, Centred, runs
 from ..runtime.workspace import Fetch
 from .gaps import NO_LIMITS, Filler, Learned, widened
 
@@ -37,14 +37,24 @@ class GapNotes:
                 self.fillable += int(gaps.sum()) - lacking
             yield block if preparer.leaves_no_mean else Block(cells, values, gaps).centred()
 
-    def fill_next(self, centred: np.ndarray, learned: Learned) -> tuple[np.ndarray, np.ndarray]:
-        """The next block that has gaps, NaN in those, filled and centred.
+    def fill_next(self, centred: np.ndarray, learned: Learned) -> np.ndarray:
+        """Fill and centre, in place, the next block that has gaps, with NaN in those.
 
-        Its cells with gaps lose the seasonal means that they have once filled. The second result is
+        Its cells with gaps lose the seasonal means that they have once filled. The result is
         all that they lost, (times of year, cells).
         """
-        means, *parts = (fetch() for fetch in self._fits.popleft())
-        fit, filler = Fit(self._field.preparer, *parts), Filler(learned.modes, self._limits)
+        parts = [fetch() for fetch in self._fits.popleft()]
+        filler, shifts = Filler(learned.modes, self._limits), []
+        for run in runs(centred.shape[1], len(centred)):
+            means, *own = (part[..., run] for part in parts)
+            fit = Fit(self._field.preparer, *own)
+            centred[:, run], shift = self._filled(centred[:, run], means, fit, filler)
+            shifts.append(shift)
+        return np.hstack(shifts)
+
+    def _filled(
+        self, centred: np.ndarray, means: np.ndarray, fit: Fit, filler: Filler
+    ) -> tuple[np.ndarray, np.ndarray]:
         values = filler(centred + means, fit, self._field.progress) - means
         valid = ~np.isnan(values)
         values[~valid] = 0
