@@ -149,8 +149,8 @@ class GapFilling:
         field.progress.log(f"{field.name}: {' '.join(self.findings())}")
         if self.method == "eof" and (empty := int((~field.rows).sum())):
             field.progress.warn(
-                f"{empty:,} dates of '{field.name}' have no data at all, so modes cannot fill "
-                "them. To fill them too, run this again on the result with `method` 'linear' or "
+                f"{empty:,} of the dates of '{field.name}' had no data at all, which modes cannot "
+                "fill. To fill those too, run this again on the result with `method` 'linear' or "
                 "'climatology'."
             )
 

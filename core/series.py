@@ -73,14 +73,13 @@ class Stored(NamedTuple):
 
 
 class Filling(NamedTuple):
-    """What was `learned` to fill a series' gaps, and the `count` of them that were filled.
+    """What was `learned` to fill a series' gaps.
 
     `shifts` has, for each block that was filled, its span and how far that moved its means:
     (times of year, columns), in the field's units.
     """
 
     learned: Learned
-    count: int
     shifts: Sequence[tuple[slice, Fetch]]
 
 
@@ -166,7 +165,7 @@ class Series(Blocks[Stored]):
                 squares[block.span] = column_squares(values)
                 kept = field.workspace.keep(values.astype(np.float32))
                 self._parts[number] = len(block.cells), kept, block.packed_gaps
-        return replace(self, squares=squares, filling=Filling(learned, notes.fillable, shifts))
+        return replace(self, squares=squares, filling=Filling(learned, shifts))
 
     def _learned(self, progress: Progress) -> Learned:
         columns = sample_of(self.size, self.date_count, self.field.workspace)

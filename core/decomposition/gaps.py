@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,8 @@ _SEARCH, _FINAL = (0.01, 12), (0.002, 40)  # the change at which gaps have settl
 _SAMPLE_BYTES = 26  # for each value of the sample, over all its working copies
 
 
-class Learned(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Learned:
     """What a sample of cells showed.
 
     modes: those to fill with.
@@ -94,7 +96,9 @@ def learn(sample: np.ndarray, cycle: Cycle, progress: Progress = SILENT) -> Lear
     for run in runs(sample.shape[1], len(sample)):
         own = Block(np.empty(0), sample[:, run], gaps[:, run])
         values = _standard(own)[0]
-        sample[:, run] = np.where(own.gaps, trial.estimate(values, gaps[:, run], progress), values)
+        sample[:, run] = np.where(
+            gaps[:, run], trial.estimate(values, gaps[:, run], progress), values
+        )
     modes = Reconstruction(sample, gaps, _seasons(cycle)).settle(count, *_FINAL, progress)
     return Learned(modes, trial, hidden, errors)
 

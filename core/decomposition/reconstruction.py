@@ -15,7 +15,7 @@ fixed, and the eigenvectors are those of what they leave.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,7 +27,8 @@ _MOST_KEPT = 0.999  # of a mode, so that a cell's equations have one solution on
 _SOLVED = 1e-4  # what may be left of a cell's equations
 
 
-class TemporalModes(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class TemporalModes:
     """U, (k, dates), in float32, and s, (k,). The first `fixed` stand for means."""
 
     vectors: np.ndarray

@@ -104,7 +104,7 @@ def test_land_ice_desert_sparse_cells_and_an_empty_date(run, method):
     wanted[:, 2] = np.isnan(values[:, 0, 2])
     assert_array_equal(np.isnan(found), wanted)
     assert np.nanmax(np.abs(found[:, 3])) == 0
-    assert ("have no data at all" in result.warnings) == (method == "eof")
+    assert ("had no data at all" in result.warnings) == (method == "eof")
     page = Path(result["REPORT"]).read_text("utf-8")
     assert f"{wanted.sum() - 144:,} gaps are left" in page and f"{method} (used)" in page
 

@@ -23,7 +23,7 @@ FACTORS = [1e-60, 1e-30, 1e19, 1e25, 1e60]
 FILLS = [1e20, -1e20, 9.999e20, 1e30, -9.99e33, 1e35, 9.96921e36, 1.70141e38, -3.4e38, np.inf]
 FIELD = climate(0, 60, 18, 36, gaps=0.01).astype(float)
 WITH_UNITS = {
-    **dict.fromkeys(("buildstack", "aggregate", "regrid", "profile"), "OUTPUT"),
+    **dict.fromkeys(("buildstack", "aggregate", "regrid", "profile", "fillgaps"), "OUTPUT"),
     **dict.fromkeys(("sata", "extendedsata", "eot"), "COMPONENTS RESIDUALS"),
     "anomalies": "OUTPUT CLIMATOLOGY",
     "correlate": "SLOPE INTERCEPT RESIDUALS",
