@@ -11,7 +11,7 @@ from ...core.stats.overview import Overview
 from ...gis.read.area import area_weights
 from ...gis.read.file_lists import GROUP_SUFFIXES, files_in_folder, files_in_group
 from ...gis.read.file_series import join_files
-from ...gis.read.reader import open_raster, split_uri
+from ...gis.read.reader import is_raster, open_raster, parts_of, split_uri
 from ...gis.read.stack import RasterSource, Stack
 from ..framework import inputs, rasters
 from ..framework import parameters as p
@@ -65,25 +65,27 @@ class BuildStack(Algorithm):
         if sum(map(bool, (job[self.SOURCE], job[self.FOLDER], sources))) != 1:
             raise TeleconnectError("Give exactly one of SOURCE, FOLDER and LAYERS.")
         path, variable, order = Path(given), job[self.VARIABLE], "user"
-        if given and not Path(split_uri(given)[0]).exists():
+        file, within = split_uri(given)
+        if given and not Path(file).exists():
             raise TeleconnectError(f"'{given}' does not exist. Check the path.")
-        if given and (path.is_dir() or path.suffix.lower() in GROUP_SUFFIXES):
-            order = "names" if path.is_dir() else "group"
-            listed, files = (path, files_in_folder(path)) if path.is_dir() else files_in_group(path)
+        folder = path.is_dir() and not is_raster(given)  # a Zarr store is one raster
+        if given and (folder or path.suffix.lower() in GROUP_SUFFIXES):
+            order = "names" if folder else "group"
+            listed, files = (path, files_in_folder(path)) if folder else files_in_group(path)
             job.protect([str(listed)])
             sources = [RasterSource(str(file), file.name) for file in files]
         elif given:
-            sources = [RasterSource(given, variable or split_uri(given)[1] or path.stem)]
-        sources = [
-            replace(
-                one,
-                variable=variable,
-                select=job[self.SELECT],
-                stamp=job[Dating.STAMP],
-                progress=job.progress,
-            )
+            sources, order = [RasterSource(given, variable or within or Path(file).stem)], "names"
+        select, stamp = job[self.SELECT], job[Dating.STAMP]
+        wholes = [
+            replace(one, variable=variable, select=select, stamp=stamp, progress=job.progress)
             for one in sources
         ]
+        sources = []
+        for whole in job.progress.still().each(wholes):
+            if len(parts := parts_of(whole)) > 1:
+                job.protect([whole.uri])
+            sources += parts if len(parts) > 1 else [whole]
         if len(sources) == 1:
             return open_raster(sources[0])
         name = variable or (path.stem if given else "Stack")

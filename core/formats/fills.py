@@ -1,8 +1,16 @@
-"""The huge numbers that files use for missing values, often without declaring them."""
+"""The numbers that files use for missing values, often without declaring them."""
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
 import numpy as np
+
+ICE = -1000.0  # HadISST's code for sea ice
+_NINES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999)
+CUSTOMARY = (ICE, -99, -99.9, -99.99, -8888, *_NINES, *(-size for size in _NINES))
+_MOST_CLASSES = 32
 
 HUGE = 1e19  # fills lie above this, but so do data, such as ozone in molecules per cm²
 BEYOND = 9e98  # from here on every number is a fill, as 1e99 and the largest float64 are
@@ -44,3 +52,63 @@ def is_ordinary(sample: np.ndarray) -> bool:
     sizes = np.unique(np.abs(sample[np.isfinite(sample)].astype(np.float64)))
     large = int(((sizes > HUGE / 1e6) & ~are_fills(sizes)).sum())
     return large <= _MOST_KINDS and large <= int((sizes <= HUGE / 1e6).sum())
+
+
+class Spread(NamedTuple):
+    """What a sample of a file holds: the range of its data, and the codes that lie beyond it.
+
+    `low` and `high` are NaN if it has nothing but codes. `classes` is whether the data are a few
+    whole numbers, as on a categorical map.
+    """
+
+    low: float
+    high: float
+    counts: Mapping[float, int]
+    whole: bool
+    classes: bool
+
+
+def spread(values: np.ndarray, codes: Collection[float]) -> Spread:
+    """Of a flat sample with NaN where it is known to be missing."""
+    counts: dict[float, int] = {}
+    while True:
+        low, high = (float(end.reduce(values, initial=np.nan)) for end in (np.fmin, np.fmax))
+        if not (ends := [end for end in (low, high) if end in codes]):
+            break
+        same = values == ends[0]
+        counts[ends[0]], values = int(same.sum()), values[~same]
+    kinds = distinct(values)
+    whole = not (kinds % 1).any()
+    return Spread(low, high, counts, whole, whole and len(kinds) <= _MOST_CLASSES)
+
+
+def distinct(values: np.ndarray) -> np.ndarray:
+    """The different numbers in a flat sample, or in an evenly thinned part of a large one."""
+    values = values[~np.isnan(values)]
+    return np.unique(values[:: len(values) // 100_000 | 1]).astype(float)
+
+
+def judge(code: float, data: Spread, type_end: bool = False) -> str:
+    """Whether an undeclared code is 'missing', 'data', or 'doubtful', which stays data.
+
+    `type_end` marks the ends of an integer type. A code need not be in the sample to be judged.
+
+    >>> [judge(-1000, Spread(low, 30, {}, False, False)) for low in (-1.8, -990, -5000)]
+    ['missing', 'data', 'data']
+    """
+    low, high, counts, whole, classes = data
+    if np.isnan(low):
+        return "missing" if ICE != code < 0 or code > 9000 else "doubtful"
+    gap, span = max(low - code, code - high), high - low
+    repeated = counts.get(code, 0) > (not type_end)
+    if code == ICE:  # a round number, so also a likely depth or floor
+        far = gap > 10 * span and (high > 0 or low > -5)
+    elif code < 0:
+        no_accident = repeated or not whole  # whole numbers hit a code by chance
+        far = gap > 3 * span or (no_accident and (low >= 0 or gap > span / 2))
+    else:  # rain and rivers have long tails, which a sample may lack
+        spans = 1 if repeated else 3 if code in counts or type_end else 30
+        far = gap > spans * span and not classes
+    if far and gap > abs(code) / 2:
+        return "missing"
+    return "doubtful" if repeated and gap > max(span, abs(code)) / 10 else "data"

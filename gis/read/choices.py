@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 from ...core.errors import TeleconnectError, listing
 
 _SYNONYMS = (
-    {"level", "lev", "plev", "pressure_level", "isobaricinhpa", "depth", "zlev", "height", "z"},
+    {"level", "lev", "plev", "pressure_level", "isobaricinhpa", "depth", "zlev", "height", "z"}
+    | {"levels", "levelist", "pressure", "isobaric", "altitude", "olevel", "deptht", "z_t"},
     {"member", "number", "realization", "ensemble", "ens", "member_id"},
 )
 
@@ -20,6 +21,8 @@ def is_level_or_member(dimension: str) -> bool:
 def choose_variable(names: Sequence[str], wanted: str, file: str) -> str:
     exact = [name for name in names if name.strip("/") == wanted.strip("/")]
     matches = exact or [name for name in names if name.lower().strip("/") == wanted.lower()]
+    ends = [name for name in names if name.lower().endswith(f"/{wanted.lower()}")]
+    matches = matches or (ends if len(ends) == 1 else [])  # without the group that it is in
     if matches or (len(names) == 1 and not wanted):
         return (matches or names)[0]
     problem = f"has no variable '{wanted}'" if wanted else "has several variables"

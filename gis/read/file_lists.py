@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from ...core.errors import TeleconnectError, listing
 from ...core.formats.group_file import listed_names
+from .foreign import refuse_if_foreign
 
 RASTER_SUFFIXES = [
     ".tif",
@@ -25,23 +27,49 @@ RASTER_SUFFIXES = [
     ".sdat",
     ".hdf",
     ".h5",
+    ".hdf4",
+    ".hdf5",
+    ".he5",
+    ".grib1",
+    ".grb1",
+    ".zarr",
     ".jp2",
 ]
+_RAW_SUFFIXES = ("", ".dat", ".bin", ".raw", ".envi", ".bsq", ".bip", ".flt")
 GROUP_SUFFIXES = (".rgf", ".ts", ".tsf")
 
 
-def files_in_folder(folder: Path) -> list[Path]:
-    """By the numbers in their names, so that t2 comes before t10."""
-    files = [
+def rasters_among(paths: Iterable[Path]) -> list[Path]:
+    """By their endings. Raw numbers, as ENVI has them, count if a header lies beside them."""
+    paths = [path for path in paths if not path.name.startswith(".")]
+    headed = {str(path)[:-4] for path in paths if path.suffix.lower() == ".hdr"}
+    return [
         path
-        for path in folder.iterdir()
-        if path.suffix.lower() in RASTER_SUFFIXES and not path.name.startswith(".")
-    ]
-    if not files:
-        raise TeleconnectError(
-            f"'{folder}' holds no rasters ({listing(RASTER_SUFFIXES)}). Choose the folder that "
-            "has the files, and unpack any archives."
+        for path in paths
+        if path.suffix.lower() in RASTER_SUFFIXES
+        or (
+            path.suffix.lower() in _RAW_SUFFIXES and headed & {str(path), str(path.with_suffix(""))}
         )
+    ]
+
+
+def files_in_folder(folder: Path) -> list[Path]:
+    """By the numbers in their names. Archives count only where nothing has been unpacked."""
+    inside = [path for path in folder.iterdir() if not path.name.startswith(".")]
+    files = rasters_among(inside) or [p for p in inside if p.suffix.lower() in (".zip", ".gz")]
+    if not files:
+        for path in inside:
+            if path.suffix.lower() in (".ctl", ".tsv"):
+                refuse_if_foreign(str(path))
+        raise TeleconnectError(
+            f"'{folder}' holds no rasters ({listing(RASTER_SUFFIXES, 40)}). Choose the folder that "
+            "has the files."
+        )
+    return by_number(files)
+
+
+def by_number(files: Iterable[Path]) -> list[Path]:
+    """So that t2 comes before t10."""
     return sorted(files, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(20), p.name.lower()))
 
 

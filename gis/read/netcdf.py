@@ -1,69 +1,86 @@
-"""NetCDF through GDAL's multidimensional API, which is faster and leaves the values alone."""
+"""NetCDF, HDF5 and Zarr through GDAL's multidimensional API, which leaves the values alone."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 from osgeo import gdal
 
 from ...core.errors import TeleconnectError
-from ...core.formats.fills import is_ordinary
 from ...core.timeline import Timeline
 from ..gdal_calls import as_array, reading
 from .choices import choose_positions, choose_variable
-from .netcdf_arrays import Arrays, attributes, is_numeric, scaling
+from .declared import Declared, declared_by
+from .decoding import Decoder, Stored
+from .netcdf_arrays import Arrays, attributes, is_numeric
 from .netcdf_axes import Axes
 from .netcdf_dates import array_stamps
 from .netcdf_place import horizontal_axes, placed
 from .netcdf_size import require_whole
-from .packing import Packing, as_sequence, declared_codes, sampled_dates, stored_type
+from .packing import stored_type
 from .stack import Notes, RasterSource, Stack
+from .zarr_stores import describing_files, is_version_3
 
-_MOST_CODES = 16  # more distinct values than this outside a valid range are data, not flags
-_DEFAULT_FILLS = {"int16": -32767, "int32": -2147483647}
+_DEFAULT_FILLS = {"int16": -32767, "uint16": 65535, "int32": -2147483647, "uint32": 4294967295}
+_DEFAULT_FILLS |= {"int64": 2 - 2**63, "uint64": 2**64 - 2}
+_VERSIONS = "expver"  # ERA5 keeps its final data at 1, and its latest months at 5
 
 
 def open_netcdf(source: RasterSource, path: str, variable: str) -> Stack:
     with reading(source.name):
-        dataset = gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR)
+        dataset = _open(path)
         arrays = _all_arrays(dataset.GetRootGroup())
         require_whole(path)
-        array = arrays[
-            choose_variable(_fields(arrays, variable, source.name), variable, source.name)
-        ]
-        axes = Axes(array, arrays, source.name, horizontal_axes)
+        name = choose_variable(_fields(arrays, variable, source.name), variable, source.name)
+        axes = Axes(arrays[name], arrays, source.name, horizontal_axes)
         if not all(axes.sizes):
             raise TeleconnectError(f"'{source.name}' holds no dates. Download it again.")
-        extra = {axes.names[axis]: axes.labels(axis) for axis in axes.others}
-        positions = choose_positions(extra, source.select, source.name)
-        stamps = array_stamps(axes, positions, notes := Notes())
+        kind = dataset.GetDriver().ShortName.replace("netCDF", "NetCDF")
+        declared, notes = _declared(dataset, axes.array, name, kind, path), Notes()
+        notes.facts.update(Format=kind, Variable=declared.title)
+        layers = _layers(axes, source, notes)
+        stamps = array_stamps(axes, layers[0], notes)
         bands = np.arange(1 if axes.time is None else axes.sizes[axes.time])
         timeline = Timeline.undated(len(bands))
-        stored = _NetcdfBands(source, dataset, array, axes, positions, notes)
+        stored = _ArrayBands(source, dataset, axes, layers, declared, notes)
         placement, reader = placed(axes, stored, source, notes)
+        files = describing_files(path) if kind == "Zarr" else [path]
         return Stack(
             source.name,
             placement,
             timeline,
             bands,
             reader,
-            [path],
-            array.GetUnit(),
+            files,
+            declared.units,
             notes=notes,
             stamps=stamps,
         )
 
 
-def is_netcdf4(path: str) -> bool:
-    """Whether an HDF5 file has coordinate variables, as NetCDF does."""
+def _open(path: str) -> gdal.Dataset:
+    return gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR)
+
+
+def has_coordinates(path: str) -> bool:
+    """Whether an HDF5 file is placed by coordinate variables, as NetCDF is."""
     with reading(path):
-        dataset = gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR)
-        arrays = _all_arrays(dataset.GetRootGroup()).values()
-        return any(attributes(array).get("CLASS") == "DIMENSION_SCALE" for array in arrays)
+        dataset = _open(path)
+        return any(
+            attributes(array).get("CLASS") == "DIMENSION_SCALE"
+            or (array.GetDimensionCount() == 1 and re.match("lat", array.GetName(), re.I))
+            for array in _all_arrays(dataset.GetRootGroup()).values()
+        )
+
+
+def variables_in(path: str, wanted: str, file: str) -> list[str]:
+    """Those that `open_netcdf` would choose from."""
+    with reading(file):
+        dataset = _open(path)
+        return _fields(_all_arrays(dataset.GetRootGroup()), wanted, file)
 
 
 def _all_arrays(group: gdal.Group, prefix: str = "") -> dict[str, gdal.MDArray]:
@@ -86,7 +103,8 @@ def _fields(arrays: Arrays, wanted: str, file: str) -> list[str]:
     fields = [
         name
         for name, array in arrays.items()
-        if array.GetDimensionCount() >= 2 and is_numeric(array) and name not in helpers
+        if array.GetDimensionCount() >= 2 and is_numeric(array)
+        if not helpers & {name, array.GetName()}
         if not name.lower().endswith(("bnds", "bounds"))
     ]
     if not fields:
@@ -95,35 +113,89 @@ def _fields(arrays: Arrays, wanted: str, file: str) -> list[str]:
     return series if series and not wanted else fields
 
 
-class _NetcdfBands:
+def _layers(axes: Axes, source: RasterSource, notes: Notes) -> list[dict[str, int]]:
+    """The positions to read along the other dimensions, then any that fill their gaps."""
+    extra = {axes.names[axis]: axes.labels(axis) for axis in axes.others}
+    versions = extra.get(_VERSIONS, [])
+    if len(versions) < 2 or _VERSIONS in source.select.lower():
+        return [choose_positions(extra, source.select, source.name)]
+    del extra[_VERSIONS]
+    positions = choose_positions(extra, source.select, source.name)
+    order = sorted(range(len(versions)), key=lambda position: versions[position].zfill(9))
+    merged = " then ".join(versions[position] for position in order)
+    notes.facts["Variable"] += f", merged from {_VERSIONS} {merged}"
+    return [{**positions, _VERSIONS: position} for position in order]
+
+
+def _declared(
+    dataset: gdal.Dataset, array: gdal.MDArray, name: str, kind: str, path: str
+) -> Declared:
+    facts, fill = attributes(array), array.GetNoDataValueAsDouble()
+    overall = {
+        item.GetName(): item.Read()
+        for item in dataset.GetRootGroup().GetAttributes() or ()
+        if item.GetName().lower() in ("shortname", "short_name")
+    }
+    # Zarr needs a value for chunks that were never written, and its libraries default to 0.
+    zero = kind == "Zarr" and fill == 0
+    scaling = (array.GetScale(), array.GetOffset())
+    declared = declared_by({**overall, **facts}, name, path, None if zero else fill, scaling)
+    stored = str(stored_type(array.GetDataType().GetNumericDataType(), name))
+    has_default = kind != "Zarr" and "_FillValue" not in facts and not declared.unsigned
+    return replace(
+        declared,
+        scaling=declared.scaling or declared.stated_scaling,
+        default_fill=_DEFAULT_FILLS.get(stored) if has_default else None,
+        zero_in_doubt=zero and not is_version_3(path),
+    )
+
+
+class _ArrayBands:
     def __init__(
         self,
         source: RasterSource,
         dataset: gdal.Dataset,
-        array: gdal.MDArray,
         axes: Axes,
-        positions: Mapping[str, int],
+        layers: Sequence[Mapping[str, int]],
+        declared: Declared,
         notes: Notes,
     ) -> None:
-        self._name, self._dataset, self._array, self._axes = source.name, dataset, array, axes
+        self._layers = [_Layer(source.name, dataset, axes, positions) for positions in layers]
+        first = self._layers[0]
+        self.chunk = first.chunk
+        dates = np.arange(1 if axes.time is None else axes.sizes[axes.time])
+        shape = (axes.sizes[axes.y], axes.sizes[axes.x])
+        stored = Stored(source.name, first.read, dates, shape, first.dtype, self.chunk[0])
+        excluded = sorted({span for spans in source.nodata.values() for span in spans})
+        self._decoder = Decoder(declared, stored, notes, excluded)
+        self.dtype = self._decoder.dtype
+
+    def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
+        first, *others = self._layers
+        values = self._decoder.decode(first.read(bands, rows, columns), self.dtype, not others)
+        for layer in others:
+            if (lacking := np.isnan(values).any(axis=(1, 2))).any():
+                more = layer.read(bands[lacking], rows, columns)
+                more, own = self._decoder.decode(more, self.dtype, False), values[lacking]
+                values[lacking] = np.where(np.isnan(own), more, own)
+        return values
+
+
+class _Layer:
+    """A variable's stored numbers at one position along each of its other dimensions."""
+
+    def __init__(
+        self, name: str, dataset: gdal.Dataset, axes: Axes, positions: Mapping[str, int]
+    ) -> None:
+        self._name, self._dataset, self._array, self._axes = name, dataset, axes.array, axes
         self._start = [positions.get(name, 0) for name in axes.names]
-        sizes = array.GetBlockSize()
+        sizes = self._array.GetBlockSize()
         self.chunk = (
             1 if axes.time is None else sizes[axes.time] or 1,
             sizes[axes.y] or 1,
             sizes[axes.x] or axes.sizes[axes.x],
         )
-        facts = attributes(array)
-        self._type = stored = stored_type(array.GetDataType().GetNumericDataType(), source.name)
-        codes = [array.GetNoDataValueAsDouble(), *as_sequence(facts.get("missing_value"))]
-        codes.append(facts.get("_FillValue", _DEFAULT_FILLS.get(str(stored))))
-        self._packing = Packing(
-            declared_codes(codes),
-            *scaling(array),
-            excluded=tuple(sorted({span for spans in source.nodata.values() for span in spans})),
-        )
-        self.dtype = self._packing.precision(stored)
-        self._packing = replace(self._packing, valid=self._valid_range(facts, notes))
+        self.dtype = stored_type(self._array.GetDataType().GetNumericDataType(), name)
 
     def _stored(self, first: int, count: int, rows: slice, columns: slice) -> np.ndarray:
         axes, start, counts = self._axes, list(self._start), [1] * len(self._start)
@@ -134,7 +206,7 @@ class _NetcdfBands:
         order = [*axes.others, *(axis for axis in spans if axis is not None)]
         # Not ReadAsArray, which in GDAL 3.6 gives whatever is in memory for a damaged chunk.
         data = self._array.Read(array_start_idx=start, count=counts)
-        values = as_array(data, self._type).reshape(counts).transpose(order)
+        values = as_array(data, self.dtype).reshape(counts).transpose(order)
         return np.ascontiguousarray(values).reshape(count, counts[axes.y], counts[axes.x])
 
     def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
@@ -145,47 +217,4 @@ class _NetcdfBands:
             with reading(self._name):
                 stored = self._stored(first, count, rows, columns)
             parts.append(stored if count == len(run) else stored[run - first])
-        return self._packing.unpack(
-            parts[0] if len(parts) == 1 else np.concatenate(parts),
-            self.dtype,
-            lambda: self._ordinary,
-        )
-
-    @cached_property
-    def _ordinary(self) -> bool:
-        axes = self._axes
-        whole = [slice(0, axes.sizes[axis]) for axis in (axes.y, axes.x)]
-        dates = sampled_dates(1 if axes.time is None else axes.sizes[axes.time])
-        with reading(self._name):
-            return is_ordinary(np.array([self._stored(date, 1, *whole) for date in dates]))
-
-    def _valid_range(self, facts: Mapping[str, Any], notes: Notes) -> tuple[float, float] | None:
-        """In stored units. Files give it in those or in physical ones, or keep a stale one."""
-        ends = as_sequence(facts.get("valid_range"))
-        if len(ends) != 2:
-            ends = (facts.get("valid_min", -np.inf), facts.get("valid_max", np.inf))
-        bounds = [end for end in ends if isinstance(end, (int, float))]
-        if len(bounds) != 2 or bounds == [-np.inf, np.inf]:
-            return None
-        axes, packing = self._axes, self._packing
-        dates = 1 if axes.time is None else axes.sizes[axes.time]
-        rows, columns = (slice(0, axes.sizes[axis]) for axis in (axes.y, axes.x))
-        sample = self._stored(
-            0, min(dates, 100_000 // (rows.stop * columns.stop) + 1), rows, columns
-        )
-        values = np.unique(Packing(packing.codes).unpack(sample, np.float64))
-        values = values[~np.isnan(values)]
-        physical = sorted((end - packing.offset) / packing.scale for end in bounds)
-        if sample.dtype.kind != "f":
-            physical = [physical[0] - 0.5, physical[1] + 0.5]
-        readings = [bounds, physical]
-        in_physical = any(isinstance(end, float) and abs(end) < np.inf for end in bounds)
-        for low, high in reversed(readings) if in_physical else readings:
-            outside = int(((values < low) | (values > high)).sum())
-            if outside <= _MOST_CODES and 2 * outside <= len(values):
-                return low, high
-        notes.warn(
-            f"Its valid range, {bounds[0]:g} to {bounds[1]:g}, does not fit its values and is "
-            "ignored."
-        )
-        return None
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -9,13 +9,14 @@ import numpy as np
 from osgeo import gdal
 
 from ..gdal_calls import as_array
+from .declared import declared_by
 
 Arrays = Mapping[str, gdal.MDArray]
 
 
 def attributes(array: gdal.MDArray) -> dict[str, Any]:
     found = {item.GetName(): item.Read() for item in array.GetAttributes(["SHOW_ALL=YES"])}
-    return {**found, "units": array.GetUnit() or str(found.get("units", ""))}
+    return {**found, "units": array.GetUnit() or str(found.get("units", found.get("Units", "")))}
 
 
 def is_numeric(array: gdal.MDArray) -> bool:
@@ -32,6 +33,6 @@ def numbers(array: gdal.MDArray) -> np.ndarray:
 
 def scaling(array: gdal.MDArray) -> tuple[float, float]:
     """The scale and the offset. GDAL's HDF5 driver leaves them among the attributes."""
-    facts = attributes(array)
-    scale = array.GetScale() or facts.get("scale_factor") or 1
-    return float(scale), float(array.GetOffset() or facts.get("add_offset") or 0)
+    own = (array.GetScale(), array.GetOffset())
+    declared = declared_by(attributes(array), "", "", None, own)
+    return declared.scaling or declared.stated_scaling or (1.0, 0.0)

@@ -13,6 +13,8 @@ from ...core.dates.calendars import (
 from .choices import is_level_or_member
 from .netcdf_arrays import Arrays, attributes, is_numeric, numbers
 
+_NAMELESS = re.compile(r"(phony_dim_|dim)\d+")
+
 
 class Axes:
     """`x`, `y` and `time` are positions among the variable's dimensions; `time` may be None."""
@@ -29,12 +31,18 @@ class Axes:
         self.sizes = [dimension.GetSize() for dimension in array.GetDimensions()]
         self.coordinates = [self._coordinate(dimension) for dimension in array.GetDimensions()]
         self.facts = [{} if c is None else attributes(c) for c in self.coordinates]
+        for axis, name in enumerate(self.names):
+            if _NAMELESS.fullmatch(name) and (found := self._by_length(axis)) is not None:
+                self.coordinates[axis] = found
+                self.facts[axis] = {"standard_name": found.GetName(), **attributes(found)}
         self.x, self.y = horizontal(self)
         self.others = [axis for axis in range(len(self.names)) if axis not in (self.x, self.y)]
         self.time = self._find_time()
         self.others = [axis for axis in self.others if axis != self.time]
 
     def _coordinate(self, dimension: gdal.Dimension) -> gdal.MDArray | None:
+        if re.fullmatch(r"dim\d+", dimension.GetName()) and not dimension.GetIndexingVariable():
+            return None  # GDAL calls the first dimension of every such array dim0
         along = [
             array
             for array in self.arrays.values()
@@ -43,6 +51,19 @@ class Axes:
         named = [array for array in along if array.GetName() == dimension.GetName()]
         placed = [a for a in along if re.match(r"degree|.* since ", a.GetUnit() or "")]
         return next(iter(named + placed), None)
+
+    def _by_length(self, axis: int) -> gdal.MDArray | None:
+        """Plain HDF5 links no coordinates to a variable. Only an unmistakable one is taken."""
+        listed = str(attributes(self.array).get("DimensionNames", "")).split(",")
+        named = len(listed) == len(self.sizes)
+        options = [
+            array
+            for array in self.arrays.values()
+            if [own.GetSize() for own in array.GetDimensions()] == [self.sizes[axis]]
+            if not named or array.GetName() == listed[axis].strip()
+        ]
+        sure = len(options) == 1 and (named or self.sizes.count(self.sizes[axis]) == 1)
+        return options[0] if sure else None
 
     def _find_time(self) -> int | None:
         timed = [axis for axis in self.others if is_time_unit(self.facts[axis].get("units", ""))]
@@ -53,7 +74,9 @@ class Axes:
 
     def _is_level(self, axis: int) -> bool:
         facts, name = self.facts[axis], self.names[axis]
-        vertical = "positive" in facts or facts.get("axis") == "Z"
+        standard = str(facts.get("standard_name", ""))
+        vertical = "positive" in facts or facts.get("axis") == "Z" or is_level_or_member(standard)
+        vertical = vertical or bool(re.search("pressure|level|depth|height", f"{name} {standard}"))
         pressure = facts.get("units", "").lower() in (
             "hpa",
             "pa",

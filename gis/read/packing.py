@@ -1,82 +1,80 @@
-"""Stored numbers as physical values."""
+"""The one rule for packing: how stored numbers become physical values."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+import math
+import re
+from typing import NamedTuple
 
 import numpy as np
 from osgeo import gdal
 
 from ...core.errors import TeleconnectError
-from ...core.formats.fills import HUGE, are_fills
+from .declared import Declared
+from .stack import Notes
 
-UNDECLARED_CODE = -9999.0
+_MODIS = re.compile(r"(?<![a-z])(?:M[OYC]D|VNP|VJ[12])(\d\d)|(?<![a-z])MODIS", re.I)
+_FRACTION = re.compile(r"ndvi|(?<![a-z])evi2?(?![a-z])|reflectance", re.I)
 
 
-@dataclass(frozen=True)
-class Packing:
-    """`codes` and `valid` are in stored units; `excluded` ranges are physical."""
+class Packing(NamedTuple):
+    """value = stored × scale + offset. `words` say so for the log."""
 
-    codes: tuple[float, ...] = ()
     scale: float = 1.0
     offset: float = 0.0
-    valid: tuple[float, float] | None = None
-    excluded: tuple[tuple[float, float], ...] = ()
+    words: str = ""
 
     @property
     def packed(self) -> bool:
         return (self.scale, self.offset) != (1.0, 0.0)
 
-    def precision(self, stored: np.dtype) -> type:
-        """float32 where it holds every value exactly."""
-        return np.float32 if np.can_cast(stored, np.float32) and not self.packed else np.float64
 
-    def unpack(
-        self, stored: np.ndarray, dtype: type, ordinary: Callable[[], bool] = bool
-    ) -> np.ndarray:
-        """NaN where missing, which is tested before scaling. `stored` may be overwritten.
-
-        `ordinary` is `is_ordinary` for the file. It is asked only when a huge value turns up.
-        """
-        values: np.ndarray = stored.astype(dtype, copy=not stored.flags.writeable)
-        low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-        with np.errstate(over="ignore"):
-            codes = np.array(self.codes).astype(stored.dtype if stored.dtype.kind == "f" else float)
-        for code in codes[(codes >= low) & (codes <= high)]:
-            np.copyto(values, np.nan, where=values == code)
-        least, most = self.valid or (-np.inf, np.inf)
-        if low < least or high > most:
-            np.copyto(values, np.nan, where=(values < least) | (values > most))
-        if low < -HUGE or high > HUGE:
-            np.copyto(values, np.nan, where=are_fills(values))
-            if (huge := np.abs(values) > HUGE).any() and ordinary():
-                values[huge] = np.nan
-        if self.packed:
-            values *= self.scale
-            values += self.offset
-        for first, last in self.excluded:
-            slack = 1e-7 * abs(first) if first == last else 0  # QGIS holds them as float64
-            np.copyto(values, np.nan, where=(values >= first - slack) & (values <= last + slack))
-        return values
+def packing_of(declared: Declared, notes: Notes) -> Packing:
+    """As CF has it, except for the NASA products that use the same attributes in other ways."""
+    scale, offset = declared.scaling or declared.stated_scaling or (1.0, 0.0)
+    if (scale, offset) == (1, 0):
+        return Packing()
+    modis = _MODIS.search(declared.product)
+    stated = declared.stated_scaling
+    if modis and stated and math.isclose(stated[0], scale, rel_tol=1e-6):
+        offset = stated[1]  # GDAL's HDF4 driver takes every offset for one to subtract
+    if scale >= 10 and math.log10(scale) % 1 == 0:
+        if modis or (scale >= 1000 and _FRACTION.search(f"{declared.title} {declared.units}")):
+            words = f"{_plus(-offset)}divided by {scale:.8g}, as for MODIS land products"
+            return Packing(1 / scale, -offset / scale, words)
+        if scale == 10_000:
+            notes.warn(
+                "Its values are multiplied by their scale of 10000. MODIS land products mean to "
+                "be divided by it: if this is one, put its name, such as MOD13A3, in the file's."
+            )
+    if modis and "04" <= (modis[1] or "") <= "08" and offset < 0:
+        words = f"{_plus(-offset)}times {scale:.8g}, as for MODIS atmosphere products"
+        return Packing(scale, -offset * scale, words)
+    return Packing(scale, offset, f"times {scale:.8g}, {_plus(offset)}".rstrip(", "))
 
 
-def declared_codes(codes: Iterable[object]) -> tuple[float, ...]:
-    """The numbers among them; -9999 if a file declares none."""
-    numbers = tuple(float(code) for code in codes if isinstance(code, (int, float)))
-    return numbers or (UNDECLARED_CODE,)
+def _plus(offset: float) -> str:
+    return f"{'plus' if offset > 0 else 'minus'} {abs(offset):.8g}, " if offset else ""
 
 
-def as_sequence(value: object) -> Sequence[object]:
-    return value if isinstance(value, (tuple, list)) else [value]
+def still_packed(kinds: np.ndarray, declared: Declared, name: str) -> bool:
+    """For decimals whose scale is only in metadata, which tools copy whether or not they unpack.
+
+    `kinds` are the different values in a sample.
+    """
+    scale, offset = declared.stated_scaling or (1.0, 0.0)
+    if (kinds % 1).any():
+        return False
+    if kinds.any() and scale % 1 == 0 and not ((kinds - offset) % scale).any():
+        raise TeleconnectError(
+            f"'{name}' has a scale of {scale:g} and an offset of {offset:g} in its metadata, and "
+            "its values do not show whether they were applied. Use the file that it was made "
+            "from, or remove scale_factor and add_offset from its metadata."
+        )
+    return True
 
 
 def stored_type(gdal_type: int, name: str) -> np.dtype:
     if gdal.DataTypeIsComplex(gdal_type):
         raise TeleconnectError(f"'{name}' holds complex numbers. Convert it to real ones first.")
     return np.dtype(gdal.GetDataTypeName(gdal_type).lower().replace("byte", "uint8"))
-
-
-def sampled_dates(count: int) -> list[int]:
-    """Those on which a file's values are judged, whatever part of it is read."""
-    return sorted({0, count // 2, count - 1})

@@ -14,6 +14,7 @@ from osgeo import gdal
 
 from ...core.errors import TeleconnectError
 from ..gdal_calls import guarded
+from ..read.zarr_stores import describing_files, store_of
 
 _AFTER_NAME = (".aux.xml", ".ovr", ".msk", "-wal", "-shm", "-journal")
 _AFTER_STEM = {
@@ -46,7 +47,7 @@ def file_in(uri: str, folder: str = "") -> str:
     pieces = re.findall(r'(?:\b[A-Za-z]:[\\/])?[^":|?{},]+', bare)
     for text in (uri, *re.findall(r'"([^"]+)"', bare), re.split(r"[|?]", bare)[0], *pieces):
         path = Path(folder, text)
-        if os.path.isfile(path) or (text == uri and os.path.isdir(path)):
+        if os.path.isfile(path) or (os.path.isdir(path) and (text == uri or store_of(str(path)))):
             return str(path)
         if "/vsi" in uri and (archive := next(filter(os.path.isfile, path.parents), None)):
             return str(archive)
@@ -74,6 +75,9 @@ def made_of(uri: str, table: str | None = None, listed: bool = False) -> list[In
 
 def _parts(path: str) -> Iterator[str]:
     """What cannot be opened has no parts: its reader will say what is wrong with it."""
+    if store := store_of(path):
+        yield from describing_files(store[0]) if os.path.isdir(path) else [store[0]]
+        return
     with suppress(TeleconnectError), guarded("", ""):
         driver = gdal.IdentifyDriver(path)
         kind = driver.ShortName if driver else ""

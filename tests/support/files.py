@@ -1,5 +1,6 @@
 """Writing inputs and reading outputs with libraries other than the plugin's own reader."""
 
+import json
 from dataclasses import dataclass
 
 import cftime
@@ -62,6 +63,39 @@ def write_nc(
         variable.set_auto_maskandscale(False)
         variable.setncatts(attributes or {})
         variable[:] = values
+    return path
+
+
+def write_zarr(path, values, attributes=None, fill=None, version=2, first=None):
+    """The variable v on `write_nc`'s grid. `first` is (name, values, attributes), for time's."""
+    count, rows, columns = values.shape
+    days = (np.array(months(count), "M8[D]") - np.datetime64("1990-01-01")).astype(float)
+    axes = [
+        first or ("time", days, {"units": "days since 1990-01-01"}),
+        ("lat", 90 - (np.arange(rows) + 0.5) * 180 / rows, {"units": "degrees_north"}),
+        ("lon", (np.arange(columns) + 0.5) * 360 / columns - 180, {"units": "degrees_east"}),
+    ]
+    path.mkdir()
+    group = {"zarr_format": version, **({"node_type": "group"} if version == 3 else {})}
+    (path / ("zarr.json" if version == 3 else ".zgroup")).write_text(json.dumps(group))
+    for name, array, facts in [*axes, ("v", values, attributes or {})]:
+        (folder := path / name).mkdir()
+        names = [axis[0] for axis in axes] if name == "v" else [name]
+        facts = {key: np.asarray(value).tolist() for key, value in facts.items()}
+        own = {"zarr_format": version, "shape": array.shape}
+        own["fill_value"] = fill if name == "v" else "NaN"
+        if version == 2:
+            own.update(chunks=array.shape, dtype=array.dtype.str, order="C")
+            own.update(compressor=None, filters=None)
+            (folder / ".zattrs").write_text(json.dumps({"_ARRAY_DIMENSIONS": names, **facts}))
+        else:
+            own.update(node_type="array", data_type=array.dtype.name, dimension_names=names)
+            own["chunk_grid"] = {"name": "regular", "configuration": {"chunk_shape": array.shape}}
+            own["chunk_key_encoding"] = {"name": "v2", "configuration": {"separator": "."}}
+            own["codecs"] = [{"name": "bytes", "configuration": {"endian": "little"}}]
+            own["attributes"] = facts
+        (folder / ("zarr.json" if version == 3 else ".zarray")).write_text(json.dumps(own))
+        (folder / ".".join("0" * array.ndim)).write_bytes(array.tobytes())
     return path
 
 
