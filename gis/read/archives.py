@@ -6,7 +6,9 @@ every jump back in a compressed file starts again from far before.
 
 from __future__ import annotations
 
+import atexit
 import gzip
+import io
 import os
 import re
 import shutil
@@ -14,15 +16,36 @@ import tempfile
 import threading
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from ...core.errors import TeleconnectError
+from ...core.runtime.progress import Progress
 from .file_lists import by_number, rasters_among
 from .zarr_stores import store_of
 
 _ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b\x08"
 _LOCK = threading.Lock()
 _copies: dict[str, tuple[object, tempfile.TemporaryDirectory[str]]] = {}
+
+
+@atexit.register
+def _remove_copies() -> None:
+    for _, copy in _copies.values():
+        with suppress(OSError):
+            copy.cleanup()
+
+
+class _Cancellable(io.FileIO):
+    """One member of an archive may take minutes to unpack."""
+
+    def __init__(self, path: str, progress: Progress) -> None:
+        super().__init__(path)
+        self._progress = progress
+
+    def read(self, size: int | None = -1) -> bytes:
+        self._progress.check()
+        return super().read(size)
 
 
 def _magic(path: str) -> bytes:
@@ -48,7 +71,7 @@ def holds_rasters(path: str) -> bool:
         return False
 
 
-def unpacked(path: str) -> list[Path]:
+def unpacked(path: str, progress: Progress) -> list[Path]:
     """The rasters in an archive, which is unpacked once for as long as it does not change."""
     key = os.path.realpath(path)
     try:
@@ -58,7 +81,12 @@ def unpacked(path: str) -> list[Path]:
             known, copy = _copies.get(key, (None, None))
             if copy is None or known != state or not os.path.isdir(copy.name):
                 copy = tempfile.TemporaryDirectory(prefix="teleconnect-")
-                _unpack(path, copy.name)
+                try:
+                    with _Cancellable(path, progress) as file:
+                        _unpack(file, path, copy.name)
+                except BaseException:
+                    copy.cleanup()
+                    raise
                 _copies[key] = state, copy
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise TeleconnectError(
@@ -77,14 +105,14 @@ def unpacked(path: str) -> list[Path]:
     return by_number(rasters_among(inside) or (inside if _magic(path)[:3] == _GZIP else []))
 
 
-def _unpack(path: str, folder: str) -> None:
+def _unpack(file: io.FileIO, path: str, folder: str) -> None:
     if _magic(path) == _ZIP:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(file) as archive:
             if sum(item.file_size for item in archive.infolist()) > shutil.disk_usage(folder).free:
                 raise OSError("there is no room")
             for item in archive.infolist():
                 archive.extract(item, folder)  # which keeps every name inside the folder
     else:
         name = re.sub(r"\.gz$", "", os.path.basename(path), flags=re.I)
-        with gzip.open(path) as packed, open(os.path.join(folder, name), "wb") as copy:
+        with gzip.open(file) as packed, open(os.path.join(folder, name), "wb") as copy:
             shutil.copyfileobj(packed, copy)

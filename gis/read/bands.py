@@ -27,6 +27,7 @@ from .packing import stored_type
 from .stack import Notes, RasterSource, Stack
 
 _MOST_DIRECT_BYTES = 64 * 2**20
+_FORMATS = {"GTiff": "GeoTIFF", "RST": "TerrSet", "HFA": "Erdas Imagine", "AAIGrid": "ASCII grid"}
 _HEADERLESS = ("ENVI", "EHdr", "RST", "SAGA")  # these read a missing tail as zeros
 
 
@@ -42,7 +43,8 @@ def open_bands(source: RasterSource) -> Stack:
             return open_bands(replace(source, uri=parts[short.index(chosen)], variable=""))
         limits.enforce(dataset.RasterCount, limits.DATES, "bands", "Use a shorter period.")
         bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
-        notes = Notes({"Format": dataset.GetDriver().ShortName.replace("GTiff", "GeoTIFF")})
+        driver = dataset.GetDriver().ShortName
+        notes = Notes({"Format": _FORMATS.get(driver, driver)})
         order, stamps = band_stamps(dataset, bands, source, notes)
         timeline = Timeline.undated(len(order))
         values = _GdalBands(source, dataset, _StoredBands(source, dataset, bands), order, notes)

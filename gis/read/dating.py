@@ -66,10 +66,7 @@ def dated(
     stack: Stack, first_date: str, step: str, stamp: str, progress: Progress = SILENT
 ) -> Stack:
     """Give dates to a stack that has none, and pass on what was noticed about it."""
-    if facts := "; ".join(f"{topic.lower()}: {text}" for topic, text in stack.notes.facts.items()):
-        progress.log(f"{stack.name}: {facts}.")
-    for note in stack.notes.warnings:
-        progress.warn(f"{stack.name}: {note}")
+    stack.notes.relay(stack.name, progress)
     if not first_date:
         return stack
     own = stack.timeline

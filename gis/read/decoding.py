@@ -54,13 +54,15 @@ class Decoder:
         self._declared, self._stored, self._notes = declared, stored, notes
         self._excluded, self.units = excluded, declared.units
         self._cells, self._at_hand = math.prod(stored.shape), np.empty(0)
-        self._told: set[str] = set()
         self._wrap = self._unsigned_span()
         self._codes = self._as_stored(declared.codes)
-        self._tell(", ".join(f"{code:.7g}" for code in declared.codes if not math.isnan(code)))
+        self._notes.missing(
+            ", ".join(f"{code:.7g}" for code in declared.codes if not math.isnan(code))
+        )
         self._height = bool(_HEIGHT.search(f"{declared.units} : {declared.title}"))
         self._presumed = [] if declared.default_fill is None else [float(declared.default_fill)]
-        if not (declared.codes or self._presumed or self._height):
+        offset = (declared.scaling or (1, 0))[1]  # it spreads data over the whole stored type
+        if not (declared.codes or self._presumed or self._height or offset):
             self._presumed = [_PRESUMED]
         self._packing, self._applied = self._packings()
         exact = np.can_cast(stored.dtype, np.float32) and not self._packing.packed
@@ -68,7 +70,9 @@ class Decoder:
         self._codes += self._flags() + self._zero()
         self._bounds, self._readings = self._range_readings()
         self._suspects = self._undeclared_codes()
-        self._tell(", ".join(f"{a:.7g}" if a == b else f"{a:.7g} to {b:.7g}" for a, b in excluded))
+        self._notes.missing(
+            ", ".join(f"{a:.7g}" if a == b else f"{a:.7g} to {b:.7g}" for a, b in excluded)
+        )
         with suppress(TeleconnectError):  # damage is reported if that part is ever needed
             self._look_ahead()
 
@@ -104,7 +108,9 @@ class Decoder:
         for code in present:
             np.copyto(values, np.nan, where=(same := values == code))
             if code in self._presumed and same.any():
-                self._tell(f"{code:.10g} ({'undeclared' if code == _PRESUMED else 'default fill'})")
+                self._notes.missing(
+                    f"{code:.10g} ({'undeclared' if code == _PRESUMED else 'default fill'})"
+                )
         return (
             float(np.fmin.reduce(values, axis=None)) if low in present else low,
             float(np.fmax.reduce(values, axis=None)) if high in present else high,
@@ -116,7 +122,7 @@ class Decoder:
             found = huge
         if found.any():
             values[found] = np.nan
-            self._tell("fills above 1e19")
+            self._notes.missing("fills above 1e19")
 
     def _drop_undeclared(self, values: np.ndarray, codes: list[float]) -> None:
         # Judging many codes on the sample is faster than looking for each in every window.
@@ -128,7 +134,7 @@ class Decoder:
             shown = f"{code * self._packing.scale:.10g}" if code % 1 == 0 else f"{code:.6g}"
             if self._verdicts[code] == "missing":
                 values[same] = np.nan
-                self._tell(f"{shown} (undeclared)")
+                self._notes.missing(f"{shown} (undeclared)")
                 self._notes.warn(
                     f"{shown} is taken as missing: the file does not declare it, but it is a "
                     "customary code, and far from the other values."
@@ -138,13 +144,6 @@ class Decoder:
                     f"{shown} is taken as data, though it looks like a code. If it is one, set it "
                     "as nodata in the layer's properties."
                 )
-
-    def _tell(self, text: str) -> None:
-        if text and text not in self._told:
-            self._told.add(text)
-            before = self._notes.facts.get("Taken as missing", "")
-            if text not in before.split(", and ") and len(before) < 400:
-                self._notes.facts["Taken as missing"] = f"{before}, and {text}" if before else text
 
     def _maps(self, positions: Iterable[int]) -> np.ndarray:
         if self._at_hand.size:
@@ -203,7 +202,7 @@ class Decoder:
     def _tell_range(self, valid: missing.Range) -> None:
         packing = self._packing if valid == self._bounds else self._applied
         ends = sorted(end * packing.scale + packing.offset for end in self._bounds)
-        self._tell("values outside {:.7g} to {:.7g}".format(*ends))
+        self._notes.missing("values outside {:.7g} to {:.7g}".format(*ends))
 
     def _look_ahead(self) -> None:
         """So that the log can tell what is missing before the file is read, where that is cheap."""
@@ -255,9 +254,8 @@ class Decoder:
             )
         if declared.grib_celsius and not packing.packed:
             packing = self._grib_temperature()
-        if words := packing.words:
-            alike = self._notes.facts.get("Conversion", words) == words
-            self._notes.facts["Conversion"] = words if alike else "each band by its own scale"
+        if packing.words:
+            self._notes.converted(packing.words)
         return packing, applied
 
     def _grib_temperature(self) -> Packing:
@@ -276,7 +274,9 @@ class Decoder:
         if in_doubt and not missing.measures([code for code, _ in flags], self._kinds()):
             flags = [flag for flag in flags if missing.means_absent(flag[1])]
         if flags:
-            self._tell("flags " + ", ".join(f"{code:g} {word}".strip() for code, word in flags))
+            self._notes.missing(
+                "flags " + ", ".join(f"{code:g} {word}".strip() for code, word in flags)
+            )
         scale, offset, _ = self._applied
         return self._as_stored(code * scale + offset for code, _ in flags)
 
@@ -286,7 +286,7 @@ class Decoder:
         kinds = self._kinds()
         others = kinds[kinds != 0]
         if len(others) > 16 and max(others[0], -others[-1]) > others[-1] - others[0]:
-            self._tell("0")
+            self._notes.missing("0")
             return [0.0]
         self._notes.warn(
             "Its fill value is 0, which is Zarr's default, and is taken as data. If 0 marks "

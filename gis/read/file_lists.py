@@ -54,9 +54,14 @@ def rasters_among(paths: Iterable[Path]) -> list[Path]:
 
 
 def files_in_folder(folder: Path) -> list[Path]:
-    """By the numbers in their names. Archives count only where nothing has been unpacked."""
+    """By the numbers in their names. Zips count only where nothing has been unpacked."""
     inside = [path for path in folder.iterdir() if not path.name.startswith(".")]
-    files = rasters_among(inside) or [p for p in inside if p.suffix.lower() in (".zip", ".gz")]
+    # CHIRPS, for one, gives some of its dates as .tif and others as .tif.gz.
+    packed = {path.with_suffix(""): path for path in inside if path.suffix.lower() == ".gz"}
+    files = [
+        path if path.exists() else packed.get(path, path)
+        for path in rasters_among(dict.fromkeys([*inside, *packed]))
+    ] or [path for path in inside if path.suffix.lower() in (".zip", ".gz")]
     if not files:
         for path in inside:
             if path.suffix.lower() in (".ctl", ".tsv"):

@@ -58,7 +58,7 @@ def join_files(
         notes.include(stack.notes)
         dtypes.add(stack.reader.dtype)
     reader = _FileBands(
-        members, first, np.float64 if np.float64 in dtypes else np.float32, progress
+        members, first, np.float64 if np.float64 in dtypes else np.float32, notes, progress
     )
     count, placement = len(reader.owners), Placement.direct(first.grid)
     stack = Stack(
@@ -145,9 +145,14 @@ def _check_undated(members: Sequence[_Member], order: str, notes: Notes) -> None
 
 class _FileBands:
     def __init__(
-        self, members: Sequence[_Member], first: Stack, dtype: type, progress: Progress
+        self,
+        members: Sequence[_Member],
+        first: Stack,
+        dtype: type,
+        notes: Notes,
+        progress: Progress,
     ) -> None:
-        self._progress = progress
+        self._notes, self._progress = notes, progress
         self._sources, self.dtype = [member.source for member in members], dtype
         counts = [member.size for member in members]
         self.owners = np.repeat(np.arange(len(members)), counts)
@@ -159,5 +164,7 @@ class _FileBands:
         for owner, own in groupby(bands.tolist(), self.owners.__getitem__):
             self._progress.check()
             dates = np.array(list(own)) - self._firsts[owner]
-            parts.append(open_undated(self._sources[owner]).maps(dates)[:, rows, columns])
+            stack = open_undated(self._sources[owner])
+            parts.append(stack.maps(dates)[:, rows, columns])
+            self._notes.include(stack.notes)
         return np.concatenate(parts).astype(self.dtype, copy=False)

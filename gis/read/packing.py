@@ -40,7 +40,7 @@ def packing_of(declared: Declared, notes: Notes) -> Packing:
         offset = stated[1]  # GDAL's HDF4 driver takes every offset for one to subtract
     if scale >= 10 and math.log10(scale) % 1 == 0:
         if modis or (scale >= 1000 and _FRACTION.search(f"{declared.title} {declared.units}")):
-            words = f"{_plus(-offset)}divided by {scale:.8g}, as for MODIS land products"
+            words = f"{_plus(-offset)}divided by {scale:.7g}, as for MODIS land products"
             return Packing(1 / scale, -offset / scale, words)
         if scale == 10_000:
             notes.warn(
@@ -48,13 +48,13 @@ def packing_of(declared: Declared, notes: Notes) -> Packing:
                 "be divided by it: if this is one, put its name, such as MOD13A3, in the file's."
             )
     if modis and "04" <= (modis[1] or "") <= "08" and offset < 0:
-        words = f"{_plus(-offset)}times {scale:.8g}, as for MODIS atmosphere products"
+        words = f"{_plus(-offset)}times {scale:.7g}, as for MODIS atmosphere products"
         return Packing(scale, -offset * scale, words)
-    return Packing(scale, offset, f"times {scale:.8g}, {_plus(offset)}".rstrip(", "))
+    return Packing(scale, offset, f"times {scale:.7g}, {_plus(offset)}".rstrip(", "))
 
 
 def _plus(offset: float) -> str:
-    return f"{'plus' if offset > 0 else 'minus'} {abs(offset):.8g}, " if offset else ""
+    return f"{'plus' if offset > 0 else 'minus'} {abs(offset):.7g}, " if offset else ""
 
 
 def still_packed(kinds: np.ndarray, declared: Declared, name: str) -> bool:

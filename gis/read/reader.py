@@ -84,10 +84,11 @@ def parts_of(source: RasterSource) -> list[RasterSource]:
     path, variable = split_uri(source.uri)
     variable = source.variable or variable
     if member := _IN_ZIP.fullmatch(path):  # the NetCDF library reads /vsizip/ only on Linux
-        files = [one for one in unpacked(member[1]) if one.as_posix().endswith(f"/{member[2]}")]
+        files = unpacked(member[1], source.progress)
+        files = [one for one in files if one.as_posix().endswith(f"/{member[2]}")]
         files = sorted(files, key=lambda file: len(file.parts))[:1]
     elif is_archive(path) and not _driver(path):
-        files = unpacked(path)
+        files = unpacked(path, source.progress)
     else:
         return [source]
     if len(files) > 1 and all(_driver(str(file)) in ("netCDF", "HDF5") for file in files):

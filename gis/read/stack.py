@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
@@ -21,6 +21,7 @@ from ...core.timeline import Timeline
 from ..geometry.grid import Grid, Placement
 
 _LARGEST_WINDOW = 32 * 2**20  # bytes; reading one must not hold up a cancel
+_MOST_CODES = 12  # to list
 
 
 @dataclass(frozen=True)
@@ -43,20 +44,51 @@ class Notes:
     """What reading a file turned up, for the log and the report.
 
     `facts` tell how it was understood, by topic. `warnings` are doubts that the user should check.
+    Values are read after the log has had these, so it hears of later ones through `relay`.
     """
 
     facts: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    _missing: list[str] = field(default_factory=list)
+    _log: Callable[[str], None] | None = None
+    _warn: Callable[[str], None] | None = None
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:
             self.warnings.append(text)
+            if self._warn:
+                self._warn(text)
+
+    def missing(self, text: str) -> None:
+        """Words for some values that are taken as missing."""
+        if text and text not in self._missing and len(self._missing) < _MOST_CODES:
+            self._missing.append(text)
+            self.facts["Taken as missing"] = ", and ".join(self._missing)
+            if self._log:
+                self._log(f"taken as missing: {text}")
+
+    def converted(self, text: str) -> None:
+        alike = self.facts.get("Conversion", text) == text
+        self.facts["Conversion"] = text if alike else "each band or file by its own scale"
 
     def include(self, other: Notes) -> None:
-        """Those of another file of the same series. The first to state a fact keeps it."""
+        """Those of another file of the same series. The first to state any other fact keeps it."""
+        for text in other._missing:
+            self.missing(text)
+        if "Conversion" in other.facts:
+            self.converted(other.facts["Conversion"])
         self.facts.update({**other.facts, **self.facts})
         for text in other.warnings:
             self.warn(text)
+
+    def relay(self, name: str, progress: Progress) -> None:
+        """Tell the log what is known, and from now on whatever else turns up."""
+        self._log = lambda text: progress.log(f"{name}: {text}.")
+        self._warn = lambda text: progress.warn(f"{name}: {text}")
+        if self.facts:
+            self._log("; ".join(f"{topic.lower()}: {text}" for topic, text in self.facts.items()))
+        for text in self.warnings:
+            self._warn(text)
 
 
 class Bands(Protocol):

@@ -12,6 +12,9 @@ from qgis.core import QgsRasterLayer
 
 from support.fields import climate
 from support.files import months, read, write_nc, write_tif, write_zarr
+from teleconnect.core.errors import Cancelled
+from teleconnect.core.runtime.progress import Progress
+from teleconnect.gis.read.archives import unpacked
 
 pytestmark = pytest.mark.usefixtures("either_gdal")
 
@@ -181,3 +184,20 @@ def test_grads_and_cpt_are_named(run, tmp_path):
         assert "GrADS" in message and "import_binary rain.ctl" in message
     (tmp_path / "a.tsv").write_text("xmlns:cpt=http://iri.columbia.edu/CPT/v10/\ncpt:nfields=1\n")
     assert "(CPT)" in run.refusal("buildstack", "OUTPUT", SOURCE=tmp_path / "a.tsv")
+
+
+def test_a_folder_that_is_partly_gzipped(run, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    for number, date in enumerate(months(3)):
+        path = write_tif(folder / f"rain.{date[:7]}.tif", FIELD[number], names=None)
+        if number:
+            path.with_suffix(".tif.gz").write_bytes(gzip.compress(path.read_bytes()))
+    path.unlink()
+    assert_whole(run("buildstack", "OUTPUT", FOLDER=folder), FIELD[:3])
+
+
+def test_a_cancel_stops_the_unpacking(tmp_path):
+    path = zipped(tmp_path / "a.zip", part(tmp_path / "b.nc"))
+    with pytest.raises(Cancelled):
+        unpacked(str(path), Progress(cancelled=lambda: True))
+    assert [file.name for file in unpacked(str(path), Progress())] == ["b.nc"]

@@ -236,3 +236,31 @@ def test_era5s_two_versions_are_merged(run, tmp_path):
     assert "merged from expver 1 then 5" in merged.log
     final = run("buildstack", "OUTPUT", SOURCE=path, VARIABLE="t", SELECT="expver=1")
     assert np.isnan(read(final["OUTPUT"]).values[33:]).all()
+
+
+def test_the_valid_range_is_in_stored_units_and_includes_its_ends(tmp_path):
+    stored, clean = with_codes(COUNTS, "i2", -1, 101)
+    facts = {"scale_factor": 0.5, "add_offset": 10.0, "valid_range": np.int16([0, 100])}
+    path = write_nc(tmp_path / "a.nc", stored, attributes=facts)
+    assert_array_equal(opened(path)[0], clean / 2 + 10)
+
+
+def test_numbers_packed_with_an_offset_hold_no_undeclared_code(tmp_path):
+    stored = (COUNTS * 200 - 9999).astype("i2")
+    path = write_tif(tmp_path / "a.tif", stored, scales=[0.5] * 36, offsets=[280] * 36)
+    assert_array_equal(opened(path)[0], stored / 2 + 280)
+
+
+@pytest.mark.parametrize("folder", [False, True])
+def test_a_code_that_turns_up_late_is_logged(run, tmp_path, folder):
+    values = np.random.default_rng(0).normal(15, 5, (12, 100, 100)).astype("f4")
+    values[7, :10] = -1000
+    (source := tmp_path / "in").mkdir()
+    for month, image in enumerate(values if folder else (), 1):
+        write_tif(source / f"2001-{month:02d}.tif", image, (0, 0.1, 0, 10, 0, -0.1), names=None)
+    result = run(
+        "buildstack", "OUTPUT", SOURCE=source if folder else write_nc(source / "a.nc", values)
+    )
+    assert_array_equal(np.isnan(read(result["OUTPUT"]).values), values == -1000)
+    assert result.log.count("-1000 (undeclared)") == 1
+    assert result.warnings.count("-1000 is taken as missing") == 1
