@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 from osgeo import gdal
@@ -13,33 +12,31 @@ from ...core.errors import TeleconnectError
 from ...core.timeline import Timeline
 from ..gdal_calls import as_array, reading
 from .choices import choose_positions, choose_variable
-from .declared import Declared, declared_by
+from .declared import Declared
 from .decoding import Decoder, Stored
-from .netcdf_arrays import Arrays, attributes, is_numeric
+from .netcdf_arrays import Arrays, all_arrays, attributes, declared_of, is_numeric, open_arrays
 from .netcdf_axes import Axes
 from .netcdf_dates import array_stamps
 from .netcdf_place import horizontal_axes, placed
 from .netcdf_size import require_whole
 from .packing import stored_type
 from .stack import Notes, RasterSource, Stack
-from .zarr_stores import describing_files, is_version_3
+from .zarr_stores import describing_files
 
-_DEFAULT_FILLS = {"int16": -32767, "uint16": 65535, "int32": -2147483647, "uint32": 4294967295}
-_DEFAULT_FILLS |= {"int64": 2 - 2**63, "uint64": 2**64 - 2}
 _VERSIONS = "expver"  # ERA5 keeps its final data at 1, and its latest months at 5
 
 
 def open_netcdf(source: RasterSource, path: str, variable: str) -> Stack:
     with reading(source.name):
-        dataset = _open(path)
-        arrays = _all_arrays(dataset.GetRootGroup())
+        dataset = open_arrays(path)
+        arrays = all_arrays(dataset.GetRootGroup())
         require_whole(path)
         name = choose_variable(_fields(arrays, variable, source.name), variable, source.name)
         axes = Axes(arrays[name], arrays, source.name, horizontal_axes)
         if not all(axes.sizes):
             raise TeleconnectError(f"'{source.name}' holds no dates. Download it again.")
         kind = dataset.GetDriver().ShortName.replace("netCDF", "NetCDF")
-        declared, notes = _declared(dataset, axes.array, name, kind, path), Notes()
+        declared, notes = declared_of(dataset, axes.array, name, path), Notes()
         notes.facts.update(Format=kind, Variable=declared.title)
         layers = _layers(axes, source, notes)
         stamps = array_stamps(axes, layers[0], notes)
@@ -61,34 +58,22 @@ def open_netcdf(source: RasterSource, path: str, variable: str) -> Stack:
         )
 
 
-def _open(path: str) -> gdal.Dataset:
-    return gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR)
-
-
 def has_coordinates(path: str) -> bool:
     """Whether an HDF5 file is placed by coordinate variables, as NetCDF is."""
     with reading(path):
-        dataset = _open(path)
+        dataset = open_arrays(path)
         return any(
             attributes(array).get("CLASS") == "DIMENSION_SCALE"
             or (array.GetDimensionCount() == 1 and re.match("lat", array.GetName(), re.I))
-            for array in _all_arrays(dataset.GetRootGroup()).values()
+            for array in all_arrays(dataset.GetRootGroup()).values()
         )
 
 
 def variables_in(path: str, wanted: str, file: str) -> list[str]:
     """Those that `open_netcdf` would choose from."""
     with reading(file):
-        dataset = _open(path)
-        return _fields(_all_arrays(dataset.GetRootGroup()), wanted, file)
-
-
-def _all_arrays(group: gdal.Group, prefix: str = "") -> dict[str, gdal.MDArray]:
-    names = group.GetMDArrayNames(["SHOW_ALL=YES"]) or ()
-    arrays = {prefix + name: group.OpenMDArray(name) for name in names}
-    for name in group.GetGroupNames() or ():
-        arrays.update(_all_arrays(group.OpenGroup(name), f"{prefix}{name}/"))
-    return arrays
+        dataset = open_arrays(path)
+        return _fields(all_arrays(dataset.GetRootGroup()), wanted, file)
 
 
 def _fields(arrays: Arrays, wanted: str, file: str) -> list[str]:
@@ -125,29 +110,6 @@ def _layers(axes: Axes, source: RasterSource, notes: Notes) -> list[dict[str, in
     merged = " then ".join(versions[position] for position in order)
     notes.facts["Variable"] += f", merged from {_VERSIONS} {merged}"
     return [{**positions, _VERSIONS: position} for position in order]
-
-
-def _declared(
-    dataset: gdal.Dataset, array: gdal.MDArray, name: str, kind: str, path: str
-) -> Declared:
-    facts, fill = attributes(array), array.GetNoDataValueAsDouble()
-    overall = {
-        item.GetName(): item.Read()
-        for item in dataset.GetRootGroup().GetAttributes() or ()
-        if item.GetName().lower() in ("shortname", "short_name")
-    }
-    # Zarr needs a value for chunks that were never written, and its libraries default to 0.
-    zero = kind == "Zarr" and fill == 0
-    scaling = (array.GetScale(), array.GetOffset())
-    declared = declared_by({**overall, **facts}, name, path, None if zero else fill, scaling)
-    stored = str(stored_type(array.GetDataType().GetNumericDataType(), name))
-    has_default = kind != "Zarr" and "_FillValue" not in facts and not declared.unsigned
-    return replace(
-        declared,
-        scaling=declared.scaling or declared.stated_scaling,
-        default_fill=_DEFAULT_FILLS.get(stored) if has_default else None,
-        zero_in_doubt=zero and not is_version_3(path),
-    )
 
 
 class _ArrayBands:

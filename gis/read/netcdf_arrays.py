@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from osgeo import gdal
 
 from ..gdal_calls import as_array
-from .declared import declared_by
+from .declared import Declared, declared_by
+from .packing import stored_type
+from .zarr_stores import is_version_3
 
 Arrays = Mapping[str, gdal.MDArray]
+
+_DEFAULT_FILLS = {"int16": -32767, "uint16": 65535, "int32": -2147483647, "uint32": 4294967295}
+_DEFAULT_FILLS |= {"int64": 2 - 2**63, "uint64": 2**64 - 2}
 
 
 def attributes(array: gdal.MDArray) -> dict[str, Any]:
@@ -36,3 +42,38 @@ def scaling(array: gdal.MDArray) -> tuple[float, float]:
     own = (array.GetScale(), array.GetOffset())
     declared = declared_by(attributes(array), "", "", None, own)
     return declared.scaling or declared.stated_scaling or (1.0, 0.0)
+
+
+def open_arrays(path: str) -> gdal.Dataset:
+    return gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR)
+
+
+def all_arrays(group: gdal.Group, prefix: str = "") -> dict[str, gdal.MDArray]:
+    names = group.GetMDArrayNames(["SHOW_ALL=YES"]) or ()
+    arrays = {prefix + name: group.OpenMDArray(name) for name in names}
+    for name in group.GetGroupNames() or ():
+        arrays.update(all_arrays(group.OpenGroup(name), f"{prefix}{name}/"))
+    return arrays
+
+
+def declared_of(dataset: gdal.Dataset, array: gdal.MDArray, name: str, path: str) -> Declared:
+    """What a file says of the values of one of its arrays."""
+    kind = dataset.GetDriver().ShortName
+    facts, fill = attributes(array), array.GetNoDataValueAsDouble()
+    overall = {
+        item.GetName(): item.Read()
+        for item in dataset.GetRootGroup().GetAttributes() or ()
+        if item.GetName().lower() in ("shortname", "short_name")
+    }
+    # Zarr needs a value for chunks that were never written, and its libraries default to 0.
+    zero = kind == "Zarr" and fill == 0
+    scaling = (array.GetScale(), array.GetOffset())
+    declared = declared_by({**overall, **facts}, name, path, None if zero else fill, scaling)
+    stored = str(stored_type(array.GetDataType().GetNumericDataType(), name))
+    has_default = kind != "Zarr" and "_FillValue" not in facts and not declared.unsigned
+    return replace(
+        declared,
+        scaling=declared.scaling or declared.stated_scaling,
+        default_fill=_DEFAULT_FILLS.get(stored) if has_default else None,
+        zero_in_doubt=zero and not is_version_3(path),
+    )

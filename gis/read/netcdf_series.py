@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from osgeo import gdal
@@ -15,12 +15,14 @@ from ...core.indices.table import IndexTable
 from ...core.runtime import limits
 from ...core.runtime.progress import Progress
 from ..gdal_calls import as_array, reading
-from .netcdf_arrays import attributes, is_numeric, scaling
+from .declared import Declared
+from .decoding import Decoder, Stored
+from .netcdf_arrays import all_arrays, attributes, declared_of, is_numeric, numbers, open_arrays
 from .netcdf_dates import time_stamps
 from .netcdf_size import require_whole
+from .packing import stored_type
 from .stack import Notes
 
-_DEFAULT_FILLS = {"Int16": -32767, "UInt16": 65535, "Int32": -2147483647}
 _HELPERS = ("bounds", "climatology", "coordinates", "ancillary_variables")
 
 
@@ -32,15 +34,13 @@ def is_netcdf(path: str) -> bool:
 def read_series(path: str, title: str, stamp: str, progress: Progress) -> IndexTable:
     """Every series in the file, empty where the file declares a value missing."""
     with reading(title):
-        dataset = gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR)
+        dataset = open_arrays(path)
         require_whole(path)
-        arrays = list(_arrays(dataset.GetRootGroup()))
+        arrays = list(all_arrays(dataset.GetRootGroup()).values())
         time, variables = _time_and_variables(arrays, title)
         stamps = time_stamps(time, {one.GetFullName(): one for one in arrays}, notes := Notes())
         places = [f"step {n + 1} of '{title}'" for n in range(len(stamps.dates))]
         timeline, order = stamps.timeline(places, stamp, progress)
-        for doubt in notes.warnings:
-            progress.warn(f"{title}: {doubt}")
         along = _dimensions(time)[0]
         names, blocks = [], []
         for array in variables:
@@ -49,15 +49,11 @@ def read_series(path: str, title: str, stamp: str, progress: Progress) -> IndexT
                 labels = [f"{label}_{own}" for label in labels]
             names += labels or [own]
             limits.enforce(len(names), limits.SERIES, "series", "Use a file with fewer.")
-            values = np.moveaxis(_values(array), _dimensions(array).index(along), 0)
+            values = _values(array, declared_of(dataset, array, own, path), title, notes)
+            values = np.moveaxis(values, _dimensions(array).index(along), 0)
             blocks.append(values.reshape(len(order), -1)[order])
+    notes.relay(title, progress)
     return IndexTable(title, timeline, distinct(names, taken=["date"]), np.hstack(blocks))
-
-
-def _arrays(group: gdal.Group) -> Iterator[gdal.MDArray]:
-    yield from map(group.OpenMDArray, group.GetMDArrayNames(["SHOW_ALL=YES"]) or ())
-    for name in group.GetGroupNames() or ():
-        yield from _arrays(group.OpenGroup(name))
 
 
 def _dimensions(array: gdal.MDArray) -> list[str]:
@@ -119,7 +115,7 @@ def _stations(array: gdal.MDArray, along: str, arrays: list[gdal.MDArray]) -> li
             if not is_numeric(other):
                 labels = [str(text or "").strip() for text in other.Read()]
             elif other.GetName() == name or "cf_role" in attributes(other):
-                labels = [f"{name}_{value:.12g}" for value in _values(other)]
+                labels = [f"{name}_{value:.12g}" for value in numbers(other)]
             else:
                 continue
             if all(labels) and len(set(labels)) == size:
@@ -128,32 +124,13 @@ def _stations(array: gdal.MDArray, along: str, arrays: list[gdal.MDArray]) -> li
     return []
 
 
-def _values(array: gdal.MDArray) -> np.ndarray:
-    facts, kind = attributes(array), gdal.GetDataTypeName(array.GetDataType().GetNumericDataType())
-    data = array.Read(buffer_datatype=gdal.ExtendedDataType.Create(gdal.GDT_Float64))
-
-    def typed(value: object) -> np.ndarray:
-        """A single-precision 0.1 is 0.1, so that -99.9 matches its code and is written so."""
-        found = np.array(value, dtype=np.float64, ndmin=1)
-        with np.errstate(over="ignore"):
-            return (
-                found.astype(np.float32).astype(str).astype(float) if kind == "Float32" else found
-            )
-
-    def declared(key: str, default: float) -> np.ndarray:
-        texts = re.findall(r"[-+]?\d*\.?\d+(?:e[-+]?\d+)?", str(facts.get(key, "")).lower())
-        return typed(texts or default)
-
-    stored = typed(as_array(data, np.float64))
-    fill = array.GetNoDataValueAsDouble()
-    default = _DEFAULT_FILLS.get(kind, 9.969209968386869e36) if fill is None else fill
-    codes = [*declared("_FillValue", default), *declared("missing_value", np.nan)]
-    scale, offset = scaling(array)
-    values = stored * scale + offset
-    low = max(declared("valid_min", -np.inf)[0], declared("valid_range", -np.inf)[0])
-    high = min(declared("valid_max", np.inf)[0], declared("valid_range", np.inf)[-1])
-    # Of packed whole numbers, a range that is itself not in whole numbers is in physical units.
-    ends = np.hstack([facts.get(f"valid_{end}", 0) for end in ("min", "max", "range")])
-    judged = values if ends.dtype.kind == "f" and "Int" in kind else stored
-    values[np.isin(stored, codes) | (judged < low) | (judged > high) | np.isinf(values)] = np.nan
-    return values.reshape([dimension.GetSize() for dimension in array.GetDimensions()])
+def _values(array: gdal.MDArray, declared: Declared, title: str, notes: Notes) -> np.ndarray:
+    """By the rule for rasters, but undeclared codes are left to be judged series by series."""
+    dtype = stored_type(array.GetDataType().GetNumericDataType(), title)
+    stored = as_array(array.Read(), dtype).reshape(1, 1, -1)
+    whole = Stored(title, lambda *_: stored.copy(), np.arange(1), (1, stored.size), dtype, 1)
+    decoder = Decoder(replace(declared, complete=True), whole, notes)
+    values = decoder.decode(stored.copy(), decoder.dtype)
+    if values.dtype == np.float32:  # so that 0.1 is written as 0.1, and -99.9 matches its code
+        values = values.astype(str)
+    return values.astype(float).reshape([one.GetSize() for one in array.GetDimensions()])
