@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from typing import Any
 
 from qgis.core import (
@@ -23,11 +24,14 @@ from ...core.errors import TeleconnectError
 from ...core.indices.cells import Row
 from ...core.runtime import limits
 from ...gis.geometry.shapes import Shapes
+from ...gis.read.excel_1904 import counts_from_1904
 from ...gis.read.stack import RasterSource
 from ...gis.read.tables import LAYER_SUFFIXES, TableSource, cell_text
 from ...gis.read.vectors import layer_name
 from ...gis.write.ingredients import Ingredient
 from .styles import has_our_dates
+
+_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d")
 
 
 def crs_text(crs: QgsCoordinateReferenceSystem) -> str:
@@ -114,7 +118,21 @@ def table_source(layer: QgsVectorLayer) -> TableSource:
     rows = [Row(0, layer.fields().names())]
     for number, feature in enumerate(layer.getFeatures(), 1):
         rows.append(Row(number, [_text(value) for value in feature.attributes()]))
+    _refuse_dates_from_1904(layer, rows)
     return TableSource(layer.name(), rows=rows)
+
+
+def _refuse_dates_from_1904(layer: QgsVectorLayer, rows: list[Row]) -> None:
+    """No shift is safe: filters, edits and expressions were made on the dates that QGIS shows."""
+    paths = [one.path.split("|")[0] for one in layer_sources(layer, QgsProject.instance())]
+    if (book := next(filter(counts_from_1904, paths), None)) and (
+        len(paths) > 1 or any(_DATE.match(cell) for row in rows for cell in row.cells)
+    ):
+        raise TeleconnectError(
+            f"'{layer.name()}' is filtered, edited or joined, and '{os.path.basename(book)}' is in "
+            "Excel's 1904 date system, whose dates QGIS shows four years early. Give the file "
+            "itself to 'Import climate index', and filter or edit the result."
+        )
 
 
 def shapes_of(layer: QgsVectorLayer) -> Shapes:

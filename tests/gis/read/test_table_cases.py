@@ -8,9 +8,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from osgeo import gdal
+from qgis.core import QgsVectorLayer
 
 from support.fields import climate
 from support.files import months, write_index, write_nc
+from teleconnect.algorithms.framework.layers import table_source
+from teleconnect.gis.read.tables import read_table
 
 SOI = np.arange(36) / 10
 
@@ -79,15 +82,9 @@ def test_maps_are_not_an_index(run, tmp_path):
     assert "NetCDF with maps" in run.refusal("importindex", "OUTPUT", FILE=path)
 
 
-@pytest.mark.parametrize("typed", [False, True])
-def test_the_1904_date_system_moves_dates_but_not_text(run, tmp_path, typed):
-    # Excel stores a date as days since the system's origin, so 1900's reading is 1,462 days early.
-    early = [datetime.date.fromisoformat(day) - datetime.timedelta(1462) for day in months(36)]
-    dates = [day.replace("-", "/") for day in months(36)] if typed else list(map(str, early))
+def workbook_from_1904(tmp_path, table, typed=False):
     table = gdal.OpenEx(
-        str(write_index(tmp_path / "a.csv", {"soi": SOI}, dates)),
-        gdal.OF_VECTOR,
-        open_options=[] if typed else ["AUTODETECT_TYPE=YES"],
+        str(table), gdal.OF_VECTOR, open_options=[] if typed else ["AUTODETECT_TYPE=YES"]
     )
     gdal.VectorTranslate(str(tmp_path / "a.xlsx"), table)
     setting = b'<workbookPr date1904="1"/><sheets>'
@@ -97,6 +94,38 @@ def test_the_1904_date_system_moves_dates_but_not_text(run, tmp_path, typed):
     ):
         for name in old.namelist():
             new.writestr(name, old.read(name).replace(b"<sheets>", setting))
-    result = run("importindex", "OUTPUT", FILE=tmp_path / "mac.xlsx")
+    return tmp_path / "mac.xlsx"
+
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_the_1904_date_system_moves_dates_but_not_text(run, tmp_path, typed):
+    # Excel stores a date as days since the system's origin, so 1900's reading is 1,462 days early.
+    early = [datetime.date.fromisoformat(day) - datetime.timedelta(1462) for day in months(36)]
+    dates = [day.replace("-", "/") for day in months(36)] if typed else list(map(str, early))
+    path = workbook_from_1904(tmp_path, write_index(tmp_path / "a.csv", {"soi": SOI}, dates), typed)
+    result = run("importindex", "OUTPUT", FILE=path)
     assert result.texts("OUTPUT", "date") == months(36)
     assert_allclose(result.column("OUTPUT", "soi"), SOI)
+
+
+@pytest.mark.parametrize("change", ["filter", "edit", "query"])
+def test_a_changed_layer_with_dates_from_1904_is_refused(run, tmp_path, project, change):
+    path = workbook_from_1904(tmp_path, write_index(tmp_path / "a.csv", {"soi": SOI}))
+    layer = project.addMapLayer(QgsVectorLayer(str(path), "mac"))
+    given = {"INPUT": write_nc(tmp_path / "a.nc", climate())}
+    assert run("correlate", "R", INDEX=layer, **given)
+    if change == "filter":
+        assert layer.setSubsetString("soi > 0.05")
+    elif change == "edit":
+        assert layer.startEditing() and layer.changeAttributeValue(3, 1, 9.0)
+    else:
+        layer = QgsVectorLayer("?query=select date, soi from mac", "some", "virtual")
+    assert "1904 date system" in run.refusal("correlate", "R", INDEX=layer, **given)
+
+
+def test_years_and_months_as_numbers_are_right_in_any_date_system(run, tmp_path):
+    rows = [f"{1990 + n // 12},{n % 12 + 1},{n % 7}" for n in range(36)]
+    (tmp_path / "a.csv").write_text("\n".join(["year,month,soi", *rows]))
+    layer = QgsVectorLayer(str(workbook_from_1904(tmp_path, tmp_path / "a.csv")), "mac")
+    assert layer.setSubsetString("year > 1990")
+    assert read_table(table_source(layer)).timeline.labels[0] == "1991-01-01"
