@@ -62,7 +62,7 @@ def has_coordinates(path: str) -> bool:
     """Whether an HDF5 file is placed by coordinate variables, as NetCDF is."""
     with reading(path):
         dataset = open_arrays(path)
-        return any(
+        return dataset.GetDriver().ShortName == "netCDF" or any(
             attributes(array).get("CLASS") == "DIMENSION_SCALE"
             or (array.GetDimensionCount() == 1 and re.match("lat", array.GetName(), re.I))
             for array in all_arrays(dataset.GetRootGroup()).values()

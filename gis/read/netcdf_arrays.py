@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from osgeo import gdal
 
-from ..gdal_calls import as_array
+from ...core.errors import TeleconnectError
+from ..gdal_calls import as_array, reading
 from .declared import Declared, declared_by
 from .packing import stored_type
 from .zarr_stores import is_version_3
@@ -45,7 +47,14 @@ def scaling(array: gdal.MDArray) -> tuple[float, float]:
 
 
 def open_arrays(path: str) -> gdal.Dataset:
-    return gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR)
+    """GDAL knows NetCDF-4 from HDF5 only by its ending, and WRF's files have none."""
+    dataset = gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR)
+    if dataset.GetDriver().ShortName == "HDF5" and not path.lower().endswith(("h5", "hdf5", "he5")):
+        overall = dataset.GetRootGroup().GetAttributes(["SHOW_ALL=YES"]) or ()
+        if any(one.GetName() == "_NCProperties" for one in overall):
+            with suppress(TeleconnectError), reading(path):
+                return gdal.OpenEx(f'NETCDF:"{path}"', gdal.OF_MULTIDIM_RASTER) or dataset
+    return dataset
 
 
 def all_arrays(group: gdal.Group, prefix: str = "") -> dict[str, gdal.MDArray]:

@@ -25,8 +25,9 @@ def array_stamps(axes: Axes, positions: Mapping[str, int], notes: Notes) -> Stam
     try:
         if (time := _time_variable(axes)) is not None:
             return time_stamps(time, axes.arrays, notes, positions)
-        if axes.time is None:
-            return None
+        if axes.time is None:  # WRF often writes a file for each time
+            one_time = ("Time", 1) in zip(axes.names, axes.sizes)
+            return _written_out(axes.arrays, "Time") if one_time else None
         if (coordinate := axes.coordinates[axes.time]) is None:
             return _written_out(axes.arrays, axes.names[axes.time])
         years = year_stamps(numbers(coordinate)) if is_numeric(coordinate) else None

@@ -280,3 +280,34 @@ def test_files_that_overlap_in_an_identical_month(run, tmp_path):
     assert (stack.names, stack.values[:, 0, 0].tolist()) == (MONTHS, list(range(36)))
     write_nc(given / "b.nc", steps(36)[18:] + 1, time=EDGES[18:36], **options)
     assert "with different values" in run.refusal("buildstack", "OUTPUT", FOLDER=given)
+
+
+@pytest.mark.parametrize("kind", ["NETCDF3_64BIT_OFFSET", "NETCDF4"])
+@pytest.mark.parametrize(
+    "times",
+    [
+        [f"2001-01-{day}T{hour}:00:00" for day in ("30", "31") for hour in ("00", "12")],
+        [f"2001-01-0{day}" for day in (1, 2, 3)],
+        MONTHS[:4],
+        ["2001-01-02T06:00:00"],
+    ],
+)
+def test_wrf_has_its_times_as_text(run, tmp_path, kind, times):
+    sizes = {"Time": None, "south_north": 3, "west_east": 4}
+    lon, lat = np.meshgrid(20.0 + np.arange(4), 10.0 + np.arange(3))
+    with netCDF4.Dataset(tmp_path / "wrfout_d01", "w", format=kind) as file:
+        for name, size in {**sizes, "DateStrLen": 19}.items():
+            file.createDimension(name, size)
+        texts = [list(f"{time}T00:00:00"[:19].replace("T", "_")) for time in times]
+        file.createVariable("Times", "S1", ("Time", "DateStrLen"))[:] = np.array(texts, "S1")
+        for name, values, units in (
+            ("XLONG", lon + 0 * steps(len(times)), "degree_east"),
+            ("XLAT", lat + 0 * steps(len(times)), "degree_north"),
+            ("T2", steps(len(times)), "K"),
+        ):
+            file.createVariable(name, "f4", tuple(sizes))[:] = values
+            file[name].units = units
+        file["T2"].coordinates = "XLONG XLAT XTIME"
+    out = built(run, tmp_path / "wrfout_d01")
+    assert out.names == times
+    assert_allclose(out.at(21, 11), np.arange(len(times)))
