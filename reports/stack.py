@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import numpy as np
+from matplotlib.colors import Colormap
 
+from ..core.dates.calendars import GREGORIAN
 from ..core.errors import listing
 from ..core.stats.overview import Overview
 from ..core.timeline import Timeline
@@ -29,7 +31,9 @@ def stack_report(
     empty = [timeline.labels[row] for row in np.flatnonzero(np.isnan(overview.series))]
     filled, unit = int((overview.percent > 0).sum()), f" {units}" if units else ""
     understood = {
+        "Format": "",
         "Variable": "not named in the file",
+        "Level or member": "",
         "Unit": units or "not stated in the file",
         "Conversion": "none",
         **_dates(timeline),
@@ -37,34 +41,36 @@ def stack_report(
         "Taken as missing": "only NaN",
         "Cells with data": f"{filled:,} of {len(cells):,}",
         "Values": f"{overview.least:.6g} to {overview.most:.6g}{unit}" if filled else "none",
-        **facts,
+        **{topic: text for topic, text in facts.items() if text},
     }
+    understood = {topic: text for topic, text in understood.items() if text}
     page.heading("What was understood")
     page.table({"": understood, "As read": understood.values()})
     if not filled:
         return
-    means, limits = overview.means[cells], np.nanpercentile(overview.means[cells], (0, 100))
-    single_map(
-        page,
-        atlas,
-        means,
-        limits,
-        units,
-        "The mean over all dates. It should follow the coasts, at sizes that make sense.",
-    )
+    means = overview.means[cells]
+    caption = "The mean over all dates. It should follow the coasts, at sizes that make sense."
+    _map(page, atlas, means, (np.nanmin(means), np.nanmax(means)), units, caption)
     percent = np.where(overview.percent > 0, overview.percent, np.nan)[cells]
-    single_map(
-        page,
-        atlas,
-        percent,
-        np.array([0, 100]),
-        "% of dates",
-        "The share of the dates with data. Grey cells have none.",
-    )
-    figure = figures.sheet(_WIDTH, 2.3)
-    axes = figures.panel(figure, 0.8, 0.4, _WIDTH - 1.2, 1.75)
-    figures.line(axes, timeline, overview.series, colours.DROP)
+    caption = "The share of the dates with data. Dark cells have gaps, and grey ones have no data."
+    limits = (min(np.nanmin(percent) // 10 * 10, 90), 100)
+    _map(page, atlas, percent, limits, "% of dates", caption, figures.SEQUENTIAL.reversed())
+    if len(timeline) > 1:
+        _series(page, timeline, overview.series, units)
+    else:
+        page.paragraph(f"The mean over the area is {overview.series[0]:.6g}{unit}.")
+
+
+def _series(page: Page, timeline: Timeline, series: np.ndarray, units: str) -> None:
+    figure = figures.sheet(_WIDTH, 2.4)
+    axes = figures.panel(figure, 0.9, 0.4, _WIDTH - 1.7, 1.75)
+    figures.line(axes, timeline, series, colours.DROP)
+    time, heights = figures.broken(timeline, series)
+    absent = np.isnan(np.pad(heights, 1, constant_values=np.nan))
+    alone = absent[:-2] & absent[2:]  # a line cannot show these
+    axes.plot(time[alone], heights[alone], ".", color=colours.DROP, markersize=3, clip_on=False)
     figures.time_axes(axes, timeline, units)
+    axes.ticklabel_format(axis="y", useOffset=False)
     page.figure(
         figure,
         "The mean over the area. A jump or a spike suggests a change of unit, or a code taken for "
@@ -76,9 +82,13 @@ def _dates(timeline: Timeline) -> dict[str, str]:
     if not timeline.dated:
         return {"Period": f"no dates; {len(timeline):,} bands in their order"}
     first, last = timeline.words(0), timeline.words(len(timeline) - 1)
+    if len(timeline) == 1:
+        return {"Period": f"one date, {first}"}
+    usual = timeline.calendar in ("standard", GREGORIAN)
+    calendar = "" if usual else f", in the {timeline.calendar.replace('_', '-')} calendar"
     return {
         "Period": f"{len(timeline):,} dates; the first is {first}, and the last {last}",
-        "Step": f"{timeline.step}, in the {timeline.calendar.replace('_', ' ')} calendar",
+        "Step": f"{timeline.step}{calendar}",
         "Missing dates": _gaps(timeline),
     }
 
@@ -98,13 +108,19 @@ def _counted(labels: list[str]) -> str:
     return f"{len(labels):,}: {listing(labels, 12)}" if labels else "none"
 
 
-def single_map(
-    page: Page, atlas: Atlas, values: np.ndarray, limits: np.ndarray, label: str, caption: str
+def _map(
+    page: Page,
+    atlas: Atlas,
+    values: np.ndarray,
+    limits: tuple[float, float],
+    label: str,
+    caption: str,
+    ramp: Colormap = figures.SEQUENTIAL,
 ) -> None:
     width, height = atlas.size(_WIDTH - 1.7, 3.6)
     figure, left = figures.sheet(_WIDTH, height + 0.45), (_WIDTH - 0.6 - width) / 2
     axes = figures.panel(figure, left, 0.3, width, height)
-    image = atlas.draw(axes, values, (limits[0], limits[1]), figures.SEQUENTIAL)
+    image = atlas.draw(axes, values, limits, ramp)
     figures.colour_bar(
         figures.panel(figure, left + width + 0.12, 0.3, 0.12, height), image, figures.plain(label)
     )

@@ -30,7 +30,7 @@ class Eof(Algorithm):
         "series, scaled to unit variance and signed so that the largest absolute loading is "
         "positive. Varimax uses Kaiser's normalisation. North's error is the variance explained "
         "times the root of 6 over the number of independent dates that the component is worth; "
-        f"modes whose bars overlap may be mixtures. Gaps count as zero anomaly. {TESTS}"
+        f"modes whose bars overlap may be mixtures. {TESTS}"
     )
 
     INPUT, ASKED = One.INPUT, Asked

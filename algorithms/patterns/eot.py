@@ -32,8 +32,8 @@ class Eot(Algorithm):
         "For each mode, the base point was the cell whose residual series had the largest weighted "
         "sum, over the response's cells, of r² or of explained variance. That series was regressed "
         "out of both fields before the next mode. Loadings are partial correlations with each "
-        "mode, given the others, and the variance explained is the response's. Gaps count as zero "
-        f"anomaly. {TESTS}"
+        "mode, given the others, and the variance explained is the response's. "
+        f"{TESTS}"
     )
 
     INPUT = One.INPUT

@@ -28,9 +28,10 @@ from ..framework.reporting import atlas, report
 from ..framework.shared import One
 
 TESTS = (
-    "For stability, the prepared dates were drawn again in blocks of up to two years, and the "
-    "method refitted. A component recurs if a refit's cell weights give, on the whole record, a "
-    "series that correlates with it at 0.7 or more. It is robust if half the resamples do so."
+    "Gaps were filled by iterated EOF reconstruction; loadings and variance use observed dates "
+    "only. For stability, the prepared dates were drawn again in blocks of up to two years, and "
+    "the method refitted. A component recurs if a refit's cell weights give, on the whole record, "
+    "a series that correlates with it at 0.7 or more. It is robust if half the resamples do so."
 )
 
 

@@ -31,7 +31,7 @@ METHOD = (
     "dominant phase inverted, and this mean was regressed out of every cell before the next "
     "component. The exact engine takes the linear autoencoder's optimum, the leading principal "
     "component, directly; the tensorflow engine trains the network. Loadings are partial "
-    "correlations with each component, given the others. Gaps count as zero anomaly. "
+    "correlations with each component, given the others. "
     f"{TESTS}"
 )
 

@@ -29,7 +29,11 @@ class BuildStack(Algorithm):
         "else by the dates in their names, else by number. The log shows the order."
     )
 
-    SOURCE = p.path("File", "A NetCDF, GRIB or TerrSet .rgf file. A folder's path works too.", True)
+    SOURCE = p.path(
+        "File",
+        "A NetCDF, GRIB, HDF5, zip or TerrSet .rgf file, or the path of a Zarr or a folder.",
+        True,
+    )
     FOLDER = p.path(
         "Or a folder of rasters", "Every raster in it, each with one date or many.", True, True
     )
@@ -54,7 +58,9 @@ class BuildStack(Algorithm):
         overview = Overview(area_weights(stack.grid, stack.name, job.progress), len(stack.timeline))
         rasters.stack(job, self.OUTPUT, stack, watched := overview.watching(blocks))
         deque(watched, 0)  # for a run that asks for the report alone
-        facts, cells = {**stack.notes.facts, "Grid": stack.grid.describe()}, np.flatnonzero(keep)
+        asked = {"Variable": job[self.VARIABLE], "Level or member": job[self.SELECT]}
+        facts = {**asked, **stack.notes.facts, "Grid": stack.grid.describe()}
+        cells = np.flatnonzero(keep)
         with report(job, stack.name, 0.9) as page:
             stack_report(
                 page, facts, stack.timeline, overview, atlas(stack.grid, cells), cells, stack.units

@@ -193,8 +193,8 @@ def modes_of(
     if loading != "correlation":
         loadings = _partial_loadings(series, basis, along, np.linalg.inv(mix), progress)
     if series.has_gaps:
-        partial_r = loading != "correlation"
-        variance = on_observed_dates(series, components, loadings, partial_r, progress)
+        partial_r = None if loadings is plain else loadings
+        variance = on_observed_dates(series, components, plain, partial_r, progress)
     units = {one.field.units for one in series.members or [series]}
     for maps in (loadings, plain):
         np.clip(maps, -1, 1, out=maps)

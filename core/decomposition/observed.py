@@ -32,18 +32,18 @@ class _Fits(NamedTuple):
 def on_observed_dates(
     series: Series,
     components: np.ndarray,
-    loadings: np.ndarray,
-    partial_r: bool,
+    r: np.ndarray,
+    partial_r: np.ndarray | None = None,
     progress: Progress = SILENT,
 ) -> np.ndarray:
     """Regress each cell on the `components`, (dates, k), over its own dates.
 
-    The `loadings`, (k, columns), of the cells with gaps are replaced in place by their r or their
-    `partial_r`. The result is the percent of the variance that each component adds, (k,).
+    For the cells with gaps, `r` and `partial_r`, each (k, columns), are corrected in place. The
+    result is the percent of the variance that each component adds, (k,).
 
     >>> values = np.array([[1.0, 2], [0, np.nan], [-1, -2], [3, 6], [-3, -6]])
     >>> r = np.array([[1.0, 0]])
-    >>> variance = on_observed_dates(Series.from_array(values), values[:, :1], r, False)
+    >>> variance = on_observed_dates(Series.from_array(values), values[:, :1], r)
     >>> r.round(6).tolist(), variance.round(4).tolist()
     ([[1.0, 1.0]], [100.0])
     """
@@ -63,10 +63,11 @@ def on_observed_dates(
             fits = _fitted(units, Block(columns, values.astype(np.float64), own))
             explained += (fits.explained * shares[columns]).sum(axis=1)
             total += (fits.total * shares[columns]).sum()
-            found = fits.partial_r if partial_r else fits.r
-            known = ~np.isnan(found[0])
-            loadings[:, stored.span.start + columns[known]] = found[:, known]
-            short += int((~known).sum())
+            r[:, stored.span.start + columns] = fits.r
+            if partial_r is not None:
+                known = ~np.isnan(fits.partial_r[0])
+                partial_r[:, stored.span.start + columns[known]] = fits.partial_r[:, known]
+                short += int((~known).sum())
     if short:
         progress.warn(
             f"{short:,} cells have too few observed dates for {len(basis)} components, so their "

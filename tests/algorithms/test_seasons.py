@@ -133,3 +133,10 @@ def test_el_nino_springs_bring_australia_dry_summers(run, data):
     )
     r = read(run("correlate", "R", INPUT=summers, INDEX=oni["OUTPUT"])["R"]).values
     assert np.nanmean(r) == pytest.approx(-0.25, abs=0.04)
+
+
+def test_ndj_in_the_pacific_goes_with_the_onis_decembers(run, data):
+    winters = season(run, data / "sst/era5_sst_tropics.nc", "NDJ")
+    oni = run("importindex", "OUTPUT", FILE=data / "indices/oni.data", MONTHS="12")["OUTPUT"]
+    r = read(run("correlate", "R", INPUT=winters, INDEX=oni)["R"])
+    assert r.at(-145, 0)[0] == pytest.approx(0.96, abs=0.03)
