@@ -56,9 +56,8 @@ class Decoder:
         self._cells, self._at_hand = math.prod(stored.shape), np.empty(0)
         self._wrap = self._unsigned_span()
         self._codes = self._as_stored(declared.codes)
-        self._notes.missing(
-            ", ".join(f"{code:.7g}" for code in declared.codes if not math.isnan(code))
-        )
+        listed = (f"{code:.7g}" for code in declared.codes if not math.isnan(code))
+        self._notes.missing(", ".join(dict.fromkeys(listed)))
         self._height = bool(_HEIGHT.search(f"{declared.units} : {declared.title}"))
         self._presumed = [] if declared.default_fill is None else [float(declared.default_fill)]
         offset = (declared.scaling or (1, 0))[1]  # it spreads data over the whole stored type

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+import numpy as np
 from osgeo import gdal
 
 from ...core.dates.calendars import (
@@ -85,7 +86,14 @@ class Axes:
             "millibars",
             "m",
         )
-        return vertical or pressure or (is_level_or_member(name) and name != "z")  # R names time z
+        return vertical or pressure or (is_level_or_member(name) and not self._counts_layers(axis))
+
+    def _counts_layers(self, axis: int) -> bool:
+        """R numbers a stack's layers along z, which other files use for levels."""
+        if self.names[axis] != "z":
+            return False
+        own = self.coordinates[axis]
+        return own is None or not is_numeric(own) or bool((np.diff(numbers(own)) == 1).all())
 
     def labels(self, axis: int) -> list[str]:
         coordinate = self.coordinates[axis]

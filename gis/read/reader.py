@@ -47,7 +47,8 @@ def _driver(path: str) -> str:
         return "Zarr" if store_of(path) else ""
     with reading(path):
         driver = gdal.IdentifyDriverEx(path, gdal.OF_RASTER) if os.path.isfile(path) else None
-    return str(driver.ShortName) if driver else ""
+    name = str(driver.ShortName) if driver else ""
+    return "" if name == "GRIB" and is_archive(path) else name  # it finds one in a stored zip
 
 
 def is_raster(path: str) -> bool:

@@ -80,7 +80,7 @@ def test_a_fill_of_zero_in_zarr_2_spares_dry_days(run, tmp_path):
     assert_whole(result, np.where(kelvin == 0, np.nan, kelvin))
 
 
-@pytest.mark.parametrize("name", ["level", "isobaric", "soil_depth"])
+@pytest.mark.parametrize("name", ["level", "isobaric", "soil_depth", "z"])
 def test_levels_in_a_zarr_are_never_dates(run, tmp_path, name):
     path = write_zarr(tmp_path / "a.zarr", FIELD[:2], first=(name, np.array([850.0, 500]), {}))
     assert "SELECT" in run.refusal("buildstack", "OUTPUT", SOURCE=path, FIRST_DATE="1990")
@@ -201,3 +201,17 @@ def test_a_cancel_stops_the_unpacking(tmp_path):
     with pytest.raises(Cancelled):
         unpacked(str(path), Progress(cancelled=lambda: True))
     assert [file.name for file in unpacked(str(path), Progress())] == ["b.nc"]
+
+
+def test_a_z_that_counts_layers_is_time(run, tmp_path):
+    path = write_zarr(tmp_path / "a.zarr", FIELD, first=("z", np.arange(1.0, 25), {}))
+    assert_whole(run("buildstack", "OUTPUT", SOURCE=path, FIRST_DATE="1990-01"))
+
+
+def test_a_grib_in_a_zip_that_is_not_compressed(run, tmp_path):
+    source = str(write_tif(tmp_path / "a.tif", FIELD[0], names=None))
+    gdal.Translate(str(tmp_path / "a.grb2"), source, format="GRIB")
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(tmp_path / "a.grb2", "a.grb2")
+    plain, packed = (run("buildstack", "OUTPUT", SOURCE=tmp_path / n) for n in ("a.grb2", "a.zip"))
+    assert_array_equal(read(packed["OUTPUT"]).values, read(plain["OUTPUT"]).values)
