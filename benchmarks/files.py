@@ -64,7 +64,8 @@ def bench_sata(folder: Path) -> None:
     }
 
     def analyse(path: str, **more: str) -> float:
-        return timed(lambda: process("sata", INPUT=path, FIRST_DATE="1982", **outputs, **more))[0]
+        given = {"INPUT": path, "FIRST_DATE": "1982", "RESAMPLES": 0, **outputs, **more}
+        return timed(lambda: process("sata", **given))[0]
 
     values, timeline = field(*SHAPE), Timeline.starting("1982", "month", SHAPE[0])
     weights = np.cos(np.radians(np.linspace(89.4, -89.4, SHAPE[1])))[:, None]
@@ -106,6 +107,9 @@ def bench_correlate(folder: Path) -> None:
     path = str(folder / "pixel.tif")
     ours = timed(lambda: process("correlate", INPUT=path, **options))[0]
     against_limit("Correlate, pixel-interleaved GeoTIFF", ours, "plain read", plain_read(path), 4)
+    tested = {**options, "P_VALUE": str(folder / "p.tif"), "SIGNIFICANT": str(folder / "s.tif")}
+    ours = timed(lambda: process("correlate", INPUT=path, **tested))[0]
+    against_limit("The same with its p and significance", ours, "plain read", plain_read(path), 8)
     if not shutil.which("cdo"):
         row("Correlate, NetCDF", "not measured", "needs cdo", "")
         return
@@ -117,6 +121,20 @@ def bench_correlate(folder: Path) -> None:
     with netCDF4.Dataset(folder / "cdo.nc") as file:
         agree("CDO", gdal.Open(options["R"]).ReadAsArray(), file["v"][0], 1e-4)
     against_peer("Correlate, NetCDF, no preparation", ours, "cdo timcor", peer)
+
+
+def bench_stability(folder: Path) -> None:
+    def analyse(path: str, resamples: int) -> float:
+        given = {"LOADINGS": str(folder / "l.tif"), "SUMMARY": str(folder / "s.csv")}
+        return timed(
+            lambda: process("sata", INPUT=path, FIRST_DATE="1982", RESAMPLES=resamples, **given), 5
+        )[0]
+
+    coarse, fine = (write_stack(folder / f"globe{n}.tif", 432, 180 * n, 360 * n) for n in (1, 2))
+    ours = analyse(coarse, 50)
+    against_limit("SATA with 50 resamples, 1° globe", ours, "plain read", plain_read(coarse), 40)
+    costs = analyse(fine, 50) - analyse(fine, 0), ours - analyse(coarse, 0)
+    against_limit("Its resampling alone, at 0.5°", costs[0], "at 1°", costs[1], 1.2)
 
 
 def bench_buildstack(folder: Path) -> None:
@@ -166,5 +184,5 @@ def bench_remap(folder: Path) -> None:
 
 def run(folder: Path) -> None:
     section("From file to layers, 432 × 36,000")
-    for bench in (bench_sata, bench_correlate, bench_buildstack, bench_remap):
+    for bench in (bench_sata, bench_correlate, bench_stability, bench_buildstack, bench_remap):
         bench(folder)

@@ -181,10 +181,11 @@ def map_sheet(
     label: str,
     limits: tuple[float, float] = (-1, 1),
     ramp: Colormap = DIVERGING,
+    inches: float = 10.6,
 ) -> tuple[Figure, Axes]:
-    """One map and its colour bar, as wide as a report."""
-    width, height = atlas.size(8.9, 4)
-    figure, left = sheet(10.6, height + 0.45), (10.1 - width) / 2
+    """One map and its colour bar, on a sheet so wide."""
+    width, height = atlas.size(inches - 1.7, 3.8)
+    figure, left = sheet(inches, height + 0.45), (inches - 0.6 - width) / 2
     image = atlas.draw(axes := panel(figure, left, 0.3, width, height), values, limits, ramp)
     colour_bar(panel(figure, left + width + 0.12, 0.3, 0.12, height), image, plain(label))
     return figure, axes

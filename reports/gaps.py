@@ -7,17 +7,15 @@ import numpy as np
 from ..core.decomposition.gaps import Learned
 from ..core.filling import GapFilling
 from . import colours, figures
-from .atlas import Atlas
+from .atlas import Atlas, map_sheet
 from .page import Page
-from .stack import single_map
 
 _WIDTH = 7.6  # inches
 
 
 def gaps_report(page: Page, filling: GapFilling, atlas: Atlas, cells: np.ndarray) -> None:
     """`cells` are those of the `atlas`."""
-    page.heading("Findings")
-    page.paragraph(" ".join(filling.findings()))
+    page.findings(filling.findings())
     if not filling.missing.any():
         return
     page.paragraph(
@@ -34,10 +32,9 @@ def gaps_report(page: Page, filling: GapFilling, atlas: Atlas, cells: np.ndarray
         _error_curve(page, filling.learned)
     page.heading("Where and when")
     percent = filling.percent_filled[cells]
-    limits = np.array([0, max(percent.max(), 1)])
-    single_map(
-        page, atlas, percent, limits, "% of dates", "The share of the dates that was filled."
-    )
+    limits = 0, max(percent.max(), 1)
+    figure, _ = map_sheet(atlas, percent, "% of dates", limits, figures.SEQUENTIAL, _WIDTH)
+    page.figure(figure, "The share of the dates that was filled.")
     _by_date(page, filling)
 
 

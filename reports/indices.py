@@ -78,10 +78,7 @@ def match_table(page: Page, matches: Sequence[Match]) -> None:
 
 def _findings(best: Sequence[Match]) -> list[str]:
     real = [one for one in best if one.significant]
-    found = [
-        f"{one.series} matches {one.words()} (p = {one.p_family:.2g})."
-        for one in real[:_MOST_CURVES]
-    ]
+    found = [f"{one.series} {one.claim()}" for one in real[:_MOST_CURVES]]
     if rest := [f"{one.series} with {one.index}" for one in real[_MOST_CURVES:]]:
         found.append(f"Also significant: {listing(rest)}.")
     if chance := [one.series for one in best if one.p_family >= LEVEL]:

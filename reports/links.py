@@ -34,7 +34,7 @@ class _Link(NamedTuple):
 
     def sentence(self, measure: str) -> str:
         sides = [
-            f"{word} over {percent(area)} of the area, with {measure} {reach} {extreme:.2f}"
+            f"{word} in {percent(area)} of the area, with {measure} {reach} {extreme:.2f}"
             for word, area, reach, extreme in (
                 ("positive", self.positive, "up to", self.highest),
                 ("negative", self.negative, "down to", self.lowest),

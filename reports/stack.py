@@ -12,7 +12,7 @@ from ..core.errors import listing
 from ..core.stats.overview import Overview
 from ..core.timeline import Timeline
 from . import colours, figures
-from .atlas import Atlas
+from .atlas import Atlas, map_sheet
 from .page import Page
 
 _WIDTH = 7.6  # inches
@@ -117,11 +117,4 @@ def _map(
     caption: str,
     ramp: Colormap = figures.SEQUENTIAL,
 ) -> None:
-    width, height = atlas.size(_WIDTH - 1.7, 3.6)
-    figure, left = figures.sheet(_WIDTH, height + 0.45), (_WIDTH - 0.6 - width) / 2
-    axes = figures.panel(figure, left, 0.3, width, height)
-    image = atlas.draw(axes, values, limits, ramp)
-    figures.colour_bar(
-        figures.panel(figure, left + width + 0.12, 0.3, 0.12, height), image, figures.plain(label)
-    )
-    page.figure(figure, caption)
+    page.figure(map_sheet(atlas, values, label, limits, ramp, _WIDTH)[0], caption)

@@ -142,7 +142,7 @@ def write_modes(
         np.concatenate([s.field.grid.areas(job.progress)[s.cells] for s in members])
     )
     columns = {**summary, **match_columns(verdicts)}
-    whole = {name: int for name in ("robust", "match_lag") if name in columns}
+    whole: dict[str, type] = {name: int for name in ("robust", "match_lag") if name in columns}
     out.table(Written.SUMMARY, Features(columns, types=whole), f"{method} summary of {subject}")
     if out.wants(WrittenWithCentres.CENTRES):
         qml = styles.vector_qml(styles.centres_renderer(modes.names), out.run)
@@ -169,7 +169,7 @@ def _centres(modes: Modes, crs: str) -> Features:
     """In WGS 84 if some of them have no place in `crs`."""
     columns, phase, r = (np.concatenate(part) for part in zip(*modes.centres))
     x, y, owners = np.empty(len(r)), np.empty(len(r)), np.empty(len(r), object)
-    for series, _, offset in modes.maps:
+    for series, *_, offset in modes.maps:
         own, grid = (columns >= offset) & (columns - offset < series.size), series.field.grid
         east, north = grid.centres(modes.series.cells[columns[own]])
         x[own], y[own] = transform(east, north, grid.crs, crs)

@@ -6,6 +6,8 @@ product with the cells serves all resamples, and their dates × dates matrices a
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -107,7 +109,7 @@ class Refits:
         if self._gram is None:
             roots = np.sqrt(weights).astype(np.float32)
             spans = runs(len(weights), len(values), BLOCK_VALUES)
-            self._gram = mirrored(sum(half_gram(values[:, s] * roots[s]) for s in spans))
+            self._gram = mirrored(reduce(iadd, (half_gram(values[:, s] * roots[s]) for s in spans)))
         return product((vectors * self.roots).astype(np.float32), self._gram).astype(np.float64)
 
     def leading(self) -> np.ndarray:

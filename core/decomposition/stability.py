@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,7 +22,8 @@ _CELL_VALUES = 2**23  # of the thinned cells; fixed, so that the memory budget c
 _AT_ONCE = 2**19  # values in an array over resamples
 
 
-class Resampling(NamedTuple):
+@dataclass(frozen=True)
+class Resampling:
     """How many resamples test a result, and their seed. With none it is not tested."""
 
     count: int = RESAMPLES
@@ -57,7 +57,7 @@ def with_stability(modes: Modes, refit: Refit, resampling: Resampling, progress:
         return modes
     most = min(_MOST_CELLS, max(_CELL_VALUES // dates, 200))
     cells = Thinned.of(series, most, progress.part(0, 0.1))
-    rows = resampled_rows(series.timeline, *resampling)
+    rows = resampled_rows(series.timeline, resampling.count, resampling.seed)
     units = modes.components / np.sqrt(column_squares(modes.components))
     each = max(len(cells.weights), dates * (10 + units.shape[1]))
     spans, recurrences = runs(len(rows), each, _AT_ONCE), np.zeros(units.shape[1])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from .modes import ROBUST_PERCENT, Modes
 _MOST_SENTENCES = 6
 
 
-class Verdict(NamedTuple):
+@dataclass(frozen=True)
+class Verdict:
     """`stability` is in percent, and NaN if not tested. `match` is its best among the indices."""
 
     name: str
@@ -34,13 +35,13 @@ class Verdict(NamedTuple):
 
     @property
     def index(self) -> str:
-        """The name of the index that it matches beyond chance, if any."""
-        return self.match.index if self.match and self.match.significant else ""
+        """The index that it is named after, if any."""
+        return self.match.index if self.match and self.match.close else ""
 
     @property
     def title(self) -> str:
-        """Its name, with that of its index, and a warning if it is doubtful."""
-        named = f"{self.name}: {self.index}" if self.index else self.name
+        """Its name, with its match, and a warning if it is doubtful."""
+        named = f"{self.name}: {self.match.words()}" if self.match and self.index else self.name
         return f"{named} (may be chance)" if self.doubtful else named
 
     def words(self) -> str:
@@ -62,7 +63,7 @@ class Verdict(NamedTuple):
             return f"{text} Its closest index is {match.words()}."
         if not match.significant:
             return f"{text} It matches no index beyond chance."
-        return f"{text} It matches {match.words()} (p = {match.p_family:.2g})."
+        return f"{text} It {match.claim()}"
 
 
 def verdicts_of(modes: Modes, matches: Sequence[Match]) -> list[Verdict]:

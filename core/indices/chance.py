@@ -14,13 +14,13 @@ from ..stats.memory import FEWEST_FREE, Departures
 from ..stats.surrogates import Surrogates
 from ..timeline import Timeline
 
-_VALUES = 2**19  # of surrogates, of lagged indices or of their products, at a time
+_VALUES = 2**18  # of surrogates, of lagged indices or of their products, at a time
 
 
 class Lagged(NamedTuple):
-    """Some lags of index number `index`: (lags, dates of the series), NaN where it has none."""
+    """Some lags of index `number`: (lags, dates of the series), NaN where it has none."""
 
-    index: int
+    number: int
     values: np.ndarray
 
 
@@ -107,7 +107,7 @@ def _batches(lagged: Iterable[Lagged]) -> Iterator[tuple[np.ndarray, np.ndarray]
     waiting: list[Lagged] = []
 
     def joined() -> tuple[np.ndarray, np.ndarray]:
-        owners = np.repeat([one.index for one in waiting], [len(one.values) for one in waiting])
+        owners = np.repeat([one.number for one in waiting], [len(one.values) for one in waiting])
         return owners, np.vstack([one.values for one in waiting])
 
     size = 0

@@ -27,6 +27,7 @@ from .table import IndexTable, index_names
 FEWEST_PAIRS = 8
 LEVEL = 0.05
 SURROGATES = 1999
+_CLOSE = 0.3  # |r|
 _PAIR_BYTES = 3000  # a match, with its rows in the table and the report
 
 
@@ -93,6 +94,16 @@ class Match:
     def significant(self) -> bool:
         """Whether `p_family` is under 0.05."""
         return self.p_family < LEVEL
+
+    @property
+    def close(self) -> bool:
+        """Whether it is significant, and strong enough to name the series after."""
+        return self.significant and abs(self.r) >= _CLOSE
+
+    def claim(self) -> str:
+        """For a significant match: the rest of a sentence about the series."""
+        verb = "matches" if self.close else "has a weak link with"
+        return f"{verb} {self.words()} (p = {self.p_family:.2g})."
 
     @property
     def stars(self) -> str:

@@ -47,11 +47,11 @@ class Surrogates:
             waves[1] *= 1j * np.exp(-1j * np.pi * np.fft.rfftfreq(self.length))  # a change's lead
         self._waves = waves.astype(np.complex64)
 
-    def draw(self, random: np.random.Generator, count: int) -> np.ndarray:
+    def draw(self, draws: np.random.Generator, count: int) -> np.ndarray:
         """(2, count, dates): copies of `own`, at any scale."""
         from scipy.fft import irfft
 
-        angles = np.float32(2 * np.pi) * random.random((count, self._waves.shape[1]), np.float32)
+        angles = np.float32(2 * np.pi) * draws.random((count, self._waves.shape[1]), np.float32)
         turns = np.empty(angles.shape, np.complex64)
         turns.real, turns.imag = np.cos(angles), np.sin(angles)
         real = [0] if self.length % 2 else [0, -1]  # these waves can only change sign

@@ -10,6 +10,7 @@ from support.clouds import observed_loadings, plain_r
 from teleconnect.core.decomposition import covariance
 from teleconnect.core.eof import eof
 from teleconnect.core.series import Series
+from teleconnect.core.stats.memory import dates_for_variance
 
 
 @pytest.mark.parametrize("width, held", [(None, 2000), (5, 2000), (20, 10)])
@@ -20,7 +21,9 @@ def test_it_matches_eofs_however_it_is_worked_out(monkeypatch, width, held):
     modes, peer = eof(series, 4), standard.Eof(x, weights=np.sqrt(WEIGHTS), ddof=0)
     assert_allclose(signed_like(peer.pcs(1, 4), modes.components), modes.components, atol=1e-4)
     assert_allclose(modes.variance_percent, 100 * peer.varianceFraction(4), atol=1e-3)
-    assert_allclose(modes.details["north_error_percent"], 100 * peer.northTest(4, True), atol=1e-3)
+    worth = np.array([dates_for_variance(one, modes.series.timeline) for one in modes.components.T])
+    errors = 100 * peer.northTest(4, True) * np.sqrt(3 * len(modes.components) / worth)
+    assert_allclose(modes.details["north_error_percent"], errors, atol=1e-3)
 
 
 @pytest.mark.parametrize("rotation", ["none", "varimax"])

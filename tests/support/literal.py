@@ -124,3 +124,31 @@ def rules(levels, core, support, confidence, lift, search):
                     if c >= Fraction(str(confidence)) and c / alone >= Fraction(str(lift)):
                         found[event, pattern] = (float(s), float(c), float(c / alone))
     return found
+
+
+def departures(values, months, time):
+    """What least squares on the calendar months and on time leaves."""
+    design = np.column_stack([months[:, None] == np.unique(months), time - time.mean()])
+    return values - design @ np.linalg.lstsq(design.astype(float), values, rcond=None)[0]
+
+
+def link_p(x, y, time):
+    """The p of a correlation on months numbered `time`, by the double sum of docs/methods.md."""
+    from scipy import stats
+
+    months, count, span = time % 12, len(time), np.ptp(time) + 1
+    years = count / len(set(months)) - 1
+    own = np.array([np.mean(x[months == month] ** 2) for month in months]) / np.mean(x**2)
+    s = np.sqrt((years * own + 2) / (years + 2))
+    apart, products = np.abs(time[:, None] - time), np.outer(x / s, x / s)
+    seen, lags = np.unique(apart[apart <= span // 3]), np.arange(span // 3 + 1)
+    rho = np.interp(lags, seen, [products[apart == lag].mean() for lag in seen])
+    rho *= np.clip(2 - 6 * lags / span, 0, 1) / np.mean(x**2)
+    waves = np.cos(np.pi * np.outer(np.arange(2000) + 0.5, np.arange(span)) / 2000)
+    power = np.maximum(2 * waves[:, : len(rho)] @ rho - rho[0], 0)
+    slow = 4000 // len(rho)
+    power[:slow] = np.maximum.accumulate(power[:slow][::-1])[::-1]
+    variance = (s * y) @ (power @ waves / 2000)[apart] @ (s * y) * np.mean(x**2)
+    size = np.clip(1 + (x @ x) * (y @ y) / variance, 3, count - len(set(months)) + 1)
+    r = x @ y / np.sqrt((x @ x) * (y @ y))
+    return 2 * stats.t.sf(abs(r) * np.sqrt((size - 2) / (1 - r**2)), size - 2)

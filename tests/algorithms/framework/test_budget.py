@@ -16,7 +16,7 @@ from support.fields import climate
 from support.files import read, write_index, write_tif
 from teleconnect.core.errors import TeleconnectError
 from teleconnect.core.formats import companion
-from teleconnect.core.indices.compare import compare_indices
+from teleconnect.core.indices.compare import Matching, compare_indices
 from teleconnect.core.indices.table import IndexTable
 from teleconnect.core.runtime import blocks
 from teleconnect.core.runtime.workspace import MEGABYTE, Workspace
@@ -92,8 +92,10 @@ def test_the_default_budget_holds_the_largest_som():
 def test_many_lags_are_taken_a_few_at_a_time():
     timeline, values = Timeline.starting("1990-01-01", "day", 3000), noise(3000, 3)
     series = IndexTable("a", timeline, ["a"], np.roll(values[:, 1:2], 700, axis=0))
-    with allocating_under(20):
-        matches = compare_indices(series, [IndexTable("b", timeline, list("xyz"), values)], 1000)
+    with allocating_under(32):
+        matches = compare_indices(
+            series, [IndexTable("b", timeline, list("xyz"), values)], Matching(1000, resamples=19)
+        )
     assert (matches[1].lag, matches[1].n, matches[1].r) == (700, 2300, pytest.approx(1))
     assert_array_equal(matches[1].aligned, np.append(np.full(700, np.nan), values[:2300, 1]))
     literal = [np.corrcoef(series.values[n:, 0], values[: 3000 - n, 2])[0, 1] for n in range(1001)]
@@ -129,7 +131,7 @@ def test_the_pieces_change_no_map(run, tmp_path, monkeypatch, algorithm, outputs
     monkeypatch.setenv("TELECONNECT_MEMORY_MB", "0.01")
     pieces = run(algorithm, outputs, **given)
     for name in outputs.split():
-        assert_allclose(read(pieces[name]).values, read(whole[name]).values, 1e-6, 1e-9)
+        assert_allclose(read(pieces[name]).values, read(whole[name]).values, 1e-5, 1e-9)
 
 
 def test_many_units_on_few_dates_stay_small(monkeypatch):

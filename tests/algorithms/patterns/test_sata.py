@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -143,3 +144,24 @@ def test_the_report_names_the_best_match(run, tmp_path, algorithm):
     index = write_index(tmp_path / "i.csv", {"NOISE": noise, "ONI": first}, months(240, 1989, 12))
     run(algorithm, INPUT=stack, COUNT=1, INDICES=[index], REPORT=tmp_path / "report.html")
     assert "1: ONI, r = 1.00, lag +1</h3>" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("algorithm", ["sata", "eot", "eof"])
+def test_components_are_judged_named_and_given_their_plain_r(run, tmp_path, algorithm):
+    random = np.random.default_rng(0)
+    signal, values = random.standard_normal((2, 242)), random.standard_normal((240, 12, 24))
+    values[:, :4, :6] += 2 * signal[0, :240, None, None]
+    index = write_index(tmp_path / "i.csv", {"OTHER": signal[1, 2:], "TRUE": signal[0, 2:]})
+    given = {"INPUT": write_tif(tmp_path / "in.tif", values, (0, 1, 0, 6, 0, -1)), "COUNT": 3}
+    result = run(algorithm, "SUMMARY COMPONENTS CORRELATIONS REPORT", INDICES=[index], **given)
+    first = result.rows("SUMMARY")[0]
+    assert [first[k] for k in ("match", "match_lag", "match_p")] == ["TRUE", "2", "0.0005"]
+    assert result.texts("SUMMARY", "robust") == ["1", "0", "0"]
+    cells, found = literal.prepare(values, "anomalies"), result.series("COMPONENTS").T
+    expected = [literal.correlations(one, cells) for one in found]
+    assert_allclose(read(result["CORRELATIONS"]).flat, expected, atol=1e-5)
+    page = Path(result["REPORT"]).read_text()
+    assert "1: TRUE, r = " in page and page.count('<section class="doubtful">') == 2
+    assert page.index("is robust") < page.index("<table>")
+    untested = run(algorithm, "SUMMARY", RESAMPLES=0, **given).rows("SUMMARY")[0]
+    assert untested["robust"] == untested["stability_percent"] == "" and "match" not in untested

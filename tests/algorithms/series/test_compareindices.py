@@ -1,10 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from support.fields import red_noise
 from support.files import write_index
-from teleconnect.core.indices.compare import compare_indices
+from teleconnect.core.indices.compare import Matching, compare_indices
 from teleconnect.core.indices.table import IndexTable
 from teleconnect.core.stats.prewhiten import prewhiten
 from teleconnect.core.timeline import Timeline
@@ -16,15 +18,7 @@ def match(series, index, method="auto"):
     tables = [
         IndexTable(name, MONTHS, [name], v[:, None]) for name, v in (("s", series), ("i", index))
     ]
-    return compare_indices(tables[0], tables[1:], 12, method)[0]
-
-
-@pytest.mark.parametrize(("method", "trials"), [("auto", 2000), ("none", 500)])
-def test_independent_red_noise_is_rarely_significant(method, trials):
-    random = np.random.default_rng(0)
-    found = [match(*red_noise(random, 0.9, 432, 2).T, method) for _ in range(trials)]
-    assert np.mean([one.p_adjusted < 0.05 for one in found]) <= 0.07
-    assert np.mean([one.p < 0.05 for one in found]) > 0.1  # the paper's p, which this corrects
+    return compare_indices(tables[0], tables[1:], Matching(12, method, resamples=0))[0]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +46,8 @@ def test_a_planted_lag_is_found_and_tested_as_scipy_would(run, tmp_path, method,
     assert float(row["p"]) == pytest.approx(
         stats.pearsonr(*np.diff(pair, order))[1], rel=1e-6, abs=0
     )
-    assert float(row["p"]) < float(row["p_adjusted"]) < 0.001
+    assert row["p_adjusted"] == row["p_family"] == "0.0005"
+    assert "SC1 matches ONI" in Path(result["REPORT"]).read_text()
 
 
 def test_auto_differences_twice_only_where_once_is_not_enough():

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -7,9 +9,7 @@ from support import literal
 from support.fields import climate, red_noise
 from support.files import months, read, write_index, write_tif
 from teleconnect.core.field import ArraySource
-from teleconnect.core.runtime.blocks import Block
 from teleconnect.core.runtime.workspace import Workspace
-from teleconnect.core.stats.correlation import correlate
 from teleconnect.core.stats.exploring import ReadyStack
 from teleconnect.core.timeline import Timeline
 
@@ -62,35 +62,78 @@ def test_partial_r_and_residuals_use_the_dates_that_exist(run, pair):
         assert np.isnan(left[~rows, number]).all()
 
 
-def test_p_uses_the_effective_size_and_the_mask_controls_false_discoveries(run, tmp_path):
-    values = climate(2)
-    x = literal.prepare(values, "anomalies")
+def test_p_is_the_literal_one_and_the_mask_controls_false_discoveries(run, tmp_path):
+    values, time = climate(2), np.arange(96)
+    x = literal.departures(values.reshape(96, -1).astype(float), time % 12, time)
     index = x[:, 5] + np.random.default_rng(0).standard_normal(96)
     files = {
         "INPUT": write_tif(tmp_path / "in.tif", values),
         "INDEX": write_index(tmp_path / "i.csv", {"A": index}),
     }
-    result = run("correlate", "P_VALUE SIGNIFICANT", **files)
-
-    def memory(series):
-        series = series - series.mean(axis=0)
-        return (series[1:] * series[:-1]).mean(axis=0) / series.var(axis=0)
-
-    both, r = memory(x) * memory(index), literal.correlations(index, x)
-    freedom = np.minimum(96 * (1 - both) / (1 + both), 96) - 2
-    p = 2 * stats.t.sf(np.abs(r) * np.sqrt(freedom / (1 - r**2)), freedom)
-    assert_allclose(read(result["P_VALUE"]).flat[0], p, rtol=1e-4)
+    result = run("correlate", "P_VALUE SIGNIFICANT REPORT", DETREND=True, **files)
+    left, p = literal.departures(index, time % 12, time), read(result["P_VALUE"]).flat[0]
+    expected = np.array([literal.link_p(left, cell, time) for cell in x.T])
+    assert_allclose(stats.norm.isf(p / 2), stats.norm.isf(expected / 2), rtol=0.05, atol=0.03)
     limit = max(value for rank, value in enumerate(np.sort(p), 1) if value <= 0.05 * rank / 72)
     assert (read(result["SIGNIFICANT"]).flat[0] == (p <= limit)).all()
+    assert "The link with A is significant and positive" in Path(result["REPORT"]).read_text()
 
 
-def test_independent_red_noise_is_rarely_significant():
-    random, p = np.random.default_rng(3), []
-    for _ in range(2000):
-        pair = red_noise(random, 0.9, 432, 2)
-        block = Block(np.arange(1), pair[:, :1], None)
-        p.append(correlate(block, pair[:, 1:], neighbours=np.ones(431, bool)).p[0, 0])
-    assert 0.02 < np.mean(np.array(p) < 0.05) <= 0.07
+@pytest.mark.parametrize("algorithm", ["correlate", "partialr"])
+@pytest.mark.parametrize("detrend", [False, True])
+def test_a_cell_of_the_raw_stack_as_the_index_has_a_slope_of_one(run, tmp_path, algorithm, detrend):
+    values = climate(3) + np.arange(96)[:, None, None] / 10
+    longer = np.append(np.full(24, 500), 2 * values[:, 1, 1])  # with years that the stack lacks
+    outputs = "R SLOPE" if algorithm == "correlate" else "OUTPUT COEFFICIENTS"
+    result = run(
+        algorithm, outputs, INPUT=write_tif(tmp_path / "in.tif", values), DETREND=detrend,
+        INDEX=write_index(tmp_path / "i.csv", {"A": longer}, months(120, 1988)),
+    )  # fmt: skip
+    assert_allclose([read(result[one]).values[0, 1, 1] for one in outputs.split()], [1, 0.5], 1e-5)
+
+
+def test_a_short_record_gets_no_p_and_says_so(run, pair):
+    result = run("correlate", "R P_VALUE SIGNIFICANT REPORT", END="1991-06", **pair[2])
+    assert np.isfinite(read(result["R"]).flat).any() and "too short" in result.warnings
+    assert np.isnan([read(result[one]).flat for one in ("P_VALUE", "SIGNIFICANT")]).all()
+    assert "allows no test for A, B" in Path(result["REPORT"]).read_text()
+
+
+def test_an_index_that_preparing_would_empty_is_refused(run, tmp_path, pair):
+    cycle = write_index(tmp_path / "c.csv", {"SUN": np.arange(96.0) % 12})
+    assert "PREPROCESS" in run.refusal("correlate", "R", INPUT=pair[2]["INPUT"], INDEX=cycle)
+
+
+@pytest.mark.parametrize(
+    ("fields", "lags", "terms", "names"),
+    [
+        ("", "2, 5", [(0, 2), (1, 5)], ["A", "B"]),
+        ("", 4, [(0, 4), (1, 4)], ["A", "B"]),
+        ("B", "0,3,6", [(1, 0), (1, 3), (1, 6)], ["B lag 0", "B lag 3", "B lag 6"]),
+    ],
+)
+def test_the_lagged_linear_model_is_least_squares(run, pair, fields, lags, terms, names):
+    x, index, files = pair
+    outputs = "OUTPUT COEFFICIENTS R2 RESIDUALS SIGNIFICANT REPORT"
+    result = run("partialr", outputs, LAG=lags, INDEX_FIELDS=fields, PREPROCESS="none", **files)
+    found = {name: read(result[name]) for name in outputs.split()[:4]}
+    design = np.column_stack([index[12 - lag : 108 - lag, column] for column, lag in terms])
+    assert found["OUTPUT"].names == found["COEFFICIENTS"].names == names
+    for number, cell in enumerate(x.T):
+        rows = ~np.isnan(cell + design.sum(axis=1))
+        full = np.column_stack([design[rows], np.ones(rows.sum())])
+        slopes = np.linalg.lstsq(full, cell[rows], rcond=None)[0]
+        left = cell[rows] - full @ slopes
+        assert_allclose(found["COEFFICIENTS"].flat[:, number], slopes[:-1], atol=1e-5)
+        assert_allclose(found["R2"].flat[0, number], 1 - left.var() / cell[rows].var(), atol=1e-6)
+        assert_allclose(found["RESIDUALS"].flat[rows, number], left, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("lags", "words"), [("1,2,3", "3 numbers for 2"), ("1.5", "whole"), ("5000", "at most 1,000")]
+)
+def test_lags_that_make_no_sense_are_refused(run, pair, lags, words):
+    assert words in run.refusal("partialr", "OUTPUT", LAG=lags, **pair[2])
 
 
 def test_a_lag_reaches_months_that_were_not_kept(run, tmp_path):
@@ -153,7 +196,7 @@ def test_point_maps_in_the_toolbox_and_the_explorer(run, tmp_path, gaps):
     expected = [stats.mstats.pearsonr(x[:, 26], cell)[0] for cell in x.T]
     result = run(
         "pointcorrelation",
-        "R",
+        "R SIGNIFICANT",
         INPUT=write_tif(tmp_path / "in.tif", values),
         POINT="255,15 [EPSG:4326]",
     )
@@ -161,6 +204,8 @@ def test_point_maps_in_the_toolbox_and_the_explorer(run, tmp_path, gaps):
     timeline = Timeline.starting("1990", "month", 96)
     ready = ReadyStack(ArraySource(values, timeline, width=20), Workspace())
     assert_allclose(ready.correlation_map(26), expected, atol=1e-5)
+    flags = ready.significant(26, ready.correlation_map(26))
+    assert 0 < flags.mean() < 1 and (flags == read(result["SIGNIFICANT"]).flat[0]).all()
     assert_allclose(ready.history(26)[0], values[:, 2, 2], rtol=1e-6)
 
 

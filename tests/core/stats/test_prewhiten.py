@@ -1,11 +1,12 @@
 """Wang and Swail's iteration, written out."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 from support.arrays import monthly
 from support.fields import red_noise
-from teleconnect.core.stats.prewhiten import prewhiten
+from teleconnect.core.stats.prewhiten import autocorrelation, prewhiten
 
 
 def test_the_trend_that_is_preserved_is_sens_which_outliers_do_not_move():
@@ -23,3 +24,9 @@ def test_the_trend_that_is_preserved_is_sens_which_outliers_do_not_move():
         c = memory(values - time * np.median((wanted[late] - wanted[early]) / (late - early)))
     found = prewhiten(values, monthly(80), "trend preserving")
     assert_allclose(found, [np.nan, *wanted], atol=0.01)
+
+
+def test_autocorrelation_does_not_bridge_a_gap():
+    winters = monthly(15).take(np.array([0, 1, 2, 12, 13, 14]))
+    # Four products of 4, and a variance of 6; the -1 between the winters does not count.
+    assert autocorrelation(np.array([1.0, 4, 1, -1, -4, -1]), winters) == pytest.approx(4 / 6)

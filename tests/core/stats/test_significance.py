@@ -1,21 +1,94 @@
-"""Autocorrelation, the effective sample size and false discoveries."""
+"""The p of a correlation, and false discoveries."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import norm, rankdata
 
-from teleconnect.core.stats.significance import discoveries, effective_size, lag_one
+from support import literal
+from support.arrays import monthly
+from support.fields import red_noise
+from teleconnect.core.runtime.blocks import Block
+from teleconnect.core.stats.memory import dates_for_variance
+from teleconnect.core.stats.significance import LinkTests, discoveries
 
 
-def test_autocorrelation_does_not_bridge_a_gap():
-    winters = np.array([[1.0, 4, 1, -1, -4, -1]]).T
-    follows = np.array([True, True, False, True, True])
-    # Four products of 4, and a variance of 6; the -1 between the winters does not count.
-    assert_allclose(lag_one(winters, np.ones((6, 1), bool), follows), [4 / 6])
+def record(seed, months="", count=1):
+    """Series whose variance has a cycle, and six cells that follow the first, all with trends."""
+    random, timeline = np.random.default_rng(seed), monthly(360)
+    values = red_noise(random, random.uniform(0, 0.9), 360, count + 6)
+    values[:, 1:] += 0.25 * values[:, :1]
+    time = np.arange(360)[:, None]
+    values = values * (1.5 + np.cos(time * np.pi / 6)) + time / 200 + time % 12
+    rows = np.flatnonzero(timeline.select(months=months))
+    return timeline.take(rows), values[rows, :count], values[rows, count:], rows
 
 
-def test_the_effective_size_is_never_above_the_number_of_dates():
-    first, second = np.array([0.5, -0.5, 0, 0.5]), np.array([0.5, -0.5, 0.9, -0.5])
-    assert_allclose(effective_size(np.array(100), first, second), [60, 60, 100, 100])
+def p_of(timeline, x, y, *options):
+    """Whatever the sign of r."""
+    tests, r = LinkTests(x, timeline, *options), np.ones((x.shape[1], y.shape[1]))
+    block = Block.of(np.arange(y.shape[1]), y)
+    return np.minimum(tests(block, r), tests(block, -r))
+
+
+def assert_alike(p, expected):
+    """The spectrum is clipped on a coarser grid of frequencies than the literal one."""
+    assert_allclose(norm.isf(p / 2), norm.isf(np.array(expected) / 2), rtol=0.03)
+
+
+@pytest.mark.parametrize("months", ["", "DJF", "7"])
+@pytest.mark.parametrize("seed", range(3))
+def test_p_is_that_of_the_literal_double_sum(seed, months):
+    timeline, x, y, time = record(seed, months)
+    left = literal.departures(np.hstack([x, y]), time % 12, time).T
+    assert_alike(p_of(timeline, x, y)[0], [literal.link_p(left[0], one, time) for one in left[1:]])
+
+
+def test_spearman_ranks_the_departures():
+    timeline, x, y, time = record(3)
+    left = literal.departures(np.hstack([x, y]), time % 12, time)
+    scores = literal.departures(rankdata(left, axis=0), time % 12, time).T
+    expected = [literal.link_p(scores[0], one, time) for one in scores[1:]]
+    assert_alike(p_of(timeline, x, y, "spearman")[0], expected)
+
+
+def test_a_partial_test_takes_the_other_series_from_both_sides():
+    timeline, x, y, time = record(4, count=2)
+    left = literal.departures(np.hstack([x, y]), time % 12, time)
+    for own, other in ((0, 1), (1, 0)):
+        rest = literal.residuals(left, left[:, [other]]).T
+        expected = [literal.link_p(rest[own], one, time) for one in rest[2:]]
+        assert_alike(p_of(timeline, x, y, "pearson", True)[own], expected)
+
+
+def test_gaps_in_an_index_leave_their_dates_out_and_the_other_series_alone():
+    timeline, x, y, _ = record(5, count=2)
+    whole, kept = p_of(timeline, x, y), np.arange(360) % 7 > 0
+    x[~kept, 0] = np.nan
+    assert_allclose(p_of(timeline, x, y)[0], p_of(timeline.take(kept), x[kept, :1], y[kept])[0])
+    assert_allclose(p_of(timeline, x, y)[1], whole[1], rtol=1e-4)
+
+
+def test_a_correlation_that_owes_its_sign_to_a_trend_has_p_1():
+    noise, time = np.random.default_rng(0).standard_normal((120, 1)), np.arange(120.0)[:, None]
+    tests, cell = LinkTests(time + noise, monthly(120)), Block.of(np.arange(1), time - noise)
+    assert tests(cell, np.ones((1, 1))) == 1 and tests(cell, -np.ones((1, 1))) < 1e-9
+
+
+def test_there_is_no_p_for_a_short_record_a_sparse_cell_or_a_bare_trend():
+    timeline, x, y, time = record(6)
+    assert np.isnan(p_of(monthly(20), x[:20], y[:20])).all()
+    assert not np.isnan(p_of(monthly(21), x[:21], y[:21])).any()
+    assert np.isnan(p_of(timeline, time[:, None] * 0.1, y)).all()
+    y[20:, 0] = np.nan
+    assert np.isnan(p_of(timeline, x, y)[0]).tolist() == [True] + [False] * 5
+
+
+@pytest.mark.parametrize("memory", [0, 0.5, 0.8])
+def test_red_noise_is_worth_the_dates_that_theory_gives(memory):
+    noise = red_noise(np.random.default_rng(0), memory, 1000, 30).T
+    found = [dates_for_variance(one - one.mean(), monthly(1000)) for one in noise]
+    assert np.mean(found) == pytest.approx(1000 * (1 - memory**2) / (1 + memory**2), rel=0.1)
 
 
 def test_discoveries_run_up_to_the_last_p_under_its_line():

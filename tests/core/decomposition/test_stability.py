@@ -1,0 +1,81 @@
+"""Refits on resampled years, against the methods themselves run on each resample."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from support.arrays import monthly
+from support.fields import red_noise
+from teleconnect.core.decomposition import refits, stability
+from teleconnect.core.decomposition.stability import Resampling
+from teleconnect.core.decomposition.verdicts import findings, verdicts_of
+from teleconnect.core.eof import eof
+from teleconnect.core.eot import eot
+from teleconnect.core.runtime.progress import Progress
+from teleconnect.core.sata import sata
+from teleconnect.core.series import Series
+from teleconnect.core.stats.resampling import resampled_rows
+
+METHODS = {
+    "sata": partial(sata, top_percent=3),
+    "eof": eof,
+    "varimax": partial(eof, rotation="varimax"),
+    "eot": eot,
+    "eot variance": partial(eot, criterion="variance"),
+}
+
+
+def field(seed, dates=120, cells=150):
+    """One strong regional mode and two faint ones, in noise."""
+    random = np.random.default_rng(seed)
+    values = red_noise(random, 0.5, dates, cells)
+    values[:, :60] += np.repeat(red_noise(random, 0.5, dates, 3) * [2, 0.5, 0.4], 20, axis=1)
+    return values, random.uniform(0.5, 1, cells)
+
+
+def literal_stability(method, values, weights, rows):
+    original = method(Series.from_array(values, weights=weights), 4).components
+    recurs = []
+    for own in rows:
+        whole = values @ method(Series.from_array(values[own], weights=weights), 4).filters
+        apart = np.linalg.qr(whole - whole.mean(axis=0))[0]
+        recurs.append((np.abs(np.corrcoef(original.T, apart.T)[:4, 4:]) >= 0.7).any(axis=1))
+    return 100 * np.mean(recurs, axis=0)
+
+
+@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_stability_is_that_of_literal_refits(name, seed):
+    values, weights = field(seed)
+    series = Series.from_array(values, monthly(120), weights=weights, width=40)
+    modes = METHODS[name](series, 4, resampling=Resampling(20, seed))
+    rows = resampled_rows(series.timeline, 20, seed)
+    expected = literal_stability(METHODS[name], values, weights, rows)
+    assert_allclose(modes.stability_percent, expected, atol=5.1 if name == "varimax" else 0)
+    assert modes.robust[0] == 1 and modes.robust[3] == 0
+
+
+def test_long_records_thinning_and_batches_keep_the_verdict(monkeypatch):
+    series = Series.from_array(field(2)[0], monthly(120))
+    usual = sata(series, 4, 3, resampling=Resampling(20)).stability_percent
+    monkeypatch.setattr(refits, "MOST_DATES_HELD", 10)
+    monkeypatch.setattr(stability, "_AT_ONCE", 5000)
+    assert_allclose(sata(series, 4, 3, resampling=Resampling(20)).stability_percent, usual, atol=5)
+    monkeypatch.setattr(stability, "_MOST_CELLS", 70)
+    assert sata(series, 4, 3, resampling=Resampling(20)).robust[[0, 3]].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_more_components_than_a_resample_holds_do_no_harm(name):
+    values = field(3, dates=20)[0]
+    modes = METHODS[name](Series.from_array(values * 1e-40), 19, resampling=Resampling(5))
+    assert np.isfinite(modes.stability_percent).all() and modes.stability_percent[0] >= 60
+
+
+def test_a_short_record_is_not_tested_and_the_findings_say_so():
+    warnings, series = [], Series.from_array(field(4, dates=19)[0])
+    modes = eof(series, 2, progress=Progress(warn=warnings.append), resampling=Resampling())
+    assert np.isnan(modes.robust).all() and "too short" in warnings[0]
+    assert "not tested" in findings(verdicts_of(modes, []))[0]
