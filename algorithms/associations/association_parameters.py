@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from ...core.eomsap.miner import SEARCHES, Thresholds
+from ...core.eomsap.shifts import Shifts
 from ...core.errors import TeleconnectError, listing
 from ...core.indices.table import IndexTable
+from ...core.timeline import Timeline
 from ..framework import parameters as p
+from ..framework import shared
 from ..framework.job import Job
 
 EVENT_NAMES = {1: "El Niño", -1: "La Niña"}
@@ -47,6 +50,10 @@ class Mining:
         "that this skips.",
         SEARCHES,
     ).advanced()
+    RESAMPLES = shared.resamples(
+        "How many times the events are shifted in time, to see what chance would give.", 499, 9_999
+    )
+    SEED = shared.One.SEED.but("For the choice of those shifts.")
 
 
 class EventNames:
@@ -68,6 +75,23 @@ def chosen_thresholds(job: Job) -> Thresholds:
     return Thresholds(
         job[Mining.SUPPORT], job[Mining.CONFIDENCE], job[Mining.LIFT], job[Mining.SEARCH]
     )
+
+
+def chosen_shifts(job: Job, timeline: Timeline, quantized: bool) -> Shifts | None:
+    """None if no test is wanted. `quantized` says that some variables came as levels."""
+    if not job[Mining.RESAMPLES]:
+        return None
+    shifts = Shifts(timeline, job[Mining.RESAMPLES], job[Mining.SEED])
+    if shifts.obstacle:
+        job.progress.warn(f"{shifts.obstacle} No pattern has a p.")
+        return shifts
+    job.progress.log(f"The test against chance shifts the events in {len(shifts) - 1:,} ways.")
+    if quantized:
+        job.progress.log(
+            "Variables that came as levels are tested as they are, so a trend or a seasonal cycle "
+            "that they share with the events can pass for a link. Remove those before quantizing."
+        )
+    return shifts
 
 
 def one_series(table: IndexTable, parameter: str) -> IndexTable:

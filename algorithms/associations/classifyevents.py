@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.eomsap.events import classify
+from ...core.eomsap.events import classify, prepared_index
 from ...core.formats.fills import BEYOND
+from ...core.prepare import Preparation
 from ..framework import citations, inputs
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.reporting import report
-from ..framework.shared import Bounds, Index, One
+from ..framework.shared import Bounds, Index, One, Preparing
 from .association_parameters import (
     EventNames,
     Mining,
@@ -30,11 +31,17 @@ class ClassifyEvents(Algorithm):
     SERIES, SIGMA = Index, Mining.INDEX_SIGMA.advanced(False)
     THRESHOLD = p.real(
         "Or a fixed threshold",
-        "Events are at or above this value, and at or below its negative, as 0.5 for the ONI.",
+        "Events are at or above this value, and at or below its negative, as 0.5 for the ONI. "
+        "It applies to the index as given, with its seasonal cycle and trend.",
         None,
         BEYOND,
     )
     BOUNDS, EVENTS = Bounds, EventNames
+    PREPROCESS = Preparing.PREPROCESS.but(
+        "Every choice but none takes the mean of each calendar month from the index, which keeps "
+        "its units."
+    )
+    DETREND = Preparing.DETREND.but("Remove the index's linear trend.")
     OUTPUT = p.table_output(
         "Events", "An index table of -1, 0 and +1, which EOMSAP takes as it is."
     )
@@ -43,9 +50,11 @@ class ClassifyEvents(Algorithm):
     def perform(self, job: Job) -> None:
         table = inputs.within_period(job, inputs.index(job))
         columns = zip(table.names, job.progress.part(0, 0.5).each(list(table.values.T)))
-        found = [
-            classify(*own, job[self.SIGMA], job[self.THRESHOLD], job.progress) for own in columns
-        ]
+        preparation, found = Preparation(job[self.PREPROCESS], job[self.DETREND]), []
+        for name, values in columns:
+            if job[self.THRESHOLD] is None:
+                values = prepared_index(name, values, table.timeline, preparation, job.progress)
+            found.append(classify(name, values, job[self.SIGMA], job[self.THRESHOLD], job.progress))
         levels = replace(table, values=np.column_stack([events.levels for events in found]))
         job.outputs.table(
             self.OUTPUT, Features.of_index(levels, whole=True), f"Events of {table.title}"

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.eomsap.chance import judge_fields
 from ...core.eomsap.events import Events
 from ...core.eomsap.fields import MEASURES, Associations, mine_fields
 from ...core.eomsap.miner import pattern_code, pattern_words
@@ -33,15 +34,18 @@ class Eomsap(Algorithm):
     TITLE, CITATION = "EOMSAP", citations.EOMSAP
     PURPOSE = (
         "Maps which variables rise or drop together during El Niño and La Niña, and how reliably. "
-        "The paper's thresholds are strict: if little is found, the report shows what a lower "
-        "confidence would give."
+        "Only patterns that beat chance are mapped. The paper's thresholds are strict: if little "
+        "is found, the report shows what a lower confidence would give."
     )
     EXPLANATION = (
         "On the coarsest grid and the common dates, each variable was quantized at every cell into "
         "rise, no change and drop, and the core series into high, neutral and low events. At each "
         "cell, patterns were grown by linking and pruning on their support and conditional "
         "support, and kept if they met the least confidence and lift. A pattern is counted on the "
-        "dates when the core series and all its variables exist. No test of significance is made."
+        "dates when the core series and all its variables exist. Unless RESAMPLES was 0, the "
+        "search was repeated with the events shifted in time, on variables less their trend and "
+        "seasonal cycles. A pattern's p sets its strong cells against those, allowing for all "
+        "patterns, and only patterns with p under 0.05 were mapped."
     )
 
     STACKS = Stacks
@@ -60,19 +64,20 @@ class Eomsap(Algorithm):
     PREPARING, PREPROCESS = Preparing, shared.preprocess("zscore")
     POSITIVE_MAP = p.raster_output(
         "El Niño patterns",
-        "Each cell's pattern with the most variables, then the highest confidence, as its 'value' "
-        "in PATTERNS; 0 is none.",
+        "Of the patterns that beat chance, each cell's with the most variables, then the highest "
+        "confidence, as its 'value' in PATTERNS; 0 is none.",
     )
     NEGATIVE_MAP = p.raster_output("La Niña patterns", "The same for low events.")
     PATTERNS = p.table_output(
         "Patterns",
-        "A row for each, widest first: event, pattern, size, cells, area_km2, mean support, "
-        "confidence and lift, band, value.",
+        "A row for each, mapped or not, widest first: event, pattern, size, cells, area_km2, mean "
+        "support, confidence and lift, band, value, p, and chance_cells, the mean number of cells "
+        "with shifted events.",
     )
     CONFIDENCE_MAPS = p.raster_output(
         "Confidence",
-        f"A band for each of the {limits.PATTERN_BANDS} widest patterns, in percent, where it is "
-        "strong.",
+        f"A band for each of the {limits.PATTERN_BANDS} widest patterns that beat chance, in "
+        "percent, where it is strong.",
     )
     SUPPORT_MAPS = p.raster_output("Support", "The same bands, in percent.", on=False)
     LIFT_MAPS = p.raster_output("Lift", "The same bands.", on=False)
@@ -87,10 +92,20 @@ class Eomsap(Algorithm):
         result = mine_fields(
             levels.variables, core.levels if isinstance(core, Events) else core, thresholds,
             field.weights, field.grid.areas(job.progress), job.workspace,
-            job.progress.part(0.5, 0.75),
+            job.progress.part(0.5, 0.6),
         )  # fmt: skip
+        if levels.shifts:
+            result = judge_fields(
+                result, levels.steady, levels.steady_core, thresholds, levels.shifts,
+                levels.sample.scale, job.workspace, job.progress.part(0.6, 0.75),
+            )  # fmt: skip
         for event, name in events.items():
             job.progress.log(_outcome(name, result.passing[event], thresholds.confidence))
+        if result.tested and result.patterns:
+            job.progress.log(
+                f"Patterns that beat chance, and are mapped: {len(result.shown):,} of "
+                f"{len(result.patterns):,}. PATTERNS lists all, and RESAMPLES = 0 maps all."
+            )
         if path := out.companion(self.POSITIVE_MAP, self.NEGATIVE_MAP, self.CONFIDENCE_MAPS):
             companion.save_rules(path, out.run, result, levels.names, events)
         self._write_rasters(job, levels, result, events)
@@ -121,7 +136,7 @@ class Eomsap(Algorithm):
             style = styles.classes([*legend, (0, styles.CLEAR, "no pattern")])
             raster = Raster(f"Patterns during {name}", style, [name], "", np.int32, 3 + event)
             rasters.maps(job, output, raster, grid, [np.where(leading < 0, np.nan, leading)])
-        widest, empty = result.patterns[: limits.PATTERN_BANDS], [np.full(grid.size, np.nan)]
+        widest, empty = result.shown[: limits.PATTERN_BANDS], [np.full(grid.size, np.nan)]
         bands = [f"{events[one.event]}: {pattern_words(one.pattern, names)}" for one in widest]
         for measure, output in zip(
             MEASURES, (self.SUPPORT_MAPS, self.CONFIDENCE_MAPS, self.LIFT_MAPS)
@@ -134,7 +149,7 @@ class Eomsap(Algorithm):
 
 def _outcome(event: str, passing: Mapping[float, int], confidence: float) -> str:
     if passing[confidence]:
-        return f"{event}: cells with a pattern: {passing[confidence]:,}."
+        return f"{event}: cells that meet the thresholds: {passing[confidence]:,}."
     lower = ", ".join(
         f"{cells:,} at {step:g}%" for step, cells in passing.items() if step < confidence
     )
@@ -146,6 +161,8 @@ def _outcome(event: str, passing: Mapping[float, int], confidence: float) -> str
 
 def _table(levels: Levels, result: Associations) -> dict[str, Any]:
     patterns, values = result.patterns, np.arange(1, len(result.patterns) + 1)
+    shown = np.array([result.shows(strong) for strong in patterns], bool)
+    bands = np.cumsum(shown)
     return {
         "event": np.array([strong.event for strong in patterns], int),
         "pattern": [pattern_code(strong.pattern, levels.names) for strong in patterns],
@@ -153,6 +170,8 @@ def _table(levels: Levels, result: Associations) -> dict[str, Any]:
         "cells": np.array([strong.cells for strong in patterns], int),
         "area_km2": np.array([strong.area for strong in patterns]),
         **dict(zip(MEASURES, np.reshape([strong.means for strong in patterns], (-1, 3)).T)),
-        "band": np.where(values <= limits.PATTERN_BANDS, values, np.nan),
+        "band": np.where(shown & (bands <= limits.PATTERN_BANDS), bands, np.nan),
         "value": values,
+        "p": np.array([strong.chance.p for strong in patterns]),
+        "chance_cells": np.array([strong.chance.shifted for strong in patterns]),
     }

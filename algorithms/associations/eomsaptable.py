@@ -1,13 +1,20 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from ...core.eomsap.events import classify
+from ...core.eomsap.chance import judge_rules
+from ...core.eomsap.events import classify, prepared_index
 from ...core.eomsap.fields import MEASURES
+from ...core.eomsap.levels import steady_levels, steadying
 from ...core.eomsap.miner import pattern_code
-from ...core.eomsap.table import mine_table, require_levels, table_levels
+from ...core.eomsap.shifts import LEVEL
+from ...core.eomsap.table import Rule, mine_table, require_levels, table_levels
 from ...core.errors import TeleconnectError
-from ...core.indices.table import joined
+from ...core.indices.table import IndexTable, joined
+from ...core.prepare import Preparation
+from ...core.runtime.blocks import runs
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -15,6 +22,7 @@ from ..framework.features import Features
 from ..framework.job import Job
 from .association_parameters import (
     Mining,
+    chosen_shifts,
     chosen_thresholds,
     one_series,
 )
@@ -38,11 +46,12 @@ class EomsapTable(Algorithm):
     QUANTIZED = p.flag("The values are already -1, 0 and +1", "Take them as they are.", False)
     MINING = Mining
     PREPROCESS = shared.preprocess("none").but(
-        "Of the variables. Choose zscore, as the paper does, if they still have their seasonal "
-        "cycle."
+        "Choose zscore, as the paper does, if the columns still have their seasonal cycle. The "
+        "events' column then loses it too."
     )
     PATTERNS = p.table_output(
-        "Patterns", "A row for each: event, pattern, size, support, confidence, lift."
+        "Patterns",
+        "A row for each: event, pattern, size, support, confidence, lift, and p against chance.",
     )
 
     def perform(self, job: Job) -> None:
@@ -64,16 +73,43 @@ class EomsapTable(Algorithm):
             require_levels(core)
             levels = require_levels(table.pick(names))
         else:
-            levels = table_levels(table.pick(names), method, job[Mining.SIGMA], progress)
-        events = classify(core.names[0], core.values[:, 0], job[Mining.INDEX_SIGMA], None, progress)
+            levels = table_levels(
+                table.pick(names), method, job[Mining.SIGMA], progress.part(0, 0.3)
+            )
+        values = prepared_index(
+            core.names[0], core.values[:, 0], core.timeline, Preparation(method), progress
+        )
+        events = classify(core.names[0], values, job[Mining.INDEX_SIGMA], None, progress)
         events.require_some()
-        rules = mine_table(levels, events.levels, thresholds, progress)
+        rules = mine_table(levels, events.levels, thresholds, progress.part(0.3, 0.4))
         advice = "" if rules else " Try a lower CONFIDENCE."
         progress.log(f"{len(rules):,} patterns meet the thresholds.{advice}")
+        chance = self._test(job, table.pick(names), events.levels, rules)
         columns = {
             "event": np.array([rule.event for rule in rules], int),
             "pattern": [pattern_code(rule.pattern, names) for rule in rules],
             "size": np.array([len(rule.pattern) for rule in rules], int),
             **{name: np.array([getattr(rule, name) for rule in rules]) for name in MEASURES},
+            "p": chance,
         }
         job.outputs.table(self.PATTERNS, Features(columns), f"EOMSAP patterns of {table.title}")
+
+    def _test(
+        self, job: Job, table: IndexTable, events: np.ndarray, rules: Sequence[Rule]
+    ) -> np.ndarray:
+        table, events = table.take(~np.isnan(events)), events[~np.isnan(events)]
+        shifts = chosen_shifts(job, table.timeline, job[self.QUANTIZED])
+        if not shifts or shifts.obstacle or not rules:
+            return np.full(len(rules), np.nan)
+        levels = table.values
+        if not job[self.QUANTIZED]:
+            preparer, sigma = steadying(table.timeline), job[Mining.SIGMA]
+            spans = runs(len(table.names), len(levels))
+            levels = np.hstack([steady_levels(levels[:, span], preparer, sigma) for span in spans])
+        chance = judge_rules(
+            rules, levels, events, chosen_thresholds(job), shifts, job.progress.part(0.4, 0.95)
+        )
+        job.progress.log(
+            f"Patterns that beat chance, with p under {LEVEL}: {(chance < LEVEL).sum():,}."
+        )
+        return chance

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import TeleconnectError
+from ..prepare import FEWEST_DATES, Preparation
 from ..runtime.progress import SILENT, Progress
+from ..timeline import Timeline
 from .levels import are_levels, bounds, levels_between
 
 
@@ -32,6 +34,57 @@ class Events:
                 f"'{self.name}' has no events in the period: it stays between {self.low:.3g} and "
                 f"{self.high:.3g}. Lower `index_sigma`, or use a longer period."
             )
+
+
+def prepared_index(
+    name: str,
+    values: np.ndarray,
+    timeline: Timeline,
+    preparation: Preparation,
+    progress: Progress = SILENT,
+) -> np.ndarray:
+    """An index, (dates,), less what the `preparation` takes from a stack, and in its own units.
+
+    Levels stay as they are. So does the seasonal cycle of an index that is undated, or too short to
+    show one. It warns where a cycle that stays would make most of the events.
+
+    >>> seasons = Timeline.starting("2001-01", "season", 8)
+    >>> prepared_index("T", np.array([1.0, 5, 9, 5, 3, 5, 7, 5]), seasons, Preparation()).tolist()
+    [-1.0, 0.0, 1.0, 0.0, 1.0, 0.0, -1.0, 0.0]
+    """
+    present = ~np.isnan(values)
+    if are_levels(values) or present.sum() < FEWEST_DATES or not np.ptp(values[present]):
+        return values
+    dates, own = timeline.take(present), values[present, None]
+    wanted = preparation.method != "none"
+    repeats = dates.dated and len(dates) >= 2 * len(dates.seasons())
+
+    def less(cycle: bool, trend: bool) -> np.ndarray:
+        fit = Preparation("anomalies" if cycle else "none", trend, 0).fit(own, dates)
+        return fit.apply(own, dates).values[:, 0] if len(fit.cells) else np.zeros(len(own))
+
+    if wanted and dates.dated and not repeats:
+        progress.warn(f"'{name}' covers under two years, so it keeps any seasonal cycle.")
+    if not wanted and repeats and _mostly_cycle(own, less(True, False), len(dates.seasons())):
+        progress.warn(
+            f"'{name}' is mostly its seasonal cycle, so its events are mostly seasons. Remove the "
+            "cycle with `preparation.method`, or use an index of anomalies."
+        )
+    cycle, trend = wanted and repeats, preparation.detrend
+    if not cycle and not trend:
+        return values
+    lost = " and ".join(["its seasonal cycle"] * cycle + ["its trend"] * trend)
+    prepared = values.astype(float)
+    prepared[present] = less(cycle, trend)
+    if not prepared[present].any():
+        raise TeleconnectError(f"'{name}' is nothing but {lost}. Choose an index that has events.")
+    progress.log(f"'{name}' is taken less {lost}.")
+    return prepared
+
+
+def _mostly_cycle(values: np.ndarray, anomalies: np.ndarray, seasons: int) -> bool:
+    """Whether the cycle has over half of the variance, beyond the share that fitting it takes."""
+    return bool(anomalies.var() < 0.5 * (1 - seasons / len(values)) * values.var())
 
 
 def classify(
@@ -73,4 +126,6 @@ def classify(
         f"{name}: {events.count(1)} dates at or above {events.high:.3g} and {events.count(-1)} at "
         f"or below {events.low:.3g}, of {len(present)}."
     )
+    if len(present) > 1 and len(present) in (events.count(1), events.count(-1)):
+        progress.warn(f"Every date of '{name}' is the same event. Use an index of anomalies.")
     return events

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import Fetch, Workspace
 from .levels import DateSets
 from .miner import EVENTS, Frequent, Pattern, Thresholds, mine
+from .shifts import LEVEL
 
 CHUNK_CELLS = 32_768
 LOWER_CONFIDENCES = (90, 80, 75, 70, 60, 50, 40, 30)
@@ -24,14 +26,19 @@ class PackedField:
     def __init__(self, blocks: Iterable[RawBlock], size: int, workspace: Workspace) -> None:
         self.analysed = np.zeros(size, bool)
         self._pieces: dict[int, list[tuple[np.ndarray, Fetch]]] = {}
-        for cells, levels in blocks:
-            self.analysed[cells] = True
-            words, chunks = np.array(DateSets.of(levels)), cells // CHUNK_CELLS
-            self._words = words.shape[1]
-            for chunk in np.unique(chunks).tolist():
-                inside = chunks == chunk
-                piece = (cells[inside], workspace.keep(words[:, :, inside]))
-                self._pieces.setdefault(chunk, []).append(piece)
+        self._workspace = workspace
+        for block in blocks:
+            self.add(*block)
+
+    def add(self, cells: np.ndarray, levels: np.ndarray) -> None:
+        """Take in the `levels`, (dates, cells), of further cells."""
+        self.analysed[cells] = True
+        words, numbers = np.array(DateSets.of(levels)), cells // CHUNK_CELLS
+        self._words = words.shape[1]
+        for chunk in np.unique(numbers).tolist():
+            inside = numbers == chunk
+            piece = (cells[inside], self._workspace.keep(words[:, :, inside]))
+            self._pieces.setdefault(chunk, []).append(piece)
 
     def sets(self, cells: np.ndarray) -> DateSets:
         """At rising cells, which include all of this field's own in one chunk."""
@@ -39,6 +46,28 @@ class PackedField:
         for own, fetch in self._pieces.get(int(cells[0]) // CHUNK_CELLS, ()):
             words[:, :, np.searchsorted(cells, own)] = fetch()
         return DateSets(*words)
+
+
+def chunks(
+    analysed: np.ndarray, core: PackedField | np.ndarray, progress: Progress = SILENT
+) -> Iterator[tuple[np.ndarray, DateSets]]:
+    """Each chunk's cells that are `analysed` or have events of their own, and the events there."""
+    visited = analysed | core.analysed if isinstance(core, PackedField) else analysed
+    for first in progress.each(range(0, len(visited), CHUNK_CELLS)):
+        cells = first + np.flatnonzero(visited[first : first + CHUNK_CELLS])
+        if len(cells):
+            yield (
+                cells,
+                core.sets(cells) if isinstance(core, PackedField) else DateSets.of(core[:, None]),
+            )
+
+
+class Chance(NamedTuple):
+    """A pattern's test: its strong cells there with the `real` events, and their `shifted` mean."""
+
+    p: float = np.nan
+    real: float = np.nan
+    shifted: float = np.nan
 
 
 @dataclass(eq=False)
@@ -52,6 +81,7 @@ class StrongPattern:
     weight: float = 0.0
     sums: np.ndarray = field(default_factory=lambda: np.zeros(len(MEASURES)))
     pieces: list[tuple[Fetch, Fetch]] = field(default_factory=list)
+    chance: Chance = field(default_factory=Chance)
 
     @property
     def means(self) -> np.ndarray:
@@ -72,20 +102,36 @@ class StrongPattern:
 
 @dataclass(frozen=True, eq=False)
 class Associations:
-    """`patterns` are by falling area. `passing[event][c]` counts cells with one at confidence c."""
+    """`patterns` are by falling area. `passing[event][c]` counts cells with one at confidence c.
+
+    `tested` is whether a test against chance was asked for, and `obstacle` why it gave no p.
+    """
 
     patterns: Sequence[StrongPattern]
     analysed: np.ndarray
     passing: dict[int, dict[float, int]]
+    tested: bool = False
+    obstacle: str = ""
+
+    def shows(self, strong: StrongPattern) -> bool:
+        """Whether the maps have a pattern: if it beats chance, or no test was asked for."""
+        return not self.tested or strong.chance.p < LEVEL
+
+    @property
+    def shown(self) -> list[StrongPattern]:
+        """The patterns that the maps have."""
+        return [strong for strong in self.patterns if self.shows(strong)]
 
     def leading(self, event: int) -> np.ndarray:
         """Per cell, from 1, its pattern with most items, then highest confidence, then widest area.
 
-        0 is an analysed cell with none, and -1 a cell that was not analysed.
+        0 is an analysed cell with none that is shown, and -1 a cell that was not analysed.
         """
         best, rank = self.analysed.astype(np.int32) - 1, np.zeros(len(self.analysed))
         for number, strong in enumerate(self.patterns, 1):
-            for cells, measures in strong.places() if strong.event == event else ():
+            for cells, measures in (
+                strong.places() if strong.event == event and self.shows(strong) else ()
+            ):
                 own = 1000 * len(strong.pattern) + measures[1].astype(np.float64)
                 better = own > rank[cells]
                 best[cells[better]], rank[cells[better]] = number, own[better]
@@ -118,17 +164,10 @@ def mine_fields(
     (1, ((0, -1),), [nan, 2.0])
     """
     analysed = np.logical_or.reduce([variable.analysed for variable in variables])
-    visited = analysed
-    if isinstance(core, PackedField):
-        visited, analysed = analysed | core.analysed, analysed & core.analysed
     patterns: dict[tuple[int, Pattern], StrongPattern] = {}
     steps = sorted({*LOWER_CONFIDENCES, thresholds.confidence}, reverse=True)
     passing = {event: dict.fromkeys(steps, 0) for event in EVENTS}
-    for first in progress.each(range(0, len(visited), CHUNK_CELLS)):
-        cells = first + np.flatnonzero(visited[first : first + CHUNK_CELLS])
-        if not len(cells):
-            continue
-        events = core.sets(cells) if isinstance(core, PackedField) else DateSets.of(core[:, None])
+    for cells, events in chunks(analysed, core, progress):
         surest = {event: np.full(len(cells), -1.0) for event in EVENTS}
         for frequent in mine([v.sets(cells) for v in variables], events, thresholds, progress):
             found = frequent.lifted(thresholds.lift)
@@ -145,6 +184,8 @@ def mine_fields(
     ranked = sorted(
         patterns.values(), key=lambda p: (-round(p.weight, 6), -p.event, len(p.pattern), p.pattern)
     )
+    if isinstance(core, PackedField):
+        analysed &= core.analysed
     return Associations(ranked, analysed, passing)
 
 

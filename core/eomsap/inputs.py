@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -12,35 +11,49 @@ from ..errors import TeleconnectError
 from ..field import Field, S
 from ..indices.table import IndexTable
 from ..prepare import Preparation
-from ..runtime.blocks import Block, RawBlock
 from ..runtime.progress import Progress
-from .events import Events, classify
+from .events import Events, classify, prepared_index
 from .fields import PackedField
-from .levels import quantize
+from .levels import quantize, steady_levels, steadying
 
 
 def index_events(
-    index: IndexTable, sources: Sequence[S], sigma: float, lag: int, progress: Progress
+    index: IndexTable,
+    sources: Sequence[S],
+    preparation: Preparation,
+    sigma: float,
+    lag: int,
+    progress: Progress,
 ) -> tuple[Events, list[S]]:
     """The events of an index `lag` steps earlier, and the `sources` on the dates that have one.
 
-    The sources must be on the same dates. `sigma` is in standard deviations of the index.
+    The sources must be on the same dates. `sigma` is in standard deviations of the index, once it
+    has lost what the `preparation` takes from them.
     """
     values = index.values_for(sources[0].timeline, sources[0].name, lag, progress)[:, 0]
     present = ~np.isnan(values)
     shared = [source.take(present) for source in sources]
     if not present.all():
         progress.log(f"Using the dates that the index also has: {shared[0].timeline.describe()}.")
-    events = classify(index.names[0], values[present], sigma, None, progress)
+    name = index.names[0]
+    values = prepared_index(name, values[present], shared[0].timeline, preparation, progress)
+    events = classify(name, values, sigma, None, progress)
     events.require_some()
     return events, shared
 
 
-def packed_levels(field: Field, sigma: float, lag: int, quantized: bool = False) -> PackedField:
-    """A field as levels, with each date holding that of `lag` steps before.
+def packed_levels(
+    field: Field,
+    sigma: float,
+    lag: int,
+    quantized: bool = False,
+    sample: Sequence[int] | np.ndarray = (),
+) -> tuple[PackedField, PackedField]:
+    """A field as levels, twice, with each date holding that of `lag` steps before.
 
     `sigma` is in each cell's standard deviations. A field that is `quantized` already is taken as
-    it is. Wholly empty dates stay, as gaps.
+    it is. Wholly empty dates stay, as gaps. The second is for the test against chance: the
+    `steady_levels` of the rising cells in `sample`, numbered by their place in it.
     """
     if quantized:
         field.progress.log(f"{field.name} is already quantized, and is used as it is.")
@@ -51,11 +64,22 @@ def packed_levels(field: Field, sigma: float, lag: int, quantized: bool = False)
         raise TeleconnectError(
             f"At `lag` = {lag} no dates of '{field.name}' are left. Use a shorter lag."
         )
-    blocks = field.map(partial(_levels, rows, None if quantized else sigma))
-    return PackedField(blocks, field.grid.size, field.workspace)
+    levels = PackedField((), field.grid.size, field.workspace)
+    steady = PackedField((), len(sample), field.workspace)
+    preparer = steadying(field.timeline) if len(sample) else None
 
+    def lagged(own: np.ndarray) -> np.ndarray:
+        own = own[rows]
+        own[rows < 0] = np.nan
+        return own
 
-def _levels(rows: np.ndarray, sigma: float | None, block: Block) -> RawBlock:
-    levels = (np.rint(block.values) if sigma is None else quantize(block.values, sigma))[rows]
-    levels[rows < 0] = np.nan
-    return block.cells, levels
+    for cells, values, *_ in field.map(lambda block: block):
+        own = np.rint(values) if quantized else quantize(values, sigma)
+        levels.add(cells, lagged(own))
+        if preparer:
+            _, columns, places = np.intersect1d(cells, sample, True, return_indices=True)
+            own = (
+                own[:, columns] if quantized else steady_levels(values[:, columns], preparer, sigma)
+            )
+            steady.add(places, lagged(own))
+    return levels, steady

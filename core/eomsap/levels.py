@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import TeleconnectError
+from ..prepare import Preparation, Preparer
 from ..runtime.linalg import column_squares, ratio
 from ..stats.correlation import centre
+from ..timeline import Timeline
 
 _BITS_IN = np.unpackbits(np.arange(2**16, dtype=np.uint16).view(np.uint8)).reshape(-1, 16)
 _BITS_IN = _BITS_IN.sum(axis=1, dtype=np.uint8)
@@ -57,6 +59,25 @@ def quantize(values: np.ndarray, sigma: float = 1.0) -> np.ndarray:
     return levels_between(values, *bounds(values, sigma))
 
 
+def steady_levels(values: np.ndarray, preparer: Preparer, sigma: float) -> np.ndarray:
+    """The levels of `values`, (dates, cells), under a `steadying`. A constant cell has none."""
+    levels = np.full(values.shape, np.nan, np.float32)
+    if values.size:
+        cells, own, gaps, _ = preparer((np.arange(values.shape[1]), values)).block
+        levels[:, cells] = quantize(own if gaps is None else np.where(gaps, np.nan, own), sigma)
+    return levels
+
+
+def steadying(timeline: Timeline) -> Preparer:
+    """For the test against chance: it takes out the trend, and the cycles of mean and deviation.
+
+    Shifted events lose the trend and the seasons that the real ones share with a variable, which
+    would otherwise pass for a link. The cycles stay in a record of under three years.
+    """
+    cycles = timeline.dated and len(timeline) >= 3 * len(timeline.seasons())
+    return Preparer(Preparation("zscore" if cycles else "none", True, 0), timeline)
+
+
 def are_levels(values: np.ndarray) -> bool:
     """Whether every value that exists is -1, 0 or +1."""
     return bool(np.isin(values[~np.isnan(values)], (-1, 0, 1)).all())
@@ -88,6 +109,18 @@ class DateSets(NamedTuple):
         """The dates at a `level` of +1 or -1. Level 0 is never an item."""
         return self.rise if level > 0 else self.drop
 
+    def columns(self, span: slice) -> DateSets:
+        """Those of a run of cells."""
+        return DateSets(*(words[:, span] for words in self))
+
+    def at_rows(self, rows: np.ndarray) -> DateSets:
+        """(words, orders, cells), with the dates in each order of `rows`. Row -1 is a gap."""
+        flags = np.unpackbits(np.array(self).transpose(0, 2, 1).copy().view(np.uint8), axis=2)
+        flags = np.pad(flags, ((0, 0), (0, 0), (0, 1)))
+        rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 64)), constant_values=-1)
+        words = np.packbits(flags.take(rows, axis=2), axis=3).view(np.uint64)
+        return DateSets(*words.transpose(0, 3, 2, 1).copy())
+
 
 def _pack(flags: np.ndarray) -> np.ndarray:
     dates, cells = flags.shape
@@ -101,4 +134,4 @@ def count_dates(words: np.ndarray) -> np.ndarray:
     if hasattr(np, "bitwise_count"):  # numpy 2
         return np.bitwise_count(words).sum(axis=0, dtype=np.int64)
     quarters = _BITS_IN[np.ascontiguousarray(words).view(np.uint16)].sum(axis=0, dtype=np.int64)
-    return quarters.reshape(-1, 4).sum(axis=1)
+    return quarters.reshape(*words.shape[1:], 4).sum(axis=-1)

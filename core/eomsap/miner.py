@@ -22,6 +22,10 @@ EVENTS = (1, -1)
 Pattern = tuple[tuple[int, int], ...]  # (variable, level) by rising variable
 
 
+class TooManyPatterns(TeleconnectError):
+    """The search has passed `limits.CANDIDATES`."""
+
+
 @dataclass(frozen=True)
 class Thresholds:
     """The least `support` and `confidence`, in percent, and `lift` of a strong pattern.
@@ -52,6 +56,16 @@ def at_least(top: np.ndarray, bottom: np.ndarray, threshold: float, scale: int =
     """
     numerator, denominator = _as_fraction(threshold)
     return top * (scale * denominator) >= bottom * numerator
+
+
+def fewest(dates: np.ndarray, percent: float) -> np.ndarray:
+    """The least count that is `at_least` this percent of `dates`.
+
+    >>> fewest(np.array([8, 9]), 75.0).tolist()
+    [6, 7]
+    """
+    numerator, denominator = _as_fraction(percent)
+    return -(-dates * numerator // (100 * denominator))
 
 
 @lru_cache(maxsize=64)
@@ -184,7 +198,7 @@ def _link(alive: dict[Pattern, int], allowance: int, progress: Progress) -> dict
             if cell_set and first[0] != second[0]:
                 candidates[pattern] = cell_set
             if len(candidates) > allowance:
-                raise TeleconnectError(
+                raise TooManyPatterns(
                     f"The search passes the limit of {limits.CANDIDATES:,} candidate patterns. "
                     "Raise `support`, or use fewer variables."
                 )

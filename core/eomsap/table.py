@@ -52,17 +52,19 @@ def mine_table(
     >>> [(rule.pattern, round(rule.lift, 2)) for rule in rules if rule.event == 1]
     [(((0, 1),), 1.25), (((2, 1),), 1.25), (((0, 1), (2, 1)), 1.67)]
     """
-    runs = range(0, len(levels), _ROWS_AT_ONCE)
-    words = np.concatenate([DateSets.of(levels[at : at + _ROWS_AT_ONCE]) for at in runs], axis=1)
-    variables = [
-        DateSets(*np.ascontiguousarray(one)[..., None]) for one in words.transpose(2, 0, 1)
-    ]
     rules = []
-    for frequent in mine(variables, DateSets.of(core[:, None]), thresholds, progress):
+    for frequent in mine(column_sets(levels), DateSets.of(core[:, None]), thresholds, progress):
         strong = frequent.strong(thresholds)
         if len(strong.cells):
             rules.append(Rule(strong.event, strong.pattern, *strong.measures()[:, 0].tolist()))
     return rules
+
+
+def column_sets(levels: np.ndarray) -> list[DateSets]:
+    """Each column of (rows, variables) as the date sets of one cell."""
+    runs = range(0, len(levels), _ROWS_AT_ONCE)
+    words = np.concatenate([DateSets.of(levels[at : at + _ROWS_AT_ONCE]) for at in runs], axis=1)
+    return [DateSets(*np.ascontiguousarray(one)[..., None]) for one in words.transpose(2, 0, 1)]
 
 
 def require_levels(table: IndexTable) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ..decomposition.modes import Modes
 from ..decomposition.verdicts import Verdict
 from ..eomsap.fields import Associations
 from ..eomsap.miner import pattern_words
+from ..eomsap.shifts import LEVEL
 from ..indices.table import IndexTable
 from ..prepare import Preparation
 from ..runtime import limits
@@ -60,20 +62,43 @@ class SomView:
         return np.concatenate(sums) / mass.sum() / _SCALE
 
 
+class CellRule(NamedTuple):
+    """A rule at one cell. `p` is its pattern's: NaN if there is none, and None with no test."""
+
+    event: str
+    words: str
+    support: float
+    confidence: float
+    lift: float
+    p: float | None
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether it may be chance, and so is not on the maps."""
+        return self.p is not None and not self.p < LEVEL
+
+
 @dataclass(frozen=True, eq=False)
 class RulesView:
-    """A row for each strong pattern at each cell: which pattern, and its three measures."""
+    """A row for each strong pattern at each cell: which pattern, and its three measures.
+
+    `p` has a value for each pattern, if they were tested against chance.
+    """
 
     patterns: Sequence[tuple[str, str]]
     cells: np.ndarray
     numbers: np.ndarray
     measures: np.ndarray
+    p: np.ndarray | None = None
 
-    def at(self, cell: int) -> list[tuple[str, str, float, float, float]]:
-        """Event, pattern in words, support, confidence and lift, the surest first."""
-        rows = np.flatnonzero(self.cells == cell)
-        found = [(*self.patterns[self.numbers[row]], *self.measures[row].tolist()) for row in rows]
-        return sorted(found, key=lambda rule: (rule[0], -rule[3]))
+    def at(self, cell: int) -> list[CellRule]:
+        """By event, the surest first."""
+        found = []
+        for row in np.flatnonzero(self.cells == cell):
+            number = self.numbers[row]
+            p = None if self.p is None else float(self.p[number])
+            found.append(CellRule._make([*self.patterns[number], *self.measures[row].tolist(), p]))
+        return sorted(found, key=lambda rule: (rule.event, -rule.confidence))
 
 
 def save_modes(path: str, run: str, modes: Modes, verdicts: Sequence[Verdict]) -> None:
@@ -119,12 +144,14 @@ def save_rules(
     patterns, counts = result.patterns, [strong.cells for strong in result.patterns]
     words = [(events[strong.event], pattern_words(strong.pattern, names)) for strong in patterns]
     total = sum(counts)
+    tests = {"p": np.array([strong.chance.p for strong in patterns])} if result.tested else {}
     FORMAT.write(
         path,
-        {"run": run, "kind": "rules", "patterns": words},
+        {"run": run, "kind": "rules", "patterns": words, "tested": result.tested},
         {
             "cells": Streamed((total,), np.int32, (c for p in patterns for c, _ in p.places())),
             "counts": np.array(counts, np.int64),
+            **tests,
             "measures": Streamed(
                 (total, 3), np.float32, (m.T for p in patterns for _, m in p.places())
             ),
@@ -145,7 +172,8 @@ def load(path: str, run: str) -> ModesView | SomView | RulesView:
         if header["kind"] == "som":
             return SomView(path, array("cells"), Assignment.read(archive))
         numbers = np.repeat(np.arange(len(header["patterns"]), dtype=np.int32), array("counts"))
-        return RulesView(header["patterns"], array("cells"), numbers, array("measures"))
+        p = array("p") if header.get("tested") else None
+        return RulesView(header["patterns"], array("cells"), numbers, array("measures"), p)
 
 
 def _modes(archive: Archive) -> ModesView:
@@ -184,4 +212,5 @@ def _consistent(archive: Archive) -> bool:
         and min(counts, default=0) >= 0
         and sum(counts) == cells
         and shape("measures") == (cells, 3)
+        and (not header.get("tested") or shape("p") == (len(counts),))
     )

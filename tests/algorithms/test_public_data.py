@@ -96,12 +96,27 @@ def test_eomsap_on_the_tropics(run, data):
         "END": 2012,
     }
     result = run("eomsap", "PATTERNS NEGATIVE_MAP", INDEX=data / "indices/mei.data", **options)
-    assert re.search(r"29 dates at or above .* and 35 at or below", result.log)
+    assert re.search(r"32 dates at or above .* and 29 at or below", result.log)
     assert [(r["event"], r["pattern"], r["cells"]) for r in result.rows("PATTERNS")] == [
-        ("1", "sst[+1]", "12"),
-        ("-1", "sst[-1]", "1"),
+        ("-1", "sst[-1]", "7"),
+        ("1", "sst[+1]", "7"),
     ]
-    assert read(result["NEGATIVE_MAP"]).at(-150, 5)[0] == 2
+    assert read(result["NEGATIVE_MAP"]).at(-150, 5)[0] == 1
+
+
+@pytest.mark.parametrize("months", ["", "DJF"])
+def test_el_nino_and_la_nina_beat_chance(run, data, months):
+    options = {"INPUTS": [data / PACIFIC], "FIRST_DATE": "1982-01", "MONTHS": months}
+    result = run("eomsap", "POSITIVE_MAP NEGATIVE_MAP", INDEX=data / "indices/oni.data", **options)
+    assert all(read(result[f"{sign}_MAP"]).at(-150, 0)[0] > 0 for sign in ("POSITIVE", "NEGATIVE"))
+
+
+def test_the_events_of_a_raw_index_are_not_its_seasons(run, data):
+    index = {"INDEX": data / "indices/sstoi.indices.txt", "INDEX_FIELDS": ["NINO1+2"]}
+    result = run("classifyevents", "OUTPUT", **index)
+    events = dict(zip(result.texts("OUTPUT", "date"), result.column("OUTPUT", "NINO1+2")))
+    assert events["1997-09-01"] == 1  # the coolest season, in the strongest El Niño
+    assert len({date[5:7] for date, level in events.items() if level == 1}) == 12
 
 
 def test_a_models_el_nino_is_warm_and_wet_in_the_central_pacific(run, data, tmp_path):

@@ -78,6 +78,10 @@ def levels_of(values, sigma=1):
     )
 
 
+def anomalies(series):
+    return series - np.resize(series.reshape(-1, 12).mean(axis=0), len(series))
+
+
 @pytest.fixture
 def world(tmp_path):
     """Two variables that follow an index two months later, and cover different periods."""
@@ -93,7 +97,7 @@ def world(tmp_path):
     }
     return (
         [levels_of(literal.prepare(v, "zscore")) for v in (sst[24:], rain)],
-        levels_of(index[24:-2]),
+        levels_of(anomalies(index[24:-2])),
         files,
     )
 
@@ -105,6 +109,7 @@ def test_maps_and_table_hold_what_brute_force_finds(run, world):
         "POSITIVE_MAP NEGATIVE_MAP PATTERNS CONFIDENCE_MAPS SUPPORT_MAPS LIFT_MAPS REPORT",
         LAG=2,
         CONFIDENCE=55,
+        RESAMPLES=0,
         **files,
     )
     rules = [
@@ -141,9 +146,10 @@ def test_the_steps_on_their_own_give_the_same_patterns(run, world):
     ]
     assert_array_equal(read(steps[1]).flat, levels[1])
     events = run("classifyevents", "OUTPUT REPORT", INDEX=files["INDEX"], **period)["OUTPUT"]
-    direct = run("eomsap", "PATTERNS", CONFIDENCE=35, **files).rows("PATTERNS")
+    options = {"CONFIDENCE": 35, "RESAMPLES": 0}
+    direct = run("eomsap", "PATTERNS", **options, **files).rows("PATTERNS")
     assert direct and direct == run(
-        "eomsap", "PATTERNS", INPUTS=steps, NAMES="sst,rain", INDEX=events, CONFIDENCE=35
+        "eomsap", "PATTERNS", INPUTS=steps, NAMES="sst,rain", INDEX=events, **options
     ).rows("PATTERNS")
 
 
@@ -182,7 +188,7 @@ def test_profiles_feed_the_table_miner(run, tmp_path, world):
         CONFIDENCE=20,
         SUPPORT=2,
     )
-    core = levels_of(np.loadtxt(files["INDEX"], delimiter=",", skiprows=27, usecols=1))
+    core = levels_of(anomalies(np.loadtxt(files["INDEX"], delimiter=",", skiprows=27, usecols=1)))
     expected = literal.rules(np.array(levels)[:, :, 0].T, core, 2, 20, 1, "paper")
     assert_allclose(
         sorted(result.column("PATTERNS", "lift")), sorted(lift for _, _, lift in expected.values())
@@ -210,7 +216,7 @@ def test_an_empty_result_succeeds_and_says_what_would_pass(run, world):
     result = run(
         "eomsap", "POSITIVE_MAP PATTERNS CONFIDENCE_MAPS REPORT", LAG=-3, CONFIDENCE=99, **world[2]
     )
-    lower = run("eomsap", "POSITIVE_MAP", LAG=-3, CONFIDENCE=30, **world[2])
+    lower = run("eomsap", "POSITIVE_MAP", LAG=-3, CONFIDENCE=30, RESAMPLES=0, **world[2])
     assert result.rows("PATTERNS") == [] and not read(result["POSITIVE_MAP"]).values.any()
     assert "El Niño: no pattern meets the thresholds" in result.log
     assert f"{(read(lower['POSITIVE_MAP']).values > 0).sum()} at 30%" in result.log

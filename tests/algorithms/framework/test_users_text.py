@@ -89,7 +89,13 @@ def test_site_names_come_back_unchanged_from_a_csv(run, tmp_path, named):
 
 def test_legends(run, named):
     result = run(
-        "eomsap", "POSITIVE_MAP", INPUTS=[named[0]], INDEX=named[1], CONFIDENCE=20, SUPPORT=1
+        "eomsap",
+        "POSITIVE_MAP",
+        INPUTS=[named[0]],
+        INDEX=named[1],
+        CONFIDENCE=20,
+        SUPPORT=1,
+        RESAMPLES=0,
     )
     layer = QgsRasterLayer(result["POSITIVE_MAP"], "a")
     labels = [one.label for one in layer.renderer().classes()]

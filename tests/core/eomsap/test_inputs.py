@@ -10,5 +10,5 @@ from teleconnect.core.eomsap.levels import DateSets
 
 def test_at_a_lag_each_date_holds_an_earlier_level():
     levels = np.random.default_rng(0).integers(-1, 2, (70, 3)) * 1.0
-    found = packed_levels(field_of(levels), 1, 2, quantized=True).sets(np.arange(3))
+    found = packed_levels(field_of(levels), 1, 2, quantized=True)[0].sets(np.arange(3))
     assert_array_equal(found, DateSets.of(np.vstack([np.full((2, 3), np.nan), levels[:-2]])))
