@@ -22,26 +22,17 @@ _MOST_ROWS, _MOST_JOINT, _MOST_KEYS = 100, 4, 12
 def eomsap_report(
     page: Page, result: Associations, names: Sequence[str], events: Mapping[int, str], atlas: Atlas
 ) -> None:
+    page.findings(_findings(result, names, events))
     for event in page.progress.each(EVENTS):
-        page.heading(events[event])
-        own = [strong for strong in result.patterns if strong.event == event]
+        own = [strong for strong in result.shown if strong.event == event]
         if own:
-            widest = own[0]
-            page.paragraph(
-                f"The widest pattern: during {events[event]}, "
-                f"{pattern_words(widest.pattern, names)}, {widest.means[1]:.0f}% of the time on "
-                f"average, at {widest.cells:,} cells."
-            )
+            page.heading(events[event])
             _leading_map(page, result, event, names, atlas)
             _single_maps(page, result, own, names, atlas)
-        else:
-            page.paragraph(
-                "No pattern meets the thresholds. That is a normal result, as they are strict; the "
-                "table below shows what a lower confidence would give."
-            )
     if result.patterns:
-        _ranking(page, result.patterns, names, events)
+        _ranking(page, result, names, events)
     page.heading("Cells with a pattern at other confidences")
+    page.paragraph("These counts include the patterns that may be chance.")
     page.table(
         {
             "Confidence (%)": list(result.passing[1]),
@@ -49,6 +40,46 @@ def eomsap_report(
         },
         {"Confidence (%)": "g"},
     )
+
+
+def _findings(result: Associations, names: Sequence[str], events: Mapping[int, str]) -> list[str]:
+    sentences = [_finding(result, event, names, events[event]) for event in EVENTS]
+    doubtful, count = len(result.patterns) - len(result.shown), len(result.patterns)
+    if not result.tested:
+        sentences.append(
+            "No test against chance was made, as in the paper. Unrelated data can give such "
+            "patterns too."
+        )
+    elif result.obstacle:
+        sentences.append(f"{result.obstacle} No pattern has a p, and none is mapped.")
+    elif doubtful:
+        sentences.append(
+            f"Patterns that meet the thresholds but may be chance: {doubtful:,} of {count:,}. They "
+            "are not mapped, and are grey in the table."
+        )
+    return sentences
+
+
+def _finding(result: Associations, event: int, names: Sequence[str], name: str) -> str:
+    own = [strong for strong in result.shown if strong.event == event]
+    if not any(strong.event == event for strong in result.patterns):
+        return (
+            f"During {name}, no pattern meets the thresholds. That is a normal result, as they are "
+            "strict; a table below shows what a lower confidence would give."
+        )
+    if not own:
+        return f"During {name}, patterns meet the thresholds, but none is shown to beat chance."
+    widest = own[0]
+    sentence = (
+        f"During {name}, {pattern_words(widest.pattern, names)} at {widest.cells:,} "
+        f"cell{'s' * (widest.cells > 1)}, {widest.means[1]:.0f}% of the time on average."
+    )
+    if result.tested:
+        sentence += (
+            f" That beats chance (p = {widest.chance.p:.2g}), which gives "
+            f"{widest.chance.shifted:,.1f} cells on average."
+        )
+    return sentence + f" It is the widest of {len(own):,} mapped patterns." * (len(own) > 1)
 
 
 def _palette(result: Associations) -> dict[Pattern, str]:
@@ -115,12 +146,23 @@ def _single_maps(
 
 
 def _ranking(
-    page: Page, patterns: Sequence[StrongPattern], names: Sequence[str], events: Mapping[int, str]
+    page: Page, result: Associations, names: Sequence[str], events: Mapping[int, str]
 ) -> None:
     page.heading("Patterns by area")
+    patterns, tests = result.patterns, {}
     if len(patterns) > _MOST_ROWS:
         page.paragraph(f"The widest {_MOST_ROWS} of {len(patterns):,}. The table layer has all.")
     patterns = patterns[:_MOST_ROWS]
+    if result.tested and not result.obstacle:
+        page.paragraph(
+            "The test counts a pattern's cells once the variables have lost their trend and "
+            "seasonal cycles: with the real events, and on average with the events shifted in "
+            "time. p allows for the number of patterns. It is that of a pattern as a whole, not of "
+            "each of its cells. Grey rows may be chance."
+        )
+        tests = dict(
+            zip(("p", "Cells in the test", "By chance"), zip(*(one.chance for one in patterns)))
+        )
     titles = ("Support (%)", "Confidence (%)", "Lift")
     page.table(
         {
@@ -129,6 +171,8 @@ def _ranking(
             "Cells": [strong.cells for strong in patterns],
             "Area (km²)": [strong.area for strong in patterns],
             **dict(zip(titles, zip(*(strong.means for strong in patterns)))),
+            **tests,
         },
-        dict(zip(titles, (".1f", ".1f", ".2f"))),
+        {**dict(zip(titles, (".1f", ".1f", ".2f"))), "p": ".3f", "By chance": ",.1f"},
+        [not result.shows(strong) for strong in patterns],
     )

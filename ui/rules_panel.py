@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
+from qgis.PyQt.QtGui import QColor, QTextCharFormat, QTextCursor
 from qgis.PyQt.QtWidgets import QPlainTextEdit
 
+from ..core.formats.companion import CellRule
 from .canvas import Overlay
 from .panel import Panel
 from .subjects import Subject
@@ -20,16 +24,38 @@ class RulesPanel(Panel):
 
     def show_cell(self, cell: int) -> None:
         band = self.layer.bandName(1)  # this map's own event comes first
-        rules = sorted(self.subject.content.at(cell), key=lambda rule: rule[0] not in band)
+        rules = sorted(
+            self.subject.content.at(cell), key=lambda rule: (rule.doubtful, rule.event not in band)
+        )
+        doubtful = sum(rule.doubtful for rule in rules)
+        doubt = f", of which {doubtful} may be chance" if doubtful else ""
         self.status.setText(
-            f"Rules at this cell: {len(rules)}."
+            f"Rules at this cell: {len(rules)}{doubt}."
             if rules
             else "No pattern meets the thresholds here."
         )
-        self.text.setPlainText(
-            "\n\n".join(
-                f"During {event}, {words}: {confidence:.0f}% of the time.\n"
-                f"Support {support:.1f}%, confidence {confidence:.1f}%, lift {lift:.2f}."
-                for event, words, support, confidence, lift in rules
-            )
-        )
+        self.text.clear()
+        cursor = QTextCursor(self.text.document())
+        for number, rule in enumerate(rules):
+            look = QTextCharFormat()
+            if rule.doubtful:
+                look.setFontItalic(True)
+                look.setForeground(QColor("gray"))
+            cursor.insertText("\n\n" * bool(number) + _in_words(rule), look)
+        self.text.moveCursor(QTextCursor.MoveOperation.Start)
+
+
+def _in_words(rule: CellRule) -> str:
+    if rule.p is None:
+        verdict = "Not tested against chance."
+    elif math.isnan(rule.p):
+        verdict = "May be chance: it could not be tested, and is not mapped."
+    elif rule.doubtful:
+        verdict = f"May be chance (p = {rule.p:.2g}), and is not mapped."
+    else:
+        verdict = f"The pattern as a whole beats chance (p = {rule.p:.2g})."
+    return (
+        f"During {rule.event}, {rule.words}: {rule.confidence:.0f}% of the time.\n"
+        f"Support {rule.support:.1f}%, confidence {rule.confidence:.1f}%, lift {rule.lift:.2f}.\n"
+        f"{verdict}"
+    )

@@ -229,6 +229,7 @@ def explore_rules():
     assert "During La Niña, Synthetic SST drops, Synthetic rain drops" in text and "lift" in text, (
         text
     )
+    assert "beats chance (p = " in text, text
 
 
 def save_and_reopen():
