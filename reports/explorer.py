@@ -53,10 +53,13 @@ def component_plot(
         legend(axes)
 
 
-def lattice_plot(found: Assignment, chosen: np.ndarray, figure: Figure, ink: str) -> None:
+def lattice_plot(
+    found: Assignment, doubtful: np.ndarray, chosen: np.ndarray, figure: Figure, ink: str
+) -> None:
     width, height = figure.get_size_inches()
     axes, hits = panel(figure, 0, 0, width, height), found.unit_percent
-    draw_lattice(axes, found, unit_colours(found), [(hits * 0.6, colours.INK)], hits.max())
+    fills = unit_colours(found, doubtful)
+    draw_lattice(axes, found, fills, [(hits * 0.6, colours.INK)], hits.max(), doubtful)
     axes.set_anchor("N")
     shapes = found.lattice.positions[chosen, None] + corners(found.lattice)
     for colour, thickness in (("black", 3.2), (colours.PHASES[1], 1.8)):

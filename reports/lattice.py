@@ -7,12 +7,15 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.patheffects import withStroke
 
 from ..core.som.lattice import Lattice
 from ..core.som.organise import Assignment
 from . import colours
 from .figures import SIZE
+
+_FADED = 0.3
 
 
 def corners(lattice: Lattice) -> np.ndarray:
@@ -22,8 +25,21 @@ def corners(lattice: Lattice) -> np.ndarray:
     return reach * np.column_stack([np.cos(angles), np.sin(angles)])
 
 
-def unit_colours(found: Assignment) -> list[str]:
-    return [colours.category(cluster) for cluster in found.unit_clusters]
+def cluster_colours(doubtful: np.ndarray) -> list[str]:
+    """Those on the canvas, faded for each cluster that is flagged."""
+    return [
+        to_hex(1 - (1 - np.array(to_rgb(colours.category(cluster)))) * (_FADED if flag else 1))
+        for cluster, flag in enumerate(doubtful)
+    ]
+
+
+def unit_colours(found: Assignment, doubtful: np.ndarray) -> list[str]:
+    shades = cluster_colours(doubtful)
+    return [shades[cluster] for cluster in found.unit_clusters]
+
+
+def cluster_label(cluster: int, doubtful: bool) -> str:
+    return f"({cluster + 1})" if doubtful else str(cluster + 1)
 
 
 def draw_lattice(
@@ -32,8 +48,12 @@ def draw_lattice(
     fills: Sequence[object],
     hits: Sequence[tuple[np.ndarray, str]],
     most_hits: float,
+    doubtful: np.ndarray | None = None,
 ) -> None:
-    """`fills` colours each unit. Each of `hits` is drawn with its area in proportion."""
+    """`fills` colours each unit. Each of `hits` is drawn with its area in proportion.
+
+    The clusters flagged in `doubtful` have their numbers in brackets.
+    """
     centres, shape = found.lattice.positions, corners(found.lattice)
     axes.add_collection(
         PolyCollection(
@@ -49,9 +69,11 @@ def draw_lattice(
     for cluster in range(found.count):
         own = centres[found.unit_clusters == cluster]
         x, y = own[np.hypot(*(own - own.mean(axis=0)).T).argmin()]
+        doubted = doubtful is not None and doubtful[cluster]
         axes.text(
-            x, y, str(cluster + 1), ha="center", va="center", fontsize=SIZE + 1, weight="bold",
-            color="black", path_effects=[withStroke(linewidth=2.5, foreground="white")],
+            x, y, cluster_label(cluster, doubted), ha="center", va="center", fontsize=SIZE + 1,
+            weight="normal" if doubted else "bold", color="black",
+            path_effects=[withStroke(linewidth=2.5, foreground="white")],
         )  # fmt: skip
     axes.set_xlim(-0.7, centres[:, 0].max() + 0.7)
     axes.set_ylim(centres[:, 1].max() + 0.7, -0.7)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 from matplotlib.cm import ScalarMappable
@@ -11,11 +12,14 @@ from matplotlib.colors import Colormap, ListedColormap, Normalize
 from matplotlib.figure import Figure
 
 from ..core.som.organise import Assignment, Som
+from ..core.som.remote import RemoteLinks
+from ..core.som.stability import Stability, unstable
 from . import colours
 from .atlas import Atlas
 from .figures import SEQUENTIAL, SIZE, caption, colour_bar, panel, sheet
-from .lattice import draw_lattice, unit_colours
+from .lattice import cluster_colours, cluster_label, draw_lattice, unit_colours
 from .page import Page
+from .som_findings import KEY, region_findings, region_verdicts
 
 MOST_CLUSTERS_DRAWN = 48
 PALE = ListedColormap(SEQUENTIAL(np.linspace(0, 0.7, 64)))  # black hits must show on it
@@ -37,19 +41,39 @@ def shaded_lattice(
     return figure
 
 
-def som_report(page: Page, som: Som, patterns: np.ndarray, atlas: Atlas) -> None:
-    found = som.assignment
+def som_report(
+    page: Page, som: Som, patterns: np.ndarray, held: Stability, links: RemoteLinks, atlas: Atlas
+) -> None:
+    found, doubtful = som.assignment, unstable(held.percent)
+    verdicts = region_verdicts(held, links)
     frequency, hits = found.frequency_percent, [(found.unit_percent, colours.INK)]
+    page.findings(region_findings(found, held, links))
     page.heading("Base regions")
     page.figure(
-        _regions(found, atlas),
+        _regions(found, doubtful, atlas),
         "Base points of one colour have similar correlation maps. The colours are those on the "
-        "canvas.",
+        "canvas." + " Unstable regions are pale, and numbered in brackets." * bool(doubtful.any()),
     )
+    page.table(
+        {
+            "Cluster": range(1, found.count + 1),
+            "Units": np.bincount(found.unit_clusters),
+            "Hits": found.hits,
+            "Frequency (%)": frequency,
+            "Quantisation error": som.summary()["quantisation_error"],
+            "Stability (%)": held.percent,
+            "Remote r": links.r,
+            "Verdict": verdicts,
+        },
+        {"Frequency (%)": ".1f", "Quantisation error": ".2f", "Remote r": "+.2f"},
+        doubtful,
+    )
+    page.paragraph(KEY)
     page.heading("The self-organising map")
     figure = sheet(5.2, 3.3)
     most = found.unit_percent.max()
-    draw_lattice(panel(figure, 0.4, 0.05, 4.4, 3.2), found, unit_colours(found), hits, most)
+    fills = unit_colours(found, doubtful)
+    draw_lattice(panel(figure, 0.4, 0.05, 4.4, 3.2), found, fills, hits, most, doubtful)
     page.figure(figure, "Units by cluster. The black shapes grow with each unit's hits.", True)
     scale = (PALE, 0, frequency.max(), "frequency (%)")
     page.figure(
@@ -65,37 +89,45 @@ def som_report(page: Page, som: Som, patterns: np.ndarray, atlas: Atlas) -> None
         True,
     )
     page.figure(_dendrogram(som), "The tree of units, and where it is cut into clusters.", True)
-    page.table(
-        {
-            "Cluster": range(1, found.count + 1),
-            "Units": np.bincount(found.unit_clusters),
-            "Hits": found.hits,
-            "Frequency (%)": frequency,
-            "Quantisation error": som.summary()["quantisation_error"],
-        },
-        {"Frequency (%)": ".1f", "Quantisation error": ".2f"},
-    )
     page.heading("Patterns")
     page.paragraph(
         "Each is the mean correlation map of a cluster's base points, which are outlined in its "
-        f"colour. Up to {MOST_CLUSTERS_DRAWN} are drawn."
+        f"colour. A cross marks a remote link. Up to {MOST_CLUSTERS_DRAWN} are drawn."
     )
+    drawn = np.flatnonzero(found.hits)
+    drawn = drawn[np.argsort(doubtful[drawn], kind="stable")][:MOST_CLUSTERS_DRAWN]
+    figures = _patterns(found, patterns, links, atlas, page.progress.each(drawn.tolist()))
+    for doubted, group in groupby(figures, lambda one: doubtful[one[0]]):
+        with page.set_apart(doubted):
+            if doubted:
+                page.heading("Unstable regions", 3)
+            for cluster, figure in group:
+                words = f"Cluster {cluster + 1}, {found.hits[cluster]:,} base points"
+                page.figure(figure, ": ".join(filter(None, [words, verdicts[cluster]])) + ".", True)
+
+
+def _patterns(
+    found: Assignment, patterns: np.ndarray, links: RemoteLinks, atlas: Atlas, drawn: Iterable[int]
+) -> Iterator[tuple[int, Figure]]:
+    """One figure, redrawn for each cluster in turn."""
     width, height = atlas.size(4.1, 2.8)
     figure = sheet(5.2, height + 0.55)
     axes = panel(figure, 0.45, 0.25, width, height)
     image = atlas.draw(axes, patterns[0])
     colour_bar(panel(figure, width + 0.52, 0.25, 0.08, height), image, "r")
     caption(axes, "")
-    for cluster in page.progress.each(np.flatnonzero(found.hits)[:MOST_CLUSTERS_DRAWN].tolist()):
+    for cluster in drawn:
         for outline in axes.lines[1:]:
             outline.remove()
         atlas.redraw(image, patterns[cluster])
         atlas.draw_outline(axes, found.clusters == cluster, colours.category(cluster))
-        axes.texts[0].set_text(f"Cluster {cluster + 1}: {frequency[cluster]:.1f}%")
-        page.figure(figure, f"Cluster {cluster + 1}, {found.hits[cluster]:,} base points.", True)
+        if links.linked[cluster]:
+            axes.plot(*atlas.places(links.columns[[cluster]]), "X", color="black", mec="white")
+        axes.texts[0].set_text(f"Cluster {cluster + 1}: {found.frequency_percent[cluster]:.1f}%")
+        yield cluster, figure
 
 
-def _regions(found: Assignment, atlas: Atlas) -> Figure:
+def _regions(found: Assignment, doubtful: np.ndarray, atlas: Atlas) -> Figure:
     width, height = atlas.size(9.8, 4.9)
     figure = sheet(10.6, height + 0.4)
     axes, clusters = panel(figure, 0.55, 0.3, width, height), found.clusters
@@ -103,12 +135,12 @@ def _regions(found: Assignment, atlas: Atlas) -> Figure:
         axes,
         clusters,
         (-0.5, found.count - 0.5),
-        ListedColormap([colours.category(c) for c in range(found.count)]),
+        ListedColormap(cluster_colours(doubtful)),
     )
     for cluster in np.flatnonzero(found.hits):
         axes.text(
-            *atlas.heart(clusters == cluster), str(cluster + 1), ha="center", va="center",
-            fontsize=SIZE, clip_on=True,
+            *atlas.heart(clusters == cluster), cluster_label(cluster, doubtful[cluster]),
+            ha="center", va="center", fontsize=SIZE, clip_on=True,
             bbox={"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0},
         )  # fmt: skip
     return figure

@@ -8,15 +8,28 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ..core.som.comparison import EXTRA, MISSING, SAME, Comparison
+from ..core.som.chance import LEVEL
+from ..core.som.comparison import EXTRA, MISSING, SAME, Comparison, ranking
 from . import colours
 from .atlas import Atlas
 from .figures import DIVERGING, SIZE, caption, colour_bar, panel, plain, sheet
 from .page import Page, shown
 from .som import PALE, shaded_lattice
+from .som_findings import comparison_findings
 
 MOST_PANELS = 96  # clusters drawn, over all datasets
 _PER_ROW = 3
+_TESTED = {
+    "Error": "error",
+    "By chance": "chance_error",
+    "Beyond chance": "excess_error",
+    "p": "overall_p",
+}
+_PLAIN = {
+    "Area in the same cluster (%)": ".1f",
+    "Mean pattern RMSE": ".3f",
+    "Frequency mismatch (%)": ".1f",
+}
 _STATES = {SAME: ("same", colours.SAME), MISSING: ("missing", colours.MISSING),
            EXTRA: ("extra", colours.EXTRA)}  # fmt: skip
 
@@ -24,22 +37,9 @@ _STATES = {SAME: ("same", colours.SAME), MISSING: ("missing", colours.MISSING),
 def comparison_report(
     page: Page, reference: str, results: Sequence[Comparison], atlases: Sequence[Atlas]
 ) -> None:
-    ranked = sorted(((result.overall(), result.name) for result in results), key=lambda r: -r[0][0])
-    titles = ("Area in the same cluster (%)", "Mean pattern RMSE", "Frequency mismatch (%)")
-    page.heading("Ranking")
-    page.paragraph(
-        "By the share of the area whose correlation map falls in the same cluster as in "
-        f"{reference}. The mismatch is half the sum of the clusters' absolute differences in "
-        "frequency."
-    )
-    page.table(
-        {
-            "Rank": range(1, len(ranked) + 1),
-            "Dataset": [name for _, name in ranked],
-            **dict(zip(titles, zip(*(scores for scores, _ in ranked)))),
-        },
-        dict(zip(titles, (".1f", ".3f", ".1f"))),
-    )
+    ranked = ranking(results)
+    page.findings(comparison_findings(reference, [result for _, result in ranked]))
+    _ranking(page, reference, ranked)
     each = max(MOST_PANELS // len(results) // _PER_ROW, 1) * _PER_ROW
     for result, atlas in zip(page.progress.each(results), atlases):
         page.heading(result.name)
@@ -55,6 +55,35 @@ def comparison_report(
                 "Bottom: the difference, with the base points that agree, are missing and are "
                 "extra.",
             )
+
+
+def _ranking(page: Page, reference: str, ranked: Sequence[tuple[int | None, Comparison]]) -> None:
+    ranks, results = zip(*ranked)
+    tests = [result.test for result in results]
+    columns: dict[str, Sequence[object]] = {"Rank": ranks, "Dataset": [r.name for r in results]}
+    page.heading("Ranking")
+    if any(tests):
+        page.paragraph(
+            "By the error beyond chance. The error is the RMSE between the mean correlation maps "
+            f"of each region's cells in the dataset and in {reference}, without trends. Chance is "
+            "what two records of these lengths from one climate would give, and the error beyond "
+            "it is the root of the difference of their squares. Neighbours that are within chance "
+            "share a rank. The last three columns favour long records, and decide nothing."
+        )
+        for title, measure in _TESTED.items():
+            columns[title] = [test and getattr(test, measure) for test in tests]
+        columns["Verdict"] = [
+            ("differs" if test.differs else "within chance") if test else "not tested"
+            for test in tests
+        ]
+    else:
+        page.paragraph(
+            "By the share of the area whose correlation map falls in the same cluster as in "
+            f"{reference}. That favours long records, so it can rank only those of one length."
+        )
+    columns.update(zip(_PLAIN, zip(*(result.overall() for result in results))))
+    page.table(columns, {**dict.fromkeys(_TESTED, ".3f"), **_PLAIN, "p": ".2g"})
+    page.paragraph("The mismatch is half the sum of the clusters' absolute changes in frequency.")
 
 
 def _lattices(page: Page, reference: str, result: Comparison) -> None:
@@ -77,13 +106,20 @@ def _lattices(page: Page, reference: str, result: Comparison) -> None:
 
 
 def _table(page: Page, result: Comparison) -> None:
+    test, by_chance = result.test, {}
+    if test:
+        ends = zip(test.low, test.high)
+        ranges = ["–" if np.isnan(low) else f"{low:+.0f} to {high:+.0f}" for low, high in ends]
+        by_chance = {"By chance (%)": (np.array(ranges), "")}
     columns = {
         "Reference (%)": (result.reference.frequency_percent, ".1f"),
         "Frequency (%)": (result.other.frequency_percent, ".1f"),
         "Change (%)": (result.frequency_change_percent, "+.0f"),
+        **by_chance,
         "RMSE": (result.rmse, ".3f"),
         "Agreement": (result.agreement, ".2f"),
         "Outside": (result.outside, ".2f"),
+        **({"p": (test.p, ".2g")} if test else {}),
     }
     page.table(
         {
@@ -92,7 +128,14 @@ def _table(page: Page, result: Comparison) -> None:
             " ": ["" if hits else "no hits" for hits in result.other.hits],
         },
         {title: spec for title, (_, spec) in columns.items()},
+        ~(test.p < LEVEL) if test else (),
     )
+    if test:
+        page.paragraph(
+            "p is for the mean correlation map of the region's cells, and allows for the number of "
+            "regions; rows within chance are grey. The chance range of the change in frequency is "
+            "each region's own, so one change in twenty falls outside it by chance."
+        )
 
 
 def _panels(result: Comparison, atlas: Atlas, clusters: Sequence[int], reference: str) -> Figure:

@@ -9,6 +9,7 @@ from qgis.PyQt.QtWidgets import QComboBox
 
 from ..algorithms.framework.features import Features
 from ..core.formats.companion import SomView
+from ..core.som.stability import unstable
 from ..reports.explorer import lattice_plot
 from .canvas import Overlay
 from .panel import Panel
@@ -41,11 +42,13 @@ class SomPanel(Panel):
 
     def _choose(self, unit: int | None) -> None:
         self.unit, view, found = unit, self._view, self._view.assignment
-        units = np.empty(0, int)
+        units, doubtful = np.empty(0, int), unstable(view.stability)
         if unit is None:
             self.overlay.clear()
             self.status.setText(
                 "Click a unit to map its pattern, or click the map to find a place's unit."
+                + " Pale clusters, in brackets, are unstable and may be chance."
+                * bool(doubtful.any())
             )
         else:
             cluster, single = found.unit_clusters[unit], self.scope.currentIndex() == 1
@@ -57,10 +60,19 @@ class SomPanel(Panel):
             self.status.setText(
                 f"Unit {unit + 1} is in cluster {cluster + 1}. The base region of {name} has "
                 f"{members.sum():,} cells ({found.unit_percent[units].sum():.1f}%)."
+                + _stability_words(cluster, view.stability[cluster], doubtful[cluster])
             )
             with self.explaining():
                 self.overlay.show_map(
                     self.grid, view.cells, view.pattern(units), f"Pattern of {name}"
                 )
                 self.overlay.outline(self.grid, view.cells[members])
-        self.plot.display(partial(lattice_plot, found, units), Features(found.unit_summary()))
+        drawing = partial(lattice_plot, found, doubtful, units)
+        self.plot.display(drawing, Features(found.unit_summary()))
+
+
+def _stability_words(cluster: int, percent: float, doubtful: bool) -> str:
+    if np.isnan(percent):
+        return ""
+    verdict = "is unstable and may be chance" if doubtful else "holds"
+    return f" Cluster {cluster + 1} {verdict}: its stability is {percent:.0f}%."

@@ -15,6 +15,9 @@ from ...core.som.organise import (
     SomSettings,
     correlation_som,
 )
+from ...core.som.remote import FEWEST_YEARS, RemoteLinks, long_enough, remote_links
+from ...core.som.stability import Stability, stability, unstable
+from ...core.som.thinned import FEWEST_DATES
 from ...gis.geometry.outlines import class_polygons
 from ...reports import colours
 from ..framework import citations, inputs, rasters, shared, styles
@@ -42,7 +45,10 @@ class CorrelationSom(Algorithm):
         "using an embedding that keeps the weighted Euclidean distances between the maps exactly. "
         "Its units were clustered hierarchically, those with no hits joining the nearest that has "
         "some, and clusters are numbered by falling frequency. Patterns are weighted means of the "
-        "correlation maps assigned. Gaps were filled by iterated EOF reconstruction."
+        "correlation maps assigned. Gaps were filled by iterated EOF reconstruction. "
+        "For stability the map was trained and clustered again, on a thinned grid, with the dates "
+        "resampled in blocks of two years. A remote correlation was tested without trend or "
+        "seasonal cycle, allowing for memory and for the search over pairs of places."
     )
 
     INPUT = One.INPUT
@@ -77,7 +83,11 @@ class CorrelationSom(Algorithm):
         ENGINES,
     ).advanced()
     EPOCHS = p.whole("Epochs", "Passes over the correlation maps.", 30, 1, 10_000).advanced()
-    SEED, PREPARING = One.SEED.but("For the random start and the minisom engine."), Preparing
+    RESAMPLES = shared.resamples(
+        "Refits on resampled years, which tell how stable each region is.", 30, 9999
+    )
+    SEED = One.SEED.but("For the resampling, the random start and the minisom engine.")
+    PREPARING = Preparing
     REGIONS = p.raster_output("Base regions", "Each base point's cluster, from 1.")
     REGION_POLYGONS = p.table_output(
         "Region outlines",
@@ -87,6 +97,11 @@ class CorrelationSom(Algorithm):
     PATTERNS = p.raster_output(
         "Cluster patterns", "A band for each cluster: its mean correlation map."
     )
+    STABILITY = p.raster_output(
+        "Stability",
+        "The percent of the refits in which each base point stays with its region.",
+        on=False,
+    )
     UNITS = p.raster_output(
         "Best matching units", "Each base point's unit, from 1, row by row.", on=False
     )
@@ -94,14 +109,19 @@ class CorrelationSom(Algorithm):
         "Unit patterns", "A band for each unit; nodata if it has no hits.", on=False
     )
     SUMMARY = p.table_output(
-        "Summary", "A row for each: cluster, hits, frequency_percent, quantisation_error."
+        "Summary",
+        "A row for each: cluster, hits, frequency_percent, quantisation_error, stability_percent "
+        "(a region holds from 60), remote_r (its pattern's strongest r beyond 4,000 km), remote_p.",
     )
     UNIT_SUMMARY = p.table_output(
-        "Unit summary", "The same for each unit, with its row, column and cluster.", on=False
+        "Unit summary",
+        "A row for each: unit, row, column, cluster, hits, frequency_percent, quantisation_error.",
+        on=False,
     )
     SOM = p.file_output(
         "SOM file",
-        "For 'Compare with a SOM'. It takes 4 bytes for each unit at each cell.",
+        "For 'Compare with a SOM'. It takes 4 bytes for each unit at each cell, and up to 6 kB for "
+        "each date.",
         SOM_FILES,
     )
     REPORT = One.REPORT
@@ -117,23 +137,49 @@ class CorrelationSom(Algorithm):
         chosen = SomSettings(lattice, job[self.CLUSTERS], *kinds, job[self.EPOCHS], job[self.SEED])
         field, progress, out = inputs.field(job, until=0.05), job.progress, job.outputs
         som = correlation_som(
-            field, chosen, job[self.METHOD], job[self.LAG], progress.part(0.05, 0.7)
+            field, chosen, job[self.METHOD], job[self.LAG], progress.part(0.05, 0.5)
         )
-        patterns = som.maps.draw(som.cluster_means, progress.part(0.7, 0.72))
+        patterns = som.maps.draw(som.cluster_means, progress.part(0.5, 0.52))
+        held, links = self._against_chance(job, field, som, patterns)
         if path := out.companion(self.REGIONS, self.PATTERNS, self.UNITS):
-            companion.save_som(path, out.run, som, progress.part(0.72, 0.76))
+            companion.save_som(path, out.run, som, held.percent, progress.part(0.72, 0.76))
         if out.wants(self.SOM):
             recipe = Recipe.of(field, job[Period.MONTHS], job[self.METHOD], job[self.LAG])
             save_som(out.file(self.SOM), som, patterns, recipe, progress.part(0.76, 0.8))
-        self._write_rasters(job, field, som, patterns)
-        self._write_tables(job, field, som)
+        self._write_rasters(job, field, som, patterns, held)
+        self._write_tables(job, field, som, held, links)
         if out.wants(self.REPORT):
             from ...reports.som import som_report
 
             with report(job, field.name, 0.85) as page:
-                som_report(page, som, patterns, atlas(field.grid, som.maps.base.cells))
+                drawn_on = atlas(field.grid, som.maps.base.cells)
+                som_report(page, som, patterns, held, links, drawn_on)
 
-    def _write_rasters(self, job: Job, field: Field, som: Som, patterns: np.ndarray) -> None:
+    def _against_chance(
+        self, job: Job, field: Field, som: Som, patterns: np.ndarray
+    ) -> tuple[Stability, RemoteLinks]:
+        progress, base = job.progress, som.maps.base
+        resamples, mapped = job[self.RESAMPLES], job.outputs.wants(self.STABILITY)
+        held = stability(som, resamples, mapped, progress.part(0.52, 0.7))
+        places = field.grid.places(base.cells, progress)
+        links = remote_links(som, patterns, places, resamples > 0, progress.part(0.7, 0.72))
+        if held.measured:
+            holding = (som.assignment.hits > 0) & ~unstable(held.percent)
+            progress.log(f"{holding.sum()} regions hold in {resamples} refits on resampled years.")
+        elif resamples:
+            progress.warn(f"The record is too short to resample: that needs {FEWEST_DATES} dates.")
+        elif mapped:
+            progress.warn("RESAMPLES is 0, so the stability map is empty.")
+        if resamples and not long_enough(base.timeline):
+            progress.log(
+                f"The record is too short to test remote links: that needs {FEWEST_YEARS} years "
+                f"and {FEWEST_DATES} dates."
+            )
+        return held, links
+
+    def _write_rasters(
+        self, job: Job, field: Field, som: Som, patterns: np.ndarray, held: Stability
+    ) -> None:
         found, grid, cells, of = som.assignment, field.grid, som.maps.base.cells, f"of {field.name}"
         raster = Raster(
             f"SOM regions {of}", regions_style(found.count), ["cluster"], "", np.int16, 3
@@ -143,6 +189,8 @@ class CorrelationSom(Algorithm):
             f"SOM patterns {of}", styles.diverging(1), cluster_names(found.count), height=2
         )
         rasters.maps(job, self.PATTERNS, raster, grid, patterns, cells)
+        raster = Raster(f"SOM stability {of}", styles.sequential((0, 100)), ["stability"], "%")
+        rasters.maps(job, self.STABILITY, raster, grid, [held.cell_percent], cells)
         units = [f"Unit {unit + 1}" for unit in range(found.lattice.units)]
         shades = map(colours.category, found.unit_clusters.tolist())
         style = styles.classes(list(zip(range(1, len(units) + 1), shades, units)))
@@ -152,8 +200,11 @@ class CorrelationSom(Algorithm):
         raster = Raster(f"SOM unit patterns {of}", styles.diverging(1), units)
         rasters.blocks(job, self.UNIT_PATTERNS, raster, grid, drawn)
 
-    def _write_tables(self, job: Job, field: Field, som: Som) -> None:
+    def _write_tables(
+        self, job: Job, field: Field, som: Som, held: Stability, links: RemoteLinks
+    ) -> None:
         out, found, summary = job.outputs, som.assignment, som.summary()
+        summary.update(stability_percent=held.percent, remote_r=links.r, remote_p=links.p)
         out.table(self.SUMMARY, Features(summary), f"SOM summary of {field.name}")
         out.table(
             self.UNIT_SUMMARY, Features(som.unit_summary()), f"SOM unit summary of {field.name}"

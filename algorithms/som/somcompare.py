@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ...core.errors import listing
 from ...core.runtime import limits
 from ...core.som import comparison
+from ...core.som.chance import against_chance, working_bytes
 from ...core.som.comparison import Comparison, compare, maps_like
 from ...core.som.file import load_som
 from ...core.som.organise import reserve_matrices
@@ -15,7 +17,7 @@ from ...gis.geometry.grid import Grid
 from ...gis.read.regrid import regridded
 from ...gis.write.writer import spread
 from ...reports import colours
-from ..framework import citations, inputs, rasters, styles
+from ..framework import citations, inputs, rasters, shared, styles
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.features import Features
@@ -46,12 +48,19 @@ class SomCompare(Algorithm):
         "correlation maps were assigned to the stored prototypes, over the cells that both have, "
         "and all measures are over those cells, with the reference's weights. Agreement and "
         "outside are the stack's base points inside and outside a cluster's reference region, each "
-        "divided by that region."
+        "divided by that region. For the test, the two detrended records were cut into blocks of "
+        "two years, which were pooled and dealt out again in the same numbers. A region's p is for "
+        "the RMSE between the two mean correlation maps of its cells, and allows for the number of "
+        "regions."
     )
 
     SOM = p.path("SOM file", "From 'Correlation-map SOM', on the reference data.")
     STACKS, DATING, REGION = Stacks, Dating, Region
     INPUTS = Stacks.INPUTS.but("The stacks to compare with the reference.")
+    RESAMPLES = shared.resamples(
+        "How often the years of the reference and a stack are dealt out again.", 199, 9999
+    )
+    SEED = One.SEED.but("For the resampling.")
     REGIONS = p.raster_output("Base regions", "A band for each stack: each base point's cluster.")
     PATTERNS = p.raster_output("Cluster patterns", f"{_EACH}: the mean correlation map.")
     DIFFERENCES = p.raster_output(
@@ -63,7 +72,8 @@ class SomCompare(Algorithm):
     SUMMARY = p.table_output(
         "Summary",
         "A row for each: dataset, cluster, frequency_percent, frequency_change_percent, rmse, "
-        "agreement, outside, hits.",
+        "agreement, outside, hits, chance_low and chance_high (the range of the change in "
+        "frequency by chance), and p (of the region's mean correlation map).",
     )
     REPORT = One.REPORT
 
@@ -84,13 +94,21 @@ class SomCompare(Algorithm):
         job.workspace.require(_CELL_BYTES * grid.size, what, "use a coarser reference")
         stacks = [inputs.stack(job, source) for source in sources]
         dates = max(len(stack.timeline) for stack in stacks)
-        reserve_matrices(job.workspace, dates, saved.assignment.lattice.units, trained=False)
+        units, resamples = saved.assignment.lattice.units, job[self.RESAMPLES]
+        for_test = working_bytes(saved, dates) if resamples else 0
+        reserve_matrices(job.workspace, dates, units, trained=False, besides=for_test)
         keep, results = inputs.chosen_cells(job, grid, recipe.name), []
         for number, stack in enumerate(stacks):
             progress = job.progress.part(0, 0.6).share(number, len(stacks))
             stack = regridded(stack, grid, "auto", progress)
-            maps = maps_like(saved, stack, keep, job.workspace, progress.part(0, 0.5))
-            results.append(compare(saved, maps, stack.name, progress.part(0.5, 1)))
+            maps = maps_like(saved, stack, keep, job.workspace, progress.part(0, 0.3))
+            result = compare(saved, maps, stack.name, progress.part(0.3, 0.5))
+            chance = against_chance(saved, maps, resamples, job[self.SEED], progress.part(0.5, 1))
+            results.append(replace(result, chance=chance))
+            if not isinstance(chance, str):
+                progress.log(f"{stack.name} against chance: p = {chance.overall_p:.2g}.")
+            elif resamples:
+                progress.warn(f"{stack.name} can't be tested against chance: {chance}.")
             if lacking := listing(np.flatnonzero(results[-1].other.hits == 0) + 1, 10_000):
                 progress.log(f"{stack.name} has no hits in cluster {lacking}.")
         self._write_rasters(job, grid, results, f"against {recipe.name}")
@@ -126,6 +144,7 @@ class SomCompare(Algorithm):
 def _summary(results: Sequence[Comparison]) -> dict[str, Any]:
     count = results[0].other.count
     measures = ("frequency_change_percent", "rmse", "agreement", "outside")
+    tests = [result.chance_summary() for result in results]
     return {
         "dataset": [result.name for result in results for _ in range(count)],
         "cluster": np.tile(np.arange(1, count + 1), len(results)),
@@ -134,4 +153,5 @@ def _summary(results: Sequence[Comparison]) -> dict[str, Any]:
             name: np.concatenate([getattr(result, name) for result in results]) for name in measures
         },
         "hits": np.concatenate([result.other.hits for result in results]),
+        **{name: np.concatenate([test[name] for test in tests]) for name in tests[0]},
     }

@@ -42,11 +42,15 @@ class ModesView:
 
 @dataclass(frozen=True, eq=False)
 class SomView:
-    """A map's assignment and its base points' `cells`. The patterns stay in the file at `path`."""
+    """A map's assignment and its base points' `cells`. The patterns stay in the file at `path`.
+
+    `stability` is each cluster's percent: NaN if it was not measured.
+    """
 
     path: str
     cells: np.ndarray
     assignment: Assignment
+    stability: np.ndarray
 
     def pattern(self, units: np.ndarray) -> np.ndarray:
         """The mean correlation map of the base points of these units; NaN if they have none."""
@@ -121,8 +125,8 @@ def save_modes(path: str, run: str, modes: Modes, verdicts: Sequence[Verdict]) -
     )
 
 
-def save_som(path: str, run: str, som: Som, progress: Progress) -> None:
-    """Write the assignment, and each unit's mean correlation map to four decimals."""
+def save_som(path: str, run: str, som: Som, stability: np.ndarray, progress: Progress) -> None:
+    """Write the assignment, the stability, and each unit's mean map to four decimals."""
     found, cells = som.assignment, som.maps.base.cells
     blocks = som.maps.draw_runs(np.nan_to_num(som.unit_means), progress)
     patterns = (np.rint(block.T * _SCALE) for _, block in blocks)
@@ -132,6 +136,7 @@ def save_som(path: str, run: str, som: Som, progress: Progress) -> None:
         {
             "cells": cells,
             **found.arrays(),
+            "stability": stability,
             "patterns": Streamed((len(cells), found.lattice.units), np.int16, patterns),
         },
     )
@@ -170,7 +175,7 @@ def load(path: str, run: str) -> ModesView | SomView | RulesView:
         if header["kind"] == "modes":
             return _modes(archive)
         if header["kind"] == "som":
-            return SomView(path, array("cells"), Assignment.read(archive))
+            return _som_view(path, archive)
         numbers = np.repeat(np.arange(len(header["patterns"]), dtype=np.int32), array("counts"))
         p = array("p") if header.get("tested") else None
         return RulesView(header["patterns"], array("cells"), numbers, array("measures"), p)
@@ -191,6 +196,14 @@ def _modes(archive: Archive) -> ModesView:
         Preparation(*header["preparation"]) if "preparation" in header else None,
         [(str(title), str(words), bool(doubtful)) for title, words, doubtful in verdicts],
     )
+
+
+def _som_view(path: str, archive: Archive) -> SomView:
+    found = Assignment.read(archive)
+    stability = np.full(found.count, np.nan)
+    if "stability.npy" in archive.file.namelist():  # release 1.0.0 wrote none
+        stability = archive.array("stability").reshape(found.count)
+    return SomView(path, archive.array("cells"), found, stability)
 
 
 def _consistent(archive: Archive) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from ..runtime.linalg import ratio
 from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import Fetch, Workspace
 from ..series import Series
+from .chance import Chance
 from .file import SavedSom
 from .maps import CorrelationMaps
 from .organise import Assignment
@@ -23,7 +25,10 @@ SAME, MISSING, EXTRA = 1, 2, 3
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Measures are per cluster, and patterns (clusters, cells). NaN stands for undefined."""
+    """Measures are per cluster, and patterns (clusters, cells). NaN stands for undefined.
+
+    `chance` is what `against_chance` gave: the test, or why there is none.
+    """
 
     name: str
     cells: np.ndarray
@@ -31,6 +36,18 @@ class Comparison:
     other: Assignment
     saved: SavedSom
     patterns: Fetch
+    chance: Chance | str = "it was not asked for"
+
+    @property
+    def test(self) -> Chance | None:
+        """The test against chance, if there is one."""
+        return None if isinstance(self.chance, str) else self.chance
+
+    def chance_summary(self) -> dict[str, np.ndarray]:
+        """The chance range of `frequency_change_percent`, and p, for each cluster."""
+        test, none = self.test, np.full(self.other.count, np.nan)
+        columns = (test.low, test.high, test.p) if test else (none,) * 3
+        return dict(zip(("chance_low", "chance_high", "p"), columns))
 
     def pattern(self, cluster: int) -> np.ndarray:
         """(cells,): the mean of the other field's maps in a cluster; NaN if it has none there."""
@@ -92,6 +109,22 @@ class Comparison:
         error = np.average(rmse[defined], weights=before[defined]) if defined.any() else np.nan
         shift = np.abs(self.other.frequency_percent - before).sum() / 2
         return 100 * float(same), float(error), float(shift)
+
+
+def ranking(results: Sequence[Comparison]) -> list[tuple[int | None, Comparison]]:
+    """The results with their ranks, best first, by the error that chance does not explain.
+
+    Neighbours that are both within chance share a rank. Those with no test come last, by the area
+    in the same cluster; they get no rank, unless none has a test.
+    """
+    tested = [(result.test, result) for result in results if result.test]
+    tested.sort(key=lambda pair: (pair[0].excess_error, pair[0].differs))
+    ranked: list[tuple[int | None, Comparison]] = []
+    for place, (test, result) in enumerate(tested):
+        tied = place and not (test.differs or tested[place - 1][0].differs)
+        ranked.append((ranked[-1][0] if tied else place + 1, result))
+    rest = sorted((one for one in results if not one.test), key=lambda one: -one.overall()[0])
+    return ranked + [(None if tested else place, one) for place, one in enumerate(rest, 1)]
 
 
 def maps_like(

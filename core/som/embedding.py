@@ -25,6 +25,10 @@ Points = tuple[slice, np.ndarray]  # base points, and their places (points, dime
 T = TypeVar("T")
 
 
+class AllAlike(TeleconnectError):
+    """The correlation maps do not differ."""
+
+
 def check_dates(dates: int) -> None:
     """Refuse a series whose dates × dates matrix would be too large to decompose."""
     remedy = "Shorten the period, choose `months`, or use `aggregation`."
@@ -66,7 +70,7 @@ class Embedding(Blocks[Points]):
         self._blocks = [(span, keep(points)) for span, points in placed]
         self.longest = float(np.sqrt(self.join(lambda block: column_squares(block[1].T)).max()))
         if self.longest < 1e-5 * self._roots[0]:
-            raise TeleconnectError(
+            raise AllAlike(
                 "Every cell has the same correlation map, so there is nothing to organise. "
                 "Use a larger area."
             )

@@ -11,9 +11,11 @@ import numpy as np
 from ..field import Field
 from ..formats.archive import Archive, Format, Streamed
 from ..runtime.progress import Progress
+from .lattice import NEIGHBOURHOODS
 from .organise import Assignment, Som
+from .thinned import Thinned
 
-FORMAT = Format("Teleconnect SOM", 1, "Choose a SOM file that `correlation_som` wrote.")
+FORMAT = Format("Teleconnect SOM", 2, "Choose a SOM file that `correlation_som` wrote.")
 
 
 @dataclass(frozen=True)
@@ -42,31 +44,71 @@ class Recipe:
 
 @dataclass(frozen=True, eq=False)
 class SavedSom:
-    """`cells` numbers the base points in the grid; `patterns` is (clusters, base points)."""
+    """`cells` numbers the base points in the grid; `patterns` is (clusters, base points).
+
+    `neighbourhood` is that of the training. A file of version 1 has none.
+    """
 
     path: str
     recipe: Recipe
     cells: np.ndarray
     assignment: Assignment
     patterns: np.ndarray
+    neighbourhood: str = ""
 
     def prototypes(self, runs: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         """The prototype maps (units, n) at each run of rising base point numbers."""
         with FORMAT.open(self.path) as archive:
             yield from (rows.T for rows in archive.rows("prototypes", runs))
 
+    @property
+    def thinned_shape(self) -> tuple[int, ...]:
+        """The dates and the cells of `thinned`, without reading it."""
+        with FORMAT.open(self.path) as archive:
+            dates, cells = archive.shape("series") if self.neighbourhood else (0, 0)
+            return dates, cells
+
+    def thinned(self) -> Thinned | None:
+        """The reference's series, which a file of version 1 lacks."""
+        if not self.neighbourhood:
+            return None
+        with FORMAT.open(self.path) as archive:
+            columns, weights, base = map(archive.array, ("thinned", "thinned_weights", "series"))
+            target = archive.array("lagged_series") if self.recipe.lag else base
+            if not (
+                columns.dtype.kind == "i"
+                and (np.diff(columns) > 0).all()
+                and 0 <= columns[0] <= columns[-1] < len(self.cells)
+                and columns.shape == weights.shape == base.shape[1:]
+                and base.shape == target.shape
+                and base.dtype == target.dtype == np.float32
+                and weights.min() > 0
+                and all(np.isfinite(one).all() for one in (weights, base, target))
+            ):
+                raise ValueError("its arrays do not fit together")
+            return Thinned(columns, weights, base, target)
+
 
 def save_som(path: str, som: Som, patterns: np.ndarray, recipe: Recipe, progress: Progress) -> None:
     """Write all that a comparison needs. `patterns` are the clusters', (clusters, base points)."""
     found, cells = som.assignment, som.maps.base.cells
     blocks = (block.T for _, block in som.maps.draw_runs(som.prototypes, progress))
+    thinned = Thinned.of(som.maps, found)
     FORMAT.write(
         path,
-        {"lattice": asdict(found.lattice), "recipe": asdict(recipe)},
+        {
+            "lattice": asdict(found.lattice),
+            "recipe": asdict(recipe),
+            "neighbourhood": som.settings.neighbourhood,
+        },
         {
             "cells": cells.astype(np.int64),
             **found.arrays(),
             "patterns": patterns,
+            "thinned": thinned.columns.astype(np.int64),
+            "thinned_weights": thinned.weights,
+            "series": thinned.base,
+            **({"lagged_series": thinned.target} if recipe.lag else {}),
             "prototypes": Streamed((len(cells), found.lattice.units), np.float32, blocks),
         },
     )
@@ -77,7 +119,9 @@ def load_som(path: str) -> SavedSom:
     with FORMAT.open(path) as archive:
         found = Assignment.read(archive)
         recipe = Recipe(**archive.header["recipe"])
-        saved = SavedSom(path, recipe, archive.array("cells"), found, archive.array("patterns"))
+        cells, patterns = archive.array("cells"), archive.array("patterns")
+        neighbourhood = archive.header["neighbourhood"] if archive.header["version"] > 1 else ""
+        saved = SavedSom(path, recipe, cells, found, patterns, neighbourhood)
         if not _consistent(saved, archive):
             raise ValueError("its arrays do not fit together")
         return saved
@@ -92,6 +136,7 @@ def _consistent(saved: SavedSom, archive: Archive) -> bool:
         and np.isfinite([min_valid, grid["west"], grid["north"]]).all()
         and min(grid["width"], grid["height"], grid["rows"], found.weights.min()) > 0
         and len(grid) == 7
+        and (saved.neighbourhood in NEIGHBOURHOODS or archive.header["version"] == 1)
         and cells.dtype.kind == "i"
         and (np.diff(cells) > 0).all()
         and 0 <= cells[0] <= cells[-1] < grid["rows"] * grid["columns"]

@@ -110,14 +110,23 @@ class CorrelationMaps:
 
         prototypes: given runs of columns, it gives the maps m, (count, columns), of each.
         """
+        nearest = Nearest(*self.directions(prototypes, count, progress.part(0, 0.6)))
+        return self.base.join(lambda block: nearest(block.unit().T, 1.0), progress.part(0.6, 1))
+
+    def directions(
+        self,
+        prototypes: Callable[[list[slice]], Iterable[np.ndarray]],
+        count: int,
+        progress: Progress,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For `Nearest`: each prototype's Σ wⱼ mⱼ zⱼ, (count, dates), and its Σ wⱼ mⱼ²."""
         weights, spans = self.weights, [span for span, _ in self._runs(count, SILENT)]
         directions, squares = np.zeros((count, self.base.date_count)), np.zeros(count)
-        for maps, (span, unit) in zip(prototypes(spans), self._runs(count, progress.part(0, 0.6))):
+        for maps, (span, unit) in zip(prototypes(spans), self._runs(count, progress)):
             weighted = maps * weights[span]
             directions += product(weighted, unit.T.astype(np.float64))
             squares += np.einsum("ij,ij->i", weighted, maps)
-        nearest = Nearest(directions, squares)
-        return self.base.join(lambda block: nearest(block.unit().T, 1.0), progress.part(0.6, 1))
+        return directions, squares
 
 
 class Nearest:

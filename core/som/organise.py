@@ -29,7 +29,7 @@ ENGINES = ("batch", "minisom")
 class SomSettings:
     """How a SOM is trained and clustered. The map's size and its 24 clusters are the paper's.
 
-    `seed` matters only to the 'random' initialisation and the 'minisom' engine.
+    `seed` matters to the 'random' initialisation, the 'minisom' engine, and the tests of regions.
     """
 
     lattice: Lattice = field(default_factory=Lattice)
@@ -147,6 +147,7 @@ class Som:
     """
 
     maps: CorrelationMaps
+    settings: SomSettings
     assignment: Assignment
     prototypes: np.ndarray
     unit_means: np.ndarray
@@ -196,13 +197,18 @@ def correlation_som(
     return som
 
 
-def reserve_matrices(workspace: Workspace, dates: int, units: int, trained: bool = True) -> None:
-    """Room for the matrices of dates and units, to train a SOM or only to compare with one."""
+def reserve_matrices(
+    workspace: Workspace, dates: int, units: int, trained: bool = True, besides: int = 0
+) -> None:
+    """Room for the matrices of dates and units, to train a SOM or only to compare with one.
+
+    besides: more bytes that are needed at the same time.
+    """
     values = 4.0 * units * dates
     if trained:  # the embedding's decomposition is over before the training begins
         values = max(6.5 * dates**2, 2 * dates**2 + 8 * units * dates + 4 * units**2)
     what = f"a SOM of {units:,} units on {dates:,} dates"
-    workspace.reserve(int(8 * values), what, f"{FEWER_DATES}, or a smaller map")
+    workspace.reserve(int(8 * values) + besides, what, f"{FEWER_DATES}, or a smaller map")
 
 
 def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = SILENT) -> Som:
@@ -246,6 +252,7 @@ def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = 
     np.add.at(sums, unit_clusters, np.nan_to_num(unit_means) * mass[:, None])
     return Som(
         maps,
+        settings,
         Assignment(lattice, unit_clusters, units, maps.weights),
         prototypes,
         unit_means,

@@ -11,12 +11,14 @@ import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.runtime import limits
+from ...core.runtime.blocks import runs
 from ...core.runtime.progress import SILENT, Progress
 from .crs import (
     EARTH_RADIUS_KM,
     ground_areas,
     is_earthly,
     is_geographic,
+    on_sphere,
     same_crs,
     transform,
     turn,
@@ -109,6 +111,15 @@ class Grid:
     def centres(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows, columns = np.divmod(cells, self.columns)
         return self.x[columns], self.y[rows]
+
+    def places(self, cells: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
+        """(cells, 3): in km from the Earth's centre; NaN without a coordinate system."""
+        places = np.full((len(cells), 3), np.nan)
+        if is_earthly(self.crs):
+            for run in progress.still().each(runs(len(cells), 5)):
+                degrees = transform(*self.centres(cells[run]), self.crs, wgs84())
+                places[run] = EARTH_RADIUS_KM * on_sphere(*degrees)
+        return places
 
     def position(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How many columns east of the western edge, and rows south of the northern one.

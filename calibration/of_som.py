@@ -1,0 +1,90 @@
+"""The tests of the correlation-map SOM, on a belt of 6 × 24 cells round the equator."""
+
+from __future__ import annotations
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from noises import Case, Random
+from trials import Trial
+
+from teleconnect.core.prepare import Preparation
+from teleconnect.core.runtime.progress import SILENT
+from teleconnect.core.series import Series
+from teleconnect.core.som.chance import against_chance
+from teleconnect.core.som.file import Recipe, load_som, save_som
+from teleconnect.core.som.lattice import Lattice
+from teleconnect.core.som.maps import CorrelationMaps
+from teleconnect.core.som.organise import Som, SomSettings, organise
+from teleconnect.core.som.remote import remote_links
+from teleconnect.core.som.stability import reduced
+from teleconnect.core.som.thinned import Thinned
+
+ROWS, COLUMNS, DEGREES = 6, 24, 15
+SETTINGS = SomSettings(Lattice(4, 6), 8, epochs=6)
+_GRID = {"west": 0, "north": 45, "width": DEGREES, "height": DEGREES, "crs": ""}
+_RECIPE = Recipe(
+    "",
+    "",
+    "",
+    "",
+    "anomalies",
+    False,
+    50,
+    "pearson",
+    0,
+    {**_GRID, "rows": ROWS, "columns": COLUMNS},
+)
+_LON, _LAT = np.radians(
+    np.meshgrid(DEGREES * np.arange(COLUMNS), DEGREES * (np.arange(ROWS) - (ROWS - 1) / 2))
+).reshape(2, -1)
+_PLACES = 6371 * np.column_stack(
+    [np.cos(_LAT) * np.cos(_LON), np.cos(_LAT) * np.sin(_LON), np.sin(_LAT)]
+)
+_DIPOLE = np.sign(np.cos(_LON)) * np.exp(-(np.sin(_LON) ** 2 + _LAT**2) / 0.3)
+
+
+def _maps(case: Case, random: Random, dipole: float) -> CorrelationMaps:
+    """Smooth noise, and a `dipole` of so many standard deviations across half the world."""
+    values = case.smooth(random, ROWS, COLUMNS, 0.6)
+    values += dipole * case.draw(case.index, random, 1) * _DIPOLE
+    prepared = Preparation(min_valid=50)
+    return CorrelationMaps.of(
+        Series.from_array(case.dressed(values, random), case.timeline, prepared)
+    )
+
+
+def _som(maps: CorrelationMaps) -> Som:
+    """As `organise` gives it, but sooner: the cells span no more dimensions than their number."""
+    whole = Thinned.at(maps, np.arange(maps.base.size), maps.weights)
+    unit, _ = whole.on(np.arange(maps.base.date_count))
+    axes = np.linalg.qr(unit)[0].T
+    som = organise(reduced(maps.base, whole, axes, unit, unit), SETTINGS)
+    vectors = ("prototypes", "unit_means", "cluster_means")
+    return replace(som, maps=maps, **{name: getattr(som, name) @ axes for name in vectors})
+
+
+def _comparison(case: Case, random: Random, linked: bool) -> np.ndarray:
+    """Two records with a dipole. If `linked`, it is halved in the second."""
+    som = _som(_maps(case, random, 1.5))
+    with tempfile.TemporaryDirectory() as folder:
+        path = str(Path(folder) / "reference.som")
+        save_som(path, som, som.maps.draw(som.cluster_means), _RECIPE, SILENT)
+        other = _maps(case, random, 0.75 if linked else 1.5)
+        found = against_chance(load_som(path), other, 59, int(random.integers(2**31)))
+    return np.array([np.nan if isinstance(found, str) else found.overall_p])
+
+
+def _remote_link(case: Case, random: Random, linked: bool) -> np.ndarray:
+    """Whether any region has a remote link."""
+    som = _som(_maps(case, random, 1.5 * linked))
+    links = remote_links(som, som.maps.draw(som.cluster_means), _PLACES, tested=True)
+    return np.array([np.fmin.reduce(links.p)])
+
+
+TRIALS = [
+    Trial("`somcompare`", _comparison, 100, whole_map=True),
+    Trial("a SOM's remote links", _remote_link, 100, whole_map=True),
+]

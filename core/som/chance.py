@@ -1,0 +1,248 @@
+"""How far two records of one climate differ by chance, at the lengths of those compared."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..runtime.blocks import runs
+from ..runtime.linalg import column_squares, product, ratio
+from ..runtime.progress import SILENT, Progress
+from ..runtime.workspace import REPORT_BYTES
+from ..stats.resampling import BLOCK_YEARS
+from ..timeline import Timeline
+from .file import SavedSom
+from .lattice import pull
+from .maps import CorrelationMaps, group_sums
+from .memory import autocorrelations, inflation
+from .thinned import FEWEST_DATES, Thinned
+
+LEVEL = 0.05
+_ROUNDING = 1e-10  # a squared RMSE that float32 cannot tell from none
+FEWEST_BLOCKS = 5  # in each record
+FEWEST_CELLS = 30  # of a thinned grid
+FEWEST_DEALS = 20  # fewer can give no p under the level
+
+
+@dataclass(frozen=True, eq=False)
+class Chance:
+    """A comparison, set against chance.
+
+    low, high: (clusters,), the range that holds 95% of chance's changes in frequency, in percent.
+    p: (clusters,), of each region's mean map, allowing for the number of regions.
+    error, chance_error: the RMSE of the regions' mean maps, all regions taken together by their
+        weight, between the two records and by chance.
+    """
+
+    low: np.ndarray
+    high: np.ndarray
+    p: np.ndarray
+    error: float
+    chance_error: float
+
+    @property
+    def overall_p(self) -> float:
+        """Of the comparison as a whole: that of the region which differs most."""
+        return float(np.nanmin(self.p))
+
+    @property
+    def differs(self) -> bool:
+        """Whether any region differs by more than chance."""
+        return self.overall_p < LEVEL
+
+    @property
+    def excess_error(self) -> float:
+        """sqrt(error² - chance_error²), or 0: the error that longer records would keep."""
+        return max(self.error**2 - self.chance_error**2, 0) ** 0.5
+
+
+def against_chance(
+    saved: SavedSom, maps: CorrelationMaps, deals: int, seed: int = 0, progress: Progress = SILENT
+) -> Chance | str:
+    """Test whether another field's correlation maps differ from a SOM's, or say why it can't.
+
+    The two records, detrended and at unit variance, are cut into blocks of two years. These are
+    pooled and dealt out again in the same numbers, which gives pairs of records that differ only by
+    chance. For each pair, and each of the reference's regions, take the RMSE between the two mean
+    correlation maps of that region's cells. Standardise its logarithm over the pairs. A region's p
+    is the share of pairs whose largest such value is at least the region's own in the real pair.
+
+    The range of frequencies comes from the same pairs. Both allow for `_lost_memory`.
+
+    maps: as for `compare`.
+    """
+    if deals < FEWEST_DEALS:
+        return f"that takes at least {FEWEST_DEALS} resamples, and {deals} were asked for"
+    if (kept := saved.thinned()) is None:
+        return (
+            "the SOM file is of version 1, which lacks the reference's series (make it again "
+            "with this release)"
+        )
+    shared = np.isin(saved.cells[kept.columns], maps.base.cells)
+    if shared.sum() < min(FEWEST_CELLS, maps.base.size):
+        return "too few of the cells that the SOM file keeps for the test are in the area"
+    first = len(kept.base)
+    length = _block_length(maps.base.timeline, min(first, maps.base.date_count))
+    if not length:
+        return f"a record is too short (each needs {FEWEST_BLOCKS} years and {FEWEST_DATES} dates)"
+    pool = _pooled(saved, kept.only(shared), maps)
+    measure, count = _Measure(pool, saved), saved.assignment.count
+    pairs = _deals(first, maps.base.date_count, length, deals, seed)
+    squares, changes = map(np.array, zip(*(measure(*pair) for pair in progress.each(pairs))))
+    lost = _lost_memory(pool, measure.members, pairs[0], length)
+    squares[1:] *= lost
+    low, high, p = np.full((3, count), np.nan)
+    widened = np.maximum(changes[1:] * np.sqrt(lost), -100)
+    low[measure.clusters], high[measure.clusters] = np.transpose(list(map(_range, widened.T)))
+    p[measure.clusters] = family_p(np.log(squares + _ROUNDING))
+    errors = squares @ measure.shares
+    return Chance(low, high, p, float(errors[0] ** 0.5), float(errors[1:].mean() ** 0.5))
+
+
+def working_bytes(saved: SavedSom, dates: int) -> int:
+    """What `against_chance` needs for a record of so many dates, past the room for a report."""
+    (own, cells), units = saved.thinned_shape, saved.assignment.lattice.units
+    series = 4 * (own + dates) * cells * (1 + bool(saved.recipe.lag))
+    return max(4 * (series + 6 * units * cells + 8 * units**2) - REPORT_BYTES, 0) if cells else 0
+
+
+def family_p(values: np.ndarray) -> np.ndarray:
+    """A p for each column, which allows for all of them; large values are the rare ones.
+
+    values: (1 + resamples, columns), with the real ones first.
+
+    >>> family_p(np.array([[9.0, 0], [1, 10], [2, 20], [3, 30]])).tolist()
+    [0.25, 1.0]
+    """
+    scores = ratio(values - values.mean(axis=0), values.std(axis=0), 0.0)
+    return (scores.max(axis=1)[:, None] >= scores[0] - 1e-6).mean(axis=0)
+
+
+def _range(values: np.ndarray) -> tuple[float, float]:
+    """The two of the defined values that one more would lie between, at `LEVEL`."""
+    rising = np.sort(values[~np.isnan(values)])
+    place = max(int(LEVEL / 2 * (len(rising) + 1)), 1)
+    return (rising[place - 1], rising[-place]) if len(rising) else (np.nan, np.nan)
+
+
+def _block_length(timeline: Timeline, shortest: int) -> int:
+    """The dates in two years, or in one for a short record; 0 if that is too short as well."""
+    if shortest < FEWEST_DATES:
+        return 0
+    if not timeline.dated:
+        return shortest // (2 * FEWEST_BLOCKS)
+    years = timeline.axis()
+    within = np.searchsorted(years, years + 1 - 1e-3) - np.arange(len(years))
+    if not len(whole := within[years + 1 <= years[-1]]):
+        return 0
+    year = int(np.median(whole))
+    return year * min(shortest // (FEWEST_BLOCKS * year), BLOCK_YEARS)
+
+
+def _pooled(saved: SavedSom, kept: Thinned, maps: CorrelationMaps) -> Thinned:
+    """The reference's dates, and then the other's."""
+    columns = np.searchsorted(maps.base.cells, saved.cells[kept.columns])
+    other = Thinned.at(maps, columns, kept.weights)
+    base = _joined(kept.base, other.base)
+    target = base if kept.target is kept.base else _joined(kept.target, other.target)
+    return Thinned(kept.columns, kept.weights / kept.weights.sum(), base, target)
+
+
+def _joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A trend is no part of a block's climate, and its share grows with the record's length."""
+    both = np.vstack([first, second])
+    for own in np.split(both, [len(first)]):
+        time = np.arange(len(own), dtype=np.float32) - (len(own) - 1) / 2
+        own -= np.outer(time, product(time, own) / (time**2).sum())
+        deviations = np.sqrt(column_squares(own) / len(own))
+        own *= ratio(deviations > 1e-4, deviations, 0.0).astype(np.float32)
+    return both
+
+
+def _deals(
+    first: int, second: int, length: int, count: int, seed: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The pool's rows in each of two records: the real pair, and then `count` dealt ones.
+
+    Dates left over from the whole blocks stay with their record, so that the lengths never change.
+
+    >>> [rows.tolist() for rows in _deals(5, 4, 2, 1, seed=0)[1]]
+    [[5, 6, 0, 1, 4], [2, 3, 7, 8]]
+    """
+    real = np.arange(first), first + np.arange(second)
+    whole, rests = zip(*(np.split(rows, [len(rows) // length * length]) for rows in real))
+    blocks, random = np.concatenate(whole).reshape(-1, length), np.random.default_rng(seed)
+    dealt = (np.split(random.permutation(blocks).ravel(), [len(whole[0])]) for _ in range(count))
+    return [real, *((np.append(a, rests[0]), np.append(b, rests[1])) for a, b in dealt)]
+
+
+class _Measure:
+    """Compares two records, given as rows of a pool, in the `clusters` that it has cells of.
+
+    members: (clusters, columns), weights that give each region's mean.
+    shares: (clusters,), each region's share of the weight.
+    """
+
+    def __init__(self, pool: Thinned, saved: SavedSom) -> None:
+        self._pool, self._found = pool, (found := saved.assignment)
+        regions = found.clusters[pool.columns]
+        self.clusters = np.unique(regions)
+        members = (regions == self.clusters[:, None]) * pool.weights
+        self.shares = members.sum(axis=1)
+        self.members = (members / self.shares[:, None]).astype(np.float32)
+        lattice, self._units = found.lattice, found.units[pool.columns]
+        pulls = pull(lattice.distances, saved.neighbourhood, lattice.radius(saved.neighbourhood, 1))
+        mass = product(np.bincount(self._units, pool.weights, lattice.units), pulls)
+        self._reached = mass > 1e-9
+        self._pulls = (pulls[self._reached] / mass[self._reached, None]).astype(np.float32)
+        (self._prototypes,) = saved.prototypes([pool.columns])
+
+    def __call__(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each region's squared RMSE, and its change in frequency in percent.
+
+        The real SOM fits the reference's own noise, and not the other's. So the prototypes are
+        fitted to the first record, by one more epoch; without that, chance would look too small.
+        """
+        weights, found = self._pool.weights, self._found
+        records = self._pool.on(first), self._pool.on(second)
+        prototypes = self._fitted(*records[0])
+        weighted = prototypes * weights.astype(np.float32)
+        halves = np.einsum("ij,ij->i", weighted, prototypes) / 2
+        means, frequencies = [], []
+        for base, target in records:
+            scores = product(base.T, product(target, weighted.T)) - halves
+            clusters = found.unit_clusters[scores.argmax(axis=1)]
+            frequencies.append(np.bincount(clusters, weights, found.count)[self.clusters])
+            means.append(product(product(self.members, base.T), target))
+        was, now = frequencies
+        return np.einsum("ij,j->i", (means[1] - means[0]) ** 2, weights), 100 * ratio(
+            now - was, was
+        )
+
+    def _fitted(self, base: np.ndarray, target: np.ndarray) -> np.ndarray:
+        sums = group_sums(base.T, self._units, self._pool.weights, len(self._reached))
+        prototypes = self._prototypes.copy()
+        prototypes[self._reached] = product(product(self._pulls, sums.astype(np.float32)), target)
+        return prototypes
+
+
+def _lost_memory(
+    pool: Thinned, members: np.ndarray, records: tuple[np.ndarray, np.ndarray], length: int
+) -> np.ndarray:
+    """(regions,): by what factor dealing understates the variance of each one's mean map.
+
+    Dealing cuts the memory between one block and the next. So the factor is the `inflation` of a
+    whole record over that of a block, for the region's mean series with the average cell.
+    """
+    whole, kept = np.zeros((2, len(members)))
+    for rows in records:
+        size, own = len(rows), slice(rows[0], rows[-1] + 1)
+        regions = autocorrelations(product(pool.base[own], members.T))
+        cells = sum(
+            product(autocorrelations(pool.target[own, run]), pool.weights[run, None])
+            for run in runs(len(pool.weights), size)
+        )
+        whole += inflation(regions, cells, size) / size
+        kept += inflation(regions, cells, length) / size
+    return np.maximum(ratio(whole, kept, 1.0), 1)

@@ -1,0 +1,110 @@
+"""The sentences that lead the two SOM reports."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.errors import listing
+from ..core.som.chance import LEVEL
+from ..core.som.comparison import Comparison
+from ..core.som.organise import Assignment
+from ..core.som.remote import REMOTE_KM, RemoteLinks
+from ..core.som.stability import STABLE_PERCENT, Stability, unstable
+
+KEY = (
+    "Stability is how much of a region stays together, and apart from the rest, when the map is "
+    f"made again from resampled years. A region holds from {STABLE_PERCENT}%. Remote r is its "
+    f"pattern's strongest correlation beyond {REMOTE_KM:,} km, and is a link if it beats chance. "
+    "An unstable region with a link is part of a real pattern, but its borders could lie elsewhere."
+)
+_FAR = f"beyond {REMOTE_KM:,} km"
+
+
+def region_verdicts(held: Stability, links: RemoteLinks) -> list[str]:
+    """A few words for each cluster; none if nothing was measured."""
+    verdicts = []
+    for percent, doubtful, p in zip(held.percent, unstable(held.percent), links.p):
+        words = [] if np.isnan(percent) else ["unstable" if doubtful else "holds"]
+        words += [] if np.isnan(p) else ["remote link" if p < LEVEL else "no remote link"]
+        verdicts.append(", ".join(words))
+    return verdicts
+
+
+def region_findings(found: Assignment, held: Stability, links: RemoteLinks) -> list[str]:
+    hit, doubtful = found.hits > 0, unstable(held.percent)
+    if not held.measured:
+        return [
+            "The regions were not tested against chance, as there were no resamples or too few "
+            "dates. A SOM divides even pure noise into regions, so any of them may be chance."
+        ]
+    holding, linked = hit & ~doubtful, links.linked
+    if holding.any():
+        area = found.frequency_percent[holding].sum()
+        first = f"Regions that hold when the years are resampled: {_numbers(holding)}. That is "
+        first += f"{holding.sum()} of {hit.sum()}, with {area:.0f}% of the area."
+    else:
+        first = f"None of the {hit.sum()} regions holds when the years are resampled."
+    sentences = [first, _remote_finding(links, holding)]
+    if (doubtful & linked).any():
+        sentences.append(
+            f"Linked, but with borders that shift: {_numbers(doubtful & linked)}. Trust their "
+            "patterns more than their outlines."
+        )
+    if (doubtful & ~linked).any():
+        sentences.append(
+            f"May be chance, being unstable with no remote link: {_numbers(doubtful & ~linked)}."
+        )
+    return sentences
+
+
+def _remote_finding(links: RemoteLinks, holding: np.ndarray) -> str:
+    if np.isnan(links.r).all():
+        return f"No cell is known to lie {_FAR} from a region, so no remote link can be sought."
+    if np.isnan(links.p).all():
+        return "The record is too short to test remote links against chance."
+    if not links.linked.any():
+        return f"No region has a link {_FAR} that beats chance, so none shows a teleconnection."
+    firm = links.linked & holding
+    best = np.where(firm if firm.any() else links.linked, np.abs(links.r), -1).argmax()
+    lon, lat = links.degrees[best]
+    place = f"{abs(lat):.0f}°{'NS'[int(lat < 0)]} {abs(lon):.0f}°{'EW'[int(lon < 0)]}"
+    return (
+        f"Regions with a link {_FAR} that beats chance: {_numbers(links.linked)}. The strongest"
+        f"{' of those that hold' * bool(firm.any())} is that of region {best + 1}, with "
+        f"r = {links.r[best]:+.2f} at {place}."
+    )
+
+
+def comparison_findings(reference: str, results: Sequence[Comparison]) -> list[str]:
+    """A sentence for each dataset that differs, and one for each other outcome."""
+    sentences, alike = [], []
+    untested: dict[str, list[str]] = {}
+    for result in results:
+        if isinstance(test := result.chance, str):
+            untested.setdefault(test, []).append(result.name)
+        elif test.differs:
+            regions = test.p < LEVEL
+            where = f"region{'s' if regions.sum() > 1 else ''} {_numbers(regions)}"
+            sentences.append(
+                f"{result.name} differs from {reference} by more than chance (p = "
+                f"{test.overall_p:.2g}), in {where}."
+            )
+        else:
+            alike.append(f"{result.name} (p = {test.overall_p:.2g})")
+    if alike:
+        sentences.insert(
+            0,
+            f"No further from {reference} than chance, at that length of record: {listing(alike)}. "
+            "The shorter a record, the larger the differences that it can hide.",
+        )
+    return sentences + [
+        f"{listing(names)} can't be tested against chance: {why}. The differences below may be "
+        "chance, and are larger for shorter records."
+        for why, names in untested.items()
+    ]
+
+
+def _numbers(clusters: np.ndarray) -> str:
+    return listing(np.flatnonzero(clusters) + 1, 30)
