@@ -85,6 +85,6 @@ def _remote_link(case: Case, random: Random, linked: bool) -> np.ndarray:
 
 
 TRIALS = [
-    Trial("`somcompare`", _comparison, 100, whole_map=True),
-    Trial("a SOM's remote links", _remote_link, 100, whole_map=True),
+    Trial("`somcompare`", _comparison, 160, whole_map=True),
+    Trial("a SOM's remote links", _remote_link, 160, whole_map=True),
 ]

@@ -92,7 +92,7 @@ def som_report(
     page.heading("Patterns")
     page.paragraph(
         "Each is the mean correlation map of a cluster's base points, which are outlined in its "
-        f"colour. A cross marks a remote link. Up to {MOST_CLUSTERS_DRAWN} are drawn."
+        f"colour. A cross marks the surest remote link. Up to {MOST_CLUSTERS_DRAWN} are drawn."
     )
     drawn = np.flatnonzero(found.hits)
     drawn = drawn[np.argsort(doubtful[drawn], kind="stable")][:MOST_CLUSTERS_DRAWN]

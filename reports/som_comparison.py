@@ -68,7 +68,7 @@ def _ranking(page: Page, reference: str, ranked: Sequence[tuple[int | None, Comp
             f"of each region's cells in the dataset and in {reference}, without trends. Chance is "
             "what two records of these lengths from one climate would give, and the error beyond "
             "it is the root of the difference of their squares. Neighbours that are within chance "
-            "share a rank. The last three columns favour long records, and decide nothing."
+            "share a rank."
         )
         for title, measure in _TESTED.items():
             columns[title] = [test and getattr(test, measure) for test in tests]
@@ -76,13 +76,16 @@ def _ranking(page: Page, reference: str, ranked: Sequence[tuple[int | None, Comp
             ("differs" if test.differs else "within chance") if test else "not tested"
             for test in tests
         ]
+        page.table(columns, {**dict.fromkeys(_TESTED, ".3f"), "p": ".2g"})
+        page.paragraph("The plain measures favour long records, so they do not decide the rank.")
+        columns = {"Dataset": columns["Dataset"]}
     else:
         page.paragraph(
             "By the share of the area whose correlation map falls in the same cluster as in "
             f"{reference}. That favours long records, so it can rank only those of one length."
         )
     columns.update(zip(_PLAIN, zip(*(result.overall() for result in results))))
-    page.table(columns, {**dict.fromkeys(_TESTED, ".3f"), **_PLAIN, "p": ".2g"})
+    page.table(columns, _PLAIN)
     page.paragraph("The mismatch is half the sum of the clusters' absolute changes in frequency.")
 
 

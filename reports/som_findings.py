@@ -16,7 +16,8 @@ from ..core.som.stability import STABLE_PERCENT, Stability, unstable
 KEY = (
     "Stability is how much of a region stays together, and apart from the rest, when the map is "
     f"made again from resampled years. A region holds from {STABLE_PERCENT}%. Remote r is its "
-    f"pattern's strongest correlation beyond {REMOTE_KM:,} km, and is a link if it beats chance. "
+    f"pattern's strongest correlation beyond {REMOTE_KM:,} km. It has a remote link if one so far "
+    "off beats chance once trends are removed. "
     "An unstable region with a link is part of a real pattern, but its borders could lie elsewhere."
 )
 _FAR = f"beyond {REMOTE_KM:,} km"
@@ -65,15 +66,18 @@ def _remote_finding(links: RemoteLinks, holding: np.ndarray) -> str:
     if np.isnan(links.p).all():
         return "The record is too short to test remote links against chance."
     if not links.linked.any():
-        return f"No region has a link {_FAR} that beats chance, so none shows a teleconnection."
+        return (
+            f"No region has a link {_FAR} that beats chance. The test is strict, so a weak link "
+            "could be hidden in a record of this length."
+        )
     firm = links.linked & holding
-    best = np.where(firm if firm.any() else links.linked, np.abs(links.r), -1).argmax()
+    best = np.where(firm if firm.any() else links.linked, np.abs(links.surest_r), -1).argmax()
     lon, lat = links.degrees[best]
     place = f"{abs(lat):.0f}°{'NS'[int(lat < 0)]} {abs(lon):.0f}°{'EW'[int(lon < 0)]}"
     return (
-        f"Regions with a link {_FAR} that beats chance: {_numbers(links.linked)}. The strongest"
+        f"Regions with a link {_FAR} that beats chance: {_numbers(links.linked)}. The clearest"
         f"{' of those that hold' * bool(firm.any())} is that of region {best + 1}, with "
-        f"r = {links.r[best]:+.2f} at {place}."
+        f"r = {links.surest_r[best]:+.2f} at {place}."
     )
 
 

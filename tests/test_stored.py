@@ -2,6 +2,7 @@
 
 They are synthetic: `climate(dates=36)` on the 30° grid, and results from it. Those in v1_seasons
 and v2 are seasons of two by two cells, which hold one level from each July to the next June.
+The SOM in v2 is of `climate(dates=60)`.
 """
 
 import shutil
@@ -12,7 +13,8 @@ import rasterio
 from numpy.testing import assert_allclose
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingModelAlgorithm
 
-from support.files import months, read
+from support.fields import climate
+from support.files import months, read, write_tif
 from teleconnect.core.formats import companion
 
 pytestmark = pytest.mark.usefixtures("either_gdal")
@@ -28,10 +30,22 @@ def test_a_stack_and_its_table(run):
     assert_allclose(read(result["R"]).values, read(STORED / "loadings.tif").values, atol=1e-5)
 
 
-def test_a_som_file(run):
+def test_a_som_file_of_version_2(run, tmp_path):
+    stacks = [write_tif(tmp_path / f"{seed}.tif", climate(seed, 60)) for seed in (0, 1)]
+    som = STORED.with_name("v2") / "reference.som"
+    result = run("somcompare", "SUMMARY", SOM=som, INPUTS=stacks, RESAMPLES=49)
+    assert result.column("SUMMARY", "agreement")[:2].tolist() == [1, 1]
+    p = result.column("SUMMARY", "p")
+    assert p[:2].tolist() == [1, 1] and p[2:].min() < 0.05
+
+
+def test_a_som_file_of_version_1(run):
     result = run(
-        "somcompare", "SUMMARY", SOM=STORED / "reference.som", INPUTS=[STORED / "stack.tif"]
+        "somcompare", "SUMMARY REPORT", SOM=STORED / "reference.som", INPUTS=[STORED / "stack.tif"]
     )
+    assert result.texts("SUMMARY", "p") == result.texts("SUMMARY", "chance_low") == ["", ""]
+    words = "be tested against chance: the SOM file is of version 1"
+    assert words in result.warnings and words in Path(result["REPORT"]).read_text("utf-8")
     assert result.column("SUMMARY", "agreement").tolist() == [1, 1]
     assert_allclose(result.column("SUMMARY", "rmse"), 0, atol=1e-5)
 

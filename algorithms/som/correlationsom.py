@@ -47,8 +47,8 @@ class CorrelationSom(Algorithm):
         "some, and clusters are numbered by falling frequency. Patterns are weighted means of the "
         "correlation maps assigned. Gaps were filled by iterated EOF reconstruction. "
         "For stability the map was trained and clustered again, on a thinned grid, with the dates "
-        "resampled in blocks of two years. A remote correlation was tested without trend or "
-        "seasonal cycle, allowing for memory and for the search over pairs of places."
+        "resampled in blocks of two years. Remote correlations were tested without trend or "
+        "seasonal cycle, allowing for memory and for the search over cells and regions."
     )
 
     INPUT = One.INPUT

@@ -166,15 +166,20 @@ def _deals(
     """The pool's rows in each of two records: the real pair, and then `count` dealt ones.
 
     Dates left over from the whole blocks stay with their record, so that the lengths never change.
+    Each deal cuts at another time of year, since a cut in a stormy season loses more memory.
 
-    >>> [rows.tolist() for rows in _deals(5, 4, 2, 1, seed=0)[1]]
-    [[5, 6, 0, 1, 4], [2, 3, 7, 8]]
+    >>> one, other = _deals(5, 4, 2, 1, seed=0)[1]
+    >>> len(one), len(other), int(one[-1]), sorted([*one.tolist(), *other.tolist()])
+    (5, 4, 4, [0, 1, 2, 3, 4, 5, 6, 7, 8])
     """
     real = np.arange(first), first + np.arange(second)
     whole, rests = zip(*(np.split(rows, [len(rows) // length * length]) for rows in real))
-    blocks, random = np.concatenate(whole).reshape(-1, length), np.random.default_rng(seed)
-    dealt = (np.split(random.permutation(blocks).ravel(), [len(whole[0])]) for _ in range(count))
-    return [real, *((np.append(a, rests[0]), np.append(b, rests[1])) for a, b in dealt)]
+    pairs, random = [real], np.random.default_rng(seed)
+    for shift in random.integers(length, size=count):
+        blocks = np.concatenate([np.roll(rows, shift) for rows in whole]).reshape(-1, length)
+        one, other = np.split(random.permutation(blocks).ravel(), [len(whole[0])])
+        pairs.append((np.append(one, rests[0]), np.append(other, rests[1])))
+    return pairs
 
 
 class _Measure:
@@ -243,6 +248,6 @@ def _lost_memory(
             product(autocorrelations(pool.target[own, run]), pool.weights[run, None])
             for run in runs(len(pool.weights), size)
         )
-        whole += inflation(regions, cells, size) / size
-        kept += inflation(regions, cells, length) / size
+        whole += inflation(regions, cells, size)[:, 0] / size
+        kept += inflation(regions, cells, length)[:, 0] / size
     return np.maximum(ratio(whole, kept, 1.0), 1)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..runtime.linalg import product
+
 
 def autocorrelations(values: np.ndarray) -> np.ndarray:
     """ρ(k) down each centred column, for lags k from 0 to under a third of the rows.
@@ -23,10 +25,11 @@ def inflation(first: np.ndarray, second: np.ndarray, length: int) -> np.ndarray:
     """Σ (1 - |k|/L) ρ(k) ρ′(k) over lags of either sign, for two sets of `autocorrelations`.
 
     By Bartlett's formula, that is L times the variance of a correlation over L = `length` dates.
+    The result has a row for each column of `first`, and a column for each of `second`.
 
-    >>> inflation(np.array([[1.0], [0.5]]), np.array([[1.0], [0.5]]), 2).tolist()
-    [1.25]
+    >>> inflation(np.array([[1.0], [0.5]]), np.array([[1.0, 1], [0.5, 0]]), 2).tolist()
+    [[1.25, 1.0]]
     """
     lags = np.arange(len(first))
     shares = np.where(lags, 2, 1) * np.maximum(1 - lags / length, 0)
-    return np.einsum("i,ij->j", shares, first * second)
+    return product(first.T * shares, second.astype(float))

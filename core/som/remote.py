@@ -8,13 +8,13 @@ import numpy as np
 
 from ..prepare import Preparation, Preparer
 from ..runtime.blocks import runs
-from ..runtime.linalg import product
+from ..runtime.linalg import column_squares, product
 from ..runtime.progress import SILENT, Progress
 from ..timeline import Timeline
 from .chance import LEVEL
 from .memory import autocorrelations, inflation
 from .organise import Som
-from .thinned import CELLS, FEWEST_DATES, gathered, unit_rows
+from .thinned import FEWEST_DATES, Thinned, unit_rows
 
 REMOTE_KM = 4000
 FEWEST_YEARS = 5
@@ -24,18 +24,19 @@ _AT_ONCE = 512
 
 @dataclass(frozen=True, eq=False)
 class RemoteLinks:
-    """Each is (clusters,). A region with no cell so far off has NaN, and a column of -1.
+    """Each is (clusters,): NaN, or a column of -1, for a region with no cell so far off.
 
     r: the pattern's strongest correlation beyond `REMOTE_KM` from every cell of its region.
-    columns: the base point at which it has it.
-    degrees: (clusters, 2), the longitude and latitude of that.
-    p: of that correlation, allowing for the search over pairs of places; NaN if not tested.
+    p: of its surest one there, allowing for the search over cells and regions; NaN if not tested.
+    columns: the base point that has the surest, which need not be the strongest.
+    surest_r, degrees: the pattern's value there, and (clusters, 2) the longitude and latitude.
     """
 
     r: np.ndarray
-    columns: np.ndarray
-    degrees: np.ndarray
     p: np.ndarray
+    columns: np.ndarray
+    surest_r: np.ndarray
+    degrees: np.ndarray
 
     @property
     def linked(self) -> np.ndarray:
@@ -53,16 +54,18 @@ def remote_links(
     """
     found = som.assignment
     r, p = np.full((2, found.count), np.nan)
-    columns = np.full(found.count, -1)
+    columns, tested = np.full(found.count, -1), tested and long_enough(som.maps.base.timeline)
+    test = _Test(som) if tested and not np.isnan(places).all() else None
     for cluster in progress.each(np.flatnonzero(found.hits).tolist()):
-        columns[cluster] = _strongest_beyond(places, found.clusters == cluster, patterns[cluster])
-    far = np.flatnonzero(columns >= 0)
-    r[far] = patterns[far, columns[far]]
-    if tested and len(far) and long_enough(som.maps.base.timeline):
-        p[far] = _p(som, far, columns[far], np.sign(r[far]))
+        if len(own := places[(found.clusters == cluster) & ~np.isnan(places[:, 0])]):
+            region = _Region(own)
+            r[cluster] = region.strongest_beyond(places, patterns[cluster])
+            if test and len(far := np.flatnonzero(region.beyond(places[test.columns]))):
+                p[cluster], columns[cluster] = test(cluster, far, patterns[cluster])
+    surest = np.where(columns >= 0, patterns[np.arange(found.count), columns], np.nan)
     x, y, z = np.where(columns >= 0, places[columns].T, np.nan)
     degrees = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]).T
-    return RemoteLinks(r, columns, degrees, p)
+    return RemoteLinks(r, _for_discoveries(p), columns, surest, degrees)
 
 
 def long_enough(timeline: Timeline) -> bool:
@@ -71,53 +74,84 @@ def long_enough(timeline: Timeline) -> bool:
     return len(timeline) >= FEWEST_DATES and years >= FEWEST_YEARS
 
 
-def _strongest_beyond(places: np.ndarray, inside: np.ndarray, pattern: np.ndarray) -> int:
-    """The number of the place with the largest |pattern| that is remote from all `inside`, or -1.
+class _Region:
+    """Tells which places lie beyond `REMOTE_KM` from all of its own."""
 
-    A few of the region's cells rule out most of the near places, so few need the tree.
+    def __init__(self, places: np.ndarray) -> None:
+        from scipy.spatial import cKDTree
+
+        radius = np.linalg.norm(places[0])
+        self._chord = 2 * radius * np.sin(REMOTE_KM / radius / 2)
+        self._nearness = radius**2 * np.cos(REMOTE_KM / radius)  # a product of places so far apart
+        self._tree, self._landmarks = cKDTree(places), places[:: len(places) // _LANDMARKS + 1]
+
+    def beyond(self, places: np.ndarray) -> np.ndarray:
+        flags = self._beyond_landmarks(places)
+        chords, _ = self._tree.query(places[flags], distance_upper_bound=self._chord)
+        flags[flags] = np.isinf(chords)
+        return flags
+
+    def _beyond_landmarks(self, places: np.ndarray) -> np.ndarray:
+        """A few of its cells rule out most near places, and far sooner than the tree does."""
+        pieces = (product(self._landmarks, places[run].T) for run in runs(len(places), _LANDMARKS))
+        return np.hstack([nearness.max(axis=0) < self._nearness for nearness in pieces])
+
+    def strongest_beyond(self, places: np.ndarray, pattern: np.ndarray) -> float:
+        left = np.flatnonzero(self._beyond_landmarks(places))
+        left = left[np.argsort(-np.abs(pattern[left]), kind="stable")]
+        for run in runs(len(left), 1, _AT_ONCE):
+            if (remote := self.beyond(places[left[run]])).any():
+                return float(pattern[left[run][remote.argmax()]])
+        return np.nan
+
+
+class _Test:
+    """The t test of a pattern's values at thinned `columns`, on Bartlett's number of dates.
+
+    A mean of correlations scatters less than one does, but it is tested as if it were one. That
+    makes up for the region's cells having been gathered for their likeness, chance's included.
     """
-    from scipy.spatial import cKDTree
 
-    if not len(own := places[inside & ~np.isnan(places[:, 0])]):
-        return -1
-    radius, landmarks = np.linalg.norm(own[0]), own[:: len(own) // _LANDMARKS + 1]
-    angle = REMOTE_KM / radius
-    nearness = (product(landmarks, places[run].T) for run in runs(len(places), _LANDMARKS))
-    far = np.hstack([one.max(axis=0) < radius**2 * np.cos(angle) for one in nearness])
-    left, tree = np.flatnonzero(far), cKDTree(own)
-    left = left[np.argsort(-np.abs(pattern[left]), kind="stable")]
-    for run in runs(len(left), 1, _AT_ONCE):
-        chords = tree.query(places[left[run]], distance_upper_bound=2 * radius * np.sin(angle / 2))
-        if (remote := np.isinf(chords[0])).any():
-            return int(left[run][remote.argmax()])
-    return -1
+    def __init__(self, som: Som) -> None:
+        thinned, timeline = Thinned.of(som.maps, som.assignment), som.maps.base.timeline
+        self.columns = thinned.columns
+        self._cells = _stationary(thinned.target, som.maps.target.timeline)
+        means = np.nan_to_num(som.cluster_means.T)
+        regions = _stationary(means, timeline)
+        self._regions = regions * np.sqrt(column_squares(means)).astype(np.float32)
+        memories = autocorrelations(regions), autocorrelations(self._cells)
+        dates = len(timeline) - (len(timeline.seasons()) if timeline.dated else 1)
+        factors = np.maximum(inflation(*memories, len(timeline)), 1)
+        self._freedom = np.maximum(dates / factors - 2, 1)
+
+    def __call__(self, cluster: int, far: np.ndarray, pattern: np.ndarray) -> tuple[float, int]:
+        """The least p among the `far` ones of `columns`, times their number; and its base point."""
+        from scipy.special import stdtr
+
+        r = product(self._regions[:, cluster].copy(), self._cells)[far].astype(float)
+        r = np.clip(r * np.sign(pattern[self.columns[far]]), 0, 1 - 1e-9)
+        freedom = self._freedom[cluster, far]
+        p = 2 * stdtr(freedom, -r * np.sqrt(freedom / (1 - r**2)))
+        return min(p.min() * len(far), 1), self.columns[far[p.argmin()]]
 
 
-def _p(som: Som, clusters: np.ndarray, columns: np.ndarray, signs: np.ndarray) -> np.ndarray:
-    """The t test of each cluster's mean series with a cell, on Bartlett's number of dates.
+def _for_discoveries(p: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's adjusted values, which hold the false discovery rate.
 
-    Both the region and the cell were chosen for their correlations, so p is multiplied by the
-    number of pairs of cells. On a fine grid, which adds few independent ones, by those of `CELLS`.
+    >>> _for_discoveries(np.array([0.02, np.nan, 0.5, 0.015])).round(3).tolist()
+    [0.03, nan, 0.5, 0.03]
     """
-    from scipy.special import stdtr
-
-    base, target, size = som.maps.base, som.maps.target, som.maps.base.date_count
-    distinct, order = np.unique(columns, return_inverse=True)
-    regions = _stationary(som.cluster_means[clusters].T, base.timeline)
-    cells = _stationary(gathered(target, distinct)[:, order], target.timeline)
-    r = np.clip(signs * np.einsum("ij,ij->j", regions, cells, dtype=float), 0, 1 - 1e-9)
-    factors = np.maximum(inflation(autocorrelations(regions), autocorrelations(cells), size), 1)
-    cycle = len(base.timeline.seasons()) if base.timeline.dated else 1
-    freedom = np.maximum((size - cycle) / factors - 2, 1)
-    searched = min(base.size, CELLS)
-    one_pair = 2 * stdtr(freedom, -r * np.sqrt(freedom / (1 - r**2)))
-    return np.minimum(one_pair * searched * (searched - 1) / 2, 1)
+    order, adjusted = np.argsort(p)[: (~np.isnan(p)).sum()], p.copy()
+    scaled = p[order] * len(order) / np.arange(1, len(order) + 1)
+    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return adjusted
 
 
 def _stationary(values: np.ndarray, timeline: Timeline) -> np.ndarray:
     """Unit columns with no trend, and no seasonal cycle in their mean or their deviation."""
     prepare = Preparer(Preparation("zscore" if timeline.dated else "none", True), timeline)
     out = np.zeros(values.shape, np.float32)
-    block = prepare((np.arange(values.shape[1]), values)).block
-    out[:, block.cells] = block.values
+    for run in runs(values.shape[1], len(values)):
+        block = prepare((np.arange(run.start, run.stop), values[:, run])).block
+        out[:, block.cells] = block.values
     return unit_rows(out, np.arange(len(out)))

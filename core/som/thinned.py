@@ -31,8 +31,8 @@ class Thinned:
     @classmethod
     def at(cls, maps: CorrelationMaps, columns: np.ndarray, weights: np.ndarray) -> Thinned:
         """Those of `maps` at these columns."""
-        base = gathered(maps.base, columns)
-        target = base if maps.target is maps.base else gathered(maps.target, columns)
+        base = _gathered(maps.base, columns)
+        target = base if maps.target is maps.base else _gathered(maps.target, columns)
         return cls(columns, weights, base, target)
 
     @classmethod
@@ -84,7 +84,7 @@ def unit_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return taken
 
 
-def gathered(series: Series, columns: np.ndarray) -> np.ndarray:
+def _gathered(series: Series, columns: np.ndarray) -> np.ndarray:
     """Some rising columns of a series, in float32 with a variance of 1."""
     values = np.empty((series.date_count, len(columns)), np.float32)
     for span, own in series.map(lambda block: block.among(columns)):

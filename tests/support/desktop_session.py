@@ -207,6 +207,7 @@ def explore_a_som():
     click_map((-22, 65))
     cluster = int(value_at(regions, -22, 65))
     assert preview().name() == f"Pattern of cluster {cluster}"
+    assert f"Cluster {cluster} " in panel.status.text() and "stability is" in panel.status.text()
     expected = (
         layers()["SOM patterns of Synthetic pressure"]
         .dataProvider()

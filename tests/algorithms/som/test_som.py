@@ -19,7 +19,7 @@ from teleconnect.core.som.lattice import Lattice
 from teleconnect.core.som.maps import CorrelationMaps
 from teleconnect.core.som.organise import SomSettings, organise
 
-SMALL = {"ROWS": 4, "COLUMNS": 5, "CLUSTERS": 5}
+SMALL = {"ROWS": 4, "COLUMNS": 5, "CLUSTERS": 5, "RESAMPLES": 0}
 WEIGHTS = area_weights() / area_weights().mean()
 PULLS = {
     "epanechnikov": lambda d, radius: np.clip(1 - d**2 / radius**2, 0, None),
@@ -101,7 +101,8 @@ def scenario(tmp_path, walk):
     values[:, 5:] = -np.sin(time)
     values += walk * np.random.default_rng(0).standard_normal(values.shape).cumsum(axis=0)
     stack = write_tif(tmp_path / "in.tif", values, (0, 1, 0, 5, 0, -1), names=None)
-    return {"INPUT": stack, "PREPROCESS": "none", "ROWS": 4, "COLUMNS": 4, "CLUSTERS": 3}
+    sizes = {"ROWS": 4, "COLUMNS": 4, "CLUSTERS": 3, "RESAMPLES": 2}
+    return {"INPUT": stack, "PREPROCESS": "none", **sizes}
 
 
 @pytest.mark.parametrize(
@@ -182,6 +183,7 @@ def test_a_stack_shows_no_change_against_its_own_som(run, tmp_path):
         ("rmse", 0),
         ("agreement", 1),
         ("outside", 0),
+        ("p", 1),
     ):
         assert_allclose(result.column("SUMMARY", column), value, atol=1e-6)
 
@@ -253,7 +255,7 @@ def test_bad_som_input_names_its_cause(run, tmp_path, reference, monkeypatch):
     )
     with zipfile.ZipFile(som["SOM"]) as old, zipfile.ZipFile(tmp_path / "newer.som", "w") as new:
         new.writestr(
-            "header.json", json.dumps({**json.loads(old.read("header.json")), "version": 2})
+            "header.json", json.dumps({**json.loads(old.read("header.json")), "version": 3})
         )
     with open(som["SOM"], "rb") as file:
         content = bytearray(file.read())

@@ -128,7 +128,9 @@ def test_som_files(run, tmp_path):
 
     def compared():
         try:
-            return run("somcompare", "SUMMARY", SOM=path, INPUTS=[stack]).rows("SUMMARY")
+            return run("somcompare", "SUMMARY", SOM=path, INPUTS=[stack], RESAMPLES=20).rows(
+                "SUMMARY"
+            )
         except QgsProcessingException as error:
             assert "Traceback" not in str(error), str(error)
             return None

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.testing import assert_allclose
 
-from teleconnect.core.som.comparison import Comparison
+from teleconnect.core.som.chance import Chance
+from teleconnect.core.som.comparison import Comparison, ranking
 from teleconnect.core.som.file import SavedSom
 from teleconnect.core.som.lattice import Lattice
 from teleconnect.core.som.organise import Assignment
@@ -24,3 +25,28 @@ def test_the_measures_are_shares_of_the_area():
     assert_allclose(found.rmse, [0.1, 0.4**0.5])
     assert_allclose(found.overall(), [50, 0.3 * 0.1 + 0.7 * 0.4**0.5, 10])
     assert found.agreement_map(0).tolist() == [1, 2, 3, 0]
+
+
+def test_the_ranking_is_by_the_error_beyond_chance():
+    def result(name, error, chance_error, p):
+        test = Chance(None, None, np.array([p, np.nan]), error, chance_error)
+        found = Assignment(Lattice(1, 2), np.arange(2), np.arange(2), np.ones(2))
+        saved = SavedSom("", None, np.arange(2), found, np.eye(2))
+        chance = test if p else "too short"
+        return Comparison(name, np.arange(2), found, found, saved, lambda: np.eye(2), chance)
+
+    results = [
+        result("untested", 0, 0, 0),
+        result("short and far off", 0.2, 0.1, 0.01),
+        result("long and a little off", 0.06, 0.04, 0.01),
+        result("long", 0.041, 0.04, 0.3),
+        result("short", 0.09, 0.1, 0.6),
+    ]
+    assert [(rank, one.name) for rank, one in ranking(results)] == [
+        (1, "short"),
+        (1, "long"),
+        (3, "long and a little off"),
+        (4, "short and far off"),
+        (None, "untested"),
+    ]
+    assert ranking(results[:1])[0][0] == 1

@@ -1,0 +1,134 @@
+"""What the two SOM algorithms say about chance, in tables, rasters and reports."""
+
+import html
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy.ndimage import gaussian_filter
+
+from support.fields import climate, red_noise
+from support.files import read, write_tif
+from teleconnect.core.formats import companion
+
+BELT = (-180, 10, 0, 40, 0, -10)
+SMALL = {"ROWS": 4, "COLUMNS": 6, "CLUSTERS": 8, "EPOCHS": 8, "RESAMPLES": 8}
+
+
+def belt(path, dipole, dates=240, seed=0):
+    """Smooth noise round the equator, with opposite poles at 120°W and 60°E."""
+    random = np.random.default_rng(seed)
+    values = 3 * gaussian_filter(red_noise(random, 0.4, dates, 8, 36), (0, 0.8, 0.8), mode="wrap")
+    signal = dipole * red_noise(random, 0.4, dates, 1, 1)
+    values[:, 2:6, 3:9] += signal
+    values[:, 2:6, 21:27] -= signal
+    return write_tif(path, values.astype(np.float32), BELT)
+
+
+def page(result):
+    return html.unescape(Path(result["REPORT"]).read_text("utf-8"))
+
+
+def findings(result):
+    return re.search('class="findings">(.*?)</section>', page(result))[1]
+
+
+def test_a_dipole_holds_and_is_linked_and_the_noise_around_it_is_set_apart(run, tmp_path):
+    outputs = "REGIONS STABILITY SUMMARY REPORT"
+    result = run("correlationsom", outputs, INPUT=belt(tmp_path / "a.tif", 2), **SMALL)
+    regions, cells = read(result["REGIONS"]), read(result["STABILITY"])
+    poles = sorted(int(regions.at(x, 5)[0]) - 1 for x in (-115, 65))
+    stable, r, p = (
+        result.column("SUMMARY", n) for n in ("stability_percent", "remote_r", "remote_p")
+    )
+    assert stable[poles].min() > 90 and r[poles].max() < -0.7
+    assert np.flatnonzero(p < 0.05).tolist() == poles
+    assert np.median(np.delete(stable, poles)) < 60
+    assert cells.at(-115, 5)[0] == 100 and np.median(cells.values) < 80
+    assert f"beats chance: {poles[0] + 1}, {poles[1] + 1}." in findings(result)
+    assert "May be chance" in findings(result) and "Unstable regions</h3>" in page(result)
+    assert page(result).count('<tr class="doubtful">') == (stable.round() < 60).sum()
+    beside = str(tmp_path / regions.tags["TELECONNECT_EXPLORER"])
+    assert companion.load(beside, regions.tags["TELECONNECT_RUN"]).stability == pytest.approx(
+        stable
+    )
+
+
+def test_resampling_follows_the_seed_and_changes_no_region(run, tmp_path):
+    given = {**SMALL, "INPUT": belt(tmp_path / "a.tif", 0, 120)}
+    one, again, other, none = (
+        run("correlationsom", "REGIONS SUMMARY", **{**given, **own})
+        for own in ({}, {}, {"SEED": 1}, {"RESAMPLES": 0})
+    )
+    assert one.rows("SUMMARY") == again.rows("SUMMARY") != other.rows("SUMMARY")
+    assert_array_equal(read(one["REGIONS"]).values, read(none["REGIONS"]).values)
+    assert set(none.texts("SUMMARY", "stability_percent") + none.texts("SUMMARY", "remote_p")) == {
+        ""
+    }
+    assert none.texts("SUMMARY", "remote_r") == one.texts("SUMMARY", "remote_r")
+
+
+def test_a_short_record_is_not_tested_and_says_so(run, tmp_path):
+    given = {**SMALL, "CLUSTERS": 2, "PREPROCESS": "none"}
+    stack = belt(tmp_path / "a.tif", 2, 15)
+    result = run("correlationsom", "SUMMARY STABILITY REPORT", INPUT=stack, **given)
+    assert "too short to resample" in result.warnings and "not tested" in findings(result)
+    assert np.isnan(read(result["STABILITY"]).values).all()
+    result = run("correlationsom", "SUMMARY", INPUT=belt(tmp_path / "b.tif", 2, 36), **given)
+    assert "too short to test remote links" in result.log
+    assert result.texts("SUMMARY", "remote_p") == ["", ""]
+
+
+def test_a_short_record_of_the_same_climate_outranks_a_long_one_of_another(run, tmp_path):
+    given = {**SMALL, "CLUSTERS": 3, "RESAMPLES": 0}
+    som = run("correlationsom", "SOM", INPUT=belt(tmp_path / "a.tif", 1, 480), **given)["SOM"]
+    stacks = [
+        belt(tmp_path / f"{name}.tif", dipole, dates, seed)
+        for seed, (name, dipole, dates) in enumerate(
+            [("weak", 0.6, 480), ("short", 1, 72), ("brief", 1, 36)], 1
+        )
+    ]
+    result = run("somcompare", "SUMMARY REPORT", SOM=som, INPUTS=stacks, RESAMPLES=49)
+    p, low, high = (
+        result.column("SUMMARY", n).reshape(3, 3) for n in ("p", "chance_low", "chance_high")
+    )
+    assert p[0].min() == 1 / 50 and p[1].min() > 0.05 and np.isnan([p[2], low[2], high[2]]).all()
+    assert (low[:2] <= 0).all() and (high[:2] >= 0).all()
+    assert re.findall(r'number">(.)</td><td>(weak|short|brief)<', page(result)) == [
+        ("1", "short"),
+        ("2", "weak"),
+        ("–", "brief"),
+    ]
+    assert "weak differs from a by more than chance" in findings(result)
+    assert "brief can't be tested against chance: a record is too short" in findings(result)
+    assert "brief can't be tested" in result.warnings
+
+
+def test_a_comparison_in_part_of_the_area_and_without_the_test(run, tmp_path):
+    stack = write_tif(tmp_path / "a.tif", climate(0, 120))
+    given = {"SOM": run("correlationsom", "SOM", INPUT=stack, **SMALL)["SOM"], "INPUTS": [stack]}
+    part = run("somcompare", "SUMMARY", EXTENT="0,60,0,60", RESAMPLES=20, **given)
+    assert 1 <= (~np.isnan(part.column("SUMMARY", "p"))).sum() <= 4
+    none = run("somcompare", "SUMMARY", RESAMPLES=0, **given)
+    assert set(none.texts("SUMMARY", "p")) == {""} and not none.warnings
+    assert "at least 20 resamples" in run("somcompare", "SUMMARY", RESAMPLES=5, **given).warnings
+
+
+def test_the_tropics_hold_and_are_linked_in_real_heights(run, data):
+    given = {"INPUT": data / "pressure/z500_global.nc", "RESAMPLES": 8}
+    result = run("correlationsom", "REGIONS SUMMARY", **given)
+    row = result.rows("SUMMARY")[int(read(result["REGIONS"]).at(0, 0)[0]) - 1]
+    assert float(row["stability_percent"]) > 60 and float(row["remote_r"]) > 0.7
+    assert float(row["remote_p"]) < 0.001
+
+
+def test_a_control_run_is_within_chance_of_itself_at_any_length(run, data):
+    stack = data / "model/access_tas_control.nc"
+    first = int(read(run("anomalies", "OUTPUT", INPUT=stack)["OUTPUT"]).names[0][:4])
+    som = run("correlationsom", "SOM", INPUT=stack, END=f"{first + 39:04}", RESAMPLES=0)["SOM"]
+    for years in (40, 20, 10):
+        period = {"START": f"{first + 40:04}", "END": f"{first + 39 + years:04}"}
+        result = run("somcompare", "SUMMARY", SOM=som, INPUTS=[stack], RESAMPLES=39, **period)
+        assert result.column("SUMMARY", "p").min() > 0.1
