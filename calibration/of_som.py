@@ -48,7 +48,8 @@ _DIPOLE = np.sign(np.cos(_LON)) * np.exp(-(np.sin(_LON) ** 2 + _LAT**2) / 0.3)
 
 def _maps(case: Case, random: Random, dipole: float) -> CorrelationMaps:
     """Smooth noise, and a `dipole` of so many standard deviations across half the world."""
-    values = case.smooth(random, ROWS, COLUMNS, 0.6)
+    # The noise wraps round, so spare rows keep the northern edge from the southern.
+    values = case.smooth(random, ROWS + 3, COLUMNS, 0.6)[:, : ROWS * COLUMNS]
     values += dipole * case.draw(case.index, random, 1) * _DIPOLE
     prepared = Preparation(min_valid=50)
     return CorrelationMaps.of(

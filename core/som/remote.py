@@ -8,7 +8,7 @@ import numpy as np
 
 from ..prepare import Preparation, Preparer
 from ..runtime.blocks import runs
-from ..runtime.linalg import column_squares, product
+from ..runtime.linalg import product
 from ..runtime.progress import SILENT, Progress
 from ..timeline import Timeline
 from .chance import LEVEL
@@ -106,26 +106,23 @@ class _Region:
 
 
 class _Test:
-    """The t test of a pattern's values at thinned `columns`, on Bartlett's number of dates.
-
-    A mean of correlations scatters less than one does, but it is tested as if it were one. That
-    makes up for the region's cells having been gathered for their likeness, chance's included.
-    """
+    """The t test of a region's mean series with thinned `columns`, allowing for memory."""
 
     def __init__(self, som: Som) -> None:
         thinned, timeline = Thinned.of(som.maps, som.assignment), som.maps.base.timeline
         self.columns = thinned.columns
         self._cells = _stationary(thinned.target, som.maps.target.timeline)
-        means = np.nan_to_num(som.cluster_means.T)
-        regions = _stationary(means, timeline)
-        self._regions = regions * np.sqrt(column_squares(means)).astype(np.float32)
-        memories = autocorrelations(regions), autocorrelations(self._cells)
+        self._regions = _stationary(np.nan_to_num(som.cluster_means.T), timeline)
+        memories = autocorrelations(self._regions), autocorrelations(self._cells)
         dates = len(timeline) - (len(timeline.seasons()) if timeline.dated else 1)
         factors = np.maximum(inflation(*memories, len(timeline)), 1)
         self._freedom = np.maximum(dates / factors - 2, 1)
 
     def __call__(self, cluster: int, far: np.ndarray, pattern: np.ndarray) -> tuple[float, int]:
-        """The least p among the `far` ones of `columns`, times their number; and its base point."""
+        """The least p among the `far` ones of `columns`, times their number; and its base point.
+
+        A correlation that has lost the pattern's sign along with the trend counts as none.
+        """
         from scipy.special import stdtr
 
         r = product(self._regions[:, cluster].copy(), self._cells)[far].astype(float)
