@@ -33,6 +33,7 @@ GROUPS = {
     "patterns": "Find patterns",
     "som": "Correlation-map SOM",
     "associations": "Association patterns",
+    "impacts": "Impacts and outlooks",
 }
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.dates.parsing import parse_lags
 from ...core.errors import TeleconnectError
-from ...core.field import Field
+from ...core.field import Field, Source
 from ...core.formats.names import distinct
 from ...core.indices.table import IndexTable
 from ...core.prepare import Preparation
@@ -80,7 +80,7 @@ def chosen_cells(job: Job, grid: Grid, name: str) -> np.ndarray:
     return Area(job[Region.MASK], job[Region.EXTENT]).keep(grid, name, job.progress)
 
 
-def field(job: Job, source: Stack | None = None, until: float = 1, masked: bool = True) -> Field:
+def field(job: Job, source: Source | None = None, until: float = 1, masked: bool = True) -> Field:
     """By default INPUT, within MASK and EXTENT. Reading it takes the progress bar up to `until`."""
     source = source or stack(job)
     steps = job[Preparing.PREPROCESS], job[Preparing.DETREND], job[Preparing.MIN_VALID]

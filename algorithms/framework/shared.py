@@ -48,6 +48,11 @@ def lags(help_text: str) -> p.Parameter[str]:
     return p.text("Lags", f"In calendar steps, as 3 or 0,3,6. {help_text}", "0")
 
 
+def season(label: str, whose: str) -> p.Parameter[str]:
+    words = f"The months of {whose}, as SON or 9,10,11. Data of one season a year need none."
+    return p.text(label, words)
+
+
 def resamples(purpose: str, default: int, most: int = 99_999) -> p.Parameter[int]:
     words = f"{purpose} 0 leaves the test out."
     return p.whole("Resamples for the test against chance", words, default, 0, most).advanced()

@@ -48,6 +48,9 @@ class Aggregation:
             if not len(rows):
                 continue
             group, weights = values[rows], shares[:, None]
+            if self.statistic == "mean" and not np.isnan(group).any():
+                out[period] = (group * weights).sum(axis=0) / shares.sum()
+                continue
             held = np.where(np.isnan(group), 0, weights).sum(axis=0)
             if self.statistic in ("minimum", "maximum"):
                 inside = group[shares >= min(shares.max(), 0.5)]

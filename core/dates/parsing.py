@@ -133,7 +133,7 @@ def one_reading(
     return readings[0]
 
 
-def parse_months(text: str) -> list[int]:
+def parse_months(text: str, name: str = "months") -> list[int]:
     """Months from '12,1,2', 'Dec Jan Feb', '12-2' or 'DJF', in the order given."""
     initials = "jfmamjjasond" * 2
     months: list[int] = []
@@ -145,11 +145,11 @@ def parse_months(text: str) -> list[int]:
             first, count = initials.index(word) + 1, len(word)
         else:
             raise TeleconnectError(
-                f"`months` has '{word}'. List months from 1 to 12, as in 12,1,2."
+                f"`{name}` has '{word}'. List months from 1 to 12, as in 12,1,2."
             )
         months += [(first + offset - 1) % 12 + 1 for offset in range(count)]
     if not months:
-        raise TeleconnectError(f"`months` is '{text}'. List months from 1 to 12, as in 12,1,2.")
+        raise TeleconnectError(f"`{name}` is '{text}'. List months from 1 to 12, as in 12,1,2.")
     return list(dict.fromkeys(months))
 
 

@@ -1,0 +1,1 @@
+"""From a pattern to a decision: composites, leads, outlooks and monitoring."""

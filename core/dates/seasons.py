@@ -1,0 +1,135 @@
+"""One season of each year, from monthly or finer dates, or from dates that are seasons already."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import TeleconnectError, listing
+from ..runtime.progress import SILENT, Progress
+from ..timeline import Timeline
+from .aggregation import Aggregation, plan_aggregation
+from .calendars import Date
+from .intervals import Interval, month_word
+from .parsing import parse_months
+from .steps import MONTHS_IN, Step
+
+_INITIALS = "JFMAMJJASOND" * 2
+
+
+class Season(NamedTuple):
+    """So many `months` in a row, from the month `first` on.
+
+    >>> Season.of("1,2,12"), Season.of("Jun-Sep").name, Season(3, 1).name
+    (Season(first=12, months=3), 'JJAS', 'Mar')
+    """
+
+    first: int
+    months: int
+
+    @classmethod
+    def of(cls, text: str, argument: str = "season") -> Season:
+        """From text such as 'SON' or '9,10,11'. `argument` names it in messages."""
+        listed = parse_months(text, argument)
+        starts = [month for month in listed if (month - 2) % 12 + 1 not in listed]
+        if len(starts) > 1:
+            raise TeleconnectError(
+                f"`{argument}` is '{text}'. Give months that follow one another, as SON or 9,10,11."
+            )
+        return cls((starts or listed)[0], len(listed))
+
+    @property
+    def name(self) -> str:
+        """Its initials, or for one or two months or a whole year their names."""
+        if 3 <= self.months < 12:
+            return _INITIALS[self.first - 1 :][: self.months]
+        ends = dict.fromkeys([self.first, (self.first + self.months - 2) % 12 + 1])
+        return "-".join(map(month_word, ends))
+
+    @property
+    def listed(self) -> str:
+        """As '12,1,2'."""
+        return ",".join(str((self.first + n - 1) % 12 + 1) for n in range(self.months))
+
+    def earlier(self, months: int) -> Season:
+        """As long, and starting so many months before."""
+        return Season((self.first - months - 1) % 12 + 1, self.months)
+
+    def near(self, date: Date) -> Interval:
+        """The one whose middle is nearest to the middle of a date's month."""
+        own = [Interval.of_months(Date(date.year + n, self.first), self.months) for n in (-1, 0, 1)]
+        return min(own, key=lambda one: abs(one.middle() - date.month_count - 0.5))
+
+
+def season_of(timeline: Timeline) -> Season:
+    """That of a timeline from `plan_season`."""
+    first = timeline.intervals[0]
+    return Season(first.start.month, first.months)
+
+
+def plan_season(
+    timeline: Timeline,
+    season: str,
+    name: str,
+    argument: str = "season",
+    progress: Progress = SILENT,
+) -> Aggregation:
+    """The means of a `season`, one for each year that has all its months.
+
+    Dates that are seasons or years already are picked, not averaged; if they are one a year,
+    `season` may be empty. The result's intervals always state their months. `name` and `argument`
+    stand for the data and the season in messages.
+
+    >>> plan = plan_season(Timeline.starting("2000-01", "month", 30), "DJF", "rain")
+    >>> [plan.timeline.words(row) for row in range(2)]
+    ['Dec 2000-Feb 2001', 'Dec 2001-Feb 2002']
+    """
+    timeline.require_dates("taking seasons needs")
+    wanted = Season.of(season, argument) if season else None
+    has = f"'{name}' has {timeline.describe()}."
+    if MONTHS_IN.get(timeline.step.name, 1) > 1:
+        return _picked(timeline, wanted, has, argument)
+    if wanted is None:
+        raise TeleconnectError(f"{has} Give the months in `{argument}`, as SON or 9,10,11.")
+    try:
+        plan = plan_aggregation(timeline, "season", wanted.listed)
+    except TeleconnectError:
+        raise TeleconnectError(
+            f"{has} No {wanted.name} among them is whole. Choose months that it has in "
+            f"`{argument}`, or widen `start` and `end`."
+        ) from None
+    years = plan.timeline
+    span = f"{years.words(0)} to {years.words(len(years) - 1)}"
+    progress.log(f"{name}: means of {len(years):,} seasons, from {span}.")
+    return plan
+
+
+def _picked(timeline: Timeline, wanted: Season | None, has: str, argument: str) -> Aggregation:
+    intervals = timeline.intervals
+    if timeline.is_open and timeline.step.name == "year":
+        if wanted is None:
+            raise TeleconnectError(f"{has} Say in `{argument}` which months they stand for.")
+        intervals = tuple(_holding(wanted, date, has, argument) for date in timeline.dates)
+    held = [Season(one.start.month, one.months) for one in intervals]
+    kinds = list(dict.fromkeys(held))
+    wanted = wanted or (kinds[0] if len(kinds) == 1 else None)
+    if wanted not in kinds or not wanted or not wanted.months:
+        raise TeleconnectError(
+            f"{has} They are means of {listing([one.name for one in kinds])}. Give one of those in "
+            f"`{argument}`, or start from monthly data."
+        )
+    rows = [row for row, one in enumerate(held) if one == wanted]
+    kept = [intervals[row] for row in rows]
+    years = Timeline.of([one.label() for one in kept], timeline.calendar, Step("year"), kept)
+    return Aggregation(years, [(np.array([row]), np.ones(1)) for row in rows], "mean", 100)
+
+
+def _holding(season: Season, date: Date, has: str, argument: str) -> Interval:
+    """For a yearly date whose months are open. 1 January may stand for any season of its year."""
+    own = season.near(date)
+    if own.start <= date < own.end:
+        return own
+    if date.month == 1:
+        return Interval.of_months(Date(date.year, season.first), season.months)
+    raise TeleconnectError(f"{has} Their dates lie outside {season.name}. Check `{argument}`.")

@@ -1,0 +1,83 @@
+"""Stacks and tables as one mean a year."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .dates.aggregation import Aggregation
+from .dates.seasons import plan_season
+from .field import Source
+from .indices.table import IndexTable
+from .runtime.blocks import RawBlock
+from .runtime.progress import SILENT, Progress
+from .runtime.workspace import Workspace
+from .timeline import Timeline
+
+
+@dataclass(frozen=True, eq=False)
+class Aggregated:
+    """A `Source` that summarises another by a `plan`, and reads only the dates that it needs."""
+
+    source: Source
+    plan: Aggregation
+
+    @property
+    def name(self) -> str:
+        """The source's."""
+        return self.source.name
+
+    @property
+    def units(self) -> str:
+        """The source's."""
+        return self.source.units
+
+    @property
+    def grid(self) -> Any:
+        """The source's."""
+        return self.source.grid
+
+    @property
+    def timeline(self) -> Timeline:
+        """The plan's."""
+        return self.plan.timeline
+
+    def take(self, rows: np.ndarray) -> Aggregated:
+        """The same on some of its dates."""
+        groups = [self.plan.groups[row] for row in np.arange(len(self.timeline))[rows]]
+        return Aggregated(
+            self.source, replace(self.plan, timeline=self.timeline.take(rows), groups=groups)
+        )
+
+    def blocks(self, workspace: Workspace, keep: Any, progress: Progress) -> Iterator[RawBlock]:
+        """The cells flagged in `keep`, or all if that is None, in rising order."""
+        needed = np.unique(np.concatenate([rows for rows, _ in self.plan.groups]))
+        groups = [(np.searchsorted(needed, rows), shares) for rows, shares in self.plan.groups]
+        plan = replace(self.plan, groups=groups)
+        for cells, values in self.source.take(needed).blocks(workspace, keep, progress):
+            yield cells, plan.apply(values)
+
+
+def seasonal(
+    source: Source, season: str, argument: str = "season", progress: Progress = SILENT
+) -> Aggregated:
+    """A source's means of one season a year; see `plan_season`.
+
+    >>> from teleconnect.core.field import ArraySource
+    >>> months = ArraySource(np.arange(24.0)[:, None], Timeline.starting("2000-01", "month", 24))
+    >>> next(seasonal(months, "JJA").blocks(Workspace(), None, SILENT))[1].tolist()
+    [[6.0], [18.0]]
+    """
+    return Aggregated(source, plan_season(source.timeline, season, source.name, argument, progress))
+
+
+def seasonal_table(
+    table: IndexTable, season: str, argument: str = "season", progress: Progress = SILENT
+) -> IndexTable:
+    """The same for a table."""
+    own = table.trimmed()
+    plan = plan_season(own.timeline, season, own.title, argument, progress)
+    return replace(own, timeline=plan.timeline, values=plan.apply(own.values))
