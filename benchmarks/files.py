@@ -110,6 +110,9 @@ def bench_correlate(folder: Path) -> None:
     tested = {**options, "P_VALUE": str(folder / "p.tif"), "SIGNIFICANT": str(folder / "s.tif")}
     ours = timed(lambda: process("correlate", INPUT=path, **tested))[0]
     against_limit("The same with its p and significance", ours, "plain read", plain_read(path), 8)
+    maps = {**options, "BEST": str(folder / "best.tif"), "SUMMARY": str(folder / "leads.csv")}
+    leads = timed(lambda: process("leadlag", INPUT=path, **maps))[0]
+    against_limit("Seasons and leads, 84 maps", leads, "Correlate with its p", ours, 5)
     if not shutil.which("cdo"):
         row("Correlate, NetCDF", "not measured", "needs cdo", "")
         return

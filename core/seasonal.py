@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .dates.aggregation import Aggregation
-from .dates.seasons import plan_season
+from .dates.joins import Join
+from .dates.seasons import plan_season, season_of
 from .field import Source
 from .indices.table import IndexTable
 from .runtime.blocks import RawBlock
@@ -81,3 +82,38 @@ def seasonal_table(
     own = table.trimmed()
     plan = plan_season(own.timeline, season, own.title, argument, progress)
     return replace(own, timeline=plan.timeline, values=plan.apply(own.values))
+
+
+def leading_means(
+    index: IndexTable,
+    seasons: Timeline,
+    name: str,
+    lags: Sequence[int],
+    progress: Progress = SILENT,
+) -> np.ndarray:
+    """(lags, `seasons`, series): an index's means over the months that lie a lag before each.
+
+    An index of one value a year gives the one whose middle is nearest to those months. `seasons`
+    come from `plan_season`, and `name` stands for their data in messages.
+
+    >>> months = Timeline.starting("2000-01", "month", 24)
+    >>> index = IndexTable("ONI", months, ["ONI"], np.arange(24.0)[:, None])
+    >>> leading_means(index, plan_season(months, "JJA", "rain").timeline, "rain", [3]).ravel()
+    array([ 3., 15.])
+    """
+    found = []
+    for lag in lags:
+        moved = [one.plus_months(-lag) for one in seasons.intervals]
+        dates = Timeline.of([one.label() for one in moved], seasons.calendar, seasons.step, moved)
+        means = index.trimmed()
+        if means.timeline.step.name != "year":
+            means = seasonal_table(means, season_of(dates).listed)
+        rows = Join(dates, means.timeline, (name, index.title)).rows([0])[0]
+        found.append(np.where(rows[:, None] >= 0, means.values[rows], np.nan))
+        if len(found) == 1:
+            row = int(np.argmax(rows >= 0))
+            pair = f"{means.timeline.words(rows[row])} with {seasons.words(row)}"
+            progress.log(
+                f"'{index.title}' is paired with '{name}' at lag {lag}: {pair}, and so on."
+            )
+    return np.array(found)

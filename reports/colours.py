@@ -14,6 +14,11 @@ DIVERGING = (
     "#fddbc7", "#f4a582", "#d6604d", "#b2182b", "#67001f",
 )  # fmt: skip
 SEQUENTIAL = ("#ffffd9", "#c7e9b4", "#7fcdbb", "#41b6c4", "#1d91c0", "#225ea8", "#081d58")
+# The twelve months round a ring whose hue and lightness both change.
+CYCLE = (
+    "#2f4b9e", "#3f83bd", "#6fb7c9", "#a9d9b8", "#e3eaa0", "#f6cf65",
+    "#ee9b45", "#d6603a", "#a83350", "#762064", "#4a1c6b", "#2b2a75",
+)  # fmt: skip
 RISE, DROP, NEUTRAL, INK = DIVERGING[-2], DIVERGING[1], "#f0f0f0", "#222222"
 # From Okabe and Ito's palette. The phases must stand out against the ends of the diverging ramp.
 PHASES = {1: "#f0e442", -1: "#009e73"}

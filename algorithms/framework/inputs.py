@@ -119,3 +119,9 @@ def within_period(job: Job, whole: IndexTable, months: str = "") -> IndexTable:
 
 def lags(job: Job, parameter: Parameter[str]) -> list[int]:
     return parse_lags(job[parameter], LONGEST_LAG)
+
+
+def plain_field(job: Job, source: Source, until: float) -> Field:
+    """Within MASK and EXTENT, with its values as they are."""
+    settings = {Preparing.PREPROCESS.name: "none", Preparing.DETREND.name: False}
+    return field(replace(job, values={**job.values, **settings}), source, until)

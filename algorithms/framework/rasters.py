@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from ...core.field import Field
 from ...core.runtime.blocks import Block, RawBlock, runs
 from ...core.runtime.held import HeldMaps
+from ...core.stats.significance import discoveries
 from ...core.timeline import Timeline
 from ...gis.geometry.grid import Grid
 from ...gis.read.stack import Stack
@@ -41,6 +43,13 @@ class Raster:
     metadata: Mapping[str, str] = field(default_factory=dict)
     measure: str = ""
     finish: Callable[[np.ndarray], np.ndarray] | None = None
+
+
+def test_maps(subject: str, bands: Sequence[str], rate: float) -> tuple[Raster, Raster]:
+    """The map of a statistic's `p_value`, and that of its discoveries at a false discovery rate."""
+    chance = Raster(f"p {subject}", styles.sequential((0, 0.1), reverse=True), bands)
+    passing = Raster(f"Significance {subject}", styles.significance(), bands, "", np.int16, 2)
+    return chance, replace(passing, measure="p_value", finish=partial(discoveries, rate=rate))
 
 
 @contextmanager

@@ -156,5 +156,12 @@ class Preparing:
     ).advanced()
 
 
+class BySeason:
+    """The common parameters of the algorithms that make their own seasonal means."""
+
+    DATING, AREA, DETREND = Dating, Weighted, Preparing.DETREND
+    MIN_VALID = Preparing.MIN_VALID
+
+
 def preprocess(default: str) -> p.Parameter[str]:
     return Preparing.PREPROCESS.but(defaultValue=default)

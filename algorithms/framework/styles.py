@@ -73,16 +73,16 @@ def ramp(palette: Sequence[str], low: float, high: float) -> QgsRasterRenderer:
     return renderer
 
 
-def diverging(limit: float | None = None) -> RasterStyle:
-    """Centred on zero. Without a limit, it holds all but the most extreme values."""
+def diverging(limit: float | None = None, centre: float = 0) -> RasterStyle:
+    """Without a limit, it holds all but the most extreme values."""
 
     def style(sample: np.ndarray) -> QgsRasterRenderer:
         reach = (
             limit
-            or (float(f"{np.percentile(np.abs(sample), 99):.2g}") if len(sample) else 0)
+            or (float(f"{np.percentile(np.abs(sample - centre), 99):.2g}") if len(sample) else 0)
             or 1.0
         )
-        return ramp(colours.DIVERGING, -reach, reach)
+        return ramp(colours.DIVERGING, centre - reach, centre + reach)
 
     return style
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -96,16 +95,14 @@ def write_links(
     """An algorithm's `own` maps, and the shared ones. `measure` is what the report calls r."""
     names, pair = index.names, f"of {field.name} with {index.title}"
     rate, reported = job[One.FALSE_DISCOVERY_RATE], job.outputs.wants(Maps.REPORT)
-    passing = Raster(f"Significance {pair}", styles.significance(), names, "", np.int16, 2)
+    chance, passing = rasters.test_maps(pair, names, rate)
     table = {
         **own,
-        Maps.P_VALUE: Raster(f"p {pair}", styles.sequential((0, 0.1), reverse=True), names),
+        Maps.P_VALUE: chance,
         Maps.RESIDUALS: Raster(
             f"Residuals {pair}", styles.diverging(), field.timeline, field.units
         ),
-        Maps.SIGNIFICANT: replace(
-            passing, measure="p_value", finish=partial(discoveries, rate=rate)
-        ),
+        Maps.SIGNIFICANT: passing,
     }
     held = rasters.cell_maps(job, field, statistic, table, ("r", "p_value") if reported else ())
     if reported:

@@ -41,6 +41,15 @@ class IndexTable:
         columns = list(dict.fromkeys(columns))
         return replace(self, names=[self.names[c] for c in columns], values=self.values[:, columns])
 
+    def single(self) -> IndexTable:
+        """Itself, unless it has several series."""
+        if len(self.names) > 1:
+            raise TeleconnectError(
+                f"'{self.title}' has {len(self.names)} series. Choose one in `index_fields`: "
+                f"{listing(self.names)}."
+            )
+        return self
+
     def take(self, rows: np.ndarray) -> IndexTable:
         """Some of the dates, by mask or by rising row numbers."""
         return replace(self, timeline=self.timeline.take(rows), values=self.values[rows])

@@ -36,6 +36,10 @@ class HeldMaps:
         """Those that the maps are of."""
         return np.concatenate(self._cells)
 
+    def band(self, measure: str, band: int) -> np.ndarray:
+        """One whole map."""
+        return np.concatenate([fetch()[band].copy() for fetch in self._pieces[measure]])
+
     def maps(self, measure: str) -> Iterator[np.ndarray]:
         """Each band's whole map in turn."""
         pieces = self._pieces[measure]

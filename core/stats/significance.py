@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..runtime.blocks import Block, runs
@@ -89,37 +91,50 @@ class LinkTest:
         scores = ranks(left if valid is None else np.where(valid, left, np.nan))
         return self._departures(scores, valid)
 
-    def __call__(self, block: Block, r: np.ndarray) -> np.ndarray:
-        """p, (k, cells), for the correlations `r`; 1 where cycle and trend gave r its sign."""
+    def __call__(self, block: Block, r: np.ndarray, up_to: float = 1) -> np.ndarray:
+        """p, (k, cells), for the correlations `r`; 1 where cycle and trend gave r its sign.
+
+        A p that is sure to be over `up_to` is given as 1, which saves most of the time.
+        """
         p = np.full(r.shape, np.nan)
         if self.possible.any():
             for span in runs(len(block.cells), self._length):
-                p[:, span] = self._test(block.columns(span), r[:, span])
+                p[:, span] = self._test(block.columns(span), r[:, span], up_to)
         return np.where(self.possible[:, None], p, np.nan)
 
-    def _test(self, block: Block, given: np.ndarray) -> np.ndarray:
+    def _test(self, block: Block, given: np.ndarray, up_to: float) -> np.ndarray:
+        from scipy.special import ndtri
+
         valid = None if block.gaps is None or not block.gaps.any() else ~block.gaps
         values = block.values if valid is None else np.where(valid, block.values, 0.0)
-        left, p = self._departures(values, valid), np.empty(given.shape)
+        left = self._departures(values, valid)
         lengths = column_squares(left)
         left *= ratio(lengths > _ROUNDING * column_squares(values), np.sqrt(lengths), 0.0)
         free = (len(left) if valid is None else valid.sum(axis=0)) - self._used
-        if self._all is not None:
-            slopes = self._slopes(left, valid)
-            left -= product(self._all, slopes) * (1 if valid is None else valid)
-        y = left if self._all is not None else self._scored(left, valid)
-        for row, x in enumerate(self._x.T):
-            if self._all is not None:
-                y = left + np.outer(self._own[:, row], slopes[row]) * (
-                    1 if valid is None else valid
-                )
-            squares = column_squares(y) * (x @ x if valid is None else product(x**2, valid * 1.0))
-            r = ratio(product(x, y), np.sqrt(squares), 0.0)
-            size = np.clip(
-                1 + ratio(squares, self._variance(row, y), np.inf), 3, np.maximum(free + 2, 3)
-            )
-            p[row] = np.where(r * given[row] > 0, p_value(r, size), 1)
+        r, sizes = np.empty((2, *given.shape))
+        for rows, y in self._sides(left, valid):
+            x = self._x[:, rows].T
+            own = column_squares(x.T)[:, None] if valid is None else product(x**2, valid * 1.0)
+            squares = column_squares(y) * own
+            r[rows] = ratio(product(x, y), np.sqrt(squares), 0.0)
+            sizes[rows] = 1 + ratio(squares, self._variances(rows, y), np.inf)
+        np.clip(sizes, 3, np.maximum(free + 2, 3), out=sizes)
+        open_ = (r * given > 0) & (r**2 * (sizes - 2) >= ndtri(up_to / 2) ** 2 * (1 - r**2))
+        p = np.ones(given.shape)
+        p[open_] = p_value(r[open_], sizes[open_])
         return np.where((free >= FEWEST_FREE) & ~np.isnan(given), p, np.nan)
+
+    def _sides(
+        self, left: np.ndarray, valid: np.ndarray | None
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        """The cells as y, with the series that each form of them is for."""
+        if self._all is None:
+            yield slice(None), self._scored(left, valid)
+            return
+        slopes, seen = self._slopes(left, valid), 1 if valid is None else valid
+        left -= product(self._all, slopes) * seen
+        for row, own in enumerate(self._own.T):
+            yield slice(row, row + 1), left + np.outer(own, slopes[row]) * seen
 
     def _slopes(self, left: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
         """Of each cell on all the series together, over the cell's own dates."""
@@ -129,12 +144,18 @@ class LinkTest:
             slopes[:, cell] = np.linalg.lstsq(own, left[valid[:, cell], cell], rcond=1e-7)[0]  # type: ignore[index]
         return slopes
 
-    def _variance(self, row: int, y: np.ndarray) -> np.ndarray:
+    def _variances(self, rows: slice, y: np.ndarray) -> np.ndarray:
+        """V, (series, cells). With one time of year, all series share one transform of y."""
         from scipy.fft import rfft
 
-        weighted = np.multiply(y, self._sizes[:, row, None], dtype=np.float32, casting="same_kind")
-        waves = rfft(on_grid(weighted, self._departures.places, self._length)).view(np.float32)
-        return product(np.repeat(self._power[row], 2), np.square(waves, out=waves).T) / self._length
+        def of(power: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+            weighted = np.multiply(y, sizes[:, None], dtype=np.float32, casting="same_kind")
+            waves = rfft(on_grid(weighted, self._departures.places, self._length)).view(np.float32)
+            return product(np.repeat(power, 2, -1), np.square(waves, out=waves).T) / self._length
+
+        if self._departures.cycle.freedom == 1:
+            return of(self._power[rows], np.ones(len(y)))
+        return np.array(list(map(of, self._power[rows], self._sizes.T[rows])))
 
 
 class LinkTests:
@@ -153,12 +174,12 @@ class LinkTests:
             self._groups.append((rows, columns, test))
             self.possible[columns] = test.possible
 
-    def __call__(self, block: Block, r: np.ndarray) -> np.ndarray:
-        """p, (k, cells), for the correlations `r`."""
+    def __call__(self, block: Block, r: np.ndarray, up_to: float = 1) -> np.ndarray:
+        """As `LinkTest` gives it."""
         p = np.empty(r.shape)
         for rows, columns, test in self._groups:
             p[columns] = test(
-                block.rows(rows) if len(rows) < len(block.values) else block, r[columns]
+                block.rows(rows) if len(rows) < len(block.values) else block, r[columns], up_to
             )
         return p
 

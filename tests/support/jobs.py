@@ -25,7 +25,8 @@ def definition(algorithm_id):
 
 def job(run, algorithm_id, stack=None, name="A", reports=True, netcdf=False):
     """The outputs and parameters to run it with."""
-    values, folder = climate(0, 60, 18, 36, gaps=0.01), run.folder
+    seasonal = definition(algorithm_id).groupId() == "impacts"
+    values, folder = climate(0, 156 if seasonal else 60, 18, 36, gaps=0.01), run.folder
     classes = np.arange(648, dtype=np.int16).reshape(1, 18, 36) % 3
     if netcdf:
         stack, sites = write_nc(folder / "in.nc", values), write_nc(folder / "sites.nc", classes)
@@ -38,7 +39,7 @@ def job(run, algorithm_id, stack=None, name="A", reports=True, netcdf=False):
         "INPUT": stack, "INPUTS": [stack], "LAYERS": [stack], "SITES": sites, "POINT": "5,5",
         "INDEX": index, "INDICES": [index], "FILE": index, "SERIES": table, "TABLE": table,
         "TABLES": [index], "CORE_FIELD": name, "DATASET": "oni", "CELL_SIZE": 20, "COUNT": 2,
-        "CONFIDENCE": 30, **_SMALL,
+        "CONFIDENCE": 30, **_SMALL, **({"SEASON": "JJA", "MAX_LAG": 1} if seasonal else {}),
     }  # fmt: skip
     if algorithm_id == "somcompare":
         offered["SOM"] = run("correlationsom", "SOM", INPUT=stack, **_SMALL)["SOM"]

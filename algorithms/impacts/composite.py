@@ -1,0 +1,164 @@
+from __future__ import annotations
+
+import numpy as np
+
+from ...core.dates.seasons import season_of
+from ...core.errors import TeleconnectError
+from ...core.field import Field
+from ...core.formats.fills import BEYOND
+from ...core.runtime.held import HeldMaps
+from ...core.seasonal import leading_means, seasonal
+from ...core.stats import composite, phases
+from ...core.stats.phases import PHASES, Phases
+from ..framework import inputs, rasters, shared, styles
+from ..framework import parameters as p
+from ..framework.base import Algorithm
+from ..framework.features import Features
+from ..framework.job import Job
+from ..framework.rasters import Raster
+from ..framework.reporting import atlas, report
+from ..framework.shared import BySeason, Index, One, Preparing
+from ..series.correlation_maps import Maps
+
+_YEARS = (
+    "as 1982, 1997. For a season across the new year, write 1997/98, or the year of its January."
+)
+
+
+class Composite(Algorithm):
+    TITLE = "Composite of events"
+    PURPOSE = (
+        "Maps the typical season in each phase of an index, such as the spring of an El Niño year: "
+        "as an anomaly, as a percent of normal, and as the odds of a low or a high season."
+    )
+    EXPLANATION = (
+        "A composite is the mean of the event seasons less the mean of all, over the years that "
+        "the stack and the index share. For p, the detrended composite was compared with those of "
+        "as many other years, picked by phase-randomised copies of the index. Significant cells "
+        "pass Benjamini and Hochberg's false discovery rate over the map."
+    )
+
+    INPUT, SEASON = One.INPUT, shared.season("Season", "the stack")
+    SERIES, INDEX = Index, Index.INDEX.but(optional=True)
+    INDEX_FIELDS = Index.INDEX_FIELDS.but("Needed if the table has several series.")
+    LAG = p.whole(
+        "Lag (months)",
+        "The index is averaged over the season moved so many months earlier.",
+        0,
+        -120,
+        120,
+    )
+    SIGMA = p.real(
+        "Events, in standard deviations",
+        "How far the index's seasons lie from their mean.",
+        0.5,
+        10,
+    )
+    THRESHOLD = p.real(
+        "Or a fixed threshold",
+        "Events are at or above this value of the index as given, and at or below its negative, as "
+        "0.5 for the ONI.",
+        None,
+        BEYOND,
+    )
+    POSITIVE_YEARS = p.text("Or these positive years", f"In place of an index, {_YEARS}").advanced()
+    NEGATIVE_YEARS = p.text("And these negative years", "The same for the other phase.").advanced()
+    PREPROCESS = Preparing.PREPROCESS.but(
+        "standardized and zscore give the anomaly in standard deviations of the season; the others "
+        "give it in the stack's units."
+    )
+    PREPARING, FALSE_DISCOVERY_RATE = BySeason, One.FALSE_DISCOVERY_RATE
+    RESAMPLES = shared.resamples("So many other sets of years are tried.", composite.RESAMPLES)
+    SEED = One.SEED.but("For those sets.")
+    ANOMALY = p.raster_output("Anomaly", "Bands positive, negative, and their difference.")
+    P_VALUE = Maps.P_VALUE.but("Two-sided, for the same bands. A shared trend gets no credit.")
+    SIGNIFICANT = Maps.SIGNIFICANT.but("1 where the anomaly passes at the false discovery rate.")
+    PERCENT_OF_NORMAL = p.raster_output(
+        "Percent of normal",
+        "For amounts such as rain: bands positive and negative. Nodata where most years are dry.",
+        on=False,
+    )
+    TERCILES = p.raster_output(
+        "Tercile odds",
+        "The percent of each phase's seasons that were below, near and above normal: six bands.",
+        on=False,
+    )
+    EVENTS = p.table_output("Events", "A row for each: year, season, phase, index.")
+    REPORT = One.REPORT
+
+    def perform(self, job: Job) -> None:
+        field, events = self._events(job)
+        events.check(job.progress)
+        standardized = job[self.PREPROCESS] in ("standardized", "zscore")
+        units = "standard deviations" if standardized else field.units
+        subject = (
+            f"{field.name}, {season_of(field.timeline).name}, by {events.name or 'listed years'}"
+        )
+        rate, bands, tested = job[self.FALSE_DISCOVERY_RATE], composite.BANDS, job[self.RESAMPLES]
+        thirds = [f"{phase} {third}" for phase in PHASES for third in composite.TERCILES]
+        table = {
+            self.ANOMALY: Raster(f"Composite of {subject}", styles.diverging(), bands, units),
+            self.PERCENT_OF_NORMAL: Raster(
+                f"Percent of normal of {subject}", styles.diverging(centre=100), list(PHASES), "%"
+            ),
+            self.TERCILES: Raster(f"Odds of {subject}", styles.sequential((0, 100)), thirds, "%"),
+        }
+        if tested:
+            maps = rasters.test_maps(f"of the composite of {subject}", bands, rate)
+            table.update(zip((self.P_VALUE, self.SIGNIFICANT), maps))
+        reported = job.outputs.wants(self.REPORT)
+        tested *= reported or any(map(job.outputs.wants, (self.P_VALUE, self.SIGNIFICANT)))
+        options = job[BySeason.DETREND], standardized, tested, job[self.SEED]
+        keep = [
+            "percent_of_normal",
+            *["anomaly", "terciles"] * reported,
+            *["p_value"] * bool(tested),
+        ]
+        held = rasters.cell_maps(job, field, composite.Composite(events, *options), table, keep)
+        if job.outputs.wants(self.PERCENT_OF_NORMAL):
+            _check_percent(job, held, field.name)
+        job.outputs.table(self.EVENTS, Features(events.columns()), f"Events of {subject}")
+        if reported:
+            from ...reports.composite import Shown, composite_report
+
+            shown = Shown(held, field.weights[held.cells], units, rate if tested else None)
+            with report(job, subject, 0.85) as page:
+                composite_report(page, events, shown, atlas(field.grid, held.cells))
+
+    def _events(self, job: Job) -> tuple[Field, Phases]:
+        """The seasonal means on the years that can be classed, and their phases."""
+        listed = job[self.POSITIVE_YEARS], job[self.NEGATIVE_YEARS]
+        if any(listed) == bool(job[self.INDEX]):
+            raise TeleconnectError(
+                "Give either INDEX, or the years in POSITIVE_YEARS and NEGATIVE_YEARS, but not "
+                "both."
+            )
+        source = seasonal(inputs.stack(job), job[self.SEASON], progress=job.progress)
+        if any(listed):
+            field = inputs.plain_field(job, source, 0.85)
+            phases.require_years(field.timeline, field.name)
+            return field, phases.phases_of_years(*listed, field.timeline)
+        index = inputs.index(job).single()
+        values = leading_means(index, source.timeline, source.name, [job[self.LAG]], job.progress)
+        known = ~np.isnan(values[0, :, 0])
+        phases.require_years(source.timeline.take(known), f"{source.name}' with '{index.title}")
+        field = inputs.plain_field(job, source.take(known), 0.85)
+        phases.require_years(field.timeline, field.name)
+        options = (job[self.SIGMA], job[self.THRESHOLD]), job[BySeason.DETREND]
+        own = values[0, known, 0][field.rows]
+        return field, phases.phases_of_index(index.names[0], own, field.timeline, *options)
+
+
+def _check_percent(job: Job, held: HeldMaps, name: str) -> None:
+    empty = np.isnan(list(held.maps("percent_of_normal"))).all(axis=0)
+    cause = "most years are dry, values go below zero, or the events lack data"
+    if empty.all():
+        raise TeleconnectError(
+            f"A percent of normal means nothing for '{name}': in every cell, {cause}. Leave out "
+            "PERCENT_OF_NORMAL, and read ANOMALY."
+        )
+    if empty.any():
+        job.progress.warn(
+            f"PERCENT_OF_NORMAL is nodata in {empty.sum():,} cells, where {cause}. Read ANOMALY "
+            "there."
+        )

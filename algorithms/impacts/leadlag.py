@@ -1,0 +1,68 @@
+from __future__ import annotations
+
+import numpy as np
+
+from ...core.stats import leadlag
+from ..framework import inputs, rasters, styles
+from ..framework import parameters as p
+from ..framework.base import Algorithm
+from ..framework.features import Features
+from ..framework.job import Job
+from ..framework.rasters import Raster
+from ..framework.reporting import atlas, report
+from ..framework.shared import BySeason, Index, One
+
+
+class LeadLag(Algorithm):
+    TITLE = "Seasons and leads"
+    PURPOSE = (
+        "Correlates every cell with an index in each of the twelve three-month seasons and at each "
+        "lead, to show in which season a link is strongest, and how early it shows."
+    )
+    EXPLANATION = (
+        "Each season's mean was correlated over the years with the index's mean over three months "
+        "that start so many months earlier; from a lag of 3, they end before the season begins. "
+        "Each correlation was tested without trend, allowing for memory. The shares of significant "
+        "area hold all seasons and lags to one false discovery rate. A cell's strongest link had "
+        "its p multiplied by the number of independent tests that the search is worth, and then "
+        "passed the false discovery rate over the map."
+    )
+
+    INPUT, SERIES = One.INPUT, Index
+    INDEX_FIELDS = Index.INDEX_FIELDS.but("Needed if the table has several series.")
+    MAX_LAG = p.whole("Longest lead (months)", "The index comes first.", 6, 0, 60)
+    PREPARING, FALSE_DISCOVERY_RATE = BySeason, One.FALSE_DISCOVERY_RATE
+    BEST = p.raster_output(
+        "Strongest link",
+        "Bands r, season (its middle month: 1 is DJF, 10 is SON) and lag. Nodata where the link is "
+        "not significant.",
+    )
+    R = p.raster_output("Correlations", "A band for each season and lag, as 'SON lag 3'.", on=False)
+    SUMMARY = p.table_output(
+        "Summary", "A row for each: season, lag, and over the area, mean_r and significant_percent."
+    )
+    REPORT = One.REPORT
+
+    def perform(self, job: Job) -> None:
+        index, rate = inputs.index(job).single(), job[self.FALSE_DISCOVERY_RATE]
+        field = inputs.plain_field(job, leadlag.by_month(inputs.stack(job), job.progress), 0.85)
+        search = leadlag.LeadLag(field, index, job[self.MAX_LAG], job[BySeason.DETREND], rate)
+        subject = f"{field.name} with {index.names[0]}"
+        names = [f"{season} lag {lag}" for season, lag in search.bands]
+        table = {self.R: Raster(f"r by season and lag of {subject}", styles.diverging(1), names)}
+        held = rasters.cell_maps(job, field, search, table, ("r", "p_value", "best"))
+        best, cells = leadlag.significant_best(np.array(list(held.maps("best"))), rate), held.cells
+        raster = Raster(f"Strongest link of {subject}", styles.diverging(1), ["r", "season", "lag"])
+        rasters.maps(job, self.BEST, raster, field.grid, best, cells)
+        found, (seasons, lags) = (
+            leadlag.overview(held, field.weights[cells], rate),
+            zip(*search.bands),
+        )
+        columns = {"season": list(seasons), "lag": np.array(lags), "mean_r": found.mean_r}
+        columns["significant_percent"] = found.significant_percent
+        job.outputs.table(self.SUMMARY, Features(columns), f"Seasons and leads of {subject}")
+        if job.outputs.wants(self.REPORT):
+            from ...reports.leadlag import leadlag_report
+
+            with report(job, subject, 0.85) as page:
+                leadlag_report(page, index.names[0], found, held, best, atlas(field.grid, cells))

@@ -1,0 +1,55 @@
+"""Composites, and the search over seasons and leads, on the winters or months of each record."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from noises import Case, Random
+from trials import Trial
+
+from teleconnect.core.dates.seasons import plan_season
+from teleconnect.core.errors import TeleconnectError
+from teleconnect.core.field import ArraySource, Field
+from teleconnect.core.indices.table import IndexTable
+from teleconnect.core.prepare import Preparation
+from teleconnect.core.runtime.blocks import Block
+from teleconnect.core.stats import leadlag, phases
+from teleconnect.core.stats.composite import Composite
+
+NO_P = np.array(np.nan)
+
+
+def composite(case: Case, random: Random, linked: bool) -> np.ndarray:
+    """The p of the positive phase in 20 skewed cells. A link has r = 0.6."""
+    plan = plan_season(case.timeline, "DJF" * (case.timeline.step.name != "year"), case.name)
+    index, cells = map(plan.apply, replace(case, r=0.6, gaps=0).pair(random, 20, linked))
+    cells = np.exp((cells - cells.mean()) / 2)
+    cells[random.random(cells.shape) < case.gaps] = np.nan
+    try:
+        phases.require_years(plan.timeline, case.name)
+        events = phases.phases_of_index("x", index[:, 0], plan.timeline, (0.5, None), True)
+        events.check()
+    except TeleconnectError:
+        return NO_P
+    test = Composite(events, True, False, 399, int(random.integers(2**31)))
+    return test(Block.of(np.arange(20), cells))["p_value"][0] - 1 / 400
+
+
+def searched(case: Case, random: Random, linked: bool) -> np.ndarray:
+    """Whether any of 50 smooth cells has a strongest link; a fifth of them follow the index."""
+    index, cells = case.draw(case.index, random, 1), case.smooth(random, 5, 10)
+    r = 0.6 * linked * (np.arange(50) < 10)
+    cells = replace(case, gaps=case.gaps / 4).dressed(r * index + np.sqrt(1 - r**2) * cells, random)
+    table = IndexTable("x", case.timeline, ["x"], case.dressed(index))
+    try:
+        field = Field(leadlag.by_month(ArraySource(cells, case.timeline)), Preparation("none"))
+        best = field.join(
+            lambda block: leadlag.LeadLag(field, table, 6, False, 0.05)(block)["best"]
+        )
+    except TeleconnectError:
+        return NO_P
+    return np.array(np.isnan(leadlag.significant_best(best, 0.05)).all(), float)
+
+
+TRIALS = [Trial("Composite", composite, 400), Trial("Seasons and leads", searched, 100, True)]

@@ -1,0 +1,182 @@
+"""A field's correlation with an index in every season and at every lead."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..dates.aggregation import Aggregation, plan_aggregation
+from ..dates.seasons import Season, plan_season
+from ..dates.steps import MONTHS_IN
+from ..errors import TeleconnectError
+from ..field import Field, Source
+from ..indices.table import IndexTable
+from ..runtime.blocks import Block
+from ..runtime.held import HeldMaps
+from ..runtime.linalg import ratio
+from ..runtime.progress import SILENT, Progress
+from ..seasonal import Aggregated, leading_means
+from .correlation import correlate
+from .memory import Departures
+from .phases import FEWEST_YEARS
+from .significance import LinkTests, discoveries
+
+SEASONS = [Season((middle - 2) % 12 + 1, 3) for middle in range(1, 13)]  # DJF to NDJ
+_EDGES = np.logspace(-12, 0, 2401)
+
+
+def by_month(source: Source, progress: Progress = SILENT) -> Source:
+    """Monthly means of a source that is finer."""
+    dates = source.timeline
+    dates.require_dates("taking seasons needs")
+    if MONTHS_IN.get(dates.step.name, 1) > 1:
+        raise TeleconnectError(
+            f"'{source.name}' has {dates.describe()}. Every season is needed, so start from "
+            "monthly or finer data."
+        )
+    if dates.step.name == "month":
+        return source
+    return Aggregated(source, plan_aggregation(dates, "month", progress=progress))
+
+
+class _Season(NamedTuple):
+    """`series` is (years, lags). `alike` is r between each lag's series and the next's."""
+
+    plan: Aggregation
+    series: np.ndarray
+    departures: Departures
+    tests: LinkTests
+    alike: np.ndarray
+
+
+class LeadLag:
+    """Gives the named maps of a block of monthly values, for the `SEASONS` at lags from 0.
+
+    r, p_value: (seasons × lags, cells), between the three-month means of the cell and those of the
+        index so many months before. p is that of `LinkTest`, and is 1 if it is over `rate`.
+    best: (4, cells): the strongest r, its season from 1 (DJF) to 12, its lag, and its p times the
+        number of tests that the search is worth. Each season's first lag counts as one, and a
+        further lag as 2Φ(z sqrt((1 - ρ) / (1 + ρ))) - 1, with z the normal score of p and ρ the
+        index's correlation with itself at the lag before: the chance that it alone passes.
+    """
+
+    def __init__(
+        self, field: Field, index: IndexTable, max_lag: int, detrend: bool, rate: float
+    ) -> None:
+        self.lags, self._detrend, self._rate = list(range(max_lag + 1)), detrend, rate
+        self._least = field.preparation.min_valid / 100
+        self.bands = [(season.name, lag) for season in SEASONS for lag in self.lags]
+        own = index.trimmed().timeline
+        if MONTHS_IN.get(own.step.name, 1) > 1 or not own.dated:
+            raise TeleconnectError(
+                f"'{index.title}' has {own.describe()}. Every season is needed, so give a monthly "
+                "or finer index."
+            )
+        self._seasons: dict[int, _Season] = {}
+        for number, season in enumerate(field.progress.still().each(SEASONS)):
+            told = SILENT if self._seasons else field.progress
+            if (made := self._season(field, index, season, told)) is not None:
+                self._seasons[number] = made
+        if not self._seasons:
+            raise TeleconnectError(
+                f"Too few years: in no season do '{field.name}' and '{index.title}' share "
+                f"{FEWEST_YEARS} years over which the index varies. Widen `start` and `end`, or "
+                f"use longer records. They have {field.timeline.describe()}, and {own.describe()}."
+            )
+        if lacking := [one.name for n, one in enumerate(SEASONS) if n not in self._seasons]:
+            field.progress.warn(
+                f"Left empty, with under {FEWEST_YEARS} years: {', '.join(lacking)}."
+            )
+
+    def _season(
+        self, field: Field, index: IndexTable, season: Season, told: Progress
+    ) -> _Season | None:
+        try:
+            plan = plan_season(field.timeline, season.listed, field.name)
+            series = leading_means(index, plan.timeline, field.name, self.lags, told)[..., 0].T
+        except TeleconnectError:  # the season is one of those that the data lack
+            return None
+        valid, departures = ~np.isnan(series), Departures(plan.timeline)
+        valid &= valid.sum(axis=0) >= FEWEST_YEARS
+        left = departures(series, valid)
+        if not valid.any():
+            return None
+        series = np.where(valid, left if self._detrend else series, np.nan)
+        tests = LinkTests(series, plan.timeline)
+        units = ratio(left, np.linalg.norm(left, axis=0), 0.0)
+        alike = np.abs((units[:, 1:] * units[:, :-1]).sum(axis=0)).clip(0, 1)
+        return _Season(plan, series, departures, tests, alike) if tests.possible.any() else None
+
+    def __call__(self, block: Block) -> dict[str, np.ndarray]:
+        r, p = np.full((2, len(SEASONS), len(self.lags), len(block.cells)), np.nan, np.float32)
+        for number, season in self._seasons.items():
+            means = self._means(block, season)
+            r[number] = found = correlate(means, season.series).r
+            p[number] = season.tests(means, found, self._rate)
+        r, p = r.reshape(len(self.bands), -1), p.reshape(len(self.bands), -1)
+        bands, cells = np.nan_to_num(np.abs(r)).argmax(axis=0), np.arange(len(block.cells))
+        seasons, lags = np.divmod(bands, len(self.lags))
+        best = np.array([r[bands, cells], seasons + 1, lags, self._searched(p[bands, cells])])
+        return {"r": r, "p_value": p, "best": best}
+
+    def _means(self, block: Block, season: _Season) -> Block:
+        values = season.plan.apply(block.values)
+        valid = ~np.isnan(values)
+        if not valid.all():
+            valid &= valid.sum(axis=0) >= max(self._least * len(values), FEWEST_YEARS)
+        if self._detrend:
+            values = season.departures(values, None if valid.all() else valid)
+        return Block.of(block.cells, np.where(valid, values, np.nan))
+
+    def _searched(self, p: np.ndarray) -> np.ndarray:
+        from scipy.special import erf, ndtri
+
+        alike = np.concatenate([one.alike for one in self._seasons.values()])
+        scores = np.linspace(0, 10, 101)
+        further = erf(np.outer(scores, np.sqrt((1 - alike) / (2 + 2 * alike)))).sum(axis=1)
+        tests = len(self._seasons) + np.interp(-ndtri(p / 2), scores, further)
+        return np.minimum(p * tests, 1)
+
+
+def significant_best(best: np.ndarray, rate: float) -> np.ndarray:
+    """(3, cells): r, season and lag of `best`, where it passes at the false discovery `rate`."""
+    return np.where(discoveries(best[3], rate) == 1, best[:3], np.nan)
+
+
+class Overview(NamedTuple):
+    """For each season and lag, (seasons × lags,): the area's mean r, and its significant share.
+
+    `level` is the p up to which a test passes.
+    """
+
+    mean_r: np.ndarray
+    significant_percent: np.ndarray
+    level: float
+
+
+def overview(held: HeldMaps, weights: np.ndarray, rate: float) -> Overview:
+    """From the `r` and `p_value` of a `LeadLag`, with one false discovery `rate` for all."""
+    level, rows = joint_level(held.maps("p_value"), rate), []
+    for r, p in zip(held.maps("r"), held.maps("p_value")):
+        shares = ratio(weights * ~np.isnan(r), weights[~np.isnan(r)].sum())
+        rows.append((shares @ np.nan_to_num(r), 100 * shares @ (p <= level)))
+    mean_r, percent = np.transpose(rows)
+    return Overview(mean_r, percent, level)
+
+
+def joint_level(maps: Iterable[np.ndarray], rate: float) -> float:
+    """The p up to which tests pass, if all `maps` of p are held to one false discovery `rate`.
+
+    They are counted in bins 1% wide, so that they need not be in memory together.
+
+    >>> round(joint_level([np.array([0.001, 0.02]), np.array([0.5, 0.9])], 0.05), 3)
+    0.025
+    """
+    counts, total = np.zeros(len(_EDGES)), 0
+    for p in maps:
+        total += int((~np.isnan(p)).sum())
+        counts += np.bincount(np.searchsorted(_EDGES, p[p <= rate]), minlength=len(_EDGES))
+    passing = _EDGES[rate * counts.cumsum() / max(total, 1) >= _EDGES]
+    return float(passing.max(initial=-1))
