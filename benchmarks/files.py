@@ -8,6 +8,7 @@ from pathlib import Path
 
 import netCDF4
 import numpy as np
+import pymannkendall
 from measuring import (
     against_limit,
     against_peer,
@@ -140,6 +141,19 @@ def bench_stability(folder: Path) -> None:
     against_limit("Its resampling alone, at 0.5°", costs[0], "at 1°", costs[1], 1.2)
 
 
+def bench_trend(folder: Path) -> None:
+    outputs = {name: str(folder / f"{name}.tif") for name in ("SLOPE", "TAU", "SIGNIFICANT")}
+    path = str(folder / "pixel.tif")
+    ours = timed(lambda: process("trend", INPUT=path, FIRST_DATE="1982", **outputs), 5)[0]
+    cells = gdal.Open(path).ReadAsArray().reshape(SHAPE[0], -1)[:, ::100].T.astype(float)
+    peer, found = timed(lambda: list(map(pymannkendall.seasonal_test, cells)), 3)
+    for name, own in (("SLOPE", [10 * f.slope for f in found]), ("TAU", [f.Tau for f in found])):
+        agree(name, gdal.Open(outputs[name]).ReadAsArray().ravel()[::100], np.array(own), 1e-5)
+    against_peer(
+        "Trend, with tau and p", ours, "pymannkendall, 360 cells times 100", 100 * peer, 30
+    )
+
+
 def bench_buildstack(folder: Path) -> None:
     one, times = write_stack(folder / "one.tif", 1, 36, 72), []
     for count in (200, 2000):
@@ -187,5 +201,12 @@ def bench_remap(folder: Path) -> None:
 
 def run(folder: Path) -> None:
     section("From file to layers, 432 × 36,000")
-    for bench in (bench_sata, bench_correlate, bench_stability, bench_buildstack, bench_remap):
+    for bench in (
+        bench_sata,
+        bench_correlate,
+        bench_trend,
+        bench_stability,
+        bench_buildstack,
+        bench_remap,
+    ):
         bench(folder)

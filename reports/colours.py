@@ -6,6 +6,8 @@ import colorsys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
+import numpy as np
+
 from ..core.eomsap.miner import Pattern
 
 # ColorBrewer's RdBu and YlGnBu (Cynthia Brewer), which people with colour blindness can read.
@@ -25,6 +27,12 @@ PHASES = {1: "#f0e442", -1: "#009e73"}
 SAME, MISSING, EXTRA = "#009e73", "#e69f00", "#cc79a7"
 _WARM = ("#c1272d", "#f39c34", "#b5508f", "#e8d33f", "#7a3b12", "#f4a6b7", "#ff6a3d", "#6d1a4f")
 _COOL = ("#2166ac", "#35b3a5", "#5e3c99", "#92c5de", "#1b6e3c", "#a99be0", "#0b2a5b", "#8fcf7a")
+
+
+def reach(values: np.ndarray) -> float:
+    """A round limit that holds all but the most extreme hundredth of the values' sizes."""
+    sizes = np.abs(values[np.isfinite(values)])
+    return (float(f"{np.percentile(sizes, 99):.2g}") if len(sizes) else 0) or 1.0
 
 
 def category(number: int) -> str:

@@ -2,42 +2,17 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 from matplotlib.figure import Figure
 
 from ..core.dates.seasons import season_of
-from ..core.runtime.held import HeldMaps
 from ..core.stats.composite import BANDS
 from ..core.stats.phases import PHASES, Phases
-from ..core.stats.significance import discoveries
 from . import colours
 from .atlas import Atlas, map_sheet
 from .figures import SEQUENTIAL, caption, panel, plain, sheet, time_axes
-from .links import percent
+from .links import Shown
 from .page import Page
-
-
-class Shown(NamedTuple):
-    """A composite's maps, the `weights` of their cells, and its false discovery rate if tested."""
-
-    held: HeldMaps
-    weights: np.ndarray
-    units: str
-    rate: float | None
-
-    def mean(self, measure: str, band: int) -> float:
-        """Over the area; NaN if under half of it has a value."""
-        values = self.held.band(measure, band)
-        has = ~np.isnan(values)
-        enough = 2 * self.weights[has].sum() > self.weights.sum()
-        return float(np.average(values[has], weights=self.weights[has])) if enough else np.nan
-
-    def passed(self, band: int) -> np.ndarray:
-        if self.rate is None:
-            return np.zeros(len(self.weights), bool)
-        return discoveries(self.held.band("p_value", band), self.rate) == 1
 
 
 def composite_report(page: Page, phases: Phases, shown: Shown, atlas: Atlas) -> None:
@@ -60,8 +35,7 @@ def composite_report(page: Page, phases: Phases, shown: Shown, atlas: Atlas) -> 
         page.figure(_years(phases), words)
     for band in page.progress.each(present):
         page.heading(f"The {BANDS[band]} phase" if band < 2 else "Positive less negative")
-        sizes = np.abs(anomalies[:2] if band < 2 else anomalies[2])
-        reach = float(f"{np.nanpercentile(sizes, 99):.2g}") or 1
+        reach = colours.reach(anomalies[:2] if band < 2 else anomalies[2])
         figure, axes = map_sheet(atlas, anomalies[band], shown.units or "anomaly", (-reach, reach))
         atlas.stipple(axes, passed := shown.passed(band))
         page.figure(
@@ -89,17 +63,7 @@ def _sentence(phases: Phases, shown: Shown, band: int, anomaly: np.ndarray) -> s
         )
         share = shown.mean("percent_of_normal", band)
         text += f", at {share:.0f}% of normal." if abs(share - 100) >= 5 else "."
-    if shown.rate is None:
-        return f"{text} This was not tested against chance."
-    shares = 100 * shown.weights * shown.passed(band) / shown.weights.sum()
-    sides = [
-        f"{word} in {percent(shares[own].sum())}"
-        for word, own in (("high", anomaly > 0), ("low", anomaly < 0))
-        if shares[own].any()
-    ]
-    if not sides:
-        return f"{text} No cell is significant, so this may be chance."
-    return f"{text} It is significantly {' and '.join(sides)} of the area."
+    return f"{text} {shown.verdict(band, anomaly, ('high', 'low'))}"
 
 
 def _years(phases: Phases) -> Figure:

@@ -9,6 +9,8 @@ import numpy as np
 
 from ..core.errors import listing
 from ..core.indices.table import IndexTable
+from ..core.runtime.held import HeldMaps
+from ..core.stats.significance import discoveries
 from .atlas import Atlas, map_sheet
 from .figures import anomaly_line, caption, panel, plain, sheet, time_axes
 from .page import Page
@@ -42,6 +44,41 @@ class _Link(NamedTuple):
             if area > 0
         ]
         return f"The link with {self.name} is significant and {'; and '.join(sides)}."
+
+
+class Shown(NamedTuple):
+    """Held maps, the `weights` of their cells, and the false discovery rate if tested."""
+
+    held: HeldMaps
+    weights: np.ndarray
+    units: str
+    rate: float | None
+
+    def mean(self, measure: str, band: int) -> float:
+        """Over the area; NaN if under half of it has a value."""
+        values = self.held.band(measure, band)
+        has = ~np.isnan(values)
+        enough = 2 * self.weights[has].sum() > self.weights.sum()
+        return float(np.average(values[has], weights=self.weights[has])) if enough else np.nan
+
+    def passed(self, band: int) -> np.ndarray:
+        if self.rate is None:
+            return np.zeros(len(self.weights), bool)
+        return discoveries(self.held.band("p_value", band), self.rate) == 1
+
+    def verdict(self, band: int, values: np.ndarray, sides: tuple[str, str]) -> str:
+        """A sentence on where a band is significant. `sides` are the words for its two signs."""
+        if self.rate is None or np.isnan(self.held.band("p_value", band)).all():
+            return "This was not tested against chance."
+        shares = 100 * self.weights * self.passed(band) / self.weights.sum()
+        found = [
+            f"{word} in {percent(shares[own].sum())}"
+            for word, own in zip(sides, (values > 0, values < 0))
+            if shares[own].any()
+        ]
+        if not found:
+            return "No cell is significant, so this may be chance."
+        return f"It is significantly {' and '.join(found)} of the area."
 
 
 def percent(share: float) -> str:

@@ -121,7 +121,7 @@ def lags(job: Job, parameter: Parameter[str]) -> list[int]:
     return parse_lags(job[parameter], LONGEST_LAG)
 
 
-def plain_field(job: Job, source: Source, until: float) -> Field:
-    """Within MASK and EXTENT, with its values as they are."""
-    settings = {Preparing.PREPROCESS.name: "none", Preparing.DETREND.name: False}
+def plain_field(job: Job, source: Source, until: float, method: str = "none") -> Field:
+    """Within MASK and EXTENT, with its trend, for an algorithm that decides its own preparation."""
+    settings = {Preparing.PREPROCESS.name: method, Preparing.DETREND.name: False}
     return field(replace(job, values={**job.values, **settings}), source, until)

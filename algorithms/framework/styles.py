@@ -77,11 +77,7 @@ def diverging(limit: float | None = None, centre: float = 0) -> RasterStyle:
     """Without a limit, it holds all but the most extreme values."""
 
     def style(sample: np.ndarray) -> QgsRasterRenderer:
-        reach = (
-            limit
-            or (float(f"{np.percentile(np.abs(sample - centre), 99):.2g}") if len(sample) else 0)
-            or 1.0
-        )
+        reach = limit or colours.reach(sample - centre)
         return ramp(colours.DIVERGING, centre - reach, centre + reach)
 
     return style

@@ -119,7 +119,8 @@ class Composite(Algorithm):
             _check_percent(job, held, field.name)
         job.outputs.table(self.EVENTS, Features(events.columns()), f"Events of {subject}")
         if reported:
-            from ...reports.composite import Shown, composite_report
+            from ...reports.composite import composite_report
+            from ...reports.links import Shown
 
             shown = Shown(held, field.weights[held.cells], units, rate if tested else None)
             with report(job, subject, 0.85) as page:
