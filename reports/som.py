@@ -98,7 +98,7 @@ def som_report(
     drawn = drawn[np.argsort(doubtful[drawn], kind="stable")][:MOST_CLUSTERS_DRAWN]
     figures = _patterns(found, patterns, links, atlas, page.progress.each(drawn.tolist()))
     for doubted, group in groupby(figures, lambda one: doubtful[one[0]]):
-        with page.set_apart(doubted):
+        with page.set_apart(bool(doubted)):
             if doubted:
                 page.heading("Unstable regions", 3)
             for cluster, figure in group:
@@ -137,7 +137,7 @@ def _regions(found: Assignment, doubtful: np.ndarray, atlas: Atlas) -> Figure:
         (-0.5, found.count - 0.5),
         ListedColormap(cluster_colours(doubtful)),
     )
-    for cluster in np.flatnonzero(found.hits):
+    for cluster in np.flatnonzero(found.hits).tolist():
         axes.text(
             *atlas.heart(clusters == cluster), cluster_label(cluster, doubtful[cluster]),
             ha="center", va="center", fontsize=SIZE, clip_on=True,

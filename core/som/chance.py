@@ -21,6 +21,7 @@ from .thinned import FEWEST_DATES, Thinned
 LEVEL = 0.05
 _ROUNDING = 1e-10  # a squared RMSE that float32 cannot tell from none
 FEWEST_BLOCKS = 5  # in each record
+MOST_LOST = 1.25  # the `_lost_memory` past which blocks are made longer
 FEWEST_CELLS = 30  # of a thinned grid
 FEWEST_DEALS = 20  # fewer can give no p under the level
 
@@ -68,7 +69,8 @@ def against_chance(
     correlation maps of that region's cells. Standardise its logarithm over the pairs. A region's p
     is the share of pairs whose largest such value is at least the region's own in the real pair.
 
-    The range of frequencies comes from the same pairs. Both allow for `_lost_memory`.
+    The range of frequencies comes from the same pairs. Both allow for `_lost_memory`, and
+    blocks are longer where that is large.
 
     maps: as for `compare`.
     """
@@ -83,14 +85,15 @@ def against_chance(
     if shared.sum() < min(FEWEST_CELLS, maps.base.size):
         return "too few of the cells that the SOM file keeps for the test are in the area"
     first = len(kept.base)
-    length = _block_length(maps.base.timeline, min(first, maps.base.date_count))
-    if not length:
+    if not (lengths := _block_lengths(maps.base.timeline, min(first, maps.base.date_count))):
         return f"a record is too short (each needs {FEWEST_BLOCKS} years and {FEWEST_DATES} dates)"
     pool = _pooled(saved, kept.only(shared), maps)
     measure, count = _Measure(pool, saved), saved.assignment.count
+    losses = _lost_memory(pool, measure.members, first, lengths)
+    choice = min((losses @ measure.shares > MOST_LOST).sum(), len(lengths) - 1)
+    length, lost = lengths[choice], losses[choice]
     pairs = _deals(first, maps.base.date_count, length, deals, seed)
     squares, changes = map(np.array, zip(*(measure(*pair) for pair in progress.each(pairs))))
-    lost = _lost_memory(pool, measure.members, pairs[0], length)
     squares[1:] *= lost
     low, high, p = np.full((3, count), np.nan)
     widened = np.maximum(changes[1:] * np.sqrt(lost), -100)
@@ -126,18 +129,26 @@ def _range(values: np.ndarray) -> tuple[float, float]:
     return (rising[place - 1], rising[-place]) if len(rising) else (np.nan, np.nan)
 
 
-def _block_length(timeline: Timeline, shortest: int) -> int:
-    """The dates in two years, or in one for a short record; 0 if that is too short as well."""
+def _block_lengths(timeline: Timeline, shortest: int) -> list[int]:
+    """The dates in two years, three and so on, while the shorter record holds enough blocks.
+
+    A short record gets one year, and one that is too short for that gets nothing.
+
+    >>> months = Timeline.starting("1981", "month", 240)
+    >>> [_block_lengths(months, shortest) for shortest in (240, 119, 59)]
+    [[24, 36, 48], [12], []]
+    """
     if shortest < FEWEST_DATES:
-        return 0
-    if not timeline.dated:
-        return shortest // (2 * FEWEST_BLOCKS)
-    years = timeline.axis()
-    within = np.searchsorted(years, years + 1 - 1e-3) - np.arange(len(years))
-    if not len(whole := within[years + 1 <= years[-1]]):
-        return 0
-    year = int(np.median(whole))
-    return year * min(shortest // (FEWEST_BLOCKS * year), BLOCK_YEARS)
+        return []
+    year = max(shortest // (4 * FEWEST_BLOCKS), 1)  # an undated record counts as twenty years
+    if timeline.dated:
+        years = timeline.axis()
+        within = np.searchsorted(years, years + 1 - 1e-3) - np.arange(len(years))
+        if not len(whole := within[years + 1 <= years[-1]]):
+            return []
+        year = int(np.median(whole))
+    most = shortest // (FEWEST_BLOCKS * year)
+    return [year * count for count in range(min(most, BLOCK_YEARS) or 1, most + 1)]
 
 
 def _pooled(saved: SavedSom, kept: Thinned, maps: CorrelationMaps) -> Thinned:
@@ -232,22 +243,18 @@ class _Measure:
         return prototypes
 
 
-def _lost_memory(
-    pool: Thinned, members: np.ndarray, records: tuple[np.ndarray, np.ndarray], length: int
-) -> np.ndarray:
-    """(regions,): by what factor dealing understates the variance of each one's mean map.
+def _lost_memory(pool: Thinned, members: np.ndarray, first: int, lengths: list[int]) -> np.ndarray:
+    """(block lengths, regions): the factor by which dealing understates a mean map's variance.
 
     Dealing cuts the memory between one block and the next. So the factor is the `inflation` of a
     whole record over that of a block, for the region's mean series with the average cell.
     """
-    whole, kept = np.zeros((2, len(members)))
-    for rows in records:
-        size, own = len(rows), slice(rows[0], rows[-1] + 1)
-        regions = autocorrelations(product(pool.base[own], members.T))
-        cells = sum(
-            product(autocorrelations(pool.target[own, run]), pool.weights[run, None])
-            for run in runs(len(pool.weights), size)
-        )
+    whole, kept = np.zeros(len(members)), np.zeros((len(lengths), len(members)))
+    for base, target in zip(np.split(pool.base, [first]), np.split(pool.target, [first])):
+        size, regions = len(base), autocorrelations(product(base, members.T))
+        cells = np.zeros((len(regions), 1))
+        for run in runs(len(pool.weights), size):
+            cells += product(autocorrelations(target[:, run]), pool.weights[run, None])
         whole += inflation(regions, cells, size)[:, 0] / size
-        kept += inflation(regions, cells, length)[:, 0] / size
+        kept += np.array([inflation(regions, cells, length)[:, 0] for length in lengths]) / size
     return np.maximum(ratio(whole, kept, 1.0), 1)

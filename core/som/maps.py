@@ -24,10 +24,14 @@ from ..stats.correlation import METHODS, ranks
 
 @dataclass(frozen=True, eq=False)
 class CorrelationMaps:
-    """`base` holds the base points' series, `target` those they are correlated with."""
+    """`base` holds the base points' series, `target` those they are correlated with.
+
+    `origin` has the series that both were made from, and its rows in each; None if they are it.
+    """
 
     base: Series
     target: Series
+    origin: tuple[Series, np.ndarray, np.ndarray] | None = None
 
     @classmethod
     def of(
@@ -60,7 +64,18 @@ class CorrelationMaps:
                 "Use a shorter lag, or more `months`."
             )
         base = _on_rows(series, earlier, method, progress)
-        return cls(base, _on_rows(series, later, method, progress) if lag else base)
+        target = _on_rows(series, later, method, progress) if lag else base
+        return cls(base, target, (series, earlier, later))
+
+    def gaps(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Flags, (dates, rising `columns`), of what was not observed in `base` and in `target`."""
+        series, earlier, later = self.origin or (self.base, slice(None), slice(None))
+        flags = np.zeros((series.date_count, len(columns)), bool)
+        for span, gaps in series.map(lambda block: (block.span, block.gaps())):
+            if gaps is not None:
+                own = (columns >= span.start) & (columns < span.stop)
+                flags[:, own] = gaps[:, columns[own] - span.start]
+        return flags[earlier], flags[later]
 
     @property
     def weights(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from ..runtime.linalg import product
 from ..runtime.progress import SILENT, Progress
 from ..timeline import Timeline
 from .chance import LEVEL
+from .maps import group_sums
 from .memory import autocorrelations, inflation
 from .organise import Som
 from .thinned import FEWEST_DATES, Thinned, unit_rows
@@ -106,13 +107,19 @@ class _Region:
 
 
 class _Test:
-    """The t test of a region's mean series with thinned `columns`, allowing for memory."""
+    """The t test of a region's mean series with thinned `columns`, allowing for memory.
+
+    Gaps count as zero here: values filled in from the field's own modes would link even noise.
+    """
 
     def __init__(self, som: Som) -> None:
         thinned, timeline = Thinned.of(som.maps, som.assignment), som.maps.base.timeline
         self.columns = thinned.columns
-        self._cells = _stationary(thinned.target, som.maps.target.timeline)
-        self._regions = _stationary(np.nan_to_num(som.cluster_means.T), timeline)
+        base_gaps, target_gaps = som.maps.gaps(thinned.columns)
+        self._cells = _stationary(thinned.target * ~target_gaps, som.maps.target.timeline)
+        regions, count = som.assignment.clusters[thinned.columns], som.assignment.count
+        sums = group_sums((thinned.base * ~base_gaps).T, regions, thinned.weights, count)
+        self._regions = _stationary(sums.T, timeline)
         memories = autocorrelations(self._regions), autocorrelations(self._cells)
         dates = len(timeline) - (len(timeline.seasons()) if timeline.dated else 1)
         factors = np.maximum(inflation(*memories, len(timeline)), 1)

@@ -51,7 +51,7 @@ class Thinned:
                 if len(members):
                     ends = np.cumsum(found.weights[members])
                     draws = int(np.ceil(count * percent / 100))
-                    shares = (np.arange(draws) + random.random(draws)) / draws
+                    shares = (np.arange(draws) + random.uniform(size=draws)) / draws
                     drawn = members[np.searchsorted(ends, shares * ends[-1])]
                     np.add.at(weights, drawn, ends[-1] / draws)
         columns = np.flatnonzero(weights)

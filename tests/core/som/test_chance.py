@@ -140,3 +140,11 @@ def test_chance_is_what_other_years_of_one_climate_give_at_each_length(tmp_path)
         assert real == pytest.approx(expected, rel=0.4)
         by_chance.append((expected, np.mean([t.high - t.low for t in tests])))
     assert by_chance[0][0] > 1.5 * by_chance[1][0] and by_chance[0][1] > by_chance[1][1]
+
+
+@pytest.mark.parametrize("method, lag", [("pearson", 0), ("spearman", 2)])
+def test_the_maps_know_what_was_not_observed(method, lag):
+    values, columns = climate(gaps=0.05).reshape(96, -1), np.arange(3, 72, 7)
+    maps = CorrelationMaps.of(Series.from_array(values, width=25), method, lag)
+    gaps = np.isnan(values[:, columns])
+    assert_array_equal(maps.gaps(columns), [gaps[: 96 - lag], gaps[lag:]])
