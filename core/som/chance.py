@@ -21,6 +21,7 @@ from .thinned import FEWEST_DATES, Thinned
 LEVEL = 0.05
 _ROUNDING = 1e-10  # a squared RMSE that float32 cannot tell from none
 FEWEST_BLOCKS = 5  # in each record
+FEWEST_LONG_BLOCKS = 9  # with fewer, longer blocks cost most of the power
 MOST_LOST = 1.25  # the `_lost_memory` past which blocks are made longer
 FEWEST_CELLS = 30  # of a thinned grid
 FEWEST_DEALS = 20  # fewer can give no p under the level
@@ -92,11 +93,11 @@ def against_chance(
     losses = _lost_memory(pool, measure.members, first, lengths)
     choice = min((losses @ measure.shares > MOST_LOST).sum(), len(lengths) - 1)
     length, lost = lengths[choice], losses[choice]
-    pairs = _deals(first, maps.base.date_count, length, deals, seed)
-    squares, changes = map(np.array, zip(*(measure(*pair) for pair in progress.each(pairs))))
-    squares[1:] *= lost
+    real, *dealt = _deals(first, maps.base.date_count, length, deals, seed)
+    squares, changes = map(np.array, zip(*(measure.dealt(*pair) for pair in progress.each(dealt))))
+    squares = np.vstack([measure.real(*real), squares * lost])
     low, high, p = np.full((3, count), np.nan)
-    widened = np.maximum(changes[1:] * np.sqrt(lost), -100)
+    widened = np.maximum(changes * np.sqrt(lost), -100)
     low[measure.clusters], high[measure.clusters] = np.transpose(list(map(_range, widened.T)))
     p[measure.clusters] = family_p(np.log(squares + _ROUNDING))
     errors = squares @ measure.shares
@@ -134,8 +135,8 @@ def _block_lengths(timeline: Timeline, shortest: int) -> list[int]:
 
     A short record gets one year, and one that is too short for that gets nothing.
 
-    >>> months = Timeline.starting("1981", "month", 240)
-    >>> [_block_lengths(months, shortest) for shortest in (240, 119, 59)]
+    >>> months = Timeline.starting("1981", "month", 432)
+    >>> [_block_lengths(months, shortest) for shortest in (432, 119, 59)]
     [[24, 36, 48], [12], []]
     """
     if shortest < FEWEST_DATES:
@@ -147,8 +148,9 @@ def _block_lengths(timeline: Timeline, shortest: int) -> list[int]:
         if not len(whole := within[years + 1 <= years[-1]]):
             return []
         year = int(np.median(whole))
-    most = shortest // (FEWEST_BLOCKS * year)
-    return [year * count for count in range(min(most, BLOCK_YEARS) or 1, most + 1)]
+    usual = min(shortest // (FEWEST_BLOCKS * year), BLOCK_YEARS)
+    most = max(shortest // (FEWEST_LONG_BLOCKS * year), usual)
+    return [year * count for count in range(usual or 1, most + 1)]
 
 
 def _pooled(saved: SavedSom, kept: Thinned, maps: CorrelationMaps) -> Thinned:
@@ -204,9 +206,7 @@ class _Measure:
         self._pool, self._found = pool, (found := saved.assignment)
         regions = found.clusters[pool.columns]
         self.clusters = np.unique(regions)
-        members = (regions == self.clusters[:, None]) * pool.weights
-        self.shares = members.sum(axis=1)
-        self.members = (members / self.shares[:, None]).astype(np.float32)
+        self.shares, self.members = self._regions(regions)
         lattice, self._units = found.lattice, found.units[pool.columns]
         pulls = pull(lattice.distances, saved.neighbourhood, lattice.radius(saved.neighbourhood, 1))
         mass = product(np.bincount(self._units, pool.weights, lattice.units), pulls)
@@ -214,27 +214,36 @@ class _Measure:
         self._pulls = (pulls[self._reached] / mass[self._reached, None]).astype(np.float32)
         (self._prototypes,) = saved.prototypes([pool.columns])
 
-    def __call__(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def real(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The squared RMSE of each of the reference's regions."""
+        return self._squares(self.members, self._pool.on(first), self._pool.on(second))
+
+    def dealt(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each region's squared RMSE, and its change in frequency in percent.
 
-        The real SOM fits the reference's own noise, and not the other's. So the prototypes are
-        fitted to the first record, by one more epoch; without that, chance would look too small.
+        The real SOM fits the reference's own noise, and not the other's. So the prototypes and the
+        regions are fitted to the first record, by one more epoch, or chance would look too small.
         """
-        weights, found = self._pool.weights, self._found
         records = self._pool.on(first), self._pool.on(second)
         prototypes = self._fitted(*records[0])
-        weighted = prototypes * weights.astype(np.float32)
+        weighted = prototypes * self._pool.weights.astype(np.float32)
         halves = np.einsum("ij,ij->i", weighted, prototypes) / 2
-        means, frequencies = [], []
-        for base, target in records:
-            scores = product(base.T, product(target, weighted.T)) - halves
-            clusters = found.unit_clusters[scores.argmax(axis=1)]
-            frequencies.append(np.bincount(clusters, weights, found.count)[self.clusters])
-            means.append(product(product(self.members, base.T), target))
-        was, now = frequencies
-        return np.einsum("ij,j->i", (means[1] - means[0]) ** 2, weights), 100 * ratio(
-            now - was, was
+        scores = (product(base.T, product(target, weighted.T)) - halves for base, target in records)
+        (was, members), (now, _) = (
+            self._regions(self._found.unit_clusters[own.argmax(axis=1)]) for own in scores
         )
+        members[was == 0] = self.members[was == 0]
+        return self._squares(members, *records), 100 * ratio(now - was, was)
+
+    def _regions(self, clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`shares` and `members`, given each cell's cluster."""
+        members = (clusters == self.clusters[:, None]) * self._pool.weights
+        shares = members.sum(axis=1)
+        return shares, ratio(members, shares[:, None], 0.0).astype(np.float32)
+
+    def _squares(self, members: np.ndarray, *records: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        one, other = (product(product(members, base.T), target) for base, target in records)
+        return np.einsum("ij,j->i", (other - one) ** 2, self._pool.weights)
 
     def _fitted(self, base: np.ndarray, target: np.ndarray) -> np.ndarray:
         sums = group_sums(base.T, self._units, self._pool.weights, len(self._reached))
