@@ -156,21 +156,33 @@ def _block_lengths(timeline: Timeline, shortest: int) -> list[int]:
 def _pooled(saved: SavedSom, kept: Thinned, maps: CorrelationMaps) -> Thinned:
     """The reference's dates, and then the other's."""
     columns = np.searchsorted(maps.base.cells, saved.cells[kept.columns])
-    other = Thinned.at(maps, columns, kept.weights)
+    other = Thinned.at(maps, columns, kept.weights).observed(maps)
     base = _joined(kept.base, other.base)
     target = base if kept.target is kept.base else _joined(kept.target, other.target)
     return Thinned(kept.columns, kept.weights / kept.weights.sum(), base, target)
 
 
 def _joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """A trend is no part of a block's climate, and its share grows with the record's length."""
+    """Both without trends, at unit variance, and with zero in the gaps of either.
+
+    A trend's share of the variance grows with a record's length. Gaps weaken correlations, so
+    each record gets the other's too, repeated or cut to its length.
+    """
     both = np.vstack([first, second])
-    for own in np.split(both, [len(first)]):
-        time = np.arange(len(own), dtype=np.float32) - (len(own) - 1) / 2
-        own -= np.outer(time, product(time, own) / (time**2).sum())
-        deviations = np.sqrt(column_squares(own) / len(own))
-        own *= ratio(deviations > 1e-4, deviations, 0.0).astype(np.float32)
+    for own, other in zip(np.split(both, [len(first)]), (second, first)):
+        time = np.arange(len(own))[:, None]
+        for run in runs(own.shape[1], len(own)):
+            valid = ~np.isnan(own[:, run] + other[time[:, 0] % len(other), run])
+            values, steps = (_centred(one, valid) for one in (own[:, run], time))
+            values -= steps * ratio((steps * values).sum(axis=0), column_squares(steps), 0.0)
+            deviations = np.sqrt(column_squares(values) / len(own))
+            own[:, run] = values * ratio(deviations > 1e-4, deviations, 0.0)
     return both
+
+
+def _centred(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    values = np.where(valid, values, 0.0)
+    return (values - ratio(values.sum(axis=0), valid.sum(axis=0), 0.0)) * valid
 
 
 def _deals(

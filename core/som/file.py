@@ -69,7 +69,7 @@ class SavedSom:
             return dates, cells
 
     def thinned(self) -> Thinned | None:
-        """The reference's series, which a file of version 1 lacks."""
+        """The reference's series, with NaN in gaps, which a file of version 1 lacks."""
         if not self.neighbourhood:
             return None
         with FORMAT.open(self.path) as archive:
@@ -83,7 +83,7 @@ class SavedSom:
                 and base.shape == target.shape
                 and base.dtype == target.dtype == np.float32
                 and weights.min() > 0
-                and all(np.isfinite(one).all() for one in (weights, base, target))
+                and not any(np.isinf(one).any() for one in (weights, base, target))
             ):
                 raise ValueError("its arrays do not fit together")
             return Thinned(columns, weights, base, target)
@@ -93,7 +93,7 @@ def save_som(path: str, som: Som, patterns: np.ndarray, recipe: Recipe, progress
     """Write all that a comparison needs. `patterns` are the clusters', (clusters, base points)."""
     found, cells = som.assignment, som.maps.base.cells
     blocks = (block.T for _, block in som.maps.draw_runs(som.prototypes, progress))
-    thinned = Thinned.of(som.maps, found)
+    thinned = Thinned.of(som.maps, found).observed(som.maps)
     FORMAT.write(
         path,
         {

@@ -107,18 +107,17 @@ class _Region:
 
 
 class _Test:
-    """The t test of a region's mean series with thinned `columns`, allowing for memory.
-
-    Gaps count as zero here: values filled in from the field's own modes would link even noise.
-    """
+    """The t test of a region's mean series with thinned `columns`, allowing for memory."""
 
     def __init__(self, som: Som) -> None:
-        thinned, timeline = Thinned.of(som.maps, som.assignment), som.maps.base.timeline
+        thinned, timeline = (
+            Thinned.of(som.maps, som.assignment).observed(som.maps),
+            som.maps.base.timeline,
+        )
         self.columns = thinned.columns
-        base_gaps, target_gaps = som.maps.gaps(thinned.columns)
-        self._cells = _stationary(thinned.target * ~target_gaps, som.maps.target.timeline)
+        self._cells = _stationary(np.nan_to_num(thinned.target), som.maps.target.timeline)
         regions, count = som.assignment.clusters[thinned.columns], som.assignment.count
-        sums = group_sums((thinned.base * ~base_gaps).T, regions, thinned.weights, count)
+        sums = group_sums(np.nan_to_num(thinned.base).T, regions, thinned.weights, count)
         self._regions = _stationary(sums.T, timeline)
         memories = autocorrelations(self._regions), autocorrelations(self._cells)
         dates = len(timeline) - (len(timeline.seasons()) if timeline.dated else 1)

@@ -57,6 +57,16 @@ class Thinned:
         columns = np.flatnonzero(weights)
         return cls.at(maps, columns, weights[columns])
 
+    def observed(self, maps: CorrelationMaps) -> Thinned:
+        """With NaN for each value that was filled in.
+
+        Those come from the field's own modes, so a test would take its noise for a pattern.
+        """
+        base_gaps, target_gaps = maps.gaps(self.columns)
+        base = np.where(base_gaps, np.nan, self.base)
+        target = base if self.target is self.base else np.where(target_gaps, np.nan, self.target)
+        return Thinned(self.columns, self.weights, base, target)
+
     def only(self, chosen: np.ndarray) -> Thinned:
         """The columns that are flagged."""
         base = self.base.compress(chosen, axis=1)

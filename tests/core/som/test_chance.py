@@ -148,3 +148,12 @@ def test_the_maps_know_what_was_not_observed(method, lag):
     maps = CorrelationMaps.of(Series.from_array(values, width=25), method, lag)
     gaps = np.isnan(values[:, columns])
     assert_array_equal(maps.gaps(columns), [gaps[: 96 - lag], gaps[lag:]])
+
+
+def test_gaps_make_no_difference_between_records(tmp_path):
+    values = literal.prepare(climate(0, 480), "anomalies")
+    values[:240][np.random.default_rng(0).random((240, 72)) < 0.12] = np.nan
+    cloudy, clear = (maps_of(half) for half in np.split(values, 2))
+    reference = saved(organise(cloudy, SETTINGS), tmp_path)
+    assert_array_equal(np.isnan(reference.thinned().base), np.isnan(values[:240]))
+    assert against_chance(reference, clear, 39).overall_p > 0.1
