@@ -44,14 +44,14 @@ class Thinned:
         """
         weights = found.weights
         if len(weights) > count:
-            weights, random = np.zeros(len(weights)), np.random.default_rng(0)
+            weights, chance = np.zeros(len(weights)), np.random.default_rng(0)
             order = np.lexsort((found.units, found.clusters))
             regions = np.split(order, np.cumsum(found.hits)[:-1])
             for members, percent in zip(regions, found.frequency_percent):
                 if len(members):
                     ends = np.cumsum(found.weights[members])
                     draws = int(np.ceil(count * percent / 100))
-                    shares = (np.arange(draws) + random.uniform(size=draws)) / draws
+                    shares = (np.arange(draws) + chance.random(draws)) / draws
                     drawn = members[np.searchsorted(ends, shares * ends[-1])]
                     np.add.at(weights, drawn, ends[-1] / draws)
         columns = np.flatnonzero(weights)
