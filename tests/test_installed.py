@@ -8,9 +8,11 @@ from numpy.testing import assert_allclose
 from osgeo import gdal
 from qgis.core import QgsRasterLayer, QgsVectorLayer
 
+from support import jobs
 from support.fields import climate
 from support.files import read, write_nc, write_tif
 from support.running import Result
+from teleconnect.algorithms.provider import MODELS
 
 
 def test_sata_runs_and_its_files_carry_their_style(qgis, installed, tmp_path):
@@ -36,6 +38,7 @@ def test_sata_runs_and_its_files_carry_their_style(qgis, installed, tmp_path):
         ("SC1", True),
         ("SC2", False),
         ("SC3", False),
+        ("other components", True),
     ]
     assert len({phase.symbol().color().name() for phase in rules[0].children()}) == 2
     assert files["REPORT"].read_text("utf-8").count("<figure") == 3
@@ -105,7 +108,9 @@ def test_the_plugin_loads_without_scipy_and_matplotlib(installed):
         capture_output=True,
         text=True,
     )
-    assert done.stdout.split() == ["28"], done.stderr
+    assert done.stdout.split() == [str(len(jobs.ALL_IDS) + len(list(MODELS.glob("*.model3"))))], (
+        done.stderr
+    )
 
 
 def test_lists_of_netcdf_files_keep_their_names_and_order(run, installed, tmp_path):

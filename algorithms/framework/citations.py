@@ -30,5 +30,6 @@ TELECONNECTIVITY = (
 )
 GAPS = (
     "Beckers, J.-M. and Rixen, M. (2003). EOF calculations and data filling from incomplete "
-    "oceanographic datasets. Journal of Atmospheric and Oceanic Technology 20, 1839-1856."
+    "oceanographic datasets. Journal of Atmospheric and Oceanic Technology 20, 1839-1856. "
+    "doi:10.1175/1520-0426(2003)020<1839:ECADFF>2.0.CO;2"
 )

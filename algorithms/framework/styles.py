@@ -200,8 +200,6 @@ def centres_renderer(components: Sequence[str]) -> QgsFeatureRenderer:
     """
     rule = QgsRuleBasedRenderer.Rule
     root = rule(None)
-    cross = QgsMarkerSymbol.createSimple({"name": "cross2", "color": "#555555", "size": "1.1"})
-    root.appendChild(rule(cross, filterExp=other_centres(components[0]), label=OTHER_CENTRES))
     for number, name in enumerate(components):
         group = rule(None, filterExp=f"\"component\" = '{name}'", label=name)
         group.setActive(number == 0)
@@ -219,6 +217,8 @@ def centres_renderer(components: Sequence[str]) -> QgsFeatureRenderer:
                 )
             )
         root.appendChild(group)
+    cross = QgsMarkerSymbol.createSimple({"name": "cross2", "color": "#555555", "size": "1.1"})
+    root.appendChild(rule(cross, filterExp=other_centres(components[0]), label=OTHER_CENTRES))
     return QgsRuleBasedRenderer(root)
 
 

@@ -174,6 +174,9 @@ def explore_a_stack():
     assert (
         iface.activeLayer() is stack and sum("Correlation with" in name for name in layers()) == 1
     )
+    wait(lambda: "Its significance" in layers())
+    veil = layers()["Its significance"]
+    assert (value_at(veil, -28, -38), value_at(veil, 75, -8)) == (1, 0)
     for suffix, start in (("png", b"\x89PNG"), ("svg", b"<?xml"), ("csv", b"date,value,anomaly")):
         panel.plot.export(str(HERE / f"plot.{suffix}"))
         assert (HERE / f"plot.{suffix}").read_bytes().startswith(start)
@@ -194,8 +197,10 @@ def explore_components():
     settle()
     assert loadings.renderer().usesBands() == [3]
     assert [rule.label() for rule in centres.renderer().rootRule().children() if rule.active()] == [
-        "SC3"
+        "SC3",
+        "other components",
     ]
+    assert "SC1" in panel.component.itemText(0) and "may be chance" in panel.component.itemText(9)
     iface.setActiveLayer(centres)
     settle()
     assert dock().panel is panel

@@ -16,6 +16,7 @@ GRID = (-180, 10, 0, 90, 0, -10)
 _DECLARED = {algorithm().name(): declared(algorithm) for algorithm in algorithm_classes()}
 ALL_IDS = list(_DECLARED)
 IDS = [name for name, own in _DECLARED.items() if {"INPUT", "INPUTS", "LAYERS"} & set(own)]
+_BY_SEASON = ("composite", "leadlag", "trend")
 _SMALL = {"ROWS": 3, "COLUMNS": 4, "CLUSTERS": 3, "EPOCHS": 4}
 
 
@@ -23,10 +24,14 @@ def definition(algorithm_id):
     return QgsApplication.processingRegistry().algorithmById(f"teleconnect:{algorithm_id}")
 
 
+def values_for(algorithm_id):
+    return climate(0, 156 if algorithm_id in _BY_SEASON else 60, 18, 36, gaps=0.01)
+
+
 def job(run, algorithm_id, stack=None, name="A", reports=True, netcdf=False):
     """The outputs and parameters to run it with."""
-    seasonal = definition(algorithm_id).groupId() == "impacts"
-    values, folder = climate(0, 156 if seasonal else 60, 18, 36, gaps=0.01), run.folder
+    values, folder = values_for(algorithm_id), run.folder
+    seasonal = algorithm_id in _BY_SEASON
     classes = np.arange(648, dtype=np.int16).reshape(1, 18, 36) % 3
     if netcdf:
         stack, sites = write_nc(folder / "in.nc", values), write_nc(folder / "sites.nc", classes)

@@ -28,6 +28,9 @@ WITH_UNITS = {
     "anomalies": "OUTPUT CLIMATOLOGY",
     "correlate": "SLOPE INTERCEPT RESIDUALS",
     "eof": "RESIDUALS",
+    "partialr": "COEFFICIENTS RESIDUALS",
+    "composite": "ANOMALY",
+    "trend": "SLOPE",
 }
 
 
@@ -46,7 +49,9 @@ def assert_scaled(found, expected, factor):
 @pytest.mark.parametrize("algorithm", jobs.IDS)
 def test_a_stack_in_other_units_gives_the_same_results(run, tmp_path, algorithm):
     def results(factor):
-        stack = write_tif(tmp_path / "in.tif", FIELD * factor, jobs.GRID)
+        stack = write_tif(
+            tmp_path / "in.tif", jobs.values_for(algorithm).astype(float) * factor, jobs.GRID
+        )
         outputs, parameters = jobs.job(run, algorithm, stack, reports=False)
         if algorithm in ("sata", "extendedsata", "eot"):
             parameters["PREPROCESS"] = "anomalies"
