@@ -10,12 +10,22 @@ import numpy as np
 
 from ..core.eomsap.miner import Pattern
 
-# ColorBrewer's RdBu and YlGnBu (Cynthia Brewer), which people with colour blindness can read.
+# ColorBrewer's RdBu, YlGnBu and BrBG (Cynthia Brewer), which people with colour blindness can read.
 DIVERGING = (
     "#053061", "#2166ac", "#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7",
     "#fddbc7", "#f4a582", "#d6604d", "#b2182b", "#67001f",
 )  # fmt: skip
 SEQUENTIAL = ("#ffffd9", "#c7e9b4", "#7fcdbb", "#41b6c4", "#1d91c0", "#225ea8", "#081d58")
+DRY_WET = (
+    "#543005", "#8c510a", "#bf812d", "#dfc27d", "#f6e8c3", "#f5f5f5",
+    "#c7eae5", "#80cdc1", "#35978f", "#01665e", "#003c30",
+)  # fmt: skip
+# For the data's own values, by their meaning: BrBG, RdYlBu, and viridis (Smith and van der Walt).
+AMOUNTS = {
+    "rain": DRY_WET[3:5] + DRY_WET[6:],
+    "temperature": ("#313695", "#74add1", "#e0f3f8", "#fee090", "#f46d43", "#a50026"),
+    "": ("#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725"),
+}
 # The twelve months round a ring whose hue and lightness both change.
 CYCLE = (
     "#2f4b9e", "#3f83bd", "#6fb7c9", "#a9d9b8", "#e3eaa0", "#f6cf65",
@@ -27,6 +37,17 @@ PHASES = {1: "#f0e442", -1: "#009e73"}
 SAME, MISSING, EXTRA = "#009e73", "#e69f00", "#cc79a7"
 _WARM = ("#c1272d", "#f39c34", "#b5508f", "#e8d33f", "#7a3b12", "#f4a6b7", "#ff6a3d", "#6d1a4f")
 _COOL = ("#2166ac", "#35b3a5", "#5e3c99", "#92c5de", "#1b6e3c", "#a99be0", "#0b2a5b", "#8fcf7a")
+
+
+def sampled(palette: Sequence[str], places: np.ndarray) -> list[str]:
+    """The colours at `places` from 0 to 1 along a palette.
+
+    >>> sampled(["#000000", "#ff0080"], np.array([0.25]))
+    ['#400020']
+    """
+    parts = np.array([list(bytes.fromhex(colour[1:])) for colour in palette]).T
+    mixed = [np.interp(places, np.linspace(0, 1, len(palette)), part) for part in parts]
+    return [f"#{bytes(one).hex()}" for one in np.rint(mixed).astype(int).T.tolist()]
 
 
 def reach(values: np.ndarray) -> float:

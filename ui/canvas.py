@@ -38,7 +38,8 @@ from ..gis.geometry.grid import Grid
 from ..gis.geometry.outlines import class_polygons
 from ..gis.geometry.shapes import Place
 from ..gis.write.writer import RasterPlan, RasterWriter
-from ..reports import colours
+from ..reports import colours, looks
+from ..reports.looks import Look
 
 _DRAG_MILLISECONDS = 40
 
@@ -87,7 +88,7 @@ class TemporaryMap:
         cells: np.ndarray,
         values: np.ndarray,
         name: str,
-        style: styles.RasterStyle,
+        look: Look,
     ) -> None:
         before = self._path
         self._path = os.path.join(QgsProcessingUtils.tempFolder(), f"map_{uuid.uuid4().hex}.tif")
@@ -96,7 +97,7 @@ class TemporaryMap:
         layer = QgsProject.instance().mapLayer(self.layer_id)
         if layer is None:
             layer = QgsRasterLayer(self._path, name, "gdal")
-            apply_style(layer, styles.raster_qml(style(values)))
+            apply_style(layer, styles.raster_qml(styles.raster_renderer(look)))
             self.layer_id = layer.id()
             self._insert(layer)
         else:
@@ -141,11 +142,11 @@ class Overlay:
 
     def show_map(self, grid: Grid, cells: np.ndarray, r: np.ndarray, name: str) -> None:
         self.veil.hide()
-        self.map.show(RasterPlan(grid, ["r"]), cells, r, name, styles.diverging(1))
+        self.map.show(RasterPlan(grid, ["r"]), cells, r, name, looks.diverging(1)(r, ""))
 
     def show_significance(self, grid: Grid, cells: np.ndarray, flags: np.ndarray) -> None:
         plan = RasterPlan(grid, ["significant"], np.int16)
-        self.veil.show(plan, cells, flags, "Its significance", styles.significance())
+        self.veil.show(plan, cells, flags, "Its significance", looks.SIGNIFICANCE(flags, ""))
 
     def _insert(self, layer: QgsMapLayer) -> None:
         """Over the other rasters and under the outlines, leaving the active layer as it is."""
@@ -199,12 +200,8 @@ def show_band(layer: QgsRasterLayer, band: int) -> None:
     renderer = layer.renderer()
     if renderer.type() not in ("singlebandpseudocolor", "singlebandgray", "paletted"):
         found = layer.dataProvider().bandStatistics(band, sampleSize=50_000)
-        apply_style(
-            layer,
-            styles.raster_qml(
-                styles.ramp(colours.SEQUENTIAL, found.minimumValue, found.maximumValue)
-            ),
-        )
+        look = looks.sequential()(np.array([found.minimumValue, found.maximumValue]), "")
+        apply_style(layer, styles.raster_qml(styles.raster_renderer(look)))
         renderer = layer.renderer()
     if hasattr(renderer, "setInputBand"):  # QGIS 3.38
         renderer.setInputBand(band)

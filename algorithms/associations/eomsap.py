@@ -11,8 +11,8 @@ from ...core.eomsap.fields import MEASURES, Associations, mine_fields
 from ...core.eomsap.miner import pattern_code, pattern_words
 from ...core.formats import companion
 from ...core.runtime import limits
-from ...reports import colours
-from ..framework import citations, rasters, shared, styles
+from ...reports import colours, looks
+from ..framework import citations, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.features import Features
@@ -133,7 +133,7 @@ class Eomsap(Algorithm):
                 v: result.patterns[v - 1].pattern for v in np.unique(leading).tolist() if v > 0
             }
             legend = [(v, palette[one], pattern_words(one, names)) for v, one in shown.items()]
-            style = styles.classes([*legend, (0, styles.CLEAR, "no pattern")])
+            style = looks.classes([*legend, (0, looks.CLEAR, "no pattern")])
             raster = Raster(f"Patterns during {name}", style, [name], "", np.int32, 3 + event)
             rasters.maps(job, output, raster, grid, [np.where(leading < 0, np.nan, leading)])
         widest, empty = result.shown[: limits.PATTERN_BANDS], [np.full(grid.size, np.nan)]
@@ -142,7 +142,11 @@ class Eomsap(Algorithm):
             MEASURES, (self.SUPPORT_MAPS, self.CONFIDENCE_MAPS, self.LIFT_MAPS)
         ):
             ends = (min(job[Mining.CONFIDENCE], 90), 100) if measure == "confidence" else None
-            raster = Raster(f"EOMSAP {measure}", styles.sequential(ends), bands or ["no pattern"])
+            raster = Raster(
+                f"EOMSAP {measure}",
+                looks.sequential(ends, colours.SEQUENTIAL),
+                bands or ["no pattern"],
+            )
             maps = (strong.map(measure, grid.size) for strong in widest)
             rasters.maps(job, output, raster, grid, maps if widest else empty)
 

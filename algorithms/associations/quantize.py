@@ -3,8 +3,8 @@ from __future__ import annotations
 import numpy as np
 
 from ...core.eomsap.levels import quantize
-from ...reports import colours
-from ..framework import citations, inputs, rasters, shared, styles
+from ...reports import colours, looks
+from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
@@ -31,7 +31,7 @@ class Quantize(Algorithm):
 
     def perform(self, job: Job) -> None:
         field, sigma = inputs.field(job), job[self.SIGMA]
-        look = f"{field.name} levels", styles.classes(_LEVELS), field.timeline
+        look = f"{field.name} levels", looks.classes(_LEVELS), field.timeline
         table = {self.OUTPUT: Raster(*look, dtype=np.int16, metadata={LEVELS_KEY: "1"})}
         rasters.cell_maps(
             job, field, lambda block: {"output": quantize(block.values, sigma)}, table

@@ -25,6 +25,7 @@ from .outputs import Outputs
 from .parameters import Definition, declared
 from .record import Record
 from .refreshing import Changed, refresh_layers
+from .subjects import Subjects
 from .values import LAYER_TYPES, plain, read_value, sources, with_model_sources
 
 GROUPS = {
@@ -131,7 +132,9 @@ class Algorithm(QgsProcessingAlgorithm):
                 staging.protect(part for one in self._sources for part in made_of(*one))
                 record = Record(self, self._values, feedback or QgsProcessingFeedback())
                 progress, files = record.progress(), self.layer_files(self._values)
-                outputs = Outputs(self, parameters, context, staging, progress, files)
+                outputs = Outputs(
+                    self, parameters, context, staging, progress, files, Subjects(self._values)
+                )
                 outputs.metadata.update(record.provenance())
                 self.perform(Job(self._values, record, progress, workspace, outputs))
                 progress.at(1)

@@ -33,3 +33,12 @@ GAPS = (
     "oceanographic datasets. Journal of Atmospheric and Oceanic Technology 20, 1839-1856. "
     "doi:10.1175/1520-0426(2003)020<1839:ECADFF>2.0.CO;2"
 )
+DISCOVERIES = (
+    "Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a practical and "
+    "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, "
+    "289-300. doi:10.1111/j.2517-6161.1995.tb02031.x"
+)
+TREND = (
+    "Hirsch, R. M., Slack, J. R. and Smith, R. A. (1982). Techniques of trend analysis for monthly "
+    "water quality data. Water Resources Research 18, 107-121. doi:10.1029/WR018i001p00107"
+)

@@ -54,7 +54,8 @@ def stack(job: Job, source: RasterSource | Stack | None = None, months: bool = T
     chosen = whole.timeline.select(*_period(job), listed)
     if any(_base(job)):
         chosen |= whole.timeline.select(*_base(job), listed, "base_")
-    return whole.take(chosen)
+    job.outputs.subjects.add(own := whole.take(chosen))
+    return own
 
 
 def _period(job: Job) -> tuple[str, str]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable
+from typing import Any
 
 from qgis.core import (
     QgsDataProvider,
@@ -16,6 +18,8 @@ from qgis.PyQt.QtXml import QDomDocument
 
 from ...gis.read.file_lists import RASTER_SUFFIXES
 from ...gis.read.vectors import layer_name
+
+Placing = Callable[[QgsMapLayer, Any], None]  # given a loaded layer and its project, if any
 
 
 def is_raster_file(path: str) -> bool:
@@ -36,9 +40,9 @@ def apply_style(layer: QgsMapLayer, qml: str) -> None:
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
-    def __init__(self, qml: str) -> None:
+    def __init__(self, qml: str, place: Placing) -> None:
         super().__init__()
-        self._qml = qml
+        self._qml, self._place = qml, place
 
     def postProcessLayer(
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -50,6 +54,7 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
         if self._qml:
             apply_style(layer, self._qml)
         self._qml = ""
+        self._place(layer, context.project())
 
 
 # QGIS does not keep the Python side of a post-processor alive, and a batch loads its layers late.
@@ -57,7 +62,12 @@ _stylers: deque[_Styler] = deque(maxlen=10_000)
 
 
 def present(
-    context: QgsProcessingContext, destination: str, title: str, qml: str, height: int
+    context: QgsProcessingContext,
+    destination: str,
+    title: str,
+    qml: str,
+    height: int,
+    place: Placing,
 ) -> None:
     """An empty `title` keeps the name that a model gave. Greater `height` lies on top."""
     if not context.willLoadLayerOnCompletion(destination):
@@ -67,7 +77,7 @@ def present(
         details.name = title
     if hasattr(details, "layerSortKey"):  # QGIS 3.32
         details.layerSortKey = height
-    _stylers.append(_Styler(qml))
+    _stylers.append(_Styler(qml, place))
     details.setPostProcessor(_stylers[-1])
 
 

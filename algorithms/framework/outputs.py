@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +17,20 @@ from qgis.core import QgsProcessing, QgsProcessingAlgorithm, QgsProcessingContex
 from ...core.errors import TeleconnectError
 from ...core.formats import companion
 from ...core.runtime.progress import Progress
-from ...gis.read.own_format import ALGORITHM_KEY
+from ...gis.read.own_format import ALGORITHM_KEY, OUTPUT_KEY, SIGNIFICANCE_KEY
 from ...gis.read.reader import own_metadata
 from ...gis.write.staging import Staging
-from . import destinations, loading
+from . import destinations, grouping, loading
 from .destinations import Destination
 from .features import Features
 from .parameters import Output
 from .refreshing import Changed
+from .subjects import Subjects
 from .values import plain
 
 RUN_KEY, COMPANION_KEY = "TELECONNECT_RUN", "TELECONNECT_EXPLORER"
 _BESIDE_KEY = "TELECONNECT_BESIDE"
+_TEST = "SIGNIFICANT"
 
 
 @dataclass
@@ -54,7 +57,9 @@ class Outputs:
         staging: Staging,
         progress: Progress,
         layer_files: Mapping[str, tuple[str, ...]],
+        subjects: Subjects,
     ) -> None:
+        self.subjects = subjects
         self._algorithm, self._context, self.staging = algorithm, context, staging
         self._given, self._progress, self._layer_files = dict(given), progress, layer_files
         self.run, self._companion = uuid.uuid4().hex, ""
@@ -81,11 +86,13 @@ class Outputs:
 
     def present(self, output: Output, title: str, qml: str, height: int) -> None:
         wanted = self._wanted[output.name]
-        wanted.title, wanted.qml, wanted.height = title, qml, height
+        wanted.title, wanted.qml, wanted.height = self.subjects.titled(title), qml, height
 
     def table(self, output: Output, features: Features, title: str, qml: str = "") -> None:
         if wanted := self._wanted.get(output.name):
-            self.present(output, title, qml, 9 if features.geometries else -9)
+            self.present(
+                output, title, qml, grouping.OVERLAY if features.geometries else grouping.TABLE
+            )
             if wanted.place.path:
                 features.save(self.file(output), output.name, self._progress, wanted.place.table)
             else:
@@ -110,6 +117,20 @@ class Outputs:
             loading.load_like(self._context, path, str(named))
         return further
 
+    def overlay(self, output: Output, suffix: str) -> Output | None:
+        """A sidecar of a raster that only the canvas needs; None unless that is to be loaded."""
+        (named,) = self.paths(output)
+        if not self._context.willLoadLayerOnCompletion(named):
+            return None
+        further, path = (
+            replace(output, name=f"{output.name} (overlay)"),
+            os.path.splitext(named)[0] + suffix,
+        )
+        place = Destination(path, self.staging.claim(path, further.name), Path(path).stem, path)
+        self._wanted[further.name] = _Wanted(place)
+        loading.load_like(self._context, path, named)
+        return further
+
     def _lies_beside(self, metadata: Mapping[str, str], named: Path) -> bool:
         same_run = metadata.get(RUN_KEY) == own_metadata(str(named)).get(RUN_KEY)
         beside = metadata.get(_BESIDE_KEY, named.name * same_run)
@@ -123,11 +144,14 @@ class Outputs:
         return ""
 
     def metadata_of(self, output: Output) -> dict[str, str]:
-        wanted, link = self._wanted[output.name], self._companion
-        with suppress(ValueError):  # there is none, or on Windows it is on another drive
-            link = Path(os.path.relpath(link, Path(wanted.place.path).parent)).as_posix()
-        own = {COMPANION_KEY: link, _BESIDE_KEY: wanted.beside}
-        return {**self.metadata, **{key: text for key, text in own.items() if text}}
+        wanted, links = self._wanted[output.name], {COMPANION_KEY: self._companion}
+        if _TEST in self._wanted and output.name not in (_TEST, "RESIDUALS"):
+            links[SIGNIFICANCE_KEY] = os.path.abspath(self._wanted[_TEST].place.path)
+        for key, link in links.items():
+            with suppress(ValueError):  # there is none, or on Windows it is on another drive
+                links[key] = Path(os.path.relpath(link, Path(wanted.place.path).parent)).as_posix()
+        own = {_BESIDE_KEY: wanted.beside, OUTPUT_KEY: output.name.split()[0], **links}
+        return {**self.metadata, **self.subjects.metadata(), **own}
 
     def commit(self) -> dict[str, Any]:
         written = {name: one for name, one in self._wanted.items() if one.written}
@@ -147,6 +171,7 @@ class Outputs:
                 one.features.fill(sink, name, Progress())
                 del sink
         self.staging.commit()
+        group = self._group(uris)
         for name, one in self._wanted.items():
             if name not in uris:
                 loading.redirect(self._context, one.place.uri, "")
@@ -154,6 +179,21 @@ class Outputs:
             if name in self._layer_files:
                 loading.load_file(self._context, uris[name], name, self._given[name])
             title = "" if getattr(self._given.get(name), "destinationName", "") else one.title
-            loading.present(self._context, uris[name], title, one.qml, one.height)
+            loading.present(
+                self._context, uris[name], title, one.qml, one.height, partial(group.add, name)
+            )
         declared = {one.name() for one in self._algorithm.outputDefinitions()}
         return {k: v for k, v in {**uris, **self.results}.items() if k in declared}
+
+    def _group(self, uris: Mapping[str, str]) -> grouping.Group:
+        """The main layer is the first raster that is loaded; outlines and dots lie over it."""
+        loaded = [
+            name
+            for name in self._wanted
+            if self._context.willLoadLayerOnCompletion(uris.get(name, ""))
+        ]
+        rasters = [name for name in loaded if loading.is_raster_file(uris[name]) and name != _TEST]
+        main = next(iter(rasters or loaded), "")
+        hidden = [name for name in loaded if loading.is_raster_file(uris[name]) and name != main]
+        heights = {name: self._wanted[name].height for name in loaded}
+        return grouping.Group(self._wanted[main].title if main else "", heights, main, hidden)

@@ -18,6 +18,7 @@ from ...gis.read.tables import TableSource
 
 T = TypeVar("T")
 Source = qgs.QgsProcessing.SourceType
+MONTHS_WIDGET, BOX_WIDGET = "teleconnect_months", "teleconnect_box"
 NAMES: set[str] = set()  # of all parameters, for wording messages
 
 
@@ -31,6 +32,7 @@ class Parameter(Generic[T]):
     options: Mapping[str, Any]
     hidden: bool = False
     name: str = ""
+    widget: str = ""
 
     def __set_name__(self, _: type, name: str) -> None:
         self.name = name
@@ -38,6 +40,10 @@ class Parameter(Generic[T]):
 
     def advanced(self, hidden: bool = True) -> Parameter[T]:
         return replace(self, hidden=hidden)
+
+    def shown_as(self, widget: str) -> Parameter[T]:
+        """In a widget of `ui.widgets`. The value stays of QGIS's own type."""
+        return replace(self, widget=widget)
 
     def but(self, help_text: str = "", **options: Any) -> Parameter[T]:
         return replace(self, help=help_text or self.help, options={**self.options, **options})
@@ -49,6 +55,8 @@ class Parameter(Generic[T]):
             made.setFlags(made.flags() | Definition.Flag.FlagAdvanced)
         if made.type() == "number" and made.dataType() == self.kind.Type.Double:  # type: ignore[attr-defined]
             made.setMetadata({"widget_wrapper": {"decimals": 3 if made.maximum() <= 100 else 6}})
+        if self.widget:
+            made.setMetadata({"widget_wrapper": {"widget_type": self.widget}})
         return made
 
 
@@ -94,6 +102,10 @@ def flag(label: str, help_text: str, default: bool) -> Parameter[bool]:
 def text(label: str, help_text: str, default: str | None = None) -> Parameter[str]:
     kind = qgs.QgsProcessingParameterString
     return of(kind, label, help_text, defaultValue=default, optional=True)
+
+
+def months(label: str, help_text: str) -> Parameter[str]:
+    return text(label, help_text).shown_as(MONTHS_WIDGET)
 
 
 def raster(label: str, help_text: str, optional: bool = False) -> Parameter[RasterSource]:

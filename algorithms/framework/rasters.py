@@ -16,13 +16,19 @@ from ...core.runtime.held import HeldMaps
 from ...core.stats.significance import discoveries
 from ...core.timeline import Timeline
 from ...gis.geometry.grid import Grid
+from ...gis.geometry.outlines import class_polygons
+from ...gis.read.own_format import LOOK_KEY, MEANING_KEY, TITLE_KEY
 from ...gis.read.stack import Stack
 from ...gis.write.writer import RasterPlan, RasterWriter
+from ...reports import looks
+from ...reports.looks import Style
 from . import styles
+from .features import Features, geometry_of
 from .job import Job
 from .parameters import Output
 
 Piece = tuple[np.ndarray, Mapping[str, np.ndarray]]  # rising cells; (bands, cells) by measure
+_STIPPLE_SUFFIX, _MOST_STIPPLED = ".stipple.gpkg", 100
 _SINGLE = (1e-29, 1e29)  # float32's range, less a margin for the blocks that follow the first
 
 
@@ -30,25 +36,27 @@ _SINGLE = (1e-29, 1e29)  # float32's range, less a margin for the blocks that fo
 class Raster:
     """What an output holds and how it looks. `bands` are names, or the dates of a stack.
 
+    The bands take several styles in turn. `meaning` is that of the stack, unless it is given.
     Greater `height` lies on top. `measure` is the statistic's map that it shows, by default its
     own name in lower case, and `finish` changes each of those maps once it is whole.
     """
 
     title: str
-    style: styles.RasterStyle
+    style: Style | Sequence[Style]
     bands: Sequence[str] | Timeline
     units: str = ""
     dtype: type = np.float32
     height: int = 1
     metadata: Mapping[str, str] = field(default_factory=dict)
     measure: str = ""
+    meaning: str | None = None
     finish: Callable[[np.ndarray], np.ndarray] | None = None
 
 
 def test_maps(subject: str, bands: Sequence[str], rate: float) -> tuple[Raster, Raster]:
     """The map of a statistic's `p_value`, and that of its discoveries at a false discovery rate."""
-    chance = Raster(f"p {subject}", styles.sequential((0, 0.1), reverse=True), bands)
-    passing = Raster(f"Significance {subject}", styles.significance(), bands, "", np.int16, 2)
+    chance = Raster(f"p {subject}", looks.P_VALUES, bands)
+    passing = Raster(f"Significance {subject}", looks.SIGNIFICANCE, bands, "", np.int16, 2)
     return chance, replace(passing, measure="p_value", finish=partial(discoveries, rate=rate))
 
 
@@ -56,12 +64,42 @@ def test_maps(subject: str, bands: Sequence[str], rate: float) -> tuple[Raster, 
 def _writer(
     job: Job, output: Output, raster: Raster, grid: Grid, share: float = 1
 ) -> Iterator[RasterWriter]:
-    metadata = {**job.outputs.metadata_of(output), **raster.metadata}
+    out = job.outputs
+    meaning = out.subjects.meaning(grid) if raster.meaning is None else raster.meaning
+    own = {TITLE_KEY: out.subjects.titled(raster.title), MEANING_KEY: meaning, **raster.metadata}
+    metadata = {key: text for key, text in {**out.metadata_of(output), **own}.items() if text}
     plan = RasterPlan(grid, raster.bands, raster.dtype, raster.units, metadata, share)
-    with RasterWriter(job.outputs.file(output), plan, job.progress) as writer:
+    with RasterWriter(out.file(output), plan, job.progress) as writer:
         yield writer
-    qml = styles.raster_qml(raster.style(writer.sample), plan.timeline)
-    job.outputs.present(output, raster.title, qml, raster.height)
+        wanted = [raster.style] if callable(raster.style) else raster.style
+        sample = writer.finish()
+        found = [style(sample, meaning) for style in wanted]
+        writer.annotate(LOOK_KEY, looks.as_text(found))
+    qml = styles.raster_qml(styles.raster_renderer(found[0], raster.units), plan.timeline)
+    out.present(output, raster.title, qml, raster.height)
+
+
+def _stipple(
+    job: Job,
+    output: Output,
+    raster: Raster,
+    grid: Grid,
+    flags: Iterable[np.ndarray],
+    cells: np.ndarray,
+) -> None:
+    """Dots over the significant cells. A raster's style cannot draw those, so they are polygons."""
+    if (dots := job.outputs.overlay(output, _STIPPLE_SUFFIX)) is None:
+        return
+    names, shapes = list(raster.bands)[:_MOST_STIPPLED], []  # type: ignore[arg-type]
+    for _, passed in zip(job.progress.still().each(names), flags):
+        chosen = np.zeros(grid.size, np.int32)
+        chosen[cells[passed == 1]] = 1
+        shapes.append(geometry_of(class_polygons(grid, chosen, 1)[0]))
+    table = Features({"band": np.arange(1, len(names) + 1)}, shapes, "MultiPolygon", grid.crs)
+    qml = styles.vector_qml(styles.stipple_renderer(names), job.outputs.run)
+    job.outputs.table(
+        dots, table, raster.title.replace("Significance", "Significant cells", 1), qml
+    )
 
 
 def maps(
@@ -88,7 +126,7 @@ def blocks(
 def stack(job: Job, output: Output, own: Stack, values: Iterable[RawBlock]) -> None:
     """A stack's own `values`."""
     job.progress.log(f"{own.name}: {own.timeline.describe()}; {own.grid.describe()}.")
-    raster = Raster(own.name, styles.sequential(), own.timeline, own.units, own.reader.dtype)
+    raster = Raster(own.name, looks.sequential(), own.timeline, own.units, own.reader.dtype)
     blocks(job, output, raster, own.grid, values)
 
 
@@ -149,6 +187,9 @@ def _stream(
         for output, one in wanted.items():
             if one.finish:
                 writers[output].write_maps(map(one.finish, held.maps(one.measure)), held.cells)
+    for output, one in wanted.items():
+        if one.finish and one.style is looks.SIGNIFICANCE:
+            _stipple(job, output, one, grid, map(one.finish, held.maps(one.measure)), held.cells)
     return held
 
 

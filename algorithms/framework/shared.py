@@ -50,7 +50,7 @@ def lags(help_text: str) -> p.Parameter[str]:
 
 def season(label: str, whose: str) -> p.Parameter[str]:
     words = f"The months of {whose}, as SON or 9,10,11. Data of one season a year need none."
-    return p.text(label, words)
+    return p.months(label, words)
 
 
 def resamples(purpose: str, default: int, most: int = 99_999) -> p.Parameter[int]:
@@ -76,8 +76,8 @@ class Index:
 
 
 class Bounds:
-    START = p.text("Start of the period", "Inclusive, as 1982, 1982-01 or 1982-01-31.").advanced()
-    END = p.text("End of the period", "Inclusive, as 2017, 2017-12 or 2017-12-31.").advanced()
+    START = p.text("Start of the period", "Inclusive, as 1982, 1982-01 or 1982-01-31.")
+    END = p.text("End of the period", "Inclusive, as 2017, 2017-12 or 2017-12-31.")
 
 
 class Base:
@@ -92,7 +92,7 @@ class Dating:
     FIRST_DATE = p.text(
         "First date, if the stack has none",
         "The date of band 1, as 1982-01. For seasons, name the months, as in DJF 1983.",
-    )
+    ).advanced()
     STEP = p.choice(
         "Time step, if the stack has no dates",
         "8-day and 16-day steps restart every 1 January, as MODIS composites do.",
@@ -108,8 +108,11 @@ class Dating:
 
 
 class Period:
+    MONTHS = p.months(
+        "Only these months of the stack",
+        "As DJF or 12,1,2. An index's months follow from the lag. Without them, all.",
+    )
     DATING = Dating
-    MONTHS = p.text("Only these months", "As 12,1,2 or DJF. Without them, all.").advanced()
 
 
 class Region:
@@ -120,12 +123,17 @@ class Region:
         optional=True,
         types=[p.Source.TypeRaster, p.Source.TypeVectorPolygon],
     ).advanced()
-    EXTENT: p.Parameter[Box | None] = p.of(
-        QgsProcessingParameterExtent,
-        "Extent",
-        "Keep the cells whose centre is in this box. Across the date line, write 170,190,-5,5.",
-        optional=True,
-    ).advanced()
+    EXTENT: p.Parameter[Box | None] = (
+        p.of(
+            QgsProcessingParameterExtent,
+            "Extent",
+            "Keep the cells whose centre is in this box. Across the date line, write "
+            "170,-170,-5,5.",
+            optional=True,
+        )
+        .shown_as(p.BOX_WIDGET)
+        .advanced()
+    )
 
 
 class Weighted:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from qgis.core import (
@@ -12,13 +12,12 @@ from qgis.core import (
     QgsDateTimeRange,
     QgsFeatureRenderer,
     QgsFillSymbol,
-    QgsGradientColorRamp,
-    QgsGradientStop,
     QgsLineSymbol,
     QgsMarkerSymbol,
     QgsObjectCustomProperties,
     QgsPalettedRasterRenderer,
     QgsPalLayerSettings,
+    QgsPointPatternFillSymbolLayer,
     QgsRasterLayer,
     QgsRasterLayerTemporalProperties,
     QgsRasterRenderer,
@@ -41,68 +40,30 @@ from ...core.dates.calendars import DAY, GREGORIAN, Date, month_length
 from ...core.dates.intervals import Interval
 from ...core.timeline import Timeline
 from ...reports import colours
+from ...reports.looks import Look
 from . import settings
 
 RUN_PROPERTY = "teleconnect/run"
-RasterStyle = Callable[[np.ndarray], QgsRasterRenderer]  # from a sample of the raster's values
 OTHER_CENTRES = "other components"
-CLEAR = "#00ffffff"
 
 
-def ramp(palette: Sequence[str], low: float, high: float) -> QgsRasterRenderer:
-    places = np.linspace(0, 1, len(palette)).tolist()
-    stops = [QgsGradientStop(place, QColor(colour)) for place, colour in zip(places, palette)]
-    gradient = QgsGradientColorRamp(QColor(palette[0]), QColor(palette[-1]), False, stops[1:-1])
-    function = QgsColorRampShader(low, high, gradient)
-    values = [low + place * (high - low) for place in places]
-    ends = values
-    if not 1e-36 < high - low < 1e38:  # QGIS interpolates in float32, and would draw all black
-        function.setColorRampType(QgsColorRampShader.Type.Discrete)
-        ends = [(a + b) / 2 for a, b in zip(values, values[1:])] + [np.inf]
+def raster_renderer(look: Look, units: str = "", band: int = 1) -> QgsRasterRenderer:
+    entries = list(zip(map(QColor, look.colours), look.legend(units)))
+    if look.kind != "steps":
+        kind = QgsPalettedRasterRenderer
+        return kind(None, band, [kind.Class(v, *one) for v, one in zip(look.values, entries)])
+    low, high = look.values[0], look.values[-1]
+    function = QgsColorRampShader(low, high, None, QgsColorRampShader.Type.Discrete)
+    tops = [*look.values[1:-1], np.inf]
     function.setColorRampItemList(
-        [
-            QgsColorRampShader.ColorRampItem(end, QColor(colour), f"{value:.4g}")
-            for end, value, colour in zip(ends, values, palette)
-        ]
+        [function.ColorRampItem(v, *one) for v, one in zip(tops, entries)]
     )
     shader = QgsRasterShader(low, high)
     shader.setRasterShaderFunction(function)
-    renderer = QgsSingleBandPseudoColorRenderer(None, 1, shader)
+    renderer = QgsSingleBandPseudoColorRenderer(None, band, shader)
     renderer.setClassificationMin(low)
     renderer.setClassificationMax(high)
     return renderer
-
-
-def diverging(limit: float | None = None, centre: float = 0) -> RasterStyle:
-    """Without a limit, it holds all but the most extreme values."""
-
-    def style(sample: np.ndarray) -> QgsRasterRenderer:
-        reach = limit or colours.reach(sample - centre)
-        return ramp(colours.DIVERGING, centre - reach, centre + reach)
-
-    return style
-
-
-def sequential(limits: tuple[float, float] | None = None, reverse: bool = False) -> RasterStyle:
-    def style(sample: np.ndarray) -> QgsRasterRenderer:
-        low, high = limits or (np.percentile(sample, (1, 99)).tolist() if len(sample) else (0, 1))
-        high = high if high > low else low + (abs(low) or 1)
-        return ramp(colours.SEQUENTIAL[:: -1 if reverse else 1], low, high)
-
-    return style
-
-
-def classes(entries: Sequence[tuple[int, str, str]]) -> RasterStyle:
-    """Each entry is a value, its colour and its label."""
-    items = [
-        QgsPalettedRasterRenderer.Class(v, QColor(colour), label) for v, colour, label in entries
-    ]
-    return lambda _: QgsPalettedRasterRenderer(None, 1, items)
-
-
-def significance() -> RasterStyle:
-    """A veil over what may be chance, so that the significant cells below keep their colours."""
-    return classes([(0, "#b4ffffff", "not significant"), (1, CLEAR, "significant")])
 
 
 def _document() -> tuple[QDomDocument, QDomElement]:
@@ -219,6 +180,22 @@ def centres_renderer(components: Sequence[str]) -> QgsFeatureRenderer:
         root.appendChild(group)
     cross = QgsMarkerSymbol.createSimple({"name": "cross2", "color": "#555555", "size": "1.1"})
     root.appendChild(rule(cross, filterExp=other_centres(components[0]), label=OTHER_CENTRES))
+    return QgsRuleBasedRenderer(root)
+
+
+def stipple_renderer(bands: Sequence[str]) -> QgsFeatureRenderer:
+    """Dots with a pale rim, which show on any colour. Only the first band starts switched on."""
+    rule = QgsRuleBasedRenderer.Rule
+    root = rule(None)
+    for number, name in enumerate(bands):
+        look = {"color": "black", "outline_color": "white", "outline_width": "0.1", "size": "0.65"}
+        dots = QgsPointPatternFillSymbolLayer()
+        dots.setSubSymbol(QgsMarkerSymbol.createSimple(look))
+        dots.setDistanceX(2.2)
+        dots.setDistanceY(2.2)
+        own = rule(QgsFillSymbol([dots]), filterExp=f'"band" = {number + 1}', label=name)
+        own.setActive(number == 0)
+        root.appendChild(own)
     return QgsRuleBasedRenderer(root)
 
 

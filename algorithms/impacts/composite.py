@@ -10,7 +10,8 @@ from ...core.runtime.held import HeldMaps
 from ...core.seasonal import leading_means, seasonal
 from ...core.stats import composite, phases
 from ...core.stats.phases import PHASES, Phases
-from ..framework import inputs, rasters, shared, styles
+from ...reports import looks
+from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.features import Features
@@ -26,7 +27,7 @@ _YEARS = (
 
 
 class Composite(Algorithm):
-    TITLE = "Composite of events"
+    TITLE, CITATION = "Composite of events", citations.DISCOVERIES
     PURPOSE = (
         "Maps the typical season in each phase of an index, such as the spring of an El Niño year: "
         "as an anomaly, as a percent of normal, and as the odds of a low or a high season."
@@ -97,11 +98,11 @@ class Composite(Algorithm):
         rate, bands, tested = job[self.FALSE_DISCOVERY_RATE], composite.BANDS, job[self.RESAMPLES]
         thirds = [f"{phase} {third}" for phase in PHASES for third in composite.TERCILES]
         table = {
-            self.ANOMALY: Raster(f"Composite of {subject}", styles.diverging(), bands, units),
+            self.ANOMALY: Raster(f"Composite of {subject}", looks.diverging(), bands, units),
             self.PERCENT_OF_NORMAL: Raster(
-                f"Percent of normal of {subject}", styles.diverging(centre=100), list(PHASES), "%"
+                f"Percent of normal of {subject}", looks.diverging(centre=100), list(PHASES), "%"
             ),
-            self.TERCILES: Raster(f"Odds of {subject}", styles.sequential((0, 100)), thirds, "%"),
+            self.TERCILES: Raster(f"Odds of {subject}", looks.sequential((0, 100)), thirds, "%"),
         }
         if tested:
             maps = rasters.test_maps(f"of the composite of {subject}", bands, rate)

@@ -3,7 +3,8 @@ from __future__ import annotations
 import numpy as np
 
 from ...core.stats import leadlag
-from ..framework import inputs, rasters, styles
+from ...reports import colours, looks
+from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.features import Features
@@ -14,7 +15,7 @@ from ..framework.shared import BySeason, Index, One
 
 
 class LeadLag(Algorithm):
-    TITLE = "Seasons and leads"
+    TITLE, CITATION = "Seasons and leads", citations.DISCOVERIES
     PURPOSE = (
         "Correlates every cell with an index in each of the twelve three-month seasons and at each "
         "lead, to show in which season a link is strongest, and how early it shows."
@@ -49,10 +50,12 @@ class LeadLag(Algorithm):
         search = leadlag.LeadLag(field, index, job[self.MAX_LAG], job[BySeason.DETREND], rate)
         subject = f"{field.name} with {index.names[0]}"
         names = [f"{season} lag {lag}" for season, lag in search.bands]
-        table = {self.R: Raster(f"r by season and lag of {subject}", styles.diverging(1), names)}
+        table = {self.R: Raster(f"r by season and lag of {subject}", looks.diverging(1), names)}
         held = rasters.cell_maps(job, field, search, table, ("r", "p_value", "best"))
         best, cells = leadlag.significant_best(np.array(list(held.maps("best"))), rate), held.cells
-        raster = Raster(f"Strongest link of {subject}", styles.diverging(1), ["r", "season", "lag"])
+        raster = Raster(
+            f"Strongest link of {subject}", _best_styles(len(search.lags)), ["r", "season", "lag"]
+        )
         rasters.maps(job, self.BEST, raster, field.grid, best, cells)
         found, (seasons, lags) = (
             leadlag.overview(held, field.weights[cells], rate),
@@ -66,3 +69,10 @@ class LeadLag(Algorithm):
 
             with report(job, subject, 0.85) as page:
                 leadlag_report(page, index.names[0], found, held, best, atlas(field.grid, cells))
+
+
+def _best_styles(lags: int) -> list[looks.Style]:
+    seasons = zip(range(1, 13), colours.CYCLE, [season.name for season in leadlag.SEASONS])
+    shades = colours.sampled(colours.SEQUENTIAL, np.linspace(0.1, 1, lags))
+    leads = [(lag, shade, f"lag {lag}") for lag, shade in enumerate(shades)]
+    return [looks.diverging(1), looks.classes(list(seasons)), looks.classes(leads)]

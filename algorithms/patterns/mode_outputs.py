@@ -19,6 +19,7 @@ from ...core.indices.table import IndexTable
 from ...core.runtime import limits
 from ...core.series import Series
 from ...gis.geometry.crs import transform, wgs84
+from ...reports import looks
 from ..framework import inputs, rasters, shared, styles
 from ..framework import parameters as p
 from ..framework.features import Features
@@ -126,7 +127,7 @@ def write_modes(
             out.sibling(own, field.name) if number else own for own in OF_EACH_FIELD
         )
         write_loadings(job, loadings, modes, one, method)
-        raster = Raster(f"{method} correlations of {field.name}", styles.diverging(1), modes.names)
+        raster = Raster(f"{method} correlations of {field.name}", looks.diverging(1), modes.names)
         rasters.maps(
             job, plain, replace(raster, height=0), field.grid, one.correlations, one.series.cells
         )
@@ -134,7 +135,7 @@ def write_modes(
             f"{method} residuals of {field.name}",
             modes.residuals(one.series, job.progress.part(0.7, 0.75)),
         )
-        raster = Raster(title, styles.diverging(), one.series.timeline, field.units)
+        raster = Raster(title, looks.diverging(), one.series.timeline, field.units)
         rasters.blocks(job, residuals, raster, field.grid, left)
         out.results.setdefault("ALL_LOADINGS", []).extend(out.paths(loadings))
     out.table(Written.COMPONENTS, Features.of_index(table), table.title)
@@ -161,7 +162,7 @@ def write_modes(
 
 def write_loadings(job: Job, output: p.Output, modes: Modes, one: LoadingMap, method: str) -> None:
     field = one.series.field
-    raster = Raster(f"{method} loadings of {field.name}", styles.diverging(1), modes.names)
+    raster = Raster(f"{method} loadings of {field.name}", looks.diverging(1), modes.names)
     rasters.maps(job, output, raster, field.grid, one.loadings, one.series.cells)
 
 

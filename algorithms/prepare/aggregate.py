@@ -1,7 +1,8 @@
 from __future__ import annotations
 
 from ...core.dates.aggregation import PERIODS, STATISTICS, plan_aggregation
-from ..framework import inputs, rasters, styles
+from ...reports import looks
+from ..framework import inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
@@ -20,7 +21,7 @@ class Aggregate(Algorithm):
     PERIOD = p.choice(
         "Period", "season gives DJF, MAM, JJA and SON, unless MONTHS names one.", PERIODS
     )
-    MONTHS = p.text(
+    MONTHS = p.months(
         "Months", "As 12,1,2: the one season of each year, or for 'month', those to keep."
     )
     STATISTIC = p.choice(
@@ -47,5 +48,5 @@ class Aggregate(Algorithm):
             f"{stack.name} {statistic} by {period}",
             "" if statistic == "sum" else stack.units,
         )
-        raster = Raster(title, styles.sequential(), plan.timeline, units, stack.reader.dtype)
+        raster = Raster(title, looks.sequential(), plan.timeline, units, stack.reader.dtype)
         rasters.blocks(job, self.OUTPUT, raster, stack.grid, ((c, plan.apply(v)) for c, v in raw))

@@ -4,7 +4,8 @@ import re
 
 from ...core.dates.intervals import MONTH_NAMES
 from ...core.field import Field
-from ..framework import citations, inputs, rasters, styles
+from ...reports import looks
+from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
@@ -30,9 +31,9 @@ class Anomalies(Algorithm):
         field, method = inputs.field(job), job[self.PREPROCESS]
         shown = field.timeline.select(*field.preparation.period)
         rows = slice(None) if shown.all() else shown
-        style = styles.sequential() if method == "none" else styles.diverging()
+        style = looks.sequential() if method == "none" else looks.diverging()
         title = f"{field.name} {'prepared' if method == 'none' else method}"
-        normals = f"{field.name} climatology", styles.sequential(), _season_names(field)
+        normals = f"{field.name} climatology", looks.sequential(), _season_names(field)
         table = {
             self.OUTPUT: Raster(title, style, field.timeline.take(shown), field.units),
             self.CLIMATOLOGY: Raster(*normals, field.source.units),

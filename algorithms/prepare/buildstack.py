@@ -41,6 +41,7 @@ class BuildStack(Algorithm):
     VARIABLE = p.text("Variable", "Needed if a file has several; the error lists them.")
     SELECT = p.text("Level or member", "As level=500, or level=500, member=0.")
     PERIOD, REGION = Period, Region
+    FIRST_DATE = Dating.FIRST_DATE.advanced(False)
     OUTPUT = p.raster_output("Stack", "A GeoTIFF with one band for each date.")
     REPORT = One.REPORT.but(
         "What was understood of the files, with maps and a series that expose a misread."

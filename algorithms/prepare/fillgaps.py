@@ -5,7 +5,8 @@ from collections import deque
 import numpy as np
 
 from ...core.filling import METHODS, GapFilling
-from ..framework import citations, inputs, rasters, styles
+from ...reports import looks
+from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
@@ -53,7 +54,7 @@ class FillGaps(Algorithm):
         filling = GapFilling(inputs.field(job, stack, until=0.2), job[self.METHOD])
         blocks = filling.blocks(job.progress.part(0.2, 0.9))
         title, dtype = f"{stack.name} filled", stack.reader.dtype
-        raster = Raster(title, styles.sequential(), stack.timeline, stack.units, dtype)
+        raster = Raster(title, looks.sequential(), stack.timeline, stack.units, dtype)
         rasters.blocks(job, self.OUTPUT, raster, stack.grid, blocks)
         deque(blocks, 0)  # the log and the report need them, even if no raster is written
         if job.outputs.wants(self.REPORT):

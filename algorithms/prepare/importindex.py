@@ -35,7 +35,7 @@ class ImportIndex(Algorithm):
     PERIOD = p.choice(
         "Average by", "To match a stack that was aggregated in the same way.", ("none", *PERIODS)
     ).advanced()
-    MONTHS = p.text(
+    MONTHS = p.months(
         "Months", "The months of the season, as 12,1,2; without PERIOD, those to keep."
     ).advanced()
     OUTPUT = p.table_output("Index table", "A date column, and a column for each series.")

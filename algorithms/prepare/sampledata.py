@@ -7,8 +7,9 @@ from ...core.sample import Sample
 from ...gis.geometry.crs import wgs84
 from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import land
+from ...reports import looks
 from ..framework import parameters as p
-from ..framework import rasters, settings, styles
+from ..framework import rasters, settings
 from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
@@ -47,9 +48,12 @@ class SampleData(Algorithm):
             (self.MODEL_PRESSURE, "hPa", coarse, sample.pressure(coarse.x, coarse.y, True)),
         )
         for number, (output, units, own, values) in enumerate(job.progress.each(fields)):
-            look = output.label, styles.sequential(), sample.timeline, units
+            look = output.label, looks.sequential(), sample.timeline, units
             raster = Raster(
-                *look, height=-number, metadata={"TITLE": f"{output.label}; not observed"}
+                *look,
+                height=-number,
+                meaning=looks.meaning_of("", units, output.label),
+                metadata={"TITLE": f"{output.label}; not observed"},
             )
             rasters.maps(job, output, raster, own, values)
         first, *others = sample.indices

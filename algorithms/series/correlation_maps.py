@@ -15,8 +15,9 @@ from ...core.stats.links import correlation_maps
 from ...core.stats.memory import FEWEST_FREE
 from ...core.stats.regression import Regression
 from ...core.stats.significance import LinkTests, discoveries
+from ...reports import looks
 from ..framework import parameters as p
-from ..framework import rasters, styles
+from ..framework import rasters
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
@@ -75,10 +76,10 @@ def write_correlations(job: Job, field: Field, index: IndexTable) -> None:
     wanted = job.outputs.wants(Maps.RESIDUALS)
     regression = Regression(index.values, names, job.workspace) if wanted else None
     table = {
-        Maps.R: Raster(f"r {pair}", styles.diverging(1), names),
-        Maps.R2: Raster(f"r² {pair}", styles.sequential((0, 1)), names),
-        Maps.SLOPE: Raster(f"Slope {pair}", styles.diverging(), names),
-        Maps.INTERCEPT: Raster(f"Intercept {pair}", styles.diverging(), names),
+        Maps.R: Raster(f"r {pair}", looks.diverging(1), names),
+        Maps.R2: Raster(f"r² {pair}", looks.sequential((0, 1)), names),
+        Maps.SLOPE: Raster(f"Slope {pair}", looks.diverging(), names),
+        Maps.INTERCEPT: Raster(f"Intercept {pair}", looks.diverging(), names),
     }
     options = job[One.METHOD], tests_of(job, index), regression
     write_links(job, field, index, partial(correlation_maps, index.values, *options), table, "r")
@@ -99,9 +100,7 @@ def write_links(
     table = {
         **own,
         Maps.P_VALUE: chance,
-        Maps.RESIDUALS: Raster(
-            f"Residuals {pair}", styles.diverging(), field.timeline, field.units
-        ),
+        Maps.RESIDUALS: Raster(f"Residuals {pair}", looks.diverging(), field.timeline, field.units),
         Maps.SIGNIFICANT: passing,
     }
     held = rasters.cell_maps(job, field, statistic, table, ("r", "p_value") if reported else ())

@@ -4,7 +4,8 @@ from functools import partial
 
 from ...core.stats.links import lagged_for, prepared_for, regression_maps
 from ...core.stats.regression import Regression
-from ..framework import citations, inputs, shared, styles
+from ...reports import looks
+from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
@@ -45,9 +46,9 @@ class PartialR(Algorithm):
         index = prepared_for(field, lagged_for(field, given, inputs.lags(job, self.LAG)), True)
         names, pair = index.names, f"of {field.name} with {index.title}"
         table = {
-            self.OUTPUT: Raster(f"Partial r {pair}", styles.diverging(1), names, measure="r"),
-            self.COEFFICIENTS: Raster(f"Coefficients {pair}", styles.diverging(), names),
-            self.R2: Raster(f"R² {pair}", styles.sequential((0, 1)), ["R2"]),
+            self.OUTPUT: Raster(f"Partial r {pair}", looks.diverging(1), names, measure="r"),
+            self.COEFFICIENTS: Raster(f"Coefficients {pair}", looks.diverging(), names),
+            self.R2: Raster(f"R² {pair}", looks.sequential((0, 1)), ["R2"]),
         }
         fit = Regression(index.values, names, job.workspace)
         statistic = partial(regression_maps, fit, tests_of(job, index, given_others=True))

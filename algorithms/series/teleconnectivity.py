@@ -6,6 +6,7 @@ from qgis.core import QgsGeometry, QgsPointXY
 from ...core.series import Series
 from ...core.stats.teleconnectivity import check_cells, dipoles, teleconnectivity
 from ...gis.geometry.grid import Grid
+from ...reports import colours, looks
 from ..framework import citations, inputs, rasters, styles
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -38,7 +39,9 @@ class Teleconnectivity(Algorithm):
         series, grid = Series.of(field), field.grid
         result = teleconnectivity(series, job.progress.part(0.1, 1))
         raster = Raster(
-            f"Teleconnectivity of {field.name}", styles.sequential(), ["teleconnectivity"]
+            f"Teleconnectivity of {field.name}",
+            looks.sequential(palette=colours.SEQUENTIAL),
+            ["teleconnectivity"],
         )
         rasters.maps(job, self.OUTPUT, raster, grid, [result.strength], series.cells)
         pairs = dipoles(result, series.cells, grid.shape, grid.wraps, job[self.COUNT])

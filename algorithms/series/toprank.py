@@ -6,8 +6,8 @@ from ...core.runtime import limits
 from ...core.stats.ranking import ORDERS, UNITS, top_flags
 from ...gis.read.area import area_weights
 from ...gis.read.reader import read_map
-from ...reports import colours
-from ..framework import citations, inputs, rasters, styles
+from ...reports import colours, looks
+from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
@@ -43,6 +43,6 @@ class TopRank(Algorithm):
             weights = area_weights(grid, stack.name, job.progress)
         flags = top_flags(values, weights, job[self.AMOUNT], job[self.UNIT], order)
         job.progress.log(f"Marked {int(np.nansum(flags)):,} of {int((flags >= 0).sum()):,} cells.")
-        style = styles.classes([(0, styles.CLEAR, "other"), (1, colours.INK, order)])
+        style = looks.classes([(0, looks.CLEAR, "other"), (1, colours.INK, order)])
         raster = Raster(f"{order.title()} cells of {stack.name}", style, [order], dtype=np.int16)
         rasters.maps(job, self.OUTPUT, raster, grid, [flags])

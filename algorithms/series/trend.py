@@ -6,7 +6,8 @@ from ...core.field import Source
 from ...core.seasonal import seasonal
 from ...core.stats import trend
 from ...core.stats.phases import FEWEST_YEARS
-from ..framework import inputs, rasters, shared, styles
+from ...reports import looks
+from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
@@ -17,7 +18,7 @@ from .correlation_maps import Maps
 
 
 class Trend(Algorithm):
-    TITLE = "Trend"
+    TITLE, CITATION = "Trend", citations.TREND
     PURPOSE = (
         "Maps how fast each cell changes through the years, apart from its seasonal cycle, and "
         "whether that is more than its slow swings could give."
@@ -60,8 +61,8 @@ class Trend(Algorithm):
             job.progress.warn(f"The record is too short for a p, which needs {FEWEST_YEARS} years.")
         units = f"{field.units} per decade".strip()
         table = {
-            self.SLOPE: Raster(f"Trend of {subject}", styles.diverging(), ["slope"], units),
-            self.TAU: Raster(f"Kendall's tau of {subject}", styles.diverging(1), ["tau"]),
+            self.SLOPE: Raster(f"Trend of {subject}", looks.diverging(), ["slope"], units),
+            self.TAU: Raster(f"Kendall's tau of {subject}", looks.diverging(1), ["tau"]),
         }
         tests = rasters.test_maps(f"of the trend of {subject}", ["slope"], rate)
         table.update(zip((self.P_VALUE, self.SIGNIFICANT), tests))

@@ -19,7 +19,7 @@ from ...core.som.remote import FEWEST_YEARS, RemoteLinks, long_enough, remote_li
 from ...core.som.stability import Stability, stability, unstable
 from ...core.som.thinned import FEWEST_DATES
 from ...gis.geometry.outlines import class_polygons
-from ...reports import colours
+from ...reports import colours, looks
 from ..framework import citations, inputs, rasters, shared, styles
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -186,18 +186,18 @@ class CorrelationSom(Algorithm):
         )
         rasters.maps(job, self.REGIONS, raster, grid, [found.clusters + 1], cells)
         raster = Raster(
-            f"SOM patterns {of}", styles.diverging(1), cluster_names(found.count), height=2
+            f"SOM patterns {of}", looks.diverging(1), cluster_names(found.count), height=2
         )
         rasters.maps(job, self.PATTERNS, raster, grid, patterns, cells)
-        raster = Raster(f"SOM stability {of}", styles.sequential((0, 100)), ["stability"], "%")
+        raster = Raster(f"SOM stability {of}", looks.sequential((0, 100)), ["stability"], "%")
         rasters.maps(job, self.STABILITY, raster, grid, [held.cell_percent], cells)
         units = [f"Unit {unit + 1}" for unit in range(found.lattice.units)]
         shades = map(colours.category, found.unit_clusters.tolist())
-        style = styles.classes(list(zip(range(1, len(units) + 1), shades, units)))
+        style = looks.classes(list(zip(range(1, len(units) + 1), shades, units)))
         raster = Raster(f"SOM units {of}", style, ["unit"], dtype=np.int16)
         rasters.maps(job, self.UNITS, raster, grid, [found.units + 1], cells)
         drawn = som.maps.draw_runs(som.unit_means, job.progress.part(0.8, 0.85))
-        raster = Raster(f"SOM unit patterns {of}", styles.diverging(1), units)
+        raster = Raster(f"SOM unit patterns {of}", looks.diverging(1), units)
         rasters.blocks(job, self.UNIT_PATTERNS, raster, grid, drawn)
 
     def _write_tables(

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ...reports import colours
-from ..framework import styles
+from ...reports import colours, looks
 
 SOM_FILES = "Teleconnect SOM (*.som *.npz)"
 
@@ -12,6 +11,6 @@ def cluster_names(count: int) -> list[str]:
     return [f"Cluster {number}" for number in range(1, count + 1)]
 
 
-def regions_style(count: int) -> styles.RasterStyle:
+def regions_style(count: int) -> looks.Style:
     names = cluster_names(count)
-    return styles.classes([(n + 1, colours.category(n), name) for n, name in enumerate(names)])
+    return looks.classes([(n + 1, colours.category(n), name) for n, name in enumerate(names)])

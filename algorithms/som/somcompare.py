@@ -16,8 +16,8 @@ from ...core.som.organise import reserve_matrices
 from ...gis.geometry.grid import Grid
 from ...gis.read.regrid import regridded
 from ...gis.write.writer import spread
-from ...reports import colours
-from ..framework import citations, inputs, rasters, shared, styles
+from ...reports import colours, looks
+from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.features import Features
@@ -30,7 +30,7 @@ from .som_outputs import cluster_names, regions_style
 _CELL_BYTES = 32  # a SOM file can name a far larger grid than it holds cells of
 _EACH = "A band for each stack and cluster"
 _STATES = [
-    (0, styles.CLEAR, "neither"),
+    (0, looks.CLEAR, "neither"),
     (comparison.SAME, colours.SAME, "same"),
     (comparison.MISSING, colours.MISSING, "missing"),
     (comparison.EXTRA, colours.EXTRA, "extra"),
@@ -132,9 +132,15 @@ class SomCompare(Algorithm):
         rasters.maps(job, self.REGIONS, raster, grid, regions)
         names = [f"{stack}: {name}" for stack in stacks for name in cluster_names(count)]
         for output, draw, style, dtype, height in (
-            (self.PATTERNS, Comparison.pattern, styles.diverging(1), np.float32, 1),
-            (self.DIFFERENCES, Comparison.difference, styles.diverging(0.5), np.float32, 2),
-            (self.AGREEMENT, Comparison.agreement_map, styles.classes(_STATES), np.int16, 0),
+            (self.PATTERNS, Comparison.pattern, looks.diverging(1), np.float32, 1),
+            (
+                self.DIFFERENCES,
+                Comparison.difference,
+                looks.diverging(0.5, neutral=True),
+                np.float32,
+                2,
+            ),
+            (self.AGREEMENT, Comparison.agreement_map, looks.classes(_STATES), np.int16, 0),
         ):
             maps = (spread(draw(r, n), r.cells, grid.size) for r in results for n in range(count))
             raster = Raster(f"{output.name.title()} {against}", style, names, "", dtype, height)

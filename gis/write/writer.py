@@ -54,7 +54,7 @@ class RasterPlan:
 
 
 class RasterWriter:
-    """Takes NaN for missing values. `sample` gathers some values, for choosing a colour range."""
+    """Takes NaN for missing values."""
 
     def __init__(self, path: str, plan: RasterPlan, progress: Progress = SILENT) -> None:
         self._plan, self._progress, self._dtype = plan, progress, np.dtype(plan.dtype)
@@ -96,6 +96,8 @@ class RasterWriter:
             metadata[STEP_KEY] = f"{plan.timeline.step.name} {plan.timeline.step.stride}"
             metadata[CALENDAR_KEY] = plan.timeline.calendar
         self._dataset.SetMetadata(metadata)
+        # Or legends would call the first band grey.
+        self._dataset.GetRasterBand(1).SetColorInterpretation(gdal.GCI_Undefined)
         for number, name in enumerate(plan.bands, 1):
             band = self._dataset.GetRasterBand(number)
             band.SetDescription(name)
@@ -104,6 +106,16 @@ class RasterWriter:
             band.SetNoDataValue(self._nodata)
             if plan.units:
                 band.SetUnitType(plan.units)
+
+    def finish(self) -> np.ndarray:
+        """After the last values. Gives some of them, for choosing a colour range."""
+        self._end_strip()
+        values = np.concatenate(self._samples)
+        return values[~np.isnan(values)]
+
+    def annotate(self, key: str, text: str) -> None:
+        with guarded(*self._failure):
+            self._dataset.SetMetadataItem(key, text)
 
     def __enter__(self) -> RasterWriter:
         return self
@@ -142,11 +154,6 @@ class RasterWriter:
             )
             if not (end and described and last.ReadRaster(0, plan.grid.rows - 1, 1, 1)):
                 raise RuntimeError("the file came out incomplete")
-
-    @property
-    def sample(self) -> np.ndarray:
-        values = np.concatenate(self._samples)
-        return values[~np.isnan(values)]
 
     def _put(self, values: np.ndarray, first_row: int, bands: Sequence[int]) -> None:
         self._progress.check()

@@ -20,7 +20,7 @@ def test_every_parameter_has_help_and_dialogs_stay_short(qgis, algorithm_id):
     assert all(one.help().endswith(".") for one in parameters)
     assert (
         sum(not (one.isDestination() or one.flags() & one.Flag.FlagAdvanced) for one in parameters)
-        <= 6
+        <= 11
     )
     assert algorithm.groupId() == "prepare" or re.search(r"\(\d{4}\)", algorithm.shortHelpString())
 

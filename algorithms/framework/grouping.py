@@ -1,0 +1,63 @@
+"""Putting a run's layers in one group of the layer tree, with only the main raster shown."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from qgis.core import QgsMapLayer, QgsProject
+from qgis.PyQt.QtCore import QTimer
+
+OVERLAY, TABLE = 9, -999  # the heights of outlines and dots, and of tables
+
+
+class Group:
+    """For the outputs in `heights`, of which the greater lie on top. `main` names the group."""
+
+    def __init__(
+        self, title: str, heights: Mapping[str, int], main: str, hidden: Sequence[str]
+    ) -> None:
+        self._title, self._heights, self._main, self._hidden = title, heights, main, hidden
+        self._layers: dict[str, str] = {}
+
+    def add(self, output: str, layer: QgsMapLayer, project: QgsProject | None) -> None:
+        """Versions of QGIS put a layer in the tree before or after this, so arranging waits."""
+        if project is None or output not in self._heights or len(self._heights) < 2:
+            return
+        if not self._layers:
+            QTimer.singleShot(0, lambda: self._arrange(project))
+        self._layers[output] = layer.id()
+
+    def _arrange(self, project: QgsProject) -> None:
+        layers, self._layers = self._layers, {}
+        found = {name: project.layerTreeRoot().findLayer(key) for name, key in layers.items()}
+        nodes = {name: node for name, node in found.items() if node is not None}
+        if len(nodes) < 2:
+            return
+        parent = next(iter(nodes.values())).parent()
+        place = min(
+            parent.children().index(one) for one in nodes.values() if one.parent() is parent
+        )
+        main = nodes[self._main].layer() if self._main in nodes else None
+        group = parent.insertGroup(place, self._title or (main.name() if main else ""))
+        for name in sorted(
+            nodes,
+            key=lambda name: (
+                self._heights[name] < OVERLAY,
+                name != self._main,
+                -self._heights[name],
+            ),
+        ):
+            moved = nodes[name].clone()
+            moved.setItemVisibilityChecked(name not in self._hidden)
+            moved.setExpanded(name == self._main)
+            group.addChildNode(moved)
+            nodes[name].parent().removeChildNode(nodes[name])
+        _activate(main)
+
+
+def _activate(layer: QgsMapLayer | None) -> None:
+    """Moving a layer's node unselects it."""
+    from qgis import utils
+
+    if layer is not None and utils.iface is not None:
+        utils.iface.setActiveLayer(layer)
