@@ -16,7 +16,6 @@ from qgis.PyQt.QtWidgets import QMenu
 from ..algorithms import provider
 from ..algorithms.framework import settings
 from ..core.runtime.workspace import DEFAULT_BUDGET_MB
-from .widgets import Widgets
 
 
 class Desktop:
@@ -39,7 +38,6 @@ class Desktop:
         iface.rasterMenu().addMenu(self._menu)
         iface.addToolBarIcon(self.action)
         _add_settings(icon)
-        self._widgets = Widgets()
 
     def _show_explorer(self, shown: bool) -> None:
         if self.dock is None:
@@ -68,7 +66,6 @@ class Desktop:
         self._iface.rasterMenu().removeAction(self._menu.menuAction())
         sip.delete(self._menu)
         _remove_settings()
-        self._widgets.remove()
 
 
 def _designer(model: QgsProcessingModelAlgorithm) -> Any:

@@ -10,11 +10,11 @@ from qgis.gui import (
     QgsAbstractProcessingParameterWidgetWrapper,
     QgsExtentWidget,
     QgsGui,
-    QgsProcessingParameterWidgetFactoryInterface,
+    QgsProcessingGui,
 )
-from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QWidget
+from qgis.PyQt.QtGui import QCursor
+from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QMenu, QStyle, QWidget
 
-from ..algorithms.framework.parameters import BOX_WIDGET, MONTHS_WIDGET
 from ..core.dates.seasons import Season
 
 _SEASONS = (
@@ -95,24 +95,47 @@ class _Box(_Wrapper):
             self._widget.setOutputExtentFromUser(box, crs)
 
 
-class _Factory(QgsProcessingParameterWidgetFactoryInterface):
-    def __init__(self, name: str, wrapper: type[_Wrapper]) -> None:
-        super().__init__()
-        self._name, self._wrapper = name, wrapper
+class _Chooser:
+    """What Processing makes a parameter's widget with.
 
-    def parameterType(self) -> str:
-        return self._name
+    A factory in QGIS's registry would be the newer way, but one written in Python crashes it.
+    """
 
-    def createWidgetWrapper(self, parameter: Any, kind: Any) -> _Wrapper:
-        return self._wrapper(parameter, kind)
+    wrapper: type[_Wrapper]
+
+    def __new__(cls, parameter: Any, dialog: Any, *_: object) -> Any:
+        kind, types = type(dialog).__name__, QgsProcessingGui.WidgetType
+        if kind == "ModelerParametersDialog":  # QGIS's own also offers inputs and expressions
+            made = QgsGui.processingGuiRegistry().createModelerParameterWidget(
+                dialog.model, dialog.childId, parameter, dialog.context
+            )
+            cls.in_designer(made)
+        else:
+            made = cls.wrapper(parameter, types.Batch if "Batch" in kind else types.Standard)
+        made.setDialog(dialog)
+        return made
+
+    @staticmethod
+    def in_designer(widget: QWidget) -> None:
+        """Add to QGIS's own widget."""
 
 
-class Widgets:
-    def __init__(self) -> None:
-        self._factories = [_Factory(MONTHS_WIDGET, _Months), _Factory(BOX_WIDGET, _Box)]
-        for factory in self._factories:
-            QgsGui.processingGuiRegistry().addParameterWidgetFactory(factory)
+class Months(_Chooser):
+    wrapper = _Months
 
-    def remove(self) -> None:
-        for factory in self._factories:
-            QgsGui.processingGuiRegistry().removeParameterWidgetFactory(factory)
+    @staticmethod
+    def in_designer(widget: QWidget) -> None:
+        for line in widget.findChildren(QLineEdit)[:1]:
+            menu = QMenu(line)
+            for group in _SEASONS:
+                menu.addSeparator()
+                for season in group:
+                    menu.addAction(season.name)
+            menu.triggered.connect(lambda action, line=line: line.setText(action.text()))
+            icon = line.style().standardIcon(QStyle.StandardPixmap.SP_ArrowDown)
+            pick = line.addAction(icon, QLineEdit.ActionPosition.TrailingPosition)
+            pick.triggered.connect(lambda _=False, menu=menu: menu.popup(QCursor.pos()))
+
+
+class Box(_Chooser):
+    wrapper = _Box

@@ -18,7 +18,8 @@ from ...gis.read.tables import TableSource
 
 T = TypeVar("T")
 Source = qgs.QgsProcessing.SourceType
-MONTHS_WIDGET, BOX_WIDGET = "teleconnect_months", "teleconnect_box"
+MONTHS_WIDGET, BOX_WIDGET = "Months", "Box"
+_WIDGETS = f"{__name__.rsplit('.', 3)[0]}.ui.widgets"  # only a dialog imports it
 NAMES: set[str] = set()  # of all parameters, for wording messages
 
 
@@ -56,7 +57,7 @@ class Parameter(Generic[T]):
         if made.type() == "number" and made.dataType() == self.kind.Type.Double:  # type: ignore[attr-defined]
             made.setMetadata({"widget_wrapper": {"decimals": 3 if made.maximum() <= 100 else 6}})
         if self.widget:
-            made.setMetadata({"widget_wrapper": {"widget_type": self.widget}})
+            made.setMetadata({"widget_wrapper": {"class": f"{_WIDGETS}.{self.widget}"}})
         return made
 
 

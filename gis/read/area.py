@@ -33,6 +33,13 @@ class Area:
             boxed = np.zeros(grid.size, bool)
             boxed[self.extent.cells(grid, progress)] = True
             keep &= boxed
+            west, east = self.extent[:2]
+            if -180 < west < -90 and 90 < east < 180:
+                # QGIS's own widget, in the model designer, swaps the ends of a box that is typed across the date line.
+                progress.warn(
+                    f"EXTENT runs east from {west:g} to {east:g}, through Greenwich. For the part "
+                    f"across the date line, write {east:g},{west + 360:g}."
+                )
         if not keep.any():
             given = [word for word, used in (("MASK", self.mask), ("EXTENT", self.extent)) if used]
             raise TeleconnectError(
