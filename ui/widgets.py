@@ -13,7 +13,7 @@ from qgis.gui import (
     QgsProcessingGui,
 )
 from qgis.PyQt.QtGui import QCursor
-from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QMenu, QStyle, QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QMenu, QStackedWidget, QStyle, QWidget
 
 from ..core.dates.seasons import Season
 
@@ -125,7 +125,9 @@ class Months(_Chooser):
 
     @staticmethod
     def in_designer(widget: QWidget) -> None:
-        for line in widget.findChildren(QLineEdit)[:1]:
+        for line in widget.findChildren(QLineEdit):
+            if not isinstance(line.parentWidget(), QStackedWidget):  # it is for expressions
+                continue
             menu = QMenu(line)
             for group in _SEASONS:
                 menu.addSeparator()

@@ -49,8 +49,9 @@ class Group:
         ):
             moved = nodes[name].clone()
             moved.setItemVisibilityChecked(name not in self._hidden)
-            moved.setExpanded(name == self._main)
+            moved.setExpanded(False)
             group.addChildNode(moved)
+            moved.setExpanded(name == self._main)
             nodes[name].parent().removeChildNode(nodes[name])
         _activate(main)
 

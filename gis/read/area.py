@@ -35,7 +35,7 @@ class Area:
             keep &= boxed
             west, east = self.extent[:2]
             if -180 < west < -90 and 90 < east < 180:
-                # QGIS's own widget, in the model designer, swaps the ends of a box that is typed across the date line.
+                # The model designer swaps the ends of a box that is typed across the date line.
                 progress.warn(
                     f"EXTENT runs east from {west:g} to {east:g}, through Greenwich. For the part "
                     f"across the date line, write {east:g},{west + 360:g}."
