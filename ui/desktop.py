@@ -16,6 +16,7 @@ from qgis.PyQt.QtWidgets import QMenu
 from ..algorithms import provider
 from ..algorithms.framework import settings
 from ..core.runtime.workspace import DEFAULT_BUDGET_MB
+from .legends import Legends
 
 
 class Desktop:
@@ -38,6 +39,7 @@ class Desktop:
         iface.rasterMenu().addMenu(self._menu)
         iface.addToolBarIcon(self.action)
         _add_settings(icon)
+        self._legends = Legends(iface)
 
     def _show_explorer(self, shown: bool) -> None:
         if self.dock is None:
@@ -66,6 +68,8 @@ class Desktop:
         self._iface.rasterMenu().removeAction(self._menu.menuAction())
         sip.delete(self._menu)
         _remove_settings()
+        self._legends.remove()
+        sip.delete(self._legends)
 
 
 def _designer(model: QgsProcessingModelAlgorithm) -> Any:

@@ -43,7 +43,7 @@ from ...reports import colours
 from ...reports.looks import Look
 from . import settings
 
-RUN_PROPERTY = "teleconnect/run"
+RUN_PROPERTY, STYLED_PROPERTY = "teleconnect/run", "teleconnect/styled"
 OTHER_CENTRES = "other components"
 
 
@@ -74,11 +74,18 @@ def _document() -> tuple[QDomDocument, QDomElement]:
     return document, root
 
 
+def _set_property(document: QDomDocument, root: QDomElement, key: str, value: str) -> None:
+    properties = QgsObjectCustomProperties()
+    properties.setValue(key, value)
+    properties.writeXml(root, document)
+
+
 def raster_qml(renderer: QgsRasterRenderer, timeline: Timeline | None = None) -> str:
     document, root = _document()
     pipe = document.createElement("pipe")
     root.appendChild(pipe)
     renderer.writeXml(document, pipe)
+    _set_property(document, root, STYLED_PROPERTY, "yes")
     properties = QgsRasterLayerTemporalProperties()
     if timeline is not None and timeline.dated and hasattr(properties, "setFixedRangePerBand"):
         properties.setMode(Qgis.RasterTemporalMode.FixedRangePerBand)
@@ -135,9 +142,7 @@ def vector_qml(renderer: QgsFeatureRenderer, run: str, label_field: str = "") ->
     document, root = _document()
     root.setAttribute("styleCategories", "Symbology|Labeling|CustomProperties")
     root.appendChild(renderer.save(document, QgsReadWriteContext()))
-    properties = QgsObjectCustomProperties()
-    properties.setValue(RUN_PROPERTY, run)
-    properties.writeXml(root, document)
+    _set_property(document, root, RUN_PROPERTY, run)
     if label_field:
         halo, text, labels = QgsTextBufferSettings(), QgsTextFormat(), QgsPalLayerSettings()
         halo.setEnabled(True)
@@ -193,7 +198,8 @@ def stipple_renderer(bands: Sequence[str]) -> QgsFeatureRenderer:
         dots.setSubSymbol(QgsMarkerSymbol.createSimple(look))
         dots.setDistanceX(2.2)
         dots.setDistanceY(2.2)
-        own = rule(QgsFillSymbol([dots]), filterExp=f'"band" = {number + 1}', label=name)
+        (fill := QgsFillSymbol()).changeSymbolLayer(0, dots)
+        own = rule(fill, filterExp=f'"band" = {number + 1}', label=name)
         own.setActive(number == 0)
         root.appendChild(own)
     return QgsRuleBasedRenderer(root)

@@ -96,8 +96,6 @@ class RasterWriter:
             metadata[STEP_KEY] = f"{plan.timeline.step.name} {plan.timeline.step.stride}"
             metadata[CALENDAR_KEY] = plan.timeline.calendar
         self._dataset.SetMetadata(metadata)
-        # Or legends would call the first band grey.
-        self._dataset.GetRasterBand(1).SetColorInterpretation(gdal.GCI_Undefined)
         for number, name in enumerate(plan.bands, 1):
             band = self._dataset.GetRasterBand(number)
             band.SetDescription(name)

@@ -15,16 +15,19 @@ from qgis import utils
 from qgis.core import (
     Qgis,
     QgsApplication,
+    QgsMapRendererSequentialJob,
+    QgsMapSettings,
     QgsPointXY,
     QgsProcessingContext,
     QgsProcessingModelAlgorithm,
     QgsProject,
     QgsRasterLayer,
+    QgsRectangle,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QPoint, Qt
+from qgis.PyQt.QtCore import QPoint, QSize, Qt
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QAction, QDockWidget, QGraphicsView, QTextEdit
+from qgis.PyQt.QtWidgets import QAction, QComboBox, QDockWidget, QGraphicsView, QLineEdit, QTextEdit
 from qgis.utils import iface
 
 HERE, TASKS = Path.cwd(), QgsApplication.taskManager()
@@ -122,6 +125,52 @@ def run_every_dialog_with_its_defaults():
             kept = before | {layer.id() for layer in opened.values()}
             project.removeMapLayers(list(set(project.mapLayers()) - kept))
     project.removeMapLayers(list(set(project.mapLayers()) - before))
+
+
+def layers_arrive_in_one_group_that_is_fit_to_show():
+    project, root = QgsProject.instance(), QgsProject.instance().layerTreeRoot()
+    before, given = set(project.mapLayers()), {"INDEX": layers()["Synthetic ENSO index"]}
+    added_by("correlate", INPUT=layers()["Synthetic rain"], MONTHS="12,1,2", LAG=1, **given)
+    settle()
+    pair = "of Synthetic rain with Synthetic ENSO index (DJF, lag 1)"
+    nodes = root.findGroup(f"r {pair}").children()
+    assert [(node.name(), node.itemVisibilityChecked()) for node in nodes] == [
+        (f"Significant cells {pair}", True),
+        (f"r {pair}", True),
+        (f"Significance {pair}", False),
+    ]
+    model, main = iface.layerTreeView().layerTreeModel(), nodes[1].layer()
+    legend = [one.data(Qt.ItemDataRole.DisplayRole) for one in model.layerLegendNodes(nodes[1])]
+    assert iface.activeLayer() is main and legend[:2] == ["synthetic_ENSO", "−1 to −0.8"], legend
+    dry = QgsRectangle(118, -9, 127, -3)
+    plain, dotted = (colours_in([one.layer() for one in nodes[n:2]], dry) for n in (1, 0))
+    assert all(red > blue + 50 for red, _, blue in plain)
+    assert 0.5 < sum(a == b for a, b in zip(plain, dotted)) / len(plain) < 0.98
+    project.removeMapLayers(list(set(project.mapLayers()) - before))
+
+
+def colours_in(shown, box):
+    settings = QgsMapSettings()
+    settings.setLayers(shown)
+    settings.setOutputSize(QSize(90, 60))
+    settings.setExtent(box)
+    job = QgsMapRendererSequentialJob(settings)
+    job.start()
+    job.waitForFinished()
+    image = job.renderedImage()
+    return [image.pixelColor(x, y).getRgb()[:3] for x in range(90) for y in range(60)]
+
+
+def pick_a_season_and_type_a_box_across_the_date_line():
+    window = dialog("eof", INPUT=layers()["Synthetic SST"], COUNT=1, MONTHS="6,7")
+    assert window.createProcessingParameters()["MONTHS"] == "6,7"
+    (months,) = [box for box in window.findChildren(QComboBox) if box.currentText() == "6,7"]
+    months.setCurrentIndex(months.findText("SON"))
+    (line,) = window.findChildren(QLineEdit, "mCondensedLineEdit")
+    QTest.keyClicks(line, "171,-171,-6,6")
+    line.editingFinished.emit()
+    assert "90 dates" in (log := finish(window)) and " 24 cells analysed" in log, log
+    QgsProject.instance().removeMapLayers([v.id() for k, v in layers().items() if "(SON)" in k])
 
 
 def rerun_onto_open_layers():
@@ -391,6 +440,8 @@ def leave_no_error_in_the_log():
 
 STEPS = [
     install_the_zip, run_every_dialog_with_its_defaults, run_the_three_analyses,
+    layers_arrive_in_one_group_that_is_fit_to_show,
+    pick_a_season_and_type_a_box_across_the_date_line,
     outputs_that_vary, rerun_onto_open_layers, cancel_a_run, explore_a_stack,
     explore_components, explore_a_som, explore_rules, save_and_reopen, run_the_models, run_a_batch,
     remove_layers_under_the_dock, unload_and_reload, leave_no_error_in_the_log,
