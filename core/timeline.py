@@ -37,6 +37,7 @@ class Timeline:
 
     An undated series has no `dates`; its ticks are positions among `length` bands. Each date names
     an interval. `stated` has those where the step leaves them open, as it does a season's months.
+    `may_start` marks open yearly dates that may as well start their intervals as lie amid them.
     """
 
     ticks: np.ndarray
@@ -45,6 +46,7 @@ class Timeline:
     calendar: str = GREGORIAN
     length: int = 0
     stated: tuple[Interval, ...] = ()
+    may_start: bool = False
 
     @classmethod
     def undated(cls, length: int) -> Timeline:
@@ -154,6 +156,8 @@ class Timeline:
         if not self.dated:
             return f"{len(self):,} undated steps"
         text = f"{len(self):,} dates from {self.labels[0]} to {self.labels[-1]}, step: {self.step}"
+        if len(self) == 1:
+            text = f"1 date, {self.labels[0]}, step: {self.step}"
         unclear = self.stated or self.step.name == "days"
         return f"{text}, the first for {self.words(0)}" if unclear else text
 

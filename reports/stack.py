@@ -101,7 +101,9 @@ def _gaps(timeline: Timeline) -> str:
         f"{absent[row]:,} after {timeline.words(row)}"
         for row in np.flatnonzero(absent > 0).tolist()
     ]
-    return f"{absent.sum():,}: {listing(places, 12)}" if places else "none"
+    if len(places) > 1:
+        return f"{absent.sum():,} in all: {listing(places, 12)}"
+    return places[0] if places else "none"
 
 
 def _counted(labels: list[str]) -> str:

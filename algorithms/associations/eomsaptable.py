@@ -58,7 +58,10 @@ class EomsapTable(Algorithm):
         thresholds, method, progress = chosen_thresholds(job), job[self.PREPROCESS], job.progress
         dated = bool(job[self.TABLES]) or (method != "none" and not job[self.QUANTIZED])
         sources = job[self.TABLE], *job[self.TABLES]
-        tables = [inputs.table(job, source, dated=dated) for source in sources]
+        tables = [
+            inputs.table(job, source, dated=dated, one_season=len(sources) > 1)
+            for source in sources
+        ]
         has_events = [
             job[self.CORE_FIELD].casefold() in map(str.casefold, one.names) for one in tables
         ]

@@ -103,8 +103,11 @@ def table(
     columns: Sequence[str] = (),
     missing: str = "",
     dated: bool = True,
+    one_season: bool = True,
 ) -> IndexTable:
+    """Without `one_season` a yearly table may mix seasons, and must not be joined as it is."""
     found = read_table(source, missing, dated, job.progress).pick(columns)
+    found = found.of_one_season() if one_season else found
     job.progress.log(f"{source.name}: {found.trimmed().timeline.describe()}.")
     return found
 

@@ -34,7 +34,11 @@ def in_dialog_words(text: str, labels: Mapping[str, str] | None = None) -> str:
     """With the parameters' names, as scripts have them, and then the `labels` that dialogs show."""
     text = reworded(text, lambda term: _TERMS.get(term) or term.upper() * (term.upper() in NAMES))
     named = dict.fromkeys(re.findall(r"(?<![\w'/.])[A-Z][A-Z_]+\b(?! \()", text))
-    shown = [f"{name} is '{labels[name]}'" for name in named if labels and name in labels]
+    shown = [
+        f"{name} is '{label}'"
+        for name in named
+        if (label := (labels or {}).get(name)) and label.upper().replace(" ", "_") != name
+    ]
     return f"{text} In the dialog, {listing(shown)}." if shown else text
 
 

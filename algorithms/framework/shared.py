@@ -100,7 +100,7 @@ class Dating:
         "month",
     ).advanced()
     STAMP = p.choice(
-        "A date marks its interval's",
+        "Where a date lies in its interval",
         "For files that leave it open. With end, 1 February stands for January.",
         STAMPS,
     ).advanced()

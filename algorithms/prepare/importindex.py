@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...core.dates.aggregation import PERIODS, plan_aggregation
+from ...core.dates.seasons import Season
 from ...core.formats.names import distinct
 from ...core.indices.by_date import series_title
 from ...gis.read.tables import TableSource
@@ -36,7 +37,9 @@ class ImportIndex(Algorithm):
         "Average by", "To match a stack that was aggregated in the same way.", ("none", *PERIODS)
     ).advanced()
     MONTHS = p.months(
-        "Months", "The months of the season, as 12,1,2; without PERIOD, those to keep."
+        "Months",
+        "The months of the season, as 12,1,2; without PERIOD, those to keep. For a table with one "
+        "value a year, the months that it stands for.",
     ).advanced()
     OUTPUT = p.table_output("Index table", "A date column, and a column for each series.")
 
@@ -45,7 +48,10 @@ class ImportIndex(Algorithm):
         source = TableSource(Path(path).stem, path, job[self.SHEET] or layer, stamp=job[self.STAMP])
         period, months, name = job[self.PERIOD], job[self.MONTHS], job[self.NAME]
         columns = [job[self.COLUMN]] if job[self.COLUMN] else []
-        table = inputs.table(job, source, columns, job[self.MISSING])
+        table = inputs.table(job, source, columns, job[self.MISSING], one_season=not months)
+        if months and table.timeline.step.name == "year":
+            table, period, months = table.in_season(Season.of(months, "months")), "none", ""
+            job.progress.log(f"With its months: {table.timeline.describe()}.")
         table = inputs.within_period(job, table, months if period == "none" else "")
         if period != "none":
             plan = plan_aggregation(table.timeline, period, months, progress=job.progress)

@@ -194,7 +194,11 @@ def _dates_since(numbers: np.ndarray, units: str, calendar: str) -> list[Date]:
         origin = origin._replace(year=origin.year + 1)
     zone = int(match["zh"] or 0) * 3600 + int(match["zm"] or 0) * 60
     clock = int(match["h"] or 0) * 3600 + int(match["n"] or 0) * 60 + float(match["s"] or 0)
-    offset = clock + (zone if match["sign"] == "-" else -zone)
-    seconds = np.rint(numbers * _UNIT_SECONDS[unit] + offset).astype(np.int64)
+    seconds = np.rint(numbers * _UNIT_SECONDS[unit] + clock).astype(np.int64)
+    utc, gaps = seconds + (zone if match["sign"] == "-" else -zone), np.diff(np.unique(seconds))
+    # Days and months are those of the file's own zone, unless they start at midnight in UTC.
+    whole_days = len(set(seconds % DAY)) <= 2 and gaps.min(initial=DAY) >= DAY
+    if not whole_days or (len(gaps) and not (utc % DAY).any()):
+        seconds = utc
     first = day_number(origin, calendar)
     return [date_of_day(first + count // DAY, calendar, count % DAY) for count in seconds.tolist()]

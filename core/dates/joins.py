@@ -11,6 +11,7 @@ from ..errors import TeleconnectError
 from ..runtime.progress import SILENT, Progress
 from ..timeline import DATES_REMEDY, Timeline
 from .calendars import DAY, Date, exists, moment
+from .intervals import MONTH_NAMES
 from .steps import MONTHS_IN
 
 
@@ -37,6 +38,7 @@ class Join:
         self._sides, self._names, self._own_leads = (own, other), names, own_leads
         self._both = f"'{names[0]}' has {own.describe()}; '{names[1]}' has {other.describe()}."
         self._kept = np.arange(len(other))
+        self._period = 1  # months between the dates, where they are seasons or years
         self._wanted, self._offered = self._counts(own, other)
         usable = (
             lag
@@ -44,11 +46,22 @@ class Join:
             if len(self._kept) and (self.rows([lag]) >= 0).any()
         )
         if (lag := next(usable, None)) is None:
+            self.require_whole_steps(lags)
             raise TeleconnectError(
                 f"{self._both} They have no date in common{' at this lag' if any(lags) else ''}. "
                 "Use data that cover the same period, or check `first_date`, `start` and `end`."
             )
         self._lag = lag
+
+    def require_whole_steps(self, lags: Sequence[int]) -> None:
+        """Refuse a lag that falls between the seasons or years of `other`."""
+        if odd := [lag for lag in lags if lag * self._unit % self._period]:
+            (own, other), steps = self._sides, self._period // self._unit
+            raise TeleconnectError(
+                f"`lag` counts the {own.step}s of '{self._names[0]}', but '{self._names[1]}' has "
+                f"one value a {other.step}, so a lag of {odd[0]} meets none. Give a multiple of "
+                f"{steps}: {steps} is one {other.step} earlier."
+            )
 
     def rows(self, lags: Sequence[int]) -> np.ndarray:
         """(lags, dates of `own`): the rows of `other`, or -1."""
@@ -115,14 +128,9 @@ class Join:
             for theirs in _phases(other, own, starts[1])
         }
         if len(shifts) > 1:
-            name = self._names[not _may_be_whole_years(own)]
-            raise TeleconnectError(
-                f"'{name}' has one value a year, dated 1 January. That may stand for the whole "
-                "year or for the winter around that day, and the two are paired differently. For "
-                "whole years, set `stamp` to 'start', or in a table write the years alone. For "
-                "winters, give a stack's `first_date` as in DJF 1983, or in a table write the "
-                "dates so."
-            )
+            doubted = own if len(_phases(own, other, starts[0])) > 1 else other
+            raise _open_months(self._names[doubted is other], doubted.dates[0])
+        self._period = period
         return starts[0], starts[1] + shifts.pop() * period
 
     def _steps_differ(self) -> TeleconnectError:
@@ -130,6 +138,16 @@ class Join:
             f"{self._both} Their time steps differ. Bring the finer one to the step of the other: "
             "a stack by `aggregation`, an index by `index_aggregation`."
         )
+
+
+def _open_months(name: str, date: Date) -> TeleconnectError:
+    return TeleconnectError(
+        f"'{name}' has one value a year, dated 1 {MONTH_NAMES[date.month - 1].title()}. That may "
+        "stand for the whole year from that day or for a season near it, and the two are paired "
+        "differently. Set `stamp` to 'start' for whole years, or to 'middle' for a season around "
+        "the date; or name the season in a stack's `first_date`, as in DJF 1983. For a table, set "
+        "`stamp` or `months` in 'Import climate index'."
+    )
 
 
 def _may_be_whole_years(one: Timeline) -> bool:
@@ -141,7 +159,9 @@ def _phases(one: Timeline, partner: Timeline, starts: np.ndarray) -> list[float]
     phase = float(np.median([interval.middle() for interval in one.intervals] - starts))
     first = partner.intervals[0]
     with_january = first.start <= Date(first.last_day(partner.calendar).year)
-    return [phase, 6.0] if _may_be_whole_years(one) and not with_january else [phase]
+    if _may_be_whole_years(one):
+        return [phase] if with_january else [phase, 6.0]
+    return [phase, phase + 5.5] if one.is_open and one.may_start else [phase]
 
 
 def common_rows(

@@ -15,6 +15,10 @@ _MONTH_WORDS = {
     **{_INITIALS[n : n + 2]: n + 1 for n in range(12)},  # two months stand for the second
     **{MONTH_NAMES[n - 1][:3] + MONTH_NAMES[n][:3]: n + 1 for n in range(12)},
 }
+MONTH_WORD = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTH_NAMES) + "|sept"
+_MONTH_RANGE = re.compile(
+    rf"(?<![a-z])({MONTH_WORD})(?:[-_ \u2013]*|[-_ ]to[-_ ])({MONTH_WORD})(?![a-z])"
+)
 _CLOCK = (
     r"(?:[t ,]+(?P<h>\d\d?):(?P<n>\d\d)(?::(?P<s>\d\d)(?:\.\d+)?)? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|[+-]\d\d(?::?\d\d)?)?)?"
@@ -25,7 +29,7 @@ _SPELLINGS = [
         r"(?P<y>\d{4,5})(?P<by>[-/._ ])(?P<m>\d\d?|[a-z]+)(?:(?P=by)(?P<d>\d\d?))?",
         r"(?P<y>\d{4}):(?P<m>\d\d?):(?P<d>\d\d?)(?::0+)?",
         r"(?P<y>\d{4})(?:m?(?P<m>\d\d)(?P<d>\d\d)?)?",
-        r"(?P<m>\d\d?|[a-z]+)[-/., ]*(?<!\d)(?P<y>\d{4})",
+        r"(?P<m>\d\d?|[a-z]+(?:-[a-z]+)?)[-/., ]*(?<!\d)(?P<y>\d{4})",
         r"(?P<d>\d\d?)(?:st|nd|rd|th)?[-/. ]*(?P<m>[a-z]+)[-/., ]*(?P<y>\d{4})",
         r"(?P<m>[a-z]+)[-/. ]+(?P<d>\d\d?)(?:st|nd|rd|th)?[-/, ]+(?P<y>\d{4})",
         r"(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<y>\d{4})",
@@ -153,18 +157,42 @@ def parse_months(text: str, name: str = "months") -> list[int]:
     return list(dict.fromkeys(months))
 
 
+def seasons_named(text: str) -> list[tuple[int, int]]:
+    """The first month and the length of each season in a text, by initials or as Oct-Dec.
+
+    >>> seasons_named("NDJFM, or October to December, from Jason")
+    [(11, 5), (10, 3)]
+    """
+    initials = "jfmamjjasond" * 2
+    found = [
+        (initials.index(word.lower()) + 1, len(word))
+        for word in re.findall("[A-Za-z]+", text)
+        if 3 <= len(word) <= 12 and word.lower() in initials and word not in ("Jason", "jason")
+    ]
+    for ends in _MONTH_RANGE.findall(text.lower()):
+        first, last = map(month_number, ends)
+        found.append((first, (last - first) % 12 + 1))
+    return list(dict.fromkeys(found))
+
+
+def season_in_year(first: int, months: int, year: int) -> Interval:
+    """So many months from `first` on, with the middle one, or the later of two, in `year`."""
+    return Interval.of_months(Date(year - (first + months // 2 > 12), first), months)
+
+
+def season_at_new_year(first: int, months: int, year: int) -> Interval:
+    """The one nearest to 1 January of `year`, as in a winter that is named by both its years."""
+    return Interval.of_months(Date(year - (first + months / 2 > 7), first), months)
+
+
 def named_season(text: str, year: int) -> Interval | None:
-    """The months of a season that `text` names by its initials, with its middle month in `year`.
+    """The months of the season that `text` names, with its middle month in `year`.
 
     >>> named_season("rain_DJF_1998", 1998).words("standard")
     'Dec 1997-Feb 1998'
     """
-    initials = "jfmamjjasond" * 2
-    for word in re.findall("[a-z]+", text.lower()):
-        if len(word) in (3, 4) and word in initials:
-            middle = Date(year, (initials.index(word) + len(word) // 2) % 12 + 1)
-            return Interval.of_months(middle.plus_months(-(len(word) // 2)), len(word))
-    return None
+    found = seasons_named(text)
+    return season_in_year(*found[0], year) if found else None
 
 
 def whole_periods(texts: Sequence[str], dates: Sequence[Date]) -> list[Interval]:

@@ -14,7 +14,8 @@ from .calendars import DAY, GREGORIAN, Date, date_at, moment
 from .intervals import SHORTEST_MONTH, Interval
 from .steps import MONTHS_IN, ON_CALENDAR, Step, infer_step
 
-STAMPS = ("auto", "start", "end")
+STAMPS = ("auto", "start", "end", "middle")
+REPEAT_REMEDY = "If they are for different times, give each its full date; if not, remove one."
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Stamps:
     intervals: one for each date, or none.
     step: given only by our own files, whose dates need no interpreting.
     lost_bounds: the file once had bounds, so its stamps may lie at either end of them.
+    centred: a date lies amid its interval, as in the files that we write.
+    cf_bounds: the intervals are CF bounds, which CDO may make of its first and last input's dates.
 
     >>> quarters = Stamps([Date(1997, 12), Date(1998, 3), Date(1998, 6)])
     >>> [quarters.timeline("abc", stamp)[0].words(0) for stamp in ("auto", "end")]
@@ -35,6 +38,8 @@ class Stamps:
     intervals: Sequence[Interval] = ()
     step: Step | None = None
     lost_bounds: bool = False
+    centred: bool = False
+    cf_bounds: bool = False
 
     @classmethod
     def joined(cls, parts: Sequence[Stamps]) -> Stamps:
@@ -52,6 +57,8 @@ class Stamps:
             [one for part in parts for one in part.intervals] if bounded else (),
             steps.pop() if len(steps) == 1 and any(len(part.dates) > 1 for part in parts) else None,
             any(part.lost_bounds for part in parts),
+            all(part.centred for part in parts),
+            all(part.cf_bounds for part in parts),
         )
 
     def take(self, rows: Sequence[int]) -> Stamps:
@@ -73,11 +80,31 @@ class Stamps:
             if date == following:
                 raise TeleconnectError(
                     f"The date {date.iso(date.second > 0)} occurs twice: in {places[order[row]]} "
-                    f"and in {places[order[row + 1]]}. Keep one of them."
+                    f"and in {places[order[row + 1]]}. {REPEAT_REMEDY}"
                 )
-        return own._as_written(stamp) or own._bounded() or own._unbounded(
-            stamp, progress
-        ), np.array(order)
+        own = own._with_last_months(stamp)
+        made = own._as_written(stamp) or own._bounded() or own._unbounded(stamp, progress)
+        in_doubt = made.is_open and made.step.name == "year" and stamp == "auto"
+        if in_doubt and not self.centred and all(date.day == 1 for date in self.dates):
+            made = replace(made, may_start=True)
+        return made, np.array(order)
+
+    def _with_last_months(self, stamp: str) -> Stamps:
+        """With the month that an upper bound opens, where the bounds are dates of monthly means."""
+        given = self.intervals
+        if not (self.cf_bounds and given and _like_input_dates(given, self.dates)):
+            return self
+        whole = [
+            Interval.of_months(start, end.month_count - start.month_count + 1)
+            for start, end in given
+        ]
+        if stamp == "auto":
+            raise TeleconnectError(
+                f"Its first time bounds give {given[0].words(self.calendar)}, but look like the "
+                "dates of the first and the last month in a mean, as CDO writes them. Set `stamp` "
+                f"to 'start' for {whole[0].words(self.calendar)}, or to 'end' to keep them."
+            )
+        return replace(self, intervals=whole) if stamp == "start" else self
 
     def _as_written(self, stamp: str) -> Timeline | None:
         if self.step is None:
@@ -113,16 +140,26 @@ class Stamps:
         return made
 
     def _unbounded(self, stamp: str, progress: Progress) -> Timeline:
-        dates, calendar = self.dates, self.calendar
+        dates, calendar = _on_mean_months(self.dates, self.calendar), self.calendar
         if {date.day for date in dates} == {1, 15} and len(dates) > 2 * len(
             {d[:2] for d in dates}
         ) - 3:
             dates = [date._replace(day=16) if date.day == 15 else date for date in dates]
         step = infer_step(dates, calendar)
-        if self.lost_bounds and stamp == "auto" and step.name == "month":
-            _doubt_months(dates, progress)
+        if self.lost_bounds and stamp == "auto" and len(dates) > 1:
+            _doubt_ends(dates, step, progress)
+        apart = {b.month_count - a.month_count for a, b in zip(dates, dates[1:])}
         if step.name in ("season", "year"):
             intervals = _long_intervals(dates, MONTHS_IN[step.name], stamp)
+        elif step.name == "month" and len(dates) > 3 and apart in ({2}, {4}, {6}):
+            if stamp == "auto" and not self.centred:
+                raise TeleconnectError(
+                    f"The dates are {min(apart)} months apart, and may stand for that many months "
+                    "or for one. Set `stamp` to 'start' or 'end' for the longer means, or to "
+                    "'middle' for single months."
+                )
+            ends = stamp in ("start", "end")
+            intervals = _long_intervals(dates, min(apart), stamp) if ends else []
         elif stamp == "end":
             intervals = [_ending(date, step, calendar) for date in dates]
         else:
@@ -139,18 +176,49 @@ def _step_of(intervals: Sequence[Interval], calendar: str) -> Step:
     return infer_step([one.start for one in intervals], calendar)
 
 
-def _doubt_months(dates: Sequence[Date], progress: Progress) -> None:
-    if any(date[2:] != (1, 0) for date in dates) or dates[0].month == 1:
+def _like_input_dates(bounds: Sequence[Interval], dates: Sequence[Date]) -> bool:
+    """Whether bounds of several months lie mid-month, or seem to stop a month short."""
+    if any(not 2 <= end.month_count - start.month_count <= 11 for start, end in bounds):
+        return False
+    if all(14 <= end.day <= 17 for one in bounds for end in one):
+        return True
+    if not all(one.months for one in bounds):
+        return False
+    gaps = {b.start.month_count - a.end.month_count for a, b in zip(bounds, bounds[1:])}
+    late = [Interval(date, date).middle() - one.middle() for date, one in zip(dates, bounds)]
+    return gaps == {1} or (0 not in gaps and all(0.4 < months < 0.6 for months in late))
+
+
+def _on_mean_months(dates: Sequence[Date], calendar: str) -> Sequence[Date]:
+    """Dates a twelfth of a year apart wander about the months' first days: put them there."""
+    if len(dates) < 3 or any(4 < date.day < 27 for date in dates):
+        return dates
+    gaps = np.diff([moment(date, calendar) for date in dates]) / DAY
+    if (np.abs(gaps / np.maximum(np.rint(gaps / 30.43), 1) - 30.43) > 0.02).any() or min(gaps) > 31:
+        return dates
+    return [Date(date.year, date.month).plus_months(date.day > 15) for date in dates]
+
+
+def _doubt_ends(dates: Sequence[Date], step: Step, progress: Progress) -> None:
+    """For lost bounds, where every date lies on the edge between two steps."""
+    name, first, last = step.name, dates[0], dates[-1]
+    if name in MONTHS_IN:
+        on_edges = all(date[2:] == (1, 0) for date in dates)
+        opening = name == "month" and first.month == 1
+        closing = name != "month" or (first.month, last.month) == (2, 1)
+    else:
+        on_edges = name == "day" and not any(date.second for date in dates)
+        opening, closing = first.day == 1, first.day == 2
+    if opening or not on_edges:
         return
-    remedy = "Set `stamp` to 'end' if each date closes its month, or to 'start' if it opens it."
-    if (dates[0].month, dates[-1].month) == (2, 1):
+    remedy = f"Set `stamp` to 'end' if each date closes its {name}, or to 'start' if it opens it."
+    if closing:
         raise TeleconnectError(
-            f"The dates run from {dates[0].iso()} to {dates[-1].iso()}, and the file names time "
-            "bounds that it lacks. Models such as CESM stamp January's mean on 1 February. "
-            f"{remedy}"
+            f"The dates run from {first.iso()} to {last.iso()}, and the file names time bounds "
+            f"that it lacks. Models such as CESM stamp a mean at the start of the next. {remedy}"
         )
     progress.warn(
-        f"It names time bounds that it lacks; each date is taken to open its month. {remedy}"
+        f"It names time bounds that it lacks; each date is taken to open its {name}. {remedy}"
     )
 
 
@@ -178,11 +246,13 @@ def _long_intervals(dates: Sequence[Date], months: int, stamp: str) -> list[Inte
         return [
             Interval.of_months(date.plus_months((date.day > 1) - months), months) for date in dates
         ]
-    if months == 12 and marked == {7} and days == {2}:  # the very middle of the year
+    if (
+        stamp == "auto" and months == 12 and marked == {7} and days == {2}
+    ):  # the very middle of the year
         return [Interval.of_months(Date(date.year), 12) for date in dates]
     # Only the first of January could also open a whole year.
     return (
         [Interval.of_months(date, 1) for date in dates]
-        if months == 12 and marked == {1} and days != {1}
+        if months == 12 and marked == {1} and (days != {1} or stamp == "middle")
         else []
     )

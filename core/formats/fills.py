@@ -9,7 +9,8 @@ import numpy as np
 
 ICE = -1000.0  # HadISST's code for sea ice
 _NINES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999)
-CUSTOMARY = (ICE, -99, -99.9, -99.99, -8888, *_NINES, *(-size for size in _NINES))
+_GRADS = -9.99e8
+CUSTOMARY = (ICE, _GRADS, -99, -99.9, -99.99, -8888, *_NINES, *(-size for size in _NINES))
 _MOST_CLASSES = 32
 
 HUGE = 1e19  # fills lie above this, but so do data, such as ozone in molecules per cm²

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from ..dates.parsing import looks_like_date, month_or_season
 from ..errors import TeleconnectError
@@ -12,8 +13,8 @@ from .cells import Row, padded
 from .keys import is_key_title, rows_by_key
 from .layout import TextSeries
 from .numbers import is_blank, is_number
-from .periods import COLUMNS, implied_intervals, stated_intervals
-from .roles import find_roles, read_dates, role_of
+from .periods import COLUMNS, implied_intervals, is_own_form, stated_intervals, year_form
+from .roles import counted_dates, find_roles, is_counted, read_dates, role_of
 from .titles import column_titles, is_header, series_names
 
 
@@ -33,7 +34,8 @@ def read_by_date(rows: Sequence[Row], name: str, dated: bool = True) -> list[Tex
     lines = [row.line for row in body]
     numeric = [c for c in range(width) if c not in roles and _holds_numbers(columns[c])]
     parts = {role: columns[column] for column, role in reversed(roles.items())}
-    dates = read_dates(parts, lines) if dated and numeric else []
+    counted = counted_dates(parts) if dated and numeric else None
+    dates = counted.dates if counted else read_dates(parts, lines) if dated and numeric else []
     keys = {
         column: columns[column]
         for column in range(width)
@@ -47,13 +49,19 @@ def read_by_date(rows: Sequence[Row], name: str, dated: bool = True) -> list[Tex
     if not numeric:
         raise TeleconnectError("It has no column of numbers. Give each series a column.")
     names = [title or name for title in series_names([titles[column] for column in numeric])]
-    stated = stated_intervals(titles, columns, lines) if dates else []
-    intervals = stated or implied_intervals(parts, dates, names)
+    stated = stated_intervals(titles, columns, parts, lines) if dates else []
+    intervals = stated or (counted.intervals if counted else implied_intervals(parts, dates))
+    series = partial(
+        TextSeries,
+        year_form="" if stated or not dates else year_form(parts, intervals),
+        heading=" ".join(" ".join(row.cells) for row in above if not set(names) & set(row.cells)),
+        centred=is_own_form(titles, columns),
+    )
     if len(groups) < 2:
         cells = [columns[column] for column in numeric]
-        return [TextSeries(names, cells, lines, dates, intervals=intervals)]
+        return [series(names, cells, lines, dates, intervals=intervals)]
     return [
-        TextSeries(
+        series(
             [f"{key}_{own}" for own in names] if len(names) > 1 else [key],
             [[columns[column][row] for row in own_rows] for column in numeric],
             [lines[row] for row in own_rows],
@@ -75,7 +83,7 @@ def _kind(cell: str) -> str:
         return "date"
     if is_blank(cell) or is_number(cell):
         return "number"
-    if looks_like_date(cell) or re.fullmatch(r"[A-Za-z]{3,9}[-/ ]\d\d", cell):
+    if looks_like_date(cell) or is_counted(cell) or re.fullmatch(r"[A-Za-z]{3,9}[-/ ]\d\d", cell):
         return "date"
     return "month" if month_or_season(cell) else "text"
 

@@ -56,6 +56,19 @@ def read_by_year(rows: Sequence[Row], name: str) -> list[TextSeries]:
     ]
 
 
+def refuse_years_across(rows: Sequence[Row]) -> None:
+    """For a table that is the other way round."""
+    for at, row in enumerate(rows[:_TOP]):
+        years = [year_of(cell) or 0 for cell in row.cells[1:]]
+        if len(years) > 1 and {b - a for a, b in zip(years, years[1:])} in ({1}, {-1}):
+            months = [month_or_season(one.cells[0]) for one in rows[at + 1 : at + 5]]
+            if all(years) and len(set(months)) == 4 and all(months):
+                raise TeleconnectError(
+                    f"It has a column for each year (line {row.line}) and a row for each month. "
+                    "Transpose it, so that each year has a row."
+                )
+
+
 def _year(cell: str) -> int:
     """0 if it is none. A spreadsheet may have given it a thousands separator."""
     year = year_of(re.sub(r"^([12])[,.\s'](?=\d{3}$)", r"\1", cell)) or 0

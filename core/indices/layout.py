@@ -12,7 +12,11 @@ from ..dates.intervals import Interval
 
 @dataclass(frozen=True)
 class TextSeries:
-    """Columns of cells that share their `lines` and `dates`. Undated ones have no dates."""
+    """Columns of cells that share their `lines` and `dates`. Undated ones have no dates.
+
+    `year_form` is as in `Years`, and `heading` is the text above the titles. `centred` dates are
+    written as in our own tables.
+    """
 
     names: Sequence[str]
     columns: Sequence[Sequence[str]]
@@ -20,6 +24,9 @@ class TextSeries:
     dates: Sequence[Date] = ()
     codes: Sequence[str] = field(default_factory=list)
     intervals: Sequence[Interval] = ()
+    year_form: str = ""
+    heading: str = ""
+    centred: bool = False
 
 
 def year_of(text: str) -> int | None:

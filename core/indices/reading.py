@@ -16,12 +16,13 @@ from ..runtime import limits
 from ..runtime.progress import SILENT, Progress
 from ..timeline import Timeline
 from .by_date import read_by_date
-from .by_year import read_by_year
+from .by_year import read_by_year, refuse_years_across
 from .cells import Row, split_rows, tidy
 from .grids import refuse_grids
 from .layout import TextSeries
 from .numbers import decimal_mark, is_number, missing_codes, parse_numbers
 from .table import IndexTable
+from .yearly import Years
 
 _DECLARED = re.compile(
     r"(?:missing|no ?data|fill)[ _]?(?:values?|data|code)?(?: is| are)?[ :=]*([-+]?\d+(?:\.\d+)?)",
@@ -47,6 +48,7 @@ def read_index(
         rows = tidy(split_rows(source, progress) if isinstance(source, str) else source)
         limits.enforce(len(rows), limits.TABLE_ROWS, "rows", "Use a shorter table.")
         refuse_grids(rows)
+        refuse_years_across(rows)
         parts = read_by_year(rows, title) or read_by_date(rows, title, dated)
         names = distinct((name for part in parts for name in part.names), taken=["date"])
         limits.enforce(len(names), limits.SERIES, "series", "Use a table with fewer columns.")
@@ -57,7 +59,14 @@ def read_index(
         timeline, values = _on_one_timeline(parts, blocks, stamp)
     except TeleconnectError as error:
         raise type(error)(f"Table '{title}': {error}") from None
-    return without_codes(IndexTable(title, timeline, names, values), missing, progress)
+    table = IndexTable(title, timeline, names, values, _years(parts[0], timeline, title))
+    return without_codes(table.in_named_season(), missing, progress)
+
+
+def _years(part: TextSeries, timeline: Timeline, title: str) -> Years | None:
+    januaries = timeline.step.name == "year" and all(date.month == 1 for date in timeline.dates)
+    form = part.year_form or "january" * timeline.is_open
+    return Years.under(form, part.heading, title) if januaries and form else None
 
 
 def without_codes(table: IndexTable, missing: str = "", progress: Progress = SILENT) -> IndexTable:
@@ -102,7 +111,7 @@ def _on_one_timeline(
         return Timeline.undated(len(blocks[0])), blocks[0]
     calendar = _calendar(parts)
     ordered = [
-        Stamps(part.dates, calendar, part.intervals).timeline(
+        Stamps(part.dates, calendar, part.intervals, centred=part.centred).timeline(
             [f"line {line}" for line in part.lines], stamp
         )
         for part in parts
@@ -117,7 +126,8 @@ def _on_one_timeline(
         values[[row_of[date] for date in timeline.dates]] = block[order]
     stated = {date: one for own, _ in ordered for date, one in zip(own.dates, own.stated)}
     intervals = [stated[date] for date in dates] if len(stated) == len(dates) else []
-    return Timeline.of(dates, calendar, None, intervals), np.hstack(spread)
+    whole = Timeline.of(dates, calendar, None, intervals)
+    return replace(whole, may_start=any(own.may_start for own, _ in ordered)), np.hstack(spread)
 
 
 def _calendar(parts: Sequence[TextSeries]) -> str:

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import repeat
 
 from ..dates.calendars import GREGORIAN, Date, date_of_day, day_number
-from ..dates.parsing import parse_dates
-from ..errors import TeleconnectError
+from ..dates.counts import counted_stamps, second_year
+from ..dates.parsing import looks_like_date, month_number, parse_dates
+from ..dates.stamps import Stamps
+from ..errors import TeleconnectError, listing
 from .keys import is_key_title
 from .layout import year_of
 
@@ -24,6 +28,8 @@ _ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split
 _DAY_OF_YEAR = re.compile(r"d\W?o\W?y|ddd|[jy]_?day|(jul(ian)?|year)[\W_]*(day)?|day.?of.?year")
 _HOUR = re.compile(r"h|hh|hr|hour|time")
 _OTHER_STEP = re.compile(r"w(ee)?k|pentad|de[ck]ade?|half|quarter|qtr")
+_COUNTS = {"week": "w(ee)?k", "pentad": "pentad", "dekad": "de[ck]ade?", "quarter": "quarter|qtr|q"}
+_END = re.compile(r"|.*(?<![a-z])(ende?|stop|to|until|bis|fin)(?![a-z]).*|end_?date")
 
 
 def _bare_title(title: str) -> str:
@@ -69,7 +75,21 @@ def find_roles(
             elif sorted(once) in (once, once[::-1]):
                 roles[free.pop(0)] = "date"
     _add_finer_roles(roles, free, titles, columns)
+    for column in [c for c in free if roles.get(c - 1) == "date" and c not in roles]:
+        if _END.fullmatch(titles[column].lower()) and _are_ends(*columns[column - 1 : column + 1]):
+            roles[column] = "end"
     return roles
+
+
+def _are_ends(starts: Sequence[str], ends: Sequence[str]) -> bool:
+    """Whether numbers such as 20080803 are each a date soon after the one before them."""
+    return all(
+        len(start) == len(end) in (6, 8)
+        and (start + end).isdecimal()
+        and 0 <= int(end) - int(start) <= 10 ** (len(end) - 4)
+        and looks_like_date(end)
+        for start, end in zip(starts, ends)
+    )
 
 
 def _add_finer_roles(
@@ -101,6 +121,11 @@ def _add_finer_roles(
         )
         if fits and repeats():
             take(role, free[0])
+    for role, words in _COUNTS.items():
+        for column in [c for c in free if re.fullmatch(words, _bare_title(titles[c]))]:
+            counts = all(re.fullmatch(r"[1-9]\d?|0[1-9]", cell) for cell in columns[column])
+            if counts and set(roles.values()) - {"position", "month"} == {"year"} and repeats():
+                take(role, column)
     for column, title in enumerate(titles):
         if _HOUR.fullmatch(_bare_title(title)) and all(map(_clock, columns[column])):
             before = roles.pop(column, "")
@@ -116,6 +141,43 @@ def _clock(cell: str) -> re.Match[str] | None:
 
 def _counts_rows(cells: Sequence[str]) -> bool:
     return any(all(cell == str(n) for n, cell in enumerate(cells, start)) for start in (0, 1))
+
+
+def is_counted(cell: str) -> bool:
+    """Whether it is a period such as 1981/82, 2001Q1 or 2001-W05."""
+    text = cell.lower()
+    if re.fullmatch(r"([a-z-]+ )?\d{4}\W\d{2,4}( [a-z-]+)?", text):
+        return bool(second_year(text))
+    return bool(re.fullmatch(r"\d{4}([- ]?q[1-4]|-w\d\d)|q[1-4][- /]?\d{4}", text))
+
+
+def counted_dates(parts: dict[str, list[str]]) -> Stamps | None:
+    """For rows that count winters, quarters, weeks or parts of months, as names of files may."""
+    count = next((role for role in _COUNTS if role in parts), "")
+    if count == "week":
+        raise TeleconnectError(
+            "Its rows are numbered weeks, whose first days differ between providers. Add a date "
+            "column with each week's first day, or write ISO weeks as 2001-W05."
+        )
+    if count:
+        years = list(map(_bare, parts["year"]))
+        if "month" in parts and count != "quarter" and max(map(int, parts[count])) <= 6:
+            years = [f"{y}_{month_number(m):02d}" for y, m in zip(years, parts["month"])]
+        texts = [f"{year}_{count}{number}" for year, number in zip(years, parts[count])]
+    elif "date" in parts and all(map(is_counted, parts["date"])):
+        texts = [" ".join(cells) for cells in zip(parts["date"], parts.get("month", repeat("")))]
+    else:
+        return None
+    rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+    stamps = None
+    with suppress(TeleconnectError):  # whose remedy is for files
+        stamps = counted_stamps(list(rows))
+    if stamps is None and (count or not all(map(looks_like_date, texts))):
+        raise TeleconnectError(
+            f"The days that its rows stand for ({listing(list(rows), 3)}) are not clear. Add a "
+            "date column with each row's first day."
+        )
+    return stamps and stamps.take([rows[text] for text in texts])
 
 
 def read_dates(parts: dict[str, list[str]], lines: Sequence[int]) -> list[Date]:

@@ -8,21 +8,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..dates.joins import Join, common_rows
+from ..dates.seasons import Season, plan_season
 from ..errors import TeleconnectError, listing
 from ..formats.names import distinct
 from ..prepare import FEWEST_DATES
 from ..runtime.progress import SILENT, Progress
 from ..timeline import Timeline
+from .yearly import WHOLE_YEAR, Years
 
 
 @dataclass(frozen=True, eq=False)
 class IndexTable:
-    """`values` is (dates, series), NaN where missing. `title` names the table in messages."""
+    """`values` is (dates, series), NaN where missing. `title` names the table in messages.
+
+    `years` is there while its dates are years whose months depend on the series that are picked.
+    """
 
     title: str
     timeline: Timeline
     names: Sequence[str]
     values: np.ndarray
+    years: Years | None = None
 
     def pick(self, wanted: Sequence[str]) -> IndexTable:
         """The named columns, in any letter case; all of them if none is named."""
@@ -39,7 +45,34 @@ class IndexTable:
                     )
                 columns.append(known.index(name.strip().casefold()))
         columns = list(dict.fromkeys(columns))
-        return replace(self, names=[self.names[c] for c in columns], values=self.values[:, columns])
+        names = [self.names[column] for column in columns]
+        return replace(self, names=names, values=self.values[:, columns]).in_named_season()
+
+    def in_named_season(self) -> IndexTable:
+        """Years as the season that its series name, if they all name the same."""
+        seasons = self.years.seasons(self.names) if self.years else []
+        if len(seasons) != 1 or seasons[0] in (None, WHOLE_YEAR):
+            return self
+        return self.in_season(seasons[0])
+
+    def in_season(self, season: Season) -> IndexTable:
+        """One value a year, as that season's. Dates that know their months must be that season."""
+        if self.years:
+            return replace(self, timeline=self.years.dated(self.timeline, season), years=None)
+        plan = plan_season(self.timeline, season.listed, self.title, "months")
+        return replace(self, timeline=plan.timeline, values=plan.apply(self.values))
+
+    def of_one_season(self) -> IndexTable:
+        """Itself, unless its series stand for different months, which one timeline cannot hold."""
+        seasons = self.years.seasons(self.names) if self.years else []
+        if len(seasons) > 1:
+            named = listing(one.name if one else "an unnamed one" for one in seasons)
+            raise TeleconnectError(
+                f"'{self.title}' has a row for each year and names several seasons ({named}), "
+                "which are paired differently. Choose the columns of one season, here or with "
+                "`column` in 'Import climate index', where `months` can also state the season."
+            )
+        return self
 
     def single(self) -> IndexTable:
         """Itself, unless it has several series."""
@@ -73,6 +106,7 @@ class IndexTable:
         """(lags, dates of `timeline`, series): the values that many steps before each date."""
         table = self.trimmed()
         join = Join(timeline, table.timeline, (name, self.title), lags)
+        join.require_whole_steps(lags)
         progress.log(join.words())
         rows = join.rows(lags)
         return np.where(rows[..., None] >= 0, table.values[rows], np.nan)
@@ -113,4 +147,4 @@ def joined(
         [table.timeline for table in tables], [table.title for table in tables], progress, leader
     )
     values = np.hstack([table.values[own] for table, own in zip(tables, rows)])
-    return replace(tables[0].take(rows[0]), names=index_names(tables), values=values)
+    return replace(tables[0].take(rows[0]), names=index_names(tables), values=values, years=None)

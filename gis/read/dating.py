@@ -8,7 +8,8 @@ from itertools import groupby
 
 import numpy as np
 
-from ...core.dates.stamps import Stamps
+from ...core.dates.parsing import named_season
+from ...core.dates.stamps import REPEAT_REMEDY, Stamps
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import SILENT, Progress
 from ...core.timeline import Timeline
@@ -45,7 +46,7 @@ def in_date_order(stack: Stack, stamps: Stamps, places: Sequence[str], stamp: st
             date = stamps.dates[first]
             raise TeleconnectError(
                 f"The date {date.iso(date.second > 0)} occurs twice, with different values: in "
-                f"{places[first]} and in {places[others[0]]}. Keep one of them."
+                f"{places[first]} and in {places[others[0]]}. {REPEAT_REMEDY}"
             )
         kept.append(first)
     if repeats := len(places) - len(kept):
@@ -59,7 +60,8 @@ def in_date_order(stack: Stack, stamps: Stamps, places: Sequence[str], stamp: st
 
 def _alike(stack: Stack, first: int, other: int) -> bool:
     maps = stack.maps(np.array([first, other]))
-    return bool(np.array_equal(maps[0], maps[1], equal_nan=True))
+    slack = 0.999 * stack.notes.packing_step  # files that are packed differently round differently
+    return bool(np.allclose(maps[0], maps[1], rtol=0, atol=slack, equal_nan=True))
 
 
 def dated(
@@ -67,9 +69,10 @@ def dated(
 ) -> Stack:
     """Give dates to a stack that has none, and pass on what was noticed about it."""
     stack.notes.relay(stack.name, progress)
+    own = stack.timeline
+    _check_step(stack, first_date, step, progress)
     if not first_date:
         return stack
-    own = stack.timeline
     typed = Timeline.starting(first_date, own.step.name if own.is_open else step, len(own))
     if typed.is_open and stamp == "start":
         typed = Stamps(typed.dates, step=typed.step).timeline(typed.labels, stamp)[0]
@@ -79,9 +82,30 @@ def dated(
         shifts = [date.month_count - own.dates[0].month_count for date in own.dates]
         intervals = [typed.stated[0].plus_months(shift) for shift in shifts]
         return replace(stack, timeline=replace(own, stated=tuple(intervals)))
-    if typed.dates[0] != own.dates[0]:
+    season = named_season(first_date, typed.dates[0].year)
+    if season != own.intervals[0] if season else typed.dates[0] != own.dates[0]:
         progress.warn(
             f"{stack.name} has dates of its own ({own.describe()}), so FIRST_DATE is not applied "
             "to it."
         )
     return stack
+
+
+def _check_step(stack: Stack, first_date: str, step: str, progress: Progress) -> None:
+    """Say so if STEP has no effect. Its default, month, may not have been chosen at all."""
+    own = stack.timeline
+    if step in ("", "month"):
+        if not own.dated and named_season(first_date, 0):
+            progress.warn(
+                f"FIRST_DATE names a season, but STEP is month, so the bands of {stack.name} are "
+                "taken as months. For one season a year, set STEP to year."
+            )
+    elif not own.dated and not first_date:
+        progress.warn(f"{stack.name} has no dates, and STEP is not applied without FIRST_DATE.")
+    elif own.dated and str(own.step) not in (
+        step,
+        step.replace("week", "7-day").replace("-day", " days"),
+    ):
+        progress.warn(
+            f"{stack.name} has dates of its own ({own.describe()}), so STEP is not applied to it."
+        )

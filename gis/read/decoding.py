@@ -64,6 +64,11 @@ class Decoder:
         if not (declared.codes or self._presumed or self._height or offset):
             self._presumed = [_PRESUMED]
         self._packing, self._applied = self._packings()
+        self._decimals = stored.dtype.kind == "f" and not (
+            self._packing.packed or self._applied.packed
+        )
+        if self._packing.packed and stored.dtype.kind != "f":
+            notes.packing_step = max(notes.packing_step, abs(self._packing.scale))
         exact = np.can_cast(stored.dtype, np.float32) and not self._packing.packed
         self.dtype: type = np.float32 if exact else np.float64
         self._codes += self._flags() + self._zero()
@@ -85,7 +90,7 @@ class Decoder:
             self._drop_huge(values)
             low, high = _ends(values)
         if any(low < least or high > most for least, most in self._readings):
-            least, most = self._valid or (-math.inf, math.inf)
+            least, most = self._confirmed or (-math.inf, math.inf)
             np.copyto(values, np.nan, where=(values < least) | (values > most))
             low, high = max(low, least), min(high, most)
         self._drop_undeclared(values, [code for code in self._suspects if low <= code <= high])
@@ -188,17 +193,36 @@ class Decoder:
     @cached_property
     def _valid(self) -> missing.Range | None:
         valid = missing.fitting_range(self._readings, self._bounds, self._kinds())
+        if valid is None or not self._decimals:
+            self._tell_range(valid)
+        return valid
+
+    @cached_property
+    def _confirmed(self) -> missing.Range | None:
+        """Before a range removes any decimal number, it is tried on every date."""
+        if self._valid is None or not self._decimals:
+            return self._valid
+        count, run = len(self._stored.bands), 40 * _SMALL // self._cells + 1
+        parts = (self._sample(range(n, min(n + run, count))) for n in range(0, count, run))
+        valid = missing.range_for_decimals(self._valid, parts, count)
+        if valid and valid != self._valid:
+            self._notes.warn(
+                "A few values lie just outside its valid range, {:g} to {:g}, and are kept as "
+                "data.".format(*self._bounds)
+            )
+            self._notes.missing("values outside {:.7g} to {:.7g}".format(*valid))
+        else:
+            self._tell_range(valid)
+        return valid
+
+    def _tell_range(self, valid: missing.Range | None) -> None:
         if valid is None:
             self._notes.warn(
                 "Its valid range, {:g} to {:g}, does not fit its values and is ignored.".format(
                     *self._bounds
                 )
             )
-        else:
-            self._tell_range(valid)
-        return valid
-
-    def _tell_range(self, valid: missing.Range) -> None:
+            return
         packing = self._packing if valid == self._bounds else self._applied
         ends = sorted(end * packing.scale + packing.offset for end in self._bounds)
         self._notes.missing("values outside {:.7g} to {:.7g}".format(*ends))

@@ -141,6 +141,22 @@ def _check_undated(members: Sequence[_Member], order: str, notes: Notes) -> None
             f"The names {listing(stems, 6)} are not one numbered series. Keep one series in the "
             "folder, or pick the files in order as LAYERS."
         )
+    elif _like_short_dates(stems):
+        raise TeleconnectError(
+            f"The numbers in {listing(stems, 4)} look like dates without a year of four digits, so "
+            "their order is not clear. Name them as in rain_1995-01, or pick them in order as "
+            "LAYERS."
+        )
+
+
+def _like_short_dates(stems: Sequence[str]) -> bool:
+    """As 0195 or 01_95, which do not run on as a count does."""
+    columns = [c for c in zip(*(re.findall(r"\d+", stem) for stem in stems)) if len(set(c)) > 1]
+    widths = [{len(text) for text in column} for column in columns]
+    if len(columns) > 1:
+        return all(width == {2} for width in widths) and len(set(columns)) > 1
+    gaps = np.diff(sorted(map(int, columns[0])))
+    return widths[0] in ({4}, {6}, {8}) and bool(gaps.max() > 20 * gaps.min())
 
 
 class _FileBands:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -45,6 +47,31 @@ def fitting_range(readings: list[Range], bounds: Range, kinds: np.ndarray) -> Ra
         if outside <= _MOST_CODES and few:
             return reading
     return None
+
+
+def range_for_decimals(valid: Range, parts: Iterable[np.ndarray], dates: int) -> Range | None:
+    """A range as it fits all the `parts` of a file; None if it is stale, as on anomalies.
+
+    It is widened to rare values just outside it, which are the data's own tail and no codes.
+
+    >>> range_for_decimals((-1.8, 45), [np.array([-99, -1.93, -1.2, 0.4, 2.1])], 5)
+    (-1.93, 45)
+    """
+    (least, most), low, high = valid, math.inf, -math.inf
+    outside: Counter[float] = Counter()
+    for values in parts:
+        kinds, counts = np.unique(values[(values < least) | (values > most)], return_counts=True)
+        outside.update(dict(zip(kinds[: _MOST_CODES + 1].tolist(), counts.tolist())))
+        if len(outside) > _MOST_CODES:
+            return None
+        inside = values[(values >= least) & (values <= most)]
+        low, high = inside.min(initial=low), inside.max(initial=high)
+    tail = [
+        value
+        for value, count in outside.items()
+        if value % 1 and count < max(dates / 4, 2) and 2 * low - high < value < 2 * high - low
+    ]
+    return min([least, *tail]), max([most, *tail])
 
 
 def is_quantity(declared: Declared) -> bool:

@@ -19,12 +19,15 @@ from .netcdf_arrays import Arrays, attributes, is_numeric, numbers
 from .netcdf_axes import Axes
 from .stack import Notes
 
+_LEAD = re.compile(r"forecast_?(month|period)|lead(_?time)?(_month)?|step|l", re.I)
+_START = re.compile(r"\b(forecast_reference_time|reftime|init\w*|s)\b", re.I)
+
 
 def array_stamps(axes: Axes, positions: Mapping[str, int], notes: Notes) -> Stamps | None:
     """Along the time axis, at the chosen `positions` of the other dimensions."""
     try:
         if (time := _time_variable(axes)) is not None:
-            return time_stamps(time, axes.arrays, notes, positions)
+            return _at_lead(time_stamps(time, axes.arrays, notes, positions), time, axes, positions)
         if axes.time is None:  # WRF often writes a file for each time
             one_time = ("Time", 1) in zip(axes.names, axes.sizes)
             return _written_out(axes.arrays, "Time") if one_time else None
@@ -35,6 +38,28 @@ def array_stamps(axes: Axes, positions: Mapping[str, int], notes: Notes) -> Stam
     except TeleconnectError as error:
         notes.warn(f"Its own dates are not used. {error}")
         return None
+
+
+def _at_lead(
+    stamps: Stamps, time: gdal.MDArray, axes: Axes, positions: Mapping[str, int]
+) -> Stamps:
+    """A forecast that has only its start and its lead is dated by the month that it is for."""
+    names = f"{time.GetName()} {attributes(time).get('standard_name', '')}"
+    for array in axes.arrays.values():
+        name, along = array.GetName(), [own.GetName() for own in array.GetDimensions()]
+        if not (_LEAD.fullmatch(name) and is_numeric(array) and set(along) <= set(positions)):
+            continue
+        lead = float(np.reshape(numbers(array)[tuple(positions[own] for own in along) or ...], ()))
+        monthly = name.lower().endswith("month") and time.GetName() != "valid_time"
+        if monthly and all(date.day == 1 for date in stamps.dates):  # C3S's first month is 1
+            dates = [date.plus_months(int(lead) - 1) for date in stamps.dates]
+            return Stamps(dates, stamps.calendar, [Interval.of_months(one, 1) for one in dates])
+        if monthly or (lead and _START.search(names)):
+            raise TeleconnectError(
+                f"They are the starts of forecasts at {name} = {lead:g}. Give the date that the "
+                "first one is for in FIRST_DATE, and their STEP."
+            )
+    return stamps
 
 
 def _written_out(arrays: Arrays, dimension: str) -> Stamps | None:
@@ -90,7 +115,7 @@ def time_stamps(
     if not _hold(intervals, stamps.dates, calendar):
         notes.warn("Its time bounds do not hold its dates, and are not used.")
         return replace(stamps, lost_bounds=True)
-    return replace(stamps, intervals=intervals)
+    return replace(stamps, intervals=intervals, cf_bounds=True)
 
 
 def _bounds(time: gdal.MDArray, named: str, arrays: Arrays) -> gdal.MDArray | None:

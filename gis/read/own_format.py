@@ -28,6 +28,7 @@ LOOK_KEY, MEANING_KEY, TITLE_KEY = "TELECONNECT_LOOK", "TELECONNECT_MEANING", "T
 OUTPUT_KEY, PERIOD_KEY = "TELECONNECT_OUTPUT", "TELECONNECT_PERIOD"
 DATA_KEY, SIGNIFICANCE_KEY = "TELECONNECT_DATA", "TELECONNECT_SIGNIFICANCE"
 INTERVAL_KEY = "TELECONNECT_INTERVAL"  # of a band
+UNKNOWN = "unknown"  # its interval, if a yearly date may start it or lie amid it
 
 
 def interval_text(interval: Interval) -> str:
@@ -55,6 +56,7 @@ def own_stamps(dataset: gdal.Dataset) -> Stamps | None:
         return None
     calendar = calendar_named(metadata.get(CALENDAR_KEY, GREGORIAN))
     stamps = Stamps(parse_dates(names, names), calendar, step=Step(step[1], int(step[2])))
+    stamps = replace(stamps, centred=UNKNOWN not in texts)
     ends = [end for text in texts for end in text.split("/")]
     if len(ends) == 2 * len(names) and all(map(looks_like_date, ends)):
         dates = parse_dates(ends, ends)

@@ -49,6 +49,7 @@ class Notes:
 
     facts: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    packing_step: float = 0.0  # the largest between two values that a file can store
     _missing: list[str] = field(default_factory=list)
     _log: Callable[[str], None] | None = None
     _warn: Callable[[str], None] | None = None
@@ -77,6 +78,7 @@ class Notes:
             self.missing(text)
         if "Conversion" in other.facts:
             self.converted(other.facts["Conversion"])
+        self.packing_step = max(self.packing_step, other.packing_step)
         self.facts.update({**other.facts, **self.facts})
         for text in other.warnings:
             self.warn(text)

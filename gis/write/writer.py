@@ -24,6 +24,7 @@ from ..read.own_format import (
     FORMAT_VERSION,
     INTERVAL_KEY,
     STEP_KEY,
+    UNKNOWN,
     interval_text,
 )
 
@@ -101,6 +102,8 @@ class RasterWriter:
             band.SetDescription(name)
             if plan.timeline is not None and plan.timeline.stated:
                 band.SetMetadataItem(INTERVAL_KEY, interval_text(plan.timeline.stated[number - 1]))
+            elif plan.timeline is not None and plan.timeline.may_start:
+                band.SetMetadataItem(INTERVAL_KEY, UNKNOWN)
             band.SetNoDataValue(self._nodata)
             if plan.units:
                 band.SetUnitType(plan.units)

@@ -38,7 +38,7 @@ def test_it_tells_how_a_file_was_read(run, tmp_path):
         "Conversion": "times 0.5, plus 270",
         "Period": "10 dates; the first is Jan 1990, and the last Dec 1990",
         "Step": "month, in the 360-day calendar",
-        "Missing dates": "2: 2 after Feb 1990",
+        "Missing dates": "2 after Feb 1990",
         "Dates with no data": "1: 1990-07-01",
         "Taken as missing": "-5",
         "Cells with data": "11 of 12",

@@ -194,7 +194,7 @@ def test_hr_is_the_hour_only_where_days_repeat():
         (f"YEAR {MONTHS}\n" + yearly("{y} {v}") + "1993 * 1 2", "star in line 5"),
         (ONE["annual mean"].replace("0.82", "0.8x"), "'0.8x' in line 1"),
         ("YEAR,DOY,x\n2001,365,1\n2001,366,2", "'366' of year '2001' in line 3"),
-        ("YEAR,week,x\n2001,1,1\n2001,2,2\n2001,3,2", "occurs twice"),
+        ("YEAR,week,x\n2001,1,1\n2001,2,2\n2001,3,2", "numbered weeks"),
         ("date,x,note\n" + dated("{d},{a},final") + "1992-12,1,draft\n", "occurs twice"),
         (LONG["one after the other"] + "B2,1990-01,3", "line 38 and in line 74"),
         (LONG["one after the other"].replace("B2,1990-02", ",1990-02"), "Line 39 does not say"),
