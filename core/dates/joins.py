@@ -141,12 +141,13 @@ class Join:
 
 
 def _open_months(name: str, date: Date) -> TeleconnectError:
+    other = "the winter around" if date.month == 1 else "a season near"
     return TeleconnectError(
         f"'{name}' has one value a year, dated 1 {MONTH_NAMES[date.month - 1].title()}. That may "
-        "stand for the whole year from that day or for a season near it, and the two are paired "
-        "differently. Set `stamp` to 'start' for whole years, or to 'middle' for a season around "
-        "the date; or name the season in a stack's `first_date`, as in DJF 1983. For a table, set "
-        "`stamp` or `months` in 'Import climate index'."
+        f"stand for the whole year or for {other} that day, and the two are paired differently. "
+        "Set `stamp` to 'start' for twelve months from that day, or to 'middle' for a season "
+        "around it; or name the season in a stack's `first_date`, as in DJF 1983. For a table, "
+        "set `stamp` or `months` in 'Import climate index'."
     )
 
 

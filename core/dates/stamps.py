@@ -186,7 +186,7 @@ def _like_input_dates(bounds: Sequence[Interval], dates: Sequence[Date]) -> bool
         return False
     gaps = {b.start.month_count - a.end.month_count for a, b in zip(bounds, bounds[1:])}
     late = [Interval(date, date).middle() - one.middle() for date, one in zip(dates, bounds)]
-    return gaps == {1} or (0 not in gaps and all(0.4 < months < 0.6 for months in late))
+    return gaps == {1} or (min(gaps, default=1) > 0 and all(0.4 < months < 0.6 for months in late))
 
 
 def _on_mean_months(dates: Sequence[Date], calendar: str) -> Sequence[Date]:

@@ -58,6 +58,8 @@ class IndexTable:
     def in_season(self, season: Season) -> IndexTable:
         """One value a year, as that season's. Dates that know their months must be that season."""
         if self.years:
+            if set(Years(self.years.form).seasons(self.names)) - {None, WHOLE_YEAR, season}:
+                self.of_one_season()
             return replace(self, timeline=self.years.dated(self.timeline, season), years=None)
         plan = plan_season(self.timeline, season.listed, self.title, "months")
         return replace(self, timeline=plan.timeline, values=plan.apply(self.values))

@@ -57,7 +57,7 @@ def test_a_picked_season_column_carries_its_months(run, tmp_path):
     given = {"INPUT": winters(tmp_path), "INDEX": index}
     assert read(run("correlate", "R", INDEX_FIELDS=["SON"], **given)["R"]).values.min() > 0.999
     assert "several seasons (DJF, SON)" in run.refusal("correlate", "R", **given)
-    assert "several seasons" in run.refusal("importindex", "OUTPUT", FILE=index)
+    assert "several seasons" in run.refusal("importindex", "OUTPUT", FILE=index, MONTHS="SON")
 
 
 @pytest.mark.parametrize("row", ["{y},{a}", "{y}-01-01,{a}", "{y}/{zz},{a}", "{y}-10-01,{a}"])
@@ -190,9 +190,9 @@ def test_years_that_may_start_at_their_stamp(run, tmp_path):
             "2002 with the value dated Jul 2002"
             in run("correlate", "R", STAMP="middle", **both).log
         )
-    table = saved(tmp_path / "t.csv", yearly("time,x", "{y}-07-01,{a}"))
+    table = saved(tmp_path / "t.csv", yearly("time,x", "{y}-04-01,{a}"))
     for given in (table, run("importindex", "OUTPUT", FILE=table)["OUTPUT"]):
-        assert "1 July" in run.refusal("correlate", "R", INPUT=winters(tmp_path), INDEX=given)
+        assert "1 April" in run.refusal("correlate", "R", INPUT=winters(tmp_path), INDEX=given)
 
 
 @pytest.mark.parametrize("outside", [[-1.93], -1.81 - np.arange(30) / 77], ids=["one", "many"])
@@ -238,6 +238,12 @@ def test_bounds_that_are_the_dates_of_inputs(run, tmp_path, texts, words):
     path = stamped(tmp_path / "a.nc", [row[1] for row in rows], bounds=[row[::2] for row in rows])
     assert f"'start' for {words}" in run.refusal("buildstack", "OUTPUT", SOURCE=path)
     assert words in run("buildstack", "OUTPUT", SOURCE=path, STAMP="start").log
+
+
+def test_running_means_dated_by_their_last_month_keep_their_bounds(run, tmp_path):
+    edges = months(9, 2001)
+    path = stamped(tmp_path / "a.nc", edges[2:-1], bounds=list(zip(edges, edges[3:])))
+    assert "Jan-Mar 2001" in run("buildstack", "OUTPUT", SOURCE=path).log
 
 
 def test_a_forecast_is_dated_by_the_month_that_it_is_for(run, tmp_path):
