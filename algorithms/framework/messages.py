@@ -23,6 +23,7 @@ _TERMS = {  # those of `core` that are not a parameter's name in lower case
     "workspace.folder": f"the temporary folder in {_OPTIONS}",
     "aggregation": "'Aggregate in time'",
     "index_aggregation": "PERIOD in 'Import climate index'",
+    "importing": "'Import climate index'",
     "regridding": "'Regrid'",
     "stacking": "'Build stack'",
     "correlation_som": "'Correlation-map SOM'",

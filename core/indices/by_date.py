@@ -29,6 +29,7 @@ def read_by_date(rows: Sequence[Row], name: str, dated: bool = True) -> list[Tex
     above = rows[: rows.index(body[0])]
     titles = column_titles(above, body[0], kinds, find_roles([""] * width, columns, kinds))
     _check_widths(header, titles, body, kinds)
+    centred = is_own_form(titles, columns)  # before the titles of empty columns are dropped
     titles = padded(titles[:width], width)
     roles = find_roles(titles, columns, kinds)
     lines = [row.line for row in body]
@@ -55,7 +56,7 @@ def read_by_date(rows: Sequence[Row], name: str, dated: bool = True) -> list[Tex
         TextSeries,
         year_form="" if stated or not dates else year_form(parts, intervals),
         heading=" ".join(" ".join(row.cells) for row in above if not set(names) & set(row.cells)),
-        centred=is_own_form(titles, columns),
+        centred=centred,
     )
     if len(groups) < 2:
         cells = [columns[column] for column in numeric]

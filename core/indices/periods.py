@@ -96,6 +96,6 @@ def year_form(parts: Mapping[str, Sequence[str]], intervals: Sequence[Interval])
 
 def is_own_form(titles: Sequence[str], columns: Sequence[Sequence[str]]) -> bool:
     """Whether it is dated as our tables are, which in version 1 was all they said of a season."""
-    if "date" not in titles[:2] or COLUMNS[0] in titles:
+    if "date" not in titles[: min(len(columns), 2)] or COLUMNS[0] in titles:
         return False
     return all(re.fullmatch(r"\d{4}[-/]\d\d[-/]01", cell) for cell in columns[titles.index("date")])
