@@ -147,7 +147,7 @@ def _open_months(name: str, date: Date) -> TeleconnectError:
         f"stand for the whole year or for {other} that day, and the two are paired differently. "
         "Set `stamp` to 'start' for twelve months from that day, or to 'middle' for a season "
         "around it; or name the season in a stack's `first_date`, as in DJF 1983. For a table, "
-        "set `stamp` or `months` in `importing`."
+        "state its months in `importing`."
     )
 
 

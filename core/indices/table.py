@@ -72,7 +72,7 @@ class IndexTable:
             raise TeleconnectError(
                 f"'{self.title}' has a row for each year and names several seasons ({named}), "
                 "which are paired differently. Choose the columns of one season, here or with "
-                "`column` in `importing`, where `months` can also state the season."
+                "`column` in `importing`, which can also state their months."
             )
         return self
 
