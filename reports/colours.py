@@ -51,9 +51,9 @@ def sampled(palette: Sequence[str], places: np.ndarray) -> list[str]:
 
 
 def reach(values: np.ndarray) -> float:
-    """A round limit that holds all but the most extreme hundredth of the values' sizes."""
+    """A limit that holds all but the most extreme hundredth of the values' sizes."""
     sizes = np.abs(values[np.isfinite(values)])
-    return (float(f"{np.percentile(sizes, 99):.2g}") if len(sizes) else 0) or 1.0
+    return (float(np.percentile(sizes, 99)) if len(sizes) else 0) or 1.0
 
 
 def category(number: int) -> str:

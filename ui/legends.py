@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsMapLayer, QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QObject, QTimer, pyqtSlot
+from qgis.PyQt.QtCore import QObject, QTimer
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..algorithms.framework.styles import STYLED_PROPERTY
@@ -27,15 +27,13 @@ class Legends(QObject):
         project.writeProject.connect(self._keep_out_of_project)
         self._watch(list(project.mapLayers().values()))
 
-    @pyqtSlot("QList<QgsMapLayer*>")
     def _watch(self, layers: list[QgsMapLayer]) -> None:
         for layer in layers:
             layer.styleChanged.connect(self._soon)
             layer.rendererChanged.connect(self._soon)
         self._soon()
 
-    @pyqtSlot()
-    def _soon(self) -> None:
+    def _soon(self, *_: object) -> None:
         self._timer.start(0)
 
     def _update(self, shown: bool = True) -> None:
@@ -48,7 +46,6 @@ class Legends(QObject):
                         node.setCustomProperty(_HEADING, heading)
                     self._model.refreshLayerLegend(node)
 
-    @pyqtSlot(QDomDocument)
     def _keep_out_of_project(self, document: QDomDocument) -> None:
         nodes = document.elementsByTagName("layer-tree-layer")
         for node in (nodes.at(index).toElement() for index in range(nodes.count())):
