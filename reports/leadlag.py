@@ -35,7 +35,7 @@ def leadlag_report(
         return
     season, lag = np.unravel_index(np.nanargmax(area), area.shape)
     page.findings(_findings(index, area, mean_r, int(season), int(lag)))
-    band = season * area.shape[1] + lag
+    band = int(season * area.shape[1] + lag)
     page.heading(f"{_NAMES[season]} at lag {lag}")
     figure, axes = map_sheet(atlas, held.band("r", band), "r")
     atlas.stipple(axes, held.band("p_value", band) <= found.level)

@@ -20,7 +20,7 @@ ALLOWED = {
     "reports": _CORE | {"reports", "matplotlib"},
     "algorithms": _ALGORITHMS,
     "ui": _ALGORITHMS
-    | {"ui", "qgis.gui", "qgis.PyQt", "qgis.processing", "processing", "matplotlib"},
+    | {"ui", "qgis.gui", "qgis.utils", "qgis.PyQt", "qgis.processing", "processing", "matplotlib"},
     "resources": {"numpy", "tensorflow"},
     "plugin": {"algorithms.provider", "qgis.core", "ui"},
     "__init__": {"plugin"},

@@ -14,7 +14,7 @@ from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QMenu
 
 from ..algorithms import provider
-from ..algorithms.framework import settings
+from ..algorithms.framework import grouping, settings
 from ..core.runtime.workspace import DEFAULT_BUDGET_MB
 from .legends import Legends
 
@@ -40,6 +40,7 @@ class Desktop:
         iface.addToolBarIcon(self.action)
         _add_settings(icon)
         self._legends = Legends(iface)
+        grouping.SELECTORS.append(iface.setActiveLayer)
 
     def _show_explorer(self, shown: bool) -> None:
         if self.dock is None:
@@ -68,6 +69,7 @@ class Desktop:
         self._iface.rasterMenu().removeAction(self._menu.menuAction())
         sip.delete(self._menu)
         _remove_settings()
+        grouping.SELECTORS.clear()
         self._legends.remove()
         sip.delete(self._legends)
 

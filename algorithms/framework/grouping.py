@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QTimer
 
 OVERLAY, TABLE = 9, -999  # the heights of outlines and dots, and of tables
+SELECTORS: list[Callable[[QgsMapLayer], object]] = []  # the desktop adds its own
 
 
 class Group:
@@ -53,12 +54,5 @@ class Group:
             group.addChildNode(moved)
             moved.setExpanded(name == self._main)
             nodes[name].parent().removeChildNode(nodes[name])
-        _activate(main)
-
-
-def _activate(layer: QgsMapLayer | None) -> None:
-    """Moving a layer's node unselects it."""
-    from qgis import utils
-
-    if layer is not None and utils.iface is not None:
-        utils.iface.setActiveLayer(layer)
+        for select in SELECTORS if main else ():  # moving its node has unselected it
+            select(main)

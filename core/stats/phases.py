@@ -41,7 +41,9 @@ class Phases:
 
     def years(self, level: int) -> list[str]:
         """Of one phase, as '1997', or as '1997/98' for a season across the new year."""
-        return [year_words(self.timeline, row) for row in np.flatnonzero(self.levels == level)]
+        return [
+            year_words(self.timeline, row) for row in np.flatnonzero(self.levels == level).tolist()
+        ]
 
     def columns(self) -> dict[str, list[str] | np.ndarray]:
         """A row for each event."""
@@ -49,7 +51,7 @@ class Phases:
         events = self.timeline.take(rows)
         return {
             "year": np.array([date.year for date in events.dates]),
-            "season": [self.timeline.words(row) for row in rows],
+            "season": [self.timeline.words(row) for row in rows.tolist()],
             "phase": [names[level] for level in self.levels[rows]],
             "index": self.values[rows] if self.name else np.full(len(rows), np.nan),
         }
