@@ -42,3 +42,8 @@ TREND = (
     "Hirsch, R. M., Slack, J. R. and Smith, R. A. (1982). Techniques of trend analysis for monthly "
     "water quality data. Water Resources Research 18, 107-121. doi:10.1029/WR018i001p00107"
 )
+OUTLOOK = (
+    "Barnett, T. P. and Preisendorfer, R. (1987). Origins and levels of monthly and seasonal "
+    "forecast skill for United States surface air temperatures determined by canonical "
+    "correlation analysis. Monthly Weather Review 115, 1825-1850."
+)

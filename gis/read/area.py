@@ -20,6 +20,7 @@ from .stack import RasterSource
 class Area:
     mask: RasterSource | Shapes | None = None
     extent: Box | None = None
+    prefix: str = ""  # of the two parameters' names, in messages
 
     def keep(self, grid: Grid, name: str, progress: Progress = SILENT) -> np.ndarray:
         """A flag for each cell of the grid."""
@@ -37,15 +38,15 @@ class Area:
             if -180 < west < -90 and 90 < east < 180:
                 # The model designer swaps the ends of a box that is typed across the date line.
                 progress.warn(
-                    f"EXTENT runs east from {west:g} to {east:g}, through Greenwich. For the part "
-                    f"across the date line, write {east:g},{west + 360:g}."
+                    f"{self.prefix}EXTENT runs east from {west:g} to {east:g}, through Greenwich. "
+                    f"For the part across the date line, write {east:g},{west + 360:g}."
                 )
         if not keep.any():
             given = [word for word, used in (("MASK", self.mask), ("EXTENT", self.extent)) if used]
             raise TeleconnectError(
                 f"No cell centre of '{name}' ({grid.describe()}) lies in the "
-                f"{' and '.join(given)}. Choose an area that overlaps the grid, and check its "
-                "coordinate system."
+                f"{' and '.join(self.prefix + word for word in given)}. Choose an area that "
+                "overlaps the grid, and check its coordinate system."
             )
         return keep
 

@@ -1,0 +1,201 @@
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...core.errors import TeleconnectError
+from ...core.indices.table import IndexTable
+from ...core.outlook.findings import findings, notes, warnings
+from ...core.outlook.model import METHODS, Settings
+from ...core.outlook.verified import CLASSES, SCORES, TREND_SCORES, Outlook, outlook
+from ..framework import citations, rasters, styles
+from ..framework import parameters as p
+from ..framework.base import Algorithm
+from ..framework.features import Features
+from ..framework.job import Job
+from ..framework.rasters import Raster
+from ..framework.reporting import atlas, report
+from ..framework.shared import Dating, One, Preparing, Weighted
+from .outlook_inputs import Masks, Sides, predictor_of, target_of
+
+_STATION_COLUMNS = {
+    "probabilities": CLASSES,
+    "forecast": ["forecast"],
+    "skill": SCORES,
+    "trend_skill": [f"trend_{name}" for name in TREND_SCORES],
+    "p_value": ["p"],
+    "skilful": ["skilful"],
+}
+
+
+class SeasonalOutlook(Algorithm):
+    TITLE, CITATION = "Seasonal outlook", citations.OUTLOOK
+    PURPOSE = (
+        "Gives the odds of a season below, near and above normal, at each cell or station, from "
+        "an earlier season of a stack or of indices, and shows how such outlooks did in the past."
+    )
+    EXPLANATION = (
+        "Each year was predicted by a fit that left out a window of years around it: means, "
+        "deviations, patterns, coefficients and terciles all come from the rest. Probabilities "
+        "come from the same regression on the normal scores of the target's ranks, damped and "
+        "spread by its leave-one-out errors within those training years. Skill is against their "
+        "climatology. A place has skill if its ranked probability skill score (rpss) is positive "
+        "and the predictor adds to a linear trend at p < 0.05."
+    )
+
+    SIDES = Sides
+    METHOD = p.choice(
+        "Method",
+        "pcr regresses on the predictor's leading EOFs, and sata on its SATA components. cca "
+        "predicts the target's patterns, by canonical correlation.",
+        METHODS,
+    ).advanced()
+    COUNT = p.whole(
+        "Number of components", "For cca, pairs of patterns. More need more years.", 3, 1, 30
+    ).advanced()
+    WINDOW = p.whole(
+        "Years left out", "An odd number, centred on the year to predict.", 5, 1, 99
+    ).advanced()
+    YEAR = (
+        p.whole(
+            "Year of the outlook",
+            "That of the target season's middle: DJF 1998 starts in December 1997. Without one, "
+            "the season after the latest whole predictor.",
+            0,
+            0,
+            9999,
+        )
+        .but(defaultValue=None, optional=True)
+        .advanced()
+    )
+    ONLY_SKILFUL = p.flag(
+        "No forecast without skill",
+        "Leave the probabilities and the forecast empty where past outlooks show no skill.",
+        True,
+    ).advanced()
+    EOFS = p.whole("Predictor's EOFs, for cca", "0 takes as many as COUNT.", 0, 0, 30).advanced()
+    TARGET_EOFS = p.whole(
+        "Target's EOFs, for cca", "0 takes as many as COUNT.", 0, 0, 30
+    ).advanced()
+    DATING, MASKS = Dating, Masks
+    FIRST_DATE = Dating.FIRST_DATE.advanced()
+    AREA_WEIGHT, MIN_VALID = Weighted.AREA_WEIGHT, Preparing.MIN_VALID
+
+    PROBABILITIES = p.raster_output(
+        "Probabilities", "Bands below, near and above, in percent. Nodata where there is no skill."
+    )
+    FORECAST = p.raster_output(
+        "Forecast anomaly", "From the mean of the training years, in the target's units.", on=False
+    )
+    SKILL = p.raster_output(
+        "Skill",
+        "Bands r, msss and rpss, which are above 0 with skill; roc_below and roc_above, above 0.5.",
+    )
+    TREND_SKILL = p.raster_output(
+        "Skill of the trend alone", "Bands r, msss and rpss of a line through the years.", on=False
+    )
+    P_VALUE = p.raster_output(
+        "p", "The chance that an unrelated predictor adds as much to the trend.", on=False
+    )
+    HINDCASTS = p.raster_output(
+        "Hindcasts", "Each past year as it is predicted, in the target's units.", on=False
+    )
+    SUMMARY = p.table_output(
+        "Summary",
+        "For a stack, one row: season, years, the area means of the skill's bands and of trend_r, "
+        "trend_msss and trend_rpss, and skilful_percent. For stations, a row each: station, "
+        "season, below, near, above, forecast, the same scores, p and skilful (1 or 0).",
+    )
+    STATION_HINDCASTS = p.table_output(
+        "Hindcasts at stations", "An index table with a column for each station.", on=False
+    )
+    REPORT = One.REPORT
+
+    def perform(self, job: Job) -> None:
+        settings = Settings(
+            job[self.METHOD],
+            job[self.COUNT],
+            job[self.WINDOW],
+            eofs=job[self.EOFS],
+            target_eofs=job[self.TARGET_EOFS],
+            only_skilful=job[self.ONLY_SKILFUL],
+        )
+        predictor, target = predictor_of(job), target_of(job)
+        if predictor.columns:
+            if settings.method == "sata":
+                raise TeleconnectError(
+                    "METHOD 'sata' finds regions in a stack. Give a PREDICTOR, or use 'pcr'."
+                )
+            most = len(predictor.columns)
+            settings = replace(
+                settings, count=min(settings.count, most), eofs=min(settings.eofs, most)
+            )
+        keep = job.outputs.wants(self.STATION_HINDCASTS if target.columns else self.HINDCASTS)
+        options = job[self.YEAR] or None, predictor.yearly and target.yearly, keep
+        found = outlook(
+            predictor.field, target.field, settings, *options, job.progress.part(0, 0.8)
+        )
+        for text in warnings(found):
+            job.progress.warn(text)
+        for text in notes(found):
+            job.progress.log(text)
+        for text in findings(found, bool(target.columns)):
+            job.record.feedback.pushInfo(text)
+        if target.columns:
+            self._write_stations(job, found, target.columns)
+        else:
+            self._write_maps(job, found)
+        if job.outputs.wants(self.REPORT):
+            from ...reports.outlook import outlook_report
+
+            places = [
+                [side.columns[cell] for cell in own.cells]
+                if side.columns
+                else atlas(own.field.grid, own.cells)
+                for side, own in ((predictor, found.predictor), (target, found.target))
+            ]
+            with report(job, f"{target.field.name}, {found.season}", 0.8) as page:
+                outlook_report(page, found, *places)
+
+    def _write_maps(self, job: Job, found: Outlook) -> None:
+        field, season = found.target.field, found.season
+        name, units, scores = field.name, field.units, styles.diverging(1)
+        odds, plain = styles.sequential((0, 100)), styles.sequential()
+        table = {
+            self.PROBABILITIES: Raster(f"Outlook of {name}, {season}", odds, CLASSES, "%"),
+            self.FORECAST: Raster(f"Forecast of {name}", styles.diverging(), [season], units),
+            self.SKILL: Raster(f"Skill for {name}", scores, SCORES),
+            self.TREND_SKILL: Raster(f"Skill of the trend of {name}", scores, TREND_SCORES),
+            self.P_VALUE: Raster(f"p for {name}", styles.sequential((0, 1), True), ["p"]),
+            self.HINDCASTS: Raster(f"Hindcasts of {name}", plain, found.timeline, units),
+        }
+        for place, (output, raster) in enumerate(table.items()):
+            maps = found.held.maps(output.name.lower())
+            raster = replace(raster, height=-place)
+            rasters.maps(job, output, raster, field.grid, maps, found.target.cells)
+        means = {key: np.array([value]) for key, value in found.summary.items()}
+        columns = {"season": [season], "years": np.array([len(found.timeline)]), **means}
+        job.outputs.table(self.SUMMARY, Features(columns), f"Outlook summary of {name}")
+
+    def _write_stations(self, job: Job, found: Outlook, stations: list[str]) -> None:
+        def of_all(measure: str) -> np.ndarray:
+            """Stations that were left out keep their place, empty."""
+            values = np.full((len(maps := found.maps(measure)), len(stations)), np.nan)
+            values[:, found.target.cells] = maps
+            return values
+
+        name = found.target.field.name
+        columns: dict[str, object] = {"station": stations, "season": [found.season] * len(stations)}
+        for measure, titles in _STATION_COLUMNS.items():
+            columns.update(zip(titles, of_all(measure)))
+        summary = Features(columns, types={"skilful": int})
+        job.outputs.table(self.SUMMARY, summary, f"Outlook of {name}, {found.season}")
+        if job.outputs.wants(self.STATION_HINDCASTS):
+            table = IndexTable(
+                f"Hindcasts of {name}", found.timeline, stations, of_all("hindcasts")
+            )
+            job.outputs.table(self.STATION_HINDCASTS, Features.of_index(table), table.title)
+        if job.outputs.wants(self.HINDCASTS):
+            job.progress.warn("Stations have no maps. Their hindcasts go to STATION_HINDCASTS.")
+        job.progress.log("The stations' probabilities and skill are in SUMMARY.")

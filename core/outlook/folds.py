@@ -1,0 +1,120 @@
+"""The fit behind one year's outlook. It sees the target only in its training years."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..canonical import canonical_pairs, eof_scores
+from ..runtime.linalg import column_squares, product, ratio
+
+FEWEST_TRAINING = 10
+SPARE_YEARS = 5  # beyond one for each component
+_RIDGE = 1e-12  # keeps a cell whose years cannot tell the regressors apart from stopping the run
+
+
+def fewest_training(components: int) -> int:
+    """The years that a fit on so many components needs."""
+    return max(FEWEST_TRAINING, components + SPARE_YEARS)
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Each cell is regressed on `design`, (training years, 1 + k), whose first column is 1.
+
+    at: (1 + k,), the regressors that are expected in the year to predict.
+    inner: as `design`, those expected in each training year if that year's target is unknown.
+    """
+
+    design: np.ndarray
+    at: np.ndarray
+    inner: np.ndarray
+
+    @classmethod
+    def regression(cls, scores: np.ndarray, at: np.ndarray) -> Fold:
+        """On the predictor's `scores`, (training years, k), which are `at` in the year to predict.
+
+        >>> fold = Fold.regression(np.arange(4.0)[:, None], np.array([5.0]))
+        >>> fold.predict(np.array([[1.0], [3], [5], [7]]), None).round(6).tolist()
+        [11.0]
+        """
+        mean = scores.mean(axis=0)
+        sizes = np.sqrt(column_squares(scores - mean))
+        design = _with_ones((scores - mean) / sizes)
+        return cls(design, np.append(1, (at - mean) / sizes), design)
+
+    @classmethod
+    def canonical(cls, scores: np.ndarray, at: np.ndarray, target: np.ndarray, count: int) -> Fold:
+        """On the target's canonical series, each expected to be ρ times the predictor's.
+
+        scores, target: both fields' EOFs in the training years.
+        """
+        pairs = canonical_pairs(scores, target, count)
+        series = product(target, pairs.right)
+        inner = cls.regression(scores, at).left_out(series, None)
+        expected = product(at, pairs.left) * pairs.strengths
+        return cls(_with_ones(series), np.append(1, expected), _with_ones(inner))
+
+    @cached_property
+    def _solver(self) -> np.ndarray:
+        return np.linalg.pinv(self.design)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """(training years,): the prediction of a cell with no gaps is this mix of its values."""
+        return product(self.at, self._solver)
+
+    @cached_property
+    def _inner_weights(self) -> np.ndarray:
+        hat, expected = product(self.design, self._solver), product(self.inner, self._solver)
+        pull = ratio(np.diag(expected), 1 - np.diag(hat), 0.0)
+        return (expected - pull[:, None] * (np.eye(len(hat)) - hat)).astype(np.float32)
+
+    def predict(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        """(cells,) from `values`, (training years, cells), which are 0 where not `valid`."""
+        if valid is None:
+            return product(self.weights.astype(values.dtype), values)
+        return product(self.at, fit(self.design, values, valid)[0])
+
+    def left_out(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        """Each training year as predicted by the others, and 0 where it is not `valid`.
+
+        Without year j the coefficients are b - (DᵀD)⁻¹ dⱼ eⱼ / (1 - hⱼ), for its residual e and
+        leverage h, so no refit is needed.
+        """
+        if valid is None:
+            return product(self._inner_weights, values)
+        slopes, inverses = fit(self.design, values, valid)
+        flat = inverses.reshape(len(inverses), -1).T
+        leverage, pull = (product(_outer(d, self.design), flat) for d in (self.design, self.inner))
+        errors = ratio(values - product(self.design, slopes), 1 - leverage, 0.0)
+        return (product(self.inner, slopes) - pull * errors) * valid
+
+
+def fit(design: np.ndarray, values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Least squares on each cell's `valid` years: b, (k, cells), and (DᵀD)⁻¹, (cells, k, k).
+
+    `values` are 0 in the other years. One column of `valid` may stand for all cells.
+    """
+    size = design.shape[1]
+    normal = product(valid.T.astype(float), _outer(design, design)).reshape(-1, size, size)
+    inverses = np.linalg.inv(normal + _RIDGE * np.eye(size))
+    return np.einsum("...ij,j...->i...", inverses, product(design.T, values)), inverses
+
+
+def training_scores(
+    gram: np.ndarray, training: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Scores on the EOFs of the `training` years: in those years, and in all of the `gram`."""
+    own = eof_scores(gram[np.ix_(training, training)], count)
+    return own, product(gram[:, training], own) / column_squares(own)
+
+
+def _outer(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return (a[:, :, None] * b[:, None]).reshape(len(a), -1)
+
+
+def _with_ones(columns: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.ones(len(columns)), columns])

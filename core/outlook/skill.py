@@ -1,0 +1,88 @@
+"""Scores of hindcasts, (years, cells), and the test that a predictor matters at all."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..runtime.linalg import column_squares, product, ratio
+from .folds import fewest_training, fit
+
+BINS = 100  # of probability, behind the reliability and ROC diagrams
+
+
+def skill_score(errors: np.ndarray, usual: np.ndarray, axis: int = 0) -> np.ndarray:
+    """1 - Σ `errors` / Σ `usual` errors, where both are known: 1 is perfect, and 0 no better.
+
+    >>> skill_score(np.array([1.0, 1, np.nan]), np.array([4.0, 4, 4])).item()
+    0.75
+    """
+    if (gaps := np.isnan(errors + usual)).any():
+        errors, usual = np.where(gaps, 0, errors), np.where(gaps, 0, usual)
+    return 1 - ratio(errors.sum(axis), usual.sum(axis))
+
+
+def ranked_errors(given: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """The ranked probability score, from those of below and above normal along the first axis."""
+    return ((given - outcomes) ** 2).sum(axis=0)
+
+
+def roc_area(given: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """How often a year with the event was given more than one without; a tie counts half.
+
+    given, outcomes: (years, cells), with NaN in years that do not count.
+
+    >>> roc_area(np.array([[0.6], [0.3], [0.3]]), np.array([[1.0], [1], [0]])).tolist()
+    [0.75]
+    """
+    known = ~np.isnan(given + outcomes)
+    events, others = known & (outcomes == 1), known & (outcomes == 0)
+    # Steps of 0.0001 make ties of the years that were given climatology but for rounding.
+    steps = np.rint(np.where(known, given, 0) * 10_000).astype(np.int16)
+    balance = np.zeros(given.shape, np.int16)
+    for row, counts in zip(steps, others):
+        balance += np.sign(steps - row) * counts
+    pairs = events.sum(axis=0) * others.sum(axis=0)
+    return 0.5 + ratio((balance * events).sum(axis=0), 2 * pairs)
+
+
+def tally(given: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(3, `BINS`): the weight of the forecasts in each bin, times 1, the probability, the event."""
+    known = ~np.isnan(given + outcomes)
+    own, weights = given[known], np.broadcast_to(weights, given.shape)[known]
+    bins = np.minimum((own * BINS).astype(np.intp), BINS - 1)
+    return np.array([np.bincount(bins, weights * one, BINS) for one in (1, own, outcomes[known])])
+
+
+def link_p(
+    scores: np.ndarray, years: np.ndarray, target: np.ndarray, valid: np.ndarray | None
+) -> np.ndarray:
+    """The chance that an unrelated predictor adds as much to a linear trend, for each cell.
+
+    It is the F test of the predictor's `scores`, (years, k). F is divided by (1 + ab) / (1 - ab),
+    for the correlations a and b of successive years in the scores and in the detrended cell.
+
+    target: (years, cells), 0 where not `valid`.
+    """
+    from scipy.special import fdtrc
+
+    valid = np.ones((len(years), 1), bool) if valid is None else valid
+    line = np.column_stack([np.ones(len(years)), (years - years.mean()) / np.ptp(years)])
+    own = np.linalg.qr(np.column_stack([line, scores]))[0]
+    before, after = (
+        (target - product(design, fit(design, target, valid)[0])) * valid
+        for design in (own[:, :2], own)
+    )
+    count, added = valid.sum(axis=0), scores.shape[1]
+    free, follows = np.maximum(count - own.shape[1], 1), np.diff(years) == 1
+    # A fit leaves residuals that alternate, so their memory is that much greater than it looks.
+    memory = _memory(own[:, 2:], follows).mean() + 2 / len(years)
+    memory = np.clip(memory * (_memory(before, follows) + 3 / np.maximum(count, 1)), 0, 0.8)
+    total, left = column_squares(before), column_squares(after)
+    f = ratio(np.maximum(total - left, 0) * free, (left + 1e-12 * total) * added, 0.0)
+    p = fdtrc(added, free, f * (1 - memory) / (1 + memory))
+    return np.where(count >= fewest_training(added), p, np.nan)
+
+
+def _memory(values: np.ndarray, follows: np.ndarray) -> np.ndarray:
+    products = np.einsum("ij,ij->j", values[1:][follows], values[:-1][follows])
+    return ratio(products, column_squares(values), 0.0)

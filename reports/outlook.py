@@ -1,0 +1,182 @@
+"""The report of a seasonal outlook."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+
+from ..core.outlook.findings import findings
+from ..core.outlook.verified import CLASSES, Outlook
+from ..core.runtime.linalg import ratio
+from . import colours
+from .atlas import Atlas, map_sheet
+from .figures import SIZE, broken, caption, legend, panel, sheet, time_axes
+from .page import Page
+
+_MOST_PATTERNS = 3
+_MOST_STATIONS = 300
+_BELOW, _ABOVE = "#a6611a", "#018571"
+_STEPS = (45, 60)  # percent
+_SHADES = (
+    "#f1dfb3", "#d8a550", "#8c510a", "#e3d9ee", "#b2a0cf", "#7b62a8", "#c7eae5", "#5ab4ac",
+    "#01665e", "#ffffff",
+)  # fmt: skip
+
+
+def outlook_report(
+    page: Page, found: Outlook, predictor: Atlas | Sequence[str], target: Atlas | Sequence[str]
+) -> None:
+    """Each side is an atlas of its cells, or the names of its series."""
+    page.findings(findings(found, not isinstance(target, Atlas)))
+    page.heading(f"The outlook for {found.season}")
+    if isinstance(target, Atlas):
+        with page.set_apart(not found.beats_chance):
+            _outlook_map(page, found, target)
+        _skill_maps(page, found, target)
+    else:
+        _stations(page, found, target)
+    page.heading("Can the probabilities be taken at their word?")
+    _diagrams(page, found.tallies)
+    page.heading("Past outlooks against what happened")
+    _past(page, found)
+    page.heading("The predictor's pattern")
+    _patterns(page, found, predictor, target)
+
+
+def _outlook_map(page: Page, found: Outlook, atlas: Atlas) -> None:
+    given = np.nan_to_num(found.maps("probabilities"))
+    classes = 3 * given.argmax(axis=0) + np.digitize(given.max(axis=0), _STEPS)
+    classes[given.max(axis=0) == 0] = len(_SHADES) - 1
+    width, height = atlas.size(7.8, 4.2)
+    figure = sheet(10.6, max(height, 2.2) + 0.45)
+    axes = panel(figure, (8.8 - width) / 2, 0.3, width, height)
+    atlas.draw(axes, classes, (-0.5, len(_SHADES) - 0.5), ListedColormap(_SHADES))
+    spans = f"under {_STEPS[0]}%", f"{_STEPS[0]} to {_STEPS[1]}%", f"over {_STEPS[1]}%"
+    labels = [*(f"{name} normal, {span}" for name in CLASSES for span in spans), "no forecast"]
+    handles = [
+        Patch(facecolor=shade, edgecolor=colours.INK, linewidth=0.4, label=label)
+        for shade, label in zip(_SHADES, labels)
+    ]
+    axes.legend(
+        handles=handles, fontsize=SIZE, frameon=False, loc="lower left", bbox_to_anchor=(1.01, 0)
+    )
+    page.figure(figure, "The likeliest third of past years, and its probability. Grey has no data.")
+
+
+def _skill_maps(page: Page, found: Outlook, atlas: Atlas) -> None:
+    page.heading("Skill")
+    skill, limits = found.maps("skill"), (-0.5, 0.5)
+    figure, axes = map_sheet(atlas, skill[2], "rpss", limits)
+    atlas.stipple(axes, found.maps("skilful")[0] == 1)
+    page.figure(
+        figure,
+        "The ranked probability skill score: above 0, past probabilities beat the usual odds. Dots "
+        "mark the cells with skill, where the predictor also adds to the trend at p < 0.05.",
+    )
+    page.figure(
+        map_sheet(atlas, found.maps("trend_skill")[2], "rpss", limits, inches=5.2)[0],
+        "The same score for the trend alone.",
+        small=True,
+    )
+    page.figure(
+        map_sheet(atlas, skill[0], "r", inches=5.2)[0],
+        "The correlation of hindcasts with what happened. With no skill it tends to be negative.",
+        small=True,
+    )
+
+
+def _stations(page: Page, found: Outlook, names: Sequence[str]) -> None:
+    skill, skilful = found.maps("skill"), found.maps("skilful")[0]
+    odds = {f"{name.title()} (%)": one for name, one in zip(CLASSES, found.maps("probabilities"))}
+    scores = dict(zip(("r", "msss", "rpss", "ROC below", "ROC above"), skill))
+    scores["Trend's rpss"] = found.maps("trend_skill")[2]
+    columns = {"Station": names, **odds, "Anomaly": found.maps("forecast")[0], **scores}
+    columns["p"] = found.maps("p_value")[0]
+    formats = {**dict.fromkeys(scores, ".2f"), "Anomaly": "+.3g", "p": ".3f"}
+    shown = {title: column[:_MOST_STATIONS] for title, column in columns.items()}
+    page.table(shown, formats, skilful == 0)
+    more = f" The summary has those past the first {_MOST_STATIONS}." * (
+        len(names) > _MOST_STATIONS
+    )
+    page.paragraph(f"Grey rows have no skill: rpss is not above 0, or p is not under 0.05.{more}")
+
+
+def _square(axes: Axes, title: str, across: str, up: str) -> None:
+    axes.plot([0, 100], [0, 100], color="#999999", linewidth=0.6, linestyle="--")
+    axes.set(xlim=(0, 100), ylim=(0, 100))
+    axes.set_xlabel(across, fontsize=SIZE)
+    axes.set_ylabel(up, fontsize=SIZE)
+    caption(axes, title)
+
+
+def _diagrams(page: Page, tallies: np.ndarray) -> None:
+    if not tallies.any():
+        page.paragraph("No place has terciles, so there are no probabilities to judge.")
+        return
+    figure = sheet(10.6, 3.9)
+    reliability, roc = (panel(figure, left, 0.5, 3.1, 3.1) for left in (1.6, 5.9))
+    _square(reliability, "Reliability", "probability given (%)", "how often it happened (%)")
+    _square(roc, "ROC", "false alarms (%)", "hits (%)")
+    for own, name, colour in zip(tallies, ("below", "above"), (_BELOW, _ABOVE)):
+        weight, given, happened = own.reshape(3, 10, -1).sum(axis=2)
+        share = weight / weight.sum()
+        x, y = (100 * ratio(one, weight)[share > 0.001] for one in (given, happened))
+        reliability.plot(x, y, color=colour, linewidth=1)
+        reliability.scatter(x, y, 6 + 250 * share[share > 0.001], color=colour)
+        sums = (np.append(0, np.cumsum(one[::-1])) for one in (own[0] - own[2], own[2]))
+        alarms, hits = (ratio(one, one[-1]) for one in sums)
+        area = (np.diff(alarms) * (hits[1:] + hits[:-1])).sum() / 2
+        roc.plot(100 * alarms, 100 * hits, color=colour, label=f"{name} normal: area {area:.2f}")
+    roc.legend(fontsize=SIZE, frameon=False, loc="lower right")
+    page.figure(
+        figure,
+        "All past years and all places, with skill or without. Reliable probabilities lie on the "
+        "diagonal; larger dots were given more often. A ROC curve above the diagonal means that "
+        "events had higher probabilities than other years.",
+    )
+
+
+def _past(page: Page, found: Outlook) -> None:
+    past, timeline = found.past, found.timeline
+    figure = sheet(10.6, 2.5)
+    axes = panel(figure, 0.8, 0.3, 9.4, 1.9)
+    axes.axhline(0, color="#999999", linewidth=0.6)
+    for name, colour in (("observed", colours.INK), ("hindcast", colours.RISE)):
+        axes.plot(*broken(timeline, past[name]), "o-", color=colour, markersize=3, label=name)
+    time_axes(axes, timeline, found.target.field.units or "anomaly")
+    legend(axes)
+    page.figure(figure, "The mean anomaly of the whole target, from each year's training years.")
+    columns = {
+        "Season": [timeline.words(row) for row in range(len(timeline))],
+        "Below: given (%)": 100 * past["given_below"],
+        "Below: happened (% of target)": 100 * past["was_below"],
+        "Above: given (%)": 100 * past["given_above"],
+        "Above: happened (% of target)": 100 * past["was_above"],
+        "rpss": 1 - ratio(past["error"], past["usual"]),
+    }
+    page.table(columns, {"rpss": ".2f"})
+
+
+def _patterns(
+    page: Page, found: Outlook, predictor: Atlas | Sequence[str], target: Atlas | Sequence[str]
+) -> None:
+    scores, progress = found.model.scores[:, :_MOST_PATTERNS], page.progress.still()
+    maps = [side.correlations(scores, progress) for side in (found.predictor, found.target)]
+    signs = np.sign([row[np.nan_to_num(np.abs(row)).argmax()] for row in maps[0]])
+    page.paragraph(
+        "Correlations with the predictor's leading components, fitted on all years. They describe "
+        "the link, and are no measure of skill."
+    )
+    for side, places, own in zip((found.predictor, found.target), (predictor, target), maps):
+        titled = {f"Component {n + 1}": row for n, row in enumerate(own * signs[:, None])}
+        page.heading(side.field.name, 3)
+        if isinstance(places, Atlas):
+            for title, row in titled.items():
+                page.figure(map_sheet(places, row, "r", inches=5.2)[0], f"{title}.", small=True)
+        else:
+            columns = {title: one[:_MOST_STATIONS] for title, one in titled.items()}
+            page.table({"Series": places[:_MOST_STATIONS], **columns}, dict.fromkeys(titled, ".2f"))
