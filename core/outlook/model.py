@@ -135,10 +135,12 @@ class Model:
         """Of a block of the target. Cells with gaps each need their own fit, and take longer."""
         if block.gaps is None or (gappy := block.gaps.any(axis=0)).all():
             return self._hindcasts(block)
-        parts = [Block.of(block.cells[own], block.values[:, own]) for own in (gappy, ~gappy)]
+        parts = [
+            Block.of(block.cells[own], block.values.compress(own, 1)) for own in (gappy, ~gappy)
+        ]
         order = np.argsort(np.concatenate([one.cells for one in parts]))
         found = zip(*map(self._hindcasts, parts))
-        return Hindcasts(*(np.concatenate(pair, axis=-1)[..., order] for pair in found))
+        return Hindcasts(*(np.concatenate(pair, axis=-1).take(order, -1) for pair in found))
 
     def _hindcasts(self, block: Block) -> Hindcasts:
         values, normals = self.expected(block)

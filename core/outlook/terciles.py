@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -39,57 +39,62 @@ class Ranks:
 
     def __init__(self, values: np.ndarray) -> None:
         self._values, self._valid = values, ~np.isnan(values)
-        self._whole, self._kind = self._valid.all(), np.int8 if len(values) < 64 else np.int16
         self._out: set[int] = set()
-        self._less = np.zeros(values.shape, self._kind)
+        self._less = np.zeros(values.shape, np.int8 if len(values) < 64 else np.int16)
         for row in values:
-            self._less += row < values
-        counts = self._valid.sum(axis=0)
-        self._tied = (2 * self._less.sum(axis=0) != counts * (counts - 1)).any()
-        self._more = np.zeros(values.shape, self._kind)
-        for row in values if self._tied else ():
-            self._more += row > values
+            self._less += (row < values).view(np.int8)
+        # In the other cells, with no gap or tie, the ranks are always 0 to m - 1.
+        self._odd = np.flatnonzero(2 * self._less.sum(axis=0) != len(values) * (len(values) - 1))
+        self._whole, self._odd_values = self._valid.all(), values.take(self._odd, axis=1)
+        self._more = np.zeros(self._odd_values.shape, self._less.dtype)
+        for row in self._odd_values:
+            self._more += (row > self._odd_values).view(np.int8)
 
     def _leave_out(self, rows: set[int]) -> None:
         """Successive folds differ by a year or two, so the counts are only brought up to date."""
+        values, odd = self._values, self._odd_values
         for row in rows ^ self._out:
             change = np.subtract if row in rows else np.add
-            change(self._less, (self._values[row] < self._values).view(np.int8), out=self._less)
-            if self._tied:
-                change(self._more, (self._values[row] > self._values).view(np.int8), out=self._more)
+            change(self._less, (values[row] < values).view(np.int8), out=self._less)
+            change(self._more, (odd[row] > odd).view(np.int8), out=self._more)
         self._out = rows
 
     def within(self, training: np.ndarray, row: int) -> Ranked:
         """For the flagged years. `row` is the year to predict; one past the end has no outcome."""
-        from scipy.special import ndtri
-
         self._leave_out(set(np.flatnonzero(~training).tolist()))
-        valid = None if self._whole else self._valid[training]
+        valid, odd = None if self._whole else self._valid[training], self._odd
         less = self._less[training]
-        count = np.array([len(less)]) if valid is None else valid.sum(axis=0)
-        third, cells = (count + 2) // 3, less.shape[1]
-        outcome = np.zeros((2, cells), bool)
+        count = np.full(less.shape[1], len(less)) if valid is None else valid.sum(axis=0)
+        third, outcome = (count + 2) // 3, np.zeros((2, len(count)), bool)
         if row < len(training):
-            fewer = self._less[row]
-            greater = self._more[row] if self._tied else count - fewer
+            fewer, greater = self._less[row], count - self._less[row]
+            greater[odd] = self._more[row]
             outcome = np.array([count - greater < third, count - fewer < third])
-        if valid is None and not self._tied:
-            chances = np.broadcast_to(third / (count + 1), (2, cells))
-            return Ranked(_normal_scores(len(less)).take(less), None, chances, outcome)
-        more = self._more[training] if self._tied else count - 1 - less
-        has = np.ones((1, 1), bool) if valid is None else valid
-        scores = ndtri(np.where(has, 0.5 + (less - more) / (2 * count + 2), 0.5))
-        scores = (scores - scores.sum(axis=0) / np.maximum(count, 1)) * has
-        beyond = np.array([(side * ((side < third) & has)).max(axis=0) for side in (less, more)])
-        chances = np.where((beyond > 0).all(axis=0), (beyond + 1) / (count + 1), np.nan)
-        return Ranked(scores.astype(np.float32), valid, chances, outcome)
+        scores = _normal_scores(len(less))[len(less), ::2].take(less, mode="clip")
+        chances = np.array([third / (count + 1)] * 2)
+        if len(odd):
+            has = np.ones((len(less), len(odd)), bool) if valid is None else valid.take(odd, 1)
+            scores[:, odd], chances[:, odd] = _uneven(less.take(odd, 1), self._more[training], has)
+        return Ranked(scores, valid, chances, outcome)
 
 
-@cache
-def _normal_scores(count: int) -> np.ndarray:
+def _uneven(less: np.ndarray, more: np.ndarray, has: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Scores and chances of cells with gaps or ties. Tied years share their mean rank."""
+    count, table = has.sum(axis=0), _normal_scores(len(has))
+    scores = table.take(count * table.shape[1] + count - 1 + (less - more), mode="clip") * has
+    scores = (scores - scores.sum(axis=0) / np.maximum(count, 1).astype(np.float32)) * has
+    third = ((count + 2) // 3).astype(less.dtype)
+    beyond = np.array([(side * ((side < third) & has)).max(axis=0) for side in (less, more)])
+    return scores, np.where((beyond > 0).all(axis=0), (beyond + 1) / (count + 1), np.nan)
+
+
+@lru_cache(16)
+def _normal_scores(most: int) -> np.ndarray:
+    """Row m has Φ⁻¹(r / (m + 1)) for the ranks r = 1, 1.5, ... m, and then zeros."""
     from scipy.special import ndtri
 
-    return ndtri(np.arange(1, count + 1) / (count + 1)).astype(np.float32)
+    shares = np.arange(2, 2 * most + 1) / (2 * np.arange(1, most + 2)[:, None])
+    return ndtri(np.where(shares < 1, shares, 0.5)).astype(np.float32)
 
 
 def shift_and_spread(fold: Fold, ranked: Ranked) -> tuple[np.ndarray, np.ndarray]:
@@ -111,8 +116,8 @@ def shift_and_spread(fold: Fold, ranked: Ranked) -> tuple[np.ndarray, np.ndarray
 def probabilities(chances: np.ndarray, shifts: np.ndarray, spreads: np.ndarray) -> np.ndarray:
     """Of below and of above normal, (2, ...) like `chances`, for normally distributed scores.
 
-    >>> probabilities(np.full(2, 1 / 3), np.array(0.0), np.array(1.0)).round(3).tolist()
-    [0.333, 0.333]
+    >>> probabilities(np.full((2, 1), 1 / 3), np.zeros(1), np.ones(1)).round(3).tolist()
+    [[0.333], [0.333]]
     """
     from scipy.special import ndtr
 
@@ -122,5 +127,7 @@ def probabilities(chances: np.ndarray, shifts: np.ndarray, spreads: np.ndarray) 
 def _edge(chances: np.ndarray) -> np.ndarray:
     from scipy.special import ndtri
 
-    same = chances.ndim == 2 and (chances == chances[:, :1]).all()
-    return ndtri(chances[:, :1] if same else chances)
+    edges = np.array(np.broadcast_to(ndtri(chances[..., :1]), chances.shape))
+    own = chances != chances[..., :1]  # most cells share a year's chance
+    edges[own] = ndtri(chances[own])
+    return edges

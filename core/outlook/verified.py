@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import TeleconnectError
 from ..field import Field
-from ..runtime.blocks import Block
+from ..runtime.blocks import RUN_VALUES, Block
 from ..runtime.held import HeldMaps
 from ..runtime.linalg import ratio
 from ..runtime.progress import SILENT, Progress
@@ -121,7 +121,8 @@ def outlook(
     model = Model(known, sought, pairing, settings, progress.part(0.3, 0.5))
     held = HeldMaps(target.workspace, [*_MEASURES, *["hindcasts"] * hindcasts])
     tallies, sums = np.zeros((2, 3, BINS)), np.zeros((2, len(_PAST), len(pairing.years)))
-    for block in sought.blocks(progress.part(0.5, 1)):
+    most = min(max(target.workspace.window_bytes // 256, 2**15), RUN_VALUES)  # copied many times
+    for block in sought.blocks(progress.part(0.5, 1), most):
         found, weights = model.hindcasts(block), target.weights[block.cells]
         held.add(block.cells, _maps(block, found, model, pairing, settings))
         tallies += [tally(*pair, weights) for pair in zip(found.given[0], found.outcomes)]

@@ -14,7 +14,7 @@ from ..sata import sata
 from ..series import Series
 from ..timeline import Timeline
 
-_ROUNDING = 1e-13  # of a mean square: less variance than this is none
+_ROUNDING = 1e-12  # of a mean square: less variance than this is none
 _CACHED_VALUES = 2**16  # a run that every fold passes over stays in the processor's cache
 
 
@@ -31,11 +31,11 @@ class Yearly:
         self.cells = np.concatenate([cells for cells, _ in self._parts])
         self.weights = field.weights[self.cells]
 
-    def blocks(self, progress: Progress) -> Iterator[Block]:
-        """Small ones, with NaN in their gaps."""
+    def blocks(self, progress: Progress, most: int = _CACHED_VALUES) -> Iterator[Block]:
+        """Of at `most` so many values, with NaN in their gaps."""
         for cells, fetch in progress.each(self._parts):
             values = fetch()
-            for span in runs(len(cells), self.count, _CACHED_VALUES):
+            for span in runs(len(cells), self.count, most):
                 progress.check()
                 yield Block.of(cells[span], values[:, span].copy())
 

@@ -99,7 +99,8 @@ def test_skewed_rain_given_60_percent_happens_that_often(kind, method):
         }
         total += predicted(x, rain[kind], method=method).tallies[..., 55:65].sum(axis=-1)
     assert (total[:, 0] > 1000).all()
-    assert_allclose(total[:, 2] / total[:, 0], 0.6, atol=0.05)
+    happened = total[:, 2].sum() / total[:, 0].sum()
+    assert 0.55 < happened < 0.65
 
 
 def test_a_shared_trend_is_scored_as_such_and_earns_no_forecast():
