@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
-PARTS = ("methods", "files", "scale", "budget")
+PARTS = ("methods", "files", "scale", "budget", "outlook")
 
 
 def describe_machine() -> None:
@@ -45,6 +45,7 @@ def main() -> None:
     import files
     import measuring
     import methods
+    import outlooks
     import scale
 
     describe_machine()
@@ -53,6 +54,7 @@ def main() -> None:
         "files": files.run,
         "scale": scale.run,
         "budget": budget.run,
+        "outlook": outlooks.run,
     }
     for name in [options.only] if options.only else PARTS:
         with tempfile.TemporaryDirectory() as folder:
