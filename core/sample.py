@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from .timeline import Timeline
@@ -17,6 +19,9 @@ _RAIN: dict[str, _Bumps] = {
     "ENSO": ((-160, 0, 34, 9, 2.4), (122, -6, 22, 15, -2.0), (-55, -2, 14, 9, -1.2)),
     "DIPOLE": ((-5, -8, 14, 9, 0.8),),
 }
+# A link to find: rain over eastern Australia and southern Africa follows ENSO by a season.
+LATE_RAIN_MONTHS = 3
+_LATE_RAIN: _Bumps = ((143, -28, 13, 9, -0.7), (26, -24, 12, 9, -0.6))
 _PRESSURE: dict[str, _Bumps] = {
     "ENSO": ((-130, -10, 45, 22, -1.5), (120, -10, 45, 22, 1.5)),
     "SEESAW": ((-22, 65, 38, 12, -4.0), (-25, 37, 38, 11, 3.0)),
@@ -67,9 +72,7 @@ class Sample:
         field = weather * (noise / weather.std())
         indices = self._draw_indices() if own else self.indices
         for name, bumps in modes.items():
-            for x, y, width, height, amplitude in bumps:
-                east = np.exp(-((((lon - x + 180) % 360 - 180) / width) ** 2))
-                bump = amplitude * np.outer(np.exp(-(((lat - y) / height) ** 2)), east)
+            for bump in _maps(bumps, lon, lat):
                 field += indices[name][:, None, None] * bump
         return field
 
@@ -93,6 +96,14 @@ class Sample:
         return mean - 2 * self._summer(lat) + self._field(lon, lat, modes, 0.8, model)
 
     def rain(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-        """mm a day."""
+        """mm a day. Some of it follows ENSO at once, and some `LATE_RAIN_MONTHS` later."""
         mean = 2.5 + 5 * np.exp(-((lat[:, None] / 16) ** 2))
-        return np.maximum(mean + self._summer(lat) + self._field(lon, lat, _RAIN, 0.5, False), 0)
+        field = mean + self._summer(lat) + self._field(lon, lat, _RAIN, 0.5, False)
+        late = np.pad(self.indices["ENSO"], (LATE_RAIN_MONTHS, 0), "edge")[:MONTHS]
+        return np.maximum(field + late[:, None, None] * sum(_maps(_LATE_RAIN, lon, lat)), 0)
+
+
+def _maps(bumps: _Bumps, lon: np.ndarray, lat: np.ndarray) -> Iterator[np.ndarray]:
+    for x, y, width, height, amplitude in bumps:
+        east = np.exp(-((((lon - x + 180) % 360 - 180) / width) ** 2))
+        yield amplitude * np.outer(np.exp(-(((lat - y) / height) ** 2)), east)

@@ -40,6 +40,7 @@ class Example:
 
 STACK = {"INPUT": "@INPUT", "FIRST_DATE": "@FIRST_DATE", "PREPROCESS": "standardized"}
 PERIOD = {"START": "@START", "END": "@END"}
+SIDES = ("PREDICTOR", "PREDICTOR_SEASON", "TARGET", "TARGET_SEASON")
 EXAMPLES = [
     Example(
         "sata_step",
@@ -174,6 +175,40 @@ EXAMPLES = [
                     "PATTERNS": "Patterns",
                     "REPORT": "EOMSAP report",
                 },
+            ),
+        ],
+    ),
+    Example(
+        "rain_outlook",
+        "From SST to a rain outlook",
+        "Finds the teleconnections of an SST stack with SATA, maps their links with rain, and "
+        "makes an outlook of a rainy season from an earlier season of SST. The outlook finds its "
+        "own components in every fit, so that no year helps to predict itself.",
+        {**{name: f"outlook.{name}" for name in SIDES}, "FIRST_DATE": "sata.FIRST_DATE"},
+        [
+            Step(
+                "sata",
+                "sata",
+                "SATA of SST",
+                {**STACK, "INPUT": "@PREDICTOR", "COUNT": 3},
+                {"LOADINGS": "SST patterns"},
+            ),
+            Step(
+                "links",
+                "correlate",
+                "Rain three months later",
+                {**STACK, "INPUT": "@TARGET", "INDEX": "@sata.COMPONENTS", "LAG": 3},
+                {"REPORT": "Links report"},
+            ),
+            Step(
+                "outlook",
+                "outlook",
+                "Outlook",
+                {
+                    **{name: f"@{name}" for name in (*SIDES, "FIRST_DATE")},
+                    "METHOD": "sata",
+                },
+                {"PROBABILITIES": "Probabilities", "SKILL": "Skill", "REPORT": "Outlook report"},
             ),
         ],
     ),

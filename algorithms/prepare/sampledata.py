@@ -22,7 +22,8 @@ class SampleData(Algorithm):
     PURPOSE = (
         "Makes small synthetic global stacks, monthly from 1991 to 2020, to try the methods on. "
         "They have a seasonal cycle, a trend, noise, an ENSO-like mode, a South Atlantic dipole "
-        "and six pressure modes. Nothing in them is observed."
+        "and six pressure modes. Rain in eastern Australia and southern Africa follows ENSO by "
+        "three months. Nothing in them is observed."
     )
 
     SEED = One.SEED.but("The same seed gives the same data.")

@@ -3,9 +3,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from qgis.core import QgsProcessingContext
 
 from support.files import box, months, read, write_index, write_shapes, write_tif
+from support.jobs import definition
 from support.outlooks import linked
+from support.running import Feedback
 
 SEASONS = {"PREDICTOR_SEASON": "JJA", "TARGET_SEASON": "SON"}
 SCORES = ["r", "msss", "rpss", "roc_below", "roc_above"]
@@ -106,6 +109,19 @@ def test_bad_input_gets_its_cause_and_remedy(run, monthly):
         ({"TARGET_EXTENT": "1,2,1,2"}, "lies in the TARGET_EXTENT"),
     ):
         assert words in run.refusal("outlook", "SKILL", **{**given, **changes})
+
+
+def test_the_example_model_finds_the_samples_late_rain(run, project):
+    sample = run("sampledata", "SST RAIN INDEX")
+    links = run("correlate", "R", INPUT=sample["RAIN"], INDEX=sample["INDEX"], LAG="0,3,6")
+    assert read(links["R"]).at(143, -28).argmin() == 1
+    model, context = definition("From SST to a rain outlook").create(), QgsProcessingContext()
+    context.setProject(project)
+    odds = str(run.folder / "odds.tif")
+    given = {"PREDICTOR": sample["SST"], "TARGET": sample["RAIN"], "outlook:Probabilities": odds}
+    seasons = {"PREDICTOR_SEASON": "SON", "TARGET_SEASON": "DJF"}
+    assert model.run({**given, **seasons}, context, Feedback())[1]
+    assert read(odds).at(143, -28).max() > 50 and np.isnan(read(odds).values[0]).mean() > 0.7
 
 
 def test_australian_spring_rain_from_winter_sst(run, data):
