@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
-PARTS = ("methods", "files", "scale", "budget", "outlook")
+PARTS = ("methods", "files", "scale", "budget", "outlook", "coupled")
 
 
 def describe_machine() -> None:
@@ -42,6 +42,7 @@ def main() -> None:
     gdal.UseExceptions()
     start_qgis()
     import budget
+    import coupled_modes
     import files
     import measuring
     import methods
@@ -55,6 +56,7 @@ def main() -> None:
         "scale": scale.run,
         "budget": budget.run,
         "outlook": outlooks.run,
+        "coupled": coupled_modes.run,
     }
     for name in [options.only] if options.only else PARTS:
         with tempfile.TemporaryDirectory() as folder:

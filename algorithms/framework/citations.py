@@ -47,3 +47,7 @@ OUTLOOK = (
     "forecast skill for United States surface air temperatures determined by canonical "
     "correlation analysis. Monthly Weather Review 115, 1825-1850."
 )
+COUPLED = (
+    "Bretherton, C. S., Smith, C. and Wallace, J. M. (1992). An intercomparison of methods for "
+    "finding coupled patterns in climate data. Journal of Climate 5, 541-560."
+)

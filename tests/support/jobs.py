@@ -48,6 +48,8 @@ def job(run, algorithm_id, stack=None, name="A", reports=True, netcdf=False):
     }  # fmt: skip
     if algorithm_id == "somcompare":
         offered["SOM"] = run("correlationsom", "SOM", INPUT=stack, **_SMALL)["SOM"]
+    if algorithm_id == "coupled":
+        offered["RESPONSE"] = stack
     if algorithm_id == "outlook":
         years = write_tif(folder / "years.tif", climate(0, 240, gaps=0.01))
         seasons = {"PREDICTOR_SEASON": "JJA", "TARGET_SEASON": "SON"}

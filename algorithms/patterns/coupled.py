@@ -1,0 +1,101 @@
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...core.coupled import METHODS, SHIFTS, coupled, paired
+from ...core.formats import companion
+from ...core.runtime import limits
+from ...gis.read.area import Area
+from ..framework import citations, inputs, shared
+from ..framework import parameters as p
+from ..framework.base import Algorithm
+from ..framework.features import Features
+from ..framework.job import Job
+from ..framework.reporting import atlas, report
+from ..framework.shared import One, Preparing, Region
+from .mode_outputs import write_loadings
+
+
+class CoupledModes(Algorithm):
+    TITLE, CITATION = "Coupled modes (MCA, CCA)", citations.COUPLED
+    PURPOSE = (
+        "Finds pairs of patterns, one in each of two stacks, that vary together, at once or at a "
+        "lag. The stacks may have different grids."
+    )
+    EXPLANATION = (
+        "mca is the singular value decomposition of the weighted cross-covariance. cca is the "
+        "canonical correlation of each stack's leading EOFs. Loadings are each cell's correlation "
+        "with its own stack's series. For p, the cycle and the trend were taken out and the "
+        "response was shifted round in time: p is the share of shifts at which the best pair, "
+        "beyond the earlier ones, does as well. Gaps were filled by iterated EOF reconstruction."
+    )
+
+    INPUT = One.INPUT
+    RESPONSE = p.raster("Response stack", "The second stack, on any grid.")
+    LAG = shared.lag("the first stack").but(
+        "In calendar steps. At a positive lag, the first stack comes first. MONTHS are then those "
+        "of the response."
+    )
+    METHOD = p.choice(
+        "Method",
+        "mca gives the pairs of greatest covariance, and cca those of greatest correlation.",
+        METHODS,
+    )
+    COUNT = p.whole("Number of pairs", "cca gives at most one an EOF.", 3, 1, limits.COMPONENTS)
+    EOFS = p.whole(
+        "EOFs of the first stack, for cca", "More fit more noise.", 5, 1, limits.COMPONENTS
+    ).advanced()
+    RESPONSE_EOFS = replace(EOFS, label="EOFs of the response, for cca")
+    RESAMPLES = shared.resamples("The most shifts in time that are tried.", SHIFTS)
+    PREPARING, PREPROCESS = Preparing, shared.preprocess("standardized")
+    RESPONSE_MASK = replace(Region.MASK, label="Response's mask").but(
+        "As MASK, which applies only to the first stack."
+    )
+    RESPONSE_EXTENT = replace(Region.EXTENT, label="Response's extent").but(
+        "As EXTENT, which applies only to the first stack."
+    )
+
+    LOADINGS = p.raster_output(
+        "Loadings", "A band for each pair: each cell's correlation with its own stack's series."
+    )
+    RESPONSE_LOADINGS = p.raster_output("Response loadings", "The same for the response.")
+    COMPONENTS = p.table_output(
+        "Components",
+        "An index table on the first stack's dates: MCA1 and so on, and MCA1_response, which has "
+        "the response's values LAG steps later.",
+    )
+    SUMMARY = p.table_output(
+        "Summary",
+        "A row for each pair: component, correlation, squared_covariance_percent, p, "
+        "variance_percent and response_variance_percent.",
+    )
+    REPORT = One.REPORT
+
+    def perform(self, job: Job) -> None:
+        first = inputs.field(job, inputs.stack(job, months=not job[self.LAG]))
+        second = inputs.field(job, inputs.stack(job, job[self.RESPONSE]), masked=False)
+        area = Area(job[self.RESPONSE_MASK], job[self.RESPONSE_EXTENT], "RESPONSE_")
+        second = replace(second, keep=area.keep(second.grid, second.name, job.progress))
+        series, response = paired(first, second, job[self.LAG], job.progress.part(0, 0.4))
+        eofs = job[self.EOFS], job[self.RESPONSE_EOFS]
+        options = job[self.METHOD], job[self.COUNT], eofs, job[self.RESAMPLES]
+        found = coupled(series, response, *options, job.progress.part(0.4, 0.75))
+        out, method, subject = job.outputs, found.modes.prefix, f"{first.name} and {second.name}"
+        for verdict in (verdicts := found.verdicts()):
+            job.record.feedback.pushInfo(verdict.words())
+        if path := out.companion(self.LOADINGS, self.RESPONSE_LOADINGS):
+            companion.save_modes(path, out.run, found.modes, verdicts)
+        for output, modes in (
+            (self.LOADINGS, found.modes),
+            (self.RESPONSE_LOADINGS, found.response),
+        ):
+            write_loadings(job, output, modes, modes.maps[0], method)
+        table = found.table(f"{method} components of {subject}")
+        out.table(self.COMPONENTS, Features.of_index(table), table.title)
+        out.table(self.SUMMARY, Features(found.summary()), f"{method} summary of {subject}")
+        if out.wants(self.REPORT):
+            from ...reports.coupled import coupled_report
+
+            atlases = [atlas(one.field.grid, one.cells) for one in (series, response)]
+            with report(job, subject, 0.75) as page:
+                coupled_report(page, found, atlases)

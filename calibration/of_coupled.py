@@ -1,0 +1,30 @@
+"""The leading pair of two smooth fields."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+from noises import Case, Random
+from trials import Trial
+
+from teleconnect.core.coupled import coupled
+from teleconnect.core.prepare import Preparation
+from teleconnect.core.series import Series
+
+
+def leading(method: str, case: Case, random: Random, linked: bool) -> np.ndarray:
+    """With a link, one series is added to every cell of both."""
+    shared = 2 * case.r * linked * case.draw(case.index, random, 1)
+    sides = (
+        Series.from_array(
+            case.dressed(case.smooth(random, 3, 4, 0.6) + shared, random),
+            case.timeline,
+            Preparation("standardized", detrend=bool(case.trend)),
+        )
+        for _ in range(2)
+    )
+    return coupled(*sides, method, 1, (3, 3), 99).p - 1e-6  # 5 in 100 counts as under 0.05
+
+
+TRIALS = [Trial(name.upper(), partial(leading, name), 400) for name in ("mca", "cca")]

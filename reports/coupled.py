@@ -1,0 +1,51 @@
+"""The report of two fields' coupled modes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..core.coupled import Coupled
+from . import colours
+from .atlas import Atlas, map_sheet
+from .figures import legend, line, panel, sheet, time_axes
+from .page import Page
+
+_MOST_PAIRS = 10
+_MOST_SENTENCES = 6
+
+
+def coupled_report(page: Page, found: Coupled, atlases: Sequence[Atlas]) -> None:
+    """`atlases` are those of the first field and of the response."""
+    verdicts, sides = found.verdicts(), (found.modes, found.response)
+    first, second = (one.series for one in sides)
+    page.findings(
+        [
+            f"'{first.field.name}' in {first.timeline.words(0)} is paired with "
+            f"'{second.field.name}' in {second.timeline.words(0)}, and so on for "
+            f"{first.date_count:,} dates.",
+            *(one.words() for one in verdicts[:_MOST_SENTENCES]),
+            "The pairs are chosen to agree, so r is high even between unrelated fields: judge by "
+            "p, which gives a shared trend no credit.",
+        ]
+    )
+    page.heading("Summary")
+    titles = ["Pair", "r", "Squared covariance (%)", "p"]
+    titles += ["Variance of the first (%)", "Variance of the response (%)"]
+    formats = dict(zip(titles[1:], (".2f", ".1f", ".3f", ".1f", ".1f")))
+    doubtful = [one.doubtful for one in verdicts]
+    page.table(dict(zip(titles, found.summary().values())), formats, doubtful)
+    if len(verdicts) > _MOST_PAIRS:
+        page.paragraph(f"The first {_MOST_PAIRS} pairs are drawn.")
+    for number, verdict in enumerate(page.progress.each(verdicts[:_MOST_PAIRS])):
+        with page.set_apart(verdict.doubtful):
+            page.heading(verdict.title)
+            strip = sheet(10.6, 1.9)
+            axes = panel(strip, 0.6, 0.3, 9.6, 1.3)
+            for modes, atlas, colour in zip(sides, atlases, (colours.INK, colours.RISE)):
+                name = modes.series.field.name
+                figure = map_sheet(atlas, modes.loadings[number], "r", inches=5.2)[0]
+                page.figure(figure, f"{name}: each cell's correlation with its series.", small=True)
+                line(axes, first.timeline, modes.components[:, number], colour, name)
+            time_axes(axes, first.timeline)
+            legend(axes)
+            page.figure(strip, "Both series, in standard deviations, on the first stack's dates.")

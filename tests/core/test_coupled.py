@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from support.fields import red_noise
+from teleconnect.core.coupled import METHODS, coupled
+from teleconnect.core.errors import TeleconnectError
+from teleconnect.core.series import Series
+
+
+def fields(seed=0, dates=80, links=2):
+    random = np.random.default_rng(seed)
+    shared = random.standard_normal((dates, 2)) * [1.5, 1] * (np.arange(2) < links)
+    both = [
+        shared @ random.standard_normal((2, cells)) + random.standard_normal((dates, cells))
+        for cells in (120, 30)
+    ]
+    return [one - one.mean(axis=0) for one in both]
+
+
+def correlations(series, values):
+    return np.corrcoef(series.T, values.T)[: series.shape[1], series.shape[1] :]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_pairs_equal_those_of_the_whole_cross_covariance(method):
+    values, weights = fields(), [np.linspace(1, 4, 120), np.linspace(2, 1, 30)]
+    sides = [Series.from_array(v, weights=w, width=25) for v, w in zip(values, weights)]
+    found = coupled(*sides, method, 3, (5, 4), 0)
+    x, y = (v * np.sqrt(w) for v, w in zip(values, weights))
+    a, b = x, y
+    if method == "cca":
+        a, b = np.linalg.svd(x)[0][:, :5], np.linalg.svd(y)[0][:, :4]
+    u, s, v = np.linalg.svd(a.T @ b)
+    a, b = a @ u[:, :3], b @ v[:3].T
+    signs = np.sign(np.diag(correlations(a, found.modes.components)))
+    for modes, series, own in zip((found.modes, found.response), (a, b), values):
+        assert_allclose(modes.components, signs * series / series.std(axis=0), atol=1e-4)
+        assert_allclose(modes.loadings, correlations(signs * series, own), atol=1e-4)
+    assert_allclose(found.correlation, np.diag(correlations(a, b)), atol=1e-5)
+    squared = s[:3] ** 2
+    if method == "cca":
+        squared = [((x.T @ np.outer(i, j) @ y * (i @ j)) ** 2).sum() for i, j in zip(a.T, b.T)]
+    assert_allclose(
+        found.squared_covariance_percent, 100 / ((x.T @ y) ** 2).sum() * np.array(squared), 1e-4
+    )
+    assert np.isnan(found.p).all()
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("links", [0, 1, 2])
+def test_only_the_planted_pairs_are_significant(method, links):
+    found = coupled(*map(Series.from_array, fields(1, 200, links)), method)
+    assert (found.p < 0.05).tolist() == [number < links for number in range(3)]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_shared_trend_leads_but_is_not_significant(method):
+    random, rise = np.random.default_rng(0), np.linspace(0, 20, 200)[:, None]
+    sides = (Series.from_array(red_noise(random, 0.5, 200, 20) + rise) for _ in range(2))
+    found = coupled(*sides, method, 1)
+    assert found.correlation[0] > 0.95 and found.p[0] > 0.05
+
+
+def test_a_short_record_has_no_p_and_cannot_bear_many_eofs():
+    sides = [Series.from_array(one) for one in fields(dates=11)]
+    assert np.isnan(coupled(*sides).p).all()
+    with pytest.raises(TeleconnectError, match="would correlate perfectly"):
+        coupled(*sides, "cca")
