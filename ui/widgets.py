@@ -1,16 +1,19 @@
-"""Widgets for the dialogs: months that can be picked, and a box that may cross the date line."""
+"""Widgets for the dialogs: months that can be picked, and a box that may cross the date line.
+
+They use Processing's older `WidgetWrapper`: QGIS frees the objects that a Python factory or wrapper
+of the newer kind returns, and then crashes. A QGIS without it ignores them, and shows its own.
+"""
 
 from __future__ import annotations
 
 from typing import Any
 
+from processing.gui.wrappers import WidgetWrapper
 from qgis import utils
-from qgis.core import QgsProcessingParameters
+from qgis.core import QgsProcessingContext, QgsProcessingParameters
 from qgis.gui import (
-    QgsAbstractProcessingParameterWidgetWrapper,
     QgsExtentWidget,
     QgsGui,
-    QgsProcessingGui,
 )
 from qgis.PyQt.QtGui import QCursor
 from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QMenu, QStackedWidget, QStyle, QWidget
@@ -25,22 +28,47 @@ _SEASONS = (
 )
 
 
-class _Wrapper(QgsAbstractProcessingParameterWidgetWrapper):
+class _Wrapper(WidgetWrapper):
     """The value is the text of a line, so whatever a script or a saved model has stays as it is."""
 
-    line: QLineEdit
+    def __new__(cls, parameter: Any, dialog: Any, *_: object) -> Any:
+        if type(dialog).__name__ != "ModelerParametersDialog":
+            return super().__new__(cls)
+        # There, QGIS's own widget also offers the model's inputs, and expressions.
+        made = QgsGui.processingGuiRegistry().createModelerParameterWidget(
+            dialog.model, dialog.childId, parameter, dialog.context
+        )
+        made.setDialog(dialog)
+        cls.in_designer(made)
+        return made
 
-    def _watch(self, line: QLineEdit, hint: str) -> None:
-        self.line = line
+    @staticmethod
+    def in_designer(widget: QWidget) -> None:
+        """Add to QGIS's own widget."""
+
+    def _watch(self, widget: QWidget, line: QLineEdit, hint: str) -> QWidget:
+        self._line = line
         line.setPlaceholderText(hint)
-        line.parentWidget().setToolTip(self.parameterDefinition().toolTip())
-        line.textChanged.connect(lambda _: self.widgetValueHasChanged.emit(self))
+        line.textChanged.connect(self._changed)
+        return widget
 
-    def widgetValue(self) -> Any:
-        return self.line.text().strip() or None
+    def _changed(self, *_: object) -> None:
+        self.widgetValueHasChanged.emit(self)
+
+    def createLabel(self) -> Any:
+        if (label := super().createLabel()) is not None:
+            label.setToolTip(self.parameterDefinition().toolTip())
+        return label
+
+    def value(self) -> Any:
+        return self._line.text().strip() or None
+
+    def setValue(self, value: Any) -> None:
+        items = value if isinstance(value, (list, tuple)) else [value]
+        self._line.setText(",".join(str(one) for one in items if one or one == 0))
 
 
-class _Months(_Wrapper):
+class Months(_Wrapper):
     def createWidget(self) -> QWidget:
         box = QComboBox()
         box.setEditable(True)
@@ -51,77 +79,7 @@ class _Months(_Wrapper):
         for group in _SEASONS:
             box.insertSeparator(box.count())
             box.addItems([season.name for season in group])
-        self._watch(box.lineEdit(), "pick a season, or type months")
-        return box
-
-    def setWidgetValue(self, value: Any, context: Any) -> None:
-        value = ",".join(map(str, value)) if isinstance(value, list) else value
-        self.line.setText(
-            QgsProcessingParameters.parameterAsString(self.parameterDefinition(), value, context)
-        )
-
-
-class _Box(_Wrapper):
-    """QGIS's own widget, read before it puts the smaller longitude first."""
-
-    def createWidget(self) -> QWidget:
-        self._widget = QgsExtentWidget(None, QgsExtentWidget.WidgetStyle.CondensedStyle)
-        self._widget.setNullValueAllowed(True, "")
-        if utils.iface is not None:
-            self._widget.setMapCanvas(utils.iface.mapCanvas())
-        self._widget.toggleDialogVisibility.connect(self._show_dialog)
-        self._watch(
-            self._widget.findChild(QLineEdit, "mCondensedLineEdit"), "west, east, south, north"
-        )
-        return self._widget
-
-    def _show_dialog(self, shown: bool) -> None:
-        """It makes way while a box is drawn."""
-        window = self._widget.window()
-        if shown:
-            window.showNormal()
-            window.raise_()
-            window.activateWindow()
-        else:
-            window.showMinimized()
-
-    def setWidgetValue(self, value: Any, context: Any) -> None:
-        definition = self.parameterDefinition()
-        if isinstance(value, str) or not value:
-            self.line.setText(value or "")
-        else:
-            box = QgsProcessingParameters.parameterAsExtent(definition, value, context)
-            crs = QgsProcessingParameters.parameterAsExtentCrs(definition, value, context)
-            self._widget.setOutputExtentFromUser(box, crs)
-
-
-class _Chooser:
-    """What Processing makes a parameter's widget with.
-
-    A factory in QGIS's registry would be the newer way, but one written in Python crashes it.
-    """
-
-    wrapper: type[_Wrapper]
-
-    def __new__(cls, parameter: Any, dialog: Any, *_: object) -> Any:
-        kind, types = type(dialog).__name__, QgsProcessingGui.WidgetType
-        if kind == "ModelerParametersDialog":  # QGIS's own also offers inputs and expressions
-            made = QgsGui.processingGuiRegistry().createModelerParameterWidget(
-                dialog.model, dialog.childId, parameter, dialog.context
-            )
-            cls.in_designer(made)
-        else:
-            made = cls.wrapper(parameter, types.Batch if "Batch" in kind else types.Standard)
-        made.setDialog(dialog)
-        return made
-
-    @staticmethod
-    def in_designer(widget: QWidget) -> None:
-        """Add to QGIS's own widget."""
-
-
-class Months(_Chooser):
-    wrapper = _Months
+        return self._watch(box, box.lineEdit(), "pick a season, or type months")
 
     @staticmethod
     def in_designer(widget: QWidget) -> None:
@@ -139,5 +97,33 @@ class Months(_Chooser):
             pick.triggered.connect(lambda _=False, menu=menu: menu.popup(QCursor.pos()))
 
 
-class Box(_Chooser):
-    wrapper = _Box
+class Box(_Wrapper):
+    """QGIS's own widget, read before it puts the smaller longitude first."""
+
+    def createWidget(self) -> QWidget:
+        widget = QgsExtentWidget(None, QgsExtentWidget.WidgetStyle.CondensedStyle)
+        widget.setNullValueAllowed(True, "")
+        if utils.iface is not None:
+            widget.setMapCanvas(utils.iface.mapCanvas())
+        widget.toggleDialogVisibility.connect(self._show_dialog)
+        line = widget.findChild(QLineEdit, "mCondensedLineEdit")
+        return self._watch(widget, line, "west, east, south, north")
+
+    def _show_dialog(self, shown: bool) -> None:
+        """It makes way while a box is drawn."""
+        window = self.widget.window()
+        if shown:
+            window.showNormal()
+            window.raise_()
+            window.activateWindow()
+        else:
+            window.showMinimized()
+
+    def setValue(self, value: Any) -> None:
+        if isinstance(value, (str, list, tuple)) or not value:
+            super().setValue(value)
+        else:
+            given = self.parameterDefinition(), value, QgsProcessingContext()
+            box = QgsProcessingParameters.parameterAsExtent(*given)
+            crs = QgsProcessingParameters.parameterAsExtentCrs(*given)
+            self.widget.setOutputExtentFromUser(box, crs)

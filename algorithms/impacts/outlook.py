@@ -9,7 +9,8 @@ from ...core.indices.table import IndexTable
 from ...core.outlook.findings import findings, notes, warnings
 from ...core.outlook.model import METHODS, Settings
 from ...core.outlook.verified import CLASSES, SCORES, TREND_SCORES, Outlook, outlook
-from ..framework import citations, rasters, styles
+from ...reports import looks
+from ..framework import citations, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.features import Features
@@ -160,14 +161,14 @@ class SeasonalOutlook(Algorithm):
 
     def _write_maps(self, job: Job, found: Outlook) -> None:
         field, season = found.target.field, found.season
-        name, units, scores = field.name, field.units, styles.diverging(1)
-        odds, plain = styles.sequential((0, 100)), styles.sequential()
+        name, units, scores = field.name, field.units, looks.diverging(1)
+        odds, plain = looks.sequential((0, 100)), looks.sequential()
         table = {
             self.PROBABILITIES: Raster(f"Outlook of {name}, {season}", odds, CLASSES, "%"),
-            self.FORECAST: Raster(f"Forecast of {name}", styles.diverging(), [season], units),
+            self.FORECAST: Raster(f"Forecast of {name}", looks.diverging(), [season], units),
             self.SKILL: Raster(f"Skill for {name}", scores, SCORES),
             self.TREND_SKILL: Raster(f"Skill of the trend of {name}", scores, TREND_SCORES),
-            self.P_VALUE: Raster(f"p for {name}", styles.sequential((0, 1), True), ["p"]),
+            self.P_VALUE: Raster(f"p for {name}", looks.sequential((0, 1), True), ["p"]),
             self.HINDCASTS: Raster(f"Hindcasts of {name}", plain, found.timeline, units),
         }
         for place, (output, raster) in enumerate(table.items()):
