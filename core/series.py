@@ -5,82 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from .decomposition.gaps import Learned, learn, sample_of
-from .decomposition.refilling import GapNotes
+from .decomposition.refilling import Filling, GapNotes
 from .errors import TeleconnectError
 from .field import ArraySource, Field, on_common_dates, positive_weights
-from .prepare import Fit, Preparation
-from .runtime.blocks import Block, Blocks, Centred
-from .runtime.linalg import column_squares, product, ratio
+from .prepare import Preparation
+from .runtime.blocks import Blocks, Centred
+from .runtime.linalg import column_squares, product
 from .runtime.progress import SILENT, Progress
+from .runtime.stored import Stored
 from .runtime.workspace import Fetch, Workspace
 from .timeline import Timeline
 
+__all__ = ["Series", "Stored"]
 T = TypeVar("T")
 _MOST_BITS = 30  # columns between 1e-9 and 1e9 long are stored as they are
-
-
-class Stored(NamedTuple):
-    """One block of a series: the columns in `span`, with the series' arrays cut to them.
-
-    `values` is float32 (dates, columns), centred. Its gaps hold the values that the series filled
-    in, or else zero.
-    """
-
-    span: slice
-    values: np.ndarray
-    packed_gaps: Fetch | None
-    cells: np.ndarray
-    scales: np.ndarray
-    squares: np.ndarray
-
-    def unit(self) -> np.ndarray:
-        """The columns at unit length, whose products are correlations."""
-        return self.values * ratio(np.ones(1), np.sqrt(self.squares), 0.0).astype(np.float32)
-
-    def unit_runs(self, width: int) -> list[tuple[slice, np.ndarray]]:
-        """`unit` in runs of at most `width` columns, each with its span in the series."""
-        unit, (first, end) = self.unit(), (self.span.start, self.span.stop)
-        starts = range(first, end, width)
-        return [
-            (slice(at, min(at + width, end)), unit[:, at - first :][:, :width]) for at in starts
-        ]
-
-    def gaps(self) -> np.ndarray | None:
-        """A flag for each value; None if the block has no gaps."""
-        if self.packed_gaps is None:
-            return None
-        return np.unpackbits(self.packed_gaps(), axis=0, count=len(self.values)).view(bool)
-
-    def with_gaps(self) -> Block:
-        """The stored values in float64, with NaN put back."""
-        gaps, values = self.gaps(), self.values.astype(np.float64)
-        return Block(self.cells, values if gaps is None else np.where(gaps, np.nan, values), gaps)
-
-    def whole(self) -> Block:
-        """The stored values in float64, with the filled ones as if they had been observed."""
-        return Block(self.cells, self.values.astype(np.float64), None)
-
-    def among(self, columns: np.ndarray) -> tuple[slice, np.ndarray]:
-        """Which of the series' rising `columns` lie in this block, and their float64 values."""
-        first, last = np.searchsorted(columns, (self.span.start, self.span.stop))
-        values = self.values.take(columns[first:last] - self.span.start, axis=1)
-        return slice(first, last), values.astype(np.float64)
-
-
-class Filling(NamedTuple):
-    """What was `learned` to fill a series' gaps.
-
-    `shifts` has, for each block that was filled, its span and how far that moved its means:
-    (times of year, columns), in the field's units.
-    """
-
-    learned: Learned
-    shifts: Sequence[tuple[slice, Fetch]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,26 +93,17 @@ class Series(Blocks[Stored]):
 
     def _filled(self, notes: GapNotes) -> Series:
         """This uses up the series: blocks are replaced one by one, so memory never holds both."""
-        field, progress = self.field, self.field.progress.still()
-        learned = self._learned(progress) if notes.fillable else None
-        notes.log(learned, self.size * self.date_count)
-        if learned is None:
+        if (learned := notes.learned_from(self)) is None:
             return self
-        shifts, squares = [], self.squares.copy()
-        for number, block in enumerate(self.map(lambda block: block, progress)):
+        shifts, squares, keep = [], self.squares.copy(), self.field.workspace.keep
+        for number, block in enumerate(self.map(lambda block: block, self.field.progress.still())):
             if learned.count and block.packed_gaps is not None:
-                values = block.with_gaps().values * block.scales
-                shifts.append((block.span, field.workspace.keep(notes.fill_next(values, learned))))
-                values /= block.scales
+                values, shift = notes.fill_next(block, learned)
+                shifts.append((block.span, keep(shift)))
                 squares[block.span] = column_squares(values)
-                kept = field.workspace.keep(values.astype(np.float32))
+                kept = keep(values.astype(np.float32))
                 self._parts[number] = len(block.cells), kept, block.packed_gaps
         return replace(self, squares=squares, filling=Filling(learned, shifts))
-
-    def _learned(self, progress: Progress) -> Learned:
-        columns = sample_of(self.size, self.date_count, self.field.workspace)
-        sample = np.hstack(list(self.map(partial(_sampled, columns), progress)))
-        return learn(sample, self.field.preparer.cycle, progress)
 
     @classmethod
     def together(cls, fields: Sequence[Field], progress: Progress = SILENT) -> list[Series]:
@@ -247,41 +180,6 @@ class Series(Blocks[Stored]):
         """One column's centred values, (dates,), in the field's units."""
         values = np.hstack(list(self.map(lambda block: block.among(np.array([column]))[1])))
         return values[:, 0] * self.scales[column]
-
-    def prepare(self, values: np.ndarray, timeline: Timeline) -> np.ndarray:
-        """Other dates of the same grid, prepared and centred with this series' own fit.
-
-        `values` has the dates of `timeline` first. The result is (dates, columns). Gaps are filled
-        from the patterns of the modes that filled the series' own, and are zero if it had none.
-        The field is read again for its fit, which would double a series' memory if kept.
-        """
-        if values[0].size != self.field.grid.size or len(values) != len(timeline):
-            raise TeleconnectError(
-                f"`values` has the shape {values.shape}. Give {len(timeline)} maps of "
-                f"{self.field.grid.size:,} cells, as the series was made from."
-            )
-        fit = Fit.joined([one.fit for one in self.field.fitted()])
-        means = self.field.join(lambda block: np.nanmean(block.values, axis=0))
-        flat = np.ma.filled(values.astype(np.float64), np.nan).reshape(len(values), -1)
-        prepared = fit.apply(flat, timeline).values - means
-        for span, shift in self.filling.shifts if self.filling else ():
-            prepared[:, span] -= fit.preparer.cycle.at(shift(), fit.preparer.aligned(timeline))
-        values, gaps = np.nan_to_num(prepared), np.isnan(prepared)
-        if self.filling and self.filling.learned.count and gaps.any():
-            modes, sizes = self.filling.learned.modes, np.sqrt(self.squares)
-            spatial = modes.turned(self.project(modes.vectors) / sizes)
-            sizes *= self.scales
-            guess = spatial.estimate((values / sizes).T, gaps.T).T * sizes
-            fillable = gaps & ~np.isnan(fit.apply(np.zeros_like(flat), timeline).values)
-            values[fillable] = guess[fillable]
-        return values
-
-
-def _sampled(columns: np.ndarray, block: Stored) -> np.ndarray:
-    own, values = block.among(columns)
-    if (gaps := block.gaps()) is not None:
-        values[gaps[:, columns[own] - block.span.start]] = np.nan
-    return values.astype(np.float32)
 
 
 def _projected(vectors: np.ndarray, block: Stored) -> np.ndarray:

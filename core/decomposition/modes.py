@@ -10,7 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import TeleconnectError, require_choice
+from ..field import ArraySource
 from ..indices.table import IndexTable
+from ..projection.applying import projected
+from ..projection.saved import Saved
+from ..projection.saving import saved_of
+from ..projection.sums import Applying
 from ..runtime import limits
 from ..runtime.blocks import RawBlock
 from ..runtime.linalg import column_squares, product, project_out
@@ -143,10 +148,19 @@ class Modes:
         mix = np.linalg.lstsq(made / lengths, self.components, rcond=None)[0]
         return product(seeds / lengths, mix) / series.scales[:, None]
 
+    @cached_property
+    def saved(self) -> Saved:
+        """All that it takes to find the components in other data. The fields are read again."""
+        size = 32 * self.series.size * len(self.names)
+        what = f"saving {len(self.names)} components of {self.series.size:,} cells"
+        self.series.field.workspace.require(size, what, "lower `count`")
+        return saved_of(self.series, self.table("the components"), self.units, self.filters)
+
     def project(self, values: np.ndarray | Sequence[np.ndarray], timeline: Timeline) -> np.ndarray:
         """The components, (dates, k), of other maps on the same grid, prepared with the same fit.
 
         `values` has the dates of `timeline` first; for fields side by side, give one for each.
+        A date whose gaps hide a component gives NaN.
 
         >>> from teleconnect.core.sata import sata
         >>> values = np.random.default_rng(0).standard_normal((24, 30))
@@ -156,11 +170,21 @@ class Modes:
         True
         """
         arrays = [values] if isinstance(values, np.ndarray) else values
-        if len(arrays) != len(self.maps):
-            raise TeleconnectError(f"Give `values` for each of the {len(self.maps)} fields.")
-        pairs = zip(self.maps, arrays)
-        prepared = np.hstack([one.series.prepare(own, timeline) for one, own in pairs])
-        return product(prepared, self.filters)
+        if len(arrays) != len(self.saved.references):
+            raise TeleconnectError(
+                f"Give `values` for each of the {len(self.saved.references)} fields."
+            )
+        saved = self.saved
+        for reference, own in zip(saved.references, arrays):
+            if own[0].size != reference.grid.size or len(own) != len(timeline):
+                raise TeleconnectError(
+                    f"`values` has the shape {own.shape}. Give {len(timeline)} maps of "
+                    f"{reference.grid.size:,} cells, as the series was made from."
+                )
+        dates = saved.references[0].climatology.preparer.aligned(timeline)
+        sources = [ArraySource(own, dates) for own in arrays]
+        found = projected(saved, sources, Applying(min_cover=0), self.series.field.workspace)
+        return found.table.padded_to(dates).values
 
 
 def modes_of(

@@ -45,11 +45,6 @@ class TemporalModes:
         """How many are eigenvectors."""
         return len(self.kept) - self.fixed
 
-    def turned(self, patterns: np.ndarray) -> TemporalModes:
-        """The modes along the cells, from their `patterns` U X, to fill maps of other dates."""
-        vectors = np.linalg.qr(patterns[self.fixed :].T)[0].T
-        return TemporalModes(vectors.astype(np.float32), self.kept[self.fixed :])
-
     def estimate(
         self, values: np.ndarray, gaps: np.ndarray, progress: Progress = SILENT
     ) -> np.ndarray:

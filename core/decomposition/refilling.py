@@ -3,15 +3,29 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ..field import Field
 from ..prepare import Fit
-from ..runtime.blocks import Block, Centred, runs
+from ..runtime.blocks import Block, Blocks, Centred, runs
+from ..runtime.stored import Stored
 from ..runtime.workspace import Fetch
-from .gaps import NO_LIMITS, Filler, Learned, widened
+from .gaps import NO_LIMITS, Filler, Learned, learn, sample_of, widened
+
+
+class Filling(NamedTuple):
+    """What was `learned` to fill a series' gaps.
+
+    `shifts` has, for each block that was filled, its span and how far that moved its means:
+    (times of year, columns), in the field's units.
+    """
+
+    learned: Learned
+    shifts: Sequence[tuple[slice, Fetch]]
 
 
 class GapNotes:
@@ -37,12 +51,23 @@ class GapNotes:
                 self.fillable += int(gaps.sum()) - lacking
             yield block if preparer.leaves_no_mean else Block(cells, values, gaps).centred()
 
-    def fill_next(self, centred: np.ndarray, learned: Learned) -> np.ndarray:
-        """Fill and centre, in place, the next block that has gaps, with NaN in those.
+    def learned_from(self, series: Blocks[Stored]) -> Learned | None:
+        """How to fill the stored `blocks`, which is also logged; None if no gap can be filled."""
+        field, learned, dates = self._field, None, len(self._field.timeline)
+        if self.fillable:
+            columns = sample_of(series.size, dates, field.workspace)
+            sample = np.hstack(list(series.map(partial(_sampled, columns), field.progress.still())))
+            learned = learn(sample, field.preparer.cycle, field.progress.still())
+        self._log(learned, series.size * dates)
+        return learned
 
-        Its cells with gaps lose the seasonal means that they have once filled. The result is
-        all that they lost, (times of year, cells).
+    def fill_next(self, block: Stored, learned: Learned) -> tuple[np.ndarray, np.ndarray]:
+        """The next block that has gaps, filled and centred, in float64 on its stored scale.
+
+        Its cells with gaps lose the seasonal means that they have once filled. The second result
+        is all that they lost, (times of year, cells).
         """
+        centred = block.with_gaps().values * block.scales
         parts = [fetch() for fetch in self._fits.popleft()]
         filler, shifts = Filler(learned.modes, self._limits), []
         for run in runs(centred.shape[1], len(centred)):
@@ -50,7 +75,8 @@ class GapNotes:
             fit = Fit(self._field.preparer, *own)
             centred[:, run], shift = self._filled(centred[:, run], means, fit, filler)
             shifts.append(shift)
-        return np.hstack(shifts)
+        centred /= block.scales
+        return centred, np.hstack(shifts)
 
     def _filled(
         self, centred: np.ndarray, means: np.ndarray, fit: Fit, filler: Filler
@@ -65,7 +91,7 @@ class GapNotes:
         level = values.sum(axis=0) / valid.sum(axis=0)
         return values - level * valid, np.nan_to_num(shifts) * gappy + level
 
-    def log(self, learned: Learned | None, values: int) -> None:
+    def _log(self, learned: Learned | None, values: int) -> None:
         """Say what became of the gaps among so many `values`."""
         name, log = self._field.name, self._field.progress.log
         if learned:
@@ -76,3 +102,10 @@ class GapNotes:
                 f"{name}: {self.lacking:,} gaps are at a time of year that their cell never has, "
                 "as in polar night or under ice. They count as zero anomaly."
             )
+
+
+def _sampled(columns: np.ndarray, block: Stored) -> np.ndarray:
+    own, values = block.among(columns)
+    if (gaps := block.gaps()) is not None:
+        values[gaps[:, columns[own] - block.span.start]] = np.nan
+    return values.astype(np.float32)

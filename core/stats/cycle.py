@@ -21,13 +21,14 @@ class Cycle:
 
     Tables of them are (times of year, cells), and `index` has each date's row in those. Values are
     (dates, cells), and zero wherever `valid`, if given, is false. With `seasonal` false, the whole
-    year is one time. `freedom` is how many numbers it takes from a cell.
+    year is one time. `freedom` is how many numbers it takes from a cell, and `times` how many
+    rows a table has.
     """
 
     def __init__(self, timeline: Timeline, base: np.ndarray, seasonal: bool = True) -> None:
         self._seasonal = seasonal
         self._keys, self.index = np.unique(self._keys_of(timeline), return_inverse=True)
-        self.freedom = len(self._keys)
+        self.freedom = self.times = len(self._keys)
         order = np.argsort(self.index, kind="stable")
         seasons = np.split(order, np.flatnonzero(np.diff(self.index[order])) + 1)
         self._groups = [(_as_slice(rows), _as_slice(rows[base[rows]])) for rows in seasons]
@@ -90,6 +91,7 @@ class SmoothCycle(Cycle):
         self._phases, day = np.unique(phases, return_inverse=True)
         self._hours, hour = np.unique(hours, return_inverse=True)
         self.index = day * len(self._hours) + hour
+        self.times = len(self._phases) * len(self._hours)
         self._rounds = _rounds(self.index, np.flatnonzero(base))
         self._seen = np.unique(day[base])
         seen = self._phases[self._seen]

@@ -16,8 +16,7 @@ from support.clouds import (
     reconstructed,
 )
 from support.fields import climate
-from teleconnect.core import series as series_module
-from teleconnect.core.decomposition import hiding
+from teleconnect.core.decomposition import hiding, refilling
 from teleconnect.core.decomposition.gaps import sample_of
 from teleconnect.core.decomposition.modes import modes_of
 from teleconnect.core.decomposition.reconstruction import TemporalModes
@@ -149,7 +148,7 @@ def test_a_season_that_a_cell_never_has_is_not_invented():
 
 
 def test_complete_data_pay_nothing(monkeypatch):
-    monkeypatch.delattr(series_module, "learn")
+    monkeypatch.delattr(refilling, "learn")
     values = cells()
     values[:, 5] = np.nan
     series, log, _ = logged(values)

@@ -1,0 +1,1 @@
+"""Saved components, and finding them in other data."""

@@ -1,0 +1,59 @@
+"""A block of a series, as it is kept for many passes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .blocks import Block
+from .linalg import ratio
+from .workspace import Fetch
+
+
+class Stored(NamedTuple):
+    """One block of a series: the columns in `span`, with the series' arrays cut to them.
+
+    `values` is float32 (dates, columns), centred. Its gaps hold the values that the series filled
+    in, or else zero.
+    """
+
+    span: slice
+    values: np.ndarray
+    packed_gaps: Fetch | None
+    cells: np.ndarray
+    scales: np.ndarray
+    squares: np.ndarray
+
+    def unit(self) -> np.ndarray:
+        """The columns at unit length, whose products are correlations."""
+        return self.values * ratio(np.ones(1), np.sqrt(self.squares), 0.0).astype(np.float32)
+
+    def unit_runs(self, width: int) -> list[tuple[slice, np.ndarray]]:
+        """`unit` in runs of at most `width` columns, each with its span in the series."""
+        unit, (first, end) = self.unit(), (self.span.start, self.span.stop)
+        starts = range(first, end, width)
+        return [
+            (slice(at, min(at + width, end)), unit[:, at - first :][:, :width]) for at in starts
+        ]
+
+    def gaps(self) -> np.ndarray | None:
+        """A flag for each value; None if the block has no gaps."""
+        if self.packed_gaps is None:
+            return None
+        return np.unpackbits(self.packed_gaps(), axis=0, count=len(self.values)).view(bool)
+
+    def with_gaps(self) -> Block:
+        """The stored values in float64, with NaN put back."""
+        gaps, values = self.gaps(), self.values.astype(np.float64)
+        return Block(self.cells, values if gaps is None else np.where(gaps, np.nan, values), gaps)
+
+    def whole(self) -> Block:
+        """The stored values in float64, with the filled ones as if they had been observed."""
+        return Block(self.cells, self.values.astype(np.float64), None)
+
+    def among(self, columns: np.ndarray) -> tuple[slice, np.ndarray]:
+        """Which of the series' rising `columns` lie in this block, and their float64 values."""
+        first, last = np.searchsorted(columns, (self.span.start, self.span.stop))
+        values = self.values.take(columns[first:last] - self.span.start, axis=1)
+        return slice(first, last), values.astype(np.float64)
