@@ -16,6 +16,7 @@ from ...core.field import Field, on_common_dates
 from ...core.formats import companion
 from ...core.indices.compare import Matching, compare_indices
 from ...core.indices.table import IndexTable
+from ...core.projection.file import save_modes
 from ...core.runtime import limits
 from ...core.series import Series
 from ...gis.geometry.crs import transform, wgs84
@@ -68,6 +69,11 @@ class Written:
     RESIDUALS = p.raster_output(
         "Residuals", "The prepared stack with the components regressed out.", on=False
     )
+    MODES = p.file_output(
+        "Modes file",
+        "The patterns with their climatology, for 'Project onto saved modes'.",
+        "Teleconnect modes (*.modes)",
+    ).but(createByDefault=False)
     REPORT = One.REPORT
 
 
@@ -121,6 +127,9 @@ def write_modes(
         job.record.feedback.pushInfo(verdict.words())
     if path := out.companion(Written.LOADINGS, Written.CORRELATIONS):
         companion.save_modes(path, out.run, modes, verdicts)
+    if out.wants(Written.MODES):
+        labels = [(one.title, one.doubtful) for one in verdicts]
+        save_modes(out.file(Written.MODES), replace(modes.saved, method=method, labels=labels))
     for number, one in enumerate(modes.maps):
         field = one.series.field
         loadings, plain, residuals = (

@@ -87,7 +87,7 @@ def indirect(parameters, algorithm, folder):
 
     def one(value, name):
         kind = Path(str(value)).suffix
-        if kind == ".som":
+        if kind in (".som", ".modes"):
             return shutil.copy(value, folder)
         return (
             raster(value, name)

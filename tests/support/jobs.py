@@ -54,6 +54,8 @@ def job(run, algorithm_id, stack=None, name="A", reports=True, netcdf=False):
         years = write_tif(folder / "years.tif", climate(0, 240, gaps=0.01))
         seasons = {"PREDICTOR_SEASON": "JJA", "TARGET_SEASON": "SON"}
         offered = {"PREDICTOR": years, "TARGET": years, **seasons}
+    if algorithm_id == "project":
+        offered["MODES"] = run("eof", "MODES", INPUT=stack, COUNT=2, RESAMPLES=0)["MODES"]
     algorithm = definition(algorithm_id)
     outputs = [one.name() for one in algorithm.destinationParameterDefinitions()]
     wanted = " ".join(output for output in outputs if reports or output != "REPORT")

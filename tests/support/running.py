@@ -16,7 +16,7 @@ from qgis.core import (
 )
 
 _SUFFIXES = {"rasterDestination": ".tif", "sink": ".csv"}
-_FILES = {"REPORT": ".html", "SOM": ".som", "OUTPUT": ".csv"}
+_FILES = {"REPORT": ".html", "SOM": ".som", "MODES": ".modes", "OUTPUT": ".csv"}
 
 
 class Feedback(QgsProcessingFeedback):
