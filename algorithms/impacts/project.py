@@ -15,6 +15,7 @@ from ...core.projection.saved import Saved
 from ...core.projection.sums import CLIMATOLOGIES, MIN_COVER, Applying
 from ...core.timeline import STEP_CHOICES
 from ...gis.read.stack import Stack
+from ..framework import citations
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.features import Features
@@ -25,7 +26,7 @@ from .project_inputs import AS_SAVED, dated_like, needed, placed_like
 
 
 class Project(Algorithm):
-    TITLE = "Project onto saved modes"
+    TITLE, CITATION = "Project onto saved modes", f"{citations.SATA} {citations.EOF}"
     PURPOSE = (
         "Finds the saved components of SATA, EOT or EOF in new months, other data or a model, on "
         "any grid. One map is enough, so you can follow your own index month by month."
