@@ -7,8 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from .dates.joins import common_rows
+from .dates.joins import Join
 from .decomposition import covariance
+from .decomposition.lagged import followed_by
 from .decomposition.modes import (
     SPENT,
     Centres,
@@ -20,7 +21,7 @@ from .decomposition.modes import (
 )
 from .decomposition.refits import SPENT_IN_REFITS, Refits, Thinned
 from .decomposition.stability import UNTESTED, Resampling, with_stability
-from .errors import require_choice
+from .errors import TeleconnectError, require_choice
 from .runtime.linalg import column_squares, half_gram, mirrored, product, project_out, ratio
 from .runtime.progress import SILENT, Progress
 from .series import Series, Stored
@@ -36,6 +37,7 @@ def eot(
     response: Series | None = None,
     progress: Progress = SILENT,
     resampling: Resampling = UNTESTED,
+    lag: int = 0,
 ) -> Modes:
     """Find, one after another, the cell whose series best explains a field.
 
@@ -49,6 +51,7 @@ def eot(
     response: the field to explain, if not `series` itself. The two are joined by date, and
         prepared again on the dates that they share.
     resampling: for `stability_percent`.
+    lag: how many calendar steps the field to explain comes after `series`.
 
     The components are in the series' units, and `variance_percent` is of the field explained.
 
@@ -59,9 +62,10 @@ def eot(
     """
     check_count(count)
     require_choice("criterion", criterion, CRITERIA)
-    if response is not None and not _in_step(series, response):
+    response = response or (series if lag else None)
+    if response is not None and not _in_step(series, response, lag):
         fields = [one.field for one in (*(series.members or [series]), response)]
-        *members, response = Series.together(fields, progress.still())
+        *members, response = followed_by(fields, lag, progress.still())
         series = Series.side_by_side(members) if series.members else members[0]
     progress, testing = resampling.divide(progress)
     basis = np.empty((0, series.date_count))
@@ -86,7 +90,7 @@ def eot(
     if response is None:
         return modes
     other = modes_of(response, found, "EOT", progress=last.still())
-    explained = LoadingMap(response, other.loadings, other.correlations, -1)
+    explained = LoadingMap(response, other.loadings, other.correlations, -1, -lag or None)
     return replace(modes, variance_percent=other.variance_percent, response=explained)
 
 
@@ -155,8 +159,14 @@ def _scores(
     return series.join(by_gram, progress.part(0.4, 1))
 
 
-def _in_step(series: Series, response: Series) -> bool:
+def _in_step(series: Series, response: Series, lag: int) -> bool:
     """Whether each row of one already goes with the same row of the other."""
-    both = series, response
-    rows = common_rows([one.timeline for one in both], [one.field.name for one in both])
-    return len(rows[0]) == series.date_count == response.date_count
+    names = response.field.name, series.field.name
+    rows = Join(response.timeline, series.timeline, names, [lag]).rows([lag])[0]
+    if np.array_equal(rows, np.arange(series.date_count)):
+        return True
+    if any(one.copy for one in series.members):
+        raise TeleconnectError(
+            "Lagged copies need a `response` on their own dates. Cut it to those."
+        )
+    return False

@@ -78,7 +78,7 @@ def sata(
         r = ratio(along_hidden, np.sqrt(remaining) * (remaining > SPENT * series.squares))
         if np.isnan(r).all() or (series.shares * remaining).sum() < EXHAUSTED:
             break
-        centres.append(_centres(r, series.weights, top_percent))
+        centres.append(top_centres(r, series.weights, top_percent))
         components.append(_phase_mean(series, centres[-1], basis, progress.still()))
         unit = components[-1] / np.linalg.norm(components[-1])
         basis = np.vstack([basis, unit])
@@ -112,7 +112,7 @@ def _refit(count: int, top_percent: float, refits: Refits) -> list[np.ndarray]:
         r *= remaining > floor
         factors = np.zeros(r.shape, np.float32)
         for own, row in zip(r, factors):
-            columns, phase, _ = _centres(own, weights, top_percent)
+            columns, phase, _ = top_centres(own, weights, top_percent)
             row[columns] = phase * weights[columns]
         remaining -= refits.along(refits.add(refits.made_of(factors))) ** 2
     return refits.found
@@ -125,8 +125,8 @@ def _hidden_vector(engine: Engine, basis: np.ndarray, progress: Progress) -> np.
     return hidden / (np.linalg.norm(hidden) or 1.0)
 
 
-def _centres(r: np.ndarray, weights: np.ndarray, top_percent: float) -> Centres:
-    """Step 3."""
+def top_centres(r: np.ndarray, weights: np.ndarray, top_percent: float) -> Centres:
+    """Step 3: the `top_percent` of the `weights` by r², and their phase."""
     columns = np.sort(top_share(r**2, weights, top_percent, weights.sum()))
     phase = dominant_phase(r[columns], weights[columns])
     return Centres(columns, phase, np.minimum(np.abs(r[columns]), 1) * phase)

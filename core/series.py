@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,9 +20,21 @@ from .runtime.stored import Stored
 from .runtime.workspace import Fetch, Workspace
 from .timeline import Timeline
 
-__all__ = ["Series", "Stored"]
+__all__ = ["Copy", "Series", "Stored"]
 T = TypeVar("T")
 _MOST_BITS = 30  # columns between 1e-9 and 1e9 long are stored as they are
+
+
+class Copy(NamedTuple):
+    """A series that is some `rows` of its `origin`, `lag` steps before its own dates.
+
+    `means` is what centring took from each of its columns, in the field's units.
+    """
+
+    origin: Series
+    lag: int
+    rows: np.ndarray
+    means: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +46,7 @@ class Series(Blocks[Stored]):
     scales: what each column is divided by in store: 1, unless float32 could not hold its products.
     squares: each column's sum of squares, as stored.
     filling: how its gaps were filled; None if none were.
+    copy: what it is a lagged copy of, if it is one.
     """
 
     field: Field
@@ -45,6 +58,7 @@ class Series(Blocks[Stored]):
     _parts: list[tuple[int, Fetch, Fetch | None]]
     members: Sequence[Series] = ()
     filling: Filling | None = None
+    copy: Copy | None = None
 
     @classmethod
     def from_array(
@@ -109,6 +123,12 @@ class Series(Blocks[Stored]):
     def together(cls, fields: Sequence[Field], progress: Progress = SILENT) -> list[Series]:
         """Fields on their common dates. A date that one finds wholly empty is dropped from all."""
         sources = on_common_dates([field.source for field in fields], progress)
+        return cls.row_by_row([replace(f, source=s) for f, s in zip(fields, sources)], progress)
+
+    @classmethod
+    def row_by_row(cls, fields: Sequence[Field], progress: Progress = SILENT) -> list[Series]:
+        """The same for fields whose rows already go together, whatever their dates."""
+        sources = [field.source for field in fields]
         while True:
             loaded = [
                 cls._unfilled(replace(one, source=source, progress=progress.share(n, len(fields))))

@@ -41,12 +41,14 @@ class LoadingMap(NamedTuple):
     """One field's `loadings` and plain `correlations`, each (components, its cells).
 
     Its cells start at column `offset` of the decomposed series; -1 if it is only a response.
+    `lag` is how many steps it comes before the components, if it is lagged.
     """
 
     series: Series
     loadings: np.ndarray
     correlations: np.ndarray
     offset: int
+    lag: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,13 +85,28 @@ class Modes:
 
     @property
     def maps(self) -> list[LoadingMap]:
-        """The loadings of each decomposed field."""
+        """The loadings of each decomposed field, or of each lagged copy."""
         members = self.series.members or [self.series]
         starts = np.cumsum([0, *(one.size for one in members)]).tolist()
+        spans, lags = (
+            map(slice, starts, starts[1:]),
+            (s.copy.lag if s.copy else None for s in members),
+        )
         return [
-            LoadingMap(one, self.loadings[:, first:end], self.correlations[:, first:end], first)
-            for one, first, end in zip(members, starts, starts[1:])
+            LoadingMap(one, self.loadings[:, span], self.correlations[:, span], span.start, lag)
+            for one, span, lag in zip(members, spans, lags)
         ]
+
+    @property
+    def lags(self) -> list[int]:
+        """Those of the lagged copies; none if the fields were taken as they are."""
+        return list(dict.fromkeys(one.copy.lag for one in self.series.members if one.copy))
+
+    @property
+    def maps_by_field(self) -> list[list[LoadingMap]]:
+        """For each field, its `maps` at each lag."""
+        maps, each = self.maps, len(self.lags) or 1
+        return [maps[first : first + each] for first in range(0, len(maps), each)]
 
     @property
     def stability(self) -> np.ndarray:
@@ -111,7 +128,9 @@ class Modes:
 
         `area_km2` is where the component explains half or more: its loading squared is 0.5 or more.
         `correlation_area_km2` is the same by plain r, which the other components do not change.
+        With lagged copies, both are means over the lags.
         """
+        areas = areas / (len(self.lags) or 1)
         strong, plain = (
             np.array([areas[one**2 >= 0.5].sum() for one in maps])
             for maps in (self.loadings, self.correlations)
@@ -160,7 +179,7 @@ class Modes:
         """The components, (dates, k), of other maps on the same grid, prepared with the same fit.
 
         `values` has the dates of `timeline` first; for fields side by side, give one for each.
-        A date whose gaps hide a component gives NaN.
+        A date gives NaN if its gaps hide a component, or if a lag lies outside the `timeline`.
 
         >>> from teleconnect.core.sata import sata
         >>> values = np.random.default_rng(0).standard_normal((24, 30))

@@ -17,8 +17,8 @@ from ..series import Series
 _NOTHING = 1e-10  # a share of a sum of squares that is only rounding
 
 
-class _Fits(NamedTuple):
-    """Of some columns: each (k, columns) but `total`. Sums of squares are scaled to all dates.
+class Fits(NamedTuple):
+    """Of some columns: each (k, columns) but `total`.
 
     `partial_r` is NaN where a column has too few dates.
     """
@@ -76,15 +76,25 @@ def on_observed_dates(
     return 100 * explained / total
 
 
-def _fitted(units: np.ndarray, block: Block) -> _Fits:
-    """With L Lᵀ the components' normal matrix on a cell's dates and m their products with it,
-    y = L⁻¹ m has what each adds to those before it, and L⁻ᵀ y the coefficients."""
+def _fitted(units: np.ndarray, block: Block) -> Fits:
     _, values, gaps, total = block.centred()
-    seen, count = (~gaps).T.astype(np.float64), units.shape[1]  # type: ignore[operator]
+    seen = (~gaps).T.astype(np.float64)  # type: ignore[operator]
     dates, sums = seen.sum(axis=1), product(seen, units)
     normals = np.stack([product(seen, units * one[:, None]) for one in units.T], axis=1)
     normals -= sums[:, :, None] * (sums / dates[:, None])[:, None]
-    moments, spreads = product(units.T, values), np.einsum("cii->ic", normals)
+    found, scale = from_moments(normals, product(units.T, values), total, dates), len(units) / dates
+    return found._replace(explained=found.explained * scale, total=total * scale)
+
+
+def from_moments(
+    normals: np.ndarray, moments: np.ndarray, total: np.ndarray, cases: np.ndarray
+) -> Fits:
+    """Regressions of some columns on k components, each over its own number of `cases`.
+
+    With L Lᵀ a column's `normals`, (columns, k, k), and m its `moments`, (k, columns), y = L⁻¹ m
+    has what each component adds to those before it, and L⁻ᵀ y the coefficients.
+    """
+    count, spreads = len(moments), np.einsum("cii->ic", normals)
     r = ratio(moments * (spreads > _NOTHING), np.sqrt(np.abs(spreads) * total), 0.0)
     inverses = np.linalg.inv(np.linalg.cholesky(normals + 1e-13 * np.eye(count)))
     added = np.einsum("cij,jc->ic", inverses, moments)
@@ -92,5 +102,5 @@ def _fitted(units: np.ndarray, block: Block) -> _Fits:
     own = np.einsum("cij,ic->jc", inverses, added) / np.sqrt(factors)
     left = own**2 + np.maximum(total - column_squares(added), 0)
     partial_r = ratio(own * (left > _NOTHING * total), np.sqrt(left), 0.0)
-    partial_r[:, (dates < count + 2) | (factors.max(axis=0) > 1 / _NOTHING)] = np.nan
-    return _Fits(r, partial_r, added**2 * len(units) / dates, total * len(units) / dates)
+    partial_r[:, (cases < count + 2) | (factors.max(axis=0) > 1 / _NOTHING)] = np.nan
+    return Fits(r, partial_r, added**2, total)

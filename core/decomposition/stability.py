@@ -40,6 +40,16 @@ UNTESTED = Resampling(0)
 Refit = Callable[[Refits], list[np.ndarray]]
 
 
+def testable(dates: int, resampling: Resampling, progress: Progress) -> bool:
+    """Whether a test is asked for, and the record is long enough for it."""
+    if resampling.count and dates < FEWEST_DATES:
+        progress.warn(
+            f"The record is too short to test the components: it has {dates} dates, and "
+            f"{FEWEST_DATES} are needed."
+        )
+    return bool(resampling.count) and dates >= FEWEST_DATES
+
+
 def with_stability(modes: Modes, refit: Refit, resampling: Resampling, progress: Progress) -> Modes:
     """The `modes` with the percent of resamples in which each component recurs.
 
@@ -48,12 +58,7 @@ def with_stability(modes: Modes, refit: Refit, resampling: Resampling, progress:
     component recurs if one of them correlates with it at |r| ≥ `RECURS`.
     """
     series, dates = modes.series, modes.series.date_count
-    if resampling.count and dates < FEWEST_DATES:
-        progress.warn(
-            f"The record is too short to test the components: it has {dates} dates, and "
-            f"{FEWEST_DATES} are needed."
-        )
-    if not resampling.count or dates < FEWEST_DATES:
+    if not testable(dates, resampling, progress):
         return modes
     most = min(_MOST_CELLS, max(_CELL_VALUES // dates, 200))
     cells = Thinned.of(series, most, progress.part(0, 0.1))

@@ -5,6 +5,8 @@ from ..errors import TeleconnectError
 DATES = 65_000  # a GeoTIFF holds at most 65,535 bands
 CELLS = 50_000_000
 COMPONENTS = 200
+LAGS = 120  # copies side by side
+T_MODE_DATES = 5_000  # it holds dates x dates matrices
 SERIES = 2_000
 SOM_UNITS = 2_500
 SOM_DATES = 5_000  # the embedding decomposes a dates x dates matrix

@@ -1,0 +1,43 @@
+"""Whether a T-mode component comes out of two separate halves of the record."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..runtime.linalg import product, ratio
+from ..runtime.progress import Progress
+from ..stats.resampling import block_length
+from .images import Images
+from .stability import RECURS, Resampling, testable
+
+Fit = Callable[[np.ndarray], np.ndarray]  # from the images' correlations to mixes, (k, dates)
+
+
+def recurrence(
+    images: Images, mixes: np.ndarray, fit: Fit, resampling: Resampling, progress: Progress
+) -> np.ndarray | None:
+    """The percent of splits in which both halves have a map like each of the `mixes`' own.
+
+    The dates are dealt into halves in blocks, and a map is alike at |r| ≥ `RECURS` over the area.
+    Drawing with replacement would not do: a map made of a few images comes back whenever those are
+    drawn, even in noise. None if there is no test.
+    """
+    dates, gram = images.series.timeline, images.gram
+    if not testable(len(dates), resampling, progress):
+        return None
+    random, length = np.random.default_rng(resampling.seed), block_length(dates)
+    along, counts = product(_unit(mixes, gram), gram), np.zeros(len(mixes))
+    for _ in progress.each(range(resampling.count)):
+        blocks = (np.arange(len(dates)) + random.integers(len(dates))) % len(dates) // length
+        sides, both = (random.permutation(blocks.max() + 1) % 2)[blocks], np.ones(len(mixes), bool)
+        for rows in (np.flatnonzero(sides == side) for side in (0, 1)):
+            own = gram[np.ix_(rows, rows)]
+            both &= (abs(product(along[:, rows], _unit(fit(own), own).T)) >= RECURS).any(axis=1)
+        counts += both
+    return 100 * counts / resampling.count
+
+
+def _unit(mixes: np.ndarray, gram: np.ndarray) -> np.ndarray:
+    return ratio(mixes, np.sqrt((product(mixes, gram) * mixes).sum(axis=1, keepdims=True)), 0.0)
