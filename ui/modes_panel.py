@@ -1,7 +1,8 @@
-"""On a SATA, EOT or EOF result: its components one by one, against any index."""
+"""On a SATA, EOT or EOF result: its components one by one and lag by lag, against any index."""
 
 from __future__ import annotations
 
+import re
 from functools import partial
 
 import numpy as np
@@ -40,7 +41,12 @@ class ModesPanel(Panel):
             self.component.addItem(title)
             if doubtful:
                 self.component.setItemData(row, QColor("gray"), Qt.ItemDataRole.ForegroundRole)
-        self.component.setCurrentIndex(max([*self.layer.renderer().usesBands(), 1][0], 1) - 1)
+        self.lag, self._each = QComboBox(), max(self.layer.bandCount() // self.component.count(), 1)
+        for band in range(self._each):
+            self.lag.addItems(re.findall(r"lag -?\d+$", self.layer.bandName(band + 1)))
+        shown = divmod(max([*self.layer.renderer().usesBands(), 1][0], 1) - 1, self._each)
+        self.component.setCurrentIndex(shown[0])
+        self.lag.setCurrentIndex(shown[1])
         self.table = QgsMapLayerComboBox()
         self.table.setFilters(QgsMapLayerProxyModel.Filter.NoGeometry)
         self.table.setAllowEmptyLayer(True)
@@ -52,27 +58,25 @@ class ModesPanel(Panel):
             )
         form.addRow("Index", self.table)
         form.addRow("Column", self.column)
-        self.rows.addLayout(stepper(self.component, self._step))
+        self.rows.addLayout(stepper(self.component, partial(_step, self.component)))
+        if self.lag.count():
+            self.rows.addLayout(stepper(self.lag, partial(_step, self.lag)))
         self.rows.addWidget(self.verdict)
         self.rows.addLayout(form)
         self.rows.addWidget(self.status)
         self.rows.addWidget(self.plot, 1)
         self.component.currentIndexChanged.connect(self._show_component)
+        self.lag.currentIndexChanged.connect(self._show_component)
         self.table.layerChanged.connect(self._read_index)
         self.column.currentIndexChanged.connect(self._draw)
         self._draw()
 
-    def _step(self, move: int) -> None:
-        self.component.setCurrentIndex(
-            (self.component.currentIndex() + move) % self.component.count()
-        )
-
-    def _show_component(self, number: int) -> None:
-        names = list(self._components.names)
+    def _show_component(self, *_: object) -> None:
+        names, number = list(self._components.names), self.component.currentIndex()
         for layer in layers_of_run(self.subject.run):
             if isinstance(layer, QgsRasterLayer):
-                if layer.bandCount() == len(names) and names[0] in layer.bandName(1):
-                    show_band(layer, number + 1)
+                if layer.bandCount() == len(names) * self._each and names[0] in layer.bandName(1):
+                    show_band(layer, number * self._each + max(self.lag.currentIndex(), 0) + 1)
             elif isinstance(layer.renderer(), QgsRuleBasedRenderer):
                 renderer = layer.renderer().clone()
                 for rule in renderer.rootRule().children():
@@ -120,3 +124,7 @@ class ModesPanel(Panel):
             partial(component_plot, own.timeline, name, own.values[:, 0], match),
             Features.of_index(data),
         )
+
+
+def _step(box: QComboBox, move: int) -> None:
+    box.setCurrentIndex((box.currentIndex() + move) % box.count())

@@ -3,15 +3,24 @@ from __future__ import annotations
 from ...core.decomposition.modes import LOADING_KINDS
 from ...core.decomposition.rotation import ROTATIONS
 from ...core.eof import eof
-from ..framework import citations, inputs
+from ...core.errors import TeleconnectError
+from ...core.tmode import eof_t
+from ..framework import citations
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.shared import One, Preparing
 from .mode_outputs import (
+    LAGGED,
+    T_MODE,
     TESTS,
     Asked,
+    Forms,
     Written,
+    field_for,
+    in_t_mode,
+    joined,
+    lags_of,
     load,
     resampling,
     summary_with,
@@ -22,15 +31,15 @@ from .mode_outputs import (
 class Eof(Algorithm):
     TITLE, CITATION = "EOF", citations.EOF
     PURPOSE = (
-        "Empirical orthogonal functions, or S-mode principal components, with optional varimax "
-        "rotation."
+        "Empirical orthogonal functions, or principal components, in S-mode or T-mode, with "
+        "optional varimax rotation. With several lags they are extended EOFs, or MSSA."
     )
     EXPLANATION = (
         "The components are the leading eigenvectors of the weighted covariance of the prepared "
         "series, scaled to unit variance and signed so that the largest absolute loading is "
         "positive. Varimax uses Kaiser's normalisation. North's error is the variance explained "
         "times the root of 6 over the number of independent dates that the component is worth; "
-        f"modes whose bars overlap may be mixtures. {TESTS}"
+        f"modes whose bars overlap may be mixtures. {TESTS} {LAGGED} {T_MODE}"
     )
 
     INPUT, ASKED = One.INPUT, Asked
@@ -40,13 +49,20 @@ class Eof(Algorithm):
         "correlation is usual for EOFs; partial correlation compares with SATA's and EOT's maps.",
         LOADING_KINDS,
     ).advanced()
+    FORMS = Forms
     PREPARING, WRITTEN = Preparing, Written
     LOADINGS = Written.LOADINGS.but("A band for each component: each cell's correlation with it.")
     SUMMARY = summary_with("north_error_percent (empty after rotation).")
 
     def perform(self, job: Job) -> None:
-        (series,), indices = load(job, [inputs.field(job)])
+        lags, images = lags_of(job), in_t_mode(job)
+        if images and lags != [0]:
+            raise TeleconnectError(
+                "T-mode compares single images, and takes no lags. Set `lag` to 0, or "
+                "`orientation` to 'S'."
+            )
+        members, indices = load(job, [field_for(job, lags)])
         options = job[Asked.COUNT], job[self.ROTATION], job[self.LOADING]
-        write_modes(
-            job, eof(series, *options, job.progress.part(0.3, 0.7), resampling(job)), indices, "EOF"
-        )
+        method, series = eof_t if images else eof, joined(job, members, lags)
+        modes = method(series, *options, job.progress.part(0.3, 0.7), resampling(job))
+        write_modes(job, modes, indices, "T-mode EOF" if images else "EOF")

@@ -10,6 +10,7 @@ from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.shared import One, Preparing
+from .mode_layers import write_loadings
 from .mode_outputs import (
     TESTS,
     Asked,
@@ -17,7 +18,6 @@ from .mode_outputs import (
     load,
     resampling,
     summary_with,
-    write_loadings,
     write_modes,
 )
 
@@ -43,6 +43,14 @@ class Eot(Algorithm):
         "first explains itself.",
         optional=True,
     )
+    LAG = (
+        shared.lag("the stack")
+        .but(
+            "In calendar steps. At a positive lag the response comes later, and may lie outside "
+            "MONTHS. Without a response, the stack explains its own later dates."
+        )
+        .advanced()
+    )
     ASKED = Asked
     CRITERION = p.choice(
         "Criterion", "correlation sums r²; variance sums the variance explained.", CRITERIA
@@ -50,18 +58,19 @@ class Eot(Algorithm):
     PREPARING, PREPROCESS = Preparing, shared.preprocess("standardized")
     WRITTEN, SUMMARY = WrittenWithCentres, summary_with("the base point's x and y.")
     RESPONSE_LOADINGS = p.raster_output(
-        "Response loadings", "The same for the response stack, if there is one."
+        "Response loadings", "The same for the response stack, if there is one or a lag."
     )
 
     def perform(self, job: Job) -> None:
-        fields = [inputs.field(job)]
-        if job[self.RESPONSE]:
-            fields.append(inputs.field(job, inputs.stack(job, job[self.RESPONSE]), masked=False))
-        (series, *others), indices = load(job, fields)
+        fields, lag, response = [inputs.field(job)], job[self.LAG], job[self.RESPONSE]
+        if response or lag:
+            stack = inputs.stack(job, response, months=not lag)
+            fields.append(inputs.field(job, stack, masked=not response))
+        (series, *others), indices = load(job, fields, lag)
         options = job[Asked.COUNT], job[self.CRITERION], others[0] if others else None
-        modes = eot(series, *options, job.progress.part(0.3, 0.7), resampling(job))
+        modes = eot(series, *options, job.progress.part(0.3, 0.7), resampling(job), lag)
         bases = series.cells[np.concatenate([centres.columns for centres in modes.centres])]
         places = dict(zip("xy", series.field.grid.centres(bases)))
         write_modes(job, replace(modes, details=places), indices, "EOT")
         if modes.response:
-            write_loadings(job, self.RESPONSE_LOADINGS, modes, modes.response, "EOT")
+            write_loadings(job, self.RESPONSE_LOADINGS, modes, [modes.response], "EOT")

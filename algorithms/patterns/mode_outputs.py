@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from qgis.core import QgsGeometry, QgsPointXY
 
 from ...core.decomposition.covariance import reserve_matrix
-from ...core.decomposition.modes import LoadingMap, Modes
+from ...core.decomposition.images import reserve_images
+from ...core.decomposition.lagged import check_lags, followed_by, lagged_copies, with_reach
+from ...core.decomposition.modes import Modes
 from ...core.decomposition.stability import RESAMPLES, Resampling
 from ...core.decomposition.verdicts import match_columns, verdicts_of
 from ...core.field import Field, on_common_dates
@@ -19,21 +20,30 @@ from ...core.indices.table import IndexTable
 from ...core.projection.file import save_modes
 from ...core.runtime import limits
 from ...core.series import Series
-from ...gis.geometry.crs import transform, wgs84
-from ...reports import looks
-from ..framework import inputs, rasters, shared, styles
+from ...core.tmode import ORIENTATIONS, refuse_saving
+from ...gis.read.stack import RasterSource
+from ..framework import inputs, shared, styles
 from ..framework import parameters as p
 from ..framework.features import Features
 from ..framework.job import Job
-from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
-from ..framework.shared import One
+from ..framework.shared import One, Period
+from .mode_layers import centre_features, write_correlations, write_loadings, write_residuals
 
 TESTS = (
     "Gaps were filled by iterated EOF reconstruction; loadings and variance use observed dates "
     "only. For stability, the prepared dates were drawn again in blocks of up to two years, and "
     "the method refitted. A component recurs if a refit's cell weights give, on the whole record, "
     "a series that correlates with it at 0.7 or more. It is robust if half the resamples do so."
+)
+LAGGED = (
+    "With lags, the prepared field was joined along its cells with copies of itself so many steps "
+    "earlier, each centred and with the same total weight."
+)
+T_MODE = (
+    "In T-mode, dates and cells swap roles: each prepared image was standardised over the area, "
+    "the components are maps, and each date has a loading, from its observed cells. For stability "
+    "the blocks were dealt into two halves, and a map recurs if both give one like it."
 )
 
 
@@ -50,6 +60,19 @@ class Asked:
         "The years are drawn anew so many times, to see which components recur.", RESAMPLES, 10_000
     )
     SEED = One.SEED.but("For the resamples and for the test of the indices.")
+
+
+class Forms:
+    ORIENTATION = p.choice(
+        "Orientation",
+        "S finds series that recur over space. T finds maps that recur over time: LOADINGS then "
+        "holds the maps, and COMPONENTS each date's loading.",
+        ORIENTATIONS,
+    ).advanced()
+    LAG = shared.lags(
+        "The field is taken at each, side by side, to show how a pattern grows and travels. At a "
+        "positive lag it comes before the component. The loadings get a band for each."
+    ).advanced()
 
 
 class Written:
@@ -84,7 +107,8 @@ class WrittenWithCentres:
     LOADINGS, COMPONENTS, SUMMARY = Written.LOADINGS, Written.COMPONENTS, Written.SUMMARY
     CENTRES = p.table_output(
         "Centres of action",
-        "The cells that define each component: component, phase, r, x, y.",
+        "The cells that define each component: component, phase, r, x, y, and any lag. T-mode has "
+        "none.",
         p.Source.TypeVectorPoint,
     )
     OTHERS = Written
@@ -94,15 +118,39 @@ def summary_with(columns: str) -> p.Output:
     return Written.SUMMARY.but(f"{Written.SUMMARY.help} Also {columns}")
 
 
+def in_t_mode(job: Job) -> bool:
+    if (images := job.get(Forms.ORIENTATION, "S") == "T") and job.outputs.wants(Written.MODES):
+        refuse_saving()
+    return images
+
+
+def lags_of(job: Job) -> list[int]:
+    check_lags(lags := inputs.lags(job, Forms.LAG))
+    return lags
+
+
+def field_for(job: Job, lags: Sequence[int], source: RasterSource | None = None) -> Field:
+    """MONTHS are those of the components, so the lagged copies need others too."""
+    stack = inputs.stack(job, source, months=False)
+    return inputs.field(job, with_reach(stack, lags, job[Period.MONTHS]))
+
+
+def joined(job: Job, members: Sequence[Series], lags: Sequence[int]) -> Series:
+    return lagged_copies(members, lags, job[Period.MONTHS], job[Asked.COUNT], job.progress.still())
+
+
 def resampling(job: Job) -> Resampling:
     return Resampling(job[Asked.RESAMPLES], job[Asked.SEED])
 
 
-def load(job: Job, fields: Sequence[Field]) -> tuple[list[Series], list[IndexTable]]:
+def load(
+    job: Job, fields: Sequence[Field], response_lag: int = 0
+) -> tuple[list[Series], list[IndexTable]]:
     """The fields on their common dates, and the indices. Whatever cannot work is refused first."""
-    dates = on_common_dates([field.source for field in fields])[0].timeline
-    reserve_matrix(job.workspace, len(dates), job[Asked.COUNT])
-    loaded = Series.together(fields, job.progress.part(0, 0.3))
+    sources = [field.source for field in (fields[:-1] if response_lag else fields)]
+    dates = len(on_common_dates(sources)[0].timeline)
+    (reserve_images if in_t_mode(job) else reserve_matrix)(job.workspace, dates, job[Asked.COUNT])
+    loaded = followed_by(fields, response_lag, job.progress.part(0, 0.3))
     tables = [inputs.table(job, source) for source in job[Asked.INDICES]]
     for table in tables:
         table.lagged(loaded[0].timeline, fields[0].name, [0])
@@ -117,7 +165,7 @@ def write_modes(
     losses: Sequence[Sequence[float]] = (),
 ) -> None:
     """Every output that decompositions share, in the progress bar's last 30%."""
-    out, members = job.outputs, [one.series for one in modes.maps]
+    out, members = job.outputs, [maps[0].series for maps in modes.maps_by_field]
     subject = ", ".join(series.field.name for series in members)
     table = modes.table(f"{method} components of {subject}")
     matching = Matching(seed=job[Asked.SEED], preparation=members[0].field.preparation)
@@ -130,64 +178,32 @@ def write_modes(
     if out.wants(Written.MODES):
         labels = [(one.title, one.doubtful) for one in verdicts]
         save_modes(out.file(Written.MODES), replace(modes.saved, method=method, labels=labels))
-    for number, one in enumerate(modes.maps):
-        field = one.series.field
+    for number, maps in enumerate(modes.maps_by_field):
+        name = maps[0].series.field.name
         loadings, plain, residuals = (
-            out.sibling(own, field.name) if number else own for own in OF_EACH_FIELD
+            out.sibling(own, name) if number else own for own in OF_EACH_FIELD
         )
-        write_loadings(job, loadings, modes, one, method)
-        raster = Raster(f"{method} correlations of {field.name}", looks.diverging(1), modes.names)
-        rasters.maps(
-            job, plain, replace(raster, height=0), field.grid, one.correlations, one.series.cells
-        )
-        title, left = (
-            f"{method} residuals of {field.name}",
-            modes.residuals(one.series, job.progress.part(0.7, 0.75)),
-        )
-        raster = Raster(title, looks.diverging(), one.series.timeline, field.units)
-        rasters.blocks(job, residuals, raster, field.grid, left)
+        write_loadings(job, loadings, modes, maps, method)
+        write_correlations(job, plain, modes, maps, method)
+        write_residuals(job, residuals, modes, maps, method)
         out.results.setdefault("ALL_LOADINGS", []).extend(out.paths(loadings))
     out.table(Written.COMPONENTS, Features.of_index(table), table.title)
-    summary = modes.summary(
-        np.concatenate([s.field.grid.areas(job.progress)[s.cells] for s in members])
-    )
+    areas = [one.field.grid.areas(job.progress) for one in members]
+    pairs = zip(areas, modes.maps_by_field)
+    summary = modes.summary(np.concatenate([a[m.series.cells] for a, maps in pairs for m in maps]))
     columns = {**summary, **match_columns(verdicts)}
     whole: dict[str, type] = {name: int for name in ("robust", "match_lag") if name in columns}
     out.table(Written.SUMMARY, Features(columns, types=whole), f"{method} summary of {subject}")
-    if out.wants(WrittenWithCentres.CENTRES):
+    if out.wants(WrittenWithCentres.CENTRES) and modes.centres:
         qml = styles.vector_qml(styles.centres_renderer(modes.names), out.run)
-        centres = _centres(modes, members[0].field.grid.crs)
+        centres = centre_features(modes, members[0].field.grid.crs)
         out.table(WrittenWithCentres.CENTRES, centres, f"{method} centres of {subject}", qml)
     if out.wants(Written.REPORT):
-        from ...reports.modes import loss_curves, modes_report
+        from ...reports.modes import loss_curves, modes_report, shown_maps
 
-        shown = [*modes.maps, *filter(None, [modes.response])]
+        shown = [*shown_maps(modes), *filter(None, [modes.response])]
         panels = [(one, atlas(one.series.field.grid, one.series.cells)) for one in shown]
         with report(job, subject, 0.75) as page:
             modes_report(page, modes, panels, summary, verdicts, matches)
             if losses:
                 loss_curves(page, losses)
-
-
-def write_loadings(job: Job, output: p.Output, modes: Modes, one: LoadingMap, method: str) -> None:
-    field = one.series.field
-    raster = Raster(f"{method} loadings of {field.name}", looks.diverging(1), modes.names)
-    rasters.maps(job, output, raster, field.grid, one.loadings, one.series.cells)
-
-
-def _centres(modes: Modes, crs: str) -> Features:
-    """In WGS 84 if some of them have no place in `crs`."""
-    columns, phase, r = (np.concatenate(part) for part in zip(*modes.centres))
-    x, y, owners = np.empty(len(r)), np.empty(len(r)), np.empty(len(r), object)
-    for series, *_, offset in modes.maps:
-        own, grid = (columns >= offset) & (columns - offset < series.size), series.field.grid
-        east, north = grid.centres(modes.series.cells[columns[own]])
-        x[own], y[own] = transform(east, north, grid.crs, crs)
-        owners[own] = series.field.name
-    if np.isnan(x).any() and crs != wgs84():
-        return _centres(modes, wgs84())
-    names = np.repeat(modes.names, [len(one.r) for one in modes.centres]).tolist()
-    table = {"component": names, "phase": phase, "r": r, "x": x, "y": y}
-    if len(modes.maps) > 1:
-        table["input"] = owners.tolist()
-    return Features(table, list(map(QgsGeometry.fromPointXY, map(QgsPointXY, x, y))), "Point", crs)

@@ -10,7 +10,6 @@ from qgis.core import QgsProcessingUtils
 from ...core.decomposition.autoencoder import ACTIVATIONS, Autoencoder, Training
 from ...core.field import Field
 from ...core.sata import sata
-from ...core.series import Series
 from ..framework import parameters as p
 from ..framework import settings, shared
 from ..framework.job import Job
@@ -19,6 +18,7 @@ from .mode_outputs import (
     TESTS,
     Asked,
     WrittenWithCentres,
+    joined,
     load,
     resampling,
     summary_with,
@@ -74,9 +74,9 @@ class SataOptions:
     )
 
 
-def run_sata(job: Job, fields: Sequence[Field]) -> None:
+def run_sata(job: Job, fields: Sequence[Field], lags: Sequence[int] = (0,)) -> None:
     (members, indices), own = load(job, fields), SataOptions
-    series = Series.side_by_side(members) if len(members) > 1 else members[0]
+    series = joined(job, members, lags)
     python, network = job[own.PYTHON] or settings.stored(settings.PYTHON), None
     if job[own.ENGINE] == "tensorflow":
         passes = job[own.EPOCHS], job[own.BATCH_SIZE]

@@ -255,6 +255,24 @@ def explore_components():
     assert dock().panel is panel
 
 
+def explore_lags_and_t_mode():
+    given = {"INPUT": layers()["Synthetic pressure"], "COUNT": 2, "RESAMPLES": 0}
+    added = {*added_by("eof", LAG="0,3,6", **given), *added_by("eof", ORIENTATION="T", **given)}
+    loadings = layers()["EOF loadings of Synthetic pressure"]
+    panel = explore(dock(), loadings)
+    panel.component.setCurrentIndex(1)
+    panel.lag.setCurrentIndex(2)
+    settle()
+    assert loadings.renderer().usesBands() == [6] and panel.lag.currentText() == "lag 6"
+    maps = layers()["T-mode EOF maps of Synthetic pressure"]
+    panel = explore(dock(), maps)
+    panel.component.setCurrentIndex(1)
+    settle()
+    assert maps.renderer().usesBands() == [2] and not panel.lag.count()
+    QgsProject.instance().removeMapLayers([layers()[name].id() for name in added])
+    settle()
+
+
 def explore_a_som():
     regions = layers()["SOM regions of Synthetic pressure"]
     panel = explore(dock(), regions)
@@ -443,7 +461,8 @@ STEPS = [
     layers_arrive_in_one_group_that_is_fit_to_show,
     pick_a_season_and_type_a_box_across_the_date_line,
     outputs_that_vary, rerun_onto_open_layers, cancel_a_run, explore_a_stack,
-    explore_components, explore_a_som, explore_rules, save_and_reopen, run_the_models, run_a_batch,
+    explore_components, explore_lags_and_t_mode, explore_a_som, explore_rules, save_and_reopen,
+    run_the_models, run_a_batch,
     remove_layers_under_the_dock, unload_and_reload, leave_no_error_in_the_log,
 ]  # fmt: skip
 

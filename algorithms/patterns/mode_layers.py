@@ -1,0 +1,82 @@
+"""A decomposition's rasters and centres. A raster is of one field, from its map at each lag."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from qgis.core import QgsGeometry, QgsPointXY
+
+from ...core.decomposition.modes import LoadingMap, Modes
+from ...core.tmode import MapModes
+from ...gis.geometry.crs import transform, wgs84
+from ...gis.write.writer import spread
+from ...reports import looks
+from ..framework import rasters
+from ..framework.features import Features
+from ..framework.job import Job
+from ..framework.parameters import Output
+from ..framework.rasters import Raster
+
+Maps = Sequence[LoadingMap]
+
+
+def write_loadings(job: Job, output: Output, modes: Modes, maps: Maps, method: str) -> None:
+    name, bands = maps[0].series.field.name, _bands(modes)
+    raster = Raster(f"{method} loadings of {name}", looks.diverging(1), bands)
+    if isinstance(modes, MapModes):
+        raster = Raster(f"{method} maps of {name}", looks.diverging(), bands, "standard deviations")
+    _write(job, output, raster, maps, [one.loadings for one in maps])
+
+
+def write_correlations(job: Job, output: Output, modes: Modes, maps: Maps, method: str) -> None:
+    title = f"{method} correlations of {maps[0].series.field.name}"
+    raster = Raster(title, looks.diverging(1), _bands(modes), height=0)
+    _write(job, output, raster, maps, [one.correlations for one in maps])
+
+
+def write_residuals(job: Job, output: Output, modes: Modes, maps: Maps, method: str) -> None:
+    """Of lagged copies, those of the one nearest to lag 0, on its own dates."""
+    series = min(maps, key=lambda one: abs(one.lag or 0)).series
+    field, copy = series.field, series.copy
+    dates = copy.origin.timeline.take(copy.rows) if copy else series.timeline
+    units = "standard deviations" if isinstance(modes, MapModes) else field.units
+    raster = Raster(f"{method} residuals of {field.name}", looks.diverging(), dates, units)
+    left = modes.residuals(series, job.progress.part(0.7, 0.75))
+    rasters.blocks(job, output, raster, field.grid, left)
+
+
+def _bands(modes: Modes) -> list[str]:
+    return [f"{name}, lag {lag}" for name in modes.names for lag in modes.lags] or modes.names
+
+
+def _write(
+    job: Job, output: Output, raster: Raster, maps: Maps, values: Sequence[np.ndarray]
+) -> None:
+    """Component by component, and within each lag by lag. Copies may lack some of the cells."""
+    first = maps[0].series
+    cells = (first.copy.origin if first.copy else first).cells
+    places = [np.searchsorted(cells, one.series.cells) for one in maps]
+    bands = (spread(row, at, len(cells)) for rows in zip(*values) for row, at in zip(rows, places))
+    rasters.maps(job, output, raster, first.field.grid, bands, cells)
+
+
+def centre_features(modes: Modes, crs: str) -> Features:
+    """In WGS 84 if some of them have no place in `crs`."""
+    columns, phase, r = (np.concatenate(part) for part in zip(*modes.centres))
+    x, y, owners = np.empty(len(r)), np.empty(len(r)), np.empty(len(r), object)
+    lags = np.zeros(len(r), int)
+    for series, _, _, offset, lag in modes.maps:
+        own, grid = (columns >= offset) & (columns - offset < series.size), series.field.grid
+        east, north = grid.centres(modes.series.cells[columns[own]])
+        x[own], y[own] = transform(east, north, grid.crs, crs)
+        owners[own], lags[own] = series.field.name, lag or 0
+    if np.isnan(x).any() and crs != wgs84():
+        return centre_features(modes, wgs84())
+    names = np.repeat(modes.names, [len(one.r) for one in modes.centres]).tolist()
+    table = {"component": names, "phase": phase, "r": r, "x": x, "y": y}
+    if len(modes.maps_by_field) > 1:
+        table["input"] = owners.tolist()
+    if modes.lags:
+        table["lag"] = lags
+    return Features(table, list(map(QgsGeometry.fromPointXY, map(QgsPointXY, x, y))), "Point", crs)
