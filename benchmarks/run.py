@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
-PARTS = ("methods", "files", "scale", "budget", "outlook", "coupled")
+PARTS = ("methods", "files", "scale", "budget", "outlook", "coupled", "forms")
 
 
 def describe_machine() -> None:
@@ -44,6 +44,7 @@ def main() -> None:
     import budget
     import coupled_modes
     import files
+    import forms
     import measuring
     import methods
     import outlooks
@@ -57,6 +58,7 @@ def main() -> None:
         "budget": budget.run,
         "outlook": outlooks.run,
         "coupled": coupled_modes.run,
+        "forms": forms.run,
     }
     for name in [options.only] if options.only else PARTS:
         with tempfile.TemporaryDirectory() as folder:
