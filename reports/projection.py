@@ -28,7 +28,7 @@ def projection_report(
 ) -> None:
     page.findings(_findings(saved, found, latest, climatology))
     page.heading("Latest values")
-    columns = {
+    columns: dict[str, Sequence[object]] = {
         "Component": [title for title, _ in saved.labels],
         "Date": [one.date for one in latest],
         "Value": [one.value for one in latest],

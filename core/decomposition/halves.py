@@ -12,6 +12,7 @@ from ..stats.resampling import block_length
 from .images import Images
 from .stability import RECURS, Resampling, testable
 
+_ALIKE = 0.05  # a mean r between images, below which they share no state
 Fit = Callable[[np.ndarray], np.ndarray]  # from the images' correlations to mixes, (k, dates)
 
 
@@ -27,7 +28,7 @@ def recurrence(
     dates, gram = images.series.timeline, images.gram
     if not testable(len(dates), resampling, progress):
         return None
-    random, length = np.random.default_rng(resampling.seed), block_length(dates)
+    random, length = np.random.default_rng(resampling.seed), max(block_length(dates), _memory(gram))
     along, counts = product(_unit(mixes, gram), gram), np.zeros(len(mixes))
     for _ in progress.each(range(resampling.count)):
         blocks = (np.arange(len(dates)) + random.integers(len(dates))) % len(dates) // length
@@ -37,6 +38,16 @@ def recurrence(
             both &= (abs(product(along[:, rows], _unit(fit(own), own).T)) >= RECURS).any(axis=1)
         counts += both
     return 100 * counts / resampling.count
+
+
+def _memory(gram: np.ndarray) -> int:
+    """Three times the lag at which images lose their likeness, up to a quarter of the record.
+
+    With shorter blocks, both halves would share the state of a slow field.
+    """
+    most = len(gram) // 4
+    alike = np.array([np.diagonal(gram, lag).mean() for lag in range(1, most // 3 + 2)])
+    return min(3 * int(np.cumprod(alike > max(alike[0] / np.e, _ALIKE)).sum()), most)
 
 
 def _unit(mixes: np.ndarray, gram: np.ndarray) -> np.ndarray:

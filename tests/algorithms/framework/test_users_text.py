@@ -58,7 +58,8 @@ def named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "algorithm", ["sata", "extendedsata", "eot", "correlationsom", "somcompare", "eomsap"]
+    "algorithm",
+    ["sata", "extendedsata", "eot", "correlationsom", "somcompare", "eomsap", "project"],
 )
 def test_layer_and_index_names(run, named, algorithm):
     outputs, parameters = jobs.job(run, algorithm, named[0])
