@@ -44,9 +44,9 @@ def at_lags(method: Callable[..., Modes], series: Series, count: int, **test: Re
 
 
 TRIALS = [
-    Trial("T-mode SATA", partial(robust, sata_t), 10, whole_map=True),
-    Trial("T-mode EOF", partial(robust, eof_t), 10, whole_map=True),
-    Trial("SATA with lags", partial(robust, partial(at_lags, sata)), 10, whole_map=True),
-    Trial("EOF with lags", partial(robust, partial(at_lags, eof)), 10, whole_map=True),
-    Trial("EOT with a lag", partial(robust, partial(eot, lag=1)), 10, whole_map=True),
+    Trial("T-mode SATA", partial(robust, sata_t), 16, whole_map=True),
+    Trial("T-mode EOF", partial(robust, eof_t), 16, whole_map=True),
+    Trial("SATA with lags", partial(robust, partial(at_lags, sata)), 16, whole_map=True),
+    Trial("EOF with lags", partial(robust, partial(at_lags, eof)), 16, whole_map=True),
+    Trial("EOT with a lag", partial(robust, partial(eot, lag=1)), 16, whole_map=True),
 ]
