@@ -10,12 +10,12 @@ from ..runtime.blocks import runs
 from ..runtime.linalg import column_squares, product, ratio
 from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import REPORT_BYTES
+from ..stats.memory import Departures, autocorrelations, inflation
 from ..stats.resampling import BLOCK_YEARS
 from ..timeline import Timeline
 from .file import SavedSom
 from .lattice import pull
 from .maps import CorrelationMaps, group_sums
-from .memory import autocorrelations, inflation
 from .thinned import FEWEST_DATES, Thinned
 
 LEVEL = 0.05
@@ -170,19 +170,13 @@ def _joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """
     both = np.vstack([first, second])
     for own, other in zip(np.split(both, [len(first)]), (second, first)):
-        time = np.arange(len(own))[:, None]
+        detrended = Departures(Timeline.undated(len(own)))
         for run in runs(own.shape[1], len(own)):
-            valid = ~np.isnan(own[:, run] + other[time[:, 0] % len(other), run])
-            values, steps = (_centred(one, valid) for one in (own[:, run], time))
-            values -= steps * ratio((steps * values).sum(axis=0), column_squares(steps), 0.0)
+            valid = ~np.isnan(own[:, run] + other[np.arange(len(own)) % len(other), run])
+            values = detrended(own[:, run], valid)
             deviations = np.sqrt(column_squares(values) / len(own))
             own[:, run] = values * ratio(deviations > 1e-4, deviations, 0.0)
     return both
-
-
-def _centred(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
-    values = np.where(valid, values, 0.0)
-    return (values - ratio(values.sum(axis=0), valid.sum(axis=0), 0.0)) * valid
 
 
 def _deals(

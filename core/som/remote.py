@@ -10,10 +10,10 @@ from ..prepare import Preparation, Preparer
 from ..runtime.blocks import runs
 from ..runtime.linalg import product
 from ..runtime.progress import SILENT, Progress
+from ..stats.memory import autocorrelations, inflation
 from ..timeline import Timeline
 from .chance import LEVEL
 from .maps import group_sums
-from .memory import autocorrelations, inflation
 from .organise import Som
 from .thinned import FEWEST_DATES, Thinned, unit_rows
 

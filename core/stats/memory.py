@@ -67,6 +67,45 @@ def on_grid(values: np.ndarray, places: np.ndarray, length: int) -> np.ndarray:
     return grid
 
 
+def lagged_sums(series: np.ndarray, lags: int) -> np.ndarray:
+    """Σ x(t) x(t + k) along each row, for k from 0 to under `lags`.
+
+    >>> lagged_sums(np.array([[1.0, 2, 3]]), 2).round(6).tolist()
+    [[14.0, 8.0]]
+    """
+    from scipy.fft import irfft, next_fast_len, rfft
+
+    size = next_fast_len(series.shape[1] + lags, real=True)
+    return irfft(np.abs(rfft(series, size)) ** 2, size)[:, :lags]
+
+
+def autocorrelations(values: np.ndarray) -> np.ndarray:
+    """ρ(k) down each centred column, for lags k from 0 to under a third of the rows.
+
+    Unlike `autocorrelation` it counts lags in rows, as blocks of resampled dates do.
+
+    >>> autocorrelations(np.array([[1.0, -1] * 3]).T).round(6).ravel().tolist()
+    [1.0, -1.0]
+    """
+    rows = len(values)
+    lags, sums = np.arange(rows // 3), lagged_sums(values.T, rows // 3).T
+    return sums / np.where(sums[0] > 0, sums[0], 1) * (rows / (rows - lags))[:, None]
+
+
+def inflation(first: np.ndarray, second: np.ndarray, length: int) -> np.ndarray:
+    """Σ (1 - |k|/L) ρ(k) ρ′(k) over lags of either sign, for two sets of `autocorrelations`.
+
+    By Bartlett's formula, that is L times the variance of a correlation over L = `length` dates.
+    The result has a row for each column of `first`, and a column for each of `second`.
+
+    >>> inflation(np.array([[1.0], [0.5]]), np.array([[1.0, 1], [0.5, 0]]), 2).tolist()
+    [[1.25, 1.0]]
+    """
+    lags = np.arange(len(first))
+    shares = np.where(lags, 2, 1) * np.maximum(1 - lags / length, 0)
+    return product(first.T * shares, second.astype(float))
+
+
 def autocorrelation(
     series: np.ndarray, valid: np.ndarray, places: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -78,8 +117,8 @@ def autocorrelation(
     series: (dates,), with no mean, and zero where `valid` is false. places: as in `Departures`.
     """
     span = int(np.ptp(places[valid])) + 1 if valid.any() else 1
-    both = on_grid(np.column_stack([series, valid]), places, 2 * int(places[-1]) + 2)
-    products, pairs = np.fft.irfft(np.abs(np.fft.rfft(both)) ** 2)[:, : span // 3 + 1]
+    both = on_grid(np.column_stack([series, valid]), places, int(places[-1]) + 1)
+    products, pairs = lagged_sums(both, span // 3 + 1)
     lags, seen = np.arange(len(pairs)), pairs > 0.5
     seen[0] = True
     covariance = np.interp(lags, lags[seen], products[seen] / np.maximum(pairs[seen], 1))

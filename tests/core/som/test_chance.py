@@ -14,10 +14,10 @@ from teleconnect.core.som.chance import against_chance
 from teleconnect.core.som.file import Recipe, load_som, save_som
 from teleconnect.core.som.lattice import Lattice
 from teleconnect.core.som.maps import CorrelationMaps
-from teleconnect.core.som.memory import autocorrelations, inflation
 from teleconnect.core.som.organise import SomSettings, organise
 from teleconnect.core.som.remote import remote_links
 from teleconnect.core.som.thinned import Thinned
+from teleconnect.core.stats.memory import autocorrelations, inflation
 from teleconnect.core.stats.resampling import resampled_rows
 from teleconnect.core.timeline import Timeline
 
