@@ -11,17 +11,19 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap, ListedColormap, Normalize
 from matplotlib.figure import Figure
 
+from ..core.som.maps import Part
 from ..core.som.organise import Assignment, Som
 from ..core.som.remote import RemoteLinks
 from ..core.som.stability import Stability, unstable
 from . import colours
 from .atlas import Atlas
-from .figures import SEQUENTIAL, SIZE, caption, colour_bar, panel, sheet
+from .figures import SEQUENTIAL, SIZE, caption, colour_bar, panel, plain, sheet
 from .lattice import cluster_colours, cluster_label, draw_lattice, unit_colours
 from .page import Page
-from .som_findings import KEY, region_findings, region_verdicts
+from .som_findings import KEY, joined_finding, region_findings, region_verdicts
 
 MOST_CLUSTERS_DRAWN = 48
+MOST_PANELS = 144  # of joined maps
 PALE = ListedColormap(SEQUENTIAL(np.linspace(0, 0.7, 64)))  # black hits must show on it
 
 
@@ -42,12 +44,19 @@ def shaded_lattice(
 
 
 def som_report(
-    page: Page, som: Som, patterns: np.ndarray, held: Stability, links: RemoteLinks, atlas: Atlas
+    page: Page,
+    som: Som,
+    patterns: np.ndarray,
+    held: Stability,
+    links: RemoteLinks,
+    atlases: Sequence[Atlas],
 ) -> None:
+    """`atlases` has one for each part of the maps; the first is also that of the base points."""
+    parts, atlas, joined = som.maps.parts, atlases[0], som.maps.is_joined
     found, doubtful = som.assignment, unstable(held.percent)
     verdicts = region_verdicts(held, links)
     frequency, hits = found.frequency_percent, [(found.unit_percent, colours.INK)]
-    page.findings(region_findings(found, held, links))
+    page.findings(region_findings(found, held, links, parts) + [joined_finding(parts)] * joined)
     page.heading("Base regions")
     page.figure(
         _regions(found, doubtful, atlas),
@@ -90,20 +99,28 @@ def som_report(
     )
     page.figure(_dendrogram(som), "The tree of units, and where it is cut into clusters.", True)
     page.heading("Patterns")
+    limit = min(MOST_CLUSTERS_DRAWN, MOST_PANELS // len(parts))
     page.paragraph(
         "Each is the mean correlation map of a cluster's base points, which are outlined in its "
-        f"colour. A cross marks the surest remote link. Up to {MOST_CLUSTERS_DRAWN} are drawn."
+        f"colour. A cross marks the surest remote link. Up to {limit} are drawn."
+        + " At a positive lag the base points come first."
+        * any(som.maps.lags)
     )
     drawn = np.flatnonzero(found.hits)
-    drawn = drawn[np.argsort(doubtful[drawn], kind="stable")][:MOST_CLUSTERS_DRAWN]
-    figures = _patterns(found, patterns, links, atlas, page.progress.each(drawn.tolist()))
+    drawn = drawn[np.argsort(doubtful[drawn], kind="stable")][:limit]
+    each = page.progress.each(drawn.tolist())
+    if joined:
+        figures = _joined_patterns(found, patterns, links, parts, atlases, each)
+    else:
+        figures = _patterns(found, patterns, links, atlas, each)
     for doubted, group in groupby(figures, lambda one: doubtful[one[0]]):
         with page.set_apart(bool(doubted)):
             if doubted:
                 page.heading("Unstable regions", 3)
             for cluster, figure in group:
                 words = f"Cluster {cluster + 1}, {found.hits[cluster]:,} base points"
-                page.figure(figure, ": ".join(filter(None, [words, verdicts[cluster]])) + ".", True)
+                words = ": ".join(filter(None, [words, verdicts[cluster]]))
+                page.figure(figure, f"{words}.", not joined)
 
 
 def _patterns(
@@ -124,6 +141,41 @@ def _patterns(
         if links.linked[cluster]:
             axes.plot(*atlas.places(links.columns[[cluster]]), "X", color="black", mec="white")
         axes.texts[0].set_text(f"Cluster {cluster + 1}: {found.frequency_percent[cluster]:.1f}%")
+        yield cluster, figure
+
+
+def _joined_patterns(
+    found: Assignment,
+    patterns: np.ndarray,
+    links: RemoteLinks,
+    parts: Sequence[Part],
+    atlases: Sequence[Atlas],
+    drawn: Iterable[int],
+) -> Iterator[tuple[int, Figure]]:
+    """As `_patterns`, with a panel for each part. Where they fit, a stack's lags share a row."""
+    lags = len({part.lag for part in parts})
+    across = lags if 1 < lags <= 4 else min(len(parts), 3)
+    room = 9.8 / across
+    sizes = [atlas.size(room - 0.1, 2.2) for atlas in atlases]
+    rows = (sizes[first : first + across] for first in range(0, len(parts), across))
+    tops = np.cumsum([max(height for _, height in row) + 0.3 for row in rows][::-1])[::-1]
+    figure, panels = sheet(10.6, tops[0] + 0.1), []
+    for number, (part, atlas, size) in enumerate(zip(parts, atlases, sizes)):
+        row, column = divmod(number, across)
+        axes = panel(figure, 0.1 + column * room, tops[row] - 0.2 - size[1], *size)
+        panels.append((axes, atlas.draw(axes, patterns[0, part.span], labelled=False)))
+        caption(axes, f"{plain(part.series.field.name, 26)}, lag {part.lag}")
+    colour_bar(panel(figure, 9.92, 0.1, 0.08, tops[0] - 0.3), panels[0][1], "r")
+    for cluster in drawn:
+        for part, atlas, (axes, image) in zip(parts, atlases, panels):
+            for outline in axes.lines[1:]:
+                outline.remove()
+            atlas.redraw(image, patterns[cluster, part.span])
+            if part.origin.series is parts[0].origin.series:
+                atlas.draw_outline(axes, found.clusters == cluster, colours.category(cluster))
+            column = links.columns[cluster] - part.span.start
+            if links.linked[cluster] and 0 <= column < part.series.size:
+                axes.plot(*atlas.places(np.array([column])), "X", color="black", mec="white")
         yield cluster, figure
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..core.errors import listing
 from ..core.som.chance import LEVEL
 from ..core.som.comparison import Comparison
+from ..core.som.maps import Part
 from ..core.som.organise import Assignment
 from ..core.som.remote import REMOTE_KM, RemoteLinks
 from ..core.som.stability import STABLE_PERCENT, Stability, unstable
@@ -33,7 +34,9 @@ def region_verdicts(held: Stability, links: RemoteLinks) -> list[str]:
     return verdicts
 
 
-def region_findings(found: Assignment, held: Stability, links: RemoteLinks) -> list[str]:
+def region_findings(
+    found: Assignment, held: Stability, links: RemoteLinks, parts: Sequence[Part]
+) -> list[str]:
     hit, doubtful = found.hits > 0, unstable(held.percent)
     if not held.measured:
         return [
@@ -47,7 +50,7 @@ def region_findings(found: Assignment, held: Stability, links: RemoteLinks) -> l
         first += f"{holding.sum()} of {hit.sum()}, with {area:.0f}% of the area."
     else:
         first = f"None of the {hit.sum()} regions holds when the years are resampled."
-    sentences = [first, _remote_finding(links, holding)]
+    sentences = [first, _remote_finding(links, holding, parts)]
     if (doubtful & linked).any():
         sentences.append(
             f"Linked, but with borders that shift: {_numbers(doubtful & linked)}. Trust their "
@@ -60,7 +63,14 @@ def region_findings(found: Assignment, held: Stability, links: RemoteLinks) -> l
     return sentences
 
 
-def _remote_finding(links: RemoteLinks, holding: np.ndarray) -> str:
+def joined_finding(parts: Sequence[Part]) -> str:
+    return (
+        f"The regions come from {len(parts)} correlation maps of each base point, which count "
+        f"equally: {listing((part.label for part in parts), 8)}."
+    )
+
+
+def _remote_finding(links: RemoteLinks, holding: np.ndarray, parts: Sequence[Part]) -> str:
     if np.isnan(links.r).all():
         return f"No cell is known to lie {_FAR} from a region, so no remote link can be sought."
     if np.isnan(links.p).all():
@@ -74,6 +84,8 @@ def _remote_finding(links: RemoteLinks, holding: np.ndarray) -> str:
     best = np.where(firm if firm.any() else links.linked, np.abs(links.surest_r), -1).argmax()
     lon, lat = links.degrees[best]
     place = f"{abs(lat):.0f}°{'NS'[int(lat < 0)]} {abs(lon):.0f}°{'EW'[int(lon < 0)]}"
+    if len(parts) > 1:
+        place += next(f" in {one.label}" for one in parts if links.columns[best] < one.span.stop)
     return (
         f"Regions with a link {_FAR} that beats chance: {_numbers(links.linked)}. The clearest"
         f"{' of those that hold' * bool(firm.any())} is that of region {best + 1}, with "

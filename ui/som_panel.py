@@ -10,6 +10,7 @@ from qgis.PyQt.QtWidgets import QComboBox
 from ..algorithms.framework.features import Features
 from ..core.formats.companion import SomView
 from ..core.som.stability import unstable
+from ..gis.geometry.grid import Grid
 from ..reports.explorer import lattice_plot
 from .canvas import Overlay
 from .panel import Panel
@@ -27,6 +28,11 @@ class SomPanel(Panel):
         self.scope.currentIndexChanged.connect(lambda _: self._choose(self.unit))
         self.plot.clicked.connect(self._choose_at)
         self.rows.addWidget(self.scope)
+        self.part = QComboBox()
+        self.part.addItems([part.label for part in self._view.parts])
+        self.part.currentIndexChanged.connect(lambda _: self._choose(self.unit))
+        self.rows.addWidget(self.part)
+        self.part.setVisible(bool(self._view.parts))
         self.rows.addWidget(self.status)
         self.rows.addWidget(self.plot, 1)
         self._choose(None)
@@ -63,12 +69,19 @@ class SomPanel(Panel):
                 + _stability_words(cluster, view.stability[cluster], doubtful[cluster])
             )
             with self.explaining():
-                self.overlay.show_map(
-                    self.grid, view.cells, view.pattern(units), f"Pattern of {name}"
-                )
+                self._show_pattern(units, f"Pattern of {name}")
                 self.overlay.outline(self.grid, view.cells[members])
         drawing = partial(lattice_plot, found, doubtful, units)
         self.plot.display(drawing, Features(found.unit_summary()))
+
+    def _show_pattern(self, units: np.ndarray, name: str) -> None:
+        view = self._view
+        if view.parts:
+            part = view.parts[self.part.currentIndex()]
+            pattern = view.pattern(units, part)
+            self.overlay.show_map(Grid(**part.grid), part.cells, pattern, f"{name} in {part.label}")
+        else:
+            self.overlay.show_map(self.grid, view.cells, view.pattern(units), name)
 
 
 def _stability_words(cluster: int, percent: float, doubtful: bool) -> str:

@@ -66,8 +66,10 @@ def _base(job: Job) -> tuple[str, str]:
     return job.get(Base.BASE_START, ""), job.get(Base.BASE_END, "")
 
 
-def named_sources(job: Job) -> list[RasterSource]:
-    sources, typed = job[Stacks.INPUTS], job[Stacks.NAMES]
+def named_sources(
+    job: Job, stacks: Parameter[list[RasterSource]] = Stacks.INPUTS
+) -> list[RasterSource]:
+    sources, typed = job[stacks], job[Stacks.NAMES]
     names = [name.strip() for name in typed.split(",")] if typed else []
     if names and (len(names) != len(sources) or not all(names)):
         raise TeleconnectError(

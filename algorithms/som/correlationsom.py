@@ -1,9 +1,14 @@
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
+from qgis.core import QgsProcessingOutputMultipleLayers
 
 from ...core.field import Field
 from ...core.formats import companion
+from ...core.formats.names import distinct
 from ...core.runtime import limits
 from ...core.som.file import Recipe, save_som
 from ...core.som.lattice import NEIGHBOURHOODS, TOPOLOGIES, Lattice
@@ -27,7 +32,7 @@ from ..framework.features import Features, geometry_of
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
-from ..framework.shared import One, Period, Preparing
+from ..framework.shared import One, Period, Preparing, Stacks
 from .som_outputs import SOM_FILES, cluster_names, regions_style
 
 _MOST = limits.SOM_UNITS
@@ -38,7 +43,7 @@ class CorrelationSom(Algorithm):
     PURPOSE = (
         "Sorts the correlation maps of all cells with a self-organising map, and so divides the "
         "world into regions that share a teleconnection pattern. It works at the stack's own "
-        "resolution."
+        "resolution, and can join maps with other variables and at several lags."
     )
     EXPLANATION = (
         "A self-organising map was trained on the point correlation map of every analysed cell, "
@@ -46,12 +51,20 @@ class CorrelationSom(Algorithm):
         "Its units were clustered hierarchically, those with no hits joining the nearest that has "
         "some, and clusters are numbered by falling frequency. Patterns are weighted means of the "
         "correlation maps assigned. Gaps were filled by iterated EOF reconstruction. "
+        "Any maps with further stacks or at several lags were joined, each with the same weight. "
         "For stability the map was trained and clustered again, on a thinned grid, with the dates "
         "resampled in blocks of two years. Remote correlations were tested without trend or "
         "seasonal cycle, allowing for memory and for the search over cells and regions."
     )
 
     INPUT = One.INPUT
+    TARGETS = p.rasters(
+        "Further stacks to correlate with",
+        "Other variables, on any grids, with the same time step. A base point's maps with them are "
+        "joined to that with its own stack.",
+        optional=True,
+    ).advanced()
+    NAMES = Stacks.NAMES.but("Short names for the further stacks, in order, with commas between.")
     CLUSTERS = p.whole(
         "Number of clusters", "How many patterns the units are grouped into.", 24, 1, _MOST
     )
@@ -75,7 +88,10 @@ class CorrelationSom(Algorithm):
         "ward gives clusters of similar size; single tends to give one large one.",
         LINKAGES,
     ).advanced()
-    METHOD, LAG = One.METHOD, shared.lag("the base point").advanced()
+    METHOD = One.METHOD
+    LAG = shared.lags(
+        "The maps at several are joined. At a positive lag, the base point comes first."
+    ).advanced()
     ENGINE = p.choice(
         "Engine",
         "minisom trains one map at a time, for at most 500 steps a unit, and needs the MiniSom "
@@ -95,7 +111,9 @@ class CorrelationSom(Algorithm):
         p.Source.TypeVectorPolygon,
     )
     PATTERNS = p.raster_output(
-        "Cluster patterns", "A band for each cluster: its mean correlation map."
+        "Cluster patterns",
+        "A band for each cluster: its mean correlation map. Those of further stacks and lags go "
+        "beside it, with the name and the lag added.",
     )
     STABILITY = p.raster_output(
         "Stability",
@@ -121,10 +139,16 @@ class CorrelationSom(Algorithm):
     SOM = p.file_output(
         "SOM file",
         "For 'Compare with a SOM'. It takes 4 bytes for each unit at each cell, and up to 6 kB for "
-        "each date.",
+        "each date. A SOM of several stacks or lags cannot be compared with.",
         SOM_FILES,
     )
     REPORT = One.REPORT
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        super().initAlgorithm(configuration)
+        self.addOutput(
+            QgsProcessingOutputMultipleLayers("ALL_PATTERNS", "Patterns of every stack and lag")
+        )
 
     def perform(self, job: Job) -> None:
         lattice = Lattice(job[self.ROWS], job[self.COLUMNS], job[self.TOPOLOGY])
@@ -136,32 +160,50 @@ class CorrelationSom(Algorithm):
         )
         chosen = SomSettings(lattice, job[self.CLUSTERS], *kinds, job[self.EPOCHS], job[self.SEED])
         field, progress, out = inputs.field(job, until=0.05), job.progress, job.outputs
+        targets, lags = self._targets(job, field), list(dict.fromkeys(inputs.lags(job, self.LAG)))
+        suffixes = [f"{one.name[:45]}_lag{lag}" for one in (field, *targets) for lag in lags]
+        layers = {  # claimed now, so that a name in use is refused first
+            output: [output, *(out.sibling(output, one) for one in distinct(suffixes)[1:])]
+            for output in (self.PATTERNS, self.UNIT_PATTERNS)
+        }
         som = correlation_som(
-            field, chosen, job[self.METHOD], job[self.LAG], progress.part(0.05, 0.5)
+            field, chosen, job[self.METHOD], lags, progress.part(0.05, 0.5), targets
         )
         patterns = som.maps.draw(som.cluster_means, progress.part(0.5, 0.52))
-        held, links = self._against_chance(job, field, som, patterns)
+        held, links = self._against_chance(job, som, patterns)
         if path := out.companion(self.REGIONS, self.PATTERNS, self.UNITS):
             companion.save_som(path, out.run, som, held.percent, progress.part(0.72, 0.76))
         if out.wants(self.SOM):
-            recipe = Recipe.of(field, job[Period.MONTHS], job[self.METHOD], job[self.LAG])
+            recipe = Recipe.of(field, job[Period.MONTHS], job[self.METHOD], lags[0])
             save_som(out.file(self.SOM), som, patterns, recipe, progress.part(0.76, 0.8))
-        self._write_rasters(job, field, som, patterns, held)
+        self._write_rasters(job, field, som, held)
+        _write_patterns(job, som, patterns, layers[self.PATTERNS], layers[self.UNIT_PATTERNS])
         self._write_tables(job, field, som, held, links)
         if out.wants(self.REPORT):
             from ...reports.som import som_report
 
             with report(job, field.name, 0.85) as page:
-                drawn_on = atlas(field.grid, som.maps.base.cells)
-                som_report(page, som, patterns, held, links, drawn_on)
+                members = [part.series for part in som.maps.parts]
+                atlases = [atlas(one.field.grid, one.cells) for one in members]
+                som_report(page, som, patterns, held, links, atlases)
+
+    def _targets(self, job: Job, field: Field) -> list[Field]:
+        sources = inputs.named_sources(job, self.TARGETS)
+        others = [one for one in sources if replace(one, name=field.name) != job[self.INPUT]]
+        if len(others) < len(sources):
+            job.progress.log(f"{field.name} is in TARGETS too, and counts once.")
+        names = distinct((one.name for one in others), [field.name])
+        stacks = (inputs.stack(job, replace(one, name=name)) for one, name in zip(others, names))
+        return [inputs.field(job, stack, until=0.05) for stack in stacks]
 
     def _against_chance(
-        self, job: Job, field: Field, som: Som, patterns: np.ndarray
+        self, job: Job, som: Som, patterns: np.ndarray
     ) -> tuple[Stability, RemoteLinks]:
         progress, base = job.progress, som.maps.base
         resamples, mapped = job[self.RESAMPLES], job.outputs.wants(self.STABILITY)
         held = stability(som, resamples, mapped, progress.part(0.52, 0.7))
-        places = field.grid.places(base.cells, progress)
+        members = (part.series for part in som.maps.parts)
+        places = np.vstack([one.field.grid.places(one.cells, progress) for one in members])
         links = remote_links(som, patterns, places, resamples > 0, progress.part(0.7, 0.72))
         if held.measured:
             holding = (som.assignment.hits > 0) & ~unstable(held.percent)
@@ -177,28 +219,19 @@ class CorrelationSom(Algorithm):
             )
         return held, links
 
-    def _write_rasters(
-        self, job: Job, field: Field, som: Som, patterns: np.ndarray, held: Stability
-    ) -> None:
+    def _write_rasters(self, job: Job, field: Field, som: Som, held: Stability) -> None:
         found, grid, cells, of = som.assignment, field.grid, som.maps.base.cells, f"of {field.name}"
         raster = Raster(
             f"SOM regions {of}", regions_style(found.count), ["cluster"], "", np.int16, 3
         )
         rasters.maps(job, self.REGIONS, raster, grid, [found.clusters + 1], cells)
-        raster = Raster(
-            f"SOM patterns {of}", looks.diverging(1), cluster_names(found.count), height=2
-        )
-        rasters.maps(job, self.PATTERNS, raster, grid, patterns, cells)
-        raster = Raster(f"SOM stability {of}", looks.sequential((0, 100)), ["stability"], "%")
+        raster = Raster(f"SOM stability {of}", styles.sequential((0, 100)), ["stability"], "%")
         rasters.maps(job, self.STABILITY, raster, grid, [held.cell_percent], cells)
-        units = [f"Unit {unit + 1}" for unit in range(found.lattice.units)]
+        units = _unit_names(found.lattice)
         shades = map(colours.category, found.unit_clusters.tolist())
         style = looks.classes(list(zip(range(1, len(units) + 1), shades, units)))
         raster = Raster(f"SOM units {of}", style, ["unit"], dtype=np.int16)
         rasters.maps(job, self.UNITS, raster, grid, [found.units + 1], cells)
-        drawn = som.maps.draw_runs(som.unit_means, job.progress.part(0.8, 0.85))
-        raster = Raster(f"SOM unit patterns {of}", looks.diverging(1), units)
-        rasters.blocks(job, self.UNIT_PATTERNS, raster, grid, drawn)
 
     def _write_tables(
         self, job: Job, field: Field, som: Som, held: Stability, links: RemoteLinks
@@ -218,3 +251,28 @@ class CorrelationSom(Algorithm):
             regions = Features(columns, outlines, "MultiPolygon", field.grid.crs)
             qml = styles.vector_qml(styles.regions_renderer((hit + 1).tolist()), out.run, "cluster")
             out.table(self.REGION_POLYGONS, regions, f"SOM region outlines of {field.name}", qml)
+
+
+def _unit_names(lattice: Lattice) -> list[str]:
+    return [f"Unit {unit + 1}" for unit in range(lattice.units)]
+
+
+def _write_patterns(
+    job: Job, som: Som, patterns: np.ndarray, of_clusters: list[p.Output], of_units: list[p.Output]
+) -> None:
+    """Each part of the maps has an output in either list."""
+    maps, found, style = som.maps, som.assignment, styles.diverging(1)
+    for number, (part, clusters, units) in enumerate(zip(maps.parts, of_clusters, of_units)):
+        field = part.series.field
+        of = f"in {part.label}" if maps.is_joined else f"of {field.name}"
+        raster = Raster(
+            f"SOM patterns {of}", style, cluster_names(found.count), height=1 if number else 2
+        )
+        rasters.maps(job, clusters, raster, field.grid, patterns[:, part.span], part.series.cells)
+        progress = job.progress.part(0.8, 0.85).share(number, len(maps.parts))
+        raster = Raster(f"SOM unit patterns {of}", style, _unit_names(found.lattice))
+        rasters.blocks(
+            job, units, raster, field.grid, maps.only(part).draw_runs(som.unit_means, progress)
+        )
+    if paths := job.outputs.paths(*of_clusters):
+        job.outputs.results["ALL_PATTERNS"] = paths

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,24 +40,36 @@ class ModesView:
     verdicts: Sequence[tuple[str, str, bool]]
 
 
+class PartView(NamedTuple):
+    """One stack at one lag in a joined map: its `cells` in its `grid`, from row `first` on."""
+
+    label: str
+    grid: Mapping[str, Any]
+    cells: np.ndarray
+    first: int
+
+
 @dataclass(frozen=True, eq=False)
 class SomView:
     """A map's assignment and its base points' `cells`. The patterns stay in the file at `path`.
 
-    `stability` is each cluster's percent: NaN if it was not measured.
+    `stability` is each cluster's percent: NaN if it was not measured. Only joined maps have
+    `parts`.
     """
 
     path: str
     cells: np.ndarray
     assignment: Assignment
     stability: np.ndarray
+    parts: Sequence[PartView] = ()
 
-    def pattern(self, units: np.ndarray) -> np.ndarray:
+    def pattern(self, units: np.ndarray, part: PartView | None = None) -> np.ndarray:
         """The mean correlation map of the base points of these units; NaN if they have none."""
         mass = self.assignment.unit_percent[units]
+        first, size = (part.first, len(part.cells)) if part else (0, len(self.cells))
         if not mass.any():
-            return np.full(len(self.cells), np.nan)
-        numbers, width = np.arange(len(self.cells)), self.assignment.lattice.units
+            return np.full(size, np.nan)
+        numbers, width = first + np.arange(size), self.assignment.lattice.units
         pieces = [numbers[run] for run in runs(len(numbers), width)]
         with FORMAT.open(self.path) as archive:
             sums = [
@@ -130,14 +142,20 @@ def save_som(path: str, run: str, som: Som, stability: np.ndarray, progress: Pro
     found, cells = som.assignment, som.maps.base.cells
     blocks = som.maps.draw_runs(np.nan_to_num(som.unit_means), progress)
     patterns = (np.rint(block.T * _SCALE) for _, block in blocks)
+    header: dict[str, Any] = {"run": run, "kind": "som", "lattice": asdict(found.lattice)}
+    if joined := som.maps.is_joined:
+        header["parts"] = [
+            (one.label, asdict(one.series.field.grid), one.series.size) for one in som.maps.parts
+        ]
     FORMAT.write(
         path,
-        {"run": run, "kind": "som", "lattice": asdict(found.lattice)},
+        header,
         {
             "cells": cells,
             **found.arrays(),
             "stability": stability,
-            "patterns": Streamed((len(cells), found.lattice.units), np.int16, patterns),
+            **({"part_cells": som.maps.target.cells} if joined else {}),
+            "patterns": Streamed((som.maps.target.size, found.lattice.units), np.int16, patterns),
         },
     )
 
@@ -203,7 +221,13 @@ def _som_view(path: str, archive: Archive) -> SomView:
     stability = np.full(found.count, np.nan)
     if "stability.npy" in archive.file.namelist():  # release 1.0.0 wrote none
         stability = archive.array("stability").reshape(found.count)
-    return SomView(path, archive.array("cells"), found, stability)
+    parts, first = [], 0
+    if "parts" in archive.header:
+        cells = archive.array("part_cells")
+        for label, grid, size in archive.header["parts"]:
+            parts.append(PartView(str(label), grid, cells[first : first + size], first))
+            first += size
+    return SomView(path, archive.array("cells"), found, stability, parts)
 
 
 def _consistent(archive: Archive) -> bool:
@@ -218,6 +242,10 @@ def _consistent(archive: Archive) -> bool:
         )
     (cells,) = shape("cells")
     if header["kind"] == "som":
+        if "parts" in header:
+            (cells,) = shape("part_cells")
+            if cells != sum(size for _, _, size in header["parts"]):
+                return False
         return shape("patterns") == (cells, Lattice(**header["lattice"]).units)
     counts = archive.array("counts").tolist()
     return (

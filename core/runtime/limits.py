@@ -10,6 +10,7 @@ T_MODE_DATES = 5_000  # it holds dates x dates matrices
 SERIES = 2_000
 SOM_UNITS = 2_500
 SOM_DATES = 5_000  # the embedding decomposes a dates x dates matrix
+SOM_PARTS = 24  # stacks times lags
 TELECONNECTIVITY_CELLS = 1_100_000  # every pair of cells is correlated
 TABLE_ROWS = 5_000_000
 TABLE_BYTES = 300_000_000

@@ -53,14 +53,14 @@ class Embedding(Blocks[Points]):
     def __init__(self, maps: CorrelationMaps, progress: Progress) -> None:
         check_dates(maps.base.date_count)
         self.weights = maps.weights
-        target = self._unit_gram(maps.target, progress.part(0, 0.3))
+        target = _unit_gram(maps.target, maps.target_weights, progress.part(0, 0.3))
         values, axes = eigen(target, len(target), progress)
         kept = values > 1e-8 * values[0]
         self._roots, self._axes = np.sqrt(values[kept]), _upright(axes[kept])
         self._mean = maps.group_means(np.zeros(len(self.weights), int), 1, progress.part(0.3, 0.5))
         del axes
         if maps.base is not maps.target:
-            target = self._unit_gram(maps.base, progress.still())
+            target = _unit_gram(maps.base, self.weights, progress.still())
         keep = maps.base.field.workspace.keep
         self._base_gram = keep(target)
         root, mean = (self._axes.T * self._roots).astype(np.float32), self._mean.astype(np.float32)
@@ -74,9 +74,6 @@ class Embedding(Blocks[Points]):
                 "Every cell has the same correlation map, so there is nothing to organise. "
                 "Use a larger area."
             )
-
-    def _unit_gram(self, series: Series, progress: Progress) -> np.ndarray:
-        return gram(series, ratio(self.weights, series.squares, 0.0), progress)
 
     @property
     def size(self) -> int:
@@ -124,6 +121,10 @@ class Embedding(Blocks[Points]):
         if lattice.rows > lattice.columns:  # the first component runs along the longer side
             places = places[:, ::-1]
         return product(places[:, : len(variances)] * np.sqrt(np.maximum(variances, 0)), directions)
+
+
+def _unit_gram(series: Series, weights: np.ndarray, progress: Progress) -> np.ndarray:
+    return gram(series, ratio(weights, series.squares, 0.0), progress)
 
 
 def _peaks(rows: np.ndarray) -> np.ndarray:

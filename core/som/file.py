@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import TeleconnectError, listing
 from ..field import Field
 from ..formats.archive import Archive, Format, Streamed
 from ..runtime.progress import Progress
@@ -90,20 +91,27 @@ class SavedSom:
 
 
 def save_som(path: str, som: Som, patterns: np.ndarray, recipe: Recipe, progress: Progress) -> None:
-    """Write all that a comparison needs. `patterns` are the clusters', (clusters, base points)."""
+    """Write all that a comparison needs. `patterns` are the clusters', (clusters, base points).
+
+    Joined maps cannot be compared, so their file has only the assignment.
+    """
     found, cells = som.assignment, som.maps.base.cells
+    header = {
+        "lattice": asdict(found.lattice),
+        "recipe": asdict(recipe),
+        "neighbourhood": som.settings.neighbourhood,
+    }
+    assignment = {"cells": cells.astype(np.int64), **found.arrays()}
+    if som.maps.is_joined:
+        FORMAT.write(path, {**header, "joined": [one.label for one in som.maps.parts]}, assignment)
+        return
     blocks = (block.T for _, block in som.maps.draw_runs(som.prototypes, progress))
     thinned = Thinned.of(som.maps, found).observed(som.maps)
     FORMAT.write(
         path,
+        header,
         {
-            "lattice": asdict(found.lattice),
-            "recipe": asdict(recipe),
-            "neighbourhood": som.settings.neighbourhood,
-        },
-        {
-            "cells": cells.astype(np.int64),
-            **found.arrays(),
+            **assignment,
             "patterns": patterns,
             "thinned": thinned.columns.astype(np.int64),
             "thinned_weights": thinned.weights,
@@ -117,6 +125,12 @@ def save_som(path: str, som: Som, patterns: np.ndarray, recipe: Recipe, progress
 def load_som(path: str) -> SavedSom:
     """Read and check a SOM file. Its prototypes stay on disk until they are asked for."""
     with FORMAT.open(path) as archive:
+        if parts := archive.header.get("joined"):
+            raise TeleconnectError(
+                f"'{path}' is a SOM of joined maps ({listing(parts, 4)}), which one stack cannot "
+                "be compared with. Run `correlation_som` again with no `targets` and a single "
+                "`lag`."
+            )
         found = Assignment.read(archive)
         recipe = Recipe(**archive.header["recipe"])
         cells, patterns = archive.array("cells"), archive.array("patterns")

@@ -6,14 +6,15 @@ a vector of dates, and that vector stands for it here.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import TeleconnectError, require_choice
+from ..errors import TeleconnectError, listing, require_choice
 from ..prepare import FEWEST_DATES
 from ..runtime.blocks import BLOCK_VALUES, Centred, RawBlock, joined, runs
 from ..runtime.linalg import product, ratio
@@ -22,16 +23,48 @@ from ..series import Series, Stored
 from ..stats.correlation import METHODS, ranks
 
 
+class Origin(NamedTuple):
+    """The series that another was cut from, and the rows that it took."""
+
+    series: Series
+    rows: np.ndarray | slice = slice(None)
+
+    def gaps(self, columns: np.ndarray) -> np.ndarray:
+        """Flags, (rows, rising `columns`), of what was not observed."""
+        flags = np.zeros((self.series.date_count, len(columns)), bool)
+        for span, gaps in self.series.map(lambda block: (block.span, block.gaps())):
+            if gaps is not None:
+                own = (columns >= span.start) & (columns < span.stop)
+                flags[:, own] = gaps[:, columns[own] - span.start]
+        return flags[self.rows]
+
+
+class Part(NamedTuple):
+    """One stack at one lag. `span` has its columns in a joined map."""
+
+    series: Series
+    lag: int
+    span: slice
+    origin: Origin
+
+    @property
+    def label(self) -> str:
+        """Its name for a reader."""
+        return f"{self.series.field.name} at lag {self.lag}"
+
+
 @dataclass(frozen=True, eq=False)
 class CorrelationMaps:
     """`base` holds the base points' series, `target` those they are correlated with.
 
-    `origin` has the series that both were made from, and its rows in each; None if they are it.
+    `origins` has that of the base, and then that of each of the `parts`, as `lags` has their lags.
+    There are none if the series are their own.
     """
 
     base: Series
     target: Series
-    origin: tuple[Series, np.ndarray, np.ndarray] | None = None
+    origins: Sequence[Origin] = ()
+    lags: Sequence[int] = (0,)
 
     @classmethod
     def of(
@@ -54,33 +87,83 @@ class CorrelationMaps:
         >>> [round(r, 3) for r in first.tolist()]
         [1.0, -1.0, 0.707]
         """
+        return cls.side_by_side([series], method, [lag], progress)
+
+    @classmethod
+    def side_by_side(
+        cls, stacks: Sequence[Series], method: str, lags: Sequence[int], progress: Progress = SILENT
+    ) -> CorrelationMaps:
+        """Each base point's maps with every stack at every lag, joined (the paper's section 4).
+
+        Each of those parts has the same total weight. All use the base dates that have a partner
+        at every lag.
+
+        stacks: on the same dates. The first has the base points.
+        """
         require_choice("method", method, METHODS)
-        if method == "pearson" and not lag:
-            return cls(series, series)
-        earlier, later = series.timeline.lagged_rows(lag)
-        if len(later) < FEWEST_DATES:
+        first, timeline = stacks[0], stacks[0].timeline
+        partners = np.full((len(lags), len(timeline)), -1)
+        for own, (earlier, later) in zip(partners, map(timeline.lagged_rows, lags)):
+            own[earlier] = later
+        rows = np.flatnonzero((partners >= 0).all(axis=0))
+        if len(rows) < FEWEST_DATES and any(lags):
             raise TeleconnectError(
-                f"At `lag` = {lag} only {len(later)} pairs of dates are left. "
+                f"At `lag` = {listing(lags)} only {len(rows)} pairs of dates are left. "
                 "Use a shorter lag, or more `months`."
             )
-        base = _on_rows(series, earlier, method, progress)
-        target = _on_rows(series, later, method, progress) if lag else base
-        return cls(base, target, (series, earlier, later))
+        if len(lags) > 1:
+            progress.log(f"Base dates that have every lag: {timeline.take(rows).describe()}.")
+        base = _on_rows(first, rows, method, progress)
+        origins = [Origin(one, own[rows]) for one in stacks for own in partners]
+        members = [
+            base
+            if one is first and np.array_equal(own, rows)
+            else _on_rows(one, own, method, progress)
+            for one, own in origins
+        ]
+        target = Series.side_by_side(members) if len(members) > 1 else members[0]
+        return cls(base, target, [Origin(first, rows), *origins], list(lags) * len(stacks))
 
-    def gaps(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Flags, (dates, rising `columns`), of what was not observed in `base` and in `target`."""
-        series, earlier, later = self.origin or (self.base, slice(None), slice(None))
-        flags = np.zeros((series.date_count, len(columns)), bool)
-        for span, gaps in series.map(lambda block: (block.span, block.gaps())):
-            if gaps is not None:
-                own = (columns >= span.start) & (columns < span.stop)
-                flags[:, own] = gaps[:, columns[own] - span.start]
-        return flags[earlier], flags[later]
+    @cached_property
+    def parts(self) -> list[Part]:
+        """What a map is joined from, by stack and then by lag. A plain map has one."""
+        members = self.target.members or [self.target]
+        ends = np.cumsum([0, *(one.size for one in members)]).tolist()
+        origins = self.origins[1:] or map(Origin, members)
+        return list(map(Part, members, self.lags, map(slice, ends, ends[1:]), origins))
+
+    @property
+    def is_joined(self) -> bool:
+        """Whether a map has several parts."""
+        return bool(self.target.members)
+
+    def only(self, part: Part) -> CorrelationMaps:
+        """The maps of one part, for drawing."""
+        return CorrelationMaps(self.base, part.series)
+
+    def gaps(
+        self, columns: np.ndarray, targets: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Flags, (dates, rising `columns`), of what was not observed in `base` and in `target`.
+
+        targets: the columns of `target`, if they are not the same.
+        """
+        targets = columns if targets is None else targets
+        pieces = np.split(targets, np.searchsorted(targets, [one.span.stop for one in self.parts]))
+        flags = [one.origin.gaps(own - one.span.start) for one, own in zip(self.parts, pieces)]
+        base = self.origins[0] if self.origins else Origin(self.base)
+        return base.gaps(columns), np.hstack(flags)
 
     @property
     def weights(self) -> np.ndarray:
-        """With a mean of 1, which puts errors on the paper's scale."""
+        """Of the base points, with a mean of 1."""
         return self.base.weights / self.base.weights.mean()
+
+    @property
+    def target_weights(self) -> np.ndarray:
+        """Of a map's cells. Their sum is the number of base points, as on the paper's scale."""
+        weights = self.target.weights
+        return weights / weights.mean() * (self.base.size / self.target.size)
 
     def group_means(self, groups: np.ndarray, count: int, progress: Progress) -> np.ndarray:
         """Each group's mean map, as the vector of dates Σ wᵢ zᵢ / Σ wᵢ over its base points.
@@ -135,7 +218,7 @@ class CorrelationMaps:
         progress: Progress,
     ) -> tuple[np.ndarray, np.ndarray]:
         """For `Nearest`: each prototype's Σ wⱼ mⱼ zⱼ, (count, dates), and its Σ wⱼ mⱼ²."""
-        weights, spans = self.weights, [span for span, _ in self._runs(count, SILENT)]
+        weights, spans = self.target_weights, [span for span, _ in self._runs(count, SILENT)]
         directions, squares = np.zeros((count, self.base.date_count)), np.zeros(count)
         for maps, (span, unit) in zip(prototypes(spans), self._runs(count, progress)):
             weighted = maps * weights[span]
@@ -200,7 +283,11 @@ def group_sums(rows: np.ndarray, groups: np.ndarray, weights: np.ndarray, count:
     return members @ np.ascontiguousarray(rows, dtype=np.float64)
 
 
-def _on_rows(series: Series, rows: np.ndarray, method: str, progress: Progress) -> Series:
+def _on_rows(series: Series, rows: np.ndarray | slice, method: str, progress: Progress) -> Series:
+    rows = np.arange(series.date_count)[rows]
+    if method == "pearson" and len(rows) == series.date_count:
+        return series
+
     def centred(stored: Stored) -> Centred:
         block = stored.whole().rows(rows)
         return (

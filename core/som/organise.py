@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from ..decomposition.covariance import FEWER_DATES
 from ..errors import TeleconnectError, require_choice
 from ..field import Field
 from ..formats.archive import Archive
+from ..runtime import limits
 from ..runtime.linalg import column_squares, ratio
 from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import Workspace
@@ -23,6 +25,8 @@ from .training import import_minisom, train_batch, train_sequential
 INITIALISATIONS = ("linear", "random")
 LINKAGES = ("ward", "average", "complete", "single")
 ENGINES = ("batch", "minisom")
+JOINED_CELLS = 6000  # that the tests against chance keep of all the parts of a joined map
+_CELL_BYTES = 112  # a cell's number, place and weights
 
 
 @dataclass(frozen=True)
@@ -182,14 +186,36 @@ def correlation_som(
     field: Field,
     settings: SomSettings,
     method: str = "pearson",
-    lag: int = 0,
+    lags: Sequence[int] = (0,),
     progress: Progress = SILENT,
+    targets: Sequence[Field] = (),
 ) -> Som:
-    """Read a field and `organise` its correlation maps. What cannot fit is refused first."""
-    check_dates(len(field.source.timeline))
-    reserve_matrices(field.workspace, len(field.source.timeline), settings.lattice.units)
-    series = Series.of(field, copies=2 + (method != "pearson" or lag != 0) + (lag != 0))
-    som = organise(CorrelationMaps.of(series, method, lag, progress), settings, progress)
+    """Read a field and `organise` its correlation maps. What cannot fit is refused first.
+
+    targets: further fields, whose maps are joined to the field's own at each of the `lags`.
+    """
+    fields, dates = [field, *targets], len(field.source.timeline)
+    parts, cells = len(fields) * len(lags), sum(one.size for one in fields)
+    limits.enforce(
+        parts,
+        limits.SOM_PARTS,
+        "maps for each base point",
+        "Give fewer `targets`, or a shorter list in `lag`.",
+    )
+    check_dates(dates)
+    reserve_matrices(field.workspace, dates, settings.lattice.units)
+    cut = method != "pearson" or any(lags)
+    stored = cells + field.size + cut * (len(lags) * cells + field.size * (0 not in lags))
+    if parts > 1:
+        patterns = (4 * settings.clusters + _CELL_BYTES) * (len(lags) * cells - field.size)
+        field.workspace.reserve(
+            patterns + 16 * dates * min(JOINED_CELLS, len(lags) * cells),
+            f"{settings.clusters} patterns of {len(lags) * cells:,} cells",
+            "give fewer `targets` or lags, or make them coarser by `regridding`",
+        )
+    field.workspace.expect(4 * dates * stored)
+    stacks = Series.together(fields, field.progress) if targets else [Series.of(field)]
+    som = organise(CorrelationMaps.side_by_side(stacks, method, lags, progress), settings, progress)
     progress.log(
         f"Quantisation error {som.quantisation_error:.3f}; topographic error "
         f"{100 * som.topographic_error:.1f}%."

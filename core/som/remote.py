@@ -29,7 +29,7 @@ class RemoteLinks:
 
     r: the pattern's strongest correlation beyond `REMOTE_KM` from every cell of its region.
     p: of its surest one there, allowing for the search over cells and regions; NaN if not tested.
-    columns: the base point that has the surest, which need not be the strongest.
+    columns: the map's cell that has the surest, which need not be the strongest.
     surest_r, degrees: the pattern's value there, and (clusters, 2) the longitude and latitude.
     """
 
@@ -50,15 +50,15 @@ def remote_links(
 ) -> RemoteLinks:
     """Find each pattern's strongest remote correlation, and test it if the record is long enough.
 
-    patterns: (clusters, base points).
-    places: (base points, 3), in km from the Earth's centre; NaN if they are not known.
+    patterns: (clusters, a map's cells), which begin with the base points.
+    places: (those cells, 3), in km from the Earth's centre; NaN if they are not known.
     """
-    found = som.assignment
+    found, homes = som.assignment, places[: som.maps.base.size]
     r, p = np.full((2, found.count), np.nan)
     columns, tested = np.full(found.count, -1), tested and long_enough(som.maps.base.timeline)
-    test = _Test(som) if tested and not np.isnan(places).all() else None
+    test = _Test(som) if tested and not np.isnan(homes).all() else None
     for cluster in progress.each(np.flatnonzero(found.hits).tolist()):
-        if len(own := places[(found.clusters == cluster) & ~np.isnan(places[:, 0])]):
+        if len(own := homes[(found.clusters == cluster) & ~np.isnan(homes[:, 0])]):
             region = _Region(own)
             r[cluster] = region.strongest_beyond(places, patterns[cluster])
             if test and len(far := np.flatnonzero(region.beyond(places[test.columns]))):
@@ -114,7 +114,7 @@ class _Test:
             Thinned.of(som.maps, som.assignment).observed(som.maps),
             som.maps.base.timeline,
         )
-        self.columns = thinned.columns
+        self.columns = thinned.target_columns
         self._cells = _stationary(np.nan_to_num(thinned.target), som.maps.target.timeline)
         regions, count = som.assignment.clusters[thinned.columns], som.assignment.count
         sums = group_sums(np.nan_to_num(thinned.base).T, regions, thinned.weights, count)
@@ -125,7 +125,7 @@ class _Test:
         self._freedom = np.maximum(dates / factors - 2, 1)
 
     def __call__(self, cluster: int, far: np.ndarray, pattern: np.ndarray) -> tuple[float, int]:
-        """The least p among the `far` ones of `columns`, times their number; and its base point.
+        """The least p among the `far` ones of `columns`, times their number; and its cell.
 
         A correlation that has lost the pattern's sign along with the trend counts as none.
         """

@@ -71,7 +71,7 @@ def stability(
     draws = resampled_rows(maps.base.timeline, resamples, settings.seed)
     for number, rows in enumerate(progress.each(list(draws))):
         base, target = thinned.on(rows)
-        axes = _leading_axes(target, thinned.weights, random)
+        axes = _leading_axes(target, thinned.target_weights, random)
         own = replace(settings, engine="batch", seed=settings.seed + 1 + number)
         try:
             again = organise(reduced(maps.base, thinned, axes, base, target), own, progress.still())
@@ -119,14 +119,16 @@ def reduced(
 ) -> CorrelationMaps:
     """The maps of unit series, with their parts along the `axes` in place of dates."""
 
-    def stored(values: np.ndarray) -> Series:
-        cells = whole.cells[thinned.columns]
+    def stored(values: np.ndarray, weights: np.ndarray) -> Series:
+        cells = np.zeros(len(weights), int)  # they are never drawn on a grid
         block = Centred(cells, product(axes, values), None, np.ones(len(cells)))
         series = Series.collect(whole.field, Timeline.undated(len(axes)), [block])
-        return replace(series, weights=thinned.weights)
+        return replace(series, weights=weights)
 
-    first = stored(base)
-    return CorrelationMaps(first, first if target is base else stored(target))
+    first = stored(base, thinned.weights)
+    return CorrelationMaps(
+        first, first if target is base else stored(target, thinned.target_weights)
+    )
 
 
 def _nearest(refit: Som, axes: np.ndarray) -> Nearest:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..runtime.linalg import column_squares
 from ..series import Series
 from .maps import CorrelationMaps
-from .organise import Assignment
+from .organise import JOINED_CELLS, Assignment
+from .sampling import stand_ins
 
 CELLS = 1500
 FEWEST_DATES = 20  # to resample
@@ -21,17 +22,32 @@ class Thinned:
 
     base, target: as in `CorrelationMaps`, float32 (dates, columns), with a variance of 1. Without
     a lag they are one array.
+    joined: for maps of several parts, the columns and weights that `target` has instead.
     """
 
     columns: np.ndarray
     weights: np.ndarray
     base: np.ndarray
     target: np.ndarray
+    joined: tuple[np.ndarray, np.ndarray] | None = None
+
+    @property
+    def target_columns(self) -> np.ndarray:
+        """Rising numbers of a map's cells."""
+        return self.joined[0] if self.joined else self.columns
+
+    @property
+    def target_weights(self) -> np.ndarray:
+        """What each of those stands for."""
+        return self.joined[1] if self.joined else self.weights
 
     @classmethod
     def at(cls, maps: CorrelationMaps, columns: np.ndarray, weights: np.ndarray) -> Thinned:
         """Those of `maps` at these columns."""
         base = _gathered(maps.base, columns)
+        if maps.is_joined:
+            joined = _of_every_part(maps)
+            return cls(columns, weights, base, _gathered(maps.target, joined[0]), joined)
         target = base if maps.target is maps.base else _gathered(maps.target, columns)
         return cls(columns, weights, base, target)
 
@@ -39,8 +55,7 @@ class Thinned:
     def of(cls, maps: CorrelationMaps, found: Assignment, count: int = CELLS) -> Thinned:
         """About `count` base points, or all if there are no more. Each region keeps its weight.
 
-        A region is cut, unit by unit, into runs of equal weight, and a cell is drawn from each. A
-        regular stride could fall in step with the grid's rows.
+        Its `stand_ins` are drawn unit by unit.
         """
         weights = found.weights
         if len(weights) > count:
@@ -49,11 +64,8 @@ class Thinned:
             regions = np.split(order, np.cumsum(found.hits)[:-1])
             for members, percent in zip(regions, found.frequency_percent):
                 if len(members):
-                    ends = np.cumsum(found.weights[members])
                     draws = int(np.ceil(count * percent / 100))
-                    shares = (np.arange(draws) + chance.random(draws)) / draws
-                    drawn = members[np.searchsorted(ends, shares * ends[-1])]
-                    np.add.at(weights, drawn, ends[-1] / draws)
+                    weights[members] = stand_ins(found.weights[members], draws, chance)
         columns = np.flatnonzero(weights)
         return cls.at(maps, columns, weights[columns])
 
@@ -62,13 +74,13 @@ class Thinned:
 
         Those come from the field's own modes, so a test would take its noise for a pattern.
         """
-        base_gaps, target_gaps = maps.gaps(self.columns)
+        base_gaps, target_gaps = maps.gaps(self.columns, self.target_columns)
         base = np.where(base_gaps, np.nan, self.base)
         target = base if self.target is self.base else np.where(target_gaps, np.nan, self.target)
-        return Thinned(self.columns, self.weights, base, target)
+        return replace(self, base=base, target=target)
 
     def only(self, chosen: np.ndarray) -> Thinned:
-        """The columns that are flagged."""
+        """The columns that are flagged, of maps that are not joined."""
         base = self.base.compress(chosen, axis=1)
         target = base if self.target is self.base else self.target.compress(chosen, axis=1)
         return Thinned(self.columns[chosen], self.weights[chosen], base, target)
@@ -92,6 +104,17 @@ def unit_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     varies = squares > 1e-8 * len(rows) * means**2  # the rest is the rounding of the mean
     taken *= varies / np.sqrt(np.where(varies, squares, 1))
     return taken
+
+
+def _of_every_part(maps: CorrelationMaps) -> tuple[np.ndarray, np.ndarray]:
+    """Some columns of a joined map, and weights with which each part keeps its own."""
+    weights, chance = maps.target_weights, np.random.default_rng(0)
+    count = min(CELLS, JOINED_CELLS // len(maps.parts))
+    for part in maps.parts:
+        if part.series.size > count:
+            weights[part.span] = stand_ins(weights[part.span], count, chance)
+    columns = np.flatnonzero(weights)
+    return columns, weights[columns]
 
 
 def _gathered(series: Series, columns: np.ndarray) -> np.ndarray:

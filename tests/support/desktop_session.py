@@ -295,6 +295,23 @@ def explore_a_som():
     assert preview().name() == "Pattern of unit 3"
 
 
+def explore_a_joined_som():
+    before, given = set(QgsProject.instance().mapLayers()), {"CLUSTERS": 4, "RESAMPLES": 0}
+    sst, pressure = layers()["Synthetic SST"], layers()["Synthetic pressure"]
+    added = added_by("correlationsom", INPUT=sst, TARGETS=[pressure], LAG="0,3", **given)
+    assert sum(name.startswith("SOM patterns in ") for name in added) == 4, added
+    regions = layers()["SOM regions of Synthetic SST"]
+    panel = explore(dock(), regions)
+    click_map((-139, 1))
+    panel.part.setCurrentIndex(3)
+    cluster, part = int(value_at(regions, -139, 1)), "in Synthetic pressure at lag 3"
+    assert preview().name() == f"Pattern of cluster {cluster} {part}"
+    provider = layers()[f"SOM patterns {part}"].dataProvider()
+    expected = provider.sample(QgsPointXY(121, -11), cluster)[0]
+    assert abs(value_at(preview(), 121, -11) - expected) < 2e-4 and expected > 0.3
+    QgsProject.instance().removeMapLayers(list(set(QgsProject.instance().mapLayers()) - before))
+
+
 def explore_rules():
     panel = explore(dock(), layers()["Patterns during La Niña"])
     click_map((-157, 1))
@@ -461,7 +478,7 @@ STEPS = [
     layers_arrive_in_one_group_that_is_fit_to_show,
     pick_a_season_and_type_a_box_across_the_date_line,
     outputs_that_vary, rerun_onto_open_layers, cancel_a_run, explore_a_stack,
-    explore_components, explore_lags_and_t_mode, explore_a_som, explore_rules, save_and_reopen,
+    explore_components, explore_lags_and_t_mode, explore_a_joined_som, explore_a_som, explore_rules, save_and_reopen,
     run_the_models, run_a_batch,
     remove_layers_under_the_dock, unload_and_reload, leave_no_error_in_the_log,
 ]  # fmt: skip
