@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.series import Series
 from teleconnect.core.som.chance import against_chance
 from teleconnect.core.som.file import Recipe, load_som, save_som
+from teleconnect.core.som.groups import Groups
 from teleconnect.core.som.lattice import Lattice
 from teleconnect.core.som.maps import CorrelationMaps
 from teleconnect.core.som.organise import Som, SomSettings, organise
@@ -67,15 +69,16 @@ def _som(maps: CorrelationMaps) -> Som:
     return replace(som, maps=maps, **{name: getattr(som, name) @ axes for name in vectors})
 
 
-def _comparison(case: Case, random: Random, linked: bool) -> np.ndarray:
+def _comparison(case: Case, random: Random, linked: bool, named: str = "") -> np.ndarray:
     """Two records with a dipole. If `linked`, it is halved in the second."""
     som = _som(_maps(case, random, 1.5))
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder) / "reference.som")
         save_som(path, som, som.maps.draw(som.cluster_means), _RECIPE, SILENT)
         other = _maps(case, random, 0.75 if linked else 1.5)
-        found = against_chance(load_som(path), other, 59, int(random.integers(2**31)))
-    return np.array([np.nan if isinstance(found, str) else found.overall_p])
+        seed, groups = int(random.integers(2**31)), Groups.parse(named, SETTINGS.clusters)
+        found = against_chance(load_som(path), other, 59, seed, groups=groups)
+    return np.array([np.nan if isinstance(found, str) else (found.groups or found).overall_p])
 
 
 def _remote_link(case: Case, random: Random, linked: bool) -> np.ndarray:
@@ -87,5 +90,11 @@ def _remote_link(case: Case, random: Random, linked: bool) -> np.ndarray:
 
 TRIALS = [
     Trial("`somcompare`", _comparison, 160, whole_map=True),
+    Trial(
+        "`somcompare`, groups",
+        partial(_comparison, named="A=1,2; B=3,5,8; C=4"),
+        80,
+        whole_map=True,
+    ),
     Trial("a SOM's remote links", _remote_link, 160, whole_map=True),
 ]

@@ -13,7 +13,7 @@ from matplotlib.patheffects import withStroke
 from ..core.som.lattice import Lattice
 from ..core.som.organise import Assignment
 from . import colours
-from .figures import SIZE
+from .figures import SIZE, plain
 
 _FADED = 0.3
 
@@ -49,10 +49,11 @@ def draw_lattice(
     hits: Sequence[tuple[np.ndarray, str]],
     most_hits: float,
     doubtful: np.ndarray | None = None,
+    names: Sequence[str] = (),
 ) -> None:
     """`fills` colours each unit. Each of `hits` is drawn with its area in proportion.
 
-    The clusters flagged in `doubtful` have their numbers in brackets.
+    The clusters flagged in `doubtful` have their numbers in brackets. `names` go below those.
     """
     centres, shape = found.lattice.positions, corners(found.lattice)
     axes.add_collection(
@@ -70,9 +71,10 @@ def draw_lattice(
         own = centres[found.unit_clusters == cluster]
         x, y = own[np.hypot(*(own - own.mean(axis=0)).T).argmin()]
         doubted = doubtful is not None and doubtful[cluster]
+        name = f"\n{plain(names[cluster], 14)}" if names and names[cluster] else ""
         axes.text(
-            x, y, cluster_label(cluster, doubted), ha="center", va="center", fontsize=SIZE + 1,
-            weight="normal" if doubted else "bold", color="black",
+            x, y, cluster_label(cluster, doubted) + name, ha="center", va="center",
+            fontsize=SIZE + 1, weight="normal" if doubted else "bold", color="black",
             path_effects=[withStroke(linewidth=2.5, foreground="white")],
         )  # fmt: skip
     axes.set_xlim(-0.7, centres[:, 0].max() + 0.7)

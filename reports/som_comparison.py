@@ -10,12 +10,14 @@ from matplotlib.patches import Patch
 
 from ..core.som.chance import LEVEL
 from ..core.som.comparison import EXTRA, MISSING, SAME, Comparison, ranking
+from ..core.som.groups import Groups
 from . import colours
 from .atlas import Atlas
 from .figures import DIVERGING, SIZE, caption, colour_bar, panel, plain, sheet
 from .page import Page, shown
 from .som import PALE, shaded_lattice
-from .som_findings import comparison_findings
+from .som_findings import comparison_findings, group_findings
+from .som_groups import chance_ranges, group_section
 
 MOST_PANELS = 96  # clusters drawn, over all datasets
 _PER_ROW = 3
@@ -35,11 +37,18 @@ _STATES = {SAME: ("same", colours.SAME), MISSING: ("missing", colours.MISSING),
 
 
 def comparison_report(
-    page: Page, reference: str, results: Sequence[Comparison], atlases: Sequence[Atlas]
+    page: Page,
+    reference: str,
+    results: Sequence[Comparison],
+    atlases: Sequence[Atlas],
+    groups: Groups,
 ) -> None:
     ranked = ranking(results)
-    page.findings(comparison_findings(reference, [result for _, result in ranked]))
+    in_order = [result for _, result in ranked]
+    page.findings(comparison_findings(reference, in_order) + group_findings(groups, in_order))
     _ranking(page, reference, ranked)
+    if groups:
+        group_section(page, reference, results, groups)
     each = max(MOST_PANELS // len(results) // _PER_ROW, 1) * _PER_ROW
     for result, atlas in zip(page.progress.each(results), atlases):
         page.heading(result.name)
@@ -111,9 +120,7 @@ def _lattices(page: Page, reference: str, result: Comparison) -> None:
 def _table(page: Page, result: Comparison) -> None:
     test, by_chance = result.test, {}
     if test:
-        ends = zip(test.low, test.high)
-        ranges = ["–" if np.isnan(low) else f"{low:+.0f} to {high:+.0f}" for low, high in ends]
-        by_chance = {"By chance (%)": (np.array(ranges), "")}
+        by_chance = {"By chance (%)": (chance_ranges(test.low, test.high), "")}
     columns = {
         "Reference (%)": (result.reference.frequency_percent, ".1f"),
         "Frequency (%)": (result.other.frequency_percent, ".1f"),

@@ -9,6 +9,7 @@ import numpy as np
 from ..core.errors import listing
 from ..core.som.chance import LEVEL
 from ..core.som.comparison import Comparison
+from ..core.som.groups import Groups
 from ..core.som.maps import Part
 from ..core.som.organise import Assignment
 from ..core.som.remote import REMOTE_KM, RemoteLinks
@@ -120,6 +121,26 @@ def comparison_findings(reference: str, results: Sequence[Comparison]) -> list[s
         "chance, and are larger for shorter records."
         for why, names in untested.items()
     ]
+
+
+def group_findings(groups: Groups, results: Sequence[Comparison]) -> list[str]:
+    """A sentence for each dataset whose groups were tested."""
+    sentences = []
+    for result in results:
+        if not (result.test and (test := result.test.groups)):
+            continue
+        verdicts = {
+            "Beyond chance": test.p < LEVEL,
+            "Within chance": test.p >= LEVEL,
+            "Not tested": np.isnan(test.p),
+        }
+        said = (
+            f"{words}: {listing(name for name, flag in zip(groups.names, flags) if flag)}."
+            for words, flags in verdicts.items()
+            if flags.any()
+        )
+        sentences.append(f"How the named patterns differ in {result.name}. {' '.join(said)}")
+    return sentences
 
 
 def _numbers(clusters: np.ndarray) -> str:

@@ -12,6 +12,7 @@ from ...core.som import comparison
 from ...core.som.chance import against_chance, working_bytes
 from ...core.som.comparison import Comparison, compare, maps_like
 from ...core.som.file import load_som
+from ...core.som.groups import Groups
 from ...core.som.organise import reserve_matrices
 from ...gis.geometry.grid import Grid
 from ...gis.read.regrid import regridded
@@ -57,6 +58,11 @@ class SomCompare(Algorithm):
     SOM = p.path("SOM file", "From 'Correlation-map SOM', on the reference data.")
     STACKS, DATING, REGION = Stacks, Dating, Region
     INPUTS = Stacks.INPUTS.but("The stacks to compare with the reference.")
+    GROUPS = p.text(
+        "Groups of clusters",
+        "Names for the teleconnections in the SOM's report, as ENSO=3,7; NAO=5,10. Each group is "
+        "also measured and tested as a whole.",
+    )
     RESAMPLES = shared.resamples(
         "How often the years of the reference and a stack are dealt out again.", 199, 9999
     )
@@ -75,6 +81,17 @@ class SomCompare(Algorithm):
         "agreement, outside, hits, chance_low and chance_high (the range of the change in "
         "frequency by chance), and p (of the region's mean correlation map).",
     )
+    GROUP_SUMMARY = p.table_output(
+        "Group summary",
+        "With GROUPS, a row for each: dataset, group, clusters, reference_percent, and the "
+        "summary's measures.",
+    )
+    GROUP_REGIONS = p.raster_output(
+        "Group regions",
+        "With GROUPS, a band for the reference and for each stack: each base point's group, from "
+        "1, or 0 for none.",
+        on=False,
+    )
     REPORT = One.REPORT
 
     def perform(self, job: Job) -> None:
@@ -84,6 +101,9 @@ class SomCompare(Algorithm):
             Grid(**saved.recipe.grid),
             len(sources) * saved.assignment.count,
         )
+        groups = Groups.parse(job[self.GROUPS], saved.assignment.count)
+        if not groups and job.outputs.wants(self.GROUP_REGIONS):
+            job.progress.warn("GROUPS is empty, so GROUP_REGIONS is not written.")
         limits.enforce(bands, limits.DATES, "bands", "Compare fewer stacks at once.")
         job.progress.log(
             f"Reference: {recipe.name}, {recipe.period}. Preparation: {recipe.preprocess}"
@@ -103,7 +123,9 @@ class SomCompare(Algorithm):
             stack = regridded(stack, grid, "auto", progress)
             maps = maps_like(saved, stack, keep, job.workspace, progress.part(0, 0.3))
             result = compare(saved, maps, stack.name, progress.part(0.3, 0.5))
-            chance = against_chance(saved, maps, resamples, job[self.SEED], progress.part(0.5, 1))
+            chance = against_chance(
+                saved, maps, resamples, job[self.SEED], progress.part(0.5, 1), groups
+            )
             results.append(replace(result, chance=chance))
             if not isinstance(chance, str):
                 progress.log(f"{stack.name} against chance: p = {chance.overall_p:.2g}.")
@@ -115,12 +137,14 @@ class SomCompare(Algorithm):
         job.outputs.table(
             self.SUMMARY, Features(_summary(results)), f"Comparison with {recipe.name}"
         )
+        if groups:
+            self._write_groups(job, grid, results, groups)
         if job.outputs.wants(self.REPORT):
             from ...reports.som_comparison import comparison_report
 
             with report(job, recipe.name, 0.65) as page:
                 comparison_report(
-                    page, recipe.name, results, [atlas(grid, r.cells) for r in results]
+                    page, recipe.name, results, [atlas(grid, r.cells) for r in results], groups
                 )
 
     def _write_rasters(
@@ -145,6 +169,26 @@ class SomCompare(Algorithm):
             maps = (spread(draw(r, n), r.cells, grid.size) for r in results for n in range(count))
             raster = Raster(f"{output.name.title()} {against}", style, names, "", dtype, height)
             rasters.maps(job, output, raster, grid, maps)
+
+    def _write_groups(
+        self, job: Job, grid: Grid, results: Sequence[Comparison], groups: Groups
+    ) -> None:
+        saved, rows = results[0].saved, [result.group_summary(groups) for result in results]
+        columns = {
+            "dataset": [result.name for result in results for _ in groups.names],
+            "group": groups.names * len(results),
+            "clusters": groups.listed * len(results),
+            **{name: np.concatenate([own[name] for own in rows]) for name in rows[0]},
+        }
+        reference = saved.recipe.name
+        job.outputs.table(self.GROUP_SUMMARY, Features(columns), f"Groups against {reference}")
+        key = [(n + 1, colours.category(n), name) for n, name in enumerate(groups.names)]
+        style = styles.classes([(0, styles.CLEAR, "no group"), *key])
+        bands = [reference, *(result.name for result in results)]
+        raster = Raster(f"Group regions against {reference}", style, bands, "", np.int16, 4)
+        found = [(saved.assignment, saved.cells), *((r.other, r.cells) for r in results)]
+        maps = (spread(groups.of_clusters[one.clusters] + 1, at, grid.size) for one, at in found)
+        rasters.maps(job, self.GROUP_REGIONS, raster, grid, maps)
 
 
 def _summary(results: Sequence[Comparison]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ..stats.memory import Departures, autocorrelations, inflation
 from ..stats.resampling import BLOCK_YEARS
 from ..timeline import Timeline
 from .file import SavedSom
+from .groups import Groups
 from .lattice import pull
 from .maps import CorrelationMaps, group_sums
 from .thinned import FEWEST_DATES, Thinned
@@ -35,6 +36,7 @@ class Chance:
     p: (clusters,), of each region's mean map, allowing for the number of regions.
     error, chance_error: the RMSE of the regions' mean maps, all regions taken together by their
         weight, between the two records and by chance.
+    groups: the same test with named groups in place of clusters.
     """
 
     low: np.ndarray
@@ -42,6 +44,7 @@ class Chance:
     p: np.ndarray
     error: float
     chance_error: float
+    groups: Chance | None = None
 
     @property
     def overall_p(self) -> float:
@@ -60,7 +63,12 @@ class Chance:
 
 
 def against_chance(
-    saved: SavedSom, maps: CorrelationMaps, deals: int, seed: int = 0, progress: Progress = SILENT
+    saved: SavedSom,
+    maps: CorrelationMaps,
+    deals: int,
+    seed: int = 0,
+    progress: Progress = SILENT,
+    groups: Groups | None = None,
 ) -> Chance | str:
     """Test whether another field's correlation maps differ from a SOM's, or say why it can't.
 
@@ -72,6 +80,9 @@ def against_chance(
 
     The range of frequencies comes from the same pairs. Both allow for `_lost_memory`, and
     blocks are longer where that is large.
+
+    A group's RMSE is that of its regions, taken together by their weight. Their maps are not
+    averaged, since those of a dipole's two poles would cancel.
 
     maps: as for `compare`.
     """
@@ -89,19 +100,32 @@ def against_chance(
     if not (lengths := _block_lengths(maps.base.timeline, min(first, maps.base.date_count))):
         return f"a record is too short (each needs {FEWEST_BLOCKS} years and {FEWEST_DATES} dates)"
     pool = _pooled(saved, kept.only(shared), maps)
-    measure, count = _Measure(pool, saved), saved.assignment.count
+    measure = _Measure(pool, saved)
     losses = _lost_memory(pool, measure.members, first, lengths)
     choice = min((losses @ measure.shares > MOST_LOST).sum(), len(lengths) - 1)
     length, lost = lengths[choice], losses[choice]
     real, *dealt = _deals(first, maps.base.date_count, length, deals, seed)
-    squares, changes = map(np.array, zip(*(measure.dealt(*pair) for pair in progress.each(dealt))))
+    squares, *shares = map(np.array, zip(*(measure.dealt(*pair) for pair in progress.each(dealt))))
     squares = np.vstack([measure.real(*real), squares * lost])
-    low, high, p = np.full((3, count), np.nan)
-    widened = np.maximum(changes * np.sqrt(lost), -100)
-    low[measure.clusters], high[measure.clusters] = np.transpose(list(map(_range, widened.T)))
-    p[measure.clusters] = family_p(np.log(squares + _ROUNDING))
-    errors = squares @ measure.shares
-    return Chance(low, high, p, float(errors[0] ** 0.5), float(errors[1:].mean() ** 0.5))
+
+    def judged(members: np.ndarray) -> Chance:
+        """members: flags, (sets of clusters, clusters)."""
+        low, high, p = np.full((3, len(members)), np.nan)
+        seen = members[:, measure.clusters].any(axis=1)
+        sets = members[seen][:, measure.clusters].T.astype(float)
+        sizes = product(measure.shares, sets)
+        means = sets * measure.shares[:, None] / sizes
+        was, now = (product(one, sets) for one in shares)
+        widened = np.maximum(100 * ratio(now - was, was) * np.sqrt(product(lost, means)), -100)
+        low[seen], high[seen] = np.reshape(list(map(_range, widened.T)), (-1, 2)).T
+        own = product(squares, means)
+        if seen.any():
+            p[seen] = family_p(np.log(own + _ROUNDING))
+        errors = ratio((own * sizes).sum(axis=1), sizes.sum())
+        return Chance(low, high, p, float(errors[0] ** 0.5), float(errors[1:].mean() ** 0.5))
+
+    found = judged(np.eye(saved.assignment.count, dtype=bool))
+    return replace(found, groups=judged(groups.members)) if groups else found
 
 
 def working_bytes(saved: SavedSom, dates: int) -> int:
@@ -224,8 +248,8 @@ class _Measure:
         """The squared RMSE of each of the reference's regions."""
         return self._squares(self.members, self._pool.on(first), self._pool.on(second))
 
-    def dealt(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each region's squared RMSE, and its change in frequency in percent.
+    def dealt(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each region's squared RMSE, and its share of the weight in either record.
 
         The real SOM fits the reference's own noise, and not the other's. So the prototypes and the
         regions are fitted to the first record, by one more epoch, or chance would look too small.
@@ -239,7 +263,7 @@ class _Measure:
             self._regions(self._found.unit_clusters[own.argmax(axis=1)]) for own in scores
         )
         members[was == 0] = self.members[was == 0]
-        return self._squares(members, *records), 100 * ratio(now - was, was)
+        return self._squares(members, *records), was, now
 
     def _regions(self, clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`shares` and `members`, given each cell's cluster."""

@@ -17,6 +17,7 @@ from ..runtime.workspace import Fetch, Workspace
 from ..series import Series
 from .chance import Chance
 from .file import SavedSom
+from .groups import Groups
 from .maps import CorrelationMaps
 from .organise import Assignment
 
@@ -45,9 +46,34 @@ class Comparison:
 
     def chance_summary(self) -> dict[str, np.ndarray]:
         """The chance range of `frequency_change_percent`, and p, for each cluster."""
-        test, none = self.test, np.full(self.other.count, np.nan)
-        columns = (test.low, test.high, test.p) if test else (none,) * 3
-        return dict(zip(("chance_low", "chance_high", "p"), columns))
+        return _chance_columns(self.test, self.other.count)
+
+    def group_summary(self, groups: Groups) -> dict[str, np.ndarray]:
+        """The measures for each of the `groups`, as in the paper's Table 1.
+
+        A base point agrees if it stays in its group. `rmse` takes those of the clusters that both
+        fields have together, by the reference's frequencies.
+        """
+        before, after = (one.frequency_percent for one in (self.reference, self.other))
+        was, now, owners = groups.sum(before), groups.sum(after), groups.of_clusters
+        stays = owners[self.reference.clusters] == owners[self.other.clusters]
+        weights, count = self.other.weights / self.other.weights.sum(), self.other.count
+        same, extra = (
+            100 * groups.sum(np.bincount(self.other.clusters, weights * chosen, count))
+            for chosen in (stays, ~stays)
+        )
+        shared = before * ~np.isnan(self.rmse)
+        squares = ratio(groups.sum(shared * np.nan_to_num(self.rmse) ** 2), groups.sum(shared))
+        return {
+            "reference_percent": was,
+            "frequency_percent": now,
+            "frequency_change_percent": 100 * ratio(now - was, was),
+            "rmse": np.sqrt(squares),
+            "agreement": ratio(same, was),
+            "outside": ratio(extra, was),
+            "hits": groups.sum(self.other.hits),
+            **_chance_columns(self.test.groups if self.test else None, len(groups)),
+        }
 
     def pattern(self, cluster: int) -> np.ndarray:
         """(cells,): the mean of the other field's maps in a cluster; NaN if it has none there."""
@@ -109,6 +135,11 @@ class Comparison:
         error = np.average(rmse[defined], weights=before[defined]) if defined.any() else np.nan
         shift = np.abs(self.other.frequency_percent - before).sum() / 2
         return 100 * float(same), float(error), float(shift)
+
+
+def _chance_columns(test: Chance | None, count: int) -> dict[str, np.ndarray]:
+    columns = (test.low, test.high, test.p) if test else (np.full(count, np.nan),) * 3
+    return dict(zip(("chance_low", "chance_high", "p"), columns))
 
 
 def ranking(results: Sequence[Comparison]) -> list[tuple[int | None, Comparison]]:

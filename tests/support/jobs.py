@@ -45,6 +45,7 @@ def job(run, algorithm_id, stack=None, name="A", reports=True, netcdf=False):
         "INDEX": index, "INDICES": [index], "FILE": index, "SERIES": table, "TABLE": table,
         "TABLES": [index], "CORE_FIELD": name, "DATASET": "oni", "CELL_SIZE": 20, "COUNT": 2,
         "CONFIDENCE": 30, **_SMALL, **({"SEASON": "JJA", "MAX_LAG": 1} if seasonal else {}),
+        "GROUPS": f"{name.replace('=', '').replace(';', '')}=1,3",
     }  # fmt: skip
     if algorithm_id == "somcompare":
         offered["SOM"] = run("correlationsom", "SOM", INPUT=stack, **_SMALL)["SOM"]

@@ -132,3 +132,58 @@ def test_a_control_run_is_within_chance_of_itself_at_any_length(run, data):
         period = {"START": f"{first + 40:04}", "END": f"{first + 39 + years:04}"}
         result = run("somcompare", "SUMMARY", SOM=som, INPUTS=[stack], RESAMPLES=39, **period)
         assert result.column("SUMMARY", "p").min() > 0.1
+
+
+def test_named_groups_are_measured_and_tested(run, tmp_path):
+    given = {**SMALL, "RESAMPLES": 0, "INPUT": belt(tmp_path / "a.tif", 2)}
+    som = run("correlationsom", "SOM REGIONS", **given)
+    before = read(som["REGIONS"])
+    poles = [int(before.at(x, 5)[0]) for x in (-115, 65)]
+    sets = [poles, [n for n in range(1, 9) if n not in poles][:2]]
+    names = ["<b>$See, saw_$", "@Niño"]
+    text = "{}={},{} ; {} = {} {};".format(names[0], *sets[0], names[1], *sets[1])
+    stacks = [belt(tmp_path / "weak.tif", 0.8, seed=1), belt(tmp_path / "same.tif", 2, seed=2)]
+    outputs = "REGIONS SUMMARY GROUP_SUMMARY GROUP_REGIONS REPORT"
+    result = run("somcompare", outputs, SOM=som["SOM"], INPUTS=stacks, GROUPS=text, RESAMPLES=49)
+    rows, weights = (
+        result.rows("GROUP_SUMMARY"),
+        np.cos(np.radians(np.arange(35, -40, -10))).repeat(36),
+    )
+    after, errors = read(result["REGIONS"]).flat[0], result.column("SUMMARY", "rmse")
+    for number, (row, own) in enumerate(zip(rows, sets), 1):
+        was, now = np.isin(before.flat[0], own), np.isin(after, own)
+        squares = errors[before.flat[0, was].astype(int) - 1] ** 2
+        expected = {
+            "reference_percent": 100 * weights[was].sum() / weights.sum(),
+            "frequency_percent": 100 * weights[now].sum() / weights.sum(),
+            "frequency_change_percent": 100 * (weights[now].sum() / weights[was].sum() - 1),
+            "rmse": np.ma.average(np.ma.masked_invalid(squares), weights=weights[was]) ** 0.5,
+            "agreement": weights[was & now].sum() / weights[was].sum(),
+            "outside": weights[~was & now].sum() / weights[was].sum(),
+            "hits": now.sum(),
+        }
+        assert {name: float(row[name]) for name in expected} == pytest.approx(expected, abs=0.01)
+        assert_array_equal(read(result["GROUP_REGIONS"]).flat[:2] == number, [was, now])
+    assert [row["group"] for row in rows] == [names[0], f"'{names[1]}"] * 2
+    assert (result.column("GROUP_SUMMARY", "p") < 0.05).tolist() == [True, False, False, False]
+    assert f"in weak. Beyond chance: {names[0]}. Within chance: {names[1]}." in findings(result)
+    assert "<b>$" not in Path(result["REPORT"]).read_text("utf-8")
+
+
+def test_groups_of_one_cluster_repeat_the_summary_and_bad_ones_are_refused(run, tmp_path):
+    stack, other = (write_tif(tmp_path / f"{n}.tif", climate(n, 120)) for n in (0, 1))
+    som = run("correlationsom", "SOM", INPUT=stack, **{**SMALL, "CLUSTERS": 3, "RESAMPLES": 0})
+    given = {"SOM": som["SOM"], "INPUTS": [other], "RESAMPLES": 20}
+    result = run("somcompare", "SUMMARY GROUP_SUMMARY", GROUPS="a=1;b=2;c=3", **given)
+    for name in list(result.rows("SUMMARY")[0])[2:]:
+        wanted = result.column("SUMMARY", name)
+        assert result.column("GROUP_SUMMARY", name) == pytest.approx(wanted, nan_ok=True)
+    assert "GROUPS is empty" in run("somcompare", "GROUP_REGIONS", **given).warnings
+    for text, words in (
+        *((bad, "Write it as ENSO=3,7") for bad in ("1,2", "=1", "a=", "a=1.5", "a=1, b=2")),
+        ("a=0", "clusters 1 to 3"),
+        ("a=4", "clusters 1 to 3"),
+        ("a=1; A=2", "twice"),
+        ("a=1,2; b=2", "in both 'a' and 'b'"),
+    ):
+        assert words in run.refusal("somcompare", "SUMMARY", GROUPS=text, **given)

@@ -1,0 +1,90 @@
+"""Named groups of clusters in a comparison's report, after Figure 3 and Table 1 of the paper."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from ..core.som.chance import LEVEL
+from ..core.som.comparison import Comparison
+from ..core.som.groups import Groups
+from ..core.som.organise import Assignment
+from . import colours
+from .figures import SIZE, panel, plain, sheet
+from .lattice import draw_lattice
+from .page import Page
+
+_MOST_IN_KEY = 24
+
+
+def group_section(
+    page: Page, reference: str, results: Sequence[Comparison], groups: Groups
+) -> None:
+    page.heading("Named patterns")
+    page.figure(
+        _schematic(results[0].saved.assignment, groups),
+        f"Which parts of the map of {reference} stand for which pattern. Grey clusters have no "
+        "name.",
+    )
+    for result in results:
+        page.heading(result.name, 3)
+        _table(page, result, groups)
+    page.paragraph(
+        "Frequencies are shares of the area that both have. A base point agrees if it stays in its "
+        "group. The RMSE is that of the group's clusters, taken together by area."
+        + " p is for their mean correlation maps, and allows for the number of groups; rows within "
+        "chance are grey." * any(result.test for result in results)
+    )
+
+
+def chance_ranges(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    return np.array(["–" if np.isnan(a) else f"{a:+.0f} to {b:+.0f}" for a, b in zip(low, high)])
+
+
+def _table(page: Page, result: Comparison, groups: Groups) -> None:
+    own = result.group_summary(groups)
+    columns = {
+        "Pattern": groups.names,
+        "Clusters": groups.listed,
+        "Reference (%)": _sums(result.reference, groups),
+        "Frequency (%)": _sums(result.other, groups),
+        "Change (%)": own["frequency_change_percent"],
+        **(
+            {"By chance (%)": chance_ranges(own["chance_low"], own["chance_high"])}
+            if result.test
+            else {}
+        ),
+        "RMSE": own["rmse"],
+        "Agreement": own["agreement"],
+        **({"p": own["p"]} if result.test else {}),
+    }
+    formats = {"Change (%)": "+.0f", "RMSE": ".3f", "Agreement": ".2f", "p": ".2g"}
+    page.table(columns, formats, ~(own["p"] < LEVEL) if result.test else ())
+
+
+def _sums(found: Assignment, groups: Groups) -> list[str]:
+    """As '1.5 + 2.8 = 4.3'."""
+    return [
+        f"{' + '.join(f'{one:.1f}' for one in own)} = " * (len(own) > 1) + f"{own.sum():.1f}"
+        for own in (found.frequency_percent[members] for members in groups.members)
+    ]
+
+
+def _schematic(found: Assignment, groups: Groups) -> Figure:
+    figure, owners = sheet(10.6, 5.0), groups.of_clusters
+    shades, names = [*map(colours.category, range(len(groups))), "#e2e2e2"], [*groups.names, ""]
+    fills = [shades[group] for group in owners[found.unit_clusters]]
+    axes = panel(figure, 0.2, 0.1, 7.4, 4.8)
+    draw_lattice(axes, found, fills, [], 1, names=[names[group] for group in owners])
+    key = [Patch(color=shade, label=plain(name, 34)) for shade, name in zip(shades, groups.names)]
+    figure.legend(
+        handles=key[:_MOST_IN_KEY],
+        fontsize=SIZE + 1,
+        frameon=False,
+        loc="center left",
+        bbox_to_anchor=(0.72, 0.5),
+    )
+    return figure
