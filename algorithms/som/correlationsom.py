@@ -46,7 +46,8 @@ class CorrelationSom(Algorithm):
         "resolution, and can join maps with other variables and at several lags."
     )
     EXPLANATION = (
-        "A self-organising map was trained on the point correlation map of every analysed cell, "
+        "A self-organising map was trained on the point correlation map of every analysed cell (on "
+        "a fine grid, of a weighted sample, after which all were assigned), "
         "using an embedding that keeps the weighted Euclidean distances between the maps exactly. "
         "Its units were clustered hierarchically, those with no hits joining the nearest that has "
         "some, and clusters are numbered by falling frequency. Patterns are weighted means of the "

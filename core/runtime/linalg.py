@@ -32,6 +32,15 @@ def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return gemm(1.0, left, right, trans_a=flip_left, trans_b=flip_right).T
 
 
+def triangular_product(upper: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """upper @ columns for a square, upper triangular matrix. It may overwrite `columns`."""
+    from scipy.linalg import get_blas_funcs
+
+    matrix, flipped = _fortran(upper)
+    trmm = get_blas_funcs("trmm", (upper, columns))
+    return trmm(1.0, matrix, columns, lower=flipped, trans_a=flipped, overwrite_b=True)
+
+
 def half_gram(block: np.ndarray, scale: float = 1.0) -> np.ndarray:
     """The lower triangle of `scale` × block @ block.T. Sum these, and then have it `mirrored`."""
     from scipy.linalg import get_blas_funcs

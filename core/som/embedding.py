@@ -63,7 +63,7 @@ class Embedding(Blocks[Points]):
             target = _unit_gram(maps.base, self.weights, progress.still())
         keep = maps.base.field.workspace.keep
         self._base_gram = keep(target)
-        root, mean = (self._axes.T * self._roots).astype(np.float32), self._mean.astype(np.float32)
+        root, mean = self.root.astype(np.float32), self._mean.astype(np.float32)
         placed = maps.base.map(
             lambda b: (b.span, product(b.unit().T - mean, root)), progress.part(0.5, 1)
         )
@@ -79,6 +79,11 @@ class Embedding(Blocks[Points]):
     def size(self) -> int:
         """The number of base points."""
         return len(self.weights)
+
+    @property
+    def root(self) -> np.ndarray:
+        """V Λ^½, (dates, dimensions)."""
+        return self._axes.T * self._roots
 
     def map(self, function: Callable[[Points], T], progress: Progress = SILENT) -> Iterator[T]:
         """`function` of each block of points."""
@@ -103,7 +108,7 @@ class Embedding(Blocks[Points]):
 
     def _scatter(self) -> np.ndarray:
         spread = self._base_gram() / self.weights.sum() - self._mean.T * self._mean
-        root = self._axes.T * self._roots
+        root = self.root
         return product(root.T, product(spread, root))
 
     def linear_start(self, lattice: Lattice, progress: Progress) -> np.ndarray:

@@ -59,12 +59,14 @@ class CorrelationMaps:
 
     `origins` has that of the base, and then that of each of the `parts`, as `lags` has their lags.
     There are none if the series are their own.
+    `sample_of` is the number of base points, if `base` is only a sample of them.
     """
 
     base: Series
     target: Series
     origins: Sequence[Origin] = ()
     lags: Sequence[int] = (0,)
+    sample_of: int = 0
 
     @classmethod
     def of(
@@ -163,7 +165,7 @@ class CorrelationMaps:
     def target_weights(self) -> np.ndarray:
         """Of a map's cells. Their sum is the number of base points, as on the paper's scale."""
         weights = self.target.weights
-        return weights / weights.mean() * (self.base.size / self.target.size)
+        return weights / weights.mean() * ((self.sample_of or self.base.size) / self.target.size)
 
     def group_means(self, groups: np.ndarray, count: int, progress: Progress) -> np.ndarray:
         """Each group's mean map, as the vector of dates Σ wᵢ zᵢ / Σ wᵢ over its base points.
@@ -245,14 +247,17 @@ class Nearest:
         """`barred` names a unit for each point that it may not choose."""
         return np.concatenate(
             [
-                self._best(points[run], longest_point, None if barred is None else barred[run])
+                self.best_two(points[run], longest_point, None if barred is None else barred[run])[
+                    0
+                ]
                 for run in runs(len(points), len(self._halves), BLOCK_VALUES)
             ]
         )
 
-    def _best(
-        self, points: np.ndarray, longest_point: float, barred: np.ndarray | None
-    ) -> np.ndarray:
+    def best_two(
+        self, points: np.ndarray, longest_point: float, barred: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The nearest unit and the next, for one run of points. Only the first is settled."""
         scale = longest_point * self._longest + self._halves.max()
         scores, rows = product(points, self._single.T), np.arange(len(points))
         scores -= self._halves.astype(np.float32)
@@ -261,12 +266,13 @@ class Nearest:
         best = scores.argmax(axis=1)
         top = scores[rows, best]
         scores[rows, best] = -np.inf
-        close = np.flatnonzero(top - scores.max(axis=1) <= 2e-6 * scale)
+        first, second = best.copy(), scores.argmax(axis=1)
+        close = np.flatnonzero(top - scores[rows, second] <= 2e-6 * scale)
         exact = product(points[close].astype(np.float64), self._directions.T) - self._halves
         if barred is not None:
             exact[np.arange(len(close)), barred[close]] = -np.inf
         best[close] = (exact >= exact.max(axis=1, keepdims=True) - 1e-11 * scale).argmax(axis=1)
-        return best
+        return best, np.where(best == first, second, first)
 
 
 def group_sums(rows: np.ndarray, groups: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:

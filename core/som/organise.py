@@ -13,13 +13,15 @@ from ..errors import TeleconnectError, require_choice
 from ..field import Field
 from ..formats.archive import Archive
 from ..runtime import limits
-from ..runtime.linalg import column_squares, ratio
+from ..runtime.linalg import ratio
 from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import Workspace
 from ..series import Series
-from .embedding import Embedding, Points, check_dates
+from .assigning import place_all, place_embedded
+from .embedding import Embedding, check_dates
 from .lattice import NEIGHBOURHOODS, Lattice
-from .maps import CorrelationMaps, Nearest
+from .maps import CorrelationMaps
+from .sampling import sampled
 from .training import import_minisom, train_batch, train_sequential
 
 INITIALISATIONS = ("linear", "random")
@@ -34,6 +36,7 @@ class SomSettings:
     """How a SOM is trained and clustered. The map's size and its 24 clusters are the paper's.
 
     `seed` matters to the 'random' initialisation, the 'minisom' engine, and the tests of regions.
+    `sample` is how many base points train each unit on a fine grid; 0 trains on them all.
     """
 
     lattice: Lattice = field(default_factory=Lattice)
@@ -44,6 +47,7 @@ class SomSettings:
     engine: str = "batch"
     epochs: int = 30
     seed: int = 0
+    sample: int = 50
 
     def __post_init__(self) -> None:
         require_choice("neighbourhood", self.neighbourhood, NEIGHBOURHOODS)
@@ -57,6 +61,11 @@ class SomSettings:
             )
         if self.engine == "minisom":
             import_minisom()
+
+    def sample_size(self, base_points: int) -> int:
+        """How many of so many base points to train on; 0 where a sample would save little."""
+        count = self.sample * max(self.lattice.units, Lattice().units)
+        return count if 2 * count < base_points else 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -243,7 +252,7 @@ def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = 
     With cᵢ the map of base point i and w the weights, the distance between two maps is
     d(c, m) = sqrt(Σ wⱼ (cⱼ - mⱼ)²) over the cells j.
 
-    1. Train a prototype map mᵤ for each unit of the lattice.
+    1. Train a prototype map mᵤ for each unit of the lattice; on a fine grid, with a sample of cᵢ.
     2. Assign each base point to its best matching unit, that of least d(cᵢ, mᵤ).
     3. Merge the prototypes by hierarchical clustering, until `settings.clusters` are left. Unlike
        in the paper, a unit with no hits first takes the place of the nearest that has some.
@@ -262,18 +271,23 @@ def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = 
     from scipy.cluster.hierarchy import linkage
 
     lattice = settings.lattice
-    embedding = Embedding(maps, progress.part(0, 0.15))
-    points = train(embedding, settings, progress.part(0.15, 0.85))
+    count = settings.sample_size(maps.base.size)
+    trained_on = sampled(maps, count, progress.still()) if count else maps
+    embedding = Embedding(trained_on, progress.part(0, 0.15))
+    points = train(embedding, settings, progress.part(0.15, 0.5 if count else 0.85))
     prototypes = embedding.vectors(points)
-    # Assigned as a comparison will assign, so that a stack agrees with its own SOM everywhere.
-    drawn = (values for _, values in maps.draw_runs(prototypes))
-    units = maps.best_units(lambda _: drawn, lattice.units, progress.part(0.85, 0.93))
-    errors, runners_up = _fit(embedding, points, units, progress.part(0.93, 0.97))
+    if count:
+        progress.log(f"Trained on a sample of {trained_on.base.size:,} base points.")
+        root = embedding.root
+        del embedding
+        placed = place_all(maps, root, prototypes, progress.part(0.5, 1))
+    else:
+        placed = place_embedded(maps, embedding, points, progress.part(0.85, 1))
+    units, runners_up, errors, unit_means = placed
     apart = ~lattice.touching(units, runners_up)
     mass = np.bincount(units, maps.weights, lattice.units)
     tree = linkage(_stand_ins(points, mass > 0), settings.linkage)
     unit_clusters = _cut(tree, settings.clusters, mass)
-    unit_means = maps.group_means(units, lattice.units, progress.part(0.97, 1))
     sums = np.zeros((settings.clusters, maps.base.date_count))
     np.add.at(sums, unit_clusters, np.nan_to_num(unit_means) * mass[:, None])
     return Som(
@@ -300,21 +314,6 @@ def train(embedding: Embedding, settings: SomSettings, progress: Progress) -> np
     if settings.engine == "batch":
         return train_batch(*plan, progress)
     return train_sequential(*plan, random, progress)
-
-
-def _fit(
-    embedding: Embedding, prototypes: np.ndarray, units: np.ndarray, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each map's distance from its unit, and its second-best unit."""
-    nearest = Nearest(prototypes, column_squares(prototypes.T))
-
-    def measured(block: Points) -> np.ndarray:
-        span, points = block
-        errors = np.sqrt(column_squares((points - prototypes[units[span]]).T))
-        return np.array([errors, nearest(points, embedding.longest, barred=units[span])])
-
-    errors, second = embedding.join(measured, progress)
-    return errors, second.astype(int)
 
 
 def _stand_ins(prototypes: np.ndarray, hit: np.ndarray) -> np.ndarray:
