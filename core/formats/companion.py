@@ -140,8 +140,8 @@ def save_modes(path: str, run: str, modes: Modes, verdicts: Sequence[Verdict]) -
 def save_som(path: str, run: str, som: Som, stability: np.ndarray, progress: Progress) -> None:
     """Write the assignment, the stability, and each unit's mean map to four decimals."""
     found, cells = som.assignment, som.maps.base.cells
-    blocks = som.maps.draw_runs(np.nan_to_num(som.unit_means), progress)
-    patterns = (np.rint(block.T * _SCALE) for _, block in blocks)
+    blocks = som.maps.draw_by_cell(_SCALE * np.nan_to_num(som.unit_means), progress)
+    patterns = (np.rint(block, out=block) for block in blocks)
     header: dict[str, Any] = {"run": run, "kind": "som", "lattice": asdict(found.lattice)}
     if joined := som.maps.is_joined:
         header["parts"] = [

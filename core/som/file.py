@@ -105,7 +105,7 @@ def save_som(path: str, som: Som, patterns: np.ndarray, recipe: Recipe, progress
     if som.maps.is_joined:
         FORMAT.write(path, {**header, "joined": [one.label for one in som.maps.parts]}, assignment)
         return
-    blocks = (block.T for _, block in som.maps.draw_runs(som.prototypes, progress))
+    blocks = som.maps.draw_by_cell(som.prototypes, progress)
     thinned = Thinned.of(som.maps, found).observed(som.maps)
     FORMAT.write(
         path,

@@ -187,11 +187,17 @@ class CorrelationMaps:
 
     def draw_runs(self, vectors: np.ndarray, progress: Progress = SILENT) -> Iterator[RawBlock]:
         """The float32 maps that `vectors` (k, dates) stand for: runs of cells, and (k, cells)."""
-        empty = np.isnan(vectors[:, :1])
+        empty = np.isnan(vectors[:, 0])
         vectors = np.nan_to_num(vectors).astype(np.float32)
         for span, unit in self._runs(len(vectors), progress):
-            maps = np.where(empty, np.nan, product(vectors, unit))
-            yield self.target.cells[span], maps.astype(np.float32, copy=False)
+            maps = product(vectors, unit)
+            maps[empty] = np.nan
+            yield self.target.cells[span], maps
+
+    def draw_by_cell(self, vectors: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
+        """The maps of `vectors` with no NaN as files hold them: (cells, k) for each run."""
+        columns = vectors.T.astype(np.float32)
+        return (product(unit.T, columns) for _, unit in self._runs(len(vectors), progress))
 
     def draw(self, vectors: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
         """The same maps whole, (k, cells)."""

@@ -21,6 +21,7 @@ REMOTE_KM = 4000
 FEWEST_YEARS = 5
 _LANDMARKS = 64
 _AT_ONCE = 512
+_STRIDE = 97
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +99,11 @@ class _Region:
         return np.hstack([nearness.max(axis=0) < self._nearness for nearness in pieces])
 
     def strongest_beyond(self, places: np.ndarray, pattern: np.ndarray) -> float:
-        left = np.flatnonzero(self._beyond_landmarks(places))
+        least = 0.0
+        if len(places) > _AT_ONCE:  # the strongest of a few cells rules out most of the others
+            least = np.nan_to_num(abs(self.strongest_beyond(places[::_STRIDE], pattern[::_STRIDE])))
+        left = np.flatnonzero(np.abs(pattern) >= least)
+        left = left[self._beyond_landmarks(places[left])]
         left = left[np.argsort(-np.abs(pattern[left]), kind="stable")]
         for run in runs(len(left), 1, _AT_ONCE):
             if (remote := self.beyond(places[left[run]])).any():
