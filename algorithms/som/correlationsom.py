@@ -226,7 +226,7 @@ class CorrelationSom(Algorithm):
             f"SOM regions {of}", regions_style(found.count), ["cluster"], "", np.int16, 3
         )
         rasters.maps(job, self.REGIONS, raster, grid, [found.clusters + 1], cells)
-        raster = Raster(f"SOM stability {of}", styles.sequential((0, 100)), ["stability"], "%")
+        raster = Raster(f"SOM stability {of}", looks.sequential((0, 100)), ["stability"], "%")
         rasters.maps(job, self.STABILITY, raster, grid, [held.cell_percent], cells)
         units = _unit_names(found.lattice)
         shades = map(colours.category, found.unit_clusters.tolist())
@@ -262,7 +262,7 @@ def _write_patterns(
     job: Job, som: Som, patterns: np.ndarray, of_clusters: list[p.Output], of_units: list[p.Output]
 ) -> None:
     """Each part of the maps has an output in either list."""
-    maps, found, style = som.maps, som.assignment, styles.diverging(1)
+    maps, found, style = som.maps, som.assignment, looks.diverging(1)
     for number, (part, clusters, units) in enumerate(zip(maps.parts, of_clusters, of_units)):
         field = part.series.field
         of = f"in {part.label}" if maps.is_joined else f"of {field.name}"

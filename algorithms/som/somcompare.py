@@ -183,7 +183,7 @@ class SomCompare(Algorithm):
         reference = saved.recipe.name
         job.outputs.table(self.GROUP_SUMMARY, Features(columns), f"Groups against {reference}")
         key = [(n + 1, colours.category(n), name) for n, name in enumerate(groups.names)]
-        style = styles.classes([(0, styles.CLEAR, "no group"), *key])
+        style = looks.classes([(0, looks.CLEAR, "no group"), *key])
         bands = [reference, *(result.name for result in results)]
         raster = Raster(f"Group regions against {reference}", style, bands, "", np.int16, 4)
         found = [(saved.assignment, saved.cells), *((r.other, r.cells) for r in results)]

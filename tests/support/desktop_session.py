@@ -478,9 +478,9 @@ STEPS = [
     layers_arrive_in_one_group_that_is_fit_to_show,
     pick_a_season_and_type_a_box_across_the_date_line,
     outputs_that_vary, rerun_onto_open_layers, cancel_a_run, explore_a_stack,
-    explore_components, explore_lags_and_t_mode, explore_a_joined_som, explore_a_som, explore_rules, save_and_reopen,
-    run_the_models, run_a_batch,
-    remove_layers_under_the_dock, unload_and_reload, leave_no_error_in_the_log,
+    explore_components, explore_lags_and_t_mode, explore_a_joined_som, explore_a_som, explore_rules,
+    save_and_reopen, run_the_models, run_a_batch, remove_layers_under_the_dock, unload_and_reload,
+    leave_no_error_in_the_log,
 ]  # fmt: skip
 
 
