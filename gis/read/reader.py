@@ -144,3 +144,16 @@ def sample_map(source: RasterSource, grid: Grid, progress: Progress = SILENT) ->
         cells = stack.grid.locate(*grid.centres(run), grid.crs)
         sampled[run] = np.where(cells >= 0, values[cells], np.nan)
     return sampled
+
+
+def band_names(stack: Stack) -> list[str]:
+    """For each row of its timeline: the date in words, or else the band's description."""
+    if stack.timeline.dated:
+        return [stack.timeline.words(row) for row in range(len(stack.bands))]
+    names = [""] * len(stack.bands)
+    if stack.files and stack.notes.facts.get("Format", "").split()[0] not in ("NetCDF", "Zarr"):
+        with suppress(TeleconnectError), reading(stack.name):
+            dataset = gdal.OpenEx(stack.files[0], gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+            if dataset.RasterCount > stack.bands.max():
+                names = [dataset.GetRasterBand(int(n) + 1).GetDescription() for n in stack.bands]
+    return names

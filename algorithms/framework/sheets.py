@@ -1,0 +1,197 @@
+"""Reading any raster into the description of its map sheet. Nothing here needs matplotlib."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from string import ascii_lowercase
+
+import numpy as np
+
+from ...core.errors import TeleconnectError, listing
+from ...core.runtime.progress import SILENT, Progress
+from ...gis.read import own_format as own
+from ...gis.read.reader import band_names, open_raster, own_metadata
+from ...gis.read.stack import RasterSource, Stack
+from ...reports import looks
+from ...reports.frames import fitting
+from ...reports.sheet import Panel, Sheet
+from ..provider import algorithm_classes
+from .guessed_looks import guessed_look
+from .outputs import RUN_KEY
+from .subjects import Subjects
+
+MOST_PANELS, _USUAL_PANELS = 24, 6
+_MEASURES = {
+    "R": "correlation",
+    "CORRELATIONS": "correlation",
+    "PATTERNS": "correlation",
+    "UNIT_PATTERNS": "correlation",
+    "LOADINGS": "loading",
+    "P_VALUE": "p",
+    "TAU": "Kendall's tau",
+    "ANOMALY": "anomaly",
+    "SLOPE": "trend",
+    "PERCENT_OF_NORMAL": "share of normal",
+    "TERCILES": "share of events",
+    "correlate OUTPUT": "correlation",
+    "pointcorrelation OUTPUT": "correlation",
+    "partialr OUTPUT": "partial correlation",
+}
+
+
+def describe(
+    source: RasterSource,
+    bands: str = "",
+    title: str = "",
+    credit: str = "",
+    projection: str = "auto",
+    stipple: bool = True,
+    progress: Progress = SILENT,
+) -> Sheet:
+    """`bands` are numbers, ranges or names, between commas. What is empty comes from the raster."""
+    stack = open_raster(source)
+    stack.notes.relay(stack.name, progress)
+    metadata, names = stack.metadata, band_names(stack)
+    stored = looks.from_text(metadata.get(own.LOOK_KEY, ""))
+    rows = _rows(stack, names, bands) if bands.strip() else _usual(stack, stored, progress)
+    values = stack.maps(np.array(rows)).reshape(len(rows), -1)
+    cells = np.flatnonzero(np.isfinite(values).any(axis=0))
+    if not len(cells):
+        raise TeleconnectError(f"Those bands of '{stack.name}' hold no data. Choose other `bands`.")
+    (subjects := Subjects({})).add(stack)
+    numbers = [int(stack.bands[row]) + 1 for row in rows]
+    look = _shared(stored, numbers) or guessed_look(stack, values, subjects.meaning(stack.grid))
+    test = _test(stack, source, progress) if stipple else None
+    panels = []
+    for letter, row, number, one in zip(ascii_lowercase, rows, numbers, values):
+        name = names[row] or f"Band {number}"
+        caption = f"({letter}) {name}" if len(rows) > 1 else name if len(names) > 1 else ""
+        panels.append(Panel(number, caption, one, *_dots(test, names, row)))
+    made, settings = subjects.metadata(), _settings(metadata)
+    period = metadata.get(own.PERIOD_KEY) or made[own.PERIOD_KEY] or _asked_period(settings)
+    if stack.timeline.dated:  # its panels show their own dates, not the whole record
+        period = names[0] if len(names) == 1 else ""
+    earlier = own.FORMAT_KEY in metadata and own.DATA_KEY not in metadata
+    return Sheet(
+        title or metadata.get(own.TITLE_KEY) or stack.name,
+        period,
+        _method(metadata, settings),
+        credit or (settings.get("INPUT", "") if earlier else made[own.DATA_KEY]),
+        _label(stack, names[rows[0]] if len(stored) > 1 or len(names) == 1 else ""),
+        look,
+        panels,
+        stack.grid,
+        cells,
+        fitting(stack.grid, cells, projection),
+        test.files[0] if test else "",
+        settings.get("FALSE_DISCOVERY_RATE", ""),
+    )
+
+
+def _usual(stack: Stack, stored: Sequence[looks.Look], progress: Progress) -> list[int]:
+    count = len(stack.bands)
+    if count <= _USUAL_PANELS and len(stored) < 2:
+        return list(range(count))
+    progress.log(f"The first of {count:,} bands is drawn. `bands` chooses others.")
+    return [0]
+
+
+def _rows(stack: Stack, names: Sequence[str], text: str) -> list[int]:
+    """Rows of the timeline. A band's number goes before a name that is a number too."""
+    known = {str(band + 1): row for row, band in enumerate(stack.bands.tolist())}
+    for texts in (names, stack.timeline.labels):
+        for row, name in enumerate(texts):
+            known.setdefault(name.strip().lower(), row)
+    if stack.timeline.dated and len({one[:7] for one in stack.timeline.labels}) == len(names):
+        known.update({one[:7]: row for row, one in enumerate(stack.timeline.labels)})
+    rows: list[int] = []
+    parts = text.lower().split(",")
+    while parts:
+        # A name may hold commas itself, so the longest that fits is taken.
+        joined = (",".join(parts[:count]).strip() for count in range(len(parts), 0, -1))
+        part = next((one for one in joined if one and one in known), parts[0].strip())
+        parts = parts[part.count(",") + 1 :]
+        span = None if part in known else re.fullmatch(r"(\d{1,6}) *[-–] *(\d{1,6})", part)
+        wanted = [str(n) for n in range(int(span[1]), int(span[2]) + 1)] if span else [part]
+        if part and not (wanted and all(one in known for one in wanted)):
+            named = f", or names: {listing(filter(None, names))}" if any(names) else ""
+            raise TeleconnectError(
+                f"`bands` has '{part}', which '{stack.name}' lacks. Give numbers from 1 to "
+                f"{stack.bands.max() + 1}{named}."
+            )
+        rows += [known[one] for one in wanted if one]
+    if not 0 < len(rows) <= MOST_PANELS:
+        raise TeleconnectError(f"`bands` names {len(rows):,} bands. Give 1 to {MOST_PANELS}.")
+    return rows
+
+
+def _shared(stored: Sequence[looks.Look], numbers: Sequence[int]) -> looks.Look | None:
+    if not stored:
+        return None
+    first, *others = (stored[(number - 1) % len(stored)] for number in numbers)
+    if any(other != first for other in others):
+        raise TeleconnectError(
+            "Those `bands` hold different measures, which cannot share a colour bar. Make a sheet "
+            "of each."
+        )
+    return first
+
+
+def _test(stack: Stack, source: RasterSource, progress: Progress) -> Stack | None:
+    """The raster of significance, if it is still that of the same run."""
+    if not (link := stack.metadata.get(own.SIGNIFICANCE_KEY)):
+        return None
+    path = os.path.normpath(os.path.join(os.path.dirname(source.uri), link))
+    if own_metadata(path).get(RUN_KEY, "") == stack.metadata.get(RUN_KEY):
+        test = open_raster(RasterSource(path, os.path.basename(path), source.crs))
+        if test.grid.matches(stack.grid):
+            return test
+    progress.warn(
+        f"There are no dots for significance: '{link}' is gone, is another run's, or has another "
+        "grid. Put it back, or run the analysis again."
+    )
+    return None
+
+
+def _dots(test: Stack | None, names: Sequence[str], row: int) -> tuple[np.ndarray | None, int]:
+    """Bands are paired by name; a lone band, such as tau, with a lone test."""
+    tested = band_names(test) if test else []
+    if tested != names and not len(tested) == len(names) == 1:
+        row = tested.index(names[row]) if names[row] in tested else -1
+    if test is None or row < 0:
+        return None, 0
+    flags = test.maps(np.array([row])).ravel()
+    return (None, 0) if np.isnan(flags).all() else (flags == 1, int(test.bands[row]) + 1)
+
+
+def _settings(metadata: Mapping[str, str]) -> dict[str, str]:
+    with suppress(ValueError, KeyError, AttributeError):
+        return {key: str(text) for key, text in json.loads(metadata[own.PARAMETERS_KEY]).items()}
+    return {}
+
+
+def _asked_period(settings: Mapping[str, str]) -> str:
+    ends = (("from", settings.get("START")), ("to", settings.get("END")))
+    return " ".join(f"{word} {date}" for word, date in ends if date)
+
+
+def _method(metadata: Mapping[str, str], settings: Mapping[str, str]) -> str:
+    titles = {one.__module__.split(".")[-1]: one.TITLE for one in algorithm_classes()}
+    if not (name := metadata.get(own.ALGORITHM_KEY)):
+        return ""
+    said = [settings.get(key, "") for key in ("METHOD", "PREPROCESS", "ROTATION", "LOADING")]
+    said += ["detrended"] * (settings.get("DETREND") == "yes")
+    how = ", ".join(text for text in said if text not in ("", "none", "auto"))
+    version = f"Teleconnect {metadata.get('TELECONNECT_VERSION', '')}".strip()
+    return f"{titles.get(name, name)}{f' ({how})' if how else ''}, with {version}."
+
+
+def _label(stack: Stack, band: str) -> str:
+    output, algorithm = (stack.metadata.get(key, "") for key in (own.OUTPUT_KEY, own.ALGORITHM_KEY))
+    measure = _MEASURES.get(f"{algorithm} {output}") or _MEASURES.get(output, "")
+    measure = measure or ("" if stack.timeline.dated else band)
+    return f"{measure} ({stack.units})" if measure and stack.units else measure or stack.units
