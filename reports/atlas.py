@@ -1,89 +1,144 @@
-"""Maps of one grid, framed on the cells that were analysed, with coastlines."""
+"""Maps of one grid, in the projection that fits the cells that were analysed, with coastlines."""
 
 from __future__ import annotations
 
-from typing import Protocol
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.patches import Polygon
 
-from . import colours
-from .figures import DIVERGING, colour_bar, panel, plain, sheet
+from . import colours, graticule
+from .figures import SIZE, colour_bar, inches, panel, plain, sheet
+from .frames import Cells, Frame, fitting
+from .ramps import DIVERGING, Stepped, stepped
 
-_MOST_PIXELS = 900  # across
-_COAST_STEP = 1 / 65  # inches; coastlines are thinned to it, or they would be most of a report
+NO_DATA = "#cfcfcf"
 _DOT_SPACING = 0.07  # inches
 
 
-class Cells(Protocol):
-    """What a map needs to know of a grid."""
+class Finish(NamedTuple):
+    """Pixels and points of a coast to the inch, the most cells across, and the size of labels.
 
-    @property
-    def geotransform(self) -> tuple[float, ...]: ...
-    @property
-    def shape(self) -> tuple[int, int]: ...
-    @property
-    def geographic(self) -> bool: ...
-    @property
-    def wraps(self) -> bool: ...
+    With `crisp`, large cells take many pixels, as some PDF viewers blur a small image.
+    """
+
+    pixels: int = 110
+    coast: int = 65  # thinned, or coastlines would be most of a report
+    cells: int = 900
+    font: float = SIZE
+    crisp: bool = False
+
+
+SCREEN = Finish()
 
 
 class Atlas:
-    """Values to draw come one for each of `cells`."""
+    """Values to draw come one for each of `cells`. `meaning` chooses the colours.
+
+    `coast` is in the grid's coordinates, and so are the `lines` of a projected grid's graticule.
+    """
 
     def __init__(
-        self, grid: Cells, cells: np.ndarray, coast: np.ndarray, pacific: bool = False
+        self,
+        grid: Cells,
+        cells: np.ndarray,
+        coast: np.ndarray,
+        pacific: bool = False,
+        *,
+        meaning: str = "",
+        lines: Sequence[graticule.Line] = (),
+        frame: Frame | None = None,
+        finish: Finish = SCREEN,
     ) -> None:
-        west, self._width, _, north, _, step = grid.geotransform
-        self._geographic, self._height = grid.geographic, -step
-        rows, columns = np.divmod(cells, grid.shape[1])
-        first = _first_column(grid, rows, columns, pacific)
-        self._rows, self._columns = rows - rows.min(), (columns - first) % grid.shape[1]
-        self._shape = (self._rows.max() + 1, self._columns.max() + 1)
-        left, top = west + first * self._width, north - rows.min() * self._height
-        self._extent = (
-            left, left + self._shape[1] * self._width, top - self._shape[0] * self._height, top
-        )  # fmt: skip
-        south, top = self._extent[2:]
-        self._span = (max(south, -90), min(top, 90)) if grid.geographic else (south, top)
-        self._coast = coast
-        self._thinned_coasts: dict[float, np.ndarray] = {}
+        self.frame = frame or fitting(grid, cells)
+        if pacific and not self.frame.pole and self.frame[1:3] == (-180, 180):
+            self.frame = fitting(grid, cells, "pacific")
+        self._grid, self._cells, self._coast, self._lines = grid, cells, coast, lines
+        self._meaning, self._finish = meaning, finish
+        self._slots = np.full(math.prod(grid.shape), -1, np.int32)
+        self._slots[cells] = np.arange(len(cells))
+        # The cells' own edges around the frame, and which of `cells` lies at each place within.
+        left, width, _, top, _, step = grid.geotransform
+        x = _edges(left, width, self.frame.west, self.frame.east, bool(self.frame.pole))
+        y = _edges(top, step, self.frame.north, self.frame.south)
+        self._bounds = (x[0], x[-1], y[-1], y[0])
+        shrink = max(len(x), len(y)) // finish.cells + 1
+        shape = [math.ceil((len(edges) - 1) / shrink) for edges in (y, x)]
+        self._flat = self._under(*_centres(self._bounds, *shape))
+        self._curved: dict[int, np.ndarray] = {}
+        self._coasts: dict[float, np.ndarray] = {}
 
     @property
     def aspect(self) -> float:
         """Height over width."""
-        return (self._span[1] - self._span[0]) / (self._extent[1] - self._extent[0])
+        return self.frame.aspect
 
     def size(self, width: float, tallest: float) -> tuple[float, float]:
         """In inches. A thin strip is stretched upwards, so that it can be read."""
         height = width * max(self.aspect, 0.24)
         return (width, height) if height <= tallest else (max(tallest / self.aspect, 1), tallest)
 
-    def _thinned(self, inches: float) -> np.ndarray:
-        (left, right, bottom, top), coast = self._extent, self._coast
-        step = (right - left) / inches * _COAST_STEP
-        snapped = np.rint(coast / step)
-        coast = coast[(snapped != np.roll(snapped, 1, axis=0)).any(axis=1)]
-        turns = (-360, 0, 360) if self._geographic else (0,)
-        points = np.concatenate([coast + (turn, 0) for turn in turns])
-        margin = 40 * step
-        near = (
-            (points > (left - margin, bottom - margin)) & (points < (right + margin, top + margin))
-        ).all(axis=1)
-        stretch = np.cumsum(~near)
-        near &= np.bincount(stretch, minlength=1)[stretch] > 5  # specks of islands only blur a map
-        points[~near] = np.nan
-        return points[near | np.roll(near, 1)]
+    def _under(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Which of `cells` lies at each place, or -1."""
+        left, width, _, top, _, step = self._grid.geotransform
+        rows, columns = self._grid.shape
+        across = np.floor(((x - left) % 360 if self._grid.geographic else x - left) / width)
+        if self._grid.geographic and self._grid.wraps:
+            across = np.minimum(across, columns - 1)
+        down = np.floor((y - top) / step)
+        inside = (across >= 0) & (across < columns) & (down >= 0) & (down < rows)
+        return np.where(inside, self._slots[(inside * (down * columns + across)).astype(int)], -1)
 
-    def _image(self, values: np.ndarray, fill: float = np.nan) -> np.ndarray:
-        image = np.full(self._shape, fill, np.float32)
-        image[self._rows, self._columns] = values
-        step = max(self._shape) // _MOST_PIXELS + 1
-        return image[step // 2 :: step, step // 2 :: step] if min(self._shape) > step else image
+    def _pixels(self, axes: Axes) -> np.ndarray:
+        across = math.ceil(inches(axes)[0] * self._finish.pixels)
+        if not self.frame.curved:
+            times = max(across // self._flat.shape[1], 1) if self._finish.crisp else 1
+            times = min(times, max(4 * across // len(self._flat), 1))
+            return self._flat.repeat(times, 0).repeat(times, 1)
+        if across not in self._curved:
+            spots = _centres(self.frame.extent, math.ceil(across * self.aspect), across)
+            self._curved[across] = self._under(*self.frame.unproject(*spots))
+        return self._curved[across]
+
+    def _marked(self, chosen: np.ndarray, slots: np.ndarray) -> np.ndarray:
+        return np.asarray(np.append(np.asarray(chosen) > 0, False)[slots])
+
+    def _rim(self, axes: Axes) -> Polygon:
+        points = np.transpose(self.frame.rim())
+        return Polygon(points, transform=axes.transData, fill=False, linewidth=0.6, zorder=2.5)
+
+    def clip(self, axes: Axes, *artists: Artist) -> None:
+        """Keeps them within a curved rim."""
+        for artist in artists if self.frame.curved else ():
+            artist.set_clip_path(self._rim(axes))
+
+    def on_map(self, points: np.ndarray, across: float, specks: int = 0) -> np.ndarray:
+        """Lines in the grid's coordinates, (n, 2) with NaN between them, on a map so many inches
+        `across`. Those left with no more points than `specks` are dropped."""
+        frame = self.frame
+        span = 2 * (frame.north - frame.south) if frame.pole else frame.east - frame.west
+        step = span / across / self._finish.coast
+        snapped = np.rint(points / step)
+        moved = (snapped != np.roll(snapped, 1, axis=0)).any(axis=1)
+        points = points[moved | np.isnan(np.roll(points[:, 0], -1))]
+        turns = (0,) if frame.pole or frame.kind == "layer" else (-360, 0, 360, 720)
+        points = np.concatenate([np.vstack([points, (np.nan,) * 2]) + (one, 0) for one in turns])
+        low, high = np.array([frame[1::2], frame[2::2]]) + 10 * step * np.array([[-1], [1]])
+        if frame.pole:
+            low[0], high[0] = -np.inf, np.inf
+        near = ((points > low) & (points < high)).all(axis=1)
+        near = (near | np.roll(near, 1) | np.roll(near, -1)) & ~np.isnan(points[:, 0])
+        stretch = np.cumsum(~near)
+        near &= np.bincount(stretch)[stretch] > specks + 1
+        points[~near] = np.nan
+        return np.transpose(frame.project(*points[near | np.roll(near, 1)].T))
 
     def draw(
         self,
@@ -93,53 +148,70 @@ class Atlas:
         ramp: Colormap = DIVERGING,
         labelled: bool = True,
     ) -> AxesImage:
-        axes.set_facecolor("#d9d9d9")
+        """A smooth `ramp` is drawn in steps; see `ramps`. The coast is the first of the lines."""
+        frame, font = self.frame, self._finish.font
         image = axes.imshow(
-            self._image(values),
-            cmap=ramp,
+            np.zeros((1, 1)),
+            cmap=stepped(ramp, limits, values, self._meaning),
             vmin=limits[0],
             vmax=limits[1],
-            extent=self._extent,
+            extent=frame.extent if frame.curved else self._bounds,
+            origin="upper",
             interpolation="none",
             aspect="auto",
         )
-        inches = round(axes.get_position().width * axes.figure.get_figwidth(), 2)
-        if inches not in self._thinned_coasts:
-            self._thinned_coasts[inches] = self._thinned(inches)
-        axes.plot(*self._thinned_coasts[inches].T, color="#444444", linewidth=0.4)
-        axes.set_xlim(self._extent[:2])
-        axes.set_ylim(self._span)
-        for axis, sides in ((axes.xaxis, "EW"), (axes.yaxis, "NS")):
-            if labelled and self._geographic:
-                axis.set_major_locator(
-                    MaxNLocator(6 if sides == "EW" else 4, steps=[1, 1.5, 3, 6, 10])
-                )
-                axis.set_major_formatter(FuncFormatter(lambda at, _, s=sides: _degrees(at, s)))
-            else:
-                axis.set_visible(False)
+        self.redraw(image, values)
+        across = round(inches(axes)[0], 2)
+        if across not in self._coasts:  # specks of islands only blur a map
+            self._coasts[across] = self.on_map(self._coast, across, specks=5)
+        coast = axes.plot(*self._coasts[across].T, color="#333333", linewidth=0.4)
+        lines = self._lines if frame.kind == "layer" else graticule.lines_of(frame, axes, font)
+        self.clip(axes, image, *coast, graticule.draw(axes, lines))
+        axes.add_artist(self._rim(axes)).set_clip_on(False)
+        axes.set_axis_off()
+        axes.set_xlim(frame.extent[:2])
+        axes.set_ylim(frame.extent[2:])
+        if labelled:
+            graticule.label(axes, frame, lines, font)
         return image
 
     def redraw(self, image: AxesImage, values: np.ndarray) -> None:
-        image.set_data(self._image(values))
+        ramp, values = image.get_cmap(), np.append(np.asarray(values, float), np.nan)
+        if isinstance(ramp, Stepped):
+            painted = ramp.paint(values)
+        else:
+            painted = ramp(image.norm(np.ma.masked_invalid(values)), bytes=True)
+        painted[painted[:, 3] == 0] = [*bytes.fromhex(NO_DATA[1:]), 255]
+        pixels = np.ascontiguousarray(painted).view(np.uint32).ravel()[self._pixels(image.axes)]
+        image.set_data(pixels.view(np.uint8).reshape(*pixels.shape, 4))
+
+    def _placed(self, down: np.ndarray, across: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From rows and columns within the bounds to the map."""
+        (left, right, bottom, top), (rows, columns) = self._bounds, self._flat.shape
+        x, y = left + across / columns * (right - left), top - down / rows * (top - bottom)
+        if self.frame.curved:
+            x = x if self.frame.pole else np.clip(x, self.frame.west, self.frame.east)
+            y = np.clip(y, self.frame.south, self.frame.north)
+        return self.frame.project(x, y)
 
     def outline(self, chosen: np.ndarray) -> np.ndarray:
         """The edges around the chosen cells, as points (2, n) with NaN between them."""
-        inside = np.pad(self._image(chosen, 0) > 0, 1)
+        inside = np.pad(self._marked(chosen, self._flat), 1)
         pieces = []
         for axis, along in ((0, (0, 1)), (1, (1, 0))):
             edges = np.diff(inside, axis=axis)[:, 1:] if axis == 0 else np.diff(inside, axis=1)[1:]
-            # Edges that continue one another are drawn as one.
-            starts = edges & ~np.roll(edges, 1, 1 - axis)
-            ends = edges & ~np.roll(edges, -1, 1 - axis)
+            if axis and self.frame.pole:  # the first column adjoins the last
+                edges[:, 0], edges[:, -1] = edges[:, 0] ^ edges[:, -1], False
+            # Edges that continue one another are drawn as one, in short runs if they must bend.
+            run = max(len(edges.T) // 90, 1) if self.frame.curved else edges.size
+            place = np.indices(edges.shape)[1 - axis] % run
+            starts = edges & (~np.roll(edges, 1, 1 - axis) | (place == 0))
+            ends = edges & (~np.roll(edges, -1, 1 - axis) | (place == run - 1))
             first, last = (
                 np.argwhere(e) if axis == 0 else np.argwhere(e.T)[:, ::-1] for e in (starts, ends)
             )
             pieces.append(np.stack([first, last + along, np.full(first.shape, np.nan)], axis=1))
-        rows, columns = np.concatenate(pieces).reshape(-1, 2).T / (
-            np.array(inside.shape)[:, None] - 2
-        )
-        left, right, bottom, top = self._extent
-        return np.array([left + columns * (right - left), top - rows * (top - bottom)])
+        return np.array(self._placed(*np.concatenate(pieces).reshape(-1, 2).T))
 
     def draw_outline(self, axes: Axes, chosen: np.ndarray, colour: str) -> None:
         points = self.outline(chosen)
@@ -147,32 +219,39 @@ class Atlas:
         axes.plot(*points, color=colour, linewidth=1.1)
 
     def stipple(self, axes: Axes, chosen: np.ndarray) -> None:
-        """Dots over the chosen cells: one on each, or evenly spaced where cells are small."""
-        image = self._image(chosen, 0) > 0
-        inches = axes.get_position().size[::-1] * axes.figure.get_size_inches()[::-1]
-        steps = np.ceil(_DOT_SPACING * np.array(image.shape) / inches).astype(int)
-        spots = np.argwhere(image[steps[0] // 2 :: steps[0], steps[1] // 2 :: steps[1]])
-        down, across = ((spots * steps + steps // 2 + 0.5) / image.shape).T
-        left, right, bottom, top = self._extent
+        """Evenly spaced dots over the chosen cells. On a flat map they keep step with the cells."""
+        frame, scale = self.frame, self._finish.font / SIZE
+        room = np.array(inches(axes)[::-1]) / (_DOT_SPACING * scale)
+        if frame.curved:
+            x, y = np.broadcast_arrays(*_centres(frame.extent, *np.ceil(room).astype(int)))
+            lon, lat = frame.unproject(x, y)
+            within = (np.abs(lon - frame.middle) <= 180) & (lat > frame.south) & (lat < frame.north)
+            dotted = within & self._marked(chosen, self._under(lon, lat))
+            x, y = x[dotted], y[dotted]
+        else:
+            down, across = np.meshgrid(*map(_dot_places, self._flat.shape, room), indexing="ij")
+            dotted = self._marked(chosen, self._flat[down.astype(int), across.astype(int)])
+            x, y = self._placed(down[dotted], across[dotted])
         axes.plot(
-            left + across * (right - left), top - down * (top - bottom), "o", markersize=1.7,
-            color="black", markeredgecolor="white", markeredgewidth=0.25,
+            x, y, "o", markersize=1.6 * scale, color="black", markeredgecolor="white",
+            markeredgewidth=0.25 * scale,
         )  # fmt: skip
 
     def heart(self, chosen: np.ndarray) -> tuple[float, float]:
         """The place deepest inside the chosen cells, for a label."""
         from scipy.ndimage import distance_transform_cdt
 
-        depth = distance_transform_cdt(np.pad(self._image(chosen, 0), 1))[1:-1, 1:-1]
+        depth = distance_transform_cdt(np.pad(self._marked(chosen, self._flat), 1))[1:-1, 1:-1]
         deepest = np.argwhere(depth == depth.max())
-        down, across = (deepest[len(deepest) // 2] + 0.5) / depth.shape
-        left, right, bottom, top = self._extent
-        return left + across * (right - left), top - down * (top - bottom)
+        x, y = self._placed(*(deepest[len(deepest) // 2] + 0.5))
+        return float(x), float(y)
 
     def places(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where these of the cells lie on the map."""
-        x = self._extent[0] + (self._columns[chosen] + 0.5) * self._width
-        return x, self._extent[3] - (self._rows[chosen] + 0.5) * self._height
+        left, width, _, top, _, step = self._grid.geotransform
+        rows, columns = np.divmod(self._cells[chosen], self._grid.shape[1])
+        x = self.frame.inward(left + (columns + 0.5) * width)
+        return self.frame.project(x, top + (rows + 0.5) * step)
 
 
 def map_sheet(
@@ -191,18 +270,24 @@ def map_sheet(
     return figure, axes
 
 
-def _first_column(grid: Cells, rows: np.ndarray, columns: np.ndarray, pacific: bool) -> int:
-    """A world map is cut in its widest gap; one of the oceans or the Pacific at 20°E."""
-    used = np.flatnonzero(np.bincount(columns))
-    if not grid.wraps:
-        return int(used[0])
-    gaps = np.diff(used, append=used[0] + grid.shape[1])
-    if gaps.max() > max(grid.shape[1] // 12, 1):
-        return int(used[(gaps.argmax() + 1) % len(used)])
-    masked = len(columns) < 0.9 * (np.ptp(rows) + 1) * grid.shape[1]
-    return round((20 - grid.geotransform[0]) / grid.geotransform[1]) if masked or pacific else 0
+def _edges(origin: float, step: float, start: float, end: float, ring: bool = False) -> np.ndarray:
+    """The cells' edges that enclose `start` to `end`; for a `ring`, with no cell twice."""
+    first = math.floor((start - origin) / step + 1e-6)
+    last = first + round(360 / step) if ring else math.ceil((end - origin) / step - 1e-6)
+    return origin + step * np.arange(first, max(last, first + 1) + 1)
 
 
-def _degrees(value: float, sides: str) -> str:
-    value = round((value + 180) % 360 - 180, 6)
-    return f"{abs(value):g}°{'' if abs(value) in (0, 180) else sides[int(value < 0)]}"
+def _centres(extent: Sequence[float], rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Those of an image's pixels, as a row of x and a column of y."""
+    left, right, bottom, top = extent
+    x = left + (np.arange(columns) + 0.5) / columns * (right - left)
+    return x[None], (top - (np.arange(rows) + 0.5) / rows * (top - bottom))[:, None]
+
+
+def _dot_places(cells: int, room: float) -> np.ndarray:
+    """Along a side with `room` for so many: in every so many cells, or several in each."""
+    if room < cells:
+        step = math.ceil(cells / room)
+        return np.arange(step // 2, cells, step) + 0.5
+    each = max(int(room / cells / 1.3), 1)
+    return (np.arange(cells * each) + 0.5) / each

@@ -10,9 +10,10 @@ from ..core.stats.composite import BANDS
 from ..core.stats.phases import PHASES, Phases
 from . import colours
 from .atlas import Atlas, map_sheet
-from .figures import SEQUENTIAL, caption, panel, plain, sheet, time_axes
+from .figures import caption, panel, plain, sheet, time_axes
 from .links import Shown
 from .page import Page
+from .ramps import ABOVE, BELOW
 
 
 def composite_report(page: Page, phases: Phases, shown: Shown, atlas: Atlas) -> None:
@@ -43,7 +44,9 @@ def composite_report(page: Page, phases: Phases, shown: Shown, atlas: Atlas) -> 
         )
         for third, word in ((0, "lowest"), (2, "highest")) if band < 2 else ():
             odds = shown.held.band("terciles", 3 * band + third)
-            figure = map_sheet(atlas, odds, "% of events", (0, 100), SEQUENTIAL, 5.3)[0]
+            figure = map_sheet(
+                atlas, odds, "% of events", (0, 100), ABOVE if third else BELOW, 5.3
+            )[0]
             words = f"How often the season was in its {word} third. Chance gives 33%."
             page.figure(figure, words, small=True)
 

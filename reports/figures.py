@@ -2,28 +2,41 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..core.timeline import Timeline
 from . import colours
+from .looks import Look, number
+from .ramps import DIVERGING as DIVERGING
+from .ramps import SEQUENTIAL as SEQUENTIAL
+from .ramps import Stepped, on_white
 
 SIZE = 8.5  # points
-DIVERGING = LinearSegmentedColormap.from_list("diverging", colours.DIVERGING)
-SEQUENTIAL = LinearSegmentedColormap.from_list("sequential", colours.SEQUENTIAL)
+_FEWEST_SEASONS = 8  # from so many, half a year cannot be read off a time axis
+
+
+def printable(text: str) -> str:
+    """On one line, and without the control characters that no SVG may hold."""
+    return "".join(filter(str.isprintable, " ".join(text.split())))
+
+
+def literal(text: str) -> str:
+    return text.replace("$", r"\$")
 
 
 def plain(text: str, longest: int = 40) -> str:
     """Users' text for a figure, where $ would start a formula and _ would hide a legend entry."""
-    text = " ".join(text.split())
+    text = printable(text)
     text = text if len(text) <= longest else text[: longest - 1] + "…"
-    return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
+    return (" " if text.startswith("_") else "") + literal(text)
 
 
 def sheet(width: float, height: float, dpi: float = 100) -> Figure:
@@ -40,11 +53,48 @@ def panel(figure: Figure, left: float, bottom: float, width: float, height: floa
     return axes
 
 
+def inches(axes: Axes) -> tuple[float, float]:
+    width, height = axes.get_position().size * axes.figure.get_size_inches()
+    return width, height
+
+
 def caption(axes: Axes, text: str) -> None:
     axes.text(0, 1.02, text, transform=axes.transAxes, fontsize=SIZE + 0.5, va="bottom")
 
 
+def step_bar(axes: Axes, look: Look, upright: bool, size: float = SIZE) -> None:
+    """Steps of equal length, with a point at each end that is open."""
+    count, pointed = len(look.colours), look.open and len(look.colours) > 2
+    boxes = np.array([[(n, 0), (n + 1, 0), (n + 1, 1), (n, 1)] for n in range(count)], float)
+    if pointed:
+        boxes[0, (0, 3), 1] = boxes[-1, (1, 2), 1] = 0.5
+    shades = [on_white(colour) for colour in look.colours]
+    bar = PolyCollection(boxes[..., ::-1] if upright else boxes, facecolors=shades, clip_on=False)
+    bar.set(edgecolor=colours.INK, linewidth=0.35)
+    axes.add_collection(bar, autolim=False)
+    labels = [number(value) for value in look.values]
+    needed = size / 72 * (1.3 if upright else 0.64 * max(map(len, labels)) + 0.6)
+    every = math.ceil(needed * count / inches(axes)[upright])
+    every += every in (3, 7, 9)
+    # From an edge that is a whole number of such strides from zero, so that all labels are round.
+    stride = every * (look.values[1] - look.values[0]) or 1
+    start = int(np.abs(np.sin(np.pi * np.array(look.values) / stride)).argmin())
+    ticks = [n for n in range(pointed, count + 1 - pointed) if (n - start) % every == 0]
+    along, across = (axes.yaxis, axes.xaxis) if upright else (axes.xaxis, axes.yaxis)
+    axes.set(xlim=(0, 1 if upright else count), ylim=(0, count if upright else 1), frame_on=False)
+    across.set_visible(False)
+    along.set_ticks_position("right" if upright else "bottom")
+    along.set_label_position("right" if upright else "bottom")
+    along.set_ticks(ticks)
+    along.set_ticklabels([labels[tick] for tick in ticks])
+    along.set_tick_params(labelsize=size, width=0.35)
+
+
 def colour_bar(axes: Axes, shown: ScalarMappable, label: str, upright: bool = True) -> None:
+    if isinstance(ramp := shown.get_cmap(), Stepped):
+        step_bar(axes, ramp.look, upright)
+        (axes.set_ylabel if upright else axes.set_xlabel)(label, fontsize=SIZE, labelpad=2)
+        return
     bar = axes.figure.colorbar(
         shown, cax=axes, orientation="vertical" if upright else "horizontal", ticks=MaxNLocator(4)
     )
@@ -54,8 +104,22 @@ def colour_bar(axes: Axes, shown: ScalarMappable, label: str, upright: bool = Tr
     bar.solids.set_edgecolor("face")
 
 
-def time_axes(axes: Axes, timeline: Timeline, label: str = "") -> None:
+def times(timeline: Timeline) -> np.ndarray:
+    """Where to draw each date. In a long record of one season, each spreads over most of its year,
+    around its own middle, as it would else be a hairline."""
     time = timeline.axis()
+    runs = np.split(time, np.flatnonzero(~timeline.neighbours()) + 1)
+    if not timeline.dated or not _FEWEST_SEASONS <= len(runs) <= len(time) / 2:
+        return time
+    middles, longest = np.array([(r[0] + r[-1]) / 2 for r in runs]), max(map(np.ptp, runs))
+    apart = np.diff(middles)
+    if abs(np.median(apart) - 1) > 0.05 or apart.min() < 0.8 or longest > 0.6:
+        return time
+    return np.concatenate([at + (run - at) * 0.75 / longest for run, at in zip(runs, middles)])
+
+
+def time_axes(axes: Axes, timeline: Timeline, label: str = "") -> None:
+    time = times(timeline)
     axes.set_xlim(time[0], time[-1] if len(time) > 1 else time[0] + 1)
     if timeline.dated and time[-1] - time[0] < 3:
         rows = np.unique(np.linspace(0, len(time) - 1, 3).astype(int))
@@ -76,12 +140,11 @@ def broken(timeline: Timeline, values: np.ndarray) -> tuple[np.ndarray, np.ndarr
     """Points for a line that does not bridge missing dates, unless most dates stand alone."""
     cuts = np.flatnonzero(~timeline.neighbours()) + 1
     cuts = cuts if 2 * len(cuts) < len(values) else cuts[:0]
-    return np.insert(timeline.axis(), cuts, np.nan), np.insert(values.astype(float), cuts, np.nan)
+    return np.insert(times(timeline), cuts, np.nan), np.insert(values.astype(float), cuts, np.nan)
 
 
 def _thickness(axes: Axes, points: int) -> float:
-    inches = axes.get_position().width * axes.figure.get_figwidth()
-    return float(np.clip(100 * inches / points, 0.3, 0.8))
+    return float(np.clip(100 * inches(axes)[0] / points, 0.3, 0.8))
 
 
 def line(axes: Axes, timeline: Timeline, values: np.ndarray, colour: str, label: str = "") -> None:

@@ -27,6 +27,7 @@ from .figures import (
     sheet,
     standard,
     time_axes,
+    times,
 )
 from .page import Page
 
@@ -165,12 +166,16 @@ def _strip(timeline: Timeline, name: str, values: np.ndarray, units: str) -> Fig
     return figure
 
 
+def _beyond_rounding(value: float, noise: float) -> float:
+    return value if abs(value) > abs(noise) else 0.0
+
+
 def profile_report(page: Page, table: IndexTable, cells: np.ndarray, units: str) -> None:
     page.heading("Sites")
     filled = [column[~np.isnan(column)] for column in table.values.T]
     measures: dict[str, Callable[[np.ndarray], float]] = {
-        "Mean": np.mean,
-        "Standard deviation": np.std,
+        "Mean": lambda column: _beyond_rounding(column.mean(), 1e-6 * column.std()),
+        "Standard deviation": lambda column: _beyond_rounding(column.std(), 1e-12 * column[0]),
         "Minimum": np.min,
         "Maximum": np.max,
     }
@@ -191,7 +196,7 @@ def profile_report(page: Page, table: IndexTable, cells: np.ndarray, units: str)
 
 def events_figure(page: Page, timeline: Timeline, events: Events, names: Mapping[int, str]) -> None:
     figure = _strip(timeline, events.name, events.values, "")
-    axes, time = figure.axes[0], timeline.axis()
+    axes, time = figure.axes[0], times(timeline)
     half = np.diff(time).min() / 2 if len(time) > 1 else 0.5
     shades, runs = (
         {1: colours.DIVERGING[7], -1: colours.DIVERGING[3]},

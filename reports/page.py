@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import base64
+import csv
 import io
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +17,9 @@ from string import Template
 
 from matplotlib.figure import Figure
 
+from ..core.formats.names import spreadsheet_text
 from ..core.runtime.progress import Progress
+from .saving import save
 
 _TEMPLATE = Path(__file__).parent.parent / "resources" / "report.html"
 
@@ -37,6 +41,7 @@ class Page:
     def __init__(self, progress: Progress) -> None:
         self.progress = progress
         self._parts: list[str] = []
+        self._topic = "table"
 
     def findings(self, sentences: Sequence[str]) -> None:
         """What a reader should take away. It leads the page, whenever it is added."""
@@ -51,6 +56,7 @@ class Page:
         self._parts += ["</section>"] * bool(doubtful)
 
     def heading(self, text: str, level: int = 2) -> None:
+        self._topic = text
         self._parts.append(f"<h{level}>{escape(text)}</h{level}>")
 
     def paragraph(self, text: str) -> None:
@@ -76,11 +82,17 @@ class Page:
         tags = ('<tr class="doubtful">' if flag else "<tr>" for flag in chain([0], doubtful))
         rows = "\n".join(f"{next(tags, '<tr>')}{''.join(r)}</tr>" for r in (heads, *zip(*cells)))
         self._parts.append(f'<div class="table"><table>\n{rows}\n</table></div>')
+        name = re.sub(r"\W+", "_", self._topic.lower()).strip("_")[:60] or "table"
+        data = base64.b64encode(_as_csv(values).encode("utf-8-sig", "replace")).decode("ascii")
+        self._parts.append(
+            f'<a class="csv" download="{name}.csv" href="data:text/csv;base64,{data}">'
+            "Save as CSV</a>"
+        )
 
     def figure(self, figure: Figure, caption: str, small: bool = False) -> None:
         self.progress.check()
         drawing = io.BytesIO()
-        figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
+        save(figure, drawing, "svg")
         data = base64.b64encode(drawing.getvalue()).decode("ascii")
         self._parts.append(
             f'<figure class="{"small" if small else "wide"}"><img alt="{escape(caption)}" '
@@ -102,7 +114,21 @@ class Page:
         )
 
 
+def _as_csv(columns: Mapping[str, Sequence[object]]) -> str:
+    """Numbers keep their digits, and a spreadsheet takes no text for a formula."""
+
+    def cell(value: object) -> str:
+        if isinstance(value, str):
+            return spreadsheet_text(value)
+        return "" if value is None or math.isnan(value) else str(value)  # type: ignore[arg-type]
+
+    text = io.StringIO()
+    csv.writer(text).writerows(map(cell, row) for row in (columns, *zip(*columns.values())))
+    return text.getvalue()
+
+
 def shown(value: object, spec: str) -> str:
     if isinstance(value, str):
         return value
-    return "–" if value is None or math.isnan(value) else format(value, spec)  # type: ignore[arg-type]
+    text = "–" if value is None or math.isnan(value) else format(value, spec)  # type: ignore[arg-type]
+    return text[1:] if re.fullmatch(r"-[0.]+", text) else text

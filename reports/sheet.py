@@ -64,6 +64,11 @@ class Sheet:
         return [*marks, *(f"{topic}: {text}" for topic, text in texts.items() if text)]
 
     @property
+    def texts(self) -> list[str]:
+        captions = (panel.caption for panel in self.panels)
+        return [self.title, self.period, self.label, *captions, *self.look.labels, *self.notes]
+
+    @property
     def keys(self) -> list[tuple[str, str]]:
         """For a look of classes: the colour and label of each that is on the sheet."""
         look = self.look

@@ -15,6 +15,7 @@ from . import colours
 from .atlas import Atlas
 from .figures import DIVERGING, SIZE, caption, colour_bar, panel, plain, sheet
 from .page import Page, shown
+from .ramps import NEUTRAL
 from .som import PALE, shaded_lattice
 from .som_findings import comparison_findings, group_findings
 from .som_groups import chance_ranges, group_section
@@ -165,7 +166,9 @@ def _panels(result: Comparison, atlas: Atlas, clusters: Sequence[int], reference
             atlas.draw_outline(axes, found.clusters == cluster, colours.category(cluster))
             share = f"{found.frequency_percent[cluster]:.1f}%" if found.hits[cluster] else "no hits"
             caption(axes, f"Cluster {cluster + 1}, {plain(name, 24)}: {share}")
-        change = atlas.draw(bottom, result.difference(cluster), (-0.5, 0.5), labelled=False)
+        change = atlas.draw(
+            bottom, result.difference(cluster), (-0.5, 0.5), NEUTRAL, labelled=False
+        )
         states = result.agreement_map(cluster)
         for state in (MISSING, EXTRA, SAME):
             bottom.plot(*atlas.outline(states == state), color=_STATES[state][1], linewidth=1.2)

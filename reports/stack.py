@@ -11,7 +11,7 @@ from ..core.dates.calendars import GREGORIAN
 from ..core.errors import listing
 from ..core.stats.overview import Overview
 from ..core.timeline import Timeline
-from . import colours, figures
+from . import colours, figures, ramps
 from .atlas import Atlas, map_sheet
 from .page import Page
 
@@ -117,6 +117,6 @@ def _map(
     limits: tuple[float, float],
     label: str,
     caption: str,
-    ramp: Colormap = figures.SEQUENTIAL,
+    ramp: Colormap = ramps.AMOUNTS,
 ) -> None:
     page.figure(map_sheet(atlas, values, label, limits, ramp, _WIDTH)[0], caption)

@@ -34,10 +34,15 @@ class Parameter(Generic[T]):
     hidden: bool = False
     name: str = ""
     widget: str = ""
+    _own_name: str = ""
 
     def __set_name__(self, _: type, name: str) -> None:
-        self.name = name
-        NAMES.add(name)
+        self.name = self._own_name or name
+        NAMES.add(self.name)
+
+    def named(self, name: str) -> Parameter[T]:
+        """For a name that its attribute cannot have, such as TITLE."""
+        return replace(self, _own_name=name)
 
     def advanced(self, hidden: bool = True) -> Parameter[T]:
         return replace(self, hidden=hidden)

@@ -5,22 +5,38 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...gis.geometry.grid import Grid
-from ...gis.geometry.outlines import coastlines
+from ...gis.geometry.outlines import coastlines, graticule
 from . import settings
 from .job import Job
 from .shared import One
+from .subjects import Subjects
 
 if TYPE_CHECKING:
     from ...reports.atlas import Atlas
     from ...reports.page import Page
 
 _DRAWING = threading.Lock()  # matplotlib shares fonts and parsers between threads
+_SUBJECTS: ContextVar[Subjects] = ContextVar("subjects")
+
+
+@contextmanager
+def drawing(job: Job) -> Iterator[None]:
+    """The sole use of matplotlib, for this run."""
+    while not _DRAWING.acquire(timeout=0.2):
+        job.progress.check()
+    token = _SUBJECTS.set(job.outputs.subjects)
+    try:
+        yield
+    finally:
+        _SUBJECTS.reset(token)
+        _DRAWING.release()
 
 
 @contextmanager
@@ -28,12 +44,8 @@ def report(job: Job, subject: str, start: float) -> Iterator[Page]:
     """A page to fill, which takes the progress bar from `start` on."""
     from ...reports.page import About, Page
 
-    while not _DRAWING.acquire(timeout=0.2):
-        job.progress.check()
-    try:
+    with drawing(job):
         yield (page := Page(job.progress.part(start, 1)))
-    finally:
-        _DRAWING.release()
     record, algorithm = job.record, job.record.algorithm
     texts = settings.version(), algorithm.EXPLANATION or algorithm.PURPOSE, algorithm.CITATION
     about = About(
@@ -43,6 +55,9 @@ def report(job: Job, subject: str, start: float) -> Iterator[Page]:
 
 
 def atlas(grid: Grid, cells: np.ndarray, pacific: bool = False) -> Atlas:
+    """Within `report`, its maps take the colours of what the run's stack on this grid is of."""
     from ...reports.atlas import Atlas
 
-    return Atlas(grid, cells, coastlines(settings.world_map(), grid), pacific)
+    subjects, coast = _SUBJECTS.get(None), coastlines(settings.world_map(), grid)
+    meaning = subjects.meaning(grid) if subjects else ""
+    return Atlas(grid, cells, coast, pacific, meaning=meaning, lines=graticule(grid))

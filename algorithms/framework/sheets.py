@@ -7,16 +7,20 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from string import ascii_lowercase
 
 import numpy as np
 
 from ...core.errors import TeleconnectError, listing
 from ...core.runtime.progress import SILENT, Progress
+from ...gis.geometry.crs import is_earthly
+from ...gis.geometry.grid import Grid
+from ...gis.geometry.outlines import around
 from ...gis.read import own_format as own
 from ...gis.read.reader import band_names, open_raster, own_metadata
 from ...gis.read.stack import RasterSource, Stack
-from ...reports import looks
+from ...reports import colours, looks
 from ...reports.frames import fitting
 from ...reports.sheet import Panel, Sheet
 from ..provider import algorithm_classes
@@ -25,6 +29,7 @@ from .outputs import RUN_KEY
 from .subjects import Subjects
 
 MOST_PANELS, _USUAL_PANELS = 24, 6
+_RESAMPLED = 300_000  # cells
 _MEASURES = {
     "R": "correlation",
     "CORRELATIONS": "correlation",
@@ -65,12 +70,18 @@ def describe(
     (subjects := Subjects({})).add(stack)
     numbers = [int(stack.bands[row]) + 1 for row in rows]
     look = _shared(stored, numbers) or guessed_look(stack, values, subjects.meaning(stack.grid))
+    if look.kind == "significance":  # its veil would show as white on white
+        look = replace(look, kind="classes", colours=[colours.NEUTRAL, colours.DROP])
     test = _test(stack, source, progress) if stipple else None
     panels = []
     for letter, row, number, one in zip(ascii_lowercase, rows, numbers, values):
         name = names[row] or f"Band {number}"
         caption = f"({letter}) {name}" if len(rows) > 1 else name if len(names) > 1 else ""
         panels.append(Panel(number, caption, one, *_dots(test, names, row)))
+    grid = stack.grid
+    if not grid.geographic and projection not in ("auto", "layer"):
+        grid, panels = _in_degrees(grid, panels)
+        cells = np.flatnonzero(np.isfinite([one.values for one in panels]).any(axis=0))
     made, settings = subjects.metadata(), _settings(metadata)
     period = metadata.get(own.PERIOD_KEY) or made[own.PERIOD_KEY] or _asked_period(settings)
     if stack.timeline.dated:  # its panels show their own dates, not the whole record
@@ -84,12 +95,30 @@ def describe(
         _label(stack, names[rows[0]] if len(stored) > 1 or len(names) == 1 else ""),
         look,
         panels,
-        stack.grid,
+        grid,
         cells,
-        fitting(stack.grid, cells, projection),
+        fitting(grid, cells, projection),
         test.files[0] if test else "",
         settings.get("FALSE_DISCOVERY_RATE", ""),
     )
+
+
+def _in_degrees(grid: Grid, panels: Sequence[Panel]) -> tuple[Grid, list[Panel]]:
+    """A projected grid's panels on a fine one of longitudes and latitudes, by the nearest cell."""
+    if not is_earthly(grid.crs):
+        raise TeleconnectError(
+            "The raster has no coordinate system. Assign it one, or set `projection` to auto."
+        )
+    target = around(grid, _RESAMPLED)
+    under = grid.locate(*target.centres(np.arange(target.size)), target.crs)
+    return target, [
+        replace(
+            one,
+            values=np.append(one.values, np.nan)[under],
+            dots=None if one.dots is None else np.append(one.dots, False)[under],
+        )
+        for one in panels
+    ]
 
 
 def _usual(stack: Stack, stored: Sequence[looks.Look], progress: Progress) -> list[int]:

@@ -47,7 +47,7 @@ class Subjects:
             first, last = (dates.take(np.array([row])).intervals[0] for row in (0, len(dates) - 1))
             years = first.start.year, last.last_day(dates.calendar).year
             period = "\N{EN DASH}".join(map(str, dict.fromkeys(years)))
-        data = own.get(DATA_KEY) or stack.name
+        data = own.get("CREDIT") or own.get(DATA_KEY) or stack.name
         self._stacks.append(
             _Subject(stack.grid, meaning if meaning in MEANINGS else "", period, data)
         )

@@ -216,7 +216,8 @@ def _layers(definition: Definition, value: Any, context: QgsProcessingContext) -
     name, kind = definition.name(), definition.type()
     if kind != "multilayer":
         return _layer(name, kind, value, context)
-    kind = "raster" if definition.layerType() == Source.TypeRaster else "vector"
+    kinds = {Source.TypeRaster: "raster", Source.TypeVectorAnyGeometry: "layer"}
+    kind = kinds.get(definition.layerType(), "vector")
     return [_layer(name, kind, item, context) for item in _listed(value, context)]
 
 

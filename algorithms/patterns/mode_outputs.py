@@ -202,8 +202,8 @@ def write_modes(
         from ...reports.modes import loss_curves, modes_report, shown_maps
 
         shown = [*shown_maps(modes), *filter(None, [modes.response])]
-        panels = [(one, atlas(one.series.field.grid, one.series.cells)) for one in shown]
         with report(job, subject, 0.75) as page:
+            panels = [(one, atlas(one.series.field.grid, one.series.cells)) for one in shown]
             modes_report(page, modes, panels, summary, verdicts, matches)
             if losses:
                 loss_curves(page, losses)

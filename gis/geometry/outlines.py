@@ -8,10 +8,13 @@ from functools import lru_cache
 import numpy as np
 from osgeo import gdal, ogr
 
+from ...core.runtime.progress import Progress
 from ..gdal_calls import guarded, reading
-from .crs import is_earthly, transform, wgs84
+from .crs import is_earthly, is_geographic, meant_system, same_crs, transform, unit_km, wgs84
 from .grid import Grid
-from .shapes import parts, rings
+from .shapes import Shapes, parts, rings
+
+_DEGREES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30)  # between a graticule's lines
 
 
 @lru_cache(maxsize=1)
@@ -50,9 +53,7 @@ def coastlines(world_map: str, grid: Grid) -> np.ndarray:
     points = _coast(world_map)
     if grid.geographic:
         return points
-    moved = np.column_stack(transform(points[:, 0], points[:, 1], wgs84(), grid.crs))
-    jumps = np.hypot(*np.diff(moved, axis=0).T) > (grid.east - grid.west) / 4
-    return _single_breaks(np.insert(moved, np.flatnonzero(jumps) + 1, np.nan, axis=0))
+    return _single_breaks(_in_grid(points, wgs84(), grid))
 
 
 def _image(grid: Grid, values: np.ndarray) -> gdal.Dataset:
@@ -92,3 +93,87 @@ def class_polygons(grid: Grid, classes: np.ndarray, count: int) -> list[bytes]:
         clipped = (ogr.ForceToMultiPolygon(shape.Intersection(globe)) for shape in shapes)
         wkbs = [bytes(shape.ExportToWkb(ogr.wkbNDR)) for shape in clipped]
     return wkbs
+
+
+def _in_grid(points: np.ndarray, crs: str, grid: Grid) -> np.ndarray:
+    """Lines in the grid's coordinates, broken where they leap across its map."""
+    moved = np.column_stack(transform(points[:, 0], points[:, 1], crs, grid.crs))
+    if same_crs(crs, grid.crs):
+        return moved
+    far = 180 if grid.geographic else (grid.east - grid.west) / 4
+    jumps = np.hypot(*np.diff(moved, axis=0).T) > far
+    return np.insert(moved, np.flatnonzero(jumps) + 1, np.nan, axis=0)
+
+
+def _degrees_in(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """Places all over a projected grid. Longitudes pass 180 if that keeps them together."""
+    x, y = np.meshgrid(
+        np.linspace(grid.west, grid.east, 41), np.linspace(grid.south, grid.north, 41)
+    )
+    lon, lat = transform(x.ravel(), y.ravel(), grid.crs, wgs84())
+    lon, lat = lon[~np.isnan(lon)], lat[~np.isnan(lon)]
+    return min(lon, lon % 360, key=np.ptp) if len(lon) else lon, lat
+
+
+def around(grid: Grid, cells: int) -> Grid:
+    """About so many `cells` of longitude and latitude that hold a projected grid."""
+    (west, east), (south, north) = (
+        (own.min() - np.ptp(own) / 20, own.max() + np.ptp(own) / 20)
+        if len(own) > 3
+        else (-180, 180)
+        for own in _degrees_in(grid)
+    )
+    west, east = (-180, 180) if east - west > 340 else (west, east)
+    south, north = max(south, -90), min(north, 90)
+    rows = max(round((cells * (north - south) / (east - west)) ** 0.5), 1)
+    columns = cells // rows
+    return Grid(
+        west, north, (east - west) / columns, (north - south) / rows, rows, columns, wgs84()
+    )
+
+
+def graticule(grid: Grid) -> list[tuple[str, float, np.ndarray]]:
+    """A projected grid's meridians ('EW') and parallels ('NS'), with their degrees and points."""
+    if grid.geographic or not is_earthly(grid.crs):
+        return []
+    lon, lat = _degrees_in(grid)
+    if len(lon) < 4:
+        return []
+    values, spans = [], []
+    for own, limit in ((lon, 540), (lat, 90)):
+        step = next((one for one in _DEGREES if np.ptp(own) <= 7 * one), 60)
+        low, high = step * np.floor(own.min() / step), step * np.ceil(own.max() / step)
+        values.append(np.arange(low, min(high + step / 2, low + 359.9), step))
+        spans.append(np.linspace(low, high, 240).clip(-limit, limit))
+    lines = [("EW", at, np.broadcast_arrays(at, spans[1])) for at in values[0]]
+    lines += [("NS", at, np.broadcast_arrays(spans[0], at)) for at in values[1] if abs(at) < 90]
+    return [(kind, at, _in_grid(np.transpose(line), wgs84(), grid)) for kind, at, line in lines]
+
+
+def traced(shapes: Shapes, grid: Grid, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    """In the grid's coordinates: lines and outlines with NaN between them, and points."""
+    lines, spots = [np.empty((0, 2))], [np.empty((0, 2))]
+    geometries = [ogr.CreateGeometryFromWkb(wkb) for wkb in shapes.geometries]
+    corners = np.array([geometry.GetEnvelope() for geometry in geometries])
+    crs = meant_system(shapes.crs, grid.crs, corners[:, :2], corners[:, 2:])
+    # Short pieces, as a straight edge may bend on the map, or cross it with both ends outside.
+    km = min(100, (grid.east - grid.west) * unit_km(grid.crs) / 50) if is_earthly(grid.crs) else 0
+    piece = km / unit_km(crs) if km else (grid.east - grid.west) / 50
+    for geometry in progress.still().each(geometries):
+        for part in parts(geometry):
+            if part.GetGeometryType() == ogr.wkbPoint:
+                spots.append(np.array(part.GetPoints()))
+                continue
+            polygon = part.GetGeometryType() == ogr.wkbPolygon
+            part.Segmentize(max(piece, (part.Boundary() if polygon else part).Length() / 2000))
+            for line in rings(part) if polygon else [np.array(part.GetPoints())]:
+                lines += [_without_cuts(line) if is_geographic(crs) else line, [(np.nan, np.nan)]]
+    points = np.concatenate(spots)
+    moved = np.column_stack(transform(points[:, 0], points[:, 1], crs, grid.crs))
+    return _in_grid(np.concatenate(lines), crs, grid), moved
+
+
+def _without_cuts(line: np.ndarray) -> np.ndarray:
+    """Less the edges along 180° and the poles, where a world's polygons were cut to lie flat."""
+    on_rim = (np.abs(np.abs(line[:, 0]) - 180) < 1e-3) | (np.abs(line[:, 1]) > 89.89)
+    return np.insert(line, np.flatnonzero(on_rim[:-1] & on_rim[1:]) + 1, np.nan, axis=0)

@@ -14,11 +14,20 @@ from ..gdal_calls import as_array, reading
 from .choices import choose_positions, choose_variable
 from .declared import Declared
 from .decoding import Decoder, Stored
-from .netcdf_arrays import Arrays, all_arrays, attributes, declared_of, is_numeric, open_arrays
+from .netcdf_arrays import (
+    Arrays,
+    all_arrays,
+    attributes,
+    credit_of,
+    declared_of,
+    is_numeric,
+    open_arrays,
+)
 from .netcdf_axes import Axes
 from .netcdf_dates import array_stamps
 from .netcdf_place import horizontal_axes, placed
 from .netcdf_size import require_whole
+from .own_format import DATA_KEY
 from .packing import stored_type
 from .stack import Notes, RasterSource, Stack
 from .zarr_stores import describing_files
@@ -53,6 +62,7 @@ def open_netcdf(source: RasterSource, path: str, variable: str) -> Stack:
             reader,
             files,
             declared.units,
+            {DATA_KEY: credit_of(dataset)},
             notes=notes,
             stamps=stamps,
         )

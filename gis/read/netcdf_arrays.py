@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -63,6 +64,18 @@ def all_arrays(group: gdal.Group, prefix: str = "") -> dict[str, gdal.MDArray]:
     for name in group.GetGroupNames() or ():
         arrays.update(all_arrays(group.OpenGroup(name), f"{prefix}{name}/"))
     return arrays
+
+
+def credit_of(dataset: gdal.Dataset) -> str:
+    """What a file says of itself: its title, or else its source, and who made it."""
+    said = {
+        item.GetName().lower(): textwrap.shorten(text, 160, placeholder=" …")
+        for item in dataset.GetRootGroup().GetAttributes() or ()
+        if item.GetName().lower() in ("title", "source", "institution")
+        and isinstance(text := item.Read(), str)
+    }
+    parts = (said.get("title") or said.get("source"), said.get("institution"))
+    return ", ".join(dict.fromkeys(filter(None, parts))).encode("utf-8", "replace").decode()
 
 
 def declared_of(dataset: gdal.Dataset, array: gdal.MDArray, name: str, path: str) -> Declared:

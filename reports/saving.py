@@ -1,0 +1,34 @@
+"""Saving figures so that their text stays text."""
+
+from __future__ import annotations
+
+from typing import IO
+
+from matplotlib import rcParams
+from matplotlib.figure import Figure
+
+# matplotlib takes these only from its global settings. Journals refuse its usual Type 3 fonts.
+_NEEDED = {
+    "svg.fonttype": "none",
+    "svg.image_inline": True,
+    "pdf.fonttype": 42,
+    "pdf.use14corefonts": False,
+    "savefig.bbox": None,
+    "savefig.transparent": False,
+}
+_METADATA = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
+
+
+def save(figure: Figure, target: str | IO[bytes], kind: str) -> None:
+    """`kind` is pdf, svg or png. The settings that it needs hold only while it writes.
+
+    `rc_context` would also undo whatever else another thread sets meanwhile.
+    """
+    before = {key: rcParams[key] for key, value in _NEEDED.items() if rcParams[key] != value}
+    rcParams.update({key: _NEEDED[key] for key in before})
+    try:
+        figure.savefig(
+            target, format=kind, dpi=figure.dpi, facecolor="white", metadata=_METADATA.get(kind)
+        )
+    finally:
+        rcParams.update(before)
