@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ..core.timeline import Timeline
@@ -104,18 +105,39 @@ def colour_bar(axes: Axes, shown: ScalarMappable, label: str, upright: bool = Tr
     bar.solids.set_edgecolor("face")
 
 
-def times(timeline: Timeline) -> np.ndarray:
-    """Where to draw each date. In a long record of one season, each spreads over most of its year,
-    around its own middle, as it would else be a hairline."""
+def _seasons(timeline: Timeline) -> list[np.ndarray]:
+    """The rows of each year's season, in a long record of one season only; else none."""
     time = timeline.axis()
-    runs = np.split(time, np.flatnonzero(~timeline.neighbours()) + 1)
+    runs = np.split(np.arange(len(time)), np.flatnonzero(~timeline.neighbours()) + 1)
     if not timeline.dated or not _FEWEST_SEASONS <= len(runs) <= len(time) / 2:
+        return []
+    apart = np.diff([time[run].mean() for run in runs])
+    yearly = abs(np.median(apart) - 1) < 0.05 and apart.min() > 0.8
+    return runs if yearly and max(np.ptp(time[run]) for run in runs) < 0.6 else []
+
+
+def times(timeline: Timeline) -> np.ndarray:
+    """Where to draw each date. A lone season spreads over most of its year, or it is a hairline."""
+    time = timeline.axis()
+    if not (runs := [time[rows] for rows in _seasons(timeline)]):
         return time
-    middles, longest = np.array([(r[0] + r[-1]) / 2 for r in runs]), max(map(np.ptp, runs))
-    apart = np.diff(middles)
-    if abs(np.median(apart) - 1) > 0.05 or apart.min() < 0.8 or longest > 0.6:
-        return time
-    return np.concatenate([at + (run - at) * 0.75 / longest for run, at in zip(runs, middles)])
+    stretch = 0.75 / max(map(np.ptp, runs))
+    return np.concatenate([run.mean() + (run - run.mean()) * stretch for run in runs])
+
+
+def _season_bars(
+    axes: Axes, time: np.ndarray, values: np.ndarray, seasons: Sequence[np.ndarray]
+) -> None:
+    known = [own for rows in seasons if len(own := rows[~np.isnan(values[rows])])]
+    means = [(time[rows].mean(), values[rows].mean()) for rows in known]
+    bars = PolyCollection(
+        [[(x - 0.42, 0), (x + 0.42, 0), (x + 0.42, y), (x - 0.42, y)] for x, y in means],
+        facecolors=[colours.DIVERGING[8 if y > 0 else 2] for _, y in means],
+        linewidths=0,
+    )
+    axes.add_collection(bars)
+    dots = axes.plot(time, values, ".", color="#555555", markersize=1.5, label="its dates")
+    legend(axes, [Patch(color=colours.DIVERGING[8], label="a season's mean"), *dots])
 
 
 def time_axes(axes: Axes, timeline: Timeline, label: str = "") -> None:
@@ -157,7 +179,10 @@ def line(axes: Axes, timeline: Timeline, values: np.ndarray, colour: str, label:
 
 
 def anomaly_line(axes: Axes, timeline: Timeline, values: np.ndarray) -> None:
-    """A line with red above zero and blue below."""
+    """A line with red above zero and blue below; for one season only, a bar for each year."""
+    if seasons := _seasons(timeline):
+        _season_bars(axes, timeline.axis(), values, seasons)
+        return
     time, heights = broken(timeline, values)
     crossing = np.flatnonzero(heights[:-1] * heights[1:] < 0)
     share = heights[crossing] / (heights[crossing] - heights[crossing + 1])

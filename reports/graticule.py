@@ -75,7 +75,7 @@ def label(axes: Axes, frame: Frame, lines: Sequence[Line], size: float) -> None:
             if sides == "EW" and at % 90:
                 end = points[0 if frame.pole > 0 else -1]
                 write(degrees(at, sides), end, *np.sign(end))
-            elif sides == "NS" and inches(axes)[0] > 0.22 * size:
+            elif sides == "NS" and inches(axes)[0] > 0.4 * size:
                 box = {"boxstyle": "round,pad=0.1", "color": "white", "alpha": 0.7, "lw": 0}
                 write(degrees(at, sides), points[0], 0, 0, fontsize=size - 1, bbox=box)
         return
@@ -96,7 +96,8 @@ def label(axes: Axes, frame: Frame, lines: Sequence[Line], size: float) -> None:
         for spot, at in found[first::every]:
             if (spot[axis] - last) * scale >= 0.9 * needed:
                 slant = abs(at) / 12 * (frame.kind == "world")  # clear of the curved rim
-                write(degrees(at, own), spot, *((0, -3), (-3 - slant, 0))[axis])
+                corner = frame.kind != "world" and (spot[1] - bottom) * scale < size / 144
+                write(degrees(at, own), spot, *((0, -3), (-3 - slant, 0.01 * corner))[axis])
                 last = spot[axis]
 
 

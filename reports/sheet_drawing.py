@@ -135,8 +135,7 @@ def _keys(sheet: Sheet, overlays: Sequence[Overlay]) -> list[_Key]:
     keys = [_Key("box", *one) for one in sheet.keys] if sheet.look.kind != "steps" else []
     if len(keys) > _MOST_KEYS:
         keys[_MOST_KEYS - 1 :] = [_Key("", "#ffffff", f"and {len(keys) - _MOST_KEYS + 1:,} more")]
-    whole = sheet.frame.kind != "world" and len(sheet.cells) == math.prod(sheet.grid.shape)
-    if keys and not whole:
+    if keys and any(np.isnan(panel.values).any() for panel in sheet.panels):
         keys.append(_Key("box", NO_DATA, "no data"))
     return keys + [
         _Key("-" if len(one.lines) else "o", _INKS[number % len(_INKS)], one.name)
@@ -168,7 +167,7 @@ def _overlay(atlas: Atlas, axes: Axes, overlay: Overlay, ink: str) -> None:
     x, y = atlas.frame.project(atlas.frame.inward(overlay.points[:, 0]), overlay.points[:, 1])
     atlas.clip(
         axes,
-        *axes.plot(*lines, color="white", linewidth=1.4, alpha=0.7),
-        *axes.plot(*lines, color=ink, linewidth=0.7),
+        *axes.plot(*lines, color="white", linewidth=1.0, alpha=0.6),
+        *axes.plot(*lines, color=ink, linewidth=0.5),
         *axes.plot(x, y, "o", color=ink, markersize=4, markeredgecolor="white", mew=0.6),
     )

@@ -39,11 +39,11 @@ _MEASURES = {
     "P_VALUE": "p",
     "TAU": "Kendall's tau",
     "ANOMALY": "anomaly",
-    "SLOPE": "trend",
+    "R2": "share of the variance",
+    "SLOPE": "slope",
+    "trend SLOPE": "trend",
     "PERCENT_OF_NORMAL": "share of normal",
     "TERCILES": "share of events",
-    "correlate OUTPUT": "correlation",
-    "pointcorrelation OUTPUT": "correlation",
     "partialr OUTPUT": "partial correlation",
 }
 
@@ -203,8 +203,8 @@ def _settings(metadata: Mapping[str, str]) -> dict[str, str]:
     return {}
 
 
-def _asked_period(settings: Mapping[str, str]) -> str:
-    ends = (("from", settings.get("START")), ("to", settings.get("END")))
+def _asked_period(settings: Mapping[str, str], of: str = "") -> str:
+    ends = (("from", settings.get(f"{of}START")), ("to", settings.get(f"{of}END")))
     return " ".join(f"{word} {date}" for word, date in ends if date)
 
 
@@ -213,6 +213,8 @@ def _method(metadata: Mapping[str, str], settings: Mapping[str, str]) -> str:
     if not (name := metadata.get(own.ALGORITHM_KEY)):
         return ""
     said = [settings.get(key, "") for key in ("METHOD", "PREPROCESS", "ROTATION", "LOADING")]
+    if base := _asked_period(settings, "BASE_"):
+        said.append(f"base period {base}")
     said += ["detrended"] * (settings.get("DETREND") == "yes")
     how = ", ".join(text for text in said if text not in ("", "none", "auto"))
     version = f"Teleconnect {metadata.get('TELECONNECT_VERSION', '')}".strip()
@@ -223,4 +225,5 @@ def _label(stack: Stack, band: str) -> str:
     output, algorithm = (stack.metadata.get(key, "") for key in (own.OUTPUT_KEY, own.ALGORITHM_KEY))
     measure = _MEASURES.get(f"{algorithm} {output}") or _MEASURES.get(output, "")
     measure = measure or ("" if stack.timeline.dated else band)
-    return f"{measure} ({stack.units})" if measure and stack.units else measure or stack.units
+    units = re.sub(r"\bdeg(?:rees?)?[ _]?(C(?:elsius)?|F)\b", lambda m: f"°{m[1][0]}", stack.units)
+    return f"{measure} ({units})" if measure and units else measure or units

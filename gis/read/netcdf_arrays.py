@@ -74,7 +74,8 @@ def credit_of(dataset: gdal.Dataset) -> str:
         if item.GetName().lower() in ("title", "source", "institution")
         and isinstance(text := item.Read(), str)
     }
-    parts = (said.get("title") or said.get("source"), said.get("institution"))
+    maker = said.get("institution", "")  # some tell their whole history there
+    parts = (said.get("title") or said.get("source"), maker * (len(maker) < 130))
     return ", ".join(dict.fromkeys(filter(None, parts))).encode("utf-8", "replace").decode()
 
 

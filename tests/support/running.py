@@ -50,7 +50,8 @@ class Result(dict):
 
 
 def suffix(algorithm, output):
-    return _SUFFIXES.get(algorithm.parameterDefinition(output).type()) or _FILES[output]
+    own = {"mapsheet": ".pdf"}.get(algorithm.name())
+    return own or _SUFFIXES.get(algorithm.parameterDefinition(output).type()) or _FILES[output]
 
 
 def _plain(value):
