@@ -9,9 +9,9 @@ import numpy as np
 
 from .dates.joins import Join
 from .decomposition import covariance
+from .decomposition.base_points import BasePoints
 from .decomposition.lagged import followed_by
 from .decomposition.modes import (
-    SPENT,
     Centres,
     LoadingMap,
     Modes,
@@ -22,9 +22,9 @@ from .decomposition.modes import (
 from .decomposition.refits import SPENT_IN_REFITS, Refits, Thinned
 from .decomposition.stability import UNTESTED, Resampling, with_stability
 from .errors import TeleconnectError, require_choice
-from .runtime.linalg import column_squares, half_gram, mirrored, product, project_out, ratio
+from .runtime.linalg import column_squares, product, project_out, ratio
 from .runtime.progress import SILENT, Progress
-from .series import Series, Stored
+from .series import Series
 
 CRITERIA = ("correlation", "variance")
 _REFIT_CANDIDATES, _REFIT_TARGETS = 2000, 700
@@ -70,16 +70,16 @@ def eot(
     progress, testing = resampling.divide(progress)
     basis = np.empty((0, series.date_count))
     components, centres = [], []
+    search = BasePoints(series, response or series, criterion == "correlation")
     for number in range(count):
-        step = progress.share(number, count + 1)
-        scores = _scores(series, response or series, basis, criterion == "correlation", step)
-        if scores.max() < covariance.EXHAUSTED:
+        best, score = search.best(basis, progress.share(number, count + 1))
+        if score < covariance.EXHAUSTED:
             break
-        best = int(scores.argmax())
         component = series.column(best)
         components.append(project_out(basis, component - component.mean()))
         centres.append(Centres(np.array([best]), np.array([1]), np.array([1.0])))
         basis = np.vstack([basis, components[-1] / np.linalg.norm(components[-1])])
+    del search  # its matrix makes room for the resamples
     report_shortfall(len(components), count, progress)
     last, found = progress.share(count, count + 1), np.column_stack(components)
     modes = replace(modes_of(series, found, "EOT", progress=last), centres=centres)
@@ -125,38 +125,6 @@ def _base_points(
         cross -= product(along[0][:, None], along[1][None])
         left = [one - gone**2 for one, gone in zip(left, along)]
     return bases
-
-
-def _residual(basis: np.ndarray, scale: np.ndarray, unit: bool, block: Stored) -> np.ndarray:
-    """What `basis` leaves of a block, at unit length if `unit`, and then times `scale`."""
-    residual, factors = project_out(basis, block.values), scale[block.span]
-    if unit:
-        left = column_squares(residual) if len(basis) else block.squares
-        factors = ratio(factors * (left > SPENT * block.squares), np.sqrt(left), 0.0)
-    return residual * factors.astype(np.float32)
-
-
-def _scores(
-    series: Series, target: Series, basis: np.ndarray, unit: bool, progress: Progress
-) -> np.ndarray:
-    roots = np.sqrt(target.weights / target.weights.sum() if unit else target.shares)
-    explained = partial(_residual, basis, roots, unit)
-    candidates = partial(_residual, basis, np.ones(series.size), True)
-
-    def by_pairs(block: Stored) -> np.ndarray:
-        own = candidates(block)
-        return target.sum(lambda y: column_squares(product(explained(y).T, own)), progress.still())
-
-    def by_gram(block: Stored) -> np.ndarray:
-        own = candidates(block)
-        return np.einsum("ij,ij->j", own, product(gram, own), dtype=np.float64)
-
-    if series.date_count > covariance.MOST_DATES_HELD:  # G would be too large
-        return series.join(by_pairs, progress)
-    halves = target.sum(lambda y: half_gram(explained(y)), progress.part(0, 0.4))
-    gram = mirrored(halves).astype(np.float32)
-    del halves
-    return series.join(by_gram, progress.part(0.4, 1))
 
 
 def _in_step(series: Series, response: Series, lag: int) -> bool:

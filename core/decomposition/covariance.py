@@ -36,6 +36,13 @@ def gram(series: Series, weights: np.ndarray, progress: Progress = SILENT) -> np
     return mirrored(series.sum(lambda block: half_gram(block.values * roots[block.span]), progress))
 
 
+def times(
+    series: Series, weights: np.ndarray, vector: np.ndarray, progress: Progress
+) -> np.ndarray:
+    """X diag(`weights`) Xᵀ `vector`, by one pass over the blocks."""
+    return series.sum(partial(_times, vector.astype(np.float32), weights), progress)
+
+
 class Covariance:
     """The eigenvectors of a series' G."""
 
@@ -47,8 +54,7 @@ class Covariance:
     def _apply(self, vector: np.ndarray) -> np.ndarray:
         if self._matrix is not None:
             return product(vector, self._matrix)
-        times = partial(_times, vector.astype(np.float32), self._series.shares)
-        return self._series.sum(times, self._progress)
+        return times(self._series, self._series.shares, vector, self._progress)
 
     def leading(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The `count` largest eigenvalues, and their unit vectors (count, dates)."""
