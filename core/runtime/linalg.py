@@ -41,6 +41,16 @@ def triangular_product(upper: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return trmm(1.0, matrix, columns, lower=flipped, trans_a=flipped, overwrite_b=True)
 
 
+def product_in(room: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """a @ b, written over the start of a flat array of their precision. Fresh memory is slow."""
+    from scipy.linalg import get_blas_funcs
+
+    (left, flip_left), (right, flip_right) = _fortran(b.T), _fortran(a.T)
+    out = room[: len(a) * b.shape[1]].reshape(len(a), -1).T
+    gemm = get_blas_funcs("gemm", (a, b))
+    return gemm(1.0, left, right, 0.0, out, flip_left, flip_right, overwrite_c=True).T
+
+
 def half_gram(block: np.ndarray, scale: float = 1.0) -> np.ndarray:
     """The lower triangle of `scale` × block @ block.T. Sum these, and then have it `mirrored`."""
     from scipy.linalg import get_blas_funcs

@@ -10,9 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..runtime import limits
-from ..runtime.linalg import product
+from ..runtime.blocks import runs
+from ..runtime.linalg import product, product_in
 from ..runtime.progress import SILENT, Progress
 from ..series import Series, Stored
+
+_TILE = 2500  # cells
 
 
 class Teleconnectivity(NamedTuple):
@@ -48,27 +51,33 @@ def teleconnectivity(series: Series, progress: Progress = SILENT) -> Teleconnect
     count = len(series.cells)
     check_cells(count)
     result = Teleconnectivity(np.full(count, np.inf, np.float32), np.zeros(count, np.int64))
+    # Finding where a tile's minima lie costs as much as making it, so that waits for the winners.
+    homes, room = np.zeros(count, np.int64), np.empty(min(count, _TILE) ** 2, np.float32)
     for span, own in _tiles(series):
         for earlier, other in _tiles(series):
-            progress.at((span.start**2 + 2 * earlier.start * own.shape[1]) / count**2)
-            r = product(own.T, other)
-            _keep_lowest(result, span, r, earlier.start)
+            progress.at(0.95 * (span.start**2 + 2 * earlier.start * own.shape[1]) / count**2)
+            r = product_in(room, own.T, other)
+            for cells, axis, home in ((earlier, 0, span), (span, 1, earlier))[earlier == span :]:
+                lowest = r.min(axis=axis)
+                homes[cells][lowest < result.lowest[cells]] = home.start
+                np.minimum(result.lowest[cells], lowest, out=result.lowest[cells])
             if earlier == span:
                 break
-            _keep_lowest(result, earlier, r.T, span.start)
+    for span, own in _tiles(series):
+        columns = np.flatnonzero(homes == span.start)
+        for run in progress.still().each(runs(len(columns), max(own.shape), 2**21)):
+            seekers = np.hstack(list(series.map(partial(_shapes, columns[run]))))
+            result.partner[columns[run]] = product(seekers.T, own).argmin(axis=1) + span.start
     return result
 
 
 def _tiles(series: Series) -> Iterator[tuple[slice, np.ndarray]]:
     """A tile of correlations stays small however few the dates are."""
-    return chain.from_iterable(series.map(partial(Stored.unit_runs, width=2048)))
+    return chain.from_iterable(series.map(partial(Stored.unit_runs, width=_TILE)))
 
 
-def _keep_lowest(result: Teleconnectivity, span: slice, r: np.ndarray, offset: int) -> None:
-    lowest = r.min(axis=1)
-    rows = np.flatnonzero(lowest < result.lowest[span])
-    result.lowest[span][rows] = lowest[rows]
-    result.partner[span][rows] = r[rows].argmin(axis=1) + offset
+def _shapes(columns: np.ndarray, block: Stored) -> np.ndarray:
+    return block.among(columns)[1].astype(np.float32)
 
 
 def dipoles(
