@@ -121,7 +121,9 @@ class Model:
             mixes = np.zeros((3, *self.training.shape))
             for row, (own, (fold, trend)) in enumerate(zip(self.training, self.folds)):
                 mixes[:, row, own] = fold.weights, trend.weights, np.full(own.sum(), 1 / own.sum())
-            found[:] = product(np.vstack(mixes), block.values).reshape(found.shape)
+            found[:] = product(mixes.reshape(-1, len(block.values)), block.values).reshape(
+                found.shape
+            )
             return found[:2], found[2]
         for row, (own, folds) in enumerate(zip(self.training, self.folds)):
             valid = ~block.gaps[own]

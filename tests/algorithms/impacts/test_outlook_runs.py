@@ -51,7 +51,7 @@ def test_stations_get_what_cells_get(run, monthly):
     cells = run("outlook", "PROBABILITIES SKILL HINDCASTS", **given)
     columns = {"<b>$a": y[:, 0], "flat": np.ones(len(y)), "short": y[:, 1]}
     table = {"TARGET": None, "TARGET_TABLE": write_index(run.folder / "stations.csv", columns)}
-    found = run("outlook", "SUMMARY STATION_HINDCASTS REPORT", **{**given, **table})
+    found = run("outlook", "SUMMARY STATION_HINDCASTS", **{**given, **table})
     assert found.texts("SUMMARY", "station") == list(columns) and "'flat'" in found.warnings
     for output, names in (("SKILL", SCORES), ("PROBABILITIES", ["below", "near", "above"])):
         own = np.array([found.column("SUMMARY", name) for name in names])
@@ -59,6 +59,8 @@ def test_stations_get_what_cells_get(run, monthly):
         assert np.isnan(own[:, 1]).all()
     past = found.series("STATION_HINDCASTS")[:, [0, 2]]
     assert_allclose(past, read(cells["HINDCASTS"]).flat[:, :2], atol=1e-5)
+    index = {"PREDICTOR": None, "INDEX": table["TARGET_TABLE"], "INDEX_FIELDS": "<b>$a"}
+    found = run("outlook", "REPORT", **{**given, **table, **index})
     assert "<b>$a" not in Path(found["REPORT"]).read_text("utf-8")
 
 
@@ -68,7 +70,7 @@ def test_indices_predict_as_the_same_cells_of_a_stack_do(run, monthly):
     masks = {"PREDICTOR_MASK": corner, "TARGET_EXTENT": "-180,180,0,90"}
     cells = read(run("outlook", "HINDCASTS", **given, **masks)["HINDCASTS"]).flat
     index = write_index(run.folder / "i.csv", dict(zip("ab", monthly[0].T)))
-    found = run("outlook", "HINDCASTS REPORT", **{**given, "PREDICTOR": None, "INDEX": index})
+    found = run("outlook", "HINDCASTS", **{**given, "PREDICTOR": None, "INDEX": index})
     assert_allclose(cells[:, :36], read(found["HINDCASTS"]).flat[:, :36], atol=1e-5)
     assert np.isnan(cells[:, 36:]).all()
 
@@ -113,8 +115,9 @@ def test_bad_input_gets_its_cause_and_remedy(run, monthly):
 
 def test_the_example_model_finds_the_samples_late_rain(run, project):
     sample = run("sampledata", "SST RAIN INDEX")
-    links = run("correlate", "R", INPUT=sample["RAIN"], INDEX=sample["INDEX"], LAG="0,3,6")
-    assert read(links["R"]).at(143, -28).argmin() == 1
+    rain, enso = read(sample["RAIN"]).at(143, -28).reshape(-1, 12), sample.series("INDEX")[:, 0]
+    late = (rain - rain.mean(axis=0)).ravel()[6:]
+    assert np.argmin([np.corrcoef(late, enso[6 - lag :][:354])[0, 1] for lag in range(7)]) == 3
     model, context = definition("From SST to a rain outlook").create(), QgsProcessingContext()
     context.setProject(project)
     odds = str(run.folder / "odds.tif")

@@ -142,13 +142,13 @@ def test_units_do_not_matter(size):
 
 
 def test_blocks_beyond_the_budget_go_to_disk_and_change_nothing():
-    x, y = linked(years=20, cells=60_000, targets=30_000)
+    x, y = linked(years=20, cells=20_000, targets=10_000)
     expected = predicted(x, y[:, :50]).maps("skill")
     tracemalloc.start()
     found = predicted(x, y, width=5000, budget=128)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert found.target.field.workspace.spilled_bytes > x.nbytes and peak < 40 * 2**20
+    assert found.target.field.workspace.spilled_bytes > x.nbytes and peak < 20 * 2**20
     assert_allclose(found.maps("skill")[:, :50], expected, atol=1e-5)
     with pytest.raises(TeleconnectError, match="too small for an outlook on 400 years"):
         predicted(*linked(years=400), budget=128)
