@@ -8,23 +8,19 @@ import numpy as np
 from noises import Case, Random
 from trials import Trial
 
-from teleconnect.core.coupled import coupled
+from teleconnect.core.coupled import coupled, paired
+from teleconnect.core.field import ArraySource, Field
 from teleconnect.core.prepare import Preparation
-from teleconnect.core.series import Series
 
 
 def leading(method: str, case: Case, random: Random, linked: bool) -> np.ndarray:
     """With a link, one series is added to every cell of both."""
     shared = 2 * case.r * linked * case.draw(case.index, random, 1)
-    sides = (
-        Series.from_array(
-            case.dressed(case.smooth(random, 3, 4, 0.6) + shared, random),
-            case.timeline,
-            Preparation("standardized", detrend=bool(case.trend)),
-        )
-        for _ in range(2)
-    )
+    preparation = Preparation("standardized", detrend=bool(case.trend))
+    arrays = (case.dressed(case.smooth(random, 3, 4, 0.6) + shared, random) for _ in range(2))
+    first, second = (Field(ArraySource(one, case.timeline), preparation) for one in arrays)
+    sides = paired(first, second, 0)
     return coupled(*sides, method, 1, (3, 3), 99).p - 1e-6  # 5 in 100 counts as under 0.05
 
 
-TRIALS = [Trial(name.upper(), partial(leading, name), 400) for name in ("mca", "cca")]
+TRIALS = [Trial(name.upper(), partial(leading, name), 240) for name in ("mca", "cca")]

@@ -139,6 +139,11 @@ def coupled(
     """
     require_choice("method", method, METHODS)
     check_count(count)
+    if series.date_count != response.date_count:
+        raise TeleconnectError(
+            f"The fields have {series.date_count} and {response.date_count} dates with data. Put "
+            "them on the same dates first, as the function paired does."
+        )
     sides, dates, canonical = (series, response), series.date_count, method == "cca"
     left, right = (_all_eofs(one, progress.share(n, 4)) for n, one in enumerate(sides))
     total = column_squares(product(left.T, right)).sum()

@@ -73,8 +73,9 @@ def shifted_p(
 
 
 def _evened(departures: Departures, values: np.ndarray) -> np.ndarray:
-    left = departures(values)
-    return left / departures.sizes(np.sqrt(column_squares(left.T))[:, None])
+    left, cycle = departures(values), departures.cycle
+    sizes = np.sqrt(column_squares(cycle.deviations(left, None).T))[cycle.index, None]
+    return ratio(left * (sizes > 1e-6 * sizes.max()), sizes, 0.0)
 
 
 def _whitened(values: np.ndarray) -> np.ndarray:

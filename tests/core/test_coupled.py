@@ -67,3 +67,5 @@ def test_a_short_record_has_no_p_and_cannot_bear_many_eofs():
     assert np.isnan(coupled(*sides).p).all()
     with pytest.raises(TeleconnectError, match="would correlate perfectly"):
         coupled(*sides, "cca")
+    with pytest.raises(TeleconnectError, match="11 and 80 dates"):
+        coupled(sides[0], Series.from_array(fields()[1]))
