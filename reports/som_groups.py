@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -46,7 +46,7 @@ def chance_ranges(low: np.ndarray, high: np.ndarray) -> np.ndarray:
 
 def _table(page: Page, result: Comparison, groups: Groups) -> None:
     own = result.group_summary(groups)
-    columns = {
+    columns: dict[str, Iterable[object]] = {
         "Pattern": groups.names,
         "Clusters": groups.listed,
         "Reference (%)": _sums(result.reference, groups),

@@ -27,7 +27,12 @@ class Origin(NamedTuple):
     """The series that another was cut from, and the rows that it took."""
 
     series: Series
-    rows: np.ndarray | slice = slice(None)
+    rows: np.ndarray
+
+    @classmethod
+    def whole(cls, series: Series) -> Origin:
+        """Of a series that was not cut."""
+        return cls(series, np.arange(series.date_count))
 
     def gaps(self, columns: np.ndarray) -> np.ndarray:
         """Flags, (rows, rising `columns`), of what was not observed."""
@@ -131,7 +136,7 @@ class CorrelationMaps:
         """What a map is joined from, by stack and then by lag. A plain map has one."""
         members = self.target.members or [self.target]
         ends = np.cumsum([0, *(one.size for one in members)]).tolist()
-        origins = self.origins[1:] or map(Origin, members)
+        origins = self.origins[1:] or map(Origin.whole, members)
         return list(map(Part, members, self.lags, map(slice, ends, ends[1:]), origins))
 
     @property
@@ -153,7 +158,7 @@ class CorrelationMaps:
         targets = columns if targets is None else targets
         pieces = np.split(targets, np.searchsorted(targets, [one.span.stop for one in self.parts]))
         flags = [one.origin.gaps(own - one.span.start) for one, own in zip(self.parts, pieces)]
-        base = self.origins[0] if self.origins else Origin(self.base)
+        base = self.origins[0] if self.origins else Origin.whole(self.base)
         return base.gaps(columns), np.hstack(flags)
 
     @property
@@ -295,8 +300,7 @@ def group_sums(rows: np.ndarray, groups: np.ndarray, weights: np.ndarray, count:
     return members @ np.ascontiguousarray(rows, dtype=np.float64)
 
 
-def _on_rows(series: Series, rows: np.ndarray | slice, method: str, progress: Progress) -> Series:
-    rows = np.arange(series.date_count)[rows]
+def _on_rows(series: Series, rows: np.ndarray, method: str, progress: Progress) -> Series:
     if method == "pearson" and len(rows) == series.date_count:
         return series
 

@@ -14,7 +14,7 @@ from ..series import Series, Stored
 from .maps import CorrelationMaps
 
 
-def stand_ins(weights: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+def stand_ins(weights: np.ndarray, count: int, draws: np.random.Generator) -> np.ndarray:
     """The weight that each cell stands for in a sample of at most `count`; 0 if it is not drawn.
 
     The cells are cut into runs of equal weight, and one is drawn from each. A regular stride could
@@ -23,7 +23,7 @@ def stand_ins(weights: np.ndarray, count: int, random: np.random.Generator) -> n
     >>> stand_ins(np.array([1.0, 1, 2]), 2, np.random.default_rng(0)).tolist()
     [0.0, 2.0, 2.0]
     """
-    ends, shares = np.cumsum(weights), (np.arange(count) + random.random(count)) / count
+    ends, shares = np.cumsum(weights), (np.arange(count) + draws.random(count)) / count
     drawn = np.searchsorted(ends, shares * ends[-1])
     return np.bincount(drawn, minlength=len(weights)) * (ends[-1] / count)
 
