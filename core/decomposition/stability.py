@@ -10,13 +10,15 @@ import numpy as np
 from ..runtime.blocks import runs
 from ..runtime.linalg import column_squares
 from ..runtime.progress import Progress
+from ..stats.memory import dates_for_variance
 from ..stats.resampling import resampled_rows
-from .modes import Modes
+from .modes import ROBUST_PERCENT, Modes
 from .refits import Refits, Thinned
 
 RESAMPLES = 50
 RECURS = 0.7  # |r|
 FEWEST_DATES = 20
+_SLOW, _THIRDS = 15, 12
 _MOST_CELLS = 20_000
 _CELL_VALUES = 2**23  # of the thinned cells; fixed, so that the memory budget changes no result
 _AT_ONCE = 2**19  # values in an array over resamples
@@ -56,6 +58,10 @@ def with_stability(modes: Modes, refit: Refit, resampling: Resampling, progress:
     The prepared dates are drawn again in blocks, and the method is refitted on a thinned grid. Its
     cell weights are applied to the whole record, and those series made orthogonal in turn. A
     component recurs if one of them correlates with it at |r| ≥ `RECURS`.
+
+    Every resample holds the same few swings of a slow component, even if they are noise. So one
+    that is worth under `_SLOW` dates must also recur in unbroken thirds of the record, and gets the
+    lower of the two shares.
     """
     series, dates = modes.series, modes.series.date_count
     if not testable(dates, resampling, progress):
@@ -63,13 +69,26 @@ def with_stability(modes: Modes, refit: Refit, resampling: Resampling, progress:
     most = min(_MOST_CELLS, max(_CELL_VALUES // dates, 200))
     cells = Thinned.of(series, most, progress.part(0, 0.1))
     rows = resampled_rows(series.timeline, resampling.count, resampling.seed)
+    percent = _recurring(modes, refit, cells, rows, progress.part(0.1, 0.85))
+    worth = np.array([dates_for_variance(one, series.timeline) for one in modes.components.T])
+    if (doubtful := (worth < _SLOW) & (percent >= ROBUST_PERCENT)).any():
+        thirds = (np.arange(_THIRDS)[:, None] * dates // _THIRDS + np.arange(dates // 3)) % dates
+        apart = _recurring(modes, refit, cells, thirds, progress.part(0.85, 1))
+        percent = np.where(doubtful, np.minimum(percent, apart), percent)
+    return replace(modes, stability_percent=percent)
+
+
+def _recurring(
+    modes: Modes, refit: Refit, cells: Thinned, rows: np.ndarray, progress: Progress
+) -> np.ndarray:
+    """The percent of the samples of `rows`, (samples, their dates), in which each recurs."""
     units = modes.components / np.sqrt(column_squares(modes.components))
-    each = max(len(cells.weights), dates * (10 + units.shape[1]))
+    each = max(len(cells.weights), len(units) * (10 + units.shape[1]))
     spans, recurrences = runs(len(rows), each, _AT_ONCE), np.zeros(units.shape[1])
     for number, span in enumerate(spans):
-        refits = Refits(cells, rows[span], progress.part(0.1, 1).share(number, len(spans)))
+        refits = Refits(cells, rows[span], progress.share(number, len(spans)))
         for found in np.stack(refit(refits), axis=2):
             basis, sizes = np.linalg.qr(found - found.mean(axis=0))
             real = np.abs(np.diag(sizes)) > 1e-9 * np.abs(sizes).max()
             recurrences += (np.abs(units.T @ basis[:, real]) >= RECURS).any(axis=1)
-    return replace(modes, stability_percent=100 * recurrences / len(rows))
+    return 100 * recurrences / len(rows)

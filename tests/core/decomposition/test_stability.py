@@ -79,3 +79,10 @@ def test_a_short_record_is_not_tested_and_the_findings_say_so():
     modes = eof(series, 2, progress=Progress(warn=warnings.append), resampling=Resampling())
     assert np.isnan(modes.robust).all() and "too short" in warnings[0]
     assert "not tested" in findings(verdicts_of(modes, []))[0]
+
+
+def test_the_few_swings_of_slow_noise_are_not_robust(monkeypatch):
+    series = Series.from_array(red_noise(np.random.default_rng(0), 0.98, 240, 200), monthly(240))
+    assert not eof(series, 4, resampling=Resampling(20)).robust[1:].any()
+    monkeypatch.setattr(stability, "_SLOW", 0)
+    assert eof(series, 4, resampling=Resampling(20)).robust[1:].any()
