@@ -14,6 +14,7 @@ import numpy as np
 
 from ...core.errors import TeleconnectError, listing
 from ...core.runtime.progress import SILENT, Progress
+from ...core.runtime.workspace import Workspace
 from ...gis.geometry.crs import is_earthly
 from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import around
@@ -29,6 +30,7 @@ from .outputs import RUN_KEY
 from .subjects import Subjects
 
 MOST_PANELS, _USUAL_PANELS = 24, 6
+_PANEL_BYTES, _DRAWING_BYTES = 12, 40  # for each cell
 _RESAMPLED = 300_000  # cells
 _MEASURES = {
     "R": "correlation",
@@ -56,6 +58,7 @@ def describe(
     projection: str = "auto",
     stipple: bool = True,
     progress: Progress = SILENT,
+    workspace: Workspace | None = None,
 ) -> Sheet:
     """`bands` are numbers, ranges or names, between commas. What is empty comes from the raster."""
     stack = open_raster(source)
@@ -63,6 +66,9 @@ def describe(
     metadata, names = stack.metadata, band_names(stack)
     stored = looks.from_text(metadata.get(own.LOOK_KEY, ""))
     rows = _rows(stack, names, bands) if bands.strip() else _usual(stack, stored, progress)
+    if workspace:
+        needed = stack.grid.size * (_PANEL_BYTES * len(rows) + _DRAWING_BYTES)
+        workspace.require(needed, "drawing the sheet", "give fewer `bands`, or use `regridding`")
     values = stack.maps(np.array(rows)).reshape(len(rows), -1)
     cells = np.flatnonzero(np.isfinite(values).any(axis=0))
     if not len(cells):

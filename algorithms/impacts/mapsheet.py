@@ -72,8 +72,8 @@ class MapSheet(Algorithm):
         (path,) = job.outputs.paths(self.OUTPUT)
         if (kind := os.path.splitext(path)[1][1:].lower()) not in _KINDS:
             raise TeleconnectError(f"OUTPUT is '{path}'. End its name in .pdf, .svg or .png.")
-        asked = (self.BANDS, self.HEADING, self.CREDIT, self.PROJECTION, self.STIPPLE)
-        sheet = describe(job[self.INPUT], *(job.values[one.name] for one in asked), job.progress)
+        texts = job[self.BANDS], job[self.HEADING], job[self.CREDIT], job[self.PROJECTION]
+        sheet = describe(job[self.INPUT], *texts, job[self.STIPPLE], job.progress, job.workspace)
         grid: Any = sheet.grid
         job.progress.at(0.2)
         if wrong := [one.name for one in job[self.OVERLAY] if not isinstance(one, Shapes)]:

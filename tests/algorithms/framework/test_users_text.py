@@ -35,14 +35,15 @@ class Page(HTMLParser):
 def check(result):
     page = Page(result["REPORT"])
     assert NAME in page.text and "script" not in page.tags and page.sources
-    for source in page.sources:
-        drawing = ElementTree.fromstring(
-            base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"))
-        )
+    tables = [Path(path).read_bytes() for path in result.values() if str(path).endswith(".csv")]
+    for kind, data in (source.split(";base64,") for source in page.sources):
+        if kind == "data:text/csv":
+            tables.append(base64.b64decode(data))
+            continue
+        drawing = ElementTree.fromstring(base64.b64decode(data))
         assert not [part for part in drawing.iter() if "script" in part.tag]
-    for path in (path for path in result.values() if str(path).endswith(".csv")):
-        with open(path, encoding="utf-8", newline="") as file:
-            cells = [cell for row in csv.reader(file) for cell in row]
+    for table in tables:
+        cells = [cell for row in csv.reader(table.decode("utf-8-sig").splitlines()) for cell in row]
         assert not [cell for cell in cells if re.match(r"[=@]|[-+]\D", cell)]
 
 

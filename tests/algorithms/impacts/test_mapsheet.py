@@ -1,0 +1,212 @@
+"""Map sheets of synthetic rasters, judged by their pixels and their text."""
+
+import os
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import matplotlib
+import netCDF4
+import numpy as np
+import pytest
+from matplotlib.image import imread
+from qgis.core import QgsRasterLayer
+
+from support.fields import climate
+from support.files import box, read, write_index, write_nc, write_shapes, write_tif
+from teleconnect.algorithms.framework.sheets import describe
+from teleconnect.gis.read.stack import RasterSource
+from teleconnect.reports.colours import category
+
+TYPED = "<b>a</b> & $5 $\\bad{$ \"q\" 'q' [% 1+1 %] \\$"
+STORED = Path(__file__).parents[2] / "stored"
+
+
+def pixels(run, raster, **options):
+    path = run.folder / "sheet.png"
+    run("mapsheet", INPUT=raster, OUTPUT=path, **{"SIZE": "one column", **options})
+    return np.rint(255 * imread(path)[..., :3]).astype(int)
+
+
+def texts(run, raster, **options):
+    run("mapsheet", INPUT=raster, OUTPUT=(path := run.folder / "sheet.svg"), **options)
+    return [one.text for one in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")]
+
+
+def painted(image, colour):
+    return (image == list(bytes.fromhex(colour[1:]))).all(axis=2)
+
+
+def on_the_map(found):
+    """Without the legend or the colour bar, which lie below a gap."""
+    rows = np.flatnonzero(found.any(axis=1))
+    last = rows[np.argmax(np.diff(rows, append=10**6) > 12)]
+    return found & (np.arange(len(found)) <= last)[:, None]
+
+
+def sheet_of(path, *options, **more):
+    return describe(RasterSource(str(path), "a"), *options, **more)
+
+
+@pytest.fixture
+def linked(run, tmp_path):
+    """r of rain with two indices: `wet` holds in the north-west, and `noise` nowhere."""
+    values, (wet, noise) = (
+        np.random.default_rng(0).normal(size=(60, 4, 6)),
+        np.split(np.random.default_rng(1).normal(size=120), 2),
+    )
+    values[:, :2, :3] += 9 * wet[:, None, None]
+    stack = write_tif(tmp_path / "rain.tif", values, (200, 5, 0, -30, 0, -5))
+    index = write_index(tmp_path / "i.csv", {"wet": wet, "noise": noise})
+    return run("correlate", "R SIGNIFICANT", INPUT=stack, INDEX=index)
+
+
+@pytest.mark.parametrize("west", [-180, -5, 0])
+@pytest.mark.parametrize("projection", ["pacific", "atlantic", "north polar", "south polar"])
+def test_there_is_no_seam(run, tmp_path, west, projection):
+    raster = write_tif(tmp_path / "a.tif", np.ones((18, 36)), (west, 10, 0, 90, 0, -10), None)
+    image = pixels(run, raster, PROJECTION=projection)
+    blue = on_the_map(painted(image, category(0)))
+    within = (blue.cumsum(axis=1) > 5) & (blue[:, ::-1].cumsum(axis=1)[:, ::-1] > 5)
+    rows = np.flatnonzero(within.any(axis=1))[8:-8]
+    # Coasts and the graticule are dark. Only a polar map's labels of latitude are pale.
+    pale = (within & (image[..., 0] > 110))[rows].any(axis=1)
+    assert len(rows) > 350 and pale.mean() <= 0.08 * ("polar" in projection)
+
+
+@pytest.mark.parametrize("west", [-180, 0])
+@pytest.mark.parametrize(
+    ("projection", "across", "down"),
+    [("atlantic", 0.23, 0.32), ("pacific", 0.8, 0.32), ("north polar", 0.18, 0.56)],
+)
+def test_a_cell_lies_where_it_belongs(run, tmp_path, west, projection, across, down):
+    values, lon = np.ones((18, 36)), 260 if projection != "north polar" else 280
+    values[6, (lon - west) % 360 // 10] = 2  # 20 to 30°N, and from `lon` to 10° east of it
+    raster = write_tif(tmp_path / "a.tif", values, (west, 10, 0, 90, 0, -10), None)
+    image = pixels(run, raster, PROJECTION=projection)
+    whole, cell = (np.argwhere(on_the_map(painted(image, category(n)))) for n in (0, 1))
+    place = (cell.mean(axis=0) - whole.min(axis=0)) / np.ptp(whole, axis=0)
+    assert place == pytest.approx((down, across), abs=0.03)
+
+
+def test_significant_cells_get_dots_and_keep_their_colour(run, linked):
+    dotted, bare = (pixels(run, linked["R"], BANDS="wet", STIPPLE=on) for on in (True, False))
+    colour = sheet_of(linked["R"]).look.colours[-1]
+    red, green, _ = bytes.fromhex(colour[1:])
+    assert green > red  # wet
+    before, after = (on_the_map(painted(image, colour)) for image in (bare, dotted))
+    assert 0.8 < after.sum() / before.sum() < 0.99
+    (top, left), (bottom, right) = np.argwhere(before).min(0), np.argwhere(before).max(0)
+    changed = np.abs(dotted[: len(bare)] - bare).max(axis=2) > 100
+    assert changed[top:bottom, left:right].sum() > 200
+    assert not changed[top:bottom, right + 3 :].any()
+
+
+def test_panels_take_the_test_of_their_own_band(run, linked):
+    sheet, flags = sheet_of(linked["R"], "NOISE, 1"), read(linked["SIGNIFICANT"]).values
+    assert [one.caption for one in sheet.panels] == ["(a) noise", "(b) wet"]
+    assert [one.dots.sum() for one in sheet.panels] == [0, 6] == list(flags.sum((1, 2))[::-1])
+    assert "No cell is significant" in sheet_of(linked["R"], "2").notes[0]
+    written = texts(run, linked["R"])
+    assert {"r of rain with i", "1990–1994", "correlation", "Data: rain", "150°W"} <= set(written)
+    assert written.count("−1") == 1 and any(one.startswith("Method: Corr") for one in written)
+
+
+def test_the_significance_of_another_run_is_not_drawn(run, linked, tmp_path):
+    other = run("correlate", "SIGNIFICANT", INPUT=tmp_path / "rain.tif", INDEX=tmp_path / "i.csv")
+    os.replace(other["SIGNIFICANT"], linked["SIGNIFICANT"])
+    assert sheet_of(linked["R"]).panels[0].dots is None
+    assert "no dots" in run("mapsheet", "OUTPUT", INPUT=linked["R"]).warnings
+
+
+def test_typed_text_stays_text(run, tmp_path):
+    before = dict(matplotlib.rcParams)
+    raster = write_tif(tmp_path / "a.tif", climate(dates=2), names=[TYPED, "b\x01"])
+    written = texts(run, raster, TITLE=TYPED, CREDIT=TYPED)
+    assert {TYPED, f"(a) {TYPED}", f"Data: {TYPED}", "(b) b"} <= set(written)
+    pdf = Path(run("mapsheet", "OUTPUT", INPUT=raster, TITLE=TYPED)["OUTPUT"]).read_bytes()
+    assert b"/FontFile2" in pdf and b"/ToUnicode" in pdf and b"/Type3" not in pdf
+    sides = map(float, re.search(rb"/MediaBox \[ 0 0 (\S+) (\S+)", pdf).groups())
+    assert sorted(sides) == pytest.approx([595.3, 841.9], abs=0.1)
+    assert dict(matplotlib.rcParams) == before
+
+
+def test_a_long_title_is_wrapped_within_a_journal_column(run, tmp_path):
+    image = pixels(run, write_tif(tmp_path / "a.tif", climate(dates=1)), TITLE="Wide words " * 14)
+    assert abs(image.shape[1] - 89 / 25.4 * 300) < 1
+    assert (image[:, :5] == 255).all() and (image[:, -5:] == 255).all()
+
+
+def test_a_netcdf_credits_itself_through_a_run(run, tmp_path):
+    stack = write_nc(tmp_path / "a.nc", climate(dates=60))
+    with netCDF4.Dataset(stack, "a") as file:
+        file.title, file.institution = "Synthetic heat", "Nobody"
+    for raster in (stack, run("eof", "LOADINGS", INPUT=stack, COUNT=1)["LOADINGS"]):
+        assert sheet_of(raster).credit == "Synthetic heat, Nobody"
+    sheet = sheet_of(stack, "1991-03, Feb 1990, 4-5")
+    assert [one.band for one in sheet.panels] == [15, 2, 4, 5]
+
+
+def test_results_of_version_1(run):
+    assert {"1", "2", "Data: stack"} <= set(texts(run, STORED / "v1" / "regions.tif"))
+    look = sheet_of(STORED / "v1" / "loadings.tif").look
+    assert (look.values[0], look.values[-1]) == (-1, 1)
+
+
+def test_classes_without_a_stored_look_take_the_labels_of_their_style(run, tmp_path):
+    flags = run("toprank", "OUTPUT", INPUT=write_tif(tmp_path / "a.tif", climate()), COUNT=2)
+    own = sheet_of(flags["OUTPUT"]).keys
+    write_tif(tmp_path / "b.tif", read(flags["OUTPUT"]).values, names=None)
+    Path(flags["OUTPUT"]).with_suffix(".qml").rename(tmp_path / "b.qml")
+    labels = [label for _, label in own]
+    assert labels and labels == [label for _, label in sheet_of(tmp_path / "b.tif").keys]
+    assert set(labels) <= set(texts(run, tmp_path / "b.tif"))
+
+
+def test_overlays_cross_the_date_line(run, tmp_path):
+    raster = write_tif(tmp_path / "a.tif", np.ones((4, 8)), (160, 10, 0, 0, 0, -10), None)
+    shapes = write_shapes(tmp_path / "s.gpkg", {"box": box(-150, -130, -35, -25)})
+    spots = write_shapes(tmp_path / "t.gpkg", {"spot": "POINT(-15584729 -1118890)"}, 3857)
+    bare, drawn = pixels(run, raster), pixels(run, raster, OVERLAY=[shapes, spots])
+    whole = np.argwhere(on_the_map(painted(bare, category(0))))
+    first, size = whole.min(axis=0), np.ptp(whole, axis=0)
+    changed = (drawn[: first[0] + size[0]] != bare[: first[0] + size[0]]).any(axis=2)
+    lower = np.argwhere(changed[first[0] + size[0] // 2 :]) + (size[0] // 2, -first[1])
+    assert [*lower.min(0) / size, *lower.max(0) / size] == pytest.approx(
+        [0.625, 0.625, 0.875, 0.875], abs=0.015
+    )
+    spot = np.argwhere(on_the_map(painted(drawn, "#cc79a7"))).mean(axis=0)  # 140°W, 10°S
+    assert (spot - first) / size == pytest.approx((0.25, 0.75), abs=0.01)
+
+
+def test_a_projected_grid_has_a_graticule_and_takes_another_projection(run, tmp_path):
+    place = (-2e6, 4e5, 0, -1e6, 0, -4e5)
+    raster = write_tif(tmp_path / "a.tif", np.arange(90.0).reshape(9, 10), place, None, "EPSG:3577")
+    assert {"130°E", "20°S"} <= set(texts(run, raster))
+    sheet = sheet_of(raster, projection="pacific")
+    cell = sheet.grid.locate(np.array([2e5]), np.array([-2.8e6]), sheet_of(raster).grid.crs)
+    assert sheet.frame.kind == "flat" and sheet.panels[0].values[cell] == 45
+
+
+def test_a_raster_without_a_place_on_earth(run, tmp_path):
+    raster = write_tif(tmp_path / "a.tif", climate(dates=1), (0, 999, 0, 0, 0, -999), None, None)
+    assert not [one for one in texts(run, QgsRasterLayer(str(raster), "a")) if "°" in one]
+    assert "no coordinate" in run.refusal("mapsheet", "OUTPUT", INPUT=raster, PROJECTION="pacific")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"BANDS": "dry"}, "numbers from 1 to 2, or names: wet"),
+        ({"BANDS": "2-1"}, "'2-1'"),
+        ({"BANDS": "1," * 25}, "Give 1 to 24"),
+        ({"PROJECTION": "north polar"}, "no data in that hemisphere"),
+        ({"TITLE": "word " * 500, "SIZE": "one column"}, "no room"),
+        ({"OUTPUT": "a.jpg"}, ".pdf, .svg or .png"),
+        ({"OVERLAY": "rain.tif"}, "points, lines or polygons"),
+    ],
+)
+def test_refusals(run, linked, tmp_path, options, words):
+    options = {"OUTPUT": "a.pdf", **options}
+    options.update({key: tmp_path / options[key] for key in {"OUTPUT", "OVERLAY"} & {*options}})
+    assert words in run.refusal("mapsheet", INPUT=linked["R"], **options)
