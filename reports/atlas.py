@@ -26,7 +26,8 @@ _DOT_SPACING = 0.07  # inches
 class Finish(NamedTuple):
     """Pixels and points of a coast to the inch, the most cells across, and the size of labels.
 
-    With `crisp`, large cells take many pixels, as some PDF viewers blur a small image.
+    With `crisp`, large cells take many pixels, as some PDF viewers blur a small image, and coasts
+    get a pale edge.
     """
 
     pixels: int = 110
@@ -61,7 +62,7 @@ class Atlas:
         if pacific and not self.frame.pole and self.frame[1:3] == (-180, 180):
             self.frame = fitting(grid, cells, "pacific")
         self._grid, self._cells, self._coast, self._lines = grid, cells, coast, lines
-        self._meaning, self._finish = meaning, finish
+        self.meaning, self._finish = meaning, finish
         self._slots = np.full(math.prod(grid.shape), -1, np.int32)
         self._slots[cells] = np.arange(len(cells))
         # The cells' own edges around the frame, and which of `cells` lies at each place within.
@@ -152,7 +153,7 @@ class Atlas:
         frame, font = self.frame, self._finish.font
         image = axes.imshow(
             np.zeros((1, 1)),
-            cmap=stepped(ramp, limits, values, self._meaning),
+            cmap=stepped(ramp, limits, values, self.meaning),
             vmin=limits[0],
             vmax=limits[1],
             extent=frame.extent if frame.curved else self._bounds,
@@ -165,6 +166,9 @@ class Atlas:
         if across not in self._coasts:  # specks of islands only blur a map
             self._coasts[across] = self.on_map(self._coast, across, specks=5)
         coast = axes.plot(*self._coasts[across].T, color="#333333", linewidth=0.4)
+        if self._finish.crisp:  # a pale edge shows it on dark colours
+            edge = {"color": "white", "linewidth": 0.8, "alpha": 0.4, "zorder": 1.9}
+            coast += axes.plot(*self._coasts[across].T, **edge)
         lines = self._lines if frame.kind == "layer" else graticule.lines_of(frame, axes, font)
         self.clip(axes, image, *coast, graticule.draw(axes, lines))
         axes.add_artist(self._rim(axes)).set_clip_on(False)

@@ -49,8 +49,11 @@ def lines_of(frame: Frame, axes: Axes, size: float) -> list[Line]:
     up = np.linspace(frame.south, frame.north, 46 if frame.kind == "world" else 2)
     along = np.linspace(frame.west, frame.east, 121 if frame.pole else 2)
     return [
-        *(("EW", at, np.transpose(frame.project(0 * up + at, up))) for at in meridians),
-        *(("NS", at, np.transpose(frame.project(along, 0 * along + at))) for at in parallels),
+        *(("EW", float(at), np.transpose(frame.project(0 * up + at, up))) for at in meridians),
+        *(
+            ("NS", float(at), np.transpose(frame.project(along, 0 * along + at)))
+            for at in parallels
+        ),
     ]
 
 

@@ -13,6 +13,7 @@ from .atlas import Atlas, map_sheet
 from .figures import DIVERGING, SEQUENTIAL, SIZE, caption, colour_bar, panel, sheet
 from .links import percent
 from .page import Page
+from .ramps import DRY_WET
 
 _NAMES = [season.name for season in SEASONS]
 _AHEAD = 3  # from this lag on, the index's months are over before the season starts
@@ -25,7 +26,7 @@ def leadlag_report(
     mean_r, area = (one.reshape(len(SEASONS), -1) for one in found[:2])
     page.heading("By season and lead")
     page.figure(
-        _charts(mean_r, area),
+        _charts(mean_r, area, DRY_WET if atlas.meaning == "rain" else DIVERGING),
         "Left: the share of the area with a significant link. Right: the area's mean r, in which "
         f"opposite signs cancel. From a lag of {_AHEAD}, the index is known before the season "
         "starts.",
@@ -80,14 +81,14 @@ def _findings(index: str, area: np.ndarray, mean_r: np.ndarray, season: int, lag
     return found
 
 
-def _charts(mean_r: np.ndarray, area: np.ndarray) -> Figure:
+def _charts(mean_r: np.ndarray, area: np.ndarray, signed: Colormap) -> Figure:
     lags = area.shape[1]
     height = float(np.clip(0.3 * lags, 0.9, 4.5))
     figure = sheet(10.6, height + 0.7)
     reach = max(float(np.nanmax(np.abs(mean_r))), 0.1)
     kinds: list[tuple[np.ndarray, Colormap, float, float, str, str]] = [
         (area, SEQUENTIAL, 0, max(np.nanmax(area), 10), "significant (% of the area)", ".0f"),
-        (mean_r, DIVERGING, -reach, reach, "mean r", ".2f"),
+        (mean_r, signed, -reach, reach, "mean r", ".2f"),
     ]
     for left, (values, ramp, low, high, title, spec) in zip((0.55, 5.8), kinds):
         axes = panel(figure, left, 0.35, 4.1, height)

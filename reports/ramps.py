@@ -16,6 +16,7 @@ ABOVE = LinearSegmentedColormap.from_list("above", colours.DIVERGING[5:])
 _OF_RAIN = {"below": colours.DRY_WET[5::-1], "above": colours.DRY_WET[5:]}
 # These keep their colours.
 NEUTRAL = LinearSegmentedColormap.from_list("neutral", colours.DIVERGING)
+DRY_WET = LinearSegmentedColormap.from_list("dry to wet", colours.DRY_WET)
 SEQUENTIAL = LinearSegmentedColormap.from_list("sequential", colours.SEQUENTIAL)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -77,16 +76,3 @@ class Sheet:
             for value, colour, label in zip(look.values, look.colours, look.legend())
             if any((panel.values == value).any() for panel in self.panels)
         ]
-
-
-def best_columns(count: int, aspect: float, width: float, height: float) -> tuple[int, float]:
-    """The number of columns that makes `count` panels widest in this room, and their width.
-
-    >>> best_columns(4, 1.0, 200, 200), best_columns(3, 0.25, 200, 200)
-    ((2, 100.0), (1, 200.0))
-    """
-    widths = {
-        columns: min(width / columns, height / math.ceil(count / columns) / aspect)
-        for columns in range(1, count + 1)
-    }
-    return max(widths.items(), key=lambda item: item[1])

@@ -136,7 +136,7 @@ def _keys(sheet: Sheet, overlays: Sequence[Overlay]) -> list[_Key]:
     if len(keys) > _MOST_KEYS:
         keys[_MOST_KEYS - 1 :] = [_Key("", "#ffffff", f"and {len(keys) - _MOST_KEYS + 1:,} more")]
     if keys and any(np.isnan(panel.values).any() for panel in sheet.panels):
-        keys.append(_Key("box", NO_DATA, "no data"))
+        keys.append(_Key("box", NO_DATA, "no value"))
     return keys + [
         _Key("-" if len(one.lines) else "o", _INKS[number % len(_INKS)], one.name)
         for number, one in enumerate(overlays)

@@ -48,6 +48,8 @@ _MEASURES = {
     "TERCILES": "share of events",
     "partialr OUTPUT": "partial correlation",
 }
+# These have values only where something was found, so those do not tell what was analysed.
+_SCATTERED = ("leadlag BEST", "eomsap SUPPORT_MAPS", "eomsap CONFIDENCE_MAPS", "eomsap LIFT_MAPS")
 
 
 def describe(
@@ -88,6 +90,8 @@ def describe(
     if not grid.geographic and projection not in ("auto", "layer"):
         grid, panels = _in_degrees(grid, panels)
         cells = np.flatnonzero(np.isfinite([one.values for one in panels]).any(axis=0))
+    if _output(metadata) in _SCATTERED:
+        cells = np.arange(grid.size)
     made, settings = subjects.metadata(), _settings(metadata)
     period = metadata.get(own.PERIOD_KEY) or made[own.PERIOD_KEY] or _asked_period(settings)
     if stack.timeline.dated:  # its panels show their own dates, not the whole record
@@ -227,9 +231,13 @@ def _method(metadata: Mapping[str, str], settings: Mapping[str, str]) -> str:
     return f"{titles.get(name, name)}{f' ({how})' if how else ''}, with {version}."
 
 
+def _output(metadata: Mapping[str, str]) -> str:
+    return " ".join(metadata.get(key, "") for key in (own.ALGORITHM_KEY, own.OUTPUT_KEY))
+
+
 def _label(stack: Stack, band: str) -> str:
-    output, algorithm = (stack.metadata.get(key, "") for key in (own.OUTPUT_KEY, own.ALGORITHM_KEY))
-    measure = _MEASURES.get(f"{algorithm} {output}") or _MEASURES.get(output, "")
+    output = _output(stack.metadata)
+    measure = _MEASURES.get(output) or _MEASURES.get(output.partition(" ")[2], "")
     measure = measure or ("" if stack.timeline.dated else band)
     units = re.sub(r"\bdeg(?:rees?)?[ _]?(C(?:elsius)?|F)\b", lambda m: f"°{m[1][0]}", stack.units)
     return f"{measure} ({units})" if measure and units else measure or units

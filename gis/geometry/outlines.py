@@ -167,7 +167,10 @@ def traced(shapes: Shapes, grid: Grid, progress: Progress) -> tuple[np.ndarray, 
             polygon = part.GetGeometryType() == ogr.wkbPolygon
             part.Segmentize(max(piece, (part.Boundary() if polygon else part).Length() / 2000))
             for line in rings(part) if polygon else [np.array(part.GetPoints())]:
-                lines += [_without_cuts(line) if is_geographic(crs) else line, [(np.nan, np.nan)]]
+                lines += [
+                    _without_cuts(line) if is_geographic(crs) else line,
+                    np.full((1, 2), np.nan),
+                ]
     points = np.concatenate(spots)
     moved = np.column_stack(transform(points[:, 0], points[:, 1], crs, grid.crs))
     return _in_grid(np.concatenate(lines), crs, grid), moved

@@ -16,6 +16,7 @@ from support.fields import climate
 from support.files import box, read, write_index, write_nc, write_shapes, write_tif
 from teleconnect.algorithms.framework.sheets import describe
 from teleconnect.gis.read.stack import RasterSource
+from teleconnect.reports.atlas import NO_DATA
 from teleconnect.reports.colours import category
 
 TYPED = "<b>a</b> & $5 $\\bad{$ \"q\" 'q' [% 1+1 %] \\$"
@@ -67,6 +68,7 @@ def test_there_is_no_seam(run, tmp_path, west, projection):
     raster = write_tif(tmp_path / "a.tif", np.ones((18, 36)), (west, 10, 0, 90, 0, -10), None)
     image = pixels(run, raster, PROJECTION=projection)
     blue = on_the_map(painted(image, category(0)))
+    assert painted(image, NO_DATA).sum() < 0.002 * blue.sum()
     within = (blue.cumsum(axis=1) > 5) & (blue[:, ::-1].cumsum(axis=1)[:, ::-1] > 5)
     rows = np.flatnonzero(within.any(axis=1))[8:-8]
     # Coasts and the graticule are dark. Only a polar map's labels of latitude are pale.
