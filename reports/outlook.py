@@ -16,6 +16,7 @@ from . import colours
 from .atlas import Atlas, map_sheet
 from .figures import SIZE, broken, caption, legend, panel, sheet, time_axes
 from .page import Page
+from .ramps import NEUTRAL
 
 _MOST_PATTERNS = 3
 _MOST_STATIONS = 300
@@ -70,7 +71,7 @@ def _outlook_map(page: Page, found: Outlook, atlas: Atlas) -> None:
 def _skill_maps(page: Page, found: Outlook, atlas: Atlas) -> None:
     page.heading("Skill")
     skill, limits = found.maps("skill"), (-0.5, 0.5)
-    figure, axes = map_sheet(atlas, skill[2], "rpss", limits)
+    figure, axes = map_sheet(atlas, skill[2], "rpss", limits, NEUTRAL)
     atlas.stipple(axes, found.maps("skilful")[0] == 1)
     page.figure(
         figure,
@@ -78,12 +79,12 @@ def _skill_maps(page: Page, found: Outlook, atlas: Atlas) -> None:
         "mark the cells with skill, where the predictor also adds to the trend at p < 0.05.",
     )
     page.figure(
-        map_sheet(atlas, found.maps("trend_skill")[2], "rpss", limits, inches=5.2)[0],
+        map_sheet(atlas, found.maps("trend_skill")[2], "rpss", limits, NEUTRAL, 5.2)[0],
         "The same score for the trend alone.",
         small=True,
     )
     page.figure(
-        map_sheet(atlas, skill[0], "r", inches=5.2)[0],
+        map_sheet(atlas, skill[0], "r", ramp=NEUTRAL, inches=5.2)[0],
         "The correlation of hindcasts with what happened. With no skill it tends to be negative.",
         small=True,
     )

@@ -150,25 +150,25 @@ class SeasonalOutlook(Algorithm):
         if job.outputs.wants(self.REPORT):
             from ...reports.outlook import outlook_report
 
-            places = [
-                [side.columns[cell] for cell in own.cells]
-                if side.columns
-                else atlas(own.field.grid, own.cells)
-                for side, own in ((predictor, found.predictor), (target, found.target))
-            ]
             with report(job, f"{target.field.name}, {found.season}", 0.8) as page:
+                places = [
+                    [side.columns[cell] for cell in own.cells]
+                    if side.columns
+                    else atlas(own.field.grid, own.cells)
+                    for side, own in ((predictor, found.predictor), (target, found.target))
+                ]
                 outlook_report(page, found, *places)
 
     def _write_maps(self, job: Job, found: Outlook) -> None:
         field, season = found.target.field, found.season
-        name, units, scores = field.name, field.units, looks.diverging(1)
+        name, units, scores = field.name, field.units, looks.diverging(1, neutral=True)
         odds, plain = looks.sequential((0, 100)), looks.sequential()
         table = {
             self.PROBABILITIES: Raster(f"Outlook of {name}, {season}", odds, CLASSES, "%"),
             self.FORECAST: Raster(f"Forecast of {name}", looks.diverging(), [season], units),
             self.SKILL: Raster(f"Skill for {name}", scores, SCORES),
             self.TREND_SKILL: Raster(f"Skill of the trend of {name}", scores, TREND_SCORES),
-            self.P_VALUE: Raster(f"p for {name}", looks.sequential((0, 1), True), ["p"]),
+            self.P_VALUE: Raster(f"p for {name}", looks.P_VALUES, ["p"]),
             self.HINDCASTS: Raster(f"Hindcasts of {name}", plain, found.timeline, units),
         }
         for place, (output, raster) in enumerate(table.items()):

@@ -96,6 +96,6 @@ class CoupledModes(Algorithm):
         if out.wants(self.REPORT):
             from ...reports.coupled import coupled_report
 
-            atlases = [atlas(one.field.grid, one.cells) for one in (series, response)]
             with report(job, subject, 0.75) as page:
+                atlases = [atlas(one.field.grid, one.cells) for one in (series, response)]
                 coupled_report(page, found, atlases)
