@@ -30,6 +30,10 @@ class MapSheet(Algorithm):
         "Draws any result on one page, with its title, period, method and data credit. Several "
         "bands become lettered panels with one colour bar."
     )
+    CITATION = (
+        "Šavrič, B., Patterson, T. and Jenny, B. (2019). The Equal Earth map projection. "
+        "International Journal of Geographical Information Science 33(3), 454-465."
+    )
 
     INPUT = p.raster("Result", "Any result, a stack, or another raster.")
     BANDS = p.text(

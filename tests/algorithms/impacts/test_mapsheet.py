@@ -14,6 +14,7 @@ from qgis.core import QgsRasterLayer
 
 from support.fields import climate
 from support.files import box, read, write_index, write_nc, write_shapes, write_tif
+from teleconnect.algorithms.framework import settings
 from teleconnect.algorithms.framework.sheets import describe
 from teleconnect.gis.read.stack import RasterSource
 from teleconnect.reports.atlas import NO_DATA
@@ -64,14 +65,15 @@ def linked(run, tmp_path):
 
 @pytest.mark.parametrize("west", [-180, -5, 0])
 @pytest.mark.parametrize("projection", ["pacific", "atlantic", "north polar", "south polar"])
-def test_there_is_no_seam(run, tmp_path, west, projection):
+def test_there_is_no_seam(run, tmp_path, monkeypatch, west, projection):
+    monkeypatch.setattr(settings, "world_map", str)  # no coasts, as they have a pale edge
     raster = write_tif(tmp_path / "a.tif", np.ones((18, 36)), (west, 10, 0, 90, 0, -10), None)
     image = pixels(run, raster, PROJECTION=projection)
     blue = on_the_map(painted(image, category(0)))
     assert painted(image, NO_DATA).sum() < 0.002 * blue.sum()
     within = (blue.cumsum(axis=1) > 5) & (blue[:, ::-1].cumsum(axis=1)[:, ::-1] > 5)
     rows = np.flatnonzero(within.any(axis=1))[8:-8]
-    # Coasts and the graticule are dark. Only a polar map's labels of latitude are pale.
+    # The graticule is dark. Only a polar map's labels of latitude are pale.
     pale = (within & (image[..., 0] > 110))[rows].any(axis=1)
     assert len(rows) > 350 and pale.mean() <= 0.08 * ("polar" in projection)
 
