@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from ..core.outlook.findings import findings
 from ..core.outlook.verified import CLASSES, Outlook
 from ..core.runtime.linalg import ratio
-from . import colours
+from . import colours, terciles
 from .atlas import Atlas, map_sheet
 from .figures import SIZE, broken, caption, legend, panel, sheet, time_axes
 from .page import Page
@@ -21,11 +21,6 @@ from .ramps import NEUTRAL
 _MOST_PATTERNS = 3
 _MOST_STATIONS = 300
 _BELOW, _ABOVE = "#a6611a", "#018571"
-_STEPS = (45, 60)  # percent
-_SHADES = (
-    "#f1dfb3", "#d8a550", "#8c510a", "#e3d9ee", "#b2a0cf", "#7b62a8", "#c7eae5", "#5ab4ac",
-    "#01665e", "#ffffff",
-)  # fmt: skip
 
 
 def outlook_report(
@@ -49,18 +44,15 @@ def outlook_report(
 
 
 def _outlook_map(page: Page, found: Outlook, atlas: Atlas) -> None:
-    given = np.nan_to_num(found.maps("probabilities"))
-    classes = 3 * given.argmax(axis=0) + np.digitize(given.max(axis=0), _STEPS)
-    classes[given.max(axis=0) == 0] = len(_SHADES) - 1
+    look = terciles.likeliest_style(np.empty(0), atlas.meaning)
+    classes = (terciles.likeliest(found.maps("probabilities")) - 1) % len(look.colours)
     width, height = atlas.size(7.8, 4.2)
-    figure = sheet(10.6, max(height, 2.2) + 0.45)
+    figure = sheet(10.6, max(height, 3.1) + 0.45)
     axes = panel(figure, (8.8 - width) / 2, 0.3, width, height)
-    atlas.draw(axes, classes, (-0.5, len(_SHADES) - 0.5), ListedColormap(_SHADES))
-    spans = f"under {_STEPS[0]}%", f"{_STEPS[0]} to {_STEPS[1]}%", f"over {_STEPS[1]}%"
-    labels = [*(f"{name} normal, {span}" for name in CLASSES for span in spans), "no forecast"]
+    atlas.draw(axes, classes, (-0.5, len(look.colours) - 0.5), ListedColormap(look.colours))
     handles = [
         Patch(facecolor=shade, edgecolor=colours.INK, linewidth=0.4, label=label)
-        for shade, label in zip(_SHADES, labels)
+        for shade, label in zip(look.colours, look.labels)
     ]
     axes.legend(
         handles=handles, fontsize=SIZE, frameon=False, loc="lower left", bbox_to_anchor=(1.01, 0)

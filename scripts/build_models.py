@@ -208,7 +208,12 @@ EXAMPLES = [
                     **{name: f"@{name}" for name in (*SIDES, "FIRST_DATE")},
                     "METHOD": "sata",
                 },
-                {"PROBABILITIES": "Probabilities", "SKILL": "Skill", "REPORT": "Outlook report"},
+                {
+                    "LIKELIEST": "Outlook",
+                    "PROBABILITIES": "Probabilities",
+                    "SKILL": "Skill",
+                    "REPORT": "Outlook report",
+                },
             ),
         ],
     ),

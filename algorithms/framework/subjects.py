@@ -33,6 +33,7 @@ class Subjects:
         period = f"{start} to {end}" if start and end else f"from {start}" if start else f"to {end}"
         self.choices = [
             *([_months(months)] if months else []),
+            *([f"from {_months(known)}"] if (known := values.get("PREDICTOR_SEASON")) else []),
             *[f"lag {lag}"] * (lag != "0"),
             *[period] * bool(start or end),
             *["detrended"] * bool(values.get("DETREND")),

@@ -10,7 +10,7 @@ from ...core.runtime.held import HeldMaps
 from ...core.seasonal import leading_means, seasonal
 from ...core.stats import composite, phases
 from ...core.stats.phases import PHASES, Phases
-from ...reports import looks
+from ...reports import looks, terciles
 from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -102,7 +102,7 @@ class Composite(Algorithm):
             self.PERCENT_OF_NORMAL: Raster(
                 f"Percent of normal of {subject}", looks.diverging(centre=100), list(PHASES), "%"
             ),
-            self.TERCILES: Raster(f"Odds of {subject}", looks.sequential((0, 100)), thirds, "%"),
+            self.TERCILES: Raster(f"Odds of {subject}", terciles.ODDS, thirds, "%"),
         }
         if tested:
             maps = rasters.test_maps(f"of the composite of {subject}", bands, rate)

@@ -9,7 +9,7 @@ from ...core.indices.table import IndexTable
 from ...core.outlook.findings import findings, notes, warnings
 from ...core.outlook.model import METHODS, Settings
 from ...core.outlook.verified import CLASSES, SCORES, TREND_SCORES, Outlook, outlook
-from ...reports import looks
+from ...reports import looks, terciles
 from ..framework import citations, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -83,6 +83,11 @@ class SeasonalOutlook(Algorithm):
     FIRST_DATE = Dating.FIRST_DATE.advanced()
     AREA_WEIGHT, MIN_VALID = Weighted.AREA_WEIGHT, Preparing.MIN_VALID
 
+    LIKELIEST = p.raster_output(
+        "Likeliest third",
+        "1 to 5 below normal, 6 to 10 near and 11 to 15 above, for a probability under 40% and "
+        "from 40, 50, 60 and 70%. 0 is no forecast.",
+    )
     PROBABILITIES = p.raster_output(
         "Probabilities", "Bands below, near and above, in percent. Nodata where there is no skill."
     )
@@ -162,9 +167,12 @@ class SeasonalOutlook(Algorithm):
     def _write_maps(self, job: Job, found: Outlook) -> None:
         field, season = found.target.field, found.season
         name, units, scores = field.name, field.units, looks.diverging(1, neutral=True)
-        odds, plain = looks.sequential((0, 100)), looks.sequential()
+        odds, plain = terciles.ODDS, looks.sequential()
+        name, classes = f"{name}, {season}", [terciles.likeliest(found.maps("probabilities"))]
+        raster = Raster(f"Outlook of {name}", terciles.likeliest_style, [season], dtype=np.int16)
+        rasters.maps(job, self.LIKELIEST, raster, field.grid, classes, found.target.cells)
         table = {
-            self.PROBABILITIES: Raster(f"Outlook of {name}, {season}", odds, CLASSES, "%"),
+            self.PROBABILITIES: Raster(f"Odds of {name}", odds, CLASSES, "%"),
             self.FORECAST: Raster(f"Forecast of {name}", looks.diverging(), [season], units),
             self.SKILL: Raster(f"Skill for {name}", scores, SCORES),
             self.TREND_SKILL: Raster(f"Skill of the trend of {name}", scores, TREND_SCORES),

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,11 +12,12 @@ from ...core.runtime import limits
 from ...core.som import comparison
 from ...core.som.chance import against_chance, working_bytes
 from ...core.som.comparison import Comparison, compare, maps_like
-from ...core.som.file import load_som
+from ...core.som.file import SavedSom, load_som
 from ...core.som.groups import Groups
 from ...core.som.organise import reserve_matrices
 from ...gis.geometry.grid import Grid
 from ...gis.read.regrid import regridded
+from ...gis.read.stack import Stack
 from ...gis.write.writer import spread
 from ...reports import colours, looks
 from ..framework import citations, inputs, rasters, shared
@@ -112,7 +114,8 @@ class SomCompare(Algorithm):
         )
         what = f"the reference's grid of {grid.size:,} cells"
         job.workspace.require(_CELL_BYTES * grid.size, what, "use a coarser reference")
-        stacks = [inputs.stack(job, source) for source in sources]
+        saved, stacks = _told_apart(saved, [inputs.stack(job, source) for source in sources])
+        recipe = saved.recipe
         dates = max(len(stack.timeline) for stack in stacks)
         units, resamples = saved.assignment.lattice.units, job[self.RESAMPLES]
         for_test = working_bytes(saved, dates) if resamples else 0
@@ -205,3 +208,24 @@ def _summary(results: Sequence[Comparison]) -> dict[str, Any]:
         "hits": np.concatenate([result.other.hits for result in results]),
         **{name: np.concatenate([test[name] for test in tests]) for name in tests[0]},
     }
+
+
+def _told_apart(saved: SavedSom, stacks: list[Stack]) -> tuple[SavedSom, list[Stack]]:
+    """Two periods of the same data get their years in their names."""
+
+    def dated(name: str, period: str) -> str:
+        years = re.findall(r"(\d+)-\d\d-\d\d", period)[:2]
+        return f"{name} {'–'.join(years)}".strip()
+
+    name, period = saved.recipe.name, saved.recipe.period
+    periods = [one.timeline.describe() for one in stacks]
+    clashes = [
+        one.name == name and dated(name, own) != dated(name, period)
+        for one, own in zip(stacks, periods)
+    ]
+    if not any(clashes):
+        return saved, stacks
+    return replace(saved, recipe=replace(saved.recipe, name=dated(name, period))), [
+        replace(one, name=dated(name, own)) if clash else one
+        for one, own, clash in zip(stacks, periods, clashes)
+    ]

@@ -273,3 +273,14 @@ def test_bad_som_input_names_its_cause(run, tmp_path, reference, monkeypatch):
     )
     local = run("correlationsom", "SOM", INPUT=here, **SMALL)["SOM"]
     assert "do not overlap" in run.refusal("somcompare", "SUMMARY", SOM=local, INPUTS=[there])
+
+
+def test_two_periods_of_one_stack_are_named_by_their_years(run, tmp_path):
+    stack, small = (
+        write_tif(tmp_path / "slp.tif", climate()),
+        {"ROWS": 2, "COLUMNS": 3, "CLUSTERS": 2},
+    )
+    som = run("correlationsom", "SOM", INPUT=stack, END=1993, RESAMPLES=0, **small)["SOM"]
+    result = run("somcompare", "SUMMARY REPORT", SOM=som, INPUTS=[stack], START=1994, RESAMPLES=0)
+    assert set(result.texts("SUMMARY", "dataset")) == {"slp 1994–1997"}
+    assert "slp 1990–1993" in (tmp_path / result["REPORT"]).read_text("utf-8")
