@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import colorsys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
@@ -35,6 +34,11 @@ RISE, DROP, NEUTRAL, INK = DIVERGING[-2], DIVERGING[1], "#f0f0f0", "#222222"
 # From Okabe and Ito's palette. The phases must stand out against the ends of the diverging ramp.
 PHASES = {1: "#f0e442", -1: "#009e73"}
 SAME, MISSING, EXTRA = "#009e73", "#e69f00", "#cc79a7"
+# Paul Tol's muted scheme, which people with colour blindness can tell apart.
+_MUTED = (
+    "#332288", "#ddcc77", "#44aa99", "#cc6677", "#88ccee", "#117733", "#aa4499", "#999933",
+    "#882255",
+)  # fmt: skip
 _WARM = ("#c1272d", "#f39c34", "#b5508f", "#e8d33f", "#7a3b12", "#f4a6b7", "#ff6a3d", "#6d1a4f")
 _COOL = ("#2166ac", "#35b3a5", "#5e3c99", "#92c5de", "#1b6e3c", "#a99be0", "#0b2a5b", "#8fcf7a")
 
@@ -57,13 +61,10 @@ def reach(values: np.ndarray) -> float:
 
 
 def category(number: int) -> str:
-    """The colour of a cluster, from 0. Hues are a golden angle apart."""
-    hue = (0.58 + number * 0.381966) % 1
-    lightness, saturation = ((0.48, 0.62), (0.68, 0.72), (0.36, 0.5), (0.78, 0.45))[number // 5 % 4]
-    red, green, blue = (
-        round(255 * part) for part in colorsys.hls_to_rgb(hue, lightness, saturation)
-    )
-    return f"#{red:02x}{green:02x}{blue:02x}"
+    """The colour of a cluster, from 0. Past the ninth, they return lighter and darker by turns."""
+    turn, place = divmod(number, len(_MUTED))
+    share = 0.7 * ((turn + 1) // 2 * 0.618 % 1)
+    return sampled([_MUTED[place], "#ffffff" if turn % 2 else "#000000"], np.array([share]))[0]
 
 
 def _shades(palette: Sequence[str]) -> Iterator[str]:

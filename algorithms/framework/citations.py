@@ -45,9 +45,11 @@ TREND = (
 OUTLOOK = (
     "Barnett, T. P. and Preisendorfer, R. (1987). Origins and levels of monthly and seasonal "
     "forecast skill for United States surface air temperatures determined by canonical "
-    "correlation analysis. Monthly Weather Review 115, 1825-1850."
+    "correlation analysis. Monthly Weather Review 115, 1825-1850. "
+    "doi:10.1175/1520-0493(1987)115<1825:OALOMA>2.0.CO;2"
 )
 COUPLED = (
     "Bretherton, C. S., Smith, C. and Wallace, J. M. (1992). An intercomparison of methods for "
-    "finding coupled patterns in climate data. Journal of Climate 5, 541-560."
+    "finding coupled patterns in climate data. Journal of Climate 5, 541-560. "
+    "doi:10.1175/1520-0442(1992)005<0541:AIOMFF>2.0.CO;2"
 )

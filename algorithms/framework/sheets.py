@@ -133,7 +133,7 @@ def _in_degrees(grid: Grid, panels: Sequence[Panel]) -> tuple[Grid, list[Panel]]
 
 def _usual(stack: Stack, stored: Sequence[looks.Look], progress: Progress) -> list[int]:
     count = len(stack.bands)
-    if count <= _USUAL_PANELS and len(stored) < 2:
+    if count <= _USUAL_PANELS and all(_same_steps(one, stored[0]) for one in stored):
         return list(range(count))
     progress.log(f"The first of {count:,} bands is drawn. `bands` chooses others.")
     return [0]
@@ -172,12 +172,19 @@ def _shared(stored: Sequence[looks.Look], numbers: Sequence[int]) -> looks.Look 
     if not stored:
         return None
     first, *others = (stored[(number - 1) % len(stored)] for number in numbers)
-    if any(other != first for other in others):
+    if not all(_same_steps(other, first) for other in others):
         raise TeleconnectError(
             "Those `bands` hold different measures, which cannot share a colour bar. Make a sheet "
             "of each."
         )
+    if any(other != first for other in others):  # as the odds of each third are
+        places = (np.arange(len(first.colours)) + 0.5) / len(first.colours)
+        return replace(first, colours=colours.sampled(colours.SEQUENTIAL, places))
     return first
+
+
+def _same_steps(one: looks.Look, other: looks.Look) -> bool:
+    return replace(one, colours=other.colours) == other
 
 
 def _test(stack: Stack, source: RasterSource, progress: Progress) -> Stack | None:
