@@ -9,17 +9,18 @@ from matplotlib.figure import Figure
 
 from ..core.indices.compare import Match
 from ..core.som.organise import Assignment
+from ..core.stats.exploring import History
 from ..core.timeline import Timeline
 from . import colours
-from .figures import anomaly_line, legend, line, panel, standard, time_axes
+from .figures import SIZE, anomaly_line, broken, legend, line, panel, plain, standard, time_axes
 from .lattice import corners, draw_lattice, unit_colours
 
 
-def _rows(figure: Figure, count: int, top: float = 0.1) -> list[Axes]:
+def _rows(figure: Figure, count: int, top: float = 0.1, gap: float = 0) -> list[Axes]:
     width, height = figure.get_size_inches()
     each = min((height - top - 0.1) / count, 0.8 * width)
     return [
-        panel(figure, 0.62, height - top - (n + 1) * each + 0.3, width - 0.78, each - 0.3)
+        panel(figure, 0.62, height - top - (n + 1) * each + 0.3, width - 0.78, each - 0.3 - gap)
         for n in range(count)
     ]
 
@@ -39,6 +40,34 @@ def cell_plot(
     for axes, label in ((upper, units or "value"), (lower, "anomaly")):
         time_axes(axes, timeline, label)
         axes.axvline(now, color=colours.MISSING, linewidth=1.2)
+
+
+def history_plot(history: History, meaning: str, figure: Figure, ink: str) -> None:
+    """The cell above its index, in the map's colours. A composite's events alone are coloured."""
+    tables = [history.cell, *([history.index] if history.index else [])]
+    palette = colours.DRY_WET if meaning == "rain" else colours.DIVERGING
+    rows = _rows(figure, len(tables), gap=0.2)
+    for axes, table, ramp in zip(rows, tables, (palette, colours.DIVERGING)):
+        dates, values, own = table.timeline, table.values[:, 0], table is history.cell
+        low, high = colours.sampled(ramp, np.array([0.17, 0.83]))
+        base, time = float(np.nanmean(values)) if own else 0.0, dates.axis()
+        signs = np.sign(values - base)
+        if len(history.events) and history.index:
+            signs = history.events[history.index.timeline.rows_at(dates.ticks)]
+            low, high = colours.sampled(colours.DIVERGING, np.array([0.17, 0.83]))
+        time_axes(axes, history.cell.timeline, history.units * own)
+        if dates.step.name == "year" or (dates.dated and len(values) < 4 * np.ptp(time)):
+            fills = np.where(signs > 0, high, np.where(signs < 0, low, "#b0b0b0"))
+            width = 0.8 * np.diff(time).min(initial=1)
+            axes.bar(time, values - base, width, base, color=fills, linewidth=0)
+            axes.set_xlim(np.add(axes.get_xlim(), (-width, width)))
+        else:
+            points, heights = broken(dates, values)
+            for side, colour in ((np.maximum, high), (np.minimum, low)):
+                axes.fill_between(points, side(heights, base), base, color=colour, linewidth=0.3)
+        axes.axhline(base, color=ink, linewidth=0.4)
+        name = f"{table.title}, {table.names[0]}" if own else table.names[0]
+        axes.set_title(plain(name, 60), fontsize=SIZE, color=ink, loc="left", pad=3)
 
 
 def component_plot(

@@ -55,6 +55,8 @@ def stack(job: Job, source: RasterSource | Stack | None = None, months: bool = T
     if any(_base(job)):
         chosen |= whole.timeline.select(*_base(job), listed, "base_")
     job.outputs.subjects.add(own := whole.take(chosen))
+    if isinstance(source, RasterSource):
+        job.outputs.tracing.stacks.append((replace(source, stamp=stamp), own))
     return own
 
 
@@ -89,7 +91,7 @@ def field(job: Job, source: Source | None = None, until: float = 1, masked: bool
     steps = job[Preparing.PREPROCESS], job[Preparing.DETREND], job[Preparing.MIN_VALID]
     keep = chosen_cells(job, source.grid, source.name) if masked else None
     weigh = partial(area_weights, source.grid, source.name, job.progress)
-    return Field(
+    made = Field(
         source,
         Preparation(*steps, _base(job), _period(job)),
         keep,
@@ -97,6 +99,8 @@ def field(job: Job, source: Source | None = None, until: float = 1, masked: bool
         job.workspace,
         job.progress.part(0, until),
     )
+    job.outputs.tracing.fields.append(made)
+    return made
 
 
 def table(
@@ -115,7 +119,7 @@ def table(
 
 
 def index(job: Job) -> IndexTable:
-    return table(job, job[Index.INDEX], job[Index.INDEX_FIELDS])
+    return job.outputs.tracing.index(table(job, job[Index.INDEX], job[Index.INDEX_FIELDS]))
 
 
 def within_period(job: Job, whole: IndexTable, months: str = "") -> IndexTable:

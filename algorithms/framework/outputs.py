@@ -17,6 +17,7 @@ from qgis.core import QgsProcessing, QgsProcessingAlgorithm, QgsProcessingContex
 from ...core.errors import TeleconnectError
 from ...core.formats import companion
 from ...core.runtime.progress import Progress
+from ...gis.geometry.grid import Grid
 from ...gis.read.own_format import ALGORITHM_KEY, OUTPUT_KEY, SIGNIFICANCE_KEY
 from ...gis.read.reader import own_metadata
 from ...gis.write.staging import Staging
@@ -26,6 +27,7 @@ from .features import Features
 from .parameters import Output
 from .refreshing import Changed
 from .subjects import Subjects
+from .tracing import Tracing
 from .values import plain
 
 RUN_KEY, COMPANION_KEY = "TELECONNECT_RUN", "TELECONNECT_EXPLORER"
@@ -63,6 +65,7 @@ class Outputs:
         self._algorithm, self._context, self.staging = algorithm, context, staging
         self._given, self._progress, self._layer_files = dict(given), progress, layer_files
         self.run, self._companion = uuid.uuid4().hex, ""
+        self.tracing, self._trail = Tracing(), ""
         self.metadata = {RUN_KEY: self.run}
         self.results: dict[str, Any] = {}
         self.changed: list[Changed] = []
@@ -143,6 +146,12 @@ class Outputs:
             return self.staging.claim(self._companion, "The explorer's file")
         return ""
 
+    def trace(self, output: Output, grid: Grid) -> None:
+        """Before a map is written. A run with no explorer's file of its own leaves a trail."""
+        self.tracing.rasters[output.name] = self._wanted[output.name].place.path, grid
+        if self.tracing.stacks and not self._companion:
+            self._trail = self.companion(output)
+
     def metadata_of(self, output: Output) -> dict[str, str]:
         wanted, links = self._wanted[output.name], {COMPANION_KEY: self._companion}
         if _TEST in self._wanted and output.name not in (_TEST, "RESIDUALS"):
@@ -154,6 +163,8 @@ class Outputs:
         return {**self.metadata, **self.subjects.metadata(), **own}
 
     def commit(self) -> dict[str, Any]:
+        if self._trail:
+            companion.save_trail(self._trail, self.run, self.tracing.trail(self._companion))
         written = {name: one for name, one in self._wanted.items() if one.written}
         # Where outputs share a stem, the first to ask gets the one style file.
         for one in sorted(written.values(), key=lambda one: not one.place.path.endswith(".tif")):

@@ -65,6 +65,8 @@ def _writer(
     job: Job, output: Output, raster: Raster, grid: Grid, share: float = 1
 ) -> Iterator[RasterWriter]:
     out = job.outputs
+    if not isinstance(raster.bands, Timeline):
+        out.trace(output, grid)
     meaning = out.subjects.meaning(grid) if raster.meaning is None else raster.meaning
     own = {TITLE_KEY: out.subjects.titled(raster.title), MEANING_KEY: meaning, **raster.metadata}
     metadata = {key: text for key, text in {**out.metadata_of(output), **own}.items() if text}

@@ -90,6 +90,7 @@ class Composite(Algorithm):
     def perform(self, job: Job) -> None:
         field, events = self._events(job)
         events.check(job.progress)
+        job.outputs.tracing.index(events.table(), events.levels.tolist())
         standardized = job[self.PREPROCESS] in ("standardized", "zscore")
         units = "standard deviations" if standardized else field.units
         subject = (

@@ -96,6 +96,7 @@ def write_links(
     """An algorithm's `own` maps, and the shared ones. `measure` is what the report calls r."""
     names, pair = index.names, f"of {field.name} with {index.title}"
     rate, reported = job[One.FALSE_DISCOVERY_RATE], job.outputs.wants(Maps.REPORT)
+    job.outputs.tracing.index(index)
     chance, passing = rasters.test_maps(pair, names, rate)
     table = {
         **own,

@@ -24,9 +24,10 @@ from ..runtime.progress import Progress
 from ..som.lattice import Lattice
 from ..som.organise import Assignment, Som
 from ..timeline import Timeline
+from . import trail
 from .archive import Archive, Format, Streamed
 
-FORMAT = Format("Teleconnect explorer", 1, "Keep it beside the result, or run the analysis again.")
+FORMAT = Format("Teleconnect explorer", 2, "Keep it beside the result, or run the analysis again.")
 SUFFIX = ".explorer.npz"
 _SCALE = 10_000  # correlations are stored as 16-bit integers
 
@@ -182,12 +183,20 @@ def save_rules(
     )
 
 
-def load(path: str, run: str) -> ModesView | SomView | RulesView:
-    """What `save_modes`, `save_som` or `save_rules` wrote. Another run's file is refused."""
+def save_trail(path: str, run: str, own: trail.Trail) -> None:
+    """Write the links to a run's stacks and rasters, and its index."""
+    header, arrays = trail.packed(own)
+    FORMAT.write(path, {"run": run, "kind": "trail", **header}, arrays)
+
+
+def load(path: str, run: str) -> ModesView | SomView | RulesView | trail.Trail:
+    """What one of the `save_` functions wrote. Another run's file is refused."""
     with FORMAT.open(path) as archive:
         header, array = archive.header, archive.array
         if header["run"] != run:
             raise ValueError("it belongs to another run")
+        if header["kind"] == "trail":
+            return trail.unpacked(archive)
         if not _consistent(archive):
             raise ValueError("its arrays do not fit together")
         if header["kind"] == "modes":

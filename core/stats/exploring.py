@@ -1,21 +1,34 @@
-"""A stack held ready for the explorer: any cell's series and correlation map at once."""
+"""What the explorer shows of a cell: a stack's series and correlation map, a result's history."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from ..dates.seasons import Season
 from ..field import Field, Source
+from ..formats.names import distinct
+from ..formats.trail import StackLink, Trail
+from ..indices.table import IndexTable
 from ..prepare import Preparation
 from ..runtime.blocks import Centred
 from ..runtime.linalg import product
 from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import Fetch, Workspace
+from ..seasonal import leading_means, seasonal
 from ..series import Series, Stored
+from ..timeline import Timeline
 from .correlation import correlate
+from .links import cell_series
 from .significance import FALSE_DISCOVERY_RATE, LinkTests, discoveries
+
+
+def _has_cycle(dates: Timeline) -> bool:
+    return dates.dated and bool(np.median([len(rows) for rows in dates.seasons()]) >= 2)
 
 
 class ReadyStack:
@@ -25,8 +38,7 @@ class ReadyStack:
     """
 
     def __init__(self, source: Source, workspace: Workspace, progress: Progress = SILENT) -> None:
-        dates = source.timeline
-        self.seasonal = dates.dated and bool(np.median([len(s) for s in dates.seasons()]) >= 2)
+        self.seasonal = _has_cycle(source.timeline)
         preparation = Preparation("anomalies" if self.seasonal else "none")
         field = Field(source, preparation, workspace=workspace, progress=progress)
         self._normals: list[Fetch] = []
@@ -71,3 +83,61 @@ def _correlations(unit: np.ndarray, block: Stored) -> np.ndarray:
     if block.packed_gaps is None and not np.isnan(unit).any():
         return product(unit.astype(np.float32), block.values) / np.sqrt(block.squares)
     return correlate(block.with_gaps(), unit[:, None]).r[0]
+
+
+class History(NamedTuple):
+    """A cell's series, named for what it is, and the index that goes with it.
+
+    `events` is +1, 0 or -1 for each of the index's dates, or is empty.
+    """
+
+    cell: IndexTable
+    units: str
+    index: IndexTable | None
+    events: np.ndarray
+
+    def table(self) -> IndexTable:
+        """Side by side on the cell's dates; the cell's alone if the index has another step."""
+        own, index = self.cell, self.index
+        if index is None or index.timeline.step != own.timeline.step:
+            return own
+        rows = index.timeline.rows_at(own.timeline.ticks)
+        values = np.hstack([own.values, np.where(rows[:, None] >= 0, index.values[rows], np.nan)])
+        return replace(own, names=distinct([*own.names, *index.names]), values=values)
+
+
+def history(
+    trail: Trail,
+    link: StackLink,
+    source: Source,
+    cell: int,
+    band: str,
+    pairing: tuple[str, int] | None = None,
+    progress: Progress = SILENT,
+) -> History:
+    """A cell of the `source` that `link` names, as the run prepared it.
+
+    The index is the series named `band`, if the run had one, or else its only one. `pairing` is a
+    season, and the months by which the index leads it, where the run tried several.
+    """
+    season, index = pairing[0] if pairing else link.season, trail.index
+    if season:
+        source = seasonal(source, season)
+    if link.years:
+        source = source.take(np.isin(source.timeline.ticks, link.years))
+    steps = link.preparation or Preparation("anomalies" if _has_cycle(source.timeline) else "none")
+    field = Field(source, steps, progress=progress)
+    words = [Season.of(season).name] if season else []
+    words.append("anomaly" if steps.method != "none" else "mean" if season else "value")
+    name = " ".join(words) + ", detrended" * steps.detrend
+    own = replace(cell_series(field, cell, "this place"), title=source.name, names=[name])
+    if index and band in index.names:
+        index = replace(index, names=[band], values=index.values[:, [index.names.index(band)]])
+    if index and len(index.names) > 1:
+        index = None
+    if index and pairing:
+        values = leading_means(index, own.timeline, source.name, [pairing[1]])[0]
+        index = IndexTable(
+            index.title, own.timeline, [f"{index.names[0]} lag {pairing[1]}"], values
+        )
+    return History(own, field.units, index, np.array(trail.events, int))

@@ -10,6 +10,7 @@ import numpy as np
 from ..eomsap.events import classify
 from ..errors import TeleconnectError, listing
 from ..indices.preparing import prepared_like
+from ..indices.table import IndexTable
 from ..prepare import Preparation
 from ..runtime.progress import SILENT, Progress
 from ..timeline import Timeline
@@ -44,6 +45,10 @@ class Phases:
         return [
             year_words(self.timeline, row) for row in np.flatnonzero(self.levels == level).tolist()
         ]
+
+    def table(self) -> IndexTable:
+        """The values that gave the levels."""
+        return IndexTable(self.name, self.timeline, [self.name or "phase"], self.values[:, None])
 
     def columns(self) -> dict[str, list[str] | np.ndarray]:
         """A row for each event."""

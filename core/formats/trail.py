@@ -1,0 +1,120 @@
+"""The explorer's file for any result without one of its own: the way back to what went in."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from ..dates.calendars import Date
+from ..dates.intervals import Interval
+from ..dates.steps import Step
+from ..indices.table import IndexTable
+from ..prepare import Preparation
+from ..runtime import limits
+from ..timeline import Timeline
+from .archive import Archive
+
+_SAMPLED_BYTES = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class StackLink:
+    """How a run read a stack. `source` is plain data for its reader, with `path` its file.
+
+    bands: the file's band, from 0, for each date of `timeline`.
+    season, years: the months of which it took one mean a year, if it did, and those means' ticks.
+    preparation: None if the run did not say.
+    """
+
+    path: str
+    fingerprint: str
+    source: Mapping[str, Any]
+    timeline: Timeline
+    bands: np.ndarray
+    season: str = ""
+    years: Sequence[int] = ()
+    preparation: Preparation | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Trail:
+    """`rasters` gives each output's file, and which of `stacks` it maps. Paths are relative.
+
+    `events` is +1, 0 or -1 for each date of `index`, or is empty.
+    """
+
+    stacks: Sequence[StackLink] = ()
+    rasters: Mapping[str, tuple[str, int]] | None = None
+    index: IndexTable | None = None
+    events: Sequence[int] = ()
+
+
+def fingerprint(path: str) -> str:
+    """Of a file's size and both its ends, which a copy keeps. Empty for anything but a file."""
+    if not os.path.isfile(path):
+        return ""
+    size = os.path.getsize(path)
+    with open(path, "rb") as file:
+        head = file.read(_SAMPLED_BYTES)
+        file.seek(max(size - _SAMPLED_BYTES, 0))
+        return f"{size} {hashlib.sha256(head + file.read()).hexdigest()[:16]}"
+
+
+def packed(trail: Trail) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """As a header and arrays."""
+    arrays: dict[str, np.ndarray] = {}
+
+    def dates(timeline: Timeline, key: str) -> dict[str, Any]:
+        arrays[f"{key}_ticks"] = timeline.ticks
+        arrays[f"{key}_dates"] = np.array(timeline.dates, np.int32).reshape(-1, 4)
+        arrays[f"{key}_intervals"] = np.array(timeline.stated, np.int32).reshape(-1, 8)
+        step = asdict(timeline.step)
+        return {"step": step, "calendar": timeline.calendar, "length": timeline.length}
+
+    header: dict[str, Any] = {"stacks": [], "rasters": trail.rasters}
+    for number, link in enumerate(trail.stacks):
+        arrays[f"stack{number}_bands"] = link.bands
+        own = {name: getattr(link, name) for name in ("path", "fingerprint", "source", "season")}
+        own.update(years=link.years, preparation=link.preparation and asdict(link.preparation))
+        header["stacks"].append({**own, "dates": dates(link.timeline, f"stack{number}")})
+    if index := trail.index:
+        arrays["index"] = index.values
+        own = {"title": index.title, "names": list(index.names), "events": trail.events}
+        header["index"] = {**own, "dates": dates(index.timeline, "index")}
+    return header, arrays
+
+
+def unpacked(archive: Archive) -> Trail:
+    """What `packed` gave."""
+    header, links = archive.header, []
+    for number, own in enumerate(header["stacks"]):
+        bands = archive.array(f"stack{number}_bands")
+        timeline = _timeline(archive, f"stack{number}", own["dates"], len(bands))
+        steps = own["preparation"] and Preparation(**own["preparation"])
+        place = str(own["path"]), own["fingerprint"], dict(own["source"])
+        links.append(StackLink(*place, timeline, bands, own["season"], own["years"], steps))
+    rasters = {name: (str(path), int(n)) for name, (path, n) in header["rasters"].items()}
+    if not (own := header.get("index")):
+        return Trail(links, rasters)
+    values = archive.array("index").reshape(-1, len(own["names"]))
+    timeline = _timeline(archive, "index", own["dates"], len(values))
+    if len(own["events"]) not in (0, len(values)):
+        raise ValueError("its events do not fit its index")
+    return Trail(
+        links, rasters, IndexTable(own["title"], timeline, own["names"], values), own["events"]
+    )
+
+
+def _timeline(archive: Archive, key: str, own: Mapping[str, Any], count: int) -> Timeline:
+    ticks = archive.array(f"{key}_ticks").reshape(count)
+    dates = tuple(Date(*row) for row in archive.array(f"{key}_dates").tolist())
+    ends = archive.array(f"{key}_intervals").tolist()
+    stated = tuple(Interval(Date(*row[:4]), Date(*row[4:])) for row in ends)
+    if {len(dates), len(stated)} - {0, count} or own["length"] > limits.TABLE_ROWS:
+        raise ValueError("its dates do not fit together")
+    return Timeline(ticks, Step(**own["step"]), dates, own["calendar"], own["length"], stated)

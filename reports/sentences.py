@@ -1,0 +1,173 @@
+"""A result's value at one cell, in a sentence. A new result needs only a line in `SENTENCES`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Union
+
+from ..core.stats.leadlag import SEASONS
+from .looks import Look, number
+
+_WAYS = {"rain": ("wetter", "drier"), "temperature": ("warmer", "cooler")}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A cell of a result: its value in each band, by name, and the `band` that is shown."""
+
+    values: Mapping[str, float]
+    band: str
+    units: str = ""
+    meaning: str = ""
+    look: Look | None = None
+    index: str = ""
+
+    @property
+    def value(self) -> float:
+        return self.values[self.band]
+
+    def amount(self, value: float) -> str:
+        """To three figures, with the unit; or the name of its class."""
+        if self.look and self.look.kind != "steps" and value in self.look.values:
+            return self.look.legend()[list(self.look.values).index(value)]
+        unit = self.units if self.units in ("", "%") else f" {self.units}"
+        return number(float(f"{value:.3g}")) + unit
+
+    def way(self, sign: float) -> str:
+        return _WAYS.get(self.meaning, ("higher", "lower"))[int(sign < 0)]
+
+
+def _r(value: float) -> str:
+    return f"{value:.2f}".replace("-", "\N{MINUS SIGN}")
+
+
+def _link(cell: Reading, r: float, index: str, measure: str = "r") -> str:
+    if abs(r) < 0.1:
+        return f"{measure} = {_r(r)}: this cell hardly follows {index}."
+    return f"{measure} = {_r(r)}: this cell tends to be {cell.way(r)} when {index} is high."
+
+
+def _events(cell: Reading, phase: str) -> str:
+    return f"the {phase} years" + f" of {cell.index}" * bool(cell.index)
+
+
+def _composite(cell: Reading) -> str:
+    size = f"{cell.amount(abs(cell.value))} {cell.way(cell.value)}"
+    if cell.band == "difference":
+        return f"In {_events(cell, 'positive')}, the season is {size} than in the negative ones."
+    return f"In {_events(cell, cell.band)}, the season is on average {size} than normal."
+
+
+def _odds(cell: Reading) -> str:
+    phase, third = cell.band.split()[:2]
+    return f"In {cell.value:.0f}% of {_events(cell, phase)}, the season was {third} normal."
+
+
+def _lead(cell: Reading, r: float, season: str, lag: int) -> str:
+    earlier = f" {lag} month{'s' * (lag > 1)} earlier" * bool(lag)
+    return f"In {season}, {_link(cell, r, (cell.index or 'the index') + earlier)}"
+
+
+def season_and_lag(algorithm: str, cell: Reading) -> tuple[str, int] | None:
+    """For results whose season and lead change from band to band, or from cell to cell."""
+    if algorithm != "leadlag":
+        return None
+    if "season" not in cell.values:
+        season, _, lag = cell.band.split()
+        return season, int(lag)
+    if math.isnan(cell.values["season"]):
+        return None
+    return SEASONS[int(cell.values["season"]) - 1].name, int(cell.values["lag"])
+
+
+def _leadlag(cell: Reading) -> str:
+    if (pairing := season_and_lag("leadlag", cell)) is None:
+        return "No season or lead has a significant link here, or the cell has no data."
+    if "r" in cell.values:
+        return f"{_lead(cell, cell.values['r'], *pairing)} That strongest link is significant."
+    return _NOTHING if math.isnan(cell.value) else _lead(cell, cell.value, *pairing)
+
+
+_NOTHING = "The map has no value here."
+_CHANGE = "This cell is {size} {way} for each unit that {band} rises"
+# By algorithm and output; by output alone for the shared maps of links and tests. Texts may use
+# band, amount, size, way and percent.
+SENTENCES: dict[str, Union[str, Callable[[Reading], str]]] = {
+    "R": lambda cell: _link(cell, cell.value, cell.band),
+    "R2": "{band} explains {percent} of this cell's variance.",
+    "SLOPE": f"{_CHANGE}.",
+    "INTERCEPT": "Where {band} is 0, this cell is expected at {amount}.",
+    "P_VALUE": "With no real effect, a result this strong would have a chance of {amount}.",
+    "SIGNIFICANT": "For {band}, this cell is {amount} at the run's false discovery rate.",
+    "partialr OUTPUT": lambda cell: (
+        f"With the other series allowed for, {_link(cell, cell.value, cell.band, 'partial r')}"
+    ),
+    "partialr COEFFICIENTS": f"{_CHANGE}, with the other series held fixed.",
+    "partialr R2": "Together, the series explain {percent} of this cell's variance.",
+    "teleconnectivity OUTPUT": "This cell's strongest opposite has r = \N{MINUS SIGN}{size}.",
+    "composite ANOMALY": _composite,
+    "composite PERCENT_OF_NORMAL": lambda cell: (
+        f"In {_events(cell, cell.band)}, the season averages {cell.value:.0f}% of normal."
+    ),
+    "composite TERCILES": _odds,
+    "leadlag BEST": _leadlag,
+    "leadlag R": _leadlag,
+    "trend SLOPE": "This cell has become {way}, by {size}.",
+    "trend TAU": "Kendall's tau is {amount}: later years tend to be {way} than earlier ones.",
+    "somcompare REGIONS": "In {band}, this cell's correlation map belongs to {amount}.",
+    "somcompare PATTERNS": "In {band}, the base points' mean r with this cell is {amount}.",
+    "somcompare DIFFERENCES": "In {band}, the mean r differs from the reference's by {amount}.",
+    "somcompare AGREEMENT": "In {band}, against the reference's region, this cell is: {amount}.",
+}
+_LINKS, _TESTS = ("correlate", "pointcorrelation"), ("P_VALUE", "SIGNIFICANT")
+_UNTESTED = ("INTERCEPT", "SIGNIFICANT")
+
+
+def explain(
+    algorithm: str, output: str, cell: Reading, passed: float | None = None, p: float = math.nan
+) -> str:
+    """`passed` is the cell's value in the significance map, or None if there is no such map.
+
+    >>> explain("trend", "SLOPE", Reading({"slope": -2.0}, "slope", "mm per decade", "rain"))
+    'This cell has become drier, by 2 mm per decade.'
+    """
+    general = SENTENCES.get(output) if algorithm in _LINKS or output in _TESTS else None
+    sentence = SENTENCES.get(f"{algorithm} {output}") or general or "Here, {band} is {amount}."
+    if math.isnan(value := cell.value) and sentence is not _leadlag:
+        return _NOTHING
+    if callable(sentence):
+        words = sentence(cell)
+    else:
+        sizes = {"amount": cell.amount(value), "size": cell.amount(abs(value))}
+        words = sentence.format(
+            band=cell.band, way=cell.way(value), percent=f"{value:.0%}", **sizes
+        )
+    return words if output in _UNTESTED else f"{words} {_verdict(passed, p)}".strip()
+
+
+def _verdict(passed: float | None, p: float) -> str:
+    chance = "" if math.isnan(p) else "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+    if passed is None:
+        return chance and f"On its own, the cell has {chance}."
+    if math.isnan(passed):
+        return "It could not be tested against chance."
+    verdict = "That is significant" if passed else "That may be chance: it is not significant"
+    return f"{verdict} at the map's false discovery rate{chance and f' ({chance})'}."
+
+
+def same_band(name: str, own: Sequence[str], others: Sequence[str], loosely: bool = False) -> int:
+    """Which of `others` goes with the band `name` of `own`, or -1.
+
+    `loosely` also takes one that the name starts with, as 'model' for 'model: Cluster 2'.
+
+    >>> same_band("tau", ["tau"], ["slope"]), same_band("b: 2", [], ["a", "b"], loosely=True)
+    (0, 1)
+    """
+    if name in others:
+        return list(others).index(name)
+    starts = [one for one in others if loosely and name.startswith((f"{one}:", f"{one} "))]
+    if starts:
+        return list(others).index(max(starts, key=len))
+    return 0 if len(own) == len(others) == 1 else -1
