@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Union
 
 from ..core.stats.leadlag import SEASONS
 from .looks import Look, number
@@ -94,7 +93,7 @@ _NOTHING = "The map has no value here."
 _CHANGE = "This cell is {size} {way} for each unit that {band} rises"
 # By algorithm and output; by output alone for the shared maps of links and tests. Texts may use
 # band, amount, size, way and percent.
-SENTENCES: dict[str, Union[str, Callable[[Reading], str]]] = {
+SENTENCES: dict[str, str | Callable[[Reading], str]] = {
     "R": lambda cell: _link(cell, cell.value, cell.band),
     "R2": "{band} explains {percent} of this cell's variance.",
     "SLOPE": f"{_CHANGE}.",

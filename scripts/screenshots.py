@@ -45,7 +45,7 @@ def follow_the_tutorial() -> None:
 
     def show_only(*names: str) -> None:
         for node in QgsProject.instance().layerTreeRoot().findLayers():
-            node.setItemVisibilityChecked(node.name() in (*names, "Countries"))
+            node.setItemVisibilityChecked(node.name() in names)
             node.setExpanded(node.name() in names)
         show_world()
 
@@ -60,14 +60,13 @@ def follow_the_tutorial() -> None:
         print(finish(form), flush=True)
         utils.plugins["processing"].resultsDock.hide()
         window.resize(1400, 640)
-        dock.overlay.add_coastlines()
 
     finish(dialog("sampledata"))
     sst, rain, pressure, model, index = (
         layers()[f"Synthetic {name}"]
         for name in ("SST", "rain", "pressure", "model pressure", "ENSO index")
     )
-    dock.overlay.add_coastlines()
+    dock.views.show_coasts()
     show_only()
     explore(dock, sst)
     click_map((-140, 1))

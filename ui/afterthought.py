@@ -17,8 +17,9 @@ _REST_MILLISECONDS, _POLL_MILLISECONDS = 250, 30
 class Afterthought(QObject):
     """Runs only the latest work, in a thread, and hands its future to `done` on the main one."""
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, rest: int = _REST_MILLISECONDS) -> None:
         super().__init__(parent)
+        self._rest = rest
         self._pool, self._stale = ThreadPoolExecutor(1), Event()
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
@@ -45,7 +46,7 @@ class Afterthought(QObject):
             else:
                 self._later(_POLL_MILLISECONDS, lambda: watch(future))
 
-        self._later(_REST_MILLISECONDS, lambda: watch(self._pool.submit(work, progress)))
+        self._later(self._rest, lambda: watch(self._pool.submit(work, progress)))
 
     def cancel(self) -> None:
         self._stale.set()

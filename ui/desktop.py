@@ -17,6 +17,7 @@ from ..algorithms import provider
 from ..algorithms.framework import grouping, settings
 from ..core.runtime.workspace import DEFAULT_BUDGET_MB
 from .legends import Legends
+from .views import Views
 
 
 class Desktop:
@@ -41,12 +42,13 @@ class Desktop:
         _add_settings(icon)
         self._legends = Legends(iface)
         grouping.SELECTORS.append(iface.setActiveLayer)
+        self.views = Views(iface)
 
     def _show_explorer(self, shown: bool) -> None:
         if self.dock is None:
             from .dock import Explorer
 
-            self.dock = Explorer(self._iface)
+            self.dock = Explorer(self._iface, self.views)
             self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
             self.dock.openedStateChanged.connect(self.action.setChecked)
         self.dock.setUserVisible(shown)
@@ -72,6 +74,8 @@ class Desktop:
         grouping.SELECTORS.clear()
         self._legends.remove()
         sip.delete(self._legends)
+        self.views.remove()
+        sip.delete(self.views)
 
 
 def _designer(model: QgsProcessingModelAlgorithm) -> Any:

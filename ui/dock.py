@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -14,6 +13,7 @@ from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import (
     QFileDialog,
     QHBoxLayout,
+    QMenu,
     QStackedWidget,
     QToolButton,
     QVBoxLayout,
@@ -22,12 +22,15 @@ from qgis.PyQt.QtWidgets import (
 
 from ..algorithms.framework.layers import raster_source
 from ..core.formats.companion import ModesView, RulesView, SomView
+from ..core.formats.trail import Trail
 from ..core.stats.exploring import ReadyStack
 from ..gis.geometry.shapes import Place
-from ..gis.read.reader import split_uri
+from .bands import Bands
 from .canvas import Overlay, PickTool
 from .panel import Panel, button, label, open_dialog
+from .standins import changed_at
 from .subjects import Preparing, Subject, explorable
+from .views import VIEWS, Views
 
 _STARTS = (
     ("Make sample data…", "sampledata"),
@@ -40,10 +43,10 @@ _PANELS_KEPT = 3  # each stack's panel holds the stack, so that going back to it
 
 
 class Explorer(QgsDockWidget):
-    def __init__(self, iface: QgisInterface) -> None:
+    def __init__(self, iface: QgisInterface, views: Views) -> None:
         super().__init__("Teleconnect Explorer", iface.mainWindow())
         self.setObjectName("TeleconnectExplorer")
-        self._iface, self.overlay = iface, Overlay(iface)
+        self._iface, self.views, self.overlay = iface, views, Overlay(iface, views)
         self._panels: dict[tuple[object, ...], Panel] = {}
         self._key: tuple[object, ...] = ()
         self._tasks: list[Preparing] = []
@@ -54,6 +57,8 @@ class Explorer(QgsDockWidget):
         self._settling.setSingleShot(True)
         self._settling.timeout.connect(self._follow)
         self._build()
+        self._show_view()
+        views.changed.connect(self._show_view)
         iface.currentLayerChanged.connect(self._follow_soon)
         QgsProject.instance().layersRemoved.connect(self._forget)
         self.openedStateChanged.connect(self._follow_soon)
@@ -71,24 +76,39 @@ class Explorer(QgsDockWidget):
             column.addWidget(start)
         column.addStretch()
         self._pages.addWidget(self._welcome)
+        self.picking = _tool("Pick", "Click or drag on the map", self._toggle_tool)
+        self.coasts = _tool(
+            "Coasts",
+            "Draw coasts and borders, and in a view a graticule",
+            lambda: self.views.show_coasts(self.coasts.isChecked()),
+        )
+        self.view_menu, self.export_menu = QMenu(self), QMenu(self)
+        for name in (*VIEWS, ""):
+            action = self.view_menu.addAction(name or "Back to the earlier CRS")
+            action.setCheckable(bool(name))
+            action.triggered.connect(lambda _=False, name=name: self._choose_view(name))
+        self.view_menu.insertSeparator(action)
+        self._sheets = [
+            self.export_menu.addAction(text, slot)
+            for text, slot in (
+                ("Map sheet as PDF, SVG or PNG…", self._open_mapsheet),
+                ("Map sheet as a print layout", self._open_layout),
+            )
+        ]
+        self._export = self.export_menu.addAction("Plot as PNG, SVG or CSV…", self._export_plot)
         bar = QHBoxLayout()
-        self.picking, self._export, coasts = tools = [QToolButton() for _ in range(3)]
-        for tool, text, tip, action in zip(
-            tools,
-            ("Pick", "Export…", "Coasts"),
-            (
-                "Click or drag on the map",
-                "Save the plot as PNG or SVG, or its data as CSV",
-                "Add country outlines",
+        for tool in (
+            self.picking,
+            self.coasts,
+            _tool(
+                "View",
+                "Centre the map on an ocean or a pole. It sets the project's CRS",
+                self.view_menu,
             ),
-            (self._toggle_tool, self._export_plot, self.overlay.add_coastlines),
+            _tool("Export", "Save the map or the plot", self.export_menu),
         ):
-            tool.setText(text)
-            tool.setToolTip(tip)
-            tool.clicked.connect(lambda _=False, action=action: action())
             bar.addWidget(tool)
         bar.addStretch()
-        self.picking.setCheckable(True)
         self.tool.setButton(self.picking)
         body = QWidget()
         column = QVBoxLayout(body)
@@ -135,8 +155,12 @@ class Explorer(QgsDockWidget):
         if isinstance(outcome, str):
             self._show(outcome)
             return
-        self._panels[self._key] = _panel_class(outcome)(str(self._key[0]), outcome, self.overlay)
-        self._pages.addWidget(self._panels[self._key])
+        panel = _panel_class(outcome)(str(self._key[0]), outcome, self.overlay)
+        if isinstance(outcome.content, (SomView, RulesView)):
+            panel.bands = Bands(panel.layer_id, outcome)
+            panel.rows.insertWidget(0, panel.bands)
+        self._panels[self._key] = panel
+        self._pages.addWidget(panel)
         for key in list(self._panels)[:-_PANELS_KEPT]:
             self._close(key)
         self._show("")
@@ -144,6 +168,11 @@ class Explorer(QgsDockWidget):
     def _show(self, message: str) -> None:
         panel = self.panel
         self.message.setText(message)
+        if panel is not None:
+            self.overlay.follow(panel.layer, panel.subject.meaning)
+            panel.resume()
+        for action in self._sheets:
+            action.setEnabled(panel is not None)
         self._pages.setCurrentWidget(panel or self._welcome)
         for start in self.starts:
             start.setVisible(not self._key)
@@ -159,6 +188,31 @@ class Explorer(QgsDockWidget):
     def _pick(self, place: Place) -> None:
         if self.panel is not None and self.panel.picks:
             self.panel.pick(place)
+
+    def _show_view(self) -> None:
+        self.coasts.setChecked(self.views.coasts)
+        *choices, _, back = self.view_menu.actions()
+        for action, name in zip(choices, VIEWS):
+            action.setChecked(name == self.views.name)
+        back.setEnabled(bool(self.views.name))
+
+    def _choose_view(self, name: str) -> None:
+        self.views.choose(name, self.panel.layer if self.panel else self._iface.activeLayer())
+
+    def _open_mapsheet(self) -> None:
+        from .layout import choices
+
+        if (panel := self.panel) is not None:
+            open_dialog("mapsheet", {"INPUT": panel.layer, **choices(panel.layer, self.views.name)})
+
+    def _open_layout(self) -> None:
+        from .layout import add_layout
+
+        if (panel := self.panel) is not None:
+            with panel.explaining():
+                layout, folder = add_layout(panel.layer, self.views.name)
+                panel.status.setText(f"The layout's layers are saved in {folder}.")
+                self._iface.openLayoutDesigner(layout)
 
     def _export_plot(self) -> None:
         from .plot import FORMATS
@@ -201,6 +255,7 @@ class Explorer(QgsDockWidget):
     def shut_down(self) -> None:
         self._iface.currentLayerChanged.disconnect(self._follow_soon)
         QgsProject.instance().layersRemoved.disconnect(self._forget)
+        self.views.changed.disconnect(self._show_view)
         self.blockSignals(True)
         self._settling.stop()
         self._abandon_tasks()
@@ -213,17 +268,29 @@ class Explorer(QgsDockWidget):
         self.overlay.remove()
 
 
+def _tool(text: str, tip: str, action: Callable[[], None] | QMenu) -> QToolButton:
+    """A switch, or a button that opens a menu."""
+    tool = QToolButton()
+    tool.setText(text)
+    tool.setToolTip(tip)
+    if isinstance(action, QMenu):
+        tool.setMenu(action)
+        tool.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    else:
+        tool.setCheckable(True)
+        tool.clicked.connect(lambda: action())
+    return tool
+
+
 def _state(layer: QgsRasterLayer) -> tuple[object, ...]:
     """What a preparation depends on, the layer's id first."""
-    changed = 0.0
-    with suppress(OSError):
-        changed = os.path.getmtime(split_uri(layer.source())[0])
-    return layer.id(), changed, repr(replace(raster_source(layer), name=""))
+    return layer.id(), changed_at(layer), repr(replace(raster_source(layer), name=""))
 
 
 def _panel_class(subject: Subject) -> type[Panel]:
     """Imported only now, since they need matplotlib."""
     from .modes_panel import ModesPanel
+    from .result_panel import ResultPanel
     from .rules_panel import RulesPanel
     from .som_panel import SomPanel
     from .stack_panel import StackPanel
@@ -233,5 +300,6 @@ def _panel_class(subject: Subject) -> type[Panel]:
         ModesView: ModesPanel,
         SomView: SomPanel,
         RulesView: RulesPanel,
+        Trail: ResultPanel,
     }
     return kinds[type(subject.content)]

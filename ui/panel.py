@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer
 from qgis.PyQt import sip
@@ -72,6 +73,7 @@ class Panel(QWidget):
         self.layer_id, self.subject, self.overlay = layer_id, subject, overlay
         self.grid = subject.stack.grid
         self.status = label()
+        self.bands: Any = None  # a stepper, unless the panel has a way of its own
         self.rows = QVBoxLayout(self)
         self.rows.setContentsMargins(0, 0, 0, 0)
 
@@ -87,6 +89,11 @@ class Panel(QWidget):
         except QgsProcessingException as error:
             self.status.setText(str(error))
 
+    def resume(self) -> None:
+        """When its layer becomes the active one again."""
+        if self.bands is not None:
+            self.bands.follow()
+
     def release(self) -> None:
         """Give back the stack's memory, scratch file and open source now."""
         self.subject.workspace.close()
@@ -95,8 +102,8 @@ class Panel(QWidget):
 
     def pick(self, place: Place) -> None:
         with self.explaining():
-            self.overlay.mark(place)
-            self.show_cell(place.cell(self.grid))
+            self.overlay.mark(place, self.grid, cell := place.cell(self.grid))
+            self.show_cell(cell)
 
     def show_cell(self, cell: int) -> None:
         """-1 is off the grid."""

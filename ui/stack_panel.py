@@ -98,7 +98,7 @@ class StackPanel(Panel):
     def _show_date(self, row: int) -> None:
         self._test.cancel()
         self.overlay.hide_map()
-        show_band(self.layer, int(self.subject.stack.bands[row]) + 1)
+        show_band(self.layer, int(self.subject.stack.bands[row]) + 1, self.subject.meaning)
         self.date.setText(self.subject.stack.timeline.labels[row])
         self._draw()
 

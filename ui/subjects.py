@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import importlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsProject, QgsRasterLayer, QgsTask
 
 from ..algorithms.framework import settings
@@ -15,13 +16,16 @@ from ..algorithms.framework.layers import raster_source
 from ..algorithms.framework.messages import as_messages
 from ..algorithms.framework.outputs import COMPANION_KEY, RUN_KEY
 from ..algorithms.framework.styles import RUN_PROPERTY
+from ..algorithms.framework.subjects import Subjects
+from ..core.errors import TeleconnectError
 from ..core.formats import companion
+from ..core.formats.trail import Trail
 from ..core.prepare import FEWEST_DATES
 from ..core.runtime.progress import Progress
 from ..core.runtime.workspace import Workspace
 from ..core.stats.exploring import ReadyStack
-from ..gis.read.own_format import STEP_KEY
-from ..gis.read.reader import open_raster, own_metadata
+from ..gis.read.own_format import MEANING_KEY, STEP_KEY
+from ..gis.read.reader import band_names, open_raster, own_metadata
 from ..gis.read.stack import RasterSource, Stack
 
 # For the main thread, which must neither wait for them nor meet a broken one.
@@ -35,19 +39,29 @@ _SLOW_TO_IMPORT = (
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """`content` is a ready stack, or what a result's companion file holds."""
+    """`content` is a ready stack, or what a result's companion file in `folder` holds."""
 
     stack: Stack
     content: Any
     workspace: Workspace
     note: str = ""
+    folder: str = ""
+    bands: Sequence[str] = ()
+
+    @property
+    def meaning(self) -> str:
+        (subjects := Subjects({})).add(self.stack)
+        named = STEP_KEY in self.stack.metadata or not self.run  # a result's name may mislead
+        return (
+            subjects.meaning(self.stack.grid) if named else self.stack.metadata.get(MEANING_KEY, "")
+        )
 
     @property
     def run(self) -> str:
         return self.stack.metadata.get(RUN_KEY, "")
 
 
-def _metadata(layer: QgsMapLayer) -> dict[str, str]:
+def metadata_of(layer: QgsMapLayer) -> dict[str, str]:
     usable = (
         isinstance(layer, QgsRasterLayer) and layer.isValid() and layer.providerType() == "gdal"
     )
@@ -55,11 +69,11 @@ def _metadata(layer: QgsMapLayer) -> dict[str, str]:
 
 
 def layers_of_run(run: str) -> list[QgsMapLayer]:
-    layers = QgsProject.instance().mapLayers().values()
+    layers = QgsProject.instance().mapLayers().values() if run else ()
     return [
         one
         for one in layers
-        if run in (one.customProperty(RUN_PROPERTY), _metadata(one).get(RUN_KEY))
+        if run in (one.customProperty(RUN_PROPERTY), metadata_of(one).get(RUN_KEY))
     ]
 
 
@@ -68,12 +82,17 @@ def explorable(layer: QgsMapLayer | None) -> QgsRasterLayer | None:
     if layer is None or not layer.isValid():
         return None
     if run := layer.customProperty(RUN_PROPERTY):
-        return next((one for one in layers_of_run(run) if COMPANION_KEY in _metadata(one)), None)
+        root = QgsProject.instance().layerTreeRoot()
+        maps = [
+            one for one in layers_of_run(run) if (own := metadata_of(one)) and STEP_KEY not in own
+        ]
+        shown = [one for one in root.checkedLayers() if one in maps]
+        return next(iter(shown + maps), None)
     if not isinstance(layer, QgsRasterLayer) or layer.providerType() != "gdal":
         return None
-    metadata = _metadata(layer)
+    metadata = metadata_of(layer)
     if metadata and not metadata.get(STEP_KEY):
-        return layer if COMPANION_KEY in metadata else None
+        return layer
     picture = layer.bandCount() <= 4 and layer.dataProvider().dataTypeSize(1) == 1
     return layer if layer.bandCount() >= FEWEST_DATES and not picture else None
 
@@ -109,11 +128,40 @@ class Preparing(QgsTask):
             done(outcome)
 
 
+def cell_values(stack: Stack, cell: int) -> list[float]:
+    """In each band of a result."""
+    row, column = divmod(cell, stack.grid.columns)
+    at = [int(np.argmax(order == n)) for order, n in zip(stack.placement[1:], (row, column))]
+    window = (slice(first, first + 1) for first in at)
+    return list(stack.reader.read(np.sort(stack.bands), *window).ravel().tolist())
+
+
+def of_same_run(path: str, subject: Subject) -> tuple[Stack, list[str]] | None:
+    """Another raster and its bands' names, unless it is gone or a later run has replaced it."""
+    if own_metadata(path).get(RUN_KEY) != subject.run:
+        return None
+    stack = open_raster(RasterSource(path, os.path.basename(path), subject.stack.grid.crs))
+    return (stack, band_names(stack)) if stack.grid.matches(subject.stack.grid) else None
+
+
+def _result(source: RasterSource, stack: Stack, workspace: Workspace) -> Subject:
+    """Without its companion, a result still has its bands and its values."""
+    path = os.path.join(os.path.dirname(source.uri), stack.metadata.get(COMPANION_KEY, ""))
+    content: Any = Trail()
+    note = "This result has no link to a stack, so no series can be shown."
+    if COMPANION_KEY in stack.metadata:
+        try:
+            content, note = companion.load(path, stack.metadata[RUN_KEY]), ""
+        except TeleconnectError as error:
+            note = f"Only the map's values can be shown. {error}"
+    names = [name or f"band {n}" for n, name in enumerate(band_names(stack), 1)]
+    return Subject(stack, content, workspace, note, os.path.dirname(path), names)
+
+
 def _load(source: RasterSource, workspace: Workspace, progress: Progress) -> Subject:
     stack = open_raster(source)
-    if COMPANION_KEY in stack.metadata and STEP_KEY not in stack.metadata:
-        path = os.path.join(os.path.dirname(source.uri), stack.metadata[COMPANION_KEY])
-        return Subject(stack, companion.load(path, stack.metadata[RUN_KEY]), workspace)
+    if own_metadata(source.uri) and STEP_KEY not in stack.metadata:
+        return _result(source, stack, workspace)
     ready, dated = ReadyStack(stack, workspace, progress), stack.timeline.dated
     reason = (
         "It is shorter than two years" if dated else "It has no dates ('Build stack' adds them)"

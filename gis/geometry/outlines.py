@@ -17,9 +17,9 @@ from .shapes import Shapes, parts, rings
 _DEGREES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30)  # between a graticule's lines
 
 
-@lru_cache(maxsize=1)
-def _coast(world_map: str) -> np.ndarray:
-    """The edges that only one country has, as (points, 2) with NaN between the lines."""
+@lru_cache(maxsize=2)
+def _coast(world_map: str, sides: int = 1) -> np.ndarray:
+    """The edges that so many countries have, as (points, 2) with NaN between the lines."""
     with reading(world_map):
         dataset = ogr.Open(world_map)
         outlines = [
@@ -33,7 +33,7 @@ def _coast(world_map: str) -> np.ndarray:
     middles = np.rint(np.nan_to_num(points[:-1] + points[1:]) * 1e5).astype(np.int64)
     _, which, counts = np.unique(middles @ (2**28, 1), return_inverse=True, return_counts=True)
     rim = (np.abs(middles[:, 0]) > 359.99e5) | (middles[:, 1] < -179e5)
-    coastal = (counts[which] == 1) & ~rim
+    coastal = (counts[which] == sides) & ~rim
     # A point stays if a coastal edge starts or ends there; a break follows every other edge.
     cuts = np.flatnonzero(~coastal) + 1
     points = np.insert(points, cuts, np.nan, axis=0)
@@ -44,6 +44,15 @@ def _coast(world_map: str) -> np.ndarray:
 def _single_breaks(points: np.ndarray) -> np.ndarray:
     broken = np.isnan(points[:, 0])
     return points[~(broken & np.roll(broken, 1))]
+
+
+def world_lines(world_map: str, sides: int) -> np.ndarray:
+    """Coasts, with a country on one side, or borders, with two: in degrees, to about 3 km."""
+    if not os.path.isfile(world_map):
+        return np.empty((0, 2))
+    points = _coast(world_map, sides)
+    moves = (np.diff(np.floor(points * 30), axis=0, prepend=np.nan) != 0).any(axis=1)
+    return points[moves | np.isnan(np.roll(points[:, 0], -1))]
 
 
 def coastlines(world_map: str, grid: Grid) -> np.ndarray:
