@@ -49,7 +49,8 @@ class Bands(QWidget):
             if isinstance(layer, QgsVectorLayer):
                 self._show_dots(layer, name)
             elif layer is not own and STEP_KEY not in metadata_of(layer):
-                if (band := same_band(name, self.names, band_names(layer), loosely=True)) >= 0:
+                band = same_band(name, self.names, band_names(layer), loosely=True)
+                if band >= 0:
                     self._show_band(layer, band)
 
     def _show_band(self, layer: QgsRasterLayer, number: int) -> None:

@@ -28,6 +28,7 @@ from ..gis.read.own_format import MEANING_KEY, STEP_KEY
 from ..gis.read.reader import band_names, open_raster, own_metadata
 from ..gis.read.stack import RasterSource, Stack
 
+SHEET_PROPERTY = "teleconnect/sheet"  # marks a print layout's layers, which are only pictures
 # For the main thread, which must neither wait for them nor meet a broken one.
 _SLOW_TO_IMPORT = (
     "matplotlib.backends.backend_agg",
@@ -79,7 +80,7 @@ def layers_of_run(run: str) -> list[QgsMapLayer]:
 
 def explorable(layer: QgsMapLayer | None) -> QgsRasterLayer | None:
     """The layer itself if it is a stack or a result; for centres and outlines, their raster."""
-    if layer is None or not layer.isValid():
+    if layer is None or not layer.isValid() or layer.customProperty(SHEET_PROPERTY):
         return None
     if run := layer.customProperty(RUN_PROPERTY):
         root = QgsProject.instance().layerTreeRoot()

@@ -1,0 +1,109 @@
+"""The layers of a sheet's print layout, in files of their own so that a saved project finds them."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsMapLayer,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtXml import QDomDocument
+
+from ..algorithms.framework import settings, styles
+from ..algorithms.framework.features import Features, geometry_of
+from ..algorithms.framework.layers import crs_text
+from ..algorithms.framework.loading import apply_style
+from ..core.errors import TeleconnectError
+from ..core.runtime.progress import SILENT
+from ..gis.geometry.outlines import class_polygons, coastlines
+from ..gis.write.staging import Staging
+from ..reports.sheet import Sheet
+from . import backdrop
+from .projections import Projection
+from .standins import write_picture
+from .subjects import SHEET_PROPERTY
+
+
+def new_folder(beside: str) -> Path:
+    """Beside the project if it has been saved, and else beside the file `beside`."""
+    home = Path(QgsProject.instance().absolutePath() or os.path.dirname(beside))
+    stem = re.sub(r"[^\w-]+", "_", Path(beside).stem)[:60]
+    return next(one for n in count(1) if not (one := home / f"{stem}_layout_{n}").exists())
+
+
+def panel_layers(
+    sheet: Sheet, projection: Projection | None, folder: Path
+) -> tuple[list[QgsMapLayer], list[list[QgsMapLayer]]]:
+    """Those that all panels share, and each one's own; the uppermost first."""
+    grid: Any = sheet.grid
+    crs = projection.crs if projection else QgsCoordinateReferenceSystem.fromWkt(grid.crs)
+    if projection:
+        lines = backdrop.coasts(projection)[:1]
+        lines += [backdrop.graticule(projection, 60, 7)] if projection.frame.curved else []
+    else:
+        coast = coastlines(settings.world_map(), grid)
+        lines = [backdrop.line_layer("Coasts", crs, [("", coast)], "#333333", 0.16)]
+    maps = np.array([panel.values for panel in sheet.panels])
+    if (picture := projection.picture(grid, maps) if projection else (grid, maps)) is None:
+        raise TeleconnectError("The result lies outside this view. Choose another view.")
+    captions = [panel.caption or sheet.label or "Map" for panel in sheet.panels]
+    dots = {}
+    with Staging() as staging:
+        write_picture(staging.claim(str(folder / "panels.tif"), "The maps"), *picture, captions)
+
+        def save(name: str, shapes: list[Any], kind: str, labels: list[str]) -> str:
+            path, table = str(folder / f"{name}.gpkg"), Features({"label": labels}, shapes, kind)
+            replace(table, crs=crs_text(crs)).save(staging.claim(path, name), name, SILENT)
+            return path
+
+        paths = []
+        for layer in lines:
+            features = list(layer.getFeatures())
+            shapes, labels = [one.geometry() for one in features], [one[0] for one in features]
+            paths.append(save(layer.name().lower(), shapes, "LineString", labels) * bool(shapes))
+        for number, panel in enumerate(sheet.panels):
+            if panel.dots is not None and panel.dots.any():
+                shape = geometry_of(class_polygons(grid, panel.dots, 1)[0])
+                shape = projection.shape(shape) if projection else shape
+                if shape.convertToMultiType():
+                    dots[number] = save(f"dots_{number + 1}", [shape], "MultiPolygon", [""])
+        staging.commit()
+    shared = [_like(layer, path) for layer, path in zip(lines, paths) if path]
+    own = []
+    for number, caption in enumerate(captions):
+        raster = QgsRasterLayer(str(folder / "panels.tif"), caption, "gdal")
+        apply_style(raster, styles.raster_qml(styles.raster_renderer(sheet.look, "", number + 1)))
+        own.append([*([_stipple(dots[number], caption)] if number in dots else []), raster])
+    for layer in (*shared, *(one for layers in own for one in layers)):
+        layer.setCrs(crs)
+        layer.setCustomProperty(SHEET_PROPERTY, "yes")
+    return shared, own
+
+
+def _like(model: QgsVectorLayer, path: str) -> QgsVectorLayer:
+    layer, style = QgsVectorLayer(path, model.name(), "ogr"), QDomDocument()
+    model.exportNamedStyle(style)
+    layer.importNamedStyle(style)
+    return layer
+
+
+def _stipple(path: str, caption: str) -> QgsVectorLayer:
+    layer, renderer = QgsVectorLayer(path, f"Dots: {caption}", "ogr"), styles.stipple_renderer([""])
+    (rule,) = renderer.rootRule().children()
+    rule.setFilterExpression("")
+    dots = rule.symbol().symbolLayer(0)
+    dots.setDistanceX(1.4)
+    dots.setDistanceY(1.4)
+    dots.subSymbol().setSize(0.45)
+    layer.setRenderer(renderer)
+    return layer
