@@ -1,4 +1,4 @@
-"""The layers of a sheet's print layout, in files of their own so that a saved project finds them."""
+"""The layers of a sheet's print layout, in files of their own that a saved project can find."""
 
 from __future__ import annotations
 
