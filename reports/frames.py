@@ -108,6 +108,14 @@ class Frame(NamedTuple):
         return lon if self.kind == "layer" else (lon - self.middle + 180) % 360 - 180 + self.middle
 
 
+def degrees(value: float, sides: str) -> str:
+    """>>> degrees(200, "EW"), degrees(-180, "EW"), degrees(-2.5, "NS")
+    ('160°W', '180°', '2.5°S')
+    """
+    value = round((value + 180) % 360 - 180, 6)
+    return f"{abs(value):g}°{'' if abs(value) in (0, 180) else sides[int(value < 0)]}"
+
+
 def _spacing(angle: np.ndarray) -> np.ndarray:
     return np.asarray(np.cos(angle) / (_SINE * _NORTHING.deriv()(angle)))
 

@@ -11,20 +11,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.transforms import offset_copy
 
 from .figures import inches
-from .frames import Frame
+from .frames import Frame, degrees
 
 # 'EW' for a meridian or 'NS' for a parallel, its degrees, and its points (n, 2) on the map.
 Line = tuple[str, float, np.ndarray]
 _STEPS = (1, 2, 5, 10, 15, 20, 30, 60, 90, 120, 180)
 _LABEL = {"EW": 0.085, "NS": 0.045}  # inches that a label needs, for each point of its font
-
-
-def degrees(value: float, sides: str) -> str:
-    """>>> degrees(200, "EW"), degrees(-180, "EW"), degrees(-2.5, "NS")
-    ('160°W', '180°', '2.5°S')
-    """
-    value = round((value + 180) % 360 - 180, 6)
-    return f"{abs(value):g}°{'' if abs(value) in (0, 180) else sides[int(value < 0)]}"
 
 
 def _round_values(low: float, high: float, most: float) -> np.ndarray:

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..core.stats.leadlag import SEASONS
 from .looks import Look, number
 
-_WAYS = {"rain": ("wetter", "drier"), "temperature": ("warmer", "cooler")}
+_WAYS = {
+    "plants": ("greener", "browner"),
+    "rain": ("wetter", "drier"),
+    "temperature": ("warmer", "cooler"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,12 @@ class Reading:
         return _WAYS.get(self.meaning, ("higher", "lower"))[int(sign < 0)]
 
 
+def worded(meaning: str, title: str) -> str:
+    """Vegetation shares the colours of rain, but not its words."""
+    plants = meaning == "rain" and re.search(r"ndvi|(?<![a-z])(evi|lai)(?![a-z])", title.lower())
+    return "plants" if plants else meaning
+
+
 def _r(value: float) -> str:
     return f"{value:.2f}".replace("-", "\N{MINUS SIGN}")
 
@@ -53,10 +64,12 @@ def _events(cell: Reading, phase: str) -> str:
 
 
 def _composite(cell: Reading) -> str:
-    size = f"{cell.amount(abs(cell.value))} {cell.way(cell.value)}"
+    way, size = cell.way(cell.value), cell.amount(abs(cell.value))
     if cell.band == "difference":
-        return f"In {_events(cell, 'positive')}, the season is {size} than in the negative ones."
-    return f"In {_events(cell, cell.band)}, the season is on average {size} than normal."
+        return (
+            f"The season is {way} in {_events(cell, 'positive')} than in the negative, by {size}."
+        )
+    return f"In {_events(cell, cell.band)}, the season is {way} than normal, on average by {size}."
 
 
 def _odds(cell: Reading) -> str:
@@ -90,7 +103,11 @@ def _leadlag(cell: Reading) -> str:
 
 
 _NOTHING = "The map has no value here."
-_CHANGE = "This cell is {size} {way} for each unit that {band} rises"
+_WHY_EMPTY = dict.fromkeys(
+    ("outlook PROBABILITIES", "outlook FORECAST"),
+    "There is no forecast here: past outlooks showed no skill, or the cell has no data.",
+)
+_CHANGE = "For each unit that {band} rises, this cell is {way} by {size}"
 # By algorithm and output; by output alone for the shared maps of links and tests. Texts may use
 # band, amount, size, way and percent.
 SENTENCES: dict[str, str | Callable[[Reading], str]] = {
@@ -113,8 +130,12 @@ SENTENCES: dict[str, str | Callable[[Reading], str]] = {
     "composite TERCILES": _odds,
     "leadlag BEST": _leadlag,
     "leadlag R": _leadlag,
-    "trend SLOPE": "This cell has become {way}, by {size}.",
+    "trend SLOPE": "Over the years, this cell has tended {way}, by {size}.",
     "trend TAU": "Kendall's tau is {amount}: later years tend to be {way} than earlier ones.",
+    "outlook PROBABILITIES": "The chance of a season that is {band} normal is {amount}.",
+    "outlook FORECAST": "{band} is forecast to be {way} than normal, by {size}.",
+    "outlook SKILL": "In past years, the outlook's {band} here was {amount}.",
+    "outlook TREND_SKILL": "In past years, the {band} of the trend alone was {amount} here.",
     "somcompare REGIONS": "In {band}, this cell's correlation map belongs to {amount}.",
     "somcompare PATTERNS": "In {band}, the base points' mean r with this cell is {amount}.",
     "somcompare DIFFERENCES": "In {band}, the mean r differs from the reference's by {amount}.",
@@ -130,12 +151,12 @@ def explain(
     """`passed` is the cell's value in the significance map, or None if there is no such map.
 
     >>> explain("trend", "SLOPE", Reading({"slope": -2.0}, "slope", "mm per decade", "rain"))
-    'This cell has become drier, by 2 mm per decade.'
+    'Over the years, this cell has tended drier, by 2 mm per decade.'
     """
     general = SENTENCES.get(output) if algorithm in _LINKS or output in _TESTS else None
     sentence = SENTENCES.get(f"{algorithm} {output}") or general or "Here, {band} is {amount}."
     if math.isnan(value := cell.value) and sentence is not _leadlag:
-        return _NOTHING
+        return _WHY_EMPTY.get(f"{algorithm} {output}", _NOTHING)
     if callable(sentence):
         words = sentence(cell)
     else:

@@ -24,6 +24,7 @@ from qgis.PyQt.QtGui import QColor
 from ..algorithms.framework import settings
 from ..algorithms.framework.features import geometry_of
 from ..gis.geometry.outlines import world_lines
+from ..reports.frames import degrees
 from .projections import Projection
 
 _BREAK = np.full((1, 2), np.nan)
@@ -81,20 +82,10 @@ def round_step(span: float, count: int) -> float:
     return next((step for step in _STEPS if step * count >= span), _STEPS[-1])
 
 
-def degrees(value: float, sides: str) -> str:
-    """`sides` is 'EW' or 'NS'.
-
-    >>> degrees(220, "EW"), degrees(180, "EW"), degrees(-30, "NS")
-    ('140°W', '180°', '30°S')
-    """
-    value = round((value + 180) % 360 - 180, 6)
-    return f"{abs(value):g}°{'' if value in (0, -180) else sides[int(value < 0)]}"
-
-
 def graticule(projection: Projection, across: float = 30, size: float = 8) -> QgsVectorLayer:
     """Meridians `across` degrees apart, labelled in `size` points where they come into view."""
     frame, lines = projection.frame, [("", projection.rim())]
-    up = 20 if frame.pole else 30
+    across, up = 60 if frame.kind == "world" else across, 20 if frame.pole else 30
     lat = np.linspace(
         max(frame.south, -80 if frame.pole else -90), min(frame.north, 80 if frame.pole else 90), 91
     )

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsLayerTreeGroup,
     QgsMapLayer,
     QgsPointXY,
     QgsProject,
@@ -188,13 +189,12 @@ class Overlay:
 
     def _insert(self, layer: QgsMapLayer) -> None:
         """Over the other rasters and under the outlines, leaving the active layer as it is."""
-        root, active = QgsProject.instance().layerTreeRoot(), self._iface.activeLayer()
-        tops = [getattr(node, "layer", lambda: None)() for node in root.children()]
-        place = next(
-            (n for n, top in enumerate(tops) if not isinstance(top, QgsVectorLayer)), len(tops)
+        active, (group, place) = (
+            self._iface.activeLayer(),
+            _top(QgsProject.instance().layerTreeRoot()),
         )
         QgsProject.instance().addMapLayer(layer, False)
-        root.insertLayer(place, layer)
+        group.insertLayer(place, layer)
         if active is not None:
             self._iface.setActiveLayer(active)
 
@@ -222,6 +222,17 @@ class Overlay:
         self.clear()
         for item in (self._marker, self._outline):
             self._canvas.scene().removeItem(item)
+
+
+def _top(group: QgsLayerTreeGroup) -> tuple[QgsLayerTreeGroup, int]:
+    """The place just over the uppermost raster that is shown, which may be in a run's group."""
+    for place, node in enumerate(group.children()):
+        if node.isVisible() and isinstance(node, QgsLayerTreeGroup):
+            if (inner := _top(node))[1] < len(node.children()):
+                return inner
+        elif node.isVisible() and not isinstance(node.layer(), QgsVectorLayer):
+            return group, place
+    return group, len(group.children())
 
 
 def shown_band(layer: QgsRasterLayer) -> int:

@@ -88,7 +88,7 @@ class Projection:
 
     def shape(self, geometry: QgsGeometry) -> QgsGeometry:
         """Cut at the map's edge, and joined where its own range of longitudes had cut it."""
-        frame, pieces = self.frame, []
+        frame, copies = self.frame, []
         window = QgsGeometry.fromRect(
             QgsRectangle(frame.west, frame.south, frame.east, frame.north)
         )
@@ -96,9 +96,11 @@ class Projection:
         for turns in (-1, 0, 1):
             (moved := QgsGeometry(geometry)).translate(360 * turns, 0)
             if moved.boundingBoxIntersects(window):
-                cut = (moved.buffer(0, 1) if areal else moved).intersection(window)
-                parts = [] if cut.isEmpty() else cut.asGeometryCollection()
-                pieces += [part for part in parts if part.type() == geometry.type()]
+                copies.append(moved.snappedToGrid(1e-7, 1e-7).buffer(0, 1) if areal else moved)
+        cut = (QgsGeometry.unaryUnion if areal else QgsGeometry.collectGeometry)(copies)
+        cut = cut.intersection(window)
+        parts = [] if cut.isEmpty() else cut.asGeometryCollection()
+        pieces = [part for part in parts if part.type() == geometry.type()]
         drawn = QgsGeometry.collectGeometry([self._moved(piece, areal) for piece in pieces])
         return drawn.buffer(0, 1) if areal and pieces else drawn
 

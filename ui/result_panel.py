@@ -23,9 +23,9 @@ from ..gis.read.reader import split_uri
 from ..gis.read.stack import Stack
 from ..reports import looks
 from ..reports.explorer import history_plot
-from ..reports.sentences import Reading, explain, same_band, season_and_lag
+from ..reports.frames import degrees
+from ..reports.sentences import Reading, explain, same_band, season_and_lag, worded
 from .afterthought import Afterthought
-from .backdrop import degrees
 from .bands import Bands
 from .canvas import Overlay
 from .panel import Panel, label
@@ -77,7 +77,7 @@ class ResultPanel(Panel):
             dict(zip(names, cell_values(self.subject.stack, cell))),
             names[number],
             self.subject.stack.units,
-            self.subject.meaning,
+            worded(self.subject.meaning, self._metadata.get(keys.TITLE_KEY, "")),
             stored[number % len(stored)],
             index.names[0] if index and index.title and len(index.names) == 1 else "",
         )
@@ -134,7 +134,9 @@ class ResultPanel(Panel):
         self.plot.display(None)
         with self.explaining():
             self.history = found = outcome.result()
-            self.status.setText("Red years are positive, blue negative." * bool(len(found.events)))
+            self.status.setText(
+                "Red marks the positive years, and blue the negative." * bool(len(found.events))
+            )
             drawing = partial(history_plot, found, self.subject.meaning)
             self.plot.display(drawing, Features.of_index(found.table()))
 

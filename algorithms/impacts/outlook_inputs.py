@@ -83,6 +83,7 @@ def _stack(job: Job, source: p.Parameter, season: p.Parameter[str], area: Area) 
     field = Field(
         means, _as_given(job), keep, weigh if job[Weighted.AREA_WEIGHT] else None, job.workspace
     )
+    job.outputs.tracing.fields.append(field)
     return Side(field, [], _is_yearly(stack.timeline))
 
 
@@ -94,6 +95,7 @@ def _table(
     table = seasonal_table(whole, job[season], season.name.lower(), job.progress)
     values = table.values.copy()
     if all_of:
+        job.outputs.tracing.index(table)
         values[np.isnan(values).any(axis=1)] = np.nan
     if np.isnan(values).all():
         raise TeleconnectError(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dates.seasons import Season
+from ..dates.seasons import Season, season_of
 from ..field import Field, Source
 from ..formats.names import distinct
 from ..formats.trail import StackLink, Trail
@@ -97,9 +97,11 @@ class History(NamedTuple):
     events: np.ndarray
 
     def table(self) -> IndexTable:
-        """Side by side on the cell's dates; the cell's alone if the index has another step."""
+        """Side by side on the cell's dates; the cell's alone if the index has other dates."""
         own, index = self.cell, self.index
         if index is None or index.timeline.step != own.timeline.step:
+            return own
+        if own.timeline.stated and season_of(own.timeline) != season_of(index.timeline):
             return own
         rows = index.timeline.rows_at(own.timeline.ticks)
         values = np.hstack([own.values, np.where(rows[:, None] >= 0, index.values[rows], np.nan)])
