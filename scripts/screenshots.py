@@ -1,6 +1,7 @@
 """Follows docs/tutorial.md in the real desktop, on the synthetic sample, and saves its pictures.
 
-It needs xvfb-run and, for the reports, chromium.
+It needs xvfb-run and, for the reports, chromium. The README's picture is of ERSST, and is redrawn
+only where TELECONNECT_DATA names the folder of public data.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ import desktop
 from desktop import click_map, dialog, explore, finish, layers, settle, show_world
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
-REPORTS = {"sata": 1230, "somcompare": 1250}  # how many pixels of each to show
+REPORTS = {"sata": 1500, "somcompare": 1250}  # how many pixels of each to show
 
 
 def follow_the_tutorial() -> None:
@@ -46,13 +47,14 @@ def follow_the_tutorial() -> None:
     def show_only(*names: str) -> None:
         for node in QgsProject.instance().layerTreeRoot().findLayers():
             node.setItemVisibilityChecked(node.name() in names)
-            node.setExpanded(node.name() in names)
+            node.setExpanded(node.name() in names[:1])
         show_world()
 
     def analyse(algorithm_id: str, picture: str = "", **values: object) -> None:
         QgsProject.instance().removeMapLayers(
             [v.id() for k, v in layers().items() if k[:9] != "Synthetic"]
         )
+        QgsProject.instance().layerTreeRoot().removeChildrenGroupWithoutLayers()
         form = dialog(algorithm_id, REPORT=os.path.abspath(f"{algorithm_id}.html"), **values)
         form.resize(900, 640)
         if picture:
@@ -89,6 +91,30 @@ def follow_the_tutorial() -> None:
     explore(dock, layers()["Patterns during La Niña"])
     click_map((-157, 1))
     shoot("eomsap")
+
+    analyse("composite", INPUT=rain, SEASON="DJF", INDEX=index)
+    show_only(*sorted(name for name in layers() if name.startswith(("Composite", "Significant c"))))
+    explore(dock, next(v for k, v in layers().items() if k.startswith("Composite")))
+    click_map((143, -28))
+    shoot("composite")
+    draw_the_lead()
+
+
+def draw_the_lead() -> None:
+    import processing
+
+    data = Path(os.environ.get("TELECONNECT_DATA", IMAGES.parents[2] / "shared" / "data"))
+    if (stack := data / "sst" / "ersst_global_2010-2020.nc").exists():
+        given = {"INPUT": str(stack), "INDEX": str(data / "indices" / "oni.data")}
+        maps = {name: os.path.abspath(f"{name}.tif") for name in ("R", "SIGNIFICANT")}
+        processing.run("teleconnect:correlate", {**given, **maps})
+        sheet = {
+            "TITLE": "Sea surface temperature against the Oceanic Niño Index",
+            "CREDIT": "NOAA ERSST v5 (Huang et al. 2017); ONI from NOAA's Climate Prediction Center",
+            "SIZE": "two columns",
+            "OUTPUT": os.path.abspath("ersst.png"),
+        }
+        processing.run("teleconnect:mapsheet", {"INPUT": maps["R"], **sheet})
 
 
 def main() -> None:
