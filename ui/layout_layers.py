@@ -57,13 +57,14 @@ def panel_layers(
     if (picture := projection.picture(grid, maps) if projection else (grid, maps)) is None:
         raise TeleconnectError("The result lies outside this view. Choose another view.")
     captions = [panel.caption or sheet.label or "Map" for panel in sheet.panels]
-    dots = {}
+    # GDAL 3.6 cannot write Equal Earth to a GeoPackage. The project holds each layer's CRS anyway.
+    dots, stated = {}, "" if sheet.frame.kind == "world" else crs_text(crs)
     with Staging() as staging:
         write_picture(staging.claim(str(folder / "panels.tif"), "The maps"), *picture, captions)
 
         def save(name: str, shapes: list[Any], kind: str, labels: list[str]) -> str:
             path, table = str(folder / f"{name}.gpkg"), Features({"label": labels}, shapes, kind)
-            replace(table, crs=crs_text(crs)).save(staging.claim(path, name), name, SILENT)
+            replace(table, crs=stated).save(staging.claim(path, name), name, SILENT)
             return path
 
         paths = []
@@ -90,15 +91,21 @@ def panel_layers(
     return shared, own
 
 
+def _opened(path: str, name: str) -> QgsVectorLayer:
+    options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+    options.skipCrsValidation = True
+    return QgsVectorLayer(path, name, "ogr", options)
+
+
 def _like(model: QgsVectorLayer, path: str) -> QgsVectorLayer:
-    layer, style = QgsVectorLayer(path, model.name(), "ogr"), QDomDocument()
+    layer, style = _opened(path, model.name()), QDomDocument()
     model.exportNamedStyle(style)
     layer.importNamedStyle(style)
     return layer
 
 
 def _stipple(path: str, caption: str) -> QgsVectorLayer:
-    layer, renderer = QgsVectorLayer(path, f"Dots: {caption}", "ogr"), styles.stipple_renderer([""])
+    layer, renderer = _opened(path, f"Dots: {caption}"), styles.stipple_renderer([""])
     (rule,) = renderer.rootRule().children()
     rule.setFilterExpression("")
     dots = rule.symbol().symbolLayer(0)

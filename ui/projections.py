@@ -29,6 +29,7 @@ class Projection:
     frame: Frame
     parallel: float = 0
     code: str = ""
+    name: str = ""
 
     @cached_property
     def crs(self) -> QgsCoordinateReferenceSystem:
@@ -39,7 +40,10 @@ class Projection:
             text = f"eqearth {middle} +datum=WGS84"
         else:
             text = f"eqc {middle} +lat_ts={self.parallel:.10g} +R={RADIUS}"
-        return QgsCoordinateReferenceSystem(self.code or f"PROJ:+proj={text} +units=m +no_defs")
+        crs = QgsCoordinateReferenceSystem(self.code or f"PROJ:+proj={text} +units=m +no_defs")
+        if self.name:
+            crs = crs.fromWkt(crs_text(crs).replace('"unknown"', f'"{self.name}"', 1))
+        return crs
 
     @property
     def _scales(self) -> tuple[float, float, float]:
@@ -142,14 +146,13 @@ def _lookup(projection: Projection, grid: Grid) -> tuple[Grid, np.ndarray] | Non
         step = grid.width / max(2 * int(_FLAT_PIXELS * grid.width / (east - west) / 2), 1)
         first = float(frame.inward(np.array(grid.west)))
         west = first + step * round((west - first) / step)
-        spare = np.floor(np.array([grid.north - north, south - grid.south]) / grid.height + 1e-9)
-        lat = np.array([grid.north, grid.south]) + spare * (-grid.height, grid.height)
-        x, y = projection.forward(np.array([west, east]), lat)
-        width, height = np.ptp(x) * step / (east - west), math.radians(RADIUS) * grid.height
+        rise = grid.height / (2 if grid.rows > 200 else 8)
+        north = grid.north - rise * round((grid.north - north) / rise)
+        x, y = projection.forward(np.array([west, east]), np.array([south, north]))
+        width, height = np.ptp(x) * step / (east - west), math.radians(RADIUS) * rise
     rows, columns = max(round(np.ptp(y) / height), 1), max(round(np.ptp(x) / width), 1)
     pixels = Grid(x.min(), y.max(), width, height, rows, columns, crs_text(projection.crs))
-    up = pixels.y if frame.curved else pixels.y.clip(*np.radians([south, north]) * (RADIUS - 1e-3))
-    lon, lat = projection.backward(pixels.x[None, :], up[:, None])
+    lon, lat = projection.backward(pixels.x[None, :], pixels.y[:, None])
     with np.errstate(invalid="ignore"):
         cells = grid.cells_at(*grid.position(lon, lat))
     return pixels, cells.astype(np.int32).ravel()

@@ -21,11 +21,14 @@ from .projections import Projection
 from .standins import StandIn, needs_one
 
 VIEWS = {
-    "Pacific-centred": Projection(Frame("flat", 0, 360, -90, 90)),
-    "Atlantic-centred": Projection(Frame("flat", -180, 180, -90, 90)),
-    "Equal Earth, Pacific": Projection(Frame("world", -30, 330, -90, 90), code="EPSG:8859"),
-    "North polar": Projection(Frame("north polar", -180, 180, 0, 90)),
-    "South polar": Projection(Frame("south polar", -180, 180, -90, 0)),
+    name: Projection(frame, code=code, name="" if code else name)
+    for name, frame, code in (
+        ("Pacific-centred", Frame("flat", 0, 360, -90, 90), ""),
+        ("Atlantic-centred", Frame("flat", -180, 180, -90, 90), ""),
+        ("Equal Earth, Pacific", Frame("world", -30, 330, -90, 90), "EPSG:8859"),
+        ("North polar", Frame("north polar", -180, 180, 0, 90), ""),
+        ("South polar", Frame("south polar", -180, 180, -90, 0), ""),
+    )
 }
 _SCOPE, _HOME, _COASTS, _NONE = "teleconnect", "home_crs", "coasts", "none"
 

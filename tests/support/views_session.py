@@ -93,6 +93,7 @@ def rendered(keep):
     """The canvas's layers that pass `keep`, on magenta, as a function from a place to a patch."""
     settings = QgsMapSettings(CANVAS.mapSettings())
     settings.setLayers([one for one in CANVAS.layers() if keep(one)])
+    settings.setDevicePixelRatio(1)
     settings.setBackgroundColor(QColor(BLANK))
     (job := QgsMapRendererSequentialJob(settings)).start()
     job.waitForFinished()
@@ -183,7 +184,7 @@ def do_without_the_stack():
 
 
 def show_each_view():
-    raster = layer("correlate_R")
+    raster = layer("correlate_R.tif")
     panel, before = explore(dock(), raster), set(PROJECT.mapLayers())
     for name, lat in VIEWS.items():
         view(name)
@@ -211,7 +212,8 @@ def show_each_view():
 def click_a_stack_from_0_to_360():
     (group,) = PROJECT.layerTreeRoot().findGroups()
     group.setItemVisibilityChecked(False)
-    stack = PROJECT.addMapLayer(QgsRasterLayer(str(HERE / "rain.nc"), "rain"))
+    stack = PROJECT.addMapLayer(QgsRasterLayer(str(HERE / "rain.nc"), "rain"), False)
+    PROJECT.layerTreeRoot().insertLayer(0, stack)
     panel = explore(dock(), stack)
     panel.slider.setValue(5)
     CANVAS.setExtent(QgsRectangle(-10, -95, 370, 95))
@@ -236,7 +238,7 @@ def keep_outlines_and_centres_whole():
 
     halves = "((150 20,175 20,175 50,150 50,150 20)),((-185 20,-150 20,-150 50,-185 50,-185 20))"
     region = QgsGeometry.fromWkt(f"MULTIPOLYGON({halves})")
-    pieces = {name: len(list(one.shape(region).parts())) for name, one in OWN.items()}
+    pieces = {name: len(one.shape(region).asGeometryCollection()) for name, one in OWN.items()}
     assert list(pieces.values()) == [1, 2, 1, 1, 0], pieces
     run("sata", "LOADINGS", INPUT=str(HERE / "pacific.tif"), COUNT=1, RESAMPLES=0)
     centres = next(one for one in PROJECT.mapLayers().values() if "centres" in one.name())
@@ -279,6 +281,7 @@ def open_a_layout():
     )
     assert "In the positive years of a, the season is drier" in panel.sentence.text()
     trigger(dock().export_menu, "Map sheet as a print")
+    assert "are saved in" in panel.status.text(), panel.status.text()
     (designer,) = iface.openLayoutDesigners()
     layout = designer.layout()
     texts = [one.currentText() for one in layout.items() if isinstance(one, QgsLayoutItemLabel)]
@@ -299,19 +302,24 @@ def require_a_whole_sheet(layout):
         at = transform.transform(QgsPointXY(lon, lat))
         at = item.mapToScene(item.mapToItemCoords(at.toQPointF())) * 4
         patch = pixels[int(at.y()) - 2 : int(at.y()) + 3, int(at.x()) - 2 : int(at.x()) + 3]
-        assert colour_of(layer("composite_ANOMALY"), lon, lat) in patch, (lon, lat)
+        assert colour_of(layer("composite_ANOMALY.tif"), lon, lat) in patch, (lon, lat)
 
 
 def offer_the_sheets_dialog():
     seen = {}
 
     def read_and_close():
-        window = QApplication.activeModalWidget()
-        seen.update(window.createProcessingParameters())
-        window.close()
+        for window in QApplication.topLevelWidgets():
+            if window.isVisible() and hasattr(window, "createProcessingParameters"):
+                try:
+                    seen.update(window.createProcessingParameters())
+                finally:
+                    window.reject()
 
-    QTimer.singleShot(0, lambda: QTimer.singleShot(300, read_and_close))
+    (timer := QTimer()).timeout.connect(read_and_close)
+    timer.start(200)
     trigger(dock().export_menu, "Map sheet as PDF")
+    timer.stop()
     assert seen["PROJECTION"] in ("pacific", 1) and "composite_ANOMALY" in seen["INPUT"], seen
 
 
@@ -326,8 +334,8 @@ def save_and_reopen():
     settle()
     assert all(one.isValid() for one in PROJECT.mapLayers().values())
     assert dock().views.name == "North polar" and CANVAS.layers()[0].name() == "Coasts"
-    require_whole(layer("composite_ANOMALY"), 30)
-    assert len(series_at(explore(dock(), layer("composite_ANOMALY")), 180, 30).events) == 20
+    require_whole(layer("composite_ANOMALY.tif"), 30)
+    assert len(series_at(explore(dock(), layer("composite_ANOMALY.tif")), 180, 30).events) == 20
     require_a_whole_sheet(PROJECT.layoutManager().layouts()[0])
     view("Back")
     assert PROJECT.crs() == DEGREES
@@ -363,5 +371,6 @@ for step in STEPS:
         outcomes[step.__name__] = "passed"
     except Exception:
         outcomes[step.__name__] = traceback.format_exc() + "\n".join(problems)
+        iface.mainWindow().grab().save(f"{step.__name__}.png")
     (HERE / "steps.json").write_text(json.dumps(outcomes))
 os._exit(0)
