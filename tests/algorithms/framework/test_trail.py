@@ -1,0 +1,96 @@
+"""The explorer's way from a result back to the series that the run analysed."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from support.fields import climate
+from support.files import read, write_index, write_tif
+from teleconnect.core.errors import TeleconnectError
+from teleconnect.core.formats import companion
+from teleconnect.core.stats.exploring import history
+from teleconnect.gis.read.linked import open_link
+from teleconnect.reports.sentences import SENTENCES, Reading, explain
+
+CELL = 27
+
+
+def trail_of(raster):
+    tags = read(raster).tags
+    path = Path(raster).parent / tags["TELECONNECT_EXPLORER"]
+    return companion.load(str(path), tags["TELECONNECT_RUN"]), str(path.parent)
+
+
+def history_of(raster, band=""):
+    trail, folder = trail_of(raster)
+    link = trail.stacks[trail.rasters[read(raster).tags["TELECONNECT_OUTPUT"]][1]]
+    return history(trail, link, open_link(link, folder), CELL, band)
+
+
+@pytest.fixture
+def given(tmp_path):
+    a, b = np.random.default_rng(0).standard_normal((2, 240))
+    stack = write_tif(tmp_path / "stack.tif", climate(dates=240), names=None)
+    index = write_index(tmp_path / "index.csv", {"a": a, "b": b})
+    return {"INPUT": stack, "INDEX": index, "FIRST_DATE": "1990-01"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"LAG": 3, "MONTHS": "12,1,2", "DETREND": True},
+        {"PREPROCESS": "zscore", "START": "1995", "BASE_START": "1990", "BASE_END": "1999"},
+    ],
+)
+def test_the_series_give_the_maps_r(run, given, options):
+    raster = run("correlate", "R", **given, **options)["R"]
+    both = history_of(raster, "b").table().values
+    r = np.corrcoef(both[~np.isnan(both).any(axis=1)].T)[0, 1]
+    assert r == pytest.approx(read(raster).values[1].ravel()[CELL], abs=1e-5)
+
+
+def test_the_events_give_the_composite(run, given):
+    options = {"INDEX_FIELDS": ["a"], "SEASON": "DJF", "LAG": 4, "RESAMPLES": 0}
+    raster = run("composite", "ANOMALY", **given, **options)["ANOMALY"]
+    found = history_of(raster)
+    values = found.cell.values[:, 0]
+    anomaly = values[found.events == 1].mean() - values.mean()
+    assert anomaly == pytest.approx(read(raster).values[0].ravel()[CELL], abs=1e-4)
+
+
+def test_an_outlook_leads_to_its_target_on_the_predictors_grid(run, given, tmp_path):
+    target = climate(1, 240)
+    sides = {"PREDICTOR": given["INPUT"], "TARGET": write_tif(tmp_path / "target.tif", target)}
+    seasons = {"PREDICTOR_SEASON": "JFM", "TARGET_SEASON": "JAS", "FIRST_DATE": "1990-01"}
+    found = history_of(run("outlook", "SKILL", **sides, **seasons)["SKILL"])
+    means = target.reshape(20, 4, 3, -1)[:, 2, :, CELL].mean(axis=1)
+    assert found.cell.names == ["JAS mean"]
+    assert_allclose(found.cell.values[:, 0], means, atol=1e-4)
+
+
+def test_a_stack_that_was_replaced_is_not_shown(run, given, tmp_path):
+    trail, folder = trail_of(run("correlate", "R", **given)["R"])
+    copy = shutil.copy(given["INPUT"], str(tmp_path / "copy.tif"))
+    write_tif(given["INPUT"], climate(1, 240), names=None)
+    with pytest.raises(TeleconnectError, match="has changed since the run"):
+        open_link(trail.stacks[0], folder)
+    assert open_link(trail.stacks[0], folder, [copy]).timeline.labels[0] == "1990-01-01"
+
+
+def test_a_stored_trail():
+    found = history_of(Path(__file__).parents[2] / "stored" / "v2" / "correlation.tif", "SC1")
+    assert found.table().names == ["anomaly", "SC1"] and len(found.cell.values) == 36
+
+
+@pytest.mark.parametrize("key", [key for key in SENTENCES if "leadlag" not in key])
+def test_every_sentence_tells_a_value_from_none(key):
+    algorithm, output = key.split() if " " in key else ("correlate", key)
+    said = {
+        explain(algorithm, output, Reading({"positive below": value}, "positive below"))
+        for value in (0.2, 0.9, np.nan)
+    }
+    assert len(said) == 3 and not any("nan" in words.split() for words in said)
