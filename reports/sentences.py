@@ -59,6 +59,14 @@ def _link(cell: Reading, r: float, index: str, measure: str = "r") -> str:
     return f"{measure} = {_r(r)}: this cell tends to be {cell.way(r)} when {index} is high."
 
 
+def loading(cell: Reading) -> str:
+    """For any decomposition's map of a component."""
+    if math.isnan(cell.value):
+        return _NOTHING
+    way = f": it tends to be {cell.way(cell.value)} when that is high" * (abs(cell.value) >= 0.1)
+    return f"This cell has {cell.amount(cell.value)} on the map of {cell.band}{way}."
+
+
 def _events(cell: Reading, phase: str) -> str:
     return f"the {phase} years" + f" of {cell.index}" * bool(cell.index)
 
@@ -132,6 +140,7 @@ SENTENCES: dict[str, str | Callable[[Reading], str]] = {
     "leadlag R": _leadlag,
     "trend SLOPE": "Over the years, this cell has tended {way}, by {size}.",
     "trend TAU": "Kendall's tau is {amount}: later years tend to be {way} than earlier ones.",
+    "outlook LIKELIEST": "The outlook for {band} is: {amount}.",
     "outlook PROBABILITIES": "The chance of a season that is {band} normal is {amount}.",
     "outlook FORECAST": "{band} is forecast to be {way} than normal, by {size}.",
     "outlook SKILL": "In past years, the outlook's {band} here was {amount}.",

@@ -2,7 +2,7 @@
 
 They are synthetic: `climate(dates=36)` on the 30° grid, and results from it. Those in v1_seasons
 and v2 are seasons of two by two cells, which hold one level from each July to the next June.
-The SOM in v2 is of `climate(dates=60)`.
+The SOM in v2 is of `climate(dates=60)`. Its correlation is of the stack in v1.
 """
 
 import shutil

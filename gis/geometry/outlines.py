@@ -51,6 +51,7 @@ def world_lines(world_map: str, sides: int) -> np.ndarray:
     if not os.path.isfile(world_map):
         return np.empty((0, 2))
     points = _coast(world_map, sides)
+    points = np.where(points[:, 1:] < -86, np.nan, points)  # Antarctica's cut to the pole
     moves = (np.diff(np.floor(points * 30), axis=0, prepend=np.nan) != 0).any(axis=1)
     return points[moves | np.isnan(np.roll(points[:, 0], -1))]
 
