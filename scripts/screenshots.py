@@ -110,7 +110,7 @@ def draw_the_lead() -> None:
         processing.run("teleconnect:correlate", {**given, **maps})
         sheet = {
             "TITLE": "Sea surface temperature against the Oceanic Niño Index",
-            "CREDIT": "NOAA ERSST v5 (Huang et al. 2017); ONI from NOAA's Climate Prediction Center",
+            "CREDIT": "NOAA ERSST v5 (Huang et al. 2017); ONI from NOAA CPC",
             "SIZE": "two columns",
             "OUTPUT": os.path.abspath("ersst.png"),
         }

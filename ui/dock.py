@@ -177,8 +177,8 @@ class Explorer(QgsDockWidget):
         for start in self.starts:
             start.setVisible(not self._key)
         self._export.setEnabled(hasattr(panel, "plot"))
-        self.picking.setEnabled(bool(panel and panel.picks))
-        if not self.picking.isEnabled() and (panel or not self._key):
+        self.picking.setEnabled(panel is not None)
+        if not self._key:
             self._iface.mapCanvas().unsetMapTool(self.tool)
 
     def _toggle_tool(self) -> None:
@@ -186,7 +186,7 @@ class Explorer(QgsDockWidget):
         (canvas.unsetMapTool if canvas.mapTool() is self.tool else canvas.setMapTool)(self.tool)
 
     def _pick(self, place: Place) -> None:
-        if self.panel is not None and self.panel.picks:
+        if self.panel is not None:
             self.panel.pick(place)
 
     def _show_view(self) -> None:

@@ -269,7 +269,7 @@ class _Page:
             degree = math.radians(RADIUS)
             scales = degree * math.cos(math.radians(self._projection.parallel)), degree
             spans = frame.east - frame.west, frame.north - frame.south
-            steps = [round_step(*own) * scale for *own, scale in zip(spans, counts, scales)]
+            steps = [round_step(span, n) * scale for span, n, scale in zip(spans, counts, scales)]
             grid.setOffsetX(-frame.middle * scales[0] % steps[0])
             sides = f"@grid_number / {scales[0]} + {frame.middle}", f"@grid_number / {degree}"
         value = f"if(@grid_axis = 'x', (round({sides[0]}, 3) + 900) % 360 - 180, {sides[1]})"

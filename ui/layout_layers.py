@@ -60,7 +60,8 @@ def panel_layers(
     # GDAL 3.6 cannot write Equal Earth to a GeoPackage. The project holds each layer's CRS anyway.
     dots, stated = {}, "" if sheet.frame.kind == "world" else crs_text(crs)
     with Staging() as staging:
-        write_picture(staging.claim(str(folder / "panels.tif"), "The maps"), *picture, captions)
+        staged = staging.claim(str(folder / "panels.tif"), "The maps")
+        write_picture(staged, picture[0], picture[1], captions)
 
         def save(name: str, shapes: list[Any], kind: str, labels: list[str]) -> str:
             path, table = str(folder / f"{name}.gpkg"), Features({"label": labels}, shapes, kind)

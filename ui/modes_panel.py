@@ -21,22 +21,21 @@ from ..core.indices.compare import Matching, compare_indices
 from ..core.indices.table import IndexTable
 from ..gis.read.tables import read_table
 from ..reports.explorer import component_plot
-from .canvas import Overlay, show_band
+from ..reports.sentences import Reading, loading, worded
+from .canvas import Overlay, show_band, shown_band
 from .panel import Panel, label, stepper
 from .plot import Plot
-from .subjects import Subject, layers_of_run
+from .subjects import Subject, cell_values, layers_of_run
 
 
 class ModesPanel(Panel):
-    picks = False
-
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__(layer_id, subject, overlay)
         self._view: ModesView = subject.content
         self._components = self._view.components
         self._index: IndexTable | None = None
         self.plot, self.component, self.column = Plot(), QComboBox(), QComboBox()
-        self.verdict = label()
+        self.verdict, self.sentence = label(), label()
         for row, (title, _, doubtful) in enumerate(self._view.verdicts):
             self.component.addItem(title)
             if doubtful:
@@ -44,7 +43,7 @@ class ModesPanel(Panel):
         self.lag, self._each = QComboBox(), max(self.layer.bandCount() // self.component.count(), 1)
         for band in range(self._each):
             self.lag.addItems(re.findall(r"lag -?\d+$", self.layer.bandName(band + 1)))
-        shown = divmod(max([*self.layer.renderer().usesBands(), 1][0], 1) - 1, self._each)
+        shown = divmod(shown_band(self.layer) - 1, self._each)
         self.component.setCurrentIndex(shown[0])
         self.lag.setCurrentIndex(shown[1])
         self.table = QgsMapLayerComboBox()
@@ -62,6 +61,7 @@ class ModesPanel(Panel):
         if self.lag.count():
             self.rows.addLayout(stepper(self.lag, partial(_step, self.lag)))
         self.rows.addWidget(self.verdict)
+        self.rows.addWidget(self.sentence)
         self.rows.addLayout(form)
         self.rows.addWidget(self.status)
         self.rows.addWidget(self.plot, 1)
@@ -71,7 +71,17 @@ class ModesPanel(Panel):
         self.column.currentIndexChanged.connect(self._draw)
         self._draw()
 
+    def show_cell(self, cell: int) -> None:
+        subject, words = self.subject, "That place is off the map."
+        if cell >= 0:
+            values = dict(zip(subject.bands, cell_values(subject.stack, cell)))
+            band = subject.bands[shown_band(self.layer) - 1]
+            meaning = worded(subject.meaning, self.layer.name())
+            words = loading(Reading(values, band, subject.stack.units, meaning))
+        self.sentence.setText(words)
+
     def _show_component(self, *_: object) -> None:
+        self.sentence.clear()
         names, number = list(self._components.names), self.component.currentIndex()
         for layer in layers_of_run(self.subject.run):
             if isinstance(layer, QgsRasterLayer):

@@ -66,8 +66,6 @@ def open_dialog(algorithm_id: str, parameters: dict[str, object] | None = None) 
 class Panel(QWidget):
     """It keeps its layer's id, never the layer, which may be removed at any time."""
 
-    picks = True  # whether a click on the map means something here
-
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__()
         self.layer_id, self.subject, self.overlay = layer_id, subject, overlay

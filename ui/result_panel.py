@@ -72,13 +72,13 @@ class ResultPanel(Panel):
             return
         self._cell, number = cell, self.bands.box.currentIndex()
         names, index = self.bands.names, self._trail.index
-        stored = looks.from_text(self._metadata.get(keys.LOOK_KEY, "")) or [None]
+        stored = looks.from_text(self._metadata.get(keys.LOOK_KEY, ""))
         reading = Reading(
             dict(zip(names, cell_values(self.subject.stack, cell))),
             names[number],
             self.subject.stack.units,
             worded(self.subject.meaning, self._metadata.get(keys.TITLE_KEY, "")),
-            stored[number % len(stored)],
+            stored[number % len(stored)] if stored else None,
             index.names[0] if index and index.title and len(index.names) == 1 else "",
         )
         passed, p = (self._tested(output, reading.band) for output in ("SIGNIFICANT", "P_VALUE"))

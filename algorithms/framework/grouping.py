@@ -8,6 +8,7 @@ from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QTimer
 
 OVERLAY, TABLE = 9, -999  # the heights of outlines and dots, and of tables
+_OURS = "teleconnect/group"
 SELECTORS: list[Callable[[QgsMapLayer], object]] = []  # the desktop adds its own
 
 
@@ -34,12 +35,13 @@ class Group:
         nodes = {name: node for name, node in found.items() if node is not None}
         if len(nodes) < 2:
             return
-        parent = next(iter(nodes.values())).parent()
-        place = min(
-            parent.children().index(one) for one in nodes.values() if one.parent() is parent
-        )
+        parent = (first := next(iter(nodes.values()))).parent()
+        while parent.customProperty(_OURS):  # QGIS adds layers beside the selected one
+            first, parent = parent, parent.parent()
+        place = parent.children().index(first)
         main = nodes[self._main].layer() if self._main in nodes else None
         group = parent.insertGroup(place, self._title or (main.name() if main else ""))
+        group.setCustomProperty(_OURS, "yes")
         for name in sorted(
             nodes,
             key=lambda name: (

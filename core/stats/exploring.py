@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -85,7 +84,8 @@ def _correlations(unit: np.ndarray, block: Stored) -> np.ndarray:
     return correlate(block.with_gaps(), unit[:, None]).r[0]
 
 
-class History(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class History:
     """A cell's series, named for what it is, and the index that goes with it.
 
     `events` is +1, 0 or -1 for each of the index's dates, or is empty.

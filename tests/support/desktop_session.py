@@ -133,6 +133,7 @@ def layers_arrive_in_one_group_that_is_fit_to_show():
     added_by("correlate", INPUT=layers()["Synthetic rain"], MONTHS="12,1,2", LAG=1, **given)
     settle()
     pair = "of Synthetic rain with Synthetic ENSO index (DJF, lag 1)"
+    assert root.findGroup(f"r {pair}").parent() is root
     nodes = root.findGroup(f"r {pair}").children()
     assert [(node.name(), node.itemVisibilityChecked()) for node in nodes] == [
         (f"Significant cells {pair}", True),
@@ -258,7 +259,7 @@ def explore_components():
 def explore_lags_and_t_mode():
     given = {"INPUT": layers()["Synthetic pressure"], "COUNT": 2, "RESAMPLES": 0}
     added = {*added_by("eof", LAG="0,3,6", **given), *added_by("eof", ORIENTATION="T", **given)}
-    loadings = layers()["EOF loadings of Synthetic pressure"]
+    loadings = layers()["EOF loadings of Synthetic pressure (lag 0,3,6)"]
     panel = explore(dock(), loadings)
     panel.component.setCurrentIndex(1)
     panel.lag.setCurrentIndex(2)
@@ -300,13 +301,13 @@ def explore_a_joined_som():
     sst, pressure = layers()["Synthetic SST"], layers()["Synthetic pressure"]
     added = added_by("correlationsom", INPUT=sst, TARGETS=[pressure], LAG="0,3", **given)
     assert sum(name.startswith("SOM patterns in ") for name in added) == 4, added
-    regions = layers()["SOM regions of Synthetic SST"]
+    regions = layers()["SOM regions of Synthetic SST (lag 0,3)"]
     panel = explore(dock(), regions)
     click_map((-139, 1))
     panel.part.setCurrentIndex(3)
     cluster, part = int(value_at(regions, -139, 1)), "in Synthetic pressure at lag 3"
     assert preview().name() == f"Pattern of cluster {cluster} {part}"
-    provider = layers()[f"SOM patterns {part}"].dataProvider()
+    provider = layers()[f"SOM patterns {part} (lag 0,3)"].dataProvider()
     expected = provider.sample(QgsPointXY(121, -11), cluster)[0]
     assert abs(value_at(preview(), 121, -11) - expected) < 2e-4 and expected > 0.3
     QgsProject.instance().removeMapLayers(list(set(QgsProject.instance().mapLayers()) - before))

@@ -240,7 +240,7 @@ def keep_outlines_and_centres_whole():
     region = QgsGeometry.fromWkt(f"MULTIPOLYGON({halves})")
     pieces = {name: len(one.shape(region).asGeometryCollection()) for name, one in OWN.items()}
     assert list(pieces.values()) == [1, 2, 1, 1, 0], pieces
-    run("sata", "LOADINGS", INPUT=str(HERE / "pacific.tif"), COUNT=1, RESAMPLES=0)
+    panel = run("sata", "LOADINGS", INPUT=str(HERE / "pacific.tif"), COUNT=1, RESAMPLES=0)
     centres = next(one for one in PROJECT.mapLayers().values() if "centres" in one.name())
     place = next(centres.getFeatures()).geometry().asPoint()
     for name in ("Pacific-centred", "Atlantic-centred"):
@@ -251,6 +251,9 @@ def keep_outlines_and_centres_whole():
         for lon in (130, 173, 187, 270):
             assert patch(lon, 10) == colour_of(layer("sata_LOADINGS"), lon, 10)
         assert patch(110, 10) == BLANK
+    click_map(on_map(200, 10))
+    loading = layer("sata_LOADINGS").dataProvider().sample(QgsPointXY(200, 10), 1)[0]
+    assert f"{abs(loading):.3g} on the map of SC1" in panel.sentence.text(), panel.sentence.text()
     view("Back")
     gone = PROJECT.layerTreeRoot().findLayer(centres.id()).parent()
     gone.parent().removeChildNode(gone)

@@ -21,8 +21,10 @@ def session(tmp_path_factory, local_catalogue):
         pytest.skip("xvfb-run is not installed")
     folder = tmp_path_factory.mktemp("desktop")
     (folder / "catalogue.json").write_text(local_catalogue)
-    run = Runner(folder)
-    inputs = {name: jobs.job(run, name, netcdf=True)[1] for name in jobs.ALL_IDS}
+    inputs = {}
+    for name in jobs.ALL_IDS:
+        (folder / name).mkdir()
+        inputs[name] = jobs.job(Runner(folder / name), name, netcdf=True)[1]
     (folder / "inputs.json").write_text(json.dumps(inputs, default=str))
     printed = desktop.launch(SESSION, folder)
     steps = folder / "steps.json"

@@ -35,7 +35,7 @@ def session(tmp_path_factory):
     if not shutil.which("xvfb-run"):
         pytest.skip("xvfb-run is not installed")
     write_inputs(folder := tmp_path_factory.mktemp("views"))
-    printed, steps = desktop.launch(SESSION, folder, 150), folder / "steps.json"
+    printed, steps = desktop.launch(SESSION, folder, 120), folder / "steps.json"
     return json.loads(steps.read_text()) if steps.exists() else {}, printed
 
 

@@ -56,7 +56,9 @@ def test_a_stack_in_other_units_gives_the_same_results(run, tmp_path, algorithm)
         if algorithm in ("sata", "extendedsata", "eot"):
             parameters["PREPROCESS"] = "anomalies"
         result = run(algorithm, outputs, **parameters)
-        written = [name for name in outputs.split() if name in result and name != "SOM"]
+        written = [
+            name for name in outputs.split() if result.get(name, "").endswith((".tif", ".csv"))
+        ]
         return {name: numbers(result, name) for name in written}, result.warnings
 
     expected, warnings = results(1)
