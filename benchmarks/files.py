@@ -124,7 +124,7 @@ def bench_correlate(folder: Path) -> None:
     peer = timed(lambda: subprocess.run(command, check=True, env={}, capture_output=True))[0]
     with netCDF4.Dataset(folder / "cdo.nc") as file:
         agree("CDO", gdal.Open(options["R"]).ReadAsArray(), file["v"][0], 1e-4)
-    against_peer("Correlate, NetCDF, no preparation", ours, "cdo timcor", peer)
+    against_peer("Correlate, NetCDF, no preparation", ours, "cdo timcor", peer, 1)
 
 
 def bench_stability(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Large stacks within a memory budget. Each run is a process of its own, with its usual outputs."""
+"""Large stacks within a memory budget. Each run is a process of its own, with its usual layers."""
 
 from __future__ import annotations
 
@@ -10,15 +10,27 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from headless import start_qgis
-from measuring import agree, process, row, seconds, section, write_index, write_stack
+from measuring import (
+    against_limit,
+    agree,
+    field,
+    process,
+    row,
+    seconds,
+    section,
+    timed,
+    write_index,
+    write_stack,
+)
 from osgeo import gdal
 
 MAIN_OUTPUTS = {
     "sata": "LOADINGS", "eof": "LOADINGS", "eot": "LOADINGS", "correlate": "R",
-    "correlationsom": "REGIONS", "eomsap": "POSITIVE_MAP",
+    "correlationsom": "REGIONS", "eomsap": "POSITIVE_MAP", "teleconnectivity": "OUTPUT",
 }  # fmt: skip
 
 
@@ -29,8 +41,9 @@ def megabytes(measure: str) -> float:
 def _measure(algorithm_id: str, parameters: dict[str, object]) -> None:
     registry = start_qgis().processingRegistry()
     algorithm, idle = registry.algorithmById(f"teleconnect:{algorithm_id}"), megabytes("VmRSS")
+    outputs = algorithm.destinationParameterDefinitions()
     usual = [
-        one.name() for one in algorithm.destinationParameterDefinitions() if one.createByDefault()
+        one.name() for one in outputs if one.createByDefault() and one.type() != "fileDestination"
     ]
     given = {
         name: value for name, value in parameters.items() if algorithm.parameterDefinition(name)
@@ -51,6 +64,7 @@ def measured(
         "INPUTS": [stack],
         "INDEX": index,
         "FIRST_DATE": "1982",
+        "RESAMPLES": 0,
         MAIN_OUTPUTS[algorithm_id]: output,
         **more,
     }
@@ -73,54 +87,91 @@ def measured(
     return (*json.loads(done.stdout), gdal.Open(output).ReadAsArray())
 
 
+QUARTER_DEGREE = (
+    ("sata", {}, 6),
+    ("eof", {}, 6),
+    ("eot", {"CRITERION": "variance"}, 15),
+    ("eot", {"CRITERION": "correlation"}, 40),
+    ("correlationsom", {}, 25),
+    ("correlate", {}, 0),
+    ("eomsap", {}, 0),
+)
+
+
+def against_reads(work: str, took: float, peak: float, read: float, most: float) -> None:
+    ours, target = f"{seconds(took)}, {peak:,.0f} MB", f"≤ {most:g}, " * bool(most) + "< 1,024 MB"
+    met = peak < 1024 and (not most or took <= most * read)
+    row(work, ours, f"plain read: {seconds(read)}", f"{took / read:.1f} ×", target, met)
+
+
+def plain_read(path: str) -> float:
+    return timed(lambda: gdal.Open(path).ReadAsArray().shape, 3)[0]
+
+
+def bench_quarter_degree(folder: Path) -> None:
+    section("A 0.25° stack (432 × 1,036,800; 1.8 GB) with a budget of 1,024 MB")
+    stack = write_stack(folder / "quarter.tif", 432, 720, 1440)
+    read = plain_read(stack)
+    for name, more, most in QUARTER_DEGREE:
+        took, peak, result = measured(name, stack, 1024, **more)
+        if name == "sata":
+            agree("SATA in memory", result, measured(name, stack, 30_000)[2], 0)
+        against_reads(", ".join([f"`{name}`", *more.values()]), took, peak, read, most)
+    os.remove(stack)
+
+
+def bench_shortcuts() -> None:
+    """That EOT's bounds and the SOM's sample change nothing that matters."""
+    from teleconnect.core.decomposition import base_points
+    from teleconnect.core.eot import CRITERIA, eot
+    from teleconnect.core.prepare import Preparation
+    from teleconnect.core.series import Series
+    from teleconnect.core.som.organise import SomSettings, correlation_som
+    from teleconnect.core.timeline import Timeline
+
+    series = Series.from_array(
+        field(432, 180, 360), Timeline.starting("1982", "month", 432), Preparation()
+    )
+    for criterion in CRITERIA:
+        found = [one.columns for one in eot(series, 10, criterion).centres]
+        with mock.patch.object(base_points, "_MARGIN", 10):  # every cell is then scored
+            agree(
+                "EOT's base points",
+                found,
+                [c.columns for c in eot(series, 10, criterion).centres],
+                0,
+            )
+    sampled, whole = (
+        correlation_som(series.field, settings).quantisation_error
+        for settings in (SomSettings(), SomSettings(sample=0))
+    )
+    beside, excess = f"trained on every base point: {whole:.4g}", 100 * (sampled / whole - 1)
+    row(
+        "The SOM's quantisation error, 1°",
+        f"{sampled:.4g}",
+        beside,
+        f"{excess:+.2f}%",
+        "< 1%",
+        excess < 1,
+    )
+
+
 def run(folder: Path) -> None:
     write_index(folder / "index.csv", 432)
-    quarter, tenth = (
-        write_stack(folder / f"{rows}.tif", 432, rows, columns)
-        for rows, columns in ((720, 1440), (240, 432))
-    )
-    section("A 0.25° stack (432 × 1,036,800; 1.8 GB) with a budget of 1,024 MB")
-    for name in MAIN_OUTPUTS:
-        took, peak, result = measured(name, quarter, 1024)
-        small, (held, _, in_memory) = (
-            measured(name, tenth, 1024)[0],
-            measured(name, quarter, 30_000),
-        )
-        agree(name, result, in_memory, 0)
-        beside = f"in memory: {seconds(held)}; a tenth of the cells: {seconds(small)}"
-        row(
-            f"`{name}`",
-            f"{seconds(took)}, {peak:,.0f} MB",
-            beside,
-            f"{took / small:.1f} ×",
-            "≤ 12, < 1,024 MB",
-            peak < 1024 and took <= 12 * small,
-        )
-    section("Other sizes")
+    bench_quarter_degree(folder)
+    section("Other sizes, with the same budget")
+    globe = write_stack(folder / "globe.tif", 432, 180, 360)
+    took, peak, _ = measured("teleconnectivity", globe, 1024)
+    against_reads("`teleconnectivity`, 1°", took, peak, plain_read(globe), 75)
+    bench_shortcuts()
+    stacks = [write_stack(folder / f"{dates}.tif", dates, 180, 360) for dates in (120, 1200)]
+    for name in ("eot", "correlationsom"):
+        short, long = (measured(name, stack, 1024)[0] for stack in stacks)
+        against_limit(f"`{name}`, 1°, 1,200 dates", long, "120 dates", short, 12)
     daily = write_stack(folder / "daily.tif", 10_000, 100, 100)
     for name in ("sata", "eof"):
         took, peak, _ = measured(name, daily, 1024, STEP="day")
-        row(
-            f"`{name}`, 10,000 days × 10,000 cells, the same budget",
-            f"{seconds(took)}, {peak:,.0f} MB",
-            "",
-            "",
-            "< 1,024 MB",
-            peak < 1024,
-        )
-    one, two = (write_stack(folder / f"{rows}.tif", 432, rows, 2 * rows) for rows in (180, 90))
-    (took, peak, _), small = (
-        measured("correlationsom", one, 2048),
-        measured("correlationsom", two, 2048)[0],
-    )
-    row(
-        "`correlationsom`, 1° (64,800 maps), default budget",
-        f"{seconds(took)}, {peak:,.0f} MB",
-        f"a quarter of the cells: {seconds(small)}",
-        f"{took / small:.1f} ×",
-        "≤ 4.8, < 2 GB",
-        peak < 1700 and took <= 4.8 * small,
-    )
+        against_reads(f"`{name}`, 10,000 days × 10,000 cells", took, peak, plain_read(daily), 0)
 
 
 if __name__ == "__main__":

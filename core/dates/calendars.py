@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -94,12 +95,17 @@ def exists(date: Date, calendar: str) -> bool:
     return 1 <= date.month <= 12 and 1 <= date.day <= month_length(date.year, date.month, calendar)
 
 
+@cache
+def _days_before(month: int, calendar: str) -> int:
+    """For a calendar whose years are all alike."""
+    return sum(month_length(1, earlier, calendar) for earlier in range(1, month))
+
+
 def day_number(date: Date, calendar: str) -> int:
     """Days from a fixed origin; for real calendars it is the Julian day number."""
     year, month, day = date[:3]
     if calendar in _YEAR_LENGTHS:
-        before = sum(month_length(year, earlier, calendar) for earlier in range(1, month))
-        return year * _YEAR_LENGTHS[calendar] + before + day
+        return year * _YEAR_LENGTHS[calendar] + _days_before(month, calendar) + day
     # Years are counted from March here, which puts the leap day last.
     year, month = (year - 1, month + 9) if month < 3 else (year, month - 3)
     julian = 365 * year + year // 4 + (153 * month + 2) // 5 + day + 1_721_117

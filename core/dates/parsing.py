@@ -72,8 +72,9 @@ def date_of(parts: dict[str, str], day_first: bool = True) -> Date | None:
     if "half" in parts:
         hour = hour % 12 + 12 * (parts["half"] == "pm")
     second = hour * 3600 + int(parts.get("n", 0)) * 60 + int(parts.get("s", 0))
-    month, season = month_or_season(parts.get("m", "1")), named_season(parts.get("m", ""), year)
-    month = month or (int(season.middle()) % 12 + 1 if season else 0)
+    month = month_or_season(parts.get("m", "1"))
+    if not month and (season := named_season(parts.get("m", ""), year)):
+        month = int(season.middle()) % 12 + 1
     date = Date(year, month, int(parts.get("d", 1)), second)
     possible = exists(date, "all_leap") or exists(date, "360_day")
     return date if possible and second < DAY else None
@@ -81,7 +82,10 @@ def date_of(parts: dict[str, str], day_first: bool = True) -> Date | None:
 
 def looks_like_date(text: str) -> bool:
     """Whether the whole text is a date in some calendar, with the day or the month first."""
-    parts = _match(text)
+    return _is_date(_match(text) or {})
+
+
+def _is_date(parts: dict[str, str]) -> bool:
     return bool(parts and (date_of(parts) or date_of(parts, day_first=False)))
 
 
@@ -104,12 +108,12 @@ def parse_dates(texts: Sequence[str], places: Sequence[str]) -> list[Date]:
     """A column of dates, which is read in one way throughout. `places` name them in errors."""
     matches = []
     for text, place in zip(texts, places):
-        if not looks_like_date(text):
+        if not _is_date(parts := _match(text) or {}):
             raise TeleconnectError(
                 f"'{text}' in {place} is not a date that can be read. Write dates as 1982-01-31, "
                 "with the year in four digits; in a spreadsheet, give the column a date format."
             )
-        matches.append(_match(text) or {})
+        matches.append(parts)
     return one_reading(matches, texts, places)
 
 
