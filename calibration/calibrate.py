@@ -22,7 +22,7 @@ from trials import all_trials  # noqa: E402
 def measured(module: str, number: int, name: str, effort: float) -> str:
     """A table's entry, in bold if it misses."""
     trial, case = all_trials()[module][number], CASES[name]
-    runs = max(round(effort * trial.runs), 4)
+    runs = max(round(effort * case.effort * trial.runs), 4)
     size = trial.percent(case, False, runs)
     if size != size:
         return "no p"

@@ -38,6 +38,8 @@ def under_weather(memory: float, share: float) -> Noise:
 class Case:
     """`r` is the link for power. `trend` is over the record, in standard deviations.
 
+    `effort` is a factor on the number of runs, for a case whose records are long.
+
     Noise runs on through the dates that `timeline` lacks. Every series also has a seasonal cycle.
     """
 
@@ -49,6 +51,7 @@ class Case:
     trend: float = 0
     seasonal_variance: bool = False
     gaps: float = 0
+    effort: float = 1
 
     def draw(self, noise: Noise, random: Random, count: int) -> np.ndarray:
         """(dates, count), of variance 1, before `dressed`."""
@@ -85,6 +88,7 @@ def _irregular() -> Timeline:
 
 
 _MONTHS = Timeline.starting("1982", "month", 432)
+_DAYS = Timeline.starting("2001", "day", 3652)
 _WHITE, _MILD, _RED = autoregressive(0), autoregressive(0.5), autoregressive(0.9)
 _WAVE = autoregressive(2 * 0.93 * np.cos(2 * np.pi / 45), -(0.93**2))
 _DAILY = autoregressive(0.99)
@@ -100,7 +104,7 @@ CASES = {
         Case("seasonal variance", _MONTHS, _MILD, _MILD, 0.2, seasonal_variance=True),
         replace(_BASE, name="DJF only", timeline=_MONTHS.take(_MONTHS.select(months="DJF"))),
         Case("yearly", Timeline.starting("1971", "year", 50), *[autoregressive(0.3)] * 2, 0.4),
-        Case("daily", Timeline.starting("2001", "day", 3652), _DAILY, under_weather(0.99, 0.2)),
+        Case("daily", _DAYS, _DAILY, under_weather(0.99, 0.2), effort=0.25),
         Case("irregular", _irregular(), _DAILY, _DAILY),
         replace(_BASE, name="40% gaps", gaps=0.4),
         Case("five years", _MONTHS.take(np.arange(60)), _MILD, _MILD, 0.5),

@@ -11,7 +11,7 @@ from .decomposition.covariance import EXHAUSTED, Covariance
 from .decomposition.modes import Modes, check_count, explained_percent, modes_of, report_shortfall
 from .decomposition.refits import Refits
 from .decomposition.rotation import ROTATIONS, varimax
-from .decomposition.stability import UNTESTED, Resampling, with_stability
+from .decomposition.stability import SOUGHT, UNTESTED, Resampling, with_stability
 from .errors import require_choice
 from .runtime.linalg import product, ratio
 from .runtime.progress import SILENT, Progress
@@ -76,7 +76,8 @@ def eof(
     modes = replace(
         modes, components=components * signs, units="standard deviations", details=details
     )
-    return with_stability(modes, partial(_refit, len(signs), rotation), resampling, testing)
+    sought = max(len(signs), SOUGHT) if rotation == "none" else len(signs)
+    return with_stability(modes, partial(_refit, sought, rotation), resampling, testing)
 
 
 def _refit(count: int, rotation: str, refits: Refits) -> list[np.ndarray]:

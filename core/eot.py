@@ -20,7 +20,7 @@ from .decomposition.modes import (
     report_shortfall,
 )
 from .decomposition.refits import SPENT_IN_REFITS, Refits, Thinned
-from .decomposition.stability import UNTESTED, Resampling, with_stability
+from .decomposition.stability import SOUGHT, UNTESTED, Resampling, with_stability
 from .errors import TeleconnectError, require_choice
 from .runtime.linalg import column_squares, product, project_out, ratio
 from .runtime.progress import SILENT, Progress
@@ -85,7 +85,7 @@ def eot(
     modes = replace(modes_of(series, found, "EOT", progress=last), centres=centres)
     if resampling.count:
         targets = Thinned.of(response or series, _REFIT_TARGETS, last.still())
-        refit = partial(_refit, len(centres), criterion == "correlation", targets)
+        refit = partial(_refit, max(len(centres), SOUGHT), criterion == "correlation", targets)
         modes = with_stability(modes, refit, resampling, testing)
     if response is None:
         return modes

@@ -11,7 +11,7 @@ import numpy as np
 from .decomposition.covariance import EXHAUSTED, Covariance
 from .decomposition.modes import SPENT, Centres, Modes, check_count, modes_of, report_shortfall
 from .decomposition.refits import SPENT_IN_REFITS, Refits
-from .decomposition.stability import UNTESTED, Resampling, with_stability
+from .decomposition.stability import SOUGHT, UNTESTED, Resampling, with_stability
 from .runtime.linalg import product, project_out, ratio
 from .runtime.progress import SILENT, Progress
 from .series import Series, Stored
@@ -97,7 +97,7 @@ def sata(
     opposite = [np.average(c.phase < 0, weights=series.weights[c.columns]) for c in centres]
     cells = np.array([len(c.columns) for c in centres])
     details = {"cells": cells, "opposite_percent": 100 * np.array(opposite)}
-    refit = partial(_refit, len(centres), top_percent)
+    refit = partial(_refit, max(len(centres), SOUGHT), top_percent)
     return with_stability(
         replace(modes, centres=centres, details=details), refit, resampling, testing
     )

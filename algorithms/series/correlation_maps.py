@@ -12,7 +12,7 @@ from ...core.field import Field
 from ...core.indices.table import IndexTable
 from ...core.runtime.blocks import Block
 from ...core.stats.links import correlation_maps
-from ...core.stats.memory import FEWEST_FREE
+from ...core.stats.memory import ENOUGH
 from ...core.stats.regression import Regression
 from ...core.stats.significance import LinkTests, discoveries
 from ...reports import looks
@@ -64,8 +64,7 @@ def tests_of(job: Job, index: IndexTable, given_others: bool = False) -> LinkTes
     if untested := [name for name, can in zip(index.names, tests.possible) if not can]:
         job.progress.warn(
             f"There is no p for {listing(untested)}: the record is too short for a test, which "
-            f"needs {FEWEST_FREE} dates beyond the seasonal cycle and the trend, or the series is "
-            "nothing but those."
+            f"needs {ENOUGH}, or the series is nothing but a cycle and a trend."
         )
     return tests
 

@@ -1,10 +1,12 @@
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from qgis.core import QgsProcessingParameterPoint
 
 from ...core.errors import TeleconnectError
-from ...core.stats.links import cell_series, lagged_for
+from ...core.stats.links import cell_series, lagged_for, prepared_for
 from ...gis.geometry.shapes import Place
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
@@ -37,5 +39,9 @@ class PointCorrelation(Algorithm):
                 f"({field.grid.describe()}). Pick a point on the stack."
             )
         name = "({:.6g}, {:.6g})".format(*field.grid.centres(np.array(cell)))
-        base = lagged_for(field, cell_series(field, cell, name), [job[self.LAG]])
+        if lag := job[self.LAG]:  # the base point's dates may then lie outside MONTHS
+            whole = replace(field, source=inputs.stack(job, months=False))
+            base = prepared_for(field, lagged_for(field, cell_series(whole, cell, name), [lag]))
+        else:
+            base = lagged_for(field, cell_series(field, cell, name), [0])
         write_correlations(job, field, base)

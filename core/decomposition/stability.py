@@ -18,6 +18,7 @@ from .refits import Refits, Thinned
 RESAMPLES = 50
 RECURS = 0.7  # |r|
 FEWEST_DATES = 20
+SOUGHT = 10  # in each refit at least, so that asking for fewer does not make them look less stable
 _SLOW, _THIRDS = 15, 12
 _MOST_CELLS = 20_000
 _CELL_VALUES = 2**23  # of the thinned cells; fixed, so that the memory budget changes no result

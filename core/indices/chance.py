@@ -10,7 +10,7 @@ import numpy as np
 from ..runtime.blocks import runs
 from ..runtime.linalg import column_squares, product, ratio
 from ..runtime.progress import Progress
-from ..stats.memory import FEWEST_FREE, Departures
+from ..stats.memory import Departures
 from ..stats.surrogates import Surrogates
 from ..timeline import Timeline
 
@@ -50,7 +50,7 @@ class Search:
         """Departures and changes at unit length, and where they exist: each (2, dates, lags)."""
         values = lagged[:, self._rows].T
         valid = ~np.isnan(values)
-        valid &= valid.sum(axis=0) - self._departures.freedom >= FEWEST_FREE
+        valid &= valid.sum(axis=0) >= self._departures.fewest
         left = self._departures(values, valid)
         pairs = valid & np.roll(valid, 1, axis=0) & self._follows[:, None]
         pairs &= 3 * pairs.sum(axis=0) >= valid.sum(axis=0)

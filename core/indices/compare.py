@@ -17,7 +17,7 @@ from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import Workspace
 from ..stats import prewhiten as whitening
 from ..stats.correlation import correlate
-from ..stats.memory import FEWEST_FREE
+from ..stats.memory import ENOUGH
 from ..stats.significance import p_value
 from ..timeline import Timeline
 from .chance import Lagged, Search
@@ -173,8 +173,7 @@ def compare_indices(
     short = [f"{one.series} with {one.index}" for one in matches if np.isnan(one.p_family)]
     if short and settings.resamples:
         progress.warn(
-            f"The record is too short to test {listing(short)}: that needs {FEWEST_FREE} shared "
-            "dates beyond what the seasonal cycle and the trend use up."
+            f"The record is too short to test {listing(short)}: they must share {ENOUGH}."
         )
     return matches
 

@@ -9,12 +9,15 @@ from ..timeline import Timeline
 from .cycle import cycle_of
 
 FEWEST_FREE = 8  # dates, beyond what the cycle and the trend use up; with fewer there is no p
+FEWEST_CYCLES = 4  # the means of fewer years take up so much of a slow series that p is far too low
+ENOUGH = f"{FEWEST_CYCLES} years of months or days, or {FEWEST_FREE + 2} yearly values"
 
 
 class Departures:
     """Takes the seasonal cycle and the linear trend from series on a `timeline`.
 
-    `freedom` is how many numbers those use up. `places` puts the dates on an even grid of time.
+    `freedom` is how many numbers those use up, and a p needs `fewest` dates. `places` puts the
+    dates on an even grid of time.
 
     >>> years = Timeline.starting("2001", "year", 4)
     >>> Departures(years)(np.array([[1.0], [1], [2], [4]]))[:, 0].round(2).tolist()
@@ -24,6 +27,7 @@ class Departures:
     def __init__(self, timeline: Timeline, seasonal: bool = True) -> None:
         self.cycle = cycle_of(timeline, seasonal=seasonal and timeline.dated)
         self.freedom = self.cycle.freedom + 1
+        self.fewest = max(self.freedom + FEWEST_FREE, FEWEST_CYCLES * self.cycle.freedom)
         ticks = timeline.ticks - timeline.ticks[0]
         gaps = np.diff(ticks)
         spacing = max(gaps.min(), np.median(gaps) / 2) if len(gaps) else 1
@@ -45,13 +49,12 @@ class Departures:
         time = self._without_cycle(self._time * valid, valid.copy())
         return left - time * ratio(np.einsum("ij,ij->j", time, left), column_squares(time), 0.0)
 
-    def sizes(self, left: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
+    def sizes(self, left: np.ndarray, prior: float = 2) -> np.ndarray:
         """(dates, series): the deviation of departures at each date's time of year, relative to
-        that of all. A few years say little of it, so it is drawn towards 1."""
-        counts = len(left) if valid is None else valid.sum(axis=0)
-        own = ratio(self.cycle.deviations(left, valid) ** 2, column_squares(left) / counts, 1.0)
-        years = np.maximum(counts / self.cycle.freedom - 1, 0)
-        return np.sqrt((years * np.nan_to_num(own) + 2) / (years + 2))[self.cycle.index]
+        that of all. It is drawn towards 1 with the weight of `prior` years."""
+        own = ratio(self.cycle.deviations(left, None) ** 2, column_squares(left) / len(left), 1.0)
+        years = max(len(left) / self.cycle.freedom - 1, 0)
+        return np.sqrt((years * np.nan_to_num(own) + prior) / (years + prior))[self.cycle.index]
 
 
 def on_grid(values: np.ndarray, places: np.ndarray, length: int) -> np.ndarray:

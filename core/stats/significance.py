@@ -14,6 +14,8 @@ from .memory import FEWEST_FREE, Departures, on_grid, spectrum
 from .ranking import ranks
 
 FALSE_DISCOVERY_RATE = 0.05
+_SPENT = 0.75  # of a date, for each number that cycle and trend use up; set by calibration
+_HEAVY = 4.5  # kurtosis; a normal series has 3
 _ROUNDING = 1e-13  # of a sum of squares; what single precision leaves of a pure cycle or trend
 
 
@@ -42,8 +44,9 @@ class LinkTest:
         V = Σₜ Σᵤ ρ(t - u) sₜ yₜ sᵤ yᵤ,
 
     where ρ is the autocorrelation of x/s, as in `memory.spectrum`. That makes the record worth
-    n′ = 1 + Σx² Σy² / V independent dates, kept between 3 and the degrees of freedom left, and p
-    is the t test of r with n′ - 2. It is NaN where under `FEWEST_FREE` of those are left.
+    n′ = 1 + (1 - ¾ m/n) Σx² Σy² / V independent dates, where cycle and trend use up m of the n. It
+    is kept between 3 and the degrees of freedom left, and p is the t test of r with n′ - 2. It is
+    NaN with fewer dates than `Departures.fewest`.
 
     series: (dates, k), which must all exist. method: 'spearman' ranks x and y.
     partial: test each series given the others, which are then taken from both sides too.
@@ -62,25 +65,24 @@ class LinkTest:
 
         self._ranked, self._departures = method == "spearman", Departures(timeline)
         self._used = self._departures.freedom + partial * (series.shape[1] - 1)
+        self._fewest = max(self._departures.fewest, self._used + FEWEST_FREE)
         left, everywhere = self._departures(series), np.ones(len(series), bool)
         # A series that is all cycle and trend leaves only rounding errors.
         left *= column_squares(left) > _ROUNDING * column_squares(series)
-        self.possible = left.any(axis=0) & (len(series) - self._used >= FEWEST_FREE)
+        self.possible = left.any(axis=0) & (len(series) >= self._fewest)
         self._all = left if partial and left.shape[1] > 1 else None
         if self._all is not None:  # the columns of this inverse are each series less the others
             left = ratio(left, np.sqrt(column_squares(left)), 0.0)
             self._all, self._duals = left, np.linalg.pinv(left, 1e-7).T
             left = ratio(self._duals, column_squares(self._duals), 0.0)
         self._own, self._x = left, self._scored(left, None)
+        self._sizes = self._departures.sizes(self._x, 1e-6)
+        self._x = self._tamed(self._x)
         self._x = ratio(self._x, np.sqrt(column_squares(self._x) / len(left)), 0.0)
-        self._sizes = self._departures.sizes(self._x)
         places = self._departures.places
         self._length = 2 * next_fast_len(int(places[-1]) * 2 // 3 + 2, True)  # no lag wraps round
         self._power = np.array(
-            [
-                spectrum(one, everywhere, places, self._length) * np.mean(one**2)
-                for one in (self._x / self._sizes).T
-            ],
+            [spectrum(one, everywhere, places, self._length) for one in (self._x / self._sizes).T],
             np.float32,
         )
         self._power[:, 1:-1] *= 2  # for the negative frequencies
@@ -90,6 +92,17 @@ class LinkTest:
             return left
         scores = ranks(left if valid is None else np.where(valid, left, np.nan))
         return self._departures(scores, valid)
+
+    def _tamed(self, x: np.ndarray) -> np.ndarray:
+        """Normal scores for heavy tails: else one storm that a cell shares would prove a link."""
+        from scipy.special import ndtri
+
+        even = x / self._sizes
+        if (heavy := np.mean(even**4, axis=0) > _HEAVY * np.mean(even**2, axis=0) ** 2).any():
+            scores = ndtri((ranks(even[:, heavy]) - 0.5) / len(x))
+            x = x.copy()
+            x[:, heavy] = self._departures(scores * self._sizes[:, heavy])
+        return x
 
     def __call__(self, block: Block, r: np.ndarray, up_to: float = 1) -> np.ndarray:
         """p, (k, cells), for the correlations `r`; 1 where cycle and trend gave r its sign.
@@ -110,19 +123,21 @@ class LinkTest:
         left = self._departures(values, valid)
         lengths = column_squares(left)
         left *= ratio(lengths > _ROUNDING * column_squares(values), np.sqrt(lengths), 0.0)
-        free = (len(left) if valid is None else valid.sum(axis=0)) - self._used
+        dates = len(left) if valid is None else valid.sum(axis=0)
+        free = dates - self._used
         r, sizes = np.empty((2, *given.shape))
         for rows, y in self._sides(left, valid):
             x = self._x[:, rows].T
             own = column_squares(x.T)[:, None] if valid is None else product(x**2, valid * 1.0)
             squares = column_squares(y) * own
             r[rows] = ratio(product(x, y), np.sqrt(squares), 0.0)
-            sizes[rows] = 1 + ratio(squares, self._variances(rows, y), np.inf)
+            sizes[rows] = ratio(squares, self._variances(rows, y), np.inf)
+        sizes = 1 + sizes * (1 - _SPENT * self._used / np.maximum(dates, self._used))
         np.clip(sizes, 3, np.maximum(free + 2, 3), out=sizes)
         open_ = (r * given > 0) & (r**2 * (sizes - 2) >= ndtri(up_to / 2) ** 2 * (1 - r**2))
         p = np.ones(given.shape)
         p[open_] = p_value(r[open_], sizes[open_])
-        return np.where((free >= FEWEST_FREE) & ~np.isnan(given), p, np.nan)
+        return np.where((dates >= self._fewest) & ~np.isnan(given), p, np.nan)
 
     def _sides(
         self, left: np.ndarray, valid: np.ndarray | None

@@ -137,9 +137,7 @@ def link_p(x, y, time):
     from scipy import stats
 
     months, count, span = time % 12, len(time), np.ptp(time) + 1
-    years = count / len(set(months)) - 1
-    own = np.array([np.mean(x[months == month] ** 2) for month in months]) / np.mean(x**2)
-    s = np.sqrt((years * own + 2) / (years + 2))
+    s = np.sqrt([np.mean(x[months == month] ** 2) for month in months] / np.mean(x**2))
     apart, products = np.abs(time[:, None] - time), np.outer(x / s, x / s)
     seen, lags = np.unique(apart[apart <= span // 3]), np.arange(span // 3 + 1)
     rho = np.interp(lags, seen, [products[apart == lag].mean() for lag in seen])
@@ -149,6 +147,7 @@ def link_p(x, y, time):
     slow = 4000 // len(rho)
     power[:slow] = np.maximum.accumulate(power[:slow][::-1])[::-1]
     variance = (s * y) @ (power @ waves / 2000)[apart] @ (s * y) * np.mean(x**2)
-    size = np.clip(1 + (x @ x) * (y @ y) / variance, 3, count - len(set(months)) + 1)
+    kept = 1 - 0.75 * (len(set(months)) + 1) / count
+    size = np.clip(1 + kept * (x @ x) * (y @ y) / variance, 3, count - len(set(months)) + 1)
     r = x @ y / np.sqrt((x @ x) * (y @ y))
     return 2 * stats.t.sf(abs(r) * np.sqrt((size - 2) / (1 - r**2)), size - 2)

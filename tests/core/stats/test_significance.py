@@ -77,10 +77,10 @@ def test_a_correlation_that_owes_its_sign_to_a_trend_has_p_1():
 
 def test_there_is_no_p_for_a_short_record_a_sparse_cell_or_a_bare_trend():
     timeline, x, y, time = record(6)
-    assert np.isnan(p_of(monthly(20), x[:20], y[:20])).all()
-    assert not np.isnan(p_of(monthly(21), x[:21], y[:21])).any()
+    assert np.isnan(p_of(monthly(47), x[:47], y[:47])).all()
+    assert not np.isnan(p_of(monthly(48), x[:48], y[:48])).any()
     assert np.isnan(p_of(timeline, time[:, None] * 0.1, y)).all()
-    y[20:, 0] = np.nan
+    y[47:, 0] = np.nan
     assert np.isnan(p_of(timeline, x, y)[0]).tolist() == [True] + [False] * 5
 
 
@@ -94,3 +94,10 @@ def test_red_noise_is_worth_the_dates_that_theory_gives(memory):
 def test_discoveries_run_up_to_the_last_p_under_its_line():
     p = np.array([0.9, 0.029, np.nan, 0.025, 0.001, 0.045])  # lines at 0.01, 0.02, ... 0.05
     assert_array_equal(discoveries(p, 0.05), [0, 1, np.nan, 1, 1, 0])
+
+
+def test_one_storm_that_both_sides_share_proves_no_link():
+    x, y = np.random.default_rng(0).standard_normal((2, 240, 1))
+    x[100] = y[100] = 12
+    assert np.corrcoef(x.T, y.T)[0, 1] > 0.3
+    assert p_of(monthly(240), x, y) > 0.01
