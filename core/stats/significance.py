@@ -76,8 +76,8 @@ class LinkTest:
             self._all, self._duals = left, np.linalg.pinv(left, 1e-7).T
             left = ratio(self._duals, column_squares(self._duals), 0.0)
         self._own, self._x = left, self._scored(left, None)
-        self._sizes = self._departures.sizes(self._x, 1e-6)
         self._x = self._tamed(self._x)
+        self._sizes = self._departures.sizes(self._x, 1e-6)
         self._x = ratio(self._x, np.sqrt(column_squares(self._x) / len(left)), 0.0)
         places = self._departures.places
         self._length = 2 * next_fast_len(int(places[-1]) * 2 // 3 + 2, True)  # no lag wraps round
@@ -97,11 +97,13 @@ class LinkTest:
         """Normal scores for heavy tails: else one storm that a cell shares would prove a link."""
         from scipy.special import ndtri
 
-        even = x / self._sizes
+        roots = np.sign(x) * np.sqrt(np.abs(x))
+        typical = self._departures.sizes(roots, 1e-6) ** 2  # about the mean |x|
+        even = x / typical
         if (heavy := np.mean(even**4, axis=0) > _HEAVY * np.mean(even**2, axis=0) ** 2).any():
             scores = ndtri((ranks(even[:, heavy]) - 0.5) / len(x))
             x = x.copy()
-            x[:, heavy] = self._departures(scores * self._sizes[:, heavy])
+            x[:, heavy] = self._departures(scores * typical[:, heavy])
         return x
 
     def __call__(self, block: Block, r: np.ndarray, up_to: float = 1) -> np.ndarray:

@@ -209,6 +209,16 @@ def test_point_maps_in_the_toolbox_and_the_explorer(run, tmp_path, gaps):
     assert_allclose(ready.history(26)[0], values[:, 2, 2], rtol=1e-6)
 
 
+def test_a_leading_base_point_may_lie_before_the_chosen_months(run, tmp_path):
+    values = climate(6)
+    x = literal.prepare(values, "anomalies")
+    rows = np.flatnonzero(np.isin(np.arange(96) % 12, (5, 6, 7)))
+    expected = [stats.pearsonr(x[rows - 4, 26], cell)[0] for cell in x[rows].T]
+    stack, point = write_tif(tmp_path / "in.tif", values), "255,15 [EPSG:4326]"
+    result = run("pointcorrelation", "R", INPUT=stack, POINT=point, MONTHS="JJA", LAG=4)
+    assert_allclose(read(result["R"]).flat[0], expected, atol=1e-5)
+
+
 def test_teleconnectivity_is_the_strongest_negative_correlation(run, tmp_path):
     values = climate(7, 48, 45, 90)
     values[:, 20, 1] = -values[:, 25, 88]

@@ -35,11 +35,20 @@ def field(seed, dates=120, cells=150):
     return values, random.uniform(0.5, 1, cells)
 
 
+@pytest.mark.parametrize("name", ["sata", "eof", "eot"])
+@pytest.mark.parametrize("cells", [70, 4])
+def test_stability_does_not_depend_on_how_many_are_asked_for(name, cells):
+    values = field(0)[0][:, :cells]
+    series = Series.from_array(values, monthly(120))
+    few, more = (METHODS[name](series, n, resampling=Resampling(20)) for n in (2, 4))
+    assert_allclose(few.stability_percent, more.stability_percent[:2])
+
+
 def literal_stability(method, values, weights, rows):
     original = method(Series.from_array(values, weights=weights), 4).components
-    recurs = []
+    recurs, sought = [], 4 if method is METHODS["varimax"] else 10
     for own in rows:
-        whole = values @ method(Series.from_array(values[own], weights=weights), 4).filters
+        whole = values @ method(Series.from_array(values[own], weights=weights), sought).filters
         apart = np.linalg.qr(whole - whole.mean(axis=0))[0]
         recurs.append((np.abs(np.corrcoef(original.T, apart.T)[:4, 4:]) >= 0.7).any(axis=1))
     return 100 * np.mean(recurs, axis=0)
@@ -54,7 +63,7 @@ def test_stability_is_that_of_literal_refits(name, seed):
     rows = resampled_rows(series.timeline, 20, seed)
     expected = literal_stability(METHODS[name], values, weights, rows)
     assert_allclose(modes.stability_percent, expected, atol=5.1 if name == "varimax" else 0)
-    assert modes.robust[0] == 1 and modes.robust[3] == 0
+    assert modes.stability_percent[0] == 100 and modes.stability_percent[3] < 70
 
 
 def test_long_records_thinning_and_batches_keep_the_verdict(monkeypatch):

@@ -100,4 +100,4 @@ def test_one_storm_that_both_sides_share_proves_no_link():
     x, y = np.random.default_rng(0).standard_normal((2, 240, 1))
     x[100] = y[100] = 12
     assert np.corrcoef(x.T, y.T)[0, 1] > 0.3
-    assert p_of(monthly(240), x, y) > 0.01
+    assert p_of(monthly(240), x, y) > 0.001  # two storms meet by chance once in 240
