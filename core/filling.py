@@ -33,7 +33,8 @@ class GapFilling:
 
     eof: the values that a `Series` of the field holds, with the preparation undone.
     linear: the straight line in time between the values before and after.
-    climatology: the cell's mean for that time of year.
+    climatology: the cell's mean for that time of year, whatever the preparation. With none, a
+        source that is undated or under two years long gets the cell's overall mean.
 
     Observed values stay as they are, and filled ones lie within their range. Cells under
     `min_valid` keep their gaps.
@@ -66,7 +67,12 @@ class GapFilling:
             self._limits = widened(self._limits, fit)
             analysed.append(fit.cells)
         base = self.timeline.select(*field.preparation.base, prefix="base_")
-        self._cycle = cycle_of(self.timeline, base, field.preparation.method != "none")
+        deseasoned = field.preparation.method != "none"
+        self._seasonal = deseasoned or self._has_cycle()
+        self._cycles = {
+            "eof": cycle_of(self.timeline, base, deseasoned),
+            "climatology": cycle_of(self.timeline, base, self._seasonal),
+        }
         self.errors, self.compared = self._tried(np.concatenate(analysed))
         self.missing, self.left = np.zeros((2, len(self.timeline)), int)
         self.percent_filled = np.full(field.grid.size, np.nan, np.float32)
@@ -113,7 +119,7 @@ class GapFilling:
         (cells, values), field = raw, self.field
         if method == "linear":
             return _lines(values, self.timeline.ticks)
-        guess = normal_values(values, self._cycle)
+        guess = normal_values(values, self._cycles[method])
         if modes is not None:
             guess[~field.rows] = np.nan
             preparer = field.preparer.lenient() if on_trial else field.preparer
@@ -179,6 +185,11 @@ class GapFilling:
             )
         else:
             said.append("There were too few values to hide some and measure the error.")
+        if not self._seasonal and (self.errors or self.method == "climatology"):
+            said.append(
+                "Without two years of dates, climatology is each cell's overall mean, with no "
+                "seasonal cycle."
+            )
         if left:
             said.append(
                 f"{left:,} gaps are left: in cells with under "

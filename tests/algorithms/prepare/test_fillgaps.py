@@ -138,3 +138,22 @@ def test_the_pacific_under_synthetic_cloud(run, data, share):
     first = [one.column("SUMMARY", "variance_percent")[0] for one in (whole, cloudy)]
     assert first[1] == pytest.approx(first[0], abs=3)
     assert np.corrcoef(*(one.column("COMPONENTS", "SC1") for one in (whole, cloudy)))[0, 1] > 0.97
+
+
+def test_climatology_is_the_seasonal_mean_whatever_the_preparation(run):
+    x = flat(CLOUDY).astype(float)
+    normals = np.tile(np.nanmean(x.reshape(12, 12, -1), axis=0), (12, 1))
+    found, _ = fill(run, CLOUDY, METHOD="climatology", PREPROCESS="none")
+    assert_allclose(found, np.where(np.isnan(x), normals, x), atol=1e-4)
+    true = np.sqrt(np.nanmean((normals - flat(TRUTH))[np.isnan(x)] ** 2))
+    for method in ("eof", "linear"):
+        log = fill(run, CLOUDY, METHOD=method, PREPROCESS="none")[1].log
+        quoted = float(re.search(r"([\d.]+) for climatology", log)[1])
+        assert quoted == pytest.approx(true, rel=0.2) and "overall mean" not in log
+
+
+def test_a_stack_too_short_for_seasonal_means_says_what_climatology_is(run):
+    x = flat(CLOUDY[:14])
+    found, result = fill(run, CLOUDY[:14], METHOD="climatology", PREPROCESS="none", MIN_VALID=1)
+    assert_allclose(found, np.where(np.isnan(x), np.nanmean(x, axis=0), x), atol=1e-3)
+    assert "climatology is each cell's overall mean" in result.log
