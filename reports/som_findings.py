@@ -82,15 +82,20 @@ def _remote_finding(links: RemoteLinks, holding: np.ndarray, parts: Sequence[Par
             "could be hidden in a record of this length."
         )
     firm = links.linked & holding
-    best = np.where(firm if firm.any() else links.linked, np.abs(links.surest_r), -1).argmax()
+    among = np.flatnonzero(firm if firm.any() else links.linked)
+    best = min(among, key=lambda cluster: (links.p[cluster], -abs(links.r[cluster])))
     lon, lat = links.degrees[best]
     place = f"{abs(lat):.0f}°{'NS'[int(lat < 0)]} {abs(lon):.0f}°{'EW'[int(lon < 0)]}"
     if len(parts) > 1:
         place += next(f" in {one.label}" for one in parts if links.columns[best] < one.span.stop)
+    # The table has the strongest r, and the place is that of the surest.
+    r, surest = (f"{own[best]:+.2f}" for own in (links.r, links.surest_r))
+    link = f"r = {r} at {place}"
+    if surest != r:
+        link = f"a remote r of {r}. It is surest at another cell, {place}, where r = {surest}"
     return (
         f"Regions with a link {_FAR} that beats chance: {_numbers(links.linked)}. The clearest"
-        f"{' of those that hold' * bool(firm.any())} is that of region {best + 1}, with "
-        f"r = {links.surest_r[best]:+.2f} at {place}."
+        f"{' of those that hold' * bool(firm.any())} is that of region {best + 1}, with {link}."
     )
 
 
