@@ -26,7 +26,6 @@ _TESTED = {
     "Error": "error",
     "By chance": "chance_error",
     "Beyond chance": "excess_error",
-    "p": "overall_p",
 }
 _PLAIN = {
     "Area in the same cluster (%)": ".1f",
@@ -76,12 +75,18 @@ def _ranking(page: Page, reference: str, ranked: Sequence[tuple[int | None, Comp
         page.paragraph(
             "By the error beyond chance. The error is the RMSE between the mean correlation maps "
             f"of each region's cells in the dataset and in {reference}, without trends. Chance is "
-            "what two records of these lengths from one climate would give, and the error beyond "
-            "it is the root of the difference of their squares. Neighbours that are within chance "
-            "share a rank."
+            "the sampling error of the two records, each from its own years, and the error beyond "
+            "it is the root of the difference of their squares. Its 95% range is for other years "
+            "of the dataset. A new rank starts only where every dataset above is clearly better "
+            "than every one below, so a short record with a wide range can join ranks that would "
+            "be apart without it. The order within a rank may be chance."
         )
         for title, measure in _TESTED.items():
             columns[title] = [test and getattr(test, measure) for test in tests]
+        columns["Range"] = [
+            test and "{:.3f} to {:.3f}".format(*test.excess_range) for test in tests
+        ]
+        columns["p"] = [test and test.overall_p for test in tests]
         columns["Verdict"] = [
             ("differs" if test.differs else "within chance") if test else "not tested"
             for test in tests

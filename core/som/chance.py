@@ -15,6 +15,7 @@ from ..stats.resampling import BLOCK_YEARS
 from ..timeline import Timeline
 from .file import SavedSom
 from .groups import Groups
+from .jackknife import MOST_BLOCKS, Jackknife, mean_maps
 from .lattice import pull
 from .maps import CorrelationMaps, group_sums
 from .thinned import FEWEST_DATES, Thinned
@@ -35,7 +36,9 @@ class Chance:
     low, high: (clusters,), the range that holds 95% of chance's changes in frequency, in percent.
     p: (clusters,), of each region's mean map, allowing for the number of regions.
     error, chance_error: the RMSE of the regions' mean maps, all regions taken together by their
-        weight, between the two records and by chance.
+        weight, between the two records and from the sampling variance of each.
+    margin: half the 95% range of `excess_square`, from the other record's own sampling. The
+        reference's is left out, since all that are ranked share it.
     groups: the same test with named groups in place of clusters.
     """
 
@@ -44,6 +47,7 @@ class Chance:
     p: np.ndarray
     error: float
     chance_error: float
+    margin: float = 0.0
     groups: Chance | None = None
 
     @property
@@ -57,9 +61,25 @@ class Chance:
         return self.overall_p < LEVEL
 
     @property
+    def excess_square(self) -> float:
+        """error² - chance_error², which chance can make negative."""
+        return self.error**2 - self.chance_error**2
+
+    @property
     def excess_error(self) -> float:
         """sqrt(error² - chance_error²), or 0: the error that longer records would keep."""
-        return max(self.error**2 - self.chance_error**2, 0) ** 0.5
+        return max(self.excess_square, 0) ** 0.5
+
+    @property
+    def excess_range(self) -> tuple[float, float]:
+        """Of `excess_error`, by the `margin`."""
+        low, high = (max(self.excess_square + side * self.margin, 0) ** 0.5 for side in (-1, 1))
+        return low, high
+
+    def beats(self, other: Chance) -> bool:
+        """Whether its error is clearly the smaller."""
+        gap = other.excess_error**2 - self.excess_error**2
+        return bool(gap > np.hypot(self.margin, other.margin))
 
 
 def against_chance(
@@ -81,6 +101,9 @@ def against_chance(
     The range of frequencies comes from the same pairs. Both allow for `_lost_memory`, and
     blocks are longer where that is large.
 
+    Dealing mixes the two climates, so it overstates the sampling error of records that differ.
+    `chance_error` therefore comes from a `Jackknife` of each record alone.
+
     A group's RMSE is that of its regions, taken together by their weight. Their maps are not
     averaged, since those of a dipole's two poles would cancel.
 
@@ -101,12 +124,14 @@ def against_chance(
         return f"a record is too short (each needs {FEWEST_BLOCKS} years and {FEWEST_DATES} dates)"
     pool = _pooled(saved, kept.only(shared), maps)
     measure = _Measure(pool, saved)
-    losses = _lost_memory(pool, measure.members, first, lengths)
+    losses = _lost_memory(pool, measure.members, [slice(first), slice(first, None)], lengths)
     choice = min((losses @ measure.shares > MOST_LOST).sum(), len(lengths) - 1)
     length, lost = lengths[choice], losses[choice]
     real, *dealt = _deals(first, maps.base.date_count, length, deals, seed)
     squares, *shares = map(np.array, zip(*(measure.dealt(*pair) for pair in progress.each(dealt))))
     squares = np.vstack([measure.real(*real), squares * lost])
+    before, after = (mean_maps(measure.members, *pool.on(rows)) for rows in real)
+    knives = [_jackknife(pool, measure, rows, after - before, maps) for rows in real]
 
     def judged(members: np.ndarray) -> Chance:
         """members: flags, (sets of clusters, clusters)."""
@@ -121,8 +146,10 @@ def against_chance(
         own = product(squares, means)
         if seen.any():
             p[seen] = family_p(np.log(own + _ROUNDING))
-        errors = ratio((own * sizes).sum(axis=1), sizes.sum())
-        return Chance(low, high, p, float(errors[0] ** 0.5), float(errors[1:].mean() ** 0.5))
+        parts = ratio(sets.sum(axis=1) * measure.shares, sizes.sum())
+        error, variance = (squares[0] * parts).sum(), sum(one.variance(parts) for one in knives)
+        margin = knives[1].margin(parts, LEVEL)
+        return Chance(low, high, p, float(error**0.5), variance**0.5, margin)
 
     found = judged(np.eye(saved.assignment.count, dtype=bool))
     return replace(found, groups=judged(groups.members)) if groups else found
@@ -132,7 +159,8 @@ def working_bytes(saved: SavedSom, dates: int) -> int:
     """What `against_chance` needs for a record of so many dates, past the room for a report."""
     (own, cells), units = saved.thinned_shape, saved.assignment.lattice.units
     series = 4 * (own + dates) * cells * (1 + bool(saved.recipe.lag))
-    return max(4 * (series + 6 * units * cells + 8 * units**2) - REPORT_BYTES, 0) if cells else 0
+    maps = max(6 * units * cells + 8 * units**2, MOST_BLOCKS * saved.assignment.count * cells)
+    return max(4 * (series + maps) - REPORT_BYTES, 0) if cells else 0
 
 
 def family_p(values: np.ndarray) -> np.ndarray:
@@ -272,7 +300,7 @@ class _Measure:
         return shares, ratio(members, shares[:, None], 0.0).astype(np.float32)
 
     def _squares(self, members: np.ndarray, *records: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        one, other = (product(product(members, base.T), target) for base, target in records)
+        one, other = (mean_maps(members, *record) for record in records)
         return np.einsum("ij,j->i", (other - one) ** 2, self._pool.weights)
 
     def _fitted(self, base: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -282,14 +310,36 @@ class _Measure:
         return prototypes
 
 
-def _lost_memory(pool: Thinned, members: np.ndarray, first: int, lengths: list[int]) -> np.ndarray:
+def _jackknife(
+    pool: Thinned,
+    measure: _Measure,
+    rows: np.ndarray,
+    difference: np.ndarray,
+    maps: CorrelationMaps,
+) -> Jackknife:
+    """Of the record in these `rows`, with blocks that suit its own length.
+
+    Anomalies from the means of n years make those years alike: their scatter shows n - 2 parts of
+    the variance, where the record has n - 1.
+    """
+    size = len(rows)
+    count = min(size // _block_lengths(maps.base.timeline, size)[0], MOST_BLOCKS)
+    (lost,) = _lost_memory(pool, measure.members, [slice(rows[0], rows[-1] + 1)], [size // count])
+    used = min(maps.base.field.preparer.cycle.freedom / size, 1 / FEWEST_BLOCKS)
+    factors = lost * (1 - used) / (1 - 2 * used)
+    return Jackknife.of(pool, measure.members, np.array_split(rows, count), difference, factors)
+
+
+def _lost_memory(
+    pool: Thinned, members: np.ndarray, records: list[slice], lengths: list[int]
+) -> np.ndarray:
     """(block lengths, regions): the factor by which dealing understates a mean map's variance.
 
     Dealing cuts the memory between one block and the next. So the factor is the `inflation` of a
     whole record over that of a block, for the region's mean series with the average cell.
     """
     whole, kept = np.zeros(len(members)), np.zeros((len(lengths), len(members)))
-    for base, target in zip(np.split(pool.base, [first]), np.split(pool.target, [first])):
+    for base, target in ((pool.base[rows], pool.target[rows]) for rows in records):
         size, regions = len(base), autocorrelations(product(base, members.T))
         cells = np.zeros((len(regions), 1))
         for run in runs(len(pool.weights), size):

@@ -145,14 +145,16 @@ def _chance_columns(test: Chance | None, count: int) -> dict[str, np.ndarray]:
 def ranking(results: Sequence[Comparison]) -> list[tuple[int | None, Comparison]]:
     """The results with their ranks, best first, by the error that chance does not explain.
 
-    Neighbours that are both within chance share a rank. Those with no test come last, by the area
-    in the same cluster; they get no rank, unless none has a test.
+    A new rank starts only where every result above `beats` every one below. So a record that shows
+    little outranks none that it can't be told from. Those with no test come last, by the area in
+    the same cluster; they get no rank, unless none has a test.
     """
     tested = [(result.test, result) for result in results if result.test]
-    tested.sort(key=lambda pair: (pair[0].excess_error, pair[0].differs))
+    tested.sort(key=lambda pair: pair[0].excess_square)
+    tests = [test for test, _ in tested]
     ranked: list[tuple[int | None, Comparison]] = []
-    for place, (test, result) in enumerate(tested):
-        tied = place and not (test.differs or tested[place - 1][0].differs)
+    for place, (_, result) in enumerate(tested):
+        tied = not all(one.beats(other) for one in tests[:place] for other in tests[place:])
         ranked.append((ranked[-1][0] if tied else place + 1, result))
     rest = sorted((one for one in results if not one.test), key=lambda one: -one.overall()[0])
     return ranked + [(None if tested else place, one) for place, one in enumerate(rest, 1)]

@@ -81,7 +81,7 @@ def test_a_short_record_is_not_tested_and_says_so(run, tmp_path):
     assert result.texts("SUMMARY", "remote_p") == ["", ""]
 
 
-def test_a_short_record_of_the_same_climate_outranks_a_long_one_of_another(run, tmp_path):
+def test_a_short_record_of_the_same_climate_is_listed_before_a_long_one_of_another(run, tmp_path):
     given = {**SMALL, "CLUSTERS": 3, "RESAMPLES": 0}
     som = run("correlationsom", "SOM", INPUT=belt(tmp_path / "a.tif", 1, 480), **given)["SOM"]
     stacks = [
@@ -98,7 +98,7 @@ def test_a_short_record_of_the_same_climate_outranks_a_long_one_of_another(run, 
     assert (low[:2] <= 0).all() and (high[:2] >= 0).all()
     assert re.findall(r'number">(.)</td><td>(weak|short|brief)<', page(result)) == [
         ("1", "short"),
-        ("2", "weak"),
+        ("1", "weak"),  # six years can't show that they are the better
         ("–", "brief"),
     ]
     assert "weak differs from a by more than chance" in findings(result)
@@ -187,3 +187,16 @@ def test_groups_of_one_cluster_repeat_the_summary_and_bad_ones_are_refused(run, 
         ("a=1,2; b=2", "in both 'a' and 'b'"),
     ):
         assert words in run.refusal("somcompare", "SUMMARY", GROUPS=text, **given)
+
+
+def test_one_model_has_one_rank_at_any_length(run, tmp_path):
+    given = {**SMALL, "CLUSTERS": 3, "RESAMPLES": 0}
+    som = run("correlationsom", "SOM", INPUT=belt(tmp_path / "a.tif", 2, 432), **given)["SOM"]
+    stacks = [
+        belt(tmp_path / f"{name}{years}.tif", dipole, 12 * years, years)
+        for name, dipole in (("none", 0), ("same", 2))
+        for years in (5, 8, 36)
+    ]
+    result = run("somcompare", "REPORT", SOM=som, INPUTS=stacks, RESAMPLES=20)
+    ranks = re.findall(r'number">(.)</td><td>(none|same)\d+<', page(result))
+    assert ranks == [("1", "same")] * 3 + [("4", "none")] * 3

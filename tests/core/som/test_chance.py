@@ -157,3 +157,22 @@ def test_gaps_make_no_difference_between_records(tmp_path):
     reference = saved(organise(cloudy, SETTINGS), tmp_path)
     assert_array_equal(np.isnan(reference.thinned().base), np.isnan(values[:240]))
     assert against_chance(reference, clear, 39).overall_p > 0.1
+
+
+@pytest.mark.parametrize("years", [5, 15])
+def test_the_error_beyond_chance_is_that_of_endless_records(years, tmp_path):
+    random = np.random.default_rng(years)
+    values = random.standard_normal((480, 4)).repeat(18, 1) + random.standard_normal((480, 72)) / 2
+    som = organise(maps_of(values), SETTINGS)
+    truth = (np.kron(np.eye(4), np.ones((18, 18))) - np.eye(72)) * 0.8  # less that of pure noise
+    regions = [som.assignment.clusters == n for n in range(4)]
+    means = np.array([np.average(truth[own], 0, WEIGHTS[own]) for own in regions])
+    wanted = np.average(
+        np.average(means**2, 1, WEIGHTS), weights=[WEIGHTS[own].sum() for own in regions]
+    )
+    reference = saved(som, tmp_path)
+    noises = (maps_of(random.standard_normal((12 * years, 72))) for _ in range(12))
+    tests = [against_chance(reference, noise, 20) for noise in noises]
+    found = np.array([test.excess_error**2 for test in tests])
+    assert found.mean() == pytest.approx(wanted, rel=0.06)
+    assert 1.5 < np.mean([test.margin for test in tests]) / found.std(ddof=1) < 5

@@ -29,7 +29,7 @@ def test_the_measures_are_shares_of_the_area():
 
 def test_the_ranking_is_by_the_error_beyond_chance():
     def result(name, error, chance_error, p):
-        test = Chance(None, None, np.array([p, np.nan]), error, chance_error)
+        test = Chance(None, None, np.array([p, np.nan]), error, chance_error, 0.001)
         found = Assignment(Lattice(1, 2), np.arange(2), np.arange(2), np.ones(2))
         saved = SavedSom("", None, np.arange(2), found, np.eye(2))
         chance = test if p else "too short"
@@ -50,3 +50,15 @@ def test_the_ranking_is_by_the_error_beyond_chance():
         (None, "untested"),
     ]
     assert ranking(results[:1])[0][0] == 1
+
+
+def test_a_vague_record_outranks_none_that_it_cannot_be_told_from():
+    def ranks(*tests):
+        none = (None,) * 5
+        found = (Chance(None, None, np.array([p]), e, 0.0, margin) for e, margin, p in tests)
+        return [rank for rank, _ in ranking([Comparison("", *none, one) for one in found])]
+
+    good, poor, awful = (0.05, 0.001, 0.01), (0.1, 0.001, 0.01), (0.3, 0.001, 0.01)
+    assert ranks(good, poor, awful) == [1, 2, 3]
+    assert ranks((0.0, 0.02, 0.4), poor, awful) == [1, 1, 3]
+    assert ranks((0.0, 0.02, 0.4), good, poor, awful) == [1, 1, 1, 4]
