@@ -8,6 +8,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from ..core.indices.compare import Match
+from ..core.indices.table import IndexTable
 from ..core.som.organise import Assignment
 from ..core.stats.exploring import History
 from ..core.timeline import Timeline
@@ -43,10 +44,13 @@ def cell_plot(
 
 
 def history_plot(history: History, meaning: str, figure: Figure, ink: str) -> None:
-    """The cell above its index, in the map's colours. A composite's events alone are coloured."""
+    """The cell above its index, in the map's colours. With events, only they are coloured."""
+    _draw_history(_rows(figure, 2 if history.index else 1, gap=0.2), history, meaning, ink)
+
+
+def _draw_history(rows: list[Axes], history: History, meaning: str, ink: str) -> None:
     tables = [history.cell, *([history.index] if history.index else [])]
     palette = colours.DRY_WET if meaning == "rain" else colours.DIVERGING
-    rows = _rows(figure, len(tables), gap=0.2)
     for axes, table, ramp in zip(rows, tables, (palette, colours.DIVERGING)):
         dates, values, own = table.timeline, table.values[:, 0], table is history.cell
         low, high = colours.sampled(ramp, np.array([0.17, 0.83]))
@@ -56,11 +60,15 @@ def history_plot(history: History, meaning: str, figure: Figure, ink: str) -> No
             signs = history.events[history.index.timeline.rows_at(dates.ticks)]
             low, high = colours.sampled(colours.DIVERGING, np.array([0.17, 0.83]))
         time_axes(axes, history.cell.timeline, history.units * own)
+        fills = np.where(signs > 0, high, np.where(signs < 0, low, "#b0b0b0"))
         if dates.step.name == "year" or (dates.dated and len(values) < 4 * np.ptp(time)):
-            fills = np.where(signs > 0, high, np.where(signs < 0, low, "#b0b0b0"))
             width = 0.8 * np.diff(time).min(initial=1)
             axes.bar(time, values - base, width, base, color=fills, linewidth=0)
             axes.set_xlim(np.add(axes.get_xlim(), (-width, width)))
+        elif len(history.events):
+            axes.vlines(
+                time, base, values, fills.tolist(), linewidth=np.clip(200 / len(time), 0.5, 3)
+            )
         else:
             points, heights = broken(dates, values)
             for side, colour in ((np.maximum, high), (np.minimum, low)):
@@ -71,15 +79,26 @@ def history_plot(history: History, meaning: str, figure: Figure, ink: str) -> No
 
 
 def component_plot(
-    timeline: Timeline, name: str, values: np.ndarray, match: Match | None, figure: Figure, ink: str
+    own: IndexTable,
+    match: Match | None,
+    cell: History | None,
+    meaning: str,
+    figure: Figure,
+    ink: str,
 ) -> None:
-    (axes,) = _rows(figure, 1, top=0.25)
+    """A component with any index over it, and any cell above it."""
+    timeline, name, values = own.timeline, own.names[0], own.values[:, 0]
+    *upper, axes = _rows(figure, 2, gap=0.2) if cell else _rows(figure, 1, top=0.25)
+    if cell:
+        _draw_history(upper, cell, meaning, ink)
     anomaly_line(axes, timeline, standard(values) if match else values)
     time_axes(axes, timeline, f"{name}, standardised" if match else name)
     if match:
         label = match.index + (" (inverted)" if match.r < 0 else "")
         line(axes, timeline, standard(match.aligned) * np.sign(match.r), ink, label)
         legend(axes)
+    if cell:
+        axes.set_xlim(upper[0].get_xlim())
 
 
 def lattice_plot(

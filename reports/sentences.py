@@ -67,6 +67,10 @@ def loading(cell: Reading) -> str:
     return f"This cell has {cell.amount(cell.value)} on the map of {cell.band}{way}."
 
 
+def _pattern(cell: Reading) -> str:
+    return f"On average, {_link(cell, cell.value, f'the base region of {cell.band}')}"
+
+
 def _events(cell: Reading, phase: str) -> str:
     return f"the {phase} years" + f" of {cell.index}" * bool(cell.index)
 
@@ -145,6 +149,12 @@ SENTENCES: dict[str, str | Callable[[Reading], str]] = {
     "outlook FORECAST": "{band} is forecast to be {way} than normal, by {size}.",
     "outlook SKILL": "In past years, the outlook's {band} here was {amount}.",
     "outlook TREND_SKILL": "In past years, the {band} of the trend alone was {amount} here.",
+    "correlationsom REGIONS": "This cell's correlation map is of the kind in {amount}.",
+    "correlationsom UNITS": "This cell's correlation map is nearest to that of {amount}.",
+    "correlationsom STABILITY": "This cell stays with its region in {amount} of the refits.",
+    "correlationsom PATTERNS": _pattern,
+    "correlationsom UNIT_PATTERNS": _pattern,
+    "somcompare GROUP_REGIONS": "In {band}, this cell's correlation map belongs to {amount}.",
     "somcompare REGIONS": "In {band}, this cell's correlation map belongs to {amount}.",
     "somcompare PATTERNS": "In {band}, the base points' mean r with this cell is {amount}.",
     "somcompare DIFFERENCES": "In {band}, the mean r differs from the reference's by {amount}.",

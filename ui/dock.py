@@ -156,7 +156,7 @@ class Explorer(QgsDockWidget):
             self._show(outcome)
             return
         panel = _panel_class(outcome)(str(self._key[0]), outcome, self.overlay)
-        if isinstance(outcome.content, (SomView, RulesView)):
+        if isinstance(outcome.content, RulesView):
             panel.bands = Bands(panel.layer_id, outcome)
             panel.rows.insertWidget(0, panel.bands)
         self._panels[self._key] = panel
@@ -221,7 +221,7 @@ class Explorer(QgsDockWidget):
             self.panel,
             {f"{name} (*{suffix})": suffix for suffix, name in FORMATS.items()},
         )
-        if panel is None or panel.plot.empty:
+        if panel is None or (plot := getattr(panel, "exported", panel.plot)).empty:
             self._iface.messageBar().pushInfo("Teleconnect", "Click the map first, to get a plot.")
             return
         dialog = QFileDialog(self, "Export the plot", "", ";;".join(filters))
@@ -230,7 +230,7 @@ class Explorer(QgsDockWidget):
         dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
         if dialog.exec():
             with panel.explaining():
-                panel.plot.export(dialog.selectedFiles()[0])
+                plot.export(dialog.selectedFiles()[0])
         dialog.deleteLater()
 
     def _abandon_tasks(self) -> None:

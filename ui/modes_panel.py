@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,23 +18,28 @@ from ..algorithms.framework.features import Features
 from ..algorithms.framework.layers import table_source
 from ..core.formats.companion import ModesView
 from ..core.formats.names import distinct
-from ..core.indices.compare import Matching, compare_indices
+from ..core.indices.compare import Match, Matching, compare_indices
 from ..core.indices.table import IndexTable
+from ..core.stats.exploring import History
 from ..gis.read.tables import read_table
 from ..reports.explorer import component_plot
-from ..reports.sentences import Reading, loading, worded
+from ..reports.sentences import loading
 from .canvas import Overlay, show_band, shown_band
-from .panel import Panel, label, stepper
+from .cell_history import HistoryPanel, reading_at
+from .panel import label, stepper
 from .plot import Plot
-from .subjects import Subject, cell_values, layers_of_run
+from .subjects import Subject, layers_of_run
 
 
-class ModesPanel(Panel):
+class ModesPanel(HistoryPanel):
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__(layer_id, subject, overlay)
         self._view: ModesView = subject.content
         self._components = self._view.components
+        if self.output.startswith("RESPONSE") and subject.trail.index:
+            self._components = subject.trail.index  # the response's own, on its dates
         self._index: IndexTable | None = None
+        self._match: Match | None = None
         self.plot, self.component, self.column = Plot(), QComboBox(), QComboBox()
         self.verdict, self.sentence = label(), label()
         for row, (title, _, doubtful) in enumerate(self._view.verdicts):
@@ -62,6 +68,7 @@ class ModesPanel(Panel):
             self.rows.addLayout(stepper(self.lag, partial(_step, self.lag)))
         self.rows.addWidget(self.verdict)
         self.rows.addWidget(self.sentence)
+        self.rows.addWidget(self.remark)
         self.rows.addLayout(form)
         self.rows.addWidget(self.status)
         self.rows.addWidget(self.plot, 1)
@@ -71,22 +78,36 @@ class ModesPanel(Panel):
         self.column.currentIndexChanged.connect(self._draw)
         self._draw()
 
+    def resume(self) -> None:
+        """Another layer's panel, or the user, may have changed the band."""
+        shown = divmod(shown_band(self.layer) - 1, self._each)
+        self.component.setCurrentIndex(shown[0])
+        self.lag.setCurrentIndex(shown[1])
+
+    def _band(self) -> int:
+        return int(self.component.currentIndex() * self._each + max(self.lag.currentIndex(), 0))
+
     def show_cell(self, cell: int) -> None:
-        subject, words = self.subject, "That place is off the map."
-        if cell >= 0:
-            values = dict(zip(subject.bands, cell_values(subject.stack, cell)))
-            band = subject.bands[shown_band(self.layer) - 1]
-            meaning = worded(subject.meaning, self.layer.name())
-            words = loading(Reading(values, band, subject.stack.units, meaning))
-        self.sentence.setText(words)
+        if cell < 0:
+            self.forget_history()
+            self.sentence.setText("That place is off the map.")
+            return
+        self.cell = cell
+        words = loading(reading_at(self.subject, cell, self._band()))
+        self.sentence.setText(f"{self.place_words()}. {words}")
+        self.read_history()
+
+    def arranged(self, found: History) -> History:
+        lag = int(self.lag.currentText().split()[1]) if self.lag.count() else 0
+        return replace(found, index=None).on_dates(self._components.timeline, lag)
 
     def _show_component(self, *_: object) -> None:
-        self.sentence.clear()
-        names, number = list(self._components.names), self.component.currentIndex()
+        self.show_again()
+        names, number = list(self._view.components.names), self.component.currentIndex()
         for layer in layers_of_run(self.subject.run):
             if isinstance(layer, QgsRasterLayer):
                 if layer.bandCount() == len(names) * self._each and names[0] in layer.bandName(1):
-                    show_band(layer, number * self._each + max(self.lag.currentIndex(), 0) + 1)
+                    show_band(layer, self._band() + 1)
             elif isinstance(layer.renderer(), QgsRuleBasedRenderer):
                 renderer = layer.renderer().clone()
                 for rule in renderer.rootRule().children():
@@ -124,16 +145,22 @@ class ModesPanel(Panel):
                     else f"adjusted p = {match.p_adjusted:.2g}"
                 )
                 self.status.setText(f"{match.words()}; {p}")
-        data = own
+        self._match = match
+        self.draw_history()
+
+    def draw_history(self) -> None:
+        own = self._components.pick([self._components.names[self.component.currentIndex()]])
+        match, cell = self._match, self.history
+        names, columns = [*own.names], [own.values]
         if match:
-            names = distinct([name, f"{match.index} at lag {match.lag}"])
-            data = IndexTable(
-                name, own.timeline, names, np.column_stack([own.values, match.aligned])
-            )
-        self.plot.display(
-            partial(component_plot, own.timeline, name, own.values[:, 0], match),
-            Features.of_index(data),
-        )
+            names.append(f"{match.index} at lag {match.lag}")
+            columns.append(match.aligned)
+        if cell:
+            names.extend(cell.cell.names)
+            columns.append(cell.cell.values)
+        data = IndexTable(names[0], own.timeline, distinct(names), np.column_stack(columns))
+        drawing = partial(component_plot, own, match, cell, self.subject.meaning)
+        self.plot.display(drawing, Features.of_index(data))
 
 
 def _step(box: QComboBox, move: int) -> None:

@@ -1,19 +1,21 @@
-"""On an EOMSAP result: a cell's rules in words."""
+"""On an EOMSAP result: a cell's rules in words, over its series and the index's events."""
 
 from __future__ import annotations
 
 import math
 
 from qgis.PyQt.QtGui import QColor, QTextCharFormat, QTextCursor
-from qgis.PyQt.QtWidgets import QPlainTextEdit
+from qgis.PyQt.QtWidgets import QComboBox, QPlainTextEdit
 
 from ..core.formats.companion import CellRule
+from ..core.stats.exploring import History
 from .canvas import Overlay
-from .panel import Panel
+from .cell_history import HistoryPanel
+from .plot import Plot
 from .subjects import Subject
 
 
-class RulesPanel(Panel):
+class RulesPanel(HistoryPanel):
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__(layer_id, subject, overlay)
         self.text = QPlainTextEdit()
@@ -21,8 +23,30 @@ class RulesPanel(Panel):
         self.status.setText("Click the map to read a cell's rules.")
         self.rows.addWidget(self.status)
         self.rows.addWidget(self.text, 1)
+        self.variable, self.plot = QComboBox(), Plot()
+        self.variable.addItems([link.source["name"] for link in subject.trail.stacks])
+        self.variable.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.variable.currentIndexChanged.connect(self.show_again)
+        self.rows.addWidget(self.variable)
+        self.rows.addWidget(self.remark)
+        self.rows.addWidget(self.plot, 2)
+        self.variable.setVisible(self.variable.count() > 1)
+        self.plot.setVisible(bool(subject.trail.stacks))
+
+    def arranged(self, found: History) -> History:
+        return found.on_dates(found.index.timeline) if found.index else found
+
+    def draw_history(self) -> None:
+        self.plot_history(self.plot, "", "Red marks the index's high events, and blue its low.")
 
     def show_cell(self, cell: int) -> None:
+        if cell < 0:
+            self.forget_history()
+        else:
+            self.cell = cell
+            self.read_history(self.variable.currentIndex())
         band = self.layer.bandName(1)  # this map's own event comes first
         rules = sorted(
             self.subject.content.at(cell), key=lambda rule: (rule.doubtful, rule.event not in band)

@@ -12,13 +12,16 @@ from ..core.formats.companion import SomView
 from ..core.som.stability import unstable
 from ..gis.geometry.grid import Grid
 from ..reports.explorer import lattice_plot
+from ..reports.sentences import explain
+from .bands import Bands
 from .canvas import Overlay
-from .panel import Panel
+from .cell_history import HistoryPanel, reading_at
+from .panel import label
 from .plot import Plot
 from .subjects import Subject
 
 
-class SomPanel(Panel):
+class SomPanel(HistoryPanel):
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__(layer_id, subject, overlay)
         self._view: SomView = subject.content
@@ -27,6 +30,11 @@ class SomPanel(Panel):
         self.scope.addItems(["Show the whole cluster", "Show one unit"])
         self.scope.currentIndexChanged.connect(lambda _: self._choose(self.unit))
         self.plot.clicked.connect(self._choose_at)
+        self.bands, self.sentence, self.series = Bands(layer_id, subject), label(), Plot()
+        self.bands.box.currentIndexChanged.connect(self.show_again)
+        # The base points are the first stack's, and this layer may be on another's grid.
+        self._base = Grid(**self._view.parts[0].grid) if self._view.parts else self.grid
+        self.rows.addWidget(self.bands)
         self.rows.addWidget(self.scope)
         self.part = QComboBox()
         self.part.addItems([part.label for part in self._view.parts])
@@ -35,14 +43,39 @@ class SomPanel(Panel):
         self.part.setVisible(bool(self._view.parts))
         self.rows.addWidget(self.status)
         self.rows.addWidget(self.plot, 1)
+        self.rows.addWidget(self.sentence)
+        self.rows.addWidget(self.remark)
+        self.rows.addWidget(self.series, 1)
+        self.series.hide()
         self._choose(None)
+
+    @property
+    def exported(self) -> Plot:
+        """The series after a click on the map, and else the lattice."""
+        return self.plot if self.series.empty else self.series
+
+    def draw_history(self) -> None:
+        self.plot_history(self.series, self.subject.meaning)
+        self.series.setHidden(self.series.empty)
 
     def _choose_at(self, x: float, y: float) -> None:
         distances = np.hypot(*(self._view.assignment.lattice.positions - (x, y)).T)
         self.overlay.clear()
+        self.forget_history()
+        self.sentence.clear()
         self._choose(int(distances.argmin()) if distances.min() < 0.71 else None)
 
     def show_cell(self, cell: int) -> None:
+        if cell < 0:
+            self.forget_history()
+            self.sentence.setText("That place is off the map.")
+        else:
+            self.cell = cell
+            reading = reading_at(self.subject, cell, self.bands.box.currentIndex())
+            words = explain(self.algorithm, self.output, reading)
+            self.sentence.setText(f"{self.place_words()}. {words}")
+            self.read_history()
+            cell = self.place().cell(self._base)
         found = np.flatnonzero(self._view.cells == cell)
         self._choose(int(self._view.assignment.units[found[0]]) if len(found) else None)
 
@@ -70,7 +103,7 @@ class SomPanel(Panel):
             )
             with self.explaining():
                 self._show_pattern(units, f"Pattern of {name}")
-                self.overlay.outline(self.grid, view.cells[members])
+                self.overlay.outline(self._base, view.cells[members])
         drawing = partial(lattice_plot, found, doubtful, units)
         self.plot.display(drawing, Features(found.unit_summary()))
 

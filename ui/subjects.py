@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -48,6 +48,7 @@ class Subject:
     note: str = ""
     folder: str = ""
     bands: Sequence[str] = ()
+    trail: Trail = field(default_factory=Trail)
 
     @property
     def meaning(self) -> str:
@@ -149,14 +150,16 @@ def _result(source: RasterSource, stack: Stack, workspace: Workspace) -> Subject
     """Without its companion, a result still has its bands and its values."""
     path = os.path.join(os.path.dirname(source.uri), stack.metadata.get(COMPANION_KEY, ""))
     content: Any = Trail()
+    trail = Trail()
     note = "This result has no link to a stack, so no series can be shown."
     if COMPANION_KEY in stack.metadata:
         try:
             content, note = companion.load(path, stack.metadata[RUN_KEY]), ""
+            trail = content if isinstance(content, Trail) else companion.added_trail(path)
         except TeleconnectError as error:
             note = f"Only the map's values can be shown. {error}"
     names = [name or f"band {n}" for n, name in enumerate(band_names(stack), 1)]
-    return Subject(stack, content, workspace, note, os.path.dirname(path), names)
+    return Subject(stack, content, workspace, note, os.path.dirname(path), names, trail)
 
 
 def _load(source: RasterSource, workspace: Workspace, progress: Progress) -> Subject:

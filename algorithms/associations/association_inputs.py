@@ -15,6 +15,7 @@ from ...core.eomsap.inputs import index_events, packed_levels
 from ...core.eomsap.shifts import Shifts
 from ...core.errors import TeleconnectError
 from ...core.field import Field, on_common_dates
+from ...core.indices.table import IndexTable
 from ...core.prepare import Preparation
 from ...core.runtime.progress import Progress
 from ...gis.read.regrid import regridded, typical_area
@@ -55,8 +56,8 @@ def read_levels(job: Job, core_stack: RasterSource | None, lag: int, progress: P
     sources = [s for s in inputs.named_sources(job) if not core_stack or s.uri != core_stack.uri]
     if not sources:
         raise TeleconnectError("INPUTS holds only the CORE stack. Add at least one other variable.")
-    stacks = [inputs.stack(job, source) for source in filter(None, (*sources, core_stack))]
-    shared = on_common_dates(stacks, progress, len(sources) if core_stack else 0)
+    opened = [inputs.stack(job, source) for source in filter(None, (*sources, core_stack))]
+    shared = on_common_dates(opened, progress, len(sources) if core_stack else 0)
     if core_stack and lag:
         names = shared[0].name, core_stack.name
         progress.log(
@@ -72,6 +73,9 @@ def read_levels(job: Job, core_stack: RasterSource | None, lag: int, progress: P
             index, stacks, preparation, job[Mining.INDEX_SIGMA], lag, progress
         )
         steady_core = core.levels
+        name = core.name + f" lag {lag}" * bool(lag)
+        used = IndexTable(index.title, stacks[0].timeline, [name], core.values[:, None])
+        job.outputs.tracing.index(used, core.levels.tolist())
     field, shares = (
         inputs.field(job, stacks[0]),
         (progress.share(n, len(stacks)) for n in range(len(stacks))),
@@ -84,6 +88,11 @@ def read_levels(job: Job, core_stack: RasterSource | None, lag: int, progress: P
     tested = sample.cells if shifts and not shifts.obstacle else ()
     if len(tested) and sample.scale > 1:
         progress.log(f"The test takes {len(tested):,} evenly spread cells of {field.size:,}.")
+
+    for whole, stack in zip(opened, stacks):
+        steps = Preparation("none") if LEVELS_KEY in stack.metadata else field.preparation
+        taken = replace(field, source=stack, preparation=steps)
+        job.outputs.tracing.analysed(taken, whole, _resampling(whole))
 
     def packed(stack: Stack, sigma: float, lag: int) -> tuple[PackedField, PackedField]:
         own = replace(field, source=stack, progress=next(shares))
@@ -112,7 +121,8 @@ def _on_coarsest_grid(stacks: Sequence[Stack], progress: Progress) -> list[Stack
                 f"{stack.name} is regridded to the coarsest grid, that of {coarsest.name}: "
                 f"{coarsest.grid.describe()}."
             )
-    return [
-        regridded(s, coarsest.grid, "nearest" if LEVELS_KEY in s.metadata else "auto", progress)
-        for s in stacks
-    ]
+    return [regridded(stack, coarsest.grid, _resampling(stack), progress) for stack in stacks]
+
+
+def _resampling(stack: Stack) -> str:
+    return "nearest" if LEVELS_KEY in stack.metadata else "auto"

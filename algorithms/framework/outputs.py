@@ -66,6 +66,7 @@ class Outputs:
         self._given, self._progress, self._layer_files = dict(given), progress, layer_files
         self.run, self._companion = uuid.uuid4().hex, ""
         self.tracing, self._trail = Tracing(), ""
+        self._staged_companion = ""
         self.metadata = {RUN_KEY: self.run}
         self.results: dict[str, Any] = {}
         self.changed: list[Changed] = []
@@ -143,7 +144,8 @@ class Outputs:
         """Where to write the explorer's file: beside the first of these that is wanted, if any."""
         for path in self.paths(*rasters)[:1]:
             self._companion = os.path.abspath(os.path.splitext(path)[0] + companion.SUFFIX)
-            return self.staging.claim(self._companion, "The explorer's file")
+            self._staged_companion = self.staging.claim(self._companion, "The explorer's file")
+            return self._staged_companion
         return ""
 
     def trace(self, output: Output, grid: Grid) -> None:
@@ -165,6 +167,8 @@ class Outputs:
     def commit(self) -> dict[str, Any]:
         if self._trail:
             companion.save_trail(self._trail, self.run, self.tracing.trail(self._companion))
+        elif self._staged_companion:
+            companion.add_trail(self._staged_companion, self.tracing.trail(self._companion))
         written = {name: one for name, one in self._wanted.items() if one.written}
         # Where outputs share a stem, the first to ask gets the one style file.
         for one in sorted(written.values(), key=lambda one: not one.place.path.endswith(".tif")):

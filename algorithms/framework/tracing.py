@@ -6,10 +6,14 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ...core.dates.seasons import season_of
 from ...core.field import Field
 from ...core.formats.trail import StackLink, Trail
 from ...core.indices.table import IndexTable
+from ...core.prepare import Preparation
+from ...core.timeline import Timeline
 from ...gis.geometry.grid import Grid
 from ...gis.read.linked import link_to, relative
 from ...gis.read.stack import RasterSource, Stack
@@ -24,6 +28,15 @@ class Tracing:
         self.rasters: dict[str, tuple[str, Grid]] = {}
         self._index: IndexTable | None = None
         self._events: list[int] = []
+        self._analysed: dict[int, tuple[Timeline, Preparation, str]] = {}
+
+    def analysed(self, field: Field, opened: Stack | None = None, resampling: str = "") -> None:
+        """For a field that lost dates after `inputs` made it, or that `inputs` did not make.
+
+        If it was brought onto another grid by `resampling`, `opened` is the stack that it was.
+        """
+        key = id(opened.grid if opened else field.grid)
+        self._analysed[key] = field.source.timeline, field.preparation, resampling
 
     def index(self, table: IndexTable, events: Sequence[int] = ()) -> IndexTable:
         """The last one counts, so a run that lags or averages its index says so again."""
@@ -41,6 +54,10 @@ class Tracing:
         return Trail(links, rasters, self._index, self._events)
 
     def _link(self, source: RasterSource, stack: Stack, folder: str) -> StackLink:
+        if id(stack.grid) in self._analysed:
+            dates, steps, resampling = self._analysed[id(stack.grid)]
+            link = link_to(source, stack.take(np.isin(stack.timeline.ticks, dates.ticks)), folder)
+            return replace(link, preparation=steps, resampling=resampling)
         link = link_to(source, stack, folder)
         for field in [one for one in self.fields if one.grid is stack.grid][-1:]:
             link, dates = replace(link, preparation=field.preparation), field.source.timeline

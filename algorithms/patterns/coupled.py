@@ -83,6 +83,10 @@ class CoupledModes(Algorithm):
         out, method, subject = job.outputs, found.modes.prefix, f"{first.name} and {second.name}"
         for verdict in (verdicts := found.verdicts()):
             job.record.feedback.pushInfo(verdict.words())
+        for one in (series, response):
+            out.tracing.analysed(one.field)
+        answers = found.response.table(f"{method} components of {second.name}")
+        out.tracing.index(replace(answers, names=[f"{one}_response" for one in found.modes.names]))
         if path := out.companion(self.LOADINGS, self.RESPONSE_LOADINGS):
             companion.save_modes(path, out.run, found.modes, verdicts)
         for output, modes in (

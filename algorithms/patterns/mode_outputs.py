@@ -173,6 +173,11 @@ def write_modes(
     verdicts = verdicts_of(modes, matches)
     for verdict in verdicts:
         job.record.feedback.pushInfo(verdict.words())
+    for series in members:
+        out.tracing.analysed(series.field)
+    if modes.response:
+        out.tracing.analysed(modes.response.series.field)
+        out.tracing.index(replace(table, timeline=modes.response.series.timeline))
     if path := out.companion(Written.LOADINGS, Written.CORRELATIONS):
         companion.save_modes(path, out.run, modes, verdicts)
     if out.wants(Written.MODES):

@@ -172,6 +172,8 @@ class CorrelationSom(Algorithm):
         )
         patterns = som.maps.draw(som.cluster_means, progress.part(0.5, 0.52))
         held, links = self._against_chance(job, som, patterns)
+        for part in som.maps.parts:
+            out.tracing.analysed(part.series.field)
         if path := out.companion(self.REGIONS, self.PATTERNS, self.UNITS):
             companion.save_som(path, out.run, som, held.percent, progress.part(0.72, 0.76))
         if out.wants(self.SOM):

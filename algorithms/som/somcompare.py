@@ -125,6 +125,7 @@ class SomCompare(Algorithm):
             progress = job.progress.part(0, 0.6).share(number, len(stacks))
             stack = regridded(stack, grid, "auto", progress)
             maps = maps_like(saved, stack, keep, job.workspace, progress.part(0, 0.3))
+            job.outputs.tracing.analysed(maps.base.field, stacks[number], "auto")
             result = compare(saved, maps, stack.name, progress.part(0.3, 0.5))
             chance = against_chance(
                 saved, maps, resamples, job[self.SEED], progress.part(0.5, 1), groups

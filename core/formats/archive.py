@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -25,6 +25,25 @@ class Streamed(NamedTuple):
     rows: Iterable[np.ndarray]
 
 
+def _store(
+    path: str,
+    mode: Literal["w", "a"],
+    title: str,
+    header: Mapping[str, Any],
+    arrays: Mapping[str, np.ndarray | Streamed],
+) -> None:
+    with zipfile.ZipFile(path, mode) as archive:
+        archive.writestr(zipfile.ZipInfo(f"{title}.json"), json.dumps(header, indent=1))
+        for name, array in arrays.items():
+            rows = array.rows if isinstance(array, Streamed) else [array]
+            descriptor = npy.dtype_to_descr(np.dtype(array.dtype))
+            layout = {"descr": descriptor, "fortran_order": False, "shape": array.shape}
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                npy.write_array_header_1_0(member, layout)
+                for run in rows:
+                    member.write(run.astype(array.dtype, copy=False).tobytes())
+
+
 @dataclass(frozen=True)
 class Format:
     """`remedy` tells the user how to get a good file."""
@@ -37,17 +56,15 @@ class Format:
         self, path: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray | Streamed]
     ) -> None:
         """Store the arrays uncompressed, and the header with this format's name and version."""
-        with zipfile.ZipFile(path, "w") as archive:
-            text = json.dumps({"format": self.name, "version": self.version, **header}, indent=1)
-            archive.writestr(zipfile.ZipInfo("header.json"), text)
-            for name, array in arrays.items():
-                rows = array.rows if isinstance(array, Streamed) else [array]
-                descriptor = npy.dtype_to_descr(np.dtype(array.dtype))
-                layout = {"descr": descriptor, "fortran_order": False, "shape": array.shape}
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    npy.write_array_header_1_0(member, layout)
-                    for run in rows:
-                        member.write(run.astype(array.dtype, copy=False).tobytes())
+        _store(
+            path, "w", "header", {"format": self.name, "version": self.version, **header}, arrays
+        )
+
+    def extend(
+        self, path: str, name: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
+    ) -> None:
+        """Add arrays to a file that `write` made, with a header of their own in `name`.json."""
+        _store(path, "a", name, header, arrays)
 
     @contextmanager
     def open(self, path: str) -> Iterator[Archive]:
@@ -84,6 +101,12 @@ class Archive:
 
     file: zipfile.ZipFile
     header: dict[str, Any]
+
+    def extension(self, name: str) -> Archive | None:
+        """What `Format.extend` added under this name, if anything."""
+        if f"{name}.json" not in self.file.namelist():
+            return None
+        return Archive(self.file, dict(json.loads(self.file.read(f"{name}.json"))))
 
     def _open(self, name: str) -> tuple[IO[bytes], tuple[int, ...], np.dtype]:
         member = self.file.open(f"{name}.npy")

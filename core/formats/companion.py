@@ -189,6 +189,18 @@ def save_trail(path: str, run: str, own: trail.Trail) -> None:
     FORMAT.write(path, {"run": run, "kind": "trail", **header}, arrays)
 
 
+def add_trail(path: str, own: trail.Trail) -> None:
+    """The same, into the file of a run's modes, SOM or rules."""
+    FORMAT.extend(path, "trail", *trail.packed(own))
+
+
+def added_trail(path: str) -> trail.Trail:
+    """What `add_trail` wrote. It is empty for files of release 1.0.0."""
+    with FORMAT.open(path) as archive:
+        added = archive.extension("trail")
+        return trail.unpacked(added) if added else trail.Trail()
+
+
 def load(path: str, run: str) -> ModesView | SomView | RulesView | trail.Trail:
     """What one of the `save_` functions wrote. Another run's file is refused."""
     with FORMAT.open(path) as archive:

@@ -1,4 +1,4 @@
-"""The explorer's file for any result without one of its own: the way back to what went in."""
+"""The way back from a result to what went in: an explorer's file, or a part of one."""
 
 from __future__ import annotations
 
@@ -29,6 +29,7 @@ class StackLink:
     bands: the file's band, from 0, for each date of `timeline`.
     season, years: the months of which it took one mean a year, if it did, and those means' ticks.
     preparation: None if the run did not say.
+    resampling: how the run brought it onto the grid of its rasters, if it did.
     """
 
     path: str
@@ -39,6 +40,7 @@ class StackLink:
     season: str = ""
     years: Sequence[int] = ()
     preparation: Preparation | None = None
+    resampling: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,18 @@ class Trail:
     rasters: Mapping[str, tuple[str, int]] | None = None
     index: IndexTable | None = None
     events: Sequence[int] = ()
+
+    def stack_of(self, output: str, file: str) -> int:
+        """Which stack a raster maps. Where an output has several files, only their names tell.
+
+        >>> trail = Trail(rasters={"R": ("r.tif", 0), "R (b)": ("r_b.tif", 1)})
+        >>> trail.stack_of("R", "r_b.tif"), trail.stack_of("R", "renamed.tif")
+        (1, -1)
+        """
+        own = [one for name, one in (self.rasters or {}).items() if name.split()[0] == output]
+        if len({number for _, number in own}) > 1:
+            return next((number for path, number in own if os.path.basename(path) == file), -1)
+        return own[0][1] if own else 0
 
 
 def fingerprint(path: str) -> str:
@@ -81,6 +95,7 @@ def packed(trail: Trail) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         arrays[f"stack{number}_bands"] = link.bands
         own = {name: getattr(link, name) for name in ("path", "fingerprint", "source", "season")}
         own.update(years=link.years, preparation=link.preparation and asdict(link.preparation))
+        own.update(resampling=link.resampling)
         header["stacks"].append({**own, "dates": dates(link.timeline, f"stack{number}")})
     if index := trail.index:
         arrays["index"] = index.values
@@ -97,8 +112,11 @@ def unpacked(archive: Archive) -> Trail:
         timeline = _timeline(archive, f"stack{number}", own["dates"], len(bands))
         steps = own["preparation"] and Preparation(**own["preparation"])
         place = str(own["path"]), own["fingerprint"], dict(own["source"])
-        links.append(StackLink(*place, timeline, bands, own["season"], own["years"], steps))
+        taken = own["season"], own["years"], steps, own.get("resampling", "")
+        links.append(StackLink(*place, timeline, bands, *taken))
     rasters = {name: (str(path), int(n)) for name, (path, n) in header["rasters"].items()}
+    if not all(0 <= number < max(len(links), 1) for _, number in rasters.values()):
+        raise ValueError("its rasters do not fit its stacks")
     if not (own := header.get("index")):
         return Trail(links, rasters)
     values = archive.array("index").reshape(-1, len(own["names"]))

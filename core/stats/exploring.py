@@ -96,6 +96,18 @@ class History:
     index: IndexTable | None
     events: np.ndarray
 
+    def on_dates(self, dates: Timeline, lag: int = 0) -> History:
+        """With the cell's value of `lag` steps before each of these dates, or else NaN."""
+        own = self.cell
+        if (own.timeline.step, own.timeline.calendar) == (dates.step, dates.calendar):
+            rows = own.timeline.rows_at(dates.ticks - lag * dates.step.stride)
+            values = np.where(rows[:, None] >= 0, own.values[rows], np.nan)
+        else:
+            values = own.lagged(dates, own.title, [lag])[0]
+        way = "earlier" if lag > 0 else "later"
+        name = own.names[0] + f", {abs(lag)} step{'s' * (abs(lag) > 1)} {way}" * bool(lag)
+        return replace(self, cell=IndexTable(own.title, dates, [name], values))
+
     def table(self) -> IndexTable:
         """Side by side on the cell's dates; the cell's alone if the index has other dates."""
         own, index = self.cell, self.index

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import traceback
 from collections import Counter
@@ -25,6 +26,7 @@ from qgis.core import (
     QgsProject,
     QgsRasterLayer,
     QgsRectangle,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtGui import QColor, QImage
@@ -273,6 +275,96 @@ def step_through_bands_with_their_own_looks():
     assert best.renderer().type() == "singlebandpseudocolor"
 
 
+def r_at(raster, lon, lat, band=1):
+    return raster.dataProvider().sample(QgsPointXY(lon, lat), band)[0]
+
+
+def plotted_r(panel, lon, lat):
+    """Between the first and the last column of the plot's data."""
+    series_at(panel, lon, lat)
+    panel.plot.export("plot.csv")
+    rows = [line.split(",") for line in Path("plot.csv").read_text().splitlines()[1:]]
+    return np.corrcoef([[float(row[n]) for row in rows] for n in (1, -1)])[0, 1]
+
+
+def shot(name):
+    settle(0.05)
+    dock().grab().save(f"{name}.png")
+
+
+def discard(*algorithm_ids):
+    for algorithm_id in algorithm_ids:
+        group = PROJECT.layerTreeRoot().findLayer(layer(f"{algorithm_id}_").id()).parent()
+        group.parent().removeChildNode(group)
+
+
+def plot_a_cell_with_its_component():
+    rain, pacific = str(HERE / "rain.nc"), str(HERE / "pacific.tif")
+    few = {"COUNT": 2, "RESAMPLES": 0}
+    run("extendedsata", "CORRELATIONS", INPUTS=[pacific, rain], LAG="0,2", **few)
+    panel = explore(dock(), raster := layer("CORRELATIONS_rain"))
+    panel.lag.setCurrentIndex(1)
+    assert abs(plotted_r(panel, -160, 30) - r_at(raster, -160, 30, 2)) < 1e-4
+    assert panel.history.cell.title == "rain"
+    panel.table.setLayer(PROJECT.addMapLayer(QgsVectorLayer("index.csv", "index"), False))
+    shot("modes")
+    PROJECT.removeMapLayer(panel.table.currentLayer())
+    panel = run("eof", "LOADINGS", INPUT=pacific, ORIENTATION="T", **few)
+    assert len(series_at(panel, 200, 10).cell.values) == 240
+    run("coupled", "LOADINGS RESPONSE_LOADINGS", INPUT=pacific, RESPONSE=rain, LAG=1, **few)
+    for name, lon in (("coupled_LOADINGS", 200), ("coupled_RESPONSE", -160)):
+        panel = explore(dock(), layer(name))
+        assert abs(plotted_r(panel, lon, 10) - r_at(layer(name), lon, 10)) < 1e-4, name
+    discard("extendedsata", "eof", "coupled")
+
+
+def plot_a_cell_with_its_events():
+    given = {"INDEX": str(HERE / "index.csv"), "INDEX_FIELDS": ["a"], "RESAMPLES": 0, "LAG": 1}
+    stacks = [str(HERE / "rain.nc"), str(HERE / "pacific.tif")]
+    panel = run("eomsap", "POSITIVE_MAP", INPUTS=stacks, CONFIDENCE=30, **given)
+    panel.variable.setCurrentIndex(1)
+    found = series_at(panel, -160, 10)
+    index = found.index.values[:, 0]
+    assert found.cell.title == "pacific" and np.corrcoef(index, TRUTH["a"][:-1])[0, 1] > 0.95
+    assert np.corrcoef(found.cell.values[:, 0], TRUTH["values"][1:, 8, 20])[0, 1] > 0.95
+    assert np.array_equal(found.events == 1, index >= index.mean() + index.std())
+    shot("rules")
+    discard("eomsap")
+
+
+def explain_a_som_and_a_comparison():
+    rain, pacific, som = (str(HERE / name) for name in ("rain.nc", "pacific.tif", "work/a.som"))
+    small = {"ROWS": 2, "COLUMNS": 3, "CLUSTERS": 2, "RESAMPLES": 0, "MONTHS": "1,2,3"}
+    panel = run("correlationsom", "REGIONS", INPUT=pacific, SOM=som, **small)
+    own = series_at(panel, 200, 10).cell.values
+    cluster = r_at(layer("correlationsom_REGIONS"), 200, 10)
+    assert len(own) == 60 and panel.sentence.text().endswith(f"Cluster {cluster:.0f}.")
+    shot("som")
+    outputs = "REGIONS PATTERNS DIFFERENCES AGREEMENT GROUP_REGIONS"
+    run("somcompare", outputs, SOM=som, INPUTS=[pacific, rain], GROUPS="G=1", RESAMPLES=0)
+    for output in outputs.split():
+        panel = explore(dock(), layer(f"somcompare_{output}"))
+        panel.bands.box.setCurrentIndex(panel.bands.box.count() - 1)
+        found = series_at(panel, 200, 10)
+        assert found.cell.title == "rain" and np.allclose(found.cell.values, own, atol=1e-4)
+        assert "In rain" in panel.sentence.text(), panel.sentence.text()
+    shot("comparison")
+    panel.bands.box.setCurrentIndex(0)
+    assert panel.plot.empty and "no link to a stack" in panel.status.text()
+    discard("correlationsom", "somcompare")
+
+
+def open_results_of_the_first_release():
+    for name in ("loadings", "regions", "patterns"):
+        for file in (Path(__file__).parents[1] / "stored" / "v1").glob(f"{name}.*"):
+            shutil.copy(file, HERE)
+        old = PROJECT.addMapLayer(QgsRasterLayer(str(HERE / f"{name}.tif"), name))
+        panel = explore(dock(), old)
+        panel.show_cell(27)
+        assert "no series can be shown" in panel.remark.text() and not panel.subject.note
+        PROJECT.removeMapLayer(old)
+
+
 def open_a_layout():
     stack = PROJECT.addMapLayer(QgsRasterLayer(str(HERE / "rain.nc"), NAME), False)
     given = {"INDEX": str(HERE / "index.csv"), "INDEX_FIELDS": ["a"], "RESAMPLES": 199}
@@ -354,7 +446,9 @@ def unload_in_a_view():
 
 STEPS = [
     explain_a_correlation, do_without_the_stack, show_each_view, click_a_stack_from_0_to_360,
-    keep_outlines_and_centres_whole, step_through_bands_with_their_own_looks, open_a_layout,
+    keep_outlines_and_centres_whole, step_through_bands_with_their_own_looks,
+    plot_a_cell_with_its_component, plot_a_cell_with_its_events, explain_a_som_and_a_comparison,
+    open_results_of_the_first_release, open_a_layout,
     offer_the_sheets_dialog, save_and_reopen, unload_in_a_view,
 ]  # fmt: skip
 
