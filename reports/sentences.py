@@ -149,7 +149,7 @@ SENTENCES: dict[str, str | Callable[[Reading], str]] = {
     "outlook FORECAST": "{band} is forecast to be {way} than normal, by {size}.",
     "outlook SKILL": "In past years, the outlook's {band} here was {amount}.",
     "outlook TREND_SKILL": "In past years, the {band} of the trend alone was {amount} here.",
-    "correlationsom REGIONS": "This cell's correlation map is of the kind in {amount}.",
+    "correlationsom REGIONS": "This cell's correlation map is most like those of {amount}.",
     "correlationsom UNITS": "This cell's correlation map is nearest to that of {amount}.",
     "correlationsom STABILITY": "This cell stays with its region in {amount} of the refits.",
     "correlationsom PATTERNS": _pattern,

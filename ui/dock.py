@@ -221,7 +221,7 @@ class Explorer(QgsDockWidget):
             self.panel,
             {f"{name} (*{suffix})": suffix for suffix, name in FORMATS.items()},
         )
-        if panel is None or (plot := getattr(panel, "exported", panel.plot)).empty:
+        if panel is None or (plot := panel.exported).empty:
             self._iface.messageBar().pushInfo("Teleconnect", "Click the map first, to get a plot.")
             return
         dialog = QFileDialog(self, "Export the plot", "", ";;".join(filters))

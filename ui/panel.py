@@ -79,6 +79,11 @@ class Panel(QWidget):
     def layer(self) -> QgsRasterLayer:
         return QgsProject.instance().mapLayer(self.layer_id)
 
+    @property
+    def exported(self) -> Any:
+        """The plot that the Export menu saves."""
+        return self.plot
+
     @contextmanager
     def explaining(self) -> Iterator[None]:
         try:

@@ -112,8 +112,8 @@ def unpacked(archive: Archive) -> Trail:
         timeline = _timeline(archive, f"stack{number}", own["dates"], len(bands))
         steps = own["preparation"] and Preparation(**own["preparation"])
         place = str(own["path"]), own["fingerprint"], dict(own["source"])
-        taken = own["season"], own["years"], steps, own.get("resampling", "")
-        links.append(StackLink(*place, timeline, bands, *taken))
+        season, years, resampling = own["season"], own["years"], own.get("resampling", "")
+        links.append(StackLink(*place, timeline, bands, season, years, steps, resampling))
     rasters = {name: (str(path), int(n)) for name, (path, n) in header["rasters"].items()}
     if not all(0 <= number < max(len(links), 1) for _, number in rasters.values()):
         raise ValueError("its rasters do not fit its stacks")

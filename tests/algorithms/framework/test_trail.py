@@ -94,3 +94,17 @@ def test_every_sentence_tells_a_value_from_none(key):
         for value in (0.2, 0.9, np.nan)
     }
     assert len(said) == 3 and not any("nan" in words.split() for words in said)
+
+
+@pytest.mark.parametrize("algorithm", ["eot", "coupled"])
+def test_a_lagged_response_and_its_component_give_its_loading(run, given, algorithm):
+    stacks = {"INPUT": given["INPUT"], "RESPONSE": given["INPUT"], "FIRST_DATE": "1990-01"}
+    options = {"LAG": 5, "COUNT": 1, "RESAMPLES": 0, "DETREND": True}
+    raster = run(algorithm, "LOADINGS RESPONSE_LOADINGS", **stacks, **options)["RESPONSE_LOADINGS"]
+    path = Path(raster).parent / read(raster).tags["TELECONNECT_EXPLORER"]
+    trail = companion.added_trail(str(path))
+    link = trail.stacks[trail.stack_of("RESPONSE_LOADINGS", Path(raster).name)]
+    both = history(trail, link, open_link(link, str(path.parent)), CELL, "").table()
+    assert both.timeline.labels[0] == "1990-06-01"
+    r = np.corrcoef(both.values.T)[0, 1]
+    assert r == pytest.approx(read(raster).values[0].ravel()[CELL], abs=1e-5)
