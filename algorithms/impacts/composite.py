@@ -162,6 +162,6 @@ def _check_percent(job: Job, held: HeldMaps, name: str) -> None:
         )
     if empty.any():
         job.progress.warn(
-            f"PERCENT_OF_NORMAL is nodata in {empty.sum():,} cells, where {cause}. Read ANOMALY "
-            "there."
+            f"PERCENT_OF_NORMAL is nodata in {empty.sum():,} analysed cells, where {cause}. Read "
+            "ANOMALY there."
         )

@@ -66,9 +66,15 @@ class Trend(Algorithm):
         }
         tests = rasters.test_maps(f"of the trend of {subject}", ["slope"], rate)
         table.update(zip((self.P_VALUE, self.SIGNIFICANT), tests))
-        keep = ("slope", "p_value", "yearly") if wants(self.REPORT) else ()
+        keep = ("slope", "p_value", "yearly") if wants(self.REPORT) else ("slope",)
         held = rasters.cell_maps(job, field, statistic, table, keep)
-        if keep:
+        if job[self.METHOD] == "theil-sen" and (tied := (next(held.maps("slope")) == 0).sum()):
+            job.progress.warn(
+                f"In {tied:,} cells so many values are equal, as in dry months, that the median "
+                "slope is 0 whatever the trend. Their p still holds. For their slopes, use 'least "
+                "squares', or the SEASON in which they vary."
+            )
+        if wants(self.REPORT):
             from ...reports.links import Shown
             from ...reports.trend import trend_report
 

@@ -62,7 +62,7 @@ class CorrelationSom(Algorithm):
     TARGETS = p.rasters(
         "Further stacks to correlate with",
         "Other variables, on any grids, with the same time step. A base point's maps with them are "
-        "joined to that with its own stack.",
+        "joined to that with its own stack. The mask and the extent do not apply to them.",
         optional=True,
     ).advanced()
     NAMES = Stacks.NAMES.but("Short names for the further stacks, in order, with commas between.")
@@ -170,6 +170,11 @@ class CorrelationSom(Algorithm):
         som = correlation_som(
             field, chosen, job[self.METHOD], lags, progress.part(0.05, 0.5), targets
         )
+        if job[Period.MONTHS] and any(lags):
+            progress.warn(
+                "A base date counts only if its partner at every lag is in MONTHS too. That leaves "
+                f"{som.maps.base.date_count:,} of {len(field.timeline):,}; add months to keep more."
+            )
         patterns = som.maps.draw(som.cluster_means, progress.part(0.5, 0.52))
         held, links = self._against_chance(job, som, patterns)
         for part in som.maps.parts:
@@ -197,7 +202,7 @@ class CorrelationSom(Algorithm):
             job.progress.log(f"{field.name} is in TARGETS too, and counts once.")
         names = distinct((one.name for one in others), [field.name])
         stacks = (inputs.stack(job, replace(one, name=name)) for one, name in zip(others, names))
-        return [inputs.field(job, stack, until=0.05) for stack in stacks]
+        return [inputs.field(job, stack, until=0.05, masked=False) for stack in stacks]
 
     def _against_chance(
         self, job: Job, som: Som, patterns: np.ndarray

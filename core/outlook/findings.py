@@ -63,8 +63,7 @@ def warnings(found: Outlook) -> list[str]:
             f"Both seasons have the same months, so {first} predicts {second}. If the predictor is "
             "a model's forecast of that very season, give both sides as one season a year."
         )
-    fold = found.model.folds[pairing.row][0]
-    if (np.abs(fold.at) > _FAR_BEYOND * np.abs(fold.design).max(axis=0)).any():
+    if found.model.folds[pairing.row][0].reach > _FAR_BEYOND:
         told.append(
             f"The predictor of {first} lies well beyond any of the training years, so the outlook "
             "is an extrapolation, and less sure than its probabilities say."

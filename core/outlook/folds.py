@@ -57,6 +57,11 @@ class Fold:
         expected = product(at, pairs.left) * pairs.strengths
         return cls(_with_ones(series), np.append(1, expected), _with_ones(inner))
 
+    @property
+    def reach(self) -> float:
+        """How far out the year to predict lies, with 1 for the most extreme training year."""
+        return float(ratio(np.abs(self.at), np.abs(self.design).max(axis=0), 0.0).max())
+
     @cached_property
     def _solver(self) -> np.ndarray:
         return np.linalg.pinv(self.design)

@@ -18,6 +18,7 @@ from .terciles import Ranks, probabilities, shift_and_spread
 from .yearly import Yearly
 
 METHODS = ("pcr", "cca", "sata")
+_IMPOSSIBLE = 5  # times the most extreme training year, in some component
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,7 @@ class Model:
             ]
         else:
             folds = [Fold.regression(*pair) for pair in ends]
+        _refuse_impossible(folds[pairing.row], predictor.field.name, pairing)
         time = predicted[:, None].astype(float)
         trends = [Fold.regression(time[own], at) for own, at in zip(flags, time)]
         self.folds = list(zip(folds, trends))
@@ -159,6 +161,15 @@ class Model:
             outcomes[:, : len(block.values)][:, block.gaps] = np.nan
         given = np.array([probabilities(chances, *pair) for pair in zip(shifts, spreads)])
         return Hindcasts(values, normals, given, chances, outcomes)
+
+
+def _refuse_impossible(fold: Fold, name: str, pairing: Pairing) -> None:
+    if (times := fold.reach) > _IMPOSSIBLE:
+        raise TeleconnectError(
+            f"'{name}' in {pairing.words(pairing.year)[0]} lies {times:,.0f} times as far from "
+            "normal as in any other year. Check that those months have the same units and nodata "
+            "value as the rest."
+        )
 
 
 def _scores(

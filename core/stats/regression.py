@@ -48,7 +48,7 @@ class Regression:
             tied = [name for name, part in zip(names, directions[1:, 0]) if abs(part) > 1e-3]
             raise TeleconnectError(
                 f"These series are constant or follow from one another: {listing(tied)}. "
-                "Leave one of them out with `index_fields`."
+                "Leave one of them out with `index_fields`, or give each `lag` once."
             )
         self._inverse = np.linalg.inv(normal)
 

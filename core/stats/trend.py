@@ -162,4 +162,4 @@ def yearly_p(yearly: np.ndarray, slope: np.ndarray) -> np.ndarray:
     memory = np.clip(ratio(n * memory + 2, n - 4.0, 0.0), 0, 0.99)
     r = ratio(cross, np.sqrt(spread * (y**2).sum(axis=0)), 0.0)
     p = p_value(r, np.maximum(n * (1 - memory) / (1 + memory), 3))
-    return np.where(n < FEWEST_YEARS, np.nan, np.where(r * np.sign(slope) > 0, p, 1))
+    return np.where(n < FEWEST_YEARS, np.nan, np.where(r * np.sign(slope) < 0, 1, p))

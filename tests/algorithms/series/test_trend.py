@@ -87,3 +87,12 @@ def test_short_or_undated_records(run, tmp_path):
     assert "not both" in run.refusal("trend", "SLOPE", INPUT=stack, SEASON="JJA", MONTHS="7")
     undated = write_tif(tmp_path / "undated.tif", record(3), names=None)
     assert "FIRST_DATE" in run.refusal("trend", "SLOPE", INPUT=undated)
+
+
+def test_a_mostly_dry_cell_keeps_its_p_though_ties_hold_its_slope_at_zero(run, tmp_path):
+    random, wetter = np.random.default_rng(0), np.linspace(0.05, 0.4, 360)[:, None, None]
+    rain = (random.random((360, 3, 4)) < wetter) * random.gamma(4, size=(360, 3, 4))
+    result = run("trend", "SLOPE P_VALUE", INPUT=write_tif(tmp_path / "in.tif", rain))
+    assert not read(result["SLOPE"]).flat.any()
+    assert np.median(read(result["P_VALUE"]).flat) < 0.01
+    assert "least squares" in result.warnings

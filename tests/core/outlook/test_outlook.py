@@ -121,8 +121,11 @@ def test_a_predictor_beyond_all_experience_is_a_warning():
     x, y = linked()
     x[-1] = x[:-1].mean(axis=0)
     assert not warnings(predicted(x, y[:-1]))
-    x[-1] += 10 * (x[0] - x[-1])
+    x[-1] += 6 * (x[0] - x[-1])
     assert "extrapolation" in warnings(predicted(x, y[:-1]))[0]
+    x[-1] += 273.15
+    with pytest.raises(TeleconnectError, match="same units"):
+        predicted(x, y[:-1])
 
 
 def test_a_desert_has_hindcasts_but_no_terciles():
