@@ -64,6 +64,15 @@ def refuse_saving() -> NoReturn:
     )
 
 
+def refuse_lags(lags: Sequence[int]) -> None:
+    """Any but 0."""
+    if list(lags) != [0]:
+        raise TeleconnectError(
+            "T-mode compares single images, and takes no lags. Set `lag` to 0, or "
+            "`orientation` to 'S'."
+        )
+
+
 def sata_t(
     series: Series,
     count: int = 10,

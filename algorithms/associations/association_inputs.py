@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ...core.dates.joins import Join
-from ...core.eomsap.chance import Sample
 from ...core.eomsap.events import Events
-from ...core.eomsap.fields import PackedField
-from ...core.eomsap.inputs import index_events, packed_levels
-from ...core.eomsap.shifts import Shifts
+from ...core.eomsap.search import Levels, Search, levels_of
 from ...core.errors import TeleconnectError
-from ...core.field import Field, on_common_dates
+from ...core.field import on_common_dates
 from ...core.indices.table import IndexTable
 from ...core.prepare import Preparation
 from ...core.runtime.progress import Progress
@@ -26,26 +24,8 @@ from ..framework.shared import Index, Preparing
 from .association_parameters import (
     LEVELS_KEY,
     Mining,
-    chosen_shifts,
     one_series,
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Levels:
-    """`field` is the first variable's, for its grid, dates and weights.
-
-    The `steady` levels are those for the test against chance, on the cells of the `sample`.
-    """
-
-    field: Field
-    names: Sequence[str]
-    variables: Sequence[PackedField]
-    core: Events | PackedField
-    shifts: Shifts | None
-    sample: Sample
-    steady: Sequence[PackedField]
-    steady_core: np.ndarray | PackedField
 
 
 def read_levels(job: Job, core_stack: RasterSource | None, lag: int, progress: Progress) -> Levels:
@@ -64,53 +44,22 @@ def read_levels(job: Job, core_stack: RasterSource | None, lag: int, progress: P
             f"For the events, {Join(shared[0].timeline, shared[-1].timeline, names, [lag]).words()}"
         )
     stacks = _on_coarsest_grid(shared, progress)
-    core: Events | PackedField
-    steady_core: np.ndarray | PackedField
-    if not core_stack:
-        index = one_series(inputs.index(job), "INDEX_FIELDS")
-        preparation = Preparation(job[Preparing.PREPROCESS], job[Preparing.DETREND])
-        core, stacks = index_events(
-            index, stacks, preparation, job[Mining.INDEX_SIGMA], lag, progress
-        )
-        steady_core = core.levels
+    index = None if core_stack else one_series(inputs.index(job), "INDEX_FIELDS")
+    preparation = Preparation(job[Preparing.PREPROCESS], job[Preparing.DETREND])
+    sigmas = job[Mining.SIGMA], job[Mining.INDEX_SIGMA]
+    search = Search(preparation, *sigmas, lag, job[Mining.RESAMPLES], job[Mining.SEED])
+    quantized = [LEVELS_KEY in stack.metadata for stack in stacks]
+    levels = levels_of(stacks, index, partial(inputs.field, job), search, progress, quantized)
+    field, core = levels.field, levels.core
+    if index and isinstance(core, Events):
         name = core.name + f" lag {lag}" * bool(lag)
-        used = IndexTable(index.title, stacks[0].timeline, [name], core.values[:, None])
+        used = IndexTable(index.title, field.source.timeline, [name], core.values[:, None])
         job.outputs.tracing.index(used, core.levels.tolist())
-    field, shares = (
-        inputs.field(job, stacks[0]),
-        (progress.share(n, len(stacks)) for n in range(len(stacks))),
-    )
-    quantized = any(LEVELS_KEY in stack.metadata for stack in stacks[: len(sources)])
-    shifts = chosen_shifts(job, stacks[0].timeline, quantized)
-    if shifts and shifts.obstacle:
-        progress.warn("The maps are therefore empty. RESAMPLES = 0 maps all patterns, untested.")
-    sample = Sample.of(field.keep, field.grid.size, job[Mining.SEED])
-    tested = sample.cells if shifts and not shifts.obstacle else ()
-    if len(tested) and sample.scale > 1:
-        progress.log(f"The test takes {len(tested):,} evenly spread cells of {field.size:,}.")
-
-    for whole, stack in zip(opened, stacks):
-        steps = Preparation("none") if LEVELS_KEY in stack.metadata else field.preparation
-        taken = replace(field, source=stack, preparation=steps)
+    for whole, source, is_levels in zip(opened, levels.sources, quantized):
+        steps = Preparation("none") if is_levels else field.preparation
+        taken = replace(field, source=source, preparation=steps)
         job.outputs.tracing.analysed(taken, whole, _resampling(whole))
-
-    def packed(stack: Stack, sigma: float, lag: int) -> tuple[PackedField, PackedField]:
-        own = replace(field, source=stack, progress=next(shares))
-        return packed_levels(own, sigma, lag, LEVELS_KEY in stack.metadata, tested)
-
-    if core_stack:
-        core, steady_core = packed(stacks[-1], job[Mining.INDEX_SIGMA], lag)
-    variables, steady = zip(*(packed(one, job[Mining.SIGMA], 0) for one in stacks[: len(sources)]))
-    return Levels(
-        field,
-        [source.name for source in sources],
-        variables,
-        core,
-        shifts,
-        sample,
-        steady,
-        steady_core,
-    )
+    return levels
 
 
 def _on_coarsest_grid(stacks: Sequence[Stack], progress: Progress) -> list[Stack]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...core.eomsap.miner import SEARCHES, Thresholds
+from ...core.eomsap.search import shifts_for
 from ...core.eomsap.shifts import Shifts
 from ...core.errors import TeleconnectError, listing
 from ...core.indices.table import IndexTable
@@ -79,19 +80,7 @@ def chosen_thresholds(job: Job) -> Thresholds:
 
 def chosen_shifts(job: Job, timeline: Timeline, quantized: bool) -> Shifts | None:
     """None if no test is wanted. `quantized` says that some variables came as levels."""
-    if not job[Mining.RESAMPLES]:
-        return None
-    shifts = Shifts(timeline, job[Mining.RESAMPLES], job[Mining.SEED])
-    if shifts.obstacle:
-        job.progress.warn(f"{shifts.obstacle} No pattern has a p.")
-        return shifts
-    job.progress.log(f"The test against chance shifts the events in {len(shifts) - 1:,} ways.")
-    if quantized:
-        job.progress.log(
-            "Variables that came as levels are tested as they are, so a trend or a seasonal cycle "
-            "that they share with the events can pass for a link. Remove those before quantizing."
-        )
-    return shifts
+    return shifts_for(timeline, job[Mining.RESAMPLES], job[Mining.SEED], quantized, job.progress)
 
 
 def one_series(table: IndexTable, parameter: str) -> IndexTable:

@@ -1,14 +1,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
-from ...core.eomsap.chance import judge_fields
 from ...core.eomsap.events import Events
-from ...core.eomsap.fields import MEASURES, Associations, mine_fields
-from ...core.eomsap.miner import pattern_code, pattern_words
+from ...core.eomsap.fields import MEASURES, Associations
+from ...core.eomsap.miner import pattern_words
+from ...core.eomsap.search import Levels, pattern_table
 from ...core.formats import companion
 from ...core.runtime import limits
 from ...reports import colours, looks
@@ -20,7 +19,7 @@ from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import Index, One, Preparing, Stacks
-from .association_inputs import Levels, read_levels
+from .association_inputs import read_levels
 from .association_parameters import (
     EVENT_NAMES,
     EventNames,
@@ -89,16 +88,7 @@ class Eomsap(Algorithm):
         field, core = levels.field, levels.core
         if job[self.CORE] and events == EVENT_NAMES:
             events = {1: f"high {job[self.CORE].name}", -1: f"low {job[self.CORE].name}"}
-        result = mine_fields(
-            levels.variables, core.levels if isinstance(core, Events) else core, thresholds,
-            field.weights, field.grid.areas(job.progress), job.workspace,
-            job.progress.part(0.5, 0.6),
-        )  # fmt: skip
-        if levels.shifts:
-            result = judge_fields(
-                result, levels.steady, levels.steady_core, thresholds, levels.shifts,
-                levels.sample.scale, job.workspace, job.progress.part(0.6, 0.75),
-            )  # fmt: skip
+        result = levels.mined(thresholds, job.progress.part(0.5, 0.75))
         for event, name in events.items():
             job.progress.log(_outcome(name, result.passing[event], thresholds.confidence))
         if result.tested and result.patterns:
@@ -109,7 +99,7 @@ class Eomsap(Algorithm):
         if path := out.companion(self.POSITIVE_MAP, self.NEGATIVE_MAP, self.CONFIDENCE_MAPS):
             companion.save_rules(path, out.run, result, levels.names, events)
         self._write_rasters(job, levels, result, events)
-        table = Features(_table(levels, result), types={"band": int})
+        table = Features(pattern_table(levels.names, result), types={"band": int})
         out.table(self.PATTERNS, table, "EOMSAP patterns")
         if out.wants(self.REPORT):
             from ...reports.eomsap import eomsap_report
@@ -161,21 +151,3 @@ def _outcome(event: str, passing: Mapping[float, int], confidence: float) -> str
         f"{event}: no pattern meets the thresholds. Cells that would pass at a lower confidence: "
         f"{lower or 'none'}."
     )
-
-
-def _table(levels: Levels, result: Associations) -> dict[str, Any]:
-    patterns, values = result.patterns, np.arange(1, len(result.patterns) + 1)
-    shown = np.array([result.shows(strong) for strong in patterns], bool)
-    bands = np.cumsum(shown)
-    return {
-        "event": np.array([strong.event for strong in patterns], int),
-        "pattern": [pattern_code(strong.pattern, levels.names) for strong in patterns],
-        "size": np.array([len(strong.pattern) for strong in patterns], int),
-        "cells": np.array([strong.cells for strong in patterns], int),
-        "area_km2": np.array([strong.area for strong in patterns]),
-        **dict(zip(MEASURES, np.reshape([strong.means for strong in patterns], (-1, 3)).T)),
-        "band": np.where(shown & (bands <= limits.PATTERN_BANDS), bands, np.nan),
-        "value": values,
-        "p": np.array([strong.chance.p for strong in patterns]),
-        "chance_cells": np.array([strong.chance.shifted for strong in patterns]),
-    }

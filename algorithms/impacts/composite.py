@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from ...core.dates.seasons import season_of
@@ -7,8 +9,9 @@ from ...core.errors import TeleconnectError
 from ...core.field import Field
 from ...core.formats.fills import BEYOND
 from ...core.runtime.held import HeldMaps
-from ...core.seasonal import leading_means, seasonal
-from ...core.stats import composite, phases
+from ...core.seasonal import seasonal
+from ...core.stats import composite
+from ...core.stats.events import indexed_events, listed_events, require_one_kind
 from ...core.stats.phases import PHASES, Phases
 from ...reports import looks, terciles
 from ..framework import citations, inputs, rasters, shared
@@ -131,25 +134,14 @@ class Composite(Algorithm):
     def _events(self, job: Job) -> tuple[Field, Phases]:
         """The seasonal means on the years that can be classed, and their phases."""
         listed = job[self.POSITIVE_YEARS], job[self.NEGATIVE_YEARS]
-        if any(listed) == bool(job[self.INDEX]):
-            raise TeleconnectError(
-                "Give either INDEX, or the years in POSITIVE_YEARS and NEGATIVE_YEARS, but not "
-                "both."
-            )
+        require_one_kind(bool(job[self.INDEX]), listed)
         source = seasonal(inputs.stack(job), job[self.SEASON], progress=job.progress)
+        field_of = partial(inputs.plain_field, job, until=0.85)
         if any(listed):
-            field = inputs.plain_field(job, source, 0.85)
-            phases.require_years(field.timeline, field.name)
-            return field, phases.phases_of_years(*listed, field.timeline)
-        index = inputs.index(job).single()
-        values = leading_means(index, source.timeline, source.name, [job[self.LAG]], job.progress)
-        known = ~np.isnan(values[0, :, 0])
-        phases.require_years(source.timeline.take(known), f"{source.name}' with '{index.title}")
-        field = inputs.plain_field(job, source.take(known), 0.85)
-        phases.require_years(field.timeline, field.name)
-        options = (job[self.SIGMA], job[self.THRESHOLD]), job[BySeason.DETREND]
-        own = values[0, known, 0][field.rows]
-        return field, phases.phases_of_index(index.names[0], own, field.timeline, *options)
+            field = field_of(source)
+            return field, listed_events(field, listed)
+        options = job[self.LAG], (job[self.SIGMA], job[self.THRESHOLD]), job[BySeason.DETREND]
+        return indexed_events(source, field_of, inputs.index(job), *options, job.progress)
 
 
 def _check_percent(job: Job, held: HeldMaps, name: str) -> None:

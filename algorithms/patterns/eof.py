@@ -3,8 +3,7 @@ from __future__ import annotations
 from ...core.decomposition.modes import LOADING_KINDS
 from ...core.decomposition.rotation import ROTATIONS
 from ...core.eof import eof
-from ...core.errors import TeleconnectError
-from ...core.tmode import eof_t
+from ...core.tmode import eof_t, refuse_lags
 from ..framework import citations
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -56,11 +55,8 @@ class Eof(Algorithm):
 
     def perform(self, job: Job) -> None:
         lags, images = lags_of(job), in_t_mode(job)
-        if images and lags != [0]:
-            raise TeleconnectError(
-                "T-mode compares single images, and takes no lags. Set `lag` to 0, or "
-                "`orientation` to 'S'."
-            )
+        if images:
+            refuse_lags(lags)
         members, indices = load(job, [field_for(job, lags)])
         options = job[Asked.COUNT], job[self.ROTATION], job[self.LOADING]
         method, series = eof_t if images else eof, joined(job, members, lags)

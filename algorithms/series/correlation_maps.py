@@ -7,12 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from ...core.errors import listing
 from ...core.field import Field
 from ...core.indices.table import IndexTable
 from ...core.runtime.blocks import Block
-from ...core.stats.links import correlation_maps
-from ...core.stats.memory import ENOUGH
+from ...core.stats.links import correlation_maps, tests_for
 from ...core.stats.regression import Regression
 from ...core.stats.significance import LinkTests, discoveries
 from ...reports import looks
@@ -60,13 +58,7 @@ def tests_of(job: Job, index: IndexTable, given_others: bool = False) -> LinkTes
     """None if no output needs them."""
     if not any(map(job.outputs.wants, (Maps.P_VALUE, Maps.SIGNIFICANT, Maps.REPORT))):
         return None
-    tests = LinkTests(index.values, index.timeline, job.get(One.METHOD, "pearson"), given_others)
-    if untested := [name for name, can in zip(index.names, tests.possible) if not can]:
-        job.progress.warn(
-            f"There is no p for {listing(untested)}: the record is too short for a test, which "
-            f"needs {ENOUGH}, or the series is nothing but a cycle and a trend."
-        )
-    return tests
+    return tests_for(index, job.get(One.METHOD, "pearson"), job.progress, given_others)
 
 
 def write_correlations(job: Job, field: Field, index: IndexTable) -> None:

@@ -1,11 +1,7 @@
 from __future__ import annotations
 
 from ...core.dates.seasons import season_of
-from ...core.errors import TeleconnectError
-from ...core.field import Source
-from ...core.seasonal import seasonal
 from ...core.stats import trend
-from ...core.stats.phases import FEWEST_YEARS
 from ...reports import looks
 from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
@@ -47,18 +43,15 @@ class Trend(Algorithm):
     REPORT = One.REPORT
 
     def perform(self, job: Job) -> None:
-        source: Source = inputs.stack(job)
+        source = trend.span_of(
+            inputs.stack(job), job[self.SEASON], job[Period.MONTHS], job.progress
+        )
         subject, wants, rate = source.name, job.outputs.wants, job[self.FALSE_DISCOVERY_RATE]
         if job[self.SEASON]:
-            if job[Period.MONTHS]:
-                raise TeleconnectError("Give SEASON or MONTHS, but not both.")
-            source = seasonal(source, job[self.SEASON], progress=job.progress)
             subject = f"{subject}, {season_of(source.timeline).name}"
-        trend.require_span(source.timeline)
         field = inputs.plain_field(job, source, 0.9, "anomalies")
         statistic = trend.Trend(field.timeline, job[self.METHOD], wants(self.TAU), job.workspace)
-        if not statistic.testable:
-            job.progress.warn(f"The record is too short for a p, which needs {FEWEST_YEARS} years.")
+        statistic.check(job.progress)
         units = f"{field.units} per decade".strip()
         table = {
             self.SLOPE: Raster(f"Trend of {subject}", looks.diverging(), ["slope"], units),

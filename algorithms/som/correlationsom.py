@@ -11,6 +11,7 @@ from ...core.formats import companion
 from ...core.formats.names import distinct
 from ...core.runtime import limits
 from ...core.som.file import Recipe, save_som
+from ...core.som.judging import judged, warn_of_months
 from ...core.som.lattice import NEIGHBOURHOODS, TOPOLOGIES, Lattice
 from ...core.som.organise import (
     ENGINES,
@@ -20,9 +21,8 @@ from ...core.som.organise import (
     SomSettings,
     correlation_som,
 )
-from ...core.som.remote import FEWEST_YEARS, RemoteLinks, long_enough, remote_links
-from ...core.som.stability import Stability, stability, unstable
-from ...core.som.thinned import FEWEST_DATES
+from ...core.som.remote import RemoteLinks
+from ...core.som.stability import Stability
 from ...gis.geometry.outlines import class_polygons
 from ...reports import colours, looks
 from ..framework import citations, inputs, rasters, shared, styles
@@ -170,13 +170,10 @@ class CorrelationSom(Algorithm):
         som = correlation_som(
             field, chosen, job[self.METHOD], lags, progress.part(0.05, 0.5), targets
         )
-        if job[Period.MONTHS] and any(lags):
-            progress.warn(
-                "A base date counts only if its partner at every lag is in MONTHS too. That leaves "
-                f"{som.maps.base.date_count:,} of {len(field.timeline):,}; add months to keep more."
-            )
+        warn_of_months(som, job[Period.MONTHS], progress)
         patterns = som.maps.draw(som.cluster_means, progress.part(0.5, 0.52))
-        held, links = self._against_chance(job, som, patterns)
+        tests = job[self.RESAMPLES], out.wants(self.STABILITY)
+        held, links = judged(som, patterns, *tests, progress.part(0.52, 0.72))
         for part in som.maps.parts:
             out.tracing.analysed(part.series.field)
         if path := out.companion(self.REGIONS, self.PATTERNS, self.UNITS):
@@ -203,29 +200,6 @@ class CorrelationSom(Algorithm):
         names = distinct((one.name for one in others), [field.name])
         stacks = (inputs.stack(job, replace(one, name=name)) for one, name in zip(others, names))
         return [inputs.field(job, stack, until=0.05, masked=False) for stack in stacks]
-
-    def _against_chance(
-        self, job: Job, som: Som, patterns: np.ndarray
-    ) -> tuple[Stability, RemoteLinks]:
-        progress, base = job.progress, som.maps.base
-        resamples, mapped = job[self.RESAMPLES], job.outputs.wants(self.STABILITY)
-        held = stability(som, resamples, mapped, progress.part(0.52, 0.7))
-        members = (part.series for part in som.maps.parts)
-        places = np.vstack([one.field.grid.places(one.cells, progress) for one in members])
-        links = remote_links(som, patterns, places, resamples > 0, progress.part(0.7, 0.72))
-        if held.measured:
-            holding = (som.assignment.hits > 0) & ~unstable(held.percent)
-            progress.log(f"{holding.sum()} regions hold in {resamples} refits on resampled years.")
-        elif resamples:
-            progress.warn(f"The record is too short to resample: that needs {FEWEST_DATES} dates.")
-        elif mapped:
-            progress.warn("RESAMPLES is 0, so the stability map is empty.")
-        if resamples and not long_enough(base.timeline):
-            progress.log(
-                f"The record is too short to test remote links: that needs {FEWEST_YEARS} years "
-                f"and {FEWEST_DATES} dates."
-            )
-        return held, links
 
     def _write_rasters(self, job: Job, field: Field, som: Som, held: Stability) -> None:
         found, grid, cells, of = som.assignment, field.grid, som.maps.base.cells, f"of {field.name}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .calendars import DAY, Date, date_at, moment, plus_days
@@ -91,3 +92,11 @@ class Interval(NamedTuple):
 def month_word(month: int) -> str:
     """'Jan' for 1."""
     return MONTH_NAMES[month - 1][:3].title()
+
+
+def hold_their_dates(intervals: Sequence[Interval], dates: Sequence[Date], calendar: str) -> bool:
+    """Bounds go stale when a program changes the time's units or values and not theirs."""
+    return all(
+        moment(start, calendar) - DAY <= moment(date, calendar) <= moment(end, calendar) + DAY
+        for (start, end), date in zip(intervals, dates)
+    )

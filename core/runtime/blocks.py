@@ -6,11 +6,13 @@ outside itself, and have its results summed or joined.
 
 from __future__ import annotations
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import reduce
+from itertools import product
 from operator import iadd
 from typing import Generic, NamedTuple, TypeVar
 
@@ -124,6 +126,29 @@ def array_blocks(values: np.ndarray, width: int | None = None) -> Iterator[RawBl
     for start in range(0, values.shape[1], width):
         block = values[:, start : start + width]
         yield np.arange(start, start + block.shape[1]), block
+
+
+def map_runs(shape: tuple[int, ...], width: int) -> list[tuple[slice, tuple[slice, ...]]]:
+    """A map of this `shape` in boxes of at most `width` cells that follow one another.
+
+    Each comes as its cell numbers, and as a slice for each axis.
+
+    >>> [(cells.start, cells.stop) for cells, _ in map_runs((2, 3), 2)]
+    [(0, 2), (2, 3), (3, 5), (5, 6)]
+    """
+    axes = [runs(size, math.prod(shape[axis + 1 :]), width) for axis, size in enumerate(shape)]
+    found, end = [], 0
+    for box in product(*axes):
+        found.append((slice(end, end := end + math.prod(s.stop - s.start for s in box)), box))
+    return found
+
+
+def chosen_block(values: np.ndarray, cells: slice, keep: np.ndarray | None) -> RawBlock:
+    """A box of `map_runs` with the dates first, cut to the cells that are flagged, if any are."""
+    numbers, values = np.arange(cells.start, cells.stop), values.reshape(len(values), -1)
+    if keep is not None and not keep.all():
+        numbers, values = numbers[keep], values.compress(keep, axis=1)
+    return numbers, values if values.dtype.kind == "f" else values.astype(np.float64)
 
 
 def in_threads(work: Callable[[RawBlock], T], blocks: Iterable[RawBlock], most: int) -> Iterator[T]:

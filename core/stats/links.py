@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import TeleconnectError
+from ..errors import TeleconnectError, listing
 from ..field import Field
 from ..formats.names import distinct
 from ..indices.preparing import prepared_like
@@ -15,6 +15,7 @@ from ..indices.table import IndexTable
 from ..runtime.blocks import Block
 from ..runtime.progress import Progress
 from .correlation import correlate
+from .memory import ENOUGH
 from .regression import Regression
 from .significance import LinkTests
 
@@ -70,6 +71,19 @@ def prepared_for(field: Field, index: IndexTable, together: bool = False) -> Ind
                 "`preparation.method` to 'none' and switch `detrend` off."
             )
     return replace(index, values=prepared)
+
+
+def tests_for(
+    index: IndexTable, method: str, progress: Progress, given_others: bool = False
+) -> LinkTests:
+    """The tests of a prepared index's series, with a warning of those that can have none."""
+    tests = LinkTests(index.values, index.timeline, method, given_others)
+    if untested := [name for name, can in zip(index.names, tests.possible) if not can]:
+        progress.warn(
+            f"There is no p for {listing(untested)}: the record is too short for a test, which "
+            f"needs {ENOUGH}, or the series is nothing but a cycle and a trend."
+        )
+    return tests
 
 
 def correlation_maps(

@@ -5,9 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from ..errors import TeleconnectError, require_choice
+from ..field import Source
 from ..runtime.blocks import Block, runs
 from ..runtime.linalg import ratio
+from ..runtime.progress import Progress
 from ..runtime.workspace import Workspace
+from ..seasonal import seasonal
 from ..timeline import Timeline
 from .correlation import centre
 from .phases import FEWEST_YEARS
@@ -56,6 +59,11 @@ class Trend:
         if workspace and self._paired:
             remedy = "give a `season`, or use 'least squares' without `tau`"
             workspace.require(6 * self._pairs, f"{self._pairs:,} pairs of dates a cell", remedy)
+
+    def check(self, progress: Progress) -> None:
+        """Warn if there will be no p."""
+        if not self.testable:
+            progress.warn(f"The record is too short for a p, which needs {FEWEST_YEARS} years.")
 
     def _table(self, block: Block) -> np.ndarray:
         """(years, times of year, cells), NaN where there is no value."""
@@ -108,6 +116,16 @@ class Trend:
                 slopes /= between
                 found[0, span] = _medians(slopes, counts[span])
         return found[0] * scales if self._median else found[1], ratio(found[1], counts)
+
+
+def span_of(source: Source, season: str, months: str, progress: Progress) -> Source:
+    """A source that was cut to any `months`, or its means of a `season`, if long enough."""
+    if season:
+        if months:
+            raise TeleconnectError("Give `season` or `months`, but not both.")
+        source = seasonal(source, season, progress=progress)
+    require_span(source.timeline)
+    return source
 
 
 def require_span(timeline: Timeline) -> int:

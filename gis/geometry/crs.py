@@ -12,9 +12,9 @@ import numpy as np
 from osgeo import osr
 
 from ...core.errors import TeleconnectError
+from ...core.sphere import EARTH_RADIUS_KM, on_sphere
 from ..gdal_calls import guarded, tolerant
 
-EARTH_RADIUS_KM = 6371.0072  # the sphere with the area of WGS 84
 _STRAY_KM = 10  # more than two datums or a rough inverse differ by, and less than any false place
 _POINTS_AT_ONCE = 20_000
 
@@ -93,12 +93,6 @@ def meant_system(stated: str, own: str, x: np.ndarray, y: np.ndarray) -> str:
         return stated
     small = np.abs(x).max() <= 360 and np.abs(y).max() <= 90 and (x.any() or y.any())
     return wgs84() if small and is_earthly(own) and unit_km(own) < 0.002 else own
-
-
-def on_sphere(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-    """Unit vectors, (points, 3), from degrees."""
-    lon, lat = np.radians(lon), np.radians(lat)
-    return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
 
 
 def ground_areas(x: np.ndarray, y: np.ndarray, crs: str) -> np.ndarray:

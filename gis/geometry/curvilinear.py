@@ -14,7 +14,8 @@ import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
-from .crs import on_sphere, wgs84
+from ...core.sphere import on_sphere
+from .crs import wgs84
 from .grid import Grid
 from .remapping import jumps, spacing, under
 from .thinned import Corners, thinned_sides

@@ -13,17 +13,8 @@ from ...core.errors import TeleconnectError
 from ...core.runtime import limits
 from ...core.runtime.blocks import runs
 from ...core.runtime.progress import SILENT, Progress
-from .crs import (
-    EARTH_RADIUS_KM,
-    ground_areas,
-    is_earthly,
-    is_geographic,
-    on_sphere,
-    same_crs,
-    transform,
-    turn,
-    wgs84,
-)
+from ...core.sphere import EARTH_RADIUS_KM, on_sphere
+from .crs import ground_areas, is_earthly, is_geographic, same_crs, transform, turn, wgs84
 
 _UNEVENNESS = 0.05  # of a cell; Gaussian latitudes stay well within it
 _ON_EDGE = 1e-9  # of a cell

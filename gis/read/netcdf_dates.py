@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 from osgeo import gdal
 
-from ...core.dates.calendars import DAY, Date, calendar_named, decode_times, is_time_unit, moment
-from ...core.dates.intervals import Interval
+from ...core.dates.calendars import Date, calendar_named, decode_times, is_time_unit
+from ...core.dates.intervals import Interval, hold_their_dates
 from ...core.dates.names import stamps_in_names
 from ...core.dates.stamps import Stamps
 from ...core.dates.years import year_stamps
@@ -112,7 +112,7 @@ def time_stamps(
         _in_one_year(Interval(*pair), date)
         for date, *pair in zip(stamps.dates, ends[::2], ends[1::2])
     ]
-    if not _hold(intervals, stamps.dates, calendar):
+    if not hold_their_dates(intervals, stamps.dates, calendar):
         notes.warn("Its time bounds do not hold its dates, and are not used.")
         return replace(stamps, lost_bounds=True)
     return replace(stamps, intervals=intervals, cf_bounds=True)
@@ -147,11 +147,3 @@ def _in_one_year(bounds: Interval, date: Date) -> Interval:
         return bounds
     start = start._replace(year=date.year - (start[1:] > date[1:]))
     return Interval(start, end._replace(year=start.year + (end[1:] < start[1:])))
-
-
-def _hold(intervals: Sequence[Interval], dates: Sequence[Date], calendar: str) -> bool:
-    """Bounds go stale when a program changes the time's units or values and not theirs."""
-    return all(
-        moment(start, calendar) - DAY <= moment(date, calendar) <= moment(end, calendar) + DAY
-        for (start, end), date in zip(intervals, dates)
-    )
