@@ -21,6 +21,10 @@ dependencies:
       - eofs==2.0.0
       - minisom==2.3.6
       - pymannkendall==1.4.3
+      - xarray
+      - dask
+      - distributed
+      - zarr
       - hatchling
       - ruff==0.17.8
       - mypy==2.5.0

@@ -16,6 +16,7 @@ _ALGORITHMS = {"core", "gis", "reports", "algorithms", "numpy", "qgis.core"}
 _ALGORITHMS |= {f"qgis.PyQt.Qt{name}" for name in ("Core", "Gui", "Xml", "Network")}
 ALLOWED = {
     "core": _CORE,
+    "api": {"api", "core", "numpy", "xarray", "dask"},
     "gis": _CORE | {"gis", "osgeo"},
     "reports": _CORE | {"reports", "matplotlib"},
     "algorithms": _ALGORITHMS,
@@ -73,6 +74,7 @@ def circle(sources: dict[Path, str]) -> list[str]:
 
 def main() -> int:
     paths = [path for path in build_zip.shipped() if path.suffix == ".py"]
+    paths += sorted((build_zip.ROOT / "api").glob("*.py"))  # in the wheel only
     sources = {path.relative_to(build_zip.ROOT): path.read_text("utf-8") for path in paths}
     found = [fault for item in sources.items() for fault in faults(*item)]
     if modules := circle(sources):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,7 @@ def main() -> int:
         # Checked as shipped. mypy also needs the folder to have the package's name.
         with zipfile.ZipFile(build_zip.build(Path(folder) / "plugin.zip")) as archive:
             archive.extractall(folder)
+        shutil.copytree(ROOT / "api", Path(folder, "teleconnect", "api"))  # in the wheel only
         settings = str(ROOT / "pyproject.toml")
         checks = [
             (ROOT, ["-m", "ruff", "check", "--no-cache", "."]),

@@ -1,0 +1,27 @@
+"""The methods on xarray objects, in memory or on Dask. docs/python.md is the manual.
+
+Each takes a DataArray, or a Dataset with its bounds, and gives a Dataset. The parameters are the
+algorithms', in lower case and with the same defaults. `Options` lists those that all share.
+"""
+
+from ..core.errors import TeleconnectError
+from .associations import eomsap
+from .calls import TeleconnectWarning
+from .inputs import Options
+from .maps import composite, correlate, trend
+from .patterns import eof, eot, sata
+from .regions import correlation_som
+
+__all__ = [
+    "Options",
+    "TeleconnectError",
+    "TeleconnectWarning",
+    "composite",
+    "correlate",
+    "correlation_som",
+    "eof",
+    "eomsap",
+    "eot",
+    "sata",
+    "trend",
+]

@@ -1,0 +1,77 @@
+"""Association patterns between variables and events."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ..core.eomsap.fields import MEASURES
+from ..core.eomsap.miner import Thresholds
+from ..core.eomsap.search import Search, levels_of, pattern_table
+from ..core.errors import TeleconnectError
+from ..core.field import on_common_dates
+from ..core.prepare import Preparation
+from ..core.runtime import limits
+from .calls import PROGRESS, public
+from .inputs import Options, index_table, several
+from .results import along, dataset
+
+
+@public(Options)
+def eomsap(
+    inputs: Any,
+    index: Any = None,
+    *,
+    index_fields: Any = None,
+    core: xr.DataArray | xr.Dataset | None = None,
+    confidence: float = 75,
+    support: float = 5,
+    lift: float = 1,
+    sigma: float = 1,
+    index_sigma: float = 1,
+    search: str = "paper",
+    lag: int = 0,
+    resamples: int = 499,
+    seed: int = 0,
+    preprocess: str = "zscore",
+    **options: Any,
+) -> xr.Dataset:
+    """Map which variables rise or drop together during an index's high and low events.
+
+    inputs: the variables, on one grid: a Dataset, a list, or a dictionary by name.
+    core: in place of `index`, a field whose cells each have their own events.
+    confidence, support: the least, in percent. lift: the least.
+    sigma, index_sigma: the thresholds of the variables and of the events, in standard deviations.
+
+    Gives the table of all patterns along `value`, with their `p`. `positive_map` and `negative_map`
+    have the `value` of each cell's leading pattern among those that beat chance, or 0.
+    `confidence_maps`, `support_maps` and `lift_maps` have the widest of those, along `mapped`.
+    """
+    shared, given = Options(preprocess=preprocess, **options), several(inputs, "inputs")
+    thresholds = Thresholds(support, confidence, lift, search)
+    if (index is None) == (core is None):
+        raise TeleconnectError("Events need one source. Give either `index` or `core`.")
+    if not given:
+        raise TeleconnectError("`inputs` has no variable with dates. Give at least one.")
+    table = None if index is None else index_table(index, "index", index_fields).single()
+    sources = shared.sources([*given, *[("core", core)] * (core is not None)], grid=True)
+    leader = 0 if core is None else len(given)
+    sources = on_common_dates([shared.in_months(one) for one in sources], PROGRESS, leader)
+    settings = Search(
+        Preparation(preprocess, shared.detrend), sigma, index_sigma, lag, resamples, seed
+    )
+    levels = levels_of(sources, table, shared.field, settings, PROGRESS)
+    result, grid = levels.mined(thresholds, PROGRESS), sources[0].grid
+    patterns = pattern_table(levels.names, result)
+    mapped = patterns["value"][~np.isnan(patterns.pop("band"))]
+    found = along("value", {**patterns, "pattern": np.array(patterns["pattern"], str)})
+    for name, event in (("positive_map", 1), ("negative_map", -1)):
+        leading = result.leading(event)
+        found[name] = grid.labelled(np.where(leading < 0, np.nan, leading))
+    for measure, units in zip(MEASURES, ("percent", "percent", "1")):
+        maps = [one.map(measure, grid.size) for one in result.shown[: limits.PATTERN_BANDS]]
+        own = np.reshape(maps, (len(maps), grid.size))
+        found[f"{measure}_maps"] = grid.labelled(own, None, ["mapped"], units)
+    return dataset("EOMSAP", found, {"value": patterns["value"], "mapped": mapped})

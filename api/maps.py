@@ -1,0 +1,135 @@
+"""The statistics of each cell, with their tests against chance."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import xarray as xr
+
+from ..core.dates.seasons import season_of
+from ..core.errors import require_choice
+from ..core.prepare import METHODS
+from ..core.seasonal import seasonal
+from ..core.stats import correlation, events, links
+from ..core.stats.composite import BANDS, RESAMPLES, TERCILES, Composite
+from ..core.stats.significance import FALSE_DISCOVERY_RATE
+from ..core.stats.trend import Trend, span_of
+from .calls import PROGRESS, public
+from .inputs import Options, index_table
+from .results import along, cell_maps, dataset
+
+
+@public(Options)
+def correlate(
+    data: xr.DataArray | xr.Dataset,
+    index: Any,
+    *,
+    index_fields: Any = None,
+    lag: int = 0,
+    method: str = "pearson",
+    false_discovery_rate: float = FALSE_DISCOVERY_RATE,
+    **options: Any,
+) -> xr.Dataset:
+    """Correlate and regress every cell on each series of an index, on the dates that both have.
+
+    index: a DataArray, a Dataset, or a pandas Series or DataFrame. `index_fields` picks series.
+    lag: in calendar steps. At a positive lag the index comes first.
+    method: 'pearson' or 'spearman'.
+
+    Gives `r`, `r2`, `slope`, `intercept`, `p_value` and `significant`, each with the dimension
+    `series` and those of a map.
+    """
+    require_choice("method", method, correlation.METHODS)
+    shared, table = Options(**options), index_table(index, "index", index_fields)
+    field = shared.field(shared.source(data))
+    table = links.prepared_for(field, links.lagged_for(field, table, [lag]))
+    tests = links.tests_for(table, method, PROGRESS)
+    statistic = partial(links.correlation_maps, table.values, method, tests, None)
+    slope = f"{field.units} per unit of the index".strip()
+    units = {"r": "1", "r2": "1", "slope": slope, "intercept": field.units, "p_value": "1"}
+    found = cell_maps(field, statistic, units, "series", false_discovery_rate)
+    return dataset("correlate", found, {"series": list(table.names)})
+
+
+@public(Options, without=["months"])
+def composite(
+    data: xr.DataArray | xr.Dataset,
+    index: Any = None,
+    *,
+    season: Any = "",
+    index_fields: Any = None,
+    lag: int = 0,
+    sigma: float = 0.5,
+    threshold: float | None = None,
+    positive_years: Any = "",
+    negative_years: Any = "",
+    false_discovery_rate: float = FALSE_DISCOVERY_RATE,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    **options: Any,
+) -> xr.Dataset:
+    """The typical `season`, as 'SON', in each phase of an index, or in listed years.
+
+    lag: the index is averaged over the season moved so many months earlier.
+    sigma, threshold: events lie so many deviations from the mean, or else at ± this value.
+
+    Gives `anomaly`, `p_value`, `significant`, `percent_of_normal` and `terciles` along `phase`
+    (positive, negative, difference), and the events' `event_year`, `event_phase` and so on.
+    """
+    shared, listed = Options(**options), (positive_years, negative_years)
+    require_choice("preprocess", shared.preprocess, METHODS)
+    events.require_one_kind(index is not None, listed)
+    source = seasonal(shared.source(data), season, progress=PROGRESS)
+    field_of = partial(shared.field, method="none")
+    if index is None:
+        field = field_of(source)
+        phases = events.listed_events(field, listed)
+    else:
+        table, limits = index_table(index, "index", index_fields), (sigma, threshold)
+        field, phases = events.indexed_events(
+            source, field_of, table, lag, limits, shared.detrend, PROGRESS
+        )
+    phases.check(PROGRESS)
+    scaled = shared.preprocess in ("standardized", "zscore")
+    units = {"anomaly": "standard deviations" if scaled else field.units}
+    units.update(
+        {"p_value": "1"} if resamples else {}, percent_of_normal="percent", terciles="percent"
+    )
+    statistic = Composite(phases, shared.detrend, scaled, resamples, seed)
+    found = cell_maps(field, statistic, units, "phase", false_discovery_rate)
+    thirds = [found["terciles"][first :: len(TERCILES)] for first in range(len(TERCILES))]
+    found["terciles"] = xr.concat(thirds, xr.DataArray(list(TERCILES), dims="tercile"))
+    for name in ("percent_of_normal", "terciles"):  # a difference has neither
+        found[name] = found[name].pad(phase=(0, 1), keep_attrs=True).transpose("phase", ...)
+    listing = {f"event_{name}": values for name, values in phases.columns().items()}
+    result = dataset("composite", {**found, **along("event", listing)}, {"phase": BANDS})
+    return result.assign_attrs(season=season_of(field.timeline).name)
+
+
+@public(Options, without=["preprocess", "detrend"])
+def trend(
+    data: xr.DataArray | xr.Dataset,
+    *,
+    season: Any = "",
+    method: str = "theil-sen",
+    tau: bool = False,
+    false_discovery_rate: float = FALSE_DISCOVERY_RATE,
+    **options: Any,
+) -> xr.Dataset:
+    """How fast each cell changes through the years, apart from its seasonal cycle.
+
+    season: as 'SON', for the trend of that season's means.
+    method: 'theil-sen' or 'least squares'.
+
+    Gives maps of the `slope` per decade, `p_value`, `significant`, and if asked Kendall's `tau`.
+    """
+    shared = Options(**options)
+    source = span_of(shared.source(data), season, shared.months, PROGRESS)
+    field = shared.field(source, method="anomalies")
+    statistic = Trend(field.timeline, method, tau, field.workspace)
+    statistic.check(PROGRESS)
+    units = {"slope": f"{field.units} per decade".strip(), "p_value": "1"}
+    units.update({"tau": "1"} if tau else {})
+    found = cell_maps(field, statistic, units, "_band", false_discovery_rate)
+    return dataset("trend", {name: maps[0] for name, maps in found.items()}, {})

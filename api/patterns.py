@@ -1,0 +1,188 @@
+"""The three decompositions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ..core import eof as _eof
+from ..core import eot as _eot
+from ..core import sata as _sata
+from ..core import tmode
+from ..core.decomposition.covariance import reserve_matrix
+from ..core.decomposition.images import reserve_images
+from ..core.decomposition.lagged import check_lags, followed_by, lagged_copies, with_reach
+from ..core.decomposition.modes import LoadingMap, Modes
+from ..core.decomposition.stability import RESAMPLES, Resampling
+from ..core.decomposition.verdicts import match_columns, verdicts_of
+from ..core.errors import require_choice
+from ..core.field import Field
+from ..core.indices.compare import Matching, compare_indices
+from ..core.indices.table import IndexTable
+from ..core.series import Series
+from .calls import PROGRESS, lags_in, public
+from .inputs import Options, index_table
+from .results import along, apart, dataset
+from .sources import Labelled
+
+
+@public(Options)
+def sata(
+    data: xr.DataArray | xr.Dataset,
+    count: int = 10,
+    *,
+    top_percent: float = 0.5,
+    orientation: str = "S",
+    indices: Any = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    preprocess: str = "standardized",
+    **options: Any,
+) -> xr.Dataset:
+    """Teleconnections by the sequential autoencoder (He and Eastman 2020), with the exact engine.
+
+    top_percent: the share of the area that makes each component.
+    orientation: 'S' finds series that recur over space, and 'T' maps that recur over time.
+    indices: an index, or a list of them, among which each component's best `match` is named.
+    resamples: for `stability_percent` and `robust`; 0 leaves the test out.
+
+    Gives `components` (time, component), `loadings` (partial correlations), `correlations`,
+    `centres` (the phase of each component's cells), `variance_percent` and the other summaries.
+    """
+    shared = Options(preprocess=preprocess, **options)
+    source, tables = shared.source(data), _tables(indices)
+    (series,) = _load([shared.field(source)], count, orientation)
+    testing = Resampling(resamples, seed)
+    if orientation == "T":
+        modes: Modes = tmode.sata_t(series, count, top_percent, PROGRESS, testing)
+    else:
+        modes = _sata.sata(series, count, top_percent, None, PROGRESS, testing)
+    return _result("SATA", modes, source, tables, seed)
+
+
+@public(Options)
+def eof(
+    data: xr.DataArray | xr.Dataset,
+    count: int = 10,
+    *,
+    rotation: str = "none",
+    loading: str = "correlation",
+    orientation: str = "S",
+    lag: int | Sequence[int] = (0,),
+    indices: Any = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    **options: Any,
+) -> xr.Dataset:
+    """Empirical orthogonal functions, or with several lags extended EOFs (MSSA).
+
+    rotation: 'none' or 'varimax'.
+    loading: 'correlation' or 'partial correlation'.
+    lag: in calendar steps. With any but 0, the maps have the dimension `lag`.
+
+    The other parameters and the result are as for `sata`, with `north_error_percent`.
+    """
+    shared, lags, tables = Options(**options), lags_in(lag), _tables(indices)
+    check_lags(lags)
+    if orientation == "T":
+        tmode.refuse_lags(lags)
+    source = with_reach(shared.sources([("data", data)])[0], lags, shared.months)
+    members = _load([shared.field(source)], count, orientation)
+    series = lagged_copies(members, lags, shared.months, count, PROGRESS)
+    method = tmode.eof_t if orientation == "T" else _eof.eof
+    modes = method(series, count, rotation, loading, PROGRESS, Resampling(resamples, seed))
+    return _result("EOF", modes, source, tables, seed)
+
+
+@public(Options)
+def eot(
+    data: xr.DataArray | xr.Dataset,
+    count: int = 10,
+    *,
+    response: xr.DataArray | xr.Dataset | None = None,
+    lag: int = 0,
+    criterion: str = "correlation",
+    indices: Any = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    preprocess: str = "standardized",
+    **options: Any,
+) -> xr.Dataset:
+    """Empirical orthogonal teleconnections (van den Dool et al. 2000).
+
+    response: the field to explain, on any grid. `mask`, `extent` and given weights are not for it.
+    lag: how many calendar steps later the response comes.
+    criterion: 'correlation' sums r², and 'variance' the variance explained.
+
+    The result is as for `sata`, with each base point's `base_lon` and `base_lat`. With a response
+    or a lag it has `response_loadings`, whose coordinates are named as `response_lat`.
+    """
+    shared, tables = Options(preprocess=preprocess, **options), _tables(indices)
+    sources = shared.sources([("data", data), *[("response", response)] * (response is not None)])
+    fields = [shared.field(shared.in_months(sources[0]))]
+    if response is not None or lag:
+        later = sources[-1] if lag else shared.in_months(sources[-1])
+        fields.append(shared.field(later, masked=response is None))
+    series, *others = _load(fields, count, "S", lag)
+    explained, testing = others[0] if others else None, Resampling(resamples, seed)
+    modes = _eot.eot(series, count, criterion, explained, PROGRESS, testing, lag)
+    found = _result("EOT", modes, sources[0], tables, seed)
+    bases = series.cells[np.concatenate([one.columns for one in modes.centres])]
+    places = (one[bases] for one in sources[0].grid.degrees)
+    found = found.assign(along("component", dict(zip(("base_lon", "base_lat"), places))))
+    if modes.response:
+        found["response_loadings"] = apart(
+            _map(modes.response, modes.response.loadings), "response"
+        )
+    return found
+
+
+def _tables(indices: Any) -> list[IndexTable]:
+    listed = indices if isinstance(indices, (list, tuple)) else [indices] * (indices is not None)
+    return [index_table(one, "indices") for one in listed]
+
+
+def _load(fields: Sequence[Field], count: int, orientation: str, lag: int = 0) -> list[Series]:
+    require_choice("orientation", orientation, tmode.ORIENTATIONS)
+    reserve = reserve_images if orientation == "T" else reserve_matrix
+    reserve(fields[0].workspace, min(len(one.source.timeline) for one in fields), count)
+    return followed_by(fields, lag, PROGRESS)
+
+
+def _map(own: LoadingMap, values: np.ndarray, units: str = "1") -> xr.DataArray:
+    return own.series.field.grid.labelled(values, own.series.cells, ["component"], units)
+
+
+def _result(
+    method: str, modes: Modes, source: Labelled, indices: Sequence[IndexTable], seed: int
+) -> xr.Dataset:
+    series, images = modes.series, isinstance(modes, tmode.MapModes)
+    matching = Matching(seed=seed, preparation=series.field.preparation)
+    verdicts = verdicts_of(modes, compare_indices(modes.table(method), indices, matching, PROGRESS))
+    for verdict in verdicts:
+        PROGRESS.log(verdict.words())
+    units = "1" if images else modes.units
+    found = {
+        "components": (("time", "component"), modes.components, {"units": units} if units else {})
+    }
+    for name, unit in (
+        ("loadings", "standard deviations" if images else "1"),
+        ("correlations", "1"),
+    ):
+        maps = [_map(one, getattr(one, name), unit) for one in modes.maps]
+        if modes.lags:
+            maps = [
+                xr.concat(maps, xr.DataArray(modes.lags, dims="lag")).transpose("component", ...)
+            ]
+        found[name] = maps[0]
+    if modes.centres:
+        phases = np.zeros(modes.loadings.shape, np.float32)
+        for row, centres in zip(phases, modes.centres):
+            row[centres.columns] = centres.phase
+        found["centres"] = _map(modes.maps[0], phases, "")
+    summary = {**modes.summary(source.grid.areas()[series.cells]), **match_columns(verdicts)}
+    coordinates = {"component": modes.names, **source.times.coordinates(series.timeline)}
+    return dataset(method, {**found, **along("component", summary)}, coordinates)
