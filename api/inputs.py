@@ -78,6 +78,10 @@ class Options:
             units = str(array.attrs.get("units", ""))
             own = places.ordered(array), times.order, times.timeline, times, places, name, units
             found.append(Labelled(*own).take(times.timeline.select(self.start, self.end)))
+        if any(array.chunks is not None for array in arrays):
+            from .on_dask import on_dask
+
+            return on_dask(found, self.memory_mb)
         return found
 
     def in_months(self, source: Labelled) -> Labelled:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
+from operator import itemgetter
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from .errors import TeleconnectError
 from .prepare import Fitted, Preparation, Preparer, check_dates
 from .runtime.blocks import Block, Blocks, RawBlock, array_blocks, in_threads
 from .runtime.progress import SILENT, Progress
+from .runtime.remote import Remote, remote_blocks
 from .runtime.workspace import Fetch, Workspace
 from .timeline import Timeline
 
@@ -24,7 +26,10 @@ S = TypeVar("S", bound="Source")
 
 
 class Source(Protocol):
-    """Dated values that can be read in blocks of cells: a file, or an array."""
+    """Dated values that can be read in blocks of cells: a file, or an array.
+
+    One that lies on other machines also has `remote(keep)`, which gives its blocks there.
+    """
 
     @property
     def name(self) -> str:
@@ -139,21 +144,40 @@ class Field(Blocks[Block]):
         for their first block.
         """
         check_dates(self.preparation, self.source.timeline, self.name)
+        if self._remote:
+            return self._require_some(self._filled_remotely(self._remote)), [iter(())]
         raw = self.source.blocks(self.workspace, self.keep, self.progress)
         filled = np.zeros(len(self.source.timeline), bool)
         seen: deque[tuple[np.ndarray, Fetch]] = deque()
         for cells, values in raw:
-            filled |= ~np.isnan(values).all(axis=1)
+            filled |= _with_values((cells, values))
             seen.append((cells, self.workspace.keep(values)))
             if filled.all():
                 break
+        waiting = (seen.popleft() for _ in range(len(seen)))
+        begun = chain(((cells, fetch()) for cells, fetch in waiting), raw)
+        return self._require_some(filled), [begun]
+
+    @cached_property
+    def _remote(self) -> Remote | None:
+        return remote_blocks(self.source, self.keep)
+
+    def _filled_remotely(self, blocks: Remote) -> np.ndarray:
+        """The block in the middle usually tells, where the first may be all ice or land."""
+        middle = self.size // 2 if self.keep is None else np.flatnonzero(self.keep)[self.size // 2]
+        near = np.zeros(self.grid.size, bool)
+        near[middle : middle + 2048] = True if self.keep is None else self.keep[middle:][:2048]
+        probe = remote_blocks(self.source, near) or blocks
+        filled = probe.then(_with_values).total() > 0
+        return filled if filled.all() else blocks.then(_with_values).total() > 0
+
+    def _require_some(self, filled: np.ndarray) -> np.ndarray:
         if not filled.any():
             raise TeleconnectError(
                 f"All chosen cells of '{self.name}' are missing on all chosen dates. "
                 "Check its nodata value, `mask`, `extent` and the period."
             )
-        waiting = (seen.popleft() for _ in range(len(seen)))
-        return filled, [chain(((cells, fetch()) for cells, fetch in waiting), raw)]
+        return filled
 
     @property
     def rows(self) -> np.ndarray:
@@ -164,7 +188,9 @@ class Field(Blocks[Block]):
         """Each block with its fit. The first pass ends by logging what was left out."""
         (filled, begun), tally = self._first_pass, np.zeros(5, int)
         first = bool(begun)
-        raw = begun.pop() if first else self.source.blocks(self.workspace, self.keep, self.progress)
+        raw = begun.pop() if first else None
+        if raw is None or self._remote:
+            raw = self.source.blocks(self.workspace, self.keep, self.progress)
         if not filled.all():
             raw = ((cells, values[filled]) for cells, values in raw)
         for one in in_threads(self.preparer, raw, self.workspace.threads):
@@ -172,7 +198,33 @@ class Field(Blocks[Block]):
             tally += one.tally
             if len(one.fit.cells):
                 yield one
-        analysed, empty, sparse, constant, gaps = tally.tolist()
+        self._report(tally, first)
+
+    def fitted_remotely(
+        self, function: Callable[[Fitted], tuple[Any, T]], keep: bool = True
+    ) -> tuple[Remote, list[T]] | None:
+        """As `fitted`, where the source lies; None if that is here.
+
+        `function` gives two things of each block: one to `keep` there, and a small one to bring.
+        """
+        if not self._remote:
+            return None
+        filled, begun = self._first_pass
+        made = self._remote.then(partial(_fit_then, filled, self.preparer, function))
+        made = made.kept() if keep else made
+        tallies, brought = zip(*made.then(itemgetter(0, 2)).results())
+        self._report(sum(tallies), bool(begun))
+        begun.clear()
+        analysed = [number for number, tally in enumerate(tallies) if tally[0]]
+        return made.only(analysed).then(itemgetter(1)), [brought[number] for number in analysed]
+
+    def map_fitted(self, function: Callable[[Fitted], T]) -> Iterator[T]:
+        """`function` of each block with its fit, wherever the source lies."""
+        found = self.fitted_remotely(lambda one: (None, function(one)), keep=False)
+        return iter(found[1]) if found else map(function, self.fitted())
+
+    def _report(self, tally: np.ndarray, first: bool) -> None:
+        (analysed, empty, sparse, constant, gaps), filled = tally.tolist(), self.rows
         left_out = (
             f"{empty:,} cells with no data, {sparse:,} with under {self.preparation.min_valid:g}% "
             f"of the dates, {constant:,} constant; {(~filled).sum():,} wholly empty dates"
@@ -197,13 +249,29 @@ class Field(Blocks[Block]):
 
     def map(self, function: Callable[[Block], T], progress: Progress = SILENT) -> Iterator[T]:
         """`function` of each prepared block, in the order of the cells."""
-        for (cells, values, gaps, _), fit, _ in self.fitted():
+        for result in self.map_fitted(lambda one: function(_as_block(one))):
             progress.check()
-            if self.preparation.method == "none":
-                values += fit.normals[0]
-            if gaps is not None:
-                values[gaps] = np.nan
-            yield function(Block(cells, values, gaps, fit.normals))
+            yield result
+
+
+def _with_values(raw: RawBlock) -> np.ndarray:
+    return ~np.isnan(raw[1]).all(axis=1)
+
+
+def _fit_then(
+    filled: np.ndarray, preparer: Preparer, function: Callable[[Fitted], tuple], raw: RawBlock
+) -> tuple:
+    one = preparer(raw if filled.all() else (raw[0], raw[1][filled]))
+    return (one.tally, *(function(one) if len(one.fit.cells) else (None, None)))
+
+
+def _as_block(fitted: Fitted) -> Block:
+    (cells, values, gaps, _), fit, _ = fitted
+    if fit.preparer.settings.method == "none":
+        values += fit.normals[0]
+    if gaps is not None:
+        values[gaps] = np.nan
+    return Block(cells, values, gaps, fit.normals)
 
 
 def positive_weights(weights: np.ndarray) -> np.ndarray:

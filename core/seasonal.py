@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from .field import Source
 from .indices.table import IndexTable
 from .runtime.blocks import RawBlock
 from .runtime.progress import SILENT, Progress
+from .runtime.remote import Remote, remote_blocks
 from .runtime.workspace import Workspace
 from .timeline import Timeline
 
@@ -55,11 +57,23 @@ class Aggregated:
 
     def blocks(self, workspace: Workspace, keep: Any, progress: Progress) -> Iterator[RawBlock]:
         """The cells flagged in `keep`, or all if that is None, in rising order."""
+        source, plan = self._needed()
+        return map(partial(_applied, plan), source.blocks(workspace, keep, progress))
+
+    def remote(self, keep: Any) -> Remote | None:
+        """The same on other machines, if the source lies there."""
+        source, plan = self._needed()
+        blocks = remote_blocks(source, keep)
+        return blocks and blocks.then(partial(_applied, plan))
+
+    def _needed(self) -> tuple[Source, Aggregation]:
         needed = np.unique(np.concatenate([rows for rows, _ in self.plan.groups]))
         groups = [(np.searchsorted(needed, rows), shares) for rows, shares in self.plan.groups]
-        plan = replace(self.plan, groups=groups)
-        for cells, values in self.source.take(needed).blocks(workspace, keep, progress):
-            yield cells, plan.apply(values)
+        return self.source.take(needed), replace(self.plan, groups=groups)
+
+
+def _applied(plan: Aggregation, block: RawBlock) -> RawBlock:
+    return block[0], plan.apply(block[1])
 
 
 def seasonal(

@@ -5,24 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
-from typing import NamedTuple, TypeVar
+from itertools import accumulate, chain, islice
+from operator import attrgetter, itemgetter
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .decomposition.refilling import Filling, GapNotes
+from .decomposition.refilling import Filling, GapNotes, Note, noted
 from .errors import TeleconnectError
 from .field import ArraySource, Field, on_common_dates, positive_weights
-from .prepare import Preparation
-from .runtime.blocks import Blocks, Centred
+from .prepare import Fitted, Preparation
+from .runtime.blocks import Blocks, Centred, joined
 from .runtime.linalg import column_squares, product
 from .runtime.progress import SILENT, Progress
-from .runtime.stored import Stored
+from .runtime.remote import Remote
+from .runtime.stored import Kept, Outline, Stored
 from .runtime.workspace import Fetch, Workspace
 from .timeline import Timeline
 
 __all__ = ["Copy", "Series", "Stored"]
 T = TypeVar("T")
-_MOST_BITS = 30  # columns between 1e-9 and 1e9 long are stored as they are
 
 
 class Copy(NamedTuple):
@@ -37,6 +39,15 @@ class Copy(NamedTuple):
     means: np.ndarray
 
 
+class _Part(NamedTuple):
+    """A block's number of columns, and its values and packed gaps if they lie here."""
+
+    width: int
+    has_gaps: bool
+    values: Fetch | None = None
+    gaps: Fetch | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Series(Blocks[Stored]):
     """X, (dates, columns): the analysed cells of a `field`, or of several `members` side by side.
@@ -47,6 +58,7 @@ class Series(Blocks[Stored]):
     squares: each column's sum of squares, as stored.
     filling: how its gaps were filled; None if none were.
     copy: what it is a lagged copy of, if it is one.
+    remote: its blocks as `Kept`, if they lie on other machines.
     """
 
     field: Field
@@ -55,10 +67,11 @@ class Series(Blocks[Stored]):
     weights: np.ndarray
     scales: np.ndarray
     squares: np.ndarray
-    _parts: list[tuple[int, Fetch, Fetch | None]]
+    _parts: list[_Part]
     members: Sequence[Series] = ()
     filling: Filling | None = None
     copy: Copy | None = None
+    remote: Remote | None = None
 
     @classmethod
     def from_array(
@@ -101,22 +114,36 @@ class Series(Blocks[Stored]):
 
     @classmethod
     def _unfilled(cls, field: Field, copies: int = 1) -> tuple[Series, GapNotes]:
-        field.workspace.expect(copies * 4 * field.size * len(field.source.timeline))
         notes = GapNotes(field)
-        return cls.collect(field, field.timeline, notes.blocks()), notes
+        if not (found := field.fitted_remotely(_kept_and_noted)):
+            field.workspace.expect(copies * 4 * field.size * len(field.source.timeline))
+            return cls.collect(field, field.timeline, notes.blocks()), notes
+        for _, note in found[1]:
+            notes.add(note)
+        return cls._outlined(field, field.timeline, [one for one, _ in found[1]], found[0]), notes
 
     def _filled(self, notes: GapNotes) -> Series:
         """This uses up the series: blocks are replaced one by one, so memory never holds both."""
         if (learned := notes.learned_from(self)) is None:
             return self
-        shifts, squares, keep = [], self.squares.copy(), self.field.workspace.keep
+        if not learned.count:
+            return replace(self, filling=Filling(learned, []))
+        shifts, squares, fill = [], self.squares.copy(), notes.filling(learned)
+        if self.remote:
+            remote = self.remote.then(partial(_refilled, fill)).kept()
+            squares = np.concatenate(remote.then(attrgetter("squares")).results())
+            for number, (span, part) in enumerate(zip(self._spans, self._parts)):
+                if part.has_gaps:
+                    shifts.append((span, partial(_shift, remote.only([number]))))
+            return replace(self, squares=squares, filling=Filling(learned, shifts), remote=remote)
+        keep = self.field.workspace.keep
         for number, block in enumerate(self.map(lambda block: block, self.field.progress.still())):
-            if learned.count and block.packed_gaps is not None:
-                values, shift = notes.fill_next(block, learned)
+            if block.packed_gaps is not None:
+                values, shift = fill(block, [fetch() for fetch in notes.fits.popleft()])
                 shifts.append((block.span, keep(shift)))
                 squares[block.span] = column_squares(values)
                 kept = keep(values.astype(np.float32))
-                self._parts[number] = len(block.cells), kept, block.packed_gaps
+                self._parts[number] = self._parts[number]._replace(values=kept)
         return replace(self, squares=squares, filling=Filling(learned, shifts))
 
     @classmethod
@@ -145,15 +172,53 @@ class Series(Blocks[Stored]):
     @classmethod
     def collect(cls, field: Field, timeline: Timeline, blocks: Iterable[Centred]) -> Series:
         """Store centred `blocks` of a field's cells, on the dates of `timeline`."""
-        columns, parts, keep = [], [], field.workspace.keep
-        for cells, values, gaps, squares in blocks:
-            exponents = np.frexp(squares)[1] // 2  # dividing by a power of two changes no digit
-            scales = np.ldexp(1.0, np.where(np.abs(exponents) > _MOST_BITS, exponents, 0))
-            stored = keep((values if (scales == 1).all() else values / scales).astype(np.float32))
-            parts.append((len(cells), stored, None if gaps is None else keep(np.packbits(gaps, 0))))
-            columns.append((cells, scales, squares / scales**2))
-        cells, scales, squares = map(np.concatenate, zip(*columns))
-        return cls(field, timeline, cells, field.weights[cells], scales, squares, parts)
+        outlines, parts, keep = [], [], field.workspace.keep
+        for one in map(Kept.of, blocks):
+            gaps = None if one.packed_gaps is None else keep(one.packed_gaps)
+            parts.append(_Part(len(one.cells), gaps is not None, keep(one.values), gaps))
+            outlines.append(one.outline())
+        return replace(cls._outlined(field, timeline, outlines), _parts=parts)
+
+    @classmethod
+    def _outlined(
+        cls,
+        field: Field,
+        timeline: Timeline,
+        outlines: Sequence[Outline],
+        remote: Remote | None = None,
+    ) -> Series:
+        cells, scales, squares = map(np.concatenate, list(zip(*outlines))[:3])
+        parts, weights = [_Part(len(one.cells), one.has_gaps) for one in outlines], field.weights
+        return cls(field, timeline, cells, weights[cells], scales, squares, parts, remote=remote)
+
+    def remade(
+        self,
+        function: Callable[[Stored], tuple[Centred, T]],
+        timeline: Timeline,
+        progress: Progress = SILENT,
+    ) -> tuple[Series | None, list[T]]:
+        """Another series, stored where this one is; None if no cell is left.
+
+        `function` gives each new block, on the `timeline`, and anything small to go with it.
+        """
+        if self.remote:
+            made = self._remotely(self.remote, partial(_kept_with, function)).kept()
+            found = made.then(lambda pair: (pair[0].outline(), pair[1])).results()
+            full = [number for number, (outline, _) in enumerate(found) if len(outline.cells)]
+            outlines, extras = ([found[number][side] for number in full] for side in (0, 1))
+            remote = made.only(full).then(itemgetter(0))
+            return self._outlined(self.field, timeline, outlines, remote) if full else None, extras
+        extras = []
+
+        def blocks() -> Iterator[Centred]:
+            for block, extra in self.map(function, progress):
+                if len(block.cells):
+                    extras.append(extra)
+                    yield block
+
+        new = blocks()
+        first = list(islice(new, 1))
+        return self.collect(self.field, timeline, chain(first, new)) if first else None, extras
 
     @classmethod
     def side_by_side(cls, members: Sequence[Series]) -> Series:
@@ -161,7 +226,9 @@ class Series(Blocks[Stored]):
         columns = [(s.cells, s.weights / s.weights.sum(), s.scales, s.squares) for s in members]
         cells, weights, scales, squares = map(np.concatenate, zip(*columns))
         first, parts = members[0], [part for one in members for part in one._parts]
-        return cls(first.field, first.timeline, cells, weights, scales, squares, parts, members)
+        whole = cls(first.field, first.timeline, cells, weights, scales, squares, parts, members)
+        others = [one.remote for one in members[1:]]
+        return replace(whole, remote=first.remote and first.remote.followed_by(others))
 
     @property
     def size(self) -> int:
@@ -176,7 +243,7 @@ class Series(Blocks[Stored]):
     @property
     def has_gaps(self) -> bool:
         """Whether any block may have values that were not observed."""
-        return any(gaps is not None for _, _, gaps in self._parts)
+        return any(part.has_gaps for part in self._parts)
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -186,11 +253,44 @@ class Series(Blocks[Stored]):
 
     def map(self, function: Callable[[Stored], T], progress: Progress = SILENT) -> Iterator[T]:
         """`function` of each block, in the order of the columns."""
-        span = slice(0, 0)
-        for width, values, gaps in progress.each(self._parts):
-            span = slice(span.stop, span.stop + width)
+        if self.remote:
+            yield from self._remotely(self.remote, function).results()
+            return
+        for span, part in zip(self._spans, progress.each(self._parts)):
             own = self.cells[span], self.scales[span], self.squares[span]
-            yield function(Stored(span, values(), gaps, *own))
+            yield function(Stored(span, part.values(), part.gaps, *own))  # type: ignore[misc]
+
+    def sum(
+        self, function: Callable[[Stored], np.ndarray], progress: Progress = SILENT
+    ) -> np.ndarray:
+        """The sum of `function` over the blocks, in float64, taken where they lie."""
+        if self.remote:
+            return self._remotely(self.remote, function).total()
+        return super().sum(function, progress)
+
+    def join_and_sum(
+        self,
+        function: Callable[[Stored], tuple[np.ndarray, np.ndarray]],
+        progress: Progress = SILENT,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """In one pass, `join` of the first results of a `function` and `sum` of the second."""
+        if self.remote:
+            made = self._remotely(self.remote, function).kept()
+            pieces = made.then(itemgetter(0)).results()
+            return joined(pieces, self.size), made.then(itemgetter(1)).total()
+        pieces, total = [], np.zeros(())
+        for piece, term in self.map(function, progress):
+            pieces.append(piece)
+            total = total + term
+        return joined(pieces, self.size), total
+
+    @property
+    def _spans(self) -> list[slice]:
+        ends = list(accumulate(part.width for part in self._parts))
+        return list(map(slice, [0, *ends], ends))
+
+    def _remotely(self, remote: Remote, function: Callable[[Stored], Any]) -> Remote:
+        return remote.then(lambda kept, span: function(kept.at(span)), self._spans)
 
     def project(self, vectors: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
         """vectors @ X as stored: (k, dates) gives (k, columns), in float32."""
@@ -200,6 +300,29 @@ class Series(Blocks[Stored]):
         """One column's centred values, (dates,), in the field's units."""
         values = np.hstack(list(self.map(lambda block: block.among(np.array([column]))[1])))
         return values[:, 0] * self.scales[column]
+
+
+def _kept_and_noted(fitted: Fitted) -> tuple[Kept, tuple[Outline, Note]]:
+    block, parts, note = noted(fitted)
+    kept = Kept.of(block)._replace(beside=parts)
+    return kept, (kept.outline(), note)
+
+
+def _kept_with(function: Callable[[Stored], tuple[Centred, T]], block: Stored) -> tuple[Kept, T]:
+    made, extra = function(block)
+    return Kept.of(made), extra
+
+
+def _refilled(fill: Callable[..., tuple[np.ndarray, np.ndarray]], kept: Kept) -> Kept:
+    if kept.packed_gaps is None:
+        return kept
+    values, shift = fill(kept.at(slice(0, len(kept.cells))), kept.beside)
+    squares = column_squares(values)
+    return kept._replace(values=values.astype(np.float32), squares=squares, beside=[shift])
+
+
+def _shift(block: Remote) -> np.ndarray:
+    return block.then(lambda kept: kept.beside[0]).results()[0]
 
 
 def _projected(vectors: np.ndarray, block: Stored) -> np.ndarray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -78,29 +79,34 @@ class Images:
         """Each image regressed on those maps, over the cells that were observed on its date."""
         units = mixes / np.sqrt(np.einsum("ij,ij->i", product(mixes, self.gram), mixes))[:, None]
         dates, terms = self.series.date_count, len(mixes) + 1
-        normals, moments = np.zeros((dates, terms, terms)), np.zeros((dates, terms))
-        squares, counts = np.zeros(dates), np.zeros(dates)
-        for block in self.series.map(lambda block: block, progress):
-            values, gaps, shares = self._of(block), block.gaps(), self._shares[block.span]
-            design = np.vstack([np.ones(len(shares)), product(units, values)])
-            weighted = design * shares
-            normals += product(weighted, design.T)
-            counts += len(shares)
-            if gaps is not None:
-                values[gaps] = 0
-                counts -= gaps.sum(axis=1)
-                for run in runs(len(shares), max(terms**2, dates)):
-                    pairs = (weighted[:, None, run] * design[:, run]).reshape(terms**2, -1)
-                    normals -= product(gaps[:, run] * 1.0, pairs.T).reshape(normals.shape)
-            moments += product(values, weighted.T)
-            squares += product(shares, (values**2).T)
+        found = self.series.sum(partial(self._moments, units), progress)
+        normals, moments = (
+            found[:, : terms**2].reshape(dates, terms, terms),
+            found[:, terms**2 : -2],
+        )
+        squares, counts = found[:, -2:].T
         area, sums = np.maximum(normals[:, 0, 0], 1e-12), normals[:, 0, 1:]
         means = moments[:, 0] / area
         normals = normals[:, 1:, 1:] - sums[:, :, None] * (sums / area[:, None])[:, None]
         normals += 1e-11 * np.eye(terms - 1)  # for the rounding in the subtraction of the gaps
         total = np.maximum(squares - area * means**2, 0)
-        found = from_moments(normals, (moments[:, 1:] - sums * means[:, None]).T, total, counts)
-        return found._replace(explained=found.explained / area, total=total / area)
+        fits = from_moments(normals, (moments[:, 1:] - sums * means[:, None]).T, total, counts)
+        return fits._replace(explained=fits.explained / area, total=total / area)
+
+    def _moments(self, units: np.ndarray, block: Stored) -> np.ndarray:
+        """For each date, side by side: its normal matrix, moments, sum of squares and cells."""
+        values, gaps, shares = self._of(block), block.gaps(), self._shares[block.span]
+        design = np.vstack([np.ones(len(shares)), product(units, values)])
+        weighted, counts = design * shares, np.full(len(values), len(shares))
+        normals = np.tile(product(weighted, design.T).ravel(), (len(values), 1))
+        if gaps is not None:
+            values[gaps] = 0
+            counts -= gaps.sum(axis=1)
+            for run in runs(len(shares), max(normals.shape)):
+                pairs = (weighted[:, None, run] * design[:, run]).reshape(normals.shape[1], -1)
+                normals -= product(gaps[:, run] * 1.0, pairs.T)
+        squares = product(shares, (values**2).T)
+        return np.column_stack([normals, product(values, weighted.T), squares, counts])
 
     def residuals(self, mixes: np.ndarray, progress: Progress = SILENT) -> Iterator[RawBlock]:
         """The images with those maps regressed out of each, NaN in their gaps."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -83,20 +83,12 @@ def lagged_copies(
 
 
 def _copy(origin: Series, lag: int, rows: np.ndarray, progress: Progress) -> Series:
-    means: list[np.ndarray] = []
-
-    def blocks() -> Iterator[Centred]:
-        for block, mean in origin.map(partial(_on_rows, rows), progress):
-            if len(mean):
-                means.append(mean)
-                yield block
-        if not means:
-            raise TeleconnectError(
-                f"No cell of '{origin.field.name}' varies on the dates at lag {lag}. Choose other "
-                "lags in `lag`, or other `months`."
-            )
-
-    made = Series.collect(origin.field, origin.timeline.take(rows), blocks())
+    made, means = origin.remade(partial(_on_rows, rows), origin.timeline.take(rows), progress)
+    if made is None:
+        raise TeleconnectError(
+            f"No cell of '{origin.field.name}' varies on the dates at lag {lag}. Choose other "
+            "lags in `lag`, or other `months`."
+        )
     return replace(made, copy=Copy(origin, lag, rows, np.concatenate(means)))
 
 

@@ -5,6 +5,7 @@ Filled values follow the modes and lack the noise, so they would flatter both.
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from ..runtime.blocks import Block, runs
 from ..runtime.linalg import column_squares, product, ratio
 from ..runtime.progress import SILENT, Progress
-from ..series import Series
+from ..series import Series, Stored
 
 _NOTHING = 1e-10  # a share of a sum of squares that is only rounding
 
@@ -50,23 +51,14 @@ def on_observed_dates(
     units = components / np.sqrt(column_squares(components))
     basis = np.linalg.qr(units)[0].T
     explained, total, short = np.zeros(len(basis)), 0.0, 0
-    for stored in series.map(lambda block: block, progress.still()):
-        gaps, shares = stored.gaps(), series.shares[stored.span]
-        whole = np.ones(len(shares), bool) if gaps is None else ~gaps.any(axis=0)
-        along = product(basis.astype(np.float32), stored.values.compress(whole, axis=1))
-        explained += (along.astype(np.float64) ** 2 * shares[whole]).sum(axis=1)
-        total += (stored.squares * shares)[whole].sum()
-        gappy = np.flatnonzero(~whole)
-        for columns in (gappy[run] for run in runs(len(gappy), max(len(units), len(basis) ** 2))):
-            progress.check()
-            own, values = gaps.take(columns, axis=1), stored.values.take(columns, axis=1)  # type: ignore[union-attr]
-            fits = _fitted(units, Block(columns, values.astype(np.float64), own))
-            explained += (fits.explained * shares[columns]).sum(axis=1)
-            total += (fits.total * shares[columns]).sum()
-            r[:, stored.span.start + columns] = fits.r
+    of_block = partial(_of_block, units, basis, series.shares, progress)
+    for along, squares, corrections in series.map(of_block, progress.still()):
+        explained, total = explained + along, total + squares
+        for columns, own_r, own_partial_r in corrections:
+            r[:, columns] = own_r
             if partial_r is not None:
-                known = ~np.isnan(fits.partial_r[0])
-                partial_r[:, stored.span.start + columns[known]] = fits.partial_r[:, known]
+                known = ~np.isnan(own_partial_r[0])
+                partial_r[:, columns[known]] = own_partial_r[:, known]
                 short += int((~known).sum())
     if short:
         progress.warn(
@@ -74,6 +66,25 @@ def on_observed_dates(
             "loadings rest on filled values too. Lower `count`."
         )
     return 100 * explained / total
+
+
+def _of_block(
+    units: np.ndarray, basis: np.ndarray, shares: np.ndarray, progress: Progress, stored: Stored
+) -> tuple[np.ndarray, float, list[tuple[np.ndarray, np.ndarray, np.ndarray]]]:
+    """The variance explained, all of it, and runs of gappy columns with both kinds of r."""
+    gaps, shares = stored.gaps(), shares[stored.span]
+    whole = np.ones(len(shares), bool) if gaps is None else ~gaps.any(axis=0)
+    along = product(basis.astype(np.float32), stored.values.compress(whole, axis=1))
+    explained = (along.astype(np.float64) ** 2 * shares[whole]).sum(axis=1)
+    total, gappy, corrections = (stored.squares * shares)[whole].sum(), np.flatnonzero(~whole), []
+    for columns in (gappy[run] for run in runs(len(gappy), max(len(units), len(basis) ** 2))):
+        progress.check()
+        own, values = gaps.take(columns, axis=1), stored.values.take(columns, axis=1)  # type: ignore[union-attr]
+        fits = _fitted(units, Block(columns, values.astype(np.float64), own))
+        explained += (fits.explained * shares[columns]).sum(axis=1)
+        total += (fits.total * shares[columns]).sum()
+        corrections.append((stored.span.start + columns, fits.r, fits.partial_r))
+    return explained, total, corrections
 
 
 def _fitted(units: np.ndarray, block: Block) -> Fits:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..field import Field
-from ..prepare import Fit
+from ..prepare import Fit, Fitted, Preparer
 from ..runtime.blocks import Block, Blocks, Centred, runs
+from ..runtime.progress import Progress
 from ..runtime.stored import Stored
 from ..runtime.workspace import Fetch
 from .gaps import NO_LIMITS, Filler, Learned, learn, sample_of, widened
@@ -28,28 +29,72 @@ class Filling(NamedTuple):
     shifts: Sequence[tuple[slice, Fetch]]
 
 
+class Note(NamedTuple):
+    """Of one block: its least and greatest value, and its gaps as `GapNotes` counts them."""
+
+    limits: tuple[float, float]
+    fillable: int = 0
+    lacking: int = 0
+
+
+def noted(fitted: Fitted) -> tuple[Centred, list[np.ndarray], Note]:
+    """A block centred with zero in its gaps; if it has any, its means and its fit; and its note."""
+    block, fit, _ = fitted
+    cells, values, gaps, _ = block
+    parts, note = [], Note(widened(NO_LIMITS, fit))
+    if gaps is not None:
+        parts = [values.sum(axis=0) / (~gaps).sum(axis=0), *fit[1:]]
+        lacking = int((np.isnan(fit.normals).sum(axis=1)[fit.preparer.cycle.index]).sum())
+        note = Note(note.limits, int(gaps.sum()) - lacking, lacking)
+    centred = block if fit.preparer.leaves_no_mean else Block(cells, values, gaps).centred()
+    return centred, parts, note
+
+
+def filled(
+    filler: Filler,
+    preparer: Preparer,
+    progress: Progress,
+    block: Stored,
+    parts: Sequence[np.ndarray],
+) -> tuple[np.ndarray, np.ndarray]:
+    """A block that has gaps, filled and centred, in float64 on its stored scale.
+
+    `parts` are as `noted` gave them. Its cells with gaps lose the seasonal means that they have
+    once filled. The second result is all that they lost, (times of year, cells).
+    """
+    centred, shifts = block.with_gaps().values * block.scales, []
+    for run in runs(centred.shape[1], len(centred)):
+        means, *own = (part[..., run] for part in parts)
+        centred[:, run], shift = _filled(
+            centred[:, run], means, Fit(preparer, *own), filler, progress
+        )
+        shifts.append(shift)
+    centred /= block.scales
+    return centred, np.hstack(shifts)
+
+
 class GapNotes:
-    """Once `blocks` has been read, `fillable` counts the gaps that modes could fill, and `lacking`
+    """Once every block is noted, `fillable` counts the gaps that modes could fill, and `lacking`
     those at a time of year that their cell never has."""
 
     def __init__(self, field: Field) -> None:
         self._field, self._limits = field, NO_LIMITS
-        self._fits: deque[list[Fetch]] = deque()  # for each block with gaps: its means and its fit
+        self.fits: deque[list[Fetch]] = deque()  # for each block with gaps: its means and its fit
         self.fillable = self.lacking = 0
+
+    def add(self, note: Note) -> None:
+        """That of one more block."""
+        self._limits = min(self._limits[0], note.limits[0]), max(self._limits[1], note.limits[1])
+        self.fillable += note.fillable
+        self.lacking += note.lacking
 
     def blocks(self) -> Iterator[Centred]:
         """The field's, centred and with zero in the gaps."""
-        preparer, keep = self._field.preparer, self._field.workspace.keep
-        for block, fit, _ in self._field.fitted():
-            self._limits = widened(self._limits, fit)
-            cells, values, gaps, _ = block
-            if gaps is not None:
-                means = values.sum(axis=0) / (~gaps).sum(axis=0)
-                self._fits.append([keep(part) for part in (means, *fit[1:])])
-                lacking = int((np.isnan(fit.normals).sum(axis=1)[preparer.cycle.index]).sum())
-                self.lacking += lacking
-                self.fillable += int(gaps.sum()) - lacking
-            yield block if preparer.leaves_no_mean else Block(cells, values, gaps).centred()
+        for block, parts, note in map(noted, self._field.fitted()):
+            self.add(note)
+            if parts:
+                self.fits.append([self._field.workspace.keep(part) for part in parts])
+            yield block
 
     def learned_from(self, series: Blocks[Stored]) -> Learned | None:
         """How to fill the stored `blocks`, which is also logged; None if no gap can be filled."""
@@ -61,35 +106,10 @@ class GapNotes:
         self._log(learned, series.size * dates)
         return learned
 
-    def fill_next(self, block: Stored, learned: Learned) -> tuple[np.ndarray, np.ndarray]:
-        """The next block that has gaps, filled and centred, in float64 on its stored scale.
-
-        Its cells with gaps lose the seasonal means that they have once filled. The second result
-        is all that they lost, (times of year, cells).
-        """
-        centred = block.with_gaps().values * block.scales
-        parts = [fetch() for fetch in self._fits.popleft()]
-        filler, shifts = Filler(learned.modes, self._limits), []
-        for run in runs(centred.shape[1], len(centred)):
-            means, *own = (part[..., run] for part in parts)
-            fit = Fit(self._field.preparer, *own)
-            centred[:, run], shift = self._filled(centred[:, run], means, fit, filler)
-            shifts.append(shift)
-        centred /= block.scales
-        return centred, np.hstack(shifts)
-
-    def _filled(
-        self, centred: np.ndarray, means: np.ndarray, fit: Fit, filler: Filler
-    ) -> tuple[np.ndarray, np.ndarray]:
-        values = filler(centred + means, fit, self._field.progress) - means
-        valid = ~np.isnan(values)
-        values[~valid] = 0
-        anomalies = values.copy()
-        shifts = fit.preparer.cycle.remove_means(anomalies, valid.copy())
-        gappy = np.isnan(centred).any(axis=0)
-        np.copyto(values, anomalies, where=gappy)
-        level = values.sum(axis=0) / valid.sum(axis=0)
-        return values - level * valid, np.nan_to_num(shifts) * gappy + level
+    def filling(self, learned: Learned) -> Callable[..., tuple[np.ndarray, np.ndarray]]:
+        """`filled`, as a function of a block and its parts."""
+        field = self._field
+        return partial(filled, Filler(learned.modes, self._limits), field.preparer, field.progress)
 
     def _log(self, learned: Learned | None, values: int) -> None:
         """Say what became of the gaps among so many `values`."""
@@ -102,6 +122,20 @@ class GapNotes:
                 f"{name}: {self.lacking:,} gaps are at a time of year that their cell never has, "
                 "as in polar night or under ice. They count as zero anomaly."
             )
+
+
+def _filled(
+    centred: np.ndarray, means: np.ndarray, fit: Fit, filler: Filler, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    values = filler(centred + means, fit, progress) - means
+    valid = ~np.isnan(values)
+    values[~valid] = 0
+    anomalies = values.copy()
+    shifts = fit.preparer.cycle.remove_means(anomalies, valid.copy())
+    gappy = np.isnan(centred).any(axis=0)
+    np.copyto(values, anomalies, where=gappy)
+    level = values.sum(axis=0) / valid.sum(axis=0)
+    return values - level * valid, np.nan_to_num(shifts) * gappy + level
 
 
 def _sampled(columns: np.ndarray, block: Stored) -> np.ndarray:

@@ -32,8 +32,12 @@ class PackedField:
 
     def add(self, cells: np.ndarray, levels: np.ndarray) -> None:
         """Take in the `levels`, (dates, cells), of further cells."""
+        self.add_sets(cells, DateSets.of(levels))
+
+    def add_sets(self, cells: np.ndarray, sets: DateSets) -> None:
+        """The same, once they are packed."""
         self.analysed[cells] = True
-        words, numbers = np.array(DateSets.of(levels)), cells // CHUNK_CELLS
+        words, numbers = np.array(sets), cells // CHUNK_CELLS
         self._words = words.shape[1]
         for chunk in np.unique(numbers).tolist():
             inside = numbers == chunk

@@ -11,10 +11,11 @@ from ..errors import TeleconnectError
 from ..field import Field, S
 from ..indices.table import IndexTable
 from ..prepare import Preparation
+from ..runtime.blocks import Block
 from ..runtime.progress import Progress
 from .events import Events, classify, prepared_index
 from .fields import PackedField
-from .levels import quantize, steady_levels, steadying
+from .levels import DateSets, quantize, steady_levels, steadying
 
 
 def index_events(
@@ -68,18 +69,24 @@ def packed_levels(
     steady = PackedField((), len(sample), field.workspace)
     preparer = steadying(field.timeline) if len(sample) else None
 
-    def lagged(own: np.ndarray) -> np.ndarray:
+    def lagged(own: np.ndarray) -> DateSets:
         own = own[rows]
         own[rows < 0] = np.nan
-        return own
+        return DateSets.of(own)
 
-    for cells, values, *_ in field.map(lambda block: block):
+    def packed(block: Block) -> list[tuple[np.ndarray, DateSets]]:
+        cells, values = block[:2]
         own = np.rint(values) if quantized else quantize(values, sigma)
-        levels.add(cells, lagged(own))
+        found = [(cells, lagged(own))]
         if preparer:
             _, columns, places = np.intersect1d(cells, sample, True, return_indices=True)
             own = (
                 own[:, columns] if quantized else steady_levels(values[:, columns], preparer, sigma)
             )
-            steady.add(places, lagged(own))
+            found.append((places, lagged(own)))
+        return found
+
+    for found in field.map(packed):
+        for target, own in zip((levels, steady), found):
+            target.add_sets(*own)
     return levels, steady

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..prepare import Preparer
+from ..prepare import Fit, Fitted, Preparer
 from ..runtime.blocks import runs
 from ..runtime.workspace import Fetch
 from ..series import Series
@@ -46,15 +46,14 @@ class Climatology:
         factor_rows = slice(None if field.preparation.method == "zscore" else 1)
         seasonal = field.preparer.cycle.times if shifts else 1
         parts, start = [], 0
-        for (cells, values, gaps, _), fit, _ in field.fitted():
-            means = values.sum(axis=0) / (len(values) if gaps is None else (~gaps).sum(axis=0))
+        for means, fit in field.map_fitted(_means_and_fit):
             offsets = means + (shifts[start]() if start in shifts else np.zeros((seasonal, 1)))
-            first, end = np.searchsorted(columns, (start, start + len(cells)))
+            first, end = np.searchsorted(columns, (start, start + len(means)))
             tables = fit.normals, fit.trend, fit.factors[factor_rows], offsets
             if end > first:
                 kept = [field.workspace.keep(one[:, columns[first:end] - start]) for one in tables]
                 parts.append((slice(first, end), kept))
-            start += len(cells)
+            start += len(means)
         return cls(field.preparer, series.cells[columns], parts)
 
     def within(self, first: int, end: int, each: int) -> Iterator[tuple[slice, Tables]]:
@@ -75,3 +74,8 @@ class Climatology:
         """m + a + b t, (dates, cells). `ticks` are the dates' in the calendar of the fit."""
         line = tables.trend[0] + np.outer(ticks - self.preparer.middle, tables.trend[1])
         return self.at(tables.normals, dates) + line
+
+
+def _means_and_fit(fitted: Fitted) -> tuple[np.ndarray, Fit]:
+    _, values, gaps, _ = fitted.block
+    return values.sum(axis=0) / (len(values) if gaps is None else (~gaps).sum(axis=0)), fitted.fit

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from .blocks import Block
+from .blocks import Block, Centred
 from .linalg import ratio
 from .workspace import Fetch
+
+_MOST_BITS = 30  # columns between 1e-9 and 1e9 long are stored as they are
 
 
 class Stored(NamedTuple):
@@ -57,3 +60,42 @@ class Stored(NamedTuple):
         first, last = np.searchsorted(columns, (self.span.start, self.span.stop))
         values = self.values.take(columns[first:last] - self.span.start, axis=1)
         return slice(first, last), values.astype(np.float64)
+
+
+class Outline(NamedTuple):
+    """All of a `Kept` block that a series must know, wherever the block lies."""
+
+    cells: np.ndarray
+    scales: np.ndarray
+    squares: np.ndarray
+    has_gaps: bool
+
+
+class Kept(NamedTuple):
+    """The arrays of a `Stored` block, with any that are kept `beside` them to fill its gaps."""
+
+    values: np.ndarray
+    packed_gaps: np.ndarray | None
+    cells: np.ndarray
+    scales: np.ndarray
+    squares: np.ndarray
+    beside: Sequence[np.ndarray] = ()
+
+    @classmethod
+    def of(cls, block: Centred) -> Kept:
+        """In single precision."""
+        cells, values, gaps, squares = block
+        exponents = np.frexp(squares)[1] // 2  # dividing by a power of two changes no digit
+        scales = np.ldexp(1.0, np.where(np.abs(exponents) > _MOST_BITS, exponents, 0))
+        single = (values if (scales == 1).all() else values / scales).astype(np.float32, order="C")
+        packed = None if gaps is None else np.packbits(gaps, 0)
+        return cls(single, packed, cells, scales, squares / scales**2)
+
+    def outline(self) -> Outline:
+        """Without the values."""
+        return Outline(self.cells, self.scales, self.squares, self.packed_gaps is not None)
+
+    def at(self, span: slice) -> Stored:
+        """As these columns of a series."""
+        gaps = None if self.packed_gaps is None else self.packed_gaps.view
+        return Stored(span, self.values, gaps, self.cells, self.scales, self.squares)

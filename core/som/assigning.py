@@ -9,6 +9,7 @@ import numpy as np
 from ..runtime.blocks import BLOCK_VALUES, runs
 from ..runtime.linalg import column_squares, product, ratio, triangular_product
 from ..runtime.progress import Progress
+from ..series import Stored
 from .embedding import Embedding, Points
 from .maps import CorrelationMaps, Nearest, group_sums
 
@@ -30,8 +31,7 @@ def place_embedded(
 ) -> Placed:
     """For an `embedding` of every base point, with the prototypes at these `points`."""
     # Assigned as a comparison will assign, so that a stack agrees with its own SOM everywhere.
-    drawn = (values for _, values in maps.draw_runs(embedding.vectors(points)))
-    units = maps.best_units(lambda _: drawn, len(points), progress.part(0, 0.5))
+    units = maps.best_units_of(embedding.vectors(points), progress.part(0, 0.5))
     nearest = Nearest(points, column_squares(points.T))
 
     def measured(block: Points) -> np.ndarray:
@@ -59,15 +59,21 @@ def place_all(
     # A triangular root gives the same distances in half the time.
     upper = np.zeros((len(root), len(root)), np.float32)
     upper[: root.shape[1]] = progress.wait_for(lambda: qr(root.T.astype(np.float32), mode="r")[0])
-    (units, second), errors = np.empty((2, len(weights)), int), np.empty(len(weights))
-    single, sums = prototypes.astype(np.float32), np.zeros(prototypes.shape)
-    for span, unit in maps.base.map(lambda block: (block.span, block.unit()), progress):
-        for run in runs(unit.shape[1], count, BLOCK_VALUES):
-            own = slice(span.start + run.start, span.start + run.stop)
+    single = prototypes.astype(np.float32)
+
+    def placed(block: Stored) -> tuple[np.ndarray, np.ndarray]:
+        unit, own = block.unit(), weights[block.span]
+        found, sums = np.empty((3, len(own))), np.zeros(single.shape)
+        for run in runs(len(own), count, BLOCK_VALUES):
             rows = np.ascontiguousarray(unit[:, run].T)
-            units[own], second[own] = nearest.best_two(rows, 1.0)
-            sums += group_sums(rows, units[own], weights[own], count)
-            rows -= single[units[own]]
+            best, second = nearest.best_two(rows, 1.0)
+            sums += group_sums(rows, best, own[run], count)
+            rows -= single[best]
             apart = triangular_product(upper, rows.T)
-            errors[own] = np.sqrt(np.einsum("ij,ij->j", apart, apart))
-    return Placed(units, second, errors, ratio(sums, np.bincount(units, weights, count)[:, None]))
+            found[:, run] = best, second, np.sqrt(np.einsum("ij,ij->j", apart, apart))
+        return found, sums
+
+    found, sums = maps.base.join_and_sum(placed, progress)
+    units, second = found[:2].astype(int)
+    means = ratio(sums, np.bincount(units, weights, count)[:, None])
+    return Placed(units, second, found[2], means)

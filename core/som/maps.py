@@ -16,7 +16,7 @@ import numpy as np
 
 from ..errors import TeleconnectError, listing, require_choice
 from ..prepare import FEWEST_DATES
-from ..runtime.blocks import BLOCK_VALUES, Centred, RawBlock, joined, runs
+from ..runtime.blocks import BLOCK_VALUES, Centred, RawBlock, runs
 from ..runtime.linalg import product, ratio
 from ..runtime.progress import SILENT, Progress
 from ..series import Series, Stored
@@ -36,12 +36,13 @@ class Origin(NamedTuple):
 
     def gaps(self, columns: np.ndarray) -> np.ndarray:
         """Flags, (rows, rising `columns`), of what was not observed."""
-        flags = np.zeros((self.series.date_count, len(columns)), bool)
-        for span, gaps in self.series.map(lambda block: (block.span, block.gaps())):
-            if gaps is not None:
-                own = (columns >= span.start) & (columns < span.stop)
-                flags[:, own] = gaps[:, columns[own] - span.start]
-        return flags[self.rows]
+        return np.hstack(list(self.series.map(partial(_gaps_among, columns))))[self.rows]
+
+
+def _gaps_among(columns: np.ndarray, block: Stored) -> np.ndarray:
+    span, gaps = block.span, block.gaps()
+    own = columns[(columns >= span.start) & (columns < span.stop)] - span.start
+    return np.zeros((len(block.values), len(own)), bool) if gaps is None else gaps[:, own]
 
 
 class Part(NamedTuple):
@@ -206,7 +207,10 @@ class CorrelationMaps:
 
     def draw(self, vectors: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
         """The same maps whole, (k, cells)."""
-        return joined((maps for _, maps in self.draw_runs(vectors, progress)), self.target.size)
+        single = np.nan_to_num(vectors).astype(np.float32)
+        maps = self.target.join(lambda block: product(single, block.unit()), progress)
+        maps[np.isnan(vectors[:, 0])] = np.nan
+        return maps
 
     def best_units(
         self,
@@ -224,6 +228,20 @@ class CorrelationMaps:
         nearest = Nearest(*self.directions(prototypes, count, progress.part(0, 0.6)))
         return self.base.join(lambda block: nearest(block.unit().T, 1.0), progress.part(0.6, 1))
 
+    def best_units_of(self, vectors: np.ndarray, progress: Progress) -> np.ndarray:
+        """`best_units` for the prototypes that `vectors` stand for, drawn where the cells lie."""
+        single, weights = vectors.astype(np.float32), self.target_weights
+
+        def moments(block: Stored) -> np.ndarray:
+            sums = np.zeros((len(single), single.shape[1] + 1))
+            for span, unit in block.unit_runs(max(BLOCK_VALUES // len(single), 1)):
+                sums += np.column_stack(_moments(product(single, unit), weights[span], unit))
+            return sums
+
+        sums = self.target.sum(moments, progress.part(0, 0.6))
+        nearest = Nearest(np.ascontiguousarray(sums[:, :-1]), sums[:, -1])
+        return self.base.join(lambda block: nearest(block.unit().T, 1.0), progress.part(0.6, 1))
+
     def directions(
         self,
         prototypes: Callable[[list[slice]], Iterable[np.ndarray]],
@@ -234,10 +252,17 @@ class CorrelationMaps:
         weights, spans = self.target_weights, [span for span, _ in self._runs(count, SILENT)]
         directions, squares = np.zeros((count, self.base.date_count)), np.zeros(count)
         for maps, (span, unit) in zip(prototypes(spans), self._runs(count, progress)):
-            weighted = maps * weights[span]
-            directions += product(weighted, unit.T.astype(np.float64))
-            squares += np.einsum("ij,ij->i", weighted, maps)
+            along, own = _moments(maps, weights[span], unit)
+            directions += along
+            squares += own
         return directions, squares
+
+
+def _moments(
+    maps: np.ndarray, weights: np.ndarray, unit: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    weighted = maps * weights
+    return product(weighted, unit.T.astype(np.float64)), np.einsum("ij,ij->i", weighted, maps)
 
 
 class Nearest:
@@ -304,11 +329,9 @@ def _on_rows(series: Series, rows: np.ndarray, method: str, progress: Progress) 
     if method == "pearson" and len(rows) == series.date_count:
         return series
 
-    def centred(stored: Stored) -> Centred:
+    def centred(stored: Stored) -> tuple[Centred, None]:
         block = stored.whole().rows(rows)
-        return (
-            block._replace(values=ranks(block.values)) if method == "spearman" else block
-        ).centred()
+        block = block._replace(values=ranks(block.values)) if method == "spearman" else block
+        return block.centred(), None
 
-    blocks = series.map(centred, progress.still())
-    return Series.collect(series.field, series.timeline.take(rows), blocks)
+    return series.remade(centred, series.timeline.take(rows), progress.still())[0] or series
