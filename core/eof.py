@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from .decomposition.covariance import EXHAUSTED, Covariance
-from .decomposition.modes import Modes, check_count, explained_percent, modes_of, report_shortfall
+from .decomposition.modes import Modes, explained_percent, modes_of, report_shortfall
 from .decomposition.refits import Refits
 from .decomposition.rotation import ROTATIONS, varimax
-from .decomposition.stability import SOUGHT, UNTESTED, Resampling, with_stability
+from .decomposition.stability import SOUGHT, UNTESTED, Resampling, check_call, with_stability
 from .errors import require_choice
 from .runtime.linalg import product, ratio
 from .runtime.progress import SILENT, Progress
@@ -50,7 +50,7 @@ def eof(
     >>> modes.variance_percent.round(3).tolist(), modes.components[:, 0].round(6).tolist()
     ([80.0, 20.0], [1.0, -1.0, 1.0, -1.0])
     """
-    check_count(count)
+    check_call(count, resampling, series=series)
     require_choice("rotation", rotation, ROTATIONS)
     progress, testing = resampling.divide(progress)
     values, basis = Covariance(series, progress.part(0, 0.7)).leading(count)

@@ -15,12 +15,11 @@ from .decomposition.modes import (
     Centres,
     LoadingMap,
     Modes,
-    check_count,
     modes_of,
     report_shortfall,
 )
 from .decomposition.refits import SPENT_IN_REFITS, Refits, Thinned
-from .decomposition.stability import SOUGHT, UNTESTED, Resampling, with_stability
+from .decomposition.stability import SOUGHT, UNTESTED, Resampling, check_call, with_stability
 from .errors import TeleconnectError, require_choice
 from .runtime.linalg import column_squares, product, project_out, ratio
 from .runtime.progress import SILENT, Progress
@@ -60,8 +59,10 @@ def eot(
     >>> modes.centres[0].columns.tolist(), modes.variance_percent.round(3).tolist()
     ([1], [75.0])
     """
-    check_count(count)
+    check_call(count, resampling, series=series, response=response)
     require_choice("criterion", criterion, CRITERIA)
+    if response and response.field.name == series.field.name:
+        response = response.renamed("the response")
     response = response or (series if lag else None)
     if response is not None and not _in_step(series, response, lag):
         fields = [one.field for one in (*(series.members or [series]), response)]

@@ -53,3 +53,9 @@ def require_choice(argument: str, value: str, choices: Iterable[str]) -> None:
     options = list(choices)
     if value not in options:
         raise TeleconnectError(f"`{argument}` is '{value}'. Choose one of: {listing(options)}.")
+
+
+def require_kind(argument: str, value: object, kind: type, remedy: str) -> None:
+    """Refuse a `value` from Python that is not of its `kind`. `remedy` follows 'Give'."""
+    if not isinstance(value, kind):
+        raise TeleconnectError(f"`{argument}` is of type {type(value).__name__}. Give {remedy}.")

@@ -9,9 +9,9 @@ from functools import partial
 import numpy as np
 
 from .decomposition.covariance import EXHAUSTED, Covariance
-from .decomposition.modes import SPENT, Centres, Modes, check_count, modes_of, report_shortfall
+from .decomposition.modes import SPENT, Centres, Modes, modes_of, report_shortfall
 from .decomposition.refits import SPENT_IN_REFITS, Refits
-from .decomposition.stability import SOUGHT, UNTESTED, Resampling, with_stability
+from .decomposition.stability import SOUGHT, UNTESTED, Resampling, check_call, with_stability
 from .runtime.linalg import product, project_out, ratio
 from .runtime.progress import SILENT, Progress
 from .series import Series, Stored
@@ -63,7 +63,7 @@ def sata(
     >>> np.abs(modes.components[:, 0]).tolist(), modes.variance_percent.round(1).tolist()
     ([2.0, 2.0, 2.0, 2.0], [90.9, 9.1])
     """
-    check_count(count)
+    check_call(count, resampling, series=series)
     progress, testing = resampling.divide(progress)
     if engine is None:
         engine = Covariance(series, progress.part(0, 0.4)).leading_without

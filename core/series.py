@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from .decomposition.refilling import Filling, GapNotes, Note, noted
-from .errors import TeleconnectError
+from .errors import TeleconnectError, require_kind
 from .field import ArraySource, Field, on_common_dates, positive_weights
 from .prepare import Fitted, Preparation
 from .runtime.blocks import Blocks, Centred, joined
@@ -21,7 +21,7 @@ from .runtime.progress import SILENT, Progress
 from .runtime.remote import Remote
 from .runtime.stored import Kept, Outline, Stored
 from .runtime.workspace import Fetch, Workspace
-from .timeline import Timeline
+from .timeline import Timeline, require_timeline
 
 __all__ = ["Copy", "Series", "Stored"]
 T = TypeVar("T")
@@ -95,12 +95,15 @@ class Series(Blocks[Stored]):
         >>> series.cells.tolist(), series.column(0).tolist()
         ([0, 2], [-2.0, -1.0, 3.0])
         """
+        values = numbers_in(values)
         timeline = Timeline.undated(len(values)) if timeline is None else timeline
+        require_timeline(timeline)
         if len(timeline) != len(values):
             raise TeleconnectError(f"There are {len(timeline)} dates for {len(values)} steps.")
         source = ArraySource(values, timeline, width=width)
         weigh = None if weights is None else partial(_cell_weights, weights, values)
         settings = preparation or Preparation("none")
+        require_kind("preparation", settings, Preparation, "one such as Preparation('anomalies')")
         return cls.of(Field(source, settings, None, weigh, workspace or Workspace()))
 
     @classmethod
@@ -230,6 +233,12 @@ class Series(Blocks[Stored]):
         others = [one.remote for one in members[1:]]
         return replace(whole, remote=first.remote and first.remote.followed_by(others))
 
+    def renamed(self, name: str) -> Series:
+        """For messages, if it comes from an array."""
+        if not isinstance(source := self.field.source, ArraySource):
+            return self
+        return replace(self, field=replace(self.field, source=replace(source, name=name)))
+
     @property
     def size(self) -> int:
         """The number of columns."""
@@ -300,6 +309,19 @@ class Series(Blocks[Stored]):
         """One column's centred values, (dates,), in the field's units."""
         values = np.hstack(list(self.map(lambda block: block.among(np.array([column]))[1])))
         return values[:, 0] * self.scales[column]
+
+
+def numbers_in(values: Any) -> np.ndarray:
+    """A caller's `values` as an array with dates along its first axis."""
+    try:
+        array = np.asanyarray(values)
+    except ValueError:
+        array = np.array(None)
+    if array.dtype.kind not in "fiub" or not array.ndim or not array.size:
+        raise TeleconnectError(
+            "Give `values` as an array of numbers, with dates along its first axis."
+        )
+    return array
 
 
 def _kept_and_noted(fitted: Fitted) -> tuple[Kept, tuple[Outline, Note]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from .dates.calendars import GREGORIAN, Date, day_of_year, exists
 from .dates.intervals import Interval, month_word
 from .dates.parsing import parse_bound, parse_months, whole_periods
 from .dates.steps import COMPOSITE_DAYS, MONTHS_IN, ON_CALENDAR, Step, infer_step
-from .errors import TeleconnectError, require_choice
+from .errors import TeleconnectError, require_choice, require_kind
 
 STEP_CHOICES = (
     "day",
@@ -81,6 +82,8 @@ class Timeline:
         ['2001-12-19', '2001-12-27', '2002-01-01']
         """
         require_choice("step", step, STEP_CHOICES)
+        require_kind("first_date", first_date, str, "it as text, such as '1982-01'")
+        require_kind("length", length, Integral, "the number of dates")
         first = parse_bound(first_date, "first_date")[0]
         if step in MONTHS_IN:
             shifts = [index * MONTHS_IN[step] for index in range(length)]
@@ -224,3 +227,9 @@ class Timeline:
         """A mask of the rows, bar the last, that the next row follows at the shortest gap."""
         gaps = np.diff(self.ticks)
         return gaps == gaps.min() if len(gaps) else np.zeros(0, bool)
+
+
+def require_timeline(timeline: object) -> None:
+    """Refuse dates in any other form."""
+    remedy = "Timeline.starting('1982-01', 'month', len(values)), or use teleconnect.api"
+    require_kind("timeline", timeline, Timeline, remedy)

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import TeleconnectError, require_choice
+from ..errors import TeleconnectError, require_choice, require_kind
 from ..field import ArraySource
 from ..indices.table import IndexTable
 from ..projection.applying import projected
+from ..projection.dates import at_saved_step, in_saved_months
 from ..projection.saved import Saved
 from ..projection.saving import saved_of
 from ..projection.sums import Applying
@@ -20,8 +22,8 @@ from ..runtime import limits
 from ..runtime.blocks import RawBlock
 from ..runtime.linalg import column_squares, product, project_out
 from ..runtime.progress import SILENT, Progress
-from ..series import Series, Stored
-from ..timeline import Timeline
+from ..series import Series, Stored, numbers_in
+from ..timeline import Timeline, require_timeline
 from .observed import on_observed_dates
 
 LOADING_KINDS = ("correlation", "partial correlation")
@@ -179,7 +181,8 @@ class Modes:
         """The components, (dates, k), of other maps on the same grid, prepared with the same fit.
 
         `values` has the dates of `timeline` first; for fields side by side, give one for each.
-        A date gives NaN if its gaps hide a component, or if a lag lies outside the `timeline`.
+        A date gives NaN if its gaps hide a component, if a lag lies outside the `timeline`, or
+        if the fit lacks its month.
 
         >>> from teleconnect.core.sata import sata
         >>> values = np.random.default_rng(0).standard_normal((24, 30))
@@ -188,21 +191,32 @@ class Modes:
         >>> bool(np.allclose(last, modes.components[-1], atol=1e-5))
         True
         """
-        arrays = [values] if isinstance(values, np.ndarray) else values
+        require_timeline(timeline)
+        listed = values if isinstance(values, (list, tuple)) else [values]
+        arrays = [numbers_in(one) for one in listed]
         if len(arrays) != len(self.saved.references):
             raise TeleconnectError(
                 f"Give `values` for each of the {len(self.saved.references)} fields."
             )
         saved = self.saved
         for reference, own in zip(saved.references, arrays):
-            if own[0].size != reference.grid.size or len(own) != len(timeline):
+            shape = getattr(reference.grid, "shape", ())
+            turned = own.ndim - 1 == len(shape) and own.shape[1:] != shape
+            if own[0].size != reference.grid.size or len(own) != len(timeline) or turned:
                 raise TeleconnectError(
                     f"`values` has the shape {own.shape}. Give {len(timeline)} maps of "
-                    f"{reference.grid.size:,} cells, as the series was made from."
+                    f"{reference.grid.size:,} cells in the shape {shape}, as the series was made "
+                    "from."
                 )
-        dates = saved.references[0].climatology.preparer.aligned(timeline)
+        fitted, name = saved.references[0].climatology.preparer, "the new maps"
+        if fitted.timeline.step.name == timeline.step.name in ("season", "year"):
+            timeline = at_saved_step(timeline, fitted, name, "auto", SILENT)
+        dates = fitted.aligned(timeline)
+        wanted = in_saved_months(dates, fitted.timeline, name)
         sources = [ArraySource(own, dates) for own in arrays]
-        found = projected(saved, sources, Applying(min_cover=0), self.series.field.workspace)
+        found = projected(
+            saved, sources, Applying(min_cover=0), self.series.field.workspace, SILENT, wanted
+        )
         return found.table.padded_to(dates).values
 
 
@@ -253,6 +267,7 @@ def orthonormal(components: np.ndarray) -> np.ndarray:
 
 def check_count(count: int) -> None:
     """Refuse a number of components that no method can give."""
+    require_kind("count", count, Integral, "a whole number")
     if count < 1:
         raise TeleconnectError(f"`count` is {count}. Ask for at least one component.")
     limits.enforce(count, limits.COMPONENTS, "components", "Lower `count`.")

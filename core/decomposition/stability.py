@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..errors import require_kind
 from ..runtime.blocks import runs
 from ..runtime.linalg import column_squares
 from ..runtime.progress import Progress
+from ..series import Series
 from ..stats.memory import dates_for_variance
 from ..stats.resampling import resampled_rows
-from .modes import ROBUST_PERCENT, Modes
+from .modes import ROBUST_PERCENT, Modes, check_count
 from .refits import Refits, Thinned
 
 RESAMPLES = 50
@@ -41,6 +43,15 @@ class Resampling:
 UNTESTED = Resampling(0)
 # Gives each resample's components, on the whole record: (k, resamples, dates).
 Refit = Callable[[Refits], list[np.ndarray]]
+
+
+def check_call(count: int, resampling: Resampling, **series: Series | None) -> None:
+    """Refuse a decomposition's arguments if they are of the wrong kind."""
+    for name, one in series.items():
+        if one is not None or name == "series":
+            require_kind(name, one, Series, "Series.from_array(values), or use teleconnect.api")
+    check_count(count)
+    require_kind("resampling", resampling, Resampling, "one such as Resampling(50)")
 
 
 def testable(dates: int, resampling: Resampling, progress: Progress) -> bool:
