@@ -57,7 +57,7 @@ class TeleconnectWarning(UserWarning):
 def _warn(text: str) -> None:
     package = __name__.rpartition(".api.")[0]
     frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith(f"{package}."):
+    while frame and frame.f_globals.get("__name__", "").startswith((f"{package}.", "functools")):
         frame, level = frame.f_back, level + 1
     warnings.warn(reworded(text, _WORDS.get), TeleconnectWarning, stacklevel=level)
 

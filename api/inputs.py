@@ -200,6 +200,8 @@ def _named(data: Any, name: str) -> Any:
 
 def _from_pandas(given: Any, argument: str) -> xr.DataArray:
     try:
+        if any(kind.kind in "Mm" for kind in (given.dtypes if given.ndim == 2 else [given.dtype])):
+            raise TypeError
         values = given.to_numpy(float, na_value=np.nan).reshape(len(given), -1)
     except (TypeError, ValueError):
         raise TeleconnectError(

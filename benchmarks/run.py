@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
-PARTS = ("methods", "files", "scale", "budget", "outlook", "coupled", "forms")
+PARTS = ("methods", "files", "scale", "budget", "outlook", "coupled", "forms", "xarray")
 
 
 def describe_machine() -> None:
@@ -47,6 +47,7 @@ def main() -> None:
     import forms
     import measuring
     import methods
+    import on_xarray
     import outlooks
     import scale
 
@@ -59,6 +60,7 @@ def main() -> None:
         "outlook": outlooks.run,
         "coupled": coupled_modes.run,
         "forms": forms.run,
+        "xarray": on_xarray.run,
     }
     for name in [options.only] if options.only else PARTS:
         with tempfile.TemporaryDirectory() as folder:

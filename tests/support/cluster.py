@@ -45,3 +45,35 @@ def losing_a_worker(client, after):
 
     with mock.patch.object(client, "gather", counting):
         yield killed
+
+
+@contextmanager
+def traffic(client):
+    """Fills a dictionary with the bytes of the graphs, the results and the workers' exchanges."""
+    from distributed.protocol import pickle
+
+    moved = dict.fromkeys(["from the client", "to the client", "between workers"], 0)
+    gather, send = client.gather, client._send_to_scheduler
+
+    def gathering(*args, **options):
+        found = gather(*args, **options)
+        moved["to the client"] += len(pickle.dumps(found))
+        return found
+
+    def sending(message):
+        moved["from the client"] += len(pickle.dumps(message))
+        send(message)
+
+    def received():
+        logs = client.run(
+            lambda dask_worker: [one["total"] for one in dask_worker.transfer_incoming_log]
+        )
+        return sum(map(sum, logs.values()))
+
+    def keep_all(dask_worker):
+        dask_worker.transfer_incoming_log = []
+
+    client.run(keep_all)
+    with mock.patch.multiple(client, gather=gathering, _send_to_scheduler=sending):
+        yield moved
+    moved["between workers"] = received()
