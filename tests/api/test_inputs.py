@@ -116,12 +116,7 @@ def test_stations(tmp_path):
     found.to_netcdf(tmp_path / "a.nc")
     weighted = eof(stations, area_weight=np.cos(np.radians(stations.lat)))
     assert_allclose(weighted.loadings, BASE.loadings.values.reshape(3, -1), atol=1e-5)
-    assert (
-        api.trend(
-            DATA[:, 0, 0].reset_coords(drop=True), season="", end=None, months=None
-        ).slope.ndim
-        == 0
-    )
+    assert api.trend(labelled(dates=240)[:, 0, 0]).slope.ndim == 0
 
 
 def test_a_mask_is_matched_by_its_coordinates():
