@@ -148,7 +148,10 @@ class Times:
         if not dates.dated:
             return {"time": values}
         own = [self.stamps.dates[row] for row in rows] if self.stamps else []
-        inside = own and all(a <= date < b for date, (a, b) in zip(own, dates.intervals))
+        if dates.step.name == "month" and not dates.stated:  # the usual case, and much quicker
+            inside = own and all(a[:2] == b[:2] for a, b in zip(own, dates.dates))
+        else:
+            inside = own and all(a <= date < b for date, (a, b) in zip(own, dates.intervals))
         if not inside or not (values.dtype.kind == "M" or hasattr(values[0], "calendar")):
             values = self._values(dates.dates, dates.calendar)
         ends = (("time", self._values(one, dates.calendar)) for one in zip(*dates.stated))

@@ -138,7 +138,9 @@ def _phase_mean(
     """Step 4. The mean of the residuals is the residual of the mean."""
     weights = series.weights[centres.columns]
     factors = centres.phase * weights / weights.sum() * series.scales[centres.columns]
-    mean = series.sum(partial(_weighted_sum, centres.columns, factors), progress)
+    mean = series.sum_among(
+        centres.columns, partial(_weighted_sum, centres.columns, factors), progress
+    )
     return project_out(basis, mean - mean.mean())
 
 

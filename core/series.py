@@ -277,6 +277,18 @@ class Series(Blocks[Stored]):
             return self._remotely(self.remote, function).total()
         return super().sum(function, progress)
 
+    def sum_among(
+        self,
+        columns: np.ndarray,
+        function: Callable[[Stored], np.ndarray],
+        progress: Progress = SILENT,
+    ) -> np.ndarray:
+        """As `sum`, for a `function` that gives zero for a block with none of these `columns`."""
+        if not self.remote:
+            return self.sum(function, progress)
+        needed = np.unique(np.searchsorted([span.stop for span in self._spans], columns, "right"))
+        return self._remotely(self.remote, function).only(needed.tolist()).total()
+
     def join_and_sum(
         self,
         function: Callable[[Stored], tuple[np.ndarray, np.ndarray]],
@@ -307,8 +319,10 @@ class Series(Blocks[Stored]):
 
     def column(self, column: int) -> np.ndarray:
         """One column's centred values, (dates,), in the field's units."""
-        values = np.hstack(list(self.map(lambda block: block.among(np.array([column]))[1])))
-        return values[:, 0] * self.scales[column]
+        own = np.array([column])
+        return (
+            self.sum_among(own, lambda block: block.among(own)[1].sum(axis=1)) * self.scales[column]
+        )
 
 
 def numbers_in(values: Any) -> np.ndarray:

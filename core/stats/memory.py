@@ -29,9 +29,7 @@ class Departures:
         self.freedom = self.cycle.freedom + 1
         self.fewest = max(self.freedom + FEWEST_FREE, FEWEST_CYCLES * self.cycle.freedom)
         ticks = timeline.ticks - timeline.ticks[0]
-        gaps = np.diff(ticks)
-        spacing = max(gaps.min(), np.median(gaps) / 2) if len(gaps) else 1
-        self.places = np.rint(ticks / spacing).astype(np.int64)
+        self.places = _places(timeline)
         self._time = ticks[:, None] / (ticks[-1] or 1)
         self._slope = self._without_cycle(self._time.copy(), None)
 
@@ -55,6 +53,12 @@ class Departures:
         own = ratio(self.cycle.deviations(left, None) ** 2, column_squares(left) / len(left), 1.0)
         years = max(len(left) / self.cycle.freedom - 1, 0)
         return np.sqrt((years * np.nan_to_num(own) + prior) / (years + prior))[self.cycle.index]
+
+
+def _places(timeline: Timeline) -> np.ndarray:
+    gaps = np.diff(timeline.ticks)
+    spacing = max(gaps.min(), np.median(gaps) / 2) if len(gaps) else 1
+    return np.rint((timeline.ticks - timeline.ticks[0]) / spacing).astype(np.int64)
 
 
 def on_grid(values: np.ndarray, places: np.ndarray, length: int) -> np.ndarray:
@@ -151,7 +155,7 @@ def dates_for_variance(series: np.ndarray, timeline: Timeline) -> float:
     400.0
     """
     count = len(series)
-    rho, taper, pairs = autocorrelation(series, np.ones(count, bool), Departures(timeline).places)
+    rho, taper, pairs = autocorrelation(series, np.ones(count, bool), _places(timeline))
     total = 2 * (pairs * (taper * rho) ** 2).sum() / count - 1
     noise = 2 * (taper[1:] ** 2)[pairs[1:] > 0].sum() / count
     return float(count / max(total / (1 + noise), 1))
