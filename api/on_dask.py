@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import groupby
@@ -30,8 +30,10 @@ class _Sent:
         self.function = function
 
 
-def _call(sent: _Sent, item: Any, *own: Any) -> Any:
-    return sent.function(item, *own)
+def _call(item: Any, *steps: Sequence[Any]) -> Any:
+    for sent, *own in steps:
+        item = sent.function(item, *own)
+    return item
 
 
 def _add(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
@@ -44,7 +46,8 @@ class Tasks:
     Nothing is scattered, so the scheduler can work out again whatever a lost worker held.
     """
 
-    def __init__(self, items: Sequence[Any]) -> None:
+    def __init__(self, items: Iterable[Any]) -> None:
+        """Each item is a delayed object, and then the steps that it is still to go through."""
         self._items = list(items)
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
@@ -53,11 +56,15 @@ class Tasks:
 
     def then(self, function: Callable[..., Any], *each: Sequence[Any]) -> Tasks:
         sent = dask.delayed(_Sent(function), pure=False, traverse=False)
+        return Tasks((*item, (sent, *own)) for item, *own in zip(self._items, *each))
+
+    def _delayed(self) -> list[Any]:
+        """One task for all of an item's steps, so that nothing between them is stored or moved."""
         call = dask.delayed(_call, name="teleconnect", pure=False)
-        return Tasks([call(sent, *own) for own in zip(self._items, *each)])
+        return [call(*item) for item in self._items]
 
     def kept(self) -> Tasks:
-        return Tasks(dask.persist(*self._items))
+        return Tasks(zip(dask.persist(*self._delayed())))
 
     def only(self, numbers: Sequence[int]) -> Tasks:
         return Tasks([self._items[number] for number in numbers])
@@ -66,10 +73,10 @@ class Tasks:
         return Tasks([item for one in (self, *others) for item in one._items])
 
     def results(self) -> list[Any]:
-        return list(dask.compute(*self._items))
+        return list(dask.compute(*self._delayed()))
 
     def total(self) -> np.ndarray:
-        items, add = self._items, dask.delayed(_add, pure=False)
+        items, add = self._delayed(), dask.delayed(_add, pure=False)
         while len(items := [add(*items[run]) for run in runs(len(items), 1, _FAN_IN)]) > 1:
             continue
         return np.array(items[0].compute())  # what came from a worker may be read-only
@@ -106,7 +113,7 @@ class OnDask(Labelled):
         numbers = [{edge: n for n, edge in enumerate(own)} for own in edges]
         items = [pieces[tuple(own[s.start] for own, s in zip(numbers, box))] for _, box in boxes]
         flags = [None if keep is None else keep[cells] for cells, _ in boxes]
-        return Tasks(items).then(chosen_block, [cells for cells, _ in boxes], flags)
+        return Tasks(zip(items)).then(chosen_block, [cells for cells, _ in boxes], flags)
 
     def blocks(self, workspace: Workspace, keep: Any, progress: Progress) -> Iterator[RawBlock]:
         """Here, within the budget. Each chunk is read once, and laid out anew in the workspace."""

@@ -15,7 +15,7 @@ from measuring import against_peer, agree, field, row, seconds, section, strips,
 from teleconnect import api
 
 sys.path.append(str(ROOT / "tests"))
-WORKER_MB, STORE = 300, (432, 750, 1500)
+WORKER_MB, STORE = 320, (432, 750, 1500)
 
 
 def coordinates(dates: int, rows: int, columns: int) -> dict[str, np.ndarray]:
@@ -63,13 +63,13 @@ def on_a_cluster(folder: Path) -> None:
     from support.cluster import cluster, losing_a_worker, traffic
 
     data = write_store(folder / "v.zarr")
-    sata = partial(api.sata, data, resamples=0)
+    sata = partial(api.sata, data, 2, resamples=0)
     one, alone = timed(sata, 1)
     size = f"{data.nbytes / 1e6:,.0f} MB of Zarr on two workers of {WORKER_MB} MB"
     with cluster(folder, f"{WORKER_MB}MB") as client:
         with traffic(client) as moved:
             ours, found = timed(sata, 1)
-        with losing_a_worker(client, 6) as killed:
+        with losing_a_worker(client, 4) as killed:
             again, despite = timed(sata, 1)
     if not killed:
         raise SystemExit("No worker was killed.")
@@ -80,7 +80,7 @@ def on_a_cluster(folder: Path) -> None:
     times = data.nbytes / (2e6 * WORKER_MB)
     ratio = f"{times:.1f} × their memory"
     row(
-        f"`api.sata`, {size}",
+        f"`api.sata`, 2 components, {size}",
         seconds(ours),
         f"one process: {seconds(one)}",
         ratio,

@@ -54,6 +54,12 @@ def test_a_script_in_qgis(qgis, inputs, script):
 
 @pytest.mark.parametrize("script", [script for script in SCRIPTS if "processing" not in script])
 def test_a_script_with_the_installed_package_and_no_qgis(tmp_path, script):
+    if "xarray" in script:
+        pytest.importorskip("distributed", reason="teleconnect.api needs xarray and dask")
+        from support.labelled import labelled
+
+        labelled().to_netcdf(tmp_path / "sst.nc")
+        labelled().chunk(time=1).to_zarr(tmp_path / "sst.zarr", zarr_format=2)
     offline = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation"]
     pip = [sys.executable, "-m", "pip", "install", *offline, "--target", tmp_path, ROOT]
     subprocess.run(pip, check=True)
