@@ -85,11 +85,9 @@ def _stamps(time: xr.DataArray, whole: xr.Dataset | xr.DataArray, name: str) -> 
         ends = np.column_stack([held[one].values for one in _ENDS])
     else:
         return replace(stamps, lost_bounds=bool(named))
-    if ends.dtype.kind in "iuf" and "units" not in time.attrs:
-        ends = _dates(ends, time.encoding, name)[0] if "units" in time.encoding else []
-    else:
-        ends = _dates(ends, time.attrs, name)[0]
-    intervals = list(map(Interval, ends[::2], ends[1::2]))
+    facts = {**time.encoding, **time.attrs}
+    edges = _dates(ends, facts, name)[0] if "units" in facts or ends.dtype.kind in "MO" else []
+    intervals = list(map(Interval, edges[::2], edges[1::2]))
     if not intervals or not hold_their_dates(intervals, stamps.dates, stamps.calendar):
         PROGRESS.warn(f"The time bounds of '{name}' do not hold its dates, and are not used.")
         return replace(stamps, lost_bounds=True)

@@ -213,7 +213,7 @@ class Field(Blocks[Block]):
         made = self._remote.then(partial(_fit_then, filled, self.preparer, function))
         made = made.kept() if keep else made
         tallies, brought = zip(*made.then(itemgetter(0, 2)).results())
-        self._report(sum(tallies), bool(begun))
+        self._report(np.sum(tallies, axis=0), bool(begun))
         begun.clear()
         analysed = [number for number, tally in enumerate(tallies) if tally[0]]
         return made.only(analysed).then(itemgetter(1)), [brought[number] for number in analysed]

@@ -131,7 +131,8 @@ class Series(Blocks[Stored]):
             return self
         if not learned.count:
             return replace(self, filling=Filling(learned, []))
-        shifts, squares, fill = [], self.squares.copy(), notes.filling(learned)
+        shifts: list[tuple[slice, Fetch]] = []
+        squares, fill = self.squares.copy(), notes.filling(learned)
         if self.remote:
             remote = self.remote.then(partial(_refilled, fill)).kept()
             squares = np.concatenate(remote.then(attrgetter("squares")).results())
