@@ -89,7 +89,7 @@ def on_a_cluster(folder: Path) -> None:
     )
     row("The same, with a worker killed", seconds(again), "", "the same result")
     for way, count in moved.items():
-        row(f"Moved {way}", f"{count / 1e6:,.0f} MB", "", f"{count / data.nbytes:.2f} × the data")
+        row(f"Moved {way}", f"{count / 1e6:,.0f} MB", "", f"{count / data.nbytes:.2g} × the data")
 
 
 def run(folder: Path) -> None:

@@ -7,6 +7,8 @@ from support.fields import climate
 from support.files import months
 
 xr = pytest.importorskip("xarray", reason="teleconnect.api needs xarray, which the plugin does not")
+if not hasattr(xr, "NamedArray"):  # Debian 12's older one gives its version as 999
+    pytest.skip("teleconnect.api needs xarray 2024.2 or later", allow_module_level=True)
 
 
 def labelled(values=None, name="v", **options):
