@@ -8,7 +8,7 @@ from typing import Any
 import xarray as xr
 
 from ..core.som import organise
-from ..core.som.judging import judged
+from ..core.som.judging import judged, warn_of_months
 from ..core.som.lattice import Lattice
 from .calls import PROGRESS, lags_in, public
 from .inputs import Options, several
@@ -39,6 +39,7 @@ def correlation_som(
     """Divide a field into regions whose cells have similar correlation maps.
 
     targets: further fields to correlate with, on any grids: a list, or a dictionary by name.
+        `mask`, `extent` and given weights are not for them.
     lag: in calendar steps. At a positive lag the base point comes first.
     stability: whether to map how often each cell stays with its region.
 
@@ -50,8 +51,9 @@ def correlation_som(
     kinds = neighbourhood, initialisation, linkage, engine, epochs, seed
     settings = organise.SomSettings(Lattice(rows, columns, topology), clusters, *kinds)
     sources = shared.sources([("data", data), *several(targets, "targets")])
-    field, *others = (shared.field(shared.in_months(one)) for one in sources)
+    field, *others = (shared.field(shared.in_months(one), one is sources[0]) for one in sources)
     som = organise.correlation_som(field, settings, method, lags, PROGRESS, others)
+    warn_of_months(som, shared.months, PROGRESS)
     patterns = som.maps.draw(som.cluster_means)
     held, links = judged(som, patterns, resamples, stability, PROGRESS)
     grid, cells, placed = field.grid, som.maps.base.cells, som.assignment
