@@ -19,7 +19,7 @@ from .figures import SIZE, colour_bar, inches, panel, plain, sheet
 from .frames import Cells, Frame, fitting
 from .ramps import DIVERGING, Stepped, stepped
 
-NO_DATA = "#cfcfcf"
+NO_DATA = colours.NO_DATA
 _DOT_SPACING = 0.07  # inches
 
 

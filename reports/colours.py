@@ -31,6 +31,7 @@ CYCLE = (
     "#ee9b45", "#d6603a", "#a83350", "#762064", "#4a1c6b", "#2b2a75",
 )  # fmt: skip
 RISE, DROP, NEUTRAL, INK = DIVERGING[-2], DIVERGING[1], "#f0f0f0", "#222222"
+NO_DATA = "#cfcfcf"
 # From Okabe and Ito's palette. The phases must stand out against the ends of the diverging ramp.
 PHASES = {1: "#f0e442", -1: "#009e73"}
 SAME, MISSING, EXTRA = "#009e73", "#e69f00", "#cc79a7"

@@ -1,4 +1,4 @@
-"""Drawing a map sheet: a head, the panels, one colour bar or legend, and a foot. In inches."""
+"""Drawing a map sheet: a head, the panels, colour bars or a legend, and a foot. In inches."""
 
 from __future__ import annotations
 
@@ -14,13 +14,16 @@ from matplotlib.patches import Rectangle
 
 from ..core.errors import TeleconnectError
 from . import colours, figures, graticule
-from .atlas import NO_DATA, Atlas, Finish
+from .atlas import Atlas, Finish
 from .lettering import Lettering
 from .ramps import Stepped, on_white
 from .sheet import PAPERS, SIZES, Sheet
 
 _MM, _DPI, _MOST_KEYS = 25.4, 300, 40
 _NARROWEST = 0.7  # a panel's width
+_FILLING = 1.25  # maps may be so much smaller, if they then fill the page's width
+_CAPTION_LINES, _WIDE = 3, 5  # a sheet so wide has its colour bars side by side
+_OVERLAY = 1.2  # points; far bolder than a coast
 _INKS = ("#000000", "#cc79a7", "#e69f00", "#009e73")  # of overlays; from Okabe and Ito's palette
 
 
@@ -40,6 +43,16 @@ class _Key(NamedTuple):
     label: str
 
 
+class _Panels(NamedTuple):
+    """One way to arrange the maps, with the lines of each one's caption."""
+
+    merit: float
+    columns: int
+    across: float
+    above: float
+    captions: list[list[str]]
+
+
 class _Plan:
     """Where everything goes on a page so wide and at most so high."""
 
@@ -53,7 +66,8 @@ class _Plan:
         self.period = pen.wrap(sheet.period, self.room, self.font)
         self.notes = [row for one in sheet.notes for row in pen.wrap(one, self.room, self.font - 1)]
         self.head = 1.3 * self.title_font / 72 * len(self.title) + self.line * len(self.period)
-        self.bar = self.line * 3.6 * (sheet.look.kind == "steps")
+        self.bar_columns = max(len(sheet.bars), 1) if self.room > _WIDE else 1
+        self.bar = self.line * 3.6 * len(sheet.bars) / self.bar_columns
         widest = max((pen.width(key.label, self.font) for key in keys), default=0)
         self.key_width = min(widest + 3 * self.line, self.room)
         self.key_columns = min(int(self.room / self.key_width), len(keys)) or 1
@@ -62,17 +76,31 @@ class _Plan:
         frame, count = sheet.frame, len(sheet.panels)
         self.aspect = frame.aspect if frame.kind != "flat" else max(frame.aspect, 0.12)
         # Around each map: its caption above, and the graticule's labels to the left and below.
-        self.above = self.line * (1.5 if any(one.caption for one in sheet.panels) else 0.5)
         self.left, self.below = self.line * np.array((0.8, 0.4) if frame.pole else (2.6, 1.3))
         self.right = self.line * (0.8 if frame.pole else 1.3)
         free = page[1] - 2 * self.margin - fixed
 
-        def across(columns: int) -> float:
-            high = free / math.ceil(count / columns) - self.above - self.below
-            return float(min(self.room / columns - self.left - self.right, high / self.aspect))
+        def arranged(columns: int) -> _Panels:
+            widest = self.room / columns - self.left - self.right
+            for lines in range(any(one.caption for one in sheet.panels), _CAPTION_LINES + 1):
+                above = self.line * (lines + 0.5)
+                high = free / math.ceil(count / columns) - above - self.below
+                across = float(min(widest, high / self.aspect))
+                room = max(across, _NARROWEST) + self.right
+                captions = [pen.wrap(one.caption, room, self.font) for one in sheet.panels]
+                if not lines or max(map(len, captions)) <= lines:
+                    break
+            filling = across == widest >= _NARROWEST and count % columns == 0
+            cut = [
+                [*rows[: lines - 1], pen.shortened(" ".join(rows[lines - 1 :]), room, self.font)]
+                if len(rows) > lines
+                else rows
+                for rows in captions
+            ]
+            return _Panels(across * (_FILLING if filling else 1), columns, across, above, cut)
 
-        self.columns = max(range(1, count + 1), key=across)
-        self.across = across(self.columns)
+        best = max(map(arranged, range(1, count + 1)), key=lambda one: one.merit)
+        _, self.columns, self.across, self.above, self.captions = best
         self.row = self.across * self.aspect + self.above + self.below
         self.used = fixed + self.row * math.ceil(count / self.columns)
         self.height = page[1] if paper else self.used + 2 * self.margin
@@ -108,23 +136,24 @@ def draw_sheet(
         row, column = divmod(number, plan.columns)
         left, upper = first + column * pitch, top - row * plan.row
         axes = figures.panel(figure, left, upper - plan.above - up, plan.across, up)
-        atlas.draw(axes, panel.values[sheet.cells], ramp=Stepped(sheet.look))
+        atlas.draw(axes, panel.values[sheet.cells], ramp=Stepped(panel.look))
         if panel.dots is not None:
             atlas.stipple(axes, panel.dots[sheet.cells])
         for overlay, key in zip(overlays, keys[len(keys) - len(overlays) :]):
             _overlay(atlas, axes, overlay, key.colour)
-        caption = pen.shortened(panel.caption, plan.across + plan.right, plan.font)
-        pen.write(figure, [caption], left, upper - 0.25 * plan.line, plan.font, 1.35)
+        pen.write(figure, plan.captions[number], left, upper - 0.25 * plan.line, plan.font, 1.35)
     top -= plan.row * math.ceil(len(sheet.panels) / plan.columns)
-    middle = (plan.width + plan.left - plan.right) / 2
-    if plan.bar:
-        long = min(0.8 * plan.room, 5.5)
+    share = plan.room / plan.bar_columns
+    for number, (look, text) in enumerate(sheet.bars):
+        row, column = divmod(number, plan.bar_columns)
+        long, upper = min(0.8 * share, 5.5), top - 3.6 * plan.line * row
+        middle = plan.margin + (column + 0.5) * share + (plan.left - plan.right) / 2
         axes = figures.panel(
-            figure, middle - long / 2, top - 1.2 * plan.line, long, 0.7 * plan.line
+            figure, middle - long / 2, upper - 1.2 * plan.line, long, 0.7 * plan.line
         )
-        figures.step_bar(axes, sheet.look, False, plan.font - 1)
-        label = [pen.shortened(sheet.label, long, plan.font)]
-        pen.write(figure, label, middle, top - 2.4 * plan.line, plan.font, 1.35, centred=True)
+        figures.step_bar(axes, look, False, plan.font - 1)
+        label = [pen.shortened(text, 0.95 * share, plan.font)]
+        pen.write(figure, label, middle, upper - 2.4 * plan.line, plan.font, 1.35, centred=True)
     _legend(figure, plan, keys, pen, top - plan.bar - 0.4 * plan.line)
     top -= plan.bar + plan.keys + 0.5 * plan.line
     pen.write(figure, plan.notes, plan.margin, top, plan.font - 1, 1.35)
@@ -135,8 +164,7 @@ def _keys(sheet: Sheet, overlays: Sequence[Overlay]) -> list[_Key]:
     keys = [_Key("box", *one) for one in sheet.keys] if sheet.look.kind != "steps" else []
     if len(keys) > _MOST_KEYS:
         keys[_MOST_KEYS - 1 :] = [_Key("", "#ffffff", f"and {len(keys) - _MOST_KEYS + 1:,} more")]
-    if keys and any(np.isnan(panel.values).any() for panel in sheet.panels):
-        keys.append(_Key("box", NO_DATA, "no value"))
+    keys += [_Key("box", *one) for one in sheet.blank_keys]
     return keys + [
         _Key("-" if len(one.lines) else "o", _INKS[number % len(_INKS)], one.name)
         for number, one in enumerate(overlays)
@@ -153,7 +181,7 @@ def _legend(figure: Figure, plan: _Plan, keys: Sequence[_Key], pen: Lettering, t
             mark.set(facecolor=on_white(key.colour), edgecolor=colours.INK)
         else:
             ends = x + line * np.array([0, 1.2] if key.mark == "-" else [0.6])
-            mark = Line2D(ends, 0 * ends + y - 0.4 * line, color=key.colour, linewidth=0.9)
+            mark = Line2D(ends, 0 * ends + y - 0.4 * line, color=key.colour, linewidth=_OVERLAY)
             mark.set(marker=key.mark.strip("-") or "None", markersize=3.5)
         mark.set_transform(figure.dpi_scale_trans)
         figure.add_artist(mark)
@@ -167,7 +195,7 @@ def _overlay(atlas: Atlas, axes: Axes, overlay: Overlay, ink: str) -> None:
     x, y = atlas.frame.project(atlas.frame.inward(overlay.points[:, 0]), overlay.points[:, 1])
     atlas.clip(
         axes,
-        *axes.plot(*lines, color="white", linewidth=1.0, alpha=0.6),
-        *axes.plot(*lines, color=ink, linewidth=0.5),
-        *axes.plot(x, y, "o", color=ink, markersize=4, markeredgecolor="white", mew=0.6),
+        *axes.plot(*lines, color="white", linewidth=2 * _OVERLAY, zorder=4),
+        *axes.plot(*lines, color=ink, linewidth=_OVERLAY, zorder=4),
+        *axes.plot(x, y, "o", color=ink, markersize=4, markeredgecolor="white", mew=0.6, zorder=4),
     )

@@ -10,6 +10,7 @@ from .looks import Look, Style, sequential
 _THIRDS = ("below", "near", "above")
 _STEPS = (40, 50, 60, 70)  # percent
 _GREYS = ("#e6e6e6", "#b0b0b0", "#707070")
+_PURPLES = ("#dadaeb", "#9e9ac8", "#54278f")  # ColorBrewer's
 
 
 def likeliest(probabilities: np.ndarray) -> np.ndarray:
@@ -43,7 +44,8 @@ def likeliest_style(_: np.ndarray, meaning: str) -> Look:
 
 def _odds_style(third: int) -> Style:
     def style(sample: np.ndarray, meaning: str) -> Look:
-        palette = ("#ffffff", "#ffffff", *_palettes(meaning)[third])
+        shades = _PURPLES if third == 1 else _palettes(meaning)[third]  # grey would be nodata
+        palette = ("#ffffff", "#ffffff", *shades)
         return sequential((0, 100), palette)(sample, meaning)
 
     return style

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFillSymbol,
@@ -32,10 +33,11 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor, QFont, QFontMetricsF
 
 from ..algorithms.framework.layers import raster_source
-from ..algorithms.framework.sheets import describe
-from ..gis.read.own_format import LOOK_KEY, STEP_KEY
+from ..algorithms.framework.sheets import all_on_one_sheet, describe
+from ..gis.read.own_format import STEP_KEY
 from ..gis.read.reader import split_uri
-from ..reports import looks
+from ..reports import colours, looks
+from ..reports.frames import degrees
 from ..reports.sheet import PAPERS, Sheet
 from .backdrop import round_step
 from .canvas import shown_band
@@ -44,8 +46,9 @@ from .projections import RADIUS, Projection
 from .standins import in_degrees
 from .subjects import metadata_of
 
-_MARGIN, _LINE, _FONT, _TITLE_FONT, _MOST_KEYS, _MOST_PANELS = 15, 4.4, 9, 14, 40, 6
+_MARGIN, _LINE, _FONT, _TITLE_FONT, _MOST_KEYS = 15, 4.4, 9, 14, 40
 _ABOVE, _LEFT, _BELOW, _RIGHT = 7, 12, 6, 5  # around each map
+_BAR = 3.8 * _LINE
 _PROJECTIONS = {
     "Pacific-centred": "pacific",
     "Equal Earth, Pacific": "pacific",
@@ -59,10 +62,11 @@ Box = tuple[float, float, float, float]  # left, top, width, height
 def choices(layer: QgsRasterLayer, view: str) -> dict[str, str]:
     """For `mapsheet`: all of a result's few like bands, or else the one shown, in the view."""
     metadata = metadata_of(layer)
-    few = layer.bandCount() <= _MOST_PANELS and metadata and STEP_KEY not in metadata
-    alike = len(looks.from_text(metadata.get(LOOK_KEY, ""))) < 2
+    ours = metadata and STEP_KEY not in metadata
     return {
-        "BANDS": "" if few and alike else str(shown_band(layer)),
+        "BANDS": ""
+        if ours and all_on_one_sheet(metadata, layer.bandCount())
+        else str(shown_band(layer)),
         "PROJECTION": _PROJECTIONS.get(view, "auto") if in_degrees(layer) else "auto",
     }
 
@@ -83,7 +87,7 @@ def add_layout(layer: QgsRasterLayer, view: str) -> tuple[QgsPrintLayout, Path]:
     frame, folder = sheet.frame, new_folder(split_uri(layer.source())[0])
     parallel = max(-72, min((frame.south + frame.north) / 2, 72))
     projection = None if frame.kind == "layer" else Projection(frame, parallel)
-    shared, own = panel_layers(sheet, projection, folder)
+    shared, own, ground = panel_layers(sheet, projection, folder)
     layout, manager = QgsPrintLayout(project), project.layoutManager()
     layout.initializeDefaults()
     names = (sheet.title + f" ({n})" * (n > 1) for n in count(1))
@@ -91,9 +95,9 @@ def add_layout(layer: QgsRasterLayer, view: str) -> tuple[QgsPrintLayout, Path]:
     group = project.layerTreeRoot().addGroup(f"Layout: {layout.name()}")
     group.setItemVisibilityChecked(False)
     group.setExpanded(False)
-    for one in (*shared, *(one for layers in own for one in layers)):
+    for one in (*shared, *(one for layers in own for one in layers), *ground):
         group.addLayer(project.addMapLayer(one, False))
-    _Page(layout, sheet, projection).fill([[*shared, *layers] for layers in own])
+    _Page(layout, sheet, projection).fill([[*shared, *layers, *ground] for layers in own])
     layout.undoStack().stack().clear()
     manager.addLayout(layout)
     return layout, folder
@@ -131,6 +135,7 @@ class _Page:
         self._keys = sheet.keys if sheet.look.kind != "steps" else []
         if (more := len(self._keys) - _MOST_KEYS + 1) > 1:
             self._keys[_MOST_KEYS - 1 :] = [(looks.CLEAR, f"and {more:,} more")]
+        self._keys += sheet.blank_keys
         self._notes = "\n".join(sheet.notes)
 
     def _key_columns(self, room: float) -> int:
@@ -139,18 +144,26 @@ class _Page:
 
     def _heights(self, room: float) -> tuple[float, float, float, float]:
         """Of the title, the period, the colour bar or keys, and the notes."""
-        rows = math.ceil(len(self._keys) / self._key_columns(room)) + 1 if self._keys else 3.8
+        rows = math.ceil(len(self._keys) / self._key_columns(room)) + 1 if self._keys else 0
         return (
             _height(self._sheet.title, room, _TITLE_FONT, True),
             _height(self._sheet.period, room, _FONT),
-            rows * _LINE,
+            rows * _LINE + _BAR * bool(self._sheet.bars),
             _height(self._notes, room, _FONT - 1),
         )
 
+    def _above(self, across: float) -> float:
+        """Room for the longest caption."""
+        tallest = max(_height(one.caption, across + _RIGHT, _FONT) for one in self._sheet.panels)
+        return _ABOVE + min(max(tallest - _LINE, 0), 2 * _LINE)
+
     def _across(self, page: Sequence[float], columns: int) -> float:
         room, rows = page[0] - 2 * _MARGIN, math.ceil(len(self._sheet.panels) / columns)
-        high = (page[1] - 2 * _MARGIN - sum(self._heights(room))) / rows - _ABOVE - _BELOW
-        return float(max(min(room / columns - _LEFT - _RIGHT, high / self._aspect), 10))
+        high = (page[1] - 2 * _MARGIN - sum(self._heights(room))) / rows - _BELOW
+        across = max(room / columns - _LEFT - _RIGHT, 10)
+        for _ in range(3):  # a narrower map may need another line of caption
+            across = max(min(across, (high - self._above(across)) / self._aspect), 10)
+        return float(across)
 
     def fill(self, layers: Sequence[Sequence[QgsMapLayer]]) -> None:
         """The paper is turned if that makes the maps larger."""
@@ -160,7 +173,8 @@ class _Page:
         self._layout.pageCollection().page(0).setPageSize(QgsLayoutSize(*page))
         room, across = page[0] - 2 * _MARGIN, self._across(page, columns)
         title, period, legend, notes = self._heights(room)
-        pitch, row = across + _LEFT + _RIGHT, across * self._aspect + _ABOVE + _BELOW
+        above = self._above(across)
+        pitch, row = across + _LEFT + _RIGHT, across * self._aspect + above + _BELOW
         maps = row * math.ceil(len(layers) / columns)
         top = max((page[1] - title - period - maps - legend - notes) / 2, _MARGIN)
         self._label("Title", sheet.title, (_MARGIN, top, room, title), _TITLE_FONT, bold=True)
@@ -169,15 +183,22 @@ class _Page:
         for number, (panel, own) in enumerate(zip(sheet.panels, layers)):
             left = (page[0] - columns * pitch) / 2 + _LEFT + number % columns * pitch
             upper = top + number // columns * row
-            self._label(f"Caption {number + 1}", panel.caption, (left, upper + 2, across, _LINE))
+            self._label(
+                f"Caption {number + 1}",
+                panel.caption,
+                (left, upper + 2, across + _RIGHT, above - 2),
+            )
             self._map(
-                f"Map {number + 1}", own, (left, upper + _ABOVE, across, across * self._aspect)
+                f"Map {number + 1}", own, (left, upper + above, across, across * self._aspect)
             )
         top += maps
+        for number, (look, label) in enumerate(sheet.bars):
+            share = room / len(sheet.bars)
+            middle = _MARGIN + (number + 0.5) * share + (_LEFT - _RIGHT) / 2
+            bar = self._bar(look, label, middle, top + 2, min(0.85 * share, 140))
+            self._group("Colour bar" + f" {number + 1}" * bool(number), bar)
         if self._keys:
-            self._group("Legend", self._legend(top, room))
-        elif sheet.look.kind == "steps":
-            self._group("Colour bar", self._bar((page[0] + _LEFT - _RIGHT) / 2, top + 2))
+            self._group("Legend", self._legend(top + _BAR * bool(sheet.bars), room))
         self._label("Notes", self._notes, (_MARGIN, top + legend, room, notes), _FONT - 1)
 
     def _place(self, item: QgsLayoutItem, name: str, box: Box) -> QgsLayoutItem:
@@ -216,9 +237,10 @@ class _Page:
             if item is not None:
                 group.addItem(item)
 
-    def _bar(self, middle: float, top: float) -> list[QgsLayoutItem | None]:
+    def _bar(
+        self, look: looks.Look, measure: str, middle: float, top: float, long: float
+    ) -> list[QgsLayoutItem | None]:
         """Open ends have no number, as their colours go on."""
-        look, long = self._sheet.look, 140
         step, left = long / len(look.colours), middle - long / 2
         ticks = [looks.number(value) for value in look.values]
         every = math.ceil((max(_width(one, _FONT - 1) for one in ticks) + 2) / step)
@@ -228,7 +250,7 @@ class _Page:
             for n, tick in enumerate(ticks)
             if (n - zero) % every == 0 and not (look.open and n in (0, len(ticks) - 1))
         ]
-        labels.append(self._label("Measure", self._sheet.label, (left, top + 8, long, _LINE)))
+        labels.append(self._label("Measure", measure, (left, top + 8, long, _LINE)))
         for label in labels:
             if label is not None:
                 label.setHAlign(Qt.AlignmentFlag.AlignHCenter)
@@ -251,9 +273,38 @@ class _Page:
         item.setKeepLayerSet(True)
         item.setExtent(self._extent)
         item.setFrameEnabled(not curved)
-        item.setBackgroundEnabled(False)
-        if not curved and item.crs().isValid():
+        item.setBackgroundColor(QColor(colours.NO_DATA))
+        item.setBackgroundEnabled(not curved)
+        if curved and self._projection:
+            self._group(f"{name}: degrees", self._rim_labels(self._projection, box))
+        elif item.crs().isValid():
             self._graticule(item, box[2])
+
+    def _rim_labels(self, projection: Projection, box: Box) -> list[QgsLayoutItem | None]:
+        """Just outside a curved map."""
+        frame, extent, scale = projection.frame, self._extent, box[2] / self._extent.width()
+        edge = frame.north if frame.pole < 0 else frame.south
+        spots = [(degrees(lon, "EW"), lon, edge) for lon in range(-720, 720, 60)]
+        spots = [one for one in spots if frame.west < one[1] < frame.east + abs(frame.pole)]
+        if frame.pole:  # none at the top, where the caption is
+            spots = [one for one in spots if (one[1] - 90 * (1 + frame.pole)) % 360]
+        else:
+            spots = spots[:: math.ceil(110 / box[2])]
+            parallels = (lat for lat in range(-60, 61, 30) if frame.south < lat < frame.north)
+            spots += [(degrees(lat, "NS"), frame.west, lat) for lat in parallels]
+        labels: list[QgsLayoutItem | None] = []
+        for text, lon, lat in spots:
+            x, y = map(float, projection.forward(np.array(float(lon)), np.array(float(lat))))
+            out = (0.0, -1.0) if lat == edge else (-1.0 - abs(lat) / 200, 0.0)
+            if frame.pole:
+                out = x / math.hypot(x, y), y / math.hypot(x, y)
+            across = box[0] + (x - extent.xMinimum()) * scale + 5 * out[0]
+            down = box[1] + (extent.yMaximum() - y) * scale - 3 * out[1]
+            if label := self._label("", text, (across - 6, down - 2, 12, 4), _FONT - 2):
+                label.setHAlign(Qt.AlignmentFlag.AlignHCenter)
+                label.setVAlign(Qt.AlignmentFlag.AlignVCenter)
+                labels.append(label)
+        return labels
 
     def _graticule(self, item: QgsLayoutItemMap, across: float) -> None:
         """QGIS's grid of degrees breaks at 180°, so a flat map's is laid out in its own metres."""
@@ -281,6 +332,7 @@ class _Page:
         grid.setIntervalY(steps[1])
         grid.setLineSymbol(QgsLineSymbol.createSimple({"color": "80,80,80,130", "width": "0.12"}))
         grid.setAnnotationEnabled(True)
+        grid.setAnnotationFrameDistance(2)  # or two labels touch at a corner
         grid.setAnnotationFormat(kind.AnnotationFormat.CustomFormat)
         grid.setAnnotationTextFormat(_text_format(_FONT - 2))
         shown, side = kind.DisplayMode, kind.BorderSide

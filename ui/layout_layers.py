@@ -12,11 +12,17 @@ from typing import Any
 import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsFillSymbol,
+    QgsGeometry,
     QgsMapLayer,
+    QgsPointXY,
     QgsProject,
     QgsRasterLayer,
+    QgsSingleSymbolRenderer,
     QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
 )
+from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..algorithms.framework import settings, styles
@@ -27,6 +33,8 @@ from ..core.errors import TeleconnectError
 from ..core.runtime.progress import SILENT
 from ..gis.geometry.outlines import class_polygons, coastlines
 from ..gis.write.staging import Staging
+from ..reports import colours
+from ..reports.looks import Look
 from ..reports.sheet import Sheet
 from . import backdrop
 from .projections import Projection
@@ -43,20 +51,20 @@ def new_folder(beside: str) -> Path:
 
 def panel_layers(
     sheet: Sheet, projection: Projection | None, folder: Path
-) -> tuple[list[QgsMapLayer], list[list[QgsMapLayer]]]:
-    """Those that all panels share, and each one's own; the uppermost first."""
+) -> tuple[list[QgsMapLayer], list[list[QgsMapLayer]], list[QgsMapLayer]]:
+    """Those over all panels, those of each, and those under all; the uppermost first."""
     grid: Any = sheet.grid
     crs = projection.crs if projection else QgsCoordinateReferenceSystem.fromWkt(grid.crs)
     if projection:
         lines = backdrop.coasts(projection)[:1]
-        lines += [backdrop.graticule(projection, 60, 7)] if projection.frame.curved else []
+        lines += _frame_and_graticule(projection) if projection.frame.curved else []
     else:
         coast = coastlines(settings.world_map(), grid)
         lines = [backdrop.line_layer("Coasts", crs, [("", coast)], "#333333", 0.16)]
     maps = np.array([panel.values for panel in sheet.panels])
     if (picture := projection.picture(grid, maps) if projection else (grid, maps)) is None:
         raise TeleconnectError("The result lies outside this view. Choose another view.")
-    captions = [panel.caption or sheet.label or "Map" for panel in sheet.panels]
+    captions = [panel.caption or panel.label or "Map" for panel in sheet.panels]
     # GDAL 3.6 cannot write Equal Earth to a GeoPackage. The project holds each layer's CRS anyway.
     dots, stated = {}, "" if sheet.frame.kind == "world" else crs_text(crs)
     with Staging() as staging:
@@ -79,17 +87,50 @@ def panel_layers(
                 shape = projection.shape(shape) if projection else shape
                 if shape.convertToMultiType():
                     dots[number] = save(f"dots_{number + 1}", [shape], "MultiPolygon", [""])
+        ground = []
+        if projection and projection.frame.curved:
+            rim = QgsGeometry.fromPolygonXY([[QgsPointXY(*at) for at in projection.rim().tolist()]])
+            ground.append(save("ground", [rim], "Polygon", [""]))
         staging.commit()
+    below = [_ground(path) for path in ground]
     shared = [_like(layer, path) for layer, path in zip(lines, paths) if path]
     own = []
     for number, caption in enumerate(captions):
         raster = QgsRasterLayer(str(folder / "panels.tif"), caption, "gdal")
-        apply_style(raster, styles.raster_qml(styles.raster_renderer(sheet.look, "", number + 1)))
+        look = _on_white(sheet.panels[number].look)
+        apply_style(raster, styles.raster_qml(styles.raster_renderer(look, "", number + 1)))
         own.append([*([_stipple(dots[number], caption)] if number in dots else []), raster])
-    for layer in (*shared, *(one for layers in own for one in layers)):
+    for layer in (*shared, *(one for layers in own for one in layers), *below):
         layer.setCrs(crs)
         layer.setCustomProperty(SHEET_PROPERTY, "yes")
-    return shared, own
+    return shared, own, below
+
+
+def _frame_and_graticule(projection: Projection) -> list[QgsVectorLayer]:
+    """Only a polar map's latitudes are labelled on the map. The layout labels the rim."""
+    net = backdrop.graticule(projection, 60, 7)
+    labels = net.labeling().settings()
+    labels.fieldName, labels.isExpression = "if(right(label, 1) in ('N', 'S'), label, '')", True
+    net.setLabeling(QgsVectorLayerSimpleLabeling(labels))
+    net.setLabelsEnabled(bool(projection.frame.pole))
+    rim = [("", projection.rim())]
+    return [backdrop.line_layer("Frame", projection.crs, rim, colours.INK, 0.3), net]
+
+
+def _ground(path: str) -> QgsVectorLayer:
+    layer = _opened(path, "No data")
+    fill = QgsFillSymbol.createSimple({"color": colours.NO_DATA, "outline_style": "no"})
+    layer.setRenderer(QgsSingleSymbolRenderer(fill))
+    return layer
+
+
+def _on_white(look: Look) -> Look:
+    """Or the grey of no data would show through its clear colours."""
+    covers = [np.array([QColor(one).alphaF()]) for one in look.colours]
+    mixed = [
+        colours.sampled(["#ffffff", f"#{one[-6:]}"], at)[0] for one, at in zip(look.colours, covers)
+    ]
+    return replace(look, colours=mixed)
 
 
 def _opened(path: str, name: str) -> QgsVectorLayer:

@@ -17,11 +17,12 @@ from ...core.stats.significance import discoveries
 from ...core.timeline import Timeline
 from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import class_polygons
-from ...gis.read.own_format import LOOK_KEY, MEANING_KEY, TITLE_KEY
+from ...gis.read.own_format import LOOK_KEY, MEANING_KEY, TITLE_KEY, WORDING_KEY
 from ...gis.read.stack import Stack
 from ...gis.write.writer import RasterPlan, RasterWriter
 from ...reports import looks
 from ...reports.looks import Style
+from ...reports.wording import Wording
 from . import styles
 from .features import Features, geometry_of
 from .job import Job
@@ -39,6 +40,7 @@ class Raster:
     The bands take several styles in turn. `meaning` is that of the stack, unless it is given.
     Greater `height` lies on top. `measure` is the statistic's map that it shows, by default its
     own name in lower case, and `finish` changes each of those maps once it is whole.
+    In `cell_maps`, `scaled_by` may give for each style the bands, from 0, that set its steps.
     """
 
     title: str
@@ -51,6 +53,8 @@ class Raster:
     measure: str = ""
     meaning: str | None = None
     finish: Callable[[np.ndarray], np.ndarray] | None = None
+    wording: Wording = field(default_factory=Wording)
+    scaled_by: Sequence[Sequence[int]] = ()
 
 
 def test_maps(subject: str, bands: Sequence[str], rate: float) -> tuple[Raster, Raster]:
@@ -62,20 +66,31 @@ def test_maps(subject: str, bands: Sequence[str], rate: float) -> tuple[Raster, 
 
 @contextmanager
 def _writer(
-    job: Job, output: Output, raster: Raster, grid: Grid, share: float = 1
+    job: Job,
+    output: Output,
+    raster: Raster,
+    grid: Grid,
+    share: float = 1,
+    held: HeldMaps | None = None,
 ) -> Iterator[RasterWriter]:
     out = job.outputs
     if not isinstance(raster.bands, Timeline):
         out.trace(output, grid)
     meaning = out.subjects.meaning(grid) if raster.meaning is None else raster.meaning
     own = {TITLE_KEY: out.subjects.titled(raster.title), MEANING_KEY: meaning, **raster.metadata}
+    own[WORDING_KEY] = raster.wording.as_text()
     metadata = {key: text for key, text in {**out.metadata_of(output), **own}.items() if text}
     plan = RasterPlan(grid, raster.bands, raster.dtype, raster.units, metadata, share)
     with RasterWriter(out.file(output), plan, job.progress) as writer:
         yield writer
         wanted = [raster.style] if callable(raster.style) else raster.style
-        sample = writer.finish()
-        found = [style(sample, meaning) for style in wanted]
+        samples = [writer.finish()] * len(wanted)
+        if held is not None and raster.scaled_by:
+            samples = [
+                np.concatenate([held.band(raster.measure, band) for band in bands])
+                for bands in raster.scaled_by
+            ]
+        found = [style(sample, meaning) for style, sample in zip(wanted, samples)]
         writer.annotate(LOOK_KEY, looks.as_text(found))
     qml = styles.raster_qml(styles.raster_renderer(found[0], raster.units), plan.timeline)
     out.present(output, raster.title, qml, raster.height)
@@ -166,7 +181,8 @@ def _stream(
         for output, one in table.items()
         if job.outputs.wants(output)
     }
-    held = HeldMaps(job.workspace, {*keep, *(one.measure for one in wanted.values() if one.finish)})
+    whole = (one.measure for one in wanted.values() if one.finish or one.scaled_by)
+    held = HeldMaps(job.workspace, {*keep, *whole})
     if not wanted and not keep:
         return held
     _require_rows(job, wanted.values(), grid)
@@ -178,7 +194,9 @@ def _stream(
     count = _require_rows(job, wanted.values(), grid)  # again, as some may have doubled
     with ExitStack() as files:
         writers = {
-            output: files.enter_context(_writer(job, output, one, grid, len(one.bands) / count))
+            output: files.enter_context(
+                _writer(job, output, one, grid, len(one.bands) / count, held)
+            )
             for output, one in wanted.items()
         }
         for own, found in chain((first.pop() for _ in range(1)), pieces):

@@ -24,6 +24,7 @@ from ...gis.read.stack import RasterSource, Stack
 from ...reports import colours, looks
 from ...reports.frames import fitting
 from ...reports.sheet import Panel, Sheet
+from ...reports.wording import Wording
 from ..provider import algorithm_classes
 from .guessed_looks import guessed_look
 from .outputs import RUN_KEY
@@ -45,8 +46,7 @@ _MEASURES = {
     "SLOPE": "slope",
     "trend SLOPE": "trend",
     "PERCENT_OF_NORMAL": "share of normal",
-    "TERCILES": "share of events",
-    "partialr OUTPUT": "partial correlation",
+    "partialr OUTPUT": "partial r",
 }
 # These have values only where something was found, so those do not tell what was analysed.
 _SCATTERED = ("leadlag BEST", "eomsap SUPPORT_MAPS", "eomsap CONFIDENCE_MAPS", "eomsap LIFT_MAPS")
@@ -67,7 +67,8 @@ def describe(
     stack.notes.relay(stack.name, progress)
     metadata, names = stack.metadata, band_names(stack)
     stored = looks.from_text(metadata.get(own.LOOK_KEY, ""))
-    rows = _rows(stack, names, bands) if bands.strip() else _usual(stack, stored, progress)
+    wording = Wording.from_text(metadata.get(own.WORDING_KEY, ""))
+    rows = _rows(stack, names, bands) if bands.strip() else _usual(stack, progress)
     if workspace:
         needed = stack.grid.size * (_PANEL_BYTES * len(rows) + _DRAWING_BYTES)
         workspace.require(needed, "drawing the sheet", "give fewer `bands`, or use `regridding`")
@@ -77,15 +78,24 @@ def describe(
         raise TeleconnectError(f"Those bands of '{stack.name}' hold no data. Choose other `bands`.")
     (subjects := Subjects({})).add(stack)
     numbers = [int(stack.bands[row]) + 1 for row in rows]
-    look = _shared(stored, numbers) or guessed_look(stack, values, subjects.meaning(stack.grid))
-    if look.kind == "significance":  # its veil would show as white on white
-        look = replace(look, kind="classes", colours=[colours.NEUTRAL, colours.DROP])
+    shown = [stored[(number - 1) % len(stored)] for number in numbers if stored]
+    if not _alike(shown, wording):
+        raise TeleconnectError(
+            "Those `bands` hold different measures, which cannot share a colour bar. Make a sheet "
+            "of each."
+        )
+    shown = shown or [guessed_look(stack, values, subjects.meaning(stack.grid))] * len(rows)
     test = _test(stack, source, progress) if stipple else None
     panels = []
-    for letter, row, number, one in zip(ascii_lowercase, rows, numbers, values):
-        name = names[row] or f"Band {number}"
-        caption = f"({letter}) {name}" if len(rows) > 1 else name if len(names) > 1 else ""
-        panels.append(Panel(number, caption, one, *_dots(test, names, row)))
+    for letter, row, number, one, look in zip(ascii_lowercase, rows, numbers, values, shown):
+        if look.kind == "significance":  # its veil would show as white on white
+            look = replace(look, kind="classes", colours=[colours.NEUTRAL, colours.DROP])
+        told = wording.caption(number)
+        name = told or names[row] or f"Band {number}"
+        caption = f"({letter}) {name}" if len(rows) > 1 else name if len(names) > 1 else told
+        band = names[rows[0]] if len(stored) > 1 or len(names) == 1 else ""
+        label = _label(stack, band, wording.measure(number))
+        panels.append(Panel(number, caption, one, look, label, *_dots(test, names, row)))
     grid = stack.grid
     if not grid.geographic and projection not in ("auto", "layer"):
         grid, panels = _in_degrees(grid, panels)
@@ -96,20 +106,26 @@ def describe(
     period = metadata.get(own.PERIOD_KEY) or made[own.PERIOD_KEY] or _asked_period(settings)
     if stack.timeline.dated:  # its panels show their own dates, not the whole record
         period = names[0] if len(names) == 1 else ""
+    elif wording.period:
+        period = wording.period
+    if title and title != (usual := metadata.get(own.TITLE_KEY, title)):
+        period = "; ".join(filter(None, (usual, period)))  # it has the season, lag and index
     earlier = own.FORMAT_KEY in metadata and own.DATA_KEY not in metadata
     return Sheet(
         title or metadata.get(own.TITLE_KEY) or stack.name,
         period,
         _method(metadata, settings),
         credit or (settings.get("INPUT", "") if earlier else made[own.DATA_KEY]),
-        _label(stack, names[rows[0]] if len(stored) > 1 or len(names) == 1 else ""),
-        look,
         panels,
         grid,
         cells,
         fitting(grid, cells, projection),
         test.files[0] if test else "",
         settings.get("FALSE_DISCOVERY_RATE", ""),
+        _index(settings),
+        wording.note,
+        wording.blank
+        or ("none found, or no data" if _output(metadata) in _SCATTERED else "no data"),
     )
 
 
@@ -131,9 +147,15 @@ def _in_degrees(grid: Grid, panels: Sequence[Panel]) -> tuple[Grid, list[Panel]]
     ]
 
 
-def _usual(stack: Stack, stored: Sequence[looks.Look], progress: Progress) -> list[int]:
-    count = len(stack.bands)
-    if count <= _USUAL_PANELS and all(_same_steps(one, stored[0]) for one in stored):
+def all_on_one_sheet(metadata: Mapping[str, str], count: int) -> bool:
+    """Whether a raster's `count` bands are few and alike."""
+    stored = looks.from_text(metadata.get(own.LOOK_KEY, ""))
+    wording = Wording.from_text(metadata.get(own.WORDING_KEY, ""))
+    return count <= _USUAL_PANELS and _alike(stored, wording)
+
+
+def _usual(stack: Stack, progress: Progress) -> list[int]:
+    if all_on_one_sheet(stack.metadata, count := len(stack.bands)):
         return list(range(count))
     progress.log(f"The first of {count:,} bands is drawn. `bands` chooses others.")
     return [0]
@@ -168,23 +190,9 @@ def _rows(stack: Stack, names: Sequence[str], text: str) -> list[int]:
     return rows
 
 
-def _shared(stored: Sequence[looks.Look], numbers: Sequence[int]) -> looks.Look | None:
-    if not stored:
-        return None
-    first, *others = (stored[(number - 1) % len(stored)] for number in numbers)
-    if not all(_same_steps(other, first) for other in others):
-        raise TeleconnectError(
-            "Those `bands` hold different measures, which cannot share a colour bar. Make a sheet "
-            "of each."
-        )
-    if any(other != first for other in others):  # as the odds of each third are
-        places = (np.arange(len(first.colours)) + 0.5) / len(first.colours)
-        return replace(first, colours=colours.sampled(colours.SEQUENTIAL, places))
-    return first
-
-
-def _same_steps(one: looks.Look, other: looks.Look) -> bool:
-    return replace(one, colours=other.colours) == other
+def _alike(shown: Sequence[looks.Look], wording: Wording) -> bool:
+    """Looks that differ need a colour bar each, and so a measure to tell those apart."""
+    return bool(wording.measures) or all(one == shown[0] for one in shown)
 
 
 def _test(stack: Stack, source: RasterSource, progress: Progress) -> Stack | None:
@@ -225,15 +233,23 @@ def _asked_period(settings: Mapping[str, str], of: str = "") -> str:
     return " ".join(f"{word} {date}" for word, date in ends if date)
 
 
+def _index(settings: Mapping[str, str]) -> str:
+    name, columns = settings.get("INDEX", ""), settings.get("INDEX_FIELDS", "")
+    return f"{columns}, from {name}" if name and columns else name
+
+
 def _method(metadata: Mapping[str, str], settings: Mapping[str, str]) -> str:
     titles = {one.__module__.split(".")[-1]: one.TITLE for one in algorithm_classes()}
     if not (name := metadata.get(own.ALGORITHM_KEY)):
         return ""
     said = [settings.get(key, "") for key in ("METHOD", "PREPROCESS", "ROTATION", "LOADING")]
-    if base := _asked_period(settings, "BASE_"):
+    base = _asked_period(settings, "BASE_")
+    if name == "anomalies" and settings.get("PREPROCESS") != "none":
+        base = base or _asked_period(settings) or metadata.get(own.PERIOD_KEY, "")
+    if base:
         said.append(f"base period {base}")
     said += ["detrended"] * (settings.get("DETREND") == "yes")
-    how = ", ".join(text for text in said if text not in ("", "none", "auto"))
+    how = ", ".join(text for text in said if text not in ("", "none", "auto", name))
     version = f"Teleconnect {metadata.get('TELECONNECT_VERSION', '')}".strip()
     return f"{titles.get(name, name)}{f' ({how})' if how else ''}, with {version}."
 
@@ -242,9 +258,9 @@ def _output(metadata: Mapping[str, str]) -> str:
     return " ".join(metadata.get(key, "") for key in (own.ALGORITHM_KEY, own.OUTPUT_KEY))
 
 
-def _label(stack: Stack, band: str) -> str:
+def _label(stack: Stack, band: str, measure: str) -> str:
     output = _output(stack.metadata)
-    measure = _MEASURES.get(output) or _MEASURES.get(output.partition(" ")[2], "")
+    measure = measure or _MEASURES.get(output) or _MEASURES.get(output.partition(" ")[2], "")
     measure = measure or ("" if stack.timeline.dated else band)
     units = re.sub(r"\bdeg(?:rees?)?[ _]?(C(?:elsius)?|F)\b", lambda m: f"°{m[1][0]}", stack.units)
     return f"{measure} ({units})" if measure and units else measure or units

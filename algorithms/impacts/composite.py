@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,10 +11,11 @@ from ...core.field import Field
 from ...core.formats.fills import BEYOND
 from ...core.runtime.held import HeldMaps
 from ...core.seasonal import seasonal
-from ...core.stats import composite
+from ...core.stats import composite, phases
 from ...core.stats.events import indexed_events, listed_events, require_one_kind
 from ...core.stats.phases import PHASES, Phases
 from ...reports import looks, terciles
+from ...reports.wording import Wording
 from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -101,16 +103,45 @@ class Composite(Algorithm):
         )
         rate, bands, tested = job[self.FALSE_DISCOVERY_RATE], composite.BANDS, job[self.RESAMPLES]
         thirds = [f"{phase} {third}" for phase in PHASES for third in composite.TERCILES]
+        told = _wording(events)
+        phased = [
+            f"{one}: {third} normal" for one in told.captions[:2] for third in composite.TERCILES
+        ]
+        odds = [f"events {third} normal" for third in composite.TERCILES]
         table = {
-            self.ANOMALY: Raster(f"Composite of {subject}", looks.diverging(), bands, units),
-            self.PERCENT_OF_NORMAL: Raster(
-                f"Percent of normal of {subject}", looks.diverging(centre=100), list(PHASES), "%"
+            self.ANOMALY: Raster(
+                f"Composite of {subject}",
+                [looks.diverging()] * 3,
+                bands,
+                units,
+                wording=replace(told, measures=["anomaly", "anomaly", "difference"]),
+                scaled_by=[(0, 1), (0, 1), (2,)],  # the difference is about twice as large
             ),
-            self.TERCILES: Raster(f"Odds of {subject}", terciles.ODDS, thirds, "%"),
+            self.PERCENT_OF_NORMAL: Raster(
+                f"Percent of normal of {subject}",
+                looks.diverging(centre=100),
+                list(PHASES),
+                "%",
+                wording=told,
+            ),
+            self.TERCILES: Raster(
+                f"Odds of {subject}",
+                terciles.ODDS,
+                thirds,
+                "%",
+                wording=replace(
+                    told,
+                    captions=phased,
+                    measures=odds,
+                    note=f"{told.note} Chance gives 33% in each third.".strip(),
+                ),
+            ),
         }
         if tested:
             maps = rasters.test_maps(f"of the composite of {subject}", bands, rate)
-            table.update(zip((self.P_VALUE, self.SIGNIFICANT), maps))
+            table.update(
+                zip((self.P_VALUE, self.SIGNIFICANT), (replace(one, wording=told) for one in maps))
+            )
         reported = job.outputs.wants(self.REPORT)
         tested *= reported or any(map(job.outputs.wants, (self.P_VALUE, self.SIGNIFICANT)))
         options = job[BySeason.DETREND], standardized, tested, job[self.SEED]
@@ -142,6 +173,22 @@ class Composite(Algorithm):
             return field, listed_events(field, listed)
         options = job[self.LAG], (job[self.SIGMA], job[self.THRESHOLD]), job[BySeason.DETREND]
         return indexed_events(source, field_of, inputs.index(job), *options, job.progress)
+
+
+def _wording(events: Phases) -> Wording:
+    """For the bands positive, negative and difference."""
+    captions = [
+        f"{phase} {events.name or 'years'}, {count} event{'s' * (count != 1)}"
+        for phase, count in zip(PHASES, events.members.sum(axis=1).tolist())
+    ]
+    first, last = (phases.year_words(events.timeline, n) for n in (0, len(events.timeline) - 1))
+    note = ""
+    if events.name:
+        low, high = (looks.number(float(f"{bound:.3g}")) for bound in events.bounds)
+        note = f"Events have {events.name} at or above {high}, or at or below {low}."
+    return Wording(
+        [*captions, "positive less negative"], period=f"{first}\N{EN DASH}{last}", note=note
+    )
 
 
 def _check_percent(job: Job, held: HeldMaps, name: str) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...core.stats import leadlag
 from ...reports import colours, looks
+from ...reports.wording import Wording
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -54,7 +55,10 @@ class LeadLag(Algorithm):
         held = rasters.cell_maps(job, field, search, table, ("r", "p_value", "best"))
         best, cells = leadlag.significant_best(np.array(list(held.maps("best"))), rate), held.cells
         raster = Raster(
-            f"Strongest link of {subject}", _best_styles(len(search.lags)), ["r", "season", "lag"]
+            f"Strongest link of {subject}",
+            _best_styles(len(search.lags)),
+            ["r", "season", "lag"],
+            wording=Wording(blank="not significant, or no data"),
         )
         rasters.maps(job, self.BEST, raster, field.grid, best, cells)
         found, (seasons, lags) = (

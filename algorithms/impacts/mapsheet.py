@@ -28,7 +28,7 @@ class MapSheet(Algorithm):
     TITLE = "Map sheet"
     PURPOSE = (
         "Draws any result on one page, with its title, period, method and data credit. Several "
-        "bands become lettered panels with one colour bar."
+        "bands become lettered panels that share a colour bar."
     )
     CITATION = (
         "Šavrič, B., Patterson, T. and Jenny, B. (2019). The Equal Earth map projection. "

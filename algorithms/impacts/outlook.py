@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...core.dates.seasons import season_of
 from ...core.errors import TeleconnectError
 from ...core.indices.table import IndexTable
 from ...core.outlook.findings import findings, notes, warnings
 from ...core.outlook.model import METHODS, Settings
 from ...core.outlook.verified import CLASSES, SCORES, TREND_SCORES, Outlook, outlook
 from ...reports import looks, terciles
+from ...reports.wording import Wording
 from ..framework import citations, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -169,7 +171,17 @@ class SeasonalOutlook(Algorithm):
         name, units, scores = field.name, field.units, looks.diverging(1, neutral=True)
         odds, plain = terciles.ODDS, looks.sequential()
         name, classes = f"{name}, {season}", [terciles.likeliest(found.maps("probabilities"))]
-        raster = Raster(f"Outlook of {name}", terciles.likeliest_style, [season], dtype=np.int16)
+        known, years = found.predictor.field, found.timeline
+        told = Wording(
+            period=f"Predicted from {known.name} in {season_of(known.timeline).name}; fitted and "
+            f"tested on {len(years)} seasons, {years.words(0)} to {years.words(len(years) - 1)}"
+        )
+        chances = replace(
+            told, measures=[f"chance of {third} normal" for third in CLASSES], blank="no forecast"
+        )
+        raster = Raster(
+            f"Outlook of {name}", terciles.likeliest_style, [season], dtype=np.int16, wording=told
+        )
         rasters.maps(job, self.LIKELIEST, raster, field.grid, classes, found.target.cells)
         table = {
             self.PROBABILITIES: Raster(f"Odds of {name}", odds, CLASSES, "%"),
@@ -181,7 +193,9 @@ class SeasonalOutlook(Algorithm):
         }
         for place, (output, raster) in enumerate(table.items()):
             maps = found.held.maps(output.name.lower())
-            raster = replace(raster, height=-place)
+            raster = replace(
+                raster, height=-place, wording=chances if output is self.PROBABILITIES else told
+            )
             rasters.maps(job, output, raster, field.grid, maps, found.target.cells)
         means = {key: np.array([value]) for key, value in found.summary.items()}
         columns = {"season": [season], "years": np.array([len(found.timeline)]), **means}

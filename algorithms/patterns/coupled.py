@@ -93,7 +93,7 @@ class CoupledModes(Algorithm):
             (self.LOADINGS, found.modes),
             (self.RESPONSE_LOADINGS, found.response),
         ):
-            write_loadings(job, output, modes, modes.maps[:1], method)
+            write_loadings(job, output, modes, modes.maps[:1], method, verdicts)
         table = found.table(f"{method} components of {subject}")
         out.table(self.COMPONENTS, Features.of_index(table), table.title)
         out.table(self.SUMMARY, Features(found.summary()), f"{method} summary of {subject}")

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY
 
+from ...core.coupled import LEVEL, PairVerdict
 from ...core.decomposition.modes import LoadingMap, Modes
+from ...core.decomposition.verdicts import Verdict, verdicts_of
 from ...core.tmode import MapModes
 from ...gis.geometry.crs import transform, wgs84
 from ...gis.write.writer import spread
 from ...reports import looks
+from ...reports.wording import Wording
 from ..framework import rasters
 from ..framework.features import Features
 from ..framework.job import Job
@@ -21,17 +25,33 @@ from ..framework.rasters import Raster
 Maps = Sequence[LoadingMap]
 
 
-def write_loadings(job: Job, output: Output, modes: Modes, maps: Maps, method: str) -> None:
+def write_loadings(
+    job: Job,
+    output: Output,
+    modes: Modes,
+    maps: Maps,
+    method: str,
+    pairs: Sequence[PairVerdict] = (),
+) -> None:
+    """The `pairs` of coupled fields have a test of their own."""
     name, bands = maps[0].series.field.name, _bands(modes)
     raster = Raster(f"{method} loadings of {name}", looks.diverging(1), bands)
+    measure = "correlation" if modes.loading == "correlation" else "partial r"
     if isinstance(modes, MapModes):
+        measure = "component"
         raster = Raster(f"{method} maps of {name}", looks.diverging(), bands, "standard deviations")
+    raster = replace(
+        raster,
+        wording=replace(
+            _pair_wording(modes, pairs) if pairs else _wording(modes), measures=[measure]
+        ),
+    )
     _write(job, output, raster, maps, [one.loadings for one in maps])
 
 
 def write_correlations(job: Job, output: Output, modes: Modes, maps: Maps, method: str) -> None:
     title = f"{method} correlations of {maps[0].series.field.name}"
-    raster = Raster(title, looks.diverging(1), _bands(modes), height=0)
+    raster = Raster(title, looks.diverging(1), _bands(modes), height=0, wording=_wording(modes))
     _write(job, output, raster, maps, [one.correlations for one in maps])
 
 
@@ -48,6 +68,33 @@ def write_residuals(job: Job, output: Output, modes: Modes, maps: Maps, method: 
 
 def _bands(modes: Modes) -> list[str]:
     return [f"{name}, lag {lag}" for name in modes.names for lag in modes.lags] or modes.names
+
+
+def _captions(modes: Modes, verdicts: Sequence[Verdict]) -> list[str]:
+    return [
+        f"{one.name}{lag}{' (may be chance)' * one.doubtful}: {share:.1f}% of variance"
+        for one, share in zip(verdicts, modes.variance_percent)
+        for lag in [f", lag {lag}" for lag in modes.lags] or [""]
+    ]
+
+
+def _pair_wording(modes: Modes, pairs: Sequence[PairVerdict]) -> Wording:
+    note = f"A pair may be chance if its p is {LEVEL} or more." * any(one.doubtful for one in pairs)
+    if np.isnan([one.p for one in pairs]).all():
+        note = "The pairs were not tested, so any of them may be chance."
+    return Wording(_captions(modes, pairs), note=note)
+
+
+def _wording(modes: Modes) -> Wording:
+    verdicts = verdicts_of(modes, [])
+    notes = [f"The variance is that of {one.series.field.name}." for one in [modes.response] if one]
+    if any(one.doubtful for one in verdicts):
+        notes.append(
+            "A component may be chance if it recurs in under half the resamples of the years."
+        )
+    elif not any(one.robust for one in verdicts):
+        notes.append("The components were not tested for stability, so any of them may be chance.")
+    return Wording(_captions(modes, verdicts), note=" ".join(notes))
 
 
 def _write(

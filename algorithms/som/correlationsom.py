@@ -25,6 +25,7 @@ from ...core.som.remote import RemoteLinks
 from ...core.som.stability import Stability
 from ...gis.geometry.outlines import class_polygons
 from ...reports import colours, looks
+from ...reports.wording import Wording
 from ..framework import citations, inputs, rasters, shared, styles
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -33,7 +34,7 @@ from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import One, Period, Preparing, Stacks
-from .som_outputs import SOM_FILES, cluster_names, regions_style
+from .som_outputs import SOM_FILES, cluster_names, judged_names, regions_style, stability_note
 
 _MOST = limits.SOM_UNITS
 
@@ -182,7 +183,7 @@ class CorrelationSom(Algorithm):
             recipe = Recipe.of(field, job[Period.MONTHS], job[self.METHOD], lags[0])
             save_som(out.file(self.SOM), som, patterns, recipe, progress.part(0.76, 0.8))
         self._write_rasters(job, field, som, held)
-        _write_patterns(job, som, patterns, layers[self.PATTERNS], layers[self.UNIT_PATTERNS])
+        _write_patterns(job, som, held, patterns, layers[self.PATTERNS], layers[self.UNIT_PATTERNS])
         self._write_tables(job, field, som, held, links)
         if out.wants(self.REPORT):
             from ...reports.som import som_report
@@ -204,7 +205,13 @@ class CorrelationSom(Algorithm):
     def _write_rasters(self, job: Job, field: Field, som: Som, held: Stability) -> None:
         found, grid, cells, of = som.assignment, field.grid, som.maps.base.cells, f"of {field.name}"
         raster = Raster(
-            f"SOM regions {of}", regions_style(found.count), ["cluster"], "", np.int16, 3
+            f"SOM regions {of}",
+            regions_style(found.count, judged_names(held)),
+            ["cluster"],
+            "",
+            np.int16,
+            3,
+            wording=Wording(note=stability_note(held)),
         )
         rasters.maps(job, self.REGIONS, raster, grid, [found.clusters + 1], cells)
         raster = Raster(f"SOM stability {of}", looks.sequential((0, 100)), ["stability"], "%")
@@ -240,7 +247,12 @@ def _unit_names(lattice: Lattice) -> list[str]:
 
 
 def _write_patterns(
-    job: Job, som: Som, patterns: np.ndarray, of_clusters: list[p.Output], of_units: list[p.Output]
+    job: Job,
+    som: Som,
+    held: Stability,
+    patterns: np.ndarray,
+    of_clusters: list[p.Output],
+    of_units: list[p.Output],
 ) -> None:
     """Each part of the maps has an output in either list."""
     maps, found, style = som.maps, som.assignment, looks.diverging(1)
@@ -248,7 +260,11 @@ def _write_patterns(
         field = part.series.field
         of = f"in {part.label}" if maps.is_joined else f"of {field.name}"
         raster = Raster(
-            f"SOM patterns {of}", style, cluster_names(found.count), height=1 if number else 2
+            f"SOM patterns {of}",
+            style,
+            cluster_names(found.count),
+            height=1 if number else 2,
+            wording=Wording(judged_names(held), note=stability_note(held)),
         )
         rasters.maps(job, clusters, raster, field.grid, patterns[:, part.span], part.series.cells)
         progress = job.progress.part(0.8, 0.85).share(number, len(maps.parts))

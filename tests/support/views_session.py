@@ -380,7 +380,11 @@ def open_a_layout():
     (designer,) = iface.openLayoutDesigners()
     layout = designer.layout()
     texts = [one.currentText() for one in layout.items() if isinstance(one, QgsLayoutItemLabel)]
-    for text in (f"Composite of {NAME}, JAS, by a", "1990\N{EN DASH}2009", "(b) negative"):
+    for text in (
+        f"Composite of {NAME}, JAS, by a",
+        "1990\N{EN DASH}2009",
+        "(c) positive less negative",
+    ):
         assert text in texts, texts
     assert "anomaly (mm/day)" in texts and any("Method: Composite" in text for text in texts)
     designer.close()
