@@ -103,7 +103,8 @@ class _Plan:
         _, self.columns, self.across, self.above, self.captions = best
         self.row = self.across * self.aspect + self.above + self.below
         self.used = fixed + self.row * math.ceil(count / self.columns)
-        self.height = page[1] if paper else self.used + 2 * self.margin
+        self.height = page[1] if paper else math.ceil((self.used + 2 * self.margin) * _DPI) / _DPI
+        self.top = (self.height + self.used) / 2 if paper else self.height - self.margin
 
 
 def draw_sheet(
@@ -125,8 +126,7 @@ def draw_sheet(
             "shorter `title` or `credit`."
         )
     figure = figures.sheet(plan.width, plan.height, _DPI)
-    top = (plan.height + plan.used) / 2
-    top = pen.write(figure, plan.title, plan.margin, top, plan.title_font, 1.3, bold=True)
+    top = pen.write(figure, plan.title, plan.margin, plan.top, plan.title_font, 1.3, bold=True)
     top = pen.write(figure, plan.period, plan.margin, top, plan.font, 1.35) - 0.4 * plan.line
     finish = Finish(_DPI, 200, 3000, plan.font - 1, crisp=True)
     atlas = Atlas(sheet.grid, sheet.cells, coast, lines=lines, frame=sheet.frame, finish=finish)

@@ -284,6 +284,7 @@ class _Page:
         """Just outside a curved map."""
         frame, extent, scale = projection.frame, self._extent, box[2] / self._extent.width()
         edge = frame.north if frame.pole < 0 else frame.south
+        spots: list[tuple[str, float, float]]
         spots = [(degrees(lon, "EW"), lon, edge) for lon in range(-720, 720, 60)]
         spots = [one for one in spots if frame.west < one[1] < frame.east + abs(frame.pole)]
         if frame.pole:  # none at the top, where the caption is

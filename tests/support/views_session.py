@@ -386,7 +386,7 @@ def open_a_layout():
         "(c) positive less negative",
     ):
         assert text in texts, texts
-    assert "anomaly (mm/day)" in texts and any("Method: Composite" in text for text in texts)
+    assert "(a, b) anomaly (mm/day)" in texts and any("Method: Composite" in text for text in texts)
     designer.close()
     require_a_whole_sheet(layout)
 

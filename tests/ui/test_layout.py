@@ -1,0 +1,31 @@
+"""The print layout of a synthetic raster, without a desktop."""
+
+import numpy as np
+import pytest
+from qgis.core import QgsLayoutExporter, QgsLayoutItemLabel, QgsProject, QgsRasterLayer
+
+from support.files import write_tif
+from teleconnect.reports.colours import NO_DATA
+from teleconnect.ui.layout import add_layout
+
+
+@pytest.mark.parametrize(("step", "curved"), [(10, True), (1, False)])
+def test_no_data_is_grey_and_every_map_has_a_frame(tmp_path, step, curved):
+    values = np.random.default_rng(0).normal(size=(18, 36))
+    values[6:12] = np.nan
+    raster = write_tif(tmp_path / "a.tif", values, (0, step, 0, 9 * step, 0, -step), None)
+    try:
+        layout, _ = add_layout(QgsRasterLayer(str(raster), "a"), "")
+        item, image = (
+            layout.itemById("Map 1"),
+            QgsLayoutExporter(layout).renderPageToImage(0, dpi=50.8),
+        )
+        middle = (item.sceneBoundingRect().center() * 2).toPoint()  # 2 pixels a mm
+        assert NO_DATA in {
+            image.pixelColor(middle.x() + n, middle.y() + n).name() for n in range(9)
+        }
+        assert item.frameEnabled() != curved == ("Frame" in [one.name() for one in item.layers()])
+        texts = {one.text() for one in layout.items() if isinstance(one, QgsLayoutItemLabel)}
+        assert "no data" in texts and ("30°S" in texts) == curved
+    finally:
+        QgsProject.instance().clear()
