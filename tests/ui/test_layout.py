@@ -9,6 +9,7 @@ from teleconnect.reports.colours import NO_DATA
 from teleconnect.ui.layout import add_layout
 
 
+@pytest.mark.usefixtures("run")  # it starts QGIS
 @pytest.mark.parametrize(("step", "curved"), [(10, True), (1, False)])
 def test_no_data_is_grey_and_every_map_has_a_frame(tmp_path, step, curved):
     values = np.random.default_rng(0).normal(size=(18, 36))

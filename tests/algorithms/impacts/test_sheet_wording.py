@@ -91,7 +91,9 @@ def test_components_have_their_variance_and_verdict(run, given, method, measure)
 def test_coupled_pairs_are_judged_by_their_p(run, given, tmp_path):
     values = read(given["INPUT"]).values
     noise = np.random.default_rng(1).normal(size=values.shape)
-    other = write_tif(tmp_path / "b.tif", noise + values.mean(axis=(1, 2), keepdims=True))
+    other = write_tif(
+        tmp_path / "b.tif", noise + values.mean(axis=(1, 2), keepdims=True), (0, 2, 0, 0, 0, -2)
+    )
     made = run("coupled", "LOADINGS SUMMARY", INPUT=given["INPUT"], RESPONSE=other, COUNT=3)
     marked = ["may be chance" in one.caption for one in sheet_of(made["LOADINGS"]).panels]
     assert marked == [p >= 0.05 for p in table(made["SUMMARY"])["p"]] and any(marked)
