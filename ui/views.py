@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from qgis.core import (
+    QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsMapLayer,
     QgsProject,
@@ -31,6 +32,17 @@ VIEWS = {
     )
 }
 _SCOPE, _HOME, _COASTS, _NONE = "teleconnect", "home_crs", "coasts", "none"
+
+
+def _with_code(crs: QgsCoordinateReferenceSystem, name: str) -> QgsCoordinateReferenceSystem:
+    """As one of the user's custom CRSs, since QGIS's dialogs and status bar know a CRS by code."""
+    if crs.authid().startswith("EPSG"):
+        return crs
+    registry = QgsApplication.coordinateReferenceSystemRegistry()
+    known = [one.id for one in registry.userCrsList() if one.crs.toProj() == crs.toProj()]
+    number = known[0] if known else registry.addUserCrs(crs, name)
+    coded = QgsCoordinateReferenceSystem(f"USER:{number}")
+    return coded if coded.isValid() else crs
 
 
 class Views(QObject):
@@ -73,7 +85,7 @@ class Views(QObject):
             if not self.name:
                 project.writeEntry(_SCOPE, _HOME, crs_text(project.crs()) or _NONE)
             project.writeEntry(_SCOPE, _COASTS, 1)
-            project.setCrs(VIEWS[name].crs)
+            project.setCrs(_with_code(VIEWS[name].crs, name))
         elif self.name:
             home = project.readEntry(_SCOPE, _HOME, "EPSG:4326")[0]
             project.removeEntry(_SCOPE, _HOME)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsCoordinateReferenceSystem,
     QgsMapLayer,
     QgsProcessingContext,
@@ -123,13 +124,31 @@ def _valid_crs(crs: QgsCoordinateReferenceSystem, name: str, value: Any) -> str:
     return crs_text(crs)
 
 
+def _drawn_in(
+    system: str | None, context: QgsProcessingContext
+) -> QgsCoordinateReferenceSystem | None:
+    """The project's CRS if it has no code, and `system` is what QGIS's widgets write for it.
+
+    That is its name after a box, and empty brackets after a point.
+    """
+    crs = context.project().crs() if context.project() else None
+    if crs is None or not crs.isValid() or crs.authid():
+        return None
+    kinds = getattr(Qgis, "CrsIdentifierType", None) or crs.IdentifierType  # moved in QGIS 3.36
+    names = crs.userFriendlyIdentifier(kinds.ShortString), crs.userFriendlyIdentifier()
+    return crs if system in ("", *names) else None
+
+
 def _place(definition: Definition, value: Any, context: QgsProcessingContext) -> Box | Place:
     """Typed boxes are read here, since QGIS would swap the ends of one across the date line."""
     name, boxed = definition.name(), definition.type() == "extent"
     typed = (_BOX if boxed else _POINT).fullmatch(value) if isinstance(value, str) else None
     if typed and all(part.count(".") < 2 and part.strip(".") for part in typed.groups()[:-1]):
         *numbers, system = typed.groups()
-        crs = _valid_crs(QgsCoordinateReferenceSystem(system), name, value) if system else ""
+        found = _drawn_in(system, context)
+        if found is None and system:
+            found = QgsCoordinateReferenceSystem(system)
+        crs = "" if found is None else _valid_crs(found, name, value)
         return (Box if boxed else Place)._make([*map(float, numbers), crs])
     if not definition.checkValueIsAcceptable(value, context):
         example = "170,190,-5,5 (west, east, south, north)" if boxed else "-20,65 (x, y)"

@@ -30,7 +30,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtGui import QColor, QImage
-from qgis.PyQt.QtWidgets import QApplication
+from qgis.PyQt.QtWidgets import QApplication, QToolButton
 from qgis.utils import iface
 
 HERE, PROJECT, CANVAS = Path.cwd(), QgsProject.instance(), iface.mapCanvas()
@@ -209,6 +209,37 @@ def show_each_view():
     view("Back")
     assert PROJECT.crs() == DEGREES and raster in CANVAS.layers()
     assert set(PROJECT.mapLayers()) == before
+
+
+def draw_a_box_and_pick_a_point():
+    for name, lat in (*VIEWS.items(), ("no code", 30)):
+        if name in VIEWS:
+            view(name)
+            assert PROJECT.crs().authid(), name
+        else:
+            PROJECT.setCrs(QgsCoordinateReferenceSystem("PROJ:+proj=eqc +lon_0=170 +R=6371000"))
+            CANVAS.setExtent(QgsRectangle(-2e7, -1e7, 2e7, 1e7))
+        window = dialog("pointcorrelation", INPUT=str(HERE / "rain.nc"))
+        wrappers, (x, y) = window.mainWidget().wrappers, on_map(-160, lat)
+        wrappers["EXTENT"].widget.setOutputExtentFromDrawOnCanvas()
+        click_map((x - 4e5, y - 4e5), (x + 4e5, y + 4e5))
+        wrappers["POINT"].wrappedWidget().findChild(QToolButton).click()
+        click_map((x, y))
+        given, context = window.createProcessingParameters(), window.processingContext()
+        from teleconnect.algorithms.framework.values import read_value
+        from teleconnect.gis.geometry.grid import Grid
+
+        box, point = (
+            read_value(window.algorithm().parameterDefinition(key), given, context)
+            for key in ("EXTENT", "POINT")
+        )
+        window.close()
+        grid, cell = Grid(-5, 95, 10, 10, 19, 36, DEGREES.toWkt()), (90 - lat) // 10 * 36 + 20
+        assert (box.cells(grid).tolist(), point.cell(grid)) == ([cell], cell), (name, given)
+    view("North polar")
+    assert len(QgsApplication.coordinateReferenceSystemRegistry().userCrsList()) == 4
+    view("Back")
+    PROJECT.setCrs(DEGREES)
 
 
 def click_a_stack_from_0_to_360():
@@ -449,7 +480,8 @@ def unload_in_a_view():
 
 
 STEPS = [
-    explain_a_correlation, do_without_the_stack, show_each_view, click_a_stack_from_0_to_360,
+    explain_a_correlation, do_without_the_stack, show_each_view, draw_a_box_and_pick_a_point,
+    click_a_stack_from_0_to_360,
     keep_outlines_and_centres_whole, step_through_bands_with_their_own_looks,
     plot_a_cell_with_its_component, plot_a_cell_with_its_events, explain_a_som_and_a_comparison,
     open_results_of_the_first_release, open_a_layout,
