@@ -15,7 +15,9 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal, pyqtSlot
 
 from ..algorithms.framework.layers import crs_text
+from ..algorithms.framework.styles import STYLED_PROPERTY
 from ..core.errors import TeleconnectError
+from ..gis.geometry.crs import is_earthly
 from ..reports.frames import Frame
 from . import backdrop
 from .projections import Projection
@@ -45,6 +47,10 @@ def _with_code(crs: QgsCoordinateReferenceSystem, name: str) -> QgsCoordinateRef
     return coded if coded.isValid() else crs
 
 
+def _is_placed_result(layer: QgsMapLayer) -> bool:
+    return bool(layer.customProperty(STYLED_PROPERTY)) and is_earthly(crs_text(layer.crs()))
+
+
 class Views(QObject):
     """Hands the canvas stand-ins and a backdrop, and leaves the project's layers as they are."""
 
@@ -56,13 +62,15 @@ class Views(QObject):
         self.name, self._wanted = "", [layer.id() for layer in self._canvas.layers()]
         self._stand_ins: dict[str, StandIn] = {}
         self._backdrop: list[QgsVectorLayer] = []
+        self._had_result = any(map(_is_placed_result, self._canvas.layers()))
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
         self._timer.timeout.connect(self._draw)
         self._canvas.layersChanged.connect(self._take_layers)
         self._canvas.temporalRangeChanged.connect(self._soon)
         project = QgsProject.instance()
-        for signal in (project.crsChanged, project.cleared, iface.projectRead):
+        project.cleared.connect(self._start_afresh)
+        for signal in (project.crsChanged, iface.projectRead):
             signal.connect(self._read_project)
         self._read_project()
 
@@ -72,7 +80,10 @@ class Views(QObject):
 
     @property
     def coasts(self) -> bool:
-        return bool(QgsProject.instance().readBoolEntry(_SCOPE, _COASTS)[0])
+        """Until the user chooses, they come with a view or with the project's first result."""
+        project = QgsProject.instance()
+        usual = bool(self.name) or (self._had_result and project.crs().isValid())
+        return bool(project.readBoolEntry(_SCOPE, _COASTS, usual)[0])
 
     def show_coasts(self, shown: bool = True) -> None:
         QgsProject.instance().writeEntry(_SCOPE, _COASTS, int(shown))
@@ -84,7 +95,6 @@ class Views(QObject):
         if name:
             if not self.name:
                 project.writeEntry(_SCOPE, _HOME, crs_text(project.crs()) or _NONE)
-            project.writeEntry(_SCOPE, _COASTS, 1)
             project.setCrs(_with_code(VIEWS[name].crs, name))
         elif self.name:
             home = project.readEntry(_SCOPE, _HOME, "EPSG:4326")[0]
@@ -135,7 +145,16 @@ class Views(QObject):
     def _take_layers(self) -> None:
         if not self._busy:
             self._wanted = [layer.id() for layer in self._canvas.layers()]
-            self._draw()
+            if self._had_result or not any(map(_is_placed_result, self._canvas.layers())):
+                self._draw()
+            else:
+                self._had_result = True
+                self._read_project()
+
+    @pyqtSlot()
+    def _start_afresh(self) -> None:
+        self._had_result = False
+        self._read_project()
 
     @pyqtSlot()
     def _soon(self) -> None:

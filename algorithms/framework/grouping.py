@@ -23,7 +23,7 @@ class Group:
 
     def add(self, output: str, layer: QgsMapLayer, project: QgsProject | None) -> None:
         """Versions of QGIS put a layer in the tree before or after this, so arranging waits."""
-        if project is None or output not in self._heights or len(self._heights) < 2:
+        if project is None or output not in self._heights:
             return
         if not self._layers:
             QTimer.singleShot(0, lambda: self._arrange(project))
@@ -34,6 +34,8 @@ class Group:
         found = {name: project.layerTreeRoot().findLayer(key) for name, key in layers.items()}
         nodes = {name: node for name, node in found.items() if node is not None}
         if len(nodes) < 2:
+            for node in nodes.values():
+                node.setExpanded(True)
             return
         parent = (first := next(iter(nodes.values()))).parent()
         while parent.customProperty(_OURS):  # QGIS adds layers beside the selected one

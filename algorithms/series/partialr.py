@@ -38,7 +38,7 @@ class PartialR(Algorithm):
         "Coefficients", "The cell's change for one unit of each series, given the others.", on=False
     )
     R2 = p.raster_output("R²", "The share of the cell's variance that all explain.", on=False)
-    P_VALUE, SIGNIFICANT = Maps.P_VALUE, Maps.SIGNIFICANT.but(createByDefault=False)
+    P_VALUE, SIGNIFICANT = Maps.P_VALUE, Maps.SIGNIFICANT
     RESIDUALS, REPORT = Maps.RESIDUALS, Maps.REPORT
 
     def perform(self, job: Job) -> None:

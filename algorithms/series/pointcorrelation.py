@@ -29,7 +29,7 @@ class PointCorrelation(Algorithm):
     )
     LAG, METHOD, PREPARING = shared.lag("the base point"), One.METHOD, Preparing
     FALSE_DISCOVERY_RATE, R, P_VALUE = One.FALSE_DISCOVERY_RATE, Maps.R, Maps.P_VALUE
-    SIGNIFICANT, REPORT = Maps.SIGNIFICANT.but(createByDefault=False), Maps.REPORT
+    SIGNIFICANT, REPORT = Maps.SIGNIFICANT, Maps.REPORT
 
     def perform(self, job: Job) -> None:
         field, point = inputs.field(job, until=0.9), job[self.POINT]

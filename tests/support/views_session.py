@@ -145,6 +145,8 @@ def explain_a_correlation():
     (HERE / "work").mkdir()
     given = {"INPUT": str(HERE / "rain.nc"), "INDEX": str(HERE / "index.csv"), "START": "1992"}
     panel = run("correlate", "R SLOPE P_VALUE SIGNIFICANT", **given)
+    assert CANVAS.layers()[0].name() == "Coasts" and dock().coasts.isChecked()
+    assert CANVAS.extent().width() < 720  # the result's, not that of the repeated coasts
     CANVAS.setExtent(QgsRectangle(-190, -95, 190, 95))
     found, cell = series_at(panel, -160, 30), TRUTH["values"][24:, 6, 20].reshape(-1, 12)
     anomalies = (cell - cell.mean(axis=0)).ravel()
@@ -385,6 +387,23 @@ def explain_a_som_and_a_comparison():
     discard("correlationsom", "somcompare")
 
 
+def load_dots_and_legends_but_no_unwanted_coasts():
+    dock().coasts.click()
+    root, rain = PROJECT.layerTreeRoot(), str(HERE / "rain.nc")
+    for name, main, given in (
+        ("pointcorrelation", "R", {"POINT": "200,30"}),
+        ("partialr", "OUTPUT", {"INDEX": str(HERE / "index.csv")}),
+    ):
+        node = root.findLayer(run(name, main, INPUT=rain, **given).layer_id)
+        assert node.isExpanded() and node.parent().children()[0].name().startswith("Significant c")
+        discard(name)
+    panel = run("toprank", "OUTPUT", INPUT=rain)
+    assert root.findLayer(panel.layer_id).isExpanded()
+    PROJECT.removeMapLayer(panel.layer_id)
+    assert "Coasts" not in [one.name() for one in CANVAS.layers()]
+    dock().coasts.click()
+
+
 def open_results_of_the_first_release():
     for name in ("loadings", "regions", "patterns"):
         for file in (Path(__file__).parents[1] / "stored" / "v1").glob(f"{name}.*"):
@@ -484,7 +503,7 @@ STEPS = [
     click_a_stack_from_0_to_360,
     keep_outlines_and_centres_whole, step_through_bands_with_their_own_looks,
     plot_a_cell_with_its_component, plot_a_cell_with_its_events, explain_a_som_and_a_comparison,
-    open_results_of_the_first_release, open_a_layout,
+    load_dots_and_legends_but_no_unwanted_coasts, open_results_of_the_first_release, open_a_layout,
     offer_the_sheets_dialog, save_and_reopen, unload_in_a_view,
 ]  # fmt: skip
 
