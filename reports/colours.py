@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from itertools import count, filterfalse
 
 import numpy as np
 
@@ -40,8 +40,9 @@ _MUTED = (
     "#332288", "#ddcc77", "#44aa99", "#cc6677", "#88ccee", "#117733", "#aa4499", "#999933",
     "#882255",
 )  # fmt: skip
-_WARM = ("#c1272d", "#f39c34", "#b5508f", "#e8d33f", "#7a3b12", "#f4a6b7", "#ff6a3d", "#6d1a4f")
-_COOL = ("#2166ac", "#35b3a5", "#5e3c99", "#92c5de", "#1b6e3c", "#a99be0", "#0b2a5b", "#8fcf7a")
+_DRY, _WET = DRY_WET[1], DRY_WET[8]
+_WARM = ("#c1272d", "#f39c34", "#b5508f", "#e8d33f", _DRY, "#f4a6b7", "#ff6a3d", "#6d1a4f")
+_COOL = ("#2166ac", _WET, "#5e3c99", "#92c5de", "#1b6e3c", "#a99be0", "#0b2a5b", "#8fcf7a")
 
 
 def sampled(palette: Sequence[str], places: np.ndarray) -> list[str]:
@@ -74,7 +75,27 @@ def _shades(palette: Sequence[str]) -> Iterator[str]:
     yield from map(category, count(7 if palette is _WARM else 1007))
 
 
-def pattern_colours(patterns: Iterable[Pattern]) -> dict[Pattern, str]:
-    """Warm where the first variable rises and cool where it drops; the same under both events."""
-    palettes = {1: _shades(_WARM), -1: _shades(_COOL)}
-    return {pattern: next(palettes[pattern[0][1]]) for pattern in dict.fromkeys(patterns)}
+def rise_and_drop(meaning: str) -> tuple[str, str]:
+    """Green and brown for rain, and else red and blue."""
+    return (_WET, _DRY) if meaning == "rain" else (RISE, DROP)
+
+
+def pattern_colours(patterns: Iterable[Pattern], meanings: Sequence[str]) -> dict[Pattern, str]:
+    """Warm where rain drops, or without rain where the first variable rises, and else cool.
+
+    The first variable of rain, on its own, is brown or green. Both events share the colours.
+    """
+    rains = [variable for variable, meaning in enumerate(meanings) if meaning == "rain"]
+    own: dict[Pattern, str] = {}
+    if rains:
+        own = {((rains[0], 1),): _WET, ((rains[0], -1),): _DRY}
+    taken = set(own.values())
+    palettes = {
+        warmth: filterfalse(taken.__contains__, _shades(palette))
+        for warmth, palette in ((1, _WARM), (-1, _COOL))
+    }
+    found = {}
+    for pattern in dict.fromkeys(patterns):
+        warmth = next((-level for one, level in pattern if one in rains), pattern[0][1])
+        found[pattern] = own.get(pattern) or next(palettes[warmth])
+    return found

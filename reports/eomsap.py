@@ -20,15 +20,20 @@ _MOST_ROWS, _MOST_JOINT, _MOST_KEYS = 100, 4, 12
 
 
 def eomsap_report(
-    page: Page, result: Associations, names: Sequence[str], events: Mapping[int, str], atlas: Atlas
+    page: Page,
+    result: Associations,
+    names: Sequence[str],
+    meanings: Sequence[str],
+    events: Mapping[int, str],
+    atlas: Atlas,
 ) -> None:
     page.findings(_findings(result, names, events))
     for event in page.progress.each(EVENTS):
         own = [strong for strong in result.shown if strong.event == event]
         if own:
             page.heading(events[event])
-            _leading_map(page, result, event, names, atlas)
-            _single_maps(page, result, own, names, atlas)
+            _leading_map(page, result, event, names, meanings, atlas)
+            _single_maps(page, result, own, names, meanings, atlas)
     if result.patterns:
         _ranking(page, result, names, events)
     page.heading("Cells with a pattern at other confidences")
@@ -82,8 +87,8 @@ def _finding(result: Associations, event: int, names: Sequence[str], name: str) 
     return sentence + f" It is the widest of {len(own):,} mapped patterns." * (len(own) > 1)
 
 
-def _palette(result: Associations) -> dict[Pattern, str]:
-    return colours.pattern_colours(strong.pattern for strong in result.patterns)
+def _palette(result: Associations, meanings: Sequence[str]) -> dict[Pattern, str]:
+    return colours.pattern_colours((strong.pattern for strong in result.patterns), meanings)
 
 
 def _classes(
@@ -104,7 +109,12 @@ def _classes(
 
 
 def _leading_map(
-    page: Page, result: Associations, event: int, names: Sequence[str], atlas: Atlas
+    page: Page,
+    result: Associations,
+    event: int,
+    names: Sequence[str],
+    meanings: Sequence[str],
+    atlas: Atlas,
 ) -> None:
     leading = result.leading(event)[result.analysed]
     counts = np.bincount(leading)[1:]
@@ -112,7 +122,7 @@ def _leading_map(
     classes = np.zeros(len(counts) + 1)
     classes[numbers + 1] = np.arange(1, len(numbers) + 1)
     shown = [result.patterns[number].pattern for number in numbers]
-    palette = _palette(result)
+    palette = _palette(result, meanings)
     keys = [(pattern_words(one, names), palette[one]) for one in shown]
     page.figure(
         _classes(atlas, classes[leading], keys, "", 10.6),
@@ -126,6 +136,7 @@ def _single_maps(
     result: Associations,
     own: Sequence[StrongPattern],
     names: Sequence[str],
+    meanings: Sequence[str],
     atlas: Atlas,
 ) -> None:
     def found(strong: StrongPattern) -> np.ndarray:
@@ -136,11 +147,11 @@ def _single_maps(
         for strong in own:
             if len(strong.pattern) == 1 and strong.pattern[0][0] == variable:
                 values[found(strong)] = 1 if strong.pattern[0][1] > 0 else 2
-        keys = [("rises", colours.RISE), ("drops", colours.DROP)]
+        keys = list(zip(("rises", "drops"), colours.rise_and_drop(meanings[variable])))
         page.figure(_classes(atlas, values, keys, name, 5.2), f"Where {name} rises or drops.", True)
     for strong in [strong for strong in own if len(strong.pattern) > 1][:_MOST_JOINT]:
         words = pattern_words(strong.pattern, names)
-        colour = _palette(result)[strong.pattern]
+        colour = _palette(result, meanings)[strong.pattern]
         figure = _classes(atlas, found(strong), [("together", colour)], words, 5.2)
         page.figure(figure, f"Together: {words}.", True)
 

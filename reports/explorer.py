@@ -13,7 +13,21 @@ from ..core.som.organise import Assignment
 from ..core.stats.exploring import History
 from ..core.timeline import Timeline
 from . import colours
-from .figures import SIZE, anomaly_line, broken, legend, line, panel, plain, standard, time_axes
+from .figures import (
+    SIZE,
+    anomaly_line,
+    broken,
+    legend,
+    line,
+    lone_seasons,
+    panel,
+    plain,
+    season_bars,
+    sides,
+    standard,
+    time_axes,
+    times,
+)
 from .lattice import corners, draw_lattice, unit_colours
 
 
@@ -30,6 +44,7 @@ def cell_plot(
     timeline: Timeline,
     history: tuple[np.ndarray, np.ndarray],
     units: str,
+    meaning: str,
     now: float,
     figure: Figure,
     ink: str,
@@ -37,7 +52,7 @@ def cell_plot(
     """`now` is the time shown on the map."""
     upper, lower = _rows(figure, 2)
     line(upper, timeline, history[0], ink)
-    anomaly_line(lower, timeline, history[1])
+    anomaly_line(lower, timeline, history[1], meaning)
     for axes, label in ((upper, units or "value"), (lower, "anomaly")):
         time_axes(axes, timeline, label)
         axes.axvline(now, color=colours.MISSING, linewidth=1.2)
@@ -50,18 +65,21 @@ def history_plot(history: History, meaning: str, figure: Figure, ink: str) -> No
 
 def _draw_history(rows: list[Axes], history: History, meaning: str, ink: str) -> None:
     tables = [history.cell, *([history.index] if history.index else [])]
-    palette = colours.DRY_WET if meaning == "rain" else colours.DIVERGING
-    for axes, table, ramp in zip(rows, tables, (palette, colours.DIVERGING)):
+    for axes, table, kind in zip(rows, tables, (meaning, "")):
         dates, values, own = table.timeline, table.values[:, 0], table is history.cell
-        low, high = colours.sampled(ramp, np.array([0.17, 0.83]))
-        base, time = float(np.nanmean(values)) if own else 0.0, dates.axis()
+        high, low = sides(kind)
+        base, time = float(np.nanmean(values)) if own else 0.0, times(dates)
         signs = np.sign(values - base)
         if len(history.events) and history.index:
             signs = history.events[history.index.timeline.rows_at(dates.ticks)]
-            low, high = colours.sampled(colours.DIVERGING, np.array([0.17, 0.83]))
+            high, low = sides("")
         time_axes(axes, history.cell.timeline, history.units * own)
         fills = np.where(signs > 0, high, np.where(signs < 0, low, "#b0b0b0"))
-        if dates.step.name == "year" or (dates.dated and len(values) < 4 * np.ptp(time)):
+        seasonal, sparse = bool(lone_seasons(dates)), dates.dated and len(values) < 4 * np.ptp(time)
+        if seasonal and not len(history.events):
+            season_bars(axes, dates, values, kind, base)
+            axes.set_xlim(np.add(axes.get_xlim(), (-0.5, 0.5)))
+        elif seasonal or sparse or dates.step.name == "year":
             width = 0.8 * np.diff(time).min(initial=1)
             axes.bar(time, values - base, width, base, color=fills, linewidth=0)
             axes.set_xlim(np.add(axes.get_xlim(), (-width, width)))

@@ -105,7 +105,7 @@ def colour_bar(axes: Axes, shown: ScalarMappable, label: str, upright: bool = Tr
     bar.solids.set_edgecolor("face")
 
 
-def _seasons(timeline: Timeline) -> list[np.ndarray]:
+def lone_seasons(timeline: Timeline) -> list[np.ndarray]:
     """The rows of each year's season, in a long record of one season only; else none."""
     time = timeline.axis()
     runs = np.split(np.arange(len(time)), np.flatnonzero(~timeline.neighbours()) + 1)
@@ -119,25 +119,33 @@ def _seasons(timeline: Timeline) -> list[np.ndarray]:
 def times(timeline: Timeline) -> np.ndarray:
     """Where to draw each date. A lone season spreads over most of its year, or it is a hairline."""
     time = timeline.axis()
-    if not (runs := [time[rows] for rows in _seasons(timeline)]):
+    if not (runs := [time[rows] for rows in lone_seasons(timeline)]):
         return time
     stretch = 0.75 / max(map(np.ptp, runs))
     return np.concatenate([run.mean() + (run - run.mean()) * stretch for run in runs])
 
 
-def _season_bars(
-    axes: Axes, time: np.ndarray, values: np.ndarray, seasons: Sequence[np.ndarray]
-) -> None:
-    known = [own for rows in seasons if len(own := rows[~np.isnan(values[rows])])]
+def sides(meaning: str) -> tuple[str, str]:
+    """The colours of a series above and below its normal, from the ramp of its map."""
+    palette = colours.DRY_WET if meaning == "rain" else colours.DIVERGING
+    return palette[8], palette[2]
+
+
+def season_bars(
+    axes: Axes, timeline: Timeline, values: np.ndarray, meaning: str, base: float = 0
+) -> list[object]:
+    """A bar for each of the `lone_seasons`, and a dot for each date. Gives a legend's entries."""
+    time, (high, low) = timeline.axis(), sides(meaning)
+    known = [own for rows in lone_seasons(timeline) if len(own := rows[~np.isnan(values[rows])])]
     means = [(time[rows].mean(), values[rows].mean()) for rows in known]
     bars = PolyCollection(
-        [[(x - 0.42, 0), (x + 0.42, 0), (x + 0.42, y), (x - 0.42, y)] for x, y in means],
-        facecolors=[colours.DIVERGING[8 if y > 0 else 2] for _, y in means],
+        [[(x - 0.42, base), (x + 0.42, base), (x + 0.42, y), (x - 0.42, y)] for x, y in means],
+        facecolors=[high if y > base else low for _, y in means],
         linewidths=0,
     )
     axes.add_collection(bars)
     dots = axes.plot(time, values, ".", color="#555555", markersize=1.5, label="its dates")
-    legend(axes, [Patch(color=colours.DIVERGING[8], label="a season's mean"), *dots])
+    return [Patch(color=high, label="a season's mean"), *dots]
 
 
 def time_axes(axes: Axes, timeline: Timeline, label: str = "") -> None:
@@ -178,17 +186,17 @@ def line(axes: Axes, timeline: Timeline, values: np.ndarray, colour: str, label:
     )
 
 
-def anomaly_line(axes: Axes, timeline: Timeline, values: np.ndarray) -> None:
-    """A line with red above zero and blue below; for one season only, a bar for each year."""
-    if seasons := _seasons(timeline):
-        _season_bars(axes, timeline.axis(), values, seasons)
+def anomaly_line(axes: Axes, timeline: Timeline, values: np.ndarray, meaning: str = "") -> None:
+    """A line filled in the colours of its `sides`; for one season only, a bar for each year."""
+    if lone_seasons(timeline):
+        legend(axes, season_bars(axes, timeline, values, meaning))
         return
     time, heights = broken(timeline, values)
     crossing = np.flatnonzero(heights[:-1] * heights[1:] < 0)
     share = heights[crossing] / (heights[crossing] - heights[crossing + 1])
     time = np.insert(time, crossing + 1, time[crossing] + share * np.diff(time)[crossing])
     heights = np.insert(heights, crossing + 1, 0)
-    for side, colour in ((np.maximum, colours.DIVERGING[8]), (np.minimum, colours.DIVERGING[2])):
+    for side, colour in zip((np.maximum, np.minimum), sides(meaning)):
         axes.fill_between(time, side(heights, 0), color=colour, linewidth=0.2)
     if (thickness := _thickness(axes, len(values))) > 0.5:  # a denser outline would hide the fill
         axes.plot(time, heights, color=colours.INK, linewidth=thickness / 2)

@@ -12,6 +12,7 @@ from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer
 
 from ..algorithms.framework.features import Features
 from ..algorithms.framework.messages import as_messages
+from ..algorithms.framework.subjects import stack_meaning
 from ..core.errors import TeleconnectError
 from ..core.runtime.progress import Progress
 from ..core.stats.exploring import History, history
@@ -138,6 +139,10 @@ class HistoryPanel(Panel):
     def draw_history(self) -> None:
         """Whenever `history` has come, or gone."""
         raise NotImplementedError
+
+    def meaning_in(self, stack: int) -> str:
+        """Of one of the trail's stacks, once it has been read."""
+        return stack_meaning(self._stacks[stack]) if stack in self._stacks else ""
 
     def plot_history(self, plot: Plot, meaning: str, events: str = "") -> None:
         """`events` says what the colours mark, if the index has events."""

@@ -92,7 +92,8 @@ class StackPanel(Panel):
         now = stack.timeline.axis()[self.slider.value()]
         data = IndexTable(stack.name, timeline, ["value", "anomaly"], np.column_stack(history))
         self.plot.display(
-            partial(cell_plot, timeline, history, stack.units, now), Features.of_index(data)
+            partial(cell_plot, timeline, history, stack.units, self.subject.meaning, now),
+            Features.of_index(data),
         )
 
     def _show_date(self, row: int) -> None:

@@ -19,6 +19,7 @@ from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import Index, One, Preparing, Stacks
+from ..framework.subjects import stack_meaning
 from .association_inputs import read_levels
 from .association_parameters import (
     EVENT_NAMES,
@@ -107,7 +108,7 @@ class Eomsap(Algorithm):
 
             with report(job, ", ".join(levels.names), 0.8) as page:
                 maps = atlas(field.grid, np.flatnonzero(result.analysed), pacific=True)
-                eomsap_report(page, result, levels.names, events, maps)
+                eomsap_report(page, result, levels.names, _meanings(job, levels), events, maps)
                 if isinstance(core, Events):
                     page.heading("Events")
                     events_figure(page, field.source.timeline, core, events)
@@ -116,7 +117,9 @@ class Eomsap(Algorithm):
         self, job: Job, levels: Levels, result: Associations, events: Mapping[int, str]
     ) -> None:
         grid, names = levels.field.grid, levels.names
-        palette = colours.pattern_colours(strong.pattern for strong in result.patterns)
+        palette = colours.pattern_colours(
+            (one.pattern for one in result.patterns), _meanings(job, levels)
+        )
         for event, output in ((1, self.POSITIVE_MAP), (-1, self.NEGATIVE_MAP)):
             leading, name = result.leading(event), events[event]
             shown = {
@@ -139,6 +142,11 @@ class Eomsap(Algorithm):
             )
             maps = (strong.map(measure, grid.size) for strong in widest)
             rasters.maps(job, output, raster, grid, maps if widest else empty)
+
+
+def _meanings(job: Job, levels: Levels) -> list[str]:
+    """Of the variables, whose stacks were opened before any CORE stack."""
+    return [stack_meaning(stack) for _, stack in job.outputs.tracing.stacks[: len(levels.names)]]
 
 
 def _outcome(event: str, passing: Mapping[float, int], confidence: float) -> str:

@@ -15,7 +15,11 @@ from .association_parameters import (
     Mining,
 )
 
-_LEVELS = [(1, colours.RISE, "rises"), (0, colours.NEUTRAL, "normal"), (-1, colours.DROP, "drops")]
+
+def _levels(sample: np.ndarray, meaning: str) -> looks.Look:
+    rise, drop = colours.rise_and_drop(meaning)
+    entries = [(1, rise, "rises"), (0, colours.NEUTRAL, "normal"), (-1, drop, "drops")]
+    return looks.classes(entries)(sample, meaning)
 
 
 class Quantize(Algorithm):
@@ -31,7 +35,7 @@ class Quantize(Algorithm):
 
     def perform(self, job: Job) -> None:
         field, sigma = inputs.field(job), job[self.SIGMA]
-        look = f"{field.name} levels", looks.classes(_LEVELS), field.timeline
+        look = f"{field.name} levels", _levels, field.timeline
         table = {self.OUTPUT: Raster(*look, dtype=np.int16, metadata={LEVELS_KEY: "1"})}
         rasters.cell_maps(
             job, field, lambda block: {"output": quantize(block.values, sigma)}, table

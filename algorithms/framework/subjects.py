@@ -23,6 +23,13 @@ class _Subject(NamedTuple):
     data: str
 
 
+def stack_meaning(stack: Stack) -> str:
+    """One of `MEANINGS`, or empty."""
+    variable = stack.notes.facts.get("Variable", "")
+    meaning = stack.metadata.get(MEANING_KEY) or meaning_of(variable, stack.units, stack.name)
+    return meaning if meaning in MEANINGS else ""
+
+
 class Subjects:
     """`choices` are the run's months, lag, period and detrending, where the user set them."""
 
@@ -41,17 +48,13 @@ class Subjects:
 
     def add(self, stack: Stack) -> None:
         own, dates = stack.metadata, stack.timeline
-        variable = stack.notes.facts.get("Variable", "")
-        meaning = own.get(MEANING_KEY) or meaning_of(variable, stack.units, stack.name)
         period = ""
         if dates.dated:
             first, last = (dates.take(np.array([row])).intervals[0] for row in (0, len(dates) - 1))
             years = first.start.year, last.last_day(dates.calendar).year
             period = "\N{EN DASH}".join(map(str, dict.fromkeys(years)))
         data = own.get("CREDIT") or own.get(DATA_KEY) or stack.name
-        self._stacks.append(
-            _Subject(stack.grid, meaning if meaning in MEANINGS else "", period, data)
-        )
+        self._stacks.append(_Subject(stack.grid, stack_meaning(stack), period, data))
 
     def titled(self, title: str) -> str:
         return f"{title} ({', '.join(self.choices)})" if self.choices else title
