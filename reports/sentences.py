@@ -5,8 +5,11 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ..core.dates.intervals import month_word
+from ..core.dates.seasons import Season
+from ..core.errors import TeleconnectError
 from ..core.stats.leadlag import SEASONS
 from .looks import Look, number
 
@@ -15,11 +18,16 @@ _WAYS = {
     "rain": ("wetter", "drier"),
     "temperature": ("warmer", "cooler"),
 }
+_COUNTS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_NAMED_STEPS = ("day", "pentad", "dekad", "half-month", "month", "season", "year")
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A cell of a result: its value in each band, by name, and the `band` that is shown."""
+    """A cell of a result: its value in each band, by name, and the `band` that is shown.
+
+    `months` are those analysed, as the user gave them. The band's series came `lag` `step`s first.
+    """
 
     values: Mapping[str, float]
     band: str
@@ -27,6 +35,36 @@ class Reading:
     meaning: str = ""
     look: Look | None = None
     index: str = ""
+    months: str = ""
+    lag: int = 0
+    step: str = "month"
+
+    @property
+    def season(self) -> str:
+        """As 'Dec–Feb', or empty."""
+        try:
+            listed = Season.of(self.months).listed.split(",") if self.months else []
+        except TeleconnectError:
+            return f"months {self.months}"
+        return "\N{EN DASH}".join(
+            month_word(int(n)) for n in dict.fromkeys(listed[:1] + listed[-1:])
+        )
+
+    @property
+    def series(self) -> str:
+        """The band's name, less any lag in it."""
+        return self.band.removesuffix(f" lag {self.lag}")
+
+    @property
+    def delay(self) -> str:
+        """As 'three months'."""
+        size, unit = abs(self.lag), self.step if self.step in _NAMED_STEPS else "step"
+        return f"{_COUNTS[size] if size < len(_COUNTS) else size} {unit}{'s' * (size > 1)}"
+
+    def shifted(self, name: str) -> str:
+        """As 'ONI three months earlier'."""
+        name, way = name.removesuffix(f" lag {self.lag}"), "earlier" if self.lag > 0 else "later"
+        return f"{name} {self.delay} {way}" if self.lag else name
 
     @property
     def value(self) -> float:
@@ -54,9 +92,11 @@ def _r(value: float) -> str:
 
 
 def _link(cell: Reading, r: float, index: str, measure: str = "r") -> str:
+    start = f"{measure} = {_r(r)}: {cell.season and f'in {cell.season}, '}this cell"
     if abs(r) < 0.1:
-        return f"{measure} = {_r(r)}: this cell hardly follows {index}."
-    return f"{measure} = {_r(r)}: this cell tends to be {cell.way(r)} when {index} is high."
+        return f"{start} hardly follows {cell.shifted(index)}."
+    when = f"{cell.delay} {'after' if cell.lag > 0 else 'before'}" if cell.lag else "when"
+    return f"{start} tends to be {cell.way(r)} {when} {index} is high."
 
 
 def loading(cell: Reading) -> str:
@@ -64,7 +104,8 @@ def loading(cell: Reading) -> str:
     if math.isnan(cell.value):
         return _NOTHING
     way = f": it tends to be {cell.way(cell.value)} when that is high" * (abs(cell.value) >= 0.1)
-    return f"This cell has {cell.amount(cell.value)} on the map of {cell.band}{way}."
+    start = f"In {cell.season}, this" if cell.season else "This"
+    return f"{start} cell has {cell.amount(cell.value)} on the map of {cell.band}{way}."
 
 
 def _pattern(cell: Reading) -> str:
@@ -72,7 +113,7 @@ def _pattern(cell: Reading) -> str:
 
 
 def _events(cell: Reading, phase: str) -> str:
-    return f"the {phase} years" + f" of {cell.index}" * bool(cell.index)
+    return f"the {phase} years" + f" of {cell.shifted(cell.index)}" * bool(cell.index)
 
 
 def _composite(cell: Reading) -> str:
@@ -90,8 +131,7 @@ def _odds(cell: Reading) -> str:
 
 
 def _lead(cell: Reading, r: float, season: str, lag: int) -> str:
-    earlier = f" {lag} month{'s' * (lag > 1)} earlier" * bool(lag)
-    return f"In {season}, {_link(cell, r, (cell.index or 'the index') + earlier)}"
+    return _link(replace(cell, months=season, lag=lag, step="month"), r, cell.index or "the index")
 
 
 def season_and_lag(algorithm: str, cell: Reading) -> tuple[str, int] | None:
@@ -123,14 +163,14 @@ _CHANGE = "For each unit that {band} rises, this cell is {way} by {size}"
 # By algorithm and output; by output alone for the shared maps of links and tests. Texts may use
 # band, amount, size, way and percent.
 SENTENCES: dict[str, str | Callable[[Reading], str]] = {
-    "R": lambda cell: _link(cell, cell.value, cell.band),
+    "R": lambda cell: _link(cell, cell.value, cell.series),
     "R2": "{band} explains {percent} of this cell's variance.",
     "SLOPE": f"{_CHANGE}.",
     "INTERCEPT": "Where {band} is 0, this cell is expected at {amount}.",
     "P_VALUE": "With no real effect, a result this strong would have a chance of {amount}.",
     "SIGNIFICANT": "For {band}, this cell is {amount} at the run's false discovery rate.",
     "partialr OUTPUT": lambda cell: (
-        f"With the other series allowed for, {_link(cell, cell.value, cell.band, 'partial r')}"
+        f"With the other series allowed for, {_link(cell, cell.value, cell.series, 'partial r')}"
     ),
     "partialr COEFFICIENTS": f"{_CHANGE}, with the other series held fixed.",
     "partialr R2": "Together, the series explain {percent} of this cell's variance.",
@@ -181,8 +221,10 @@ def explain(
     else:
         sizes = {"amount": cell.amount(value), "size": cell.amount(abs(value))}
         words = sentence.format(
-            band=cell.band, way=cell.way(value), percent=f"{value:.0%}", **sizes
+            band=cell.shifted(cell.band), way=cell.way(value), percent=f"{value:.0%}", **sizes
         )
+    if cell.season and cell.season not in words:
+        words = f"{words[:-1]} ({cell.season})."
     return words if output in _UNTESTED else f"{words} {_verdict(passed, p)}".strip()
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
+from collections.abc import Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
@@ -12,7 +14,9 @@ from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer
 
 from ..algorithms.framework.features import Features
 from ..algorithms.framework.messages import as_messages
+from ..algorithms.framework.shared import LONGEST_LAG
 from ..algorithms.framework.subjects import stack_meaning
+from ..core.dates.parsing import parse_lags
 from ..core.errors import TeleconnectError
 from ..core.runtime.progress import Progress
 from ..core.stats.exploring import History, history
@@ -37,6 +41,7 @@ def reading_at(subject: Subject, cell: int, band: int) -> Reading:
     """`band` counts from 0."""
     metadata, index = subject.stack.metadata, subject.trail.index
     stored = looks.from_text(metadata.get(keys.LOOK_KEY, ""))
+    given = _parameters(metadata)
     return Reading(
         dict(zip(subject.bands, cell_values(subject.stack, cell))),
         subject.bands[band],
@@ -44,7 +49,28 @@ def reading_at(subject: Subject, cell: int, band: int) -> Reading:
         worded(subject.meaning, metadata.get(keys.TITLE_KEY, "")),
         stored[band % len(stored)] if stored else None,
         index.names[0] if index and index.title and len(index.names) == 1 else "",
+        given.get("MONTHS") or given.get("SEASON", ""),
+        *_lag(subject, given.get("LAG", "0"), subject.bands[band]),
     )
+
+
+def _parameters(metadata: Mapping[str, str]) -> dict[str, str]:
+    with suppress(ValueError, AttributeError):
+        return {k: str(v) for k, v in json.loads(metadata.get(keys.PARAMETERS_KEY, "")).items()}
+    return {}
+
+
+def _lag(subject: Subject, text: str, band: str) -> tuple[int, str]:
+    """By how many of which steps the series of this band led, where the run had a lag for it."""
+    algorithm, index = subject.stack.metadata.get(keys.ALGORITHM_KEY), subject.trail.index
+    with suppress(TeleconnectError, IndexError):
+        lags = parse_lags(text, LONGEST_LAG)
+        if algorithm == "composite":
+            return lags[0], "month"
+        if algorithm in ("correlate", "pointcorrelation", "partialr") and index:
+            if band in index.names:
+                return lags[index.names.index(band) * (len(lags) > 1)], index.timeline.step.name
+    return 0, "month"
 
 
 class HistoryPanel(Panel):

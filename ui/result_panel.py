@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 import os
 from contextlib import suppress
+from dataclasses import replace
 
 from ..core.errors import TeleconnectError
+from ..core.stats.exploring import History
 from ..gis.read import own_format as keys
 from ..reports.sentences import explain, same_band, season_and_lag
 from .bands import Bands
@@ -75,6 +77,16 @@ class ResultPanel(HistoryPanel):
             return band * len(names) // len(self.bands.names)
         number = same_band(self.bands.names[band], (), names, loosely=True)
         return None if number < 0 else number
+
+    def arranged(self, found: History) -> History:
+        """With the index named for its lag."""
+        if found.index is None:
+            return found
+        reading = reading_at(self.subject, self.cell, self.bands.box.currentIndex())
+        if pairing := season_and_lag(self.algorithm, reading):
+            reading = replace(reading, lag=pairing[1])
+        names = [reading.shifted(name) for name in found.index.names]
+        return replace(found, index=replace(found.index, names=names))
 
     def draw_history(self) -> None:
         events = "Red marks the positive years, and blue the negative."
