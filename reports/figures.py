@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..core.timeline import Timeline
 from . import colours
-from .looks import Look, number
+from .looks import Look, number, unit_words
 from .ramps import DIVERGING as DIVERGING
 from .ramps import SEQUENTIAL as SEQUENTIAL
 from .ramps import Stepped, on_white
@@ -92,6 +92,7 @@ def step_bar(axes: Axes, look: Look, upright: bool, size: float = SIZE) -> None:
 
 
 def colour_bar(axes: Axes, shown: ScalarMappable, label: str, upright: bool = True) -> None:
+    label = unit_words(label)
     if isinstance(ramp := shown.get_cmap(), Stepped):
         step_bar(axes, ramp.look, upright)
         (axes.set_ylabel if upright else axes.set_xlabel)(label, fontsize=SIZE, labelpad=2)
@@ -159,7 +160,7 @@ def time_axes(axes: Axes, timeline: Timeline, label: str = "") -> None:
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         axes.ticklabel_format(axis="x", useOffset=False)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.set_ylabel(plain(label), fontsize=SIZE, labelpad=2)
+    axes.set_ylabel(plain(unit_words(label)), fontsize=SIZE, labelpad=2)
     if not timeline.dated:
         axes.set_xlabel("band", fontsize=SIZE, labelpad=1)
     for side in ("top", "right"):

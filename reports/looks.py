@@ -48,7 +48,7 @@ class Look:
         """
         if self.labels:
             return list(self.labels)
-        edges, unit = [number(value) for value in self.values], f" {units}".rstrip()
+        edges, unit = [number(value) for value in self.values], f" {unit_words(units)}".rstrip()
         unit = unit.strip() if units == "%" else unit
         labels = [f"{low} to {high}{unit}" for low, high in zip(edges, edges[1:])]
         if self.open and len(labels) > 2:
@@ -61,6 +61,15 @@ Style = Callable[[np.ndarray, str], Look]  # from a sample of the values, and th
 
 def number(value: float) -> str:
     return f"{value:.7g}".replace("-", "\N{MINUS SIGN}")
+
+
+def unit_words(units: str) -> str:
+    """A file's units, for a reader.
+
+    >>> unit_words("degC per decade"), unit_words("degrees_Celsius"), unit_words("degrees_east")
+    ('°C per decade', '°C', 'degrees_east')
+    """
+    return re.sub(r"\bdeg(?:rees?)?[ _]?(C(?:elsius)?|F)\b", lambda m: f"°{m[1][0]}", units)
 
 
 def meaning_of(variable: str, units: str, name: str) -> str:

@@ -11,7 +11,7 @@ from ..core.dates.intervals import month_word
 from ..core.dates.seasons import Season
 from ..core.errors import TeleconnectError
 from ..core.stats.leadlag import SEASONS
-from .looks import Look, number
+from .looks import Look, number, unit_words
 
 _WAYS = {
     "plants": ("greener", "browner"),
@@ -74,7 +74,7 @@ class Reading:
         """To three figures, with the unit; or the name of its class."""
         if self.look and self.look.kind != "steps" and value in self.look.values:
             return self.look.legend()[list(self.look.values).index(value)]
-        unit = self.units if self.units in ("", "%") else f" {self.units}"
+        unit = self.units if self.units in ("", "%") else f" {unit_words(self.units)}"
         return number(float(f"{value:.3g}")) + unit
 
     def way(self, sign: float) -> str:
@@ -116,18 +116,24 @@ def _events(cell: Reading, phase: str) -> str:
     return f"the {phase} years" + f" of {cell.shifted(cell.index)}" * bool(cell.index)
 
 
+def _season(cell: Reading) -> str:
+    return cell.season or "the season"
+
+
 def _composite(cell: Reading) -> str:
     way, size = cell.way(cell.value), cell.amount(abs(cell.value))
     if cell.band == "difference":
         return (
-            f"The season is {way} in {_events(cell, 'positive')} than in the negative, by {size}."
+            f"{cell.season or 'The season'} is {way} in {_events(cell, 'positive')} than in the "
+            f"negative, by {size}."
         )
-    return f"In {_events(cell, cell.band)}, the season is {way} than normal, on average by {size}."
+    years = _events(cell, cell.band)
+    return f"In {years}, {_season(cell)} is {way} than normal, on average by {size}."
 
 
 def _odds(cell: Reading) -> str:
     phase, third = cell.band.split()[:2]
-    return f"In {cell.value:.0f}% of {_events(cell, phase)}, the season was {third} normal."
+    return f"In {cell.value:.0f}% of {_events(cell, phase)}, {_season(cell)} was {third} normal."
 
 
 def _lead(cell: Reading, r: float, season: str, lag: int) -> str:
@@ -175,9 +181,12 @@ SENTENCES: dict[str, str | Callable[[Reading], str]] = {
     "partialr COEFFICIENTS": f"{_CHANGE}, with the other series held fixed.",
     "partialr R2": "Together, the series explain {percent} of this cell's variance.",
     "teleconnectivity OUTPUT": "This cell's strongest opposite has r = \N{MINUS SIGN}{size}.",
+    "toprank OUTPUT": lambda cell: (
+        f"This cell is {'' if cell.value else 'not '}among the {cell.band} of the map."
+    ),
     "composite ANOMALY": _composite,
     "composite PERCENT_OF_NORMAL": lambda cell: (
-        f"In {_events(cell, cell.band)}, the season averages {cell.value:.0f}% of normal."
+        f"In {_events(cell, cell.band)}, {_season(cell)} averages {cell.value:.0f}% of normal."
     ),
     "composite TERCILES": _odds,
     "leadlag BEST": _leadlag,

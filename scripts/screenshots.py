@@ -87,8 +87,8 @@ def follow_the_tutorial() -> None:
     analyse("somcompare", SOM=os.path.abspath("pressure.som"), INPUTS=[model])
 
     analyse("eomsap", INPUTS=[sst, rain], NAMES="SST, rain", INDEX=index)
-    show_only("Patterns during La Niña")
-    explore(dock, layers()["Patterns during La Niña"])
+    show_only("Patterns of SST, rain during La Niña")
+    explore(dock, layers()["Patterns of SST, rain during La Niña"])
     click_map((-157, 1))
     shoot("eomsap")
 

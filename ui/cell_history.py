@@ -36,12 +36,15 @@ from .panel import Panel, label
 from .plot import Plot
 from .subjects import Subject, cell_values
 
+_LAGGED = ("correlate", "pointcorrelation", "partialr")  # a band for each series
+
 
 def reading_at(subject: Subject, cell: int, band: int) -> Reading:
     """`band` counts from 0."""
     metadata, index = subject.stack.metadata, subject.trail.index
     stored = looks.from_text(metadata.get(keys.LOOK_KEY, ""))
     given = _parameters(metadata)
+    forecast = metadata.get(keys.ALGORITHM_KEY) == "outlook"  # whose bands name the season
     return Reading(
         dict(zip(subject.bands, cell_values(subject.stack, cell))),
         subject.bands[band],
@@ -49,7 +52,7 @@ def reading_at(subject: Subject, cell: int, band: int) -> Reading:
         worded(subject.meaning, metadata.get(keys.TITLE_KEY, "")),
         stored[band % len(stored)] if stored else None,
         index.names[0] if index and index.title and len(index.names) == 1 else "",
-        given.get("MONTHS") or given.get("SEASON", ""),
+        given.get("MONTHS") or given.get("SEASON", "") * (not forecast),
         *_lag(subject, given.get("LAG", "0"), subject.bands[band]),
     )
 
@@ -67,9 +70,8 @@ def _lag(subject: Subject, text: str, band: str) -> tuple[int, str]:
         lags = parse_lags(text, LONGEST_LAG)
         if algorithm == "composite":
             return lags[0], "month"
-        if algorithm in ("correlate", "pointcorrelation", "partialr") and index:
-            if band in index.names:
-                return lags[index.names.index(band) * (len(lags) > 1)], index.timeline.step.name
+        if algorithm in _LAGGED and index and band in index.names:
+            return lags[index.names.index(band) * (len(lags) > 1)], index.timeline.step.name
     return 0, "month"
 
 

@@ -27,7 +27,7 @@ class StackPanel(Panel):
         self._ready: ReadyStack = subject.content
         self._column: int | None = None
         self._test = Afterthought(self)
-        self.plot, self.date = Plot(), label(subject.stack.timeline.labels[0])
+        self.plot, self.date = Plot(), label(self._date_words(0))
         self.date.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(len(subject.stack.timeline) - 1)
@@ -45,6 +45,12 @@ class StackPanel(Panel):
             stepper(self.slider, lambda move: self.slider.setValue(self.slider.value() + move))
         )
         self.rows.addWidget(self._keep)
+
+    def _date_words(self, row: int) -> str:
+        """A season's or a year's date only stands for it, so those are named by their months."""
+        dates = self.subject.stack.timeline
+        spans = dates.step.name in ("season", "year") and not dates.is_open
+        return dates.words(row) if spans else dates.labels[row]
 
     def _centre(self, column: int) -> tuple[float, float]:
         x, y = self.grid.centres(self._ready.series.cells[column])
@@ -100,7 +106,7 @@ class StackPanel(Panel):
         self._test.cancel()
         self.overlay.hide_map()
         show_band(self.layer, int(self.subject.stack.bands[row]) + 1, self.subject.meaning)
-        self.date.setText(self.subject.stack.timeline.labels[row])
+        self.date.setText(self._date_words(row))
         self._draw()
 
     def _open_algorithm(self) -> None:

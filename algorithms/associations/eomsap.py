@@ -8,6 +8,7 @@ from ...core.eomsap.events import Events
 from ...core.eomsap.fields import MEASURES, Associations
 from ...core.eomsap.miner import pattern_words
 from ...core.eomsap.search import Levels, pattern_table
+from ...core.errors import listing
 from ...core.formats import companion
 from ...core.runtime import limits
 from ...reports import colours, looks
@@ -101,7 +102,7 @@ class Eomsap(Algorithm):
             companion.save_rules(path, out.run, result, levels.names, events)
         self._write_rasters(job, levels, result, events)
         table = Features(pattern_table(levels.names, result), types={"band": int})
-        out.table(self.PATTERNS, table, "EOMSAP patterns")
+        out.table(self.PATTERNS, table, f"EOMSAP patterns of {listing(levels.names)}")
         if out.wants(self.REPORT):
             from ...reports.eomsap import eomsap_report
             from ...reports.indices import events_figure
@@ -127,7 +128,14 @@ class Eomsap(Algorithm):
             }
             legend = [(v, palette[one], pattern_words(one, names)) for v, one in shown.items()]
             style = looks.classes([*legend, (0, looks.CLEAR, "no pattern")])
-            raster = Raster(f"Patterns during {name}", style, [name], "", np.int32, 3 + event)
+            raster = Raster(
+                f"Patterns of {listing(names)} during {name}",
+                style,
+                [name],
+                "",
+                np.int32,
+                3 + event,
+            )
             rasters.maps(job, output, raster, grid, [np.where(leading < 0, np.nan, leading)])
         widest, empty = result.shown[: limits.PATTERN_BANDS], [np.full(grid.size, np.nan)]
         bands = [f"{events[one.event]}: {pattern_words(one.pattern, names)}" for one in widest]
@@ -136,7 +144,7 @@ class Eomsap(Algorithm):
         ):
             ends = (min(job[Mining.CONFIDENCE], 90), 100) if measure == "confidence" else None
             raster = Raster(
-                f"EOMSAP {measure}",
+                f"EOMSAP {measure} of {listing(names)}",
                 looks.sequential(ends, colours.SEQUENTIAL),
                 bands or ["no pattern"],
             )

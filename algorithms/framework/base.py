@@ -76,6 +76,8 @@ class Algorithm(QgsProcessingAlgorithm):
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in declared(type(self)).values():
             self.addParameter(parameter.definition())
+        if report := self.outputDefinition("REPORT"):  # its name in the Results Viewer
+            report.setDescription(f"Report: {self.TITLE}")
 
     def _inputs(self) -> list[Definition]:
         return [one for one in self.parameterDefinitions() if not one.isDestination()]

@@ -48,9 +48,8 @@ def report(job: Job, subject: str, start: float) -> Iterator[Page]:
         yield (page := Page(job.progress.part(start, 1)))
     record, algorithm = job.record, job.record.algorithm
     texts = settings.version(), algorithm.EXPLANATION or algorithm.PURPOSE, algorithm.CITATION
-    about = About(
-        f"{algorithm.TITLE}: {subject}", *texts, record.settings, record.lines, record.warnings
-    )
+    title = job.outputs.subjects.titled(f"{algorithm.TITLE}: {subject}")
+    about = About(title, *texts, record.settings, record.lines, record.warnings)
     Path(job.outputs.file(One.REPORT)).write_text(page.html(about), "utf-8", "replace")
 
 

@@ -82,10 +82,10 @@ def run_the_three_analyses():
     }
     assert layers()["SOM region outlines of Synthetic pressure"].labelsEnabled()
     assert added_by("eomsap", INPUTS=[sst, rain], INDEX=layers()["Synthetic ENSO index"]) == {
-        "Patterns during El Niño": "paletted",
-        "Patterns during La Niña": "paletted",
-        "EOMSAP confidence": "singlebandpseudocolor",
-        "EOMSAP patterns": None,
+        "Patterns of Synthetic SST, Synthetic rain during El Niño": "paletted",
+        "Patterns of Synthetic SST, Synthetic rain during La Niña": "paletted",
+        "EOMSAP confidence of Synthetic SST, Synthetic rain": "singlebandpseudocolor",
+        "EOMSAP patterns of Synthetic SST, Synthetic rain": None,
     }
 
 
@@ -314,7 +314,7 @@ def explore_a_joined_som():
 
 
 def explore_rules():
-    panel = explore(dock(), layers()["Patterns during La Niña"])
+    panel = explore(dock(), layers()["Patterns of Synthetic SST, Synthetic rain during La Niña"])
     click_map((-157, 1))
     text = panel.text.toPlainText()
     assert "During La Niña, Synthetic SST drops, Synthetic rain drops" in text and "lift" in text, (

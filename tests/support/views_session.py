@@ -404,6 +404,21 @@ def load_dots_and_legends_but_no_unwanted_coasts():
     dock().coasts.click()
 
 
+def name_the_season_and_the_lag():
+    given = {"INPUT": str(HERE / "rain.nc"), "INDEX": str(HERE / "index.csv"), "MONTHS": "DJF"}
+    panel = run("partialr", "OUTPUT", LAG="1,-3", **given)
+    assert series_at(panel, -160, 30).index.names == ["a one month earlier"]
+    words = "in Dec\N{EN DASH}Feb, this cell tends to be drier one month after a is high."
+    assert words in panel.sentence.text(), panel.sentence.text()
+    shot("winters")
+    panel.bands.box.setCurrentIndex(1)
+    assert series_at(panel, -160, 30).index.names == ["b three months later"]
+    discard("partialr")
+    panel = run("aggregate", "OUTPUT", INPUT=given["INPUT"], PERIOD="season", MONTHS="DJF")
+    assert panel.date.text() == "Dec 1990-Feb 1991"
+    PROJECT.removeMapLayer(panel.layer_id)
+
+
 def open_results_of_the_first_release():
     for name in ("loadings", "regions", "patterns"):
         for file in (Path(__file__).parents[1] / "stored" / "v1").glob(f"{name}.*"):
@@ -424,7 +439,7 @@ def open_a_layout():
     assert np.allclose(
         found.cell.values[:, 0], TRUTH["values"][:, 6, 18].reshape(-1, 4, 3)[:, 2].mean(1)
     )
-    assert "In the positive years of a, the season is drier" in panel.sentence.text()
+    assert "In the positive years of a, Jul\N{EN DASH}Sep is drier" in panel.sentence.text()
     trigger(dock().export_menu, "Map sheet as a print")
     assert "are saved in" in panel.status.text(), panel.status.text()
     (designer,) = iface.openLayoutDesigners()
@@ -503,12 +518,15 @@ STEPS = [
     click_a_stack_from_0_to_360,
     keep_outlines_and_centres_whole, step_through_bands_with_their_own_looks,
     plot_a_cell_with_its_component, plot_a_cell_with_its_events, explain_a_som_and_a_comparison,
-    load_dots_and_legends_but_no_unwanted_coasts, open_results_of_the_first_release, open_a_layout,
+    load_dots_and_legends_but_no_unwanted_coasts, name_the_season_and_the_lag,
+    open_results_of_the_first_release, open_a_layout,
     offer_the_sheets_dialog, save_and_reopen, unload_in_a_view,
 ]  # fmt: skip
 
 
 def note_problem(message, tag, level):
+    if message.startswith("Saved user CRS"):  # QGIS logs its success as a warning
+        return
     if level in (Qgis.MessageLevel.Warning, Qgis.MessageLevel.Critical) and tag != "OGR":
         problems.append(f"{tag}: {message}")
 
