@@ -182,7 +182,7 @@ SENTENCES: dict[str, str | Callable[[Reading], str]] = {
     "partialr R2": "Together, the series explain {percent} of this cell's variance.",
     "teleconnectivity OUTPUT": "This cell's strongest opposite has r = \N{MINUS SIGN}{size}.",
     "toprank OUTPUT": lambda cell: (
-        f"This cell is {'' if cell.value else 'not '}among the {cell.band} of the map."
+        f"This cell is {'' if round(cell.value) else 'not '}among the {cell.band} of the map."
     ),
     "composite ANOMALY": _composite,
     "composite PERCENT_OF_NORMAL": lambda cell: (

@@ -1,5 +1,6 @@
 """The explorer's words and plots, and the colours of rain that they share with the maps."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -54,14 +55,14 @@ def test_a_top_cell_is_among_the_highest():
 
 
 def test_legends_write_degrees_as_a_reader_does():
-    assert looks.diverging()(np.array([-1.3, 1]), "").legend("degC")[0] == "−1 °C or less"
+    assert looks.diverging()(np.array([-1.3, 1]), "").legend("degC")[0] == "−1.25 °C or less"
 
 
 def test_winters_are_wide_bars_of_their_means_and_dry_ones_are_brown():
     rows = np.flatnonzero(np.arange(240) % 12 < 3)
     values = VALUES[rows, 0, :1].astype(float)
     table, figure = IndexTable("x", MONTHS.take(rows), ["a"], values), figures.sheet(4, 4)
-    explorer.history_plot(History(table, "", table, np.array([])), "rain", figure, "black")
+    explorer.history_plot(History(table, "", replace(table), np.array([])), "rain", figure, "black")
     means = values.reshape(20, 3).mean(axis=1)
     for axes, warm in zip(figure.axes, (means < values.mean(), means > 0)):
         (bars,) = axes.collections

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from desktop import click_map, dialog, explore, finish, install, settle, wait
+from processing.tools.dataobjects import createContext
 from qgis import utils
 from qgis.core import (
     Qgis,
@@ -227,7 +228,7 @@ def draw_a_box_and_pick_a_point():
         click_map((x - 4e5, y - 4e5), (x + 4e5, y + 4e5))
         wrappers["POINT"].wrappedWidget().findChild(QToolButton).click()
         click_map((x, y))
-        given, context = window.createProcessingParameters(), window.processingContext()
+        given, context = window.createProcessingParameters(), createContext()
         from teleconnect.algorithms.framework.values import read_value
         from teleconnect.gis.geometry.grid import Grid
 
@@ -371,7 +372,8 @@ def explain_a_som_and_a_comparison():
     panel = run("correlationsom", "REGIONS", INPUT=pacific, SOM=som, **small)
     own = series_at(panel, 200, 10).cell.values
     cluster = r_at(layer("correlationsom_REGIONS"), 200, 10)
-    assert len(own) == 60 and panel.sentence.text().endswith(f"Cluster {cluster:.0f}.")
+    assert len(own) == 60
+    assert panel.sentence.text().endswith(f"Cluster {cluster:.0f} (Jan\N{EN DASH}Mar).")
     shot("som")
     outputs = "REGIONS PATTERNS DIFFERENCES AGREEMENT GROUP_REGIONS"
     run("somcompare", outputs, SOM=som, INPUTS=[pacific, rain], GROUPS="G=1", RESAMPLES=0)
