@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from qgis.core import (
@@ -23,6 +25,9 @@ from qgis.PyQt.QtGui import QColor
 
 from ..algorithms.framework import settings
 from ..algorithms.framework.features import geometry_of
+from ..algorithms.framework.layers import crs_text
+from ..core.errors import TeleconnectError
+from ..gis.geometry.crs import transform, wgs84
 from ..gis.geometry.outlines import world_lines
 from ..reports.frames import degrees
 from .projections import Projection
@@ -59,8 +64,22 @@ def _line(points: np.ndarray) -> QgsGeometry:
     return geometry_of(struct.pack("<BII", 1, 2, len(points)) + points.astype("<f8").tobytes())
 
 
-def coasts(projection: Projection | None, repeated: bool = False) -> list[QgsVectorLayer]:
-    """Coasts and borders. With no projection they are in degrees, `repeated` a turn each way."""
+@lru_cache(maxsize=2)
+def _projected(sides: int, wkt: str, proj: str) -> np.ndarray:
+    """The world's lines, cut at the map's edge. QGIS would streak them, or lose those past 180°."""
+    points, middle = world_lines(settings.world_map(), sides), re.search(r"lon_0=(-?[\d.]+)", proj)
+    lon = (points[:, 0] - (float(middle[1]) if middle else 0) + 180) % 360
+    points = np.insert(points, np.flatnonzero(np.abs(np.diff(lon)) > 180) + 1, np.nan, axis=0)
+    try:
+        return np.column_stack(transform(points[:, 0], points[:, 1], wgs84(), wkt))
+    except TeleconnectError:  # a map of another planet
+        return _BREAK
+
+
+def coasts(
+    projection: Projection | None, shown_in: QgsCoordinateReferenceSystem | None = None
+) -> list[QgsVectorLayer]:
+    """Coasts and borders. With no projection they are for a canvas `shown_in` any other CRS."""
     layers, crs = [], projection.crs if projection else QgsCoordinateReferenceSystem("EPSG:4326")
     for name, sides, colour, width in (
         ("Coasts", 1, "#333333", 0.16),
@@ -69,7 +88,9 @@ def coasts(projection: Projection | None, repeated: bool = False) -> list[QgsVec
         points = world_lines(settings.world_map(), sides)
         if projection:
             points = projection.lines(points)
-        elif repeated:
+        elif shown_in is not None and shown_in.isValid() and not shown_in.isGeographic():
+            crs, points = shown_in, _projected(sides, crs_text(shown_in), shown_in.toProj())
+        elif shown_in is not None:
             points = np.vstack(
                 [one for x in (-360, 0, 360) for one in (np.add(points, (x, 0)), _BREAK)]
             )

@@ -130,11 +130,7 @@ class Views(QObject):
         crs = QgsProject.instance().crs()
         text = crs.toProj() if crs.isValid() and not crs.isGeographic() else ""
         self.name = next((n for n, one in VIEWS.items() if text and text == one.crs.toProj()), "")
-        layers = (
-            backdrop.coasts(self.projection, crs.isGeographic() or not crs.isValid())
-            if self.coasts
-            else []
-        )
+        layers = backdrop.coasts(self.projection, crs) if self.coasts else []
         if layers and self.projection:
             layers.append(backdrop.graticule(self.projection))
         before, self._backdrop = self._backdrop, layers

@@ -239,6 +239,9 @@ def draw_a_box_and_pick_a_point():
         window.close()
         grid, cell = Grid(-5, 95, 10, 10, 19, 36, DEGREES.toWkt()), (90 - lat) // 10 * 36 + 20
         assert (box.cells(grid).tolist(), point.cell(grid)) == ([cell], cell), (name, given)
+    coasts = rendered(lambda one: one.name() == "Coasts")
+    assert all((coasts(-125, lat) == BLANK).all() for lat in np.arange(-60, 32, 0.2))
+    assert all((coasts(*shore, 2) != BLANK).any() for shore in ((-71.4, -30), (153.2, -30)))
     view("North polar")
     assert len(QgsApplication.coordinateReferenceSystemRegistry().userCrsList()) == 4
     view("Back")
