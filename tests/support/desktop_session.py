@@ -121,7 +121,8 @@ def run_every_dialog_with_its_defaults():
                 if (one := algorithm.parameterDefinition(name)).defaultValue() is None
             }
             added = added_by(algorithm.name(), **values)
-            assert added and not {*added.values()} & {"singlebandgray", "multibandcolor"}, added
+            assert bool(added) != (algorithm.name() == "mapsheet"), algorithm.name()
+            assert not {*added.values()} & {"singlebandgray", "multibandcolor"}, added
             kept = before | {layer.id() for layer in opened.values()}
             project.removeMapLayers(list(set(project.mapLayers()) - kept))
     project.removeMapLayers(list(set(project.mapLayers()) - before))
