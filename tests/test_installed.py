@@ -71,6 +71,7 @@ def test_a_killed_run_leaves_the_earlier_output_and_no_scratch_file(installed, t
     options = {
         "INPUT": write_nc(tmp_path / "in.nc", climate(0, 240, 30, 60)),
         "COUNT": 200,
+        "RESAMPLES": 0,
         "LOADINGS": tmp_path / "l.tif",
         "REPORT": tmp_path / "r.html",
     }

@@ -187,13 +187,15 @@ class LinkTests:
         self._groups, self.possible = [], np.zeros(series.shape[1], bool)
         for columns in alike(series):
             rows = np.flatnonzero(~np.isnan(series[:, columns[0]]))
+            if not len(rows):
+                continue
             test = LinkTest(series[np.ix_(rows, columns)], timeline.take(rows), method, partial)
             self._groups.append((rows, columns, test))
             self.possible[columns] = test.possible
 
     def __call__(self, block: Block, r: np.ndarray, up_to: float = 1) -> np.ndarray:
         """As `LinkTest` gives it."""
-        p = np.empty(r.shape)
+        p = np.full(r.shape, np.nan)
         for rows, columns, test in self._groups:
             p[columns] = test(
                 block.rows(rows) if len(rows) < len(block.values) else block, r[columns], up_to

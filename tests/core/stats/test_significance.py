@@ -101,3 +101,10 @@ def test_one_storm_that_both_sides_share_proves_no_link():
     x[100] = y[100] = 12
     assert np.corrcoef(x.T, y.T)[0, 1] > 0.3
     assert p_of(monthly(240), x, y) > 0.001  # two storms meet by chance once in 240
+
+
+def test_a_series_with_no_date_has_no_p_and_spoils_no_other():
+    timeline, x, y, _ = record(0, count=2)
+    x[:, 1] = np.nan
+    p = p_of(timeline, x, y)
+    assert np.isnan(p[1]).all() and not np.isnan(p[0]).any()
