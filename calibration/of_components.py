@@ -30,7 +30,7 @@ def robust(method: Callable[..., Modes], case: Case, random: Random, linked: boo
     """0 for each robust component of ten; if `linked`, for the one nearest a dipole of 2 sd."""
     values, signal = case.smooth(random, ROWS, COLUMNS), case.draw(case.index, random, 1)
     rows, columns = np.divmod(np.arange(ROWS * COLUMNS), COLUMNS)
-    first, second = (np.exp(-((rows - 18) ** 2 + (columns - x) ** 2) / 18) for x in (15, 50))
+    first, second = (np.exp(-((rows - 18) ** 2 + (columns - x) ** 2) / 50) for x in (15, 50))
     series = series_of(
         case, values + 2 * linked * signal * (first - second), random, "standardized"
     )
