@@ -18,7 +18,7 @@ from .decomposition.modes import (
     modes_of,
     report_shortfall,
 )
-from .decomposition.refits import SPENT_IN_REFITS, Refits, Thinned
+from .decomposition.refits import SPENT_IN_REFITS, Refits, Thinned, spread_over
 from .decomposition.stability import SOUGHT, UNTESTED, Resampling, check_call, with_stability
 from .errors import TeleconnectError, require_choice
 from .runtime.linalg import column_squares, product, project_out, ratio
@@ -26,7 +26,8 @@ from .runtime.progress import SILENT, Progress
 from .series import Series
 
 CRITERIA = ("correlation", "variance")
-_REFIT_CANDIDATES, _REFIT_TARGETS = 2000, 700
+_REFIT_CANDIDATES, _REFIT_TARGETS = 2500, 4000
+_SCREENING_TARGETS, _SHORTLIST = 500, 128
 
 
 def eot(
@@ -108,22 +109,28 @@ def _refit(count: int, unit: bool, targets: Thinned, refits: Refits) -> list[np.
 def _base_points(
     count: int, unit: bool, candidates: np.ndarray, targets: Thinned, roots: np.ndarray
 ) -> list[int]:
-    drawn = roots > 0
+    """A few targets shortlist the candidates. All decide, as distant rivals can nearly tie."""
+    drawn, few = roots > 0, spread_over(len(targets.weights), _SCREENING_TARGETS)
     basis = (roots[drawn] / np.linalg.norm(roots))[None]
     x, y = (
         project_out(basis, one[drawn] * roots[drawn, None]) for one in (candidates, targets.values)
     )
-    cross, left = product(x.T, y), [column_squares(x), column_squares(y)]
+    cross, left = product(x.T, y[:, few]), [column_squares(x), column_squares(y)]
     floors, bases = [SPENT_IN_REFITS * one for one in left], []
+
+    def scores(products: np.ndarray, weights: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        return ratio(product(weights.astype(np.float32), np.square(products).T), lengths, 0.0)
+
     for _ in range(count):
         x_left, y_left = (one * (one > floor) for one, floor in zip(left, floors))
         weights = ratio(targets.weights, y_left, 0.0) if unit else targets.weights
-        scores = product(weights.astype(np.float32), np.square(cross).T)
-        bases.append(int(ratio(scores, x_left, 0.0).argmax()))
-        chosen = project_out(basis, x[:, bases[-1]])
-        basis = np.vstack([basis, chosen / (np.linalg.norm(chosen) or 1)])
+        short = np.argsort(-scores(cross, weights[few], x_left), kind="stable")[:_SHORTLIST]
+        own = project_out(basis, x[:, short])
+        best = scores(product(own.T, y), weights, x_left[short]).argmax()
+        bases.append(int(short[best]))
+        basis = np.vstack([basis, own[:, best] / (np.linalg.norm(own[:, best]) or 1)])
         along = [product(basis[-1], one) for one in (x, y)]
-        cross -= product(along[0][:, None], along[1][None])
+        cross -= product(along[0][:, None], along[1][None, few])
         left = [one - gone**2 for one, gone in zip(left, along)]
     return bases
 

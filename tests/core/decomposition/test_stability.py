@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.ndimage import gaussian_filter1d
 
 from support.arrays import monthly
 from support.fields import red_noise
@@ -95,3 +96,13 @@ def test_the_few_swings_of_slow_noise_are_not_robust(monkeypatch):
     assert not eof(series, 4, resampling=Resampling(20)).robust[1:].any()
     monkeypatch.setattr(stability, "_SLOW", 0)
     assert eof(series, 4, resampling=Resampling(20)).robust[1:].any()
+
+
+def test_eots_stability_does_not_depend_on_where_the_cells_start():
+    noise = np.random.default_rng(0).standard_normal((60, 1200))
+    values = gaussian_filter1d(noise, 25, mode="wrap")
+    found = [
+        eot(Series.from_array(own, monthly(60)), 6, resampling=Resampling(10)).stability_percent
+        for own in (values, np.roll(values, 601, axis=1))
+    ]
+    assert_allclose(*found)
