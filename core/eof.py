@@ -16,7 +16,7 @@ from .errors import require_choice
 from .runtime.linalg import product, ratio
 from .runtime.progress import SILENT, Progress
 from .series import Series
-from .stats.memory import dates_for_variance
+from .stats.memory import Departures, dates_for_variance
 
 _ROTATED_CELLS = 1500  # in a refit
 
@@ -71,6 +71,8 @@ def eof(
     errors = np.full(len(signs), np.nan)
     if rotation == "none":
         sizes = np.array([dates_for_variance(one, series.timeline) for one in components.T])
+        # Variance that lies in one season rests on fewer dates.
+        sizes /= np.mean(Departures(series.timeline).sizes(components) ** 4, axis=0)
         errors = modes.variance_percent * np.sqrt(6 / sizes)
     details = {"north_error_percent": errors}
     modes = replace(

@@ -22,6 +22,8 @@ def test_it_matches_eofs_however_it_is_worked_out(monkeypatch, width, held):
     assert_allclose(signed_like(peer.pcs(1, 4), modes.components), modes.components, atol=1e-4)
     assert_allclose(modes.variance_percent, 100 * peer.varianceFraction(4), atol=1e-3)
     worth = np.array([dates_for_variance(one, modes.series.timeline) for one in modes.components.T])
+    years, by_month = len(x) / 12, (modes.components**2).reshape(-1, 12, 4).mean(axis=0)
+    worth /= np.mean((((years - 1) * by_month + 2) / (years + 1)) ** 2, axis=0)
     errors = 100 * peer.northTest(4, True) * np.sqrt(3 * len(modes.components) / worth)
     assert_allclose(modes.details["north_error_percent"], errors, atol=1e-3)
 
