@@ -129,19 +129,28 @@ class Algorithm(QgsProcessingAlgorithm):
         with as_messages(self._labels()):
             if self._refusal:
                 raise self._refusal
-            workspace = Workspace(settings.memory_budget(), QgsProcessingUtils.tempFolder())
-            with workspace, Staging() as staging:
-                staging.protect(part for one in self._sources for part in made_of(*one))
-                record = Record(self, self._values, feedback or QgsProcessingFeedback())
-                progress, files = record.progress(), self.layer_files(self._values)
-                outputs = Outputs(
-                    self, parameters, context, staging, progress, files, Subjects(self._values)
-                )
-                outputs.metadata.update(record.provenance())
-                self.perform(Job(self._values, record, progress, workspace, outputs))
-                progress.at(1)
-                results, self._changed = outputs.commit(), outputs.changed
-                return results
+            return self._run(parameters, context, feedback)
+
+    def _run(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> dict[str, Any]:
+        """In a frame of its own, which `as_messages` can clear to close the inputs."""
+        workspace = Workspace(settings.memory_budget(), QgsProcessingUtils.tempFolder())
+        with workspace, Staging() as staging:
+            staging.protect(part for one in self._sources for part in made_of(*one))
+            record = Record(self, self._values, feedback or QgsProcessingFeedback())
+            progress, files = record.progress(), self.layer_files(self._values)
+            outputs = Outputs(
+                self, parameters, context, staging, progress, files, Subjects(self._values)
+            )
+            outputs.metadata.update(record.provenance())
+            self.perform(Job(self._values, record, progress, workspace, outputs))
+            progress.at(1)
+            results, self._changed = outputs.commit(), outputs.changed
+            return results
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback

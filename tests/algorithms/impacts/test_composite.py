@@ -103,7 +103,7 @@ def test_a_desert_has_no_percent_of_normal_and_no_terciles(run, tmp_path, rain):
     values[:300, 2] = 0
     files["INPUT"] = write_tif(tmp_path / "dry.tif", values)
     result = run("composite", MAPS, SEASON="DJF", **files)
-    assert "nodata in 4 cells" in result.warnings
+    assert "nodata in 4 analysed cells" in result.warnings
     for name, empty in zip(MAPS.split(), (0, 4, 4)):
         assert np.isnan(read(result[name]).flat).sum(axis=1).max() == empty
     files["INPUT"] = write_tif(tmp_path / "celsius.tif", values - 1)

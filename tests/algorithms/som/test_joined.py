@@ -106,7 +106,7 @@ def test_a_link_at_a_lag_within_one_stack_gets_its_own_region(run, tmp_path):
 
 
 def test_layers_and_the_explorers_file_have_every_stack_and_lag(run, tmp_path):
-    """In a season, on the common dates, and within an extent."""
+    """In a season, on the common dates, and within an extent that only INPUT has."""
     one, other = climate(0, 120), climate(0, 96, 4, 8)
     stacks = (
         write_tif(tmp_path / "a.tif", one),
@@ -118,7 +118,7 @@ def test_layers_and_the_explorers_file_have_every_stack_and_lag(run, tmp_path):
     )
     regions, rows = read(result["REGIONS"]), np.flatnonzero(np.isin(np.arange(96) % 12, [5, 6, 7]))
     clusters = regions.flat[0, :36].astype(int) - 1
-    x = [literal.prepare(v[:96, : v.shape[1] // 2], "anomalies") for v in (one, other)]
+    x = [literal.prepare(v, "anomalies") for v in (one[:96, :3], other)]
     beside = str(tmp_path / regions.tags["TELECONNECT_EXPLORER"])
     view = companion.load(beside, regions.tags["TELECONNECT_RUN"])
     assert [part.label for part in view.parts] == [f"{s} at lag {n}" for s in "ab" for n in (1, 0)]
