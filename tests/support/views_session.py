@@ -512,10 +512,12 @@ def save_and_reopen():
 
 def unload_in_a_view():
     view("South polar")
+    assert problems == []
     assert utils.unloadPlugin("teleconnect")
     settle()
     assert CANVAS.layers() and all(PROJECT.mapLayer(one.id()) for one in CANVAS.layers())
-    assert problems == []
+    # Left to itself, QGIS 3.22 cannot draw a world map around a pole, and says so.
+    assert [one for one in problems if "Could not reproject view extent" not in one] == []
 
 
 STEPS = [
