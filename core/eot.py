@@ -27,6 +27,7 @@ from .series import Series
 
 CRITERIA = ("correlation", "variance")
 _REFIT_CANDIDATES, _REFIT_TARGETS = 2500, 4000
+_REFIT_VALUES = 1_750_000
 _SCREENING_TARGETS, _SHORTLIST = 500, 128
 
 
@@ -86,7 +87,9 @@ def eot(
     last, found = progress.share(count, count + 1), np.column_stack(components)
     modes = replace(modes_of(series, found, "EOT", progress=last), centres=centres)
     if resampling.count:
-        targets = Thinned.of(response or series, _REFIT_TARGETS, last.still())
+        targets = Thinned.of(
+            response or series, _at_most(_REFIT_TARGETS, series.date_count), last.still()
+        )
         refit = partial(_refit, max(len(centres), SOUGHT), criterion == "correlation", targets)
         modes = with_stability(modes, refit, resampling, testing)
     if response is None:
@@ -96,9 +99,14 @@ def eot(
     return replace(modes, variance_percent=other.variance_percent, response=explained)
 
 
+def _at_most(cells: int, dates: int) -> int:
+    """Fewer for long records. It is fixed, so that the memory budget changes no result."""
+    return min(cells, max(_REFIT_VALUES // dates, 200))
+
+
 def _refit(count: int, unit: bool, targets: Thinned, refits: Refits) -> list[np.ndarray]:
     """Each resample's base points, from the products of a few candidates with a few targets."""
-    candidates = refits.cells.fewer(_REFIT_CANDIDATES).values
+    candidates = refits.cells.fewer(_at_most(_REFIT_CANDIDATES, len(targets.values))).values
     bases = [
         _base_points(count, unit, candidates, targets, roots.astype(np.float32))
         for roots in refits.progress.each(list(refits.roots))

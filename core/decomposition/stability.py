@@ -22,8 +22,8 @@ RECURS = 0.7  # |r|
 FEWEST_DATES = 20
 SOUGHT = 10  # in each refit at least, so that asking for fewer does not make them look less stable
 _SLOW, _THIRDS = 15, 12
-_MOST_CELLS = 20_000
-_CELL_VALUES = 2**23  # of the thinned cells; fixed, so that the memory budget changes no result
+_MOST_CELLS = 10_000
+_CELL_VALUES = 2**22  # of the thinned cells; fixed, so that the memory budget changes no result
 _AT_ONCE = 2**19  # values in an array over resamples
 
 
