@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import TeleconnectError
 from ..field import Field
-from ..runtime.blocks import RUN_VALUES, Block
+from ..runtime.blocks import RUN_VALUES, Block, in_threads
 from ..runtime.held import HeldMaps
 from ..runtime.linalg import ratio
 from ..runtime.progress import SILENT, Progress
@@ -122,11 +122,18 @@ def outlook(
     held = HeldMaps(target.workspace, [*_MEASURES, *["hindcasts"] * hindcasts])
     tallies, sums = np.zeros((2, 3, BINS)), np.zeros((2, len(_PAST), len(pairing.years)))
     most = min(max(target.workspace.window_bytes // 256, 2**15), RUN_VALUES)  # copied many times
-    for block in sought.blocks(progress.part(0.5, 1), most):
+
+    def judged(block: Block) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray, np.ndarray]:
         found, weights = model.hindcasts(block), target.weights[block.cells]
-        held.add(block.cells, _maps(block, found, model, pairing, settings))
-        tallies += [tally(*pair, weights) for pair in zip(found.given[0], found.outcomes)]
-        sums += _yearly_sums(block, found, weights)
+        counts = np.array([tally(*pair, weights) for pair in zip(found.given[0], found.outcomes)])
+        maps = _maps(block, found, model, pairing, settings)
+        return block.cells, maps, counts, _yearly_sums(block, found, weights)
+
+    blocks = sought.blocks(progress.part(0.5, 1), most)
+    for cells, maps, counts, yearly in in_threads(judged, blocks, target.workspace.threads):
+        held.add(cells, maps)
+        tallies += counts
+        sums += yearly
     past = dict(zip(_PAST, ratio(*sums)))
     result = Outlook(known, sought, pairing, settings, model, held, tallies, past)
     if np.isnan(result.summary["msss"]):

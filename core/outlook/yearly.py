@@ -54,10 +54,13 @@ class Yearly:
         for block in self.blocks(progress):
             values, means, factors = _moments(block, training)
             factors *= np.sqrt(self.field.weights[block.cells] / self.weights.sum())
+            if block.gaps is None:  # centring the small matrix, below, does for the means
+                squares = factors**2
+                for year, row in enumerate(values):
+                    grams[:, year, : year + 1] += product(squares, (row * values[: year + 1]).T)
+                continue
             for gram, mean, factor in zip(grams, means, factors):
-                # Without gaps, centring the small matrix below does the same for less.
-                own = values if block.gaps is None else np.where(block.gaps, mean, values)
-                gram += half_gram(own * factor)
+                gram += half_gram(np.where(block.gaps, mean, values) * factor)
         for gram, flags in zip(grams, training):
             centring = np.eye(self.count) - flags / flags.sum()
             gram[:] = product(product(centring, mirrored(gram)), centring.T)

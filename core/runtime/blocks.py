@@ -151,7 +151,7 @@ def chosen_block(values: np.ndarray, cells: slice, keep: np.ndarray | None) -> R
     return numbers, values if values.dtype.kind == "f" else values.astype(np.float64)
 
 
-def in_threads(work: Callable[[RawBlock], T], blocks: Iterable[RawBlock], most: int) -> Iterator[T]:
+def in_threads(work: Callable[[B], T], blocks: Iterable[B], most: int) -> Iterator[T]:
     """`work` on each block, in order, while up to `most` of the next ones are read."""
     if (threads := min(most, _THREADS)) < 1:
         yield from map(work, blocks)
