@@ -58,6 +58,11 @@ def tests_of(job: Job, index: IndexTable, given_others: bool = False) -> LinkTes
     """None if no output needs them."""
     if not any(map(job.outputs.wants, (Maps.P_VALUE, Maps.SIGNIFICANT, Maps.REPORT))):
         return None
+    job.workspace.reserve(
+        128 * index.values.size,
+        f"testing {len(index.names):,} series",
+        "pick fewer in INDEX_FIELDS, or leave out P_VALUE, SIGNIFICANT and REPORT",
+    )
     return tests_for(index, job.get(One.METHOD, "pearson"), job.progress, given_others)
 
 
