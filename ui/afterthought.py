@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Event
@@ -19,7 +20,7 @@ class Afterthought(QObject):
 
     def __init__(self, parent: QObject, rest: int = _REST_MILLISECONDS) -> None:
         super().__init__(parent)
-        self._rest = rest
+        self._rest, self._swept = rest, False
         self._pool, self._stale = ThreadPoolExecutor(1), Event()
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
@@ -46,7 +47,14 @@ class Afterthought(QObject):
             else:
                 self._later(_POLL_MILLISECONDS, lambda: watch(future))
 
-        self._later(self._rest, lambda: watch(self._pool.submit(work, progress)))
+        def submit() -> None:
+            # QGIS crashes if what a finished run left of its layers is collected in the thread.
+            if not self._swept:
+                gc.collect()
+                self._swept = True
+            watch(self._pool.submit(work, progress))
+
+        self._later(self._rest, submit)
 
     def cancel(self) -> None:
         self._stale.set()

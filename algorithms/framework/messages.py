@@ -106,5 +106,8 @@ def as_messages(labels: Mapping[str, str] | None = None) -> Iterator[None]:
         cause: BaseException | None = error
         while cause is not None:  # QGIS keeps the last error, whose frames hold data and open files
             traceback.clear_frames(cause.__traceback__)
+            link = cause.__traceback__
+            while link is not None:  # in Python 3.11 a cleared frame still holds its closure
+                link.tb_next, link = None, link.tb_next
             cause = cause.__context__
         raise QgsProcessingException(message) from None
