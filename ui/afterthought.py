@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Event
@@ -20,7 +19,7 @@ class Afterthought(QObject):
 
     def __init__(self, parent: QObject, rest: int = _REST_MILLISECONDS) -> None:
         super().__init__(parent)
-        self._rest, self._swept = rest, False
+        self._rest = rest
         self._pool, self._stale = ThreadPoolExecutor(1), Event()
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
@@ -47,14 +46,7 @@ class Afterthought(QObject):
             else:
                 self._later(_POLL_MILLISECONDS, lambda: watch(future))
 
-        def submit() -> None:
-            # QGIS crashes if what a finished run left of its layers is collected in the thread.
-            if not self._swept:
-                gc.collect()
-                self._swept = True
-            watch(self._pool.submit(work, progress))
-
-        self._later(self._rest, submit)
+        self._later(self._rest, lambda: watch(self._pool.submit(work, progress)))
 
     def cancel(self) -> None:
         self._stale.set()
