@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import shutil
 import signal
@@ -163,6 +164,8 @@ def explore(dock: Any, layer: Any) -> Any:
     """Make the layer active, and give its panel once it is ready, with the map tool on."""
     from qgis.utils import iface
 
+    gc.collect()  # closed dialogs, which would crash QGIS if the panel's thread collected them
+    settle(0.05)
     iface.setActiveLayer(layer)
     wait(lambda: dock.panel is not None and dock.panel.layer_id == layer.id())
     if dock.picking.isEnabled() and not dock.picking.isChecked():

@@ -19,6 +19,7 @@ from ..runtime import limits
 from ..timeline import Timeline
 from .archive import Archive
 
+_FLAG_BYTES = 48  # HDF5 marks there that a file is open for update, as QGIS may open a layer's
 _SAMPLED_BYTES = 2**16
 
 
@@ -74,8 +75,9 @@ def fingerprint(path: str) -> str:
         return ""
     size = os.path.getsize(path)
     with open(path, "rb") as file:
+        file.seek(first := _FLAG_BYTES * (file.read(4) == b"\x89HDF"))
         head = file.read(_SAMPLED_BYTES)
-        file.seek(max(size - _SAMPLED_BYTES, 0))
+        file.seek(max(size - _SAMPLED_BYTES, first))
         return f"{size} {hashlib.sha256(head + file.read()).hexdigest()[:16]}"
 
 
