@@ -17,6 +17,7 @@ from support.fields import climate
 from support.files import box, read, write_index, write_nc, write_shapes, write_tif
 from support.running import Feedback, disk_full_after
 from teleconnect.core.runtime import limits
+from teleconnect.core.runtime.progress import Progress
 
 pytestmark = pytest.mark.usefixtures("either_gdal")
 
@@ -42,6 +43,8 @@ def open_scratch_files():
 @pytest.mark.parametrize("algorithm", jobs.IDS)
 def test_a_cancel_at_any_stage_leaves_everything_as_it_was(run, monkeypatch, algorithm):
     monkeypatch.setenv("TELECONNECT_MEMORY_MB", "0.1")
+    # It checks as often as its thread is slow, and two runs must count alike.
+    monkeypatch.setattr(Progress, "wait_for", lambda progress, work: progress.check() or work())
     outputs, parameters = jobs.job(run, algorithm)
     counter = CancelAt(np.inf)
     earlier = run(algorithm, outputs, counter, **parameters)
