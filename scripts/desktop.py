@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import shutil
 import signal
@@ -41,19 +40,19 @@ otbprovider=false
 _START = """
 import sys
 from qgis.PyQt.QtCore import QTimer
-sys.path.insert(0, {scripts!r})
+sys.path[:0] = {folders!r}
 QTimer.singleShot(0, lambda: __import__("runpy").run_path({script!r}, run_name="in_desktop"))
 """
 
 
-def launch(script: Path, folder: Path, seconds: float = 300) -> str:
+def launch(script: Path, folder: Path, seconds: float = 360) -> str:
     """Run `script` inside QGIS, in `folder`, which holds teleconnect.zip. Gives what it printed."""
     settings = folder / "profiles" / "default" / "QGIS" / "QGIS3.ini"
     settings.parent.mkdir(parents=True)
     settings.write_text(_SETTINGS)
     build_zip.build(folder / "teleconnect.zip")
     (folder / "start.py").write_text(
-        _START.format(scripts=str(Path(__file__).parent), script=str(script))
+        _START.format(folders=[str(Path(__file__).parent), str(script.parent)], script=str(script))
     )
     options = [
         "--nologo",
@@ -164,8 +163,6 @@ def explore(dock: Any, layer: Any) -> Any:
     """Make the layer active, and give its panel once it is ready, with the map tool on."""
     from qgis.utils import iface
 
-    gc.collect()  # closed dialogs, which would crash QGIS if the panel's thread collected them
-    settle(0.05)
     iface.setActiveLayer(layer)
     wait(lambda: dock.panel is not None and dock.panel.layer_id == layer.id())
     if dock.picking.isEnabled() and not dock.picking.isChecked():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Event
@@ -12,6 +13,14 @@ from qgis.PyQt.QtCore import QObject, QTimer
 from ..core.runtime.progress import Progress
 
 _REST_MILLISECONDS, _POLL_MILLISECONDS = 250, 30
+
+
+def sweep() -> None:
+    """Before starting a thread, in which Python might else collect a closed dialog's layers.
+
+    QGIS crashes if they are deleted off the main thread.
+    """
+    gc.collect()
 
 
 class Afterthought(QObject):
@@ -46,7 +55,11 @@ class Afterthought(QObject):
             else:
                 self._later(_POLL_MILLISECONDS, lambda: watch(future))
 
-        self._later(self._rest, lambda: watch(self._pool.submit(work, progress)))
+        def submit() -> None:
+            sweep()
+            watch(self._pool.submit(work, progress))
+
+        self._later(self._rest, submit)
 
     def cancel(self) -> None:
         self._stale.set()

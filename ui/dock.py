@@ -25,6 +25,7 @@ from ..core.formats.companion import ModesView, RulesView, SomView
 from ..core.formats.trail import Trail
 from ..core.stats.exploring import ReadyStack
 from ..gis.geometry.shapes import Place
+from .afterthought import sweep
 from .bands import Bands
 from .canvas import Overlay, PickTool
 from .panel import Panel, button, label, open_dialog
@@ -143,6 +144,7 @@ class Explorer(QgsDockWidget):
         self._key = key
         self.title.setText(layer.name() if layer is not None else "Teleconnect")
         if key and key not in self._panels:
+            sweep()
             self._tasks.append(Preparing(layer, self._prepared))
             QgsApplication.taskManager().addTask(self._tasks[-1])
         self._show(

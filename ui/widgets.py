@@ -6,13 +6,22 @@ of the newer kind returns, and then crashes. A QGIS without it ignores them, and
 
 from __future__ import annotations
 
+import weakref
 from typing import Any
 
 from processing.gui.wrappers import WidgetWrapper
 from qgis import utils
-from qgis.core import QgsProcessingContext, QgsProcessingParameters
+from qgis.core import (
+    QgsExpression,
+    QgsProcessingContext,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingParameterExtent,
+    QgsProcessingParameters,
+)
+from qgis.core import QgsProcessingModelChildParameterSource as Source
 from qgis.gui import (
     QgsExtentWidget,
+    QgsFilterLineEdit,
     QgsGui,
 )
 from qgis.PyQt.QtGui import QCursor
@@ -20,6 +29,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QMenu, QStackedWidget, QSt
 
 from ..core.dates.seasons import Season
 
+_BOX_LINE = "mCondensedLineEdit"
 _SEASONS = (
     [Season(first, 3) for first in (12, 3, 6, 9)],
     [Season(first, 3) for first in range(1, 13) if first % 3],
@@ -39,11 +49,11 @@ class _Wrapper(WidgetWrapper):
             dialog.model, dialog.childId, parameter, dialog.context
         )
         made.setDialog(dialog)
-        cls.in_designer(made)
+        cls.in_designer(made, dialog.model)
         return made
 
     @staticmethod
-    def in_designer(widget: QWidget) -> None:
+    def in_designer(widget: Any, model: QgsProcessingModelAlgorithm) -> None:
         """Add to QGIS's own widget."""
 
     def _watch(self, widget: QWidget, line: QLineEdit, hint: str) -> QWidget:
@@ -82,7 +92,7 @@ class Months(_Wrapper):
         return self._watch(box, box.lineEdit(), "pick a season, or type months")
 
     @staticmethod
-    def in_designer(widget: QWidget) -> None:
+    def in_designer(widget: Any, model: QgsProcessingModelAlgorithm) -> None:
         for line in widget.findChildren(QLineEdit):
             if not isinstance(line.parentWidget(), QStackedWidget):  # it is for expressions
                 continue
@@ -97,6 +107,13 @@ class Months(_Wrapper):
             pick.triggered.connect(lambda _=False, menu=menu: menu.popup(QCursor.pos()))
 
 
+def _typed_box(text: str) -> Source:
+    if not text or QgsProcessingParameterExtent("box").checkValueIsAcceptable(text):
+        return Source.fromStaticValue(text or None)
+    # The designer would drop it, and the run take every cell. An expression reaches our refusal.
+    return Source.fromExpression(QgsExpression.quotedString(text))
+
+
 class Box(_Wrapper):
     """QGIS's own widget, read before it puts the smaller longitude first."""
 
@@ -106,8 +123,32 @@ class Box(_Wrapper):
         if utils.iface is not None:
             widget.setMapCanvas(utils.iface.mapCanvas())
         widget.toggleDialogVisibility.connect(self._show_dialog)
-        line = widget.findChild(QLineEdit, "mCondensedLineEdit")
-        return self._watch(widget, line, "west, east, south, north")
+        return self._watch(
+            widget, widget.findChild(QLineEdit, _BOX_LINE), "west, east, south, north"
+        )
+
+    @staticmethod
+    def in_designer(widget: Any, model: QgsProcessingModelAlgorithm) -> None:
+        """The designer calls these two methods from Python, so the instance can replace them."""
+        line = widget.findChild(QgsFilterLineEdit, _BOX_LINE)
+        own, weak = type(widget), weakref.ref(widget)
+
+        def show(source: Any) -> None:
+            own.setWidgetValue(weak(), source)
+            if isinstance(source, Source) and isinstance(source.staticValue(), str):
+                line.setText(source.staticValue())
+
+        def value() -> Any:
+            source = own.value(weak())
+            if source.source() == Source.fromStaticValue(None).source():
+                return _typed_box("" if line.isNull() else line.text().strip())
+            feeder = model.parameterDefinition(source.parameterName())
+            if feeder is not None and feeder.type() == "extent":
+                # The model's own dialog then has this widget. Saved models hold its path.
+                feeder.setMetadata({"widget_wrapper": {"class": f"{__name__}.Box"}})
+            return source
+
+        widget.setWidgetValue, widget.value = show, value
 
     def _show_dialog(self, shown: bool) -> None:
         """It makes way while a box is drawn."""

@@ -36,7 +36,7 @@ class Area:
             keep &= boxed
             west, east = self.extent[:2]
             if -180 < west < -90 and 90 < east < 180:
-                # The model designer swaps the ends of a box that is typed across the date line.
+                # QGIS's own widget, as for a model input's default, swaps the ends of such a box.
                 progress.warn(
                     f"{self.prefix}EXTENT runs east from {west:g} to {east:g}, through Greenwich. "
                     f"For the part across the date line, write {east:g},{west + 360:g}."

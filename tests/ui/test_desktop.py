@@ -1,4 +1,4 @@
-"""One session of the real desktop. Its steps are in support/desktop_session.py."""
+"""One session of the real desktop. Its steps are in sessions/desktop_session.py."""
 
 import json
 import re
@@ -11,7 +11,7 @@ import pytest
 from support import jobs
 from support.running import Runner
 
-SESSION = Path(__file__).parents[1] / "support" / "desktop_session.py"
+SESSION = Path(__file__).parent / "sessions" / "desktop_session.py"
 STEPS = re.findall(r"\w+", re.search(r"STEPS = \[(.*?)\]", SESSION.read_text("utf-8"), re.S)[1])
 
 

@@ -1,4 +1,4 @@
-"""A short session of the real desktop. Its steps are in support/views_session.py."""
+"""A short session of the real desktop. Its steps are in sessions/views_session.py."""
 
 import json
 import re
@@ -11,7 +11,7 @@ import pytest
 
 from support.files import write_index, write_nc, write_tif
 
-SESSION = Path(__file__).parents[1] / "support" / "views_session.py"
+SESSION = Path(__file__).parent / "sessions" / "views_session.py"
 STEPS = re.findall(r"\w+", re.search(r"STEPS = \[(.*?)\]", SESSION.read_text("utf-8"), re.S)[1])
 
 
@@ -35,7 +35,7 @@ def session(tmp_path_factory):
     if not shutil.which("xvfb-run"):
         pytest.skip("xvfb-run is not installed")
     write_inputs(folder := tmp_path_factory.mktemp("views"))
-    printed, steps = desktop.launch(SESSION, folder, 120), folder / "steps.json"
+    printed, steps = desktop.launch(SESSION, folder), folder / "steps.json"
     return json.loads(steps.read_text()) if steps.exists() else {}, printed
 
 

@@ -1,0 +1,211 @@
+"""The explorer's panels for stacks, components, SOMs and rules."""
+
+import gc
+import threading
+import weakref
+
+from desktop import click_map, dialog, explore, layers, settle, show_world, wait
+from dialog_steps import TASKS, added_by, started
+from qgis.core import (
+    QgsApplication,
+    QgsPointXY,
+    QgsProject,
+)
+from qgis.PyQt.QtCore import QPoint, Qt
+from qgis.PyQt.QtTest import QTest
+from qgis.utils import iface
+from stepping import HERE, dock
+
+
+def value_at(layer, x, y):
+    return layer.dataProvider().sample(QgsPointXY(x, y), 1)[0]
+
+
+def preview():
+    return QgsProject.instance().mapLayer(dock().overlay.map.layer_id)
+
+
+def explore_a_stack():
+    show_world()
+    stack = layers()["Synthetic SST"]
+    panel = explore(dock(), stack)
+    tasks = len(started)
+    click_map((-139, 1))
+    assert (
+        preview().name() == "Correlation with (-139.5, 1.5)"
+        and value_at(preview(), -139, 1) > 0.999
+    )
+    click_map((-100, 1), (-50, 1), (-10, -14))
+    assert (
+        value_at(preview(), -28, -38) < -0.6
+        and preview().renderer().type() == "singlebandpseudocolor"
+    )
+    assert (
+        iface.activeLayer() is stack and sum("Correlation with" in name for name in layers()) == 1
+    )
+    wait(lambda: "Its significance" in layers())
+    veil = layers()["Its significance"]
+    assert (value_at(veil, -28, -38), value_at(veil, 75, -8)) == (1, 0)
+    for suffix, start in (("png", b"\x89PNG"), ("svg", b"<?xml"), ("csv", b"date,value,anomaly")):
+        panel.plot.export(str(HERE / f"plot.{suffix}"))
+        assert (HERE / f"plot.{suffix}").read_bytes().startswith(start)
+    panel.slider.setValue(13)
+    assert (stack.renderer().usesBands(), panel.date.text()) == ([14], "1992-02-01")
+    click_map((20, 5))
+    assert "No series here" in panel.status.text() and len(started) == tasks
+
+
+def explore_components():
+    loadings, centres = (
+        layers()[f"SATA {part} of Synthetic SST"] for part in ("loadings", "centres")
+    )
+    panel = explore(dock(), loadings)
+    panel.table.setLayer(layers()["Synthetic ENSO index"])
+    assert "synthetic_ENSO, r = 0.99, lag 0" in panel.status.text(), panel.status.text()
+    panel.component.setCurrentIndex(2)
+    settle()
+    assert loadings.renderer().usesBands() == [3]
+    assert [rule.label() for rule in centres.renderer().rootRule().children() if rule.active()] == [
+        "SC3",
+        "other components",
+    ]
+    assert "SC1" in panel.component.itemText(0) and "may be chance" in panel.component.itemText(9)
+    iface.setActiveLayer(centres)
+    settle()
+    assert dock().panel is panel
+
+
+def explore_lags_and_t_mode():
+    given = {"INPUT": layers()["Synthetic pressure"], "COUNT": 2, "RESAMPLES": 0}
+    added = {*added_by("eof", LAG="0,3,6", **given), *added_by("eof", ORIENTATION="T", **given)}
+    loadings = layers()["EOF loadings of Synthetic pressure (lag 0,3,6)"]
+    panel = explore(dock(), loadings)
+    panel.component.setCurrentIndex(1)
+    panel.lag.setCurrentIndex(2)
+    settle()
+    assert loadings.renderer().usesBands() == [6] and panel.lag.currentText() == "lag 6"
+    maps = layers()["T-mode EOF maps of Synthetic pressure"]
+    panel = explore(dock(), maps)
+    panel.component.setCurrentIndex(1)
+    settle()
+    assert maps.renderer().usesBands() == [2] and not panel.lag.count()
+    QgsProject.instance().removeMapLayers([layers()[name].id() for name in added])
+    settle()
+
+
+def explore_a_som():
+    regions = layers()["SOM regions of Synthetic pressure"]
+    panel = explore(dock(), regions)
+    click_map((-22, 65))
+    cluster = int(value_at(regions, -22, 65))
+    assert preview().name() == f"Pattern of cluster {cluster}"
+    assert f"Cluster {cluster} " in panel.status.text() and "stability is" in panel.status.text()
+    expected = (
+        layers()["SOM patterns of Synthetic pressure"]
+        .dataProvider()
+        .sample(QgsPointXY(-25, 37), cluster)[0]
+    )
+    assert abs(value_at(preview(), -25, 37) - expected) < 2e-4 and expected < -0.3
+    panel.scope.setCurrentIndex(1)
+    settle()
+    x, y = panel.plot.figure.axes[0].transData.transform((2, 0)) / panel.plot.devicePixelRatioF()
+    QTest.mouseClick(
+        panel.plot, Qt.MouseButton.LeftButton, pos=QPoint(round(x), panel.plot.height() - round(y))
+    )
+    assert preview().name() == "Pattern of unit 3"
+
+
+def explore_a_joined_som():
+    before, given = set(QgsProject.instance().mapLayers()), {"CLUSTERS": 4, "RESAMPLES": 0}
+    sst, pressure = layers()["Synthetic SST"], layers()["Synthetic pressure"]
+    added = added_by("correlationsom", INPUT=sst, TARGETS=[pressure], LAG="0,3", **given)
+    assert sum(name.startswith("SOM patterns in ") for name in added) == 4, added
+    regions = layers()["SOM regions of Synthetic SST (lag 0,3)"]
+    panel = explore(dock(), regions)
+    click_map((-139, 1))
+    panel.part.setCurrentIndex(3)
+    cluster, part = int(value_at(regions, -139, 1)), "in Synthetic pressure at lag 3"
+    assert preview().name() == f"Pattern of cluster {cluster} {part}"
+    provider = layers()[f"SOM patterns {part} (lag 0,3)"].dataProvider()
+    expected = provider.sample(QgsPointXY(121, -11), cluster)[0]
+    assert abs(value_at(preview(), 121, -11) - expected) < 2e-4 and expected > 0.3
+    QgsProject.instance().removeMapLayers(list(set(QgsProject.instance().mapLayers()) - before))
+
+
+def explore_rules():
+    panel = explore(dock(), layers()["Patterns of Synthetic SST, Synthetic rain during La Niña"])
+    click_map((-157, 1))
+    text = panel.text.toPlainText()
+    assert "During La Niña, Synthetic SST drops, Synthetic rain drops" in text and "lift" in text, (
+        text
+    )
+    assert "beats chance (p = " in text, text
+
+
+def save_and_reopen():
+    QgsProject.instance().removeMapLayers(
+        [layer.id() for name, layer in layers().items() if "Synthetic" not in name[:9]]
+    )
+    (folder := HERE / "saved").mkdir()
+    added_by(
+        "sata",
+        INPUT=layers()["Synthetic SST"],
+        LOADINGS=str(folder / "loadings.tif"),
+        CENTRES=str(folder / "centres.gpkg"),
+    )
+    explore(dock(), layers()["Synthetic SST"])
+    click_map((-139, 1))
+    assert QgsProject.instance().write(str(folder / "project.qgs"))
+    assert "/map_" not in (folder / "project.qgs").read_text("utf-8")
+    QgsProject.instance().clear()
+    assert QgsProject.instance().read(str(folder.rename(HERE / "moved") / "project.qgs"))
+    assert all(
+        node.layer().isValid() for node in QgsProject.instance().layerTreeRoot().findLayers()
+    )
+    (loadings,) = [layer for layer in layers().values() if layer.source().endswith("loadings.tif")]
+    (centres,) = [layer for layer in layers().values() if "centres.gpkg" in layer.source()]
+    explore(dock(), loadings).component.setCurrentIndex(1)
+    assert centres.renderer().rootRule().children()[1].active()
+    QgsProject.instance().clear()
+    added_by("sampledata")
+
+
+def remove_layers_under_the_dock():
+    show_world()
+    explore(dock(), layers()["Synthetic rain"])
+    click_map((-139, 1))
+    QgsProject.instance().removeMapLayer(layers()["Synthetic rain"])
+    settle()
+    assert not any("Correlation with" in name for name in layers())
+    iface.setActiveLayer(layers()["Synthetic model pressure"])
+    QgsApplication.processEvents()
+    QgsProject.instance().removeMapLayer(
+        layers()["Synthetic model pressure"]
+    )  # while it is prepared
+    wait(lambda: not TASKS.countActiveTasks())
+
+
+def leave_no_garbage_to_the_explorers_threads():
+    """Python may collect in any thread, and QGIS crashes if a closed dialog's layers go there."""
+    from teleconnect.ui import afterthought, subjects
+
+    threads, load = [], subjects._load
+
+    def litter():
+        (window := dialog("sata")).close()
+        window.cycle = window
+        weakref.finalize(window, lambda: threads.append(threading.current_thread()))
+
+    gc.disable()
+    subjects._load = lambda *given: (gc.collect(), load(*given))[1]
+    try:
+        litter()
+        explore(dock(), layers()["Synthetic pressure"])
+        litter()
+        (later := afterthought.Afterthought(dock())).start(lambda _: gc.collect(), threads.append)
+        wait(lambda: len(threads) == 3, 10)
+        later.close()
+    finally:
+        gc.enable()
+        subjects._load = load
+    assert threads[:2] == [threading.main_thread()] * 2
