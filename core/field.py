@@ -86,6 +86,7 @@ class Field(Blocks[Block]):
     keep: a flag for each cell of the grid; None keeps all.
     weigh: gives a weight for each cell of the grid, when one is first needed; None gives 1.
     progress: the stretch of the run that reading takes.
+    place: what messages call a cell.
 
     >>> source = ArraySource(np.array([[1.0, 5], [2, 5], [6, 5]]), Timeline.undated(3))
     >>> Field(source, Preparation("none")).join(lambda block: block.values.mean(axis=0))
@@ -98,6 +99,7 @@ class Field(Blocks[Block]):
     weigh: Callable[[], np.ndarray] | None = None
     workspace: Workspace = field(default_factory=Workspace)
     progress: Progress = SILENT
+    place: str = "cell"
 
     @property
     def name(self) -> str:
@@ -226,25 +228,26 @@ class Field(Blocks[Block]):
     def _report(self, tally: np.ndarray, first: bool) -> None:
         (analysed, empty, sparse, constant, gaps), filled = tally.tolist(), self.rows
         left_out = (
-            f"{empty:,} cells with no data, {sparse:,} with under {self.preparation.min_valid:g}% "
-            f"of the dates, {constant:,} constant; {(~filled).sum():,} wholly empty dates"
+            f"{empty:,} {self.place}s with no data, {sparse:,} with under "
+            f"{self.preparation.min_valid:g}% of the dates, {constant:,} constant; "
+            f"{(~filled).sum():,} wholly empty dates"
         )
         if not analysed:
             raise TeleconnectError(
-                f"No cell of '{self.name}' can be analysed: {left_out}. Use a stack that varies "
-                "from year to year, lower `min_valid`, or change `mask` and `extent`."
+                f"No {self.place} of '{self.name}' can be analysed: {left_out}. Use a stack that "
+                "varies from year to year, lower `min_valid`, or change `mask` and `extent`."
             )
         if first:
             self.progress.log(
-                f"{self.name}: {self.timeline.describe()}. {analysed:,} cells analysed, with "
-                f"{gaps:,} gaps. Left out: {left_out}."
+                f"{self.name}: {self.timeline.describe()}. {analysed:,} {self.place}s analysed, "
+                f"with {gaps:,} gaps. Left out: {left_out}."
             )
         if first and 10 * sparse > (with_data := analysed + sparse + constant):
             self.progress.warn(
-                f"{sparse:,} of the {with_data:,} cells of '{self.name}' that have data "
+                f"{sparse:,} of the {with_data:,} {self.place}s of '{self.name}' that have data "
                 f"({100 * sparse / with_data:.0f}%) are left out, as they have under "
                 f"{self.preparation.min_valid:g}% of the dates. To keep more, lower `min_valid`, "
-                "or choose the `months` that they have."
+                "or choose months that they have."
             )
 
     def map(self, function: Callable[[Block], T], progress: Progress = SILENT) -> Iterator[T]:

@@ -109,9 +109,8 @@ def _table(
         if all_of or flat.all():
             raise TeleconnectError(f"{fault} Choose series that vary from year to year.")
         job.progress.warn(f"{fault} They get no outlook.")
-    field = Field(
-        ArraySource(values, table.timeline, table.title), _as_given(job), workspace=job.workspace
-    )
+    series = ArraySource(values, table.timeline, table.title)
+    field = Field(series, _as_given(job), workspace=job.workspace, place="column")
     return Side(field, list(table.names), _is_yearly(whole.timeline))
 
 

@@ -63,6 +63,11 @@ def warnings(found: Outlook) -> list[str]:
             f"Both seasons have the same months, so {first} predicts {second}. If the predictor is "
             "a model's forecast of that very season, give both sides as one season a year."
         )
+    elif pairing.lead >= 12:
+        told.append(
+            f"The target's season begins before the predictor's has ended, so {first} predicts the "
+            f"next year's, {second}. For a shorter lead, choose an earlier `predictor_season`."
+        )
     if found.model.folds[pairing.row][0].reach > _FAR_BEYOND:
         told.append(
             f"The predictor of {first} lies well beyond any of the training years, so the outlook "

@@ -72,10 +72,22 @@ class Fold:
         return product(self.at, self._solver)
 
     @cached_property
-    def _inner_weights(self) -> np.ndarray:
+    def _inner_parts(self) -> tuple[np.ndarray, np.ndarray]:
+        """E and p, such that `left_out` is E y - p y for a cell with no gaps."""
         hat, expected = product(self.design, self._solver), product(self.inner, self._solver)
         pull = ratio(np.diag(expected), 1 - np.diag(hat), 0.0)
-        return (expected - pull[:, None] * (np.eye(len(hat)) - hat)).astype(np.float32)
+        return expected + pull[:, None] * hat, pull
+
+    @cached_property
+    def _forms(self) -> tuple[np.ndarray, np.ndarray]:
+        """What `agreement` applies to the values, and to their squares.
+
+        E has the design's low rank, so it is A Qᵀ for an orthonormal basis Q of the design.
+        """
+        (mix, pull), basis = self._inner_parts, np.linalg.qr(self.design)[0]
+        a = product(mix, basis)
+        linear = np.vstack([basis.T, a.T, product(a.T, mix) - 2 * a.T * pull, self.weights])
+        return linear.astype(np.float32), np.array([pull**0, -pull, pull**2], np.float32)
 
     def predict(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
         """(cells,) from `values`, (training years, cells), which are 0 where not `valid`."""
@@ -90,12 +102,27 @@ class Fold:
         leverage h, so no refit is needed.
         """
         if valid is None:
-            return product(self._inner_weights, values)
+            mix, pull = self._inner_parts
+            return product(mix, values) - pull[:, None] * values
         slopes, inverses = fit(self.design, values, valid)
         flat = inverses.reshape(len(inverses), -1).T
         leverage, pull = (product(_outer(d, self.design), flat) for d in (self.design, self.inner))
         errors = ratio(values - product(self.design, slopes), 1 - leverage, 0.0)
         return (product(self.inner, slopes) - pull * errors) * valid
+
+    def agreement(
+        self, values: np.ndarray, squares: np.ndarray, valid: np.ndarray | None
+    ) -> tuple[np.ndarray, ...]:
+        """Σ y², Σ y h and Σ h² of each cell's `values` y and their `left_out` h; and `predict`.
+
+        Where there are no gaps, h is never formed.
+        """
+        if valid is not None:
+            h = self.left_out(values, valid)
+            return squares.sum(0), _dots(values, h), _dots(h, h), self.predict(values, valid)
+        linear, (yy, yh, hh) = (product(*pair) for pair in zip(self._forms, (values, squares)))
+        along, with_y, with_h = linear[:-1].reshape(3, -1, linear.shape[1])
+        return yy, yh + _dots(along, with_y), hh + _dots(along, with_h), linear[-1]
 
 
 def fit(design: np.ndarray, values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -115,6 +142,10 @@ def training_scores(
     """Scores on the EOFs of the `training` years: in those years, and in all of the `gram`."""
     own = eof_scores(gram[np.ix_(training, training)], count)
     return own, product(gram[:, training], own) / column_squares(own)
+
+
+def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->j", a, b)
 
 
 def _outer(a: np.ndarray, b: np.ndarray) -> np.ndarray:

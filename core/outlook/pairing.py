@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -41,17 +42,17 @@ class Pairing:
         lead = first.months + (second.first - first.first - first.months) % 12
         return cls(predictor, target, 0 if joint and first == second else lead, year)
 
-    @property
+    @cached_property
     def offered(self) -> np.ndarray:
         """The year that each date of the predictor predicts."""
         return np.array([self._predicted(one).label().year for one in self.predictor.intervals])
 
-    @property
+    @cached_property
     def observed(self) -> np.ndarray:
         """The year of each date of the target."""
         return np.array([one.label().year for one in self.target.intervals])
 
-    @property
+    @cached_property
     def years(self) -> np.ndarray:
         """Those that have both."""
         return np.intersect1d(self.offered, self.observed)

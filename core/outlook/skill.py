@@ -38,11 +38,12 @@ def roc_area(given: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
     events, others = known & (outcomes == 1), known & (outcomes == 0)
     # Steps of 0.0001 make ties of the years that were given climatology but for rounding.
     steps = np.rint(np.where(known, given, 0) * 10_000).astype(np.int16)
-    balance = np.zeros(given.shape, np.int16)
-    for row, counts in zip(steps, others):
-        balance += np.sign(steps - row) * counts
+    halves = np.zeros(given.shape, np.uint8 if len(given) < 128 else np.uint16)
+    for row in np.where(others, steps, np.int16(20_000)):
+        halves += (steps > row).view(np.uint8)
+        halves += (steps >= row).view(np.uint8)
     pairs = events.sum(axis=0) * others.sum(axis=0)
-    return 0.5 + ratio((balance * events).sum(axis=0), 2 * pairs)
+    return ratio((halves * events).sum(axis=0), 2 * pairs)
 
 
 def tally(given: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> np.ndarray:

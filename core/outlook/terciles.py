@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.linalg import ratio
 from .folds import Fold
 
 
@@ -15,12 +14,14 @@ class Ranked(NamedTuple):
     """A block as one fold sees it.
 
     scores: (training years, cells), normal scores, centred, and 0 where not `valid`.
+    squares: of those.
     chances: (2, cells), of a year below and above normal, with no predictor. NaN where the
         training years have no three classes.
     outcome: (2, cells), whether the year to predict was below and above normal.
     """
 
     scores: np.ndarray
+    squares: np.ndarray
     valid: np.ndarray | None
     chances: np.ndarray
     outcome: np.ndarray
@@ -38,11 +39,14 @@ class Ranks:
     """
 
     def __init__(self, values: np.ndarray) -> None:
-        self._values, self._valid = values, ~np.isnan(values)
+        self._valid = ~np.isnan(values)
         self._out: set[int] = set()
         self._less = np.zeros(values.shape, np.int8 if len(values) < 64 else np.int16)
         for row in values:
             self._less += (row < values).view(np.int8)
+        # Ranks compare as their values do, and faster. A gap is neither above nor below a year.
+        self._above = self._less.copy()
+        self._below = np.where(self._valid, self._less, len(values)).astype(self._less.dtype)
         # In the other cells, with no gap or tie, the ranks are always 0 to m - 1.
         self._odd = np.flatnonzero(2 * self._less.sum(axis=0) != len(values) * (len(values) - 1))
         self._whole, self._odd_values = self._valid.all(), values.take(self._odd, axis=1)
@@ -52,10 +56,10 @@ class Ranks:
 
     def _leave_out(self, rows: set[int]) -> None:
         """Successive folds differ by a year or two, so the counts are only brought up to date."""
-        values, odd = self._values, self._odd_values
+        odd = self._odd_values
         for row in rows ^ self._out:
             change = np.subtract if row in rows else np.add
-            change(self._less, (values[row] < values).view(np.int8), out=self._less)
+            change(self._less, (self._below[row] < self._above).view(np.int8), out=self._less)
             change(self._more, (odd[row] > odd).view(np.int8), out=self._more)
         self._out = rows
 
@@ -75,7 +79,7 @@ class Ranks:
         if len(odd):
             has = np.ones((len(less), len(odd)), bool) if valid is None else valid.take(odd, 1)
             scores[:, odd], chances[:, odd] = _uneven(less.take(odd, 1), self._more[training], has)
-        return Ranked(scores, valid, chances, outcome)
+        return Ranked(scores, scores * scores, valid, chances, outcome)
 
 
 def _uneven(less: np.ndarray, more: np.ndarray, has: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -103,13 +107,13 @@ def shift_and_spread(fold: Fold, ranked: Ranked) -> tuple[np.ndarray, np.ndarray
     Each training year z is predicted from the others, as h. The fold's own prediction is damped by
     the slope b of z on h, kept within 0 and 1, and the deviation is that of the errors z - b h.
     """
-    z, h = ranked.scores, fold.left_out(ranked.scores, ranked.valid)
-    zz, zh, hh = (np.einsum("ij,ij->j", a, b) for a, b in ((z, z), (z, h), (h, h)))
+    z = ranked.scores
+    zz, zh, hh, predicted = fold.agreement(z, ranked.squares, ranked.valid)
     count = len(z) if ranked.valid is None else ranked.valid.sum(axis=0)
     zz = np.maximum(zz, 1e-20)
-    slope = np.clip(ratio(zh, hh, 0.0), 0, 1)
+    slope = np.clip(zh / np.maximum(hh, 1e-20), 0, 1)
     left = 1 - slope * (2 * zh - slope * hh) / zz
-    shift = slope * fold.predict(z, ranked.valid) * np.sqrt(count / zz)
+    shift = slope * predicted * np.sqrt(count / zz)
     return shift, np.sqrt(np.maximum(left, 1e-6))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -130,7 +131,9 @@ def outlook(
         return block.cells, maps, counts, _yearly_sums(block, found, weights)
 
     blocks = sought.blocks(progress.part(0.5, 1), most)
-    for cells, maps, counts, yearly in in_threads(judged, blocks, target.workspace.threads):
+    # Between the folds' many small products BLAS's threads spin, and two cores have none to spare.
+    threads = min(target.workspace.threads, (os.cpu_count() or 1) - 2)
+    for cells, maps, counts, yearly in in_threads(judged, blocks, threads):
         held.add(cells, maps)
         tallies += counts
         sums += yearly

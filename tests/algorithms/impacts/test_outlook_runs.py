@@ -64,6 +64,16 @@ def test_stations_get_what_cells_get(run, monthly):
     assert "<b>$a" not in Path(found["REPORT"]).read_text("utf-8")
 
 
+def test_overlapping_seasons_and_a_short_station_get_a_warning(run, monthly):
+    x, y = monthly
+    y[:240, 1] = np.nan
+    stations = write_index(run.folder / "stations.csv", {"whole": y[:, 0], "short": y[:, 1]})
+    given = {"PREDICTOR": stacks(run, x, y)["PREDICTOR"], "TARGET_TABLE": stations}
+    found = run("outlook", "SUMMARY", PREDICTOR_SEASON="SON", TARGET_SEASON="OND", **given)
+    assert "Sep-Nov 2019 predicts the next year's, Oct-Dec 2020" in found.warnings
+    assert "1 of the 2 columns" in found.warnings and "MONTHS" not in found.warnings
+
+
 def test_indices_predict_as_the_same_cells_of_a_stack_do(run, monthly):
     given = {**stacks(run, *monthly), **SEASONS}
     corner = write_shapes(run.folder / "corner.gpkg", {"a": box(-180, -120, 60, 90)})

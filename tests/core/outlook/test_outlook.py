@@ -176,3 +176,12 @@ def test_the_predictor_ends_before_the_target_starts(first, second, joint, words
     pairing = Pairing.of(*sides, joint=joint)
     rows = pairing.predictor_rows[0], pairing.target_rows[0]
     assert pairing.words(2001) == words == tuple(s.words(row) for s, row in zip(sides, rows))
+
+
+@pytest.mark.parametrize("method", ["pcr", "cca", "sata"])
+def test_odds_are_reliable_over_a_map_whose_links_run_from_none_to_strong(method):
+    total = 0
+    for seed in range(6):
+        x, y = linked(seed, years=40, targets=300, r=np.linspace(0, 0.8, 300))
+        total += predicted(x, np.exp(y), method=method).tallies[..., 55:65].sum(axis=(0, -1))
+    assert total[0] > 2000 and 0.55 < total[2] / total[0] < 0.65
