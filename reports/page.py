@@ -100,7 +100,8 @@ class Page:
             "</figure>"
         )
 
-    def html(self, about: About) -> str:
+    def write(self, path: str, about: About) -> None:
+        """Part by part, as a report may be many megabytes."""
         self.heading("What was analysed")
         self._parts.append(f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in about.log)}</ul>")
         self.heading("Parameters")
@@ -109,9 +110,12 @@ class Page:
         self.paragraph(about.method)
         self.paragraph(about.citation)
         warnings = [f'<p class="warning">{escape(text)}</p>' for text in about.warnings]
-        return Template(_TEMPLATE.read_text("utf-8")).substitute(
-            title=escape(about.title), body="\n".join(warnings + self._parts), version=about.version
+        head, foot = (
+            Template(half).substitute(title=escape(about.title), version=about.version)
+            for half in _TEMPLATE.read_text("utf-8").split("$body\n")
         )
+        with open(path, "w", encoding="utf-8", errors="replace") as file:
+            file.writelines(chain([head], (f"{part}\n" for part in warnings + self._parts), [foot]))
 
 
 def _as_csv(columns: Mapping[str, Sequence[object]]) -> str:

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -50,7 +49,7 @@ def report(job: Job, subject: str, start: float) -> Iterator[Page]:
     texts = settings.version(), algorithm.EXPLANATION or algorithm.PURPOSE, algorithm.CITATION
     title = job.outputs.subjects.titled(f"{algorithm.TITLE}: {subject}")
     about = About(title, *texts, record.settings, record.lines, record.warnings)
-    Path(job.outputs.file(One.REPORT)).write_text(page.html(about), "utf-8", "replace")
+    page.write(job.outputs.file(One.REPORT), about)
 
 
 def atlas(grid: Grid, cells: np.ndarray, pacific: bool = False) -> Atlas:

@@ -262,5 +262,5 @@ def _label(stack: Stack, band: str, measure: str) -> str:
     output = _output(stack.metadata)
     measure = measure or _MEASURES.get(output) or _MEASURES.get(output.partition(" ")[2], "")
     measure = measure or ("" if stack.timeline.dated else band)
-    units = re.sub(r"\bdeg(?:rees?)?[ _]?(C(?:elsius)?|F)\b", lambda m: f"°{m[1][0]}", stack.units)
+    units = looks.unit_words(stack.units)
     return f"{measure} ({units})" if measure and units else measure or units

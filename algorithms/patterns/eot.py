@@ -66,7 +66,7 @@ class Eot(Algorithm):
         if response or lag:
             stack = inputs.stack(job, response, months=not lag)
             fields.append(inputs.field(job, stack, masked=not response))
-        (series, *others), indices = load(job, fields, lag)
+        (series, *others), indices = load(job, fields, lag, matrices=4)
         options = job[Asked.COUNT], job[self.CRITERION], others[0] if others else None
         modes = eot(series, *options, job.progress.part(0.3, 0.7), resampling(job), lag)
         bases = series.cells[np.concatenate([centres.columns for centres in modes.centres])]

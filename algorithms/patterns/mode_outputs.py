@@ -144,12 +144,18 @@ def resampling(job: Job) -> Resampling:
 
 
 def load(
-    job: Job, fields: Sequence[Field], response_lag: int = 0
+    job: Job, fields: Sequence[Field], response_lag: int = 0, matrices: int = 2
 ) -> tuple[list[Series], list[IndexTable]]:
-    """The fields on their common dates, and the indices. Whatever cannot work is refused first."""
+    """The fields on their common dates, and the indices. Whatever cannot work is refused first.
+
+    matrices: how many of dates × dates the method holds at once.
+    """
     sources = [field.source for field in (fields[:-1] if response_lag else fields)]
     dates = len(on_common_dates(sources)[0].timeline)
-    (reserve_images if in_t_mode(job) else reserve_matrix)(job.workspace, dates, job[Asked.COUNT])
+    if in_t_mode(job):
+        reserve_images(job.workspace, dates, job[Asked.COUNT])
+    else:
+        reserve_matrix(job.workspace, dates, job[Asked.COUNT], matrices)
     loaded = followed_by(fields, response_lag, job.progress.part(0, 0.3))
     tables = [inputs.table(job, source) for source in job[Asked.INDICES]]
     for table in tables:

@@ -12,14 +12,16 @@ from ..runtime.workspace import REPORT_BYTES, Workspace
 from ..series import Series, Stored
 
 MOST_DATES_HELD = 2000  # past this, G is applied by a pass over the blocks and never formed
+_DATE_BYTES = 2**14  # measured, for the resamples and the report of a long record
 EXHAUSTED = 1e-6  # a share of the variance that float32 products cannot tell from nothing
 FEWER_DATES = "use fewer dates, through `start`, `end`, `months` or `aggregation`"
 
 
-def reserve_matrix(workspace: Workspace, dates: int, count: int) -> None:
-    """Make room for G and one working copy, or else for the iteration towards `count` vectors."""
-    columns = 2 * dates if dates <= MOST_DATES_HELD else 0
-    size = 8 * dates * (columns + 6 * count + 40) - REPORT_BYTES
+def reserve_matrix(workspace: Workspace, dates: int, count: int, copies: int = 2) -> None:
+    """Make room for `copies` of G, or else for the iteration towards `count` vectors."""
+    columns = copies * dates if dates <= MOST_DATES_HELD else 0
+    size = max(8 * dates * (columns + 6 * count + 40) - REPORT_BYTES, 0)
+    size += _DATE_BYTES * min(dates, 2 * MOST_DATES_HELD)
     workspace.reserve(size, f"{count} components of {dates:,} dates", FEWER_DATES)
 
 

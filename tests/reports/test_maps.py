@@ -113,11 +113,12 @@ def test_warm_water_is_red(run, tmp_path):
     assert red[-1] > 2 * blue[-1] and blue[0] > red[0]
 
 
-def test_a_table_comes_as_csv_with_all_its_digits():
+def test_a_table_comes_as_csv_with_all_its_digits(tmp_path):
     page = Page(SILENT)
     page.heading('"Sites" <b>')
     page.table({"=Name": ["-x", 'é, "b"'], "r": np.array([-0.00012345, np.nan])}, {"r": ".2f"})
-    text = page.html(About("t", "1", "m", "c", [("a", "b", "c")], [], []))
+    page.write(tmp_path / "r.html", About("t", "1", "m", "c", [("a", "b", "c")], [], []))
+    text = (tmp_path / "r.html").read_text("utf-8")
     rows = csv.reader(embedded(text, "text/csv")[0].decode("utf-8-sig").splitlines())
     assert list(rows) == [["'=Name", "r"], ["'-x", "-0.00012345"], ['é, "b"', ""]]
     assert 'download="sites_b.csv"' in text and ">0.00<" in text
