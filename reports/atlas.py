@@ -148,6 +148,7 @@ class Atlas:
         limits: tuple[float, float] = (-1, 1),
         ramp: Colormap = DIVERGING,
         labelled: bool = True,
+        blank: str = NO_DATA,
     ) -> AxesImage:
         """A smooth `ramp` is drawn in steps; see `ramps`. The coast is the first of the lines."""
         frame, font = self.frame, self._finish.font
@@ -161,7 +162,7 @@ class Atlas:
             interpolation="none",
             aspect="auto",
         )
-        self.redraw(image, values)
+        self.redraw(image, values, blank)
         across = round(inches(axes)[0], 2)
         if across not in self._coasts:  # specks of islands only blur a map
             self._coasts[across] = self.on_map(self._coast, across, specks=5)
@@ -179,13 +180,13 @@ class Atlas:
             graticule.label(axes, frame, lines, font)
         return image
 
-    def redraw(self, image: AxesImage, values: np.ndarray) -> None:
+    def redraw(self, image: AxesImage, values: np.ndarray, blank: str = NO_DATA) -> None:
         ramp, values = image.get_cmap(), np.append(np.asarray(values, float), np.nan)
         if isinstance(ramp, Stepped):
             painted = ramp.paint(values)
         else:
             painted = ramp(image.norm(np.ma.masked_invalid(values)), bytes=True)
-        painted[painted[:, 3] == 0] = [*bytes.fromhex(NO_DATA[1:]), 255]
+        painted[painted[:, 3] == 0] = [*bytes.fromhex(blank[1:]), 255]
         pixels = np.ascontiguousarray(painted).view(np.uint32).ravel()[self._pixels(image.axes)]
         image.set_data(pixels.view(np.uint8).reshape(*pixels.shape, 4))
 

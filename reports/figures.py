@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -33,10 +34,17 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def plain(text: str, longest: int = 40) -> str:
-    """Users' text for a figure, where $ would start a formula and _ would hide a legend entry."""
-    text = printable(text)
-    text = text if len(text) <= longest else text[: longest - 1] + "…"
+def plain(text: str, longest: int = 40, ending: bool = False) -> str:
+    """Users' text for a figure, where $ would start a formula and _ would hide a legend entry.
+
+    ending: whether a long one keeps its end too, where names may differ only there.
+
+    >>> plain("pressure 1948–1986", 14, ending=True)
+    'pres…1948–1986'
+    """
+    text, tail = printable(text), 9 * ending
+    if len(text) > longest:
+        text = text[: longest - 1 - tail] + "…" + text[len(text) - tail :]
     return (" " if text.startswith("_") else "") + literal(text)
 
 
@@ -61,6 +69,12 @@ def inches(axes: Axes) -> tuple[float, float]:
 
 def caption(axes: Axes, text: str) -> None:
     axes.text(0, 1.02, text, transform=axes.transAxes, fontsize=SIZE + 0.5, va="bottom")
+
+
+def tag(axes: Axes, place: Sequence[Any], text: str, size: float = SIZE) -> None:
+    """A short text on a map, legible on any colour."""
+    box = {"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0}
+    axes.text(*place, text, ha="center", va="center", fontsize=size, clip_on=True, bbox=box)
 
 
 def step_bar(axes: Axes, look: Look, upright: bool, size: float = SIZE) -> None:

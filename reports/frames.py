@@ -116,6 +116,13 @@ def degrees(value: float, sides: str) -> str:
     return f"{abs(value):g}°{'' if abs(value) in (0, 180) else sides[int(value < 0)]}"
 
 
+def place_words(x: float, y: float, geographic: bool) -> str:
+    """>>> place_words(337.5, 65, True), place_words(500250, -3.5, False)
+    ('65°N, 22.5°W', '500250, -3.5')
+    """
+    return f"{degrees(y, 'NS')}, {degrees(x, 'EW')}" if geographic else f"{x:.8g}, {y:.8g}"
+
+
 def _spacing(angle: np.ndarray) -> np.ndarray:
     return np.asarray(np.cos(angle) / (_SINE * _NORTHING.deriv()(angle)))
 

@@ -46,7 +46,7 @@ class ComponentFigure:
             limit = float(np.percentile(np.abs(modes.loadings[0]), 99.5))
             self._maps[0].image.set_clim(-limit, limit)
         label = "sd" if isinstance(modes, MapModes) else "r"
-        colour_bar(panel(self._figure, right, bottom, 0.1, height), self._maps[0].image, label)
+        _colour_bars(self._figure, (right, bottom, height), self._maps, label)
         place = (0.7, 0.3, 9.2, 1.0) if partial else (width + 1.95, bottom, 8.55 - width, height)
         self._series = _series_axes(panel(self._figure, *place), modes)
 
@@ -69,14 +69,14 @@ class LagFigure:
         sizes = [row[0][1].size(pitch - 0.5, 2.2) for row in rows]
         top = sum(up + 0.55 for _, up in sizes) + 1.55
         self._figure, height, self._maps = sheet(10.6, top), min(top - 2.05, 2.9), []
-        bar = panel(self._figure, 9.6, top - 0.25 - height, 0.1, height)
+        bar = 9.6, top - 0.25 - height, height
         for row, (width, up) in zip(rows, sizes):
             top -= up + 0.55
             for place, (one, atlas) in enumerate(row):
                 axes = panel(self._figure, 0.5 + place * pitch, top + 0.3, width, up)
                 shown = one._replace(loadings=one.correlations)
                 self._maps.append(_Map(axes, modes, shown, atlas, partial=False, key=False))
-        colour_bar(bar, self._maps[0].image, "r")
+        _colour_bars(self._figure, bar, self._maps, "r")
         self._series = _series_axes(panel(self._figure, 0.7, 0.3, 9.2, 1.0), modes)
 
     def of(self, number: int) -> Figure:
@@ -84,6 +84,15 @@ class LagFigure:
             one.show(number)
         _show_series(self._series, self._modes, number)
         return self._figure
+
+
+def _colour_bars(figure: Figure, place: Sequence[float], maps: Sequence[_Map], label: str) -> None:
+    """Rain has colours of its own, so there may be two bars, which share the place."""
+    images = list({one.atlas.meaning == "rain": one.image for one in maps}.values())
+    left, bottom, height = place
+    pitch = (height + 0.2) / len(images)
+    for number, image in enumerate(reversed(images)):
+        colour_bar(panel(figure, left, bottom + number * pitch, 0.1, pitch - 0.2), image, label)
 
 
 def _series_axes(axes: Axes, modes: Modes) -> Axes:
@@ -120,7 +129,7 @@ class _Map:
         beside: bool = False,
         key: bool = True,
     ) -> None:
-        self._atlas, self._values = atlas, one.correlations if beside else one.loadings
+        self.atlas, self._values = atlas, one.correlations if beside else one.loadings
         self.image = atlas.draw(axes, self._values[0])
         name = plain(one.series.field.name, 22) + ("" if one.lag is None else f", {when(one.lag)}")
         caption(axes, "plain r" if beside else f"{name}, partial r" if partial else name)
@@ -145,13 +154,13 @@ class _Map:
         }  # fmt: skip
 
     def show(self, number: int) -> None:
-        self._atlas.redraw(self.image, self._values[number])
+        self.atlas.redraw(self.image, self._values[number])
         for other, text in self._numbers.items():
             text.set_visible(other != number)
         for phase, marks in self._dots.items() if self._centres else ():
             columns, phases, _ = self._centres[number]
             chosen = columns[phases == phase]
-            marks.set_data(*self._atlas.places(chosen[:: len(chosen) // _MOST_DOTS + 1]))
+            marks.set_data(*self.atlas.places(chosen[:: len(chosen) // _MOST_DOTS + 1]))
             marks.set_markersize(np.clip(14 / max(len(columns), 1) ** 0.4, 1.6, 6))
 
 

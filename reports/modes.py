@@ -49,7 +49,7 @@ def modes_report(
     verdicts: Sequence[Verdict],
     matches: Sequence[Match],
 ) -> None:
-    page.findings([*findings(verdicts), *_form_findings(modes)])
+    page.findings([*findings(verdicts), *_mixtures(modes), *_form_findings(modes)])
     page.heading("Summary")
     images = isinstance(modes, MapModes)
     partial = modes.loading != "correlation" and not images
@@ -79,6 +79,21 @@ def modes_report(
     if matches:
         page.heading("Climate indices")
         match_table(page, matches)
+
+
+def _mixtures(modes: Modes) -> list[str]:
+    """A set of EOFs can recur as a whole, though its members cannot be told apart."""
+    if (errors := modes.details.get("north_error_percent")) is None:
+        return []
+    apart = ~(-np.diff(modes.variance_percent) < errors[:-1] + errors[1:])
+    runs = np.split(np.array(modes.names), np.flatnonzero(apart) + 1)
+    sets = [
+        f"{run[0]} {'and' if len(run) == 2 else 'to'} {run[-1]}" for run in runs if len(run) > 1
+    ]
+    told = (
+        f"North's error bars overlap, so these may be mixtures of one another: {'; '.join(sets)}."
+    )
+    return [told] * bool(sets)
 
 
 def _form_findings(modes: Modes) -> list[str]:

@@ -49,7 +49,8 @@ def _outlook_map(page: Page, found: Outlook, atlas: Atlas) -> None:
     width, height = atlas.size(7.8, 4.2)
     figure = sheet(10.6, max(height, 3.1) + 0.45)
     axes = panel(figure, (8.8 - width) / 2, 0.3, width, height)
-    atlas.draw(axes, classes, (-0.5, len(look.colours) - 0.5), ListedColormap(look.colours))
+    limits, ramp = (-0.5, len(look.colours) - 0.5), ListedColormap(look.colours)
+    atlas.draw(axes, classes, limits, ramp, blank=look.colours[-1])  # grey is near normal
     handles = [
         Patch(facecolor=shade, edgecolor=colours.INK, linewidth=0.4, label=label)
         for shade, label in zip(look.colours, look.labels)
@@ -57,7 +58,7 @@ def _outlook_map(page: Page, found: Outlook, atlas: Atlas) -> None:
     axes.legend(
         handles=handles, fontsize=SIZE, frameon=False, loc="lower left", bbox_to_anchor=(1.01, 0)
     )
-    page.figure(figure, "The likeliest third of past years, and its probability. Grey has no data.")
+    page.figure(figure, "The likeliest third of past years, and its probability.")
 
 
 def _skill_maps(page: Page, found: Outlook, atlas: Atlas) -> None:

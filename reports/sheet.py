@@ -40,7 +40,7 @@ class Sheet:
     """`cells` have data in some panel, and `frame` holds them.
 
     `test_path` is the raster of significance that the panels' dots come from, if any.
-    `blank` is what grey means.
+    `blank` is what grey means. Classes are `numbered` if there are too many to know by colour.
     """
 
     title: str
@@ -56,6 +56,7 @@ class Sheet:
     index: str = ""
     note: str = ""
     blank: str = "no data"
+    numbered: bool = False
 
     @property
     def look(self) -> Look:
@@ -104,3 +105,15 @@ class Sheet:
             for value, colour, label in zip(look.values, look.colours, look.legend())
             if any((panel.values == value).any() for panel in self.panels)
         ]
+
+    def numbers(self, panel: Panel) -> list[tuple[str, int]]:
+        """Each numbered class, and the cell deepest inside it."""
+        from scipy.ndimage import distance_transform_cdt
+
+        found, values = [], panel.values.reshape(self.grid.shape)
+        for value in self.look.values if self.numbered else ():
+            if (inside := values == value).any():
+                depth = distance_transform_cdt(np.pad(inside, 1))[1:-1, 1:-1]
+                deepest = np.flatnonzero(depth == depth.max())
+                found.append((f"{value:g}", int(deepest[len(deepest) // 2])))
+        return found

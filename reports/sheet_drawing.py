@@ -21,7 +21,8 @@ from .sheet import PAPERS, SIZES, Sheet
 
 _MM, _DPI, _MOST_KEYS = 25.4, 300, 40
 _NARROWEST = 0.7  # a panel's width
-_FILLING = 1.25  # maps may be so much smaller, if they then fill the page's width
+# Maps may be so much smaller, if they then fill the width of the paper, or of a journal's column.
+_FILLING, _FILLING_A_COLUMN = 1.25, 1.9
 _CAPTION_LINES, _WIDE = 3, 5  # a sheet so wide has its colour bars side by side
 _OVERLAY = 1.2  # points; far bolder than a coast
 _INKS = ("#000000", "#cc79a7", "#e69f00", "#009e73")  # of overlays; from Okabe and Ito's palette
@@ -97,7 +98,8 @@ class _Plan:
                 else rows
                 for rows in captions
             ]
-            return _Panels(across * (_FILLING if filling else 1), columns, across, above, cut)
+            merit = (_FILLING if paper else _FILLING_A_COLUMN) if filling else 1
+            return _Panels(across * merit, columns, across, above, cut)
 
         best = max(map(arranged, range(1, count + 1)), key=lambda one: one.merit)
         _, self.columns, self.across, self.above, self.captions = best
@@ -139,6 +141,9 @@ def draw_sheet(
         atlas.draw(axes, panel.values[sheet.cells], ramp=Stepped(panel.look))
         if panel.dots is not None:
             atlas.stipple(axes, panel.dots[sheet.cells])
+        for text, cell in sheet.numbers(panel):
+            place = atlas.places(np.searchsorted(sheet.cells, np.array(cell)))
+            figures.tag(axes, place, text, plan.font - 1)
         for overlay, key in zip(overlays, keys[len(keys) - len(overlays) :]):
             _overlay(atlas, axes, overlay, key.colour)
         pen.write(figure, plan.captions[number], left, upper - 0.25 * plan.line, plan.font, 1.35)

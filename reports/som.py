@@ -17,7 +17,7 @@ from ..core.som.remote import RemoteLinks
 from ..core.som.stability import Stability, unstable
 from . import colours
 from .atlas import Atlas
-from .figures import SEQUENTIAL, SIZE, caption, colour_bar, panel, plain, sheet
+from .figures import SEQUENTIAL, SIZE, caption, colour_bar, panel, plain, sheet, tag
 from .lattice import cluster_colours, cluster_label, draw_lattice, unit_colours
 from .page import Page
 from .som_findings import KEY, joined_finding, region_findings, region_verdicts
@@ -190,11 +190,7 @@ def _regions(found: Assignment, doubtful: np.ndarray, atlas: Atlas) -> Figure:
         ListedColormap(cluster_colours(doubtful)),
     )
     for cluster in np.flatnonzero(found.hits).tolist():
-        axes.text(
-            *atlas.heart(clusters == cluster), cluster_label(cluster, doubtful[cluster]),
-            ha="center", va="center", fontsize=SIZE, clip_on=True,
-            bbox={"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0},
-        )  # fmt: skip
+        tag(axes, atlas.heart(clusters == cluster), cluster_label(cluster, doubtful[cluster]))
     return figure
 
 

@@ -155,12 +155,13 @@ def _table(page: Page, result: Comparison) -> None:
 
 
 def _panels(result: Comparison, atlas: Atlas, clusters: Sequence[int], reference: str) -> Figure:
-    width, height = atlas.size(3.2, 2.0)
-    figure = sheet(10.6, 3 * (height + 0.3) + 0.35)
+    width, height = atlas.size(3.2, 2.6)
+    across, down = max(width + 0.08, 3), height + 0.3  # with room for a caption
+    figure = sheet(10.6, 3 * down + 0.35)
     rmse, agreement, outside = result.rmse, result.agreement, result.outside
     for column, cluster in enumerate(clusters):
         top, middle, bottom = (
-            panel(figure, 0.1 + column * (width + 0.08), 0.35 + row * (height + 0.3), width, height)
+            panel(figure, 0.1 + column * across, 0.35 + row * down, width, height)
             for row in (2, 1, 0)
         )
         for axes, name, found, pattern in (
@@ -170,7 +171,10 @@ def _panels(result: Comparison, atlas: Atlas, clusters: Sequence[int], reference
             image = atlas.draw(axes, pattern, labelled=False)
             atlas.draw_outline(axes, found.clusters == cluster, colours.category(cluster))
             share = f"{found.frequency_percent[cluster]:.1f}%" if found.hits[cluster] else "no hits"
-            caption(axes, f"Cluster {cluster + 1}, {plain(name, 24)}: {share}")
+            caption(
+                axes,
+                f"Cluster {cluster + 1}, {share}: {plain(name, int(11.5 * across) - 16, True)}",
+            )
         change = atlas.draw(
             bottom, result.difference(cluster), (-0.5, 0.5), NEUTRAL, labelled=False
         )
@@ -179,9 +183,9 @@ def _panels(result: Comparison, atlas: Atlas, clusters: Sequence[int], reference
             bottom.plot(*atlas.outline(states == state), color=_STATES[state][1], linewidth=1.2)
         measures = [shown(values[cluster], ".2f") for values in (rmse, agreement, outside)]
         caption(bottom, "RMSE {}, agreement {}, outside {}".format(*measures))
-    left = 0.12 + len(clusters) * (width + 0.08)
+    left = 0.12 + len(clusters) * across
     colour_bar(panel(figure, left, height + 0.65, 0.08, 2 * height + 0.3), image, "r")
-    colour_bar(panel(figure, left, 0.35, 0.08, height), change, "")
+    colour_bar(panel(figure, left, 0.35, 0.08, height), change, "difference")
     key = [
         Patch(edgecolor=ink, fill=False, linewidth=1.2, label=word)
         for word, ink in _STATES.values()

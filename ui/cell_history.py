@@ -28,7 +28,7 @@ from ..gis.read.regrid import regridded
 from ..gis.read.stack import Stack
 from ..reports import looks
 from ..reports.explorer import history_plot
-from ..reports.frames import degrees
+from ..reports.frames import place_words
 from ..reports.sentences import Reading, worded
 from .afterthought import Afterthought
 from .canvas import Overlay
@@ -93,10 +93,7 @@ class HistoryPanel(Panel):
         return Place(x, y, self.grid.crs)
 
     def place_words(self) -> str:
-        x, y = map(float, self.grid.centres(np.array(self.cell)))
-        if self.grid.geographic:
-            return f"{degrees(y, 'NS')}, {degrees(x, 'EW')}"
-        return f"{x:g}, {y:g}"
+        return place_words(*self.place()[:2], self.grid.geographic)
 
     def show_again(self, *_: object) -> None:
         """After another band, or another stack, is chosen."""

@@ -15,6 +15,7 @@ from qgis.core import (
     QgsFillSymbol,
     QgsGeometry,
     QgsMapLayer,
+    QgsNullSymbolRenderer,
     QgsPointXY,
     QgsProject,
     QgsRasterLayer,
@@ -66,7 +67,7 @@ def panel_layers(
         raise TeleconnectError("The result lies outside this view. Choose another view.")
     captions = [panel.caption or panel.label or "Map" for panel in sheet.panels]
     # GDAL 3.6 cannot write Equal Earth to a GeoPackage. The project holds each layer's CRS anyway.
-    dots, stated = {}, "" if sheet.frame.kind == "world" else crs_text(crs)
+    dots, tags, stated = {}, {}, "" if sheet.frame.kind == "world" else crs_text(crs)
     with Staging() as staging:
         staged = staging.claim(str(folder / "panels.tif"), "The maps")
         write_picture(staged, picture[0], picture[1], captions)
@@ -87,6 +88,12 @@ def panel_layers(
                 shape = projection.shape(shape) if projection else shape
                 if shape.convertToMultiType():
                     dots[number] = save(f"dots_{number + 1}", [shape], "MultiPolygon", [""])
+            if numbers := sheet.numbers(panel):
+                x, y = grid.centres(np.array([cell for _, cell in numbers]))
+                x, y = projection.forward(sheet.frame.inward(x), y) if projection else (x, y)
+                shapes = [QgsGeometry.fromPointXY(QgsPointXY(*at)) for at in zip(x, y)]
+                labels = [text for text, _ in numbers]
+                tags[number] = save(f"numbers_{number + 1}", shapes, "Point", labels)
         ground = []
         if projection and projection.frame.curved:
             rim = QgsGeometry.fromPolygonXY([[QgsPointXY(*at) for at in projection.rim().tolist()]])
@@ -99,7 +106,8 @@ def panel_layers(
         raster = QgsRasterLayer(str(folder / "panels.tif"), caption, "gdal")
         look = _on_white(sheet.panels[number].look)
         apply_style(raster, styles.raster_qml(styles.raster_renderer(look, "", number + 1)))
-        own.append([*([_stipple(dots[number], caption)] if number in dots else []), raster])
+        marks = ((_stipple, dots), (_numbers, tags))
+        own.append([*(make(at[number], caption) for make, at in marks if number in at), raster])
     for layer in (*shared, *(one for layers in own for one in layers), *below):
         layer.setCrs(crs)
         layer.setCustomProperty(SHEET_PROPERTY, "yes")
@@ -155,4 +163,14 @@ def _stipple(path: str, caption: str) -> QgsVectorLayer:
     dots.setDistanceY(1.4)
     dots.subSymbol().setSize(0.45)
     layer.setRenderer(renderer)
+    return layer
+
+
+def _numbers(path: str, caption: str) -> QgsVectorLayer:
+    layer = _opened(path, f"Numbers: {caption}")
+    layer.setRenderer(QgsNullSymbolRenderer())
+    labels = styles.haloed_labels("label")
+    labels.placement, labels.displayAll = labels.Placement.OverPoint, True
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
+    layer.setLabelsEnabled(True)
     return layer

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from functools import lru_cache
+
 from qgis.core import QgsMapLayer, QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, QTimer
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..algorithms.framework.styles import STYLED_PROPERTY
+from ..core.dates.parsing import looks_like_date
+from ..core.errors import TeleconnectError
+from ..gis.read.reader import open_raster
+from ..gis.read.stack import RasterSource
+from .standins import changed_at
 
 _HEADING = "legend/label-0"  # a property of a node in the layer tree
 _WITH_HEADING = ("singlebandpseudocolor", "paletted")
@@ -68,4 +76,16 @@ def _heading(layer: QgsRasterLayer) -> str | None:
     renderer = layer.renderer()
     if not layer.isValid() or renderer is None or renderer.type() not in _WITH_HEADING:
         return None
-    return str(layer.bandName(renderer.usesBands()[0]).split(": ", 1)[-1])
+    name = str(layer.bandName(renderer.usesBands()[0]).split(": ", 1)[-1])
+    dated = looks_like_date(name) and _date_words(layer.source(), changed_at(layer))
+    return dated.get(name, name) if dated else name
+
+
+@lru_cache(32)
+def _date_words(source: str, _: float) -> dict[str, str]:
+    """A date only stands for its month or season, so 1983-01-01 may be 'Dec 1982-Feb 1983'."""
+    with suppress(TeleconnectError):
+        dates = open_raster(RasterSource(source, source)).timeline
+        if not dates.is_open:
+            return {label: dates.words(row) for row, label in enumerate(dates.labels)}
+    return {}

@@ -14,6 +14,7 @@ from ..algorithms.framework.features import Features
 from ..core.indices.table import IndexTable
 from ..core.stats.exploring import ReadyStack
 from ..reports.explorer import cell_plot
+from ..reports.frames import place_words
 from .afterthought import Afterthought
 from .canvas import Overlay, show_band
 from .panel import Panel, button, label, open_dialog, stepper
@@ -66,7 +67,7 @@ class StackPanel(Panel):
                 "No series here: the place is off the stack, or mostly missing, or constant."
             )
             return
-        place = "({:.6g}, {:.6g})".format(*self._centre(self._column))
+        place = place_words(*self._centre(self._column), self.grid.geographic)
         self.status.setText(f"The cell at {place}. {self.subject.note}")
         r = self._ready.correlation_map(self._column)
         self.overlay.show_map(self.grid, self._ready.series.cells, r, f"Correlation with {place}")

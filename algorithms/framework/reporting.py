@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
@@ -39,14 +39,20 @@ def drawing(job: Job) -> Iterator[None]:
 
 
 @contextmanager
-def report(job: Job, subject: str, start: float) -> Iterator[Page]:
-    """A page to fill, which takes the progress bar from `start` on."""
+def report(job: Job, subject: str, start: float, unused: Sequence[str] = ()) -> Iterator[Page]:
+    """A page to fill, which takes the progress bar from `start` on.
+
+    unused: parts of the algorithm's explanation that do not hold for this run.
+    """
     from ...reports.page import About, Page
 
     with drawing(job):
         yield (page := Page(job.progress.part(start, 1)))
     record, algorithm = job.record, job.record.algorithm
-    texts = settings.version(), algorithm.EXPLANATION or algorithm.PURPOSE, algorithm.CITATION
+    method = algorithm.EXPLANATION or algorithm.PURPOSE
+    for text in unused:
+        method = method.replace(f" {text}", "")
+    texts = settings.version(), method, algorithm.CITATION
     title = job.outputs.subjects.titled(f"{algorithm.TITLE}: {subject}")
     about = About(title, *texts, record.settings, record.lines, record.warnings)
     page.write(job.outputs.file(One.REPORT), about)

@@ -50,6 +50,7 @@ _MEASURES = {
 }
 # These have values only where something was found, so those do not tell what was analysed.
 _SCATTERED = ("leadlag BEST", "eomsap SUPPORT_MAPS", "eomsap CONFIDENCE_MAPS", "eomsap LIFT_MAPS")
+_NUMBERED = ("correlationsom REGIONS", "somcompare REGIONS")
 
 
 def describe(
@@ -85,6 +86,8 @@ def describe(
             "of each."
         )
     shown = shown or [guessed_look(stack, values, subjects.meaning(stack.grid))] * len(rows)
+    if _output(metadata) == "outlook LIKELIEST":  # grey is near normal, so no data is no forecast
+        values = np.nan_to_num(values)
     test = _test(stack, source, progress) if stipple else None
     panels = []
     for letter, row, number, one, look in zip(ascii_lowercase, rows, numbers, values, shown):
@@ -102,30 +105,35 @@ def describe(
         cells = np.flatnonzero(np.isfinite([one.values for one in panels]).any(axis=0))
     if _output(metadata) in _SCATTERED:
         cells = np.arange(grid.size)
+    frame = fitting(grid, cells, projection)
+    if _output(metadata) == "outlook LIKELIEST":
+        cells = np.arange(grid.size)
     made, settings = subjects.metadata(), _settings(metadata)
     period = metadata.get(own.PERIOD_KEY) or made[own.PERIOD_KEY] or _asked_period(settings)
     if stack.timeline.dated:  # its panels show their own dates, not the whole record
         period = names[0] if len(names) == 1 else ""
     elif wording.period:
         period = wording.period
-    if title and title != (usual := metadata.get(own.TITLE_KEY, title)):
+    usual = re.sub("^r of ", "Correlation of ", metadata.get(own.TITLE_KEY, title))
+    if title and title != usual:
         period = "; ".join(filter(None, (usual, period)))  # it has the season, lag and index
     earlier = own.FORMAT_KEY in metadata and own.DATA_KEY not in metadata
     return Sheet(
-        title or metadata.get(own.TITLE_KEY) or stack.name,
+        title or usual or stack.name,
         period,
         _method(metadata, settings),
         credit or (settings.get("INPUT", "") if earlier else made[own.DATA_KEY]),
         panels,
         grid,
         cells,
-        fitting(grid, cells, projection),
+        frame,
         test.files[0] if test else "",
         settings.get("FALSE_DISCOVERY_RATE", ""),
         _index(settings),
         wording.note,
         wording.blank
         or ("none found, or no data" if _output(metadata) in _SCATTERED else "no data"),
+        _output(metadata) in _NUMBERED,
     )
 
 

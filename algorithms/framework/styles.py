@@ -138,18 +138,23 @@ def has_our_dates(layer: QgsRasterLayer) -> bool:
     )
 
 
+def haloed_labels(field: str) -> QgsPalLayerSettings:
+    halo, text, labels = QgsTextBufferSettings(), QgsTextFormat(), QgsPalLayerSettings()
+    halo.setEnabled(True)
+    text.setBuffer(halo)
+    labels.fieldName = field
+    labels.centroidInside = True
+    labels.setFormat(text)
+    return labels
+
+
 def vector_qml(renderer: QgsFeatureRenderer, run: str, label_field: str = "") -> str:
     document, root = _document()
     root.setAttribute("styleCategories", "Symbology|Labeling|CustomProperties")
     root.appendChild(renderer.save(document, QgsReadWriteContext()))
     _set_property(document, root, RUN_PROPERTY, run)
     if label_field:
-        halo, text, labels = QgsTextBufferSettings(), QgsTextFormat(), QgsPalLayerSettings()
-        halo.setEnabled(True)
-        text.setBuffer(halo)
-        labels.fieldName = label_field
-        labels.centroidInside = True
-        labels.setFormat(text)
+        labels = haloed_labels(label_field)
         root.setAttribute("labelsEnabled", "1")
         root.appendChild(QgsVectorLayerSimpleLabeling(labels).save(document, QgsReadWriteContext()))
     return str(document.toString())
@@ -183,7 +188,8 @@ def centres_renderer(components: Sequence[str]) -> QgsFeatureRenderer:
                 )
             )
         root.appendChild(group)
-    cross = QgsMarkerSymbol.createSimple({"name": "cross2", "color": "#555555", "size": "1.1"})
+    look = {"color": "black", "outline_color": "white", "outline_width": "0.12", "size": "1.5"}
+    cross = QgsMarkerSymbol.createSimple({**look, "name": "cross_fill", "angle": "45"})
     root.appendChild(rule(cross, filterExp=other_centres(components[0]), label=OTHER_CENTRES))
     return QgsRuleBasedRenderer(root)
 

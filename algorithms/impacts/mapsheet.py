@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
+from dataclasses import replace
 from typing import Any
 
 from qgis.core import QgsProcessingParameterMultipleLayers
@@ -43,6 +44,9 @@ class MapSheet(Algorithm):
     )
     HEADING = p.text("Title", "If empty, the result's own.").named("TITLE")
     CREDIT = p.text("Data credit", "If empty, what the data say of themselves, or their name.")
+    LABEL = p.text(
+        "Colour bar's label", "Such as 'rain (mm/day)'. If empty, the measure and the data's unit."
+    )
     PROJECTION = p.choice(
         "Projection",
         "auto is polar for a hemisphere, Equal Earth for the globe, and flat for a region. layer "
@@ -78,6 +82,8 @@ class MapSheet(Algorithm):
             raise TeleconnectError(f"OUTPUT is '{path}'. End its name in .pdf, .svg or .png.")
         texts = job[self.BANDS], job[self.HEADING], job[self.CREDIT], job[self.PROJECTION]
         sheet = describe(job[self.INPUT], *texts, job[self.STIPPLE], job.progress, job.workspace)
+        if label := job[self.LABEL]:
+            sheet = replace(sheet, panels=[replace(one, label=label) for one in sheet.panels])
         grid: Any = sheet.grid
         job.progress.at(0.2)
         if wrong := [one.name for one in job[self.OVERLAY] if not isinstance(one, Shapes)]:

@@ -26,7 +26,7 @@ from .project_inputs import AS_SAVED, dated_like, needed, placed_like
 
 
 class Project(Algorithm):
-    TITLE, CITATION = "Project onto saved modes", f"{citations.SATA} {citations.EOF}"
+    TITLE, CITATION = "Project onto saved modes", f"{citations.SATA}; {citations.EOF}"
     PURPOSE = (
         "Finds the saved components of SATA, EOT or EOF in new months, other data or a model, on "
         "any grid. One map is enough, so you can follow your own index month by month."

@@ -95,8 +95,8 @@ def placed_like(
     if (times := typical_area(stack.grid) / typical_area(grid)) > _COARSER:
         progress.warn(
             f"The cells of '{name}' are {times:.0f} times as large as the saved ones, so "
-            "components with small centres lose size and detail. For a fair comparison, make the "
-            "modes after `regridding` their stack to this grid."
+            "components with small centres lose size and detail. For a fair comparison, put their "
+            "stack on this grid with `regridding`, and make the modes again."
         )
     return placed
 

@@ -27,7 +27,8 @@ class CoupledModes(Algorithm):
         "canonical correlation of each stack's leading EOFs. Loadings are each cell's correlation "
         "with its own stack's series. For p, the cycle and the trend were taken out and the "
         "response was shifted round in time: p is the share of shifts at which the best pair, "
-        "beyond the earlier ones, does as well. Gaps were filled by iterated EOF reconstruction."
+        "beyond the earlier ones, does as well. Any gaps were filled by iterated EOF "
+        "reconstruction."
     )
 
     INPUT = One.INPUT

@@ -30,11 +30,14 @@ from ..framework.reporting import atlas, report
 from ..framework.shared import One, Period
 from .mode_layers import centre_features, write_correlations, write_loadings, write_residuals
 
+_STABILITY = (
+    "For stability, the prepared dates were drawn again in blocks of up to two years, and the "
+    "method refitted. A component recurs if a refit's cell weights give, on the whole record, a "
+    "series that correlates with it at 0.7 or more. It is robust if half the resamples do so."
+)
 TESTS = (
-    "Gaps were filled by iterated EOF reconstruction; loadings and variance use observed dates "
-    "only. For stability, the prepared dates were drawn again in blocks of up to two years, and "
-    "the method refitted. A component recurs if a refit's cell weights give, on the whole record, "
-    "a series that correlates with it at 0.7 or more. It is robust if half the resamples do so."
+    "Any gaps were filled by iterated EOF reconstruction; loadings and variance use observed dates "
+    f"only. {_STABILITY}"
 )
 LAGGED = (
     "With lags, the prepared field was joined along its cells with copies of itself so many steps "
@@ -213,7 +216,8 @@ def write_modes(
         from ...reports.modes import loss_curves, modes_report, shown_maps
 
         shown = [*shown_maps(modes), *filter(None, [modes.response])]
-        with report(job, subject, 0.75) as page:
+        used = {_STABILITY: job[Asked.RESAMPLES], LAGGED: modes.lags, T_MODE: in_t_mode(job)}
+        with report(job, subject, 0.75, [text for text in used if not used[text]]) as page:
             panels = [(one, atlas(one.series.field.grid, one.series.cells)) for one in shown]
             modes_report(page, modes, panels, summary, verdicts, matches)
             if losses:

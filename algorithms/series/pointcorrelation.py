@@ -8,6 +8,7 @@ from qgis.core import QgsProcessingParameterPoint
 from ...core.errors import TeleconnectError
 from ...core.stats.links import cell_series, lagged_for, prepared_for
 from ...gis.geometry.shapes import Place
+from ...reports.frames import place_words
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -38,7 +39,8 @@ class PointCorrelation(Algorithm):
                 f"POINT ({point.x:g}, {point.y:g}) is outside '{field.name}' "
                 f"({field.grid.describe()}). Pick a point on the stack."
             )
-        name = "({:.6g}, {:.6g})".format(*field.grid.centres(np.array(cell)))
+        x, y = map(float, field.grid.centres(np.array(cell)))
+        name = place_words(x, y, field.grid.geographic)
         if lag := job[self.LAG]:  # the base point's dates may then lie outside MONTHS
             whole = replace(field, source=inputs.stack(job, months=False))
             base = prepared_for(field, lagged_for(field, cell_series(whole, cell, name), [lag]))

@@ -146,3 +146,26 @@ def test_a_profile_of_anomalies_has_a_mean_of_zero(run, tmp_path):
     sites = write_shapes(tmp_path / "s.gpkg", {"a": box(0, 90, 0, 60)})
     text = Path(run("profile", "REPORT", INPUT=stack, SITES=sites)["REPORT"]).read_text("utf-8")
     assert re.findall(r'<td class="number">(.*?)<', text)[2] == "0"
+
+
+def drawings(report):
+    return [one.decode() for one in embedded(Path(report).read_text("utf-8"), "image/svg+xml")]
+
+
+@pytest.mark.parametrize("lag", ["0", "0,2"])
+def test_rain_beside_temperature_has_a_colour_bar_of_its_own(run, tmp_path, lag):
+    stacks = [write_tif(tmp_path / f"{name}.tif", climate()) for name in ("sst", "rain")]
+    found = run("extendedsata", "REPORT", INPUTS=stacks, COUNT=1, RESAMPLES=0, LAG=lag)
+    for meaning in ("rain", ""):
+        shades = looks.diverging(1)(np.empty(0), meaning).colours
+        assert all(f"fill: {one}" in drawings(found["REPORT"])[0] for one in shades)
+
+
+def test_eofs_of_equal_variance_are_called_mixtures_and_the_method_is_as_run(run, tmp_path):
+    random = np.random.default_rng(0)
+    series, maps = (np.linalg.qr(random.standard_normal((n, 4)))[0] for n in (600, 72))
+    stack = write_tif(tmp_path / "a.tif", (series * [9, 4, 4, 1] @ maps.T).reshape(-1, 6, 12))
+    found = run("eof", "REPORT", INPUT=stack, COUNT=4, RESAMPLES=0, AREA_WEIGHT=False)
+    text = Path(found["REPORT"]).read_text("utf-8")
+    assert "mixtures of one another: EOF2 and EOF3." in text
+    assert not re.search("In T-mode|With lags|For stability", text)

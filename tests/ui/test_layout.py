@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from qgis.core import QgsLayoutExporter, QgsLayoutItemLabel, QgsProject, QgsRasterLayer
 
+from support.fields import climate
 from support.files import write_tif
 from teleconnect.reports.colours import NO_DATA
 from teleconnect.ui.layout import add_layout
@@ -28,5 +29,22 @@ def test_no_data_is_grey_and_every_map_has_a_frame(tmp_path, step, curved):
         assert item.frameEnabled() != curved == ("Frame" in [one.name() for one in item.layers()])
         texts = {one.text() for one in layout.items() if isinstance(one, QgsLayoutItemLabel)}
         assert "no data" in texts and ("30°S" in texts) == curved
+    finally:
+        QgsProject.instance().clear()
+
+
+@pytest.mark.parametrize("view", ["Pacific-centred", "Atlantic-centred"])
+def test_regions_are_numbered_where_they_lie(run, tmp_path, view):
+    small = {"ROWS": 2, "COLUMNS": 3, "CLUSTERS": 4, "RESAMPLES": 0}
+    stack = write_tif(tmp_path / "a.tif", climate())
+    regions = run("correlationsom", "REGIONS", INPUT=stack, **small)["REGIONS"]
+    try:
+        layout, _ = add_layout(QgsRasterLayer(str(regions), "a"), view)
+        numbers, picture = layout.itemById("Map 1").layers()[-3:-1]
+        found = {
+            one["label"]: picture.dataProvider().sample(one.geometry().asPoint(), 1)[0]
+            for one in numbers.getFeatures()
+        }
+        assert numbers.labelsEnabled() and found == {"1": 1, "2": 2, "3": 3, "4": 4}
     finally:
         QgsProject.instance().clear()

@@ -12,6 +12,7 @@ import pytest
 from matplotlib.image import imread
 from qgis.core import QgsRasterLayer
 
+from support import outlooks
 from support.fields import climate
 from support.files import box, read, write_index, write_nc, write_shapes, write_tif
 from teleconnect.algorithms.framework import settings
@@ -112,7 +113,9 @@ def test_panels_take_the_test_of_their_own_band(run, linked):
     assert [one.dots.sum() for one in sheet.panels] == [0, 6] == list(flags.sum((1, 2))[::-1])
     assert "No cell is significant" in sheet_of(linked["R"], "2").notes[0]
     written = texts(run, linked["R"])
-    assert {"r of rain with i", "1990–1994", "correlation", "Data: rain", "150°W"} <= set(written)
+    assert {"Correlation of rain with i", "1990–1994", "correlation", "Data: rain", "150°W"} <= set(
+        written
+    )
     assert written.count("−1") == 1 and any(one.startswith("Method: Corr") for one in written)
 
 
@@ -133,6 +136,41 @@ def test_typed_text_stays_text(run, tmp_path):
     sides = map(float, re.search(rb"/MediaBox \[ 0 0 (\S+) (\S+)", pdf).groups())
     assert sorted(sides) == pytest.approx([595.3, 841.9], abs=0.1)
     assert dict(matplotlib.rcParams) == before
+
+
+def test_the_colour_bar_takes_a_label_and_r_is_spelt_out(run, linked):
+    found = texts(run, linked["R"], LABEL="rain's $r$ <b>")
+    assert "rain's $r$ <b>" in found and "correlation" not in found
+    assert "Correlation of rain with i" in found
+
+
+def test_three_panels_fill_a_journals_width(run, tmp_path):
+    values = np.random.default_rng(0).normal(size=(3, 12, 20))
+    raster = write_tif(tmp_path / "a.tif", values, (110, 2.5, 0, -10, 0, -2.5))
+    height, width, _ = pixels(run, raster, SIZE="two columns").shape
+    assert height < width / 2
+
+
+def test_each_region_has_its_number_within_it(run, tmp_path):
+    small = {"ROWS": 2, "COLUMNS": 3, "CLUSTERS": 4, "RESAMPLES": 0}
+    stack = write_tif(tmp_path / "a.tif", climate())
+    regions = run("correlationsom", "REGIONS", INPUT=stack, **small)["REGIONS"]
+    sheet, clusters = sheet_of(regions), read(regions).flat[0]
+    found = sheet.numbers(sheet.panels[0])
+    assert [text for text, _ in found] == [f"{clusters[cell]:g}" for _, cell in found] == [*"1234"]
+    assert {*"1234"} <= set(texts(run, regions))
+
+
+def test_an_outlooks_grey_is_near_normal_and_never_no_data(run, tmp_path):
+    x, y = (one.repeat(12, axis=0) for one in outlooks.linked(cells=72, targets=72))
+    y[:, 30:34] = np.nan
+    given = {
+        name: write_tif(tmp_path / f"{name}.tif", values.reshape(-1, 6, 12))
+        for name, values in (("PREDICTOR", x), ("TARGET", y))
+    }
+    found = run("outlook", "LIKELIEST", PREDICTOR_SEASON="JJA", TARGET_SEASON="SON", **given)
+    assert painted(pixels(run, found["LIKELIEST"]), NO_DATA).mean() < 0.002
+    assert "no data" not in texts(run, found["LIKELIEST"])
 
 
 def test_a_long_title_is_wrapped_within_a_journal_column(run, tmp_path):

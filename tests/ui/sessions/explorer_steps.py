@@ -32,7 +32,7 @@ def explore_a_stack():
     tasks = len(started)
     click_map((-139, 1))
     assert (
-        preview().name() == "Correlation with (-139.5, 1.5)"
+        preview().name() == "Correlation with 1.5°N, 139.5°W"
         and value_at(preview(), -139, 1) > 0.999
     )
     click_map((-100, 1), (-50, 1), (-10, -14))

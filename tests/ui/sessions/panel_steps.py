@@ -163,7 +163,8 @@ def name_the_season_and_the_lag():
     assert series_at(panel, -160, 30).index.names == ["b three months later"]
     discard("partialr")
     panel = run("aggregate", "OUTPUT", INPUT=given["INPUT"], PERIOD="season", MONTHS="DJF")
-    assert panel.date.text() == "Dec 1990-Feb 1991"
+    node = PROJECT.layerTreeRoot().findLayer(panel.layer_id)
+    assert panel.date.text() == node.customProperty("legend/label-0") == "Dec 1990-Feb 1991"
     PROJECT.removeMapLayer(panel.layer_id)
 
 
