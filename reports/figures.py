@@ -74,7 +74,7 @@ def caption(axes: Axes, text: str) -> None:
 def tag(axes: Axes, place: Sequence[Any], text: str, size: float = SIZE) -> None:
     """A short text on a map, legible on any colour."""
     box = {"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0}
-    axes.text(*place, text, ha="center", va="center", fontsize=size, clip_on=True, bbox=box)
+    axes.text(*place, text, ha="center", va="center", fontsize=size, bbox=box)
 
 
 def step_bar(axes: Axes, look: Look, upright: bool, size: float = SIZE) -> None:

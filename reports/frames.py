@@ -109,7 +109,9 @@ class Frame(NamedTuple):
 
 
 def degrees(value: float, sides: str) -> str:
-    """>>> degrees(200, "EW"), degrees(-180, "EW"), degrees(-2.5, "NS")
+    """With its hemisphere.
+
+    >>> degrees(200, "EW"), degrees(-180, "EW"), degrees(-2.5, "NS")
     ('160°W', '180°', '2.5°S')
     """
     value = round((value + 180) % 360 - 180, 6)
@@ -117,7 +119,9 @@ def degrees(value: float, sides: str) -> str:
 
 
 def place_words(x: float, y: float, geographic: bool) -> str:
-    """>>> place_words(337.5, 65, True), place_words(500250, -3.5, False)
+    """For a reader.
+
+    >>> place_words(337.5, 65, True), place_words(500250, -3.5, False)
     ('65°N, 22.5°W', '500250, -3.5')
     """
     return f"{degrees(y, 'NS')}, {degrees(x, 'EW')}" if geographic else f"{x:.8g}, {y:.8g}"

@@ -44,7 +44,7 @@ class Look:
         """A label for each colour.
 
         >>> diverging()(np.array([-1.3, 0.2]), "").legend("K")[:2]
-        ['−1 K or less', '−1 to −0.5 K']
+        ['−1.25 K or less', '−1.25 to −1 K']
         """
         if self.labels:
             return list(self.labels)
@@ -125,6 +125,7 @@ def diverging(limit: float | None = None, centre: float = 0, neutral: bool = Fal
     """Brown to green for rain, unless `neutral`, and else blue to red.
 
     Without a `limit` on the distance from the `centre`, it holds all but the most extreme values.
+    A limit of 1, or one that reaches down to 0, is all there can be, so its ends are closed.
     """
 
     def style(sample: np.ndarray, meaning: str) -> Look:
@@ -132,7 +133,9 @@ def diverging(limit: float | None = None, centre: float = 0, neutral: bool = Fal
         step = _round_step(reach / 6)
         count = math.ceil(reach / step - 1e-9)
         palette = colours.DRY_WET if meaning == "rain" and not neutral else colours.DIVERGING
-        return _steps(centre + step * np.arange(-count, count + 1), palette, limit != 1)
+        return _steps(
+            centre + step * np.arange(-count, count + 1), palette, limit not in (1, centre)
+        )
 
     return style
 

@@ -163,7 +163,8 @@ def _leadlag(cell: Reading) -> str:
 _NOTHING = "The map has no value here."
 _WHY_EMPTY = dict.fromkeys(
     ("outlook PROBABILITIES", "outlook FORECAST"),
-    "There is no forecast here: past outlooks showed no skill, or the cell has no data.",
+    "There is no forecast here: past outlooks showed no skill, the odds are even, or the cell has "
+    "no data.",
 )
 _CHANGE = "For each unit that {band} rises, this cell is {way} by {size}"
 # By algorithm and output; by output alone for the shared maps of links and tests. Texts may use

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..core.outlook.terciles import leaning
 from . import colours
 from .looks import Look, Style, sequential
 
@@ -15,14 +16,13 @@ _PURPLES = ("#dadaeb", "#9e9ac8", "#54278f")  # ColorBrewer's
 
 def likeliest(probabilities: np.ndarray) -> np.ndarray:
     """From (3, cells) in percent to classes: 1 to 5 below, 6 to 10 near, 11 to 15 above, each with
-    rising probability; 0 where there is no forecast.
+    rising probability; 0 where there is no forecast, or the odds are even.
 
     >>> likeliest(np.array([[65, 30, np.nan], [20, 34, np.nan], [15, 36, np.nan]])).tolist()
     [4, 11, 0]
     """
-    given = np.nan_to_num(probabilities)
-    classes = 1 + (len(_STEPS) + 1) * given.argmax(axis=0) + np.digitize(given.max(axis=0), _STEPS)
-    return classes * given.any(axis=0)
+    third, step = leaning(probabilities), np.digitize(probabilities.max(axis=0), _STEPS)
+    return np.where(third < 0, 0, 1 + (len(_STEPS) + 1) * third + step)
 
 
 def _palettes(meaning: str) -> list[tuple[str, ...]]:
@@ -38,7 +38,10 @@ def likeliest_style(_: np.ndarray, meaning: str) -> Look:
     shades = [shade for one in _palettes(meaning) for shade in colours.sampled(one, places)]
     labels = [f"{third} normal, {span}" for third in _THIRDS for span in spans]
     return Look(
-        "classes", [*range(1, len(shades) + 1), 0], [*shades, "#ffffff"], [*labels, "no forecast"]
+        "classes",
+        [*range(1, len(shades) + 1), 0],
+        [*shades, "#ffffff"],
+        [*labels, "no forecast, or even odds"],
     )
 
 

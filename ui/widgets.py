@@ -6,6 +6,7 @@ of the newer kind returns, and then crashes. A QGIS without it ignores them, and
 
 from __future__ import annotations
 
+import re
 import weakref
 from typing import Any
 
@@ -29,7 +30,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QMenu, QStackedWidget, QSt
 
 from ..core.dates.seasons import Season
 
-_BOX_LINE = "mCondensedLineEdit"
+_COMPASS = r"(\d*\.?\d+)\s*°?\s*([{}])"
 _SEASONS = (
     [Season(first, 3) for first in (12, 3, 6, 9)],
     [Season(first, 3) for first in range(1, 13) if first % 3],
@@ -107,6 +108,25 @@ class Months(_Wrapper):
             pick.triggered.connect(lambda _=False, menu=menu: menu.popup(QCursor.pos()))
 
 
+def _box_line(widget: QWidget) -> QgsFilterLineEdit:
+    line = widget.findChild(QgsFilterLineEdit, "mCondensedLineEdit")
+    line.setValidator(None)  # it would drop the W of 150W as it is typed
+    return line
+
+
+def _signed(text: str) -> str:
+    """With signs for compass letters, where each stands in its own place.
+
+    >>> _signed("160E, 150°W, 5s, 5N [EPSG:4326]"), _signed("5S,5N,0,10")
+    ('160,-150,-5,5 [EPSG:4326]', '5S,5N,0,10')
+    """
+    parts = [one.strip() for one in text.split(",", 3)]
+    for place, (part, sides) in enumerate(zip(parts, ("EW", "EW", "NS", "NS"))):
+        if found := re.match(_COMPASS.format(sides) + r"(?=\s*(\[|$))", part, re.I):
+            parts[place] = "-" * (found[2].upper() in "WS") + found[1] + part[found.end() :]
+    return ",".join(parts)
+
+
 def _typed_box(text: str) -> Source:
     if not text or QgsProcessingParameterExtent("box").checkValueIsAcceptable(text):
         return Source.fromStaticValue(text or None)
@@ -123,14 +143,15 @@ class Box(_Wrapper):
         if utils.iface is not None:
             widget.setMapCanvas(utils.iface.mapCanvas())
         widget.toggleDialogVisibility.connect(self._show_dialog)
-        return self._watch(
-            widget, widget.findChild(QLineEdit, _BOX_LINE), "west, east, south, north"
-        )
+        return self._watch(widget, _box_line(widget), "west, east, south, north")
+
+    def value(self) -> Any:
+        return _signed(self._line.text()) or None
 
     @staticmethod
     def in_designer(widget: Any, model: QgsProcessingModelAlgorithm) -> None:
         """The designer calls these two methods from Python, so the instance can replace them."""
-        line = widget.findChild(QgsFilterLineEdit, _BOX_LINE)
+        line = _box_line(widget)
         own, weak = type(widget), weakref.ref(widget)
 
         def show(source: Any) -> None:
@@ -141,7 +162,7 @@ class Box(_Wrapper):
         def value() -> Any:
             source = own.value(weak())
             if source.source() == Source.fromStaticValue(None).source():
-                return _typed_box("" if line.isNull() else line.text().strip())
+                return _typed_box("" if line.isNull() else _signed(line.text()))
             feeder = model.parameterDefinition(source.parameterName())
             if feeder is not None and feeder.type() == "extent":
                 # The model's own dialog then has this widget. Saved models hold its path.

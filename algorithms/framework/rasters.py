@@ -214,10 +214,11 @@ def _stream(
 
 
 def _require_rows(job: Job, rasters: Iterable[Raster], grid: Grid) -> int:
-    """A writer holds at least one row of the grid in every band. Gives the number of bands."""
+    """The writer holds a row of every band, and a reader up to two. Gives the number of bands."""
     sizes = [max(np.dtype(one.dtype).itemsize, 4) for one in rasters for _ in range(len(one.bands))]
     what = f"writing {len(sizes):,} bands of {grid.columns:,} columns"
-    job.workspace.require(sum(sizes) * grid.columns, what, "ask for fewer dates, series or outputs")
+    needed = int(3.5 * sum(sizes)) * grid.columns
+    job.workspace.require(needed, what, "ask for fewer dates, series or outputs")
     return len(sizes)
 
 

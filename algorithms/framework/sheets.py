@@ -49,7 +49,14 @@ _MEASURES = {
     "partialr OUTPUT": "partial r",
 }
 # These have values only where something was found, so those do not tell what was analysed.
-_SCATTERED = ("leadlag BEST", "eomsap SUPPORT_MAPS", "eomsap CONFIDENCE_MAPS", "eomsap LIFT_MAPS")
+_SCATTERED = (
+    "leadlag BEST",
+    "eomsap SUPPORT_MAPS",
+    "eomsap CONFIDENCE_MAPS",
+    "eomsap LIFT_MAPS",
+    "outlook PROBABILITIES",
+    "outlook FORECAST",
+)
 _NUMBERED = ("correlationsom REGIONS", "somcompare REGIONS")
 
 
@@ -75,6 +82,9 @@ def describe(
         workspace.require(needed, "drawing the sheet", "give fewer `bands`, or use `regridding`")
     values = stack.maps(np.array(rows)).reshape(len(rows), -1)
     cells = np.flatnonzero(np.isfinite(values).any(axis=0))
+    if not bands.strip() and len(cells):  # such as a composite's phase with no events
+        held = np.isfinite(values).any(axis=1)
+        rows, values = np.compress(held, rows).tolist(), values[held]
     if not len(cells):
         raise TeleconnectError(f"Those bands of '{stack.name}' hold no data. Choose other `bands`.")
     (subjects := Subjects({})).add(stack)

@@ -22,6 +22,8 @@ from ..framework.reporting import atlas, report
 from ..framework.shared import Dating, One, Preparing, Weighted
 from .outlook_inputs import Masks, Sides, predictor_of, target_of
 
+_SCORE_WORDS = ("correlation", "MSSS", "RPSS", "below normal", "above normal")
+_SCORE_MEASURES = ["score"] * 3 + ["ROC area"] * 2
 _STATION_COLUMNS = {
     "probabilities": CLASSES,
     "forecast": ["forecast"],
@@ -88,7 +90,7 @@ class SeasonalOutlook(Algorithm):
     LIKELIEST = p.raster_output(
         "Likeliest third",
         "1 to 5 below normal, 6 to 10 near and 11 to 15 above, for a probability under 40% and "
-        "from 40, 50, 60 and 70%. 0 is no forecast.",
+        "from 40, 50, 60 and 70%. 0 is no forecast, or even odds.",
     )
     PROBABILITIES = p.raster_output(
         "Probabilities", "Bands below, near and above, in percent. Nodata where there is no skill."
@@ -176,9 +178,15 @@ class SeasonalOutlook(Algorithm):
             period=f"Predicted from {known.name} in {season_of(known.timeline).name}; fitted and "
             f"tested on {len(years)} seasons, {years.words(0)} to {years.words(len(years) - 1)}"
         )
-        chances = replace(
-            told, measures=[f"chance of {third} normal" for third in CLASSES], blank="no forecast"
-        )
+        wordings = {
+            self.PROBABILITIES: replace(
+                told, measures=[f"chance of {one} normal" for one in CLASSES], blank="no forecast"
+            ),
+            self.FORECAST: replace(told, measures=["forecast anomaly"], blank="no forecast"),
+            self.SKILL: replace(told, captions=_SCORE_WORDS, measures=_SCORE_MEASURES),
+            self.TREND_SKILL: replace(told, captions=_SCORE_WORDS, measures=["score"]),
+        }
+        areas = looks.diverging(0.5, 0.5, neutral=True)  # chance gives a ROC area of a half
         raster = Raster(
             f"Outlook of {name}", terciles.likeliest_style, [season], dtype=np.int16, wording=told
         )
@@ -186,16 +194,14 @@ class SeasonalOutlook(Algorithm):
         table = {
             self.PROBABILITIES: Raster(f"Odds of {name}", odds, CLASSES, "%"),
             self.FORECAST: Raster(f"Forecast of {name}", looks.diverging(), [season], units),
-            self.SKILL: Raster(f"Skill for {name}", scores, SCORES),
+            self.SKILL: Raster(f"Skill for {name}", [scores] * 3 + [areas] * 2, SCORES),
             self.TREND_SKILL: Raster(f"Skill of the trend of {name}", scores, TREND_SCORES),
             self.P_VALUE: Raster(f"p for {name}", looks.P_VALUES, ["p"]),
             self.HINDCASTS: Raster(f"Hindcasts of {name}", plain, found.timeline, units),
         }
         for place, (output, raster) in enumerate(table.items()):
             maps = found.held.maps(output.name.lower())
-            raster = replace(
-                raster, height=-place, wording=chances if output is self.PROBABILITIES else told
-            )
+            raster = replace(raster, height=-place, wording=wordings.get(output, told))
             rasters.maps(job, output, raster, field.grid, maps, found.target.cells)
         means = {key: np.array([value]) for key, value in found.summary.items()}
         columns = {"season": [season], "years": np.array([len(found.timeline)]), **means}

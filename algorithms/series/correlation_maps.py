@@ -11,7 +11,7 @@ from ...core.field import Field
 from ...core.indices.table import IndexTable
 from ...core.runtime.blocks import Block
 from ...core.stats.links import correlation_maps, tests_for
-from ...core.stats.regression import Regression
+from ...core.stats.regression import Regression, regression_bytes
 from ...core.stats.significance import LinkTests, discoveries
 from ...reports import looks
 from ..framework import parameters as p
@@ -54,15 +54,23 @@ class Maps:
     REPORT = One.REPORT
 
 
+def _tested(job: Job) -> bool:
+    return any(map(job.outputs.wants, (Maps.P_VALUE, Maps.SIGNIFICANT, Maps.REPORT)))
+
+
+def reserve_tests(job: Job, index: IndexTable, regressed: bool) -> None:
+    """Before any regression, so that one refusal names a budget for both."""
+    if _tested(job):
+        size, what = 160 * index.values.size, f"testing {len(index.names):,} series"
+        remedy = "pick fewer in INDEX_FIELDS, or leave out P_VALUE, SIGNIFICANT and REPORT"
+        job.workspace.require(size + regressed * regression_bytes(index.values), what, remedy)
+        job.workspace.reserve(size, what, remedy)
+
+
 def tests_of(job: Job, index: IndexTable, given_others: bool = False) -> LinkTests | None:
     """None if no output needs them."""
-    if not any(map(job.outputs.wants, (Maps.P_VALUE, Maps.SIGNIFICANT, Maps.REPORT))):
+    if not _tested(job):
         return None
-    job.workspace.reserve(
-        128 * index.values.size,
-        f"testing {len(index.names):,} series",
-        "pick fewer in INDEX_FIELDS, or leave out P_VALUE, SIGNIFICANT and REPORT",
-    )
     return tests_for(index, job.get(One.METHOD, "pearson"), job.progress, given_others)
 
 
@@ -70,6 +78,7 @@ def write_correlations(job: Job, field: Field, index: IndexTable) -> None:
     """`index` is on the field's dates."""
     names, pair = index.names, f"of {field.name} with {index.title}"
     wanted = job.outputs.wants(Maps.RESIDUALS)
+    reserve_tests(job, index, regressed=wanted)
     regression = Regression(index.values, names, job.workspace) if wanted else None
     table = {
         Maps.R: Raster(f"r {pair}", looks.diverging(1), names),

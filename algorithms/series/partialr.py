@@ -11,7 +11,7 @@ from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.shared import Index, One, Preparing
-from .correlation_maps import TEST, Maps, tests_of, write_links
+from .correlation_maps import TEST, Maps, reserve_tests, tests_of, write_links
 
 
 class PartialR(Algorithm):
@@ -50,6 +50,7 @@ class PartialR(Algorithm):
             self.COEFFICIENTS: Raster(f"Coefficients {pair}", looks.diverging(), names),
             self.R2: Raster(f"R² {pair}", looks.sequential((0, 1)), ["R2"]),
         }
+        reserve_tests(job, index, regressed=True)
         fit = Regression(index.values, names, job.workspace)
         statistic = partial(regression_maps, fit, tests_of(job, index, given_others=True))
         write_links(job, field, index, statistic, table, "partial r")

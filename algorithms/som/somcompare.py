@@ -137,7 +137,8 @@ class SomCompare(Algorithm):
                 progress.warn(f"{stack.name} can't be tested against chance: {chance}.")
             if lacking := listing(np.flatnonzero(results[-1].other.hits == 0) + 1, 10_000):
                 progress.log(f"{stack.name} has no hits in cluster {lacking}.")
-        self._write_rasters(job, grid, results, f"against {recipe.name}")
+        against = f"against {recipe.name}" + f", {recipe.months}" * bool(recipe.months)
+        self._write_rasters(job, grid, results, against)
         job.outputs.table(
             self.SUMMARY, Features(_summary(results)), f"Comparison with {recipe.name}"
         )
@@ -146,7 +147,9 @@ class SomCompare(Algorithm):
         if job.outputs.wants(self.REPORT):
             from ...reports.som_comparison import comparison_report
 
-            with report(job, recipe.name, 0.65) as page:
+            with report(
+                job, f"{listing([one.name for one in results], 3)} {against}", 0.65
+            ) as page:
                 comparison_report(
                     page, recipe.name, results, [atlas(grid, r.cells) for r in results], groups
                 )

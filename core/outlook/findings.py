@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from .terciles import leaning
 from .verified import CLASSES, Outlook
 
 _FAR_BEYOND = 1.25  # times the most extreme training year, in some component
@@ -38,8 +39,8 @@ def findings(found: Outlook, stations: bool) -> list[str]:
 
 def _leanings(found: Outlook, whole: str) -> list[str]:
     given = found.maps("probabilities")
-    skilful = (found.maps("skilful")[0] == 1) & ~np.isnan(given[0])
-    likeliest = np.nan_to_num(given).argmax(axis=0)
+    skilful = found.maps("skilful")[0] == 1
+    likeliest = leaning(given)
     parts = [
         f"{name} normal in {_percent(100 * found.mean(own * 1.0))} of {whole}, at up to "
         f"{given[number][own].max():.0f}%"

@@ -128,6 +128,16 @@ def probabilities(chances: np.ndarray, shifts: np.ndarray, spreads: np.ndarray) 
     return np.array([ndtr((_edge(c) + s * shifts) / spreads) for c, s in zip(chances, (-1, 1))])
 
 
+def leaning(percents: np.ndarray) -> np.ndarray:
+    """The likeliest of the thirds (3, cells), from 0; or -1 if there are no odds, or even ones.
+
+    >>> leaning(np.array([[50, 25, 34, np.nan], [30, 50, 32, np.nan], [20, 25, 34, np.nan]]))
+    array([ 0,  1, -1, -1])
+    """
+    below, near, above = given = np.nan_to_num(percents)
+    return np.where((np.abs(below - above) < 0.05) & (near < 40), -1, given.argmax(axis=0))
+
+
 def _edge(chances: np.ndarray) -> np.ndarray:
     from scipy.special import ndtri
 

@@ -16,6 +16,7 @@ from ..runtime.linalg import ratio
 from ..runtime.progress import SILENT, Progress
 from ..stats.significance import FALSE_DISCOVERY_RATE, discoveries
 from ..timeline import Timeline
+from .folds import FEWEST_TRAINING
 from .model import Hindcasts, Model, Settings, reserve_folds
 from .pairing import Pairing
 from .skill import BINS, link_p, ranked_errors, roc_area, skill_score, tally
@@ -185,6 +186,8 @@ def _maps(
     )
     for pair in zip(found.given[0][:, past], outcomes):
         skill.append(np.where(judged, roc_area(*pair), np.nan))
+    few = (~np.isnan(usual)).sum(axis=0) < FEWEST_TRAINING  # two hindcasts always have r = ±1
+    skill, trend = ([np.where(few, np.nan, one) for one in own] for own in (skill, trend))
     ranked = Ranks(observed).within(np.ones(len(observed), bool), len(observed))
     p = link_p(model.scores, pairing.years, ranked.scores, ranked.valid)
     skilful = (skill[2] > 0) & (p < LEVEL)

@@ -64,7 +64,7 @@ class Workspace:
         """Refuse work whose `size` bytes cannot go to the scratch file and do not fit."""
         needed = _BASE_BYTES + self._reserved + size
         if needed > max(self._budget, _LEAST_BYTES):
-            enough = math.ceil(needed / MEGABYTE / 16) * 16
+            enough = math.ceil(needed / MEGABYTE / 16 + 1) * 16  # later steps may ask for a little
             raise TeleconnectError(
                 f"The memory budget of {self._budget / MEGABYTE:,g} MB is too small for {what}. "
                 f"Raise the memory budget to {enough:,} MB in `workspace.budget_mb`, or {remedy}."

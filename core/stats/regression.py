@@ -14,6 +14,11 @@ from ..runtime.workspace import Workspace
 _COLLINEAR = 1e-10
 
 
+def regression_bytes(series: np.ndarray) -> int:
+    """What a `Regression` on (dates, series) holds."""
+    return 8 * (4 * series.size + 6 * series.shape[1] ** 2)
+
+
 class Regression:
     """Least squares with an intercept, on the dates where the cell and all the series exist.
 
@@ -37,8 +42,7 @@ class Regression:
                 f"common, and {len(names) + 2} are needed. Pick fewer series in `index_fields`."
             )
         what = f"a regression on {len(names):,} series of {len(values):,} dates"
-        size = 8 * (4 * values.size + 6 * len(names) ** 2)
-        workspace.reserve(size, what, "pick fewer series in `index_fields`")
+        workspace.reserve(regression_bytes(values), what, "pick fewer series in `index_fields`")
         self._deviations = values.std(axis=0)
         scaled = ratio(values - values.mean(axis=0), self._deviations, 0.0)
         self._design = np.column_stack([np.ones(len(values)), scaled])

@@ -161,16 +161,38 @@ def test_each_region_has_its_number_within_it(run, tmp_path):
     assert {*"1234"} <= set(texts(run, regions))
 
 
-def test_an_outlooks_grey_is_near_normal_and_never_no_data(run, tmp_path):
-    x, y = (one.repeat(12, axis=0) for one in outlooks.linked(cells=72, targets=72))
-    y[:, 30:34] = np.nan
+@pytest.fixture
+def outlook(run, tmp_path):
+    """The target has a lake, and only its northern half has a link."""
+    x, y = outlooks.linked(cells=72, targets=72)
+    y[:, 36:], y[:, 30:34] = np.random.default_rng(1).normal(5, 1, (30, 36)), np.nan
+    grid = (110, 2, 0, -10, 0, -2)
     given = {
-        name: write_tif(tmp_path / f"{name}.tif", values.reshape(-1, 6, 12))
+        name: write_tif(tmp_path / f"{name}.tif", values.repeat(12, 0).reshape(-1, 6, 12), grid)
         for name, values in (("PREDICTOR", x), ("TARGET", y))
     }
-    found = run("outlook", "LIKELIEST", PREDICTOR_SEASON="JJA", TARGET_SEASON="SON", **given)
-    assert painted(pixels(run, found["LIKELIEST"]), NO_DATA).mean() < 0.002
-    assert "no data" not in texts(run, found["LIKELIEST"])
+    outputs = "LIKELIEST FORECAST SKILL"
+    return run("outlook", outputs, PREDICTOR_SEASON="JJA", TARGET_SEASON="SON", **given)
+
+
+def test_an_outlooks_grey_is_near_normal_and_never_no_data(run, outlook):
+    assert painted(pixels(run, outlook["LIKELIEST"]), NO_DATA).mean() < 0.002
+    assert "no data" not in texts(run, outlook["LIKELIEST"])
+
+
+def test_a_forecast_shows_the_whole_target_and_no_skill_is_neutral(outlook):
+    forecast = sheet_of(outlook["FORECAST"])
+    assert forecast.frame == sheet_of(outlook["SKILL"]).frame and forecast.blank == "no forecast"
+    assert forecast.bars[0][1] == "forecast anomaly"
+    middles = {label: np.median(look.values) for look, label in sheet_of(outlook["SKILL"]).bars}
+    assert middles == {"(a, b, c) score": 0, "(d, e) ROC area": 0.5}
+
+
+def test_empty_bands_are_drawn_only_if_asked_for(run, tmp_path):
+    stack = write_tif(tmp_path / "a.tif", climate(dates=240))
+    given = {"INPUT": stack, "SEASON": "JJA", "POSITIVE_YEARS": "1992,1997,2001,2004"}
+    found = run("composite", "ANOMALY", **given)["ANOMALY"]
+    assert [len(sheet_of(found, bands).panels) for bands in ("", "1-3")] == [1, 3]
 
 
 def test_a_long_title_is_wrapped_within_a_journal_column(run, tmp_path):

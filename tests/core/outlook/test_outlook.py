@@ -12,6 +12,7 @@ from teleconnect.core.outlook.findings import warnings
 from teleconnect.core.outlook.model import METHODS
 from teleconnect.core.outlook.pairing import Pairing
 from teleconnect.core.timeline import Timeline
+from teleconnect.reports.terciles import likeliest
 
 
 def with_gaps(values, share, seed=0):
@@ -185,3 +186,22 @@ def test_odds_are_reliable_over_a_map_whose_links_run_from_none_to_strong(method
         x, y = linked(seed, years=40, targets=300, r=np.linspace(0, 0.8, 300))
         total += predicted(x, np.exp(y), method=method).tallies[..., 55:65].sum(axis=(0, -1))
     assert total[0] > 2000 and 0.55 < total[2] / total[0] < 0.65
+
+
+def test_a_place_with_few_hindcasts_has_no_scores():
+    x, y = linked(years=20, targets=2)
+    y[13:, 1] = np.nan  # only at its ends does the window leave ten years to fit on
+    found = predicted(x, y, only_skilful=False)
+    assert np.isfinite(every_year(found).values[0, :13, 1]).sum() == 2
+    for measure in ("skill", "trend_skill"):
+        assert np.isfinite(found.maps(measure)).tolist() == [[True, False]] * len(
+            found.maps(measure)
+        )
+    assert found.summary["r"] == pytest.approx(found.maps("skill")[0, 0])
+
+
+def test_even_odds_have_no_likeliest_third():
+    found = predicted(*linked(targets=200, r=0), only_skilful=False)
+    below, _, above = given = found.maps("probabilities")
+    assert (below == above).sum() > 50 and not likeliest(given)[below == above].any()
+    assert likeliest(given)[np.abs(below - above) > 1].all()

@@ -147,7 +147,7 @@ def pick_a_season_and_type_a_box_across_the_date_line():
     (months,) = [box for box in window.findChildren(QComboBox) if box.currentText() == "6,7"]
     months.setCurrentIndex(months.findText("SON"))
     (line,) = window.findChildren(QLineEdit, "mCondensedLineEdit")
-    QTest.keyClicks(line, "171,-171,-6,6")
+    QTest.keyClicks(line, "171E, 171°W, 6s, 6N")
     line.editingFinished.emit()
     assert "90 dates" in (log := finish(window)) and " 24 cells analysed" in log, log
     QgsProject.instance().removeMapLayers([v.id() for k, v in layers().items() if "(SON)" in k])

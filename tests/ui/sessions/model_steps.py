@@ -96,7 +96,7 @@ def design_a_box_across_the_date_line():
     model, step = model_with_a_box(Source.fromStaticValue(None))
     step = edited(model, step, lambda line: None)
     assert not step.parameterSources()["EXTENT"][0].staticValue()
-    step = edited(model, step, typing("171,-171,-6,6"))
+    step = edited(model, step, typing("171E,171W,6S,6N"))
     edited(model, step, lambda line: None)
     assert " 24 cells analysed" in (log := run_model(model, "0,30,0,30")), log
     earlier = len(problems)
@@ -109,3 +109,4 @@ def give_a_model_a_box_across_the_date_line():
     model, step = model_with_a_box(Source.fromModelParameter("box"))
     edited(model, step, lambda line: None)
     assert " 24 cells analysed" in (log := run_model(model, "171,-171,-6,6")), log
+    assert "teleconnect.ui.widgets.Box" in (HERE / "boxed.model3").read_text("utf-8")  # as stored

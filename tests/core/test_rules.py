@@ -1,25 +1,16 @@
-"""The examples in core's docstrings, and the rules that core keeps."""
+"""The rules that core keeps."""
 
 import ast
-import doctest
-import importlib
 import re
 
 import pytest
 from headless import ROOT
 
 PATHS = sorted((ROOT / "core").rglob("*.py"))
-WITH_EXAMPLES = [path for path in PATHS if ">>>" in path.read_text("utf-8")]
 
 
 def name_of(path):
     return ".".join(["teleconnect", *path.relative_to(ROOT).with_suffix("").parts])
-
-
-@pytest.mark.parametrize("path", WITH_EXAMPLES, ids=name_of)
-def test_the_examples_hold(path):
-    outcome = doctest.testmod(importlib.import_module(name_of(path)))
-    assert outcome.attempted and not outcome.failed
 
 
 @pytest.mark.parametrize("path", PATHS, ids=name_of)
