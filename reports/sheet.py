@@ -111,8 +111,11 @@ class Sheet:
         from scipy.ndimage import distance_transform_cdt
 
         found, values = [], panel.values.reshape(self.grid.shape)
+        _, _, _, top, _, step = self.grid.geotransform
+        y = top + step * (np.arange(len(values))[:, None] + 0.5)
+        shown = (y >= self.frame.south) & (y <= self.frame.north)  # a polar map is of one half
         for value in self.look.values if self.numbered else ():
-            if (inside := values == value).any():
+            if (inside := (values == value) & shown).any():
                 depth = distance_transform_cdt(np.pad(inside, 1))[1:-1, 1:-1]
                 deepest = np.flatnonzero(depth == depth.max())
                 found.append((f"{value:g}", int(deepest[len(deepest) // 2])))

@@ -159,6 +159,10 @@ def test_each_region_has_its_number_within_it(run, tmp_path):
     found = sheet.numbers(sheet.panels[0])
     assert [text for text, _ in found] == [f"{clusters[cell]:g}" for _, cell in found] == [*"1234"]
     assert {*"1234"} <= set(texts(run, regions))
+    for projection, rows in (("north polar", range(3)), ("south polar", range(3, 6))):
+        sheet = sheet_of(regions, projection=projection)
+        found = sheet.numbers(sheet.panels[0])
+        assert found and all(cell // 12 in rows for _, cell in found)
 
 
 @pytest.fixture
