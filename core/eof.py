@@ -96,3 +96,12 @@ def _refit(count: int, rotation: str, refits: Refits) -> list[np.ndarray]:
         variances = np.einsum("ij,ij->i", basis, wholes * roots)[:, None]
         turned.append(product(turn.T[order], ratio(wholes, variances, 0.0)))
     return list(np.stack(turned, 1))
+
+
+def overlapping(modes: Modes) -> list[list[str]]:
+    """The names in each run of EOFs whose North errors overlap; none for other modes."""
+    if (errors := modes.details.get("north_error_percent")) is None:
+        return []
+    apart = ~(-np.diff(modes.variance_percent) < errors[:-1] + errors[1:])
+    found = np.split(np.array(modes.names), np.flatnonzero(apart) + 1)
+    return [one.tolist() for one in found if len(one) > 1]

@@ -16,7 +16,7 @@ from matplotlib.patches import Polygon
 
 from . import colours, graticule
 from .figures import SIZE, colour_bar, inches, panel, plain, sheet
-from .frames import Cells, Frame, fitting
+from .frames import Cells, Frame, deepest, fitting
 from .ramps import DIVERGING, Stepped, stepped
 
 NO_DATA = colours.NO_DATA
@@ -244,11 +244,8 @@ class Atlas:
 
     def heart(self, chosen: np.ndarray) -> tuple[float, float]:
         """The place deepest inside the chosen cells, for a label."""
-        from scipy.ndimage import distance_transform_cdt
-
-        depth = distance_transform_cdt(np.pad(self._marked(chosen, self._flat), 1))[1:-1, 1:-1]
-        deepest = np.argwhere(depth == depth.max())
-        x, y = self._placed(*(deepest[len(deepest) // 2] + 0.5))
+        place = divmod(deepest(self._marked(chosen, self._flat)), self._flat.shape[1])
+        x, y = self._placed(*(np.array(place) + 0.5))
         return float(x), float(y)
 
     def places(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

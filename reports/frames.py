@@ -127,6 +127,15 @@ def place_words(x: float, y: float, geographic: bool) -> str:
     return f"{degrees(y, 'NS')}, {degrees(x, 'EW')}" if geographic else f"{x:.8g}, {y:.8g}"
 
 
+def deepest(inside: np.ndarray) -> int:
+    """The number of the cell deepest within a map's flagged ones, for a label."""
+    from scipy.ndimage import distance_transform_cdt
+
+    depth = distance_transform_cdt(np.pad(inside, 1))[1:-1, 1:-1]
+    cells = np.flatnonzero(depth == depth.max())
+    return int(cells[len(cells) // 2])
+
+
 def _spacing(angle: np.ndarray) -> np.ndarray:
     return np.asarray(np.cos(angle) / (_SINE * _NORTHING.deriv()(angle)))
 

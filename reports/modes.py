@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core.decomposition.modes import LoadingMap, Modes
 from ..core.decomposition.verdicts import Verdict, findings
+from ..core.eof import overlapping
 from ..core.errors import listing
 from ..core.indices.compare import Match
 from ..core.tmode import MapModes
@@ -83,13 +84,7 @@ def modes_report(
 
 def _mixtures(modes: Modes) -> list[str]:
     """A set of EOFs can recur as a whole, though its members cannot be told apart."""
-    if (errors := modes.details.get("north_error_percent")) is None:
-        return []
-    apart = ~(-np.diff(modes.variance_percent) < errors[:-1] + errors[1:])
-    runs = np.split(np.array(modes.names), np.flatnonzero(apart) + 1)
-    sets = [
-        f"{run[0]} {'and' if len(run) == 2 else 'to'} {run[-1]}" for run in runs if len(run) > 1
-    ]
+    sets = [f"{run[0]} {'and' if len(run) == 2 else 'to'} {run[-1]}" for run in overlapping(modes)]
     told = (
         f"North's error bars overlap, so these may be mixtures of one another: {'; '.join(sets)}."
     )

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 import numpy as np
 
 from .colours import NO_DATA
-from .frames import Cells, Frame
+from .frames import Cells, Frame, deepest
 from .looks import Look
 
 # Width and greatest height in mm. Paper may be turned; a journal's figure is cut to its height.
@@ -108,15 +108,11 @@ class Sheet:
 
     def numbers(self, panel: Panel) -> list[tuple[str, int]]:
         """Each numbered class, and the cell deepest inside it."""
-        from scipy.ndimage import distance_transform_cdt
-
         found, values = [], panel.values.reshape(self.grid.shape)
         _, _, _, top, _, step = self.grid.geotransform
         y = top + step * (np.arange(len(values))[:, None] + 0.5)
         shown = (y >= self.frame.south) & (y <= self.frame.north)  # a polar map is of one half
         for value in self.look.values if self.numbered else ():
             if (inside := (values == value) & shown).any():
-                depth = distance_transform_cdt(np.pad(inside, 1))[1:-1, 1:-1]
-                deepest = np.flatnonzero(depth == depth.max())
-                found.append((f"{value:g}", int(deepest[len(deepest) // 2])))
+                found.append((f"{value:g}", deepest(inside)))
         return found
