@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..core.eomsap.fields import MEASURES
-from ..core.eomsap.miner import Thresholds
-from ..core.eomsap.phases import phase_names
-from ..core.eomsap.search import Search, levels_of, pattern_table
 from ..core.errors import TeleconnectError
 from ..core.field import on_common_dates
 from ..core.indices.catalogue import Identity
+from ..core.indices.phase_names import phase_names
+from ..core.methods.eomsap.fields import MEASURES
+from ..core.methods.eomsap.miner import Thresholds
+from ..core.methods.eomsap.search import Search, levels_of, pattern_table
 from ..core.prepare import Preparation
 from ..core.runtime import limits
 from .calls import PROGRESS, public

@@ -15,10 +15,10 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from ..core.dates.parsing import parse_lags
 from ..core.errors import TeleconnectError, listing, reworded
 from ..core.runtime import limits
 from ..core.runtime.progress import Progress
+from ..core.time.parsing import parse_lags
 
 F = TypeVar("F", bound=Callable[..., Any])
 _LONGEST_LAG = 1000

@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..core.dates.seasons import refuse_both
 from ..core.errors import TeleconnectError, listing
 from ..core.field import Field, Source, positive_weights
-from ..core.formats.missing import share_of, share_out
-from ..core.formats.missing import without_codes as table_without_codes
-from ..core.formats.names import distinct
-from ..core.indices.bookkeeping import without_bookkeeping
-from ..core.indices.raw_values import without_raw_values
 from ..core.indices.table import IndexTable, joined
+from ..core.io.missing import share_of, share_out
+from ..core.io.missing import without_codes as table_without_codes
+from ..core.io.names import distinct
+from ..core.io.tables.bookkeeping import without_bookkeeping
+from ..core.io.tables.raw_values import without_raw_values
 from ..core.prepare import Preparation
 from ..core.runtime.workspace import DEFAULT_BUDGET_MB, Workspace
 from ..core.seasonal import in_season
-from ..core.sphere import in_box
+from ..core.space.sphere import in_box
+from ..core.time.seasons import refuse_both
 from .calls import PROGRESS
 from .places import Places
 from .sources import Labelled

@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..core.dates.seasons import season_of
 from ..core.errors import require_choice
 from ..core.field import Field
+from ..core.methods.composite import events
+from ..core.methods.composite.composite import BANDS, RESAMPLES, TERCILES, Composite
+from ..core.methods.links import maps, shared_trend
+from ..core.methods.trend.slope import Trend, slope_units, span_of
 from ..core.prepare import METHODS
 from ..core.seasonal import seasonal
-from ..core.stats import correlation, events, links, shared_trend
-from ..core.stats.composite import BANDS, RESAMPLES, TERCILES, Composite
+from ..core.stats import correlation
 from ..core.stats.significance import FALSE_DISCOVERY_RATE
-from ..core.stats.trend import Trend, slope_units, span_of
+from ..core.time.seasons import season_of
 from .calls import PROGRESS, public
 from .inputs import Options
 from .results import along, cell_maps, dataset
@@ -49,13 +51,13 @@ def correlate(
     shared = Options(**options)
     table = shared.table(index, "index", index_fields)
     field = shared.field(shared.source(data))
-    table = links.prepared_for(field, links.lagged_for(field, table, [lag]))
-    tests = links.tests_for(table, method, PROGRESS)
-    statistic = partial(links.correlation_maps, table.values, method, tests, None)
+    table = maps.prepared_for(field, maps.lagged_for(field, table, [lag]))
+    tests = maps.tests_for(table, method, PROGRESS)
+    statistic = partial(maps.correlation_maps, table.values, method, tests, None)
     slope = f"{field.units} per unit of the index".strip()
     units = {"r": "1", "r2": "1", "slope": slope, "intercept": field.units, "p_value": "1"}
     shared_change = shared_trend.SharedTrend(table.values, table.timeline)
-    statistic = partial(links.with_shared_trend, statistic, shared_change)
+    statistic = partial(maps.with_shared_trend, statistic, shared_change)
     found = cell_maps(field, statistic, {**units, **_SLOW}, "series", false_discovery_rate)
     subjects = [f"the map of r with {name}" for name in table.names]
     found["trend_share"] = _trend_shares(field, found, subjects, shared.detrend)

@@ -14,7 +14,7 @@ import dask.array
 import numpy as np
 from dask.base import get_scheduler
 
-from ..core.runtime.blocks import RawBlock, block_width, chosen_block, map_runs, runs
+from ..core.runtime.blocks import RawBlock, block_width, chosen_block, chunk_slices, map_runs
 from ..core.runtime.progress import Progress
 from ..core.runtime.workspace import Workspace
 from .sources import Labelled
@@ -77,7 +77,7 @@ class Tasks:
 
     def total(self) -> np.ndarray:
         items, add = self._delayed(), dask.delayed(_add, pure=False)
-        while len(items := [add(*items[run]) for run in runs(len(items), 1, _FAN_IN)]) > 1:
+        while len(items := [add(*items[run]) for run in chunk_slices(len(items), 1, _FAN_IN)]) > 1:
             continue
         return np.array(items[0].compute())  # what came from a worker may be read-only
 

@@ -11,8 +11,6 @@ import xarray as xr
 from ..core import eof as _eof
 from ..core import eot as _eot
 from ..core import sata as _sata
-from ..core import tmode
-from ..core.dates.seasons import years_apart
 from ..core.decomposition.component_links import with_distant_links
 from ..core.decomposition.covariance import reserve_matrix
 from ..core.decomposition.images import reserve_images
@@ -23,9 +21,11 @@ from ..core.decomposition.trend_findings import trend_findings
 from ..core.decomposition.verdicts import match_columns, verdicts_of
 from ..core.errors import require_choice
 from ..core.field import Field
-from ..core.indices.compare import Matching, compare_indices
 from ..core.indices.table import IndexTable
+from ..core.methods import tmode
+from ..core.methods.matching.compare import Matching, compare_indices
 from ..core.series import Series
+from ..core.time.seasons import years_apart
 from .calls import PROGRESS, lags_in, public
 from .inputs import Options
 from .results import along, apart, dataset

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..core import sphere
 from ..core.errors import TeleconnectError, listing
 from ..core.field import positive_weights
 from ..core.runtime.progress import SILENT, Progress
+from ..core.space import sphere
 from .calls import PROGRESS
 
 _LATITUDE = r"(nav_|x|t|c)?lat(itude)?|degrees?_?n(orth)?"

@@ -7,10 +7,10 @@ from typing import Any
 
 import xarray as xr
 
-from ..core.som import organise
-from ..core.som.judging import judged, warn_of_months
-from ..core.som.lattice import Lattice
-from ..core.som.trends import pattern_trend_percent
+from ..core.methods.som import organise
+from ..core.methods.som.judging import judged, warn_of_months
+from ..core.methods.som.lattice import Lattice
+from ..core.methods.som.trends import pattern_trend_percent
 from .calls import PROGRESS, lags_in, public
 from .inputs import Options, several
 from .results import along, apart, dataset

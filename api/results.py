@@ -11,8 +11,8 @@ import xarray as xr
 
 from ..core.errors import TeleconnectError
 from ..core.field import Field
-from ..core.runtime.blocks import Block, runs
-from ..core.stats.significance import discoveries
+from ..core.runtime.blocks import Block, chunk_slices
+from ..core.stats.significance import benjamini_hochberg
 
 Statistic = Callable[[Block], Mapping[str, np.ndarray]]
 
@@ -53,7 +53,7 @@ def cell_maps(
     cells, grid = np.concatenate([own for own, _ in pieces]), field.grid
     found = {name: np.hstack([maps.pop(name) for _, maps in pieces]) for name in units}
     if "p_value" in found:
-        found["significant"] = np.array([discoveries(p, rate) for p in found["p_value"]])
+        found["significant"] = np.array([benjamini_hochberg(p, rate) for p in found["p_value"]])
     return {
         name: grid.labelled(maps, cells, [dimension], units.get(name, ""))
         for name, maps in found.items()
@@ -63,5 +63,7 @@ def cell_maps(
 def _maps(
     statistic: Statistic, names: Sequence[str], block: Block
 ) -> list[tuple[np.ndarray, dict[str, np.ndarray]]]:
-    found = ((block.cells[s], statistic(block.columns(s))) for s in runs(len(block.cells), 6))
+    found = (
+        (block.cells[s], statistic(block.columns(s))) for s in chunk_slices(len(block.cells), 6)
+    )
     return [(cells, {name: maps[name] for name in names}) for cells, maps in found]

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..core.dates.axes import Axis
-from ..core.dates.calendars import GREGORIAN, Date, calendar_named, decode_times, is_time_unit
-from ..core.dates.forecasts import Variable, target_stamps
-from ..core.dates.intervals import Interval, hold_their_dates
-from ..core.dates.stamps import Stamps
-from ..core.dates.years import year_stamps
 from ..core.errors import TeleconnectError, listing
+from ..core.time.axes import Axis
+from ..core.time.calendars import GREGORIAN, Date, calendar_named, decode_times, is_time_unit
+from ..core.time.forecasts import Variable, target_stamps
+from ..core.time.intervals import Interval, hold_their_dates
+from ..core.time.stamps import Stamps
+from ..core.time.years import year_stamps
 from ..core.timeline import Timeline
 from .calls import PROGRESS
 

@@ -11,11 +11,11 @@ import numpy as np
 import xarray as xr
 
 from ..core.errors import TeleconnectError
-from ..core.formats import fills
-from ..core.formats.fills import Quantity, Verdict
-from ..core.formats.missing import Missing, Screen, code_text, is_suspect
-from ..core.formats.survey import Survey, Tally
-from ..core.runtime.blocks import runs
+from ..core.io import fills
+from ..core.io.fills import Quantity, Verdict
+from ..core.io.missing import Missing, Screen, code_text, is_suspect
+from ..core.io.survey import Survey, Tally
+from ..core.runtime.blocks import chunk_slices
 from .calls import PROGRESS
 
 T = TypeVar("T")
@@ -131,7 +131,7 @@ def _is_suspect(
 def _windows(values: Any) -> list[Window]:
     """A Dask array's chunks, or runs of a numpy array's maps."""
     if isinstance(values, np.ndarray):
-        dates = runs(len(values), 1, max(_WINDOW_VALUES // values[0].size, 1))
+        dates = chunk_slices(len(values), 1, max(_WINDOW_VALUES // values[0].size, 1))
         return [(run, *(slice(0, size) for size in values.shape[1:])) for run in dates]
     edges = [np.cumsum([0, *sizes]).tolist() for sizes in values.chunks]
     return list(product(*(list(map(slice, axis, axis[1:])) for axis in edges)))

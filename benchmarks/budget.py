@@ -29,12 +29,12 @@ def _measure(algorithm_id: str, parameters: dict[str, object]) -> None:
 
     registry = start_qgis().processingRegistry()
     from teleconnect.core.errors import TeleconnectError
-    from teleconnect.core.formats import companion
+    from teleconnect.results import sidecar
 
     idle, start, refusal = megabytes("VmRSS"), time.perf_counter(), ""
     try:
         if algorithm_id == "explorer":
-            companion.load(str(parameters["FILE"]), "run")
+            sidecar.load(str(parameters["FILE"]), "run")
         else:
             algorithm = registry.algorithmById(f"teleconnect:{algorithm_id}")
             outputs = algorithm.destinationParameterDefinitions()
@@ -88,11 +88,11 @@ def _sites(folder: Path, rows: int, columns: int) -> str:
 
 
 def _explorer_file(folder: Path) -> str:
-    from teleconnect.core.formats import companion
+    from teleconnect.results import sidecar
 
     path = str(folder / "rules.explorer.npz")
     arrays = {"cells": np.arange(3), "counts": np.array([9 * 10**8]), "measures": np.ones((3, 3))}
-    companion.FORMAT.write(path, {"run": "run", "kind": "rules", "patterns": [["a", "b"]]}, arrays)
+    sidecar.FORMAT.write(path, {"run": "run", "kind": "rules", "patterns": [["a", "b"]]}, arrays)
     return path
 
 

@@ -11,7 +11,7 @@ from budget import measured
 from measuring import against_peer, agree, field, row, seconds, section, timed, write_stack
 from methods import anomalies
 
-from teleconnect.core.coupled import coupled
+from teleconnect.core.methods.coupled.modes import coupled
 from teleconnect.core.series import Series
 
 BUDGET = 256

@@ -23,25 +23,25 @@ from measuring import (
 )
 
 from teleconnect.core.eof import eof
-from teleconnect.core.eomsap.fields import PackedField, mine_fields
-from teleconnect.core.eomsap.levels import quantize
-from teleconnect.core.eomsap.miner import Thresholds
-from teleconnect.core.eomsap.table import mine_table
 from teleconnect.core.eot import eot
 from teleconnect.core.field import ArraySource
+from teleconnect.core.methods.eomsap.fields import PackedField, mine_fields
+from teleconnect.core.methods.eomsap.levels import quantize
+from teleconnect.core.methods.eomsap.miner import Thresholds
+from teleconnect.core.methods.eomsap.table import mine_table
+from teleconnect.core.methods.som.embedding import Embedding
+from teleconnect.core.methods.som.maps import CorrelationMaps
+from teleconnect.core.methods.som.organise import SomSettings, organise, train
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.blocks import array_blocks
 from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.runtime.workspace import Workspace
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
-from teleconnect.core.som.embedding import Embedding
-from teleconnect.core.som.maps import CorrelationMaps
-from teleconnect.core.som.organise import SomSettings, organise, train
-from teleconnect.core.stats.exploring import ReadyStack
 from teleconnect.core.timeline import Timeline
 from teleconnect.gis.read.reader import open_raster
 from teleconnect.gis.read.stack import RasterSource
+from teleconnect.results.exploring import ReadyStack
 
 
 def anomalies(values: np.ndarray) -> np.ndarray:

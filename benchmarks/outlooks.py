@@ -11,9 +11,9 @@ from scipy.special import ndtr, ndtri
 from scipy.stats import rankdata
 
 from teleconnect.core.field import ArraySource, Field
-from teleconnect.core.outlook.model import Model, Settings
-from teleconnect.core.outlook.verified import Outlook, outlook
-from teleconnect.core.outlook.yearly import Yearly
+from teleconnect.core.methods.outlook.model import Model, Settings
+from teleconnect.core.methods.outlook.verified import Outlook, outlook
+from teleconnect.core.methods.outlook.yearly import Yearly
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.timeline import Timeline

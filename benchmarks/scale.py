@@ -124,9 +124,9 @@ def bench_shortcuts() -> None:
     """That EOT's bounds and the SOM's sample change nothing that matters."""
     from teleconnect.core.decomposition import base_points
     from teleconnect.core.eot import CRITERIA, eot
+    from teleconnect.core.methods.som.organise import SomSettings, correlation_som
     from teleconnect.core.prepare import Preparation
     from teleconnect.core.series import Series
-    from teleconnect.core.som.organise import SomSettings, correlation_som
     from teleconnect.core.timeline import Timeline
 
     series = Series.from_array(

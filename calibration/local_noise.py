@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from teleconnect.core.field import ArraySource, Field
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.series import Series
-from teleconnect.core.sphere import EARTH_RADIUS_KM, on_sphere
+from teleconnect.core.space.sphere import EARTH_RADIUS_KM, on_sphere
 from teleconnect.core.timeline import Timeline
 
 # Correlation against the distance through the Earth, in units of the smoothing length.

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
 
-from teleconnect.core.dates.calendars import GREGORIAN, Date, plus_days
+from teleconnect.core.time.calendars import GREGORIAN, Date, plus_days
 from teleconnect.core.timeline import Timeline
 
 Random = np.random.Generator

@@ -19,7 +19,7 @@ from teleconnect.core.eot import eot
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
-from teleconnect.core.sphere import EARTH_RADIUS_KM, distances_km, on_sphere
+from teleconnect.core.space.sphere import EARTH_RADIUS_KM, distances_km, on_sphere
 from teleconnect.core.stats.distant_links import LinkSearch, sample_cells
 
 SMOOTHING_KM = (500, 1000, 1800, 2500)

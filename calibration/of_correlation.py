@@ -10,12 +10,12 @@ from real_nulls import Null, RealTrial
 from trials import Trial
 
 from teleconnect.core.indices.preparing import prepared_like
+from teleconnect.core.methods.links.maps import correlation_maps, regression_maps
+from teleconnect.core.methods.links.regression import Regression
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.blocks import Block
 from teleconnect.core.runtime.workspace import Workspace
-from teleconnect.core.stats.links import correlation_maps, regression_maps
-from teleconnect.core.stats.regression import Regression
-from teleconnect.core.stats.significance import LinkTests, discoveries
+from teleconnect.core.stats.significance import LinkTests, benjamini_hochberg
 
 POWERS = {
     "red": 59,
@@ -61,7 +61,9 @@ def whole_map(case: Case, random: Random, linked: bool) -> np.ndarray:
     index, cells = case.draw(case.index, random, 1), case.smooth(random, 10, 20)
     r = case.r * linked * (np.arange(200) < 50)
     cells = case.dressed(r * index + np.sqrt(1 - r**2) * cells, random)
-    return 1 - np.max(discoveries(p_values(case, case.dressed(index), cells, "pearson"), 0.05))
+    return 1 - np.max(
+        benjamini_hochberg(p_values(case, case.dressed(index), cells, "pearson"), 0.05)
+    )
 
 
 TRIALS = [

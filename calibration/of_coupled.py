@@ -9,8 +9,8 @@ from noises import Case, Random
 from real_nulls import Null, Outcome, RealTrial
 from trials import Trial
 
-from teleconnect.core.coupled import coupled, paired
 from teleconnect.core.field import ArraySource, Field
+from teleconnect.core.methods.coupled.modes import coupled, paired
 from teleconnect.core.prepare import Preparation
 
 

@@ -7,16 +7,16 @@ from noises import Case, Random
 from real_nulls import Null, RealTrial
 from trials import Trial
 
-from teleconnect.core.eomsap.chance import judge_fields, judge_rules
-from teleconnect.core.eomsap.events import classify, prepared_index
-from teleconnect.core.eomsap.fields import mine_fields
-from teleconnect.core.eomsap.inputs import packed_levels
-from teleconnect.core.eomsap.levels import Steadying, quantize
-from teleconnect.core.eomsap.miner import Thresholds
-from teleconnect.core.eomsap.shifts import Shifts
-from teleconnect.core.eomsap.table import mine_table
-from teleconnect.core.eomsap.trends import EventTrend
 from teleconnect.core.field import ArraySource, Field
+from teleconnect.core.methods.eomsap.events import classify, prepared_index
+from teleconnect.core.methods.eomsap.fields import mine_fields
+from teleconnect.core.methods.eomsap.inputs import packed_levels
+from teleconnect.core.methods.eomsap.levels import Steadying, quantize
+from teleconnect.core.methods.eomsap.miner import Thresholds
+from teleconnect.core.methods.eomsap.permutation_test import judge_fields, judge_rules
+from teleconnect.core.methods.eomsap.shifts import Shifts
+from teleconnect.core.methods.eomsap.table import mine_table
+from teleconnect.core.methods.eomsap.trends import EventTrend
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.workspace import Workspace
 from teleconnect.core.timeline import Timeline

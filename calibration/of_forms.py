@@ -17,9 +17,9 @@ from teleconnect.core.decomposition.stability import Resampling
 from teleconnect.core.eof import eof
 from teleconnect.core.eot import eot
 from teleconnect.core.errors import TeleconnectError
+from teleconnect.core.methods.tmode import MapModes, eof_t, sata_t
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
-from teleconnect.core.tmode import MapModes, eof_t, sata_t
 
 COUNT = 5
 

@@ -10,14 +10,15 @@ from noises import Case, Random
 from real_nulls import Null, Outcome, RealTrial
 from trials import Trial
 
-from teleconnect.core.dates.seasons import plan_season
 from teleconnect.core.errors import TeleconnectError
 from teleconnect.core.field import ArraySource, Field
 from teleconnect.core.indices.table import IndexTable
+from teleconnect.core.methods import leadlag
+from teleconnect.core.methods.composite import phases
+from teleconnect.core.methods.composite.composite import Composite
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.blocks import Block
-from teleconnect.core.stats import leadlag, phases
-from teleconnect.core.stats.composite import Composite
+from teleconnect.core.time.seasons import plan_season
 
 NO_P = np.array(np.nan)
 

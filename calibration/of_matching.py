@@ -9,8 +9,8 @@ from noises import Case, Random
 from real_nulls import Null, Outcome, RealTrial
 from trials import Trial
 
-from teleconnect.core.indices.compare import Matching, compare_indices
 from teleconnect.core.indices.table import IndexTable
+from teleconnect.core.methods.matching.compare import Matching, compare_indices
 from teleconnect.core.prepare import Preparation
 
 

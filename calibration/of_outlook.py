@@ -11,8 +11,8 @@ from trials import Trial
 
 from teleconnect.core.errors import TeleconnectError
 from teleconnect.core.field import ArraySource, Field
-from teleconnect.core.outlook.model import Settings
-from teleconnect.core.outlook.verified import Outlook, outlook
+from teleconnect.core.methods.outlook.model import Settings
+from teleconnect.core.methods.outlook.verified import Outlook, outlook
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.seasonal import seasonal
 

@@ -12,19 +12,19 @@ from noises import Case, Random
 from real_nulls import Null, Outcome, RealTrial
 from trials import Trial
 
+from teleconnect.core.methods.som.comparison import Comparison, compare
+from teleconnect.core.methods.som.distant_links import remote_links
+from teleconnect.core.methods.som.file import Recipe, load_som, save_som
+from teleconnect.core.methods.som.groups import Groups
+from teleconnect.core.methods.som.lattice import Lattice
+from teleconnect.core.methods.som.maps import CorrelationMaps
+from teleconnect.core.methods.som.organise import Som, SomSettings, organise
+from teleconnect.core.methods.som.permutation_test import LEVEL, Chance, against_chance
+from teleconnect.core.methods.som.stability import reduced
+from teleconnect.core.methods.som.thinned import Thinned
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.series import Series
-from teleconnect.core.som.chance import LEVEL, Chance, against_chance
-from teleconnect.core.som.comparison import Comparison, compare
-from teleconnect.core.som.file import Recipe, load_som, save_som
-from teleconnect.core.som.groups import Groups
-from teleconnect.core.som.lattice import Lattice
-from teleconnect.core.som.maps import CorrelationMaps
-from teleconnect.core.som.organise import Som, SomSettings, organise
-from teleconnect.core.som.remote import remote_links
-from teleconnect.core.som.stability import reduced
-from teleconnect.core.som.thinned import Thinned
 
 ROWS, COLUMNS, DEGREES = 6, 24, 15
 SETTINGS = SomSettings(Lattice(4, 6), 8, epochs=6)

@@ -10,8 +10,8 @@ from noises import Case, Random
 from real_nulls import Null, RealTrial
 from trials import Trial
 
+from teleconnect.core.methods.trend.slope import Trend
 from teleconnect.core.prepare import Preparation
-from teleconnect.core.stats.trend import Trend
 
 
 def tested(method: str, case: Case, random: Random, linked: bool) -> np.ndarray:

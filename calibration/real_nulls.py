@@ -19,7 +19,7 @@ import numpy as np
 from noises import CHANGES, Random
 from records import Record, record
 
-from teleconnect.core.stats.significance import discoveries
+from teleconnect.core.stats.significance import benjamini_hochberg
 from teleconnect.core.timeline import Timeline
 
 LEVEL = 0.05
@@ -145,7 +145,7 @@ def _outcome(result: np.ndarray | Outcome) -> Outcome:
     if isinstance(result, Outcome):
         return result
     p = np.ravel(result)
-    return Outcome(p, bool((discoveries(p, LEVEL) == 1).any()))
+    return Outcome(p, bool((benjamini_hochberg(p, LEVEL) == 1).any()))
 
 
 REAL_CASES = {

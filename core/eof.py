@@ -13,10 +13,10 @@ from .decomposition.refits import Refits
 from .decomposition.rotation import ROTATIONS, varimax
 from .decomposition.stability import SOUGHT, UNTESTED, Resampling, check_call, with_stability
 from .errors import require_choice
-from .runtime.linalg import product, ratio
+from .runtime.linalg import product, safe_divide
 from .runtime.progress import SILENT, Progress
 from .series import Series
-from .stats.memory import Departures, dates_for_variance
+from .stats.autocorrelation import DeseasonDetrend, dates_for_variance
 
 _ROTATED_CELLS = 1500  # in a refit
 
@@ -72,7 +72,7 @@ def eof(
     if rotation == "none":
         sizes = np.array([dates_for_variance(one, series.timeline) for one in components.T])
         # Variance that lies in one season rests on fewer dates.
-        sizes /= np.mean(Departures(series.timeline).sizes(components) ** 4, axis=0)
+        sizes /= np.mean(DeseasonDetrend(series.timeline).sizes(components) ** 4, axis=0)
         errors = modes.variance_percent * np.sqrt(6 / sizes)
     details = {"north_error_percent": errors}
     modes = replace(
@@ -94,7 +94,7 @@ def _refit(count: int, rotation: str, refits: Refits) -> list[np.ndarray]:
         turn = varimax(along, few.weights, Progress(cancelled=refits.progress.cancelled), 1e-3)
         order = np.argsort(-(product(turn.T, along) ** 2 @ few.weights))
         variances = np.einsum("ij,ij->i", basis, wholes * roots)[:, None]
-        turned.append(product(turn.T[order], ratio(wholes, variances, 0.0)))
+        turned.append(product(turn.T[order], safe_divide(wholes, variances, 0.0)))
     return list(np.stack(turned, 1))
 
 

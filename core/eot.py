@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from .dates.joins import Join
 from .decomposition import covariance
 from .decomposition.base_points import BasePoints
 from .decomposition.lagged import followed_by
@@ -21,9 +20,10 @@ from .decomposition.modes import (
 from .decomposition.refits import SPENT_IN_REFITS, Refits, Thinned, spread_over
 from .decomposition.stability import SOUGHT, UNTESTED, Resampling, check_call, with_stability
 from .errors import TeleconnectError, require_choice
-from .runtime.linalg import column_squares, product, project_out, ratio
+from .runtime.linalg import column_squares, product, project_out, safe_divide
 from .runtime.progress import SILENT, Progress
 from .series import Series
+from .time.joins import Join
 
 CRITERIA = ("correlation", "variance")
 _REFIT_CANDIDATES, _REFIT_TARGETS = 2500, 4000
@@ -129,11 +129,11 @@ def _base_points(
     floors, bases = [SPENT_IN_REFITS * one for one in left], []
 
     def scores(products: np.ndarray, weights: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        return ratio(product(weights.astype(np.float32), np.square(products).T), lengths, 0.0)
+        return safe_divide(product(weights.astype(np.float32), np.square(products).T), lengths, 0.0)
 
     for _ in range(count):
         x_left, y_left = (one * (one > floor) for one, floor in zip(left, floors))
-        weights = ratio(targets.weights, y_left, 0.0) if unit else targets.weights
+        weights = safe_divide(targets.weights, y_left, 0.0) if unit else targets.weights
         short = np.argsort(-scores(cross, weights[few], x_left), kind="stable")[:_SHORTLIST]
         own = project_out(basis, x[:, short])
         best = scores(product(own.T, y), weights, x_left[short]).argmax()

@@ -12,13 +12,13 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from .dates.joins import common_rows
 from .errors import TeleconnectError
 from .prepare import Fitted, Preparation, Preparer, check_dates
 from .runtime.blocks import Block, Blocks, RawBlock, array_blocks, in_threads
+from .runtime.distributed import Remote, remote_blocks
 from .runtime.progress import SILENT, Progress
-from .runtime.remote import Remote, remote_blocks
 from .runtime.workspace import Fetch, Workspace
+from .time.joins import common_rows
 from .timeline import Timeline
 
 T = TypeVar("T")

@@ -21,7 +21,7 @@ import numpy as np
 
 from .errors import TeleconnectError, require_choice
 from .runtime.blocks import Block, Centred, RawBlock
-from .runtime.linalg import column_squares, ratio
+from .runtime.linalg import column_squares, safe_divide
 from .runtime.progress import SILENT, Progress
 from .stats.cycle import spread
 from .stats.smooth_cycle import SmoothCycle, cycle_of
@@ -104,7 +104,7 @@ class Fit(NamedTuple):
     def restore(self, prepared: np.ndarray) -> np.ndarray:
         """Prepared values on the fit's own dates, back in the data's units."""
         usual, factors = self.usual()
-        return usual + ratio(prepared, factors, 0.0)
+        return usual + safe_divide(prepared, factors, 0.0)
 
 
 class Fitted(NamedTuple):
@@ -261,19 +261,19 @@ class Preparer:
         """Gives the cells that vary by more than `noise`, their sums of squares, and 1 / d."""
         squares, factors = column_squares(values), np.ones((times, len(noise)))
         size = np.sqrt(
-            ratio(squares, np.array(len(values)) if valid is None else valid.sum(axis=0), 0.0)
+            safe_divide(squares, np.array(len(values)) if valid is None else valid.sum(axis=0), 0.0)
         )
         varies = size > noise
         if self.settings.method == "standardized":
             if not self._base.all():
                 size = spread(values[self._base], None if valid is None else valid[self._base])
                 varies &= size > noise
-            factors[:] = ratio(np.ones(1), size, 0.0)
+            factors[:] = safe_divide(np.ones(1), size, 0.0)
             values *= factors[0]
-            squares = ratio(squares, size**2, 0.0)
+            squares = safe_divide(squares, size**2, 0.0)
         elif self.settings.method == "zscore":
             deviations = self.cycle.deviations(values, valid)
-            factors = ratio(deviations > noise, deviations, 0.0)  # ice-bound months stay at 0
+            factors = safe_divide(deviations > noise, deviations, 0.0)  # ice-bound months stay at 0
             values *= factors[self.cycle.index]
             squares = column_squares(values)
             varies &= squares > 0

@@ -12,10 +12,10 @@ from .decomposition.covariance import EXHAUSTED, Covariance
 from .decomposition.modes import SPENT, Centres, Modes, modes_of, report_shortfall
 from .decomposition.refits import SPENT_IN_REFITS, Refits
 from .decomposition.stability import SOUGHT, UNTESTED, Resampling, check_call, with_stability
-from .runtime.linalg import product, project_out, ratio
+from .methods.toprank import dominant_phase, top_share
+from .runtime.linalg import product, project_out, safe_divide
 from .runtime.progress import SILENT, Progress
 from .series import Series, Stored
-from .stats.ranking import dominant_phase, top_share
 
 # Given the unit components so far (k, dates), the hidden vector of what they leave.
 Engine = Callable[[np.ndarray, Progress], np.ndarray]
@@ -75,7 +75,7 @@ def sata(
     hidden = _hidden_vector(engine, basis, progress.share(0, count + 1))
     along_hidden = series.project(hidden[None], progress.still())[0]
     for number in range(count):
-        r = ratio(along_hidden, np.sqrt(remaining) * (remaining > SPENT * series.squares))
+        r = safe_divide(along_hidden, np.sqrt(remaining) * (remaining > SPENT * series.squares))
         if np.isnan(r).all() or (series.shares * remaining).sum() < EXHAUSTED:
             break
         centres.append(top_centres(r, series.weights, top_percent))

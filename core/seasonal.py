@@ -9,10 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from .amounts import Summary, mean_units, summary_of, unit_in_title
-from .dates.joins import Join, lag_words
-from .dates.period_means import PeriodMeans, gap_counts, log_gaps, timeline_of
-from .dates.seasons import (
+from .errors import listing
+from .field import Source
+from .indices.season_values import period_values
+from .indices.table import IndexTable
+from .io.tables.yearly import WHOLE_YEAR
+from .runtime.blocks import RawBlock
+from .runtime.distributed import Remote, remote_blocks
+from .runtime.progress import SILENT, Progress
+from .runtime.workspace import Workspace
+from .time.joins import Join, lag_words
+from .time.period_means import PeriodMeans, gap_counts, log_gaps, timeline_of
+from .time.seasons import (
     Season,
     as_season,
     is_seasonal,
@@ -21,17 +29,9 @@ from .dates.seasons import (
     required_season,
     season_of,
 )
-from .dates.steps import Step
-from .errors import listing
-from .field import Source
-from .indices.season_values import period_values
-from .indices.table import IndexTable
-from .indices.yearly import WHOLE_YEAR
-from .runtime.blocks import RawBlock
-from .runtime.progress import SILENT, Progress
-from .runtime.remote import Remote, remote_blocks
-from .runtime.workspace import Workspace
+from .time.steps import Step
 from .timeline import Timeline
+from .units.amounts import Summary, mean_units, summary_of, unit_in_title
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,9 +16,9 @@ from .errors import TeleconnectError, require_kind
 from .field import ArraySource, Field, on_common_dates, positive_weights
 from .prepare import Fitted, Preparation
 from .runtime.blocks import Blocks, Centred, joined
+from .runtime.distributed import Remote
 from .runtime.linalg import column_squares, product
 from .runtime.progress import SILENT, Progress
-from .runtime.remote import Remote
 from .runtime.stored import Kept, Outline, Stored
 from .runtime.workspace import Fetch, Workspace
 from .timeline import Timeline, require_timeline

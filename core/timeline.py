@@ -9,11 +9,11 @@ from numbers import Integral
 
 import numpy as np
 
-from .dates.calendars import GREGORIAN, Date, day_of_year, exists
-from .dates.intervals import Interval, month_word
-from .dates.parsing import parse_bound, parse_months, whole_periods
-from .dates.steps import COMPOSITE_DAYS, MONTHS_IN, ON_CALENDAR, Step, infer_step
 from .errors import TeleconnectError, require_choice, require_kind
+from .time.calendars import GREGORIAN, Date, day_of_year, exists
+from .time.intervals import Interval, month_word
+from .time.parsing import parse_bound, parse_months, whole_periods
+from .time.steps import COMPOSITE_DAYS, MONTHS_IN, ON_CALENDAR, Step, infer_step
 
 STEP_CHOICES = (
     "day",

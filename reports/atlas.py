@@ -14,9 +14,10 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import Polygon
 
-from . import colours, graticule
+from ..maps.frames import Cells, Frame, deepest, fitting
+from ..results import colours
+from . import graticule
 from .figures import SIZE, colour_bar, inches, panel, plain, sheet
-from .frames import Cells, Frame, deepest, fitting
 from .ramps import DIVERGING, Stepped, stepped
 
 NO_DATA = colours.NO_DATA

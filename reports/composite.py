@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..core.dates.seasons import season_of
-from ..core.stats.phases import PHASES, Phases
-from ..core.unit_words import unit_words
-from . import colours
+from ..core.methods.composite.phases import PHASES, Phases
+from ..core.time.seasons import season_of
+from ..core.units.words import unit_words
+from ..results import colours
+from ..results.looks import meaning_of
 from .atlas import Atlas, map_sheet
 from .figures import caption, panel, plain, sheet, time_axes
 from .links import Shown
-from .looks import meaning_of
 from .page import Page
 from .ramps import ABOVE, BELOW
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..core.coupled import Coupled
-from ..core.stats.shared_change import CYCLE
-from . import colours
+from ..core.methods.coupled.modes import Coupled
+from ..core.methods.links.shared_change import CYCLE
+from ..results import colours
 from .atlas import Atlas, map_sheet
 from .figures import legend, line, panel, sheet, time_axes
 from .page import Page

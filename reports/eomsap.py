@@ -9,9 +9,9 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ..core.eomsap.fields import Associations, StrongPattern
-from ..core.eomsap.miner import EVENTS, Pattern, pattern_words
-from . import colours
+from ..core.methods.eomsap.fields import Associations, StrongPattern
+from ..core.methods.eomsap.miner import EVENTS, Pattern, pattern_words
+from ..results import colours
 from .atlas import Atlas
 from .figures import SIZE, caption, panel, plain, sheet
 from .page import Page

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from ..core.eomsap.events import Events
-from ..core.eomsap.levels import episodes
+from ..core.methods.eomsap.events import Events
+from ..core.methods.eomsap.levels import episodes
 from ..core.timeline import Timeline
 from .indices import MOST_PLOTS, events_figure
 from .page import Page

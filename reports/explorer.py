@@ -7,13 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from ..core.indices.compare import Match
 from ..core.indices.table import IndexTable
-from ..core.som.organise import Assignment
-from ..core.stats.exploring import History
+from ..core.methods.matching.compare import Match
+from ..core.methods.som.organise import Assignment
 from ..core.timeline import Timeline
-from ..core.unit_words import unit_words
-from . import colours
+from ..core.units.words import unit_words
+from ..results import colours
+from ..results.exploring import History
 from .figures import (
     SIZE,
     anomaly_line,

@@ -14,11 +14,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..core.timeline import Timeline
-from ..core.unit_words import unit_words
-from . import colours
-from .looks import Look, number
-from .ramps import DIVERGING as DIVERGING
-from .ramps import SEQUENTIAL as SEQUENTIAL
+from ..core.units.words import unit_words
+from ..results import colours
+from ..results.looks import Look, number
 from .ramps import Stepped, on_white
 
 SIZE = 8.5  # points

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.decomposition.gaps import Learned
-from ..core.filling import GapFilling
-from ..core.unit_words import unit_words
-from . import colours, figures
+from ..core.methods.filling import GapFilling
+from ..core.units.words import unit_words
+from ..results import colours
+from . import figures
 from .atlas import Atlas, map_sheet
 from .page import Page
 

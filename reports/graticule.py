@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.transforms import offset_copy
 
-from ..core.compass import degrees
+from ..core.space.compass import degrees
+from ..maps.frames import Frame
 from .figures import inches
-from .frames import Frame
 
 # 'EW' for a meridian or 'NS' for a parallel, its degrees, and its points (n, 2) on the map.
 Line = tuple[str, float, np.ndarray]

@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ..core.eomsap.events import Events
-from ..core.eomsap.levels import episodes
 from ..core.errors import listing
-from ..core.indices.compare import LEVEL, Match, best_match
 from ..core.indices.table import IndexTable
+from ..core.methods.eomsap.events import Events
+from ..core.methods.eomsap.levels import episodes
+from ..core.methods.matching.compare import LEVEL, Match, best_match
 from ..core.timeline import Timeline
-from . import colours
+from ..results import colours
 from .figures import (
     DIVERGING,
     SIZE,

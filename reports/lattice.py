@@ -10,9 +10,9 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.patheffects import withStroke
 
-from ..core.som.lattice import Lattice
-from ..core.som.organise import Assignment
-from . import colours
+from ..core.methods.som.lattice import Lattice
+from ..core.methods.som.organise import Assignment
+from ..results import colours
 from .figures import SIZE, plain
 
 _FADED = 0.3

@@ -9,17 +9,17 @@ import numpy as np
 from matplotlib.colors import Colormap, ListedColormap
 from matplotlib.figure import Figure
 
-from ..core.dates.seasons import Season
 from ..core.indices.season_values import months_held
 from ..core.indices.table import IndexTable
+from ..core.methods.leadlag import SEASONS, AreaLink, Overview, lead_words
 from ..core.runtime.held import HeldMaps
-from ..core.stats.leadlag import SEASONS, AreaLink, Overview, lead_words
-from . import colours
+from ..core.time.seasons import Season
+from ..results import colours
 from .atlas import Atlas, map_sheet
-from .figures import DIVERGING, SEQUENTIAL, SIZE, caption, colour_bar, panel, sheet
+from .figures import SIZE, caption, colour_bar, panel, sheet
 from .links import percent
 from .page import Page
-from .ramps import DRY_WET
+from .ramps import DIVERGING, DRY_WET, SEQUENTIAL
 
 _NAMES = [season.name for season in SEASONS]
 _MOST_NUMBERED = 13

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import TextToPath
 
-from . import colours
+from ..results import colours
 from .figures import literal, printable
 
 _FONT = "DejaVu Sans"  # comes with matplotlib

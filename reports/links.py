@@ -10,7 +10,7 @@ import numpy as np
 from ..core.errors import listing
 from ..core.indices.table import IndexTable
 from ..core.runtime.held import HeldMaps
-from ..core.stats.significance import discoveries
+from ..core.stats.significance import benjamini_hochberg
 from .atlas import Atlas, map_sheet
 from .figures import anomaly_line, caption, lone_seasons, panel, plain, sheet, time_axes
 from .page import Page
@@ -64,7 +64,7 @@ class Shown(NamedTuple):
     def passed(self, band: int) -> np.ndarray:
         if self.rate is None:
             return np.zeros(len(self.weights), bool)
-        return discoveries(self.held.band("p_value", band), self.rate) == 1
+        return benjamini_hochberg(self.held.band("p_value", band), self.rate) == 1
 
     def verdict(self, band: int, values: np.ndarray, sides: tuple[str, str]) -> str:
         """A sentence on where a band is significant. `sides` are the words for its two signs."""

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..core.decomposition.modes import Centres, LoadingMap, Modes
-from ..core.tmode import MapModes
-from . import colours
+from ..core.methods.tmode import MapModes
+from ..results import colours
 from .atlas import Atlas
 from .figures import SIZE, anomaly_line, caption, colour_bar, legend, panel, plain, sheet, time_axes
 

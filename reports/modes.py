@@ -11,9 +11,9 @@ from ..core.decomposition.trend_findings import trend_findings
 from ..core.decomposition.verdicts import ComponentVerdict, findings
 from ..core.eof import overlapping
 from ..core.errors import listing
-from ..core.indices.compare import Match
-from ..core.tmode import MapModes
-from . import colours
+from ..core.methods.matching.compare import Match
+from ..core.methods.tmode import MapModes
+from ..results import colours
 from .figures import SIZE, panel, sheet
 from .indices import match_table
 from .mode_figures import ComponentFigure, LagFigure, Panels, when

@@ -9,11 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
-from ..core.outlook.findings import Inputs, findings
-from ..core.outlook.verified import CLASSES, Outlook
-from ..core.runtime.linalg import ratio
-from ..core.unit_words import unit_words
-from . import colours, terciles
+from ..core.methods.outlook.findings import Inputs, findings
+from ..core.methods.outlook.verified import CLASSES, Outlook
+from ..core.runtime.linalg import safe_divide
+from ..core.units.words import unit_words
+from ..results import colours
+from . import terciles
 from .atlas import Atlas, map_sheet
 from .figures import SIZE, broken, caption, legend, panel, sheet, time_axes
 from .page import Page
@@ -164,8 +165,8 @@ def _retroactive(page: Page, found: Outlook, inputs: Inputs) -> None:
     columns = {
         "Season": [found.pairing.words(year)[1] for year in record.years],
         f"Given a forecast (% of {inputs.whole})": 100 * record.shares,
-        "rpss": 1 - ratio(record.errors, record.usual_errors),
-        "Trend's rpss": 1 - ratio(record.trend_errors, record.usual_errors),
+        "rpss": 1 - safe_divide(record.errors, record.usual_errors),
+        "Trend's rpss": 1 - safe_divide(record.trend_errors, record.usual_errors),
     }
     page.table(columns, dict.fromkeys(("rpss", "Trend's rpss"), ".2f"))
 
@@ -189,11 +190,11 @@ def _diagrams(page: Page, tallies: np.ndarray) -> None:
     for own, name, colour in zip(tallies, ("below", "above"), (_BELOW, _ABOVE)):
         weight, given, happened = own.reshape(3, 10, -1).sum(axis=2)
         share = weight / weight.sum()
-        x, y = (100 * ratio(one, weight)[share > 0.001] for one in (given, happened))
+        x, y = (100 * safe_divide(one, weight)[share > 0.001] for one in (given, happened))
         reliability.plot(x, y, color=colour, linewidth=1)
         reliability.scatter(x, y, 6 + 250 * share[share > 0.001], color=colour)
         sums = (np.append(0, np.cumsum(one[::-1])) for one in (own[0] - own[2], own[2]))
-        alarms, hits = (ratio(one, one[-1]) for one in sums)
+        alarms, hits = (safe_divide(one, one[-1]) for one in sums)
         area = (np.diff(alarms) * (hits[1:] + hits[:-1])).sum() / 2
         roc.plot(100 * alarms, 100 * hits, color=colour, label=f"{name} normal: area {area:.2f}")
     roc.legend(fontsize=SIZE, frameon=False, loc="lower right")
@@ -221,7 +222,7 @@ def _past(page: Page, found: Outlook) -> None:
         "Below: happened (% of target)": 100 * past["was_below"],
         "Above: given (%)": 100 * past["given_above"],
         "Above: happened (% of target)": 100 * past["was_above"],
-        "rpss": 1 - ratio(past["error"], past["usual"]),
+        "rpss": 1 - safe_divide(past["error"], past["usual"]),
     }
     page.table(columns, {"rpss": ".2f"})
 

@@ -17,7 +17,7 @@ from string import Template
 
 from matplotlib.figure import Figure
 
-from ..core.formats.names import spreadsheet_text
+from ..core.io.names import spreadsheet_text
 from ..core.runtime.progress import Progress
 from .saving import save
 

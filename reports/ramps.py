@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap, to_hex, to_rgb
 
-from . import colours, looks
-from .looks import Look
+from ..results import colours, looks
+from ..results.looks import Look
 
 # Maps give these the colours of their data's meaning; elsewhere they are as defined here.
 DIVERGING = LinearSegmentedColormap.from_list("diverging", colours.DIVERGING)

@@ -13,11 +13,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from ..core.errors import TeleconnectError
-from . import colours, figures, graticule
+from ..maps.sheet import PAPERS, SIZES, Sheet
+from ..results import colours
+from . import figures, graticule
 from .atlas import Atlas, Finish
 from .lettering import Lettering
 from .ramps import Stepped, on_white
-from .sheet import PAPERS, SIZES, Sheet
 
 _MM, _DPI, _MOST_KEYS = 25.4, 300, 40
 _NARROWEST = 0.7  # a panel's width

@@ -11,15 +11,16 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap, ListedColormap, Normalize
 from matplotlib.figure import Figure
 
-from ..core.som.maps import Part
-from ..core.som.organise import Assignment, Som
-from ..core.som.remote import RemoteLinks
-from ..core.som.stability import Stability, unstable
-from . import colours
+from ..core.methods.som.distant_links import RemoteLinks
+from ..core.methods.som.maps import Part
+from ..core.methods.som.organise import Assignment, Som
+from ..core.methods.som.stability import Stability, unstable
+from ..results import colours
 from .atlas import Atlas
-from .figures import SEQUENTIAL, SIZE, caption, colour_bar, panel, plain, sheet, tag
+from .figures import SIZE, caption, colour_bar, panel, plain, sheet, tag
 from .lattice import cluster_colours, cluster_label, draw_lattice, unit_colours
 from .page import Page
+from .ramps import SEQUENTIAL
 from .som_findings import KEY, joined_finding, region_findings, region_verdicts
 
 MOST_CLUSTERS_DRAWN = 48

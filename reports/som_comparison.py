@@ -8,14 +8,14 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ..core.som.chance import LEVEL
-from ..core.som.comparison import EXTRA, MISSING, SAME, Comparison, by_verdict
-from ..core.som.groups import Groups
-from . import colours
+from ..core.methods.som.comparison import EXTRA, MISSING, SAME, Comparison, by_verdict
+from ..core.methods.som.groups import Groups
+from ..core.methods.som.permutation_test import LEVEL
+from ..results import colours
 from .atlas import Atlas
-from .figures import DIVERGING, SIZE, caption, colour_bar, panel, plain, sheet
+from .figures import SIZE, caption, colour_bar, panel, plain, sheet
 from .page import Page, shown
-from .ramps import NEUTRAL
+from .ramps import DIVERGING, NEUTRAL
 from .som import PALE, shaded_lattice
 from .som_comparison_findings import comparison_findings, group_findings, verdict
 from .som_groups import chance_ranges, group_section

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.errors import listing
-from ..core.som.chance import LEVEL, Chance
-from ..core.som.comparison import Comparison
-from ..core.som.groups import Groups
+from ..core.methods.som.comparison import Comparison
+from ..core.methods.som.groups import Groups
+from ..core.methods.som.permutation_test import LEVEL, Chance
 
 _NOTABLE_TREND_PERCENT = 5  # of a cell's variance
 

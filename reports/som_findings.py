@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.errors import listing
-from ..core.som.chance import LEVEL
-from ..core.som.maps import Part
-from ..core.som.organise import Assignment
-from ..core.som.remote import RemoteLinks
-from ..core.som.stability import STABLE_PERCENT, Stability, unstable
-from ..core.som.trends import is_shared_trend
+from ..core.methods.som.distant_links import RemoteLinks
+from ..core.methods.som.maps import Part
+from ..core.methods.som.organise import Assignment
+from ..core.methods.som.permutation_test import LEVEL
+from ..core.methods.som.stability import STABLE_PERCENT, Stability, unstable
+from ..core.methods.som.trends import is_shared_trend
 
 KEY = (
     "Stability is how much of a region stays together, and apart from the rest, when the map is "

@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ..core.som.chance import LEVEL
-from ..core.som.comparison import Comparison
-from ..core.som.groups import Groups
-from ..core.som.organise import Assignment
-from . import colours
+from ..core.methods.som.comparison import Comparison
+from ..core.methods.som.groups import Groups
+from ..core.methods.som.organise import Assignment
+from ..core.methods.som.permutation_test import LEVEL
+from ..results import colours
 from .figures import SIZE, panel, plain, sheet
 from .lattice import draw_lattice
 from .page import Page

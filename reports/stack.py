@@ -7,12 +7,13 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.colors import Colormap
 
-from ..core.dates.calendars import GREGORIAN
 from ..core.errors import listing
-from ..core.stats.overview import Overview
+from ..core.methods.overview import Overview
+from ..core.time.calendars import GREGORIAN
 from ..core.timeline import Timeline
-from ..core.unit_words import unit_words
-from . import colours, figures, ramps
+from ..core.units.words import unit_words
+from ..results import colours
+from . import figures, ramps
 from .atlas import Atlas, map_sheet
 from .page import Page
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core.outlook.terciles import leaning
-from . import colours
-from .looks import Look, Style, sequential
+from ..core.methods.outlook.terciles import leaning
+from ..results import colours
+from ..results.looks import Look, Style, sequential
 
 _THIRDS = ("below", "near", "above")
 _STEPS = (40, 50, 60, 70)  # percent

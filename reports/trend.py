@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.stats.trend import FEWEST_FOR_SLOPE, Trend, slopes_of
-from ..core.stats.trend_shape import CURVE, LINE, STEP, Shapes, fitted_shape, shapes_of
-from ..core.stats.trend_significance import FEWEST_YEARS, yearly_p
-from ..core.unit_words import unit_words
-from . import colours
+from ..core.methods.trend.shape import CURVE, LINE, STEP, Shapes, fitted_shape, shapes_of
+from ..core.methods.trend.significance import FEWEST_YEARS, yearly_p
+from ..core.methods.trend.slope import FEWEST_FOR_SLOPE, Trend, slopes_of
+from ..core.units.words import unit_words
+from ..results import colours
 from .atlas import Atlas, map_sheet
 from .figures import SIZE, legend, panel, plain, sheet
 from .links import Shown, percent

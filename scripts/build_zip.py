@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FILES = ("__init__.py", "plugin.py", "metadata.txt", "LICENSE", "README.md")
-FOLDERS = ("core", "gis", "reports", "algorithms", "ui", "resources")
+FOLDERS = ("core", "results", "maps", "gis", "reports", "algorithms", "ui", "resources")
 _SUFFIXES = (".py", ".svg", ".html", ".json", ".model3")
 
 

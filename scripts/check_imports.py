@@ -11,14 +11,16 @@ from pathlib import Path
 import build_zip
 
 _CORE = {"core", "numpy", "scipy"}
-_ALGORITHMS = {"core", "gis", "reports", "algorithms", "numpy", "qgis.core"}
+_ALGORITHMS = {"core", "results", "maps", "gis", "reports", "algorithms", "numpy", "qgis.core"}
 # Qt's value classes, which qgis.core's own calls take. No widgets.
 _ALGORITHMS |= {f"qgis.PyQt.Qt{name}" for name in ("Core", "Gui", "Xml", "Network")}
 ALLOWED = {
     "core": _CORE,
-    "api": {"api", "core", "numpy", "xarray", "dask"},
-    "gis": _CORE | {"gis", "osgeo"},
-    "reports": _CORE | {"reports", "matplotlib"},
+    "results": _CORE | {"results"},
+    "api": {"api", "core", "results", "numpy", "xarray", "dask"},
+    "gis": _CORE | {"results", "gis", "osgeo"},
+    "maps": _CORE | {"results", "maps", "osgeo.osr"},
+    "reports": _CORE | {"results", "maps", "reports", "matplotlib"},
     "algorithms": _ALGORITHMS,
     "ui": _ALGORITHMS
     | {"ui", "qgis.gui", "qgis.utils", "qgis.PyQt", "qgis.processing", "processing", "matplotlib"},

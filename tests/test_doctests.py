@@ -8,7 +8,7 @@ from headless import ROOT
 
 NAMES = [
     ".".join(["teleconnect", *path.relative_to(ROOT).with_suffix("").parts])
-    for folder in ("algorithms", "core", "gis", "reports", "ui")
+    for folder in ("algorithms", "core", "gis", "maps", "reports", "results", "ui")
     for path in sorted((ROOT / folder).rglob("*.py"))
     if ">>>" in path.read_text("utf-8")
 ]

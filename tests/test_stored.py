@@ -15,7 +15,7 @@ from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessing
 
 from support.fields import climate
 from support.files import months, read, write_tif
-from teleconnect.core.formats import companion
+from teleconnect.results import sidecar
 
 pytestmark = pytest.mark.usefixtures("either_gdal")
 
@@ -56,7 +56,7 @@ def test_a_som_file_of_version_1(run):
 )
 def test_the_explorers_files(name, kind):
     tags = read(STORED / f"{name}.tif").tags
-    content = companion.load(str(STORED / tags["TELECONNECT_EXPLORER"]), tags["TELECONNECT_RUN"])
+    content = sidecar.load(str(STORED / tags["TELECONNECT_EXPLORER"]), tags["TELECONNECT_RUN"])
     assert type(content).__name__ == kind
 
 

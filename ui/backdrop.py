@@ -26,8 +26,8 @@ from qgis.PyQt.QtGui import QColor
 from ..algorithms.framework import settings
 from ..algorithms.framework.features import geometry_of
 from ..algorithms.framework.layers import crs_text
-from ..core.compass import degrees
 from ..core.errors import TeleconnectError
+from ..core.space.compass import degrees
 from ..gis.geometry.crs import transform, wgs84
 from ..gis.geometry.outlines import world_lines
 from .projections import Projection

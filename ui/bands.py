@@ -7,8 +7,8 @@ from qgis.PyQt.QtWidgets import QComboBox, QWidget
 
 from ..algorithms.framework import styles
 from ..gis.read.own_format import LOOK_KEY, STEP_KEY
-from ..reports import looks
-from ..reports.sentences import same_band
+from ..results import looks
+from ..results.sentences import same_band
 from .canvas import show_band, shown_band
 from .panel import stepper
 from .subjects import Subject, layers_of_run, metadata_of

@@ -37,8 +37,8 @@ from ..gis.geometry.grid import Grid
 from ..gis.geometry.outlines import class_polygons
 from ..gis.geometry.shapes import Place
 from ..gis.write.writer import RasterPlan, RasterWriter
-from ..reports import colours, looks
-from ..reports.looks import Look
+from ..results import colours, looks
+from ..results.looks import Look
 from .standins import discard, in_degrees, temporary_raster
 from .views import Views
 

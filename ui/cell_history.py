@@ -16,22 +16,22 @@ from ..algorithms.framework.features import Features
 from ..algorithms.framework.messages import as_messages
 from ..algorithms.framework.shared import LONGEST_LAG
 from ..algorithms.framework.subjects import stack_meaning
-from ..core.dates.parsing import parse_lags
 from ..core.errors import TeleconnectError
 from ..core.runtime.progress import Progress
-from ..core.stats.exploring import History, history
+from ..core.time.parsing import parse_lags
 from ..gis.geometry.shapes import Place
 from ..gis.read import own_format as keys
 from ..gis.read.linked import open_link
 from ..gis.read.reader import split_uri
 from ..gis.read.regrid import regridded
 from ..gis.read.stack import Stack
-from ..reports import colours, looks
+from ..maps.frames import place_words
 from ..reports.explorer import history_plot
-from ..reports.frames import place_words
-from ..reports.sentences import Reading, worded
-from .afterthought import Afterthought
+from ..results import colours, looks
+from ..results.exploring import History, history
+from ..results.sentences import Reading, worded
 from .canvas import Overlay
+from .debounced import DebouncedTask
 from .panel import Panel, label
 from .plot import Plot
 from .subjects import Subject, cell_values
@@ -90,7 +90,7 @@ class HistoryPanel(Panel):
         self.cell, self.remark = -1, label()
         self.history: History | None = None
         self._stacks: dict[int, Stack] = {}
-        self._reading = Afterthought(self, rest=30)
+        self._reading = DebouncedTask(self, rest=30)
 
     def place(self) -> Place:
         x, y = map(float, self.grid.centres(np.array(self.cell)))

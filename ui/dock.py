@@ -21,13 +21,13 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ..algorithms.framework.layers import raster_source
-from ..core.formats.companion import ModesView, RulesView, SomView
-from ..core.formats.trail import Trail
-from ..core.stats.exploring import ReadyStack
 from ..gis.geometry.shapes import Place
-from .afterthought import sweep
+from ..results.exploring import ReadyStack
+from ..results.provenance import Provenance
+from ..results.sidecar import ModesView, RulesView, SomView
 from .bands import Bands
 from .canvas import Overlay, PickTool
+from .debounced import collect_garbage
 from .panel import Panel, button, label, open_dialog
 from .standins import changed_at
 from .subjects import Preparing, Subject, explorable
@@ -144,7 +144,7 @@ class Explorer(QgsDockWidget):
         self._key = key
         self.title.setText(layer.name() if layer is not None else "Teleconnect")
         if key and key not in self._panels:
-            sweep()
+            collect_garbage()
             self._tasks.append(Preparing(layer, self._prepared))
             QgsApplication.taskManager().addTask(self._tasks[-1])
         self._show(
@@ -302,6 +302,6 @@ def _panel_class(subject: Subject) -> type[Panel]:
         ModesView: ModesPanel,
         SomView: SomPanel,
         RulesView: RulesPanel,
-        Trail: ResultPanel,
+        Provenance: ResultPanel,
     }
     return kinds[type(subject.content)]

@@ -34,11 +34,11 @@ from qgis.PyQt.QtGui import QColor, QFont, QFontMetricsF
 
 from ..algorithms.framework.layers import raster_source
 from ..algorithms.framework.sheets import all_on_one_sheet, describe
-from ..core.compass import degrees
+from ..core.space.compass import degrees
 from ..gis.read.own_format import STEP_KEY
 from ..gis.read.reader import split_uri
-from ..reports import colours, looks
-from ..reports.sheet import PAPERS, Sheet
+from ..maps.sheet import PAPERS, Sheet
+from ..results import colours, looks
 from .backdrop import round_step
 from .canvas import shown_band
 from .layout_layers import new_folder, panel_layers

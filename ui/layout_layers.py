@@ -34,9 +34,9 @@ from ..core.errors import TeleconnectError
 from ..core.runtime.progress import SILENT
 from ..gis.geometry.outlines import class_polygons, coastlines
 from ..gis.write.staging import Staging
-from ..reports import colours
-from ..reports.looks import Look
-from ..reports.sheet import Sheet
+from ..maps.sheet import Sheet
+from ..results import colours
+from ..results.looks import Look
 from . import backdrop
 from .projections import Projection
 from .standins import write_picture

@@ -11,8 +11,8 @@ from qgis.PyQt.QtCore import QObject, QTimer
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..algorithms.framework.styles import STYLED_PROPERTY
-from ..core.dates.parsing import looks_like_date
 from ..core.errors import TeleconnectError
+from ..core.time.parsing import looks_like_date
 from ..gis.read.reader import open_raster
 from ..gis.read.stack import RasterSource
 from .standins import changed_at

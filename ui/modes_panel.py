@@ -17,14 +17,14 @@ from ..algorithms.framework import styles
 from ..algorithms.framework.features import Features
 from ..algorithms.framework.layers import table_source
 from ..algorithms.framework.month_names import languages
-from ..core.formats.companion import ModesView
-from ..core.formats.names import distinct
-from ..core.indices.compare import Match, Matching, compare_indices
 from ..core.indices.table import IndexTable
-from ..core.stats.exploring import History
+from ..core.io.names import distinct
+from ..core.methods.matching.compare import Match, Matching, compare_indices
 from ..gis.read.tables import read_table
 from ..reports.explorer import component_plot
-from ..reports.sentences import loading
+from ..results.exploring import History
+from ..results.sentences import loading
+from ..results.sidecar import ModesView
 from .canvas import Overlay, show_band, shown_band
 from .cell_history import HistoryPanel, reading_at
 from .panel import label, stepper

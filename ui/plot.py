@@ -15,8 +15,8 @@ from ..algorithms.framework.features import Features
 from ..core.errors import TeleconnectError, listing
 from ..core.runtime.progress import SILENT
 from ..gis.write.staging import Staging
-from ..reports import colours
 from ..reports.figures import sheet
+from ..results import colours
 
 Drawing = Callable[[Figure, str], None]  # fills a figure, given the colour of ink
 FORMATS = {".png": "PNG picture", ".svg": "SVG drawing", ".csv": "CSV data"}

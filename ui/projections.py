@@ -15,7 +15,7 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsPointXY, Qgs
 
 from ..algorithms.framework.layers import crs_text
 from ..gis.geometry.grid import Grid
-from ..reports.frames import Frame
+from ..maps.frames import Frame
 
 RADIUS = 6371007.181  # m; the sphere with the area of WGS 84
 _AUTHALIC = 0.12830  # degrees; the most by which that sphere's latitudes fall short of WGS 84's

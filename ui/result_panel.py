@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..core.errors import TeleconnectError
-from ..core.stats.exploring import History
 from ..gis.read import own_format as keys
-from ..reports.sentences import Reading, explain, same_band, season_and_lag
+from ..results.exploring import History
+from ..results.sentences import Reading, explain, same_band, season_and_lag
 from .bands import Bands
 from .canvas import Overlay
 from .cell_history import HistoryPanel, reading_at

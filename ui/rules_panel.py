@@ -7,8 +7,8 @@ import math
 from qgis.PyQt.QtGui import QColor, QTextCharFormat, QTextCursor
 from qgis.PyQt.QtWidgets import QComboBox, QPlainTextEdit
 
-from ..core.formats.companion import CellRule
-from ..core.stats.exploring import History
+from ..results.exploring import History
+from ..results.sidecar import CellRule
 from .canvas import Overlay
 from .cell_history import HistoryPanel
 from .plot import Plot

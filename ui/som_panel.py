@@ -8,11 +8,11 @@ import numpy as np
 from qgis.PyQt.QtWidgets import QComboBox
 
 from ..algorithms.framework.features import Features
-from ..core.formats.companion import SomView
-from ..core.som.stability import unstable
+from ..core.methods.som.stability import unstable
 from ..gis.geometry.grid import Grid
 from ..reports.explorer import lattice_plot
-from ..reports.sentences import explain
+from ..results.sentences import explain
+from ..results.sidecar import SomView
 from .bands import Bands
 from .canvas import Overlay
 from .cell_history import HistoryPanel, reading_at

@@ -12,11 +12,11 @@ from qgis.PyQt.QtWidgets import QSlider
 
 from ..algorithms.framework.features import Features
 from ..core.indices.table import IndexTable
-from ..core.stats.exploring import ReadyStack
+from ..maps.frames import place_words
 from ..reports.explorer import cell_plot
-from ..reports.frames import place_words
-from .afterthought import Afterthought
+from ..results.exploring import ReadyStack
 from .canvas import Overlay, show_band
+from .debounced import DebouncedTask
 from .panel import Panel, button, label, open_dialog, stepper
 from .plot import Plot
 from .subjects import Subject
@@ -27,7 +27,7 @@ class StackPanel(Panel):
         super().__init__(layer_id, subject, overlay)
         self._ready: ReadyStack = subject.content
         self._column: int | None = None
-        self._test = Afterthought(self)
+        self._test = DebouncedTask(self)
         self.plot, self.date = Plot(), label(self._date_words(0))
         self.date.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.slider = QSlider(Qt.Orientation.Horizontal)

@@ -18,15 +18,15 @@ from ..algorithms.framework.outputs import COMPANION_KEY, RUN_KEY
 from ..algorithms.framework.styles import RUN_PROPERTY
 from ..algorithms.framework.subjects import Subjects
 from ..core.errors import TeleconnectError
-from ..core.formats import companion
-from ..core.formats.trail import Trail
 from ..core.prepare import FEWEST_DATES
 from ..core.runtime.progress import Progress
 from ..core.runtime.workspace import Workspace
-from ..core.stats.exploring import ReadyStack
 from ..gis.read.own_format import MEANING_KEY, STEP_KEY
 from ..gis.read.reader import band_names, open_raster, own_metadata
 from ..gis.read.stack import RasterSource, Stack
+from ..results import sidecar
+from ..results.exploring import ReadyStack
+from ..results.provenance import Provenance
 
 SHEET_PROPERTY = "teleconnect/sheet"  # marks a print layout's layers, which are only pictures
 # For the main thread, which must neither wait for them nor meet a broken one.
@@ -48,7 +48,7 @@ class Subject:
     note: str = ""
     folder: str = ""
     bands: Sequence[str] = ()
-    trail: Trail = field(default_factory=Trail)
+    trail: Provenance = field(default_factory=Provenance)
 
     @property
     def meaning(self) -> str:
@@ -149,13 +149,13 @@ def of_same_run(path: str, subject: Subject) -> tuple[Stack, list[str]] | None:
 def _result(source: RasterSource, stack: Stack, workspace: Workspace) -> Subject:
     """Without its companion, a result still has its bands and its values."""
     path = os.path.join(os.path.dirname(source.uri), stack.metadata.get(COMPANION_KEY, ""))
-    content: Any = Trail()
-    trail = Trail()
+    content: Any = Provenance()
+    trail = Provenance()
     note = "This result has no link to a stack, so no series can be shown."
     if COMPANION_KEY in stack.metadata:
         try:
-            content, note = companion.load(path, stack.metadata[RUN_KEY]), ""
-            trail = content if isinstance(content, Trail) else companion.added_trail(path)
+            content, note = sidecar.load(path, stack.metadata[RUN_KEY]), ""
+            trail = content if isinstance(content, Provenance) else sidecar.added_trail(path)
         except TeleconnectError as error:
             note = f"Only the map's values can be shown. {error}"
     names = [name or f"band {n}" for n, name in enumerate(band_names(stack), 1)]

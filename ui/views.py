@@ -18,7 +18,7 @@ from ..algorithms.framework.layers import crs_text
 from ..algorithms.framework.styles import STYLED_PROPERTY
 from ..core.errors import TeleconnectError
 from ..gis.geometry.crs import is_earthly
-from ..reports.frames import Frame
+from ..maps.frames import Frame
 from . import backdrop
 from .projections import Projection
 from .standins import StandIn, needs_one

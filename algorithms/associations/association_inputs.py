@@ -8,16 +8,16 @@ from functools import partial
 
 import numpy as np
 
-from ...core.dates.joins import Join
-from ...core.eomsap.events import Events
-from ...core.eomsap.phases import phase_names
-from ...core.eomsap.search import Levels, Search, levels_of
 from ...core.errors import TeleconnectError
 from ...core.field import on_common_dates
 from ...core.indices.catalogue import Identity
+from ...core.indices.phase_names import phase_names
 from ...core.indices.table import IndexTable
+from ...core.methods.eomsap.events import Events
+from ...core.methods.eomsap.search import Levels, Search, levels_of
 from ...core.prepare import Preparation
 from ...core.runtime.progress import Progress
+from ...core.time.joins import Join
 from ...gis.read.regrid import regridded, typical_area
 from ...gis.read.stack import RasterSource, Stack
 from ..framework import inputs

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ...core.eomsap.miner import SEARCHES, Thresholds
-from ...core.eomsap.phases import phase_names
-from ...core.eomsap.search import shifts_for
-from ...core.eomsap.shifts import Shifts
 from ...core.errors import TeleconnectError, listing
+from ...core.indices.phase_names import phase_names
 from ...core.indices.table import IndexTable
+from ...core.methods.eomsap.miner import SEARCHES, Thresholds
+from ...core.methods.eomsap.search import shifts_for
+from ...core.methods.eomsap.shifts import Shifts
 from ...core.timeline import Timeline
 from ..framework import parameters as p
 from ..framework import shared
@@ -54,7 +54,7 @@ class Mining:
     RESAMPLES = shared.resamples(
         "How many times the events are shifted in time, to see what chance would give.", 499, 9_999
     )
-    SEED = shared.One.SEED.but("For the choice of those shifts.")
+    SEED = shared.Common.SEED.but("For the choice of those shifts.")
 
 
 class EventNames:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.eomsap.events import classify, prepared_index
-from ...core.eomsap.trends import EventTrend
-from ...core.formats.fills import BEYOND
+from ...core.io.fills import BEYOND
+from ...core.methods.eomsap.events import classify, prepared_index
+from ...core.methods.eomsap.trends import EventTrend
 from ...core.prepare import Preparation
 from ..framework import citations, inputs
 from ..framework import parameters as p
@@ -14,7 +14,7 @@ from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.reporting import report
-from ..framework.shared import Bounds, Index, One, Preparing
+from ..framework.shared import Bounds, Common, Index, Preparing
 from .association_parameters import (
     EventNames,
     Mining,
@@ -47,7 +47,7 @@ class ClassifyEvents(Algorithm):
     OUTPUT = p.table_output(
         "Events", "An index table of -1, 0 and +1, which EOMSAP takes as it is."
     )
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
         table = inputs.within_period(job, inputs.index(job))

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...core.eomsap.events import Events
-from ...core.eomsap.fields import MEASURES, Associations
-from ...core.eomsap.search import Levels, pattern_table
 from ...core.errors import listing
-from ...core.formats import companion
+from ...core.methods.eomsap.events import Events
+from ...core.methods.eomsap.fields import MEASURES, Associations
+from ...core.methods.eomsap.search import Levels, pattern_table
 from ...core.runtime import limits
-from ...reports import colours, looks
-from ...reports.wording import Wording
+from ...results import colours, looks, sidecar
+from ...results.wording import Wording
 from ..framework import citations, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -19,7 +18,7 @@ from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
-from ..framework.shared import Index, One, Preparing, Stacks
+from ..framework.shared import Common, Index, Preparing, Stacks
 from ..framework.subjects import stack_meaning
 from .association_inputs import read_levels
 from .association_parameters import (
@@ -93,7 +92,7 @@ class Eomsap(Algorithm):
     )
     SUPPORT_MAPS = p.raster_output("Support", "The same bands, in percent.", on=False)
     LIFT_MAPS = p.raster_output("Lift", "The same bands.", on=False)
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
         thresholds = chosen_thresholds(job)
@@ -109,7 +108,7 @@ class Eomsap(Algorithm):
                 f"{len(result.patterns):,}. PATTERNS lists all, and RESAMPLES = 0 maps all."
             )
         if path := out.companion(self.POSITIVE_MAP, self.NEGATIVE_MAP, self.CONFIDENCE_MAPS):
-            companion.save_rules(path, out.run, result, levels.names, events)
+            sidecar.save_rules(path, out.run, result, levels.names, events)
         self._write_rasters(job, levels, result, events)
         table = Features(pattern_table(levels.names, result, events), types={"band": int})
         out.table(self.PATTERNS, table, f"EOMSAP patterns of {listing(levels.names)}")

@@ -4,18 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.eomsap.chance import judge_rules
-from ...core.eomsap.events import classify, prepared_index
-from ...core.eomsap.fields import MEASURES
-from ...core.eomsap.levels import Steadying
-from ...core.eomsap.miner import pattern_code
-from ...core.eomsap.shifts import LEVEL
-from ...core.eomsap.table import Rule, lost_with_trend, mine_table, require_levels, table_levels
-from ...core.eomsap.trends import EventTrend
 from ...core.errors import TeleconnectError
 from ...core.indices.table import IndexTable, joined
+from ...core.methods.eomsap.events import classify, prepared_index
+from ...core.methods.eomsap.fields import MEASURES
+from ...core.methods.eomsap.levels import Steadying
+from ...core.methods.eomsap.miner import pattern_code
+from ...core.methods.eomsap.permutation_test import judge_rules
+from ...core.methods.eomsap.shifts import LEVEL
+from ...core.methods.eomsap.table import (
+    Rule,
+    lost_with_trend,
+    mine_table,
+    require_levels,
+    table_levels,
+)
+from ...core.methods.eomsap.trends import EventTrend
 from ...core.prepare import Preparation
-from ...core.runtime.blocks import runs
+from ...core.runtime.blocks import chunk_slices
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -140,7 +146,9 @@ class EomsapTable(Algorithm):
 
     def _steady_levels(self, job: Job, table: IndexTable, trend: EventTrend) -> np.ndarray:
         steadying = Steadying(table.timeline, trend)
-        blocks = [table.values[:, span] for span in runs(len(table.names), len(table.values))]
+        blocks = [
+            table.values[:, span] for span in chunk_slices(len(table.names), len(table.values))
+        ]
         if job[self.QUANTIZED]:
             return np.hstack([steadying.of_levels(block) for block in blocks])
         return np.hstack([steadying.levels(block, job[Mining.SIGMA]) for block in blocks])

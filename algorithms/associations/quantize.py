@@ -2,16 +2,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.eomsap.levels import quantize
+from ...core.methods.eomsap.levels import quantize
 from ...core.runtime.blocks import Block
 from ...core.stats.slow_change import MOSTLY_PERCENT, trend_percent
-from ...reports import colours, looks
+from ...results import colours, looks
 from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.rasters import Raster
-from ..framework.shared import One, Preparing
+from ..framework.shared import Common, Preparing
 from .association_parameters import (
     LEVELS_KEY,
     Mining,
@@ -33,7 +33,7 @@ class Quantize(Algorithm):
         "this itself, and takes a stack made here as it is."
     )
 
-    INPUT, SIGMA = One.INPUT, Mining.SIGMA.advanced(False)
+    INPUT, SIGMA = Common.INPUT, Mining.SIGMA.advanced(False)
     PREPARING, PREPROCESS = Preparing, shared.preprocess("zscore")
     OUTPUT = p.raster_output("Levels", "A stack of -1, 0 and +1.")
 

@@ -7,8 +7,8 @@ typed cannot be recovered, so a box that could have come about in either way sto
 
 from __future__ import annotations
 
-from ...core.compass import Bounds
 from ...core.errors import TeleconnectError
+from ...core.space.compass import Bounds
 from ...gis.geometry.crs import is_geographic
 from ...gis.geometry.shapes import Box
 

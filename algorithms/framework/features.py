@@ -25,10 +25,10 @@ from qgis.core import (
 from qgis.PyQt import QtCore
 
 from ...core.errors import TeleconnectError
-from ...core.formats.names import spreadsheet_text
-from ...core.indices.identities import description_columns
-from ...core.indices.periods import interval_columns
 from ...core.indices.table import IndexTable
+from ...core.io.names import spreadsheet_text
+from ...core.io.tables.identities import description_columns
+from ...core.io.tables.periods import interval_columns
 from ...core.runtime.progress import Progress
 from ...core.timeline import Timeline
 from ...gis.gdal_calls import guarded

@@ -12,8 +12,8 @@ import numpy as np
 
 from ...gis.read.own_format import ALGORITHM_KEY, FORMAT_KEY, STEP_KEY
 from ...gis.read.stack import Stack
-from ...reports import colours, looks
-from ...reports.looks import Look
+from ...results import colours, looks
+from ...results.looks import Look
 
 _MOST_CLASSES = 12
 _CLASSIFYING = ("correlationsom", "somcompare", "eomsap", "quantize", "toprank")

@@ -9,15 +9,15 @@ from functools import partial
 import numpy as np
 
 from ...core import seasonal
-from ...core.amounts import summary_of
-from ...core.dates.parsing import parse_lags
-from ...core.dates.seasons import are_calendar_years, plan_season, refuse_both, years_apart
 from ...core.errors import TeleconnectError
 from ...core.field import Field, Source
-from ...core.formats.names import distinct
-from ...core.indices.raw_values import without_raw_values
 from ...core.indices.table import IndexTable
+from ...core.io.names import distinct
+from ...core.io.tables.raw_values import without_raw_values
 from ...core.prepare import Preparation
+from ...core.time.parsing import parse_lags
+from ...core.time.seasons import are_calendar_years, plan_season, refuse_both, years_apart
+from ...core.units.amounts import summary_of
 from ...gis.geometry.grid import Grid
 from ...gis.read.area import area_weights
 from ...gis.read.dating import dated
@@ -33,9 +33,9 @@ from .shared import (
     LONGEST_LAG,
     Base,
     Bounds,
+    Common,
     Dating,
     Index,
-    One,
     Period,
     Preparing,
     Stacks,
@@ -49,7 +49,7 @@ def stack(job: Job, source: RasterSource | Stack | None = None, months: bool = T
     It still has all its steps where SEASON is set: `in_season` and `field` make the seasons.
     """
     season_asked(job)  # a refusal comes before the file is opened
-    source = source or job[One.INPUT]
+    source = source or job[Common.INPUT]
     return cut_to_period(job, source, whole_stack(job, source), months)
 
 

@@ -19,10 +19,10 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl
 
-from ...core.dates.calendars import Date
 from ...core.errors import TeleconnectError
-from ...core.indices.cells import Row
+from ...core.io.tables.cells import Row
 from ...core.runtime import limits
+from ...core.time.calendars import Date
 from ...gis.geometry.shapes import Shapes
 from ...gis.read.excel_1904 import counts_from_1904
 from ...gis.read.stack import RasterSource

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...core.formats.missing import share_out
+from ...core.io.missing import share_out
 from ...gis.read.reader import split_uri
 from ...gis.read.stack import RasterSource
 from ...gis.read.tables import TableSource

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from qgis.PyQt.QtCore import QLocale
 
-from ...core.indices.month_names import Languages
+from ...core.io.tables.month_names import Languages
 
 
 @lru_cache(maxsize=1)

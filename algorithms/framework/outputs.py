@@ -15,12 +15,12 @@ from typing import Any
 from qgis.core import QgsProcessing, QgsProcessingAlgorithm, QgsProcessingContext
 
 from ...core.errors import TeleconnectError
-from ...core.formats import companion
 from ...core.runtime.progress import Progress
 from ...gis.geometry.grid import Grid
 from ...gis.read.own_format import ALGORITHM_KEY, OUTPUT_KEY, SIGNIFICANCE_KEY
 from ...gis.read.reader import own_metadata
 from ...gis.write.staging import Staging
+from ...results import sidecar
 from . import destinations, grouping, loading
 from .destinations import Destination
 from .features import Features
@@ -143,7 +143,7 @@ class Outputs:
     def companion(self, *rasters: Output) -> str:
         """Where to write the explorer's file: beside the first of these that is wanted, if any."""
         for path in self.paths(*rasters)[:1]:
-            self._companion = os.path.abspath(os.path.splitext(path)[0] + companion.SUFFIX)
+            self._companion = os.path.abspath(os.path.splitext(path)[0] + sidecar.SUFFIX)
             self._staged_companion = self.staging.claim(self._companion, "The explorer's file")
             return self._staged_companion
         return ""
@@ -168,9 +168,9 @@ class Outputs:
 
     def commit(self) -> dict[str, Any]:
         if self._trail:
-            companion.save_trail(self._trail, self.run, self.tracing.trail(self._companion))
+            sidecar.save_trail(self._trail, self.run, self.tracing.trail(self._companion))
         elif self._staged_companion:
-            companion.add_trail(self._staged_companion, self.tracing.trail(self._companion))
+            sidecar.add_trail(self._staged_companion, self.tracing.trail(self._companion))
         written = {name: one for name, one in self._wanted.items() if one.written}
         # Where outputs share a stem, the first to ask gets the one style file.
         for one in sorted(written.values(), key=lambda one: not one.place.path.endswith(".tif")):

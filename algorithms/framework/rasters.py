@@ -11,18 +11,18 @@ from itertools import chain
 import numpy as np
 
 from ...core.field import Field
-from ...core.runtime.blocks import Block, RawBlock, runs
+from ...core.runtime.blocks import Block, RawBlock, chunk_slices
 from ...core.runtime.held import HeldMaps
-from ...core.stats.significance import discoveries
+from ...core.stats.significance import benjamini_hochberg
 from ...core.timeline import Timeline
 from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import class_polygons
 from ...gis.read.own_format import LOOK_KEY, MEANING_KEY, TITLE_KEY, WORDING_KEY
 from ...gis.read.stack import Stack
 from ...gis.write.writer import RasterPlan, RasterWriter
-from ...reports import looks
-from ...reports.looks import Style
-from ...reports.wording import Wording
+from ...results import looks
+from ...results.looks import Style
+from ...results.wording import Wording
 from . import styles
 from .features import Features, geometry_of
 from .job import Job
@@ -62,7 +62,9 @@ def test_maps(subject: str, bands: Sequence[str], rate: float) -> tuple[Raster, 
     """The map of a statistic's `p_value`, and that of its discoveries at a false discovery rate."""
     chance = Raster(f"p {subject}", looks.P_VALUES, bands)
     passing = Raster(f"Significance {subject}", looks.SIGNIFICANCE, bands, "", np.int16, 2)
-    return chance, replace(passing, measure="p_value", finish=partial(discoveries, rate=rate))
+    return chance, replace(
+        passing, measure="p_value", finish=partial(benjamini_hochberg, rate=rate)
+    )
 
 
 @contextmanager
@@ -162,7 +164,7 @@ def cell_maps(
     named = [len(one.bands) for one in table.values() if not isinstance(one.bands, Timeline)]
 
     def pieces(block: Block) -> Iterator[Piece]:
-        for span in runs(len(block.cells), max(named, default=1)):
+        for span in chunk_slices(len(block.cells), max(named, default=1)):
             job.progress.check()
             yield block.cells[span], statistic(block.columns(span))
 

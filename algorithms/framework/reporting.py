@@ -15,7 +15,7 @@ from ...gis.geometry.outlines import coastlines, graticule
 from ...gis.read.area import AREA_LINE
 from . import settings
 from .job import Job
-from .shared import One
+from .shared import Common
 from .subjects import Subjects
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def report(job: Job, subject: str, start: float, unused: Sequence[str] = ()) -> 
     areas = [line for line in dict.fromkeys(record.lines) if line.startswith(AREA_LINE)]
     log = [line for line in record.lines if line not in areas]
     about = About(title, *texts, record.settings, log, record.warnings, areas)
-    page.write(job.outputs.file(One.REPORT), about)
+    page.write(job.outputs.file(Common.REPORT), about)
 
 
 def atlas(grid: Grid, cells: np.ndarray, pacific: bool = False) -> Atlas:

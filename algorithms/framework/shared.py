@@ -5,8 +5,8 @@ from __future__ import annotations
 from qgis.core import QgsProcessingParameterExtent, QgsProcessingParameterMapLayer
 
 from ...core import prepare
-from ...core.dates.stamps import STAMPS
 from ...core.stats import correlation, significance
+from ...core.time.stamps import STAMPS
 from ...core.timeline import STEP_CHOICES
 from ...gis.geometry.shapes import Box, Shapes
 from ...gis.read.stack import RasterSource
@@ -15,7 +15,7 @@ from . import parameters as p
 LONGEST_LAG = 1000
 
 
-class One:
+class Common:
     """Parameters that are taken one at a time."""
 
     INPUT = p.raster("Stack", "A raster with one band for each date: NetCDF, GeoTIFF or GRIB.")

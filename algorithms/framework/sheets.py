@@ -15,17 +15,17 @@ import numpy as np
 from ...core.errors import TeleconnectError, listing
 from ...core.runtime.progress import SILENT, Progress
 from ...core.runtime.workspace import Workspace
-from ...core.unit_words import unit_words
+from ...core.units.words import unit_words
 from ...gis.geometry.crs import is_earthly
 from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import around
 from ...gis.read import own_format as own
 from ...gis.read.reader import band_names, open_raster, own_metadata
 from ...gis.read.stack import RasterSource, Stack
-from ...reports import colours, looks
-from ...reports.frames import fitting
-from ...reports.sheet import Panel, Sheet
-from ...reports.wording import Wording
+from ...maps.frames import fitting
+from ...maps.sheet import Panel, Sheet
+from ...results import colours, looks
+from ...results.wording import Wording
 from ..provider import algorithm_classes
 from .guessed_looks import guessed_look
 from .outputs import RUN_KEY

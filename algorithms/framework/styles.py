@@ -37,11 +37,11 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
-from ...core.dates.calendars import DAY, GREGORIAN, Date, month_length
-from ...core.dates.intervals import Interval
+from ...core.time.calendars import DAY, GREGORIAN, Date, month_length
+from ...core.time.intervals import Interval
 from ...core.timeline import Timeline
-from ...reports import colours
-from ...reports.looks import Look
+from ...results import colours
+from ...results.looks import Look
 from . import settings
 
 RUN_PROPERTY, STYLED_PROPERTY = "teleconnect/run", "teleconnect/styled"

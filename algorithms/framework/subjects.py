@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.dates.seasons import Season, single_months
 from ...core.errors import TeleconnectError
+from ...core.time.seasons import Season, single_months
 from ...gis.geometry.grid import Grid
 from ...gis.read.own_format import DATA_KEY, MEANING_KEY, PERIOD_KEY
 from ...gis.read.stack import Stack
-from ...reports.looks import MEANINGS, meaning_of
+from ...results.looks import MEANINGS, meaning_of
 
 _LONGEST_REGION = 40  # characters, in a layer's name
 

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.dates.seasons import season_of
 from ...core.field import Field
-from ...core.formats.trail import StackLink, Trail
 from ...core.indices.table import IndexTable
+from ...core.time.seasons import season_of
 from ...gis.geometry.grid import Grid
 from ...gis.read.linked import link_to, relative
 from ...gis.read.stack import RasterSource, Stack
+from ...results.provenance import Provenance, StackLink
 
 
 class Tracing:
@@ -41,7 +41,7 @@ class Tracing:
         self._index, self._events = table, [int(level) for level in events]
         return table
 
-    def trail(self, path: str) -> Trail:
+    def trail(self, path: str) -> Provenance:
         """For the explorer's file at `path`. A raster on no stack's own grid gets the first."""
         folder, grids = os.path.dirname(path), [id(stack.grid) for _, stack in self.stacks]
         rasters = {
@@ -49,7 +49,7 @@ class Tracing:
             for name, (file, grid) in self.rasters.items()
         }
         links = [self._link(source, stack, folder) for source, stack in self.stacks]
-        return Trail(links, rasters, self._index, self._events)
+        return Provenance(links, rasters, self._index, self._events)
 
     def _link(self, source: RasterSource, stack: Stack, folder: str) -> StackLink:
         field, resampling = self._analysed.get(id(stack.grid), (None, ""))

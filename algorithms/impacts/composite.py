@@ -5,17 +5,19 @@ from functools import partial
 
 import numpy as np
 
-from ...core.dates.seasons import season_of
 from ...core.errors import TeleconnectError
 from ...core.field import Field, Source
-from ...core.formats.fills import BEYOND
+from ...core.io.fills import BEYOND
+from ...core.methods.composite import composite, phases
+from ...core.methods.composite.events import indexed_events, listed_events, require_one_kind
+from ...core.methods.composite.phases import PHASES, Phases
+from ...core.methods.links import shared_trend
 from ...core.runtime.held import HeldMaps
 from ...core.seasonal import seasonal
-from ...core.stats import composite, phases, shared_trend
-from ...core.stats.events import indexed_events, listed_events, require_one_kind
-from ...core.stats.phases import PHASES, Phases
-from ...reports import looks, terciles
-from ...reports.wording import Wording
+from ...core.time.seasons import season_of
+from ...reports import terciles
+from ...results import looks
+from ...results.wording import Wording
 from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -23,7 +25,7 @@ from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
-from ..framework.shared import BySeason, Index, One, Preparing
+from ..framework.shared import BySeason, Common, Index, Preparing
 from ..series.correlation_maps import Maps
 
 _YEARS = (
@@ -47,7 +49,7 @@ class Composite(Algorithm):
         "pass Benjamini and Hochberg's false discovery rate over the map."
     )
 
-    INPUT, SEASON = One.INPUT, shared.season("Season", "the stack")
+    INPUT, SEASON = Common.INPUT, shared.season("Season", "the stack")
     SERIES, INDEX = Index, Index.INDEX.but(optional=True)
     INDEX_FIELDS = Index.INDEX_FIELDS.but("Needed if the table has several series.")
     LAG = p.whole(
@@ -77,9 +79,9 @@ class Composite(Algorithm):
         "standardized and zscore give the anomaly in standard deviations of the season; the others "
         "give it in the stack's units."
     )
-    PREPARING, FALSE_DISCOVERY_RATE = BySeason, One.FALSE_DISCOVERY_RATE
+    PREPARING, FALSE_DISCOVERY_RATE = BySeason, Common.FALSE_DISCOVERY_RATE
     RESAMPLES = shared.resamples("So many other sets of years are tried.", composite.RESAMPLES)
-    SEED = One.SEED.but("For those sets.")
+    SEED = Common.SEED.but("For those sets.")
     ANOMALY = p.raster_output(
         "Anomaly",
         "Bands positive (a high index), negative, and their difference. For amounts such as rain "
@@ -100,7 +102,7 @@ class Composite(Algorithm):
     EVENTS = p.table_output(
         "Events", "A row for each: year, season, phase, index, and phase_name (as El Niño)."
     )
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
         listed = job[self.POSITIVE_YEARS], job[self.NEGATIVE_YEARS]

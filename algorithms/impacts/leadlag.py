@@ -2,10 +2,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.stats import leadlag, shared_trend
-from ...core.stats.leadlag import lead_words
-from ...reports import colours, looks
-from ...reports.wording import Wording
+from ...core.methods import leadlag
+from ...core.methods.leadlag import lead_words
+from ...core.methods.links import shared_trend
+from ...results import colours, looks
+from ...results.wording import Wording
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -13,7 +14,7 @@ from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
-from ..framework.shared import BySeason, Index, One
+from ..framework.shared import BySeason, Common, Index
 
 
 class LeadLag(Algorithm):
@@ -33,10 +34,10 @@ class LeadLag(Algorithm):
         "tested like one cell."
     )
 
-    INPUT, SERIES = One.INPUT, Index
+    INPUT, SERIES = Common.INPUT, Index
     INDEX_FIELDS = Index.INDEX_FIELDS.but("Needed if the table has several series.")
     MAX_LAG = p.whole("Longest lead (months)", "The index comes first.", 6, 0, 60)
-    PREPARING, FALSE_DISCOVERY_RATE = BySeason, One.FALSE_DISCOVERY_RATE
+    PREPARING, FALSE_DISCOVERY_RATE = BySeason, Common.FALSE_DISCOVERY_RATE
     BEST = p.raster_output(
         "Strongest link",
         "Bands r, season (its middle month: 1 is DJF, 10 is SON) and lag. Nodata where the link is "
@@ -46,7 +47,7 @@ class LeadLag(Algorithm):
     SUMMARY = p.table_output(
         "Summary", "A row for each: season, lag, and over the area, mean_r and significant_percent."
     )
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
         index, rate = inputs.index(job).single(), job[self.FALSE_DISCOVERY_RATE]

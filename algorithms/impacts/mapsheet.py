@@ -13,8 +13,8 @@ from ...core.errors import TeleconnectError, listing
 from ...gis.geometry.crs import is_earthly
 from ...gis.geometry.outlines import coastlines, graticule, traced
 from ...gis.geometry.shapes import Shapes
-from ...reports.frames import PROJECTIONS
-from ...reports.sheet import SIZES
+from ...maps.frames import PROJECTIONS
+from ...maps.sheet import SIZES
 from ..framework import parameters as p
 from ..framework import settings
 from ..framework.base import Algorithm

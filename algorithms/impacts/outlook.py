@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.dates.seasons import season_of
 from ...core.errors import TeleconnectError
 from ...core.indices.table import IndexTable
-from ...core.outlook.findings import Inputs, findings, notes, trend_only, warnings
-from ...core.outlook.model import METHODS, Settings
-from ...core.outlook.pairing import Pairing
-from ...core.outlook.predictors import refuse_overlap
-from ...core.outlook.verified import CLASSES, SCORES, TREND_SCORES, Outlook, outlook
-from ...reports import looks, terciles
-from ...reports.wording import Wording
+from ...core.methods.outlook.findings import Inputs, findings, notes, trend_only, warnings
+from ...core.methods.outlook.model import METHODS, Settings
+from ...core.methods.outlook.pairing import Pairing
+from ...core.methods.outlook.predictors import refuse_overlap
+from ...core.methods.outlook.verified import CLASSES, SCORES, TREND_SCORES, Outlook, outlook
+from ...core.time.seasons import season_of
+from ...reports import terciles
+from ...results import looks
+from ...results.wording import Wording
 from ..framework import citations, rasters
 from ..framework import parameters as p
 from ..framework.areas import area_parameters
@@ -22,7 +23,7 @@ from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
-from ..framework.shared import Dating, One, Preparing, Weighted
+from ..framework.shared import Common, Dating, Preparing, Weighted
 from .outlook_inputs import Side, Sides, predictor_of, target_of
 
 _SCORE_WORDS = ("correlation", "MSSS", "RPSS", "below normal", "above normal")
@@ -136,7 +137,7 @@ class SeasonalOutlook(Algorithm):
     STATION_HINDCASTS = p.table_output(
         "Hindcasts at stations", "An index table with a column for each station.", on=False
     )
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
         settings = Settings(

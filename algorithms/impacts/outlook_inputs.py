@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.dates.seasons import Season, is_seasonal, season_of
-from ...core.dates.steps import MONTHS_IN
 from ...core.errors import TeleconnectError, listing
 from ...core.field import ArraySource, Field
 from ...core.indices.table import IndexTable
-from ...core.outlook.findings import Record
-from ...core.outlook.predictors import refuse_fitted
+from ...core.methods.outlook.findings import Record
+from ...core.methods.outlook.predictors import refuse_fitted
 from ...core.prepare import Preparation
 from ...core.seasonal import has_bare_years, seasonal, seasonal_table, table_summary
+from ...core.time.seasons import Season, is_seasonal, season_of
+from ...core.time.steps import MONTHS_IN
 from ...core.timeline import Timeline
 from ...gis.read.area import Area, area_weights
 from ..framework import inputs, shared

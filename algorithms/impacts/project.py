@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import TeleconnectError, listing
-from ...core.projection.applying import projected
-from ...core.projection.checks import checked
-from ...core.projection.dates import in_saved_months
-from ...core.projection.file import load_modes
-from ...core.projection.latest import Latest, latest_of
-from ...core.projection.saved import Saved
-from ...core.projection.sums import CLIMATOLOGIES, MIN_COVER, Applying
+from ...core.saved_modes.applying import projected
+from ...core.saved_modes.checks import checked
+from ...core.saved_modes.dates import in_saved_months
+from ...core.saved_modes.file import load_modes
+from ...core.saved_modes.latest import Latest, latest_of
+from ...core.saved_modes.saved import Saved
+from ...core.saved_modes.sums import CLIMATOLOGIES, MIN_COVER, Applying
 from ...core.timeline import STEP_CHOICES
 from ...gis.read.stack import Stack
 from ..framework import citations
@@ -21,7 +21,7 @@ from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.reporting import report
-from ..framework.shared import Base, Bounds, Dating, One, Region
+from ..framework.shared import Base, Bounds, Common, Dating, Region
 from .project_inputs import AS_SAVED, dated_like, needed, placed_like
 
 
@@ -40,7 +40,7 @@ class Project(Algorithm):
     )
 
     MODES = p.path("Modes file", "From SATA, Extended SATA, EOT or EOF.")
-    INPUT = One.INPUT.but(
+    INPUT = Common.INPUT.but(
         "The same variable at the same time step, on any grid. A single map may be dated by its "
         "file's name."
     )
@@ -74,7 +74,7 @@ class Project(Algorithm):
         "and cover_percent.",
         on=False,
     )
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
         saved = load_modes(job[self.MODES], job.workspace)
@@ -101,7 +101,7 @@ class Project(Algorithm):
         job.outputs.table(self.OUTPUT, Features.of_index(replace(found.table, title=title)), title)
         job.outputs.table(self.SUMMARY, Features(_columns(latest)), f"Latest {title}")
         if job.outputs.wants(self.REPORT):
-            from ...reports.projection import projection_report
+            from ...reports.saved_modes import projection_report
 
             with report(job, name, 0.8) as page:
                 projection_report(page, saved, found, latest, settings.climatology)

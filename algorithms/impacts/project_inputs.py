@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.dates.intervals import month_word
-from ...core.dates.names import stamps_in_names
 from ...core.errors import listing
-from ...core.projection.dates import at_saved_step, in_saved_months
-from ...core.projection.saved import Reference
-from ...core.projection.units import conversion
 from ...core.runtime.progress import Progress
+from ...core.saved_modes.dates import at_saved_step, in_saved_months
+from ...core.saved_modes.saved import Reference
+from ...core.time.intervals import month_word
+from ...core.time.names import stamps_in_names
 from ...core.timeline import STEP_CHOICES, Timeline
+from ...core.units.conversions import conversion
 from ...gis.geometry.grid import Grid
 from ...gis.read.adapted import adapted, background
 from ...gis.read.dating import dated, in_date_order

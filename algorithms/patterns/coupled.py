@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...core.coupled import METHODS, SHIFTS, coupled, paired
-from ...core.formats import companion
+from ...core.methods.coupled.modes import METHODS, SHIFTS, coupled, paired
 from ...core.runtime import limits
+from ...results import sidecar
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.areas import area, area_parameters
@@ -12,7 +12,7 @@ from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.reporting import atlas, report
-from ..framework.shared import One, Preparing
+from ..framework.shared import Common, Preparing
 from .mode_outputs import write_loadings
 
 
@@ -31,7 +31,7 @@ class CoupledModes(Algorithm):
         "filled by iterated EOF reconstruction."
     )
 
-    INPUT = One.INPUT
+    INPUT = Common.INPUT
     RESPONSE = p.raster("Response stack", "The second stack, on any grid.")
     LAG = shared.lag("the first stack").but(
         f"{shared.IN_MONTHS} At a positive lag, the first stack comes first. SEASON or MONTHS are "
@@ -66,7 +66,7 @@ class CoupledModes(Algorithm):
         "variance_percent, response_variance_percent and trend_percent (the part of the pair's "
         "covariance that a shared trend, curve or step gives).",
     )
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
         lag = job[self.LAG]
@@ -87,7 +87,7 @@ class CoupledModes(Algorithm):
         answers = found.response.table(f"{method} components of {second.name}")
         out.tracing.index(replace(answers, names=[f"{one}_response" for one in found.modes.names]))
         if path := out.companion(self.LOADINGS, self.RESPONSE_LOADINGS):
-            companion.save_modes(path, out.run, found.modes, verdicts)
+            sidecar.save_modes(path, out.run, found.modes, verdicts)
         for output, modes in (
             (self.LOADINGS, found.modes),
             (self.RESPONSE_LOADINGS, found.response),

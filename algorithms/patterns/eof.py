@@ -3,19 +3,19 @@ from __future__ import annotations
 from ...core.decomposition.modes import LOADING_KINDS
 from ...core.decomposition.rotation import ROTATIONS
 from ...core.eof import eof
-from ...core.tmode import eof_t, refuse_lags
+from ...core.methods.tmode import eof_t, refuse_lags
 from ..framework import citations
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
-from ..framework.shared import One, Preparing
+from ..framework.shared import Common, Preparing
 from .mode_outputs import (
     LAGGED,
     T_MODE,
     TESTS,
-    Asked,
     Forms,
-    Written,
+    ModeOutputs,
+    ModeParameters,
     field_for,
     in_t_mode,
     joined,
@@ -41,7 +41,7 @@ class Eof(Algorithm):
         f"modes whose bars overlap may be mixtures. {TESTS} {LAGGED} {T_MODE}"
     )
 
-    INPUT, ASKED = One.INPUT, Asked
+    INPUT, ASKED = Common.INPUT, ModeParameters
     ROTATION = p.choice("Rotation", "varimax turns the modes towards regional patterns.", ROTATIONS)
     LOADING = p.choice(
         "Loadings are",
@@ -49,8 +49,10 @@ class Eof(Algorithm):
         LOADING_KINDS,
     ).advanced()
     FORMS = Forms
-    PREPARING, WRITTEN = Preparing, Written
-    LOADINGS = Written.LOADINGS.but("A band for each component: each cell's correlation with it.")
+    PREPARING, WRITTEN = Preparing, ModeOutputs
+    LOADINGS = ModeOutputs.LOADINGS.but(
+        "A band for each component: each cell's correlation with it."
+    )
     SUMMARY = summary_with("north_error_percent (empty after rotation).")
 
     def perform(self, job: Job) -> None:
@@ -58,7 +60,7 @@ class Eof(Algorithm):
         if images:
             refuse_lags(lags)
         members, indices = load(job, [field_for(job, lags)])
-        options = job[Asked.COUNT], job[self.ROTATION], job[self.LOADING]
+        options = job[ModeParameters.COUNT], job[self.ROTATION], job[self.LOADING]
         method, series = eof_t if images else eof, joined(job, members, lags)
         modes = method(series, *options, job.progress.part(0.3, 0.7), resampling(job))
         write_modes(job, modes, indices, "T-mode EOF" if images else "EOF")

@@ -9,11 +9,11 @@ from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
-from ..framework.shared import One, Preparing
+from ..framework.shared import Common, Preparing
 from .mode_layers import write_loadings
 from .mode_outputs import (
     TESTS,
-    Asked,
+    ModeParameters,
     WrittenWithCentres,
     load,
     resampling,
@@ -36,7 +36,7 @@ class Eot(Algorithm):
         f"{TESTS}"
     )
 
-    INPUT = One.INPUT
+    INPUT = Common.INPUT
     RESPONSE = p.raster(
         "Response stack",
         "The stack to explain, on any grid; REGION, MASK and EXTENT do not apply to it. Without "
@@ -51,7 +51,7 @@ class Eot(Algorithm):
         )
         .advanced()
     )
-    ASKED = Asked
+    ASKED = ModeParameters
     CRITERION = p.choice(
         "Criterion", "correlation sums r²; variance sums the variance explained.", CRITERIA
     ).advanced()
@@ -68,7 +68,7 @@ class Eot(Algorithm):
             fields.append(inputs.field(job, later, masked=not response))
         lag = inputs.lag_in_steps(job, lag)
         (series, *others), indices = load(job, fields, lag, matrices=4)
-        options = job[Asked.COUNT], job[self.CRITERION], others[0] if others else None
+        options = job[ModeParameters.COUNT], job[self.CRITERION], others[0] if others else None
         modes = eot(series, *options, job.progress.part(0.3, 0.7), resampling(job), lag)
         bases = series.cells[np.concatenate([centres.columns for centres in modes.centres])]
         places = dict(zip("xy", series.field.grid.centres(bases)))

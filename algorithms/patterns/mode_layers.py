@@ -8,14 +8,14 @@ from dataclasses import replace
 import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY
 
-from ...core.coupled import LEVEL, PairVerdict
 from ...core.decomposition.modes import LoadingMap, Modes
 from ...core.decomposition.verdicts import NOT_TESTED, Verdict, verdicts_of
-from ...core.tmode import MapModes
+from ...core.methods.coupled.modes import LEVEL, PairVerdict
+from ...core.methods.tmode import MapModes
 from ...gis.geometry.crs import transform, wgs84
 from ...gis.write.writer import spread
-from ...reports import looks
-from ...reports.wording import Wording
+from ...results import looks
+from ...results.wording import Wording
 from ..framework import rasters
 from ..framework.features import Features
 from ..framework.job import Job

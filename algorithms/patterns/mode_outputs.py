@@ -16,21 +16,21 @@ from ...core.decomposition.stability import RESAMPLES, Resampling
 from ...core.decomposition.trend_findings import trend_findings
 from ...core.decomposition.verdicts import match_columns, verdicts_of
 from ...core.field import Field, on_common_dates
-from ...core.formats import companion
-from ...core.indices.compare import Matching, compare_indices
 from ...core.indices.season_values import moving_seasons
 from ...core.indices.table import IndexTable
-from ...core.projection.file import save_modes
+from ...core.methods.matching.compare import Matching, compare_indices
+from ...core.methods.tmode import ORIENTATIONS, refuse_saving
 from ...core.runtime import limits
+from ...core.saved_modes.file import save_modes
 from ...core.series import Series
-from ...core.tmode import ORIENTATIONS, refuse_saving
 from ...gis.read.stack import RasterSource
+from ...results import sidecar
 from ..framework import inputs, shared, styles
 from ..framework import parameters as p
 from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.reporting import atlas, report
-from ..framework.shared import One, Period
+from ..framework.shared import Common, Period
 from .mode_layers import centre_features, write_correlations, write_loadings, write_residuals
 
 _STABILITY = (
@@ -58,7 +58,7 @@ T_MODE = (
 )
 
 
-class Asked:
+class ModeParameters:
     COUNT = p.whole(
         "Number of components", "Fewer come out if the data hold fewer.", 10, 1, limits.COMPONENTS
     )
@@ -73,7 +73,7 @@ class Asked:
         RESAMPLES,
         10_000,
     )
-    SEED = One.SEED.but("For the resamples and for the test of the indices.")
+    SEED = Common.SEED.but("For the resamples and for the test of the indices.")
 
 
 class Forms:
@@ -89,7 +89,7 @@ class Forms:
     ).advanced()
 
 
-class Written:
+class ModeOutputs:
     LOADINGS = p.raster_output(
         "Loadings", "A band for each component: each cell's partial correlation with it."
     )
@@ -114,29 +114,33 @@ class Written:
         "The patterns with their climatology, for 'Project onto saved modes'.",
         "Teleconnect modes (*.modes)",
     ).but(createByDefault=False)
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
 
-OF_EACH_FIELD = Written.LOADINGS, Written.CORRELATIONS, Written.RESIDUALS
+OF_EACH_FIELD = ModeOutputs.LOADINGS, ModeOutputs.CORRELATIONS, ModeOutputs.RESIDUALS
 
 
 class WrittenWithCentres:
-    LOADINGS, COMPONENTS, SUMMARY = Written.LOADINGS, Written.COMPONENTS, Written.SUMMARY
+    LOADINGS, COMPONENTS, SUMMARY = (
+        ModeOutputs.LOADINGS,
+        ModeOutputs.COMPONENTS,
+        ModeOutputs.SUMMARY,
+    )
     CENTRES = p.table_output(
         "Centres of action",
         "The cells that define each component: component, phase, r, x, y, and any lag. T-mode has "
         "none.",
         p.Source.TypeVectorPoint,
     )
-    OTHERS = Written
+    OTHERS = ModeOutputs
 
 
 def summary_with(columns: str) -> p.Output:
-    return Written.SUMMARY.but(f"{Written.SUMMARY.help} Also {columns}")
+    return ModeOutputs.SUMMARY.but(f"{ModeOutputs.SUMMARY.help} Also {columns}")
 
 
 def in_t_mode(job: Job) -> bool:
-    if (images := job.get(Forms.ORIENTATION, "S") == "T") and job.outputs.wants(Written.MODES):
+    if (images := job.get(Forms.ORIENTATION, "S") == "T") and job.outputs.wants(ModeOutputs.MODES):
         refuse_saving()
     return images
 
@@ -153,11 +157,13 @@ def field_for(job: Job, lags: Sequence[int], source: RasterSource | None = None)
 
 
 def joined(job: Job, members: Sequence[Series], lags: Sequence[int]) -> Series:
-    return lagged_copies(members, lags, job[Period.MONTHS], job[Asked.COUNT], job.progress.still())
+    return lagged_copies(
+        members, lags, job[Period.MONTHS], job[ModeParameters.COUNT], job.progress.still()
+    )
 
 
 def resampling(job: Job) -> Resampling:
-    return Resampling(job[Asked.RESAMPLES], job[Asked.SEED])
+    return Resampling(job[ModeParameters.RESAMPLES], job[ModeParameters.SEED])
 
 
 def load(
@@ -170,11 +176,11 @@ def load(
     sources = [field.source for field in (fields[:-1] if response_lag else fields)]
     date_count = len(on_common_dates(sources)[0].timeline)
     if in_t_mode(job):
-        reserve_images(job.workspace, date_count, job[Asked.COUNT])
+        reserve_images(job.workspace, date_count, job[ModeParameters.COUNT])
     else:
-        reserve_matrix(job.workspace, date_count, job[Asked.COUNT], matrices)
+        reserve_matrix(job.workspace, date_count, job[ModeParameters.COUNT], matrices)
     loaded = followed_by(fields, response_lag, job.progress.part(0, 0.3))
-    tables = [inputs.compared_table(job, source) for source in job[Asked.INDICES]]
+    tables = [inputs.compared_table(job, source) for source in job[ModeParameters.INDICES]]
     for table in tables:
         dates = loaded[0].timeline
         moving_seasons(table, dates).lagged(dates, fields[0].name, [0])
@@ -192,12 +198,12 @@ def write_modes(
 
     It gives the modes back with their distant links, for any further output.
     """
-    if job[Asked.RESAMPLES]:
+    if job[ModeParameters.RESAMPLES]:
         modes = with_distant_links(modes, job.progress.still())
     out, members = job.outputs, [maps[0].series for maps in modes.maps_by_field]
     subject = ", ".join(series.field.name for series in members)
     table = modes.table(f"{method} components of {subject}")
-    matching = Matching(seed=job[Asked.SEED], preparation=members[0].field.preparation)
+    matching = Matching(seed=job[ModeParameters.SEED], preparation=members[0].field.preparation)
     matches = compare_indices(table, indices, matching, job.progress.still())
     verdicts = verdicts_of(modes, matches)
     for sentence in [verdict.words() for verdict in verdicts] + trend_findings(modes, verdicts):
@@ -207,11 +213,11 @@ def write_modes(
     if modes.response:
         out.tracing.analysed(modes.response.series.field)
         out.tracing.index(replace(table, timeline=modes.response.series.timeline))
-    if path := out.companion(Written.LOADINGS, Written.CORRELATIONS):
-        companion.save_modes(path, out.run, modes, verdicts)
-    if out.wants(Written.MODES):
+    if path := out.companion(ModeOutputs.LOADINGS, ModeOutputs.CORRELATIONS):
+        sidecar.save_modes(path, out.run, modes, verdicts)
+    if out.wants(ModeOutputs.MODES):
         labels = [(one.title, one.doubtful) for one in verdicts]
-        save_modes(out.file(Written.MODES), replace(modes.saved, method=method, labels=labels))
+        save_modes(out.file(ModeOutputs.MODES), replace(modes.saved, method=method, labels=labels))
     for number, maps in enumerate(modes.maps_by_field):
         name = maps[0].series.field.name
         loadings, plain, residuals = (
@@ -221,22 +227,26 @@ def write_modes(
         write_correlations(job, plain, modes, maps, method)
         write_residuals(job, residuals, modes, maps, method)
         out.results.setdefault("ALL_LOADINGS", []).extend(out.paths(loadings))
-    out.table(Written.COMPONENTS, Features.of_index(table), table.title)
+    out.table(ModeOutputs.COMPONENTS, Features.of_index(table), table.title)
     areas = [one.field.grid.areas(job.progress) for one in members]
     pairs = zip(areas, modes.maps_by_field)
     summary = modes.summary(np.concatenate([a[m.series.cells] for a, maps in pairs for m in maps]))
     columns = {**summary, **match_columns(verdicts)}
     whole: dict[str, type] = {name: int for name in ("robust", "match_lag") if name in columns}
-    out.table(Written.SUMMARY, Features(columns, types=whole), f"{method} summary of {subject}")
+    out.table(ModeOutputs.SUMMARY, Features(columns, types=whole), f"{method} summary of {subject}")
     if out.wants(WrittenWithCentres.CENTRES) and modes.centres:
         qml = styles.vector_qml(styles.centres_renderer(modes.names), out.run)
         centres = centre_features(modes, members[0].field.grid.crs)
         out.table(WrittenWithCentres.CENTRES, centres, f"{method} centres of {subject}", qml)
-    if out.wants(Written.REPORT):
+    if out.wants(ModeOutputs.REPORT):
         from ...reports.modes import loss_curves, modes_report, shown_maps
 
         shown = [*shown_maps(modes), *filter(None, [modes.response])]
-        used = {_STABILITY: job[Asked.RESAMPLES], LAGGED: modes.lags, T_MODE: in_t_mode(job)}
+        used = {
+            _STABILITY: job[ModeParameters.RESAMPLES],
+            LAGGED: modes.lags,
+            T_MODE: in_t_mode(job),
+        }
         with report(job, subject, 0.75, [text for text in used if not used[text]]) as page:
             panels = [(one, atlas(one.series.field.grid, one.series.cells)) for one in shown]
             modes_report(page, modes, panels, summary, verdicts, matches)

@@ -1,12 +1,12 @@
 from __future__ import annotations
 
 from ...core.errors import TeleconnectError
-from ...core.tmode import sata_t
+from ...core.methods.tmode import sata_t
 from ..framework import citations, inputs
 from ..framework.base import Algorithm
 from ..framework.job import Job
-from ..framework.shared import One
-from .mode_outputs import T_MODE, Asked, Forms, in_t_mode, load, resampling, write_modes
+from ..framework.shared import Common
+from .mode_outputs import T_MODE, Forms, ModeParameters, in_t_mode, load, resampling, write_modes
 from .sata_run import METHOD, SataOptions, run_sata
 
 
@@ -18,7 +18,7 @@ class Sata(Algorithm):
         "action."
     )
 
-    INPUT, OPTIONS = One.INPUT, SataOptions
+    INPUT, OPTIONS = Common.INPUT, SataOptions
     ORIENTATION = Forms.ORIENTATION
     TOP_PERCENT = SataOptions.TOP_PERCENT.but(
         f"{SataOptions.TOP_PERCENT.help} In T-mode, that of the dates; try 5."
@@ -35,5 +35,5 @@ class Sata(Algorithm):
                 "'S'."
             )
         (series,), indices = load(job, [inputs.field(job)])
-        options = job[Asked.COUNT], job[self.TOP_PERCENT], job.progress.part(0.3, 0.7)
+        options = job[ModeParameters.COUNT], job[self.TOP_PERCENT], job.progress.part(0.3, 0.7)
         write_modes(job, sata_t(series, *options, resampling(job)), indices, "T-mode SATA")

@@ -13,10 +13,10 @@ from ...core.sata import sata
 from ..framework import parameters as p
 from ..framework import settings, shared
 from ..framework.job import Job
-from ..framework.shared import One, Preparing
+from ..framework.shared import Common, Preparing
 from .mode_outputs import (
     TESTS,
-    Asked,
+    ModeParameters,
     WrittenWithCentres,
     joined,
     load,
@@ -37,7 +37,7 @@ METHOD = (
 
 
 class SataOptions:
-    ASKED = Asked
+    ASKED = ModeParameters
     TOP_PERCENT = p.real(
         "Cells averaged (%)", "The share of the analysed area that makes each component.", 0.5, 100
     ).advanced()
@@ -62,7 +62,9 @@ class SataOptions:
     ACTIVATION = p.choice(
         "TensorFlow: activation", "Of the hidden node. The paper's is linear.", ACTIVATIONS
     ).advanced()
-    SEED = One.SEED.but("For the tests, and for TensorFlow's starting weights and order of dates.")
+    SEED = Common.SEED.but(
+        "For the tests, and for TensorFlow's starting weights and order of dates."
+    )
     PYTHON = p.path(
         "TensorFlow: Python program",
         "A python that has TensorFlow. It is remembered after a successful run.",
@@ -83,7 +85,7 @@ def run_sata(job: Job, fields: Sequence[Field], lags: Sequence[int] = (0,)) -> N
         training = Training(*passes, job[own.ACTIVATION], job[own.SEED], job[own.SETTLE])
         network = Autoencoder(series, python, training, QgsProcessingUtils.tempFolder())
     with network or nullcontext():
-        options = job[Asked.COUNT], job[own.TOP_PERCENT], network
+        options = job[ModeParameters.COUNT], job[own.TOP_PERCENT], network
         modes = sata(series, *options, job.progress.part(0.3, 0.7), resampling(job))
     if network:
         settings.store(settings.PYTHON, python)

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core.amounts import mean_units, summary_of
-from ...core.dates.aggregation import PERIODS, STATISTICS, Aggregation, plan_aggregation
-from ...core.dates.steps import Step
 from ...core.runtime.blocks import RawBlock
+from ...core.time.aggregation import PERIODS, STATISTICS, Aggregation, plan_aggregation
+from ...core.time.steps import Step
+from ...core.units.amounts import mean_units, summary_of
 from ...gis.read.stack import Stack
-from ...reports import looks
+from ...results import looks
 from ..framework import inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.rasters import Raster
-from ..framework.shared import Dating, One, Preparing, Region
+from ..framework.shared import Common, Dating, Preparing, Region
 
 
 class Aggregate(Algorithm):
@@ -25,7 +25,7 @@ class Aggregate(Algorithm):
         "labelled by its January. Incomplete periods are dropped."
     )
 
-    INPUT = One.INPUT
+    INPUT = Common.INPUT
     PERIOD = p.choice(
         "Period", "season gives DJF, MAM, JJA and SON, unless MONTHS names one.", PERIODS
     )

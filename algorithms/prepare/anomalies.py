@@ -2,15 +2,15 @@ from __future__ import annotations
 
 import re
 
-from ...core.dates.intervals import MONTH_NAMES
 from ...core.field import Field
-from ...reports import looks
+from ...core.time.intervals import MONTH_NAMES
+from ...results import looks
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.rasters import Raster
-from ..framework.shared import Base, One, Preparing
+from ..framework.shared import Base, Common, Preparing
 
 
 class Anomalies(Algorithm):
@@ -20,7 +20,7 @@ class Anomalies(Algorithm):
         "analyses do this themselves, so use it to look at anomalies or to pass them on."
     )
 
-    INPUT, PREPARING, BASE = One.INPUT, Preparing, Base
+    INPUT, PREPARING, BASE = Common.INPUT, Preparing, Base
     PREPROCESS = Preparing.PREPROCESS.advanced(False)
     OUTPUT = p.raster_output("Anomalies", "A stack, with nodata in gaps and at cells left out.")
     CLIMATOLOGY = p.raster_output(

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import TeleconnectError
-from ...core.stats.overview import Overview
+from ...core.methods.overview import Overview
 from ...gis.read.area import area_weights
 from ...gis.read.file_lists import GROUP_SUFFIXES, files_in_folder, files_in_group
 from ...gis.read.file_series import join_files
@@ -19,7 +19,7 @@ from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.missing import Codes
 from ..framework.reporting import atlas, report
-from ..framework.shared import Dating, One, Period, Region
+from ..framework.shared import Common, Dating, Period, Region
 
 
 class BuildStack(Algorithm):
@@ -44,7 +44,7 @@ class BuildStack(Algorithm):
     PERIOD, REGION = Period, Region
     FIRST_DATE = Dating.FIRST_DATE.advanced(False)
     OUTPUT = p.raster_output("Stack", "A GeoTIFF with one band for each date.")
-    REPORT = One.REPORT.but(
+    REPORT = Common.REPORT.but(
         "What was understood of the files, with maps and a series that expose a misread."
     )
 

@@ -12,10 +12,10 @@ from typing import Any
 from qgis.core import QgsProcessingUtils
 
 from ...core.errors import Cancelled, TeleconnectError
-from ...core.indices import by_year
 from ...core.indices.catalogue import KNOWN_INDICES
-from ...core.indices.reading import read_index
 from ...core.indices.table import IndexTable
+from ...core.io.tables import by_year
+from ...core.io.tables.reading import read_index
 from ...core.runtime.progress import Progress
 from ...core.timeline import Timeline
 from ...gis.read.area import Area

@@ -4,15 +4,15 @@ from collections import deque
 
 import numpy as np
 
-from ...core.filling import METHODS, GapFilling
-from ...reports import looks
+from ...core.methods.filling import METHODS, GapFilling
+from ...results import looks
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
-from ..framework.shared import One, Period, Preparing
+from ..framework.shared import Common, Period, Preparing
 
 
 class FillGaps(Algorithm):
@@ -31,7 +31,7 @@ class FillGaps(Algorithm):
         "within the range of the observed ones, and observed values are unchanged."
     )
 
-    INPUT = One.INPUT
+    INPUT = Common.INPUT
     METHOD = p.choice(
         "Method",
         "eof: from the patterns of the rest of the map, as the decompositions do. linear: from the "
@@ -49,7 +49,7 @@ class FillGaps(Algorithm):
         "Filled stack",
         "In the stack's units, with absent dates added and observed values unchanged.",
     )
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
         stack = inputs.stack(job)

@@ -2,15 +2,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...core.dates.aggregation import PERIODS
-from ...core.dates.parsing import parse_months
-from ...core.dates.seasons import Season
-from ...core.formats.names import distinct
-from ...core.indices.by_date import series_title
 from ...core.indices.catalogue import ONE_MONTH
 from ...core.indices.season_values import averaged_table
 from ...core.indices.table import IndexTable
+from ...core.io.names import distinct
+from ...core.io.tables.by_date import series_title
 from ...core.seasonal import seasonal_table, table_summary
+from ...core.time.aggregation import PERIODS
+from ...core.time.parsing import parse_months
+from ...core.time.seasons import Season
 from ...gis.read.tables import TableSource
 from ..framework import inputs
 from ..framework import parameters as p

@@ -12,7 +12,7 @@ from ..framework import inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
-from ..framework.shared import One, Period, Region
+from ..framework.shared import Common, Period, Region
 
 
 class Regrid(Algorithm):
@@ -23,7 +23,7 @@ class Regrid(Algorithm):
         "cell size of 100000. The analyses weight by area, so they need no equal-area grid."
     )
 
-    INPUT = One.INPUT
+    INPUT = Common.INPUT
     REFERENCE = p.raster("Match this raster", "The output gets its grid.", optional=True)
     CELL_SIZE = p.real("Or cell size", "In the units of the coordinate system.", None, 1e7)
     CRS: p.Parameter[str] = p.of(

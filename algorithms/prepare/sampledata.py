@@ -7,14 +7,14 @@ from ...core.sample import Sample
 from ...gis.geometry.crs import wgs84
 from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import land
-from ...reports import looks
+from ...results import looks
 from ..framework import parameters as p
 from ..framework import rasters, settings
 from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.rasters import Raster
-from ..framework.shared import One
+from ..framework.shared import Common
 
 
 class SampleData(Algorithm):
@@ -26,7 +26,7 @@ class SampleData(Algorithm):
         "three months. Nothing in them is observed."
     )
 
-    SEED = One.SEED.but("The same seed gives the same data.")
+    SEED = Common.SEED.but("The same seed gives the same data.")
     SST = p.raster_output("Synthetic SST", "Sea surface temperature in °C, on a 3° grid.")
     PRESSURE = p.raster_output("Synthetic pressure", "Sea level pressure in hPa.")
     RAIN = p.raster_output("Synthetic rain", "Rain in mm a day.")

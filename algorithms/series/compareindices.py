@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.indices.compare import SURROGATES, Matching, compare_indices
+from ...core.methods.matching.compare import SURROGATES, Matching, compare_indices
 from ...core.seasonal import seasonal_table
 from ...core.stats import prewhiten
 from ..framework import citations, inputs, shared
@@ -11,7 +11,7 @@ from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.reporting import report
-from ..framework.shared import Bounds, One, Period
+from ..framework.shared import Bounds, Common, Period
 
 
 class CompareIndices(Algorithm):
@@ -52,14 +52,14 @@ class CompareIndices(Algorithm):
     )
     MONTHS = Period.MONTHS
     RESAMPLES = shared.resamples("So many surrogates repeat the search.", SURROGATES)
-    SEED = One.SEED.but("For the surrogates.")
+    SEED = Common.SEED.but("For the surrogates.")
     OUTPUT = p.table_output(
         "Comparison",
         "A row for each pair: series, index, lag, r, n, p (the paper's), p_adjusted (for memory "
         "and the lags searched), prewhitening, p_family (for all the indices and series too; "
         "this one decides).",
     )
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
         series = inputs.within_period(job, inputs.table(job, job[self.SERIES]))

@@ -1,10 +1,10 @@
 from __future__ import annotations
 
-from ...core.stats.links import lagged_for, prepared_for
+from ...core.methods.links.maps import lagged_for, prepared_for
 from ..framework import citations, inputs, shared
 from ..framework.base import Algorithm
 from ..framework.job import Job
-from ..framework.shared import Index, One, Preparing
+from ..framework.shared import Common, Index, Preparing
 from .correlation_maps import TEST, Maps, write_correlations
 
 
@@ -20,8 +20,8 @@ class Correlate(Algorithm):
         f"what the stack lost, over those dates. {TEST}"
     )
 
-    INPUT, SERIES, LAG, METHOD = One.INPUT, Index, shared.lag("the index"), One.METHOD
-    FALSE_DISCOVERY_RATE, PREPARING, MAPS = One.FALSE_DISCOVERY_RATE, Preparing, Maps
+    INPUT, SERIES, LAG, METHOD = Common.INPUT, Index, shared.lag("the index"), Common.METHOD
+    FALSE_DISCOVERY_RATE, PREPARING, MAPS = Common.FALSE_DISCOVERY_RATE, Preparing, Maps
 
     def perform(self, job: Job) -> None:
         index, field = inputs.index(job), inputs.field(job, until=0.9)

@@ -9,20 +9,20 @@ import numpy as np
 
 from ...core.field import Field
 from ...core.indices.table import IndexTable
+from ...core.methods.links import shared_trend
+from ...core.methods.links.maps import correlation_maps, tests_for, with_shared_trend
+from ...core.methods.links.regression import Regression, regression_bytes
+from ...core.methods.links.shared_trend import SharedTrend
 from ...core.runtime.blocks import Block
 from ...core.runtime.held import HeldMaps
-from ...core.stats import shared_trend
-from ...core.stats.links import correlation_maps, tests_for, with_shared_trend
-from ...core.stats.regression import Regression, regression_bytes
-from ...core.stats.shared_trend import SharedTrend
-from ...core.stats.significance import LinkTests, discoveries
-from ...reports import looks
+from ...core.stats.significance import LinkTests, benjamini_hochberg
+from ...results import looks
 from ..framework import parameters as p
 from ..framework import rasters
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
-from ..framework.shared import One
+from ..framework.shared import Common
 
 TEST = (
     "For p, the seasonal cycle and the linear trend were taken from both sides, and the t test "
@@ -55,7 +55,7 @@ class Maps:
     RESIDUALS = p.raster_output(
         "Residuals", "The stack with all the series regressed out.", on=False
     )
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
 
 def _tested(job: Job) -> bool:
@@ -75,7 +75,7 @@ def tests_of(job: Job, index: IndexTable, given_others: bool = False) -> LinkTes
     """None if no output needs them."""
     if not _tested(job):
         return None
-    return tests_for(index, job.get(One.METHOD, "pearson"), job.progress, given_others)
+    return tests_for(index, job.get(Common.METHOD, "pearson"), job.progress, given_others)
 
 
 def write_correlations(job: Job, field: Field, index: IndexTable) -> None:
@@ -90,7 +90,7 @@ def write_correlations(job: Job, field: Field, index: IndexTable) -> None:
         Maps.SLOPE: Raster(f"Slope {pair}", looks.diverging(), names),
         Maps.INTERCEPT: Raster(f"Intercept {pair}", looks.diverging(), names),
     }
-    options = job[One.METHOD], tests_of(job, index), regression
+    options = job[Common.METHOD], tests_of(job, index), regression
     write_links(job, field, index, partial(correlation_maps, index.values, *options), table, "r")
 
 
@@ -104,7 +104,7 @@ def write_links(
 ) -> None:
     """An algorithm's `own` maps, and the shared ones. `measure` is what the report calls r."""
     names, pair = index.names, f"of {field.name} with {index.title}"
-    rate, reported = job[One.FALSE_DISCOVERY_RATE], job.outputs.wants(Maps.REPORT)
+    rate, reported = job[Common.FALSE_DISCOVERY_RATE], job.outputs.wants(Maps.REPORT)
     job.outputs.tracing.index(index)
     chance, passing = rasters.test_maps(pair, names, rate)
     table = {
@@ -126,7 +126,7 @@ def write_links(
         from ...reports.links import links_report
 
         cells = held.cells
-        maps = zip(held.maps("r"), (discoveries(p, rate) for p in held.maps("p_value")))
+        maps = zip(held.maps("r"), (benjamini_hochberg(p, rate) for p in held.maps("p_value")))
         with report(job, f"{field.name} with {index.title}", 0.9) as page:
             drawn = atlas(field.grid, cells)
             links_report(page, index, maps, field.weights[cells], drawn, measure, rate, caveats)

@@ -2,15 +2,15 @@ from __future__ import annotations
 
 from functools import partial
 
-from ...core.stats.links import lagged_for, prepared_for, regression_maps
-from ...core.stats.regression import Regression
-from ...reports import looks
+from ...core.methods.links.maps import lagged_for, prepared_for, regression_maps
+from ...core.methods.links.regression import Regression
+from ...results import looks
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.rasters import Raster
-from ..framework.shared import Index, One, Preparing
+from ..framework.shared import Common, Index, Preparing
 from .correlation_maps import TEST, Maps, reserve_tests, tests_of, write_links
 
 
@@ -27,13 +27,13 @@ class PartialR(Algorithm):
         f"is tested with the others regressed out of both sides. {TEST}"
     )
 
-    INPUT, SERIES = One.INPUT, Index
+    INPUT, SERIES = Common.INPUT, Index
     LAG = shared.lags(
         "One for all the series, one for each, or several for a single series. At a positive lag, "
         "the series comes first.",
         with_season="months",
     )
-    FALSE_DISCOVERY_RATE, PREPARING = One.FALSE_DISCOVERY_RATE, Preparing
+    FALSE_DISCOVERY_RATE, PREPARING = Common.FALSE_DISCOVERY_RATE, Preparing
     OUTPUT = p.raster_output("Partial correlation", "A band for each series.")
     COEFFICIENTS = p.raster_output(
         "Coefficients", "The cell's change for one unit of each series, given the others.", on=False

@@ -6,14 +6,14 @@ import numpy as np
 from qgis.core import QgsProcessingParameterPoint
 
 from ...core.errors import TeleconnectError
-from ...core.stats.links import cell_series, lagged_for, prepared_for
+from ...core.methods.links.maps import cell_series, lagged_for, prepared_for
 from ...gis.geometry.shapes import Place
-from ...reports.frames import place_words
+from ...maps.frames import place_words
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
-from ..framework.shared import One, Preparing
+from ..framework.shared import Common, Preparing
 from .correlation_maps import TEST, Maps, write_correlations
 
 
@@ -22,14 +22,14 @@ class PointCorrelation(Algorithm):
     PURPOSE = "Correlates the series of the cell under a point with that of every cell."
     EXPLANATION = f"{PURPOSE} {TEST}"
 
-    INPUT = One.INPUT
+    INPUT = Common.INPUT
     POINT: p.Parameter[Place] = p.of(
         QgsProcessingParameterPoint,
         "Base point",
         "Pick it on the canvas with the … button, or type it as -20,65 [EPSG:4326].",
     )
-    LAG, METHOD, PREPARING = shared.lag("the base point"), One.METHOD, Preparing
-    FALSE_DISCOVERY_RATE, R, P_VALUE = One.FALSE_DISCOVERY_RATE, Maps.R, Maps.P_VALUE
+    LAG, METHOD, PREPARING = shared.lag("the base point"), Common.METHOD, Preparing
+    FALSE_DISCOVERY_RATE, R, P_VALUE = Common.FALSE_DISCOVERY_RATE, Maps.R, Maps.P_VALUE
     SIGNIFICANT, REPORT = Maps.SIGNIFICANT, Maps.REPORT
 
     def perform(self, job: Job) -> None:

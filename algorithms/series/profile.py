@@ -7,8 +7,8 @@ from qgis.core import QgsProcessingParameterMapLayer
 
 from ...core.errors import TeleconnectError, listing
 from ...core.indices.table import IndexTable
+from ...core.methods.profile import STATISTICS, make_site, profile
 from ...core.runtime.workspace import REPORT_BYTES
-from ...core.stats.profile import STATISTICS, make_site, profile
 from ...gis.geometry.shapes import Shapes
 from ...gis.read.reader import sample_map
 from ...gis.read.sites import site_cells
@@ -19,7 +19,7 @@ from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.reporting import report
-from ..framework.shared import One, Preparing
+from ..framework.shared import Common, Preparing
 
 _VALUE_BYTES = 64  # a value of the table: in three arrays, and as a Python number while written
 
@@ -32,7 +32,7 @@ class Profile(Algorithm):
         "of a dipole do not cancel. It replaces TerrSet's Profile."
     )
 
-    INPUT = One.INPUT
+    INPUT = Common.INPUT
     SITES: p.Parameter[RasterSource | Shapes] = p.of(
         QgsProcessingParameterMapLayer,
         "Sites",
@@ -49,7 +49,7 @@ class Profile(Algorithm):
     ).advanced()
     PREPARING, PREPROCESS = Preparing, shared.preprocess("none").advanced(False)
     OUTPUT = p.table_output("Profiles", "An index table with a column for each site.")
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
         field, progress = inputs.field(job, until=0.8), job.progress

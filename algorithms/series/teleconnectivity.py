@@ -4,18 +4,18 @@ import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY
 
 from ...core.errors import listing
+from ...core.methods.teleconnectivity import check_cells, dipoles, teleconnectivity
 from ...core.series import Series
-from ...core.stats.teleconnectivity import check_cells, dipoles, teleconnectivity
 from ...gis.geometry.grid import Grid
-from ...reports import colours, looks
-from ...reports.wording import Wording
+from ...results import colours, looks
+from ...results.wording import Wording
 from ..framework import citations, inputs, rasters, styles
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.rasters import Raster
-from ..framework.shared import One, Preparing
+from ..framework.shared import Common, Preparing
 
 _NOTABLE_AREA_PERCENT = 10
 
@@ -27,7 +27,7 @@ class Teleconnectivity(Algorithm):
         "peaks that are each other's opposite. Its time grows with the square of the cells."
     )
 
-    INPUT = One.INPUT
+    INPUT = Common.INPUT
     COUNT = p.whole("Most links", "The strongest are kept.", 20, 1, 10_000).advanced()
     PREPARING = Preparing
     OUTPUT = p.raster_output("Teleconnectivity", "From 0, where no correlation is negative, to 1.")

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...core.methods.toprank import ORDERS, UNITS, top_flags
 from ...core.runtime import limits
-from ...core.stats.ranking import ORDERS, UNITS, top_flags
 from ...gis.read.area import area_weights
 from ...gis.read.reader import read_map
-from ...reports import colours, looks
+from ...results import colours, looks
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm

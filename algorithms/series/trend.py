@@ -1,15 +1,15 @@
 from __future__ import annotations
 
-from ...core.dates.seasons import season_of
-from ...core.stats import trend
-from ...reports import looks
+from ...core.methods.trend import slope
+from ...core.time.seasons import season_of
+from ...results import looks
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
-from ..framework.shared import One, Period, Preparing, Weighted
+from ..framework.shared import Common, Period, Preparing, Weighted
 from .correlation_maps import Maps
 
 
@@ -28,10 +28,10 @@ class Trend(Algorithm):
         "Hochberg's false discovery rate over the map."
     )
 
-    INPUT = One.INPUT
-    METHOD = p.choice("Slope", "theil-sen is not swayed by a few extreme years.", trend.METHODS)
+    INPUT = Common.INPUT
+    METHOD = p.choice("Slope", "theil-sen is not swayed by a few extreme years.", slope.METHODS)
     PERIOD, AREA, MIN_VALID = Period, Weighted, Preparing.MIN_VALID
-    FALSE_DISCOVERY_RATE = One.FALSE_DISCOVERY_RATE
+    FALSE_DISCOVERY_RATE = Common.FALSE_DISCOVERY_RATE
     SLOPE = p.raster_output(
         "Slope",
         "The change of the yearly mean in a decade. For monthly rain in mm, that is mm per month "
@@ -44,21 +44,21 @@ class Trend(Algorithm):
         "Two-sided. It allows for slow swings, and finds curves and steps too."
     )
     SIGNIFICANT = Maps.SIGNIFICANT.but("1 where the trend passes at the false discovery rate.")
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
-        source = trend.span_of(
+        source = slope.span_of(
             inputs.stack(job), job[Period.SEASON], job[Period.MONTHS], job.progress
         )
         subject, wants, rate = source.name, job.outputs.wants, job[self.FALSE_DISCOVERY_RATE]
         if job[Period.SEASON]:
             subject = f"{subject}, {season_of(source.timeline).name}"
         field = inputs.plain_field(job, source, 0.9, "anomalies")
-        statistic = trend.Trend(
+        statistic = slope.Trend(
             field.timeline, job[self.METHOD], wants(self.TAU), job.workspace, wants(self.REPORT)
         )
         statistic.check(job.progress)
-        units = trend.slope_units(source)
+        units = slope.slope_units(source)
         table = {
             self.SLOPE: Raster(f"Trend of {subject}", looks.diverging(), ["slope"], units),
             self.TAU: Raster(f"Kendall's tau of {subject}", looks.diverging(1), ["tau"]),
@@ -73,6 +73,6 @@ class Trend(Algorithm):
             from ...reports.links import Shown
             from ...reports.trend import trend_report
 
-            shown = Shown(held, field.weights[held.cells], trend.yearly_units(source), rate)
+            shown = Shown(held, field.weights[held.cells], slope.yearly_units(source), rate)
             with report(job, subject, 0.9) as page:
                 trend_report(page, statistic, shown, atlas(field.grid, held.cells))

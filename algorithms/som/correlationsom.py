@@ -7,13 +7,12 @@ import numpy as np
 from qgis.core import QgsProcessingOutputMultipleLayers
 
 from ...core.field import Field
-from ...core.formats import companion
-from ...core.formats.names import distinct
-from ...core.runtime import limits
-from ...core.som.file import Recipe, save_som
-from ...core.som.judging import judged, warn_of_months
-from ...core.som.lattice import NEIGHBOURHOODS, TOPOLOGIES, Lattice
-from ...core.som.organise import (
+from ...core.io.names import distinct
+from ...core.methods.som.distant_links import RemoteLinks
+from ...core.methods.som.file import Recipe, save_som
+from ...core.methods.som.judging import judged, warn_of_months
+from ...core.methods.som.lattice import NEIGHBOURHOODS, TOPOLOGIES, Lattice
+from ...core.methods.som.organise import (
     ENGINES,
     INITIALISATIONS,
     LINKAGES,
@@ -21,12 +20,12 @@ from ...core.som.organise import (
     SomSettings,
     correlation_som,
 )
-from ...core.som.remote import RemoteLinks
-from ...core.som.stability import Stability
-from ...core.som.trends import pattern_trend_percent
+from ...core.methods.som.stability import Stability
+from ...core.methods.som.trends import pattern_trend_percent
+from ...core.runtime import limits
 from ...gis.geometry.outlines import class_polygons
-from ...reports import colours, looks
-from ...reports.wording import Wording
+from ...results import colours, looks, sidecar
+from ...results.wording import Wording
 from ..framework import citations, inputs, rasters, shared, styles
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -34,7 +33,7 @@ from ..framework.features import Features, geometry_of
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
-from ..framework.shared import One, Period, Preparing, Stacks
+from ..framework.shared import Common, Period, Preparing, Stacks
 from .som_outputs import SOM_FILES, cluster_names, judged_wording, regions_style
 
 _MOST = limits.SOM_UNITS
@@ -60,7 +59,7 @@ class CorrelationSom(Algorithm):
         "seasonal cycle, allowing for memory and for the search over cells and regions."
     )
 
-    INPUT = One.INPUT
+    INPUT = Common.INPUT
     TARGETS = p.rasters(
         "Further stacks to correlate with",
         "Other variables, on any grids, with the same time step. A base point's maps with them are "
@@ -91,7 +90,7 @@ class CorrelationSom(Algorithm):
         "ward gives clusters of similar size; single tends to give one large one.",
         LINKAGES,
     ).advanced()
-    METHOD = One.METHOD
+    METHOD = Common.METHOD
     LAG = shared.lags(
         "The maps at several are joined. At a positive lag, the base point comes first."
     ).advanced()
@@ -105,7 +104,7 @@ class CorrelationSom(Algorithm):
     RESAMPLES = shared.resamples(
         "Refits on resampled years, which tell how stable each region is.", 30, 9999
     )
-    SEED = One.SEED.but("For the resampling, the random start and the minisom engine.")
+    SEED = Common.SEED.but("For the resampling, the random start and the minisom engine.")
     PREPARING = Preparing
     REGIONS = p.raster_output("Base regions", "Each base point's cluster, from 1.")
     REGION_POLYGONS = p.table_output(
@@ -146,7 +145,7 @@ class CorrelationSom(Algorithm):
         "each date. A SOM of several stacks or lags cannot be compared with.",
         SOM_FILES,
     )
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         super().initAlgorithm(configuration)
@@ -182,7 +181,7 @@ class CorrelationSom(Algorithm):
         for part in som.maps.parts:
             out.tracing.analysed(part.series.field)
         if path := out.companion(self.REGIONS, self.PATTERNS, self.UNITS):
-            companion.save_som(path, out.run, som, held.percent, progress.part(0.72, 0.76))
+            sidecar.save_som(path, out.run, som, held.percent, progress.part(0.72, 0.76))
         if out.wants(self.SOM):
             recipe = Recipe.of(field, job[Period.MONTHS], job[self.METHOD], lags[0])
             save_som(out.file(self.SOM), som, patterns, recipe, progress.part(0.76, 0.8))

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.som.stability import Stability, unstable
-from ...core.som.trends import is_shared_trend
-from ...reports import colours, looks
-from ...reports.wording import Wording
+from ...core.methods.som.stability import Stability, unstable
+from ...core.methods.som.trends import is_shared_trend
+from ...results import colours, looks
+from ...results.wording import Wording
 
 SOM_FILES = "Teleconnect SOM (*.som *.npz)"
 

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import listing
+from ...core.methods.som import comparison
+from ...core.methods.som.comparison import Comparison, compare, maps_like
+from ...core.methods.som.file import SavedSom, load_som
+from ...core.methods.som.groups import Groups
+from ...core.methods.som.organise import reserve_matrices
+from ...core.methods.som.permutation_test import against_chance, working_bytes
 from ...core.runtime import limits
-from ...core.som import comparison
-from ...core.som.chance import against_chance, working_bytes
-from ...core.som.comparison import Comparison, compare, maps_like
-from ...core.som.file import SavedSom, load_som
-from ...core.som.groups import Groups
-from ...core.som.organise import reserve_matrices
 from ...gis.geometry.grid import Grid
 from ...gis.read.regrid import regridded
 from ...gis.read.stack import Stack
 from ...gis.write.writer import spread
-from ...reports import colours, looks
+from ...results import colours, looks
 from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -27,7 +27,7 @@ from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
-from ..framework.shared import Dating, One, Region, Stacks
+from ..framework.shared import Common, Dating, Region, Stacks
 from .som_outputs import cluster_names, regions_style
 
 _CELL_BYTES = 32  # a SOM file can name a far larger grid than it holds cells of
@@ -70,7 +70,7 @@ class SomCompare(Algorithm):
     RESAMPLES = shared.resamples(
         "How often the years of the reference and a stack are dealt out again.", 199, 9999
     )
-    SEED = One.SEED.but("For the resampling.")
+    SEED = Common.SEED.but("For the resampling.")
     REGIONS = p.raster_output("Base regions", "A band for each stack: each base point's cluster.")
     PATTERNS = p.raster_output("Cluster patterns", f"{_EACH}: the mean correlation map.")
     DIFFERENCES = p.raster_output(
@@ -97,7 +97,7 @@ class SomCompare(Algorithm):
         "1, or 0 for none.",
         on=False,
     )
-    REPORT = One.REPORT
+    REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
         saved, sources = load_som(job[self.SOM]), inputs.named_sources(job)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..runtime.blocks import BLOCK_VALUES, runs
+from ..runtime.blocks import BLOCK_VALUES, chunk_slices
 from ..runtime.linalg import (
     column_squares,
     eigen,
@@ -15,7 +15,7 @@ from ..runtime.linalg import (
     mirrored,
     product,
     project_out,
-    ratio,
+    safe_divide,
 )
 from ..runtime.progress import Progress
 from ..series import Series, Stored
@@ -83,7 +83,7 @@ class BasePoints:
         if not self._unit:
             return self._weights
         left = self._target.join(lambda y: column_squares(project_out(basis, y.values)))
-        return ratio(self._weights * (left > SPENT * self._target.squares), left, 0.0)
+        return safe_divide(self._weights * (left > SPENT * self._target.squares), left, 0.0)
 
     def _times(
         self, basis: np.ndarray, factors: np.ndarray, progress: Progress, vector: np.ndarray
@@ -100,7 +100,7 @@ class BasePoints:
         progress: Progress,
     ) -> np.ndarray:
         scores = []
-        for run in progress.each(runs(len(columns), self._series.date_count, BLOCK_VALUES)):
+        for run in progress.each(chunk_slices(len(columns), self._series.date_count, BLOCK_VALUES)):
             own = np.hstack(list(self._series.map(partial(_units, basis, columns[run]))))
             scores.append(self._target.sum(partial(_with_all, explained, own), progress.still()))
         return np.concatenate(scores)
@@ -113,7 +113,7 @@ def _explained(basis: np.ndarray, roots: np.ndarray, unit: bool, block: Stored) 
         left = block.squares - column_squares(product(basis.astype(np.float32), values))
         if (left < _WELL_LEFT * block.squares).any():
             left = column_squares(values := project_out(basis, values))
-        factors = ratio(factors * (left > SPENT * block.squares), np.sqrt(left), 0.0)
+        factors = safe_divide(factors * (left > SPENT * block.squares), np.sqrt(left), 0.0)
     return values * factors.astype(np.float32)
 
 
@@ -126,8 +126,8 @@ def _bounds(rows: np.ndarray, values: np.ndarray, block: Stored) -> np.ndarray:
     gone, held, lower = product(sums, along)
     left = block.squares - gone
     sure = left >= _WELL_LEFT * block.squares
-    lower = ratio(lower * sure, left, 0.0)
-    upper = np.where(sure, lower + values[-1] * (1 - ratio(held, left, 0.0)), values[0])
+    lower = safe_divide(lower * sure, left, 0.0)
+    upper = np.where(sure, lower + values[-1] * (1 - safe_divide(held, left, 0.0)), values[0])
     return np.array([lower, np.where(left > SPENT / 2 * block.squares, upper, -1)], np.float32)
 
 
@@ -136,7 +136,7 @@ def _units(basis: np.ndarray, columns: np.ndarray, block: Stored) -> np.ndarray:
     values = block.among(columns)[1]
     squares, residuals = column_squares(values), project_out(basis, values)
     left = column_squares(residuals)
-    return (residuals * ratio(left > SPENT * squares, np.sqrt(left), 0.0)).astype(np.float32)
+    return (residuals * safe_divide(left > SPENT * squares, np.sqrt(left), 0.0)).astype(np.float32)
 
 
 def _by_gram(basis: np.ndarray, columns: np.ndarray, gram: np.ndarray, block: Stored) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from ..runtime.linalg import product
 from ..runtime.progress import SILENT, Progress
 from ..series import Series
-from ..sphere import distances_km
+from ..space.sphere import distances_km
 from ..stats.distant_links import (
     FEWEST_DATES,
     FEWEST_YEARS,

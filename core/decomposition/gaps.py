@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..prepare import Fit
-from ..runtime.blocks import Block, runs
-from ..runtime.linalg import column_squares, ratio
+from ..runtime.blocks import Block, chunk_slices
+from ..runtime.linalg import column_squares, safe_divide
 from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import REPORT_BYTES, Workspace
 from ..stats.cycle import Cycle
@@ -94,7 +94,7 @@ def learn(sample: np.ndarray, cycle: Cycle, progress: Progress = SILENT) -> Lear
     trial, errors = _search(*_without(sample, hidden, cycle), progress)
     if not (count := trial.count):
         return Learned(trial, trial, hidden, errors)
-    for run in runs(sample.shape[1], len(sample)):
+    for run in chunk_slices(sample.shape[1], len(sample)):
         own = Block(np.empty(0), sample[:, run], gaps[:, run])
         values = _standard(own)[0]
         sample[:, run] = np.where(
@@ -108,7 +108,7 @@ def hidden_by(sample: np.ndarray, cycle: Cycle) -> np.ndarray:
     """The values of a `sample` to hide. A season that a cell never has is no model for a patch."""
     observed = np.isfinite(sample)
     shapes = ~observed
-    for run in runs(sample.shape[1], len(sample)):
+    for run in chunk_slices(sample.shape[1], len(sample)):
         shapes[:, run] &= ~np.isnan(normal_values(sample[:, run], cycle))
     return hidden_patches(observed, shapes)
 
@@ -128,8 +128,8 @@ def _standard(block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A block standardized, with zero in its gaps; the means; and 1 / deviation."""
     counts = (~block.gaps).sum(axis=0)  # type: ignore[operator]
     values = block.centred().values
-    factors = np.sqrt(ratio(counts, column_squares(values), 0.0))
-    return values * factors, ratio(np.nansum(block.values, axis=0), counts, 0.0), factors
+    factors = np.sqrt(safe_divide(counts, column_squares(values), 0.0))
+    return values * factors, safe_divide(np.nansum(block.values, axis=0), counts, 0.0), factors
 
 
 def _without(
@@ -142,7 +142,7 @@ def _without(
     """
     rest, truth = np.empty_like(sample), np.empty_like(sample)
     gaps = np.empty_like(hidden)
-    for run in runs(sample.shape[1], len(sample)):
+    for run in chunk_slices(sample.shape[1], len(sample)):
         whole = sample[:, run]
         whole = whole - normal_values(np.where(hidden[:, run], np.nan, whole), cycle)
         gaps[:, run] = np.isnan(whole) | hidden[:, run]
@@ -204,7 +204,7 @@ def keep_in_season(guess: np.ndarray, observed: np.ndarray, timeline: Timeline) 
         values = observed[rows].astype(np.float64, copy=False)
         least = np.fmin.reduce(values)
         most = np.fmax.reduce(values)
-        widths = np.maximum(ratio(np.array(20), (~np.isnan(values)).sum(axis=0) - 1), 2)
+        widths = np.maximum(safe_divide(np.array(20), (~np.isnan(values)).sum(axis=0) - 1), 2)
         margin = widths * (most - least)
         lower = np.where(np.isnan(margin), -np.inf, least - margin)
         upper = np.where(np.isnan(margin), np.inf, most + margin)
@@ -226,12 +226,12 @@ class Filler(NamedTuple):
         """
         gaps = np.isnan(prepared)
         values = np.where(gaps, 0.0, prepared)
-        means = ratio(values.sum(axis=0), (~gaps).sum(axis=0), 0.0)
+        means = safe_divide(values.sum(axis=0), (~gaps).sum(axis=0), 0.0)
         values -= means * ~gaps
         guess = self.modes.estimate(values, gaps, progress) + means
         usual, factors = fit.usual()
-        guess = usual + ratio(guess, factors, 0.0)
-        observed = np.where(gaps, np.nan, usual + ratio(prepared, factors, 0.0))
+        guess = usual + safe_divide(guess, factors, 0.0)
+        observed = np.where(gaps, np.nan, usual + safe_divide(prepared, factors, 0.0))
         keep_in_season(guess, observed, fit.preparer.timeline)
         np.clip(guess, *self.limits, out=guess)
         return np.where(gaps, (guess - usual) * factors, prepared)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..runtime.linalg import product, ratio
+from ..runtime.linalg import product, safe_divide
 from ..runtime.progress import Progress
 from ..stats.resampling import block_length
 from .images import Images
@@ -60,4 +60,6 @@ def _memory(gram: np.ndarray) -> int:
 
 
 def _unit(mixes: np.ndarray, gram: np.ndarray) -> np.ndarray:
-    return ratio(mixes, np.sqrt((product(mixes, gram) * mixes).sum(axis=1, keepdims=True)), 0.0)
+    return safe_divide(
+        mixes, np.sqrt((product(mixes, gram) * mixes).sum(axis=1, keepdims=True)), 0.0
+    )

@@ -8,12 +8,12 @@ from functools import partial
 import numpy as np
 
 from ..errors import TeleconnectError
-from ..projection.climatology import Climatology
 from ..runtime import limits
-from ..runtime.blocks import RawBlock, runs
-from ..runtime.linalg import half_gram, mirrored, product, ratio
+from ..runtime.blocks import RawBlock, chunk_slices
+from ..runtime.linalg import half_gram, mirrored, product, safe_divide
 from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import REPORT_BYTES, Workspace
+from ..saved_modes.climatology import Climatology
 from ..series import Series, Stored
 from .covariance import FEWER_DATES
 from .observed import Fits, from_moments
@@ -59,7 +59,7 @@ class Images:
                 f"Every image of '{series.field.name}' is the same in all its cells, so it has no "
                 "pattern. Widen `chosen_area`, or set `orientation` to 'S'."
             )
-        self._factors = ratio(varies, np.sqrt(variances), 0.0)[:, None]
+        self._factors = safe_divide(varies, np.sqrt(variances), 0.0)[:, None]
         gram *= self._factors
         gram *= self._factors.T
         self.gram = gram
@@ -102,7 +102,7 @@ class Images:
         if gaps is not None:
             values[gaps] = 0
             counts -= gaps.sum(axis=1)
-            for run in runs(len(shares), max(normals.shape)):
+            for run in chunk_slices(len(shares), max(normals.shape)):
                 pairs = (weighted[:, None, run] * design[:, run]).reshape(normals.shape[1], -1)
                 normals -= product(gaps[:, run] * 1.0, pairs.T)
         squares = product(shares, (values**2).T)

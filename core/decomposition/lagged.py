@@ -8,7 +8,6 @@ from functools import partial
 
 import numpy as np
 
-from ..dates.joins import Join
 from ..errors import TeleconnectError, listing
 from ..field import Field, S, on_common_dates
 from ..prepare import FEWEST_DATES
@@ -17,6 +16,7 @@ from ..runtime.blocks import Centred
 from ..runtime.linalg import column_squares
 from ..runtime.progress import SILENT, Progress
 from ..series import Copy, Series, Stored
+from ..time.joins import Join
 
 _STILL = 1e-10  # the share of a cell's variance below which a copy has only rounding error
 _COLUMN_BYTES, _LOADING_BYTES = 120, 16

@@ -14,15 +14,15 @@ from ..errors import TeleconnectError, require_choice, require_kind
 from ..field import ArraySource
 from ..indices.catalogue import Identity
 from ..indices.table import IndexTable
-from ..projection.applying import projected
-from ..projection.dates import at_saved_step, in_saved_months
-from ..projection.saved import Saved
-from ..projection.saving import saved_of
-from ..projection.sums import Applying
 from ..runtime import limits
 from ..runtime.blocks import RawBlock
 from ..runtime.linalg import column_squares, product, project_out
 from ..runtime.progress import SILENT, Progress
+from ..saved_modes.applying import projected
+from ..saved_modes.dates import at_saved_step, in_saved_months
+from ..saved_modes.saved import Saved
+from ..saved_modes.saving import saved_of
+from ..saved_modes.sums import Applying
 from ..series import Series, Stored, numbers_in
 from ..stats.time_shapes import TimeShape, time_shape
 from ..timeline import Timeline, require_timeline

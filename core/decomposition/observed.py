@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.blocks import Block, runs
-from ..runtime.linalg import column_squares, product, ratio
+from ..runtime.blocks import Block, chunk_slices
+from ..runtime.linalg import column_squares, product, safe_divide
 from ..runtime.progress import SILENT, Progress
 from ..series import Series, Stored
 
@@ -77,7 +77,9 @@ def _of_block(
     along = product(basis.astype(np.float32), stored.values.compress(whole, axis=1))
     explained = (along.astype(np.float64) ** 2 * shares[whole]).sum(axis=1)
     total, gappy, corrections = (stored.squares * shares)[whole].sum(), np.flatnonzero(~whole), []
-    for columns in (gappy[run] for run in runs(len(gappy), max(len(units), len(basis) ** 2))):
+    for columns in (
+        gappy[run] for run in chunk_slices(len(gappy), max(len(units), len(basis) ** 2))
+    ):
         progress.check()
         own, values = gaps.take(columns, axis=1), stored.values.take(columns, axis=1)  # type: ignore[union-attr]
         fits = _fitted(units, Block(columns, values.astype(np.float64), own))
@@ -106,12 +108,12 @@ def from_moments(
     has what each component adds to those before it, and L⁻ᵀ y the coefficients.
     """
     count, spreads = len(moments), np.einsum("cii->ic", normals)
-    r = ratio(moments * (spreads > _NOTHING), np.sqrt(np.abs(spreads) * total), 0.0)
+    r = safe_divide(moments * (spreads > _NOTHING), np.sqrt(np.abs(spreads) * total), 0.0)
     inverses = np.linalg.inv(np.linalg.cholesky(normals + 1e-13 * np.eye(count)))
     added = np.einsum("cij,jc->ic", inverses, moments)
     factors = np.einsum("cij,cij->jc", inverses, inverses)
     own = np.einsum("cij,ic->jc", inverses, added) / np.sqrt(factors)
     left = own**2 + np.maximum(total - column_squares(added), 0)
-    partial_r = ratio(own * (left > _NOTHING * total), np.sqrt(left), 0.0)
+    partial_r = safe_divide(own * (left > _NOTHING * total), np.sqrt(left), 0.0)
     partial_r[:, (cases < count + 2) | (factors.max(axis=0) > 1 / _NOTHING)] = np.nan
     return Fits(r, partial_r, added**2, total)

@@ -19,7 +19,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..runtime.linalg import column_squares, eigen, product, ratio
+from ..runtime.linalg import column_squares, eigen, product, safe_divide
 from ..runtime.progress import SILENT, Progress
 
 _SPARE = 6  # vectors carried beyond the k modes, which make those converge sooner
@@ -59,7 +59,7 @@ class TemporalModes:
         [3.0, -3.0, 3.0, -3.0]
         """
         sizes, seen = np.sqrt(column_squares(values)), (~gaps).astype(np.float32)
-        unit = (values * ratio(np.ones(1), sizes, 0.0)).astype(np.float32)
+        unit = (values * safe_divide(np.ones(1), sizes, 0.0)).astype(np.float32)
         ridge = (1 / self.kept - 1).astype(np.float32)[:, None]
         diagonal = product(self.vectors**2, seen) + ridge
         left = product(self.vectors, unit)
@@ -77,11 +77,15 @@ class TemporalModes:
             drawn = product(self.vectors.T, direction)
             drawn *= seen
             image = product(self.vectors, drawn) + ridge * direction
-            step = ratio(size * going, (direction * image).sum(axis=0), 0.0).astype(np.float32)
+            step = safe_divide(size * going, (direction * image).sum(axis=0), 0.0).astype(
+                np.float32
+            )
             amounts[:, active] += step * direction
             left -= step * image
             before, size = size, (left**2 / diagonal).sum(axis=0)
-            direction = left / diagonal + ratio(size, before, 0.0).astype(np.float32) * direction
+            direction = (
+                left / diagonal + safe_divide(size, before, 0.0).astype(np.float32) * direction
+            )
         return product(self.vectors.T, amounts) * sizes
 
 
@@ -111,7 +115,7 @@ class Reconstruction:
         for _ in range(rounds):
             progress.check()
             sizes, along = self._turn()
-            kept = np.clip(1 - ratio(sizes[count], sizes[:count], 1.0), 1e-6, _MOST_KEPT)
+            kept = np.clip(1 - safe_divide(sizes[count], sizes[:count], 1.0), 1e-6, _MOST_KEPT)
             kept = np.concatenate([np.full(len(self._fixed), _MOST_KEPT), kept])
             vectors = np.vstack([self._fixed, self._vectors[:count]])
             amounts = np.vstack([product(self._fixed, self.values), along[:count]])

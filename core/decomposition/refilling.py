@@ -11,7 +11,7 @@ import numpy as np
 
 from ..field import Field
 from ..prepare import Fit, Fitted, Preparer
-from ..runtime.blocks import Block, Blocks, Centred, runs
+from ..runtime.blocks import Block, Blocks, Centred, chunk_slices
 from ..runtime.progress import Progress
 from ..runtime.stored import Stored
 from ..runtime.workspace import Fetch
@@ -63,7 +63,7 @@ def filled(
     once filled. The second result is all that they lost, (times of year, cells).
     """
     centred, shifts = block.with_gaps().values * block.scales, []
-    for run in runs(centred.shape[1], len(centred)):
+    for run in chunk_slices(centred.shape[1], len(centred)):
         means, *own = (part[..., run] for part in parts)
         centred[:, run], shift = _filled(
             centred[:, run], means, Fit(preparer, *own), filler, progress

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.blocks import BLOCK_VALUES, joined, runs
-from ..runtime.linalg import half_gram, mirrored, product, ratio
+from ..runtime.blocks import BLOCK_VALUES, chunk_slices, joined
+from ..runtime.linalg import half_gram, mirrored, product, safe_divide
 from ..runtime.progress import Progress
 from ..series import Series, Stored
 from .covariance import MOST_DATES_HELD
@@ -100,7 +100,7 @@ class Refits:
     def squares(self) -> np.ndarray:
         """(resamples, cells): each cell's sum of squares about its mean."""
         counts, sums = (self.roots**2).astype(np.float32), 0.0
-        for rows in runs(len(self.cells.values), len(self.cells.weights)):
+        for rows in chunk_slices(len(self.cells.values), len(self.cells.weights)):
             sums = sums + product(counts[:, rows], self.cells.values[rows] ** 2)
         return sums - self.along(self._basis[:, 0]) ** 2
 
@@ -111,7 +111,7 @@ class Refits:
             return self.made_of(self.along(vectors) * weights)
         if self._gram is None:
             roots = np.sqrt(weights).astype(np.float32)
-            spans = runs(len(weights), len(values), BLOCK_VALUES)
+            spans = chunk_slices(len(weights), len(values), BLOCK_VALUES)
             self._gram = mirrored(reduce(iadd, (half_gram(values[:, s] * roots[s]) for s in spans)))
         return product((vectors * self.roots).astype(np.float32), self._gram).astype(np.float64)
 
@@ -142,4 +142,4 @@ def _lengths(rows: np.ndarray) -> np.ndarray:
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:
-    return ratio(rows, _lengths(rows), 0.0)
+    return safe_divide(rows, _lengths(rows), 0.0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..runtime.linalg import column_squares, product, ratio
+from ..runtime.linalg import column_squares, product, safe_divide
 from ..runtime.progress import SILENT, Progress
 
 ROTATIONS = ("none", "varimax")
@@ -28,7 +28,7 @@ def varimax(
     >>> np.abs(varimax(mixed, np.ones(3)).T @ mixed).round(3).tolist()
     [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]
     """
-    unit = ratio(loadings, np.sqrt(column_squares(loadings)), 0.0)
+    unit = safe_divide(loadings, np.sqrt(column_squares(loadings)), 0.0)
     shares = weights / weights.sum()
     turn, step, damping = np.eye(len(loadings)), np.zeros(1), 0.0
     for _ in range(_VARIMAX_ROUNDS):

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import require_kind
-from ..runtime.blocks import runs
-from ..runtime.linalg import column_squares, project_out, ratio
+from ..runtime.blocks import chunk_slices
+from ..runtime.linalg import column_squares, project_out, safe_divide
 from ..runtime.progress import Progress
 from ..series import Series
-from ..stats.memory import dates_for_variance
+from ..stats.autocorrelation import dates_for_variance
 from ..stats.resampling import resampled_rows
 from ..stats.time_shapes import polynomial_basis
 from .grades import FAIRLY_STABLE_PERCENT, STABLE_PERCENT
@@ -138,7 +138,7 @@ def _without_trends(
     line = polynomial_basis(modes.series.timeline, 1).astype(np.float32)
     values = project_out(line, cells.values)
     if preparation.method in ("standardized", "zscore"):
-        values *= np.sqrt(ratio(column_squares(cells.values), column_squares(values), 0.0))
+        values *= np.sqrt(safe_divide(column_squares(cells.values), column_squares(values), 0.0))
     every_date = np.arange(len(values))[None]
     components = refit(Refits(Thinned(values, cells.weights), every_date, progress))
     return orthonormal(np.vstack(components).T).T
@@ -150,7 +150,7 @@ def _recurring(
     """The percent of the samples of `rows`, (samples, their dates), in which each recurs."""
     units = modes.components / np.sqrt(column_squares(modes.components))
     each = max(len(cells.weights), len(units) * (10 + units.shape[1]))
-    spans, recurrences = runs(len(rows), each, _AT_ONCE), np.zeros(units.shape[1])
+    spans, recurrences = chunk_slices(len(rows), each, _AT_ONCE), np.zeros(units.shape[1])
     for number, span in enumerate(spans):
         refits = Refits(cells, rows[span], progress.share(number, len(spans)))
         for found in np.stack(refit(refits), axis=2):

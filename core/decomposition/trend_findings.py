@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import listing
-from ..indices.compare import Match
+from ..methods.matching.compare import Match
 from ..runtime.linalg import column_squares, product
 from ..timeline import Timeline
 from .modes import Modes

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import listing
-from ..indices.compare import Match, best_match
+from ..methods.matching.compare import Match, best_match
 from ..stats.time_shapes import TimeShape
 from .grades import FAIRLY_STABLE_PERCENT, LINK_LEVEL, DistantLink, is_robust, stability_grade
 from .modes import Modes

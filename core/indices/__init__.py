@@ -1,1 +1,1 @@
-"""Index tables: reading them from text, and comparing their series."""
+"""Climate indices: tables of named series, and the indices that are known by name."""

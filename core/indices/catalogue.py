@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..dates.calendars import Date
-from ..dates.intervals import Interval
+from ..time.calendars import Date
+from ..time.intervals import Interval
 
 
 class Window(NamedTuple):

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..errors import TeleconnectError
 from ..prepare import FEWEST_DATES, Preparation
-from ..runtime.linalg import column_squares, ratio
-from ..stats.memory import Departures
+from ..runtime.linalg import column_squares, safe_divide
+from ..stats.autocorrelation import DeseasonDetrend
 from ..stats.smooth_cycle import cycle_of
 from ..timeline import Timeline
 
@@ -51,13 +51,15 @@ def marked_cycles(values: np.ndarray, timeline: Timeline) -> np.ndarray:
     """
     from scipy.special import fdtrc
 
-    valid, departures = ~np.isnan(values), Departures(timeline)
+    valid, departures = ~np.isnan(values), DeseasonDetrend(timeline)
     counts, terms = valid.sum(axis=0), departures.freedom - 2
     left = column_squares(departures(values, valid))
-    whole = column_squares(Departures(timeline, seasonal=False)(values, valid))
-    noise = ratio(left, counts - departures.freedom)
-    chance = fdtrc(terms, counts - departures.freedom, ratio(whole - left, terms * noise, np.inf))
-    return (noise < 0.9 * ratio(whole, counts - 2)) & (chance < 0.001)
+    whole = column_squares(DeseasonDetrend(timeline, seasonal=False)(values, valid))
+    noise = safe_divide(left, counts - departures.freedom)
+    chance = fdtrc(
+        terms, counts - departures.freedom, safe_divide(whole - left, terms * noise, np.inf)
+    )
+    return (noise < 0.9 * safe_divide(whole, counts - 2)) & (chance < 0.001)
 
 
 def evident_preparation(series: np.ndarray, timeline: Timeline) -> Preparation:

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..dates.aggregation import calendar_periods
-from ..dates.intervals import Interval
-from ..dates.period_means import PeriodMeans, gap_counts, log_gaps, plan_means, timeline_of
-from ..dates.seasons import is_seasonal, season_of
-from ..dates.steps import Step
 from ..errors import TeleconnectError, listing
 from ..runtime.progress import SILENT, Progress
+from ..time.aggregation import calendar_periods
+from ..time.intervals import Interval
+from ..time.period_means import PeriodMeans, gap_counts, log_gaps, plan_means, timeline_of
+from ..time.seasons import is_seasonal, season_of
+from ..time.steps import Step
 from ..timeline import Timeline
 from .catalogue import Window
 from .table import IndexTable

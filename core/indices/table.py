@@ -9,16 +9,16 @@ from functools import cached_property
 
 import numpy as np
 
-from ..dates.joins import Join, common_rows
-from ..dates.seasons import Season, plan_season
 from ..errors import TeleconnectError, listing
-from ..formats.names import distinct
+from ..io.names import distinct
+from ..io.tables.yearly import WHOLE_YEAR, Years
 from ..prepare import FEWEST_DATES
 from ..runtime.progress import SILENT, Progress
+from ..time.joins import Join, common_rows
+from ..time.seasons import Season, plan_season
 from ..timeline import Timeline
 from .catalogue import ONE_MONTH, Identity, Window
 from .recognition import index_named, may_be_anomalies
-from .yearly import WHOLE_YEAR, Years
 
 # As MCA1 or CCA2_response, also with what a join puts before or after it.
 _COUPLED_MODE = re.compile(r"(?<![a-z])[mc]ca\d", re.IGNORECASE)

@@ -18,7 +18,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from .linalg import column_squares, ratio
+from .linalg import column_squares, safe_divide
 from .progress import SILENT, Progress
 
 B = TypeVar("B")
@@ -51,7 +51,7 @@ class Block(NamedTuple):
             values = self.values - self.values.mean(axis=0)
         else:
             values = np.where(self.gaps, 0.0, self.values)
-            means = ratio(values.sum(axis=0), (~self.gaps).sum(axis=0), 0.0)
+            means = safe_divide(values.sum(axis=0), (~self.gaps).sum(axis=0), 0.0)
             np.subtract(values, means, out=values, where=~self.gaps)
         return Centred(self.cells, values, self.gaps, column_squares(values))
 
@@ -111,7 +111,7 @@ def block_width(dates: int) -> int:
     return max(BLOCK_VALUES // dates, 32)
 
 
-def runs(count: int, each: int, values: int | None = None) -> list[slice]:
+def chunk_slices(count: int, each: int, values: int | None = None) -> list[slice]:
     """`count` items of `each` values, in runs of at most `values`."""
     step = max((values or RUN_VALUES) // max(each, 1), 1)
     return [slice(first, min(first + step, count)) for first in range(0, count, step)]
@@ -136,7 +136,9 @@ def map_runs(shape: tuple[int, ...], width: int) -> list[tuple[slice, tuple[slic
     >>> [(cells.start, cells.stop) for cells, _ in map_runs((2, 3), 2)]
     [(0, 2), (2, 3), (3, 5), (5, 6)]
     """
-    axes = [runs(size, math.prod(shape[axis + 1 :]), width) for axis, size in enumerate(shape)]
+    axes = [
+        chunk_slices(size, math.prod(shape[axis + 1 :]), width) for axis, size in enumerate(shape)
+    ]
     found, end = [], 0
     for box in product(*axes):
         found.append((slice(end, end := end + math.prod(s.stop - s.start for s in box)), box))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from .blocks import runs
+from .blocks import chunk_slices
 from .workspace import Fetch, Workspace
 
 
@@ -43,5 +43,5 @@ class HeldMaps:
     def maps(self, measure: str) -> Iterator[np.ndarray]:
         """Each band's whole map in turn."""
         pieces = self._pieces[measure]
-        for run in runs(len(pieces[0]()), len(self.cells)):
+        for run in chunk_slices(len(pieces[0]()), len(self.cells)):
             yield from np.hstack([fetch()[run].copy() for fetch in pieces])

@@ -71,7 +71,7 @@ def column_squares(block: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->j", block, block, dtype=np.float64)
 
 
-def ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
+def safe_divide(top: np.ndarray, bottom: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
     """top / bottom, and `otherwise` where bottom is not positive."""
     out = np.full(np.broadcast(top, bottom).shape, otherwise)
     return np.divide(top, bottom, out=out, where=bottom > 0)

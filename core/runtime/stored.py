@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .blocks import Block, Centred
-from .linalg import ratio
+from .linalg import safe_divide
 from .workspace import Fetch
 
 _MOST_BITS = 30  # columns between 1e-9 and 1e9 long are stored as they are
@@ -30,7 +30,7 @@ class Stored(NamedTuple):
 
     def unit(self) -> np.ndarray:
         """The columns at unit length, whose products are correlations."""
-        return self.values * ratio(np.ones(1), np.sqrt(self.squares), 0.0).astype(np.float32)
+        return self.values * safe_divide(np.ones(1), np.sqrt(self.squares), 0.0).astype(np.float32)
 
     def unit_runs(self, width: int) -> list[tuple[slice, np.ndarray]]:
         """`unit` in runs of at most `width` columns, each with its span in the series."""

@@ -1,1 +1,1 @@
-"""Statistics of each cell, or of each pair of cells."""
+"""The statistics kit, from which every method and test is built."""

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import require_choice
+from ..methods.toprank import ranks
 from ..prepare import FEWEST_DATES
 from ..runtime.blocks import Block
-from ..runtime.linalg import column_squares, product, ratio
-from .ranking import ranks
+from ..runtime.linalg import column_squares, product, safe_divide
 
 METHODS = ("pearson", "spearman")
 
@@ -30,7 +30,7 @@ def centre(values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarra
         means = values.mean(axis=0)
         return values - means, means
     filled = np.where(valid, values, 0.0)
-    means = ratio(filled.sum(axis=0), valid.sum(axis=0), 0.0)
+    means = safe_divide(filled.sum(axis=0), valid.sum(axis=0), 0.0)
     return np.where(valid, filled - means, 0.0), means
 
 
@@ -64,11 +64,11 @@ def correlate(block: Block, series: np.ndarray, method: str = "pearson") -> Corr
         counts = valid.sum(axis=0)
         usable = (counts >= FEWEST_DATES) & cells.varies & index.varies[own]
         cross = _cross(index.centred, cells.centred, block.gaps is None)
-        out.slope[rows] = ratio(cross, index.squares[own] * usable)
+        out.slope[rows] = safe_divide(cross, index.squares[own] * usable)
         out.intercept[rows] = cells.means - out.slope[rows] * index.means[own]
         if method == "spearman":
             cross = _cross(index.scored, cells.scored, block.gaps is None)
-        out.r[rows] = np.clip(ratio(cross, index.length[own] * cells.length * usable), -1, 1)
+        out.r[rows] = np.clip(safe_divide(cross, index.length[own] * cells.length * usable), -1, 1)
     return out
 
 

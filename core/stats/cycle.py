@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import TeleconnectError
-from ..runtime.linalg import column_squares, product, ratio
+from ..runtime.linalg import column_squares, product, safe_divide
 from ..timeline import Timeline
 
 _FULL = 0.75  # of the dates that every year would have; a base with fewer is uneven
@@ -85,9 +85,9 @@ class Cycle:
         residuals = anomalies - time_anomalies * slope
         present = np.ones((len(time), 1)) if valid is None else valid.astype(np.float64)
         windows = self._yearly_windows
-        yearly = ratio(product(windows, residuals), product(windows, present), 0.0)
+        yearly = safe_divide(product(windows, residuals), product(windows, present), 0.0)
         swings = product(windows.T, yearly) * present
-        level = ratio(swings[self._base].sum(axis=0), present[self._base].sum(axis=0), 0.0)
+        level = safe_divide(swings[self._base].sum(axis=0), present[self._base].sum(axis=0), 0.0)
         return time * slope + swings - level * present
 
     @cached_property
@@ -125,7 +125,9 @@ class Cycle:
             middle = ticks[self._base].mean(keepdims=True)
             return ticks[:, None] - middle, middle
         in_base = valid[self._base]
-        middle = ratio(np.einsum("t,tc->c", ticks[self._base], in_base), in_base.sum(axis=0), 0.0)
+        middle = safe_divide(
+            np.einsum("t,tc->c", ticks[self._base], in_base), in_base.sum(axis=0), 0.0
+        )
         return (ticks[:, None] - middle) * valid, middle
 
     def _remove_plain_means(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
@@ -135,7 +137,7 @@ class Cycle:
                 normal[:] = values[base].mean(axis=0)
                 values[rows] -= normal
             else:
-                normal[:] = ratio(values[base].sum(axis=0), valid[base].sum(axis=0))
+                normal[:] = safe_divide(values[base].sum(axis=0), valid[base].sum(axis=0))
                 valid[rows] &= ~np.isnan(normal)
                 values[rows] = np.where(valid[rows], values[rows] - normal, 0.0)
         return normals
@@ -151,9 +153,9 @@ class Cycle:
 def spread(values: np.ndarray, valid: np.ndarray | None, centre: bool = False) -> np.ndarray:
     """Each column's root mean square; with `centre`, its standard deviation."""
     counts = valid_counts(values, valid)
-    squares = ratio(column_squares(values), counts, 0.0)
+    squares = safe_divide(column_squares(values), counts, 0.0)
     if centre:
-        squares = np.maximum(squares - ratio(values.sum(axis=0), counts, 0.0) ** 2, 0.0)
+        squares = np.maximum(squares - safe_divide(values.sum(axis=0), counts, 0.0) ** 2, 0.0)
     return np.sqrt(squares)
 
 
@@ -183,13 +185,13 @@ def _regression(
         time = time[rows]
         valid = None if valid is None else valid[rows]
     counts = valid_counts(anomalies, valid)
-    mean = ratio(anomalies.sum(axis=0), counts, 0.0)
-    mean_time = ratio(time_anomalies.sum(axis=0), counts, 0.0)
+    mean = safe_divide(anomalies.sum(axis=0), counts, 0.0)
+    mean_time = safe_divide(time_anomalies.sum(axis=0), counts, 0.0)
     products = np.einsum("t...,t...->...", time_anomalies, anomalies)
-    covariance = ratio(products, counts, 0.0) - mean * mean_time
+    covariance = safe_divide(products, counts, 0.0) - mean * mean_time
     variance = spread(time_anomalies, valid, centre=True) ** 2
     separable = (counts > 1) & (variance > _SEPARABLE * spread(time, valid, centre=True) ** 2)
-    slope = ratio(covariance, variance * separable, 0.0)
+    slope = safe_divide(covariance, variance * separable, 0.0)
     return mean - slope * mean_time, slope
 
 

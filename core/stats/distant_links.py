@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.blocks import runs
-from ..runtime.linalg import column_squares, product, project_out, ratio
+from ..runtime.blocks import chunk_slices
+from ..runtime.linalg import column_squares, product, project_out, safe_divide
 from ..runtime.progress import SILENT, Progress
 from ..series import Series, Stored
 from ..timeline import Timeline
-from .memory import Departures, autocorrelations, inflation
+from .autocorrelation import DeseasonDetrend, autocorrelations, inflation
 from .smoothness import Smoothness
 from .time_shapes import TREND_SHARE, best_step, polynomial_basis
 
@@ -122,7 +122,7 @@ class LinkSearch:
         self.columns = np.concatenate([sample.columns for sample in samples])
         self.places = np.vstack([sample.places for sample in samples])
         values = np.hstack([sample.values for sample in samples])
-        self._deseason = Departures(timeline)
+        self._deseason = DeseasonDetrend(timeline)
         self._slow_changes = self._slow_basis(values, timeline)
         self.cells = self.departures(values, np.hstack([sample.gaps for sample in samples]))
         removed = _Removed(self._deseason.cycle.freedom, len(self._slow_changes) + 1)
@@ -135,7 +135,7 @@ class LinkSearch:
         self.smoothness = self._tests[0].smoothness
 
     def _slow_basis(self, values: np.ndarray, timeline: Timeline) -> np.ndarray:
-        """Orthonormal rows that span what `Departures` leaves of the polynomial and the steps."""
+        """Orthonormal rows for what `DeseasonDetrend` leaves of the polynomial and the steps."""
         basis = polynomial_basis(timeline, _DEGREE)
         some_cells = values[:, :: values.shape[1] // _FEWEST_CELLS + 1].astype(float)
         self._deseason.cycle.remove_means(some_cells, None)
@@ -306,13 +306,13 @@ def _lag_one(cells: np.ndarray, timeline: Timeline) -> float:
     earlier = cells[:-1][timeline.neighbours()]
     later = cells[1:][timeline.neighbours()]
     squares = column_squares(earlier * (later != 0)) * column_squares(later * (earlier != 0))
-    r = ratio(np.einsum("ij,ij->j", earlier, later), np.sqrt(squares), 0.0)
+    r = safe_divide(np.einsum("ij,ij->j", earlier, later), np.sqrt(squares), 0.0)
     return min(float(np.median(r)), 0.99)
 
 
 def _column_runs(values: np.ndarray) -> list[slice]:
     """Narrow enough for a few copies in double precision."""
-    return runs(values.shape[1], 4 * len(values))
+    return chunk_slices(values.shape[1], 4 * len(values))
 
 
 def _winsorised(values: np.ndarray) -> np.ndarray:
@@ -325,4 +325,4 @@ def _winsorised(values: np.ndarray) -> np.ndarray:
 
 
 def _at_unit_length(values: np.ndarray) -> np.ndarray:
-    return ratio(values, np.sqrt(column_squares(values)), 0.0)
+    return safe_divide(values, np.sqrt(column_squares(values)), 0.0)

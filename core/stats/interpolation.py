@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.linalg import column_squares, ratio
+from ..runtime.linalg import column_squares, safe_divide
 
 _MOST_AUTOCORRELATION = 0.999  # at 1 the weights are 0 / 0, and tend to those of a straight line
 
@@ -39,7 +39,7 @@ def straight_lines(values: np.ndarray, ticks: np.ndarray) -> np.ndarray:
     [0.0, 2.0, 8.0]
     """
     before, after = _both_sides(values, ticks)
-    share = ratio(before.distances, before.distances + after.distances, 0.0)
+    share = safe_divide(before.distances, before.distances + after.distances, 0.0)
     return before.values + share * (after.values - before.values)
 
 
@@ -61,11 +61,11 @@ def fading_anomalies(anomalies: np.ndarray, steps: np.ndarray) -> np.ndarray:
     earlier = centred[:-1] * paired
     later = centred[1:] * paired
     sizes = np.sqrt(column_squares(earlier)) * np.sqrt(column_squares(later))
-    r = np.clip(ratio((earlier * later).sum(axis=0), sizes, 0.0), 0, _MOST_AUTOCORRELATION)
+    r = np.clip(safe_divide((earlier * later).sum(axis=0), sizes, 0.0), 0, _MOST_AUTOCORRELATION)
     before, after = _both_sides(anomalies, steps)
     fade_before = np.where(np.isnan(before.values), 0.0, r**before.distances)
     fade_after = np.where(np.isnan(after.values), 0.0, r**after.distances)
     total = fade_before * (1 - fade_after**2) * np.nan_to_num(before.values)
     total += fade_after * (1 - fade_before**2) * np.nan_to_num(after.values)
-    expected = ratio(total, 1 - (fade_before * fade_after) ** 2)
+    expected = safe_divide(total, 1 - (fade_before * fade_after) ** 2)
     return np.where(np.isnan(anomalies), expected, anomalies)

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..runtime.blocks import Block, runs
-from ..runtime.linalg import column_squares, product, ratio
+from ..methods.toprank import ranks
+from ..runtime.blocks import Block, chunk_slices
+from ..runtime.linalg import column_squares, product, safe_divide
 from ..timeline import Timeline
+from .autocorrelation import FEWEST_FREE, ROUNDING, DeseasonDetrend, on_grid, spectrum
 from .correlation import alike
-from .memory import FEWEST_FREE, ROUNDING, Departures, on_grid, spectrum
-from .ranking import ranks
 
 FALSE_DISCOVERY_RATE = 0.05
 _SPENT = 0.75  # of a date, for each number that cycle and trend use up; set by calibration
@@ -63,7 +63,7 @@ class LinkTest:
         from scipy.fft import next_fast_len
 
         self._ranked = method == "spearman"
-        self._departures = Departures.for_test(timeline, series)
+        self._departures = DeseasonDetrend.for_test(timeline, series)
         others = series.shape[1] - 1 if partial else 0
         self._used = self._departures.freedom + others
         self._fewest = max(
@@ -75,13 +75,13 @@ class LinkTest:
         self.possible = left.any(axis=0) & (len(series) >= self._fewest)
         self._all = left if partial and left.shape[1] > 1 else None
         if self._all is not None:  # the columns of this inverse are each series less the others
-            left = ratio(left, np.sqrt(column_squares(left)), 0.0)
+            left = safe_divide(left, np.sqrt(column_squares(left)), 0.0)
             self._all, self._duals = left, np.linalg.pinv(left, 1e-7).T
-            left = ratio(self._duals, column_squares(self._duals), 0.0)
+            left = safe_divide(self._duals, column_squares(self._duals), 0.0)
         self._own, self._x = left, self._scored(left, None)
         self._x = self._tamed(self._x)
         self._sizes = self._departures.sizes(self._x, 1e-6)
-        self._x = ratio(self._x, np.sqrt(column_squares(self._x) / len(left)), 0.0)
+        self._x = safe_divide(self._x, np.sqrt(column_squares(self._x) / len(left)), 0.0)
         places = self._departures.places
         self._length = 2 * next_fast_len(int(places[-1]) * 2 // 3 + 2, True)  # no lag wraps round
         self._power = np.array(
@@ -116,7 +116,7 @@ class LinkTest:
         """
         p = np.full(r.shape, np.nan)
         if self.possible.any():
-            for span in runs(len(block.cells), self._length):
+            for span in chunk_slices(len(block.cells), self._length):
                 p[:, span] = self._test(block.columns(span), r[:, span], up_to)
         return np.where(self.possible[:, None], p, np.nan)
 
@@ -127,7 +127,7 @@ class LinkTest:
         values = block.values if valid is None else np.where(valid, block.values, 0.0)
         left = self._departures(values, valid)
         lengths = column_squares(left)
-        left *= ratio(lengths > ROUNDING * column_squares(values), np.sqrt(lengths), 0.0)
+        left *= safe_divide(lengths > ROUNDING * column_squares(values), np.sqrt(lengths), 0.0)
         dates = len(left) if valid is None else valid.sum(axis=0)
         free = dates - self._used
         r, sizes = np.empty((2, *given.shape))
@@ -135,8 +135,8 @@ class LinkTest:
             x = self._x[:, rows].T
             own = column_squares(x.T)[:, None] if valid is None else product(x**2, valid * 1.0)
             squares = column_squares(y) * own
-            r[rows] = ratio(product(x, y), np.sqrt(squares), 0.0)
-            sizes[rows] = ratio(squares, self._variances(rows, y), np.inf)
+            r[rows] = safe_divide(product(x, y), np.sqrt(squares), 0.0)
+            sizes[rows] = safe_divide(squares, self._variances(rows, y), np.inf)
         sizes = 1 + sizes * (1 - _SPENT * self._used / np.maximum(dates, self._used))
         np.clip(sizes, 3, np.maximum(free + 2, 3), out=sizes)
         open_ = (r * given > 0) & (r**2 * (sizes - 2) >= ndtri(up_to / 2) ** 2 * (1 - r**2))
@@ -212,14 +212,14 @@ def _by_steps(series: np.ndarray, columns: np.ndarray, timeline: Timeline) -> li
     """The `columns` in groups that have the same steps, so that none loses another's."""
     if len(columns) == 1:
         return [columns]
-    smooth = Departures.for_test(timeline)
+    smooth = DeseasonDetrend.for_test(timeline)
     groups: dict[tuple[int, ...], list[int]] = {}
     for column in columns:
         groups.setdefault(smooth.steps_in(series[:, column]), []).append(column)
     return [np.array(group) for group in groups.values()]
 
 
-def discoveries(p: np.ndarray, rate: float) -> np.ndarray:
+def benjamini_hochberg(p: np.ndarray, rate: float) -> np.ndarray:
     """Flag the tests that pass at a false discovery rate (Benjamini and Hochberg 1995).
 
     With the m values of p in rising order, all pass up to the last one with pₖ ≤ rate × k / m.
@@ -227,7 +227,7 @@ def discoveries(p: np.ndarray, rate: float) -> np.ndarray:
     p: of any shape, NaN where there was no test. The result is 1, 0 or NaN in the same shape.
     rate: a share, from 0 to 1.
 
-    >>> discoveries(np.array([0.02, 0.03, 0.2, np.nan]), 0.05).tolist()
+    >>> benjamini_hochberg(np.array([0.02, 0.03, 0.2, np.nan]), 0.05).tolist()
     [1.0, 1.0, 0.0, nan]
     """
     tested = np.sort(p[~np.isnan(p)])

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..runtime.linalg import column_squares, product, ratio
+from ..runtime.linalg import column_squares, product, safe_divide
 from ..timeline import Timeline
 
 MOSTLY_PERCENT = 50  # from this share on, a result is called a shared trend
@@ -62,7 +62,7 @@ def trend_percent(values: np.ndarray, timeline: Timeline) -> np.ndarray:
     [100.0]
     """
     variance = column_squares(values - values.mean(axis=0))
-    return 100 * ratio(column_squares(slow_change(values, timeline)), variance, 0.0)
+    return 100 * safe_divide(column_squares(slow_change(values, timeline)), variance, 0.0)
 
 
 def _is_long_enough_to_bend(timeline: Timeline) -> bool:

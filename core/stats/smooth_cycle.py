@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..dates.calendars import DAY, day_of_year
-from ..dates.steps import LONG_STRIDES, ON_CALENDAR, PARTS_OF_MONTH
-from ..runtime.linalg import product, ratio
+from ..runtime.linalg import product, safe_divide
+from ..time.calendars import DAY, day_of_year
+from ..time.steps import LONG_STRIDES, ON_CALENDAR, PARTS_OF_MONTH
 from ..timeline import Timeline
 from .cycle import Cycle, as_slice, is_uneven, unknown_time_error, valid_counts
 
@@ -104,7 +104,7 @@ class SmoothCycle(Cycle):
 
     def _filled(self, sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Means, with a cell's three harmonics on the days for which it has none."""
-        means, holed = ratio(sums, counts, 0.0), (counts == 0).any(axis=0)
+        means, holed = safe_divide(sums, counts, 0.0), (counts == 0).any(axis=0)
         if holed.any():
             waves = _basis(self._phases[self._seen], FEWEST_HARMONICS)
             terms = waves.shape[1]
@@ -127,14 +127,14 @@ class SmoothCycle(Cycle):
     def _remove_plain_means(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
         if not values.size:
             return np.empty((len(self._phases) * len(self._hours), 0))
-        level = ratio(
+        level = safe_divide(
             values.sum(axis=0), valid_counts(values, valid), 0.0
         )  # keeps the squares exact
         values -= level if valid is None else level * valid
         sums, counts = self._sums(values), self._counts(values, valid)
         means, days = self._filled(sums, counts), (counts > 0).sum(axis=0)
         repeats = counts.sum(axis=0) - days
-        scatter = ratio((self._sums(values**2) - sums * means).sum(axis=0), repeats, np.inf)
+        scatter = safe_divide((self._sums(values**2) - sums * means).sum(axis=0), repeats, np.inf)
         fitted, rough = np.empty_like(means), np.arange(means.shape[1])
         for basis in self._bases:
             own = means[:, rough]
@@ -160,9 +160,11 @@ class SmoothCycle(Cycle):
         if not anomalies.size:
             return np.empty((len(self._phases) * len(self._hours), 0))
         sums, counts = self._sums(anomalies**2), self._counts(anomalies, valid)
-        local = ratio(product(self._window, sums), product(self._window, counts), 0.0)
+        local = safe_divide(product(self._window, sums), product(self._window, counts), 0.0)
         basis = self._variance_basis
-        smooth = product(basis, product(basis.T, np.where(counts > 0, ratio(sums, counts), local)))
+        smooth = product(
+            basis, product(basis.T, np.where(counts > 0, safe_divide(sums, counts), local))
+        )
         variances = self._table(np.clip(smooth, local / 3, local * 3), counts, anomalies.shape[1])
         return np.sqrt(np.nan_to_num(variances))
 

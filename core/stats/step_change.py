@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.linalg import product, ratio
+from ..runtime.linalg import product, safe_divide
 
 # The t that a step needs, from so many dates. Tuned on the calibration's synthetic noises. A step
 # that is taken for real by mistake costs a test little, and one that is missed makes a false link,
@@ -76,12 +76,12 @@ def _best_step(series: np.ndarray, design: np.ndarray, weights: np.ndarray) -> _
     response = np.convolve(np.ones(count), weights)[:count]
     squares = np.cumsum(response**2)[::-1] - sum(with_each_step(term) ** 2 for term in trend.T)
     sums = with_each_step(target)
-    explained = ratio(sums**2, squares * (squares > 1e-6), 0.0)
+    explained = safe_divide(sums**2, squares * (squares > 1e-6), 0.0)
     row = edge + int(explained[edge : count - edge + 1].argmax())
     step = detrended(filtered(1.0 * (np.arange(count) >= row)))
-    errors = target - step * ratio(sums[row], squares[row], 0.0)
+    errors = target - step * safe_divide(sums[row], squares[row], 0.0)
     variance = errors @ errors / (len(errors) - design.shape[1] - 1)
-    return _Step(row, float(np.sqrt(ratio(explained[row], variance, np.inf))), errors)
+    return _Step(row, float(np.sqrt(safe_divide(explained[row], variance, np.inf))), errors)
 
 
 def _whitening_filter(errors: np.ndarray) -> np.ndarray:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..runtime.linalg import column_squares, ratio
+from ..runtime.linalg import column_squares, safe_divide
 from ..timeline import Timeline
-from .memory import Departures, spectrum
+from .autocorrelation import DeseasonDetrend, spectrum
 
 
 class Surrogates:
@@ -30,10 +30,10 @@ class Surrogates:
     def __init__(self, values: np.ndarray, timeline: Timeline) -> None:
         from scipy.fft import next_fast_len
 
-        departures = Departures.for_test(timeline, values[:, None])
+        departures = DeseasonDetrend.for_test(timeline, values[:, None])
         self.departures = departures
         left = departures(values[:, None])
-        left = ratio(left, np.sqrt(column_squares(left) / len(left)), 0.0)
+        left = safe_divide(left, np.sqrt(column_squares(left) / len(left)), 0.0)
         sizes, follows = departures.sizes(left)[:, 0], np.append(False, timeline.neighbours())
         even = np.array([left[:, 0] / sizes] * 2)
         even[1] = np.diff(even[0], prepend=0) * follows

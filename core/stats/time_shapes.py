@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.linalg import column_squares, project_out, ratio
+from ..runtime.linalg import column_squares, project_out, safe_divide
 from ..timeline import Timeline
 
 TREND_SHARE = 0.5  # of a series' variance; one that time explains so well is called a trend
@@ -55,7 +55,7 @@ def time_shape(values: np.ndarray, timeline: Timeline) -> TimeShape:
     'a step in Jan-Dec 2011 makes up 100% of it'
     """
     centred = values - values.mean()
-    unit = ratio(centred, np.linalg.norm(centred), 0.0)
+    unit = safe_divide(centred, np.linalg.norm(centred), 0.0)
     basis = polynomial_basis(timeline, 2)
     along = basis @ unit
     best = TimeShape(float(along[1]), "line", float(along[1] ** 2))
@@ -103,5 +103,5 @@ def best_step(values: np.ndarray, basis: np.ndarray, shortest: float = 0) -> tup
     basis_sums = np.cumsum(basis[:, ::-1], axis=1)[:, ::-1]
     squared_lengths = count - rows - column_squares(basis_sums)
     allowed = (np.minimum(rows, count - rows) >= shortest * count) & (squared_lengths > 1e-6)
-    explained = ratio(column_squares(sums.T), squared_lengths * allowed, 0.0)
+    explained = safe_divide(column_squares(sums.T), squared_lengths * allowed, 0.0)
     return int(explained.argmax()), float(explained.max())

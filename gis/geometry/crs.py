@@ -12,7 +12,7 @@ import numpy as np
 from osgeo import osr
 
 from ...core.errors import TeleconnectError
-from ...core.sphere import EARTH_RADIUS_KM, on_sphere
+from ...core.space.sphere import EARTH_RADIUS_KM, on_sphere
 from ..gdal_calls import guarded, tolerant
 
 _STRAY_KM = 10  # more than two datums or a rough inverse differ by, and less than any false place

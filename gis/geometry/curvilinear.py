@@ -14,7 +14,7 @@ import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
-from ...core.sphere import on_sphere
+from ...core.space.sphere import on_sphere
 from .crs import wgs84
 from .grid import Grid
 from .remapping import jumps, spacing, under

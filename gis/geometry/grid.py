@@ -11,9 +11,9 @@ import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.runtime import limits
-from ...core.runtime.blocks import runs
+from ...core.runtime.blocks import chunk_slices
 from ...core.runtime.progress import SILENT, Progress
-from ...core.sphere import EARTH_RADIUS_KM, on_sphere
+from ...core.space.sphere import EARTH_RADIUS_KM, on_sphere
 from .crs import ground_areas, is_earthly, is_geographic, same_crs, transform, turn, wgs84
 
 _UNEVENNESS = 0.05  # of a cell; Gaussian latitudes stay well within it
@@ -107,7 +107,7 @@ class Grid:
         """(cells, 3): in km from the Earth's centre; NaN without a coordinate system."""
         places = np.full((len(cells), 3), np.nan)
         if is_earthly(self.crs):
-            for run in progress.still().each(runs(len(cells), 5)):
+            for run in progress.still().each(chunk_slices(len(cells), 5)):
                 degrees = transform(*self.centres(cells[run]), self.crs, wgs84())
                 places[run] = EARTH_RADIUS_KM * on_sphere(*degrees)
         return places

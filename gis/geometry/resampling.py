@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.runtime.linalg import ratio
+from ...core.runtime.linalg import safe_divide
 from ...core.runtime.progress import Progress
 from .crs import same_crs, transform, turn
 from .grid import Grid, containing
@@ -43,7 +43,7 @@ class Resampler:
         valid = np.isfinite(values)
         values = np.where(valid, values, 0.0)
         valid = (valid[:, :1] if (valid == valid[:, :1]).all() else valid).astype(np.float64)
-        out = ratio(self._first(values), self._first(valid) * self.reach[:, None])
+        out = safe_divide(self._first(values), self._first(valid) * self.reach[:, None])
         for order, weighting in enumerate(self._finer):
             total = weighting(valid)
             # A cubic's weights are not all positive, so it needs all of its neighbours.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core.sphere import on_sphere
+from ...core.space.sphere import on_sphere
 
 Corners = Callable[[range, range], tuple[np.ndarray, np.ndarray]]  # each (rows, columns, 4)
 _LEAST_COVER = 0.1  # of the ground; a grid of every second or third cell still makes a map

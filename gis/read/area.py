@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.compass import Bounds, bounds_of
 from ...core.errors import TeleconnectError
 from ...core.field import positive_weights
 from ...core.runtime.progress import SILENT, Progress
+from ...core.space.compass import Bounds, bounds_of
 from ..geometry.crs import is_earthly, same_crs, transform, wgs84
 from ..geometry.grid import Grid
 from ..geometry.shapes import Box, Shapes

@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from ...core.dates.names import without_date
-from ...core.dates.parsing import month_or_season
 from ...core.errors import TeleconnectError
+from ...core.time.names import without_date
+from ...core.time.parsing import month_or_season
 from .choices import choose_positions, choose_variable
 from .stack import RasterSource
 

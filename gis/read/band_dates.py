@@ -8,14 +8,14 @@ from dataclasses import replace
 import numpy as np
 from osgeo import gdal
 
-from ...core.dates.axes import Axis
-from ...core.dates.calendars import calendar_named, decode_times, exists, is_time_unit
-from ...core.dates.forecasts import Variable, target_stamps
-from ...core.dates.names import stamps_in_names
-from ...core.dates.parsing import looks_like_date, parse_dates, whole_periods
-from ...core.dates.stamps import Stamps
-from ...core.dates.years import year_stamps
 from ...core.errors import TeleconnectError, listing
+from ...core.time.axes import Axis
+from ...core.time.calendars import calendar_named, decode_times, exists, is_time_unit
+from ...core.time.forecasts import Variable, target_stamps
+from ...core.time.names import stamps_in_names
+from ...core.time.parsing import looks_like_date, parse_dates, whole_periods
+from ...core.time.stamps import Stamps
+from ...core.time.years import year_stamps
 from .band_choice import choose_bands, variable_bands
 from .choices import choose_positions, is_level_or_member
 from .declared import numbers_in

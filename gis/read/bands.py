@@ -14,7 +14,7 @@ import numpy as np
 from osgeo import gdal
 
 from ...core.errors import TeleconnectError
-from ...core.formats.missing import Missing
+from ...core.io.missing import Missing
 from ...core.runtime import limits
 from ...core.timeline import Timeline
 from ..gdal_calls import as_array, configured, prints_diverted, reading

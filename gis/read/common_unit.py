@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import TeleconnectError
-from ...core.projection.units import conversion
+from ...core.units.conversions import conversion
 from .stack import Notes
 from .unit_jumps import Level
 

@@ -8,10 +8,10 @@ from itertools import groupby
 
 import numpy as np
 
-from ...core.dates.parsing import named_season
-from ...core.dates.stamps import REPEAT_REMEDY, Stamps
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import SILENT, Progress
+from ...core.time.parsing import named_season
+from ...core.time.stamps import REPEAT_REMEDY, Stamps
 from ...core.timeline import Timeline
 from .stack import RasterSource, Stack
 

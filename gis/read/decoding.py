@@ -16,9 +16,9 @@ import numpy as np
 from osgeo import gdal
 
 from ...core.errors import TeleconnectError
-from ...core.formats import fills
-from ...core.formats.missing import Missing, Screen, code_text
-from ...core.formats.survey import Survey
+from ...core.io import fills
+from ...core.io.missing import Missing, Screen, code_text
+from ...core.io.survey import Survey
 from ...core.runtime.progress import SILENT, Progress
 from . import missing
 from .declared import Declared

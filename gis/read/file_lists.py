@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ...core.errors import TeleconnectError, listing
-from ...core.formats.group_file import listed_names
+from ...core.io.group_file import listed_names
 from .foreign import refuse_if_foreign
 
 RASTER_SUFFIXES = [

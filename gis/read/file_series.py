@@ -12,17 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.dates.axes import Axis
-from ...core.dates.calendars import Date
-from ...core.dates.intervals import MONTH_NAMES
-from ...core.dates.names import stamps_in_names
-from ...core.dates.stamps import Stamps
 from ...core.errors import TeleconnectError, listing
-from ...core.formats.fills import Quantity
-from ...core.formats.missing import Missing, Screen, without_questions
-from ...core.formats.survey import Survey
+from ...core.io.fills import Quantity
+from ...core.io.missing import Missing, Screen, without_questions
+from ...core.io.survey import Survey
 from ...core.runtime import limits
 from ...core.runtime.progress import Progress
+from ...core.time.axes import Axis
+from ...core.time.calendars import Date
+from ...core.time.intervals import MONTH_NAMES
+from ...core.time.names import stamps_in_names
+from ...core.time.stamps import Stamps
 from ...core.timeline import Timeline
 from ..geometry.grid import Placement
 from .common_unit import UNCHANGED, Line, Part, to_one_unit

@@ -8,10 +8,10 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from ...core.dates.calendars import DAY, GREGORIAN, Date, date_at, moment
-from ...core.dates.intervals import SHORTEST_MONTH, Interval
-from ...core.dates.stamps import Stamps
 from ...core.errors import TeleconnectError
+from ...core.time.calendars import DAY, GREGORIAN, Date, date_at, moment
+from ...core.time.intervals import SHORTEST_MONTH, Interval
+from ...core.time.stamps import Stamps
 from .band_choice import choose_bands
 from .choices import choose_variable
 from .stack import RasterSource

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import TeleconnectError
-from ...core.formats.trail import StackLink, fingerprint
+from ...results.provenance import StackLink, fingerprint
 from .reader import open_raster, split_uri
 from .stack import RasterSource, Stack
 

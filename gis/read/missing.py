@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ...core.formats.fills import Quantity
+from ...core.io.fills import Quantity
 from .declared import Declared
 from .packing import Packing
 

@@ -9,7 +9,7 @@ import numpy as np
 from osgeo import gdal
 
 from ...core.errors import TeleconnectError
-from ...core.formats.missing import Missing
+from ...core.io.missing import Missing
 from ...core.timeline import Timeline
 from ..gdal_calls import as_array, reading
 from .choices import choose_positions, choose_variable

@@ -8,10 +8,8 @@ from collections.abc import Callable
 import numpy as np
 from osgeo import gdal
 
-from ...core.dates.calendars import (
-    is_time_unit,
-)
-from ...core.dates.forecasts import Variable
+from ...core.time.calendars import is_time_unit
+from ...core.time.forecasts import Variable
 from .choices import is_level_or_member
 from .netcdf_arrays import Arrays, attributes, is_numeric, numbers
 

@@ -9,14 +9,14 @@ from dataclasses import replace
 import numpy as np
 from osgeo import gdal
 
-from ...core.dates.axes import Axis
-from ...core.dates.calendars import Date, calendar_named, decode_times, is_time_unit
-from ...core.dates.forecasts import Variable, target_stamps
-from ...core.dates.intervals import Interval, hold_their_dates
-from ...core.dates.names import stamps_in_names
-from ...core.dates.stamps import Stamps
-from ...core.dates.years import year_stamps
 from ...core.errors import TeleconnectError
+from ...core.time.axes import Axis
+from ...core.time.calendars import Date, calendar_named, decode_times, is_time_unit
+from ...core.time.forecasts import Variable, target_stamps
+from ...core.time.intervals import Interval, hold_their_dates
+from ...core.time.names import stamps_in_names
+from ...core.time.stamps import Stamps
+from ...core.time.years import year_stamps
 from .netcdf_arrays import Arrays, attributes, is_numeric, numbers
 from .netcdf_axes import Axes
 from .stack import Notes

@@ -8,14 +8,14 @@ from dataclasses import replace
 import numpy as np
 from osgeo import gdal
 
-from ...core.dates.calendars import is_time_unit
-from ...core.dates.forecasts import Variable, target_stamps
-from ...core.dates.stamps import Stamps
 from ...core.errors import TeleconnectError
-from ...core.formats.names import distinct
 from ...core.indices.table import IndexTable
+from ...core.io.names import distinct
 from ...core.runtime import limits
 from ...core.runtime.progress import Progress
+from ...core.time.calendars import is_time_unit
+from ...core.time.forecasts import Variable, target_stamps
+from ...core.time.stamps import Stamps
 from ..gdal_calls import as_array, reading
 from .declared import Declared
 from .decoding import Decoder, Stored

@@ -11,13 +11,13 @@ from dataclasses import replace
 
 from osgeo import gdal
 
-from ...core.dates.aggregation import calendar_periods
-from ...core.dates.calendars import GREGORIAN, Date, calendar_named
-from ...core.dates.intervals import Interval
-from ...core.dates.parsing import looks_like_date, parse_dates
-from ...core.dates.stamps import Stamps
-from ...core.dates.steps import Step
 from ...core.errors import TeleconnectError
+from ...core.time.aggregation import calendar_periods
+from ...core.time.calendars import GREGORIAN, Date, calendar_named
+from ...core.time.intervals import Interval
+from ...core.time.parsing import looks_like_date, parse_dates
+from ...core.time.stamps import Stamps
+from ...core.time.steps import Step
 from ..gdal_calls import configured
 
 FORMAT_KEY, FORMAT_VERSION = "TELECONNECT_FORMAT", 2

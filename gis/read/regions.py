@@ -9,10 +9,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...core.compass import BOX_EXAMPLE, Bounds, parse_bounds
 from ...core.errors import TeleconnectError, listing
-from ...core.known_regions import KNOWN_REGIONS, OTHER_REGION_NAMES, name_key
 from ...core.runtime.progress import Progress
+from ...core.space.compass import BOX_EXAMPLE, Bounds, parse_bounds
+from ...core.space.known_regions import KNOWN_REGIONS, OTHER_REGION_NAMES, name_key
 from ..geometry.crs import is_earthly, wgs84
 from ..geometry.grid import Grid
 from ..geometry.shapes import Box, Shapes

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...core.errors import TeleconnectError, listing
-from ...core.formats.names import distinct
-from ...core.indices.by_date import series_title
-from ...core.indices.numbers import is_number
+from ...core.io.names import distinct
+from ...core.io.tables.by_date import series_title
+from ...core.io.tables.numbers import is_number
 from ...core.runtime import limits
 from ...core.runtime.progress import Progress
 from ..geometry.grid import Grid

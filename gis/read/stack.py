@@ -11,13 +11,13 @@ from typing import Protocol
 
 import numpy as np
 
-from ...core.dates.axes import Axis
-from ...core.dates.calendars import Date
-from ...core.dates.stamps import Stamps
 from ...core.runtime import limits
 from ...core.runtime.blocks import RawBlock, block_width
 from ...core.runtime.progress import SILENT, Progress
 from ...core.runtime.workspace import Fetch, Workspace
+from ...core.time.axes import Axis
+from ...core.time.calendars import Date
+from ...core.time.stamps import Stamps
 from ...core.timeline import Timeline
 from ..geometry.grid import Grid, Placement
 

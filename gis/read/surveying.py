@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from ...core.formats.survey import Survey
+from ...core.io.survey import Survey
 from ...core.runtime.progress import Progress
 from .stack import window_size
 

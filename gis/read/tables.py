@@ -13,13 +13,13 @@ from pathlib import Path
 from osgeo import gdal, ogr
 
 from ...core.errors import TeleconnectError, listing
-from ...core.indices.bookkeeping import without_bookkeeping
-from ...core.indices.cells import Row
-from ...core.indices.identities import identified
-from ...core.indices.month_names import Languages
-from ...core.indices.numbers import is_number
-from ...core.indices.reading import read_index, without_codes
 from ...core.indices.table import IndexTable
+from ...core.io.tables.bookkeeping import without_bookkeeping
+from ...core.io.tables.cells import Row
+from ...core.io.tables.identities import identified
+from ...core.io.tables.month_names import Languages
+from ...core.io.tables.numbers import is_number
+from ...core.io.tables.reading import read_index, without_codes
 from ...core.runtime import limits
 from ...core.runtime.progress import SILENT, Progress
 from ...core.timeline import Timeline

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import TeleconnectError
-from ...core.formats.survey import longest_run, thinned
+from ...core.io.survey import longest_run, thinned
 
 _YEAR = 12  # dates
 _ZERO_CELSIUS = 273.15

@@ -12,7 +12,7 @@ import numpy as np
 from osgeo import gdal
 
 from ...core.errors import TeleconnectError
-from ...core.runtime.blocks import runs
+from ...core.runtime.blocks import chunk_slices
 from ...core.runtime.progress import SILENT, Progress
 from ...core.runtime.workspace import MEGABYTE
 from ...core.timeline import Timeline
@@ -161,7 +161,7 @@ class RasterWriter:
         step = self._plan.grid.size * len(self._plan.bands) // 50_000 + 1
         self._samples.append(values.ravel()[:: step | 1].astype(np.float64))
         maps = values.reshape(len(bands), -1)
-        for run in runs(*maps.shape):  # a few bands at a time, as writing copies them twice
+        for run in chunk_slices(*maps.shape):  # a few bands at a time, as writing copies them twice
             self._write(maps[run], first_row, bands[run])
 
     def _write(self, values: np.ndarray, first_row: int, bands: Sequence[int]) -> None:

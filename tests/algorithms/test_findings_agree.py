@@ -74,8 +74,9 @@ def test_a_component_that_would_lose_a_trend_is_not_said_to_hardly_change(run, t
 )
 def test_the_explorer_draws_el_nino_red_whichever_sign_it_has(phases):
     from teleconnect.core.indices.table import IndexTable
-    from teleconnect.core.stats.exploring import History
-    from teleconnect.reports import colours, explorer, figures
+    from teleconnect.reports import explorer, figures
+    from teleconnect.results import colours
+    from teleconnect.results.exploring import History
 
     values = np.array([[1.0], [-1.0]])
     table = IndexTable("x", Timeline.starting("1990", "year", 2), ["a"], values)

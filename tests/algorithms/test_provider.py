@@ -45,7 +45,7 @@ def test_the_docs_state_the_limits_and_link_to_what_exists():
 @pytest.mark.parametrize(
     ("path", "line"),
     [
-        ("core/som/a.py", "from ...gis import grid"),
+        ("core/methods/som/a.py", "from ...gis import grid"),
         ("core/a.py", "import osgeo.gdal"),
         ("core/a.py", "from scipy import linalg"),
         ("gis/a.py", "from qgis.core import Qgis"),

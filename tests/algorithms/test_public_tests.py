@@ -9,9 +9,9 @@ import pytest
 from support.arrays import monthly
 from support.files import box, read, write_shapes
 from teleconnect.core.field import ArraySource, Field
+from teleconnect.core.methods.links.maps import correlation_maps, lagged_for, prepared_for
 from teleconnect.core.prepare import Preparation
-from teleconnect.core.stats.links import correlation_maps, lagged_for, prepared_for
-from teleconnect.core.stats.significance import LinkTests, discoveries
+from teleconnect.core.stats.significance import LinkTests, benjamini_hochberg
 from teleconnect.gis.read.tables import TableSource, read_table
 
 
@@ -68,5 +68,5 @@ def test_a_free_running_model_does_not_follow_the_observed_amo_and_pdo(qgis, dat
             series = prepared_for(field, lagged_for(field, index, [0])).values
             tests = LinkTests(series, field.timeline)
             (maps,) = field.map(partial(correlation_maps, series, "pearson", tests, None))
-            found.append(discoveries(maps["p_value"], 0.05).any())
+            found.append(benjamini_hochberg(maps["p_value"], 0.05).any())
     assert np.mean(found) <= 0.07

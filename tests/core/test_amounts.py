@@ -2,8 +2,8 @@
 
 import pytest
 
-from teleconnect.core.amounts import summary_of
-from teleconnect.core.dates.steps import Step
+from teleconnect.core.time.steps import Step
+from teleconnect.core.units.amounts import summary_of
 
 MONTH = Step("month")
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from teleconnect.core.compass import Bounds, bounds_of, degrees, parse_bounds
 from teleconnect.core.errors import TeleconnectError
+from teleconnect.core.space.compass import Bounds, bounds_of, degrees, parse_bounds
 
 
 @pytest.mark.parametrize(

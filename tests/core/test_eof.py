@@ -10,7 +10,7 @@ from support.clouds import observed_loadings, plain_r
 from teleconnect.core.decomposition import covariance
 from teleconnect.core.eof import eof
 from teleconnect.core.series import Series
-from teleconnect.core.stats.memory import dates_for_variance
+from teleconnect.core.stats.autocorrelation import dates_for_variance
 
 
 @pytest.mark.parametrize("width, held", [(None, 2000), (5, 2000), (20, 10)])

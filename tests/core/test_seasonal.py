@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from teleconnect.core.dates.aggregation import plan_aggregation
-from teleconnect.core.dates.calendars import Date
-from teleconnect.core.dates.intervals import Interval
 from teleconnect.core.errors import TeleconnectError
 from teleconnect.core.field import ArraySource
 from teleconnect.core.indices.season_values import months_held
 from teleconnect.core.indices.table import IndexTable
+from teleconnect.core.methods.composite.phases import phases_of_index
 from teleconnect.core.runtime.progress import SILENT, Progress
 from teleconnect.core.runtime.workspace import Workspace
 from teleconnect.core.seasonal import seasonal, seasonal_table
-from teleconnect.core.stats.phases import phases_of_index
+from teleconnect.core.time.aggregation import plan_aggregation
+from teleconnect.core.time.calendars import Date
+from teleconnect.core.time.intervals import Interval
 from teleconnect.core.timeline import Timeline
 
 

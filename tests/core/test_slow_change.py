@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from teleconnect.core.dates.calendars import GREGORIAN, Date, plus_days
+from teleconnect.core.methods.trend.slope import METHODS, Trend
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.progress import Progress
-from teleconnect.core.stats.trend import METHODS, Trend
+from teleconnect.core.time.calendars import GREGORIAN, Date, plus_days
 from teleconnect.core.timeline import Timeline
 
 

@@ -10,12 +10,13 @@ from qgis.core import QgsApplication
 
 from support.files import write_index, write_tif
 from teleconnect.core.indices.table import IndexTable
-from teleconnect.core.stats.exploring import History
 from teleconnect.core.timeline import Timeline
 from teleconnect.gis.read.own_format import LOOK_KEY
 from teleconnect.gis.read.reader import own_metadata
-from teleconnect.reports import colours, explorer, figures, looks
-from teleconnect.reports.sentences import Reading, explain
+from teleconnect.reports import explorer, figures
+from teleconnect.results import colours, looks
+from teleconnect.results.exploring import History
+from teleconnect.results.sentences import Reading, explain
 
 MONTHS = Timeline.starting("1990-12", "month", 240)
 VALUES = np.random.default_rng(0).standard_normal((240, 3, 4)).astype(np.float32)

@@ -18,11 +18,12 @@ from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.timeline import Timeline
 from teleconnect.gis.geometry.crs import wgs84
 from teleconnect.gis.geometry.grid import Grid
-from teleconnect.reports import figures, looks
+from teleconnect.maps.frames import Frame, fitting
+from teleconnect.reports import figures
 from teleconnect.reports.atlas import Atlas
-from teleconnect.reports.frames import Frame, fitting
 from teleconnect.reports.page import About, Page
 from teleconnect.reports.ramps import Stepped
+from teleconnect.results import looks
 
 
 def embedded(text, kind):

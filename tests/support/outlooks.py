@@ -4,8 +4,8 @@ import numpy as np
 from scipy.stats import norm, rankdata
 
 from teleconnect.core.field import ArraySource, Field
-from teleconnect.core.outlook.model import Settings
-from teleconnect.core.outlook.verified import outlook
+from teleconnect.core.methods.outlook.model import Settings
+from teleconnect.core.methods.outlook.verified import outlook
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.runtime.workspace import Workspace

@@ -6,7 +6,7 @@ from qgis.core import QgsLayoutExporter, QgsLayoutItemLabel, QgsProject, QgsRast
 
 from support.fields import climate
 from support.files import write_tif
-from teleconnect.reports.colours import NO_DATA
+from teleconnect.results.colours import NO_DATA
 from teleconnect.ui.layout import add_layout
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from support.fields import red_noise
 from support.files import read, write_index, write_tif
-from teleconnect.core.eomsap import chance
-from teleconnect.core.formats import companion
+from teleconnect.core.methods.eomsap import permutation_test
+from teleconnect.results import sidecar
 
 CYCLE = np.sin(np.arange(360) * np.pi / 6)
 
@@ -39,7 +39,7 @@ def rules_at(result, cell):
     path = Path(result["POSITIVE_MAP"])
     tags = read(path).tags
     saved = path.with_name(tags["TELECONNECT_EXPLORER"])
-    return companion.load(str(saved), tags["TELECONNECT_RUN"]).at(cell)
+    return sidecar.load(str(saved), tags["TELECONNECT_RUN"]).at(cell)
 
 
 def test_only_what_beats_chance_is_mapped_and_all_is_listed(run, mixed):
@@ -70,7 +70,7 @@ def test_only_what_beats_chance_is_mapped_and_all_is_listed(run, mixed):
 
 
 def test_a_thinned_grid_gives_the_same_verdict(run, mixed, monkeypatch):
-    monkeypatch.setattr(chance, "MOST_CELLS", 36)
+    monkeypatch.setattr(permutation_test, "MOST_CELLS", 36)
     result = run("eomsap", "PATTERNS", **{**mixed, "CONFIDENCE": 60})
     assert "36 evenly spread cells of 72" in result.log
     assert (result.column("PATTERNS", "p") < 0.05).tolist() == [True, True]

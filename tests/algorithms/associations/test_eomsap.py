@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import literal
 from support.fields import climate, red_noise
 from support.files import months, read, write_index, write_tif
-from teleconnect.core.eomsap.levels import DateSets
-from teleconnect.core.eomsap.miner import Thresholds, mine
+from teleconnect.core.methods.eomsap.levels import DateSets
+from teleconnect.core.methods.eomsap.miner import Thresholds, mine
 from teleconnect.core.runtime import limits
 
 # Table 1 of Xue and Liao (2017).

@@ -8,7 +8,7 @@ import pytest
 
 from support.fields import red_noise
 from support.files import read, write_index, write_tif
-from teleconnect.core.formats import companion
+from teleconnect.results import sidecar
 
 INDEX = red_noise(np.random.default_rng(0), 0.5, 240)
 PHASES = {
@@ -48,7 +48,7 @@ def test_every_output_of_eomsap_has_the_index_own_phases(run, tmp_path, stack, n
     assert rows == {("1", high), ("-1", low)}
     tags = read(result["POSITIVE_MAP"]).tags
     assert tags["TELECONNECT_TITLE"].endswith(f"during {high}")
-    rules = companion.load(str(tmp_path / tags["TELECONNECT_EXPLORER"]), tags["TELECONNECT_RUN"])
+    rules = sidecar.load(str(tmp_path / tags["TELECONNECT_EXPLORER"]), tags["TELECONNECT_RUN"])
     assert rules.phases == (high, low) and (high, "sst rises") in map(tuple, rules.patterns)
 
 

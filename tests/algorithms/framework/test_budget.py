@@ -15,18 +15,18 @@ from support import jobs
 from support.fields import climate
 from support.files import read, write_index, write_tif
 from teleconnect.core.errors import TeleconnectError
-from teleconnect.core.formats import companion
-from teleconnect.core.indices.compare import Matching, compare_indices
 from teleconnect.core.indices.table import IndexTable
+from teleconnect.core.methods.matching.compare import Matching, compare_indices
+from teleconnect.core.methods.som import maps
+from teleconnect.core.methods.som.lattice import Lattice
+from teleconnect.core.methods.som.organise import SomSettings, organise, reserve_matrices
 from teleconnect.core.runtime import blocks
 from teleconnect.core.runtime.workspace import MEGABYTE, Workspace
 from teleconnect.core.series import Series
-from teleconnect.core.som import maps
-from teleconnect.core.som.lattice import Lattice
-from teleconnect.core.som.organise import SomSettings, organise, reserve_matrices
 from teleconnect.core.timeline import Timeline
 from teleconnect.gis.geometry.grid import Grid
 from teleconnect.gis.write.writer import RasterPlan, RasterWriter
+from teleconnect.results import sidecar
 
 
 @contextmanager
@@ -179,8 +179,8 @@ def test_a_small_explorer_file_cannot_ask_for_much(tmp_path, file, name, sound, 
     def load(value):
         header, arrays = ({**part} for part in file)
         (header if name in header else arrays)[name] = value
-        companion.FORMAT.write(str(tmp_path / "a.npz"), {"run": "r", **header}, arrays)
-        return companion.load(str(tmp_path / "a.npz"), "r")
+        sidecar.FORMAT.write(str(tmp_path / "a.npz"), {"run": "r", **header}, arrays)
+        return sidecar.load(str(tmp_path / "a.npz"), "r")
 
     assert load(sound)
     with allocating_under(1), pytest.raises(TeleconnectError, match="damaged.*again"):

@@ -17,7 +17,7 @@ from support.fields import climate
 from support.files import read, write_nc, write_tif
 from support.running import Runner
 from teleconnect.algorithms.framework import settings
-from teleconnect.core.eomsap import fields
+from teleconnect.core.methods.eomsap import fields
 from teleconnect.core.runtime import blocks
 from teleconnect.core.runtime.workspace import Workspace
 from teleconnect.gis.read.reader import open_raster
@@ -132,7 +132,7 @@ import sys, headless, numpy
 headless.register()
 from support.fields import climate
 from teleconnect.core import eof, eot, sata, series
-from teleconnect.core.som import organise as som
+from teleconnect.core.methods.som import organise as som
 x = series.Series.from_array(climate(0, 200, 60, 100))
 found = [method(x, 4).loadings for method in (sata.sata, eof.eof, eot.eot)]
 units = som.organise(som.CorrelationMaps.of(x), som.SomSettings(epochs=10)).assignment.units

@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose
 from support.fields import climate
 from support.files import read, write_index, write_tif
 from teleconnect.core.errors import TeleconnectError
-from teleconnect.core.formats import companion
-from teleconnect.core.stats.exploring import history
 from teleconnect.gis.read.linked import open_link
-from teleconnect.reports.sentences import SENTENCES, Reading, explain
+from teleconnect.results import sidecar
+from teleconnect.results.exploring import history
+from teleconnect.results.sentences import SENTENCES, Reading, explain
 
 CELL = 27
 
@@ -21,7 +21,7 @@ CELL = 27
 def trail_of(raster):
     tags = read(raster).tags
     path = Path(raster).parent / tags["TELECONNECT_EXPLORER"]
-    return companion.load(str(path), tags["TELECONNECT_RUN"]), str(path.parent)
+    return sidecar.load(str(path), tags["TELECONNECT_RUN"]), str(path.parent)
 
 
 def history_of(raster, band=""):
@@ -102,7 +102,7 @@ def test_a_lagged_response_and_its_component_give_its_loading(run, given, algori
     options = {"LAG": 5, "COUNT": 1, "RESAMPLES": 0, "DETREND": True}
     raster = run(algorithm, "LOADINGS RESPONSE_LOADINGS", **stacks, **options)["RESPONSE_LOADINGS"]
     path = Path(raster).parent / read(raster).tags["TELECONNECT_EXPLORER"]
-    trail = companion.added_trail(str(path))
+    trail = sidecar.added_trail(str(path))
     link = trail.stacks[trail.stack_of("RESPONSE_LOADINGS", Path(raster).name)]
     both = history(trail, link, open_link(link, str(path.parent)), CELL, "").table()
     assert both.timeline.labels[0] == "1990-06-01"

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from support import literal
 from support.files import months, read, write_index, write_tif
-from teleconnect.core.stats.memory import Departures
+from teleconnect.core.stats.autocorrelation import DeseasonDetrend
 from teleconnect.core.timeline import Timeline
 
 YEARS = 30
@@ -96,7 +96,7 @@ def test_p_is_that_of_shuffled_years_where_they_have_no_memory(run, rain):
     _, winters, autumns, files = rain
     result = run("composite", "P_VALUE", SEASON="DJF", LAG=3, THRESHOLD=0.3, DETREND=True, **files)
     time, events = np.arange(29), autumns >= 0.3
-    steps = Departures.for_test(Timeline.undated(29), autumns[:, None]).steps
+    steps = DeseasonDetrend.for_test(Timeline.undated(29), autumns[:, None]).steps
     steps = np.array(steps) - Timeline.undated(29).ticks[0]
     noise = literal.departures(autumns, 0 * time, time, steps)
     copies = autumns - noise + np.random.default_rng(0).permuted(np.tile(noise, (9999, 1)), axis=1)

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 
 from support import literal
 from support.files import months, read, write_index, write_tif
-from teleconnect.core.stats.leadlag import joint_level
-from teleconnect.core.stats.significance import discoveries
+from teleconnect.core.methods.leadlag import joint_level
+from teleconnect.core.stats.significance import benjamini_hochberg
 from teleconnect.core.timeline import Timeline
 
 
@@ -88,4 +88,4 @@ def test_bad_input_gets_its_cause(run, linked):
 def test_the_joint_level_is_benjamini_and_hochbergs_but_for_its_bins(seed):
     p = np.random.default_rng(seed).random((7, 300)) ** 3
     passing = (p <= joint_level(p, 0.05)).sum()
-    assert 0.98 * discoveries(p, 0.05).sum() <= passing <= discoveries(p, 0.05).sum()
+    assert 0.98 * benjamini_hochberg(p, 0.05).sum() <= passing <= benjamini_hochberg(p, 0.05).sum()

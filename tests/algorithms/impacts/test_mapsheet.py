@@ -19,7 +19,7 @@ from teleconnect.algorithms.framework import settings
 from teleconnect.algorithms.framework.sheets import describe
 from teleconnect.gis.read.stack import RasterSource
 from teleconnect.reports.atlas import NO_DATA
-from teleconnect.reports.colours import category
+from teleconnect.results.colours import category
 
 TYPED = "<b>a</b> & $5 $\\bad{$ \"q\" 'q' [% 1+1 %] \\$"
 STORED = Path(__file__).parents[2] / "stored"

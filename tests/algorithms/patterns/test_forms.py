@@ -11,8 +11,8 @@ from support.arrays import signed_like
 from support.fields import area_weights, climate
 from support.files import months, read, write_tif
 from teleconnect.core.decomposition.stability import Resampling
+from teleconnect.core.methods.tmode import eof_t, sata_t
 from teleconnect.core.series import Series
-from teleconnect.core.tmode import eof_t, sata_t
 
 VALUES, SHARES = climate(4, 120), area_weights() / area_weights().sum()
 QUICK = {"COUNT": 3, "RESAMPLES": 0}

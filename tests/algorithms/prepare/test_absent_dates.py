@@ -9,13 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support.arrays import monthly
 from support.clouds import filled
 from support.files import months, read, write_tif
-from teleconnect.core.dates.absent import with_absent_dates
-from teleconnect.core.dates.calendars import GREGORIAN, Date, plus_days
 from teleconnect.core.field import ArraySource, Field
-from teleconnect.core.filling import METHODS, GapFilling
+from teleconnect.core.methods.filling import METHODS, GapFilling
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.progress import Progress
 from teleconnect.core.series import Series
+from teleconnect.core.time.absent import with_absent_dates
+from teleconnect.core.time.calendars import GREGORIAN, Date, plus_days
 from teleconnect.core.timeline import STEP_CHOICES, Timeline
 
 TIME = np.arange(168)[:, None]

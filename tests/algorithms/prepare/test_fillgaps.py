@@ -13,7 +13,7 @@ from support.fields import climate
 from support.files import read, write_tif
 from support.jobs import definition
 from teleconnect.core.field import ArraySource, Field
-from teleconnect.core.filling import METHODS, GapFilling
+from teleconnect.core.methods.filling import METHODS, GapFilling
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.series import Series
 from teleconnect.core.timeline import Timeline

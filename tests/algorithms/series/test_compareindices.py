@@ -6,8 +6,8 @@ from scipy import stats
 
 from support.fields import red_noise
 from support.files import write_index
-from teleconnect.core.indices.compare import Matching, compare_indices
 from teleconnect.core.indices.table import IndexTable
+from teleconnect.core.methods.matching.compare import Matching, compare_indices
 from teleconnect.core.stats.prewhiten import prewhiten
 from teleconnect.core.timeline import Timeline
 

@@ -11,9 +11,9 @@ from support.fields import climate, red_noise
 from support.files import months, read, write_index, write_tif
 from teleconnect.core.field import ArraySource
 from teleconnect.core.runtime.workspace import Workspace
-from teleconnect.core.stats.exploring import ReadyStack
-from teleconnect.core.stats.memory import Departures
+from teleconnect.core.stats.autocorrelation import DeseasonDetrend
 from teleconnect.core.timeline import Timeline
+from teleconnect.results.exploring import ReadyStack
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_p_is_the_literal_one_and_the_mask_controls_false_discoveries(run, tmp_p
     }
     result = run("correlate", "P_VALUE SIGNIFICANT REPORT", DETREND=True, **files)
     p, months = read(result["P_VALUE"]).flat[0], monthly(96)
-    steps = np.array(Departures.for_test(months, index[:, None]).steps) - months.ticks[0]
+    steps = np.array(DeseasonDetrend.for_test(months, index[:, None]).steps) - months.ticks[0]
     left = literal.departures(np.column_stack([index, x]), time % 12, time, steps).T
     expected = np.array([literal.link_p(left[0], cell, time, steps) for cell in left[1:]])
     expected[(left[0] @ left[1:].T) * (index @ x) < 0] = 1  # r owes its sign to a step

@@ -11,9 +11,9 @@ from support.files import read, write_index, write_tif
 from support.jobs import definition
 from teleconnect.algorithms.framework.parameters import declared
 from teleconnect.algorithms.provider import algorithm_classes
-from teleconnect.core.formats import companion
-from teleconnect.core.stats.exploring import history
 from teleconnect.gis.read.linked import open_link
+from teleconnect.results import sidecar
+from teleconnect.results.exploring import history
 
 YEARS = 24
 WITH_MONTHS = [one().name() for one in algorithm_classes() if "MONTHS" in declared(one)]
@@ -116,9 +116,9 @@ def test_the_explorer_shows_the_seasons(run, record, algorithm, output):
     given = files if algorithm == "correlate" else {"INPUT": files["INPUT"], "RESAMPLES": 0}
     path = run(algorithm, output, SEASON="SON", **given)[output]
     tags = read(path).tags
-    sidecar = str(run.folder / tags["TELECONNECT_EXPLORER"])
-    load = partial(companion.load, run=tags["TELECONNECT_RUN"])
-    trail = load(sidecar) if algorithm == "correlate" else companion.added_trail(sidecar)
+    beside = str(run.folder / tags["TELECONNECT_EXPLORER"])
+    load = partial(sidecar.load, run=tags["TELECONNECT_RUN"])
+    trail = load(beside) if algorithm == "correlate" else sidecar.added_trail(beside)
     stack = open_link(trail.stacks[0], str(run.folder))
     shown = history(trail, trail.stacks[0], stack, 5, "A").cell
     autumns = means(values, 8)[:, 5]

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from support.files import write_index, write_tif
+from teleconnect.core.methods.links.shared_trend import SharedTrend, slow_share
 from teleconnect.core.runtime.blocks import Block
-from teleconnect.core.stats.shared_trend import SharedTrend, slow_share
 from teleconnect.core.timeline import Timeline
 
 TIME = np.linspace(0, 1, 360)

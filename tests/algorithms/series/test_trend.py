@@ -12,11 +12,11 @@ from numpy.testing import assert_allclose
 
 from support.fields import red_noise
 from support.files import read, write_nc, write_tif
+from teleconnect.core.methods.trend.significance import yearly_p
+from teleconnect.core.methods.trend.slope import METHODS, Trend
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.blocks import Block
-from teleconnect.core.stats.significance import discoveries
-from teleconnect.core.stats.trend import METHODS, Trend
-from teleconnect.core.stats.trend_significance import yearly_p
+from teleconnect.core.stats.significance import benjamini_hochberg
 from teleconnect.core.timeline import Timeline
 
 
@@ -156,5 +156,5 @@ def test_few_maps_of_a_control_run_have_a_trend(data, years):
     maps = []
     for first in range(0, 961 - 12 * years, 24):
         block = Block.of(np.arange(values.shape[1]), values[first : first + 12 * years])
-        maps.append(discoveries(trend(block)["p_value"], 0.05).any())
+        maps.append(benjamini_hochberg(trend(block)["p_value"], 0.05).any())
     assert np.mean(maps) <= 0.08

@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter
 
 from support.fields import climate, red_noise
 from support.files import read, write_tif
-from teleconnect.core.formats import companion
+from teleconnect.results import sidecar
 
 BELT = (-180, 10, 0, 40, 0, -10)
 SMALL = {"ROWS": 4, "COLUMNS": 6, "CLUSTERS": 8, "EPOCHS": 8, "RESAMPLES": 8}
@@ -58,9 +58,7 @@ def test_a_dipole_holds_and_is_linked_and_the_noise_around_it_is_set_apart(run, 
     assert "May be chance" in findings(result) and "Unstable regions</h3>" in page(result)
     assert page(result).count('<tr class="doubtful">') == (stable.round() < 60).sum()
     beside = str(tmp_path / regions.tags["TELECONNECT_EXPLORER"])
-    assert companion.load(beside, regions.tags["TELECONNECT_RUN"]).stability == pytest.approx(
-        stable
-    )
+    assert sidecar.load(beside, regions.tags["TELECONNECT_RUN"]).stability == pytest.approx(stable)
 
 
 def test_resampling_follows_the_seed_and_changes_no_region(run, tmp_path):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from teleconnect.core.som.remote import RemoteLinks
+from teleconnect.core.methods.som.distant_links import RemoteLinks
 from teleconnect.reports.som_findings import _remote_finding
 
 

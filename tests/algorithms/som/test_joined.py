@@ -11,14 +11,14 @@ from scipy.stats import rankdata
 from support import literal
 from support.fields import area_weights, climate
 from support.files import read, write_tif
-from teleconnect.core.formats import companion
+from teleconnect.core.methods.som import thinned
+from teleconnect.core.methods.som.embedding import Embedding
+from teleconnect.core.methods.som.lattice import Lattice, pull
+from teleconnect.core.methods.som.maps import CorrelationMaps
+from teleconnect.core.methods.som.organise import SomSettings, organise
 from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.series import Series
-from teleconnect.core.som import thinned
-from teleconnect.core.som.embedding import Embedding
-from teleconnect.core.som.lattice import Lattice, pull
-from teleconnect.core.som.maps import CorrelationMaps
-from teleconnect.core.som.organise import SomSettings, organise
+from teleconnect.results import sidecar
 
 SMALL = {"ROWS": 7, "COLUMNS": 9, "CLUSTERS": 3, "EPOCHS": 8, "RESAMPLES": 0}
 WEST, EAST = (-180, 5, 0, 20, 0, -5), (40, 10, 0, 20, 0, -10)
@@ -120,7 +120,7 @@ def test_layers_and_the_explorers_file_have_every_stack_and_lag(run, tmp_path):
     clusters = regions.flat[0, :36].astype(int) - 1
     x = [literal.prepare(v, "anomalies") for v in (one[:96, :3], other)]
     beside = str(tmp_path / regions.tags["TELECONNECT_EXPLORER"])
-    view = companion.load(beside, regions.tags["TELECONNECT_RUN"])
+    view = sidecar.load(beside, regions.tags["TELECONNECT_RUN"])
     assert [part.label for part in view.parts] == [f"{s} at lag {n}" for s in "ab" for n in (1, 0)]
     assert result["ALL_PATTERNS"][2].endswith("patterns_b_lag1.tif") and "once" in result.log
     assert len(list(tmp_path.glob("*unit_patterns*.tif"))) == 4

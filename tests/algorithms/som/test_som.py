@@ -12,12 +12,12 @@ from scipy.stats import rankdata
 from support import literal
 from support.fields import area_weights, climate
 from support.files import read, write_nc, write_tif
+from teleconnect.core.methods.som.embedding import Embedding
+from teleconnect.core.methods.som.lattice import Lattice
+from teleconnect.core.methods.som.maps import CorrelationMaps
+from teleconnect.core.methods.som.organise import SomSettings, organise
 from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.series import Series
-from teleconnect.core.som.embedding import Embedding
-from teleconnect.core.som.lattice import Lattice
-from teleconnect.core.som.maps import CorrelationMaps
-from teleconnect.core.som.organise import SomSettings, organise
 
 SMALL = {"ROWS": 4, "COLUMNS": 5, "CLUSTERS": 5, "RESAMPLES": 0}
 WEIGHTS = area_weights() / area_weights().mean()

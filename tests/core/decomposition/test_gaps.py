@@ -23,11 +23,11 @@ from teleconnect.core.decomposition.reconstruction import TemporalModes
 from teleconnect.core.eof import eof
 from teleconnect.core.errors import Cancelled, TeleconnectError
 from teleconnect.core.field import ArraySource, Field
+from teleconnect.core.methods.som.maps import CorrelationMaps
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.progress import Progress
 from teleconnect.core.runtime.workspace import Workspace
 from teleconnect.core.series import Series
-from teleconnect.core.som.maps import CorrelationMaps
 
 
 def cloudy(values, share=0.3, seed=0):

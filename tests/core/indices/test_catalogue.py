@@ -6,9 +6,9 @@ import pytest
 from support.files import months
 from support.index_forms import NAMES
 from teleconnect.core.indices.catalogue import KNOWN_INDICES
-from teleconnect.core.indices.reading import read_index
 from teleconnect.core.indices.recognition import index_named
 from teleconnect.core.indices.table import joined
+from teleconnect.core.io.tables.reading import read_index
 
 VALUES = np.random.default_rng(0).standard_normal(36).round(2)
 SEASONS = [("DJFMAMJJASONDJ")[n : n + 3] for n in range(12)]

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 
-from teleconnect.core.dates.calendars import day_number
 from teleconnect.core.prepare import Preparation
+from teleconnect.core.time.calendars import day_number
 from teleconnect.core.timeline import Timeline
 
 

@@ -4,8 +4,14 @@ import numpy as np
 import pytest
 
 from support.fields import red_noise
+from teleconnect.core.methods.links.shared_trend import (
+    MEASURES,
+    MOSTLY,
+    NOTABLY,
+    SharedTrend,
+    slow_share,
+)
 from teleconnect.core.runtime.blocks import Block
-from teleconnect.core.stats.shared_trend import MEASURES, MOSTLY, NOTABLY, SharedTrend, slow_share
 from teleconnect.core.timeline import Timeline
 
 

@@ -9,8 +9,8 @@ from support import literal
 from support.arrays import monthly
 from support.fields import red_noise
 from teleconnect.core.runtime.blocks import Block
-from teleconnect.core.stats.memory import Departures, dates_for_variance
-from teleconnect.core.stats.significance import LinkTests, discoveries
+from teleconnect.core.stats.autocorrelation import DeseasonDetrend, dates_for_variance
+from teleconnect.core.stats.significance import LinkTests, benjamini_hochberg
 
 
 def record(seed, months="", count=1):
@@ -40,7 +40,7 @@ def assert_alike(p, expected):
 @pytest.mark.parametrize("seed", range(3))
 def test_p_is_that_of_the_literal_double_sum(seed, months):
     timeline, x, y, time = record(seed, months)
-    steps = np.array(Departures.for_test(timeline, x).steps) - timeline.ticks[0] + time[0]
+    steps = np.array(DeseasonDetrend.for_test(timeline, x).steps) - timeline.ticks[0] + time[0]
     left = literal.departures(np.hstack([x, y]), time % 12, time, steps).T
     expected = [literal.link_p(left[0], cell, time, steps) for cell in left[1:]]
     assert_alike(p_of(timeline, x, y)[0], expected)
@@ -95,7 +95,7 @@ def test_red_noise_is_worth_the_dates_that_theory_gives(memory):
 
 def test_discoveries_run_up_to_the_last_p_under_its_line():
     p = np.array([0.9, 0.029, np.nan, 0.025, 0.001, 0.045])  # lines at 0.01, 0.02, ... 0.05
-    assert_array_equal(discoveries(p, 0.05), [0, 1, np.nan, 1, 1, 0])
+    assert_array_equal(benjamini_hochberg(p, 0.05), [0, 1, np.nan, 1, 1, 0])
 
 
 def test_one_storm_that_both_sides_share_proves_no_link():

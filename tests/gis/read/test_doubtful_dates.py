@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from osgeo import gdal
 
 from support.files import months, read, write_nc, write_tif
-from teleconnect.core.dates.calendars import decode_times
-from teleconnect.core.dates.names import stamps_in_names
 from teleconnect.core.errors import TeleconnectError
-from teleconnect.core.indices.reading import read_index
+from teleconnect.core.io.tables.reading import read_index
+from teleconnect.core.time.calendars import decode_times
+from teleconnect.core.time.names import stamps_in_names
 
 YEARS = range(2001, 2013)
 A, B = np.random.default_rng(0).standard_normal((2, 12)).round(2)

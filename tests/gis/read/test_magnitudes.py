@@ -13,11 +13,11 @@ from support.fields import climate
 from support.files import months, read, write_index, write_nc, write_tif
 from teleconnect.core.eof import eof
 from teleconnect.core.field import ArraySource
-from teleconnect.core.indices.reading import read_index
+from teleconnect.core.io.tables.reading import read_index
 from teleconnect.core.runtime.workspace import Workspace
 from teleconnect.core.series import Series
-from teleconnect.core.stats.exploring import ReadyStack
 from teleconnect.core.timeline import Timeline
+from teleconnect.results.exploring import ReadyStack
 
 FACTORS = [1e-60, 1e-30, 1e19, 1e25, 1e60]
 FILLS = [1e20, -1e20, 9.999e20, 1e30, -9.99e33, 1e35, 9.96921e36, 1.70141e38, -3.4e38, np.inf]

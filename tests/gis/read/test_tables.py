@@ -10,7 +10,7 @@ from support.fields import climate
 from support.files import months, read, write_index, write_tif
 from support.index_forms import CLEAN, DAYS, FORMS, NAMES, VALUES, by_date, by_year, cell
 from teleconnect.core.errors import TeleconnectError
-from teleconnect.core.indices.reading import read_index
+from teleconnect.core.io.tables.reading import read_index
 
 
 @pytest.mark.parametrize("form", FORMS)

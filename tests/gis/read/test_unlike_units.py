@@ -8,7 +8,7 @@ import rasterio
 from numpy.testing import assert_allclose
 
 from support.files import read, write_nc, write_tif
-from teleconnect.core.projection.units import conversion
+from teleconnect.core.units.conversions import conversion
 
 VALUES = np.random.default_rng(0).uniform(10, 30, (24, 3, 4))
 

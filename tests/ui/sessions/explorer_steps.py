@@ -187,7 +187,7 @@ def remove_layers_under_the_dock():
 
 def leave_no_garbage_to_the_explorers_threads():
     """Python may collect in any thread, and QGIS crashes if a closed dialog's layers go there."""
-    from teleconnect.ui import afterthought, subjects
+    from teleconnect.ui import debounced, subjects
 
     threads, load = [], subjects._load
 
@@ -202,7 +202,7 @@ def leave_no_garbage_to_the_explorers_threads():
         litter()
         explore(dock(), layers()["Synthetic pressure"])
         litter()
-        (later := afterthought.Afterthought(dock())).start(lambda _: gc.collect(), threads.append)
+        (later := debounced.DebouncedTask(dock())).start(lambda _: gc.collect(), threads.append)
         wait(lambda: len(threads) == 3, 10)
         later.close()
     finally:

@@ -1,0 +1,1 @@
+"""Reading index tables from text, in the layouts that users have."""

@@ -1,0 +1,1 @@
+"""Composites: the typical season in each phase of an index."""

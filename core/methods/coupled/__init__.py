@@ -1,0 +1,1 @@
+"""The coupled modes of two fields."""

@@ -1,0 +1,1 @@
+"""Correlating and regressing every cell on index series."""

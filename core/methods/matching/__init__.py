@@ -1,0 +1,1 @@
+"""Matching series with climate indices, and the test of the best match."""

@@ -1,0 +1,46 @@
+"""Indices that would predict a target only because they already hold it."""
+
+from __future__ import annotations
+
+from ...errors import TeleconnectError, listing
+from ...indices.season_values import months_held
+from ...indices.table import IndexTable
+from ...time.intervals import Interval
+from ...time.seasons import season_of
+from .pairing import Pairing
+
+
+def refuse_fitted(table: IndexTable) -> None:
+    """Refuse series that were fitted to a response, as no fold can undo what that fit has seen.
+
+    They are refused for any target: one that is related to that response gets false skill too.
+    """
+    fitted = [f"'{name}'" for name in table.names if table.identities[name].fitted]
+    if fitted:
+        raise TeleconnectError(
+            f"In '{table.title}', {listing(fitted)} came from Coupled modes, or from EOT with a "
+            "response or a lag. Such series were fitted to the target in every year, so they seem "
+            "to have skill even for pure noise. Give their first stack as the `predictor`, with "
+            "`method` 'cca', which fits the patterns anew without each year."
+        )
+
+
+def refuse_overlap(table: IndexTable, pairing: Pairing) -> None:
+    """Refuse a running mean whose row for the predictor's season holds months of the target's."""
+    season, target = pairing.seasons(pairing.year)
+    for name in table.names:
+        months = months_held(table.pick([name]), season)
+        if pairing.lead and months.end > target.start:
+            raise TeleconnectError(_overlap_words(table, name, months, pairing))
+
+
+def _overlap_words(table: IndexTable, name: str, months: Interval, pairing: Pairing) -> str:
+    season, target = pairing.words(pairing.year)
+    overlap = months.end.month_count - pairing.seasons(pairing.year)[1].start.month_count
+    earlier = season_of(pairing.predictor).earlier(overlap)
+    return (
+        f"The predictor overlaps the target. '{name}' is a running mean of "
+        f"{table.window(name).months} months, so its value for {season} holds "
+        f"{months.words(table.timeline.calendar)}, and the target is {target}. Set "
+        f"`predictor_season` to {earlier.name} or earlier."
+    )

@@ -1,0 +1,1 @@
+"""Each cell's trend through the years, its shape and its test."""

@@ -1,0 +1,133 @@
+"""One mean a year from anomalies at any step, where months may be missing."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...runtime.linalg import safe_divide
+from ...timeline import Timeline
+
+# A month has a slope of its own if its years spread at least this share as widely, by their sum
+# of squares, as those of the cell's best month. With less, that slope would be mostly noise.
+_LEAST_SPREAD = 0.25
+
+
+class YearlyMeans(NamedTuple):
+    """Each is (years, cells), with NaN in a year that has too few months.
+
+    plain: the mean of the year's anomalies. Without a trend these are unbiased and each is as
+        noisy as it looks, so they are the ones to test.
+    adjusted: the same, corrected for the months that the year lacks, so that they give an unbiased
+        slope. The two are equal if no month is missing.
+    """
+
+    plain: np.ndarray
+    adjusted: np.ndarray
+
+
+class YearlyAverager:
+    """Averages the anomalies on a `timeline` by month, and then by year.
+
+    A year counts if it has at least half as many months as the cell's years have on average.
+
+    A missing month would bias a slope in two ways. Its mean is that of other years than the rest,
+    and its trend may be unlike the rest, as when only the wet season changes. So the adjusted mean
+    of year t is that of
+
+        x(t, m) - a(m) - (b(m) - b) t
+
+    over the months m that it has, where a(m) + b(m) t is the least-squares line of month m, and b
+    the mean of the b(m).
+
+    years: every year from the first to the last. If the dates are of some months around New Year,
+        such as December to February, those stay together, in the year of their January.
+    year_count: how many of them count, for a cell with no gaps.
+
+    >>> halves = Timeline.starting("2001-07", "month", 30)
+    >>> line = np.arange(30.0)[:, None] / 12
+    >>> np.diff(YearlyAverager(halves)(line).adjusted[:, 0]).round(6).tolist()
+    [1.0, 1.0]
+    """
+
+    def __init__(self, timeline: Timeline) -> None:
+        years = np.array([date.year for date in timeline.dates])
+        months = np.array([date.month for date in timeline.dates])
+        if timeline.step.name == "year":
+            months[:] = 1
+        years += months >= _first_month_of_next_year(months)
+        self.years = np.arange(years[0], years[-1] + 1)
+        columns = np.unique(months, return_inverse=True)[1]
+        self._shape = (len(self.years), int(columns.max()) + 1)
+        slots = (years - years[0]) * self._shape[1] + columns
+        self._first_rows = np.flatnonzero(np.diff(slots, prepend=-1))
+        self._slots = slots[self._first_rows]
+        dates = np.bincount(slots, minlength=self._shape[0] * self._shape[1]).reshape(self._shape)
+        # A month weighs as its usual number of dates, so a whole year gives the mean of its dates.
+        self._weights = dates.sum(axis=0) / (dates > 0).sum(axis=0)
+        self.year_count = int(_counted_years((dates > 0).sum(axis=1)).sum())
+
+    def __call__(self, anomalies: np.ndarray) -> YearlyMeans:
+        """`anomalies` are (dates, cells), with NaN in gaps."""
+        table = self._monthly_means(anomalies)
+        valid = ~np.isnan(table)
+        if valid.all():
+            means = self._sum_of_months(table) / self._weights.sum()
+            means -= means.mean(axis=0)
+            return YearlyMeans(means, means)
+        table = np.where(valid, table, 0.0)
+        totals = self._sum_of_months(valid) * _counted_years(valid.sum(axis=1))
+        plain = safe_divide(self._sum_of_months(table), totals)
+        table -= self._seasonal_part(table, valid)
+        return YearlyMeans(plain, safe_divide(self._sum_of_months(table), totals))
+
+    def _sum_of_months(self, table: np.ndarray) -> np.ndarray:
+        return np.einsum("m,tmc->tc", self._weights, table)
+
+    def _monthly_means(self, anomalies: np.ndarray) -> np.ndarray:
+        """(years, months, cells), with NaN where a month has no value."""
+        if len(self._slots) < len(anomalies):
+            valid = ~np.isnan(anomalies)
+            sums = np.add.reduceat(np.where(valid, anomalies, 0.0), self._first_rows)
+            anomalies = safe_divide(sums, np.add.reduceat(valid, self._first_rows, dtype=int))
+        size = self._shape[0] * self._shape[1]
+        if len(anomalies) == size and (np.diff(self._slots) == 1).all():
+            return anomalies.reshape(*self._shape, -1)
+        table = np.full((size, anomalies.shape[1]), np.nan)
+        table[self._slots] = anomalies
+        return table.reshape(*self._shape, -1)
+
+    def _seasonal_part(self, table: np.ndarray, valid: np.ndarray) -> np.ndarray:
+        """a(m) + (b(m) - b) t where the `table` is `valid`, and 0 elsewhere, as the table is."""
+        time = self.years - self.years.mean()
+        counts = valid.sum(axis=0)
+        mean_times = safe_divide(np.einsum("t,tmc->mc", time, valid), counts, 0.0)
+        mean_values = safe_divide(table.sum(axis=0), counts, 0.0)
+        spreads = np.einsum("t,tmc->mc", time**2, valid) - counts * mean_times**2
+        products = np.einsum("t,tmc->mc", time, table) - counts * mean_times * mean_values
+        pooled_slope = safe_divide(products.sum(axis=0), spreads.sum(axis=0), 0.0)
+        has_slope = (counts > 1) & (spreads >= _LEAST_SPREAD * spreads.max(axis=0))
+        slopes = np.where(has_slope, safe_divide(products, spreads), pooled_slope)
+        weights = self._weights[:, None] * (counts > 0)
+        mean_slope = safe_divide((weights * slopes).sum(axis=0), weights.sum(axis=0), 0.0)
+        levels = mean_values - slopes * mean_times
+        return (levels + (slopes - mean_slope) * time[:, None, None]) * valid
+
+
+def _counted_years(month_counts: np.ndarray) -> np.ndarray:
+    """Flags the years that count, from the number of months in each, (years, ...)."""
+    usual = safe_divide(month_counts.sum(axis=0), (month_counts > 0).sum(axis=0), np.inf)
+    return 2 * month_counts >= usual
+
+
+def _first_month_of_next_year(months: np.ndarray) -> int:
+    """The month after the longest break, if the `months` run across New Year; otherwise 13.
+
+    >>> _first_month_of_next_year(np.array([1, 2, 12])), _first_month_of_next_year(np.arange(1, 13))
+    (12, 13)
+    """
+    present = np.unique(months)
+    if present[0] != 1 or present[-1] != 12 or len(present) == 12:
+        return 13
+    return int(present[np.argmax(np.diff(present)) + 1])

@@ -1,0 +1,1 @@
+"""Places, areas and regions on the Earth."""

@@ -1,0 +1,1 @@
+"""What a variable's units say of it."""
