@@ -8,7 +8,7 @@ import numpy as np
 
 from ..runtime.linalg import eigen, half_gram, iterated_eigen, mirrored, product, project_out
 from ..runtime.progress import SILENT, Progress
-from ..runtime.workspace import REPORT_BYTES, Workspace
+from ..runtime.workspace import Workspace
 from ..series import Series, Stored
 
 MOST_DATES_HELD = 2000  # past this, G is applied by a pass over the blocks and never formed
@@ -20,9 +20,10 @@ FEWER_DATES = "use fewer dates, through `start`, `end`, `months` or `aggregation
 def reserve_matrix(workspace: Workspace, dates: int, count: int, copies: int = 2) -> None:
     """Make room for `copies` of G, or else for the iteration towards `count` vectors."""
     columns = copies * dates if dates <= MOST_DATES_HELD else 0
-    size = max(8 * dates * (columns + 6 * count + 40) - REPORT_BYTES, 0)
-    size += _DATE_BYTES * min(dates, 2 * MOST_DATES_HELD)
-    workspace.reserve(size, f"{count} components of {dates:,} dates", FEWER_DATES)
+    size = 8 * dates * (columns + 6 * count + 40)
+    lasting = _DATE_BYTES * min(dates, 2 * MOST_DATES_HELD)
+    what = f"{count} components of {dates:,} dates"
+    workspace.reserve_temporary(size, what, FEWER_DATES, lasting)
 
 
 def gram(series: Series, weights: np.ndarray, progress: Progress = SILENT) -> np.ndarray:

@@ -11,7 +11,7 @@ from ..prepare import Fit
 from ..runtime.blocks import Block, chunk_slices
 from ..runtime.linalg import column_squares, safe_divide
 from ..runtime.progress import SILENT, Progress
-from ..runtime.workspace import REPORT_BYTES, Workspace
+from ..runtime.workspace import Workspace
 from ..stats.cycle import Cycle
 from ..stats.smooth_cycle import SmoothCycle
 from ..timeline import Timeline
@@ -67,8 +67,8 @@ class Learned:
 def sample_of(size: int, dates: int, workspace: Workspace) -> np.ndarray:
     """The columns to learn from, if the memory budget has room for them."""
     columns = sample_columns(size, dates)
-    workspace.require(
-        _SAMPLE_BYTES * dates * len(columns) - REPORT_BYTES,
+    workspace.require_temporary(
+        _SAMPLE_BYTES * dates * len(columns),
         f"filling the gaps of {dates:,} dates",
         "use fewer dates, through `start`, `end`, `months` or `aggregation`",
     )

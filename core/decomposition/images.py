@@ -12,7 +12,7 @@ from ..runtime import limits
 from ..runtime.blocks import RawBlock, chunk_slices
 from ..runtime.linalg import half_gram, mirrored, product, safe_divide
 from ..runtime.progress import SILENT, Progress
-from ..runtime.workspace import REPORT_BYTES, Workspace
+from ..runtime.workspace import Workspace
 from ..saved_modes.climatology import Climatology
 from ..series import Series, Stored
 from .covariance import FEWER_DATES
@@ -25,8 +25,8 @@ _FEWEST_CELLS = 3
 def reserve_images(workspace: Workspace, dates: int, count: int) -> None:
     """Make room for the dates × dates matrices, and for each date's regression."""
     limits.enforce(dates, limits.T_MODE_DATES, "dates in T-mode", f"Please {FEWER_DATES}.")
-    size = 8 * dates * (4 * dates + 5 * count**2) - REPORT_BYTES
-    workspace.reserve(size, f"{count} T-mode components of {dates:,} dates", FEWER_DATES)
+    size = 8 * dates * (4 * dates + 5 * count**2)
+    workspace.reserve_temporary(size, f"{count} T-mode components of {dates:,} dates", FEWER_DATES)
 
 
 class Images:

@@ -11,7 +11,7 @@ from ..field import Source
 from ..prepare import Preparer
 from ..runtime.linalg import column_squares, product, safe_divide
 from ..runtime.progress import SILENT, Progress
-from ..runtime.workspace import REPORT_BYTES, Workspace
+from ..runtime.workspace import Workspace
 from .climatology import Tables
 from .saved import Reference
 
@@ -67,8 +67,8 @@ def sums_of(
     cells, dates = reference.climatology.cells, len(source.timeline)
     lags, _, count = reference.filters.shape
     what = f"{count} components on {dates:,} dates"
-    size = 8 * dates * count**2 * (lags + 5) - REPORT_BYTES
-    workspace.require(size, what, "use fewer dates, through `start` and `end`")
+    size = 8 * dates * count**2 * (lags + 5)
+    workspace.require_temporary(size, what, "use fewer dates, through `start` and `end`")
     keep = np.zeros(source.grid.size, bool)
     keep[cells] = True
     totals, start = _Totals(reference, source, settings), 0

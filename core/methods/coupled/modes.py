@@ -14,7 +14,6 @@ from ...field import Field
 from ...indices.table import IndexTable
 from ...runtime.linalg import column_squares, product
 from ...runtime.progress import SILENT, Progress
-from ...runtime.workspace import REPORT_BYTES
 from ...series import Series
 from ...time.joins import Join
 from ..links.shared_change import SharedChange, shared_change
@@ -121,8 +120,8 @@ def paired(first: Field, response: Field, lag: int, progress: Progress = SILENT)
     (partners,) = join.rows([lag])
     rows = np.array([partners, np.arange(len(partners))])[:, partners >= 0]
     dates = rows.shape[1]
-    size = 72 * dates * min(dates, max(first.size, response.size)) - REPORT_BYTES
-    first.workspace.reserve(size, f"coupled modes of {dates:,} dates", FEWER_DATES)
+    size = 72 * dates * min(dates, max(first.size, response.size))
+    first.workspace.reserve_temporary(size, f"coupled modes of {dates:,} dates", FEWER_DATES)
     while True:
         cut = [
             replace(one, source=one.source.take(own), progress=progress.share(number, 2))

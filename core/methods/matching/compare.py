@@ -29,7 +29,6 @@ FEWEST_PAIRS = 8
 LEVEL = 0.05
 SURROGATES = 1999
 _CLOSE = 0.5  # |r|; below it an index shares under a quarter of the variance
-_PAIR_BYTES = 3000  # a match, with its rows in the table and the report
 
 
 class Shifted(NamedTuple):
@@ -180,8 +179,9 @@ def compare_indices(
     if workspace:
         count = len(series.names) * len(names)
         what = f"{count:,} pairs of series at {len(lags):,} lags"
-        size = count * (12 * len(lags) + _PAIR_BYTES) + 40 * len(names) * settings.resamples
-        workspace.require(size, what, "compare fewer series, or lower `max_lag` or `resamples`")
+        size = 12 * count * len(lags) + 40 * len(names) * settings.resamples
+        remedy = "compare fewer series, or lower `max_lag` or `resamples`"
+        workspace.require(size, what, remedy, result_rows=count)
     kept = timeline.select(months=settings.months)
     whole, deseasoned = _without_cycles(series, progress)
     tables = [_joined(series, table.trimmed(), settings, progress) for table in indices]

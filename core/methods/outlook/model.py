@@ -16,7 +16,7 @@ from ...errors import TeleconnectError, require_choice
 from ...runtime.blocks import Block
 from ...runtime.linalg import product
 from ...runtime.progress import SILENT, Progress
-from ...runtime.workspace import REPORT_BYTES, Workspace
+from ...runtime.workspace import Workspace
 from .folds import Fold, fewest_training, training_scores
 from .terciles import Ranks, probabilities, score_forecasts
 from .trends import fit_lines
@@ -91,8 +91,8 @@ class Hindcasts(NamedTuple):
 
 def reserve_folds(workspace: Workspace, years: int) -> None:
     """Make room for a few years × years matrices in every fold."""
-    size = 24 * (years + 2) ** 3 - REPORT_BYTES
-    workspace.reserve(size, f"an outlook on {years:,} years", "narrow `start` and `end`")
+    size = 24 * (years + 2) ** 3
+    workspace.reserve_temporary(size, f"an outlook on {years:,} years", "narrow `start` and `end`")
 
 
 def training_flags(years: np.ndarray, predicted: np.ndarray, window: int) -> np.ndarray:

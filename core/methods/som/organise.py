@@ -237,13 +237,14 @@ def reserve_matrices(
 ) -> None:
     """Room for the matrices of dates and units, to train a SOM or only to compare with one.
 
-    besides: more bytes that are needed at the same time.
+    besides: the bytes of temporary arrays that are needed at the same time.
     """
     values = 4.0 * units * dates
     if trained:  # the embedding's decomposition is over before the training begins
         values = max(6.5 * dates**2, 2 * dates**2 + 8 * units * dates + 4 * units**2)
     what = f"a SOM of {units:,} units on {dates:,} dates"
-    workspace.reserve(int(8 * values) + besides, what, f"{FEWER_DATES}, or a smaller map")
+    remedy = f"{FEWER_DATES}, or a smaller map"
+    workspace.reserve_temporary(besides, what, remedy, lasting=int(8 * values))
 
 
 def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = SILENT) -> Som:

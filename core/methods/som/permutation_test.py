@@ -9,7 +9,6 @@ import numpy as np
 
 from ...runtime.linalg import product, safe_divide
 from ...runtime.progress import SILENT, Progress
-from ...runtime.workspace import REPORT_BYTES
 from .file import SavedSom
 from .groups import Groups
 from .jackknife import MOST_BLOCKS, Jackknife, mean_maps
@@ -235,11 +234,11 @@ def _judge(
 
 
 def working_bytes(saved: SavedSom, dates: int) -> int:
-    """What `against_chance` needs for a record of so many dates, past the room for a report."""
+    """The bytes of the arrays that `against_chance` needs for a record of so many dates."""
     (own, cells), units = saved.thinned_shape, saved.assignment.lattice.units
     series = 5 * (own + dates) * cells * (1 + bool(saved.recipe.lag))
     maps = max(6 * units * cells + 8 * units**2, MOST_BLOCKS * saved.assignment.count * cells)
-    return max(4 * (series + maps) - REPORT_BYTES, 0) if cells else 0
+    return 4 * (series + maps) if cells else 0
 
 
 def family_p(values: np.ndarray) -> np.ndarray:
