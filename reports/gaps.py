@@ -35,7 +35,7 @@ def gaps_report(page: Page, filling: GapFilling, atlas: Atlas, cells: np.ndarray
     page.heading("Where and when")
     percent = filling.percent_filled[cells]
     limits = 0, max(percent.max(), 1)
-    figure, _ = map_sheet(atlas, percent, "% of dates", limits, figures.SEQUENTIAL, _WIDTH)
+    figure, _ = map_sheet(atlas, percent, "% of dates", limits, ramps.SEQUENTIAL, _WIDTH)
     page.figure(figure, "The share of the dates that was filled.")
     _by_date(page, filling)
 

@@ -57,7 +57,7 @@ def stack_report(
     percent = np.where(overview.percent > 0, overview.percent, np.nan)[cells]
     caption = "The share of the dates with data. Dark cells have gaps, and grey ones have no data."
     limits = (min(np.nanmin(percent) // 10 * 10, 90), 100)
-    _map(page, atlas, percent, limits, "% of dates", caption, figures.SEQUENTIAL.reversed())
+    _map(page, atlas, percent, limits, "% of dates", caption, ramps.SEQUENTIAL.reversed())
     if len(timeline) > 1:
         _series(page, timeline, overview.series, units)
     else:
