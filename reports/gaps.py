@@ -8,7 +8,7 @@ from ..core.decomposition.gaps import Learned
 from ..core.methods.filling import GapFilling
 from ..core.units.words import unit_words
 from ..results import colours
-from . import figures
+from . import figures, ramps
 from .atlas import Atlas, map_sheet
 from .page import Page
 
