@@ -63,7 +63,7 @@ class Tasks:
         call = dask.delayed(_call, name="teleconnect", pure=False)
         return [call(*item) for item in self._items]
 
-    def kept(self) -> Tasks:
+    def persist(self) -> Tasks:
         return Tasks(zip(dask.persist(*self._delayed())))
 
     def only(self, numbers: Sequence[int]) -> Tasks:

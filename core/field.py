@@ -2,61 +2,69 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import chain
-from operator import itemgetter
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
 from .errors import TeleconnectError
-from .prepare import Fitted, Preparation, Preparer, check_dates
-from .runtime.blocks import Block, Blocks, RawBlock, array_blocks, in_threads
-from .runtime.distributed import Remote, remote_blocks
+from .prepare import Fitted, Preparation, Preparer, Tally, check_dates
+from .runtime.blocks import Block, Blocks, RawBlock, array_blocks
+from .runtime.distributed import reader_for
 from .runtime.progress import SILENT, Progress
-from .runtime.workspace import Fetch, Workspace
+from .runtime.reader import BlockReader
+from .runtime.store import BlockAndSummary, BlockStore
+from .runtime.workspace import Workspace
 from .time.joins import common_rows
 from .timeline import Timeline
 
 T = TypeVar("T")
 S = TypeVar("S", bound="Source")
+_STORED_VALUE_BYTES = 4  # float32
+_SPARSE_WARNING_PERCENT = 10  # of the cells with data; leaving out more than this is warned of
+# As shares of the largest weight: how far below zero rounding may put one, and the least allowed.
+_WEIGHT_ROUNDING = 1e-6
+_SMALLEST_WEIGHT = 1e-9
 
 
 class Source(Protocol):
     """Dated values that can be read in blocks of cells: a file, or an array.
 
-    One that lies on other machines also has `remote(keep)`, which gives its blocks there.
+    A source that lies on other machines also has `remote(keep)`, which gives its blocks there;
+    see `runtime.distributed`.
     """
 
     @property
     def name(self) -> str:
-        """What messages call it."""
+        """What messages call the source."""
 
     @property
     def units(self) -> str:
-        """Those of its values; empty if unknown."""
+        """The units of its values; empty if they are unknown."""
 
     @property
     def timeline(self) -> Timeline:
-        """Its dates."""
+        """The date of each row of its blocks."""
 
     @property
     def grid(self) -> Any:
         """Where its cells lie. `core` asks only for their number, `grid.size`."""
 
     def take(self: S, rows: np.ndarray) -> S:
-        """The same on some of its dates."""
+        """The same source on only these `rows` of its timeline."""
 
     def blocks(self, workspace: Workspace, keep: Any, progress: Progress) -> Iterator[RawBlock]:
-        """The cells flagged in `keep`, or all if that is None, in rising order."""
+        """Read the cells flagged in `keep`, or all if that is None, in ascending order."""
 
 
 @dataclass(frozen=True, eq=False)
 class ArraySource:
-    """A `Source` on an array with dates along its first axis. `width` is the cells in a block."""
+    """A `Source` on an array with dates along its first axis.
+
+    width: the number of cells in a block; by default, `block_width`.
+    """
 
     values: np.ndarray
     timeline: Timeline
@@ -66,27 +74,36 @@ class ArraySource:
 
     @property
     def grid(self) -> np.ndarray:
-        """Its first map."""
+        """The first map, which stands in for a grid because it has the right `size`."""
         return self.values[0]
 
     def take(self, rows: np.ndarray) -> ArraySource:
-        """The same on some of its dates."""
+        """The same source on only these `rows` of its timeline."""
         return replace(self, values=self.values[rows], timeline=self.timeline.take(rows))
 
     def blocks(self, workspace: Workspace, keep: Any, progress: Progress) -> Iterator[RawBlock]:
-        """The cells flagged in `keep`, or all if that is None."""
+        """Give the cells flagged in `keep`, or all if that is None."""
         for cells, values in array_blocks(self.values, self.width):
-            yield (cells, values) if keep is None else (cells[keep[cells]], values[:, keep[cells]])
+            if keep is None:
+                yield cells, values
+            else:
+                chosen = keep[cells]
+                yield cells[chosen], values[:, chosen]
 
 
 @dataclass(frozen=True, eq=False)
 class Field(Blocks[Block]):
-    """Each pass reads the source again; `Series` stores a field for methods that make many.
+    """The chosen cells of a `source`, which pass through a `preparation` as they are read.
 
-    keep: a flag for each cell of the grid; None keeps all.
+    Each pass reads the source again; `Series` stores a field for methods that make many. Cells
+    that are empty, constant or too sparse are left out, and so are dates with no value at all.
+
+    keep: a flag for each cell of the grid; None chooses all.
     weigh: gives a weight for each cell of the grid, when one is first needed; None gives 1.
     progress: the stretch of the run that reading takes.
     place: what messages call a cell.
+
+    The second cell here is constant, so only the first has a mean:
 
     >>> source = ArraySource(np.array([[1.0, 5], [2, 5], [6, 5]]), Timeline.undated(3))
     >>> Field(source, Preparation("none")).join(lambda block: block.values.mean(axis=0))
@@ -103,203 +120,197 @@ class Field(Blocks[Block]):
 
     @property
     def name(self) -> str:
-        """The source's."""
+        """What messages call the field, which is the name of its source."""
         return self.source.name
 
     @property
     def grid(self) -> Any:
-        """The source's."""
+        """The source's whole grid, including the cells that are not chosen."""
         return self.source.grid
 
     @property
     def size(self) -> int:
         """How many cells are chosen. Preparation may leave some of them out."""
-        return int(self.grid.size if self.keep is None else self.keep.sum())
+        if self.keep is None:
+            return int(self.grid.size)
+        return int(self.keep.sum())
 
     @property
     def units(self) -> str:
-        """Those of the prepared values."""
-        scaled = self.preparation.method in ("standardized", "zscore")
-        return "standard deviations" if scaled else self.source.units
+        """The units of the prepared values."""
+        if self.preparation.method in ("standardized", "zscore"):
+            return "standard deviations"
+        return self.source.units
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """One for each cell of the grid."""
-        return self.weigh() if self.weigh else np.ones(self.grid.size)
+        """A weight for each cell of the grid, chosen or not."""
+        if self.weigh is None:
+            return np.ones(self.grid.size)
+        return self.weigh()
 
     @cached_property
-    def preparer(self) -> Preparer:
-        """The preparation on `timeline`."""
-        timeline = self.source.timeline.take(self._first_pass[0])
-        return Preparer(self.preparation, timeline, self.name, self.progress)
-
-    @property
-    def timeline(self) -> Timeline:
-        """The source's, without the dates on which every chosen cell is missing."""
-        return self.preparer.timeline
-
-    @cached_property
-    def _first_pass(self) -> tuple[np.ndarray, list[Iterator[RawBlock]]]:
-        """The dates that have a value, and the pass that was begun to find them.
-
-        That usually takes one block. The pass is not repeated, as some files must be read whole
-        for their first block.
-        """
+    def rows(self) -> np.ndarray:
+        """Flags the source's dates on which any chosen cell has a value: those of `timeline`."""
         check_dates(self.preparation, self.source.timeline, self.name)
-        if self._remote:
-            return self._require_some(self._filled_remotely(self._remote)), [iter(())]
-        raw = self.source.blocks(self.workspace, self.keep, self.progress)
-        filled = np.zeros(len(self.source.timeline), bool)
-        seen: deque[tuple[np.ndarray, Fetch]] = deque()
-        for cells, values in raw:
-            filled |= _with_values((cells, values))
-            seen.append((cells, self.workspace.keep(values)))
-            if filled.all():
-                break
-        waiting = (seen.popleft() for _ in range(len(seen)))
-        begun = chain(((cells, fetch()) for cells, fetch in waiting), raw)
-        return self._require_some(filled), [begun]
-
-    @cached_property
-    def _remote(self) -> Remote | None:
-        return remote_blocks(self.source, self.keep)
-
-    def _filled_remotely(self, blocks: Remote) -> np.ndarray:
-        """The block in the middle usually tells, where the first may be all ice or land."""
-        middle = self.size // 2 if self.keep is None else np.flatnonzero(self.keep)[self.size // 2]
-        near = np.zeros(self.grid.size, bool)
-        near[middle : middle + 2048] = True if self.keep is None else self.keep[middle:][:2048]
-        probe = remote_blocks(self.source, near) or blocks
-        filled = probe.then(_with_values).total() > 0
-        return filled if filled.all() else blocks.then(_with_values).total() > 0
-
-    def _require_some(self, filled: np.ndarray) -> np.ndarray:
-        if not filled.any():
+        has_data = self._reader.dates_with_data()
+        if not has_data.any():
             raise TeleconnectError(
                 f"All chosen cells of '{self.name}' are missing on all chosen dates. "
                 "Check its nodata value, the period, and `chosen_area`."
             )
-        return filled
+        return has_data
+
+    @cached_property
+    def preparer(self) -> Preparer:
+        """The preparation, set up for the dates of `timeline`."""
+        timeline = self.source.timeline.take(self.rows)
+        return Preparer(self.preparation, timeline, self.name, self.progress)
 
     @property
-    def rows(self) -> np.ndarray:
-        """A flag for each of the source's dates: whether it is in `timeline`."""
-        return self._first_pass[0]
+    def timeline(self) -> Timeline:
+        """The source's dates, without those on which every chosen cell is missing."""
+        return self.preparer.timeline
 
-    def fitted(self) -> Iterator[Fitted]:
-        """Each block with its fit. The first pass ends by logging what was left out."""
-        (filled, begun), tally = self._first_pass, np.zeros(5, int)
-        first = bool(begun)
-        raw = begun.pop() if first else None
-        if raw is None or self._remote:
-            raw = self.source.blocks(self.workspace, self.keep, self.progress)
-        if not filled.all():
-            raw = ((cells, values[filled]) for cells, values in raw)
-        for one in in_threads(self.preparer, raw, self.workspace.threads):
-            self.progress.check()
-            tally += one.tally
-            if len(one.fit.cells):
-                yield one
-        self._report(tally, first)
+    @cached_property
+    def _reader(self) -> BlockReader:
+        return reader_for(self.source, self.keep, self.workspace, self.progress)
 
-    def fitted_remotely(
-        self, function: Callable[[Fitted], tuple[Any, T]], keep: bool = True
-    ) -> tuple[Remote, list[T]] | None:
-        """As `fitted`, where the source lies; None if that is here.
-
-        `function` gives two things of each block: one to `keep` there, and a small one to bring.
-        """
-        if not self._remote:
-            return None
-        filled, begun = self._first_pass
-        made = self._remote.then(partial(_fit_then, filled, self.preparer, function))
-        made = made.kept() if keep else made
-        tallies, brought = zip(*made.then(itemgetter(0, 2)).results())
-        self._report(np.sum(tallies, axis=0), bool(begun))
-        begun.clear()
-        analysed = [number for number, tally in enumerate(tallies) if tally[0]]
-        return made.only(analysed).then(itemgetter(1)), [brought[number] for number in analysed]
+    def map(self, function: Callable[[Block], T], progress: Progress = SILENT) -> Iterator[T]:
+        """Apply `function` to each prepared block, in the order of the cells."""
+        for result in self.map_fitted(lambda fitted: function(_as_block(fitted))):
+            progress.check()
+            yield result
 
     def map_fitted(self, function: Callable[[Fitted], T]) -> Iterator[T]:
-        """`function` of each block with its fit, wherever the source lies."""
-        found = self.fitted_remotely(lambda one: (None, function(one)), keep=False)
-        return iter(found[1]) if found else map(function, self.fitted())
+        """Apply `function` to each prepared block with its fit, wherever the source lies."""
+        is_first_pass = self._reader.unread
+        results = self._reader.map(self.rows, self.preparer, partial(_apply_and_tally, function))
+        yield from self._analysed_results(results, is_first_pass)
 
-    def _report(self, tally: np.ndarray, first: bool) -> None:
-        (analysed, empty, sparse, constant, gaps), filled = tally.tolist(), self.rows
-        left_out = (
-            f"{empty:,} {self.place}s with no data, {sparse:,} with under "
-            f"{self.preparation.min_valid:g}% of the dates, {constant:,} constant; "
-            f"{(~filled).sum():,} wholly empty dates"
+    def fitted(self) -> Iterator[Fitted]:
+        """Bring each prepared block with its fit to this process, one at a time."""
+        is_first_pass = self._reader.unread
+        results = self._reader.map_here(
+            self.rows, self.preparer, lambda fitted: (fitted, fitted.tally)
         )
-        if not analysed:
+        yield from self._analysed_results(results, is_first_pass)
+
+    def store(
+        self, function: Callable[[Fitted], BlockAndSummary[T]], copies: int = 1
+    ) -> tuple[BlockStore, list[T]]:
+        """Read the field once, and store what `function` makes of each block where the source lies.
+
+        function: gives the block to store, and a small summary of it.
+        copies: how many stores of this size there must be room for.
+
+        Returns the store, and the summary of each of its blocks.
+        """
+        self._reader.expect(copies * _STORED_VALUE_BYTES * self.size * len(self.source.timeline))
+        is_first_pass = self._reader.unread
+        pack = partial(_pack_and_tally, function)
+        store, results = self._reader.store(self.rows, self.preparer, pack)
+        summaries = list(self._analysed_results(results, is_first_pass))
+        return cast(BlockStore, store), summaries  # a field with no block was refused just above
+
+    def _analysed_results(
+        self, results: Iterable[tuple[Any, Tally]], is_first_pass: bool
+    ) -> Iterator[Any]:
+        """Pass on the results of the blocks that have an analysed cell.
+
+        At the end, refuse a field that has none. The first pass also logs what was left out.
+        """
+        total = Tally()
+        for result, tally in results:
+            total = total.plus(tally)
+            if tally.analysed:
+                yield result
+        if not total.analysed:
             raise TeleconnectError(
-                f"No {self.place} of '{self.name}' can be analysed: {left_out}. Use a stack that "
-                "varies from year to year, lower `min_valid`, or change `chosen_area`."
+                f"No {self.place} of '{self.name}' can be analysed: {self._describe_omitted(total)}"
+                ". Use a stack that varies from year to year, lower `min_valid`, or change "
+                "`chosen_area`."
             )
-        if first:
-            self.progress.log(
-                f"{self.name}: {self.timeline.describe()}. {analysed:,} {self.place}s analysed, "
-                f"with {gaps:,} gaps. Left out: {left_out}."
-            )
-        if first and 10 * sparse > (with_data := analysed + sparse + constant):
+        if is_first_pass:
+            self._log_tally(total)
+
+    def _describe_omitted(self, tally: Tally) -> str:
+        return (
+            f"{tally.empty:,} {self.place}s with no data, {tally.sparse:,} with under "
+            f"{self.preparation.min_valid:g}% of the dates, {tally.constant:,} constant; "
+            f"{(~self.rows).sum():,} wholly empty dates"
+        )
+
+    def _log_tally(self, tally: Tally) -> None:
+        self.progress.log(
+            f"{self.name}: {self.timeline.describe()}. {tally.analysed:,} {self.place}s analysed, "
+            f"with {tally.gaps:,} gaps. Left out: {self._describe_omitted(tally)}."
+        )
+        with_data = tally.analysed + tally.sparse + tally.constant
+        if 100 * tally.sparse > _SPARSE_WARNING_PERCENT * with_data:
             self.progress.warn(
-                f"{sparse:,} of the {with_data:,} {self.place}s of '{self.name}' that have data "
-                f"({100 * sparse / with_data:.0f}%) are left out, as they have under "
+                f"{tally.sparse:,} of the {with_data:,} {self.place}s of '{self.name}' that have "
+                f"data ({100 * tally.sparse / with_data:.0f}%) are left out, as they have under "
                 f"{self.preparation.min_valid:g}% of the dates. To keep more, lower `min_valid`, "
                 "or choose months that they have."
             )
 
-    def map(self, function: Callable[[Block], T], progress: Progress = SILENT) -> Iterator[T]:
-        """`function` of each prepared block, in the order of the cells."""
-        for result in self.map_fitted(lambda one: function(_as_block(one))):
-            progress.check()
-            yield result
+
+def _apply_and_tally(function: Callable[[Fitted], T], fitted: Fitted) -> tuple[T | None, Tally]:
+    """Apply `function` unless the block has no analysed cell, and add the block's tally."""
+    if not fitted.tally.analysed:
+        return None, fitted.tally
+    return function(fitted), fitted.tally
 
 
-def _with_values(raw: RawBlock) -> np.ndarray:
-    return ~np.isnan(raw[1]).all(axis=1)
-
-
-def _fit_then(
-    filled: np.ndarray, preparer: Preparer, function: Callable[[Fitted], tuple], raw: RawBlock
-) -> tuple:
-    one = preparer(raw if filled.all() else (raw[0], raw[1][filled]))
-    return (one.tally, *(function(one) if len(one.fit.cells) else (None, None)))
+def _pack_and_tally(
+    function: Callable[[Fitted], BlockAndSummary[T]], fitted: Fitted
+) -> BlockAndSummary[tuple[T | None, Tally]]:
+    """As `_apply_and_tally`, for a pass that stores blocks. The tally goes with the summary."""
+    if not fitted.tally.analysed:
+        return None, (None, fitted.tally)
+    block, summary = function(fitted)
+    return block, (summary, fitted.tally)
 
 
 def _as_block(fitted: Fitted) -> Block:
-    (cells, values, gaps, _), fit, _ = fitted
-    if fit.preparer.settings.method == "none":
-        values += fit.normals[0]
+    """Put NaN back in the gaps, and the mean back if the method is 'none'. It works in place."""
+    cells, values, gaps, _ = fitted.block
+    normals = fitted.fit.normals
+    if fitted.fit.preparer.settings.method == "none":
+        values += normals[0]
     if gaps is not None:
         values[gaps] = np.nan
-    return Block(cells, values, gaps, fit.normals)
+    return Block(cells, values, gaps, normals)
 
 
 def positive_weights(weights: np.ndarray) -> np.ndarray:
-    """Weights, with those that are zero or rounding errors of zero made tiny and positive.
+    """Check cells' weights, and make those that are zero, up to rounding, tiny and positive.
 
     A cell on a pole has no area, yet must not vanish from a mean.
 
     >>> positive_weights(np.array([-4e-8, 0, 1])).tolist()
     [1e-09, 1e-09, 1.0]
     """
+    smallest = weights.min()
     largest = weights.max()
-    if not 0 < largest < np.inf or weights.min() < -1e-6 * largest:
+    if not 0 < largest < np.inf or smallest < -_WEIGHT_ROUNDING * largest:
         raise TeleconnectError(
-            f"`weights` run from {weights.min():g} to {largest:g}. Give finite ones that are not "
+            f"`weights` run from {smallest:g} to {largest:g}. Give finite ones that are not "
             "negative, such as the cosine of each latitude in radians."
         )
-    return np.maximum(weights, 1e-9 * largest)
+    return np.maximum(weights, _SMALLEST_WEIGHT * largest)
 
 
 def on_common_dates(sources: Sequence[S], progress: Progress = SILENT, leader: int = 0) -> list[S]:
-    """The sources on the dates that all of them have. On a tie, that at `leader` comes first."""
-    rows = common_rows(
-        [one.timeline for one in sources], [one.name for one in sources], progress, leader
-    )
-    shared = [one.take(own) for one, own in zip(sources, rows)]
-    if any(len(own) < len(one.timeline) for one, own in zip(sources, rows)):
-        progress.log(f"Using the dates that all inputs have: {shared[0].timeline.describe()}.")
-    return shared
+    """Cut the sources to the dates that all of them have, and log it if any loses a date.
+
+    leader: the position of the source that comes first on a tie; see `common_rows`.
+    """
+    timelines = [source.timeline for source in sources]
+    names = [source.name for source in sources]
+    rows_by_source = common_rows(timelines, names, progress, leader)
+    aligned = [source.take(rows) for source, rows in zip(sources, rows_by_source)]
+    if any(len(rows) < len(timeline) for timeline, rows in zip(timelines, rows_by_source)):
+        progress.log(f"Using the dates that all inputs have: {aligned[0].timeline.describe()}.")
+    return aligned

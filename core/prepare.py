@@ -107,6 +107,20 @@ class Fit(NamedTuple):
         return usual + safe_divide(prepared, factors, 0.0)
 
 
+class Tally(NamedTuple):
+    """How many cells are analysed, how many are left out for each reason, and the gaps."""
+
+    analysed: int = 0
+    empty: int = 0
+    sparse: int = 0
+    constant: int = 0
+    gaps: int = 0
+
+    def plus(self, other: Tally) -> Tally:
+        """Add the counts of another block."""
+        return Tally._make(first + second for first, second in zip(self, other))
+
+
 class Fitted(NamedTuple):
     """A prepared block, less its mean if the method is 'none', with the fit behind it.
 
@@ -115,7 +129,7 @@ class Fitted(NamedTuple):
 
     block: Centred
     fit: Fit
-    tally: np.ndarray
+    tally: Tally
 
 
 class Preparer:
@@ -225,7 +239,7 @@ class Preparer:
             parts = tuple(part.compress(varies, axis=-1) for part in parts)  # type: ignore[assignment]
         gaps = None if valid is None else ~valid.compress(varies, axis=1)
         sparse, gap_count = len(raw[0]) - len(cells) - empty, 0 if gaps is None else gaps.sum()
-        tally = np.array([varies.sum(), empty, sparse, (~varies).sum(), gap_count])
+        tally = Tally(int(varies.sum()), empty, sparse, int((~varies).sum()), int(gap_count))
         cells, values, squares, *learned = parts
         return Fitted(Centred(cells, values, gaps, squares), Fit(self, cells, *learned), tally)
 

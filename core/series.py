@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
-from itertools import accumulate, chain, islice
-from operator import attrgetter, itemgetter
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,21 +15,24 @@ from .errors import TeleconnectError, require_kind
 from .field import ArraySource, Field, on_common_dates, positive_weights
 from .prepare import Fitted, Preparation
 from .runtime.blocks import Blocks, Centred, joined
-from .runtime.distributed import Remote
-from .runtime.linalg import column_squares, product
+from .runtime.linalg import product
 from .runtime.progress import SILENT, Progress
-from .runtime.stored import Kept, Outline, Stored
-from .runtime.workspace import Fetch, Workspace
+from .runtime.store import BlockAndSummary, BlockStore, LocalStore
+from .runtime.stored import PackedBlock, Stored
+from .runtime.workspace import Workspace
 from .timeline import Timeline, require_timeline
 
 __all__ = ["Copy", "Series", "Stored"]
 T = TypeVar("T")
+_FEW_VECTORS = 2  # so few are projected faster one at a time than as a matrix
 
 
 class Copy(NamedTuple):
-    """A series that is some `rows` of its `origin`, `lag` steps before its own dates.
+    """Describes a series that is a lagged copy of another, its `origin`.
 
-    `means` is what centring took from each of its columns, in the field's units.
+    lag: how many steps its values come before its dates.
+    rows: the origin's rows that it holds.
+    means: what centring on those rows removed from each column, in the field's units.
     """
 
     origin: Series
@@ -39,39 +41,25 @@ class Copy(NamedTuple):
     means: np.ndarray
 
 
-class _Part(NamedTuple):
-    """A block's number of columns, and its values and packed gaps if they lie here."""
-
-    width: int
-    has_gaps: bool
-    values: Fetch | None = None
-    gaps: Fetch | None = None
-
-
 @dataclass(frozen=True, eq=False)
 class Series(Blocks[Stored]):
     """X, (dates, columns): the analysed cells of a `field`, or of several `members` side by side.
 
-    cells: each column's number in its flattened grid.
+    Each column is centred, and its gaps are filled. Start with `from_array` or `of`.
+
     weights: w, each column's area, or 1.
-    scales: what each column is divided by in store: 1, unless float32 could not hold its products.
-    squares: each column's sum of squares, as stored.
+    store: holds the blocks, in this process or on other machines.
     filling: how its gaps were filled; None if none were.
     copy: what it is a lagged copy of, if it is one.
-    remote: its blocks as `Kept`, if they lie on other machines.
     """
 
     field: Field
     timeline: Timeline
-    cells: np.ndarray
     weights: np.ndarray
-    scales: np.ndarray
-    squares: np.ndarray
-    _parts: list[_Part]
+    store: BlockStore
     members: Sequence[Series] = ()
     filling: Filling | None = None
     copy: Copy | None = None
-    remote: Remote | None = None
 
     @classmethod
     def from_array(
@@ -96,104 +84,102 @@ class Series(Blocks[Stored]):
         ([0, 2], [-2.0, -1.0, 3.0])
         """
         values = numbers_in(values)
-        timeline = Timeline.undated(len(values)) if timeline is None else timeline
+        if timeline is None:
+            timeline = Timeline.undated(len(values))
         require_timeline(timeline)
         if len(timeline) != len(values):
             raise TeleconnectError(f"There are {len(timeline)} dates for {len(values)} steps.")
+        if not preparation:
+            preparation = Preparation("none")
+        example = "one such as Preparation('anomalies')"
+        require_kind("preparation", preparation, Preparation, example)
+        if not workspace:
+            workspace = Workspace()
         source = ArraySource(values, timeline, width=width)
         weigh = None if weights is None else partial(_cell_weights, weights, values)
-        settings = preparation or Preparation("none")
-        require_kind("preparation", settings, Preparation, "one such as Preparation('anomalies')")
-        return cls.of(Field(source, settings, None, weigh, workspace or Workspace()))
+        return cls.of(Field(source, preparation, weigh=weigh, workspace=workspace))
 
     @classmethod
     def of(cls, field: Field, copies: int = 1) -> Series:
         """Read and store a field, and fill its gaps.
 
-        `copies` is how many series of this size a method will store.
+        copies: how many series of this size a method will store, so that a run for which there
+            is no room is refused at the start.
         """
-        series, notes = cls._unfilled(field, copies)
-        return series._filled(notes)
-
-    @classmethod
-    def _unfilled(cls, field: Field, copies: int = 1) -> tuple[Series, GapNotes]:
-        notes = GapNotes(field)
-        if not (found := field.fitted_remotely(_kept_and_noted)):
-            field.workspace.expect(copies * 4 * field.size * len(field.source.timeline))
-            return cls.collect(field, field.timeline, notes.blocks()), notes
-        for _, note in found[1]:
-            notes.add(note)
-        return cls._outlined(field, field.timeline, [one for one, _ in found[1]], found[0]), notes
-
-    def _filled(self, notes: GapNotes) -> Series:
-        """This uses up the series: blocks are replaced one by one, so memory never holds both."""
-        if (learned := notes.learned_from(self)) is None:
-            return self
-        if not learned.count:
-            return replace(self, filling=Filling(learned, []))
-        shifts: list[tuple[slice, Fetch]] = []
-        squares, fill = self.squares.copy(), notes.filling(learned)
-        if self.remote:
-            remote = self.remote.then(partial(_refilled, fill)).kept()
-            squares = np.concatenate(remote.then(attrgetter("squares")).results())
-            for number, (span, part) in enumerate(zip(self._spans, self._parts)):
-                if part.has_gaps:
-                    shifts.append((span, partial(_shift, remote.only([number]))))
-            return replace(self, squares=squares, filling=Filling(learned, shifts), remote=remote)
-        keep = self.field.workspace.keep
-        for number, block in enumerate(self.map(lambda block: block, self.field.progress.still())):
-            if block.packed_gaps is not None:
-                values, shift = fill(block, [fetch() for fetch in notes.fits.popleft()])
-                shifts.append((block.span, keep(shift)))
-                squares[block.span] = column_squares(values)
-                kept = keep(values.astype(np.float32))
-                self._parts[number] = self._parts[number]._replace(values=kept)
-        return replace(self, squares=squares, filling=Filling(learned, shifts))
+        series, gap_notes = cls._read(field, copies)
+        return series._fill_gaps(gap_notes)
 
     @classmethod
     def together(cls, fields: Sequence[Field], progress: Progress = SILENT) -> list[Series]:
-        """Fields on their common dates. A date that one finds wholly empty is dropped from all."""
+        """Store fields on their common dates. A date that is empty in one is dropped from all."""
         sources = on_common_dates([field.source for field in fields], progress)
-        return cls.row_by_row([replace(f, source=s) for f, s in zip(fields, sources)], progress)
+        aligned = [replace(field, source=source) for field, source in zip(fields, sources)]
+        return cls.row_by_row(aligned, progress)
 
     @classmethod
     def row_by_row(cls, fields: Sequence[Field], progress: Progress = SILENT) -> list[Series]:
-        """The same for fields whose rows already go together, whatever their dates."""
-        sources = [field.source for field in fields]
+        """As `together`, for fields whose rows are already paired, whatever their dates.
+
+        If a row has to be dropped, all are read again, as their preparation depends on the dates.
+        """
         while True:
-            loaded = [
-                cls._unfilled(replace(one, source=source, progress=progress.share(n, len(fields))))
-                for n, (one, source) in enumerate(zip(fields, sources))
+            unfilled = [
+                cls._read(replace(field, progress=progress.share(number, len(fields))))
+                for number, field in enumerate(fields)
             ]
-            filled = [np.flatnonzero(series.field.rows) for series, _ in loaded]
-            shared = reduce(np.intersect1d, filled)
-            if all(len(rows) == len(shared) for rows in filled):
-                return [series._filled(notes) for series, notes in loaded]
-            dropped = len(sources[0].timeline) - len(shared)
+            rows_with_data = [np.flatnonzero(series.field.rows) for series, _ in unfilled]
+            shared_rows = reduce(np.intersect1d, rows_with_data)
+            if all(len(rows) == len(shared_rows) for rows in rows_with_data):
+                return [series._fill_gaps(gap_notes) for series, gap_notes in unfilled]
+            dropped = len(fields[0].source.timeline) - len(shared_rows)
             progress.log(f"{dropped} dates are empty in an input and are dropped from all.")
-            sources = [source.take(shared) for source in sources]
+            fields = [replace(field, source=field.source.take(shared_rows)) for field in fields]
 
     @classmethod
     def collect(cls, field: Field, timeline: Timeline, blocks: Iterable[Centred]) -> Series:
-        """Store centred `blocks` of a field's cells, on the dates of `timeline`."""
-        outlines, parts, keep = [], [], field.workspace.keep
-        for one in map(Kept.of, blocks):
-            gaps = None if one.packed_gaps is None else keep(one.packed_gaps)
-            parts.append(_Part(len(one.cells), gaps is not None, keep(one.values), gaps))
-            outlines.append(one.outline())
-        return replace(cls._outlined(field, timeline, outlines), _parts=parts)
+        """Store centred `blocks` of a field's cells in this process, on the dates of `timeline`.
+
+        There must be at least one block. Gaps are not filled.
+        """
+        packed = ((block, None) for block in map(PackedBlock.of, blocks))
+        store, _ = LocalStore.collect(packed, field.workspace)
+        if store is None:
+            raise ValueError("A series needs at least one block.")
+        return cls._from_store(field, timeline, store)
 
     @classmethod
-    def _outlined(
-        cls,
-        field: Field,
-        timeline: Timeline,
-        outlines: Sequence[Outline],
-        remote: Remote | None = None,
-    ) -> Series:
-        cells, scales, squares = map(np.concatenate, list(zip(*outlines))[:3])
-        parts, weights = [_Part(len(one.cells), one.has_gaps) for one in outlines], field.weights
-        return cls(field, timeline, cells, weights[cells], scales, squares, parts, remote=remote)
+    def side_by_side(cls, members: Sequence[Series]) -> Series:
+        """Join series on the same dates into one, in which each has the same total weight."""
+        first, *others = members
+        weights = np.concatenate([member.weights / member.weights.sum() for member in members])
+        store = first.store.followed_by([member.store for member in others])
+        return cls(first.field, first.timeline, weights, store, members)
+
+    @classmethod
+    def _from_store(cls, field: Field, timeline: Timeline, store: BlockStore) -> Series:
+        return cls(field, timeline, field.weights[store.layout.cells], store)
+
+    @classmethod
+    def _read(cls, field: Field, copies: int = 1) -> tuple[Series, GapNotes]:
+        """Store a field with zero in its gaps, and note what is needed to fill them."""
+        store, block_notes = field.store(_pack_and_note, copies)
+        gap_notes = GapNotes(field)
+        for note in block_notes:
+            gap_notes.add(note)
+        return cls._from_store(field, field.timeline, store), gap_notes
+
+    def _fill_gaps(self, gap_notes: GapNotes) -> Series:
+        """Fill the gaps from the series' own modes, if that helps. This series is used up."""
+        learned = gap_notes.learned_from(self)
+        if learned is None:
+            self.store.discard_fill_arrays()
+            return self
+        if learned.count == 0:  # no mode beats the zero anomaly that the gaps already hold
+            self.store.discard_fill_arrays()
+            return replace(self, filling=Filling(learned, []))
+        fill = gap_notes.filling(learned)
+        store, shifts = self.store.fill_gaps(fill, self.field.progress.still())
+        return replace(self, store=store, filling=Filling(learned, shifts))
 
     def remade(
         self,
@@ -201,49 +187,31 @@ class Series(Blocks[Stored]):
         timeline: Timeline,
         progress: Progress = SILENT,
     ) -> tuple[Series | None, list[T]]:
-        """Another series, stored where this one is; None if no cell is left.
+        """Make another series from this one, block by block, and store it in the same place.
 
-        `function` gives each new block, on the `timeline`, and anything small to go with it.
+        function: gives the new block, on the dates of `timeline`, and a small summary of it.
+
+        Returns the series, or None if no cell remains, and the summary of each of its blocks. New
+        blocks with no cells are left out.
         """
-        if self.remote:
-            made = self._remotely(self.remote, partial(_kept_with, function)).kept()
-            found = made.then(lambda pair: (pair[0].outline(), pair[1])).results()
-            full = [number for number, (outline, _) in enumerate(found) if len(outline.cells)]
-            outlines, extras = ([found[number][side] for number in full] for side in (0, 1))
-            remote = made.only(full).then(itemgetter(0))
-            return self._outlined(self.field, timeline, outlines, remote) if full else None, extras
-        extras = []
-
-        def blocks() -> Iterator[Centred]:
-            for block, extra in self.map(function, progress):
-                if len(block.cells):
-                    extras.append(extra)
-                    yield block
-
-        new = blocks()
-        first = list(islice(new, 1))
-        return self.collect(self.field, timeline, chain(first, new)) if first else None, extras
-
-    @classmethod
-    def side_by_side(cls, members: Sequence[Series]) -> Series:
-        """Series on the same dates as one, in which each has the same total weight."""
-        columns = [(s.cells, s.weights / s.weights.sum(), s.scales, s.squares) for s in members]
-        cells, weights, scales, squares = map(np.concatenate, zip(*columns))
-        first, parts = members[0], [part for one in members for part in one._parts]
-        whole = cls(first.field, first.timeline, cells, weights, scales, squares, parts, members)
-        others = [one.remote for one in members[1:]]
-        return replace(whole, remote=first.remote and first.remote.followed_by(others))
+        store, summaries = self.store.derive(partial(_pack_unless_empty, function), progress)
+        if store is None:
+            return None, []
+        series = self._from_store(self.field, timeline, store)
+        return series, list(chain.from_iterable(summaries))
 
     def renamed(self, name: str) -> Series:
-        """For messages, if it comes from an array."""
-        if not isinstance(source := self.field.source, ArraySource):
+        """Give a series of an array a `name` for messages. Any other keeps that of its source."""
+        source = self.field.source
+        if not isinstance(source, ArraySource):
             return self
-        return replace(self, field=replace(self.field, source=replace(source, name=name)))
+        field = replace(self.field, source=replace(source, name=name))
+        return replace(self, field=field)
 
     @property
     def size(self) -> int:
         """The number of columns."""
-        return len(self.cells)
+        return self.store.size
 
     @property
     def date_count(self) -> int:
@@ -251,32 +219,43 @@ class Series(Blocks[Stored]):
         return len(self.timeline)
 
     @property
+    def cells(self) -> np.ndarray:
+        """Each column's number in its flattened grid."""
+        return self.store.layout.cells
+
+    @property
+    def scales(self) -> np.ndarray:
+        """What each column is divided by in store: 1, unless its products would not fit float32."""
+        return self.store.layout.scales
+
+    @property
+    def squares(self) -> np.ndarray:
+        """Each column's sum of squares, as it is stored."""
+        return self.store.layout.squares
+
+    @property
     def has_gaps(self) -> bool:
         """Whether any block may have values that were not observed."""
-        return any(part.has_gaps for part in self._parts)
+        return any(self.store.layout.has_gaps)
 
     @cached_property
     def shares(self) -> np.ndarray:
-        """Weights for the stored columns that make the field's variance 1, which float32 holds."""
+        """Weights for the stored columns under which the total sum of squares is 1.
+
+        A weighted sum of squares is then a share of the field's variance, which float32 can hold.
+        """
         weights = self.weights * self.scales**2
         return weights / (weights * self.squares).sum()
 
     def map(self, function: Callable[[Stored], T], progress: Progress = SILENT) -> Iterator[T]:
-        """`function` of each block, in the order of the columns."""
-        if self.remote:
-            yield from self._remotely(self.remote, function).results()
-            return
-        for span, part in zip(self._spans, progress.each(self._parts)):
-            own = self.cells[span], self.scales[span], self.squares[span]
-            yield function(Stored(span, part.values(), part.gaps, *own))  # type: ignore[misc]
+        """Apply `function` to each block, in the order of the columns."""
+        return self.store.map(function, progress)
 
     def sum(
         self, function: Callable[[Stored], np.ndarray], progress: Progress = SILENT
     ) -> np.ndarray:
         """The sum of `function` over the blocks, in float64, taken where they lie."""
-        if self.remote:
-            return self._remotely(self.remote, function).total()
-        return super().sum(function, progress)
+        return self.store.sum(function, progress)
 
     def sum_among(
         self,
@@ -284,98 +263,80 @@ class Series(Blocks[Stored]):
         function: Callable[[Stored], np.ndarray],
         progress: Progress = SILENT,
     ) -> np.ndarray:
-        """As `sum`, for a `function` that gives zero for a block with none of these `columns`."""
-        if not self.remote:
-            return self.sum(function, progress)
-        needed = np.unique(np.searchsorted([span.stop for span in self._spans], columns, "right"))
-        return self._remotely(self.remote, function).only(needed.tolist()).total()
+        """As `sum`, over only the blocks that hold any of one or more `columns`."""
+        block_ends = np.cumsum(self.store.layout.widths)
+        block_numbers = np.unique(np.searchsorted(block_ends, columns, side="right"))
+        return self.store.sum_over(block_numbers.tolist(), function, progress)
 
     def join_and_sum(
         self,
         function: Callable[[Stored], tuple[np.ndarray, np.ndarray]],
         progress: Progress = SILENT,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """In one pass, `join` of the first results of a `function` and `sum` of the second."""
-        if self.remote:
-            made = self._remotely(self.remote, function).kept()
-            pieces = made.then(itemgetter(0)).results()
-            return joined(pieces, self.size), made.then(itemgetter(1)).total()
-        pieces, total = [], np.zeros(())
-        for piece, term in self.map(function, progress):
-            pieces.append(piece)
-            total = total + term
+        """In one pass, `join` the first results of a `function` and `sum` the second."""
+        pieces, total = self.store.map_and_sum(function, progress)
         return joined(pieces, self.size), total
 
-    @property
-    def _spans(self) -> list[slice]:
-        ends = list(accumulate(part.width for part in self._parts))
-        return list(map(slice, [0, *ends], ends))
-
-    def _remotely(self, remote: Remote, function: Callable[[Stored], Any]) -> Remote:
-        return remote.then(lambda kept, span: function(kept.at(span)), self._spans)
-
     def project(self, vectors: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
-        """vectors @ X as stored: (k, dates) gives (k, columns), in float32."""
-        return self.join(partial(_projected, vectors.astype(np.float32)), progress)
+        """vectors @ X, with X as it is stored: (k, dates) gives (k, columns), in float32."""
+        return self.join(partial(_project_block, vectors.astype(np.float32)), progress)
 
     def column(self, column: int) -> np.ndarray:
         """One column's centred values, (dates,), in the field's units."""
-        own = np.array([column])
-        return (
-            self.sum_among(own, lambda block: block.among(own)[1].sum(axis=1)) * self.scales[column]
-        )
+        columns = np.array([column])
+        stored_values = self.sum_among(columns, partial(_sum_columns, columns))
+        return stored_values * self.scales[column]
 
 
 def numbers_in(values: Any) -> np.ndarray:
-    """A caller's `values` as an array with dates along its first axis."""
+    """Turn a caller's `values` into an array, and refuse anything but numbers along some axis."""
+    message = "Give `values` as an array of numbers, with dates along its first axis."
     try:
         array = np.asanyarray(values)
-    except ValueError:
-        array = np.array(None)
-    if array.dtype.kind not in "fiub" or not array.ndim or not array.size:
-        raise TeleconnectError(
-            "Give `values` as an array of numbers, with dates along its first axis."
-        )
+    except ValueError:  # rows of unequal lengths
+        raise TeleconnectError(message) from None
+    if array.dtype.kind not in "fiub" or array.ndim == 0 or array.size == 0:
+        raise TeleconnectError(message)
     return array
 
 
-def _kept_and_noted(fitted: Fitted) -> tuple[Kept, tuple[Outline, Note]]:
-    block, parts, note = noted(fitted)
-    kept = Kept.of(block)._replace(beside=parts)
-    return kept, (kept.outline(), note)
+def _pack_and_note(fitted: Fitted) -> BlockAndSummary[Note]:
+    block, fill_arrays, note = noted(fitted)
+    return PackedBlock.of(block, fill_arrays), note
 
 
-def _kept_with(function: Callable[[Stored], tuple[Centred, T]], block: Stored) -> tuple[Kept, T]:
-    made, extra = function(block)
-    return Kept.of(made), extra
+def _pack_unless_empty(
+    function: Callable[[Stored], tuple[Centred, T]], block: Stored
+) -> BlockAndSummary[list[T]]:
+    """Pack what `function` makes of a block. The list holds its summary, if it is to be stored."""
+    new_block, summary = function(block)
+    if len(new_block.cells) == 0:
+        return None, []
+    return PackedBlock.of(new_block), [summary]
 
 
-def _refilled(fill: Callable[..., tuple[np.ndarray, np.ndarray]], kept: Kept) -> Kept:
-    if kept.packed_gaps is None:
-        return kept
-    values, shift = fill(kept.at(slice(0, len(kept.cells))), kept.beside)
-    squares = column_squares(values)
-    return kept._replace(values=values.astype(np.float32), squares=squares, beside=[shift])
+def _sum_columns(columns: np.ndarray, block: Stored) -> np.ndarray:
+    _, values = block.among(columns)
+    return values.sum(axis=1)
 
 
-def _shift(block: Remote) -> np.ndarray:
-    return block.then(lambda kept: kept.beside[0]).results()[0]
-
-
-def _projected(vectors: np.ndarray, block: Stored) -> np.ndarray:
-    if len(vectors) > 2:
+def _project_block(vectors: np.ndarray, block: Stored) -> np.ndarray:
+    if len(vectors) > _FEW_VECTORS:
         return product(vectors, block.values)
-    return np.array([product(vector, block.values) for vector in vectors])  # faster for so few
+    return np.array([product(vector, block.values) for vector in vectors])
 
 
 def _cell_weights(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Broadcast a caller's `weights` to a map of `values`, and flatten and check them."""
+    map_shape = values.shape[1:]
     try:
-        full = np.broadcast_to(np.asarray(weights, float), values.shape[1:])
+        weight_map = np.broadcast_to(np.asarray(weights, float), map_shape)
     except ValueError:
         raise TeleconnectError(
-            f"`weights` has the shape {np.shape(weights)}, and a map {values.shape[1:]}. "
+            f"`weights` has the shape {np.shape(weights)}, and a map {map_shape}. "
             "Give one for each cell, or a column with one for each row."
         ) from None
-    if np.isnan(full).any():  # a cell with no data needs no weight
-        full = np.where(np.ma.filled(np.isnan(values), True).all(axis=0), 0, full)
-    return positive_weights(full.ravel())
+    if np.isnan(weight_map).any():  # a cell with no data needs no weight
+        has_no_data = np.ma.filled(np.isnan(values), True).all(axis=0)
+        weight_map = np.where(has_no_data, 0, weight_map)
+    return positive_weights(weight_map.ravel())

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -79,7 +78,6 @@ class GapNotes:
 
     def __init__(self, field: Field) -> None:
         self._field, self._limits = field, NO_LIMITS
-        self.fits: deque[list[Fetch]] = deque()  # for each block with gaps: its means and its fit
         self.fillable = self.lacking = 0
 
     def add(self, note: Note) -> None:
@@ -88,16 +86,8 @@ class GapNotes:
         self.fillable += note.fillable
         self.lacking += note.lacking
 
-    def blocks(self) -> Iterator[Centred]:
-        """The field's, centred and with zero in the gaps."""
-        for block, parts, note in map(noted, self._field.fitted()):
-            self.add(note)
-            if parts:
-                self.fits.append([self._field.workspace.keep(part) for part in parts])
-            yield block
-
     def learned_from(self, series: Blocks[Stored]) -> Learned | None:
-        """How to fill the stored `blocks`, which is also logged; None if no gap can be filled."""
+        """How to fill the stored `series`, which is also logged; None if no gap can be filled."""
         field, learned, dates = self._field, None, len(self._field.timeline)
         if self.fillable:
             columns = sample_of(series.size, dates, field.workspace)

@@ -23,16 +23,22 @@ from .progress import SILENT, Progress
 
 B = TypeVar("B")
 T = TypeVar("T")
-BLOCK_VALUES = 2**20  # a block stays near the processor's cache
-RUN_VALUES = 2**18  # for results of which several copies are alive at once
-_THREADS = min(os.cpu_count() or 1, 3)  # more would only wait for memory
-RawBlock = tuple[np.ndarray, np.ndarray]  # rising cell numbers; values (dates, cells), NaN in gaps
+BLOCK_VALUES = 2**20  # a block of this many values stays near the processor's cache
+RUN_VALUES = 2**18  # a smaller size, for results of which several copies are alive at once
+MIN_BLOCK_WIDTH = 32  # cells, however many dates there are
+_MAX_THREADS = min(os.cpu_count() or 1, 3)  # more would only wait for memory
+
+# Cells as they are read: their ascending numbers, and values (dates, cells) with NaN in gaps.
+RawBlock = tuple[np.ndarray, np.ndarray]
 
 
 class Block(NamedTuple):
-    """Prepared cells. `values` is float64 (dates, cells), NaN where `gaps`, if any, is true.
+    """The prepared series of some cells.
 
-    `normals`, (times of year, cells), are the means that a field's preparation took from them.
+    cells: their ascending numbers in the flattened grid.
+    values: float64 (dates, cells), with NaN in gaps.
+    gaps: flags those NaNs; None if there are none.
+    normals: (times of year, cells), the means that a field's preparation removed.
     """
 
     cells: np.ndarray
@@ -42,31 +48,37 @@ class Block(NamedTuple):
 
     @classmethod
     def of(cls, cells: np.ndarray, values: np.ndarray) -> Block:
-        """From `values` with NaN in their gaps."""
-        return cls(cells, values, gaps if (gaps := np.isnan(values)).any() else None)
+        """Make a block from `values` that have NaN in their gaps."""
+        gaps = np.isnan(values)
+        return cls(cells, values, gaps if gaps.any() else None)
 
     def centred(self) -> Centred:
-        """Less each cell's mean, and with zero in the gaps."""
+        """Subtract each cell's mean over its observed dates, and put zero in the gaps."""
         if self.gaps is None:
             values = self.values - self.values.mean(axis=0)
         else:
             values = np.where(self.gaps, 0.0, self.values)
-            means = safe_divide(values.sum(axis=0), (~self.gaps).sum(axis=0), 0.0)
+            counts = (~self.gaps).sum(axis=0)
+            means = safe_divide(values.sum(axis=0), counts, 0.0)
             np.subtract(values, means, out=values, where=~self.gaps)
         return Centred(self.cells, values, self.gaps, column_squares(values))
 
     def rows(self, rows: np.ndarray) -> Block:
-        """Some of the dates, by mask or by row numbers. The `normals` are not kept."""
-        return Block(self.cells, self.values[rows], None if self.gaps is None else self.gaps[rows])
+        """Select dates, by flags or by row numbers. The result has no `normals`."""
+        gaps = None if self.gaps is None else self.gaps[rows]
+        return Block(self.cells, self.values[rows], gaps)
 
     def columns(self, span: slice) -> Block:
-        """A run of the cells, sharing this block's memory."""
+        """Select consecutive cells. The result shares this block's memory."""
         gaps = None if self.gaps is None else self.gaps[:, span]
         return Block(self.cells[span], self.values[:, span], gaps, self.normals[:, span])
 
 
 class Centred(NamedTuple):
-    """As `Block`, less each cell's mean and with zero in the gaps; and the sums of squares."""
+    """A `Block` less each cell's mean, and with zero in the gaps.
+
+    squares: each cell's sum of squared `values`.
+    """
 
     cells: np.ndarray
     values: np.ndarray
@@ -75,87 +87,127 @@ class Centred(NamedTuple):
 
 
 class Blocks(Generic[B]):
-    """Anything that a method passes over. A subclass gives `map`, and its number of cells."""
+    """Anything that a method passes over. A subclass implements `size` and `map`."""
 
     @property
     def size(self) -> int:
-        """At least as many cells as its blocks have together."""
+        """An upper bound on the number of cells in all the blocks."""
         raise NotImplementedError
 
     def map(self, function: Callable[[B], T], progress: Progress = SILENT) -> Iterator[T]:
-        """`function` of each block in turn, for results that are too large to hold."""
+        """Apply `function` to each block in turn, for results too large to hold all at once."""
         raise NotImplementedError
 
     def sum(self, function: Callable[[B], np.ndarray], progress: Progress = SILENT) -> np.ndarray:
         """The sum of `function` over the blocks, in float64."""
-        results = self.map(function, progress)
-        return reduce(iadd, results, next(results).astype(np.float64))
+        return sum_arrays(self.map(function, progress))
 
     def join(self, function: Callable[[B], np.ndarray], progress: Progress = SILENT) -> np.ndarray:
         """The results side by side, for a `function` whose last axis runs along the cells."""
         return joined(self.map(function, progress), self.size)
 
 
-def joined(results: Iterable[np.ndarray], size: int) -> np.ndarray:
-    """Arrays side by side along their last axis, at most `size` long, with no second copy."""
-    whole, end = np.empty(0), 0
-    for result in results:
-        if not end:
-            whole = np.empty((*result.shape[:-1], size), result.dtype)
-        whole[..., end : (end := end + result.shape[-1])] = result
-    return whole[..., :end]
+def sum_arrays(arrays: Iterator[np.ndarray]) -> np.ndarray:
+    """Add up one or more arrays in float64, as they arrive. None of them is changed."""
+    total = next(arrays).astype(np.float64)
+    return reduce(iadd, arrays, total)
+
+
+def joined(arrays: Iterable[np.ndarray], size: int) -> np.ndarray:
+    """Concatenate arrays along their last axis as they arrive, so that none is in memory twice.
+
+    size: an upper bound on their total length along that axis.
+    """
+    result = np.empty(0)
+    start = 0
+    for array in arrays:
+        if start == 0:
+            result = np.empty((*array.shape[:-1], size), array.dtype)
+        end = start + array.shape[-1]
+        result[..., start:end] = array
+        start = end
+    return result[..., :start]
 
 
 def block_width(dates: int) -> int:
-    """How many cells give a block about `BLOCK_VALUES` values; never under 32."""
-    return max(BLOCK_VALUES // dates, 32)
+    """The number of cells that gives a block of so many `dates` about `BLOCK_VALUES` values."""
+    return max(BLOCK_VALUES // dates, MIN_BLOCK_WIDTH)
 
 
 def chunk_slices(count: int, each: int, values: int | None = None) -> list[slice]:
-    """`count` items of `each` values, in runs of at most `values`."""
-    step = max((values or RUN_VALUES) // max(each, 1), 1)
-    return [slice(first, min(first + step, count)) for first in range(0, count, step)]
+    """Cut `count` items into chunks that are small enough to work on at once.
+
+    each: the number of values in one item.
+    values: the most in a chunk, by default `RUN_VALUES`. A chunk has at least one item.
+
+    >>> [(chunk.start, chunk.stop) for chunk in chunk_slices(5, 10, 20)]
+    [(0, 2), (2, 4), (4, 5)]
+    """
+    max_values = values if values else RUN_VALUES
+    step = max(max_values // max(each, 1), 1)
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
 
 def array_blocks(values: np.ndarray, width: int | None = None) -> Iterator[RawBlock]:
-    """An array with dates along its first axis, as blocks of cells."""
+    """Cut an array with dates along its first axis into blocks of `width` cells.
+
+    Masked values become NaN. The default width is `block_width`.
+    """
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(np.float64), np.nan)
     values = values.reshape(len(values), -1)
-    width = width or block_width(len(values))
+    if not width:
+        width = block_width(len(values))
     for start in range(0, values.shape[1], width):
         block = values[:, start : start + width]
         yield np.arange(start, start + block.shape[1]), block
 
 
 def map_runs(shape: tuple[int, ...], width: int) -> list[tuple[slice, tuple[slice, ...]]]:
-    """A map of this `shape` in boxes of at most `width` cells that follow one another.
+    """Cut a map of this `shape` into boxes of at most `width` consecutive cells.
 
-    Each comes as its cell numbers, and as a slice for each axis.
+    Each box comes as the slice of its cell numbers, and as a slice for each axis.
 
     >>> [(cells.start, cells.stop) for cells, _ in map_runs((2, 3), 2)]
     [(0, 2), (2, 3), (3, 5), (5, 6)]
     """
-    axes = [
-        chunk_slices(size, math.prod(shape[axis + 1 :]), width) for axis, size in enumerate(shape)
-    ]
-    found, end = [], 0
-    for box in product(*axes):
-        found.append((slice(end, end := end + math.prod(s.stop - s.start for s in box)), box))
-    return found
+    slices_by_axis = []
+    for axis, length in enumerate(shape):
+        cells_per_step = math.prod(shape[axis + 1 :])
+        slices_by_axis.append(chunk_slices(length, cells_per_step, width))
+    boxes = []
+    start = 0
+    for box in product(*slices_by_axis):
+        end = start + math.prod(side.stop - side.start for side in box)
+        boxes.append((slice(start, end), box))
+        start = end
+    return boxes
 
 
 def chosen_block(values: np.ndarray, cells: slice, keep: np.ndarray | None) -> RawBlock:
-    """A box of `map_runs` with the dates first, cut to the cells that are flagged, if any are."""
-    numbers, values = np.arange(cells.start, cells.stop), values.reshape(len(values), -1)
+    """Turn a box of a stack into a block of floating-point values.
+
+    values: (dates, ...), the box.
+    cells: the numbers of its cells.
+    keep: flags those of its cells to take; None takes all.
+    """
+    numbers = np.arange(cells.start, cells.stop)
+    values = values.reshape(len(values), -1)
     if keep is not None and not keep.all():
-        numbers, values = numbers[keep], values.compress(keep, axis=1)
-    return numbers, values if values.dtype.kind == "f" else values.astype(np.float64)
+        numbers = numbers[keep]
+        values = values.compress(keep, axis=1)
+    if values.dtype.kind != "f":
+        values = values.astype(np.float64)
+    return numbers, values
 
 
-def in_threads(work: Callable[[B], T], blocks: Iterable[B], most: int) -> Iterator[T]:
-    """`work` on each block, in order, while up to `most` of the next ones are read."""
-    if (threads := min(most, _THREADS)) < 1:
+def in_threads(work: Callable[[B], T], blocks: Iterable[B], max_threads: int) -> Iterator[T]:
+    """Do `work` on each block in other threads while the next are read, keeping their order.
+
+    With `max_threads` under 1, all is done in the caller's thread.
+    """
+    threads = min(max_threads, _MAX_THREADS)
+    if threads < 1:
         yield from map(work, blocks)
         return
     with ThreadPoolExecutor(threads) as pool:

@@ -54,14 +54,14 @@ class Watching:
 
 @pytest.fixture
 def watching(monkeypatch):
-    scheduler, kept = Watching(), on_dask.Tasks.kept
+    scheduler, persist = Watching(), on_dask.Tasks.persist
 
     def keeping(tasks):
         with monkeypatch.context() as patch:
             patch.setattr(scheduler, "keeping", True)
-            return kept(tasks)
+            return persist(tasks)
 
-    monkeypatch.setattr(on_dask.Tasks, "kept", keeping)
+    monkeypatch.setattr(on_dask.Tasks, "persist", keeping)
     monkeypatch.setattr(on_dask.OnDask, "blocks", None)  # which would bring them here
     with dask.config.set(scheduler=scheduler):
         yield scheduler
