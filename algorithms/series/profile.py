@@ -8,7 +8,6 @@ from qgis.core import QgsProcessingParameterMapLayer
 from ...core.errors import TeleconnectError, listing
 from ...core.indices.table import IndexTable
 from ...core.methods.profile import STATISTICS, make_site, profile
-from ...core.runtime.workspace import REPORT_BYTES
 from ...gis.geometry.shapes import Shapes
 from ...gis.read.reader import sample_map
 from ...gis.read.sites import site_cells
@@ -65,8 +64,8 @@ class Profile(Algorithm):
                 "sites overlap it, and any REGION, MASK, EXTENT and PHASE."
             )
         what = f"a table of {len(sites):,} sites and {len(dates):,} dates"
-        size = _VALUE_BYTES * len(dates) * len(sites) - REPORT_BYTES
-        job.workspace.reserve(size, what, "use fewer sites or dates")
+        size = _VALUE_BYTES * len(dates) * len(sites)
+        job.workspace.reserve_temporary(size, what, "use fewer sites or dates")
         field = replace(field, keep=keep)
         values, counts = profile(field, sites, job[self.STATISTIC], progress)
         table = IndexTable(field.name, field.timeline, list(members), values).padded_to(dates)
