@@ -1,7 +1,7 @@
-"""Tables that join a GeoPackage which exists.
+"""Adding tables to an existing GeoPackage.
 
-They go in through a transaction. A new file in its place would lose the other layers, and QGIS
-would go on reading the old one.
+The tables go in through a transaction. A new file in its place would lose the other layers, and
+QGIS would go on reading the old one.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ PLAIN_TABLES = ("features", "attributes", "aspatial")
 
 @contextmanager
 def _guarded(path: str | Path, failure: str, remedy: str) -> Iterator[None]:
-    """SQLite's lock is named as the cause, as no room on the disk would help against it."""
+    """Act as `guarded`, but give a locked database its own remedy: disk space would not help."""
     try:
         with guarded(failure, remedy):
             yield
@@ -41,21 +41,28 @@ def _guarded(path: str | Path, failure: str, remedy: str) -> Iterator[None]:
 
 
 def contents(path: str | Path) -> dict[str, str]:
-    """The kind of each table, by its name in lower case. Empty if this is no GeoPackage."""
+    """Return the kind of each table, such as "features" or "view", by its name in lower case.
+
+    The result is empty if the file does not exist or is not a GeoPackage.
+    """
     with _guarded(path, f"'{path}' cannot be opened", "Choose another file."):
         driver = gdal.IdentifyDriver(str(path)) if os.path.isfile(path) else None
         if not driver or driver.ShortName != "GPKG":
             return {}
         dataset = gdal.OpenEx(str(path), gdal.OF_VERBOSE_ERROR)
         rows = dataset.ExecuteSQL(_CONTENTS)
-        found = {row.GetField(0).lower(): row.GetField(1) for row in rows}
+        kinds = {row.GetField(0).lower(): row.GetField(1) for row in rows}
         dataset.ReleaseResultSet(rows)
-    return found
+    return kinds
 
 
 @contextmanager
 def joining(path: Path, tables: Mapping[str, Path]) -> Iterator[None]:
-    """Copy in the only layer of each of these files. They stay if the block succeeds."""
+    """Copy tables into the GeoPackage at `path`, and commit them only if the block succeeds.
+
+    tables: for the name of each new table, a file whose only layer holds its rows. An existing
+        table of that name is replaced.
+    """
     failure = f"'{path.name}' cannot be written"
     if _past_size_limit(path):
         raise TeleconnectError(f"{failure} (it is past the limit on a file's size). {_REMEDY}")
@@ -65,7 +72,7 @@ def joining(path: Path, tables: Mapping[str, Path]) -> Iterator[None]:
     try:
         with _guarded(path, failure, _REMEDY):
             for table, file in tables.items():
-                _copy(file, dataset, table)
+                _copy_layer(file, dataset, table)
         yield
         with _guarded(path, failure, _REMEDY):
             dataset.CommitTransaction()
@@ -75,23 +82,27 @@ def joining(path: Path, tables: Mapping[str, Path]) -> Iterator[None]:
         raise
     finally:
         with suppress(TeleconnectError), guarded(failure, _REMEDY):
-            del dataset
+            del dataset  # closes the file
 
 
 def _past_size_limit(path: Path) -> bool:
-    """Then SQLite could not even write back what it had changed."""
+    """Tell whether the file is already larger than this process is allowed to write.
+
+    SQLite could then not even restore the pages that it had changed.
+    """
     if sys.platform == "win32":
         return False
     import resource
 
-    return 0 <= resource.getrlimit(resource.RLIMIT_FSIZE)[0] < path.stat().st_size
+    soft_limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)  # negative if there is none
+    return 0 <= soft_limit < path.stat().st_size
 
 
-def _copy(file: Path, dataset: gdal.Dataset, table: str) -> None:
-    """GDAL's own CopyLayer would start a second transaction."""
+def _copy_layer(file: Path, dataset: gdal.Dataset, table: str) -> None:
+    """Copy a file's layer row by row, as GDAL's CopyLayer would start a second transaction."""
     source = gdal.OpenEx(str(file), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
-    layer, options = source.GetLayer(0), ["OVERWRITE=YES"]
-    copy = dataset.CreateLayer(table, layer.GetSpatialRef(), layer.GetGeomType(), options)
+    layer = source.GetLayer(0)
+    copy = dataset.CreateLayer(table, layer.GetSpatialRef(), layer.GetGeomType(), ["OVERWRITE=YES"])
     copy.CreateFields(layer.schema)
     for feature in layer:
         row = ogr.Feature(copy.GetLayerDefn())

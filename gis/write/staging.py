@@ -1,8 +1,8 @@
-"""The one rule for outputs.
+"""Putting a run's outputs in place, all together or not at all.
 
 A run changes only the files and tables that the user named, with their own sidecars, and never
 anything that an input is made of. Everything is written in a hidden folder beside its destination,
-and takes its place only when all of it is whole.
+and takes its place only when all of it is complete.
 """
 
 from __future__ import annotations
@@ -15,185 +15,281 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from ...core.errors import TeleconnectError
 from . import geopackage
 from .ingredients import Ingredient, sidecars
 
+# Files with these endings are not layers, so QGIS applies no style of the same stem to them.
 _NOT_LAYERS = (".qml", ".qmd", ".html", ".som", ".npz", ".qgs", ".qgz", ".pdf", ".model3", ".tfw")
 
 
 def identity(path: str | Path) -> object:
-    """The same for every name of a file."""
+    """Return a key that is equal for every name of a file, as through links or in another case.
+
+    It is the device and inode where the file exists and has them, and else its real path.
+    """
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return os.path.normcase(os.path.realpath(path))
-    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+    if status.st_ino:
+        return status.st_dev, status.st_ino
+    return os.path.realpath(path)
 
 
 @dataclass(frozen=True)
 class _Claim:
-    """A file, or with `table` one of its tables. `chosen` is whether the user named that table."""
+    """The destination of an output: a file, or a table in a file.
+
+    output: the output's name, for messages.
+    table: empty if the output is the entire file.
+    table_is_explicit: whether the user named the table, rather than only its file.
+    """
 
     output: str
     path: Path
     table: str = ""
-    chosen: bool = False
+    table_is_explicit: bool = False
 
     @property
     def files(self) -> list[Path]:
-        return [self.path] if self.table else [self.path, *sidecars(self.path)]
+        """The files that writing this output may change."""
+        if self.table:
+            return [self.path]
+        return [self.path, *sidecars(self.path)]
+
+    def collides_with(self, other: _Claim) -> bool:
+        """Tell whether both would change the same file, other than in two different tables."""
+        if self.table and other.table and self.table.lower() != other.table.lower():
+            return False
+        return not set(map(identity, self.files)).isdisjoint(map(identity, other.files))
+
+
+class _Move(NamedTuple):
+    source: Path
+    target: Path
 
 
 class Staging:
+    """The outputs of a run, from the choice of their destinations until they are in place.
+
+    Use it as a context manager. `protect` the inputs and `claim` each output, in either order;
+    write to the paths that `claim` returns; then `commit`. Whatever has not been committed is
+    removed on leaving the block.
+    """
+
     def __init__(self) -> None:
-        self._folders: dict[Path, Path] = {}
-        self._made: list[Path] = []
+        self._hidden_folders: dict[Path, Path] = {}  # by the folder of the destination
+        self._created_folders: list[Path] = []  # of destinations, that did not exist before
         self._claims: list[_Claim] = []
-        self._staged: dict[_Claim, Path] = {}
-        self._inputs: dict[object, set[str | None]] = defaultdict(set)
+        self._staged_files: dict[_Claim, Path] = {}
+        # By the identity of each input file: the tables used in it, as in `Ingredient`.
+        self._input_tables: dict[object, set[str | None]] = defaultdict(set)
 
     def __enter__(self) -> Staging:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for folder in self._folders.values():
+        for folder in self._hidden_folders.values():
             shutil.rmtree(folder, ignore_errors=True)
-        for folder in sorted(self._made, reverse=True):
+        for folder in sorted(self._created_folders, reverse=True):  # the deepest first
             with suppress(OSError):  # it holds the outputs
                 folder.rmdir()
 
     def protect(self, ingredients: Iterable[Ingredient]) -> None:
+        """Refuse any output, claimed already or later, that would overwrite these inputs."""
         for path, table in ingredients:
-            self._inputs[identity(path)].add(table and table.lower())
+            lower_case_table = None if table is None else table.lower()
+            self._input_tables[identity(path)].add(lower_case_table)
         for claim in self._claims:
-            self._spare_inputs(claim)
+            self._require_inputs_spared(claim)
 
     def claim(self, path: str, output: str, table: str = "") -> str:
-        """Where to write what is to become the file `path`, or a table in that GeoPackage."""
+        """Reserve a destination, and return the path at which to write the output meanwhile.
+
+        path: the file that the user named.
+        output: the output's name, for messages.
+        table: its table, if `path` is a GeoPackage. By default that is named after the file.
+        """
         target = Path(path).absolute()
-        shared = target.suffix.lower() == ".gpkg"
-        claim = _Claim(output, target, table or target.stem * shared, bool(table))
-        self._admit(claim)
+        if not table and target.suffix.lower() == ".gpkg":
+            claim = _Claim(output, target, target.stem)
+        else:
+            claim = _Claim(output, target, table, table_is_explicit=bool(table))
+        self._register(claim)
         _require_replaceable(claim)
-        folder = self._folder(claim)
-        if claim.table:  # several may share a file name
-            (folder := folder / f".{len(self._staged)}").mkdir()
-        self._staged[claim] = folder / target.name
-        return str(self._staged[claim])
+        folder = self._hidden_folder(claim)
+        if claim.table:  # several tables may share a file name
+            folder = folder / f".{len(self._staged_files)}"
+            folder.mkdir()
+        self._staged_files[claim] = folder / target.name
+        return str(self._staged_files[claim])
 
     def allow(self, place: str, output: str, table: str) -> None:
-        """For what QGIS writes in place: a table in a database, or rows added to a layer."""
-        self._admit(_Claim(output, Path(place), table, bool(table)))
+        """Check and reserve a destination that QGIS writes in place, and that cannot be staged.
+
+        That is a table in a database, or rows added to a layer.
+        """
+        self._register(_Claim(output, Path(place), table, table_is_explicit=bool(table)))
 
     def save_style(self, path: str, qml: str) -> None:
-        """QGIS finds a style by the stem, so it is left out where it would be another layer's."""
-        target = Path(path).absolute()
-        style, mark = target.with_suffix(".qml"), f"<?teleconnect style of {quote(target.name)}?>"
-        ours = {identity(file) for claim in self._claims for file in claim.files}
-        if identity(style) in {*ours, *self._inputs}:
-            return
-        replaces_own = style.is_file() and mark.encode() in style.read_bytes()
-        others = [one for one in _namesakes(target) if one.suffix.lower() not in _NOT_LAYERS]
-        if replaces_own or all(identity(one) in ours for one in others):
-            Path(self.claim(str(style), "The style")).write_text(f"{qml}{mark}\n", "utf-8")
+        """Stage the style of the output at `path`, as a .qml file beside it.
 
-    def _admit(self, claim: _Claim) -> None:
-        self._spare_inputs(claim)
-        own = set(map(identity, claim.files))
+        QGIS finds a style by the stem, so it is left out where it would be another layer's. It
+        ends in a mark that names its layer, by which a later run knows that it may replace it.
+        """
+        target = Path(path).absolute()
+        style = target.with_suffix(".qml")
+        mark = f"<?teleconnect style of {quote(target.name)}?>"
+        output_files = {identity(file) for claim in self._claims for file in claim.files}
+        if identity(style) in output_files or identity(style) in self._input_tables:
+            return
+        has_our_mark = style.is_file() and mark.encode() in style.read_bytes()
+        layers = [file for file in _namesakes(target) if file.suffix.lower() not in _NOT_LAYERS]
+        if has_our_mark or all(identity(file) in output_files for file in layers):
+            staged_style = Path(self.claim(str(style), "The style"))
+            staged_style.write_text(f"{qml}{mark}\n", "utf-8")
+
+    def commit(self) -> None:
+        """Put everything in place. If any part fails, what was there before is put back.
+
+        Tables go into open transactions, then the files are moved, and only then are the
+        transactions committed. So a failure in either step can still undo the other.
+        """
+        to_move = {claim: file for claim, file in self._staged_files.items() if file.exists()}
+        with ExitStack() as transactions:
+            for claims in _tables_by_geopackage(to_move):
+                first = claims[0]
+                tables = {claim.table: to_move.pop(claim) for claim in claims}
+                if geopackage.contents(first.path):
+                    transactions.enter_context(geopackage.joining(first.path, tables))
+                else:
+                    to_move[first] = _merge_staged_tables(tables, first.table)
+            moves: list[_Move] = []
+            for claim, staged_file in to_move.items():
+                moves += _moves_into_place(staged_file, claim.path)
+            with _undoable_moves(moves):
+                transactions.close()
+
+    def _register(self, claim: _Claim) -> None:
+        """Record a claim, unless it would overwrite an input or another output."""
+        self._require_inputs_spared(claim)
         for other in self._claims:
-            apart = claim.table and other.table and claim.table.lower() != other.table.lower()
-            if not apart and own & set(map(identity, other.files)):
+            if claim.collides_with(other):
                 raise TeleconnectError(
                     f"{claim.output} and {other.output} would both be written to '{claim.path}'. "
                     "Give each its own file or table."
                 )
         self._claims.append(claim)
 
-    def _spare_inputs(self, claim: _Claim) -> None:
+    def _require_inputs_spared(self, claim: _Claim) -> None:
+        """Refuse an output in an input's file, unless the user named a table that is no input."""
         for file in claim.files:
-            used = self._inputs.get(identity(file))
-            if used and not (claim.chosen and _is_other_table(claim, used)):
-                raise TeleconnectError(
-                    f"{claim.output} would overwrite the input '{file}'. Choose another "
-                    f"{'table' if claim.chosen else 'file'}."
-                )
+            input_tables = self._input_tables.get(identity(file))
+            if not input_tables:
+                continue
+            if claim.table_is_explicit and _is_other_table(claim, input_tables):
+                continue
+            destination = "table" if claim.table_is_explicit else "file"
+            raise TeleconnectError(
+                f"{claim.output} would overwrite the input '{file}'. Choose another {destination}."
+            )
 
-    def _folder(self, claim: _Claim) -> Path:
+    def _hidden_folder(self, claim: _Claim) -> Path:
+        """Return the staging folder beside a destination, which is created on first use."""
         parent = Path(os.path.realpath(claim.path.parent))
-        if parent not in self._folders:
-            self._made += [one for one in (parent, *parent.parents) if not one.exists()]
-            # Not mkdtemp: on Windows its folder's files stay private to their owner when moved.
-            folder = parent / f".teleconnect-{uuid.uuid4().hex[:12]}"
-            try:
-                folder.mkdir(parents=True)
-            except OSError as error:
-                raise TeleconnectError(
-                    f"{claim.output} cannot be written in '{parent}' ({error.strerror}). Choose a "
-                    "folder that you can write to."
-                ) from error
-            self._folders[parent] = folder
-        return self._folders[parent]
-
-    def commit(self) -> None:
-        """Put everything in place. If any part fails, what was there before is put back."""
-        written = {claim: file for claim, file in self._staged.items() if file.exists()}
-        packages: dict[object, list[_Claim]] = defaultdict(list)
-        for claim in [claim for claim in written if claim.table]:
-            packages[identity(claim.path)].append(claim)
-        with ExitStack() as undoable:
-            for first, *others in packages.values():
-                tables = {claim.table: written.pop(claim) for claim in (first, *others)}
-                if geopackage.contents(first.path):
-                    undoable.enter_context(geopackage.joining(first.path, tables))
-                    continue
-                written[first] = tables.pop(first.table)
-                if tables:
-                    with geopackage.joining(written[first], tables):
-                        pass
-            with _moved([move for claim, file in written.items() for move in _moves(file, claim)]):
-                undoable.close()
+        if parent in self._hidden_folders:
+            return self._hidden_folders[parent]
+        self._created_folders += [path for path in (parent, *parent.parents) if not path.exists()]
+        # Not mkdtemp: on Windows its folder's files stay private to their owner when moved.
+        folder = parent / f".teleconnect-{uuid.uuid4().hex[:12]}"
+        try:
+            folder.mkdir(parents=True)
+        except OSError as error:
+            raise TeleconnectError(
+                f"{claim.output} cannot be written in '{parent}' ({error.strerror}). Choose a "
+                "folder that you can write to."
+            ) from error
+        self._hidden_folders[parent] = folder
+        return folder
 
 
-def _is_other_table(claim: _Claim, used: set[str | None]) -> bool:
-    """A view, or a table reached through a VRT, may draw on any table that exists."""
+def _is_other_table(claim: _Claim, input_tables: set[str | None]) -> bool:
+    """Tell whether the claimed table is certainly none of those that the inputs read.
+
+    A view, or a table reached through a VRT, may draw on any table that exists. With such an
+    input, only a new table is safe.
+    """
     kinds = geopackage.contents(claim.path)
-    if None in used or any(kinds.get(table or "") == "view" for table in used):
+    uses_view = any(kinds.get(table or "") == "view" for table in input_tables)
+    if None in input_tables or uses_view:
         return bool(kinds) and claim.table.lower() not in kinds
-    return claim.table.lower() not in used
+    return claim.table.lower() not in input_tables
 
 
 def _namesakes(path: Path) -> list[Path]:
-    names = (name for name in os.listdir(path.parent) if name != path.name)
-    return [path.with_name(name) for name in names if Path(name).stem.lower() == path.stem.lower()]
+    """Return the other files in the folder that have the same stem, in any letter case."""
+    stem = path.stem.lower()
+    other_names = [name for name in os.listdir(path.parent) if name != path.name]
+    return [path.with_name(name) for name in other_names if Path(name).stem.lower() == stem]
 
 
 def _require_replaceable(claim: _Claim) -> None:
-    """What would otherwise show only after the work, or not at all."""
-    path, output = claim.path, claim.output
+    """Refuse a destination whose fault would otherwise show only after the work, or not at all."""
+    path = claim.path
     if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
         raise TeleconnectError(
-            f"{output} is '{path}', a folder or a read-only file. Choose another."
+            f"{claim.output} is '{path}', a folder or a read-only file. Choose another."
         )
-    if claim.table and (kinds := geopackage.contents(path)):
+    kinds = geopackage.contents(path) if claim.table else {}
+    if kinds:
         if kinds.get(claim.table.lower(), "features") not in geopackage.PLAIN_TABLES:
             raise TeleconnectError(
-                f"{output} would replace '{claim.table}' in '{path}', which is not a plain table. "
-                f"Name another, as in {path.name}|layername=result."
+                f"{claim.output} would replace '{claim.table}' in '{path}', which is not a plain "
+                f"table. Name another, as in {path.name}|layername=result."
             )
         return
-    own = set(sidecars(path))
-    for other in _namesakes(path) if path.parent.is_dir() else ():
-        lone_table = other in own and other.suffix == ".dbf" and not path.exists()
-        if lone_table or own & set(sidecars(other)):
-            raise TeleconnectError(
-                f"{output} is '{path}', whose files would change '{other.name}'. Choose another "
-                "name."
-            )
+    if path.parent.is_dir():
+        _require_namesakes_spared(claim)
     for file in filter(os.path.isfile, claim.files):
         _replace(file, file)  # changes nothing, but Windows refuses it if the file is open
+
+
+def _require_namesakes_spared(claim: _Claim) -> None:
+    """Refuse an output whose sidecars belong to another dataset, as a.prj to a.shp and a.asc."""
+    output_sidecars = set(sidecars(claim.path))
+    for other in _namesakes(claim.path):
+        # A .dbf that has no shapefile yet is a table in its own right.
+        is_lone_table = (
+            other in output_sidecars and other.suffix == ".dbf" and not claim.path.exists()
+        )
+        if is_lone_table or not output_sidecars.isdisjoint(sidecars(other)):
+            raise TeleconnectError(
+                f"{claim.output} is '{claim.path}', whose files would change '{other.name}'. "
+                "Choose another name."
+            )
+
+
+def _tables_by_geopackage(claims: Iterable[_Claim]) -> list[list[_Claim]]:
+    """Group the claims that are tables by the file that they go into."""
+    groups: dict[object, list[_Claim]] = defaultdict(list)
+    for claim in claims:
+        if claim.table:
+            groups[identity(claim.path)].append(claim)
+    return list(groups.values())
+
+
+def _merge_staged_tables(tables: dict[str, Path], first_table: str) -> Path:
+    """Make a new GeoPackage by copying the other tables into the staged file of the first."""
+    merged_file = tables[first_table]
+    other_tables = {table: file for table, file in tables.items() if table != first_table}
+    if other_tables:
+        with geopackage.joining(merged_file, other_tables):
+            pass
+    return merged_file
 
 
 def _replace(source: Path, target: Path) -> None:
@@ -206,21 +302,29 @@ def _replace(source: Path, target: Path) -> None:
         ) from error
 
 
-def _moves(staged: Path, claim: _Claim) -> Iterator[tuple[Path, Path]]:
-    """Every old sidecar goes, since GDAL would take it for the new file's."""
-    for new, old in zip((staged, *sidecars(staged)), (claim.path, *sidecars(claim.path))):
+def _moves_into_place(staged_file: Path, destination: Path) -> Iterator[_Move]:
+    """Yield the moves that set the old file and its sidecars aside, and put the new ones there.
+
+    Every old sidecar goes, since GDAL would take it for the new file's. A new file gets the
+    permissions of the file that it replaces.
+    """
+    new_files = (staged_file, *sidecars(staged_file))
+    old_files = (destination, *sidecars(destination))
+    backup_folder = staged_file.parent / ".replaced"
+    for new, old in zip(new_files, old_files):
         if old.is_file():
             if new.exists():
                 with suppress(OSError):  # some network drives have no permissions to set
                     shutil.copymode(old, new)
-            (aside := staged.parent / ".replaced").mkdir(exist_ok=True)
-            yield old, aside / old.name
+            backup_folder.mkdir(exist_ok=True)
+            yield _Move(old, backup_folder / old.name)
         if new.exists():
-            yield new, old
+            yield _Move(new, old)
 
 
 @contextmanager
-def _moved(moves: list[tuple[Path, Path]]) -> Iterator[None]:
+def _undoable_moves(moves: list[_Move]) -> Iterator[None]:
+    """Make the moves, and reverse them all if any of them, or the block, fails."""
     with ExitStack() as undo:
         for source, target in moves:
             _replace(source, target)
