@@ -27,13 +27,19 @@ from typing import NamedTuple
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
 from .file_lists import by_number, rasters_among
+from .foreign import first_bytes
 from .zarr_stores import store_of
 
-_ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b\x08"
+_ZIP_SIGNATURE = b"PK\x03\x04"
+_GZIP_SIGNATURE = b"\x1f\x8b\x08"
 
 
-class Copy:
-    """A folder for what an archive holds. It is removed when nothing refers to this any more."""
+class UnpackedArchive:
+    """A temporary folder with an archive's content. It is removed when nothing refers to this.
+
+    rasters: the rasters in it, by the numbers in their names.
+    remove: removes the folder at once. It may be called more than once.
+    """
 
     def __init__(self, parent: str) -> None:
         self.folder = tempfile.mkdtemp(prefix="teleconnect-", dir=parent)
@@ -42,61 +48,50 @@ class Copy:
 
 
 class _Run(NamedTuple):
+    """Where a run unpacks archives, and its copies so far, by `_version_of` their archive."""
+
     folder: str
-    copies: dict[object, Copy]
+    copies: dict[object, UnpackedArchive]
 
 
-_run: ContextVar[_Run | None] = ContextVar("run", default=None)
-_shared: weakref.WeakValueDictionary[object, Copy] = weakref.WeakValueDictionary()
+_current_run: ContextVar[_Run | None] = ContextVar("run", default=None)
+_shared_copies: weakref.WeakValueDictionary[object, UnpackedArchive] = weakref.WeakValueDictionary()
 
 
 @contextmanager
 def unpacking_in(folder: str) -> Iterator[None]:
-    """Archives that this thread opens meanwhile are unpacked once, and removed at the end."""
+    """Unpack in `folder`, once each, the archives that this thread opens inside the block.
+
+    The copies are removed when the block ends, however it ends.
+    """
     run = _Run(folder, {})
-    token = _run.set(run)
+    token = _current_run.set(run)
     try:
         yield
     finally:
-        _run.reset(token)
+        _current_run.reset(token)
         for copy in run.copies.values():
             copy.remove()
 
 
 def remove_shared_copies() -> None:
-    """Those that were made outside a run, even if a stack still refers to them."""
-    for copy in list(_shared.values()):
+    """Remove the copies that were made outside a run, even if a stack still refers to them."""
+    for copy in list(_shared_copies.values()):
         copy.remove()
-    _shared.clear()
-
-
-class _Cancellable(io.FileIO):
-    """One member of an archive may take minutes to unpack."""
-
-    def __init__(self, path: str, progress: Progress) -> None:
-        super().__init__(path)
-        self._progress = progress
-
-    def read(self, size: int | None = -1) -> bytes:
-        self._progress.check()
-        return super().read(size)
-
-
-def _magic(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read(4)
-    except (OSError, ValueError):
-        return b""
+    _shared_copies.clear()
 
 
 def is_archive(path: str) -> bool:
-    """By its content, as the Climate Data Store also gives zips that are named .nc."""
-    return _magic(path).startswith((_ZIP, _GZIP))
+    """Tell whether a file is a zip or gzip file.
+
+    Its content decides, as the Climate Data Store also gives zips that are named .nc.
+    """
+    return _signature(path).startswith((_ZIP_SIGNATURE, _GZIP_SIGNATURE))
 
 
 def holds_rasters(path: str) -> bool:
-    if _magic(path).startswith(_GZIP):
+    """Tell, from names alone and without unpacking, whether a file is an archive of rasters."""
+    if _is_gzip(path):
         return bool(rasters_among([Path(path).with_suffix("")]))
     try:
         with zipfile.ZipFile(path) as archive:
@@ -105,17 +100,17 @@ def holds_rasters(path: str) -> bool:
         return False
 
 
-def unpacked(path: str, progress: Progress) -> Copy:
-    """An archive's content. Keep it for as long as its `rasters` are read."""
-    run = _run.get()
+def unpacked(path: str, progress: Progress) -> UnpackedArchive:
+    """Unpack an archive, or reuse its copy. Keep the result for as long as its rasters are read."""
+    run = _current_run.get()
     parent = run.folder if run else tempfile.gettempdir()
-    copies = run.copies if run else _shared
+    copies = run.copies if run else _shared_copies
     try:
-        status = os.stat(path)
-        key = (os.path.realpath(path), status.st_size, status.st_mtime_ns, status.st_ino)
-        copy = copies.get(key)
+        version = _version_of(path)
+        copy = copies.get(version)
         if copy is None or not os.path.isdir(copy.folder):
-            copy = copies[key] = _new_copy(path, parent, progress)
+            copy = _new_copy(path, parent, progress)
+            copies[version] = copy
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise TeleconnectError(
             f"'{path}' is an archive that is damaged or cut short ({error}). Copy or download it "
@@ -129,32 +124,65 @@ def unpacked(path: str, progress: Progress) -> Copy:
     return copy
 
 
-def _new_copy(path: str, parent: str, progress: Progress) -> Copy:
-    copy = Copy(parent)
+def _version_of(path: str) -> object:
+    """Return a key that changes when the file does, so that no stale copy is reused."""
+    status = os.stat(path)
+    return os.path.realpath(path), status.st_size, status.st_mtime_ns, status.st_ino
+
+
+def _signature(path: str) -> bytes:
+    return first_bytes(path, len(_ZIP_SIGNATURE))
+
+
+def _is_gzip(path: str) -> bool:
+    return _signature(path).startswith(_GZIP_SIGNATURE)
+
+
+class _CancellableFile(io.FileIO):
+    """A file that checks for a cancel at each read, as a single member may take minutes."""
+
+    def __init__(self, path: str, progress: Progress) -> None:
+        super().__init__(path)
+        self._progress = progress
+
+    def read(self, size: int | None = -1) -> bytes:
+        self._progress.check()
+        return super().read(size)
+
+
+def _new_copy(path: str, parent: str, progress: Progress) -> UnpackedArchive:
+    """Unpack an archive in a new folder under `parent`. A failure or a cancel leaves nothing."""
+    copy = UnpackedArchive(parent)
     try:
-        with _Cancellable(path, progress) as file:
-            _unpack(file, path, copy.folder)
+        with _CancellableFile(path, progress) as file:
+            if _signature(path) == _ZIP_SIGNATURE:
+                _unpack_zip(file, copy.folder)
+            else:
+                _unpack_gzip(file, os.path.basename(path), copy.folder)
     except BaseException:
         copy.remove()
         raise
     if store_of(copy.folder):
         copy.rasters = [Path(copy.folder)]
-    else:
-        inside = list(Path(copy.folder).rglob("*"))
-        copy.rasters = by_number(
-            rasters_among(inside) or (inside if _magic(path)[:3] == _GZIP else [])
-        )
+        return copy
+    contents = list(Path(copy.folder).rglob("*"))
+    rasters = rasters_among(contents)
+    if not rasters and _is_gzip(path):  # its only file is tried, whatever its ending
+        rasters = contents
+    copy.rasters = by_number(rasters)
     return copy
 
 
-def _unpack(file: io.FileIO, path: str, folder: str) -> None:
-    if _magic(path) == _ZIP:
-        with zipfile.ZipFile(file) as archive:
-            if sum(item.file_size for item in archive.infolist()) > shutil.disk_usage(folder).free:
-                raise OSError("there is no room")
-            for item in archive.infolist():
-                archive.extract(item, folder)  # which keeps every name inside the folder
-    else:
-        name = re.sub(r"\.gz$", "", os.path.basename(path), flags=re.I)
-        with gzip.open(file) as packed, open(os.path.join(folder, name), "wb") as copy:
-            shutil.copyfileobj(packed, copy)
+def _unpack_zip(file: io.FileIO, folder: str) -> None:
+    with zipfile.ZipFile(file) as archive:
+        needed_bytes = sum(member.file_size for member in archive.infolist())
+        if needed_bytes > shutil.disk_usage(folder).free:
+            raise OSError("there is no room")
+        for member in archive.infolist():
+            archive.extract(member, folder)  # which keeps every name inside the folder
+
+
+def _unpack_gzip(file: io.FileIO, archive_name: str, folder: str) -> None:
+    name = re.sub(r"\.gz$", "", archive_name, flags=re.I)
+    with gzip.open(file) as packed, open(os.path.join(folder, name), "wb") as copy:
+        shutil.copyfileobj(packed, copy)

@@ -18,48 +18,63 @@ from .regions import Region
 from .stack import RasterSource
 
 AREA_LINE = "The area of"  # how the log's line starts; reports repeat it under their title
+_GAP_IN_CELLS = 1.5  # centres that are farther apart than this are not neighbours
 _WIDEST_SPACING = 45  # degrees of longitude between neighbours on a projected grid
-_MOST_PLACED = 100_000  # cells of a projected grid that are moved to degrees, to state their bounds
+_MOST_TRANSFORMED = 100_000  # cells of a projected grid that are moved to degrees, for its bounds
 
 
 @dataclass(frozen=True)
 class Area:
-    """The cells that are in all of a mask, a box and a region, of which any may be absent."""
+    """The cells that are in all of a mask, a box and a region, of which any may be absent.
+
+    mask: polygons, or a raster whose cells count unless they are 0 or missing.
+    prefix: of the parameters' names, in messages.
+    """
 
     mask: RasterSource | Shapes | None = None
     extent: Box | None = None
-    prefix: str = ""  # of the parameters' names, in messages
+    prefix: str = ""
     region: Region | None = None
 
     def keep(self, grid: Grid, name: str, progress: Progress = SILENT) -> np.ndarray:
-        """A flag for each cell of the grid. The log says where on Earth those cells are."""
-        keep = np.ones(grid.size, bool)
-        if isinstance(self.mask, RasterSource):
-            keep = np.nan_to_num(sample_map(self.mask, grid, progress)) != 0
-        elif self.mask is not None:
-            keep = ~keep
-            keep[np.concatenate(self.mask.cells(grid, progress))] = True
-        if self.extent is not None:
-            boxed = np.zeros(grid.size, bool)
-            boxed[self.extent.cells(grid, progress)] = True
-            keep &= boxed
-        if self.region is not None:
-            keep &= self.region.flags(grid, name, progress)
-        if not keep.any():
-            raise TeleconnectError(
-                f"No cell centre of '{name}' ({compass_words(grid, ~keep)}) lies in "
-                f"{self._choices()}. Choose an area that overlaps the grid, and check its "
-                "coordinate system."
-            )
-        chosen_by = f", in {self._choices()}" if self._choices() else ""
-        progress.log(
-            f"{AREA_LINE} '{name}': {compass_words(grid, keep)} (the centres of "
-            f"{keep.sum():,} cells, with or without data){chosen_by}."
-        )
-        return keep
+        """Flag the cells of a grid whose centre is in the area, and log where on Earth they are.
 
-    def _choices(self) -> str:
-        """What the user set, as 'the REGION (Kenya) and the MASK'."""
+        name: of the grid's stack, for messages.
+        """
+        inside = self._in_mask(grid, progress)
+        if self.extent is not None:
+            in_extent = np.zeros(grid.size, bool)
+            in_extent[self.extent.cells(grid, progress)] = True
+            inside &= in_extent
+        if self.region is not None:
+            inside &= self.region.flags(grid, name, progress)
+
+        choices = self._describe_choices()
+        if not inside.any():
+            every_cell = np.ones(grid.size, bool)
+            raise TeleconnectError(
+                f"No cell centre of '{name}' ({compass_words(grid, every_cell)}) lies in "
+                f"{choices}. Choose an area that overlaps the grid, and check its coordinate "
+                "system."
+            )
+        chosen_by = f", in {choices}" if choices else ""
+        progress.log(
+            f"{AREA_LINE} '{name}': {compass_words(grid, inside)} (the centres of "
+            f"{inside.sum():,} cells, with or without data){chosen_by}."
+        )
+        return inside
+
+    def _in_mask(self, grid: Grid, progress: Progress) -> np.ndarray:
+        if self.mask is None:
+            return np.ones(grid.size, bool)
+        if isinstance(self.mask, RasterSource):
+            return np.asarray(np.nan_to_num(sample_map(self.mask, grid, progress)) != 0)
+        inside = np.zeros(grid.size, bool)
+        inside[np.concatenate(self.mask.cells(grid, progress))] = True
+        return inside
+
+    def _describe_choices(self) -> str:
+        """Say what the user set, as 'the REGION (Kenya) and the MASK'."""
         choices = []
         if self.region is not None:
             choices.append(f"the {self.prefix}REGION ({self.region.words})")
@@ -70,29 +85,40 @@ class Area:
         return " and ".join(choices)
 
 
-def compass_words(grid: Grid, keep: np.ndarray) -> str:
-    """The bounds of the flagged cells' centres, as '120°E eastward to 80°W, 20°S to 20°N'."""
-    image = keep.reshape(grid.shape)
-    x = grid.x[image.any(axis=0)]
-    y = grid.y[image.any(axis=1)]
-    in_own_units = f"x {x.min():.10g} to {x.max():.10g}, y {y.min():.10g} to {y.max():.10g}"
+def compass_words(grid: Grid, flags: np.ndarray) -> str:
+    """Describe the bounds of the flagged cells' centres, as '120°E eastward to 80°W, 20°S to 20°N'.
+
+    Cells that have no place on Earth are described by the grid's x and y.
+    """
+    flag_map = flags.reshape(grid.shape)
+    x = grid.x[flag_map.any(axis=0)]
+    y = grid.y[flag_map.any(axis=1)]
+    bounds: Bounds | None
     if not is_earthly(grid.crs):
-        return in_own_units
-    if same_crs(grid.crs, wgs84()):
-        bounds = bounds_of(x, y, 1.5 * grid.width)
+        bounds = None
+    elif same_crs(grid.crs, wgs84()):
+        bounds = bounds_of(x, y, _GAP_IN_CELLS * grid.width)
     else:
-        cells = np.flatnonzero(keep)
-        sample = cells[np.linspace(0, len(cells) - 1, min(len(cells), _MOST_PLACED)).astype(int)]
-        longitudes, latitudes = transform(*grid.centres(sample), grid.crs, wgs84())
-        on_globe = np.isfinite(longitudes + latitudes)
-        if not on_globe.any():
-            return in_own_units
-        spacing = min(1.5 * 360 / grid.columns, _WIDEST_SPACING)
-        bounds = bounds_of(longitudes[on_globe], latitudes[on_globe], spacing)
+        bounds = _bounds_in_degrees(grid, np.flatnonzero(flags))
+    if bounds is None:
+        return f"x {x.min():.10g} to {x.max():.10g}, y {y.min():.10g} to {y.max():.10g}"
     return Bounds(*(round(edge, 2) for edge in bounds)).words()
 
 
+def _bounds_in_degrees(grid: Grid, cells: np.ndarray) -> Bounds | None:
+    """Return the bounds of an even sample of a projected grid's cells; None if off the globe."""
+    sample_size = min(len(cells), _MOST_TRANSFORMED)
+    sample = cells[np.linspace(0, len(cells) - 1, sample_size).astype(int)]
+    longitudes, latitudes = transform(*grid.centres(sample), grid.crs, wgs84())
+    on_globe = np.isfinite(longitudes + latitudes)
+    if not on_globe.any():
+        return None
+    spacing = min(_GAP_IN_CELLS * 360 / grid.columns, _WIDEST_SPACING)
+    return bounds_of(longitudes[on_globe], latitudes[on_globe], spacing)
+
+
 def area_weights(grid: Grid, name: str, progress: Progress) -> np.ndarray:
+    """Return a positive weight for each cell of the grid, in proportion to its area on Earth."""
     if not is_earthly(grid.crs):
         progress.warn(f"{name} has no coordinate system, so all its cells weigh the same.")
         return np.ones(grid.size)

@@ -1,4 +1,4 @@
-"""Where a raster with bands lies."""
+"""Finding where on Earth the cells of a raster with bands lie."""
 
 from __future__ import annotations
 
@@ -18,84 +18,133 @@ from .opening import open_dataset
 from .remapped import Placed, Placing
 from .stack import Bands, Notes, RasterSource
 
-_BESSEL_ZERO = 2.404826  # over rows + 1/2: how far the first Gaussian row is from the pole
+# The first zero of the Bessel function J₀. Divided by rows + 1/2, it gives how far the first
+# Gaussian row is from the pole, in radians.
+_BESSEL_ZERO = 2.404826
+_FEWEST_GAUSSIAN_ROWS = 16
+_ROUNDING = 0.01  # of a cell's size
 
 
-def placed(dataset: gdal.Dataset, reader: Bands, source: RasterSource, notes: Notes) -> Placed:
-    """Where the raster lies, and the reader that gives its values there."""
-    rows, columns = shape = dataset.RasterYSize, dataset.RasterXSize
+def place_bands(dataset: gdal.Dataset, reader: Bands, source: RasterSource, notes: Notes) -> Placed:
+    """Return the raster's place on a regular grid, and the reader that gives its values there.
+
+    The place comes from GDAL's geotransform, mended where GDAL is known to get GRIB grids wrong.
+    A raster that lacks a geotransform or a projection may have arrays of coordinates instead.
+    """
+    shape = (dataset.RasterYSize, dataset.RasterXSize)
     placing = Placing(reader, shape, source, notes)
     transform = dataset.GetGeoTransform(can_return_null=True)
-    if not (transform and dataset.GetProjection()) and (
-        arrays := dataset.GetMetadata("GEOLOCATION")
-    ):
-        return placing.on_points(*_geolocation(arrays, shape, source.name))
+    if not (transform and dataset.GetProjection()):
+        geolocation = dataset.GetMetadata("GEOLOCATION")
+        if geolocation:
+            return placing.on_points(*_read_geolocation(geolocation, shape, source.name))
     if not transform:
         raise TeleconnectError(
             f"'{source.name}' has no georeferencing, or only control points. Georeference or warp "
             "it in QGIS. If it was converted from a NetCDF, use that file."
         )
-    x = transform[0] + (np.arange(columns) + 0.5) * transform[1] + rows / 2 * transform[2]
-    y = transform[3] + (np.arange(rows) + 0.5) * transform[5] + columns / 2 * transform[4]
-    cell = abs(transform[1]), abs(transform[5])
-    if dataset.GetDriver().ShortName == "GRIB" and (stated := grib_grid(dataset.GetDescription())):
-        x, y = _grib_columns(stated, x), np.linspace(stated.north, stated.south, rows)
-        if stated.spun:
+
+    x, y = _centres(transform, shape)
+    cell_width = abs(transform[1])
+    cell_height = abs(transform[5])
+    is_grib = dataset.GetDriver().ShortName == "GRIB"
+    grib = grib_grid(dataset.GetDescription()) if is_grib else None
+    if grib:
+        x = _grib_longitudes(grib, x)
+        y = np.linspace(grib.north, grib.south, len(y))
+        if grib.turned_about_pole:
             raise TeleconnectError(
                 f"The rotated grid of '{source.name}' is also turned about its pole, which "
                 f"programs read in opposite ways. {REMAP}"
             )
-        if stated.pole:
-            return placing.about_pole(x, y, *stated.pole)
-    elif _is_stretched_gaussian(y, cell[1]):
-        y = np.linspace(y[0], -y[0], rows)
+        if grib.pole:
+            return placing.about_pole(x, y, *grib.pole)
+    elif _is_stretched_gaussian(y, cell_height):
+        y = np.linspace(y[0], -y[0], len(y))
+
     crs = source.crs or dataset.GetProjection()
     if is_geographic(crs) and "GRIB" in crs:  # a model's sphere, which has no datum to shift from
         crs = wgs84()
-    tilted = _is_tilted(transform, shape)
-    if not crs and (crs := assumed_crs(*(corners(transform, shape) if tilted else (x, y)))):
-        notes.warn("It has no coordinate system; its x and y are taken as WGS 84 degrees.")
-    return placing.tilted(transform, crs) if tilted else placing.on_axes(x, y, crs, cell)
+    is_tilted = _is_tilted(transform, shape)
+    if not crs:
+        crs = assumed_crs(*corners(transform, shape)) if is_tilted else assumed_crs(x, y)
+        if crs:
+            notes.warn("It has no coordinate system; its x and y are taken as WGS 84 degrees.")
+    if is_tilted:
+        return placing.tilted(transform, crs)
+    return placing.on_axes(x, y, crs, (cell_width, cell_height))
+
+
+def _centres(transform: Sequence[float], shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """Return x of each column and y of each row, along the lines through the raster's middle."""
+    rows, columns = shape
+    x_origin, x_per_column, x_per_row, y_origin, y_per_column, y_per_row = transform
+    x = x_origin + (np.arange(columns) + 0.5) * x_per_column + rows / 2 * x_per_row
+    y = y_origin + (np.arange(rows) + 0.5) * y_per_row + columns / 2 * y_per_column
+    return x, y
 
 
 def _is_tilted(transform: Sequence[float], shape: tuple[int, int]) -> bool:
-    """Rotation terms that move no cell by a hundredth of its size are rounding."""
-    drift = abs(transform[2]) * shape[0], abs(transform[4]) * shape[1]
-    return drift[0] > 0.01 * abs(transform[1]) or drift[1] > 0.01 * abs(transform[5])
+    """Tell whether the rotation terms move any cell by more than rounding would."""
+    rows, columns = shape
+    _, x_per_column, x_per_row, _, y_per_column, y_per_row = transform
+    x_drift = abs(x_per_row) * rows
+    y_drift = abs(y_per_column) * columns
+    return x_drift > _ROUNDING * abs(x_per_column) or y_drift > _ROUNDING * abs(y_per_row)
 
 
-def _grib_columns(stated: GribGrid, gdal_x: np.ndarray) -> np.ndarray:
-    """GDAL turns a global grid to begin at the date line, and may round its first centre to it."""
-    x = np.linspace(stated.west, stated.east, len(gdal_x))
+def _grib_longitudes(grib: GribGrid, gdal_x: np.ndarray) -> np.ndarray:
+    """Return the longitudes that the file states, in the order in which GDAL gives the columns.
+
+    GDAL turns a global grid to begin at the date line, and may round its first centre to it.
+    """
+    x = np.linspace(grib.west, grib.east, len(gdal_x))
     if len(x) < 2 or not x[1] > x[0]:
         return gdal_x
     step = x[1] - x[0]
-    if abs(len(x) * step - 360) > step / 4 or not -0.01 < (gdal_x[0] + 180) / step < 0.99:
+    is_global = abs(len(x) * step - 360) <= step / 4
+    cells_past_date_line = (gdal_x[0] + 180) / step
+    if not (is_global and -_ROUNDING < cells_past_date_line < 1 - _ROUNDING):
         return x
-    return x + step * math.ceil((gdal_x[0] - x[0]) % 360 / step - 0.01)
+    columns_turned = math.ceil((gdal_x[0] - x[0]) % 360 / step - _ROUNDING)
+    return x + step * columns_turned
 
 
-def _is_stretched_gaussian(y: np.ndarray, height: float) -> bool:
-    """A global Gaussian grid that GDAL converted from GRIB keeps its wrong step."""
-    first = 90 - math.degrees(_BESSEL_ZERO / (len(y) + 0.5))
-    return len(y) >= 16 and abs(len(y) * height - 180) < 0.01 and abs(y[0] - first) < 0.02 * height
+def _is_stretched_gaussian(y: np.ndarray, cell_height: float) -> bool:
+    """Recognise a global Gaussian grid that GDAL converted from GRIB, and that keeps a wrong step.
+
+    Its first row is at the Gaussian latitude, but its rows are a full 180° / rows apart.
+    """
+    first_gaussian_latitude = 90 - math.degrees(_BESSEL_ZERO / (len(y) + 0.5))
+    spans_180_degrees = abs(len(y) * cell_height - 180) < 0.01
+    starts_as_gaussian = abs(y[0] - first_gaussian_latitude) < 0.02 * cell_height
+    return len(y) >= _FEWEST_GAUSSIAN_ROWS and spans_180_degrees and starts_as_gaussian
 
 
-def _geolocation(
-    arrays: Mapping[str, str], shape: tuple[int, int], name: str
+def _read_geolocation(
+    geolocation: Mapping[str, str], shape: tuple[int, int], name: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The longitude and latitude of each cell, which GDAL keeps in two other rasters."""
-    found, crs = [], arrays.get("SRS")
-    for axis in "XY":
-        dataset = open_dataset(arrays.get(f"{axis}_DATASET", ""), gdal.OF_RASTER)
-        band = dataset.GetRasterBand(int(arrays.get(f"{axis}_BAND", 1)))
-        if (band.YSize, band.XSize) != shape or (crs and not spatial_reference(crs).IsGeographic()):
-            raise TeleconnectError(
-                f"'{name}' is curvilinear, but lacks a longitude and latitude for each cell. Warp "
-                "it in QGIS. If it was converted from a NetCDF, use that file."
-            )
-        values = as_array(band.ReadRaster(buf_type=gdal.GDT_Float64), np.float64).reshape(shape)
-        values = np.where(values == band.GetNoDataValue(), np.nan, values)
-        found.append(values * (band.GetScale() or 1) + (band.GetOffset() or 0))
-    lon, lat = found[::-1] if arrays.get("SWAP_XY", "").upper() in ("YES", "TRUE") else found
-    return lon, lat
+    """Read the longitude and the latitude of each cell, which GDAL keeps in two other rasters."""
+    x = _read_coordinate(geolocation, "X", shape, name)
+    y = _read_coordinate(geolocation, "Y", shape, name)
+    if geolocation.get("SWAP_XY", "").upper() in ("YES", "TRUE"):
+        return y, x
+    return x, y
+
+
+def _read_coordinate(
+    geolocation: Mapping[str, str], axis: str, shape: tuple[int, int], name: str
+) -> np.ndarray:
+    dataset = open_dataset(geolocation.get(f"{axis}_DATASET", ""), gdal.OF_RASTER)
+    band = dataset.GetRasterBand(int(geolocation.get(f"{axis}_BAND", 1)))
+    crs = geolocation.get("SRS")
+    if (band.YSize, band.XSize) != shape or (crs and not spatial_reference(crs).IsGeographic()):
+        raise TeleconnectError(
+            f"'{name}' is curvilinear, but lacks a longitude and latitude for each cell. Warp "
+            "it in QGIS. If it was converted from a NetCDF, use that file."
+        )
+    values = as_array(band.ReadRaster(buf_type=gdal.GDT_Float64), np.float64).reshape(shape)
+    values = np.where(values == band.GetNoDataValue(), np.nan, values)
+    scale = band.GetScale() or 1
+    offset = band.GetOffset() or 0
+    return values * scale + offset

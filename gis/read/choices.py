@@ -3,53 +3,77 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from ...core.errors import TeleconnectError, listing
 
-_SYNONYMS = (
-    {"level", "lev", "plev", "pressure_level", "isobaricinhpa", "depth", "zlev", "height", "z"}
-    | {"levels", "levelist", "pressure", "isobaric", "altitude", "olevel", "deptht", "z_t"},
-    {"member", "number", "realization", "ensemble", "ens", "member_id"},
-)
+_LEVEL_NAMES = {
+    "level", "lev", "plev", "pressure_level", "isobaricinhpa", "depth", "zlev", "height", "z",
+    "levels", "levelist", "pressure", "isobaric", "altitude", "olevel", "deptht", "z_t",
+}  # fmt: skip
+_MEMBER_NAMES = {"member", "number", "realization", "ensemble", "ens", "member_id"}
+_RELATIVE_TOLERANCE = 1e-5  # between a typed number and a coordinate
+_MOST_LISTED = 40
 
 
 def is_level_or_member(dimension: str) -> bool:
-    return any(dimension.lower() in names for names in _SYNONYMS)
+    """Tell whether this is a usual name for a vertical axis, or for ensemble members."""
+    return bool(_synonyms(dimension))
 
 
-def choose_variable(names: Sequence[str], wanted: str, file: str) -> str:
-    exact = [name for name in names if name.strip("/") == wanted.strip("/")]
-    matches = exact or [name for name in names if name.lower().strip("/") == wanted.lower()]
-    ends = [name for name in names if name.lower().endswith(f"/{wanted.lower()}")]
-    matches = matches or (ends if len(ends) == 1 else [])  # without the group that it is in
-    if matches or (len(names) == 1 and not wanted):
-        return (matches or names)[0]
-    problem = f"has no variable '{wanted}'" if wanted else "has several variables"
+def choose_variable(names: Sequence[str], requested: str, file: str) -> str:
+    """Return the variable that the user means, or refuse with a list of those in the file.
+
+    An exact match comes first, then a match in another letter case, and then the only variable
+    of that name in any group. A file with a single variable needs no request.
+
+    >>> choose_variable(["/Grid/precipitation", "/Grid/error"], "Precipitation", "imerg.h5")
+    '/Grid/precipitation'
+    """
+    for name in names:
+        if name.strip("/") == requested.strip("/"):
+            return name
+    for name in names:
+        if name.lower().strip("/") == requested.lower():
+            return name
+    in_groups = [name for name in names if name.lower().endswith(f"/{requested.lower()}")]
+    if len(in_groups) == 1:
+        return in_groups[0]
+    if len(names) == 1 and not requested:
+        return names[0]
+    problem = f"has no variable '{requested}'" if requested else "has several variables"
     raise TeleconnectError(
-        f"'{file}' {problem}. Choose one of: {listing(names, 40)}. Add it to QGIS as a sublayer, "
-        "or give it as VARIABLE in 'Build stack'."
+        f"'{file}' {problem}. Choose one of: {listing(names, _MOST_LISTED)}. Add it to QGIS as a "
+        "sublayer, or give it as VARIABLE in 'Build stack'."
     )
 
 
 def choose_positions(
     dimensions: Mapping[str, Sequence[str]], select: str, file: str
 ) -> dict[str, int]:
-    """A position along each dimension that is not time, x or y, from text like 'level=500'."""
+    """Return a position along each dimension, or refuse if `select` leaves any undecided.
+
+    dimensions: the values, as text, of each dimension that is not time, x or y. A dimension with
+        a single value needs no selection.
+    select: the user's text, such as "level=500, member=0".
+
+    >>> choose_positions({"plev": ["850", "500"], "number": ["0"]}, "level = 500", "z.nc")
+    {'number': 0, 'plev': 1}
+    """
     positions = {name: 0 for name, values in dimensions.items() if len(values) == 1}
-    for term in re.findall(r"[^,;\s]+", re.sub(r"\s*=\s*", "=", select)):
-        key, _, wanted = term.partition("=")
-        alike = next((names for names in _SYNONYMS if key.lower() in names), set())
-        names = [name for name in dimensions if name.lower() == key.lower()]
-        names = names or [name for name in dimensions if name.lower() in alike]
+    without_spaces_at_equals = re.sub(r"\s*=\s*", "=", select)
+    for term in re.findall(r"[^,;\s]+", without_spaces_at_equals):
+        key, _, requested = term.partition("=")
+        names = _dimensions_called(key, dimensions)
         values = dimensions[names[0]] if len(names) == 1 else []
-        found = [position for position, value in enumerate(values) if _same(value, wanted)]
-        if not found:
+        matches = [index for index, value in enumerate(values) if _same_value(value, requested)]
+        if not matches:
             raise TeleconnectError(
                 f"SELECT has '{term}', which '{file}' lacks. It has {_describe(dimensions)}. Write "
                 "SELECT as level=500, with commas between several."
             )
-        positions[names[0]] = found[0]
+        positions[names[0]] = matches[0]
+
     undecided = {name: values for name, values in dimensions.items() if name not in positions}
     if undecided:
         example = ", ".join(f"{name}={values[0]}" for name, values in undecided.items())
@@ -60,13 +84,32 @@ def choose_positions(
     return positions
 
 
+def _synonyms(dimension: str) -> set[str]:
+    """Return all names for this kind of dimension; none unless it is a level or a member."""
+    for names in (_LEVEL_NAMES, _MEMBER_NAMES):
+        if dimension.lower() in names:
+            return names
+    return set()
+
+
+def _dimensions_called(key: str, names: Collection[str]) -> list[str]:
+    """Return the dimensions of this name in any letter case, or else those of a synonym."""
+    same_name = [name for name in names if name.lower() == key.lower()]
+    if same_name:
+        return same_name
+    return [name for name in names if name.lower() in _synonyms(key)]
+
+
 def _describe(dimensions: Mapping[str, Sequence[str]]) -> str:
-    parts = [f"{name} = {listing(values, 40)}" for name, values in dimensions.items()]
-    return "; ".join(parts) or "no levels or members"
+    if not dimensions:
+        return "no levels or members"
+    parts = [f"{name} = {listing(values, _MOST_LISTED)}" for name, values in dimensions.items()]
+    return "; ".join(parts)
 
 
-def _same(value: str, wanted: str) -> bool:
+def _same_value(value: str, requested: str) -> bool:
+    """Compare as numbers if both are numbers, and else as words in any letter case."""
     try:
-        return abs(float(value) - float(wanted)) <= 1e-5 * abs(float(value))
+        return abs(float(value) - float(requested)) <= _RELATIVE_TOLERANCE * abs(float(value))
     except ValueError:
-        return value.lower() == wanted.lower()
+        return value.lower() == requested.lower()

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,255 +16,174 @@ from ...core.io.missing import Missing, Screen, without_questions
 from ...core.io.survey import Survey
 from ...core.runtime import limits
 from ...core.runtime.progress import Progress
-from ...core.time.axes import Axis
-from ...core.time.calendars import Date
-from ...core.time.intervals import MONTH_NAMES
-from ...core.time.names import stamps_in_names
-from ...core.time.stamps import Stamps
 from ...core.timeline import Timeline
-from ..geometry.grid import Placement
-from .common_unit import UNCHANGED, Line, Part, to_one_unit
-from .dating import in_date_order, own_or_given
+from ..geometry.grid import Grid, Placement
+from .common_unit import Conversion, SeriesPart, to_common_unit
+from .dating import file_or_layer_stamps, in_date_order
+from .file_order import SeriesFile, joined_axis, series_stamps
 from .reader import open_undated, split_uri
 from .stack import Notes, RasterSource, Stack
 from .surveying import survey_of
-from .unit_jumps import UnitWatch
-
-
-class _Member(NamedTuple):
-    source: RasterSource
-    size: int
-    stamps: Stamps | None
-    label: str
-    axis: Axis | None
+from .unit_jumps import UnitJumpCheck
 
 
 def join_files(
     sources: Sequence[RasterSource], name: str, step: str, order: str, progress: Progress
 ) -> Stack:
-    """By the files' own dates, else those in their names, else in the order given.
+    """Join rasters on the same grid into a stack, in a common unit.
 
-    `order` says where that order came from: 'names', 'user', or 'group', which is never changed.
+    They are ordered by their dates, else by the dates in their names, else as they are given.
+
+    step: the user's STEP, for dates in names and for files with several undated bands.
+    order: where the order of `sources` came from: "names" if they were sorted by name, "user" if
+        the user picked them, or "group" for the list of a TerrSet group, which is never changed.
     """
     limits.enforce(len(sources), limits.DATES, "files", "Use a shorter period.")
-    asked = Missing.parse(sources[0].missing)
+    user_codes = Missing.parse(sources[0].missing)
     # What may be a code or data is asked about once, in the light of all the files.
     sources = [replace(source, missing=without_questions(source.missing)) for source in sources]
     first = open_undated(sources[0])
-    parts: list[Part] = []
-    members: list[_Member] = []
-    files: list[str] = []
-    notes, dtypes = Notes(), set()
+    inventory = _Inventory(first.grid)
     for source in progress.each(sources):
         stack = open_undated(source)
-        label = Path(split_uri(source.uri)[0]).name
-        if not stack.grid.matches(first.grid):
-            raise TeleconnectError(
-                f"'{label}' ({stack.grid.describe()}) is not on the grid of '{members[0].label}' "
-                f"({first.grid.describe()}). Remove it, or match it with 'Regrid'."
-            )
-        parts.append(
-            Part(f"'{label}'", stack.units, stack.description, partial(_first_map, source))
-        )
-        stamps = own_or_given(stack, source)
-        axis = None if stamps else stack.notes.axis
-        members.append(_Member(source, len(stack.bands), stamps, label, axis))
-        files += stack.files
-        notes.include(stack.notes)
-        dtypes.add(stack.reader.dtype)
-    units, lines = to_one_unit(parts, notes)
-    dtype = np.float64 if np.float64 in dtypes else np.float32
-    reader = _FileBands(members, lines, first, dtype, notes, progress)
+        inventory.add(stack, source)
+    notes = inventory.notes
+
+    units, conversions = to_common_unit(inventory.parts, notes)
+    reader = _FileBands(inventory, conversions, progress)
     quantity = Quantity.of(units, f"{first.description} {first.name} {name}")
-    screen = Screen(name, quantity, asked, notes.missing, notes.warn)
-    count, placement = len(reader.owners), Placement.direct(first.grid)
+    screen = Screen(name, quantity, user_codes, notes.missing, notes.warn)
+    band_count = len(reader.file_of_band)
     stack = Stack(
-        name,
-        placement,
-        Timeline.undated(count),
-        np.arange(count),
-        _Screened(reader, screen),
-        files,
-        units,
+        name=name,
+        placement=Placement.direct(first.grid),
+        timeline=Timeline.undated(band_count),
+        bands=np.arange(band_count),
+        reader=_ScreenedBands(reader, screen),
+        files=inventory.paths,
+        units=units,
         notes=notes,
     )
-    notes.axis = _joined_axis(members)
-    in_doubt = notes.axis and notes.axis.doubt
-    if not in_doubt and (stamps := _stamps(members, step, order, notes)):
-        places = [f"'{members[owner].label}'" for owner in reader.owners]
-        stack = in_date_order(stack, stamps, places, sources[0].stamp)
-    labels = [members[reader.owners[band]].label for band in stack.bands]
-    unstated = [not parts[reader.owners[band]].units for band in stack.bands]
-    reader.watch_units(stack.bands, UnitWatch(labels, unstated))
-    progress.log(f"Order: {listing((label for label, _ in groupby(labels)), 600)}.")
+
+    files = inventory.files
+    notes.axis = joined_axis(files)
+    waits_for_first_date = notes.axis and notes.axis.doubt
+    stamps = None if waits_for_first_date else series_stamps(files, step, order, notes)
+    if stamps:
+        band_labels = [f"'{files[number].label}'" for number in reader.file_of_band]
+        stack = in_date_order(stack, stamps, band_labels, sources[0].stamp)
+
+    file_of_date = reader.file_of_band[stack.bands]
+    labels = [files[number].label for number in file_of_date]
+    lacks_unit = [not inventory.parts[number].units for number in file_of_date]
+    reader.check_units(stack.bands, UnitJumpCheck(labels, lacks_unit))
+    files_in_order = (label for label, _ in groupby(labels))
+    progress.log(f"Order: {listing(files_in_order, 600)}.")
     return stack
+
+
+class _Inventory:
+    """What is learnt of the files of a series by opening each in turn.
+
+    `files` and `parts` have an item for each file, for its dates and for its unit. `paths` has
+    everything that they are read from. `dtype` is float64 if any file needs that.
+    """
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        self.files: list[SeriesFile] = []
+        self.parts: list[SeriesPart] = []
+        self.paths: list[str] = []
+        self.notes = Notes()
+        self.dtype: type = np.float32
+
+    def add(self, stack: Stack, source: RasterSource) -> None:
+        """Take note of the next file, and refuse it if it is on another grid."""
+        path, _ = split_uri(source.uri)
+        label = Path(path).name
+        if not stack.grid.matches(self.grid):
+            raise TeleconnectError(
+                f"'{label}' ({stack.grid.describe()}) is not on the grid of "
+                f"'{self.files[0].label}' ({self.grid.describe()}). Remove it, or match it with "
+                "'Regrid'."
+            )
+        first_map = partial(_first_map, source)
+        self.parts.append(SeriesPart(f"'{label}'", stack.units, stack.description, first_map))
+        stamps = file_or_layer_stamps(stack, source)
+        axis = None if stamps else stack.notes.axis
+        self.files.append(SeriesFile(source, label, len(stack.bands), stamps, axis))
+        self.paths += stack.files
+        self.notes.include(stack.notes)
+        if stack.reader.dtype == np.float64:
+            self.dtype = np.float64
 
 
 def _first_map(source: RasterSource) -> np.ndarray:
     return open_undated(source).maps(np.array([0]))
 
 
-def _joined_axis(members: Sequence[_Member]) -> Axis | None:
-    """That of undated files together. Dates in their names would not mend an uneven one."""
-    axes = [member.axis for member in members if member.axis]
-    for member in members:
-        if member.axis and not member.axis.in_months:
-            member.axis.require_even(member.label)
-    if len(axes) == len(members) and len({(axis.in_months, axis.doubt) for axis in axes}) == 1:
-        return axes[0]._replace(values=[value for axis in axes for value in axis.values])
-    for member in members:
-        if member.axis and member.axis.doubt:
-            raise TeleconnectError(
-                f"'{member.label}' is dated by the starts of its forecasts, and "
-                f"{member.axis.doubt}. The other files are not laid out alike. Build its stack "
-                "alone, with `first_date`, and join the results."
-            )
-    return None
-
-
-def _stamps(members: Sequence[_Member], step: str, order: str, notes: Notes) -> Stamps | None:
-    own = [member.stamps for member in members if member.stamps]
-    if len(own) == len(members) and len({date for one in own for date in one.dates}) > 1:
-        return Stamps.joined(own)
-    named = stamps_in_names(
-        [Path(member.label).stem for member in members], step
-    ) or stamps_in_names([member.source.name for member in members], step)
-    if named and (order != "group" or named.dates == sorted(set(named.dates))):
-        return (
-            named
-            if all(member.size == 1 for member in members)
-            else _running_on(members, named.dates, step)
-        )
-    if len(own) == len(members):
-        return Stamps.joined(own)
-    _check_undated(members, order, notes)
-    return None
-
-
-def _running_on(members: Sequence[_Member], starts: Sequence[Date], step: str) -> Stamps:
-    """A file with several undated bands runs on from the date in its name, up to the next file."""
-    dates: list[Date] = []
-    for member, start in zip(members, starts):
-        *own, after = Timeline.starting(start.iso(), step, member.size + 1).dates
-        if after not in starts and start != max(starts):
-            raise TeleconnectError(
-                f"'{member.label}' has {len(own)} bands, which at a step of one {step} do not "
-                "reach the date of the next file. Set STEP to the time step of the bands."
-            )
-        dates += own
-    return Stamps(dates)
-
-
-def _check_undated(members: Sequence[_Member], order: str, notes: Notes) -> None:
-    if order == "group":
-        return
-    stems = [Path(member.label).stem.lower() for member in members]
-    lacking = [
-        member.label
-        for member, stem in zip(members, stems)
-        if not member.stamps and not stamps_in_names([stem])
-    ]
-    if 2 * len(lacking) <= len(members) and lacking:
-        raise TeleconnectError(
-            f"The other files have dates, but not {listing(lacking)}. Remove or rename these."
-        )
-    if order == "user":
-        return
-    words = "|".join(month[:3] for month in MONTH_NAMES)
-    if not lacking or len({w for stem in stems for w in re.findall(words, stem)}) > 2:
-        raise TeleconnectError(
-            f"The order of {listing(stems, 4)} is not clear from their names. Name them all alike, "
-            "as in rain_1995-01, or pick them in order as LAYERS."
-        )
-    numbers = [tuple(map(int, re.findall(r"\d+", stem))) for stem in stems]
-    if len(set(numbers)) == 1:
-        notes.warn("The names have no dates or running numbers, so their order is alphabetical.")
-    elif len({re.sub(r"\d+", "", stem) for stem in stems}) > 1 or len(set(numbers)) < len(stems):
-        raise TeleconnectError(
-            f"The names {listing(stems, 6)} are not one numbered series. Keep one series in the "
-            "folder, or pick the files in order as LAYERS."
-        )
-    elif _like_short_dates(stems):
-        raise TeleconnectError(
-            f"The numbers in {listing(stems, 4)} look like dates without a year of four digits, so "
-            "their order is not clear. Name them as in rain_1995-01, or pick them in order as "
-            "LAYERS."
-        )
-
-
-def _like_short_dates(stems: Sequence[str]) -> bool:
-    """As 0195 or 01_95, which do not run on as a count does."""
-    columns = [c for c in zip(*(re.findall(r"\d+", stem) for stem in stems)) if len(set(c)) > 1]
-    widths = [{len(text) for text in column} for column in columns]
-    if len(columns) > 1:
-        return all(width == {2} for width in widths) and len(set(columns)) > 1
-    gaps = np.diff(sorted(map(int, columns[0])))
-    return widths[0] in ({4}, {6}, {8}) and bool(gaps.max() > 20 * gaps.min())
-
-
 class _FileBands:
-    def __init__(
-        self,
-        members: Sequence[_Member],
-        lines: Sequence[Line],
-        first: Stack,
-        dtype: type,
-        notes: Notes,
-        progress: Progress,
-    ) -> None:
-        self._notes, self._progress = notes, progress
-        self._sources, self.dtype = [member.source for member in members], dtype
-        self._lines = lines
-        self._open: dict[int, Stack] = {}
-        counts = [member.size for member in members]
-        self.owners = np.repeat(np.arange(len(members)), counts)
-        self._firsts = np.cumsum([0, *counts])
-        self.chunk = (1, *first.grid.shape)
-        self._watch = UnitWatch([], [])
-        self._dated_bands = np.empty(0, int)
+    """A `Bands` reader of all the files, whose bands are numbered on from one file to the next."""
 
-    def watch_units(self, dated_bands: np.ndarray, watch: UnitWatch) -> None:
-        """From now on, as the order of the dates is known, show `watch` a map of each file."""
-        self._dated_bands = dated_bands
-        self._watch = watch
+    def __init__(
+        self, inventory: _Inventory, conversions: Sequence[Conversion], progress: Progress
+    ) -> None:
+        self._sources = [file.source for file in inventory.files]
+        self._notes = inventory.notes
+        self._conversions = conversions
+        self._progress = progress
+        self.dtype = inventory.dtype
+        self.chunk = (1, *inventory.grid.shape)
+        band_counts = [file.band_count for file in inventory.files]
+        self.file_of_band = np.repeat(np.arange(len(band_counts)), band_counts)
+        self._first_band_of_file = np.cumsum([0, *band_counts])
+        self._open_stack: dict[int, Stack] = {}  # at most one, by the number of its file
+        self._unit_check = UnitJumpCheck([], [])
+        self._band_of_date = np.empty(0, int)
+
+    def check_units(self, band_of_date: np.ndarray, unit_check: UnitJumpCheck) -> None:
+        """Show `unit_check` a map of each file that is read, once the order of dates is known."""
+        self._band_of_date = band_of_date
+        self._unit_check = unit_check
 
     def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-        values = self._converted(bands, rows, columns)
-        for position in np.unique(self.owners[bands], return_index=True)[1]:
-            self._watch.see(values[position], self._map_of)
+        values = self._read_converted(bands, rows, columns)
+        _, first_of_each_file = np.unique(self.file_of_band[bands], return_index=True)
+        for position in first_of_each_file:
+            self._unit_check.observe(values[position], self._map_of_date)
         return values
 
-    def _map_of(self, date: int) -> np.ndarray:
-        return self._converted(self._dated_bands[[date]], slice(None), slice(None))
-
-    def _converted(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-        parts = []
-        for owner, own in groupby(bands.tolist(), self.owners.item):
-            self._progress.check()
-            dates = np.array(list(own)) - self._firsts[owner]
-            stack = self._opened(owner)
-            values = stack.maps(dates)[:, rows, columns]
-            scale, shift = self._lines[owner]
-            if (scale, shift) != UNCHANGED:
-                values = values.astype(np.float64) * scale + shift
-            parts.append(values)
-            self._notes.include(stack.notes)
-        return np.concatenate(parts).astype(self.dtype, copy=False)
-
-    def _opened(self, owner: int) -> Stack:
-        """The latest file stays open, as each opening may cost a survey of it for codes."""
-        if owner not in self._open:
-            self._open.clear()
-            self._open[owner] = open_undated(self._sources[owner])
-        return self._open[owner]
-
     def survey(self) -> Survey:
-        shape = (len(self.owners), self.chunk[1], self.chunk[2])
+        """Read all files, to tell their undeclared codes from their data."""
+        _, rows, columns = self.chunk
+        shape = (len(self.file_of_band), rows, columns)
         return survey_of(self.read, shape, self.chunk, self._progress)
 
+    def _map_of_date(self, date: int) -> np.ndarray:
+        return self._read_converted(self._band_of_date[[date]], slice(None), slice(None))
 
-class _Screened:
-    """Without the codes that show only when the files are seen together, as 0 for cloud."""
+    def _read_converted(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
+        pieces = []
+        for file, run in groupby(bands.tolist(), self.file_of_band.item):
+            self._progress.check()
+            bands_in_file = np.array(list(run)) - self._first_band_of_file[file]
+            stack = self._open(file)
+            values = stack.maps(bands_in_file)[:, rows, columns]
+            values = self._conversions[file].apply(values)
+            pieces.append(values)
+            self._notes.include(stack.notes)
+        return np.concatenate(pieces).astype(self.dtype, copy=False)
+
+    def _open(self, file: int) -> Stack:
+        """Open a file. The latest stays open, as each opening may cost a survey of it for codes."""
+        if file not in self._open_stack:
+            self._open_stack.clear()
+            self._open_stack[file] = open_undated(self._sources[file])
+        return self._open_stack[file]
+
+
+class _ScreenedBands:
+    """A `Bands` reader without the codes that show only in all files together, as 0 for cloud."""
 
     def __init__(self, files: _FileBands, screen: Screen) -> None:
         self._files = files

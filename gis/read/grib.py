@@ -7,6 +7,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from ...core.errors import TeleconnectError
 from ...core.time.calendars import DAY, GREGORIAN, Date, date_at, moment
@@ -19,114 +20,202 @@ from .stack import RasterSource
 Message = Mapping[str, str]  # a band's metadata, with its description under "description"
 _EPOCH = moment(Date(1970), GREGORIAN)
 # The units of time in both editions, by their code.
-_SECONDS = {0: 60, 1: 3600, 2: DAY, 10: 10_800, 11: 21_600, 12: 43_200, 13: 1, 254: 1}
-_MONTHS = {3: 1, 4: 12}
-_OVER_TIME = (8, 9, 10, 11, 12, 13, 14, 42, 43, 46, 47, 61)  # GRIB 2's templates for such fields
+_SECONDS_IN_UNIT = {0: 60, 1: 3600, 2: DAY, 10: 10_800, 11: 21_600, 12: 43_200, 13: 1, 254: 1}
+_MONTHS_IN_UNIT = {3: 1, 4: 12}
+# What marks a statistic over a period: GRIB 1's time range indicators, and GRIB 2's templates.
+_PERIOD_INDICATORS = (2, 3, 4, 5)
+_PERIOD_TEMPLATES = (8, 9, 10, 11, 12, 13, 14, 42, 43, 46, 47, 61)
+_HEADER_BYTES = 29  # of a GRIB 1 message, up to the end of its time range
+_MOST_HOURS_IN_NAME = 72
+
+
+class _TimeRange(NamedTuple):
+    """GRIB 1's period, whose `start` and `end` count units from the reference time."""
+
+    unit: int
+    start: int
+    end: int
+    indicator: int
 
 
 def grib_stamps(messages: Sequence[Message], source: RasterSource) -> tuple[list[int], Stamps]:
-    """The chosen bands, and their dates."""
-    valid = [_time(one, "VALID") for one in messages]
-    ranges = _first_edition_ranges(source.uri, len(messages))
-    periods = [_period(one, ranges[band] if ranges else b"") for band, one in enumerate(messages)]
-    chosen = _chosen(messages, [_variable(*pair) for pair in zip(messages, periods)], source)
-    dates = [valid[band] for band in chosen]
-    stated = [period for band in chosen if (period := periods[band])]
-    # Seasonal forecasts give a month's mean as if it were for the month's last instant.
-    if not stated and all(
-        valid[b][2:] == (1, 0) and _lead(messages[b]).seconds(GREGORIAN) >= SHORTEST_MONTH
-        for b in chosen
-    ):
-        stated = [Interval(date.plus_months(-1), date) for date in dates]
-    return chosen, Stamps(dates, intervals=stated if len(stated) == len(dates) else ())
+    """Return the bands, from 0, of the chosen series, and their dates.
+
+    A band's date is its valid time. The dates have intervals only if all bands state a period, or
+    all are the monthly means of a seasonal forecast.
+    """
+    valid_times = [_time(message, "VALID") for message in messages]
+    time_ranges = _first_edition_ranges(source.uri, len(messages))
+    periods = list(map(_period, messages, time_ranges))
+    variables = list(map(_variable_name, messages, periods))
+    bands = _choose_series(messages, variables, source)
+
+    dates = [valid_times[band] for band in bands]
+    intervals = list(filter(None, (periods[band] for band in bands)))
+    if not intervals and all(_ends_forecast_month(messages[band]) for band in bands):
+        intervals = [Interval(date.plus_months(-1), date) for date in dates]
+    return bands, Stamps(dates, intervals=intervals if len(intervals) == len(dates) else ())
 
 
 def _time(message: Message, kind: str) -> Date:
-    return date_at(_EPOCH + round(float(message[f"GRIB_{kind}_TIME"].split()[0])), GREGORIAN)
+    """Return the "REF" or the "VALID" time, which GDAL gives in seconds from 1970."""
+    seconds = float(message[f"GRIB_{kind}_TIME"].split()[0])
+    return date_at(_EPOCH + round(seconds), GREGORIAN)
 
 
 def _lead(message: Message) -> Interval:
+    """Return the interval from the reference time, when a forecast starts, to the valid time."""
     return Interval(_time(message, "REF"), _time(message, "VALID"))
 
 
-def _later(date: Date, count: int, unit: int) -> Date:
-    if unit in _MONTHS:
-        return date.plus_months(count * _MONTHS[unit])
-    return date_at(moment(date, GREGORIAN) + count * _SECONDS.get(unit, 0), GREGORIAN)
+def _ends_forecast_month(message: Message) -> bool:
+    """Tell whether it is valid as a month starts, and a month or more after its reference time.
+
+    Seasonal forecasts give a month's mean as if it were for the month's last instant.
+    """
+    lead = _lead(message)
+    at_turn_of_month = lead.end.day == 1 and lead.end.second == 0
+    return at_turn_of_month and lead.seconds(GREGORIAN) >= SHORTEST_MONTH
 
 
-def _period(message: Message, first_edition: bytes) -> Interval | None:
-    """What a mean or a total runs over; None for an instant."""
-    issued, valid = _lead(message)
-    if first_edition:
-        unit, first, last, kind = first_edition
-        period = Interval(_later(issued, first, unit), _later(issued, last, unit))
-        return period if kind in (2, 3, 4, 5) and period.start < period.end else None
+def _add_time(date: Date, count: int, unit: int) -> Date:
+    """Move a date by `count` units, given by their GRIB code. An unknown unit moves nothing."""
+    if unit in _MONTHS_IN_UNIT:
+        return date.plus_months(count * _MONTHS_IN_UNIT[unit])
+    seconds = count * _SECONDS_IN_UNIT.get(unit, 0)
+    return date_at(moment(date, GREGORIAN) + seconds, GREGORIAN)
+
+
+def _period(message: Message, time_range: _TimeRange | None) -> Interval | None:
+    """Return what a mean or a total runs over, or None for an instant.
+
+    time_range: that of a GRIB 1 message. Without it, the period is sought in GRIB 2's template.
+    """
+    if time_range is None:
+        return _second_edition_period(message)
+    reference_time = _time(message, "REF")
+    start = _add_time(reference_time, time_range.start, time_range.unit)
+    end = _add_time(reference_time, time_range.end, time_range.unit)
+    if time_range.indicator in _PERIOD_INDICATORS and start < end:
+        return Interval(start, end)
+    return None
+
+
+def _second_edition_period(message: Message) -> Interval | None:
+    reference_time, valid_time = _lead(message)
+    template = int(message.get("GRIB_PDS_PDTN", 0))
     values = [int(text) for text in message.get("GRIB_PDS_TEMPLATE_ASSEMBLED_VALUES", "").split()]
-    if int(message.get("GRIB_PDS_PDTN", 0)) not in _OVER_TIME or len(values) < 14:
+    if template not in _PERIOD_TEMPLATES or len(values) < 14:
         return None
-    one_range = values[-8] == 1 and values[-14] == valid.year
-    start = (
-        _later(valid, -values[-3], values[-4])
-        if one_range
-        else _later(issued, values[8], values[7])
-    )
-    return Interval(start, valid) if start < valid else None
+    # The templates differ in length, but end alike if they have a single time range.
+    end_year = values[-14]
+    range_count = values[-8]
+    if range_count == 1 and end_year == valid_time.year:
+        unit, length = values[-4:-2]
+        start = _add_time(valid_time, -length, unit)
+    else:
+        unit, forecast_time = values[7:9]
+        start = _add_time(reference_time, forecast_time, unit)
+    return Interval(start, valid_time) if start < valid_time else None
 
 
-def _first_edition_ranges(path: str, count: int) -> list[bytes]:
-    """Each GRIB 1 message's unit, two times and kind of range, which GDAL does not pass on."""
-    ranges = []
-    if os.path.isfile(path):
-        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            at = 0
-            while (at := data.find(b"GRIB", at)) >= 0 and len(head := data[at : at + 29]) == 29:
-                ranges.append(head[25:] if head[7] == 1 else b"")
-                at += max(int.from_bytes(head[4:7] if head[7] == 1 else head[8:16], "big"), 4)
-    return ranges if len(ranges) == count else []
+def _first_edition_ranges(path: str, band_count: int) -> list[_TimeRange | None]:
+    """Read each GRIB 1 message's time range from the file, as GDAL does not pass it on.
+
+    A GRIB 2 message gets None. So do all, if the file's messages do not match GDAL's bands.
+    """
+    unknown: list[_TimeRange | None] = [None] * band_count
+    if not os.path.isfile(path):
+        return unknown
+    ranges: list[_TimeRange | None] = []
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        start = data.find(b"GRIB", 0)
+        while 0 <= start <= len(data) - _HEADER_BYTES:
+            header = data[start : start + _HEADER_BYTES]
+            edition = header[7]
+            if edition == 1:
+                ranges.append(_TimeRange(*header[25:]))
+                length = int.from_bytes(header[4:7], "big")
+            else:
+                ranges.append(None)
+                length = int.from_bytes(header[8:16], "big")
+            start = data.find(b"GRIB", start + max(length, 4))
+    return ranges if len(ranges) == band_count else unknown
 
 
-def _variable(message: Message, period: Interval | None) -> str:
-    """GDAL adds a total's hours to its name, and months differ in those."""
-    name, hours = (
-        message.get("GRIB_ELEMENT", ""),
-        period.seconds(GREGORIAN) // 3600 if period else 0,
-    )
-    return name.removesuffix(str(hours)) if hours > 72 else name
+def _variable_name(message: Message, period: Interval | None) -> str:
+    """Return the variable's name, without the hours of a long period.
+
+    GDAL adds a total's hours to its name, which would make months of unlike length two variables.
+    """
+    name = message.get("GRIB_ELEMENT", "")
+    hours = period.seconds(GREGORIAN) // 3600 if period else 0
+    if hours > _MOST_HOURS_IN_NAME:
+        return name.removesuffix(str(hours))
+    return name
 
 
-def _chosen(
+def _choose_series(
     messages: Sequence[Message], variables: Sequence[str], source: RasterSource
 ) -> list[int]:
-    """Messages that repeat a level and a time are leads, or else members, numbered from 0."""
+    """Return the bands of the chosen variable, level, member and lead.
+
+    If both the variable and the selection are unclear, the error tells of both at once, to spare
+    the user a second try.
+    """
     names = list(dict.fromkeys(variables))
-    bands = [
-        band
-        for band, name in enumerate(variables)
-        if name.lower() == (source.variable or names[0]).lower()
-    ]
-    runs = {_lead(messages[band]) for band in bands}
-    several_leads = len({run.end for run in runs}) < len(runs)
-    seen: Counter[tuple[str, Interval]] = Counter()
-    facts = {}
-    for band in bands:
-        level, lead = messages[band].get("GRIB_SHORT_NAME", ""), _lead(messages[band])
-        if number := re.fullmatch(r"([\d.]+)-(\w+)", level):
-            pascals = number[2] == "ISBL" and "[Pa]" in messages[band]["description"]
-            level = f"{float(number[1]) / (100 if pascals else 1):g}"
-        facts[band] = {"level": level, "member": str(seen[level, lead])}
-        if several_leads:
-            facts[band]["lead"] = str(lead.months or f"{lead.seconds(GREGORIAN) / 3600:g}h")
-        seen[level, lead] += 1
+    variable = (source.variable or names[0]).lower()
+    of_variable = {
+        band: messages[band] for band, name in enumerate(variables) if name.lower() == variable
+    }
+    coordinates = _coordinates(of_variable)
     problems = []
     try:
         choose_variable(names, source.variable, source.name)
     except TeleconnectError as error:
         problems.append(str(error))
     try:
-        chosen = choose_bands(facts, source) if facts else []
+        bands = choose_bands(coordinates, source) if coordinates else []
     except TeleconnectError as error:
         problems.append(str(error))
-    if problems:  # both at once, to spare the user a second try
+    if problems:
         raise TeleconnectError(" ".join(problems))
-    return chosen
+    return bands
+
+
+def _coordinates(messages: Mapping[int, Message]) -> dict[int, dict[str, str]]:
+    """Return each band's level and member, and its lead if a valid time occurs at several leads.
+
+    Messages that repeat a level, a reference time and a valid time are members, numbered from 0.
+    """
+    leads = {band: _lead(message) for band, message in messages.items()}
+    valid_times = {lead.end for lead in leads.values()}
+    has_several_leads = len(valid_times) < len(set(leads.values()))
+    members_so_far: Counter[tuple[str, Interval]] = Counter()
+    coordinates = {}
+    for band, lead in leads.items():
+        level = _level(messages[band])
+        coordinates[band] = {"level": level, "member": str(members_so_far[level, lead])}
+        members_so_far[level, lead] += 1
+        if has_several_leads:
+            coordinates[band]["lead"] = _lead_label(lead)
+    return coordinates
+
+
+def _level(message: Message) -> str:
+    """Return the number in a name such as 50000-ISBL, with pressures in hPa; else the name."""
+    name = message.get("GRIB_SHORT_NAME", "")
+    match = re.fullmatch(r"([\d.]+)-(\w+)", name)
+    if not match:
+        return name
+    value = float(match[1])
+    if match[2] == "ISBL" and "[Pa]" in message["description"]:
+        value /= 100
+    return f"{value:g}"
+
+
+def _lead_label(lead: Interval) -> str:
+    """Write a lead as SELECT takes it: a number of months, or else hours, as "36h"."""
+    if lead.months:
+        return str(lead.months)
+    return f"{lead.seconds(GREGORIAN) / 3600:g}h"

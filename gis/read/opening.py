@@ -29,37 +29,56 @@ from ..write.ingredients import file_in, made_of
 _SHELL_OPERATOR = re.compile(r"[;&|<>$`\n]")
 _NOT_PLAIN = re.compile(r"[^\w.-]")
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_SMALLEST_USER_BLOCK = 512  # bytes
+_VIRTUAL_HEAD_BYTES = 1024
 _VIRTUAL = re.compile(rb"<(VRTDataset|OGRVRTDataSource)", re.I)
 _SESSION = uuid.uuid4()
 _LINKING = threading.Lock()
 
 
 def open_dataset(uri: str, flags: int) -> gdal.Dataset:
-    """`gdal.OpenEx` of a file, or of a sublayer such as NETCDF:"a.nc":sst. Call it in `guarded`."""
+    """Open a file as `gdal.OpenEx` does, but safely. Call it inside `guarded`.
+
+    uri: a path, or a sublayer such as NETCDF:"a.nc":sst.
+    flags: GDAL's, such as `gdal.OF_RASTER`.
+    """
     flags |= gdal.OF_VERBOSE_ERROR
-    path = file_in(uri) if os.name == "posix" and not uri.startswith("/vsi") else ""
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+    if os.name != "posix" or uri.startswith("/vsi"):
+        return gdal.OpenEx(uri, flags)
+    path = file_in(uri)
+    if not _is_readable_file(path):
         return gdal.OpenEx(uri, flags)
     _refuse_unsafe_sources(path)
     through_hdf5_driver = uri != path and uri.upper().startswith("HDF5:")
-    if through_hdf5_driver or not _SHELL_OPERATOR.search(path) or not _is_hdf5(path):
+    if through_hdf5_driver or not _reaches_shell(path):
         return gdal.OpenEx(uri, flags)
     with _plain_link(path) as link:  # the library keeps the file open, so the link can go at once
         return gdal.OpenEx(uri.replace(path, link, 1), flags)
 
 
 def is_unsafe(uri: str) -> bool:
-    """Whether a shell would act on the path, if anything but `open_dataset` opened this file."""
+    """Tell whether a shell would act on the path if anything but `open_dataset` opened it."""
     if os.name != "posix" or not _SHELL_OPERATOR.search(uri):
         return False
     path = file_in(uri)
-    readable = os.path.isfile(path) and os.access(path, os.R_OK)
-    return bool(readable and _SHELL_OPERATOR.search(path) and _is_hdf5(path))
+    return _is_readable_file(path) and _reaches_shell(path)
+
+
+def _is_readable_file(path: str) -> bool:
+    return os.path.isfile(path) and os.access(path, os.R_OK)
+
+
+def _reaches_shell(path: str) -> bool:
+    """Tell whether the NetCDF library would pass a shell operator in this file's path on."""
+    return bool(_SHELL_OPERATOR.search(path)) and _is_hdf5(path)
 
 
 @contextmanager
 def _plain_link(path: str) -> Iterator[str]:
-    """A link that has the same name each time for the same file, so that its handle is shared."""
+    """Give a link to the file, whose path has no shell operator, for the length of the block.
+
+    It has the same name each time for the same file, so that GDAL shares the file's handle.
+    """
     parent = tempfile.gettempdir()
     if _SHELL_OPERATOR.search(parent):
         # Reviewed: it gets a private folder, whose making fails if anything is in its place.
@@ -79,7 +98,7 @@ def _plain_link(path: str) -> Iterator[str]:
 
 
 def _is_hdf5(path: str) -> bool:
-    """The signature lies at the start, or after a user block of 512 bytes times a power of two."""
+    """Look for HDF5's signature: at the start, or after a user block of 512 · 2ⁿ bytes."""
     size = os.path.getsize(path)
     offset = 0
     with open(path, "rb") as file:
@@ -87,14 +106,17 @@ def _is_hdf5(path: str) -> bool:
             file.seek(offset)
             if file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE:
                 return True
-            offset = max(2 * offset, 512)
+            offset = max(2 * offset, _SMALLEST_USER_BLOCK)
     return False
 
 
 def _refuse_unsafe_sources(path: str) -> None:
-    """GDAL opens the sources of a virtual file by itself, under their own names."""
+    """Refuse a virtual file (VRT) that draws on a file whose path would reach the shell.
+
+    No link can help there: GDAL opens the sources by itself, under their own names.
+    """
     with open(path, "rb") as file:
-        if not _VIRTUAL.search(file.read(1024)):
+        if not _VIRTUAL.search(file.read(_VIRTUAL_HEAD_BYTES)):
             return
     for source, _ in made_of(path):
         operator = _SHELL_OPERATOR.search(source)

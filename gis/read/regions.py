@@ -68,15 +68,19 @@ _COUNTRY_CODES = {
 
 
 @dataclass(frozen=True)
-class Part:
-    """One part of a region. With `outside`, it is everything that its outline leaves out."""
+class Place:
+    """A part of a region.
+
+    words: what messages call it.
+    outside: whether it is everything that its outline leaves out, as the ocean is.
+    """
 
     words: str
     outline: Bounds | Shapes
     outside: bool = False
 
     def flags(self, grid: Grid, progress: Progress) -> np.ndarray:
-        """A flag for each cell of the grid."""
+        """Flag the cells of the grid whose centre lies in this place."""
         inside = np.zeros(grid.size, bool)
         if isinstance(self.outline, Bounds):
             inside[Box(*self.outline, wgs84()).cells(grid, progress)] = True
@@ -91,69 +95,85 @@ class Part:
 class Region:
     """Places that are taken together. `argument` names their parameter in messages."""
 
-    parts: list[Part]
+    places: list[Place]
     argument: str
 
     @property
     def words(self) -> str:
-        return "; ".join(part.words for part in self.parts)
+        """The names of its places, for messages."""
+        return "; ".join(place.words for place in self.places)
 
     def flags(self, grid: Grid, name: str, progress: Progress) -> np.ndarray:
-        """A flag for each cell of the grid of the stack called `name`."""
+        """Flag the cells that lie in any of its places, in the grid of the stack called `name`."""
         if not is_earthly(grid.crs):
             raise TeleconnectError(
                 f"'{name}' has no coordinate system, so `{self.argument}` cannot be found on it. "
                 "Assign its CRS in QGIS, or choose the cells with a mask."
             )
         inside = np.zeros(grid.size, bool)
-        for part in self.parts:
-            flags = part.flags(grid, progress)
-            if not flags.any() and len(self.parts) > 1:
-                progress.warn(f"'{name}' has no cell in {part.words}.")
+        for place in self.places:
+            flags = place.flags(grid, progress)
+            if not flags.any() and len(self.places) > 1:
+                progress.warn(f"'{name}' has no cell in {place.words}.")
             inside |= flags
         return inside
 
 
 def read_region(text: str, world_map: str, argument: str = "region") -> Region:
-    """Semicolons separate several places; between names, commas do too.
+    """Read a region from the user's text, such as "Kenya; Somalia" or "5N-5S, 170W-120W".
+
+    Semicolons separate several places; between names, commas do too. But four numbers between
+    semicolons, with no comma or word, are the edges of a single box.
 
     world_map: the path of QGIS's map of countries, which is opened only if it is needed.
+    argument: the parameter's name, for messages.
     """
-    semicolons_separate_edges = text.count(";") == 3 and not re.search(r",|[^\W\d_]{2}", text)
-    parts = []
-    for piece in [text] if semicolons_separate_edges else text.split(";"):
-        if bounds := parse_bounds(piece, argument):
-            parts.append(Part(bounds.words(), bounds))
+    has_comma_or_word = re.search(r",|[^\W\d_]{2}", text)
+    semicolons_separate_edges = text.count(";") == 3 and not has_comma_or_word
+    pieces = [text] if semicolons_separate_edges else text.split(";")
+    places = []
+    for piece in pieces:
+        bounds = parse_bounds(piece, argument)
+        if bounds:
+            places.append(Place(bounds.words(), bounds))
         else:
             names = [name.strip() for name in piece.split(",") if name.strip()]
-            parts += [_named_part(name, text, world_map, argument) for name in names]
-    if not parts:
+            places += [_place_called(name, text, world_map, argument) for name in names]
+    if not places:
         raise TeleconnectError(f"`{argument}` is '{text}'. {_REMEDY}")
-    return Region(parts, argument)
+    return Region(places, argument)
 
 
-def _named_part(name: str, text: str, world_map: str, argument: str) -> Part:
-    key = name_key(name)
+def _place_called(name: str, text: str, world_map: str, argument: str) -> Place:
+    """Look a name up among the known regions, then land and ocean, and then the countries."""
     synonyms = {name_key(other): name_key(usual) for other, usual in _OTHER_NAMES.items()}
-    key = synonyms.get(key, key)
+    key = synonyms.get(name_key(name), name_key(name))
     for known_name, bounds in KNOWN_REGIONS.items():
         if name_key(known_name) == key:
-            return Part(f"{known_name} ({bounds.words()})", bounds)
+            return Place(f"{known_name} ({bounds.words()})", bounds)
     countries = _countries(world_map)
     if key in (_LAND, _OCEAN):
-        return Part(key, countries, outside=key == _OCEAN)
+        return Place(key, countries, outside=key == _OCEAN)
     rows = _country_rows(countries)
     for country_name, row in rows.items():
         if name_key(country_name) == key:
             outline = replace(countries, geometries=[countries.geometries[row]], fields={})
-            return Part(countries.fields["NAME"][row], outline)
-    names = {name_key(known): known for known in [*rows, *KNOWN_REGIONS, _LAND, _OCEAN]}
-    similar = [names[close] for close in difflib.get_close_matches(key, names, 3, 0.8)]
-    suggestion = f" Did you mean {' or '.join(similar)}?" if similar else ""
+            return Place(countries.fields["NAME"][row], outline)
+    suggestion = _suggest_names(key, [*rows, *KNOWN_REGIONS, _LAND, _OCEAN])
     raise TeleconnectError(
         f"`{argument}` is '{text}', and '{name}' is not a place that is known.{suggestion} "
         f"{_REMEDY}"
     )
+
+
+def _suggest_names(key: str, known_names: list[str]) -> str:
+    """Return a sentence, after a space, with the names that are spelt nearly so; or nothing."""
+    name_by_key = {name_key(name): name for name in known_names}
+    close_keys = difflib.get_close_matches(key, name_by_key, n=3, cutoff=0.8)
+    if not close_keys:
+        return ""
+    similar = " or ".join(name_by_key[close_key] for close_key in close_keys)
+    return f" Did you mean {similar}?"
 
 
 @lru_cache(maxsize=1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -15,26 +16,39 @@ from .remapped import RemappedBands
 from .stack import Stack
 
 RESAMPLINGS = ("auto", "average", "bilinear", "nearest", "cubic")
-_READ_VALUES = 16_000_000  # many files cost as much to read for one date as for many
-_VALUES_AT_ONCE = 1_000_000  # resampling them must not hold up a cancel
+_VALUES_PER_READ = 16_000_000  # many files cost as much to read for one date as for many
+_VALUES_PER_STEP = 1_000_000  # resampling them must not hold up a cancel
+_KM_PER_DEGREE = 111.2
+_SAMPLE_CELLS_A_SIDE = 20
+_COARSER_RATIO = 1.02  # of cell areas, above which a grid counts as coarser
 
 
 def typical_area(grid: Grid) -> float:
-    """For telling which of two grids is coarser: a cell's km², for degrees at the equator."""
+    """Return a cell's area in km², for telling which of two grids is coarser.
+
+    A grid in degrees is measured at the equator, and a projected grid by the median over a coarse
+    sample. For a grid that has no place on Earth, the area is in its own units.
+    """
     if not is_earthly(grid.crs):
         return grid.width * grid.height
     if grid.geographic:
-        return grid.width * grid.height * 111.2**2
-    step = max(grid.rows, grid.columns) // 20 + 1
-    rows, columns = -(-grid.rows // step), -(-grid.columns // step)
-    thin = replace(
-        grid, width=grid.width * step, height=grid.height * step, rows=rows, columns=columns
+        return grid.width * grid.height * _KM_PER_DEGREE**2
+    factor = max(grid.rows, grid.columns) // _SAMPLE_CELLS_A_SIDE + 1
+    coarse = replace(
+        grid,
+        width=grid.width * factor,
+        height=grid.height * factor,
+        rows=math.ceil(grid.rows / factor),
+        columns=math.ceil(grid.columns / factor),
     )
-    return float(np.median(thin.areas())) / step**2
+    return float(np.median(coarse.areas())) / factor**2
 
 
 def regridded(stack: Stack, target: Grid, resampling: str, progress: Progress) -> Stack:
-    """'auto' averages when coarsening and is bilinear otherwise. Dates are read when asked for."""
+    """Return the stack on the target grid. Its maps are resampled only as they are read.
+
+    resampling: one of `RESAMPLINGS`. "auto" averages when coarsening, and is bilinear otherwise.
+    """
     require_choice("resampling", resampling, RESAMPLINGS)
     if stack.grid.matches(target):
         return stack
@@ -43,13 +57,13 @@ def regridded(stack: Stack, target: Grid, resampling: str, progress: Progress) -
             f"'{stack.name}' or the other raster has no coordinate system. Assign one in QGIS."
         )
     if resampling == "auto":
-        coarser = typical_area(target) > 1.02 * typical_area(stack.grid)
-        resampling = "average" if coarser else "bilinear"
+        is_coarser = typical_area(target) > _COARSER_RATIO * typical_area(stack.grid)
+        resampling = "average" if is_coarser else "bilinear"
     if resampling == "nearest" and isinstance(stack.reader, RemappedBands):
         # Straight from the file's own cells, some of which the grid between may have missed.
-        direct = stack.reader.onto(target, progress)
-        _require_overlap(direct.remapping.sources >= 0, stack, target)
-        return replace(stack, placement=Placement.direct(target), reader=direct)
+        remapped = stack.reader.onto(target, progress)
+        _require_overlap(remapped.remapping.sources >= 0, stack, target)
+        return replace(stack, placement=Placement.direct(target), reader=remapped)
     resampler = Resampler(stack.grid, target, resampling, progress)
     _require_overlap(resampler.reach, stack, target)
     reader = _ResampledBands(stack, target, resampler, progress)
@@ -57,8 +71,9 @@ def regridded(stack: Stack, target: Grid, resampling: str, progress: Progress) -
     return replace(stack, placement=Placement.direct(target), bands=bands, reader=reader)
 
 
-def _require_overlap(reach: np.ndarray, stack: Stack, target: Grid) -> None:
-    if not reach.any():
+def _require_overlap(is_covered: np.ndarray, stack: Stack, target: Grid) -> None:
+    """Refuse a target grid none of whose cells gets a value from the stack."""
+    if not is_covered.any():
         raise TeleconnectError(
             f"The grids do not overlap, or by less than a cell: '{stack.name}' has "
             f"{stack.grid.describe()}, and the other {target.describe()}. Use rasters of the same "
@@ -67,19 +82,24 @@ def _require_overlap(reach: np.ndarray, stack: Stack, target: Grid) -> None:
 
 
 class _ResampledBands:
+    """A `Bands` reader on the target grid, whose bands are the rows of the stack's timeline."""
+
     def __init__(
         self, stack: Stack, target: Grid, resampler: Resampler, progress: Progress
     ) -> None:
-        self._stack, self._resampler, self._progress = stack, resampler, progress.still()
-        self.chunk, self.dtype = (1, *target.shape), stack.reader.dtype
-        self._step = _VALUES_AT_ONCE // max(stack.grid.size, target.size) + 1
+        self._stack = stack
+        self._resampler = resampler
+        self._progress = progress.still()
+        self._maps_per_read = _VALUES_PER_READ // stack.grid.size + 1
+        self._maps_per_step = _VALUES_PER_STEP // max(stack.grid.size, target.size) + 1
+        self.chunk = (1, *target.shape)
+        self.dtype = stack.reader.dtype
 
     def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-        parts: list[np.ndarray] = []
-        reach = _READ_VALUES // self._stack.grid.size + 1
-        for first in range(0, len(bands), reach):
-            maps = self._stack.maps(bands[first : first + reach])
-            for at in self._progress.each(range(0, len(maps), self._step)):
-                made = self._resampler(maps[at : at + self._step])
-                parts.append(made[:, rows, columns].astype(self.dtype, order="C"))
-        return np.concatenate(parts)
+        pieces: list[np.ndarray] = []
+        for first_band in range(0, len(bands), self._maps_per_read):
+            maps = self._stack.maps(bands[first_band : first_band + self._maps_per_read])
+            for first_map in self._progress.each(range(0, len(maps), self._maps_per_step)):
+                resampled = self._resampler(maps[first_map : first_map + self._maps_per_step])
+                pieces.append(resampled[:, rows, columns].astype(self.dtype, order="C"))
+        return np.concatenate(pieces)

@@ -18,13 +18,20 @@ from ..geometry.remapping import Cells, Remapping, remapping, under
 from ..geometry.thinned import Corners
 from .stack import Bands, Notes, RasterSource
 
-Placed = tuple[Placement, Bands]
+Placed = tuple[Placement, Bands]  # where a raster lies, and the reader of its values there
 _VALUES_AT_ONCE = 1_000_000
+_STRAIGHT_WITHIN = 1e-4  # degrees, by which a column may stray from its meridian, or a row likewise
+_HIGHEST_LATITUDE = 90.001  # allows for rounding
+_SPARSE_SHARE = 0.02  # of the regular grid's cells that get a value
 
 
 @dataclass(frozen=True)
 class Placing:
-    """A way to place `reader`, of (rows, columns) `shape`, for each kind of coordinates."""
+    """Places a file's cells on a regular grid, with a method for each kind of coordinates.
+
+    reader: of the file's values.
+    shape: the file's (rows, columns).
+    """
 
     reader: Bands
     shape: tuple[int, int]
@@ -34,11 +41,15 @@ class Placing:
     def on_axes(
         self, x: np.ndarray, y: np.ndarray, crs: str, cell: tuple[float, float] | None = None
     ) -> Placed:
+        """Place cells by the x of each column and the y of each row, remapping them if uneven.
+
+        cell: the width and height of a cell, if the file states them.
+        """
         name = self.source.name
         try:
             return place(x, y, crs, name, cell), self.reader
         except UnevenGrid:
-            return self._remapped("an uneven", lambda _: UnevenCells(x, y, crs, name), x, y, crs)
+            return self._remap("an uneven", lambda _: UnevenCells(x, y, crs, name), (x, y, crs))
 
     def on_points(
         self,
@@ -47,84 +58,152 @@ class Placing:
         kind: str = "a curvilinear",
         corners: Corners | None = None,
     ) -> Placed:
-        """`lon` and `lat` have a value for each cell, or broadcast to that."""
+        """Place cells by a longitude and a latitude for each. These may turn out to be two axes.
+
+        lon, lat: in degrees, (rows, columns), or arrays that broadcast to that.
+        kind: what the log calls the grid, with its article.
+        corners: those of the cells, if the file states them.
+        """
         lon, lat = np.broadcast_arrays(lon, lat)
-        x, y, name = lon[0], lat[:, 0], self.source.name
-        straight = np.abs(lon - x).max() < 1e-4 and np.abs(lat - y[:, None]).max() < 1e-4
-        if straight and np.abs(y).max() <= 90.001 and len(np.unique(y)) == len(y):
-            return self.on_axes(x, y, wgs84())
-        cells = partial(CurvilinearCells, lon, lat, corners, name)
-        return self._remapped(kind, cells, lon, lat, corners is None)
+        if _are_axes(lon, lat):
+            return self.on_axes(lon[0], lat[:, 0], wgs84())
+        make_cells = partial(CurvilinearCells, lon, lat, corners, self.source.name)
+        return self._remap(kind, make_cells, (lon, lat, corners is None))
 
     def about_pole(self, x: np.ndarray, y: np.ndarray, pole_lon: float, pole_lat: float) -> Placed:
-        return self.on_points(*unrotated(x, y, pole_lon, pole_lat), "a rotated-pole")
+        """Place cells by axes of rotated degrees, whose north pole lies at the given point."""
+        lon, lat = unrotated(x, y, pole_lon, pole_lat)
+        return self.on_points(lon, lat, "a rotated-pole")
 
     def tilted(self, transform: Sequence[float], crs: str) -> Placed:
+        """Place cells by a GDAL geotransform that has rotation terms."""
         cells = TiltedCells(transform, self.shape, crs, self.source.name)
-        return self._remapped("a rotated", lambda _: cells, tuple(transform), self.shape, crs)
+        return self._remap("a rotated", lambda _: cells, (tuple(transform), self.shape, crs))
 
-    def _remapped(self, kind: str, cells: Callable[[Progress], Cells], *identity: object) -> Placed:
+    def _remap(
+        self, kind: str, make_cells: Callable[[Progress], Cells], cache_key: tuple[object, ...]
+    ) -> Placed:
+        """Remap to a regular grid of about the same cell size, and say so in the notes.
+
+        cache_key: all that the cells depend on. Files with the same key share their remapping.
+        """
         rows, columns = self.shape
         limits.enforce(rows * columns, limits.CELLS, "cells", "Use a smaller area or larger cells.")
-        found = remapping(cells, identity, self.source.progress)
-        grid, unit = found.grid, "°" if found.grid.geographic else ""
+        lookup = remapping(make_cells, cache_key, self.source.progress)
+        grid = lookup.grid
+        unit = "°" if grid.geographic else ""
         self.notes.facts["Remapped"] = (
             f"from {kind} grid of {columns} x {rows} cells to {grid.columns} x {grid.rows} of "
             f"{grid.width:.4g}{unit} x {grid.height:.4g}{unit}, by the nearest cell"
         )
-        if np.count_nonzero(found.sources >= 0) < 0.02 * grid.size:
+        if np.count_nonzero(lookup.sources >= 0) < _SPARSE_SHARE * grid.size:
             self.notes.warn(
                 "Its cells lie far apart, or in a narrow strip, so its maps are sparse."
             )
-        return Placement.direct(grid), RemappedBands(self.reader, columns, found, cells)
+        return Placement.direct(grid), RemappedBands(self.reader, columns, lookup, make_cells)
+
+
+def _are_axes(lon: np.ndarray, lat: np.ndarray) -> bool:
+    """Tell whether every column follows a meridian, and every row a parallel of its own."""
+    row_latitudes = lat[:, 0]
+    return bool(
+        np.abs(lon - lon[0]).max() < _STRAIGHT_WITHIN
+        and np.abs(lat - row_latitudes[:, None]).max() < _STRAIGHT_WITHIN
+        and np.abs(row_latitudes).max() <= _HIGHEST_LATITUDE
+        and len(np.unique(row_latitudes)) == len(row_latitudes)
+    )
 
 
 class RemappedBands:
-    """Each cell has the value of the file's cell under its centre."""
+    """A `Bands` reader on a regular grid. Each cell has the value of the file's under its centre.
+
+    make_cells: builds the geometry of the file's cells, which is too large to keep.
+    """
 
     def __init__(
-        self, reader: Bands, columns: int, found: Remapping, cells: Callable[[Progress], Cells]
+        self,
+        reader: Bands,
+        file_columns: int,
+        lookup: Remapping,
+        make_cells: Callable[[Progress], Cells],
     ) -> None:
-        self._cells = cells  # made when wanted, as they are large
-        self._reader, self._columns, self.remapping = reader, columns, found
-        dates, grid = reader.chunk[0], found.grid
+        self._reader = reader
+        self._file_columns = file_columns
+        self._make_cells = make_cells
+        self.remapping = lookup
+        self.dtype = reader.dtype
         # A file that stores many dates together is read in strips, and any other in whole maps.
+        grid = lookup.grid
+        dates = reader.chunk[0]
         rows = grid.rows if dates == 1 else _VALUES_AT_ONCE // (dates * grid.columns) + 1
-        self.chunk, self.dtype = (dates, min(rows, grid.rows), grid.columns), reader.dtype
+        self.chunk = (dates, min(rows, grid.rows), grid.columns)
 
     def onto(self, grid: Grid, progress: Progress) -> RemappedBands:
-        found = Remapping(grid, under(self._cells(progress), grid, progress), self.remapping.twins)
-        return RemappedBands(self._reader, self._columns, found, self._cells)
+        """Return a reader of the same file on another regular grid."""
+        sources = under(self._make_cells(progress), grid, progress)
+        lookup = Remapping(grid, sources, self.remapping.twins)
+        return RemappedBands(self._reader, self._file_columns, lookup, self._make_cells)
 
     def read(self, bands: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
+        """Read the rectangle of the file that holds the needed cells, and pick them out of it."""
         sources = self.remapping.sources[rows, columns]
-        outside, wanted = np.flatnonzero(sources < 0), sources[sources >= 0]
-        if not len(wanted):
+        uncovered = np.flatnonzero(sources < 0)
+        needed = sources[sources >= 0]
+        if not len(needed):
             return np.full((len(bands), *sources.shape), np.nan, self.dtype)
-        twins = self.remapping.twins[np.isin(self.remapping.twins[:, 0], wanted)]
-        down, across = np.divmod(np.concatenate([wanted, twins[:, 1]]), self._columns)
-        top, left = int(down.min()), int(across.min())
-        window = slice(top, int(down.max()) + 1), slice(left, int(across.max()) + 1)
-        width = window[1].stop - left
-        places, first, second = (
-            (cells // self._columns - top) * width + cells % self._columns - left
-            for cells in (sources.ravel().astype(np.intp), twins[:, 0], twins[:, 1])
-        )
-        step = _VALUES_AT_ONCE // ((window[0].stop - top) * width) + 1
-        step = max(step, min(self.chunk[0], 4 * step))
-        out: np.ndarray = np.empty((len(bands), sources.size), self.dtype)
-        for at in range(0, len(bands), step):
-            run = bands[at : at + step]
-            values = self._reader.read(run, *window).reshape(len(run), -1)
-            _complete(values, first, second, twins[:, 2] > 0)
-            values.take(places, axis=1, out=out[at : at + step], mode="clip")
-            out[at : at + step, outside] = np.nan
-        return out.reshape(len(bands), *sources.shape)
+        twins = self.remapping.twins[np.isin(self.remapping.twins[:, 0], needed)]
+        originals, copies, copy_in_halo = twins.T
+
+        window = _FileWindow(np.concatenate([needed, copies]), self._file_columns)
+        source_positions = window.positions_of(sources.ravel().astype(np.intp))
+        original_positions = window.positions_of(originals)
+        copy_positions = window.positions_of(copies)
+        # Up to four times as many bands are read at once, if the file stores them together.
+        bands_that_fit = _VALUES_AT_ONCE // window.size + 1
+        step = max(bands_that_fit, min(self.chunk[0], 4 * bands_that_fit))
+
+        result: np.ndarray = np.empty((len(bands), sources.size), self.dtype)
+        for start in range(0, len(bands), step):
+            run = slice(start, start + step)
+            values = self._reader.read(bands[run], window.rows, window.columns)
+            values = values.reshape(len(bands[run]), -1)
+            _fill_from_copies(values, original_positions, copy_positions, copy_in_halo > 0)
+            # Uncovered cells have positions outside the window, which are clipped and then erased.
+            values.take(source_positions, axis=1, out=result[run], mode="clip")
+            result[run, uncovered] = np.nan
+        return result.reshape(len(bands), *sources.shape)
 
 
-def _complete(values: np.ndarray, first: np.ndarray, second: np.ndarray, halo: np.ndarray) -> None:
-    """Models may mask either copy of a cell. A 0 in a halo is one that was never written."""
-    spare = values[:, second]
-    usable = np.isnan(values[:, first]) & ~np.isnan(spare) & ~(halo & (spare == 0))
-    dates, pairs = np.nonzero(usable)
-    values[dates, first[pairs]] = spare[dates, pairs]
+class _FileWindow:
+    """The smallest rectangle of a file that holds some of its cells, which count row by row."""
+
+    def __init__(self, cells: np.ndarray, file_columns: int) -> None:
+        rows, columns = np.divmod(cells, file_columns)
+        self.rows = slice(int(rows.min()), int(rows.max()) + 1)
+        self.columns = slice(int(columns.min()), int(columns.max()) + 1)
+        self._file_columns = file_columns
+        self._width = self.columns.stop - self.columns.start
+        self.size = (self.rows.stop - self.rows.start) * self._width
+
+    def positions_of(self, cells: np.ndarray) -> np.ndarray:
+        """Turn the numbers of cells in the file into their numbers in this rectangle."""
+        rows = cells // self._file_columns - self.rows.start
+        columns = cells % self._file_columns - self.columns.start
+        return rows * self._width + columns
+
+
+def _fill_from_copies(
+    values: np.ndarray, originals: np.ndarray, copies: np.ndarray, copy_in_halo: np.ndarray
+) -> None:
+    """Fill, in place, the gaps in cells that the file holds twice, from their copies.
+
+    Models may mask either copy of a cell. A 0 in a halo is a value that was never written.
+
+    values: (dates, cells).
+    originals, copies, copy_in_halo: for each pair of cells, their columns, and a flag.
+    """
+    copy_values = values[:, copies]
+    never_written = copy_in_halo & (copy_values == 0)
+    can_fill = np.isnan(values[:, originals]) & ~np.isnan(copy_values) & ~never_written
+    dates, pairs = np.nonzero(can_fill)
+    values[dates, originals[pairs]] = copy_values[dates, pairs]

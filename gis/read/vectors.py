@@ -17,46 +17,60 @@ from .tables import cell_text
 
 
 def layer_name(path: str, options: str = "") -> str:
-    """The layer that QGIS's options, such as layerid=1, pick. Empty if the file has none.
+    """Return the layer that QGIS's options, such as layerid=1, pick; "" if the file has none.
 
-    With no option it is the one named after the file, as our outputs are, or else the first.
+    With no option it is the layer named after the file, as our outputs are, or else the first.
     """
-    if named := re.search(r"layername=([^|]+)", options):
-        return named[1]
-    number = re.search(r"layerid=(\d+)", options)
+    by_name = re.search(r"layername=([^|]+)", options)
+    if by_name:
+        return by_name[1]
+    by_position = re.search(r"layerid=(\d+)", options)
     with suppress(TeleconnectError), reading(path):
         dataset = open_dataset(path, gdal.OF_VECTOR)
-        if not number and (own := dataset.GetLayerByName(Path(path).stem)) is not None:
-            return str(own.GetName())
-        if (position := int(number[1]) if number else 0) < dataset.GetLayerCount():
+        if not by_position:
+            namesake = dataset.GetLayerByName(Path(path).stem)
+            if namesake is not None:
+                return str(namesake.GetName())
+        position = int(by_position[1]) if by_position else 0
+        if position < dataset.GetLayerCount():
             return str(dataset.GetLayer(position).GetName())
     return ""
 
 
 def read_shapes(path: str, table: str, name: str) -> Shapes:
+    """Read the features of a layer that have a geometry, with their fields as text.
+
+    table: the layer's name in the file.
+    name: what messages call it.
+    """
     with reading(name):
         dataset = open_dataset(path, gdal.OF_VECTOR)
-        if (layer := dataset.GetLayerByName(table)) is None:
+        layer = dataset.GetLayerByName(table)
+        if layer is None:
             raise TeleconnectError(f"'{path}' has no layer '{table}'. Check its name.")
         features = [feature for feature in layer if feature.GetGeometryRef() is not None]
-        fields = {
-            field.GetName(): [cell_text(feature.GetField(column)) for feature in features]
-            for column, field in enumerate(layer.schema)
-        }
-        system = layer.GetSpatialRef()
-        unknown = system is None or system.GetName().startswith("Undefined")
-        crs = "" if unknown else system.ExportToWkt(["FORMAT=WKT2"])
+        fields = {}
+        for column, field in enumerate(layer.schema):
+            fields[field.GetName()] = [cell_text(feature.GetField(column)) for feature in features]
+        reference = layer.GetSpatialRef()
+        lacks_crs = reference is None or reference.GetName().startswith("Undefined")
+        crs = "" if lacks_crs else reference.ExportToWkt(["FORMAT=WKT2"])
         geometries = [bytes(feature.GetGeometryRef().ExportToIsoWkb()) for feature in features]
     return Shapes(name, crs, geometries, fields)
 
 
-def is_whole(path: str, rows: int, placed: bool) -> bool:
-    """Whether a file that was just written reads back. Call it inside `guarded`."""
+def is_whole(path: str, row_count: int, has_crs: bool) -> bool:
+    """Tell whether a file that was just written reads back in full. Call it inside `guarded`.
+
+    row_count: how many rows were written.
+    has_crs: whether it was given a coordinate system, which a shapefile keeps in another file.
+    """
     if path.lower().endswith((".xlsx", ".ods")) and not zipfile.is_zipfile(path):
         return False
     dataset = open_dataset(path, gdal.OF_VECTOR)
     layer = dataset.GetLayer(0)
     if layer is None:
-        return not rows
-    lost_crs = placed and path.endswith(".shp") and layer.GetSpatialRef() is None
-    return sum(1 for _ in layer) >= rows and not lost_crs
+        return row_count == 0
+    lost_crs = has_crs and path.endswith(".shp") and layer.GetSpatialRef() is None
+    rows_read = sum(1 for _ in layer)
+    return rows_read >= row_count and not lost_crs
