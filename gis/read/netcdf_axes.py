@@ -1,106 +1,110 @@
-"""What a NetCDF variable's dimensions mean: place, time, or something to choose from."""
+"""The dimensions of a NetCDF variable: which are x, y and time, and which are left to choose."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
+from typing import NamedTuple
 
-import numpy as np
-from osgeo import gdal
+from ...core.io.cf.axes import Dimension, horizontal_axes, time_dimension
+from .netcdf_arrays import GdalVariable
+from .netcdf_lonlat import cell_coordinates, unplaced
 
-from ...core.time.calendars import is_time_unit
-from ...core.time.forecasts import Variable
-from .choices import is_level_or_member
-from .netcdf_arrays import Arrays, attributes, is_numeric, numbers
-
+_NUMBERED = re.compile(r"dim\d+")
 _NAMELESS = re.compile(r"(phony_dim_|dim)\d+")
 
 
-class Axes:
-    """`x`, `y` and `time` are positions among the variable's dimensions; `time` may be None."""
+class Axes(NamedTuple):
+    """A variable of maps, and what its dimensions mean.
 
-    def __init__(
-        self,
-        array: gdal.MDArray,
-        arrays: Arrays,
-        name: str,
-        horizontal: Callable[[Axes], tuple[int, int]],
-    ) -> None:
-        self.array, self.arrays, self.name = array, arrays, name
-        self.names = [dimension.GetName() for dimension in array.GetDimensions()]
-        self.sizes = [dimension.GetSize() for dimension in array.GetDimensions()]
-        self.coordinates = [self._coordinate(dimension) for dimension in array.GetDimensions()]
-        self.facts = [{} if c is None else attributes(c) for c in self.coordinates]
-        for axis, name in enumerate(self.names):
-            if _NAMELESS.fullmatch(name) and (found := self._by_length(axis)) is not None:
-                self.coordinates[axis] = found
-                self.facts[axis] = {"standard_name": found.GetName(), **attributes(found)}
-        self.x, self.y = horizontal(self)
-        self.others = [axis for axis in range(len(self.names)) if axis not in (self.x, self.y)]
-        self.time = self._find_time()
-        self.others = [axis for axis in self.others if axis != self.time]
+    file: the file's name, for messages.
+    variables: all those of the file, by their names with their groups.
+    x, y, time: positions among `dimensions`. `time` is None for a single map.
+    others: the positions of the rest, such as levels, members and leads.
+    """
 
-    def _coordinate(self, dimension: gdal.Dimension) -> gdal.MDArray | None:
-        if re.fullmatch(r"dim\d+", dimension.GetName()) and not dimension.GetIndexingVariable():
-            return None  # GDAL calls the first dimension of every such array dim0
-        along = [
-            array
-            for array in self.arrays.values()
-            if [own.GetFullName() for own in array.GetDimensions()] == [dimension.GetFullName()]
-        ]
-        named = [array for array in along if array.GetName() == dimension.GetName()]
-        placed = [a for a in along if re.match(r"degree|.* since ", a.GetUnit() or "")]
-        return next(iter(named + placed), None)
+    file: str
+    variable: GdalVariable
+    variables: Mapping[str, GdalVariable]
+    dimensions: list[Dimension]
+    x: int
+    y: int
+    time: int | None
+    others: list[int]
 
-    def _by_length(self, axis: int) -> gdal.MDArray | None:
-        """Plain HDF5 links no coordinates to a variable. Only an unmistakable one is taken."""
-        listed = str(attributes(self.array).get("DimensionNames", "")).split(",")
-        named = len(listed) == len(self.sizes)
-        options = [
-            array
-            for array in self.arrays.values()
-            if [own.GetSize() for own in array.GetDimensions()] == [self.sizes[axis]]
-            if not named or array.GetName() == listed[axis].strip()
-        ]
-        sure = len(options) == 1 and (named or self.sizes.count(self.sizes[axis]) == 1)
-        return options[0] if sure else None
+    @classmethod
+    def of(cls, variable: GdalVariable, variables: Mapping[str, GdalVariable], file: str) -> Axes:
+        """Work out the axes of a variable. One that has no rows and columns is refused."""
+        positions = range(len(variable.shape))
+        dimensions = [_dimension(variable, axis, variables) for axis in positions]
+        horizontal = horizontal_axes(dimensions)
+        if horizontal is None:
+            horizontal = _axes_of_cell_coordinates(variable, variables, file)
+        rest = [axis for axis in positions if axis not in horizontal]
+        along_time = time_dimension([dimensions[axis] for axis in rest], by_elimination=True)
+        time = next((axis for axis in rest if dimensions[axis] is along_time), None)
+        others = [axis for axis in rest if axis != time]
+        return cls(file, variable, variables, dimensions, *horizontal, time, others)
 
-    def _find_time(self) -> int | None:
-        timed = [axis for axis in self.others if is_time_unit(self.facts[axis].get("units", ""))]
-        plain = [axis for axis in self.others if self.sizes[axis] > 1 and not self._is_level(axis)]
-        named = [a for a in plain if re.search(r"time|date|^t$", self.names[a].lower())]
-        variables = {axis: Variable(self.names[axis], self.facts[axis]) for axis in plain}
-        starts = [axis for axis in plain if variables[axis].is_start]
-        named = [axis for axis in named if not variables[axis].is_lead] or starts or named
-        options = timed or named or (plain if len(plain) == 1 else [])
-        return max(options, key=self.sizes.__getitem__, default=None)
+    @property
+    def date_count(self) -> int:
+        """How many maps a series has."""
+        return 1 if self.time is None else self.variable.shape[self.time]
 
-    def _is_level(self, axis: int) -> bool:
-        facts, name = self.facts[axis], self.names[axis]
-        standard = str(facts.get("standard_name", ""))
-        vertical = "positive" in facts or facts.get("axis") == "Z" or is_level_or_member(standard)
-        vertical = vertical or bool(re.search("pressure|level|depth|height", f"{name} {standard}"))
-        pressure = facts.get("units", "").lower() in (
-            "hpa",
-            "pa",
-            "mb",
-            "millibar",
-            "millibars",
-            "m",
-        )
-        return vertical or pressure or (is_level_or_member(name) and not self._counts_layers(axis))
+    @property
+    def map_shape(self) -> tuple[int, int]:
+        """The numbers of rows and of columns."""
+        return self.variable.shape[self.y], self.variable.shape[self.x]
 
-    def _counts_layers(self, axis: int) -> bool:
-        """R numbers a stack's layers along z, which other files use for levels."""
-        if self.names[axis] != "z":
-            return False
-        own = self.coordinates[axis]
-        return own is None or not is_numeric(own) or bool((np.diff(numbers(own)) == 1).all())
+    @property
+    def x_dimension(self) -> Dimension:
+        """The dimension along a row. Its attributes speak for both horizontal axes."""
+        return self.dimensions[self.x]
 
-    def labels(self, axis: int) -> list[str]:
-        coordinate = self.coordinates[axis]
-        if coordinate is None:
-            return [str(position) for position in range(self.sizes[axis])]
-        if is_numeric(coordinate):
-            return [f"{value:.8g}" for value in numbers(coordinate)]
-        return [str(value) for value in coordinate.Read()]
+
+def _dimension(
+    variable: GdalVariable, axis: int, variables: Mapping[str, GdalVariable]
+) -> Dimension:
+    """Describe one dimension of a variable, with its coordinate if the file has one."""
+    name = variable.dimensions[axis]
+    size = variable.shape[axis]
+    if _NAMELESS.fullmatch(name):
+        coordinate = _coordinate_by_length(variable, axis, variables)
+        if coordinate is not None:
+            attributes = {"standard_name": coordinate.name, **coordinate.attributes}
+            return Dimension(name, size, coordinate, attributes)
+    # GDAL calls the first dimension of every array that names none dim0, so that links nothing.
+    if _NUMBERED.fullmatch(name) and not variable.array.GetDimensions()[axis].GetIndexingVariable():
+        return Dimension.of(name, size, [])
+    path = variable.dimension_paths[axis]
+    along = [other for other in variables.values() if other.dimension_paths == (path,)]
+    return Dimension.of(name, size, along)
+
+
+def _coordinate_by_length(
+    variable: GdalVariable, axis: int, variables: Mapping[str, GdalVariable]
+) -> GdalVariable | None:
+    """Find a coordinate in plain HDF5, which links none. Only an unmistakable one is taken."""
+    size = variable.shape[axis]
+    options = [other for other in variables.values() if other.shape == (size,)]
+    names = str(variable.attributes.get("DimensionNames", "")).split(",")
+    if len(names) == len(variable.shape):
+        options = [other for other in options if other.name == names[axis].strip()]
+    elif variable.shape.count(size) > 1:
+        return None
+    return options[0] if len(options) == 1 else None
+
+
+def _axes_of_cell_coordinates(
+    variable: GdalVariable, variables: Mapping[str, GdalVariable], file: str
+) -> tuple[int, int]:
+    """Return x and y as the dimensions that the cells' longitudes and latitudes lie along."""
+    coordinates = cell_coordinates(variable, variables)
+    if coordinates is None:
+        raise unplaced(variable, variables, file)
+    longitude_axes = coordinates.longitudes[0].axes
+    latitude_axes = coordinates.latitudes[0].axes
+    if len(longitude_axes) == len(latitude_axes) == 1:
+        return longitude_axes[0], latitude_axes[0]
+    y, x = sorted(coordinates.map_axes)
+    return x, y

@@ -2,192 +2,198 @@
 
 from __future__ import annotations
 
-import re
+from itertools import product
 
 import numpy as np
 
 from ...core.errors import TeleconnectError, listing
 from ..geometry.crs import is_earthly, is_geographic, spatial_reference, transform, turn, wgs84
-from ..geometry.grid import REMAP, assumed_crs
-from .netcdf_arrays import attributes, is_numeric, numbers
+from ..geometry.grid import assumed_crs
 from .netcdf_axes import Axes
-from .netcdf_lonlat import (
-    LATITUDE,
-    LONGITUDE,
-    Coordinate,
-    candidates,
-    corners,
-    degrees,
-    listed,
-    only_pair,
-)
+from .netcdf_degrees import corners, degrees, only_pair
+from .netcdf_lonlat import Coordinate, absent_coordinates, cell_coordinates, unplaced
 from .netcdf_projection import Reading, is_rotated, likeliest, readings, rotated_pole
 from .remapped import Placed, Placing
 from .stack import Bands, Notes, RasterSource
 
-_X = re.compile(
-    r"degrees?_?e(ast)?|(grid_)?longitude|long?|projection_x_\w*coordinate|x|easting|rlon"
-)
-_Y = re.compile(
-    r"degrees?_?n(orth)?|(grid_)?latitude|lat|projection_y_\w*coordinate|y|northing|rlat"
-)
 _PLAIN_NAMES = ("lon", "long", "longitude", "lat", "latitude")
-
-
-def horizontal_axes(axes: Axes) -> tuple[int, int]:
-    """The positions of x and y among the variable's dimensions."""
-    x, y = _find(axes, _X), _find(axes, _Y)
-    if x is not None and y is not None and x != y:
-        return x, y
-    lons, lats = candidates(axes)
-    if not lons:
-        raise _unplaced(axes)
-    if len(lons[0].along) == len(lats[0].along) == 1:
-        return lons[0].along[0], lats[0].along[0]
-    y, x = sorted({*lons[0].along[-2:], *lats[0].along[-2:]})
-    return x, y
-
-
-def _find(axes: Axes, pattern: re.Pattern[str]) -> int | None:
-    for axis, (name, facts) in enumerate(zip(axes.names, axes.facts)):
-        words = (name, *(facts.get(key, "") for key in ("units", "standard_name", "axis")))
-        if facts and any(pattern.fullmatch(str(word).lower()) for word in words):
-            return axis
-    return None
-
-
-def _absent(axes: Axes) -> list[str]:
-    """The longitudes and latitudes that the variable lists and the file lacks."""
-    present = {array.GetName() for array in axes.arrays.values()}
-    named = (name for name in listed(axes) if LONGITUDE.fullmatch(name) or LATITUDE.fullmatch(name))
-    return [name for name in named if name not in present]
-
-
-def _unplaced(axes: Axes) -> TeleconnectError:
-    if absent := _absent(axes):
-        return TeleconnectError(
-            f"'{axes.name}' is placed by {listing(absent)}, which it lacks. Copy them into it from "
-            "the original or from the model's grid file, for example with 'ncks -A'."
-        )
-    return TeleconnectError(
-        f"'{axes.name}' has no rows and columns with a longitude and latitude: its dimensions are "
-        f"{', '.join(axes.names)}, as on an unstructured mesh, at stations, or where the "
-        f"coordinates are in another file. {REMAP}"
-    )
+_SAMPLED_LINES = 16  # about so many rows and columns are compared with their axes
+# How far, in cells, the axes may be from the cells' own coordinates. A projection may differ by
+# its datum, or by coordinates that are those of a corner.
+_GEOGRAPHIC_SLACK = 0.25
+_PROJECTED_SLACK = 1.0
 
 
 def placed(axes: Axes, reader: Bands, source: RasterSource, notes: Notes) -> Placed:
-    """Where the variable lies, and the reader that gives its values there.
+    """Return where the variable lies, and the reader that gives its values there.
 
     Its axes count unless its cells have longitudes and latitudes of their own that differ.
     """
-    placing = Placing(reader, (axes.sizes[axes.y], axes.sizes[axes.x]), source, notes)
-    lons, lats = candidates(axes)
-    if lons and {*lons[0].along[-2:], *lats[0].along[-2:]} != {axes.x, axes.y}:
-        lons = []
-    own = [axes.coordinates[axis] for axis in (axes.x, axes.y)]
-    options: list[Reading] = []
-    if all(axis is not None and is_numeric(axis) for axis in own):
-        x, y = map(numbers, own)
-        if is_rotated(axes) and not lons:
-            return _about_pole(axes, x, y, placing)
-        options = readings(axes, x, y, source.crs or _own_crs(axes), bool(source.crs))
-    if not lons:
-        if not options:
-            raise _unplaced(axes)
-        return placing.on_axes(*_checked(axes, likeliest(options, axes.name), notes))
+    placing = Placing(reader, axes.map_shape, source, notes)
+    coordinates = cell_coordinates(axes.variable, axes.variables)
+    if coordinates is None or coordinates.map_axes != {axes.x, axes.y}:
+        return _by_axes_alone(axes, placing, source, notes)
+    options = _readings(axes, source)
     rotated = is_rotated(axes)
-    for reading in [] if rotated else options:
-        if any(_fits(reading, lon, lat, axes) for lon in lons for lat in lats):
-            return placing.on_axes(*reading)
-    if options and is_earthly(options[0][2]) and not (rotated or is_geographic(options[0][2])):
-        notes.warn(
-            "Its projection does not agree with its longitudes and latitudes, which are used."
-        )
-    lon, lat = only_pair(lons, lats, axes)
-    kind = "a rotated-pole" if rotated else "a curvilinear"
-    return placing.on_points(degrees(lon, axes), degrees(lat, axes), kind, corners(lon, lat, axes))
+    if options and not rotated:
+        for reading, longitude, latitude in product(options, *coordinates):
+            if _agrees(reading, longitude, latitude, axes):
+                return placing.on_axes(*reading)
+        if is_earthly(options[0].crs) and not is_geographic(options[0].crs):
+            notes.warn(
+                "Its projection does not agree with its longitudes and latitudes, which are used."
+            )
+    longitude, latitude = only_pair(coordinates, axes)
+    return placing.on_points(
+        degrees(longitude, axes),
+        degrees(latitude, axes),
+        "a rotated-pole" if rotated else "a curvilinear",
+        corners(longitude, latitude, axes),
+    )
 
 
-def _own_crs(axes: Axes) -> str:
-    own = axes.array.GetSpatialRef()
-    crs = own.ExportToWkt() if own else ""
-    if crs and axes.facts[axes.x].get("standard_name") == "longitude" and own.IsDerivedGeographic():
+def _axis_values(axes: Axes) -> tuple[np.ndarray, np.ndarray] | None:
+    """Read the x and the y coordinate, if both exist and hold numbers."""
+    x = axes.dimensions[axes.x].coordinate
+    y = axes.dimensions[axes.y].coordinate
+    if x is None or y is None or not (x.is_numeric and y.is_numeric):
+        return None
+    return x.numbers(), y.numbers()
+
+
+def _readings(axes: Axes, source: RasterSource) -> list[Reading]:
+    """Return the ways to understand the axes, in the user's coordinate system or the file's."""
+    values = _axis_values(axes)
+    if values is None:
+        return []
+    crs = source.crs if source.crs else _file_crs(axes)
+    return readings(axes, Reading(*values, crs), crs_is_assigned=bool(source.crs))
+
+
+def _by_axes_alone(axes: Axes, placing: Placing, source: RasterSource, notes: Notes) -> Placed:
+    """Place a variable whose cells have no longitudes and latitudes of their own."""
+    if is_rotated(axes):
+        values = _axis_values(axes)
+        if values is not None:
+            return _about_pole(axes, *values, placing, source)
+    options = _readings(axes, source)
+    if not options:
+        raise unplaced(axes.variable, axes.variables, axes.file)
+    reading = likeliest(options, axes.file)
+    _check_unconfirmed(axes, reading, notes)
+    x, y, crs = reading
+    if not crs:
+        crs = assumed_crs(x, y)
+        if crs:
+            notes.warn("It has no coordinate system; its x and y are taken as WGS 84 degrees.")
+    return placing.on_axes(x, y, crs)
+
+
+def _file_crs(axes: Axes) -> str:
+    """Return the file's coordinate system. Degrees on no named datum are taken as WGS 84."""
+    x = axes.x_dimension
+    reference = axes.variable.array.GetSpatialRef()
+    crs = reference.ExportToWkt() if reference else ""
+    if crs and x.attributes.get("standard_name") == "longitude" and reference.IsDerivedGeographic():
         crs = ""  # left behind by a remapping
-    units = axes.facts[axes.x]["units"]
-    in_degrees = units.startswith("degree") or "lon" in axes.names[axes.x].lower()
-    if (in_degrees and not crs) or (is_geographic(crs) and not own.GetAuthorityCode(None)):
+    in_degrees = x.units.startswith("degree") or "lon" in x.name.lower()
+    if in_degrees and not crs:
+        return wgs84()
+    if is_geographic(crs) and not reference.GetAuthorityCode(None):
         return wgs84()
     return crs
 
 
-def _about_pole(axes: Axes, x: np.ndarray, y: np.ndarray, placing: Placing) -> Placed:
+def _about_pole(
+    axes: Axes, x: np.ndarray, y: np.ndarray, placing: Placing, source: RasterSource
+) -> Placed:
+    """Place a rotated grid: by the user's rotated system, by its pole, or by the file's system."""
     pole = rotated_pole(axes)
-    crs = placing.source.crs or ("" if pole else _own_crs(axes))
+    crs = source.crs
+    if not crs and pole is None:
+        crs = _file_crs(axes)
     if is_earthly(crs) and spatial_reference(crs).IsDerivedGeographic():
         east, north = np.meshgrid(x, y)
         lon, lat = transform(east.ravel(), north.ravel(), crs, wgs84())
         return placing.on_points(lon.reshape(east.shape), lat.reshape(east.shape), "a rotated-pole")
-    if not pole:
+    if pole is None:
         raise TeleconnectError(
-            f"'{axes.name}' is on a rotated grid, but has neither one pole nor true longitudes and "
+            f"'{axes.file}' is on a rotated grid, but has neither one pole nor true longitudes and "
             "latitudes. Use the original file, or assign its rotated CRS in QGIS."
         )
-    return placing.about_pole(x - pole[2], y, *pole[:2])
+    return placing.about_pole(x - pole.grid_longitude, y, pole.longitude, pole.latitude)
 
 
-def _checked(axes: Axes, reading: Reading, notes: Notes) -> Reading:
-    """Axes that nothing else in the file confirms."""
-    (x, y, crs), facts, absent = reading, axes.facts[axes.x], _absent(axes)
-    as_hdf5 = "CLASS" in facts  # that driver does not read grid mappings
-    if as_hdf5 and not crs and "grid_mapping" in attributes(axes.array):
+def _check_unconfirmed(axes: Axes, reading: Reading, notes: Notes) -> None:
+    """Refuse, or warn of, doubtful axes that nothing else in the file confirms."""
+    x, y, crs = reading
+    opened_as_hdf5 = "CLASS" in axes.x_dimension.attributes  # that driver reads no grid mappings
+    if opened_as_hdf5 and not crs and "grid_mapping" in axes.variable.attributes:
         raise TeleconnectError(
-            f"The projection of '{axes.name}' cannot be read. On Windows, move the file to a "
+            f"The projection of '{axes.file}' cannot be read. On Windows, move the file to a "
             "path with plain letters and no accents. Otherwise assign its CRS in QGIS."
         )
-    counting = not facts["units"].startswith("degree") and all(
-        axis[0] in (0, 1) and (np.diff(axis) == 1).all() for axis in (x, y)
-    )
-    hinted = any(
-        array.GetDimensionCount() == 2 and "lat" in name.lower() and "b" not in name.lower()
-        for name, array in axes.arrays.items()
-    )
-    if (hinted and not crs) or (absent and (not crs or (counting and is_geographic(crs)))):
-        raise _unplaced(axes)
-    if counting and is_geographic(crs):
+    absent = absent_coordinates(axes.variable, axes.variables)
+    has_unit = axes.x_dimension.units.startswith("degree")
+    may_only_count = not has_unit and _counts_cells(x) and _counts_cells(y) and is_geographic(crs)
+    if (not crs and (absent or _has_latitude_map(axes))) or (absent and may_only_count):
+        raise unplaced(axes.variable, axes.variables, axes.file)
+    if may_only_count:
         notes.warn("Its longitudes and latitudes have no unit, and may only count the cells.")
     if is_geographic(crs) and any(name.lower() not in _PLAIN_NAMES for name in absent):
         notes.warn(
             f"It lacks {listing(absent)}, so it is placed by its axes. On a tripolar ocean grid "
             "these are wrong in the Arctic."
         )
-    if not crs and (crs := assumed_crs(x, y)):
-        notes.warn("It has no coordinate system; its x and y are taken as WGS 84 degrees.")
-    return x, y, crs
 
 
-def _fits(reading: Reading, lon: Coordinate, lat: Coordinate, axes: Axes) -> bool:
-    """Whether the axes put cells where their own coordinates do, on a sample up to the corners."""
+def _counts_cells(axis: np.ndarray) -> bool:
+    return bool(axis[0] in (0, 1) and (np.diff(axis) == 1).all())
+
+
+def _has_latitude_map(axes: Axes) -> bool:
+    """Whether some map in the file is named like latitudes, and not like their bounds."""
+    return any(
+        len(variable.shape) == 2 and "lat" in name.lower() and "b" not in name.lower()
+        for name, variable in axes.variables.items()
+    )
+
+
+def _agrees(reading: Reading, longitude: Coordinate, latitude: Coordinate, axes: Axes) -> bool:
+    """Whether the axes put a sample of the cells where their own coordinates do."""
     x, y, crs = reading
     if not is_earthly(crs):
         return False
-    steps = [max((len(axis) - 1) // 16, 1) for axis in (y, x)]
-    # From the far end, where a tripolar grid leaves its axes.
-    rows, columns = (range((len(a) - 1) % n, len(a), n) for a, n in zip((y, x), steps))
-    lons, lats = np.broadcast_arrays(*(degrees(one, axes, rows, columns) for one in (lon, lat)))
-    known = (np.abs(lats) <= 90.001) & (np.abs(lons) <= 720) & (lons != lats)
-    if not known.any():
-        return False
-    true = lons[known], lats[known]
-    east, north = true if is_geographic(crs) else transform(*true, wgs84(), crs)
-    stated = np.meshgrid(x[columns], y[rows])
-    east, north = east - stated[0][known], north - stated[1][known]
-    if width := turn(crs):
-        east = (east + width / 2) % width - width / 2
-    # A projection may differ by its datum, or by coordinates that are those of a corner.
-    slack = 0.25 if is_geographic(crs) else 1.0
-    return all(
-        (np.abs(off) <= slack * np.median(np.abs(np.diff(axis)))).all()
-        for off, axis in ((east, x), (north, y))
-        if len(axis) > 1
+    rows = _sampled_lines(len(y))
+    columns = _sampled_lines(len(x))
+    lon, lat = np.broadcast_arrays(
+        degrees(longitude, axes, rows, columns), degrees(latitude, axes, rows, columns)
     )
+    valid = (np.abs(lat) <= 90.001) & (np.abs(lon) <= 720) & (lon != lat)
+    if not valid.any():
+        return False
+    cell_x = lon[valid]
+    cell_y = lat[valid]
+    if not is_geographic(crs):
+        cell_x, cell_y = transform(cell_x, cell_y, wgs84(), crs)
+    axis_x, axis_y = np.meshgrid(x[columns], y[rows])
+    x_error = cell_x - axis_x[valid]
+    y_error = cell_y - axis_y[valid]
+    full_turn = turn(crs)
+    if full_turn:
+        x_error = (x_error + full_turn / 2) % full_turn - full_turn / 2
+    slack = _GEOGRAPHIC_SLACK if is_geographic(crs) else _PROJECTED_SLACK
+    return _within_cells(x_error, x, slack) and _within_cells(y_error, y, slack)
+
+
+def _sampled_lines(count: int) -> range:
+    """Space some lines evenly up to the very last, where a tripolar grid leaves its axes."""
+    step = max((count - 1) // _SAMPLED_LINES, 1)
+    return range((count - 1) % step, count, step)
+
+
+def _within_cells(errors: np.ndarray, axis: np.ndarray, cells: float) -> bool:
+    """Whether no error is larger than so many of the usual steps of an axis."""
+    if len(axis) < 2:
+        return True
+    return bool((np.abs(errors) <= cells * np.median(np.abs(np.diff(axis)))).all())

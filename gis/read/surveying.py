@@ -20,18 +20,22 @@ def survey_of(
     chunk: tuple[int, int, int],
     progress: Progress,
 ) -> Survey:
-    """`read` gives a window of a variable of `shape`, (dates, rows, columns), stored by `chunk`."""
+    """Survey a variable, in windows that follow the chunks of its file.
+
+    read: takes the positions of dates, and rows and columns, and returns that window.
+    shape, chunk: of the variable and of one of its chunks, as (dates, rows, columns).
+    """
     dates, rows, columns = shape
     survey = Survey(dates, rows * columns)
-    sizes = window_size(chunk, shape, _WINDOW_VALUES)
-    spans = [
-        [slice(first, min(first + size, extent)) for first in range(0, extent, size)]
-        for size, extent in zip(sizes, shape)
-    ]
-    for date_span, row_span, column_span in product(*spans):
+    window_shape = window_size(chunk, shape, _WINDOW_VALUES)
+    for date_span, row_span, column_span in product(*map(_spans, shape, window_shape)):
         progress.check()
         positions = np.arange(dates)[date_span]
         cells = np.arange(rows)[row_span, None] * columns + np.arange(columns)[column_span]
         values = read(positions, row_span, column_span)
         survey.add(values.reshape(len(positions), -1), positions, cells.ravel())
     return survey
+
+
+def _spans(length: int, step: int) -> list[slice]:
+    return [slice(first, min(first + step, length)) for first in range(0, length, step)]
