@@ -16,7 +16,6 @@ from ..core.methods.matching.compare import LEVEL, Match, best_match
 from ..core.timeline import Timeline
 from ..results import colours
 from .figures import (
-    DIVERGING,
     SIZE,
     caption,
     colour_bar,
@@ -30,6 +29,7 @@ from .figures import (
     times,
 )
 from .page import Page
+from .ramps import DIVERGING
 
 MOST_PLOTS = 30
 _MOST_CURVES = 6
