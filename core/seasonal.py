@@ -18,13 +18,14 @@ from .runtime.blocks import RawBlock
 from .runtime.distributed import Remote, remote_blocks
 from .runtime.progress import SILENT, Progress
 from .runtime.workspace import Workspace
+from .time.aggregation import timeline_of
 from .time.joins import Join, lag_words
-from .time.period_means import PeriodMeans, gap_counts, log_gaps, timeline_of
+from .time.period_means import PeriodMeans, gap_counts, log_gaps
 from .time.seasons import (
     Season,
     as_season,
     is_seasonal,
-    no_whole_season,
+    no_complete_season_error,
     plan_season,
     required_season,
     season_of,
@@ -33,13 +34,17 @@ from .time.steps import Step
 from .timeline import Timeline
 from .units.amounts import Summary, mean_units, summary_of, unit_in_title
 
+_BATCH_GROWTH = 4  # the factor by which the search for a date with values widens
+
 
 @dataclass(frozen=True, eq=False)
 class Seasonal:
-    """A `Source` with one value a year, which a `plan` makes from all the dates of another.
+    """A `Source` with one value a year, which a `plan` makes from the dates of another `source`.
 
-    `rows` are the plan's seasons that it gives. All are worked out, so that a season with gaps has
-    the same value whichever others are taken.
+    summary: whether a season is a total or a mean, and its unit.
+    rows: which of the plan's seasons it gives. All are worked out, so that a season with gaps has
+        the same value whichever others are taken.
+    timeline: the dates of those rows.
     """
 
     source: Source
@@ -47,45 +52,51 @@ class Seasonal:
     summary: Summary
     rows: np.ndarray
     timeline: Timeline
-    _logged: set[str] = field(default_factory=set)
+    # The copies that `take` makes share this set, so that the gaps are logged only once.
+    _gaps_logged: set[str] = field(default_factory=set)
 
     @property
     def name(self) -> str:
-        """What messages call it."""
+        """The name that messages call it by."""
         return self.source.name
 
     @property
     def units(self) -> str:
-        """Those of a season's value; see `summary_of`."""
+        """The units of a season's value; see `summary_of`."""
         return self.summary.units
 
     @property
     def grid(self) -> Any:
-        """Where its cells lie."""
+        """The grid on which its cells lie."""
         return self.source.grid
 
     def take(self, rows: np.ndarray) -> Seasonal:
-        """The same in some of its years."""
+        """Select some of its years."""
         return replace(self, rows=self.rows[rows], timeline=self.timeline.take(rows))
 
     def blocks(self, workspace: Workspace, keep: Any, progress: Progress) -> Iterator[RawBlock]:
-        """The cells flagged in `keep`, or all if that is None, in rising order."""
+        """Yield the cells flagged in `keep`, or all if that is None, in rising order.
+
+        The first complete pass logs how many seasons have gaps.
+        """
         counts = np.zeros(4, int)
         for cells, values in self.source.blocks(workspace, keep, progress):
-            if not self._logged:
+            if not self._gaps_logged:
                 counts += gap_counts(self.plan.observed(values)[self.rows])
-            yield _applied(self.plan, self.rows, (cells, values))
-        if not self._logged:
-            self._logged.add(self.name)
+            yield _seasonal_block(self.plan, self.rows, (cells, values))
+        if not self._gaps_logged:
+            self._gaps_logged.add(self.name)
             log_gaps(self.name, counts, "cell", progress)
 
     def remote(self, keep: Any) -> Remote | None:
-        """The same on other machines, if the source lies there."""
+        """Give the same blocks on other machines, or None if the source does not lie there."""
         blocks = remote_blocks(self.source, keep)
-        return blocks and blocks.then(partial(_applied, self.plan, self.rows))
+        if blocks is None:
+            return None
+        return blocks.then(partial(_seasonal_block, self.plan, self.rows))
 
 
-def _applied(plan: PeriodMeans, rows: np.ndarray, block: RawBlock) -> RawBlock:
+def _seasonal_block(plan: PeriodMeans, rows: np.ndarray, block: RawBlock) -> RawBlock:
     cells, values = block
     return cells, plan.apply(values)[rows]
 
@@ -93,9 +104,10 @@ def _applied(plan: PeriodMeans, rows: np.ndarray, block: RawBlock) -> RawBlock:
 def seasonal(
     source: Source, season: str, argument: str = "season", progress: Progress = SILENT
 ) -> Seasonal:
-    """A source's one value a year for a `season`: the total of amounts, and otherwise the mean.
+    """Reduce a source to one value a year: the `season`'s total of amounts, or else its mean.
 
     See `plan_season` for the dates, `PeriodMeans` for gaps, and `summary_of` for what is an amount.
+    `argument` names the season in messages.
 
     >>> from teleconnect.core.field import ArraySource
     >>> months = ArraySource(np.arange(24.0)[:, None], Timeline.starting("2000-01", "month", 24))
@@ -104,89 +116,109 @@ def seasonal(
     >>> next(seasonal(replace(months, units="mm"), "JJA").blocks(Workspace(), None, SILENT))[1][0]
     array([18.])
     """
-    dates = source.timeline
-    if season and (taken := as_season(dates, Season.of(season, argument))):
-        dates = taken
-        progress.warn(
-            f"'{source.name}' has one value a year, which is taken to be of the season given: "
-            f"{dates.words(0)}, and so on. If they stand for other months, change `{argument}`."
-        )
-    plan = plan_season(dates, season, source.name, argument)
-    summary = Summary(False, source.units)
-    if not is_seasonal(dates):
-        record = _without_empty_ends(source, progress)
-        if record is not source:
-            source = record
+    timeline = _with_yearly_dates_as_season(source, season, argument, progress)
+    plan = plan_season(timeline, season, source.name, argument)
+    summary = Summary(total=False, units=source.units)
+    if not is_seasonal(timeline):
+        trimmed = _without_empty_ends(source, progress)
+        if trimmed is not source:
+            source = trimmed
             plan = plan_season(source.timeline, season, source.name, argument)
-        if season_of(plan.timeline).months > 1 or source.timeline.step.name != "month":
-            names = getattr(source, "description", ""), source.name  # a plain array has none
-            summary = summary_of(source.units, source.timeline.step, *names)
+        step = source.timeline.step
+        combines_steps = season_of(plan.timeline).months > 1 or step.name != "month"
+        if combines_steps:
+            description = getattr(source, "description", "")  # a plain array has none
+            summary = summary_of(source.units, step, description, source.name)
         _log_seasons(source.name, plan.timeline, summary.word, progress)
-        if plan.cut_short:
-            left_out = " and ".join(one.words(plan.timeline.calendar) for one in plan.cut_short)
-            progress.log(f"{source.name}: left out, as the record holds only a part: {left_out}.")
-    needed, plan = replace(plan, total=summary.total).compact()
-    return Seasonal(
-        source.take(needed), plan, summary, np.arange(len(plan.timeline)), plan.timeline
-    )
+        _log_cut_short(source.name, plan, progress)
+
+    input_rows, plan = replace(plan, total=summary.total).compact()
+    all_seasons = np.arange(len(plan.timeline))
+    return Seasonal(source.take(input_rows), plan, summary, all_seasons, plan.timeline)
 
 
 def in_season(source: Source, season: str, earlier: int = 0, progress: Progress = SILENT) -> Source:
-    """The `seasonal` values of the months that lie so many `earlier` than a `season`.
+    """Take the `seasonal` values of the months that lie so many months `earlier` than a `season`.
 
     With no season, and for a source that is `Seasonal` already, it is the source itself.
     """
     if not season or isinstance(source, Seasonal):
         return source
-    return seasonal(source, Season.of(season).earlier(earlier).listed, progress=progress)
+    shifted = Season.of(season).earlier(earlier)
+    return seasonal(source, shifted.listed, progress=progress)
+
+
+def _with_yearly_dates_as_season(
+    source: Source, season: str, argument: str, progress: Progress
+) -> Timeline:
+    """Return the source's dates. If they are yearly and name no season, they get this one."""
+    if not season:
+        return source.timeline
+    timeline = as_season(source.timeline, Season.of(season, argument))
+    if not timeline:
+        return source.timeline
+    progress.warn(
+        f"'{source.name}' has one value a year, which is taken to be of the season given: "
+        f"{timeline.words(0)}, and so on. If they stand for other months, change `{argument}`."
+    )
+    return timeline
 
 
 def _without_empty_ends(source: Source, progress: Progress) -> Source:
-    """Some files are padded with empty maps to the end of the year. Their record ends before those.
+    """Drop the empty maps at either end, with which some files are padded to the end of the year.
 
     Only the first and the last date are read, unless they are empty.
     """
-    dates = np.arange(len(source.timeline))
-    last = _first_with_values(source, dates[::-1], progress)
+    rows = np.arange(len(source.timeline))
+    last = _first_row_with_values(source, rows[::-1], progress)
     if last is None:
         return source
-    first = _first_with_values(source, dates, progress)
-    if first == 0 and last == dates[-1]:
+    first = _first_row_with_values(source, rows, progress)
+    if first == 0 and last == rows[-1]:
         return source
-    return source.take(dates[first : last + 1])
+    return source.take(rows[first : last + 1])
 
 
-def _first_with_values(source: Source, dates: np.ndarray, progress: Progress) -> int | None:
-    """The first of these rows at which any cell has a value."""
+def _first_row_with_values(source: Source, rows: np.ndarray, progress: Progress) -> int | None:
+    """Find the first of these rows at which any cell has a value, reading ever larger batches."""
     start = 0
-    while start < len(dates):
-        batch = dates[start : 4 * start + 1]
-        filled = np.zeros(len(source.timeline), bool)
-        rows = np.sort(batch)
-        if remote := remote_blocks(source.take(rows), None):
-            filled[rows] = remote.then(_dates_with_values).total() > 0
+    while start < len(rows):
+        batch = rows[start : _BATCH_GROWTH * start + 1]
+        rising = np.sort(batch)
+        maps = source.take(rising)
+        has_values = np.zeros(len(source.timeline), bool)
+        remote = remote_blocks(maps, None)
+        if remote is not None:
+            has_values[rising] = remote.then(_dates_with_values).total() > 0
         else:
-            for block in source.take(rows).blocks(Workspace(), None, progress.still()):
-                filled[rows] |= _dates_with_values(block)
-                if filled[batch[0]]:
+            for block in maps.blocks(Workspace(), None, progress.still()):
+                has_values[rising] |= _dates_with_values(block)
+                if has_values[batch[0]]:  # no further block can give an earlier answer
                     break
-        if filled.any():
-            return int(batch[np.argmax(filled[batch])])
+        if has_values.any():
+            return int(batch[np.argmax(has_values[batch])])
         start += len(batch)
     return None
 
 
 def _dates_with_values(block: RawBlock) -> np.ndarray:
-    return np.isfinite(block[1]).any(axis=1)
+    _, values = block
+    return np.isfinite(values).any(axis=1)
 
 
-def _log_seasons(name: str, years: Timeline, word: str, progress: Progress) -> None:
+def _log_seasons(name: str, years: Timeline, statistic: str, progress: Progress) -> None:
     span = f"{years.words(0)} to {years.words(len(years) - 1)}"
-    progress.log(f"{name}: {word}s of {len(years):,} seasons, from {span}.")
+    progress.log(f"{name}: {statistic}s of {len(years):,} seasons, from {span}.")
+
+
+def _log_cut_short(name: str, plan: PeriodMeans, progress: Progress) -> None:
+    if plan.cut_short:
+        left_out = " and ".join(season.words(plan.timeline.calendar) for season in plan.cut_short)
+        progress.log(f"{name}: left out, as the record holds only a part: {left_out}.")
 
 
 def table_summary(table: IndexTable, progress: Progress = SILENT) -> tuple[Summary, list[str]]:
-    """How the seasons of a table of stations are made, and the unit of each station's.
+    """Decide whether a table's seasons are totals or means, and give each station's unit.
 
     The unit is that in a station's title, as 'Ubud (mm)', or in the file's name, as 'rain_mm'.
     Seasons are totals only if all stations are amounts in one unit.
@@ -194,28 +226,43 @@ def table_summary(table: IndexTable, progress: Progress = SILENT) -> tuple[Summa
     step = table.timeline.step
     columns = [(unit_in_title(name), name) for name in table.names]
     if is_seasonal(table.timeline):
-        units = [_unit_of_given_seasons(unit, name) for unit, name in columns]
-        return Summary(False, units[0] if len(set(units)) == 1 else ""), units
+        units = [_unit_of_tabulated_seasons(unit, name) for unit, name in columns]
+        shared_unit = units[0] if len(set(units)) == 1 else ""
+        return Summary(total=False, units=shared_unit), units
+
     summaries = [summary_of(unit, step, name, table.title) for unit, name in columns]
     if len(set(summaries)) == 1:
         return summaries[0], [summary.units for summary in summaries]
-    units = [mean_units(unit, step, name, table.title) for unit, name in columns]
-    units = [unit or summary.units for unit, summary in zip(units, summaries)]
+
     if any(summary.total for summary in summaries):
-        averaged = [f"'{name}'" for name, kind in zip(table.names, summaries) if not kind.total]
-        exceptions = f" These do not read as amounts: {listing(averaged)}." if averaged else ""
-        progress.warn(
-            f"The series of '{table.title}' are not all in one unit, or not all amounts, so each "
-            f"season is a mean and not a total.{exceptions} For totals, choose only amounts, and "
-            "give all their titles the same unit, as in 'Rain (mm)'."
-        )
+        _warn_of_mixed_series(table, summaries, progress)
+    units = []
+    for (unit, name), summary in zip(columns, summaries):
+        unit_of_mean = mean_units(unit, step, name, table.title)
+        units.append(unit_of_mean if unit_of_mean else summary.units)
     return summary_of("", step), units
 
 
-def _unit_of_given_seasons(unit: str, name: str) -> str:
-    """A table of seasons does not say whether its amounts are totals or means of the months."""
-    is_amount = unit and summary_of(unit, Step("month"), name).total
-    return f"{unit} (as in the table)" if is_amount else unit
+def _warn_of_mixed_series(
+    table: IndexTable, summaries: Sequence[Summary], progress: Progress
+) -> None:
+    """Warn that amounts are averaged, because the table's other series differ from them."""
+    not_amounts = [
+        f"'{name}'" for name, summary in zip(table.names, summaries) if not summary.total
+    ]
+    exceptions = f" These do not read as amounts: {listing(not_amounts)}." if not_amounts else ""
+    progress.warn(
+        f"The series of '{table.title}' are not all in one unit, or not all amounts, so each "
+        f"season is a mean and not a total.{exceptions} For totals, choose only amounts, and "
+        "give all their titles the same unit, as in 'Rain (mm)'."
+    )
+
+
+def _unit_of_tabulated_seasons(unit: str, name: str) -> str:
+    """Qualify an amount's unit: a table of seasons does not say if it holds totals or means."""
+    if unit and summary_of(unit, Step("month"), name).total:
+        return f"{unit} (as in the table)"
+    return unit
 
 
 def seasonal_table(
@@ -225,10 +272,10 @@ def seasonal_table(
     progress: Progress = SILENT,
     total: bool = False,
 ) -> IndexTable:
-    """A table's one value a year for a `season`: its mean, or with `total` its sum.
+    """Reduce a table to one value a year: the `season`'s mean, or with `total` its sum.
 
     A running mean gives the season's own row; see `period_values`. A bare year, which names no
-    months, is taken to be of the season.
+    months, is taken to be of the season. `argument` names the season in messages.
     """
     table = table.trimmed()
     table.timeline.require_dates("taking seasons needs")
@@ -238,20 +285,23 @@ def seasonal_table(
     if is_seasonal(table.timeline):
         plan = plan_season(table.timeline, season, table.title, argument)
         return replace(table, timeline=plan.timeline, values=plan.apply(table.values), years=None)
-    wanted = required_season(table.timeline, season, table.title, argument)
-    seasons = period_values(table, "season", wanted.listed, total, progress)
+
+    chosen = required_season(table.timeline, season, table.title, argument)
+    seasons = period_values(table, "season", chosen.listed, total, progress)
     if seasons is None:
-        raise no_whole_season(table.timeline, wanted, table.title, argument)
+        raise no_complete_season_error(table.timeline, chosen, table.title, argument)
     _log_seasons(table.title, seasons.timeline, "total" if total else "value", progress)
     return seasons
 
 
 def has_bare_years(table: IndexTable) -> bool:
-    """Whether it has a value for each year, and nothing in it says of which months."""
-    dates = table.timeline
-    if not table.years:
-        return dates.is_open and dates.step.name == "year" and {d.month for d in dates.dates} == {1}
-    return set(table.years.seasons(table.names)) <= {None, WHOLE_YEAR}
+    """Tell whether a table has a value for each year, and nothing in it says of which months."""
+    if table.years:
+        return set(table.years.seasons(table.names)) <= {None, WHOLE_YEAR}
+    timeline = table.timeline
+    if not timeline.is_open or timeline.step.name != "year":
+        return False
+    return {date.month for date in timeline.dates} == {1}
 
 
 def leading_means(
@@ -261,29 +311,43 @@ def leading_means(
     lags: Sequence[int],
     progress: Progress = SILENT,
 ) -> np.ndarray:
-    """(lags, `seasons`, series): an index's values for the months that lie a lag before each.
+    """Take an index for the months that lie a lag before each season, as (lags, seasons, series).
 
-    An index of one value a year gives the one whose middle is nearest to those months; a bare year
-    is taken to be of them. `seasons` come from `plan_season`, and `name` stands for their data.
+    An index of one value a year gives the value whose middle is nearest to those months; a bare
+    year is taken to be of them. A season that the index does not reach gets NaN.
+
+    seasons: from `plan_season`.
+    name: of the seasons' data, for messages.
+    lags: in months. The pairing is logged for the first.
 
     >>> months = Timeline.starting("2000-01", "month", 24)
     >>> index = IndexTable("ONI", months, ["ONI"], np.arange(24.0)[:, None])
     >>> leading_means(index, plan_season(months, "JJA", "rain").timeline, "rain", [3]).ravel()
     array([ 3., 15.])
     """
-    by_lag: list[np.ndarray] = []
+    values_by_lag = []
     for lag in lags:
-        logged = SILENT if by_lag else progress
-        moved = [interval.plus_months(-lag) for interval in seasons.intervals]
-        dates = timeline_of(moved, seasons.step, seasons.calendar)
-        means = index.trimmed()
-        if has_bare_years(means) or means.timeline.step.name != "year":
-            means = seasonal_table(means, season_of(dates).listed, progress=logged)
-        rows = Join(dates, means.timeline, (name, index.title)).rows([0])[0]
-        by_lag.append(np.where(rows[:, None] >= 0, means.values[rows], np.nan))
-        row = int(np.argmax(rows >= 0))
-        pair = f"{means.timeline.words(rows[row])} with {seasons.words(row)}"
-        logged.log(
-            f"'{index.title}' is paired with '{name}'{lag_words(lag, 'month')}: {pair}, and so on."
-        )
-    return np.array(by_lag)
+        values_by_lag.append(_index_at_lag(index, seasons, name, lag, progress))
+        progress = SILENT
+    return np.array(values_by_lag)
+
+
+def _index_at_lag(
+    index: IndexTable, seasons: Timeline, name: str, lag: int, progress: Progress
+) -> np.ndarray:
+    """Take an index for the months that lie `lag` months before each season, (seasons, series)."""
+    earlier_intervals = [interval.plus_months(-lag) for interval in seasons.intervals]
+    earlier_seasons = timeline_of(earlier_intervals, seasons.step, seasons.calendar)
+    yearly = index.trimmed()
+    if has_bare_years(yearly) or yearly.timeline.step.name != "year":
+        yearly = seasonal_table(yearly, season_of(earlier_seasons).listed, progress=progress)
+
+    join = Join(earlier_seasons, yearly.timeline, (name, index.title))
+    index_rows = join.rows([0])[0]
+    paired = index_rows >= 0
+    first = int(np.argmax(paired))
+    pair = f"{yearly.timeline.words(index_rows[first])} with {seasons.words(first)}"
+    progress.log(
+        f"'{index.title}' is paired with '{name}'{lag_words(lag, 'month')}: {pair}, and so on."
+    )
+    return np.where(paired[:, None], yearly.values[index_rows], np.nan)

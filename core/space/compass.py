@@ -8,11 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import TeleconnectError
+from .sphere import gaps_to_east
 
 BOX_EXAMPLE = "120E,80W,20S,20N or 120,-80,-20,20 (west, east, south, north)"
-_EDGE = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+))[°º]?([NSEW]?)")
-# A dash joins the ends of a range if it follows a number or its letter. Otherwise it is a sign.
-_SEPARATOR = re.compile(r"(?<=[\dNSEW°º])-|\s-\s|\bTO\b|\bAND\b|[,;\s–/()]")
+_EDGE = re.compile(r"(?P<number>[-+]?(?:\d+\.?\d*|\.\d+))[°º]?(?P<letter>[NSEW]?)")
+_SEPARATOR = re.compile(
+    r"""
+      (?<=[\dNSEW°º])-      # a dash after a number or its letter joins a range; others are signs
+    | \s-\s
+    | \bTO\b | \bAND\b
+    | [,;\s–/()]
+    """,
+    re.VERBOSE,
+)
+_SPACE_WITHIN_EDGE = re.compile(r"(?<=[\d°º])\s+(?=[°º]|[NSEW]\b)")  # as in '120 ° E'
 
 
 class Bounds(NamedTuple):
@@ -24,40 +33,54 @@ class Bounds(NamedTuple):
     north: float
 
     def words(self) -> str:
-        """For a reader.
+        """Write the box for a reader, in compass words.
 
         >>> Bounds(120, -80, -20, 20).words(), Bounds(-180, 180, 20, 20).words()
         ('120°E eastward to 80°W, 20°S to 20°N', 'all longitudes, 20°N')
         """
-        latitudes = dict.fromkeys([degrees(self.south, "NS"), degrees(self.north, "NS")])
-        longitudes = dict.fromkeys([degrees(self.west, "EW"), degrees(self.east, "EW")])
-        across = " eastward to ".join(longitudes)
+        latitudes = _range_words(self.south, self.north, "NS", "to")
         if self.east - self.west >= 360:
-            across = "all longitudes"
-        return f"{across}, {' to '.join(latitudes)}"
+            return f"all longitudes, {latitudes}"
+        longitudes = _range_words(self.west, self.east, "EW", "eastward to")
+        return f"{longitudes}, {latitudes}"
+
+
+def _range_words(start: float, end: float, sides: str, link: str) -> str:
+    """Write both ends of a range with `link` between them, or one if they read the same."""
+    start_text = degrees(start, sides)
+    end_text = degrees(end, sides)
+    if start_text == end_text:
+        return start_text
+    return f"{start_text} {link} {end_text}"
 
 
 class _Edge(NamedTuple):
+    """One edge of a box, as it was typed."""
+
     number: float
     letter: str  # N, S, E, W, or empty
 
     @property
     def signed(self) -> float:
+        """Its degrees, which are negative to the south and the west."""
         return -self.number if self.letter in ("S", "W") else self.number
 
 
 def degrees(value: float, sides: str) -> str:
-    """A longitude (`sides` is 'EW') or a latitude ('NS') with its hemisphere.
+    """Write a longitude (`sides` is 'EW') or a latitude ('NS') with its hemisphere.
 
     >>> degrees(200, "EW"), degrees(-180, "EW"), degrees(-2.5, "NS")
     ('160°W', '180°', '2.5°S')
     """
     value = round((value + 180) % 360 - 180, 6)
-    return f"{abs(value):g}°{'' if abs(value) in (0, 180) else sides[int(value < 0)]}"
+    if abs(value) in (0, 180):
+        return f"{abs(value):g}°"
+    hemisphere = sides[1] if value < 0 else sides[0]
+    return f"{abs(value):g}°{hemisphere}"
 
 
 def bounds_of(longitudes: np.ndarray, latitudes: np.ndarray, spacing: float) -> Bounds:
-    """The narrowest box that holds some points, which leaves out their widest gap in longitude.
+    """Find the narrowest box around some points, by leaving out their widest gap in longitude.
 
     A gap of no more than `spacing` degrees lies between neighbouring cells, so it does not count.
 
@@ -67,26 +90,27 @@ def bounds_of(longitudes: np.ndarray, latitudes: np.ndarray, spacing: float) -> 
     south = float(latitudes.min())
     north = float(latitudes.max())
     meridians = np.unique((longitudes + 180) % 360 - 180)
-    gaps = np.diff(meridians, append=meridians[0] + 360)
+    gaps = gaps_to_east(meridians)
     widest = int(gaps.argmax())
     if gaps[widest] <= spacing:
         return Bounds(-180, 180, south, north)
     west = float(meridians[(widest + 1) % len(meridians)])
-    return Bounds(west, float(meridians[widest]), south, north)
+    east = float(meridians[widest])
+    return Bounds(west, east, south, north)
 
 
 def parse_bounds(text: str, argument: str = "region") -> Bounds | None:
-    """The box that a text gives, or None if the text is anything but numbers and compass letters.
+    """Read a typed box. It is None if the text is anything but numbers and compass letters.
 
     Plain numbers are west, east, south and north. With letters, the latitudes may come first and
-    in either order, as papers write them.
+    in either order, as papers write them. `argument` names the text in messages.
 
     >>> parse_bounds("120E,80W,20S,20N") == parse_bounds("120,-80,-20,20")
     True
     >>> parse_bounds("5°N-5°S, 170-120°W"), parse_bounds("Kenya")
     (Bounds(west=-170.0, east=-120.0, south=-5.0, north=5.0), None)
     """
-    edges = _edges(text)
+    edges = _parse_edges(text)
     if not edges:
         return None
     problem = f"`{argument}` is '{text}'"
@@ -110,31 +134,39 @@ def parse_bounds(text: str, argument: str = "region") -> Bounds | None:
             f"{problem}, which has both a minus sign and a letter on one number. Write a box as "
             f"{BOX_EXAMPLE}."
         )
-    return Bounds(*_west_and_east(longitudes, problem), *_south_and_north(latitudes, problem))
+    west, east = _west_and_east(longitudes, problem)
+    south, north = _south_and_north(latitudes, problem)
+    return Bounds(west, east, south, north)
 
 
-def _edges(text: str) -> list[_Edge]:
-    """Empty unless every word of the text is a number, with or without a compass letter."""
-    compact = text.upper().replace("\N{MINUS SIGN}", "-")
-    compact = re.sub(r"(?<=[\d°º])\s+(?=[°º]|[NSEW]\b)", "", compact)
-    matches = [_EDGE.fullmatch(word) for word in _SEPARATOR.split(compact) if word]
-    edges = [_Edge(float(match[1]), match[2]) for match in matches if match]
-    return edges if len(edges) == len(matches) else []
+def _parse_edges(text: str) -> list[_Edge]:
+    """Read each word as a number, with or without a compass letter. Empty if any word is not."""
+    text = text.upper().replace("\N{MINUS SIGN}", "-")
+    text = _SPACE_WITHIN_EDGE.sub("", text)
+    words = [word for word in _SEPARATOR.split(text) if word]
+    edges = []
+    for word in words:
+        match = _EDGE.fullmatch(word)
+        if match is None:
+            return []
+        edges.append(_Edge(float(match["number"]), match["letter"]))
+    return edges
 
 
 def _has_letter(edges: list[_Edge], letters: str) -> bool:
     return any(edge.letter and edge.letter in letters for edge in edges)
 
 
-def _signed_pair(edges: list[_Edge]) -> list[float]:
-    """In a range such as 170-120W, the first number takes the letter of the second."""
+def _signed_pair(edges: list[_Edge]) -> tuple[float, float]:
+    """Give two edges their signs. In a range such as 170-120W, both take the last letter."""
     first, second = edges
     if not first.letter and 0 < first.number <= 180:
         first = _Edge(first.number, second.letter)
-    return [first.signed, second.signed]
+    return first.signed, second.signed
 
 
-def _west_and_east(edges: list[_Edge], problem: str) -> list[float]:
+def _west_and_east(edges: list[_Edge], problem: str) -> tuple[float, float]:
+    """Check a box's longitudes. `problem` starts any message."""
     west, east = _signed_pair(edges)
     if not (-360 <= west <= 360 and -360 <= east <= 720):
         raise TeleconnectError(
@@ -148,19 +180,21 @@ def _west_and_east(edges: list[_Edge], problem: str) -> list[float]:
             f"to {degrees(east, 'EW')}. Put the western edge first, or, if you do mean that, "
             f"write the longitudes as {west:g},{east + 360:g}."
         )
-    return [west, east]
+    return west, east
 
 
-def _south_and_north(edges: list[_Edge], problem: str) -> list[float]:
-    latitudes = _signed_pair(edges)
-    if max(map(abs, latitudes)) > 90:
+def _south_and_north(edges: list[_Edge], problem: str) -> tuple[float, float]:
+    """Check a box's latitudes, and put them in order. `problem` starts any message."""
+    first, second = _signed_pair(edges)
+    if abs(first) > 90 or abs(second) > 90:
         raise TeleconnectError(
             f"{problem}, which has a latitude beyond 90°. Write a box as {BOX_EXAMPLE}."
         )
     # Plain numbers that fall here were probably given as west, south, east, north.
-    if latitudes[0] > latitudes[1] and not _has_letter(edges, "NS"):
+    if first > second and not _has_letter(edges, "NS"):
         raise TeleconnectError(
             f"{problem}, whose southern edge lies north of its northern one. Write a box as "
             f"{BOX_EXAMPLE}."
         )
-    return sorted(latitudes)
+    south, north = sorted([first, second])
+    return south, north

@@ -10,10 +10,10 @@ import unicodedata
 
 from .compass import Bounds
 
-_TROPIC = 23.44
+_TROPIC = 23.44  # degrees of latitude: the tilt of the Earth's axis
 _POLAR_CIRCLE = 90 - _TROPIC
 
-KNOWN_REGIONS = {
+KNOWN_REGIONS = {  # west, east, south, north
     "Niño 1+2": Bounds(-90, -80, -10, 0),
     "Niño 3": Bounds(-150, -90, -5, 5),
     "Niño 3.4": Bounds(-170, -120, -5, 5),
@@ -28,7 +28,7 @@ KNOWN_REGIONS = {
     "Southern Hemisphere": Bounds(-180, 180, -90, 0),
     "Arctic": Bounds(-180, 180, _POLAR_CIRCLE, 90),
 }
-OTHER_REGION_NAMES = {
+OTHER_REGION_NAMES = {  # each with its name in KNOWN_REGIONS
     "Tropical North Atlantic": "TNA",
     "Tropical South Atlantic": "TSA",
     "ATL3": "Atlantic 3",
@@ -36,10 +36,11 @@ OTHER_REGION_NAMES = {
 
 
 def name_key(name: str) -> str:
-    """What is left of a place's name without its accents, spaces, marks, capitals and article.
+    """Reduce a place's name for comparing: drop its accents, spaces, marks, capitals and article.
 
     >>> name_key("Niño 3.4") == name_key("NINO34"), name_key("The Gambia")
     (True, 'gambia')
     """
-    letters = unicodedata.normalize("NFKD", name).casefold().strip().removeprefix("the ")
-    return re.sub(r"[\W_]", "", letters)
+    with_separate_accents = unicodedata.normalize("NFKD", name)
+    without_article = with_separate_accents.casefold().strip().removeprefix("the ")
+    return re.sub(r"[\W_]", "", without_article)

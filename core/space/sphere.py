@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 import numpy as np
 
 EARTH_RADIUS_KM = 6371.0072  # the sphere with the area of WGS 84
-_HOLE = 3  # a step so many times as long as those beside it is a hole in the grid
+_HOLE_RATIO = 3  # a step so many times as long as those beside it is a hole in the grid
 
 
 def on_sphere(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-    """Unit vectors, (points, 3), from degrees."""
-    lon, lat = np.radians(lon), np.radians(lat)
-    return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    """Turn longitudes and latitudes in degrees, each (points,), into unit vectors, (points, 3)."""
+    lon = np.radians(lon)
+    lat = np.radians(lat)
+    x = np.cos(lat) * np.cos(lon)
+    y = np.cos(lat) * np.sin(lon)
+    z = np.sin(lat)
+    return np.column_stack([x, y, z])
 
 
 def distances_km(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Great-circle distances, (first, second), between places given as (places, 3) vectors in km.
+    """Measure the great-circle distances between two sets of places, as (first, second).
+
+    On a sphere of radius R, a chord of length c spans an arc of 2 R arcsin(c / 2R).
+
+    first, second: (places, 3), as vectors from the Earth's centre in km.
 
     >>> places = EARTH_RADIUS_KM * on_sphere(np.array([0.0, 90]), np.zeros(2))
     >>> distances_km(places[:1], places).round().tolist()
@@ -23,68 +33,112 @@ def distances_km(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """
     from scipy.spatial.distance import cdist
 
-    half_chords = cdist(first, second) / (2 * EARTH_RADIUS_KM)
-    return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(half_chords, 1))
+    diameter = 2 * EARTH_RADIUS_KM
+    sines = cdist(first, second) / diameter
+    return diameter * np.arcsin(np.minimum(sines, 1))
 
 
 def cell_edges(centres: np.ndarray) -> np.ndarray:
-    """(cells, 2): halfway to the neighbours, for distinct `centres` in any order.
+    """Place each cell's two edges halfway to its neighbours, as (cells, 2).
+
+    A cell at an end of the axis, or beside a hole in it, is as wide on that side as on the other.
+    One with no neighbour takes the shortest step, or 1 if it is the only cell.
+
+    centres: (cells,), distinct and in any order.
 
     >>> cell_edges(np.array([0.0, 2, 3, 20, 21])).tolist()
     [[-1.0, 1.0], [1.0, 2.5], [2.5, 3.5], [19.5, 20.5], [20.5, 21.5]]
     """
     order = np.argsort(centres)
     steps = np.diff(centres[order])
-    around = np.pad(steps, 1)
-    beside = np.maximum(around[:-2], around[2:])
-    steps = np.where((steps >= _HOLE * beside) & (beside > 0), np.nan, steps)
-    below, above = np.append(np.nan, steps), np.append(steps, np.nan)
-    sides = np.where(np.isnan([below, above]), [above, below], [below, above])
+    padded = np.pad(steps, 1)
+    longer_neighbour = np.maximum(padded[:-2], padded[2:])
+    is_hole = (steps >= _HOLE_RATIO * longer_neighbour) & (longer_neighbour > 0)
+    steps = np.where(is_hole, np.nan, steps)
+
+    step_below = np.append(np.nan, steps)
+    step_above = np.append(steps, np.nan)
+    sides = np.column_stack([step_below, step_above])
+    sides = np.where(np.isnan(sides), sides[:, ::-1], sides)
     sides[np.isnan(sides)] = np.nanmin(steps) if len(steps) else 1
-    return centres[:, None] + (sides.T * [-0.5, 0.5])[np.argsort(order)]
+
+    offsets = sides * [-0.5, 0.5]
+    original_order = np.argsort(order)
+    return centres[:, None] + offsets[original_order]
 
 
 def band_heights(lat: np.ndarray, bounds: np.ndarray | None = None) -> np.ndarray:
-    """Each row's area in km² for one degree of longitude. `bounds` are (rows, 2).
+    """Work out each row's area in km² for one degree of longitude.
+
+    Between the latitudes φ₁ and φ₂ it is R² |sin φ₂ - sin φ₁| π / 180.
+
+    lat: (rows,), the centres.
+    bounds: (rows, 2). Without them, the rows' `cell_edges` are taken.
 
     >>> round(360 * float(band_heights(np.array([60.0, 0, -60])).sum()) / 1e6)
     510
     """
-    sines = np.sin(np.radians(np.clip(cell_edges(lat) if bounds is None else bounds, -90, 90)))
+    if bounds is None:
+        bounds = cell_edges(lat)
+    edges = np.clip(bounds, -90, 90)
+    sines = np.sin(np.radians(edges))
     return np.abs(sines[:, 1] - sines[:, 0]) * np.radians(1) * EARTH_RADIUS_KM**2
 
 
 def column_widths(lon: np.ndarray, bounds: np.ndarray | None = None) -> np.ndarray:
-    """Each column's width in degrees. Columns at the same place share theirs.
+    """Work out each column's width in degrees. Columns on the same meridian share its width.
+
+    lon: (columns,), the centres.
+    bounds: (columns, 2). If they are given, they alone decide.
 
     >>> column_widths(np.array([0.0, 10, 340, 350, 360])).tolist()
     [5.0, 10.0, 10.0, 10.0, 5.0]
     """
     if bounds is not None:
         widths = np.abs(bounds[:, 1] - bounds[:, 0])
-        return np.where((widths > 180) & (widths < 360), 360 - widths, widths)
-    places, own, copies = np.unique(lon.round(4) % 360, return_inverse=True, return_counts=True)
-    west = places[(np.diff(places, append=places[0] + 360).argmax() + 1) % len(places)]
-    return (np.diff(cell_edges((places - west) % 360))[:, 0] / copies)[own]
+        wraps_round = (widths > 180) & (widths < 360)  # as from 359 to 1
+        return np.where(wraps_round, 360 - widths, widths)
+
+    meridians, meridian_of_column, copies = np.unique(
+        lon.round(4) % 360, return_inverse=True, return_counts=True
+    )
+    # The grid starts east of its widest gap, wherever its numbers wrap round.
+    widest_gap = gaps_to_east(meridians).argmax()
+    western_edge = meridians[(widest_gap + 1) % len(meridians)]
+    edges = cell_edges((meridians - western_edge) % 360)
+    widths = (edges[:, 1] - edges[:, 0]) / copies
+    return widths[meridian_of_column]
+
+
+def gaps_to_east(meridians: np.ndarray) -> np.ndarray:
+    """Measure the degrees from each sorted meridian to the next, and from the last to the first."""
+    return np.diff(meridians, append=meridians[0] + 360)
 
 
 def mesh_areas(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-    """In km², for a curvilinear grid's centres, each (rows, columns).
+    """Work out the cells' areas in km², from a curvilinear grid's centres, each (rows, columns).
 
-    A cell beside one that has no place takes the median.
+    A cell is the parallelogram of the steps in position along the grid's two axes. A cell beside
+    one that has no place takes the median area.
     """
     points = on_sphere(lon.ravel(), lat.ravel()).reshape(*lon.shape, 3)
-    sides = [np.gradient(points, axis=a, edge_order=1 + (lon.shape[a] > 2)) for a in (0, 1)]
+    sides = []
+    for axis in (0, 1):
+        edge_order: Literal[1, 2] = 2 if lon.shape[axis] > 2 else 1  # order 2 needs three points
+        sides.append(np.gradient(points, axis=axis, edge_order=edge_order))
     areas = np.linalg.norm(np.cross(*sides), axis=-1) * EARTH_RADIUS_KM**2
     return np.where(np.isnan(areas), np.nanmedian(areas), areas)
 
 
 def in_box(lon: np.ndarray, lat: np.ndarray, box: tuple[float, ...]) -> np.ndarray:
-    """Flags for a box of west, east, south and north, which runs east from its western edge.
+    """Flag the points inside a box or on its edge.
+
+    box: west, east, south and north. It runs east from its western edge.
 
     >>> in_box(np.array([175.0, 185, 0]), np.zeros(3), (170, -170, -5, 5)).tolist()
     [True, True, False]
     """
     west, east, south, north = box
     width = 360 if east - west >= 360 else (east - west) % 360
-    return ((lon - west) % 360 <= width) & (lat >= south) & (lat <= north)
+    within_longitudes = (lon - west) % 360 <= width
+    return within_longitudes & (lat >= south) & (lat <= north)

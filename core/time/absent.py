@@ -3,29 +3,31 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from ..timeline import Timeline
-from .calendars import Date, date_at, moment
+from .calendars import Date, moment, plus_seconds
 from .intervals import Interval
-from .steps import MONTHS_IN
+from .steps import MONTHS_IN, Step
 
-_LEFT_OUT_ON_PURPOSE = 3  # years in which a time of year is absent, if no year has it
-_MOST_STEPS = 100  # for each date; dates that are sparser are merely scattered
+# A time of year that no year has, and that is absent this many times, was left out on purpose.
+_YEARS_ABSENT_ON_PURPOSE = 3
+_MAX_STEPS_PER_DATE = 100  # dates that are sparser are merely scattered
 
 
 def is_regular(timeline: Timeline) -> bool:
-    """Whether the dates lie on a grid of equal steps, though some may be absent."""
+    """Tell whether the dates lie on a grid of equal steps, though some may be absent."""
     if not timeline.dated or timeline.step.name == "irregular":
         return False
     steps, remainders = np.divmod(np.diff(timeline.ticks), timeline.step.stride)
-    return not remainders.any() and steps.sum() <= _MOST_STEPS * len(timeline)
+    return not remainders.any() and steps.sum() <= _MAX_STEPS_PER_DATE * len(timeline)
 
 
 def with_absent_dates(timeline: Timeline) -> Timeline:
-    """The timeline with every step from its first date to its last.
+    """Complete a timeline, so that it has every step from its first date to its last.
 
     Times of year that it never has, as in a record of summers, are not added. Undated or irregular
     dates are given back as they are.
@@ -36,37 +38,55 @@ def with_absent_dates(timeline: Timeline) -> Timeline:
     """
     if not is_regular(timeline) or (np.diff(timeline.ticks) == timeline.step.stride).all():
         return timeline
-    step = timeline.step
-    calendar = timeline.calendar
     entries = list(zip(timeline.ticks.tolist(), timeline.dates, timeline.intervals))
-    for row in np.flatnonzero(np.diff(timeline.ticks) > step.stride):
-        date = timeline.dates[row]
-        interval = timeline.intervals[row]
-        for _ in range(1, np.diff(timeline.ticks[row : row + 2])[0] // step.stride):
-            if step.name in MONTHS_IN:
-                date = date.plus_months(MONTHS_IN[step.name])
-                interval = interval.plus_months(MONTHS_IN[step.name])
-            else:
-                date, interval = _next_short_step(timeline, date, interval)
-            entries.append((step.tick(date, calendar), date, interval))
+    for date, interval in _absent_steps(timeline):
+        tick = timeline.step.tick(date, timeline.calendar)
+        entries.append((tick, date, interval))
     ticks, dates, intervals = zip(*sorted(entries))
     stated = intervals if timeline.stated else ()
     completed = replace(timeline, ticks=np.array(ticks), dates=dates, stated=stated)
-    keys = completed.season_keys()
-    seen = set(timeline.season_keys().tolist())
-    years_of_key = Counter(key for key, _ in set(zip(keys.tolist(), (date.year for date in dates))))
-    wanted = [key in seen or years_of_key[key] < _LEFT_OUT_ON_PURPOSE for key in keys.tolist()]
-    return completed.take(np.array(wanted))
+    return completed.take(~_left_out_on_purpose(completed, timeline))
 
 
-def _next_short_step(timeline: Timeline, date: Date, interval: Interval) -> tuple[Date, Interval]:
-    """The next date lies as far into its step as this one does, if the step is that long."""
+def _absent_steps(timeline: Timeline) -> Iterator[tuple[Date, Interval]]:
+    """Yield the date and the interval of each step in the gaps of a regular timeline."""
     step = timeline.step
-    calendar = timeline.calendar
+    absent_counts = np.diff(timeline.ticks) // step.stride - 1
+    for row in np.flatnonzero(absent_counts > 0):
+        date = timeline.dates[row]
+        interval = timeline.intervals[row]
+        for _ in range(absent_counts[row]):
+            date, interval = _next_step(date, interval, step, timeline.calendar)
+            yield date, interval
+
+
+def _next_step(date: Date, interval: Interval, step: Step, calendar: str) -> tuple[Date, Interval]:
+    """Move a date and its interval on by one step.
+
+    The next date lies as far into its step as this one does, if that step is long enough.
+    """
+    if step.name in MONTHS_IN:
+        months = MONTHS_IN[step.name]
+        return date.plus_months(months), interval.plus_months(months)
+
     current = step.interval(date, calendar)
     following = step.interval(current.end, calendar)
-    offset = moment(date, calendar) - moment(current.start, calendar)
-    offset = min(offset, following.seconds(calendar) - 1)
-    date = step.label(date_at(moment(following.start, calendar) + offset, calendar))
-    shift = current.seconds(calendar)
-    return date, Interval(*(date_at(moment(end, calendar) + shift, calendar) for end in interval))
+    seconds_into_step = moment(date, calendar) - moment(current.start, calendar)
+    seconds_into_step = min(seconds_into_step, following.seconds(calendar) - 1)
+    next_date = step.label(plus_seconds(following.start, seconds_into_step, calendar))
+
+    step_seconds = current.seconds(calendar)
+    next_start = plus_seconds(interval.start, step_seconds, calendar)
+    next_end = plus_seconds(interval.end, step_seconds, calendar)
+    return next_date, Interval(next_start, next_end)
+
+
+def _left_out_on_purpose(completed: Timeline, record: Timeline) -> np.ndarray:
+    """Flag the dates of `completed` at times of year that the `record` lacks year after year."""
+    recorded_keys = set(record.season_keys().tolist())
+    keys = completed.season_keys().tolist()
+    keys_and_years = {(key, date.year) for key, date in zip(keys, completed.dates)}
+    year_counts = Counter(key for key, _ in keys_and_years)
+    return np.array(
+        [key not in recorded_keys and year_counts[key] >= _YEARS_ABSENT_ON_PURPOSE for key in keys]
+    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,20 +14,24 @@ from ..runtime.progress import SILENT, Progress
 from ..timeline import Timeline
 from .calendars import DAY, Date, moment, month_length
 from .intervals import Interval
-from .parsing import parse_months
+from .months import parse_months, run_starts
 from .steps import MONTHS_IN, Step
 
 PERIODS = ("month", "season", "year")
 STATISTICS = ("mean", "sum", "minimum", "maximum")
+NEARLY_ONE = 1 - 1e-9  # shares that add up to 1 may fall this short of it by rounding
 _FOUR_SEASONS = ((12, 1, 2), (3, 4, 5), (6, 7, 8), (9, 10, 11))
-_SLACK = 1 - 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Aggregation:
-    """For each date of `timeline`, `groups` has its input rows and the share of each that it holds.
+    """A plan for summarising the input rows of each period. `plan_aggregation` makes it.
 
-    A share is under 1 for a week or a composite that runs across the period's edge.
+    timeline: the periods.
+    groups: for each period, its input rows and the share of each that lies inside it. A share is
+        under 1 for a week or a composite that runs across the period's edge.
+    statistic: one of `STATISTICS`.
+    min_valid: the percent of a period's values that a cell must have.
     """
 
     timeline: Timeline
@@ -42,24 +46,33 @@ class Aggregation:
         that lie mostly inside. A period is NaN at a cell that has under `min_valid` percent of its
         values. A sum with any gap would be too small, so it is NaN too.
         """
-        out = np.full((len(self.groups), values.shape[1]), np.nan)
-        needed = 1 if self.statistic == "sum" else self.min_valid / 100
+        summaries = np.full((len(self.groups), values.shape[1]), np.nan)
         for period, (rows, shares) in enumerate(self.groups):
-            if not len(rows):
-                continue
-            group, weights = values[rows], shares[:, None]
-            if self.statistic == "mean" and not np.isnan(group).any():
-                out[period] = (group * weights).sum(axis=0) / shares.sum()
-                continue
-            held = np.where(np.isnan(group), 0, weights).sum(axis=0)
-            if self.statistic in ("minimum", "maximum"):
-                inside = group[shares >= min(shares.max(), 0.5)]
-                result = (np.fmin if self.statistic == "minimum" else np.fmax).reduce(inside)
-            else:
-                result = np.nansum(group * weights, axis=0)
-                result = safe_divide(result, held) if self.statistic == "mean" else result
-            out[period] = np.where(held >= needed * shares.sum() * _SLACK, result, np.nan)
-        return out
+            if len(rows):
+                summaries[period] = self._summarise(values[rows], shares)
+        return summaries
+
+    def _summarise(self, values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """Reduce one period's values, (rows, cells), to (cells,)."""
+        weights = shares[:, None]
+        if self.statistic == "mean" and not np.isnan(values).any():
+            return (values * weights).sum(axis=0) / shares.sum()
+
+        valid_weight = np.where(np.isnan(values), 0, weights).sum(axis=0)
+        if self.statistic in ("minimum", "maximum"):
+            mostly_inside = shares >= min(shares.max(), 0.5)
+            extreme = np.fmin if self.statistic == "minimum" else np.fmax
+            summary = extreme.reduce(values[mostly_inside])
+        else:
+            summary = np.nansum(values * weights, axis=0)
+            if self.statistic == "mean":
+                summary = safe_divide(summary, valid_weight)
+        required_weight = _required_share(self.statistic, self.min_valid) * shares.sum()
+        return np.where(valid_weight >= required_weight * NEARLY_ONE, summary, np.nan)
+
+
+def _required_share(statistic: str, min_valid: float) -> float:
+    return 1.0 if statistic == "sum" else min_valid / 100
 
 
 def plan_aggregation(
@@ -70,7 +83,9 @@ def plan_aggregation(
     min_valid: float = 80,
     progress: Progress = SILENT,
 ) -> Aggregation:
-    """Group the dates. Incomplete periods are dropped, or for a sum left empty between whole ones.
+    """Group monthly or finer dates into one of the `PERIODS`.
+
+    Incomplete periods are dropped. For a sum, those between complete ones stay, with no value.
 
     months: keeps only these; for a season or a year, they make up its one period.
     min_valid: the percent of its time that each month of a period needs; a sum needs it all.
@@ -84,106 +99,163 @@ def plan_aggregation(
     timeline.require_dates("aggregating needs")
     if MONTHS_IN.get(timeline.step.name, 1) > 1:
         raise TeleconnectError(f"The step is already a {timeline.step}. Start from finer data.")
-    step, periods = calendar_periods(
-        period, months, timeline.dates[0].year - 1, timeline.dates[-1].year + 1
-    )
-    shares, covered = shares_by_month(timeline)
-    needed = max(1.0 if statistic == "sum" else min_valid / 100, 1e-9) * _SLACK
-    begun = [one for one, members in periods.items() if any(covered[month] for month in members)]
-    whole = {one for one in begun if all(covered[month] >= needed for month in periods[one])}
+    step, months_by_period = periods_around(timeline, period, months)
+    shares, coverage = shares_by_month(timeline)
+
+    required_coverage = max(_required_share(statistic, min_valid), 1e-9) * NEARLY_ONE
+    with_dates = []
+    complete = set()
+    for interval, its_months in months_by_period.items():
+        coverages = [coverage.get(month, 0) for month in its_months]
+        if any(coverages):
+            with_dates.append(interval)
+        if min(coverages) >= required_coverage:
+            complete.add(interval)
     if period != "month":  # a season that is not over yet must not pass for one with a few gaps
-        record = record_span(timeline)
-        whole = {one for one in whole if lies_within(one, record, timeline.calendar)}
-    if not whole:
+        span = record_span(timeline)
+        complete = {
+            interval for interval in complete if lies_within(interval, span, timeline.calendar)
+        }
+    if not complete:
         raise TeleconnectError(
             f"No {period} is complete in the {timeline.describe()}. Use a longer period, or "
             "lower `min_valid`."
         )
-    first, last = min(whole), max(whole)
-    kept = [one for one in begun if one in whole or (statistic == "sum" and first < one < last)]
+
+    intervals = sorted(complete)
+    if statistic == "sum":
+        first = intervals[0]
+        last = intervals[-1]
+        intervals = [interval for interval in with_dates if first <= interval <= last]
     groups = []
-    for one in kept:
-        held: Counter[int] = Counter()
-        for month in periods[one] if one in whole else ():
-            held.update(shares[month])
-        groups.append((np.array(list(held), int), np.array(list(held.values()), float)))
-    result = Timeline.of([one.label() for one in kept], timeline.calendar, step, kept)
-    empty = f" Left as nodata, for lack of a date: {len(kept) - len(whole)}." * (
-        len(kept) > len(whole)
-    )
-    progress.log(
-        f"Aggregated to {result.describe()}. Incomplete periods dropped: "
-        f"{len(begun) - len(kept)}.{empty}"
-    )
-    return Aggregation(result, groups, statistic, min_valid)
+    for interval in intervals:
+        its_months = months_by_period[interval] if interval in complete else []
+        groups.append(rows_in_months(shares, its_months))
+    aggregated = timeline_of(intervals, step, timeline.calendar)
+
+    dropped_count = len(with_dates) - len(intervals)
+    empty_count = len(intervals) - len(complete)
+    message = f"Aggregated to {aggregated.describe()}. Incomplete periods dropped: {dropped_count}."
+    if empty_count:
+        message += f" Left as nodata, for lack of a date: {empty_count}."
+    progress.log(message)
+    return Aggregation(aggregated, groups, statistic, min_valid)
+
+
+def timeline_of(intervals: Sequence[Interval], step: Step, calendar: str) -> Timeline:
+    """Make a timeline of months, seasons or years that states the months of each."""
+    labels = [interval.label() for interval in intervals]
+    return Timeline.of(labels, calendar, step, intervals)
+
+
+def periods_around(
+    timeline: Timeline, period: str, months: str
+) -> tuple[Step, dict[Interval, list[Date]]]:
+    """Give the `calendar_periods` from the year before a record to the year after it."""
+    first_year = timeline.dates[0].year - 1
+    last_year = timeline.dates[-1].year + 1
+    return calendar_periods(period, months, first_year, last_year)
 
 
 def calendar_periods(
     period: str, months: str, first_year: int, last_year: int
 ) -> tuple[Step, dict[Interval, list[Date]]]:
-    """The step, and in order each period that starts in those years, with its months."""
-    listed = parse_months(months) if months else []
-    seasons: Sequence[Sequence[int]]
+    """Return the periods' step, and in order each period that starts in those years.
+
+    Each period is mapped to the first days of its months. `period` and `months` are as for
+    `plan_aggregation`.
+    """
+    step, month_groups = _month_groups(period, months)
+    periods = []
+    for year in range(first_year, last_year + 1):
+        for group in month_groups:
+            # The months after New Year are those numbered below the first.
+            periods.append([Date(year + 1 if month < group[0] else year, month) for month in group])
+    return step, {Interval(dates[0], dates[-1].plus_months(1)): dates for dates in sorted(periods)}
+
+
+def _month_groups(period: str, months: str) -> tuple[Step, Sequence[Sequence[int]]]:
+    """Return the periods' step, and the months of each period of a year, in order of time."""
+    chosen = parse_months(months) if months else list(range(1, 13))
     if period == "month":
-        step, seasons = "month", [[month] for month in listed or range(1, 13)]
-    elif not listed:
-        step, seasons = period, _FOUR_SEASONS if period == "season" else [range(1, 13)]
-    else:
-        starts = [month for month in listed if (month - 2) % 12 + 1 not in listed]
-        first = starts[0] if len(starts) == 1 else listed[0]  # 1,2,12 is still one winter
-        step, seasons = "year", [sorted(listed, key=lambda month: (month - first) % 12)]
-    members = [
-        [Date(year + (month < season[0]), month) for month in season]
-        for year in range(first_year, last_year + 1)
-        for season in seasons
-    ]
-    return Step(step), {Interval(own[0], own[-1].plus_months(1)): own for own in sorted(members)}
+        return Step("month"), [[month] for month in chosen]
+    if period == "season" and not months:
+        return Step("season"), _FOUR_SEASONS
+    starts = run_starts(chosen)
+    first = starts[0] if len(starts) == 1 else chosen[0]  # 1,2,12 is still one winter
+    return Step("year"), [sorted(chosen, key=lambda month: (month - first) % 12)]
 
 
 def shares_by_month(timeline: Timeline) -> tuple[dict[Date, dict[int, float]], dict[Date, float]]:
-    """For each month, the share of each row that lies in it, and how much of it they cover."""
+    """Divide the rows among the calendar months, each of which is known by its first day.
+
+    It returns, for each month, the share of each row that lies in it, and then the share of the
+    month that those rows cover. A scattered date counts as covering all of its month.
+    """
     shares: dict[Date, dict[int, float]] = defaultdict(dict)
-    covered: dict[Date, float] = defaultdict(float)
-    step, calendar = timeline.step, timeline.calendar
-    whole = step.name == "month" or (step.name == "irregular" and not timeline.stated)
-    if whole or step.name in ("day", "seconds"):
-        seconds = step.stride if step.name == "seconds" else DAY
+    coverage: dict[Date, float] = defaultdict(float)
+    step = timeline.step
+    calendar = timeline.calendar
+    covers_month = step.name == "month" or timeline.is_scattered
+
+    if covers_month or step.name in ("day", "seconds"):  # each row lies in one month
+        row_seconds = step.stride_seconds
         for row, date in enumerate(timeline.dates):
             month = Date(date.year, date.month)
             shares[month][row] = 1
-            covered[month] += (
-                1 if whole else 1 / (month_length(*month[:2], calendar) * DAY // seconds)
-            )
-        return shares, covered
-    for row, own in enumerate(timeline.intervals):
-        month_span = Interval.of_months(own.start, 1)
-        while month_span.start < own.end:
-            shared = Interval(
-                max(own.start, month_span.start), min(own.end, month_span.end)
-            ).seconds(calendar)
-            shares[month_span.start][row] = shared / own.seconds(calendar)
-            covered[month_span.start] += shared / month_span.seconds(calendar)
-            month_span = Interval.of_months(month_span.end, 1)
-    return shares, covered
+            if covers_month:
+                coverage[month] += 1
+            else:
+                rows_in_month = month_length(date.year, date.month, calendar) * DAY // row_seconds
+                coverage[month] += 1 / rows_in_month
+        return shares, coverage
+
+    for row, interval in enumerate(timeline.intervals):
+        month_span = Interval.of_months(interval.start, 1)
+        while month_span.start < interval.end:
+            overlap_start = max(interval.start, month_span.start)
+            overlap_end = min(interval.end, month_span.end)
+            overlap = Interval(overlap_start, overlap_end).seconds(calendar)
+            shares[month_span.start][row] = overlap / interval.seconds(calendar)
+            coverage[month_span.start] += overlap / month_span.seconds(calendar)
+            month_span = month_span.plus_months(1)
+    return shares, coverage
+
+
+def rows_in_months(
+    shares: Mapping[Date, Mapping[int, float]], months: Sequence[Date]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Gather the rows that reach into some months, and the share of each that lies in them.
+
+    shares: from `shares_by_month`.
+    """
+    share_by_row: Counter[int] = Counter()
+    for month in months:
+        share_by_row.update(shares.get(month, {}))
+    rows = np.array(list(share_by_row), int)
+    return rows, np.array(list(share_by_row.values()), float)
 
 
 def record_span(timeline: Timeline) -> tuple[float, float]:
-    """In seconds, the time over which the record could have no further date.
+    """Return the start and the end of the time that the record accounts for, in seconds.
 
     Steps that ignore the calendar need not start on a period's first day, so they reach back to
-    just after the date that would have come before.
+    just after the date that would have come before. Scattered dates reach their median gap beyond
+    both ends.
     """
-    ends = timeline.take(np.unique([0, len(timeline) - 1])).intervals
-    start = moment(ends[0].start, timeline.calendar)
-    end = moment(ends[-1].end, timeline.calendar)
+    calendar = timeline.calendar
+    outer_intervals = timeline.take(np.unique([0, len(timeline) - 1])).intervals
+    start = moment(outer_intervals[0].start, calendar)
+    end = moment(outer_intervals[-1].end, calendar)
     if timeline.step.name in ("days", "seconds"):
-        return start - ends[0].seconds(timeline.calendar) + 1, end
-    if timeline.step.name == "irregular" and not timeline.stated and len(timeline) > 1:
-        usual_gap = float(np.median(np.diff(timeline.ticks))) * DAY
-        return start - usual_gap + 1, end - DAY + usual_gap
+        return start - outer_intervals[0].seconds(calendar) + 1, end
+    if timeline.is_scattered and len(timeline) > 1:
+        median_gap = float(np.median(np.diff(timeline.ticks))) * DAY
+        return start - median_gap + 1, end - DAY + median_gap
     return start, end
 
 
-def lies_within(period: Interval, record: tuple[float, float], calendar: str) -> bool:
-    """Whether a period is inside a `record_span`."""
-    return record[0] <= moment(period.start, calendar) and moment(period.end, calendar) <= record[1]
+def lies_within(period: Interval, span: tuple[float, float], calendar: str) -> bool:
+    """Tell whether a period is inside a `record_span`."""
+    start, end = span
+    return start <= moment(period.start, calendar) and moment(period.end, calendar) <= end

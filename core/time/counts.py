@@ -5,155 +5,276 @@ from __future__ import annotations
 import datetime
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..errors import TeleconnectError, listing
-from .calendars import GREGORIAN, Date, date_of_day, day_number, plus_days
+from .calendars import GREGORIAN, Date, plus_days
 from .intervals import Interval
-from .parsing import season_at_new_year, seasons_named
+from .months import season_at_new_year, seasons_named
 from .stamps import Stamps
 from .steps import COMPOSITE_DAYS, PARTS_OF_MONTH
 
-YEAR, MONTH = r"(?<!\d)(?P<y>[12]\d{3})", r"(?P<m>0[1-9]|1[0-2])"
-_PART_WORDS = {
+YEAR_PATTERN = r"(?<!\d)(?P<year>[12]\d{3})"
+MONTH_PATTERN = r"(?P<month>0[1-9]|1[0-2])"
+
+_STEP_WORDS = {
     "half-month": "half|hm|h",
     "dekad": "dekad|decad|dek|dk",
     "pentad": "pentad|pent|pen|pt|p",
+    "week": "week|wk|w",
+    "quarter": "quarter|qtr|q",
 }
-_WORDS = {**_PART_WORDS, "week": "week|wk|w", "quarter": "quarter|qtr|q"}
-_IN_A_YEAR = {
-    "quarter": 4, "16-day": 23, "half-month": 24, "dekad": 36, "8-day": 46,
-    "week": 53, "pentad": 72, "5-day": 73, "day": 366,
-}  # fmt: skip
-_PART_OF_MONTH = re.compile(
-    rf"{YEAR}[-._]?{MONTH}[-._]?(?P<word>{'|'.join(_PART_WORDS.values())}|d)?[-._]?"
-    r"(?P<n>0?[1-6]|[ab])(?![\da-z])",
-    re.ASCII,
+_WORD_FOR_ANY_STEP = "|".join(_STEP_WORDS.values())
+_WORD_FOR_PART_OF_MONTH = "|".join(_STEP_WORDS[step] for step in PARTS_OF_MONTH)
+_STEPS_IN_YEAR = {
+    "quarter": 4,
+    "16-day": 23,
+    "half-month": 24,
+    "dekad": 36,
+    "8-day": 46,
+    "week": 53,
+    "pentad": 72,
+    "5-day": 73,
+    "day": 366,
+}
+_UNKNOWN_STEP = "unknown"
+# The share of the possible numbers that must occur for the highest to be taken as the last.
+_FULL_MONTHS_SHARE = 0.7
+_FULL_YEAR_SHARE = 0.9
+
+_PART_OF_MONTH = re.compile(  # 2001.01.2, 200101_dk2, 200101b
+    rf"""
+    {YEAR_PATTERN} [-._]? {MONTH_PATTERN} [-._]?
+    (?P<word>{_WORD_FOR_PART_OF_MONTH}|d)? [-._]?       # d may be a day or a dekad
+    (?P<number>0?[1-6]|[ab]) (?![\da-z])
+    """,
+    re.ASCII | re.VERBOSE,
 )
-_PART_OF_YEAR = re.compile(
-    rf"{YEAR}[-._ ]?(?P<word>{'|'.join(_WORDS.values())}|d)?[-._]?(?P<n>\d{{1,3}})(?![-._]?\d)",
-    re.ASCII,
+_PART_OF_YEAR = re.compile(  # 2001q4, 2001-w05, 2001_36
+    rf"""
+    {YEAR_PATTERN} [-._ ]?
+    (?P<word>{_WORD_FOR_ANY_STEP}|d)? [-._]?
+    (?P<number>\d{{1,3}}) (?![-._]?\d)
+    """,
+    re.ASCII | re.VERBOSE,
 )
-_QUARTER_FIRST = re.compile(r"(?<![a-z\d])(q[1-4])[-_ /]?([12]\d{3})(?!\d)")
-_TWO_YEARS = re.compile(rf"{YEAR}[-_/\u2013](?P<next>\d{{4}}|\d\d)(?![-._/]?\d)", re.ASCII)
+_QUARTER_BEFORE_YEAR = re.compile(
+    r"(?<![a-z\d])(?P<quarter>q[1-4])[-_ /]?(?P<year>[12]\d{3})(?!\d)"
+)
+_TWO_YEARS = re.compile(  # 1981/82, 1981-1982
+    rf"{YEAR_PATTERN} [-_/\u2013] (?P<next_year>\d{{4}}|\d\d) (?![-._/]?\d)", re.ASCII | re.VERBOSE
+)
+_LETTERS_AS_NUMBERS = str.maketrans("ab", "12")
+
+
+class _Numbering(NamedTuple):
+    """The count in each of a list of names.
+
+    named_step: the step that a word beside the first name's number stands for, or empty.
+    """
+
+    matches: list[re.Match[str]]
+    numbers: list[int]
+    named_step: str
 
 
 def counted_stamps(names: Sequence[str], step: str = "") -> Stamps | None:
-    """None unless every name has such a period. `step` says what bare numbers count.
+    """Read a counted period from every name. It is None unless all of them have one.
+
+    step: says what bare numbers count.
 
     >>> counted_stamps(["DJF_1980-81", "DJF_1981-82"]).intervals[0].words("standard")
     'Dec 1980-Feb 1981'
     >>> counted_stamps(["2001Q4", "2002Q1"]).intervals[0].words("standard")
     'Oct-Dec 2001'
     """
-    lower = [_QUARTER_FIRST.sub(r"\2\1", name.lower()) for name in names]
-    return _winters(names) or _parts_of_months(lower, step) or _parts_of_years(lower, step)
+    stamps = _winters(names)
+    if stamps is not None:
+        return stamps
+    year_first = [_QUARTER_BEFORE_YEAR.sub(r"\g<year>\g<quarter>", name.lower()) for name in names]
+    stamps = _parts_of_months(year_first, step)
+    if stamps is not None:
+        return stamps
+    return _parts_of_years(year_first, step)
 
 
 def second_year(text: str) -> int:
-    """1982 from 1981/82 or 1981-1982; 0 if the text has no two years in a row."""
+    """Read 1982 from 1981/82 or 1981-1982. It is 0 if the text has no two years in a row."""
     for match in _TWO_YEARS.finditer(text):
-        if str(year := int(match["y"]) + 1).endswith(match["next"]):
-            return year
+        next_year = int(match["year"]) + 1
+        if str(next_year).endswith(match["next_year"]):
+            return next_year
     return 0
 
 
 def _winters(names: Sequence[str]) -> Stamps | None:
-    """Without a season they are dated by the January between the years, with their months open."""
-    if not all(years := [second_year(name) for name in names]):
+    """Read names that have two years in a row.
+
+    Without a season they are dated by the January between the years, and their months are unknown.
+    """
+    years = [second_year(name) for name in names]
+    if not all(years):
         return None
-    seasons = [seasons_named(name) for name in names]
-    if all(seasons):
-        intervals = [season_at_new_year(*own[0], year) for own, year in zip(seasons, years)]
-        return Stamps([one.label() for one in intervals], intervals=intervals)
+    seasons_by_name = [seasons_named(name) for name in names]
+    if all(seasons_by_name):
+        intervals = []
+        for seasons, year in zip(seasons_by_name, years):
+            first_month, length = seasons[0]
+            intervals.append(season_at_new_year(first_month, length, year))
+        return Stamps([interval.label() for interval in intervals], intervals=intervals)
     # Alone, 2001-02 is February.
-    return Stamps(list(map(Date, years))) if len(set(years)) == len(names) > 1 else None
+    if len(names) > 1 and len(set(years)) == len(names):
+        return Stamps([Date(year) for year in years])
+    return None
 
 
-def _numbered(
-    pattern: re.Pattern[str], names: Sequence[str]
-) -> tuple[list[re.Match[str]], list[int], str]:
-    """The matches, if every name has one; their numbers; and the step that a word in them names."""
-    found = [match for name in names if (match := pattern.search(name))]
-    if len(found) < len(names) or len({match[0] for match in found}) < len(names):
-        return [], [], ""
-    word = found[0]["word"] or ""
-    named = next((step for step, words in _WORDS.items() if word in words.split("|")), "")
-    return found, [int(match["n"].translate({97: "1", 98: "2"})) for match in found], named
+def _numbering(pattern: re.Pattern[str], names: Sequence[str]) -> _Numbering | None:
+    """Find the count in each name. It is None unless each has one, and no two are the same."""
+    matches = []
+    for name in names:
+        match = pattern.search(name)
+        if match is None:
+            return None
+        matches.append(match)
+    if len({match[0] for match in matches}) < len(names):
+        return None
+    numbers = [int(match["number"].translate(_LETTERS_AS_NUMBERS)) for match in matches]
+    return _Numbering(matches, numbers, _step_named(matches[0]["word"]))
 
 
-def _part_start(month: Date, number: int, step: str) -> Date:
-    days, count = PARTS_OF_MONTH[step]
-    months, part = divmod(number - 1, count)
-    return month.plus_months(months)._replace(day=part * days + 1)
+def _step_named(word: str | None) -> str:
+    for step, words in _STEP_WORDS.items():
+        if word in words.split("|"):
+            return step
+    return ""
 
 
 def _parts_of_months(names: Sequence[str], step: str) -> Stamps | None:
-    found, numbers, named = _numbered(_PART_OF_MONTH, names)
-    if len(set(numbers)) < 2 and not named:
+    """Read names that number the half months, dekads or pentads within each month."""
+    numbering = _numbering(_PART_OF_MONTH, names)
+    if numbering is None or step == "day":
         return None
-    counted = [name for name, (_, count) in PARTS_OF_MONTH.items() if count == max(numbers)]
-    kind = named or (step if step in PARTS_OF_MONTH else next(iter(counted), ""))
-    months = [Date(int(match["y"]), int(match["m"])) for match in found]
-    like_days = found[0]["n"].startswith("0") and not named and step not in PARTS_OF_MONTH
-    like_day_of_year = found[0][0].isdecimal()
-    full = counted and len(set(months)) > 2 and len(names) > 0.7 * max(numbers) * len(set(months))
-    if step == "day" or ((like_days or like_day_of_year) and not full):
+    matches, numbers, part_step = numbering
+    if len(set(numbers)) < 2 and not part_step:
         return None
-    if like_days or not kind or max(numbers) > PARTS_OF_MONTH[kind][1]:
+    if not part_step and step in PARTS_OF_MONTH:
+        part_step = step
+
+    highest = max(numbers)
+    months = [Date(int(match["year"]), int(match["month"])) for match in matches]
+    month_count = len(set(months))
+    steps_by_parts = {division.parts: name for name, division in PARTS_OF_MONTH.items()}
+    fills_months = (
+        highest in steps_by_parts
+        and month_count > 2
+        and len(names) > _FULL_MONTHS_SHARE * highest * month_count
+    )
+    like_day_of_month = matches[0]["number"].startswith("0") and not part_step  # 2001.01.02
+    like_day_of_year = matches[0][0].isdecimal()  # 2001012
+    if (like_day_of_month or like_day_of_year) and not fills_months:
+        return None
+
+    if not part_step:
+        part_step = steps_by_parts.get(highest, "")
+    if like_day_of_month or not part_step or highest > PARTS_OF_MONTH[part_step].parts:
         raise TeleconnectError(
-            f"The names ({listing(names, 3)}) count up to {max(numbers)} in each month, which may "
+            f"The names ({listing(names, 3)}) count up to {highest} in each month, which may "
             "be its first days or its parts. Set `step` to day, pentad, dekad or half-month."
         )
-    return Stamps([_part_start(month, number, kind) for month, number in zip(months, numbers)])
+    return Stamps([_part_start(month, number, part_step) for month, number in zip(months, numbers)])
+
+
+def _part_start(month: Date, number: int, step: str) -> Date:
+    """Find the first day of a part of a month, which is numbered from 1 at the start of `month`."""
+    days, parts = PARTS_OF_MONTH[step]
+    months_later, part = divmod(number - 1, parts)
+    return month.plus_months(months_later)._replace(day=part * days + 1)
 
 
 def _parts_of_years(names: Sequence[str], step: str) -> Stamps | None:
-    found, numbers, named = _numbered(_PART_OF_YEAR, names)
-    if min(numbers, default=0) < 1 or not (kind := _counted(found, numbers, named, step)):
+    """Read names that number the quarters, weeks or other steps within each year."""
+    numbering = _numbering(_PART_OF_YEAR, names)
+    if numbering is None or min(numbering.numbers) < 1:
         return None
-    iso = kind != "week" or step == "week" or all("-w" in match[0] for match in found)
-    if not iso or max(numbers) > _IN_A_YEAR.get(kind, 0):
+    counted_step = _step_counted_in_year(numbering, step)
+    if not counted_step:
+        return None
+
+    matches, numbers, _ = numbering
+    # Weeks are numbered in several ways. Only the spelling 2001-W05 shows that they are ISO's.
+    known_as_iso_weeks = step == "week" or all("-w" in match[0] for match in matches)
+    unknown_weeks = counted_step == "week" and not known_as_iso_weeks
+    if unknown_weeks or max(numbers) > _STEPS_IN_YEAR.get(counted_step, 0):
         raise TeleconnectError(
             f"The names ({listing(names, 3)}) count up to {max(numbers)} in a year, and do not "
             "show on which days those steps start. Set `step` to what they count (week stands for "
             "ISO weeks, from Monday), or name each by its first day, as 2001-01-08."
         )
-    years = [int(match["y"]) for match in found]
-    dates = [_start(year, number, kind) for year, number in zip(years, numbers)]
-    quarters = [Interval.of_months(date, 3) for date in dates if kind == "quarter"]
+    years = [int(match["year"]) for match in matches]
+    dates = [_step_start(year, number, counted_step) for year, number in zip(years, numbers)]
+    quarters = []
+    if counted_step == "quarter":
+        quarters = [Interval.of_months(date, 3) for date in dates]
     return Stamps(dates, intervals=quarters)
 
 
-def _counted(found: Sequence[re.Match[str]], numbers: Sequence[int], named: str, step: str) -> str:
-    """The step that the numbers count, or 'unknown'; empty if they are months, days or no count."""
-    most, kinds, years = max(numbers), set(numbers), {match["y"] for match in found}
-    if named == "half-month" and most <= 2 and len(years) > 1:
-        return "unknown"  # H1 and H2 are halves of years
-    if named not in ("", "pentad"):
-        return named
-    like_days = all(len(match["n"]) == 3 for match in found)
-    running = any(number + 1 in kinds for number in kinds) and len(years) < len(found)
-    if not running or (most > 73 if like_days else most <= 12 and not named):
+def _step_counted_in_year(numbering: _Numbering, step: str) -> str:
+    """Work out which step the numbers count, which may be `_UNKNOWN_STEP`.
+
+    It is empty if they are months, days of the year, or no count at all.
+    """
+    matches, numbers, named_step = numbering
+    highest = max(numbers)
+    distinct = set(numbers)
+    year_count = len({match["year"] for match in matches})
+    if named_step == "half-month" and highest <= 2 and year_count > 1:
+        return _UNKNOWN_STEP  # H1 and H2 are halves of years
+    if named_step not in ("", "pentad"):  # a year may have 72 pentads or 73
+        return named_step
+
+    has_consecutive = any(number + 1 in distinct for number in distinct)
+    if not has_consecutive or year_count == len(matches):
         return ""
-    if step in _IN_A_YEAR:
+    three_digits = all(len(match["number"]) == 3 for match in matches)
+    are_days = three_digits and highest > _STEPS_IN_YEAR["5-day"]
+    are_months = not three_digits and highest <= 12 and not named_step
+    if are_days or are_months:
+        return ""
+    if step in _STEPS_IN_YEAR:
         return step
-    full = len(kinds) > 0.9 * most
-    if like_days:  # unless they stop at a year's worth of some longer step
-        worth = most in (52, *_IN_A_YEAR.values()) or (most == 12 and len(years) > 1)
-        return "unknown" if full and worth and (len(years) > 1 or most in (52, 53)) else ""
-    if most == 73:
+
+    fills_year = len(distinct) > _FULL_YEAR_SHARE * highest
+    if three_digits:
+        if fills_year and _stops_like_longer_step(highest, year_count):
+            return _UNKNOWN_STEP
+        return ""
+    if highest == _STEPS_IN_YEAR["5-day"]:
         return "5-day"
-    return next((one for one in PARTS_OF_MONTH if full and _IN_A_YEAR[one] == most), "unknown")
+    for part_step in PARTS_OF_MONTH:
+        if fills_year and highest == _STEPS_IN_YEAR[part_step]:
+            return part_step
+    return _UNKNOWN_STEP
 
 
-def _start(year: int, number: int, kind: str) -> Date:
-    if kind in PARTS_OF_MONTH:
-        return _part_start(Date(year), number, kind)
-    if kind == "quarter":
-        return Date(year, 3 * number - 2)
-    if kind == "5-day":
-        return date_of_day(day_number(Date(year), "noleap") + 5 * number - 5, "noleap")
-    if kind == "week":
+def _stops_like_longer_step(highest: int, year_count: int) -> bool:
+    """Tell whether numbers that look like days stop at a year's worth of some longer step."""
+    if highest in (52, 53):
+        return True
+    return year_count > 1 and highest in (12, *_STEPS_IN_YEAR.values())
+
+
+def _step_start(year: int, number: int, step: str) -> Date:
+    """Find the first day of a step, which is numbered from 1 within its year."""
+    steps_before = number - 1
+    if step in PARTS_OF_MONTH:
+        return _part_start(Date(year), number, step)
+    if step == "quarter":
+        return Date(year, 3 * steps_before + 1)
+    if step == "5-day":
+        return plus_days(Date(year), 5 * steps_before, "noleap")
+    if step == "week":
         monday = datetime.date.fromisocalendar(year, 1, 1)
-        return plus_days(Date(monday.year, monday.month, monday.day), 7 * number - 7, GREGORIAN)
-    return plus_days(Date(year), COMPOSITE_DAYS.get(kind, 1) * (number - 1), GREGORIAN)
+        first_week = Date(monday.year, monday.month, monday.day)
+        return plus_days(first_week, 7 * steps_before, GREGORIAN)
+    step_days = COMPOSITE_DAYS.get(step, 1)
+    return plus_days(Date(year), step_days * steps_before, GREGORIAN)

@@ -18,16 +18,35 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from .axes import Axis
-from .calendars import DAY, date_at, moment
+from .calendars import DAY, HOUR, MINUTE, moment, plus_seconds
 from .intervals import SHORTEST_MONTH, Interval
 from .stamps import Stamps
 
-_LEAD = re.compile(r"(forecast|fcst)_?(month|year|period|hour)|lead(_?time)?(_\w+)?|step|l", re.I)
-_PLAINLY_LEAD = re.compile(r"lead|f(ore)?ca?st_?(month|year)", re.I)
-_FROM_ONE = re.compile(r"forecast_?month|leadtime_month", re.I)
-_START = re.compile(r"\b(forecast_reference_time|reftime|init\w*|start\w*|issue\w*|s)\b", re.I)
-_SECONDS = {"day": DAY, "d": DAY, "hour": 3600, "h": 3600, "hr": 3600, "minute": 60, "second": 1}
-_SECONDS |= {"week": 7 * DAY}
+_LEAD_NAME = re.compile(
+    r"""
+      (forecast|fcst) _? (month|year|period|hour)
+    | lead (_?time)? (_\w+)?
+    | step      # cfgrib's
+    | l         # IRI's
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+# These mark a forecast even where the time's name does not say that it holds starts.
+_UNMISTAKABLE_LEAD_NAME = re.compile(r"lead|f(ore)?ca?st_?(month|year)", re.IGNORECASE)
+_LEAD_NAME_COUNTING_FROM_ONE = re.compile(r"forecast_?month|leadtime_month", re.IGNORECASE)
+_START_NAME = re.compile(
+    r"\b(forecast_reference_time|reftime|init\w*|start\w*|issue\w*|s)\b", re.IGNORECASE
+)
+_SECONDS_IN_UNIT = {
+    "week": 7 * DAY,
+    "day": DAY,
+    "d": DAY,
+    "hour": HOUR,
+    "hr": HOUR,
+    "h": HOUR,
+    "minute": MINUTE,
+    "second": 1,
+}
 
 
 class Variable(NamedTuple):
@@ -40,26 +59,33 @@ class Variable(NamedTuple):
     @property
     def is_lead(self) -> bool:
         """Whether it counts the time since a forecast began."""
-        standard = self.facts.get("standard_name") == "forecast_period"
-        return standard or bool(_LEAD.fullmatch(self.name))
+        if self.facts.get("standard_name") == "forecast_period":
+            return True
+        return bool(_LEAD_NAME.fullmatch(self.name))
 
     @property
     def is_start(self) -> bool:
         """Whether it holds the times at which forecasts began."""
-        return bool(_START.search(f"{self.name} {self.facts.get('standard_name', '')}"))
+        standard_name = self.facts.get("standard_name", "")
+        return bool(_START_NAME.search(f"{self.name} {standard_name}"))
 
     @property
     def unit(self) -> str:
-        """In lower case and in the singular, as 'hour'."""
-        return str(self.facts.get("units", "")).strip().lower().removesuffix("s")
+        """Its unit in lower case and in the singular, as 'hour'."""
+        units = str(self.facts.get("units", ""))
+        return units.strip().lower().removesuffix("s")
 
 
 def target_stamps(
     stamps: Stamps, time: Variable, leads: Sequence[Variable], facts: Mapping[str, Any]
 ) -> Stamps | Axis:
-    """From the `stamps` of `time`. They are kept if they are not those of forecasts.
+    """Date forecasts by the time that they are for. Other data keep their stamps.
 
-    `facts` are the attributes of the forecast variable. An `Axis` stands for dates left in doubt.
+    Where that time is in doubt, the result is an `Axis` of the starts, with the reason.
+
+    stamps: the dates of the coordinate `time`.
+    leads: the coordinates that count the time since the start.
+    attributes: those of the variable that is forecast.
 
     >>> from .calendars import Date
     >>> lead = Variable("L", {"units": "months", "pointwidth": 3}, [2.5])
@@ -67,71 +93,90 @@ def target_stamps(
     >>> target.intervals[0].words("standard")
     'Jun-Aug 1991'
     """
-    for lead in sorted(leads, key=lambda lead: not _FROM_ONE.fullmatch(lead.name)):
-        if time.name == "valid_time":
-            if _are_month_ends(stamps, lead, facts):
-                return _months_before(stamps)
-        elif len(set(lead.values)) == 1 and (time.is_start or _PLAINLY_LEAD.search(lead.name)):
-            return _at_lead(stamps, time, lead, facts)
+    # A lead that numbers the months says most, so it is tried first.
+    for lead in sorted(leads, key=_counts_from_one, reverse=True):
+        if time.name == "valid_time":  # the lead has been added already
+            if _are_grib_month_ends(stamps, lead, facts):
+                return _preceding_months(stamps)
+            continue
+        has_one_value = len(set(lead.values)) == 1
+        if has_one_value and (time.is_start or _UNMISTAKABLE_LEAD_NAME.search(lead.name)):
+            return _add_lead(stamps, time, lead, facts)
     return stamps
 
 
-def _at_lead(
-    starts: Stamps, time: Variable, lead: Variable, facts: Mapping[str, Any]
+def _counts_from_one(lead: Variable) -> bool:
+    """Tell whether a lead numbers the months as Copernicus does, with the start's own as 1."""
+    return bool(_LEAD_NAME_COUNTING_FROM_ONE.fullmatch(lead.name))
+
+
+def _add_lead(
+    starts: Stamps, time: Variable, lead: Variable, attributes: Mapping[str, Any]
 ) -> Stamps | Axis:
-    value = float(lead.values[0])
-    on_firsts = all(date.day == 1 for date in starts.dates)
-    if _FROM_ONE.fullmatch(lead.name) and on_firsts and value >= 1:
-        return _months(starts, int(value) - 1, 1)
-    if value == 0:
+    """Apply the table at the top of this module to a lead that has one value."""
+    lead_value = float(lead.values[0])
+    on_first_days = all(date.day == 1 for date in starts.dates)
+    if _counts_from_one(lead) and on_first_days and lead_value >= 1:
+        return _target_months(starts, offset=int(lead_value) - 1, length=1)
+    if lead_value == 0:
         return starts
     if not time.is_start:
-        if time.facts.get("standard_name") == "time" and not _FROM_ONE.fullmatch(lead.name):
+        if time.facts.get("standard_name") == "time" and not _counts_from_one(lead):
             return starts  # CF's name for the time that a value is for
-        return _in_doubt(starts, time, lead, "it may or may not have been added to them")
-    if lead.unit == "month" and on_firsts:
-        width = float(lead.facts.get("pointwidth") or 1)
-        first = value - width / 2
-        if first % 1 == 0 and width % 1 == 0:
-            return _months(starts, int(first), int(width))
-    if lead.unit not in _SECONDS:
-        return _in_doubt(starts, time, lead, "that may count from 0 or from 1")
-    seconds = round(value * _SECONDS[lead.unit])
-    calendar = starts.calendar
-    dates = [date_at(moment(start, calendar) + seconds, calendar) for start in starts.dates]
-    targets = Stamps(dates, calendar)
-    if _are_month_ends(targets, lead, facts):
-        return _months_before(targets)
-    if on_firsts and seconds >= SHORTEST_MONTH and not all(13 < date.day < 18 for date in dates):
-        return _in_doubt(starts, time, lead, "that may be the start or the end of a month's mean")
+        return _axis_of_starts(starts, time, lead, "it may or may not have been added to them")
+
+    if lead.unit == "month" and on_first_days:
+        length = float(lead.facts.get("pointwidth") or 1)
+        offset = lead_value - length / 2
+        if offset.is_integer() and length.is_integer():
+            return _target_months(starts, int(offset), int(length))
+    if lead.unit not in _SECONDS_IN_UNIT:
+        return _axis_of_starts(starts, time, lead, "that may count from 0 or from 1")
+
+    lead_seconds = round(lead_value * _SECONDS_IN_UNIT[lead.unit])
+    dates = [plus_seconds(start, lead_seconds, starts.calendar) for start in starts.dates]
+    targets = Stamps(dates, starts.calendar)
+    if _are_grib_month_ends(targets, lead, attributes):
+        return _preceding_months(targets)
+    mid_month = all(13 < date.day < 18 for date in dates)
+    if on_first_days and lead_seconds >= SHORTEST_MONTH and not mid_month:
+        reason = "that may be the start or the end of a month's mean"
+        return _axis_of_starts(starts, time, lead, reason)
     return targets
 
 
-def _months(starts: Stamps, first: int, count: int) -> Stamps:
-    """`count` whole months, from `first` months after each start."""
-    intervals = [Interval.of_months(date.plus_months(first), count) for date in starts.dates]
-    return Stamps([interval.label() for interval in intervals], starts.calendar, intervals)
+def _target_months(starts: Stamps, offset: int, length: int) -> Stamps:
+    """Stamp `length` whole months, from `offset` months after each start."""
+    intervals = [Interval.of_months(date.plus_months(offset), length) for date in starts.dates]
+    labels = [interval.label() for interval in intervals]
+    return Stamps(labels, starts.calendar, intervals)
 
 
-def _are_month_ends(stamps: Stamps, lead: Variable, facts: Mapping[str, Any]) -> bool:
-    """Whether these are the stamps that cfgrib gives to monthly means of forecasts."""
-    from_grib = lead.name == "step" or any(key.startswith("GRIB_") for key in facts)
-    instant = facts.get("GRIB_dataType") == "fc" and facts.get("GRIB_stepType") == "instant"
-    if stamps.intervals or instant or not from_grib or lead.unit not in _SECONDS:
+def _are_grib_month_ends(stamps: Stamps, lead: Variable, attributes: Mapping[str, Any]) -> bool:
+    """Tell whether these are the stamps that cfgrib gives to monthly means of forecasts."""
+    from_grib = lead.name == "step" or any(key.startswith("GRIB_") for key in attributes)
+    instantaneous = (
+        attributes.get("GRIB_dataType") == "fc" and attributes.get("GRIB_stepType") == "instant"
+    )
+    if stamps.intervals or instantaneous or not from_grib or lead.unit not in _SECONDS_IN_UNIT:
         return False
-    late = min(lead.values) * _SECONDS[lead.unit] >= SHORTEST_MONTH
-    return late and all(date[2:] == (1, 0) for date in stamps.dates)
+    shortest_lead = min(lead.values) * _SECONDS_IN_UNIT[lead.unit]
+    return shortest_lead >= SHORTEST_MONTH and all(date.starts_month for date in stamps.dates)
 
 
-def _months_before(stamps: Stamps) -> Stamps:
+def _preceding_months(stamps: Stamps) -> Stamps:
+    """Replace each stamp by the month that ends at it."""
     intervals = [Interval(date.plus_months(-1), date) for date in stamps.dates]
-    return replace(stamps, dates=[start for start, _ in intervals], intervals=intervals)
+    starts = [interval.start for interval in intervals]
+    return replace(stamps, dates=starts, intervals=intervals)
 
 
-def _in_doubt(starts: Stamps, time: Variable, lead: Variable, reason: str) -> Axis:
+def _axis_of_starts(starts: Stamps, time: Variable, lead: Variable, reason: str) -> Axis:
+    """Keep the spacing of forecasts whose targets are unknown: in months if it can, else days."""
     doubt = f"its lead is {lead.name} = {lead.values[0]:g}, but {reason}"
     months = [date.month_count for date in starts.dates]
-    if len(set(months)) == len(months) and len({date.day for date in starts.dates}) == 1:
-        return Axis(time.name, months, True, doubt)
+    days_of_month = {date.day for date in starts.dates}
+    if len(set(months)) == len(months) and len(days_of_month) == 1:
+        return Axis(time.name, months, in_months=True, doubt=doubt)
     days = [moment(date, starts.calendar) / DAY for date in starts.dates]
-    return Axis(time.name, days, False, doubt)
+    return Axis(time.name, days, in_months=False, doubt=doubt)

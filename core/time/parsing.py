@@ -1,4 +1,9 @@
-"""Dates as people type them, and as they stand in file and band names."""
+"""Dates and lags as people type them, and as they stand in the columns of tables.
+
+A text is first matched to a spelling, whose named groups give its *fields*: 'year', 'month', 'day',
+'day_of_year', 'hour', 'minute', 'second' and 'am_pm'. Where the day and the month may come in
+either order, as in 01/02/2024, they are the fields 'leading' and 'trailing'.
+"""
 
 from __future__ import annotations
 
@@ -6,234 +11,238 @@ import re
 from collections.abc import Sequence
 
 from ..errors import TeleconnectError
-from .calendars import DAY, GREGORIAN, Date, date_of_day, day_number, exists
-from .intervals import MONTH_NAMES, Interval
-
-_INITIALS = "djfmamjjasondj"
-_MONTH_WORDS = {
-    **{_INITIALS[n : n + 3]: n + 1 for n in range(12)},  # a season stands for its middle month
-    **{_INITIALS[n : n + 2]: n + 1 for n in range(12)},  # two months stand for the second
-    **{MONTH_NAMES[n - 1][:3] + MONTH_NAMES[n][:3]: n + 1 for n in range(12)},
-}
-MONTH_WORD = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTH_NAMES) + "|sept"
-_MONTH_RANGE = re.compile(
-    rf"(?<![a-z])({MONTH_WORD})(?:[-_ \u2013]*|[-_ ]to[-_ ])({MONTH_WORD})(?![a-z])"
+from .calendars import DAY, GREGORIAN, HOUR, MINUTE, Date, exists, plus_days
+from .intervals import MONTH_NAMES, Interval  # noqa: F401
+from .months import (  # noqa: F401
+    LIST_ITEM,
+    month_number,
+    month_or_season,
+    named_season,
+    parse_months,
+    running_months,
+    season_at_new_year,
+    season_in_year,
+    seasons_named,
+    year_of_season,
 )
-_CLOCK = (
-    r"(?:[t ,]+(?P<h>\d\d?):(?P<n>\d\d)(?::(?P<s>\d\d)(?:\.\d+)?)? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|[+-]\d\d(?::?\d\d)?)?)?"
+
+_TIME_OF_DAY = r"""
+    (?:
+        [t ,]+ (?P<hour>\d\d?) : (?P<minute>\d\d) (?: :(?P<second>\d\d) (?:\.\d+)? )?
+        [ ]? (?P<am_pm>[ap]m)?
+        [ ]? (?: z | utc | [+-]\d\d (?::?\d\d)? )?      # a time zone, which is ignored
+    )?
+"""
+_ORDINAL_DAY = r"(?P<day>\d\d?) (?:st|nd|rd|th)?"
+_DATE_PATTERNS = (
+    # 1982-01-31, 1982/1, 1982 jan
+    r"""(?P<year>\d{4,5}) (?P<separator>[-/._ ]) (?P<month>\d\d?|[a-z]+)
+        (?: (?P=separator) (?P<day>\d\d?) )?""",
+    # 1982:01:31
+    r"(?P<year>\d{4}) : (?P<month>\d\d?) : (?P<day>\d\d?) (?::0+)?",
+    # 1982, 198201, 1982m01, 19820131
+    r"(?P<year>\d{4}) (?: m? (?P<month>\d\d) (?P<day>\d\d)? )?",
+    # 01/1982, jan 1982, djf 1982, oct-dec 1982
+    r"(?P<month>\d\d?|[a-z]+(?:-[a-z]+)?) [-/., ]* (?<!\d) (?P<year>\d{4})",
+    # 31 jan 1982, 31st january, 1982
+    rf"{_ORDINAL_DAY} [-/. ]* (?P<month>[a-z]+) [-/., ]* (?P<year>\d{{4}})",
+    # jan 31, 1982
+    rf"(?P<month>[a-z]+) [-/. ]+ {_ORDINAL_DAY} [-/, ]+ (?P<year>\d{{4}})",
+    # 31/01/1982, 01/31/1982
+    r"(?P<leading>\d\d?) [-/.][ ]? (?P<trailing>\d\d?) [-/.][ ]? (?P<year>\d{4})",
 )
 _SPELLINGS = [
-    re.compile(pattern + _CLOCK, re.ASCII)
-    for pattern in (
-        r"(?P<y>\d{4,5})(?P<by>[-/._ ])(?P<m>\d\d?|[a-z]+)(?:(?P=by)(?P<d>\d\d?))?",
-        r"(?P<y>\d{4}):(?P<m>\d\d?):(?P<d>\d\d?)(?::0+)?",
-        r"(?P<y>\d{4})(?:m?(?P<m>\d\d)(?P<d>\d\d)?)?",
-        r"(?P<m>\d\d?|[a-z]+(?:-[a-z]+)?)[-/., ]*(?<!\d)(?P<y>\d{4})",
-        r"(?P<d>\d\d?)(?:st|nd|rd|th)?[-/. ]*(?P<m>[a-z]+)[-/., ]*(?P<y>\d{4})",
-        r"(?P<m>[a-z]+)[-/. ]+(?P<d>\d\d?)(?:st|nd|rd|th)?[-/, ]+(?P<y>\d{4})",
-        r"(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<y>\d{4})",
-    )
+    re.compile(pattern + _TIME_OF_DAY, re.ASCII | re.VERBOSE) for pattern in _DATE_PATTERNS
 ]
+_MAX_DATE_LENGTH = 49  # characters
+_BEFORE_THREE_DIGIT_YEAR = re.compile(r"^\s*(?=\d{3}(-|$))")
+_YEAR_ALONE = re.compile(r"\s*\d{3,5}(\.0*)?\s*")
+_WHOLE_NUMBER = re.compile(r"[+-]?\d{1,9}(\.0*)?")
 
 
-def month_number(text: str) -> int:
-    """1 to 12 from a number or an English name; 0 for anything else."""
-    text = text.strip().lower().rstrip(".")
-    if re.fullmatch(r"\d\d?(\.0+)?", text, re.ASCII):
-        return int(float(text)) if float(text) <= 12 else 0
-    named = [n + 1 for n, name in enumerate(MONTH_NAMES) if name.startswith(text)]
-    return named[0] if named and len(text) >= 3 else 0
+def matched_fields(match: re.Match[str]) -> dict[str, str]:
+    """Collect the named groups of a match that took part in it."""
+    return {name: text for name, text in match.groupdict().items() if text}
 
 
-def month_or_season(text: str) -> int:
-    """As `month_number`; also DJF and DECJAN, which both stand for January."""
-    return month_number(text) or _MONTH_WORDS.get(text.strip().lower(), 0)
-
-
-def running_months(label: str) -> int:
-    """How many months a label of `month_or_season` spans: 3 for DJF, 2 for DJ or DECJAN, else 1."""
-    label = label.lower()
-    if label not in _MONTH_WORDS:
-        return 1
-    return 3 if len(label) == 3 else 2
-
-
-def _match(text: str) -> dict[str, str] | None:
+def _fields_of(text: str) -> dict[str, str]:
+    """Split a text into fields by the first spelling that fits all of it. Empty if none does."""
     text = text.strip().lower()
+    if len(text) > _MAX_DATE_LENGTH:
+        return {}
     for spelling in _SPELLINGS:
-        if len(text) < 50 and (match := spelling.fullmatch(text)):
-            return {key: value for key, value in match.groupdict().items() if value}
-    return None
+        match = spelling.fullmatch(text)
+        if match:
+            return matched_fields(match)
+    return {}
 
 
-def date_of(parts: dict[str, str], day_first: bool = True) -> Date | None:
-    """The date that a spelling's named groups give; None if there is no such day."""
-    if "first" in parts:
-        order = ("first", "second") if day_first else ("second", "first")
-        parts = {**parts, "d": parts[order[0]], "m": parts[order[1]]}
-    year = int(parts["y"])
-    if "doy" in parts:
-        date = date_of_day(day_number(Date(year), GREGORIAN) + int(parts["doy"]) - 1, GREGORIAN)
+def _date_of(fields: dict[str, str], day_first: bool) -> Date | None:
+    """Make a date of fields. It is None if no calendar has such a day.
+
+    day_first: whether the day comes before the month, where the spelling does not show it.
+    """
+    year = int(fields["year"])
+    if "day_of_year" in fields:
+        date = plus_days(Date(year), int(fields["day_of_year"]) - 1, GREGORIAN)
         return date if date.year == year else None
-    hour = int(parts.get("h", 0))
-    if "half" in parts:
-        hour = hour % 12 + 12 * (parts["half"] == "pm")
-    second = hour * 3600 + int(parts.get("n", 0)) * 60 + int(parts.get("s", 0))
-    month = month_or_season(parts.get("m", "1"))
-    if not month and (season := named_season(parts.get("m", ""), year)):
-        month = int(season.middle()) % 12 + 1
-    date = Date(year, month, int(parts.get("d", 1)), second)
-    possible = exists(date, "all_leap") or exists(date, "360_day")
-    return date if possible and second < DAY else None
+
+    if "leading" not in fields:
+        day_text = fields.get("day", "1")
+        month_text = fields.get("month", "1")
+    elif day_first:
+        day_text = fields["leading"]
+        month_text = fields["trailing"]
+    else:
+        day_text = fields["trailing"]
+        month_text = fields["leading"]
+    date = Date(year, _month_of(month_text, year), int(day_text), _second_of_day(fields))
+    in_some_calendar = exists(date, "all_leap") or exists(date, "360_day")
+    return date if in_some_calendar and date.second < DAY else None
+
+
+def _month_of(text: str, year: int) -> int:
+    """Read a month, or the middle month of a season. Any other text gives 0."""
+    month = month_or_season(text)
+    if month:
+        return month
+    season = named_season(text, year)
+    if season is None:
+        return 0
+    return int(season.middle()) % 12 + 1
+
+
+def _second_of_day(fields: dict[str, str]) -> int:
+    hour = int(fields.get("hour", 0))
+    if "am_pm" in fields:
+        hour %= 12
+        if fields["am_pm"] == "pm":
+            hour += 12
+    minute = int(fields.get("minute", 0))
+    second = int(fields.get("second", 0))
+    return hour * HOUR + minute * MINUTE + second
+
+
+def is_date(fields: dict[str, str]) -> bool:
+    """Tell whether fields make a date in some calendar, with the day or the month first."""
+    if not fields:
+        return False
+    return bool(_date_of(fields, day_first=True) or _date_of(fields, day_first=False))
 
 
 def looks_like_date(text: str) -> bool:
-    """Whether the whole text is a date in some calendar, with the day or the month first."""
-    return _is_date(_match(text) or {})
-
-
-def _is_date(parts: dict[str, str]) -> bool:
-    return bool(parts and (date_of(parts) or date_of(parts, day_first=False)))
+    """Tell whether the whole text is a date in some calendar, with the day or the month first."""
+    return is_date(_fields_of(text))
 
 
 def parse_bound(text: str, name: str) -> tuple[Date, Date]:
-    """The first and the last moment of a typed year, month or day."""
-    parts = _match(re.sub(r"^\s*(?=\d{3}(-|$))", "0", text)) or {}
-    readings = {date_of(parts), date_of(parts, day_first=False)} if parts else set()
-    dates = [date for date in readings if date]
+    """Return the first and the last moment of a typed year, month, day or time.
+
+    The last is only for comparing with: it may be 24:00 on the 31st of any month. `name` is the
+    argument's, for messages.
+
+    >>> [date.iso() for date in parse_bound("1982", "start")]
+    ['1982-01-01', '1982-12-31']
+    """
+    fields = _fields_of(_BEFORE_THREE_DIGIT_YEAR.sub("0", text))
+    readings = set()
+    if fields:
+        readings = {_date_of(fields, day_first=True), _date_of(fields, day_first=False)}
+    dates = [date for date in readings if date is not None]
     if len(dates) != 1:
         raise TeleconnectError(f"`{name}` is '{text}'. Write it as 1982, 1982-01 or 1982-01-31.")
+
     first = dates[0]
-    if "h" in parts:
+    if "hour" in fields:
         return first, first
-    if "d" in parts or "first" in parts:
+    if "day" in fields or "leading" in fields:
         return first, first._replace(second=DAY)
-    return first, Date(first.year, first.month if "m" in parts else 12, 31, DAY)
+    last_month = first.month if "month" in fields else 12
+    return first, Date(first.year, last_month, 31, DAY)
 
 
 def parse_dates(texts: Sequence[str], places: Sequence[str]) -> list[Date]:
-    """A column of dates, which is read in one way throughout. `places` name them in errors."""
-    matches = []
+    """Read a column of dates, in one way throughout. `places` say where each is, for messages."""
+    column = []
     for text, place in zip(texts, places):
-        if not _is_date(parts := _match(text) or {}):
+        fields = _fields_of(text)
+        if not is_date(fields):
             raise TeleconnectError(
                 f"'{text}' in {place} is not a date that can be read. Write dates as 1982-01-31, "
                 "with the year in four digits; in a spreadsheet, give the column a date format."
             )
-        matches.append(parts)
-    return one_reading(matches, texts, places)
+        column.append(fields)
+    return consistent_dates(column, texts, places)
 
 
-def one_reading(
-    matches: Sequence[dict[str, str]], texts: Sequence[str], places: Sequence[str]
+def consistent_dates(
+    column: Sequence[dict[str, str]], texts: Sequence[str], places: Sequence[str]
 ) -> list[Date]:
-    """The dates of `matches`, with the day before the month in all of them or in none."""
-    orders = (True, False) if any("first" in parts for parts in matches) else (True,)
-    both = [[date_of(parts, day_first) for parts in matches] for day_first in orders]
-    readings = [[date for date in dates if date] for dates in both if all(dates)]
-    if len(readings) == 2 and readings[0] != readings[1]:
+    """Make dates with the day before the month in all of them or in none, or else refuse.
+
+    column: the fields of each date, all of which pass `is_date`.
+    texts, places: what each date was read from and where it stands, for messages.
+    """
+    day_first = [_date_of(fields, day_first=True) for fields in column]
+    month_first = day_first
+    if any("leading" in fields for fields in column):
+        month_first = [_date_of(fields, day_first=False) for fields in column]
+
+    readings: list[list[Date]] = []
+    for reading in (day_first, month_first):
+        dates = [date for date in reading if date is not None]
+        if len(dates) == len(column) and dates not in readings:
+            readings.append(dates)
+    if len(readings) == 2:
         # Over several years, 01/02, 01/03... is every month, not twelve days of each January.
-        readings = [
-            dates
-            for dates in readings
-            if len({date.day for date in dates}) == 1 and len({date.year for date in dates}) > 1
-        ]
-        readings = readings if len(readings) == 1 else []
-    if not readings:
-        row = next(row for row, pair in enumerate(zip(*both)) if pair[0] != pair[-1])
-        raise TeleconnectError(
-            f"The dates do not show whether the day or the month comes first ('{texts[row]}' in "
-            f"{places[row]}). Write them as 1982-01-31."
-        )
-    return readings[0]
+        readings = [dates for dates in readings if _are_monthly_over_years(dates)]
+    if len(readings) == 1:
+        return readings[0]
+
+    row = next(row for row in range(len(column)) if day_first[row] != month_first[row])
+    raise TeleconnectError(
+        f"The dates do not show whether the day or the month comes first ('{texts[row]}' in "
+        f"{places[row]}). Write them as 1982-01-31."
+    )
 
 
-def parse_months(text: str, name: str = "months") -> list[int]:
-    """Months from '12,1,2', 'Dec Jan Feb', '12-2' or 'DJF', in the order given."""
-    initials = "jfmamjjasond" * 2
-    months: list[int] = []
-    for word in re.findall(r"[^,;\s]+", re.sub(r"\s*-\s*", "-", text.lower())):
-        ends = [month_number(end) for end in word.split("-")]
-        if len(ends) <= 2 and all(ends):
-            first, count = ends[0], (ends[-1] - ends[0]) % 12 + 1
-        elif 2 <= len(word) <= 12 and word in initials:
-            first, count = initials.index(word) + 1, len(word)
-        else:
-            raise TeleconnectError(
-                f"`{name}` has '{word}'. List months from 1 to 12, as in 12,1,2."
-            )
-        months += [(first + offset - 1) % 12 + 1 for offset in range(count)]
-    if not months:
-        raise TeleconnectError(f"`{name}` is '{text}'. List months from 1 to 12, as in 12,1,2.")
-    return list(dict.fromkeys(months))
-
-
-def seasons_named(text: str) -> list[tuple[int, int]]:
-    """The first month and the length of each season in a text, by initials or as Oct-Dec.
-
-    >>> seasons_named("NDJFM, or October to December, from Jason")
-    [(11, 5), (10, 3)]
-    """
-    initials = "jfmamjjasond" * 2
-    found = [
-        (initials.index(word.lower()) + 1, len(word))
-        for word in re.findall("[A-Za-z]+", text)
-        if 3 <= len(word) <= 12 and word.lower() in initials and word not in ("Jason", "jason")
-    ]
-    for ends in _MONTH_RANGE.findall(text.lower()):
-        first, last = map(month_number, ends)
-        found.append((first, (last - first) % 12 + 1))
-    return list(dict.fromkeys(found))
-
-
-def season_in_year(first: int, months: int, year: int) -> Interval:
-    """So many months from `first` on, with the middle one, or the later of two, in `year`."""
-    return Interval.of_months(Date(year - (first + months // 2 > 12), first), months)
-
-
-def year_of_season(season: Interval) -> int:
-    """The year that names a season: that of its middle month, or of the later of two, as at NOAA.
-
-    >>> [year_of_season(season_in_year(first, 3, 1997)) for first in (11, 12)]  # NDJ and DJF
-    [1997, 1997]
-    """
-    return season.start.plus_months(season.months // 2).year
-
-
-def season_at_new_year(first: int, months: int, year: int) -> Interval:
-    """The one nearest to 1 January of `year`, as in a winter that is named by both its years."""
-    return Interval.of_months(Date(year - (first + months / 2 > 7), first), months)
-
-
-def named_season(text: str, year: int) -> Interval | None:
-    """The months of the season that `text` names, with its middle month in `year`.
-
-    >>> named_season("rain_DJF_1998", 1998).words("standard")
-    'Dec 1997-Feb 1998'
-    """
-    found = seasons_named(text)
-    return season_in_year(*found[0], year) if found else None
+def _are_monthly_over_years(dates: Sequence[Date]) -> bool:
+    """Tell whether the dates are on one day of the month, and in more than one year."""
+    days = {date.day for date in dates}
+    years = {date.year for date in dates}
+    return len(days) == 1 and len(years) > 1
 
 
 def whole_periods(texts: Sequence[str], dates: Sequence[Date]) -> list[Interval]:
-    """The intervals of `dates` whose `texts` all name a season, or are all a year alone."""
-    if all(re.fullmatch(r"\s*\d{3,5}(\.0*)?\s*", text) for text in texts):
+    """Find the intervals of `dates` whose `texts` all name a season, or are all a year alone.
+
+    For any other texts the list is empty.
+    """
+    if all(_YEAR_ALONE.fullmatch(text) for text in texts):
         return [Interval.of_months(date, 12) for date in dates]
-    seasons = [named_season(text, date.year) for text, date in zip(texts, dates)]
-    return [season for season in seasons if season] if all(seasons) else []
+    seasons = []
+    for text, date in zip(texts, dates):
+        season = named_season(text, date.year)
+        if season is None:
+            return []
+        seasons.append(season)
+    return seasons
 
 
 def parse_lags(text: str, longest: int) -> list[int]:
-    """Whole numbers of steps, with commas, semicolons or spaces between. No text means 0.
+    """Read whole numbers of steps, with commas, semicolons or spaces between. No text means 0.
+
+    longest: the most steps that a lag may have, either way.
 
     >>> parse_lags("0, 3;-6", 12)
     [0, 3, -6]
     """
-    words = re.findall(r"[^,;\s]+", text.replace("\N{MINUS SIGN}", "-")) or ["0"]
-    if not all(re.fullmatch(r"[+-]?\d{1,9}(\.0*)?", word) for word in words):
+    words = LIST_ITEM.findall(text.replace("\N{MINUS SIGN}", "-"))
+    if not words:
+        words = ["0"]
+    if not all(_WHOLE_NUMBER.fullmatch(word) for word in words):
         raise TeleconnectError(f"`lag` is '{text}'. Give whole numbers of steps, as 3 or 0,3,6.")
     lags = [int(float(word)) for word in words]
-    if max(map(abs, lags)) > longest:
+    if max(abs(lag) for lag in lags) > longest:
         raise TeleconnectError(f"`lag` is '{text}'. Give at most {longest:,} steps either way.")
     return lags

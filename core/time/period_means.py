@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -13,12 +12,18 @@ import numpy as np
 from ..runtime.linalg import product, safe_divide
 from ..runtime.progress import Progress
 from ..timeline import Timeline
-from .aggregation import calendar_periods, lies_within, record_span, shares_by_month
-from .calendars import Date
+from .aggregation import (
+    NEARLY_ONE,
+    lies_within,
+    periods_around,
+    record_span,
+    rows_in_months,
+    shares_by_month,
+    timeline_of,
+)
 from .intervals import Interval
-from .steps import Step
 
-_WHOLE = 1 - 1e-9
+_SHARE_DECIMALS = 9  # rounding to these makes the share of a complete period exactly 1
 
 
 class Period(NamedTuple):
@@ -33,13 +38,13 @@ class Period(NamedTuple):
 
     @property
     def steps(self) -> float:
-        """How many input steps it would hold with no date absent."""
+        """The number of input steps that it would hold with no date absent."""
         return float(self.shares.sum()) / self.coverage
 
 
 @dataclass(frozen=True, eq=False)
 class PeriodMeans:
-    """Makes one value for each date of `timeline`, from the input rows of its period.
+    """A plan that makes one value for each date of `timeline`, from the input rows of its period.
 
     A period that has all its values gets their mean, Σ s x / Σ s over the shares s. With gaps, that
     mean would follow the seasonal cycle of the dates that happen to be there. So it gets
@@ -64,81 +69,104 @@ class PeriodMeans:
     total: bool = False
 
     def apply(self, values: np.ndarray) -> np.ndarray:
-        """From (input rows, series) with NaN in gaps, to (periods, series)."""
-        means = np.empty((len(self.periods), values.shape[1]))
+        """Make the periods' values, (periods, series), from (input rows, series) with NaN gaps."""
+        means = np.full((len(self.periods), values.shape[1]), np.nan)
         for number, (rows, shares, coverage) in enumerate(self.periods):
-            means[number] = (values[rows] * shares[:, None]).sum(axis=0) / shares.sum()
-            if coverage < _WHOLE or self.scattered:
-                means[number] = np.nan
+            if coverage >= NEARLY_ONE and not self.scattered:
+                means[number] = (values[rows] * shares[:, None]).sum(axis=0) / shares.sum()
+
         incomplete = ~np.isfinite(means)
-        gappy = incomplete.any(axis=0)
-        gappy[gappy] = np.isfinite(values[:, gappy]).any(axis=0)
-        if gappy.any():
-            estimates = self._from_anomalies(values[:, gappy])
-            means[:, gappy] = np.where(incomplete[:, gappy], estimates, means[:, gappy])
+        has_gaps = incomplete.any(axis=0)
+        # A series with no value at all, such as a cell of land in a sea's field, stays empty.
+        has_gaps[has_gaps] = np.isfinite(values[:, has_gaps]).any(axis=0)
+        if has_gaps.any():
+            estimates = self._means_from_anomalies(values[:, has_gaps])
+            means[:, has_gaps] = np.where(incomplete[:, has_gaps], estimates, means[:, has_gaps])
         if self.total:
-            means *= np.array([period.steps for period in self.periods])[:, None]
+            step_counts = np.array([period.steps for period in self.periods])
+            means *= step_counts[:, None]
         return means
 
     def observed(self, values: np.ndarray) -> np.ndarray:
-        """(periods, series): the share of each period's time that has a value."""
+        """Find the share of each period's time that has a value, (periods, series)."""
         valid = np.isfinite(values)
         if valid.all():
-            coverage = np.round([[period.coverage] for period in self.periods], 9)
-            return np.broadcast_to(coverage, (len(coverage), values.shape[1]))
-        shares = [
-            (valid[period.rows] * period.shares[:, None]).sum(axis=0) / period.steps
-            for period in self.periods
-        ]
-        return np.round(shares, 9)
+            coverage = np.round([period.coverage for period in self.periods], _SHARE_DECIMALS)
+            return np.broadcast_to(coverage[:, None], (len(coverage), values.shape[1]))
+        shares = []
+        for period in self.periods:
+            valid_steps = (valid[period.rows] * period.shares[:, None]).sum(axis=0)
+            shares.append(valid_steps / period.steps)
+        return np.round(shares, _SHARE_DECIMALS)
 
     def compact(self) -> tuple[np.ndarray, PeriodMeans]:
-        """The input rows that it needs, and the same plan for an input of only those."""
-        needed = np.unique(np.concatenate([period.rows for period in self.periods]))
+        """Return the input rows that it needs, and the same plan for an input of just those."""
+        used_rows = np.unique(np.concatenate([period.rows for period in self.periods]))
         periods = [
-            period._replace(rows=np.searchsorted(needed, period.rows)) for period in self.periods
+            period._replace(rows=np.searchsorted(used_rows, period.rows)) for period in self.periods
         ]
-        return needed, replace(self, periods=periods, times_of_year=self.times_of_year[needed])
+        plan = replace(self, periods=periods, times_of_year=self.times_of_year[used_rows])
+        return used_rows, plan
 
-    def _from_anomalies(self, values: np.ndarray) -> np.ndarray:
+    def _means_from_anomalies(self, values: np.ndarray) -> np.ndarray:
+        """Estimate every period as its normal plus the mean of the anomalies that exist."""
         valid = np.isfinite(values)
         values = np.where(valid, values, 0.0)
-        times = np.unique(self.times_of_year, return_inverse=True)[1]
-        order = np.argsort(times, kind="stable")
-        firsts = np.flatnonzero(np.diff(times[order], prepend=-1))
-        counts = np.add.reduceat(valid[order], firsts, dtype=np.int32)
-        normals = safe_divide(np.add.reduceat(values[order], firsts, dtype=np.float64), counts, 0.0)
-        period_normals = {
-            month: safe_divide(product(weights, normals), product(weights, (counts > 0) * 1.0))
-            for month, weights in self._weights(times).items()
-        }
+        _, time_of_year = np.unique(self.times_of_year, return_inverse=True)
+        climatology, counts = _climatology(values, valid, time_of_year)
+
+        normal_by_month = {}
+        for month, weights in self._climatology_weights(time_of_year).items():
+            # Times of year at which a series never has a value take no part in its normal.
+            weight_with_values = product(weights, (counts > 0).astype(np.float64))
+            normal_by_month[month] = safe_divide(product(weights, climatology), weight_with_values)
 
         never_negative = values.min(axis=0) >= 0
         means = np.empty((len(self.periods), values.shape[1]))
         for number, (period, date) in enumerate(zip(self.periods, self.timeline.dates)):
             weights = valid[period.rows] * period.shares[:, None]
-            anomalies = values[period.rows] - normals[times[period.rows]]
-            anomaly = safe_divide((weights * anomalies).sum(axis=0), weights.sum(axis=0))
-            mean = period_normals[date.month] + anomaly
-            least = (weights * values[period.rows]).sum(axis=0) / period.steps
-            means[number] = np.where(never_negative, np.maximum(mean, least), mean)
+            anomalies = values[period.rows] - climatology[time_of_year[period.rows]]
+            mean_anomaly = safe_divide((weights * anomalies).sum(axis=0), weights.sum(axis=0))
+            mean = normal_by_month[date.month] + mean_anomaly
+            mean_if_gaps_are_zero = (weights * values[period.rows]).sum(axis=0) / period.steps
+            means[number] = np.where(never_negative, np.maximum(mean, mean_if_gaps_are_zero), mean)
         return means
 
-    def _weights(self, times: np.ndarray) -> dict[int, np.ndarray]:
-        """For each kind of period, by the month of its date: each time of year's share in it."""
+    def _climatology_weights(self, time_of_year: np.ndarray) -> dict[int, np.ndarray]:
+        """Find the mean share of each time of year in each kind of period, such as the winters.
+
+        A kind of period is known by the month of its date. `time_of_year` numbers the input rows
+        from 0.
+        """
+        time_count = time_of_year.max() + 1
         months = np.array([date.month for date in self.timeline.dates])
         weights = {}
         for month in np.unique(months).tolist():
             periods = list(compress(self.periods, months == month))
-            members = times[np.concatenate([period.rows for period in periods])]
+            rows = np.concatenate([period.rows for period in periods])
             shares = np.concatenate([period.shares for period in periods])
-            sums = np.bincount(members, shares, times.max() + 1)
-            weights[month] = safe_divide(sums, np.bincount(members, minlength=len(sums)), 0.0)
+            share_sums = np.bincount(time_of_year[rows], shares, minlength=time_count)
+            occurrences = np.bincount(time_of_year[rows], minlength=time_count)
+            weights[month] = safe_divide(share_sums, occurrences, 0.0)
         return weights
 
 
+def _climatology(
+    values: np.ndarray, valid: np.ndarray, time_of_year: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean and the number of values at each time of year, both (times, series).
+
+    values: (rows, series), with 0 where they are not `valid`. The mean of no values is 0 too.
+    """
+    order = np.argsort(time_of_year, kind="stable")
+    group_starts = np.flatnonzero(np.diff(time_of_year[order], prepend=-1))
+    counts = np.add.reduceat(valid[order], group_starts, dtype=np.int32)
+    sums = np.add.reduceat(values[order], group_starts, dtype=np.float64)
+    return safe_divide(sums, counts, 0.0), counts
+
+
 def plan_means(timeline: Timeline, period: str, months: str = "") -> PeriodMeans | None:
-    """The periods of `calendar_periods` that lie within a record of monthly or finer dates.
+    """Plan the means of the `calendar_periods` that lie within a record of monthly or finer dates.
 
     A period may lack dates. It is left out if it has none, if the record starts or ends inside it,
     or if one of its months occurs in no year. None means that no period is left.
@@ -149,63 +177,56 @@ def plan_means(timeline: Timeline, period: str, months: str = "") -> PeriodMeans
     >>> plan.apply(values).ravel().tolist(), len(plan.cut_short)
     ([20.0, 20.0], 2)
     """
-    first_year = timeline.dates[0].year - 1
-    step, members = calendar_periods(period, months, first_year, timeline.dates[-1].year + 1)
-    shares, covered = shares_by_month(timeline)
-    occurring = {month.month for month in covered}
-    record = record_span(timeline)
+    step, months_by_period = periods_around(timeline, period, months)
+    shares, coverage = shares_by_month(timeline)
+    recorded_months = {date.month for date in coverage}
+    span = record_span(timeline)
+
     periods: dict[Interval, Period] = {}
     cut_short = []
-    for interval, dates in members.items():
-        rows: Counter[int] = Counter()
-        for month in dates:
-            rows.update(shares.get(month, {}))
-        if not rows or not occurring.issuperset(month.month for month in dates):
+    for interval, its_months in months_by_period.items():
+        rows, row_shares = rows_in_months(shares, its_months)
+        if not len(rows) or any(date.month not in recorded_months for date in its_months):
             continue
-        if not lies_within(interval, record, timeline.calendar):
+        if not lies_within(interval, span, timeline.calendar):
             cut_short.append(interval)
             continue
-        coverage = sum(min(covered.get(month, 0), 1) for month in dates) / len(dates)
-        weights = np.array(list(rows.values()), float)
-        periods[interval] = Period(np.array(list(rows)), weights, coverage)
+        coverages = [min(coverage.get(month, 0), 1) for month in its_months]
+        periods[interval] = Period(rows, row_shares, sum(coverages) / len(coverages))
     if not periods:
         return None
     return PeriodMeans(
-        timeline_of(list(periods), step, timeline.calendar),
-        list(periods.values()),
-        timeline.season_keys(),
-        cut_short,
-        scattered=timeline.step.name == "irregular" and not timeline.stated,
+        timeline=timeline_of(list(periods), step, timeline.calendar),
+        periods=list(periods.values()),
+        times_of_year=timeline.season_keys(),
+        cut_short=cut_short,
+        scattered=timeline.is_scattered,
     )
-
-
-def timeline_of(intervals: Sequence[Interval], step: Step, calendar: str) -> Timeline:
-    """Periods as dates that state their months."""
-    labels: list[Date] = [interval.label() for interval in intervals]
-    return Timeline.of(labels, calendar, step, intervals)
 
 
 def gap_counts(
     observed: np.ndarray, counted: np.ndarray | bool = True, axis: int | None = None
 ) -> np.ndarray:
-    """How many seasons there are, and how many have gaps, under half their dates, and no date.
+    """Count all the seasons, those with gaps, those with under half their dates, and the empty.
 
-    observed: (seasons, series), from `PeriodMeans.observed`. Series with no data do not count, nor
-        do the seasons that `counted` does not flag.
-    axis: 0 counts for each series.
+    observed: (seasons, series), from `PeriodMeans.observed`. Series with no data do not count.
+    counted: flags the seasons to count.
+    axis: 0 gives the four counts for each series, (4, series), and not for all together.
     """
     counted = np.broadcast_to(counted & observed.any(axis=0), observed.shape)
-    some = observed > 0
-    flags = [counted, some & (observed < 1), some & (observed < 0.5), ~some]
-    return np.array([np.count_nonzero(counted & flag, axis=axis) for flag in flags])
+    has_values = observed > 0
+    has_gaps = has_values & (observed < 1)
+    under_half = has_values & (observed < 0.5)
+    kinds = [counted, has_gaps, under_half, ~has_values]
+    return np.array([np.count_nonzero(counted & flags, axis=axis) for flags in kinds])
 
 
 def log_gaps(name: str, counts: np.ndarray, place: str, progress: Progress) -> None:
-    """Tell the `gap_counts`, if there are gaps. `place` is what a series is called."""
-    seasons, partial_seasons, thin, lost = counts.tolist()
-    if partial_seasons or lost:
+    """Log the `gap_counts`, if there are gaps. `place` is what a series is called, as 'cell'."""
+    seasons, with_gaps, under_half, empty = counts.tolist()
+    if with_gaps or empty:
         progress.log(
-            f"{name}: of the {seasons:,} seasons of all {place}s with data, {partial_seasons:,} "
-            f"have gaps and were taken from the anomalies that exist ({thin:,} of them from under "
-            f"half of their dates), and {lost:,} have no value at all."
+            f"{name}: of the {seasons:,} seasons of all {place}s with data, {with_gaps:,} "
+            f"have gaps and were taken from the anomalies that exist ({under_half:,} of them from "
+            f"under half of their dates), and {empty:,} have no value at all."
         )

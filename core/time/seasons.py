@@ -8,17 +8,16 @@ import numpy as np
 
 from ..errors import TeleconnectError, listing
 from ..timeline import Timeline
+from .aggregation import timeline_of
 from .calendars import Date
 from .intervals import MONTH_NAMES, Interval, month_word
-from .parsing import parse_months, season_in_year
-from .period_means import Period, PeriodMeans, plan_means, timeline_of
+from .months import MONTH_INITIALS, parse_months, run_starts, season_in_year, wrap_month
+from .period_means import Period, PeriodMeans, plan_means
 from .steps import MONTHS_IN, Step
-
-_INITIALS = "JFMAMJJASOND" * 2
 
 
 class Season(NamedTuple):
-    """So many `months` in a row, from the month `first` on.
+    """Consecutive months of any year: the `first` of them, from 1 to 12, and their number.
 
     >>> Season.of("1,2,12"), Season.of("Jun-Sep").name, Season(3, 1).name
     (Season(first=12, months=3), 'JJAS', 'Mar')
@@ -29,46 +28,64 @@ class Season(NamedTuple):
 
     @classmethod
     def of(cls, text: str, argument: str = "season") -> Season:
-        """From text such as 'SON' or '9,10,11'. `argument` names it in messages."""
-        listed = parse_months(text, argument)
-        starts = [month for month in listed if (month - 2) % 12 + 1 not in listed]
+        """Read a season from text such as 'SON' or '9,10,11'. `argument` names it in messages."""
+        months = parse_months(text, argument)
+        starts = run_starts(months)
         if len(starts) > 1:
             raise TeleconnectError(
                 f"`{argument}` is '{text}'. Give months that follow one another, as SON or 9,10,11."
             )
-        return cls((starts or listed)[0], len(listed))
+        first = starts[0] if starts else months[0]  # twelve months start where the text does
+        return cls(first, len(months))
+
+    @property
+    def last(self) -> int:
+        """Its last month, from 1 to 12."""
+        return wrap_month(self.first + self.months - 1)
 
     @property
     def name(self) -> str:
-        """Its initials, or for one or two months or a whole year their names."""
+        """Its initials, as 'SON'. One or two months, or a whole year, are written as 'Jan-Feb'."""
         if 3 <= self.months < 12:
-            return _INITIALS[self.first - 1 :][: self.months]
-        ends = dict.fromkeys([self.first, (self.first + self.months - 2) % 12 + 1])
-        return "-".join(map(month_word, ends))
+            start = self.first - 1
+            return MONTH_INITIALS[start : start + self.months].upper()
+        if self.first == self.last:
+            return month_word(self.first)
+        return f"{month_word(self.first)}-{month_word(self.last)}"
 
     @property
     def words(self) -> str:
-        """As 'September-November'."""
-        ends = dict.fromkeys([self.first, (self.first + self.months - 2) % 12 + 1])
-        return "-".join(MONTH_NAMES[month - 1].title() for month in ends)
+        """Its first and last month in full, as 'September-November'."""
+        first_name = MONTH_NAMES[self.first - 1].title()
+        if self.first == self.last:
+            return first_name
+        return f"{first_name}-{MONTH_NAMES[self.last - 1].title()}"
 
     @property
     def listed(self) -> str:
-        """As '12,1,2'."""
-        return ",".join(str((self.first + n - 1) % 12 + 1) for n in range(self.months))
+        """Its months by number, as '12,1,2'."""
+        return ",".join(str(wrap_month(self.first + offset)) for offset in range(self.months))
 
     def earlier(self, months: int) -> Season:
-        """As long, and starting so many months before."""
-        return Season((self.first - months - 1) % 12 + 1, self.months)
+        """Return the season of the same length that starts so many months before."""
+        return Season(wrap_month(self.first - months), self.months)
 
     def near(self, date: Date) -> Interval:
-        """The one whose middle is nearest to the middle of a date's month."""
-        own = [Interval.of_months(Date(date.year + n, self.first), self.months) for n in (-1, 0, 1)]
-        return min(own, key=lambda one: abs(one.middle() - date.month_count - 0.5))
+        """Place it in the year in which its middle is nearest to the middle of a date's month."""
+        years = (date.year - 1, date.year, date.year + 1)
+        candidates = [Interval.of_months(Date(year, self.first), self.months) for year in years]
+        return min(candidates, key=lambda season: abs(season.middle() - date.month_count - 0.5))
+
+
+_CALENDAR_YEAR = Season(first=1, months=12)
+
+
+def _season_of_interval(interval: Interval) -> Season:
+    return Season(interval.start.month, interval.months)
 
 
 def single_months(text: str) -> str:
-    """Words for months that are kept apart, which must not read as their season's mean.
+    """Describe months that stay separate dates, so that they do not read as their season's mean.
 
     >>> single_months("SON"), single_months("7"), single_months("1,7")
     ('single months Sep-Nov', 'Jul', 'single months 1,7')
@@ -79,52 +96,54 @@ def single_months(text: str) -> str:
         return f"single months {text}"
     if season.months == 1:
         return season.name
-    last = season.earlier(1 - season.months).first
-    return f"single months {month_word(season.first)}-{month_word(last)}"
+    return f"single months {month_word(season.first)}-{month_word(season.last)}"
 
 
 def season_of(timeline: Timeline) -> Season:
-    """That of a timeline from `plan_season`."""
-    first = timeline.intervals[0]
-    return Season(first.start.month, first.months)
+    """Return the season of a timeline that has one a year, as those of `plan_season` do."""
+    return _season_of_interval(timeline.intervals[0])
 
 
 def is_seasonal(timeline: Timeline) -> bool:
-    """Whether its dates are seasons or years already."""
+    """Tell whether a timeline's dates are seasons or years already."""
     return MONTHS_IN.get(timeline.step.name, 1) > 1
 
 
 def are_calendar_years(timeline: Timeline) -> bool:
-    """Whether each date stands for January to December, as a year that is written alone does."""
-    return bool(timeline.stated) and all(
-        (span.start.month, span.months) == (1, 12) for span in timeline.stated
-    )
+    """Tell whether each date stands for January to December, as a year written alone does."""
+    if not timeline.stated:
+        return False
+    return all(_season_of_interval(interval) == _CALENDAR_YEAR for interval in timeline.stated)
 
 
-def as_season(dates: Timeline, season: Season) -> Timeline | None:
-    """Dates that come one a year and name no season, each taken as that `season`; else None.
+def as_season(timeline: Timeline, season: Season) -> Timeline | None:
+    """Take dates that come once a year and name no season to be of the given `season`.
 
     They are calendar years, or the same month of every year, as when a winter is dated 15 January.
+    That month must lie in the season. For any other dates it is None.
 
     >>> as_season(Timeline.starting("1998", "year", 2), Season.of("DJF")).words(0)
     'Dec 1997-Feb 1998'
     """
-    if are_calendar_years(dates) and season != (1, 12):
-        intervals = [season_in_year(*season, date.year) for date in dates.dates]
-        return timeline_of(intervals, Step("year"), dates.calendar)
-    months = {date.month for date in dates.dates}
-    one_month = dates.step.name == "month" and len(dates) > 1 and len(months) == 1
-    if one_month and season.months > 1 and (months.pop() - season.first) % 12 < season.months:
-        intervals = [
-            Interval.of_months(date.plus_months(-((date.month - season.first) % 12)), season.months)
-            for date in dates.dates
-        ]
-        return timeline_of(intervals, Step("year"), dates.calendar)
-    return None
+    dates = timeline.dates
+    if are_calendar_years(timeline) and season != _CALENDAR_YEAR:
+        intervals = [season_in_year(season.first, season.months, date.year) for date in dates]
+        return timeline_of(intervals, Step("year"), timeline.calendar)
+
+    months = {date.month for date in dates}
+    one_month_a_year = timeline.step.name == "month" and len(dates) > 1 and len(months) == 1
+    if not one_month_a_year or season.months <= 1:
+        return None
+    months_into_season = (dates[0].month - season.first) % 12
+    if months_into_season >= season.months:
+        return None
+    starts = [date.plus_months(-months_into_season) for date in dates]
+    intervals = [Interval.of_months(start, season.months) for start in starts]
+    return timeline_of(intervals, Step("year"), timeline.calendar)
 
 
 def refuse_both(season: str, months: str) -> None:
-    """A run takes seasonal values or single months."""
+    """Refuse a run that asks for both seasonal values and single months."""
     if season and months:
         raise TeleconnectError(
             "Give `season` or `months`, but not both. The first makes one value for each year, and "
@@ -133,7 +152,7 @@ def refuse_both(season: str, months: str) -> None:
 
 
 def years_apart(months: int) -> int:
-    """The lag, in years, at which a `Join` pairs two seasons that lie so many `months` apart.
+    """Return the lag, in years, at which a `Join` pairs two seasons so many `months` apart.
 
     At lag 0 it takes the nearest season, and on a tie the one that comes first.
 
@@ -144,7 +163,7 @@ def years_apart(months: int) -> int:
 
 
 def required_season(timeline: Timeline, season: str, name: str, argument: str) -> Season:
-    """The `season` of monthly or finer dates, which cannot do without one."""
+    """Read the `season` for monthly or finer dates, which cannot do without one."""
     if not season:
         raise TeleconnectError(
             f"'{name}' has {timeline.describe()}. Give the months in `{argument}`, as SON or "
@@ -153,10 +172,10 @@ def required_season(timeline: Timeline, season: str, name: str, argument: str) -
     return Season.of(season, argument)
 
 
-def no_whole_season(
+def no_complete_season_error(
     timeline: Timeline, season: Season, name: str, argument: str
 ) -> TeleconnectError:
-    """For dates among which a `season` never lies."""
+    """Make the error for a record that never spans the `season`."""
     return TeleconnectError(
         f"'{name}' has {timeline.describe()}. No {season.name} among them is whole. Choose months "
         f"that it has in `{argument}`, or widen `start` and `end`."
@@ -166,7 +185,7 @@ def no_whole_season(
 def plan_season(
     timeline: Timeline, season: str, name: str, argument: str = "season"
 ) -> PeriodMeans:
-    """The means of a `season`, one for each year in which the record spans it; see `plan_means`.
+    """Plan the mean of a `season` for each year in which the record spans it; see `plan_means`.
 
     Dates that are seasons or years already are picked, not averaged; if they are one a year,
     `season` may be empty. The result's intervals always state their months. `name` and `argument`
@@ -178,40 +197,56 @@ def plan_season(
     """
     timeline.require_dates("taking seasons needs")
     if is_seasonal(timeline):
-        has = f"'{name}' has {timeline.describe()}."
-        return _picked(timeline, Season.of(season, argument) if season else None, has, argument)
-    wanted = required_season(timeline, season, name, argument)
-    plan = plan_means(timeline, "season", wanted.listed)
+        chosen = Season.of(season, argument) if season else None
+        return _pick_season(timeline, chosen, name, argument)
+    chosen = required_season(timeline, season, name, argument)
+    plan = plan_means(timeline, "season", chosen.listed)
     if plan is None:
-        raise no_whole_season(timeline, wanted, name, argument)
+        raise no_complete_season_error(timeline, chosen, name, argument)
     return plan
 
 
-def _picked(timeline: Timeline, wanted: Season | None, has: str, argument: str) -> PeriodMeans:
+def _pick_season(
+    timeline: Timeline, season: Season | None, name: str, argument: str
+) -> PeriodMeans:
+    """Plan to take the rows of one season from dates that are seasons or years already."""
+    description = f"'{name}' has {timeline.describe()}."
     intervals = timeline.intervals
     if timeline.is_open and timeline.step.name == "year":
-        if wanted is None:
-            raise TeleconnectError(f"{has} Say in `{argument}` which months they stand for.")
-        intervals = tuple(_holding(wanted, date, has, argument) for date in timeline.dates)
-    held = [Season(one.start.month, one.months) for one in intervals]
-    kinds = list(dict.fromkeys(held))
-    wanted = wanted or (kinds[0] if len(kinds) == 1 else None)
-    if wanted not in kinds or not wanted or not wanted.months:
+        if season is None:
+            raise TeleconnectError(
+                f"{description} Say in `{argument}` which months they stand for."
+            )
+        intervals = tuple(
+            _season_at_date(season, date, description, argument) for date in timeline.dates
+        )
+
+    row_seasons = [_season_of_interval(interval) for interval in intervals]
+    available = list(dict.fromkeys(row_seasons))
+    if season is None and len(available) == 1:
+        season = available[0]
+    if season is None or season not in available or season.months == 0:
+        names = listing([candidate.name for candidate in available])
         raise TeleconnectError(
-            f"{has} They are means of {listing([one.name for one in kinds])}. Give one of those in "
+            f"{description} They are means of {names}. Give one of those in "
             f"`{argument}`, or start from monthly data."
         )
-    rows = [row for row, one in enumerate(held) if one == wanted]
+    rows = [row for row, row_season in enumerate(row_seasons) if row_season == season]
     years = timeline_of([intervals[row] for row in rows], Step("year"), timeline.calendar)
-    periods = [Period(np.array([row]), np.ones(1)) for row in rows]
-    return PeriodMeans(years, periods, np.zeros(len(timeline), int))
+    periods = [Period(rows=np.array([row]), shares=np.ones(1)) for row in rows]
+    return PeriodMeans(years, periods, times_of_year=np.zeros(len(timeline), int))
 
 
-def _holding(season: Season, date: Date, has: str, argument: str) -> Interval:
-    """For a yearly date whose months are open. 1 January may stand for any season of its year."""
-    own = season.near(date)
-    if own.start <= date < own.end:
-        return own
+def _season_at_date(season: Season, date: Date, description: str, argument: str) -> Interval:
+    """Place a season around a yearly date whose months are unknown.
+
+    A date in January may also stand for any season that starts in its year.
+    """
+    nearest = season.near(date)
+    if nearest.holds(date):
+        return nearest
     if date.month == 1:
         return Interval.of_months(Date(date.year, season.first), season.months)
-    raise TeleconnectError(f"{has} Their dates lie outside {season.name}. Check `{argument}`.")
+    raise TeleconnectError(
+        f"{description} Their dates lie outside {season.name}. Check `{argument}`."
+    )

@@ -1,55 +1,120 @@
-"""The units that one quantity commonly comes in."""
+"""The units that one quantity commonly comes in, and the conversions between them."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-
-_FAMILIES: list[dict[str, tuple[float, float]]] = [  # spellings: to the first, x × scale + shift
-    {"k kelvin kelvins degk degkelvin": (1, 0),
-     "c degc celsius degcelsius centigrade degcentigrade": (1, 273.15),
-     "f degf fahrenheit degfahrenheit": (5 / 9, 459.67 * 5 / 9)},
-    {"pa pascal pascals": (1, 0), "hpa mb mbar millibar millibars": (100, 0), "kpa": (1000, 0)},
-    {"mmday-1 kgm-2day-1": (1, 0), "mmh-1 kgm-2h-1": (24, 0), "kgm-2s-1 mms-1": (86_400, 0),
-     "mday-1": (1000, 0), "cmday-1": (10, 0), "inday-1 inchday-1 inchesday-1": (25.4, 0)},
-    {"m gpm meter meters metre metres": (1, 0), "cm": (0.01, 0), "mm": (0.001, 0),
-     "m2s-2": (1 / 9.80665, 0), "dam": (10, 0)},
-    {"mm kgm-2": (1, 0), "cm": (10, 0), "m": (1000, 0), "in inch inches": (25.4, 0)},  # of water
-    {"1 fraction (0-1) 0-1": (1, 0), "% percent": (0.01, 0)},
-    {"1 - none unitless dimensionless": (1, 0)},
-    {"ms-1": (1, 0), "cms-1": (0.01, 0), "kmh-1": (1 / 3.6, 0), "kt knot knots": (1852 / 3600, 0)},
-]  # fmt: skip
-_SHORT_WORDS = {"degrees?": "deg", "millimet(er|re)s?": "mm", "d|days": "day", "hr|hours?": "h"}
-_SHORT_WORDS |= {"sec|seconds?": "s", "mon|months": "month", "per": "/"}
+from typing import NamedTuple
 
 
-def _spelling(units: str) -> str:
-    """One way to write a unit.
+class _Unit(NamedTuple):
+    """A unit in which the value x is x × scale + shift in the first unit of its quantity.
 
-    >>> _spelling("kg/m^2/s"), _spelling("kg m**-2 s**-1"), _spelling("millimetres per day")
-    ('kgm-2s-1', 'kgm-2s-1', 'mmday-1')
+    spellings: as `_standard_spelling` writes them, with spaces between.
     """
-    text = unicodedata.normalize("NFKC", units.replace("º", "")).lower().replace("\u2212", "-")
-    for words, short in _SHORT_WORDS.items():
-        text = re.sub(rf"(?<![a-z])({words})(?![a-z])", short, text)
-    text = re.sub(r"[\s_*^.°]", "", text).replace("degrees", "deg").replace("degree", "deg")
-    return re.sub(r"/([a-z]+)(\d?)", lambda under: f"{under[1]}-{under[2] or 1}", text)
+
+    spellings: str
+    scale: float = 1
+    shift: float = 0
 
 
-def conversion(given: str, wanted: str) -> tuple[float, float] | None:
-    """The scale and then the shift that bring values from one to the other; None if unknown.
+_STANDARD_GRAVITY = 9.80665  # m s-2, by which a geopotential becomes a height
+_UNITS_BY_QUANTITY = {
+    "temperature": (
+        _Unit("k kelvin kelvins degk degkelvin"),
+        _Unit("c degc celsius degcelsius centigrade degcentigrade", shift=273.15),
+        _Unit("f degf fahrenheit degfahrenheit", scale=5 / 9, shift=459.67 * 5 / 9),
+    ),
+    "pressure": (
+        _Unit("pa pascal pascals"),
+        _Unit("hpa mb mbar millibar millibars", 100),
+        _Unit("kpa", 1000),
+    ),
+    "rate of water": (
+        _Unit("mmday-1 kgm-2day-1"),
+        _Unit("mmh-1 kgm-2h-1", 24),
+        _Unit("kgm-2s-1 mms-1", 86_400),
+        _Unit("mday-1", 1000),
+        _Unit("cmday-1", 10),
+        _Unit("inday-1 inchday-1 inchesday-1", 25.4),
+    ),
+    "height": (
+        _Unit("m gpm meter meters metre metres"),
+        _Unit("cm", 0.01),
+        _Unit("mm", 0.001),
+        _Unit("m2s-2", 1 / _STANDARD_GRAVITY),
+        _Unit("dam", 10),
+    ),
+    "depth of water": (
+        _Unit("mm kgm-2"),
+        _Unit("cm", 10),
+        _Unit("m", 1000),
+        _Unit("in inch inches", 25.4),
+    ),
+    "fraction": (
+        _Unit("1 fraction (0-1) 0-1"),
+        _Unit("% percent", 0.01),
+    ),
+    "pure number": (_Unit("1 - none unitless dimensionless"),),
+    "speed": (
+        _Unit("ms-1"),
+        _Unit("cms-1", 0.01),
+        _Unit("kmh-1", 1 / 3.6),
+        _Unit("kt knot knots", 1852 / 3600),
+    ),
+}
+_ABBREVIATIONS = {  # a pattern for whole words, and what takes their place
+    "degrees?": "deg",
+    "millimet(er|re)s?": "mm",
+    "d|days": "day",
+    "hr|hours?": "h",
+    "sec|seconds?": "s",
+    "mon|months": "month",
+    "per": "/",
+}
+_IGNORED_MARKS = re.compile(r"[\s_*^.°]")
+_DIVISOR = re.compile(r"/(?P<unit>[a-z]+)(?P<power>\d?)")
 
-    Units that are not stated are taken to be the same.
+
+def _standard_spelling(units: str) -> str:
+    """Write a unit in one way: in lower case, abbreviated, and with negative powers for division.
+
+    >>> [_standard_spelling(units) for units in ("kg/m^2/s", "kg m**-2 s**-1", "mm per day")]
+    ['kgm-2s-1', 'kgm-2s-1', 'mmday-1']
+    """
+    # The sign º often stands in for °, and normalising would make a letter o of it.
+    text = unicodedata.normalize("NFKC", units.replace("º", ""))
+    text = text.lower().replace("\N{MINUS SIGN}", "-")
+    for words, abbreviation in _ABBREVIATIONS.items():
+        text = re.sub(rf"(?<![a-z])({words})(?![a-z])", abbreviation, text)
+    text = _IGNORED_MARKS.sub("", text)
+    text = text.replace("degrees", "deg").replace("degree", "deg")  # as in 'degreesC'
+    return _DIVISOR.sub(_as_negative_power, text)
+
+
+def _as_negative_power(divisor: re.Match[str]) -> str:
+    power = divisor["power"] or 1
+    return f"{divisor['unit']}-{power}"
+
+
+def conversion(from_units: str, to_units: str) -> tuple[float, float] | None:
+    """Find the scale and the shift with which x × scale + shift converts between two units.
+
+    It is None if no conversion is known. Units that are not stated are taken to be the same.
 
     >>> conversion("degC", "K"), conversion("Pa", "hPa"), conversion("K", "mm/day")
     ((1.0, 273.15), (0.01, 0.0), None)
     """
-    words = [_spelling(given), _spelling(wanted)]
-    if not all(words) or words[0] == words[1]:
+    from_spelling = _standard_spelling(from_units)
+    to_spelling = _standard_spelling(to_units)
+    if not from_spelling or not to_spelling or from_spelling == to_spelling:
         return 1.0, 0.0
-    for family in _FAMILIES:
-        known = {word: line for spellings, line in family.items() for word in spellings.split()}
-        if all(word in known for word in words):
-            (scale, shift), (other_scale, other_shift) = (known[word] for word in words)
-            return scale / other_scale, (shift - other_shift) / other_scale
+    for units in _UNITS_BY_QUANTITY.values():
+        by_spelling = {spelling: unit for unit in units for spelling in unit.spellings.split()}
+        if from_spelling in by_spelling and to_spelling in by_spelling:
+            source = by_spelling[from_spelling]
+            target = by_spelling[to_spelling]
+            scale = source.scale / target.scale
+            shift = (source.shift - target.shift) / target.scale
+            return scale, shift
     return None
