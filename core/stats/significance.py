@@ -1,235 +1,312 @@
-"""p values for correlations between series that have memory."""
+"""The test of a correlation between series that have cycles, trends and autocorrelation.
+
+The test is our own. docs/significance.md describes it, and gives its measured size and power.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from ..methods.toprank import ranks
 from ..runtime.blocks import Block, chunk_slices
-from ..runtime.linalg import column_squares, product, safe_divide
+from ..runtime.linalg import column_squares, product, safe_divide, unit_columns
 from ..timeline import Timeline
-from .autocorrelation import FEWEST_FREE, ROUNDING, DeseasonDetrend, on_grid, spectrum
-from .correlation import alike
+from .autocorrelation import grid_positions, on_grid, power_spectrum
+from .correlation import group_by_gaps
+from .detrending import FEWEST_FREE, ROUNDING, DeseasonDetrend
+from .least_squares import dual_basis, slopes_by_series
+from .multiple_testing import FALSE_DISCOVERY_RATE, benjamini_hochberg  # noqa: F401
+from .ranking import normal_scores, ranks
+from .tails import correlation_p
 
-FALSE_DISCOVERY_RATE = 0.05
-_SPENT = 0.75  # of a date, for each number that cycle and trend use up; set by calibration
-_HEAVY = 4.5  # kurtosis; a normal series has 3
-
-
-def p_value(r: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """The chance of a correlation at least this strong, of either sign, between unrelated series.
-
-    It is the two-sided test of t = r sqrt((n - 2) / (1 - r²)), with n - 2 degrees of freedom.
-
-    r, size: broadcast together. `size` is n, the independent pairs, and need not be whole.
-
-    >>> p_value(np.array([0.0, 0.632]), np.array(10)).round(3).tolist()
-    [1.0, 0.05]
-    """
-    from scipy.special import betainc
-
-    freedom = np.maximum(size - 2.0, 1e-9)
-    return betainc(freedom / 2, 0.5, np.clip(1 - np.square(r), 0, 1))
+_DATES_PER_PARAMETER = 0.75  # what each fitted number costs; set by calibration on short records
+_LEAST_EFFECTIVE_SIZE = 3  # which leaves one degree of freedom
+_HEAVY_KURTOSIS = 4.5  # a normal series has 3
+_NO_PRIOR = 1e-6  # years; it only keeps a seasonal deviation above zero
 
 
-class LinkTest:
-    """Whether cells follow each of some series, allowing for the memory of both.
+class LinkTests:
+    """Tests whether cells follow each of some series, by more than chance would give.
 
-    Both sides lose their cycle, trend and steps, as in `Departures.for_test`. With x what is left
-    of a series, y of a cell, and s the deviation of x at each time of year, the variance of Σxy is
+    1. Both sides lose their seasonal cycle, a parabola and the series' abrupt steps: see
+       `DeseasonDetrend.for_test`. That fit uses up m of the n dates. It leaves x of the series and
+       y of a cell, whose correlation is r = Σxy / sqrt(Σx² Σy²).
+    2. If x has heavy tails, it is replaced by its normal scores.
+    3. Let s be the deviation of x at each time of year, and ρ the autocorrelation of x/s, as in
+       `power_spectrum`. If x is unrelated to y, the variance of Σxy is
 
-        V = Σₜ Σᵤ ρ(t - u) sₜ yₜ sᵤ yᵤ,
+           V = Σₜ Σᵤ ρ(t - u) sₜ yₜ sᵤ yᵤ.
 
-    where ρ is the autocorrelation of x/s, as in `memory.spectrum`. That makes the record worth
-    n′ = 1 + (1 - ¾ m/n) Σx² Σy² / V independent dates, where cycle and trend use up m of the n. It
-    is kept between 3 and the degrees of freedom left, and p is the t test of r with n′ - 2. It is
-    NaN with fewer dates than `Departures.fewest`.
+       This assumes that x/s is stationary, and assumes nothing of y.
+    4. The record is then worth n′ independent dates, kept between 3 and n - m + 2:
 
-    series: (dates, k), which must all exist. method: 'spearman' ranks x and y.
-    partial: test each series given the others, which are then taken from both sides too.
+           n′ = 1 + (1 - ¾ m/n) Σx² Σy² / V.
+
+    5. p is the two-sided t test of r, with n′ - 2 degrees of freedom. It is 1 if r has the opposite
+       sign to the correlation that is reported, which then owes its sign to the cycle or trend.
+
+    series: (dates of `timeline`, k). Each is tested on the dates where it is not NaN.
+    method: 'spearman' replaces x and y by their ranks, which then go through step 1 again.
+    partial: test each series given the others, which are taken from both sides and count in m.
+
+    `possible` flags the series that have enough dates, and are more than a cycle and a trend.
 
     >>> random, months = np.random.default_rng(0), Timeline.starting("1991", "month", 240)
     >>> index, noise = random.standard_normal((2, 240, 1))
     >>> cells = Block.of(np.arange(2), np.hstack([index + noise, noise]))
-    >>> (LinkTest(index, months)(cells, np.ones((1, 2))) < 0.05).tolist()
+    >>> (LinkTests(index, months)(cells, np.ones((1, 2))) < 0.05).tolist()
     [[True, False]]
     """
 
     def __init__(
         self, series: np.ndarray, timeline: Timeline, method: str = "pearson", partial: bool = False
     ) -> None:
-        from scipy.fft import next_fast_len
-
-        self._ranked = method == "spearman"
-        self._departures = DeseasonDetrend.for_test(timeline, series)
-        others = series.shape[1] - 1 if partial else 0
-        self._used = self._departures.freedom + others
-        self._fewest = max(
-            self._departures.fewest, self._departures.cycle.freedom + 1 + others + FEWEST_FREE
-        )
-        left, everywhere = self._departures(series), np.ones(len(series), bool)
-        # A series that is all cycle and trend leaves only rounding errors.
-        left *= column_squares(left) > ROUNDING * column_squares(series)
-        self.possible = left.any(axis=0) & (len(series) >= self._fewest)
-        self._all = left if partial and left.shape[1] > 1 else None
-        if self._all is not None:  # the columns of this inverse are each series less the others
-            left = safe_divide(left, np.sqrt(column_squares(left)), 0.0)
-            self._all, self._duals = left, np.linalg.pinv(left, 1e-7).T
-            left = safe_divide(self._duals, column_squares(self._duals), 0.0)
-        self._own, self._x = left, self._scored(left, None)
-        self._x = self._tamed(self._x)
-        self._sizes = self._departures.sizes(self._x, 1e-6)
-        self._x = safe_divide(self._x, np.sqrt(column_squares(self._x) / len(left)), 0.0)
-        places = self._departures.places
-        self._length = 2 * next_fast_len(int(places[-1]) * 2 // 3 + 2, True)  # no lag wraps round
-        self._power = np.array(
-            [spectrum(one, everywhere, places, self._length) for one in (self._x / self._sizes).T],
-            np.float32,
-        )
-        self._power[:, 1:-1] *= 2  # for the negative frequencies
-
-    def _scored(self, left: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-        if not self._ranked:
-            return left
-        scores = ranks(left if valid is None else np.where(valid, left, np.nan))
-        return self._departures(scores, valid)
-
-    def _tamed(self, x: np.ndarray) -> np.ndarray:
-        """Normal scores for heavy tails: else one storm that a cell shares would prove a link."""
-        from scipy.special import ndtri
-
-        roots = np.sign(x) * np.sqrt(np.abs(x))
-        typical = self._departures.sizes(roots, 1e-6) ** 2  # about the mean |x|
-        even = x / typical
-        if (heavy := np.mean(even**4, axis=0) > _HEAVY * np.mean(even**2, axis=0) ** 2).any():
-            scores = ndtri((ranks(even[:, heavy]) - 0.5) / len(x))
-            x = x.copy()
-            x[:, heavy] = self._departures(scores * typical[:, heavy])
-        return x
-
-    def __call__(self, block: Block, r: np.ndarray, up_to: float = 1) -> np.ndarray:
-        """p, (k, cells), for the correlations `r`; 1 where cycle and trend gave r its sign.
-
-        A p that is sure to be over `up_to` is given as 1, which saves most of the time.
-        """
-        p = np.full(r.shape, np.nan)
-        if self.possible.any():
-            for span in chunk_slices(len(block.cells), self._length):
-                p[:, span] = self._test(block.columns(span), r[:, span], up_to)
-        return np.where(self.possible[:, None], p, np.nan)
-
-    def _test(self, block: Block, given: np.ndarray, up_to: float) -> np.ndarray:
-        from scipy.special import ndtri
-
-        valid = None if block.gaps is None or not block.gaps.any() else ~block.gaps
-        values = block.values if valid is None else np.where(valid, block.values, 0.0)
-        left = self._departures(values, valid)
-        lengths = column_squares(left)
-        left *= safe_divide(lengths > ROUNDING * column_squares(values), np.sqrt(lengths), 0.0)
-        dates = len(left) if valid is None else valid.sum(axis=0)
-        free = dates - self._used
-        r, sizes = np.empty((2, *given.shape))
-        for rows, y in self._sides(left, valid):
-            x = self._x[:, rows].T
-            own = column_squares(x.T)[:, None] if valid is None else product(x**2, valid * 1.0)
-            squares = column_squares(y) * own
-            r[rows] = safe_divide(product(x, y), np.sqrt(squares), 0.0)
-            sizes[rows] = safe_divide(squares, self._variances(rows, y), np.inf)
-        sizes = 1 + sizes * (1 - _SPENT * self._used / np.maximum(dates, self._used))
-        np.clip(sizes, 3, np.maximum(free + 2, 3), out=sizes)
-        open_ = (r * given > 0) & (r**2 * (sizes - 2) >= ndtri(up_to / 2) ** 2 * (1 - r**2))
-        p = np.ones(given.shape)
-        p[open_] = p_value(r[open_], sizes[open_])
-        return np.where((dates >= self._fewest) & ~np.isnan(given), p, np.nan)
-
-    def _sides(
-        self, left: np.ndarray, valid: np.ndarray | None
-    ) -> Iterator[tuple[slice, np.ndarray]]:
-        """The cells as y, with the series that each form of them is for."""
-        if self._all is None:
-            yield slice(None), self._scored(left, valid)
-            return
-        slopes, seen = self._slopes(left, valid), 1 if valid is None else valid
-        left -= product(self._all, slopes) * seen
-        for row, own in enumerate(self._own.T):
-            yield slice(row, row + 1), left + np.outer(own, slopes[row]) * seen
-
-    def _slopes(self, left: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-        """Of each cell on all the series together, over the cell's own dates."""
-        slopes = product(self._duals.T, left)
-        for cell in np.flatnonzero(~valid.all(axis=0)) if valid is not None else ():
-            own = self._all[valid[:, cell]]  # type: ignore[index]
-            slopes[:, cell] = np.linalg.lstsq(own, left[valid[:, cell], cell], rcond=1e-7)[0]  # type: ignore[index]
-        return slopes
-
-    def _variances(self, rows: slice, y: np.ndarray) -> np.ndarray:
-        """V, (series, cells). With one time of year, all series share one transform of y."""
-        from scipy.fft import rfft
-
-        def of(power: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-            weighted = np.multiply(y, sizes[:, None], dtype=np.float32, casting="same_kind")
-            waves = rfft(on_grid(weighted, self._departures.places, self._length)).view(np.float32)
-            return product(np.repeat(power, 2, -1), np.square(waves, out=waves).T) / self._length
-
-        if self._departures.cycle.freedom == 1:
-            return of(self._power[rows], np.ones(len(y)))
-        return np.array(list(map(of, self._power[rows], self._sizes.T[rows])))
-
-
-class LinkTests:
-    """A `LinkTest` of each of the `series`, (dates, k), on the dates where it is not NaN.
-
-    `possible` flags the series that have enough dates, and are more than a cycle and a trend.
-    """
-
-    def __init__(
-        self, series: np.ndarray, timeline: Timeline, method: str = "pearson", partial: bool = False
-    ) -> None:
-        self._groups, self.possible = [], np.zeros(series.shape[1], bool)
-        for columns in alike(series):
-            rows = np.flatnonzero(~np.isnan(series[:, columns[0]]))
+        self._groups: list[_Group] = []
+        self.possible = np.zeros(series.shape[1], bool)
+        for same_dates in group_by_gaps(series):
+            rows = np.flatnonzero(~np.isnan(series[:, same_dates[0]]))
             if not len(rows):
                 continue
             dates = timeline.take(rows)
-            for group in [columns] if partial else _by_steps(series[rows], columns, dates):
-                test = LinkTest(series[np.ix_(rows, group)], dates, method, partial)
-                self._groups.append((rows, group, test))
-                self.possible[group] = test.possible
+            groups = [same_dates] if partial else _group_by_steps(series[rows], same_dates, dates)
+            for columns in groups:
+                test = _GroupTest(series[np.ix_(rows, columns)], dates, method, partial)
+                self._groups.append(_Group(rows, columns, test))
+                self.possible[columns] = test.possible
 
     def __call__(self, block: Block, r: np.ndarray, up_to: float = 1) -> np.ndarray:
-        """As `LinkTest` gives it."""
+        """The p of each series with each cell, (k, cells); NaN where there are too few dates.
+
+        r: (k, cells), the correlations that are reported. Only their signs and NaNs are used.
+        up_to: a p that is sure to be over this is given as 1, which saves most of the time.
+        """
         p = np.full(r.shape, np.nan)
         for rows, columns, test in self._groups:
-            p[columns] = test(
-                block.rows(rows) if len(rows) < len(block.values) else block, r[columns], up_to
-            )
+            on_its_dates = block.rows(rows) if len(rows) < len(block.values) else block
+            p[columns] = test(on_its_dates, r[columns], up_to)
         return p
 
 
-def _by_steps(series: np.ndarray, columns: np.ndarray, timeline: Timeline) -> list[np.ndarray]:
+class _Group(NamedTuple):
+    """The `columns` of the series that have the same `rows` and steps, and so share a `test`."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    test: _GroupTest
+
+
+def _group_by_steps(
+    series: np.ndarray, columns: np.ndarray, timeline: Timeline
+) -> list[np.ndarray]:
     """The `columns` in groups that have the same steps, so that none loses another's."""
     if len(columns) == 1:
         return [columns]
     smooth = DeseasonDetrend.for_test(timeline)
     groups: dict[tuple[int, ...], list[int]] = {}
     for column in columns:
-        groups.setdefault(smooth.steps_in(series[:, column]), []).append(column)
+        steps = smooth.steps_in(series[:, column])
+        groups.setdefault(steps, []).append(column)
     return [np.array(group) for group in groups.values()]
 
 
-def benjamini_hochberg(p: np.ndarray, rate: float) -> np.ndarray:
-    """Flag the tests that pass at a false discovery rate (Benjamini and Hochberg 1995).
+class _GroupTest:
+    """The five steps of `LinkTests`, for series that have no gaps and lose the same steps.
 
-    With the m values of p in rising order, all pass up to the last one with pₖ ≤ rate × k / m.
-
-    p: of any shape, NaN where there was no test. The result is 1, 0 or NaN in the same shape.
-    rate: a share, from 0 to 1.
-
-    >>> benjamini_hochberg(np.array([0.02, 0.03, 0.2, np.nan]), 0.05).tolist()
-    [1.0, 1.0, 0.0, nan]
+    All that depends only on the series is worked out once, and a call does the rest for a block.
     """
-    tested = np.sort(p[~np.isnan(p)])
-    passing = tested[tested <= rate * np.arange(1, len(tested) + 1) / max(len(tested), 1)]
-    return np.where(np.isnan(p), np.nan, p <= passing.max(initial=-1.0))
+
+    def __init__(self, series: np.ndarray, timeline: Timeline, method: str, partial: bool) -> None:
+        from scipy.fft import next_fast_len
+
+        date_count, series_count = series.shape
+        other_series = series_count - 1 if partial else 0
+        self._uses_ranks = method == "spearman"
+        self._detrend = DeseasonDetrend.for_test(timeline, series)
+        self._parameter_count = self._detrend.freedom + other_series
+        cycle_and_line = self._detrend.cycle.freedom + 1
+        self._fewest_dates = max(
+            self._detrend.fewest_dates, cycle_and_line + other_series + FEWEST_FREE
+        )
+
+        # Steps 1 and 2. A series that is all cycle and trend leaves only rounding errors.
+        x = self._detrend(series)
+        x *= column_squares(x) > ROUNDING * column_squares(series)
+        self.possible = x.any(axis=0) & (date_count >= self._fewest_dates)
+        self._partial = _PartialResiduals(x) if other_series else None
+        if self._partial is not None:
+            x = self._partial.series
+        x = self._ranked_if_spearman(x, None)
+        x = self._without_heavy_tails(x)
+
+        # Step 3. x gets a variance of 1, so that s is its relative deviation.
+        self._deviations = self._detrend.relative_deviations(x, _NO_PRIOR)
+        self._x = safe_divide(x, np.sqrt(column_squares(x) / date_count), 0.0)
+        self._positions = grid_positions(timeline)
+        # An even length of over 4/3 of the span, so that no lag of up to a third wraps round.
+        self._fft_length = 2 * next_fast_len(int(self._positions[-1]) * 2 // 3 + 2, True)
+        self._spectra = self._spectra_of(self._x / self._deviations)
+
+    def __call__(self, block: Block, reported_r: np.ndarray, up_to: float) -> np.ndarray:
+        p = np.full(reported_r.shape, np.nan)
+        if self.possible.any():
+            for span in chunk_slices(len(block.cells), self._fft_length):
+                p[:, span] = self._test_cells(block.columns(span), reported_r[:, span], up_to)
+        return np.where(self.possible[:, None], p, np.nan)
+
+    def _test_cells(self, block: Block, reported_r: np.ndarray, up_to: float) -> np.ndarray:
+        valid = None if block.gaps is None or not block.gaps.any() else ~block.gaps
+        residuals = self._unit_residuals(block.values, valid)
+        date_counts = len(residuals) if valid is None else valid.sum(axis=0)
+
+        r = np.empty(reported_r.shape)
+        variance_ratios = np.empty(reported_r.shape)  # Σx² Σy² / V
+        for series, y in self._y_for_each_series(residuals, valid):
+            x = self._x[:, series]
+            if valid is None:
+                x_squares = column_squares(x)[:, None]
+            else:
+                x_squares = product(x.T**2, valid * 1.0)
+            squares = column_squares(y) * x_squares
+            r[series] = safe_divide(product(x.T, y), np.sqrt(squares), 0.0)
+            variance_ratios[series] = safe_divide(squares, self._variances(series, y), np.inf)
+
+        sizes = _effective_sizes(variance_ratios, date_counts, self._parameter_count)
+        p = _p_if_same_sign(r, sizes, reported_r, up_to)
+        is_tested = (date_counts >= self._fewest_dates) & ~np.isnan(reported_r)
+        return np.where(is_tested, p, np.nan)
+
+    def _unit_residuals(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        """Step 1 for the cells, at unit length. One that is all cycle and trend becomes zero."""
+        if valid is not None:
+            values = np.where(valid, values, 0.0)
+        residuals = self._detrend(values, valid)
+        squares = column_squares(residuals)
+        varies = squares > ROUNDING * column_squares(values)
+        residuals *= safe_divide(varies, np.sqrt(squares), 0.0)
+        return residuals
+
+    def _y_for_each_series(
+        self, residuals: np.ndarray, valid: np.ndarray | None
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        """Some of the series, and the y that goes with them. Only a partial test has several."""
+        if self._partial is None:
+            yield slice(None), self._ranked_if_spearman(residuals, valid)
+        else:
+            yield from self._partial.of_cells(residuals, valid)
+
+    def _ranked_if_spearman(self, residuals: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        if not self._uses_ranks:
+            return residuals
+        if valid is not None:
+            residuals = np.where(valid, residuals, np.nan)
+        return self._detrend(ranks(residuals), valid)
+
+    def _without_heavy_tails(self, x: np.ndarray) -> np.ndarray:
+        """Step 2. Without it, one storm that a cell shares with the series would prove a link.
+
+        x is judged over its typical size at that time of year, and the scores get that size back.
+        """
+        roots = np.sign(x) * np.sqrt(np.abs(x))
+        typical = self._detrend.relative_deviations(roots, _NO_PRIOR) ** 2  # about the mean |x|
+        scaled = x / typical
+        fourth_moments = np.mean(scaled**4, axis=0)
+        variances = np.mean(scaled**2, axis=0)
+        is_heavy = fourth_moments > _HEAVY_KURTOSIS * variances**2
+        if not is_heavy.any():
+            return x
+        scores = normal_scores(scaled[:, is_heavy])
+        x = x.copy()
+        x[:, is_heavy] = self._detrend(scores * typical[:, is_heavy])
+        return x
+
+    def _spectra_of(self, standardised: np.ndarray) -> np.ndarray:
+        """The Fourier transform of ρ for each column of x/s, (series, frequencies)."""
+        valid = np.ones(len(standardised), bool)
+        spectra = np.array(
+            [
+                power_spectrum(column, valid, self._positions, self._fft_length)
+                for column in standardised.T
+            ],
+            np.float32,
+        )
+        spectra[:, 1:-1] *= 2  # for the negative frequencies
+        return spectra
+
+    def _variances(self, series: slice, y: np.ndarray) -> np.ndarray:
+        """Step 3: V, (series, cells). With no cycle s is 1, and all series share one transform."""
+        spectra = self._spectra[series]
+        if self._detrend.cycle.freedom == 1:
+            return self._double_sum(spectra, np.ones(len(y)), y)
+        variances = []
+        for spectrum, deviations in zip(spectra, self._deviations.T[series]):
+            variances.append(self._double_sum(spectrum, deviations, y))
+        return np.array(variances)
+
+    def _double_sum(self, spectra: np.ndarray, deviations: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Σₜ Σᵤ ρ(t - u) zₜ zᵤ for z = s y.
+
+        By Parseval's theorem that is Σ S(f) |Z(f)|² / L, where S and Z are the transforms of ρ and
+        z, of length L.
+        """
+        from scipy.fft import rfft
+
+        z = np.multiply(y, deviations[:, None], dtype=np.float32, casting="same_kind")
+        transform = rfft(on_grid(z, self._positions, self._fft_length))
+        # The real and imaginary parts lie side by side, so each S(f) is repeated to meet both.
+        parts = transform.view(np.float32)
+        np.square(parts, out=parts)
+        return product(np.repeat(spectra, 2, -1), parts.T) / self._fft_length
+
+
+def _effective_sizes(
+    variance_ratios: np.ndarray, date_counts: np.ndarray | int, parameter_count: int
+) -> np.ndarray:
+    """Step 4: n′, from Σx² Σy² / V, n and m."""
+    used_share = _DATES_PER_PARAMETER * parameter_count / np.maximum(date_counts, parameter_count)
+    sizes = 1 + variance_ratios * (1 - used_share)
+    largest = np.maximum(date_counts - parameter_count + 2, _LEAST_EFFECTIVE_SIZE)
+    return np.clip(sizes, _LEAST_EFFECTIVE_SIZE, largest, out=sizes)
+
+
+def _p_if_same_sign(
+    r: np.ndarray, sizes: np.ndarray, reported_r: np.ndarray, up_to: float
+) -> np.ndarray:
+    """Step 5. Student's tails are wider than normal, so a t under z(`up_to`) has a larger p."""
+    from scipy.special import ndtri
+
+    z = ndtri(up_to / 2)
+    may_pass = r**2 * (sizes - 2) >= z**2 * (1 - r**2)
+    needs_p = (r * reported_r > 0) & may_pass
+    p = np.ones(r.shape)
+    p[needs_p] = correlation_p(r[needs_p], sizes[needs_p])
+    return p
+
+
+class _PartialResiduals:
+    """For a partial correlation with each series, takes the other series from both sides.
+
+    x: (dates, k), with no gaps. `series` has each of them less its regression on the others.
+    """
+
+    def __init__(self, x: np.ndarray) -> None:
+        self._design = unit_columns(x)
+        self._duals = dual_basis(self._design)
+        self.series = safe_divide(self._duals, column_squares(self._duals), 0.0)
+
+    def of_cells(
+        self, y: np.ndarray, valid: np.ndarray | None
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        """For each series in turn, the cells less the other series. It overwrites `y`.
+
+        That is the residual on all the series, plus the part that only this one explains.
+        """
+        slopes = product(self._duals.T, y)
+        if valid is not None:
+            has_gaps = ~valid.all(axis=0)
+            slopes[:, has_gaps] = slopes_by_series(self._design, y[:, has_gaps], valid[:, has_gaps])
+        mask = 1 if valid is None else valid
+        y -= product(self._design, slopes) * mask
+        for number, series in enumerate(self.series.T):
+            yield slice(number, number + 1), y + np.outer(series, slopes[number]) * mask

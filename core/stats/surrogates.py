@@ -1,4 +1,4 @@
-"""Series that are like a given one in all but their timing."""
+"""Surrogate series, which are like a real one in all but their timing."""
 
 from __future__ import annotations
 
@@ -6,69 +6,99 @@ import numpy as np
 
 from ..runtime.linalg import column_squares, safe_divide
 from ..timeline import Timeline
-from .autocorrelation import DeseasonDetrend, spectrum
+from .autocorrelation import grid_positions, power_spectrum
+from .detrending import DeseasonDetrend
 
 
 class Surrogates:
-    """Phase-randomised copies of a series' departures from cycle and trend, and of their changes.
+    """Phase-randomised copies of a series' residuals from cycle and trend, and of their changes.
 
-    Each copy keeps the size of every Fourier wave and shifts it at random, in the changes by the
-    same angle. The deviation at each time of year is taken out first, and put back after. A series
-    with gaps has no such waves: its copies are drawn from its `memory.spectrum` on the whole
-    calendar, and sampled on its dates.
+    Each copy keeps the size of every Fourier wave, and so the autocorrelation, and shifts the wave
+    at random, in the changes by the same angle. That assumes a stationary series. So the deviation
+    at each time of year is taken out first, and put back after.
+
+    A series with gaps has no such waves. Our remedy is to draw its copies from its
+    `power_spectrum` on the whole calendar, and to sample them on its dates.
 
     values: (dates of `timeline`,), with no NaN.
-    `departures` took the cycle, trend and steps from it; the other side of a test needs the same.
-    `own` is (2, dates): the departures, and their change since the step before, or else 0.
+
+    detrend: what took the cycle, trend and steps from it. The other side of a test needs the same.
+    original: (2, dates), the residuals, and their change since the step before, or else 0.
+    keeps_waves: whether the copies have the series' own waves, as it has no gaps.
+    length: that of the Fourier transform.
 
     >>> wave = np.sin(np.arange(200) / 5)
     >>> copies = Surrogates(wave, Timeline.undated(200)).draw(np.random.default_rng(0), 3)[0]
-    >>> [round(np.corrcoef(one[1:], one[:-1])[0, 1].item(), 2) for one in copies]
+    >>> [round(np.corrcoef(copy[1:], copy[:-1])[0, 1].item(), 2) for copy in copies]
     [0.98, 0.98, 0.98]
     """
 
     def __init__(self, values: np.ndarray, timeline: Timeline) -> None:
         from scipy.fft import next_fast_len
 
-        departures = DeseasonDetrend.for_test(timeline, values[:, None])
-        self.departures = departures
-        left = departures(values[:, None])
-        left = safe_divide(left, np.sqrt(column_squares(left) / len(left)), 0.0)
-        sizes, follows = departures.sizes(left)[:, 0], np.append(False, timeline.neighbours())
-        even = np.array([left[:, 0] / sizes] * 2)
-        even[1] = np.diff(even[0], prepend=0) * follows
-        self._factors = np.array([sizes, sizes * follows], np.float32)
-        self.own = (even * self._factors).astype(np.float32)
-        self._places, self.length = departures.places, len(values)
-        waves = np.fft.rfft(even)
-        self.keeps_waves = bool(follows[1:].all())
-        if not self.keeps_waves:
-            self.length = next_fast_len(int(self._places[-1]) * 4 // 3 + 2, True)
-            kinds = zip(even, (np.ones(len(values), bool), follows))
-            powers = [spectrum(*kind, self._places, self.length) for kind in kinds]
-            waves = np.sqrt([_with_unit_mean(one) for one in powers]) + 0j
-            waves[1] *= 1j * np.exp(-1j * np.pi * np.fft.rfftfreq(self.length))  # a change's lead
+        self.detrend = DeseasonDetrend.for_test(timeline, values[:, None])
+        residuals = self.detrend(values[:, None])
+        deviation = np.sqrt(column_squares(residuals) / len(residuals))
+        residuals = safe_divide(residuals, deviation, 0.0)
+        seasonal_deviations = self.detrend.relative_deviations(residuals)[:, 0]
+        has_previous = np.append(False, timeline.neighbours())
+
+        levels = residuals[:, 0] / seasonal_deviations
+        changes = np.diff(levels, prepend=0) * has_previous
+        stationary = np.array([levels, changes])
+        self._scales = np.array(
+            [seasonal_deviations, seasonal_deviations * has_previous], np.float32
+        )
+        self.original = (stationary * self._scales).astype(np.float32)
+
+        self._positions = grid_positions(timeline)
+        self.keeps_waves = bool(has_previous[1:].all())
+        if self.keeps_waves:
+            self.length = len(values)
+            waves = np.fft.rfft(stationary)
+        else:
+            self.length = next_fast_len(int(self._positions[-1]) * 4 // 3 + 2, True)
+            waves = self._waves_from_spectra(levels, changes, has_previous)
         self._waves = waves.astype(np.complex64)
 
-    def draw(self, draws: np.random.Generator, count: int) -> np.ndarray:
-        """(2, count, dates): copies of `own`, at any scale."""
+    def _waves_from_spectra(
+        self, levels: np.ndarray, changes: np.ndarray, has_previous: np.ndarray
+    ) -> np.ndarray:
+        """Complex amplitudes, (2, frequencies), for the levels and the changes of a gappy series."""
+        every_date = np.ones(len(levels), bool)
+        level_power = power_spectrum(levels, every_date, self._positions, self.length)
+        change_power = power_spectrum(changes, has_previous, self._positions, self.length)
+        waves = np.sqrt([_with_unit_mean(level_power), _with_unit_mean(change_power)]) + 0j
+        # A wave's change leads it by a quarter turn, less half a step.
+        waves[1] *= 1j * np.exp(-1j * np.pi * np.fft.rfftfreq(self.length))
+        return waves
+
+    def draw(self, generator: np.random.Generator, count: int) -> np.ndarray:
+        """Copies of `original`, (2, count, dates), at an arbitrary scale."""
         from scipy.fft import irfft
 
-        angles = np.float32(2 * np.pi) * draws.random((count, self._waves.shape[1]), np.float32)
-        turns = np.empty(angles.shape, np.complex64)
-        turns.real, turns.imag = np.cos(angles), np.sin(angles)
-        real = [0] if self.length % 2 else [0, -1]  # these waves can only change sign
-        turns[:, real] = np.copysign(1, turns[:, real].real)
-        copies = irfft(self._waves[:, None] * turns, self.length)
-        if self.length != len(self._places):
-            copies = copies.take(self._places, axis=2)
-        copies *= self._factors[:, None]
+        shape = (count, self._waves.shape[1])
+        angles = np.float32(2 * np.pi) * generator.random(shape, np.float32)
+        rotations = np.empty(shape, np.complex64)
+        rotations.real = np.cos(angles)
+        rotations.imag = np.sin(angles)
+        # The mean, and the fastest wave of an even length, are real and can only change sign.
+        real_waves = [0] if self.length % 2 else [0, -1]
+        rotations[:, real_waves] = np.copysign(1, rotations[:, real_waves].real)
+        copies = irfft(self._waves[:, None] * rotations, self.length)
+        if self.length != len(self._positions):
+            copies = copies.take(self._positions, axis=2)
+        copies *= self._scales[:, None]
         return copies
 
 
 def _with_unit_mean(power: np.ndarray) -> np.ndarray:
-    """Less an even floor. Gaps make a spectrum noisy, and setting its negative parts to 0 adds
-    white noise that the series lacks."""
+    """A spectrum less the even floor that brings its mean down to 1, and nowhere below 0.
+
+    Gaps make a spectrum noisy, and setting its negative parts to 0 adds white noise that the series
+    lacks.
+    """
     falling = np.sort(power)[::-1]
-    floor = ((np.cumsum(falling) - len(power)) / np.arange(1, len(power) + 1)).max()
+    excess = np.cumsum(falling) - len(power)
+    floor = (excess / np.arange(1, len(power) + 1)).max()
     return np.maximum(power - max(floor, 0), 0)
