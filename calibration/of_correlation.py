@@ -15,7 +15,8 @@ from teleconnect.core.methods.links.regression import Regression
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.blocks import Block
 from teleconnect.core.runtime.workspace import Workspace
-from teleconnect.core.stats.significance import LinkTests, benjamini_hochberg
+from teleconnect.core.stats.multiple_testing import benjamini_hochberg
+from teleconnect.core.stats.significance import LinkTests
 
 POWERS = {
     "red": 59,

@@ -19,12 +19,13 @@ from teleconnect.core.methods.som.groups import Groups
 from teleconnect.core.methods.som.lattice import Lattice
 from teleconnect.core.methods.som.maps import CorrelationMaps
 from teleconnect.core.methods.som.organise import Som, SomSettings, organise
-from teleconnect.core.methods.som.permutation_test import LEVEL, Chance, against_chance
+from teleconnect.core.methods.som.permutation_test import Chance, against_chance
 from teleconnect.core.methods.som.stability import reduced
 from teleconnect.core.methods.som.thinned import Thinned
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.series import Series
+from teleconnect.core.stats.multiple_testing import LEVEL
 
 ROWS, COLUMNS, DEGREES = 6, 24, 15
 SETTINGS = SomSettings(Lattice(4, 6), 8, epochs=6)

@@ -19,7 +19,7 @@ import numpy as np
 from noises import CHANGES, Random
 from records import Record, record
 
-from teleconnect.core.stats.significance import benjamini_hochberg
+from teleconnect.core.stats.multiple_testing import benjamini_hochberg
 from teleconnect.core.timeline import Timeline
 
 LEVEL = 0.05

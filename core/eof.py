@@ -16,7 +16,8 @@ from .errors import require_choice
 from .runtime.linalg import product, safe_divide
 from .runtime.progress import SILENT, Progress
 from .series import Series
-from .stats.autocorrelation import DeseasonDetrend, dates_for_variance
+from .stats.detrending import DeseasonDetrend
+from .stats.effective_size import effective_sample_size
 
 _ROTATED_CELLS = 1500  # in a refit
 
@@ -70,9 +71,11 @@ def eof(
         maps *= signs[:, None]
     errors = np.full(len(signs), np.nan)
     if rotation == "none":
-        sizes = np.array([dates_for_variance(one, series.timeline) for one in components.T])
+        sizes = np.array([effective_sample_size(one, series.timeline) for one in components.T])
         # Variance that lies in one season rests on fewer dates.
-        sizes /= np.mean(DeseasonDetrend(series.timeline).sizes(components) ** 4, axis=0)
+        sizes /= np.mean(
+            DeseasonDetrend(series.timeline).relative_deviations(components) ** 4, axis=0
+        )
         errors = modes.variance_percent * np.sqrt(6 / sizes)
     details = {"north_error_percent": errors}
     modes = replace(

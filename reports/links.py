@@ -10,7 +10,7 @@ import numpy as np
 from ..core.errors import listing
 from ..core.indices.table import IndexTable
 from ..core.runtime.held import HeldMaps
-from ..core.stats.significance import benjamini_hochberg
+from ..core.stats.multiple_testing import benjamini_hochberg
 from .atlas import Atlas, map_sheet
 from .figures import anomaly_line, caption, lone_seasons, panel, plain, sheet, time_axes
 from .page import Page

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 
 from ..core.methods.som.comparison import EXTRA, MISSING, SAME, Comparison, by_verdict
 from ..core.methods.som.groups import Groups
-from ..core.methods.som.permutation_test import LEVEL
+from ..core.stats.multiple_testing import LEVEL
 from ..results import colours
 from .atlas import Atlas
 from .figures import SIZE, caption, colour_bar, panel, plain, sheet

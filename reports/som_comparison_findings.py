@@ -9,7 +9,8 @@ import numpy as np
 from ..core.errors import listing
 from ..core.methods.som.comparison import Comparison
 from ..core.methods.som.groups import Groups
-from ..core.methods.som.permutation_test import LEVEL, Chance
+from ..core.methods.som.permutation_test import Chance
+from ..core.stats.multiple_testing import LEVEL
 
 _NOTABLE_TREND_PERCENT = 5  # of a cell's variance
 

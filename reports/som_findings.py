@@ -10,9 +10,9 @@ from ..core.errors import listing
 from ..core.methods.som.distant_links import RemoteLinks
 from ..core.methods.som.maps import Part
 from ..core.methods.som.organise import Assignment
-from ..core.methods.som.permutation_test import LEVEL
 from ..core.methods.som.stability import STABLE_PERCENT, Stability, unstable
 from ..core.methods.som.trends import is_shared_trend
+from ..core.stats.multiple_testing import LEVEL
 
 KEY = (
     "Stability is how much of a region stays together, and apart from the rest, when the map is "

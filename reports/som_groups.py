@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from ..core.methods.som.comparison import Comparison
 from ..core.methods.som.groups import Groups
 from ..core.methods.som.organise import Assignment
-from ..core.methods.som.permutation_test import LEVEL
+from ..core.stats.multiple_testing import LEVEL
 from ..results import colours
 from .figures import SIZE, panel, plain, sheet
 from .lattice import draw_lattice

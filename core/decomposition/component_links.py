@@ -6,11 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..runtime.linalg import product
-from ..runtime.progress import SILENT, Progress
-from ..series import Series
-from ..space.sphere import distances_km
-from ..stats.distant_links import (
+from ..methods.distant_links.search import (
     FEWEST_DATES,
     FEWEST_YEARS,
     CellSample,
@@ -19,6 +15,10 @@ from ..stats.distant_links import (
     sample_cells,
     sample_columns,
 )
+from ..runtime.linalg import product
+from ..runtime.progress import SILENT, Progress
+from ..series import Series
+from ..space.sphere import distances_km
 from .grades import DistantLink
 from .modes import Modes
 

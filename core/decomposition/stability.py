@@ -12,9 +12,9 @@ from ..runtime.blocks import chunk_slices
 from ..runtime.linalg import column_squares, project_out, safe_divide
 from ..runtime.progress import Progress
 from ..series import Series
-from ..stats.autocorrelation import dates_for_variance
-from ..stats.resampling import resampled_rows
-from ..stats.time_shapes import polynomial_basis
+from ..stats.effective_size import effective_sample_size
+from ..stats.polynomials import polynomial_basis
+from ..stats.resampling import block_bootstrap
 from .grades import FAIRLY_STABLE_PERCENT, STABLE_PERCENT
 from .modes import Modes, check_count, orthonormal
 from .refits import Refits, Thinned
@@ -115,11 +115,11 @@ def with_stability(modes: Modes, refit: Refit, resampling: Resampling, progress:
     cells = Thinned.of(series, most, progress.part(0, 0.1))
 
     def draw(seed: int, stretch: Progress) -> np.ndarray:
-        rows = resampled_rows(series.timeline, resampling.count, seed)
+        rows = block_bootstrap(series.timeline, resampling.count, seed)
         return _recurring(modes, refit, cells, rows, stretch)
 
     percent = resampling.percent(draw, progress.part(0.1, 0.85))
-    worth = np.array([dates_for_variance(one, series.timeline) for one in modes.components.T])
+    worth = np.array([effective_sample_size(one, series.timeline) for one in modes.components.T])
     if (slow := (worth < _SLOW) & (percent >= FAIRLY_STABLE_PERCENT)).any():
         thirds = (np.arange(_THIRDS)[:, None] * dates // _THIRDS + np.arange(dates // 3)) % dates
         apart = _recurring(modes, refit, cells, thirds, progress.part(0.85, 1))

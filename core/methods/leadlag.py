@@ -16,9 +16,10 @@ from ..runtime.held import HeldMaps
 from ..runtime.linalg import safe_divide
 from ..runtime.progress import SILENT, Progress
 from ..seasonal import leading_means
-from ..stats.autocorrelation import DeseasonDetrend
 from ..stats.correlation import correlate
-from ..stats.significance import LinkTests, benjamini_hochberg
+from ..stats.detrending import DeseasonDetrend
+from ..stats.multiple_testing import benjamini_hochberg
+from ..stats.significance import LinkTests
 from ..time.period_means import PeriodMeans, gap_counts, log_gaps
 from ..time.seasons import Season, is_seasonal, plan_season
 from .composite.phases import FEWEST_YEARS

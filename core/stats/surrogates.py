@@ -64,7 +64,7 @@ class Surrogates:
     def _waves_from_spectra(
         self, levels: np.ndarray, changes: np.ndarray, has_previous: np.ndarray
     ) -> np.ndarray:
-        """Complex amplitudes, (2, frequencies), for the levels and the changes of a gappy series."""
+        """Amplitudes, (2, frequencies), of the levels and changes of a series with gaps."""
         every_date = np.ones(len(levels), bool)
         level_power = power_spectrum(levels, every_date, self._positions, self.length)
         change_power = power_spectrum(changes, has_previous, self._positions, self.length)

@@ -11,7 +11,8 @@ from support.files import box, read, write_shapes
 from teleconnect.core.field import ArraySource, Field
 from teleconnect.core.methods.links.maps import correlation_maps, lagged_for, prepared_for
 from teleconnect.core.prepare import Preparation
-from teleconnect.core.stats.significance import LinkTests, benjamini_hochberg
+from teleconnect.core.stats.multiple_testing import benjamini_hochberg
+from teleconnect.core.stats.significance import LinkTests
 from teleconnect.gis.read.tables import TableSource, read_table
 
 

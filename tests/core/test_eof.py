@@ -10,7 +10,7 @@ from support.clouds import observed_loadings, plain_r
 from teleconnect.core.decomposition import covariance
 from teleconnect.core.eof import eof
 from teleconnect.core.series import Series
-from teleconnect.core.stats.autocorrelation import dates_for_variance
+from teleconnect.core.stats.effective_size import effective_sample_size
 
 
 @pytest.mark.parametrize("width, held", [(None, 2000), (5, 2000), (20, 10)])
@@ -21,7 +21,9 @@ def test_it_matches_eofs_however_it_is_worked_out(monkeypatch, width, held):
     modes, peer = eof(series, 4), standard.Eof(x, weights=np.sqrt(WEIGHTS), ddof=0)
     assert_allclose(signed_like(peer.pcs(1, 4), modes.components), modes.components, atol=1e-4)
     assert_allclose(modes.variance_percent, 100 * peer.varianceFraction(4), atol=1e-3)
-    worth = np.array([dates_for_variance(one, modes.series.timeline) for one in modes.components.T])
+    worth = np.array(
+        [effective_sample_size(one, modes.series.timeline) for one in modes.components.T]
+    )
     years, by_month = len(x) / 12, (modes.components**2).reshape(-1, 12, 4).mean(axis=0)
     worth /= np.mean((((years - 1) * by_month + 2) / (years + 1)) ** 2, axis=0)
     errors = 100 * peer.northTest(4, True) * np.sqrt(3 * len(modes.components) / worth)

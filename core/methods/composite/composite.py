@@ -6,7 +6,7 @@ import numpy as np
 
 from ...runtime.blocks import Block, chunk_slices
 from ...runtime.linalg import column_squares, product, safe_divide
-from ...stats.autocorrelation import FEWEST_FREE, DeseasonDetrend
+from ...stats.detrending import FEWEST_FREE, DeseasonDetrend
 from ...stats.surrogates import Surrogates
 from ..links.shared_trend import slow_measures, swing_share
 from .phases import PHASES, Phases

@@ -13,7 +13,7 @@ from ...indices.preparing import prepared_like
 from ...indices.table import IndexTable
 from ...prepare import Preparation
 from ...runtime.progress import SILENT, Progress
-from ...stats.autocorrelation import FEWEST_FREE
+from ...stats.detrending import FEWEST_FREE
 from ...time.parsing import year_of_season
 from ...timeline import Timeline
 from ..eomsap.events import classify

@@ -15,6 +15,7 @@ from ...indices.table import IndexTable
 from ...runtime.linalg import column_squares, product
 from ...runtime.progress import SILENT, Progress
 from ...series import Series
+from ...stats.multiple_testing import LEVEL
 from ...time.joins import Join
 from ..links.shared_change import SharedChange, shared_change
 from .canonical import Pairs, canonical_pairs, covariance_pairs, eof_scores
@@ -22,7 +23,6 @@ from .shift_test import shifted_p
 
 METHODS = ("mca", "cca")
 SHIFTS = 499
-LEVEL = 0.05
 _ROUNDING = 1e-8  # of the variance: the least EOF that MCA takes along
 _TESTED_EOFS = 25  # of each field, in MCA's test
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...runtime.blocks import chunk_slices
 from ...runtime.linalg import column_squares, product, safe_divide
 from ...runtime.progress import SILENT, Progress
-from ...stats.autocorrelation import DeseasonDetrend
+from ...stats.detrending import DeseasonDetrend
 from ...timeline import Timeline
 
 FEWEST_SHIFTS = 20  # with fewer, no p could be under 0.05

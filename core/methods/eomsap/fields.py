@@ -11,9 +11,9 @@ import numpy as np
 from ...runtime.blocks import RawBlock
 from ...runtime.progress import SILENT, Progress
 from ...runtime.workspace import Fetch, Workspace
+from ...stats.multiple_testing import LEVEL
 from .levels import DateSets
 from .miner import EVENTS, Frequent, Pattern, Thresholds, mine, pattern_words
-from .shifts import LEVEL
 
 CHUNK_CELLS = 32_768
 LOWER_CONFIDENCES = (90, 80, 75, 70, 60, 50, 40, 30)

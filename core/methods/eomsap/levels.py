@@ -9,8 +9,8 @@ import numpy as np
 from ...errors import TeleconnectError
 from ...prepare import Preparation, Preparer
 from ...runtime.linalg import column_squares, safe_divide
-from ...stats.autocorrelation import ROUNDING, DeseasonDetrend
-from ...stats.correlation import centre
+from ...stats.detrending import ROUNDING, DeseasonDetrend
+from ...stats.least_squares import centre
 from ...stats.slow_change import slow_change
 from ...timeline import Timeline
 from .trends import NO_TREND, EventTrend

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...stats.multiple_testing import LEVEL  # noqa: F401
 from ...time.steps import MONTHS_IN
 from ...timeline import Timeline
 
-LEVEL = 0.05
 FEWEST_SHIFTS = 20  # with fewer, no p is under LEVEL
 
 

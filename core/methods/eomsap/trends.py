@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...stats.autocorrelation import DeseasonDetrend
+from ...stats.detrending import DeseasonDetrend
 from ...stats.slow_change import trend_percent
 from ...timeline import Timeline
 

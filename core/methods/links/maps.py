@@ -15,8 +15,8 @@ from ...io.names import distinct
 from ...runtime.blocks import Block
 from ...runtime.progress import Progress
 from ...seasonal import Seasonal, leading_means
-from ...stats.autocorrelation import ENOUGH
 from ...stats.correlation import correlate
+from ...stats.detrending import SHORTEST_RECORD_WORDS
 from ...stats.significance import LinkTests
 from .regression import Regression
 from .shared_trend import SharedTrend
@@ -97,7 +97,7 @@ def tests_for(
     if untested := [name for name, can in zip(index.names, tests.possible) if not can]:
         progress.warn(
             f"There is no p for {listing(untested)}: the record is too short for a test, which "
-            f"needs {ENOUGH}, or the series is nothing but a cycle and a trend."
+            f"needs {SHORTEST_RECORD_WORDS}, or the series is nothing but a cycle and a trend."
         )
     return tests
 

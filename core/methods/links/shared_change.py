@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...stats.autocorrelation import DeseasonDetrend
+from ...stats.detrending import DeseasonDetrend
 from ...stats.time_shapes import time_shape
 from ...timeline import Timeline
 
@@ -43,8 +43,9 @@ class SharedChange(NamedTuple):
 def shared_change(first: np.ndarray, second: np.ndarray, timeline: Timeline) -> SharedChange:
     """Split Σxy into the parts of the seasonal cycle, of the trend, and of the rest.
 
-    The trend is what a test takes out: see `Departures.for_test`. It is named after the shape of
-    x + y in time. A few values can lie on a curve by chance, so a short record's is not named.
+    The trend is what a test takes out: see `DeseasonDetrend.for_test`. It is named after the
+    shape of x + y in time. A few values can lie on a curve by chance, so a short record's is not
+    named.
 
     first, second: x and y, (dates,), with no mean, of one variance, and with Σxy above 0.
 

@@ -1,7 +1,7 @@
 """How much of a map of links is only slow change that the cells share with the index.
 
 A map of r or a composite includes that change, unless trends are removed, but its test never does
-(see `Departures.for_test`). So the words must say when the two are about different things.
+(see `DeseasonDetrend.for_test`). So the words must say when the two are about different things.
 """
 
 from __future__ import annotations
@@ -11,8 +11,9 @@ import numpy as np
 from ...runtime.blocks import Block
 from ...runtime.held import HeldMaps
 from ...runtime.linalg import column_squares, safe_divide
-from ...stats.autocorrelation import DeseasonDetrend
-from ...stats.correlation import centre, correlate
+from ...stats.correlation import correlate
+from ...stats.detrending import DeseasonDetrend
+from ...stats.least_squares import centre
 from ...timeline import Timeline
 
 MEASURES = ("link_squares", "slow_products")

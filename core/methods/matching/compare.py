@@ -17,16 +17,16 @@ from ...runtime.blocks import Block, chunk_slices
 from ...runtime.progress import SILENT, Progress
 from ...runtime.workspace import Workspace
 from ...stats import prewhiten as whitening
-from ...stats.autocorrelation import ENOUGH
 from ...stats.correlation import correlate
-from ...stats.significance import p_value
+from ...stats.detrending import SHORTEST_RECORD_WORDS
+from ...stats.multiple_testing import LEVEL
+from ...stats.tails import correlation_p
 from ...time.joins import Join
 from ...time.steps import MONTHS_IN
 from ...timeline import Timeline
 from .surrogate_test import LAGGED_VALUES, Lagged, Search, share_as_high
 
 FEWEST_PAIRS = 8
-LEVEL = 0.05
 SURROGATES = 1999
 _CLOSE = 0.5  # |r|; below it an index shares under a quarter of the variance
 
@@ -212,7 +212,8 @@ def compare_indices(
     short = [f"{one.series} with {one.index}" for one in matches if np.isnan(one.p_family)]
     if short and settings.resamples:
         progress.warn(
-            f"The record is too short to test {listing(short)}: they must share {ENOUGH}."
+            f"The record is too short to test {listing(short)}: they must share "
+            f"{SHORTEST_RECORD_WORDS}."
         )
     return matches
 
@@ -376,7 +377,7 @@ def _match(
     shared = ~np.isnan(own) & ~np.isnan(aligned)
     pair = [np.where(shared, values, np.nan) for values in (own, aligned)]
     if method == "auto":
-        method = whitening.choose(pair[0], pair[1], timeline)
+        method = whitening.choose_method(pair[0], pair[1], timeline)
     first, second = (whitening.prewhiten(values, timeline, method) for values in pair)
     r, size = _correlations(first, second[None])
     return Match(
@@ -384,7 +385,7 @@ def _match(
         lag=int(lags[best]),
         r=float(curve[best]),
         n=int(pairs[best]),
-        p=float(p_value(r, size)[0]),
+        p=float(correlation_p(r, size)[0]),
         prewhitening=method,
         curve=curve,
         values=own,

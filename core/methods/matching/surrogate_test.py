@@ -10,7 +10,7 @@ import numpy as np
 from ...runtime.blocks import chunk_slices
 from ...runtime.linalg import column_squares, product, safe_divide
 from ...runtime.progress import Progress
-from ...stats.autocorrelation import DeseasonDetrend
+from ...stats.detrending import DeseasonDetrend
 from ...stats.surrogates import Surrogates
 from ...timeline import Timeline
 
@@ -47,7 +47,7 @@ class Search:
         present = ~np.isnan(values)
         self._rows, self._kept, self._progress = present & kept, kept[present], progress
         self._surrogates = Surrogates(values[present], timeline.take(present))
-        steps = self._surrogates.departures.steps
+        steps = self._surrogates.detrend.steps
         self._departures = DeseasonDetrend.for_test(timeline.take(self._rows)).with_steps(steps)
         follows = np.append(False, timeline.take(present).neighbours() & self._kept[:-1])
         self._follows = follows[self._kept]
@@ -56,7 +56,7 @@ class Search:
         """Departures and changes at unit length, and where they exist: each (2, dates, lags)."""
         values = lagged[:, self._rows].T
         valid = ~np.isnan(values)
-        valid &= valid.sum(axis=0) >= self._departures.fewest
+        valid &= valid.sum(axis=0) >= self._departures.fewest_dates
         left = self._departures(values, valid)
         pairs = valid & np.roll(valid, 1, axis=0) & self._follows[:, None]
         pairs &= 3 * pairs.sum(axis=0) >= valid.sum(axis=0)
@@ -77,7 +77,7 @@ class Search:
 
     def sign(self, aligned: np.ndarray) -> float:
         """That of r between the departures, for an index on the series' dates; 0 if too short."""
-        own = self._surrogates.own[:, None]
+        own = self._surrogates.original[:, None]
         return float(np.sign(self._correlations(own, *self._sides(aligned[None]))[0, 0, 0]))
 
     def scores(
@@ -116,7 +116,7 @@ class Search:
         self, resamples: int, seeds: list[int], width: int
     ) -> Iterator[tuple[slice, np.ndarray]]:
         """The series itself, and then the same surrogates each time."""
-        yield slice(0, 1), self._surrogates.own[:, None]
+        yield slice(0, 1), self._surrogates.original[:, None]
         random = np.random.default_rng(seeds)
         for run in chunk_slices(resamples, max(self._surrogates.length, width), _VALUES):
             copies = self._surrogates.draw(random, run.stop - run.start)

@@ -16,6 +16,7 @@ import numpy as np
 from ...runtime.blocks import Block, chunk_slices
 from ...runtime.linalg import eigen, product, safe_divide
 from ...runtime.progress import Progress
+from ...stats.multiple_testing import LEVEL
 from .model import (
     TREND_ALONE,
     Model,
@@ -26,7 +27,7 @@ from .model import (
 )
 from .skill import ranked_errors, skill_score
 from .trends import detrending_matrix
-from .verdicts import LEVEL, PValues, Verdicts
+from .verdicts import PValues, Verdicts
 from .yearly import Yearly
 
 _MOST_YEARS = 20

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...stats.multiple_testing import LEVEL
 from .folds import FEWEST_TRAINING
 from .model import TREND_ALONE, WITH_PREDICTOR, Hindcasts, Model
 from .skill import link_p, ranked_errors, skill_score
 from .terciles import Ranks
 from .trends import trend_p
 
-LEVEL = 0.05
 # A trend that carries a forecast alone must still be at work: trends of sea level pressure that had
 # turned round did worse than guessing. It needs one of these pairs of a p and an rpss in the latest
 # years. The first was chosen on the manual's five real cases. The second is for a step, which gets

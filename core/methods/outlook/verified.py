@@ -14,7 +14,7 @@ from ...runtime.blocks import RUN_VALUES, Block, in_threads
 from ...runtime.held import HeldMaps
 from ...runtime.linalg import safe_divide
 from ...runtime.progress import SILENT, Progress
-from ...stats.significance import FALSE_DISCOVERY_RATE, benjamini_hochberg
+from ...stats.multiple_testing import FALSE_DISCOVERY_RATE, benjamini_hochberg
 from ...timeline import Timeline
 from .folds import Fold
 from .model import TREND_ALONE, WITH_PREDICTOR, Hindcasts, Model, Settings, reserve_folds

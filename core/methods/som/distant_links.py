@@ -11,7 +11,8 @@ from ...runtime.blocks import chunk_slices
 from ...runtime.linalg import product
 from ...runtime.progress import SILENT, Progress
 from ...space.sphere import EARTH_RADIUS_KM
-from ...stats.distant_links import (
+from ...stats.multiple_testing import LEVEL
+from ..distant_links.search import (
     FEWEST_DATES,
     FEWEST_YEARS,
     LinkSearch,
@@ -21,7 +22,6 @@ from ...stats.distant_links import (
 )
 from .maps import group_sums
 from .organise import Som
-from .permutation_test import LEVEL
 from .thinned import Thinned
 
 __all__ = ["FEWEST_YEARS", "REMOTE_KM", "RemoteLinks", "long_enough", "remote_links"]

@@ -20,7 +20,8 @@ from ...runtime.blocks import BLOCK_VALUES, Centred, RawBlock, chunk_slices
 from ...runtime.linalg import product, safe_divide
 from ...runtime.progress import SILENT, Progress
 from ...series import Series, Stored
-from ...stats.correlation import METHODS, ranks
+from ...stats.correlation import METHODS
+from ...stats.ranking import ranks
 
 
 class Origin(NamedTuple):

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...runtime.linalg import product, safe_divide
 from ...runtime.progress import SILENT, Progress
+from ...stats.multiple_testing import LEVEL
 from .file import SavedSom
 from .groups import Groups
 from .jackknife import MOST_BLOCKS, Jackknife, mean_maps
@@ -18,7 +19,6 @@ from .permutations import FEWEST_BLOCKS, block_lengths, block_permutations, lost
 from .pooling import Pool
 from .thinned import FEWEST_DATES, Thinned
 
-LEVEL = 0.05
 _ROUNDING = 1e-10  # a squared RMSE that float32 cannot tell from none
 MOST_LOST = 1.25  # the `lost_memory` past which blocks are made longer
 FEWEST_CELLS = 30  # of a thinned grid

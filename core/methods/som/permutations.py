@@ -6,7 +6,8 @@ import numpy as np
 
 from ...runtime.blocks import chunk_slices
 from ...runtime.linalg import product, safe_divide
-from ...stats.autocorrelation import autocorrelations, inflation
+from ...stats.autocorrelation import autocorrelation_by_row
+from ...stats.effective_size import bartlett_inflation
 from ...stats.resampling import BLOCK_YEARS
 from ...timeline import Timeline
 from .thinned import FEWEST_DATES, Thinned
@@ -71,11 +72,11 @@ def lost_memory(
     of_records = np.zeros(len(members))
     of_blocks = np.zeros((len(lengths), len(members)))
     for base, target in ((pool.base[rows], pool.target[rows]) for rows in records):
-        size, regions = len(base), autocorrelations(product(base, members.T))
+        size, regions = len(base), autocorrelation_by_row(product(base, members.T))
         cells = np.zeros((len(regions), 1))
         for run in chunk_slices(len(pool.weights), size):
-            cells += product(autocorrelations(target[:, run]), pool.weights[run, None])
-        of_records += inflation(regions, cells, size)[:, 0] / size
-        by_length = [inflation(regions, cells, length)[:, 0] for length in lengths]
+            cells += product(autocorrelation_by_row(target[:, run]), pool.weights[run, None])
+        of_records += bartlett_inflation(regions, cells, size)[:, 0] / size
+        by_length = [bartlett_inflation(regions, cells, length)[:, 0] for length in lengths]
         of_blocks += np.array(by_length) / size
     return np.maximum(safe_divide(of_records, of_blocks, 1.0), 1)

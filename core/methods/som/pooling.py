@@ -9,8 +9,8 @@ import numpy as np
 
 from ...runtime.blocks import chunk_slices
 from ...runtime.linalg import column_squares, product, safe_divide
-from ...stats.autocorrelation import DeseasonDetrend
-from ...stats.slow_change import trend_basis
+from ...stats.detrending import DeseasonDetrend
+from ...stats.polynomials import trend_basis
 from ...timeline import Timeline
 from .thinned import Thinned
 

@@ -11,7 +11,7 @@ from ...runtime.blocks import Centred
 from ...runtime.linalg import product, safe_divide
 from ...runtime.progress import SILENT, Progress
 from ...series import Series, Stored
-from ...stats.resampling import resampled_rows
+from ...stats.resampling import block_bootstrap
 from ...timeline import Timeline
 from .embedding import AllAlike
 from .maps import CorrelationMaps, Nearest
@@ -68,7 +68,7 @@ def stability(
         return Stability(total * np.nan, stays * np.nan)
     thinned = Thinned.of(maps, found, max(CELLS, 3 * found.lattice.units))
     regions, random = found.clusters[thinned.columns], np.random.default_rng(settings.seed)
-    draws = resampled_rows(maps.base.timeline, resamples, settings.seed)
+    draws = block_bootstrap(maps.base.timeline, resamples, settings.seed)
     for number, rows in enumerate(progress.each(list(draws))):
         base, target = thinned.on(rows)
         axes = _leading_axes(target, thinned.target_weights, random)

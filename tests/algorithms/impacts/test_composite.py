@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from support import literal
 from support.files import months, read, write_index, write_tif
-from teleconnect.core.stats.autocorrelation import DeseasonDetrend
+from teleconnect.core.stats.detrending import DeseasonDetrend
 from teleconnect.core.timeline import Timeline
 
 YEARS = 30

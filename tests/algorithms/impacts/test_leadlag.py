@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from support import literal
 from support.files import months, read, write_index, write_tif
 from teleconnect.core.methods.leadlag import joint_level
-from teleconnect.core.stats.significance import benjamini_hochberg
+from teleconnect.core.stats.multiple_testing import benjamini_hochberg
 from teleconnect.core.timeline import Timeline
 
 

@@ -11,7 +11,7 @@ from support.fields import climate, red_noise
 from support.files import months, read, write_index, write_tif
 from teleconnect.core.field import ArraySource
 from teleconnect.core.runtime.workspace import Workspace
-from teleconnect.core.stats.autocorrelation import DeseasonDetrend
+from teleconnect.core.stats.detrending import DeseasonDetrend
 from teleconnect.core.timeline import Timeline
 from teleconnect.results.exploring import ReadyStack
 

@@ -16,7 +16,7 @@ from teleconnect.core.methods.trend.significance import yearly_p
 from teleconnect.core.methods.trend.slope import METHODS, Trend
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.blocks import Block
-from teleconnect.core.stats.significance import benjamini_hochberg
+from teleconnect.core.stats.multiple_testing import benjamini_hochberg
 from teleconnect.core.timeline import Timeline
 
 

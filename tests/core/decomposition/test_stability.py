@@ -17,7 +17,7 @@ from teleconnect.core.eot import eot
 from teleconnect.core.runtime.progress import Progress
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
-from teleconnect.core.stats.resampling import resampled_rows
+from teleconnect.core.stats.resampling import block_bootstrap
 
 METHODS = {
     "sata": partial(sata, top_percent=3),
@@ -61,7 +61,7 @@ def test_stability_is_that_of_literal_refits(name, seed):
     values, weights = field(seed)
     series = Series.from_array(values, monthly(120), weights=weights, width=40)
     modes = METHODS[name](series, 4, resampling=Resampling(20, seed, rounds=1))
-    rows = resampled_rows(series.timeline, 20, seed)
+    rows = block_bootstrap(series.timeline, 20, seed)
     expected = literal_stability(METHODS[name], values, weights, rows)
     assert_allclose(modes.stability_percent, expected, atol=5.1 if name == "varimax" else 0)
     assert modes.stability_percent[0] == 100 and modes.stability_percent[3] < 70

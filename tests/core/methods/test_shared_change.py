@@ -9,8 +9,8 @@ from support.fields import red_noise
 from teleconnect.core.indices.table import IndexTable
 from teleconnect.core.methods.matching.compare import Matching, compare_indices
 from teleconnect.core.runtime.blocks import Block
-from teleconnect.core.stats.autocorrelation import DeseasonDetrend
 from teleconnect.core.stats.correlation import correlate
+from teleconnect.core.stats.detrending import DeseasonDetrend
 from teleconnect.core.stats.significance import LinkTests
 from teleconnect.core.timeline import Timeline
 

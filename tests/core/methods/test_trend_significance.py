@@ -8,7 +8,7 @@ from scipy import linalg, stats
 from teleconnect.core.methods.trend.shape import CURVE, LINE, STEP, shapes_of
 from teleconnect.core.methods.trend.significance import yearly_p
 from teleconnect.core.methods.trend.slope import slopes_of
-from teleconnect.core.stats.significance import benjamini_hochberg
+from teleconnect.core.stats.multiple_testing import benjamini_hochberg
 
 
 def noise(years, cells, autocorrelation=0.0, seed=0):

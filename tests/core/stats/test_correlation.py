@@ -6,10 +6,12 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from support.arrays import cells
+from support.twins import twin_of
 from teleconnect.core.runtime.blocks import Block
 from teleconnect.core.stats.correlation import correlate
 
 
+@twin_of(correlate)
 @pytest.mark.parametrize("gaps", [0, 0.1])
 @pytest.mark.parametrize("method", ["pearson", "spearman"])
 def test_each_pair_uses_the_dates_that_both_have(method, gaps):

@@ -6,9 +6,12 @@ from numpy.testing import assert_allclose
 
 from support.arrays import monthly
 from support.fields import red_noise
-from teleconnect.core.stats.prewhiten import autocorrelation, prewhiten
+from support.twins import twin_of
+from teleconnect.core.stats.autocorrelation import lag_one_autocorrelation
+from teleconnect.core.stats.prewhiten import prewhiten
 
 
+@twin_of(prewhiten)
 def test_the_trend_that_is_preserved_is_sens_which_outliers_do_not_move():
     time = np.arange(80)
     values = red_noise(np.random.default_rng(0), 0.6, 80) + 0.05 * time
@@ -29,4 +32,6 @@ def test_the_trend_that_is_preserved_is_sens_which_outliers_do_not_move():
 def test_autocorrelation_does_not_bridge_a_gap():
     winters = monthly(15).take(np.array([0, 1, 2, 12, 13, 14]))
     # Four products of 4, and a variance of 6; the -1 between the winters does not count.
-    assert autocorrelation(np.array([1.0, 4, 1, -1, -4, -1]), winters) == pytest.approx(4 / 6)
+    assert lag_one_autocorrelation(np.array([1.0, 4, 1, -1, -4, -1]), winters) == pytest.approx(
+        4 / 6
+    )

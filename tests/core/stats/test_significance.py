@@ -8,9 +8,12 @@ from scipy.stats import norm, rankdata
 from support import literal
 from support.arrays import monthly
 from support.fields import red_noise
+from support.twins import twin_of
 from teleconnect.core.runtime.blocks import Block
-from teleconnect.core.stats.autocorrelation import DeseasonDetrend, dates_for_variance
-from teleconnect.core.stats.significance import LinkTests, benjamini_hochberg
+from teleconnect.core.stats.detrending import DeseasonDetrend
+from teleconnect.core.stats.effective_size import effective_sample_size
+from teleconnect.core.stats.multiple_testing import benjamini_hochberg
+from teleconnect.core.stats.significance import LinkTests
 
 
 def record(seed, months="", count=1):
@@ -36,6 +39,7 @@ def assert_alike(p, expected):
     assert_allclose(norm.isf(p / 2), norm.isf(np.array(expected) / 2), rtol=0.03)
 
 
+@twin_of(LinkTests)
 @pytest.mark.parametrize("months", ["", "DJF", "7"])
 @pytest.mark.parametrize("seed", range(3))
 def test_p_is_that_of_the_literal_double_sum(seed, months):
@@ -89,7 +93,7 @@ def test_there_is_no_p_for_a_short_record_a_sparse_cell_or_a_bare_trend():
 @pytest.mark.parametrize("memory", [0, 0.5, 0.8])
 def test_red_noise_is_worth_the_dates_that_theory_gives(memory):
     noise = red_noise(np.random.default_rng(0), memory, 1000, 30).T
-    found = [dates_for_variance(one - one.mean(), monthly(1000)) for one in noise]
+    found = [effective_sample_size(one - one.mean(), monthly(1000)) for one in noise]
     assert np.mean(found) == pytest.approx(1000 * (1 - memory**2) / (1 + memory**2), rel=0.1)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from support.twins import twin_of
 from teleconnect.core.stats.slow_change import slow_change, trend_percent
 from teleconnect.core.timeline import Timeline
 
@@ -12,6 +13,7 @@ def fitted(terms, values):
     return terms @ np.linalg.lstsq(terms, values, rcond=None)[0] - values.mean()
 
 
+@twin_of(slow_change, trend_percent)
 @pytest.mark.parametrize("seed", range(8))
 def test_it_is_the_best_of_a_parabola_and_every_step(seed):
     random = np.random.default_rng(seed)
@@ -23,6 +25,7 @@ def test_it_is_the_best_of_a_parabola_and_every_step(seed):
     for column, found in zip(values.T, slow_change(values, timeline).T):
         best = max((fitted(terms, column) for terms in models), key=np.var)
         assert_allclose(found, best, atol=1e-7)
+        assert_allclose(trend_percent(column[:, None], timeline), 100 * best.var() / column.var())
 
 
 def test_a_short_record_gets_a_line_and_a_constant_has_no_trend():

@@ -14,10 +14,10 @@ from teleconnect.core.timeline import Timeline
 def test_each_copy_has_the_waves_of_the_series_and_changes_in_step(count):
     made = Surrogates(red_noise(np.random.default_rng(0), 0.8, count), Timeline.undated(count))
     copies = made.draw(np.random.default_rng(1), 200)
-    own, waves = np.abs(np.fft.rfft(made.own[0])), np.abs(np.fft.rfft(copies[0]))
+    own, waves = np.abs(np.fft.rfft(made.original[0])), np.abs(np.fft.rfft(copies[0]))
     assert_allclose(waves, np.broadcast_to(own, waves.shape), atol=1e-3)
     assert np.corrcoef(np.diff(copies[0]).ravel(), copies[1, :, 1:].ravel())[0, 1] > 0.97
-    assert abs(np.corrcoef(made.own[0], copies[0])[0, 1:].mean()) < 0.05
+    assert abs(np.corrcoef(made.original[0], copies[0])[0, 1:].mean()) < 0.05
 
 
 def test_copies_are_as_quiet_in_summer_as_the_series():

@@ -4,11 +4,15 @@ import numpy as np
 import pytest
 
 from support.arrays import monthly
-from teleconnect.core.stats.time_shapes import best_step, polynomial_basis, time_shape
+from support.twins import twin_of
+from teleconnect.core.stats.polynomials import polynomial_basis
+from teleconnect.core.stats.step_change import best_shared_step
+from teleconnect.core.stats.time_shapes import time_shape
 
 TIME = np.linspace(-1, 1, 240)
 
 
+@twin_of(best_shared_step)
 @pytest.mark.parametrize("seed", range(3))
 def test_the_best_step_is_that_of_trying_every_date(seed):
     values = np.random.default_rng(seed).standard_normal((30, 4)).cumsum(axis=0)
@@ -17,11 +21,12 @@ def test_the_best_step_is_that_of_trying_every_date(seed):
         np.linalg.lstsq(np.column_stack([*basis, np.arange(30) >= row]), values, None)[1].sum()
         for row in range(1, 30)
     ]
-    row, explained = best_step(values, basis)
+    row, explained = best_shared_step(values, basis)
     assert row == 1 + np.argmin(errors)
     assert explained == pytest.approx(np.linalg.lstsq(basis.T, values, None)[1].sum() - min(errors))
 
 
+@twin_of(time_shape)
 @pytest.mark.parametrize(
     ("change", "shape"), [(-TIME, "line"), (TIME**2, "curve"), (1.0 * (TIME > 0.5), "step")]
 )
@@ -30,6 +35,13 @@ def test_each_shape_is_named(change, shape):
     fitted = time_shape(values, monthly(240))
     assert (fitted.shape, fitted.is_trend) == (shape, True)
     assert fitted.r == pytest.approx(np.corrcoef(TIME, values)[0, 1], abs=1e-3)
+    designs = {
+        "line": [np.vander(TIME, 2)],
+        "curve": [np.vander(TIME, 3)],
+        "step": [np.vander(1.0 * (np.arange(240) >= row), 2) for row in range(24, 217)],
+    }
+    errors = min(np.linalg.lstsq(design, values, None)[1][0] for design in designs[shape])
+    assert fitted.share == pytest.approx(1 - errors / 240 / values.var(), abs=1e-3)
 
 
 def test_noise_and_one_swing_of_a_short_record_are_not_trends():

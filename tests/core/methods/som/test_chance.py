@@ -18,8 +18,9 @@ from teleconnect.core.methods.som.pooling import Pool
 from teleconnect.core.methods.som.thinned import Thinned
 from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.series import Series
-from teleconnect.core.stats.autocorrelation import autocorrelations, inflation
-from teleconnect.core.stats.resampling import resampled_rows
+from teleconnect.core.stats.autocorrelation import autocorrelation_by_row
+from teleconnect.core.stats.effective_size import bartlett_inflation
+from teleconnect.core.stats.resampling import block_bootstrap
 from teleconnect.core.timeline import Timeline
 
 SETTINGS = SomSettings(Lattice(3, 4), 4, epochs=6)
@@ -43,7 +44,7 @@ def test_stability_is_that_of_whole_refits(lag):
     x = x[:72]
     som = organise(maps_of(x, lag), SETTINGS)
     before, overlaps, stays = som.assignment.clusters, [], []
-    for rows in resampled_rows(som.maps.base.timeline, 4, SETTINGS.seed):
+    for rows in block_bootstrap(som.maps.base.timeline, 4, SETTINGS.seed):
         sides = (Series.from_array(x[rows + shift], weights=WEIGHTS) for shift in (0, lag))
         after = organise(CorrelationMaps(*sides), SETTINGS).assignment.clusters
         table = np.array(
@@ -76,7 +77,7 @@ def test_years_that_lack_all_that_differs_count_as_unstable():
     values = np.outer(np.sin(np.arange(40.0)), np.ones(6))
     values[7, :3] += 5
     som = organise(CorrelationMaps.of(Series.from_array(values)), SomSettings(Lattice(1, 2), 2))
-    with_it = (resampled_rows(som.maps.base.timeline, 12, 0) == 7).any(axis=1).mean()
+    with_it = (block_bootstrap(som.maps.base.timeline, 12, 0) == 7).any(axis=1).mean()
     assert with_it < 1
     assert_allclose(refits.stability(som, 12).percent, 100 * with_it)
 
@@ -109,8 +110,8 @@ def test_remote_r_is_the_strongest_beyond_the_reach_from_the_whole_region():
 
 def test_the_inflation_of_red_noise():
     noise = red_noise(np.random.default_rng(0), 0.7, 600, 80)
-    memory = autocorrelations(noise - noise.mean(axis=0))
-    found = inflation(memory[:, :40], memory[:, 40:], 600).mean()
+    memory = autocorrelation_by_row(noise - noise.mean(axis=0))
+    found = bartlett_inflation(memory[:, :40], memory[:, 40:], 600).mean()
     assert found == pytest.approx((1 + 0.49) / (1 - 0.49), rel=0.05)
 
 

@@ -8,14 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.blocks import chunk_slices
-from ..runtime.linalg import column_squares, product, project_out, safe_divide
-from ..runtime.progress import SILENT, Progress
-from ..series import Series, Stored
-from ..timeline import Timeline
-from .autocorrelation import DeseasonDetrend, autocorrelations, inflation
+from ...runtime.blocks import chunk_slices
+from ...runtime.linalg import column_squares, product, project_out, safe_divide
+from ...runtime.progress import SILENT, Progress
+from ...series import Series, Stored
+from ...stats.autocorrelation import autocorrelation_by_row
+from ...stats.detrending import DeseasonDetrend
+from ...stats.effective_size import bartlett_inflation
+from ...stats.polynomials import polynomial_basis
+from ...stats.step_change import best_shared_step
+from ...stats.time_shapes import TREND_SHARE
+from ...timeline import Timeline
 from .smoothness import Smoothness
-from .time_shapes import TREND_SHARE, best_step, polynomial_basis
 
 FEWEST_DATES = 20
 FEWEST_YEARS = 5
@@ -126,7 +130,7 @@ class LinkSearch:
         self._slow_changes = self._slow_basis(values, timeline)
         self.cells = self.departures(values, np.hstack([sample.gaps for sample in samples]))
         removed = _Removed(self._deseason.cycle.freedom, len(self._slow_changes) + 1)
-        estimate = autocorrelations if for_regions else _first_lobe
+        estimate = autocorrelation_by_row if for_regions else _first_lobe
         test = partial(_TTest, self.cells, self.fields, self.places, timeline, removed, estimate)
         self._tests = [test(0.0)]
         persistence = _lag_one(self.cells, timeline)
@@ -143,7 +147,7 @@ class LinkSearch:
             basis = polynomial_basis(timeline, _HIGH_DEGREE)
         for number in range(_MOST_STEPS):
             residuals = _at_unit_length(project_out(basis, some_cells))
-            row, squares = best_step(residuals, basis)
+            row, squares = best_shared_step(residuals, basis)
             if not squares or (number and squares < _FURTHER_STEP * residuals.shape[1]):
                 break
             step = project_out(basis, 1.0 * (np.arange(len(timeline)) >= row))
@@ -159,7 +163,7 @@ class LinkSearch:
             residuals *= column_squares(residuals) > _ROUNDING * column_squares(values[:, run])
             if gaps is not None:
                 residuals[gaps[:, run]] = 0
-            result[:, run] = _winsorised(residuals / self._deseason.sizes(residuals))
+            result[:, run] = _winsorised(residuals / self._deseason.relative_deviations(residuals))
         return result
 
     def reach_km(self, home: int) -> np.ndarray:
@@ -247,7 +251,7 @@ class _TTest:
     def _smoothness(self, chosen: np.ndarray, places: np.ndarray) -> Smoothness:
         dates = len(self._cells)
         typical = self._autocorrelations[:, chosen].mean(axis=1, keepdims=True)
-        factor = max(inflation(typical, typical, dates).item(), 1)
+        factor = max(bartlett_inflation(typical, typical, dates).item(), 1)
         sampling_error = 1 / np.sqrt(max(dates * self._free_share / factor - self._slow_terms, 1))
         return Smoothness.of(self._cells[:, chosen], places[chosen], sampling_error)
 
@@ -286,7 +290,7 @@ class _TTest:
         shared = np.maximum(self._observed[observed].sum(axis=0), 1)
         count = np.minimum(observed.sum() * self._observed.sum(axis=0) / shared, dates)
         of_series = self._estimate_autocorrelations(series[:, None])
-        factors = inflation(of_series, self._autocorrelations, dates)[0]
+        factors = bartlett_inflation(of_series, self._autocorrelations, dates)[0]
         independent = count * self._free_share / np.maximum(factors, 1)
         return np.maximum(independent - self._slow_terms - 2, 1)
 
@@ -297,7 +301,7 @@ def _first_lobe(values: np.ndarray) -> np.ndarray:
     Later lags hold mostly sampling error. Linked series share that error, so it would swell
     Bartlett's sum just where there is a link to find.
     """
-    rho = autocorrelations(values)
+    rho = autocorrelation_by_row(values)
     return rho * np.logical_and.accumulate(rho > 0, axis=0)
 
 
