@@ -18,7 +18,13 @@ from .times import Times
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """`values` is in the order of `Places.ordered`, and `rows` are its dates on the `timeline`."""
+    """An array's values, with its dates and places.
+
+    values: a numpy or Dask array in the order of `Places.ordered`, with all its dates.
+    rows: the position in `values` of each date of the `timeline`.
+    times: the array's whole time axis, from which results get their coordinates.
+    description: the variable's long and standard names.
+    """
 
     values: Any
     rows: np.ndarray
@@ -27,22 +33,23 @@ class Labelled:
     grid: Places
     name: str
     units: str
-    description: str = ""  # the variable's long and standard names
+    description: str = ""
 
     def take(self, rows: np.ndarray) -> Labelled:
-        """The same on some of its dates."""
+        """Return the same source on the dates at these positions of its timeline."""
         return replace(self, rows=self.rows[rows], timeline=self.timeline.take(rows))
 
     @property
     def _dates(self) -> slice | np.ndarray:
-        """A slice where it can be, which copies nothing."""
-        rows = self.rows
-        return slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
+        """The `rows`, as a slice if they follow one another, since a slice copies nothing."""
+        if (np.diff(self.rows) == 1).all():
+            return slice(self.rows[0], self.rows[-1] + 1)
+        return self.rows
 
     def blocks(self, workspace: Workspace, keep: Any, progress: Progress) -> Iterator[RawBlock]:
-        """The cells flagged in `keep`, or all if that is None."""
+        """Yield the series of the cells flagged in `keep`, or of all if that is None."""
         dates = self._dates
-        for cells, place in map_runs(self.grid.shape, block_width(len(self.rows))):
+        for cells, box in map_runs(self.grid.shape, block_width(len(self.rows))):
             if keep is None or keep[cells].any():
-                values = self.values[(slice(None), *place)][dates]
+                values = self.values[(slice(None), *box)][dates]
                 yield chosen_block(values, cells, None if keep is None else keep[cells])

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...core.errors import TeleconnectError
+from ...core.io.cf.variables import auxiliary_names
 from ...core.timeline import Timeline
 from ..gdal_calls import reading
 from .choices import choose_positions, choose_variable
@@ -21,7 +22,6 @@ from .stack import Notes, RasterSource, Stack
 from .zarr_stores import describing_files
 
 _ERA5_VERSION = "expver"  # ERA5 keeps its final data at 1, and its latest months at 5
-_LINKING_ATTRIBUTES = ("bounds", "coordinates", "climatology", "cell_measures")
 
 
 def open_netcdf(source: RasterSource, path: str, variable: str) -> Stack:
@@ -80,10 +80,7 @@ def variables_in(path: str, variable: str, file: str) -> list[str]:
 
 def _map_names(variables: Mapping[str, GdalVariable], requested: str, file: str) -> list[str]:
     """Name the variables that are maps. Unless one is requested, series of maps hide the rest."""
-    auxiliary = set()
-    for variable in variables.values():
-        for key in _LINKING_ATTRIBUTES:
-            auxiliary.update(str(variable.attributes.get(key, "")).split())
+    auxiliary = auxiliary_names(variables.values())
     maps = [
         name
         for name, variable in variables.items()

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from ...core.errors import TeleconnectError, listing
+from ...core.io.cf.lonlat import GEOGRAPHIC_SLACK, PROJECTED_SLACK, within_cells
 from ..geometry.crs import is_earthly, is_geographic, spatial_reference, transform, turn, wgs84
 from ..geometry.grid import assumed_crs
 from .netcdf_axes import Axes
@@ -18,10 +19,6 @@ from .stack import Bands, Notes, RasterSource
 
 _PLAIN_NAMES = ("lon", "long", "longitude", "lat", "latitude")
 _SAMPLED_LINES = 16  # about so many rows and columns are compared with their axes
-# How far, in cells, the axes may be from the cells' own coordinates. A projection may differ by
-# its datum, or by coordinates that are those of a corner.
-_GEOGRAPHIC_SLACK = 0.25
-_PROJECTED_SLACK = 1.0
 
 
 def placed(axes: Axes, reader: Bands, source: RasterSource, notes: Notes) -> Placed:
@@ -182,18 +179,11 @@ def _agrees(reading: Reading, longitude: Coordinate, latitude: Coordinate, axes:
     full_turn = turn(crs)
     if full_turn:
         x_error = (x_error + full_turn / 2) % full_turn - full_turn / 2
-    slack = _GEOGRAPHIC_SLACK if is_geographic(crs) else _PROJECTED_SLACK
-    return _within_cells(x_error, x, slack) and _within_cells(y_error, y, slack)
+    slack = GEOGRAPHIC_SLACK if is_geographic(crs) else PROJECTED_SLACK
+    return within_cells(x_error, x, slack) and within_cells(y_error, y, slack)
 
 
 def _sampled_lines(count: int) -> range:
     """Space some lines evenly up to the very last, where a tripolar grid leaves its axes."""
     step = max((count - 1) // _SAMPLED_LINES, 1)
     return range((count - 1) % step, count, step)
-
-
-def _within_cells(errors: np.ndarray, axis: np.ndarray, cells: float) -> bool:
-    """Whether no error is larger than so many of the usual steps of an axis."""
-    if len(axis) < 2:
-        return True
-    return bool((np.abs(errors) <= cells * np.median(np.abs(np.diff(axis)))).all())

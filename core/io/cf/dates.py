@@ -28,12 +28,14 @@ class ImageSeries(NamedTuple):
     positions: by name, the chosen position along each dimension that is neither time nor place.
     attributes: the variable's.
     variables: all those of the file, with the coordinates.
+    not_times: the names of any among them that hold dates, but are not to date the images.
     """
 
     time: Dimension | None
     positions: Mapping[str, int]
     attributes: Mapping[str, Any]
     variables: Sequence[CFVariable]
+    not_times: Sequence[str] = ()
 
     @property
     def dimensions(self) -> set[str]:
@@ -90,6 +92,7 @@ def time_variable(series: ImageSeries) -> CFVariable | None:
         if required <= set(variable.dimensions) <= allowed
         and variable.is_numeric
         and is_time_unit(variable.units)
+        and variable.name not in series.not_times
     ]
 
     def rank(variable: CFVariable) -> tuple[bool, bool, str]:
@@ -183,6 +186,11 @@ def with_intervals(
     return replace(stamps, intervals=intervals, cf_bounds=cf_bounds, lost_bounds=False)
 
 
+def names_bounds(name: str, coordinate: str) -> bool:
+    """Whether a name is customary for a coordinate's bounds, as time_bnds is for time."""
+    return bool(re.fullmatch(rf"({re.escape(coordinate)}|climatology)_?(bnds?|bounds?)", name, re.I))
+
+
 def _bounds_variable(
     time: CFVariable, bounds_path: str, variables: Sequence[CFVariable]
 ) -> CFVariable | None:
@@ -192,11 +200,10 @@ def _bounds_variable(
     """
     bounds_name = bounds_path.rpartition("/")[2]
     group = time.path.rpartition("/")[0]
-    customary = re.compile(rf"({re.escape(time.name)}|climatology)_?(bnds?|bounds?)", re.I)
     options = [
         variable
         for variable in variables
-        if (variable.name == bounds_name or customary.fullmatch(variable.name))
+        if (variable.name == bounds_name or names_bounds(variable.name, time.name))
         and variable.is_numeric
         and variable.shape == (*time.shape, 2)
     ]

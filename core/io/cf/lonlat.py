@@ -13,6 +13,11 @@ from .variables import CFVariable
 
 V = TypeVar("V", bound=CFVariable)
 
+# How far, in cells, the axes may be from the cells' own coordinates. A projection may differ by
+# its datum, or by coordinates that are those of a corner.
+GEOGRAPHIC_SLACK = 0.25
+PROJECTED_SLACK = 1.0
+
 _AFFIXED = r"(\w*_)?(geo|grid|nav|[xtuvnec])?{}s?(2d|[tuv]|_\w+)?"
 _SAME_DEGREES = 1e-4
 _LARGEST_ANGLE = 1e15  # beyond it lie only fills
@@ -107,3 +112,10 @@ def several_grids(file: str, variable: str, coordinates: Sequence[CFVariable]) -
         f"'{variable}' is on. Name its longitude and latitude in its "
         "'coordinates' attribute, or remove the others."
     )
+
+
+def within_cells(errors: np.ndarray, axis: np.ndarray, cells: float) -> bool:
+    """Whether no error is larger than so many of the usual steps of an axis."""
+    if len(axis) < 2:
+        return True
+    return bool((np.abs(errors) <= cells * np.median(np.abs(np.diff(axis)))).all())

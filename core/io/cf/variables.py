@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
+
+# Attributes by which a variable names others that serve it.
+LINKING_ATTRIBUTES = ("bounds", "climatology", "coordinates", "cell_measures")
 
 
 class CFVariable(ABC):
@@ -52,6 +55,15 @@ class CFVariable(ABC):
         """Read it at a position along each dimension in `positions`, and all along the rest."""
         index = tuple(positions.get(name, slice(None)) for name in self.dimensions)
         return np.asarray(self.numbers()[index])
+
+
+def auxiliary_names(variables: Iterable[CFVariable]) -> set[str]:
+    """Return the names of the bounds, coordinates and cell areas that any variable links to."""
+    names: set[str] = set()
+    for variable in variables:
+        for key in LINKING_ATTRIBUTES:
+            names.update(str(variable.attributes.get(key, "")).split())
+    return names
 
 
 class ReadingLog(Protocol):
