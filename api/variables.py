@@ -45,6 +45,7 @@ class XarrayVariable(CFVariable):
 
     @cached_property
     def attributes(self) -> dict[str, Any]:
+        """Its attributes, with the links that xarray has moved and the units of `numbers`."""
         attributes = _plain({**_encoded(self.variable, LINKING_ATTRIBUTES), **self.variable.attrs})
         if self.holds_dates:
             calendar = getattr(self._first_object, "calendar", GREGORIAN)
@@ -59,6 +60,7 @@ class XarrayVariable(CFVariable):
         return declared_by(self.attributes, "", "", None, (None, None)).any_scaling
 
     def numbers(self) -> np.ndarray:
+        """Read it as float64: dates in seconds since 1970, and durations in days."""
         values = self.variable.values
         if self.holds_dates:
             return _seconds_since_epoch(values, calendar_named(self.attributes["calendar"]))
@@ -68,6 +70,7 @@ class XarrayVariable(CFVariable):
         return np.asarray(values.astype(float) * scale + offset)
 
     def texts(self) -> list[str]:
+        """Read it as text. xarray gives a classic NetCDF's characters as bytes."""
         values = self.variable.values.tolist()
         return [v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in values]
 

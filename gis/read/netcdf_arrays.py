@@ -42,12 +42,15 @@ class GdalVariable(CFVariable):
 
     @cached_property
     def attributes(self) -> dict[str, Any]:
+        """Its attributes, which are read once."""
         return attributes(self.array)
 
     def numbers(self) -> np.ndarray:
+        """Read the whole array as float64, unpacked."""
         return numbers(self.array)
 
     def texts(self) -> list[str]:
+        """Read the whole array as text."""
         return [str(text) for text in self.array.Read()]
 
 

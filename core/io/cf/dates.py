@@ -188,7 +188,9 @@ def with_intervals(
 
 def names_bounds(name: str, coordinate: str) -> bool:
     """Whether a name is customary for a coordinate's bounds, as time_bnds is for time."""
-    return bool(re.fullmatch(rf"({re.escape(coordinate)}|climatology)_?(bnds?|bounds?)", name, re.I))
+    return bool(
+        re.fullmatch(rf"({re.escape(coordinate)}|climatology)_?(bnds?|bounds?)", name, re.I)
+    )
 
 
 def _bounds_variable(
