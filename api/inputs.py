@@ -20,7 +20,7 @@ from ..core.prepare import Preparation
 from ..core.runtime.workspace import DEFAULT_BUDGET_MB, Workspace
 from ..core.seasonal import in_season
 from ..core.space.sphere import in_box
-from ..core.time.seasons import refuse_both
+from ..core.time.seasons import refuse_season_with_months
 from .calls import PROGRESS
 from .datasets import chosen_array, renamed, variables_of
 from .index_tables import index_table
@@ -73,7 +73,7 @@ class Options:
     memory_mb: float = DEFAULT_BUDGET_MB
 
     def __post_init__(self) -> None:
-        refuse_both(self.season, self.months)
+        refuse_season_with_months(self.season, self.months)
 
     @cached_property
     def workspace(self) -> Workspace:

@@ -124,7 +124,7 @@ class Places:
         all_lon, all_lat = self.degrees
         lon = all_lon[cells]
         lat = np.where(np.isnan(lon), np.nan, all_lat[cells])
-        return sphere.EARTH_RADIUS_KM * sphere.on_sphere(lon, lat)
+        return sphere.EARTH_RADIUS_KM * sphere.unit_vectors(lon, lat)
 
     def areas(self, progress: Progress = SILENT) -> np.ndarray:
         """Return each cell's area in km²; NaN if they are not known."""
@@ -158,7 +158,9 @@ class Places:
                 "there are none, or rename that coordinate."
             )
         if self._row_latitudes is not None:
-            heights = xr.Variable(lat.dims, sphere.band_heights(lat.values, self._bounds(lat)))
+            heights = xr.Variable(
+                lat.dims, sphere.row_areas_per_degree(lat.values, self._bounds(lat))
+            )
             if lon is None or lon.ndim != 1:
                 return _Sizes(self._flat(heights), in_km2=False)
             widths = xr.Variable(lon.dims, sphere.column_widths(lon.values, self._bounds(lon)))

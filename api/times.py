@@ -98,7 +98,7 @@ class Times:
         if not (are_dates and self._stamps_lie_within(rows, dates)):
             values = self._like_coordinate(dates.dates, dates.calendar)
         coordinates: dict[str, Any] = {"time": values}
-        for key, ends in zip(INTERVAL_ENDS, zip(*dates.stated)):
+        for key, ends in zip(INTERVAL_ENDS, zip(*dates.stated_intervals)):
             coordinates[key] = ("time", self._like_coordinate(ends, dates.calendar))
         return coordinates
 
@@ -107,7 +107,9 @@ class Times:
         if self.stamps is None or dates.step != self.timeline.step:  # as for seasons made of months
             return False
         stamps = [self.stamps.dates[row] for row in rows]
-        if dates.step.name == "month" and not dates.stated:  # the usual case, and much quicker
+        if (
+            dates.step.name == "month" and not dates.stated_intervals
+        ):  # the usual case, and much quicker
             return all(stamp[:2] == month[:2] for stamp, month in zip(stamps, dates.dates))
         return all(start <= stamp < end for stamp, (start, end) in zip(stamps, dates.intervals))
 

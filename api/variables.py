@@ -12,7 +12,7 @@ import xarray as xr
 
 from ..core.io.cf.declared import Declared, declared_by, default_fill, product_attributes
 from ..core.io.cf.variables import LINKING_ATTRIBUTES, CFVariable
-from ..core.time.calendars import GREGORIAN, Date, calendar_named, moment
+from ..core.time.calendars import GREGORIAN, Date, calendar_named, second_number
 from .calls import PROGRESS
 
 # Attributes that xarray moves to `encoding` once it has applied them.
@@ -92,12 +92,12 @@ class NamedLog:
         if self._is_new(text):
             PROGRESS.warn(f"'{self._name}': {text}")
 
-    def missing(self, text: str) -> None:
+    def record_missing(self, text: str) -> None:
         """Log values that are taken as missing."""
         if self._is_new(text):
             PROGRESS.log(f"'{self._name}': taken as missing: {text}.")
 
-    def converted(self, text: str) -> None:
+    def record_conversion(self, text: str) -> None:
         """Log how stored numbers become physical values."""
         if self._is_new(text):
             PROGRESS.log(f"'{self._name}': conversion: {text}.")
@@ -174,9 +174,9 @@ def _seconds_since_epoch(values: np.ndarray, calendar: str) -> np.ndarray:
     if values.dtype.kind == "M":
         rounded = (values + np.timedelta64(500, "ms")).astype("M8[s]")
         return np.where(np.isnat(rounded), np.nan, rounded.astype(np.int64))
-    epoch = moment(_EPOCH, calendar)
+    epoch = second_number(_EPOCH, calendar)
     seconds = [
-        moment(date_of(value), calendar) - epoch if value == value else np.nan
+        second_number(date_of(value), calendar) - epoch if value == value else np.nan
         for value in values.flat
     ]
     return np.array(seconds, float).reshape(values.shape)

@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from teleconnect.core.field import ArraySource, Field
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.series import Series
-from teleconnect.core.space.sphere import EARTH_RADIUS_KM, on_sphere
+from teleconnect.core.space.sphere import EARTH_RADIUS_KM, unit_vectors
 from teleconnect.core.timeline import Timeline
 
 # Correlation against the distance through the Earth, in units of the smoothing length.
@@ -54,11 +54,11 @@ class Box:
     def places(
         self, cells: np.ndarray | slice = slice(None), progress: object = None
     ) -> np.ndarray:
-        return EARTH_RADIUS_KM * on_sphere(*self.centres)[cells]
+        return EARTH_RADIUS_KM * unit_vectors(*self.centres)[cells]
 
     def bump(self, lon: float, lat: float, km: float) -> np.ndarray:
         """A map that is 1 at a place, and 1/e so many `km` from it."""
-        centre = EARTH_RADIUS_KM * on_sphere(np.array([lon]), np.array([lat]))
+        centre = EARTH_RADIUS_KM * unit_vectors(np.array([lon]), np.array([lat]))
         return np.exp(-((self.places() - centre) ** 2).sum(axis=1) / km**2)
 
 

@@ -20,7 +20,7 @@ from teleconnect.core.methods.distant_links.search import LinkSearch, sample_cel
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
-from teleconnect.core.space.sphere import EARTH_RADIUS_KM, distances_km, on_sphere
+from teleconnect.core.space.sphere import EARTH_RADIUS_KM, distances_km, unit_vectors
 
 SMOOTHING_KM = (500, 1000, 1800, 2500)
 DIPOLE = NORTH.bump(40, 45, 2500) - NORTH.bump(200, 45, 2500)
@@ -55,7 +55,7 @@ def robust(method: Callable[..., Modes], case: Case, random: Random, linked: boo
 def distant_link(null: Null, random: Random) -> np.ndarray:
     """The p of an index from other years, as if it were the best cell, at a random place."""
     field = Series.from_array(null.cells, null.timeline, Preparation("standardized"))
-    places = EARTH_RADIUS_KM * on_sphere(*null.field.places)[field.cells]
+    places = EARTH_RADIUS_KM * unit_vectors(*null.field.places)[field.cells]
     search = LinkSearch([sample_cells(field, np.arange(field.size), places)], null.timeline)
     km = distances_km(places[[random.integers(len(places))]], search.places)[0]
     series = search.departures(null.index())[:, 0]

@@ -61,7 +61,7 @@ TRIALS = [Trial("Composite", composite, 400), Trial("Seasons and leads", searche
 def real_composite(null: Null, random: Random) -> np.ndarray:
     """The p of the positive phase in each cell, in a random season and with the defaults."""
     season = leadlag.SEASONS[random.integers(12)]
-    plan = plan_season(null.timeline, season.listed, "cells")
+    plan = plan_season(null.timeline, season.as_numbers, "cells")
     index = plan.apply(null.index())[:, 0]
     events = phases.phases_of_index("x", index, plan.timeline, (0.5, None))
     cells = plan.apply(null.cells)

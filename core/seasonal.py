@@ -145,7 +145,7 @@ def in_season(source: Source, season: str, earlier: int = 0, progress: Progress 
     if not season or isinstance(source, Seasonal):
         return source
     shifted = Season.of(season).earlier(earlier)
-    return seasonal(source, shifted.listed, progress=progress)
+    return seasonal(source, shifted.as_numbers, progress=progress)
 
 
 def _with_yearly_dates_as_season(
@@ -287,7 +287,7 @@ def seasonal_table(
         return replace(table, timeline=plan.timeline, values=plan.apply(table.values), years=None)
 
     chosen = required_season(table.timeline, season, table.title, argument)
-    seasons = period_values(table, "season", chosen.listed, total, progress)
+    seasons = period_values(table, "season", chosen.as_numbers, total, progress)
     if seasons is None:
         raise no_complete_season_error(table.timeline, chosen, table.title, argument)
     _log_seasons(table.title, seasons.timeline, "total" if total else "value", progress)
@@ -299,7 +299,7 @@ def has_bare_years(table: IndexTable) -> bool:
     if table.years:
         return set(table.years.seasons(table.names)) <= {None, WHOLE_YEAR}
     timeline = table.timeline
-    if not timeline.is_open or timeline.step.name != "year":
+    if not timeline.has_unknown_months or timeline.step.name != "year":
         return False
     return {date.month for date in timeline.dates} == {1}
 
@@ -340,7 +340,7 @@ def _index_at_lag(
     earlier_seasons = timeline_of(earlier_intervals, seasons.step, seasons.calendar)
     yearly = index.trimmed()
     if has_bare_years(yearly) or yearly.timeline.step.name != "year":
-        yearly = seasonal_table(yearly, season_of(earlier_seasons).listed, progress=progress)
+        yearly = seasonal_table(yearly, season_of(earlier_seasons).as_numbers, progress=progress)
 
     join = Join(earlier_seasons, yearly.timeline, (name, index.title))
     index_rows = join.rows([0])[0]

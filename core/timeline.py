@@ -10,7 +10,7 @@ from numbers import Integral
 import numpy as np
 
 from .errors import TeleconnectError, require_choice, require_kind
-from .time.calendars import DAY, GREGORIAN, Date, day_of_year, exists
+from .time.calendars import DAY, GREGORIAN, Date, date_exists, day_of_year
 from .time.intervals import Interval, month_word
 from .time.months import parse_months
 from .time.parsing import parse_bound, whole_periods
@@ -53,7 +53,7 @@ class Timeline:
     dates: tuple[Date, ...] = ()
     calendar: str = GREGORIAN
     length: int = 0
-    stated: tuple[Interval, ...] = ()
+    stated_intervals: tuple[Interval, ...] = ()
     may_start: bool = False
 
     @classmethod
@@ -81,8 +81,8 @@ class Timeline:
         timeline = cls(ticks, step, labels, calendar)
         if not intervals or step.name in ("day", *ON_CALENDAR):
             return timeline
-        if timeline.is_open or tuple(intervals) != timeline.intervals:
-            return replace(timeline, stated=tuple(intervals))
+        if timeline.has_unknown_months or tuple(intervals) != timeline.intervals:
+            return replace(timeline, stated_intervals=tuple(intervals))
         return timeline
 
     @classmethod
@@ -109,7 +109,7 @@ class Timeline:
                 intervals = [first_interval.plus_months(shift) for shift in shifts]
             return cls.of(dates, GREGORIAN, Step(step), intervals)
 
-        if not exists(first, GREGORIAN):
+        if not date_exists(first, GREGORIAN):
             raise TeleconnectError(
                 f"`first_date` is {first_date}, which is not a day of that month."
             )
@@ -145,31 +145,31 @@ class Timeline:
         if np.array_equal(rows, all_rows):
             return self
         dates = tuple(self.dates[row] for row in rows) if self.dated else ()
-        stated = tuple(self.stated[row] for row in rows) if self.stated else ()
-        return replace(self, ticks=self.ticks[rows], dates=dates, stated=stated)
+        stated = tuple(self.stated_intervals[row] for row in rows) if self.stated_intervals else ()
+        return replace(self, ticks=self.ticks[rows], dates=dates, stated_intervals=stated)
 
     @property
-    def is_open(self) -> bool:
+    def has_unknown_months(self) -> bool:
         """Whether its dates are of seasons or years whose months are not known."""
-        return self.step.name in ("season", "year") and not self.stated
+        return self.step.name in ("season", "year") and not self.stated_intervals
 
     @property
     def is_scattered(self) -> bool:
         """Whether its dates follow no step and have no stated intervals, as single scenes do."""
-        return self.step.name == "irregular" and not self.stated
+        return self.step.name == "irregular" and not self.stated_intervals
 
     @cached_property
     def intervals(self) -> tuple[Interval, ...]:
         """The interval that each date stands for. Unknown months are centred on the date."""
-        if self.stated:
-            return self.stated
+        if self.stated_intervals:
+            return self.stated_intervals
         return tuple(self.step.interval(date, self.calendar) for date in self.dates)
 
     def words(self, row: int) -> str:
         """Name a row for a reader, as 'Sep-Nov 1997'."""
         if not self.dated:
             return self.labels[row]
-        if self.is_open:
+        if self.has_unknown_months:
             date = self.dates[row]
             return f"the value dated {month_word(date.month)} {date.year}"
         # Selecting the row first spares working out the intervals of all the others.
@@ -197,7 +197,9 @@ class Timeline:
         else:
             text = f"{len(self):,} dates from {self.labels[0]} to {self.labels[-1]}"
         text += f", step: {self.step}"
-        if self.stated or self.step.name == "days":  # the step does not tell what a date stands for
+        if (
+            self.stated_intervals or self.step.name == "days"
+        ):  # the step does not tell what a date stands for
             text += f", the first for {self.words(0)}"
         return text
 
@@ -221,7 +223,7 @@ class Timeline:
 
     @cached_property
     def _season_keys(self) -> np.ndarray:
-        return np.array([self.step.season(date, self.calendar) for date in self.dates])
+        return np.array([self.step.season_key(date, self.calendar) for date in self.dates])
 
     def seasons(self) -> list[np.ndarray]:
         """Group the rows by time of year, such as by calendar month, in the year's order."""

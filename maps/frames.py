@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..core.errors import TeleconnectError
-from ..core.space.compass import degrees
+from ..core.space.compass import compass_degrees
 
 PROJECTIONS = ("auto", "pacific", "atlantic", "north polar", "south polar", "layer")
 _POLES = {"north polar": 1, "south polar": -1}
@@ -115,7 +115,11 @@ def place_words(x: float, y: float, geographic: bool) -> str:
     >>> place_words(337.5, 65, True), place_words(500250, -3.5, False)
     ('65°N, 22.5°W', '500250, -3.5')
     """
-    return f"{degrees(y, 'NS')}, {degrees(x, 'EW')}" if geographic else f"{x:.8g}, {y:.8g}"
+    return (
+        f"{compass_degrees(y, 'NS')}, {compass_degrees(x, 'EW')}"
+        if geographic
+        else f"{x:.8g}, {y:.8g}"
+    )
 
 
 def deepest(inside: np.ndarray) -> int:

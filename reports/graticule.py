@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.transforms import offset_copy
 
-from ..core.space.compass import degrees
+from ..core.space.compass import compass_degrees
 from ..maps.frames import Frame
 from .figures import inches
 
@@ -70,10 +70,10 @@ def label(axes: Axes, frame: Frame, lines: Sequence[Line], size: float) -> None:
         for sides, at, points in lines:
             if sides == "EW" and at % 90:
                 end = points[0 if frame.pole > 0 else -1]
-                write(degrees(at, sides), end, *np.sign(end))
+                write(compass_degrees(at, sides), end, *np.sign(end))
             elif sides == "NS" and inches(axes)[0] > 0.4 * size:
                 box = {"boxstyle": "round,pad=0.1", "color": "white", "alpha": 0.7, "lw": 0}
-                write(degrees(at, sides), points[0], 0, 0, fontsize=size - 1, bbox=box)
+                write(compass_degrees(at, sides), points[0], 0, 0, fontsize=size - 1, bbox=box)
         return
     left, right, bottom, top = frame.extent
     for axis, own in enumerate(("EW", "NS")):
@@ -93,7 +93,7 @@ def label(axes: Axes, frame: Frame, lines: Sequence[Line], size: float) -> None:
             if (spot[axis] - last) * scale >= 0.9 * needed:
                 slant = abs(at) / 12 * (frame.kind == "world")  # clear of the curved rim
                 corner = frame.kind != "world" and (spot[1] - bottom) * scale < size / 144
-                write(degrees(at, own), spot, *((0, -3), (-3 - slant, 0.01 * corner))[axis])
+                write(compass_degrees(at, own), spot, *((0, -3), (-3 - slant, 0.01 * corner))[axis])
                 last = spot[axis]
 
 

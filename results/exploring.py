@@ -113,7 +113,7 @@ class History:
         own, index = self.cell, self.index
         if index is None or index.timeline.step != own.timeline.step:
             return own
-        if own.timeline.stated and season_of(own.timeline) != season_of(index.timeline):
+        if own.timeline.stated_intervals and season_of(own.timeline) != season_of(index.timeline):
             return own
         rows = index.timeline.rows_at(own.timeline.ticks)
         values = np.hstack([own.values, np.where(rows[:, None] >= 0, index.values[rows], np.nan)])

@@ -89,7 +89,7 @@ def packed(trail: Provenance) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     def dates(timeline: Timeline, key: str) -> dict[str, Any]:
         arrays[f"{key}_ticks"] = timeline.ticks
         arrays[f"{key}_dates"] = np.array(timeline.dates, np.int32).reshape(-1, 4)
-        arrays[f"{key}_intervals"] = np.array(timeline.stated, np.int32).reshape(-1, 8)
+        arrays[f"{key}_intervals"] = np.array(timeline.stated_intervals, np.int32).reshape(-1, 8)
         step = asdict(timeline.step)
         return {"step": step, "calendar": timeline.calendar, "length": timeline.length}
 

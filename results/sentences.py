@@ -47,7 +47,7 @@ class Reading:
     def season(self) -> str:
         """As 'Dec–Feb', or empty."""
         try:
-            listed = Season.of(self.months).listed.split(",") if self.months else []
+            listed = Season.of(self.months).as_numbers.split(",") if self.months else []
         except TeleconnectError:
             return f"months {self.months}"
         ends = dict.fromkeys(listed[:1] + listed[-1:])

@@ -130,7 +130,7 @@ def save_modes(path: str, run: str, modes: Modes, verdicts: Sequence[Verdict]) -
         "step": asdict(timeline.step),
         "calendar": timeline.calendar,
         "length": timeline.length,
-        "intervals": timeline.stated,
+        "intervals": timeline.stated_intervals,
         "preparation": [preparation.method, preparation.detrend],
         "verdicts": [(one.title, one.words(), one.doubtful) for one in verdicts],
     }

@@ -27,7 +27,7 @@ from ..algorithms.framework import settings
 from ..algorithms.framework.features import geometry_of
 from ..algorithms.framework.layers import crs_text
 from ..core.errors import TeleconnectError
-from ..core.space.compass import degrees
+from ..core.space.compass import compass_degrees
 from ..gis.geometry.crs import transform, wgs84
 from ..gis.geometry.outlines import world_lines
 from .projections import Projection
@@ -113,12 +113,12 @@ def graticule(projection: Projection, across: float = 30, size: float = 8) -> Qg
     for lon in np.arange(np.ceil(frame.west / across) * across, frame.east, across):
         line = projection.forward(np.full(91, lon), lat[:: frame.pole or 1])
         if frame.pole or lon > frame.west:
-            lines.append((degrees(lon, "EW"), np.column_stack(line)))
+            lines.append((compass_degrees(lon, "EW"), np.column_stack(line)))
     along = np.linspace(frame.west, frame.east, 361) + 15 * abs(frame.pole)
     for parallel in range(-(89 // up) * up, 90, up):
         if frame.south < parallel < frame.north:
             line = projection.forward(along, np.full(361, parallel))
-            lines.append((degrees(parallel, "NS"), np.column_stack(line)))
+            lines.append((compass_degrees(parallel, "NS"), np.column_stack(line)))
     layer = line_layer("Graticule", projection.crs, lines, "80,80,80,130", 0.12)
     labels, text, halo = QgsPalLayerSettings(), QgsTextFormat(), QgsTextBufferSettings()
     halo.setEnabled(True)

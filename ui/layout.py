@@ -34,7 +34,7 @@ from qgis.PyQt.QtGui import QColor, QFont, QFontMetricsF
 
 from ..algorithms.framework.layers import raster_source
 from ..algorithms.framework.sheets import all_on_one_sheet, describe
-from ..core.space.compass import degrees
+from ..core.space.compass import compass_degrees
 from ..gis.read.own_format import STEP_KEY
 from ..gis.read.reader import split_uri
 from ..maps.sheet import PAPERS, Sheet
@@ -285,14 +285,14 @@ class _Page:
         frame, extent, scale = projection.frame, self._extent, box[2] / self._extent.width()
         edge = frame.north if frame.pole < 0 else frame.south
         spots: list[tuple[str, float, float]]
-        spots = [(degrees(lon, "EW"), lon, edge) for lon in range(-720, 720, 60)]
+        spots = [(compass_degrees(lon, "EW"), lon, edge) for lon in range(-720, 720, 60)]
         spots = [one for one in spots if frame.west < one[1] < frame.east + abs(frame.pole)]
         if frame.pole:  # none at the top, where the caption is
             spots = [one for one in spots if (one[1] - 90 * (1 + frame.pole)) % 360]
         else:
             spots = spots[:: math.ceil(110 / box[2])]
             parallels = (lat for lat in range(-60, 61, 30) if frame.south < lat < frame.north)
-            spots += [(degrees(lat, "NS"), frame.west, lat) for lat in parallels]
+            spots += [(compass_degrees(lat, "NS"), frame.west, lat) for lat in parallels]
         labels: list[QgsLayoutItem | None] = []
         for text, lon, lat in spots:
             x, y = map(float, projection.forward(np.array(float(lon)), np.array(float(lat))))

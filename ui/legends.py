@@ -86,6 +86,6 @@ def _date_words(source: str, _: float) -> dict[str, str]:
     """A date only stands for its month or season, so 1983-01-01 may be 'Dec 1982-Feb 1983'."""
     with suppress(TeleconnectError):
         dates = open_raster(RasterSource(source, source)).timeline
-        if not dates.is_open:
+        if not dates.has_unknown_months:
             return {label: dates.words(row) for row, label in enumerate(dates.labels)}
     return {}

@@ -50,7 +50,7 @@ class StackPanel(Panel):
     def _date_words(self, row: int) -> str:
         """A season's or a year's date only stands for it, so those are named by their months."""
         dates = self.subject.stack.timeline
-        spans = dates.step.name in ("season", "year") and not dates.is_open
+        spans = dates.step.name in ("season", "year") and not dates.has_unknown_months
         return dates.words(row) if spans else dates.labels[row]
 
     def _centre(self, column: int) -> tuple[float, float]:

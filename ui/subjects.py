@@ -22,7 +22,7 @@ from ..core.prepare import FEWEST_DATES
 from ..core.runtime.progress import Progress
 from ..core.runtime.workspace import Workspace
 from ..gis.read.own_format import MEANING_KEY, STEP_KEY
-from ..gis.read.reader import band_names, open_raster, own_metadata
+from ..gis.read.reader import band_names, open_raster, plugin_metadata
 from ..gis.read.stack import RasterSource, Stack
 from ..results import sidecar
 from ..results.exploring import ReadyStack
@@ -67,7 +67,7 @@ def metadata_of(layer: QgsMapLayer) -> dict[str, str]:
     usable = (
         isinstance(layer, QgsRasterLayer) and layer.isValid() and layer.providerType() == "gdal"
     )
-    return own_metadata(layer.source()) if usable else {}
+    return plugin_metadata(layer.source()) if usable else {}
 
 
 def layers_of_run(run: str) -> list[QgsMapLayer]:
@@ -140,7 +140,7 @@ def cell_values(stack: Stack, cell: int) -> list[float]:
 
 def of_same_run(path: str, subject: Subject) -> tuple[Stack, list[str]] | None:
     """Another raster and its bands' names, unless it is gone or a later run has replaced it."""
-    if own_metadata(path).get(RUN_KEY) != subject.run:
+    if plugin_metadata(path).get(RUN_KEY) != subject.run:
         return None
     stack = open_raster(RasterSource(path, os.path.basename(path), subject.stack.grid.crs))
     return (stack, band_names(stack)) if stack.grid.matches(subject.stack.grid) else None
@@ -164,7 +164,7 @@ def _result(source: RasterSource, stack: Stack, workspace: Workspace) -> Subject
 
 def _load(source: RasterSource, workspace: Workspace, progress: Progress) -> Subject:
     stack = open_raster(source)
-    if own_metadata(source.uri) and STEP_KEY not in stack.metadata:
+    if plugin_metadata(source.uri) and STEP_KEY not in stack.metadata:
         return _result(source, stack, workspace)
     ready, dated = ReadyStack(stack, workspace, progress), stack.timeline.dated
     reason = (

@@ -17,7 +17,7 @@ from qgis.PyQt.QtGui import QIcon
 from ...core.errors import TeleconnectError
 from ...core.runtime.workspace import Workspace
 from ...gis.read.archives import unpacking_in
-from ...gis.write.ingredients import made_of
+from ...gis.write.ingredients import ingredients_of
 from ...gis.write.staging import Staging
 from . import settings
 from .job import Job
@@ -142,7 +142,7 @@ class Algorithm(QgsProcessingAlgorithm):
         """In a frame of its own, which `as_messages` can clear to close the inputs."""
         workspace = Workspace(settings.memory_budget(), QgsProcessingUtils.tempFolder())
         with workspace, Staging() as staging:
-            staging.protect(part for one in self._sources for part in made_of(*one))
+            staging.protect(part for one in self._sources for part in ingredients_of(*one))
             record = Record(self, self._values, feedback or QgsProcessingFeedback())
             progress, files = record.progress(), self.layer_files(self._values)
             outputs = Outputs(

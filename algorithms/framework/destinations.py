@@ -21,7 +21,7 @@ from qgis.core import (
 from ...core.errors import TeleconnectError
 from ...gis.read.tables import sheet_count
 from ...gis.write import geopackage
-from ...gis.write.staging import Staging, identity
+from ...gis.write.staging import Staging, file_identity
 from . import loading
 from .layers import location
 from .parameters import Definition
@@ -55,16 +55,16 @@ def claim_all(
         for one in definitions
         if plain(value := given.get(one.name()), context) is not None
     }
-    files = Counter(identity(place.path) for place in places.values() if place.table)
+    files = Counter(file_identity(place.path) for place in places.values() if place.table)
     for name, place in places.items():
-        if place.table and (files[identity(place.path)] > 1 or _has_others(place)):
+        if place.table and (files[file_identity(place.path)] > 1 or _has_others(place)):
             places[name] = replace(place, uri=f"{place.path}|layername={place.table}")
             loading.redirect(context, place.uri, places[name].uri)
     return places
 
 
 def _has_others(place: Destination) -> bool:
-    layers = {name for name, kind in geopackage.contents(place.path).items() if kind != "other"}
+    layers = {name for name, kind in geopackage.table_kinds(place.path).items() if kind != "other"}
     return bool(layers - {place.table.lower(), "layer_styles"})
 
 
@@ -82,12 +82,12 @@ def _claim(
         if getattr(given, "useRemapping", bool)():  # rows added to a layer
             layer = QgsProcessingUtils.mapLayerFromString(value, context, False)
             place, own = location(layer) if layer else (file, table)
-            staging.allow(place, name, own or "")
+            staging.claim_in_place(place, name, own or "")
             return Destination()
         in_database = re.match(r"[a-z]{2,}:", value) and not file.lower().endswith(SHAPE_SUFFIXES)
         if value == QgsProcessing.TEMPORARY_OUTPUT or value.startswith("memory:") or in_database:
             if table:
-                staging.allow(file, name, table)
+                staging.claim_in_place(file, name, table)
             return Destination()
     resolve = (
         QgsProcessingParameters.parameterAsFileOutput

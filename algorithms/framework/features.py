@@ -32,7 +32,7 @@ from ...core.io.tables.periods import interval_columns
 from ...core.runtime.progress import Progress
 from ...core.timeline import Timeline
 from ...gis.gdal_calls import guarded
-from ...gis.read.vectors import is_whole
+from ...gis.read.vectors import reads_back_complete
 
 Columns = Mapping[str, Any]  # a list or an array for each name
 _REMEDY = "Check its path and the disk's free space."
@@ -124,7 +124,9 @@ class Features:
                 self.fill(writer, output, progress)
             finally:
                 del writer
-            if not is_whole(path, len(next(iter(self.columns.values()))), bool(self.crs)):
+            if not reads_back_complete(
+                path, len(next(iter(self.columns.values()))), bool(self.crs)
+            ):
                 raise _unwritten(output, "the file came out incomplete")
 
     def _require_plain_sizes(self, output: str) -> None:

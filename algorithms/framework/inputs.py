@@ -16,11 +16,16 @@ from ...core.io.names import distinct
 from ...core.io.tables.raw_values import without_raw_values
 from ...core.prepare import Preparation
 from ...core.time.parsing import parse_lags
-from ...core.time.seasons import are_calendar_years, plan_season, refuse_both, years_apart
+from ...core.time.seasons import (
+    are_calendar_years,
+    plan_season,
+    refuse_season_with_months,
+    years_apart,
+)
 from ...core.units.amounts import summary_of
 from ...gis.geometry.grid import Grid
 from ...gis.read.area import area_weights
-from ...gis.read.dating import dated
+from ...gis.read.dating import apply_user_dates
 from ...gis.read.own_format import ALGORITHM_KEY, PARAMETERS_KEY
 from ...gis.read.reader import open_raster
 from ...gis.read.stack import RasterSource, Stack
@@ -62,7 +67,7 @@ def whole_stack(job: Job, source: RasterSource | Stack) -> Stack:
         else open_raster(replace(source, stamp=stamp, progress=job.progress))
     )
     job.protect(whole.files)
-    return dated(
+    return apply_user_dates(
         whole, job.get(Dating.FIRST_DATE, ""), job.get(Dating.STEP, ""), stamp, job.progress
     )
 
@@ -104,7 +109,7 @@ def _as_aggregated(stack: Stack, season: str) -> Stack:
 def season_asked(job: Job) -> str:
     """SEASON, where the algorithm has it. It is refused together with MONTHS."""
     season = job.get(Period.SEASON, "")
-    refuse_both(season, job.get(Period.MONTHS, ""))
+    refuse_season_with_months(season, job.get(Period.MONTHS, ""))
     return season
 
 
@@ -140,7 +145,7 @@ def named_sources(
 
 
 def chosen_cells(job: Job, grid: Grid, name: str) -> np.ndarray:
-    return area(job).keep(grid, name, job.progress)
+    return area(job).flags(grid, name, job.progress)
 
 
 def field(job: Job, source: Source | None = None, until: float = 1, masked: bool = True) -> Field:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from ...core.runtime.progress import Progress
 from ...core.runtime.workspace import Workspace
-from ...gis.write.ingredients import made_of
+from ...gis.write.ingredients import ingredients_of
 from .outputs import Outputs
 from .parameters import Parameter
 from .record import Record
@@ -33,4 +33,6 @@ class Job:
 
     def protect(self, files: Sequence[str]) -> None:
         """Keep outputs off files that no parameter names, such as those in a folder."""
-        self.outputs.staging.protect(part for file in files for part in made_of(file, "", True))
+        self.outputs.staging.protect(
+            part for file in files for part in ingredients_of(file, "", True)
+        )

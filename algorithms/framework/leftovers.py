@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...core.errors import TeleconnectError
 from ...gis.read.own_format import ALGORITHM_KEY
-from ...gis.read.reader import own_metadata
+from ...gis.read.reader import plugin_metadata
 from ...gis.write import geopackage
 from ...gis.write.ingredients import sidecars
 from ...gis.write.staging import Staging
@@ -26,7 +26,7 @@ def leftovers(raster: Path, algorithm: str, staging: Staging) -> list[Path]:
     The files must prove that they are that run's. So a copy, a renamed file and the work of another
     run or algorithm all stay. Call it once the new run has claimed all its own files.
     """
-    metadata = own_metadata(str(raster))
+    metadata = plugin_metadata(str(raster))
     run = metadata.get(RUN_KEY)
     if not run or metadata.get(ALGORITHM_KEY) != algorithm:
         return []
@@ -48,7 +48,7 @@ def leftovers(raster: Path, algorithm: str, staging: Staging) -> list[Path]:
 def _further_rasters(raster: Path, run: str) -> Iterator[Path]:
     for path in sorted(raster.parent.iterdir()):
         if path.name.startswith(f"{raster.stem}_") and path.suffix == raster.suffix:
-            metadata = own_metadata(str(path))
+            metadata = plugin_metadata(str(path))
             proof = [metadata.get(key) for key in (RUN_KEY, BESIDE_KEY, WRITTEN_AS_KEY)]
             if proof == [run, raster.name, path.name]:
                 yield path
@@ -58,7 +58,7 @@ def _stipple(raster: Path, run: str) -> Iterator[Path]:
     """The dots over significant cells, whose style names the run, if no table has joined them."""
     path = raster.with_name(raster.stem + STIPPLE_SUFFIX)
     if path.is_file() and _holds(path.with_suffix(".qml"), run):
-        layers = [name for name, kind in geopackage.contents(path).items() if kind != "other"]
+        layers = [name for name, kind in geopackage.table_kinds(path).items() if kind != "other"]
         if layers == [path.stem.lower()]:
             yield path
 

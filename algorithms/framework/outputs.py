@@ -18,7 +18,7 @@ from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
 from ...gis.geometry.grid import Grid
 from ...gis.read.own_format import ALGORITHM_KEY, OUTPUT_KEY, SIGNIFICANCE_KEY
-from ...gis.read.reader import own_metadata
+from ...gis.read.reader import plugin_metadata
 from ...gis.write.staging import Staging
 from ...results import sidecar
 from . import destinations, grouping, loading
@@ -112,7 +112,7 @@ class Outputs:
             safe = re.sub(r"[^\w-]+", "_", suffix)[:60]
             path = str(named.with_name(f"{named.stem}_{safe}{named.suffix}"))
             place = Destination(path, self.staging.claim(path, further.name), uri=path)
-            if os.path.exists(path) and not self._lies_beside(own_metadata(path), named):
+            if os.path.exists(path) and not self._lies_beside(plugin_metadata(path), named):
                 raise TeleconnectError(
                     f"{further.name} would replace '{path}', which you did not name. Choose "
                     f"another file for {output.name}, or give the stack another name in NAMES."
@@ -136,7 +136,7 @@ class Outputs:
         return further
 
     def _lies_beside(self, metadata: Mapping[str, str], named: Path) -> bool:
-        same_run = metadata.get(RUN_KEY) == own_metadata(str(named)).get(RUN_KEY)
+        same_run = metadata.get(RUN_KEY) == plugin_metadata(str(named)).get(RUN_KEY)
         beside = metadata.get(BESIDE_KEY, named.name * same_run)
         return metadata.get(ALGORITHM_KEY) == self._algorithm.name() and beside == named.name
 

@@ -10,7 +10,7 @@ from qgis.core import QgsDataProvider, QgsMapLayer, QgsProcessingContext, QgsRas
 from qgis.PyQt.QtCore import QThread
 from qgis.PyQt.QtXml import QDomDocument
 
-from ...gis.write.staging import identity
+from ...gis.write.staging import file_identity
 from .layers import location
 from .styles import has_our_dates
 
@@ -26,13 +26,13 @@ def refresh_layers(context: QgsProcessingContext, changed: Sequence[Changed]) ->
     project = context.project()
     if project is None or project.thread() != QThread.currentThread():
         return
-    files = {(identity(one.path), one.table.lower()): one for one in changed}
+    files = {(file_identity(one.path), one.table.lower()): one for one in changed}
     names = {Path(one.path).name for one in changed}
     for layer in project.mapLayers().values():
         if any(name in layer.source() for name in names) and not layer.isEditable():
             path, table = location(layer)
-            if one := files.get((identity(path), (table or "").lower())) or files.get(
-                (identity(path), "")
+            if one := files.get((file_identity(path), (table or "").lower())) or files.get(
+                (file_identity(path), "")
             ):
                 _reopen(layer, one)
 

@@ -20,7 +20,7 @@ from ...gis.geometry.crs import is_earthly
 from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import around
 from ...gis.read import own_format as own
-from ...gis.read.reader import band_names, open_raster, own_metadata
+from ...gis.read.reader import band_names, open_raster, plugin_metadata
 from ...gis.read.stack import RasterSource, Stack
 from ...maps.frames import fitting
 from ...maps.sheet import Panel, Sheet
@@ -219,7 +219,7 @@ def _test(stack: Stack, source: RasterSource, progress: Progress) -> Stack | Non
     if not (link := stack.metadata.get(own.SIGNIFICANCE_KEY)):
         return None
     path = os.path.normpath(os.path.join(os.path.dirname(source.uri), link))
-    if own_metadata(path).get(RUN_KEY, "") == stack.metadata.get(RUN_KEY):
+    if plugin_metadata(path).get(RUN_KEY, "") == stack.metadata.get(RUN_KEY):
         test = open_raster(RasterSource(path, os.path.basename(path), source.crs))
         if test.grid.matches(stack.grid):
             return test

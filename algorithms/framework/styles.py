@@ -116,9 +116,11 @@ def _moment(date: Date) -> QDateTime:
 def _ranges(timeline: Timeline) -> dict[int, QgsDateTimeRange]:
     """Each band lasts for its interval, less a second; see `has_our_dates`."""
     intervals = timeline.intervals
-    if timeline.step.name in ("year", "irregular") and not timeline.stated:  # until the next
+    if (
+        timeline.step.name in ("year", "irregular") and not timeline.stated_intervals
+    ):  # until the next
         starts = timeline.dates
-        last = starts[-1].plus_months(12) if timeline.is_open else intervals[-1].end
+        last = starts[-1].plus_months(12) if timeline.has_unknown_months else intervals[-1].end
         intervals = tuple(map(Interval, starts, [*starts[1:], last]))
     return {
         band: QgsDateTimeRange(_moment(start), _moment(end).addSecs(-1), True, False)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.errors import TeleconnectError
-from ...core.time.seasons import Season, single_months
+from ...core.time.seasons import Season, describe_single_months
 from ...gis.geometry.grid import Grid
 from ...gis.read.own_format import DATA_KEY, MEANING_KEY, PERIOD_KEY
 from ...gis.read.stack import Stack
@@ -73,7 +73,7 @@ def _choices(values: Mapping[str, Any]) -> Iterator[str]:
         yield _season_name(season)
     if months := values.get("MONTHS"):
         averaged = values.get("PERIOD") in ("season", "year")
-        yield _season_name(months) if averaged else single_months(months)
+        yield _season_name(months) if averaged else describe_single_months(months)
     if known := values.get("PREDICTOR_SEASON"):
         yield f"from {_season_name(known)}"
     for region in filter(None, map(values.get, ("REGION", "TARGET_REGION"))):

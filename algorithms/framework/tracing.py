@@ -63,11 +63,14 @@ class Tracing:
         if not _by_season(field):
             return link
         dates = field.source.timeline
-        as_read = stack.timeline.step.name == "year" and dates.stated[0] in stack.timeline.stated
-        season = "" if as_read else season_of(dates).listed
+        as_read = (
+            stack.timeline.step.name == "year"
+            and dates.stated_intervals[0] in stack.timeline.stated_intervals
+        )
+        season = "" if as_read else season_of(dates).as_numbers
         return replace(link, season=season, years=dates.ticks.tolist())
 
 
 def _by_season(field: Field) -> bool:
     dates = field.source.timeline
-    return dates.step.name == "year" and bool(dates.stated)
+    return dates.step.name == "year" and bool(dates.stated_intervals)

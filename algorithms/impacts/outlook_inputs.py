@@ -111,7 +111,7 @@ def _stack(job: Job, source: p.Parameter, season: p.Parameter[str], region: Area
     whole = inputs.whole_stack(job, job[source])
     stack = inputs.cut_to_period(job, job[source], whole)
     means = seasonal(stack, job[season], season.name.lower(), job.progress)
-    keep = region.keep(stack.grid, stack.name, job.progress)
+    keep = region.flags(stack.grid, stack.name, job.progress)
     weigh = partial(area_weights, stack.grid, stack.name, job.progress)
     field = Field(
         means, _as_given(job), keep, weigh if job[Weighted.AREA_WEIGHT] else None, job.workspace

@@ -14,10 +14,10 @@ from ...core.saved_modes.saved import Reference
 from ...core.time.intervals import month_word
 from ...core.time.names import stamps_in_names
 from ...core.timeline import STEP_CHOICES, Timeline
-from ...core.units.conversions import conversion
+from ...core.units.conversions import unit_conversion
 from ...gis.geometry.grid import Grid
-from ...gis.read.adapted import adapted, background
-from ...gis.read.dating import dated, in_date_order
+from ...gis.read.adapted import adapted, constant_background
+from ...gis.read.dating import apply_user_dates, in_date_order
 from ...gis.read.reader import open_raster, split_uri
 from ...gis.read.regrid import regridded, typical_area
 from ...gis.read.stack import RasterSource, Stack
@@ -39,7 +39,7 @@ def dated_like(job: Job, source: RasterSource, reference: Reference) -> Stack:
     if len(stack.bands) == 1 and fitted.timeline.dated:
         stack = _one_map(stack, source, bool(first), stamp)
     step = _step_choice(fitted.timeline) if step == AS_SAVED else step
-    stack = dated(stack, first, step, stamp, job.progress)
+    stack = apply_user_dates(stack, first, step, stamp, job.progress)
     timeline = at_saved_step(stack.timeline, fitted, stack.name, stamp, job.progress)
     inside = in_saved_months(timeline, fitted.timeline, stack.name)
     if not inside.all():
@@ -76,7 +76,7 @@ def placed_like(
     grid, name = Grid(**reference.grid), stack.name
     what = f"the saved grid of {grid.size:,} cells"
     job.workspace.require(_CELL_BYTES * grid.size, what, "make the modes on a coarser one")
-    line = conversion(stack.units, reference.units)
+    line = unit_conversion(stack.units, reference.units)
     if line is None:
         progress.warn(
             f"'{name}' is in {stack.units}, and '{reference.name}' was in {reference.units}. "
@@ -84,7 +84,7 @@ def placed_like(
         )
     elif line != (1, 0):
         progress.log(f"{name} is converted from {stack.units} to {reference.units}.")
-    dropped = background(stack, reference.zeros, job.workspace, progress)
+    dropped = constant_background(stack, reference.zeros, job.workspace, progress)
     if dropped.any():
         progress.log(f"{name}: {dropped.sum():,} cells of constant background count as missing.")
     if masked:

@@ -72,7 +72,7 @@ class CoupledModes(Algorithm):
         lag = job[self.LAG]
         first = inputs.field(job, inputs.in_season(job, inputs.stack(job, months=not lag), lag))
         second = inputs.field(job, inputs.stack(job, job[self.RESPONSE]), masked=False)
-        keep = area(job, "RESPONSE_").keep(second.grid, second.name, job.progress)
+        keep = area(job, "RESPONSE_").flags(second.grid, second.name, job.progress)
         second = replace(second, keep=keep)
         steps = inputs.lag_in_steps(job, lag)
         series, response = paired(first, second, steps, job.progress.part(0, 0.4))

@@ -13,7 +13,7 @@ from ...core.decomposition.verdicts import NOT_TESTED, Verdict, verdicts_of
 from ...core.methods.coupled.modes import LEVEL, PairVerdict
 from ...core.methods.tmode import MapModes
 from ...gis.geometry.crs import transform, wgs84
-from ...gis.write.writer import spread
+from ...gis.write.writer import spread_over_grid
 from ...results import looks
 from ...results.wording import Wording
 from ..framework import rasters
@@ -106,7 +106,11 @@ def _write(
     first = maps[0].series
     cells = (first.copy.origin if first.copy else first).cells
     places = [np.searchsorted(cells, one.series.cells) for one in maps]
-    bands = (spread(row, at, len(cells)) for rows in zip(*values) for row, at in zip(rows, places))
+    bands = (
+        spread_over_grid(row, at, len(cells))
+        for rows in zip(*values)
+        for row, at in zip(rows, places)
+    )
     rasters.maps(job, output, raster, first.field.grid, bands, cells)
 
 

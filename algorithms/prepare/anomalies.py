@@ -48,7 +48,7 @@ def _season_names(field: Field) -> list[str]:
     timeline, firsts = field.timeline, [rows[0] for rows in field.preparer.seasons]
     if field.preparation.method == "none" or timeline.step.name == "year":
         return ["Mean"]
-    if timeline.step.name == "season" and timeline.stated:
+    if timeline.step.name == "season" and timeline.stated_intervals:
         return [re.sub(r" \d+", "", timeline.words(row)) for row in firsts]
     if timeline.step.name in ("month", "season", "irregular"):
         return [MONTH_NAMES[timeline.dates[row].month - 1].title() for row in firsts]

@@ -11,7 +11,7 @@ from ...core.methods.overview import Overview
 from ...gis.read.area import area_weights
 from ...gis.read.file_lists import GROUP_SUFFIXES, files_in_folder, files_in_group
 from ...gis.read.file_series import join_files
-from ...gis.read.reader import is_raster, open_raster, parts_of, split_uri
+from ...gis.read.reader import archive_members, is_raster, open_raster, split_uri
 from ...gis.read.stack import RasterSource, Stack
 from ..framework import inputs, rasters
 from ..framework import parameters as p
@@ -103,7 +103,7 @@ class BuildStack(Algorithm):
         ]
         sources = []
         for whole in job.progress.still().each(wholes):
-            if len(parts := parts_of(whole)) > 1:
+            if len(parts := archive_members(whole)) > 1:
                 job.protect([whole.uri])
             sources += parts if len(parts) > 1 else [whole]
         if len(sources) == 1:

@@ -125,7 +125,7 @@ def _field(job: Job, entry: Entry, folder: Path) -> None:
     stack = open_raster(replace(sources["url"], variable=entry["variable"]))
     _warn_if_stale(entry, stack.timeline, job.progress)
     stack = inputs.stack(job, stack)
-    keep = Area(sources.get("mask_url")).keep(stack.grid, stack.name)
+    keep = Area(sources.get("mask_url")).flags(stack.grid, stack.name)
     rasters.stack(
         job, Download.OUTPUT, stack, stack.blocks(job.workspace, keep, job.progress.part(0.85, 1))
     )

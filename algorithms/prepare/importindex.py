@@ -9,7 +9,7 @@ from ...core.io.names import distinct
 from ...core.io.tables.by_date import series_title
 from ...core.seasonal import seasonal_table, table_summary
 from ...core.time.aggregation import PERIODS
-from ...core.time.parsing import parse_months
+from ...core.time.months import parse_months
 from ...core.time.seasons import Season
 from ...gis.read.tables import TableSource
 from ..framework import inputs
@@ -87,4 +87,4 @@ def _running_season(table: IndexTable, months: str) -> str:
     if len(listed) > 1 or len(windows) > 1 or ONE_MONTH in windows:
         return ""
     (window,) = windows
-    return Season(listed[0], window.months).earlier(window.before).listed
+    return Season(listed[0], window.months).earlier(window.before).as_numbers

@@ -18,7 +18,7 @@ from ...core.runtime import limits
 from ...gis.geometry.grid import Grid
 from ...gis.read.regrid import regridded
 from ...gis.read.stack import Stack
-from ...gis.write.writer import spread
+from ...gis.write.writer import spread_over_grid
 from ...results import colours, looks
 from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
@@ -165,7 +165,7 @@ class SomCompare(Algorithm):
     ) -> None:
         count, stacks = results[0].other.count, [result.name for result in results]
         raster = Raster(f"Regions {against}", regions_style(count), stacks, "", np.int16, 3)
-        regions = (spread(r.other.clusters + 1, r.cells, grid.size) for r in results)
+        regions = (spread_over_grid(r.other.clusters + 1, r.cells, grid.size) for r in results)
         rasters.maps(job, self.REGIONS, raster, grid, regions)
         names = [f"{stack}: {name}" for stack in stacks for name in cluster_names(count)]
         for output, draw, style, dtype, height in (
@@ -179,7 +179,11 @@ class SomCompare(Algorithm):
             ),
             (self.AGREEMENT, Comparison.agreement_map, looks.classes(_STATES), np.int16, 0),
         ):
-            maps = (spread(draw(r, n), r.cells, grid.size) for r in results for n in range(count))
+            maps = (
+                spread_over_grid(draw(r, n), r.cells, grid.size)
+                for r in results
+                for n in range(count)
+            )
             raster = Raster(f"{output.name.title()} {against}", style, names, "", dtype, height)
             rasters.maps(job, output, raster, grid, maps)
 
@@ -200,7 +204,10 @@ class SomCompare(Algorithm):
         bands = [reference, *(result.name for result in results)]
         raster = Raster(f"Group regions against {reference}", style, bands, "", np.int16, 4)
         found = [(saved.assignment, saved.cells), *((r.other, r.cells) for r in results)]
-        maps = (spread(groups.of_clusters[one.clusters] + 1, at, grid.size) for one, at in found)
+        maps = (
+            spread_over_grid(groups.of_clusters[one.clusters] + 1, at, grid.size)
+            for one, at in found
+        )
         rasters.maps(job, self.GROUP_REGIONS, raster, grid, maps)
 
 

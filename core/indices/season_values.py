@@ -9,9 +9,9 @@ import numpy as np
 
 from ..errors import TeleconnectError, listing
 from ..runtime.progress import SILENT, Progress
-from ..time.aggregation import calendar_periods
+from ..time.aggregation import calendar_periods, timeline_of
 from ..time.intervals import Interval
-from ..time.period_means import PeriodMeans, gap_counts, log_gaps, plan_means, timeline_of
+from ..time.period_means import PeriodMeans, gap_counts, log_gaps, plan_means
 from ..time.seasons import is_seasonal, season_of
 from ..time.steps import Step
 from ..timeline import Timeline
@@ -119,16 +119,20 @@ def moving_seasons(table: IndexTable, seasons: Timeline, progress: Progress = SI
     the same months, and its lags count months. In any other case it stays as it is.
     """
     dates = table.timeline
-    yearly = seasons.step.name == "year" and seasons.stated and seasons.stated[0].months
+    yearly = (
+        seasons.step.name == "year"
+        and seasons.stated_intervals
+        and seasons.stated_intervals[0].months
+    )
     if not yearly or not dates.dated or is_seasonal(dates):
         return table
-    if dates.step.name == "month" and (dates.stated or len(set(dates.ticks % 12)) == 1):
+    if dates.step.name == "month" and (dates.stated_intervals or len(set(dates.ticks % 12)) == 1):
         return table  # it is such a table already, or has one month of each year
     season = season_of(seasons)
     rows: dict[Interval, np.ndarray] = {}
     for earlier in range(12):
         logged = SILENT if earlier else progress
-        part = period_values(table, "season", season.earlier(earlier).listed, progress=logged)
+        part = period_values(table, "season", season.earlier(earlier).as_numbers, progress=logged)
         if part:
             rows.update(zip(part.timeline.intervals, part.values))
     if not rows:

@@ -72,8 +72,8 @@ class IndexTable:
     @cached_property
     def has_monthly_rows(self) -> bool:
         """Whether each row is dated by one month, though other months may be absent."""
-        if self.timeline.stated:
-            return all(span.months == 1 for span in self.timeline.stated)
+        if self.timeline.stated_intervals:
+            return all(span.months == 1 for span in self.timeline.stated_intervals)
         return self.timeline.step.name == "month"
 
     def renamed(self, names: Sequence[str]) -> IndexTable:
@@ -119,7 +119,7 @@ class IndexTable:
             if set(Years(self.years.form).seasons(self.names)) - {None, WHOLE_YEAR, season}:
                 self.of_one_season()
             return replace(self, timeline=self.years.dated(self.timeline, season), years=None)
-        plan = plan_season(self.timeline, season.listed, self.title, "months")
+        plan = plan_season(self.timeline, season.as_numbers, self.title, "months")
         return replace(self, timeline=plan.timeline, values=plan.apply(self.values))
 
     def of_one_season(self) -> IndexTable:

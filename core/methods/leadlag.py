@@ -111,7 +111,7 @@ class LeadLag:
         self, field: Field, index: IndexTable, season: Season, told: Progress
     ) -> _Season | None:
         try:
-            plan = plan_season(field.timeline, season.listed, field.name)
+            plan = plan_season(field.timeline, season.as_numbers, field.name)
             series = leading_means(index, plan.timeline, field.name, self.lags, told)[..., 0].T
         except TeleconnectError:  # the season is one of those that the data lack
             return None

@@ -105,7 +105,7 @@ def _joined(
     first, lags = sources[0].timeline, saved.references[0].lags
     rows = [np.array([first.rows_at(first.ticks - lag * first.step.stride) for lag in lags])]
     for source in sources[1:]:
-        join = Join(first, source.timeline, (sources[0].name, source.name), lags, own_leads=True)
+        join = Join(first, source.timeline, (sources[0].name, source.name), lags, base_leads=True)
         progress.log(join.words())
         rows.append(join.rows(lags))
     wanted = np.ones(len(first), bool) if wanted is None else wanted

@@ -73,13 +73,16 @@ def _as_one_step(
 
 def _as_seasons(new: Timeline, own: Timeline, name: str, bare: bool) -> Timeline:
     """Each takes the label of the saved season with the same months."""
-    by_months = bool(own.stated and new.stated)
+    by_months = bool(own.stated_intervals and new.stated_intervals)
     if not by_months and not bare and new.step != own.step:
         raise _other_step(new, own, name)
 
     def keys(one: Timeline) -> list[tuple[int, int, int]]:
         if by_months:
-            return [(start.year, start.month, one.stated[0].months) for start, _ in one.stated]
+            return [
+                (start.year, start.month, one.stated_intervals[0].months)
+                for start, _ in one.stated_intervals
+            ]
         return [(date.year, date.month, 0) for date in one.dates]
 
     saved = {(month, length): (row, year) for row, (year, month, length) in enumerate(keys(own))}
@@ -93,8 +96,10 @@ def _as_seasons(new: Timeline, own: Timeline, name: str, bare: bool) -> Timeline
             )
         row, first = saved[month, length]
         dates.append(own.dates[row].plus_months(12 * (year - first)))
-        intervals += [one.plus_months(12 * (year - first)) for one in own.stated[row : row + 1]]
-    return replace(Timeline.of(dates, new.calendar, own.step), stated=tuple(intervals))
+        intervals += [
+            one.plus_months(12 * (year - first)) for one in own.stated_intervals[row : row + 1]
+        ]
+    return replace(Timeline.of(dates, new.calendar, own.step), stated_intervals=tuple(intervals))
 
 
 def _other_step(new: Timeline, own: Timeline, name: str) -> TeleconnectError:

@@ -72,7 +72,7 @@ def _timeline_facts(timeline: Timeline) -> dict[str, Any]:
         "step": asdict(timeline.step),
         "calendar": timeline.calendar,
         "dates": [_text(date) for date in timeline.dates],
-        "intervals": [[_text(end) for end in one] for one in timeline.stated],
+        "intervals": [[_text(end) for end in one] for one in timeline.stated_intervals],
     }
 
 

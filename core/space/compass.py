@@ -47,8 +47,8 @@ class Bounds(NamedTuple):
 
 def _range_words(start: float, end: float, sides: str, link: str) -> str:
     """Write both ends of a range with `link` between them, or one if they read the same."""
-    start_text = degrees(start, sides)
-    end_text = degrees(end, sides)
+    start_text = compass_degrees(start, sides)
+    end_text = compass_degrees(end, sides)
     if start_text == end_text:
         return start_text
     return f"{start_text} {link} {end_text}"
@@ -66,10 +66,10 @@ class _Edge(NamedTuple):
         return -self.number if self.letter in ("S", "W") else self.number
 
 
-def degrees(value: float, sides: str) -> str:
+def compass_degrees(value: float, sides: str) -> str:
     """Write a longitude (`sides` is 'EW') or a latitude ('NS') with its hemisphere.
 
-    >>> degrees(200, "EW"), degrees(-180, "EW"), degrees(-2.5, "NS")
+    >>> compass_degrees(200, "EW"), compass_degrees(-180, "EW"), compass_degrees(-2.5, "NS")
     ('160°W', '180°', '2.5°S')
     """
     value = round((value + 180) % 360 - 180, 6)
@@ -176,9 +176,9 @@ def _west_and_east(edges: list[_Edge], problem: str) -> tuple[float, float]:
     same_hemisphere = east // 180 == (np.ceil(west / 180) - 1)
     if east < west and same_hemisphere and west - east < 180:
         raise TeleconnectError(
-            f"{problem}, which would run east from {degrees(west, 'EW')} nearly round the world "
-            f"to {degrees(east, 'EW')}. Put the western edge first, or, if you do mean that, "
-            f"write the longitudes as {west:g},{east + 360:g}."
+            f"{problem}, which would run east from {compass_degrees(west, 'EW')} nearly round the "
+            f"world to {compass_degrees(east, 'EW')}. Put the western edge first, or, if you do "
+            f"mean that, write the longitudes as {west:g},{east + 360:g}."
         )
     return west, east
 

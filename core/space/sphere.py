@@ -10,7 +10,7 @@ EARTH_RADIUS_KM = 6371.0072  # the sphere with the area of WGS 84
 _HOLE_RATIO = 3  # a step so many times as long as those beside it is a hole in the grid
 
 
-def on_sphere(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+def unit_vectors(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
     """Turn longitudes and latitudes in degrees, each (points,), into unit vectors, (points, 3)."""
     lon = np.radians(lon)
     lat = np.radians(lat)
@@ -27,7 +27,7 @@ def distances_km(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
     first, second: (places, 3), as vectors from the Earth's centre in km.
 
-    >>> places = EARTH_RADIUS_KM * on_sphere(np.array([0.0, 90]), np.zeros(2))
+    >>> places = EARTH_RADIUS_KM * unit_vectors(np.array([0.0, 90]), np.zeros(2))
     >>> distances_km(places[:1], places).round().tolist()
     [[0.0, 10008.0]]
     """
@@ -67,7 +67,7 @@ def cell_edges(centres: np.ndarray) -> np.ndarray:
     return centres[:, None] + offsets[original_order]
 
 
-def band_heights(lat: np.ndarray, bounds: np.ndarray | None = None) -> np.ndarray:
+def row_areas_per_degree(lat: np.ndarray, bounds: np.ndarray | None = None) -> np.ndarray:
     """Work out each row's area in km² for one degree of longitude.
 
     Between the latitudes φ₁ and φ₂ it is R² |sin φ₂ - sin φ₁| π / 180.
@@ -75,7 +75,7 @@ def band_heights(lat: np.ndarray, bounds: np.ndarray | None = None) -> np.ndarra
     lat: (rows,), the centres.
     bounds: (rows, 2). Without them, the rows' `cell_edges` are taken.
 
-    >>> round(360 * float(band_heights(np.array([60.0, 0, -60])).sum()) / 1e6)
+    >>> round(360 * float(row_areas_per_degree(np.array([60.0, 0, -60])).sum()) / 1e6)
     510
     """
     if bounds is None:
@@ -121,7 +121,7 @@ def mesh_areas(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
     A cell is the parallelogram of the steps in position along the grid's two axes. A cell beside
     one that has no place takes the median area.
     """
-    points = on_sphere(lon.ravel(), lat.ravel()).reshape(*lon.shape, 3)
+    points = unit_vectors(lon.ravel(), lat.ravel()).reshape(*lon.shape, 3)
     sides = []
     for axis in (0, 1):
         edge_order: Literal[1, 2] = 2 if lon.shape[axis] > 2 else 1  # order 2 needs three points

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..timeline import Timeline
-from .calendars import Date, moment, plus_seconds
+from .calendars import Date, plus_seconds, second_number
 from .intervals import Interval
 from .steps import MONTHS_IN, Step
 
@@ -43,8 +43,8 @@ def with_absent_dates(timeline: Timeline) -> Timeline:
         tick = timeline.step.tick(date, timeline.calendar)
         entries.append((tick, date, interval))
     ticks, dates, intervals = zip(*sorted(entries))
-    stated = intervals if timeline.stated else ()
-    completed = replace(timeline, ticks=np.array(ticks), dates=dates, stated=stated)
+    stated = intervals if timeline.stated_intervals else ()
+    completed = replace(timeline, ticks=np.array(ticks), dates=dates, stated_intervals=stated)
     return completed.take(~_left_out_on_purpose(completed, timeline))
 
 
@@ -71,7 +71,7 @@ def _next_step(date: Date, interval: Interval, step: Step, calendar: str) -> tup
 
     current = step.interval(date, calendar)
     following = step.interval(current.end, calendar)
-    seconds_into_step = moment(date, calendar) - moment(current.start, calendar)
+    seconds_into_step = second_number(date, calendar) - second_number(current.start, calendar)
     seconds_into_step = min(seconds_into_step, following.seconds(calendar) - 1)
     next_date = step.label(plus_seconds(following.start, seconds_into_step, calendar))
 

@@ -12,7 +12,7 @@ from ..errors import TeleconnectError, require_choice
 from ..runtime.linalg import safe_divide
 from ..runtime.progress import SILENT, Progress
 from ..timeline import Timeline
-from .calendars import DAY, Date, moment, month_length
+from .calendars import DAY, Date, month_length, second_number
 from .intervals import Interval
 from .months import parse_months, run_starts
 from .steps import MONTHS_IN, Step
@@ -245,8 +245,8 @@ def record_span(timeline: Timeline) -> tuple[float, float]:
     """
     calendar = timeline.calendar
     outer_intervals = timeline.take(np.unique([0, len(timeline) - 1])).intervals
-    start = moment(outer_intervals[0].start, calendar)
-    end = moment(outer_intervals[-1].end, calendar)
+    start = second_number(outer_intervals[0].start, calendar)
+    end = second_number(outer_intervals[-1].end, calendar)
     if timeline.step.name in ("days", "seconds"):
         return start - outer_intervals[0].seconds(calendar) + 1, end
     if timeline.is_scattered and len(timeline) > 1:
@@ -258,4 +258,7 @@ def record_span(timeline: Timeline) -> tuple[float, float]:
 def lies_within(period: Interval, span: tuple[float, float], calendar: str) -> bool:
     """Tell whether a period is inside a `record_span`."""
     start, end = span
-    return start <= moment(period.start, calendar) and moment(period.end, calendar) <= end
+    return (
+        start <= second_number(period.start, calendar)
+        and second_number(period.end, calendar) <= end
+    )

@@ -137,7 +137,7 @@ def _is_leap_year(year: int, calendar: str) -> bool:
     return year % 100 != 0 or year % 400 == 0
 
 
-def exists(date: Date, calendar: str) -> bool:
+def date_exists(date: Date, calendar: str) -> bool:
     """Tell whether the calendar has this month and day. The time of day is not checked."""
     if not 1 <= date.month <= 12:
         return False
@@ -203,12 +203,12 @@ def day_of_year(date: Date, calendar: str) -> int:
     return day_number(date, calendar) - day_number(Date(date.year), calendar)
 
 
-def moment(date: Date, calendar: str) -> int:
+def second_number(date: Date, calendar: str) -> int:
     """Count the seconds from the origin of `day_number`."""
     return day_number(date, calendar) * DAY + date.second
 
 
-def date_at(seconds: int, calendar: str) -> Date:
+def date_of_second(seconds: int, calendar: str) -> Date:
     """Find the date that lies so many seconds after the origin of `day_number`."""
     return date_of_day(seconds // DAY, calendar, seconds % DAY)
 
@@ -220,7 +220,7 @@ def plus_days(date: Date, days: int, calendar: str) -> Date:
 
 def plus_seconds(date: Date, seconds: int, calendar: str) -> Date:
     """Move a date by a number of seconds."""
-    return date_at(moment(date, calendar) + seconds, calendar)
+    return date_of_second(second_number(date, calendar) + seconds, calendar)
 
 
 def is_time_unit(units: str) -> bool:
@@ -249,7 +249,7 @@ def decode_times(values: Sequence[float] | np.ndarray, units: str, calendar: str
     else:
         dates = _dates_since_origin(numbers, units, calendar)
     for date in dates:
-        if not (0 <= date.year <= _LAST_YEAR and exists(date, calendar)):
+        if not (0 <= date.year <= _LAST_YEAR and date_exists(date, calendar)):
             raise _out_of_range_error(units)
     return dates
 
@@ -275,7 +275,7 @@ def _dates_since_origin(numbers: np.ndarray, units: str, calendar: str) -> list[
         raise TeleconnectError(f"The time units '{units}' are not like 'days since 1900-01-01'.")
 
     origin = Date(int(match["year"]), int(match["month"] or 1), int(match["day"] or 1))
-    if not exists(origin, calendar):
+    if not date_exists(origin, calendar):
         raise TeleconnectError(f"The date in '{units}' is not in the {calendar} calendar.")
     unit_seconds = _SECONDS_IN_UNIT.get(unit, 30.0 * DAY)
     if np.abs(numbers).max(initial=0) > _MAX_SECONDS_FROM_ORIGIN / unit_seconds:

@@ -18,7 +18,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from .axes import Axis
-from .calendars import DAY, HOUR, MINUTE, moment, plus_seconds
+from .calendars import DAY, HOUR, MINUTE, plus_seconds, second_number
 from .intervals import SHORTEST_MONTH, Interval
 from .stamps import Stamps
 
@@ -53,31 +53,31 @@ class Variable(NamedTuple):
     """A coordinate's name and attributes, and for a lead its one value, or one for each date."""
 
     name: str
-    facts: Mapping[str, Any]
+    attributes: Mapping[str, Any]
     values: Sequence[float] = ()
 
     @property
     def is_lead(self) -> bool:
         """Whether it counts the time since a forecast began."""
-        if self.facts.get("standard_name") == "forecast_period":
+        if self.attributes.get("standard_name") == "forecast_period":
             return True
         return bool(_LEAD_NAME.fullmatch(self.name))
 
     @property
     def is_start(self) -> bool:
         """Whether it holds the times at which forecasts began."""
-        standard_name = self.facts.get("standard_name", "")
+        standard_name = self.attributes.get("standard_name", "")
         return bool(_START_NAME.search(f"{self.name} {standard_name}"))
 
     @property
     def unit(self) -> str:
         """Its unit in lower case and in the singular, as 'hour'."""
-        units = str(self.facts.get("units", ""))
+        units = str(self.attributes.get("units", ""))
         return units.strip().lower().removesuffix("s")
 
 
 def target_stamps(
-    stamps: Stamps, time: Variable, leads: Sequence[Variable], facts: Mapping[str, Any]
+    stamps: Stamps, time: Variable, leads: Sequence[Variable], attributes: Mapping[str, Any]
 ) -> Stamps | Axis:
     """Date forecasts by the time that they are for. Other data keep their stamps.
 
@@ -96,12 +96,12 @@ def target_stamps(
     # A lead that numbers the months says most, so it is tried first.
     for lead in sorted(leads, key=_counts_from_one, reverse=True):
         if time.name == "valid_time":  # the lead has been added already
-            if _are_grib_month_ends(stamps, lead, facts):
+            if _are_grib_month_ends(stamps, lead, attributes):
                 return _preceding_months(stamps)
             continue
         has_one_value = len(set(lead.values)) == 1
         if has_one_value and (time.is_start or _UNMISTAKABLE_LEAD_NAME.search(lead.name)):
-            return _add_lead(stamps, time, lead, facts)
+            return _add_lead(stamps, time, lead, attributes)
     return stamps
 
 
@@ -121,12 +121,12 @@ def _add_lead(
     if lead_value == 0:
         return starts
     if not time.is_start:
-        if time.facts.get("standard_name") == "time" and not _counts_from_one(lead):
+        if time.attributes.get("standard_name") == "time" and not _counts_from_one(lead):
             return starts  # CF's name for the time that a value is for
         return _axis_of_starts(starts, time, lead, "it may or may not have been added to them")
 
     if lead.unit == "month" and on_first_days:
-        length = float(lead.facts.get("pointwidth") or 1)
+        length = float(lead.attributes.get("pointwidth") or 1)
         offset = lead_value - length / 2
         if offset.is_integer() and length.is_integer():
             return _target_months(starts, int(offset), int(length))
@@ -178,5 +178,5 @@ def _axis_of_starts(starts: Stamps, time: Variable, lead: Variable, reason: str)
     days_of_month = {date.day for date in starts.dates}
     if len(set(months)) == len(months) and len(days_of_month) == 1:
         return Axis(time.name, months, in_months=True, doubt=doubt)
-    days = [moment(date, starts.calendar) / DAY for date in starts.dates]
+    days = [second_number(date, starts.calendar) / DAY for date in starts.dates]
     return Axis(time.name, days, in_months=False, doubt=doubt)

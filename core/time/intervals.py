@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .calendars import DAY, Date, date_at, moment, plus_days, plus_seconds
+from .calendars import DAY, Date, date_of_second, plus_days, plus_seconds, second_number
 
 MONTH_NAMES = (
     "january", "february", "march", "april", "may", "june",
@@ -53,7 +53,7 @@ class Interval(NamedTuple):
 
     def seconds(self, calendar: str) -> int:
         """Return its length in seconds."""
-        return moment(self.end, calendar) - moment(self.start, calendar)
+        return second_number(self.end, calendar) - second_number(self.start, calendar)
 
     def last_day(self, calendar: str) -> Date:
         """Return the day that holds its last second."""
@@ -69,9 +69,9 @@ class Interval(NamedTuple):
 
     def middle_date(self, calendar: str) -> Date:
         """Return the date halfway between its ends, to the second."""
-        start = moment(self.start, calendar)
-        end = moment(self.end, calendar)
-        return date_at((start + end) // 2, calendar)
+        start = second_number(self.start, calendar)
+        end = second_number(self.end, calendar)
+        return date_of_second((start + end) // 2, calendar)
 
     def label(self) -> Date:
         """Return the date that names a season or a year.
@@ -136,14 +136,16 @@ def month_word(month: int) -> str:
     return MONTH_NAMES[month - 1][:3].title()
 
 
-def hold_their_dates(intervals: Sequence[Interval], dates: Sequence[Date], calendar: str) -> bool:
+def bounds_contain_dates(
+    intervals: Sequence[Interval], dates: Sequence[Date], calendar: str
+) -> bool:
     """Tell whether each date lies in its interval, or within a day of it.
 
     Bounds go stale when a program changes the units or values of the times and not of the bounds.
     """
     for interval, date in zip(intervals, dates):
-        earliest = moment(interval.start, calendar) - DAY
-        latest = moment(interval.end, calendar) + DAY
-        if not earliest <= moment(date, calendar) <= latest:
+        earliest = second_number(interval.start, calendar) - DAY
+        latest = second_number(interval.end, calendar) + DAY
+        if not earliest <= second_number(date, calendar) <= latest:
             return False
     return True

@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import TeleconnectError
 from ..runtime.progress import SILENT, Progress
 from ..timeline import DATES_REMEDY, Timeline
-from .calendars import DAY, Date, exists, moment
+from .calendars import DAY, Date, date_exists, second_number
 from .intervals import MONTH_NAMES, Interval
 from .steps import MONTHS_IN, Step
 
@@ -61,13 +61,13 @@ class Join:
         other: Timeline,
         names: tuple[str, str],
         lags: Sequence[int] = (0,),
-        own_leads: bool = False,
+        base_leads: bool = False,
     ) -> None:
         self._base = base
         self._other = other
         self._base_name = names[0]
         self._other_name = names[1]
-        self._base_leads = own_leads
+        self._base_leads = base_leads
         self._keys = self._make_keys()
         self.lag_step = self._keys.lag_step
         self._smallest_lag = self._smallest_lag_with_pairs(lags)
@@ -142,7 +142,7 @@ class Join:
         if not base.dated or base.step.name == other.step.name == "month":
             return ticks
         if _are_moving_seasons(other, base):
-            first_months = np.array([season.start.month_count for season in base.stated])
+            first_months = np.array([season.start.month_count for season in base.stated_intervals])
             return ticks._replace(base=first_months, lag_step=other.step, per_lag=1)
         if base.step.name in MONTHS_IN and other.step.name in MONTHS_IN:
             return self._keys_of_seasons_or_years(ticks)
@@ -156,9 +156,9 @@ class Join:
         scenes_with_days = base.step.name == "irregular" and other.step.name == "day"
         if base.step != other.step and not scenes_with_days:
             raise self._different_steps_error()
-        other_rows = ticks.other_rows[[exists(date, base.calendar) for date in other.dates]]
+        other_rows = ticks.other_rows[[date_exists(date, base.calendar) for date in other.dates]]
         other = other.take(other_rows)
-        other = Timeline.of(other.dates, base.calendar, base.step, other.stated)
+        other = Timeline.of(other.dates, base.calendar, base.step, other.stated_intervals)
 
         other_keys = other.ticks
         stride = ticks.per_lag
@@ -236,17 +236,19 @@ def lag_words(lag: int, step: str) -> str:
 def _first_middle_day(timeline: Timeline) -> float:
     """Return the middle of the first interval as a day number."""
     start, end = timeline.intervals[0]
-    return (moment(start, timeline.calendar) + moment(end, timeline.calendar)) / 2 / DAY
+    return (
+        (second_number(start, timeline.calendar) + second_number(end, timeline.calendar)) / 2 / DAY
+    )
 
 
 def _are_moving_seasons(other: Timeline, base: Timeline) -> bool:
     """Tell whether each month of `other` starts a season as long as the yearly one of `base`."""
-    if base.step.name != "year" or other.step.name != "month" or not base.stated:
+    if base.step.name != "year" or other.step.name != "month" or not base.stated_intervals:
         return False
     calendar_months = set(other.ticks % 12)
     if len(calendar_months) <= 1:
         return False
-    length = base.stated[0].months
+    length = base.stated_intervals[0].months
     return all(
         interval == Interval.of_months(date, length)
         for date, interval in zip(other.dates, other.intervals)
@@ -271,7 +273,7 @@ def _possible_middles(timeline: Timeline, partner: Timeline, starts: np.ndarray)
     """
     middles = [interval.middle() for interval in timeline.intervals]
     as_dated = float(np.median(middles - starts))
-    if not timeline.is_open:
+    if not timeline.has_unknown_months:
         return [as_dated]
 
     if timeline.step.name == "year" and all(date.month == 1 for date in timeline.dates):
@@ -301,7 +303,7 @@ def common_rows(
     for position in range(1, len(timelines)):
         shared_so_far = timelines[0].take(rows_by_timeline[0])
         pair = (names[0], names[position])
-        join = Join(shared_so_far, timelines[position], pair, own_leads=position != leader)
+        join = Join(shared_so_far, timelines[position], pair, base_leads=position != leader)
         progress.log(join.words())
         partner_rows = join.rows([0])[0]
         rows_by_timeline.append(partner_rows)

@@ -11,19 +11,12 @@ import re
 from collections.abc import Sequence
 
 from ..errors import TeleconnectError
-from .calendars import DAY, GREGORIAN, HOUR, MINUTE, Date, exists, plus_days
-from .intervals import MONTH_NAMES, Interval  # noqa: F401
-from .months import (  # noqa: F401
+from .calendars import DAY, GREGORIAN, HOUR, MINUTE, Date, date_exists, plus_days
+from .intervals import Interval
+from .months import (
     LIST_ITEM,
-    month_number,
     month_or_season,
     named_season,
-    parse_months,
-    running_months,
-    season_at_new_year,
-    season_in_year,
-    seasons_named,
-    year_of_season,
 )
 
 _TIME_OF_DAY = r"""
@@ -97,7 +90,7 @@ def _date_of(fields: dict[str, str], day_first: bool) -> Date | None:
         day_text = fields["trailing"]
         month_text = fields["leading"]
     date = Date(year, _month_of(month_text, year), int(day_text), _second_of_day(fields))
-    in_some_calendar = exists(date, "all_leap") or exists(date, "360_day")
+    in_some_calendar = date_exists(date, "all_leap") or date_exists(date, "360_day")
     return date if in_some_calendar and date.second < DAY else None
 
 

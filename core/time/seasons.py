@@ -62,7 +62,7 @@ class Season(NamedTuple):
         return f"{first_name}-{MONTH_NAMES[self.last - 1].title()}"
 
     @property
-    def listed(self) -> str:
+    def as_numbers(self) -> str:
         """Its months by number, as '12,1,2'."""
         return ",".join(str(wrap_month(self.first + offset)) for offset in range(self.months))
 
@@ -84,10 +84,10 @@ def _season_of_interval(interval: Interval) -> Season:
     return Season(interval.start.month, interval.months)
 
 
-def single_months(text: str) -> str:
+def describe_single_months(text: str) -> str:
     """Describe months that stay separate dates, so that they do not read as their season's mean.
 
-    >>> single_months("SON"), single_months("7"), single_months("1,7")
+    >>> describe_single_months("SON"), describe_single_months("7"), describe_single_months("1,7")
     ('single months Sep-Nov', 'Jul', 'single months 1,7')
     """
     try:
@@ -111,9 +111,11 @@ def is_seasonal(timeline: Timeline) -> bool:
 
 def are_calendar_years(timeline: Timeline) -> bool:
     """Tell whether each date stands for January to December, as a year written alone does."""
-    if not timeline.stated:
+    if not timeline.stated_intervals:
         return False
-    return all(_season_of_interval(interval) == _CALENDAR_YEAR for interval in timeline.stated)
+    return all(
+        _season_of_interval(interval) == _CALENDAR_YEAR for interval in timeline.stated_intervals
+    )
 
 
 def as_season(timeline: Timeline, season: Season) -> Timeline | None:
@@ -142,7 +144,7 @@ def as_season(timeline: Timeline, season: Season) -> Timeline | None:
     return timeline_of(intervals, Step("year"), timeline.calendar)
 
 
-def refuse_both(season: str, months: str) -> None:
+def refuse_season_with_months(season: str, months: str) -> None:
     """Refuse a run that asks for both seasonal values and single months."""
     if season and months:
         raise TeleconnectError(
@@ -200,7 +202,7 @@ def plan_season(
         chosen = Season.of(season, argument) if season else None
         return _pick_season(timeline, chosen, name, argument)
     chosen = required_season(timeline, season, name, argument)
-    plan = plan_means(timeline, "season", chosen.listed)
+    plan = plan_means(timeline, "season", chosen.as_numbers)
     if plan is None:
         raise no_complete_season_error(timeline, chosen, name, argument)
     return plan
@@ -212,7 +214,7 @@ def _pick_season(
     """Plan to take the rows of one season from dates that are seasons or years already."""
     description = f"'{name}' has {timeline.describe()}."
     intervals = timeline.intervals
-    if timeline.is_open and timeline.step.name == "year":
+    if timeline.has_unknown_months and timeline.step.name == "year":
         if season is None:
             raise TeleconnectError(
                 f"{description} Say in `{argument}` which months they stand for."

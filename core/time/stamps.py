@@ -97,7 +97,7 @@ class Stamps:
         _refuse_repeats(in_order.dates, order, places)
         timeline = in_order._interpret(stamp, progress)
 
-        yearly_of_unknown_months = timeline.is_open and timeline.step.name == "year"
+        yearly_of_unknown_months = timeline.has_unknown_months and timeline.step.name == "year"
         position_unknown = stamp == "auto" and not self.centred
         on_first_days = all(date.day == 1 for date in self.dates)
         if yearly_of_unknown_months and position_unknown and on_first_days:
@@ -113,7 +113,7 @@ class Stamps:
         if self.step is not None:
             as_written = Timeline.of(self.dates, self.calendar, self.step, intervals)
             may_stay_unknown = stamp == "auto" and self.step.name == "year"
-            months_settled = not as_written.is_open or may_stay_unknown
+            months_settled = not as_written.has_unknown_months or may_stay_unknown
             if months_settled and np.diff(as_written.ticks).all():
                 return as_written
 

@@ -94,7 +94,7 @@ class Step:
             return day * DAY + date.second
         return day
 
-    def season(self, date: Date, calendar: str) -> int:
+    def season_key(self, date: Date, calendar: str) -> int:
         """Number the date's time of year. Dates with the same number share a climatology.
 
         The numbers rise through the year, but need not be consecutive.

@@ -10,7 +10,7 @@ from ..errors import TeleconnectError
 from ..runtime.progress import Progress
 from ..timeline import Timeline
 from .bounded import timeline_from_bounds
-from .calendars import DAY, Date, moment, plus_seconds
+from .calendars import DAY, Date, plus_seconds, second_number
 from .intervals import Interval
 from .steps import MONTHS_IN, Step, infer_step
 
@@ -52,7 +52,7 @@ def _snap_mean_months(dates: Sequence[Date], calendar: str) -> Sequence[Date]:
     """Move dates a twelfth of a year apart to the months' first days, about which they wander."""
     if len(dates) < 3 or any(4 < date.day < 27 for date in dates):
         return dates
-    day_gaps = np.diff([moment(date, calendar) for date in dates]) / DAY
+    day_gaps = np.diff([second_number(date, calendar) for date in dates]) / DAY
     month_gaps = np.maximum(np.rint(day_gaps / _MEAN_MONTH_DAYS), 1)
     errors = np.abs(day_gaps / month_gaps - _MEAN_MONTH_DAYS)
     if (errors > _MEAN_MONTH_TOLERANCE_DAYS).any() or min(day_gaps) > 31:

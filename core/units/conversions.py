@@ -97,12 +97,12 @@ def _as_negative_power(divisor: re.Match[str]) -> str:
     return f"{divisor['unit']}-{power}"
 
 
-def conversion(from_units: str, to_units: str) -> tuple[float, float] | None:
+def unit_conversion(from_units: str, to_units: str) -> tuple[float, float] | None:
     """Find the scale and the shift with which x × scale + shift converts between two units.
 
     It is None if no conversion is known. Units that are not stated are taken to be the same.
 
-    >>> conversion("degC", "K"), conversion("Pa", "hPa"), conversion("K", "mm/day")
+    >>> unit_conversion("degC", "K"), unit_conversion("Pa", "hPa"), unit_conversion("K", "mm/day")
     ((1.0, 273.15), (0.01, 0.0), None)
     """
     from_spelling = _standard_spelling(from_units)

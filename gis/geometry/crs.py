@@ -12,7 +12,7 @@ import numpy as np
 from osgeo import osr
 
 from ...core.errors import TeleconnectError
-from ...core.space.sphere import EARTH_RADIUS_KM, on_sphere
+from ...core.space.sphere import EARTH_RADIUS_KM, unit_vectors
 from ..gdal_calls import guarded, tolerant
 
 _STRAY_KM = 10  # more than two datums or a rough inverse differ by, and less than any false place
@@ -99,7 +99,7 @@ def ground_areas(x: np.ndarray, y: np.ndarray, crs: str) -> np.ndarray:
     """km² on the sphere for each square unit of a projection, from two short steps at a point."""
     step = 0.1 / unit_km(crs)
     here, east, north = (
-        on_sphere(*_moved(x + dx, y + dy, crs, wgs84()))
+        unit_vectors(*_moved(x + dx, y + dy, crs, wgs84()))
         for dx, dy in ((0, 0), (step, 0), (0, step))
     )
     spanned = np.cross(east - here, north - here)

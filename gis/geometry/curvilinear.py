@@ -14,7 +14,7 @@ import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
-from ...core.space.sphere import on_sphere
+from ...core.space.sphere import unit_vectors
 from .crs import wgs84
 from .grid import Grid
 from .remapping import jumps, spacing, under
@@ -98,7 +98,7 @@ class CurvilinearCells:
 
     def locate(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         found, known = np.full(len(x), -1), np.flatnonzero(np.isfinite(x + y))
-        points = on_sphere(x[known], y[known])
+        points = unit_vectors(x[known], y[known])
         distances, cells = self._tree.query(points, distance_upper_bound=self._farthest)
         near = distances <= self._reach[cells.clip(max=len(self._numbers) - 1)]
         known, points, cells = known[near], points[near], cells[near]
@@ -181,7 +181,9 @@ def _trimmed(grid: Grid, sources: np.ndarray) -> tuple[Grid, np.ndarray]:
 def _points(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
     """Unit vectors, (rows, columns, 3); NaN for the cells that have no place."""
     possible = (np.abs(lat) <= 90.001) & (np.abs(lon) <= 720)
-    points = on_sphere(np.where(possible, lon, np.nan).ravel(), np.where(possible, lat, 0).ravel())
+    points = unit_vectors(
+        np.where(possible, lon, np.nan).ravel(), np.where(possible, lat, 0).ravel()
+    )
     points = points.reshape(*lon.shape, 3)
     # NEMO leaves 0 or -1 in both where it skipped land. A cell may also truly lie there.
     values, counts = np.unique(lon[possible & (lon == lat)], return_counts=True)

@@ -13,7 +13,7 @@ from ...core.errors import TeleconnectError
 from ...core.runtime import limits
 from ...core.runtime.blocks import chunk_slices
 from ...core.runtime.progress import SILENT, Progress
-from ...core.space.sphere import EARTH_RADIUS_KM, on_sphere
+from ...core.space.sphere import EARTH_RADIUS_KM, unit_vectors
 from .crs import ground_areas, is_earthly, is_geographic, same_crs, transform, turn, wgs84
 
 _UNEVENNESS = 0.05  # of a cell; Gaussian latitudes stay well within it
@@ -109,7 +109,7 @@ class Grid:
         if is_earthly(self.crs):
             for run in progress.still().each(chunk_slices(len(cells), 5)):
                 degrees = transform(*self.centres(cells[run]), self.crs, wgs84())
-                places[run] = EARTH_RADIUS_KM * on_sphere(*degrees)
+                places[run] = EARTH_RADIUS_KM * unit_vectors(*degrees)
         return places
 
     def position(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core.space.sphere import on_sphere
+from ...core.space.sphere import unit_vectors
 
 Corners = Callable[[range, range], tuple[np.ndarray, np.ndarray]]  # each (rows, columns, 4)
 _LEAST_COVER = 0.1  # of the ground; a grid of every second or third cell still makes a map
@@ -34,7 +34,7 @@ def thinned_sides(points: np.ndarray, corners: Corners) -> np.ndarray | None:
 
 def _sides(lon: np.ndarray, lat: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """From corners in any order; NaN where they are not around the centre."""
-    corners = on_sphere(lon.ravel(), lat.ravel()).reshape(-1, 4, 3)
+    corners = unit_vectors(lon.ravel(), lat.ravel()).reshape(-1, 4, 3)
     orders = np.array([(0, 1, 2, 3), (0, 1, 3, 2), (0, 2, 1, 3)])
     # The diagonals are the two pairs with one middle.
     apart = [np.linalg.norm((1, -1, 1, -1) @ corners[:, order], axis=1) for order in orders]

@@ -13,7 +13,7 @@ from .stack import Stack
 _FEWEST_CONSTANT_DATES = 24  # on fewer, a true value may stand still
 
 
-def background(
+def constant_background(
     stack: Stack, zero_is_data: bool, workspace: Workspace, progress: Progress
 ) -> np.ndarray:
     """Flag the cells of the grid that hold a constant background, as where land is 0.

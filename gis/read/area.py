@@ -36,7 +36,7 @@ class Area:
     prefix: str = ""
     region: Region | None = None
 
-    def keep(self, grid: Grid, name: str, progress: Progress = SILENT) -> np.ndarray:
+    def flags(self, grid: Grid, name: str, progress: Progress = SILENT) -> np.ndarray:
         """Flag the cells of a grid whose centre is in the area, and log where on Earth they are.
 
         name: of the grid's stack, for messages.

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ...core.errors import TeleconnectError
+from ...core.time.months import month_or_season
 from ...core.time.names import without_date
-from ...core.time.parsing import month_or_season
 from .choices import choose_positions, choose_variable
 from .stack import RasterSource
 

@@ -12,7 +12,7 @@ from ...core.errors import TeleconnectError, listing
 from ...core.io.cf.axes import names_level_or_member
 from ...core.io.cf.declared import numbers_in
 from ...core.time.axes import Axis
-from ...core.time.calendars import calendar_named, decode_times, exists, is_time_unit
+from ...core.time.calendars import calendar_named, date_exists, decode_times, is_time_unit
 from ...core.time.forecasts import Variable, target_stamps
 from ...core.time.names import stamps_in_names
 from ...core.time.parsing import looks_like_date, parse_dates, whole_periods
@@ -63,7 +63,7 @@ def _dates_in_text(bands: Sequence[gdal.Band], notes: Notes) -> Stamps | None:
     if stamps is None:
         return None
     for calendar in (stamps.calendar, "360_day"):
-        if all(exists(date, calendar) for date in stamps.dates):
+        if all(date_exists(date, calendar) for date in stamps.dates):
             return replace(stamps, calendar=calendar)
     return replace(stamps, calendar="all_leap")
 

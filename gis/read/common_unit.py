@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import TeleconnectError
-from ...core.units.conversions import conversion
+from ...core.units.conversions import unit_conversion
 from .stack import Notes
 from .unit_jumps import KELVIN_JUMP, NARROW_FACTOR, Percentiles
 
@@ -75,7 +75,7 @@ def to_common_unit(parts: Sequence[SeriesPart], notes: Notes) -> tuple[str, list
 
 
 def _conversion_to(reference: SeriesPart, part: SeriesPart) -> Conversion:
-    scale_and_shift = conversion(part.units, reference.units)
+    scale_and_shift = unit_conversion(part.units, reference.units)
     if scale_and_shift is None:
         raise TeleconnectError(
             f"The unit of {part.label} is '{part.units}' and that of {reference.label} is "
@@ -83,9 +83,9 @@ def _conversion_to(reference: SeriesPart, part: SeriesPart) -> Conversion:
             "series. Leave one out, or bring them to one unit, as with the raster calculator."
         )
     if reference.units and not part.units:
-        if conversion(reference.units, "K") is not None:
+        if unit_conversion(reference.units, "K") is not None:
             _require_same_temperature_scale(part, reference)
-        if conversion(reference.units, "Pa") is not None:
+        if unit_conversion(reference.units, "Pa") is not None:
             _require_same_pressure_unit(part, reference)
     scale, shift = scale_and_shift
     if shift and (_is_difference(part) or _is_difference(reference)):
@@ -102,7 +102,7 @@ def _typical_value(part: SeriesPart) -> float:
 
 def _is_difference(part: SeriesPart) -> bool:
     """Tell whether temperatures are differences: in K by their size, and else by their name."""
-    if conversion(part.units, "K") == _UNCHANGED:
+    if unit_conversion(part.units, "K") == _UNCHANGED:
         return _typical_value(part) < _LEAST_KELVIN
     return bool(_DIFFERENCE.search(part.description))
 

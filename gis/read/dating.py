@@ -11,7 +11,7 @@ import numpy as np
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import SILENT, Progress
 from ...core.time.intervals import Interval
-from ...core.time.parsing import named_season
+from ...core.time.months import named_season
 from ...core.time.stamps import REPEAT_REMEDY, Stamps
 from ...core.timeline import Timeline
 from .stack import RasterSource, Stack
@@ -84,7 +84,7 @@ def _same_values(stack: Stack, row: int, other_row: int) -> bool:
     return bool(np.allclose(maps[0], maps[1], rtol=0, atol=tolerance, equal_nan=True))
 
 
-def dated(
+def apply_user_dates(
     stack: Stack, first_date: str, step: str, stamp: str, progress: Progress = SILENT
 ) -> Stack:
     """Apply the user's FIRST_DATE, STEP and STAMP to a stack, and pass its notes to the log.
@@ -103,14 +103,14 @@ def dated(
     if not first_date:
         return stack
 
-    typed_step = timeline.step.name if timeline.is_open else step
+    typed_step = timeline.step.name if timeline.has_unknown_months else step
     typed = Timeline.starting(first_date, typed_step, len(timeline))
-    if typed.is_open and stamp == "start":
+    if typed.has_unknown_months and stamp == "start":
         typed, _ = Stamps(typed.dates, step=typed.step).timeline(typed.labels, stamp)
     if not timeline.dated:
         return replace(stack, timeline=typed)
-    if timeline.is_open and typed.stated:
-        first_interval = typed.stated[0]
+    if timeline.has_unknown_months and typed.stated_intervals:
+        first_interval = typed.stated_intervals[0]
         if first_interval.start <= timeline.dates[0] < first_interval.end:
             return replace(stack, timeline=_with_intervals_like(first_interval, timeline))
 
@@ -130,7 +130,7 @@ def _with_intervals_like(first_interval: Interval, timeline: Timeline) -> Timeli
     intervals = [
         first_interval.plus_months(date.month_count - first_month) for date in timeline.dates
     ]
-    return replace(timeline, stated=tuple(intervals))
+    return replace(timeline, stated_intervals=tuple(intervals))
 
 
 def _warn_about_step(stack: Stack, first_date: str, step: str, progress: Progress) -> None:

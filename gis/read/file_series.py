@@ -52,7 +52,7 @@ def join_files(
     units, conversions = to_common_unit(inventory.parts, notes)
     reader = _FileBands(inventory, conversions, progress)
     quantity = Quantity.of(units, f"{first.description} {first.name} {name}")
-    screen = Screen(name, quantity, user_codes, notes.missing, notes.warn)
+    screen = Screen(name, quantity, user_codes, notes.record_missing, notes.warn)
     band_count = len(reader.file_of_band)
     stack = Stack(
         name=name,

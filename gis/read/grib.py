@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ...core.errors import TeleconnectError
-from ...core.time.calendars import DAY, GREGORIAN, Date, date_at, moment
+from ...core.time.calendars import DAY, GREGORIAN, Date, date_of_second, second_number
 from ...core.time.intervals import SHORTEST_MONTH, Interval
 from ...core.time.stamps import Stamps
 from .band_choice import choose_bands
@@ -18,7 +18,7 @@ from .choices import choose_variable
 from .stack import RasterSource
 
 Message = Mapping[str, str]  # a band's metadata, with its description under "description"
-_EPOCH = moment(Date(1970), GREGORIAN)
+_EPOCH = second_number(Date(1970), GREGORIAN)
 # The units of time in both editions, by their code.
 _SECONDS_IN_UNIT = {0: 60, 1: 3600, 2: DAY, 10: 10_800, 11: 21_600, 12: 43_200, 13: 1, 254: 1}
 _MONTHS_IN_UNIT = {3: 1, 4: 12}
@@ -60,7 +60,7 @@ def grib_stamps(messages: Sequence[Message], source: RasterSource) -> tuple[list
 def _time(message: Message, kind: str) -> Date:
     """Return the "REF" or the "VALID" time, which GDAL gives in seconds from 1970."""
     seconds = float(message[f"GRIB_{kind}_TIME"].split()[0])
-    return date_at(_EPOCH + round(seconds), GREGORIAN)
+    return date_of_second(_EPOCH + round(seconds), GREGORIAN)
 
 
 def _lead(message: Message) -> Interval:
@@ -83,7 +83,7 @@ def _add_time(date: Date, count: int, unit: int) -> Date:
     if unit in _MONTHS_IN_UNIT:
         return date.plus_months(count * _MONTHS_IN_UNIT[unit])
     seconds = count * _SECONDS_IN_UNIT.get(unit, 0)
-    return date_at(moment(date, GREGORIAN) + seconds, GREGORIAN)
+    return date_of_second(second_number(date, GREGORIAN) + seconds, GREGORIAN)
 
 
 def _period(message: Message, time_range: _TimeRange | None) -> Interval | None:

@@ -24,7 +24,7 @@ from contextlib import contextmanager
 from osgeo import gdal
 
 from ...core.errors import TeleconnectError
-from ..write.ingredients import file_in, made_of
+from ..write.ingredients import file_in, ingredients_of
 
 _SHELL_OPERATOR = re.compile(r"[;&|<>$`\n]")
 _NOT_PLAIN = re.compile(r"[^\w.-]")
@@ -118,7 +118,7 @@ def _refuse_unsafe_sources(path: str) -> None:
     with open(path, "rb") as file:
         if not _VIRTUAL.search(file.read(_VIRTUAL_HEAD_BYTES)):
             return
-    for source, _ in made_of(path):
+    for source, _ in ingredients_of(path):
         operator = _SHELL_OPERATOR.search(source)
         if operator and os.path.isfile(source) and _is_hdf5(source):
             raise TeleconnectError(

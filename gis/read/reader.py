@@ -111,7 +111,7 @@ def _raster_driver(path: str) -> str:
     return str(driver.ShortName)
 
 
-def parts_of(source: RasterSource) -> list[RasterSource]:
+def archive_members(source: RasterSource) -> list[RasterSource]:
     """Unpack an archive, and return a source for each of its files that has the chosen variable.
 
     Any other source is returned as its only part.
@@ -152,7 +152,7 @@ def _find_member(files: list[Path], member: str) -> list[Path]:
 
 def _open_archive(source: RasterSource, path: str) -> Stack:
     """Open the only raster in an archive. The stack names the archive, and keeps it unpacked."""
-    parts = parts_of(source)
+    parts = archive_members(source)
     if len(parts) > 1:
         raise TeleconnectError(
             f"'{source.name}' holds several files: {listing(part.name for part in parts)}. Join "
@@ -165,7 +165,7 @@ def _open_archive(source: RasterSource, path: str) -> Stack:
     return replace(stack, files=[archive], copy=parts[0].copy)
 
 
-def own_metadata(uri: str) -> dict[str, str]:
+def plugin_metadata(uri: str) -> dict[str, str]:
     """Return the metadata of a raster that this plugin wrote, and nothing for any other file."""
     if uri.lower().endswith((".tif", ".tiff")) and os.path.isfile(uri):
         with suppress(TeleconnectError), reading(uri):

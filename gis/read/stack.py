@@ -82,7 +82,7 @@ class Notes:
             if self._warn:
                 self._warn(text)
 
-    def missing(self, text: str) -> None:
+    def record_missing(self, text: str) -> None:
         """Record that the values described by `text` are taken as missing."""
         if text and text not in self._missing and len(self._missing) < _MOST_CODES:
             self._missing.append(text)
@@ -97,7 +97,7 @@ class Notes:
         self.axis = dates
         return None
 
-    def converted(self, text: str) -> None:
+    def record_conversion(self, text: str) -> None:
         """Record how stored values are scaled, or that the scaling differs from part to part."""
         if self.facts.get("Conversion", text) == text:
             self.facts["Conversion"] = text
@@ -111,9 +111,9 @@ class Notes:
         file stated it.
         """
         for text in other._missing:
-            self.missing(text)
+            self.record_missing(text)
         if "Conversion" in other.facts:
-            self.converted(other.facts["Conversion"])
+            self.record_conversion(other.facts["Conversion"])
         self.packing_step = max(self.packing_step, other.packing_step)
         for topic, text in other.facts.items():
             self.facts.setdefault(topic, text)

@@ -59,7 +59,7 @@ def read_shapes(path: str, table: str, name: str) -> Shapes:
     return Shapes(name, crs, geometries, fields)
 
 
-def is_whole(path: str, row_count: int, has_crs: bool) -> bool:
+def reads_back_complete(path: str, row_count: int, has_crs: bool) -> bool:
     """Tell whether a file that was just written reads back in full. Call it inside `guarded`.
 
     row_count: how many rows were written.

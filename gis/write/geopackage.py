@@ -40,7 +40,7 @@ def _guarded(path: str | Path, failure: str, remedy: str) -> Iterator[None]:
         ) from error
 
 
-def contents(path: str | Path) -> dict[str, str]:
+def table_kinds(path: str | Path) -> dict[str, str]:
     """Return the kind of each table, such as "features" or "view", by its name in lower case.
 
     The result is empty if the file does not exist or is not a GeoPackage.

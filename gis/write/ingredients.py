@@ -74,7 +74,7 @@ def file_in(uri: str, folder: str = "") -> str:
     return ""
 
 
-def made_of(uri: str, table: str | None = None, listed: bool = False) -> list[Ingredient]:
+def ingredients_of(uri: str, table: str | None = None, listed: bool = False) -> list[Ingredient]:
     """Return every file that an input needs, however indirectly, with their sidecars and styles.
 
     table: the table that the input uses, as in `Ingredient`.

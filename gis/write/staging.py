@@ -26,7 +26,7 @@ from .ingredients import Ingredient, sidecars
 _NOT_LAYERS = (".qml", ".qmd", ".html", ".som", ".npz", ".qgs", ".qgz", ".pdf", ".model3", ".tfw")
 
 
-def identity(path: str | Path) -> object:
+def file_identity(path: str | Path) -> object:
     """Return a key that is equal for every name of a file, as through links or in another case.
 
     It is the device and inode where the file exists and has them, and else its real path.
@@ -65,7 +65,7 @@ class _Claim:
         """Tell whether both would change the same file, other than in two different tables."""
         if self.table and other.table and self.table.lower() != other.table.lower():
             return False
-        return not set(map(identity, self.files)).isdisjoint(map(identity, other.files))
+        return not set(map(file_identity, self.files)).isdisjoint(map(file_identity, other.files))
 
 
 class _Move(NamedTuple):
@@ -103,7 +103,7 @@ class Staging:
         """Refuse any output, claimed already or later, that would overwrite these inputs."""
         for path, table in ingredients:
             lower_case_table = None if table is None else table.lower()
-            self._input_tables[identity(path)].add(lower_case_table)
+            self._input_tables[file_identity(path)].add(lower_case_table)
         for claim in self._claims:
             self._require_inputs_spared(claim)
 
@@ -128,7 +128,7 @@ class Staging:
         self._staged_files[claim] = folder / target.name
         return str(self._staged_files[claim])
 
-    def allow(self, place: str, output: str, table: str) -> None:
+    def claim_in_place(self, place: str, output: str, table: str) -> None:
         """Check and reserve a destination that QGIS writes in place, and that cannot be staged.
 
         That is a table in a database, or rows added to a layer.
@@ -144,12 +144,12 @@ class Staging:
         target = Path(path).absolute()
         style = target.with_suffix(".qml")
         mark = f"<?teleconnect style of {quote(target.name)}?>"
-        output_files = {identity(file) for claim in self._claims for file in claim.files}
-        if identity(style) in output_files or identity(style) in self._input_tables:
+        output_files = {file_identity(file) for claim in self._claims for file in claim.files}
+        if file_identity(style) in output_files or file_identity(style) in self._input_tables:
             return
         has_our_mark = style.is_file() and mark.encode() in style.read_bytes()
         layers = [file for file in _namesakes(target) if file.suffix.lower() not in _NOT_LAYERS]
-        if has_our_mark or all(identity(file) in output_files for file in layers):
+        if has_our_mark or all(file_identity(file) in output_files for file in layers):
             staged_style = Path(self.claim(str(style), "The style"))
             staged_style.write_text(f"{qml}{mark}\n", "utf-8")
 
@@ -164,7 +164,7 @@ class Staging:
             for claims in _tables_by_geopackage(to_move):
                 first = claims[0]
                 tables = {claim.table: to_move.pop(claim) for claim in claims}
-                if geopackage.contents(first.path):
+                if geopackage.table_kinds(first.path):
                     transactions.enter_context(geopackage.joining(first.path, tables))
                 else:
                     to_move[first] = _merge_staged_tables(tables, first.table)
@@ -188,7 +188,7 @@ class Staging:
     def _require_inputs_spared(self, claim: _Claim) -> None:
         """Refuse an output in an input's file, unless the user named a table that is no input."""
         for file in claim.files:
-            input_tables = self._input_tables.get(identity(file))
+            input_tables = self._input_tables.get(file_identity(file))
             if not input_tables:
                 continue
             if claim.table_is_explicit and _is_other_table(claim, input_tables):
@@ -223,7 +223,7 @@ def _is_other_table(claim: _Claim, input_tables: set[str | None]) -> bool:
     A view, or a table reached through a VRT, may draw on any table that exists. With such an
     input, only a new table is safe.
     """
-    kinds = geopackage.contents(claim.path)
+    kinds = geopackage.table_kinds(claim.path)
     uses_view = any(kinds.get(table or "") == "view" for table in input_tables)
     if None in input_tables or uses_view:
         return bool(kinds) and claim.table.lower() not in kinds
@@ -244,7 +244,7 @@ def _require_replaceable(claim: _Claim) -> None:
         raise TeleconnectError(
             f"{claim.output} is '{path}', a folder or a read-only file. Choose another."
         )
-    kinds = geopackage.contents(path) if claim.table else {}
+    kinds = geopackage.table_kinds(path) if claim.table else {}
     if kinds:
         if kinds.get(claim.table.lower(), "features") not in geopackage.PLAIN_TABLES:
             raise TeleconnectError(
@@ -278,7 +278,7 @@ def _tables_by_geopackage(claims: Iterable[_Claim]) -> list[list[_Claim]]:
     groups: dict[object, list[_Claim]] = defaultdict(list)
     for claim in claims:
         if claim.table:
-            groups[identity(claim.path)].append(claim)
+            groups[file_identity(claim.path)].append(claim)
     return list(groups.values())
 
 

@@ -45,7 +45,7 @@ class RasterPlan:
     """What a raster will be, apart from its values.
 
     content: the names of its bands, or their dates if it is a stack.
-    share: its fraction of the write buffer, for rasters that are written side by side.
+    buffer_share: its fraction of the write buffer, for rasters that are written side by side.
     """
 
     grid: Grid
@@ -53,7 +53,7 @@ class RasterPlan:
     dtype: type = np.float32
     units: str = ""
     metadata: Mapping[str, str] = field(default_factory=dict)
-    share: float = 1.0
+    buffer_share: float = 1.0
 
     @property
     def bands(self) -> Sequence[str]:
@@ -87,7 +87,7 @@ class RasterWriter:
         band_count = len(plan.bands)
         row_bytes = grid.columns * band_count * self._dtype.itemsize
         _require_disk_space(path, grid.rows * row_bytes)
-        rows_in_buffer = max(int(_BUFFER_BYTES * plan.share) // row_bytes, 1)
+        rows_in_buffer = max(int(_BUFFER_BYTES * plan.buffer_share) // row_bytes, 1)
         self._strip_rows = min(rows_in_buffer, grid.rows, _MOST_STRIP_ROWS)
         # Uncompressed is ten times faster to write; by band is fastest for QGIS to draw.
         options = [
@@ -126,7 +126,7 @@ class RasterWriter:
             if cells is None:
                 self._write_rows(values, 0, [band])
             else:
-                self._write_rows(spread(values, cells, self._plan.grid.size), 0, [band])
+                self._write_rows(spread_over_grid(values, cells, self._plan.grid.size), 0, [band])
 
     def add_block(self, cells: np.ndarray, values: np.ndarray) -> None:
         """Write all bands at once, at some cells.
@@ -185,8 +185,8 @@ class RasterWriter:
         for row, name in enumerate(self._plan.bands):
             band = self._dataset.GetRasterBand(row + 1)
             band.SetDescription(name)
-            if timeline is not None and timeline.stated:
-                band.SetMetadataItem(INTERVAL_KEY, interval_text(timeline.stated[row]))
+            if timeline is not None and timeline.stated_intervals:
+                band.SetMetadataItem(INTERVAL_KEY, interval_text(timeline.stated_intervals[row]))
             elif timeline is not None and timeline.may_start:
                 band.SetMetadataItem(INTERVAL_KEY, UNKNOWN)
             band.SetNoDataValue(self._nodata)
@@ -260,7 +260,7 @@ def _require_disk_space(path: str, needed_bytes: int) -> None:
         )
 
 
-def spread(values: np.ndarray, cells: np.ndarray, size: int) -> np.ndarray:
+def spread_over_grid(values: np.ndarray, cells: np.ndarray, size: int) -> np.ndarray:
     """Return a flat map of `size` cells that has `values` at `cells`, and NaN elsewhere."""
     flat_map = np.full(size, np.nan, np.result_type(np.float32, values))
     flat_map[cells] = values

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from teleconnect.core.errors import TeleconnectError
-from teleconnect.core.space.compass import Bounds, bounds_of, degrees, parse_bounds
+from teleconnect.core.space.compass import Bounds, bounds_of, compass_degrees, parse_bounds
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_the_words_for_any_box_read_back_as_that_box():
         south, north = sorted(random.choice(np.arange(-90, 91), 2, replace=False).tolist())
         longitudes = np.arange(west, west + width + 1.0)
         box = bounds_of(longitudes, np.array([south, north]), 1.5)
-        assert degrees(box.west, "EW") == degrees(west, "EW")
+        assert compass_degrees(box.west, "EW") == compass_degrees(west, "EW")
         read = parse_bounds(box.words().replace("eastward", ""))
         assert (read.west % 360, (read.east - read.west) % 360) == (west % 360, width)
         assert read[2:] == (south, north)

@@ -12,7 +12,7 @@ from support.files import write_index, write_tif
 from teleconnect.core.indices.table import IndexTable
 from teleconnect.core.timeline import Timeline
 from teleconnect.gis.read.own_format import LOOK_KEY
-from teleconnect.gis.read.reader import own_metadata
+from teleconnect.gis.read.reader import plugin_metadata
 from teleconnect.reports import explorer, figures
 from teleconnect.results import colours, looks
 from teleconnect.results.exploring import History
@@ -95,7 +95,7 @@ def test_levels_and_patterns_of_rain_are_brown_where_it_drops(run, tmp_path):
     given.update(INDEX=write_index(tmp_path / "index.csv", {"a": index}), RESAMPLES=0)
     found = run("eomsap", "POSITIVE_MAP REPORT", INPUTS=[rain], CONFIDENCE=50, **given)
     for path, label in ((levels, "drops"), (found["POSITIVE_MAP"], "rain drops")):
-        (look,) = looks.from_text(own_metadata(path)[LOOK_KEY])
+        (look,) = looks.from_text(plugin_metadata(path)[LOOK_KEY])
         assert look.colours[look.labels.index(label)] == "#8c510a"
     assert "EOMSAP: rain (single months Dec-Feb)</h1>" in Path(found["REPORT"]).read_text("utf-8")
     algorithm = QgsApplication.processingRegistry().createAlgorithmById("teleconnect:eomsap")

@@ -54,7 +54,7 @@ class Codes:
     def report_presumed(self, code: float) -> None:
         """Tell the log that a presumed code has been met."""
         reason = "undeclared" if code == CUSTOMARY_CODE else "default fill"
-        self._log.missing(f"{code:.10g} ({reason})")
+        self._log.record_missing(f"{code:.10g} ({reason})")
 
 
 def presumed_codes(declared: Declared, quantity: fills.Quantity, guess: bool) -> list[float]:

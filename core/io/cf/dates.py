@@ -13,7 +13,7 @@ from ...errors import TeleconnectError
 from ...time.axes import Axis
 from ...time.calendars import Date, calendar_named, decode_times, is_time_unit
 from ...time.forecasts import Variable, target_stamps
-from ...time.intervals import Interval, hold_their_dates
+from ...time.intervals import Interval, bounds_contain_dates
 from ...time.names import stamps_in_names
 from ...time.stamps import Stamps
 from ...time.years import year_stamps
@@ -180,7 +180,7 @@ def with_intervals(
     stamps: Stamps, intervals: Sequence[Interval], log: ReadingLog, cf_bounds: bool
 ) -> Stamps:
     """Give each date its interval, unless the intervals do not contain the dates."""
-    if not hold_their_dates(intervals, stamps.dates, stamps.calendar):
+    if not bounds_contain_dates(intervals, stamps.dates, stamps.calendar):
         log.warn("Its time bounds do not hold its dates, and are not used.")
         return replace(stamps, lost_bounds=True)
     return replace(stamps, intervals=intervals, cf_bounds=cf_bounds, lost_bounds=False)

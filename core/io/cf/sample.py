@@ -81,4 +81,4 @@ class Sample:
 
     def report_huge(self) -> None:
         """Tell the log that huge fills have been met."""
-        self._log.missing("fills above 1e19")
+        self._log.record_missing("fills above 1e19")

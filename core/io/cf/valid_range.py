@@ -111,7 +111,7 @@ class ValidRange:
         self._report_excluded(*sorted(map(packing.unpack, self._bounds)))
 
     def _report_excluded(self, low: float, high: float) -> None:
-        self._log.missing(f"values outside {low:.7g} to {high:.7g}")
+        self._log.record_missing(f"values outside {low:.7g} to {high:.7g}")
 
 
 def exceeds(extremes: Range, valid: Range) -> bool:

@@ -59,10 +59,10 @@ class ValueRules:
             declared.valid, stored_type, self.packing, applied, self.sample, log
         )
 
-        log.missing(", ".join(_range_text(*span) for span in excluded))
+        log.record_missing(", ".join(_range_text(*span) for span in excluded))
         self.codes.certain += self._stored_forms(user_missing.codes)
         if user_missing.codes:
-            log.missing(f"{', '.join(map(code_text, user_missing.codes))} (as asked)")
+            log.record_missing(f"{', '.join(map(code_text, user_missing.codes))} (as asked)")
         self.undeclared = self._undeclared(user_missing)
 
     def drop_missing(self, values: np.ndarray) -> None:
@@ -89,7 +89,7 @@ class ValueRules:
             self._name,
             self.quantity,
             self.undeclared,
-            self._log.missing,
+            self._log.record_missing,
             self._log.warn,
             lambda code: code_text(packing.unpack(code)),
         )
@@ -107,7 +107,7 @@ class ValueRules:
     def _declared_codes(self, guess: bool) -> codes.Codes:
         declared = self._declared
         texts = [f"{code:.7g}" for code in declared.codes if not math.isnan(code)]
-        self._log.missing(", ".join(dict.fromkeys(texts)))
+        self._log.record_missing(", ".join(dict.fromkeys(texts)))
         presumed = codes.presumed_codes(declared, self.quantity, guess)
         certain = self._type.as_stored(declared.codes)
         return codes.Codes(certain, presumed, self._type.wrap, self._log)
@@ -128,7 +128,7 @@ class ValueRules:
         if declared.grib_celsius and not pending.packed:
             self.units, pending = self._grib_temperature()
         if pending.description:
-            self._log.converted(pending.description)
+            self._log.record_conversion(pending.description)
         return pending, applied
 
     def _grib_temperature(self) -> tuple[str, Packing]:
@@ -152,7 +152,7 @@ class ValueRules:
                 flags = [(code, meaning) for code, meaning in flags if codes.means_absent(meaning)]
         if flags:
             texts = [f"{code:g} {meaning}".strip() for code, meaning in flags]
-            self._log.missing("flags " + ", ".join(texts))
+            self._log.record_missing("flags " + ", ".join(texts))
         return self._type.as_stored(applied.unpack(code) for code, _ in flags)
 
     def _doubtful_zero(self) -> list[float]:
@@ -160,7 +160,7 @@ class ValueRules:
         if not self._declared.zero_in_doubt or 0 in self.codes.certain:
             return []
         if codes.zero_lies_apart(self.sample.distinct()):
-            self._log.missing("0")
+            self._log.record_missing("0")
             return [0.0]
         self._log.warn(
             "Its fill value is 0, which is Zarr's default, and is taken as data. If 0 marks "

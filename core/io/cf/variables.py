@@ -72,8 +72,8 @@ class ReadingLog(Protocol):
     def warn(self, text: str) -> None:
         """Report a doubt that the user should check."""
 
-    def missing(self, text: str) -> None:
+    def record_missing(self, text: str) -> None:
         """Report values that are taken as missing. An empty text is ignored."""
 
-    def converted(self, text: str) -> None:
+    def record_conversion(self, text: str) -> None:
         """Report how stored numbers become physical values."""

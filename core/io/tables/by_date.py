@@ -10,7 +10,8 @@ from functools import partial
 from ...errors import TeleconnectError
 from ...indices.catalogue import ONE_MONTH, Window
 from ...time.calendars import Date
-from ...time.parsing import looks_like_date, month_or_season
+from ...time.months import month_or_season
+from ...time.parsing import looks_like_date
 from .bookkeeping import bookkeeping_columns
 from .by_day import as_days, day_columns, refuse_parts_across
 from .cells import Row, padded

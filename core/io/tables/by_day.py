@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...errors import TeleconnectError
-from ...time.calendars import GREGORIAN, Date, exists
+from ...time.calendars import GREGORIAN, Date, date_exists
 from .layout import TextSeries
 from .numbers import is_blank
 from .roles import is_about_time, role_of
@@ -52,7 +52,7 @@ def day_columns(
         columns[places[day - 1]][row]
         for row, date in enumerate(dates)
         for day in (29, 30, 31)
-        if not exists(date._replace(day=day), GREGORIAN)
+        if not date_exists(date._replace(day=day), GREGORIAN)
     ]
     fillers = {cell for cell in no_such_day if not is_blank(cell)}
     if role_of(word) == "day":
@@ -78,7 +78,7 @@ def as_days(months: TextSeries, name: str) -> TextSeries:
     for row, month in enumerate(months.dates):
         for day, column in enumerate(months.columns, 1):
             date = month._replace(day=day)
-            if exists(date, GREGORIAN):
+            if date_exists(date, GREGORIAN):
                 cells.append(column[row])
                 lines.append(months.lines[row])
                 dates.append(date)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from ...errors import TeleconnectError, listing
 from ...time.calendars import Date
-from ...time.parsing import MONTH_NAMES, month_number, month_or_season, seasons_named
+from ...time.intervals import MONTH_NAMES
+from ...time.months import month_number, month_or_season, seasons_named
 from .bare_years import first_month
 from .cells import Row
 from .identities import window_of_labels

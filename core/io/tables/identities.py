@@ -21,7 +21,7 @@ from ...indices.catalogue import (
 from ...indices.recognition import index_of_file, is_plain_title, may_be_anomalies
 from ...indices.table import IndexTable
 from ...runtime.progress import SILENT, Progress
-from ...time.parsing import running_months
+from ...time.months import running_months
 from .layout import TextSeries
 
 _SUFFIX = "_about"

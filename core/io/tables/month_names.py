@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from ...time.intervals import MONTH_NAMES
-from ...time.parsing import month_number, month_or_season
+from ...time.months import month_number, month_or_season
 from .cells import Row
 from .numbers import is_blank, is_number
 from .roles import role_of

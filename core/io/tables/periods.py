@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
-from ...time.calendars import GREGORIAN, Date, exists, plus_days
+from ...time.calendars import GREGORIAN, Date, date_exists, plus_days
 from ...time.counts import second_year
 from ...time.intervals import Interval
 from ...time.parsing import looks_like_date, parse_dates, whole_periods
@@ -24,10 +24,10 @@ def interval_columns(timeline: Timeline) -> dict[str, list[str]]:
     >>> interval_columns(Timeline.starting("DJF 1998", "year", 1))
     {'date_start': ['1997-12-01'], 'date_end': ['1998-02-28']}
     """
-    if timeline.is_open and timeline.may_start:  # empty, to say that they are not known
+    if timeline.has_unknown_months and timeline.may_start:  # empty, to say that they are not known
         return {name: [""] * len(timeline) for name in COLUMNS}
     januaries = timeline.step.name == "month" and all(date.month == 1 for date in timeline.dates)
-    if not (timeline.stated or januaries):
+    if not (timeline.stated_intervals or januaries):
         return {}
     timed = (
         any(end.second for one in timeline.intervals for end in one)
@@ -67,7 +67,7 @@ def stated_intervals(
     if timed or (set(starts) & set(ends) and starts != ends):
         return list(map(Interval, starts, ends))
     by_month = all(re.fullmatch(r"\d{6}|\W*\w+\W+\w+\W*", text) for text in texts[1])
-    calendar = GREGORIAN if all(exists(end, GREGORIAN) for end in ends) else "360_day"
+    calendar = GREGORIAN if all(date_exists(end, GREGORIAN) for end in ends) else "360_day"
     return [
         Interval(start, end.plus_months(1) if by_month else plus_days(end, 1, calendar))
         for start, end in zip(starts, ends)

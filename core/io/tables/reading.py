@@ -12,7 +12,7 @@ from ...errors import TeleconnectError
 from ...indices.table import IndexTable
 from ...runtime import limits
 from ...runtime.progress import SILENT, Progress
-from ...time.calendars import GREGORIAN, exists
+from ...time.calendars import GREGORIAN, date_exists
 from ...time.stamps import Stamps
 from ...timeline import Timeline
 from .. import missing as missing_values
@@ -114,7 +114,7 @@ def _notes(rows: Sequence[Row], parts: Sequence[TextSeries]) -> list[str]:
 
 def _years(part: TextSeries, timeline: Timeline, title: str) -> Years | None:
     januaries = timeline.step.name == "year" and all(date.month == 1 for date in timeline.dates)
-    form = part.year_form or "january" * timeline.is_open
+    form = part.year_form or "january" * timeline.has_unknown_months
     return Years.under(form, part.heading, title) if januaries and form else None
 
 
@@ -160,7 +160,7 @@ def _on_one_timeline(
     spread = [np.full((len(dates), block.shape[1]), np.nan) for block in blocks]
     for values, block, (timeline, order) in zip(spread, blocks, ordered):
         values[[row_of[date] for date in timeline.dates]] = block[order]
-    stated = {date: one for own, _ in ordered for date, one in zip(own.dates, own.stated)}
+    stated = {date: one for own, _ in ordered for date, one in zip(own.dates, own.stated_intervals)}
     intervals = [stated[date] for date in dates] if len(stated) == len(dates) else []
     whole = Timeline.of(dates, calendar, None, intervals)
     return replace(whole, may_start=any(own.may_start for own, _ in ordered)), np.hstack(spread)
@@ -169,11 +169,11 @@ def _on_one_timeline(
 def _calendar(parts: Sequence[TextSeries]) -> str:
     """A model's calendar, if the table keeps having days that real years lack."""
     stamps = [stamp for part in parts for stamp in zip(part.dates, part.lines)]
-    unreal = [(date, line) for date, line in stamps if not exists(date, GREGORIAN)]
+    unreal = [(date, line) for date, line in stamps if not date_exists(date, GREGORIAN)]
     if not unreal:
         return GREGORIAN
     for calendar in ("360_day", "all_leap"):
-        if len(unreal) > 1 and all(exists(date, calendar) for date, _ in stamps):
+        if len(unreal) > 1 and all(date_exists(date, calendar) for date, _ in stamps):
             return calendar
     raise TeleconnectError(
         f"{unreal[0][0].iso()} in line {unreal[0][1]} does not exist. Correct it."

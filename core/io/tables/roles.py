@@ -12,7 +12,8 @@ import numpy as np
 from ...errors import TeleconnectError, listing
 from ...time.calendars import GREGORIAN, Date, date_of_day, day_number
 from ...time.counts import counted_stamps, second_year
-from ...time.parsing import looks_like_date, month_number, parse_dates
+from ...time.months import month_number
+from ...time.parsing import looks_like_date, parse_dates
 from ...time.stamps import Stamps
 from .bookkeeping import is_id
 from .keys import is_key_title

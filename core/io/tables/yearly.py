@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...time.intervals import Interval
-from ...time.parsing import month_number, season_at_new_year, season_in_year, seasons_named
+from ...time.months import month_number, season_at_new_year, season_in_year, seasons_named
 from ...time.seasons import Season
 from ...time.stamps import Stamps
 from ...timeline import Timeline

@@ -14,7 +14,7 @@ from ...indices.table import IndexTable
 from ...prepare import Preparation
 from ...runtime.progress import SILENT, Progress
 from ...stats.detrending import FEWEST_FREE
-from ...time.parsing import year_of_season
+from ...time.months import year_of_season
 from ...timeline import Timeline
 from ..eomsap.events import classify
 

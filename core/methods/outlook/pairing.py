@@ -9,7 +9,7 @@ import numpy as np
 
 from ...errors import TeleconnectError
 from ...time.intervals import Interval
-from ...time.parsing import year_of_season
+from ...time.months import year_of_season
 from ...time.seasons import season_of
 from ...timeline import Timeline
 

@@ -14,7 +14,7 @@ from support.index_forms import FORMS
 from teleconnect.core.errors import TeleconnectError
 from teleconnect.core.io.group_file import listed_names
 from teleconnect.core.io.tables.reading import read_index
-from teleconnect.core.time.calendars import decode_times, exists
+from teleconnect.core.time.calendars import date_exists, decode_times
 from teleconnect.core.time.names import stamps_in_names
 from teleconnect.core.timeline import Timeline
 
@@ -97,7 +97,7 @@ def test_time_units():
         [u.replace("days", "seconds") for u in units],
         3000,
     ):
-        assert dates == sorted(dates) and all(exists(date, "noleap") for date in dates)
+        assert dates == sorted(dates) and all(date_exists(date, "noleap") for date in dates)
 
 
 def test_typed_dates_and_file_names():

@@ -5,8 +5,8 @@ import pytest
 from teleconnect.core.errors import TeleconnectError
 from teleconnect.core.time.calendars import Date, decode_times
 from teleconnect.core.time.joins import Join
+from teleconnect.core.time.months import parse_months
 from teleconnect.core.time.names import stamps_in_names
-from teleconnect.core.time.parsing import parse_months
 from teleconnect.core.timeline import Timeline
 
 CALENDARS = "standard gregorian proleptic_gregorian julian noleap 365_day all_leap 366_day 360_day"

@@ -16,7 +16,7 @@ def test_any_season_is_the_mean_of_its_months(seed):
     random = np.random.default_rng(seed)
     season, start = Season(*random.integers(1, 13, 2).tolist()), int(random.integers(12))
     values, dates = random.standard_normal((60, 2)), monthly(60, f"1990-{start + 1:02d}")
-    plan = plan_season(dates, season.listed, "x")
+    plan = plan_season(dates, season.as_numbers, "x")
     firsts = range((season.first - 1 - start) % 12, 61 - season.months, 12)
     assert_allclose(plan.apply(values), [values[n : n + season.months].mean(0) for n in firsts])
     assert season_of(plan.timeline) == season == Season.of(season.name)

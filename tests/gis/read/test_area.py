@@ -14,7 +14,7 @@ def chosen(folder, mask, extent=None):
     """Among six cells of a degree, in a row that starts where the mask does."""
     path = write_tif(folder / "mask.tif", np.array([mask], "f4"), (0, 1, 0, 1, 0, -1), None)
     area = Area(RasterSource(str(path), "mask"), extent)
-    return np.flatnonzero(area.keep(Grid(0, 1, 1, 1, 1, 6, wgs84()), "stack")).tolist()
+    return np.flatnonzero(area.flags(Grid(0, 1, 1, 1, 1, 6, wgs84()), "stack")).tolist()
 
 
 def test_a_mask_chooses_every_value_but_zero_and_nodata(tmp_path):

@@ -8,7 +8,7 @@ import rasterio
 from numpy.testing import assert_allclose
 
 from support.files import read, write_nc, write_tif
-from teleconnect.core.units.conversions import conversion
+from teleconnect.core.units.conversions import unit_conversion
 
 VALUES = np.random.default_rng(0).uniform(10, 30, (24, 3, 4))
 
@@ -72,7 +72,7 @@ def test_the_bands_of_one_file_take_the_unit_of_the_first(run, tmp_path):
 
 @pytest.mark.parametrize("units", ["Deg C", "degree_Celsius", "ºC", "℃", "degreesC", "celsius"])
 def test_spellings_of_one_unit(units):
-    assert conversion(units, "degrees_K") == (1, 273.15)
+    assert unit_conversion(units, "degrees_K") == (1, 273.15)
 
 
 @pytest.mark.parametrize(
