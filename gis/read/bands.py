@@ -12,6 +12,8 @@ import numpy as np
 from osgeo import gdal
 
 from ...core.errors import TeleconnectError
+from ...core.io.cf.declared import Declared, declared_by, is_relevant
+from ...core.io.cf.stored import Stored
 from ...core.io.missing import Missing
 from ...core.runtime import limits
 from ...core.timeline import Timeline
@@ -20,8 +22,7 @@ from .band_dates import band_stamps
 from .band_place import place_bands
 from .choices import choose_variable
 from .common_unit import SeriesPart, to_common_unit
-from .declared import Declared, declared_by, is_relevant
-from .decoding import Decoder, Stored
+from .decoding import Decoder
 from .opening import open_dataset
 from .own_format import FORMAT_KEY
 from .stack import Notes, RasterSource, Stack

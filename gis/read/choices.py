@@ -6,19 +6,10 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from ...core.errors import TeleconnectError, listing
+from ...core.io.cf.axes import LEVEL_NAMES, MEMBER_NAMES
 
-_LEVEL_NAMES = {
-    "level", "lev", "plev", "pressure_level", "isobaricinhpa", "depth", "zlev", "height", "z",
-    "levels", "levelist", "pressure", "isobaric", "altitude", "olevel", "deptht", "z_t",
-}  # fmt: skip
-_MEMBER_NAMES = {"member", "number", "realization", "ensemble", "ens", "member_id"}
 _RELATIVE_TOLERANCE = 1e-5  # between a typed number and a coordinate
 _MOST_LISTED = 40
-
-
-def is_level_or_member(dimension: str) -> bool:
-    """Tell whether this is a usual name for a vertical axis, or for ensemble members."""
-    return bool(_synonyms(dimension))
 
 
 def choose_variable(names: Sequence[str], requested: str, file: str) -> str:
@@ -86,7 +77,7 @@ def choose_positions(
 
 def _synonyms(dimension: str) -> set[str]:
     """Return all names for this kind of dimension; none unless it is a level or a member."""
-    for names in (_LEVEL_NAMES, _MEMBER_NAMES):
+    for names in (LEVEL_NAMES, MEMBER_NAMES):
         if dimension.lower() in names:
             return names
     return set()

@@ -89,7 +89,7 @@ class Decoder:
             return self._without_declared(window, self.dtype)
 
         shape = (len(stored.bands), *stored.shape)
-        return survey_of(read, shape, (stored.together, *stored.tile), stored.progress)
+        return survey_of(read, shape, (stored.chunk_dates, *stored.chunk_shape), stored.progress)
 
     def _look_ahead(self) -> None:
         """Read a little where that is cheap, so that the log can tell early what is missing."""
@@ -99,7 +99,7 @@ class Decoder:
             self._rules.valid_range.judge_on_first_dates()
         if dates > 1 and dates * sample.cell_count <= QUICK_VALUES:
             self.decode(sample.maps(range(dates)), self.dtype)
-        elif dates >= _MANY_CHUNKS * self._stored.together:
+        elif dates >= _MANY_CHUNKS * self._stored.chunk_dates:
             self._without_declared(sample.maps([0]), self.dtype)
 
 

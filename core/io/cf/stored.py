@@ -22,7 +22,7 @@ class Stored(NamedTuple):
     read: takes bands, rows and columns, and returns their stored numbers in that shape.
     bands: the numbers of these bands in the file.
     shape: (rows, columns).
-    together, tile: a chunk of the file holds this many dates, of this many (rows, columns).
+    chunk_dates, chunk_shape: the dates, and the (rows, columns), in one chunk of the file.
     read_chunks: yields all the stored numbers, for a reader that does so better than map by map.
     """
 
@@ -31,8 +31,8 @@ class Stored(NamedTuple):
     bands: np.ndarray
     shape: tuple[int, int]
     dtype: np.dtype
-    together: int
-    tile: tuple[int, int] = (1, 1)
+    chunk_dates: int
+    chunk_shape: tuple[int, int] = (1, 1)
     progress: Progress = SILENT
     read_chunks: Callable[[], Iterable[np.ndarray]] | None = None
 
