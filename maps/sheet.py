@@ -1,4 +1,4 @@
-"""What a map sheet shows, as plain data: for matplotlib and for a QGIS print layout alike."""
+"""What a map sheet shows, as plain data. `page_plan` works out where it goes on the page."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ import numpy as np
 
 from ..results.colours import NO_DATA
 from ..results.looks import Look
-from .frames import Cells, Frame, deepest
+from .frames import Cells, Frame
+from .placement import deepest_cell
 
 # Width and greatest height in mm. Paper may be turned; a journal's figure is cut to its height.
 PAPERS = {"A4": (210.0, 297.0), "letter": (215.9, 279.4)}
@@ -19,11 +20,13 @@ SIZES = {**PAPERS, "one column": (89.0, 230.0), "two columns": (183.0, 230.0)}
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """`values` and `dots` have one for each cell of the grid. Bands count from 1.
+    """One map of a sheet.
 
-    `label` goes by the colour bar of its `look`.
-
-    `dots` is true where significant. It is None, and `test_band` 0, if the band has no test.
+    band: the raster's band that it shows, counted from 1.
+    values: one for each cell of the grid.
+    label: the text by the colour bar of its `look`.
+    dots: true for each cell that is significant, or None if the band has no test.
+    test_band: the band of the raster of significance that the dots come from, or 0.
     """
 
     band: int
@@ -37,10 +40,15 @@ class Panel:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """`cells` have data in some panel, and `frame` holds them.
+    """The maps and texts of one page.
 
-    `test_path` is the raster of significance that the panels' dots come from, if any.
-    `blank` is what grey means. Classes are `numbered` if there are too many to know by colour.
+    cells: the numbers of the cells that have data in some panel. The `frame` holds them.
+    test_path: the raster of significance that the panels' dots come from, if any.
+    rate: the false discovery rate of that test.
+    index: the climate index that the result was found with, if any.
+    note: a paragraph that the foot begins with.
+    blank: what grey means.
+    numbered: whether classes have their numbers on the map, being too many to know by colour.
     """
 
     title: str
@@ -60,45 +68,57 @@ class Sheet:
 
     @property
     def look(self) -> Look:
-        """The first panel's. Only looks of steps differ between panels."""
+        """The first panel's look. Only looks of steps differ between panels."""
         return self.panels[0].look
 
     @property
     def bars(self) -> list[tuple[Look, str]]:
         """Each colour bar's look and label. Several are told apart by their panels' letters."""
-        pairs = [(one.look, one.label) for one in self.panels if one.look.kind == "steps"]
-        bars = [pair for place, pair in enumerate(pairs) if pair not in pairs[:place]]
-        if len(bars) < 2:
-            return bars
-        letters = ([one for one, own in zip(ascii_lowercase, pairs) if own == bar] for bar in bars)
-        return [(look, f"({', '.join(own)}) {label}") for (look, label), own in zip(bars, letters)]
+        panel_bars = [
+            (panel.look, panel.label) for panel in self.panels if panel.look.kind == "steps"
+        ]
+        distinct = [bar for n, bar in enumerate(panel_bars) if bar not in panel_bars[:n]]
+        if len(distinct) < 2:
+            return distinct
+        lettered = []
+        for look, label in distinct:
+            letters = [
+                letter for letter, bar in zip(ascii_lowercase, panel_bars) if bar == (look, label)
+            ]
+            lettered.append((look, f"({', '.join(letters)}) {label}"))
+        return lettered
 
     @property
     def notes(self) -> list[str]:
         """The paragraphs at the foot."""
-        tested = [panel.dots for panel in self.panels if panel.dots is not None]
+        paragraphs = [self.note] if self.note else []
+        tests = [panel.dots for panel in self.panels if panel.dots is not None]
         rate = f" at a false discovery rate of {self.rate}" if self.rate else ""
-        marks = [self.note] if self.note else []
-        if any(dots.any() for dots in tested):
-            marks.append(f"Dots mark the cells that are significant{rate}.")
-        elif tested:
-            marks.append(f"No cell is significant{rate}.")
-        texts = {"Method": self.method, "Data": self.credit, "Index": self.index}
-        return [*marks, *(f"{topic}: {text}" for topic, text in texts.items() if text)]
+        if any(dots.any() for dots in tests):
+            paragraphs.append(f"Dots mark the cells that are significant{rate}.")
+        elif tests:
+            paragraphs.append(f"No cell is significant{rate}.")
+        sources = {"Method": self.method, "Data": self.credit, "Index": self.index}
+        return paragraphs + [f"{topic}: {text}" for topic, text in sources.items() if text]
 
     @property
     def texts(self) -> list[str]:
-        captions = (text for panel in self.panels for text in (panel.caption, panel.label))
-        return [self.title, self.period, self.blank, *captions, *self.look.labels, *self.notes]
+        """Every text that may come from a user, for choosing fonts that have its letters."""
+        texts = [self.title, self.period, self.blank]
+        for panel in self.panels:
+            texts += [panel.caption, panel.label]
+        return [*texts, *self.look.labels, *self.notes]
 
     @property
     def blank_keys(self) -> list[tuple[str, str]]:
-        """The key to grey, if any cell is."""
-        return [(NO_DATA, self.blank)] * any(np.isnan(one.values).any() for one in self.panels)
+        """The colour and label of the key to grey, if any cell is grey."""
+        if any(np.isnan(panel.values).any() for panel in self.panels):
+            return [(NO_DATA, self.blank)]
+        return []
 
     @property
     def keys(self) -> list[tuple[str, str]]:
-        """For a look of classes: the colour and label of each that is on the sheet."""
+        """For a look of classes, the colour and label of each class that is on the sheet."""
         look = self.look
         return [
             (colour, label)
@@ -107,12 +127,16 @@ class Sheet:
         ]
 
     def numbers(self, panel: Panel) -> list[tuple[str, int]]:
-        """Each numbered class, and the cell deepest inside it."""
-        found, values = [], panel.values.reshape(self.grid.shape)
-        _, _, _, top, _, step = self.grid.geotransform
-        y = top + step * (np.arange(len(values))[:, None] + 0.5)
-        shown = (y >= self.frame.south) & (y <= self.frame.north)  # a polar map is of one half
-        for value in self.look.values if self.numbered else ():
-            if (inside := (values == value) & shown).any():
-                found.append((f"{value:g}", deepest(inside)))
-        return found
+        """The number to write on each class of a panel, and the cell deepest inside the class."""
+        if not self.numbered:
+            return []
+        classes = panel.values.reshape(self.grid.shape)
+        _, _, _, north, _, row_step = self.grid.geotransform
+        y = north + row_step * (np.arange(len(classes))[:, None] + 0.5)
+        in_frame = (y >= self.frame.south) & (y <= self.frame.north)  # a polar map shows one half
+        numbers = []
+        for value in self.look.values:
+            inside = (classes == value) & in_frame
+            if inside.any():
+                numbers.append((f"{value:g}", deepest_cell(inside)))
+        return numbers

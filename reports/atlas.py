@@ -1,50 +1,65 @@
-"""Maps of one grid, in the projection that fits the cells that were analysed, with coastlines."""
+"""Maps of one grid, drawn with matplotlib in the frame that fits its cells, with coastlines."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import Polygon
+from matplotlib.transforms import offset_copy
 
-from ..maps.frames import Cells, Frame, deepest, fitting
+from ..maps.frames import Cells, Frame, fitting
+from ..maps.graticule import Label, Line, graticule_of
+from ..maps.placement import CellPlacement, place_lines
 from ..results import colours
-from . import graticule
-from .figures import SIZE, colour_bar, inches, panel, plain, sheet
+from .figures import SIZE, colour_bar, panel, plain, sheet, size_in_inches
 from .ramps import DIVERGING, Stepped, stepped
 
-NO_DATA = colours.NO_DATA
-_DOT_SPACING = 0.07  # inches
+_DOT_SPACING = 0.07  # inches, at the usual size of font
+_SPECK_POINTS = 5  # islands with no more points than this only blur a map
+_LEAST_ASPECT = 0.24  # a thinner map is stretched upwards, so that it can be read
+# A label's alignment, by the sign of its offset.
+_HORIZONTAL = {-1: "right", 0: "center", 1: "left"}
+_VERTICAL = {-1: "top", 0: "center", 1: "bottom"}
 
 
-class Finish(NamedTuple):
-    """Pixels and points of a coast to the inch, the most cells across, and the size of labels.
+class Quality(NamedTuple):
+    """How finely maps are drawn. The defaults are for a report on a screen.
 
-    With `crisp`, large cells take many pixels, as some PDF viewers blur a small image, and coasts
-    get a pale edge.
+    line_points_per_inch: lines are thinned to this, or coastlines would be most of a report.
+    most_cells: along a side. A finer grid is thinned.
+    for_print: large cells then take many pixels, as some PDF viewers blur a small image, and
+        coasts get a pale edge.
     """
 
-    pixels: int = 110
-    coast: int = 65  # thinned, or coastlines would be most of a report
-    cells: int = 900
-    font: float = SIZE
-    crisp: bool = False
+    pixels_per_inch: int = 110
+    line_points_per_inch: int = 65
+    most_cells: int = 900
+    font_size: float = SIZE
+    for_print: bool = False
 
 
-SCREEN = Finish()
+_SCREEN = Quality()
 
 
 class Atlas:
-    """Values to draw come one for each of `cells`. `meaning` chooses the colours.
+    """Draws any number of maps of some cells of a grid.
 
-    `coast` is in the grid's coordinates, and so are the `lines` of a projected grid's graticule.
+    Values and flags to draw come one for each of `cells`.
+
+    coast: (points, 2) in the grid's coordinates, with NaN between lines.
+    pacific: whether to keep the Pacific in one piece on a map that would be cut there.
+    meaning: what the data are of, such as 'rain', which chooses the colours.
+    lines: the graticule of a projected grid.
+    frame: by default the one that fits the cells.
     """
 
     def __init__(
@@ -55,92 +70,29 @@ class Atlas:
         pacific: bool = False,
         *,
         meaning: str = "",
-        lines: Sequence[graticule.Line] = (),
+        lines: Sequence[Line] = (),
         frame: Frame | None = None,
-        finish: Finish = SCREEN,
+        quality: Quality = _SCREEN,
     ) -> None:
-        self.frame = frame or fitting(grid, cells)
-        if pacific and not self.frame.pole and self.frame[1:3] == (-180, 180):
-            self.frame = fitting(grid, cells, "pacific")
-        self._grid, self._cells, self._coast, self._lines = grid, cells, coast, lines
-        self.meaning, self._finish = meaning, finish
-        self._slots = np.full(math.prod(grid.shape), -1, np.int32)
-        self._slots[cells] = np.arange(len(cells))
-        # The cells' own edges around the frame, and which of `cells` lies at each place within.
-        left, width, _, top, _, step = grid.geotransform
-        x = _edges(left, width, self.frame.west, self.frame.east, bool(self.frame.pole))
-        y = _edges(top, step, self.frame.north, self.frame.south)
-        self._bounds = (x[0], x[-1], y[-1], y[0])
-        shrink = max(len(x), len(y)) // finish.cells + 1
-        shape = [math.ceil((len(edges) - 1) / shrink) for edges in (y, x)]
-        self._flat = self._under(*_centres(self._bounds, *shape))
-        self._curved: dict[int, np.ndarray] = {}
-        self._coasts: dict[float, np.ndarray] = {}
-
-    @property
-    def aspect(self) -> float:
-        """Height over width."""
-        return self.frame.aspect
+        if frame is None:
+            frame = fitting(grid, cells)
+        if pacific and not frame.pole and (frame.west, frame.east) == (-180, 180):
+            frame = fitting(grid, cells, "pacific")
+        self.frame = frame
+        self.meaning = meaning
+        self._coast = coast
+        self._grid_lines = lines
+        self._quality = quality
+        self._placement = CellPlacement(grid, cells, frame, quality.most_cells)
+        self._coast_by_width: dict[float, np.ndarray] = {}
 
     def size(self, width: float, tallest: float) -> tuple[float, float]:
-        """In inches. A thin strip is stretched upwards, so that it can be read."""
-        height = width * max(self.aspect, 0.24)
-        return (width, height) if height <= tallest else (max(tallest / self.aspect, 1), tallest)
-
-    def _under(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """Which of `cells` lies at each place, or -1."""
-        left, width, _, top, _, step = self._grid.geotransform
-        rows, columns = self._grid.shape
-        across = np.floor(((x - left) % 360 if self._grid.geographic else x - left) / width)
-        if self._grid.geographic and self._grid.wraps:
-            across = np.minimum(across, columns - 1)
-        down = np.floor((y - top) / step)
-        inside = (across >= 0) & (across < columns) & (down >= 0) & (down < rows)
-        return np.where(inside, self._slots[(inside * (down * columns + across)).astype(int)], -1)
-
-    def _pixels(self, axes: Axes) -> np.ndarray:
-        across = math.ceil(inches(axes)[0] * self._finish.pixels)
-        if not self.frame.curved:
-            times = max(across // self._flat.shape[1], 1) if self._finish.crisp else 1
-            times = min(times, max(4 * across // len(self._flat), 1))
-            return self._flat.repeat(times, 0).repeat(times, 1)
-        if across not in self._curved:
-            spots = _centres(self.frame.extent, math.ceil(across * self.aspect), across)
-            self._curved[across] = self._under(*self.frame.unproject(*spots))
-        return self._curved[across]
-
-    def _marked(self, chosen: np.ndarray, slots: np.ndarray) -> np.ndarray:
-        return np.asarray(np.append(np.asarray(chosen) > 0, False)[slots])
-
-    def _rim(self, axes: Axes) -> Polygon:
-        points = np.transpose(self.frame.rim())
-        return Polygon(points, transform=axes.transData, fill=False, linewidth=0.6, zorder=2.5)
-
-    def clip(self, axes: Axes, *artists: Artist) -> None:
-        """Keeps them within a curved rim."""
-        for artist in artists if self.frame.curved else ():
-            artist.set_clip_path(self._rim(axes))
-
-    def on_map(self, points: np.ndarray, across: float, specks: int = 0) -> np.ndarray:
-        """Lines in the grid's coordinates, (n, 2) with NaN between them, on a map so many inches
-        `across`. Those left with no more points than `specks` are dropped."""
-        frame = self.frame
-        span = 2 * (frame.north - frame.south) if frame.pole else frame.east - frame.west
-        step = span / across / self._finish.coast
-        snapped = np.rint(points / step)
-        moved = (snapped != np.roll(snapped, 1, axis=0)).any(axis=1)
-        points = points[moved | np.isnan(np.roll(points[:, 0], -1))]
-        turns = (0,) if frame.pole or frame.kind == "layer" else (-360, 0, 360, 720)
-        points = np.concatenate([np.vstack([points, (np.nan,) * 2]) + (one, 0) for one in turns])
-        low, high = np.array([frame[1::2], frame[2::2]]) + 10 * step * np.array([[-1], [1]])
-        if frame.pole:
-            low[0], high[0] = -np.inf, np.inf
-        near = ((points > low) & (points < high)).all(axis=1)
-        near = (near | np.roll(near, 1) | np.roll(near, -1)) & ~np.isnan(points[:, 0])
-        stretch = np.cumsum(~near)
-        near &= np.bincount(stretch)[stretch] > specks + 1
-        points[~near] = np.nan
-        return np.transpose(frame.project(*points[near | np.roll(near, 1)].T))
+        """The width and height of the largest map that fits, in inches."""
+        aspect = self.frame.aspect
+        height = width * max(aspect, _LEAST_ASPECT)
+        if height <= tallest:
+            return width, height
+        return max(tallest / aspect, 1), tallest
 
     def draw(
         self,
@@ -149,112 +101,149 @@ class Atlas:
         limits: tuple[float, float] = (-1, 1),
         ramp: Colormap = DIVERGING,
         labelled: bool = True,
-        blank: str = NO_DATA,
+        blank: str = colours.NO_DATA,
     ) -> AxesImage:
-        """A smooth `ramp` is drawn in steps; see `ramps`. The coast is the first of the lines."""
-        frame, font = self.frame, self._finish.font
+        """Draw a map with its coast, graticule and rim. The coast is the first of the axes' lines.
+
+        ramp: a smooth one is drawn in round steps that hold the `limits`.
+        labelled: whether the graticule has labels.
+        blank: the colour of no data.
+        """
+        frame = self.frame
+        extent = frame.extent
         image = axes.imshow(
             np.zeros((1, 1)),
             cmap=stepped(ramp, limits, values, self.meaning),
             vmin=limits[0],
             vmax=limits[1],
-            extent=frame.extent if frame.curved else self._bounds,
+            extent=extent if frame.curved else self._placement.flat_extent,
             origin="upper",
             interpolation="none",
             aspect="auto",
         )
         self.redraw(image, values, blank)
-        across = round(inches(axes)[0], 2)
-        if across not in self._coasts:  # specks of islands only blur a map
-            self._coasts[across] = self.on_map(self._coast, across, specks=5)
-        coast = axes.plot(*self._coasts[across].T, color="#333333", linewidth=0.4)
-        if self._finish.crisp:  # a pale edge shows it on dark colours
-            edge = {"color": "white", "linewidth": 0.8, "alpha": 0.4, "zorder": 1.9}
-            coast += axes.plot(*self._coasts[across].T, **edge)
-        lines = self._lines if frame.kind == "layer" else graticule.lines_of(frame, axes, font)
-        self.clip(axes, image, *coast, graticule.draw(axes, lines))
+        self.clip(axes, image)
+        self._draw_coast(axes)
+        self._draw_graticule(axes, labelled)
         axes.add_artist(self._rim(axes)).set_clip_on(False)
         axes.set_axis_off()
-        axes.set_xlim(frame.extent[:2])
-        axes.set_ylim(frame.extent[2:])
-        if labelled:
-            graticule.label(axes, frame, lines, font)
+        axes.set_xlim(extent.left, extent.right)
+        axes.set_ylim(extent.bottom, extent.top)
         return image
 
-    def redraw(self, image: AxesImage, values: np.ndarray, blank: str = NO_DATA) -> None:
-        ramp, values = image.get_cmap(), np.append(np.asarray(values, float), np.nan)
+    def redraw(self, image: AxesImage, values: np.ndarray, blank: str = colours.NO_DATA) -> None:
+        """Give a map that `draw` made other values, in the same colours."""
+        ramp = image.get_cmap()
+        values = np.append(np.asarray(values, float), np.nan)  # the last is for where no cell is
         if isinstance(ramp, Stepped):
-            painted = ramp.paint(values)
+            rgba = ramp.paint(values)
         else:
-            painted = ramp(image.norm(np.ma.masked_invalid(values)), bytes=True)
-        painted[painted[:, 3] == 0] = [*bytes.fromhex(blank[1:]), 255]
-        pixels = np.ascontiguousarray(painted).view(np.uint32).ravel()[self._pixels(image.axes)]
+            rgba = ramp(image.norm(np.ma.masked_invalid(values)), bytes=True)
+        rgba[rgba[:, 3] == 0] = [*bytes.fromhex(blank[1:]), 255]
+        # Each colour is looked up as one number, which is quicker than as four.
+        packed = np.ascontiguousarray(rgba).view(np.uint32).ravel()
+        pixels = packed[self._index_image(image.axes)]
         image.set_data(pixels.view(np.uint8).reshape(*pixels.shape, 4))
 
-    def _placed(self, down: np.ndarray, across: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From rows and columns within the bounds to the map."""
-        (left, right, bottom, top), (rows, columns) = self._bounds, self._flat.shape
-        x, y = left + across / columns * (right - left), top - down / rows * (top - bottom)
-        if self.frame.curved:
-            x = x if self.frame.pole else np.clip(x, self.frame.west, self.frame.east)
-            y = np.clip(y, self.frame.south, self.frame.north)
-        return self.frame.project(x, y)
-
     def outline(self, chosen: np.ndarray) -> np.ndarray:
-        """The edges around the chosen cells, as points (2, n) with NaN between them."""
-        inside = np.pad(self._marked(chosen, self._flat), 1)
-        pieces = []
-        for axis, along in ((0, (0, 1)), (1, (1, 0))):
-            edges = np.diff(inside, axis=axis)[:, 1:] if axis == 0 else np.diff(inside, axis=1)[1:]
-            if axis and self.frame.pole:  # the first column adjoins the last
-                edges[:, 0], edges[:, -1] = edges[:, 0] ^ edges[:, -1], False
-            # Edges that continue one another are drawn as one, in short runs if they must bend.
-            run = max(len(edges.T) // 90, 1) if self.frame.curved else edges.size
-            place = np.indices(edges.shape)[1 - axis] % run
-            starts = edges & (~np.roll(edges, 1, 1 - axis) | (place == 0))
-            ends = edges & (~np.roll(edges, -1, 1 - axis) | (place == run - 1))
-            first, last = (
-                np.argwhere(e) if axis == 0 else np.argwhere(e.T)[:, ::-1] for e in (starts, ends)
-            )
-            pieces.append(np.stack([first, last + along, np.full(first.shape, np.nan)], axis=1))
-        return np.array(self._placed(*np.concatenate(pieces).reshape(-1, 2).T))
+        """The edges around the chosen cells, as x and y (2, points) with NaN between pieces."""
+        return self._placement.outline(chosen)
 
     def draw_outline(self, axes: Axes, chosen: np.ndarray, colour: str) -> None:
+        """Outline the chosen cells in a colour, with a dark edge."""
         points = self.outline(chosen)
         axes.plot(*points, color=colours.INK, linewidth=2.0)
         axes.plot(*points, color=colour, linewidth=1.1)
 
     def stipple(self, axes: Axes, chosen: np.ndarray) -> None:
-        """Evenly spaced dots over the chosen cells. On a flat map they keep step with the cells."""
-        frame, scale = self.frame, self._finish.font / SIZE
-        room = np.array(inches(axes)[::-1]) / (_DOT_SPACING * scale)
-        if frame.curved:
-            x, y = np.broadcast_arrays(*_centres(frame.extent, *np.ceil(room).astype(int)))
-            lon, lat = frame.unproject(x, y)
-            within = (np.abs(lon - frame.middle) <= 180) & (lat > frame.south) & (lat < frame.north)
-            dotted = within & self._marked(chosen, self._under(lon, lat))
-            x, y = x[dotted], y[dotted]
-        else:
-            down, across = np.meshgrid(*map(_dot_places, self._flat.shape, room), indexing="ij")
-            dotted = self._marked(chosen, self._flat[down.astype(int), across.astype(int)])
-            x, y = self._placed(down[dotted], across[dotted])
+        """Draw evenly spaced dots over the chosen cells."""
+        scale = self._quality.font_size / SIZE
+        spacing = _DOT_SPACING * scale
+        width, height = size_in_inches(axes)
         axes.plot(
-            x, y, "o", markersize=1.6 * scale, color="black", markeredgecolor="white",
+            *self._placement.dots(chosen, height / spacing, width / spacing),
+            "o",
+            markersize=1.6 * scale,
+            color="black",
+            markeredgecolor="white",
             markeredgewidth=0.25 * scale,
-        )  # fmt: skip
+        )
 
     def heart(self, chosen: np.ndarray) -> tuple[float, float]:
-        """The place deepest inside the chosen cells, for a label."""
-        place = divmod(deepest(self._marked(chosen, self._flat)), self._flat.shape[1])
-        x, y = self._placed(*(np.array(place) + 0.5))
-        return float(x), float(y)
+        """The x and y of the place deepest inside the chosen cells, for a label."""
+        return self._placement.label_point(chosen)
 
     def places(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where these of the cells lie on the map."""
-        left, width, _, top, _, step = self._grid.geotransform
-        rows, columns = np.divmod(self._cells[chosen], self._grid.shape[1])
-        x = self.frame.inward(left + (columns + 0.5) * width)
-        return self.frame.project(x, top + (rows + 0.5) * step)
+        """The x and y on the map of the cells at these positions among `cells`."""
+        return self._placement.centres(chosen)
+
+    def place_lines(self, points: np.ndarray, width: float, speck_points: int = 0) -> np.ndarray:
+        """Lines in the grid's coordinates as x and y (2, points) of a map so many inches wide."""
+        density = self._quality.line_points_per_inch
+        return place_lines(self.frame, points, width, density, speck_points).T
+
+    def clip(self, axes: Axes, *artists: Artist) -> None:
+        """Keep artists within the rim of a curved map."""
+        if self.frame.curved:
+            for artist in artists:
+                artist.set_clip_path(self._rim(axes))
+
+    def _rim(self, axes: Axes) -> Polygon:
+        points = np.transpose(self.frame.rim())
+        return Polygon(points, transform=axes.transData, fill=False, linewidth=0.6, zorder=2.5)
+
+    def _index_image(self, axes: Axes) -> np.ndarray:
+        """For each pixel of a map in these axes, the position of its cell among `cells`, or -1."""
+        pixels_across = math.ceil(size_in_inches(axes)[0] * self._quality.pixels_per_inch)
+        if self.frame.curved:
+            return self._placement.curved_image(pixels_across)
+        image = self._placement.flat_image
+        if not self._quality.for_print:
+            return image
+        rows, columns = image.shape
+        repeats = max(min(pixels_across // columns, 4 * pixels_across // rows), 1)
+        return image.repeat(repeats, axis=0).repeat(repeats, axis=1)
+
+    def _draw_coast(self, axes: Axes) -> None:
+        width = round(size_in_inches(axes)[0], 2)
+        if width not in self._coast_by_width:
+            self._coast_by_width[width] = self.place_lines(self._coast, width, _SPECK_POINTS)
+        x, y = self._coast_by_width[width]
+        self.clip(axes, *axes.plot(x, y, color="#333333", linewidth=0.4))
+        if self._quality.for_print:  # a pale edge shows it on dark colours
+            self.clip(axes, *axes.plot(x, y, color="white", linewidth=0.8, alpha=0.4, zorder=1.9))
+
+    def _draw_graticule(self, axes: Axes, labelled: bool) -> None:
+        """No part of it goes among the axes' `lines` or `texts`."""
+        size = size_in_inches(axes)
+        graticule = graticule_of(self.frame, size, self._quality.font_size, self._grid_lines)
+        lines = LineCollection(
+            [line.points for line in graticule.lines],
+            colors="#555555",
+            linewidths=0.3,
+            alpha=0.45,
+            zorder=1,
+        )
+        axes.add_collection(lines, autolim=False)
+        self.clip(axes, lines)
+        if labelled:
+            for label in graticule.labels:
+                _write_label(axes, label)
+
+
+def _write_label(axes: Axes, label: Label) -> None:
+    style: dict[str, Any] = {}
+    if label.over_data:
+        style["bbox"] = {"boxstyle": "round,pad=0.1", "color": "white", "alpha": 0.7, "lw": 0}
+    axes.figure.text(
+        *label.anchor,
+        label.line.text,
+        transform=offset_copy(axes.transData, axes.figure, label.right, label.up, "points"),
+        ha=_HORIZONTAL[int(np.sign(label.right))],
+        va=_VERTICAL[int(np.sign(label.up))],
+        fontsize=label.size,
+        **style,
+    )
 
 
 def map_sheet(
@@ -265,32 +254,11 @@ def map_sheet(
     ramp: Colormap = DIVERGING,
     inches: float = 10.6,
 ) -> tuple[Figure, Axes]:
-    """One map and its colour bar, on a sheet so wide."""
+    """A report's figure of one map and its colour bar, so many inches wide, and the map's axes."""
     width, height = atlas.size(inches - 1.7, 3.8)
-    figure, left = sheet(inches, height + 0.45), (inches - 0.6 - width) / 2
-    image = atlas.draw(axes := panel(figure, left, 0.3, width, height), values, limits, ramp)
+    figure = sheet(inches, height + 0.45)
+    left = (inches - 0.6 - width) / 2
+    axes = panel(figure, left, 0.3, width, height)
+    image = atlas.draw(axes, values, limits, ramp)
     colour_bar(panel(figure, left + width + 0.12, 0.3, 0.12, height), image, plain(label))
     return figure, axes
-
-
-def _edges(origin: float, step: float, start: float, end: float, ring: bool = False) -> np.ndarray:
-    """The cells' edges that enclose `start` to `end`; for a `ring`, with no cell twice."""
-    first = math.floor((start - origin) / step + 1e-6)
-    last = first + round(360 / step) if ring else math.ceil((end - origin) / step - 1e-6)
-    return origin + step * np.arange(first, max(last, first + 1) + 1)
-
-
-def _centres(extent: Sequence[float], rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
-    """Those of an image's pixels, as a row of x and a column of y."""
-    left, right, bottom, top = extent
-    x = left + (np.arange(columns) + 0.5) / columns * (right - left)
-    return x[None], (top - (np.arange(rows) + 0.5) / rows * (top - bottom))[:, None]
-
-
-def _dot_places(cells: int, room: float) -> np.ndarray:
-    """Along a side with `room` for so many: in every so many cells, or several in each."""
-    if room < cells:
-        step = math.ceil(cells / room)
-        return np.arange(step // 2, cells, step) + 0.5
-    each = max(int(room / cells / 1.3), 1)
-    return (np.arange(cells * each) + 0.5) / each

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,102 +14,129 @@ from matplotlib.ticker import MaxNLocator
 
 from ..core.timeline import Timeline
 from ..core.units.words import unit_words
+from ..maps.colour_bars import step_outlines, step_ticks
+from ..maps.typesetting import printable
 from ..results import colours
-from ..results.looks import Look, number
+from ..results.looks import Look
 from .ramps import Stepped, on_white
 
-SIZE = 8.5  # points
+SIZE = 8.5  # of the font, in points
+_ENDING_LETTERS = 9  # as many as '1948–1986' has
 _FEWEST_SEASONS = 8  # from so many, half a year cannot be read off a time axis
+_SEASON_SPREAD = 0.55  # years that the dates of a single season are spread over
 
 
-def printable(text: str) -> str:
-    """On one line, and without the control characters that no SVG may hold."""
-    return "".join(filter(str.isprintable, " ".join(text.split())))
-
-
-def literal(text: str) -> str:
+def escape_dollars(text: str) -> str:
+    """Keep matplotlib from reading a $ as the start of a formula."""
     return text.replace("$", r"\$")
 
 
 def plain(text: str, longest: int = 40, ending: bool = False) -> str:
-    """Users' text for a figure, where $ would start a formula and _ would hide a legend entry.
+    """Make users' text fit for a figure, where $ would start a formula and _ hide a legend entry.
 
-    ending: whether a long one keeps its end too, where names may differ only there.
+    longest: the most letters. A longer text is cut, with an ellipsis.
+    ending: whether a long text keeps its end too, for names that may differ only there.
 
     >>> plain("pressure 1948–1986", 14, ending=True)
     'pres…1948–1986'
     """
-    text, tail = printable(text), 9 * ending
+    text = printable(text)
     if len(text) > longest:
+        tail = _ENDING_LETTERS if ending else 0
         text = text[: longest - 1 - tail] + "…" + text[len(text) - tail :]
-    return (" " if text.startswith("_") else "") + literal(text)
+    if text.startswith("_"):
+        text = f" {text}"
+    return escape_dollars(text)
 
 
 def sheet(width: float, height: float, dpi: float = 100) -> Figure:
+    """An empty white figure, whose size is in inches."""
     return Figure(figsize=(width, height), dpi=dpi, facecolor="white")
 
 
 def panel(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
-    """Axes placed in inches. Automatic layout would cost more than all the drawing."""
-    across, up = figure.get_size_inches()
-    axes = figure.add_axes((left / across, bottom / up, width / across, height / up))
+    """Add axes at a place in inches. Automatic layout would cost more than all the drawing."""
+    page_width, page_height = figure.get_size_inches()
+    axes = figure.add_axes(
+        (left / page_width, bottom / page_height, width / page_width, height / page_height)
+    )
     axes.tick_params(labelsize=SIZE, length=2.5, width=0.6, pad=2)
     for spine in axes.spines.values():
         spine.set_linewidth(0.6)
     return axes
 
 
-def inches(axes: Axes) -> tuple[float, float]:
+def size_in_inches(axes: Axes) -> tuple[float, float]:
+    """The width and height of axes."""
     width, height = axes.get_position().size * axes.figure.get_size_inches()
     return width, height
 
 
 def caption(axes: Axes, text: str) -> None:
+    """Write a heading above the axes, at the left."""
     axes.text(0, 1.02, text, transform=axes.transAxes, fontsize=SIZE + 0.5, va="bottom")
 
 
 def tag(axes: Axes, place: Sequence[Any], text: str, size: float = SIZE) -> None:
-    """A short text on a map, legible on any colour."""
+    """Write a short text at an x and y of a map, on a pale box so that it shows on any colour."""
     box = {"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0}
     axes.text(*place, text, ha="center", va="center", fontsize=size, bbox=box)
 
 
-def step_bar(axes: Axes, look: Look, upright: bool, size: float = SIZE) -> None:
-    """Steps of equal length, with a point at each end that is open."""
-    count, pointed = len(look.colours), look.open and len(look.colours) > 2
-    boxes = np.array([[(n, 0), (n + 1, 0), (n + 1, 1), (n, 1)] for n in range(count)], float)
-    if pointed:
-        boxes[0, (0, 3), 1] = boxes[-1, (1, 2), 1] = 0.5
+def legend(axes: Axes, handles: Sequence[object] | None = None, columns: int = 3) -> None:
+    """Add a legend above the axes, at the right."""
+    axes.legend(
+        handles=handles,
+        fontsize=SIZE,
+        frameon=False,
+        ncol=columns,
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        borderaxespad=0,
+        borderpad=0.1,
+        handletextpad=0.4,
+        columnspacing=1,
+    )
+
+
+def step_bar(axes: Axes, look: Look, upright: bool, font_size: float = SIZE) -> None:
+    """Fill axes with a colour bar of equal steps, with a point at each end that is open."""
+    outlines = step_outlines(look)
+    steps = len(outlines)
+    width, height = size_in_inches(axes)
+    if upright:
+        outlines = outlines[..., ::-1]
+        axes.set(xlim=(0, 1), ylim=(0, steps), frame_on=False)
+        axes.xaxis.set_visible(False)
+    else:
+        axes.set(xlim=(0, steps), ylim=(0, 1), frame_on=False)
+        axes.yaxis.set_visible(False)
     shades = [on_white(colour) for colour in look.colours]
-    bar = PolyCollection(boxes[..., ::-1] if upright else boxes, facecolors=shades, clip_on=False)
+    bar = PolyCollection(outlines, facecolors=shades, clip_on=False)
     bar.set(edgecolor=colours.INK, linewidth=0.35)
     axes.add_collection(bar, autolim=False)
-    labels = [number(value) for value in look.values]
-    needed = size / 72 * (1.3 if upright else 0.64 * max(map(len, labels)) + 0.6)
-    every = math.ceil(needed * count / inches(axes)[upright])
-    every += every in (3, 7, 9)
-    # From an edge that is a whole number of such strides from zero, so that all labels are round.
-    stride = every * (look.values[1] - look.values[0]) or 1
-    start = int(np.abs(np.sin(np.pi * np.array(look.values) / stride)).argmin())
-    ticks = [n for n in range(pointed, count + 1 - pointed) if (n - start) % every == 0]
-    along, across = (axes.yaxis, axes.xaxis) if upright else (axes.xaxis, axes.yaxis)
-    axes.set(xlim=(0, 1 if upright else count), ylim=(0, count if upright else 1), frame_on=False)
-    across.set_visible(False)
-    along.set_ticks_position("right" if upright else "bottom")
-    along.set_label_position("right" if upright else "bottom")
-    along.set_ticks(ticks)
-    along.set_ticklabels([labels[tick] for tick in ticks])
-    along.set_tick_params(labelsize=size, width=0.35)
+
+    ticks = step_ticks(look, height if upright else width, font_size, upright)
+    axis = axes.yaxis if upright else axes.xaxis
+    side: Any = "right" if upright else "bottom"
+    axis.set_ticks_position(side)
+    axis.set_label_position(side)
+    axis.set_ticks(list(ticks))
+    axis.set_ticklabels(list(ticks.values()))
+    axis.set_tick_params(labelsize=font_size, width=0.35)
 
 
-def colour_bar(axes: Axes, shown: ScalarMappable, label: str, upright: bool = True) -> None:
+def colour_bar(axes: Axes, image: ScalarMappable, label: str, upright: bool = True) -> None:
+    """Fill axes with the colour bar of an image, stepped or smooth as the image's colours are."""
     label = unit_words(label)
-    if isinstance(ramp := shown.get_cmap(), Stepped):
+    ramp = image.get_cmap()
+    if isinstance(ramp, Stepped):
         step_bar(axes, ramp.look, upright)
-        (axes.set_ylabel if upright else axes.set_xlabel)(label, fontsize=SIZE, labelpad=2)
+        set_label = axes.set_ylabel if upright else axes.set_xlabel
+        set_label(label, fontsize=SIZE, labelpad=2)
         return
     bar = axes.figure.colorbar(
-        shown, cax=axes, orientation="vertical" if upright else "horizontal", ticks=MaxNLocator(4)
+        image, cax=axes, orientation="vertical" if upright else "horizontal", ticks=MaxNLocator(4)
     )
     bar.set_label(label, fontsize=SIZE, labelpad=2)
     bar.outline.set_linewidth(0.6)
@@ -119,23 +145,28 @@ def colour_bar(axes: Axes, shown: ScalarMappable, label: str, upright: bool = Tr
 
 
 def lone_seasons(timeline: Timeline) -> list[np.ndarray]:
-    """The rows of each year's season, in a long record of one season only; else none."""
+    """The rows of each year's season, if the record is long and has that season only; else none."""
     time = timeline.axis()
-    runs = np.split(np.arange(len(time)), np.flatnonzero(~timeline.neighbours()) + 1)
-    if not timeline.dated or not _FEWEST_SEASONS <= len(runs) <= len(time) / 2:
+    seasons = np.split(np.arange(len(time)), _rows_after_gaps(timeline))
+    if not timeline.dated or not _FEWEST_SEASONS <= len(seasons) <= len(time) / 2:
         return []
-    apart = np.diff([time[run].mean() for run in runs])
-    yearly = abs(np.median(apart) - 1) < 0.05 and apart.min() > 0.8
-    return runs if yearly and max(np.ptp(time[run]) for run in runs) < 0.6 else []
+    years_apart = np.diff([time[rows].mean() for rows in seasons])
+    yearly = abs(np.median(years_apart) - 1) < 0.05 and years_apart.min() > 0.8
+    longest = max(np.ptp(time[rows]) for rows in seasons)
+    return seasons if yearly and longest < 0.6 else []
 
 
 def times(timeline: Timeline) -> np.ndarray:
-    """Where to draw each date. A lone season spreads over most of its year, or it is a hairline."""
+    """Where on a time axis to draw each date.
+
+    The dates of a single season are spread over much of its year, or it would be a hairline.
+    """
     time = timeline.axis()
-    if not (runs := [time[rows] for rows in lone_seasons(timeline)]):
+    seasons = [time[rows] for rows in lone_seasons(timeline)]
+    if not seasons:
         return time
-    stretch = 0.55 / max(map(np.ptp, runs))
-    return np.concatenate([run.mean() + (run - run.mean()) * stretch for run in runs])
+    stretch = _SEASON_SPREAD / max(map(np.ptp, seasons))
+    return np.concatenate([dates.mean() + (dates - dates.mean()) * stretch for dates in seasons])
 
 
 def sides(meaning: str) -> tuple[str, str]:
@@ -147,22 +178,28 @@ def sides(meaning: str) -> tuple[str, str]:
 def date_bars(
     axes: Axes, timeline: Timeline, values: np.ndarray, meaning: str, base: float = 0
 ) -> None:
-    """A bar for each date of the `lone_seasons`. Their mean was not analysed, so is not drawn."""
+    """Draw a bar from `base` for each date of a record of one season.
+
+    The season's mean was not analysed, so it is not drawn.
+    """
     time = times(timeline)
-    high, low = sides(meaning)
-    half = np.diff(time).min() / 2
-    bars = [(x, y) for x, y in zip(time, values) if not np.isnan(y)]
-    axes.add_collection(
-        PolyCollection(
-            [[(x - half, base), (x + half, base), (x + half, y), (x - half, y)] for x, y in bars],
-            facecolors=[high if y > base else low for _, y in bars],
-            linewidths=0,
-        )
-    )
+    above, below = sides(meaning)
+    half_width = np.diff(time).min() / 2
+    outlines = []
+    shades = []
+    for middle, value in zip(time, values):
+        if np.isnan(value):
+            continue
+        start = middle - half_width
+        end = middle + half_width
+        outlines.append([(start, base), (end, base), (end, value), (start, value)])
+        shades.append(above if value > base else below)
+    axes.add_collection(PolyCollection(outlines, facecolors=shades, linewidths=0))
     axes.autoscale_view()
 
 
 def time_axes(axes: Axes, timeline: Timeline, label: str = "") -> None:
+    """Set up axes for series: years along x, or three dates for a short record, and a y label."""
     time = times(timeline)
     axes.set_xlim(time[0], time[-1] if len(time) > 1 else time[0] + 1)
     if timeline.dated and time[-1] - time[0] < 3:
@@ -181,56 +218,58 @@ def time_axes(axes: Axes, timeline: Timeline, label: str = "") -> None:
 
 
 def broken(timeline: Timeline, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Points for a line that does not bridge missing dates, unless most dates stand alone."""
-    cuts = np.flatnonzero(~timeline.neighbours()) + 1
-    cuts = cuts if 2 * len(cuts) < len(values) else cuts[:0]
-    return np.insert(times(timeline), cuts, np.nan), np.insert(values.astype(float), cuts, np.nan)
-
-
-def _thickness(axes: Axes, points: int) -> float:
-    return float(np.clip(100 * inches(axes)[0] / points, 0.3, 0.8))
+    """The x and y of a line that does not bridge missing dates, unless most dates stand alone."""
+    breaks = _rows_after_gaps(timeline)
+    if 2 * len(breaks) >= len(values):
+        breaks = breaks[:0]
+    x = np.insert(times(timeline), breaks, np.nan)
+    y = np.insert(values.astype(float), breaks, np.nan)
+    return x, y
 
 
 def line(axes: Axes, timeline: Timeline, values: np.ndarray, colour: str, label: str = "") -> None:
+    """Draw a series as a line, which is thinner the more dates it has."""
     axes.plot(
         *broken(timeline, values),
         color=colour,
-        linewidth=_thickness(axes, len(values)),
+        linewidth=_line_width(axes, len(values)),
         label=plain(label),
     )
 
 
 def anomaly_line(axes: Axes, timeline: Timeline, values: np.ndarray, meaning: str = "") -> None:
-    """A line filled in the colours of its `sides`; for one season only, a bar for each date."""
+    """Draw a series filled in one colour above zero and another below; one season as bars."""
     if lone_seasons(timeline):
         date_bars(axes, timeline, values, meaning)
         return
-    time, heights = broken(timeline, values)
-    crossing = np.flatnonzero(heights[:-1] * heights[1:] < 0)
-    share = heights[crossing] / (heights[crossing] - heights[crossing + 1])
-    time = np.insert(time, crossing + 1, time[crossing] + share * np.diff(time)[crossing])
-    heights = np.insert(heights, crossing + 1, 0)
-    for side, colour in zip((np.maximum, np.minimum), sides(meaning)):
-        axes.fill_between(time, side(heights, 0), color=colour, linewidth=0.2)
-    if (thickness := _thickness(axes, len(values))) > 0.5:  # a denser outline would hide the fill
-        axes.plot(time, heights, color=colours.INK, linewidth=thickness / 2)
-
-
-def legend(axes: Axes, handles: Sequence[object] | None = None, columns: int = 3) -> None:
-    """Above the axes, at the right."""
-    axes.legend(
-        handles=handles,
-        fontsize=SIZE,
-        frameon=False,
-        ncol=columns,
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        borderaxespad=0,
-        borderpad=0.1,
-        handletextpad=0.4,
-        columnspacing=1,
-    )
+    x, y = _with_zero_crossings(*broken(timeline, values))
+    above, below = sides(meaning)
+    axes.fill_between(x, np.maximum(y, 0), color=above, linewidth=0.2)
+    axes.fill_between(x, np.minimum(y, 0), color=below, linewidth=0.2)
+    line_width = _line_width(axes, len(values))
+    if line_width > 0.5:  # a denser outline would hide the fill
+        axes.plot(x, y, color=colours.INK, linewidth=line_width / 2)
 
 
 def standard(values: np.ndarray) -> np.ndarray:
-    return (values - np.nanmean(values)) / (np.nanstd(values) or 1)
+    """A series less its mean and divided by its standard deviation, if it has any. NaN stays."""
+    anomalies = values - np.nanmean(values)
+    deviation = np.nanstd(values)
+    return np.asarray(anomalies / deviation if deviation else anomalies)
+
+
+def _rows_after_gaps(timeline: Timeline) -> np.ndarray:
+    return np.flatnonzero(~timeline.neighbours()) + 1
+
+
+def _with_zero_crossings(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Add a point wherever a line crosses zero, so that each colour ends exactly there."""
+    before = np.flatnonzero(y[:-1] * y[1:] < 0)
+    fraction = y[before] / (y[before] - y[before + 1])
+    crossings = x[before] + fraction * np.diff(x)[before]
+    return np.insert(x, before + 1, crossings), np.insert(y, before + 1, 0)
+
+
+def _line_width(axes: Axes, dates: int) -> float:
+    """In points."""
+    return float(np.clip(100 * size_in_inches(axes)[0] / dates, 0.3, 0.8))

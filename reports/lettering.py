@@ -1,95 +1,81 @@
-"""Users' text on a sheet: measured, wrapped, and written as it was typed."""
+"""Users' text on a sheet: measured in matplotlib's fonts, and written as it was typed."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import TextToPath
 
+from ..maps.page_parts import Text
+from ..maps.typesetting import POINTS_PER_INCH, Typesetter, printable
 from ..results import colours
-from .figures import literal, printable
+from .figures import escape_dollars
 
-_FONT = "DejaVu Sans"  # comes with matplotlib
+_USUAL_FAMILY = "DejaVu Sans"  # comes with matplotlib
+_HINTING = 1.02  # widens text a little
+_ASCENT = 0.85  # from the top of a row to its baseline, in sizes of the font
 
 
-class Lettering:
-    """Letters that the usual font lacks come from other installed fonts; `lacking` are in none."""
+class Lettering(Typesetter):
+    """The fonts for some texts. Letters that the usual font lacks come from other installed fonts.
+
+    lacking: the letters that no font has.
+    """
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._families, self._measure = [_FONT], TextToPath()
+        self._ruler = TextToPath()
+        self._families = [_USUAL_FAMILY]
         self.lacking = set(printable(" ".join(texts)))
-        others = (one.name for one in fontManager.ttflist if "last resort" not in one.name.lower())
-        for family in (_FONT, *sorted(set(others))):
+        self.lacking -= _letters_in(_USUAL_FAMILY, self.lacking)
+        for family in sorted({font.name for font in fontManager.ttflist}):
             if not self.lacking:
                 break
-            with suppress(OSError, RuntimeError, ValueError):  # a font that cannot be read
-                font = get_font(
-                    findfont(FontProperties(family=[family]), fallback_to_default=False)
-                )
-                if held := {letter for letter in self.lacking if font.get_char_index(ord(letter))}:
-                    self.lacking -= held
-                    self._families += [family] * (family != _FONT)
+            if "last resort" in family.lower():  # it has a placeholder for every letter
+                continue
+            letters = _letters_in(family, self.lacking)
+            if letters:
+                self.lacking -= letters
+                self._families.append(family)
+
+    def width(self, text: str, size: float, bold: bool = False) -> float:
+        """The width of one row of text, in inches."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")
+            width, _, _ = self._ruler.get_text_width_height_descent(
+                printable(text), self._font(size, bold), False
+            )
+        return float(width) / POINTS_PER_INCH * _HINTING
+
+    def write(self, figure: Figure, text: Text) -> None:
+        """Write the rows of a text in its box."""
+        x = text.box.centre[0] if text.centred else text.box.left
+        em = text.size / POINTS_PER_INCH
+        first_baseline = figure.get_figheight() - text.box.top - _ASCENT * em
+        for number, row in enumerate(text.rows):
+            figure.text(
+                x,
+                first_baseline - number * text.spacing * em,
+                escape_dollars(row),
+                transform=figure.dpi_scale_trans,
+                fontproperties=self._font(text.size, text.bold),
+                color=colours.INK,
+                usetex=False,
+                ha="center" if text.centred else "left",
+                va="baseline",
+            )
 
     def _font(self, size: float, bold: bool) -> FontProperties:
         weight = "bold" if bold else "normal"
         return FontProperties(family=[*self._families, "sans-serif"], size=size, weight=weight)
 
-    def width(self, text: str, size: float, bold: bool = False) -> float:
-        """In inches."""
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph")
-            sizes = self._measure.get_text_width_height_descent(
-                printable(text), self._font(size, bold), False
-            )
-        return float(sizes[0]) / 72 * 1.02  # hinting widens it a little
 
-    def _fitting(self, text: str, room: float, size: float, bold: bool) -> int:
-        """How many of the first letters fit; at least one."""
-        low, high = 1, min(len(text), 400)
-        if self.width(text[:high], size, bold) <= room:
-            return high
-        while high - low > 1:
-            middle = (low + high) // 2
-            fits = self.width(text[:middle], size, bold) <= room
-            low, high = (middle, high) if fits else (low, middle)
-        return low
-
-    def wrap(self, text: str, room: float, size: float, bold: bool = False) -> list[str]:
-        rows, text = [], printable(text)
-        while text:
-            end = self._fitting(text, room, size, bold)
-            if end < len(text) and " " in text[: end + 1]:
-                end = text.rindex(" ", 0, end + 1)
-            rows.append(text[:end])
-            text = text[end:].lstrip()
-        return rows
-
-    def shortened(self, text: str, room: float, size: float) -> str:
-        text = printable(text)
-        end = self._fitting(text, room, size, False) if text else 0
-        return text if end == len(text) else text[: max(end - 2, 1)] + "…"
-
-    def write(
-        self,
-        figure: Figure,
-        rows: Sequence[str],
-        left: float,
-        top: float,
-        size: float,
-        spacing: float,
-        bold: bool = False,
-        centred: bool = False,
-    ) -> float:
-        """From `top` down, in inches. Gives the height at which the rows end."""
-        for row in rows:
-            figure.text(
-                left, top - 0.85 * size / 72, literal(row), transform=figure.dpi_scale_trans,
-                fontproperties=self._font(size, bold), color=colours.INK, usetex=False,
-                ha="center" if centred else "left", va="baseline",
-            )  # fmt: skip
-            top -= spacing * size / 72
-        return top
+def _letters_in(family: str, letters: set[str]) -> set[str]:
+    """Those of the letters that a family of fonts has; none if it cannot be read."""
+    try:
+        font = get_font(findfont(FontProperties(family=[family]), fallback_to_default=False))
+        return {letter for letter in letters if font.get_char_index(ord(letter))}
+    except (OSError, RuntimeError, ValueError):
+        return set()

@@ -8,52 +8,58 @@ from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap,
 from ..results import colours, looks
 from ..results.looks import Look
 
-# Maps give these the colours of their data's meaning; elsewhere they are as defined here.
+# On a map, these ramps take the colours of what the data are of. Elsewhere they are as here.
 DIVERGING = LinearSegmentedColormap.from_list("diverging", colours.DIVERGING)
 AMOUNTS = LinearSegmentedColormap.from_list("amounts", colours.AMOUNTS[""])
 BELOW = LinearSegmentedColormap.from_list("below", colours.DIVERGING[5::-1])
 ABOVE = LinearSegmentedColormap.from_list("above", colours.DIVERGING[5:])
-_OF_RAIN = {"below": colours.DRY_WET[5::-1], "above": colours.DRY_WET[5:]}
-# These keep their colours.
+_RAIN_PALETTES = {BELOW.name: colours.DRY_WET[5::-1], ABOVE.name: colours.DRY_WET[5:]}
+# These ramps always keep their colours.
 NEUTRAL = LinearSegmentedColormap.from_list("neutral", colours.DIVERGING)
 DRY_WET = LinearSegmentedColormap.from_list("dry to wet", colours.DRY_WET)
 SEQUENTIAL = LinearSegmentedColormap.from_list("sequential", colours.SEQUENTIAL)
 
 
 def on_white(colour: str) -> tuple[float, ...]:
-    """A look's colour as it shows on paper.
+    """The red, green and blue that a colour, #rrggbb or #aarrggbb, shows on white paper.
 
     >>> on_white("#00123456"), on_white("#ff0000")
     ((1.0, 1.0, 1.0), (1.0, 0.0, 0.0))
     """
-    cover = int(colour[1:-6] or "ff", 16) / 255
-    return tuple(cover * part + (1 - cover) for part in to_rgb(f"#{colour[-6:]}"))
+    alpha = colour[1:-6]
+    opacity = int(alpha, 16) / 255 if alpha else 1.0
+    return tuple(opacity * channel + (1 - opacity) for channel in to_rgb(f"#{colour[-6:]}"))
 
 
 class Stepped(ListedColormap):
-    """The colours of a look."""
+    """The colours of a look, as a matplotlib colour map."""
 
     def __init__(self, look: Look) -> None:
         super().__init__([on_white(colour) for colour in look.colours])
         self.look = look
 
     def paint(self, values: np.ndarray) -> np.ndarray:
-        """(values, 4) bytes; clear for NaN, and for what is in no class."""
-        edges, known = np.array(self.look.values, float), ~np.isnan(values)
+        """The RGBA bytes of values, (values, 4). NaN is clear, and so is a value in no class."""
+        levels = np.array(self.look.values, float)
+        valid = ~np.isnan(values)
         if self.look.kind == "steps":
-            places = np.searchsorted(edges[1:-1], values)
+            indices = np.searchsorted(levels[1:-1], values)
         else:
-            order = np.argsort(edges)
-            places = order[np.searchsorted(edges[order], values).clip(max=len(edges) - 1)]
-            known &= edges[places] == values
+            order = np.argsort(levels)
+            indices = order[np.searchsorted(levels[order], values).clip(max=len(levels) - 1)]
+            valid &= levels[indices] == values
         palette = np.rint(255 * self(np.arange(self.N))).astype(np.uint8)
-        return np.asarray(palette[places] * known[:, None])
+        return np.asarray(palette[indices] * valid[:, None])
 
 
 def stepped(
     ramp: Colormap, limits: tuple[float, float], values: np.ndarray, meaning: str
 ) -> Colormap:
-    """A smooth ramp in round steps that hold the `limits`. A list of colours stays as it is."""
+    """Cut a smooth ramp into round steps that hold the `limits`. A list of colours stays as it is.
+
+    values: those to be drawn. The steps of `AMOUNTS` fit them, and not the limits.
+    meaning: what the data are of, such as 'rain'.
+    """
     if isinstance(ramp, ListedColormap):
         return ramp
     low, high = map(float, limits)
@@ -61,7 +67,8 @@ def stepped(
         style = looks.diverging((high - low) / 2, (high + low) / 2, ramp is NEUTRAL)
     elif ramp is AMOUNTS:
         style = looks.sequential()
+    elif meaning == "rain" and ramp.name in _RAIN_PALETTES:
+        style = looks.sequential((low, high), _RAIN_PALETTES[ramp.name])
     else:
-        own = _OF_RAIN.get(ramp.name) if meaning == "rain" else None
-        style = looks.sequential((low, high), own or [to_hex(ramp(n / 30)) for n in range(31)])
+        style = looks.sequential((low, high), [to_hex(ramp(n / 30)) for n in range(31)])
     return Stepped(style(values, meaning))

@@ -8,7 +8,7 @@ from matplotlib import rcParams
 from matplotlib.figure import Figure
 
 # matplotlib takes these only from its global settings. Journals refuse its usual Type 3 fonts.
-_NEEDED = {
+_SETTINGS = {
     "svg.fonttype": "none",
     "svg.image_inline": True,
     "pdf.fonttype": 42,
@@ -20,15 +20,16 @@ _METADATA = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": Non
 
 
 def save(figure: Figure, target: str | IO[bytes], kind: str) -> None:
-    """`kind` is pdf, svg or png. The settings that it needs hold only while it writes.
+    """Write a figure as the `kind` 'pdf', 'svg' or 'png'.
 
-    `rc_context` would also undo whatever else another thread sets meanwhile.
+    The global settings that this needs hold only while it writes. They are restored one by one,
+    as `rc_context` would also undo whatever else another thread sets meanwhile.
     """
-    before = {key: rcParams[key] for key, value in _NEEDED.items() if rcParams[key] != value}
-    rcParams.update({key: _NEEDED[key] for key in before})
+    previous = {key: rcParams[key] for key, value in _SETTINGS.items() if rcParams[key] != value}
+    rcParams.update({key: _SETTINGS[key] for key in previous})
     try:
         figure.savefig(
             target, format=kind, dpi=figure.dpi, facecolor="white", metadata=_METADATA.get(kind)
         )
     finally:
-        rcParams.update(before)
+        rcParams.update(previous)

@@ -8,35 +8,44 @@ from ..core.methods.outlook.terciles import leaning
 from ..results import colours
 from ..results.looks import Look, Style, sequential
 
-_THIRDS = ("below", "near", "above")
-_STEPS = (40, 50, 60, 70)  # percent
+_TERCILES = ("below", "near", "above")
+_PERCENT_EDGES = (40, 50, 60, 70)  # between the shades of a tercile
+_SHADES = len(_PERCENT_EDGES) + 1
 _GREYS = ("#e6e6e6", "#b0b0b0", "#707070")
 _PURPLES = ("#dadaeb", "#9e9ac8", "#54278f")  # ColorBrewer's
 
 
 def likeliest(probabilities: np.ndarray) -> np.ndarray:
-    """From (3, cells) in percent to classes: 1 to 5 below, 6 to 10 near, 11 to 15 above, each with
-    rising probability; 0 where there is no forecast, or the odds are even.
+    """Class each cell by its likeliest tercile and that tercile's probability.
+
+    Classes 1 to 5 are below normal, 6 to 10 near and 11 to 15 above, each with rising probability.
+    Class 0 has no forecast, or even odds.
+
+    probabilities: (3, cells) in percent, for below, near and above normal.
 
     >>> likeliest(np.array([[65, 30, np.nan], [20, 34, np.nan], [15, 36, np.nan]])).tolist()
     [4, 11, 0]
     """
-    third, step = leaning(probabilities), np.digitize(probabilities.max(axis=0), _STEPS)
-    return np.where(third < 0, 0, 1 + (len(_STEPS) + 1) * third + step)
+    tercile = leaning(probabilities)
+    shade = np.digitize(probabilities.max(axis=0), _PERCENT_EDGES)
+    return np.where(tercile < 0, 0, 1 + _SHADES * tercile + shade)
 
 
-def _palettes(meaning: str) -> list[tuple[str, ...]]:
-    """For each third, from pale to dark."""
+def _palettes(meaning: str) -> dict[str, tuple[str, ...]]:
+    """The colours of each tercile, from pale to dark."""
     ramp = colours.DRY_WET if meaning == "rain" else colours.DIVERGING
-    return [ramp[4:0:-1], _GREYS, ramp[6:10]]
+    return {"below": ramp[4:0:-1], "near": _GREYS, "above": ramp[6:10]}
 
 
 def likeliest_style(_: np.ndarray, meaning: str) -> Look:
-    inner = [f"{low} to {high}%" for low, high in zip(_STEPS, _STEPS[1:])]
-    spans = [f"under {_STEPS[0]}%", *inner, f"{_STEPS[-1]}% or more"]
-    places = np.linspace(0, 1, len(spans))
-    shades = [shade for one in _palettes(meaning) for shade in colours.sampled(one, places)]
-    labels = [f"{third} normal, {span}" for third in _THIRDS for span in spans]
+    """The colours and labels of the classes of `likeliest`."""
+    inner = [f"{low} to {high}%" for low, high in zip(_PERCENT_EDGES, _PERCENT_EDGES[1:])]
+    ranges = [f"under {_PERCENT_EDGES[0]}%", *inner, f"{_PERCENT_EDGES[-1]}% or more"]
+    shades = []
+    labels = []
+    for tercile, palette in _palettes(meaning).items():
+        shades += colours.sampled(palette, np.linspace(0, 1, _SHADES))
+        labels += [f"{tercile} normal, {percentages}" for percentages in ranges]
     return Look(
         "classes",
         [*range(1, len(shades) + 1), 0],
@@ -45,13 +54,15 @@ def likeliest_style(_: np.ndarray, meaning: str) -> Look:
     )
 
 
-def _odds_style(third: int) -> Style:
+def _odds_style(tercile: str) -> Style:
+    """The style of one tercile's probability, from white at 0% to its darkest colour at 100%."""
+
     def style(sample: np.ndarray, meaning: str) -> Look:
-        shades = _PURPLES if third == 1 else _palettes(meaning)[third]  # grey would be nodata
-        palette = ("#ffffff", "#ffffff", *shades)
-        return sequential((0, 100), palette)(sample, meaning)
+        # Near normal is purple here, as grey would be taken for no data.
+        shades = _PURPLES if tercile == "near" else _palettes(meaning)[tercile]
+        return sequential((0, 100), ("#ffffff", "#ffffff", *shades))(sample, meaning)
 
     return style
 
 
-ODDS = [_odds_style(third) for third in range(3)]  # for bands below, near and above
+ODDS = [_odds_style(tercile) for tercile in _TERCILES]  # for bands below, near and above

@@ -18,7 +18,7 @@ ALLOWED = {
     "core": _CORE,
     "results": _CORE | {"results"},
     "api": {"api", "core", "results", "numpy", "xarray", "dask"},
-    "gis": _CORE | {"results", "gis", "osgeo"},
+    "gis": _CORE | {"results", "maps", "gis", "osgeo"},
     "maps": _CORE | {"results", "maps", "osgeo.osr"},
     "reports": _CORE | {"results", "maps", "reports", "matplotlib"},
     "algorithms": _ALGORITHMS,

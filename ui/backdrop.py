@@ -6,6 +6,7 @@ import re
 import struct
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from qgis.core import (
@@ -27,109 +28,148 @@ from ..algorithms.framework import settings
 from ..algorithms.framework.features import geometry_of
 from ..algorithms.framework.layers import crs_text
 from ..core.errors import TeleconnectError
-from ..core.space.compass import compass_degrees
 from ..gis.geometry.crs import transform, wgs84
 from ..gis.geometry.outlines import world_lines
+from ..maps.graticule import Line, meridian, multiples, parallel
 from .projections import Projection
 
 _BREAK = np.full((1, 2), np.nan)
-_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60)
+_WKB_LITTLE_ENDIAN = 1
+_WKB_LINE_STRING = 2
+# How many countries of the world map an edge belongs to.
+_COAST_SIDES = 1
+_BORDER_SIDES = 2
+DETAIL = 3  # QGIS can zoom in, so its curves have so many times the pieces that a figure's have
+
+
+class Pen(NamedTuple):
+    """A kind of line: the name of its layer, its colour as QGIS writes it, and its width in mm."""
+
+    name: str
+    colour: str
+    width: float
+
+    def symbol(self) -> QgsLineSymbol:
+        """A new symbol that draws such lines."""
+        properties = {"color": self.colour, "width": str(self.width), "joinstyle": "round"}
+        return QgsLineSymbol.createSimple(properties)
+
+
+COASTS = Pen("Coasts", "#333333", 0.16)
+BORDERS = Pen("Borders", "#777777", 0.1)
+GRATICULE = Pen("Graticule", "80,80,80,130", 0.12)
 
 
 def line_layer(
-    name: str,
-    crs: QgsCoordinateReferenceSystem,
-    lines: Sequence[tuple[str, np.ndarray]],
-    colour: str,
-    width: float,
+    pen: Pen, crs: QgsCoordinateReferenceSystem, lines: Sequence[tuple[str, np.ndarray]]
 ) -> QgsVectorLayer:
-    """Each of `lines` is a label, and points with NaN between its pieces. `width` is in mm."""
-    layer = QgsVectorLayer("LineString?crs=EPSG:4326&field=label:string", name, "memory")
+    """A layer in memory. Each of `lines` is a label, and (points, 2) with NaN between pieces."""
+    layer = QgsVectorLayer("LineString?crs=EPSG:4326&field=label:string", pen.name, "memory")
     layer.setCrs(crs)
     features = []
     for label, points in lines:
-        ends = np.flatnonzero(np.diff(np.isfinite(points).all(axis=1), prepend=False, append=False))
-        for first, last in ends.reshape(-1, 2).tolist():
-            if last - first > 1:
-                features.append(QgsFeature(layer.fields()))
-                features[-1].setAttributes([label])
-                features[-1].setGeometry(_line(points[first:last]))
+        for piece in _pieces(points):
+            feature = QgsFeature(layer.fields())
+            feature.setAttributes([label])
+            feature.setGeometry(piece)
+            features.append(feature)
     layer.dataProvider().addFeatures(features)
-    look = {"color": colour, "width": str(width), "joinstyle": "round"}
-    layer.setRenderer(QgsSingleSymbolRenderer(QgsLineSymbol.createSimple(look)))
+    layer.setRenderer(QgsSingleSymbolRenderer(pen.symbol()))
     return layer
 
 
-def _line(points: np.ndarray) -> QgsGeometry:
-    return geometry_of(struct.pack("<BII", 1, 2, len(points)) + points.astype("<f8").tobytes())
+def _pieces(points: np.ndarray) -> list[QgsGeometry]:
+    """A geometry for each run of two or more points between NaNs."""
+    valid = np.isfinite(points).all(axis=1)
+    changes = np.flatnonzero(np.diff(valid, prepend=False, append=False))
+    pieces = []
+    for start, end in changes.reshape(-1, 2).tolist():
+        if end - start > 1:
+            header = struct.pack("<BII", _WKB_LITTLE_ENDIAN, _WKB_LINE_STRING, end - start)
+            pieces.append(geometry_of(header + points[start:end].astype("<f8").tobytes()))
+    return pieces
+
+
+def coast_points(projection: Projection) -> np.ndarray:
+    """The world's coasts in a projection, (points, 2) with NaN between lines."""
+    return projection.lines(world_lines(settings.world_map(), _COAST_SIDES))
+
+
+def coasts_and_borders(
+    projection: Projection | None, canvas_crs: QgsCoordinateReferenceSystem
+) -> list[QgsVectorLayer]:
+    """Layers for a canvas that is in a view's projection, or with None in any other system."""
+    layers = []
+    for pen, sides in ((COASTS, _COAST_SIDES), (BORDERS, _BORDER_SIDES)):
+        if projection:
+            crs = projection.crs
+            points = projection.lines(world_lines(settings.world_map(), sides))
+        elif canvas_crs.isValid() and not canvas_crs.isGeographic():
+            crs = canvas_crs
+            points = _world_lines_in(sides, crs_text(crs), crs.toProj())
+        else:  # layers in degrees may lie to either side of -180 to 180
+            crs = QgsCoordinateReferenceSystem("EPSG:4326")
+            world = np.vstack([world_lines(settings.world_map(), sides), _BREAK])
+            points = np.vstack([np.add(world, (shift, 0)) for shift in (-360, 0, 360)])
+        layers.append(line_layer(pen, crs, [("", points)]))
+    return layers
 
 
 @lru_cache(maxsize=2)
-def _projected(sides: int, wkt: str, proj: str) -> np.ndarray:
+def _world_lines_in(sides: int, wkt: str, proj: str) -> np.ndarray:
     """The world's lines, cut at the map's edge. QGIS would streak them, or lose those past 180°."""
-    points, middle = world_lines(settings.world_map(), sides), re.search(r"lon_0=(-?[\d.]+)", proj)
-    lon = (points[:, 0] - (float(middle[1]) if middle else 0) + 180) % 360
-    points = np.insert(points, np.flatnonzero(np.abs(np.diff(lon)) > 180) + 1, np.nan, axis=0)
+    points = world_lines(settings.world_map(), sides)
+    match = re.search(r"lon_0=(-?[\d.]+)", proj)
+    central_meridian = float(match[1]) if match else 0
+    from_western_edge = (points[:, 0] - central_meridian + 180) % 360
+    jumps = np.flatnonzero(np.abs(np.diff(from_western_edge)) > 180)
+    points = np.insert(points, jumps + 1, np.nan, axis=0)
     try:
         return np.column_stack(transform(points[:, 0], points[:, 1], wgs84(), wkt))
     except TeleconnectError:  # a map of another planet
         return _BREAK
 
 
-def coasts(
-    projection: Projection | None, shown_in: QgsCoordinateReferenceSystem | None = None
-) -> list[QgsVectorLayer]:
-    """Coasts and borders. With no projection they are for a canvas `shown_in` any other CRS."""
-    layers, crs = [], projection.crs if projection else QgsCoordinateReferenceSystem("EPSG:4326")
-    for name, sides, colour, width in (
-        ("Coasts", 1, "#333333", 0.16),
-        ("Borders", 2, "#777777", 0.1),
-    ):
-        points = world_lines(settings.world_map(), sides)
-        if projection:
-            points = projection.lines(points)
-        elif shown_in is not None and shown_in.isValid() and not shown_in.isGeographic():
-            crs, points = shown_in, _projected(sides, crs_text(shown_in), shown_in.toProj())
-        elif shown_in is not None:
-            points = np.vstack(
-                [one for x in (-360, 0, 360) for one in (np.add(points, (x, 0)), _BREAK)]
-            )
-        layers.append(line_layer(name, crs, [("", points)], colour, width))
-    return layers
+def canvas_graticule(projection: Projection) -> QgsVectorLayer:
+    """The rim and graticule of a view. Each line is labelled where it comes into sight."""
+    lines = [(line.text, line.points) for line in _canvas_lines(projection)]
+    layer = line_layer(GRATICULE, projection.crs, [("", projection.rim()), *lines])
 
-
-def round_step(span: float, count: int) -> float:
-    """Degrees between about `count` lines."""
-    return next((step for step in _STEPS if step * count >= span), _STEPS[-1])
-
-
-def graticule(projection: Projection, across: float = 30, size: float = 8) -> QgsVectorLayer:
-    """Meridians `across` degrees apart, labelled in `size` points where they come into view."""
-    frame, lines = projection.frame, [("", projection.rim())]
-    across, up = 60 if frame.kind == "world" else across, 20 if frame.pole else 30
-    lat = np.linspace(
-        max(frame.south, -80 if frame.pole else -90), min(frame.north, 80 if frame.pole else 90), 91
-    )
-    for lon in np.arange(np.ceil(frame.west / across) * across, frame.east, across):
-        line = projection.forward(np.full(91, lon), lat[:: frame.pole or 1])
-        if frame.pole or lon > frame.west:
-            lines.append((compass_degrees(lon, "EW"), np.column_stack(line)))
-    along = np.linspace(frame.west, frame.east, 361) + 15 * abs(frame.pole)
-    for parallel in range(-(89 // up) * up, 90, up):
-        if frame.south < parallel < frame.north:
-            line = projection.forward(along, np.full(361, parallel))
-            lines.append((compass_degrees(parallel, "NS"), np.column_stack(line)))
-    layer = line_layer("Graticule", projection.crs, lines, "80,80,80,130", 0.12)
-    labels, text, halo = QgsPalLayerSettings(), QgsTextFormat(), QgsTextBufferSettings()
+    halo = QgsTextBufferSettings()
     halo.setEnabled(True)
     halo.setSize(0.5)
-    text.setBuffer(halo)
-    text.setSize(size)
-    text.setColor(QColor("#333333"))
-    labels.setFormat(text)
-    labels.fieldName, labels.placement = "label", QgsPalLayerSettings.Placement.Horizontal
+    text_format = QgsTextFormat()
+    text_format.setBuffer(halo)
+    text_format.setSize(8)
+    text_format.setColor(QColor("#333333"))
+    labels = QgsPalLayerSettings()
+    labels.setFormat(text_format)
+    labels.fieldName = "label"
+    labels.placement = QgsPalLayerSettings.Placement.Horizontal
     labels.lineSettings().setLineAnchorPercent(0.04)
     labels.lineSettings().setAnchorType(QgsLabelLineSettings.AnchorType.Strict)
     layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
     layer.setLabelsEnabled(True)
     return layer
+
+
+def _canvas_lines(projection: Projection) -> list[Line]:
+    """Lines at a fixed spacing, as the canvas has no fixed size. Each starts by its label."""
+    frame = projection.frame
+    longitudes = multiples(60 if frame.kind == "world" else 30, frame.west, frame.east)
+    latitudes = multiples(20 if frame.pole else 30, frame.south, frame.north)
+    longitudes = longitudes[longitudes < frame.east]
+    latitudes = latitudes[(latitudes > frame.south) & (latitudes < frame.north)]
+    if frame.pole:
+        # Meridians stop short of the pole, and parallels start between two meridians.
+        meridian_span = frame._replace(south=max(frame.south, -80), north=min(frame.north, 80))
+        parallel_span = frame._replace(west=frame.west + 15, east=frame.east + 15)
+    else:
+        longitudes = longitudes[longitudes > frame.west]  # the rim is there
+        meridian_span = frame
+        parallel_span = frame
+    meridians = [meridian(meridian_span, lon, projection.in_metres, DETAIL) for lon in longitudes]
+    parallels = [parallel(parallel_span, lat, projection.in_metres, DETAIL) for lat in latitudes]
+    if frame.pole < 0:  # start at the rim
+        meridians = [line._replace(points=line.points[::-1]) for line in meridians]
+    return meridians + parallels

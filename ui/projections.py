@@ -1,4 +1,4 @@
-"""Rasters, shapes and lines in degrees, redrawn on a frame's own map.
+"""Rasters, shapes and lines in degrees, redrawn in metres on the map of a frame.
 
 QGIS reprojects as if the world ran from -180 to 180 exactly, and cuts nothing at a map's edge. So
 it loses what lies east of 180, leaves a seam in global grids, and streaks shapes across the map.
@@ -16,143 +16,186 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsPointXY, Qgs
 from ..algorithms.framework.layers import crs_text
 from ..gis.geometry.grid import Grid
 from ..maps.frames import Frame
+from ..maps.projections import Coordinates, EqualEarth, Equirectangular, PolarStereographic
 
-RADIUS = 6371007.181  # m; the sphere with the area of WGS 84
-_AUTHALIC = 0.12830  # degrees; the most by which that sphere's latitudes fall short of WGS 84's
-_CURVED_PIXELS, _FLAT_PIXELS = 1800, 4000
+_RADIUS = 6371007.181  # m; the sphere with the area of WGS 84
+_CURVED_PIXELS = 1800  # along the longer side of a picture
+_FLAT_PIXELS = 4000  # across a picture, at most
 
 
 @dataclass(frozen=True)
 class Projection:
-    """A `frame` in metres. A flat one is true to scale at the `parallel`."""
+    """A frame as a coordinate system of QGIS, in metres.
+
+    true_parallel: the latitude at which a flat frame is true to scale.
+    code: the system's code, such as 'EPSG:8859', if it has one.
+    name: the name to give a system that has no code.
+    """
 
     frame: Frame
-    parallel: float = 0
+    true_parallel: float = 0
     code: str = ""
     name: str = ""
 
+    @property
+    def in_metres(self) -> EqualEarth | Equirectangular | PolarStereographic:
+        """The frame's projection at the Earth's size. Equal Earth is on WGS 84, as EPSG's is."""
+        frame = self.frame
+        if frame.pole:
+            return PolarStereographic(frame.pole, _RADIUS)
+        if frame.curved:
+            return EqualEarth(frame.central_meridian, "+datum=WGS84")
+        return Equirectangular(frame.central_meridian, self.true_parallel, _RADIUS)
+
     @cached_property
     def crs(self) -> QgsCoordinateReferenceSystem:
-        frame, middle = self.frame, f"+lon_0={180 - (180 - self.frame.middle) % 360:.10g}"
-        if frame.pole:
-            text = f"stere +lat_0={90 * frame.pole} +R={RADIUS}"
-        elif frame.curved:
-            text = f"eqearth {middle} +datum=WGS84"
-        else:
-            text = f"eqc {middle} +lat_ts={self.parallel:.10g} +R={RADIUS}"
-        crs = QgsCoordinateReferenceSystem(self.code or f"PROJ:+proj={text} +units=m +no_defs")
+        """The coordinate system that layers on this map have."""
+        definition = f"PROJ:{self.in_metres.definition} +units=m +no_defs"
+        crs = QgsCoordinateReferenceSystem(self.code if self.code else definition)
         if self.name:
             crs = crs.fromWkt(crs_text(crs).replace('"unknown"', f'"{self.name}"', 1))
         return crs
 
-    @property
-    def _scales(self) -> tuple[float, float, float]:
-        """Metres for a unit of the frame, across and up, and the frame's x at 0 m."""
-        if self.frame.curved:
-            return (RADIUS * (1 + abs(self.frame.pole)),) * 2 + (0,)
-        degree = math.radians(RADIUS)
-        return degree * math.cos(math.radians(self.parallel)), degree, self.frame.middle
+    def forward(self, lon: np.ndarray, lat: np.ndarray) -> Coordinates:
+        """The x and y of places whose longitudes lie within the frame."""
+        return self.in_metres.forward(lon, lat)
 
-    def _flattening(self, lat: np.ndarray) -> np.ndarray | float:
-        return _AUTHALIC * np.sin(np.radians(2 * lat)) if self.frame.kind == "world" else 0.0
-
-    def forward(self, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For longitudes that lie within the frame."""
-        (x, y), (across, up, zero) = (
-            self.frame.project(lon, lat - self._flattening(lat)),
-            self._scales,
-        )
-        return (x - zero) * across, y * up
-
-    def backward(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """NaN longitudes beyond the frame."""
-        (across, up, zero), frame = self._scales, self.frame
-        lon, lat = frame.unproject(x / across + zero, y / up)
-        lat = lat + self._flattening(lat)
-        inside = (lon >= frame.west) & (lon <= frame.east)
-        return np.where(inside & (lat >= frame.south) & (lat <= frame.north), lon, np.nan), lat
+    def inverse(self, x: np.ndarray, y: np.ndarray) -> Coordinates:
+        """The longitudes and latitudes of points. Beyond the frame, the longitude is NaN."""
+        lon, lat = self.in_metres.inverse(x, y)
+        return np.where(self.frame.contains(lon, lat), lon, np.nan), lat
 
     def rim(self) -> np.ndarray:
         """The frame's outline, (points, 2)."""
-        (x, y), (across, up, zero) = self.frame.rim(), self._scales
-        return np.column_stack([(x - zero) * across, y * up])
+        return np.column_stack(self.forward(*self.frame.rim_in_degrees()))
 
     def extent(self) -> QgsRectangle:
-        return QgsRectangle(*self.rim().min(axis=0), *self.rim().max(axis=0))
+        """The rectangle that holds the map."""
+        rim = self.rim()
+        return QgsRectangle(*rim.min(axis=0), *rim.max(axis=0))
 
     def lines(self, points: np.ndarray) -> np.ndarray:
-        """(points, 2) in degrees with NaN between lines, broken where they leave the map."""
+        """Project lines, (points, 2) with NaN between them, and break them at the map's edge."""
         frame = self.frame
-        lon, lat = frame.inward(points[:, 0]), points[:, 1]
-        inside = (lat >= frame.south) & (lat <= frame.north)
-        inside &= (lon >= frame.west) & (lon <= frame.east)
-        moved = np.column_stack(self.forward(np.where(inside, lon, np.nan), lat))
-        jumps = np.flatnonzero((np.abs(np.diff(lon)) > 180) & (not frame.pole))
-        return np.insert(moved, jumps + 1, np.nan, axis=0)
+        lon = frame.wrap_longitudes(points[:, 0])
+        lat = points[:, 1]
+        lon_on_map = np.where(frame.contains(lon, lat), lon, np.nan)
+        projected = np.column_stack(self.forward(lon_on_map, lat))
+        if frame.pole:  # it has no cut
+            return projected
+        jumps = np.flatnonzero(np.abs(np.diff(lon)) > 180)
+        return np.insert(projected, jumps + 1, np.nan, axis=0)
 
     def shape(self, geometry: QgsGeometry) -> QgsGeometry:
-        """Cut at the map's edge, and joined where its own range of longitudes had cut it."""
-        frame, copies = self.frame, []
-        window = QgsGeometry.fromRect(
-            QgsRectangle(frame.west, frame.south, frame.east, frame.north)
-        )
-        areal = geometry.constGet() is not None and geometry.constGet().dimension() == 2
-        for turns in (-1, 0, 1):
-            (moved := QgsGeometry(geometry)).translate(360 * turns, 0)
-            if moved.boundingBoxIntersects(window):
-                copies.append(moved.snappedToGrid(1e-7, 1e-7).buffer(0, 1) if areal else moved)
-        cut = (QgsGeometry.unaryUnion if areal else QgsGeometry.collectGeometry)(copies)
-        cut = cut.intersection(window)
-        parts = [] if cut.isEmpty() else cut.asGeometryCollection()
-        pieces = [part for part in parts if part.type() == geometry.type()]
-        drawn = QgsGeometry.collectGeometry([self._moved(piece, areal) for piece in pieces])
-        return drawn.buffer(0, 1) if areal and pieces else drawn
-
-    def _moved(self, piece: QgsGeometry, areal: bool) -> QgsGeometry:
-        def moved(points: list[QgsPointXY]) -> list[QgsPointXY]:
-            # Rounding makes the two sides of an old cut meet exactly.
-            x, y = np.round(self.forward(*np.array([(one.x(), one.y()) for one in points]).T), 1)
-            return list(map(QgsPointXY, x.tolist(), y.tolist()))
-
-        if not piece.constGet().dimension():
-            return QgsGeometry.fromPointXY(moved([piece.asPoint()])[0])
-        piece = piece.densifyByDistance(1) if self.frame.curved else piece
-        if areal:
-            return QgsGeometry.fromPolygonXY([moved(ring) for ring in piece.asPolygon()])
-        return QgsGeometry.fromPolylineXY(moved(piece.asPolyline()))
+        """Project a geometry: cut at the map's edge, and joined where its longitudes had cut it."""
+        is_area = geometry.constGet() is not None and geometry.constGet().dimension() == 2
+        clipped = self._clip_to_frame(geometry, is_area)
+        parts = [] if clipped.isEmpty() else clipped.asGeometryCollection()
+        # An area that only touches the edge leaves a line or a point there.
+        parts = [part for part in parts if part.type() == geometry.type()]
+        projected = QgsGeometry.collectGeometry([self._project_part(part) for part in parts])
+        return projected.buffer(0, 1) if is_area and parts else projected
 
     def picture(self, grid: Grid, maps: np.ndarray) -> tuple[Grid, np.ndarray] | None:
-        """(bands, cells) on a grid in degrees, as pixels of this map; None if it is off the map."""
-        if (found := _lookup(self, grid)) is None:
+        """Resample maps (bands, cells) of a grid in degrees to pixels of this projection.
+
+        The result is the pixels' grid and their values, or None if the grid is off the map.
+        """
+        lookup = _cells_under_pixels(self, grid)
+        if lookup is None:
             return None
-        padded = np.hstack([maps, np.full((len(maps), 1), np.nan, maps.dtype)])
-        return found[0], padded.take(found[1], axis=1)
+        pixels, cells = lookup
+        no_data = np.full((len(maps), 1), np.nan, maps.dtype)  # for the cell -1
+        return pixels, np.hstack([maps, no_data]).take(cells, axis=1)
+
+    def _clip_to_frame(self, geometry: QgsGeometry, is_area: bool) -> QgsGeometry:
+        """The parts within the frame of a geometry and of its copies 360° to either side."""
+        frame = self.frame
+        bounds = QgsRectangle(frame.west, frame.south, frame.east, frame.north)
+        window = QgsGeometry.fromRect(bounds)
+        copies = []
+        for shift in (-360, 0, 360):
+            copy = QgsGeometry(geometry)
+            copy.translate(shift, 0)
+            if copy.boundingBoxIntersects(window):
+                copies.append(copy.snappedToGrid(1e-7, 1e-7).buffer(0, 1) if is_area else copy)
+        combine = QgsGeometry.unaryUnion if is_area else QgsGeometry.collectGeometry
+        return combine(copies).intersection(window)
+
+    def _project_part(self, part: QgsGeometry) -> QgsGeometry:
+        """Project a single point, line or polygon."""
+        dimension = part.constGet().dimension()
+        if dimension == 0:
+            return QgsGeometry.fromPointXY(self._project_points([part.asPoint()])[0])
+        if self.frame.curved:
+            part = part.densifyByDistance(1)
+        if dimension == 1:
+            return QgsGeometry.fromPolylineXY(self._project_points(part.asPolyline()))
+        return QgsGeometry.fromPolygonXY([self._project_points(ring) for ring in part.asPolygon()])
+
+    def _project_points(self, points: list[QgsPointXY]) -> list[QgsPointXY]:
+        lon, lat = np.array([(point.x(), point.y()) for point in points]).T
+        # Rounding makes the two sides of an old cut meet exactly.
+        x, y = np.round(self.forward(lon, lat), 1)
+        return list(map(QgsPointXY, x.tolist(), y.tolist()))
 
 
 @lru_cache(maxsize=3)
-def _lookup(projection: Projection, grid: Grid) -> tuple[Grid, np.ndarray] | None:
-    """The pixels that hold a grid, and the cell under each, or -1."""
-    frame = projection.frame
-    south, north = max(grid.south, frame.south), min(grid.north, frame.north)
-    lon = frame.inward(np.linspace(grid.west, grid.east, 1441))
-    lon = np.clip(lon, frame.west, frame.east)
-    west, east = (frame.west, frame.east) if np.ptp(lon) > 359 else (lon.min(), lon.max())
-    if south >= north or west >= east:
+def _cells_under_pixels(projection: Projection, grid: Grid) -> tuple[Grid, np.ndarray] | None:
+    """The pixels that hold a grid, and the cell under each, or -1. None if it is off the map."""
+    overlap = _overlap(projection.frame, grid)
+    if overlap.south >= overlap.north or overlap.west >= overlap.east:
         return None
-    if frame.curved:
-        x, y = projection.forward(*np.meshgrid(*np.linspace((west, south), (east, north), 361).T))
-        width = height = max(np.ptp(x), np.ptp(y)) / _CURVED_PIXELS
-    else:  # pixels share the cells' edges, and are narrow so that the map's edge can split a cell
-        step = grid.width / max(2 * int(_FLAT_PIXELS * grid.width / (east - west) / 2), 1)
-        first = float(frame.inward(np.array(grid.west)))
-        west = first + step * round((west - first) / step)
-        rise = grid.height / (2 if grid.rows > 200 else 8)
-        north = grid.north - rise * round((grid.north - north) / rise)
-        x, y = projection.forward(np.array([west, east]), np.array([south, north]))
-        width, height = np.ptp(x) * step / (east - west), math.radians(RADIUS) * rise
-    rows, columns = max(round(np.ptp(y) / height), 1), max(round(np.ptp(x) / width), 1)
-    pixels = Grid(x.min(), y.max(), width, height, rows, columns, crs_text(projection.crs))
-    lon, lat = projection.backward(pixels.x[None, :], pixels.y[:, None])
+    if overlap.curved:
+        pixels = _curved_pixels(projection, overlap)
+    else:
+        pixels = _flat_pixels(projection, overlap, grid)
+    lon, lat = projection.inverse(pixels.x[None, :], pixels.y[:, None])
     with np.errstate(invalid="ignore"):
         cells = grid.cells_at(*grid.position(lon, lat))
     return pixels, cells.astype(np.int32).ravel()
+
+
+def _overlap(frame: Frame, grid: Grid) -> Frame:
+    """The part of a frame that a grid covers, with all longitudes if the frame's edge cuts it."""
+    overlap = frame._replace(south=max(grid.south, frame.south), north=min(grid.north, frame.north))
+    lon = frame.wrap_longitudes(np.linspace(grid.west, grid.east, 1441))
+    lon = np.clip(lon, frame.west, frame.east)
+    if np.ptp(lon) > 359:
+        return overlap
+    return overlap._replace(west=lon.min(), east=lon.max())
+
+
+def _curved_pixels(projection: Projection, overlap: Frame) -> Grid:
+    """Square pixels over part of a curved map."""
+    lon = np.linspace(overlap.west, overlap.east, 361)
+    lat = np.linspace(overlap.south, overlap.north, 61)
+    if overlap.south < 0 < overlap.north:  # where a world map is widest
+        lat = np.append(lat, 0)
+    x, y = projection.forward(lon[None, :], lat[:, None])
+    side = max(np.ptp(x), np.ptp(y)) / _CURVED_PIXELS
+    return _pixels_over(projection, x, y, side, side)
+
+
+def _flat_pixels(projection: Projection, overlap: Frame, grid: Grid) -> Grid:
+    """Pixels that share the cells' edges, and are narrow, so the map's edge can split a cell."""
+    east = overlap.east
+    pixels_per_cell = max(2 * int(_FLAT_PIXELS * grid.width / (east - overlap.west) / 2), 1)
+    lon_step = grid.width / pixels_per_cell
+    lat_step = grid.height / (2 if grid.rows > 200 else 8)
+    grid_west = float(projection.frame.wrap_longitudes(np.array(grid.west)))
+    west = grid_west + lon_step * round((overlap.west - grid_west) / lon_step)
+    north = grid.north - lat_step * round((grid.north - overlap.north) / lat_step)
+    x, y = projection.forward(np.array([west, east]), np.array([overlap.south, north]))
+    width = np.ptp(x) * lon_step / (east - west)
+    height = math.radians(_RADIUS) * lat_step
+    return _pixels_over(projection, x, y, width, height)
+
+
+def _pixels_over(
+    projection: Projection, x: np.ndarray, y: np.ndarray, width: float, height: float
+) -> Grid:
+    """The grid of pixels of a width and height, in metres, that holds some points."""
+    rows = max(round(np.ptp(y) / height), 1)
+    columns = max(round(np.ptp(x) / width), 1)
+    return Grid(x.min(), y.max(), width, height, rows, columns, crs_text(projection.crs))

@@ -1,4 +1,4 @@
-"""A layer's double in a view's projection. The canvas draws it; the project never holds it."""
+"""A layer's copy in a view's projection. The canvas draws it; the project never holds it."""
 
 from __future__ import annotations
 
@@ -30,165 +30,227 @@ from ..gis.read.reader import split_uri
 from ..gis.write.writer import RasterPlan, RasterWriter
 from .projections import Projection
 
-_MOST_CELLS, _FINE_CELL = 30_000_000, 0.05  # QGIS keeps more detail of a grid finer than that
+_MOST_CELLS = 30_000_000
+_FINE_CELL = 0.05  # degrees; QGIS keeps more detail of a finer grid than a stand-in would
+# The attributes by which a raster's style names the bands that it draws.
 _BAND_ROLES = ("band", "grayBand", "redBand", "greenBand", "blueBand", "alphaBand")
-_TYPES = {"Byte": "u1", "Int8": "i1", "UInt16": "u2", "Int16": "i2", "UInt32": "u4",
-          "Int32": "i4", "Float32": "f4", "Float64": "f8"}  # fmt: skip
+_NUMPY_TYPES = {
+    "Byte": "u1",
+    "Int8": "i1",
+    "UInt16": "u2",
+    "Int16": "i2",
+    "UInt32": "u4",
+    "Int32": "i4",
+    "Float32": "f4",
+    "Float64": "f8",
+}
 
 
 def temporary_raster() -> str:
+    """An unused path for a GeoTIFF, in a folder that QGIS clears when it exits."""
     return os.path.join(QgsProcessingUtils.tempFolder(), f"map_{uuid.uuid4().hex}.tif")
 
 
 def discard(path: str) -> None:
-    with suppress(OSError):  # Windows keeps it while it is drawn; QGIS clears the folder on exit
+    """Delete a temporary raster if that is possible. Windows keeps it while it is drawn."""
+    with suppress(OSError):
         os.remove(path)
 
 
 def changed_at(layer: QgsMapLayer) -> float:
+    """The time at which a layer's file was last modified, or 0 if it has none."""
     with suppress(OSError):
         return os.path.getmtime(split_uri(layer.source().split("|")[0])[0])
     return 0.0
 
 
 def in_degrees(layer: QgsMapLayer) -> bool:
-    """QGIS gives many NetCDF layers no coordinate system, so those are known by their extent."""
-    box, crs = layer.extent(), layer.crs()
-    fits = max(-box.xMinimum(), box.xMaximum()) < 541 and max(-box.yMinimum(), box.yMaximum()) < 96
-    plain = crs.isGeographic() and "ob_tran" not in crs.toProj()
-    return bool(fits and (plain or not crs.isValid()))
+    """Whether a layer's coordinates are plain longitudes and latitudes.
+
+    QGIS gives many NetCDF layers no coordinate system, so those are known by their extent.
+    """
+    extent = layer.extent()
+    crs = layer.crs()
+    farthest_x = max(-extent.xMinimum(), extent.xMaximum())
+    farthest_y = max(-extent.yMinimum(), extent.yMaximum())
+    unrotated = crs.isGeographic() and "ob_tran" not in crs.toProj()
+    return bool(farthest_x < 541 and farthest_y < 96 and (unrotated or not crs.isValid()))
 
 
-def needs_one(layer: QgsMapLayer) -> bool:
-    """Rasters in degrees, our runs' shapes and QGIS's world map. Others are left to QGIS."""
+def needs_stand_in(layer: QgsMapLayer) -> bool:
+    """Whether a view redraws a layer itself, and does not leave it to QGIS.
+
+    It redraws rasters in degrees, our runs' shapes, and QGIS's world map.
+    """
     if isinstance(layer, QgsVectorLayer):
-        ours = layer.customProperty(RUN_PROPERTY) or layer.source().startswith(settings.world_map())
-        return bool(ours and layer.isSpatial() and not layer.isEditable() and in_degrees(layer))
+        is_world_map = layer.source().startswith(settings.world_map())
+        if not (layer.customProperty(RUN_PROPERTY) or is_world_map):
+            return False
+        return bool(layer.isSpatial() and not layer.isEditable() and in_degrees(layer))
     if not isinstance(layer, QgsRasterLayer) or layer.providerType() != "gdal":
         return False
     if not (layer.isValid() and layer.renderer() and _dtype(layer, 1) and in_degrees(layer)):
         return False
-    box = layer.extent()
-    awkward = max(-box.xMinimum(), box.xMaximum()) > 180.001 or not layer.crs().isValid()
+    if layer.width() * layer.height() > _MOST_CELLS:
+        return False
+    extent = layer.extent()
+    passes_180 = max(-extent.xMinimum(), extent.xMaximum()) > 180.001
     coarse = layer.rasterUnitsPerPixelX() > _FINE_CELL * 0.99
-    return layer.width() * layer.height() <= _MOST_CELLS and (awkward or coarse)
-
-
-def _dtype(layer: QgsRasterLayer, band: int) -> str:
-    kind = layer.dataProvider().dataType(band)
-    return next((t for name, t in _TYPES.items() if getattr(Qgis.DataType, name, None) == kind), "")
-
-
-def _band(layer: QgsRasterLayer, band: int) -> np.ndarray:
-    """As QGIS would draw it: north up, scaled, and NaN where it has no data."""
-    provider = layer.dataProvider()
-    block = provider.block(band, layer.extent(), layer.width(), layer.height())
-    raw = np.frombuffer(bytes(block.data()), _dtype(layer, band))
-    values = raw.astype(np.result_type(raw, np.float32))
-    if block.hasNoDataValue():
-        values[values == values.dtype.type(block.noDataValue())] = np.nan
-    for one in provider.userNoDataValues(band):
-        values[~((values < one.min()) | (values > one.max()))] = np.nan
-    return values
+    return bool(passes_180 or coarse or not layer.crs().isValid())
 
 
 def write_picture(path: str, grid: Grid, maps: np.ndarray, names: Sequence[str]) -> None:
+    """Write maps (bands, cells) to a raster, with a name for each band."""
     with RasterWriter(path, RasterPlan(grid, names, maps.dtype.type)) as writer:
         writer.write_maps(maps)
 
 
 class StandIn(QObject):
-    """`layer` is None if nothing of the original is on the map. `stale` follows its changes."""
+    """Keeps a projected copy of a layer.
+
+    layer: the copy, or None if nothing of the original is on the map.
+    stale: emitted when the original changes, so that `update` is due.
+    """
 
     stale = pyqtSignal()
 
     def __init__(self, original: QgsMapLayer, projection: Projection) -> None:
         super().__init__()
         self.layer: QgsMapLayer | None = None
-        self.projection, self._path, self._style = projection, "", ""
-        self._key: tuple[object, ...] = ()
-        self._edits = 0
+        self.projection = projection
+        self._path = ""
+        self._style_xml = ""
+        self._data_version: tuple[object, ...] = ()
+        self._edit_count = 0
         for signal in (original.repaintRequested, original.styleChanged, original.rendererChanged):
-            signal.connect(self._changed)
+            signal.connect(self._on_restyled)
         if isinstance(original, QgsVectorLayer):
-            original.dataChanged.connect(self._edited)
+            original.dataChanged.connect(self._on_edited)
 
     @pyqtSlot()
-    def _changed(self) -> None:
+    def _on_restyled(self) -> None:
         self.stale.emit()
 
     @pyqtSlot()
-    def _edited(self) -> None:
-        self._edits += 1
+    def _on_edited(self) -> None:
+        self._edit_count += 1
         self.stale.emit()
 
     def update(self, original: QgsMapLayer, time: QgsDateTimeRange | None) -> None:
-        """`time` is the canvas's, if its temporal controller is on."""
-        style, raster = QDomDocument(), isinstance(original, QgsRasterLayer)
+        """Copy the original's data if they have changed, and its style if that has.
+
+        time: the canvas's, if its temporal controller is on.
+        """
+        style = QDomDocument()
         original.exportNamedStyle(style)
-        bands = _renumber(original, style, time) if raster else []
-        nodata = [
-            repr((one.min(), one.max()))
-            for band in bands
-            for one in original.dataProvider().userNoDataValues(band)
-        ]
-        key = (original.source(), changed_at(original), self._edits, bands, nodata)
-        if key != self._key:
+        is_raster = isinstance(original, QgsRasterLayer)
+        bands = []
+        if is_raster:
+            bands = _bands_at(original, _adapt_style(style, original.bandCount()), time)
+        no_data = [_no_data_ranges(original, band) for band in bands]
+        # As text, since NaN is not equal to itself.
+        version = (original.source(), changed_at(original), self._edit_count, bands, repr(no_data))
+        if version != self._data_version:
             self.close()
-            self.layer = self._raster(original, bands) if raster else self._vector(original)
-            self._key, self._style = key, ""
-        if self.layer is not None and style.toString() != self._style:
-            self._style = style.toString()
+            if is_raster:
+                self.layer = self._copy_raster(original, bands)
+            else:
+                self.layer = self._copy_vector(original)
+            self._data_version = version
+            self._style_xml = ""
+        if self.layer is not None and style.toString() != self._style_xml:
+            self._style_xml = style.toString()
             self.layer.importNamedStyle(style)
             self.layer.setCrs(self.projection.crs)
             self.layer.triggerRepaint()
 
-    def _raster(self, original: QgsRasterLayer, bands: Sequence[int]) -> QgsRasterLayer | None:
-        if not bands:
-            return None
-        box, rows, columns = original.extent(), original.height(), original.width()
-        cell = box.width() / columns, box.height() / rows
-        grid = Grid(box.xMinimum(), box.yMaximum(), *cell, rows, columns, wgs84())
-        found = self.projection.picture(grid, np.array([_band(original, one) for one in bands]))
-        if found is None:
-            return None
-        self._path = temporary_raster()
-        write_picture(self._path, *found, [original.bandName(one) for one in bands])
-        return QgsRasterLayer(self._path, original.name(), "gdal")
-
-    def _vector(self, original: QgsVectorLayer) -> QgsVectorLayer:
-        kind, features = QgsWkbTypes.multiType(QgsWkbTypes.flatType(original.wkbType())), []
-        layer = QgsMemoryProviderUtils.createMemoryLayer(
-            original.name(), original.fields(), kind, self.projection.crs
-        )
-        for feature in original.getFeatures():
-            if not (shape := self.projection.shape(feature.geometry())).isEmpty():
-                shape.convertToMultiType()
-                features.append(QgsFeature(feature))
-                features[-1].setGeometry(shape)
-        layer.dataProvider().addFeatures(features)
-        return layer
-
     def close(self) -> None:
+        """Drop the copy and its file."""
         self.layer = None
         discard(self._path)
 
+    def _copy_raster(self, original: QgsRasterLayer, bands: Sequence[int]) -> QgsRasterLayer | None:
+        if not bands:
+            return None
+        extent = original.extent()
+        rows = original.height()
+        columns = original.width()
+        cell_size = (extent.width() / columns, extent.height() / rows)
+        grid = Grid(extent.xMinimum(), extent.yMaximum(), *cell_size, rows, columns, wgs84())
+        maps = np.array([_read_band(original, band) for band in bands])
+        picture = self.projection.picture(grid, maps)
+        if picture is None:
+            return None
+        self._path = temporary_raster()
+        write_picture(self._path, *picture, [original.bandName(band) for band in bands])
+        return QgsRasterLayer(self._path, original.name(), "gdal")
 
-def _renumber(
-    original: QgsRasterLayer, style: QDomDocument, time: QgsDateTimeRange | None
-) -> list[int]:
-    """The bands that are drawn, which alone are copied. The `style` then counts those from 1."""
-    root, bands = style.documentElement(), []
+    def _copy_vector(self, original: QgsVectorLayer) -> QgsVectorLayer:
+        geometry_type = QgsWkbTypes.multiType(QgsWkbTypes.flatType(original.wkbType()))
+        layer = QgsMemoryProviderUtils.createMemoryLayer(
+            original.name(), original.fields(), geometry_type, self.projection.crs
+        )
+        copies = []
+        for feature in original.getFeatures():
+            shape = self.projection.shape(feature.geometry())
+            if shape.isEmpty():
+                continue
+            shape.convertToMultiType()
+            copy = QgsFeature(feature)
+            copy.setGeometry(shape)
+            copies.append(copy)
+        layer.dataProvider().addFeatures(copies)
+        return layer
+
+
+def _dtype(layer: QgsRasterLayer, band: int) -> str:
+    """The numpy type of a band, or empty for one that holds no real numbers."""
+    data_type = layer.dataProvider().dataType(band)
+    for name, dtype in _NUMPY_TYPES.items():
+        if getattr(Qgis.DataType, name, None) == data_type:
+            return dtype
+    return ""
+
+
+def _no_data_ranges(layer: QgsRasterLayer, band: int) -> list[tuple[float, float]]:
+    """The ranges that the user has marked as no data. An end that is NaN is open."""
+    return [(span.min(), span.max()) for span in layer.dataProvider().userNoDataValues(band)]
+
+
+def _read_band(layer: QgsRasterLayer, band: int) -> np.ndarray:
+    """A band's cells as QGIS would draw them: north up, scaled, and NaN where it has no data."""
+    block = layer.dataProvider().block(band, layer.extent(), layer.width(), layer.height())
+    raw = np.frombuffer(bytes(block.data()), _dtype(layer, band))
+    values = raw.astype(np.result_type(raw, np.float32))
+    if block.hasNoDataValue():
+        values[values == values.dtype.type(block.noDataValue())] = np.nan
+    for low, high in _no_data_ranges(layer, band):
+        values[~((values < low) | (values > high))] = np.nan
+    return values
+
+
+def _adapt_style(style: QDomDocument, band_count: int) -> list[int]:
+    """Change a raster's style to suit a copy of only the bands that it draws, and return those."""
     renderer = style.elementsByTagName("rasterrenderer").at(0).toElement()
+    bands = []
     for role in _BAND_ROLES:
-        if 0 < (band := int(renderer.attribute(role, "0"))) <= original.bandCount():
+        band = int(renderer.attribute(role, "0"))
+        if 0 < band <= band_count:
             bands.append(band)
             renderer.setAttribute(role, str(len(bands)))
+    root = style.documentElement()
     for part in ("noData", "temporal", "elevation"):
         root.removeChild(root.firstChildElement(part))
-    dates = original.temporalProperties()
+    return bands
+
+
+def _bands_at(layer: QgsRasterLayer, bands: list[int], time: QgsDateTimeRange | None) -> list[int]:
+    """The bands to draw at the canvas's time, in place of the `bands` of the layer's style."""
+    dates = layer.temporalProperties()
     if time is None or not dates.isActive():
         return bands
-    if len(bands) == 1 and getattr(dates, "fixedRangePerBand", dict)():
-        return [band for band in [dates.bandForTemporalRange(original, time)] if band > 0]
+    bands_have_dates = hasattr(dates, "fixedRangePerBand") and dates.fixedRangePerBand()
+    if len(bands) == 1 and bands_have_dates:
+        band = dates.bandForTemporalRange(layer, time)
+        return [band] if band > 0 else []
     return bands if dates.isVisibleInTemporalRange(time) else []

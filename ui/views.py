@@ -21,175 +21,210 @@ from ..gis.geometry.crs import is_earthly
 from ..maps.frames import Frame
 from . import backdrop
 from .projections import Projection
-from .standins import StandIn, needs_one
+from .standins import StandIn, needs_stand_in
 
 VIEWS = {
-    name: Projection(frame, code=code, name="" if code else name)
-    for name, frame, code in (
-        ("Pacific-centred", Frame("flat", 0, 360, -90, 90), ""),
-        ("Atlantic-centred", Frame("flat", -180, 180, -90, 90), ""),
-        ("Equal Earth, Pacific", Frame("world", -30, 330, -90, 90), "EPSG:8859"),
-        ("North polar", Frame("north polar", -180, 180, 0, 90), ""),
-        ("South polar", Frame("south polar", -180, 180, -90, 0), ""),
-    )
+    "Pacific-centred": Projection(Frame("flat", 0, 360, -90, 90), name="Pacific-centred"),
+    "Atlantic-centred": Projection(Frame("flat", -180, 180, -90, 90), name="Atlantic-centred"),
+    "Equal Earth, Pacific": Projection(Frame("world", -30, 330, -90, 90), code="EPSG:8859"),
+    "North polar": Projection(Frame("north polar", -180, 180, 0, 90), name="North polar"),
+    "South polar": Projection(Frame("south polar", -180, 180, -90, 0), name="South polar"),
 }
-_SCOPE, _HOME, _COASTS, _NONE = "teleconnect", "home_crs", "coasts", "none"
+# The entries in the project's file: its CRS from before the view, and the user's choice of coasts.
+_SCOPE = "teleconnect"
+_HOME_CRS_KEY = "home_crs"
+_COASTS_KEY = "coasts"
+_NO_CRS = "none"
 
 
 def _with_code(crs: QgsCoordinateReferenceSystem, name: str) -> QgsCoordinateReferenceSystem:
-    """As one of the user's custom CRSs, since QGIS's dialogs and status bar know a CRS by code."""
+    """Register a CRS as one of the user's, as QGIS's dialogs and status bar know a CRS by code."""
     if crs.authid().startswith("EPSG"):
         return crs
     registry = QgsApplication.coordinateReferenceSystemRegistry()
-    known = [one.id for one in registry.userCrsList() if one.crs.toProj() == crs.toProj()]
-    number = known[0] if known else registry.addUserCrs(crs, name)
-    coded = QgsCoordinateReferenceSystem(f"USER:{number}")
-    return coded if coded.isValid() else crs
+    numbers = [entry.id for entry in registry.userCrsList() if entry.crs.toProj() == crs.toProj()]
+    number = numbers[0] if numbers else registry.addUserCrs(crs, name)
+    registered = QgsCoordinateReferenceSystem(f"USER:{number}")
+    return registered if registered.isValid() else crs
 
 
-def _is_placed_result(layer: QgsMapLayer) -> bool:
+def _view_name(crs: QgsCoordinateReferenceSystem) -> str:
+    """The name of the view that has a CRS, or empty if none has."""
+    definition = crs.toProj() if crs.isValid() and not crs.isGeographic() else ""
+    for name, projection in VIEWS.items():
+        if definition and definition == projection.crs.toProj():
+            return name
+    return ""
+
+
+def _is_result_on_earth(layer: QgsMapLayer) -> bool:
     return bool(layer.customProperty(STYLED_PROPERTY)) and is_earthly(crs_text(layer.crs()))
 
 
 class Views(QObject):
-    """Hands the canvas stand-ins and a backdrop, and leaves the project's layers as they are."""
+    """Hands the canvas stand-ins and a backdrop, and leaves the project's layers as they are.
+
+    name: that of the current view, or empty if the project's CRS is not a view's.
+    changed: emitted when the view or the coasts may have changed.
+    """
 
     changed = pyqtSignal()
 
     def __init__(self, iface: QgisInterface) -> None:
         super().__init__()
-        self._iface, self._canvas, self._busy = iface, iface.mapCanvas(), False
-        self.name, self._wanted = "", [layer.id() for layer in self._canvas.layers()]
+        self.name = ""
+        self._iface = iface
+        self._canvas = iface.mapCanvas()
+        # The layers that QGIS means the canvas to draw, and the stand-ins by those layers' ids.
+        self._layer_ids = [layer.id() for layer in self._canvas.layers()]
         self._stand_ins: dict[str, StandIn] = {}
         self._backdrop: list[QgsVectorLayer] = []
-        self._had_result = any(map(_is_placed_result, self._canvas.layers()))
+        self._setting_layers = False
+        self._had_result = self._canvas_has_result()
+
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self._draw)
-        self._canvas.layersChanged.connect(self._take_layers)
-        self._canvas.temporalRangeChanged.connect(self._soon)
+        self._timer.timeout.connect(self._redraw)
+        self._canvas.layersChanged.connect(self._on_layers_changed)
+        self._canvas.temporalRangeChanged.connect(self._redraw_soon)
         project = QgsProject.instance()
-        project.cleared.connect(self._start_afresh)
-        for signal in (project.crsChanged, iface.projectRead):
-            signal.connect(self._read_project)
-        self._read_project()
+        project.cleared.connect(self._on_project_cleared)
+        project.crsChanged.connect(self._follow_project)
+        iface.projectRead.connect(self._follow_project)
+        self._follow_project()
 
     @property
     def projection(self) -> Projection | None:
+        """The projection of the current view, if there is one."""
         return VIEWS.get(self.name)
 
     @property
     def coasts(self) -> bool:
-        """Until the user chooses, they come with a view or with the project's first result."""
+        """Whether coasts are drawn. Until the user chooses, they come with a view or a result."""
         project = QgsProject.instance()
-        usual = bool(self.name) or (self._had_result and project.crs().isValid())
-        return bool(project.readBoolEntry(_SCOPE, _COASTS, usual)[0])
+        default = bool(self.name) or (self._had_result and project.crs().isValid())
+        return bool(project.readBoolEntry(_SCOPE, _COASTS_KEY, default)[0])
 
-    def show_coasts(self, shown: bool = True) -> None:
-        QgsProject.instance().writeEntry(_SCOPE, _COASTS, int(shown))
-        self._read_project()
+    def show_coasts(self, visible: bool = True) -> None:
+        """Switch the coasts on or off, and record the choice in the project."""
+        QgsProject.instance().writeEntry(_SCOPE, _COASTS_KEY, int(visible))
+        self._follow_project()
 
     def choose(self, name: str, layer: QgsMapLayer | None = None) -> None:
-        """One of `VIEWS`, or with no name the CRS from before. It then frames the `layer`."""
+        """Switch to one of `VIEWS`, or with no name back to the earlier CRS. Zoom to the layer."""
         project = QgsProject.instance()
         if name:
             if not self.name:
-                project.writeEntry(_SCOPE, _HOME, crs_text(project.crs()) or _NONE)
+                home = crs_text(project.crs())
+                project.writeEntry(_SCOPE, _HOME_CRS_KEY, home if home else _NO_CRS)
             project.setCrs(_with_code(VIEWS[name].crs, name))
         elif self.name:
-            home = project.readEntry(_SCOPE, _HOME, "EPSG:4326")[0]
-            project.removeEntry(_SCOPE, _HOME)
-            project.setCrs(QgsCoordinateReferenceSystem("" if home == _NONE else home))
-        self._read_project()
-        self._frame(layer)
+            home = project.readEntry(_SCOPE, _HOME_CRS_KEY, "EPSG:4326")[0]
+            project.removeEntry(_SCOPE, _HOME_CRS_KEY)
+            project.setCrs(QgsCoordinateReferenceSystem("" if home == _NO_CRS else home))
+        self._follow_project()
+        self._zoom_to(layer)
 
-    def _frame(self, layer: QgsMapLayer | None) -> None:
-        own = self._stand_ins.get(layer.id()) if layer else None
-        box = self.projection.extent() if self.projection else QgsRectangle()
-        if (
-            drawn := own.layer
-            if own
-            else None
-            if self.projection and layer and needs_one(layer)
-            else layer
-        ):
-            whole, box = (
-                box,
-                self._canvas.mapSettings().layerExtentToOutputExtent(drawn, drawn.extent()),
-            )
-            box = box if box.isFinite() and not box.isEmpty() else whole
-        if box.isEmpty():
+    def remove(self) -> None:
+        """Give the canvas the project's layers back. Deleting this then ends its connections."""
+        had_backdrop = bool(self._backdrop)
+        self.name = ""
+        self._backdrop = []
+        self._redraw(force=had_backdrop)
+
+    def _canvas_has_result(self) -> bool:
+        return any(map(_is_result_on_earth, self._canvas.layers()))
+
+    def _zoom_to(self, layer: QgsMapLayer | None) -> None:
+        """Zoom to what the canvas draws of a layer, or failing that to the entire view."""
+        extent = self.projection.extent() if self.projection else QgsRectangle()
+        drawn = self._drawn_for(layer) if layer else None
+        if drawn:
+            settings = self._canvas.mapSettings()
+            layer_extent = settings.layerExtentToOutputExtent(drawn, drawn.extent())
+            if layer_extent.isFinite() and not layer_extent.isEmpty():
+                extent = layer_extent
+        if extent.isEmpty():
             self._canvas.zoomToFullExtent()
         else:
-            box.scale(1.05)
-            self._canvas.setExtent(box)
+            extent.scale(1.05)
+            self._canvas.setExtent(extent)
         self._canvas.refresh()
 
+    def _drawn_for(self, layer: QgsMapLayer) -> QgsMapLayer | None:
+        """A layer's stand-in, or the layer if it needs none. None if it needs one that it lacks."""
+        if layer.id() in self._stand_ins:
+            return self._stand_ins[layer.id()].layer
+        if self.projection and needs_stand_in(layer):
+            return None
+        return layer
+
     @pyqtSlot()
-    def _read_project(self) -> None:
+    def _follow_project(self) -> None:
+        """Take the view and the coasts from the project, and redraw."""
         crs = QgsProject.instance().crs()
-        text = crs.toProj() if crs.isValid() and not crs.isGeographic() else ""
-        self.name = next((n for n, one in VIEWS.items() if text and text == one.crs.toProj()), "")
-        layers = backdrop.coasts(self.projection, crs) if self.coasts else []
+        self.name = _view_name(crs)
+        layers = backdrop.coasts_and_borders(self.projection, crs) if self.coasts else []
         if layers and self.projection:
-            layers.append(backdrop.graticule(self.projection))
-        before, self._backdrop = self._backdrop, layers
-        self._draw(bool(before))
+            layers.append(backdrop.canvas_graticule(self.projection))
+        previous = self._backdrop  # it stays alive until the canvas has its successor
+        self._backdrop = layers
+        self._redraw(force=bool(previous))
         self.changed.emit()
 
     @pyqtSlot()
-    def _take_layers(self) -> None:
-        if not self._busy:
-            self._wanted = [layer.id() for layer in self._canvas.layers()]
-            if self._had_result or not any(map(_is_placed_result, self._canvas.layers())):
-                self._draw()
-            else:
-                self._had_result = True
-                self._read_project()
+    def _on_layers_changed(self) -> None:
+        if self._setting_layers:
+            return
+        self._layer_ids = [layer.id() for layer in self._canvas.layers()]
+        if not self._had_result and self._canvas_has_result():
+            self._had_result = True
+            self._follow_project()  # the first result brings the coasts
+        else:
+            self._redraw()
 
     @pyqtSlot()
-    def _start_afresh(self) -> None:
+    def _on_project_cleared(self) -> None:
         self._had_result = False
-        self._read_project()
+        self._follow_project()
 
     @pyqtSlot()
-    def _soon(self) -> None:
+    def _redraw_soon(self) -> None:
         self._timer.start(0)
 
-    def _draw(self, anyway: bool = False) -> None:
-        if not (anyway or self.name or self._backdrop or self._stand_ins):
+    def _redraw(self, force: bool = False) -> None:
+        """Set the canvas's layers. Unless forced, leave a canvas that has nothing of ours."""
+        if not (force or self.name or self._backdrop or self._stand_ins):
             return
-        layers = [
-            one for one in map(QgsProject.instance().mapLayer, self._wanted) if one is not None
-        ]
-        before, self._stand_ins, self._busy = self._stand_ins, {}, True
+        project_layers = map(QgsProject.instance().mapLayer, self._layer_ids)
+        layers = [layer for layer in project_layers if layer is not None]
+        spare = self._stand_ins
+        self._stand_ins = {}
+        self._setting_layers = True
         try:
-            drawn = [self._drawn(layer, before) for layer in layers]
-            self._canvas.setLayers([*self._backdrop, *(one for one in drawn if one is not None)])
+            substitutes = [self._substitute(layer, spare) for layer in layers]
+            visible = [layer for layer in substitutes if layer is not None]
+            self._canvas.setLayers([*self._backdrop, *visible])
         finally:
-            self._busy = False
-        for unused in before.values():
-            unused.close()
-            sip.delete(unused)
+            self._setting_layers = False
+        for stand_in in spare.values():
+            stand_in.close()
+            sip.delete(stand_in)
 
-    def _drawn(self, layer: QgsMapLayer, before: dict[str, StandIn]) -> QgsMapLayer | None:
-        if self.projection is None or not needs_one(layer):
+    def _substitute(self, layer: QgsMapLayer, spare: dict[str, StandIn]) -> QgsMapLayer | None:
+        """What to draw for a layer. A stand-in that still suits is taken out of `spare`."""
+        if self.projection is None or not needs_stand_in(layer):
             return layer
-        if layer.id() in before and before[layer.id()].projection == self.projection:
-            own = before.pop(layer.id())
+        if layer.id() in spare and spare[layer.id()].projection == self.projection:
+            stand_in = spare.pop(layer.id())
         else:
-            own = StandIn(layer, self.projection)
-            own.stale.connect(self._soon)
-        self._stand_ins[layer.id()] = own
-        timed = self._canvas.mapSettings().isTemporal()
+            stand_in = StandIn(layer, self.projection)
+            stand_in.stale.connect(self._redraw_soon)
+        self._stand_ins[layer.id()] = stand_in
+        is_temporal = self._canvas.mapSettings().isTemporal()
         try:
-            own.update(layer, self._canvas.temporalRange() if timed else None)
+            stand_in.update(layer, self._canvas.temporalRange() if is_temporal else None)
         except TeleconnectError as error:
             self._iface.messageBar().pushWarning("Teleconnect", str(error))
             return layer
-        return own.layer
-
-    def remove(self) -> None:
-        """Deleting it then ends its connections."""
-        had, self.name, self._backdrop = bool(self._backdrop), "", []
-        self._draw(had)
+        return stand_in.layer

@@ -9,12 +9,11 @@ import numpy as np
 from osgeo import gdal, ogr
 
 from ...core.runtime.progress import Progress
+from ...maps.graticule import Line, projected_grid_lines
 from ..gdal_calls import guarded, reading
 from .crs import is_earthly, is_geographic, meant_system, same_crs, transform, unit_km, wgs84
 from .grid import Grid
 from .shapes import Shapes, parts, rings
-
-_DEGREES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30)  # between a graticule's lines
 
 
 @lru_cache(maxsize=2)
@@ -142,22 +141,14 @@ def around(grid: Grid, cells: int) -> Grid:
     )
 
 
-def graticule(grid: Grid) -> list[tuple[str, float, np.ndarray]]:
-    """A projected grid's meridians ('EW') and parallels ('NS'), with their degrees and points."""
+def graticule(grid: Grid) -> list[Line]:
+    """The meridians and parallels over a projected grid, in its coordinates. Others have none."""
     if grid.geographic or not is_earthly(grid.crs):
         return []
     lon, lat = _degrees_in(grid)
     if len(lon) < 4:
         return []
-    values, spans = [], []
-    for own, limit in ((lon, 540), (lat, 90)):
-        step = next((one for one in _DEGREES if np.ptp(own) <= 7 * one), 60)
-        low, high = step * np.floor(own.min() / step), step * np.ceil(own.max() / step)
-        values.append(np.arange(low, min(high + step / 2, low + 359.9), step))
-        spans.append(np.linspace(low, high, 240).clip(-limit, limit))
-    lines = [("EW", at, np.broadcast_arrays(at, spans[1])) for at in values[0]]
-    lines += [("NS", at, np.broadcast_arrays(spans[0], at)) for at in values[1] if abs(at) < 90]
-    return [(kind, at, _in_grid(np.transpose(line), wgs84(), grid)) for kind, at, line in lines]
+    return projected_grid_lines(lon, lat, lambda points: _in_grid(points, wgs84(), grid))
 
 
 def traced(shapes: Shapes, grid: Grid, progress: Progress) -> tuple[np.ndarray, np.ndarray]:

@@ -6,8 +6,12 @@ from qgis.core import QgsLayoutExporter, QgsLayoutItemLabel, QgsProject, QgsRast
 
 from support.fields import climate
 from support.files import write_tif
+from teleconnect.algorithms.framework.layers import raster_source
+from teleconnect.algorithms.framework.sheets import describe
+from teleconnect.maps.page_plan import plan_page
 from teleconnect.results.colours import NO_DATA
 from teleconnect.ui.layout import add_layout
+from teleconnect.ui.layout_painter import QtTypesetter
 
 
 @pytest.mark.usefixtures("run")  # it starts QGIS
@@ -48,3 +52,19 @@ def test_regions_are_numbered_where_they_lie(run, tmp_path, view):
         assert numbers.labelsEnabled() and found == {"1": 1, "2": 2, "3": 3, "4": 4}
     finally:
         QgsProject.instance().clear()
+
+
+def test_the_layout_has_its_maps_and_texts_where_the_plan_has_them(run, project, tmp_path):
+    stack = write_tif(tmp_path / "a.tif", climate(), (120, 5, 0, 20, 0, -5))
+    layer = QgsRasterLayer(str(run("eof", "LOADINGS", INPUT=stack, COUNT=4)["LOADINGS"]), "a")
+    layout, _ = add_layout(layer, "")
+    plan = plan_page(describe(raster_source(layer)), "A4", QtTypesetter())
+    boxes = {"Title": plan.title.box, "Notes": plan.notes.box}
+    for number, placed in enumerate(plan.panels, 1):
+        boxes[f"Map {number}"] = placed.box
+        boxes[f"Caption {number}"] = placed.caption.box
+    assert len(boxes) == 10
+    for name, box in boxes.items():
+        item = layout.itemById(name)
+        millimetres = (item.x(), item.y(), item.rect().width(), item.rect().height())
+        assert millimetres == pytest.approx(25.4 * np.array(box), abs=0.05), name

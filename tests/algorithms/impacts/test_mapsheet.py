@@ -18,8 +18,7 @@ from support.files import box, read, write_index, write_nc, write_shapes, write_
 from teleconnect.algorithms.framework import settings
 from teleconnect.algorithms.framework.sheets import describe
 from teleconnect.gis.read.stack import RasterSource
-from teleconnect.reports.atlas import NO_DATA
-from teleconnect.results.colours import category
+from teleconnect.results.colours import NO_DATA, category
 
 TYPED = "<b>a</b> & $5 $\\bad{$ \"q\" 'q' [% 1+1 %] \\$"
 STORED = Path(__file__).parents[2] / "stored"
