@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..core.errors import TeleconnectError
-from ..core.space.compass import degrees
+from ..core.space.compass import compass_degrees
 from .projections import Coordinates, EqualEarth, MapProjection, PolarStereographic, Unprojected
 
 PROJECTIONS = ("auto", "pacific", "atlantic", "north polar", "south polar", "layer")
@@ -168,7 +168,7 @@ def place_words(x: float, y: float, geographic: bool) -> str:
     ('65°N, 22.5°W', '500250, -3.5')
     """
     if geographic:
-        return f"{degrees(y, 'NS')}, {degrees(x, 'EW')}"
+        return f"{compass_degrees(y, 'NS')}, {compass_degrees(x, 'EW')}"
     return f"{x:.8g}, {y:.8g}"
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.space.compass import degrees
+from ..core.space.compass import compass_degrees
 from .frames import Extent, Frame
 from .projections import MapProjection
 
@@ -43,7 +43,7 @@ class Line(NamedTuple):
     @property
     def text(self) -> str:
         """The line's label, such as '150°W'."""
-        return degrees(self.angle, self.kind)
+        return compass_degrees(self.angle, self.kind)
 
 
 class Label(NamedTuple):

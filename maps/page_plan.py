@@ -205,7 +205,8 @@ class _Planner:
         for caption_rows in range(fewest_rows, _MOST_CAPTION_ROWS + 1):
             map_height = panel_height - self._caption_height(caption_rows) - gutters.below
             map_width = min(full_width, map_height / self._aspect)
-            captions = [self._wrap_caption(panel.caption, map_width) for panel in panels]
+            width = self._caption_width(map_width)
+            captions = [self._wrap_caption(panel.caption, width) for panel in panels]
             if max(map(len, captions)) <= caption_rows:
                 break
         fills_width = map_width == full_width and len(panels) % columns == 0
@@ -218,8 +219,8 @@ class _Planner:
     def _caption_width(self, map_width: float) -> float:
         return max(map_width, _NARROWEST_MAP) + self._gutters.right
 
-    def _wrap_caption(self, caption: str, map_width: float) -> list[str]:
-        return self._typesetter.wrap(caption, self._caption_width(map_width), self._medium.font)
+    def _wrap_caption(self, caption: str, width: float) -> list[str]:
+        return self._typesetter.wrap(caption, width, self._medium.font)
 
     def _panel_height(self) -> float:
         """The height of one map with its caption and its graticule's labels."""
@@ -246,8 +247,9 @@ class _Planner:
         """A caption above its map, cut short if it has more rows than there is room for."""
         _, map_width, most_rows, _ = self.arrangement
         font = self._medium.font
-        width = self._caption_width(map_width)
-        rows = self._wrap_caption(caption, map_width)
+        # Above a very narrow map it is wider than the map, and must still end on the page.
+        width = min(self._caption_width(map_width), self._page_width - left)
+        rows = self._wrap_caption(caption, width)
         if len(rows) > most_rows:
             last_row = self._typesetter.shorten(" ".join(rows[most_rows - 1 :]), width, font)
             rows = [*rows[: most_rows - 1], last_row]
