@@ -75,12 +75,12 @@ def choose_positions(
     return positions
 
 
-def _synonyms(dimension: str) -> set[str]:
+def _synonyms(dimension: str) -> frozenset[str]:
     """Return all names for this kind of dimension; none unless it is a level or a member."""
     for names in (LEVEL_NAMES, MEMBER_NAMES):
         if dimension.lower() in names:
             return names
-    return set()
+    return frozenset()
 
 
 def _dimensions_called(key: str, names: Collection[str]) -> list[str]:
