@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import operator
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
 from itertools import groupby
 from typing import Any
 
@@ -14,145 +13,231 @@ import dask.array
 import numpy as np
 from dask.base import get_scheduler
 
-from ..core.runtime.blocks import RawBlock, block_width, chosen_block, chunk_slices, map_runs
+from ..core.runtime.blocks import (
+    MIN_BLOCK_WIDTH,
+    RawBlock,
+    block_width,
+    chosen_block,
+    chunk_slices,
+    map_runs,
+    sum_arrays,
+)
 from ..core.runtime.progress import Progress
-from ..core.runtime.workspace import Workspace
+from ..core.runtime.workspace import MEGABYTE, Fetch, Workspace
 from .sources import Labelled
 
-TASK_VALUES = 2**22  # enough work to outweigh a task's overhead, and 16 MB as it is kept
-_FAN_IN = 8
+TASK_VALUES = 2**22  # enough work to outweigh a task's overhead, and 16 MB as it is stored
+_TERMS_PER_SUM = 8  # how many results one task adds up
+_STORED_VALUE_BYTES = 4  # float32
+_LOCAL_BUDGET_SHARE = 0.25  # the most of the memory budget that a local scheduler may hold
+
+Box = tuple[slice, ...]  # a slice for each axis of a map
 
 
-class _Sent:
-    """A function as one opaque value, so that Dask neither searches it nor copies it by task."""
+class _OpaqueFunction:
+    """Wraps a function, so that Dask neither searches it for tasks nor copies it into each one."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
 
 
-def _call(item: Any, *steps: Sequence[Any]) -> Any:
-    for sent, *own in steps:
-        item = sent.function(item, *own)
+def _run_steps(item: Any, *steps: Sequence[Any]) -> Any:
+    """Pass an item through some steps. Each is an `_OpaqueFunction` and its further arguments."""
+    for wrapper, *arguments in steps:
+        item = wrapper.function(item, *arguments)
     return item
 
 
-def _add(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
-    return reduce(operator.iadd, others, first.astype(np.float64))
+def _add(*terms: np.ndarray) -> np.ndarray:
+    return sum_arrays(iter(terms))
 
 
 class Tasks:
-    """The `Remote` of `core`, as a list of Dask's delayed objects.
+    """The `Remote` of `core.runtime.distributed`, as a list of Dask's delayed objects.
 
     Nothing is scattered, so the scheduler can work out again whatever a lost worker held.
+
+    items: for each, a tuple of a delayed object and the steps that it has still to go through.
     """
 
-    def __init__(self, items: Iterable[Any]) -> None:
-        """Each item is a delayed object, and then the steps that it is still to go through."""
+    def __init__(self, items: Iterable[tuple[Any, ...]]) -> None:
         self._items = list(items)
 
+    @classmethod
+    def of(cls, delayed_objects: Iterable[Any]) -> Tasks:
+        """Items that have no steps to go through yet."""
+        return cls((delayed,) for delayed in delayed_objects)
+
     def __reduce__(self) -> tuple[type, tuple[()]]:
-        """A block function may refer to its series, which must not take its graph along."""
+        """Pickle as an empty object.
+
+        A block function may refer to its series, which must not take its task graph along.
+        """
         return object, ()
 
-    def then(self, function: Callable[..., Any], *each: Sequence[Any]) -> Tasks:
-        sent = dask.delayed(_Sent(function), pure=False, traverse=False)
-        return Tasks((*item, (sent, *own)) for item, *own in zip(self._items, *each))
+    def then(self, function: Callable[..., Any], *per_item: Sequence[Any]) -> Tasks:
+        """Add a step to each item. Nothing is computed yet."""
+        wrapper = dask.delayed(_OpaqueFunction(function), pure=False, traverse=False)
+        items = []
+        for item, *arguments in zip(self._items, *per_item):
+            step = (wrapper, *arguments)
+            items.append((*item, step))
+        return Tasks(items)
 
     def _delayed(self) -> list[Any]:
         """One task for all of an item's steps, so that nothing between them is stored or moved."""
-        call = dask.delayed(_call, name="teleconnect", pure=False)
-        return [call(*item) for item in self._items]
+        run_steps = dask.delayed(_run_steps, name="teleconnect", pure=False)
+        return [run_steps(*item) for item in self._items]
 
     def persist(self) -> Tasks:
-        return Tasks(zip(dask.persist(*self._delayed())))
+        """Compute the items, and leave them with the workers."""
+        return Tasks.of(dask.persist(*self._delayed()))
 
     def only(self, numbers: Sequence[int]) -> Tasks:
-        return Tasks([self._items[number] for number in numbers])
+        """The items with these `numbers`, counted from 0."""
+        return Tasks(self._items[number] for number in numbers)
 
     def followed_by(self, others: Sequence[Tasks]) -> Tasks:
-        return Tasks([item for one in (self, *others) for item in one._items])
+        """These items, and then those of the `others`."""
+        items = list(self._items)
+        for tasks in others:
+            items += tasks._items
+        return Tasks(items)
 
     def results(self) -> list[Any]:
+        """Compute the items, and bring them to this process."""
         return list(dask.compute(*self._delayed()))
 
     def total(self) -> np.ndarray:
-        items, add = self._delayed(), dask.delayed(_add, pure=False)
-        while len(items := [add(*items[run]) for run in chunk_slices(len(items), 1, _FAN_IN)]) > 1:
-            continue
-        return np.array(items[0].compute())  # what came from a worker may be read-only
+        """Add the items up in float64 by a tree of tasks, and bring only the sum."""
+        add = dask.delayed(_add, pure=False)
+        terms = self._delayed()
+        while True:  # even a single item is added, which makes it float64
+            groups = chunk_slices(len(terms), 1, _TERMS_PER_SUM)
+            terms = [add(*terms[group]) for group in groups]
+            if len(terms) <= 1:
+                return np.array(terms[0].compute())  # what came from a worker may be read-only
 
 
 @dataclass(frozen=True, eq=False)
 class OnDask(Labelled):
     """A source whose `values` are a Dask array, in any chunks.
 
-    Without `spread`, Dask only reads it, and the workspace keeps the blocks.
+    distributed: whether Dask also prepares and stores the blocks. If not, it only reads them, and
+        the workspace stores them.
     """
 
-    spread: bool = True
+    distributed: bool = True
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
-        """As for `Tasks`."""
+        """Pickle as an empty object, for the same reason as `Tasks`."""
         return object, ()
 
     def remote(self, keep: np.ndarray | None) -> Tasks | None:
-        """The raw blocks that have a cell flagged in `keep`, or all."""
-        if not self.spread:
+        """Tasks that read the cells flagged in `keep`, or all; None if not `distributed`."""
+        if not self.distributed:
             return None
-        boxes = map_runs(self.grid.shape, max(TASK_VALUES // len(self.rows), 32))
-        wanted = [n for n, (cells, _) in enumerate(boxes) if keep is None or keep[cells].any()]
-        boxes = [boxes[number] for number in wanted]
-        # Only the box around those is rechunked, so that a small area costs little.
-        edges = [
-            sorted({e for s in axis for e in (s.start, s.stop)})
-            for axis in zip(*(box for _, box in boxes))
-        ]
-        around = self.values[(slice(None), *(slice(own[0], own[-1]) for own in edges))]
-        chunks = -1, *(tuple(np.diff(own).tolist()) for own in edges)
-        pieces = around[self._dates].rechunk(chunks).to_delayed()[0, ...]
-        numbers = [{edge: n for n, edge in enumerate(own)} for own in edges]
-        items = [pieces[tuple(own[s.start] for own, s in zip(numbers, box))] for _, box in boxes]
-        flags = [None if keep is None else keep[cells] for cells, _ in boxes]
-        return Tasks(zip(items)).then(chosen_block, [cells for cells, _ in boxes], flags)
+        width = max(TASK_VALUES // len(self.rows), MIN_BLOCK_WIDTH)
+        spans = []
+        boxes = []
+        for cells, box in map_runs(self.grid.shape, width):
+            if keep is None or keep[cells].any():
+                spans.append(cells)
+                boxes.append(box)
+        flags = [_flags_of(keep, cells) for cells in spans]
+        return Tasks.of(self._delayed_boxes(boxes)).then(chosen_block, spans, flags)
+
+    def _delayed_boxes(self, boxes: Sequence[Box]) -> list[Any]:
+        """Rechunk the values so that each box, with all its dates, is one delayed array.
+
+        Only the bounding box of them all is rechunked, so that a small area costs little.
+        """
+        edges_by_axis = [_edges(sides) for sides in zip(*boxes)]
+        bounds = [slice(edges[0], edges[-1]) for edges in edges_by_axis]
+        chunk_sizes = [tuple(np.diff(edges).tolist()) for edges in edges_by_axis]
+        bounded = self.values[(slice(None), *bounds)][self._dates]
+        chunks = bounded.rechunk((-1, *chunk_sizes)).to_delayed()[0, ...]
+        delayed_boxes = []
+        for box in boxes:
+            position = [bisect_left(edges, side.start) for edges, side in zip(edges_by_axis, box)]
+            delayed_boxes.append(chunks[tuple(position)])
+        return delayed_boxes
 
     def blocks(self, workspace: Workspace, keep: Any, progress: Progress) -> Iterator[RawBlock]:
-        """Here, within the budget. Each chunk is read once, and laid out anew in the workspace."""
+        """Bring the cells flagged in `keep`, or all, to this process, within the budget.
+
+        The map is read in strips of whole chunks, so that each chunk is read once.
+        """
         values = self.values[self._dates]
-        values = values if values.ndim > 1 else values[:, None]
-        most = workspace.window_bytes // values.itemsize
-        bands = _grouped(values.chunks[1], most * values.shape[1] // values.size)
-        row = self.grid.size // values.shape[1]
-        for band in bands:
-            own, first = values[:, band], band.start * row
-            boxes = [
-                (slice(first + cells.start, first + cells.stop), box)
-                for cells, box in map_runs(own.shape[1:], block_width(len(own)))
-                if keep is None or keep[first:][cells].any()
-            ]
-            pieces: list[list[Any]] = [[] for _ in boxes]
-            for dates in _grouped(own.chunks[0], most * len(own) // own.size) if boxes else ():
-                slab = own[dates].compute()
-                for kept, (_, box) in zip(pieces, boxes):
-                    kept.append(workspace.keep(slab[(slice(None), *box)].copy()))
-            for cells, _ in boxes:
-                whole = np.concatenate([fetch() for fetch in pieces.pop(0)])
-                yield chosen_block(whole, cells, None if keep is None else keep[cells])
+        if values.ndim == 1:
+            values = values[:, None]
+        window_values = workspace.window_bytes // values.itemsize
+        rows_per_strip = window_values * values.shape[1] // values.size
+        cells_per_row = self.grid.size // values.shape[1]
+        for rows in _group_chunks(values.chunks[1], rows_per_strip):
+            yield from _strip_blocks(values[:, rows], rows.start * cells_per_row, keep, workspace)
 
 
-def _grouped(chunks: Sequence[int], most: int) -> list[slice]:
-    """Whole chunks, in runs of about `most` places."""
-    ends = np.cumsum(chunks).tolist()
-    stops = [max(run) for _, run in groupby(ends, lambda end: (end - 1) // max(most, 1))]
-    return list(map(slice, [0, *stops], stops))
+def _strip_blocks(
+    strip: Any, first_cell: int, keep: np.ndarray | None, workspace: Workspace
+) -> Iterator[RawBlock]:
+    """Read a strip of a Dask array a few dates at a time, and lay it out anew as blocks of cells.
+
+    strip: (dates, rows, ...), whose cells are numbered from `first_cell`.
+    """
+    spans = []
+    boxes = []
+    for cells_in_strip, box in map_runs(strip.shape[1:], block_width(len(strip))):
+        cells = slice(first_cell + cells_in_strip.start, first_cell + cells_in_strip.stop)
+        if keep is None or keep[cells].any():
+            spans.append(cells)
+            boxes.append(box)
+    if not boxes:
+        return
+
+    window_values = workspace.window_bytes // strip.itemsize
+    dates_per_window = window_values * len(strip) // strip.size
+    pieces_by_box: list[list[Fetch]] = [[] for _ in boxes]
+    for dates in _group_chunks(strip.chunks[0], dates_per_window):
+        window = strip[dates].compute()
+        for pieces, box in zip(pieces_by_box, boxes):
+            pieces.append(workspace.keep(window[(slice(None), *box)].copy()))
+
+    for cells in spans:
+        values = np.concatenate([fetch() for fetch in pieces_by_box.pop(0)])
+        yield chosen_block(values, cells, _flags_of(keep, cells))
+
+
+def _flags_of(keep: np.ndarray | None, cells: slice) -> np.ndarray | None:
+    return None if keep is None else keep[cells]
+
+
+def _edges(sides: Sequence[slice]) -> list[int]:
+    """Every position at which one of the `sides` starts or stops, in ascending order."""
+    return sorted({side.start for side in sides} | {side.stop for side in sides})
+
+
+def _group_chunks(chunk_sizes: Sequence[int], length: int) -> list[slice]:
+    """Group the whole chunks along an axis into slices of about this `length`."""
+    length = max(length, 1)
+    chunk_ends = np.cumsum(chunk_sizes).tolist()
+    stops = [max(ends) for _, ends in groupby(chunk_ends, lambda end: (end - 1) // length)]
+    starts = [0, *stops[:-1]]
+    return [slice(start, stop) for start, stop in zip(starts, stops)]
 
 
 def on_dask(sources: Sequence[Labelled], memory_mb: float) -> list[Labelled]:
-    """The inputs of one call, of which some are Dask arrays.
+    """Put all the inputs of a call on Dask, given that some of them are Dask arrays.
 
-    Only `distributed` can keep more than fits in memory. On a local scheduler, what is too large
-    for the budget therefore goes through the scratch file.
+    Only a cluster of `distributed` can keep more than fits in memory. On a local scheduler, what
+    is too large for the budget therefore goes through the scratch file.
     """
-    owner = getattr(get_scheduler(), "__self__", None)
-    small = sum(4 * len(one.rows) * one.grid.size for one in sources) <= memory_mb * 2**20 / 4
-    make = partial(OnDask, spread=hasattr(owner, "scheduler_info") or small)
-    return [make(**{**vars(one), "values": dask.array.asarray(one.values)}) for one in sources]
+    client = getattr(get_scheduler(), "__self__", None)
+    on_cluster = hasattr(client, "scheduler_info")
+    value_count = sum(len(source.rows) * source.grid.size for source in sources)
+    fits_memory = _STORED_VALUE_BYTES * value_count <= _LOCAL_BUDGET_SHARE * memory_mb * MEGABYTE
+    converted: list[Labelled] = []
+    for source in sources:
+        fields = {**vars(source), "values": dask.array.asarray(source.values)}
+        converted.append(OnDask(**fields, distributed=on_cluster or fits_memory))
+    return converted

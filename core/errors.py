@@ -13,7 +13,7 @@ _TERM = re.compile(r"`([a-z_.]+)`")
 
 
 class TeleconnectError(Exception):
-    """Something the user can put right.
+    """A problem that the user can put right.
 
     >>> error = TeleconnectError("There are too many components. Lower `count`.")
     >>> error.arguments
@@ -24,8 +24,9 @@ class TeleconnectError(Exception):
 
     @property
     def arguments(self) -> tuple[str, ...]:
-        """The arguments and tools that the message refers to, in its order."""
-        return tuple(dict.fromkeys(_TERM.findall(str(self))))
+        """The arguments and tools that the message refers to, in order and each once."""
+        terms = _TERM.findall(str(self))
+        return tuple(dict.fromkeys(terms))
 
 
 class Cancelled(TeleconnectError):
@@ -33,19 +34,26 @@ class Cancelled(TeleconnectError):
 
 
 def reworded(message: str, words: Callable[[str], str | None]) -> str:
-    """A message in a front end's `words` for each term. Where those are None, the term stays."""
-    return _TERM.sub(lambda term: words(term[1]) or term[0], message)
+    """Replace each term between backticks with a front end's `words` for it, if it has any."""
+
+    def replacement(match: re.Match[str]) -> str:
+        wording = words(match[1])
+        return wording if wording else match[0]
+
+    return _TERM.sub(replacement, message)
 
 
 def listing(items: Iterable[object], most: int = 20) -> str:
-    """Items for a message, cut short after the first `most`.
+    """Join items with commas for a message, and only count those after the first `most`.
 
     >>> listing(range(5), most=3)
     '0, 1, 2 and 2 more'
     """
     texts = [str(item) for item in items]
-    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
+    listed = ", ".join(texts[:most])
+    if len(texts) > most:
+        return f"{listed} and {len(texts) - most} more"
+    return listed
 
 
 def require_choice(argument: str, value: str, choices: Iterable[str]) -> None:

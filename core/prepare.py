@@ -23,18 +23,19 @@ from .errors import TeleconnectError, require_choice
 from .runtime.blocks import Block, Centred, RawBlock
 from .runtime.linalg import column_squares, safe_divide
 from .runtime.progress import SILENT, Progress
-from .stats.cycle import spread
+from .stats.cycle import root_mean_square, valid_counts, valid_rows
 from .stats.smooth_cycle import SmoothCycle, cycle_of
 from .timeline import Timeline
 
 METHODS = ("none", "anomalies", "standardized", "zscore")
 FEWEST_DATES = 3
-_ROUNDING = 2 * float(np.finfo(np.float32).eps)
+# Variation below this share of a cell's values may be only the rounding of a float32 file.
+_RELATIVE_ROUNDING = 2 * float(np.finfo(np.float32).eps)
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """What to take from each cell before it is analysed.
+    """What to remove from each cell before it is analysed.
 
     method: 'none' keeps the seasonal cycle. 'anomalies' removes it. 'standardized' then divides by
         the cell's standard deviation, and 'zscore' by that of each time of year.
@@ -59,11 +60,13 @@ class Preparation:
         >>> fit.apply(rain, years).values.ravel().tolist()
         [-1.0, 0.0, 1.0, 7.0]
         """
-        return Preparer(self, timeline)((np.arange(values.shape[1]), values)).fit
+        preparer = Preparer(self, timeline)
+        cells = np.arange(values.shape[1])
+        return preparer((cells, values)).fit
 
 
 class Fit(NamedTuple):
-    """What a preparation learned of the rising `cells` that it could use.
+    """What a preparation learned of the `cells` that it could use, which are in ascending order.
 
     normals: m, (times of year, cells), in the data's units. For 'none' it is the one mean.
     trend: a and b, (2, cells), with t in steps from the middle of the period.
@@ -80,35 +83,42 @@ class Fit(NamedTuple):
 
     @classmethod
     def joined(cls, fits: Sequence[Fit]) -> Fit:
-        """The fits of consecutive blocks as one."""
-        return cls(fits[0].preparer, *(np.hstack(part) for part in list(zip(*fits))[1:]))
+        """Join the fits of consecutive blocks into one."""
+        preparers, *arrays_by_field = zip(*fits)
+        return cls(preparers[0], *map(np.hstack, arrays_by_field))
 
     def apply(self, values: np.ndarray, timeline: Timeline) -> Block:
         """Prepare `values`, (dates of `timeline`, all cells), with nothing learned from them."""
-        dates, cycle = self.preparer.aligned(timeline), self.preparer.cycle
+        dates = self.preparer.aligned(timeline)
+        cycle = self.preparer.cycle
+        intercept, slope = self.trend
         time = dates.ticks - self.preparer.middle
-        own = values[:, self.cells] - self.trend[0] - np.outer(time, self.trend[1])
+        prepared = values[:, self.cells] - intercept - np.outer(time, slope)
         if self.preparer.settings.method != "none":
-            own = (own - cycle.at(self.normals, dates)) * cycle.at(self.factors, dates)
-        return Block.of(self.cells, own)
+            prepared = (prepared - cycle.at(self.normals, dates)) * cycle.at(self.factors, dates)
+        return Block.of(self.cells, prepared)
 
     def usual(self) -> tuple[np.ndarray, np.ndarray]:
-        """m + a + b t and 1 / d on the fit's own dates, each (dates, cells)."""
-        index = self.preparer.cycle.index
-        usual = self.normals[index]
+        """The baseline m + a + b t and the factor 1 / d on the fit's dates, each (dates, cells)."""
+        time_of_year = self.preparer.cycle.index
+        baseline = self.normals[time_of_year]
         if self.preparer.settings.detrend:
+            intercept, slope = self.trend
             time = self.preparer.timeline.ticks - self.preparer.middle
-            usual += self.trend[0] + np.outer(time, self.trend[1])
-        return usual, self.factors[index]
+            baseline += intercept + np.outer(time, slope)
+        return baseline, self.factors[time_of_year]
 
     def restore(self, prepared: np.ndarray) -> np.ndarray:
-        """Prepared values on the fit's own dates, back in the data's units."""
-        usual, factors = self.usual()
-        return usual + safe_divide(prepared, factors, 0.0)
+        """Turn prepared values on the fit's dates back into the data's units."""
+        baseline, factors = self.usual()
+        return baseline + safe_divide(prepared, factors, 0.0)
 
 
 class Tally(NamedTuple):
-    """How many cells are analysed, how many are left out for each reason, and the gaps."""
+    """How many cells are analysed, how many are left out for each reason, and how many gaps remain.
+
+    An empty cell has no value at all, and a sparse one has too few; see `Preparer.enough`.
+    """
 
     analysed: int = 0
     empty: int = 0
@@ -122,9 +132,9 @@ class Tally(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    """A prepared block, less its mean if the method is 'none', with the fit behind it.
+    """A prepared `block`, the `fit` behind it, and a `tally` of the raw block's cells.
 
-    `tally` counts the cells that are analysed, empty, sparse and constant, and the gaps.
+    The block has lost its mean even if the method is 'none'.
     """
 
     block: Centred
@@ -132,10 +142,37 @@ class Fitted(NamedTuple):
     tally: Tally
 
 
+class _UsableCells(NamedTuple):
+    """The cells of a raw block that have enough dates.
+
+    values: a float64 copy, (dates, cells), with 0 in the gaps.
+    valid: flags the observed values; None if all are.
+    extremes: the least and the greatest value, (2, cells).
+    empty_count: how many of the raw block's cells had no value at all.
+    """
+
+    cells: np.ndarray
+    values: np.ndarray
+    valid: np.ndarray | None
+    extremes: np.ndarray
+    empty_count: int
+
+
+class _Scaling(NamedTuple):
+    """Which cells vary, their sums of squares once scaled, and 1 / d, (times of year, cells)."""
+
+    varies: np.ndarray
+    squares: np.ndarray
+    factors: np.ndarray
+
+
 class Preparer:
     """A preparation on one run of dates. Calling it on a raw block fits and prepares that block.
 
-    `seasons` has the rows of each time of year, and `name` stands for the data in messages.
+    name: what messages call the data.
+
+    `seasons` has the rows of each time of year, `cycle` is the seasonal cycle to fit, and `middle`
+    is the tick at the middle of the trend's period, where t = 0.
     """
 
     def __init__(
@@ -146,152 +183,177 @@ class Preparer:
         progress: Progress = SILENT,
     ) -> None:
         check_dates(settings, timeline, name)
-        self.settings, self.timeline = settings, timeline
-        self._base = timeline.select(*settings.base, prefix="base_")
-        self._period = timeline.select(*settings.period)
-        whole = [np.arange(len(timeline))]
-        self.seasons = whole if settings.method == "none" else timeline.seasons()
-        self.cycle = cycle_of(timeline, self._base, settings.method != "none")
+        self.settings = settings
+        self.timeline = timeline
+        self._in_base = timeline.select(*settings.base, prefix="base_")
+        self._in_period = timeline.select(*settings.period)
+        seasonal = settings.method != "none"
+        self.seasons = timeline.seasons() if seasonal else [np.arange(len(timeline))]
+        self.cycle = cycle_of(timeline, self._in_base, seasonal)
         self._check_seasons(name, progress)
-        self.middle = timeline.ticks[self._period].mean()
+        self.middle = timeline.ticks[self._in_period].mean()
 
     @property
     def leaves_no_mean(self) -> bool:
-        """Whether every prepared cell has a mean of zero over the timeline."""
-        rescaled = self.settings.method == "zscore" and self.cycle.uneven
-        return bool(self._base.all() and self._period.all() and not (rescaled or self._smooth))
+        """Whether every prepared cell is certain to have a mean of zero over the timeline."""
+        if self._has_smooth_cycle:
+            return False
+        if self.settings.method == "zscore" and self.cycle.uneven:
+            return False
+        return bool(self._in_base.all() and self._in_period.all())
 
     @property
-    def _smooth(self) -> bool:
+    def _has_smooth_cycle(self) -> bool:
         return isinstance(self.cycle, SmoothCycle)
 
     def lenient(self) -> Preparer:
-        """The same with no `min_valid`."""
-        other = copy(self)
-        other.settings = replace(self.settings, min_valid=0)
-        return other
+        """A copy that leaves no cell out for being under `min_valid`."""
+        preparer = copy(self)
+        preparer.settings = replace(self.settings, min_valid=0)
+        return preparer
 
     def aligned(self, timeline: Timeline) -> Timeline:
-        """Any dates, counted in the step and the calendar of the fit."""
-        if timeline is (own := self.timeline):
-            return own
-        if own.dated:
+        """Count other dates in the step and the calendar of the fit. Refuse an unsuitable step."""
+        fitted = self.timeline
+        if timeline is fitted:
+            return fitted
+        if fitted.dated:
             timeline.require_dates("a fit on dated values needs")
-        if (
-            len(timeline) > 1
-            and timeline.step != own.step
-            and (not own.dated or _finer(timeline, own))
-        ):
+        step_differs = len(timeline) > 1 and timeline.step != fitted.step
+        if step_differs and (not fitted.dated or _has_finer_step(timeline, fitted)):
             raise TeleconnectError(
-                f"The fit is for {own.describe()}, and these are {timeline.describe()}. Give "
+                f"The fit is for {fitted.describe()}, and these are {timeline.describe()}. Give "
                 "values at its step."
             )
-        return Timeline.of(timeline.dates, own.calendar, own.step) if own.dated else timeline
+        if not fitted.dated:
+            return timeline
+        return Timeline.of(timeline.dates, fitted.calendar, fitted.step)
+
+    def enough(self, counts: np.ndarray) -> np.ndarray:
+        """Flag the cells whose `counts` of observed dates reach `min_valid` and `FEWEST_DATES`."""
+        reaches_percent = counts * 100 >= self.settings.min_valid * len(self.timeline)
+        return reaches_percent & (counts >= FEWEST_DATES)
 
     def _check_seasons(self, name: str, progress: Progress) -> None:
-        in_base = np.array([self._base[rows].sum() for rows in self.seasons])
+        """Refuse dates from which the seasonal cycle cannot be learned, and warn of poor ones."""
         if not self.cycle.covered:
             raise TeleconnectError(
                 "The base period does not cover every time of year that the stack has. "
                 "Widen `base_start` and `base_end` to at least one whole year."
             )
-        if in_base.max() < 2 and not self._smooth and self.settings.method == "zscore":
+        base_years = max(self._in_base[rows].sum() for rows in self.seasons)
+        if self.settings.method == "zscore" and base_years < 2 and not self._has_smooth_cycle:
             raise TeleconnectError(
                 "A z-score needs two or more years. "
                 "Use a longer period, or another `preparation.method`."
             )
-        alone = self._dates_alone()
-        if 2 * alone > len(self.timeline):
+        unrepeated = self._count_unrepeated_dates()
+        if 2 * unrepeated > len(self.timeline):
             raise TeleconnectError(
                 f"Too few dates to remove the seasonal cycle: '{name}' has "
                 f"{self.timeline.describe()}, so most times of year occur once and their anomaly "
                 "would be 0. Use two or more years, or set `preparation.method` to 'none'."
             )
-        if self._smooth:
+        if self._has_smooth_cycle:
             return
         if self.timeline.step.name == "irregular" and self.settings.method != "none":
             progress.warn("The dates follow no regular step; anomalies are by calendar month.")
-        if alone:
+        if unrepeated:
             anomaly = "only the slow change of the other dates" if self.cycle.uneven else "0"
-            progress.warn(f"{alone} times of year occur only once; their anomaly is {anomaly}.")
+            progress.warn(
+                f"{unrepeated} times of year occur only once; their anomaly is {anomaly}."
+            )
 
-    def _dates_alone(self) -> int:
+    def _count_unrepeated_dates(self) -> int:
         """How many dates are at a time of year that only one year has."""
-        if not (self._smooth and self.cycle.uneven):
+        if not (self._has_smooth_cycle and self.cycle.uneven):
             return sum(len(rows) == 1 for rows in self.seasons)
-        # Such dates seldom fall on the same day twice, and the smooth cycle does not need that.
-        year_months = {date[:2] for date in self.timeline.dates}
-        years_of_month = Counter(month for _, month in year_months)
-        return sum(years_of_month[date.month] == 1 for date in self.timeline.dates)
+        # Uneven dates seldom fall on the same day twice, and the smooth cycle does not need that.
+        year_months = {(date.year, date.month) for date in self.timeline.dates}
+        years_by_month = Counter(month for _, month in year_months)
+        return sum(years_by_month[date.month] == 1 for date in self.timeline.dates)
 
     def __call__(self, raw: RawBlock) -> Fitted:
-        cells, values, valid, extremes, empty = self._drop_sparse(*raw)
+        """Fit and prepare a raw block, leaving out its empty, sparse and constant cells."""
+        raw_cells, raw_values = raw
+        cells, values, valid, extremes, empty_count = self._usable_cells(raw_cells, raw_values)
+
+        # Each of these steps changes `values` in place.
         normals = self.cycle.remove_means(values, valid)
-        noise = _ROUNDING * np.fmax.reduce(np.abs(normals), initial=0.0)
+        rounding = _RELATIVE_ROUNDING * np.fmax.reduce(np.abs(normals), initial=0.0)
         trend = np.zeros((2, len(cells)))
         if self.settings.detrend:
-            noise += _ROUNDING * spread(values, valid)
-            line = self.cycle.remove_line(values, valid, normals, self._period)
-            trend = np.array([line.level + line.slope * (self.middle - line.middle), line.slope])
-        varies, squares, factors = self._scale(values, valid, noise, len(normals))
-        parts = cells, values, squares, normals, trend, factors, extremes
-        if not varies.all():
-            parts = tuple(part.compress(varies, axis=-1) for part in parts)  # type: ignore[assignment]
-        gaps = None if valid is None else ~valid.compress(varies, axis=1)
-        sparse, gap_count = len(raw[0]) - len(cells) - empty, 0 if gaps is None else gaps.sum()
-        tally = Tally(int(varies.sum()), empty, sparse, int((~varies).sum()), int(gap_count))
-        cells, values, squares, *learned = parts
-        return Fitted(Centred(cells, values, gaps, squares), Fit(self, cells, *learned), tally)
+            rounding += _RELATIVE_ROUNDING * root_mean_square(values, valid)
+            line = self.cycle.remove_line(values, valid, normals, self._in_period)
+            intercept = line.level + line.slope * (self.middle - line.middle)
+            trend = np.array([intercept, line.slope])
+        varies, squares, factors = self._scale(values, valid, rounding, len(normals))
 
-    def _drop_sparse(
-        self, cells: np.ndarray, raw: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, np.ndarray, int]:
-        """Cells with enough dates, their float64 values with 0 in gaps, where those exist, their
-        extremes, and how many cells were empty."""
+        gaps = None if valid is None else ~valid.compress(varies, axis=1)
+        tally = Tally(
+            analysed=int(varies.sum()),
+            empty=empty_count,
+            sparse=len(raw_cells) - len(cells) - empty_count,
+            constant=int((~varies).sum()),
+            gaps=0 if gaps is None else int(gaps.sum()),
+        )
+
+        def varying(array: np.ndarray) -> np.ndarray:
+            return array.compress(varies, axis=-1) if tally.constant else array
+
+        block = Centred(varying(cells), varying(values), gaps, varying(squares))
+        fit = Fit(self, block.cells, *map(varying, (normals, trend, factors, extremes)))
+        return Fitted(block, fit, tally)
+
+    def _usable_cells(self, cells: np.ndarray, raw: np.ndarray) -> _UsableCells:
+        """Leave out the cells that have too few dates. Infinities count as gaps."""
         extremes = np.array([raw.min(axis=0), raw.max(axis=0)], np.float64)
-        if np.isfinite(extremes).all():
-            return cells, raw.astype(np.float64, order="C"), None, extremes, 0
+        if np.isfinite(extremes).all():  # so there are no gaps
+            return _UsableCells(cells, raw.astype(np.float64, order="C"), None, extremes, 0)
+
         valid = np.isfinite(raw)
         counts = valid.view(np.uint8).sum(axis=0, dtype=np.int32)
-        enough = self.enough(counts)
-        values, empty = raw.compress(enough, axis=1).astype(np.float64), int((counts == 0).sum())
-        if (counts[enough] == len(raw)).all():
-            return cells[enough], values, None, extremes[:, enough], empty
-        valid = valid.compress(enough, axis=1)
-        gaps = np.flatnonzero(~valid)
-        values.put(gaps, np.nan)  # infinities too
-        extremes = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
-        values.put(gaps, 0.0)
-        return cells[enough], values, valid, extremes, empty
+        empty_count = int((counts == 0).sum())
+        usable = self.enough(counts)
+        values = raw.compress(usable, axis=1).astype(np.float64)
+        if (counts[usable] == len(raw)).all():  # only the cells left out had gaps, as land does
+            return _UsableCells(cells[usable], values, None, extremes[:, usable], empty_count)
 
-    def enough(self, counts: np.ndarray) -> np.ndarray:
-        """Whether cells with these `counts` of dates have enough of them."""
-        least = self.settings.min_valid * len(self.timeline)
-        return (counts * 100 >= least) & (counts >= FEWEST_DATES)
+        valid = valid.compress(usable, axis=1)
+        gap_positions = np.flatnonzero(~valid)
+        values.put(gap_positions, np.nan)  # so that the extremes pass over infinities too
+        extremes = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+        values.put(gap_positions, 0.0)
+        return _UsableCells(cells[usable], values, valid, extremes, empty_count)
 
     def _scale(
-        self, values: np.ndarray, valid: np.ndarray | None, noise: np.ndarray, times: int
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Gives the cells that vary by more than `noise`, their sums of squares, and 1 / d."""
-        squares, factors = column_squares(values), np.ones((times, len(noise)))
-        size = np.sqrt(
-            safe_divide(squares, np.array(len(values)) if valid is None else valid.sum(axis=0), 0.0)
-        )
-        varies = size > noise
+        self, anomalies: np.ndarray, valid: np.ndarray | None, rounding: np.ndarray, times: int
+    ) -> _Scaling:
+        """Divide the `anomalies` by d in place, if the method has one.
+
+        rounding: for each cell, the deviation up to which it counts as constant.
+        times: the number of times of year.
+        """
+        squares = column_squares(anomalies)
+        deviation = np.sqrt(safe_divide(squares, valid_counts(anomalies, valid), 0.0))
+        varies = deviation > rounding
+        factors = np.ones((times, len(rounding)))
         if self.settings.method == "standardized":
-            if not self._base.all():
-                size = spread(values[self._base], None if valid is None else valid[self._base])
-                varies &= size > noise
-            factors[:] = safe_divide(np.ones(1), size, 0.0)
-            values *= factors[0]
-            squares = safe_divide(squares, size**2, 0.0)
+            if not self._in_base.all():
+                base_valid = valid_rows(valid, self._in_base)
+                deviation = root_mean_square(anomalies[self._in_base], base_valid)
+                varies &= deviation > rounding
+            factors[:] = safe_divide(np.ones(1), deviation, 0.0)
+            anomalies *= factors[0]
+            squares = safe_divide(squares, deviation**2, 0.0)
         elif self.settings.method == "zscore":
-            deviations = self.cycle.deviations(values, valid)
-            factors = safe_divide(deviations > noise, deviations, 0.0)  # ice-bound months stay at 0
-            values *= factors[self.cycle.index]
-            squares = column_squares(values)
+            deviations = self.cycle.deviations(anomalies, valid)
+            # A time of year that never varies, such as an ice-bound month, stays at 0.
+            factors = safe_divide(deviations > rounding, deviations, 0.0)
+            anomalies *= factors[self.cycle.index]
+            squares = column_squares(anomalies)
             varies &= squares > 0
-        return varies, squares, factors
+        return _Scaling(varies, squares, factors)
 
 
 def check_dates(settings: Preparation, timeline: Timeline, name: str) -> None:
@@ -303,10 +365,14 @@ def check_dates(settings: Preparation, timeline: Timeline, name: str) -> None:
             "needed. Widen `start`, `end` and `months`, or join more dates by `stacking`."
         )
     if settings.method != "none":
-        otherwise = "If it has no cycle, set `preparation.method` to 'none'."
-        timeline.require_dates("removing the seasonal cycle needs", otherwise)
+        remedy = "If it has no cycle, set `preparation.method` to 'none'."
+        timeline.require_dates("removing the seasonal cycle needs", remedy)
 
 
-def _finer(timeline: Timeline, own: Timeline) -> bool:
-    """A few dates of a monthly series may look yearly, but no two share a month."""
-    return len({own.step.tick(date, own.calendar) for date in timeline.dates}) < len(timeline)
+def _has_finer_step(timeline: Timeline, fitted: Timeline) -> bool:
+    """Whether two dates of `timeline` fall within one step of the `fitted` one.
+
+    The steps' names cannot tell: a few dates of a monthly series may look yearly.
+    """
+    ticks = {fitted.step.tick(date, fitted.calendar) for date in timeline.dates}
+    return len(ticks) < len(timeline)

@@ -1,1 +1,1 @@
-"""How work is cut up, held, reported and limited."""
+"""How work is cut into blocks, where those are stored, and how it is reported and limited."""

@@ -1,4 +1,4 @@
-"""Maps that arrive block by block, and are wanted band by band."""
+"""Maps that are worked out block by block, but are written band by band."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from .workspace import Fetch, Workspace
 
 
 class HeldMaps:
-    """Keeps some `measures` of each block in a workspace.
+    """Stores the named `measures` of each block in a workspace, and gives them back as whole maps.
 
-    >>> held = HeldMaps(Workspace(), ["r"])
+    >>> stored = HeldMaps(Workspace(), ["r"])
     >>> for cell in (3, 7):
-    ...     held.add(np.array([cell]), {"r": np.array([[cell], [-cell]])})
-    >>> held.cells.tolist(), [one.tolist() for one in held.maps("r")]
+    ...     stored.add(np.array([cell]), {"r": np.array([[cell], [-cell]])})
+    >>> stored.cells.tolist(), [band.tolist() for band in stored.maps("r")]
     ([3, 7], [[3, 7], [-3, -7]])
     """
 
@@ -25,23 +25,25 @@ class HeldMaps:
         self._cells: list[np.ndarray] = []
         self._pieces: dict[str, list[Fetch]] = {measure: [] for measure in measures}
 
-    def add(self, cells: np.ndarray, found: Mapping[str, np.ndarray]) -> None:
-        """The next rising `cells`, and each measure's (bands, cells)."""
+    def add(self, cells: np.ndarray, maps: Mapping[str, np.ndarray]) -> None:
+        """Store the next block: its ascending `cells`, and each measure's (bands, cells)."""
         self._cells.append(cells)
         for measure, pieces in self._pieces.items():
-            pieces.append(self._workspace.keep(found[measure]))
+            pieces.append(self._workspace.keep(maps[measure]))
 
     @property
     def cells(self) -> np.ndarray:
-        """Those that the maps are of."""
+        """The cells of all the blocks so far, in the order of a map's values."""
         return np.concatenate(self._cells)
 
     def band(self, measure: str, band: int) -> np.ndarray:
-        """One whole map."""
+        """One band of a measure, counted from 0, over all the cells."""
+        # Copying lets go of each piece at once, so the scratch file's never add up in memory.
         return np.concatenate([fetch()[band].copy() for fetch in self._pieces[measure]])
 
     def maps(self, measure: str) -> Iterator[np.ndarray]:
-        """Each band's whole map in turn."""
+        """Each band of a measure in turn, over all the cells. A few are assembled at a time."""
         pieces = self._pieces[measure]
-        for run in chunk_slices(len(pieces[0]()), len(self.cells)):
-            yield from np.hstack([fetch()[run].copy() for fetch in pieces])
+        band_count = len(pieces[0]())
+        for bands in chunk_slices(band_count, len(self.cells)):
+            yield from np.hstack([fetch()[bands].copy() for fetch in pieces])

@@ -5,11 +5,11 @@ from ..errors import TeleconnectError
 DATES = 65_000  # a GeoTIFF holds at most 65,535 bands
 CELLS = 50_000_000
 COMPONENTS = 200
-LAGS = 120  # copies side by side
-T_MODE_DATES = 5_000  # it holds dates x dates matrices
+LAGS = 120  # lagged copies of a stack, side by side
+T_MODE_DATES = 5_000  # T-mode holds matrices of dates × dates
 SERIES = 2_000
 SOM_UNITS = 2_500
-SOM_DATES = 5_000  # the embedding decomposes a dates x dates matrix
+SOM_DATES = 5_000  # the embedding decomposes a matrix of dates × dates
 SOM_PARTS = 24  # stacks times lags
 TELECONNECTIVITY_CELLS = 1_100_000  # every pair of cells is correlated
 TABLE_ROWS = 5_000_000

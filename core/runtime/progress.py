@@ -11,6 +11,7 @@ from typing import TypeVar
 from ..errors import Cancelled
 
 T = TypeVar("T")
+_CANCEL_POLL_SECONDS = 0.1
 
 
 def _ignore(_: object) -> None:
@@ -23,7 +24,13 @@ def _never() -> bool:
 
 @dataclass(frozen=True)
 class Progress:
-    """A stretch of a run's progress bar. Reporting on it raises `Cancelled` after a cancel."""
+    """A stretch of a run's progress bar. Reporting on it raises `Cancelled` after a cancel.
+
+    show: moves the whole bar to a fraction from 0 to 1.
+    cancelled: tells whether the user has asked to stop.
+    log, warn: pass a message on to the user.
+    start, length: where this stretch lies, as fractions of the whole bar.
+    """
 
     show: Callable[[float], None] = _ignore
     cancelled: Callable[[], bool] = _never
@@ -45,24 +52,28 @@ class Progress:
     def part(self, begin: float, end: float) -> Progress:
         """The stretch between two fractions of this one, to hand to a step of the work."""
         start = self.start + self.length * begin
-        return replace(self, start=start, length=self.length * (end - begin))
+        length = self.length * (end - begin)
+        return replace(self, start=start, length=length)
 
     def share(self, index: int, count: int) -> Progress:
-        """One of `count` equal parts of this stretch, counted from 0."""
+        """The part with this `index`, from 0, when the stretch is cut into `count` equal parts."""
         return self.part(index / count, (index + 1) / count)
 
     def still(self) -> Progress:
-        """For inner loops, which must notice a cancel but have no say in the bar."""
+        """A copy for inner loops, which notices a cancel and logs, but never moves the bar."""
         return replace(self, show=_ignore)
 
     def each(self, items: Sequence[T]) -> Iterator[T]:
-        """The items in turn, moving the bar and checking for a cancel before each."""
+        """Yield the items in turn, moving the bar and checking for a cancel before each."""
         for index, item in enumerate(items):
             self.at(index / len(items))
             yield item
 
     def wait_for(self, work: Callable[[], T]) -> T:
-        """Run one long library call in a thread, which a cancel abandons."""
+        """Run a long library call that cannot be interrupted, and return its result.
+
+        It runs in a thread of its own, which is abandoned if the user cancels.
+        """
         outcome: Future[T] = Future()
 
         def run() -> None:
@@ -75,8 +86,8 @@ class Progress:
         thread.start()
         while thread.is_alive():
             self.check()
-            thread.join(0.1)
+            thread.join(_CANCEL_POLL_SECONDS)
         return outcome.result()
 
 
-SILENT = Progress()
+SILENT = Progress()  # shows nothing, and is never cancelled

@@ -1,9 +1,13 @@
-"""The seasonal cycle of each cell's mean and of its deviation."""
+"""The seasonal cycle of each cell's mean and of its standard deviation.
+
+Throughout, values are (dates, cells). `valid` flags those that were observed, and the others must
+be zero; it is None if all were. A *table* has a row for each time of year: (times of year, cells).
+"""
 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Union
 
 import numpy as np
 
@@ -11,12 +15,17 @@ from ..errors import TeleconnectError
 from ..runtime.linalg import column_squares, product, safe_divide
 from ..timeline import Timeline
 
-_FULL = 0.75  # of the dates that every year would have; a base with fewer is uneven
-_SEPARABLE = 0.25  # of a line's variance must be left, to tell it from the cycle; needs over a year
+# A base period is uneven if it has under this share of the dates that full years would have.
+_EVEN_SHARE = 0.75
+# To tell a line from the cycle, this share of its variance must remain once the cycle is removed.
+# That takes more than a year of dates.
+_SEPARABLE_SHARE = 0.25
+
+Rows = Union[slice, np.ndarray]
 
 
 class Line(NamedTuple):
-    """For each cell, level + slope × (tick - middle), on the ticks of a timeline."""
+    """For each cell, the line level + slope × (tick - middle), on the ticks of a timeline."""
 
     level: np.ndarray
     slope: np.ndarray
@@ -24,46 +33,59 @@ class Line(NamedTuple):
 
 
 class Cycle:
-    """A mean and a deviation for each time of year, from the dates of it that are in `base`.
+    """A mean and a deviation for each time of year, from its dates that are flagged in `base`.
 
-    Tables of them are (times of year, cells), and `index` has each date's row in those. Values are
-    (dates, cells), and zero wherever `valid`, if given, is false. With `seasonal` false, the whole
-    year is one time. `freedom` is how many numbers it takes from a cell, and `times` how many
-    rows a table has.
+    With `seasonal` false, the whole year is one time of year.
 
-    The dates are `uneven` if years differ in their times of year, as with a step that does not
-    restart each January, or with scattered dates. One time of year may then be seen only early in
-    the record and another only late, and their plain means would hold the trend. So the means are
-    taken again without the slow change, which stays in the anomalies.
+    index: each date's row in a table.
+    times: the number of rows in a table.
+    freedom: the degrees of freedom that removing the means takes from a cell.
+    covered: whether the base has every time of year that the timeline has.
+    uneven: whether years differ in their times of year, as with a step that does not restart each
+        January, or with scattered dates. One time of year may then be seen only early in the
+        record and another only late, and their plain means would hold the trend. So the means are
+        taken again without the slow change, which stays in the anomalies.
     """
 
     def __init__(self, timeline: Timeline, base: np.ndarray, seasonal: bool = True) -> None:
-        self._seasonal = seasonal
-        self._keys, self.index = np.unique(self._keys_of(timeline), return_inverse=True)
-        self.freedom = self.times = len(self._keys)
-        order = np.argsort(self.index, kind="stable")
-        seasons = np.split(order, np.flatnonzero(np.diff(self.index[order])) + 1)
-        self._groups = [(as_slice(rows), as_slice(rows[base[rows]])) for rows in seasons]
-        self.covered = all(base[rows].any() for rows in seasons)
         self._timeline = timeline
         self._base = base
-        # A stray date in a month of its own does not make the other dates uneven.
-        repeated = base & (np.bincount(self.index, base)[self.index] > 1)
-        several = len(np.unique(self.index[repeated])) > 1
-        self.uneven = several and is_uneven(timeline, repeated, self.index)
+        self._seasonal = seasonal
+        self._keys, self.index = np.unique(self._season_keys(timeline), return_inverse=True)
+        self.times = len(self._keys)
+        self.freedom = self.times
 
-    def _keys_of(self, timeline: Timeline) -> np.ndarray:
-        return timeline.season_keys() if self._seasonal else np.zeros(len(timeline), int)
+        order = np.argsort(self.index, kind="stable")
+        season_starts = np.flatnonzero(np.diff(self.index[order])) + 1
+        seasons = np.split(order, season_starts)
+        self._season_rows = [as_slice(rows) for rows in seasons]
+        self._base_rows = [as_slice(rows[base[rows]]) for rows in seasons]
+        self.covered = all(base[rows].any() for rows in seasons)
+
+        # A stray date in a month of its own does not make the other dates uneven.
+        base_counts = np.bincount(self.index, base)
+        repeated = base & (base_counts[self.index] > 1)
+        several_repeat = len(np.unique(self.index[repeated])) > 1
+        self.uneven = several_repeat and is_uneven(timeline, repeated, self.index)
+
+    def _season_keys(self, timeline: Timeline) -> np.ndarray:
+        if self._seasonal:
+            return timeline.season_keys()
+        return np.zeros(len(timeline), int)
 
     def at(self, table: np.ndarray, timeline: Timeline) -> np.ndarray:
-        """A table's values on any dates of the same step, (dates, cells)."""
-        keys = self._keys_of(timeline)
+        """Look a table up on any dates of the same step. The result is (dates, cells)."""
+        keys = self._season_keys(timeline)
         if not np.isin(keys, self._keys).all():
             raise unknown_time_error()
         return table[np.searchsorted(self._keys, keys)]
 
     def remove_means(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-        """Subtract them in place, and give their table. A time with no mean stops being `valid`."""
+        """Subtract the mean of each time of year in place, and return the table of those means.
+
+        Where a cell has no value in the base for a time of year, the mean is NaN, and its values
+        at that time of year stop being `valid`.
+        """
         normals = self._remove_plain_means(values, valid)
         if not self.uneven or not values.size:
             return normals
@@ -74,29 +96,6 @@ class Cycle:
         normals = self._remove_plain_means(values, valid)
         values += slow_change
         return normals
-
-    def _slow_change(self, anomalies: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-        """A line, as in `remove_line`, plus the running mean of what that leaves over about two
-        years. It has a mean of zero over the base, and is zero in gaps."""
-        time, _ = self._centred_time(valid)
-        time_anomalies = time.copy()
-        self._remove_plain_means(time_anomalies, None if valid is None else valid.copy())
-        _, slope = _regression(anomalies, time_anomalies, time, valid, self._base)
-        residuals = anomalies - time_anomalies * slope
-        present = np.ones((len(time), 1)) if valid is None else valid.astype(np.float64)
-        windows = self._yearly_windows
-        yearly = safe_divide(product(windows, residuals), product(windows, present), 0.0)
-        swings = product(windows.T, yearly) * present
-        level = safe_divide(swings[self._base].sum(axis=0), present[self._base].sum(axis=0), 0.0)
-        return time * slope + swings - level * present
-
-    @cached_property
-    def _yearly_windows(self) -> np.ndarray:
-        """(years, dates): triangular weights that reach a year to each side, within the base."""
-        years = self._timeline.axis()
-        first = years[self._base][0]
-        centres = np.arange(first, years[self._base][-1] + 1)
-        return np.maximum(1 - np.abs(years - centres[:, None]), 0) * self._base
 
     def remove_line(
         self, anomalies: np.ndarray, valid: np.ndarray | None, normals: np.ndarray, rows: np.ndarray
@@ -110,13 +109,62 @@ class Cycle:
         """
         time, middle = self._centred_time(valid)
         time_anomalies = time.copy()
-        time_normals = self.remove_means(time_anomalies, None if valid is None else valid.copy())
-        level, slope = _regression(anomalies, time_anomalies, time, valid, rows)
+        time_normals = self.remove_means(time_anomalies, _copy_of(valid))
+        level, slope = _regress_on_time(anomalies, time_anomalies, time, valid, rows)
         anomalies -= time_anomalies * slope + level
         if valid is not None:
             anomalies *= valid
         normals -= time_normals * slope
         return Line(level, slope, middle)
+
+    def deviations(self, anomalies: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        """The table of standard deviations over the base, with the divisor n."""
+        table = [
+            _standard_deviation(anomalies[rows], valid_rows(valid, rows))
+            for rows in self._base_rows
+        ]
+        return np.array(table)
+
+    def _remove_plain_means(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        """As `remove_means`, with no allowance for uneven dates."""
+        normals = np.empty((self.times, values.shape[1]))
+        for normal, rows, base_rows in zip(normals, self._season_rows, self._base_rows):
+            if valid is None:
+                normal[:] = values[base_rows].mean(axis=0)
+                values[rows] -= normal
+            else:
+                normal[:] = safe_divide(values[base_rows].sum(axis=0), valid[base_rows].sum(axis=0))
+                valid[rows] &= ~np.isnan(normal)
+                values[rows] = np.where(valid[rows], values[rows] - normal, 0.0)
+        return normals
+
+    def _slow_change(self, anomalies: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        """A line, as in `remove_line`, plus a running mean of its residuals over about two years.
+
+        The result has a mean of zero over the base, and is zero in gaps.
+        """
+        time, _ = self._centred_time(valid)
+        time_anomalies = time.copy()
+        self._remove_plain_means(time_anomalies, _copy_of(valid))
+        _, slope = _regress_on_time(anomalies, time_anomalies, time, valid, self._base)
+        residuals = anomalies - time_anomalies * slope
+
+        observed = np.ones((len(time), 1)) if valid is None else valid.astype(np.float64)
+        windows = self._yearly_windows
+        yearly_means = safe_divide(product(windows, residuals), product(windows, observed), 0.0)
+        running_mean = product(windows.T, yearly_means) * observed
+        base_sums = running_mean[self._base].sum(axis=0)
+        base_mean = safe_divide(base_sums, observed[self._base].sum(axis=0), 0.0)
+        return time * slope + running_mean - base_mean * observed
+
+    @cached_property
+    def _yearly_windows(self) -> np.ndarray:
+        """(years, dates): triangular weights that reach a year to each side, within the base."""
+        years = self._timeline.axis()
+        base_years = years[self._base]
+        centres = np.arange(base_years[0], base_years[-1] + 1)
+        triangles = np.maximum(1 - np.abs(years - centres[:, None]), 0)
+        return triangles * self._base
 
     def _centred_time(self, valid: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """The ticks less their mean over each cell's base, (dates, cells or 1); and that mean."""
@@ -124,51 +172,24 @@ class Cycle:
         if valid is None:
             middle = ticks[self._base].mean(keepdims=True)
             return ticks[:, None] - middle, middle
-        in_base = valid[self._base]
-        middle = safe_divide(
-            np.einsum("t,tc->c", ticks[self._base], in_base), in_base.sum(axis=0), 0.0
-        )
+        valid_in_base = valid[self._base]
+        tick_sums = np.einsum("t,tc->c", ticks[self._base], valid_in_base)
+        middle = safe_divide(tick_sums, valid_in_base.sum(axis=0), 0.0)
         return (ticks[:, None] - middle) * valid, middle
-
-    def _remove_plain_means(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-        normals = np.empty((len(self._groups), values.shape[1]))
-        for normal, (rows, base) in zip(normals, self._groups):
-            if valid is None:
-                normal[:] = values[base].mean(axis=0)
-                values[rows] -= normal
-            else:
-                normal[:] = safe_divide(values[base].sum(axis=0), valid[base].sum(axis=0))
-                valid[rows] &= ~np.isnan(normal)
-                values[rows] = np.where(valid[rows], values[rows] - normal, 0.0)
-        return normals
-
-    def deviations(self, anomalies: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-        """The table of standard deviations."""
-        bases = [base for _, base in self._groups]
-        return np.array(
-            [spread(anomalies[b], None if valid is None else valid[b], centre=True) for b in bases]
-        )
-
-
-def spread(values: np.ndarray, valid: np.ndarray | None, centre: bool = False) -> np.ndarray:
-    """Each column's root mean square; with `centre`, its standard deviation."""
-    counts = valid_counts(values, valid)
-    squares = safe_divide(column_squares(values), counts, 0.0)
-    if centre:
-        squares = np.maximum(squares - safe_divide(values.sum(axis=0), counts, 0.0) ** 2, 0.0)
-    return np.sqrt(squares)
 
 
 def is_uneven(timeline: Timeline, base: np.ndarray, index: np.ndarray) -> bool:
     """Whether the years of the `base` differ much in their times of year, which `index` numbers."""
     if timeline.step.name in ("days", "irregular"):
         return True
-    times = timeline.axis()[base]
-    years = min(np.ptp(times), len(np.unique(np.floor(times))))  # whole years may be absent
-    return bool(base.sum() < _FULL * years * len(np.unique(index[base])))
+    years = timeline.axis()[base]
+    calendar_years = len(np.unique(np.floor(years)))
+    year_count = min(np.ptp(years), calendar_years)  # whole years may be absent
+    times_of_year = len(np.unique(index[base]))
+    return bool(base.sum() < _EVEN_SHARE * year_count * times_of_year)
 
 
-def _regression(
+def _regress_on_time(
     anomalies: np.ndarray,
     time_anomalies: np.ndarray,
     time: np.ndarray,
@@ -177,38 +198,75 @@ def _regression(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's intercept and slope on the anomalies of time, over the flagged `rows`.
 
-    The slope is 0 where the cycle has taken so much of `time` itself that the two are confounded.
+    With y the anomalies and τ those of time, the slope is cov(τ, y) / var(τ), and the intercept
+    ȳ - slope τ̄. The slope is 0 where the cycle has taken so much of `time` itself that the two are
+    confounded.
     """
     if not rows.all():
         anomalies = anomalies[rows]
         time_anomalies = time_anomalies[rows]
         time = time[rows]
-        valid = None if valid is None else valid[rows]
+        valid = valid_rows(valid, rows)
     counts = valid_counts(anomalies, valid)
-    mean = safe_divide(anomalies.sum(axis=0), counts, 0.0)
+    mean_anomaly = safe_divide(anomalies.sum(axis=0), counts, 0.0)
     mean_time = safe_divide(time_anomalies.sum(axis=0), counts, 0.0)
-    products = np.einsum("t...,t...->...", time_anomalies, anomalies)
-    covariance = safe_divide(products, counts, 0.0) - mean * mean_time
-    variance = spread(time_anomalies, valid, centre=True) ** 2
-    separable = (counts > 1) & (variance > _SEPARABLE * spread(time, valid, centre=True) ** 2)
+    product_sums = np.einsum("t...,t...->...", time_anomalies, anomalies)
+    covariance = safe_divide(product_sums, counts, 0.0) - mean_anomaly * mean_time
+    variance = _standard_deviation(time_anomalies, valid) ** 2
+    full_variance = _standard_deviation(time, valid) ** 2
+    separable = (counts > 1) & (variance > _SEPARABLE_SHARE * full_variance)
     slope = safe_divide(covariance, variance * separable, 0.0)
-    return mean - slope * mean_time, slope
+    intercept = mean_anomaly - slope * mean_time
+    return intercept, slope
+
+
+def root_mean_square(values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+    """√(Σx² / n) over each cell's n observed values; 0 for a cell that has none."""
+    return np.sqrt(safe_divide(column_squares(values), valid_counts(values, valid), 0.0))
+
+
+def _standard_deviation(values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+    """√(Σx² / n - x̄²) over each cell's n observed values; 0 for a cell that has none."""
+    counts = valid_counts(values, valid)
+    mean_square = safe_divide(column_squares(values), counts, 0.0)
+    mean = safe_divide(values.sum(axis=0), counts, 0.0)
+    return np.sqrt(np.maximum(mean_square - mean**2, 0.0))
 
 
 def valid_counts(values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
     """How many dates each cell has; one number for all if there are no gaps."""
-    return np.array(len(values)) if valid is None else valid.sum(axis=0)
+    if valid is None:
+        return np.array(len(values))
+    return valid.sum(axis=0)
+
+
+def valid_rows(valid: np.ndarray | None, rows: Rows) -> np.ndarray | None:
+    """Cut the `valid` flags to some `rows`. None, which means all are valid, stays None."""
+    return None if valid is None else valid[rows]
+
+
+def _copy_of(valid: np.ndarray | None) -> np.ndarray | None:
+    return None if valid is None else valid.copy()
 
 
 def unknown_time_error() -> TeleconnectError:
-    """For dates at a time of year that a fitted cycle has no value for."""
+    """The error for dates at a time of year that a fitted cycle has no value for."""
     return TeleconnectError(
         "Some of these dates fall at a time of year that the fit lacks. Fit on whole years, or "
         "leave those dates out."
     )
 
 
-def as_slice(rows: np.ndarray) -> slice | np.ndarray:
-    """Evenly spaced rows as a slice, which numpy works on in place."""
-    gaps = set(np.diff(rows).tolist()) or {1}
-    return slice(rows[0], rows[-1] + 1, gaps.pop()) if len(gaps) == 1 and len(rows) else rows
+def as_slice(rows: np.ndarray) -> Rows:
+    """Turn evenly spaced ascending `rows` into a slice, which numpy indexes without a copy.
+
+    Any other rows are returned as they are.
+
+    >>> as_slice(np.array([2, 14, 26])).indices(36)
+    (2, 27, 12)
+    """
+    steps = set(np.diff(rows).tolist())
+    if len(rows) == 0 or len(steps) > 1:
+        return rows
+    step = steps.pop() if steps else 1
+    return slice(rows[0], rows[-1] + 1, step)

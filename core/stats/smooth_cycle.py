@@ -1,4 +1,8 @@
-"""A seasonal cycle of harmonics, for dates that are not whole months, and when to use it."""
+"""A seasonal cycle of harmonics, for dates that are not whole months, and when to use it.
+
+A date's *phase* is the share of the year gone by, from 0 to 1. Values, `valid` flags and tables
+are as in `cycle`.
+"""
 
 from __future__ import annotations
 
@@ -10,10 +14,17 @@ from ..runtime.linalg import product, safe_divide
 from ..time.calendars import DAY, day_of_year
 from ..time.steps import LONG_STRIDES, ON_CALENDAR, PARTS_OF_MONTH
 from ..timeline import Timeline
-from .cycle import Cycle, as_slice, is_uneven, unknown_time_error, valid_counts
+from .cycle import Cycle, Rows, as_slice, is_uneven, unknown_time_error, valid_counts
 
 FEWEST_HARMONICS = 3
-_MONTH = 1 / 12  # of the year's circle; how far from its data a smooth cycle is trusted
+_MONTH = 1 / 12  # in phase; how far from its data a smooth cycle is trusted
+_HOUR = 3600  # seconds
+_MONTHLY_STEP_DAYS = 27  # steps this long or longer have plain means, but for `LONG_STRIDES`
+_NORMAL_QUANTILE = 3.1  # exceeded by 0.1% of a normal distribution
+_MIN_MISFIT_RATIO = 2  # of misfit to scatter, for more harmonics to be tried
+_VARIANCE_FACTOR = 3  # how far the smooth variance may stray from that of the month around it
+_RIDGE = 1e-9  # keeps the normal equations solvable for a cell with very few days
+_RANK_TOLERANCE = 1e-3  # of the largest singular value
 
 
 class SmoothCycle(Cycle):
@@ -23,12 +34,17 @@ class SmoothCycle(Cycle):
 
         m(φ) = a₀ + Σₖ aₖ cos 2πkφ + bₖ sin 2πkφ,    k = 1 … K,
 
-    where φ is the share of the year gone by, and K the number of years in the base, at least 3. So
-    they never hold more of the weather than monthly means do. A cell gets 2K, 4K and so on, up to
-    the plain means, while what the fit leaves of them is far more than their own scatter (an F
-    test at 0.1%). On `uneven` dates K stops at half the dates in a year, as faster harmonics are
-    aliases of slow change. The variance has half as many harmonics, again at least 3. Each hour of
-    the day has its own cycle.
+    where φ is the phase, and K the number of years in the base, at least 3. So they never hold
+    more of the weather than monthly means do. A cell gets 2K, 4K and so on, up to the plain means,
+    while what the fit leaves of them is far more than their own scatter (an F test at 0.1%). On
+    `uneven` dates K stops at half the dates in a year, as faster harmonics are aliases of slow
+    change. The variance has half as many harmonics, again at least 3. Each hour of the day has its
+    own cycle.
+
+    Inside, a *day* is one of the timeline's different phases, and a *base day* one that the base
+    has. Sums, counts and means are (base days, hours × cells).
+
+    A spike on one day of two years stays almost whole in that day's anomaly:
 
     >>> days = Timeline.starting("2001-01-01", "day", 730)
     >>> day = np.arange(730)[:, None]
@@ -39,202 +55,291 @@ class SmoothCycle(Cycle):
     """
 
     def __init__(self, timeline: Timeline, base: np.ndarray) -> None:
-        phases, hours = _times_of_year(timeline)
-        self._phases, day = np.unique(phases, return_inverse=True)
-        self._hours, hour = np.unique(hours, return_inverse=True)
-        self.index = day * len(self._hours) + hour
-        self.times = len(self._phases) * len(self._hours)
         self._timeline = timeline
         self._base = base
+        phases, hours = _phases_and_hours(timeline)
+        self._phases, day_index = np.unique(phases, return_inverse=True)
+        self._hours, hour_index = np.unique(hours, return_inverse=True)
+        self.index = day_index * len(self._hours) + hour_index
+        self.times = len(self._phases) * len(self._hours)
         self.uneven = is_uneven(timeline, base, self.index)
-        self._rounds = _rounds(self.index, np.flatnonzero(base))
-        self._seen = np.unique(day[base])
-        seen = self._phases[self._seen]
-        self._near = _distances(self._phases, seen) <= _MONTH
-        self.covered = bool(self._near.any(axis=1).all())
-        self._spread_out = _interpolation(self._phases, seen)
-        self._window = (_distances(seen, seen) <= _MONTH / 2).astype(float)
-        months = {date[:2] for date in timeline.take(base).dates}
-        years = len(months) / len({month for _, month in months})
-        most = int(6 * base.sum() / len(months) / len(self._hours)) + 1  # half the dates in a year
-        count = max(min(round(years), most), FEWEST_HARMONICS)
-        if _has_long_stride(timeline):  # its few dates a year allow only the slowest harmonics
-            most = (365 // timeline.step.stride - 1) // 2
-            count = min(count, most)
-        self._variance_basis = _basis(seen, max(count // 2, FEWEST_HARMONICS))
-        self._bases = [_basis(seen, count)]
-        while 2 * count < most and self._bases[-1].shape[1] < len(seen):
-            count *= 2
-            self._bases.append(_basis(seen, count))
-        if self._bases[-1].shape[1] < len(seen):
-            self._bases.append(_basis(seen, max(count, most)) if self.uneven else np.eye(len(seen)))
-        self.freedom = self._bases[0].shape[1] * len(self._hours)
+        self._base_batches = _batches_without_repeats(self.index, np.flatnonzero(base))
+
+        self._base_days = np.unique(day_index[base])
+        base_phases = self._phases[self._base_days]
+        # These two are (days, base days), and the third (base days, base days).
+        self._within_month = _phase_distances(self._phases, base_phases) <= _MONTH
+        self._to_all_days = _interpolation_weights(self._phases, base_phases)
+        self._month_window = (_phase_distances(base_phases, base_phases) <= _MONTH / 2) * 1.0
+        self.covered = bool(self._within_month.any(axis=1).all())
+
+        harmonics, max_harmonics = self._harmonic_counts()
+        self._variance_basis = _harmonic_basis(base_phases, max(harmonics // 2, FEWEST_HARMONICS))
+        self._mean_bases = self._bases_to_try(base_phases, harmonics, max_harmonics)
+        self.freedom = self._mean_bases[0].shape[1] * len(self._hours)
+
+    def _harmonic_counts(self) -> tuple[int, int]:
+        """K, the number of harmonics that every cell gets, and the most that the dates allow."""
+        base_dates = self._timeline.take(self._base).dates
+        year_months = {(date.year, date.month) for date in base_dates}
+        calendar_months = {month for _, month in year_months}
+        years = len(year_months) / len(calendar_months)
+        half_days_per_year = 6 * self._base.sum() / len(year_months) / len(self._hours)
+        max_harmonics = int(half_days_per_year) + 1
+        harmonics = max(min(round(years), max_harmonics), FEWEST_HARMONICS)
+        if _has_long_stride(self._timeline):  # its few dates a year allow only the slowest ones
+            dates_per_year = 365 // self._timeline.step.stride
+            max_harmonics = (dates_per_year - 1) // 2
+            harmonics = min(harmonics, max_harmonics)
+        return harmonics, max_harmonics
+
+    def _bases_to_try(
+        self, phases: np.ndarray, harmonics: int, max_harmonics: int
+    ) -> list[np.ndarray]:
+        """The bases of K, 2K, 4K … harmonics, ending with the most flexible that is allowed."""
+        bases = [_harmonic_basis(phases, harmonics)]
+        while 2 * harmonics < max_harmonics and bases[-1].shape[1] < len(phases):
+            harmonics *= 2
+            bases.append(_harmonic_basis(phases, harmonics))
+        if bases[-1].shape[1] >= len(phases):  # it already fits any means exactly
+            return bases
+        if self.uneven:
+            bases.append(_harmonic_basis(phases, max(harmonics, max_harmonics)))
+        else:
+            bases.append(np.eye(len(phases)))  # the plain means
+        return bases
 
     def at(self, table: np.ndarray, timeline: Timeline) -> np.ndarray:
-        """A table's values on any dates of the same step, (dates, cells)."""
-        phases, hours = _times_of_year(timeline)
-        wanted, day = np.unique(phases, return_inverse=True)
-        if (
-            _distances(wanted, self._phases).min(axis=1).max() > _MONTH
-            or not np.isin(hours, self._hours).all()
-        ):
+        """Interpolate a table to any dates of the same step. The result is (dates, cells)."""
+        phases, hours = _phases_and_hours(timeline)
+        new_phases, day_index = np.unique(phases, return_inverse=True)
+        to_nearest_day = _phase_distances(new_phases, self._phases).min(axis=1)
+        if to_nearest_day.max() > _MONTH or not np.isin(hours, self._hours).all():
             raise unknown_time_error()
-        wide = table.reshape(len(self._phases), -1)
-        weights = _interpolation(wanted, self._phases)
-        found = np.where(
-            product(weights, np.isnan(wide) * 1.0) > 0,
-            np.nan,
-            product(weights, np.nan_to_num(wide)),
-        )
-        return found.reshape(len(wanted), len(self._hours), -1)[
-            day, np.searchsorted(self._hours, hours)
-        ]
+        by_day = table.reshape(len(self._phases), -1)
+        weights = _interpolation_weights(new_phases, self._phases)
+        touches_nan = product(weights, np.isnan(by_day) * 1.0) > 0
+        interpolated = np.where(touches_nan, np.nan, product(weights, np.nan_to_num(by_day)))
+        by_day_and_hour = interpolated.reshape(len(new_phases), len(self._hours), -1)
+        return by_day_and_hour[day_index, np.searchsorted(self._hours, hours)]
 
-    def _sums(self, values: np.ndarray) -> np.ndarray:
-        """Over the base, (days seen, hours × cells)."""
-        sums = np.zeros((len(self._phases) * len(self._hours), values.shape[1]))
-        for rows, places in self._rounds:
-            sums[places] += values[rows]
-        return sums.reshape(len(self._phases), -1)[self._seen]
+    def deviations(self, anomalies: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        """The table of standard deviations, from harmonics fitted to each day's variance.
 
-    def _counts(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-        if valid is not None:
-            return self._sums(valid)
-        return np.repeat(self._sums(np.ones((len(values), 1))), values.shape[1], axis=1)
-
-    def _filled(self, sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """Means, with a cell's three harmonics on the days for which it has none."""
-        means, holed = safe_divide(sums, counts, 0.0), (counts == 0).any(axis=0)
-        if holed.any():
-            waves = _basis(self._phases[self._seen], FEWEST_HARMONICS)
-            terms = waves.shape[1]
-            pairs = (waves[:, :, None] * waves[:, None]).reshape(len(waves), -1)
-            normal = product(counts[:, holed].T, pairs).reshape(-1, terms, terms) + 1e-9 * np.eye(
-                terms
-            )
-            fitted = np.linalg.solve(normal, product(sums[:, holed].T, waves)[..., None])[..., 0]
-            means[:, holed] = np.where(
-                counts[:, holed] > 0, means[:, holed], product(waves, fitted.T)
-            )
-        return means
-
-    def _table(self, found: np.ndarray, counts: np.ndarray, cells: int) -> np.ndarray:
-        table = found if len(found) == len(self._phases) else product(self._spread_out, found)
-        if not counts.all():
-            table[product(self._near * 1.0, counts) == 0] = np.nan
-        return table.reshape(-1, cells)
+        Harmonics overshoot in a dry or frozen season, so the variance is kept within a factor of 3
+        of that in the month around each day.
+        """
+        if not anomalies.size:
+            return np.empty((self.times, 0))
+        squares = self._daily_sums(anomalies**2)
+        counts = self._daily_counts(anomalies, valid)
+        window = self._month_window
+        monthly = safe_divide(product(window, squares), product(window, counts), 0.0)
+        daily = np.where(counts > 0, safe_divide(squares, counts), monthly)
+        smooth = _project(self._variance_basis, daily)
+        np.clip(smooth, monthly / _VARIANCE_FACTOR, monthly * _VARIANCE_FACTOR, out=smooth)
+        variances = self._as_table(smooth, counts, anomalies.shape[1])
+        return np.sqrt(np.nan_to_num(variances))
 
     def _remove_plain_means(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        """Fit the harmonics and subtract them in place, with no allowance for uneven dates."""
         if not values.size:
-            return np.empty((len(self._phases) * len(self._hours), 0))
-        level = safe_divide(
-            values.sum(axis=0), valid_counts(values, valid), 0.0
-        )  # keeps the squares exact
+            return np.empty((self.times, 0))
+        # Removing the overall mean first keeps the sums of squares exact.
+        level = safe_divide(values.sum(axis=0), valid_counts(values, valid), 0.0)
         values -= level if valid is None else level * valid
-        sums, counts = self._sums(values), self._counts(values, valid)
-        means, days = self._filled(sums, counts), (counts > 0).sum(axis=0)
-        repeats = counts.sum(axis=0) - days
-        scatter = safe_divide((self._sums(values**2) - sums * means).sum(axis=0), repeats, np.inf)
-        fitted, rough = np.empty_like(means), np.arange(means.shape[1])
-        for basis in self._bases:
-            own = means[:, rough]
-            fitted[:, rough] = fit = product(basis, product(basis.T, own))
-            left = np.maximum(days[rough] - basis.shape[1], 1)
-            chance = np.exp(3.1 * np.sqrt(2 / left + 2 / np.maximum(repeats[rough], 1)))
-            misfit = (counts[:, rough] * (own - fit) ** 2).sum(axis=0) / left
-            if not len(rough := rough[misfit > np.maximum(chance, 2) * scatter[rough]]):
-                break
-        normals = self._table(fitted, counts, values.shape[1])
+        counts = self._daily_counts(values, valid)
+        normals = self._as_table(self._smooth_means(values, counts), counts, values.shape[1])
         values -= normals[self.index]
         if valid is not None:
             valid &= ~np.isnan(values)
             values[~valid] = 0.0
         return normals + level
 
-    def deviations(self, anomalies: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-        """The table of standard deviations.
+    def _smooth_means(self, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Fit each cell's daily means with the first basis whose misfit chance can explain.
 
-        Harmonics overshoot in a dry or frozen season, so the variance is kept within a factor of 3
-        of that in the month around each day.
+        This is a lack-of-fit test. With nᵢ values on day i, their mean x̄ᵢ, and the fit mᵢ,
+
+            misfit = Σ nᵢ (x̄ᵢ - mᵢ)² / ν₁,      ν₁ = days with a value - terms of the basis,
+            scatter = Σ (x - x̄ᵢ)² / ν₂,         ν₂ = values - days with a value.
+
+        The critical ratio takes ln F to be normal, with a variance of 2 / ν₁ + 2 / ν₂.
         """
-        if not anomalies.size:
-            return np.empty((len(self._phases) * len(self._hours), 0))
-        sums, counts = self._sums(anomalies**2), self._counts(anomalies, valid)
-        local = safe_divide(product(self._window, sums), product(self._window, counts), 0.0)
-        basis = self._variance_basis
-        smooth = product(
-            basis, product(basis.T, np.where(counts > 0, safe_divide(sums, counts), local))
-        )
-        variances = self._table(np.clip(smooth, local / 3, local * 3), counts, anomalies.shape[1])
-        return np.sqrt(np.nan_to_num(variances))
+        sums = self._daily_sums(values)
+        means = self._daily_means(sums, counts)
+        days_with_values = (counts > 0).sum(axis=0)
+        scatter_freedom = counts.sum(axis=0) - days_with_values
+        scatter_squares = (self._daily_sums(values**2) - sums * means).sum(axis=0)
+        scatter = safe_divide(scatter_squares, scatter_freedom, np.inf)
+        scatter_freedom = np.maximum(scatter_freedom, 1)
+
+        smooth_means = np.empty_like(means)
+        pending = np.arange(means.shape[1])  # the columns that no basis has fitted well yet
+        for basis in self._mean_bases:
+            pending_means = means[:, pending]
+            fit = _project(basis, pending_means)
+            smooth_means[:, pending] = fit
+            misfit_freedom = np.maximum(days_with_values[pending] - basis.shape[1], 1)
+            misfit = (counts[:, pending] * (pending_means - fit) ** 2).sum(axis=0) / misfit_freedom
+            log_f_deviation = np.sqrt(2 / misfit_freedom + 2 / scatter_freedom[pending])
+            critical_f = np.exp(_NORMAL_QUANTILE * log_f_deviation)
+            critical_ratio = np.maximum(critical_f, _MIN_MISFIT_RATIO)
+            pending = pending[misfit > critical_ratio * scatter[pending]]
+            if len(pending) == 0:
+                break
+        return smooth_means
+
+    def _daily_sums(self, values: np.ndarray) -> np.ndarray:
+        """Sum the base's values by day and hour."""
+        sums = np.zeros((self.times, values.shape[1]))
+        for rows, table_rows in self._base_batches:
+            sums[table_rows] += values[rows]
+        return sums.reshape(len(self._phases), -1)[self._base_days]
+
+    def _daily_counts(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        """Count the base's observed values by day and hour."""
+        if valid is not None:
+            return self._daily_sums(valid)
+        counts_of_one_cell = self._daily_sums(np.ones((len(values), 1)))
+        return np.repeat(counts_of_one_cell, values.shape[1], axis=1)
+
+    def _daily_means(self, sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """The mean of each day. On a day when a cell has no value, its three harmonics stand in.
+
+        Those are fitted by least squares, with each day weighted by its count.
+        """
+        means = safe_divide(sums, counts, 0.0)
+        incomplete = (counts == 0).any(axis=0)
+        if not incomplete.any():
+            return means
+        basis = _harmonic_basis(self._phases[self._base_days], FEWEST_HARMONICS)
+        terms = basis.shape[1]
+        term_products = (basis[:, :, None] * basis[:, None]).reshape(len(basis), -1)
+        normal_matrices = product(counts[:, incomplete].T, term_products).reshape(-1, terms, terms)
+        normal_matrices = normal_matrices + _RIDGE * np.eye(terms)
+        right_sides = product(sums[:, incomplete].T, basis)
+        coefficients = np.linalg.solve(normal_matrices, right_sides[..., None])[..., 0]
+        has_values = counts[:, incomplete] > 0
+        fit = product(basis, coefficients.T)
+        means[:, incomplete] = np.where(has_values, means[:, incomplete], fit)
+        return means
+
+    def _as_table(self, by_base_day: np.ndarray, counts: np.ndarray, cells: int) -> np.ndarray:
+        """Extend a result from the base days to all days, as a table.
+
+        It is NaN on days that are over a month from every value of their cell.
+        """
+        by_day = by_base_day
+        if len(by_base_day) != len(self._phases):
+            by_day = product(self._to_all_days, by_base_day)
+        if not counts.all():
+            unsupported = product(self._within_month * 1.0, counts) == 0
+            by_day[unsupported] = np.nan
+        return by_day.reshape(-1, cells)
 
 
 def cycle_of(timeline: Timeline, base: np.ndarray | None = None, seasonal: bool = True) -> Cycle:
-    """The kind of cycle that suits the step. `base` flags the dates to learn from, or all."""
-    base = np.ones(len(timeline), bool) if base is None else base
-    step = timeline.step
-    gap = (
-        np.median(np.diff(timeline.ticks))
-        if step.name == "irregular" and len(timeline) > 1
-        else step.stride
-    )
-    short = step.name in ("day", "seconds", *ON_CALENDAR) or (
-        step.name in ("days", "irregular") and gap < 27
-    )
-    # Dates that drift far through the year would share a mean with quite other times of it.
-    if seasonal and (short or _has_long_stride(timeline)):
+    """Choose the kind of cycle that suits the timeline's step.
+
+    base: flags the dates to learn from; None means all.
+    seasonal: if false, the whole year is one time of year.
+    """
+    if base is None:
+        base = np.ones(len(timeline), bool)
+    # With a long stride the dates drift far through the year, so they would share a plain mean
+    # with quite other times of it.
+    if seasonal and (_is_under_a_month(timeline) or _has_long_stride(timeline)):
         return SmoothCycle(timeline, base)
     return Cycle(timeline, base, seasonal)
+
+
+def _is_under_a_month(timeline: Timeline) -> bool:
+    """Whether the step, or the median one of irregular dates, is shorter than a month."""
+    step = timeline.step
+    if step.name == "irregular" and len(timeline) > 1:
+        return bool(np.median(np.diff(timeline.ticks)) < _MONTHLY_STEP_DAYS)
+    if step.name in ("days", "irregular"):
+        return step.stride < _MONTHLY_STEP_DAYS
+    return step.name in ("day", "seconds", *ON_CALENDAR)
 
 
 def _has_long_stride(timeline: Timeline) -> bool:
     return timeline.step.name == "days" and timeline.step.stride in LONG_STRIDES
 
 
-def _rounds(
-    index: np.ndarray, rows: np.ndarray
-) -> list[tuple[slice | np.ndarray, slice | np.ndarray]]:
-    """`rows` in sets, about one a year, in which no two share an `index`; each with those."""
-    order = rows[np.argsort(index[rows], kind="stable")]
-    turns = np.arange(len(order)) - np.searchsorted(index[order], index[order])
-    sets = [np.sort(order[turns == turn]) for turn in range(turns.max() + 1)]
-    return [(as_slice(own), index[own]) for own in sets]
+def _batches_without_repeats(index: np.ndarray, rows: np.ndarray) -> list[tuple[Rows, np.ndarray]]:
+    """Split `rows` into batches, about one a year, in which no two share a value of `index`.
+
+    A batch can then be added to a table in one step. Each comes with its values of `index`.
+    """
+    ordered_rows = rows[np.argsort(index[rows], kind="stable")]
+    ordered_index = index[ordered_rows]
+    earlier_repeats = np.arange(len(rows)) - np.searchsorted(ordered_index, ordered_index)
+    batches = []
+    for repeat in range(earlier_repeats.max() + 1):
+        batch = np.sort(ordered_rows[earlier_repeats == repeat])
+        batches.append((as_slice(batch), index[batch]))
+    return batches
 
 
 @lru_cache(maxsize=4)
-def _times_of_year(timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
-    """Each date's share of the year gone by, and its hour if days have several dates."""
-    step, dates = timeline.step, timeline.dates
-    hours = np.array([date.second for date in dates]) // (3600 if step.name == "seconds" else DAY)
-    if step.name in PARTS_OF_MONTH:
-        return timeline.season_keys() / (12 * PARTS_OF_MONTH[step.name][1]), hours
-    if step.name in ON_CALENDAR:
-        return timeline.season_keys() * int(step.name.split("-")[0]) / 365, hours
+def _phases_and_hours(timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
+    """Each date's phase, and its hour. The hours are all 0 unless a day has several dates."""
+    seconds = np.array([date.second for date in timeline.dates])
+    hours = seconds // (_HOUR if timeline.step.name == "seconds" else DAY)
+    return _phases(timeline), hours
+
+
+def _phases(timeline: Timeline) -> np.ndarray:
+    """The share of the year gone by at each date. 29 February counts with the 28th."""
+    step_name = timeline.step.name
+    if step_name in PARTS_OF_MONTH:
+        parts_per_month = PARTS_OF_MONTH[step_name][1]
+        return timeline.season_keys() / (12 * parts_per_month)
+    if step_name in ON_CALENDAR:
+        days_per_step = int(step_name.split("-")[0])
+        return timeline.season_keys() * days_per_step / 365
     if timeline.calendar == "360_day":
-        return np.array([day_of_year(date, "360_day") for date in dates]) / 360, hours
-    common = [date._replace(day=28) if date[1:3] == (2, 29) else date for date in dates]
-    return np.array([day_of_year(date, "noleap") for date in common]) / 365, hours
+        return np.array([day_of_year(date, "360_day") for date in timeline.dates]) / 360
+    days = []
+    for date in timeline.dates:
+        is_leap_day = (date.month, date.day) == (2, 29)
+        days.append(day_of_year(date._replace(day=28) if is_leap_day else date, "noleap"))
+    return np.array(days) / 365
 
 
-def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _phase_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(first, second): the distance between phases the shorter way round the year, up to 0.5."""
     return np.abs((first[:, None] - second + 0.5) % 1 - 0.5)
 
 
-def _interpolation(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """(wanted, known): the weights of straight lines round the year."""
-    count, rows = len(known), np.arange(len(wanted))
-    ring = np.concatenate([known[-1:] - 1, known, known[:1] + 1])
-    before, share = np.divmod(np.interp(wanted % 1, ring, np.arange(-1, count + 1)), 1)
-    weights = np.zeros((len(wanted), count))
-    weights[rows, before.astype(int) % count] = 1 - share
-    weights[rows, (before.astype(int) + 1) % count] += share
+def _interpolation_weights(phases: np.ndarray, known_phases: np.ndarray) -> np.ndarray:
+    """(phases, known phases): the weights of linear interpolation round the year."""
+    count = len(known_phases)
+    wrapped = np.concatenate([known_phases[-1:] - 1, known_phases, known_phases[:1] + 1])
+    positions = np.interp(phases % 1, wrapped, np.arange(-1, count + 1))
+    previous, fraction = np.divmod(positions, 1)
+    previous = previous.astype(int)
+    rows = np.arange(len(phases))
+    weights = np.zeros((len(phases), count))
+    weights[rows, previous % count] = 1 - fraction
+    weights[rows, (previous + 1) % count] += fraction
     return weights
 
 
-def _basis(phases: np.ndarray, count: int) -> np.ndarray:
-    """Orthonormal columns that span `count` harmonics. Part of a year needs fewer of them."""
-    angles = 2 * np.pi * np.outer(phases, np.arange(count + 1))
-    columns, sizes, _ = np.linalg.svd(
-        np.hstack([np.cos(angles), np.sin(angles)]), full_matrices=False
-    )
-    return np.ascontiguousarray(columns[:, sizes > 1e-3 * sizes[0]])
+def _harmonic_basis(phases: np.ndarray, harmonics: int) -> np.ndarray:
+    """Orthonormal columns that span a constant and so many `harmonics` at these `phases`.
+
+    Over only part of a year some harmonics are nearly alike, and fewer columns come out.
+    """
+    angles = 2 * np.pi * np.outer(phases, np.arange(harmonics + 1))
+    waves = np.hstack([np.cos(angles), np.sin(angles)])
+    vectors, singular_values, _ = np.linalg.svd(waves, full_matrices=False)
+    independent = singular_values > _RANK_TOLERANCE * singular_values[0]
+    return np.ascontiguousarray(vectors[:, independent])
+
+
+def _project(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The least-squares fit of each column of `values` by an orthonormal `basis`."""
+    return product(basis, product(basis.T, values))
