@@ -8,8 +8,12 @@ import numpy as np
 
 from .timeline import Timeline
 
-FIRST_DATE, MONTHS = "1991-01", 360
-# Each bump is (longitude, latitude, half-widths in degrees, amplitude).
+FIRST_DATE = "1991-01"
+MONTHS = 360
+_SPIN_UP_MONTHS = 60  # drawn and thrown away, so that red noise has forgotten its start
+
+# A mode's map is a sum of Gaussian bumps. Each is (longitude, latitude, half-width in longitude,
+# half-width in latitude, amplitude), with the first four in degrees.
 _Bumps = tuple[tuple[float, float, float, float, float], ...]
 _SST: dict[str, _Bumps] = {
     "ENSO": ((-140, 0, 44, 13, 1.4), (135, 8, 16, 14, -0.4), (-165, 35, 22, 9, -0.4)),
@@ -37,73 +41,117 @@ _MODEL_PRESSURE = {
     "ENSO": ((-160, -8, 40, 18, -0.9), (100, -8, 40, 18, 0.9)),
     "SEESAW": ((5, 67, 42, 12, -4.0), (0, 39, 42, 11, 3.0)),
 }
-_MEMORY = {"DIPOLE": 0.8, **{name: 0.3 for name in _PRESSURE if name != "ENSO"}}
+# The autoregressive coefficients of each mode's index, from lag 1. ENSO's two make it oscillate.
+_INDEX_COEFFICIENTS = {
+    "ENSO": [1.72, -0.76],
+    "DIPOLE": [0.8],
+    **{name: [0.3] for name in _PRESSURE if name != "ENSO"},
+}
+_WEATHER_COEFFICIENTS = [0.4]
+_WEATHER_SMOOTHING = (0, 1.2, 1.8)  # a Gaussian's deviation along dates, rows and columns
 
 
 class Sample:
-    """One seeded climate. Fields are (dates, rows, columns) at the given cell centres."""
+    """One synthetic climate, drawn from a `seed`.
+
+    Each field is a mean, a seasonal cycle, some modes and red-noise weather. It is (dates, rows,
+    columns), at the cell centres `lon` and `lat` in degrees. Fields share one stream of random
+    numbers, so they depend on the order in which they are asked for.
+
+    `timeline` has the months, and `indices` the true standardized index of each mode.
+    """
 
     def __init__(self, seed: int) -> None:
         self.timeline = Timeline.starting(FIRST_DATE, "month", MONTHS)
         self._random = np.random.default_rng(seed)
         self.indices = self._draw_indices()
 
-    def _red_noise(self, feedback: list[float], shape: tuple[int, ...] = ()) -> np.ndarray:
-        noise = self._random.standard_normal((MONTHS + 60, *shape), dtype=np.float32)
-        for step in range(len(feedback), len(noise)):
-            for back, factor in enumerate(feedback, 1):
-                noise[step] += factor * noise[step - back]
-        return noise[60:]
-
-    def _draw_indices(self) -> dict[str, np.ndarray]:
-        feedback = {"ENSO": [1.72, -0.76], **{name: [c] for name, c in _MEMORY.items()}}
-        drawn = [self._red_noise(factors) for factors in feedback.values()]
-        # Free of the trend and of one another, so that each mode can be told apart.
-        basis = np.linalg.qr(np.column_stack([np.ones(MONTHS), np.arange(MONTHS), *drawn]))[0]
-        return dict(zip(feedback, basis.T[2:] * np.sqrt(MONTHS)))
-
-    def _field(
-        self, lon: np.ndarray, lat: np.ndarray, modes: dict[str, _Bumps], noise: float, own: bool
-    ) -> np.ndarray:
-        from scipy.ndimage import gaussian_filter
-
-        weather = self._red_noise([0.4], (len(lat), len(lon)))
-        weather = gaussian_filter(weather, (0, 1.2, 1.8), mode=("nearest", "reflect", "wrap"))
-        field = weather * (noise / weather.std())
-        indices = self._draw_indices() if own else self.indices
-        for name, bumps in modes.items():
-            for bump in _maps(bumps, lon, lat):
-                field += indices[name][:, None, None] * bump
-        return field
-
-    @staticmethod
-    def _summer(lat: np.ndarray) -> np.ndarray:
-        cycle = np.cos(2 * np.pi * (np.arange(MONTHS) - 7) / 12)
-        return np.outer(cycle, np.sin(np.radians(2 * lat)))[:, :, None]
-
     def sst(self, lon: np.ndarray, lat: np.ndarray, land: np.ndarray) -> np.ndarray:
-        """°C, with a warming that is fastest in the Indian Ocean."""
+        """Sea surface temperature in °C, with a warming that is fastest in the Indian Ocean.
+
+        land: flags the cells that are NaN, (rows, columns).
+        """
         mean = 28 * np.cos(np.radians(lat))[:, None] ** 2 + 1
-        basin = np.outer(np.exp(-(((lat + 8) / 20) ** 2)), np.exp(-(((lon - 75) / 25) ** 2)))
-        trend = np.linspace(-0.5, 0.5, MONTHS)[:, None, None] * (0.12 + 1.2 * basin)
-        field = mean + 3 * self._summer(lat) + trend + self._field(lon, lat, _SST, 0.3, False)
+        indian_ocean = np.outer(_bell(lat + 8, 20), _bell(lon - 75, 25))
+        total_warming = 0.12 + 1.2 * indian_ocean
+        trend = np.linspace(-0.5, 0.5, MONTHS)[:, None, None] * total_warming
+        anomalies = self._anomalies(lon, lat, _SST, weather_deviation=0.3)
+        field = mean + 3 * _seasonal_cycle(lat) + trend + anomalies
         return np.where(land, np.nan, field)
 
     def pressure(self, lon: np.ndarray, lat: np.ndarray, model: bool = False) -> np.ndarray:
-        """hPa. The model runs freely, so its modes have histories of their own."""
+        """Sea level pressure in hPa.
+
+        model: imitate a climate model. It runs freely, so its modes have histories of their own.
+        """
         mean = 1011 - 5 * np.cos(np.radians(6 * lat))[:, None]
         modes = _MODEL_PRESSURE if model else _PRESSURE
-        return mean - 2 * self._summer(lat) + self._field(lon, lat, modes, 0.8, model)
+        anomalies = self._anomalies(lon, lat, modes, weather_deviation=0.8, new_indices=model)
+        return mean - 2 * _seasonal_cycle(lat) + anomalies
 
     def rain(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-        """mm a day. Some of it follows ENSO at once, and some `LATE_RAIN_MONTHS` later."""
-        mean = 2.5 + 5 * np.exp(-((lat[:, None] / 16) ** 2))
-        field = mean + self._summer(lat) + self._field(lon, lat, _RAIN, 0.5, False)
-        late = np.pad(self.indices["ENSO"], (LATE_RAIN_MONTHS, 0), "edge")[:MONTHS]
-        return np.maximum(field + late[:, None, None] * sum(_maps(_LATE_RAIN, lon, lat)), 0)
+        """Rain in mm a day. Some of it follows ENSO at once, and some `LATE_RAIN_MONTHS` later."""
+        mean = 2.5 + 5 * _bell(lat[:, None], 16)
+        field = self._anomalies(lon, lat, _RAIN, weather_deviation=0.5)
+        field = mean + _seasonal_cycle(lat) + field
+        earlier_enso = np.pad(self.indices["ENSO"], (LATE_RAIN_MONTHS, 0), "edge")[:MONTHS]
+        late_pattern = sum(_bump_maps(_LATE_RAIN, lon, lat))
+        return np.maximum(field + earlier_enso[:, None, None] * late_pattern, 0)
+
+    def _red_noise(self, coefficients: list[float], shape: tuple[int, ...] = ()) -> np.ndarray:
+        """Draw xₜ = Σₖ φₖ xₜ₋ₖ + εₜ, (months, *shape), with these `coefficients` φ from lag 1."""
+        noise = self._random.standard_normal((_SPIN_UP_MONTHS + MONTHS, *shape), dtype=np.float32)
+        for month in range(len(coefficients), len(noise)):
+            for lag, coefficient in enumerate(coefficients, 1):
+                noise[month] += coefficient * noise[month - lag]
+        return noise[_SPIN_UP_MONTHS:]
+
+    def _draw_indices(self) -> dict[str, np.ndarray]:
+        """Draw each mode's index, with a mean of 0 and a variance of 1.
+
+        They are made orthogonal to the trend and to one another, so each mode can be told apart.
+        """
+        series = [self._red_noise(coefficients) for coefficients in _INDEX_COEFFICIENTS.values()]
+        line = [np.ones(MONTHS), np.arange(MONTHS)]
+        orthonormal, _ = np.linalg.qr(np.column_stack([*line, *series]))
+        indices = orthonormal.T[len(line) :] * np.sqrt(MONTHS)
+        return dict(zip(_INDEX_COEFFICIENTS, indices))
+
+    def _anomalies(
+        self,
+        lon: np.ndarray,
+        lat: np.ndarray,
+        modes: dict[str, _Bumps],
+        weather_deviation: float,
+        new_indices: bool = False,
+    ) -> np.ndarray:
+        """Smooth weather, plus each mode's map times its index, which may be drawn anew."""
+        from scipy.ndimage import gaussian_filter
+
+        weather = self._red_noise(_WEATHER_COEFFICIENTS, (len(lat), len(lon)))
+        weather = gaussian_filter(weather, _WEATHER_SMOOTHING, mode=("nearest", "reflect", "wrap"))
+        field = weather * (weather_deviation / weather.std())
+        indices = self._draw_indices() if new_indices else self.indices
+        for name, bumps in modes.items():
+            for bump_map in _bump_maps(bumps, lon, lat):
+                field += indices[name][:, None, None] * bump_map
+        return field
 
 
-def _maps(bumps: _Bumps, lon: np.ndarray, lat: np.ndarray) -> Iterator[np.ndarray]:
-    for x, y, width, height, amplitude in bumps:
-        east = np.exp(-((((lon - x + 180) % 360 - 180) / width) ** 2))
-        yield amplitude * np.outer(np.exp(-(((lat - y) / height) ** 2)), east)
+def _seasonal_cycle(lat: np.ndarray) -> np.ndarray:
+    """(dates, rows, 1): a wave that is highest in late summer, reaching 1 at 45° of latitude."""
+    peaks_in_august = np.cos(2 * np.pi * (np.arange(MONTHS) - 7) / 12)
+    return np.outer(peaks_in_august, np.sin(np.radians(2 * lat)))[:, :, None]
+
+
+def _bell(offset: np.ndarray, half_width: float) -> np.ndarray:
+    """A Gaussian that is 1 at an `offset` of 0, and 1/e at the `half_width`."""
+    return np.exp(-((offset / half_width) ** 2))
+
+
+def _bump_maps(bumps: _Bumps, lon: np.ndarray, lat: np.ndarray) -> Iterator[np.ndarray]:
+    """The map of each bump, (rows, columns)."""
+    for centre_lon, centre_lat, lon_width, lat_width, amplitude in bumps:
+        degrees_east = (lon - centre_lon + 180) % 360 - 180
+        along_rows = _bell(lat - centre_lat, lat_width)
+        yield amplitude * np.outer(along_rows, _bell(degrees_east, lon_width))

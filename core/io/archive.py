@@ -16,37 +16,57 @@ from numpy.lib import format as npy
 
 from ..errors import TeleconnectError
 
+_READ_BYTES = 2**22  # about how much of an array is read at once, when only some rows are needed
+
 
 class Streamed(NamedTuple):
-    """An array too large to hold, as consecutive runs of its rows."""
+    """An array too large for memory, whose `rows` come as consecutive chunks to be written."""
 
     shape: tuple[int, ...]
     dtype: type
     rows: Iterable[np.ndarray]
 
 
-def _store(
+class _OpenArray(NamedTuple):
+    """An array of an archive, whose `member` is about to read the first value."""
+
+    member: IO[bytes]
+    shape: tuple[int, ...]
+    dtype: np.dtype
+
+
+def _write_members(
     path: str,
     mode: Literal["w", "a"],
-    title: str,
+    header_name: str,
     header: Mapping[str, Any],
     arrays: Mapping[str, np.ndarray | Streamed],
 ) -> None:
+    """Write or append a JSON header, and a .npy member for each array."""
     with zipfile.ZipFile(path, mode) as archive:
-        archive.writestr(zipfile.ZipInfo(f"{title}.json"), json.dumps(header, indent=1))
+        archive.writestr(zipfile.ZipInfo(f"{header_name}.json"), json.dumps(header, indent=1))
         for name, array in arrays.items():
-            rows = array.rows if isinstance(array, Streamed) else [array]
-            descriptor = npy.dtype_to_descr(np.dtype(array.dtype))
-            layout = {"descr": descriptor, "fortran_order": False, "shape": array.shape}
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                npy.write_array_header_1_0(member, layout)
-                for run in rows:
-                    member.write(run.astype(array.dtype, copy=False).tobytes())
+                _write_array(member, array)
+
+
+def _write_array(member: IO[bytes], array: np.ndarray | Streamed) -> None:
+    descriptor = npy.dtype_to_descr(np.dtype(array.dtype))
+    layout = {"descr": descriptor, "fortran_order": False, "shape": array.shape}
+    npy.write_array_header_1_0(member, layout)
+    chunks = array.rows if isinstance(array, Streamed) else [array]
+    for chunk in chunks:
+        member.write(chunk.astype(array.dtype, copy=False).tobytes())
 
 
 @dataclass(frozen=True)
 class Format:
-    """`remedy` tells the user how to get a good file."""
+    """One kind of archive, such as a file of saved modes.
+
+    name: identifies the kind, in the header and in messages.
+    version: the one that is written, and the newest that can be read.
+    remedy: a sentence that tells the user how to get a good file.
+    """
 
     name: str
     version: int
@@ -56,22 +76,24 @@ class Format:
         self, path: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray | Streamed]
     ) -> None:
         """Store the arrays uncompressed, and the header with this format's name and version."""
-        _store(
-            path, "w", "header", {"format": self.name, "version": self.version, **header}, arrays
-        )
+        full_header = {"format": self.name, "version": self.version, **header}
+        _write_members(path, "w", "header", full_header, arrays)
 
     def extend(
         self, path: str, name: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
     ) -> None:
         """Add arrays to a file that `write` made, with a header of their own in `name`.json."""
-        _store(path, "a", name, header, arrays)
+        _write_members(path, "a", name, header, arrays)
 
     @contextmanager
     def open(self, path: str) -> Iterator[Archive]:
-        """Whatever goes wrong with the file's content inside the block is reported as damage."""
+        """Open a file of this format, for a `with` block.
+
+        Whatever goes wrong with the file's content inside the block is reported as damage.
+        """
         try:
             with zipfile.ZipFile(path) as archive:
-                yield Archive(archive, self._header(archive, path))
+                yield Archive(archive, self._read_header(archive, path))
         except (TeleconnectError, MemoryError):
             raise
         except FileNotFoundError as error:
@@ -81,7 +103,8 @@ class Format:
                 f"'{path}' is damaged, or is not a {self.name} file ({error}). {self.remedy}"
             ) from error
 
-    def _header(self, archive: zipfile.ZipFile, path: str) -> dict[str, Any]:
+    def _read_header(self, archive: zipfile.ZipFile, path: str) -> dict[str, Any]:
+        """Refuse a file that is compressed, of another format or too new, and give its header."""
         if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
             raise ValueError("it is compressed")
         header = json.loads(archive.read("header.json"))
@@ -103,42 +126,51 @@ class Archive:
     header: dict[str, Any]
 
     def extension(self, name: str) -> Archive | None:
-        """What `Format.extend` added under this name, if anything."""
+        """The same file with the header that `Format.extend` added as `name`; None if none was."""
         if f"{name}.json" not in self.file.namelist():
             return None
-        return Archive(self.file, dict(json.loads(self.file.read(f"{name}.json"))))
+        header = json.loads(self.file.read(f"{name}.json"))
+        return Archive(self.file, dict(header))
 
-    def _open(self, name: str) -> tuple[IO[bytes], tuple[int, ...], np.dtype]:
+    def _open_array(self, name: str) -> _OpenArray:
+        """Read an array's header, and check that the file holds just what it claims."""
         member = self.file.open(f"{name}.npy")
         npy.read_magic(member)
-        shape, by_column, dtype = npy.read_array_header_1_0(member)
-        size = self.file.getinfo(f"{name}.npy").file_size - member.tell()
-        if dtype.kind not in "iuf" or by_column or math.prod(shape) * dtype.itemsize != size:
+        shape, fortran_order, dtype = npy.read_array_header_1_0(member)
+        stored_bytes = self.file.getinfo(f"{name}.npy").file_size - member.tell()
+        claimed_bytes = math.prod(shape) * dtype.itemsize
+        if dtype.kind not in "iuf" or fortran_order or claimed_bytes != stored_bytes:
             raise ValueError(f"'{name}' is not a plain array")
-        if 0 in shape[1:] or size > os.path.getsize(str(self.file.filename)):
+        if 0 in shape[1:] or stored_bytes > os.path.getsize(str(self.file.filename)):
             raise ValueError(f"'{name}' claims more rows than the file holds")
-        return member, shape, dtype
+        return _OpenArray(member, shape, dtype)
 
     def shape(self, name: str) -> tuple[int, ...]:
         """An array's shape, checked against its size in the file without reading its values."""
-        return self._open(name)[1]
+        return self._open_array(name).shape
 
     def array(self, name: str) -> np.ndarray:
-        """A whole array, read-only."""
-        member, shape, dtype = self._open(name)
+        """Read a whole array. The result cannot be written to."""
+        member, shape, dtype = self._open_array(name)
         return np.frombuffer(member.read(), dtype).reshape(shape)
 
     def rows(self, name: str, runs: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
-        """An array's rows at each run of row numbers, all rising, without holding the rest."""
-        member, shape, dtype = self._open(name)
-        row_bytes, first = math.prod(shape[1:]) * dtype.itemsize, 0
+        """Read some of an array's rows in one pass, without holding the rest in memory.
+
+        runs: arrays of row numbers, which ascend within and between them. Each gives one result.
+        """
+        member, shape, dtype = self._open_array(name)
+        row_count, *row_shape = shape
+        row_bytes = math.prod(row_shape) * dtype.itemsize
+        next_row = 0
         for number, run in enumerate(runs, 1):
             # The last run reads on to the end, where the checksum is tested.
-            end, pieces = shape[0] if number == len(runs) else int(run[-1]) + 1, []
-            while first < end:
-                count = min(end - first, 2**22 // row_bytes + 1)
-                rows = np.frombuffer(member.read(count * row_bytes), dtype)
-                inside = run[(run >= first) & (run < first + count)]
-                pieces.append(rows.reshape(count, *shape[1:])[inside - first])
-                first += count
+            end = row_count if number == len(runs) else int(run[-1]) + 1
+            pieces = []
+            while next_row < end:
+                count = min(end - next_row, _READ_BYTES // row_bytes + 1)
+                values = np.frombuffer(member.read(count * row_bytes), dtype)
+                chosen = run[(run >= next_row) & (run < next_row + count)]
+                pieces.append(values.reshape(count, *row_shape)[chosen - next_row])
+                next_row += count
             yield np.concatenate(pieces)

@@ -7,21 +7,32 @@ from collections import Counter
 
 from ..errors import TeleconnectError
 
+_PADDING = ' \t"\x1a'  # the last is DOS's mark for the end of a file
+
 
 def listed_names(text: str, file: str) -> list[str]:
-    """The names in order, without folder or .rst."""
-    lines = [line.strip(' \t"\x1a') for line in text.splitlines()]
-    count, *listed = [line for line in lines if line] or [""]
-    if not re.fullmatch(r"\d{1,9}", count, re.ASCII):
+    """Read the images' names from a group file's `text`, in order and without folder or .rst.
+
+    file: what messages call it.
+    """
+    stripped = [line.strip(_PADDING) for line in text.splitlines()]
+    lines = [line for line in stripped if line]
+    if not lines or not re.fullmatch(r"\d{1,9}", lines[0], re.ASCII):
         raise TeleconnectError(
             f"'{file}' does not begin with its number of images. Choose a TerrSet .rgf file."
         )
-    if int(count) != len(listed) or not listed:
+    announced = int(lines[0])
+    names = [_image_name(line) for line in lines[1:]]
+    if announced != len(names) or not names:
         raise TeleconnectError(
-            f"'{file}' announces {int(count)} images but lists {len(listed)}. Correct the file."
+            f"'{file}' announces {announced} images but lists {len(names)}. Correct the file."
         )
-    names = [re.sub(r"(?i)\.rst$", "", re.split(r"[\\/]", line)[-1]) for line in listed]
-    name, times = Counter(name.lower() for name in names).most_common(1)[0]
+    commonest, times = Counter(name.lower() for name in names).most_common(1)[0]
     if times > 1:
-        raise TeleconnectError(f"'{file}' lists '{name}' twice. Remove the duplicate.")
+        raise TeleconnectError(f"'{file}' lists '{commonest}' twice. Remove the duplicate.")
     return names
+
+
+def _image_name(path: str) -> str:
+    file_name = re.split(r"[\\/]", path)[-1]
+    return re.sub(r"(?i)\.rst$", "", file_name)

@@ -8,23 +8,32 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """Repeats get _2, _3 and so on. Case is ignored, as it is in field and file names."""
-    seen, result = {name.lower() for name in taken}, []
+    """Add _2, _3 and so on to each name that repeats an earlier one, or one already `taken`.
+
+    Case is ignored, as it is in field and file names.
+
+    >>> distinct(["oni", "ONI", "date"], taken=["date"])
+    ['oni', 'ONI_2', 'date_2']
+    """
+    in_use = {name.lower() for name in taken}
+    distinct_names = []
     for name in names:
-        candidate, number = name, 1
-        while candidate.lower() in seen:
+        candidate = name
+        number = 1
+        while candidate.lower() in in_use:
             number += 1
             candidate = f"{name}_{number}"
-        seen.add(candidate.lower())
-        result.append(candidate)
-    return result
+        in_use.add(candidate.lower())
+        distinct_names.append(candidate)
+    return distinct_names
 
 
 def spreadsheet_text(text: str) -> str:
-    """Text for a CSV cell, marked so that a spreadsheet will not run it as a formula."""
+    """Put an apostrophe before text for a CSV cell that a spreadsheet would run as a formula."""
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 
 def unmarked(text: str) -> str:
-    """The inverse of `spreadsheet_text`."""
-    return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text
+    """Remove the apostrophe that `spreadsheet_text` added, if there is one."""
+    is_marked = text.startswith("'") and text[1:].startswith(_FORMULA_STARTS)
+    return text[1:] if is_marked else text

@@ -1,4 +1,7 @@
-"""What the rule for undeclared codes needs to know of a variable, gathered window by window."""
+"""What the rule for undeclared codes needs to know of a variable, gathered window by window.
+
+A *window* is any part of the variable. A *blank* map is 0 in every cell that has a value.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +13,14 @@ import numpy as np
 END_VALUES = 20  # different values that are counted exactly at each end of the range
 _SAMPLE_VALUES = 200_000
 _THINNED_VALUES = 10_000
-# Dates in a year of years, seasons, months, 16 days, half months, dekads, 8 days, weeks and so on.
-_YEARS = (1, 4, 12, 23, 24, 36, 46, 365.25 / 7, 73, 360, 365, 365.25)
-_GLANCED_CELLS = 60  # of each map; a copy of more would strain the memory budget on long records
-_LONG_BLANK = 12  # maps in a row
-_LEAST_CELLS = 4  # of a map that can be called blank
+# For steps of years, seasons, months, 16 days, half months, dekads, 8 days, weeks, 5 days and days.
+_DATES_PER_YEAR = (1, 4, 12, 23, 24, 36, 46, 365.25 / 7, 73, 360, 365, 365.25)
+_MAX_YEAR_SHARE = 0.8  # of the record; a longer year leaves too little overlap to compare
+_MIN_DICE_INDEX = 0.9
+_MIN_RECURRENCES = 3
+_QUICK_LOOK_CELLS = 60  # of each map; a copy of more would strain the memory budget on long records
+_LONG_BLANK_RUN = 12  # maps in a row
+_MIN_BLANK_CELLS = 4  # a map with fewer values cannot be called blank
 
 
 class Occurrence(NamedTuple):
@@ -24,23 +30,33 @@ class Occurrence(NamedTuple):
     first: int
     last: int
 
+    def plus(self, other: Occurrence) -> Occurrence:
+        """Combine it with the same value's occurrence in another window."""
+        first = min(self.first, other.first)
+        last = max(self.last, other.last)
+        return Occurrence(self.times + other.times, first, last)
+
 
 class Tally(NamedTuple):
-    """The little that a survey needs of one window, which another process can work out."""
+    """The little that a survey needs of one window, which another process can work out.
+
+    dates, columns: the window's rows and columns in the survey's sample.
+    sample: its values there.
+    ends: the occurrence of each of its lowest and highest different values.
+    """
 
     dates: np.ndarray
-    columns: np.ndarray  # of the survey's sample
+    columns: np.ndarray
     sample: np.ndarray
     ends: dict[float, Occurrence]
 
     @classmethod
     def of(cls, values: np.ndarray, dates: np.ndarray, cells: np.ndarray, stride: int) -> Tally:
-        """Of a window, (dates, cells), in a survey that samples every `stride`th cell."""
+        """Tally a window as in `Survey.add`, for a survey that samples every `stride`th cell."""
+        ends = {}
+        for value, rows in _outermost_values(values):
+            ends[value] = Occurrence(len(rows), int(dates[rows].min()), int(dates[rows].max()))
         sampled = cells % stride == 0
-        ends = {
-            value: Occurrence(len(rows), int(dates[rows].min()), int(dates[rows].max()))
-            for value, rows in _outermost(values)
-        }
         return cls(dates, cells[sampled] // stride, values[:, sampled], ends)
 
 
@@ -48,50 +64,58 @@ class Survey:
     """The outermost values of a variable, and the whole series of some evenly spread cells.
 
     Neither depends on how the variable is cut into windows, nor on their order.
+
+    dates, cells: how many the variable has.
+
+    `ends` has the occurrence of its lowest and its highest `END_VALUES` different values, and the
+    sample takes every `stride`th cell.
     """
 
     def __init__(self, dates: int, cells: int) -> None:
         self.dates = dates
         self.ends: dict[float, Occurrence] = {}
-        self.stride = (dates * cells // _SAMPLE_VALUES) | 1  # odd, so as not to follow a column
-        self._sample = np.full((dates, -(-cells // self.stride)), np.nan)
+        self.stride = odd_stride(dates * cells, _SAMPLE_VALUES)
+        sampled_cells = len(range(0, cells, self.stride))
+        self._sample = np.full((dates, sampled_cells), np.nan)
 
     @classmethod
     def of(cls, values: np.ndarray) -> Survey:
-        """Of a whole array, (dates, ...), with NaN where it is known to be missing."""
+        """Survey a whole array, (dates, ...), that has NaN where it is known to be missing."""
         table = values.reshape(len(values), -1)
-        survey = cls(*table.shape)
-        survey.add(table, np.arange(table.shape[0]), np.arange(table.shape[1]))
+        dates, cells = table.shape
+        survey = cls(dates, cells)
+        survey.add(table, np.arange(dates), np.arange(cells))
         return survey
 
     def add(self, values: np.ndarray, dates: np.ndarray, cells: np.ndarray) -> None:
-        """Count a window, (dates, cells). `dates` and `cells` are its positions in the whole."""
+        """Count a window, (dates, cells). `dates` and `cells` are its positions in the variable."""
         self.include(Tally.of(values, dates, cells, self.stride))
 
     def include(self, tally: Tally) -> None:
         """Count a window from its tally."""
         self._sample[np.ix_(tally.dates, tally.columns)] = tally.sample
-        for value, here in tally.ends.items():
-            before = self.ends.get(value, Occurrence(0, here.first, here.last))
-            self.ends[value] = Occurrence(
-                before.times + here.times,
-                min(before.first, here.first),
-                max(before.last, here.last),
-            )
+        for value, occurrence in tally.ends.items():
+            earlier = self.ends.get(value)
+            self.ends[value] = occurrence if earlier is None else earlier.plus(occurrence)
         for value in sorted(self.ends)[END_VALUES:-END_VALUES]:
             del self.ends[value]
 
     def forget(self, values: Sequence[float]) -> None:
         """Leave out some values that have turned out to be missing."""
         self._sample[np.isin(self._sample, values)] = np.nan
-        self.ends = {value: seen for value, seen in self.ends.items() if value not in values}
+        self.ends = {
+            value: occurrence for value, occurrence in self.ends.items() if value not in values
+        }
 
     def distinct(self) -> np.ndarray:
-        """The different values, rising: all of them at the ends, and a sample between."""
+        """The different values in ascending order: all those at the ends, and a sample between."""
         return np.union1d(self._sample[np.isfinite(self._sample)], list(self.ends))
 
     def share_between(self, first: float, second: float) -> float:
-        """Of the sample's values other than 0, from 0 to 1."""
+        """The share, from 0 to 1, of the sample's values other than 0 that lie between two limits.
+
+        The limits are included, and may come in either order.
+        """
         values = self._sample[np.isfinite(self._sample) & (self._sample != 0)]
         inside = (values >= min(first, second)) & (values <= max(first, second))
         return float(inside.sum() / max(len(values), 1))
@@ -105,92 +129,115 @@ class Survey:
         """
         present = self._sample == value
         known = ~np.isnan(self._sample) & ~np.isin(self._sample, codes)
-        mapped = known.any(axis=1)
-        blank = mapped & (present == known).all(axis=1)
+        has_map = known.any(axis=1)
+        blank = has_map & (present == known).all(axis=1)
         # Blank maps must recur by themselves, or the zeros of land would outvote them.
-        if longest_run(blank[mapped]) >= _LONG_BLANK and not _recurs(blank, mapped):
+        if longest_run(blank[has_map]) >= _LONG_BLANK_RUN and not _recurs_yearly(blank, has_map):
             return False
-        return _recurs(present, known)
+        return _recurs_yearly(present, known)
 
     def blank_stretch(self) -> int:
-        """The length of a run of maps that are 0 everywhere and that nature cannot explain, or 0.
+        """The length of the longest run of blank maps, if nature cannot explain it; otherwise 0.
 
         Dry spells come in all lengths, so there would be shorter runs too. A dry season comes back
         each year. Polar night sets in by degrees, so the maps beside it are nearly 0.
         """
-        known = ~np.isnan(self._sample)
-        mapped = known.sum(axis=1) >= _LEAST_CELLS
-        sizes = np.nansum(np.abs(self._sample), axis=1) / np.maximum(known.sum(axis=1), 1)
-        yearly = _recurs(mapped & (sizes == 0), mapped)
-        sizes = sizes[mapped]
-        blank = sizes == 0
-        lengths = _run_lengths(blank)
-        if yearly or blank.all() or not blank.any() or lengths.min() < _LONG_BLANK:
+        cell_counts = (~np.isnan(self._sample)).sum(axis=1)
+        has_map = cell_counts >= _MIN_BLANK_CELLS
+        magnitudes = np.nansum(np.abs(self._sample), axis=1) / np.maximum(cell_counts, 1)
+        if _recurs_yearly(has_map & (magnitudes == 0), has_map):
             return 0
-        beside = np.append(blank[1:], False) | np.append(False, blank[:-1])
-        sudden = sizes[beside].max() > np.median(sizes[~blank]) / 4
-        return int(lengths.max()) if sudden else 0
+        magnitudes = magnitudes[has_map]
+        blank = magnitudes == 0
+        lengths = _run_lengths(blank)
+        if blank.all() or not blank.any() or lengths.min() < _LONG_BLANK_RUN:
+            return 0
+        beside_blank = np.append(blank[1:], False) | np.append(False, blank[:-1])
+        is_sudden = magnitudes[beside_blank].max() > np.median(magnitudes[~blank]) / 4
+        return int(lengths.max()) if is_sudden else 0
 
 
-def _recurs(present: np.ndarray, known: np.ndarray) -> bool:
-    """Whether a pattern, (dates, ...), is the same some whole years later.
+def _recurs_yearly(present: np.ndarray, known: np.ndarray) -> bool:
+    """Whether a pattern of flags, (dates, ...), is the same some whole years later.
 
-    Two lags must agree, of about a half and a third of the record, as one may do so by chance.
+    The step is not known here, so every usual length of a year is tried. Two lags must agree, of
+    about a half and a third of the record, as one may do so by chance.
     """
     dates = len(present)
-    return any(
-        all(_agrees(present, known, round(year * max(dates / part // year, 1))) for part in (2, 3))
-        for year in _YEARS
-        if year <= 0.8 * dates
-    )
+    for dates_per_year in _DATES_PER_YEAR:
+        if dates_per_year > _MAX_YEAR_SHARE * dates:
+            continue
+        lags_in_years = [max(dates / parts // dates_per_year, 1) for parts in (2, 3)]
+        lags = [round(dates_per_year * years) for years in lags_in_years]
+        if all(_agrees_at_lag(present, known, lag) for lag in lags):
+            return True
+    return False
 
 
-def _agrees(present: np.ndarray, known: np.ndarray, lag: int) -> bool:
-    """Whether Dice's index, 2 |A and B| / (|A| + |B|), of a pattern and its lag reaches 0.9."""
+def _agrees_at_lag(present: np.ndarray, known: np.ndarray, lag: int) -> bool:
+    """Whether Dice's index, 2 |A and B| / (|A| + |B|), of a pattern and its lag reaches 0.9.
+
+    Only pairs of values that are both `known` count.
+    """
     earlier = (present[:-lag] & known[lag:]).sum()
     later = (known[:-lag] & present[lag:]).sum()
     both = (present[:-lag] & present[lag:]).sum()
-    return bool(earlier >= 3 and 2 * both >= 0.9 * (earlier + later))
-
-
-def _run_lengths(flags: np.ndarray) -> np.ndarray:
-    lengths = np.diff(np.flatnonzero(~np.concatenate([[False], flags, [False]]))) - 1
-    return lengths[lengths > 0]
+    return bool(earlier >= _MIN_RECURRENCES and 2 * both >= _MIN_DICE_INDEX * (earlier + later))
 
 
 def may_hold_blank_stretch(window: np.ndarray) -> bool:
     """A quick look at some maps, (dates, ...): whether they have blank ones, and no short run."""
-    cells = window[0].size if window.size else 0
-    if cells < _LEAST_CELLS:
+    cell_count = window[0].size if window.size else 0
+    if cell_count < _MIN_BLANK_CELLS:
         return False
-    places = np.unravel_index(np.arange(0, cells, (cells // _GLANCED_CELLS) | 1), window.shape[1:])
-    sample = np.moveaxis(window, 0, -1)[places].T
-    zero = sample == 0
-    blank = zero.any(axis=1) & (zero | np.isnan(sample)).all(axis=1)
-    # A run at either end may go on in the next window.
-    inner = _run_lengths(blank)[int(blank[0]) : -1 if blank[-1] else None]
-    return bool(blank.any() and (inner >= _LONG_BLANK).all())
+    cells = np.arange(0, cell_count, odd_stride(cell_count, _QUICK_LOOK_CELLS))
+    positions = np.unravel_index(cells, window.shape[1:])
+    sample = np.moveaxis(window, 0, -1)[positions].T
+    is_zero = sample == 0
+    blank = is_zero.any(axis=1) & (is_zero | np.isnan(sample)).all(axis=1)
+    # A run at either end may go on in the next window, so its length tells nothing.
+    lengths = _run_lengths(blank)
+    if blank[0]:
+        lengths = lengths[1:]
+    if blank[-1]:
+        lengths = lengths[:-1]
+    return bool(blank.any() and (lengths >= _LONG_BLANK_RUN).all())
+
+
+def _run_lengths(flags: np.ndarray) -> np.ndarray:
+    """The length of each run of true values, in order."""
+    padded = np.concatenate([[False], flags, [False]])
+    lengths = np.diff(np.flatnonzero(~padded)) - 1
+    return lengths[lengths > 0]
 
 
 def longest_run(flags: np.ndarray) -> int:
-    """The most true values in a row."""
+    """The greatest number of true values in a row."""
     return int(_run_lengths(flags).max(initial=0))
 
 
+def odd_stride(count: int, sample_size: int) -> int:
+    """A stride that takes roughly `sample_size` of `count` items.
+
+    It is odd, so as not to follow one column of a grid.
+    """
+    return (count // sample_size) | 1
+
+
 def thinned(values: np.ndarray) -> np.ndarray:
-    """An evenly spread part of an array of any size, without its NaN."""
-    part = values.ravel("K")[:: (values.size // _THINNED_VALUES) | 1]
-    return part[np.isfinite(part)]
+    """An evenly spread sample of an array of any size, flattened, with only its finite values."""
+    sample = values.ravel("K")[:: odd_stride(values.size, _THINNED_VALUES)]
+    return sample[np.isfinite(sample)]
 
 
-def _outermost(values: np.ndarray) -> list[tuple[float, np.ndarray]]:
+def _outermost_values(values: np.ndarray) -> list[tuple[float, np.ndarray]]:
     """The lowest and the highest different values, each with the row of every occurrence."""
     sample = np.unique(thinned(values))
-    outer = np.isfinite(values)
+    is_candidate = np.isfinite(values)
     if len(sample) > 2 * END_VALUES:  # which spares sorting all that lies between
-        outer &= (values < sample[END_VALUES]) | (values > sample[-END_VALUES - 1])
-    rows = np.nonzero(outer)[0]
-    candidates = values[outer]
+        is_candidate &= (values < sample[END_VALUES]) | (values > sample[-END_VALUES - 1])
+    rows = np.nonzero(is_candidate)[0]
+    candidates = values[is_candidate]
     distinct = np.unique(candidates)
     ends = np.union1d(distinct[:END_VALUES], distinct[-END_VALUES:])
     return [(float(value), rows[candidates == value]) for value in ends]
