@@ -13,11 +13,11 @@ from ..core.field import Field
 from ..core.methods.composite import events
 from ..core.methods.composite.composite import BANDS, RESAMPLES, TERCILES, Composite
 from ..core.methods.links import maps, shared_trend
-from ..core.methods.trend.slope import Trend, slope_units, span_of
+from ..core.methods.trend.slope import Trend, slope_units, source_for_trend
 from ..core.prepare import METHODS
 from ..core.seasonal import seasonal
 from ..core.stats import correlation
-from ..core.stats.significance import FALSE_DISCOVERY_RATE
+from ..core.stats.multiple_testing import FALSE_DISCOVERY_RATE
 from ..core.time.seasons import season_of
 from .calls import PROGRESS, public
 from .inputs import Options
@@ -51,8 +51,8 @@ def correlate(
     shared = Options(**options)
     table = shared.table(index, "index", index_fields)
     field = shared.field(shared.source(data))
-    table = maps.prepared_for(field, maps.lagged_for(field, table, [lag]))
-    tests = maps.tests_for(table, method, PROGRESS)
+    table = maps.prepared_index(field, maps.lagged_index(field, table, [lag]))
+    tests = maps.correlation_tests(table, method, PROGRESS)
     statistic = partial(maps.correlation_maps, table.values, method, tests, None)
     slope = f"{field.units} per unit of the index".strip()
     units = {"r": "1", "r2": "1", "slope": slope, "intercept": field.units, "p_value": "1"}
@@ -161,7 +161,7 @@ def trend(
     All describe the yearly means.
     """
     shared = Options(**options)
-    source = span_of(shared.source(data), season, shared.months, PROGRESS)
+    source = source_for_trend(shared.source(data), season, shared.months, PROGRESS)
     field = shared.field(source, method="anomalies")
     statistic = Trend(field.timeline, method, tau, field.workspace)
     statistic.check(PROGRESS)

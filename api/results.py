@@ -12,7 +12,7 @@ import xarray as xr
 from ..core.errors import TeleconnectError
 from ..core.field import Field
 from ..core.runtime.blocks import Block, chunk_slices
-from ..core.stats.significance import benjamini_hochberg
+from ..core.stats.multiple_testing import benjamini_hochberg
 
 Statistic = Callable[[Block], Mapping[str, np.ndarray]]
 

@@ -16,7 +16,7 @@ from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.blocks import Block
 from teleconnect.core.runtime.workspace import Workspace
 from teleconnect.core.stats.multiple_testing import benjamini_hochberg
-from teleconnect.core.stats.significance import LinkTests
+from teleconnect.core.stats.significance import CorrelationTests
 
 POWERS = {
     "red": 59,
@@ -36,7 +36,7 @@ def prepared(case: Case | Null, index: np.ndarray, cells: np.ndarray) -> tuple[n
 
 def p_values(case: Case | Null, index: np.ndarray, cells: np.ndarray, method: str) -> np.ndarray:
     series, block = prepared(case, index, cells)
-    tests = LinkTests(series, case.timeline, method)
+    tests = CorrelationTests(series, case.timeline, method)
     return correlation_maps(series, method, tests, None, block)["p_value"][0]
 
 
@@ -53,7 +53,7 @@ def given_another(case: Case, random: Random, linked: bool) -> np.ndarray:
 
 def partial_p_values(case: Case | Null, indices: np.ndarray, cells: np.ndarray) -> np.ndarray:
     series, block = prepared(case, indices, cells)
-    tests = LinkTests(series, case.timeline, partial=True)
+    tests = CorrelationTests(series, case.timeline, partial=True)
     return regression_maps(Regression(series, "ab", Workspace()), tests, block)["p_value"][0]
 
 

@@ -12,7 +12,8 @@ from ..core.errors import listing
 from ..core.indices.table import IndexTable
 from ..core.methods.eomsap.events import Events
 from ..core.methods.eomsap.levels import episodes
-from ..core.methods.matching.compare import LEVEL, Match, best_match
+from ..core.methods.matching.compare import Match, best_match
+from ..core.stats.multiple_testing import LEVEL
 from ..core.timeline import Timeline
 from ..results import colours
 from .figures import (

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.methods.trend.shape import CURVE, LINE, STEP, Shapes, fitted_shape, shapes_of
+from ..core.methods.trend.shape import CURVE, LINE, STEP, Shapes, classify_shapes, fitted_shape
 from ..core.methods.trend.significance import FEWEST_YEARS, yearly_p
-from ..core.methods.trend.slope import FEWEST_FOR_SLOPE, Trend, slopes_of
+from ..core.methods.trend.slope import FEWEST_FOR_SLOPE, Trend, yearly_slopes
 from ..core.units.words import unit_words
 from ..results import colours
 from .atlas import Atlas, map_sheet
@@ -89,9 +89,9 @@ def _area_trend(trend: Trend, shown: Shown) -> _AreaTrend:
     rows = range(len(trend.years))
     plain_means = np.array([[shown.mean("plain_means", row)] for row in rows])
     means = np.array([[shown.mean("adjusted_means", row)] for row in rows])
-    slope = slopes_of(means, trend.method)
+    slope = yearly_slopes(means, trend.method)
     p = yearly_p(plain_means, slope)
-    return _AreaTrend(trend.years, means[:, 0], slope[0], p[0], shapes_of(means))
+    return _AreaTrend(trend.years, means[:, 0], slope[0], p[0], classify_shapes(means))
 
 
 def _area_verdict(area: _AreaTrend, slope_units: str) -> str:

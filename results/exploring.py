@@ -20,7 +20,8 @@ from ..core.runtime.workspace import Fetch, Workspace
 from ..core.seasonal import leading_means, seasonal
 from ..core.series import Series, Stored
 from ..core.stats.correlation import correlate
-from ..core.stats.significance import FALSE_DISCOVERY_RATE, LinkTests, benjamini_hochberg
+from ..core.stats.multiple_testing import FALSE_DISCOVERY_RATE, benjamini_hochberg
+from ..core.stats.significance import CorrelationTests
 from ..core.time.seasons import Season, season_of
 from ..core.timeline import Timeline
 from .provenance import Provenance, StackLink
@@ -73,7 +74,7 @@ class ReadyStack:
 
     def significant(self, column: int, r: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
         """Flags where a column's `correlation_map` passes at the usual false discovery rate."""
-        tests = LinkTests(self.history(column)[1][:, None], self.series.timeline)
+        tests = CorrelationTests(self.history(column)[1][:, None], self.series.timeline)
         p = self.series.join(lambda block: tests(block.with_gaps(), r[None, block.span]), progress)
         return benjamini_hochberg(p[0], FALSE_DISCOVERY_RATE)
 

@@ -13,13 +13,13 @@ from ..core.decomposition.verdicts import Verdict
 from ..core.indices.table import IndexTable
 from ..core.io.archive import Archive, Format, Streamed
 from ..core.methods.eomsap.fields import Associations
-from ..core.methods.eomsap.shifts import LEVEL
 from ..core.methods.som.lattice import Lattice
 from ..core.methods.som.organise import Assignment, Som
 from ..core.prepare import Preparation
 from ..core.runtime import limits
 from ..core.runtime.blocks import chunk_slices
 from ..core.runtime.progress import Progress
+from ..core.stats.multiple_testing import LEVEL
 from ..core.time.calendars import Date
 from ..core.time.intervals import Interval
 from ..core.time.steps import Step

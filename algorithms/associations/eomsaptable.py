@@ -11,7 +11,6 @@ from ...core.methods.eomsap.fields import MEASURES
 from ...core.methods.eomsap.levels import Steadying
 from ...core.methods.eomsap.miner import pattern_code
 from ...core.methods.eomsap.permutation_test import judge_rules
-from ...core.methods.eomsap.shifts import LEVEL
 from ...core.methods.eomsap.table import (
     Rule,
     lost_with_trend,
@@ -22,6 +21,7 @@ from ...core.methods.eomsap.table import (
 from ...core.methods.eomsap.trends import EventTrend
 from ...core.prepare import Preparation
 from ...core.runtime.blocks import chunk_slices
+from ...core.stats.multiple_testing import LEVEL
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm

@@ -13,7 +13,7 @@ import numpy as np
 from ...core.field import Field
 from ...core.runtime.blocks import Block, RawBlock, chunk_slices
 from ...core.runtime.held import HeldMaps
-from ...core.stats.significance import benjamini_hochberg
+from ...core.stats.multiple_testing import benjamini_hochberg
 from ...core.timeline import Timeline
 from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import class_polygons

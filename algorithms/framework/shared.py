@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsProcessingParameterExtent, QgsProcessingParameterMapLayer
 
 from ...core import prepare
-from ...core.stats import correlation, significance
+from ...core.stats import correlation, multiple_testing
 from ...core.time.stamps import STAMPS
 from ...core.timeline import STEP_CHOICES
 from ...gis.geometry.shapes import Box, Shapes
@@ -28,7 +28,7 @@ class Common:
     FALSE_DISCOVERY_RATE = p.real(
         "False discovery rate",
         "The share of the significant cells that may be so by chance.",
-        significance.FALSE_DISCOVERY_RATE,
+        multiple_testing.FALSE_DISCOVERY_RATE,
         1,
     ).advanced()
     REPORT = p.file_output(

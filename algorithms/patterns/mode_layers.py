@@ -10,8 +10,9 @@ from qgis.core import QgsGeometry, QgsPointXY
 
 from ...core.decomposition.modes import LoadingMap, Modes
 from ...core.decomposition.verdicts import NOT_TESTED, Verdict, verdicts_of
-from ...core.methods.coupled.modes import LEVEL, PairVerdict
+from ...core.methods.coupled.modes import PairVerdict
 from ...core.methods.tmode import MapModes
+from ...core.stats.multiple_testing import LEVEL
 from ...gis.geometry.crs import transform, wgs84
 from ...gis.write.writer import spread_over_grid
 from ...results import looks

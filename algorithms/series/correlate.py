@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from ...core.methods.links.maps import lagged_for, prepared_for
+from ...core.methods.links.maps import lagged_index, prepared_index
 from ..framework import citations, inputs, shared
 from ..framework.base import Algorithm
 from ..framework.job import Job
@@ -25,5 +25,5 @@ class Correlate(Algorithm):
 
     def perform(self, job: Job) -> None:
         index, field = inputs.index(job), inputs.field(job, until=0.9)
-        series = prepared_for(field, lagged_for(field, index, [job[self.LAG]]))
+        series = prepared_index(field, lagged_index(field, index, [job[self.LAG]]))
         write_correlations(job, field, series)

@@ -10,12 +10,13 @@ import numpy as np
 from ...core.field import Field
 from ...core.indices.table import IndexTable
 from ...core.methods.links import shared_trend
-from ...core.methods.links.maps import correlation_maps, tests_for, with_shared_trend
+from ...core.methods.links.maps import correlation_maps, correlation_tests, with_shared_trend
 from ...core.methods.links.regression import Regression, regression_bytes
 from ...core.methods.links.shared_trend import SharedTrend
 from ...core.runtime.blocks import Block
 from ...core.runtime.held import HeldMaps
-from ...core.stats.significance import LinkTests, benjamini_hochberg
+from ...core.stats.multiple_testing import benjamini_hochberg
+from ...core.stats.significance import CorrelationTests
 from ...results import looks
 from ..framework import parameters as p
 from ..framework import rasters
@@ -71,11 +72,11 @@ def reserve_tests(job: Job, index: IndexTable, regressed: bool) -> None:
         job.workspace.reserve(size, what, remedy)
 
 
-def tests_of(job: Job, index: IndexTable, given_others: bool = False) -> LinkTests | None:
+def tests_of(job: Job, index: IndexTable, given_others: bool = False) -> CorrelationTests | None:
     """None if no output needs them."""
     if not _tested(job):
         return None
-    return tests_for(index, job.get(Common.METHOD, "pearson"), job.progress, given_others)
+    return correlation_tests(index, job.get(Common.METHOD, "pearson"), job.progress, given_others)
 
 
 def write_correlations(job: Job, field: Field, index: IndexTable) -> None:

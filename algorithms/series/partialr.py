@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from ...core.methods.links.maps import lagged_for, prepared_for, regression_maps
+from ...core.methods.links.maps import lagged_index, prepared_index, regression_maps
 from ...core.methods.links.regression import Regression
 from ...results import looks
 from ..framework import citations, inputs, shared
@@ -45,7 +45,7 @@ class PartialR(Algorithm):
     def perform(self, job: Job) -> None:
         given, field = inputs.index(job), inputs.field(job, until=0.9)
         lags = inputs.lags(job, self.LAG, with_season="months")
-        index = prepared_for(field, lagged_for(field, given, lags), True)
+        index = prepared_index(field, lagged_index(field, given, lags), True)
         names, pair = index.names, f"of {field.name} with {index.title}"
         table = {
             self.OUTPUT: Raster(f"Partial r {pair}", looks.diverging(1), names, measure="r"),

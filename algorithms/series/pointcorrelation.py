@@ -6,7 +6,7 @@ import numpy as np
 from qgis.core import QgsProcessingParameterPoint
 
 from ...core.errors import TeleconnectError
-from ...core.methods.links.maps import cell_series, lagged_for, prepared_for
+from ...core.methods.links.maps import cell_series, lagged_index, prepared_index
 from ...gis.geometry.shapes import Place
 from ...maps.frames import place_words
 from ..framework import citations, inputs, shared
@@ -44,7 +44,7 @@ class PointCorrelation(Algorithm):
         if lag := job[self.LAG]:  # the base point's dates may then lie outside MONTHS or SEASON
             earlier = inputs.in_season(job, inputs.stack(job, months=False), lag)
             whole = replace(field, source=earlier)
-            base = prepared_for(field, lagged_for(field, cell_series(whole, cell, name), [lag]))
+            base = prepared_index(field, lagged_index(field, cell_series(whole, cell, name), [lag]))
         else:
-            base = lagged_for(field, cell_series(field, cell, name), [0])
+            base = lagged_index(field, cell_series(field, cell, name), [0])
         write_correlations(job, field, base)

@@ -47,7 +47,7 @@ class Trend(Algorithm):
     REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
-        source = slope.span_of(
+        source = slope.source_for_trend(
             inputs.stack(job), job[Period.SEASON], job[Period.MONTHS], job.progress
         )
         subject, wants, rate = source.name, job.outputs.wants, job[self.FALSE_DISCOVERY_RATE]

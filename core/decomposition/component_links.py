@@ -11,7 +11,7 @@ from ..methods.distant_links.search import (
     FEWEST_YEARS,
     CellSample,
     LinkSearch,
-    long_enough,
+    is_long_enough,
     sample_cells,
     sample_columns,
 )
@@ -42,7 +42,7 @@ def with_distant_links(modes: Modes, progress: Progress = SILENT) -> Modes:
     """
     count = len(modes.names)
     timeline = modes.series.timeline
-    if not long_enough(timeline):
+    if not is_long_enough(timeline):
         return replace(modes, links=[DistantLink(obstacle=TOO_SHORT)] * count)
     fields = _fields_of(modes)
     samples = [_sample(series, len(fields), progress.still()) for series in progress.each(fields)]
@@ -50,7 +50,7 @@ def with_distant_links(modes: Modes, progress: Progress = SILENT) -> Modes:
     if not samples:
         return replace(modes, links=[DistantLink(obstacle=NO_PLACES)] * count)
     search = LinkSearch(samples, timeline)
-    patterns = product(search.departures(modes.components).T, search.cells)
+    patterns = product(search.residuals(modes.components).T, search.cells)
     single_cells = bool(modes.centres) and all(len(c.columns) == 1 for c in modes.centres)
     factor = _FOR_BASE_POINTS if single_cells else 1
     return replace(modes, links=[_link(search, pattern, factor) for pattern in patterns])
@@ -76,7 +76,9 @@ def _link(search: LinkSearch, pattern: np.ndarray, factor: float) -> DistantLink
     best = int(np.abs(pattern).argmax())
     home = int(search.fields[best])
     km = distances_km(search.places[[best]], search.places)[0]
-    link = search.surest(search.cells[:, best], km, pattern * np.sign(pattern[best]), home)
+    link = search.most_significant(
+        search.cells[:, best], km, pattern * np.sign(pattern[best]), home
+    )
     reach_km = search.smoothness[home].reach_km
     if np.isnan(link.p):
         return DistantLink(reach_km=reach_km, obstacle=TOO_SMALL)

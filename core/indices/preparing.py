@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import TeleconnectError
 from ..prepare import FEWEST_DATES, Preparation
 from ..runtime.linalg import column_squares, safe_divide
-from ..stats.autocorrelation import DeseasonDetrend
+from ..stats.detrending import DeseasonDetrend
 from ..stats.smooth_cycle import cycle_of
 from ..timeline import Timeline
 
@@ -52,12 +52,12 @@ def marked_cycles(values: np.ndarray, timeline: Timeline) -> np.ndarray:
     from scipy.special import fdtrc
 
     valid, departures = ~np.isnan(values), DeseasonDetrend(timeline)
-    counts, terms = valid.sum(axis=0), departures.freedom - 2
+    counts, terms = valid.sum(axis=0), departures.parameter_count - 2
     left = column_squares(departures(values, valid))
     whole = column_squares(DeseasonDetrend(timeline, seasonal=False)(values, valid))
-    noise = safe_divide(left, counts - departures.freedom)
+    noise = safe_divide(left, counts - departures.parameter_count)
     chance = fdtrc(
-        terms, counts - departures.freedom, safe_divide(whole - left, terms * noise, np.inf)
+        terms, counts - departures.parameter_count, safe_divide(whole - left, terms * noise, np.inf)
     )
     return (noise < 0.9 * safe_divide(whole, counts - 2)) & (chance < 0.001)
 

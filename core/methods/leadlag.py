@@ -19,7 +19,7 @@ from ..seasonal import leading_means
 from ..stats.correlation import correlate
 from ..stats.detrending import DeseasonDetrend
 from ..stats.multiple_testing import benjamini_hochberg
-from ..stats.significance import LinkTests
+from ..stats.significance import CorrelationTests
 from ..time.period_means import PeriodMeans, gap_counts, log_gaps
 from ..time.seasons import Season, is_seasonal, plan_season
 from .composite.phases import FEWEST_YEARS
@@ -46,7 +46,7 @@ class _Season(NamedTuple):
     plan: PeriodMeans
     series: np.ndarray
     departures: DeseasonDetrend
-    tests: LinkTests
+    tests: CorrelationTests
     trend: SharedTrend
     alike: np.ndarray
 
@@ -121,7 +121,7 @@ class LeadLag:
         if not valid.any():
             return None
         series = np.where(valid, left if self._detrend else series, np.nan)
-        tests = LinkTests(series, plan.timeline)
+        tests = CorrelationTests(series, plan.timeline)
         units = safe_divide(left, np.linalg.norm(left, axis=0), 0.0)
         alike = np.abs((units[:, 1:] * units[:, :-1]).sum(axis=0)).clip(0, 1)
         if not tests.possible.any():

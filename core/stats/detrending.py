@@ -56,7 +56,7 @@ class DeseasonDetrend:
         self._curved = curved
         self._terms = _trend_terms(timeline.ticks, curved, self.steps)
         self._complete_basis = self._basis(None)
-        self.freedom = self.cycle.freedom + len(self._terms)
+        self.parameter_count = self.cycle.freedom + len(self._terms)
         cycle_and_line = self.cycle.freedom + 1
         self.fewest_dates = max(cycle_and_line + FEWEST_FREE, FEWEST_CYCLES * self.cycle.freedom)
 

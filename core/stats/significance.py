@@ -27,7 +27,7 @@ _HEAVY_KURTOSIS = 4.5  # a normal series has 3
 _NO_PRIOR = 1e-6  # years; it only keeps a seasonal deviation above zero
 
 
-class LinkTests:
+class CorrelationTests:
     """Tests whether cells follow each of some series, by more than chance would give.
 
     1. Both sides lose their seasonal cycle, a parabola and the series' abrupt steps: see
@@ -56,7 +56,7 @@ class LinkTests:
     >>> random, months = np.random.default_rng(0), Timeline.starting("1991", "month", 240)
     >>> index, noise = random.standard_normal((2, 240, 1))
     >>> cells = Block.of(np.arange(2), np.hstack([index + noise, noise]))
-    >>> (LinkTests(index, months)(cells, np.ones((1, 2))) < 0.05).tolist()
+    >>> (CorrelationTests(index, months)(cells, np.ones((1, 2))) < 0.05).tolist()
     [[True, False]]
     """
 
@@ -112,7 +112,7 @@ def _group_by_steps(
 
 
 class _GroupTest:
-    """The five steps of `LinkTests`, for series that have no gaps and lose the same steps.
+    """The five steps of `CorrelationTests`, for series that have no gaps and lose the same steps.
 
     All that depends only on the series is worked out once, and a call does the rest for a block.
     """
@@ -124,7 +124,7 @@ class _GroupTest:
         other_series = series_count - 1 if partial else 0
         self._uses_ranks = method == "spearman"
         self._detrend = DeseasonDetrend.for_test(timeline, series)
-        self._parameter_count = self._detrend.freedom + other_series
+        self._parameter_count = self._detrend.parameter_count + other_series
         cycle_and_line = self._detrend.cycle.freedom + 1
         self._fewest_dates = max(
             self._detrend.fewest_dates, cycle_and_line + other_series + FEWEST_FREE

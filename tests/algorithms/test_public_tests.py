@@ -9,10 +9,10 @@ import pytest
 from support.arrays import monthly
 from support.files import box, read, write_shapes
 from teleconnect.core.field import ArraySource, Field
-from teleconnect.core.methods.links.maps import correlation_maps, lagged_for, prepared_for
+from teleconnect.core.methods.links.maps import correlation_maps, lagged_index, prepared_index
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.stats.multiple_testing import benjamini_hochberg
-from teleconnect.core.stats.significance import LinkTests
+from teleconnect.core.stats.significance import CorrelationTests
 from teleconnect.gis.read.tables import TableSource, read_table
 
 
@@ -66,8 +66,8 @@ def test_a_free_running_model_does_not_follow_the_observed_amo_and_pdo(qgis, dat
         for start, year in np.ndindex(12, 5):
             source = ArraySource(values[48 * start :][:432], monthly(432, f"{1950 + 9 * year}-01"))
             field = Field(source, Preparation())
-            series = prepared_for(field, lagged_for(field, index, [0])).values
-            tests = LinkTests(series, field.timeline)
+            series = prepared_index(field, lagged_index(field, index, [0])).values
+            tests = CorrelationTests(series, field.timeline)
             (maps,) = field.map(partial(correlation_maps, series, "pearson", tests, None))
             found.append(benjamini_hochberg(maps["p_value"], 0.05).any())
     assert np.mean(found) <= 0.07

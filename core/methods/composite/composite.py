@@ -99,7 +99,7 @@ class Composite:
             ),
         }
         if self._contrasts is not None:
-            tested = ~np.isnan(anomaly) & (years - self._departures.freedom >= FEWEST_FREE)
+            tested = ~np.isnan(anomaly) & (years - self._departures.parameter_count >= FEWEST_FREE)
             maps["p_value"] = np.where(tested, _p(self._contrasts, residuals, anomaly), np.nan)
         return maps
 

@@ -62,7 +62,7 @@ class Link(NamedTuple):
     km: float = np.nan
 
 
-def long_enough(timeline: Timeline) -> bool:
+def is_long_enough(timeline: Timeline) -> bool:
     """Whether a record has `FEWEST_DATES` for the test, in `FEWEST_YEARS` different years."""
     years = len({date.year for date in timeline.dates}) if timeline.dated else FEWEST_YEARS
     return len(timeline) >= FEWEST_DATES and years >= FEWEST_YEARS
@@ -113,7 +113,7 @@ class LinkSearch:
         SOM's regions are. That gathers chance links, so they get only the first test, with the
         autocorrelation at every lag. Otherwise a third of the SOMs of oscillating noise had a link.
 
-    cells: (dates, cells), the samples side by side as `departures`, with their `places`.
+    cells: (dates, cells), the samples side by side as `residuals`, with their `places`.
     fields, columns: for each cell, the number of its sample, and its column in that field.
     smoothness: that of each sample.
     """
@@ -128,7 +128,7 @@ class LinkSearch:
         values = np.hstack([sample.values for sample in samples])
         self._deseason = DeseasonDetrend(timeline)
         self._slow_changes = self._slow_basis(values, timeline)
-        self.cells = self.departures(values, np.hstack([sample.gaps for sample in samples]))
+        self.cells = self.residuals(values, np.hstack([sample.gaps for sample in samples]))
         removed = _Removed(self._deseason.cycle.freedom, len(self._slow_changes) + 1)
         estimate = autocorrelation_by_row if for_regions else _first_lobe
         test = partial(_TTest, self.cells, self.fields, self.places, timeline, removed, estimate)
@@ -155,7 +155,7 @@ class LinkSearch:
         vectors, lengths, _ = np.linalg.svd(self._deseason(basis.T), full_matrices=False)
         return vectors.T[lengths > 1e-6]
 
-    def departures(self, values: np.ndarray, gaps: np.ndarray | None = None) -> np.ndarray:
+    def residuals(self, values: np.ndarray, gaps: np.ndarray | None = None) -> np.ndarray:
         """Series, (dates, k), as they are tested: at unit length, and 0 in the `gaps`."""
         result = np.empty(values.shape, np.float32)
         for run in _column_runs(values):
@@ -171,7 +171,7 @@ class LinkSearch:
         reaches = np.array([smoothness.reach_km for smoothness in self.smoothness])
         return np.maximum(reaches, reaches[home])
 
-    def surest(
+    def most_significant(
         self, series: np.ndarray, km: np.ndarray, pattern: np.ndarray, home: int = 0
     ) -> Link:
         """The surest link of a `series`, (dates,), that `departures` gave.

@@ -17,7 +17,7 @@ from ...runtime.progress import Progress
 from ...seasonal import Seasonal, leading_means
 from ...stats.correlation import correlate
 from ...stats.detrending import SHORTEST_RECORD_WORDS
-from ...stats.significance import LinkTests
+from ...stats.significance import CorrelationTests
 from .regression import Regression
 from .shared_trend import SharedTrend
 
@@ -35,7 +35,7 @@ def cell_series(field: Field, cell: int, name: str) -> IndexTable:
     return IndexTable(name, alone.timeline, [name], values)
 
 
-def lagged_for(field: Field, index: IndexTable, lags: Sequence[int]) -> IndexTable:
+def lagged_index(field: Field, index: IndexTable, lags: Sequence[int]) -> IndexTable:
     """An index's series on a field's dates.
 
     lags: one for all the series, one for each, or several for a single series. They count the
@@ -72,7 +72,7 @@ def _values_at(field: Field, index: IndexTable, lag: int) -> np.ndarray:
     return seasons.values_for(field.timeline, field.name)
 
 
-def prepared_for(field: Field, index: IndexTable, together: bool = False) -> IndexTable:
+def prepared_index(field: Field, index: IndexTable, together: bool = False) -> IndexTable:
     """An index that is on a field's dates, prepared like it; `together`, on those that all have."""
     values = index.values
     if together:
@@ -89,11 +89,11 @@ def prepared_for(field: Field, index: IndexTable, together: bool = False) -> Ind
     return replace(index, values=prepared)
 
 
-def tests_for(
+def correlation_tests(
     index: IndexTable, method: str, progress: Progress, given_others: bool = False
-) -> LinkTests:
+) -> CorrelationTests:
     """The tests of a prepared index's series, with a warning of those that can have none."""
-    tests = LinkTests(index.values, index.timeline, method, given_others)
+    tests = CorrelationTests(index.values, index.timeline, method, given_others)
     if untested := [name for name, can in zip(index.names, tests.possible) if not can]:
         progress.warn(
             f"There is no p for {listing(untested)}: the record is too short for a test, which "
@@ -105,7 +105,7 @@ def tests_for(
 def correlation_maps(
     series: np.ndarray,
     method: str,
-    tests: LinkTests | None,
+    tests: CorrelationTests | None,
     regression: Regression | None,
     block: Block,
 ) -> dict[str, np.ndarray]:
@@ -125,7 +125,7 @@ def with_shared_trend(
 
 
 def regression_maps(
-    regression: Regression, tests: LinkTests | None, block: Block
+    regression: Regression, tests: CorrelationTests | None, block: Block
 ) -> dict[str, np.ndarray]:
     """A `Regression`'s maps, with the `p_value` of each partial `r` if there are `tests`."""
     found = regression.maps(block)

@@ -16,7 +16,7 @@ from ..distant_links.search import (
     FEWEST_DATES,
     FEWEST_YEARS,
     LinkSearch,
-    long_enough,
+    is_long_enough,
     sample_cells,
     sample_columns,
 )
@@ -24,7 +24,7 @@ from .maps import group_sums
 from .organise import Som
 from .thinned import Thinned
 
-__all__ = ["FEWEST_YEARS", "REMOTE_KM", "RemoteLinks", "long_enough", "remote_links"]
+__all__ = ["FEWEST_YEARS", "REMOTE_KM", "RemoteLinks", "is_long_enough", "remote_links"]
 
 REMOTE_KM = 4000  # where a record is too short to show how smooth its field is
 _SAMPLED_CELLS = 800  # of each part; a region is broad, and so is what it is linked with
@@ -80,7 +80,7 @@ def remote_links(
             continue
         region = _Region(members, reach_km)
         r[cluster] = region.strongest_beyond(places, patterns[cluster])
-        if test and tested and long_enough(timeline):
+        if test and tested and is_long_enough(timeline):
             p[cluster], columns[cluster] = test(cluster, region, patterns[cluster])
     surest = np.where(columns >= 0, patterns[np.arange(assignment.count), columns], np.nan)
     x, y, z = np.where(columns >= 0, places[columns].T, np.nan)
@@ -156,10 +156,10 @@ class _Test:
         som = self._som
         thinned = Thinned.of(som.maps, som.assignment)
         gaps = np.isnan(thinned.observed(som.maps).base)
-        cells = self._search.departures(thinned.base, gaps)
+        cells = self._search.residuals(thinned.base, gaps)
         regions = som.assignment.clusters[thinned.columns]
         sums = group_sums(cells.T, regions, thinned.weights, som.assignment.count)
-        return self._search.departures(sums.T)
+        return self._search.residuals(sums.T)
 
     def __call__(self, cluster: int, region: _Region, pattern: np.ndarray) -> tuple[float, int]:
         """The p of the surest link, and its cell; NaN and -1 if no cell is remote.
@@ -170,7 +170,7 @@ class _Test:
         km = region.km_to(search.places)
         km[km <= self.reach_km] = 0
         signs = np.sign(np.nan_to_num(pattern[search.columns]))
-        link = search.surest(self._regions[:, cluster].copy(), km, signs)
+        link = search.most_significant(self._regions[:, cluster].copy(), km, signs)
         return (link.p, int(search.columns[link.cell])) if link.cell >= 0 else (np.nan, -1)
 
 

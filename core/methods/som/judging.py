@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...runtime.progress import Progress
-from .distant_links import FEWEST_YEARS, RemoteLinks, long_enough, remote_links
+from .distant_links import FEWEST_YEARS, RemoteLinks, is_long_enough, remote_links
 from .organise import Som
 from .stability import Stability, stability, unstable
 from .thinned import FEWEST_DATES
@@ -29,7 +29,7 @@ def judged(
         progress.warn(f"The record is too short to resample: that needs {FEWEST_DATES} dates.")
     elif mapped:
         progress.warn("`resamples` is 0, so the stability map is empty.")
-    if resamples and not long_enough(som.maps.base.timeline):
+    if resamples and not is_long_enough(som.maps.base.timeline):
         progress.log(
             f"The record is too short to test remote links: that needs {FEWEST_YEARS} years "
             f"and {FEWEST_DATES} dates."

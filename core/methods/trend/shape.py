@@ -23,7 +23,7 @@ class Shapes(NamedTuple):
     step_row: np.ndarray
 
 
-def shapes_of(yearly: np.ndarray) -> Shapes:
+def classify_shapes(yearly: np.ndarray) -> Shapes:
     """The shapes of `yearly`, (successive years, series), which has NaN in gaps.
 
     A cubic curve and a step each take four numbers, against the line's two. The better of them
@@ -31,7 +31,7 @@ def shapes_of(yearly: np.ndarray) -> Shapes:
     n years and k numbers, by 10. A series of under `FEWEST_YEARS` counts as a line.
 
     >>> years = np.arange(20.0)[:, None]
-    >>> shapes = shapes_of(np.hstack([years, years**3, years > 12]))
+    >>> shapes = classify_shapes(np.hstack([years, years**3, years > 12]))
     >>> shapes.kind.tolist()  # a line, a curve and a step
     [0, 1, 2]
     """

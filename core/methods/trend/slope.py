@@ -13,7 +13,7 @@ from ...runtime.workspace import Workspace
 from ...seasonal import seasonal
 from ...timeline import Timeline
 from ...units.amounts import mean_units
-from .shape import shapes_of
+from .shape import classify_shapes
 from .significance import FEWEST_YEARS, yearly_p
 from .yearly_means import YearlyAverager
 
@@ -26,12 +26,12 @@ _TIE = 1e-9  # of a series' range; equal years differ by rounding once their mea
 class Trend:
     """Gives the named maps of a block of anomalies on a `timeline`, all from its yearly means.
 
-    slope: per decade; see `slopes_of`. NaN with fewer than `FEWEST_FOR_SLOPE` years.
+    slope: per decade; see `yearly_slopes`. NaN with fewer than `FEWEST_FOR_SLOPE` years.
     tau: Kendall's statistic, (rising pairs - falling pairs) / pairs of years, if asked.
     p_value: see `yearly_p`.
 
-    Those are (1, cells). With `details` there are also the `shape`, as in `shapes_of`, and the
-    `plain_means` and `adjusted_means` of `YearlyMeans`, (years, cells).
+    Those are (1, cells). With `details` there are also the `shape`, as in `classify_shapes`, and
+    the `plain_means` and `adjusted_means` of `YearlyMeans`, (years, cells).
 
     >>> rising = Block.of(np.arange(1), np.array([[0.0, 1, 2, 9, 4]]).T)
     >>> maps = Trend(Timeline.starting("2001", "year", 5))(rising)
@@ -68,17 +68,17 @@ class Trend:
 
     def __call__(self, block: Block) -> dict[str, np.ndarray]:
         plain, adjusted = self._averager(block.values)
-        slope = slopes_of(adjusted, self.method)
+        slope = yearly_slopes(adjusted, self.method)
         maps = {"slope": 10 * slope[None], "p_value": yearly_p(plain, slope)[None]}
         if self._tau:
             maps["tau"] = np.where(np.isnan(slope), np.nan, _kendall_tau(adjusted))[None]
         if self._details:
-            maps["shape"] = shapes_of(adjusted).kind[None]
+            maps["shape"] = classify_shapes(adjusted).kind[None]
             maps.update(plain_means=plain, adjusted_means=adjusted)
         return maps
 
 
-def slopes_of(yearly: np.ndarray, method: str) -> np.ndarray:
+def yearly_slopes(yearly: np.ndarray, method: str) -> np.ndarray:
     """The change a year of `yearly`, (successive years, series), which has NaN in gaps.
 
     'theil-sen' is the median slope between all pairs of years. Where so many years are equal that
@@ -137,7 +137,7 @@ def slope_units(source: Source) -> str:
     return f"{yearly_units(source)} per decade".strip()
 
 
-def span_of(source: Source, season: str, months: str, progress: Progress) -> Source:
+def source_for_trend(source: Source, season: str, months: str, progress: Progress) -> Source:
     """A source that was cut to any `months`, or its means of a `season`, if long enough."""
     if season:
         if months:

@@ -11,7 +11,7 @@ from teleconnect.core.methods.matching.compare import Matching, compare_indices
 from teleconnect.core.runtime.blocks import Block
 from teleconnect.core.stats.correlation import correlate
 from teleconnect.core.stats.detrending import DeseasonDetrend
-from teleconnect.core.stats.significance import LinkTests
+from teleconnect.core.stats.significance import CorrelationTests
 from teleconnect.core.timeline import Timeline
 
 MONTHS = monthly(360)
@@ -31,7 +31,7 @@ def noise(random, count, dates=360):
 
 def p_values(index, cells, timeline=MONTHS, partial=False):
     block = Block.of(np.arange(cells.shape[1]), cells)
-    return LinkTests(index, timeline, partial=partial)(block, correlate(block, index).r)
+    return CorrelationTests(index, timeline, partial=partial)(block, correlate(block, index).r)
 
 
 @pytest.mark.parametrize("partial", [False, True])

@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import linalg, stats
 
-from teleconnect.core.methods.trend.shape import CURVE, LINE, STEP, shapes_of
+from teleconnect.core.methods.trend.shape import CURVE, LINE, STEP, classify_shapes
 from teleconnect.core.methods.trend.significance import yearly_p
-from teleconnect.core.methods.trend.slope import slopes_of
+from teleconnect.core.methods.trend.slope import yearly_slopes
 from teleconnect.core.stats.multiple_testing import benjamini_hochberg
 
 
@@ -17,7 +17,7 @@ def noise(years, cells, autocorrelation=0.0, seed=0):
 
 
 def p_of(yearly):
-    return yearly_p(yearly, slopes_of(yearly, "theil-sen"))
+    return yearly_p(yearly, yearly_slopes(yearly, "theil-sen"))
 
 
 def generalised_fit(design, values, covariance):
@@ -70,7 +70,7 @@ def test_p_is_that_of_literal_regressions(count):
 def test_noise_is_seldom_significant(count, autocorrelation, gaps, most_cells, most_maps):
     series = noise(count, 30_000, autocorrelation, seed=7)
     series[np.random.default_rng(1).random(series.shape) < gaps] = np.nan
-    p = yearly_p(series, slopes_of(series, "least squares"))
+    p = yearly_p(series, yearly_slopes(series, "least squares"))
     assert 2 < 100 * np.mean(p < 0.05) < most_cells
     maps = [(benjamini_hochberg(cells, 0.05) == 1).any() for cells in p.reshape(300, 100)]
     assert 100 * np.mean(maps) <= most_maps
@@ -95,12 +95,12 @@ def test_steps_and_curves_are_found_and_named(count, change):
     }[change]
     series = noise(count, 400) + signal
     assert benjamini_hochberg(p_of(series), 0.05).mean() >= 0.95
-    assert np.mean(shapes_of(series).kind == (STEP if "step" in change else CURVE)) > 0.75
+    assert np.mean(classify_shapes(series).kind == (STEP if "step" in change else CURVE)) > 0.75
 
 
 def test_a_noisy_line_is_called_a_line():
     series = noise(30, 400, 0.3) + np.linspace(0, 6, 30)[:, None]
-    assert np.mean(shapes_of(series).kind == LINE) > 0.97
+    assert np.mean(classify_shapes(series).kind == LINE) > 0.97
 
 
 def test_a_line_across_a_long_gap_is_significant_and_a_constant_is_not():
@@ -108,4 +108,4 @@ def test_a_line_across_a_long_gap_is_significant_and_a_constant_is_not():
     series[5:30] = np.nan
     assert p_of(series)[0] < 1e-9
     assert p_of(series)[1] == 1
-    assert shapes_of(series).kind.tolist() == [LINE, LINE]
+    assert classify_shapes(series).kind.tolist() == [LINE, LINE]

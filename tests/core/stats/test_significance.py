@@ -13,7 +13,7 @@ from teleconnect.core.runtime.blocks import Block
 from teleconnect.core.stats.detrending import DeseasonDetrend
 from teleconnect.core.stats.effective_size import effective_sample_size
 from teleconnect.core.stats.multiple_testing import benjamini_hochberg
-from teleconnect.core.stats.significance import LinkTests
+from teleconnect.core.stats.significance import CorrelationTests
 
 
 def record(seed, months="", count=1):
@@ -29,7 +29,7 @@ def record(seed, months="", count=1):
 
 def p_of(timeline, x, y, *options):
     """Whatever the sign of r."""
-    tests, r = LinkTests(x, timeline, *options), np.ones((x.shape[1], y.shape[1]))
+    tests, r = CorrelationTests(x, timeline, *options), np.ones((x.shape[1], y.shape[1]))
     block = Block.of(np.arange(y.shape[1]), y)
     return np.minimum(tests(block, r), tests(block, -r))
 
@@ -39,7 +39,7 @@ def assert_alike(p, expected):
     assert_allclose(norm.isf(p / 2), norm.isf(np.array(expected) / 2), rtol=0.03)
 
 
-@twin_of(LinkTests)
+@twin_of(CorrelationTests)
 @pytest.mark.parametrize("months", ["", "DJF", "7"])
 @pytest.mark.parametrize("seed", range(3))
 def test_p_is_that_of_the_literal_double_sum(seed, months):
@@ -77,7 +77,7 @@ def test_gaps_in_an_index_leave_their_dates_out_and_the_other_series_alone():
 
 def test_a_correlation_that_owes_its_sign_to_a_trend_has_p_1():
     noise, time = np.random.default_rng(0).standard_normal((120, 1)), np.arange(120.0)[:, None]
-    tests, cell = LinkTests(time + noise, monthly(120)), Block.of(np.arange(1), time - noise)
+    tests, cell = CorrelationTests(time + noise, monthly(120)), Block.of(np.arange(1), time - noise)
     assert tests(cell, np.ones((1, 1))) == 1 and tests(cell, -np.ones((1, 1))) < 1e-9
 
 
