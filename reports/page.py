@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from html import escape
-from itertools import chain
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -22,11 +22,17 @@ from ..core.runtime.progress import Progress
 from .saving import save
 
 _TEMPLATE = Path(__file__).parent.parent / "resources" / "report.html"
+_WHOLE_NUMBERS = ",.0f"
+_LONGEST_FILE_NAME = 60  # letters, without the extension
 
 
 @dataclass(frozen=True)
 class About:
-    """What every report has around its own content. `areas` say where on Earth it is about."""
+    """What every report has around its own content.
+
+    parameters: the label, the name and the value of each setting.
+    areas: sentences that say where on Earth the report is about.
+    """
 
     title: str
     version: str
@@ -39,28 +45,33 @@ class About:
 
 
 class Page:
+    """A report that is built from top to bottom, and then written as one file."""
+
     def __init__(self, progress: Progress) -> None:
         self.progress = progress
         self._parts: list[str] = []
-        self._topic = "table"
+        self._last_heading = ""
 
     def findings(self, sentences: Sequence[str]) -> None:
-        """What a reader should take away. It leads the page, whenever it is added."""
-        items = "".join(f"<li>{escape(text)}</li>" for text in sentences)
-        self._parts.insert(0, f'<section class="findings"><ul>{items}</ul></section>')
+        """Add what a reader should take away. It leads the page, whenever it is added."""
+        self._parts.insert(0, f'<section class="findings">{_bullets(sentences)}</section>')
 
     @contextmanager
     def set_apart(self, doubtful: bool = True) -> Iterator[None]:
-        """Marks what is added meanwhile as possibly chance."""
-        self._parts += ['<section class="doubtful">'] * bool(doubtful)
+        """Mark all that is added within the `with` block as possibly chance, if `doubtful`."""
+        if doubtful:
+            self._parts.append('<section class="doubtful">')
         yield
-        self._parts += ["</section>"] * bool(doubtful)
+        if doubtful:
+            self._parts.append("</section>")
 
     def heading(self, text: str, level: int = 2) -> None:
-        self._topic = text
+        """Start a section. Its tables are saved under its name."""
+        self._last_heading = text
         self._parts.append(f"<h{level}>{escape(text)}</h{level}>")
 
     def paragraph(self, text: str) -> None:
+        """Add a paragraph of plain text."""
         self._parts.append(f"<p>{escape(text)}</p>")
 
     def table(
@@ -69,73 +80,139 @@ class Page:
         formats: Mapping[str, str] | None = None,
         doubtful: Iterable[bool] = (),
     ) -> None:
-        """Numbers are set right, in the format given for their column, or as whole numbers.
+        """Add a table, and a link that saves it as CSV.
 
-        `doubtful` flags the rows to grey out.
+        columns: the values under each title. A column with no text is aligned to the right.
+        formats: for the numbers under each title, such as '.2f'. The default is whole numbers.
+        doubtful: flags the rows to grey out.
         """
         values = {title: list(column) for title, column in columns.items()}
-        heads, cells = [], []
-        for title, column in values.items():
-            style = "" if any(isinstance(v, str) for v in column) else ' class="number"'
-            spec = (formats or {}).get(title, ",.0f")
-            heads.append(f"<th{style}>{escape(title)}</th>")
-            cells.append([f"<td{style}>{escape(shown(value, spec))}</td>" for value in column])
-        tags = ('<tr class="doubtful">' if flag else "<tr>" for flag in chain([0], doubtful))
-        rows = "\n".join(f"{next(tags, '<tr>')}{''.join(r)}</tr>" for r in (heads, *zip(*cells)))
-        self._parts.append(f'<div class="table"><table>\n{rows}\n</table></div>')
-        name = re.sub(r"\W+", "_", self._topic.lower()).strip("_")[:60] or "table"
-        data = base64.b64encode(_as_csv(values).encode("utf-8-sig", "replace")).decode("ascii")
-        self._parts.append(
-            f'<a class="csv" download="{name}.csv" href="data:text/csv;base64,{data}">'
-            "Save as CSV</a>"
-        )
+        self._parts.append(_html_table(values, formats or {}, doubtful))
+        self._parts.append(_csv_link(values, self._last_heading))
 
     def figure(self, figure: Figure, caption: str, small: bool = False) -> None:
+        """Draw a figure into the page at once, so the caller may reuse it.
+
+        small: whether it is half the page wide, and may stand beside another.
+        """
         self.progress.check()
         drawing = io.BytesIO()
         save(figure, drawing, "svg")
         data = base64.b64encode(drawing.getvalue()).decode("ascii")
+        style = "small" if small else "wide"
         self._parts.append(
-            f'<figure class="{"small" if small else "wide"}"><img alt="{escape(caption)}" '
+            f'<figure class="{style}"><img alt="{escape(caption)}" '
             f'src="data:image/svg+xml;base64,{data}"><figcaption>{escape(caption)}</figcaption>'
             "</figure>"
         )
 
     def write(self, path: str, about: About) -> None:
-        """Part by part, as a report may be many megabytes."""
+        """Finish the page and write it, part by part, as a report may be many megabytes."""
+        self._add_closing_sections(about)
+        areas = [f'<p class="area">{escape(text)}</p>' for text in about.areas]
+        warnings = [f'<p class="warning">{escape(text)}</p>' for text in about.warnings]
+        head, foot = _TEMPLATE.read_text("utf-8").split("$body\n")
+        fields = {"title": escape(about.title), "version": about.version}
+        with open(path, "w", encoding="utf-8", errors="replace") as file:
+            file.write(Template(head).substitute(fields))
+            for part in areas + warnings + self._parts:
+                file.write(f"{part}\n")
+            file.write(Template(foot).substitute(fields))
+
+    def _add_closing_sections(self, about: About) -> None:
         self.heading("What was analysed")
-        self._parts.append(f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in about.log)}</ul>")
+        self._parts.append(_bullets(about.log))
         self.heading("Parameters")
-        self.table(dict(zip(("Setting", "Name", "Value"), zip(*about.parameters))))
+        self.table(columns_of(("Setting", "Name", "Value"), about.parameters))
         self.heading("Method")
         self.paragraph(about.method)
         self.paragraph(about.citation)
-        warnings = [f'<p class="warning">{escape(text)}</p>' for text in about.warnings]
-        areas = [f'<p class="area">{escape(text)}</p>' for text in about.areas]
-        parts = areas + warnings + self._parts
-        head, foot = (
-            Template(half).substitute(title=escape(about.title), version=about.version)
-            for half in _TEMPLATE.read_text("utf-8").split("$body\n")
-        )
-        with open(path, "w", encoding="utf-8", errors="replace") as file:
-            file.writelines(chain([head], (f"{part}\n" for part in parts), [foot]))
 
 
-def _as_csv(columns: Mapping[str, Sequence[object]]) -> str:
-    """Numbers keep their digits, and a spreadsheet takes no text for a formula."""
+def columns_of(
+    titles: Iterable[str], rows: Iterable[Iterable[object]]
+) -> dict[str, Sequence[object]]:
+    """Turn rows into the titled columns that `Page.table` takes.
 
-    def cell(value: object) -> str:
-        if isinstance(value, str):
-            return spreadsheet_text(value)
-        return "" if value is None or math.isnan(value) else str(value)  # type: ignore[arg-type]
-
-    text = io.StringIO()
-    csv.writer(text).writerows(map(cell, row) for row in (columns, *zip(*columns.values())))
-    return text.getvalue()
+    >>> columns_of(("Name", "r"), [("ONI", 0.5), ("PDO", 0.2)])
+    {'Name': ('ONI', 'PDO'), 'r': (0.5, 0.2)}
+    """
+    return dict(zip(titles, zip(*rows)))
 
 
-def shown(value: object, spec: str) -> str:
+def format_value(value: Any, spec: str) -> str:
+    """A value as a table shows it: text as it is, and a dash for None or NaN.
+
+    A number that rounds to zero loses its minus sign.
+
+    >>> format_value(-0.001, ".2f"), format_value(None, ".2f")
+    ('0.00', '–')
+    """
     if isinstance(value, str):
         return value
-    text = "–" if value is None or math.isnan(value) else format(value, spec)  # type: ignore[arg-type]
-    return text[1:] if re.fullmatch(r"-[0.]+", text) else text
+    if _is_missing(value):
+        return "–"
+    text = format(value, spec)
+    if re.fullmatch(r"-[0.]+", text):
+        return text[1:]
+    return text
+
+
+def _is_missing(number: float | None) -> bool:
+    return number is None or math.isnan(number)
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
+    return f"<ul>{items}</ul>"
+
+
+def _html_table(
+    columns: Mapping[str, Sequence[object]], formats: Mapping[str, str], doubtful: Iterable[bool]
+) -> str:
+    header = ""
+    cells_by_column = []
+    for title, column in columns.items():
+        has_text = any(isinstance(value, str) for value in column)
+        style = "" if has_text else ' class="number"'
+        spec = formats.get(title, _WHOLE_NUMBERS)
+        texts = [format_value(value, spec) for value in column]
+        header += f"<th{style}>{escape(title)}</th>"
+        cells_by_column.append([f"<td{style}>{escape(text)}</td>" for text in texts])
+
+    rows = [f"<tr>{header}</tr>"]
+    flags = iter(doubtful)
+    for cells in zip(*cells_by_column):
+        is_doubtful = next(flags, False)
+        opening = '<tr class="doubtful">' if is_doubtful else "<tr>"
+        rows.append(opening + "".join(cells) + "</tr>")
+    body = "\n".join(rows)
+    return f'<div class="table"><table>\n{body}\n</table></div>'
+
+
+def _csv_link(columns: Mapping[str, Sequence[object]], heading: str) -> str:
+    """A link that holds the table as CSV, to be saved under the name of its heading."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_csv_field, columns))
+    for row in zip(*columns.values()):
+        writer.writerow(map(_csv_field, row))
+    content = text.getvalue().encode("utf-8-sig", "replace")
+    data = base64.b64encode(content).decode("ascii")
+
+    name = re.sub(r"\W+", "_", heading.lower()).strip("_")
+    name = name[:_LONGEST_FILE_NAME]
+    if not name:
+        name = "table"
+    return (
+        f'<a class="csv" download="{name}.csv" href="data:text/csv;base64,{data}">Save as CSV</a>'
+    )
+
+
+def _csv_field(value: Any) -> str:
+    """Numbers keep their digits, and text is guarded so no spreadsheet runs it as a formula."""
+    if isinstance(value, str):
+        return spreadsheet_text(value)
+    if _is_missing(value):
+        return ""
+    return str(value)

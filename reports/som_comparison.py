@@ -14,7 +14,7 @@ from ..core.stats.multiple_testing import LEVEL
 from ..results import colours
 from .atlas import Atlas
 from .figures import SIZE, caption, colour_bar, panel, plain, sheet
-from .page import Page, shown
+from .page import Page, format_value
 from .ramps import DIVERGING, NEUTRAL
 from .som import PALE, shaded_lattice
 from .som_comparison_findings import comparison_findings, group_findings, verdict
@@ -177,7 +177,7 @@ def _panels(result: Comparison, atlas: Atlas, clusters: Sequence[int], reference
         states = result.agreement_map(cluster)
         for state in (MISSING, EXTRA, SAME):
             bottom.plot(*atlas.outline(states == state), color=_STATES[state][1], linewidth=1.2)
-        measures = [shown(values[cluster], ".2f") for values in (rmse, agreement, outside)]
+        measures = [format_value(values[cluster], ".2f") for values in (rmse, agreement, outside)]
         caption(bottom, "RMSE {}, agreement {}, outside {}".format(*measures))
     left = 0.12 + len(clusters) * across
     colour_bar(panel(figure, left, height + 0.65, 0.08, 2 * height + 0.3), image, "r")
