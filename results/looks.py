@@ -1,7 +1,7 @@
 """How a map's values become colours, on the canvas, on a sheet and in a report alike.
 
 A `Style` is what an algorithm asks for. Given some of the values and what the data are of, it gives
-a `Look`, which is plain data and is stored in the raster.
+a `Look`, which is plain data and is stored in the raster's description.
 """
 
 from __future__ import annotations
@@ -16,8 +16,10 @@ import numpy as np
 
 from ..core.units.words import unit_words
 from . import colours
+from .decoding import decode, parse_json
 
 CLEAR = "#00ffffff"  # colours are #rrggbb, or #aarrggbb
+# For each meaning, the words that tell it in a variable's name, a unit or a stack's name.
 MEANINGS = {
     "rain": r"precip(?!ice)\w*|(?:tot(?:al)?|daily|monthly|annual)?rain(?:s|fall|rate|c|nc)?\d*|"
     r"prcp|pre?|prate|precc?[lt]|ppt|tp|mtpr|apcp\d*"
@@ -28,11 +30,17 @@ MEANINGS = {
     r"|tos|tas|tasm(?:in|ax)|ts|t2m|2t|lst|tm(?:in|ax|ean|p)|air",
 }
 _DEGREES = {"k", "kelvin", "degc", "deg c", "degk", "c", "celsius", "degrees c", "degree c", "degf"}
+_KINDS = ("steps", "classes", "significance")
+_COLOUR = re.compile(r"#([0-9a-f]{2}){3,4}")
+_ROUND_FACTORS = (1, 2, 2.5, 5, 10)
+_MOST_STEPS_EACH_SIDE = 6  # of a diverging look
+_USUAL_SEQUENTIAL_STEPS = 10
+_ROUNDING = 1e-9  # a limit within this share of a step from an edge is taken to lie on it
 
 
 @dataclass(frozen=True)
 class Look:
-    """`kind` is 'steps', 'classes' or 'significance'.
+    """The colours of a map. `kind` is 'steps', 'classes' or 'significance'.
 
     Steps have one more of `values` than of `colours`: their edges, each in the step below it. With
     `open`, the first and last step go on past those. Classes have a value and a label each.
@@ -44,6 +52,21 @@ class Look:
     labels: Sequence[str] = ()
     open: bool = False
 
+    def is_sound(self) -> bool:
+        """Whether its parts fit together, as those from a file need not."""
+        value_count = len(self.colours)
+        if self.kind == "steps":
+            value_count += 1
+        return (
+            self.kind in _KINDS
+            and len(self.colours) > 0
+            and len(self.values) == value_count
+            and len(self.labels) in (0, len(self.colours))
+            and (self.kind == "steps" or len(self.labels) > 0)
+            and all(map(math.isfinite, self.values))
+            and all(map(_COLOUR.fullmatch, self.colours))
+        )
+
     def legend(self, units: str = "") -> list[str]:
         """A label for each colour.
 
@@ -52,11 +75,12 @@ class Look:
         """
         if self.labels:
             return list(self.labels)
-        edges, unit = [number(value) for value in self.values], f" {unit_words(units)}".rstrip()
-        unit = unit.strip() if units == "%" else unit
-        labels = [f"{low} to {high}{unit}" for low, high in zip(edges, edges[1:])]
+        edges = [number(value) for value in self.values]
+        suffix = unit_suffix(units)
+        labels = [f"{low} to {high}{suffix}" for low, high in zip(edges, edges[1:])]
         if self.open and len(labels) > 2:
-            labels[0], labels[-1] = f"{edges[1]}{unit} or less", f"over {edges[-2]}{unit}"
+            labels[0] = f"{edges[1]}{suffix} or less"
+            labels[-1] = f"over {edges[-2]}{suffix}"
         return labels
 
 
@@ -64,11 +88,19 @@ Style = Callable[[np.ndarray, str], Look]  # from a sample of the values, and th
 
 
 def number(value: float) -> str:
+    """A number for a reader, with up to seven figures and a true minus sign."""
     return f"{value:.7g}".replace("-", "\N{MINUS SIGN}")
 
 
+def unit_suffix(units: str) -> str:
+    """A unit as it follows a number: after a space, unless it is the percent sign."""
+    if units == "%":
+        return units
+    return f" {unit_words(units)}".rstrip()
+
+
 def meaning_of(variable: str, units: str, name: str) -> str:
-    """'rain' for all of which more is wetter or greener, 'temperature', or else empty.
+    """What data are of: 'rain' for all of which more is wetter or greener, 'temperature', or ''.
 
     >>> meaning_of("pr", "", "sst_run"), meaning_of("", "", "gpcp_1982"), meaning_of("", "K", "x")
     ('rain', 'rain', 'temperature')
@@ -78,90 +110,108 @@ def meaning_of(variable: str, units: str, name: str) -> str:
     >>> meaning_of("", "", "bahrain_template_crosstab"), meaning_of("soil_heat", "K", "")
     ('', 'temperature')
     """
-    if " ".join(re.findall(r"[a-z0-9]+", units.lower())) in _DEGREES:
+    if _plain_words(units) in _DEGREES:
         return "temperature"
     for text in (variable, units, name):
-        words = " ".join(re.findall(r"[a-z0-9]+", text.lower()))
+        words = _plain_words(text)
         for meaning, pattern in MEANINGS.items():
             if re.search(rf"\b(?:{pattern})\b", words):
                 return meaning
     return ""
 
 
+def _plain_words(text: str) -> str:
+    """In lower case, with single spaces in place of all that is not a letter or a digit."""
+    return " ".join(re.findall(r"[a-z0-9]+", text.lower()))
+
+
 def as_text(looks: Sequence[Look]) -> str:
-    """For a raster's metadata. Its bands take the `looks` in turn."""
+    """Looks as JSON, for the metadata item that holds only them."""
     return json.dumps([asdict(look) for look in looks], ensure_ascii=False)
 
 
 def from_text(text: str) -> list[Look]:
-    """Empty unless `as_text` wrote it."""
+    """The looks that `as_text` wrote. Any other text gives none."""
     try:
-        looks = [Look(**own) for own in json.loads(text)]
-        sound = all(
-            len(look.values) == len(look.colours) + (look.kind == "steps")
-            and len(look.labels) in (0, len(look.colours))
-            and np.isfinite(look.values).all()
-            and all(re.fullmatch(r"#([0-9a-f]{2}){3,4}", one) for one in look.colours)
-            for look in looks
-        )
-    except (ValueError, TypeError):
+        looks = list(decode(Sequence[Look], parse_json(text)))
+    except ValueError:
         return []
-    return looks if sound else []
+    return looks if all(look.is_sound() for look in looks) else []
 
 
 def _round_step(size: float) -> float:
     """The least of 1, 2, 2.5 and 5 times a power of ten that is not under `size`."""
     power = 10.0 ** math.floor(math.log10(size))
-    return next(power * one for one in (1, 2, 2.5, 5, 10) if power * one >= size * (1 - 1e-9))
+    steps = (power * factor for factor in _ROUND_FACTORS)
+    return next(step for step in steps if step >= size * (1 - _ROUNDING))
 
 
 def _steps(edges: np.ndarray, palette: Sequence[str], is_open: bool) -> Look:
-    places = (np.arange(len(edges) - 1) + 0.5) / (len(edges) - 1)
-    rounded = [float(f"{edge:.12g}") + 0.0 for edge in edges]
-    return Look("steps", rounded, colours.sampled(palette, places), open=is_open)
+    """Each step takes the palette's colour at its own middle."""
+    step_count = len(edges) - 1
+    middles = (np.arange(step_count) + 0.5) / step_count
+    rounded_edges = [float(f"{edge:.12g}") + 0.0 for edge in edges]  # adding 0 turns -0 into 0
+    return Look("steps", rounded_edges, colours.sampled(palette, middles), open=is_open)
 
 
 def diverging(limit: float | None = None, centre: float = 0, neutral: bool = False) -> Style:
-    """Brown to green for rain, unless `neutral`, and else blue to red.
+    """Equal steps on both sides of a centre: brown to green for rain, and else blue to red.
 
-    Without a `limit` on the distance from the `centre`, it holds all but the most extreme values.
-    A limit of 1, or one that reaches down to 0, is all there can be, so its ends are closed.
+    limit: the greatest distance from the `centre`. Without one, the steps hold all but the most
+        extreme values. A limit of 1, or one that reaches down to 0, is all that there can be, so
+        its ends are closed.
+    neutral: blue to red for rain too, as for a score.
     """
 
     def style(sample: np.ndarray, meaning: str) -> Look:
         reach = limit or colours.reach(sample - centre)
-        step = _round_step(reach / 6)
-        count = math.ceil(reach / step - 1e-9)
+        step = _round_step(reach / _MOST_STEPS_EACH_SIDE)
+        count = math.ceil(reach / step - _ROUNDING)
+        edges = centre + step * np.arange(-count, count + 1)
         palette = colours.DRY_WET if meaning == "rain" and not neutral else colours.DIVERGING
-        return _steps(
-            centre + step * np.arange(-count, count + 1), palette, limit not in (1, centre)
-        )
+        return _steps(edges, palette, is_open=limit not in (1, centre))
 
     return style
 
 
 def sequential(limits: tuple[float, float] | None = None, palette: Sequence[str] = ()) -> Style:
-    """Between `limits`, for shares and scores. Without them, for the data's own values."""
+    """Equal steps from low to high.
+
+    limits: the ends, for shares and scores. Without them it is for the data's own values: the
+        steps hold the middle 98%, their ends are open, and the meaning chooses the colours.
+    """
 
     def style(sample: np.ndarray, meaning: str) -> Look:
-        known = sample[np.isfinite(sample)]
-        low, high = limits or (np.percentile(known, (1, 99)).tolist() if len(known) else (0, 1))
-        step = _round_step((high - low or abs(low) or 1) / 10)
-        first = math.floor(low / step + 1e-9)
-        edges = step * np.arange(first, max(math.ceil(high / step - 1e-9), first + 1) + 1)
-        own = colours.SEQUENTIAL if limits else colours.AMOUNTS[meaning]
-        return _steps(edges, palette or own, not limits)
+        low, high = limits or _usual_range(sample)
+        width = high - low or abs(low) or 1
+        step = _round_step(width / _USUAL_SEQUENTIAL_STEPS)
+        first = math.floor(low / step + _ROUNDING)
+        last = max(math.ceil(high / step - _ROUNDING), first + 1)
+        edges = step * np.arange(first, last + 1)
+        usual_palette = colours.SEQUENTIAL if limits else colours.AMOUNTS[meaning]
+        return _steps(edges, palette or usual_palette, is_open=not limits)
 
     return style
 
 
+def _usual_range(sample: np.ndarray) -> tuple[float, float]:
+    """The 1st and the 99th percentile, or 0 and 1 if there are no values."""
+    finite = sample[np.isfinite(sample)]
+    if len(finite) == 0:
+        return 0, 1
+    low, high = np.percentile(finite, (1, 99)).tolist()
+    return low, high
+
+
 def fixed(look: Look) -> Style:
+    """The style that gives one look, whatever the values."""
     return lambda *_: look
 
 
 def classes(entries: Sequence[tuple[int, str, str]]) -> Style:
-    """Each entry is a value, its colour and its label."""
-    return fixed(Look("classes", *map(list, zip(*entries))))  # type: ignore[arg-type]
+    """The style of a map of classes. Each entry is a value, its colour and its label."""
+    values, class_colours, labels = zip(*entries)
+    return fixed(Look("classes", list(values), list(class_colours), list(labels)))
 
 
 P_VALUES = fixed(

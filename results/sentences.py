@@ -1,282 +1,264 @@
-"""A result's value at one cell, in a sentence. A new result needs only a line in `SENTENCES`."""
+"""A result's value at one cell, in a sentence: its description's template, filled as plain text."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..core.errors import TeleconnectError
 from ..core.methods.leadlag import SEASONS
 from ..core.time.intervals import month_word
 from ..core.time.seasons import Season
-from ..core.units.words import unit_words
-from .looks import Look, number
+from .description import ChanceTest, Description
+from .looks import number, unit_suffix
 
-_WAYS = {
+# The words for a positive and for a negative value, by what the data are of.
+_DIRECTIONS = {
     "plants": ("greener", "browner"),
     "rain": ("wetter", "drier"),
     "temperature": ("warmer", "cooler"),
+    "": ("higher", "lower"),
 }
+_VEGETATION = re.compile(r"ndvi|(?<![a-z])(evi|lai)(?![a-z])")
 _COUNTS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _NAMED_STEPS = ("day", "pentad", "dekad", "half-month", "month", "season", "year")
+_SMALLEST_P = 0.001  # that is given in figures
+
+
+class SeasonAndLag(NamedTuple):
+    """A season, and the number of months by which the index came before it."""
+
+    season: str
+    lag: int
+
+
+def fill(template: str, words: Mapping[str, str]) -> str:
+    """A template with each {name} replaced by its words. Any other text stays as it is.
+
+    Templates come from files, so this is not `str.format`, which follows attributes and indices.
+
+    >>> fill("{a} and {a.__class__} and {b}", {"a": "{b}"})
+    '{b} and {a.__class__} and {b}'
+    """
+    return re.sub(r"\{(\w+)\}", lambda match: words.get(match[1], match[0]), template)
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A cell of a result: its value in each band, by name, and the `band` that is shown.
+    """One cell of a result.
 
-    `months` are those analysed, as the user gave them: `single` months, or else a season. The
-    band's series came `lag` `step`s first.
+    values: the cell's value in each band, NaN where it has none.
+    band: the one that is on view, from 0.
     """
 
-    values: Mapping[str, float]
-    band: str
-    units: str = ""
-    meaning: str = ""
-    look: Look | None = None
-    index: str = ""
-    months: str = ""
-    lag: int = 0
-    step: str = "month"
-    single: bool = False
-    phases: tuple[str, str] = ("positive", "negative")  # of the index, as El Niño and La Niña
+    description: Description
+    band_names: Sequence[str]
+    values: Sequence[float]
+    band: int = 0
 
     @property
-    def season(self) -> str:
-        """As 'Dec–Feb', or empty."""
-        try:
-            listed = Season.of(self.months).as_numbers.split(",") if self.months else []
-        except TeleconnectError:
-            return f"months {self.months}"
-        ends = dict.fromkeys(listed[:1] + listed[-1:])
-        words = "\N{EN DASH}".join(month_word(int(month)) for month in ends)
-        return f"the single months of {words}" if self.single and len(ends) > 1 else words
-
-    @property
-    def series(self) -> str:
-        """The band's name, less any lag in it."""
-        return self.band.removesuffix(f" lag {self.lag}")
-
-    @property
-    def delay(self) -> str:
-        """As 'three months'."""
-        size, unit = abs(self.lag), self.step if self.step in _NAMED_STEPS else "step"
-        return f"{_COUNTS[size] if size < len(_COUNTS) else size} {unit}{'s' * (size > 1)}"
-
-    def shifted(self, name: str) -> str:
-        """As 'ONI three months earlier'."""
-        name, way = name.removesuffix(f" lag {self.lag}"), "earlier" if self.lag > 0 else "later"
-        return f"{name} {self.delay} {way}" if self.lag else name
+    def band_name(self) -> str:
+        """The name of the band that is on view."""
+        return self.band_names[self.band]
 
     @property
     def value(self) -> float:
+        """The value that the sentence speaks of."""
+        value_band = self.description.sentence.value_band
+        if value_band:
+            return self._value_in(value_band)
         return self.values[self.band]
 
-    def amount(self, value: float) -> str:
-        """To three figures, with the unit; or the name of its class."""
-        if self.look and self.look.kind != "steps" and value in self.look.values:
-            return self.look.legend()[list(self.look.values).index(value)]
-        unit = "%" if self.units == "%" else f" {unit_words(self.units)}".rstrip()
-        return number(float(f"{value:.3g}")) + unit
-
-    def way(self, sign: float) -> str:
-        return _WAYS.get(self.meaning, ("higher", "lower"))[int(sign < 0)]
-
-
-def worded(meaning: str, title: str) -> str:
-    """Vegetation shares the colours of rain, but not its words."""
-    plants = meaning == "rain" and re.search(r"ndvi|(?<![a-z])(evi|lai)(?![a-z])", title.lower())
-    return "plants" if plants else meaning
-
-
-def _r(value: float) -> str:
-    return f"{value:.2f}".replace("-", "\N{MINUS SIGN}")
-
-
-def _link(cell: Reading, r: float, index: str, measure: str = "r") -> str:
-    start = f"{measure} = {_r(r)}: {cell.season and f'in {cell.season}, '}this cell"
-    if abs(r) < 0.1:
-        return f"{start} hardly follows {cell.shifted(index)}."
-    when = f"{cell.delay} {'after' if cell.lag > 0 else 'before'}" if cell.lag else "when"
-    return f"{start} tends to be {cell.way(r)} {when} {index} is high."
-
-
-def loading(cell: Reading) -> str:
-    """For any decomposition's map of a component."""
-    if math.isnan(cell.value):
-        return _NOTHING
-    way = f": it tends to be {cell.way(cell.value)} when that is high" * (abs(cell.value) >= 0.1)
-    start = f"In {cell.season}, this" if cell.season else "This"
-    return f"{start} cell has {cell.amount(cell.value)} on the map of {cell.band}{way}."
-
-
-def _pattern(cell: Reading) -> str:
-    return f"On average, {_link(cell, cell.value, f'the base region of {cell.band}')}"
-
-
-def _events(cell: Reading, phase: str) -> str:
-    years = f"{cell.phases[int(phase == 'negative')]} years"
-    return f"{years} ({cell.shifted(cell.index)})" if cell.index and cell.lag else years
-
-
-def _season(cell: Reading) -> str:
-    return cell.season or "the season"
-
-
-def _composite(cell: Reading) -> str:
-    way, size = cell.way(cell.value), cell.amount(abs(cell.value))
-    if cell.band == "difference":
-        return (
-            f"{cell.season or 'The season'} is {way} in {_events(cell, 'positive')} than in "
-            f"{cell.phases[1]} years, by {size}."
-        )
-    years = _events(cell, cell.band)
-    return f"In {years}, {_season(cell)} is {way} than normal, on average by {size}."
-
-
-def _odds(cell: Reading) -> str:
-    phase, third = cell.band.split()[:2]
-    return f"In {cell.value:.0f}% of {_events(cell, phase)}, {_season(cell)} was {third} normal."
-
-
-def _lead(cell: Reading, r: float, season: str, lag: int) -> str:
-    return _link(replace(cell, months=season, lag=lag, step="month"), r, cell.index or "the index")
-
-
-def season_and_lag(algorithm: str, cell: Reading) -> tuple[str, int] | None:
-    """For results whose season and lead change from band to band, or from cell to cell."""
-    if algorithm != "leadlag":
+    @property
+    def season_and_lag(self) -> SeasonAndLag | None:
+        """Those of this band or this cell, for a result in which they vary. Otherwise None."""
+        pairing = self.description.pairing
+        if self.band_name in pairing.band_seasons:
+            season = pairing.band_seasons[self.band_name]
+            return SeasonAndLag(season, pairing.band_lags.get(self.band_name, 0))
+        middle_month = self._value_in("season")
+        lag = self._value_in("lag")
+        if pairing.by_cell and 1 <= middle_month <= len(SEASONS) and math.isfinite(lag):
+            return SeasonAndLag(SEASONS[int(middle_month) - 1].name, int(lag))
         return None
-    if "season" not in cell.values:
-        season, _, lag = cell.band.split()
-        return season, int(lag)
-    if math.isnan(cell.values["season"]):
-        return None
-    return SEASONS[int(cell.values["season"]) - 1].name, int(cell.values["lag"])
+
+    @property
+    def lag(self) -> int:
+        """The number of steps by which the index came first."""
+        varying = self.season_and_lag
+        if varying:
+            return varying.lag
+        return self.description.pairing.band_lags.get(self.band_name, 0)
+
+    @property
+    def season(self) -> str:
+        """The months that were analysed, as 'Dec–Feb'. Empty for all months."""
+        pairing = self.description.pairing
+        varying = self.season_and_lag
+        months = varying.season if varying else pairing.months
+        if not months:
+            return ""
+        try:
+            month_numbers = Season.of(months).as_numbers.split(",")
+        except TeleconnectError:
+            return f"months {months}"
+        first = month_word(int(month_numbers[0]))
+        last = month_word(int(month_numbers[-1]))
+        if first == last:
+            return first
+        span = f"{first}\N{EN DASH}{last}"
+        return f"the single months of {span}" if pairing.single_months else span
+
+    def with_lag(self, name: str) -> str:
+        """A series' name and the lag in words, as 'ONI three months earlier'."""
+        return self._without_lag(name) + self._earlier()
+
+    def words(self) -> dict[str, str]:
+        """What a template may name, for a cell that has a value.
+
+        band: the band's name. series: the same without any 'lag 3' at its end.
+        amount: the value to three figures with its unit, or the name of its class.
+        size: the same without the sign.
+        r, rounded, percent: the value as '−0.52', as '35', and times 100 as '35%'.
+        direction: as 'wetter' or 'drier', by the value's sign and what the data are of.
+        index: the name of the index. high, low: those of its phases, as 'El Niño'.
+        earlier: as ' three months earlier', or nothing at lag 0.
+        when: as 'three months after', or 'when' at lag 0.
+        index_lag: as ' (ONI three months earlier)', or nothing at lag 0.
+        season, Season: as 'Sep–Nov', or 'the season'.
+        this_cell, This_cell: as 'in Sep–Nov, this cell', or 'this cell'.
+        """
+        value = self.value
+        season = self.season
+        index = self.description.pairing.series
+        high, low = self.description.phases
+        return {
+            "band": self.band_name,
+            "series": self._without_lag(self.band_name),
+            "amount": self._amount(value),
+            "size": self._amount(abs(value)),
+            "r": f"{value:.2f}".replace("-", "\N{MINUS SIGN}"),
+            "rounded": f"{value:.0f}",
+            "percent": f"{value:.0%}",
+            "direction": self._direction(),
+            "index": index or "the index",
+            "high": high,
+            "low": low,
+            "earlier": self._earlier(),
+            "when": self._when(),
+            "index_lag": f" ({self.with_lag(index)})" if index and self.lag else "",
+            "season": season or "the season",
+            "Season": season or "The season",
+            "this_cell": f"in {season}, this cell" if season else "this cell",
+            "This_cell": f"In {season}, this cell" if season else "This cell",
+        }
+
+    def _value_in(self, band_name: str) -> float:
+        if band_name not in self.band_names:
+            return math.nan
+        return self.values[self.band_names.index(band_name)]
+
+    def _without_lag(self, name: str) -> str:
+        return name.removesuffix(f" lag {self.lag}")
+
+    def _delay(self) -> str:
+        """The size of the lag, as 'three months'."""
+        size = abs(self.lag)
+        count = _COUNTS[size] if size < len(_COUNTS) else str(size)
+        step = self.description.pairing.lag_step
+        if step not in _NAMED_STEPS:
+            step = "step"
+        return f"{count} {step}s" if size > 1 else f"{count} {step}"
+
+    def _earlier(self) -> str:
+        if not self.lag:
+            return ""
+        return f" {self._delay()} {'earlier' if self.lag > 0 else 'later'}"
+
+    def _when(self) -> str:
+        if not self.lag:
+            return "when"
+        return f"{self._delay()} {'after' if self.lag > 0 else 'before'}"
+
+    def _amount(self, value: float) -> str:
+        look = self.description.look(self.band)
+        if look and look.kind != "steps" and value in look.values:
+            return look.legend()[list(look.values).index(value)]
+        return number(float(f"{value:.3g}")) + unit_suffix(self.description.units)
+
+    def _direction(self) -> str:
+        meaning = self.description.meaning
+        # Vegetation shares the colours of rain, but not its words.
+        if meaning == "rain" and _VEGETATION.search(self.description.title.lower()):
+            meaning = "plants"
+        positive, negative = _DIRECTIONS[meaning]
+        return negative if self.value < 0 else positive
 
 
-def _leadlag(cell: Reading) -> str:
-    if (pairing := season_and_lag("leadlag", cell)) is None:
-        return "No season or lead has a significant link here, or the cell has no data."
-    if "r" in cell.values:
-        return f"{_lead(cell, cell.values['r'], *pairing)} That strongest link is significant."
-    return _NOTHING if math.isnan(cell.value) else _lead(cell, cell.value, *pairing)
+def explain(cell: Reading, passed: float | None = None, p: float = math.nan) -> str:
+    """The sentence for a cell, and the verdict of its test.
 
+    passed: the cell's value in the significance map (1, 0 or NaN), or None without such a map.
+    p: its value in the map of p, or NaN.
 
-_NOTHING = "The map has no value here."
-_WHY_EMPTY = dict.fromkeys(
-    ("outlook PROBABILITIES", "outlook FORECAST"),
-    "There is no forecast here: neither the predictor nor a trend has shown skill, or the cell has "
-    "no data.",
-)
-_CHANGE = "For each unit that {band} rises, this cell is {way} by {size}"
-# By algorithm and output; by output alone for the shared maps of links and tests. Texts may use
-# band, amount, size, way and percent.
-SENTENCES: dict[str, str | Callable[[Reading], str]] = {
-    "R": lambda cell: _link(cell, cell.value, cell.series),
-    "R2": "{band} explains {percent} of this cell's variance.",
-    "SLOPE": f"{_CHANGE}.",
-    "INTERCEPT": "Where {band} is 0, this cell is expected at {amount}.",
-    "P_VALUE": "With no real effect, a result this strong would have a chance of {amount}.",
-    "SIGNIFICANT": "For {band}, this cell is {amount} at the run's false discovery rate.",
-    "partialr OUTPUT": lambda cell: (
-        f"With the other series allowed for, {_link(cell, cell.value, cell.series, 'partial r')}"
-    ),
-    "partialr COEFFICIENTS": f"{_CHANGE}, with the other series held fixed.",
-    "partialr R2": "Together, the series explain {percent} of this cell's variance.",
-    "teleconnectivity OUTPUT": "This cell's strongest opposite has r = \N{MINUS SIGN}{size}.",
-    "toprank OUTPUT": lambda cell: (
-        f"This cell is {'' if round(cell.value) else 'not '}among the {cell.band} of the map."
-    ),
-    "composite ANOMALY": _composite,
-    "composite PERCENT_OF_NORMAL": lambda cell: (
-        f"In {_events(cell, cell.band)}, {_season(cell)} averages {cell.value:.0f}% of normal."
-    ),
-    "composite TERCILES": _odds,
-    "leadlag BEST": _leadlag,
-    "leadlag R": _leadlag,
-    "trend SLOPE": "Over the years, this cell has tended {way}, by {size}.",
-    "trend TAU": "Kendall's tau is {amount}: later years tend to be {way} than earlier ones.",
-    "outlook LIKELIEST": "The outlook for {band} is: {amount}.",
-    "outlook PROBABILITIES": "The chance of a season that is {band} normal is {amount}.",
-    "outlook FORECAST": "{band} is forecast to be {way} than normal, by {size}.",
-    "outlook P_VALUE": "The chance that an unrelated predictor does this well is {amount}.",
-    "outlook SKILL": "In past years, the outlook's {band} here was {amount}.",
-    "outlook TREND_SKILL": "In past years, the {band} of the trend alone was {amount} here.",
-    "correlationsom REGIONS": "This cell's correlation map is most like those of {amount}.",
-    "correlationsom UNITS": "This cell's correlation map is nearest to that of {amount}.",
-    "correlationsom STABILITY": "This cell stays with its region in {amount} of the refits.",
-    "correlationsom PATTERNS": _pattern,
-    "correlationsom UNIT_PATTERNS": _pattern,
-    "somcompare GROUP_REGIONS": "In {band}, this cell's correlation map belongs to {amount}.",
-    "somcompare REGIONS": "In {band}, this cell's correlation map belongs to {amount}.",
-    "somcompare PATTERNS": "In {band}, the base points' mean r with this cell is {amount}.",
-    "somcompare DIFFERENCES": "In {band}, the mean r differs from the reference's by {amount}.",
-    "somcompare AGREEMENT": "In {band}, against the reference's region, this cell is: {amount}.",
-}
-_LINKS, _TESTS = ("correlate", "pointcorrelation"), ("P_VALUE", "SIGNIFICANT")
-_UNTESTED = ("INTERCEPT", "SIGNIFICANT")
-
-
-def explain(
-    algorithm: str, output: str, cell: Reading, passed: float | None = None, p: float = math.nan
-) -> str:
-    """`passed` is the cell's value in the significance map, or None if there is no such map.
-
-    >>> explain("trend", "SLOPE", Reading({"slope": -2.0}, "slope", "mm per decade", "rain"))
-    'Over the years, this cell has tended drier, by 2 mm per decade.'
+    >>> from .description import Sentence
+    >>> sentence = Sentence("It got {direction} by {size}.")
+    >>> explain(Reading(Description(units="mm", meaning="rain", sentence=sentence), ["a"], [-2.0]))
+    'It got drier by 2 mm.'
     """
-    general = SENTENCES.get(output) if algorithm in _LINKS or output in _TESTS else None
-    sentence = SENTENCES.get(f"{algorithm} {output}") or general or "Here, {band} is {amount}."
-    if math.isnan(value := cell.value) and sentence is not _leadlag:
-        return _WHY_EMPTY.get(f"{algorithm} {output}", _NOTHING)
-    if callable(sentence):
-        words = sentence(cell)
-    else:
-        sizes = {"amount": cell.amount(value), "size": cell.amount(abs(value))}
-        words = sentence.format(
-            band=cell.shifted(cell.band), way=cell.way(value), percent=f"{value:.0%}", **sizes
-        )
-    if cell.season and cell.season not in words:
-        words = f"{words[:-1]} ({cell.season})."
-    if algorithm == "outlook":
-        return f"{words} {_predictor_verdict(p)}".strip()
-    return words if output in _UNTESTED else f"{words} {_verdict(passed, p)}".strip()
+    sentence = cell.description.sentence
+    if math.isnan(cell.value):
+        return sentence.no_value
+    template = sentence.by_band.get(cell.band_name, sentence.template)
+    if abs(cell.value) < sentence.weak_below:
+        template = sentence.weak
+    text = fill(template, cell.words())
+    if sentence.adds_season and cell.season not in text:
+        text = f"{text.removesuffix('.')} ({cell.season})."
+    if not sentence.adds_verdict:
+        return text
+    return f"{text} {_verdict(cell.description.test, passed, p)}".strip()
 
 
-def _predictor_verdict(p: float) -> str:
-    """An outlook's p is its predictor's. A forecast may rest on the trend, whatever that p is."""
-    if math.isnan(p):
-        return ""
-    chance = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
-    if p < 0.05:
-        return f"The predictor adds to any long-term trend here ({chance})."
-    return f"The predictor may add nothing here ({chance}), so any skill is the long-term trend's."
-
-
-def _verdict(passed: float | None, p: float) -> str:
-    chance = "" if math.isnan(p) else "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+def _verdict(test: ChanceTest, passed: float | None, p: float) -> str:
+    p_words = _p_words(p)
     if passed is None:
-        return chance and f"On its own, the cell has {chance}."
+        if not p_words:
+            return ""
+        if test.passed:
+            return fill(test.passed if p < test.level else test.failed, {"p": p_words})
+        return f"On its own, the cell has {p_words}."
     if math.isnan(passed):
         return "It could not be tested against chance."
     verdict = "That is significant" if passed else "That may be chance: it is not significant"
-    return f"{verdict} at the map's false discovery rate{chance and f' ({chance})'}."
+    verdict += " at the map's false discovery rate"
+    return f"{verdict} ({p_words})." if p_words else f"{verdict}."
 
 
-def same_band(name: str, own: Sequence[str], others: Sequence[str], loosely: bool = False) -> int:
-    """Which of `others` goes with the band `name` of `own`, or -1.
+def _p_words(p: float) -> str:
+    if math.isnan(p):
+        return ""
+    return f"p < {_SMALLEST_P}" if p < _SMALLEST_P else f"p = {p:.2g}"
 
-    `loosely` also takes one that the name starts with, as 'model' for 'model: Cluster 2'.
+
+def same_band(
+    name: str, band_names: Sequence[str], other_names: Sequence[str], loosely: bool = False
+) -> int:
+    """Which band of another raster of the run goes with the band `name` of this one, or -1.
+
+    It is the band of the same name, or the only band if both rasters have just one. `loosely`
+    also takes a band whose name starts this one's, as 'model' does 'model: Cluster 2'.
 
     >>> same_band("tau", ["tau"], ["slope"]), same_band("b: 2", [], ["a", "b"], loosely=True)
     (0, 1)
     """
-    if name in others:
-        return list(others).index(name)
-    starts = [one for one in others if loosely and name.startswith((f"{one}:", f"{one} "))]
-    if starts:
-        return list(others).index(max(starts, key=len))
-    return 0 if len(own) == len(others) == 1 else -1
+    if name in other_names:
+        return other_names.index(name)
+    if loosely:
+        prefixes = [other for other in other_names if name.startswith((f"{other}:", f"{other} "))]
+        if prefixes:
+            return other_names.index(max(prefixes, key=len))
+    return 0 if len(band_names) == len(other_names) == 1 else -1

@@ -191,19 +191,19 @@ def save_rules(
     )
 
 
-def save_trail(path: str, run: str, own: provenance.Provenance) -> None:
+def save_provenance(path: str, run: str, own: provenance.Provenance) -> None:
     """Write the links to a run's stacks and rasters, and its index."""
     header, arrays = provenance.packed(own)
     FORMAT.write(path, {"run": run, "kind": "trail", **header}, arrays)
 
 
-def add_trail(path: str, own: provenance.Provenance) -> None:
+def add_provenance(path: str, own: provenance.Provenance) -> None:
     """The same, into the file of a run's modes, SOM or rules."""
     FORMAT.extend(path, "trail", *provenance.packed(own))
 
 
-def added_trail(path: str) -> provenance.Provenance:
-    """What `add_trail` wrote. It is empty for files of release 1.0.0."""
+def added_provenance(path: str) -> provenance.Provenance:
+    """What `add_provenance` wrote. It is empty for files of release 1.0.0."""
     with FORMAT.open(path) as archive:
         added = archive.extension("trail")
         return provenance.unpacked(added) if added else provenance.Provenance()

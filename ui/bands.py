@@ -6,9 +6,9 @@ from qgis.core import QgsProject, QgsRasterLayer, QgsRuleBasedRenderer, QgsVecto
 from qgis.PyQt.QtWidgets import QComboBox, QWidget
 
 from ..algorithms.framework import styles
-from ..gis.read.own_format import LOOK_KEY, STEP_KEY
-from ..results import looks
+from ..gis.read.own_format import STEP_KEY
 from ..results.sentences import same_band
+from ..results.stored import read_description
 from .canvas import show_band, shown_band
 from .panel import stepper
 from .subjects import Subject, layers_of_run, metadata_of
@@ -55,10 +55,10 @@ class Bands(QWidget):
 
     def _show_band(self, layer: QgsRasterLayer, number: int) -> None:
         """The user's own colours stay, unless the bands hold different measures."""
-        stored = looks.from_text(metadata_of(layer).get(LOOK_KEY, ""))
+        stored = read_description(metadata_of(layer)).looks
         if len(stored) > 1:
             opacity = layer.renderer().opacity()
-            units = self._subject.stack.units * (layer.id() == self._layer_id)
+            units = self._subject.description.units * (layer.id() == self._layer_id)
             layer.setRenderer(styles.raster_renderer(stored[number % len(stored)], units))
             layer.renderer().setOpacity(opacity)
         show_band(layer, number + 1)

@@ -23,12 +23,12 @@ from ..core.methods.matching.compare import Match, Matching, compare_indices
 from ..gis.read.tables import read_table
 from ..reports.explorer import component_plot
 from ..results.exploring import History
-from ..results.sentences import loading
 from ..results.sidecar import ModesView
 from .canvas import Overlay, show_band, shown_band
-from .cell_history import HistoryPanel, reading_at
+from .cell_history import HistoryPanel
 from .panel import label, stepper
 from .plot import Plot
+from .readings import sentence_at
 from .subjects import Subject, layers_of_run
 
 
@@ -37,8 +37,8 @@ class ModesPanel(HistoryPanel):
         super().__init__(layer_id, subject, overlay)
         self._view: ModesView = subject.content
         self._components = self._view.components
-        if self.output.startswith("RESPONSE") and subject.trail.index:
-            self._components = subject.trail.index  # the response's own, on its dates
+        if subject.description.of_response and subject.provenance.index:
+            self._components = subject.provenance.index  # the response's own, on its dates
         self._index: IndexTable | None = None
         self._match: Match | None = None
         self._matches: dict[str, list[Match]] = {}  # by the index's column
@@ -95,13 +95,13 @@ class ModesPanel(HistoryPanel):
             self.sentence.setText("That place is off the map.")
             return
         self.cell = cell
-        words = loading(reading_at(self.subject, cell, self._band()))
+        words = sentence_at(self.subject, cell, self._band())
         self.sentence.setText(f"{self.place_words()}. {words}")
         self.read_history()
 
-    def arranged(self, found: History) -> History:
+    def arranged(self, cell_history: History) -> History:
         lag = int(self.lag.currentText().split()[1]) if self.lag.count() else 0
-        return replace(found, index=None).on_dates(self._components.timeline, lag)
+        return replace(cell_history, index=None).on_dates(self._components.timeline, lag)
 
     def _show_component(self, *_: object) -> None:
         self.show_again()

@@ -24,7 +24,7 @@ class RulesPanel(HistoryPanel):
         self.rows.addWidget(self.status)
         self.rows.addWidget(self.text, 1)
         self.variable, self.plot = QComboBox(), Plot()
-        self.variable.addItems([link.source["name"] for link in subject.trail.stacks])
+        self.variable.addItems([link.source["name"] for link in subject.provenance.stacks])
         self.variable.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
@@ -33,7 +33,7 @@ class RulesPanel(HistoryPanel):
         self.rows.addWidget(self.remark)
         self.rows.addWidget(self.plot, 2)
         self.variable.setVisible(self.variable.count() > 1)
-        self.plot.setVisible(bool(subject.trail.stacks))
+        self.plot.setVisible(bool(subject.provenance.stacks))
 
     def arranged(self, found: History) -> History:
         return found.on_dates(found.index.timeline) if found.index else found

@@ -11,13 +11,13 @@ from ..algorithms.framework.features import Features
 from ..core.methods.som.stability import unstable
 from ..gis.geometry.grid import Grid
 from ..reports.explorer import lattice_plot
-from ..results.sentences import explain
 from ..results.sidecar import SomView
 from .bands import Bands
 from .canvas import Overlay
-from .cell_history import HistoryPanel, reading_at
+from .cell_history import HistoryPanel
 from .panel import label
 from .plot import Plot
+from .readings import sentence_at
 from .subjects import Subject
 
 
@@ -71,8 +71,7 @@ class SomPanel(HistoryPanel):
             self.sentence.setText("That place is off the map.")
         else:
             self.cell = cell
-            reading = reading_at(self.subject, cell, self.bands.box.currentIndex())
-            words = explain(self.algorithm, self.output, reading)
+            words = sentence_at(self.subject, cell, self.bands.box.currentIndex())
             self.sentence.setText(f"{self.place_words()}. {words}")
             self.read_history()
             cell = self.place().cell(self._base)

@@ -14,18 +14,20 @@ from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsProject, QgsRasterLaye
 from ..algorithms.framework import settings
 from ..algorithms.framework.layers import raster_source
 from ..algorithms.framework.messages import as_messages
-from ..algorithms.framework.outputs import COMPANION_KEY, RUN_KEY
 from ..algorithms.framework.styles import RUN_PROPERTY
-from ..algorithms.framework.subjects import Subjects
+from ..algorithms.framework.subjects import stack_meaning
 from ..core.errors import TeleconnectError
 from ..core.prepare import FEWEST_DATES
 from ..core.runtime.progress import Progress
 from ..core.runtime.workspace import Workspace
-from ..gis.read.own_format import MEANING_KEY, STEP_KEY
+from ..gis.read.descriptions import description_of
+from ..gis.read.own_format import STEP_KEY
 from ..gis.read.reader import band_names, open_raster, plugin_metadata
 from ..gis.read.stack import RasterSource, Stack
 from ..results import sidecar
+from ..results.description import Description
 from ..results.exploring import ReadyStack
+from ..results.keys import RUN_KEY, SIDECAR_KEY
 from ..results.provenance import Provenance
 
 SHEET_PROPERTY = "teleconnect/sheet"  # marks a print layout's layers, which are only pictures
@@ -40,7 +42,7 @@ _SLOW_TO_IMPORT = (
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """`content` is a ready stack, or what a result's companion file in `folder` holds."""
+    """`content` is a ready stack, or what a result's sidecar in `folder` holds."""
 
     stack: Stack
     content: Any
@@ -48,15 +50,15 @@ class Subject:
     note: str = ""
     folder: str = ""
     bands: Sequence[str] = ()
-    trail: Provenance = field(default_factory=Provenance)
+    provenance: Provenance = field(default_factory=Provenance)
+    description: Description = field(default_factory=Description)
 
     @property
     def meaning(self) -> str:
-        (subjects := Subjects({})).add(self.stack)
-        named = STEP_KEY in self.stack.metadata or not self.run  # a result's name may mislead
-        return (
-            subjects.meaning(self.stack.grid) if named else self.stack.metadata.get(MEANING_KEY, "")
-        )
+        is_result = self.run and STEP_KEY not in self.stack.metadata
+        if is_result:  # its name may mislead
+            return self.description.meaning
+        return stack_meaning(self.stack)
 
     @property
     def run(self) -> str:
@@ -147,19 +149,23 @@ def of_same_run(path: str, subject: Subject) -> tuple[Stack, list[str]] | None:
 
 
 def _result(source: RasterSource, stack: Stack, workspace: Workspace) -> Subject:
-    """Without its companion, a result still has its bands and its values."""
-    path = os.path.join(os.path.dirname(source.uri), stack.metadata.get(COMPANION_KEY, ""))
+    """Without its sidecar, a result still has its bands and its values."""
+    path = os.path.join(os.path.dirname(source.uri), stack.metadata.get(SIDECAR_KEY, ""))
     content: Any = Provenance()
-    trail = Provenance()
+    provenance = Provenance()
     note = "This result has no link to a stack, so no series can be shown."
-    if COMPANION_KEY in stack.metadata:
+    if SIDECAR_KEY in stack.metadata:
         try:
             content, note = sidecar.load(path, stack.metadata[RUN_KEY]), ""
-            trail = content if isinstance(content, Provenance) else sidecar.added_trail(path)
+            provenance = (
+                content if isinstance(content, Provenance) else sidecar.added_provenance(path)
+            )
         except TeleconnectError as error:
             note = f"Only the map's values can be shown. {error}"
     names = [name or f"band {n}" for n, name in enumerate(band_names(stack), 1)]
-    return Subject(stack, content, workspace, note, os.path.dirname(path), names, trail)
+    description = description_of(stack, names, provenance)
+    folder = os.path.dirname(path)
+    return Subject(stack, content, workspace, note, folder, names, provenance, description)
 
 
 def _load(source: RasterSource, workspace: Workspace, progress: Progress) -> Subject:

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from ...core.methods.eomsap.fields import MEASURES, Associations
 from ...core.methods.eomsap.search import Levels, pattern_table
 from ...core.runtime import limits
 from ...results import colours, looks, sidecar
-from ...results.wording import Wording
+from ...results.declared import patterns as declared
+from ...results.description import Description
 from ..framework import citations, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -107,7 +109,7 @@ class Eomsap(Algorithm):
                 f"Patterns that beat chance, and are mapped: {len(result.shown):,} of "
                 f"{len(result.patterns):,}. PATTERNS lists all, and RESAMPLES = 0 maps all."
             )
-        if path := out.companion(self.POSITIVE_MAP, self.NEGATIVE_MAP, self.CONFIDENCE_MAPS):
+        if path := out.claim_sidecar(self.POSITIVE_MAP, self.NEGATIVE_MAP, self.CONFIDENCE_MAPS):
             sidecar.save_rules(path, out.run, result, levels.names, events)
         self._write_rasters(job, levels, result, events)
         table = Features(pattern_table(levels.names, result, events), types={"band": int})
@@ -131,7 +133,10 @@ class Eomsap(Algorithm):
         palette = colours.pattern_colours(
             (one.pattern for one in result.patterns), _meanings(job, levels)
         )
-        wording = Wording(note=_trend_note(levels))
+        note = _trend_note(levels)
+        phases = (events[1], events[-1])
+        if result.tested:
+            job.outputs.declare_test(declared.RULES_TEST)
         for event, output in ((1, self.POSITIVE_MAP), (-1, self.NEGATIVE_MAP)):
             leading, name = result.leading(event), events[event]
             shown = {v: result.patterns[v - 1] for v in np.unique(leading).tolist() if v > 0}
@@ -146,7 +151,7 @@ class Eomsap(Algorithm):
                 "",
                 np.int32,
                 3 + event,
-                wording=wording,
+                description=Description(note=note, phases=phases),
             )
             rasters.maps(job, output, raster, grid, [np.where(leading < 0, np.nan, leading)])
         widest, empty = result.shown[: limits.PATTERN_BANDS], [np.full(grid.size, np.nan)]
@@ -159,7 +164,7 @@ class Eomsap(Algorithm):
                 f"EOMSAP {measure} of {listing(names)}",
                 looks.sequential(ends, colours.SEQUENTIAL),
                 bands or ["no pattern"],
-                wording=wording,
+                description=replace(declared.RULE_MEASURES, note=note, phases=phases),
             )
             maps = (strong.map(measure, grid.size) for strong in widest)
             rasters.maps(job, output, raster, grid, maps if widest else empty)

@@ -145,10 +145,7 @@ class Algorithm(QgsProcessingAlgorithm):
             staging.protect(part for one in self._sources for part in ingredients_of(*one))
             record = Record(self, self._values, feedback or QgsProcessingFeedback())
             progress, files = record.progress(), self.layer_files(self._values)
-            outputs = Outputs(
-                self, parameters, context, staging, progress, files, Subjects(self._values)
-            )
-            outputs.metadata.update(record.provenance())
+            outputs = Outputs(record, parameters, context, staging, files, Subjects(self._values))
             self.perform(Job(self._values, record, progress, workspace, outputs))
             progress.at(1)
             results, self._changed = outputs.commit(), outputs.changed

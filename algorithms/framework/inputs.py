@@ -26,7 +26,7 @@ from ...core.units.amounts import summary_of
 from ...gis.geometry.grid import Grid
 from ...gis.read.area import area_weights
 from ...gis.read.dating import apply_user_dates
-from ...gis.read.own_format import ALGORITHM_KEY, PARAMETERS_KEY
+from ...gis.read.descriptions import description_of
 from ...gis.read.reader import open_raster
 from ...gis.read.stack import RasterSource, Stack
 from ...gis.read.tables import TableSource, read_table
@@ -85,22 +85,23 @@ def cut_to_period(
         if season:  # a season across the end of either period needs its other months too
             first, last = np.flatnonzero(chosen)[[0, -1]]
             chosen[first:last] = True
-    if whole.metadata.get(ALGORITHM_KEY) == "aggregate":
-        whole = _as_aggregated(whole, season)
+    aggregation = description_of(whole).aggregation
+    if aggregation:
+        whole = _as_aggregated(whole, season, aggregation)
     job.outputs.subjects.add(own := whole.take(chosen))
     if isinstance(source, RasterSource):
         job.outputs.tracing.stacks.append((replace(source, stamp=stamp), own))
     return own
 
 
-def _as_aggregated(stack: Stack, season: str) -> Stack:
+def _as_aggregated(stack: Stack, season: str, statistic: str) -> Stack:
     """What *Aggregate in time* wrote has whole years, not bare ones, and only its sums add up.
 
     Up to 2.0.0, its means of daily rain kept the unit mm.
     """
     if season and are_calendar_years(stack.timeline):
         plan_season(stack.timeline, season, stack.name)
-    summed = '"STATISTIC": "sum"' in stack.metadata.get(PARAMETERS_KEY, "")
+    summed = statistic == "sum"
     if summed or not summary_of(stack.units, stack.timeline.step, stack.description).total:
         return stack
     return replace(stack, units=f"{stack.units} per step before aggregation")

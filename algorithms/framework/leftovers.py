@@ -8,13 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.errors import TeleconnectError
-from ...gis.read.own_format import ALGORITHM_KEY
 from ...gis.read.reader import plugin_metadata
 from ...gis.write import geopackage
 from ...gis.write.ingredients import sidecars
 from ...gis.write.staging import Staging
+from ...results.keys import ALGORITHM_KEY, RUN_KEY
 
-RUN_KEY = "TELECONNECT_RUN"
 BESIDE_KEY = "TELECONNECT_BESIDE"  # in a further raster: the file name of the output it goes with
 WRITTEN_AS_KEY = "TELECONNECT_WRITTEN_AS"  # and its own, which tells it from a user's copy
 STIPPLE_SUFFIX = ".stipple.gpkg"

@@ -12,95 +12,139 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessing, QgsProcessingAlgorithm, QgsProcessingContext
+from qgis.core import QgsProcessing, QgsProcessingContext
 
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
 from ...gis.geometry.grid import Grid
-from ...gis.read.own_format import ALGORITHM_KEY, OUTPUT_KEY, SIGNIFICANCE_KEY
 from ...gis.read.reader import plugin_metadata
+from ...gis.write.annotating import annotate
 from ...gis.write.staging import Staging
-from ...results import sidecar
+from ...results import keys, sidecar, stored
+from ...results.description import ChanceTest, Description
 from . import destinations, grouping, loading
+from .describing import Describer
 from .destinations import Destination
 from .features import Features
-from .leftovers import BESIDE_KEY, RUN_KEY, WRITTEN_AS_KEY, leftovers
+from .leftovers import BESIDE_KEY, WRITTEN_AS_KEY, leftovers
 from .parameters import Output
+from .record import Record
 from .refreshing import Changed
 from .subjects import Subjects
 from .tracing import Tracing
 from .values import plain
 
-COMPANION_KEY = "TELECONNECT_EXPLORER"
-_TEST = "SIGNIFICANT"
+_LONGEST_SUFFIX = 60  # characters that a further raster adds to a file's name
 
 
 @dataclass
-class _Wanted:
-    """`features` wait for QGIS to write them in place. `beside` names the file it accompanies."""
+class _Entry:
+    """An output that the run is to write, and what is known of it so far.
 
-    place: Destination
+    beside: for a further raster, the name of the file that it accompanies.
+    features: rows that wait for QGIS to write them in place.
+    title, qml, height: its layer's name and style. A greater height lies on top.
+    declared, grid: for a raster, what its algorithm said of it, and where it lies.
+    described: the description that its file holds.
+    """
+
+    destination: Destination
     beside: str = ""
-    written: bool = False
+    is_written: bool = False
     features: Features | None = None
     title: str = ""
     qml: str = ""
     height: int = 0
+    declared: Description | None = None
+    grid: Grid | None = None
+    described: Description | None = None
 
 
 class Outputs:
-    """`metadata` goes into every raster. Writing an output that is not wanted does nothing."""
+    """The outputs that a run is to write. Writing any other does nothing.
+
+    run: an id that all of them share.
+    metadata: items that go into every raster.
+    results: values to return that are no destination's, such as a list of layers.
+    changed: after `commit`, the files that were replaced.
+    """
 
     def __init__(
         self,
-        algorithm: QgsProcessingAlgorithm,
-        given: dict[str, Any],
+        record: Record,
+        parameters: Mapping[str, Any],
         context: QgsProcessingContext,
         staging: Staging,
-        progress: Progress,
         layer_files: Mapping[str, tuple[str, ...]],
         subjects: Subjects,
     ) -> None:
+        self.run = uuid.uuid4().hex
         self.subjects = subjects
-        self._algorithm, self._context, self.staging = algorithm, context, staging
-        self._given, self._progress, self._layer_files = dict(given), progress, layer_files
-        self.run, self._companion = uuid.uuid4().hex, ""
-        self.tracing, self._trail = Tracing(), ""
-        self._staged_companion = ""
-        self.metadata = {RUN_KEY: self.run}
+        self.staging = staging
+        self.tracing = Tracing()
+        self.metadata = {keys.RUN_KEY: self.run, **record.metadata()}
         self.results: dict[str, Any] = {}
         self.changed: list[Changed] = []
-        definitions = algorithm.destinationParameterDefinitions()
-        if not any(plain(given.get(one.name()), context) for one in definitions):
-            usual = [one.name() for one in definitions if one.createByDefault()]
-            self._given.update(dict.fromkeys(usual, QgsProcessing.TEMPORARY_OUTPUT))
-        places = destinations.claim_all(definitions, self._given, context, staging, layer_files)
-        self._wanted = {name: _Wanted(place) for name, place in places.items()}
+        self._algorithm = record.algorithm
+        self._progress = record.progress()
+        self._describer = Describer(record, subjects, self.tracing)
+        self._parameters = dict(parameters)
+        self._context = context
+        self._layer_files = layer_files
+        self._sidecar_path = ""
+        self._staged_sidecar = ""
+        self._sidecar_is_only_provenance = False
+        self._test = ChanceTest()
+        self._p_output = ""
+        self._significance_output = ""
+        self._entries = self._claim_destinations()
+
+    def _claim_destinations(self) -> dict[str, _Entry]:
+        """Those that the user named, or the usual outputs as temporary files if none were."""
+        definitions = self._algorithm.destinationParameterDefinitions()
+        values = [self._parameters.get(definition.name()) for definition in definitions]
+        if not any(plain(value, self._context) for value in values):
+            for definition in definitions:
+                if definition.createByDefault():
+                    self._parameters[definition.name()] = QgsProcessing.TEMPORARY_OUTPUT
+        claimed = destinations.claim_all(
+            definitions, self._parameters, self._context, self.staging, self._layer_files
+        )
+        return {name: _Entry(destination) for name, destination in claimed.items()}
 
     def wants(self, output: Output) -> bool:
-        return output.name in self._wanted
+        """Whether the run is to write an output."""
+        return output.name in self._entries
 
     def paths(self, *outputs: Output) -> list[str]:
-        return [self._wanted[one.name].place.path for one in outputs if self.wants(one)]
+        """The final paths of those of these outputs that are to be written."""
+        entries = [self._entries[output.name] for output in outputs if self.wants(output)]
+        return [entry.destination.path for entry in entries]
 
     def file(self, output: Output) -> str:
-        """Where to write a wanted file."""
-        self._wanted[output.name].written = True
-        return self._wanted[output.name].place.staged
+        """Where to write an output's file until the run commits."""
+        entry = self._entries[output.name]
+        entry.is_written = True
+        return entry.destination.staged
 
     def present(self, output: Output, title: str, qml: str, height: int) -> None:
-        wanted = self._wanted[output.name]
-        wanted.title, wanted.qml, wanted.height = self.subjects.titled(title), qml, height
+        """Name and style an output's layer. A greater `height` lies on top."""
+        entry = self._entries[output.name]
+        entry.title = self.subjects.titled(title)
+        entry.qml = qml
+        entry.height = height
 
     def table(self, output: Output, features: Features, title: str, qml: str = "") -> None:
-        if wanted := self._wanted.get(output.name):
-            self.present(
-                output, title, qml, grouping.OVERLAY if features.geometries else grouping.TABLE
-            )
-            if wanted.place.path:
-                features.save(self.file(output), output.name, self._progress, wanted.place.table)
-            else:
-                wanted.features = features
+        """Write a table, or a layer of points, lines or polygons."""
+        if not self.wants(output):
+            return
+        entry = self._entries[output.name]
+        height = grouping.OVERLAY if features.geometries else grouping.TABLE
+        self.present(output, title, qml, height)
+        if entry.destination.path:
+            features.save(self.file(output), output.name, self._progress, entry.destination.table)
+        else:
+            entry.features = features
 
     def sibling(self, output: Output, suffix: str) -> Output:
         """A further raster beside an output, with `suffix` added to its file name.
@@ -108,108 +152,173 @@ class Outputs:
         The user did not name it, so it replaces only what an earlier run put beside that file.
         """
         further = replace(output, name=f"{output.name} ({suffix})")
-        for named in map(Path, () if self.wants(further) else self.paths(output)):
-            safe = re.sub(r"[^\w-]+", "_", suffix)[:60]
-            path = str(named.with_name(f"{named.stem}_{safe}{named.suffix}"))
-            place = Destination(path, self.staging.claim(path, further.name), uri=path)
-            if os.path.exists(path) and not self._lies_beside(plugin_metadata(path), named):
-                raise TeleconnectError(
-                    f"{further.name} would replace '{path}', which you did not name. Choose "
-                    f"another file for {output.name}, or give the stack another name in NAMES."
-                )
-            self._wanted[further.name] = _Wanted(place, named.name)
-            loading.load_like(self._context, path, str(named))
+        if self.wants(further) or not self.wants(output):
+            return further
+        main_path = Path(self._entries[output.name].destination.path)
+        safe_suffix = re.sub(r"[^\w-]+", "_", suffix)[:_LONGEST_SUFFIX]
+        path = str(main_path.with_name(f"{main_path.stem}_{safe_suffix}{main_path.suffix}"))
+        destination = Destination(path, self.staging.claim(path, further.name), uri=path)
+        if os.path.exists(path) and not self._was_put_beside(path, main_path):
+            raise TeleconnectError(
+                f"{further.name} would replace '{path}', which you did not name. Choose "
+                f"another file for {output.name}, or give the stack another name in NAMES."
+            )
+        self._entries[further.name] = _Entry(destination, beside=main_path.name)
+        loading.load_like(self._context, path, str(main_path))
         return further
+
+    def _was_put_beside(self, path: str, main_path: Path) -> bool:
+        """Whether an earlier run of this algorithm wrote a raster to accompany `main_path`."""
+        metadata = plugin_metadata(path)
+        if metadata.get(keys.ALGORITHM_KEY) != self._algorithm.name():
+            return False
+        if BESIDE_KEY in metadata:
+            return metadata[BESIDE_KEY] == main_path.name
+        return metadata.get(keys.RUN_KEY) == plugin_metadata(str(main_path)).get(keys.RUN_KEY)
 
     def overlay(self, output: Output, suffix: str) -> Output | None:
-        """A sidecar of a raster that only the canvas needs; None unless that is to be loaded."""
-        (named,) = self.paths(output)
-        if not self._context.willLoadLayerOnCompletion(named):
+        """A file beside a raster that only the canvas needs. None unless that is to be loaded."""
+        (main_path,) = self.paths(output)
+        if not self._context.willLoadLayerOnCompletion(main_path):
             return None
-        further, path = (
-            replace(output, name=f"{output.name} (overlay)"),
-            os.path.splitext(named)[0] + suffix,
-        )
-        place = Destination(path, self.staging.claim(path, further.name), Path(path).stem, path)
-        self._wanted[further.name] = _Wanted(place)
-        loading.load_like(self._context, path, named)
+        further = replace(output, name=f"{output.name} (overlay)")
+        path = os.path.splitext(main_path)[0] + suffix
+        staged = self.staging.claim(path, further.name)
+        self._entries[further.name] = _Entry(Destination(path, staged, Path(path).stem, path))
+        loading.load_like(self._context, path, main_path)
         return further
 
-    def _lies_beside(self, metadata: Mapping[str, str], named: Path) -> bool:
-        same_run = metadata.get(RUN_KEY) == plugin_metadata(str(named)).get(RUN_KEY)
-        beside = metadata.get(BESIDE_KEY, named.name * same_run)
-        return metadata.get(ALGORITHM_KEY) == self._algorithm.name() and beside == named.name
+    def claim_sidecar(self, *rasters: Output) -> str:
+        """Where to write the explorer's file, which goes beside the first of these to be written.
 
-    def companion(self, *rasters: Output) -> str:
-        """Where to write the explorer's file: beside the first of these that is wanted, if any."""
-        for path in self.paths(*rasters)[:1]:
-            self._companion = os.path.abspath(os.path.splitext(path)[0] + sidecar.SUFFIX)
-            self._staged_companion = self.staging.claim(self._companion, "The explorer's file")
-            return self._staged_companion
-        return ""
+        It is empty if none of them is.
+        """
+        paths = self.paths(*rasters)
+        if not paths:
+            return ""
+        self._sidecar_path = os.path.abspath(os.path.splitext(paths[0])[0] + sidecar.SUFFIX)
+        self._staged_sidecar = self.staging.claim(self._sidecar_path, "The explorer's file")
+        return self._staged_sidecar
 
     def trace(self, output: Output, grid: Grid) -> None:
-        """Before a map is written. A run with no explorer's file of its own leaves a trail."""
-        self.tracing.rasters[output.name] = self._wanted[output.name].place.path, grid
-        if self.tracing.stacks and not self._companion:
-            self._trail = self.companion(output)
+        """Note a map before it is written. A run with no sidecar gets one for its provenance."""
+        self.tracing.rasters[output.name] = (self._entries[output.name].destination.path, grid)
+        if self.tracing.stacks and not self._sidecar_path:
+            self.claim_sidecar(output)
+            self._sidecar_is_only_provenance = True
+
+    def declare_test(
+        self, test: ChanceTest, p_values: Output | None = None, significant: Output | None = None
+    ) -> None:
+        """Name the run's test against chance, and the outputs that map it, for all of its maps."""
+        self._test = test
+        self._p_output = p_values.name if p_values else ""
+        self._significance_output = significant.name if significant else ""
 
     def metadata_of(self, output: Output) -> dict[str, str]:
-        wanted, links = self._wanted[output.name], {COMPANION_KEY: self._companion}
-        if _TEST in self._wanted and output.name not in (_TEST, "RESIDUALS"):
-            links[SIGNIFICANCE_KEY] = os.path.abspath(self._wanted[_TEST].place.path)
-        for key, link in links.items():
-            with suppress(ValueError):  # there is none, or on Windows it is on another drive
-                links[key] = Path(os.path.relpath(link, Path(wanted.place.path).parent)).as_posix()
-        own = {BESIDE_KEY: wanted.beside, OUTPUT_KEY: output.name.split()[0], **links}
-        if wanted.beside:
-            own[WRITTEN_AS_KEY] = Path(wanted.place.path).name
-        return {**self.metadata, **self.subjects.metadata(), **own}
+        """A raster's metadata, apart from its description."""
+        return self._metadata(output.name)
+
+    def _metadata(self, name: str) -> dict[str, str]:
+        entry = self._entries[name]
+        items = {**self.metadata, **self.subjects.metadata()}
+        items[keys.OUTPUT_KEY] = name.split()[0]
+        items[keys.SIDECAR_KEY] = _link(self._sidecar_path, entry.destination.path)
+        if entry.beside:
+            items[BESIDE_KEY] = entry.beside
+            items[WRITTEN_AS_KEY] = Path(entry.destination.path).name
+        return {key: text for key, text in items.items() if text}
+
+    def describe(self, output: Output, declared: Description, grid: Grid) -> Description:
+        """A raster's whole description, which the caller stores in its file.
+
+        Whatever the run adds later, such as a warning, is stored when it commits.
+        """
+        entry = self._entries[output.name]
+        entry.declared = declared
+        entry.grid = grid
+        entry.described = self._description(output.name, declared, grid)
+        return entry.described
+
+    def _description(self, name: str, declared: Description, grid: Grid) -> Description:
+        """The description of the raster output of this name, as the run stands now."""
+        description = self._describer.complete(declared, grid, self._metadata(name))
+        if name not in self.tracing.rasters:  # it is a stack, to which no test applies
+            return description
+        test = replace(
+            self._test,
+            significance_map=self._link_to_output(self._significance_output, name),
+            p_map=self._link_to_output(self._p_output, name),
+        )
+        return replace(description, test=test)
+
+    def _link_to_output(self, target: str, name: str) -> str:
+        if target == name or target not in self._entries:
+            return ""
+        target_path = os.path.abspath(self._entries[target].destination.path)
+        return _link(target_path, self._entries[name].destination.path)
 
     def commit(self) -> dict[str, Any]:
-        if self._trail:
-            sidecar.save_trail(self._trail, self.run, self.tracing.trail(self._companion))
-        elif self._staged_companion:
-            sidecar.add_trail(self._staged_companion, self.tracing.trail(self._companion))
-        written = {name: one for name, one in self._wanted.items() if one.written}
-        # Where outputs share a stem, the first to ask gets the one style file.
-        for one in sorted(written.values(), key=lambda one: not one.place.path.endswith(".tif")):
-            path = one.place.path
-            if one.qml and one.place.uri == path and not path.lower().endswith(".csv"):
-                self.staging.save_style(path, one.qml)
-            self.changed.append(Changed(path, one.place.table, one.qml))
+        """Put all outputs in their places at once, and give the run's results."""
+        self._save_provenance()
+        self._update_descriptions()
+        written = {name: entry for name, entry in self._entries.items() if entry.is_written}
+        self._save_styles(list(written.values()))
         self._progress.check()
-        uris = {name: one.place.uri for name, one in written.items()}
-        for name, one in self._wanted.items():
-            if one.features:
-                sink, uris[name] = self._algorithm.parameterAsSink(
-                    self._given, name, self._context, *one.features.layout()
-                )
-                one.features.fill(sink, name, Progress())
-                del sink
-        stale = [
-            file
-            for one in written.values()
-            for file in leftovers(Path(one.place.path), self._algorithm.name(), self.staging)
-        ]
+        uris = {name: entry.destination.uri for name, entry in written.items()}
+        uris.update(self._fill_sinks())
+        stale_files = []
+        for entry in written.values():
+            path = Path(entry.destination.path)
+            stale_files += leftovers(path, self._algorithm.name(), self.staging)
         self.staging.commit()
-        self._remove(stale)
-        group = self._group(uris)
-        for name, one in self._wanted.items():
-            if name not in uris:
-                loading.redirect(self._context, one.place.uri, "")
-                continue
-            if name in self._layer_files:
-                loading.load_file(self._context, uris[name], name, self._given[name])
-            title = "" if getattr(self._given.get(name), "destinationName", "") else one.title
-            loading.present(
-                self._context, uris[name], title, one.qml, one.height, partial(group.add, name)
-            )
-        declared = {one.name() for one in self._algorithm.outputDefinitions()}
-        return {k: v for k, v in {**uris, **self.results}.items() if k in declared}
+        self._remove(stale_files)
+        self._arrange_loading(uris)
+        declared_names = {output.name() for output in self._algorithm.outputDefinitions()}
+        results = {**uris, **self.results}
+        return {name: value for name, value in results.items() if name in declared_names}
 
-    def _remove(self, stale: list[Path]) -> None:
-        for file in stale:
+    def _save_provenance(self) -> None:
+        if not self._staged_sidecar:
+            return
+        provenance = self.tracing.provenance(self._sidecar_path)
+        if self._sidecar_is_only_provenance:
+            sidecar.save_provenance(self._staged_sidecar, self.run, provenance)
+        else:
+            sidecar.add_provenance(self._staged_sidecar, provenance)
+
+    def _update_descriptions(self) -> None:
+        """Store again those that have changed since their rasters were written."""
+        for name, entry in self._entries.items():
+            if entry.declared is None or entry.grid is None:
+                continue
+            description = self._description(name, entry.declared, entry.grid)
+            if description != entry.described:
+                annotate(entry.destination.staged, stored.as_metadata(description))
+
+    def _save_styles(self, entries: list[_Entry]) -> None:
+        """Where outputs share a stem, the first gets the one style file, and rasters come first."""
+        for entry in sorted(entries, key=lambda entry: not entry.destination.path.endswith(".tif")):
+            destination = entry.destination
+            is_whole_file = destination.uri == destination.path
+            if entry.qml and is_whole_file and not destination.path.lower().endswith(".csv"):
+                self.staging.save_style(destination.path, entry.qml)
+            self.changed.append(Changed(destination.path, destination.table, entry.qml))
+
+    def _fill_sinks(self) -> dict[str, str]:
+        """Have QGIS write the rows that go into a database or a layer. Gives their addresses."""
+        uris = {}
+        for name, entry in self._entries.items():
+            if entry.features:
+                sink, uris[name] = self._algorithm.parameterAsSink(
+                    self._parameters, name, self._context, *entry.features.layout()
+                )
+                entry.features.fill(sink, name, Progress())
+                del sink  # which closes it
+        return uris
+
+    def _remove(self, stale_files: list[Path]) -> None:
+        for file in stale_files:
             try:
                 file.unlink()
             except OSError as error:
@@ -220,15 +329,36 @@ class Outputs:
             else:
                 self._progress.log(f"Removed '{file.name}', of the run that this one replaced.")
 
+    def _arrange_loading(self, uris: Mapping[str, str]) -> None:
+        """Tell QGIS how to name, style and group the layers that it will load."""
+        group = self._group(uris)
+        for name, entry in self._entries.items():
+            if name not in uris:
+                loading.redirect(self._context, entry.destination.uri, "")
+                continue
+            parameter = self._parameters.get(name)
+            if name in self._layer_files:
+                loading.load_file(self._context, uris[name], name, parameter)
+            is_named_by_model = getattr(parameter, "destinationName", "")
+            title = "" if is_named_by_model else entry.title
+            place = partial(group.add, name)
+            loading.present(self._context, uris[name], title, entry.qml, entry.height, place)
+
     def _group(self, uris: Mapping[str, str]) -> grouping.Group:
         """The main layer is the first raster that is loaded; outlines and dots lie over it."""
-        loaded = [
-            name
-            for name in self._wanted
-            if self._context.willLoadLayerOnCompletion(uris.get(name, ""))
-        ]
-        rasters = [name for name in loaded if loading.is_raster_file(uris[name]) and name != _TEST]
-        main = next(iter(rasters or loaded), "")
-        hidden = [name for name in loaded if loading.is_raster_file(uris[name]) and name != main]
-        heights = {name: self._wanted[name].height for name in loaded}
-        return grouping.Group(self._wanted[main].title if main else "", heights, main, hidden)
+        will_load = self._context.willLoadLayerOnCompletion
+        loaded = [name for name in self._entries if will_load(uris.get(name, ""))]
+        rasters = [name for name in loaded if loading.is_raster_file(uris[name])]
+        candidates = [name for name in rasters if name != self._significance_output] or loaded
+        main = candidates[0] if candidates else ""
+        title = self._entries[main].title if main else ""
+        hidden = [name for name in rasters if name != main]
+        heights = {name: self._entries[name].height for name in loaded}
+        return grouping.Group(title, heights, main, hidden)
+
+
+def _link(target: str, raster_path: str) -> str:
+    """A path as seen from a raster's folder. It stays if it is empty, or on another drive."""
+    with suppress(ValueError):
+        return Path(os.path.relpath(target, Path(raster_path).parent)).as_posix()
+    return target

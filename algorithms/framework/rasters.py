@@ -11,37 +11,51 @@ from itertools import chain
 import numpy as np
 
 from ...core.field import Field
+from ...core.indices.table import IndexTable
 from ...core.runtime.blocks import Block, RawBlock, chunk_slices
 from ...core.runtime.held import HeldMaps
 from ...core.stats.multiple_testing import benjamini_hochberg
 from ...core.timeline import Timeline
 from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import class_polygons
-from ...gis.read.own_format import LOOK_KEY, MEANING_KEY, TITLE_KEY, WORDING_KEY
 from ...gis.read.stack import Stack
 from ...gis.write.writer import RasterPlan, RasterWriter
-from ...results import looks
-from ...results.looks import Style
-from ...results.wording import Wording
+from ...results import looks, stored
+from ...results.declaration import BlockStatistic, CellMap
+from ...results.declared import significance
+from ...results.description import ChanceTest, Description
+from ...results.looks import Look, Style
+from ...results.run_settings import lagged_series
 from . import styles
 from .features import Features, geometry_of
 from .job import Job
 from .leftovers import STIPPLE_SUFFIX
-from .parameters import Output
+from .parameters import Output, raster_output
 
-Piece = tuple[np.ndarray, Mapping[str, np.ndarray]]  # rising cells; (bands, cells) by measure
-_MOST_STIPPLED = 100
-_SINGLE = (1e-29, 1e29)  # float32's range, less a margin for the blocks that follow the first
+Piece = tuple[np.ndarray, Mapping[str, np.ndarray]]  # rising cells; named maps, (bands, cells)
+_MOST_STIPPLED_BANDS = 100
+# float32's range, less a margin for the blocks that follow the first.
+_LEAST_IN_FLOAT32 = 1e-29
+_MOST_IN_FLOAT32 = 1e29
+_ROW_COPIES = 3.5  # the writer holds a row of every band, and a reader up to two
 
 
 @dataclass(frozen=True)
 class Raster:
-    """What an output holds and how it looks. `bands` are names, or the dates of a stack.
+    """What an output holds and how it looks.
 
-    The bands take several styles in turn. `meaning` is that of the stack, unless it is given.
-    Greater `height` lies on top. `measure` is the statistic's map that it shows, by default its
-    own name in lower case, and `finish` changes each of those maps once it is whole.
-    In `cell_maps`, `scaled_by` may give for each style the bands, from 0, that set its steps.
+    style: one, or several that the bands take in turn.
+    bands: their names, or the dates of a stack.
+    height: a greater one lies on top.
+    metadata: further items for its file.
+    meaning: what it is of. By default, what the run's stack on its grid is of.
+    description: what only its algorithm can say of it. Its title, units, meaning and looks come
+        from the fields here, and the run adds the rest.
+
+    The others are for `cell_maps`:
+    map_name: which of the statistic's maps it shows. By default, the output's name in lower case.
+    finish: changes each band once that is whole.
+    scaled_by: for each style, the bands (from 0) that set its steps. By default, all.
     """
 
     title: str
@@ -51,20 +65,126 @@ class Raster:
     dtype: type = np.float32
     height: int = 1
     metadata: Mapping[str, str] = field(default_factory=dict)
-    measure: str = ""
     meaning: str | None = None
+    description: Description = field(default_factory=Description)
+    map_name: str = ""
     finish: Callable[[np.ndarray], np.ndarray] | None = None
-    wording: Wording = field(default_factory=Wording)
     scaled_by: Sequence[Sequence[int]] = ()
 
+    @classmethod
+    def of(cls, cell_map: CellMap, subject: str, bands: Sequence[str], units: str = "") -> Raster:
+        """The raster of a declared map; see `CellMap.describe`."""
+        description = cell_map.describe(subject, units)
+        return cls(
+            description.title, cell_map.style, bands, description.units, description=description
+        )
 
-def test_maps(subject: str, bands: Sequence[str], rate: float) -> tuple[Raster, Raster]:
-    """The map of a statistic's `p_value`, and that of its discoveries at a false discovery rate."""
-    chance = Raster(f"p {subject}", looks.P_VALUES, bands)
-    passing = Raster(f"Significance {subject}", looks.SIGNIFICANCE, bands, "", np.int16, 2)
-    return chance, replace(
-        passing, measure="p_value", finish=partial(benjamini_hochberg, rate=rate)
+    def described(self, change: Callable[[Description], Description]) -> Raster:
+        """The same raster, with a change to its description."""
+        return replace(self, description=change(self.description))
+
+
+def output_of(cell_map: CellMap) -> Output:
+    """The output parameter of a declared map."""
+    return raster_output(cell_map.label, cell_map.help, cell_map.by_default)
+
+
+def test_maps(
+    job: Job,
+    test: ChanceTest,
+    outputs: tuple[Output, Output],
+    subject: str,
+    bands: Sequence[str],
+) -> dict[Output, Raster]:
+    """Declare the run's `test`, and give the rasters of its two `outputs` for `cell_maps`.
+
+    The first shows the statistic's map `p_value`. The second shows the cells that pass at the
+    test's level, as a false discovery rate.
+    """
+    p_output, significance_output = outputs
+    job.outputs.declare_test(test, p_output, significance_output)
+    significant_cells = replace(
+        Raster.of(significance.SIGNIFICANT, subject, bands),
+        dtype=np.int16,
+        height=2,
+        map_name=significance.P_VALUE.name,
+        finish=partial(benjamini_hochberg, rate=test.level),
     )
+    return {
+        p_output: Raster.of(significance.P_VALUE, subject, bands),
+        significance_output: significant_cells,
+    }
+
+
+def paired_with_index(
+    job: Job, table: Mapping[Output, Raster], index: IndexTable, lags: Sequence[int]
+) -> dict[Output, Raster]:
+    """Rasters with a band for each series, described with the lags and dates of those.
+
+    index: on the stack's dates. lags: one for each series, or one for all.
+    """
+    step = "month" if job.values.get("SEASON") else index.timeline.step.name
+    pairing = lagged_series(index.names, lags, step)
+
+    def paired(description: Description) -> Description:
+        return replace(description.on_dates_of_index(index), pairing=pairing)
+
+    return {output: raster.described(paired) for output, raster in table.items()}
+
+
+def maps(
+    job: Job,
+    output: Output,
+    raster: Raster,
+    grid: Grid,
+    values: Iterable[np.ndarray],
+    cells: np.ndarray | None = None,
+) -> None:
+    """Write a map for each band, with a value for every cell of the grid or for each of `cells`."""
+    if job.outputs.wants(output):
+        with _writer(job, output, raster, grid) as writer:
+            writer.write_maps(values, cells)
+
+
+def blocks(
+    job: Job, output: Output, raster: Raster, grid: Grid, values: Iterable[RawBlock]
+) -> None:
+    """Write all bands at once, a block of cells at a time."""
+    pieces = ((cells, {output.name.lower(): block}) for cells, block in values)
+    _stream(job, {output: raster}, grid, pieces)
+
+
+def stack(job: Job, output: Output, source: Stack, values: Iterable[RawBlock]) -> None:
+    """Write a stack's own `values`, with its name, dates and units."""
+    job.progress.log(f"{source.name}: {source.timeline.describe()}; {source.grid.describe()}.")
+    raster = Raster(
+        source.name, looks.sequential(), source.timeline, source.units, source.reader.dtype
+    )
+    blocks(job, output, raster, source.grid, values)
+
+
+def cell_maps(
+    job: Job,
+    source: Field,
+    statistic: BlockStatistic,
+    table: Mapping[Output, Raster],
+    keep: Sequence[str] = (),
+) -> HeldMaps:
+    """Write a `table` of outputs from one pass of a function that gives a block's named maps.
+
+    The maps that `keep` names are given back, as for a report. Earlier outputs lie on top.
+    """
+    band_counts = [
+        len(raster.bands) for raster in table.values() if not isinstance(raster.bands, Timeline)
+    ]
+    most_bands = max(band_counts, default=1)
+
+    def pieces(block: Block) -> Iterator[Piece]:
+        for span in chunk_slices(len(block.cells), most_bands):
+            job.progress.check()
+            yield block.cells[span], statistic(block.columns(span))
+
+    return _stream(job, table, source.grid, chain.from_iterable(source.map(pieces)), keep)
 
 
 @contextmanager
@@ -73,30 +193,126 @@ def _writer(
     output: Output,
     raster: Raster,
     grid: Grid,
-    share: float = 1,
-    held: HeldMaps | None = None,
+    buffer_share: float = 1,
+    whole_maps: HeldMaps | None = None,
 ) -> Iterator[RasterWriter]:
-    out = job.outputs
+    """A writer for an output's values. After the last, the raster is described and styled."""
+    outputs = job.outputs
     if not isinstance(raster.bands, Timeline):
-        out.trace(output, grid)
-    meaning = out.subjects.meaning(grid) if raster.meaning is None else raster.meaning
-    own = {TITLE_KEY: out.subjects.titled(raster.title), MEANING_KEY: meaning, **raster.metadata}
-    own[WORDING_KEY] = raster.wording.as_text()
-    metadata = {key: text for key, text in {**out.metadata_of(output), **own}.items() if text}
-    plan = RasterPlan(grid, raster.bands, raster.dtype, raster.units, metadata, share)
-    with RasterWriter(out.file(output), plan, job.progress) as writer:
+        outputs.trace(output, grid)
+    meaning = outputs.subjects.meaning(grid) if raster.meaning is None else raster.meaning
+    metadata = {**outputs.metadata_of(output), **raster.metadata}
+    plan = RasterPlan(grid, raster.bands, raster.dtype, raster.units, metadata, buffer_share)
+    with RasterWriter(outputs.file(output), plan, job.progress) as writer:
         yield writer
-        wanted = [raster.style] if callable(raster.style) else raster.style
-        samples = [writer.finish()] * len(wanted)
-        if held is not None and raster.scaled_by:
-            samples = [
-                np.concatenate([held.band(raster.measure, band) for band in bands])
-                for bands in raster.scaled_by
-            ]
-        found = [style(sample, meaning) for style, sample in zip(wanted, samples)]
-        writer.annotate(LOOK_KEY, looks.as_text(found))
-    qml = styles.raster_qml(styles.raster_renderer(found[0], raster.units), plan.timeline)
-    out.present(output, raster.title, qml, raster.height)
+        declared = replace(
+            raster.description,
+            title=raster.title,
+            units=raster.units,
+            meaning=meaning,
+            looks=_looks(raster, writer.finish(), meaning, whole_maps),
+        )
+        description = outputs.describe(output, declared, grid)
+        for key, text in stored.as_metadata(description).items():
+            writer.annotate(key, text)
+    renderer = styles.raster_renderer(description.looks[0], description.units)
+    outputs.present(output, raster.title, styles.raster_qml(renderer, plan.timeline), raster.height)
+
+
+def _looks(
+    raster: Raster, sample: np.ndarray, meaning: str, whole_maps: HeldMaps | None
+) -> list[Look]:
+    """The look that each style gives, from a `sample` of all bands or from those that scale it."""
+    band_styles = [raster.style] if callable(raster.style) else raster.style
+    if whole_maps is None or not raster.scaled_by:
+        return [style(sample, meaning) for style in band_styles]
+    band_looks = []
+    for style, bands in zip(band_styles, raster.scaled_by):
+        values = np.concatenate([whole_maps.band(raster.map_name, band) for band in bands])
+        band_looks.append(style(values, meaning))
+    return band_looks
+
+
+def _stream(
+    job: Job,
+    table: Mapping[Output, Raster],
+    grid: Grid,
+    pieces: Iterator[Piece],
+    keep: Sequence[str] = (),
+) -> HeldMaps:
+    """Write the outputs of a `table` side by side, from the `pieces` of their maps."""
+    rasters = {
+        output: replace(raster, map_name=raster.map_name or output.name.lower())
+        for output, raster in table.items()
+        if job.outputs.wants(output)
+    }
+    needed_whole = [
+        raster.map_name for raster in rasters.values() if raster.finish or raster.scaled_by
+    ]
+    whole_maps = HeldMaps(job.workspace, {*keep, *needed_whole})
+    if not rasters and not keep:
+        return whole_maps
+    _require_rows(job, rasters.values(), grid)
+    # In a list, from which it is popped, so that nothing holds it while the others are written.
+    first_piece = [next(pieces)]
+    rasters = _with_precision_and_height(rasters, first_piece[0][1])
+    band_count = _require_rows(job, rasters.values(), grid)  # again, as some may have doubled
+    with ExitStack() as open_files:
+        writers = {}
+        for output, raster in rasters.items():
+            buffer_share = len(raster.bands) / band_count
+            writer = _writer(job, output, raster, grid, buffer_share, whole_maps)
+            writers[output] = open_files.enter_context(writer)
+        for cells, named_maps in chain(_popped(first_piece), pieces):
+            whole_maps.add(cells, named_maps)
+            for output, raster in rasters.items():
+                if not raster.finish:
+                    writers[output].add_block(cells, named_maps[raster.map_name])
+        for output, raster in rasters.items():
+            if raster.finish:
+                bands = map(raster.finish, whole_maps.maps(raster.map_name))
+                writers[output].write_maps(bands, whole_maps.cells)
+    for output, raster in rasters.items():
+        if raster.finish and raster.style is looks.SIGNIFICANCE:
+            flags = map(raster.finish, whole_maps.maps(raster.map_name))
+            _stipple(job, output, raster, grid, flags, whole_maps.cells)
+    return whole_maps
+
+
+def _popped(pieces: list[Piece]) -> Iterator[Piece]:
+    while pieces:
+        yield pieces.pop()
+
+
+def _with_precision_and_height(
+    rasters: Mapping[Output, Raster], first_maps: Mapping[str, np.ndarray]
+) -> dict[Output, Raster]:
+    """In float64 where float32 cannot hold the first block, and with earlier outputs on top."""
+    adjusted = dict(rasters)
+    for position, (output, raster) in enumerate(rasters.items()):
+        if raster.finish:
+            continue
+        largest = float(np.fmax.reduce(np.abs(first_maps[raster.map_name]), axis=None, initial=0))
+        fits = largest == 0 or _LEAST_IN_FLOAT32 < largest < _MOST_IN_FLOAT32
+        dtype = raster.dtype if fits else np.float64
+        adjusted[output] = replace(raster, dtype=dtype, height=-position)
+    return adjusted
+
+
+def _require_rows(job: Job, rasters: Iterable[Raster], grid: Grid) -> int:
+    """Refuse rasters of which the budget cannot hold a row. Gives their number of bands."""
+    band_count = 0
+    bytes_per_cell = 0
+    for raster in rasters:
+        value_bytes = max(np.dtype(raster.dtype).itemsize, 4)  # integers wait as float32
+        band_count += len(raster.bands)
+        bytes_per_cell += len(raster.bands) * value_bytes
+    job.workspace.require(
+        int(_ROW_COPIES * bytes_per_cell) * grid.columns,
+        f"writing {band_count:,} bands of {grid.columns:,} columns",
+        "ask for fewer dates, series or outputs",
+    )
+    return band_count
 
 
 def _stipple(
@@ -108,123 +324,16 @@ def _stipple(
     cells: np.ndarray,
 ) -> None:
     """Dots over the significant cells. A raster's style cannot draw those, so they are polygons."""
-    if (dots := job.outputs.overlay(output, STIPPLE_SUFFIX)) is None:
+    overlay = job.outputs.overlay(output, STIPPLE_SUFFIX)
+    if overlay is None or isinstance(raster.bands, Timeline):
         return
-    names, shapes = list(raster.bands)[:_MOST_STIPPLED], []  # type: ignore[arg-type]
+    names = list(raster.bands)[:_MOST_STIPPLED_BANDS]
+    shapes = []
     for _, passed in zip(job.progress.still().each(names), flags):
-        chosen = np.zeros(grid.size, np.int32)
-        chosen[cells[passed == 1]] = 1
-        shapes.append(geometry_of(class_polygons(grid, chosen, 1)[0]))
-    table = Features({"band": np.arange(1, len(names) + 1)}, shapes, "MultiPolygon", grid.crs)
+        is_significant = np.zeros(grid.size, np.int32)
+        is_significant[cells[passed == 1]] = 1
+        shapes.append(geometry_of(class_polygons(grid, is_significant, 1)[0]))
+    features = Features({"band": np.arange(1, len(names) + 1)}, shapes, "MultiPolygon", grid.crs)
     qml = styles.vector_qml(styles.stipple_renderer(names), job.outputs.run)
-    job.outputs.table(
-        dots, table, raster.title.replace("Significance", "Significant cells", 1), qml
-    )
-
-
-def maps(
-    job: Job,
-    output: Output,
-    raster: Raster,
-    grid: Grid,
-    values: Iterable[np.ndarray],
-    cells: np.ndarray | None = None,
-) -> None:
-    """A map for each band, with a value for every cell of the grid or for each of `cells`."""
-    if job.outputs.wants(output):
-        with _writer(job, output, raster, grid) as writer:
-            writer.write_maps(values, cells)
-
-
-def blocks(
-    job: Job, output: Output, raster: Raster, grid: Grid, values: Iterable[RawBlock]
-) -> None:
-    pieces = ((cells, {output.name.lower(): block}) for cells, block in values)
-    _stream(job, {output: raster}, grid, pieces)
-
-
-def stack(job: Job, output: Output, own: Stack, values: Iterable[RawBlock]) -> None:
-    """A stack's own `values`."""
-    job.progress.log(f"{own.name}: {own.timeline.describe()}; {own.grid.describe()}.")
-    raster = Raster(own.name, looks.sequential(), own.timeline, own.units, own.reader.dtype)
-    blocks(job, output, raster, own.grid, values)
-
-
-def cell_maps(
-    job: Job,
-    source: Field,
-    statistic: Callable[[Block], Mapping[str, np.ndarray]],
-    table: Mapping[Output, Raster],
-    keep: Sequence[str] = (),
-) -> HeldMaps:
-    """Write a `table` of outputs from one pass of a function that gives a block's named maps.
-
-    The measures in `keep` are held for the report.
-    """
-    named = [len(one.bands) for one in table.values() if not isinstance(one.bands, Timeline)]
-
-    def pieces(block: Block) -> Iterator[Piece]:
-        for span in chunk_slices(len(block.cells), max(named, default=1)):
-            job.progress.check()
-            yield block.cells[span], statistic(block.columns(span))
-
-    return _stream(job, table, source.grid, chain.from_iterable(source.map(pieces)), keep)
-
-
-def _stream(
-    job: Job,
-    table: Mapping[Output, Raster],
-    grid: Grid,
-    pieces: Iterator[Piece],
-    keep: Sequence[str] = (),
-) -> HeldMaps:
-    """Earlier outputs lie on top."""
-    wanted = {
-        output: replace(one, measure=one.measure or output.name.lower())
-        for output, one in table.items()
-        if job.outputs.wants(output)
-    }
-    whole = (one.measure for one in wanted.values() if one.finish or one.scaled_by)
-    held = HeldMaps(job.workspace, {*keep, *whole})
-    if not wanted and not keep:
-        return held
-    _require_rows(job, wanted.values(), grid)
-    first = [next(pieces)]
-    for place, (output, one) in enumerate(wanted.items()):
-        if not one.finish:
-            dtype = _precision(one.dtype, first[0][1][one.measure])
-            wanted[output] = replace(one, dtype=dtype, height=-place)
-    count = _require_rows(job, wanted.values(), grid)  # again, as some may have doubled
-    with ExitStack() as files:
-        writers = {
-            output: files.enter_context(
-                _writer(job, output, one, grid, len(one.bands) / count, held)
-            )
-            for output, one in wanted.items()
-        }
-        for own, found in chain((first.pop() for _ in range(1)), pieces):
-            held.add(own, found)
-            for output, one in wanted.items():
-                if not one.finish:
-                    writers[output].add_block(own, found[one.measure])
-        for output, one in wanted.items():
-            if one.finish:
-                writers[output].write_maps(map(one.finish, held.maps(one.measure)), held.cells)
-    for output, one in wanted.items():
-        if one.finish and one.style is looks.SIGNIFICANCE:
-            _stipple(job, output, one, grid, map(one.finish, held.maps(one.measure)), held.cells)
-    return held
-
-
-def _require_rows(job: Job, rasters: Iterable[Raster], grid: Grid) -> int:
-    """The writer holds a row of every band, and a reader up to two. Gives the number of bands."""
-    sizes = [max(np.dtype(one.dtype).itemsize, 4) for one in rasters for _ in range(len(one.bands))]
-    what = f"writing {len(sizes):,} bands of {grid.columns:,} columns"
-    needed = int(3.5 * sum(sizes)) * grid.columns
-    job.workspace.require(needed, what, "ask for fewer dates, series or outputs")
-    return len(sizes)
-
-
-def _precision(dtype: type, values: np.ndarray) -> type:
-    size = float(np.fmax.reduce(np.abs(values), axis=None, initial=0))
-    return dtype if size == 0 or _SINGLE[0] < size < _SINGLE[1] else np.float64
+    title = raster.title.replace("Significance", "Significant cells", 1)
+    job.outputs.table(overlay, features, title, qml)

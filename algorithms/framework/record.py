@@ -5,70 +5,109 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from qgis.core import QgsProcessingFeedback
 
 from ...core.runtime.progress import Progress
 from ...gis.geometry.shapes import Box, Place, Shapes
-from ...gis.read.own_format import ALGORITHM_KEY, PARAMETERS_KEY
 from ...gis.read.stack import RasterSource
 from ...gis.read.tables import TableSource
+from ...results import keys, run_settings
 from . import settings
 from .messages import in_dialog_words
 from .parameters import without_example
 
+_MOST_LISTED = 50  # items of a list parameter
+
+
+class Setting(NamedTuple):
+    """A parameter that is set: its label in the dialog, its name, and its value as text."""
+
+    label: str
+    name: str
+    text: str
+
 
 class Record:
-    """`settings` has the label, name and value of each parameter that is set."""
+    """A run's `settings`, and the `lines` of its log and its `warnings` so far."""
 
     def __init__(
         self, algorithm: Any, values: Mapping[str, Any], feedback: QgsProcessingFeedback
     ) -> None:
-        self.algorithm, self.feedback, self._percent = algorithm, feedback, 0
+        self.algorithm = algorithm
+        self.feedback = feedback
         self.lines: list[str] = []
         self.warnings: list[str] = []
-        self.settings = [
-            (without_example(algorithm.parameterDefinition(name).description()), name, text)
-            for name, value in values.items()
-            if (text := _described(value))
-        ]
+        self.settings: list[Setting] = []
+        self._percent_done = 0
+        for name, value in values.items():
+            text = _as_text(value)
+            if text:
+                label = without_example(algorithm.parameterDefinition(name).description())
+                self.settings.append(Setting(label, name, text))
+
+    @property
+    def settings_by_name(self) -> dict[str, str]:
+        """The text of each parameter that is set."""
+        return {setting.name: setting.text for setting in self.settings}
 
     def progress(self) -> Progress:
-        return Progress(self._show, self.feedback.isCanceled, self._note, self._warn)
+        """The whole progress bar. What is logged on it goes to QGIS and into this record."""
+        return Progress(self._show, self.feedback.isCanceled, self._log, self._warn)
+
+    def method_line(self, base_period: str = "") -> str:
+        """One line on how the run made its results; see `run_settings.method_line`."""
+        return run_settings.method_line(
+            self.algorithm.TITLE,
+            self.algorithm.name(),
+            self.settings_by_name,
+            settings.version(),
+            base_period,
+        )
+
+    def metadata(self) -> dict[str, str]:
+        """The items that tell what made a raster."""
+        return {
+            keys.ALGORITHM_KEY: self.algorithm.name(),
+            keys.VERSION_KEY: settings.version(),
+            keys.PARAMETERS_KEY: json.dumps(self.settings_by_name, ensure_ascii=False),
+        }
 
     def _show(self, fraction: float) -> None:
-        if int(100 * fraction) > self._percent:
-            self._percent = int(100 * fraction)
-            self.feedback.setProgress(self._percent)
+        percent = int(100 * fraction)
+        if percent > self._percent_done:
+            self._percent_done = percent
+            self.feedback.setProgress(percent)
 
-    def _note(self, text: str) -> None:
-        self.lines.append(in_dialog_words(text))
-        self.feedback.pushInfo(self.lines[-1])
+    def _log(self, text: str) -> None:
+        text = in_dialog_words(text)
+        self.lines.append(text)
+        self.feedback.pushInfo(text)
 
     def _warn(self, text: str) -> None:
-        if (text := in_dialog_words(text)) not in self.warnings:
+        text = in_dialog_words(text)
+        if text not in self.warnings:
             self.warnings.append(text)
             self.feedback.pushWarning(text)
 
-    def provenance(self) -> dict[str, str]:
-        parameters = {name: value for _, name, value in self.settings}
-        return {
-            ALGORITHM_KEY: self.algorithm.name(),
-            "TELECONNECT_VERSION": settings.version(),
-            PARAMETERS_KEY: json.dumps(parameters, ensure_ascii=False),
-        }
 
-
-def _described(value: Any) -> str:
+def _as_text(value: Any) -> str:
+    """A parameter's value for a reader. Empty if it is not set."""
+    if value is None:
+        return ""
     if isinstance(value, list):
-        return ", ".join(map(_described, value[:50])) + (", …" if len(value) > 50 else "")
+        text = ", ".join(map(_as_text, value[:_MOST_LISTED]))
+        return f"{text}, …" if len(value) > _MOST_LISTED else text
     if isinstance(value, (RasterSource, TableSource, Shapes)):
         return value.name
     if isinstance(value, (Box, Place)):
-        return ", ".join(f"{number:.10g}" for number in value[:-1])
+        coordinates = value[:-1]  # the last field is the CRS
+        return ", ".join(f"{number:.10g}" for number in coordinates)
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:g}"
     if isinstance(value, str) and Path(value).is_absolute():
         return Path(value).name  # reports are shared; folders are private
-    return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+    return str(value)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,60 +18,88 @@ from ...gis.read.stack import RasterSource, Stack
 from ...results.provenance import Provenance, StackLink
 
 
+class _Analysed(NamedTuple):
+    """A field as a method had it, and how it was brought onto another grid, if it was."""
+
+    field: Field
+    resampling: str
+
+
 class Tracing:
-    """`inputs` tells it of stacks, fields and the index, and `Outputs` of rasters."""
+    """The makings of a run's `Provenance`. A stack is known by the identity of its grid.
+
+    stacks, fields: those that `inputs` opened and made.
+    rasters: the path and the grid of each map that was written, by its output's name.
+    index_table: the index as the run last noted it, if it has one.
+    """
 
     def __init__(self) -> None:
         self.stacks: list[tuple[RasterSource, Stack]] = []
         self.fields: list[Field] = []
         self.rasters: dict[str, tuple[str, Grid]] = {}
-        self._index: IndexTable | None = None
+        self.index_table: IndexTable | None = None
         self._events: list[int] = []
-        self._analysed: dict[int, tuple[Field, str]] = {}
+        self._analysed: dict[int, _Analysed] = {}
 
     def analysed(self, field: Field, opened: Stack | None = None, resampling: str = "") -> None:
-        """For a field that lost dates after `inputs` made it, or that `inputs` did not make.
+        """Note a field that lost dates after `inputs` made it, or that `inputs` did not make.
 
         If it was brought onto another grid by `resampling`, `opened` is the stack that it was.
         """
-        key = id(opened.grid if opened else field.grid)
-        self._analysed[key] = field, resampling
+        grid = opened.grid if opened else field.grid
+        self._analysed[id(grid)] = _Analysed(field, resampling)
 
     def index(self, table: IndexTable, events: Sequence[int] = ()) -> IndexTable:
-        """The last one counts, so a run that lags or averages its index says so again."""
-        self._index, self._events = table, [int(level) for level in events]
+        """Note the run's index, and give it back. `events` is +1, 0 or -1 for each of its dates.
+
+        The last one counts, so a run that lags or averages its index notes it again.
+        """
+        self.index_table = table
+        self._events = [int(level) for level in events]
         return table
 
-    def trail(self, path: str) -> Provenance:
-        """For the explorer's file at `path`. A raster on no stack's own grid gets the first."""
-        folder, grids = os.path.dirname(path), [id(stack.grid) for _, stack in self.stacks]
+    def field_of(self, grid: Grid) -> Field | None:
+        """The field that was analysed of the stack that has this grid, if there is one."""
+        if id(grid) in self._analysed:
+            return self._analysed[id(grid)].field
+        return next((field for field in reversed(self.fields) if field.grid is grid), None)
+
+    def stack_number(self, grid: Grid) -> int:
+        """Which of the stacks a raster on this grid maps. On no stack's own grid, the first."""
+        for number, (_, stack) in enumerate(self.stacks):
+            if stack.grid is grid:
+                return number
+        return 0
+
+    def provenance(self, sidecar_path: str) -> Provenance:
+        """All that was noted, with paths that are relative to the sidecar's folder."""
+        folder = os.path.dirname(sidecar_path)
         rasters = {
-            name: (relative(file, folder), grids.index(id(grid)) if id(grid) in grids else 0)
-            for name, (file, grid) in self.rasters.items()
+            name: (relative(path, folder), self.stack_number(grid))
+            for name, (path, grid) in self.rasters.items()
         }
         links = [self._link(source, stack, folder) for source, stack in self.stacks]
-        return Provenance(links, rasters, self._index, self._events)
+        return Provenance(links, rasters, self.index_table, self._events)
 
     def _link(self, source: RasterSource, stack: Stack, folder: str) -> StackLink:
-        field, resampling = self._analysed.get(id(stack.grid), (None, ""))
-        if field and not _by_season(field):
-            stack = stack.take(np.isin(stack.timeline.ticks, field.source.timeline.ticks))
-        link = link_to(source, stack, folder)
-        field = field or next((one for one in self.fields[::-1] if one.grid is stack.grid), None)
-        if not field:
-            return link
-        link = replace(link, preparation=field.preparation, resampling=resampling)
-        if not _by_season(field):
-            return link
+        field = self.field_of(stack.grid)
+        if field is None:
+            return link_to(source, stack, folder)
         dates = field.source.timeline
-        as_read = (
-            stack.timeline.step.name == "year"
-            and dates.stated_intervals[0] in stack.timeline.stated_intervals
+        is_by_season = dates.step.name == "year" and bool(dates.stated_intervals)
+        analysed = self._analysed.get(id(stack.grid))
+        if analysed and not is_by_season:
+            stack = stack.take(np.isin(stack.timeline.ticks, dates.ticks))
+        link = replace(
+            link_to(source, stack, folder),
+            preparation=field.preparation,
+            resampling=analysed.resampling if analysed else "",
         )
-        season = "" if as_read else season_of(dates).as_numbers
+        if not is_by_season:
+            return link
+        is_yearly = stack.timeline.step.name == "year"
+        was_read_as_seasons = (
+            is_yearly and dates.stated_intervals[0] in stack.timeline.stated_intervals
+        )
+        season = "" if was_read_as_seasons else season_of(dates).as_numbers
         return replace(link, season=season, years=dates.ticks.tolist())
-
-
-def _by_season(field: Field) -> bool:
-    dates = field.source.timeline
-    return dates.step.name == "year" and bool(dates.stated_intervals)

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.errors import TeleconnectError
 from ...core.field import Field, Source
 from ...core.io.fills import BEYOND
-from ...core.methods.composite import composite, phases
+from ...core.methods.composite import composite
 from ...core.methods.composite.events import indexed_events, listed_events, require_one_kind
 from ...core.methods.composite.phases import PHASES, Phases
 from ...core.methods.links import shared_trend
@@ -17,7 +17,9 @@ from ...core.seasonal import seasonal
 from ...core.time.seasons import season_of
 from ...reports import terciles
 from ...results import looks
-from ...results.wording import Wording
+from ...results.declared import composite as declared
+from ...results.description import ChanceTest
+from ...results.run_settings import lagged_series
 from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -117,19 +119,22 @@ class Composite(Algorithm):
         subject = f"{field.name}, {season_of(field.timeline).name}, by {_events_words(events)}"
         rate, bands, tested = job[self.FALSE_DISCOVERY_RATE], composite.BANDS, job[self.RESAMPLES]
         thirds = [f"{phase} {third}" for phase in PHASES for third in composite.TERCILES]
-        told = _wording(events)
+        anomaly = declared.with_events(declared.ANOMALY, events)
+        percent = declared.with_events(declared.PERCENT_OF_NORMAL, events)
+        odds = declared.with_events(declared.TERCILE_ODDS, events)
         total = " of the total" if seasons.summary.total else ""
         phased = [
-            f"{one}: {third} normal" for one in told.captions[:2] for third in composite.TERCILES
+            f"{one}: {third} normal" for one in odds.captions[:2] for third in composite.TERCILES
         ]
-        odds = [f"events {third} normal" for third in composite.TERCILES]
         table = {
             self.ANOMALY: Raster(
                 f"Composite of {subject}",
                 [looks.diverging()] * 3,
                 bands,
                 units,
-                wording=replace(told, measures=[f"anomaly{total}"] * 2 + [f"difference{total}"]),
+                description=replace(
+                    anomaly, measures=[f"anomaly{total}"] * 2 + [f"difference{total}"]
+                ),
                 scaled_by=[(0, 1), (0, 1), (2,)],  # the difference is about twice as large
             ),
             self.PERCENT_OF_NORMAL: Raster(
@@ -137,26 +142,30 @@ class Composite(Algorithm):
                 looks.diverging(centre=100),
                 list(PHASES),
                 "%",
-                wording=told,
+                description=percent,
             ),
             self.TERCILES: Raster(
                 f"Odds of {subject}",
                 terciles.ODDS,
                 thirds,
                 "%",
-                wording=replace(
-                    told,
+                description=replace(
+                    odds,
                     captions=phased,
-                    measures=odds,
-                    note=f"{told.note} Chance gives 33% in each third.".strip(),
+                    measures=[f"events {third} normal" for third in composite.TERCILES],
+                    note=f"{odds.note} Chance gives 33% in each third.".strip(),
                 ),
             ),
         }
         if tested:
-            maps = rasters.test_maps(f"of the composite of {subject}", bands, rate)
-            table.update(
-                zip((self.P_VALUE, self.SIGNIFICANT), (replace(one, wording=told) for one in maps))
-            )
+            test = ChanceTest(declared.TEST_NAME, rate, over_map=True)
+            outputs = (self.P_VALUE, self.SIGNIFICANT)
+            tests = rasters.test_maps(job, test, outputs, f"the composite of {subject}", bands)
+            for output, raster in tests.items():
+                table[output] = raster.described(partial(declared.with_events, events=events))
+        pairing = lagged_series([*bands, *thirds], [job[self.LAG]], "month")
+        for output, raster in table.items():
+            table[output] = raster.described(partial(replace, pairing=pairing))
         reported = job.outputs.wants(self.REPORT)
         tested *= reported or any(map(job.outputs.wants, (self.P_VALUE, self.SIGNIFICANT)))
         options = job[BySeason.DETREND], standardized, tested, job[self.SEED]
@@ -217,22 +226,6 @@ def _caveats(job: Job, events: Phases, held: HeldMaps, weights: np.ndarray) -> l
     for caveat in caveats:
         job.progress.log(caveat)
     return caveats
-
-
-def _wording(events: Phases) -> Wording:
-    """For the bands positive, negative and difference."""
-    captions = [
-        f"{label}{'' if events.name else ' years'}, {count} event{'' if count == 1 else 's'}"
-        for label, count in zip(events.labels, events.members.sum(axis=1).tolist())
-    ]
-    first, last = (phases.year_words(events.timeline, n) for n in (0, len(events.timeline) - 1))
-    note = ""
-    if events.name:
-        low, high = (looks.number(float(f"{bound:.3g}")) for bound in events.bounds)
-        note = f"Events have {events.name} at or above {high}, or at or below {low}."
-    return Wording(
-        [*captions, events.band_labels[2]], period=f"{first}\N{EN DASH}{last}", note=note
-    )
 
 
 def _check_percent(job: Job, held: HeldMaps, name: str) -> None:

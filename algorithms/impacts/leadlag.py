@@ -1,12 +1,17 @@
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
+from ...core.indices.table import IndexTable
 from ...core.methods import leadlag
 from ...core.methods.leadlag import lead_words
 from ...core.methods.links import shared_trend
+from ...core.timeline import Timeline
 from ...results import colours, looks
-from ...results.wording import Wording
+from ...results.declared import links
+from ...results.description import ChanceTest, Pairing
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -65,8 +70,16 @@ class LeadLag(Algorithm):
             for lag in search.lags
         ]
         title = f"r by season and lag of {subject}"
-        wording = Wording(captions, note=note)
-        table = {self.R: Raster(title, looks.diverging(1), names, wording=wording)}
+        job.outputs.declare_test(ChanceTest(links.TEST_NAME, rate, over_map=True))
+        dates = _dates_paired(field.timeline, index, job[self.MAX_LAG])
+        pairing = Pairing(
+            band_lags={name: lag for name, (_, lag) in zip(names, search.bands)},
+            band_seasons={name: season for name, (season, _) in zip(names, search.bands)},
+        )
+        description = replace(
+            links.R_BY_SEASON_AND_LAG.on_dates(dates), captions=captions, note=note, pairing=pairing
+        )
+        table = {self.R: Raster(title, looks.diverging(1), names, description=description)}
         keep = ("r", "p_value", "best", "losses", "area_sums", *shared_trend.MEASURES)
         held = rasters.cell_maps(job, field, search, table, keep)
         (share,) = shared_trend.slow_shares(held, field.weights[held.cells])
@@ -80,7 +93,7 @@ class LeadLag(Algorithm):
             f"Strongest link of {subject}",
             _best_styles(len(search.lags)),
             ["r", "season", "lag"],
-            wording=Wording(note=note, blank="not significant, or no data"),
+            description=replace(links.STRONGEST_LINK.on_dates(dates), note=note),
         )
         rasters.maps(job, self.BEST, raster, field.grid, best, cells)
         found, (seasons, lags) = (
@@ -98,6 +111,14 @@ class LeadLag(Algorithm):
                 weights = field.weights[cells]
                 outcome = Outcome(found, held, best, weights, search.known_from, area_link)
                 leadlag_report(page, index, outcome, atlas(field.grid, cells), caveats)
+
+
+def _dates_paired(timeline: Timeline, index: IndexTable, max_lag: int) -> Timeline:
+    """The stack's dates that the index reaches at some lead."""
+    index_intervals = index.trimmed().timeline.intervals
+    start = index_intervals[0].start
+    end = index_intervals[-1].plus_months(max_lag).end
+    return timeline.take(np.array([start <= date < end for date in timeline.dates]))
 
 
 def _best_styles(lags: int) -> list[looks.Style]:

@@ -13,8 +13,8 @@ from ...core.methods.outlook.predictors import refuse_overlap
 from ...core.methods.outlook.verified import CLASSES, SCORES, TREND_SCORES, Outlook, outlook
 from ...core.time.seasons import season_of
 from ...reports import terciles
-from ...results import looks
-from ...results.wording import Wording
+from ...results import description, looks
+from ...results.declared import outlook as declared
 from ..framework import citations, rasters
 from ..framework import parameters as p
 from ..framework.areas import area_parameters
@@ -26,8 +26,6 @@ from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Dating, Preparing, Weighted
 from .outlook_inputs import Side, Sides, predictor_of, target_of
 
-_SCORE_WORDS = ("correlation", "MSSS", "RPSS", "below normal", "above normal")
-_SCORE_MEASURES = ["score"] * 3 + ["ROC area"] * 2
 _STATION_COLUMNS = {
     "probabilities": CLASSES,
     "forecast": ["forecast"],
@@ -196,28 +194,35 @@ class SeasonalOutlook(Algorithm):
         odds, plain = terciles.ODDS, looks.sequential()
         name, classes = f"{name}, {season}", [terciles.likeliest(found.maps("probabilities"))]
         known, years = found.predictor.field, found.timeline
-        told = Wording(
-            period=f"Predicted from {known.name} in {season_of(known.timeline).name}; fitted and "
+        period = (
+            f"Predicted from {known.name} in {season_of(known.timeline).name}; fitted and "
             f"tested on {len(years)} seasons, {years.words(0)} to {years.words(len(years) - 1)}"
         )
-        of_forecast = replace(told, note=trend_only(found, "the area"))
-        wordings = {
-            self.PROBABILITIES: replace(
-                of_forecast,
-                measures=[f"chance of {one} normal" for one in CLASSES],
-                blank="no forecast",
-            ),
-            self.FORECAST: replace(of_forecast, measures=["forecast anomaly"], blank="no forecast"),
-            self.SKILL: replace(told, captions=_SCORE_WORDS, measures=_SCORE_MEASURES),
-            self.TREND_SKILL: replace(told, captions=_SCORE_WORDS, measures=["score"]),
+        pairing = description.Pairing(
+            months=season_of(years).name, index_months=season_of(known.timeline).name
+        )
+        note = trend_only(found, "the area")
+        descriptions = {
+            self.LIKELIEST: replace(declared.LIKELIEST, note=note),
+            self.PROBABILITIES: replace(declared.PROBABILITIES, note=note),
+            self.FORECAST: replace(declared.FORECAST, note=note),
+            self.SKILL: declared.SKILL,
+            self.TREND_SKILL: declared.TREND_SKILL,
+            self.P_VALUE: declared.P_VALUE,
+            self.HINDCASTS: description.Description(),
         }
+        descriptions = {
+            output: replace(general.on_dates(years), period=period, pairing=pairing)
+            for output, general in descriptions.items()
+        }
+        job.outputs.declare_test(declared.TEST, self.P_VALUE)
         areas = looks.diverging(0.5, 0.5, neutral=True)  # chance gives a ROC area of a half
         raster = Raster(
             f"Outlook of {name}",
             terciles.likeliest_style,
             [season],
             dtype=np.int16,
-            wording=of_forecast,
+            description=descriptions[self.LIKELIEST],
         )
         rasters.maps(job, self.LIKELIEST, raster, field.grid, classes, found.target.cells)
         table = {
@@ -230,7 +235,7 @@ class SeasonalOutlook(Algorithm):
         }
         for place, (output, raster) in enumerate(table.items()):
             maps = found.held.maps(output.name.lower())
-            raster = replace(raster, height=-place, wording=wordings.get(output, told))
+            raster = replace(raster, height=-place, description=descriptions[output])
             rasters.maps(job, output, raster, field.grid, maps, found.target.cells)
         means = {key: np.array([value]) for key, value in found.summary.items()}
         columns = {"season": [season], "years": np.array([len(found.timeline)]), **means}

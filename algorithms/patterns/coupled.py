@@ -5,6 +5,7 @@ from dataclasses import replace
 from ...core.methods.coupled.modes import METHODS, SHIFTS, coupled, paired
 from ...core.runtime import limits
 from ...results import sidecar
+from ...results.declared import patterns
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.areas import area, area_parameters
@@ -82,17 +83,20 @@ class CoupledModes(Algorithm):
         out, method, subject = job.outputs, found.modes.prefix, f"{first.name} and {second.name}"
         for verdict in (verdicts := found.verdicts()):
             job.record.feedback.pushInfo(verdict.words())
+        if job[self.RESAMPLES]:
+            out.declare_test(patterns.COUPLED_TEST)
         for one in (series, response):
             out.tracing.analysed(one.field)
         answers = found.response.table(f"{method} components of {second.name}")
         out.tracing.index(replace(answers, names=[f"{one}_response" for one in found.modes.names]))
-        if path := out.companion(self.LOADINGS, self.RESPONSE_LOADINGS):
+        if path := out.claim_sidecar(self.LOADINGS, self.RESPONSE_LOADINGS):
             sidecar.save_modes(path, out.run, found.modes, verdicts)
         for output, modes in (
             (self.LOADINGS, found.modes),
             (self.RESPONSE_LOADINGS, found.response),
         ):
-            write_loadings(job, output, modes, modes.maps[:1], method, verdicts)
+            of_response = output is self.RESPONSE_LOADINGS
+            write_loadings(job, output, modes, modes.maps[:1], method, verdicts, of_response)
         table = found.table(f"{method} components of {subject}")
         out.table(self.COMPONENTS, Features.of_index(table), table.title)
         out.table(self.SUMMARY, Features(found.summary()), f"{method} summary of {subject}")

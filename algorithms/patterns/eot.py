@@ -74,4 +74,6 @@ class Eot(Algorithm):
         places = dict(zip("xy", series.field.grid.centres(bases)))
         modes = write_modes(job, replace(modes, details=places), indices, "EOT")
         if modes.response:
-            write_loadings(job, self.RESPONSE_LOADINGS, modes, [modes.response], "EOT")
+            write_loadings(
+                job, self.RESPONSE_LOADINGS, modes, [modes.response], "EOT", of_response=True
+            )

@@ -16,7 +16,8 @@ from ...core.stats.multiple_testing import LEVEL
 from ...gis.geometry.crs import transform, wgs84
 from ...gis.write.writer import spread_over_grid
 from ...results import looks
-from ...results.wording import Wording
+from ...results.declared import patterns
+from ...results.description import Description
 from ..framework import rasters
 from ..framework.features import Features
 from ..framework.job import Job
@@ -33,6 +34,7 @@ def write_loadings(
     maps: Maps,
     method: str,
     pairs: Sequence[PairVerdict] = (),
+    of_response: bool = False,
 ) -> None:
     """The `pairs` of coupled fields have a test of their own."""
     name, bands = maps[0].series.field.name, _bands(modes)
@@ -41,18 +43,16 @@ def write_loadings(
     if isinstance(modes, MapModes):
         measure = "component"
         raster = Raster(f"{method} maps of {name}", looks.diverging(), bands, "standard deviations")
-    raster = replace(
-        raster,
-        wording=replace(
-            _pair_wording(modes, pairs) if pairs else _wording(modes), measures=[measure]
-        ),
-    )
+    description = _pair_description(modes, pairs) if pairs else _description(modes)
+    description = replace(description, measures=[measure], of_response=of_response)
+    raster = replace(raster, description=description)
     _write(job, output, raster, maps, [one.loadings for one in maps])
 
 
 def write_correlations(job: Job, output: Output, modes: Modes, maps: Maps, method: str) -> None:
     title = f"{method} correlations of {maps[0].series.field.name}"
-    raster = Raster(title, looks.diverging(1), _bands(modes), height=0, wording=_wording(modes))
+    description = replace(_description(modes), measures=patterns.CORRELATIONS.measures)
+    raster = Raster(title, looks.diverging(1), _bands(modes), height=0, description=description)
     _write(job, output, raster, maps, [one.correlations for one in maps])
 
 
@@ -79,14 +79,14 @@ def _captions(modes: Modes, verdicts: Sequence[Verdict]) -> list[str]:
     ]
 
 
-def _pair_wording(modes: Modes, pairs: Sequence[PairVerdict]) -> Wording:
+def _pair_description(modes: Modes, pairs: Sequence[PairVerdict]) -> Description:
     note = f"A pair may be chance if its p is {LEVEL} or more." * any(one.doubtful for one in pairs)
     if np.isnan([one.p for one in pairs]).all():
         note = "The pairs were not tested, so any of them may be chance."
-    return Wording(_captions(modes, pairs), note=note)
+    return replace(patterns.LOADINGS, captions=_captions(modes, pairs), note=note)
 
 
-def _wording(modes: Modes) -> Wording:
+def _description(modes: Modes) -> Description:
     verdicts = verdicts_of(modes, [])
     notes = [f"The variance is that of {one.series.field.name}." for one in [modes.response] if one]
     if any(verdict.doubtful and verdict.unstable for verdict in verdicts):
@@ -97,7 +97,7 @@ def _wording(modes: Modes) -> Wording:
         notes.append(f"Links between distant places could not be tested: {obstacles[0]}.")
     if np.isnan(modes.stability).all():
         notes.append(NOT_TESTED)
-    return Wording(_captions(modes, verdicts), note=" ".join(notes))
+    return replace(patterns.LOADINGS, captions=_captions(modes, verdicts), note=" ".join(notes))
 
 
 def _write(

@@ -25,6 +25,7 @@ from ...core.saved_modes.file import save_modes
 from ...core.series import Series
 from ...gis.read.stack import RasterSource
 from ...results import sidecar
+from ...results.declared import patterns
 from ..framework import inputs, shared, styles
 from ..framework import parameters as p
 from ..framework.features import Features
@@ -200,6 +201,7 @@ def write_modes(
     """
     if job[ModeParameters.RESAMPLES]:
         modes = with_distant_links(modes, job.progress.still())
+        job.outputs.declare_test(patterns.STABILITY_TEST)
     out, members = job.outputs, [maps[0].series for maps in modes.maps_by_field]
     subject = ", ".join(series.field.name for series in members)
     table = modes.table(f"{method} components of {subject}")
@@ -213,7 +215,7 @@ def write_modes(
     if modes.response:
         out.tracing.analysed(modes.response.series.field)
         out.tracing.index(replace(table, timeline=modes.response.series.timeline))
-    if path := out.companion(ModeOutputs.LOADINGS, ModeOutputs.CORRELATIONS):
+    if path := out.claim_sidecar(ModeOutputs.LOADINGS, ModeOutputs.CORRELATIONS):
         sidecar.save_modes(path, out.run, modes, verdicts)
     if out.wants(ModeOutputs.MODES):
         labels = [(one.title, one.doubtful) for one in verdicts]

@@ -10,6 +10,7 @@ from ...core.time.steps import Step
 from ...core.units.amounts import mean_units, summary_of
 from ...gis.read.stack import Stack
 from ...results import looks
+from ...results.description import Description
 from ..framework import inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -56,7 +57,14 @@ class Aggregate(Algorithm):
         keep = inputs.chosen_cells(job, stack.grid, stack.name)
         title = f"{stack.name} {statistic} by {period}"
         units = _units(stack, statistic, plan.timeline.step)
-        raster = Raster(title, looks.sequential(), plan.timeline, units, stack.reader.dtype)
+        raster = Raster(
+            title,
+            looks.sequential(),
+            plan.timeline,
+            units,
+            stack.reader.dtype,
+            description=Description(aggregation=statistic),
+        )
         rasters.blocks(job, self.OUTPUT, raster, stack.grid, _summarised(job, stack, keep, plan))
 
 

@@ -4,7 +4,9 @@ import re
 
 from ...core.field import Field
 from ...core.time.intervals import MONTH_NAMES
-from ...results import looks
+from ...core.timeline import Timeline
+from ...results import looks, run_settings
+from ...results.description import Description
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -34,14 +36,35 @@ class Anomalies(Algorithm):
         style = looks.sequential() if method == "none" else looks.diverging()
         title = f"{field.name} {'prepared' if method == 'none' else method}"
         normals = f"{field.name} climatology", looks.sequential(), _season_names(field)
+        description = Description(method=_method_line(job, method))
+        base_dates = _base_dates(field)
         table = {
-            self.OUTPUT: Raster(title, style, field.timeline.take(shown), field.units),
-            self.CLIMATOLOGY: Raster(*normals, field.source.units),
+            self.OUTPUT: Raster(
+                title, style, field.timeline.take(shown), field.units, description=description
+            ),
+            self.CLIMATOLOGY: Raster(
+                *normals, field.source.units, description=description.on_dates(base_dates)
+            ),
         }
         times = field.preparer.cycle.index[[own[0] for own in field.preparer.seasons]]
         rasters.cell_maps(
             job, field, lambda b: {"output": b.values[rows], "climatology": b.normals[times]}, table
         )
+
+
+def _method_line(job: Job, method: str) -> str:
+    """With the base period, which is the analysed one where none was chosen."""
+    if method == "none":
+        return job.record.method_line()
+    period = run_settings.period_setting(job.record.settings_by_name)
+    return job.record.method_line(period or job.outputs.subjects.years())
+
+
+def _base_dates(field: Field) -> Timeline:
+    """The dates that the climatology is of."""
+    preparation = field.preparation
+    start, end = preparation.base if any(preparation.base) else preparation.period
+    return field.timeline.take(field.timeline.select(start, end))
 
 
 def _season_names(field: Field) -> list[str]:

@@ -26,4 +26,4 @@ class Correlate(Algorithm):
     def perform(self, job: Job) -> None:
         index, field = inputs.index(job), inputs.field(job, until=0.9)
         series = prepared_index(field, lagged_index(field, index, [job[self.LAG]]))
-        write_correlations(job, field, series)
+        write_correlations(job, field, series, job[self.LAG])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -18,6 +18,8 @@ from ...core.runtime.held import HeldMaps
 from ...core.stats.multiple_testing import benjamini_hochberg
 from ...core.stats.significance import CorrelationTests
 from ...results import looks
+from ...results.declared import links
+from ...results.description import ChanceTest
 from ..framework import parameters as p
 from ..framework import rasters
 from ..framework.job import Job
@@ -35,16 +37,10 @@ _MOST_CAVEATS = 5
 
 
 class Maps:
-    R = p.raster_output("Correlation", "r at every cell, a band for each series.")
-    R2 = p.raster_output("r²", "The square of r.", on=False)
-    SLOPE = p.raster_output(
-        "Slope",
-        "The cell's change for one unit of the index, by least squares for either method.",
-        on=False,
-    )
-    INTERCEPT = p.raster_output(
-        "Intercept", "The cell's value where the prepared index is 0.", on=False
-    )
+    R = rasters.output_of(links.R)
+    R2 = rasters.output_of(links.R2)
+    SLOPE = rasters.output_of(links.SLOPE)
+    INTERCEPT = rasters.output_of(links.INTERCEPT)
     P_VALUE = p.raster_output(
         "p value",
         "Two-sided. It allows for memory, and gives a shared cycle or trend no credit.",
@@ -79,41 +75,49 @@ def tests_of(job: Job, index: IndexTable, given_others: bool = False) -> Correla
     return correlation_tests(index, job.get(Common.METHOD, "pearson"), job.progress, given_others)
 
 
-def write_correlations(job: Job, field: Field, index: IndexTable) -> None:
-    """`index` is on the field's dates."""
-    names, pair = index.names, f"of {field.name} with {index.title}"
+def write_correlations(job: Job, field: Field, index: IndexTable, lag: int) -> None:
+    """`index` is on the field's dates, where its `lag` put it."""
+    names = index.names
+    subject = f"{field.name} with {index.title}"
     wanted = job.outputs.wants(Maps.RESIDUALS)
     reserve_tests(job, index, regressed=wanted)
     regression = Regression(index.values, names, job.workspace) if wanted else None
     table = {
-        Maps.R: Raster(f"r {pair}", looks.diverging(1), names),
-        Maps.R2: Raster(f"r² {pair}", looks.sequential((0, 1)), names),
-        Maps.SLOPE: Raster(f"Slope {pair}", looks.diverging(), names),
-        Maps.INTERCEPT: Raster(f"Intercept {pair}", looks.diverging(), names),
+        Maps.R: Raster.of(links.R, subject, names),
+        Maps.R2: Raster.of(links.R2, subject, names),
+        Maps.SLOPE: Raster.of(links.SLOPE, subject, names),
+        Maps.INTERCEPT: Raster.of(links.INTERCEPT, subject, names),
     }
     options = job[Common.METHOD], tests_of(job, index), regression
-    write_links(job, field, index, partial(correlation_maps, index.values, *options), table, "r")
+    write_links(
+        job, field, index, [lag], partial(correlation_maps, index.values, *options), table, "r"
+    )
 
 
 def write_links(
     job: Job,
     field: Field,
     index: IndexTable,
+    lags: Sequence[int],
     statistic: Callable[[Block], Mapping[str, np.ndarray]],
     own: Mapping[p.Output, Raster],
     measure: str,
 ) -> None:
     """An algorithm's `own` maps, and the shared ones. `measure` is what the report calls r."""
-    names, pair = index.names, f"of {field.name} with {index.title}"
+    names = index.names
+    subject = f"{field.name} with {index.title}"
     rate, reported = job[Common.FALSE_DISCOVERY_RATE], job.outputs.wants(Maps.REPORT)
     job.outputs.tracing.index(index)
-    chance, passing = rasters.test_maps(pair, names, rate)
+    test = ChanceTest(links.TEST_NAME, rate, over_map=True)
+    tests = rasters.test_maps(job, test, (Maps.P_VALUE, Maps.SIGNIFICANT), subject, names)
+    residuals = Raster(f"Residuals of {subject}", looks.diverging(), field.timeline, field.units)
     table = {
         **own,
-        Maps.P_VALUE: chance,
-        Maps.RESIDUALS: Raster(f"Residuals {pair}", looks.diverging(), field.timeline, field.units),
-        Maps.SIGNIFICANT: passing,
+        Maps.P_VALUE: tests[Maps.P_VALUE],
+        Maps.RESIDUALS: residuals,
+        Maps.SIGNIFICANT: tests[Maps.SIGNIFICANT],
     }
+    table = rasters.paired_with_index(job, table, index, lags)
     keep = ["r", "p_value"] if reported else []
     if _tested(job):
         trend = SharedTrend(index.values, index.timeline, given_others=measure != "r")

@@ -5,6 +5,7 @@ from functools import partial
 from ...core.methods.links.maps import lagged_index, prepared_index, regression_maps
 from ...core.methods.links.regression import Regression
 from ...results import looks
+from ...results.declared import links
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -48,11 +49,21 @@ class PartialR(Algorithm):
         index = prepared_index(field, lagged_index(field, given, lags), True)
         names, pair = index.names, f"of {field.name} with {index.title}"
         table = {
-            self.OUTPUT: Raster(f"Partial r {pair}", looks.diverging(1), names, measure="r"),
-            self.COEFFICIENTS: Raster(f"Coefficients {pair}", looks.diverging(), names),
-            self.R2: Raster(f"R² {pair}", looks.sequential((0, 1)), ["R2"]),
+            self.OUTPUT: Raster(
+                f"Partial r {pair}",
+                looks.diverging(1),
+                names,
+                map_name="r",
+                description=links.PARTIAL_R,
+            ),
+            self.COEFFICIENTS: Raster(
+                f"Coefficients {pair}", looks.diverging(), names, description=links.COEFFICIENTS
+            ),
+            self.R2: Raster(
+                f"R² {pair}", looks.sequential((0, 1)), ["R2"], description=links.JOINT_R2
+            ),
         }
         reserve_tests(job, index, regressed=True)
         fit = Regression(index.values, names, job.workspace)
         statistic = partial(regression_maps, fit, tests_of(job, index, given_others=True))
-        write_links(job, field, index, statistic, table, "partial r")
+        write_links(job, field, index, lags, statistic, table, "partial r")

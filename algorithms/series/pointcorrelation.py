@@ -47,4 +47,4 @@ class PointCorrelation(Algorithm):
             base = prepared_index(field, lagged_index(field, cell_series(whole, cell, name), [lag]))
         else:
             base = lagged_index(field, cell_series(field, cell, name), [0])
-        write_correlations(job, field, base)
+        write_correlations(job, field, base, lag)

@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY
 
@@ -8,7 +10,7 @@ from ...core.methods.teleconnectivity import check_cells, dipoles, teleconnectiv
 from ...core.series import Series
 from ...gis.geometry.grid import Grid
 from ...results import colours, looks
-from ...results.wording import Wording
+from ...results.declared.links import TELECONNECTIVITY
 from ..framework import citations, inputs, rasters, styles
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -53,7 +55,7 @@ class Teleconnectivity(Algorithm):
             f"Teleconnectivity of {field.name}",
             looks.sequential(palette=colours.SEQUENTIAL),
             ["teleconnectivity"],
-            wording=Wording(note=note),
+            description=replace(TELECONNECTIVITY, note=note),
         )
         rasters.maps(job, self.OUTPUT, raster, grid, [result.strength], series.cells)
         places = [axis for side in ends.T for axis in grid.centres(series.cells[side])]

@@ -7,6 +7,7 @@ from ...core.runtime import limits
 from ...gis.read.area import area_weights
 from ...gis.read.reader import read_map
 from ...results import colours, looks
+from ...results.declared.patterns import TOP_CELLS
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -44,5 +45,11 @@ class TopRank(Algorithm):
         flags = top_flags(values, weights, job[self.AMOUNT], job[self.UNIT], order)
         job.progress.log(f"Marked {int(np.nansum(flags)):,} of {int((flags >= 0).sum()):,} cells.")
         style = looks.classes([(0, looks.CLEAR, "other"), (1, colours.INK, order)])
-        raster = Raster(f"{order.title()} cells of {stack.name}", style, [order], dtype=np.int16)
+        raster = Raster(
+            f"{order.title()} cells of {stack.name}",
+            style,
+            [order],
+            dtype=np.int16,
+            description=TOP_CELLS,
+        )
         rasters.maps(job, self.OUTPUT, raster, grid, [flags])

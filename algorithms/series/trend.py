@@ -2,7 +2,8 @@ from __future__ import annotations
 
 from ...core.methods.trend import slope
 from ...core.time.seasons import season_of
-from ...results import looks
+from ...results.declared import trend as declared
+from ...results.description import ChanceTest
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -32,14 +33,8 @@ class Trend(Algorithm):
     METHOD = p.choice("Slope", "theil-sen is not swayed by a few extreme years.", slope.METHODS)
     PERIOD, AREA, MIN_VALID = Period, Weighted, Preparing.MIN_VALID
     FALSE_DISCOVERY_RATE = Common.FALSE_DISCOVERY_RATE
-    SLOPE = p.raster_output(
-        "Slope",
-        "The change of the yearly mean in a decade. For monthly rain in mm, that is mm per month "
-        "per decade; with SEASON it is the change of the season's total.",
-    )
-    TAU = p.raster_output(
-        "Kendall's tau", "From -1, always falling, to 1, always rising.", on=False
-    )
+    SLOPE = rasters.output_of(declared.SLOPE)
+    TAU = rasters.output_of(declared.TAU)
     P_VALUE = Maps.P_VALUE.but(
         "Two-sided. It allows for slow swings, and finds curves and steps too."
     )
@@ -60,11 +55,14 @@ class Trend(Algorithm):
         statistic.check(job.progress)
         units = slope.slope_units(source)
         table = {
-            self.SLOPE: Raster(f"Trend of {subject}", looks.diverging(), ["slope"], units),
-            self.TAU: Raster(f"Kendall's tau of {subject}", looks.diverging(1), ["tau"]),
+            self.SLOPE: Raster.of(declared.SLOPE, subject, ["slope"], units),
+            self.TAU: Raster.of(declared.TAU, subject, ["tau"]),
         }
-        tests = rasters.test_maps(f"of the trend of {subject}", ["slope"], rate)
-        table.update(zip((self.P_VALUE, self.SIGNIFICANT), tests))
+        test = ChanceTest(declared.TEST_NAME, rate, over_map=True)
+        test_outputs = (self.P_VALUE, self.SIGNIFICANT)
+        table.update(
+            rasters.test_maps(job, test, test_outputs, f"the trend of {subject}", ["slope"])
+        )
         reported = ("slope", "p_value", "shape", "plain_means", "adjusted_means")
         held = rasters.cell_maps(
             job, field, statistic, table, reported if wants(self.REPORT) else ()

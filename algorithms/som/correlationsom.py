@@ -25,7 +25,8 @@ from ...core.methods.som.trends import pattern_trend_percent
 from ...core.runtime import limits
 from ...gis.geometry.outlines import class_polygons
 from ...results import colours, looks, sidecar
-from ...results.wording import Wording
+from ...results.declared import patterns as declared
+from ...results.description import Description
 from ..framework import citations, inputs, rasters, shared, styles
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -34,7 +35,7 @@ from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Period, Preparing, Stacks
-from .som_outputs import SOM_FILES, cluster_names, judged_wording, regions_style
+from .som_outputs import SOM_FILES, cluster_names, patterns_description, regions_style
 
 _MOST = limits.SOM_UNITS
 
@@ -177,17 +178,19 @@ class CorrelationSom(Algorithm):
         tests = job[self.RESAMPLES], out.wants(self.STABILITY)
         held, links = judged(som, patterns, *tests, progress.part(0.52, 0.72))
         trend_percent = pattern_trend_percent(som, patterns, progress.still())
-        wording = judged_wording(held, trend_percent)
+        description = patterns_description(held, trend_percent)
+        if job[self.RESAMPLES]:
+            out.declare_test(declared.STABILITY_TEST)
         for part in som.maps.parts:
             out.tracing.analysed(part.series.field)
-        if path := out.companion(self.REGIONS, self.PATTERNS, self.UNITS):
+        if path := out.claim_sidecar(self.REGIONS, self.PATTERNS, self.UNITS):
             sidecar.save_som(path, out.run, som, held.percent, progress.part(0.72, 0.76))
         if out.wants(self.SOM):
             recipe = Recipe.of(field, job[Period.MONTHS], job[self.METHOD], lags[0])
             save_som(out.file(self.SOM), som, patterns, recipe, progress.part(0.76, 0.8))
-        self._write_rasters(job, field, som, held, wording)
+        self._write_rasters(job, field, som, held, description)
         _write_patterns(
-            job, som, wording, patterns, layers[self.PATTERNS], layers[self.UNIT_PATTERNS]
+            job, som, description, patterns, layers[self.PATTERNS], layers[self.UNIT_PATTERNS]
         )
         self._write_tables(job, field, som, held, links, trend_percent)
         if out.wants(self.REPORT):
@@ -208,25 +211,33 @@ class CorrelationSom(Algorithm):
         return [inputs.field(job, stack, until=0.05, masked=False) for stack in stacks]
 
     def _write_rasters(
-        self, job: Job, field: Field, som: Som, held: Stability, wording: Wording
+        self, job: Job, field: Field, som: Som, held: Stability, description: Description
     ) -> None:
         found, grid, cells, of = som.assignment, field.grid, som.maps.base.cells, f"of {field.name}"
         raster = Raster(
             f"SOM regions {of}",
-            regions_style(found.count, wording.captions),
+            regions_style(found.count, description.captions),
             ["cluster"],
             "",
             np.int16,
             3,
-            wording=Wording(note=wording.note),
+            description=replace(declared.SOM_REGIONS, note=description.note),
         )
         rasters.maps(job, self.REGIONS, raster, grid, [found.clusters + 1], cells)
-        raster = Raster(f"SOM stability {of}", looks.sequential((0, 100)), ["stability"], "%")
+        raster = Raster(
+            f"SOM stability {of}",
+            looks.sequential((0, 100)),
+            ["stability"],
+            "%",
+            description=declared.SOM_STABILITY,
+        )
         rasters.maps(job, self.STABILITY, raster, grid, [held.cell_percent], cells)
         units = _unit_names(found.lattice)
         shades = map(colours.category, found.unit_clusters.tolist())
         style = looks.classes(list(zip(range(1, len(units) + 1), shades, units)))
-        raster = Raster(f"SOM units {of}", style, ["unit"], dtype=np.int16)
+        raster = Raster(
+            f"SOM units {of}", style, ["unit"], dtype=np.int16, description=declared.SOM_UNITS
+        )
         rasters.maps(job, self.UNITS, raster, grid, [found.units + 1], cells)
 
     def _write_tables(
@@ -263,7 +274,7 @@ def _unit_names(lattice: Lattice) -> list[str]:
 def _write_patterns(
     job: Job,
     som: Som,
-    wording: Wording,
+    description: Description,
     patterns: np.ndarray,
     of_clusters: list[p.Output],
     of_units: list[p.Output],
@@ -278,11 +289,16 @@ def _write_patterns(
             style,
             cluster_names(found.count),
             height=1 if number else 2,
-            wording=wording,
+            description=description,
         )
         rasters.maps(job, clusters, raster, field.grid, patterns[:, part.span], part.series.cells)
         progress = job.progress.part(0.8, 0.85).share(number, len(maps.parts))
-        raster = Raster(f"SOM unit patterns {of}", style, _unit_names(found.lattice))
+        raster = Raster(
+            f"SOM unit patterns {of}",
+            style,
+            _unit_names(found.lattice),
+            description=declared.SOM_PATTERNS,
+        )
         rasters.blocks(
             job, units, raster, field.grid, maps.only(part).draw_runs(som.unit_means, progress)
         )

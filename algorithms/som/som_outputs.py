@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ...core.methods.som.stability import Stability, unstable
 from ...core.methods.som.trends import is_shared_trend
 from ...results import colours, looks
-from ...results.wording import Wording
+from ...results.declared.patterns import SOM_PATTERNS
+from ...results.description import Description
 
 SOM_FILES = "Teleconnect SOM (*.som *.npz)"
 
@@ -18,7 +20,7 @@ def cluster_names(count: int) -> list[str]:
     return [f"Cluster {number}" for number in range(1, count + 1)]
 
 
-def judged_wording(held: Stability, trend_percent: np.ndarray) -> Wording:
+def patterns_description(held: Stability, trend_percent: np.ndarray) -> Description:
     """The clusters' names, with a warning on those that are a trend or do not hold, and a note."""
     names = cluster_names(len(held.percent))
     is_trend = is_shared_trend(trend_percent)
@@ -29,7 +31,7 @@ def judged_wording(held: Stability, trend_percent: np.ndarray) -> Wording:
     note = _stability_note(held)
     if is_trend.any():
         note += " A shared trend, such as warming, is not a teleconnection."
-    return Wording(names, note=note)
+    return replace(SOM_PATTERNS, captions=names, note=note)
 
 
 def _stability_note(held: Stability) -> str:

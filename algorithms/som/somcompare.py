@@ -20,6 +20,7 @@ from ...gis.read.regrid import regridded
 from ...gis.read.stack import Stack
 from ...gis.write.writer import spread_over_grid
 from ...results import colours, looks
+from ...results.declared import patterns as declared
 from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -164,10 +165,27 @@ class SomCompare(Algorithm):
         self, job: Job, grid: Grid, results: Sequence[Comparison], against: str
     ) -> None:
         count, stacks = results[0].other.count, [result.name for result in results]
-        raster = Raster(f"Regions {against}", regions_style(count), stacks, "", np.int16, 3)
+        if job[self.RESAMPLES]:
+            job.outputs.declare_test(declared.COMPARISON_TEST)
+        description = replace(declared.COMPARED_REGIONS, stacks=list(range(len(stacks))))
+        raster = Raster(
+            f"Regions {against}",
+            regions_style(count),
+            stacks,
+            "",
+            np.int16,
+            3,
+            description=description,
+        )
         regions = (spread_over_grid(r.other.clusters + 1, r.cells, grid.size) for r in results)
         rasters.maps(job, self.REGIONS, raster, grid, regions)
         names = [f"{stack}: {name}" for stack in stacks for name in cluster_names(count)]
+        band_stacks = np.repeat(np.arange(len(stacks)), count).tolist()
+        descriptions = {
+            self.PATTERNS: declared.COMPARED_PATTERNS,
+            self.DIFFERENCES: declared.COMPARED_DIFFERENCES,
+            self.AGREEMENT: declared.COMPARED_AGREEMENT,
+        }
         for output, draw, style, dtype, height in (
             (self.PATTERNS, Comparison.pattern, looks.diverging(1), np.float32, 1),
             (
@@ -184,7 +202,16 @@ class SomCompare(Algorithm):
                 for r in results
                 for n in range(count)
             )
-            raster = Raster(f"{output.name.title()} {against}", style, names, "", dtype, height)
+            description = replace(descriptions[output], stacks=band_stacks)
+            raster = Raster(
+                f"{output.name.title()} {against}",
+                style,
+                names,
+                "",
+                dtype,
+                height,
+                description=description,
+            )
             rasters.maps(job, output, raster, grid, maps)
 
     def _write_groups(
@@ -202,7 +229,17 @@ class SomCompare(Algorithm):
         key = [(n + 1, colours.category(n), name) for n, name in enumerate(groups.names)]
         style = looks.classes([(0, looks.CLEAR, "no group"), *key])
         bands = [reference, *(result.name for result in results)]
-        raster = Raster(f"Group regions against {reference}", style, bands, "", np.int16, 4)
+        band_stacks = list(range(-1, len(results)))  # the reference has none
+        description = replace(declared.COMPARED_GROUPS, stacks=band_stacks)
+        raster = Raster(
+            f"Group regions against {reference}",
+            style,
+            bands,
+            "",
+            np.int16,
+            4,
+            description=description,
+        )
         found = [(saved.assignment, saved.cells), *((r.other, r.cells) for r in results)]
         maps = (
             spread_over_grid(groups.of_clusters[one.clusters] + 1, at, grid.size)

@@ -1,4 +1,4 @@
-"""Linking to a stack from the explorer's file, and opening it again as the run read it."""
+"""Linking to a stack from a result's sidecar, and opening it again as the run read it."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,39 +16,60 @@ from ...results.provenance import StackLink, fingerprint
 from .reader import open_raster, split_uri
 from .stack import RasterSource, Stack
 
+_PLAIN_FIELDS = ("name", "crs", "variable", "select", "stamp")  # of a source, stored as they are
+
 
 def relative(path: str, folder: str) -> str:
-    """So that a folder of data and results can be moved as one."""
-    with suppress(ValueError):  # on Windows, it is on another drive
+    """A path as seen from a folder, so that data and results can be moved together.
+
+    It stays as it is if it is no local file's, or if on Windows it is on another drive.
+    """
+    with suppress(ValueError):
         if os.path.exists(os.path.dirname(os.path.abspath(path))):
             return Path(os.path.relpath(path, folder)).as_posix()
     return path
 
 
 def link_to(source: RasterSource, stack: Stack, folder: str) -> StackLink:
-    """From a file in `folder` to the dates that `stack` has of `source`."""
+    """A link from a file in `folder` to the dates that `stack` has of `source`."""
     path = split_uri(source.uri)[0]
-    before, _, after = source.uri.partition(path)
-    own = {name: getattr(source, name) for name in ("name", "crs", "variable", "select", "stamp")}
-    own.update(around=[before, after], nodata=list(source.nodata.items()))
+    before_path, _, after_path = source.uri.partition(path)
+    fields: dict[str, Any] = {name: getattr(source, name) for name in _PLAIN_FIELDS}
+    fields["around"] = [before_path, after_path]
+    fields["nodata"] = list(source.nodata.items())
     if source.missing:
-        own.update(missing=source.missing)
-    return StackLink(relative(path, folder), fingerprint(path), own, stack.timeline, stack.bands)
+        fields["missing"] = source.missing
+    return StackLink(relative(path, folder), fingerprint(path), fields, stack.timeline, stack.bands)
 
 
 def open_link(link: StackLink, folder: str, elsewhere: Sequence[str] = ()) -> Stack:
-    """If the file is not where it was, any of `elsewhere` that is the same will do."""
-    own, usual = dict(link.source), os.path.normpath(os.path.join(folder, link.path))
-    places = [usual, *elsewhere] if link.fingerprint else [usual]
-    same = (one for one in places if os.path.exists(one) and fingerprint(one) == link.fingerprint)
-    if (path := next(same, None)) is None:
-        fate = "has changed since the run" if os.path.exists(usual) else "is no longer where it was"
-        raise TeleconnectError(
-            f"The stack '{own['name']}' ({os.path.basename(usual)}) {fate}, so its series cannot "
-            "be shown. Add the file that was analysed to the project, or run the analysis again."
-        )
-    uri, nodata = path.join(own.pop("around")), dict(own.pop("nodata"))
-    stack = open_raster(RasterSource(uri, nodata=nodata, **own))
+    """The stack of a link from a file in `folder`, with the dates that the run read.
+
+    elsewhere: files to try if it is no longer where it was. One with the same content will do.
+    """
+    path = _find_file(link, folder, elsewhere)
+    fields = dict(link.source)
+    uri = path.join(fields.pop("around"))
+    nodata = dict(fields.pop("nodata"))
+    stack = open_raster(RasterSource(uri, nodata=nodata, **fields))
     if not np.isin(link.bands, stack.bands).all():
-        raise TeleconnectError(f"'{own['name']}' has lost dates. Run the analysis again.")
+        raise TeleconnectError(f"'{fields['name']}' has lost dates. Run the analysis again.")
     return replace(stack, timeline=link.timeline, bands=link.bands)
+
+
+def _find_file(link: StackLink, folder: str, elsewhere: Sequence[str]) -> str:
+    linked_path = os.path.normpath(os.path.join(folder, link.path))
+    candidates = [linked_path]
+    if link.fingerprint:  # a folder has none, so nothing else can be known to be the same
+        candidates += elsewhere
+    for path in candidates:
+        if os.path.exists(path) and fingerprint(path) == link.fingerprint:
+            return path
+    fault = "is no longer where it was"
+    if os.path.exists(linked_path):
+        fault = "has changed since the run"
+    raise TeleconnectError(
+        f"The stack '{link.source['name']}' ({os.path.basename(linked_path)}) {fault}, so its "
+        "series cannot be shown. Add the file that was analysed to the project, or run the "
+        "analysis again."
+    )

@@ -11,12 +11,11 @@ from qgis.core import QgsApplication
 from support.files import write_index, write_tif
 from teleconnect.core.indices.table import IndexTable
 from teleconnect.core.timeline import Timeline
-from teleconnect.gis.read.own_format import LOOK_KEY
 from teleconnect.gis.read.reader import plugin_metadata
 from teleconnect.reports import explorer, figures
 from teleconnect.results import colours, looks
 from teleconnect.results.exploring import History
-from teleconnect.results.sentences import Reading, explain
+from teleconnect.results.keys import LOOK_KEY
 
 MONTHS = Timeline.starting("1990-12", "month", 240)
 VALUES = np.random.default_rng(0).standard_normal((240, 3, 4)).astype(np.float32)
@@ -25,34 +24,6 @@ VALUES = np.random.default_rng(0).standard_normal((240, 3, 4)).astype(np.float32
 def is_warm(colour):
     red, _, blue = bytes.fromhex(to_hex(colour)[1:])
     return red > blue
-
-
-@pytest.mark.parametrize(
-    ("output", "options", "words"),
-    [
-        (
-            "R",
-            {"months": "DJF", "lag": 3},
-            "in Dec–Feb, this cell tends to be warmer three months af",
-        ),
-        ("R", {"lag": -1, "step": "year"}, ": this cell tends to be warmer one year before ONI is"),
-        ("R", {"months": "7"}, "in Jul, this cell tends to be warmer when ONI is high."),
-        (
-            "R2",
-            {"months": "1,7", "lag": 12},
-            "ONI 12 months earlier explains 90% of this cell's va",
-        ),
-        ("SLOPE", {"months": "SON", "units": "degC"}, "warmer by 0.9 °C (Sep–Nov)."),
-    ],
-)
-def test_sentences_name_season_and_lag(output, options, words):
-    cell = Reading({"ONI": 0.9}, "ONI", meaning="temperature", **options)
-    assert words in explain("correlate", output, cell)
-
-
-def test_a_top_cell_is_among_the_highest():
-    top, other = (explain("toprank", "OUTPUT", Reading({"highest": n}, "highest")) for n in (1, 0))
-    assert "is among the highest" in top and "is not among the highest" in other
 
 
 def test_legends_write_degrees_as_a_reader_does():

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from support.files import months, read, write_tif
-from teleconnect.algorithms.framework.outputs import COMPANION_KEY, RUN_KEY
 from teleconnect.results import sidecar
+from teleconnect.results.keys import RUN_KEY, SIDECAR_KEY
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_a_link_shows_only_at_its_lag_and_reaches_the_explorer(run, stacks):
     first, response = read(found["LOADINGS"]), read(found["RESPONSE_LOADINGS"]).values[0]
     assert first.values[0].min() > 0.5 and response[:6, 12:].max() < -0.5
     assert np.isnan(response[:, :12]).all()
-    view = sidecar.load(str(run.folder / first.tags[COMPANION_KEY]), first.tags[RUN_KEY])
+    view = sidecar.load(str(run.folder / first.tags[SIDECAR_KEY]), first.tags[RUN_KEY])
     assert_allclose(view.components.values, found.series("COMPONENTS")[:, :2], atol=1e-9)
     assert [title for title, *_ in view.verdicts] == ["MCA1", "MCA2 (may be chance)"]
     assert "MCA2 (may be chance)" in Path(found["REPORT"]).read_text("utf-8")

@@ -118,9 +118,9 @@ def test_the_explorer_shows_the_seasons(run, record, algorithm, output):
     tags = read(path).tags
     beside = str(run.folder / tags["TELECONNECT_EXPLORER"])
     load = partial(sidecar.load, run=tags["TELECONNECT_RUN"])
-    trail = load(beside) if algorithm == "correlate" else sidecar.added_trail(beside)
-    stack = open_link(trail.stacks[0], str(run.folder))
-    shown = history(trail, trail.stacks[0], stack, 5, "A").cell
+    provenance = load(beside) if algorithm == "correlate" else sidecar.added_provenance(beside)
+    stack = open_link(provenance.stacks[0], str(run.folder))
+    shown = history(provenance, provenance.stacks[0], stack, 5, "A").cell
     autumns = means(values, 8)[:, 5]
     assert_allclose(shown.values[:, 0], autumns - autumns.mean(), atol=1e-5)
 

@@ -13,21 +13,20 @@ from teleconnect.core.errors import TeleconnectError
 from teleconnect.gis.read.linked import open_link
 from teleconnect.results import sidecar
 from teleconnect.results.exploring import history
-from teleconnect.results.sentences import SENTENCES, Reading, explain
 
 CELL = 27
 
 
-def trail_of(raster):
+def provenance_of(raster):
     tags = read(raster).tags
     path = Path(raster).parent / tags["TELECONNECT_EXPLORER"]
     return sidecar.load(str(path), tags["TELECONNECT_RUN"]), str(path.parent)
 
 
 def history_of(raster, band=""):
-    trail, folder = trail_of(raster)
-    link = trail.stacks[trail.rasters[read(raster).tags["TELECONNECT_OUTPUT"]][1]]
-    return history(trail, link, open_link(link, folder), CELL, band)
+    provenance, folder = provenance_of(raster)
+    link = provenance.stacks[provenance.rasters[read(raster).tags["TELECONNECT_OUTPUT"]][1]]
+    return history(provenance, link, open_link(link, folder), CELL, band)
 
 
 @pytest.fixture
@@ -73,27 +72,17 @@ def test_an_outlook_leads_to_its_target_on_the_predictors_grid(run, given, tmp_p
 
 
 def test_a_stack_that_was_replaced_is_not_shown(run, given, tmp_path):
-    trail, folder = trail_of(run("correlate", "R", **given)["R"])
+    provenance, folder = provenance_of(run("correlate", "R", **given)["R"])
     copy = shutil.copy(given["INPUT"], str(tmp_path / "copy.tif"))
     write_tif(given["INPUT"], climate(1, 240), names=None)
     with pytest.raises(TeleconnectError, match="has changed since the run"):
-        open_link(trail.stacks[0], folder)
-    assert open_link(trail.stacks[0], folder, [copy]).timeline.labels[0] == "1990-01-01"
+        open_link(provenance.stacks[0], folder)
+    assert open_link(provenance.stacks[0], folder, [copy]).timeline.labels[0] == "1990-01-01"
 
 
-def test_a_stored_trail():
+def test_a_stored_provenance():
     found = history_of(Path(__file__).parents[2] / "stored" / "v2" / "correlation.tif", "SC1")
     assert found.table().names == ["anomaly", "SC1"] and len(found.cell.values) == 36
-
-
-@pytest.mark.parametrize("key", [key for key in SENTENCES if "leadlag" not in key])
-def test_every_sentence_tells_a_value_from_none(key):
-    algorithm, output = key.split() if " " in key else ("correlate", key)
-    said = {
-        explain(algorithm, output, Reading({"positive below": value}, "positive below"))
-        for value in (0.2, 0.9, np.nan)
-    }
-    assert len(said) == 3 and not any("nan" in words.split() for words in said)
 
 
 @pytest.mark.parametrize("algorithm", ["eot", "coupled"])
@@ -102,9 +91,9 @@ def test_a_lagged_response_and_its_component_give_its_loading(run, given, algori
     options = {"LAG": 5, "COUNT": 1, "RESAMPLES": 0, "DETREND": True}
     raster = run(algorithm, "LOADINGS RESPONSE_LOADINGS", **stacks, **options)["RESPONSE_LOADINGS"]
     path = Path(raster).parent / read(raster).tags["TELECONNECT_EXPLORER"]
-    trail = sidecar.added_trail(str(path))
-    link = trail.stacks[trail.stack_of("RESPONSE_LOADINGS", Path(raster).name)]
-    both = history(trail, link, open_link(link, str(path.parent)), CELL, "").table()
+    provenance = sidecar.added_provenance(str(path))
+    link = provenance.stacks[provenance.stack_of("RESPONSE_LOADINGS", Path(raster).name)]
+    both = history(provenance, link, open_link(link, str(path.parent)), CELL, "").table()
     assert both.timeline.labels[0] == "1990-06-01"
     r = np.corrcoef(both.values.T)[0, 1]
     assert r == pytest.approx(read(raster).values[0].ravel()[CELL], abs=1e-5)

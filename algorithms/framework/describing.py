@@ -1,0 +1,50 @@
+"""Completing a raster's description with what a run knows, whichever algorithm it is of."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ...gis.geometry.grid import Grid
+from ...results import run_settings
+from ...results.description import DatesUsed, Description
+from .record import Record
+from .subjects import Subjects
+from .tracing import Tracing
+
+
+@dataclass(frozen=True)
+class Describer:
+    """Adds to what an algorithm declared. Declared dates, stacks and a method line stay."""
+
+    record: Record
+    subjects: Subjects
+    tracing: Tracing
+
+    def complete(
+        self, declared: Description, grid: Grid, metadata: Mapping[str, str]
+    ) -> Description:
+        """The description of a raster on a `grid` with this `metadata`, as the run stands now."""
+        settings = self.record.settings_by_name
+        description = replace(
+            declared,
+            title=self.subjects.titled(declared.title),
+            heading=self.subjects.titled(declared.heading) if declared.heading else "",
+            dates=declared.dates or self._dates_used(),
+            stacks=declared.stacks or [self.tracing.stack_number(grid)],
+            pairing=run_settings.completed_pairing(declared.pairing, settings),
+            warnings=list(self.record.warnings),
+            method=declared.method or self.record.method_line(),
+            credit=run_settings.data_credit(metadata, settings),
+        )
+        return description.with_index(self.tracing.index_table)
+
+    def _dates_used(self) -> list[DatesUsed]:
+        """Those of the field that was analysed of each stack, or else those that were read."""
+        dates = []
+        for stack in self.subjects.stacks:
+            field = self.tracing.field_of(stack.grid)
+            timeline = stack.timeline if field is None else field.timeline
+            if timeline.dated:
+                dates.append(DatesUsed.of(timeline))
+        return dates

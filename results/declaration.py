@@ -1,0 +1,133 @@
+"""How a per-cell statistic and its maps are declared, once for the plugin and for `api`.
+
+A module in `results/declared` that sets `STATISTIC` to a `CellStatistic` is all that a new
+statistic needs besides its function. The provider makes an algorithm of it, and `api` a function.
+Both take the module's name. docs/development.md has an example.
+"""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..core.indices.table import IndexTable
+from ..core.runtime.blocks import Block
+from ..core.timeline import Timeline
+from . import declared
+from .description import Description
+from .looks import Style
+from .sentences import fill
+
+BlockStatistic = Callable[[Block], Mapping[str, np.ndarray]]
+_LARGEST_OPTION = 10**9  # a dialog's field for whole numbers holds 32 bits
+
+
+@dataclass(frozen=True)
+class CellMap:
+    """One map that a statistic gives.
+
+    name: its key among the function's maps, and its variable in `api`. In capitals, its output.
+    label, help: those of the output in the dialog.
+    title: the layer's name, with {subject} for what was analysed. The description's `heading`
+        may have that too.
+    style: how its values become colours, as `looks.diverging()`.
+    description: what is always true of it, such as its measure and its sentence.
+    units: with {units} for those of the prepared stack. Empty for a pure number.
+    by_default: whether a run writes it when the user names no outputs.
+    """
+
+    name: str
+    label: str
+    help: str
+    title: str
+    style: Style
+    description: Description = Description()
+    units: str = ""
+    by_default: bool = True
+
+    @property
+    def output_name(self) -> str:
+        """The name of its output in an algorithm."""
+        return self.name.upper()
+
+    def describe(self, subject: str, units: str = "") -> Description:
+        """Its description in a run on a `subject`, such as 'rain with ONI'."""
+        words = {"subject": subject, "units": units}
+        return replace(
+            self.description,
+            title=fill(self.title, words),
+            heading=fill(self.description.heading, words),
+            units=fill(self.units, words).strip(),
+        )
+
+
+@dataclass(frozen=True)
+class Option:
+    """A parameter of a statistic's function, which is of the type of its `default`.
+
+    name: the function's keyword, and that in `api`. In capitals, the algorithm's parameter.
+    lowest, highest: the range of a number, with both ends.
+    choices: what a text may be. Without them, it may be anything.
+    """
+
+    name: str
+    label: str
+    help: str
+    default: bool | int | float | str
+    lowest: float = -_LARGEST_OPTION
+    highest: float = _LARGEST_OPTION
+    choices: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class CellStatistic:
+    """A statistic of each cell's prepared series.
+
+    title, purpose, explanation, citation: for the toolbox, the dialog's help and the report.
+    function: from a `Block` to named maps, each (bands, cells). It is called with each of the
+        `options` as a keyword. It must be a module's own function, so that Dask can pickle it.
+    takes_index: whether the function also takes `index`, (dates, series). That is lagged, put on
+        the block's dates and prepared like the stack, and is NaN in gaps. Each map then has a band
+        for each series. Without an index, each has one band.
+    takes_timeline: whether it also takes `timeline`, the block's dates.
+    test: the name of its test against chance, if the function also gives the map `p_value`. That
+        adds the maps of p and of the cells that pass at a false discovery rate.
+    """
+
+    title: str
+    purpose: str
+    function: Callable[..., Mapping[str, np.ndarray]]
+    maps: Sequence[CellMap]
+    options: Sequence[Option] = ()
+    takes_index: bool = False
+    takes_timeline: bool = False
+    test: str = ""
+    explanation: str = ""
+    citation: str = ""
+
+    def bound(
+        self, options: Mapping[str, Any], timeline: Timeline, index: IndexTable | None
+    ) -> BlockStatistic:
+        """The function with all of its arguments but the block."""
+        arguments = dict(options)
+        if self.takes_timeline:
+            arguments["timeline"] = timeline
+        if index is not None:
+            arguments["index"] = index.values
+        return partial(self.function, **arguments)
+
+
+def declared_statistics() -> dict[str, CellStatistic]:
+    """The `STATISTIC` of each module in `results/declared` that has one, by the module's name."""
+    statistics = {}
+    for entry in pkgutil.iter_modules(declared.__path__):
+        module = importlib.import_module(f"{declared.__name__}.{entry.name}")
+        if hasattr(module, "STATISTIC"):
+            statistics[entry.name] = module.STATISTIC
+    return statistics

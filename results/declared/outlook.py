@@ -1,0 +1,59 @@
+"""The maps of a seasonal outlook. Their titles or bands name the season, so no sentence adds it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...core.methods.outlook.verified import CLASSES
+from ...core.stats.multiple_testing import LEVEL
+from ..description import ChanceTest, Description, Sentence
+
+# Its p is the predictor's. A forecast may rest on the trend, whatever that p is.
+TEST = ChanceTest(
+    "F test of what the predictor adds to the trend",
+    LEVEL,
+    passed="The predictor adds to any long-term trend here ({p}).",
+    failed="The predictor may add nothing here ({p}), so any skill is the long-term trend's.",
+)
+_NO_FORECAST = (
+    "There is no forecast here: neither the predictor nor a trend has shown skill, or the cell has "
+    "no data."
+)
+_SCORE_CAPTIONS = ("correlation", "MSSS", "RPSS", "below normal", "above normal")
+
+
+def _sentence(template: str) -> Sentence:
+    return Sentence(template, adds_season=False)
+
+
+def _forecast(template: str, measures: list[str]) -> Description:
+    """For a map that is empty where there is no skill."""
+    sentence = replace(_sentence(template), no_value=_NO_FORECAST)
+    return Description(measures=measures, blank="no forecast", sparse=True, sentence=sentence)
+
+
+# Grey is its colour for near normal, so a cell without data must show as one without a forecast.
+LIKELIEST = Description(
+    blank_as_zero=True, sentence=_sentence("The outlook for {band} is: {amount}.")
+)
+PROBABILITIES = _forecast(
+    "The chance of a season that is {band} normal is {amount}.",
+    [f"chance of {tercile} normal" for tercile in CLASSES],
+)
+FORECAST = _forecast(
+    "{band} is forecast to be {direction} than normal, by {size}.", ["forecast anomaly"]
+)
+SKILL = Description(
+    measures=["score", "score", "score", "ROC area", "ROC area"],
+    captions=_SCORE_CAPTIONS,
+    sentence=_sentence("In past years, the outlook's {band} here was {amount}."),
+)
+TREND_SKILL = Description(
+    measures=["score"],
+    captions=_SCORE_CAPTIONS,
+    sentence=_sentence("In past years, the {band} of the trend alone was {amount} here."),
+)
+P_VALUE = Description(
+    measures=["p"],
+    sentence=_sentence("The chance that an unrelated predictor does this well is {amount}."),
+)

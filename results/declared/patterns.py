@@ -1,0 +1,62 @@
+"""The maps of patterns: components, the regions of a SOM, association rules and top cells."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...core.stats.multiple_testing import LEVEL
+from ..description import ChanceTest, Description, Sentence
+from .links import WEAK_R, link_sentence
+
+STABILITY_TEST = ChanceTest("resampling of the years, and a test of a distant link", LEVEL)
+COUPLED_TEST = ChanceTest("refits with the response shifted in time", LEVEL)
+COMPARISON_TEST = ChanceTest("permutation test of blocks of years", LEVEL)
+RULES_TEST = ChanceTest("comparison with the patterns of events shifted in time", LEVEL)
+
+_LOADING = "{This_cell} has {amount} on the map of {band}"
+LOADINGS = Description(
+    sentence=Sentence(
+        _LOADING + ": it tends to be {direction} when that is high.",
+        weak=_LOADING + ".",
+        weak_below=WEAK_R,
+    )
+)
+CORRELATIONS = replace(LOADINGS, measures=["correlation"])
+
+SOM_REGIONS = Description(
+    numbered=True, sentence=Sentence("This cell's correlation map is most like those of {amount}.")
+)
+SOM_UNITS = Description(
+    sentence=Sentence("This cell's correlation map is nearest to that of {amount}.")
+)
+SOM_STABILITY = Description(
+    sentence=Sentence("This cell stays with its region in {amount} of the refits.")
+)
+SOM_PATTERNS = Description(
+    measures=["correlation"], sentence=link_sentence("On average, r", "the base region of {band}")
+)
+
+COMPARED_GROUPS = Description(
+    sentence=Sentence("In {band}, this cell's correlation map belongs to {amount}.")
+)
+COMPARED_REGIONS = replace(COMPARED_GROUPS, numbered=True)
+COMPARED_PATTERNS = Description(
+    measures=["correlation"],
+    sentence=Sentence("In {band}, the base points' mean r with this cell is {amount}."),
+)
+COMPARED_DIFFERENCES = Description(
+    sentence=Sentence("In {band}, the mean r differs from the reference's by {amount}.")
+)
+COMPARED_AGREEMENT = Description(
+    sentence=Sentence("In {band}, against the reference's region, this cell is: {amount}.")
+)
+
+RULE_MEASURES = Description(blank="none found, or no data", sparse=True)
+
+TOP_CELLS = Description(
+    sentence=Sentence(
+        "This cell is among the {band} of the map.",
+        weak="This cell is not among the {band} of the map.",
+        weak_below=0.5,  # the map holds 0 and 1
+    )
+)
