@@ -1,8 +1,12 @@
-"""How far a field's cells resemble one another merely because they are near: its correlogram."""
+"""How far a field's cells resemble one another merely because they are near: its correlogram.
+
+The rules and their constants are our own.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,9 +26,10 @@ _DEEPEST_LOBE = -0.15  # a band-limited or high-passed local field dips to about
 # In a smooth Gaussian field, patches so alike are as many as the independent tests at z = 4.
 _NEAR_COPY = 0.94  # r
 _BASE_POINTS = 200
+_SPARSE_PERCENTILE = 25  # of the cells' numbers of neighbours; up to it, every cell is taken
 _NEIGHBOURHOODS = 12  # across the grid, in which the density of cells is measured
 _BINS = 40
-_FEWEST_PAIRS = 20
+_FEWEST_PAIRS = 20  # in a bin
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,24 +64,27 @@ class Smoothness:
         sampling_error: the standard deviation of r between unrelated cells.
         """
         generator = np.random.default_rng(0)
-        sparsity = _sparsity(places)
-        bases = np.argsort(generator.exponential(size=len(places)) / sparsity)[:_BASE_POINTS]
+        chances = _sampling_chances(places)
+        # The order of exponential waiting times is a draw by those chances, without replacement.
+        waiting_times = generator.exponential(size=len(places)) / chances
+        bases = np.argsort(waiting_times)[:_BASE_POINTS]
         r = product(cells[:, bases].T, cells)
-        copies = np.maximum((r > _NEAR_COPY).sum(axis=1), 1)
-        distinct_share = float(np.mean(1 / copies))
-        chosen = (np.arange(len(places)) != bases[:, None]) & (generator.random(r.shape) < sparsity)
-        pair_r = r[chosen]
-        pair_km = distances_km(places[bases], places)[chosen]
+        near_copies = np.maximum((r > _NEAR_COPY).sum(axis=1), 1)
+        distinct_share = float(np.mean(1 / near_copies))
+
+        is_other_cell = np.arange(len(places)) != bases[:, None]
+        sampled = is_other_cell & (generator.random(r.shape) < chances)
+        pair_r = r[sampled]
+        pair_km = distances_km(places[bases], places)[sampled]
         if not pair_km.any():
             return cls(0.0, False, distinct_share, 0.0, np.zeros(1), np.zeros(1), np.ones(1))
         km, median, upper = _correlogram(pair_km, pair_r)
+
         width = float(pair_km.max())
-        least_reach = min(_LEAST_REACH_KM, width / 10)
         e_folding = _e_folding_km(km, median)
-        reach = _rounded(max(_REACH * (e_folding or width), least_reach))
-        spread = np.sqrt(
-            np.maximum((upper - median) ** 2 - (_UPPER_DEVIATES * sampling_error) ** 2, 0)
-        )
+        reach = _reach_km(e_folding, width)
+        spread_squares = (upper - median) ** 2 - (_UPPER_DEVIATES * sampling_error) ** 2
+        spread = np.sqrt(np.maximum(spread_squares, 0))
         highest = np.minimum.accumulate(np.clip(median + spread, 0, 1))
         lowest = np.clip(median, _DEEPEST_LOBE, 0)
         # Only the cells of another field lie beyond the width, where nothing was measured.
@@ -93,11 +101,13 @@ class Smoothness:
         """
         highest = np.interp(km, self.km, self.highest)
         if self.e_folding_km:
-            highest = np.maximum(highest, np.exp(-((km / (_SMOOTHEST * self.e_folding_km)) ** 2)))
-        return np.where(positive, highest, -np.interp(km, self.km, self.lowest))
+            scaled_distance = km / (_SMOOTHEST * self.e_folding_km)
+            highest = np.maximum(highest, np.exp(-(scaled_distance**2)))
+        lowest = np.interp(km, self.km, self.lowest)
+        return np.where(positive, highest, -lowest)
 
 
-def _sparsity(places: np.ndarray) -> np.ndarray:
+def _sampling_chances(places: np.ndarray) -> np.ndarray:
     """Each cell's chance of being taken, up to 1, for pairs that are spread evenly over the area.
 
     The cells of a lon-lat grid crowd towards the poles, and would make up most of the near pairs.
@@ -106,26 +116,35 @@ def _sparsity(places: np.ndarray) -> np.ndarray:
 
     radius = np.linalg.norm(np.ptp(places, axis=0)) / _NEIGHBOURHOODS
     neighbours = cKDTree(places).query_ball_point(places, radius, return_length=True)
-    return np.minimum(np.percentile(neighbours, 25) / neighbours, 1)
+    return np.minimum(np.percentile(neighbours, _SPARSE_PERCENTILE) / neighbours, 1)
 
 
-def _correlogram(pair_km: np.ndarray, pair_r: np.ndarray) -> np.ndarray:
-    """(3, bins): the mean distance, and the median and upper percentile of r, from r = 1 at 0 km.
+class _Correlogram(NamedTuple):
+    """For each bin of distance: its mean in `km`, and the `median` and `upper` percentile of r."""
+
+    km: np.ndarray
+    median: np.ndarray
+    upper: np.ndarray
+
+
+def _correlogram(pair_km: np.ndarray, pair_r: np.ndarray) -> _Correlogram:
+    """Bin the pairs of cells by distance, starting from r = 1 at 0 km.
 
     The bins are narrowest at short distances, where r changes fastest.
     """
     order = np.argsort(pair_km)
-    edges = (np.linspace(0, 1, _BINS + 1) ** 2 * len(order)).astype(int)
+    shares = np.linspace(0, 1, _BINS + 1) ** 2
+    edges = (shares * len(order)).astype(int)
     edges = np.unique(edges // _FEWEST_PAIRS)[1:-1] * _FEWEST_PAIRS
     bins = [(0.0, 1.0, 1.0)]
     for pairs in np.split(order, edges):
         median, upper = np.percentile(pair_r[pairs], [50, _UPPER_PERCENTILE])
         bins.append((pair_km[pairs].mean(), median, upper))
-    return np.array(bins).T
+    return _Correlogram(*np.array(bins).T)
 
 
 def _e_folding_km(km: np.ndarray, r: np.ndarray) -> float:
-    """Where r first falls to 1/e, or 0 if it never does."""
+    """The distance at which r first falls to 1/e, or 0 if it never does."""
     below = np.flatnonzero(r < 1 / np.e)
     if not len(below):
         return 0.0
@@ -133,6 +152,9 @@ def _e_folding_km(km: np.ndarray, r: np.ndarray) -> float:
     return float(np.interp(1 / np.e, r[around], km[around]))
 
 
-def _rounded(km: float) -> float:
-    """To two figures, so that the distance that is reported is the one that was used."""
-    return float(f"{km:.2g}")
+def _reach_km(e_folding_km: float, width_km: float) -> float:
+    """The reach, to two figures, so that the distance that is reported is the one that was used."""
+    scale = e_folding_km if e_folding_km else width_km
+    least = min(_LEAST_REACH_KM, width_km / 10)
+    reach = max(_REACH * scale, least)
+    return float(f"{reach:.2g}")

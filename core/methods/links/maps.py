@@ -23,23 +23,26 @@ from .shared_trend import SharedTrend
 
 
 def cell_series(field: Field, cell: int, name: str) -> IndexTable:
-    """The prepared series of one `cell` of a field's grid, chosen or not, to correlate with."""
+    """The prepared series of one `cell` of a field's grid, as an index to correlate with.
+
+    The cell need not be among those that the field analyses. `name` says where it is.
+    """
     quiet = Progress(cancelled=field.progress.cancelled)
-    alone = replace(field, keep=np.arange(field.grid.size) == cell, progress=quiet)
+    single_cell = replace(field, keep=np.arange(field.grid.size) == cell, progress=quiet)
     try:
-        values = alone.join(lambda block: block.values)
+        values = single_cell.join(lambda block: block.values)
     except TeleconnectError as error:
         raise type(error)(
             f"The cell at {name} has no usable series; try another. {error}"
         ) from None
-    return IndexTable(name, alone.timeline, [name], values)
+    return IndexTable(name, single_cell.timeline, [name], values)
 
 
 def lagged_index(field: Field, index: IndexTable, lags: Sequence[int]) -> IndexTable:
-    """An index's series on a field's dates.
+    """An index's series, moved by their lags onto a field's dates.
 
     lags: one for all the series, one for each, or several for a single series. They count the
-        field's steps, but months if it is `Seasonal`.
+        field's steps, but months if it is `Seasonal`. At a positive lag the index comes first.
     """
     count = len(index.names)
     if 1 not in (len(lags), count) and len(lags) != count:
@@ -47,14 +50,15 @@ def lagged_index(field: Field, index: IndexTable, lags: Sequence[int]) -> IndexT
             f"`lag` has {len(lags)} numbers for {count} series. Give one for all, one for each, or "
             "several for a single series in `index_fields`."
         )
-    columns, steps = np.broadcast_arrays(np.arange(count), lags)
-    values = np.empty((len(field.timeline), len(columns)))
+    # Column k of the result is the series sources[k] at the lag column_lags[k].
+    sources, column_lags = np.broadcast_arrays(np.arange(count), lags)
+    values = np.empty((len(field.timeline), len(sources)))
     for lag in dict.fromkeys(lags):
-        chosen = columns[steps == lag]
-        some = replace(
-            index, names=[index.names[c] for c in chosen], values=index.values[:, chosen]
-        )
-        values[:, steps == lag] = _values_at(field, some, lag)
+        has_lag = column_lags == lag
+        columns = sources[has_lag]
+        names = [index.names[column] for column in columns]
+        subset = replace(index, names=names, values=index.values[:, columns])
+        values[:, has_lag] = _values_at_lag(field, subset, lag)
     table = replace(index, timeline=field.timeline, values=values[:, :count], years=None)
     if len(lags) <= count:
         return table
@@ -63,8 +67,8 @@ def lagged_index(field: Field, index: IndexTable, lags: Sequence[int]) -> IndexT
     return replace(table, names=names, values=values, identities=identities)
 
 
-def _values_at(field: Field, index: IndexTable, lag: int) -> np.ndarray:
-    """(the field's dates, series): the index one `lag` earlier."""
+def _values_at_lag(field: Field, index: IndexTable, lag: int) -> np.ndarray:
+    """The index's values `lag` before each of the field's dates, (dates, series)."""
     if not isinstance(field.source, Seasonal):
         return index.values_for(field.timeline, field.name, lag, field.progress)
     values = leading_means(index, field.timeline, field.name, [lag], field.progress)[0]
@@ -73,10 +77,14 @@ def _values_at(field: Field, index: IndexTable, lag: int) -> np.ndarray:
 
 
 def prepared_index(field: Field, index: IndexTable, together: bool = False) -> IndexTable:
-    """An index that is on a field's dates, prepared like it; `together`, on those that all have."""
+    """An index that is on a field's dates, prepared as the field is.
+
+    together: use only the dates that all its series have, as a regression on them does.
+    """
     values = index.values
     if together:
-        values = np.where(np.isnan(values).any(axis=1, keepdims=True), np.nan, values)
+        any_missing = np.isnan(values).any(axis=1, keepdims=True)
+        values = np.where(any_missing, np.nan, values)
     prepared = prepared_like(values, field.timeline, field.preparation)
     for name, before, after in zip(index.names, values.T, prepared.T):
         if np.isnan(after).all():
@@ -92,9 +100,13 @@ def prepared_index(field: Field, index: IndexTable, together: bool = False) -> I
 def correlation_tests(
     index: IndexTable, method: str, progress: Progress, given_others: bool = False
 ) -> CorrelationTests:
-    """The tests of a prepared index's series, with a warning of those that can have none."""
+    """The tests of a prepared index's series, with a warning of those that can have none.
+
+    given_others: test partial correlations, each series given the others.
+    """
     tests = CorrelationTests(index.values, index.timeline, method, given_others)
-    if untested := [name for name, can in zip(index.names, tests.possible) if not can]:
+    untested = [name for name, possible in zip(index.names, tests.possible) if not possible]
+    if untested:
         progress.warn(
             f"There is no p for {listing(untested)}: the record is too short for a test, which "
             f"needs {SHORTEST_RECORD_WORDS}, or the series is nothing but a cycle and a trend."
@@ -109,12 +121,17 @@ def correlation_maps(
     regression: Regression | None,
     block: Block,
 ) -> dict[str, np.ndarray]:
-    """`correlate` as named maps, with `p_value` and `residuals` if their makers are given."""
+    """The result of `correlate` for a block, as named maps that are each (series, cells).
+
+    With `tests` there is also the `p_value`, and with a `regression` its `residuals`.
+    """
     r, slope, intercept = correlate(block, series, method)
-    found = {"r": r, "r2": r**2, "slope": slope, "intercept": intercept}
+    maps = {"r": r, "r2": r**2, "slope": slope, "intercept": intercept}
     if tests:
-        found["p_value"] = tests(block, r)
-    return {**found, "residuals": regression.residuals(block)} if regression else found
+        maps["p_value"] = tests(block, r)
+    if regression:
+        maps["residuals"] = regression.residuals(block)
+    return maps
 
 
 def with_shared_trend(
@@ -128,5 +145,7 @@ def regression_maps(
     regression: Regression, tests: CorrelationTests | None, block: Block
 ) -> dict[str, np.ndarray]:
     """A `Regression`'s maps, with the `p_value` of each partial `r` if there are `tests`."""
-    found = regression.maps(block)
-    return {**found, "p_value": tests(block, found["r"])} if tests else found
+    maps = regression.maps(block)
+    if tests:
+        maps["p_value"] = tests(block, maps["r"])
+    return maps

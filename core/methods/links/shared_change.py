@@ -11,14 +11,15 @@ from ...stats.time_shapes import time_shape
 from ...timeline import Timeline
 
 CYCLE = "seasonal cycle"
-_WORTH_SAYING = 25  # percent of the covariance
-_MOST = 50  # percent of the covariance
+_NOTABLE_PERCENT = 25  # of the covariance
+_MOSTLY_PERCENT = 50  # of the covariance
 _KINDS = {"line": "trend", "curve": "curve", "step": "step"}
 
 
 class SharedChange(NamedTuple):
-    """kind: 'trend', 'curve', 'step' or `CYCLE`; empty if none has a part worth saying.
+    """What two series have in common that is no link between them.
 
+    kind: 'trend', 'curve', 'step' or `CYCLE`; empty if none has a part worth saying.
     percent: that part of the covariance.
     trend_percent: the part that trend, curve and steps have together, however small.
     dominates: whether the two series are mostly that.
@@ -32,7 +33,7 @@ class SharedChange(NamedTuple):
     step_date: str = ""
 
     def words(self) -> str:
-        """A sentence, for one that has a `kind`."""
+        """A sentence for the findings. It needs a `kind`."""
         cause = f"A {self.kind} in both stacks"
         if self.kind in ("curve", "step"):
             date = f" in {self.step_date}" if self.step_date else ""
@@ -44,8 +45,8 @@ def shared_change(first: np.ndarray, second: np.ndarray, timeline: Timeline) -> 
     """Split Σxy into the parts of the seasonal cycle, of the trend, and of the rest.
 
     The trend is what a test takes out: see `DeseasonDetrend.for_test`. It is named after the
-    shape of x + y in time. A few values can lie on a curve by chance, so a short record's is not
-    named.
+    `time_shape` of x + y. A few values can lie on a curve by chance, so a short record's is not
+    named. The split and its thresholds are our own.
 
     first, second: x and y, (dates,), with no mean, of one variance, and with Σxy above 0.
 
@@ -54,20 +55,24 @@ def shared_change(first: np.ndarray, second: np.ndarray, timeline: Timeline) -> 
     'A trend in both stacks gives 100% of its covariance.'
     """
     both = np.column_stack([first, second])
-    departures = DeseasonDetrend.for_test(timeline, first[:, None])
-    anomalies = both.astype(np.float64)
-    departures.cycle.remove_means(anomalies, None)
-    whole, without_cycle, rest = (
-        values.prod(axis=1).sum() for values in (both, anomalies, departures(both))
-    )
-    cycle_percent = float(np.clip(100 * (whole - without_cycle) / whole, 0, 100))
-    trend_percent = float(np.clip(100 * (without_cycle - rest) / whole, 0, 100))
-    if cycle_percent >= _MOST:
+    detrend = DeseasonDetrend.for_test(timeline, first[:, None])
+    anomalies = detrend.without_cycle(both)
+    total = _sum_of_products(both)
+    without_cycle = _sum_of_products(anomalies)
+    without_trend = _sum_of_products(detrend(both))
+    cycle_percent = float(np.clip(100 * (total - without_cycle) / total, 0, 100))
+    trend_percent = float(np.clip(100 * (without_cycle - without_trend) / total, 0, 100))
+    if cycle_percent >= _MOSTLY_PERCENT:
         return SharedChange(CYCLE, cycle_percent, trend_percent, dominates=True)
     shape = time_shape(anomalies.sum(axis=1), timeline)
-    if trend_percent < _WORTH_SAYING or not (shape.is_trend or shape.has_slope):
+    if trend_percent < _NOTABLE_PERCENT or not (shape.is_trend or shape.has_slope):
         return SharedChange("", 0.0, trend_percent)
-    dominates = shape.is_trend and trend_percent >= _MOST
+    dominates = shape.is_trend and trend_percent >= _MOSTLY_PERCENT
     return SharedChange(
         _KINDS[shape.shape], trend_percent, trend_percent, dominates, shape.step_date
     )
+
+
+def _sum_of_products(pair: np.ndarray) -> np.floating:
+    """Σxy for the two columns of (dates, 2)."""
+    return pair.prod(axis=1).sum()

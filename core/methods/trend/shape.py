@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime.linalg import column_squares, safe_divide
-from .significance import FEWEST_BESIDE_STEP, FEWEST_YEARS, step_fits, without_gaps
+from ...stats.polynomials import polynomial_residual_squares
+from ...stats.step_change import FEWEST_BESIDE_STEP, step_fits
+from .significance import group_by_year_count
 
 LINE, CURVE, STEP = range(3)
 _CURVE_DEGREE = 3
 _CLEARLY_BETTER = 10  # in the Bayesian information criterion
-_MOST_LEFT = 0.5  # of the line's residual squares; slow swings alone seldom leave less
+_MOST_UNEXPLAINED = 0.5  # of the line's residual squares; slow swings alone seldom leave less
 _ROUNDING = 1e-10  # of the sum of squares; what single precision leaves of an exact line
 
 
@@ -24,11 +25,14 @@ class Shapes(NamedTuple):
 
 
 def classify_shapes(yearly: np.ndarray) -> Shapes:
-    """The shapes of `yearly`, (successive years, series), which has NaN in gaps.
+    """Tell for each series whether it follows a `LINE`, a `CURVE` or a `STEP`.
 
     A cubic curve and a step each take four numbers, against the line's two. The better of them
     replaces the line if it halves the residual sum of squares, S, and lowers n ln S + k ln n, for
-    n years and k numbers, by 10. A series of under `FEWEST_YEARS` counts as a line.
+    n years and k numbers, by 10. This rule is our own. A series that is too short for a p counts as
+    a line.
+
+    yearly: (successive years, series), with NaN in gaps.
 
     >>> years = np.arange(20.0)[:, None]
     >>> shapes = classify_shapes(np.hstack([years, years**3, years > 12]))
@@ -37,52 +41,40 @@ def classify_shapes(yearly: np.ndarray) -> Shapes:
     """
     kind = np.full(yearly.shape[1], LINE)
     step_row = np.zeros(yearly.shape[1], int)
-    for columns, years, values in without_gaps(yearly, FEWEST_YEARS):
-        count = len(values)
-        line_squares, *_, curve_squares = _polynomial_residual_squares(values, years)
-        squares_by_year = step_fits(values, 0.0).residual_squares
+    for columns, years, values in group_by_year_count(yearly):
+        squares_by_degree = polynomial_residual_squares(values, years, _CURVE_DEGREE)
+        line_squares = squares_by_degree[0]
+        curve_squares = squares_by_degree[-1]
+        squares_by_year = step_fits(values, autocorrelation=0.0).residual_squares
         step_squares = squares_by_year.min(axis=0)
-        share = min(_MOST_LEFT, np.exp(-(_CLEARLY_BETTER + 2 * np.log(count)) / count))
-        is_better = np.minimum(curve_squares, step_squares) < share * line_squares
-        is_better &= line_squares > _ROUNDING
-        kind[columns] = np.where(
-            is_better, np.where(step_squares < curve_squares, STEP, CURVE), LINE
-        )
-        best = squares_by_year.argmin(axis=0) + FEWEST_BESIDE_STEP
-        step_row[columns] = years[best, np.arange(len(columns))]
+
+        # The criterion, solved for S as a share of the line's, with two more numbers fitted.
+        count = len(values)
+        share_by_criterion = np.exp(-(_CLEARLY_BETTER + 2 * np.log(count)) / count)
+        limit = min(_MOST_UNEXPLAINED, share_by_criterion) * line_squares
+        beats_line = np.minimum(curve_squares, step_squares) < limit
+        beats_line &= line_squares > _ROUNDING
+        better_kind = np.where(step_squares < curve_squares, STEP, CURVE)
+        kind[columns] = np.where(beats_line, better_kind, LINE)
+
+        best_year = squares_by_year.argmin(axis=0) + FEWEST_BESIDE_STEP
+        step_row[columns] = years[best_year, np.arange(len(columns))]
     return Shapes(kind, step_row)
 
 
 def fitted_shape(means: np.ndarray, shapes: Shapes) -> np.ndarray:
-    """The least-squares curve or step of one series' `means` and `shapes`, in every year."""
+    """The least-squares curve or step of one series, in every year.
+
+    means: (successive years,), with NaN in gaps. shapes: of that series alone, and not a line.
+    """
     rows = np.arange(len(means))
     if shapes.kind[0] == CURVE:
         valid = ~np.isnan(means)
-        return np.polynomial.Polynomial.fit(rows[valid], means[valid], _CURVE_DEGREE)(rows)
+        curve = np.polynomial.Polynomial.fit(rows[valid], means[valid], _CURVE_DEGREE)
+        return curve(rows)
     step_row = shapes.step_row[0]
-    levels = np.where(
-        rows < step_row, np.nanmean(means[:step_row]), np.nanmean(means[step_row + 1 :])
-    )
+    before = np.nanmean(means[:step_row])
+    after = np.nanmean(means[step_row + 1 :])
+    levels = np.where(rows < step_row, before, after)
     levels[step_row] = means[step_row]
     return levels
-
-
-def _polynomial_residual_squares(values: np.ndarray, years: np.ndarray) -> list[np.ndarray]:
-    """For each degree from 1, by Gram and Schmidt's method, as each series has its own `years`."""
-    time = (years - years.mean(axis=0)) / years.std(axis=0)
-    terms = [np.ones(values.shape)]
-    residual_squares = []
-    for _ in range(_CURVE_DEGREE):
-        term = terms[-1] * time
-        for earlier in terms:
-            term = _less_projection(term, earlier)
-        terms.append(term)
-        values = _less_projection(values, term)
-        residual_squares.append(column_squares(values))
-    return residual_squares
-
-
-def _less_projection(values: np.ndarray, direction: np.ndarray) -> np.ndarray:
-    return values - direction * safe_divide(
-        (values * direction).sum(axis=0), column_squares(direction)
-    )

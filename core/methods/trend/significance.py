@@ -3,7 +3,7 @@
 Two tests share the level, by Bonferroni's inequality. One looks for a gradual change. It cannot
 find a step near either end of the record, whose misfit to a line looks like a slow swing, so the
 other looks for a step. Both take the noise to be a first-order autoregression, AR(1), in which
-years k apart correlate by ρᵏ.
+years k apart correlate by ρᵏ. The combination and its constants are our own.
 """
 
 from __future__ import annotations
@@ -15,21 +15,23 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime.blocks import chunk_slices
-from ...runtime.linalg import column_squares, product, safe_divide
+from ...runtime.linalg import column_squares, product, safe_divide, unit_columns
+from ...stats.step_change import step_fits
+from ...stats.tails import t_upper_tail
 
 FEWEST_YEARS = 10
-FEWEST_BESIDE_STEP = 3  # years before the year of a step, and after it
 
 # These five were tuned on the yearly means of a model's control run (15, 20, 30 and 40 years) and
 # of AR(1) noise, for the size, and on ERA5's tropical SST and 200 hPa height, for the power.
 _COSINES_PER_YEAR = 0.4  # so swings faster than 5 years, such as most of ENSO, are ignored
 _AUTOCORRELATIONS = np.linspace(-0.3, 0.9, 7)
-_PRIOR = (1 - np.maximum(_AUTOCORRELATIONS, 0)) ** 1.25
+_PRIOR = (1 - np.maximum(_AUTOCORRELATIONS, 0)) ** 1.25  # the weight of each of those
 _STEP_AUTOCORRELATION = 0.65
-_STEP_SHARE = 0.1
+_STEP_SHARE = 0.1  # of the level; the test of a line has the rest
 
 _MOST_COSINES = 40  # more would add hardly any power
-_ROUNDING = 1e-14  # of a sum of squares; an exact line or step is taken to leave this much
+_ROUNDING = 1e-14  # of a sum of squares; an exact line is taken to leave this much
+_TIE = 1e-9  # in a series of unit length; values that differ by less are equal
 
 
 def yearly_p(yearly: np.ndarray, slope: np.ndarray) -> np.ndarray:
@@ -39,7 +41,8 @@ def yearly_p(yearly: np.ndarray, slope: np.ndarray) -> np.ndarray:
         taken to be as alike as that of neighbouring years, which errs towards a larger p.
     slope: (series,). Only its sign is used, and p is 1 if the series changes the other way.
 
-    It is NaN with fewer than `FEWEST_YEARS`.
+    It is NaN with fewer than `FEWEST_YEARS`, and never under the chance that shuffling the years
+    gives the same series.
 
     >>> noise = np.random.default_rng(0).standard_normal((30, 1))
     >>> years = np.arange(30)[:, None]
@@ -48,7 +51,7 @@ def yearly_p(yearly: np.ndarray, slope: np.ndarray) -> np.ndarray:
     [False, True, True]
     """
     p = np.full(yearly.shape[1], np.nan)
-    for columns, years, values in without_gaps(yearly, FEWEST_YEARS):
+    for columns, years, values in group_by_year_count(yearly):
         rising = values * np.sign(slope[columns])
         line_p = _line_p(_evenly_spaced(rising, years))
         step_p = _step_p(rising)
@@ -57,28 +60,38 @@ def yearly_p(yearly: np.ndarray, slope: np.ndarray) -> np.ndarray:
     return p
 
 
-def without_gaps(
-    yearly: np.ndarray, fewest: int
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """The series that have at least `fewest` years, in groups with the same number n of them.
+class YearGroup(NamedTuple):
+    """Some series that all have n years, with their gaps closed up.
 
-    Gives a group's columns, the rows of its values, (n, columns), and those values, centred and
-    scaled to a sum of squares of 1, or 0 if they are constant.
+    columns: their numbers. years: (n, columns), the rows at which each has its values.
+    values: (n, columns), centred and scaled to a sum of squares of 1, or 0 if they are constant.
+    """
+
+    columns: np.ndarray
+    years: np.ndarray
+    values: np.ndarray
+
+
+def group_by_year_count(yearly: np.ndarray) -> Iterator[YearGroup]:
+    """The series that have at least `FEWEST_YEARS`, in groups that one model can serve.
+
+    yearly: (successive years, series), with NaN in gaps.
     """
     valid = ~np.isnan(yearly)
     counts = valid.sum(axis=0)
-    for count in np.unique(counts[counts >= fewest]):
+    for count in np.unique(counts[counts >= FEWEST_YEARS]):
         group = np.flatnonzero(counts == count)
         for span in chunk_slices(len(group), 4 * count):
             columns = group[span]
-            rows = np.nonzero(valid[:, columns].T)[1].reshape(-1, count).T
-            values = yearly[rows, columns].astype(np.float64)
-            yield columns, rows, _unit_length(values - values[0])
+            _, rows = np.nonzero(valid[:, columns].T)
+            years = rows.reshape(-1, count).T
+            values = yearly[years, columns].astype(np.float64)
+            # Less its first value, a constant series is exactly zero, however its mean rounds.
+            yield YearGroup(columns, years, _centred_unit_columns(values - values[0]))
 
 
-def _unit_length(values: np.ndarray) -> np.ndarray:
-    centred = values - values.mean(axis=0)
-    return safe_divide(centred, np.sqrt(column_squares(centred)), 0.0)
+def _centred_unit_columns(values: np.ndarray) -> np.ndarray:
+    return unit_columns(values - values.mean(axis=0))
 
 
 def _evenly_spaced(values: np.ndarray, years: np.ndarray) -> np.ndarray:
@@ -87,12 +100,15 @@ def _evenly_spaced(values: np.ndarray, years: np.ndarray) -> np.ndarray:
     A (Householder) reflection keeps the slope's sum of squares and that of the residuals, and
     leaves white noise white. So one set of cosines serves all the series of the same length.
     """
-    if (years[-1] - years[0] == len(years) - 1).all():
+    count = len(years)
+    if (years[-1] - years[0] == count - 1).all():
         return values
-    normal = _unit_length(years) - _unit_length(np.arange(len(years))[:, None])
-    lengths = column_squares(normal)
-    along = safe_divide((normal * values).sum(axis=0), lengths * (lengths > _ROUNDING), 0.0)
-    return values - 2 * normal * along
+    even_years = np.arange(count)[:, None]
+    normal = _centred_unit_columns(years) - _centred_unit_columns(even_years)
+    normal_squares = column_squares(normal)
+    has_gaps = normal_squares > _ROUNDING
+    along_normal = safe_divide((normal * values).sum(axis=0), normal_squares * has_gaps, 0.0)
+    return values - 2 * normal * along_normal
 
 
 def _line_p(values: np.ndarray) -> np.ndarray:
@@ -106,84 +122,44 @@ def _line_p(values: np.ndarray) -> np.ndarray:
     degrees of freedom. Its p is averaged over ρ, weighted by a prior and by the likelihood of the
     ν projections, in which the slope has no part.
     """
-    from scipy.special import stdtr
-
     basis, whiteners = _cosine_model(len(values))
-    freedom = basis.shape[1] - 1
+    cosine_count = basis.shape[1] - 1
     projections = product(basis.T, values)
     tails = np.empty((len(whiteners), values.shape[1]))
     log_likelihoods = np.empty_like(tails)
     for row, whitener in enumerate(whiteners):
-        independent = product(whitener, projections)
-        variance = np.maximum(column_squares(independent[:-1]), _ROUNDING) / freedom
-        tails[row] = stdtr(freedom, -independent[-1] / np.sqrt(variance))
+        whitened = product(whitener, projections)
+        swings = whitened[:-1]
+        slope = whitened[-1]
+        variance = np.maximum(column_squares(swings), _ROUNDING) / cosine_count
+        tails[row] = t_upper_tail(slope / np.sqrt(variance), cosine_count)
         log_determinant = np.log(np.diag(whitener)[:-1]).sum()
-        log_likelihoods[row] = log_determinant - freedom / 2 * np.log(variance)
-    weights = _PRIOR[:, None] * np.exp(log_likelihoods - log_likelihoods.max(axis=0))
+        log_likelihoods[row] = log_determinant - cosine_count / 2 * np.log(variance)
+    likelihoods = np.exp(log_likelihoods - log_likelihoods.max(axis=0))
+    weights = _PRIOR[:, None] * likelihoods
     return 2 * (weights * tails).sum(axis=0) / weights.sum(axis=0)
 
 
 @lru_cache(maxsize=64)
 def _cosine_model(count: int) -> tuple[np.ndarray, list[np.ndarray]]:
-    """An orthonormal basis of ν cosines and then the rising line, (`count` years, ν + 1), and for
-    each ρ the lower triangular matrix that makes the projections on it independent."""
-    freedom = min(round(_COSINES_PER_YEAR * count), _MOST_COSINES)
-    time = (np.arange(count) + 0.5) / count
-    cosines = np.cos(np.pi * np.outer(time, np.arange(1, freedom + 1)))
-    orthonormal = np.linalg.qr(np.column_stack([np.ones(count), time, cosines]))[0]
-    basis = np.hstack([orthonormal[:, 2:], _unit_length(time[:, None])])
-    lags = np.abs(np.subtract.outer(np.arange(count), np.arange(count)))
+    """The basis of `_line_p` for a record of `count` years, and a whitener for each ρ.
+
+    The basis is orthonormal, (years, ν + 1): the ν cosines, and then the rising line. A whitener is
+    L⁻¹, where L Lᵀ is the covariance of the noise's projections, and so makes them independent.
+    """
+    cosine_count = min(round(_COSINES_PER_YEAR * count), _MOST_COSINES)
+    years = np.arange(count)
+    time = (years + 0.5) / count
+    cosines = np.cos(np.pi * np.outer(time, np.arange(1, cosine_count + 1)))
+    orthonormal, _ = np.linalg.qr(np.column_stack([np.ones(count), time, cosines]))
+    basis = np.hstack([orthonormal[:, 2:], _centred_unit_columns(time[:, None])])
+    lags = np.abs(np.subtract.outer(years, years))
     whiteners = []
     for autocorrelation in _AUTOCORRELATIONS:
-        correlations = (autocorrelation ** np.arange(count))[lags]
+        correlations = (autocorrelation**years)[lags]
         covariance = product(basis.T, product(correlations, basis))
         whiteners.append(np.linalg.inv(np.linalg.cholesky(covariance)))
     return basis, whiteners
-
-
-class StepFits(NamedTuple):
-    """For each year in which a step may fall, (years less 2 × `FEWEST_BESIDE_STEP`, series).
-
-    t: Student's statistic of the rise, with n - 3 degrees of freedom.
-    residual_squares: the sum of the squares of the whitened residuals.
-    """
-
-    t: np.ndarray
-    residual_squares: np.ndarray
-
-
-def step_fits(values: np.ndarray, autocorrelation: float) -> StepFits:
-    """Generalised least squares of a step, in AR(1) noise, for series of unit length.
-
-    The fit has one level before the step's year and one after it. That year has its own, as a step
-    seldom falls on 1 January.
-    """
-    precision, whiteners = _step_model(len(values), autocorrelation)
-    weighted = product(precision, values)
-    independent = whiteners @ _step_sums(weighted)
-    total = (values * weighted).sum(axis=0)
-    residual_squares = np.maximum(total - (independent**2).sum(axis=1), _ROUNDING)
-    t = independent[:, -1] / np.sqrt(residual_squares / (len(values) - 3))
-    return StepFits(t, residual_squares)
-
-
-def _step_sums(values: np.ndarray) -> np.ndarray:
-    """For each year of a step, the sums over all years, over it, and over those after it."""
-    years = np.arange(FEWEST_BESIDE_STEP, len(values) - FEWEST_BESIDE_STEP)
-    onwards = np.cumsum(values[::-1], axis=0)[::-1]
-    return np.stack([onwards[0 * years], values[years], onwards[years + 1]], axis=1)
-
-
-@lru_cache(maxsize=64)
-def _step_model(count: int, autocorrelation: float) -> tuple[np.ndarray, np.ndarray]:
-    """The noise's inverse covariance, and for each year of a step the lower triangular matrix
-    that makes its three `_step_sums` independent."""
-    innovations = np.eye(count) - autocorrelation * np.eye(count, k=-1)
-    innovations[0, 0] = np.sqrt(1 - autocorrelation**2)
-    precision = product(innovations.T, innovations)
-    designs = _step_sums(np.eye(count))
-    normal_matrices = _step_sums(precision) @ designs.transpose(0, 2, 1)
-    return precision, np.linalg.inv(np.linalg.cholesky(normal_matrices))
 
 
 def _step_p(values: np.ndarray) -> np.ndarray:
@@ -191,10 +167,9 @@ def _step_p(values: np.ndarray) -> np.ndarray:
 
     ρ is fixed and high, so a step must stand out from the changes between neighbouring years.
     """
-    from scipy.special import stdtr
-
     t = step_fits(values, _STEP_AUTOCORRELATION).t
-    return 2 * len(t) * stdtr(len(values) - 3, -t.max(axis=0))
+    years_tried = len(t)
+    return 2 * years_tried * t_upper_tail(t.max(axis=0), len(values) - 3)
 
 
 def _chance_of_order(values: np.ndarray) -> np.ndarray:
@@ -205,6 +180,7 @@ def _chance_of_order(values: np.ndarray) -> np.ndarray:
     """
     ordered = np.sort(values, axis=0)
     positions = np.arange(len(values))[:, None]
-    is_new = np.diff(ordered, axis=0, prepend=-np.inf) > 1e-9
-    repeats = positions - np.maximum.accumulate(positions * is_new) + 1
-    return np.prod(repeats / (positions + 1), axis=0)
+    is_new = np.diff(ordered, axis=0, prepend=-np.inf) > _TIE
+    run_starts = np.maximum.accumulate(positions * is_new)
+    place_in_run = positions - run_starts + 1  # 1, 2, … mₖ, whose product is mₖ!
+    return np.prod(place_in_run / (positions + 1), axis=0)

@@ -6,11 +6,11 @@ import numpy as np
 
 from ...errors import TeleconnectError, require_choice
 from ...field import Source
-from ...runtime.blocks import Block, chunk_slices
-from ...runtime.linalg import column_squares, safe_divide
+from ...runtime.blocks import Block
 from ...runtime.progress import Progress
 from ...runtime.workspace import Workspace
 from ...seasonal import seasonal
+from ...stats.slopes import kendall_tau, least_squares_slopes, theil_sen_slopes
 from ...timeline import Timeline
 from ...units.amounts import mean_units
 from .shape import classify_shapes
@@ -19,7 +19,8 @@ from .yearly_means import YearlyAverager
 
 METHODS = ("theil-sen", "least squares")
 FEWEST_FOR_SLOPE = 3  # years
-_PAIRS_AT_ONCE = 2**18  # they stay in the processor's cache
+_YEARS_PER_DECADE = 10
+_BYTES_PER_PAIR = 40  # of years, in one cell
 _TIE = 1e-9  # of a series' range; equal years differ by rounding once their means are taken
 
 
@@ -30,8 +31,8 @@ class Trend:
     tau: Kendall's statistic, (rising pairs - falling pairs) / pairs of years, if asked.
     p_value: see `yearly_p`.
 
-    Those are (1, cells). With `details` there are also the `shape`, as in `classify_shapes`, and
-    the `plain_means` and `adjusted_means` of `YearlyMeans`, (years, cells).
+    Those are (1, cells). With `details` there are also the `shape`, as in `classify_shapes`, and the
+    `plain_means` and `adjusted_means` of `YearlyMeans`, (years, cells).
 
     >>> rising = Block.of(np.arange(1), np.array([[0.0, 1, 2, 9, 4]]).T)
     >>> maps = Trend(Timeline.starting("2001", "year", 5))(rising)
@@ -56,11 +57,12 @@ class Trend:
         if workspace and (tau or method == "theil-sen"):
             pairs = len(self.years) * (len(self.years) - 1) // 2
             remedy = "use fewer years, or 'least squares' without `tau`"
-            workspace.require(40 * pairs, f"{pairs:,} pairs of years a cell", remedy)
+            workspace.require(_BYTES_PER_PAIR * pairs, f"{pairs:,} pairs of years a cell", remedy)
 
     def check(self, progress: Progress) -> None:
-        """Warn if there will be no p."""
-        if (count := self._averager.year_count) < FEWEST_YEARS:
+        """Warn if the record has too few years for a p."""
+        count = self._averager.year_count
+        if count < FEWEST_YEARS:
             progress.warn(
                 f"The record is too short for a p: it has {count} years, and {FEWEST_YEARS} are "
                 "needed."
@@ -69,9 +71,10 @@ class Trend:
     def __call__(self, block: Block) -> dict[str, np.ndarray]:
         plain, adjusted = self._averager(block.values)
         slope = yearly_slopes(adjusted, self.method)
-        maps = {"slope": 10 * slope[None], "p_value": yearly_p(plain, slope)[None]}
+        maps = {"slope": _YEARS_PER_DECADE * slope[None], "p_value": yearly_p(plain, slope)[None]}
         if self._tau:
-            maps["tau"] = np.where(np.isnan(slope), np.nan, _kendall_tau(adjusted))[None]
+            tau = kendall_tau(adjusted, _tie_tolerance(adjusted))
+            maps["tau"] = np.where(np.isnan(slope), np.nan, tau)[None]
         if self._details:
             maps["shape"] = classify_shapes(adjusted).kind[None]
             maps.update(plain_means=plain, adjusted_means=adjusted)
@@ -79,49 +82,25 @@ class Trend:
 
 
 def yearly_slopes(yearly: np.ndarray, method: str) -> np.ndarray:
-    """The change a year of `yearly`, (successive years, series), which has NaN in gaps.
+    """The change of each series in a year, (series,); NaN with under `FEWEST_FOR_SLOPE` years.
 
     'theil-sen' is the median slope between all pairs of years. Where so many years are equal that
     this is 0 whatever the others do, as in a desert, the 'least squares' slope stands in for it.
+
+    yearly: (successive years, series), with NaN in gaps.
     """
-    valid = ~np.isnan(yearly)
-    counts = valid.sum(axis=0)
-    time = np.arange(len(yearly))[:, None] * valid
-    time = (time - safe_divide(time.sum(axis=0), counts, 0.0)) * valid
-    slopes = safe_divide((time * np.where(valid, yearly, 0.0)).sum(axis=0), column_squares(time))
+    slopes = least_squares_slopes(yearly)
     if method == "theil-sen":
-        medians = _median_slopes(yearly)
-        slopes = np.where(np.abs(medians) * len(yearly) > _tie_size(yearly), medians, slopes)
+        medians = theil_sen_slopes(yearly)
+        is_nonzero = np.abs(medians) * len(yearly) > _tie_tolerance(yearly)
+        slopes = np.where(is_nonzero, medians, slopes)
+    counts = (~np.isnan(yearly)).sum(axis=0)
     return np.where(counts >= FEWEST_FOR_SLOPE, slopes, np.nan)
 
 
-def _tie_size(yearly: np.ndarray) -> np.ndarray:
+def _tie_tolerance(yearly: np.ndarray) -> np.ndarray:
+    """For each series, the difference up to which two years count as equal."""
     return _TIE * (np.fmax.reduce(yearly) - np.fmin.reduce(yearly))
-
-
-def _median_slopes(yearly: np.ndarray) -> np.ndarray:
-    earlier, later = np.triu_indices(len(yearly), 1)
-    counts = (~np.isnan(yearly)).sum(axis=0)
-    pair_counts = counts * (counts - 1) // 2
-    medians = np.empty(yearly.shape[1])
-    for span in chunk_slices(len(medians), len(earlier), _PAIRS_AT_ONCE):
-        series = np.ascontiguousarray(yearly[:, span].T)
-        slopes = (series.take(later, axis=1) - series.take(earlier, axis=1)) / (later - earlier)
-        slopes.sort(axis=1)  # NaN goes last
-        middles = np.column_stack([(pair_counts[span] - 1) // 2, pair_counts[span] // 2])
-        medians[span] = np.take_along_axis(slopes, middles, axis=1).mean(axis=1)
-    return medians
-
-
-def _kendall_tau(yearly: np.ndarray) -> np.ndarray:
-    """With no correction for ties, which neither rise nor fall."""
-    tie = _tie_size(yearly)
-    score = np.zeros(yearly.shape[1])
-    for lag in range(1, len(yearly)):
-        changes = yearly[lag:] - yearly[:-lag]
-        score += (changes > tie).sum(axis=0) - (changes < -tie).sum(axis=0)
-    counts = (~np.isnan(yearly)).sum(axis=0)
-    return safe_divide(score, counts * (counts - 1) / 2)
 
 
 def yearly_units(source: Source) -> str:
@@ -138,7 +117,10 @@ def slope_units(source: Source) -> str:
 
 
 def source_for_trend(source: Source, season: str, months: str, progress: Progress) -> Source:
-    """A source that was cut to any `months`, or its means of a `season`, if long enough."""
+    """The source whose trend is fitted: its means of a `season` if there is one, or else itself.
+
+    months: those to which it has already been cut, if any. Too few years are refused.
+    """
     if season:
         if months:
             raise TeleconnectError("Give `season` or `months`, but not both.")
@@ -148,7 +130,7 @@ def source_for_trend(source: Source, season: str, months: str, progress: Progres
 
 
 def _checked_averager(timeline: Timeline) -> YearlyAverager:
-    """Refuses dates of too few years."""
+    """The averager of a timeline, which must have dates and enough years for a slope."""
     timeline.require_dates("a trend per decade needs")
     averager = YearlyAverager(timeline)
     if averager.year_count < FEWEST_FOR_SLOPE:

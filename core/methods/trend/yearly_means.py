@@ -15,7 +15,7 @@ _LEAST_SPREAD = 0.25
 
 
 class YearlyMeans(NamedTuple):
-    """Each is (years, cells), with NaN in a year that has too few months.
+    """Two kinds of yearly mean, each (years, cells), with NaN in a year that has too few months.
 
     plain: the mean of the year's anomalies. Without a trend these are unbiased and each is as
         noisy as it looks, so they are the ones to test.
@@ -39,7 +39,7 @@ class YearlyAverager:
         x(t, m) - a(m) - (b(m) - b) t
 
     over the months m that it has, where a(m) + b(m) t is the least-squares line of month m, and b
-    the mean of the b(m).
+    the mean of the b(m). This adjustment is our own.
 
     years: every year from the first to the last. If the dates are of some months around New Year,
         such as December to February, those stay together, in the year of their January.
@@ -58,18 +58,23 @@ class YearlyAverager:
             months[:] = 1
         years += months >= _first_month_of_next_year(months)
         self.years = np.arange(years[0], years[-1] + 1)
-        columns = np.unique(months, return_inverse=True)[1]
-        self._shape = (len(self.years), int(columns.max()) + 1)
-        slots = (years - years[0]) * self._shape[1] + columns
+
+        # Each date has a slot in a table of (years, the months that occur).
+        distinct_months, month_columns = np.unique(months, return_inverse=True)
+        self._table_shape = (len(self.years), len(distinct_months))
+        self._slot_count = len(self.years) * len(distinct_months)
+        slots = (years - years[0]) * len(distinct_months) + month_columns
         self._first_rows = np.flatnonzero(np.diff(slots, prepend=-1))
         self._slots = slots[self._first_rows]
-        dates = np.bincount(slots, minlength=self._shape[0] * self._shape[1]).reshape(self._shape)
+
+        date_counts = np.bincount(slots, minlength=self._slot_count).reshape(self._table_shape)
+        has_dates = date_counts > 0
         # A month weighs as its usual number of dates, so a whole year gives the mean of its dates.
-        self._weights = dates.sum(axis=0) / (dates > 0).sum(axis=0)
-        self.year_count = int(_counted_years((dates > 0).sum(axis=1)).sum())
+        self._weights = date_counts.sum(axis=0) / has_dates.sum(axis=0)
+        self.year_count = int(_counted_years(has_dates.sum(axis=1)).sum())
 
     def __call__(self, anomalies: np.ndarray) -> YearlyMeans:
-        """`anomalies` are (dates, cells), with NaN in gaps."""
+        """The yearly means of `anomalies`, (dates, cells) with NaN in gaps."""
         table = self._monthly_means(anomalies)
         valid = ~np.isnan(table)
         if valid.all():
@@ -77,48 +82,55 @@ class YearlyAverager:
             means -= means.mean(axis=0)
             return YearlyMeans(means, means)
         table = np.where(valid, table, 0.0)
-        totals = self._sum_of_months(valid) * _counted_years(valid.sum(axis=1))
-        plain = safe_divide(self._sum_of_months(table), totals)
+        year_weights = self._sum_of_months(valid) * _counted_years(valid.sum(axis=1))
+        plain = safe_divide(self._sum_of_months(table), year_weights)
         table -= self._seasonal_part(table, valid)
-        return YearlyMeans(plain, safe_divide(self._sum_of_months(table), totals))
+        adjusted = safe_divide(self._sum_of_months(table), year_weights)
+        return YearlyMeans(plain, adjusted)
 
     def _sum_of_months(self, table: np.ndarray) -> np.ndarray:
+        """The weighted sum over the months of (years, months, cells)."""
         return np.einsum("m,tmc->tc", self._weights, table)
 
     def _monthly_means(self, anomalies: np.ndarray) -> np.ndarray:
-        """(years, months, cells), with NaN where a month has no value."""
-        if len(self._slots) < len(anomalies):
+        """The table of (years, months, cells), with NaN where a month has no value."""
+        if len(self._slots) < len(anomalies):  # some months have several dates
             valid = ~np.isnan(anomalies)
             sums = np.add.reduceat(np.where(valid, anomalies, 0.0), self._first_rows)
-            anomalies = safe_divide(sums, np.add.reduceat(valid, self._first_rows, dtype=int))
-        size = self._shape[0] * self._shape[1]
-        if len(anomalies) == size and (np.diff(self._slots) == 1).all():
-            return anomalies.reshape(*self._shape, -1)
-        table = np.full((size, anomalies.shape[1]), np.nan)
+            counts = np.add.reduceat(valid, self._first_rows, dtype=int)
+            anomalies = safe_divide(sums, counts)
+        if len(anomalies) == self._slot_count and (np.diff(self._slots) == 1).all():
+            return anomalies.reshape(*self._table_shape, -1)
+        table = np.full((self._slot_count, anomalies.shape[1]), np.nan)
         table[self._slots] = anomalies
-        return table.reshape(*self._shape, -1)
+        return table.reshape(*self._table_shape, -1)
 
     def _seasonal_part(self, table: np.ndarray, valid: np.ndarray) -> np.ndarray:
         """a(m) + (b(m) - b) t where the `table` is `valid`, and 0 elsewhere, as the table is."""
+        # The sums for each month's least-squares line, all (months, cells).
         time = self.years - self.years.mean()
         counts = valid.sum(axis=0)
         mean_times = safe_divide(np.einsum("t,tmc->mc", time, valid), counts, 0.0)
         mean_values = safe_divide(table.sum(axis=0), counts, 0.0)
-        spreads = np.einsum("t,tmc->mc", time**2, valid) - counts * mean_times**2
+        time_squares = np.einsum("t,tmc->mc", time**2, valid) - counts * mean_times**2
         products = np.einsum("t,tmc->mc", time, table) - counts * mean_times * mean_values
-        pooled_slope = safe_divide(products.sum(axis=0), spreads.sum(axis=0), 0.0)
-        has_slope = (counts > 1) & (spreads >= _LEAST_SPREAD * spreads.max(axis=0))
-        slopes = np.where(has_slope, safe_divide(products, spreads), pooled_slope)
+
+        # b(m) and a(m). A month with too few years takes the slope of all the months together.
+        pooled_slope = safe_divide(products.sum(axis=0), time_squares.sum(axis=0), 0.0)
+        has_slope = (counts > 1) & (time_squares >= _LEAST_SPREAD * time_squares.max(axis=0))
+        slopes = np.where(has_slope, safe_divide(products, time_squares), pooled_slope)
+        intercepts = mean_values - slopes * mean_times
+
         weights = self._weights[:, None] * (counts > 0)
         mean_slope = safe_divide((weights * slopes).sum(axis=0), weights.sum(axis=0), 0.0)
-        levels = mean_values - slopes * mean_times
-        return (levels + (slopes - mean_slope) * time[:, None, None]) * valid
+        return (intercepts + (slopes - mean_slope) * time[:, None, None]) * valid
 
 
 def _counted_years(month_counts: np.ndarray) -> np.ndarray:
     """Flags the years that count, from the number of months in each, (years, ...)."""
-    usual = safe_divide(month_counts.sum(axis=0), (month_counts > 0).sum(axis=0), np.inf)
-    return 2 * month_counts >= usual
+    years_with_data = (month_counts > 0).sum(axis=0)
+    mean_count = safe_divide(month_counts.sum(axis=0), years_with_data, np.inf)
+    return 2 * month_counts >= mean_count
 
 
 def _first_month_of_next_year(months: np.ndarray) -> int:
@@ -130,4 +142,5 @@ def _first_month_of_next_year(months: np.ndarray) -> int:
     present = np.unique(months)
     if present[0] != 1 or present[-1] != 12 or len(present) == 12:
         return 13
-    return int(present[np.argmax(np.diff(present)) + 1])
+    longest_break = np.argmax(np.diff(present))
+    return int(present[longest_break + 1])
