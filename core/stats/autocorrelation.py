@@ -18,7 +18,6 @@ import numpy as np
 
 from ..runtime.linalg import column_products, column_squares, safe_divide
 from ..timeline import Timeline
-from .detrending import DeseasonDetrend  # noqa: F401
 
 _LARGEST_LAG_ONE = 0.999  # so that 1 - r can be divided by
 

@@ -17,7 +17,6 @@ from .autocorrelation import grid_positions, on_grid, power_spectrum
 from .correlation import group_by_gaps
 from .detrending import FEWEST_FREE, ROUNDING, DeseasonDetrend
 from .least_squares import dual_basis, slopes_by_series
-from .multiple_testing import FALSE_DISCOVERY_RATE, benjamini_hochberg  # noqa: F401
 from .ranking import normal_scores, ranks
 from .tails import correlation_p
 

@@ -131,7 +131,7 @@ class LinkSearch:
         values = np.hstack([sample.values for sample in samples])
         self._detrend = DeseasonDetrend(timeline)
         self._slow_changes = self._slow_basis(values, timeline)
-        self.cells = self.departures(values, np.hstack([sample.gaps for sample in samples]))
+        self.cells = self.residuals(values, np.hstack([sample.gaps for sample in samples]))
 
         # The line is counted with the slow terms, though `DeseasonDetrend` removes it.
         removed = Removed(self._detrend.cycle.freedom, len(self._slow_changes) + 1)
@@ -158,7 +158,7 @@ class LinkSearch:
         vectors, singular_values, _ = np.linalg.svd(self._detrend(basis.T), full_matrices=False)
         return vectors.T[singular_values > _LEAST_SINGULAR_VALUE]
 
-    def departures(self, values: np.ndarray, gaps: np.ndarray | None = None) -> np.ndarray:
+    def residuals(self, values: np.ndarray, gaps: np.ndarray | None = None) -> np.ndarray:
         """Series, (dates, k), as they are tested: in float32 at unit length, and 0 in the `gaps`.
 
         They lose their cycles of mean and variance and their slow change, and are `winsorised`.
@@ -177,7 +177,7 @@ class LinkSearch:
         reaches = np.array([smoothness.reach_km for smoothness in self.smoothness])
         return np.maximum(reaches, reaches[home])
 
-    def surest(
+    def most_significant(
         self, series: np.ndarray, km: np.ndarray, pattern: np.ndarray, home: int = 0
     ) -> Link:
         """The link with the least p, for a `series`, (dates,), that `residuals` gave.

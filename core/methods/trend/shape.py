@@ -25,7 +25,7 @@ class Shapes(NamedTuple):
 
 
 def classify_shapes(yearly: np.ndarray) -> Shapes:
-    """Tell for each series whether it follows a `LINE`, a `CURVE` or a `STEP`.
+    """Tell for each series whether it follows a line, a curve or a step.
 
     A cubic curve and a step each take four numbers, against the line's two. The better of them
     replaces the line if it halves the residual sum of squares, S, and lowers n ln S + k ln n, for
