@@ -23,12 +23,12 @@ from ..core.runtime.blocks import (
     sum_arrays,
 )
 from ..core.runtime.progress import Progress
+from ..core.runtime.stored import STORED_VALUE_BYTES
 from ..core.runtime.workspace import MEGABYTE, Fetch, Workspace
 from .sources import Labelled
 
 TASK_VALUES = 2**22  # enough work to outweigh a task's overhead, and 16 MB as it is stored
 _TERMS_PER_SUM = 8  # how many results one task adds up
-_STORED_VALUE_BYTES = 4  # float32
 _LOCAL_BUDGET_SHARE = 0.25  # the most of the memory budget that a local scheduler may hold
 
 Box = tuple[slice, ...]  # a slice for each axis of a map
@@ -235,7 +235,7 @@ def on_dask(sources: Sequence[Labelled], memory_mb: float) -> list[Labelled]:
     client = getattr(get_scheduler(), "__self__", None)
     on_cluster = hasattr(client, "scheduler_info")
     value_count = sum(len(source.rows) * source.grid.size for source in sources)
-    fits_memory = _STORED_VALUE_BYTES * value_count <= _LOCAL_BUDGET_SHARE * memory_mb * MEGABYTE
+    fits_memory = STORED_VALUE_BYTES * value_count <= _LOCAL_BUDGET_SHARE * memory_mb * MEGABYTE
     converted: list[Labelled] = []
     for source in sources:
         fields = {**vars(source), "values": dask.array.asarray(source.values)}

@@ -16,13 +16,13 @@ from .runtime.distributed import reader_for
 from .runtime.progress import SILENT, Progress
 from .runtime.reader import BlockReader
 from .runtime.store import BlockAndSummary, BlockStore
+from .runtime.stored import STORED_VALUE_BYTES
 from .runtime.workspace import Workspace
 from .time.joins import common_rows
 from .timeline import Timeline
 
 T = TypeVar("T")
 S = TypeVar("S", bound="Source")
-_STORED_VALUE_BYTES = 4  # float32
 _SPARSE_WARNING_PERCENT = 10  # of the cells with data; leaving out more than this is warned of
 # As shares of the largest weight: how far below zero rounding may put one, and the least allowed.
 _WEIGHT_ROUNDING = 1e-6
@@ -206,7 +206,7 @@ class Field(Blocks[Block]):
 
         Returns the store, and the summary of each of its blocks.
         """
-        self._reader.expect(copies * _STORED_VALUE_BYTES * self.size * len(self.source.timeline))
+        self._reader.expect(copies * STORED_VALUE_BYTES * self.size * len(self.source.timeline))
         is_first_pass = self._reader.unread
         pack = partial(_pack_and_tally, function)
         store, results = self._reader.store(self.rows, self.preparer, pack)

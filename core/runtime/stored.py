@@ -12,6 +12,7 @@ from .blocks import Block, Centred
 from .linalg import safe_divide
 from .workspace import Fetch
 
+STORED_VALUE_BYTES = 4  # float32
 # Columns whose length is within this power of two of 1 (about 1e-9 to 1e9) are stored unscaled.
 _LARGEST_UNSCALED_EXPONENT = 30
 

@@ -21,7 +21,7 @@ from ..errors import TeleconnectError
 DEFAULT_BUDGET_MB = 2048
 MEGABYTE = 2**20
 _BASE_BYTES = 108 * MEGABYTE  # the libraries, and the blocks being worked on
-REPORT_BYTES = 48 * MEGABYTE  # the part of the base that is free until a report is drawn
+_REPORT_BYTES = 48 * MEGABYTE  # the part of the base that is free until a report is drawn
 _RESULT_ROW_BYTES = 3000  # one result as an object, with its rows in a table and a report
 # No smaller budget can be met, so a smaller one refuses no more work than this one does.
 _SMALLEST_BUDGET_BYTES = 128 * MEGABYTE
@@ -179,4 +179,4 @@ class Workspace:
 
 def _beyond_report_room(size: int) -> int:
     """What temporary arrays cost, given that they can use the room of a report not yet drawn."""
-    return max(size - REPORT_BYTES, 0)
+    return max(size - _REPORT_BYTES, 0)
