@@ -22,72 +22,94 @@ headless.gdal_exceptions(True)
 import records  # noqa: E402
 from noises import CASES  # noqa: E402
 from real_nulls import LEVEL, REAL_CASES  # noqa: E402
-from trials import all_real_trials, all_trials  # noqa: E402
+from trials import FAR_TAIL, all_real_trials, all_trials, percent_under  # noqa: E402
+
+_FEWEST_RUNS = 4
+# In percent: the sizes that are no miss, and how far power may fall short of what is expected.
+_LEAST_SIZE = 3
+_GREATEST_SIZE = 7
+_GREATEST_REAL_SIZE = 8
+_POWER_MARGIN = 10
+
+# Takes a module's name, a trial's place in it, a case's name and the effort, and gives an entry.
+Measure = Callable[[str, int, str, float], str]
 
 
-def measured(module: str, number: int, name: str, effort: float) -> str:
-    """A table's entry, in bold if it misses."""
-    trial, case = all_trials()[module][number], CASES[name]
-    runs = max(round(effort * case.effort * trial.runs), 4)
-    size = trial.percent(case, False, runs)
-    if size != size:
+def synthetic_entry(module: str, position: int, case_name: str, effort: float) -> str:
+    """The size and the power, in bold if either misses; for a test of cells, its far tail too."""
+    trial = all_trials()[module][position]
+    case = CASES[case_name]
+    runs = max(round(effort * case.effort * trial.runs), _FEWEST_RUNS)
+    unrelated = trial.p_values(case, False, runs)
+    if not unrelated:
         return "no p"
+    size = round(percent_under(LEVEL, unrelated), 1)
     power = trial.percent(case, True, runs // 4)
-    sized = round(size, 1) <= 7 and (round(size, 1) >= 3 or trial.whole_map)
+    size_holds = size <= _GREATEST_SIZE and (size >= _LEAST_SIZE or trial.whole_map)
+    power_holds = power >= trial.powers.get(case_name, 0) - _POWER_MARGIN
     text = f"{size:.1f}, {power:.0f}"
-    return text if sized and power >= trial.powers.get(name, 0) - 10 else f"**{text}**"
+    if not (size_holds and power_holds):
+        text = f"**{text}**"
+    if trial.each_cell:
+        text += f" ({percent_under(FAR_TAIL, unrelated):.2f})"
+    return text
 
 
-def measured_on_real(module: str, number: int, name: str, effort: float) -> str:
+def real_entry(module: str, position: int, case_name: str, effort: float) -> str:
     """The percent of cells and of maps, in bold if either is well over 5."""
     from scipy.stats import binom
 
-    trial = all_real_trials()[module][number]
-    case = REAL_CASES[name]
+    trial = all_real_trials()[module][position]
+    case = REAL_CASES[case_name]
     if not trial.applies(case):
         return ""
-    runs = max(round(effort * trial.runs), 4)
+    runs = max(round(effort * trial.runs), _FEWEST_RUNS)
     shares = trial.shares(case, runs)
     if math.isnan(shares.cells):
         return "no p"
-    text = f"{shares.cells:.1f}, {shares.maps:.0f}"
     most_maps = 100 * binom.ppf(0.95, runs, LEVEL) / runs
     # A test with one p for a map has the same share of both, and only as many draws.
-    most_cells = most_maps if math.isclose(shares.cells, shares.maps) else 8
+    most_cells = most_maps if math.isclose(shares.cells, shares.maps) else _GREATEST_REAL_SIZE
     holds = shares.maps <= most_maps + 1e-9 and shares.cells <= most_cells + 1e-9
+    text = f"{shares.cells:.1f}, {shares.maps:.0f}"
     return text if holds else f"**{text}**"
 
 
 def print_tables(
     pool: Executor,
-    measure: Callable[[str, int, str, float], str],
+    measure: Measure,
     modules: Mapping[str, Sequence[Any]],
-    labels: Mapping[str, str],
+    cases: Mapping[str, Any],
     options: argparse.Namespace,
     title: str,
 ) -> None:
     """A table for each module, with a column for each of its trials and a row for each case."""
-    names = [name for name in labels if not options.cases or name in options.cases]
+    names = [name for name in cases if not options.cases or name in options.cases]
+    if options.tuning:
+        names = [name for name in names if not cases[name].held_out]
     if not names:
         return
     print(f"\n{title}")
     for module, trials in modules.items():
         if options.only and module not in options.only:
             continue
-        numbers = range(len(trials))
-        rows = {
-            name: [pool.submit(measure, module, number, name, options.effort) for number in numbers]
-            for name in names
-        }
+        rows = {}
+        for name in names:
+            rows[name] = [
+                pool.submit(measure, module, position, name, options.effort)
+                for position in range(len(trials))
+            ]
         heads = [f"{trial.name} ({options.effort * trial.runs:,.0f})" for trial in trials]
         print(f"\n| Case | {' | '.join(heads)} |\n|{'---|' * (len(trials) + 1)}")
         for name, futures in rows.items():
             entries = [future.result() for future in futures]
+            label = f"{name} (held out)" if cases[name].held_out else name
             if any(entries):
-                print(f"| {labels[name]} | {' | '.join(entries)} |", flush=True)
+                print(f"| {label} | {' | '.join(entries)} |", flush=True)
 
 
 def main() -> None:
+    """Run the trials that the command line chooses."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=all_trials())
     parser.add_argument("--records", choices=("synthetic", "real"), help="by default both")
@@ -98,22 +120,15 @@ def main() -> None:
     options = parser.parse_args()
     with ProcessPoolExecutor(options.jobs) as pool:
         if options.records != "real":
-            title = "Synthetic records: size and power, in percent."
-            print_tables(
-                pool, measured, all_trials(), {name: name for name in CASES}, options, title
-            )
+            title = "Synthetic records: size, power and (the share under p = 0.001), in percent."
+            print_tables(pool, synthetic_entry, all_trials(), CASES, options, title)
         if options.records == "synthetic":
             return
         if not records.available():
             print("\nReal nulls are skipped: set TELECONNECT_DATA to the folder of public data.")
             return
         title = "Real nulls: the percent of cells that pass, and of maps with a significant cell."
-        labels = {
-            name: f"{name} (held out)" if case.held_out else name
-            for name, case in REAL_CASES.items()
-            if not (options.tuning and case.held_out)
-        }
-        print_tables(pool, measured_on_real, all_real_trials(), labels, options, title)
+        print_tables(pool, real_entry, all_real_trials(), REAL_CASES, options, title)
 
 
 if __name__ == "__main__":

@@ -16,11 +16,11 @@ from teleconnect.core.decomposition.modes import Modes
 from teleconnect.core.decomposition.stability import Resampling
 from teleconnect.core.eof import eof
 from teleconnect.core.eot import eot
-from teleconnect.core.methods.distant_links.search import LinkSearch, sample_cells
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
 from teleconnect.core.space.sphere import EARTH_RADIUS_KM, distances_km, unit_vectors
+from teleconnect.core.stats.distant_links import LinkSearch, sample_cells
 
 SMOOTHING_KM = (500, 1000, 1800, 2500)
 DIPOLE = NORTH.bump(40, 45, 2500) - NORTH.bump(200, 45, 2500)
@@ -34,7 +34,7 @@ def noise_of(case: Case, random: Random) -> np.ndarray:
 
 def series_of(case: Case, values: np.ndarray, random: Random, method: str) -> Series:
     """Any trend, curve or step stays in, as it does under the defaults."""
-    return placed_series(case.dressed(values, random), NORTH, case.timeline, method)
+    return placed_series(case.as_observed(values, random), NORTH, case.timeline, method)
 
 
 def resampling_of(random: Random) -> Resampling:
@@ -68,7 +68,7 @@ def parted(case: Case, random: Random, linked: bool) -> np.ndarray:
     values = np.repeat(modes, 10, axis=1) + 0.1 * case.draw(case.cell, random, 20)
     # A trend that all cells share would be a third mode, so it is removed.
     settings = Preparation("anomalies", detrend=bool(case.trend), min_valid=30)
-    found = eof(Series.from_array(case.dressed(values, random), case.timeline, settings), 2)
+    found = eof(Series.from_array(case.as_observed(values, random), case.timeline, settings), 2)
     gap = np.ptp(found.variance_percent)
     return np.array(gap <= found.details["north_error_percent"].sum(), float)
 

@@ -47,7 +47,7 @@ def single(method: str, case: Case, random: Random, linked: bool) -> np.ndarray:
 def given_another(case: Case, random: Random, linked: bool) -> np.ndarray:
     """The index and the cells both follow a second series."""
     index, cells = case.pair(random, 20, linked)
-    other = case.dressed(case.draw(case.index, random, 1))
+    other = case.as_observed(case.draw(case.index, random, 1))
     return partial_p_values(case, np.hstack([index + other, other]), cells + other)
 
 
@@ -61,16 +61,16 @@ def whole_map(case: Case, random: Random, linked: bool) -> np.ndarray:
     """Whether any of 200 smooth cells is significant; a quarter of them follow the index."""
     index, cells = case.draw(case.index, random, 1), case.smooth(random, 10, 20)
     r = case.r * linked * (np.arange(200) < 50)
-    cells = case.dressed(r * index + np.sqrt(1 - r**2) * cells, random)
+    cells = case.as_observed(r * index + np.sqrt(1 - r**2) * cells, random)
     return 1 - np.max(
-        benjamini_hochberg(p_values(case, case.dressed(index), cells, "pearson"), 0.05)
+        benjamini_hochberg(p_values(case, case.as_observed(index), cells, "pearson"), 0.05)
     )
 
 
 TRIALS = [
-    Trial("Pearson", partial(single, "pearson"), 400, powers=POWERS),
-    Trial("Spearman", partial(single, "spearman"), 400),
-    Trial("Partial r", given_another, 400),
+    Trial("Pearson", partial(single, "pearson"), 400, each_cell=True, powers=POWERS),
+    Trial("Spearman", partial(single, "spearman"), 400, each_cell=True),
+    Trial("Partial r", given_another, 400, each_cell=True),
     Trial("A map of r", whole_map, 400, whole_map=True),
 ]
 

@@ -18,7 +18,7 @@ def leading(method: str, case: Case, random: Random, linked: bool) -> np.ndarray
     """With a link, one series is added to every cell of both."""
     shared = 2 * case.r * linked * case.draw(case.index, random, 1)
     preparation = Preparation("standardized")
-    arrays = (case.dressed(case.smooth(random, 3, 4, 0.6) + shared, random) for _ in range(2))
+    arrays = (case.as_observed(case.smooth(random, 3, 4, 0.6) + shared, random) for _ in range(2))
     first, second = (Field(ArraySource(one, case.timeline), preparation) for one in arrays)
     sides = paired(first, second, 0)
     return coupled(*sides, method, 1, (3, 3), 99).p - 1e-6  # 5 in 100 counts as under 0.05

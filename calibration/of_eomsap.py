@@ -79,16 +79,16 @@ def on_a_map(case: Case, random: Random, linked: bool) -> np.ndarray:
     variables = []
     for _ in range(2):
         values = r * index + np.sqrt(1 - r**2) * case.smooth(random, ROWS, COLUMNS, 0.6)
-        variables.append(case.dressed(values, random))
-    return _map_p(case.timeline, case.dressed(index), variables, random)
+        variables.append(case.as_observed(values, random))
+    return _map_p(case.timeline, case.as_observed(index), variables, random)
 
 
 def in_a_table(case: Case, random: Random, linked: bool) -> np.ndarray:
     """With a link, two of six columns follow the index at r = `R`."""
     index = case.draw(case.index, random, 1)
     r = R * linked * (np.arange(6) < 2)
-    values = case.dressed(r * index + np.sqrt(1 - r**2) * case.draw(case.cell, random, 6), random)
-    return _table_p(case.timeline, case.dressed(index), values, random)
+    values = case.as_observed(r * index + np.sqrt(1 - r**2) * case.draw(case.cell, random, 6), random)
+    return _table_p(case.timeline, case.as_observed(index), values, random)
 
 
 def on_a_real_map(null: Null, random: Random) -> np.ndarray:

@@ -35,16 +35,16 @@ def composite(case: Case, random: Random, linked: bool) -> np.ndarray:
         events.check()
     except TeleconnectError:
         return NO_P
-    test = Composite(events, True, False, 399, int(random.integers(2**31)))
-    return test(Block.of(np.arange(20), cells))["p_value"][0] - 1 / 400
+    test = Composite(events, seed=int(random.integers(2**31)))
+    return test(Block.of(np.arange(20), cells))["p_value"][0]
 
 
 def searched(case: Case, random: Random, linked: bool) -> np.ndarray:
     """Whether any of 50 smooth cells has a strongest link; a fifth of them follow the index."""
     index, cells = case.draw(case.index, random, 1), case.smooth(random, 5, 10)
     r = 0.6 * linked * (np.arange(50) < 10)
-    cells = replace(case, gaps=case.gaps / 4).dressed(r * index + np.sqrt(1 - r**2) * cells, random)
-    table = IndexTable("x", case.timeline, ["x"], case.dressed(index))
+    cells = replace(case, gaps=case.gaps / 4).as_observed(r * index + np.sqrt(1 - r**2) * cells, random)
+    table = IndexTable("x", case.timeline, ["x"], case.as_observed(index))
     try:
         field = Field(ArraySource(cells, case.timeline), Preparation("none"))
         best = field.join(
@@ -55,7 +55,7 @@ def searched(case: Case, random: Random, linked: bool) -> np.ndarray:
     return np.array(np.isnan(leadlag.significant_best(best, 0.05)).all(), float)
 
 
-TRIALS = [Trial("Composite", composite, 400), Trial("Seasons and leads", searched, 100, True)]
+TRIALS = [Trial("Composite", composite, 400, each_cell=True), Trial("Seasons and leads", searched, 100, True)]
 
 
 def real_composite(null: Null, random: Random) -> np.ndarray:

@@ -17,7 +17,7 @@ from teleconnect.core.prepare import Preparation
 def matched(count: int, case: Case, random: Random, linked: bool) -> np.ndarray:
     """The least `p_family` among `count` indices; with one, that is its `p_adjusted`."""
     first, series = case.pair(random, 1, linked)
-    others = case.dressed(case.draw(case.index, random, count))[:, 1:]
+    others = case.as_observed(case.draw(case.index, random, count))[:, 1:]
     own = IndexTable("series", case.timeline, ["x"], series)
     indices = IndexTable("indices", case.timeline, "abcdef"[:count], np.hstack([first, others]))
     settings = Matching(prewhiten="none", resamples=199, seed=int(random.integers(2**31)))

@@ -32,7 +32,7 @@ def tested(whole_map: bool, case: Case, random: Random, linked: bool) -> np.ndar
         fields = [
             Field(seasonal(ArraySource(values, case.timeline), season), Preparation("none"))
             for values, season in zip(
-                (case.dressed(predictor), case.dressed(target, random)), seasons
+                (case.as_observed(predictor), case.as_observed(target, random)), seasons
             )
         ]
         found = outlook(*fields, Settings(), joint=yearly, hindcasts=False, retroactively=False)
@@ -42,7 +42,7 @@ def tested(whole_map: bool, case: Case, random: Random, linked: bool) -> np.ndar
 
 
 TRIALS = [
-    Trial("A cell's link", partial(tested, False), 60),
+    Trial("A cell's link", partial(tested, False), 60, each_cell=True),
     Trial("Skill in a map", partial(tested, True), 100, whole_map=True),
 ]
 

@@ -58,7 +58,7 @@ def _maps(case: Case, random: Random, dipole: float) -> CorrelationMaps:
     values += dipole * case.draw(case.index, random, 1) * _DIPOLE
     prepared = Preparation(min_valid=50)
     return CorrelationMaps.of(
-        Series.from_array(case.dressed(values, random), case.timeline, prepared)
+        Series.from_array(case.as_observed(values, random), case.timeline, prepared)
     )
 
 

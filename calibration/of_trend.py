@@ -15,7 +15,7 @@ from teleconnect.core.prepare import Preparation
 
 
 def tested(method: str, case: Case, random: Random, linked: bool) -> np.ndarray:
-    cells = replace(case, trend=1.5 * linked).dressed(case.draw(case.cell, random, 200), random)
+    cells = replace(case, trend=1.5 * linked).as_observed(case.draw(case.cell, random, 200), random)
     block = Preparation(min_valid=30).fit(cells, case.timeline).apply(cells, case.timeline)
     return Trend(case.timeline, method, tau=False)(block)["p_value"][0]
 
@@ -30,8 +30,8 @@ def real_tested(months: slice, null: Null, random: Random) -> np.ndarray:
 
 
 TRIALS = [
-    Trial("Theil-Sen", partial(tested, "theil-sen"), 20),
-    Trial("Least squares", partial(tested, "least squares"), 20),
+    Trial("Theil-Sen", partial(tested, "theil-sen"), 20, each_cell=True),
+    Trial("Least squares", partial(tested, "least squares"), 20, each_cell=True),
 ]
 REAL_TRIALS = [
     RealTrial(name, partial(real_tested, months), 100, lambda case: case.stationary)
