@@ -1,6 +1,7 @@
 """A Dask array gives what the same values give in memory, and stays where it lies."""
 
 import pickle
+from collections.abc import Mapping
 
 import numpy as np
 import pytest
@@ -46,7 +47,9 @@ class Watching:
     def __call__(self, graph, keys, **options):
         import cloudpickle
 
-        found = dask.get(pickle.loads(cloudpickle.dumps(dict(graph.__dask_graph__()))), keys)
+        # Dask 2024 hands over the graph itself, and later releases an expression that has one.
+        tasks = graph if isinstance(graph, Mapping) else graph.__dask_graph__()
+        found = dask.get(pickle.loads(cloudpickle.dumps(dict(tasks))), keys)
         if not self.keeping:
             self.sizes.append(len(cloudpickle.dumps(found)))
         return found
