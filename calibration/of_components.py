@@ -58,8 +58,8 @@ def distant_link(null: Null, random: Random) -> np.ndarray:
     places = EARTH_RADIUS_KM * unit_vectors(*null.field.places)[field.cells]
     search = LinkSearch([sample_cells(field, np.arange(field.size), places)], null.timeline)
     km = distances_km(places[[random.integers(len(places))]], search.places)[0]
-    series = search.departures(null.index())[:, 0]
-    return np.array([search.surest(series, km, np.sign(series @ search.cells)).p])
+    series = search.residuals(null.index())[:, 0]
+    return np.array([search.most_significant(series, km, np.sign(series @ search.cells)).p])
 
 
 def parted(case: Case, random: Random, linked: bool) -> np.ndarray:
