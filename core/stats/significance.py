@@ -144,7 +144,8 @@ class _GroupTest:
         self._x = safe_divide(x, np.sqrt(column_squares(x) / date_count), 0.0)
         self._positions = grid_positions(timeline)
         # An even length of over 4/3 of the span, so that no lag of up to a third wraps round.
-        self._fft_length = 2 * next_fast_len(int(self._positions[-1]) * 2 // 3 + 2, True)
+        span = int(self._positions[-1])
+        self._fft_length = 2 * next_fast_len(span * 2 // 3 + 2, real=True)
         self._spectra = self._spectra_of(self._x / self._deviations)
 
     def __call__(self, block: Block, reported_r: np.ndarray, up_to: float) -> np.ndarray:

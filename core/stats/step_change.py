@@ -165,7 +165,9 @@ def _whitening_filter(errors: np.ndarray) -> np.ndarray:
 
     count = len(errors)
     order = int(np.clip(count // _DATES_PER_COEFFICIENT, 1, _MOST_COEFFICIENTS))
-    sums = np.array([errors[lag:] @ errors[: count - lag] for lag in range(order + 1)])
+    sums = np.empty(order + 1)
+    for lag in range(order + 1):
+        sums[lag] = errors[lag:] @ errors[: count - lag]
     coefficients = solve_toeplitz(sums[:-1], sums[1:])
     return np.append(1, -coefficients)
 

@@ -57,7 +57,8 @@ class Surrogates:
             self.length = len(values)
             waves = np.fft.rfft(stationary)
         else:
-            self.length = next_fast_len(int(self._positions[-1]) * 4 // 3 + 2, True)
+            span = int(self._positions[-1])
+            self.length = next_fast_len(span * 4 // 3 + 2, real=True)  # so that no lag wraps round
             waves = self._waves_from_spectra(levels, changes, has_previous)
         self._waves = waves.astype(np.complex64)
 
@@ -70,7 +71,8 @@ class Surrogates:
         change_power = power_spectrum(changes, has_previous, self._positions, self.length)
         waves = np.sqrt([_with_unit_mean(level_power), _with_unit_mean(change_power)]) + 0j
         # A wave's change leads it by a quarter turn, less half a step.
-        waves[1] *= 1j * np.exp(-1j * np.pi * np.fft.rfftfreq(self.length))
+        frequencies = np.fft.rfftfreq(self.length)
+        waves[1] *= 1j * np.exp(-1j * np.pi * frequencies)
         return waves
 
     def draw(self, generator: np.random.Generator, count: int) -> np.ndarray:

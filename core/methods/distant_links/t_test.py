@@ -76,8 +76,10 @@ class ExcessTest:
         if not self._persistence:
             return values
         result = values * np.float32(np.sqrt(1 - self._persistence**2))
-        paired = self._follows & (values[1:] != 0) & (values[:-1] != 0)
-        np.copyto(result[1:], values[1:] - self._persistence * values[:-1], where=paired)
+        earlier = values[:-1]
+        later = values[1:]
+        paired = self._follows & (later != 0) & (earlier != 0)
+        np.copyto(result[1:], later - self._persistence * earlier, where=paired)
         for span in column_chunks(result):
             result[:, span] = winsorised(result[:, span])
         return result
