@@ -17,7 +17,7 @@ from ..core.methods.eomsap.search import Search, levels_of, pattern_table
 from ..core.prepare import Preparation
 from ..core.runtime import limits
 from .calls import PROGRESS, public
-from .inputs import Options, several
+from .inputs import Options, named_inputs
 from .results import along, dataset
 
 
@@ -53,7 +53,7 @@ def eomsap(
     leading pattern among those that beat chance, or 0.
     `confidence_maps`, `support_maps` and `lift_maps` have the widest of those, along `mapped`.
     """
-    shared, given = Options(preprocess=preprocess, **options), several(inputs, "inputs")
+    shared, given = Options(preprocess=preprocess, **options), named_inputs(inputs, "inputs")
     thresholds = Thresholds(support, confidence, lift, search)
     if (index is None) == (core is None):
         raise TeleconnectError("Events need one source. Give either `index` or `core`.")

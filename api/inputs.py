@@ -25,7 +25,7 @@ from .calls import PROGRESS
 from .datasets import chosen_array, renamed, variables_of
 from .index_tables import index_table
 from .places import Places, without_dates
-from .sources import Labelled
+from .sources import XarraySource
 from .times import Times
 from .values import without_codes
 
@@ -97,7 +97,7 @@ class Options:
             return without_raw_values(table, PROGRESS)
         return table
 
-    def sources(self, inputs: Sequence[tuple[str, Any]], grid: bool = False) -> list[Labelled]:
+    def sources(self, inputs: Sequence[tuple[str, Any]], grid: bool = False) -> list[XarraySource]:
         """Return a source for each input, within the period.
 
         inputs: pairs of an argument's name and its value.
@@ -110,7 +110,7 @@ class Options:
         aliases = [[argument, name] for argument, name in zip(arguments, names)]
         main_input = 0 if len(inputs) == 1 else None
         codes = share_out(self._missing_text, [*aliases, *_TABLE_ARGUMENTS], main_input)
-        sources: list[Labelled] = []
+        sources: list[XarraySource] = []
         for array, parent, name, missing in zip(arrays, parents, names, codes):
             template = sources[0] if grid and sources else None
             sources.append(self._labelled(array, parent, name, missing, template))
@@ -121,8 +121,13 @@ class Options:
         return sources
 
     def _labelled(
-        self, array: xr.DataArray, parent: Any, name: str, missing: str, template: Labelled | None
-    ) -> Labelled:
+        self,
+        array: xr.DataArray,
+        parent: Any,
+        name: str,
+        missing: str,
+        template: XarraySource | None,
+    ) -> XarraySource:
         """Date, place and mask one array. With a `template`, it is put on the cells of that."""
         times = Times.of(array, parent, name, self.stamp, self.first_date, self.step)
         if template is None:
@@ -135,16 +140,16 @@ class Options:
         units = str(array.attrs.get("units", ""))
         titles = [str(array.attrs.get(key, "")) for key in ("long_name", "standard_name")]
         description = " ".join(titles).strip()
-        source = Labelled(
+        source = XarraySource(
             values, times.order, times.timeline, times, places, name, units, description
         )
         return source.take(times.timeline.select(self.start, self.end))
 
-    def source(self, data: Any) -> Labelled:
+    def source(self, data: Any) -> XarraySource:
         """Return the source of a single input, within the period and `months`."""
         return self.in_months(self.sources([("data", data)])[0])
 
-    def in_months(self, source: Labelled) -> Labelled:
+    def in_months(self, source: XarraySource) -> XarraySource:
         """Cut a source to `months`."""
         return source.take(source.timeline.select(months=self.months))
 
@@ -208,7 +213,7 @@ def _box(extent: Any) -> tuple[float, float, float, float]:
     return west, east, south, north
 
 
-def _on_grid(array: xr.DataArray, times: Times, template: Labelled, name: str) -> xr.DataArray:
+def _on_grid(array: xr.DataArray, times: Times, template: XarraySource, name: str) -> xr.DataArray:
     """Give an array the cells of `template`, and the name of its dimension of time."""
     if set(array.dims) - {times.dimension} != set(template.grid.dims):
         raise TeleconnectError(
@@ -219,7 +224,7 @@ def _on_grid(array: xr.DataArray, times: Times, template: Labelled, name: str) -
     return array.rename({times.dimension: template.times.dimension})
 
 
-def several(data: Any, argument: str) -> list[tuple[str, Any]]:
+def named_inputs(data: Any, argument: str) -> list[tuple[str, Any]]:
     """List the inputs in one argument, for `Options.sources`.
 
     data: a list, a dictionary by name, a Dataset of several variables, one array, or None.

@@ -25,7 +25,7 @@ from ..core.runtime.blocks import (
 from ..core.runtime.progress import Progress
 from ..core.runtime.stored import STORED_VALUE_BYTES
 from ..core.runtime.workspace import MEGABYTE, Fetch, Workspace
-from .sources import Labelled
+from .sources import XarraySource
 
 TASK_VALUES = 2**22  # enough work to outweigh a task's overhead, and 16 MB as it is stored
 _TERMS_PER_SUM = 8  # how many results one task adds up
@@ -120,7 +120,7 @@ class Tasks:
 
 
 @dataclass(frozen=True, eq=False)
-class OnDask(Labelled):
+class OnDask(XarraySource):
     """A source whose `values` are a Dask array, in any chunks.
 
     distributed: whether Dask also prepares and stores the blocks. If not, it only reads them, and
@@ -226,7 +226,7 @@ def _group_chunks(chunk_sizes: Sequence[int], length: int) -> list[slice]:
     return [slice(start, stop) for start, stop in zip(starts, stops)]
 
 
-def on_dask(sources: Sequence[Labelled], memory_mb: float) -> list[Labelled]:
+def on_dask(sources: Sequence[XarraySource], memory_mb: float) -> list[XarraySource]:
     """Put all the inputs of a call on Dask, given that some of them are Dask arrays.
 
     Only a cluster of `distributed` can keep more than fits in memory. On a local scheduler, what
@@ -236,7 +236,7 @@ def on_dask(sources: Sequence[Labelled], memory_mb: float) -> list[Labelled]:
     on_cluster = hasattr(client, "scheduler_info")
     value_count = sum(len(source.rows) * source.grid.size for source in sources)
     fits_memory = STORED_VALUE_BYTES * value_count <= _LOCAL_BUDGET_SHARE * memory_mb * MEGABYTE
-    converted: list[Labelled] = []
+    converted: list[XarraySource] = []
     for source in sources:
         fields = {**vars(source), "values": dask.array.asarray(source.values)}
         converted.append(OnDask(**fields, distributed=on_cluster or fits_memory))

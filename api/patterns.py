@@ -29,7 +29,7 @@ from ..core.time.seasons import years_apart
 from .calls import PROGRESS, lags_in, public
 from .inputs import Options
 from .results import along, apart, dataset
-from .sources import Labelled
+from .sources import XarraySource
 
 
 @public(Options)
@@ -168,7 +168,11 @@ def _map(own: LoadingMap, values: np.ndarray, units: str = "1") -> xr.DataArray:
 
 
 def _result(
-    method: str, modes: Modes, source: Labelled, indices: Sequence[IndexTable], testing: Resampling
+    method: str,
+    modes: Modes,
+    source: XarraySource,
+    indices: Sequence[IndexTable],
+    testing: Resampling,
 ) -> xr.Dataset:
     if testing.count:
         modes = with_distant_links(modes, PROGRESS)

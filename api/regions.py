@@ -12,7 +12,7 @@ from ..core.methods.som.judging import judged, warn_of_months
 from ..core.methods.som.lattice import Lattice
 from ..core.methods.som.trends import pattern_trend_percent
 from .calls import PROGRESS, lags_in, public
-from .inputs import Options, several
+from .inputs import Options, named_inputs
 from .results import along, apart, dataset
 
 
@@ -52,7 +52,7 @@ def correlation_som(
     shared, lags = Options(**options), list(dict.fromkeys(lags_in(lag)))
     kinds = neighbourhood, initialisation, linkage, engine, epochs, seed
     settings = organise.SomSettings(Lattice(rows, columns, topology), clusters, *kinds)
-    sources = shared.sources([("data", data), *several(targets, "targets")])
+    sources = shared.sources([("data", data), *named_inputs(targets, "targets")])
     field, *others = (shared.field(shared.in_months(one), one is sources[0]) for one in sources)
     som = organise.correlation_som(field, settings, method, lags, PROGRESS, others)
     warn_of_months(som, shared.months, PROGRESS)

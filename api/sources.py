@@ -17,7 +17,7 @@ from .times import Times
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
+class XarraySource:
     """An array's values, with its dates and places.
 
     values: a numpy or Dask array in the order of `Places.ordered`, with all its dates.
@@ -35,7 +35,7 @@ class Labelled:
     units: str
     description: str = ""
 
-    def take(self, rows: np.ndarray) -> Labelled:
+    def take(self, rows: np.ndarray) -> XarraySource:
         """Return the same source on the dates at these positions of its timeline."""
         return replace(self, rows=self.rows[rows], timeline=self.timeline.take(rows))
 

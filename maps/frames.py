@@ -172,7 +172,7 @@ def place_words(x: float, y: float, geographic: bool) -> str:
     return f"{x:.8g}, {y:.8g}"
 
 
-def fitting(grid: Cells, cells: np.ndarray, projection: str = "auto") -> Frame:
+def frame_around(grid: Cells, cells: np.ndarray, projection: str = "auto") -> Frame:
     """Choose the frame that holds some cells of a grid.
 
     With 'auto', a region or a belt is flat, a hemisphere is polar, and the globe is Equal Earth.

@@ -99,7 +99,7 @@ def _legend_keys(sheet: Sheet) -> list[Key]:
     """The keys to the classes, if the maps are of classes, and to grey."""
     keys = []
     if sheet.look.kind != "steps":
-        keys = [Key("box", colour, label) for colour, label in sheet.keys]
+        keys = [Key("box", colour, label) for colour, label in sheet.class_keys]
     if len(keys) > _MOST_KEYS:
         omitted = len(keys) - _MOST_KEYS + 1
         keys = [*keys[: _MOST_KEYS - 1], Key("", "#ffffff", f"and {omitted:,} more")]
@@ -132,7 +132,7 @@ class _Planner:
         self._period = self._paragraphs([sheet.period], medium.font)
         self._notes = self._paragraphs(sheet.notes, medium.font - 1)
 
-        self._bars = sheet.bars
+        self._bars = sheet.colour_bars
         self._bar_columns = max(len(self._bars), 1) if self._room > _BARS_ABREAST_FROM else 1
         self._bars_height = line * _BAR_LINES * len(self._bars) / self._bar_columns
 

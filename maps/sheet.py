@@ -72,7 +72,7 @@ class Sheet:
         return self.panels[0].look
 
     @property
-    def bars(self) -> list[tuple[Look, str]]:
+    def colour_bars(self) -> list[tuple[Look, str]]:
         """Each colour bar's look and label. Several are told apart by their panels' letters."""
         panel_bars = [
             (panel.look, panel.label) for panel in self.panels if panel.look.kind == "steps"
@@ -117,7 +117,7 @@ class Sheet:
         return []
 
     @property
-    def keys(self) -> list[tuple[str, str]]:
+    def class_keys(self) -> list[tuple[str, str]]:
         """For a look of classes, the colour and label of each class that is on the sheet."""
         look = self.look
         return [
@@ -126,7 +126,7 @@ class Sheet:
             if any((panel.values == value).any() for panel in self.panels)
         ]
 
-    def numbers(self, panel: Panel) -> list[tuple[str, int]]:
+    def class_numbers(self, panel: Panel) -> list[tuple[str, int]]:
         """The number to write on each class of a panel, and the cell deepest inside the class."""
         if not self.numbered:
             return []

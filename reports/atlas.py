@@ -16,11 +16,11 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import Polygon
 from matplotlib.transforms import offset_copy
 
-from ..maps.frames import Cells, Frame, fitting
+from ..maps.frames import Cells, Frame, frame_around
 from ..maps.graticule import Label, Line, graticule_of
 from ..maps.placement import CellPlacement, place_lines
 from ..results import colours
-from .figures import SIZE, colour_bar, panel, plain, sheet, size_in_inches
+from .figures import FONT_SIZE, add_axes, draw_colour_bar, figure_text, new_figure, size_in_inches
 from .ramps import DIVERGING, Stepped, stepped
 
 _DOT_SPACING = 0.07  # inches, at the usual size of font
@@ -43,7 +43,7 @@ class Quality(NamedTuple):
     pixels_per_inch: int = 110
     line_points_per_inch: int = 65
     most_cells: int = 900
-    font_size: float = SIZE
+    font_size: float = FONT_SIZE
     for_print: bool = False
 
 
@@ -75,9 +75,9 @@ class Atlas:
         quality: Quality = _SCREEN,
     ) -> None:
         if frame is None:
-            frame = fitting(grid, cells)
+            frame = frame_around(grid, cells)
         if pacific and not frame.pole and (frame.west, frame.east) == (-180, 180):
-            frame = fitting(grid, cells, "pacific")
+            frame = frame_around(grid, cells, "pacific")
         self.frame = frame
         self.meaning = meaning
         self._coast = coast
@@ -157,7 +157,7 @@ class Atlas:
 
     def stipple(self, axes: Axes, chosen: np.ndarray) -> None:
         """Draw evenly spaced dots over the chosen cells."""
-        scale = self._quality.font_size / SIZE
+        scale = self._quality.font_size / FONT_SIZE
         spacing = _DOT_SPACING * scale
         width, height = size_in_inches(axes)
         axes.plot(
@@ -169,11 +169,11 @@ class Atlas:
             markeredgewidth=0.25 * scale,
         )
 
-    def heart(self, chosen: np.ndarray) -> tuple[float, float]:
+    def label_point(self, chosen: np.ndarray) -> tuple[float, float]:
         """The x and y of the place deepest inside the chosen cells, for a label."""
         return self._placement.label_point(chosen)
 
-    def places(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def cell_centres(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The x and y on the map of the cells at these positions among `cells`."""
         return self._placement.centres(chosen)
 
@@ -246,7 +246,7 @@ def _write_label(axes: Axes, label: Label) -> None:
     )
 
 
-def map_sheet(
+def map_figure(
     atlas: Atlas,
     values: np.ndarray,
     label: str,
@@ -256,9 +256,11 @@ def map_sheet(
 ) -> tuple[Figure, Axes]:
     """A report's figure of one map and its colour bar, so many inches wide, and the map's axes."""
     width, height = atlas.size(inches - 1.7, 3.8)
-    figure = sheet(inches, height + 0.45)
+    figure = new_figure(inches, height + 0.45)
     left = (inches - 0.6 - width) / 2
-    axes = panel(figure, left, 0.3, width, height)
+    axes = add_axes(figure, left, 0.3, width, height)
     image = atlas.draw(axes, values, limits, ramp)
-    colour_bar(panel(figure, left + width + 0.12, 0.3, 0.12, height), image, plain(label))
+    draw_colour_bar(
+        add_axes(figure, left + width + 0.12, 0.3, 0.12, height), image, figure_text(label)
+    )
     return figure, axes

@@ -14,8 +14,8 @@ from ..core.time.seasons import season_of
 from ..core.units.words import unit_words
 from ..results import colours
 from ..results.looks import meaning_of
-from .atlas import Atlas, map_sheet
-from .figures import caption, panel, plain, sheet, time_axes
+from .atlas import Atlas, map_figure
+from .figures import add_axes, add_caption, figure_text, new_figure, set_time_axes
 from .links import Shown
 from .page import Page
 from .ramps import ABOVE, BELOW
@@ -74,7 +74,7 @@ def composite_report(
     for band in page.progress.each(present):
         page.heading(_capitalised(phases.band_labels[band] + " years"))
         reach = colours.reach(anomalies[:2] if band < 2 else anomalies[2])
-        figure, axes = map_sheet(
+        figure, axes = map_figure(
             atlas, anomalies[band], _scale_label(unit_words(shown.units)), (-reach, reach)
         )
         atlas.stipple(axes, passed := shown.passed(band))
@@ -82,7 +82,7 @@ def composite_report(
         page.figure(figure, f"{words} Dots mark the significant cells." if passed.any() else words)
         for third, word in ((0, "lowest"), (2, "highest")) if band < 2 else ():
             odds = shown.held.band("terciles", 3 * band + third)
-            figure = map_sheet(
+            figure = map_figure(
                 atlas, odds, "% of events", (0, 100), ABOVE if third else BELOW, 5.3
             )[0]
             words = f"How often the season was in its {word} third. Chance gives 33%."
@@ -129,15 +129,15 @@ def _amount(value: float, units: str, total: bool) -> str:
 
 
 def _years(phases: Phases) -> Figure:
-    figure = sheet(10.6, 2.0)
-    axes, time = panel(figure, 0.7, 0.3, 9.4, 1.45), phases.timeline.axis()
+    figure = new_figure(10.6, 2.0)
+    axes, time = add_axes(figure, 0.7, 0.3, 9.4, 1.45), phases.timeline.axis()
     high, low = colours.by_phase(phases.labels, colours.RISE, colours.DROP)
     shades = np.array(["#bbbbbb", high, low])[phases.levels]
     middle = sum(phases.bounds) / 2
     axes.bar(time, phases.values - middle, 0.7, middle, color=shades)
     for bound in phases.bounds:
         axes.axhline(bound, color="#777777", linewidth=0.5, linestyle="--")
-    time_axes(axes, phases.timeline)
+    set_time_axes(axes, phases.timeline)
     axes.set_xlim(time[0] - 0.6, time[-1] + 0.6)
-    caption(axes, plain(phases.name))
+    add_caption(axes, figure_text(phases.name))
     return figure

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from ..core.methods.coupled.modes import Coupled
 from ..core.methods.links.shared_change import CYCLE
 from ..results import colours
-from .atlas import Atlas, map_sheet
-from .figures import legend, line, panel, sheet, time_axes
+from .atlas import Atlas, map_figure
+from .figures import add_axes, add_legend, draw_series, new_figure, set_time_axes
 from .page import Page
 
 _MOST_PAIRS = 10
@@ -41,15 +41,15 @@ def coupled_report(page: Page, found: Coupled, atlases: Sequence[Atlas]) -> None
     for number, verdict in enumerate(page.progress.each(verdicts[:_MOST_PAIRS])):
         with page.set_apart(verdict.doubtful):
             page.heading(verdict.title)
-            strip = sheet(10.6, 1.9)
-            axes = panel(strip, 0.6, 0.3, 9.6, 1.3)
+            strip = new_figure(10.6, 1.9)
+            axes = add_axes(strip, 0.6, 0.3, 9.6, 1.3)
             for modes, atlas, colour in zip(sides, atlases, (colours.INK, colours.RISE)):
                 name = modes.series.field.name
-                figure = map_sheet(atlas, modes.loadings[number], "r", inches=5.2)[0]
+                figure = map_figure(atlas, modes.loadings[number], "r", inches=5.2)[0]
                 page.figure(figure, f"{name}: each cell's correlation with its series.", small=True)
-                line(axes, first.timeline, modes.components[:, number], colour, name)
-            time_axes(axes, first.timeline)
-            legend(axes)
+                draw_series(axes, first.timeline, modes.components[:, number], colour, name)
+            set_time_axes(axes, first.timeline)
+            add_legend(axes)
             page.figure(strip, "Both series, in standard deviations, on the first stack's dates.")
 
 

@@ -13,7 +13,7 @@ from ..core.methods.eomsap.fields import Associations, StrongPattern
 from ..core.methods.eomsap.miner import EVENTS, Pattern, pattern_words
 from ..results import colours
 from .atlas import Atlas
-from .figures import SIZE, caption, panel, plain, sheet
+from .figures import FONT_SIZE, add_axes, add_caption, figure_text, new_figure
 from .page import Page
 
 _MOST_ROWS, _MOST_JOINT, _MOST_KEYS = 100, 4, 12
@@ -118,13 +118,17 @@ def _classes(
     across, up = atlas.size(width - 0.65, width / 2.3)
     columns = 3 if width > 6 else 2
     below = 0.32 + 0.18 * -(-min(len(keys), _MOST_KEYS) // columns)
-    figure = sheet(width, up + below + 0.35)
-    axes = panel(figure, 0.5, below + 0.08, across, up)
+    figure = new_figure(width, up + below + 0.35)
+    axes = add_axes(figure, 0.5, below + 0.08, across, up)
     ramp = ListedColormap(["#ffffff", *(colour for _, colour in keys)])
     atlas.draw(axes, values, (-0.5, len(keys) + 0.5), ramp)
-    caption(axes, plain(title, 70))
-    handles = [Patch(color=colour, label=plain(words, 52)) for words, colour in keys[:_MOST_KEYS]]
-    figure.legend(handles=handles, fontsize=SIZE, frameon=False, ncol=columns, loc="lower center")
+    add_caption(axes, figure_text(title, 70))
+    handles = [
+        Patch(color=colour, label=figure_text(words, 52)) for words, colour in keys[:_MOST_KEYS]
+    ]
+    figure.legend(
+        handles=handles, fontsize=FONT_SIZE, frameon=False, ncol=columns, loc="lower center"
+    )
     return figure
 
 

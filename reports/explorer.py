@@ -15,19 +15,19 @@ from ..core.units.words import unit_words
 from ..results import colours
 from ..results.exploring import History
 from .figures import (
-    SIZE,
-    anomaly_line,
-    broken,
-    date_bars,
-    legend,
-    line,
-    lone_seasons,
-    panel,
-    plain,
-    sides,
-    standard,
-    time_axes,
-    times,
+    FONT_SIZE,
+    add_axes,
+    add_legend,
+    anomaly_colours,
+    draw_anomalies,
+    draw_date_bars,
+    draw_series,
+    figure_text,
+    line_with_gaps,
+    set_time_axes,
+    single_season_rows,
+    standardized_series,
+    time_positions,
 )
 from .lattice import corners, draw_lattice, unit_colours
 
@@ -38,7 +38,7 @@ def _rows(figure: Figure, count: int, top: float = 0.1, gap: float = 0) -> list[
     width, height = figure.get_size_inches()
     each = min((height - top - 0.1) / count, 0.8 * width)
     return [
-        panel(figure, 0.62, height - top - (n + 1) * each + 0.3, width - 0.78, each - 0.3 - gap)
+        add_axes(figure, 0.62, height - top - (n + 1) * each + 0.3, width - 0.78, each - 0.3 - gap)
         for n in range(count)
     ]
 
@@ -54,10 +54,10 @@ def cell_plot(
 ) -> None:
     """`now` is the time shown on the map."""
     upper, lower = _rows(figure, 2)
-    line(upper, timeline, history[0], ink)
-    anomaly_line(lower, timeline, history[1], meaning)
+    draw_series(upper, timeline, history[0], ink)
+    draw_anomalies(lower, timeline, history[1], meaning)
     for axes, label in ((upper, unit_words(units) or "value"), (lower, "anomaly")):
-        time_axes(axes, timeline, label)
+        set_time_axes(axes, timeline, label)
         axes.axvline(now, color=colours.MISSING, linewidth=1.2)
 
 
@@ -77,17 +77,20 @@ def _draw_history(
     tables = [history.cell, *([history.index] if history.index else [])]
     for axes, table, kind in zip(rows, tables, (meaning, "")):
         dates, values, own = table.timeline, table.values[:, 0], table is history.cell
-        high, low = sides(kind)
-        base, time = float(np.nanmean(values)) if own else 0.0, times(dates)
+        high, low = anomaly_colours(kind)
+        base, time = float(np.nanmean(values)) if own else 0.0, time_positions(dates)
         signs = np.sign(values - base)
         if len(history.events) and history.index:
             signs = history.events[history.index.timeline.rows_at(dates.ticks)]
-            high, low = colours.by_phase(phases, *sides(""))
-        time_axes(axes, history.cell.timeline, history.units * own)
+            high, low = colours.by_phase(phases, *anomaly_colours(""))
+        set_time_axes(axes, history.cell.timeline, history.units * own)
         fills = np.where(signs > 0, high, np.where(signs < 0, low, "#b0b0b0"))
-        seasonal, sparse = bool(lone_seasons(dates)), dates.dated and len(values) < 4 * np.ptp(time)
+        seasonal, sparse = (
+            bool(single_season_rows(dates)),
+            dates.dated and len(values) < 4 * np.ptp(time),
+        )
         if seasonal and not len(history.events):
-            date_bars(axes, dates, values, kind, base)
+            draw_date_bars(axes, dates, values, kind, base)
             axes.set_xlim(np.add(axes.get_xlim(), (-0.5, 0.5)))
         elif seasonal or sparse or dates.step.name == "year":
             width = 0.8 * np.diff(time).min(initial=1)
@@ -98,12 +101,12 @@ def _draw_history(
                 time, base, values, fills.tolist(), linewidth=np.clip(200 / len(time), 0.5, 3)
             )
         else:
-            points, heights = broken(dates, values)
+            points, heights = line_with_gaps(dates, values)
             for side, colour in ((np.maximum, high), (np.minimum, low)):
                 axes.fill_between(points, side(heights, base), base, color=colour, linewidth=0.3)
         axes.axhline(base, color=ink, linewidth=0.4)
         name = f"{table.title}, {table.names[0]}" if own else table.names[0]
-        axes.set_title(plain(name, 60), fontsize=SIZE, color=ink, loc="left", pad=3)
+        axes.set_title(figure_text(name, 60), fontsize=FONT_SIZE, color=ink, loc="left", pad=3)
 
 
 def component_plot(
@@ -119,12 +122,14 @@ def component_plot(
     *upper, axes = _rows(figure, 2, gap=0.2) if cell else _rows(figure, 1, top=0.25)
     if cell:
         _draw_history(upper, cell, meaning, ink)
-    anomaly_line(axes, timeline, standard(values) if match else values)
-    time_axes(axes, timeline, f"{name}, standardised" if match else name)
+    draw_anomalies(axes, timeline, standardized_series(values) if match else values)
+    set_time_axes(axes, timeline, f"{name}, standardised" if match else name)
     if match:
         label = match.index + (" (inverted)" if match.r < 0 else "")
-        line(axes, timeline, standard(match.aligned) * np.sign(match.r), ink, label)
-        legend(axes)
+        draw_series(
+            axes, timeline, standardized_series(match.aligned) * np.sign(match.r), ink, label
+        )
+        add_legend(axes)
     if cell:
         axes.set_xlim(upper[0].get_xlim())
 
@@ -133,7 +138,7 @@ def lattice_plot(
     found: Assignment, doubtful: np.ndarray, chosen: np.ndarray, figure: Figure, ink: str
 ) -> None:
     width, height = figure.get_size_inches()
-    axes, hits = panel(figure, 0, 0, width, height), found.unit_percent
+    axes, hits = add_axes(figure, 0, 0, width, height), found.unit_percent
     fills = unit_colours(found, doubtful)
     draw_lattice(axes, found, fills, [(hits * 0.6, colours.INK)], hits.max(), doubtful)
     axes.set_anchor("N")

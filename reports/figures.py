@@ -20,7 +20,7 @@ from ..results import colours
 from ..results.looks import Look
 from .ramps import Stepped, on_white
 
-SIZE = 8.5  # of the font, in points
+FONT_SIZE = 8.5  # of the font, in points
 _ENDING_LETTERS = 9  # as many as '1948–1986' has
 _FEWEST_SEASONS = 8  # from so many, half a year cannot be read off a time axis
 _SEASON_SPREAD = 0.55  # years that the dates of a single season are spread over
@@ -31,13 +31,13 @@ def escape_dollars(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def plain(text: str, longest: int = 40, ending: bool = False) -> str:
+def figure_text(text: str, longest: int = 40, ending: bool = False) -> str:
     """Make users' text fit for a figure, where $ would start a formula and _ hide a legend entry.
 
     longest: the most letters. A longer text is cut, with an ellipsis.
     ending: whether a long text keeps its end too, for names that may differ only there.
 
-    >>> plain("pressure 1948–1986", 14, ending=True)
+    >>> figure_text("pressure 1948–1986", 14, ending=True)
     'pres…1948–1986'
     """
     text = printable(text)
@@ -49,18 +49,18 @@ def plain(text: str, longest: int = 40, ending: bool = False) -> str:
     return escape_dollars(text)
 
 
-def sheet(width: float, height: float, dpi: float = 100) -> Figure:
+def new_figure(width: float, height: float, dpi: float = 100) -> Figure:
     """An empty white figure, whose size is in inches."""
     return Figure(figsize=(width, height), dpi=dpi, facecolor="white")
 
 
-def panel(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
+def add_axes(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
     """Add axes at a place in inches. Automatic layout would cost more than all the drawing."""
     page_width, page_height = figure.get_size_inches()
     axes = figure.add_axes(
         (left / page_width, bottom / page_height, width / page_width, height / page_height)
     )
-    axes.tick_params(labelsize=SIZE, length=2.5, width=0.6, pad=2)
+    axes.tick_params(labelsize=FONT_SIZE, length=2.5, width=0.6, pad=2)
     for spine in axes.spines.values():
         spine.set_linewidth(0.6)
     return axes
@@ -72,22 +72,22 @@ def size_in_inches(axes: Axes) -> tuple[float, float]:
     return width, height
 
 
-def caption(axes: Axes, text: str) -> None:
+def add_caption(axes: Axes, text: str) -> None:
     """Write a heading above the axes, at the left."""
-    axes.text(0, 1.02, text, transform=axes.transAxes, fontsize=SIZE + 0.5, va="bottom")
+    axes.text(0, 1.02, text, transform=axes.transAxes, fontsize=FONT_SIZE + 0.5, va="bottom")
 
 
-def tag(axes: Axes, place: Sequence[Any], text: str, size: float = SIZE) -> None:
+def add_tag(axes: Axes, place: Sequence[Any], text: str, size: float = FONT_SIZE) -> None:
     """Write a short text at an x and y of a map, on a pale box so that it shows on any colour."""
     box = {"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0}
     axes.text(*place, text, ha="center", va="center", fontsize=size, bbox=box)
 
 
-def legend(axes: Axes, handles: Sequence[object] | None = None, columns: int = 3) -> None:
+def add_legend(axes: Axes, handles: Sequence[object] | None = None, columns: int = 3) -> None:
     """Add a legend above the axes, at the right."""
     axes.legend(
         handles=handles,
-        fontsize=SIZE,
+        fontsize=FONT_SIZE,
         frameon=False,
         ncol=columns,
         loc="lower right",
@@ -99,7 +99,7 @@ def legend(axes: Axes, handles: Sequence[object] | None = None, columns: int = 3
     )
 
 
-def step_bar(axes: Axes, look: Look, upright: bool, font_size: float = SIZE) -> None:
+def draw_step_bar(axes: Axes, look: Look, upright: bool, font_size: float = FONT_SIZE) -> None:
     """Fill axes with a colour bar of equal steps, with a point at each end that is open."""
     outlines = step_outlines(look)
     steps = len(outlines)
@@ -126,25 +126,25 @@ def step_bar(axes: Axes, look: Look, upright: bool, font_size: float = SIZE) -> 
     axis.set_tick_params(labelsize=font_size, width=0.35)
 
 
-def colour_bar(axes: Axes, image: ScalarMappable, label: str, upright: bool = True) -> None:
+def draw_colour_bar(axes: Axes, image: ScalarMappable, label: str, upright: bool = True) -> None:
     """Fill axes with the colour bar of an image, stepped or smooth as the image's colours are."""
     label = unit_words(label)
     ramp = image.get_cmap()
     if isinstance(ramp, Stepped):
-        step_bar(axes, ramp.look, upright)
+        draw_step_bar(axes, ramp.look, upright)
         set_label = axes.set_ylabel if upright else axes.set_xlabel
-        set_label(label, fontsize=SIZE, labelpad=2)
+        set_label(label, fontsize=FONT_SIZE, labelpad=2)
         return
     bar = axes.figure.colorbar(
         image, cax=axes, orientation="vertical" if upright else "horizontal", ticks=MaxNLocator(4)
     )
-    bar.set_label(label, fontsize=SIZE, labelpad=2)
+    bar.set_label(label, fontsize=FONT_SIZE, labelpad=2)
     bar.outline.set_linewidth(0.6)
     bar.solids.set_rasterized(False)
     bar.solids.set_edgecolor("face")
 
 
-def lone_seasons(timeline: Timeline) -> list[np.ndarray]:
+def single_season_rows(timeline: Timeline) -> list[np.ndarray]:
     """The rows of each year's season, if the record is long and has that season only; else none."""
     time = timeline.axis()
     seasons = np.split(np.arange(len(time)), _rows_after_gaps(timeline))
@@ -156,34 +156,34 @@ def lone_seasons(timeline: Timeline) -> list[np.ndarray]:
     return seasons if yearly and longest < 0.6 else []
 
 
-def times(timeline: Timeline) -> np.ndarray:
+def time_positions(timeline: Timeline) -> np.ndarray:
     """Where on a time axis to draw each date.
 
     The dates of a single season are spread over much of its year, or it would be a hairline.
     """
     time = timeline.axis()
-    seasons = [time[rows] for rows in lone_seasons(timeline)]
+    seasons = [time[rows] for rows in single_season_rows(timeline)]
     if not seasons:
         return time
     stretch = _SEASON_SPREAD / max(map(np.ptp, seasons))
     return np.concatenate([dates.mean() + (dates - dates.mean()) * stretch for dates in seasons])
 
 
-def sides(meaning: str) -> tuple[str, str]:
+def anomaly_colours(meaning: str) -> tuple[str, str]:
     """The colours of a series above and below its normal, from the ramp of its map."""
     palette = colours.DRY_WET if meaning == "rain" else colours.DIVERGING
     return palette[8], palette[2]
 
 
-def date_bars(
+def draw_date_bars(
     axes: Axes, timeline: Timeline, values: np.ndarray, meaning: str, base: float = 0
 ) -> None:
     """Draw a bar from `base` for each date of a record of one season.
 
     The season's mean was not analysed, so it is not drawn.
     """
-    time = times(timeline)
-    above, below = sides(meaning)
+    time = time_positions(timeline)
+    above, below = anomaly_colours(meaning)
     half_width = np.diff(time).min() / 2
     outlines = []
     shades = []
@@ -198,9 +198,9 @@ def date_bars(
     axes.autoscale_view()
 
 
-def time_axes(axes: Axes, timeline: Timeline, label: str = "") -> None:
+def set_time_axes(axes: Axes, timeline: Timeline, label: str = "") -> None:
     """Set up axes for series: years along x, or three dates for a short record, and a y label."""
-    time = times(timeline)
+    time = time_positions(timeline)
     axes.set_xlim(time[0], time[-1] if len(time) > 1 else time[0] + 1)
     if timeline.dated and time[-1] - time[0] < 3:
         rows = np.unique(np.linspace(0, len(time) - 1, 3).astype(int))
@@ -210,40 +210,42 @@ def time_axes(axes: Axes, timeline: Timeline, label: str = "") -> None:
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         axes.ticklabel_format(axis="x", useOffset=False)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.set_ylabel(plain(unit_words(label)), fontsize=SIZE, labelpad=2)
+    axes.set_ylabel(figure_text(unit_words(label)), fontsize=FONT_SIZE, labelpad=2)
     if not timeline.dated:
-        axes.set_xlabel("band", fontsize=SIZE, labelpad=1)
+        axes.set_xlabel("band", fontsize=FONT_SIZE, labelpad=1)
     for side in ("top", "right"):
         axes.spines[side].set_visible(False)
 
 
-def broken(timeline: Timeline, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def line_with_gaps(timeline: Timeline, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The x and y of a line that does not bridge missing dates, unless most dates stand alone."""
     breaks = _rows_after_gaps(timeline)
     if 2 * len(breaks) >= len(values):
         breaks = breaks[:0]
-    x = np.insert(times(timeline), breaks, np.nan)
+    x = np.insert(time_positions(timeline), breaks, np.nan)
     y = np.insert(values.astype(float), breaks, np.nan)
     return x, y
 
 
-def line(axes: Axes, timeline: Timeline, values: np.ndarray, colour: str, label: str = "") -> None:
+def draw_series(
+    axes: Axes, timeline: Timeline, values: np.ndarray, colour: str, label: str = ""
+) -> None:
     """Draw a series as a line, which is thinner the more dates it has."""
     axes.plot(
-        *broken(timeline, values),
+        *line_with_gaps(timeline, values),
         color=colour,
         linewidth=_line_width(axes, len(values)),
-        label=plain(label),
+        label=figure_text(label),
     )
 
 
-def anomaly_line(axes: Axes, timeline: Timeline, values: np.ndarray, meaning: str = "") -> None:
+def draw_anomalies(axes: Axes, timeline: Timeline, values: np.ndarray, meaning: str = "") -> None:
     """Draw a series filled in one colour above zero and another below; one season as bars."""
-    if lone_seasons(timeline):
-        date_bars(axes, timeline, values, meaning)
+    if single_season_rows(timeline):
+        draw_date_bars(axes, timeline, values, meaning)
         return
-    x, y = _with_zero_crossings(*broken(timeline, values))
-    above, below = sides(meaning)
+    x, y = _with_zero_crossings(*line_with_gaps(timeline, values))
+    above, below = anomaly_colours(meaning)
     axes.fill_between(x, np.maximum(y, 0), color=above, linewidth=0.2)
     axes.fill_between(x, np.minimum(y, 0), color=below, linewidth=0.2)
     line_width = _line_width(axes, len(values))
@@ -251,7 +253,7 @@ def anomaly_line(axes: Axes, timeline: Timeline, values: np.ndarray, meaning: st
         axes.plot(x, y, color=colours.INK, linewidth=line_width / 2)
 
 
-def standard(values: np.ndarray) -> np.ndarray:
+def standardized_series(values: np.ndarray) -> np.ndarray:
     """A series less its mean and divided by its standard deviation, if it has any. NaN stays."""
     anomalies = values - np.nanmean(values)
     deviation = np.nanstd(values)

@@ -9,7 +9,7 @@ from ..core.methods.filling import GapFilling
 from ..core.units.words import unit_words
 from ..results import colours
 from . import figures, ramps
-from .atlas import Atlas, map_sheet
+from .atlas import Atlas, map_figure
 from .page import Page
 
 _WIDTH = 7.6  # inches
@@ -35,14 +35,14 @@ def gaps_report(page: Page, filling: GapFilling, atlas: Atlas, cells: np.ndarray
     page.heading("Where and when")
     percent = filling.percent_filled[cells]
     limits = 0, max(percent.max(), 1)
-    figure, _ = map_sheet(atlas, percent, "% of dates", limits, ramps.SEQUENTIAL, _WIDTH)
+    figure, _ = map_figure(atlas, percent, "% of dates", limits, ramps.SEQUENTIAL, _WIDTH)
     page.figure(figure, "The share of the dates that was filled.")
     _by_date(page, filling)
 
 
 def _error_curve(page: Page, learned: Learned) -> None:
-    figure = figures.sheet(_WIDTH, 2.3)
-    axes = figures.panel(figure, 0.8, 0.45, _WIDTH - 1.2, 1.7)
+    figure = figures.new_figure(_WIDTH, 2.3)
+    axes = figures.add_axes(figure, 0.8, 0.45, _WIDTH - 1.2, 1.7)
     counts, errors = list(learned.errors), [100 * one for one in learned.errors.values()]
     axes.plot(errors, color=colours.DROP, marker="o", markersize=3, linewidth=0.8)
     used = counts.index(learned.count)
@@ -50,8 +50,8 @@ def _error_curve(page: Page, learned: Learned) -> None:
     axes.set_xticks(range(len(counts)))
     axes.set_xticklabels(counts)
     axes.set_ylim(0, 1.08 * max(errors))
-    axes.set_xlabel("modes", fontsize=figures.SIZE, labelpad=1)
-    axes.set_ylabel("error (%)", fontsize=figures.SIZE, labelpad=2)
+    axes.set_xlabel("modes", fontsize=figures.FONT_SIZE, labelpad=1)
+    axes.set_ylabel("error (%)", fontsize=figures.FONT_SIZE, labelpad=2)
     page.figure(
         figure,
         "The error on hidden values against that with no modes, with each cell in its own standard "
@@ -60,13 +60,15 @@ def _error_curve(page: Page, learned: Learned) -> None:
 
 
 def _by_date(page: Page, filling: GapFilling) -> None:
-    figure = figures.sheet(_WIDTH, 2.4)
-    axes = figures.panel(figure, 0.8, 0.4, _WIDTH - 1.2, 1.7)
+    figure = figures.new_figure(_WIDTH, 2.4)
+    axes = figures.add_axes(figure, 0.8, 0.4, _WIDTH - 1.2, 1.7)
     for counts, colour, label in (
         (filling.missing, colours.DROP, "missing before"),
         (filling.left, colours.INK, "still missing"),
     ):
-        figures.line(axes, filling.timeline, 100 * counts / filling.cell_count, colour, label)
-    figures.time_axes(axes, filling.timeline, "% of cells")
-    figures.legend(axes)
+        figures.draw_series(
+            axes, filling.timeline, 100 * counts / filling.cell_count, colour, label
+        )
+    figures.set_time_axes(axes, filling.timeline, "% of cells")
+    figures.add_legend(axes)
     page.figure(figure, "The gaps on each date. The more a date lacks, the less sure its values.")

@@ -17,17 +17,17 @@ from ..core.stats.multiple_testing import LEVEL
 from ..core.timeline import Timeline
 from ..results import colours
 from .figures import (
-    SIZE,
-    caption,
-    colour_bar,
-    legend,
-    line,
-    panel,
-    plain,
-    sheet,
-    standard,
-    time_axes,
-    times,
+    FONT_SIZE,
+    add_axes,
+    add_caption,
+    add_legend,
+    draw_colour_bar,
+    draw_series,
+    figure_text,
+    new_figure,
+    set_time_axes,
+    standardized_series,
+    time_positions,
 )
 from .page import Page
 from .ramps import DIVERGING
@@ -115,58 +115,64 @@ def comparison_report(page: Page, series: IndexTable, matches: Sequence[Match]) 
 
 def _matrix(rows: Sequence[Sequence[Match]]) -> Figure:
     width, height = 0.78 * len(rows[0]), 0.42 * len(rows)
-    figure = sheet(width + 3.0, max(height, 1.2) + 1.35)
-    axes = panel(figure, 1.6, 0.15 + max(1.2 - height, 0), width, height)
+    figure = new_figure(width + 3.0, max(height, 1.2) + 1.35)
+    axes = add_axes(figure, 1.6, 0.15 + max(1.2 - height, 0), width, height)
     r = [[match.r for match in row] for row in rows]
     mesh = axes.pcolormesh(r, cmap=DIVERGING, vmin=-1, vmax=1, edgecolors="white", linewidth=1)
     for down, row in enumerate(rows):
         for across, match in enumerate(row):
             axes.text(
                 across + 0.5, down + 0.5, f"{match.r:.2f}{match.stars}\n({match.lag:+d})",
-                ha="center", va="center", fontsize=SIZE - 1,
+                ha="center", va="center", fontsize=FONT_SIZE - 1,
                 color="white" if abs(match.r) > 0.6 else colours.INK,
             )  # fmt: skip
     axes.invert_yaxis()
     axes.xaxis.tick_top()
     axes.set_xticks(np.arange(len(rows[0])) + 0.5)
-    axes.set_xticklabels([plain(match.index, 22) for match in rows[0]], rotation=40, ha="left")
+    axes.set_xticklabels(
+        [figure_text(match.index, 22) for match in rows[0]], rotation=40, ha="left"
+    )
     axes.set_yticks(np.arange(len(rows)) + 0.5)
-    axes.set_yticklabels([plain(row[0].series, 22) for row in rows])
-    colour_bar(panel(figure, width + 1.75, 0.15, 0.1, max(height, 1.2)), mesh, "r")
+    axes.set_yticklabels([figure_text(row[0].series, 22) for row in rows])
+    draw_colour_bar(add_axes(figure, width + 1.75, 0.15, 0.1, max(height, 1.2)), mesh, "r")
     return figure
 
 
 def _pair(timeline: Timeline, row: Sequence[Match], best: Match) -> Figure:
-    figure = sheet(10.6, 2.6)
-    left, right = panel(figure, 0.55, 0.4, 5.4, 1.9), panel(figure, 6.6, 0.4, 2.4, 1.9)
-    line(left, timeline, standard(best.values), colours.INK, best.series)
+    figure = new_figure(10.6, 2.6)
+    left, right = add_axes(figure, 0.55, 0.4, 5.4, 1.9), add_axes(figure, 6.6, 0.4, 2.4, 1.9)
+    draw_series(left, timeline, standardized_series(best.values), colours.INK, best.series)
     flipped = " (inverted)" if best.r < 0 else ""
-    line(
-        left, timeline, standard(best.aligned) * np.sign(best.r), colours.RISE, best.index + flipped
+    draw_series(
+        left,
+        timeline,
+        standardized_series(best.aligned) * np.sign(best.r),
+        colours.RISE,
+        best.index + flipped,
     )
-    time_axes(left, timeline, "standard deviations")
-    legend(left)
+    set_time_axes(left, timeline, "standard deviations")
+    add_legend(left)
     lags = np.arange(len(best.curve)) - len(best.curve) // 2
     strongest = sorted(row, key=lambda match: (match is not best, -abs(match.r)))[:_MOST_CURVES]
     for number, match in enumerate(strongest):
         colour = colours.category(number - 1) if number else colours.RISE
-        right.plot(lags, match.curve, color=colour, linewidth=1, label=plain(match.index, 18))
+        right.plot(lags, match.curve, color=colour, linewidth=1, label=figure_text(match.index, 18))
         right.plot(match.lag, match.r, "o", color=colour, markersize=3.5)
     right.axhline(0, color="#999999", linewidth=0.5)
     right.set_xlabel(
-        f"lag in {best.shifted.step}s (positive: the index leads)", fontsize=SIZE, labelpad=1
+        f"lag in {best.shifted.step}s (positive: the index leads)", fontsize=FONT_SIZE, labelpad=1
     )
-    right.set_ylabel("r", fontsize=SIZE, labelpad=1)
-    right.legend(fontsize=SIZE, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    right.set_ylabel("r", fontsize=FONT_SIZE, labelpad=1)
+    right.legend(fontsize=FONT_SIZE, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
 
 def _strip(timeline: Timeline, name: str, values: np.ndarray, units: str) -> Figure:
-    figure = sheet(10.6, 2.1)
-    axes = panel(figure, 0.85, 0.38, 9.5, 1.45)
-    line(axes, timeline, values, colours.INK)
-    time_axes(axes, timeline, units)
-    caption(axes, plain(name))
+    figure = new_figure(10.6, 2.1)
+    axes = add_axes(figure, 0.85, 0.38, 9.5, 1.45)
+    draw_series(axes, timeline, values, colours.INK)
+    set_time_axes(axes, timeline, units)
+    add_caption(axes, figure_text(name))
     return figure
 
 
@@ -200,7 +206,7 @@ def profile_report(page: Page, table: IndexTable, cells: np.ndarray, units: str)
 
 def events_figure(page: Page, timeline: Timeline, events: Events, names: Mapping[int, str]) -> None:
     figure = _strip(timeline, events.name, events.values, "")
-    axes, time = figure.axes[0], times(timeline)
+    axes, time = figure.axes[0], time_positions(timeline)
     half = np.diff(time).min() / 2 if len(time) > 1 else 0.5
     high, low = colours.by_phase((names[1], names[-1]), colours.DIVERGING[7], colours.DIVERGING[3])
     shades = {1: high, -1: low}
@@ -216,7 +222,9 @@ def events_figure(page: Page, timeline: Timeline, events: Events, names: Mapping
     reach = (np.nanmin([*events.values, events.low]), np.nanmax([*events.values, events.high]))
     margin = 0.05 * (np.ptp(reach) or abs(reach[0]) or 1)
     axes.set_ylim(reach[0] - margin, reach[1] + margin)
-    legend(axes, [Patch(color=shades[level], label=plain(names[level])) for level in shades])
+    add_legend(
+        axes, [Patch(color=shades[level], label=figure_text(names[level])) for level in shades]
+    )
     page.figure(
         figure,
         f"{names[1]}: {events.count(1)} dates at or above {events.high:.3g}. {names[-1]}: "

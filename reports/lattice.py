@@ -13,7 +13,7 @@ from matplotlib.patheffects import withStroke
 from ..core.methods.som.lattice import Lattice
 from ..core.methods.som.organise import Assignment
 from ..results import colours
-from .figures import SIZE, plain
+from .figures import FONT_SIZE, figure_text
 
 _FADED = 0.3
 
@@ -71,10 +71,10 @@ def draw_lattice(
         own = centres[found.unit_clusters == cluster]
         x, y = own[np.hypot(*(own - own.mean(axis=0)).T).argmin()]
         doubted = doubtful is not None and doubtful[cluster]
-        name = f"\n{plain(names[cluster], 14)}" if names and names[cluster] else ""
+        name = f"\n{figure_text(names[cluster], 14)}" if names and names[cluster] else ""
         axes.text(
             x, y, cluster_label(cluster, doubted) + name, ha="center", va="center",
-            fontsize=SIZE + 1, weight="normal" if doubted else "bold", color="black",
+            fontsize=FONT_SIZE + 1, weight="normal" if doubted else "bold", color="black",
             path_effects=[withStroke(linewidth=2.5, foreground="white")],
         )  # fmt: skip
     axes.set_xlim(-0.7, centres[:, 0].max() + 0.7)

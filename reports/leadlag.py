@@ -15,8 +15,8 @@ from ..core.methods.leadlag import SEASONS, AreaLink, Overview, lead_words
 from ..core.runtime.held import HeldMaps
 from ..core.time.seasons import Season
 from ..results import colours
-from .atlas import Atlas, map_sheet
-from .figures import SIZE, caption, colour_bar, panel, sheet
+from .atlas import Atlas, map_figure
+from .figures import FONT_SIZE, add_axes, add_caption, draw_colour_bar, new_figure
 from .links import percent
 from .page import Page
 from .ramps import DIVERGING, DRY_WET, SEQUENTIAL
@@ -61,7 +61,7 @@ def leadlag_report(
             season, lag = divmod(link.band, area.shape[1])
             page.heading(f"{SEASONS[season].words}, with {lead_words(name, lag)}")
             page.figure(
-                map_sheet(atlas, held.band("r", link.band), "r")[0],
+                map_figure(atlas, held.band("r", link.band), "r")[0],
                 "The season and lead in which the mean over the area has its strongest link.",
             )
         return
@@ -82,7 +82,7 @@ def leadlag_report(
     warning = _early_warning(index, area[season], SEASONS[season], outcome.known_from)
     page.findings([*leading, widest, effects, *others, *warning])
     page.heading(f"{SEASONS[season].words}, with {lead_words(name, lag)}")
-    figure, axes = map_sheet(atlas, held.band("r", band), "r")
+    figure, axes = map_figure(atlas, held.band("r", band), "r")
     atlas.stipple(axes, held.band("p_value", band) <= found.level)
     page.figure(figure, "The strongest of the widest links. Dots mark significant cells.")
     page.heading("Each cell's strongest link")
@@ -92,13 +92,13 @@ def leadlag_report(
         else "A cell's best of all seasons and leads must pass a stricter test, and none does."
     )
     if np.isfinite(best).any():
-        page.figure(map_sheet(atlas, best[0], "r")[0], "Its correlation.")
-        figure = map_sheet(atlas, best[1], "", (0.5, 12.5), ListedColormap(colours.CYCLE))[0]
+        page.figure(map_figure(atlas, best[0], "r")[0], "Its correlation.")
+        figure = map_figure(atlas, best[1], "", (0.5, 12.5), ListedColormap(colours.CYCLE))[0]
         figure.axes[1].set_yticks(range(1, 13))
         figure.axes[1].set_yticklabels(_NAMES)
         page.figure(figure, "Its season.")
         limits, steps = (-0.5, area.shape[1] - 0.5), SEQUENTIAL(np.linspace(0, 1, area.shape[1]))
-        figure = map_sheet(atlas, best[2], "months", limits, ListedColormap(steps))[0]
+        figure = map_figure(atlas, best[2], "months", limits, ListedColormap(steps))[0]
         page.figure(figure, "Its lag. Neighbouring lags differ little for an index that is slow.")
 
 
@@ -185,25 +185,27 @@ def _early_warning(index: IndexTable, area: np.ndarray, season: Season, lag: int
 def _charts(mean_r: np.ndarray, area: np.ndarray, signed: Colormap) -> Figure:
     lags = area.shape[1]
     height = float(np.clip(0.3 * lags, 0.9, 4.5))
-    figure = sheet(10.6, height + 0.7)
+    figure = new_figure(10.6, height + 0.7)
     reach = max(float(np.nanmax(np.abs(mean_r))), 0.1)
     kinds: list[tuple[np.ndarray, Colormap, float, float, str, str]] = [
         (area, SEQUENTIAL, 0, max(np.nanmax(area), 10), "significant (% of the area)", ".0f"),
         (mean_r, signed, -reach, reach, "mean r", ".2f"),
     ]
     for left, (values, ramp, low, high, title, spec) in zip((0.55, 5.8), kinds):
-        axes = panel(figure, left, 0.35, 4.1, height)
+        axes = add_axes(figure, left, 0.35, 4.1, height)
         axes.set_facecolor("#d9d9d9")
         edges = np.arange(13) - 0.5, np.arange(lags + 1) - 0.5
         mesh = axes.pcolormesh(*edges, values.T, cmap=ramp, vmin=low, vmax=high)
         for (season, lag), value in np.ndenumerate(values) if lags <= _MOST_NUMBERED else ():
             text = "" if np.isnan(value) else format(value, spec).replace("0.", ".")
             ink = "white" if abs(value) > 0.6 * high else colours.INK
-            axes.text(season, lag, text, ha="center", va="center", fontsize=SIZE - 1.5, color=ink)
+            axes.text(
+                season, lag, text, ha="center", va="center", fontsize=FONT_SIZE - 1.5, color=ink
+            )
         axes.set_xticks(range(12))
-        axes.set_xticklabels(_NAMES, fontsize=SIZE - 1.5)
+        axes.set_xticklabels(_NAMES, fontsize=FONT_SIZE - 1.5)
         axes.set_yticks(range(0, lags, lags // _MOST_NUMBERED + 1))
-        axes.set_ylabel("lag (months)", fontsize=SIZE, labelpad=2)
-        caption(axes, title)
-        colour_bar(panel(figure, left + 4.18, 0.35, 0.1, height), mesh, "")
+        axes.set_ylabel("lag (months)", fontsize=FONT_SIZE, labelpad=2)
+        add_caption(axes, title)
+        draw_colour_bar(add_axes(figure, left + 4.18, 0.35, 0.1, height), mesh, "")
     return figure

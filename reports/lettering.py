@@ -22,22 +22,22 @@ _ASCENT = 0.85  # from the top of a row to its baseline, in sizes of the font
 class Lettering(Typesetter):
     """The fonts for some texts. Letters that the usual font lacks come from other installed fonts.
 
-    lacking: the letters that no font has.
+    missing_letters: the letters that no font has.
     """
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._ruler = TextToPath()
         self._families = [_USUAL_FAMILY]
-        self.lacking = set(printable(" ".join(texts)))
-        self.lacking -= _letters_in(_USUAL_FAMILY, self.lacking)
+        self.missing_letters = set(printable(" ".join(texts)))
+        self.missing_letters -= _letters_in(_USUAL_FAMILY, self.missing_letters)
         for family in sorted({font.name for font in fontManager.ttflist}):
-            if not self.lacking:
+            if not self.missing_letters:
                 break
             if "last resort" in family.lower():  # it has a placeholder for every letter
                 continue
-            letters = _letters_in(family, self.lacking)
+            letters = _letters_in(family, self.missing_letters)
             if letters:
-                self.lacking -= letters
+                self.missing_letters -= letters
                 self._families.append(family)
 
     def width(self, text: str, size: float, bold: bool = False) -> float:

@@ -11,8 +11,16 @@ from ..core.errors import listing
 from ..core.indices.table import IndexTable
 from ..core.runtime.held import HeldMaps
 from ..core.stats.multiple_testing import benjamini_hochberg
-from .atlas import Atlas, map_sheet
-from .figures import anomaly_line, caption, lone_seasons, panel, plain, sheet, time_axes
+from .atlas import Atlas, map_figure
+from .figures import (
+    add_axes,
+    add_caption,
+    draw_anomalies,
+    figure_text,
+    new_figure,
+    set_time_axes,
+    single_season_rows,
+)
 from .page import Page
 
 _MOST_MAPS = 12
@@ -107,16 +115,16 @@ def links_report(
         links.append(_link(name, values, r, passed, weights))
         if len(links) <= _MOST_MAPS:
             page.heading(name, 3)
-            figure, axes = map_sheet(atlas, r, measure)
+            figure, axes = map_figure(atlas, r, measure)
             atlas.stipple(axes, passed == 1)
             dots = "Dots mark the significant cells." if links[-1].area > 0 else _verdict(links[-1])
             page.figure(
                 figure, f"The {measure} of each cell with {name}.{_sign(index, name)} {dots}"
             )
-            strip = sheet(10.6, 1.6)
-            anomaly_line(axes := panel(strip, 0.6, 0.3, 9.1, 1.05), index.timeline, values)
-            time_axes(axes, index.timeline)
-            caption(axes, plain(name))
+            strip = new_figure(10.6, 1.6)
+            draw_anomalies(axes := add_axes(strip, 0.6, 0.3, 9.1, 1.05), index.timeline, values)
+            set_time_axes(axes, index.timeline)
+            add_caption(axes, figure_text(name))
             page.figure(
                 strip, f"The series as it was used{_dates(index)}: prepared, and moved by its lag."
             )
@@ -137,7 +145,7 @@ def _sign(index: IndexTable, name: str) -> str:
 def _dates(index: IndexTable) -> str:
     if index.timeline.step.name == "year":
         return ", one value for each year"
-    single_months = index.timeline.step.name == "month" and lone_seasons(index.timeline)
+    single_months = index.timeline.step.name == "month" and single_season_rows(index.timeline)
     return ", with a bar for each single month" if single_months else ""
 
 

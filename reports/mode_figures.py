@@ -12,7 +12,17 @@ from ..core.decomposition.modes import Centres, LoadingMap, Modes
 from ..core.methods.tmode import MapModes
 from ..results import colours
 from .atlas import Atlas
-from .figures import SIZE, anomaly_line, caption, colour_bar, legend, panel, plain, sheet, time_axes
+from .figures import (
+    FONT_SIZE,
+    add_axes,
+    add_caption,
+    add_legend,
+    draw_anomalies,
+    draw_colour_bar,
+    figure_text,
+    new_figure,
+    set_time_axes,
+)
 
 _MOST_DOTS = 1500
 _MOST_NUMBERS = 30
@@ -31,14 +41,14 @@ class ComponentFigure:
         sizes = [atlas.size(4.45 if partial else 5.2, 2.9) for _, atlas in panels]
         width, total = max(w for w, _ in sizes), sum(h + 0.55 for _, h in sizes)
         below = 1.45 * partial
-        self._figure, top = sheet(10.6, total + below + 0.1), total + below + 0.1
+        self._figure, top = new_figure(10.6, total + below + 0.1), total + below + 0.1
         self._maps = []
         for (one, atlas), (across, up) in zip(panels, sizes):
             top -= up + 0.55
-            axes = panel(self._figure, 0.5, top + 0.3, across, up)
+            axes = add_axes(self._figure, 0.5, top + 0.3, across, up)
             self._maps.append(_Map(axes, modes, one, atlas, partial))
             if partial:
-                axes = panel(self._figure, width + 1, top + 0.3, across, up)
+                axes = add_axes(self._figure, width + 1, top + 0.3, across, up)
                 self._maps.append(_Map(axes, modes, one, atlas, partial, beside=True))
         height = min(total - 0.55, 2.9)
         bottom, right = total + below - 0.15 - height, 2 * width + 1.1 if partial else width + 0.6
@@ -48,7 +58,7 @@ class ComponentFigure:
         label = "sd" if isinstance(modes, MapModes) else "r"
         _colour_bars(self._figure, (right, bottom, height), self._maps, label)
         place = (0.7, 0.3, 9.2, 1.0) if partial else (width + 1.95, bottom, 8.55 - width, height)
-        self._series = _series_axes(panel(self._figure, *place), modes)
+        self._series = _series_axes(add_axes(self._figure, *place), modes)
 
     def of(self, number: int) -> Figure:
         for one in self._maps:
@@ -68,16 +78,16 @@ class LagFigure:
         rows = [own[first : first + across] for own in fields for first in range(0, each, across)]
         sizes = [row[0][1].size(pitch - 0.5, 2.2) for row in rows]
         top = sum(up + 0.55 for _, up in sizes) + 1.55
-        self._figure, height, self._maps = sheet(10.6, top), min(top - 2.05, 2.9), []
+        self._figure, height, self._maps = new_figure(10.6, top), min(top - 2.05, 2.9), []
         bar = 9.6, top - 0.25 - height, height
         for row, (width, up) in zip(rows, sizes):
             top -= up + 0.55
             for place, (one, atlas) in enumerate(row):
-                axes = panel(self._figure, 0.5 + place * pitch, top + 0.3, width, up)
+                axes = add_axes(self._figure, 0.5 + place * pitch, top + 0.3, width, up)
                 shown = one._replace(loadings=one.correlations)
                 self._maps.append(_Map(axes, modes, shown, atlas, partial=False, key=False))
         _colour_bars(self._figure, bar, self._maps, "r")
-        self._series = _series_axes(panel(self._figure, 0.7, 0.3, 9.2, 1.0), modes)
+        self._series = _series_axes(add_axes(self._figure, 0.7, 0.3, 9.2, 1.0), modes)
 
     def of(self, number: int) -> Figure:
         for one in self._maps:
@@ -92,12 +102,14 @@ def _colour_bars(figure: Figure, place: Sequence[float], maps: Sequence[_Map], l
     left, bottom, height = place
     pitch = (height + 0.2) / len(images)
     for number, image in enumerate(reversed(images)):
-        colour_bar(panel(figure, left, bottom + number * pitch, 0.1, pitch - 0.2), image, label)
+        draw_colour_bar(
+            add_axes(figure, left, bottom + number * pitch, 0.1, pitch - 0.2), image, label
+        )
 
 
 def _series_axes(axes: Axes, modes: Modes) -> Axes:
-    time_axes(axes, modes.series.timeline, modes.units.replace("standard deviations", "sd"))
-    caption(axes, "")
+    set_time_axes(axes, modes.series.timeline, modes.units.replace("standard deviations", "sd"))
+    add_caption(axes, "")
     return axes
 
 
@@ -105,7 +117,7 @@ def _show_series(axes: Axes, modes: Modes, number: int) -> None:
     values = modes.components[:, number]
     for artist in (*axes.lines, *axes.collections):
         artist.remove()
-    anomaly_line(axes, modes.series.timeline, values)
+    draw_anomalies(axes, modes.series.timeline, values)
     axes.set_ylim(np.array([-1.08, 1.08]) * np.abs(values).max())
     axes.texts[0].set_text(modes.names[number])
 
@@ -131,8 +143,10 @@ class _Map:
     ) -> None:
         self.atlas, self._values = atlas, one.correlations if beside else one.loadings
         self.image = atlas.draw(axes, self._values[0])
-        name = plain(one.series.field.name, 22) + ("" if one.lag is None else f", {when(one.lag)}")
-        caption(axes, "plain r" if beside else f"{name}, partial r" if partial else name)
+        name = figure_text(one.series.field.name, 22) + (
+            "" if one.lag is None else f", {when(one.lag)}"
+        )
+        add_caption(axes, "plain r" if beside else f"{name}, partial r" if partial else name)
         self._centres = [] if beside else [_own_centres(c, one) for c in modes.centres]
         self._dots = {
             phase: axes.plot(
@@ -142,11 +156,11 @@ class _Map:
             for phase, colour in colours.PHASES.items()
         }  # fmt: skip
         if key and any((centres.phase < 0).any() for centres in self._centres):
-            legend(axes)
+            add_legend(axes)
         self._numbers = {
             number: axes.text(
-                *atlas.places(centres.columns[np.abs(centres.r).argmax()]), str(number + 1),
-                ha="center", va="center", fontsize=SIZE - 2, clip_on=True,
+                *atlas.cell_centres(centres.columns[np.abs(centres.r).argmax()]), str(number + 1),
+                ha="center", va="center", fontsize=FONT_SIZE - 2, clip_on=True,
                 bbox={"boxstyle": "circle,pad=0.12", "facecolor": "white", "linewidth": 0.3},
             )
             for number, centres in enumerate(self._centres[:_MOST_NUMBERS])
@@ -160,7 +174,7 @@ class _Map:
         for phase, marks in self._dots.items() if self._centres else ():
             columns, phases, _ = self._centres[number]
             chosen = columns[phases == phase]
-            marks.set_data(*self.atlas.places(chosen[:: len(chosen) // _MOST_DOTS + 1]))
+            marks.set_data(*self.atlas.cell_centres(chosen[:: len(chosen) // _MOST_DOTS + 1]))
             marks.set_markersize(np.clip(14 / max(len(columns), 1) ** 0.4, 1.6, 6))
 
 

@@ -14,7 +14,7 @@ from ..core.errors import listing
 from ..core.methods.matching.compare import Match
 from ..core.methods.tmode import MapModes
 from ..results import colours
-from .figures import SIZE, panel, sheet
+from .figures import FONT_SIZE, add_axes, new_figure
 from .indices import match_table
 from .mode_figures import ComponentFigure, LagFigure, Panels, when
 from .page import Page
@@ -175,16 +175,16 @@ def _made_of(modes: Modes, number: int) -> str:
 
 
 def loss_curves(page: Page, losses: Sequence[Sequence[float]]) -> None:
-    figure = sheet(7.5, 3.2)
-    axes = panel(figure, 0.7, 0.45, 5.7, 2.6)
+    figure = new_figure(7.5, 3.2)
+    axes = add_axes(figure, 0.7, 0.45, 5.7, 2.6)
     for number, curve in enumerate(losses):
         epochs = np.arange(1, len(curve) + 1)
         axes.plot(
             epochs, curve, color=colours.category(number), linewidth=1, label=f"SC{number + 1}"
         )
-    axes.set_xlabel("epoch", fontsize=SIZE)
-    axes.set_ylabel("mean squared error / variance", fontsize=SIZE)
+    axes.set_xlabel("epoch", fontsize=FONT_SIZE)
+    axes.set_ylabel("mean squared error / variance", fontsize=FONT_SIZE)
     if len(losses) <= 14:
-        axes.legend(fontsize=SIZE, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+        axes.legend(fontsize=FONT_SIZE, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     page.heading("Training")
     page.figure(figure, "The autoencoder's loss for each component. A flat end means it settled.")

@@ -15,8 +15,16 @@ from ..core.runtime.linalg import safe_divide
 from ..core.units.words import unit_words
 from ..results import colours
 from . import terciles
-from .atlas import Atlas, map_sheet
-from .figures import SIZE, broken, caption, legend, panel, sheet, time_axes
+from .atlas import Atlas, map_figure
+from .figures import (
+    FONT_SIZE,
+    add_axes,
+    add_caption,
+    add_legend,
+    line_with_gaps,
+    new_figure,
+    set_time_axes,
+)
 from .page import Page
 from .ramps import NEUTRAL
 
@@ -55,8 +63,8 @@ def _outlook_map(page: Page, found: Outlook, atlas: Atlas) -> None:
     look = terciles.likeliest_style(np.empty(0), atlas.meaning)
     classes = (terciles.likeliest(found.maps("probabilities")) - 1) % len(look.colours)
     width, height = atlas.size(7.8, 4.2)
-    figure = sheet(10.6, max(height, 3.1) + 0.45)
-    axes = panel(figure, (8.8 - width) / 2, 0.3, width, height)
+    figure = new_figure(10.6, max(height, 3.1) + 0.45)
+    axes = add_axes(figure, (8.8 - width) / 2, 0.3, width, height)
     limits, ramp = (-0.5, len(look.colours) - 0.5), ListedColormap(look.colours)
     atlas.draw(axes, classes, limits, ramp, blank=look.colours[-1])  # grey is near normal
     handles = [
@@ -64,7 +72,11 @@ def _outlook_map(page: Page, found: Outlook, atlas: Atlas) -> None:
         for shade, label in zip(look.colours, look.labels)
     ]
     axes.legend(
-        handles=handles, fontsize=SIZE, frameon=False, loc="lower left", bbox_to_anchor=(1.01, 0)
+        handles=handles,
+        fontsize=FONT_SIZE,
+        frameon=False,
+        loc="lower left",
+        bbox_to_anchor=(1.01, 0),
     )
     words = "The likeliest third of past years, and its probability."
     if (trend_only := found.flags("trend_only")).any():
@@ -83,7 +95,7 @@ def _forecast_parts(page: Page, found: Outlook, atlas: Atlas) -> None:
     label = unit_words(found.target.field.units) or "anomaly"
     for source, values in parts.items():
         page.figure(
-            map_sheet(atlas, values, label, (-largest, largest), inches=5.2)[0],
+            map_figure(atlas, values, label, (-largest, largest), inches=5.2)[0],
             f"The {source}'s part of the forecast: what it adds to the normal.",
             small=True,
         )
@@ -92,7 +104,7 @@ def _forecast_parts(page: Page, found: Outlook, atlas: Atlas) -> None:
 def _skill_maps(page: Page, found: Outlook, atlas: Atlas) -> None:
     page.heading("Skill")
     skill, limits = found.maps("skill"), (-0.5, 0.5)
-    figure, axes = map_sheet(atlas, skill[2], "rpss", limits, NEUTRAL)
+    figure, axes = map_figure(atlas, skill[2], "rpss", limits, NEUTRAL)
     atlas.stipple(axes, found.maps("skilful")[0] == 1)
     page.figure(
         figure,
@@ -105,9 +117,9 @@ def _skill_maps(page: Page, found: Outlook, atlas: Atlas) -> None:
         "The predictor's part: what it adds to that score.": skill[2] - of_trend,
     }
     for words, values in parts.items():
-        page.figure(map_sheet(atlas, values, "rpss", limits, NEUTRAL, 5.2)[0], words, small=True)
+        page.figure(map_figure(atlas, values, "rpss", limits, NEUTRAL, 5.2)[0], words, small=True)
     page.figure(
-        map_sheet(atlas, skill[0], "r", ramp=NEUTRAL, inches=5.2)[0],
+        map_figure(atlas, skill[0], "r", ramp=NEUTRAL, inches=5.2)[0],
         "The correlation of hindcasts with what happened. With no skill it tends to be negative.",
         small=True,
     )
@@ -174,17 +186,17 @@ def _retroactive(page: Page, found: Outlook, inputs: Inputs) -> None:
 def _square(axes: Axes, title: str, across: str, up: str) -> None:
     axes.plot([0, 100], [0, 100], color="#999999", linewidth=0.6, linestyle="--")
     axes.set(xlim=(0, 100), ylim=(0, 100))
-    axes.set_xlabel(across, fontsize=SIZE)
-    axes.set_ylabel(up, fontsize=SIZE)
-    caption(axes, title)
+    axes.set_xlabel(across, fontsize=FONT_SIZE)
+    axes.set_ylabel(up, fontsize=FONT_SIZE)
+    add_caption(axes, title)
 
 
 def _diagrams(page: Page, tallies: np.ndarray) -> None:
     if not tallies.any():
         page.paragraph("No place has terciles, so there are no probabilities to judge.")
         return
-    figure = sheet(10.6, 3.9)
-    reliability, roc = (panel(figure, left, 0.5, 3.1, 3.1) for left in (1.6, 5.9))
+    figure = new_figure(10.6, 3.9)
+    reliability, roc = (add_axes(figure, left, 0.5, 3.1, 3.1) for left in (1.6, 5.9))
     _square(reliability, "Reliability", "probability given (%)", "how often it happened (%)")
     _square(roc, "ROC", "false alarms (%)", "hits (%)")
     for own, name, colour in zip(tallies, ("below", "above"), (_BELOW, _ABOVE)):
@@ -197,7 +209,7 @@ def _diagrams(page: Page, tallies: np.ndarray) -> None:
         alarms, hits = (safe_divide(one, one[-1]) for one in sums)
         area = (np.diff(alarms) * (hits[1:] + hits[:-1])).sum() / 2
         roc.plot(100 * alarms, 100 * hits, color=colour, label=f"{name} normal: area {area:.2f}")
-    roc.legend(fontsize=SIZE, frameon=False, loc="lower right")
+    roc.legend(fontsize=FONT_SIZE, frameon=False, loc="lower right")
     page.figure(
         figure,
         "All past years and all places, with skill or without. Reliable probabilities lie on the "
@@ -208,13 +220,15 @@ def _diagrams(page: Page, tallies: np.ndarray) -> None:
 
 def _past(page: Page, found: Outlook) -> None:
     past, timeline = found.past, found.timeline
-    figure = sheet(10.6, 2.5)
-    axes = panel(figure, 0.8, 0.3, 9.4, 1.9)
+    figure = new_figure(10.6, 2.5)
+    axes = add_axes(figure, 0.8, 0.3, 9.4, 1.9)
     axes.axhline(0, color="#999999", linewidth=0.6)
     for name, colour in (("observed", colours.INK), ("hindcast", colours.RISE)):
-        axes.plot(*broken(timeline, past[name]), "o-", color=colour, markersize=3, label=name)
-    time_axes(axes, timeline, unit_words(found.target.field.units) or "anomaly")
-    legend(axes)
+        axes.plot(
+            *line_with_gaps(timeline, past[name]), "o-", color=colour, markersize=3, label=name
+        )
+    set_time_axes(axes, timeline, unit_words(found.target.field.units) or "anomaly")
+    add_legend(axes)
     page.figure(figure, "The mean anomaly of the whole target, from each year's training years.")
     columns = {
         "Season": [timeline.words(row) for row in range(len(timeline))],
@@ -242,7 +256,7 @@ def _patterns(
         page.heading(side.field.name, 3)
         if isinstance(places, Atlas):
             for title, row in titled.items():
-                page.figure(map_sheet(places, row, "r", inches=5.2)[0], f"{title}.", small=True)
+                page.figure(map_figure(places, row, "r", inches=5.2)[0], f"{title}.", small=True)
         else:
             columns = {title: one[:_MOST_STATIONS] for title, one in titled.items()}
             page.table({"Series": places[:_MOST_STATIONS], **columns}, dict.fromkeys(titled, ".2f"))

@@ -12,7 +12,7 @@ from ..core.saved_modes.applying import Projection
 from ..core.saved_modes.latest import Latest
 from ..core.saved_modes.saved import Saved
 from ..results import colours
-from .figures import anomaly_line, caption, line, panel, sheet, time_axes
+from .figures import add_axes, add_caption, draw_anomalies, draw_series, new_figure, set_time_axes
 from .page import Page
 
 _MOST_SENTENCES = 5
@@ -81,21 +81,21 @@ def _findings(
 
 def _figure(saved: Saved, found: Projection, number: int) -> Figure:
     """The saved record, and the new values on the same scale."""
-    figure, record, dates = sheet(10.6, 1.9), saved.record, found.table.timeline
+    figure, record, dates = new_figure(10.6, 1.9), saved.record, found.table.timeline
     old, new = record.values[:, number], found.table.values[:, number]
-    left, right = panel(figure, 0.7, 0.35, 3.9, 1.3), panel(figure, 5.2, 0.35, 5.1, 1.3)
-    line(left, record.timeline, old, "#777777")
-    anomaly_line(right, dates, new)
+    left, right = add_axes(figure, 0.7, 0.35, 3.9, 1.3), add_axes(figure, 5.2, 0.35, 5.1, 1.3)
+    draw_series(left, record.timeline, old, "#777777")
+    draw_anomalies(right, dates, new)
     last = np.flatnonzero(~np.isnan(new))[-1]
     right.plot(dates.axis()[last], new[last], "o", color=colours.INK, markersize=4, clip_on=False)
     left.axhline(new[last], color=colours.INK, linewidth=0.7, linestyle="--")
     limit = 1.08 * max(np.abs(old).max(), np.nanmax(np.abs(new)))
-    time_axes(left, record.timeline, saved.units.replace("standard deviations", "sd"))
-    time_axes(right, dates)
+    set_time_axes(left, record.timeline, saved.units.replace("standard deviations", "sd"))
+    set_time_axes(right, dates)
     if len(dates) == 1:
         right.set_xlim(dates.axis()[0] - 0.5, dates.axis()[0] + 0.5)
     for axes, text in ((left, "Saved record, with the latest value dashed"), (right, "New data")):
         axes.set_ylim(-limit, limit)
         axes.axhline(0, color="#bbbbbb", linewidth=0.5, zorder=0)
-        caption(axes, text)
+        add_caption(axes, text)
     return figure

@@ -62,7 +62,7 @@ def draw_sheet(
         sheet.grid, sheet.cells, coast, lines=grid_lines, frame=sheet.frame, quality=quality
     )
 
-    figure = figures.sheet(plan.width, plan.height, DPI)
+    figure = figures.new_figure(plan.width, plan.height, DPI)
     lettering.write(figure, plan.title)
     lettering.write(figure, plan.period)
     for placed in plan.panels:
@@ -73,7 +73,7 @@ def draw_sheet(
         lettering.write(figure, placed.caption)
     for bar in plan.colour_bars:
         axes = _add_axes(figure, bar.box)
-        figures.step_bar(axes, bar.look, upright=False, font_size=plan.small_font)
+        figures.draw_step_bar(axes, bar.look, upright=False, font_size=plan.small_font)
         lettering.write(figure, bar.label)
     for entry in plan.legend:
         _draw_symbol(figure, entry)
@@ -89,7 +89,7 @@ def _overlay_key(overlay: Overlay, number: int) -> Key:
 
 def _add_axes(figure: Figure, box: Box) -> Axes:
     bottom = figure.get_figheight() - box.bottom
-    return figures.panel(figure, box.left, bottom, box.width, box.height)
+    return figures.add_axes(figure, box.left, bottom, box.width, box.height)
 
 
 def _draw_panel(atlas: Atlas, axes: Axes, sheet: Sheet, panel: Panel, font_size: float) -> None:
@@ -97,9 +97,9 @@ def _draw_panel(atlas: Atlas, axes: Axes, sheet: Sheet, panel: Panel, font_size:
     atlas.draw(axes, panel.values[sheet.cells], ramp=Stepped(panel.look))
     if panel.dots is not None:
         atlas.stipple(axes, panel.dots[sheet.cells])
-    for text, cell in sheet.numbers(panel):
-        place = atlas.places(np.searchsorted(sheet.cells, np.array(cell)))
-        figures.tag(axes, place, text, font_size)
+    for text, cell in sheet.class_numbers(panel):
+        place = atlas.cell_centres(np.searchsorted(sheet.cells, np.array(cell)))
+        figures.add_tag(axes, place, text, font_size)
 
 
 def _draw_overlay(atlas: Atlas, axes: Axes, overlay: Overlay, colour: str) -> None:

@@ -17,7 +17,15 @@ from ..core.methods.som.organise import Assignment, Som
 from ..core.methods.som.stability import Stability, unstable
 from ..results import colours
 from .atlas import Atlas
-from .figures import SIZE, caption, colour_bar, panel, plain, sheet, tag
+from .figures import (
+    FONT_SIZE,
+    add_axes,
+    add_caption,
+    add_tag,
+    draw_colour_bar,
+    figure_text,
+    new_figure,
+)
 from .lattice import cluster_colours, cluster_label, draw_lattice, unit_colours
 from .page import Page
 from .ramps import SEQUENTIAL
@@ -37,10 +45,10 @@ def shaded_lattice(
 ) -> Figure:
     """Units coloured by `values` on a ramp with two limits and a label; pink where undefined."""
     ramp, low, high, label = scale
-    shown, figure = ScalarMappable(Normalize(low, high), ramp), sheet(5.2, 3.3)
+    shown, figure = ScalarMappable(Normalize(low, high), ramp), new_figure(5.2, 3.3)
     fills = ["#f4c2d7" if np.isnan(value) else shown.to_rgba(value) for value in values]
-    draw_lattice(panel(figure, 0.02, 0.05, 4.4, 3.2), found, fills, hits, most_hits)
-    colour_bar(panel(figure, 4.5, 0.5, 0.1, 2.3), shown, label)
+    draw_lattice(add_axes(figure, 0.02, 0.05, 4.4, 3.2), found, fills, hits, most_hits)
+    draw_colour_bar(add_axes(figure, 4.5, 0.5, 0.1, 2.3), shown, label)
     return figure
 
 
@@ -87,10 +95,10 @@ def som_report(
         "has in common with other cells."
     )
     page.heading("The self-organising map")
-    figure = sheet(5.2, 3.3)
+    figure = new_figure(5.2, 3.3)
     most = found.unit_percent.max()
     fills = unit_colours(found, doubtful)
-    draw_lattice(panel(figure, 0.4, 0.05, 4.4, 3.2), found, fills, hits, most, doubtful)
+    draw_lattice(add_axes(figure, 0.4, 0.05, 4.4, 3.2), found, fills, hits, most, doubtful)
     page.figure(figure, "Units by cluster. The black shapes grow with each unit's hits.", True)
     scale = (PALE, 0, frequency.max(), "frequency (%)")
     page.figure(
@@ -136,18 +144,20 @@ def _patterns(
 ) -> Iterator[tuple[int, Figure]]:
     """One figure, redrawn for each cluster in turn."""
     width, height = atlas.size(4.1, 2.8)
-    figure = sheet(5.2, height + 0.55)
-    axes = panel(figure, 0.45, 0.25, width, height)
+    figure = new_figure(5.2, height + 0.55)
+    axes = add_axes(figure, 0.45, 0.25, width, height)
     image = atlas.draw(axes, patterns[0])
-    colour_bar(panel(figure, width + 0.52, 0.25, 0.08, height), image, "r")
-    caption(axes, "")
+    draw_colour_bar(add_axes(figure, width + 0.52, 0.25, 0.08, height), image, "r")
+    add_caption(axes, "")
     for cluster in drawn:
         for outline in axes.lines[1:]:
             outline.remove()
         atlas.redraw(image, patterns[cluster])
         atlas.draw_outline(axes, found.clusters == cluster, colours.category(cluster))
         if links.linked[cluster]:
-            axes.plot(*atlas.places(links.columns[[cluster]]), "X", color="black", mec="white")
+            axes.plot(
+                *atlas.cell_centres(links.columns[[cluster]]), "X", color="black", mec="white"
+            )
         axes.texts[0].set_text(f"Cluster {cluster + 1}: {found.frequency_percent[cluster]:.1f}%")
         yield cluster, figure
 
@@ -167,13 +177,13 @@ def _joined_patterns(
     sizes = [atlas.size(room - 0.1, 2.2) for atlas in atlases]
     rows = (sizes[first : first + across] for first in range(0, len(parts), across))
     tops = np.cumsum([max(height for _, height in row) + 0.3 for row in rows][::-1])[::-1]
-    figure, panels = sheet(10.6, tops[0] + 0.1), []
+    figure, panels = new_figure(10.6, tops[0] + 0.1), []
     for number, (part, atlas, size) in enumerate(zip(parts, atlases, sizes)):
         row, column = divmod(number, across)
-        axes = panel(figure, 0.1 + column * room, tops[row] - 0.2 - size[1], *size)
+        axes = add_axes(figure, 0.1 + column * room, tops[row] - 0.2 - size[1], *size)
         panels.append((axes, atlas.draw(axes, patterns[0, part.span], labelled=False)))
-        caption(axes, f"{plain(part.series.field.name, 26)}, lag {part.lag}")
-    colour_bar(panel(figure, 9.92, 0.1, 0.08, tops[0] - 0.3), panels[0][1], "r")
+        add_caption(axes, f"{figure_text(part.series.field.name, 26)}, lag {part.lag}")
+    draw_colour_bar(add_axes(figure, 9.92, 0.1, 0.08, tops[0] - 0.3), panels[0][1], "r")
     for cluster in drawn:
         for part, atlas, (axes, image) in zip(parts, atlases, panels):
             for outline in axes.lines[1:]:
@@ -183,14 +193,14 @@ def _joined_patterns(
                 atlas.draw_outline(axes, found.clusters == cluster, colours.category(cluster))
             column = links.columns[cluster] - part.span.start
             if links.linked[cluster] and 0 <= column < part.series.size:
-                axes.plot(*atlas.places(np.array([column])), "X", color="black", mec="white")
+                axes.plot(*atlas.cell_centres(np.array([column])), "X", color="black", mec="white")
         yield cluster, figure
 
 
 def _regions(found: Assignment, doubtful: np.ndarray, atlas: Atlas) -> Figure:
     width, height = atlas.size(9.8, 4.9)
-    figure = sheet(10.6, height + 0.4)
-    axes, clusters = panel(figure, 0.55, 0.3, width, height), found.clusters
+    figure = new_figure(10.6, height + 0.4)
+    axes, clusters = add_axes(figure, 0.55, 0.3, width, height), found.clusters
     atlas.draw(
         axes,
         clusters,
@@ -198,7 +208,9 @@ def _regions(found: Assignment, doubtful: np.ndarray, atlas: Atlas) -> Figure:
         ListedColormap(cluster_colours(doubtful)),
     )
     for cluster in np.flatnonzero(found.hits).tolist():
-        tag(axes, atlas.heart(clusters == cluster), cluster_label(cluster, doubtful[cluster]))
+        add_tag(
+            axes, atlas.label_point(clusters == cluster), cluster_label(cluster, doubtful[cluster])
+        )
     return figure
 
 
@@ -217,8 +229,8 @@ def _dendrogram(som: Som) -> Figure:
         y.append(height)
         cluster.append(cluster[left] if cluster[left] == cluster[right] else -1)
         inks.append(colours.category(cluster[-1]) if cluster[-1] >= 0 else "#555555")
-    figure = sheet(5.2, 3.3)
-    axes = panel(figure, 0.55, 0.3, 4.5, 2.9)
+    figure = new_figure(5.2, 3.3)
+    axes = add_axes(figure, 0.55, 0.3, 4.5, 2.9)
     axes.add_collection(LineCollection(lines, colors=inks, linewidths=0.7))
     if 1 < found.count < units:
         axes.axhline(np.mean(y[-found.count :][:2]), color="#777777", linewidth=0.6, linestyle="--")
@@ -227,6 +239,6 @@ def _dendrogram(som: Som) -> Figure:
     axes.set_xticks(
         [np.mean(np.array(x[:units])[found.unit_clusters == c]) for c in range(found.count)]
     )
-    axes.set_xticklabels(map(str, range(1, found.count + 1)), fontsize=SIZE - 2.5)
-    axes.set_ylabel("distance", fontsize=SIZE, labelpad=2)
+    axes.set_xticklabels(map(str, range(1, found.count + 1)), fontsize=FONT_SIZE - 2.5)
+    axes.set_ylabel("distance", fontsize=FONT_SIZE, labelpad=2)
     return figure

@@ -13,7 +13,7 @@ from ..core.methods.som.groups import Groups
 from ..core.stats.multiple_testing import LEVEL
 from ..results import colours
 from .atlas import Atlas
-from .figures import SIZE, caption, colour_bar, panel, plain, sheet
+from .figures import FONT_SIZE, add_axes, add_caption, draw_colour_bar, figure_text, new_figure
 from .page import Page, format_value
 from .ramps import DIVERGING, NEUTRAL
 from .som import PALE, shaded_lattice
@@ -153,11 +153,11 @@ def _table(page: Page, result: Comparison) -> None:
 def _panels(result: Comparison, atlas: Atlas, clusters: Sequence[int], reference: str) -> Figure:
     width, height = atlas.size(3.2, 2.6)
     across, down = max(width + 0.08, 3), height + 0.3  # with room for a caption
-    figure = sheet(10.6, 3 * down + 0.35)
+    figure = new_figure(10.6, 3 * down + 0.35)
     rmse, agreement, outside = result.rmse, result.agreement, result.outside
     for column, cluster in enumerate(clusters):
         top, middle, bottom = (
-            panel(figure, 0.1 + column * across, 0.35 + row * down, width, height)
+            add_axes(figure, 0.1 + column * across, 0.35 + row * down, width, height)
             for row in (2, 1, 0)
         )
         for axes, name, found, pattern in (
@@ -167,9 +167,10 @@ def _panels(result: Comparison, atlas: Atlas, clusters: Sequence[int], reference
             image = atlas.draw(axes, pattern, labelled=False)
             atlas.draw_outline(axes, found.clusters == cluster, colours.category(cluster))
             share = f"{found.frequency_percent[cluster]:.1f}%" if found.hits[cluster] else "no hits"
-            caption(
+            add_caption(
                 axes,
-                f"Cluster {cluster + 1}, {share}: {plain(name, int(11.5 * across) - 16, True)}",
+                f"Cluster {cluster + 1}, {share}: "
+                f"{figure_text(name, int(11.5 * across) - 16, True)}",
             )
         change = atlas.draw(
             bottom, result.difference(cluster), (-0.5, 0.5), NEUTRAL, labelled=False
@@ -178,13 +179,13 @@ def _panels(result: Comparison, atlas: Atlas, clusters: Sequence[int], reference
         for state in (MISSING, EXTRA, SAME):
             bottom.plot(*atlas.outline(states == state), color=_STATES[state][1], linewidth=1.2)
         measures = [format_value(values[cluster], ".2f") for values in (rmse, agreement, outside)]
-        caption(bottom, "RMSE {}, agreement {}, outside {}".format(*measures))
+        add_caption(bottom, "RMSE {}, agreement {}, outside {}".format(*measures))
     left = 0.12 + len(clusters) * across
-    colour_bar(panel(figure, left, height + 0.65, 0.08, 2 * height + 0.3), image, "r")
-    colour_bar(panel(figure, left, 0.35, 0.08, height), change, "difference")
+    draw_colour_bar(add_axes(figure, left, height + 0.65, 0.08, 2 * height + 0.3), image, "r")
+    draw_colour_bar(add_axes(figure, left, 0.35, 0.08, height), change, "difference")
     key = [
         Patch(edgecolor=ink, fill=False, linewidth=1.2, label=word)
         for word, ink in _STATES.values()
     ]
-    figure.legend(handles=key, fontsize=SIZE, frameon=False, ncol=3, loc="lower left")
+    figure.legend(handles=key, fontsize=FONT_SIZE, frameon=False, ncol=3, loc="lower left")
     return figure

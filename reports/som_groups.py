@@ -13,7 +13,7 @@ from ..core.methods.som.groups import Groups
 from ..core.methods.som.organise import Assignment
 from ..core.stats.multiple_testing import LEVEL
 from ..results import colours
-from .figures import SIZE, panel, plain, sheet
+from .figures import FONT_SIZE, add_axes, figure_text, new_figure
 from .lattice import draw_lattice
 from .page import Page
 
@@ -76,15 +76,17 @@ def _sums(found: Assignment, groups: Groups) -> list[str]:
 
 
 def _schematic(found: Assignment, groups: Groups) -> Figure:
-    figure, owners = sheet(10.6, 5.0), groups.of_clusters
+    figure, owners = new_figure(10.6, 5.0), groups.of_clusters
     shades, names = [*map(colours.category, range(len(groups))), "#e2e2e2"], [*groups.names, ""]
     fills = [shades[group] for group in owners[found.unit_clusters]]
-    axes = panel(figure, 0.2, 0.1, 7.4, 4.8)
+    axes = add_axes(figure, 0.2, 0.1, 7.4, 4.8)
     draw_lattice(axes, found, fills, [], 1, names=[names[group] for group in owners])
-    key = [Patch(color=shade, label=plain(name, 34)) for shade, name in zip(shades, groups.names)]
+    key = [
+        Patch(color=shade, label=figure_text(name, 34)) for shade, name in zip(shades, groups.names)
+    ]
     figure.legend(
         handles=key[:_MOST_IN_KEY],
-        fontsize=SIZE + 1,
+        fontsize=FONT_SIZE + 1,
         frameon=False,
         loc="center left",
         bbox_to_anchor=(0.72, 0.5),

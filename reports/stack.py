@@ -14,7 +14,7 @@ from ..core.timeline import Timeline
 from ..core.units.words import unit_words
 from ..results import colours
 from . import figures, ramps
-from .atlas import Atlas, map_sheet
+from .atlas import Atlas, map_figure
 from .page import Page
 
 _WIDTH = 7.6  # inches
@@ -65,14 +65,14 @@ def stack_report(
 
 
 def _series(page: Page, timeline: Timeline, series: np.ndarray, units: str) -> None:
-    figure = figures.sheet(_WIDTH, 2.4)
-    axes = figures.panel(figure, 0.9, 0.4, _WIDTH - 1.7, 1.75)
-    figures.line(axes, timeline, series, colours.DROP)
-    time, heights = figures.broken(timeline, series)
+    figure = figures.new_figure(_WIDTH, 2.4)
+    axes = figures.add_axes(figure, 0.9, 0.4, _WIDTH - 1.7, 1.75)
+    figures.draw_series(axes, timeline, series, colours.DROP)
+    time, heights = figures.line_with_gaps(timeline, series)
     absent = np.isnan(np.pad(heights, 1, constant_values=np.nan))
     alone = absent[:-2] & absent[2:]  # a line cannot show these
     axes.plot(time[alone], heights[alone], ".", color=colours.DROP, markersize=3, clip_on=False)
-    figures.time_axes(axes, timeline, units)
+    figures.set_time_axes(axes, timeline, units)
     axes.ticklabel_format(axis="y", useOffset=False)
     page.figure(
         figure,
@@ -122,4 +122,4 @@ def _map(
     caption: str,
     ramp: Colormap = ramps.AMOUNTS,
 ) -> None:
-    page.figure(map_sheet(atlas, values, label, limits, ramp, _WIDTH)[0], caption)
+    page.figure(map_figure(atlas, values, label, limits, ramp, _WIDTH)[0], caption)

@@ -11,8 +11,8 @@ from ..core.methods.trend.significance import FEWEST_YEARS, yearly_p
 from ..core.methods.trend.slope import FEWEST_FOR_SLOPE, Trend, yearly_slopes
 from ..core.units.words import unit_words
 from ..results import colours
-from .atlas import Atlas, map_sheet
-from .figures import SIZE, legend, panel, plain, sheet
+from .atlas import Atlas, map_figure
+from .figures import FONT_SIZE, add_axes, add_legend, figure_text, new_figure
 from .links import Shown, percent
 from .page import Page
 
@@ -45,7 +45,7 @@ def trend_report(page: Page, trend: Trend, shown: Shown, atlas: Atlas) -> None:
     ]
     page.heading("The map")
     reach = colours.reach(slopes)
-    figure, axes = map_sheet(atlas, slopes, slope_units, (-reach, reach))
+    figure, axes = map_figure(atlas, slopes, slope_units, (-reach, reach))
     passed = shown.passed(0)
     atlas.stipple(axes, passed)
     dots = " Dots mark the significant cells." if passed.any() else ""
@@ -130,8 +130,8 @@ def _area_shape(area: _AreaTrend, units: str) -> str:
 
 
 def _area_figure(page: Page, area: _AreaTrend, units: str, method: str) -> None:
-    figure = sheet(10.6, 2.6)
-    axes = panel(figure, 0.9, 0.35, 9.2, 1.9)
+    figure = new_figure(10.6, 2.6)
+    axes = add_axes(figure, 0.9, 0.35, 9.2, 1.9)
     axes.plot(area.years, area.means, "o-", color=colours.INK, linewidth=0.8, markersize=2.5)
     line = area.slope * area.years
     middle = np.nanmedian if method == "theil-sen" else np.nanmean
@@ -142,9 +142,9 @@ def _area_figure(page: Page, area: _AreaTrend, units: str, method: str) -> None:
         label = "Step" if area.shapes.kind[0] == STEP else "Curve"
         fitted = np.where(np.isnan(area.means), np.nan, fitted_shape(area.means, area.shapes))
         axes.plot(area.years, fitted, "--", color=colours.DROP, linewidth=1.2, label=label)
-    legend(axes)
+    add_legend(axes)
     axes.locator_params("x", integer=True)
-    axes.set_ylabel(plain(units or "anomaly"), fontsize=SIZE)
+    axes.set_ylabel(figure_text(units or "anomaly"), fontsize=FONT_SIZE)
     page.heading("The area's mean")
     page.figure(figure, "Each year's mean anomaly over the area, and its trend.")
 

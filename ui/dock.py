@@ -29,7 +29,7 @@ from .bands import Bands
 from .canvas import Overlay, PickTool
 from .debounced import collect_garbage
 from .panel import Panel, button, label, open_dialog
-from .standins import changed_at
+from .standins import modified_time
 from .subjects import Preparing, Subject, explorable
 from .views import VIEWS, Views
 
@@ -202,10 +202,12 @@ class Explorer(QgsDockWidget):
         self.views.choose(name, self.panel.layer if self.panel else self._iface.activeLayer())
 
     def _open_mapsheet(self) -> None:
-        from .layout import choices
+        from .layout import sheet_parameters
 
         if (panel := self.panel) is not None:
-            open_dialog("mapsheet", {"INPUT": panel.layer, **choices(panel.layer, self.views.name)})
+            open_dialog(
+                "mapsheet", {"INPUT": panel.layer, **sheet_parameters(panel.layer, self.views.name)}
+            )
 
     def _open_layout(self) -> None:
         from .layout import add_layout
@@ -286,7 +288,7 @@ def _tool(text: str, tip: str, action: Callable[[], None] | QMenu) -> QToolButto
 
 def _state(layer: QgsRasterLayer) -> tuple[object, ...]:
     """What a preparation depends on, the layer's id first."""
-    return layer.id(), changed_at(layer), repr(replace(raster_source(layer), name=""))
+    return layer.id(), modified_time(layer), repr(replace(raster_source(layer), name=""))
 
 
 def _panel_class(subject: Subject) -> type[Panel]:

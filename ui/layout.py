@@ -34,7 +34,7 @@ _PROJECTIONS = {
 _HIGHEST_TRUE_PARALLEL = 72  # a flat map nearer a pole is narrowed no further
 
 
-def choices(layer: QgsRasterLayer, view: str) -> dict[str, str]:
+def sheet_parameters(layer: QgsRasterLayer, view: str) -> dict[str, str]:
     """The parameters of the map sheet that shows a layer as the canvas does, in a view.
 
     The sheet has all bands of a result whose bands are few and alike, and else the visible band.
@@ -50,7 +50,7 @@ def choices(layer: QgsRasterLayer, view: str) -> dict[str, str]:
 
 def add_layout(layer: QgsRasterLayer, view: str) -> tuple[QgsPrintLayout, Path]:
     """Add a layer's sheet to the project as an A4 layout. Return it and the folder of its files."""
-    parameters = choices(layer, view)
+    parameters = sheet_parameters(layer, view)
     sheet = describe(raster_source(layer), parameters["BANDS"], projection=parameters["PROJECTION"])
     grid: Any = sheet.grid
     projection = _projection_of(sheet.frame)

@@ -200,7 +200,7 @@ def _number_points(
     """The number of each numbered class, and the point to write it at."""
     grid: Any = sheet.grid
     points = []
-    for text, cell in sheet.numbers(panel):
+    for text, cell in sheet.class_numbers(panel):
         x, y = grid.centres(np.array([cell]))
         if projection:
             x, y = projection.forward(sheet.frame.wrap_longitudes(x), y)

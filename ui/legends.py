@@ -15,7 +15,7 @@ from ..core.errors import TeleconnectError
 from ..core.time.parsing import looks_like_date
 from ..gis.read.reader import open_raster
 from ..gis.read.stack import RasterSource
-from .standins import changed_at
+from .standins import modified_time
 
 _HEADING = "legend/label-0"  # a property of a node in the layer tree
 _WITH_HEADING = ("singlebandpseudocolor", "paletted")
@@ -77,7 +77,7 @@ def _heading(layer: QgsRasterLayer) -> str | None:
     if not layer.isValid() or renderer is None or renderer.type() not in _WITH_HEADING:
         return None
     name = str(layer.bandName(renderer.usesBands()[0]).split(": ", 1)[-1])
-    dated = looks_like_date(name) and _date_words(layer.source(), changed_at(layer))
+    dated = looks_like_date(name) and _date_words(layer.source(), modified_time(layer))
     return dated.get(name, name) if dated else name
 
 

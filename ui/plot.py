@@ -15,7 +15,7 @@ from ..algorithms.framework.features import Features
 from ..core.errors import TeleconnectError, listing
 from ..core.runtime.progress import SILENT
 from ..gis.write.staging import Staging
-from ..reports.figures import sheet
+from ..reports.figures import new_figure
 from ..results import colours
 
 Drawing = Callable[[Figure, str], None]  # fills a figure, given the colour of ink
@@ -33,7 +33,7 @@ class Plot(QWidget):
         self._drawing: Drawing | None = None
         self._data: Features | None = None
         self._image: QImage | None = None
-        self.figure = sheet(1, 1)
+        self.figure = new_figure(1, 1)
         self._sample = QLabel(self)
         self._sample.hide()
 
@@ -49,7 +49,7 @@ class Plot(QWidget):
         self.update()
 
     def _drawn(self, width: float, height: float, ink: str, dpi: float = 300) -> Figure:
-        figure = sheet(width, height, dpi)
+        figure = new_figure(width, height, dpi)
         if self._drawing is not None:
             self._drawing(figure, ink)
         for axes in figure.axes:

@@ -57,7 +57,7 @@ def discard(path: str) -> None:
         os.remove(path)
 
 
-def changed_at(layer: QgsMapLayer) -> float:
+def modified_time(layer: QgsMapLayer) -> float:
     """The time at which a layer's file was last modified, or 0 if it has none."""
     with suppress(OSError):
         return os.path.getmtime(split_uri(layer.source().split("|")[0])[0])
@@ -149,7 +149,13 @@ class StandIn(QObject):
             bands = _bands_at(original, _adapt_style(style, original.bandCount()), time)
         no_data = [_no_data_ranges(original, band) for band in bands]
         # As text, since NaN is not equal to itself.
-        version = (original.source(), changed_at(original), self._edit_count, bands, repr(no_data))
+        version = (
+            original.source(),
+            modified_time(original),
+            self._edit_count,
+            bands,
+            repr(no_data),
+        )
         if version != self._data_version:
             self.close()
             if is_raster:

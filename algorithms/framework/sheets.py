@@ -19,7 +19,7 @@ from ...gis.geometry.outlines import around
 from ...gis.read.descriptions import description_of
 from ...gis.read.reader import band_names, open_raster, plugin_metadata
 from ...gis.read.stack import RasterSource, Stack
-from ...maps.frames import fitting
+from ...maps.frames import frame_around
 from ...maps.sheet import Panel, Sheet
 from ...results import colours
 from ...results.description import Description
@@ -81,7 +81,7 @@ def describe(
         cells = _cells_with_data([panel.values for panel in panels])
     if description.sparse:
         cells = np.arange(grid.size)
-    frame = fitting(grid, cells, projection)
+    frame = frame_around(grid, cells, projection)
     if description.blank_as_zero:
         cells = np.arange(grid.size)
 

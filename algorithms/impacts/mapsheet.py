@@ -103,8 +103,8 @@ class MapSheet(Algorithm):
             figure = draw_sheet(sheet, job[self.SIZE], coast, lines, overlays, pen)
             job.progress.at(0.6)
             save(figure, job.outputs.file(self.OUTPUT), kind)
-        if pen.lacking and kind != "svg":
+        if pen.missing_letters and kind != "svg":
             job.progress.warn(
-                f"No installed font has {listing(sorted(pen.lacking))}. Install one that does, or "
-                "write an SVG."
+                f"No installed font has {listing(sorted(pen.missing_letters))}. "
+                "Install one that does, or write an SVG."
             )

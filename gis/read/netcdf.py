@@ -15,11 +15,11 @@ from .netcdf_arrays import GdalVariable, all_variables, credit_of, declared_of, 
 from .netcdf_axes import Axes
 from .netcdf_dates import array_stamps
 from .netcdf_place import placed
-from .netcdf_size import require_whole
+from .netcdf_size import refuse_if_cut_short
 from .netcdf_values import ArrayBands
 from .own_format import DATA_KEY
 from .stack import Notes, RasterSource, Stack
-from .zarr_stores import describing_files
+from .zarr_stores import metadata_files
 
 _ERA5_VERSION = "expver"  # ERA5 keeps its final data at 1, and its latest months at 5
 
@@ -29,7 +29,7 @@ def open_netcdf(source: RasterSource, path: str, variable: str) -> Stack:
     with reading(source.name):
         dataset = open_arrays(path)
         variables = all_variables(dataset)
-        require_whole(path)
+        refuse_if_cut_short(path)
         name = choose_variable(_map_names(variables, variable, source.name), variable, source.name)
         axes = Axes.of(variables[name], variables, source.name)
         if not all(axes.variable.shape):
@@ -48,7 +48,7 @@ def open_netcdf(source: RasterSource, path: str, variable: str) -> Stack:
             timeline,
             np.arange(axes.date_count),
             reader,
-            describing_files(path) if file_format == "Zarr" else [path],
+            metadata_files(path) if file_format == "Zarr" else [path],
             declared.units,
             {DATA_KEY: credit_of(dataset)},
             notes=notes,

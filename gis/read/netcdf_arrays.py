@@ -16,8 +16,8 @@ from ...core.errors import TeleconnectError
 from ...core.io.cf.declared import Declared, declared_by, default_fill, names_product
 from ...core.io.cf.variables import CFVariable
 from ..gdal_calls import as_array, reading
+from .data_types import stored_type
 from .opening import open_dataset
-from .packing import stored_type
 from .zarr_stores import is_version_3
 
 Arrays = Mapping[str, gdal.MDArray]

@@ -10,6 +10,8 @@ from osgeo import gdal
 
 from ...core.errors import TeleconnectError
 from ...core.indices.table import IndexTable
+from ...core.io.cf.declared import Declared
+from ...core.io.cf.stored import Stored
 from ...core.io.names import distinct
 from ...core.runtime import limits
 from ...core.runtime.progress import Progress
@@ -17,12 +19,11 @@ from ...core.time.calendars import is_time_unit
 from ...core.time.forecasts import Variable, target_stamps
 from ...core.time.stamps import Stamps
 from ..gdal_calls import as_array, reading
-from .declared import Declared
-from .decoding import Decoder, Stored
+from .data_types import stored_type
+from .decoding import Decoder
 from .netcdf_arrays import all_arrays, attributes, declared_of, is_numeric, numbers, open_arrays
 from .netcdf_dates import time_stamps
-from .netcdf_size import require_whole
-from .packing import stored_type
+from .netcdf_size import refuse_if_cut_short
 from .stack import Notes
 
 _HELPERS = ("bounds", "climatology", "coordinates", "ancillary_variables")
@@ -37,7 +38,7 @@ def read_series(path: str, title: str, stamp: str, progress: Progress) -> IndexT
     """Every series in the file, empty where the file declares a value missing."""
     with reading(title):
         dataset = open_arrays(path)
-        require_whole(path)
+        refuse_if_cut_short(path)
         arrays = list(all_arrays(dataset.GetRootGroup()).values())
         time, variables = _time_and_variables(arrays, title)
         stamps = time_stamps(time, {one.GetFullName(): one for one in arrays}, notes := Notes())

@@ -15,7 +15,7 @@ _WORD_BYTES = 4  # tags and types have this size, and all else is padded to it
 _STREAMING = 2**32 - 1  # in place of a number of records that is not known
 
 
-def require_whole(path: str) -> None:
+def refuse_if_cut_short(path: str) -> None:
     """Refuse a classic NetCDF that is shorter than its header says.
 
     Call it after the library has accepted the header, which is not checked here.

@@ -11,9 +11,9 @@ from ...core.io.cf.declared import Declared
 from ...core.io.cf.stored import Stored
 from ...core.io.missing import Missing
 from ..gdal_calls import as_array, reading
+from .data_types import stored_type
 from .decoding import Decoder
 from .netcdf_axes import Axes
-from .packing import stored_type
 from .stack import Notes, RasterSource
 
 

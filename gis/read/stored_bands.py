@@ -12,7 +12,7 @@ from osgeo import gdal
 
 from ...core.errors import TeleconnectError
 from ..gdal_calls import as_array, configured, prints_diverted, reading
-from .packing import stored_type
+from .data_types import stored_type
 from .stack import RasterSource
 
 _MOST_DIRECT_BYTES = 64 * 2**20  # of a window that is read with all of its bands

@@ -33,7 +33,7 @@ def is_version_3(store: str) -> bool:
     return os.path.isfile(os.path.join(store, "zarr.json"))
 
 
-def describing_files(store: str) -> list[str]:
+def metadata_files(store: str) -> list[str]:
     """List a store and its files but for the chunks, which are many and have no output's ending."""
     root = Path(store)
     if not root.is_dir():  # one of GDAL's virtual paths
@@ -42,7 +42,7 @@ def describing_files(store: str) -> list[str]:
     paths += [str(root / name) for name in _METADATA_FILES if (root / name).is_file()]
     if not _is_array(root):
         for folder in filter(_is_node, root.iterdir()):
-            paths += describing_files(str(folder))
+            paths += metadata_files(str(folder))
     return paths
 
 

@@ -14,7 +14,7 @@ from osgeo import gdal
 
 from ...core.errors import TeleconnectError
 from ..gdal_calls import guarded
-from ..read.zarr_stores import describing_files, store_of
+from ..read.zarr_stores import metadata_files, store_of
 
 # Endings of sidecars that follow a file's full name, as in a.tif.aux.xml.
 _AFTER_NAME = (".aux.xml", ".ovr", ".msk", "-wal", "-shm", "-journal")
@@ -116,7 +116,7 @@ def _direct_parts(path: str) -> Iterator[str]:
     if store:
         store_folder = store[0]
         if os.path.isdir(path):
-            yield from describing_files(store_folder)
+            yield from metadata_files(store_folder)
         else:
             yield store_folder
         return

@@ -80,7 +80,7 @@ def test_the_explorer_draws_el_nino_red_whichever_sign_it_has(phases):
 
     values = np.array([[1.0], [-1.0]])
     table = IndexTable("x", Timeline.starting("1990", "year", 2), ["a"], values)
-    figure = figures.sheet(4, 4)
+    figure = figures.new_figure(4, 4)
     history = History(table, "", table, np.array([1, -1]))
     explorer.history_plot(history, "", figure, "black", phases)
     bars = [bar.get_facecolor() for bar in figure.axes[1].patches]

@@ -33,7 +33,7 @@ def test_legends_write_degrees_as_a_reader_does():
 def test_single_months_are_a_bar_each_and_dry_ones_are_brown():
     rows = np.flatnonzero(np.arange(240) % 12 < 3)
     values = VALUES[rows, 0, :1].astype(float)
-    table, figure = IndexTable("x", MONTHS.take(rows), ["a"], values), figures.sheet(4, 4)
+    table, figure = IndexTable("x", MONTHS.take(rows), ["a"], values), figures.new_figure(4, 4)
     explorer.history_plot(History(table, "", replace(table), np.array([])), "rain", figure, "black")
     months = values[:, 0]
     for axes, warm in zip(figure.axes, (months < values.mean(), months > 0)):
@@ -45,7 +45,7 @@ def test_single_months_are_a_bar_each_and_dry_ones_are_brown():
 
 @pytest.mark.parametrize("meaning", ["rain", "temperature"])
 def test_a_stacks_anomalies_take_the_colours_of_its_map(meaning):
-    figure = figures.sheet(4, 4)
+    figure = figures.new_figure(4, 4)
     explorer.cell_plot(MONTHS, (VALUES[:, 0, 0],) * 2, "", meaning, 1995, figure, "black")
     above, below = (is_warm(one.get_facecolor()[0]) for one in figure.axes[1].collections)
     assert (above, below) == (meaning != "rain", meaning == "rain")

@@ -18,7 +18,7 @@ from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.timeline import Timeline
 from teleconnect.gis.geometry.crs import wgs84
 from teleconnect.gis.geometry.grid import Grid
-from teleconnect.maps.frames import Frame, fitting
+from teleconnect.maps.frames import Frame, frame_around
 from teleconnect.reports import figures
 from teleconnect.reports.atlas import Atlas
 from teleconnect.reports.page import About, Page
@@ -74,7 +74,7 @@ def test_projections_agree_with_proj(frame, system, scale):
 def test_the_frame_fits_the_cells(west, kept, kind, cut, width):
     grid = Grid(west, 90, 10, 10, 18, 36, wgs84())
     lon, lat = grid.centres(np.arange(grid.size))
-    frame = fitting(grid, np.flatnonzero(kept(lon % 360, lat)))
+    frame = frame_around(grid, np.flatnonzero(kept(lon % 360, lat)))
     assert (frame.kind, frame.west % 360, frame.east - frame.west) == (kind, cut, width)
 
 
@@ -129,16 +129,18 @@ def test_single_winter_months_are_a_bar_each():
     whole = Timeline.starting("1950-12", "month", 12 * 30)
     winters = whole.take(np.flatnonzero(np.arange(len(whole)) % 12 < 3))
     values = np.random.default_rng(0).normal(size=90)
-    figures.anomaly_line(axes := figures.panel(figures.sheet(6, 2), 0, 0, 6, 2), winters, values)
+    figures.draw_anomalies(
+        axes := figures.add_axes(figures.new_figure(6, 2), 0, 0, 6, 2), winters, values
+    )
     corners = np.array(
         [path.vertices[2] - path.vertices[0] for path in axes.collections[0].get_paths()]
     )
     assert_allclose(corners[:, 1], values)
     assert (corners[:, 0] > 0.2).all()
-    spread = figures.times(winters).reshape(30, 3)
+    spread = figures.time_positions(winters).reshape(30, 3)
     assert (np.ptp(spread, axis=1) > 0.5).all() and (np.diff(spread.ravel()) > 0).all()
     assert_allclose(spread.mean(axis=1), winters.axis().reshape(30, 3).mean(axis=1))
-    assert_allclose(figures.times(whole), whole.axis())
+    assert_allclose(figures.time_positions(whole), whole.axis())
 
 
 def test_a_profile_of_anomalies_has_a_mean_of_zero(run, tmp_path):

@@ -155,12 +155,12 @@ def test_each_region_has_its_number_within_it(run, tmp_path):
     stack = write_tif(tmp_path / "a.tif", climate())
     regions = run("correlationsom", "REGIONS", INPUT=stack, **small)["REGIONS"]
     sheet, clusters = sheet_of(regions), read(regions).flat[0]
-    found = sheet.numbers(sheet.panels[0])
+    found = sheet.class_numbers(sheet.panels[0])
     assert [text for text, _ in found] == [f"{clusters[cell]:g}" for _, cell in found] == [*"1234"]
     assert {*"1234"} <= set(texts(run, regions))
     for projection, rows in (("north polar", range(3)), ("south polar", range(3, 6))):
         sheet = sheet_of(regions, projection=projection)
-        found = sheet.numbers(sheet.panels[0])
+        found = sheet.class_numbers(sheet.panels[0])
         assert found and all(cell // 12 in rows for _, cell in found)
 
 
@@ -186,8 +186,10 @@ def test_an_outlooks_grey_is_near_normal_and_never_no_data(run, outlook):
 def test_a_forecast_shows_the_whole_target_and_no_skill_is_neutral(outlook):
     forecast = sheet_of(outlook["FORECAST"])
     assert forecast.frame == sheet_of(outlook["SKILL"]).frame and forecast.blank == "no forecast"
-    assert forecast.bars[0][1] == "forecast anomaly (mean per month)"
-    middles = {label: np.median(look.values) for look, label in sheet_of(outlook["SKILL"]).bars}
+    assert forecast.colour_bars[0][1] == "forecast anomaly (mean per month)"
+    middles = {
+        label: np.median(look.values) for look, label in sheet_of(outlook["SKILL"]).colour_bars
+    }
     assert middles == {"(a, b, c) score": 0, "(d, e) ROC area": 0.5}
 
 

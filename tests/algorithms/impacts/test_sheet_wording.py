@@ -53,7 +53,7 @@ def test_a_composite_counts_its_events_and_has_bars_by_meaning(run, given):
     sheet = sheet_of(made["ANOMALY"])
     captions = [one.caption for one in sheet.panels[:2]]
     assert captions == ["(a) high wet, 8 events", "(b) low wet, 6 events"]
-    (phases, first), (difference, second) = sheet.bars
+    (phases, first), (difference, second) = sheet.colour_bars
     assert (first, second) == ("(a, b) anomaly (mean per month)", "(c) difference (mean per month)")
     assert phases.values[-1] <= 3 and difference.values[-1] >= 4
     for panel, dry in zip(sheet_of(made["TERCILES"], "1, 3, 4, 6").panels, (True, False) * 2):
@@ -66,7 +66,7 @@ def test_an_outlook_names_its_predictor_and_years(run, given):
     made = run("outlook", "PROBABILITIES", TARGET=given["INPUT"], **options)
     sheet = sheet_of(made["PROBABILITIES"])
     assert "from i in JJA; fitted and tested on" in sheet.period and "Nov 1990" in sheet.period
-    assert len(sheet.bars) == 3 and sheet.blank == "no forecast"
+    assert len(sheet.colour_bars) == 3 and sheet.blank == "no forecast"
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_anomalies_give_their_base_period(run, given, options, base):
 def test_components_have_their_variance_and_verdict(run, given, method, measure):
     made = run(method, "LOADINGS SUMMARY", INPUT=given["INPUT"], COUNT=6)
     sheet, summary = sheet_of(made["LOADINGS"]), table(made["SUMMARY"])
-    assert {0, 1} == set(summary["robust"]) and sheet.bars[0][1] == measure
+    assert {0, 1} == set(summary["robust"]) and sheet.colour_bars[0][1] == measure
     for panel, share, robust in zip(sheet.panels, summary["variance_percent"], summary["robust"]):
         assert f"{share:.1f}% of variance" in panel.caption
         assert ("unstable" in panel.caption or "no distant link" in panel.caption) != bool(robust)
@@ -106,7 +106,7 @@ def test_unstable_regions_are_named(run, given):
     summary = table(made["SUMMARY"])
     pairs = zip(summary["cluster"], summary["stability_percent"])
     weak = {f"Cluster {number:.0f} (unstable)" for number, held in pairs if held and held < 59.5}
-    keys = {label for _, label in sheet_of(made["REGIONS"]).keys}
+    keys = {label for _, label in sheet_of(made["REGIONS"]).class_keys}
     assert weak and weak == {label for label in keys if "unstable" in label}
 
 

@@ -52,7 +52,7 @@ def test_its_maps_and_series_are_those_of_the_data(run, tmp_path, monkeypatch):
     values[np.random.default_rng(0).random(values.shape) < 0.2] = np.nan
     draw = Atlas.draw
     monkeypatch.setattr(Atlas, "draw", lambda *given: drawn.append(given[2]) or draw(*given))
-    monkeypatch.setattr(figures, "line", lambda *given: drawn.append(given[2]))
+    monkeypatch.setattr(figures, "draw_series", lambda *given: drawn.append(given[2]))
     understood(run, write_tif(tmp_path / "a.tif", values))
     weights = np.cos(np.radians(np.arange(75, -90, -30)))[:, None] * np.isfinite(values)
     assert_allclose(drawn[0], np.nanmean(values, axis=0).ravel())
