@@ -9,7 +9,7 @@ from ..time.intervals import Interval
 
 
 class Window(NamedTuple):
-    """The months that a monthly row averages: so many `before` its own month, and `after` it.
+    """The months that a monthly row averages: its month, so many `before`, and so many `after`.
 
     >>> THREE_MONTHS.span(Date(1998, 1)).words("standard")
     'Dec 1997-Feb 1998'
@@ -20,18 +20,18 @@ class Window(NamedTuple):
 
     @property
     def months(self) -> int:
-        """Its length, which is 1 for a series that is no running mean."""
+        """The number of months, which is 1 for a series that is not a running mean."""
         return self.before + 1 + self.after
 
     def span(self, date: Date) -> Interval:
-        """The months that the row of this date averages."""
+        """Return the months that the row of this date averages."""
         first = Date(date.year, date.month).plus_months(-self.before)
         return Interval.of_months(first, self.months)
 
 
 ONE_MONTH = Window()
 TWO_MONTHS = Window(1, 0)  # DECJAN is the row of January
-THREE_MONTHS = Window(1, 1)  # and so is DJF
+THREE_MONTHS = Window(1, 1)  # DJF is the row of January
 
 
 class KnownIndex(NamedTuple):
@@ -41,6 +41,7 @@ class KnownIndex(NamedTuple):
     high, low: its phases at high and at low values. They fit into 'in 10 ... years'.
     spellings: a regular expression for its names, in lower case, without accents, and with a
         space between words and numbers, so that 'Niño3.4' is 'nino 3 4'.
+    window: the months that each of its published rows averages.
     """
 
     name: str
@@ -51,35 +52,38 @@ class KnownIndex(NamedTuple):
     window: Window = ONE_MONTH
 
 
-def _enso(name: str, full_name: str, spellings: str, window: Window = ONE_MONTH) -> KnownIndex:
+def _enso_index(name: str, full_name: str, spellings: str, window: Window = ONE_MONTH) -> KnownIndex:
+    """Describe an index whose high values mean El Niño."""
     return KnownIndex(name, full_name, "El Niño", "La Niña", spellings, window)
 
 
-def _signed(name: str, full_name: str, spellings: str) -> KnownIndex:
+def _signed_index(name: str, full_name: str, spellings: str) -> KnownIndex:
+    """Describe an index whose phases are called positive and negative."""
     return KnownIndex(name, full_name, f"positive {name}", f"negative {name}", spellings)
 
 
-def _warm(name: str, full_name: str, spellings: str) -> KnownIndex:
+def _warmth_index(name: str, full_name: str, spellings: str) -> KnownIndex:
+    """Describe an index whose phases are called warm and cool."""
     return KnownIndex(name, full_name, f"warm {name}", f"cool {name}", spellings)
 
 
 # NOAA PSL spells its files of the Niño regions nina1, nina3, nina34 and nina4. The longest
 # spellings of ONI and SOI are the headings of CPC's files, which do not name them.
 _INDICES = (
-    _enso("RONI", "Relative Oceanic Niño Index", "roni|relative (oni|oceanic nino)", THREE_MONTHS),
-    _enso(
+    _enso_index("RONI", "Relative Oceanic Niño Index", "roni|relative (oni|oceanic nino)", THREE_MONTHS),
+    _enso_index(
         "ONI",
         "Oceanic Niño Index",
         "oni|ocean(ic)? nino|oceanico (del? )?(el )?nino|seas yr total anom",
         THREE_MONTHS,
     ),
-    _enso("MEI", "Multivariate ENSO Index", "mei(v|ext)?|multivariate enso", TWO_MONTHS),
-    _enso("Niño 3.4", "Niño 3.4 sea surface temperature anomaly", "nin[oa] (anom )?3 ?4"),
-    _enso("Niño 3", "Niño 3 sea surface temperature anomaly", "nin[oa] 3"),
-    _enso("Niño 4", "Niño 4 sea surface temperature anomaly", "nin[oa] 4"),
+    _enso_index("MEI", "Multivariate ENSO Index", "mei(v|ext)?|multivariate enso", TWO_MONTHS),
+    _enso_index("Niño 3.4", "Niño 3.4 sea surface temperature anomaly", "nin[oa] (anom )?3 ?4"),
+    _enso_index("Niño 3", "Niño 3 sea surface temperature anomaly", "nin[oa] 3"),
+    _enso_index("Niño 4", "Niño 4 sea surface temperature anomaly", "nin[oa] 4"),
     # A series called only ENSO may have either sign, but that of our sample data is known.
-    _enso("synthetic ENSO", "synthetic ENSO index of the sample data", "synthetic enso"),
-    _warm("Niño 1+2", "Niño 1+2 sea surface temperature anomaly", "nin[oa] 1( ?2)?"),
+    _enso_index("synthetic ENSO", "synthetic ENSO index of the sample data", "synthetic enso"),
+    _warmth_index("Niño 1+2", "Niño 1+2 sea surface temperature anomaly", "nin[oa] 1( ?2)?"),
     KnownIndex(
         "SOI",
         "Southern Oscillation Index",
@@ -97,27 +101,27 @@ _INDICES = (
         "negative IOD",
         "dmi|iod|dipole mode|indian ocean dipole",
     ),
-    _signed("PDO", "Pacific Decadal Oscillation", "pdo|pacific decadal oscillation"),
-    _signed("IPO", "Interdecadal Pacific Oscillation", "ipo|interdecadal pacific oscillation"),
-    _signed("NPGO", "North Pacific Gyre Oscillation", "npgo|north pacific gyre oscillation"),
-    _signed("PMM", "Pacific Meridional Mode", "pmm(sst)?|pacific meridional mode"),
-    _signed("AMM", "Atlantic Meridional Mode", "amm(sst)?|atlantic meridional mode"),
-    _warm(
+    _signed_index("PDO", "Pacific Decadal Oscillation", "pdo|pacific decadal oscillation"),
+    _signed_index("IPO", "Interdecadal Pacific Oscillation", "ipo|interdecadal pacific oscillation"),
+    _signed_index("NPGO", "North Pacific Gyre Oscillation", "npgo|north pacific gyre oscillation"),
+    _signed_index("PMM", "Pacific Meridional Mode", "pmm(sst)?|pacific meridional mode"),
+    _signed_index("AMM", "Atlantic Meridional Mode", "amm(sst)?|atlantic meridional mode"),
+    _warmth_index(
         "AMO",
         "Atlantic Multidecadal Oscillation",
         "amo|amv|amon us|atlantic multi ?decadal (oscillation|variability)",
     ),
-    _warm("TNA", "Tropical Northern Atlantic index", "tna|tropical north(ern)? atlantic"),
-    _warm("TSA", "Tropical Southern Atlantic index", "tsa|tropical south(ern)? atlantic"),
+    _warmth_index("TNA", "Tropical Northern Atlantic index", "tna|tropical north(ern)? atlantic"),
+    _warmth_index("TSA", "Tropical Southern Atlantic index", "tsa|tropical south(ern)? atlantic"),
     KnownIndex(
         "ATL3", "Atlantic Niño index", "Atlantic Niño", "Atlantic Niña", "atl 3|atlantic nino"
     ),
-    _signed("SAOD", "South Atlantic Ocean Dipole", "saodi?|south atlantic ocean dipole"),
-    _signed("SIOD", "Subtropical Indian Ocean Dipole", "siod|subtropical indian ocean dipole"),
-    _signed("NAO", "North Atlantic Oscillation", "nao|north atlantic oscillation"),
-    _signed("AO", "Arctic Oscillation", "ao|arctic oscillation|northern annular mode"),
-    _signed("SAM", "Southern Annular Mode", "sam|aao|southern annular mode|antarctic oscillation"),
-    _signed("PNA", "Pacific-North American pattern", "pna|pacific north american?"),
+    _signed_index("SAOD", "South Atlantic Ocean Dipole", "saodi?|south atlantic ocean dipole"),
+    _signed_index("SIOD", "Subtropical Indian Ocean Dipole", "siod|subtropical indian ocean dipole"),
+    _signed_index("NAO", "North Atlantic Oscillation", "nao|north atlantic oscillation"),
+    _signed_index("AO", "Arctic Oscillation", "ao|arctic oscillation|northern annular mode"),
+    _signed_index("SAM", "Southern Annular Mode", "sam|aao|southern annular mode|antarctic oscillation"),
+    _signed_index("PNA", "Pacific-North American pattern", "pna|pacific north american?"),
     KnownIndex(
         "QBO",
         "Quasi-Biennial Oscillation",
@@ -142,11 +146,11 @@ class Identity(NamedTuple):
 
     @classmethod
     def of(cls, index: KnownIndex | None) -> Identity:
-        """With the window that the index is published with."""
+        """Return the identity of an index, with the window that it is published with."""
         return cls(index, index.window) if index else cls()
 
     def phases(self, name: str) -> tuple[str, str]:
-        """The words for high and for low values of a series called `name`.
+        """Return the words for high and for low values of a series called `name`.
 
         >>> Identity.of(KNOWN_INDICES["SOI"]).phases("soi"), Identity().phases("flow")
         (('La Niña', 'El Niño'), ('high flow', 'low flow'))

@@ -14,7 +14,7 @@ def phase_names(
     typed: tuple[str, str] = ("", ""),
     progress: Progress = SILENT,
 ) -> dict[int, str]:
-    """The words for the events +1 and -1 of the series `name`.
+    """Return the words for the events +1 and -1 of the series `name`.
 
     typed: the user's words for them, which come first. But El Niño and La Niña are set aside where
         the catalogue knows better, since saved models hold those two whatever their index.
@@ -26,13 +26,15 @@ def phase_names(
     {1: 'flood', -1: 'low flow'}
     """
     names = {}
-    for event, words, usual in zip((1, -1), typed, identity.phases(name)):
-        names[event] = words.strip() or usual
-        if identity.index and names[event] in _ENSO_PHASES and names[event] != usual:
+    for event, typed_name, usual_name in zip((1, -1), typed, identity.phases(name)):
+        phase = typed_name.strip()
+        contradicts_catalogue = phase in _ENSO_PHASES and phase != usual_name
+        if identity.index and contradicts_catalogue:
             side = "high" if event > 0 else "low"
             progress.warn(
-                f"'{name}' is the {identity.index.full_name}, whose {side} values mean {usual}. "
-                f"Its {side} events are called that, and not {names[event]}."
+                f"'{name}' is the {identity.index.full_name}, whose {side} values mean "
+                f"{usual_name}. Its {side} events are called that, and not {phase}."
             )
-            names[event] = usual
+            phase = usual_name
+        names[event] = phase if phase else usual_name
     return names

@@ -16,7 +16,7 @@ from ...core.errors import TeleconnectError, listing
 from ...core.indices.table import IndexTable
 from ...core.io.tables.bookkeeping import without_bookkeeping
 from ...core.io.tables.cells import Row
-from ...core.io.tables.identities import identified
+from ...core.io.tables.identities import identify_series
 from ...core.io.tables.month_names import Languages
 from ...core.io.tables.numbers import is_number
 from ...core.io.tables.reading import read_index, without_codes
@@ -72,7 +72,7 @@ def read_table(
     elif is_netcdf(source.path):
         table = read_series(source.path, source.name, source.stamp, progress)
         table = without_codes(without_bookkeeping(table, progress).pick(columns), missing, progress)
-        table = identified(table, {}, [], progress)
+        table = identify_series(table, {}, [], progress)
         return table if dated else replace(table, timeline=Timeline.undated(len(table.values)))
     elif counts_from_1904(source.path):
         content = _rows_from_1904(source, progress)

@@ -1,260 +1,331 @@
-"""Tables with a row for each date and a column for each series."""
+"""Tables with a row for each date and a column for each series.
+
+date     soi  oni               station  year  month  rain
+1982-01  1.2  0.0       or      Lodwar   1982  1      3.1
+"""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ...errors import TeleconnectError
 from ...indices.catalogue import ONE_MONTH, Window
 from ...time.calendars import Date
-from ...time.months import month_or_season
-from ...time.parsing import looks_like_date
+from ...time.intervals import Interval
 from .bookkeeping import bookkeeping_columns
-from .by_day import as_days, day_columns, refuse_parts_across
+from .by_day import as_daily_series, day_columns, refuse_numbered_columns
 from .cells import Row, padded
 from .coordinates import refuse_numbers_as_titles
+from .data_rows import header_and_body, refuse_uneven_rows, typical_kinds
+from .date_titles import role_of
 from .doubtful_dates import refuse_unread_dates, refuse_water_years, refuse_years_alone
 from .identities import descriptions_in, window_of_labels
 from .keys import is_key_title, rows_by_key
-from .layout import TextSeries, column_label, year_of
+from .layout import TextSeries, column_label, sample_stride, year_of
 from .numbers import is_blank, is_number, numbers_or_nan
-from .periods import COLUMNS, implied_intervals, is_own_form, stated_intervals, year_form
-from .roles import counted_dates, find_roles, is_counted, read_dates, role_of
-from .titles import column_titles, is_header, series_names
+from .periods import (
+    INTERVAL_TITLES,
+    has_our_date_column,
+    implied_intervals,
+    stated_intervals,
+    year_form,
+)
+from .roles import find_roles
+from .row_dates import DateParts, numbered_period_stamps, read_dates
+from .titles import column_titles, series_names
+
+_SAMPLED_CELLS = 500
+_STARTS_AS_NUMBER = re.compile(r"[-+<>]?\.?\d")
+
+
+@dataclass(frozen=True)
+class _Table:
+    """A table that has been cut into titled columns.
+
+    rows_above: the header and the notes above the data.
+    lines: each row's line in the file.
+    roles, date_parts: the columns that tell the date, as roles by column and as cells by role.
+    numeric: the other columns that hold numbers.
+    centred: as in `TextSeries`.
+    """
+
+    rows_above: Sequence[Row]
+    titles: Sequence[str]
+    columns: Sequence[Sequence[str]]
+    lines: Sequence[int]
+    roles: Mapping[int, str]
+    date_parts: DateParts
+    numeric: Sequence[int]
+    centred: bool
+
+    def titles_of(self, columns: Sequence[int]) -> list[str]:
+        return [self.titles[column] for column in columns]
+
+    def cells_of(self, columns: Sequence[int]) -> list[Sequence[str]]:
+        return [self.columns[column] for column in columns]
+
+    def tells_date(self, column: int) -> bool:
+        return self.roles.get(column, "position") != "position"
 
 
 def read_by_date(rows: Sequence[Row], name: str, dated: bool = True) -> list[TextSeries]:
-    """A part for each key, if there is one. Without `dated`, date columns are only passed over."""
-    kinds = _typical_kinds(rows)
-    header, body = _header_and_body(rows, kinds)
-    if header and any(map(role_of, header.cells)):  # a row of units may have only dashes
-        body = [row for row in body if re.search(r"\d", "".join(row.cells))] or body
-    width = max(len(row.cells) for row in body)
-    columns = [list(cells) for cells in zip(*(padded(row.cells, width) for row in body))]
-    above = rows[: rows.index(body[0])]
-    refuse_numbers_as_titles(above)
-    titles = column_titles(above, body[0], kinds, find_roles([""] * width, columns, kinds))
-    _check_widths(header, titles, body, kinds)
-    centred = is_own_form(titles, columns)  # before the titles of empty columns are dropped
-    titles = padded(titles[:width], width)
-    roles = find_roles(titles, columns, kinds)
-    lines = [row.line for row in body]
-    numeric = [c for c in range(width) if c not in roles and _holds_numbers(columns[c])]
-    parts = {role: columns[column] for column, role in reversed(roles.items())}
-    counted = counted_dates(parts) if dated and numeric else None
-    dates = counted.dates if counted else read_dates(parts, lines) if dated and numeric else []
-    if dated and numeric and not dates:
-        unread = [column for column in range(width) if roles.get(column) != "position"]
-        refuse_unread_dates({column_label(titles, c): columns[c] for c in unread})
-    elif "month" in parts:
-        refuse_water_years(dates, lines)
+    """Read such a table. A long table gives a `TextSeries` for each key, and any other gives one.
 
-    keys = {
-        column: columns[column]
-        for column in range(width)
-        if roles.get(column, "position") == "position"
-        if column not in numeric or is_key_title(titles[column])
-    }
-    groups = rows_by_key(keys, titles, dates, lines) if dates and keys else {}
-    if dates and len(groups) < 2 and set(parts) - {"position"} == {"year"}:
+    name: for a series whose column has no title.
+    dated: if false, the columns that tell the date are only passed over.
+    """
+    table = _cut_into_columns(rows)
+    dates: Sequence[Date] = []
+    numbered_intervals = None
+    if dated and table.numeric:
+        dates, numbered_intervals = _read_row_dates(table)
+
+    key_candidates = _key_candidates(table)
+    groups = {}
+    if dates and key_candidates:
+        groups = rows_by_key(key_candidates, table.titles, dates, table.lines)
+    is_long = len(groups) > 1
+    if dates and not is_long and set(table.date_parts) - {"position"} == {"year"}:
         refuse_years_alone(dates)
 
-    reasons = _unread_columns(columns, roles, parts, numeric, keys if len(groups) > 1 else {})
-    if groups:  # the key is no series, and nor is a station's latitude or height
-        fixed = [c for c in numeric if c in keys and not _varies(columns[c], groups.values())]
-        if len(fixed) < len(numeric) or len(groups) > 1:
-            reasons.update(dict.fromkeys(fixed, "a station's number or place"))
-    numeric = [column for column in numeric if column not in reasons]
-    reasons.update(_bookkeeping(numeric, titles, columns, parts, dates))
-    numeric = [column for column in numeric if column not in reasons]
-    if not numeric:
-        raise TeleconnectError("It has no column of numbers. Give each series a column.")
-
-    days = day_columns([titles[c] for c in numeric], [columns[c] for c in numeric], dates)
+    series_columns, left_out = _choose_series_columns(table, key_candidates, groups, dates)
+    days = day_columns(table.titles_of(series_columns), table.cells_of(series_columns), dates)
     if days:
-        days = [numeric[place] for place in days]
-        reasons.update({column: "not a day" for column in numeric if column not in days})
-        numeric = days
+        columns_by_day = [series_columns[place] for place in days]
+        left_out.update(dict.fromkeys(set(series_columns) - set(columns_by_day), "not a day"))
+        series_columns = columns_by_day
     elif dates:
-        refuse_parts_across([titles[column] for column in numeric])
+        refuse_numbered_columns(table.titles_of(series_columns))
 
-    names = [title or name for title in series_names([titles[column] for column in numeric])]
-    stated = stated_intervals(titles, columns, parts, lines) if dates else []
-    intervals = stated or (counted.intervals if counted else implied_intervals(parts, dates))
-    series = partial(
-        TextSeries,
-        year_form="" if stated or not dates else year_form(parts, intervals),
-        heading=" ".join(" ".join(row.cells) for row in above if not set(names) & set(row.cells)),
-        centred=centred,
-        window=ONE_MONTH if intervals else _window(parts, dates),
-        descriptions=descriptions_in(titles, columns),
-        left_out={column_label(titles, column): reasons[column] for column in sorted(reasons)},
-    )
-    if len(groups) < 2:
-        cells = [columns[column] for column in numeric]
-        whole = series(names, cells, lines, dates, intervals=intervals)
-        return [as_days(whole, name) if days else whole]
-    keyed = {
-        key: series(
-            [f"{key}_{title}" for title in names] if len(names) > 1 else [key],
-            [[columns[column][row] for row in key_rows] for column in numeric],
-            [lines[row] for row in key_rows],
-            [dates[row] for row in key_rows],
-            intervals=[intervals[row] for row in key_rows] if intervals else (),
-        )
-        for key, key_rows in groups.items()
-    }
-    return [as_days(part, key) if days else part for key, part in keyed.items()]
+    series = _text_series(table, series_columns, name, dates, left_out)
+    series = _with_intervals(series, table, numbered_intervals)
+    if is_long:
+        by_key = {key: _rows_of_key(series, key, key_rows) for key, key_rows in groups.items()}
+    else:
+        by_key = {name: series}
+    if days:
+        return [as_daily_series(months, key) for key, months in by_key.items()]
+    return list(by_key.values())
 
 
-def _unread_columns(
-    columns: Sequence[Sequence[str]],
-    roles: Mapping[int, str],
-    parts: Mapping[str, Sequence[str]],
-    numeric: Sequence[int],
-    keys: Collection[int],
-) -> dict[int, str]:
-    """The columns that have numbers, and are neither series nor the date, each with the reason."""
-    reasons = {}
-    for column, cells in enumerate(columns):
-        role = roles.get(column, "")
-        sample = cells[:: len(cells) // 500 + 1]
-        if column in numeric or not any(re.match(r"[-+<>]?\.?\d", cell) for cell in sample):
+def series_title(name: str) -> str:
+    """Return a title under which a series will be read back as one, not as a part of the date.
+
+    >>> series_title("Day"), series_title("Lodwar")
+    ('Day series', 'Lodwar')
+    """
+    if role_of(name) or name.lower() in ("geom", *INTERVAL_TITLES):
+        return f"{name} series"
+    return name
+
+
+def _cut_into_columns(rows: Sequence[Row]) -> _Table:
+    """Find the rows of data, and the title and the role of each of their columns."""
+    kinds = typical_kinds(rows)
+    header, body = header_and_body(rows, kinds)
+    width = max(len(row.cells) for row in body)
+    full_rows = (padded(row.cells, width) for row in body)
+    columns = [list(cells) for cells in zip(*full_rows)]
+    rows_above = rows[: rows.index(body[0])]
+    refuse_numbers_as_titles(rows_above)
+
+    # The roles that the cells alone suggest show how the titles line up with the columns.
+    untitled_roles = find_roles([""] * width, columns, kinds)
+    titles = column_titles(rows_above, body[0], kinds, untitled_roles)
+    refuse_uneven_rows(header, titles, body, kinds)
+    centred = has_our_date_column(titles, columns)  # before the titles of empty columns are dropped
+    titles = padded(titles[:width], width)
+
+    roles = find_roles(titles, columns, kinds)
+    date_parts: dict[str, Sequence[str]] = {}
+    for column, role in roles.items():
+        date_parts.setdefault(role, columns[column])
+    numeric = [
+        column
+        for column, cells in enumerate(columns)
+        if column not in roles and _holds_numbers(cells)
+    ]
+    lines = [row.line for row in body]
+    return _Table(rows_above, titles, columns, lines, roles, date_parts, numeric, centred)
+
+
+def _sampled(cells: Sequence[str]) -> Sequence[str]:
+    return cells[:: sample_stride(len(cells), _SAMPLED_CELLS)]
+
+
+def _holds_numbers(cells: Sequence[str]) -> bool:
+    """Return whether over a quarter of the filled cells are numbers. The rest are then faults."""
+    filled = [cell for cell in _sampled(cells) if not is_blank(cell)]
+    if not filled:
+        filled = [cell for cell in cells if not is_blank(cell)]
+    return 4 * sum(map(is_number, filled)) > len(filled)
+
+
+def _read_row_dates(table: _Table) -> tuple[Sequence[Date], Sequence[Interval] | None]:
+    """Return the rows' dates, and their intervals if the rows are numbered periods."""
+    stamps = numbered_period_stamps(table.date_parts)
+    dates = stamps.dates if stamps else read_dates(table.date_parts, table.lines)
+    if not dates:
+        suspects = {
+            column_label(table.titles, column): cells
+            for column, cells in enumerate(table.columns)
+            if table.roles.get(column) != "position"
+        }
+        refuse_unread_dates(suspects)
+    elif "month" in table.date_parts:
+        refuse_water_years(dates, table.lines)
+    return dates, stamps.intervals if stamps else None
+
+
+def _key_candidates(table: _Table) -> dict[int, Sequence[str]]:
+    """Return the columns that could tell series apart: text, ids, and those titled as keys."""
+    candidates = {}
+    for column, cells in enumerate(table.columns):
+        if table.tells_date(column):
             continue
-        if role == "position" and column not in keys:
-            reasons[column] = "an id or a row counter"
-        elif not role and column not in keys:
+        if column not in table.numeric or is_key_title(table.titles[column]):
+            candidates[column] = cells
+    return candidates
+
+
+def _choose_series_columns(
+    table: _Table,
+    key_candidates: Collection[int],
+    groups: Mapping[str, Sequence[int]],
+    dates: Sequence[Date],
+) -> tuple[list[int], dict[int, str]]:
+    """Return the columns of measurements, and the reason why each other with numbers is left out.
+
+    groups: the rows of each key, from `rows_by_key`.
+    """
+    is_long = len(groups) > 1
+    left_out = _unread_columns(table, key_candidates if is_long else ())
+    if groups:  # the key is no series, and nor is a station's latitude or height
+        constant = [
+            column
+            for column in table.numeric
+            if column in key_candidates and _is_constant_by_key(table.columns[column], groups)
+        ]
+        if is_long or len(constant) < len(table.numeric):
+            left_out.update(dict.fromkeys(constant, "a station's number or place"))
+
+    remaining = [column for column in table.numeric if column not in left_out]
+    values = [numbers_or_nan(cells) for cells in table.cells_of(remaining)]
+    parts = table.date_parts
+    date_numbers = [numbers_or_nan(parts[role]) for role in ("year", "month") if role in parts]
+    bookkeeping = bookkeeping_columns(table.titles_of(remaining), values, dates, date_numbers)
+    for place, reason in bookkeeping.items():
+        left_out[remaining[place]] = reason
+
+    series_columns = [column for column in remaining if column not in left_out]
+    if not series_columns:
+        raise TeleconnectError("It has no column of numbers. Give each series a column.")
+    return series_columns, left_out
+
+
+def _unread_columns(table: _Table, key_columns: Collection[int]) -> dict[int, str]:
+    """Say why each column is left out that has numbers, but is not numeric, a key or the date."""
+    reasons = {}
+    for column, cells in enumerate(table.columns):
+        if column in table.numeric or column in key_columns:
+            continue
+        if not any(map(_STARTS_AS_NUMBER.match, _sampled(cells))):
+            continue
+        role = table.roles.get(column)
+        if role is None:
             reasons[column] = "text, or numbers mixed with text"
-        elif role in ("year", "month", "day", "date") and any(map(is_number, sample)):
-            whole_dates = role != "date" and not all(map(year_of, parts.get("date", ())))
-            if cells is not parts[role] or whole_dates:
-                reasons[column] = "a copy of the date"
+        elif role == "position":
+            reasons[column] = "an id or a row counter"
+        elif _is_redundant_date_part(cells, role, table.date_parts):
+            reasons[column] = "a copy of the date"
     return reasons
 
 
-def _bookkeeping(
-    numeric: Sequence[int],
-    titles: Sequence[str],
-    columns: Sequence[Sequence[str]],
-    parts: Mapping[str, Sequence[str]],
+def _is_redundant_date_part(cells: Sequence[str], role: str, parts: DateParts) -> bool:
+    """Return whether numbers are a second column of their role, or stand beside full dates."""
+    if role not in ("year", "month", "day", "date") or not any(map(is_number, _sampled(cells))):
+        return False
+    if cells is not parts[role]:
+        return True
+    return role != "date" and not all(map(year_of, parts.get("date", ())))
+
+
+def _is_constant_by_key(cells: Sequence[str], groups: Mapping[str, Sequence[int]]) -> bool:
+    for rows in groups.values():
+        first_cell = cells[rows[0]]
+        if any(cells[row] != first_cell for row in rows):
+            return False
+    return True
+
+
+def _text_series(
+    table: _Table,
+    series_columns: Sequence[int],
+    default_name: str,
     dates: Sequence[Date],
-) -> dict[int, str]:
-    """`bookkeeping_columns` among the `numeric` ones."""
-    reasons = bookkeeping_columns(
-        [titles[column] for column in numeric],
-        [numbers_or_nan(columns[column]) for column in numeric],
+    left_out: Mapping[int, str],
+) -> TextSeries:
+    """Name the series, and gather what the table says about them."""
+    names = [name or default_name for name in series_names(table.titles_of(series_columns))]
+    heading_lines = [row.joined for row in table.rows_above if set(names).isdisjoint(row.cells)]
+    reasons = {column_label(table.titles, column): left_out[column] for column in sorted(left_out)}
+    return TextSeries(
+        names,
+        table.cells_of(series_columns),
+        table.lines,
         dates,
-        [numbers_or_nan(parts[role]) for role in ("year", "month") if role in parts],
+        heading=" ".join(heading_lines),
+        centred=table.centred,
+        descriptions=descriptions_in(table.titles, table.columns),
+        left_out=reasons,
     )
-    return {numeric[place]: reason for place, reason in reasons.items()}
 
 
-def _window(parts: Mapping[str, Sequence[str]], dates: Sequence[Date]) -> Window:
-    """A column that only says which season each month lies in makes no running means."""
-    labels = parts.get("month") or parts.get("date", ())
-    if len(set(labels)) < len({date.month for date in dates}):
+def _with_intervals(
+    series: TextSeries, table: _Table, numbered_intervals: Sequence[Interval] | None
+) -> TextSeries:
+    """Add the time that each row stands for. Columns for its start and its end come first."""
+    parts = table.date_parts
+    if series.dates:
+        stated = stated_intervals(table.titles, table.columns, parts, table.lines)
+        if stated:
+            return replace(series, intervals=stated)
+    intervals = numbered_intervals
+    if intervals is None:
+        intervals = implied_intervals(parts, series.dates)
+    form = year_form(parts, intervals) if series.dates else ""
+    window = ONE_MONTH if intervals else _running_window(parts, series.dates)
+    return replace(series, intervals=intervals, year_form=form, window=window)
+
+
+def _running_window(parts: DateParts, dates: Sequence[Date]) -> Window:
+    """Return the window of rows that are labelled DJF, JFM, FMA and so on.
+
+    A column that only says which season each month lies in (DJF, DJF, MAM) has fewer labels than
+    there are months, and makes no running means.
+    """
+    labels = parts.get("month", parts.get("date", ()))
+    months = {date.month for date in dates}
+    if len(set(labels)) < len(months):
         return ONE_MONTH
     return window_of_labels(labels)
 
 
-def _varies(cells: Sequence[str], groups: Iterable[Sequence[int]]) -> bool:
-    return any(cells[row] != cells[rows[0]] for rows in groups for row in rows)
-
-
-def _kind(cell: str) -> str:
-    if re.fullmatch(r"\d{1,4}([-/.:])\w{1,9}\1\d{1,4}\b.*", cell, re.ASCII):
-        return "date"  # by its shape, so that a faulty one is reported as a date
-    if re.fullmatch(r"[12]\d{3}-[0-3]\d\d", cell, re.ASCII):
-        return "date"
-    if is_blank(cell) or is_number(cell):
-        return "number"
-    if looks_like_date(cell) or is_counted(cell) or re.fullmatch(r"[A-Za-z]{3,9}[-/ ]\d\d", cell):
-        return "date"
-    return "month" if month_or_season(cell) else "text"
-
-
-def series_title(name: str) -> str:
-    """A name for a column that will be read back as a series, and not as part of the date."""
-    return f"{name} series" if role_of(name) or name.lower() in ("geom", *COLUMNS) else name
-
-
-def _typical_kinds(rows: Sequence[Row]) -> tuple[str, ...]:
-    sample = rows[:: len(rows) // 200 + 1]
-    shapes = [tuple(map(_kind, row.cells)) for row in reversed(sample)]
-    counts = Counter(shape for shape in shapes if {"number", "date"} & set(shape))
-    if not counts:
-        raise TeleconnectError("It has no rows of numbers. Check that this is the right file.")
-    return counts.most_common(1)[0][0]
-
-
-def _header_and_body(rows: Sequence[Row], kinds: Sequence[str]) -> tuple[Row | None, list[Row]]:
-    key = kinds.index("date") if "date" in kinds else next(
-        column for column, kind in enumerate(kinds) if kind != "text"
-    )  # fmt: skip
-
-    def is_data(row: Row) -> bool:
-        cell = "#" if key and row.cells[0].startswith("#") else row.cell(key)
-        if is_blank(cell) and sum(_kind(one) == "text" for one in row.cells) > kinds.count("text"):
-            return False  # a note that begins with 'Missing'
-        return (cell.isdigit() and kinds[key] == "number") or (
-            _kind(cell) == kinds[key] and bool(cell)
-        )
-
-    full = (at for at, row in enumerate(rows) if is_data(row) and len(row.cells) >= len(kinds))
-    first = next(full, 0)
-    named = [
-        at
-        for at, row in enumerate(rows[:first])
-        if is_header(row, len(kinds)) and not any(_kind(cell) == "date" for cell in row.cells)
-    ]
-    while not named and first and is_data(rows[first - 1]) and len(rows[first - 1].cells) > 1:
-        first -= 1
-    at = named[-1] if named else first - 1
-    header = rows[at] if at >= 0 and len(rows[at].cells) >= min(len(kinds), 2) else None
-    last = next((n for n in range(len(rows) - 1, at, -1) if is_data(rows[n])), at)
-    body = []
-    for n in range(at + 1, len(rows)):
-        row = rows[n]
-        cell = row.cell(key)
-        if is_data(row) or (not cell and kinds[key] == "number" and n <= last):
-            body.append(row)
-        elif row.cells[0].startswith("#") or (header and row.cells == header.cells):
-            continue
-        elif any(map(is_number, row.cells)) and (n < last or re.match(r"\d", cell)):
-            wanted = "a number" if kinds[key] == "number" else "a date such as 1982-01-31"
-            raise TeleconnectError(f"'{cell}' in line {row.line} is not {wanted}. Correct it.")
-    if not body:
-        raise TeleconnectError("It has no rows of numbers. Check that this is the right file.")
-    return header, body
-
-
-def _check_widths(
-    header: Row | None, titles: Sequence[str], body: Sequence[Row], kinds: Sequence[str]
-) -> None:
-    usual = len(kinds)
-    most = max(usual, len(header.cells)) if header and not header.spaced else usual
-    for row in body:
-        remark = len(row.cells) > usual and all(map(str.isalpha, row.cells[usual:]))
-        shifted = row.spaced and len(row.cells) != usual and min(usual - 1, len(row.cells)) > 1
-        shifted = shifted and not (remark and kinds[-1] == "number" and not is_blank(row.cells[-1]))
-        extra = (header or row.spaced) and any(map(is_number, row.cells[most:]))
-        if shifted or extra:
-            raise TeleconnectError(
-                f"Line {row.line} has {len(row.cells)} cells where others have {usual}. "
-                "Give every row the same columns, with -9999 for a missing value "
-                "and a decimal point in numbers."
-            )
-    if header and not header.spaced and len(titles) < usual and any(map(role_of, header.cells)):
-        raise TeleconnectError(
-            f"The rows have {usual} cells but the header in line {header.line} names "
-            f"{len(header.cells)}. Name every column; if commas separate them, use decimal points."
-        )
-
-
-def _holds_numbers(cells: Sequence[str]) -> bool:
-    filled = [cell for cell in cells[:: len(cells) // 500 + 1] if not is_blank(cell)]
-    filled = filled or [cell for cell in cells if not is_blank(cell)]
-    return 4 * sum(map(is_number, filled)) > len(filled)  # the rest are then reported as faults
+def _rows_of_key(series: TextSeries, key: str, rows: Sequence[int]) -> TextSeries:
+    """Take one key's rows from a long table, and name its series after the key."""
+    names = [key]
+    if len(series.names) > 1:
+        names = [f"{key}_{name}" for name in series.names]
+    columns = []
+    for cells in series.columns:
+        columns.append([cells[row] for row in rows])
+    return replace(
+        series,
+        names=names,
+        columns=columns,
+        lines=[series.lines[row] for row in rows],
+        dates=[series.dates[row] for row in rows],
+        intervals=[series.intervals[row] for row in rows] if series.intervals else (),
+    )

@@ -1,327 +1,317 @@
-"""Tables with a row for each year and a column for each month."""
+"""Tables with a row for each year and a column for each month.
+
+    Year  Jan  Feb  ...  Dec
+    1982  1.2  0.3  ... -2.2
+
+`month_columns` finds the columns where there is a header, and `bare_years` where there is none.
+"""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from ...errors import TeleconnectError, listing
 from ...time.calendars import Date
-from ...time.intervals import MONTH_NAMES
-from ...time.months import month_number, month_or_season, seasons_named
-from .bare_years import first_month
+from ...time.months import month_or_season, seasons_named
+from .bare_years import columns_without_header
 from .cells import Row
 from .identities import window_of_labels
 from .keys import is_key_title, rows_by_key
-from .layout import TextSeries, column_label, year_of
+from .layout import TextSeries, column_label, has_digit, title_at, year_of
+from .month_columns import YearColumns, columns_of_header, has_year, read_year
 from .numbers import is_blank, is_number
-from .roles import role_of
 
-_MOST_ROWS = 20_000  # of a longer table, only the top is searched for month names
-_TOP = 200
-_PROSE = {"the", "of", "and", "from", "for", "in", "to", "with"}
+_LONG_TABLE = 20_000  # rows; of a longer table, only the top is searched for month names
+_TOP_ROWS = 200
+_ROWS_UNDER_HEADER = 4  # are looked at to confirm it
+
+_WORD = re.compile(r"\w+")
+_COMMENT_OR_SUMMARY = re.compile(r"#|(total|sum|mean|average)$")
 
 
-class _Columns(NamedTuple):
-    year: int
-    months: dict[int, int]  # the column of each month
-    titles: Sequence[str] = ()
+class _Block(NamedTuple):
+    """One header and the years under it. A file may have several, each with a `title` above it."""
+
+    title: str
+    body: list[Row]
+    columns: YearColumns
 
 
 def read_by_year(rows: Sequence[Row], name: str) -> list[TextSeries]:
-    """Each such table in the rows; none if they have another layout."""
-    searched = rows if len(rows) <= _MOST_ROWS else rows[:_TOP]
-    headers = [
-        (at, found)
-        for at, row in enumerate(searched)
-        if (found := _header(row, rows[at + 1 : at + 5]))
-    ]
+    """Read a monthly series from each such table in the rows; none if they have another layout.
+
+    name: for the series. If there are several tables, the line above each one's header is added.
+    """
+    headers = _find_headers(rows)
     if not headers:
-        return _headless(rows, name)
-    tables = []
-    for (at, columns), end in zip(headers, [at for at, _ in headers[1:]] + [len(rows)]):
-        title = "_".join(re.findall(r"\w+", " ".join(rows[at - 1].cells))) if at else ""
-        if body := _year_rows(rows[at + 1 : end], columns):
-            tables.append((title, body, columns))
-    years = [tuple(row.cells[: columns.year + 1]) for _, body, columns in tables for row in body]
-    alike = all(columns[:2] == tables[0][2][:2] for _, _, columns in tables)
-    if len(tables) > 1 and alike and len(set(years)) == len(years):  # its header is repeated
-        tables = [("", [row for _, body, _ in tables for row in body], tables[0][2])]
-    return [
-        series
-        for title, body, columns in tables
-        for series in _keyed(
-            f"{name}_{title}" if title and len(tables) > 1 else name, body, columns
-        )
-    ]
+        return _read_without_header(rows, name)
+    blocks = _blocks_under(headers, rows)
+    if _are_one_table(blocks):
+        body = []
+        for block in blocks:
+            body += block.body
+        return _series_by_key(name, body, blocks[0].columns)
+
+    series = []
+    for block in blocks:
+        block_name = f"{name}_{block.title}" if block.title and len(blocks) > 1 else name
+        series += _series_by_key(block_name, block.body, block.columns)
+    return series
 
 
 def refuse_years_across(rows: Sequence[Row]) -> None:
-    """For a table that is the other way round."""
-    for at, row in enumerate(rows[:_TOP]):
-        years = [year_of(cell) or 0 for cell in row.cells[1:]]
-        if len(years) > 1 and {b - a for a, b in zip(years, years[1:])} in ({1}, {-1}):
-            months = [month_or_season(one.cells[0]) for one in rows[at + 1 : at + 5]]
-            if all(years) and len(set(months)) == 4 and all(months):
-                raise TeleconnectError(
-                    f"It has a column for each year (line {row.line}) and a row for each month. "
-                    "Transpose it, so that each year has a row."
-                )
+    """Refuse a table that is the other way round.
 
-
-def _year(cell: str) -> int:
-    """0 if it is none. A spreadsheet may have given it a thousands separator."""
-    year = year_of(re.sub(r"^([12])[,.\s'](?=\d{3}$)", r"\1", cell)) or 0
-    return year if year < 9000 else 0
-
-
-def _month_columns(cells: Sequence[str]) -> dict[int, int]:
-    """Three or more months by name, in any order; else a run of twelve numbers or seasons."""
-    named = [(month_number(cell), at) for at, cell in enumerate(cells) if cell[:1].isalpha()]
-    named = [(month, at) for month, at in named if month]
-    if len(dict(named)) == len(named) > 2:
-        return _with_misspelt(dict(named), cells)
-    for start in range(min(len(cells) - 11, 3)):
-        in_order = all(month_or_season(cells[start + n]) == n + 1 for n in range(12))
-        goes_on = _at(cells, start + 12) == "13"  # so they number days, weeks or stations
-        if in_order and not goes_on and not (start and _year(cells[start - 1])):
-            return {n + 1: start + n for n in range(12)}
-    for start in range(min(len(cells) - 11, 3)):
-        if not start or month_or_season(cells[start]) < 2 or role_of(cells[start - 1]) != "year":
+    Month  1982  1983  1984
+    Jan     1.2  -3.5   0.2
+    """
+    for place, row in enumerate(rows[:_TOP_ROWS]):
+        if not _are_consecutive_years(row.cells[1:]):
             continue
-        months = [month_or_season(cell) for cell in cells[start : start + 12]]
-        if months == [(months[0] + n - 1) % 12 + 1 for n in range(12)]:
-            return {month: start + n for n, month in enumerate(months)}
-    return {}
+        months = {month_or_season(below.cells[0]) for below in _rows_under(rows, place)}
+        if len(months) == _ROWS_UNDER_HEADER and all(months):
+            raise TeleconnectError(
+                f"It has a column for each year (line {row.line}) and a row for each month. "
+                "Transpose it, so that each year has a row."
+            )
 
 
-def _with_misspelt(months: dict[int, int], cells: Sequence[str]) -> dict[int, int]:
-    """Mai between Apr and Jun is May, and Dez after Nov is December: neither may be dropped."""
-    starts = {at - month + 1 for month, at in months.items()}
-    start = min(starts)
-    if len(starts) > 1 or len(months) < 6 or start < 0 or len(cells) < start + 12:
-        return months
-    others = {n: cells[start + n - 1].lower() for n in range(1, 13) if n not in months}
-    inside = any(min(months) < n < max(months) for n in others)
-    alike = all(cell[:1] == MONTH_NAMES[n - 1][0] for n, cell in others.items())
-    fits = (inside or alike) and all(cell[:1].isalpha() for cell in others.values())
-    return {n: start + n - 1 for n in range(1, 13)} if fits else months
+def is_whole(text: str) -> bool:
+    """Return whether a downloaded index has come to its end.
 
-
-def _is_run_of_years(cells: Sequence[str]) -> bool:
-    years = list(map(_year, cells))
-    return 2 * sum(abs(a - b) == 1 for a, b in zip(years, years[1:])) >= len(years)
-
-
-def _counts_years(cells: Sequence[str]) -> bool:
-    """An annual mean such as 1.982 looks like a year, but the next is not a step away."""
-    years = [year for year in map(_year, cells) if year]
-    plain = any(year_of(cell) for cell in cells)
-    return bool(years) and (plain or any(abs(a - b) == 1 for a, b in zip(years, years[1:])))
-
-
-def _at(titles: Sequence[str], column: int) -> str:
-    return titles[column] if column < len(titles) else ""
-
-
-def _header(row: Row, below: Sequence[Row]) -> _Columns | None:
-    if row.spaced or len(row.cells) == 1:  # it may have a comment mark, or commas that rows lack
-        words = re.split(r"[\s,;]+", " ".join(row.cells).strip("#%,; "))
-        row = row._replace(cells=words, spaced=True) if len(words) > 11 else row
-    if not (months := _month_columns(row.cells)):
-        return None
-    titles = row.cells
-    year_first = not any(map(role_of, titles)) or _is_run_of_years([one.cell(0) for one in below])
-    if row.spaced and min(months.values()) == 0 and year_first:
-        titles = ["", *titles]  # the years have no title
-        months = {month: at + 1 for month, at in months.items()}
-    others = [at for at in range(max(months.values()) + 2) if at not in months.values()]
-    years = [at for at in others if _counts_years([one.cell(at) for one in below])]
-    if not years:
-        return None
-    # A station's number or height may have four digits too.
-    titled = [
-        at for at in years if role_of(_at(titles, at)) == "year" and at < min(months.values())
-    ]
-    years = titled + sorted(years, key=lambda at: is_key_title(_at(titles, at)))
-    order = list(months)
-    falls = sum(later < earlier for earlier, later in zip(order, order[1:]))
-    if falls == 1 and order[-1] < order[0]:
-        raise TeleconnectError(
-            f"The months in line {row.line} run across the new year, as in a water year, so it "
-            "is not clear which year each belongs to. Give each calendar year a row, and start the "
-            "columns with January."
-        )
-    return _Columns(years[0], months, titles)
-
-
-def _bare_columns(rows: Sequence[Row]) -> _Columns | None:
-    """For rows of a year and twelve values, perhaps after a key, with no names above them."""
-    announced = any(map(_announces_years, rows[:3], rows[1:4]))  # as NOAA PSL does
-    for year in (0, 1):
-        found = [row for row in rows if len(row.cells) > year + 12 and _year_at(row, year)]
-        cells = [row.cell(year) for row in found]
-        if not found or not (any(map(year_of, cells)) or _is_run_of_years(cells)):
-            continue
-        widths = Counter(len(row.cells) for row in found)
-        width = max(widths, key=lambda width: (3 * widths[width] > len(found), width))
-        full = [row for row in found if len(row.cells) == width]
-        above = rows[: rows.index(found[0])]
-        named = any(_names_columns(row, width) for row in above[-2:])
-        once = 2 * len({tuple(row.cells[: year + 1]) for row in full}) > len(full)
-        keyed = not year or len({row.cells[0] for row in full}) <= len(full) / 2
-        data = sum(len(row.cells) > 1 and is_number(row.cell(year)) for row in rows)
-        fits = announced or (not named and once and keyed and 4 * len(full) > data)
-        if fits and (start := first_month(full, year)):
-            return _Columns(year, {n + 1: start + n for n in range(12)}, [""] * width)
-    return _Columns(0, {n: n for n in range(1, 13)}, [""] * 13) if announced else None
-
-
-def _year_at(row: Row, column: int) -> bool:
-    return bool(_year(row.cell(column))) and not row.cells[0].startswith("#")
-
-
-def _names_columns(row: Row, width: int) -> bool:
-    words = row.cells if len(row.cells) > 1 else row.cells[0].split()
-    words = [word for word in (words[0].lstrip("#"), *words[1:]) if word]
-    if len(words) < width - 1 or is_number(words[0]) or _PROSE & set(words):
+    A file of NOAA PSL has its missing-value code after its years. Any other must end with a full
+    year or a line break.
+    """
+    lines = [line.split() for line in text.splitlines() if line.strip()]
+    if not lines:
         return False
-    return bool(role_of(words[0])) or (len(words) <= width and not row.cells[0].startswith("#"))
+    is_psl_file = len(lines[0]) == 2 and all(map(year_of, lines[0]))
+    if is_psl_file:
+        return any(len(cells) == 1 and cells[0].startswith("-9") for cells in lines)
+    return len(lines[-1]) == 13 or text.endswith("\n")
 
 
-def _announces_years(row: Row, following: Row) -> bool:
-    two_years = len(row.cells) == 2 and all(map(year_of, row.cells))
-    return two_years and len(following.cells) > 9 and year_of(following.cells[0]) is not None
+def _rows_under(rows: Sequence[Row], place: int) -> Sequence[Row]:
+    return rows[place + 1 : place + 1 + _ROWS_UNDER_HEADER]
 
 
-def _headless(rows: Sequence[Row], name: str) -> list[TextSeries]:
-    if not (columns := _bare_columns(rows)):
+def _are_consecutive_years(cells: Sequence[str]) -> bool:
+    years = [year for year in map(year_of, cells) if year]
+    steps = {later - earlier for earlier, later in zip(years, years[1:])}
+    return len(years) == len(cells) and steps in ({1}, {-1})
+
+
+def _find_headers(rows: Sequence[Row]) -> dict[int, YearColumns]:
+    """Return the columns of each header, by its place among the rows."""
+    searched = rows if len(rows) <= _LONG_TABLE else rows[:_TOP_ROWS]
+    headers = {}
+    for place, row in enumerate(searched):
+        columns = columns_of_header(row, _rows_under(rows, place))
+        if columns:
+            headers[place] = columns
+    return headers
+
+
+def _blocks_under(headers: dict[int, YearColumns], rows: Sequence[Row]) -> list[_Block]:
+    starts = list(headers)
+    ends = [*starts[1:], len(rows)]
+    blocks = []
+    for start, end in zip(starts, ends):
+        line_above = rows[start - 1].joined if start > 0 else ""
+        title = "_".join(_WORD.findall(line_above))
+        body = _year_rows(rows[start + 1 : end], headers[start])
+        if body:
+            blocks.append(_Block(title, body, headers[start]))
+    return blocks
+
+
+def _are_one_table(blocks: Sequence[_Block]) -> bool:
+    """Return whether blocks only repeat a header: their columns agree, and no year comes twice."""
+    if len(blocks) < 2:
+        return False
+    first = blocks[0].columns
+    keys_and_years = []
+    for block in blocks:
+        if block.columns.year != first.year or block.columns.months != first.months:
+            return False
+        keys_and_years += [tuple(row.cells[: first.year + 1]) for row in block.body]
+    return len(set(keys_and_years)) == len(keys_and_years)
+
+
+def _read_without_header(rows: Sequence[Row], name: str) -> list[TextSeries]:
+    columns = columns_without_header(rows)
+    if not columns:
         return []
-    first = next(
-        at for at, row in enumerate(rows) if len(row.cells) > 2 and _year_at(row, columns.year)
+    start = next(
+        place
+        for place, row in enumerate(rows)
+        if len(row.cells) > 2 and has_year(row, columns.year)
     )
-    body, codes = list(rows[first:]), []
-    for at, row in enumerate(body):
-        if len(row.cells) == 1 and is_number(row.cells[0]) and not _year(row.cells[0]):
-            body, codes = body[:at], row.cells  # the missing code, and free text after it
-            break
-    if not (body := _year_rows(body, columns)):
+    data_rows, missing_codes = _split_at_missing_code(rows[start:])
+    body = _year_rows(data_rows, columns)
+    if not body:
         raise TeleconnectError("It has no rows of a year and its values. Check the file.")
     for row in body:
         if len(row.cells) > len(columns.titles):
             raise TeleconnectError(f"Line {row.line} has more values than the others. Correct it.")
-    pairs = list(zip(body[::2], body[1::2]))
-    # CRU follows each year's row with a shorter one: the percentage of the area that has data.
-    if 2 * len(pairs) == len(body) and all(
-        a.cells[0] == b.cells[0] and len(a.cells) == len(b.cells) + 1 == 14 for a, b in pairs
-    ):
-        return [_series(name, body[start::2], columns, codes) for start in (0, 1)]
-    return _keyed(name, body, columns, codes)
+    if _has_coverage_rows(body):
+        values = _monthly_series(name, body[0::2], columns, missing_codes)
+        coverage = _monthly_series(name, body[1::2], columns, missing_codes)
+        return [values, coverage]
+    return _series_by_key(name, body, columns, missing_codes)
 
 
-def _keyed(
-    name: str, body: Sequence[Row], columns: _Columns, codes: Sequence[str] = ()
-) -> list[TextSeries]:
-    keys = {}
-    for at, title in enumerate(columns.titles):
-        if at != columns.year and at not in columns.months.values():
-            cells = [row.cell(at) for row in body]
-            text = not any(map(is_number, cells)) and not all(map(is_blank, cells))
-            if text or is_key_title(title) or (at < columns.year and not title):
-                keys[at] = cells
-    years = [_year(row.cell(columns.year)) for row in body]
-    groups = rows_by_key(keys, columns.titles, years, [row.line for row in body])
-    left_out = _other_numbers(body, columns, keys if len(groups) > 1 else {})
-    return [
-        replace(
-            _series(key or name, [body[row] for row in rows], columns, codes), left_out=left_out
-        )
-        for key, rows in groups.items()
-    ]
+def _split_at_missing_code(rows: Sequence[Row]) -> tuple[Sequence[Row], list[str]]:
+    """Return the rows above a number that stands alone, and that number, if there is one.
+
+    NOAA PSL puts its missing-value code there, and free text after it.
+    """
+    for place, row in enumerate(rows):
+        if len(row.cells) == 1 and is_number(row.cells[0]) and not read_year(row.cells[0]):
+            return rows[:place], row.cells
+    return rows, []
 
 
-def _other_numbers(body: Sequence[Row], columns: _Columns, keys: Collection[int]) -> dict[str, str]:
-    """The titles of the columns of numbers beside the months. None of them may be a month too."""
-    places = columns.months.values()
-    others = [
-        at
-        for at in range(max(len(row.cells) for row in body))
-        if at != columns.year and at not in places and at not in keys
-        if any(is_number(row.cell(at)) for row in body)
-    ]
-    titles = [column_label(columns.titles, at) for at in others]
-    unknown = [title for title in titles if not (is_key_title(title) or seasons_named(title))]
-    if len(places) < 12 <= len(places) + len(unknown):
-        quoted = listing(f"'{title}'" for title in unknown)
-        raise TeleconnectError(
-            f"Only {len(places)} of its columns are titled as months, and {quoted} may be the "
-            "others. Title the months Jan to Dec, and remove the columns that are not months."
-        )
-    return dict.fromkeys(titles, "not a month")
+def _has_coverage_rows(body: Sequence[Row]) -> bool:
+    """Return whether each year's row is followed by the percentage of the area that has data.
+
+    CRU writes its temperatures so. Only the first row ends with an annual value:
+
+        1982  0.05  0.01  ...  0.25  0.03
+        1982    81    80  ...    82
+    """
+    if len(body) % 2:
+        return False
+    for values, coverage in zip(body[0::2], body[1::2]):
+        same_year = values.cells[0] == coverage.cells[0]
+        if not (same_year and len(values.cells) == 14 and len(coverage.cells) == 13):
+            return False
+    return True
 
 
-def _year_rows(rows: Sequence[Row], columns: _Columns) -> list[Row]:
+def _year_rows(rows: Sequence[Row], columns: YearColumns) -> list[Row]:
+    """Pick the rows of a year and its values from among notes and totals.
+
+    A row of values with a faulty year is refused, unless it has a label such as 'Max' there.
+    """
     body = []
     for row in rows:
-        if re.match(r"#|(total|sum|mean|average)$", row.cells[0].lower()) and not _year_at(
-            row, columns.year
-        ):
+        if _COMMENT_OR_SUMMARY.match(row.cells[0].lower()) and not has_year(row, columns.year):
             continue
-        if row.spaced and re.fullmatch(r"\*\*?", row.cell(columns.year + 1)):
-            row = _without_star(row, columns)
-        values = [row.cells[at] for at in columns.months.values() if at < len(row.cells)]
-        numbers, year = sum(is_number(v) or is_blank(v) for v in values), row.cell(columns.year)
-        if _year(year) and (2 * numbers >= len(values) or not row.spaced):
+        if row.spaced and row.cell(columns.year + 1) in ("*", "**"):
+            row = _without_footnote_star(row, columns)
+        values = [row.cell(column) for column in columns.months.values() if column < len(row.cells)]
+        readable_count = sum(is_number(value) or is_blank(value) for value in values)
+        is_sentence = row.spaced and 2 * readable_count < len(values)
+        if columns.year_in(row) and not is_sentence:
             body.append(row)
-        elif 2 * sum(map(is_number, values)) > len(columns.months) and not re.fullmatch(
-            r"\D+", year
-        ):
+            continue
+        year_cell = row.cell(columns.year)
+        is_label = year_cell != "" and not has_digit(year_cell)
+        has_values = 2 * sum(map(is_number, values)) > len(columns.months)
+        if has_values and not is_label:
             raise TeleconnectError(
-                f"'{year}' in line {row.line} is not a year of four digits. Correct it."
+                f"'{year_cell}' in line {row.line} is not a year of four digits. Correct it."
             )
     return body
 
 
-def _without_star(row: Row, columns: _Columns) -> Row:
-    """A star that stands apart after the year is a footnote mark if the row has a cell too many."""
-    if len(row.cells) < len(columns.titles) and _year(row.cell(columns.year)):
+def _without_footnote_star(row: Row, columns: YearColumns) -> Row:
+    """Drop the star in '2005 * 1.2 0.3 ...' if the row has a cell too many.
+
+    In a row of the usual width it is a missing January. In a short row it could be either.
+    """
+    width = len(columns.titles)
+    if len(row.cells) < width and columns.year_in(row):
         raise TeleconnectError(
             f"The star in line {row.line} may mark the year or a missing month. Remove it, or "
             "put -9999 in its place."
         )
-    if len(row.cells) <= len(columns.titles):
+    if len(row.cells) <= width:
         return row
-    return row._replace(cells=row.cells[: columns.year + 1] + row.cells[columns.year + 2 :])
+    star = columns.year + 1
+    return row._replace(cells=row.cells[:star] + row.cells[star + 1 :])
 
 
-def _series(
-    name: str, body: Sequence[Row], columns: _Columns, codes: Sequence[str] = ()
+def _series_by_key(
+    name: str, body: Sequence[Row], columns: YearColumns, missing_codes: Sequence[str] = ()
+) -> list[TextSeries]:
+    """Return a series for each station in rows such as Lodwar 1982 3.1 ..., or else just one."""
+    candidates = _key_candidates(body, columns)
+    years = [columns.year_in(row) for row in body]
+    lines = [row.line for row in body]
+    groups = rows_by_key(candidates, columns.titles, years, lines)
+    other_titles = _other_numeric_titles(body, columns, candidates if len(groups) > 1 else ())
+    _refuse_untitled_months(other_titles, len(columns.months))
+    left_out = dict.fromkeys(other_titles, "not a month")
+
+    all_series = []
+    for key, places in groups.items():
+        key_rows = [body[place] for place in places]
+        series = _monthly_series(key or name, key_rows, columns, missing_codes)
+        all_series.append(replace(series, left_out=left_out))
+    return all_series
+
+
+def _key_candidates(body: Sequence[Row], columns: YearColumns) -> dict[int, list[str]]:
+    """Return the columns of text, those titled as keys, and untitled ones before the year."""
+    candidates = {}
+    for column, title in enumerate(columns.titles):
+        if column == columns.year or column in columns.months.values():
+            continue
+        cells = [row.cell(column) for row in body]
+        is_text = not any(map(is_number, cells)) and not all(map(is_blank, cells))
+        if is_text or is_key_title(title) or (column < columns.year and not title):
+            candidates[column] = cells
+    return candidates
+
+
+def _other_numeric_titles(
+    body: Sequence[Row], columns: YearColumns, key_columns: Collection[int]
+) -> list[str]:
+    """Return the titles of the columns of numbers beside the months, such as Annual."""
+    used_columns = {columns.year, *columns.months.values(), *key_columns}
+    width = max(len(row.cells) for row in body)
+    titles = []
+    for column in range(width):
+        if column not in used_columns and any(is_number(row.cell(column)) for row in body):
+            titles.append(column_label(columns.titles, column))
+    return titles
+
+
+def _refuse_untitled_months(other_titles: Sequence[str], month_count: int) -> None:
+    """Refuse a table that lacks some months, and has enough unknown columns to be them."""
+    unknown = [title for title in other_titles if not (is_key_title(title) or seasons_named(title))]
+    if month_count < 12 <= month_count + len(unknown):
+        quoted = listing(f"'{title}'" for title in unknown)
+        raise TeleconnectError(
+            f"Only {month_count} of its columns are titled as months, and {quoted} may be the "
+            "others. Title the months Jan to Dec, and remove the columns that are not months."
+        )
+
+
+def _monthly_series(
+    name: str, body: Sequence[Row], columns: YearColumns, missing_codes: Sequence[str]
 ) -> TextSeries:
-    latest = max(_year(row.cell(columns.year)) for row in body)
-    for row in body:
-        short = len(row.cells) <= max(columns.months.values())
-        if row.spaced and short and _year(row.cell(columns.year)) != latest:
+    """String the years of one series together. Only the latest may stop short at a space."""
+    years = [columns.year_in(row) for row in body]
+    latest_year = max(years)
+    last_month_column = max(columns.months.values())
+    cells = []
+    lines = []
+    dates = []
+    for row, year in zip(body, years):
+        if row.spaced and len(row.cells) <= last_month_column and year != latest_year:
             raise TeleconnectError(
                 f"Line {row.line} has fewer than {len(columns.months)} values, and spaces do not "
                 "show which months are missing. Put -9999 in their places."
             )
-    places = [(row, month, at) for row in body for month, at in columns.months.items()]
-    return TextSeries(
-        [name],
-        [[row.cell(at) for row, _, at in places]],
-        [row.line for row, _, _ in places],
-        [Date(_year(row.cell(columns.year)), month) for row, month, _ in places],
-        codes,
-        window=window_of_labels(_at(columns.titles, at) for at in columns.months.values()),
-    )
-
-
-def is_whole(text: str) -> bool:
-    """For downloads: a PSL file has its missing code after its years; others end a line."""
-    lines = [line.split() for line in text.splitlines() if line.strip()]
-    if lines and len(lines[0]) == 2 and all(map(year_of, lines[0])):
-        return any(len(cells) == 1 and cells[0].startswith("-9") for cells in lines)
-    return bool(lines) and (len(lines[-1]) == 13 or text.endswith("\n"))
+        for month, column in columns.months.items():
+            cells.append(row.cell(column))
+            lines.append(row.line)
+            dates.append(Date(year, month))
+    labels = [title_at(columns.titles, column) for column in columns.months.values()]
+    return TextSeries([name], [cells], lines, dates, missing_codes, window=window_of_labels(labels))

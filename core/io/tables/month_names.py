@@ -1,4 +1,10 @@
-"""Months that a table names in another language, or by initials or numbers, put into English."""
+"""Translating months that a table names in another language, or by initials or numerals.
+
+    Año   Ene  Feb  Mar  Abr  ...              fecha       lluvia
+    1982  1.2  0.3  0.7  0.1  ...      or      enero 1982  3.1
+
+The other readers then need to know only the English names.
+"""
 
 from __future__ import annotations
 
@@ -10,27 +16,30 @@ from collections.abc import Callable, Iterable, Sequence
 from ...time.intervals import MONTH_NAMES
 from ...time.months import month_number, month_or_season
 from .cells import Row
+from .date_titles import role_of
 from .numbers import is_blank, is_number
-from .roles import role_of
 
 _FEWEST_MONTHS = 3  # fewer words may be months in some language by chance
-_TOP = 200  # rows, among which headers and columns of names are looked for
+_SHORTEST_ABBREVIATION = 3  # letters
+_HEADER_ROWS = 200  # from the top, in which headers are looked for
+_DATA_ROWS = 20  # from the end, in which columns of names are looked for
+_MOST_LEADING_COLUMNS = 3  # before initials or numbered months
 _INITIALS = "JFMAMJJASOND"
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
+
 # A word, or a number with its sign for 'month' as in Japanese, and any day or year around it.
-_IN_DATE = re.compile(r"(\d{1,4}[-/. ]+)?(\D+?|\d\d?[^\W\da-zA-Z])([-/., ]*\d{4})?")
-
-
-def _folded(word: str) -> str:
-    letters = unicodedata.normalize("NFKD", word.upper().casefold())  # Turkish has a dotless i
-    return "".join(letter for letter in letters if not unicodedata.combining(letter)).strip(". ")
+_WORD_IN_DATE = re.compile(
+    r"(?P<before>\d{1,4}[-/. ]+)?(?P<word>\D+?|\d\d?[^\W\da-zA-Z])(?P<year>[-/., ]*\d{4})?"
+)
+# M1 and month_01
+_NUMBERED_TITLE = re.compile(r"(?P<word>\D+?)[ _]?(?P<number>\d\d?)")
 
 
 class Languages:
     """The months' names in many languages. Core has no such list, so its caller brings one.
 
     languages: for each, pairs of a name and its month, from 1. A name's first three letters or
-    more stand for it too, unless they begin another month of that language.
+        more stand for it too, unless they begin another month of that language.
 
     >>> spanish = [("enero", 1), ("febrero", 2), ("marzo", 3), ("abril", 4)]
     >>> Languages([spanish]).months_among(["Año", "ENE", "Febr.", "Marzo"])
@@ -38,140 +47,179 @@ class Languages:
     """
 
     def __init__(self, languages: Iterable[Iterable[tuple[str, int]]] = ()) -> None:
+        # For each word, its month in each language that has it.
         self._meanings: dict[str, dict[int, int]] = defaultdict(dict)
         for language, names in enumerate(languages):
-            months = defaultdict(set)
-            whole_names = {_folded(name): month for name, month in names}
-            for name, month in whole_names.items():
-                for length in range(3, len(name)):
-                    months[name[:length]].add(month)
-            months.update({name: {month} for name, month in whole_names.items()})
-            for word, candidates in months.items():
-                if len(candidates) == 1 and (len(word) > 2 or not word.isascii()):
-                    self._meanings[word][language] = min(candidates)
+            for word, month in _unambiguous_words(names).items():
+                self._meanings[word][language] = month
 
     def months_among(self, words: Iterable[str]) -> dict[str, int]:
-        """The words that are months, in the language that has most of them.
+        """Return the month of each word that is one, in the language that has most of them.
 
-        Empty if languages tie and disagree: listopad is October in Croatian, November in Polish.
+        There are none if languages tie and disagree: listopad is October in Croatian, and November
+        in Polish.
         """
         readings: dict[int, dict[str, int]] = defaultdict(dict)
         for word in words:
-            for language, month in self._meanings.get(_folded(word), {}).items():
+            for language, month in self._meanings.get(_comparable(word), {}).items():
                 readings[language][word] = month
-        most = max(map(len, readings.values()), default=0)
-        best = [reading for reading in readings.values() if len(reading) == most]
-        if most < _FEWEST_MONTHS or len(set(best[0].values())) < _FEWEST_MONTHS:
+        most_words = max(map(len, readings.values()), default=0)
+        best_readings = [reading for reading in readings.values() if len(reading) == most_words]
+        if most_words < _FEWEST_MONTHS or len(set(best_readings[0].values())) < _FEWEST_MONTHS:
             return {}
         months: dict[str, int] = {}
-        for reading in best:
-            if any(months.setdefault(word, month) != month for word, month in reading.items()):
-                return {}
+        for reading in best_readings:
+            for word, month in reading.items():
+                if months.get(word, month) != month:
+                    return {}
+                months[word] = month
         return months
 
 
-def in_english(rows: list[Row], languages: Callable[[], Languages] = Languages) -> list[Row]:
-    """The rows with English months in their headers and their columns of dates.
+def translate_months(rows: list[Row], languages: Callable[[], Languages] = Languages) -> list[Row]:
+    """Return the rows with English months in their headers and their columns of dates.
 
-    `languages` is called only if the table has words that could be months.
+    languages: is called only if the table has words that could be months.
     """
     rows = list(rows)
-    headers: dict[tuple[str, ...], list[str]] = {}
-    for row in rows[:_TOP]:
+    english_headers = {}
+    for row in rows[:_HEADER_ROWS]:
         english = _english_header(row.cells, languages)
         if english != row.cells:
-            headers[tuple(row.cells)] = english
-    if headers:  # a header may be repeated further down
-        rows = [
-            row._replace(cells=headers[key], text="")
-            if (key := tuple(row.cells)) in headers
-            else row
-            for row in rows
-        ]
+            english_headers[tuple(row.cells)] = english
+    if english_headers:  # a header may be repeated further down
+        for place, row in enumerate(rows):
+            if tuple(row.cells) in english_headers:
+                rows[place] = row._replace(cells=english_headers[tuple(row.cells)], text="")
+
     for column in _columns_of_words(rows):
-        if english_cells := _english_column(rows, column, languages):
-            for place, row in enumerate(rows):
-                if cell := english_cells.get(row.cell(column)):
-                    cells = [*row.cells[:column], cell, *row.cells[column + 1 :]]
-                    rows[place] = row._replace(cells=cells)
+        translations = _column_translations(rows, column, languages)
+        if not translations:
+            continue
+        for place, row in enumerate(rows):
+            if row.cell(column) in translations:
+                cells = list(row.cells)
+                cells[column] = translations[cells[column]]
+                rows[place] = row._replace(cells=cells)
     return rows
 
 
-def _english_header(cells: Sequence[str], languages: Callable[[], Languages]) -> list[str]:
+def _comparable(word: str) -> str:
+    """Return a form of a word that ignores letter case, accents and a full stop."""
+    letters = unicodedata.normalize("NFKD", word.upper().casefold())  # Turkish has a dotless i
+    unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return unaccented.strip(". ")
+
+
+def _unambiguous_words(names: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """Return the month of each name and abbreviation that has one meaning in its language."""
+    full_names = {_comparable(name): month for name, month in names}
+    months_of_word = defaultdict(set)
+    for name, month in full_names.items():
+        for length in range(_SHORTEST_ABBREVIATION, len(name)):
+            months_of_word[name[:length]].add(month)
+    for name, month in full_names.items():
+        months_of_word[name] = {month}
+
+    words = {}
+    for word, months in months_of_word.items():
+        is_distinctive = len(word) >= _SHORTEST_ABBREVIATION or not word.isascii()
+        if len(months) == 1 and is_distinctive:
+            words[word] = min(months)
+    return words
+
+
+def _english_header(cells: list[str], languages: Callable[[], Languages]) -> list[str]:
+    """Translate a header of months. Any other row comes back as it is."""
     if len(cells) < _FEWEST_MONTHS or any(map(is_number, cells)):
-        return list(cells)
-    for start in range(min(len(cells) - 11, 4)):
-        if numbers := _twelve_marks(cells[start : start + 12], cells[start + 12 :]):
+        return cells
+    last_start = min(len(cells) - 12, _MOST_LEADING_COLUMNS)
+    for start in range(last_start + 1):
+        end = start + 12
+        numbers = _months_of_short_titles(cells[start:end], cells[end:])
+        if numbers:
             names = [MONTH_NAMES[number - 1] for number in numbers]
-            return [*cells[:start], *names, *cells[start + 12 :]]
+            return [*cells[:start], *names, *cells[end:]]
+
     words = [cell for cell in cells if cell]
-    english = sum(bool(month_or_season(word)) for word in words)
-    if english >= 12:
-        return list(cells)
+    english_count = sum(bool(month_or_season(word)) for word in words)
+    if english_count >= 12:
+        return cells
     # Beside a column of dates or months, I to XII number something else, such as regions.
     has_dates = any(role_of(word) in ("date", "month") for word in words)
-    numerals = {} if has_dates else _roman_months(words)
-    months = numerals or languages().months_among(words)
+    months = {} if has_dates else _roman_months(words)
+    if not months:
+        months = languages().months_among(words)
     # Among many stations, a few may be called as months are in some language.
-    if len(months) <= english or (len(months) < 12 and 2 * len(months) <= len(words)):
-        return list(cells)
+    are_few = len(months) < 12 and 2 * len(months) <= len(words)
+    if are_few or len(months) <= english_count:
+        return cells
     return [MONTH_NAMES[months[cell] - 1] if cell in months else cell for cell in cells]
 
 
 def _roman_months(words: Iterable[str]) -> dict[str, int]:
-    """The months of the words I to XII, if all twelve are there and they do not go on to XIII."""
-    folded = {word: _folded(word) for word in words}
-    if "xiii" in folded.values() or not set(_NUMERALS) <= set(folded.values()):
+    """Return the months of the words I to XII, if all twelve are there and XIII is not."""
+    forms = {word: _comparable(word) for word in words}
+    present = set(forms.values())
+    if "xiii" in present or not present.issuperset(_NUMERALS):
         return {}
-    return {word: _NUMERALS.index(text) + 1 for word, text in folded.items() if text in _NUMERALS}
+    return {word: _NUMERALS.index(form) + 1 for word, form in forms.items() if form in _NUMERALS}
 
 
-def _twelve_marks(cells: Sequence[str], following: Sequence[str]) -> list[int]:
-    """The months of titles such as J F M A..., from any month on, or M1 to M12."""
-    if all(len(cell) == 1 for cell in cells):
-        first = (2 * _INITIALS).find("".join(cells).upper())
-        return [(first + n) % 12 + 1 for n in range(12)] if first >= 0 else []
-    matches = [re.fullmatch(r"(\D+?)[ _]?(\d\d?)", cell) for cell in cells]
-    numbers = [
-        int(match[2])
-        for match in matches
-        if match and (match[1].lower() == "m" or role_of(match[1]) == "month")
-    ]
-    goes_on = any(cell.endswith("13") for cell in following[:1])
-    return numbers if sorted(numbers) == list(range(1, 13)) and not goes_on else []
+def _months_of_short_titles(titles: Sequence[str], later_titles: Sequence[str]) -> list[int]:
+    """Return the months of twelve titles such as J F M A..., from any month on, or M1 to M12."""
+    if all(len(title) == 1 for title in titles):
+        first = (2 * _INITIALS).find("".join(titles).upper())
+        if first < 0:
+            return []
+        return [(first + offset) % 12 + 1 for offset in range(12)]
+
+    if later_titles and later_titles[0].endswith("13"):
+        return []
+    numbers = []
+    for title in titles:
+        match = _NUMBERED_TITLE.fullmatch(title)
+        if match and (match["word"].lower() == "m" or role_of(match["word"]) == "month"):
+            numbers.append(int(match["number"]))
+    return numbers if sorted(numbers) == list(range(1, 13)) else []
 
 
 def _columns_of_words(rows: Sequence[Row]) -> list[int]:
-    """The columns that have a word, alone or in a date, beside the numbers of the last rows."""
+    """Return the columns that have a word, alone or in a date, beside the last rows' numbers."""
     columns = set()
-    for row in rows[-_TOP // 10 :]:
-        if any(map(is_number, row.cells)):
-            for column, cell in enumerate(row.cells):
-                if _IN_DATE.fullmatch(cell) and not (is_number(cell) or is_blank(cell)):
-                    columns.add(column)
+    for row in rows[-_DATA_ROWS:]:
+        if not any(map(is_number, row.cells)):
+            continue
+        for column, cell in enumerate(row.cells):
+            if _WORD_IN_DATE.fullmatch(cell) and not (is_number(cell) or is_blank(cell)):
+                columns.add(column)
     return sorted(columns)
 
 
-def _english_column(
+def _column_translations(
     rows: Sequence[Row], column: int, languages: Callable[[], Languages]
 ) -> dict[str, str]:
-    """The English for each cell of a column whose words are months; else nothing."""
+    """Return the English for each cell of a column whose words are months; else nothing."""
     cells = {row.cell(column) for row in rows}
-    matches = [match for cell in cells if (match := _IN_DATE.fullmatch(cell))]
-    words = {match[2] for match in matches}
-    english = sum(bool(month_number(word)) for word in words)
-    if len(words) < _FEWEST_MONTHS or english >= 12:
+    matches = list(filter(None, map(_WORD_IN_DATE.fullmatch, cells)))
+    words = {match["word"] for match in matches}
+    english_count = sum(bool(month_number(word)) for word in words)
+    if len(words) < _FEWEST_MONTHS or english_count >= 12:
         return {}
+
     # Numerals alone may number regions, unless their column is titled as months.
-    in_dates = any(match[3] for match in matches)
+    has_years = any(match["year"] for match in matches)
     is_titled = any(role_of(word) == "month" for word in words)
-    numerals = _roman_months(words) if in_dates or is_titled else {}
-    months = numerals or languages().months_among(words)
-    # The column's title and a few notes are words too.
-    if len(months) <= english or 2 * len(months) <= len(words):
+    months = _roman_months(words) if has_years or is_titled else {}
+    if not months:
+        months = languages().months_among(words)
+    # The column's title and a few notes are words too, so a majority is enough.
+    if len(months) <= english_count or 2 * len(months) <= len(words):
         return {}
-    return {
-        match[0]: f"{match[1] or ''}{MONTH_NAMES[months[match[2]] - 1]}{match[3] or ''}"
-        for match in matches
-        if match[2] in months
-    }
+
+    translations = {}
+    for match in matches:
+        before, word, year = match.groups(default="")
+        if word in months:
+            translations[match[0]] = before + MONTH_NAMES[months[word] - 1] + year
+    return translations

@@ -1,131 +1,268 @@
-"""Which columns of a table tell the date, and the dates that they tell."""
+"""Finding the columns of a table that tell the date.
+
+Each gets a role: 'date', 'year', 'month', 'day', 'hour', 'week', 'pentad', 'dekad', 'quarter', or
+'end' for the last date of a row's period. An id or a row number gets 'position'.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import repeat
 
 import numpy as np
 
-from ...errors import TeleconnectError, listing
-from ...time.calendars import GREGORIAN, Date, date_of_day, day_number
-from ...time.counts import counted_stamps, second_year
 from ...time.months import month_number
-from ...time.parsing import looks_like_date, parse_dates
-from ...time.stamps import Stamps
+from ...time.parsing import looks_like_date
 from .bookkeeping import is_id
+from .date_titles import (
+    DAY_OF_YEAR_TITLE,
+    HOUR_TITLE,
+    NUMBERED_PERIOD_TITLES,
+    is_about_time,
+    role_of,
+)
 from .keys import is_key_title
-from .layout import year_of
+from .layout import bare_title, has_digit, sample_stride
 from .numbers import are_whole, is_blank, is_number, numbers_or_nan
+from .row_dates import TIME_OF_DAY, without_zero_fraction
 
-_ROLES = {
-    "date": "date dates time datetime timestamp validtime period yyyymm yyyymmdd yearmonth datum "
-    "fecha",
-    "year": "year years yr yyyy jahr año ano años anos année annee anno jaar",
-    "month": "month months mon mo mm seas season monat mes mês meses mois mese maand",
-    "day": "day dy dd tag dia día dias días jour giorno dag",
-    "position": "fid ogcfid id objectid band row",
-}
-_ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
-# These titles may also be a series', as HR is of humidity, so they count only where needed.
-_DAY_OF_YEAR = re.compile(r"d\W?o\W?y|ddd|[jy]_?day|(jul(ian)?|year)[\W_]*(day)?|day.?of.?year")
-_HOUR = re.compile(r"h|hh|hr|hour|time")
-_OTHER_STEP = re.compile(r"w(ee)?k|pentad|de[ck]ade?|half|quarter|qtr")
-_COUNTS = {"week": "w(ee)?k", "pentad": "pentad", "dekad": "de[ck]ade?", "quarter": "quarter|qtr|q"}
-_LARGEST = {"month": 12, "day": 31, "day of year": 366}
-_END = re.compile(r"|.*(?<![a-z])(ende?|stop|to|until|bis|fin)(?![a-z]).*|end_?date")
+_SAMPLED_ROWS = 200
+_FEWEST_ROWS = 8  # fewer numbers may be in order by chance
+_LARGEST_VALUE = {"month": 12, "day": 31, "day of year": 366}
+_SHORTEST_MONTH = 28  # days
 
-
-def _bare_title(title: str) -> str:
-    return re.split(r"[(\[]", title.lower())[0].strip()
-
-
-def role_of(title: str) -> str:
-    """'date', 'year', 'month', 'day' or 'position'; empty for any other title."""
-    words = re.findall(r"[^\W\d_]+", _bare_title(title))
-    return "" if re.search(r"\d$", title) else _ROLE_OF.get("".join(words), "")
-
-
-def is_about_time(title: str) -> bool:
-    """Whether a title could stand over a part of the date."""
-    patterns = (_DAY_OF_YEAR, _HOUR, _OTHER_STEP)
-    return bool(role_of(title)) or any(one.fullmatch(_bare_title(title)) for one in patterns)
+# No title at all, or one such as 'to' or 'period end'.
+_END_TITLE = re.compile(r"|.*(?<![a-z])(ende?|stop|to|until|bis|fin)(?![a-z]).*|end_?date")
+# 1982, 198201, 19820131 and 1982.042, from 1600 to 2299.
+_NUMERIC_DATE = re.compile(r"(1[6-9]|2[0-2])\d\d(\d{2,4}|\.\d+)?")
+_FOUR_DIGITS = re.compile(r"\d{4}")
+_PERIOD_NUMBER = re.compile(r"[1-9]\d?|0[1-9]")
 
 
 def find_roles(
     titles: Sequence[str], columns: Sequence[Sequence[str]], kinds: Sequence[str]
 ) -> dict[int, str]:
-    """The columns that tell the date, by their names or else by what they hold."""
-    roles = {column: role_of(title) for column, title in enumerate(titles) if role_of(title)}
-    for column, kind in enumerate(kinds[: len(columns)]):
-        dating = kind == "date" or (kind == "month" and roles.get(column, "date") == "date")
-        if dating and not is_key_title(titles[column]):
-            roles[column] = kind
-    roles = _borne_out(roles, columns, kinds)
-    for column, title in enumerate(titles):
-        if column not in roles and is_id(title, numbers_or_nan(columns[column][:200])):
-            roles[column] = "position"
-    if 0 not in roles and not titles[0] and len(columns) > 1 and _counts_rows(columns[0]):
-        roles[0] = "position"
-    free = [
-        column
-        for column in range(len(columns))
-        if column not in roles
-        and not is_key_title(titles[column])
-        and kinds[column : column + 1] != ("text",)
-    ]
-    if len(free) > 1 and not {"date", "year"} & set(roles.values()):
-        for column in free:
-            following = columns[column + 1] if column + 1 in free else []
-            if role := _untitled_role(columns[column], following, is_first=column == free[0]):
-                roles[column] = role
+    """Return the role of each column that has one, by its title or else by its cells.
+
+    kinds: what each column typically holds, from `data_rows.typical_kinds`.
+
+    >>> columns = [["1982", "1982"], ["1", "2"], ["0.4", "0.7"]]
+    >>> find_roles(["", "", ""], columns, ["number"] * 3)
+    {0: 'year', 1: 'month'}
+    """
+    claimed = _claimed_roles(titles, kinds[: len(columns)])
+    search = _RoleSearch(titles, columns, kinds, _confirmed_roles(claimed, columns, kinds))
+    search.add_positions()
+    search.list_candidates()
+    search.add_untitled_date()
+    search.add_day_of_year()
+    search.add_next_column_as("month")
+    search.add_next_column_as("day")
+    search.add_numbered_periods()
+    search.add_hours()
+    search.add_ends()
+    return search.roles
+
+
+class _RoleSearch:
+    """The steps that find the roles which no title states. Each adds to `roles`.
+
+    candidates: the columns that may yet be a part of the date, in the order in which to try them.
+    """
+
+    def __init__(
+        self,
+        titles: Sequence[str],
+        columns: Sequence[Sequence[str]],
+        kinds: Sequence[str],
+        roles: dict[int, str],
+    ) -> None:
+        self.titles = titles
+        self.columns = columns
+        self.kinds = kinds
+        self.roles = roles
+        self.candidates: list[int] = []
+
+    def add_positions(self) -> None:
+        """Find ids such as fid_2, and the untitled row numbers that pandas and R write first."""
+        for column, title in enumerate(self.titles):
+            if column in self.roles:
+                continue
+            if is_id(title, numbers_or_nan(self.columns[column][:_SAMPLED_ROWS])):
+                self.roles[column] = "position"
+        first_is_unknown = 0 not in self.roles and not self.titles[0]
+        if first_is_unknown and len(self.columns) > 1 and _are_row_numbers(self.columns[0]):
+            self.roles[0] = "position"
+
+    def list_candidates(self) -> None:
+        """List the columns that have no role so far, and are neither keys nor text."""
+        for column, title in enumerate(self.titles):
+            is_text = _kind_at(self.kinds, column) == "text"
+            if column not in self.roles and not is_key_title(title) and not is_text:
+                self.candidates.append(column)
+
+    def add_untitled_date(self) -> None:
+        """Find a column of numbers such as 1982 or 198201, if no title has told the year."""
+        if len(self.candidates) < 2 or self._has("date", "year"):
+            return
+        for place, column in enumerate(self.candidates):
+            next_cells = self.columns[column + 1] if column + 1 in self.candidates else []
+            role = _untitled_role(self.columns[column], next_cells, is_first=place == 0)
+            if role:
+                self.roles[column] = role
                 # The month and the day follow the year, wherever that stands.
-                free = [c for c in free if c > column] + [c for c in free if c < column]
-                break
-    _add_finer_roles(roles, free, titles, columns)
-    for column in [c for c in free if roles.get(c - 1) == "date" and c not in roles]:
-        if _END.fullmatch(titles[column].lower()) and _are_ends(*columns[column - 1 : column + 1]):
-            roles[column] = "end"
+                self.candidates = self.candidates[place + 1 :] + self.candidates[:place]
+                return
+
+    def add_day_of_year(self) -> None:
+        """Find DOY in a table such as YEAR,DOY,T2M."""
+        if not self._has("year") or self._has("month", "day", "date"):
+            return
+        columns = self._candidates_titled(DAY_OF_YEAR_TITLE)
+        if columns:
+            self._assign(columns[0], "day")
+
+    def add_next_column_as(self, role: str) -> None:
+        """Take the next candidate for the 'month' or the 'day', if it tells repeated dates apart.
+
+        1982  1  0.4
+        1982  2  0.7
+        """
+        if not self._has("year") or self._has(role, "day") or len(self.candidates) < 2:
+            return
+        column = self.candidates[0]
+        cells = self.columns[column]
+        if is_about_time(self.titles[column]):
+            return
+        if not all(cell.isdecimal() and len(cell) < 4 for cell in cells):
+            return
+        largest = max(map(int, cells))
+        if role == "day" and not self._has("month"):
+            # With no month, only a count that reaches the year's end is surely one of days.
+            in_range = largest in (365, 366)
+        else:
+            in_range = largest <= _LARGEST_VALUE[role]
+        if in_range and (self._dates_repeat() or self._is_day_of_monthly_rows(column)):
+            self._assign(column, role)
+
+    def add_numbered_periods(self) -> None:
+        """Find the dekad in a table such as year,month,dekad,rain."""
+        for role, pattern in NUMBERED_PERIOD_TITLES.items():
+            for column in self._candidates_titled(pattern):
+                are_numbers = all(map(_PERIOD_NUMBER.fullmatch, self.columns[column]))
+                other_roles = set(self.roles.values()) - {"position", "month"}
+                if are_numbers and other_roles == {"year"} and self._dates_repeat():
+                    self._assign(column, role)
+
+    def add_hours(self) -> None:
+        """Find the hour in a table such as date,time,wind, if the days repeat without it."""
+        for column, title in enumerate(self.titles):
+            if not HOUR_TITLE.fullmatch(bare_title(title)):
+                continue
+            if not all(map(TIME_OF_DAY.fullmatch, self.columns[column])):
+                continue
+            earlier_role = self.roles.pop(column, "")
+            if self._has("date", "day") and self._dates_repeat():
+                self.roles[column] = "hour"
+            elif earlier_role:
+                self.roles[column] = earlier_role
+
+    def add_ends(self) -> None:
+        """Find the second date in rows such as 20080728 20080803 0.4."""
+        for column in self.candidates:
+            if column in self.roles or self.roles.get(column - 1) != "date":
+                continue
+            may_be_end = _END_TITLE.fullmatch(self.titles[column].lower())
+            if may_be_end and all(map(_is_end, self.columns[column - 1], self.columns[column])):
+                self.roles[column] = "end"
+
+    def _has(self, *roles: str) -> bool:
+        """Return whether any column has one of these roles."""
+        return any(role in roles for role in self.roles.values())
+
+    def _assign(self, column: int, role: str) -> None:
+        self.roles[column] = role
+        self.candidates.remove(column)
+
+    def _candidates_titled(self, pattern: re.Pattern[str]) -> list[int]:
+        titles = self.titles
+        return [
+            column for column in self.candidates if pattern.fullmatch(bare_title(titles[column]))
+        ]
+
+    def _dates_repeat(self) -> bool:
+        """Return whether some rows agree in every part of the date that is known so far."""
+        parts = [self.columns[column] for column, role in self.roles.items() if role != "position"]
+        return len(set(zip(*parts))) < len(self.columns[0])
+
+    def _is_day_of_monthly_rows(self, column: int) -> bool:
+        """Return whether an untitled column after the month has a fixed day, or the last one."""
+        if self.roles.get(column - 1) != "month" or self.titles[column]:
+            return False
+        cells = self.columns[column]
+        return len(set(cells)) == 1 or min(map(int, cells)) >= _SHORTEST_MONTH
+
+
+def _kind_at(kinds: Sequence[str], column: int) -> str:
+    return kinds[column] if column < len(kinds) else ""
+
+
+def _claimed_roles(titles: Sequence[str], kinds: Sequence[str]) -> dict[int, str]:
+    """Return the roles that the titles claim, and those of columns of written dates or months."""
+    roles = {column: role_of(title) for column, title in enumerate(titles) if role_of(title)}
+    for column, kind in enumerate(kinds):
+        holds_months = kind == "month" and roles.get(column, "date") == "date"
+        if (kind == "date" or holds_months) and not is_key_title(titles[column]):
+            roles[column] = kind
     return roles
 
 
-def _borne_out(
+def _confirmed_roles(
     roles: dict[int, str], columns: Sequence[Sequence[str]], kinds: Sequence[str]
 ) -> dict[int, str]:
-    """The roles less those that a column's cells belie, as rain at a station called Day does.
+    """Drop the roles that a column's cells contradict, as rain at a station called Day does.
 
-    A table's only column of dates keeps its role whatever it holds, so that a fault is reported.
+        Year  Month  Day   Lodwar
+        1982  1      61.5  3.1
+
+    The main column of dates keeps its role whatever it holds, so that a fault in it is reported.
     """
-    written = [column for column in roles if kinds[column : column + 1] == ("date",)]
-    years = [column for column in roles if roles[column] == "year"]
-    dates = [column for column in roles if roles[column] == "date"]
-    anchor = next(iter(written + years + dates), None)
-    borne_out: dict[int, str] = {}
+    written_dates = [column for column in roles if _kind_at(kinds, column) == "date"]
+    titled_years = [column for column in roles if roles[column] == "year"]
+    titled_dates = [column for column in roles if roles[column] == "date"]
+    main_column = next(iter(written_dates + titled_years + titled_dates), None)
+
+    confirmed: dict[int, str] = {}
     # What a day may be depends on whether there is a month, so days are judged last.
     for column in sorted(roles, key=lambda column: roles[column] == "day"):
         role = roles[column]
         cells = columns[column]
         if role == "position":
             fits = are_whole(numbers_or_nan(cells))
-        elif anchor is None or column == anchor or column in written:
+        elif main_column is None or column == main_column or column in written_dates:
             fits = True
-        elif role == "day" and not written and "month" not in borne_out.values():
-            years_repeat = len(set(columns[anchor])) < len(cells)
-            fits = years_repeat and _fits("day of year", cells, columns[anchor])
+        elif role == "day" and not written_dates and "month" not in confirmed.values():
+            years = columns[main_column]
+            years_repeat = len(set(years)) < len(cells)
+            fits = years_repeat and _column_fits("day of year", cells, years)
         else:
-            fits = _fits(role, cells, columns[anchor])
+            fits = _column_fits(role, cells, columns[main_column])
         if fits:
-            borne_out[column] = role
-    return dict(sorted(borne_out.items()))
+            confirmed[column] = role
+    return dict(sorted(confirmed.items()))
 
 
-def _fits(role: str, cells: Sequence[str], dates: Sequence[str]) -> bool:
-    """Whether most cells could be that part of the `dates` beside them. The rest are faults."""
-    stride = len(cells) // 200 + 1
-    pairs = [pair for pair in zip(cells[::stride], dates[::stride]) if not is_blank(pair[0])]
-    if role == "date" and pairs and all(_clock(cell) for cell, _ in pairs):
+def _column_fits(role: str, cells: Sequence[str], dates: Sequence[str]) -> bool:
+    """Return whether cells could be that part of the `dates` beside them.
+
+    One cell, or a tenth of them, may fail. Those are faults, which are reported later.
+    """
+    stride = sample_stride(len(cells), _SAMPLED_ROWS)
+    sample = zip(cells[::stride], dates[::stride])
+    pairs = [(cell, date) for cell, date in sample if not is_blank(cell)]
+    if not pairs:
+        return False
+    if role == "date" and all(TIME_OF_DAY.fullmatch(cell) for cell, _ in pairs):
         return True
     faults = sum(not _cell_fits(role, cell, date) for cell, date in pairs)
     return faults < len(pairs) and faults <= max(1, len(pairs) / 10)
@@ -133,196 +270,55 @@ def _fits(role: str, cells: Sequence[str], dates: Sequence[str]) -> bool:
 
 def _cell_fits(role: str, cell: str, date: str) -> bool:
     if not is_number(cell):
-        return role != "date" or bool(re.search(r"\d", cell))
-    if role in _LARGEST:
-        return _bare(cell).isdecimal() and 1 <= int(_bare(cell)) <= _LARGEST[role]
-    year = re.search(r"\d{4}", date)
-    return bool(year and cell[:4].isdecimal() and abs(int(cell[:4]) - int(year[0])) <= 1)
+        return role != "date" or has_digit(cell)
+    if role in _LARGEST_VALUE:
+        digits = without_zero_fraction(cell)
+        return digits.isdecimal() and 1 <= int(digits) <= _LARGEST_VALUE[role]
+    # A second year or date must lie within a year of the main one.
+    main_year = _FOUR_DIGITS.search(date)
+    year = cell[:4]
+    if not main_year or not year.isdecimal():
+        return False
+    return abs(int(year) - int(main_year[0])) <= 1
 
 
-def _untitled_role(cells: Sequence[str], following: Sequence[str], is_first: bool) -> str:
-    """'year' or 'date' for numbers such as 1982, 198201, 19820131 or 1982.042; else empty.
+def _untitled_role(cells: Sequence[str], next_cells: Sequence[str], is_first: bool) -> str:
+    """Return 'year' or 'date' for numbers such as 1982, 198201, 19820131 or 1982.042, else ''.
 
     Dates usually come first. Further on, measurements of that size are likelier, so the numbers
-    must also go on in time as dates do, or be one year with months in the `following` column.
+    must also advance as dates do, or be one year with its months in `next_cells`.
     """
     stamps = list(dict.fromkeys(cell.replace(",", ".") for cell in cells))
-    if not all(re.fullmatch(r"(1[6-9]|2[0-2])\d\d(\d{2,4}|\.\d+)?", stamp) for stamp in stamps):
+    if not all(map(_NUMERIC_DATE.fullmatch, stamps)):
         return ""
     in_order = sorted(stamps) in (stamps, stamps[::-1])
     if not is_first:
-        years = sorted({int(stamp[:4]) for stamp in stamps})
-        consecutive = np.diff(years) == 1
+        has_months = bool(next_cells) and all(map(month_number, set(next_cells)))
+        has_evidence = len(cells) >= _FEWEST_ROWS and (len(stamps) > 1 or has_months)
         readable = all(looks_like_date(stamp) or "." in stamp for stamp in stamps)
-        has_months = bool(following) and all(map(month_number, set(following)))
-        enough = len(cells) >= 8 and (len(stamps) > 1 or has_months)
-        if not (in_order and readable and enough and 2 * consecutive.sum() >= len(consecutive)):
+        if not (in_order and has_evidence and readable and _years_mostly_consecutive(stamps)):
             return ""
     if all(len(stamp) == 4 for stamp in stamps):
         return "year"
     return "date" if in_order else ""
 
 
-def _are_ends(starts: Sequence[str], ends: Sequence[str]) -> bool:
-    """Whether numbers such as 20080803 are each a date soon after the one before them."""
-    return all(
-        len(start) == len(end) in (6, 8)
-        and (start + end).isdecimal()
-        and 0 <= int(end) - int(start) <= 10 ** (len(end) - 4)
-        and looks_like_date(end)
-        for start, end in zip(starts, ends)
-    )
+def _years_mostly_consecutive(stamps: Sequence[str]) -> bool:
+    years = sorted({int(stamp[:4]) for stamp in stamps})
+    consecutive = np.diff(years) == 1
+    return bool(2 * consecutive.sum() >= len(consecutive))
 
 
-def _add_finer_roles(
-    roles: dict[int, str], free: list[int], titles: Sequence[str], columns: Sequence[Sequence[str]]
-) -> None:
-    """While dates repeat, the next column of small whole numbers may tell them apart."""
-
-    def repeats() -> bool:
-        known = [columns[column] for column in roles if roles[column] != "position"]
-        return len(set(zip(*known))) < len(columns[0])
-
-    def take(role: str, column: int) -> None:
-        roles[column] = role
-        free.remove(column)
-
-    if "year" in roles.values() and not {"month", "day", "date"} & set(roles.values()):
-        for column in [c for c in free if _DAY_OF_YEAR.fullmatch(_bare_title(titles[c]))][:1]:
-            take("day", column)
-    for role, top in (("month", 12), ("day", 31)):
-        if "year" not in roles.values() or {role, "day"} & set(roles.values()) or len(free) < 2:
-            continue
-        cells = columns[free[0]]
-        if is_about_time(titles[free[0]]) or not all(c.isdecimal() and len(c) < 4 for c in cells):
-            continue
-        most = max(map(int, cells))
-        # With no month, only a count that reaches the year's end is surely one of days.
-        fits = (
-            most in (365, 366) if role == "day" and "month" not in roles.values() else most <= top
-        )
-        # Monthly rows may give a day too: always the same, or the month's last.
-        stamps_month = roles.get(free[0] - 1) == "month" and not titles[free[0]]
-        stamps_month = stamps_month and (len(set(cells)) == 1 or min(map(int, cells)) >= 28)
-        if fits and (repeats() or stamps_month):
-            take(role, free[0])
-    for role, words in _COUNTS.items():
-        for column in [c for c in free if re.fullmatch(words, _bare_title(titles[c]))]:
-            counts = all(re.fullmatch(r"[1-9]\d?|0[1-9]", cell) for cell in columns[column])
-            if counts and set(roles.values()) - {"position", "month"} == {"year"} and repeats():
-                take(role, column)
-    for column, title in enumerate(titles):
-        if _HOUR.fullmatch(_bare_title(title)) and all(map(_clock, columns[column])):
-            before = roles.pop(column, "")
-            if {"date", "day"} & set(roles.values()) and repeats():
-                roles[column] = "hour"
-            elif before:
-                roles[column] = before
+def _is_end(start: str, end: str) -> bool:
+    """Return whether `end`, such as 200808 or 20080803, is a date up to a year after `start`."""
+    if len(start) != len(end) or len(end) not in (6, 8) or not (start + end).isdecimal():
+        return False
+    one_year = 10 ** (len(end) - 4)
+    return 0 <= int(end) - int(start) <= one_year and looks_like_date(end)
 
 
-def _clock(cell: str) -> re.Match[str] | None:
-    return re.fullmatch(r"([01]?\d|2[0-3])(?::([0-5]\d)(?::00)?)?", cell, re.ASCII)
-
-
-def _counts_rows(cells: Sequence[str]) -> bool:
-    return any(all(cell == str(n) for n, cell in enumerate(cells, start)) for start in (0, 1))
-
-
-def is_counted(cell: str) -> bool:
-    """Whether it is a period such as 1981/82, 2001Q1 or 2001-W05."""
-    text = cell.lower()
-    if re.fullmatch(r"([a-z-]+ )?\d{4}\W\d{2,4}( [a-z-]+)?", text):
-        return bool(second_year(text))
-    return bool(re.fullmatch(r"\d{4}([- ]?q[1-4]|-w\d\d)|q[1-4][- /]?\d{4}", text))
-
-
-def counted_dates(parts: dict[str, list[str]]) -> Stamps | None:
-    """For rows that count winters, quarters, weeks or parts of months, as names of files may."""
-    count = next((role for role in _COUNTS if role in parts), "")
-    if count == "week":
-        raise TeleconnectError(
-            "Its rows are numbered weeks, whose first days differ between providers. Add a date "
-            "column with each week's first day, or write ISO weeks as 2001-W05."
-        )
-    if count:
-        years = list(map(_bare, parts["year"]))
-        if "month" in parts and count != "quarter" and max(map(int, parts[count])) <= 6:
-            years = [f"{y}_{month_number(m):02d}" for y, m in zip(years, parts["month"])]
-        texts = [f"{year}_{count}{number}" for year, number in zip(years, parts[count])]
-    elif "date" in parts and all(map(is_counted, parts["date"])):
-        texts = [" ".join(cells) for cells in zip(parts["date"], parts.get("month", repeat("")))]
-    else:
-        return None
-    rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-    stamps = None
-    with suppress(TeleconnectError):  # whose remedy is for files
-        stamps = counted_stamps(list(rows))
-    if stamps is None and (count or not all(map(looks_like_date, texts))):
-        raise TeleconnectError(
-            f"The days that its rows stand for ({listing(list(rows), 3)}) are not clear. Add a "
-            "date column with each row's first day."
-        )
-    return stamps and stamps.take([rows[text] for text in texts])
-
-
-def read_dates(parts: dict[str, list[str]], lines: Sequence[int]) -> list[Date]:
-    """A date for each line, from the cells of each role; none if no column tells it."""
-    dates = _days(parts, [f"line {line}" for line in lines])
-    clocks = [match for match in map(_clock, parts.get("hour", ())) if match]
-    seconds = [3600 * int(clock[1]) + 60 * int(clock[2] or 0) for clock in clocks]
-    return [date._replace(second=second) for date, second in zip(dates, seconds)] or dates
-
-
-def _days(parts: dict[str, list[str]], places: Sequence[str]) -> list[Date]:
-    if {"year", "day"} <= set(parts) and not {"month", "date"} & set(parts):
-        return list(map(_day_of_year, parts["year"], parts["day"], places))
-    whole = parts.get("date") or (parts.get("year") if "month" not in parts else None)
-    if whole is None and "year" not in parts:
-        if "month" not in parts:
-            return []
-        whole = parts["month"]
-    if whole is not None and not ("month" in parts and all(map(year_of, whole))):
-        if all(re.fullmatch(r"\d{4}-?\d{3}", cell) for cell in whole):
-            return [_day_of_year(cell[:4], cell[-3:], at) for cell, at in zip(whole, places)]
-        return _decimal_years(whole) or parse_dates([_bare(cell) for cell in whole], places)
-    years = parts.get("year") or whole or []
-    days = parts.get("day") or ["1"] * len(places)
-    texts = [
-        f"{_bare(year).zfill(4) if len(year) == 3 else _bare(year)}-{_bare(month)}-{_bare(day)}"
-        for year, month, day in zip(years, parts["month"], days)
-    ]
-    for text, year, place in zip(texts, years, places):
-        if len(year) < 3:
-            raise TeleconnectError(
-                f"'{text}' in {place} needs its year in four digits. Correct it."
-            )
-    return parse_dates(texts, places)
-
-
-def _day_of_year(year: str, day: str, place: str) -> Date:
-    number = year_of(year)
-    if number and re.fullmatch(r"\d{1,3}", _bare(day), re.ASCII):
-        date = date_of_day(day_number(Date(number), GREGORIAN) + int(_bare(day)) - 1, GREGORIAN)
-        if date.year == number:
-            return date
-    raise TeleconnectError(
-        f"Day '{day}' of year '{year}' in {place} does not exist. Count the days from 1 on "
-        "1 January, and give the year four digits."
-    )
-
-
-def _bare(cell: str) -> str:
-    """Without the .0 that a spreadsheet may add to a whole number."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
-
-
-def _decimal_years(cells: Sequence[str]) -> list[Date]:
-    """Months written as 1982.042, 1982.125; told from 1982.01, 1982.02 by passing .12."""
-    if not all(re.fullmatch(r"\d{4}([.,]\d+)?", cell, re.ASCII) for cell in cells):
-        return []
-    years = [float(cell.replace(",", ".")) for cell in cells]
-    if max(year % 1 for year in years) > 0.121:
-        return [Date(0).plus_months(int(year * 12 + 0.1)) for year in years]
-    if all(year % 1 > 0.005 for year in years):  # a spreadsheet drops the last 0 of 1982.10
-        return [Date(int(year), round(year % 1 * 100)) for year in years]
-    return []
+def _are_row_numbers(cells: Sequence[str]) -> bool:
+    for start in (0, 1):
+        if all(cell == str(number) for number, cell in enumerate(cells, start)):
+            return True
+    return False

@@ -4,178 +4,183 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Mapping, Sequence
 
 from ..names import unmarked
 from .cells import Row, padded
-from .keys import is_key_title
-from .roles import is_about_time, role_of
+from .date_titles import is_about_time, role_of
+from .spaced_titles import (
+    MISSING_VALUE_REMARK,
+    NOTE,
+    count_date_columns,
+    end_of_date,
+    indent_of,
+    likeliest_split,
+    needs_splitting,
+    possible_splits,
+    spaced_titles,
+)
 
-_REMARK = re.compile(r"[.,]?\s+missing\b.*", re.IGNORECASE)
-_NOTE = re.compile(r"::|://|^[#%\s]*[\w ]+(: | = )")
-_WORD = re.compile(r'"([^"]*)"|(\S+(?: [(\[][^)\]]*[)\]])?)')  # with its unit, as in Rain (mm)
+# A definition after a title, from '(=' on.
+_DEFINITION = re.compile(r"\(=.*")
 
 
 def is_header(row: Row, width: int) -> bool:
-    """Whether a row names a part of the date, as one over `width` columns would."""
-    words = next(_splits(row), []) if _is_loose(row) else row.cells
-    return len(words) >= min(width, 2) and any(role_of(word.lstrip("#")) for word in words)
+    """Return whether a row names a part of the date, as the header of `width` columns would."""
+    words = likeliest_split(row) if needs_splitting(row) else row.cells
+    if len(words) < min(width, 2):
+        return False
+    return any(role_of(word.lstrip("#")) for word in words)
 
 
 def column_titles(
-    above: Sequence[Row], first: Row, kinds: Sequence[str], roles: Mapping[int, str]
+    rows_above: Sequence[Row], data_row: Row, kinds: Sequence[str], roles: Mapping[int, str]
 ) -> list[str]:
-    """Titles from the rows `above` the `first` row of data; there may be too few.
+    """Find the titles in the rows above the data. There may be fewer titles than columns.
 
-    `kinds` say what each column holds, and `roles` which ones look like a part of the date.
+    data_row: the first row of data.
+    kinds: what each column typically holds.
+    roles: the columns whose cells look like a part of the date.
     """
-    dating = max(roles, default=-1) + 1
-    above = [row for row in above if len(row.cells) > 1 or not role_of(row.cells[0])] or above
-    if len(above) > 1 and (titles := _merged(above[-2], above[-1], len(kinds), dating)):
-        return titles
-    named = [at for at, row in enumerate(above) if is_header(row, len(kinds))]
-    if named and named[-1] - 1 in named and not any(map(role_of, above[named[-1]].cells[:dating])):
-        named.pop()  # a row of units, whose mm is no month
-    for at in named[-1:] + [len(above) - 1] * bool(above):
-        if _is_loose(above[at]):
-            titles = _loose_titles(above[at], first, kinds, roles)
-        else:
-            titles = _cell_titles(above[at], len(kinds), roles)
+    width = len(kinds)
+    date_width = count_date_columns(roles)
+    # A word such as 'date' on a row of its own is passed over, unless there is nothing else.
+    rows = [row for row in rows_above if len(row.cells) > 1 or not role_of(row.cells[0])]
+    if not rows:
+        rows = list(rows_above)
+    if len(rows) > 1:
+        titles = _titles_of_two_rows(rows[-2], rows[-1], width, date_width)
         if titles:
-            titles = [unmarked(re.sub(r"\(=.*", "", _REMARK.sub("", title))) for title in titles]
-            return _grouped(titles, above[at - 1], first, dating) if at else titles
+            return titles
+
+    for place in _places_to_try(rows, width, date_width):
+        if needs_splitting(rows[place]):
+            titles = spaced_titles(rows[place], data_row, kinds, roles)
+        else:
+            titles = _delimited_titles(rows[place], width, roles)
+        if not titles:
+            continue
+        titles = list(map(_cleaned, titles))
+        if place == 0:
+            return titles
+        return _with_group_names(titles, rows[place - 1], data_row, date_width)
     return []
 
 
-def _is_loose(row: Row) -> bool:
-    """Whether it is yet to be seen where one title ends and the next begins."""
-    return (
-        row.spaced
-        or bool(row.text)
-        or (len(row.cells) == 1 and bool(re.search("[ ,]", row.cells[0])))
-    )
+def series_names(titles: Sequence[str]) -> list[str]:
+    """Name the series. A title that repeats takes the unique title before it as a prefix.
+
+    >>> series_names(["NINO3", "ANOM", "NINO4", "ANOM"])
+    ['NINO3', 'NINO3_ANOM', 'NINO4', 'NINO4_ANOM']
+    """
+    counts = Counter(titles)
+    prefixes = _forward_filled([title if counts[title] == 1 else "" for title in titles])
+    still_repeats = len(set(zip(prefixes, titles))) < len(titles)
+    if still_repeats or counts[titles[0]] > 1 or "" in counts:
+        return list(titles)
+    return [
+        title if title == prefix else f"{prefix}_{title}" for prefix, title in zip(prefixes, titles)
+    ]
 
 
-def _text(row: Row) -> str:
-    return row.text or " ".join(row.cells)
+def _places_to_try(rows: Sequence[Row], width: int, date_width: int) -> list[int]:
+    """Return the place of the last row that names a part of the date, and that of the last row."""
+    if not rows:
+        return []
+    headers = [place for place, row in enumerate(rows) if is_header(row, width)]
+    if headers and headers[-1] - 1 in headers:
+        cells_over_date = rows[headers[-1]].cells[:date_width]
+        if not any(map(role_of, cells_over_date)):
+            headers.pop()  # a row of units, whose mm is no month
+    return [*headers[-1:], len(rows) - 1]
 
 
-def _splits(row: Row) -> Iterator[list[str]]:
-    """The ways in which a line may be a list of titles, the likeliest first."""
-    text = _REMARK.sub("", _text(row)).replace("\xa0", " ").strip().lstrip("#%").strip()
-    if _NOTE.search(text) or not text:
-        return
-    if re.search(r"[,;]", text) and not re.search(r"[^,;\s]\s{2,}[^,;\s]", text):
-        yield [title.strip(' "') for title in re.split(r"[,;]", text.rstrip(",;"))]
-    words = [quoted or bare for quoted, bare in _WORD.findall(text)]
-    yield words
-    # Wide gaps part the titles, though those of the date are often closer.
-    lead = list(takewhile(is_about_time, words))
-    rest = "".join(text.split(None, len(" ".join(lead).split()))[len(" ".join(lead).split()) :])
-    if len(phrases := [*lead, *filter(None, re.split(r"\s{2,}|\t", rest))]) > 1:
-        yield phrases
-    yield re.split(r"(?<![.\s])\s+", text)  # Expl. Var.
+def _cleaned(title: str) -> str:
+    title = MISSING_VALUE_REMARK.sub("", title)
+    title = _DEFINITION.sub("", title)
+    return unmarked(title)
 
 
-def _start_of_values(first: Row, dating: int) -> int:
-    """Where the date's columns end, in characters."""
-    ends = [word.end() for word in re.finditer(r"\S+", _text(first))][:dating]
-    return ends[-1] if ends else 0
-
-
-def _indent(row: Row) -> int:
-    return len(_text(row)) - len(_text(row).lstrip("#% \t"))
-
-
-def _loose_titles(
-    row: Row, first: Row, kinds: Sequence[str], roles: Mapping[int, str]
-) -> list[str]:
-    dating = max(roles, default=-1) + 1
-    # Remarks at the end of each row often have no title.
-    widths = (len(kinds), len(kinds) - len(list(takewhile("text".__eq__, reversed(kinds)))))
-    over_values = _indent(row) >= _start_of_values(first, dating) > 0
-    for words in _splits(row):
-        lead = len(list(takewhile(is_about_time, words)))
-        opens = lead or _opens_header(words[0]) or any(map(is_about_time, words[:dating]))
-        if roles.get(0) == "position" and len(words) + 1 in widths:
-            return ["", *words]
-        if dating and not (opens or over_values) and (dating > 1 or _is_prose(row)):
-            continue
-        if len(words) in widths and not over_values:
-            return words
-        placed = not over_values if lead else _text(row).startswith((" ", "\t", '"')) or over_values
-        if lead <= dating and dating + len(words) - lead in widths and placed:
-            return [""] * dating + words[lead:]
-        if len(words) == len(kinds):
-            return words
-    date_titles = list(takewhile(is_about_time, next(_splits(row), [])))
-    return date_titles if len(date_titles) > 1 and roles.get(0) != "position" else []
-
-
-def _opens_header(word: str) -> bool:
-    return is_key_title(word) or bool(re.fullmatch(r"\S*(date|time)\S*", word, re.IGNORECASE))
-
-
-def _is_prose(row: Row) -> bool:
-    spread = re.search(r'\S(\s{2,}|\t)\S|"', _text(row))
-    plain = re.search(r"\b[A-Za-z][a-z]{3,}\b", _text(row))
-    return row.cells[0].startswith(("#", "%")) or bool(plain and not spread)
-
-
-def _cell_titles(row: Row, width: int, roles: Mapping[int, str]) -> list[str]:
+def _delimited_titles(row: Row, width: int, roles: Mapping[int, str]) -> list[str]:
+    """Take a row's cells as titles, unless it is a note."""
     titles = list(row.cells)
-    if titles[0].startswith("#"):
-        titles = [title for title in (titles[0].lstrip("# "), *titles[1:]) if title]
+    if row.is_comment:
+        titles[0] = titles[0].lstrip("# ")
+        titles = [title for title in titles if title]
         if roles and not any(map(is_about_time, titles)):
             return []
-    named = any(map(role_of, titles))
-    if len(titles) < min(width, 2) or (not named and any(map(_NOTE.search, titles[:1]))):
+    if len(titles) < min(width, 2):
         return []
-    if len(titles) == width - 1 and (roles.get(0) == "position" or not named):
+    names_date = any(map(role_of, titles))
+    if not names_date and NOTE.search(titles[0]):
+        return []
+    if len(titles) == width - 1 and (roles.get(0) == "position" or not names_date):
         return ["", *titles]  # R leaves the column of row names without a title
     return titles
 
 
-def _carried(titles: Sequence[str]) -> list[str]:
-    """Each empty title takes the one before it."""
+def _forward_filled(titles: Sequence[str]) -> list[str]:
+    """Give each empty title the one before it."""
     filled = list(titles)
-    for at in range(1, len(filled)):
-        filled[at] = filled[at] or filled[at - 1]
+    for place in range(1, len(filled)):
+        if not filled[place]:
+            filled[place] = filled[place - 1]
     return filled
 
 
-def _merged(upper: Row, lower: Row, width: int, dating: int) -> list[str]:
-    """Two rows of cells as one, where each upper title spans several lower ones."""
-    if _is_loose(upper) or _is_loose(lower) or len(lower.cells) != width or dating >= width:
+def _titles_of_two_rows(upper: Row, lower: Row, width: int, date_width: int) -> list[str]:
+    """Join two delimited rows, where each upper title spans several lower ones; else none.
+
+        date,BoxA,,BoxB,
+        ,SST,Wind,SST,Wind
+
+    These give date, BoxA_SST, BoxA_Wind, BoxB_SST and BoxB_Wind.
+    """
+    if needs_splitting(upper) or needs_splitting(lower):
         return []
-    spans = padded(upper.cells, width)[dating:width]
-    groups = _carried(spans)
-    titles = [f"{group}_{title}" for group, title in zip(groups, lower.cells[dating:])]
-    repeated = len(set(lower.cells[dating:])) < len(titles) and len(set(groups)) < len(titles)
-    if not (groups[0] and repeated and len(set(titles)) == len(titles)):
+    if len(lower.cells) != width or date_width >= width:
         return []
-    return [a if role_of(a) else b for a, b in zip(upper.cells[:dating], lower.cells)] + titles
+    groups = _forward_filled(padded(upper.cells, width)[date_width:width])
+    members = lower.cells[date_width:]
+    titles = [f"{group}_{member}" for group, member in zip(groups, members)]
+    if not groups[0] or _has_repeats(titles):
+        return []
+    if not (_has_repeats(groups) and _has_repeats(members)):
+        return []
+    date_titles = [
+        upper_title if role_of(upper_title) else lower_title
+        for upper_title, lower_title in zip(upper.cells[:date_width], lower.cells)
+    ]
+    return date_titles + titles
 
 
-def _grouped(titles: list[str], upper: Row, first: Row, dating: int) -> list[str]:
-    """Titles that come round again, each after the name that stands over its round."""
-    own, size = titles[dating:], len(set(titles[dating:]))
-    if not upper.spaced or size == len(own) or own != own[:size] * (len(own) // size):
+def _has_repeats(titles: Sequence[str]) -> bool:
+    return len(set(titles)) < len(titles)
+
+
+def _with_group_names(titles: list[str], upper: Row, data_row: Row, date_width: int) -> list[str]:
+    """Prefix titles that come round again with the name that stands over their round.
+
+                 Nino3      Nino4
+        Week     SST SSTA   SST SSTA
+
+    These give Week, Nino3_SST, Nino3_SSTA, Nino4_SST and Nino4_SSTA.
+    """
+    series_titles = titles[date_width:]
+    if not upper.spaced or not _has_repeats(series_titles):
         return titles
-    for words in _splits(upper):
+    members = series_titles[: len(set(series_titles))]
+    group_count = len(series_titles) // len(members)
+    if series_titles != members * group_count:
+        return titles
+
+    starts_over_values = indent_of(upper) >= end_of_date(data_row, date_width)
+    for words in possible_splits(upper):
         groups = [word for word in words if not is_about_time(word)]
-        placed = is_about_time(words[0]) or _indent(upper) >= _start_of_values(first, dating)
-        if placed and len(groups) * size == len(own):
-            return titles[:dating] + [f"{group}_{name}" for group in groups for name in own[:size]]
+        is_aligned = starts_over_values or is_about_time(words[0])
+        if is_aligned and len(groups) == group_count:
+            prefixed = titles[:date_width]
+            for group in groups:
+                prefixed += [f"{group}_{member}" for member in members]
+            return prefixed
     return titles
-
-
-def series_names(titles: Sequence[str]) -> list[str]:
-    """A title that repeats, as ANOM does after each region, takes that region's too."""
-    counts = Counter(titles)
-    owners = _carried([title if counts[title] == 1 else "" for title in titles])
-    pairs = set(zip(owners, titles))
-    if len(pairs) < len(titles) or counts[titles[0]] > 1 or "" in counts:
-        return list(titles)
-    return [title if title == owner else f"{owner}_{title}" for owner, title in zip(owners, titles)]

@@ -1,4 +1,11 @@
-"""The months that the rows of a yearly table stand for, where its dates do not tell."""
+"""The months that the rows of a yearly table stand for, where its dates do not tell.
+
+    June-September rain
+    year  Lodwar  Kisumu_OND
+    1982  41      402
+
+A season in a series' title comes first, then one in the heading, then one in the file's name.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +13,16 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...time.intervals import Interval
 from ...time.months import month_number, season_at_new_year, season_in_year, seasons_named
 from ...time.seasons import Season
 from ...time.stamps import Stamps
 from ...timeline import Timeline
 
 WHOLE_YEAR = Season(1, 12)
+
+_SON_AS_A_WORD = re.compile(r"\b[Ss]on\b")  # in prose it is not September-November
+_ANNUAL_IN_HEADING = re.compile(r"\bannual\b", re.IGNORECASE)
+_ANNUAL_IN_TITLE = re.compile(r"(?<![a-z])ann(ual)?(?![a-z])")
 
 
 class Years(NamedTuple):
@@ -25,35 +35,51 @@ class Years(NamedTuple):
     heading: tuple[Season, ...] = ()
 
     @classmethod
-    def under(cls, form: str, heading: str, title: str) -> Years:
-        """Under the text above the rows, or failing that in a file called `title`."""
-        prose = re.sub(r"\b[Ss]on\b", "", heading)
-        found = [Season(*one) for one in seasons_named(prose) or seasons_named(title)]
-        if found and re.search(r"\bannual\b", heading, re.IGNORECASE):
-            found.append(WHOLE_YEAR)
-        return cls(form, () if form == "january" else tuple(dict.fromkeys(found)))
+    def from_heading(cls, form: str, heading: str, title: str) -> Years:
+        """Take the seasons from the text above the rows, or else from the file's name, `title`."""
+        seasons = _seasons_in(_SON_AS_A_WORD.sub("", heading))
+        if not seasons:
+            seasons = _seasons_in(title)
+        if seasons and _ANNUAL_IN_HEADING.search(heading):
+            seasons.append(WHOLE_YEAR)
+        if form == "january":
+            return cls(form)
+        return cls(form, tuple(dict.fromkeys(seasons)))
 
     def seasons(self, names: Sequence[str]) -> list[Season | None]:
-        """All that these series may stand for; None for one that names no months."""
-        found: list[Season | None] = []
+        """List every season that these series may stand for. None is one that names no months."""
+        seasons: list[Season | None] = []
         for name in names:
-            own = [Season(*one) for one in seasons_named(name)]
-            if name.isalpha() and month_number(name):
-                own = [Season(month_number(name), 1)]
-            elif not own and re.search(r"(?<![a-z])ann(ual)?(?![a-z])", name.lower()):
-                own = [WHOLE_YEAR] if self.form == "alone" else []
-            found += own or list(self.heading) or [WHOLE_YEAR if self.form == "alone" else None]
-        return list(dict.fromkeys(found))
+            seasons += self._seasons_of_series(name)
+        return list(dict.fromkeys(seasons))
 
     def dated(self, years: Timeline, season: Season) -> Timeline:
-        """Each year as that season of it.
+        """Return a timeline on which each year is that season of it.
 
         >>> Years("both").dated(Timeline.starting("1982-01", "year", 2), Season(9, 3)).words(0)
         'Sep-Nov 1981'
         """
-        january = season.first + season.months > 13
-        around = self.form == "both" or (self.form == "january" and january)
-        place = season_at_new_year if around else season_in_year
-        intervals: list[Interval] = [place(*season, date.year) for date in years.dates]
-        labels = [one.label() for one in intervals]
-        return Stamps(labels, years.calendar, intervals).timeline(years.labels)[0]
+        crosses_new_year = season.first + season.months > 13
+        if self.form == "both" or (self.form == "january" and crosses_new_year):
+            intervals = [season_at_new_year(*season, date.year) for date in years.dates]
+        else:
+            intervals = [season_in_year(*season, date.year) for date in years.dates]
+        dates = [interval.label() for interval in intervals]
+        timeline, _ = Stamps(dates, years.calendar, intervals).timeline(years.labels)
+        return timeline
+
+    def _seasons_of_series(self, name: str) -> Sequence[Season | None]:
+        if name.isalpha() and month_number(name):
+            return [Season(month_number(name), 1)]
+        seasons = _seasons_in(name)
+        if seasons:
+            return seasons
+        if self.form == "alone" and _ANNUAL_IN_TITLE.search(name.lower()):
+            return [WHOLE_YEAR]
+        if self.heading:
+            return self.heading
+        return [WHOLE_YEAR] if self.form == "alone" else [None]
+
+
+def _seasons_in(text: str) -> list[Season]:
+    return [Season(first, months) for first, months in seasons_named(text)]
