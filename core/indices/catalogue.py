@@ -52,7 +52,9 @@ class KnownIndex(NamedTuple):
     window: Window = ONE_MONTH
 
 
-def _enso_index(name: str, full_name: str, spellings: str, window: Window = ONE_MONTH) -> KnownIndex:
+def _enso_index(
+    name: str, full_name: str, spellings: str, window: Window = ONE_MONTH
+) -> KnownIndex:
     """Describe an index whose high values mean El Niño."""
     return KnownIndex(name, full_name, "El Niño", "La Niña", spellings, window)
 
@@ -70,7 +72,9 @@ def _warmth_index(name: str, full_name: str, spellings: str) -> KnownIndex:
 # NOAA PSL spells its files of the Niño regions nina1, nina3, nina34 and nina4. The longest
 # spellings of ONI and SOI are the headings of CPC's files, which do not name them.
 _INDICES = (
-    _enso_index("RONI", "Relative Oceanic Niño Index", "roni|relative (oni|oceanic nino)", THREE_MONTHS),
+    _enso_index(
+        "RONI", "Relative Oceanic Niño Index", "roni|relative (oni|oceanic nino)", THREE_MONTHS
+    ),
     _enso_index(
         "ONI",
         "Oceanic Niño Index",
@@ -102,7 +106,9 @@ _INDICES = (
         "dmi|iod|dipole mode|indian ocean dipole",
     ),
     _signed_index("PDO", "Pacific Decadal Oscillation", "pdo|pacific decadal oscillation"),
-    _signed_index("IPO", "Interdecadal Pacific Oscillation", "ipo|interdecadal pacific oscillation"),
+    _signed_index(
+        "IPO", "Interdecadal Pacific Oscillation", "ipo|interdecadal pacific oscillation"
+    ),
     _signed_index("NPGO", "North Pacific Gyre Oscillation", "npgo|north pacific gyre oscillation"),
     _signed_index("PMM", "Pacific Meridional Mode", "pmm(sst)?|pacific meridional mode"),
     _signed_index("AMM", "Atlantic Meridional Mode", "amm(sst)?|atlantic meridional mode"),
@@ -117,10 +123,14 @@ _INDICES = (
         "ATL3", "Atlantic Niño index", "Atlantic Niño", "Atlantic Niña", "atl 3|atlantic nino"
     ),
     _signed_index("SAOD", "South Atlantic Ocean Dipole", "saodi?|south atlantic ocean dipole"),
-    _signed_index("SIOD", "Subtropical Indian Ocean Dipole", "siod|subtropical indian ocean dipole"),
+    _signed_index(
+        "SIOD", "Subtropical Indian Ocean Dipole", "siod|subtropical indian ocean dipole"
+    ),
     _signed_index("NAO", "North Atlantic Oscillation", "nao|north atlantic oscillation"),
     _signed_index("AO", "Arctic Oscillation", "ao|arctic oscillation|northern annular mode"),
-    _signed_index("SAM", "Southern Annular Mode", "sam|aao|southern annular mode|antarctic oscillation"),
+    _signed_index(
+        "SAM", "Southern Annular Mode", "sam|aao|southern annular mode|antarctic oscillation"
+    ),
     _signed_index("PNA", "Pacific-North American pattern", "pna|pacific north american?"),
     KnownIndex(
         "QBO",

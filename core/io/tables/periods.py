@@ -32,11 +32,11 @@ def interval_columns(timeline: Timeline) -> dict[str, list[str]]:
     >>> interval_columns(Timeline.starting("DJF 1998", "year", 1))
     {'date_start': ['1997-12-01'], 'date_end': ['1998-02-28']}
     """
-    if timeline.is_open and timeline.may_start:  # empty, to say that they are not known
+    if timeline.has_unknown_months and timeline.may_start:  # empty, to say that they are not known
         return {title: [""] * len(timeline) for title in INTERVAL_TITLES}
     is_monthly = timeline.step.name == "month"
     would_pass_for_years = is_monthly and all(date.month == 1 for date in timeline.dates)
-    if not (timeline.stated or would_pass_for_years):
+    if not (timeline.stated_intervals or would_pass_for_years):
         return {}
 
     intervals = timeline.intervals

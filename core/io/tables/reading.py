@@ -187,7 +187,7 @@ def _on_one_timeline(
     interval_of: dict[Date, Interval] = {}
     for timeline in timelines:
         all_dates.update(timeline.dates)
-        interval_of.update(zip(timeline.dates, timeline.stated))
+        interval_of.update(zip(timeline.dates, timeline.stated_intervals))
     dates = sorted(all_dates)
     row_of = {date: row for row, date in enumerate(dates)}
     padded_blocks = []
@@ -229,7 +229,7 @@ def _years(part: TextSeries, timeline: Timeline, title: str) -> Years | None:
     if timeline.step.name != "year" or any(date.month != 1 for date in timeline.dates):
         return None
     form = part.year_form
-    if not form and timeline.is_open:
+    if not form and timeline.has_unknown_months:
         form = "january"
     return Years.from_heading(form, part.heading, title) if form else None
 
