@@ -124,7 +124,11 @@ def moving_seasons(table: IndexTable, seasons: Timeline, progress: Progress = SI
     the same months, and its lags count months. In any other case it stays as it is.
     """
     dates = table.timeline
-    one_season_a_year = seasons.step.name == "year" and seasons.stated_intervals and seasons.stated_intervals[0].months
+    one_season_a_year = (
+        seasons.step.name == "year"
+        and seasons.stated_intervals
+        and seasons.stated_intervals[0].months
+    )
     if not one_season_a_year or not dates.dated or is_seasonal(dates):
         return table
     if dates.step.name == "month" and (dates.stated_intervals or len(set(dates.ticks % 12)) == 1):

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.indices.table import IndexTable
+from ...core.io.cf.dates import time_stamps
 from ...core.io.cf.declared import Declared
 from ...core.io.cf.stored import Stored
 from ...core.io.names import distinct
@@ -19,11 +20,9 @@ from ...core.time.calendars import is_time_unit
 from ...core.time.forecasts import Variable, target_stamps
 from ...core.time.stamps import Stamps
 from ..gdal_calls import as_array, reading
-from ...core.io.cf.declared import Declared
-from ...core.io.cf.stored import Stored
+from .data_types import stored_type
 from .decoding import Decoder
 from .netcdf_arrays import GdalVariable, all_variables, declared_of, open_arrays
-from .netcdf_dates import time_stamps
 from .netcdf_size import refuse_if_cut_short
 from .stack import Notes
 
@@ -52,7 +51,7 @@ def read_series(path: str, title: str, stamp: str, progress: Progress) -> IndexT
     notes = Notes()
     with reading(title):
         dataset = open_arrays(path)
-        require_whole(path)
+        refuse_if_cut_short(path)
         variables = list(all_variables(dataset).values())
         _refuse_ragged_arrays(variables, title)
         time = _time_variable(variables, title)
@@ -152,7 +151,7 @@ def _read_stamps(
     time: GdalVariable, variables: Sequence[GdalVariable], title: str, notes: Notes
 ) -> Stamps:
     """Read the dates. A forecast of an index is dated by what it is for, as a raster's is."""
-    stamps = time_stamps(time.array, {variable.path: variable.array for variable in variables}, notes)
+    stamps = time_stamps(time, variables, notes, positions={})
     leads = []
     for variable in variables:
         lead = Variable(variable.name, variable.attributes)

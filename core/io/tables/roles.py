@@ -115,7 +115,7 @@ class _RoleSearch:
                 return
 
     def add_day_of_year(self) -> None:
-        """Find DOY in a table such as YEAR,DOY,T2M."""
+        """Find the day in a table such as year,doy,temperature."""
         if not self._has("year") or self._has("month", "day", "date"):
             return
         columns = self._candidates_titled(DAY_OF_YEAR_TITLE)
