@@ -15,7 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from ..core.errors import TeleconnectError, listing, reworded
+from ..core.errors import TeleconnectError, listing, replace_terms
 from ..core.runtime import limits
 from ..core.runtime.progress import Progress
 from ..core.time.parsing import parse_lags
@@ -60,11 +60,11 @@ def _warn(text: str) -> None:
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith((f"{package}.", "functools")):
         frame, level = frame.f_back, level + 1
-    warnings.warn(reworded(text, _WORDS.get), TeleconnectWarning, stacklevel=level)
+    warnings.warn(replace_terms(text, _WORDS.get), TeleconnectWarning, stacklevel=level)
 
 
 def _log(text: str) -> None:
-    logging.getLogger("teleconnect").info(reworded(text, _WORDS.get))
+    logging.getLogger("teleconnect").info(replace_terms(text, _WORDS.get))
 
 
 PROGRESS = Progress(log=_log, warn=_warn)
@@ -129,7 +129,7 @@ def public(shared: Any, without: Iterable[str] = ()) -> Callable[[F], F]:
             try:
                 return function(**{n: _checked(n, v, own[n].default) for n, v in given.items()})
             except TeleconnectError as error:
-                error.args = (reworded(str(error), _WORDS.get),)
+                error.args = (replace_terms(str(error), _WORDS.get),)
                 raise
 
         call.__signature__ = signature  # type: ignore[attr-defined]

@@ -13,7 +13,7 @@ import xarray as xr
 from ..core.errors import TeleconnectError, listing
 from ..core.field import Field, Source, positive_weights
 from ..core.indices.table import IndexTable
-from ..core.io.missing import share_of, share_out
+from ..core.io.missing import setting_for_input, settings_by_input
 from ..core.io.names import distinct
 from ..core.io.tables.raw_values import without_raw_values
 from ..core.prepare import Preparation
@@ -92,7 +92,9 @@ class Options:
 
     def table(self, data: Any, argument: str = "index", columns: Any = None) -> IndexTable:
         """Return the `index_table` of an argument, without the codes that `missing` has for it."""
-        table = index_table(data, argument, columns, share_of(self._missing_text, [argument]))
+        table = index_table(
+            data, argument, columns, setting_for_input(self._missing_text, [argument])
+        )
         if argument == "index" and columns is None:  # `indices` are searched, so all of them stay
             return without_raw_values(table, PROGRESS)
         return table
@@ -109,7 +111,7 @@ class Options:
         names = distinct(str(array.name or argument) for array, argument in zip(arrays, arguments))
         aliases = [[argument, name] for argument, name in zip(arguments, names)]
         main_input = 0 if len(inputs) == 1 else None
-        codes = share_out(self._missing_text, [*aliases, *_TABLE_ARGUMENTS], main_input)
+        codes = settings_by_input(self._missing_text, [*aliases, *_TABLE_ARGUMENTS], main_input)
         sources: list[XarraySource] = []
         for array, parent, name, missing in zip(arrays, parents, names, codes):
             template = sources[0] if grid and sources else None

@@ -19,7 +19,7 @@ from ..core.runtime.blocks import (
     block_width,
     chosen_block,
     chunk_slices,
-    map_runs,
+    map_boxes,
     sum_arrays,
 )
 from ..core.runtime.progress import Progress
@@ -140,7 +140,7 @@ class OnDask(XarraySource):
         width = max(TASK_VALUES // len(self.rows), MIN_BLOCK_WIDTH)
         spans = []
         boxes = []
-        for cells, box in map_runs(self.grid.shape, width):
+        for cells, box in map_boxes(self.grid.shape, width):
             if keep is None or keep[cells].any():
                 spans.append(cells)
                 boxes.append(box)
@@ -187,7 +187,7 @@ def _strip_blocks(
     """
     spans = []
     boxes = []
-    for cells_in_strip, box in map_runs(strip.shape[1:], block_width(len(strip))):
+    for cells_in_strip, box in map_boxes(strip.shape[1:], block_width(len(strip))):
         cells = slice(first_cell + cells_in_strip.start, first_cell + cells_in_strip.stop)
         if keep is None or keep[cells].any():
             spans.append(cells)

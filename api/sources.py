@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.runtime.blocks import RawBlock, block_width, chosen_block, map_runs
+from ..core.runtime.blocks import RawBlock, block_width, chosen_block, map_boxes
 from ..core.runtime.progress import Progress
 from ..core.runtime.workspace import Workspace
 from ..core.timeline import Timeline
@@ -49,7 +49,7 @@ class XarraySource:
     def blocks(self, workspace: Workspace, keep: Any, progress: Progress) -> Iterator[RawBlock]:
         """Yield the series of the cells flagged in `keep`, or of all if that is None."""
         dates = self._dates
-        for cells, box in map_runs(self.grid.shape, block_width(len(self.rows))):
+        for cells, box in map_boxes(self.grid.shape, block_width(len(self.rows))):
             if keep is None or keep[cells].any():
                 values = self.values[(slice(None), *box)][dates]
                 yield chosen_block(values, cells, None if keep is None else keep[cells])

@@ -18,9 +18,10 @@ from ..core.io.cf.packing import Packing
 from ..core.io.cf.stored import Range, Stored, StoredType, value_range
 from ..core.io.cf.valid_range import exceeds
 from ..core.io.cf.values import ValueRules
-from ..core.io.fills import Quantity, Verdict
+from ..core.io.fills import Verdict
 from ..core.io.missing import Missing, code_text, is_suspect
-from ..core.io.survey import Survey, Tally
+from ..core.io.quantity import Quantity
+from ..core.io.survey import Survey, WindowTally
 from .masks import Mask, float_type, with_nan
 from .variables import NamedLog, declared_of, stored_dtype
 from .windows import Window, map_windows, windows_of
@@ -175,11 +176,11 @@ def _undeclared_codes(values: Any, mask: Mask, rules: ValueRules) -> list[float]
 
 def _tally(
     values: np.ndarray, window: Window, shape: Sequence[int], mask: Mask, stride: int
-) -> Tally:
+) -> WindowTally:
     """Tally one window of an array of `shape`, for a survey of that `stride`."""
     dates, *places = [np.arange(size)[span] for size, span in zip(shape, window)]
     cells = np.ravel(np.ravel_multi_index(np.ix_(*places), shape[1:]) if places else 0)
-    return Tally.of(mask.stored(values).reshape(len(dates), -1), dates, cells, stride)
+    return WindowTally.of(mask.stored(values).reshape(len(dates), -1), dates, cells, stride)
 
 
 def _checked(chunk: np.ndarray, mask: Mask, quantity: Quantity, name: str) -> np.ndarray:

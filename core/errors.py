@@ -18,7 +18,7 @@ class TeleconnectError(Exception):
     >>> error = TeleconnectError("There are too many components. Lower `count`.")
     >>> error.arguments
     ('count',)
-    >>> reworded(str(error), lambda term: f"the setting '{term}'")
+    >>> replace_terms(str(error), lambda term: f"the setting '{term}'")
     "There are too many components. Lower the setting 'count'."
     """
 
@@ -33,7 +33,7 @@ class Cancelled(TeleconnectError):
     """The user stopped the run."""
 
 
-def reworded(message: str, words: Callable[[str], str | None]) -> str:
+def replace_terms(message: str, words: Callable[[str], str | None]) -> str:
     """Replace each term between backticks with a front end's `words` for it, if it has any."""
 
     def replacement(match: re.Match[str]) -> str:
@@ -43,16 +43,16 @@ def reworded(message: str, words: Callable[[str], str | None]) -> str:
     return _TERM.sub(replacement, message)
 
 
-def listing(items: Iterable[object], most: int = 20) -> str:
+def listing(items: Iterable[object], max_items: int = 20) -> str:
     """Join items with commas for a message, and only count those after the first `most`.
 
     >>> listing(range(5), most=3)
     '0, 1, 2 and 2 more'
     """
     texts = [str(item) for item in items]
-    listed = ", ".join(texts[:most])
-    if len(texts) > most:
-        return f"{listed} and {len(texts) - most} more"
+    listed = ", ".join(texts[:max_items])
+    if len(texts) > max_items:
+        return f"{listed} and {len(texts) - max_items} more"
     return listed
 
 

@@ -82,7 +82,7 @@ class Fit(NamedTuple):
     extremes: np.ndarray
 
     @classmethod
-    def joined(cls, fits: Sequence[Fit]) -> Fit:
+    def concatenate(cls, fits: Sequence[Fit]) -> Fit:
         """Join the fits of consecutive blocks into one."""
         preparers, *arrays_by_field = zip(*fits)
         return cls(preparers[0], *map(np.hstack, arrays_by_field))
@@ -98,7 +98,7 @@ class Fit(NamedTuple):
             prepared = (prepared - cycle.at(self.normals, dates)) * cycle.at(self.factors, dates)
         return Block.of(self.cells, prepared)
 
-    def usual(self) -> tuple[np.ndarray, np.ndarray]:
+    def baseline_and_factors(self) -> tuple[np.ndarray, np.ndarray]:
         """The baseline m + a + b t and the factor 1 / d on the fit's dates, each (dates, cells)."""
         time_of_year = self.preparer.cycle.index
         baseline = self.normals[time_of_year]
@@ -110,7 +110,7 @@ class Fit(NamedTuple):
 
     def restore(self, prepared: np.ndarray) -> np.ndarray:
         """Turn prepared values on the fit's dates back into the data's units."""
-        baseline, factors = self.usual()
+        baseline, factors = self.baseline_and_factors()
         return baseline + safe_divide(prepared, factors, 0.0)
 
 
@@ -229,7 +229,7 @@ class Preparer:
             return timeline
         return Timeline.of(timeline.dates, fitted.calendar, fitted.step)
 
-    def enough(self, counts: np.ndarray) -> np.ndarray:
+    def has_enough_dates(self, counts: np.ndarray) -> np.ndarray:
         """Flag the cells whose `counts` of observed dates reach `min_valid` and `FEWEST_DATES`."""
         reaches_percent = counts * 100 >= self.settings.min_valid * len(self.timeline)
         return reaches_percent & (counts >= FEWEST_DATES)
@@ -314,7 +314,7 @@ class Preparer:
         valid = np.isfinite(raw)
         counts = valid.view(np.uint8).sum(axis=0, dtype=np.int32)
         empty_count = int((counts == 0).sum())
-        usable = self.enough(counts)
+        usable = self.has_enough_dates(counts)
         values = raw.compress(usable, axis=1).astype(np.float64)
         if (counts[usable] == len(raw)).all():  # only the cells left out had gaps, as land does
             return _UsableCells(cells[usable], values, None, extremes[:, usable], empty_count)

@@ -15,7 +15,8 @@ from .decomposition.stability import SOUGHT, UNTESTED, Resampling, check_call, w
 from .methods.toprank import dominant_phase, top_share
 from .runtime.linalg import product, project_out, safe_divide
 from .runtime.progress import SILENT, Progress
-from .series import Series, Stored
+from .runtime.stored import Stored
+from .series import Series
 
 # Given the unit components so far (k, dates), the hidden vector of what they leave.
 Engine = Callable[[np.ndarray, Progress], np.ndarray]
@@ -145,5 +146,5 @@ def _phase_mean(
 
 
 def _weighted_sum(columns: np.ndarray, factors: np.ndarray, block: Stored) -> np.ndarray:
-    own, values = block.among(columns)
+    own, values = block.select_columns(columns)
     return product(factors[own], values.T)

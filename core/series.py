@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .decomposition.refilling import Filling, GapNotes, Note, noted
 from .errors import TeleconnectError, require_kind
 from .field import ArraySource, Field, on_common_dates, positive_weights
+from .gaps.refilling import Filling, GapNotes, Note, noted
 from .prepare import Fitted, Preparation
-from .runtime.blocks import Blocks, Centred, joined
+from .runtime.blocks import Blocks, Centred, join_arrays
 from .runtime.linalg import product
 from .runtime.progress import SILENT, Progress
 from .runtime.store import BlockAndSummary, BlockStore, LocalStore
@@ -22,12 +22,11 @@ from .runtime.stored import PackedBlock, Stored
 from .runtime.workspace import Workspace
 from .timeline import Timeline, require_timeline
 
-__all__ = ["Copy", "Series", "Stored"]
 T = TypeVar("T")
 _FEW_VECTORS = 2  # so few are projected faster one at a time than as a matrix
 
 
-class Copy(NamedTuple):
+class LaggedCopy(NamedTuple):
     """Describes a series that is a lagged copy of another, its `origin`.
 
     lag: how many steps its values come before its dates.
@@ -59,7 +58,7 @@ class Series(Blocks[Stored]):
     store: BlockStore
     members: Sequence[Series] = ()
     filling: Filling | None = None
-    copy: Copy | None = None
+    copy: LaggedCopy | None = None
 
     @classmethod
     def from_array(
@@ -83,7 +82,7 @@ class Series(Blocks[Stored]):
         >>> series.cells.tolist(), series.column(0).tolist()
         ([0, 2], [-2.0, -1.0, 3.0])
         """
-        values = numbers_in(values)
+        values = as_numeric_array(values)
         if timeline is None:
             timeline = Timeline.undated(len(values))
         require_timeline(timeline)
@@ -181,7 +180,7 @@ class Series(Blocks[Stored]):
         store, shifts = self.store.fill_gaps(fill, self.field.progress.still())
         return replace(self, store=store, filling=Filling(learned, shifts))
 
-    def remade(
+    def derive(
         self,
         function: Callable[[Stored], tuple[Centred, T]],
         timeline: Timeline,
@@ -275,7 +274,7 @@ class Series(Blocks[Stored]):
     ) -> tuple[np.ndarray, np.ndarray]:
         """In one pass, `join` the first results of a `function` and `sum` the second."""
         pieces, total = self.store.map_and_sum(function, progress)
-        return joined(pieces, self.size), total
+        return join_arrays(pieces, self.size), total
 
     def project(self, vectors: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
         """vectors @ X, with X as it is stored: (k, dates) gives (k, columns), in float32."""
@@ -288,7 +287,7 @@ class Series(Blocks[Stored]):
         return stored_values * self.scales[column]
 
 
-def numbers_in(values: Any) -> np.ndarray:
+def as_numeric_array(values: Any) -> np.ndarray:
     """Turn a caller's `values` into an array, and refuse anything but numbers along some axis."""
     message = "Give `values` as an array of numbers, with dates along its first axis."
     try:
@@ -316,7 +315,7 @@ def _pack_unless_empty(
 
 
 def _sum_columns(columns: np.ndarray, block: Stored) -> np.ndarray:
-    _, values = block.among(columns)
+    _, values = block.select_columns(columns)
     return values.sum(axis=1)
 
 

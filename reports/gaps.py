@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core.decomposition.gaps import Learned
+from ..core.gaps.learning import Learned
 from ..core.methods.filling import GapFilling
 from ..core.units.words import unit_words
 from ..results import colours

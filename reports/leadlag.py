@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from ..core.indices.season_values import months_held
 from ..core.indices.table import IndexTable
 from ..core.methods.leadlag import SEASONS, AreaLink, Overview, lead_words
-from ..core.runtime.held import HeldMaps
+from ..core.runtime.stored_maps import StoredMaps
 from ..core.time.seasons import Season
 from ..results import colours
 from .atlas import Atlas, map_figure
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
     """What a `LeadLag` gave: its `held` maps, for cells of these `weights`, and what follows."""
 
     overview: Overview
-    held: HeldMaps
+    held: StoredMaps
     best: np.ndarray
     weights: np.ndarray
     known_from: int

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.errors import listing
 from ..core.indices.table import IndexTable
-from ..core.runtime.held import HeldMaps
+from ..core.runtime.stored_maps import StoredMaps
 from ..core.stats.multiple_testing import benjamini_hochberg
 from .atlas import Atlas, map_figure
 from .figures import (
@@ -57,7 +57,7 @@ class _Link(NamedTuple):
 class Shown(NamedTuple):
     """Held maps, the `weights` of their cells, and the false discovery rate if tested."""
 
-    held: HeldMaps
+    held: StoredMaps
     weights: np.ndarray
     units: str
     rate: float | None

@@ -16,9 +16,10 @@ from ..core.prepare import Preparation
 from ..core.runtime.blocks import Centred
 from ..core.runtime.linalg import product
 from ..core.runtime.progress import SILENT, Progress
+from ..core.runtime.stored import Stored
 from ..core.runtime.workspace import Fetch, Workspace
 from ..core.seasonal import leading_means, seasonal
-from ..core.series import Series, Stored
+from ..core.series import Series
 from ..core.stats.correlation import correlate
 from ..core.stats.multiple_testing import FALSE_DISCOVERY_RATE, benjamini_hochberg
 from ..core.stats.significance import CorrelationTests

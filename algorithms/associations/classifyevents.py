@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.io.fills import BEYOND
+from ...core.io.fills import ALWAYS_FILL
 from ...core.methods.eomsap.events import classify, prepared_index
 from ...core.methods.eomsap.trends import EventTrend
 from ...core.prepare import Preparation
@@ -36,7 +36,7 @@ class ClassifyEvents(Algorithm):
         "Events are at or above this value, and at or below its negative, as 0.5 for the ONI. "
         "It applies to the index as given, with its seasonal cycle and trend.",
         None,
-        BEYOND,
+        ALWAYS_FILL,
     )
     BOUNDS, EVENTS = Bounds, EventNames
     PREPROCESS = Preparing.PREPROCESS.but(

@@ -12,7 +12,7 @@ from pathlib import PurePath
 
 from qgis.core import QgsProcessingException
 
-from ...core.errors import TeleconnectError, listing, reworded
+from ...core.errors import TeleconnectError, listing, replace_terms
 from .parameters import NAMES, without_example
 
 _PACKAGES = ("scipy", "matplotlib")
@@ -34,7 +34,9 @@ _TERMS = {  # those of `core` that are not a parameter's name in lower case
 
 def in_dialog_words(text: str, labels: Mapping[str, str] | None = None) -> str:
     """With the parameters' names, as scripts have them, and then the `labels` that dialogs show."""
-    text = reworded(text, lambda term: _TERMS.get(term) or term.upper() * (term.upper() in NAMES))
+    text = replace_terms(
+        text, lambda term: _TERMS.get(term) or term.upper() * (term.upper() in NAMES)
+    )
     named = dict.fromkeys(re.findall(r"(?<![\w'/.])[A-Z][A-Z_]+\b(?! \()", text))
     shown = [
         f"{name} is '{label}'"

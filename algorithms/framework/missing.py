@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...core.io.missing import share_out
+from ...core.io.missing import settings_by_input
 from ...gis.read.reader import split_uri
 from ...gis.read.stack import RasterSource
 from ...gis.read.tables import TableSource
@@ -64,7 +64,7 @@ def with_codes(values: Mapping[str, Any], definitions: Iterable[Definition]) -> 
     stacks = [n for n in inputs if isinstance(places[n][2], RasterSource)]
     candidates = stacks or inputs
     main = candidates[0] if len(candidates) == 1 else None
-    shares = share_out(text, [_names(values, *place) for place in places], main, inputs)
+    shares = settings_by_input(text, [_names(values, *place) for place in places], main, inputs)
     for (name, position, source), share in zip(places, shares):
         if isinstance(values[name], list):
             updated[name][position] = replace(source, missing=share)

@@ -13,7 +13,7 @@ import numpy as np
 from ...core.field import Field
 from ...core.indices.table import IndexTable
 from ...core.runtime.blocks import Block, RawBlock, chunk_slices
-from ...core.runtime.held import HeldMaps
+from ...core.runtime.stored_maps import StoredMaps
 from ...core.stats.multiple_testing import benjamini_hochberg
 from ...core.timeline import Timeline
 from ...gis.geometry.grid import Grid
@@ -169,7 +169,7 @@ def cell_maps(
     statistic: BlockStatistic,
     table: Mapping[Output, Raster],
     keep: Sequence[str] = (),
-) -> HeldMaps:
+) -> StoredMaps:
     """Write a `table` of outputs from one pass of a function that gives a block's named maps.
 
     The maps that `keep` names are given back, as for a report. Earlier outputs lie on top.
@@ -194,7 +194,7 @@ def _writer(
     raster: Raster,
     grid: Grid,
     buffer_share: float = 1,
-    whole_maps: HeldMaps | None = None,
+    whole_maps: StoredMaps | None = None,
 ) -> Iterator[RasterWriter]:
     """A writer for an output's values. After the last, the raster is described and styled."""
     outputs = job.outputs
@@ -220,7 +220,7 @@ def _writer(
 
 
 def _looks(
-    raster: Raster, sample: np.ndarray, meaning: str, whole_maps: HeldMaps | None
+    raster: Raster, sample: np.ndarray, meaning: str, whole_maps: StoredMaps | None
 ) -> list[Look]:
     """The look that each style gives, from a `sample` of all bands or from those that scale it."""
     band_styles = [raster.style] if callable(raster.style) else raster.style
@@ -239,7 +239,7 @@ def _stream(
     grid: Grid,
     pieces: Iterator[Piece],
     keep: Sequence[str] = (),
-) -> HeldMaps:
+) -> StoredMaps:
     """Write the outputs of a `table` side by side, from the `pieces` of their maps."""
     rasters = {
         output: replace(raster, map_name=raster.map_name or output.name.lower())
@@ -249,7 +249,7 @@ def _stream(
     needed_whole = [
         raster.map_name for raster in rasters.values() if raster.finish or raster.scaled_by
     ]
-    whole_maps = HeldMaps(job.workspace, {*keep, *needed_whole})
+    whole_maps = StoredMaps(job.workspace, {*keep, *needed_whole})
     if not rasters and not keep:
         return whole_maps
     _require_rows(job, rasters.values(), grid)

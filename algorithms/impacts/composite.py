@@ -7,12 +7,12 @@ import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.field import Field, Source
-from ...core.io.fills import BEYOND
+from ...core.io.fills import ALWAYS_FILL
 from ...core.methods.composite import composite
 from ...core.methods.composite.events import indexed_events, listed_events, require_one_kind
 from ...core.methods.composite.phases import PHASES, Phases
 from ...core.methods.links import shared_trend
-from ...core.runtime.held import HeldMaps
+from ...core.runtime.stored_maps import StoredMaps
 from ...core.seasonal import seasonal
 from ...core.time.seasons import season_of
 from ...reports import terciles
@@ -73,7 +73,7 @@ class Composite(Algorithm):
         "Events are at or above this value of the index as given, and at or below its negative, as "
         "0.5 for the ONI.",
         None,
-        BEYOND,
+        ALWAYS_FILL,
     )
     POSITIVE_YEARS = p.text("Or these positive years", f"In place of an index, {_YEARS}").advanced()
     NEGATIVE_YEARS = p.text("And these negative years", "The same for the other phase.").advanced()
@@ -210,7 +210,7 @@ def _events_words(events: Phases) -> str:
     return f"{events.name} (positive is {events.labels[0]}, negative is {events.labels[1]})"
 
 
-def _caveats(job: Job, events: Phases, held: HeldMaps, weights: np.ndarray) -> list[str]:
+def _caveats(job: Job, events: Phases, held: StoredMaps, weights: np.ndarray) -> list[str]:
     """Findings on a shared trend and on cells without a result, which go to the log too."""
     shares = shared_trend.slow_shares(held, weights)
     band = int(np.argmax(shares) if shares.max() >= shared_trend.NOTABLY else np.argmin(shares))
@@ -228,7 +228,7 @@ def _caveats(job: Job, events: Phases, held: HeldMaps, weights: np.ndarray) -> l
     return caveats
 
 
-def _check_percent(job: Job, held: HeldMaps, name: str) -> None:
+def _check_percent(job: Job, held: StoredMaps, name: str) -> None:
     empty = np.isnan(list(held.maps("percent_of_normal"))).all(axis=0)
     cause = "most years are dry, values go below zero, or the events lack data"
     if empty.all():

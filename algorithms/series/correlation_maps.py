@@ -14,7 +14,7 @@ from ...core.methods.links.maps import correlation_maps, correlation_tests, with
 from ...core.methods.links.regression import Regression, regression_bytes
 from ...core.methods.links.shared_trend import SharedTrend
 from ...core.runtime.blocks import Block
-from ...core.runtime.held import HeldMaps
+from ...core.runtime.stored_maps import StoredMaps
 from ...core.stats.multiple_testing import benjamini_hochberg
 from ...core.stats.significance import CorrelationTests
 from ...results import looks
@@ -137,7 +137,7 @@ def write_links(
             links_report(page, index, maps, field.weights[cells], drawn, measure, rate, caveats)
 
 
-def _shared_trends(field: Field, index: IndexTable, held: HeldMaps, measure: str) -> list[str]:
+def _shared_trends(field: Field, index: IndexTable, held: StoredMaps, measure: str) -> list[str]:
     """A finding for each of the series whose maps owe the most to slow change."""
     shares = shared_trend.slow_shares(held, field.weights[held.cells])
     steps = field.preparation

@@ -18,7 +18,8 @@ from ..runtime.linalg import (
     safe_divide,
 )
 from ..runtime.progress import Progress
-from ..series import Series, Stored
+from ..runtime.stored import Stored
+from ..series import Series
 from . import covariance
 from .modes import SPENT
 
@@ -133,7 +134,7 @@ def _bounds(rows: np.ndarray, values: np.ndarray, block: Stored) -> np.ndarray:
 
 def _units(basis: np.ndarray, columns: np.ndarray, block: Stored) -> np.ndarray:
     """The residuals at unit length of the block's share of `columns`; 0 where they are spent."""
-    values = block.among(columns)[1]
+    values = block.select_columns(columns)[1]
     squares, residuals = column_squares(values), project_out(basis, values)
     left = column_squares(residuals)
     return (residuals * safe_divide(left > SPENT * squares, np.sqrt(left), 0.0)).astype(np.float32)

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..runtime.linalg import eigen, half_gram, iterated_eigen, mirrored, product, project_out
 from ..runtime.progress import SILENT, Progress
+from ..runtime.stored import Stored
 from ..runtime.workspace import Workspace
-from ..series import Series, Stored
+from ..series import Series
 
 MOST_DATES_HELD = 2000  # past this, G is applied by a pass over the blocks and never formed
 _DATE_BYTES = 2**14  # measured, for the resamples and the report of a long record

@@ -12,9 +12,10 @@ from ..runtime import limits
 from ..runtime.blocks import RawBlock, chunk_slices
 from ..runtime.linalg import half_gram, mirrored, product, safe_divide
 from ..runtime.progress import SILENT, Progress
+from ..runtime.stored import Stored
 from ..runtime.workspace import Workspace
 from ..saved_modes.climatology import Climatology
-from ..series import Series, Stored
+from ..series import Series
 from .covariance import FEWER_DATES
 from .observed import Fits, from_moments
 

@@ -15,7 +15,8 @@ from ..runtime import limits
 from ..runtime.blocks import Centred
 from ..runtime.linalg import column_squares
 from ..runtime.progress import SILENT, Progress
-from ..series import Copy, Series, Stored
+from ..runtime.stored import Stored
+from ..series import LaggedCopy, Series
 from ..time.joins import Join
 
 _STILL = 1e-10  # the share of a cell's variance below which a copy has only rounding error
@@ -83,13 +84,13 @@ def lagged_copies(
 
 
 def _copy(origin: Series, lag: int, rows: np.ndarray, progress: Progress) -> Series:
-    made, means = origin.remade(partial(_on_rows, rows), origin.timeline.take(rows), progress)
+    made, means = origin.derive(partial(_on_rows, rows), origin.timeline.take(rows), progress)
     if made is None:
         raise TeleconnectError(
             f"No cell of '{origin.field.name}' varies on the dates at lag {lag}. Choose other "
             "lags in `lag`, or other `months`."
         )
-    return replace(made, copy=Copy(origin, lag, rows, np.concatenate(means)))
+    return replace(made, copy=LaggedCopy(origin, lag, rows, np.concatenate(means)))
 
 
 def _on_rows(rows: np.ndarray, block: Stored) -> tuple[Centred, np.ndarray]:

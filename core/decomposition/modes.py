@@ -18,12 +18,13 @@ from ..runtime import limits
 from ..runtime.blocks import RawBlock
 from ..runtime.linalg import column_squares, product, project_out
 from ..runtime.progress import SILENT, Progress
+from ..runtime.stored import Stored
 from ..saved_modes.applying import projected
 from ..saved_modes.dates import at_saved_step, in_saved_months
 from ..saved_modes.saved import Saved
 from ..saved_modes.saving import saved_of
 from ..saved_modes.sums import Applying
-from ..series import Series, Stored, numbers_in
+from ..series import Series, as_numeric_array
 from ..stats.time_shapes import TimeShape, time_shape
 from ..timeline import Timeline, require_timeline
 from .grades import DistantLink, is_robust
@@ -214,7 +215,7 @@ class Modes:
         """
         require_timeline(timeline)
         listed = values if isinstance(values, (list, tuple)) else [values]
-        arrays = [numbers_in(one) for one in listed]
+        arrays = [as_numeric_array(one) for one in listed]
         if len(arrays) != len(self.saved.references):
             raise TeleconnectError(
                 f"Give `values` for each of the {len(self.saved.references)} fields."
@@ -335,7 +336,7 @@ def _partial_loadings(
 
 
 def _exactly(basis: np.ndarray, columns: np.ndarray, block: Stored) -> np.ndarray:
-    values = block.among(columns)[1]
+    values = block.select_columns(columns)[1]
     return np.vstack([product(basis, values), column_squares(project_out(basis, values))])
 
 

@@ -13,7 +13,8 @@ import numpy as np
 from ..runtime.blocks import Block, chunk_slices
 from ..runtime.linalg import column_squares, product, safe_divide
 from ..runtime.progress import SILENT, Progress
-from ..series import Series, Stored
+from ..runtime.stored import Stored
+from ..series import Series
 
 _NOTHING = 1e-10  # a share of a sum of squares that is only rounding
 

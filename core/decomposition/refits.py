@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.blocks import BLOCK_VALUES, chunk_slices, joined
+from ..runtime.blocks import BLOCK_VALUES, chunk_slices, join_arrays
 from ..runtime.linalg import half_gram, mirrored, product, safe_divide
 from ..runtime.progress import Progress
-from ..series import Series, Stored
+from ..runtime.stored import Stored
+from ..series import Series
 from .covariance import MOST_DATES_HELD
 
 _LANCZOS_STEPS = 24
@@ -39,10 +40,10 @@ class Thinned(NamedTuple):
         factors = scales / np.sqrt((weights * scales**2 * series.squares[columns]).sum())
 
         def chosen(block: Stored) -> np.ndarray:
-            own, values = block.among(columns)
+            own, values = block.select_columns(columns)
             return (values * factors[own]).astype(np.float32)
 
-        return cls(joined(series.map(chosen, progress), len(columns)), weights)
+        return cls(join_arrays(series.map(chosen, progress), len(columns)), weights)
 
     def fewer(self, most: int) -> Thinned:
         """Thinned further."""

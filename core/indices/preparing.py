@@ -120,5 +120,5 @@ def evident_preparation(series: np.ndarray, timeline: Timeline) -> Preparation:
     cycle.remove_means(anomalies, None)
     seasonal_part = centred - anomalies[:, 0]
     cycle_share = np.sum(seasonal_part**2) / np.sum(centred**2)
-    negligible_share = _NO_CYCLE * (cycle.freedom - 1) / len(values)
+    negligible_share = _NO_CYCLE * (cycle.parameter_count - 1) / len(values)
     return Preparation("anomalies" if cycle_share < negligible_share else "none")

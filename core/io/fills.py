@@ -45,7 +45,7 @@ _INTEGER_TYPE_ENDS = {255, -128, -127, -32768, -32767, 32767, 65535, 65534}
 _INTEGER_TYPE_ENDS |= {-(2**31), 1 - 2**31, 2**31 - 1, 2**31, 2**32 - 1, 2**32}
 
 HUGE = 1e19  # fills lie above this, but so do data, such as ozone in molecules per cm²
-BEYOND = 9e98  # from here on every number is a fill, as 1e99 and the largest float64 are
+ALWAYS_FILL = 9e98  # from here on every number is a fill, as 1e99 and the largest float64 are
 _FAR_FACTOR = 1e6  # numbers that differ by this factor are not of one quantity
 _MAX_FILL_KINDS = 4  # in one file
 _DISTINCT_SAMPLE_VALUES = 100_000
@@ -76,7 +76,7 @@ def are_fills(values: np.ndarray) -> np.ndarray:
     sizes = np.abs(values[flags])
     with np.errstate(over="ignore"):
         single = sizes.astype(np.float32, copy=False)
-        is_fill = sizes >= sizes.dtype.type(BEYOND)
+        is_fill = sizes >= sizes.dtype.type(ALWAYS_FILL)
     if len(sizes):
         in_range = (single.min() <= _FILL_SIZES) & (single.max() >= _FILL_SIZES)
         is_fill |= np.isin(single, _FILL_SIZES[in_range])

@@ -98,7 +98,7 @@ def _parse_code(word: str, text: str) -> float:
     return code
 
 
-def share_out(
+def settings_by_input(
     text: str, inputs: Sequence[Sequence[str]], main: int | None, data: Sequence[int] | None = None
 ) -> list[str]:
     """Check the `missing` setting of a whole run, and divide it into one for each input.
@@ -111,7 +111,7 @@ def share_out(
     data: the positions of those that hold measurements; None means all. The rest, such as masks,
         get no hints.
 
-    >>> share_out("0; oni: -9; none", [["stack", "ndvi"], ["index", "oni"], ["b"]], 0)
+    >>> settings_by_input("0; oni: -9; none", [["stack", "ndvi"], ["index", "oni"], ["b"]], 0)
     ['0', '0?; -9; none', '0?']
     """
     for part in text.split(";"):
@@ -120,13 +120,15 @@ def share_out(
         if colon and not any(_is_called(name, names) for names in inputs):
             raise _unknown_input_error(name, inputs)
     return [
-        share_of(text, names, main=position == main, data=data is None or position in data)
+        setting_for_input(text, names, main=position == main, data=data is None or position in data)
         for position, names in enumerate(inputs)
     ]
 
 
-def share_of(text: str, names: Sequence[str], main: bool = False, data: bool = True) -> str:
-    """The part of a run's setting for the input with these `names`; see `share_out`."""
+def setting_for_input(
+    text: str, names: Sequence[str], main: bool = False, data: bool = True
+) -> str:
+    """The part of a run's setting for the input with these `names`; see `settings_by_input`."""
     words = []
     applies = data
     suffix = "" if main else _HINT

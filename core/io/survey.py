@@ -37,7 +37,7 @@ class Occurrence(NamedTuple):
         return Occurrence(self.times + other.times, first, last)
 
 
-class Tally(NamedTuple):
+class WindowTally(NamedTuple):
     """The little that a survey needs of one window, which another process can work out.
 
     dates, columns: the window's rows and columns in the survey's sample.
@@ -51,7 +51,9 @@ class Tally(NamedTuple):
     ends: dict[float, Occurrence]
 
     @classmethod
-    def of(cls, values: np.ndarray, dates: np.ndarray, cells: np.ndarray, stride: int) -> Tally:
+    def of(
+        cls, values: np.ndarray, dates: np.ndarray, cells: np.ndarray, stride: int
+    ) -> WindowTally:
         """Tally a window as in `Survey.add`, for a survey that samples every `stride`th cell."""
         ends = {}
         for value, rows in _outermost_values(values):
@@ -89,9 +91,9 @@ class Survey:
 
     def add(self, values: np.ndarray, dates: np.ndarray, cells: np.ndarray) -> None:
         """Count a window, (dates, cells). `dates` and `cells` are its positions in the variable."""
-        self.include(Tally.of(values, dates, cells, self.stride))
+        self.include(WindowTally.of(values, dates, cells, self.stride))
 
-    def include(self, tally: Tally) -> None:
+    def include(self, tally: WindowTally) -> None:
         """Count a window from its tally."""
         self._sample[np.ix_(tally.dates, tally.columns)] = tally.sample
         for value, occurrence in tally.ends.items():

@@ -9,7 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..decomposition.gaps import (
+from ..errors import require_choice
+from ..field import Field
+from ..gaps.hiding import hidden_dates
+from ..gaps.learning import (
     NO_LIMITS,
     Filler,
     Learned,
@@ -20,10 +23,7 @@ from ..decomposition.gaps import (
     sample_of,
     widened,
 )
-from ..decomposition.hiding import hidden_dates
-from ..decomposition.reconstruction import TemporalModes
-from ..errors import require_choice
-from ..field import Field
+from ..gaps.reconstruction import TemporalModes
 from ..runtime.blocks import RawBlock, chunk_slices
 from ..runtime.linalg import column_squares, safe_divide
 from ..runtime.progress import SILENT, Progress
@@ -240,7 +240,9 @@ class GapFilling:
             values = self._padded(raw)
             gaps = np.isnan(values)
             counts = len(values) - gaps.sum(axis=0)
-            wanted = np.flatnonzero(field.preparer.enough(counts) & (counts < len(values)))
+            wanted = np.flatnonzero(
+                field.preparer.has_enough_dates(counts) & (counts < len(values))
+            )
             for columns in (wanted[run] for run in chunk_slices(len(wanted), len(values))):
                 progress.check()
                 own = values.take(columns, axis=1)

@@ -12,9 +12,9 @@ from ..field import Field, Source
 from ..indices.season_values import months_held
 from ..indices.table import IndexTable
 from ..runtime.blocks import Block
-from ..runtime.held import HeldMaps
 from ..runtime.linalg import safe_divide
 from ..runtime.progress import SILENT, Progress
+from ..runtime.stored_maps import StoredMaps
 from ..seasonal import leading_means
 from ..stats.correlation import correlate
 from ..stats.detrending import DeseasonDetrend
@@ -213,7 +213,7 @@ def lead_words(index: str, lag: int) -> str:
     return f"{index} {lag} month{'' if lag == 1 else 's'} earlier"
 
 
-def losses_words(held: HeldMaps, field: Field) -> str:
+def losses_words(held: StoredMaps, field: Field) -> str:
     """Logs the gaps in a `LeadLag`'s seasons, and gives a finding on the results that they cost."""
     losses = np.array(list(held.maps("losses")))
     log_gaps(field.name, losses[:4].sum(axis=1), "cell", field.progress)
@@ -244,7 +244,7 @@ class Overview(NamedTuple):
     strength: np.ndarray
 
 
-def overview(held: HeldMaps, weights: np.ndarray, rate: float) -> Overview:
+def overview(held: StoredMaps, weights: np.ndarray, rate: float) -> Overview:
     """From the `r` and `p_value` of a `LeadLag`, with one false discovery `rate` for all."""
     level, rows = joint_level(held.maps("p_value"), rate), []
     for r, p in zip(held.maps("r"), held.maps("p_value")):

@@ -13,7 +13,8 @@ from ..runtime import limits
 from ..runtime.blocks import chunk_slices
 from ..runtime.linalg import column_squares, product, product_in, safe_divide
 from ..runtime.progress import SILENT, Progress
-from ..series import Series, Stored
+from ..runtime.stored import Stored
+from ..series import Series
 from ..stats.slow_change import MOSTLY_PERCENT, slow_change
 
 _TILE = 2500  # cells
@@ -96,11 +97,11 @@ def teleconnectivity(series: Series, progress: Progress = SILENT) -> Teleconnect
 
 def _tiles(series: Series) -> Iterator[tuple[slice, np.ndarray]]:
     """A tile of correlations stays small however few the dates are."""
-    return chain.from_iterable(series.map(partial(Stored.unit_runs, width=_TILE)))
+    return chain.from_iterable(series.map(partial(Stored.unit_chunks, width=_TILE)))
 
 
 def _shapes(columns: np.ndarray, block: Stored) -> np.ndarray:
-    return block.among(columns)[1].astype(np.float32)
+    return block.select_columns(columns)[1].astype(np.float32)
 
 
 def dipoles(

@@ -26,8 +26,9 @@ from ..errors import TeleconnectError, require_choice
 from ..runtime.blocks import RawBlock
 from ..runtime.linalg import column_squares, eigen, iterated_eigen, product, safe_divide
 from ..runtime.progress import SILENT, Progress
+from ..runtime.stored import Stored
 from ..sata import top_centres
-from ..series import Series, Stored
+from ..series import Series
 
 ORIENTATIONS = ("S", "T")
 _FEW_IMAGES = 5

@@ -24,7 +24,7 @@ from .progress import SILENT, Progress
 B = TypeVar("B")
 T = TypeVar("T")
 BLOCK_VALUES = 2**20  # a block of this many values stays near the processor's cache
-RUN_VALUES = 2**18  # a smaller size, for results of which several copies are alive at once
+CHUNK_VALUES = 2**18  # a smaller size, for results of which several copies are alive at once
 MIN_BLOCK_WIDTH = 32  # cells, however many dates there are
 _MAX_THREADS = min(os.cpu_count() or 1, 3)  # more would only wait for memory
 
@@ -104,7 +104,7 @@ class Blocks(Generic[B]):
 
     def join(self, function: Callable[[B], np.ndarray], progress: Progress = SILENT) -> np.ndarray:
         """The results side by side, for a `function` whose last axis runs along the cells."""
-        return joined(self.map(function, progress), self.size)
+        return join_arrays(self.map(function, progress), self.size)
 
 
 def sum_arrays(arrays: Iterator[np.ndarray]) -> np.ndarray:
@@ -113,7 +113,7 @@ def sum_arrays(arrays: Iterator[np.ndarray]) -> np.ndarray:
     return reduce(iadd, arrays, total)
 
 
-def joined(arrays: Iterable[np.ndarray], size: int) -> np.ndarray:
+def join_arrays(arrays: Iterable[np.ndarray], size: int) -> np.ndarray:
     """Concatenate arrays along their last axis as they arrive, so that none is in memory twice.
 
     size: an upper bound on their total length along that axis.
@@ -138,12 +138,12 @@ def chunk_slices(count: int, each: int, values: int | None = None) -> list[slice
     """Cut `count` items into chunks that are small enough to work on at once.
 
     each: the number of values in one item.
-    values: the most in a chunk, by default `RUN_VALUES`. A chunk has at least one item.
+    values: the most in a chunk, by default `CHUNK_VALUES`. A chunk has at least one item.
 
     >>> [(chunk.start, chunk.stop) for chunk in chunk_slices(5, 10, 20)]
     [(0, 2), (2, 4), (4, 5)]
     """
-    max_values = values if values else RUN_VALUES
+    max_values = values if values else CHUNK_VALUES
     step = max(max_values // max(each, 1), 1)
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
@@ -163,12 +163,12 @@ def array_blocks(values: np.ndarray, width: int | None = None) -> Iterator[RawBl
         yield np.arange(start, start + block.shape[1]), block
 
 
-def map_runs(shape: tuple[int, ...], width: int) -> list[tuple[slice, tuple[slice, ...]]]:
+def map_boxes(shape: tuple[int, ...], width: int) -> list[tuple[slice, tuple[slice, ...]]]:
     """Cut a map of this `shape` into boxes of at most `width` consecutive cells.
 
     Each box comes as the slice of its cell numbers, and as a slice for each axis.
 
-    >>> [(cells.start, cells.stop) for cells, _ in map_runs((2, 3), 2)]
+    >>> [(cells.start, cells.stop) for cells, _ in map_boxes((2, 3), 2)]
     [(0, 2), (2, 3), (3, 5), (5, 6)]
     """
     slices_by_axis = []

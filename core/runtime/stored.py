@@ -34,14 +34,14 @@ class Stored(NamedTuple):
     scales: np.ndarray
     squares: np.ndarray
 
-    def unit(self) -> np.ndarray:
+    def unit_columns(self) -> np.ndarray:
         """The columns scaled to unit length, so that their dot products are correlations."""
         inverse_lengths = safe_divide(np.ones(1), np.sqrt(self.squares), 0.0)
         return self.values * inverse_lengths.astype(np.float32)
 
-    def unit_runs(self, width: int) -> list[tuple[slice, np.ndarray]]:
+    def unit_chunks(self, width: int) -> list[tuple[slice, np.ndarray]]:
         """`unit` in chunks of at most `width` columns, each with its span in the series."""
-        unit = self.unit()
+        unit = self.unit_columns()
         chunks = []
         for start in range(self.span.start, self.span.stop, width):
             span = slice(start, min(start + width, self.span.stop))
@@ -63,11 +63,11 @@ class Stored(NamedTuple):
             values = np.where(gaps, np.nan, values)
         return Block(self.cells, values, gaps)
 
-    def whole(self) -> Block:
+    def as_observed(self) -> Block:
         """The stored values in float64, with the filled ones as if they had been observed."""
         return Block(self.cells, self.values.astype(np.float64), None)
 
-    def among(self, columns: np.ndarray) -> tuple[slice, np.ndarray]:
+    def select_columns(self, columns: np.ndarray) -> tuple[slice, np.ndarray]:
         """Pick those of a series' ascending `columns` that lie in this block.
 
         Returns the slice of `columns` that they are, and their values in float64.

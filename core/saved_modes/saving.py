@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..indices.table import IndexTable
-from ..series import Copy, Series
+from ..series import LaggedCopy, Series
 from .climatology import Climatology
 from .saved import Reference, Saved
 from .sums import Applying, sums_of
@@ -39,8 +39,8 @@ def saved_of(series: Series, record: IndexTable, units: str, filters: np.ndarray
     return Saved(record, units, references, observed)
 
 
-def _as_copy(series: Series) -> Copy:
-    return series.copy or Copy(series, 0, np.arange(series.date_count), np.zeros(series.size))
+def _as_copy(series: Series) -> LaggedCopy:
+    return series.copy or LaggedCopy(series, 0, np.arange(series.date_count), np.zeros(series.size))
 
 
 def _reference(

@@ -39,7 +39,7 @@ class Cycle:
 
     index: each date's row in a table.
     times: the number of rows in a table.
-    freedom: the degrees of freedom that removing the means takes from a cell.
+    parameter_count: the degrees of freedom that removing the means takes from a cell.
     covered: whether the base has every time of year that the timeline has.
     uneven: whether years differ in their times of year, as with a step that does not restart each
         January, or with scattered dates. One time of year may then be seen only early in the
@@ -53,7 +53,7 @@ class Cycle:
         self._seasonal = seasonal
         self._keys, self.index = np.unique(self._season_keys(timeline), return_inverse=True)
         self.times = len(self._keys)
-        self.freedom = self.times
+        self.parameter_count = self.times
 
         order = np.argsort(self.index, kind="stable")
         season_starts = np.flatnonzero(np.diff(self.index[order])) + 1

@@ -56,9 +56,11 @@ class DeseasonDetrend:
         self._curved = curved
         self._terms = _trend_terms(timeline.ticks, curved, self.steps)
         self._complete_basis = self._basis(None)
-        self.parameter_count = self.cycle.freedom + len(self._terms)
-        cycle_and_line = self.cycle.freedom + 1
-        self.fewest_dates = max(cycle_and_line + FEWEST_FREE, FEWEST_CYCLES * self.cycle.freedom)
+        self.parameter_count = self.cycle.parameter_count + len(self._terms)
+        cycle_and_line = self.cycle.parameter_count + 1
+        self.fewest_dates = max(
+            cycle_and_line + FEWEST_FREE, FEWEST_CYCLES * self.cycle.parameter_count
+        )
 
     @classmethod
     def for_test(cls, timeline: Timeline, series: np.ndarray | None = None) -> DeseasonDetrend:
@@ -144,7 +146,7 @@ class DeseasonDetrend:
         count = len(residuals)
         seasonal_variances = self.cycle.deviations(residuals, None) ** 2
         ratios = safe_divide(seasonal_variances, column_squares(residuals) / count, 1.0)
-        years = max(count / self.cycle.freedom - 1, 0)
+        years = max(count / self.cycle.parameter_count - 1, 0)
         variances = (years * np.nan_to_num(ratios) + prior_years) / (years + prior_years)
         return np.sqrt(variances)[self.cycle.index]
 

@@ -124,7 +124,7 @@ class _GroupTest:
         self._uses_ranks = method == "spearman"
         self._detrend = DeseasonDetrend.for_test(timeline, series)
         self._parameter_count = self._detrend.parameter_count + other_series
-        cycle_and_line = self._detrend.cycle.freedom + 1
+        cycle_and_line = self._detrend.cycle.parameter_count + 1
         self._fewest_dates = max(
             self._detrend.fewest_dates, cycle_and_line + other_series + FEWEST_FREE
         )
@@ -237,7 +237,7 @@ class _GroupTest:
     def _variances(self, series: slice, y: np.ndarray) -> np.ndarray:
         """Step 3: V, (series, cells). With no cycle s is 1, and all series share one transform."""
         spectra = self._spectra[series]
-        if self._detrend.cycle.freedom == 1:
+        if self._detrend.cycle.parameter_count == 1:
             return self._double_sum(spectra, np.ones(len(y)), y)
         variances = []
         for spectrum, deviations in zip(spectra, self._deviations.T[series]):

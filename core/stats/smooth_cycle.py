@@ -76,7 +76,7 @@ class SmoothCycle(Cycle):
         harmonics, max_harmonics = self._harmonic_counts()
         self._variance_basis = _harmonic_basis(base_phases, max(harmonics // 2, FEWEST_HARMONICS))
         self._mean_bases = self._bases_to_try(base_phases, harmonics, max_harmonics)
-        self.freedom = self._mean_bases[0].shape[1] * len(self._hours)
+        self.parameter_count = self._mean_bases[0].shape[1] * len(self._hours)
 
     def _harmonic_counts(self) -> tuple[int, int]:
         """K, the number of harmonics that every cell gets, and the most that the dates allow."""

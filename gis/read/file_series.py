@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import TeleconnectError, listing
-from ...core.io.fills import Quantity
 from ...core.io.missing import Missing, Screen, without_questions
+from ...core.io.quantity import Quantity
 from ...core.io.survey import Survey
 from ...core.runtime import limits
 from ...core.runtime.progress import Progress

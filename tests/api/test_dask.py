@@ -86,7 +86,7 @@ def test_any_chunks_on_threads_and_through_the_scratch_file(chunks, memory_mb):
 
 @pytest.mark.parametrize("name", ["sata", "eof", "eot", "trend", "som"])
 def test_the_client_gets_far_less_than_the_data(watching, monkeypatch, name):
-    from teleconnect.core.decomposition import hiding
+    from teleconnect.core.gaps import hiding
     from teleconnect.core.methods.som import organise
 
     monkeypatch.setattr(on_dask, "TASK_VALUES", 2**18)

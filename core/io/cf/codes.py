@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import fills
+from ..quantity import Quantity
 from .declared import Declared
 from .stored import Range, value_range
 from .variables import ReadingLog
@@ -57,7 +58,7 @@ class Codes:
         self._log.record_missing(f"{code:.10g} ({reason})")
 
 
-def presumed_codes(declared: Declared, quantity: fills.Quantity, guess: bool) -> list[float]:
+def presumed_codes(declared: Declared, quantity: Quantity, guess: bool) -> list[float]:
     """Return the codes that a variable has by custom: NetCDF's default fill, or else -9999.
 
     -9999 may be a real depth. It may also be a real stored number where there is an offset, which
@@ -81,7 +82,7 @@ def is_measurement(declared: Declared) -> bool:
     """Whether its attributes alone show that a variable is no map of classes."""
     if declared.scaling or declared.stated_scaling:
         return True
-    return not fills.Quantity.of(declared.units, "").unitless
+    return not Quantity.of(declared.units, "").unitless
 
 
 def holds_measurements(distinct: np.ndarray, flags: Sequence[float]) -> bool:

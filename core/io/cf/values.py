@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..fills import Quantity
 from ..missing import Missing, Screen, code_text
+from ..quantity import Quantity
 from . import codes
 from .declared import Declared
 from .packing import Packing, packing_of, still_packed

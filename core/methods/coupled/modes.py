@@ -226,7 +226,7 @@ def _leading(scores: np.ndarray, count: int) -> np.ndarray:
 
 
 def _check_freedom(series: Series, eofs: int) -> None:
-    free = series.date_count - series.field.preparer.cycle.freedom
+    free = series.date_count - series.field.preparer.cycle.parameter_count
     if eofs >= free:
         raise TeleconnectError(
             f"With {eofs} EOFs in all and {series.date_count} dates, any two fields would "

@@ -13,7 +13,8 @@ import numpy as np
 
 from ...runtime.linalg import column_squares, product, project_out, unit_columns
 from ...runtime.progress import SILENT, Progress
-from ...series import Series, Stored
+from ...runtime.stored import Stored
+from ...series import Series
 from ...stats.autocorrelation import autocorrelation_by_row, lag_one_by_pairs
 from ...stats.detrending import DeseasonDetrend
 from ...stats.polynomials import polynomial_basis
@@ -93,7 +94,7 @@ def sample_cells(
 
 
 def _values_and_gaps(columns: np.ndarray, block: Stored) -> tuple[np.ndarray, np.ndarray]:
-    span, values = block.among(columns)
+    span, values = block.select_columns(columns)
     gaps = block.gaps()
     if gaps is None:
         return values.astype(np.float32), np.zeros(values.shape, bool)
@@ -134,7 +135,7 @@ class LinkSearch:
         self.cells = self.residuals(values, np.hstack([sample.gaps for sample in samples]))
 
         # The line is counted with the slow terms, though `DeseasonDetrend` removes it.
-        removed = Removed(self._detrend.cycle.freedom, len(self._slow_changes) + 1)
+        removed = Removed(self._detrend.cycle.parameter_count, len(self._slow_changes) + 1)
         estimator = autocorrelation_by_row if for_regions else first_lobe
         test = partial(
             ExcessTest, self.cells, self.fields, self.places, timeline, removed, estimator

@@ -10,8 +10,8 @@ from __future__ import annotations
 import numpy as np
 
 from ...runtime.blocks import Block
-from ...runtime.held import HeldMaps
 from ...runtime.linalg import column_squares, safe_divide, unit_columns
+from ...runtime.stored_maps import StoredMaps
 from ...stats.correlation import correlate
 from ...stats.detrending import DeseasonDetrend
 from ...stats.least_squares import centre, dual_basis
@@ -135,7 +135,7 @@ def slow_share(squares: np.ndarray, products: np.ndarray, weights: np.ndarray) -
     return share if size >= least_size else 0.0
 
 
-def slow_shares(maps: HeldMaps, weights: np.ndarray) -> np.ndarray:
+def slow_shares(maps: StoredMaps, weights: np.ndarray) -> np.ndarray:
     """The `slow_share` of each band of some `maps` that include the `MEASURES`."""
     squares_name, products_name = MEASURES
     bands = zip(maps.maps(squares_name), maps.maps(products_name))

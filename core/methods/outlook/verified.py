@@ -10,10 +10,10 @@ import numpy as np
 
 from ...errors import TeleconnectError
 from ...field import Field
-from ...runtime.blocks import RUN_VALUES, Block, in_threads
-from ...runtime.held import HeldMaps
+from ...runtime.blocks import CHUNK_VALUES, Block, in_threads
 from ...runtime.linalg import safe_divide
 from ...runtime.progress import SILENT, Progress
+from ...runtime.stored_maps import StoredMaps
 from ...stats.multiple_testing import FALSE_DISCOVERY_RATE, benjamini_hochberg
 from ...timeline import Timeline
 from .folds import Fold
@@ -63,7 +63,7 @@ class Outlook:
     pairing: Pairing
     settings: Settings
     model: Model
-    held: HeldMaps
+    held: StoredMaps
     tallies: np.ndarray
     past: dict[str, np.ndarray]
     retroactive: Retroactive
@@ -162,9 +162,9 @@ def outlook(
     _check_coverage(known, pairing, progress.still())
     model = Model.of(known, sought, settings, progress.part(0.3, 0.45))
     _refuse_impossible(model.folds[pairing.row], predictor.name, pairing)
-    held = HeldMaps(target.workspace, [*_MEASURES, *["hindcasts"] * hindcasts])
+    held = StoredMaps(target.workspace, [*_MEASURES, *["hindcasts"] * hindcasts])
     tallies, sums = np.zeros((2, 3, BINS)), np.zeros((2, len(_PAST), len(pairing.years)))
-    most = min(max(target.workspace.window_bytes // 256, 2**15), RUN_VALUES)  # copied many times
+    most = min(max(target.workspace.window_bytes // 256, 2**15), CHUNK_VALUES)  # copied many times
 
     def judged(block: Block) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray, np.ndarray]:
         found, weights = model.hindcasts(block), target.weights[block.cells]

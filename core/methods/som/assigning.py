@@ -9,7 +9,7 @@ import numpy as np
 from ...runtime.blocks import BLOCK_VALUES, chunk_slices
 from ...runtime.linalg import column_squares, product, safe_divide, triangular_product
 from ...runtime.progress import Progress
-from ...series import Stored
+from ...runtime.stored import Stored
 from .embedding import Embedding, Points
 from .maps import CorrelationMaps, Nearest, group_sums
 
@@ -62,7 +62,7 @@ def place_all(
     single = prototypes.astype(np.float32)
 
     def placed(block: Stored) -> tuple[np.ndarray, np.ndarray]:
-        unit, own = block.unit(), weights[block.span]
+        unit, own = block.unit_columns(), weights[block.span]
         found, sums = np.empty((3, len(own))), np.zeros(single.shape)
         for run in chunk_slices(len(own), count, BLOCK_VALUES):
             rows = np.ascontiguousarray(unit[:, run].T)

@@ -65,7 +65,7 @@ class Embedding(Blocks[Points]):
         self._base_gram = keep(target)
         root, mean = self.root.astype(np.float32), self._mean.astype(np.float32)
         placed = maps.base.map(
-            lambda b: (b.span, product(b.unit().T - mean, root)), progress.part(0.5, 1)
+            lambda b: (b.span, product(b.unit_columns().T - mean, root)), progress.part(0.5, 1)
         )
         self._blocks = [(span, keep(points)) for span, points in placed]
         self.longest = float(np.sqrt(self.join(lambda block: column_squares(block[1].T)).max()))

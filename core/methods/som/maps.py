@@ -19,7 +19,8 @@ from ...prepare import FEWEST_DATES
 from ...runtime.blocks import BLOCK_VALUES, Centred, RawBlock, chunk_slices
 from ...runtime.linalg import product, safe_divide
 from ...runtime.progress import SILENT, Progress
-from ...series import Series, Stored
+from ...runtime.stored import Stored
+from ...series import Series
 from ...stats.correlation import METHODS
 from ...stats.ranking import ranks
 
@@ -183,13 +184,14 @@ class CorrelationMaps:
         """
         weights = self.weights
         sums = self.base.sum(
-            lambda b: group_sums(b.unit().T, groups[b.span], weights[b.span], count), progress
+            lambda b: group_sums(b.unit_columns().T, groups[b.span], weights[b.span], count),
+            progress,
         )
         return safe_divide(sums, np.bincount(groups, weights, count)[:, None])
 
     def _runs(self, count: int, progress: Progress) -> Iterator[tuple[slice, np.ndarray]]:
         """With few dates a block has very many cells, each of which would get `count` values."""
-        narrowed = partial(Stored.unit_runs, width=max(BLOCK_VALUES // count, 1))
+        narrowed = partial(Stored.unit_chunks, width=max(BLOCK_VALUES // count, 1))
         return chain.from_iterable(self.target.map(narrowed, progress))
 
     def draw_runs(self, vectors: np.ndarray, progress: Progress = SILENT) -> Iterator[RawBlock]:
@@ -209,7 +211,7 @@ class CorrelationMaps:
     def draw(self, vectors: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
         """The same maps whole, (k, cells)."""
         single = np.nan_to_num(vectors).astype(np.float32)
-        maps = self.target.join(lambda block: product(single, block.unit()), progress)
+        maps = self.target.join(lambda block: product(single, block.unit_columns()), progress)
         maps[np.isnan(vectors[:, 0])] = np.nan
         return maps
 
@@ -227,7 +229,9 @@ class CorrelationMaps:
         prototypes: given runs of columns, it gives the maps m, (count, columns), of each.
         """
         nearest = Nearest(*self.directions(prototypes, count, progress.part(0, 0.6)))
-        return self.base.join(lambda block: nearest(block.unit().T, 1.0), progress.part(0.6, 1))
+        return self.base.join(
+            lambda block: nearest(block.unit_columns().T, 1.0), progress.part(0.6, 1)
+        )
 
     def best_units_of(self, vectors: np.ndarray, progress: Progress) -> np.ndarray:
         """`best_units` for the prototypes that `vectors` stand for, drawn where the cells lie."""
@@ -235,13 +239,15 @@ class CorrelationMaps:
 
         def moments(block: Stored) -> np.ndarray:
             sums = np.zeros((len(single), single.shape[1] + 1))
-            for span, unit in block.unit_runs(max(BLOCK_VALUES // len(single), 1)):
+            for span, unit in block.unit_chunks(max(BLOCK_VALUES // len(single), 1)):
                 sums += np.column_stack(_moments(product(single, unit), weights[span], unit))
             return sums
 
         sums = self.target.sum(moments, progress.part(0, 0.6))
         nearest = Nearest(np.ascontiguousarray(sums[:, :-1]), sums[:, -1])
-        return self.base.join(lambda block: nearest(block.unit().T, 1.0), progress.part(0.6, 1))
+        return self.base.join(
+            lambda block: nearest(block.unit_columns().T, 1.0), progress.part(0.6, 1)
+        )
 
     def directions(
         self,
@@ -331,8 +337,8 @@ def _on_rows(series: Series, rows: np.ndarray, method: str, progress: Progress) 
         return series
 
     def centred(stored: Stored) -> tuple[Centred, None]:
-        block = stored.whole().rows(rows)
+        block = stored.as_observed().rows(rows)
         block = block._replace(values=ranks(block.values)) if method == "spearman" else block
         return block.centred(), None
 
-    return series.remade(centred, series.timeline.take(rows), progress.still())[0] or series
+    return series.derive(centred, series.timeline.take(rows), progress.still())[0] or series

@@ -342,6 +342,6 @@ def _jackknife(
     size = len(rows)
     count = min(size // block_lengths(maps.base.timeline, size)[0], MOST_BLOCKS)
     (lost,) = lost_memory(pool, measure.members, [slice(rows[0], rows[-1] + 1)], [size // count])
-    used = min(maps.base.field.preparer.cycle.freedom / size, 1 / FEWEST_BLOCKS)
+    used = min(maps.base.field.preparer.cycle.parameter_count / size, 1 / FEWEST_BLOCKS)
     factors = lost * (1 - used) / (1 - 2 * used)
     return Jackknife.of(pool, measure.members, np.array_split(rows, count), difference, factors)

@@ -10,7 +10,8 @@ import numpy as np
 
 from ...runtime.blocks import Centred, block_width, chunk_slices
 from ...runtime.progress import Progress
-from ...series import Series, Stored
+from ...runtime.stored import Stored
+from ...series import Series
 from .maps import CorrelationMaps
 
 
@@ -46,4 +47,4 @@ def sampled(maps: CorrelationMaps, count: int, progress: Progress) -> Correlatio
 
 
 def _among(columns: np.ndarray, block: Stored) -> np.ndarray:
-    return block.among(columns)[1]
+    return block.select_columns(columns)[1]

@@ -10,7 +10,8 @@ import numpy as np
 from ...runtime.blocks import Centred
 from ...runtime.linalg import product, safe_divide
 from ...runtime.progress import SILENT, Progress
-from ...series import Series, Stored
+from ...runtime.stored import Stored
+from ...series import Series
 from ...stats.resampling import block_bootstrap
 from ...timeline import Timeline
 from .embedding import AllAlike
@@ -141,4 +142,4 @@ def _nearest(refit: Som, axes: np.ndarray) -> Nearest:
 
 
 def _units(nearest: Nearest, rows: np.ndarray, block: Stored) -> np.ndarray:
-    return nearest(unit_rows(block.unit(), rows).T, 1.0)
+    return nearest(unit_rows(block.unit_columns(), rows).T, 1.0)

@@ -120,7 +120,7 @@ def _of_every_part(maps: CorrelationMaps) -> tuple[np.ndarray, np.ndarray]:
 def _gathered(series: Series, columns: np.ndarray) -> np.ndarray:
     """Some rising columns of a series, in float32 with a variance of 1."""
     values = np.empty((series.date_count, len(columns)), np.float32)
-    for span, own in series.map(lambda block: block.among(columns)):
+    for span, own in series.map(lambda block: block.select_columns(columns)):
         deviations = np.sqrt(column_squares(own) / len(own))
         values[:, span] = own / np.where(deviations > 0, deviations, 1)
     return values

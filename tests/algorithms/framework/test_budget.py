@@ -127,7 +127,7 @@ def test_the_pieces_change_no_map(run, tmp_path, monkeypatch, algorithm, outputs
     given = {"INPUT": write_tif(tmp_path / "a.tif", values, jobs.GRID), "INDEX": index}
     whole = run(algorithm, outputs, **given)
     monkeypatch.setattr(blocks, "BLOCK_VALUES", 3000)
-    monkeypatch.setattr(blocks, "RUN_VALUES", 120)
+    monkeypatch.setattr(blocks, "CHUNK_VALUES", 120)
     monkeypatch.setenv("TELECONNECT_MEMORY_MB", "0.01")
     pieces = run(algorithm, outputs, **given)
     for name in outputs.split():

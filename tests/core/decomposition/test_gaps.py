@@ -16,13 +16,13 @@ from support.clouds import (
     reconstructed,
 )
 from support.fields import climate
-from teleconnect.core.decomposition import hiding, refilling
-from teleconnect.core.decomposition.gaps import sample_of
 from teleconnect.core.decomposition.modes import modes_of
-from teleconnect.core.decomposition.reconstruction import TemporalModes
 from teleconnect.core.eof import eof
 from teleconnect.core.errors import Cancelled, TeleconnectError
 from teleconnect.core.field import ArraySource, Field
+from teleconnect.core.gaps import hiding, refilling
+from teleconnect.core.gaps.learning import sample_of
+from teleconnect.core.gaps.reconstruction import TemporalModes
 from teleconnect.core.methods.som.maps import CorrelationMaps
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.progress import Progress

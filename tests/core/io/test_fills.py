@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from teleconnect.core.errors import TeleconnectError
-from teleconnect.core.io.missing import Missing, share_out, without_codes
+from teleconnect.core.io.missing import Missing, settings_by_input, without_codes
 from teleconnect.core.io.survey import Survey
 
 DRY_SEASON = np.arange(420) % 12 < 5
@@ -125,7 +125,7 @@ def test_codes_may_be_listed_in_any_usual_way(text, codes):
 @pytest.mark.parametrize("text", ["cloud", "nan", "nowhere: 0"])
 def test_other_words_are_refused(text):
     with pytest.raises(TeleconnectError, match="`missing`"):
-        share_out(text, [["INPUT"]], 0)
+        settings_by_input(text, [["INPUT"]], 0)
 
 
 def test_a_survey_is_the_same_however_it_is_cut():

@@ -5,8 +5,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from teleconnect.core.errors import TeleconnectError
-from teleconnect.core.io.fills import Quantity, Verdict, judge, may_hold_codes
+from teleconnect.core.io.fills import Verdict, judge, may_hold_codes
 from teleconnect.core.io.missing import Missing, Screen, without_codes
+from teleconnect.core.io.quantity import Quantity
 from teleconnect.core.io.survey import Survey
 from teleconnect.core.runtime.progress import Progress
 

@@ -229,7 +229,7 @@ class Filler(NamedTuple):
         means = safe_divide(values.sum(axis=0), (~gaps).sum(axis=0), 0.0)
         values -= means * ~gaps
         guess = self.modes.estimate(values, gaps, progress) + means
-        usual, factors = fit.usual()
+        usual, factors = fit.baseline_and_factors()
         guess = usual + safe_divide(guess, factors, 0.0)
         observed = np.where(gaps, np.nan, usual + safe_divide(prepared, factors, 0.0))
         keep_in_season(guess, observed, fit.preparer.timeline)

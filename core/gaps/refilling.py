@@ -14,7 +14,7 @@ from ..runtime.blocks import Block, Blocks, Centred, chunk_slices
 from ..runtime.progress import Progress
 from ..runtime.stored import Stored
 from ..runtime.workspace import Fetch
-from .gaps import NO_LIMITS, Filler, Learned, learn, sample_of, widened
+from .learning import NO_LIMITS, Filler, Learned, learn, sample_of, widened
 
 
 class Filling(NamedTuple):
@@ -129,7 +129,7 @@ def _filled(
 
 
 def _sampled(columns: np.ndarray, block: Stored) -> np.ndarray:
-    own, values = block.among(columns)
+    own, values = block.select_columns(columns)
     if (gaps := block.gaps()) is not None:
         values[gaps[:, columns[own] - block.span.start]] = np.nan
     return values.astype(np.float32)

@@ -10,10 +10,10 @@ from .blocks import chunk_slices
 from .workspace import Fetch, Workspace
 
 
-class HeldMaps:
+class StoredMaps:
     """Stores the named `measures` of each block in a workspace, and gives them back as whole maps.
 
-    >>> stored = HeldMaps(Workspace(), ["r"])
+    >>> stored = StoredMaps(Workspace(), ["r"])
     >>> for cell in (3, 7):
     ...     stored.add(np.array([cell]), {"r": np.array([[cell], [-cell]])})
     >>> stored.cells.tolist(), [band.tolist() for band in stored.maps("r")]
