@@ -59,7 +59,9 @@ def eomsap(
         raise TeleconnectError("Events need one source. Give either `index` or `core`.")
     if not given:
         raise TeleconnectError("`inputs` has no variable with dates. Give at least one.")
-    table = None if index is None else shared.table(index, "index", index_fields).single()
+    table = (
+        None if index is None else shared.table(index, "index", index_fields).require_one_series()
+    )
     sources = shared.sources([*given, *[("core", core)] * (core is not None)], grid=True)
     leader = 0 if core is None else len(given)
     chosen = [shared.in_season(shared.in_months(one)) for one in sources]

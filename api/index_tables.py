@@ -9,10 +9,10 @@ import numpy as np
 import xarray as xr
 
 from ..core.errors import TeleconnectError, listing
-from ..core.indices.table import IndexTable, joined
+from ..core.indices.table import IndexTable, join_tables
 from ..core.io.missing import without_codes
-from ..core.io.names import distinct
 from ..core.io.tables.bookkeeping import without_bookkeeping
+from ..core.names import distinct
 from .calls import PROGRESS
 from .datasets import REAL_KINDS, variables_of
 from .times import Times
@@ -34,7 +34,7 @@ def index_table(
     names = variables_of(data) if isinstance(data, xr.Dataset) else []
     if names:
         tables = [_table(data[name], data, argument) for name in names]
-        table = replace(joined(tables), title=argument)
+        table = replace(join_tables(tables), title=argument)
     elif isinstance(data, xr.DataArray):
         table = _table(data, data, argument)
     else:

@@ -14,8 +14,8 @@ from ..core.errors import TeleconnectError, listing
 from ..core.field import Field, Source, positive_weights
 from ..core.indices.table import IndexTable
 from ..core.io.missing import setting_for_input, settings_by_input
-from ..core.io.names import distinct
 from ..core.io.tables.raw_values import without_raw_values
+from ..core.names import distinct
 from ..core.prepare import Preparation
 from ..core.runtime.workspace import DEFAULT_BUDGET_MB, Workspace
 from ..core.seasonal import in_season

@@ -13,7 +13,7 @@ from .errors import listing
 from .field import Source
 from .indices.season_values import period_values
 from .indices.table import IndexTable
-from .io.tables.yearly import WHOLE_YEAR
+from .indices.yearly import WHOLE_YEAR
 from .runtime.blocks import RawBlock
 from .runtime.distributed import Remote, remote_blocks
 from .runtime.progress import SILENT, Progress

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.colors import Colormap, ListedColormap
 from matplotlib.figure import Figure
 
-from ..core.indices.season_values import months_held
+from ..core.indices.season_values import months_covered
 from ..core.indices.table import IndexTable
 from ..core.methods.leadlag import SEASONS, AreaLink, Overview, lead_words
 from ..core.runtime.stored_maps import StoredMaps
@@ -175,7 +175,7 @@ def _early_warning(index: IndexTable, area: np.ndarray, season: Season, lag: int
     """For the last value of the index that is complete before a `season` starts, at this `lag`."""
     if len(area) <= lag:
         return []
-    months = months_held(index, season.earlier(lag).near(index.timeline.dates[0]))
+    months = months_covered(index, season.earlier(lag).near(index.timeline.dates[0]))
     known = f"The {Season(months.start.month, months.months).words} {index.names[0]}"
     if not area[lag] > 0:
         return [f"{known}, which is known before that season starts, gives no early warning."]

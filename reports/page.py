@@ -17,7 +17,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..core.io.names import spreadsheet_text
+from ..core.names import spreadsheet_text
 from ..core.runtime.progress import Progress
 from .saving import save
 

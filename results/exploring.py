@@ -10,8 +10,8 @@ import numpy as np
 
 from ..core.field import Field, Source
 from ..core.indices.table import IndexTable
-from ..core.io.names import distinct
 from ..core.methods.links.maps import cell_series
+from ..core.names import distinct
 from ..core.prepare import Preparation
 from ..core.runtime.blocks import Centred
 from ..core.runtime.linalg import product

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.errors import TeleconnectError
-from ...core.indices.table import IndexTable, joined
+from ...core.indices.table import IndexTable, join_tables
 from ...core.methods.eomsap.events import classify, prepared_index
 from ...core.methods.eomsap.fields import MEASURES
 from ...core.methods.eomsap.levels import Steadying
@@ -76,7 +76,7 @@ class EomsapTable(Algorithm):
         has_events = [
             job[self.CORE_FIELD].casefold() in map(str.casefold, one.names) for one in tables
         ]
-        table = joined(tables, progress, int(np.argmax(has_events)))
+        table = join_tables(tables, progress, int(np.argmax(has_events)))
         core = one_series(table.pick([job[self.CORE_FIELD]]), "CORE_FIELD")
         names = [name for name in table.pick(job[self.FIELDS]).names if name not in core.names]
         if not names:

@@ -26,9 +26,9 @@ from qgis.PyQt import QtCore
 
 from ...core.errors import TeleconnectError
 from ...core.indices.table import IndexTable
-from ...core.io.names import spreadsheet_text
 from ...core.io.tables.identities import description_columns
 from ...core.io.tables.periods import interval_columns
+from ...core.names import spreadsheet_text
 from ...core.runtime.progress import Progress
 from ...core.timeline import Timeline
 from ...gis.gdal_calls import guarded

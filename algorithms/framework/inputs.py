@@ -12,8 +12,8 @@ from ...core import seasonal
 from ...core.errors import TeleconnectError
 from ...core.field import Field, Source
 from ...core.indices.table import IndexTable
-from ...core.io.names import distinct
 from ...core.io.tables.raw_values import without_raw_values
+from ...core.names import distinct
 from ...core.prepare import Preparation
 from ...core.time.parsing import parse_lags
 from ...core.time.seasons import (
@@ -177,7 +177,7 @@ def table(
 ) -> IndexTable:
     """Without `one_season` a yearly table may mix seasons, and must not be joined as it is."""
     found = read_table(source, missing, dated, job.progress, languages, columns)
-    found = found.of_one_season() if one_season else found
+    found = found.require_one_season() if one_season else found
     job.progress.log(f"{source.name}: {found.trimmed().timeline.describe()}.")
     return found
 

@@ -55,7 +55,7 @@ class LeadLag(Algorithm):
     REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
-        index, rate = inputs.index(job).single(), job[self.FALSE_DISCOVERY_RATE]
+        index, rate = inputs.index(job).require_one_series(), job[self.FALSE_DISCOVERY_RATE]
         stack = inputs.stack(job)
         leadlag.require_months(stack)
         field = inputs.plain_field(job, stack, 0.85)

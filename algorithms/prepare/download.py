@@ -92,7 +92,7 @@ def _index(job: Job, entry: Entry, folder: Path) -> None:
     end_marked = fetch(entry["url"], path, job.progress.part(0, 0.8))
     text = path.read_text("utf-8-sig", "replace")
     # A last line with no line end is suspect only if the server marked no end.
-    if not by_year.is_whole(text + "\n" if end_marked else text):
+    if not by_year.is_complete_download(text + "\n" if end_marked else text):
         raise failed(entry["url"], CUT_OFF)
     table = _table(text, entry, job.progress)
     _warn_if_stale(entry, table.timeline, job.progress)

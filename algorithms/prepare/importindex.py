@@ -5,8 +5,8 @@ from pathlib import Path
 from ...core.indices.catalogue import ONE_MONTH
 from ...core.indices.season_values import averaged_table
 from ...core.indices.table import IndexTable
-from ...core.io.names import distinct
 from ...core.io.tables.by_date import series_title
+from ...core.names import distinct
 from ...core.seasonal import seasonal_table, table_summary
 from ...core.time.aggregation import PERIODS
 from ...core.time.months import parse_months

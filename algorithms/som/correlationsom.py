@@ -7,7 +7,6 @@ import numpy as np
 from qgis.core import QgsProcessingOutputMultipleLayers
 
 from ...core.field import Field
-from ...core.io.names import distinct
 from ...core.methods.som.distant_links import RemoteLinks
 from ...core.methods.som.file import Recipe, save_som
 from ...core.methods.som.judging import judged, warn_of_months
@@ -22,6 +21,7 @@ from ...core.methods.som.organise import (
 )
 from ...core.methods.som.stability import Stability
 from ...core.methods.som.trends import pattern_trend_percent
+from ...core.names import distinct
 from ...core.runtime import limits
 from ...gis.geometry.outlines import class_polygons
 from ...results import colours, looks, sidecar

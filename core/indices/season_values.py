@@ -36,7 +36,7 @@ def row_offsets(months: int, window: Window) -> list[int]:
     return [extra_months * row // (row_count - 1) for row in range(row_count)]
 
 
-def months_held(table: IndexTable, season: Interval) -> Interval:
+def months_covered(table: IndexTable, season: Interval) -> Interval:
     """Return all the months that go into a table's values for a `season`.
 
     They reach beyond it where a series is a running mean of more months than the season has.

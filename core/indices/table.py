@@ -11,8 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import TeleconnectError, listing
-from ..io.names import distinct
-from ..io.tables.yearly import WHOLE_YEAR, Years
+from ..names import distinct
 from ..prepare import FEWEST_DATES
 from ..runtime.progress import SILENT, Progress
 from ..time.joins import Join, common_rows
@@ -20,6 +19,7 @@ from ..time.seasons import Season, plan_season
 from ..timeline import Timeline
 from .catalogue import ONE_MONTH, Identity, Window
 from .recognition import index_named, may_be_anomalies
+from .yearly import WHOLE_YEAR, Years
 
 # The name of a coupled mode, as MCA1 or CCA2_response, with anything that a join adds around it.
 _COUPLED_MODE_NAME = re.compile(r"(?<![a-z])[mc]ca\d", re.IGNORECASE)
@@ -124,10 +124,10 @@ class IndexTable:
         # The caller's season overrules the heading, but not titles that name several others.
         seasons_in_titles = Years(self.years.form).seasons(self.names)
         if set(seasons_in_titles) - {None, WHOLE_YEAR, season}:
-            self.of_one_season()
+            self.require_one_season()
         return replace(self, timeline=self.years.dated(self.timeline, season), years=None)
 
-    def of_one_season(self) -> IndexTable:
+    def require_one_season(self) -> IndexTable:
         """Return the table, or refuse it if its series stand for different months of each year."""
         seasons = self._named_seasons()
         if len(seasons) > 1:
@@ -139,7 +139,7 @@ class IndexTable:
             )
         return self
 
-    def single(self) -> IndexTable:
+    def require_one_series(self) -> IndexTable:
         """Return the table, or refuse it if it has several series."""
         if len(self.names) > 1:
             raise TeleconnectError(
@@ -238,7 +238,7 @@ def index_names(tables: Sequence[IndexTable]) -> list[str]:
     return distinct(names)
 
 
-def joined(
+def join_tables(
     tables: Sequence[IndexTable], progress: Progress = SILENT, leader: int = 0
 ) -> IndexTable:
     """Put tables side by side, on the dates that all of them have.

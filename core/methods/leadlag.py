@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import TeleconnectError
 from ..field import Field, Source
-from ..indices.season_values import months_held
+from ..indices.season_values import months_covered
 from ..indices.table import IndexTable
 from ..runtime.blocks import Block
 from ..runtime.linalg import safe_divide
@@ -90,7 +90,7 @@ class LeadLag:
                 "or finer index."
             )
         winter = SEASONS[0].near(own.dates[0])
-        self.known_from = months_held(index, winter).end.month_count - winter.start.month_count
+        self.known_from = months_covered(index, winter).end.month_count - winter.start.month_count
         self._seasons: dict[int, _Season] = {}
         for number, season in enumerate(field.progress.still().each(SEASONS)):
             told = SILENT if self._seasons else field.progress

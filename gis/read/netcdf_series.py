@@ -13,7 +13,7 @@ from ...core.indices.table import IndexTable
 from ...core.io.cf.dates import time_stamps
 from ...core.io.cf.declared import Declared
 from ...core.io.cf.stored import Stored
-from ...core.io.names import distinct
+from ...core.names import distinct
 from ...core.runtime import limits
 from ...core.runtime.progress import Progress
 from ...core.time.calendars import is_time_unit

@@ -7,9 +7,9 @@ from collections.abc import Container, Sequence
 import numpy as np
 
 from ...core.errors import TeleconnectError, listing
-from ...core.io.names import distinct
 from ...core.io.tables.by_date import series_title
 from ...core.io.tables.numbers import is_number
+from ...core.names import distinct
 from ...core.runtime import limits
 from ...core.runtime.progress import Progress
 from ..geometry.grid import Grid

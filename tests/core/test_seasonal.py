@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from teleconnect.core.errors import TeleconnectError
 from teleconnect.core.field import ArraySource
-from teleconnect.core.indices.season_values import months_held
+from teleconnect.core.indices.season_values import months_covered
 from teleconnect.core.indices.table import IndexTable
 from teleconnect.core.methods.composite.phases import phases_of_index
 from teleconnect.core.runtime.progress import SILENT, Progress
@@ -129,9 +129,9 @@ def test_a_running_mean_is_not_averaged_again(season, weights):
 
 def test_the_row_of_november_holds_december():
     november = Interval.of_months(Date(1991, 11), 1)
-    assert months_held(running_table()[1], november).words("standard") == "Oct-Dec 1991"
+    assert months_covered(running_table()[1], november).words("standard") == "Oct-Dec 1991"
     plain = IndexTable("x", months(3), ["x"], np.ones((3, 1)))
-    assert months_held(plain, november) == november
+    assert months_covered(plain, november) == november
 
 
 def test_a_season_on_the_threshold_is_an_event():

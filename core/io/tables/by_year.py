@@ -79,7 +79,7 @@ def refuse_years_across(rows: Sequence[Row]) -> None:
             )
 
 
-def is_whole(text: str) -> bool:
+def is_complete_download(text: str) -> bool:
     """Return whether a downloaded index has come to its end.
 
     A file of NOAA PSL has its missing-value code after its years. Any other must end with a full

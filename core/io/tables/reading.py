@@ -10,6 +10,8 @@ import numpy as np
 
 from ...errors import TeleconnectError
 from ...indices.table import IndexTable
+from ...indices.yearly import Years
+from ...names import distinct
 from ...runtime import limits
 from ...runtime.progress import SILENT, Progress
 from ...time.calendars import GREGORIAN, Date, date_exists
@@ -17,7 +19,6 @@ from ...time.intervals import Interval
 from ...time.stamps import Stamps
 from ...timeline import Timeline
 from .. import missing as missing_values
-from ..names import distinct
 from .bare_years import is_annual_summary
 from .bookkeeping import log_left_out
 from .by_date import read_by_date
@@ -29,7 +30,6 @@ from .identities import identify_series
 from .layout import TextSeries, line_labels
 from .month_names import Languages, translate_months
 from .numbers import are_whole, decimal_mark, parse_numbers
-from .yearly import Years
 
 # 'Missing value: -99.9' and 'NODATA = 9999'
 _DECLARED_CODE = re.compile(

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from ..names import unmarked
+from ...names import unmarked
 from .cells import Row, padded
 from .date_titles import is_about_time, role_of
 from .spaced_titles import (

@@ -40,7 +40,9 @@ def indexed_events(
     progress: Progress,
 ) -> tuple[Field, Phases]:
     """The `seasons` on the years that an index can class, and their phases."""
-    values = leading_means(index.single(), seasons.timeline, seasons.name, [lag], progress)
+    values = leading_means(
+        index.require_one_series(), seasons.timeline, seasons.name, [lag], progress
+    )
     known = ~np.isnan(values[0, :, 0])
     require_years(seasons.timeline.take(known), f"{seasons.name}' with '{index.title}")
     if not known.all():

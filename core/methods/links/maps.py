@@ -11,7 +11,7 @@ from ...errors import TeleconnectError, listing
 from ...field import Field
 from ...indices.preparing import prepared_like
 from ...indices.table import IndexTable
-from ...io.names import distinct
+from ...names import distinct
 from ...runtime.blocks import Block
 from ...runtime.progress import Progress
 from ...seasonal import Seasonal, leading_means

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...errors import TeleconnectError, listing
-from ...indices.season_values import months_held
+from ...indices.season_values import months_covered
 from ...indices.table import IndexTable
 from ...time.intervals import Interval
 from ...time.seasons import season_of
@@ -29,7 +29,7 @@ def refuse_overlap(table: IndexTable, pairing: Pairing) -> None:
     """Refuse a running mean whose row for the predictor's season holds months of the target's."""
     season, target = pairing.seasons(pairing.year)
     for name in table.names:
-        months = months_held(table.pick([name]), season)
+        months = months_covered(table.pick([name]), season)
         if pairing.lead and months.end > target.start:
             raise TeleconnectError(_overlap_words(table, name, months, pairing))
 

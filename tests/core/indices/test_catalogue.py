@@ -7,7 +7,7 @@ from support.files import months
 from support.index_forms import NAMES
 from teleconnect.core.indices.catalogue import KNOWN_INDICES
 from teleconnect.core.indices.recognition import index_named
-from teleconnect.core.indices.table import joined
+from teleconnect.core.indices.table import join_tables
 from teleconnect.core.io.tables.reading import read_index
 
 VALUES = np.random.default_rng(0).standard_normal(36).round(2)
@@ -89,7 +89,7 @@ def test_a_column_that_says_which_season_a_month_lies_in_makes_no_running_mean()
 
 def test_phases_follow_their_series_through_picking_and_joining():
     oni = read_index(RUNNING, "oni.ascii").pick(["anom"]).take(np.arange(3, 30))
-    table = joined([oni, read_index(by_date("ANOM"), "soi"), read_index(by_date("flow"), "x")])
+    table = join_tables([oni, read_index(by_date("ANOM"), "soi"), read_index(by_date("flow"), "x")])
     assert [table.phases(name) for name in table.names] == [
         ("El Niño", "La Niña"),
         ("La Niña", "El Niño"),

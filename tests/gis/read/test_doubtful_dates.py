@@ -90,7 +90,7 @@ def test_months_states_those_of_a_yearly_table(run, tmp_path, row):
     ],
 )
 def test_what_a_tables_first_row_stands_for(header, row, words):
-    table = read_index(yearly(header, row), "file").of_one_season()
+    table = read_index(yearly(header, row), "file").require_one_season()
     assert table.timeline.words(0) == words
     assert table.values[0].tolist() == [A[0]]
 
@@ -106,7 +106,7 @@ def test_what_a_tables_first_row_stands_for(header, row, words):
 )
 def test_tables_that_are_refused(text, cause):
     with pytest.raises(TeleconnectError, match=cause):
-        read_index(text, "file").of_one_season()
+        read_index(text, "file").require_one_season()
 
 
 @pytest.mark.parametrize(

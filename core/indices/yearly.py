@@ -13,10 +13,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...time.months import month_number, season_at_new_year, season_in_year, seasons_named
-from ...time.seasons import Season
-from ...time.stamps import Stamps
-from ...timeline import Timeline
+from ..time.months import month_number, season_at_new_year, season_in_year, seasons_named
+from ..time.seasons import Season
+from ..time.stamps import Stamps
+from ..timeline import Timeline
 
 WHOLE_YEAR = Season(1, 12)
 
