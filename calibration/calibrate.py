@@ -21,8 +21,10 @@ headless.gdal_exceptions(True)
 
 import records  # noqa: E402
 from noises import CASES  # noqa: E402
-from real_nulls import LEVEL, REAL_CASES  # noqa: E402
+from real_nulls import REAL_CASES  # noqa: E402
 from trials import FAR_TAIL, all_real_trials, all_trials, percent_under  # noqa: E402
+
+from teleconnect.core.stats.multiple_testing import LEVEL  # noqa: E402
 
 _FEWEST_RUNS = 4
 # In percent: the sizes that are no miss, and how far power may fall short of what is expected.

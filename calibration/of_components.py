@@ -16,11 +16,11 @@ from teleconnect.core.decomposition.modes import Modes
 from teleconnect.core.decomposition.stability import Resampling
 from teleconnect.core.eof import eof
 from teleconnect.core.eot import eot
+from teleconnect.core.methods.distant_links.search import LinkSearch, sample_cells
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
 from teleconnect.core.space.sphere import EARTH_RADIUS_KM, distances_km, unit_vectors
-from teleconnect.core.stats.distant_links import LinkSearch, sample_cells
 
 SMOOTHING_KM = (500, 1000, 1800, 2500)
 DIPOLE = NORTH.bump(40, 45, 2500) - NORTH.bump(200, 45, 2500)

@@ -30,17 +30,22 @@ POWERS = {
 
 
 def prepared(case: Case | Null, index: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, Block]:
-    usual, dates = Preparation(min_valid=30), case.timeline
-    return prepared_like(index, dates, usual), usual.fit(cells, dates).apply(cells, dates)
+    """The index and the cells as anomalies, as the algorithms have them by default."""
+    preparation = Preparation(min_valid=30)
+    dates = case.timeline
+    block = preparation.fit(cells, dates).apply(cells, dates)
+    return prepared_like(index, dates, preparation), block
 
 
 def p_values(case: Case | Null, index: np.ndarray, cells: np.ndarray, method: str) -> np.ndarray:
+    """The p of each cell's correlation with the index."""
     series, block = prepared(case, index, cells)
     tests = CorrelationTests(series, case.timeline, method)
     return correlation_maps(series, method, tests, None, block)["p_value"][0]
 
 
 def single(method: str, case: Case, random: Random, linked: bool) -> np.ndarray:
+    """The p of 20 cells with one index."""
     return p_values(case, *case.pair(random, 20, linked), method)
 
 
@@ -52,6 +57,7 @@ def given_another(case: Case, random: Random, linked: bool) -> np.ndarray:
 
 
 def partial_p_values(case: Case | Null, indices: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """The p of each cell's partial correlation with the first index, given the others."""
     series, block = prepared(case, indices, cells)
     tests = CorrelationTests(series, case.timeline, partial=True)
     return regression_maps(Regression(series, "ab", Workspace()), tests, block)["p_value"][0]
@@ -59,7 +65,8 @@ def partial_p_values(case: Case | Null, indices: np.ndarray, cells: np.ndarray) 
 
 def whole_map(case: Case, random: Random, linked: bool) -> np.ndarray:
     """Whether any of 200 smooth cells is significant; a quarter of them follow the index."""
-    index, cells = case.draw(case.index, random, 1), case.smooth(random, 10, 20)
+    index = case.draw(case.index, random, 1)
+    cells = case.smooth(random, 10, 20)
     r = case.r * linked * (np.arange(200) < 50)
     cells = case.as_observed(r * index + np.sqrt(1 - r**2) * cells, random)
     return 1 - np.max(
@@ -76,10 +83,12 @@ TRIALS = [
 
 
 def real_map(null: Null, random: Random) -> np.ndarray:
+    """The p of each cell with an index from other years."""
     return p_values(null, null.index(), null.cells, "pearson")
 
 
 def real_partial_map(null: Null, random: Random) -> np.ndarray:
+    """The p of each cell with an index from other years, given a second such index."""
     return partial_p_values(null, null.index(2), null.cells)
 
 

@@ -87,7 +87,9 @@ def in_a_table(case: Case, random: Random, linked: bool) -> np.ndarray:
     """With a link, two of six columns follow the index at r = `R`."""
     index = case.draw(case.index, random, 1)
     r = R * linked * (np.arange(6) < 2)
-    values = case.as_observed(r * index + np.sqrt(1 - r**2) * case.draw(case.cell, random, 6), random)
+    values = case.as_observed(
+        r * index + np.sqrt(1 - r**2) * case.draw(case.cell, random, 6), random
+    )
     return _table_p(case.timeline, case.as_observed(index), values, random)
 
 

@@ -25,7 +25,8 @@ NO_P = np.array(np.nan)
 
 def composite(case: Case, random: Random, linked: bool) -> np.ndarray:
     """The p of the positive phase in 20 skewed cells. A link has r = 0.6."""
-    plan = plan_season(case.timeline, "DJF" * (case.timeline.step.name != "year"), case.name)
+    season = "" if case.timeline.step.name == "year" else "DJF"
+    plan = plan_season(case.timeline, season, case.name)
     index, cells = map(plan.apply, replace(case, r=0.6, gaps=0).pair(random, 20, linked))
     cells = np.exp((cells - cells.mean()) / 2)
     cells[random.random(cells.shape) < case.gaps] = np.nan
@@ -41,9 +42,11 @@ def composite(case: Case, random: Random, linked: bool) -> np.ndarray:
 
 def searched(case: Case, random: Random, linked: bool) -> np.ndarray:
     """Whether any of 50 smooth cells has a strongest link; a fifth of them follow the index."""
-    index, cells = case.draw(case.index, random, 1), case.smooth(random, 5, 10)
+    index = case.draw(case.index, random, 1)
+    noise = case.smooth(random, 5, 10)
     r = 0.6 * linked * (np.arange(50) < 10)
-    cells = replace(case, gaps=case.gaps / 4).as_observed(r * index + np.sqrt(1 - r**2) * cells, random)
+    with_fewer_gaps = replace(case, gaps=case.gaps / 4)
+    cells = with_fewer_gaps.as_observed(r * index + np.sqrt(1 - r**2) * noise, random)
     table = IndexTable("x", case.timeline, ["x"], case.as_observed(index))
     try:
         field = Field(ArraySource(cells, case.timeline), Preparation("none"))
@@ -55,7 +58,10 @@ def searched(case: Case, random: Random, linked: bool) -> np.ndarray:
     return np.array(np.isnan(leadlag.significant_best(best, 0.05)).all(), float)
 
 
-TRIALS = [Trial("Composite", composite, 400, each_cell=True), Trial("Seasons and leads", searched, 100, True)]
+TRIALS = [
+    Trial("Composite", composite, 400, each_cell=True),
+    Trial("Seasons and leads", searched, 100, True),
+]
 
 
 def real_composite(null: Null, random: Random) -> np.ndarray:

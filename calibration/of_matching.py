@@ -18,11 +18,13 @@ def matched(count: int, case: Case, random: Random, linked: bool) -> np.ndarray:
     """The least `p_family` among `count` indices; with one, that is its `p_adjusted`."""
     first, series = case.pair(random, 1, linked)
     others = case.as_observed(case.draw(case.index, random, count))[:, 1:]
-    own = IndexTable("series", case.timeline, ["x"], series)
+    table = IndexTable("series", case.timeline, ["x"], series)
     indices = IndexTable("indices", case.timeline, "abcdef"[:count], np.hstack([first, others]))
     settings = Matching(prewhiten="none", resamples=199, seed=int(random.integers(2**31)))
     # Halfway between its steps of 1/200, so that a true test gives exactly 5%.
-    return np.min([match.p_family for match in compare_indices(own, [indices], settings)]) - 1 / 400
+    return (
+        np.min([match.p_family for match in compare_indices(table, [indices], settings)]) - 1 / 400
+    )
 
 
 TRIALS = [

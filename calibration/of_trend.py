@@ -15,6 +15,7 @@ from teleconnect.core.prepare import Preparation
 
 
 def tested(method: str, case: Case, random: Random, linked: bool) -> np.ndarray:
+    """The p of the trend in each of 200 cells."""
     cells = replace(case, trend=1.5 * linked).as_observed(case.draw(case.cell, random, 200), random)
     block = Preparation(min_valid=30).fit(cells, case.timeline).apply(cells, case.timeline)
     return Trend(case.timeline, method, tau=False)(block)["p_value"][0]

@@ -19,10 +19,9 @@ import numpy as np
 from noises import CHANGES, Random
 from records import Record, record
 
-from teleconnect.core.stats.multiple_testing import benjamini_hochberg
+from teleconnect.core.stats.multiple_testing import LEVEL, benjamini_hochberg
 from teleconnect.core.timeline import Timeline
 
-LEVEL = 0.05
 YEARS_APART = 15
 CHANGE_SIZE = 4  # over the record, in standard deviations of each series' anomalies
 CONTROL = "control run"
@@ -45,6 +44,7 @@ class RealCase:
 
     @property
     def name(self) -> str:
+        """The case's row in the tables."""
         change = f", plus a {self.change}" if self.change else ""
         return f"{self.field}, {self.years} years{change}"
 

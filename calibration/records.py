@@ -56,10 +56,12 @@ class Record:
 
     @property
     def years(self) -> int:
+        """The length of the record."""
         return len(self.values) // 12
 
     @property
     def timeline(self) -> Timeline:
+        """The record's months."""
         return Timeline.starting(f"{self.first_year:04d}-01", "month", len(self.values))
 
     @property
@@ -78,11 +80,13 @@ class Record:
         return self.first_year + np.arange(self.years - years + 1)
 
     def window(self, first_year: int, years: int) -> Record:
+        """The part of the record that begins in `first_year` and lasts this many `years`."""
         start = 12 * (first_year - self.first_year)
         return replace(self, first_year=first_year, values=self.values[start : start + 12 * years])
 
 
 def available() -> bool:
+    """Whether the public data are on this machine."""
     return FOLDER.is_dir()
 
 
@@ -109,7 +113,6 @@ def _read_netcdf(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _read_geotiff(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-
     dataset = gdal.Open(str(path))
     west, width, _, north, _, height = dataset.GetGeoTransform()
     latitudes = north + height * (np.arange(dataset.RasterYSize) + 0.5)

@@ -11,8 +11,9 @@ from types import ModuleType
 
 import numpy as np
 from noises import Case, Random
-from real_nulls import LEVEL, RealTrial
+from real_nulls import RealTrial
 
+from teleconnect.core.stats.multiple_testing import LEVEL
 
 # A map of thousands of cells is decided by its smallest p values, and not by those near 0.05.
 FAR_TAIL = 0.001

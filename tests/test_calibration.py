@@ -9,9 +9,11 @@ from functools import cache
 import numpy as np
 import pytest
 from noises import CASES
-from real_nulls import LEVEL, REAL_CASES
+from real_nulls import REAL_CASES
 from scipy.stats import binom
 from trials import FAR_TAIL, all_real_trials, all_trials, percent_under
+
+from teleconnect.core.stats.multiple_testing import LEVEL
 
 pytestmark = pytest.mark.slow
 
@@ -26,7 +28,9 @@ def unrelated(name):
     """For each case, the p values of each of its records."""
     trial = TRIALS[name]
     runs = {case.name: round(trial.runs * case.effort / 10) for case in CASES.values()}
-    return {case: trial.p_values(CASES[case], False, count) for case, count in runs.items() if count}
+    return {
+        case: trial.p_values(CASES[case], False, count) for case, count in runs.items() if count
+    }
 
 
 def pooled(name):
