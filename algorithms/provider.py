@@ -11,9 +11,11 @@ from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessing
 from qgis.PyQt.QtGui import QIcon
 
 from ..gis.read.archives import remove_shared_copies
+from ..results.declaration import declared_statistics
 from .framework import settings
 from .framework.base import GROUPS, Algorithm
 from .framework.destinations import RASTER_SUFFIXES, SHAPE_SUFFIXES, TABLE_SUFFIXES
+from .framework.statistic_algorithm import algorithm_class
 from .framework.values import plain
 
 ID, NAME = "teleconnect", "Teleconnect"
@@ -22,7 +24,7 @@ _RASTER_DRIVER = "GTiff"
 
 
 def algorithm_classes() -> list[type[Algorithm]]:
-    """Those of every module in the groups' folders, so that a new one needs no entry here."""
+    """Those of the groups' folders and the declared statistics. A new one needs no entry here."""
     modules = [
         importlib.import_module(found.name)
         for group in GROUPS
@@ -30,12 +32,14 @@ def algorithm_classes() -> list[type[Algorithm]]:
             [str(Path(__file__).with_name(group))], f"{__package__}.{group}."
         )
     ]
-    return [
+    written_out = [
         one
         for module in modules
         for one in vars(module).values()
         if Algorithm in getattr(one, "__bases__", ())
     ]
+    declared = [algorithm_class(*entry) for entry in declared_statistics().items()]
+    return [*written_out, *declared]
 
 
 class Provider(QgsProcessingProvider):

@@ -7,6 +7,7 @@ algorithms', in lower case and with the same defaults. `Options` lists those tha
 from ..core.errors import TeleconnectError
 from .associations import eomsap
 from .calls import TeleconnectWarning
+from .declared import declared_functions
 from .inputs import Options
 from .maps import composite, correlate, trend
 from .patterns import eof, eot, sata
@@ -25,3 +26,8 @@ __all__ = [
     "sata",
     "trend",
 ]
+
+# A statistic that is declared in results/declared needs no entry here.
+for _name, _function in declared_functions().items():
+    globals()[_name] = _function
+    __all__ += [_name]

@@ -16,6 +16,8 @@ from ..core.methods.eomsap.miner import Thresholds
 from ..core.methods.eomsap.search import Search, levels_of, pattern_table
 from ..core.prepare import Preparation
 from ..core.runtime import limits
+from ..results.declared.patterns import RULES_TEST
+from ..results.description import ChanceTest, Description
 from .calls import PROGRESS, public
 from .inputs import Options, named_inputs
 from .results import along, dataset
@@ -88,4 +90,9 @@ def eomsap(
         maps = [one.map(measure, grid.size) for one in result.shown[: limits.PATTERN_BANDS]]
         own = np.reshape(maps, (len(maps), grid.size))
         found[f"{measure}_maps"] = grid.labelled(own, None, ["mapped"], units)
-    return dataset("EOMSAP", found, {"value": patterns["value"], "mapped": mapped})
+    description = Description(
+        phases=(phases[1], phases[-1]), test=RULES_TEST if result.tested else ChanceTest()
+    ).on_dates(levels.field.timeline)
+    map_names = ["positive_map", "negative_map", *(f"{measure}_maps" for measure in MEASURES)]
+    coordinates = {"value": patterns["value"], "mapped": mapped}
+    return dataset("EOMSAP", found, coordinates, dict.fromkeys(map_names, description))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,8 +12,10 @@ import xarray as xr
 
 from ..core.errors import require_choice
 from ..core.field import Field
+from ..core.indices.table import IndexTable
 from ..core.methods.composite import events
 from ..core.methods.composite.composite import BANDS, RESAMPLES, TERCILES, Composite
+from ..core.methods.composite.phases import Phases
 from ..core.methods.links import maps, shared_trend
 from ..core.methods.trend.slope import Trend, slope_units, source_for_trend
 from ..core.prepare import METHODS
@@ -19,11 +23,16 @@ from ..core.seasonal import seasonal
 from ..core.stats import correlation
 from ..core.stats.multiple_testing import FALSE_DISCOVERY_RATE
 from ..core.time.seasons import season_of
+from ..results.declared import composite as declared_composite
+from ..results.declared import links
+from ..results.declared import trend as declared_trend
+from ..results.description import Description, Pairing
 from .calls import PROGRESS, public
 from .inputs import Options
-from .results import along, cell_maps, dataset
+from .results import along, cell_maps, dataset, with_test
 
-_SLOW = dict.fromkeys(shared_trend.MEASURES, "1")
+# The maps from which a shared trend's part is found, with their units. They are not returned.
+_TREND_MAP_UNITS = dict.fromkeys(shared_trend.MEASURES, "1")
 
 
 @public(Options)
@@ -52,32 +61,60 @@ def correlate(
     table = shared.table(index, "index", index_fields)
     field = shared.field(shared.source(data))
     table = maps.prepared_index(field, maps.lagged_index(field, table, [lag]))
+
     tests = maps.correlation_tests(table, method, PROGRESS)
     statistic = partial(maps.correlation_maps, table.values, method, tests, None)
-    slope = f"{field.units} per unit of the index".strip()
-    units = {"r": "1", "r2": "1", "slope": slope, "intercept": field.units, "p_value": "1"}
     shared_change = shared_trend.SharedTrend(table.values, table.timeline)
     statistic = partial(maps.with_shared_trend, statistic, shared_change)
-    found = cell_maps(field, statistic, {**units, **_SLOW}, "series", false_discovery_rate)
-    subjects = [f"the map of r with {name}" for name in table.names]
-    found["trend_share"] = _trend_shares(field, found, subjects, shared.detrend)
-    return dataset("correlate", found, {"series": list(table.names)})
+    units = {
+        "r": "1",
+        "r2": "1",
+        "slope": f"{field.units} per unit of the index".strip(),
+        "intercept": field.units,
+        "p_value": "1",
+        **_TREND_MAP_UNITS,
+    }
+    variables = cell_maps(field, statistic, units, "series", false_discovery_rate)
+    map_names = [f"the map of r with {name}" for name in table.names]
+    variables["trend_share"] = _pop_trend_shares(field, variables, map_names, shared.detrend)
+
+    subject = f"{field.name} with {table.title}"
+    descriptions = {
+        cell_map.name: cell_map.describe(subject) for cell_map in links.CORRELATION_MAPS
+    }
+    descriptions = with_test(descriptions, links.TEST_NAME, false_discovery_rate, subject)
+    descriptions = paired_with_index(descriptions, table, lag, shared)
+    return dataset("correlate", variables, {"series": list(table.names)}, descriptions)
 
 
-def _trend_shares(
-    field: Field, maps: dict[str, xr.DataArray], subjects: list[str], detrended: bool
+def paired_with_index(
+    descriptions: Mapping[str, Description], index: IndexTable, lag: int, shared: Options
+) -> dict[str, Description]:
+    """Descriptions with the lag, the dates and the phases of an index on the data's dates."""
+    return {
+        name: description.paired_with(index, [lag], bool(shared.season))
+        for name, description in descriptions.items()
+    }
+
+
+def _pop_trend_shares(
+    field: Field, variables: dict[str, xr.DataArray], map_names: Sequence[str], detrended: bool
 ) -> xr.DataArray:
-    """Takes the `_SLOW` maps out of `maps`, and warns of any band that is mostly a shared trend."""
-    squares, products = (maps.pop(name) for name in _SLOW)
+    """The part of each band that is only a shared trend, with a warning where that is most of it.
+
+    The maps that tell it are taken out of `variables`. `map_names` word the bands for the warning.
+    """
+    squares, products = (variables.pop(name) for name in _TREND_MAP_UNITS)
     shares = []
-    for subject, *pair in zip(subjects, squares, products):
-        values = np.array([field.grid.flat(band, "data") for band in pair])
-        analysed = ~np.isnan(values[0])
+    for map_name, band_squares, band_products in zip(map_names, squares, products):
+        cell_squares = field.grid.flat(band_squares, "data")
+        cell_products = field.grid.flat(band_products, "data")
+        analysed = ~np.isnan(cell_squares)
         share = shared_trend.slow_share(
-            values[0, analysed], values[1, analysed], field.weights[analysed]
+            cell_squares[analysed], cell_products[analysed], field.weights[analysed]
         )
         if share >= shared_trend.MOSTLY:
-            PROGRESS.warn(shared_trend.shared_trend_words(subject, share, detrended))
+            PROGRESS.warn(shared_trend.shared_trend_words(map_name, share, detrended))
         shares.append(share)
     return xr.DataArray(shares, dims=squares.dims[0], attrs={"units": "1"})
 
@@ -109,37 +146,70 @@ def composite(
     `phase_name` has the phases' own names, as El Niño, and `trend_share` is as for `correlate`.
     For amounts such as rain in mm, the anomaly is that of the season's total.
     """
-    shared, listed = Options(**options), (positive_years, negative_years)
+    shared = Options(**options)
+    listed_years = (positive_years, negative_years)
     require_choice("preprocess", shared.preprocess, METHODS)
-    events.require_one_kind(index is not None, listed)
+    events.require_one_kind(index is not None, listed_years)
     source = seasonal(shared.source(data), season, progress=PROGRESS)
     field_of = partial(shared.field, method="none")
     if index is None:
         field = field_of(source)
-        phases = events.listed_events(field, listed)
+        phases = events.listed_events(field, listed_years)
     else:
-        table, limits = shared.table(index, "index", index_fields), (sigma, threshold)
+        table = shared.table(index, "index", index_fields)
         field, phases = events.indexed_events(
-            source, field_of, table, lag, limits, shared.detrend, PROGRESS
+            source, field_of, table, lag, (sigma, threshold), shared.detrend, PROGRESS
         )
     phases.check(PROGRESS)
-    scaled = shared.preprocess in ("standardized", "zscore")
-    units = {"anomaly": "standard deviations" if scaled else field.units}
-    units.update(
-        {"p_value": "1"} if resamples else {}, percent_of_normal="percent", terciles="percent"
-    )
-    statistic = Composite(phases, shared.detrend, scaled, resamples, seed, shared.min_valid)
-    found = cell_maps(field, statistic, {**units, **_SLOW}, "phase", false_discovery_rate)
-    subjects = [f"the composite of {label} years" for label in phases.band_labels]
-    found["trend_share"] = _trend_shares(field, found, subjects, shared.detrend)
-    thirds = [found["terciles"][first :: len(TERCILES)] for first in range(len(TERCILES))]
-    found["terciles"] = xr.concat(thirds, xr.DataArray(list(TERCILES), dims="tercile"))
+
+    standardized = shared.preprocess in ("standardized", "zscore")
+    units = {"anomaly": "standard deviations" if standardized else field.units}
+    if resamples:
+        units["p_value"] = "1"
+    units.update(percent_of_normal="percent", terciles="percent", **_TREND_MAP_UNITS)
+    statistic = Composite(phases, shared.detrend, standardized, resamples, seed, shared.min_valid)
+    variables = cell_maps(field, statistic, units, "phase", false_discovery_rate)
+    map_names = [f"the composite of {label} years" for label in phases.band_labels]
+    variables["trend_share"] = _pop_trend_shares(field, variables, map_names, shared.detrend)
+    variables["terciles"] = _along_terciles(variables["terciles"])
     for name in ("percent_of_normal", "terciles"):  # a difference has neither
-        found[name] = found[name].pad(phase=(0, 1), keep_attrs=True).transpose("phase", ...)
-    listing = {f"event_{name}": values for name, values in phases.columns().items()}
+        padded = variables[name].pad(phase=(0, 1), keep_attrs=True)
+        variables[name] = padded.transpose("phase", ...)
+    event_columns = {f"event_{name}": values for name, values in phases.columns().items()}
+    variables.update(along("event", event_columns))
+
+    rate = false_discovery_rate if resamples else None
+    descriptions = _composite_descriptions(field.name, phases, lag, rate)
     coordinates = {"phase": BANDS, "phase_name": ("phase", phases.band_labels)}
-    result = dataset("composite", {**found, **along("event", listing)}, coordinates)
+    result = dataset("composite", variables, coordinates, descriptions)
     return result.assign_attrs(season=season_of(field.timeline).name)
+
+
+def _along_terciles(odds: xr.DataArray) -> xr.DataArray:
+    """From a band for each phase and tercile, phase by phase, to a dimension for each."""
+    by_tercile = [odds[first :: len(TERCILES)] for first in range(len(TERCILES))]
+    return xr.concat(by_tercile, xr.DataArray(list(TERCILES), dims="tercile"))
+
+
+def _composite_descriptions(
+    subject: str, phases: Phases, lag: int, rate: float | None
+) -> dict[str, Description]:
+    """`rate` is the false discovery rate, or None if there was no test."""
+    descriptions = {
+        "anomaly": replace(declared_composite.ANOMALY, title=f"Composite of {subject}"),
+        "percent_of_normal": replace(
+            declared_composite.PERCENT_OF_NORMAL, title=f"Percent of normal of {subject}"
+        ),
+        "terciles": replace(declared_composite.TERCILE_ODDS, title=f"Odds of {subject}"),
+    }
+    if rate is not None:
+        test_name = declared_composite.TEST_NAME
+        descriptions = with_test(descriptions, test_name, rate, f"the composite of {subject}")
+    pairing = Pairing.of_lags(BANDS, [lag], "month")
+    return {
+        name: declared_composite.with_events(replace(description, pairing=pairing), phases)
+        for name, description in descriptions.items()
+    }
 
 
 @public(Options, without=["preprocess", "detrend"])
@@ -166,6 +236,16 @@ def trend(
     statistic = Trend(field.timeline, method, tau, field.workspace)
     statistic.check(PROGRESS)
     units = {"slope": slope_units(source), "p_value": "1"}
-    units.update({"tau": "1"} if tau else {})
-    found = cell_maps(field, statistic, units, "_band", false_discovery_rate)
-    return dataset("trend", {name: maps[0] for name, maps in found.items()}, {})
+    if tau:
+        units["tau"] = "1"
+    one_band_maps = cell_maps(field, statistic, units, "_band", false_discovery_rate)
+    variables = {name: bands[0] for name, bands in one_band_maps.items()}
+
+    descriptions = {
+        cell_map.name: cell_map.describe(field.name)
+        for cell_map in (declared_trend.SLOPE, declared_trend.TAU)
+    }
+    subject = f"the trend of {field.name}"
+    descriptions = with_test(descriptions, declared_trend.TEST_NAME, false_discovery_rate, subject)
+    descriptions = {name: value.on_dates(field.timeline) for name, value in descriptions.items()}
+    return dataset("trend", variables, {}, descriptions)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ from ..core.methods import tmode
 from ..core.methods.matching.compare import Matching, compare_indices
 from ..core.series import Series
 from ..core.time.seasons import years_apart
+from ..results.declared import patterns as declared
+from ..results.description import ChanceTest, Description
 from .calls import PROGRESS, lags_in, public
 from .inputs import Options
 from .results import along, apart, dataset
@@ -202,4 +205,21 @@ def _result(
         found["centres"] = _map(modes.maps[0], phases, "")
     summary = {**modes.summary(source.grid.areas()[series.cells]), **match_columns(verdicts)}
     coordinates = {"component": modes.names, **source.times.coordinates(series.timeline)}
-    return dataset(method, {**found, **along("component", summary)}, coordinates)
+    descriptions = _descriptions(method, modes, testing)
+    return dataset(method, {**found, **along("component", summary)}, coordinates, descriptions)
+
+
+def _descriptions(method: str, modes: Modes, testing: Resampling) -> dict[str, Description]:
+    """Those of the loadings and the plain correlations."""
+    field = modes.series.field
+    test = declared.STABILITY_TEST if testing.count else ChanceTest()
+    loadings = replace(declared.LOADINGS, measures=[declared.loading_measure(modes)])
+    descriptions = {"loadings": loadings, "correlations": declared.CORRELATIONS}
+    return {
+        name: replace(
+            description.on_dates(field.timeline),
+            title=f"{method} {name} of {field.name}",
+            test=test,
+        )
+        for name, description in descriptions.items()
+    }

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import xarray as xr
 
+from ..core.field import Field
 from ..core.methods.som import organise
 from ..core.methods.som.judging import judged, warn_of_months
 from ..core.methods.som.lattice import Lattice
 from ..core.methods.som.trends import pattern_trend_percent
+from ..results.declared import patterns as declared
+from ..results.description import ChanceTest, Description
 from .calls import PROGRESS, lags_in, public
 from .inputs import Options, named_inputs
 from .results import along, apart, dataset
@@ -80,4 +84,21 @@ def correlation_som(
     summary.update(stability_percent=held.percent, remote_r=links.r, remote_p=links.p)
     summary["trend_percent"] = pattern_trend_percent(som, patterns, PROGRESS)
     found.update(along("cluster", summary))
-    return dataset("correlation-map SOM", found, {"cluster": summary["cluster"]})
+    descriptions = _descriptions(field, bool(resamples))
+    return dataset("correlation-map SOM", found, {"cluster": summary["cluster"]}, descriptions)
+
+
+def _descriptions(field: Field, tested: bool) -> dict[str, Description]:
+    test = declared.STABILITY_TEST if tested else ChanceTest()
+    descriptions = {
+        "regions": declared.SOM_REGIONS,
+        "units": declared.SOM_UNITS,
+        "stability": declared.SOM_STABILITY,
+        "patterns": declared.SOM_PATTERNS,
+    }
+    return {
+        name: replace(
+            description.on_dates(field.timeline), title=f"SOM {name} of {field.name}", test=test
+        )
+        for name, description in descriptions.items()
+    }

@@ -111,6 +111,16 @@ class CellStatistic:
     explanation: str = ""
     citation: str = ""
 
+    def __post_init__(self) -> None:
+        if not self.maps:
+            raise ValueError(f"The statistic '{self.title}' declares no maps.")
+
+    @property
+    def map_names(self) -> list[str]:
+        """The names of the maps that its function must give."""
+        names = [cell_map.name for cell_map in self.maps]
+        return [*names, "p_value"] if self.test else names
+
     def bound(
         self, options: Mapping[str, Any], timeline: Timeline, index: IndexTable | None
     ) -> BlockStatistic:

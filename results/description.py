@@ -93,6 +93,13 @@ class Pairing:
         if any(abs(lag) > _LONGEST_LAG for lag in self.band_lags.values()):
             raise ValueError("a lag is too long")
 
+    @classmethod
+    def of_lags(cls, band_names: Sequence[str], lags: Sequence[int], step: str) -> Pairing:
+        """The pairing of bands at `lags`, of which there is one for each, or one for all."""
+        if len(lags) == 1:
+            return cls(band_lags=dict.fromkeys(band_names, int(lags[0])), lag_step=step)
+        return cls(band_lags=dict(zip(band_names, map(int, lags))), lag_step=step)
+
 
 @dataclass(frozen=True)
 class ChanceTest:
@@ -249,12 +256,19 @@ class Description:
             return self
         return replace(self, dates=[DatesUsed.of(timeline)])
 
-    def on_dates_of_index(self, index: IndexTable) -> Description:
-        """For a result that used the dates on which an index has values.
+    def paired_with(self, index: IndexTable, lags: Sequence[int], by_season: bool) -> Description:
+        """For a result that has a band for each series of an index, named after it.
 
-        index: on the stack's dates. A band that is named after one of its series used the dates
-            of that series.
+        index: on the stack's dates. The result used those on which it has values.
+        lags: one for each series, or one for all. They count months if the stack was taken
+            `by_season`, and otherwise its steps.
         """
+        step = "month" if by_season else index.timeline.step.name
+        paired = replace(self, pairing=Pairing.of_lags(index.names, lags, step))
+        return paired._on_dates_of_index(index).with_index(index)
+
+    def _on_dates_of_index(self, index: IndexTable) -> Description:
+        """Where the series have values on different dates, each band gets its own."""
         valid = ~np.isnan(index.values)
         if not index.timeline.dated or not valid.any():
             return self

@@ -276,10 +276,10 @@ def _pairing(raster: _OldRaster, declared: Pairing) -> Pairing:
     except TeleconnectError:
         return declared
     if raster.algorithm == "composite":
-        return run_settings.lagged_series(band_names, lags[:1], "month")
+        return Pairing.of_lags(band_names, lags[:1], "month")
     if raster.algorithm in _WITH_A_BAND_FOR_EACH_SERIES and index is not None:
         step = "month" if raster.settings.get("SEASON") else index.timeline.step.name
-        return run_settings.lagged_series(index.names, lags, step)
+        return Pairing.of_lags(index.names, lags, step)
     return declared
 
 

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from . import keys
@@ -76,10 +76,3 @@ def completed_pairing(declared: Pairing, settings: Mapping[str, str]) -> Pairing
         single_months=bool(single_months),
         lag=settings.get("LAG", ""),
     )
-
-
-def lagged_series(names: Sequence[str], lags: Sequence[int], step: str) -> Pairing:
-    """The pairing of bands that are named after series. `lags` has one for each, or one for all."""
-    if len(lags) == 1:
-        return Pairing(band_lags=dict.fromkeys(names, lags[0]), lag_step=step)
-    return Pairing(band_lags=dict(zip(names, lags)), lag_step=step)

@@ -1,5 +1,6 @@
 """The commands and the Python examples of the README and the manual, run as they stand."""
 
+import json
 import os
 import re
 import shlex
@@ -84,15 +85,100 @@ def test_make_zip_and_make_demo(tmp_path, own_stack):
     assert own_stack or (copy / "dist" / "teleconnect.zip").exists()
 
 
-def test_the_recipes_for_new_algorithms_need_no_other_edit(inputs, tmp_path):
+@pytest.fixture
+def with_recipes(inputs, tmp_path):
+    """A copy of the plugin, with the files of the development guide added and no other edit."""
     (tmp_path / "profile").mkdir()
     process = QgisProcess(tmp_path / "profile")
     for path, code in re.findall(r"```py\n# (\S+)\n(.*?)```", TEXT, re.S):
         (process.plugins / "teleconnect" / path).write_text(code, "utf-8")
+    return process
+
+
+def in_copy(process, script):
+    """What a script prints as JSON, when `teleconnect` is that copy."""
+    environment = {
+        **process.environment,
+        "PYTHONPATH": os.pathsep.join([str(process.plugins), *sys.path]),
+    }
+    command = [sys.executable, "-c", script]
+    ended = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr
+    return json.loads(ended.stdout)
+
+
+def agreement_by_hand(lag, margin):
+    """The percent at each cell, with the index `lag` earlier."""
+    values = literal.prepare(climate().reshape(96, -1), "anomalies")[lag:]
+    index = literal.prepare(climate()[: 96 - lag, 2, 2, None], "anomalies")[:, 0]
+    counted = np.abs(index) > margin
+    return 100 * (np.sign(values[counted]) == np.sign(index[counted, None])).mean(axis=0)
+
+
+EXPLORING = """
+import json, teleconnect
+from teleconnect.core.runtime.progress import SILENT
+from teleconnect.core.runtime.workspace import Workspace
+from teleconnect.gis.read.stack import RasterSource
+from teleconnect.ui import readings, subjects
+subject = subjects._load(RasterSource("a.tif", "a"), Workspace(), SILENT)
+print(json.dumps([readings.sentence_at(subject, 26, 0), len(subject.provenance.stacks)]))
+"""
+CALLING = """
+import json, xarray
+from teleconnect import api
+sst = xarray.open_dataset("labelled.nc")["sst"]
+index = sst[:, 2, 2].rename("ONI").reset_coords(drop=True)
+result = api.agreement(sst, index, lag=1, margin=0.1)
+try:
+    api.agreement(sst, index, margin=11)
+except api.TeleconnectError as error:
+    share = result.share
+    print(json.dumps([share.values.ravel().tolist(), share.attrs, list(result), str(error)]))
+"""
+
+
+def test_a_declared_statistic_has_its_layer_sentence_report_and_sheet(with_recipes, tmp_path):
+    outputs = {"SHARE": "a.tif", "P_VALUE": "p.tif", "SIGNIFICANT": "s.tif", "REPORT": "r.html"}
+    with_recipes.run("agreement", INPUT="sst.nc", INDEX="oni.csv", LAG=1, MARGIN=0.1, **outputs)
+    expected = agreement_by_hand(lag=1, margin=0.1)
+    assert_allclose(read("a.tif").flat[0], expected, atol=1e-4)
+    assert read("a.tif").tags["TELECONNECT_TITLE"] == "Agreement of sst with oni (lag 1)"
+    assert 'label="50 to 60%"' in (tmp_path / "a.qml").read_text("utf-8")
+
+    sentence, stack_count = in_copy(with_recipes, EXPLORING)
+    assert stack_count == 1 and sentence.startswith(
+        f"This cell has the sign of ONI one month earlier on {expected[26]:.3g}% of the dates. "
+        "That is significant at the map's false discovery rate (p "
+    )
+
+    report = (tmp_path / "r.html").read_text("utf-8")
+    assert report.count("<figure") == 1 and "binomial test" in report
+    assert f"to {expected.max():.3g}%" in report and "1990–1997. Dots mark" in report
+
+    with_recipes.run("mapsheet", INPUT="a.tif", OUTPUT="sheet.svg")
+    sheet = (tmp_path / "sheet.svg").read_text("utf-8")
+    for words in ("dates that agree (%)", "Agreement in sign (anomalies)", "rate of 0.05"):
+        assert words in sheet
+
+
+def test_a_declared_statistic_has_its_function(with_recipes):
+    pytest.importorskip("xarray", reason="teleconnect.api needs xarray")
+    from support.labelled import labelled
+
+    shutil.copytree(ROOT / "api", with_recipes.plugins / "teleconnect" / "api")
+    labelled().rename("sst").to_netcdf("labelled.nc")
+    share, attributes, names, refusal = in_copy(with_recipes, CALLING)
+    assert_allclose(share, agreement_by_hand(lag=1, margin=0.1), atol=1e-4)
+    assert names == ["share", "p_value", "significant"]
+    assert attributes["measure"] == "dates that agree" and attributes["units"] == "%"
+    assert attributes["test"] == "binomial test" and attributes["first_date"] == "1990-02-01"
+    assert refusal == "`margin` is 11. Give a number from 0 to 10."
+
+
+def test_the_recipe_for_a_decomposition_needs_no_other_edit(with_recipes, tmp_path):
+    process = with_recipes
     values = literal.prepare(climate().reshape(96, -1), "anomalies")
-    found = process.run("extremes", INPUT="sst.nc", LOWEST="l.tif", HIGHEST="h.tif")
-    assert_allclose(read(found["LOWEST"]).flat[0], values.min(axis=0), atol=1e-5)
-    assert_allclose(read(found["HIGHEST"]).flat[0], values.max(axis=0), atol=1e-5)
     found = process.run("halves", INPUT="sst.nc", LOADINGS="p.tif", REPORT="r.html")
     halves = values.reshape(96, 2, -1).mean(axis=2)
     precision = np.linalg.inv(np.cov([values[:, 5], *halves.T]))

@@ -240,6 +240,18 @@ class Outputs:
         entry.described = self._description(output.name, declared, grid)
         return entry.described
 
+    def description_of(self, output: Output) -> Description:
+        """The description of a raster that has been written."""
+        description = self._entries[output.name].described
+        if description is None:
+            raise ValueError(f"{output.name} has not been written.")
+        return description
+
+    def describe_unwritten(self, declared: Description, grid: Grid) -> Description:
+        """The whole description of a map that only the report shows."""
+        description = self._describer.complete(declared, grid, self.subjects.metadata())
+        return replace(description, test=self._test)
+
     def _description(self, name: str, declared: Description, grid: Grid) -> Description:
         """The description of the raster output of this name, as the run stands now."""
         description = self._describer.complete(declared, grid, self._metadata(name))

@@ -25,7 +25,6 @@ from ...results.declaration import BlockStatistic, CellMap
 from ...results.declared import significance
 from ...results.description import ChanceTest, Description
 from ...results.looks import Look, Style
-from ...results.run_settings import lagged_series
 from . import styles
 from .features import Features, geometry_of
 from .job import Job
@@ -79,6 +78,11 @@ class Raster:
             description.title, cell_map.style, bands, description.units, description=description
         )
 
+    @property
+    def band_names(self) -> Sequence[str]:
+        """The names of its bands, which for a stack are its dates."""
+        return self.bands.labels if isinstance(self.bands, Timeline) else self.bands
+
     def described(self, change: Callable[[Description], Description]) -> Raster:
         """The same raster, with a change to its description."""
         return replace(self, description=change(self.description))
@@ -123,13 +127,22 @@ def paired_with_index(
 
     index: on the stack's dates. lags: one for each series, or one for all.
     """
-    step = "month" if job.values.get("SEASON") else index.timeline.step.name
-    pairing = lagged_series(index.names, lags, step)
+    by_season = bool(job.values.get("SEASON"))
+    return {
+        output: replace(raster, description=raster.description.paired_with(index, lags, by_season))
+        for output, raster in table.items()
+    }
 
-    def paired(description: Description) -> Description:
-        return replace(description.on_dates_of_index(index), pairing=pairing)
 
-    return {output: raster.described(paired) for output, raster in table.items()}
+def description_of(
+    job: Job, output: Output, raster: Raster, grid: Grid, whole_maps: StoredMaps
+) -> Description:
+    """The description of a map from `cell_maps`, whether or not its output was to be written."""
+    if job.outputs.wants(output):
+        return job.outputs.description_of(output)
+    first_band = whole_maps.band(raster.map_name, 0)
+    declared = _declared(job, raster, grid, first_band[~np.isnan(first_band)], whole_maps)
+    return job.outputs.describe_unwritten(declared, grid)
 
 
 def maps(
@@ -200,23 +213,30 @@ def _writer(
     outputs = job.outputs
     if not isinstance(raster.bands, Timeline):
         outputs.trace(output, grid)
-    meaning = outputs.subjects.meaning(grid) if raster.meaning is None else raster.meaning
     metadata = {**outputs.metadata_of(output), **raster.metadata}
     plan = RasterPlan(grid, raster.bands, raster.dtype, raster.units, metadata, buffer_share)
     with RasterWriter(outputs.file(output), plan, job.progress) as writer:
         yield writer
-        declared = replace(
-            raster.description,
-            title=raster.title,
-            units=raster.units,
-            meaning=meaning,
-            looks=_looks(raster, writer.finish(), meaning, whole_maps),
-        )
+        declared = _declared(job, raster, grid, writer.finish(), whole_maps)
         description = outputs.describe(output, declared, grid)
         for key, text in stored.as_metadata(description).items():
             writer.annotate(key, text)
     renderer = styles.raster_renderer(description.looks[0], description.units)
     outputs.present(output, raster.title, styles.raster_qml(renderer, plan.timeline), raster.height)
+
+
+def _declared(
+    job: Job, raster: Raster, grid: Grid, sample: np.ndarray, whole_maps: StoredMaps | None
+) -> Description:
+    """All that an algorithm says of a raster, given a `sample` of its values."""
+    meaning = job.outputs.subjects.meaning(grid) if raster.meaning is None else raster.meaning
+    return replace(
+        raster.description,
+        title=raster.title,
+        units=raster.units,
+        meaning=meaning,
+        looks=_looks(raster, sample, meaning, whole_maps),
+    )
 
 
 def _looks(
@@ -325,9 +345,9 @@ def _stipple(
 ) -> None:
     """Dots over the significant cells. A raster's style cannot draw those, so they are polygons."""
     overlay = job.outputs.overlay(output, STIPPLE_SUFFIX)
-    if overlay is None or isinstance(raster.bands, Timeline):
+    if overlay is None:
         return
-    names = list(raster.bands)[:_MOST_STIPPLED_BANDS]
+    names = raster.band_names[:_MOST_STIPPLED_BANDS]
     shapes = []
     for _, passed in zip(job.progress.still().each(names), flags):
         is_significant = np.zeros(grid.size, np.int32)

@@ -18,8 +18,7 @@ from ...core.time.seasons import season_of
 from ...reports import terciles
 from ...results import looks
 from ...results.declared import composite as declared
-from ...results.description import ChanceTest
-from ...results.run_settings import lagged_series
+from ...results.description import ChanceTest, Pairing
 from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -163,7 +162,7 @@ class Composite(Algorithm):
             tests = rasters.test_maps(job, test, outputs, f"the composite of {subject}", bands)
             for output, raster in tests.items():
                 table[output] = raster.described(partial(declared.with_events, events=events))
-        pairing = lagged_series([*bands, *thirds], [job[self.LAG]], "month")
+        pairing = Pairing.of_lags([*bands, *thirds], [job[self.LAG]], "month")
         for output, raster in table.items():
             table[output] = raster.described(partial(replace, pairing=pairing))
         reported = job.outputs.wants(self.REPORT)

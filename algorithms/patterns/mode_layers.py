@@ -39,9 +39,8 @@ def write_loadings(
     """The `pairs` of coupled fields have a test of their own."""
     name, bands = maps[0].series.field.name, _bands(modes)
     raster = Raster(f"{method} loadings of {name}", looks.diverging(1), bands)
-    measure = "correlation" if modes.loading == "correlation" else "partial r"
+    measure = patterns.loading_measure(modes)
     if isinstance(modes, MapModes):
-        measure = "component"
         raster = Raster(f"{method} maps of {name}", looks.diverging(), bands, "standard deviations")
     description = _pair_description(modes, pairs) if pairs else _description(modes)
     description = replace(description, measures=[measure], of_response=of_response)

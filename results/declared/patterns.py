@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...core.decomposition.modes import Modes
+from ...core.methods.tmode import MapModes
 from ...core.stats.multiple_testing import LEVEL
 from ..description import ChanceTest, Description, Sentence
 from .links import WEAK_R, link_sentence
@@ -22,6 +24,14 @@ LOADINGS = Description(
     )
 )
 CORRELATIONS = replace(LOADINGS, measures=["correlation"])
+
+
+def loading_measure(modes: Modes) -> str:
+    """What the values of a decomposition's loadings are. In T-mode they are its maps."""
+    if isinstance(modes, MapModes):
+        return "component"
+    return "correlation" if modes.loading == "correlation" else "partial r"
+
 
 SOM_REGIONS = Description(
     numbered=True, sentence=Sentence("This cell's correlation map is most like those of {amount}.")
