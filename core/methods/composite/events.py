@@ -1,4 +1,4 @@
-"""From a stack and an index, or listed years, to what a composite is made of."""
+"""From a stack and an index, or listed years, to the seasons and phases of a composite."""
 
 from __future__ import annotations
 
@@ -15,19 +15,20 @@ from ...seasonal import leading_means
 from .phases import Phases, phases_of_index, phases_of_years, require_years
 
 
-def require_one_kind(indexed: bool, listed: tuple[str, str]) -> None:
+def require_one_kind(has_index: bool, year_lists: tuple[str, str]) -> None:
     """Refuse events that come from both an index and lists of years, or from neither."""
-    if any(listed) == indexed:
+    if any(year_lists) == has_index:
         raise TeleconnectError(
             "Give either `index`, or the years in `positive_years` and `negative_years`, but not "
             "both."
         )
 
 
-def listed_events(field: Field, listed: tuple[str, str]) -> Phases:
-    """The phases of a field of seasonal means, from the positive and the negative years."""
+def listed_events(field: Field, year_lists: tuple[str, str]) -> Phases:
+    """The phases of a field of seasonal means, from lists of the positive and negative years."""
     require_years(field.timeline, field.name)
-    return phases_of_years(*listed, field.timeline)
+    positive, negative = year_lists
+    return phases_of_years(positive, negative, field.timeline)
 
 
 def indexed_events(
@@ -39,19 +40,26 @@ def indexed_events(
     detrend: bool,
     progress: Progress,
 ) -> tuple[Field, Phases]:
-    """The `seasons` on the years that an index can class, and their phases."""
-    values = leading_means(
-        index.require_one_series(), seasons.timeline, seasons.name, [lag], progress
-    )
-    known = ~np.isnan(values[0, :, 0])
-    require_years(seasons.timeline.take(known), f"{seasons.name}' with '{index.title}")
-    if not known.all():
+    """The field of seasonal means in the years for which an index has a value, and their phases.
+
+    seasons: the stack, with one value a year.
+    field_of: makes the field from those of its years that are left.
+    lag: in months, by which the index comes first.
+    limits, detrend: as for `phases_of_index`.
+    """
+    means = leading_means(index.single(), seasons.timeline, seasons.name, [lag], progress)
+    values = means[0, :, 0]
+    has_index = ~np.isnan(values)
+    require_years(seasons.timeline.take(has_index), f"{seasons.name}' with '{index.title}")
+    if not has_index.all():
         progress.log(
-            f"{(~known).sum():,} of the {len(known):,} seasons of '{seasons.name}' are left out, "
-            f"as '{index.title}' has no value for them."
+            f"{(~has_index).sum():,} of the {len(has_index):,} seasons of '{seasons.name}' are "
+            f"left out, as '{index.title}' has no value for them."
         )
-    field = field_of(seasons.take(known))
+
+    field = field_of(seasons.take(has_index))
     require_years(field.timeline, field.name)
+    values = values[has_index][field.rows]
     name = index.names[0]
-    phases = phases_of_index(name, values[0, known, 0][field.rows], field.timeline, limits, detrend)
+    phases = phases_of_index(name, values, field.timeline, limits, detrend)
     return field, replace(phases, identity=index.identities[name])

@@ -18,18 +18,22 @@ from ...time.months import year_of_season
 from ...timeline import Timeline
 from ..eomsap.events import classify
 
-PHASES = {"positive": 1, "negative": -1}
+PHASES = {"positive": 1, "negative": -1}  # the name and the level of each
 FEWEST_EVENTS = 3
-FEWEST_YEARS = FEWEST_FREE + 2
-_UNKNOWN = Identity()
+FEWEST_YEARS = FEWEST_FREE + 2  # the mean and the line use up two
+_UNKNOWN_INDEX = Identity()
+_THRESHOLD_ROUNDING = 1e-6  # of the threshold
 
 
 @dataclass(frozen=True, eq=False)
 class Phases:
-    """For each season of `timeline`: its level of +1, 0 or -1, and the `values` that gave it.
+    """Which seasons of a `timeline`, with one season a year, are positive or negative events.
 
-    `name` is the index's, and is empty for listed years. `bounds` are its limits for an event, and
-    `identity` tells whether it is a known index.
+    levels: (seasons,), +1 for a positive event, -1 for a negative one, and otherwise 0.
+    values: (seasons,), the index that gave the levels. For listed years it is the levels.
+    name: that of the index. It is empty for listed years.
+    bounds: the values at which a negative and a positive event begin.
+    identity: tells whether it is a known index, which has names for its phases.
     """
 
     timeline: Timeline
@@ -37,83 +41,105 @@ class Phases:
     values: np.ndarray
     name: str = ""
     bounds: tuple[float, float] = (-1, 1)
-    identity: Identity = _UNKNOWN
+    identity: Identity = _UNKNOWN_INDEX
 
     @property
     def labels(self) -> tuple[str, str]:
-        """The positive and the negative phase, as 'La Niña' and 'El Niño' for the SOI."""
-        return self.identity.phases(self.name) if self.name else ("positive", "negative")
+        """The names of the positive and negative phase, as 'La Niña' and 'El Niño' for the SOI."""
+        if not self.name:
+            return "positive", "negative"
+        return self.identity.phases(self.name)
 
     @property
     def band_labels(self) -> list[str]:
-        """The same, and their difference."""
-        return [*self.labels, " minus ".join(self.labels)]
+        """The names of the two phases, and of their difference."""
+        positive, negative = self.labels
+        return [positive, negative, f"{positive} minus {negative}"]
 
     @property
     def members(self) -> np.ndarray:
-        """(2, seasons): flags for the positive and the negative events, unless too few."""
-        flags = self.levels == np.array(list(PHASES.values()))[:, None]
-        return flags & (flags.sum(axis=1, keepdims=True) >= FEWEST_EVENTS)
+        """Flags the events of each phase, (2, seasons). A phase with too few of them has none."""
+        is_event = np.array([self.levels == level for level in PHASES.values()])
+        event_counts = is_event.sum(axis=1, keepdims=True)
+        return is_event & (event_counts >= FEWEST_EVENTS)
 
     def years(self, level: int) -> list[str]:
-        """Of one phase, as '1997', or as '1997/98' for a season across the new year."""
-        return [
-            year_words(self.timeline, row) for row in np.flatnonzero(self.levels == level).tolist()
-        ]
+        """The years of one phase, as '1997', or as '1997/98' for a season across the new year."""
+        rows = np.flatnonzero(self.levels == level)
+        return [year_words(self.timeline, row) for row in rows.tolist()]
 
     def table(self) -> IndexTable:
-        """The values that gave the levels."""
-        name = self.name or "phase"
+        """The values that gave the levels, as a table of one series."""
+        column = self.name or "phase"
         values = self.values[:, None]
-        return IndexTable(self.name, self.timeline, [name], values, None, {name: self.identity})
+        identities = {column: self.identity}
+        return IndexTable(self.name, self.timeline, [column], values, None, identities)
 
     def columns(self) -> dict[str, list[str] | np.ndarray]:
-        """A row for each event."""
-        rows, names = np.flatnonzero(self.levels), {level: name for name, level in PHASES.items()}
-        events = self.timeline.take(rows)
+        """The columns of a table that has a row for each event."""
+        rows = np.flatnonzero(self.levels)
+        levels = self.levels[rows]
+        seasons = self.timeline.take(rows).intervals
+        phase_of_level = {level: phase for phase, level in PHASES.items()}
+        label_of_level = dict(zip(PHASES.values(), self.labels))
+        index_values = self.values[rows] if self.name else np.full(len(rows), np.nan)
         return {
-            "year": np.array([year_of_season(season) for season in events.intervals]),
+            "year": np.array([year_of_season(season) for season in seasons]),
             "season": [self.timeline.words(row) for row in rows.tolist()],
-            "phase": [names[level] for level in self.levels[rows]],
-            "index": self.values[rows] if self.name else np.full(len(rows), np.nan),
-            "phase_name": [self.labels[int(level < 0)] for level in self.levels[rows]],
+            "phase": [phase_of_level[level] for level in levels],
+            "index": index_values,
+            "phase_name": [label_of_level[level] for level in levels],
         }
 
     def check(self, progress: Progress = SILENT) -> None:
-        """Refuse too few events, and log the years."""
-        counts = {name: int((self.levels == level).sum()) for name, level in PHASES.items()}
-        remedy = (
-            "Lower `sigma` or `threshold`, or use a longer period."
-            if self.name
-            else "List more in `positive_years` or `negative_years`."
-        )
+        """Refuse too few events or too many, and log the years of each phase."""
+        self._require_usable_counts()
+        for (phase, level), label in zip(PHASES.items(), self.labels):
+            years = self.years(level)
+            count = len(years)
+            if years:
+                heading = phase.title()
+                if self.name:
+                    heading += f" ({label})"
+                progress.log(f"{heading}, {count}: {', '.join(years)}.")
+            is_left_unlisted = not self.name and not years
+            if count < FEWEST_EVENTS and not is_left_unlisted:
+                progress.warn(
+                    f"The {label} phase has {count} of the {FEWEST_EVENTS} events that a "
+                    f"composite needs, so its maps are empty. {self._remedy_for_few_events()}"
+                )
+
+    def _require_usable_counts(self) -> None:
+        year_count = len(self.levels)
+        positive_count = np.count_nonzero(self.levels > 0)
+        negative_count = np.count_nonzero(self.levels < 0)
         if not self.members.any():
+            positive, negative = self.labels
             raise TeleconnectError(
-                f"Too few events: {counts['positive']} {self.labels[0]} and {counts['negative']} "
-                f"{self.labels[1]} in {len(self.levels)} years, and a composite needs "
-                f"{FEWEST_EVENTS}. {remedy}"
+                f"Too few events: {positive_count} {positive} and {negative_count} "
+                f"{negative} in {year_count} years, and a composite needs "
+                f"{FEWEST_EVENTS}. {self._remedy_for_few_events()}"
             )
-        if max(counts.values()) > len(self.levels) - FEWEST_EVENTS:
+        if max(positive_count, negative_count) > year_count - FEWEST_EVENTS:
             raise TeleconnectError(
                 "Nearly every year is in one phase, which leaves no normal to compare with. Use an "
                 "index of anomalies, `sigma` in place of `threshold`, or fewer listed years."
             )
-        for (name, level), label in zip(PHASES.items(), self.labels):
-            if counts[name]:
-                phase = f"{name.title()} ({label})" if self.name else name.title()
-                progress.log(f"{phase}, {counts[name]}: {', '.join(self.years(level))}.")
-            if counts[name] < FEWEST_EVENTS and (self.name or counts[name]):
-                progress.warn(
-                    f"The {label} phase has {counts[name]} of the {FEWEST_EVENTS} events that a "
-                    f"composite needs, so its maps are empty. {remedy}"
-                )
+
+    def _remedy_for_few_events(self) -> str:
+        if self.name:
+            return "Lower `sigma` or `threshold`, or use a longer period."
+        return "List more in `positive_years` or `negative_years`."
 
 
 def year_words(timeline: Timeline, row: int) -> str:
-    """A season's year, or both of them."""
-    own = timeline.intervals[row]
-    first, last = own.start.year, own.last_day(timeline.calendar).year
-    return str(first) if first == last else f"{first}/{last % 100:02d}"
+    """A season's year as '1997', or as '1997/98' if it runs across the new year."""
+    season = timeline.intervals[row]
+    first = season.start.year
+    last = season.last_day(timeline.calendar).year
+    if first == last:
+        return str(first)
+    return f"{first}/{last % 100:02d}"
 
 
 def require_years(timeline: Timeline, name: str) -> None:
@@ -132,51 +158,86 @@ def phases_of_index(
     limits: tuple[float, float | None],
     detrend: bool = False,
 ) -> Phases:
-    """Events lie `limits[0]` standard deviations from the mean, or at ±`limits[1]` as given.
+    """The phases whose events are the seasons in which an index is high, or low.
 
     values: the index's mean in each season of `timeline`, with no NaN.
+    limits: sigma and threshold. An event lies at least sigma standard deviations from the mean; or,
+        if there is a threshold, at or beyond ± that value in the index's own units.
+    detrend: take the index's line out first, unless there is a threshold.
     """
+    sigma, threshold = limits
     if not np.ptp(values):
         raise TeleconnectError(f"'{name}' is the same every year. Choose an index that varies.")
-    if detrend and limits[1] is None:
-        values = prepared_like(values[:, None], timeline, Preparation("none", True))[:, 0]
-    if threshold := limits[1]:  # a mean of -0.1, -0.7 and -0.7 must not miss -0.5 by its rounding
-        on_limit = np.isclose(np.abs(values), threshold, rtol=1e-6, atol=0)
-        values = np.where(on_limit, np.sign(values) * threshold, values)
-    events = classify(name, values, *limits)
-    return Phases(timeline, events.levels.astype(int), values, name, (events.low, events.high))
+    if detrend and threshold is None:
+        line_only = Preparation("none", detrend=True)
+        values = prepared_like(values[:, None], timeline, line_only)[:, 0]
+    if threshold:
+        values = _snapped_to_threshold(values, threshold)
+    events = classify(name, values, sigma, threshold)
+    bounds = (events.low, events.high)
+    return Phases(timeline, events.levels.astype(int), values, name, bounds)
+
+
+def _snapped_to_threshold(values: np.ndarray, threshold: float) -> np.ndarray:
+    """The values, with those that are ± `threshold` but for rounding made exactly so.
+
+    A mean of -0.1, -0.7 and -0.7 must not miss -0.5.
+    """
+    is_on_threshold = np.isclose(np.abs(values), threshold, rtol=_THRESHOLD_ROUNDING, atol=0)
+    return np.where(is_on_threshold, np.sign(values) * threshold, values)
 
 
 def phases_of_years(positive: str, negative: str, timeline: Timeline) -> Phases:
-    """From lists such as '1982, 1997'. A season across the new year is 1997/98.
+    """The phases from two lists of years, such as '1982, 1997'.
 
-    A single year is that of `year_of_season`, as in NOAA's tables: NDJ 1997 and DJF 1998.
+    A season across the new year may be written 1997/98. A single year is that of `year_of_season`,
+    as in NOAA's tables: NDJ 1997 and DJF 1998.
 
     >>> winters = Timeline.starting("DJF 1997", "year", 4)
     >>> phases_of_years("1997/98", "1999, 2000", winters).levels.tolist()
     [0, 1, -1, -1]
     """
     levels = np.zeros(len(timeline), int)
-    for (name, level), text in zip(PHASES.items(), (positive, negative)):
-        rows = _rows(text, timeline, f"{name}_years")
-        if both := [year_words(timeline, row) for row in rows if levels[row]]:
+    for (phase, level), text in zip(PHASES.items(), (positive, negative)):
+        rows = _listed_rows(text, timeline, f"{phase}_years")
+        in_both = [year_words(timeline, row) for row in rows if levels[row]]
+        if in_both:
             raise TeleconnectError(
-                f"{listing(both)} cannot be in both phases. List each year once."
+                f"{listing(in_both)} cannot be in both phases. List each year once."
             )
         levels[rows] = level
     return Phases(timeline, levels, levels.astype(float))
 
 
-def _rows(text: str, timeline: Timeline, argument: str) -> list[int]:
-    known = {f"{year_of_season(one):04d}": row for row, one in enumerate(timeline.intervals)}
-    for row in range(len(timeline)):
-        if "/" in (both := year_words(timeline, row)):
-            known[both] = known[f"{both[:-2]}{timeline.dates[row].year}"] = row
-    words = re.findall(r"[^,;\s]+", re.sub(r"\s*[-–/]\s*", "/", text))
-    if unknown := [word for word in words if word.zfill(4) not in known and word not in known]:
-        first, last = (year_words(timeline, row) for row in (0, len(timeline) - 1))
+def _listed_rows(text: str, timeline: Timeline, argument: str) -> list[int]:
+    """The rows of the years in a list. `argument` names the list in an error."""
+    row_of_year = _rows_by_spelling(timeline)
+    with_slashes = re.sub(r"\s*[-–/]\s*", "/", text)
+    rows = []
+    unknown = []
+    for year in re.findall(r"[^,;\s]+", with_slashes):
+        row = row_of_year.get(year, row_of_year.get(year.zfill(4)))
+        if row is None:
+            unknown.append(year)
+        else:
+            rows.append(row)
+    if unknown:
+        first = year_words(timeline, 0)
+        last = year_words(timeline, len(timeline) - 1)
         raise TeleconnectError(
             f"`{argument}` has {listing(unknown)}, which the data lack. List single years from "
             f"{first} to {last} in full, with commas between."
         )
-    return [known.get(word, known.get(word.zfill(4), -1)) for word in words]
+    return rows
+
+
+def _rows_by_spelling(timeline: Timeline) -> dict[str, int]:
+    """Each season's row, under every way to write its year: '1998', '1997/98' and '1997/1998'."""
+    rows = {}
+    for row, season in enumerate(timeline.intervals):
+        rows[f"{year_of_season(season):04d}"] = row
+        first, slash, last_digits = year_words(timeline, row).partition("/")
+        if slash:
+            rows[f"{first}/{last_digits}"] = row
+            rows[f"{first}/{timeline.dates[row].year}"] = row
+    return rows
