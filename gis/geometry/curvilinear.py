@@ -12,22 +12,38 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
 from ...core.space.sphere import unit_vectors
 from .crs import wgs84
 from .grid import Grid
-from .remapping import jumps, spacing, under
+from .mesh import centre_vectors, steps_along_first_axis
+from .remapping import under
+from .spacing import regular_spacing
 from .thinned import Corners, thinned_sides
 
 _HALO = 8  # cells from the rim of the array within which a place may occur twice
-_SAME = 0.05  # of a cell
-_VAST = 270  # degrees of longitude; a wider grid is laid out as a global one
-_SAMPLED = 200_000  # cells are plenty for a median
+_SAME_PLACE = 0.05  # of a cell
+_MOST_COPIES = 4  # of one place
+_GLOBAL_WIDTH = 270  # degrees of longitude; a wider grid is laid out as a global one
+_MEDIAN_SAMPLE = 200_000  # cells are plenty for a median
+_ROUNDING = 1e-6  # of a cell
+
+# Where a centre must lie, in steps, to be the neighbour beyond an open end.
+_LEAST_AHEAD = 0.25
+_MOST_AHEAD = 1.6
+_MOST_ASIDE = 0.75
 
 
 class CurvilinearCells:
-    """`lon` and `lat` are (rows, columns) in degrees, and NaN or a fill where a cell has none."""
+    """The `Cells` of a curvilinear grid. Each is a parallelogram around its centre.
+
+    lon, lat: (rows, columns), in degrees, with NaN or a fill where a cell has no place.
+    corners: reads the cells' bounds, if the file has them.
+    name: the file's, for messages.
+
+    Only the cells that have a place are stored. A cell's *index* is its position among those, and
+    its *number* is its position in the file. Lengths are in radii of the Earth.
+    """
 
     def __init__(
         self,
@@ -39,187 +55,268 @@ class CurvilinearCells:
     ) -> None:
         from scipy.spatial import cKDTree
 
-        self.crs, self._shape = wgs84(), lon.shape
-        points = _points(lon, lat)
+        self.crs = wgs84()
+        self._rows, self._columns = lon.shape
+        points = centre_vectors(lon, lat)
         self._numbers = np.flatnonzero(~np.isnan(points[..., 0]))
-        self._steps = np.empty((len(self._numbers), 2, 3), np.float32)
-        self._ends = np.empty((len(self._numbers), 2, 2), bool)  # by axis, backward and forward
-        for axis in progress.still().each((0, 1)):
-            steps, ends = _steps(points.swapaxes(0, axis), name)
-            self._steps[:, axis] = steps.swapaxes(0, axis).reshape(-1, 3)[self._numbers]
-            self._ends[:, axis] = ends.swapaxes(0, axis).reshape(-1, 2)[self._numbers]
+        self._count = len(self._numbers)
+        self._steps, self._open_ends = self._measure_steps(points, name, progress)
+
         sides = thinned_sides(points, corners) if corners else None
         self._thinned = sides is not None
         if sides is not None:
-            self._steps, self._ends[:] = sides.reshape(-1, 2, 3)[self._numbers], True
-        self._points = points = points.reshape(-1, 3)[self._numbers]
-        self._lengths = np.linalg.norm(self._steps, axis=2)
-        self._reach = self._lengths.sum(axis=1)
-        self._farthest = float(self._reach.max())
+            self._steps = sides.reshape(-1, 2, 3)[self._numbers]
+            self._open_ends[:] = True
+
+        points = points.reshape(-1, 3)[self._numbers]
+        self._points = points
+        self._step_lengths = np.linalg.norm(self._steps, axis=2)
+        self._radii = self._step_lengths.sum(axis=1)  # no point of a cell is farther away
+        self._largest_radius = float(self._radii.max())
         self._tree = progress.wait_for(
             lambda: cKDTree(points, balanced_tree=False, compact_nodes=False)
         )
         self._join_ends()
-        self._chosen, self.twins = self._find_twins()
+        self._preferred_numbers, self.twins = self._find_twins()
 
-    def _in_steps(self, cells: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """(points, 2): how many rows and columns each point is from the centre of its cell."""
-        steps = self._steps[cells].astype(float)
-        along = np.einsum("nak,nk->na", steps, points - self._points[cells])
-        squares, shear = (steps**2).sum(axis=2), (steps[:, 0] * steps[:, 1]).sum(axis=1)
-        spanned = np.maximum(squares.prod(axis=1) - shear**2, 1e-60)
-        return (along * squares[:, ::-1] - along[:, ::-1] * shear[:, None]) / spanned[:, None]
+    def _measure_steps(
+        self, points: np.ndarray, name: str, progress: Progress
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the cells' steps along both axes, (cells, 2, 3), and their open ends.
+
+        The open ends, (cells, 2, 2), flag by axis where no neighbour lies backward and forward.
+        """
+        steps = np.empty((self._count, 2, 3), np.float32)
+        open_ends = np.empty((self._count, 2, 2), bool)
+        for axis in progress.still().each((0, 1)):
+            axis_steps, axis_ends = steps_along_first_axis(points.swapaxes(0, axis), name)
+            axis_steps = axis_steps.swapaxes(0, axis)
+            axis_ends = axis_ends.swapaxes(0, axis)
+            steps[:, axis] = axis_steps.reshape(-1, 3)[self._numbers]
+            open_ends[:, axis] = axis_ends.reshape(-1, 2)[self._numbers]
+        return steps, open_ends
+
+    def _offsets(self, indices: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """Return how many rows and columns each point is from the centre of its cell, (points, 2).
+
+        With a and b the cell's steps, and d the vector from its centre to the point, these are the
+        least-squares solution of d = i a + j b:
+
+            i = ((a·d)(b·b) - (b·d)(a·b)) / ((a·a)(b·b) - (a·b)²),
+
+        and likewise for j, with a and b exchanged.
+        """
+        steps = self._steps[indices].astype(float)
+        projections = np.einsum("nak,nk->na", steps, points - self._points[indices])
+        squares = (steps**2).sum(axis=2)
+        a_dot_b = (steps[:, 0] * steps[:, 1]).sum(axis=1)
+        determinant = squares.prod(axis=1) - a_dot_b**2
+        determinant = np.maximum(determinant, 1e-60)
+
+        other_squares = squares[:, ::-1]
+        other_projections = projections[:, ::-1]
+        numerators = projections * other_squares - other_projections * a_dot_b[:, None]
+        return numerators / determinant[:, None]
 
     def _join_ends(self) -> None:
-        """The grid goes on where another of its parts lies a step away: round the globe, say."""
-        cells, axes, sides = np.nonzero(self._ends)
-        signs, each = 2 * sides - 1, np.arange(len(cells))
-        beyond = self._points[cells] + signs[:, None] * self._steps[cells, axes]
-        met = self._in_steps(cells, self._points[self._tree.query(beyond)[1]])
-        ahead, aside = signs * met[each, axes], np.abs(met[each, 1 - axes])
-        self._ends[cells, axes, sides] = ~((ahead > 0.25) & (ahead < 1.6) & (aside < 0.75))
+        """Close the open ends where another part of the grid lies a step on, as round the globe."""
+        indices, axes, sides = np.nonzero(self._open_ends)
+        signs = 2 * sides - 1
+        outward = signs[:, None] * self._steps[indices, axes]
+        _, nearest = self._tree.query(self._points[indices] + outward)
+        offsets = self._offsets(indices, self._points[nearest])
+
+        ends = np.arange(len(indices))
+        ahead = signs * offsets[ends, axes]
+        aside = np.abs(offsets[ends, 1 - axes])
+        joined = (ahead > _LEAST_AHEAD) & (ahead < _MOST_AHEAD) & (aside < _MOST_ASIDE)
+        self._open_ends[indices, axes, sides] = ~joined
 
     def _find_twins(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each cell the innermost at its place, since a halo may be left unwritten."""
-        rows, columns = np.divmod(self._numbers, self._shape[1])
-        inward = [
-            np.minimum(at, count - 1 - at).clip(max=_HALO)
-            for at, count in zip((rows, columns), self._shape)
-        ]
-        rim, depth = np.flatnonzero(np.minimum(*inward) < _HALO), inward[0] + inward[1]
-        distances, near = self._tree.query(self._points[rim], 4)
-        same = distances <= _SAME * self._lengths[rim].min(axis=1, keepdims=True)
-        near = np.where(same, near, rim[:, None])
-        best = near[np.arange(len(rim)), (depth[near] * len(depth) - near).argmax(axis=1)]
-        chosen = self._numbers.copy()
-        chosen[rim] = self._numbers[best]
-        twins = np.column_stack([chosen[rim], self._numbers[rim], depth[rim] < depth[best]])
-        return chosen, twins[best != rim]
+        """Return the number of the cell to use in place of each, and the `twins` of `Cells`.
+
+        Of the cells at one place the innermost is used, since a halo may be left unwritten. Of
+        equally deep ones, it is the first.
+        """
+        rows, columns = np.divmod(self._numbers, self._columns)
+        row_depth = _depth_in_halo(rows, self._rows)
+        column_depth = _depth_in_halo(columns, self._columns)
+        depth = row_depth + column_depth
+        halo = np.flatnonzero(np.minimum(row_depth, column_depth) < _HALO)
+
+        distances, candidates = self._tree.query(self._points[halo], _MOST_COPIES)
+        shorter_step = self._step_lengths[halo].min(axis=1, keepdims=True)
+        same_place = distances <= _SAME_PLACE * shorter_step
+        candidates = np.where(same_place, candidates, halo[:, None])
+        priority = depth[candidates] * self._count - candidates
+        best = candidates[np.arange(len(halo)), priority.argmax(axis=1)]
+
+        preferred = self._numbers.copy()
+        preferred[halo] = self._numbers[best]
+        nearer_rim = depth[halo] < depth[best]
+        twins = np.column_stack([preferred[halo], self._numbers[halo], nearer_rim])
+        return preferred, twins[best != halo]
 
     def locate(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        found, known = np.full(len(x), -1), np.flatnonzero(np.isfinite(x + y))
-        points = unit_vectors(x[known], y[known])
-        distances, cells = self._tree.query(points, distance_upper_bound=self._farthest)
-        near = distances <= self._reach[cells.clip(max=len(self._numbers) - 1)]
-        known, points, cells = known[near], points[near], cells[near]
-        steps = self._in_steps(cells, points)
-        inside = ~((steps[:, :, None] * (-1, 1) > 0.5) & self._ends[cells]).any(axis=(1, 2))
-        # Among slanting cells, the nearest centre can be that of the cell next door.
-        astray = np.flatnonzero((np.abs(steps) > 0.5).any(axis=1))
-        others = self._beside(cells[astray], steps[astray])
-        held = (np.abs(self._in_steps(others, points[astray])) <= 0.51).all(axis=1)
-        cells[astray[held]], inside[astray[held]] = others[held], True
-        found[known[inside]] = self._chosen[cells[inside]]
-        return found
+        """Return the number of the cell under each longitude `x` and latitude `y`, or -1."""
+        queries = np.flatnonzero(np.isfinite(x + y))
+        points = unit_vectors(x[queries], y[queries])
+        distances, indices = self._tree.query(points, distance_upper_bound=self._largest_radius)
+        # A point with no centre in reach gets an infinite distance, and an index past the end.
+        radii = self._radii[indices.clip(max=self._count - 1)]
+        near = distances <= radii
+        queries = queries[near]
+        points = points[near]
+        indices = indices[near]
 
-    def _beside(self, cells: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        """The cells that many rows and columns away; any cell where there is none."""
-        numbers = self._numbers[cells] + np.rint(steps.clip(-9, 9)) @ (self._shape[1], 1)
-        return np.searchsorted(self._numbers, numbers.astype(int)).clip(max=len(self._numbers) - 1)
+        offsets = self._offsets(indices, points)
+        past_side = offsets[:, :, None] * (-1, 1) > 0.5
+        past_open_end = past_side & self._open_ends[indices]
+        inside = ~past_open_end.any(axis=(1, 2))
+
+        # Among slanting cells, the nearest centre can be that of the cell next door.
+        strays = np.flatnonzero((np.abs(offsets) > 0.5).any(axis=1))
+        neighbours = self._neighbours(indices[strays], offsets[strays])
+        neighbour_offsets = self._offsets(neighbours, points[strays])
+        in_neighbour = (np.abs(neighbour_offsets) <= 0.51).all(axis=1)
+        corrected = strays[in_neighbour]
+        indices[corrected] = neighbours[in_neighbour]
+        inside[corrected] = True
+
+        numbers = np.full(len(x), -1)
+        numbers[queries[inside]] = self._preferred_numbers[indices[inside]]
+        return numbers
+
+    def _neighbours(self, indices: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """Return the indices of the cells so many rows and columns away, or any if there is none."""
+        whole_offsets = np.rint(offsets.clip(-9, 9))
+        numbers = self._numbers[indices] + whole_offsets @ (self._columns, 1)
+        neighbours = np.searchsorted(self._numbers, numbers.astype(int))
+        return neighbours.clip(max=self._count - 1)
 
     def covered(self, progress: Progress) -> tuple[Grid, np.ndarray]:
-        grid = self._generous_grid()
+        """Return a grid in degrees at the median cell size, and the cell under each centre."""
+        grid = self._enclosing_grid()
         sources = under(self, grid, progress)
         if self._thinned:  # a small cell between the grid's centres has no neighbour to stand in
-            homes = grid.locate(*_degrees(self._points), self.crs)
-            sources.flat[homes[homes >= 0]] = self._chosen[homes >= 0]
-        return _trimmed(grid, sources)
+            lon, lat = _lon_lat(self._points)
+            targets = grid.locate(lon, lat, self.crs)
+            on_grid = targets >= 0
+            sources.flat[targets[on_grid]] = self._preferred_numbers[on_grid]
+        return _trim_empty_margins(grid, sources)
 
-    def _generous_grid(self) -> Grid:
-        x, y, z = self._points.T
-        lon, lat = _degrees(self._points)
-        parallel = np.hypot(x, y).clip(1e-9)
-        some = np.random.default_rng(0).permutation(len(x))[:_SAMPLED]
-        east = np.column_stack([-y[some], x[some], 0 * z[some]]) / parallel[some, None]
-        wide, tall = (
-            np.linalg.norm(np.einsum("nak,nk->na", self._steps[some], direction), axis=1)
-            for direction in (east, np.cross(self._points[some], east))
+    def _enclosing_grid(self) -> Grid:
+        """Return a grid in degrees that holds every cell, with a margin."""
+        lon, lat = _lon_lat(self._points)
+        x, y, _ = self._points.T
+        cos_lat = np.hypot(x, y).clip(1e-9)
+        sample = np.random.default_rng(0).permutation(self._count)[:_MEDIAN_SAMPLE]
+        median_width, median_height = self._median_cell_size(sample, cos_lat[sample])
+        width, origin_lon = regular_spacing(lon[sample], median_width)
+        height, origin_lat = regular_spacing(lat[sample], median_height)
+        margin = np.degrees(self._radii) + height
+
+        # The outermost rows and columns are counted from the cell that is centred on the origin.
+        highest = min((lat + margin).max(), 90)
+        lowest = max((lat - margin).min(), -90)
+        top = math.floor((highest - origin_lat) / height + _ROUNDING)
+        bottom = math.ceil((lowest - origin_lat) / height - _ROUNDING)
+        rows = top - bottom + 1
+
+        first_lon = _after_widest_gap(np.sort(lon), 360)
+        lon = np.where(lon < first_lon, lon + 360, lon)
+        margin = margin / cos_lat  # in degrees of longitude
+        westmost = (lon - margin).min()
+        eastmost = (lon + margin).max()
+        left = math.floor((westmost - origin_lon) / width)
+        right = math.ceil((eastmost - origin_lon) / width)
+        columns = right - left + 1
+        if columns * width > _GLOBAL_WIDTH:
+            left = math.ceil((-180 - origin_lon) / width - _ROUNDING)
+            columns = round(360 / width)
+
+        west = origin_lon + (left - 0.5) * width
+        north = origin_lat + (top + 0.5) * height
+        return Grid(west, north, width, height, rows, columns, self.crs)
+
+    def _median_cell_size(self, indices: np.ndarray, cos_lat: np.ndarray) -> tuple[float, float]:
+        """Return the median extent of these cells in degrees of longitude, and of latitude."""
+        points = self._points[indices]
+        steps = self._steps[indices]
+        x, y, z = points.T
+        eastward = np.column_stack([-y, x, np.zeros_like(z)]) / cos_lat[:, None]
+        northward = np.cross(points, eastward)
+        widths = _extent_along(steps, eastward) / cos_lat
+        heights = _extent_along(steps, northward)
+        return (
+            _step_in_degrees(np.median(widths)),
+            _step_in_degrees(np.median(heights)),
         )
-        width, centre_x = spacing(lon[some], _angle(np.median(wide / parallel[some])))
-        height, centre_y = spacing(lat[some], _angle(np.median(tall)))
-        reach = np.degrees(self._reach) + height
-        top = math.floor((min((lat + reach).max(), 90) - centre_y) / height + 1e-6)
-        bottom = math.ceil((max((lat - reach).min(), -90) - centre_y) / height - 1e-6)
-        lon = np.where(lon < _after_widest_gap(np.sort(lon), 360), lon + 360, lon)
-        left = math.floor(((lon - reach / parallel).min() - centre_x) / width)
-        right = math.ceil(((lon + reach / parallel).max() - centre_x) / width)
-        if (columns := right - left + 1) * width > _VAST:
-            left, columns = math.ceil((-180 - centre_x) / width - 1e-6), round(360 / width)
-        west, north = centre_x + (left - 0.5) * width, centre_y + (top + 0.5) * height
-        return Grid(west, north, width, height, top - bottom + 1, columns, self.crs)
 
 
-def _degrees(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _depth_in_halo(positions: np.ndarray, count: int) -> np.ndarray:
+    """Return how far each row or column is from the nearer end of its axis, up to `_HALO`."""
+    from_end = count - 1 - positions
+    return np.minimum(positions, from_end).clip(max=_HALO)
+
+
+def _extent_along(steps: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """Return the root of the sum of squares of each cell's two steps along its direction."""
+    components = np.einsum("nak,nk->na", steps, directions)
+    return np.linalg.norm(components, axis=1)
+
+
+def _lon_lat(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the longitudes and latitudes of unit vectors, in degrees."""
     x, y, z = points.T
-    return np.degrees(np.arctan2(y, x)), np.degrees(np.arcsin(z.clip(-1, 1)))
+    lon = np.degrees(np.arctan2(y, x))
+    lat = np.degrees(np.arcsin(z.clip(-1, 1)))
+    return lon, lat
 
 
-def _angle(sine: float) -> float:
-    """A step is the mean of two chords, so its length is the sine of its angle."""
-    return max(math.degrees(math.asin(min(sine, 1))), 1e-7)
+def _step_in_degrees(length: float) -> float:
+    """Return the angle of a step. It is the mean of two chords, so its length is the sine."""
+    radians = math.asin(min(length, 1))
+    return max(math.degrees(radians), 1e-7)
 
 
-def _after_widest_gap(rising: np.ndarray, period: float) -> float:
-    return float(rising[np.diff(rising, prepend=rising[-1] - period).argmax()])
+def _after_widest_gap(ascending: np.ndarray, period: float) -> float:
+    """Return the value that follows the widest gap between values on a circle."""
+    gaps = np.diff(ascending, prepend=ascending[-1] - period)
+    return float(ascending[gaps.argmax()])
 
 
-def _trimmed(grid: Grid, sources: np.ndarray) -> tuple[Grid, np.ndarray]:
-    """Without the empty rows and columns around. A region stays in one piece, unless it is vast."""
-    rows, columns = (np.flatnonzero((sources >= 0).any(axis=axis)) for axis in (1, 0))
+def _trim_empty_margins(grid: Grid, sources: np.ndarray) -> tuple[Grid, np.ndarray]:
+    """Drop the empty rows and columns around a grid, and around its `sources`.
+
+    A region stays in one piece across the date line, unless it is wide enough to count as global.
+    """
+    occupied = sources >= 0
+    rows = np.flatnonzero(occupied.any(axis=1))
+    columns = np.flatnonzero(occupied.any(axis=0))
     if not len(rows):
         return grid, sources
-    first = int(_after_widest_gap(columns, grid.columns) if grid.wraps else columns[0])
-    count = int(((columns - first) % grid.columns).max()) + 1
-    if grid.wraps and count * grid.width > _VAST:
-        first, count = 0, grid.columns
-    sources = np.roll(sources, -first, axis=1)[rows[0] : rows[-1] + 1, :count].copy()
-    west, north = grid.west + first * grid.width, grid.north - int(rows[0]) * grid.height
-    west -= 360 * math.floor((west + grid.width / 2 + 180) / 360 + 1e-9)
-    return replace(grid, west=west, north=north, rows=len(sources), columns=count), sources
 
+    first_row = int(rows[0])
+    first_column = int(columns[0])
+    if grid.wraps:
+        first_column = int(_after_widest_gap(columns, grid.columns))
+    shifted_columns = (columns - first_column) % grid.columns
+    column_count = int(shifted_columns.max()) + 1
+    if grid.wraps and column_count * grid.width > _GLOBAL_WIDTH:
+        first_column = 0
+        column_count = grid.columns
+    sources = np.roll(sources, -first_column, axis=1)
+    sources = sources[first_row : rows[-1] + 1, :column_count].copy()
 
-def _points(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-    """Unit vectors, (rows, columns, 3); NaN for the cells that have no place."""
-    possible = (np.abs(lat) <= 90.001) & (np.abs(lon) <= 720)
-    points = unit_vectors(
-        np.where(possible, lon, np.nan).ravel(), np.where(possible, lat, 0).ravel()
+    west = grid.west + first_column * grid.width
+    first_centre = west + grid.width / 2
+    turns = math.floor((first_centre + 180) / 360 + 1e-9)
+    trimmed = replace(
+        grid,
+        west=west - 360 * turns,
+        north=grid.north - first_row * grid.height,
+        rows=len(sources),
+        columns=column_count,
     )
-    points = points.reshape(*lon.shape, 3)
-    # NEMO leaves 0 or -1 in both where it skipped land. A cell may also truly lie there.
-    values, counts = np.unique(lon[possible & (lon == lat)], return_counts=True)
-    filled = (lon == lat) & np.isin(lon, values[counts > 1])
-    at, stated = np.argwhere(filled), points[filled]
-    points[filled | ~possible] = np.nan
-    true = np.zeros(len(at), bool)
-    for way in np.array([(0, 1), (0, -1), (1, 0), (-1, 0)]):
-        one, two = (
-            points[tuple((at + n * way).clip(0, np.subtract(lon.shape, 1)).T)] for n in (1, 2)
-        )
-        off = np.linalg.norm(2 * one - two - stated, axis=1)
-        true |= off < 0.4 * np.linalg.norm(one - two, axis=1)
-    points[tuple(at[true].T)] = stated[true]
-    return points
-
-
-def _steps(points: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's step along the first axis, and whether it lacks a neighbour before and after."""
-    from scipy.ndimage import distance_transform_edt
-
-    links = np.full((len(points) + 1, *points.shape[1:]), np.nan, np.float32)
-    np.subtract(points[1:], points[:-1], out=links[1:-1], casting="same_kind")
-    lengths = np.linalg.norm(links, axis=2)
-    lengths[lengths < 1e-12] = np.nan
-    broken = np.isnan(lengths) | jumps(lengths)
-    links[broken] = 0
-    ends = np.stack([broken[:-1], broken[1:]], axis=2)
-    steps = links[:-1] + links[1:]
-    steps[~ends.any(axis=2)] /= 2
-    if (alone := ends.all(axis=2)).all():
-        raise TeleconnectError(
-            f"The longitudes and latitudes of '{name}' are missing, or form a single line, so its "
-            "cells have no size. Use a file with at least two rows and columns of coordinates."
-        )
-    if alone.any():  # in a strait one cell wide, between cells with no coordinates
-        nearest = distance_transform_edt(alone, return_distances=False, return_indices=True)
-        steps[alone] = steps[nearest[0][alone], nearest[1][alone]]
-    return steps, ends
+    return trimmed, sources

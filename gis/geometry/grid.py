@@ -1,4 +1,4 @@
-"""Regular grids. Cells are numbered row by row from the north-west."""
+"""Regular grids, and how a file's rows and columns lie on one."""
 
 from __future__ import annotations
 
@@ -18,6 +18,9 @@ from .crs import ground_areas, is_earthly, is_geographic, same_crs, transform, t
 
 _UNEVENNESS = 0.05  # of a cell; Gaussian latitudes stay well within it
 _ON_EDGE = 1e-9  # of a cell
+_SAME_EDGE = 0.01  # of a cell
+_MOST_LONGITUDE = 1080
+_MOST_LATITUDE = 270
 REMAP = (
     "Get a version on a regular latitude-longitude grid (most archives offer one), or remap it "
     "first, for example with 'cdo remapbil,r360x180'."
@@ -30,6 +33,13 @@ class UnevenGrid(TeleconnectError):
 
 @dataclass(frozen=True)
 class Grid:
+    """A north-up grid of equal cells, which are numbered row by row from the north-west.
+
+    west, north: the outer edges, in the units of `crs`.
+    width, height: the size of one cell, in the same units.
+    crs: the coordinate system as WKT, or empty if it is unknown.
+    """
+
     west: float
     north: float
     width: float
@@ -40,138 +50,210 @@ class Grid:
 
     def __post_init__(self) -> None:
         limits.enforce(self.size, limits.CELLS, "cells", "Use a smaller area or larger cells.")
-        if (
-            self.geographic
-            and max(map(abs, (self.west, self.east, 4 * self.north, 4 * self.south))) > 1080
-        ):
+        if not self.geographic:
+            return
+        longitude = max(abs(self.west), abs(self.east))
+        latitude = max(abs(self.north), abs(self.south))
+        if longitude > _MOST_LONGITUDE or latitude > _MOST_LATITUDE:
             raise TeleconnectError(
                 f"A grid of {self.describe()} cannot be in degrees. Check its coordinate system."
             )
 
     @property
     def size(self) -> int:
+        """The number of cells."""
         return self.rows * self.columns
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of rows and columns."""
         return self.rows, self.columns
 
     @property
     def east(self) -> float:
+        """The outer edge of the last column."""
         return self.west + self.columns * self.width
 
     @property
     def south(self) -> float:
+        """The outer edge of the last row."""
         return self.north - self.rows * self.height
 
     @property
     def geotransform(self) -> tuple[float, ...]:
+        """The six numbers by which GDAL places a raster."""
         return self.west, self.width, 0.0, self.north, 0.0, -self.height
 
     @property
     def geographic(self) -> bool:
+        """Whether the coordinates are longitude and latitude in degrees."""
         return is_geographic(self.crs)
 
     @property
     def wraps(self) -> bool:
-        """Whether its last column adjoins its first."""
-        return abs(self.east - self.west - turn(self.crs)) < _UNEVENNESS * self.width
+        """Whether the grid circles the globe, so that its last column adjoins its first."""
+        mismatch = self.east - self.west - turn(self.crs)
+        return abs(mismatch) < _UNEVENNESS * self.width
 
     @cached_property
     def x(self) -> np.ndarray:
-        return self.west + (np.arange(self.columns) + 0.5) * self.width
+        """The centre of each column, from west to east."""
+        positions = np.arange(self.columns) + 0.5
+        return self.west + positions * self.width
 
     @cached_property
     def y(self) -> np.ndarray:
-        return self.north - (np.arange(self.rows) + 0.5) * self.height
+        """The centre of each row, from north to south."""
+        positions = np.arange(self.rows) + 0.5
+        return self.north - positions * self.height
 
     def describe(self) -> str:
+        """Return the grid's size and extent in words, for a message."""
         return (
             f"{self.columns} x {self.rows} cells of {self.width:.6g} x {self.height:.6g}, x "
             f"{self.west:.6g} to {self.east:.6g}, y {self.south:.6g} to {self.north:.6g}"
         )
 
     def matches(self, other: Grid) -> bool:
+        """Tell whether two grids have the same cells, to within a hundredth of a cell."""
+        if self.shape != other.shape:
+            return False
         shifts = np.subtract(
             (self.west, self.east, self.north, self.south),
             (other.west, other.east, other.north, other.south),
         )
-        close = np.abs(shifts).max() < 0.01 * min(self.width, self.height)
-        return bool(self.shape == other.shape and close and same_crs(self.crs, other.crs))
+        tolerance = _SAME_EDGE * min(self.width, self.height)
+        same_edges = bool(np.abs(shifts).max() < tolerance)
+        return same_edges and same_crs(self.crs, other.crs)
 
     def centres(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the x and y of the centres of `cells`."""
         rows, columns = np.divmod(cells, self.columns)
         return self.x[columns], self.y[rows]
 
+    def transformed_centres(self, cells: np.ndarray, crs: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return the centres of `cells` in another system, or NaN if they have no place there."""
+        x, y = self.centres(cells)
+        return transform(x, y, self.crs, crs)
+
     def places(self, cells: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
-        """(cells, 3): in km from the Earth's centre; NaN without a coordinate system."""
-        places = np.full((len(cells), 3), np.nan)
-        if is_earthly(self.crs):
-            for run in progress.still().each(chunk_slices(len(cells), 5)):
-                degrees = transform(*self.centres(cells[run]), self.crs, wgs84())
-                places[run] = EARTH_RADIUS_KM * unit_vectors(*degrees)
-        return places
+        """Return the centres of `cells` in space, (cells, 3), in km from the Earth's centre.
+
+        They are NaN without a coordinate system.
+        """
+        points = np.full((len(cells), 3), np.nan)
+        if not is_earthly(self.crs):
+            return points
+        chunks = chunk_slices(len(cells), 5)
+        for chunk in progress.still().each(chunks):
+            lon, lat = self.transformed_centres(cells[chunk], wgs84())
+            points[chunk] = EARTH_RADIUS_KM * unit_vectors(lon, lat)
+        return points
 
     def position(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How many columns east of the western edge, and rows south of the northern one.
+        """Return how many columns east and rows south of the north-west corner each point is.
 
-        Places a whole turn of the globe apart are the same.
+        Places a whole turn of the globe apart are the same. So on a map that repeats, a point just
+        west of the grid is counted as almost a turn to the east.
         """
-        east, slack = x - self.west, _ON_EDGE * self.width
-        if width := turn(self.crs):
-            beyond = np.abs(east / (self.east - self.west) - 0.5) >= 0.5
-            east = np.where(beyond, (east + slack) % width - slack, east)
-        across = east / self.width
-        return np.minimum(across, self.columns) if self.wraps else across, (
-            self.north - y
-        ) / self.height
+        eastward = x - self.west
+        period = turn(self.crs)
+        if period:
+            slack = _ON_EDGE * self.width
+            span = self.east - self.west
+            outside = np.abs(eastward / span - 0.5) >= 0.5
+            wrapped = (eastward + slack) % period - slack
+            eastward = np.where(outside, wrapped, eastward)
+        across = eastward / self.width
+        if self.wraps:
+            across = np.minimum(across, self.columns)
+        down = (self.north - y) / self.height
+        return across, down
 
     def locate(self, x: np.ndarray, y: np.ndarray, crs: str) -> np.ndarray:
-        """The cell under each point, or -1."""
-        x, y = transform(np.asarray(x, float), np.asarray(y, float), crs, self.crs)
-        return self.cells_at(*self.position(x, y))
+        """Return the cell under each point, or -1. The points are in `crs`."""
+        x = np.asarray(x, float)
+        y = np.asarray(y, float)
+        x, y = transform(x, y, crs, self.crs)
+        across, down = self.position(x, y)
+        return self.cells_at(across, down)
 
     def cells_at(self, across: np.ndarray, down: np.ndarray) -> np.ndarray:
-        """The cell at each `position`, or -1."""
-        column, row = containing(across, self.columns), containing(down, self.rows)
-        return np.where((column >= 0) & (row >= 0), row * self.columns + column, -1)
+        """Return the cell at each `position`, or -1."""
+        row = containing_index(down, self.rows)
+        column = containing_index(across, self.columns)
+        return cell_numbers(row, column, self.columns)
 
     def on_globe(self, progress: Progress) -> np.ndarray:
-        """False for the cells whose centre lies in the blank corners of a world map."""
+        """Flag the cells whose centre is on the globe, and not in a world map's blank corners."""
         if self.geographic or not is_earthly(self.crs):
             return np.ones(self.size, bool)
-        places = (transform(*self.centres(run), self.crs, wgs84()) for run in self.runs(progress))
-        return np.concatenate([~np.isnan(lon) for lon, _ in places])
+        flags = []
+        for chunk in self.runs(progress):
+            lon, _ = self.transformed_centres(chunk, wgs84())
+            flags.append(~np.isnan(lon))
+        return np.concatenate(flags)
 
     def runs(self, progress: Progress, length: int = 50_000) -> Iterator[np.ndarray]:
-        """All cells, in runs that do not hold up a cancel."""
-        for first in progress.still().each(range(0, self.size, length)):
-            yield np.arange(first, min(first + length, self.size))
+        """Yield the numbers of all cells, in chunks that are too short to hold up a cancel."""
+        starts = range(0, self.size, length)
+        for start in progress.still().each(starts):
+            stop = min(start + length, self.size)
+            yield np.arange(start, stop)
 
     def areas(self, progress: Progress = SILENT) -> np.ndarray:
-        """Each cell's area in km² on the sphere; NaN without a coordinate system."""
+        """Return each cell's area on the sphere in km², or NaN without a coordinate system."""
         if not is_earthly(self.crs):
             return np.full(self.size, np.nan)
         if self.geographic:
-            edges = np.clip(self.north - np.arange(self.rows + 1) * self.height, -90, 90)
-            bands = -np.diff(np.sin(np.radians(edges))) * np.radians(self.width)
-            return np.repeat(bands * EARTH_RADIUS_KM**2, self.columns)
-        areas = np.concatenate(
-            [ground_areas(*self.centres(run), self.crs) for run in self.runs(progress)]
-        )
-        # Cells on the rim of a world projection cannot be measured; their like can.
-        usual = np.median(areas[areas > 0]) if (areas > 0).any() else np.nan
-        return np.where(areas > 0, areas, usual) * self.width * self.height
+            return self._geographic_areas()
+        return self._projected_areas(progress)
+
+    def _geographic_areas(self) -> np.ndarray:
+        """Return R² Δλ (sin φ₁ - sin φ₂), where φ₁ and φ₂ are the edges of the cell's row."""
+        edges = self.north - np.arange(self.rows + 1) * self.height
+        edges = np.clip(edges, -90, 90)
+        sines = np.sin(np.radians(edges))
+        solid_angles = -np.diff(sines) * np.radians(self.width)
+        return np.repeat(solid_angles * EARTH_RADIUS_KM**2, self.columns)
+
+    def _projected_areas(self, progress: Progress) -> np.ndarray:
+        """Return each cell's area on the map, times the map's scale of area at its centre."""
+        scales = np.empty(self.size)
+        for chunk in self.runs(progress):
+            x, y = self.centres(chunk)
+            scales[chunk] = ground_areas(x, y, self.crs)
+        # Cells on the rim of a world projection cannot be measured, and take the others' median.
+        measured = scales > 0
+        median = np.median(scales[measured]) if measured.any() else np.nan
+        scales[~measured] = median
+        return scales * self.width * self.height
 
 
-def containing(position: np.ndarray, count: int) -> np.ndarray:
-    """Which of `count` rows or columns holds each position, both outer edges included; or -1."""
+def containing_index(position: np.ndarray, count: int) -> np.ndarray:
+    """Return which of `count` rows or columns holds each position, or -1.
+
+    Both outer edges count as inside.
+
+    >>> containing_index(np.array([-0.5, 0, 1.5, 3]), 3).tolist()
+    [-1, 0, 1, 2]
+    """
     inside = (position >= -_ON_EDGE) & (position <= count + _ON_EDGE)
-    return np.where(inside, np.floor(position + _ON_EDGE).clip(0, count - 1), -1).astype(np.int64)
+    index = np.floor(position + _ON_EDGE).clip(0, count - 1)
+    return np.where(inside, index, -1).astype(np.int64)
+
+
+def cell_numbers(row: np.ndarray, column: np.ndarray, column_count: int) -> np.ndarray:
+    """Return the number of the cell in each row and column, or -1 where either is -1."""
+    inside = (column >= 0) & (row >= 0)
+    return np.where(inside, row * column_count + column, -1)
 
 
 class Placement(NamedTuple):
-    """A grid, and the grid row and column of each of a file's own; -1 for a repeated column."""
+    """Where a file's rows and columns go on a grid.
+
+    rows, columns: for each of the file's, that of the grid. A repeated column has -1.
+    """
 
     grid: Grid
     rows: np.ndarray
@@ -179,70 +261,132 @@ class Placement(NamedTuple):
 
     @classmethod
     def direct(cls, grid: Grid) -> Placement:
+        """Return the placement of a file whose rows and columns are already the grid's."""
         return cls(grid, np.arange(grid.rows), np.arange(grid.columns))
 
 
 def place(
     x: np.ndarray, y: np.ndarray, crs: str, name: str, cell: tuple[float, float] | None = None
 ) -> Placement:
-    """Lay a file's cell centres out north-up and west to east.
+    """Lay a file's cell centres out north-up and from west to east.
 
-    A grid that circles the globe runs from -180; a regional one stays in one piece, and starts
-    between -180 and 180.
+    A grid that circles the globe runs from -180. A regional one stays in one piece, and starts
+    between -180 and 180. `UnevenGrid` is raised if the centres are not evenly spaced.
+
+    x, y: the centres of the file's columns and rows, in its order.
+    name: the file's, for messages.
+    cell: the width and height of a cell, if the file states them.
     """
-    steps = cell or tuple(float(np.median(np.abs(np.diff(a)))) if len(a) > 1 else 0 for a in (x, y))
-    width, height = steps[0] or steps[1] or 1.0, steps[1] or steps[0] or 1.0
-    kept = np.arange(len(x))
+    width, height = _nominal_cell_size(x, y, cell)
+    distinct = np.arange(len(x))
     if is_geographic(crs):
-        if np.abs(y).max() > 90 + height / 2:
-            raise TeleconnectError(
-                f"'{name}' has latitudes up to {np.abs(y).max():g}, so its coordinate system is "
-                "wrong. Assign the right one to the layer in QGIS."
-            )
-        x, kept = _unwrapped(x, width)
-    columns, rows = kept[np.argsort(x[kept])], np.argsort(-y)
-    width = _even_step(x[columns], width, "columns", name)
-    height = _even_step(-y[rows], height, "rows", name)
-    if is_geographic(crs) and abs(len(columns) * width - 360) < _UNEVENNESS * width:
-        width = 360 / len(columns)
-    west, north = float(x[columns[0]]) - width / 2, float(y[rows[0]]) + height / 2
+        _check_latitudes(y, height, name)
+        x, distinct = _unwrap_longitudes(x, width)
+
+    column_order = distinct[np.argsort(x[distinct])]
+    row_order = np.argsort(-y)
+    column_count = len(column_order)
+    sorted_x = x[column_order]
+    sorted_y = y[row_order]
+    width = _even_step(sorted_x, width, "columns", name)
+    height = _even_step(-sorted_y, height, "rows", name)
+    circles_globe = abs(column_count * width - 360) < _UNEVENNESS * width
+    if is_geographic(crs) and circles_globe:
+        width = 360 / column_count
+
+    west = float(sorted_x[0]) - width / 2
+    north = float(sorted_y[0]) + height / 2
+    grid = Grid(west, north, width, height, len(y), column_count, crs)
     grid_columns = np.full(len(x), -1)
-    grid_columns[columns] = np.arange(len(columns))
-    grid = Grid(west, north, width, height, len(rows), len(columns), crs)
-    return Placement(grid, np.argsort(rows), grid_columns)
+    grid_columns[column_order] = np.arange(column_count)
+    return Placement(grid, np.argsort(row_order), grid_columns)
 
 
-def _unwrapped(x: np.ndarray, width: float) -> tuple[np.ndarray, np.ndarray]:
-    """Longitudes moved by whole turns to lie in one run, and the columns that are not repeats."""
+def _nominal_cell_size(
+    x: np.ndarray, y: np.ndarray, stated: tuple[float, float] | None
+) -> tuple[float, float]:
+    """Return the stated width and height, or else the median steps.
+
+    A single row or column has no step. Its cells are taken to be square, and a lone cell 1 by 1.
+    """
+    if stated:
+        width, height = stated
+    else:
+        width = _median_step(x)
+        height = _median_step(y)
+    if not width and not height:
+        return 1.0, 1.0
+    if not width:
+        return height, height
+    if not height:
+        return width, width
+    return width, height
+
+
+def _median_step(centres: np.ndarray) -> float:
+    if len(centres) < 2:
+        return 0
+    steps = np.abs(np.diff(centres))
+    return float(np.median(steps))
+
+
+def _check_latitudes(lat: np.ndarray, height: float, name: str) -> None:
+    highest = np.abs(lat).max()
+    if highest > 90 + height / 2:
+        raise TeleconnectError(
+            f"'{name}' has latitudes up to {highest:g}, so its coordinate system is "
+            "wrong. Assign the right one to the layer in QGIS."
+        )
+
+
+def _unwrap_longitudes(lon: np.ndarray, width: float) -> tuple[np.ndarray, np.ndarray]:
+    """Move longitudes by whole turns, so that they lie in one piece.
+
+    Returns them, and the indices of the columns that do not repeat an earlier one.
+    """
     slack = _UNEVENNESS * width
-    in_one_run = np.ptp(x) < len(x) * width - width / 2 and np.ptp(x) + slack < 360
-    if in_one_run and abs(len(x) * width - 360) > slack:
-        return x - 360 * np.floor((x.min() + 180 + slack) / 360), np.arange(len(x))
-    turned = x - 360 * np.floor((x + 180 + slack) / 360)
-    order = np.argsort(turned, kind="stable")
-    repeats = np.flatnonzero(np.diff(turned[order]) < slack)
-    kept = np.setdiff1d(order, np.maximum(order[repeats], order[repeats + 1]))
-    rising = np.sort(turned[kept])
-    gaps = np.diff(rising, append=rising[0] + 360)
-    if gaps.max() > gaps[-1] + 2 * slack:  # the region crosses the date line
-        turned = np.where(turned <= rising[gaps.argmax()], turned + 360, turned)
-    return turned, kept
+    span = np.ptp(lon)
+    total_width = len(lon) * width
+    in_one_piece = span < total_width - width / 2 and span + slack < 360
+    is_regional = abs(total_width - 360) > slack
+    if in_one_piece and is_regional:
+        turns = np.floor((lon.min() + 180 + slack) / 360)
+        return lon - 360 * turns, np.arange(len(lon))
+
+    turns = np.floor((lon + 180 + slack) / 360)
+    lon = lon - 360 * turns
+    order = np.argsort(lon, kind="stable")
+    ties = np.flatnonzero(np.diff(lon[order]) < slack)
+    repeats = np.maximum(order[ties], order[ties + 1])
+    distinct = np.setdiff1d(order, repeats)
+
+    ascending = np.sort(lon[distinct])
+    gaps = np.diff(ascending, append=ascending[0] + 360)
+    crosses_date_line = gaps.max() > gaps[-1] + 2 * slack
+    if crosses_date_line:
+        eastern_end = ascending[gaps.argmax()]
+        lon = np.where(lon <= eastern_end, lon + 360, lon)
+    return lon, distinct
 
 
-def _even_step(rising: np.ndarray, single: float, what: str, name: str) -> float:
-    if len(rising) < 2:
-        return single
-    step = float(rising[-1] - rising[0]) / (len(rising) - 1)
-    off = np.abs(rising - rising[0] - step * np.arange(len(rising))).max()
-    if not off < _UNEVENNESS * step:
-        gaps = np.diff(rising)
+def _even_step(ascending: np.ndarray, default: float, axis_name: str, name: str) -> float:
+    """Return the step between evenly spaced centres, or `default` if there is only one."""
+    count = len(ascending)
+    if count < 2:
+        return default
+    step = float(ascending[-1] - ascending[0]) / (count - 1)
+    deviations = ascending - ascending[0] - step * np.arange(count)
+    if not np.abs(deviations).max() < _UNEVENNESS * step:
+        gaps = np.diff(ascending)
         raise UnevenGrid(
-            f"'{name}' has an uneven grid: its {what} are from {gaps.min():.4g} to "
+            f"'{name}' has an uneven grid: its {axis_name} are from {gaps.min():.4g} to "
             f"{gaps.max():.4g} apart, so it cannot be placed on a map. {REMAP}"
         )
     return step
 
 
 def assumed_crs(x: np.ndarray, y: np.ndarray) -> str:
-    """WGS 84 if the coordinates can be degrees; else unknown."""
-    return wgs84() if np.abs(y).max() <= 90.001 and np.abs(x).max() <= 360.001 else ""
+    """Return WGS 84 if the coordinates can be degrees, and else the unknown system."""
+    if np.abs(y).max() <= 90.001 and np.abs(x).max() <= 360.001:
+        return wgs84()
+    return ""

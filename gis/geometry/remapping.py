@@ -1,4 +1,7 @@
-"""Which cell of an irregular grid lies under each cell of a regular one."""
+"""Remapping: which cell of an irregular grid lies under each cell of a regular one.
+
+Each regular cell takes the unchanged value of the file's cell under its centre.
+"""
 
 from __future__ import annotations
 
@@ -11,43 +14,46 @@ from typing import Protocol
 import numpy as np
 
 from ...core.runtime.progress import Progress
-from .crs import transform
 from .grid import Grid
 
-_JUMP = 3  # a step this many times those around it crosses a gap in the grid
-_REMEMBERED = 3
-_recent: dict[Hashable, Remapping] = {}
-_remembering = threading.Lock()
+_CACHE_SIZE = 3
+_cache: dict[Hashable, Remapping] = {}
+_cache_lock = threading.Lock()
 
 
 class Cells(Protocol):
-    """A file's own cells, numbered row by row.
+    """The cells of a file's irregular grid, numbered row by row.
 
-    Each row of `twins` has two cells at one place, the second a copy in a halo or across a fold,
-    and 1 if that copy is nearer the rim of the array.
+    `twins`, (pairs, 3), lists the cells that lie at one place. Each row has the cell that is used,
+    its copy in a halo or across a fold, and 1 if that copy is nearer the rim of the array.
     """
 
     crs: str
     twins: np.ndarray
 
     def locate(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """The cell under each point, or -1."""
+        """Return the cell under each point, or -1."""
 
     def covered(self, progress: Progress) -> tuple[Grid, np.ndarray]:
-        """A regular grid of about their size, and `under` for it."""
+        """Return a regular grid of about this cell size, and the cell under each of its centres."""
 
 
 def under(cells: Cells, grid: Grid, progress: Progress) -> np.ndarray:
-    """(rows, columns): the cell under the centre of each of the grid's, or -1."""
-    found = np.empty(grid.size, np.int32)
-    for run in grid.runs(progress):
-        found[run] = cells.locate(*transform(*grid.centres(run), grid.crs, cells.crs))
-    return found.reshape(grid.shape)
+    """Return the file's cell under each centre of `grid`, or -1, as (rows, columns)."""
+    sources = np.empty(grid.size, np.int32)
+    for chunk in grid.runs(progress):
+        x, y = grid.transformed_centres(chunk, cells.crs)
+        sources[chunk] = cells.locate(x, y)
+    return sources.reshape(grid.shape)
 
 
 @dataclass(frozen=True, eq=False)
 class Remapping:
-    """`sources` is `under` for `grid`, and `twins` are those of the file's cells."""
+    """A regular grid, and where its values come from.
+
+    sources: (rows, columns), the file's cell under each centre of `grid`, or -1.
+    twins: the file's cells that lie at one place, as in `Cells`.
+    """
 
     grid: Grid
     sources: np.ndarray
@@ -57,50 +63,37 @@ class Remapping:
 def remapping(
     cells: Callable[[Progress], Cells], identity: tuple[object, ...], progress: Progress
 ) -> Remapping:
-    """Found once for each `identity`, since every file of a folder is opened several times."""
-    key = tuple(
-        (part.shape, hashlib.sha256(np.ascontiguousarray(part).data).digest())
-        if isinstance(part, np.ndarray)
-        else part
-        for part in identity
-    )
-    if (found := _recent.get(key)) is None:
-        own = cells(progress)
-        found = Remapping(*own.covered(progress), own.twins)
-        with _remembering:
-            _recent[key] = found
-            if len(_recent) > _REMEMBERED:
-                del _recent[next(iter(_recent))]
-    return found
+    """Return the remapping of a file's cells to a regular grid.
+
+    The last few are cached, since every file of a folder is opened several times.
+
+    cells: builds the file's cells. It is called only if the remapping is not in the cache.
+    identity: the arrays and other values that define the cells.
+    """
+    key = tuple(_hashable(part) for part in identity)
+    cached = _cache.get(key)
+    if cached is not None:
+        return cached
+    file_cells = cells(progress)
+    grid, sources = file_cells.covered(progress)
+    result = Remapping(grid, sources, file_cells.twins)
+    with _cache_lock:
+        _cache[key] = result
+        if len(_cache) > _CACHE_SIZE:
+            oldest = next(iter(_cache))
+            del _cache[oldest]
+    return result
+
+
+def _hashable(value: object) -> object:
+    """Replace an array by its shape and a digest of its values."""
+    if not isinstance(value, np.ndarray):
+        return value
+    contiguous = np.ascontiguousarray(value)
+    return value.shape, hashlib.sha256(contiguous.data).digest()
 
 
 def forget() -> None:
-    """So that the next `remapping` does all of its work."""
-    with _remembering:
-        _recent.clear()
-
-
-def jumps(lengths: np.ndarray) -> np.ndarray:
-    """Which steps along the first axis are far longer than the median of the five around."""
-    padded = np.pad(lengths, [(2, 2)] + [(0, 0)] * (lengths.ndim - 1), constant_values=np.nan)
-    near = np.stack([padded[at : at + len(lengths)] for at in range(5)], axis=-1)
-    near.sort(axis=-1)
-    middle = np.count_nonzero(~np.isnan(near), axis=-1, keepdims=True) // 2
-    return lengths > _JUMP * np.take_along_axis(near, middle, -1)[..., 0]
-
-
-def spacing(centres: np.ndarray, step: float) -> tuple[float, float]:
-    """A size in degrees that divides 360 and is about `step`, and the place of one centre.
-
-    Where most centres lie on a lattice it is kept. Another would shift them, and its centres could
-    fall on their edges, where rounding would double some cells and drop others.
-    """
-    size = 360 / max(round(360 / step), 1)
-    phase = np.exp(2j * np.pi * centres / size).mean()
-    if abs(phase) > 0.4:
-        mean = np.angle(phase) / (2 * np.pi)
-        usual = mean + np.median((centres / size - mean + 0.5) % 1 - 0.5)
-        return size, round(float(usual), 3) * size
-    sizes = np.outer(10.0 ** np.arange(-7, 2), (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5)).ravel()
-    size = 360 / round(360 / sizes[sizes <= max(1.05 * min(step, 30), sizes[0])].max())
-    return size, size / 2
+    """Empty the cache, so that the next remapping does all of its work."""
+    with _cache_lock:
+        _cache.clear()

@@ -1,4 +1,4 @@
-"""Maps from one grid to another, as weights that are found once and serve every date.
+"""Resampling from one regular grid to another, by weights that are found once for all dates.
 
 GDAL's warper is not used: it works through bounding boxes, which fail at the date line, at the
 poles and at the rim of a world map.
@@ -6,7 +6,6 @@ poles and at the rim of a world map.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -16,180 +15,274 @@ import numpy as np
 from ...core.runtime.linalg import safe_divide
 from ...core.runtime.progress import Progress
 from .crs import same_crs, transform, turn
-from .grid import Grid, containing
+from .grid import Grid
+from .kernels import Kernel, Taps, kernels_up_to, overlap_taps, restrict_taps, weight_matrix
 
-Weighting = Callable[[np.ndarray], np.ndarray]  # (source cells, dates) to (target cells, dates)
-Taps = tuple[np.ndarray, np.ndarray]  # for each point: rows or columns, and their weights
-_SAMPLES = 5  # along each side of a target cell that holds few source cells; odd, for its centre
+# Takes (source cells, dates) to their weighted sums, (target cells, dates).
+Weighting = Callable[[np.ndarray], np.ndarray]
+
+# Along each side of a target cell that holds few source cells. It is odd, to include the centre.
+_SAMPLES_PER_SIDE = 5
+_SAMPLES_PER_CELL = _SAMPLES_PER_SIDE**2
+_SAMPLED_CELLS_AT_ONCE = 10_000
+_NEGLIGIBLE_DATUM_SHIFT = 0.01  # of a cell's height
 
 
 class Resampler:
-    """`reach` flags the target's cells that can have a value."""
+    """Resamples maps from a source grid to a target grid.
+
+    Each target cell j is a weighted mean of the source cells i that have a value on that date,
+
+        yⱼ = Σ wⱼᵢ vᵢ xᵢ / Σ wⱼᵢ vᵢ,
+
+    where vᵢ is 1 if cell i has a value, and else 0.
+
+    Interpolation starts from the nearest cell, and then improves on it with the bilinear and the
+    cubic weights wherever they can be used. So it gives no value where the nearest cell has none,
+    and coasts stay where they are.
+
+    method: "average", "nearest", "bilinear" or "cubic".
+
+    `reach`, (target cells,), is true for the cells that can have a value.
+    """
 
     def __init__(self, source: Grid, target: Grid, method: str, progress: Progress) -> None:
-        self._shape, aligned = target.shape, _aligned(source, target)
-        if method == "average":
-            steps = [_overlaps(source, target) if aligned else _sampled(source, target, progress)]
-        else:
-            kernels = list(_KERNELS.values())[: list(_KERNELS).index(method) + 1]
-            steps = (_along_axes if aligned else _scattered)(source, target, kernels, progress)
-        self._first, *self._finer = steps
-        self.reach = self._first(np.ones((source.size, 1)))[:, 0] > 0
+        self._shape = target.shape
+        weightings = _weightings(source, target, method, progress)
+        self._base = weightings[0]
+        self._refinements = weightings[1:]
+        total_weight = self._base(np.ones((source.size, 1)))
+        self.reach = total_weight[:, 0] > 0
         self.reach &= target.on_globe(progress)
 
     def __call__(self, maps: np.ndarray) -> np.ndarray:
-        """(dates, rows, columns). Interpolation gives no value where the nearest cell has none."""
-        values = np.ascontiguousarray(maps.reshape(len(maps), -1).T, np.float64)
+        """Resample `maps`, (dates, rows, columns), in which NaN is a missing value."""
+        date_count = len(maps)
+        by_cell = maps.reshape(date_count, -1).T
+        values = np.ascontiguousarray(by_cell, np.float64)
         valid = np.isfinite(values)
         values = np.where(valid, values, 0.0)
-        valid = (valid[:, :1] if (valid == valid[:, :1]).all() else valid).astype(np.float64)
-        out = safe_divide(self._first(values), self._first(valid) * self.reach[:, None])
-        for order, weighting in enumerate(self._finer):
-            total = weighting(valid)
-            # A cubic's weights are not all positive, so it needs all of its neighbours.
-            usable = np.abs(total - 1) < 1e-9 if order else total > 0
-            np.divide(weighting(values), total, out=out, where=usable & ~np.isnan(out))
-        return out.T.reshape(len(maps), *self._shape)
+        if (valid == valid[:, :1]).all():
+            valid = valid[:, :1]  # every date has the same gaps, so one sum of weights serves all
+        valid = valid.astype(np.float64)
+
+        reachable = self.reach[:, None]
+        resampled = safe_divide(self._base(values), self._base(valid) * reachable)
+        for index, weighting in enumerate(self._refinements):
+            total_weight = weighting(valid)
+            if index == 0:  # bilinear
+                usable = total_weight > 0
+            else:  # a cubic's weights are not all positive, so it needs all of its neighbours
+                usable = np.abs(total_weight - 1) < 1e-9
+            usable = usable & ~np.isnan(resampled)
+            np.divide(weighting(values), total_weight, out=resampled, where=usable)
+        return resampled.T.reshape(date_count, *self._shape)
 
 
-def _aligned(source: Grid, target: Grid) -> bool:
-    """Whether the rows and columns of both run along the same axes."""
+def _weightings(source: Grid, target: Grid, method: str, progress: Progress) -> list[Weighting]:
+    """Return the weighting of an average, or those of an interpolation from the nearest cell up."""
+    aligned = _share_axes(source, target)
+    if method == "average":
+        if aligned:
+            return [_average_by_overlap(source, target)]
+        return [_average_by_sampling(source, target, progress)]
+    kernels = kernels_up_to(method)
+    if aligned:
+        return _interpolate_along_axes(source, target, kernels)
+    return _interpolate_at_points(source, target, kernels, progress)
+
+
+def _share_axes(source: Grid, target: Grid) -> bool:
+    """Tell whether the rows and columns of both grids run along the same axes.
+
+    Two grids in degrees do, unless their datums differ by a noticeable part of a cell.
+    """
     if not (source.geographic and target.geographic):
         return same_crs(source.crs, target.crs)
-    x, y = source.centres(np.array([source.size // 2]))
-    east, north = np.subtract(transform(x, y, source.crs, target.crs), (x, y))
-    shift = np.hypot((east + 180) % 360 - 180, north)[0]  # between their datums
-    return bool(shift < 0.01 * min(source.height, target.height))
+    middle_cell = np.array([source.size // 2])
+    lon, lat = source.centres(middle_cell)
+    target_lon, target_lat = transform(lon, lat, source.crs, target.crs)
+    eastward = (target_lon - lon + 180) % 360 - 180
+    northward = target_lat - lat
+    datum_shift = np.hypot(eastward, northward)[0]
+    cell_height = min(source.height, target.height)
+    return bool(datum_shift < _NEGLIGIBLE_DATUM_SHIFT * cell_height)
 
 
-def _nearest(position: np.ndarray, count: int) -> Taps:
-    return containing(position, count)[:, None], np.ones((len(position), 1))
+def _apply_separable(row_weights: Any, column_weights: Any, values: np.ndarray) -> np.ndarray:
+    """Return R X Cᵀ for each date's map X, which is far cheaper than one matrix over all cells.
+
+    row_weights: R, sparse, (target rows, source rows).
+    column_weights: C, sparse, (target columns, source columns).
+    values: (source cells, dates). The result is (target cells, dates).
+    """
+    dates = values.shape[1]
+    target_rows, source_rows = row_weights.shape
+    target_columns, source_columns = column_weights.shape
+
+    rows_done = row_weights @ values.reshape(source_rows, -1)
+    rows_done = rows_done.reshape(target_rows, source_columns, dates)
+    by_column = rows_done.swapaxes(0, 1)
+    both_done = column_weights @ by_column.reshape(source_columns, -1)
+    both_done = both_done.reshape(target_columns, target_rows, dates)
+    return both_done.swapaxes(0, 1).reshape(-1, dates)
 
 
-def _linear(position: np.ndarray, _: int) -> Taps:
-    taps = np.floor(position - 0.5)[:, None] + (0, 1)
-    return taps, 1 - np.abs(position[:, None] - 0.5 - taps)
+def _kernel_taps(
+    kernel: Kernel, source: Grid, across: np.ndarray, down: np.ndarray
+) -> tuple[Taps, Taps]:
+    """Return the source's rows, and then its columns, that a kernel weights at these positions."""
+    rows = kernel(down, source.rows)
+    rows = restrict_taps(rows, source.rows)
+    columns = kernel(across, source.columns)
+    columns = restrict_taps(columns, source.columns, source.wraps)
+    return rows, columns
 
 
-def _cubic(position: np.ndarray, _: int) -> Taps:
-    """Keys's kernel with a = -0.5."""
-    taps = np.floor(position - 0.5)[:, None] + (-1, 0, 1, 2)
-    d = np.abs(position[:, None] - 0.5 - taps)
-    return taps, np.where(d < 1, (1.5 * d - 2.5) * d**2 + 1, ((2.5 - 0.5 * d) * d - 4) * d + 2)
-
-
-Kernel = Callable[[np.ndarray, int], Taps]
-_KERNELS: dict[str, Kernel] = {"nearest": _nearest, "bilinear": _linear, "cubic": _cubic}
-
-
-def _within(taps: Taps, count: int, wraps: bool = False) -> Taps:
-    """Those past the ends go round the globe, or lose their weight."""
-    places = taps[0] % count if wraps else taps[0]
-    inside = (places >= 0) & (places < count)
-    return np.where(inside, places, 0).astype(np.int32), np.where(inside, taps[1], 0.0)
-
-
-def _matrix(taps: Taps, count: int) -> Any:
-    from scipy.sparse import csr_matrix
-
-    places, weights = taps
-    starts = np.arange(len(places) + 1) * places.shape[1]
-    matrix = csr_matrix((weights.ravel(), places.ravel(), starts), (len(places), count))
-    matrix.eliminate_zeros()
-    return matrix
-
-
-def _by_axes(rows: Any, columns: Any, values: np.ndarray) -> np.ndarray:
-    dates, height, width = values.shape[1], rows.shape[0], columns.shape[1]
-    half = (rows @ values.reshape(rows.shape[1], -1)).reshape(height, width, dates)
-    whole = columns @ half.swapaxes(0, 1).reshape(width, -1)
-    return whole.reshape(-1, height, dates).swapaxes(0, 1).reshape(-1, dates)
-
-
-def _along_axes(source: Grid, target: Grid, kernels: list[Kernel], _: Progress) -> list[Weighting]:
+def _interpolate_along_axes(source: Grid, target: Grid, kernels: list[Kernel]) -> list[Weighting]:
+    """Return each kernel's weighting, for grids that share their axes."""
     across, down = source.position(target.x, target.y)
-    return [
-        partial(
-            _by_axes,
-            _matrix(_within(kernel(down, source.rows), source.rows), source.rows),
-            _matrix(
-                _within(kernel(across, source.columns), source.columns, source.wraps),
-                source.columns,
-            ),
-        )
-        for kernel in kernels
-    ]
+    weightings: list[Weighting] = []
+    for kernel in kernels:
+        rows, columns = _kernel_taps(kernel, source, across, down)
+        row_weights = weight_matrix(rows, source.rows)
+        column_weights = weight_matrix(columns, source.columns)
+        weightings.append(partial(_apply_separable, row_weights, column_weights))
+    return weightings
 
 
-def _scattered(
+def _interpolate_at_points(
     source: Grid, target: Grid, kernels: list[Kernel], progress: Progress
 ) -> list[Weighting]:
+    """Return each kernel's weighting, for grids in different coordinate systems.
+
+    Each target centre is transformed to the source's system. A source cell's weight there is the
+    product of its row's and its column's.
+    """
     from scipy.sparse import vstack
 
-    strips: list[list[Any]] = [[] for _ in kernels]
-    for run in target.runs(progress):
-        across, down = source.position(*transform(*target.centres(run), target.crs, source.crs))
-        for kernel, found in zip(kernels, strips):
-            rows, tall = _within(kernel(down, source.rows), source.rows)
-            columns, wide = _within(kernel(across, source.columns), source.columns, source.wraps)
-            cells = rows[:, :, None] * source.columns + columns[:, None]
-            weights = tall[:, :, None] * wide[:, None]
-            taps = cells.reshape(len(run), -1), weights.reshape(len(run), -1)
-            found.append(_matrix(taps, source.size))
-    return [vstack(found, "csr").dot for found in strips]
+    strips_by_kernel: list[list[Any]] = [[] for _ in kernels]
+    for chunk in target.runs(progress):
+        x, y = target.transformed_centres(chunk, source.crs)
+        across, down = source.position(x, y)
+        for kernel, strips in zip(kernels, strips_by_kernel):
+            rows, columns = _kernel_taps(kernel, source, across, down)
+            cells = _cell_taps(rows, columns, source.columns)
+            strips.append(weight_matrix(cells, source.size))
+    return [vstack(strips, "csr").dot for strips in strips_by_kernel]
 
 
-def _shared_lengths(starts: np.ndarray, length: float, low: float, high: float) -> Taps:
-    """How much of each source row or column, between `low` and `high`, each interval covers."""
-    taps = np.floor(starts)[:, None] + np.arange(math.ceil(length) + 1)
-    shared = np.minimum(taps + 1, np.minimum(starts + length, high)[:, None])
-    shared -= np.maximum(taps, np.maximum(starts, low)[:, None])
-    return taps, np.where(shared > 1e-4 * min(length, 1), shared, 0.0)
+def _cell_taps(rows: Taps, columns: Taps, column_count: int) -> Taps:
+    """Combine each point's rows and columns into the cells where they cross."""
+    point_count = len(rows.indices)
+    row_starts = rows.indices[:, :, None] * column_count
+    cells = row_starts + columns.indices[:, None]
+    weights = rows.weights[:, :, None] * columns.weights[:, None]
+    return Taps(
+        indices=cells.reshape(point_count, -1),
+        weights=weights.reshape(point_count, -1),
+    )
 
 
-def _overlaps(source: Grid, target: Grid) -> Weighting:
-    wests, norths = target.x - target.width / 2, target.y + target.height / 2
-    across, down = source.position(wests, norths)
-    poles = source.position(np.zeros(2), np.array([90, -90]))[1]
-    reach = poles if source.geographic else (0, source.rows)
-    tall = _shared_lengths(down, target.height / source.height, *reach)
-    # A target cell may begin west of the source, which `position` counts as almost a turn east.
-    backs = {0.0, source.columns if source.wraps else turn(source.crs) / source.width}
-    wide = [
-        _shared_lengths(across - back, target.width / source.width, 0, source.columns)
-        for back in backs
-    ]
-    columns = sum(_matrix(_within(taps, source.columns), source.columns) for taps in wide)
-    return partial(_by_axes, _matrix(_within(tall, source.rows), source.rows), columns)
+def _average_by_overlap(source: Grid, target: Grid) -> Weighting:
+    """Weight each source cell by its overlap with the target cell, in their shared coordinates."""
+    west_edges = target.x - target.width / 2
+    north_edges = target.y + target.height / 2
+    across, down = source.position(west_edges, north_edges)
+    row_weights = _row_overlaps(source, down, target.height)
+    column_weights = _column_overlaps(source, across, target.width)
+    return partial(_apply_separable, row_weights, column_weights)
 
 
-def _sampled(source: Grid, target: Grid, progress: Progress) -> Weighting:
-    """Every source cell counts where its centre falls, so none is lost.
+def _row_overlaps(source: Grid, starts: np.ndarray, height: float) -> Any:
+    """Return the overlaps (target rows, source rows). What lies past a pole does not count."""
+    top: float = 0
+    bottom: float = source.rows
+    if source.geographic:
+        pole_latitudes = np.array([90, -90])
+        _, pole_positions = source.position(np.zeros(2), pole_latitudes)
+        top, bottom = pole_positions
+    taps = overlap_taps(starts, height / source.height, top, bottom)
+    taps = restrict_taps(taps, source.rows)
+    return weight_matrix(taps, source.rows)
 
-    A target cell that holds few of them is sampled evenly too, so none is left empty.
+
+def _column_overlaps(source: Grid, starts: np.ndarray, width: float) -> Any:
+    """Return the overlaps (target columns, source columns).
+
+    A target cell may begin west of the source, which `Grid.position` counts as almost a turn of
+    the globe to the east. So each is also tried one turn farther west.
+    """
+    count = source.columns
+    columns_per_turn = count if source.wraps else turn(source.crs) / source.width
+    shifts = {0.0, columns_per_turn}  # a single shift, if the map does not repeat
+    matrices = []
+    for shift in shifts:
+        taps = overlap_taps(starts - shift, width / source.width, 0, count)
+        taps = restrict_taps(taps, count)
+        matrices.append(weight_matrix(taps, count))
+    return sum(matrices)
+
+
+def _average_by_sampling(source: Grid, target: Grid, progress: Progress) -> Weighting:
+    """Return the weighting of an average between two coordinate systems. The scheme is ours.
+
+    Every source cell counts, by its area, in the target cell that holds its centre, so none is
+    lost. The weights in a target cell are scaled to add up to the number of those centres. A
+    target cell that holds fewer than 25 also takes 25 evenly spread samples, each of weight 1, so
+    none is left empty.
     """
     from scipy.sparse import csr_matrix
 
-    homes = np.concatenate(
-        [target.locate(*source.centres(run), source.crs) for run in source.runs(progress)]
-    )
-    cells = np.flatnonzero(homes >= 0)
-    homes, areas = homes[cells], source.areas(progress)[cells] + 1e-12
-    counts = np.bincount(homes, minlength=target.size)
-    weights = areas * counts[homes] / np.bincount(homes, areas, target.size)[homes]
-    entries = [(weights, homes, cells)]
-    east, north = np.reshape(
-        np.meshgrid(*[(np.arange(_SAMPLES) + 0.5) / _SAMPLES - 0.5] * 2), (2, -1)
-    )
-    for run in target.runs(progress, 10_000):
-        run = run[counts[run] < _SAMPLES**2]
-        x, y = target.centres(run[:, None])
-        x, y = (x + east * target.width).ravel(), (y + north * target.height).ravel()
-        found = source.locate(x, y, target.crs)
-        hits = np.flatnonzero(found >= 0)
-        pairs, times = np.unique(
-            run[hits // len(east)] * source.size + found[hits], return_counts=True
-        )
-        entries.append((times, *np.divmod(pairs, source.size)))
-    weights, homes, cells = (np.concatenate(part) for part in zip(*entries))
-    return csr_matrix((weights, (homes, cells)), (target.size, source.size)).dot
+    targets = _targets_of_centres(source, target, progress)
+    sources = np.flatnonzero(targets >= 0)
+    targets = targets[sources]
+    areas = source.areas(progress)[sources] + 1e-12  # so that no total is 0
+    centre_counts = np.bincount(targets, minlength=target.size)
+    weights = areas * centre_counts[targets]
+    weights /= np.bincount(targets, areas, target.size)[targets]
+
+    weight_parts = [weights]
+    target_parts = [targets]
+    source_parts = [sources]
+    for chunk in target.runs(progress, _SAMPLED_CELLS_AT_ONCE):
+        sparse_cells = chunk[centre_counts[chunk] < _SAMPLES_PER_CELL]
+        pairs, sample_counts = _sample_cells(source, target, sparse_cells)
+        targets, sources = np.divmod(pairs, source.size)
+        weight_parts.append(sample_counts)
+        target_parts.append(targets)
+        source_parts.append(sources)
+
+    weights = np.concatenate(weight_parts)
+    targets = np.concatenate(target_parts)
+    sources = np.concatenate(source_parts)
+    shape = (target.size, source.size)
+    return csr_matrix((weights, (targets, sources)), shape).dot
+
+
+def _targets_of_centres(source: Grid, target: Grid, progress: Progress) -> np.ndarray:
+    """Return the target cell that holds each source cell's centre, or -1."""
+    targets = []
+    for chunk in source.runs(progress):
+        x, y = source.centres(chunk)
+        targets.append(target.locate(x, y, source.crs))
+    return np.concatenate(targets)
+
+
+def _sample_cells(source: Grid, target: Grid, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Spread samples evenly over the target's `cells`, and count those in each source cell.
+
+    Returns the pairs of cells, coded as target cell * source.size + source cell, and their counts.
+    """
+    steps = np.arange(_SAMPLES_PER_SIDE) + 0.5
+    offsets = steps / _SAMPLES_PER_SIDE - 0.5  # from the centre, in cells
+    eastward, northward = np.meshgrid(offsets, offsets)
+    x, y = target.centres(cells[:, None])
+    x = x + eastward.ravel() * target.width
+    y = y + northward.ravel() * target.height
+
+    sources = source.locate(x.ravel(), y.ravel(), target.crs)
+    hits = np.flatnonzero(sources >= 0)
+    targets = cells[hits // _SAMPLES_PER_CELL]
+    pairs = targets * source.size + sources[hits]
+    return np.unique(pairs, return_counts=True)
