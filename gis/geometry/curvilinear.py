@@ -188,7 +188,7 @@ class CurvilinearCells:
         return numbers
 
     def _neighbours(self, indices: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        """Return the indices of the cells so many rows and columns away, or any if there is none."""
+        """Return the index of the cell so many rows and columns away, or any if there is none."""
         whole_offsets = np.rint(offsets.clip(-9, 9))
         numbers = self._numbers[indices] + whole_offsets @ (self._columns, 1)
         neighbours = np.searchsorted(self._numbers, numbers.astype(int))

@@ -71,7 +71,7 @@ _KERNELS_UP_TO: dict[str, list[Kernel]] = {
 
 
 def kernels_up_to(method: str) -> list[Kernel]:
-    """Return the kernel of an interpolation method, after the simpler ones that it falls back on."""
+    """Return an interpolation method's kernel, after the simpler ones that it falls back on."""
     return _KERNELS_UP_TO[method]
 
 

@@ -43,7 +43,7 @@ class Resampler:
 
     method: "average", "nearest", "bilinear" or "cubic".
 
-    `reach`, (target cells,), is true for the cells that can have a value.
+    `reachable`, (target cells,), is true for the cells that can have a value.
     """
 
     def __init__(self, source: Grid, target: Grid, method: str, progress: Progress) -> None:
@@ -70,13 +70,21 @@ class Resampler:
         resampled = safe_divide(self._base(values), self._base(valid) * reachable)
         for index, weighting in enumerate(self._refinements):
             total_weight = weighting(valid)
-            if index == 0:  # bilinear
-                usable = total_weight > 0
-            else:  # a cubic's weights are not all positive, so it needs all of its neighbours
-                usable = np.abs(total_weight - 1) < 1e-9
+            usable = _can_interpolate(total_weight, is_cubic=index > 0)
             usable = usable & ~np.isnan(resampled)
             np.divide(weighting(values), total_weight, out=resampled, where=usable)
         return resampled.T.reshape(date_count, *self._shape)
+
+
+def _can_interpolate(total_weight: np.ndarray, is_cubic: bool) -> np.ndarray:
+    """Flag the cells with enough valid neighbours, from the total weight of those.
+
+    Any neighbour will do for the bilinear kernel. The cubic's weights are not all positive, so it
+    needs all of them.
+    """
+    if is_cubic:
+        return np.abs(total_weight - 1) < 1e-9
+    return total_weight > 0
 
 
 def _weightings(source: Grid, target: Grid, method: str, progress: Progress) -> list[Weighting]:

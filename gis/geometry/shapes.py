@@ -162,7 +162,7 @@ class _CellSelector:
     def _centres_within(
         self, west: float, east: float, south: float, north: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the indices of the sorted centres in a box, and their x, moved by turns into it."""
+        """Return the indices of the centres in a box, and their x, moved by turns into it."""
         slack = self._slack
         start, stop = np.searchsorted(self._y, (south - slack, north + slack))
         x = self._x[start:stop]
@@ -179,7 +179,7 @@ class _CellSelector:
     def _in_polygon(self, polygon: ogr.Geometry) -> np.ndarray:
         """Return the cells whose centres lie in a polygon or on its edge.
 
-        Each centre is nudged in four diagonal directions. One on an edge is inside after some nudge.
+        Each centre is nudged in four diagonal directions, so that one on an edge comes inside.
         """
         indices, x = self._centres_within(*polygon.GetEnvelope())
         if not len(indices):
