@@ -18,6 +18,7 @@ from teleconnect.core.methods.composite import phases
 from teleconnect.core.methods.composite.composite import Composite
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.blocks import Block
+from teleconnect.core.stats.multiple_testing import benjamini_hochberg_threshold
 from teleconnect.core.time.seasons import plan_season
 
 NO_P = np.array(np.nan)
@@ -81,7 +82,7 @@ def real_search(null: Null, random: Random) -> Outcome:
     field = Field(ArraySource(null.cells[:, ::3], null.timeline), Preparation("none"))
     search = leadlag.LeadLag(field, table, 3, False, 0.05)
     p, best = np.split(field.join(partial(_searched_maps, search)), [-4])
-    anywhere = (p <= leadlag.joint_level(p, 0.05)).any()
+    anywhere = (p <= benjamini_hochberg_threshold(p, 0.05)).any()
     return Outcome(p.ravel(), anywhere or np.isfinite(leadlag.significant_best(best, 0.05)).any())
 
 

@@ -47,7 +47,8 @@ def indexed_events(
     lag: in months, by which the index comes first.
     limits, detrend: as for `phases_of_index`.
     """
-    means = leading_means(index.single(), seasons.timeline, seasons.name, [lag], progress)
+    index = index.require_one_series()
+    means = leading_means(index, seasons.timeline, seasons.name, [lag], progress)
     values = means[0, :, 0]
     has_index = ~np.isnan(values)
     require_years(seasons.timeline.take(has_index), f"{seasons.name}' with '{index.title}")

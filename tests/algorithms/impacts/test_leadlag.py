@@ -8,8 +8,7 @@ from numpy.testing import assert_allclose
 
 from support import literal
 from support.files import months, read, write_index, write_tif
-from teleconnect.core.methods.leadlag import joint_level
-from teleconnect.core.stats.multiple_testing import benjamini_hochberg
+from teleconnect.core.stats.multiple_testing import benjamini_hochberg, benjamini_hochberg_threshold
 from teleconnect.core.timeline import Timeline
 
 
@@ -87,5 +86,5 @@ def test_bad_input_gets_its_cause(run, linked):
 @pytest.mark.parametrize("seed", range(5))
 def test_the_joint_level_is_benjamini_and_hochbergs_but_for_its_bins(seed):
     p = np.random.default_rng(seed).random((7, 300)) ** 3
-    passing = (p <= joint_level(p, 0.05)).sum()
+    passing = (p <= benjamini_hochberg_threshold(p, 0.05)).sum()
     assert 0.98 * benjamini_hochberg(p, 0.05).sum() <= passing <= benjamini_hochberg(p, 0.05).sum()

@@ -158,8 +158,8 @@ def test_p_does_not_depend_on_how_the_search_is_cut_up(monkeypatch):
     own, *indices = red_noise(np.random.default_rng(0), 0.7, 120, 4).T
     arguments = table(own), [table(np.transpose(indices), names="xyz")], Matching(resamples=199)
     whole = [(one.p_adjusted, one.p_family) for one in compare_indices(*arguments)]
-    monkeypatch.setattr(surrogate_test, "_VALUES", 4000)
-    monkeypatch.setattr(surrogate_test, "LAGGED_VALUES", 4000)
+    monkeypatch.setattr(surrogate_test, "_SURROGATE_VALUES", 4000)
+    monkeypatch.setattr(surrogate_test, "_LAGGED_VALUES", 4000)
     assert [(one.p_adjusted, one.p_family) for one in compare_indices(*arguments)] == whole
 
 
