@@ -15,10 +15,12 @@ from measuring import against_peer, agree, field, row, seconds, section, strips,
 from teleconnect import api
 
 sys.path.append(str(ROOT / "tests"))
-WORKER_MB, STORE = 320, (432, 750, 1500)
+WORKER_MB = 320
+STORE_SHAPE = (432, 750, 1500)
 
 
 def coordinates(dates: int, rows: int, columns: int) -> dict[str, np.ndarray]:
+    """Return the coordinates of a global monthly field that starts in 1982."""
     return {
         "time": (np.datetime64("1982-01") + np.arange(dates)).astype("M8[ns]"),
         "lat": 90 - (np.arange(rows) + 0.5) * 180 / rows,
@@ -27,6 +29,7 @@ def coordinates(dates: int, rows: int, columns: int) -> dict[str, np.ndarray]:
 
 
 def with_xeofs(data: xr.DataArray) -> np.ndarray:
+    """Return the percent of variance that each of ten EOFs explains, by xeofs."""
     from xeofs.single import EOF
 
     with warnings.catch_warnings():
@@ -36,63 +39,70 @@ def with_xeofs(data: xr.DataArray) -> np.ndarray:
 
 
 def beside_xeofs() -> None:
-    """Both remove only each cell's mean, and weight by area."""
+    """Time the EOF of both. They remove only each cell's mean, and weight by area."""
     data = xr.DataArray(field(432, 150, 240), coordinates(432, 150, 240))
-    for where, own, least in (("in memory", data, 10), ("on Dask", data.chunk(lat=30), 3)):
-        ours, found = timed(partial(api.eof, own, preprocess="none", resamples=0))
-        peer, shares = timed(partial(with_xeofs, own), 3 if own is data else 1)
-        agree("xeofs", found.variance_percent, shares, 0.01)
+    for where, array, least in (("in memory", data, 10), ("on Dask", data.chunk(lat=30), 3)):
+        ours, result = timed(partial(api.eof, array, preprocess="none", resamples=0))
+        repeats = 3 if array is data else 1
+        peer, shares = timed(partial(with_xeofs, array), repeats)
+        agree("xeofs", result.variance_percent, shares, 0.01)
         against_peer(f"`api.eof`, 10 modes, 432 × 36,000, {where}", ours, "xeofs", peer, least)
 
 
 def write_store(path: Path) -> xr.DataArray:
+    """Write the synthetic field to an uncompressed Zarr store, strip by strip, and open it."""
     import dask.array
     import zarr
 
-    empty = dask.array.empty(STORE, dtype=np.float32, chunks=(108, 6, -1))
-    whole = xr.DataArray(empty, coordinates(*STORE), name="v")
+    empty = dask.array.empty(STORE_SHAPE, dtype=np.float32, chunks=(108, 6, -1))
+    template = xr.DataArray(empty, coordinates(*STORE_SHAPE), name="v")
     encoding = {"v": {"compressors": None}}
-    whole.to_zarr(path, compute=False, consolidated=False, encoding=encoding)
-    stored, top = zarr.open_array(path / "v"), 0
-    for strip in strips(*STORE):
-        stored[:, top : (top := top + strip.shape[1])] = strip
+    template.to_zarr(path, compute=False, consolidated=False, encoding=encoding)
+    stored = zarr.open_array(path / "v")
+    top = 0
+    for strip in strips(*STORE_SHAPE):
+        bottom = top + strip.shape[1]
+        stored[:, top:bottom] = strip
+        top = bottom
     return xr.open_zarr(path, consolidated=False).v
 
 
 def on_a_cluster(folder: Path) -> None:
+    """Time SATA in one process, on a cluster, and on a cluster that loses a worker."""
     from support.cluster import cluster, losing_a_worker, traffic
 
     data = write_store(folder / "v.zarr")
     sata = partial(api.sata, data, 2, resamples=0)
-    one, alone = timed(sata, 1)
-    size = f"{data.nbytes / 1e6:,.0f} MB of Zarr on two workers of {WORKER_MB} MB"
+    local_time, expected = timed(sata, 1)
     with cluster(folder, f"{WORKER_MB}MB") as client:
         with traffic(client) as moved:
-            ours, found = timed(sata, 1)
+            cluster_time, cluster_result = timed(sata, 1)
         with losing_a_worker(client, 4) as killed:
-            again, despite = timed(sata, 1)
+            recovery_time, recovered_result = timed(sata, 1)
     if not killed:
         raise SystemExit("No worker was killed.")
-    for own in (found, despite):
-        agree("centres", own.centres, alone.centres, 0)
+    for result in (cluster_result, recovered_result):
+        agree("centres", result.centres, expected.centres, 0)
         for name in ("components", "loadings", "variance_percent"):
-            agree(name, own[name], alone[name], 1e-3)
-    times = data.nbytes / (2e6 * WORKER_MB)
-    ratio = f"{times:.1f} × their memory"
+            agree(name, result[name], expected[name], 1e-3)
+
+    size = f"{data.nbytes / 1e6:,.0f} MB of Zarr on two workers of {WORKER_MB} MB"
+    size_ratio = data.nbytes / (2e6 * WORKER_MB)
     row(
         f"`api.sata`, 2 components, {size}",
-        seconds(ours),
-        f"one process: {seconds(one)}",
-        ratio,
-        "≥ 3",
-        times >= 3,
+        ours=seconds(cluster_time),
+        other=f"one process: {seconds(local_time)}",
+        ratio=f"{size_ratio:.1f} × their memory",
+        target="≥ 3",
+        met=size_ratio >= 3,
     )
-    row("The same, with a worker killed", seconds(again), "", "the same result")
+    row("The same, with a worker killed", seconds(recovery_time), "", "the same result")
     for way, count in moved.items():
         row(f"Moved {way}", f"{count / 1e6:,.0f} MB", "", f"{count / data.nbytes:.2g} × the data")
 
 
 def run(folder: Path) -> None:
+    """Print this part's table. `folder` is for its files."""
     section("On xarray and Dask")
     beside_xeofs()
     on_a_cluster(folder)

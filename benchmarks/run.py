@@ -15,21 +15,26 @@ PARTS = ("methods", "files", "scale", "budget", "outlook", "coupled", "forms", "
 
 
 def describe_machine() -> None:
+    """Print the hardware and the versions that the times are of."""
     import numpy
     import scipy
     from osgeo import gdal
     from qgis.core import Qgis
 
-    info = Path("/proc/cpuinfo").read_text() + Path("/proc/meminfo").read_text()
-    model, memory = re.search(r"model name\s*: (.*)", info), re.search(r"MemTotal:\s*(\d+)", info)
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    processor = model[1] if model else platform.machine()
+    cores = len(os.sched_getaffinity(0))
+    memory = re.search(r"MemTotal:\s*(\d+)", Path("/proc/meminfo").read_text())
+    gigabytes = int(memory[1]) / 2**20
+    qgis_version = Qgis.QGIS_VERSION.split("-")[0]
     print(
-        f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
-        f"{int(memory[1]) / 2**20:.0f} GB; QGIS {Qgis.QGIS_VERSION.split('-')[0]}, GDAL "
+        f"{processor}, {cores} cores, {gigabytes:.0f} GB; QGIS {qgis_version}, GDAL "
         f"{gdal.__version__}, numpy {numpy.__version__}, scipy {scipy.__version__}."
     )
 
 
 def main() -> None:
+    """Run the parts that the command line asks for. They are imported once QGIS has started."""
     parser = argparse.ArgumentParser(description=f"{__doc__} It needs Linux and 12 GB of disk.")
     parser.add_argument("--peers", required=True, type=Path, help="an environment with peers.txt")
     parser.add_argument("--tensorflow", required=True, help="a Python with TensorFlow")
@@ -53,7 +58,7 @@ def main() -> None:
 
     describe_machine()
     parts = {
-        "methods": lambda f: methods.run(f, options.tensorflow),
+        "methods": lambda folder: methods.run(folder, options.tensorflow),
         "files": files.run,
         "scale": scale.run,
         "budget": budget.run,
@@ -62,7 +67,8 @@ def main() -> None:
         "forms": forms.run,
         "xarray": on_xarray.run,
     }
-    for name in [options.only] if options.only else PARTS:
+    names = [options.only] if options.only else PARTS
+    for name in names:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))
     print(f"\nTargets missed: {'; '.join(measuring.missed) or 'none'}.")
