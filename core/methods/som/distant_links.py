@@ -1,4 +1,8 @@
-"""Whether a region's pattern reaches far from it, as a teleconnection does and noise does not."""
+"""Whether a region's pattern reaches far from it, as a teleconnection does and noise does not.
+
+A cell is *remote* from a region if it lies beyond the field's reach from every cell of the region.
+The test is ours, and is that of `distant_links.search`, applied to each region's mean series.
+"""
 
 from __future__ import annotations
 
@@ -11,36 +15,40 @@ from ...runtime.blocks import chunk_slices
 from ...runtime.linalg import product
 from ...runtime.progress import SILENT, Progress
 from ...space.sphere import EARTH_RADIUS_KM
-from ...stats.multiple_testing import LEVEL
+from ...stats.multiple_testing import LEVEL, benjamini_hochberg_adjusted
 from ..distant_links.search import (
     FEWEST_DATES,
-    FEWEST_YEARS,
     LinkSearch,
     is_long_enough,
     sample_cells,
     sample_columns,
 )
-from .maps import group_sums
+from .nearest import group_sums
 from .organise import Som
 from .thinned import Thinned
 
-__all__ = ["FEWEST_YEARS", "REMOTE_KM", "RemoteLinks", "is_long_enough", "remote_links"]
-
-REMOTE_KM = 4000  # where a record is too short to show how smooth its field is
+_DEFAULT_REACH_KM = 4000  # where a record is too short to show how smooth its field is
 _SAMPLED_CELLS = 800  # of each part; a region is broad, and so is what it is linked with
-_LANDMARKS = 64
-_AT_ONCE = 512
-_STRIDE = 97
+_NO_CELL = -1
+# These three only speed up the search for the strongest remote value.
+_LANDMARKS = 64  # the most cells of a region that places are first measured against
+_PLACES_PER_QUERY = 512
+_PREVIEW_STRIDE = 97
 
 
 @dataclass(frozen=True, eq=False)
 class RemoteLinks:
-    """Each is (clusters,): NaN, or a column of -1, for a region with no cell so far off.
+    """The remote links of a SOM's regions.
 
-    r: the pattern's strongest correlation beyond `reach_km` from every cell of its region.
-    p: of its surest one there, allowing for the search over cells and regions; NaN if not tested.
-    columns: the map's cell that has the surest, which need not be the strongest.
-    surest_r, degrees: the pattern's value there, and (clusters, 2) the longitude and latitude.
+    The arrays have a row for each cluster. It is NaN, or -1 in `columns`, for a region that has no
+    remote cell.
+
+    r: the pattern's strongest correlation at a remote cell.
+    p: of its most significant link, allowing for the search over cells, and adjusted over the
+        regions by Benjamini and Hochberg's rule. NaN if it was not tested.
+    columns: the map's cell that has the most significant link, which need not be the strongest.
+    surest_r: the pattern's value at that cell.
+    degrees: (clusters, 2), that cell's longitude and latitude.
     reach_km: the one distance beyond which a cell is remote, from the field's smoothness.
     """
 
@@ -49,7 +57,7 @@ class RemoteLinks:
     columns: np.ndarray
     surest_r: np.ndarray
     degrees: np.ndarray
-    reach_km: float = REMOTE_KM
+    reach_km: float = _DEFAULT_REACH_KM
 
     @property
     def linked(self) -> np.ndarray:
@@ -60,78 +68,117 @@ class RemoteLinks:
 def remote_links(
     som: Som, patterns: np.ndarray, places: np.ndarray, tested: bool, progress: Progress = SILENT
 ) -> RemoteLinks:
-    """Find each pattern's strongest remote correlation, and test it if the record is long enough.
+    """Find each pattern's strongest remote correlation, and test its most significant one.
 
     patterns: (clusters, a map's cells), which begin with the base points.
     places: (those cells, 3), in km from the Earth's centre; NaN if they are not known.
+    tested: whether to find p. A record that is too short gets none in any case.
     """
     assignment = som.assignment
-    homes = places[: som.maps.base.size]
-    r, p = np.full((2, assignment.count), np.nan)
-    columns = np.full(assignment.count, -1)
     timeline = som.maps.base.timeline
-    test = None
-    if len(timeline) >= FEWEST_DATES and not np.isnan(homes).all():
-        test = _Test(som, places)
-    reach_km = test.reach_km if test else REMOTE_KM
-    for cluster in progress.each(np.flatnonzero(assignment.hits).tolist()):
-        members = homes[(assignment.clusters == cluster) & ~np.isnan(homes[:, 0])]
-        if not len(members):
+    base_places = places[: som.maps.base.size]
+    has_place = ~np.isnan(base_places[:, 0])
+    search = None
+    reach_km: float = _DEFAULT_REACH_KM
+    if len(timeline) >= FEWEST_DATES and has_place.any():
+        search = _RegionSearch(som, places)
+        reach_km = search.reach_km
+
+    r = np.full(assignment.count, np.nan)
+    p = np.full(assignment.count, np.nan)
+    columns = np.full(assignment.count, _NO_CELL)
+    clusters_with_hits = np.flatnonzero(assignment.hits).tolist()
+    for cluster in progress.each(clusters_with_hits):
+        members = (assignment.clusters == cluster) & has_place
+        if not members.any():
             continue
-        region = _Region(members, reach_km)
-        r[cluster] = region.strongest_beyond(places, patterns[cluster])
-        if test and tested and is_long_enough(timeline):
-            p[cluster], columns[cluster] = test(cluster, region, patterns[cluster])
-    surest = np.where(columns >= 0, patterns[np.arange(assignment.count), columns], np.nan)
-    x, y, z = np.where(columns >= 0, places[columns].T, np.nan)
-    degrees = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]).T
-    return RemoteLinks(r, _for_discoveries(p), columns, surest, degrees, reach_km)
+        region = _Region(base_places[members], reach_km)
+        pattern = patterns[cluster]
+        r[cluster] = region.strongest_remote(places, pattern)
+        if search and tested and is_long_enough(timeline):
+            p[cluster], columns[cluster] = search.most_significant(cluster, region, pattern)
+
+    has_link = columns != _NO_CELL
+    link_r = patterns[np.arange(assignment.count), columns]
+    link_places = np.where(has_link, places[columns].T, np.nan)
+    return RemoteLinks(
+        r=r,
+        p=benjamini_hochberg_adjusted(p),
+        columns=columns,
+        surest_r=np.where(has_link, link_r, np.nan),
+        degrees=_longitudes_and_latitudes(*link_places),
+        reach_km=reach_km,
+    )
+
+
+def _longitudes_and_latitudes(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """Places about the Earth's centre, in degrees, as (places, 2)."""
+    longitudes = np.arctan2(y, x)
+    latitudes = np.arctan2(z, np.hypot(x, y))
+    return np.degrees([longitudes, latitudes]).T
 
 
 class _Region:
-    """Tells which places lie beyond `reach_km` from all of its own."""
+    """Tells which places are remote from a region. Places are (n, 3), in km from the centre."""
 
     def __init__(self, places: np.ndarray, reach_km: float) -> None:
         from scipy.spatial import cKDTree
 
         radius = np.linalg.norm(places[0])
         angle = min(reach_km / radius, np.pi)
-        self._chord = 2 * radius * np.sin(angle / 2)
-        self._nearness = radius**2 * np.cos(angle)  # a product of places so far apart
-        self._tree, self._landmarks = cKDTree(places), places[:: len(places) // _LANDMARKS + 1]
+        # Two places that lie the reach apart have this chord, and this dot product.
+        self._reach_chord = 2 * radius * np.sin(angle / 2)
+        self._reach_product = radius**2 * np.cos(angle)
+        self._tree = cKDTree(places)
+        stride = len(places) // _LANDMARKS + 1
+        self._landmarks = places[::stride]
 
     def km_to(self, places: np.ndarray) -> np.ndarray:
-        """The distance of each of some places from the region's nearest cell."""
-        half_chords = self._tree.query(places)[0] / (2 * EARTH_RADIUS_KM)
-        return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(half_chords, 1))
+        """The distance of each place from the region's nearest cell, along the surface."""
+        chords, _ = self._tree.query(places)
+        diameter = 2 * EARTH_RADIUS_KM
+        return diameter * np.arcsin(np.minimum(chords / diameter, 1))
 
-    def beyond(self, places: np.ndarray) -> np.ndarray:
-        flags = self._beyond_landmarks(places)
-        chords, _ = self._tree.query(places[flags], distance_upper_bound=self._chord)
-        flags[flags] = np.isinf(chords)
-        return flags
+    def strongest_remote(self, places: np.ndarray, pattern: np.ndarray) -> float:
+        """The value of greatest size that a `pattern` has at a remote place; NaN if none is remote.
 
-    def _beyond_landmarks(self, places: np.ndarray) -> np.ndarray:
-        """A few of its cells rule out most near places, and far sooner than the tree does."""
-        pieces = (
-            product(self._landmarks, places[run].T) for run in chunk_slices(len(places), _LANDMARKS)
-        )
-        return np.hstack([nearness.max(axis=0) < self._nearness for nearness in pieces])
-
-    def strongest_beyond(self, places: np.ndarray, pattern: np.ndarray) -> float:
-        least = 0.0
-        if len(places) > _AT_ONCE:  # the strongest of a few cells rules out most of the others
-            least = np.nan_to_num(abs(self.strongest_beyond(places[::_STRIDE], pattern[::_STRIDE])))
-        left = np.flatnonzero(np.abs(pattern) >= least)
-        left = left[self._beyond_landmarks(places[left])]
-        left = left[np.argsort(-np.abs(pattern[left]), kind="stable")]
-        for run in chunk_slices(len(left), 1, _AT_ONCE):
-            if (remote := self.beyond(places[left[run]])).any():
-                return float(pattern[left[run][remote.argmax()]])
+        The places are tried from the strongest down, since the exact test of distance is slow.
+        """
+        lower_bound = 0.0
+        if len(places) > _PLACES_PER_QUERY:  # the strongest of a few rules out most of the others
+            few = slice(None, None, _PREVIEW_STRIDE)
+            preview = self.strongest_remote(places[few], pattern[few])
+            lower_bound = np.nan_to_num(abs(preview))
+        candidates = np.flatnonzero(np.abs(pattern) >= lower_bound)
+        candidates = candidates[self._beyond_landmarks(places[candidates])]
+        strongest_first = np.argsort(-np.abs(pattern[candidates]), kind="stable")
+        candidates = candidates[strongest_first]
+        for chunk in chunk_slices(len(candidates), 1, _PLACES_PER_QUERY):
+            cells = candidates[chunk]
+            remote_cells = cells[self._is_remote(places[cells])]
+            if len(remote_cells):
+                return float(pattern[remote_cells[0]])
         return np.nan
 
+    def _is_remote(self, places: np.ndarray) -> np.ndarray:
+        remote = self._beyond_landmarks(places)
+        chords, _ = self._tree.query(places[remote], distance_upper_bound=self._reach_chord)
+        remote[remote] = np.isinf(chords)
+        return remote
 
-class _Test:
+    def _beyond_landmarks(self, places: np.ndarray) -> np.ndarray:
+        """Flag the places that are beyond the reach of a few of the region's cells.
+
+        That rules out most near places, and far sooner than the tree does.
+        """
+        flags = []
+        for chunk in chunk_slices(len(places), _LANDMARKS):
+            products = product(self._landmarks, places[chunk].T)
+            flags.append(products.max(axis=0) < self._reach_product)
+        return np.hstack(flags)
+
+
+class _RegionSearch:
     """The `LinkSearch` of each region's mean series, among the cells of every part of the maps.
 
     reach_km: the longest of the parts' reaches.
@@ -144,43 +191,41 @@ class _Test:
             columns = sample_columns(part.series, len(parts), _SAMPLED_CELLS)
             sample = sample_cells(part.series, columns, places[part.span][columns])
             gaps = part.origin.gaps(sample.columns)
-            samples.append(sample._replace(columns=sample.columns + part.span.start, gaps=gaps))
-        samples = [sample for sample in samples if len(sample.columns)]
+            map_columns = sample.columns + part.span.start
+            if len(map_columns):
+                samples.append(sample._replace(columns=map_columns, gaps=gaps))
+        self._som = som
         self._search = LinkSearch(samples, som.maps.base.timeline, for_regions=True)
         self.reach_km = float(self._search.reach_km(0).max())
-        self._som = som
 
     @cached_property
-    def _regions(self) -> np.ndarray:
-        """(dates, clusters). The cells lose their trends first, so that a gap can count as zero."""
-        som = self._som
-        thinned = Thinned.of(som.maps, som.assignment)
-        gaps = np.isnan(thinned.observed(som.maps).base)
-        cells = self._search.residuals(thinned.base, gaps)
-        regions = som.assignment.clusters[thinned.columns]
-        sums = group_sums(cells.T, regions, thinned.weights, som.assignment.count)
+    def _region_series(self) -> np.ndarray:
+        """Each region's series as it is tested, (dates, clusters).
+
+        The cells lose their trends before they are summed, so that a gap can count as zero.
+        """
+        maps = self._som.maps
+        assignment = self._som.assignment
+        thinned = Thinned.of(maps, assignment)
+        gaps = np.isnan(thinned.with_gaps(maps).base)
+        residuals = self._search.residuals(thinned.base, gaps)
+        clusters = assignment.clusters[thinned.columns]
+        sums = group_sums(residuals.T, clusters, thinned.weights, assignment.count)
         return self._search.residuals(sums.T)
 
-    def __call__(self, cluster: int, region: _Region, pattern: np.ndarray) -> tuple[float, int]:
-        """The p of the surest link, and its cell; NaN and -1 if no cell is remote.
+    def most_significant(
+        self, cluster: int, region: _Region, pattern: np.ndarray
+    ) -> tuple[float, int]:
+        """The least p of a region's links, and the map's cell; NaN and -1 if no cell is remote.
 
         A correlation that has lost the pattern's sign along with the trend counts as none.
         """
         search = self._search
         km = region.km_to(search.places)
-        km[km <= self.reach_km] = 0
+        km[km <= self.reach_km] = 0  # so that the longest reach holds for every part
         signs = np.sign(np.nan_to_num(pattern[search.columns]))
-        link = search.most_significant(self._regions[:, cluster].copy(), km, signs)
-        return (link.p, int(search.columns[link.cell])) if link.cell >= 0 else (np.nan, -1)
-
-
-def _for_discoveries(p: np.ndarray) -> np.ndarray:
-    """Benjamini and Hochberg's adjusted values, which hold the false discovery rate.
-
-    >>> _for_discoveries(np.array([0.02, np.nan, 0.5, 0.015])).round(3).tolist()
-    [0.03, nan, 0.5, 0.03]
-    """
-    order, adjusted = np.argsort(p)[: (~np.isnan(p)).sum()], p.copy()
-    scaled = p[order] * len(order) / np.arange(1, len(order) + 1)
-    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
-    return adjusted
+        series = self._region_series[:, cluster].copy()
+        link = search.most_significant(series, km, signs)
+        if link.cell < 0:
+            return np.nan, _NO_CELL
+        return link.p, int(search.columns[link.cell])

@@ -1,7 +1,8 @@
-"""Correlation maps as points in at most `dates` dimensions, with exactly their distances.
+"""Correlation maps as points in at most as many dimensions as dates, with exactly their distances.
 
-The distance between two maps is |G^½ (z_i - z_j)| with G = Z diag(w) Z', so y_i = G^½ z_i serves
-for all training.
+The maps of base points i and j are Zᵀzᵢ and Zᵀzⱼ. With G = Z diag(w) Zᵀ, the weighted distance
+between them is |G^½ (zᵢ - zⱼ)|. So the points G^½ zᵢ serve for all training, however many cells a
+map has.
 """
 
 from __future__ import annotations
@@ -17,19 +18,23 @@ from ...runtime import limits
 from ...runtime.blocks import Blocks
 from ...runtime.linalg import column_squares, eigen, product, safe_divide
 from ...runtime.progress import SILENT, Progress
+from ...runtime.stored import Stored
 from ...series import Series
 from .lattice import Lattice
 from .maps import CorrelationMaps
 
-Points = tuple[slice, np.ndarray]  # base points, and their places (points, dimensions)
+Points = tuple[slice, np.ndarray]  # a span of base points, and their places (points, dimensions)
 T = TypeVar("T")
 
+_LEAST_EIGENVALUE = 1e-8  # as a share of the largest
+_LEAST_SPREAD = 1e-5  # as a share of the largest eigenvalue's root; closer maps count as the same
 
-class AllAlike(TeleconnectError):
-    """The correlation maps do not differ."""
+
+class IdenticalMaps(TeleconnectError):
+    """The correlation maps do not differ, so there is nothing to organise."""
 
 
-def check_dates(dates: int) -> None:
+def check_date_count(dates: int) -> None:
     """Refuse a series whose dates × dates matrix would be too large to decompose."""
     remedy = "Shorten the period, choose `months`, or use `aggregation`."
     limits.enforce(dates, limits.SOM_DATES, "dates for a SOM", remedy)
@@ -39,7 +44,10 @@ class Embedding(Blocks[Points]):
     """The points, less their weighted mean, in blocks of (base points, dimensions).
 
     With G = V Λ Vᵀ, base point i lies at Λ^½ Vᵀ (zᵢ - z̄). Eigenvalues under 1e-8 of the largest
-    are left out. `longest` is the greatest distance of a point from the mean.
+    are left out.
+
+    weights: the base points', with a mean of 1.
+    longest: the greatest distance of a point from the mean.
 
     The maps (1, -1, 0) and (-1, 1, 0) are √8 apart, and so are their points:
 
@@ -51,26 +59,30 @@ class Embedding(Blocks[Points]):
     """
 
     def __init__(self, maps: CorrelationMaps, progress: Progress) -> None:
-        check_dates(maps.base.date_count)
+        check_date_count(maps.base.date_count)
         self.weights = maps.weights
-        target = _unit_gram(maps.target, maps.target_weights, progress.part(0, 0.3))
-        values, axes = eigen(target, len(target), progress)
-        kept = values > 1e-8 * values[0]
-        self._roots, self._axes = np.sqrt(values[kept]), _upright(axes[kept])
-        self._mean = maps.group_means(np.zeros(len(self.weights), int), 1, progress.part(0.3, 0.5))
-        del axes
-        if maps.base is not maps.target:
-            target = _unit_gram(maps.base, self.weights, progress.still())
         keep = maps.base.field.workspace.keep
-        self._base_gram = keep(target)
-        root, mean = self.root.astype(np.float32), self._mean.astype(np.float32)
-        placed = maps.base.map(
-            lambda b: (b.span, product(b.unit_columns().T - mean, root)), progress.part(0.5, 1)
-        )
-        self._blocks = [(span, keep(points)) for span, points in placed]
-        self.longest = float(np.sqrt(self.join(lambda block: column_squares(block[1].T)).max()))
-        if self.longest < 1e-5 * self._roots[0]:
-            raise AllAlike(
+
+        gram_matrix = _unit_gram(maps.target, maps.target_weights, progress.part(0, 0.3))
+        self._root_eigenvalues, self._axes = _principal_axes(gram_matrix, progress)
+        one_group = np.zeros(self.size, int)
+        self._mean = maps.group_means(one_group, 1, progress.part(0.3, 0.5))
+        # The linear start needs the same matrix of the base points.
+        if maps.base is not maps.target:
+            gram_matrix = _unit_gram(maps.base, self.weights, progress.still())
+        self._base_gram = keep(gram_matrix)
+
+        root = self.root.astype(np.float32)
+        mean = self._mean.astype(np.float32)
+
+        def embed(block: Stored) -> Points:
+            return block.span, product(block.unit_columns().T - mean, root)
+
+        embedded = maps.base.map(embed, progress.part(0.5, 1))
+        self._blocks = [(span, keep(points)) for span, points in embedded]
+        self.longest = float(np.sqrt(self.join(_squared_lengths).max()))
+        if self.longest < _LEAST_SPREAD * self._root_eigenvalues[0]:
+            raise IdenticalMaps(
                 "Every cell has the same correlation map, so there is nothing to organise. "
                 "Use a larger area."
             )
@@ -82,34 +94,34 @@ class Embedding(Blocks[Points]):
 
     @property
     def root(self) -> np.ndarray:
-        """V Λ^½, (dates, dimensions)."""
-        return self._axes.T * self._roots
+        """V Λ^½, (dates, dimensions), which takes a vector of dates into the embedding."""
+        return self._axes.T * self._root_eigenvalues
 
     def map(self, function: Callable[[Points], T], progress: Progress = SILENT) -> Iterator[T]:
-        """`function` of each block of points."""
+        """Apply a `function` to each block of points in turn."""
         return (function((span, fetch())) for span, fetch in progress.each(self._blocks))
 
-    def points(self, chosen: np.ndarray) -> np.ndarray:
-        """(chosen, dimensions): the places of these base points, which may repeat."""
-        out = np.empty((len(chosen), len(self._roots)))
-        for span, fetch in self._blocks:
-            inside = (chosen >= span.start) & (chosen < span.stop)
-            if inside.any():
-                out[inside] = fetch()[chosen[inside] - span.start]
-        return out
+    def points(self, base_points: np.ndarray) -> np.ndarray:
+        """The places, (base points, dimensions), of the base points with these numbers.
 
-    def draw_base_points(self, count: int, draws: np.random.Generator) -> np.ndarray:
-        """Numbers of random base points, with replacement, each as likely as its weight."""
-        return draws.choice(len(self.weights), count, p=self.weights / self.weights.sum())
+        The numbers may repeat.
+        """
+        places = np.empty((len(base_points), len(self._root_eigenvalues)))
+        for span, fetch in self._blocks:
+            in_block = (base_points >= span.start) & (base_points < span.stop)
+            if in_block.any():
+                rows = base_points[in_block] - span.start
+                places[in_block] = fetch()[rows]
+        return places
+
+    def random_points(self, count: int, generator: np.random.Generator) -> np.ndarray:
+        """The places of `count` base points, drawn with replacement in proportion to weight."""
+        probabilities = self.weights / self.weights.sum()
+        return self.points(generator.choice(self.size, count, p=probabilities))
 
     def vectors(self, points: np.ndarray) -> np.ndarray:
-        """The vectors of dates that stand for the maps at these points."""
-        return product(points / self._roots, self._axes) + self._mean
-
-    def _scatter(self) -> np.ndarray:
-        spread = self._base_gram() / self.weights.sum() - self._mean.T * self._mean
-        root = self.root
-        return product(root.T, product(spread, root))
+        """The vectors of dates, (k, dates), of the maps at these `points`, (k, dimensions)."""
+        return product(points / self._root_eigenvalues, self._axes) + self._mean
 
     def linear_start(self, lattice: Lattice, progress: Progress) -> np.ndarray:
         """Prototypes spread over the maps' first two principal components (appendix A.1.3).
@@ -118,24 +130,45 @@ class Embedding(Blocks[Points]):
         principal axes. x runs from -1 to 1 along the lattice's longer side, and y across it. The
         result is (units, dimensions).
         """
-        scatter = self._scatter()
-        variances, directions = eigen(scatter, min(2, len(scatter)), progress)
-        directions *= np.sign(_peaks(product(directions, self._axes)))
-        places = lattice.positions - lattice.positions.mean(axis=0)
-        places = safe_divide(places, np.abs(places).max(axis=0), 0.0)
+        covariance = self._covariance()
+        count = min(2, len(covariance))
+        variances, directions = eigen(covariance, count, progress)
+        directions *= _peak_signs(product(directions, self._axes))
+        deviations = np.sqrt(np.maximum(variances, 0))
+
+        centred = lattice.positions - lattice.positions.mean(axis=0)
+        positions = safe_divide(centred, np.abs(centred).max(axis=0), 0.0)
         if lattice.rows > lattice.columns:  # the first component runs along the longer side
-            places = places[:, ::-1]
-        return product(places[:, : len(variances)] * np.sqrt(np.maximum(variances, 0)), directions)
+            positions = positions[:, ::-1]
+        return product(positions[:, :count] * deviations, directions)
+
+    def _covariance(self) -> np.ndarray:
+        """The weighted covariance of the points, (dimensions, dimensions)."""
+        between_dates = self._base_gram() / self.weights.sum() - self._mean.T * self._mean
+        root = self.root
+        return product(root.T, product(between_dates, root))
 
 
 def _unit_gram(series: Series, weights: np.ndarray, progress: Progress) -> np.ndarray:
+    """Z diag(w) Zᵀ, (dates, dates), with Z the series at unit length."""
     return gram(series, safe_divide(weights, series.squares, 0.0), progress)
 
 
-def _peaks(rows: np.ndarray) -> np.ndarray:
-    return np.take_along_axis(rows, np.abs(rows).argmax(axis=1)[:, None], axis=1)
+def _principal_axes(gram_matrix: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    """Λ^½, (dimensions,), and Vᵀ, (dimensions, dates), without the negligible eigenvalues."""
+    eigenvalues, axes = eigen(gram_matrix, len(gram_matrix), progress)
+    substantial = eigenvalues > _LEAST_EIGENVALUE * eigenvalues[0]
+    axes = axes[substantial]
+    axes *= _peak_signs(axes)
+    return np.sqrt(eigenvalues[substantial]), axes
 
 
-def _upright(rows: np.ndarray) -> np.ndarray:
-    """Eigenvectors with their arbitrary signs fixed."""
-    return rows * np.sign(_peaks(rows))
+def _peak_signs(rows: np.ndarray) -> np.ndarray:
+    """The sign of each row's largest value, (rows, 1). It fixes an eigenvector's arbitrary sign."""
+    peak_columns = np.abs(rows).argmax(axis=1)
+    return np.sign(np.take_along_axis(rows, peak_columns[:, None], axis=1))
+
+
+def _squared_lengths(block: Points) -> np.ndarray:
+    _, points = block
+    return column_squares(points.T)

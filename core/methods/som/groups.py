@@ -10,63 +10,85 @@ import numpy as np
 from ...errors import TeleconnectError
 
 _FORM = "Write it as ENSO=3,7; NAO=5,10, with semicolons between the groups."
+_NO_GROUP = -1
 
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """`members` flags each group's clusters, (groups, clusters). A cluster is in at most one."""
+    """Sets of clusters that a user has named. A cluster is in at most one.
+
+    members: (groups, clusters), flags each group's clusters.
+    """
 
     names: list[str]
     members: np.ndarray
 
     @classmethod
     def parse(cls, text: str, count: int) -> Groups:
-        """From a user's text, for a SOM of `count` clusters, which are numbered from 1 there.
+        """Read a user's text, for a SOM of `count` clusters, which the text numbers from 1.
 
         >>> groups = Groups.parse("El Niño = 3, 1; NAO=4", 4)
-        >>> groups.names, groups.of_clusters.tolist()
-        (['El Niño', 'NAO'], [0, -1, 0, 1])
+        >>> groups.names, groups.members.astype(int).tolist()
+        (['El Niño', 'NAO'], [[1, 0, 1, 0], [0, 0, 0, 1]])
         """
-        entries = [entry.strip() for entry in re.split(r"[;\n]", text) if entry.strip()]
         names: list[str] = []
-        owners = np.full(count, -1)
-        for entry in entries:
-            name, _, listed = (part.strip() for part in entry.partition("="))
-            words = re.findall(r"[^,\s]+", listed)
-            if not (name and words and all(re.fullmatch(r"[0-9]{1,9}", word) for word in words)):
-                raise TeleconnectError(
-                    f"`groups` has '{entry}', which is not a name and its clusters. {_FORM}"
-                )
+        cluster_groups = np.full(count, _NO_GROUP)
+        for entry in re.split(r"[;\n]", text):
+            if not entry.strip():
+                continue
+            name, numbers = _parse_entry(entry.strip())
             if name.casefold() in map(str.casefold, names):
                 raise TeleconnectError(f"`groups` has '{name}' twice. List its clusters together.")
-            for number in sorted(set(map(int, words))):
+            for number in numbers:
                 if not 1 <= number <= count:
                     raise TeleconnectError(
                         f"`groups` puts cluster {number} in '{name}', but the SOM has clusters 1 "
                         f"to {count}. Take the numbers from its report."
                     )
-                if owners[number - 1] >= 0:
+                earlier_group = cluster_groups[number - 1]
+                if earlier_group != _NO_GROUP:
                     raise TeleconnectError(
-                        f"`groups` puts cluster {number} in both '{names[owners[number - 1]]}' "
+                        f"`groups` puts cluster {number} in both '{names[earlier_group]}' "
                         f"and '{name}'. Keep it in one."
                     )
-                owners[number - 1] = len(names)
+                cluster_groups[number - 1] = len(names)
             names.append(name)
-        return cls(names, owners == np.arange(len(names))[:, None])
+        members = cluster_groups == np.arange(len(names))[:, None]
+        return cls(names, members)
 
     def __len__(self) -> int:
         return len(self.names)
 
     @property
     def of_clusters(self) -> np.ndarray:
-        """(clusters,): each one's group, or -1."""
-        return (self.members * np.arange(1, len(self) + 1)[:, None]).sum(axis=0) - 1
+        """The group of each cluster, (clusters,), counted from 0; -1 for a cluster in none."""
+        cluster_groups = np.full(self.members.shape[1], _NO_GROUP)
+        groups, clusters = np.nonzero(self.members)
+        cluster_groups[clusters] = groups
+        return cluster_groups
 
     @property
     def listed(self) -> list[str]:
-        """Each group's clusters, from 1, as text."""
-        return [", ".join(map(str, np.flatnonzero(own) + 1)) for own in self.members]
+        """Each group's clusters as text for a reader, numbered from 1."""
+        texts = []
+        for flags in self.members:
+            numbers = np.flatnonzero(flags) + 1
+            texts.append(", ".join(map(str, numbers)))
+        return texts
 
     def sum(self, values: np.ndarray) -> np.ndarray:
-        """(groups,) from (clusters,)."""
+        """The sum of `values`, (clusters,), over each group's clusters."""
         return np.where(self.members, values, 0).sum(axis=1)
+
+
+def _parse_entry(entry: str) -> tuple[str, list[int]]:
+    """The name in an entry such as 'ENSO=3,7', and its distinct cluster numbers, rising."""
+    name, _, cluster_list = entry.partition("=")
+    name = name.strip()
+    words = re.findall(r"[^,\s]+", cluster_list)
+    all_numbers = all(re.fullmatch(r"[0-9]{1,9}", word) for word in words)
+    if not (name and words and all_numbers):
+        raise TeleconnectError(
+            f"`groups` has '{entry}', which is not a name and its clusters. {_FORM}"
+        )
+    return name, sorted(set(map(int, words)))

@@ -1,44 +1,57 @@
-"""Both tests of a SOM's regions against chance."""
+"""Running both tests of a SOM's regions against chance, and telling the user what they rest on."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ...runtime.progress import Progress
-from .distant_links import FEWEST_YEARS, RemoteLinks, is_long_enough, remote_links
+from ..distant_links.search import FEWEST_YEARS, is_long_enough
+from .distant_links import RemoteLinks, remote_links
 from .organise import Som
 from .stability import Stability, stability, unstable
 from .thinned import FEWEST_DATES
 
 
 def judged(
-    som: Som, patterns: np.ndarray, resamples: int, mapped: bool, progress: Progress
+    som: Som, patterns: np.ndarray, resamples: int, each_cell: bool, progress: Progress
 ) -> tuple[Stability, RemoteLinks]:
-    """Whether each region holds, also cell by cell if `mapped`, and has a remote link.
+    """Test whether each region holds in refits on resampled years, and has a remote link.
 
-    The fields' grids must give the `places` of cells.
+    The fields' grids must give the `places` of their cells.
+
+    patterns: (clusters, a map's cells).
+    resamples: the number of refits. With 0, neither test is made.
+    each_cell: whether to measure the stability of every base point too.
     """
-    held = stability(som, resamples, mapped, progress.part(0, 0.9))
-    members = (part.series for part in som.maps.parts)
-    places = np.vstack([one.field.grid.places(one.cells, progress) for one in members])
+    refits = stability(som, resamples, each_cell, progress.part(0, 0.9))
+    places = _cell_places(som, progress)
     links = remote_links(som, patterns, places, resamples > 0, progress.part(0.9, 1))
-    if held.measured:
-        holding = (som.assignment.hits > 0) & ~unstable(held.percent)
+    if refits.measured:
+        holding = (som.assignment.hits > 0) & ~unstable(refits.percent)
         progress.log(f"{holding.sum()} regions hold in {resamples} refits on resampled years.")
     elif resamples:
         progress.warn(f"The record is too short to resample: that needs {FEWEST_DATES} dates.")
-    elif mapped:
+    elif each_cell:
         progress.warn("`resamples` is 0, so the stability map is empty.")
     if resamples and not is_long_enough(som.maps.base.timeline):
         progress.log(
             f"The record is too short to test remote links: that needs {FEWEST_YEARS} years "
             f"and {FEWEST_DATES} dates."
         )
-    return held, links
+    return refits, links
+
+
+def _cell_places(som: Som, progress: Progress) -> np.ndarray:
+    """Where the cells of a map lie, (cells, 3), in km from the Earth's centre."""
+    places = []
+    for part in som.maps.parts:
+        grid = part.series.field.grid
+        places.append(grid.places(part.series.cells, progress))
+    return np.vstack(places)
 
 
 def warn_of_months(som: Som, months: str, progress: Progress) -> None:
-    """Say how many base dates are left where chosen `months` meet lags."""
+    """Warn of how few base dates are left, if the user chose both `months` and a lag."""
     base = som.maps.base
     if months and any(som.maps.lags):
         progress.warn(

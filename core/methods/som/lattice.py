@@ -1,4 +1,4 @@
-"""The grid of units, numbered row by row from the top left, and their pull on one another."""
+"""The grid of units, numbered row by row from the top left, and its neighbourhood function."""
 
 from __future__ import annotations
 
@@ -12,8 +12,13 @@ from ...runtime import limits
 
 TOPOLOGIES = ("hexagonal", "rectangular")
 NEIGHBOURHOODS = ("epanechnikov", "gaussian", "bubble")
-# Radii at which training ends. Reaching the adjacent units keeps a large map ordered.
+LEAST_INFLUENCE = 1e-9  # a unit on which the base points have less in all keeps its prototype
+# The radii at which training ends. Reaching the adjacent units keeps a large map ordered.
 _LAST_RADIUS = {"epanechnikov": 2.0, "gaussian": 0.85, "bubble": 1.5}
+_SHRINKING_SHARE = 0.8  # of the training; the radius is constant for the rest
+_SMALL_SIDE = 4  # units; on a narrower map the usual radius would make the units all alike
+_SMALL_MAP_FACTOR = 0.6
+_TOUCHING_DISTANCE = 1.5  # beyond a square's diagonal, and short of a hexagon's second ring
 
 
 @dataclass(frozen=True)
@@ -32,26 +37,28 @@ class Lattice:
 
     @property
     def units(self) -> int:
-        """How many there are: rows × columns."""
+        """The number of units, which is rows × columns."""
         return self.rows * self.columns
 
     @cached_property
     def positions(self) -> np.ndarray:
-        """(units, 2): x to the right and y downwards. Adjacent units are 1 apart."""
+        """Each unit's x to the right and y downwards, (units, 2). Adjacent units are 1 apart."""
         row, column = np.divmod(np.arange(self.units), self.columns)
         if self.topology == "hexagonal":
-            return np.column_stack([column + row % 2 / 2, row * np.sqrt(0.75)])
+            x = column + row % 2 / 2  # odd rows are shifted by half a unit
+            y = row * np.sqrt(0.75)
+            return np.column_stack([x, y])
         return np.column_stack([column, row]).astype(float)
 
     @cached_property
     def distances(self) -> np.ndarray:
-        """(units, units): in straight lines on the lattice, where adjacent units are 1 apart."""
+        """The straight distances between the units' `positions`, (units, units)."""
         x, y = self.positions.T
         return np.hypot(x[:, None] - x, y[:, None] - y)
 
     def touching(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Six units touch a hexagon, and eight a square."""
-        return self.distances[first, second] < 1.5
+        """Flag the pairs of units that touch. Six units touch a hexagon, and eight a square."""
+        return self.distances[first, second] < _TOUCHING_DISTANCE
 
     def radius(self, neighbourhood: str, fraction: float) -> float:
         """The reach of the neighbourhood, in unit spacings, at a `fraction` (0 to 1) of training.
@@ -64,14 +71,16 @@ class Lattice:
         [10.0, 4.47, 2.0, 2.0]
         """
         require_choice("neighbourhood", neighbourhood, NEIGHBOURHOODS)
-        last = _LAST_RADIUS[neighbourhood]
-        shrink = max(max(self.rows, self.columns) / 4, 1.0)
-        if max(self.rows, self.columns) < 4:  # that reach would make a tiny map's units all alike
-            last *= 0.6
-        return float(last * shrink ** max(1 - fraction / 0.8, 0))
+        longer_side = max(self.rows, self.columns)
+        last_radius = _LAST_RADIUS[neighbourhood]
+        if longer_side < _SMALL_SIDE:
+            last_radius *= _SMALL_MAP_FACTOR
+        first_to_last = max(longer_side / 4, 1.0)
+        still_to_shrink = max(1 - fraction / _SHRINKING_SHARE, 0)
+        return float(last_radius * first_to_last**still_to_shrink)
 
 
-def pull(distances: np.ndarray, neighbourhood: str, radius: float) -> np.ndarray:
+def neighbourhood_function(distances: np.ndarray, neighbourhood: str, radius: float) -> np.ndarray:
     """The neighbourhood function h: how strongly a unit follows a map that another unit won.
 
     At a distance d on the lattice and a radius σ, h is max(1 - d²/σ², 0) for 'epanechnikov',
@@ -79,7 +88,7 @@ def pull(distances: np.ndarray, neighbourhood: str, radius: float) -> np.ndarray
 
     distances: d, of any shape, in unit spacings as `radius` is. The result has the same shape.
 
-    >>> pull(np.array([0.0, 1, 2, 3]), "epanechnikov", 2).tolist()
+    >>> neighbourhood_function(np.array([0.0, 1, 2, 3]), "epanechnikov", 2).tolist()
     [1.0, 0.75, 0.0, 0.0]
     """
     if neighbourhood == "gaussian":

@@ -1,7 +1,8 @@
 """Every point correlation map of a field, without holding any.
 
-With Z the cells at unit length, the map of base point i is Z'z_i. So any mean of maps is Z' times
-a vector of dates, and that vector stands for it here.
+Let Z, (dates, cells), be the cells' series, centred and at unit length. The map of base point i is
+Zᵀzᵢ. So any mean of maps is Zᵀ times a vector of dates, and that vector stands for the map here.
+To *draw* a vector is to work out its map.
 """
 
 from __future__ import annotations
@@ -16,35 +17,44 @@ import numpy as np
 
 from ...errors import TeleconnectError, listing, require_choice
 from ...prepare import FEWEST_DATES
-from ...runtime.blocks import BLOCK_VALUES, Centred, RawBlock, chunk_slices
+from ...runtime.blocks import BLOCK_VALUES, Centred, RawBlock
 from ...runtime.linalg import product, safe_divide
 from ...runtime.progress import SILENT, Progress
 from ...runtime.stored import Stored
 from ...series import Series
 from ...stats.correlation import METHODS
 from ...stats.ranking import ranks
+from ...timeline import Timeline
+from .nearest import Nearest, group_sums
+
+# Takes spans of a map's columns, and gives the prototype maps, (units, columns), of each in turn.
+PrototypeReader = Callable[[list[slice]], Iterable[np.ndarray]]
 
 
 class Origin(NamedTuple):
-    """The series that another was cut from, and the rows that it took."""
+    """The series that another was cut from, and the rows that were taken. It knows the gaps."""
 
     series: Series
     rows: np.ndarray
 
     @classmethod
-    def whole(cls, series: Series) -> Origin:
-        """Of a series that was not cut."""
+    def uncut(cls, series: Series) -> Origin:
+        """The origin of a series that has all its rows."""
         return cls(series, np.arange(series.date_count))
 
     def gaps(self, columns: np.ndarray) -> np.ndarray:
-        """Flags, (rows, rising `columns`), of what was not observed."""
-        return np.hstack(list(self.series.map(partial(_gaps_among, columns))))[self.rows]
+        """Flag what was not observed in some rising `columns`, as (rows, columns)."""
+        pieces = self.series.map(partial(_gaps_among, columns))
+        return np.hstack(list(pieces))[self.rows]
 
 
 def _gaps_among(columns: np.ndarray, block: Stored) -> np.ndarray:
-    span, gaps = block.span, block.gaps()
-    own = columns[(columns >= span.start) & (columns < span.stop)] - span.start
-    return np.zeros((len(block.values), len(own)), bool) if gaps is None else gaps[:, own]
+    in_block = (columns >= block.span.start) & (columns < block.span.stop)
+    block_columns = columns[in_block] - block.span.start
+    gaps = block.gaps()
+    if gaps is None:
+        return np.zeros((len(block.values), len(block_columns)), bool)
+    return gaps[:, block_columns]
 
 
 class Part(NamedTuple):
@@ -57,17 +67,19 @@ class Part(NamedTuple):
 
     @property
     def label(self) -> str:
-        """Its name for a reader."""
+        """The part's name for a reader."""
         return f"{self.series.field.name} at lag {self.lag}"
 
 
 @dataclass(frozen=True, eq=False)
 class CorrelationMaps:
-    """`base` holds the base points' series, `target` those they are correlated with.
+    """The correlation map of each base point, which is worked out only when it is needed.
 
-    `origins` has that of the base, and then that of each of the `parts`, as `lags` has their lags.
-    There are none if the series are their own.
-    `sample_of` is the number of base points, if `base` is only a sample of them.
+    base: the base points' series.
+    target: the series that they are correlated with, which are a map's cells.
+    origins: that of the base, and then that of each of the `parts`; none if no series was cut.
+    lags: that of each of the `parts`.
+    sample_of: the number of base points, if `base` is only a sample of them.
     """
 
     base: Series
@@ -111,36 +123,39 @@ class CorrelationMaps:
         stacks: on the same dates. The first has the base points.
         """
         require_choice("method", method, METHODS)
-        first, timeline = stacks[0], stacks[0].timeline
-        partners = np.full((len(lags), len(timeline)), -1)
-        for own, (earlier, later) in zip(partners, map(timeline.lagged_rows, lags)):
-            own[earlier] = later
-        rows = np.flatnonzero((partners >= 0).all(axis=0))
-        if len(rows) < FEWEST_DATES and any(lags):
-            raise TeleconnectError(
-                f"At `lag` = {listing(lags)} only {len(rows)} pairs of dates are left. "
-                "Use a shorter lag, or more `months`."
-            )
+        base_stack = stacks[0]
+        base_rows, rows_by_lag = _paired_rows(base_stack.timeline, lags)
         if len(lags) > 1:
-            progress.log(f"Base dates that have every lag: {timeline.take(rows).describe()}.")
-        base = _on_rows(first, rows, method, progress)
-        origins = [Origin(one, own[rows]) for one in stacks for own in partners]
-        members = [
-            base
-            if one is first and np.array_equal(own, rows)
-            else _on_rows(one, own, method, progress)
-            for one, own in origins
-        ]
+            base_dates = base_stack.timeline.take(base_rows)
+            progress.log(f"Base dates that have every lag: {base_dates.describe()}.")
+        base = _cut_and_rank(base_stack, base_rows, method, progress)
+
+        origins = [Origin(base_stack, base_rows)]
+        members = []
+        for stack in stacks:
+            for rows in rows_by_lag:
+                origins.append(Origin(stack, rows))
+                if stack is base_stack and np.array_equal(rows, base_rows):
+                    members.append(base)
+                else:
+                    members.append(_cut_and_rank(stack, rows, method, progress))
         target = Series.side_by_side(members) if len(members) > 1 else members[0]
-        return cls(base, target, [Origin(first, rows), *origins], list(lags) * len(stacks))
+        return cls(base, target, origins, list(lags) * len(stacks))
 
     @cached_property
     def parts(self) -> list[Part]:
-        """What a map is joined from, by stack and then by lag. A plain map has one."""
+        """What a map is joined from, by stack and then by lag. A plain map has one part."""
         members = self.target.members or [self.target]
-        ends = np.cumsum([0, *(one.size for one in members)]).tolist()
-        origins = self.origins[1:] or map(Origin.whole, members)
-        return list(map(Part, members, self.lags, map(slice, ends, ends[1:]), origins))
+        origins = self.origins[1:]
+        if not origins:
+            origins = [Origin.uncut(series) for series in members]
+        parts = []
+        start = 0
+        for series, lag, origin in zip(members, self.lags, origins):
+            stop = start + series.size
+            parts.append(Part(series, lag, slice(start, stop), origin))
+            start = stop
+        return parts
 
     @property
     def is_joined(self) -> bool:
@@ -148,32 +163,38 @@ class CorrelationMaps:
         return bool(self.target.members)
 
     def only(self, part: Part) -> CorrelationMaps:
-        """The maps of one part, for drawing."""
+        """The maps of one part alone, for drawing."""
         return CorrelationMaps(self.base, part.series)
 
     def gaps(
-        self, columns: np.ndarray, targets: np.ndarray | None = None
+        self, columns: np.ndarray, target_columns: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Flags, (dates, rising `columns`), of what was not observed in `base` and in `target`.
+        """Flag what was not observed in `base` and in `target`, each as (dates, columns).
 
-        targets: the columns of `target`, if they are not the same.
+        columns: rising columns of `base`.
+        target_columns: those of `target`, if they are not the same.
         """
-        targets = columns if targets is None else targets
-        pieces = np.split(targets, np.searchsorted(targets, [one.span.stop for one in self.parts]))
-        flags = [one.origin.gaps(own - one.span.start) for one, own in zip(self.parts, pieces)]
-        base = self.origins[0] if self.origins else Origin.whole(self.base)
-        return base.gaps(columns), np.hstack(flags)
+        if target_columns is None:
+            target_columns = columns
+        part_ends = [part.span.stop for part in self.parts]
+        columns_by_part = np.split(target_columns, np.searchsorted(target_columns, part_ends))
+        target_gaps = []
+        for part, part_columns in zip(self.parts, columns_by_part):
+            target_gaps.append(part.origin.gaps(part_columns - part.span.start))
+        base_origin = self.origins[0] if self.origins else Origin.uncut(self.base)
+        return base_origin.gaps(columns), np.hstack(target_gaps)
 
     @property
     def weights(self) -> np.ndarray:
-        """Of the base points, with a mean of 1."""
+        """The base points' weights, scaled to a mean of 1."""
         return self.base.weights / self.base.weights.mean()
 
     @property
     def target_weights(self) -> np.ndarray:
-        """Of a map's cells. Their sum is the number of base points, as on the paper's scale."""
+        """The weights of a map's cells. As in the paper, their sum is the base points' number."""
+        base_points = self.sample_of or self.base.size
         weights = self.target.weights
-        return weights / weights.mean() * ((self.sample_of or self.base.size) / self.target.size)
+        return weights / weights.mean() * (base_points / self.target.size)
 
     def group_means(self, groups: np.ndarray, count: int, progress: Progress) -> np.ndarray:
         """Each group's mean map, as the vector of dates Σ wᵢ zᵢ / Σ wᵢ over its base points.
@@ -183,162 +204,142 @@ class CorrelationMaps:
         The result is (count, dates), for `draw`; NaN for an empty group.
         """
         weights = self.weights
-        sums = self.base.sum(
-            lambda b: group_sums(b.unit_columns().T, groups[b.span], weights[b.span], count),
-            progress,
-        )
-        return safe_divide(sums, np.bincount(groups, weights, count)[:, None])
 
-    def _runs(self, count: int, progress: Progress) -> Iterator[tuple[slice, np.ndarray]]:
-        """With few dates a block has very many cells, each of which would get `count` values."""
-        narrowed = partial(Stored.unit_chunks, width=max(BLOCK_VALUES // count, 1))
-        return chain.from_iterable(self.target.map(narrowed, progress))
+        def block_sums(block: Stored) -> np.ndarray:
+            return group_sums(
+                block.unit_columns().T, groups[block.span], weights[block.span], count
+            )
 
-    def draw_runs(self, vectors: np.ndarray, progress: Progress = SILENT) -> Iterator[RawBlock]:
-        """The float32 maps that `vectors` (k, dates) stand for: runs of cells, and (k, cells)."""
-        empty = np.isnan(vectors[:, 0])
-        vectors = np.nan_to_num(vectors).astype(np.float32)
-        for span, unit in self._runs(len(vectors), progress):
-            maps = product(vectors, unit)
-            maps[empty] = np.nan
-            yield self.target.cells[span], maps
-
-    def draw_by_cell(self, vectors: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
-        """The maps of `vectors` with no NaN as files hold them: (cells, k) for each run."""
-        columns = vectors.T.astype(np.float32)
-        return (product(unit.T, columns) for _, unit in self._runs(len(vectors), progress))
+        sums = self.base.sum(block_sums, progress)
+        group_weights = np.bincount(groups, weights, count)
+        return safe_divide(sums, group_weights[:, None])
 
     def draw(self, vectors: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
-        """The same maps whole, (k, cells)."""
-        single = np.nan_to_num(vectors).astype(np.float32)
-        maps = self.target.join(lambda block: product(single, block.unit_columns()), progress)
+        """The maps that `vectors`, (k, dates), stand for: (k, cells), in float32.
+
+        A vector of NaN gives a map of NaN.
+        """
+        vectors32 = np.nan_to_num(vectors).astype(np.float32)
+        maps = self.target.join(lambda block: product(vectors32, block.unit_columns()), progress)
         maps[np.isnan(vectors[:, 0])] = np.nan
         return maps
 
-    def best_units(
-        self,
-        prototypes: Callable[[list[slice]], Iterable[np.ndarray]],
-        count: int,
-        progress: Progress,
-    ) -> np.ndarray:
+    def draw_runs(self, vectors: np.ndarray, progress: Progress = SILENT) -> Iterator[RawBlock]:
+        """The maps of `draw` a chunk at a time: the chunk's cells, and its values, (k, cells)."""
+        undefined = np.isnan(vectors[:, 0])
+        vectors = np.nan_to_num(vectors).astype(np.float32)
+        for span, series in self._target_chunks(len(vectors), progress):
+            maps = product(vectors, series)
+            maps[undefined] = np.nan
+            yield self.target.cells[span], maps
+
+    def draw_by_cell(self, vectors: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
+        """The maps of `vectors`, which have no NaN, as files hold them: chunks of (cells, k)."""
+        columns = vectors.T.astype(np.float32)
+        chunks = self._target_chunks(len(vectors), progress)
+        return (product(series.T, columns) for _, series in chunks)
+
+    def _target_chunks(self, count: int, progress: Progress) -> Iterator[tuple[slice, np.ndarray]]:
+        """The target's unit series with their spans, in chunks narrow enough for `count` maps.
+
+        With few dates a block has very many cells, each of which would get `count` values.
+        """
+        chunks_of_block = partial(Stored.unit_chunks, width=_chunk_width(count))
+        return chain.from_iterable(self.target.map(chunks_of_block, progress))
+
+    def best_units(self, prototypes: PrototypeReader, count: int, progress: Progress) -> np.ndarray:
         """Each base point's best matching unit, from 0: the prototype nearest to its map.
 
         For a map c it is the unit u with the least Σ wⱼ (cⱼ - mᵤⱼ)² over the cells j. With equal
         weights that is the Euclidean distance of the paper's section 2.2.
 
-        prototypes: given runs of columns, it gives the maps m, (count, columns), of each.
+        prototypes: reads the maps m of the `count` units.
         """
-        nearest = Nearest(*self.directions(prototypes, count, progress.part(0, 0.6)))
-        return self.base.join(
-            lambda block: nearest(block.unit_columns().T, 1.0), progress.part(0.6, 1)
-        )
+        directions, squares = self.directions(prototypes, count, progress.part(0, 0.6))
+        return self._nearest_units(Nearest(directions, squares), progress.part(0.6, 1))
 
-    def best_units_of(self, vectors: np.ndarray, progress: Progress) -> np.ndarray:
-        """`best_units` for the prototypes that `vectors` stand for, drawn where the cells lie."""
-        single, weights = vectors.astype(np.float32), self.target_weights
+    def best_units_of_vectors(self, vectors: np.ndarray, progress: Progress) -> np.ndarray:
+        """As `best_units`, for the prototypes that `vectors`, (units, dates), stand for.
 
-        def moments(block: Stored) -> np.ndarray:
-            sums = np.zeros((len(single), single.shape[1] + 1))
-            for span, unit in block.unit_chunks(max(BLOCK_VALUES // len(single), 1)):
-                sums += np.column_stack(_moments(product(single, unit), weights[span], unit))
+        Their maps are drawn where the blocks lie, so that only the sums come back.
+        """
+        vectors32 = vectors.astype(np.float32)
+        weights = self.target_weights
+        count, dates = vectors.shape
+
+        def block_sums(block: Stored) -> np.ndarray:
+            """The directions, with the squares as one more column."""
+            sums = np.zeros((count, dates + 1))
+            for span, series in block.unit_chunks(_chunk_width(count)):
+                maps = product(vectors32, series)
+                sums += np.column_stack(_directions_and_squares(maps, weights[span], series))
             return sums
 
-        sums = self.target.sum(moments, progress.part(0, 0.6))
-        nearest = Nearest(np.ascontiguousarray(sums[:, :-1]), sums[:, -1])
-        return self.base.join(
-            lambda block: nearest(block.unit_columns().T, 1.0), progress.part(0.6, 1)
-        )
+        sums = self.target.sum(block_sums, progress.part(0, 0.6))
+        directions = np.ascontiguousarray(sums[:, :-1])
+        squares = sums[:, -1]
+        return self._nearest_units(Nearest(directions, squares), progress.part(0.6, 1))
 
     def directions(
-        self,
-        prototypes: Callable[[list[slice]], Iterable[np.ndarray]],
-        count: int,
-        progress: Progress,
+        self, prototypes: PrototypeReader, count: int, progress: Progress
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For `Nearest`: each prototype's Σ wⱼ mⱼ zⱼ, (count, dates), and its Σ wⱼ mⱼ²."""
-        weights, spans = self.target_weights, [span for span, _ in self._runs(count, SILENT)]
-        directions, squares = np.zeros((count, self.base.date_count)), np.zeros(count)
-        for maps, (span, unit) in zip(prototypes(spans), self._runs(count, progress)):
-            along, own = _moments(maps, weights[span], unit)
-            directions += along
-            squares += own
+        """What `Nearest` needs of each prototype m: Σ wⱼ mⱼ zⱼ, (count, dates), and Σ wⱼ mⱼ².
+
+        The product of the first with a base point's series is Σ wⱼ mⱼ cⱼ, for its map c.
+        """
+        weights = self.target_weights
+        spans = [span for span, _ in self._target_chunks(count, SILENT)]
+        directions = np.zeros((count, self.base.date_count))
+        squares = np.zeros(count)
+        for maps, (span, series) in zip(prototypes(spans), self._target_chunks(count, progress)):
+            chunk_directions, chunk_squares = _directions_and_squares(maps, weights[span], series)
+            directions += chunk_directions
+            squares += chunk_squares
         return directions, squares
 
+    def _nearest_units(self, nearest: Nearest, progress: Progress) -> np.ndarray:
+        return self.base.join(lambda block: nearest(block.unit_columns().T, 1.0), progress)
 
-def _moments(
-    maps: np.ndarray, weights: np.ndarray, unit: np.ndarray
+
+def _chunk_width(map_count: int) -> int:
+    return max(BLOCK_VALUES // map_count, 1)
+
+
+def _directions_and_squares(
+    maps: np.ndarray, weights: np.ndarray, series: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Σ wⱼ mⱼ zⱼ and Σ wⱼ mⱼ² for each of the `maps` m, over one chunk of cells."""
     weighted = maps * weights
-    return product(weighted, unit.T.astype(np.float64)), np.einsum("ij,ij->i", weighted, maps)
+    directions = product(weighted, series.T.astype(np.float64))
+    squares = np.einsum("ij,ij->i", weighted, maps)
+    return directions, squares
 
 
-class Nearest:
-    """Finds the unit that maximises point . direction - square / 2, which is the nearest one.
-
-    Scores are float32, and close calls are settled in float64, so that the choice does not depend
-    on how BLAS rounds. Units that tie there go to the first.
-    """
-
-    def __init__(self, directions: np.ndarray, squares: np.ndarray) -> None:
-        self._directions, self._halves = directions, squares / 2
-        self._single = directions.astype(np.float32)
-        self._longest = np.sqrt(np.einsum("ij,ij->i", directions, directions).max())
-
-    def __call__(
-        self, points: np.ndarray, longest_point: float, barred: np.ndarray | None = None
-    ) -> np.ndarray:
-        """`barred` names a unit for each point that it may not choose."""
-        return np.concatenate(
-            [
-                self.best_two(points[run], longest_point, None if barred is None else barred[run])[
-                    0
-                ]
-                for run in chunk_slices(len(points), len(self._halves), BLOCK_VALUES)
-            ]
+def _paired_rows(timeline: Timeline, lags: Sequence[int]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The rows that have a partner at every lag, and for each lag the rows of those partners."""
+    partners = np.full((len(lags), len(timeline)), -1)
+    for number, lag in enumerate(lags):
+        rows, lagged_rows = timeline.lagged_rows(lag)
+        partners[number, rows] = lagged_rows
+    base_rows = np.flatnonzero((partners >= 0).all(axis=0))
+    if len(base_rows) < FEWEST_DATES and any(lags):
+        raise TeleconnectError(
+            f"At `lag` = {listing(lags)} only {len(base_rows)} pairs of dates are left. "
+            "Use a shorter lag, or more `months`."
         )
-
-    def best_two(
-        self, points: np.ndarray, longest_point: float, barred: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The nearest unit and the next, for one run of points. Only the first is settled."""
-        scale = longest_point * self._longest + self._halves.max()
-        scores, rows = product(points, self._single.T), np.arange(len(points))
-        scores -= self._halves.astype(np.float32)
-        if barred is not None:
-            scores[rows, barred] = -np.inf
-        best = scores.argmax(axis=1)
-        top = scores[rows, best]
-        scores[rows, best] = -np.inf
-        first, second = best.copy(), scores.argmax(axis=1)
-        close = np.flatnonzero(top - scores[rows, second] <= 2e-6 * scale)
-        exact = product(points[close].astype(np.float64), self._directions.T) - self._halves
-        if barred is not None:
-            exact[np.arange(len(close)), barred[close]] = -np.inf
-        best[close] = (exact >= exact.max(axis=1, keepdims=True) - 1e-11 * scale).argmax(axis=1)
-        return best, np.where(best == first, second, first)
+    return base_rows, [at_lag[base_rows] for at_lag in partners]
 
 
-def group_sums(rows: np.ndarray, groups: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
-    """The weighted sum of the rows in each group, (count, columns), in float64.
-
-    rows: (n, columns). groups, weights: (n,), with groups from 0 to `count` - 1.
-
-    >>> group_sums(np.array([[1.0], [2], [3]]), np.array([0, 1, 0]), np.full(3, 2.0), 2).tolist()
-    [[8.0], [4.0]]
-    """
-    from scipy.sparse import csc_matrix
-
-    members = csc_matrix((weights, groups, np.arange(len(groups) + 1)), (count, len(groups)))
-    return members @ np.ascontiguousarray(rows, dtype=np.float64)
-
-
-def _on_rows(series: Series, rows: np.ndarray, method: str, progress: Progress) -> Series:
+def _cut_and_rank(series: Series, rows: np.ndarray, method: str, progress: Progress) -> Series:
+    """The series on some of its rows, ranked if the method is 'spearman', and centred again."""
     if method == "pearson" and len(rows) == series.date_count:
         return series
 
-    def centred(stored: Stored) -> tuple[Centred, None]:
+    def cut_block(stored: Stored) -> tuple[Centred, None]:
         block = stored.as_observed().rows(rows)
-        block = block._replace(values=ranks(block.values)) if method == "spearman" else block
+        if method == "spearman":
+            block = block._replace(values=ranks(block.values))
         return block.centred(), None
 
-    return series.derive(centred, series.timeline.take(rows), progress.still())[0] or series
+    derived = series.derive(cut_block, series.timeline.take(rows), progress.still())[0]
+    return derived or series

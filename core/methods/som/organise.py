@@ -4,30 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from ...decomposition.covariance import FEWER_DATES
 from ...errors import TeleconnectError, require_choice
 from ...field import Field
-from ...io.archive import Archive
 from ...runtime import limits
 from ...runtime.linalg import safe_divide
 from ...runtime.progress import SILENT, Progress
 from ...runtime.workspace import Workspace
 from ...series import Series
-from .assigning import place_all, place_embedded
-from .embedding import Embedding, check_dates
+from .assignment import Assignment
+from .clustering import cut_tree, merge_tree
+from .embedding import Embedding, check_date_count
 from .lattice import NEIGHBOURHOODS, Lattice
 from .maps import CorrelationMaps
-from .sampling import sampled
+from .placement import place_embedded, place_unembedded
+from .sampling import sample_base_points
+from .thinned import JOINED_CELLS
 from .training import import_minisom, train_batch, train_sequential
 
 INITIALISATIONS = ("linear", "random")
 LINKAGES = ("ward", "average", "complete", "single")
 ENGINES = ("batch", "minisom")
-JOINED_CELLS = 6000  # that the tests against chance keep of all the parts of a joined map
 _CELL_BYTES = 112  # a cell's number, place and weights
 
 
@@ -35,8 +35,8 @@ _CELL_BYTES = 112  # a cell's number, place and weights
 class SomSettings:
     """How a SOM is trained and clustered. The map's size and its 24 clusters are the paper's.
 
-    `seed` matters to the 'random' initialisation, the 'minisom' engine, and the tests of regions.
-    `sample` is how many base points train each unit on a fine grid; 0 trains on them all.
+    seed: matters to the 'random' initialisation, the 'minisom' engine, and the tests of regions.
+    sample: how many base points train each unit on a fine grid; 0 trains on them all.
     """
 
     lattice: Lattice = field(default_factory=Lattice)
@@ -63,89 +63,13 @@ class SomSettings:
             import_minisom()
 
     def sample_size(self, base_points: int) -> int:
-        """How many of so many base points to train on; 0 where a sample would save little."""
-        count = self.sample * max(self.lattice.units, Lattice().units)
+        """How many of so many base points to train on; 0 for all, unless a sample is under half.
+
+        A map with fewer units than the paper's gets as large a sample as that one.
+        """
+        units = max(self.lattice.units, Lattice().units)
+        count = self.sample * units
         return count if 2 * count < base_points else 0
-
-
-@dataclass(frozen=True, eq=False)
-class Assignment:
-    """Base points on a clustered lattice. Units and clusters count from 0 here.
-
-    Per base point: its best matching unit, and its weight. Per unit: its cluster.
-    """
-
-    lattice: Lattice
-    unit_clusters: np.ndarray
-    units: np.ndarray
-    weights: np.ndarray
-
-    @classmethod
-    def read(cls, archive: Archive) -> Assignment:
-        """From a file that holds its `arrays`. It raises ValueError if they do not fit together."""
-        arrays = (archive.array(name) for name in ("unit_clusters", "units", "weights"))
-        found = cls(Lattice(**archive.header["lattice"]), *arrays)
-        count = found.lattice.units
-        if not (
-            found.unit_clusters.shape == (count,)
-            and found.units.shape == found.weights.shape == archive.shape("cells")
-            and all(
-                numbers.dtype.kind == "i" and 0 <= numbers.min() <= numbers.max() < count
-                for numbers in (found.units, found.unit_clusters)
-            )
-        ):
-            raise ValueError("its arrays do not fit together")
-        return found
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        """What a file must store, beside the lattice, for `read`."""
-        return {
-            "unit_clusters": self.unit_clusters.astype(np.int32),
-            "units": self.units.astype(np.int32),
-            "weights": self.weights,
-        }
-
-    @property
-    def count(self) -> int:
-        """The number of clusters, including any with no hits."""
-        return int(self.unit_clusters.max()) + 1
-
-    @cached_property
-    def clusters(self) -> np.ndarray:
-        """(base points,): the cluster of each one's best matching unit."""
-        return self.unit_clusters[self.units]
-
-    @cached_property
-    def hits(self) -> np.ndarray:
-        """(clusters,): how many base points each has, whatever their weights."""
-        return np.bincount(self.clusters, minlength=self.count)
-
-    @cached_property
-    def unit_percent(self) -> np.ndarray:
-        """(units,): each one's percent of the base points' total weight."""
-        return 100 * np.bincount(self.units, self.weights, self.lattice.units) / self.weights.sum()
-
-    @property
-    def frequency_percent(self) -> np.ndarray:
-        """(clusters,): the paper's frequency of occurrence, as a percent of the total weight."""
-        return np.bincount(self.unit_clusters, self.unit_percent, self.count)
-
-    def unit_summary(self) -> dict[str, np.ndarray]:
-        """A row for each unit, numbered from 1, with its place on the lattice."""
-        units = np.arange(self.lattice.units)
-        return {
-            "unit": units + 1,
-            "row": units // self.lattice.columns + 1,
-            "column": units % self.lattice.columns + 1,
-            "cluster": self.unit_clusters + 1,
-            "hits": np.bincount(self.units, minlength=len(units)),
-            "frequency_percent": self.unit_percent,
-        }
-
-    def mean_by(self, groups: np.ndarray, count: int, values: np.ndarray) -> np.ndarray:
-        """(count,): weighted means of the base points' `values` by group; NaN for an empty one."""
-        total = np.bincount(groups, self.weights, count)
-        return safe_divide(np.bincount(groups, self.weights * values, count), total)
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,76 +99,21 @@ class Som:
         return float(np.average(self.errors, weights=self.assignment.weights))
 
     def summary(self) -> dict[str, np.ndarray]:
-        """A row for each cluster, numbered from 1."""
-        found = self.assignment
+        """A table with a row for each cluster, numbered from 1."""
+        assignment = self.assignment
+        errors = assignment.mean_by(assignment.clusters, assignment.count, self.errors)
         return {
-            "cluster": np.arange(1, found.count + 1),
-            "hits": found.hits,
-            "frequency_percent": found.frequency_percent,
-            "quantisation_error": found.mean_by(found.clusters, found.count, self.errors),
+            "cluster": np.arange(1, assignment.count + 1),
+            "hits": assignment.hits,
+            "frequency_percent": assignment.frequency_percent,
+            "quantisation_error": errors,
         }
 
     def unit_summary(self) -> dict[str, np.ndarray]:
-        """A row for each unit, numbered from 1, with its place on the lattice."""
-        found = self.assignment
-        errors = found.mean_by(found.units, found.lattice.units, self.errors)
-        return {**found.unit_summary(), "quantisation_error": errors}
-
-
-def correlation_som(
-    field: Field,
-    settings: SomSettings,
-    method: str = "pearson",
-    lags: Sequence[int] = (0,),
-    progress: Progress = SILENT,
-    targets: Sequence[Field] = (),
-) -> Som:
-    """Read a field and `organise` its correlation maps. What cannot fit is refused first.
-
-    targets: further fields, whose maps are joined to the field's own at each of the `lags`.
-    """
-    fields, dates = [field, *targets], len(field.source.timeline)
-    parts, cells = len(fields) * len(lags), sum(one.size for one in fields)
-    limits.enforce(
-        parts,
-        limits.SOM_PARTS,
-        "maps for each base point",
-        "Give fewer `targets`, or a shorter list in `lag`.",
-    )
-    check_dates(dates)
-    reserve_matrices(field.workspace, dates, settings.lattice.units)
-    cut = method != "pearson" or any(lags)
-    stored = cells + field.size + cut * (len(lags) * cells + field.size * (0 not in lags))
-    if parts > 1:
-        patterns = (4 * settings.clusters + _CELL_BYTES) * (len(lags) * cells - field.size)
-        field.workspace.reserve(
-            patterns + 16 * dates * min(JOINED_CELLS, len(lags) * cells),
-            f"{settings.clusters} patterns of {len(lags) * cells:,} cells",
-            "give fewer `targets` or lags, or make them coarser by `regridding`",
-        )
-    field.workspace.expect(4 * dates * stored)
-    stacks = Series.together(fields, field.progress) if targets else [Series.of(field)]
-    som = organise(CorrelationMaps.side_by_side(stacks, method, lags, progress), settings, progress)
-    progress.log(
-        f"Quantisation error {som.quantisation_error:.3f}; topographic error "
-        f"{100 * som.topographic_error:.1f}%."
-    )
-    return som
-
-
-def reserve_matrices(
-    workspace: Workspace, dates: int, units: int, trained: bool = True, besides: int = 0
-) -> None:
-    """Room for the matrices of dates and units, to train a SOM or only to compare with one.
-
-    besides: the bytes of temporary arrays that are needed at the same time.
-    """
-    values = 4.0 * units * dates
-    if trained:  # the embedding's decomposition is over before the training begins
-        values = max(6.5 * dates**2, 2 * dates**2 + 8 * units * dates + 4 * units**2)
-    what = f"a SOM of {units:,} units on {dates:,} dates"
-    remedy = f"{FEWER_DATES}, or a smaller map"
-    workspace.reserve_temporary(besides, what, remedy, lasting=int(8 * values))
+        """A table with a row for each unit, numbered from 1, and its place on the lattice."""
+        assignment = self.assignment
+        errors = assignment.mean_by(assignment.units, assignment.lattice.units, self.errors)
+        return {**assignment.unit_summary(), "quantisation_error": errors}
 
 
 def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = SILENT) -> Som:
@@ -269,71 +138,138 @@ def organise(maps: CorrelationMaps, settings: SomSettings, progress: Progress = 
     >>> np.abs(maps.draw(som.cluster_means)).round(3).tolist()
     [[1.0, 1.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0]]
     """
-    from scipy.cluster.hierarchy import linkage
-
     lattice = settings.lattice
-    count = settings.sample_size(maps.base.size)
-    trained_on = sampled(maps, count, progress.still()) if count else maps
-    embedding = Embedding(trained_on, progress.part(0, 0.15))
-    points = train(embedding, settings, progress.part(0.15, 0.5 if count else 0.85))
-    prototypes = embedding.vectors(points)
-    if count:
-        progress.log(f"Trained on a sample of {trained_on.base.size:,} base points.")
+
+    # Steps 1 and 2.
+    sample_size = settings.sample_size(maps.base.size)
+    if sample_size:
+        sample = sample_base_points(maps, sample_size, progress.still())
+        embedding = Embedding(sample, progress.part(0, 0.15))
+        points = train(embedding, settings, progress.part(0.15, 0.5))
+        prototypes = embedding.vectors(points)
+        progress.log(f"Trained on a sample of {sample.base.size:,} base points.")
         root = embedding.root
-        del embedding
-        placed = place_all(maps, root, prototypes, progress.part(0.5, 1))
+        del embedding  # to free its points and matrices
+        placement = place_unembedded(maps, root, prototypes, progress.part(0.5, 1))
     else:
-        placed = place_embedded(maps, embedding, points, progress.part(0.85, 1))
-    units, runners_up, errors, unit_means = placed
-    apart = ~lattice.touching(units, runners_up)
-    mass = np.bincount(units, maps.weights, lattice.units)
-    tree = linkage(_stand_ins(points, mass > 0), settings.linkage)
-    unit_clusters = _cut(tree, settings.clusters, mass)
-    sums = np.zeros((settings.clusters, maps.base.date_count))
-    np.add.at(sums, unit_clusters, np.nan_to_num(unit_means) * mass[:, None])
+        embedding = Embedding(maps, progress.part(0, 0.15))
+        points = train(embedding, settings, progress.part(0.15, 0.85))
+        prototypes = embedding.vectors(points)
+        placement = place_embedded(maps, embedding, points, progress.part(0.85, 1))
+
+    # Step 3.
+    weights = maps.weights
+    unit_weights = np.bincount(placement.units, weights, lattice.units)
+    tree = merge_tree(points, unit_weights > 0, settings.linkage)
+    unit_clusters = cut_tree(tree, settings.clusters, unit_weights)
+
+    # Step 4.
+    cluster_sums = np.zeros((settings.clusters, maps.base.date_count))
+    unit_sums = np.nan_to_num(placement.unit_means) * unit_weights[:, None]
+    np.add.at(cluster_sums, unit_clusters, unit_sums)
+    cluster_weights = np.bincount(unit_clusters, unit_weights)
+
+    apart = ~lattice.touching(placement.units, placement.second_units)
     return Som(
-        maps,
-        settings,
-        Assignment(lattice, unit_clusters, units, maps.weights),
-        prototypes,
-        unit_means,
-        safe_divide(sums, np.bincount(unit_clusters, mass)[:, None]),
-        errors,
-        float(np.average(apart, weights=maps.weights)),
-        tree,
+        maps=maps,
+        settings=settings,
+        assignment=Assignment(lattice, unit_clusters, placement.units, weights),
+        prototypes=prototypes,
+        unit_means=placement.unit_means,
+        cluster_means=safe_divide(cluster_sums, cluster_weights[:, None]),
+        errors=placement.errors,
+        topographic_error=float(np.average(apart, weights=weights)),
+        tree=tree,
     )
 
 
 def train(embedding: Embedding, settings: SomSettings, progress: Progress) -> np.ndarray:
     """The prototypes, (units, dimensions) in the embedding, from the chosen start and engine."""
-    lattice, random = settings.lattice, np.random.default_rng(settings.seed)
+    lattice = settings.lattice
+    neighbourhood = settings.neighbourhood
+    epochs = settings.epochs
+    generator = np.random.default_rng(settings.seed)
     if settings.initialisation == "linear":
         start = embedding.linear_start(lattice, progress)
     else:
-        start = embedding.points(embedding.draw_base_points(lattice.units, random))
-    plan = (embedding, start, lattice, settings.neighbourhood, settings.epochs)
+        start = embedding.random_points(lattice.units, generator)
     if settings.engine == "batch":
-        return train_batch(*plan, progress)
-    return train_sequential(*plan, random, progress)
+        return train_batch(embedding, start, lattice, neighbourhood, epochs, progress)
+    return train_sequential(embedding, start, lattice, neighbourhood, epochs, generator, progress)
 
 
-def _stand_ins(prototypes: np.ndarray, hit: np.ndarray) -> np.ndarray:
-    """The prototypes, with each unit that has no hits moved to the nearest that has.
+def correlation_som(
+    field: Field,
+    settings: SomSettings,
+    method: str = "pearson",
+    lags: Sequence[int] = (0,),
+    progress: Progress = SILENT,
+    targets: Sequence[Field] = (),
+) -> Som:
+    """Read a field and `organise` its correlation maps. What cannot fit is refused first.
 
-    Such units only bridge the gaps between patterns. Left there, they form clusters of their own
-    and force real patterns to merge.
+    method, lags: as for `CorrelationMaps.side_by_side`.
+    targets: further fields, whose maps are joined to the field's at each of the `lags`.
     """
-    from scipy.spatial.distance import cdist
+    fields = [field, *targets]
+    _make_room(fields, settings, method, lags)
+    stacks = Series.together(fields, field.progress) if targets else [Series.of(field)]
+    maps = CorrelationMaps.side_by_side(stacks, method, lags, progress)
+    som = organise(maps, settings, progress)
+    progress.log(
+        f"Quantisation error {som.quantisation_error:.3f}; topographic error "
+        f"{100 * som.topographic_error:.1f}%."
+    )
+    return som
 
-    moved = prototypes.copy()
-    moved[~hit] = prototypes[hit][cdist(prototypes[~hit], prototypes[hit]).argmin(axis=1)]
-    return moved
+
+def _make_room(
+    fields: Sequence[Field], settings: SomSettings, method: str, lags: Sequence[int]
+) -> None:
+    """Refuse a SOM that is too large, and tell the workspace what one that fits will need."""
+    base = fields[0]
+    workspace = base.workspace
+    dates = len(base.source.timeline)
+    part_count = len(fields) * len(lags)
+    field_cells = sum(stack.size for stack in fields)
+    map_cells = len(lags) * field_cells
+
+    remedy = "Give fewer `targets`, or a shorter list in `lag`."
+    limits.enforce(part_count, limits.SOM_PARTS, "maps for each base point", remedy)
+    check_date_count(dates)
+    reserve_matrices(workspace, dates, settings.lattice.units)
+    if part_count > 1:
+        pattern_bytes = (4 * settings.clusters + _CELL_BYTES) * (map_cells - base.size)
+        thinned_bytes = 16 * dates * min(JOINED_CELLS, map_cells)
+        workspace.reserve(
+            pattern_bytes + thinned_bytes,
+            f"{settings.clusters} patterns of {map_cells:,} cells",
+            "give fewer `targets` or lags, or make them coarser by `regridding`",
+        )
+
+    stored_columns = field_cells + base.size  # the fields' series, and the embedded points
+    if method != "pearson" or any(lags):  # each part is then a copy, cut or ranked
+        stored_columns += map_cells
+        if 0 not in lags:  # and the base is none of the parts
+            stored_columns += base.size
+    workspace.expect(4 * dates * stored_columns)
 
 
-def _cut(tree: np.ndarray, count: int, mass: np.ndarray) -> np.ndarray:
-    """Exactly `count` clusters, even where merges tie."""
-    labels = np.arange(len(mass))
-    for merge, pair in enumerate(tree[: len(mass) - count, :2]):
-        labels[np.isin(labels, pair)] = len(mass) + merge
-    _, firsts, labels = np.unique(labels, return_index=True, return_inverse=True)
-    return np.argsort(np.lexsort((firsts, -np.bincount(labels, mass).round(9))))[labels]
+def reserve_matrices(
+    workspace: Workspace, dates: int, units: int, trained: bool = True, besides: int = 0
+) -> None:
+    """Reserve memory for the matrices of dates and units.
+
+    trained: whether a SOM is to be trained, or only compared with.
+    besides: the bytes of temporary arrays that are needed at the same time.
+    """
+    if trained:
+        embedding_values = 6.5 * dates**2
+        training_values = 2 * dates**2 + 8 * units * dates + 4 * units**2
+        # The embedding's decomposition is over before the training begins.
+        values = max(embedding_values, training_values)
+    else:
+        values = 4.0 * units * dates
+    what = f"a SOM of {units:,} units on {dates:,} dates"
+    remedy = f"{FEWER_DATES}, or a smaller map"
+    workspace.reserve_temporary(besides, what, remedy, lasting=int(8 * values))

@@ -1,4 +1,59 @@
-"""How far two records of one climate differ by chance, at the lengths of those compared."""
+"""Do two records' correlation maps differ by more than chance? A block permutation test.
+
+The paper (Hunt et al. 2013) has no such test, so this one is ours. Its null hypothesis is that the
+reference and the other record differ only in their trends and their weather, so that blocks of
+detrended years could be exchanged between them.
+
+The records have n and n′ dates. Their cells i and j are the `Thinned` sample of the SOM file, with
+weights w that sum to 1. A region k is the cells of one cluster, and its area is aₖ = Σ wᵢ over
+those. For any set of dates, with rᵢⱼ the correlation of cells i and j on them, a region's mean map
+is
+
+    mₖⱼ = Σ wᵢ rᵢⱼ / aₖ, over the cells i of the region.
+
+1. Pool (`pooling`). Each record gets the other's gaps as well as its own. Each of its cells loses a
+   parabola and any large step of the area mean, and is scaled to unit variance.
+
+2. Measure (`region_errors`). The statistic is the squared RMSE between the two records' mean maps
+   of each of the reference's regions,
+
+       Dₖ = Σⱼ wⱼ (m′ₖⱼ - mₖⱼ)².
+
+3. Choose the blocks (`blocking`). Cutting a record into blocks loses the autocorrelation between
+   them, and so understates the variance of mₖ by a factor λₖ ≥ 1. Blocks are two years long, or one
+   if a record has under ten. They grow by a year at a time while Σ aₖ λₖ > 1.25, up to a ninth of
+   the shorter record.
+
+4. Permute, B times. The blocks of both records are shuffled, and split again into n and n′ dates.
+   If the real records have s dates of weather in common, each permuted pair shares s dates too.
+   The regions are refitted to the pair's first record, as the real ones were fitted to the
+   reference. With the trends put back, that gives each region's areas aₖ and a′ₖ in the two
+   records; and without them its Dₖ, which is multiplied by λₖ.
+
+5. Test (`max_t_p`). Standardise log Dₖ over the B + 1 pairs, the real one included, to Tₖ. Then
+
+       pₖ = (1 + the permutations whose largest T reaches the real Tₖ) / (1 + B).
+
+   This max-T rule allows for the number of regions. The p of a cluster's being empty in the other
+   record is found in the same way, with 1 where a′ₖ = 0, and else 0, in place of log Dₖ.
+
+6. Give the range of the change in frequency, c = 100 (a′ₖ - aₖ) / aₖ. The permutations' c are
+   widened to median + √λₖ (c - median), and the range holds the middle 95% of them.
+
+7. Give the error beyond chance (`jackknife`). With V and V′ the sampling variances of the two
+   records' mean maps, averaged over cells and regions by area,
+
+       error² = Σ aₖ Dₖ,
+       chance² = (1 - 2s / (n + n′)) (V + V′),
+       excess error = √max(error² - chance², 0).
+
+   Permuting mixes the two climates, so it overstates the sampling error of records that do differ.
+   V and V′ therefore come from a jackknife of each record alone.
+
+A named group of clusters is tested on the same permutations. Its areas are the sums of its
+regions', and its D and λ their means by area. Their maps are not averaged, since those of a
+dipole's two poles would cancel.
+"""
 
 from __future__ import annotations
 
@@ -9,339 +64,230 @@ import numpy as np
 
 from ...runtime.linalg import product, safe_divide
 from ...runtime.progress import SILENT, Progress
-from ...stats.multiple_testing import LEVEL
+from ...stats.multiple_testing import LEVEL, max_t_p
+from ...stats.resampling import FEWEST_RESAMPLES, block_permutations
+from .blocking import FEWEST_BLOCKS, block_lengths, choose_block_length
+from .chance import Chance
 from .file import SavedSom
 from .groups import Groups
-from .jackknife import MOST_BLOCKS, Jackknife, mean_maps
-from .lattice import pull
-from .maps import CorrelationMaps, group_sums
-from .permutations import FEWEST_BLOCKS, block_lengths, block_permutations, lost_memory
+from .jackknife import MOST_BLOCKS, Jackknife, jackknife_both
+from .maps import CorrelationMaps
 from .pooling import Pool
+from .region_errors import RegionErrors
 from .thinned import FEWEST_DATES, Thinned
 
 _ROUNDING = 1e-10  # a squared RMSE that float32 cannot tell from none
-MOST_LOST = 1.25  # the `lost_memory` past which blocks are made longer
-FEWEST_CELLS = 30  # of a thinned grid
-FEWEST_DEALS = 20  # fewer can give no p under the level
-
-
-@dataclass(frozen=True, eq=False)
-class Chance:
-    """A comparison, set against chance.
-
-    low, high: (clusters,), the range that holds 95% of the changes in frequency, in percent, that
-        chance and the two records' own trends give. The real changes have those trends too.
-    p: (clusters,), of `rmse`, allowing for the number of regions.
-    error, chance_error: the `rmse` of all regions taken together by their weight, between the two
-        records and from the sampling variance of each.
-    margin: half the 95% range of `excess_square`, from the other record's own sampling. The
-        reference's is left out, since all that are compared with it share it.
-    groups: the same test with named groups in place of clusters.
-    rmse: (clusters,), between the two mean maps of each region's cells, without trends.
-    empty_p: (clusters,), of a cluster's being empty in the other record, under the same null as the
-        range and allowing for the number of clusters. NaN for one that has base points.
-    trend_percent: the mean percent of a cell's variance that is trend, in each record.
-    shared_dates: see `Pool.shared_dates`.
-    """
-
-    low: np.ndarray
-    high: np.ndarray
-    p: np.ndarray
-    rmse: np.ndarray
-    empty_p: np.ndarray
-    error: float
-    chance_error: float
-    margin: float
-    trend_percent: tuple[float, float]
-    shared_dates: int
-    groups: Chance | None = None
-
-    @property
-    def overall_p(self) -> float:
-        """Of the comparison as a whole: that of the region which differs most, or is empty.
-
-        The least of the two p is not corrected for there being two, as that of an empty cluster is
-        coarse and seldom small by chance. The calibration measures them together.
-        """
-        return float(np.nanmin([self.p, self.empty_p]))
-
-    @property
-    def differs(self) -> bool:
-        """Whether any region differs, or is empty, by more than chance and the trends explain."""
-        return self.overall_p < LEVEL
-
-    @property
-    def excess_square(self) -> float:
-        """error² - chance_error², which chance can make negative."""
-        return self.error**2 - self.chance_error**2
-
-    @property
-    def excess_error(self) -> float:
-        """sqrt(error² - chance_error²), or 0: the error that longer records would keep."""
-        return max(self.excess_square, 0) ** 0.5
-
-    @property
-    def excess_range(self) -> tuple[float, float]:
-        """Of `excess_error`, by the `margin`."""
-        low, high = (max(self.excess_square + side * self.margin, 0) ** 0.5 for side in (-1, 1))
-        return low, high
-
-    def beats(self, other: Chance) -> bool:
-        """Whether its error is clearly the smaller."""
-        gap = other.excess_error**2 - self.excess_error**2
-        return bool(gap > np.hypot(self.margin, other.margin))
+_FEWEST_CELLS = 30  # of the thinned grid
 
 
 def against_chance(
     saved: SavedSom,
     maps: CorrelationMaps,
-    deals: int,
+    resamples: int,
     seed: int = 0,
     progress: Progress = SILENT,
     groups: Groups | None = None,
     empty: np.ndarray | None = None,
 ) -> Chance | str:
-    """Test whether another field's correlation maps differ from a SOM's, or say why it can't.
-
-    The two records, detrended and at unit variance, are cut into blocks of two years. These are
-    pooled and dealt out again in the same numbers, which gives pairs of records that differ only by
-    chance. For each pair, and each of the reference's regions, take the RMSE between the two mean
-    correlation maps of that region's cells. Standardise its logarithm over the pairs. A region's p
-    is the share of pairs whose largest such value is at least the region's own in the real pair.
-
-    The real frequencies come from maps that keep their trends, as in the paper. So for their range,
-    the first of each pair gets the reference's trend back, and the second the other's. A trend is
-    thus never counted as a difference. Both tests allow for `lost_memory`, and blocks are longer
-    where that is large. Records that share some of their weather give pairs that share as much.
-
-    Dealing mixes the two climates, so it overstates the sampling error of records that differ.
-    `chance_error` therefore comes from a `Jackknife` of each record alone.
-
-    A group's RMSE is that of its regions, taken together by their weight. Their maps are not
-    averaged, since those of a dipole's two poles would cancel.
+    """Test whether another field's correlation maps differ from a SOM's, by this module's steps.
 
     maps: as for `compare`.
-    empty: flags the clusters in which `compare` put none of the other's base points.
+    resamples: B, the number of permutations.
+    empty: (clusters,), flags those in which `compare` put none of the other's base points.
+
+    Where no test is possible, the result is the reason in words.
     """
-    if deals < FEWEST_DEALS:
-        return f"that takes at least {FEWEST_DEALS} resamples, and {deals} were asked for"
-    if (kept := saved.thinned()) is None:
+    if resamples < FEWEST_RESAMPLES:
+        return f"that takes at least {FEWEST_RESAMPLES} resamples, and {resamples} were asked for"
+    reference = saved.thinned()
+    if reference is None:
         return (
             "the SOM file is of version 1, which lacks the reference's series (make it again "
             "with this release)"
         )
-    shared = np.isin(saved.cells[kept.columns], maps.base.cells)
-    if shared.sum() < min(FEWEST_CELLS, maps.base.size):
+    reference_cells = saved.cells[reference.columns]
+    in_both = np.isin(reference_cells, maps.base.cells)
+    if in_both.sum() < min(_FEWEST_CELLS, maps.base.size):
         return "too few of the cells that the SOM file keeps for the test are in the area"
-    first = len(kept.base)
-    if not (lengths := block_lengths(maps.base.timeline, min(first, maps.base.date_count))):
+    shortest = min(len(reference.base), maps.base.date_count)
+    lengths = block_lengths(maps.base.timeline, shortest)
+    if not lengths:
         return f"a record is too short (each needs {FEWEST_BLOCKS} years and {FEWEST_DATES} dates)"
-    columns = np.searchsorted(maps.base.cells, saved.cells[kept.columns[shared]])
-    other = Thinned.at(maps, columns, kept.weights[shared]).observed(maps)
-    pool = Pool.of(kept.only(shared), other)
-    del kept, other  # the pool has its own copy
-    measure = _Measure(pool, saved)
-    resampled = _resample(pool, measure, lengths, deals, seed, progress)
-    before, after = (mean_maps(measure.members, *pool.departures.on(rows)) for rows in pool.rows)
-    knives = [
-        _jackknife(pool.departures, measure, rows, after - before, maps) for rows in pool.rows
-    ]
+
+    # Step 1.
+    other_columns = np.searchsorted(maps.base.cells, reference_cells[in_both])
+    other = Thinned.at(maps, other_columns, reference.weights[in_both]).with_gaps(maps)
+    pool = Pool.of(reference.select(in_both), other)
+    del reference, other  # the pool has a copy of both
+
+    # Steps 2 to 4, and the jackknives of step 7.
+    regions = RegionErrors(pool, saved)
+    permutations = _permute(pool, regions, lengths, resamples, seed, progress)
+    jackknives = jackknife_both(pool, regions.members, maps.base)
+
+    # Steps 5 to 7.
+    cluster_count = saved.assignment.count
     if empty is None:
-        empty = np.zeros(saved.assignment.count, bool)
-    each_alone = np.eye(saved.assignment.count, dtype=bool)
-    test = _judge(each_alone, empty, pool, measure, resampled, knives)
+        empty = np.zeros(cluster_count, bool)
+    evidence = _Evidence(pool, regions, permutations, jackknives, empty)
+    each_cluster_alone = np.eye(cluster_count, dtype=bool)
+    test = evidence.test(each_cluster_alone)
     if groups:
-        return replace(test, groups=_judge(groups.members, empty, pool, measure, resampled, knives))
+        return replace(test, groups=evidence.test(groups.members))
     return test
 
 
-class _Resampled(NamedTuple):
-    """What the deals gave, for each region that has cells in the pool.
+class _Permutations(NamedTuple):
+    """What the permutations gave, for each region that has cells in the pool.
 
-    squares: (1 + deals, regions), the squared RMSE, with the real pair first.
-    first_shares, second_shares: (deals, regions), of the weight in either record.
-    lost_memory: (regions,), by which `squares` is widened already.
+    squared_errors: D, (1 + B, regions), with the real pair first. The others are times λ already.
+    first_areas, second_areas: a and a′, each (B, regions).
+    variance_factors: λ, (regions,).
+    shared_dates: s.
     """
 
-    squares: np.ndarray
-    first_shares: np.ndarray
-    second_shares: np.ndarray
-    lost_memory: np.ndarray
+    squared_errors: np.ndarray
+    first_areas: np.ndarray
+    second_areas: np.ndarray
+    variance_factors: np.ndarray
     shared_dates: int
 
 
-def _resample(
-    pool: Pool, measure: _Measure, lengths: list[int], deals: int, seed: int, progress: Progress
-) -> _Resampled:
-    """Deal the pool, in the shortest of the block `lengths` that keeps enough of its memory."""
-    first, second = map(len, pool.rows)
-    records = [slice(first), slice(first, None)]
-    losses = lost_memory(pool.departures, measure.members, records, lengths)
-    choice = min((losses @ measure.shares > MOST_LOST).sum(), len(lengths) - 1)
-    shared_dates = pool.shared_dates(measure.members)
-    real, *pairs = block_permutations(first, second, lengths[choice], deals, seed)
-    for one, other in pairs:
-        other[:shared_dates] = one[:shared_dates]
-    outcomes = [measure.dealt(*pair) for pair in progress.each(pairs)]
-    squares, first_shares, second_shares = map(np.array, zip(*outcomes))
-    squares = np.vstack([measure.real(*real), squares * losses[choice]])
-    return _Resampled(squares, first_shares, second_shares, losses[choice], shared_dates)
-
-
-def _judge(
-    members: np.ndarray,
-    empty: np.ndarray,
+def _permute(
     pool: Pool,
-    measure: _Measure,
-    resampled: _Resampled,
-    knives: list[Jackknife],
-) -> Chance:
-    """The test of the sets of clusters that `members`, (sets, clusters), flags."""
-    low, high, p, rmse, empty_p = np.full((5, len(members)), np.nan)
-    seen = members[:, measure.clusters].any(axis=1)
-    sets = members[seen][:, measure.clusters].T.astype(float)
-    sizes = product(measure.shares, sets)
-    means = sets * measure.shares[:, None] / sizes
-    if seen.any():
-        before = product(resampled.first_shares, sets)
-        after = product(resampled.second_shares, sets)
-        widening = np.sqrt(product(resampled.lost_memory, means))
-        changes = 100 * safe_divide(after - before, before)
-        low[seen], high[seen] = np.transpose(list(map(_range, changes.T, widening)))
-        squares = product(resampled.squares, means)
-        rmse[seen] = np.sqrt(squares[0])
-        p[seen] = family_p(np.log(squares + _ROUNDING))
-        is_empty = product(~empty[measure.clusters] * 1.0, sets) == 0
-        emptied = np.vstack([is_empty, after == 0]).astype(float)
-        empty_p[seen] = np.where(is_empty, family_p(emptied), np.nan)
-    parts = safe_divide(sets.sum(axis=1) * measure.shares, sizes.sum())
-    error = float((resampled.squares[0] * parts).sum() ** 0.5)
-    # With m dates in common, the variance of a difference of two means falls by 2m / (n + n′).
-    unshared = 1 - 2 * resampled.shared_dates / len(pool.departures.base)
-    variance = unshared * sum(knife.variance(parts) for knife in knives)
-    return Chance(
-        low,
-        high,
-        p,
-        rmse,
-        empty_p,
-        error,
-        chance_error=variance**0.5,
-        margin=knives[1].margin(parts, LEVEL),
-        trend_percent=(pool.trend_percent(0), pool.trend_percent(1)),
-        shared_dates=resampled.shared_dates,
+    regions: RegionErrors,
+    lengths: list[int],
+    resamples: int,
+    seed: int,
+    progress: Progress,
+) -> _Permutations:
+    """Steps 2 to 4: measure the real pair, and pairs permuted in blocks of one of the `lengths`."""
+    real_errors = regions.of_real_pair()
+    length, variance_factors = choose_block_length(pool, regions.members, regions.areas, lengths)
+    shared_dates = pool.shared_dates(regions.members)
+
+    first_size, second_size = map(len, pool.rows)
+    _, *pairs = block_permutations(first_size, second_size, length, resamples, seed)
+    outcomes = []
+    for first_rows, second_rows in progress.each(pairs):
+        second_rows[:shared_dates] = first_rows[:shared_dates]
+        outcomes.append(regions.of_permuted_pair(first_rows, second_rows))
+
+    permuted_errors = np.array([outcome.squared_errors for outcome in outcomes])
+    return _Permutations(
+        squared_errors=np.vstack([real_errors, permuted_errors * variance_factors]),
+        first_areas=np.array([outcome.first_areas for outcome in outcomes]),
+        second_areas=np.array([outcome.second_areas for outcome in outcomes]),
+        variance_factors=variance_factors,
+        shared_dates=shared_dates,
     )
 
 
-def working_bytes(saved: SavedSom, dates: int) -> int:
-    """The bytes of the arrays that `against_chance` needs for a record of so many dates."""
-    (own, cells), units = saved.thinned_shape, saved.assignment.lattice.units
-    series = 5 * (own + dates) * cells * (1 + bool(saved.recipe.lag))
-    maps = max(6 * units * cells + 8 * units**2, MOST_BLOCKS * saved.assignment.count * cells)
-    return 4 * (series + maps) if cells else 0
+@dataclass(frozen=True, eq=False)
+class _Evidence:
+    """All that was measured region by region, from which any groups of clusters can be tested.
 
-
-def family_p(values: np.ndarray) -> np.ndarray:
-    """A p for each column, which allows for all of them; large values are the rare ones.
-
-    values: (1 + resamples, columns), with the real ones first.
-
-    >>> family_p(np.array([[9.0, 0], [1, 10], [2, 20], [3, 30]])).tolist()
-    [0.25, 1.0]
+    jackknives: of the reference, and of the other record.
+    empty: (clusters,), flags those that have none of the other record's base points.
     """
-    scores = safe_divide(values - values.mean(axis=0), values.std(axis=0), 0.0)
-    return (scores.max(axis=1)[:, None] >= scores[0] - 1e-6).mean(axis=0)
+
+    pool: Pool
+    regions: RegionErrors
+    permutations: _Permutations
+    jackknives: list[Jackknife]
+    empty: np.ndarray
+
+    def test(self, groups: np.ndarray) -> Chance:
+        """Steps 5 to 7. `groups`, (groups, clusters), flags each group's clusters.
+
+        A group that has no cell in the pool gets NaN.
+        """
+        areas = self.regions.areas
+        group_regions = groups[:, self.regions.clusters]
+        tested = group_regions.any(axis=1)
+        # Both are (regions, tested groups). A product with them gives each group's sum or mean.
+        summing = group_regions[tested].T.astype(float)
+        group_areas = product(areas, summing)
+        averaging = summing * areas[:, None] / group_areas
+
+        low, high, p, rmse, empty_p = np.full((5, len(groups)), np.nan)
+        if tested.any():
+            squared_errors = product(self.permutations.squared_errors, averaging)
+            rmse[tested] = np.sqrt(squared_errors[0])
+            p[tested] = max_t_p(np.log(squared_errors + _ROUNDING))
+            empty_p[tested] = self._empty_p(summing)
+            low[tested], high[tested] = self._frequency_ranges(summing, averaging)
+
+        # Regions that are in no group are left out of the overall error.
+        grouped_areas = summing.sum(axis=1) * areas
+        shares = safe_divide(grouped_areas, group_areas.sum())
+        real_errors = self.permutations.squared_errors[0]
+        error_square = (real_errors * shares).sum()
+        _, other_jackknife = self.jackknives
+        return Chance(
+            low=low,
+            high=high,
+            p=p,
+            rmse=rmse,
+            empty_p=empty_p,
+            error=float(error_square**0.5),
+            chance_error=self._chance_square(shares) ** 0.5,
+            margin=other_jackknife.margin(shares, LEVEL),
+            trend_percent=(self.pool.trend_percent(0), self.pool.trend_percent(1)),
+            shared_dates=self.permutations.shared_dates,
+        )
+
+    def _empty_p(self, summing: np.ndarray) -> np.ndarray:
+        """Step 5: the p of each group's being empty in the other record; NaN if it is not."""
+        occupied = ~self.empty[self.regions.clusters]
+        really_empty = product(occupied.astype(float), summing) == 0
+        empty_by_chance = product(self.permutations.second_areas, summing) == 0
+        statistics = np.vstack([really_empty, empty_by_chance]).astype(float)
+        return np.where(really_empty, max_t_p(statistics), np.nan)
+
+    def _frequency_ranges(self, summing: np.ndarray, averaging: np.ndarray) -> np.ndarray:
+        """Step 6: the low and high ends, (2, groups), of the percent change in frequency."""
+        first_areas = product(self.permutations.first_areas, summing)
+        second_areas = product(self.permutations.second_areas, summing)
+        changes = 100 * safe_divide(second_areas - first_areas, first_areas)
+        variance_factors = product(self.permutations.variance_factors, averaging)
+        ranges = map(_widened_range, changes.T, np.sqrt(variance_factors))
+        return np.transpose(list(ranges))
+
+    def _chance_square(self, shares: np.ndarray) -> float:
+        """Step 7: chance², for regions with these `shares` of the area."""
+        # With s dates in common, the variance of a difference of two means falls by 2s / (n + n′).
+        pooled_dates = len(self.pool.residuals.base)
+        unshared = 1 - 2 * self.permutations.shared_dates / pooled_dates
+        return unshared * sum(jackknife.variance(shares) for jackknife in self.jackknives)
 
 
-def _range(changes: np.ndarray, widening: float) -> tuple[float, float]:
-    """The two of the defined `changes` that one more would lie between, at `LEVEL`.
+def _widened_range(changes: np.ndarray, widening: float) -> tuple[float, float]:
+    """The range in which one more change in frequency would lie, with a chance of 1 - `LEVEL`.
 
-    They are moved from the median by the factor `widening`. The median is the trends' doing.
+    Of the B `changes` that are not NaN, its ends are those of rank ⌊(B + 1) `LEVEL` / 2⌋ from
+    either end, or the extremes if that is 0. Their distance from the median is multiplied by
+    `widening`. The median itself stays, since it is the effect of the trends.
     """
     rising = np.sort(changes[~np.isnan(changes)])
     if not len(rising):
         return np.nan, np.nan
-    middle = np.median(rising)
-    widened = np.maximum(middle + widening * (rising - middle), -100)
-    place = max(int(LEVEL / 2 * (len(rising) + 1)), 1)
-    return widened[place - 1], widened[-place]
+    median = np.median(rising)
+    widened = median + widening * (rising - median)
+    widened = np.maximum(widened, -100)  # a region cannot lose more than all its area
+    rank = max(int(LEVEL / 2 * (len(rising) + 1)), 1)
+    return widened[rank - 1], widened[-rank]
 
 
-class _Measure:
-    """Compares two records, given as rows of a pool, in the `clusters` that it has cells of.
-
-    members: (clusters, columns), weights that give each region's mean.
-    shares: (clusters,), each region's share of the weight.
-    """
-
-    def __init__(self, records: Pool, saved: SavedSom) -> None:
-        self._records = records
-        self._pool = pool = records.departures
-        self._found = found = saved.assignment
-        regions = found.clusters[pool.columns]
-        self.clusters = np.unique(regions)
-        self.shares, self.members = self._regions(regions)
-        lattice, self._units = found.lattice, found.units[pool.columns]
-        pulls = pull(lattice.distances, saved.neighbourhood, lattice.radius(saved.neighbourhood, 1))
-        mass = product(np.bincount(self._units, pool.weights, lattice.units), pulls)
-        self._reached = mass > 1e-9
-        self._pulls = (pulls[self._reached] / mass[self._reached, None]).astype(np.float32)
-        (self._prototypes,) = saved.prototypes([pool.columns])
-
-    def real(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The squared RMSE of each of the reference's regions."""
-        return self._squares(self.members, self._pool.on(first), self._pool.on(second))
-
-    def dealt(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Each region's squared RMSE without trends, and its share of either record with them.
-
-        The real SOM fits the reference's own noise, and not the other's. So the prototypes and the
-        regions are fitted to the first record, by one more epoch, or chance would look too small.
-        """
-        departures = self._pool.on(first), self._pool.on(second)
-        records = list(map(self._records.with_trend, (0, 1), departures))
-        prototypes = self._fitted(*records[0])
-        weighted = prototypes * self._pool.weights.astype(np.float32)
-        halves = np.einsum("ij,ij->i", weighted, prototypes) / 2
-        scores = (product(base.T, product(target, weighted.T)) - halves for base, target in records)
-        (was, members), (now, _) = (
-            self._regions(self._found.unit_clusters[own.argmax(axis=1)]) for own in scores
-        )
-        members[was == 0] = self.members[was == 0]
-        return self._squares(members, *departures), was, now
-
-    def _regions(self, clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`shares` and `members`, given each cell's cluster."""
-        members = (clusters == self.clusters[:, None]) * self._pool.weights
-        shares = members.sum(axis=1)
-        return shares, safe_divide(members, shares[:, None], 0.0).astype(np.float32)
-
-    def _squares(self, members: np.ndarray, *records: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        one, other = (mean_maps(members, *record) for record in records)
-        return np.einsum("ij,j->i", (other - one) ** 2, self._pool.weights)
-
-    def _fitted(self, base: np.ndarray, target: np.ndarray) -> np.ndarray:
-        sums = group_sums(base.T, self._units, self._pool.weights, len(self._reached))
-        prototypes = self._prototypes.copy()
-        prototypes[self._reached] = product(product(self._pulls, sums.astype(np.float32)), target)
-        return prototypes
-
-
-def _jackknife(
-    pool: Thinned,
-    measure: _Measure,
-    rows: np.ndarray,
-    difference: np.ndarray,
-    maps: CorrelationMaps,
-) -> Jackknife:
-    """Of the record in these `rows`, with blocks that suit its own length.
-
-    Anomalies from the means of n years make those years alike: their scatter shows n - 2 parts of
-    the variance, where the record has n - 1.
-    """
-    size = len(rows)
-    count = min(size // block_lengths(maps.base.timeline, size)[0], MOST_BLOCKS)
-    (lost,) = lost_memory(pool, measure.members, [slice(rows[0], rows[-1] + 1)], [size // count])
-    used = min(maps.base.field.preparer.cycle.parameter_count / size, 1 / FEWEST_BLOCKS)
-    factors = lost * (1 - used) / (1 - 2 * used)
-    return Jackknife.of(pool, measure.members, np.array_split(rows, count), difference, factors)
+def working_bytes(saved: SavedSom, dates: int) -> int:
+    """The bytes of the arrays that `against_chance` needs for a record of so many dates."""
+    reference_dates, cells = saved.thinned_shape
+    if not cells:
+        return 0
+    units = saved.assignment.lattice.units
+    series_values = 5 * (reference_dates + dates) * cells
+    if saved.recipe.lag:
+        series_values *= 2
+    refit_values = 6 * units * cells + 8 * units**2
+    jackknife_values = MOST_BLOCKS * saved.assignment.count * cells
+    return 4 * (series_values + max(refit_values, jackknife_values))

@@ -13,20 +13,29 @@ from .organise import Som
 def pattern_trend_percent(
     som: Som, patterns: np.ndarray, progress: Progress = SILENT
 ) -> np.ndarray:
-    """(clusters,): how much of each pattern is a trend that its region shares with other cells.
+    """How much of each cluster's pattern is a trend that its region shares with other cells.
 
-    A pattern is p = Zᵀv, with v the region's mean unit series. With s the `slow_change` of v, the
-    trend's part of it is q = Zᵀs, and its share 100 Σ w p q / Σ w p², kept within 0 to 100.
+    A pattern is p = Zᵀv, with Z the cells at unit length and v the mean of the region's. With s the
+    `slow_change` of v, the trend's part of the pattern is q = Zᵀs, and its percent is
 
-    patterns: (clusters, a map's cells), NaN for a cluster with no hits, whose share is NaN too.
+        100 Σ w p q / Σ w p², held within 0 to 100.
+
+    The measure is ours. It is of a map, where the kit's `trend_percent` is of a series' variance.
+    A warning is given if any pattern is mostly trend.
+
+    patterns: (clusters, a map's cells), NaN for a cluster with no hits.
+
+    The result is (clusters,), and NaN for such a cluster too.
     """
-    trends = slow_change(np.nan_to_num(som.cluster_means).T, som.maps.base.timeline)
+    region_series = np.nan_to_num(som.cluster_means).T
+    trends = slow_change(region_series, som.maps.base.timeline)
     trend_patterns = som.maps.draw(trends.T, progress)
     weights = som.maps.target_weights
-    along = np.einsum("ij,ij,j->i", patterns, trend_patterns, weights)
+    products = np.einsum("ij,ij,j->i", patterns, trend_patterns, weights)
     squares = np.einsum("ij,ij,j->i", patterns, patterns, weights)
-    percent = np.clip(100 * safe_divide(along, squares), 0, 100)
-    if count := is_shared_trend(percent).sum():
+    percent = np.clip(100 * safe_divide(products, squares), 0, 100)
+    count = is_shared_trend(percent).sum()
+    if count:
         progress.warn(
             f"In {count} of {len(percent)} regions, the pattern is mostly a shared trend, and not "
             "a teleconnection. To remove a straight trend first, use `detrend`."
@@ -35,5 +44,5 @@ def pattern_trend_percent(
 
 
 def is_shared_trend(trend_percent: np.ndarray) -> np.ndarray:
-    """Flags the regions whose pattern is mostly trend."""
-    return trend_percent.round() >= MOSTLY_PERCENT  # as it is shown
+    """Flag the regions whose pattern is mostly trend, by the rounded percent that a reader sees."""
+    return trend_percent.round() >= MOSTLY_PERCENT

@@ -17,7 +17,7 @@ from support.files import read, write_index, write_tif
 from teleconnect.core.errors import TeleconnectError
 from teleconnect.core.indices.table import IndexTable
 from teleconnect.core.methods.matching.compare import Matching, compare_indices
-from teleconnect.core.methods.som import maps
+from teleconnect.core.methods.som import maps, nearest
 from teleconnect.core.methods.som.lattice import Lattice
 from teleconnect.core.methods.som.organise import SomSettings, organise, reserve_matrices
 from teleconnect.core.runtime import blocks
@@ -141,6 +141,7 @@ def test_many_units_on_few_dates_stay_small(monkeypatch):
     with allocating_under(50):
         whole = organise(field, settings).assignment.units
     monkeypatch.setattr(maps, "BLOCK_VALUES", 2**16)
+    monkeypatch.setattr(nearest, "BLOCK_VALUES", 2**16)
     assert_array_equal(organise(field, settings).assignment.units, whole)
 
 

@@ -13,7 +13,7 @@ from support.fields import area_weights, climate
 from support.files import read, write_tif
 from teleconnect.core.methods.som import thinned
 from teleconnect.core.methods.som.embedding import Embedding
-from teleconnect.core.methods.som.lattice import Lattice, pull
+from teleconnect.core.methods.som.lattice import Lattice, neighbourhood_function
 from teleconnect.core.methods.som.maps import CorrelationMaps
 from teleconnect.core.methods.som.organise import SomSettings, organise
 from teleconnect.core.runtime.progress import SILENT
@@ -39,7 +39,8 @@ def test_it_matches_a_som_of_the_maps_side_by_side(method, lags):
     som, embedding = organise(maps, SomSettings(lattice, 5, epochs=8)), Embedding(maps, SILENT)
     prototypes = maps.draw(embedding.vectors(embedding.linear_start(lattice, SILENT))).astype(float)
     for epoch in range(8):
-        pulls = pull(lattice.distances, "epanechnikov", lattice.radius("epanechnikov", epoch / 7))
+        radius = lattice.radius("epanechnikov", epoch / 7)
+        pulls = neighbourhood_function(lattice.distances, "epanechnikov", radius)
         pulls = pulls[:, literal.map_distances(full, prototypes, weights).argmin(axis=1)] * areas[0]
         for unit in np.flatnonzero(pulls.sum(axis=1)):
             prototypes[unit] = np.average(full, axis=0, weights=pulls[unit])
@@ -56,7 +57,7 @@ def test_thinning_keeps_each_parts_weight_and_gaps(monkeypatch):
     stacks = [climate(0, gaps=0.05).reshape(96, -1), climate(1, 96, 4, 5, 0.05).reshape(96, -1)]
     maps = CorrelationMaps.side_by_side([Series.from_array(x) for x in stacks], "pearson", [0, 2])
     found = organise(maps, SomSettings(Lattice(2, 2), 2, epochs=2)).assignment
-    kept = thinned.Thinned.of(maps, found).observed(maps)
+    kept = thinned.Thinned.of(maps, found).with_gaps(maps)
     parts = np.repeat(np.arange(4), [72, 72, 20, 20])[kept.target_columns]
     assert_allclose(np.bincount(parts, kept.target_weights), 72 / 4)
     whole = np.hstack([x[lag : 94 + lag] for x in stacks for lag in (0, 2)])

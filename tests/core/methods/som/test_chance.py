@@ -191,7 +191,7 @@ def pool_of(first, second):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_departures_under_their_own_trend_give_the_records_correlations(seed):
+def test_residuals_under_their_own_trend_give_the_records_correlations(seed):
     random = np.random.default_rng(seed)
     records = []
     for dates in random.integers(60, 200, 2):
@@ -200,7 +200,7 @@ def test_departures_under_their_own_trend_give_the_records_correlations(seed):
         records.append(random.standard_normal((dates, 72)) + shapes @ random.uniform(0, 3, (3, 72)))
     pool = pool_of(*records)
     for number, values in enumerate(records):
-        base, target = pool.with_trend(number, pool.departures.on(pool.rows[number]))
+        base, target = pool.with_trend(number, pool.residuals.unit_series(pool.rows[number]))
         assert_allclose(base.T @ target, np.corrcoef(values.T), atol=1e-4)
 
 

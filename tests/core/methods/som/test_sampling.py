@@ -11,8 +11,8 @@ from support.fields import area_weights, climate
 from teleconnect.core.methods.som.lattice import Lattice
 from teleconnect.core.methods.som.maps import CorrelationMaps
 from teleconnect.core.methods.som.organise import SomSettings, organise
-from teleconnect.core.methods.som.sampling import stand_ins
 from teleconnect.core.series import Series
+from teleconnect.core.stats.sampling import sample_weights
 
 
 @pytest.mark.parametrize("lags", [[0], [1], [0, 2]])
@@ -39,6 +39,6 @@ def test_every_base_point_is_measured_on_its_whole_map(lags):
 def test_each_cell_stands_for_its_own_weight_on_average():
     random = np.random.default_rng(0)
     weights = random.uniform(0.2, 3, 30)
-    draws = np.array([stand_ins(weights, 10, random) for _ in range(3000)])
+    draws = np.array([sample_weights(weights, 10, random) for _ in range(3000)])
     assert_allclose(draws.sum(axis=1), weights.sum())
     assert_allclose(draws.mean(axis=0), weights, atol=0.15)
