@@ -212,9 +212,10 @@ def _fits_together(saved: SavedSom, archive: Archive) -> bool:
     assignment = saved.assignment
     grid = saved.recipe.grid
     base_points = len(saved.cells)
-    has_weightless_cell = assignment.weights.min() <= 0
+    weights = assignment.weights
     return bool(
-        not has_weightless_cell
+        np.isfinite(weights).all()
+        and weights.min() > 0
         and (saved.neighbourhood in NEIGHBOURHOODS or archive.header["version"] == 1)
         and _are_rising_indices(saved.cells, grid["rows"] * grid["columns"])
         and saved.patterns.shape == (assignment.count, base_points)

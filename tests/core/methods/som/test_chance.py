@@ -1,5 +1,8 @@
 """The parts of the SOM's tests against chance, beside literal versions of them."""
 
+import io
+import zipfile
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -7,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import literal
 from support.arrays import WEIGHTS, anomalies
 from support.fields import climate, red_noise
+from teleconnect.core.errors import TeleconnectError
 from teleconnect.core.methods.som import stability as refits
 from teleconnect.core.methods.som.distant_links import remote_links
 from teleconnect.core.methods.som.file import Recipe, load_som, save_som
@@ -216,3 +220,21 @@ def test_shared_weather_is_found_from_the_values_and_not_the_dates():
     assert 90 <= shared(values[100:300], values[:200]) <= 100
     assert shared(values, values + others) == pytest.approx(200, rel=0.15)  # r² is a half
     assert shared(values, others) == 0
+
+
+@pytest.mark.parametrize("weight", [np.nan, np.inf, 0])
+def test_a_file_with_an_unusable_weight_is_refused(tmp_path, weight):
+    saved(organise(maps_of(anomalies()[1]), SETTINGS), tmp_path)
+    with np.load(tmp_path / "a.som") as arrays:
+        weights = arrays["weights"]
+    weights[3] = weight
+    content = io.BytesIO()
+    np.save(content, weights)
+    with (
+        zipfile.ZipFile(tmp_path / "a.som") as old,
+        zipfile.ZipFile(tmp_path / "b.som", "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, content.getvalue() if name == "weights.npy" else old.read(name))
+    with pytest.raises(TeleconnectError, match="do not fit together"):
+        load_som(str(tmp_path / "b.som"))
