@@ -1,1 +1,4 @@
-"""The coupled modes of two fields."""
+"""The coupled modes of two fields.
+
+`modes` runs the analysis, on the algebra of `canonical`. `shift_test` gives each pair its p.
+"""

@@ -7,29 +7,34 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...decomposition.covariance import EXHAUSTED, FEWER_DATES, gram
-from ...decomposition.modes import Modes, check_count, modes_of, orthonormal, report_shortfall
+from ...decomposition.modes import Modes, check_count, modes_of, report_shortfall
 from ...decomposition.verdicts import Verdict
 from ...errors import TeleconnectError, require_choice
 from ...field import Field
 from ...indices.table import IndexTable
-from ...runtime.linalg import column_squares, product
+from ...runtime.linalg import column_products, column_squares, product, unit_columns
 from ...runtime.progress import SILENT, Progress
 from ...series import Series
 from ...stats.multiple_testing import LEVEL
 from ...time.joins import Join
 from ..links.shared_change import SharedChange, shared_change
 from .canonical import Pairs, canonical_pairs, covariance_pairs, eof_scores
-from .shift_test import shifted_p
+from .shift_test import remaining_fields, shift_test_p
 
 METHODS = ("mca", "cca")
 SHIFTS = 499
-_ROUNDING = 1e-8  # of the variance: the least EOF that MCA takes along
-_TESTED_EOFS = 25  # of each field, in MCA's test
+_ROUNDING = 1e-8  # of a field's variance: the least EOF that is taken along
+_BYTES_PER_SCORE = 72  # room for nine dates × EOFs matrices of float64
 
 
 @dataclass(frozen=True)
 class PairVerdict(Verdict):
-    """Of a pair of series, which its `p` decides. That is NaN if it was not tested."""
+    """Whether to trust a pair of series. Its `variance_percent` is of the squared covariance.
+
+    correlation: between the two series.
+    p: from `shift_test`, which decides the verdict; NaN if the pair was not tested.
+    shared: what the two series owe to a trend or to the seasonal cycle.
+    """
 
     correlation: float
     p: float
@@ -37,14 +42,15 @@ class PairVerdict(Verdict):
 
     @property
     def doubtful(self) -> bool:
-        """Whether it failed the test."""
+        """Whether the pair was tested, and failed."""
         return self.p >= LEVEL
 
     @property
     def caveat(self) -> str:
-        """A few words in brackets to follow its name; empty if it needs none."""
+        """A few words in brackets to follow the pair's name; empty if it needs none."""
         if self.shared.dominates:
-            return f" ({'only' if self.doubtful else 'mostly'} a shared {self.shared.kind})"
+            extent = "only" if self.doubtful else "mostly"
+            return f" ({extent} a shared {self.shared.kind})"
         return super().caveat
 
     def words(self) -> str:
@@ -71,9 +77,11 @@ class PairVerdict(Verdict):
 
 @dataclass(frozen=True, eq=False)
 class Coupled:
-    """Each field's series, of unit variance, with its own cells' correlations as loadings.
+    """The pairs of series that two fields share.
 
-    correlation, squared_covariance_percent, p: (pairs,).
+    modes, response: each field's series, of unit variance. Their loadings are the correlations of
+        that field's cells with them.
+    correlation, squared_covariance_percent, p: (pairs,); see `coupled`.
     shared: for each pair, what its two series owe to a trend or to the seasonal cycle.
     """
 
@@ -86,12 +94,13 @@ class Coupled:
 
     def table(self, title: str) -> IndexTable:
         """Both series of every pair, on the first field's dates."""
-        names = [*self.modes.names, *(f"{name}_response" for name in self.modes.names)]
+        names = self.modes.names
+        response_names = [f"{name}_response" for name in names]
         values = np.hstack([self.modes.components, self.response.components])
-        return IndexTable(title, self.modes.series.timeline, names, values)
+        return IndexTable(title, self.modes.series.timeline, [*names, *response_names], values)
 
     def summary(self) -> dict[str, list[str] | np.ndarray]:
-        """A row for each pair."""
+        """The columns of a table that has a row for each pair."""
         return {
             "component": self.modes.names,
             "correlation": self.correlation,
@@ -103,39 +112,51 @@ class Coupled:
         }
 
     def verdicts(self) -> list[PairVerdict]:
-        """One for each pair."""
-        shares = self.squared_covariance_percent
-        rows = zip(self.modes.names, shares, self.correlation, self.p, self.shared)
+        """The verdict on each pair."""
         return [
-            PairVerdict(name, share, np.nan, None, r, float(p), change)
-            for name, share, r, p, change in rows
+            PairVerdict(
+                name,
+                self.squared_covariance_percent[pair],
+                np.nan,  # a pair has no stability, and no test of distant links
+                None,
+                correlation=self.correlation[pair],
+                p=float(self.p[pair]),
+                shared=self.shared[pair],
+            )
+            for pair, name in enumerate(self.modes.names)
         ]
 
 
 def paired(first: Field, response: Field, lag: int, progress: Progress = SILENT) -> list[Series]:
-    """Both fields, on the dates at which `first` comes `lag` steps before the `response`."""
-    fields = [first, response]
+    """Both fields, on the dates at which `first` comes `lag` steps before the `response`.
+
+    Each is prepared on those dates alone. A date that is empty in either is dropped from both.
+    """
     join = Join(response.source.timeline, first.source.timeline, (response.name, first.name), [lag])
     progress.log(join.words())
     (partners,) = join.rows([lag])
-    rows = np.array([partners, np.arange(len(partners))])[:, partners >= 0]
-    dates = rows.shape[1]
-    size = 72 * dates * min(dates, max(first.size, response.size))
-    first.workspace.reserve_temporary(size, f"coupled modes of {dates:,} dates", FEWER_DATES)
+    response_rows = np.flatnonzero(partners >= 0)
+    first_rows = partners[response_rows]
+
+    date_count = len(first_rows)
+    most_eofs = min(date_count, max(first.size, response.size))
+    size = _BYTES_PER_SCORE * date_count * most_eofs
+    first.workspace.reserve_temporary(size, f"coupled modes of {date_count:,} dates", FEWER_DATES)
     while True:
-        cut = [
-            replace(one, source=one.source.take(own), progress=progress.share(number, 2))
-            for number, (one, own) in enumerate(zip(fields, rows))
-        ]
-        if (filled := cut[0].rows & cut[1].rows).all():
-            return [Series.of(one) for one in cut]
-        if not filled.any():
+        first_part = _select_dates(first, first_rows, progress.share(0, 2))
+        response_part = _select_dates(response, response_rows, progress.share(1, 2))
+        has_data = first_part.rows & response_part.rows
+        if has_data.all():
+            return [Series.of(first_part), Series.of(response_part)]
+        if not has_data.any():
             raise TeleconnectError(
                 f"'{first.name}' and '{response.name}' never have data on the same pair of dates. "
                 "Check their periods and `lag`."
             )
-        progress.log(f"{(~filled).sum()} dates are empty in an input and are dropped from both.")
-        rows = rows[:, filled]
+        empty_count = np.count_nonzero(~has_data)
+        progress.log(f"{empty_count} dates are empty in an input and are dropped from both.")
+        first_rows = first_rows[has_data]
+        response_rows = response_rows[has_data]
 
 
 def coupled(
@@ -149,15 +170,22 @@ def coupled(
 ) -> Coupled:
     """Find pairs of series, one from each field, that vary together.
 
-    With X and Y the fields, each cell times the root of its weight, 'mca' takes the singular
-    vectors u and v of XᵀY, so that Xu and Yv have the greatest covariance. That matrix is never
-    formed: XXᵀ and YYᵀ give the same. 'cca' gives them the greatest correlation instead, within
-    each field's leading `eofs`. A pair is signed so that the first field's largest loading is
-    positive. Its squared covariance is |XᵀP Y|², with P the part of one series that the other
-    explains; for 'mca' it is the squared singular value.
+    Let X and Y be the fields, with each cell times the root of its share of the weight.
 
-    series, response: on the same number of dates, row for row.
-    shifts: the most that the test may use; see `shifted_p`. 0 leaves it out.
+    - 'mca', maximum covariance analysis, takes the singular vectors u and v of XᵀY, so that Xu and
+      Yv have the greatest covariance. That matrix is never formed: XXᵀ and YYᵀ give the same.
+    - 'cca', canonical correlation analysis, gives Xu and Yv the greatest correlation instead,
+      within each field's leading EOFs.
+
+    With a and b a pair's series at unit length, its correlation is r = aᵀb. Its squared covariance
+    is the squared singular value for 'mca', and r² |Xᵀa|² |Yᵀb|² for 'cca'. That is given in
+    percent of the sum of squares of XᵀY. A pair is signed so that the first field's largest loading
+    is positive.
+
+    series, response: X and Y, on the same number of dates, row for row.
+    count: how many pairs. Fewer come out if the fields hold no more.
+    eofs: for 'cca', how many EOFs of each field to work on.
+    shifts: the most that the test may use; see `shift_test`. 0 leaves it out.
 
     >>> a, b = np.array([1.0, -1, 1, -1]), np.array([1.0, 1, -1, -1])
     >>> x, y = Series.from_array(np.outer(a, [1, 2])), Series.from_array(np.outer(3 * a + 4 * b, 1))
@@ -171,84 +199,112 @@ def coupled(
             f"The fields have {series.date_count} and {response.date_count} dates with data. Put "
             "them on the same dates first, as the function paired does."
         )
-    sides, dates, canonical = (series, response), series.date_count, method == "cca"
-    left, right = (_all_eofs(one, progress.share(n, 4)) for n, one in enumerate(sides))
-    total = column_squares(product(left.T, right)).sum()
+    canonical = method == "cca"
+    x = _all_eof_scores(series, progress.share(0, 4))
+    y = _all_eof_scores(response, progress.share(1, 4))
+    total_squared_covariance = column_squares(product(x.T, y)).sum()
     if canonical:
-        left, right = (_leading(*one) for one in zip((left, right), eofs))
-        _check_freedom(series, left.shape[1] + right.shape[1])
-        if count > (most := min(left.shape[1], right.shape[1])):
-            progress.warn(f"There are only {most} pairs, as one field has only so many EOFs.")
-            count = most
-    pairs = (canonical_pairs if canonical else covariance_pairs)(left, right, count)
-    if not len(pairs.strengths):
-        raise TeleconnectError("The fields have no covariance at all. Choose other fields.")
-    report_shortfall(len(pairs.strengths), count, progress)
-    a, b = _unit(product(left, pairs.left)), _unit(product(right, pairs.right))
-    correlation, squared = np.einsum("ij,ij->j", a, b), pairs.strengths**2
+        x = _leading_scores(x, eofs[0])
+        y = _leading_scores(y, eofs[1])
+        _refuse_too_many_eofs(series, x.shape[1] + y.shape[1])
+    pairs = _find_pairs(x, y, count, canonical, progress)
+
+    a = unit_columns(product(x, pairs.left))
+    b = unit_columns(product(y, pairs.right))
+    squared_covariance = pairs.strengths**2
     if canonical:
-        held = [column_squares(product(one.T, own)) for one, own in ((left, a), (right, b))]
-        squared *= held[0] * held[1]
-    p = np.full(len(squared), np.nan)
+        squared_covariance *= column_squares(product(x.T, a)) * column_squares(product(y.T, b))
+
+    p = np.full(len(pairs.strengths), np.nan)
     if shifts:
-        tested = _tested(left, right, pairs, canonical)
-        p = shifted_p(*tested, series.timeline, canonical, shifts, progress.part(0.5, 0.8))
-    found = [
-        modes_of(one, own * np.sqrt(dates), method.upper(), "correlation", progress.still())
-        for one, own in zip(sides, (a, b))
-    ]
-    signs = np.array([np.sign(row[np.abs(row).argmax()]) for row in found[0].loadings])
-    for one in found:  # its correlations are the same array
-        one.loadings[:] *= signs[:, None]
-        one.components[:] *= signs
-    first, second = (replace(one, units="standard deviations") for one in found)
-    shared = [shared_change(*pair, series.timeline) for pair in zip(a.T, b.T)]
-    return Coupled(first, second, correlation, 100 * squared / total, p, shared)
-
-
-def _all_eofs(series: Series, progress: Progress) -> np.ndarray:
-    if series.size < series.date_count:  # the cells × cells matrix is then the smaller
-        values = series.join(lambda block: block.values, progress) * np.sqrt(series.shares)
-        turn = progress.wait_for(
-            lambda: eof_scores(product(values.T, values), series.size, _ROUNDING)
+        p = shift_test_p(
+            remaining_fields(x, pairs.left, canonical),
+            remaining_fields(y, pairs.right, canonical),
+            series.timeline,
+            canonical,
+            shifts,
+            progress.part(0.5, 0.8),
         )
-        return product(values, _unit(turn))
-    matrix = gram(series, series.shares, progress)
-    return progress.wait_for(lambda: eof_scores(matrix, len(matrix), _ROUNDING))
+    first_modes = _standardised_modes(series, a, method, progress)
+    response_modes = _standardised_modes(response, b, method, progress)
+    _orient(first_modes, response_modes)
+    return Coupled(
+        modes=first_modes,
+        response=response_modes,
+        correlation=column_products(a, b),
+        squared_covariance_percent=100 * squared_covariance / total_squared_covariance,
+        p=p,
+        shared=[shared_change(first, second, series.timeline) for first, second in zip(a.T, b.T)],
+    )
 
 
-def _unit(columns: np.ndarray) -> np.ndarray:
-    return columns / np.sqrt(column_squares(columns))
+def _select_dates(field: Field, rows: np.ndarray, progress: Progress) -> Field:
+    return replace(field, source=field.source.take(rows), progress=progress)
 
 
-def _leading(scores: np.ndarray, count: int) -> np.ndarray:
-    return scores[:, :count][:, column_squares(scores[:, :count]) > EXHAUSTED]
+def _all_eof_scores(series: Series, progress: Progress) -> np.ndarray:
+    """A field in the coordinates of all its EOFs, (dates, EOFs), by the smaller of its matrices."""
+    if series.size >= series.date_count:
+        by_dates = gram(series, series.shares, progress)
+        return progress.wait_for(lambda: eof_scores(by_dates, len(by_dates), _ROUNDING))
+
+    values = series.join(lambda block: block.values, progress) * np.sqrt(series.shares)
+
+    def scaled_eofs() -> np.ndarray:
+        by_cells = product(values.T, values)
+        return eof_scores(by_cells, series.size, _ROUNDING)
+
+    return product(values, unit_columns(progress.wait_for(scaled_eofs)))
 
 
-def _check_freedom(series: Series, eofs: int) -> None:
-    free = series.date_count - series.field.preparer.cycle.parameter_count
-    if eofs >= free:
+def _leading_scores(scores: np.ndarray, count: int) -> np.ndarray:
+    """The first `count` columns, without any that holds only rounding."""
+    leading = scores[:, :count]
+    return leading[:, column_squares(leading) > EXHAUSTED]
+
+
+def _refuse_too_many_eofs(series: Series, eof_count: int) -> None:
+    """Refuse as many EOFs in both fields together as the dates have degrees of freedom."""
+    degrees_of_freedom = series.date_count - series.field.preparer.cycle.parameter_count
+    if eof_count >= degrees_of_freedom:
         raise TeleconnectError(
-            f"With {eofs} EOFs in all and {series.date_count} dates, any two fields would "
+            f"With {eof_count} EOFs in all and {series.date_count} dates, any two fields would "
             "correlate perfectly. Lower `eofs` and `response_eofs`, or use more dates."
         )
 
 
-def _tested(
-    left: np.ndarray, right: np.ndarray, pairs: Pairs, canonical: bool
-) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """For each field and pair: its series, and then what the earlier pairs leave of the field."""
-    sides = []
-    for scores, mixes in ((left, pairs.left), (right, pairs.right)):
-        if canonical:
-            scores, mixes = _unit(scores), mixes * np.sqrt(column_squares(scores))[:, None]
-        else:  # the pair may use no EOF that the shifts may not, or it would always win
-            kept = _TESTED_EOFS + mixes.shape[1]
-            scores, mixes = scores[:, :kept], orthonormal(mixes[:kept]).T
-        own = []
-        for mix in mixes.T:
-            series = product(mix, scores.T)
-            scores = scores - np.outer(series, mix)
-            own.append(np.column_stack([series, scores]))
-        sides.append(own)
-    return sides[0], sides[1]
+def _find_pairs(
+    x: np.ndarray, y: np.ndarray, count: int, canonical: bool, progress: Progress
+) -> Pairs:
+    """The leading pairs of two fields' scores, with a warning if there are fewer than `count`."""
+    if canonical:
+        possible = min(x.shape[1], y.shape[1])
+        if count > possible:
+            progress.warn(f"There are only {possible} pairs, as one field has only so many EOFs.")
+            count = possible
+        pairs = canonical_pairs(x, y, count)
+    else:
+        pairs = covariance_pairs(x, y, count)
+    pair_count = len(pairs.strengths)
+    if pair_count == 0:
+        raise TeleconnectError("The fields have no covariance at all. Choose other fields.")
+    report_shortfall(pair_count, count, progress)
+    return pairs
+
+
+def _standardised_modes(
+    series: Series, unit_series: np.ndarray, method: str, progress: Progress
+) -> Modes:
+    """One field's modes, from its series of unit length, (dates, pairs)."""
+    components = unit_series * np.sqrt(series.date_count)
+    modes = modes_of(series, components, method.upper(), "correlation", progress.still())
+    return replace(modes, units="standard deviations")
+
+
+def _orient(first: Modes, response: Modes) -> None:
+    """Flip each pair in place, so that the first field's largest loading is positive."""
+    largest = [loadings[np.abs(loadings).argmax()] for loadings in first.loadings]
+    signs = np.sign(largest)
+    for modes in (first, response):
+        modes.loadings[:] *= signs[:, None]  # its correlations are the same array
+        modes.components[:] *= signs

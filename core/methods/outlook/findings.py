@@ -1,4 +1,7 @@
-"""What an outlook says, and how far to trust it, in plain sentences."""
+"""What an outlook says, and how far to trust it, in plain sentences.
+
+A function that gives one finding returns an empty string if it has nothing to say.
+"""
 
 from __future__ import annotations
 
@@ -11,23 +14,26 @@ from ...errors import listing
 from ...time.calendars import Date
 from ...timeline import Timeline
 from ...units.words import unit_words
+from .pairing import Pairing
 from .terciles import leaning
-from .verified import CLASSES, Outlook
+from .verified import CLASSES, RPSS_BAND, Outlook
 
 _FAR_BEYOND = 1.25  # times the most extreme training year, in some component
 _FAR_AHEAD = 5  # years after the target's last
-_SKILL_WORDS = (
+_SLIGHT_RPSS = 0.02
+_SKILL_WORDS = (  # each with the least rpss that earns it
     (0.3, "much better than"),
     (0.1, "better than"),
-    (0.02, "slightly better than"),
-    (-0.02, "no better than"),
+    (_SLIGHT_RPSS, "slightly better than"),
+    (-_SLIGHT_RPSS, "no better than"),
     (-np.inf, "worse than"),
 )
 
 
 class Record(NamedTuple):
-    """A stack or a series: its name, the `end` of its last value, and that date in words.
+    """Where a stack or a series ends.
 
+    end: the end of its last value's interval. last: that value's date, in words.
     uncut: the whole record, if it goes on after the period that was asked for.
     """
 
@@ -38,12 +44,20 @@ class Record(NamedTuple):
 
     @classmethod
     def of(cls, name: str, timeline: Timeline, row: int) -> Record:
-        """Whose last value is in this `row`."""
-        return cls(name, timeline.take(np.array([row])).intervals[0].end, timeline.words(row))
+        """The record whose last value is in this `row` of the timeline."""
+        last_date = timeline.take(np.array([row]))
+        return cls(name, last_date.intervals[0].end, timeline.words(row))
 
-    def cut_from(self, whole: Record) -> Record:
-        """Itself, as the part of a `whole` record that lies within the period."""
-        return self._replace(uncut=whole) if whole.end > self.end else self
+    def cut_from(self, uncut: Record) -> Record:
+        """This record, marked as the part within the period if the `uncut` record ends later."""
+        if uncut.end > self.end:
+            return self._replace(uncut=uncut)
+        return self
+
+    @property
+    def data_end(self) -> Date:
+        """Where the data end, whatever the period."""
+        return self.uncut.end if self.uncut else self.end
 
 
 class Inputs(NamedTuple):
@@ -51,6 +65,7 @@ class Inputs(NamedTuple):
 
     indices: the names of the predictor's series; a stack has none.
     stations: the names of the target's series; a stack has none.
+    predictor_records, target_records: where the stack ends, or each series.
     """
 
     indices: Sequence[str] = ()
@@ -60,66 +75,95 @@ class Inputs(NamedTuple):
 
     @property
     def whole(self) -> str:
-        """What shares of the target are shares of."""
+        """The words for all of the target, as in "40% of the area"."""
         return "the stations" if self.stations else "the area"
 
 
 def findings(outlook: Outlook, inputs: Inputs) -> list[str]:
-    """Whether the season is past, the pairing, the outlook, its sources, and its skill."""
+    """Say whether the season is past, then the pairing, the outlook, its sources, and its skill."""
+    places = inputs.whole
     sentences = [
-        past_season(outlook, inputs),
+        _past_season(outlook, inputs),
         _pairing(outlook, inputs),
-        _likeliest(outlook, inputs.whole),
-        _predictor_skill(outlook, inputs.whole),
-        trend_only(outlook, inputs.whole),
+        _likeliest(outlook, places),
+        _predictor_skill(outlook, places),
+        trend_only(outlook, places),
         _forecast_parts(outlook),
         _ended_places(outlook, inputs),
-        _retroactive(outlook, inputs.whole),
-        _skill_parts(outlook, inputs.whole),
+        _retroactive(outlook, places),
+        _skill_parts(outlook, places),
     ]
     return [sentence for sentence in sentences if sentence]
 
 
-def predictor_words(outlook: Outlook, inputs: Inputs) -> str:
-    """The predictor's name in quotes, and for a table the names of all its series that are used."""
-    title = outlook.predictor.field.name
-    if not inputs.indices or list(inputs.indices) == [title]:
-        return f"'{title}'"
-    return f"'{title}' ({', '.join(inputs.indices)})"
+def warnings(outlook: Outlook, inputs: Inputs) -> list[str]:
+    """Say what a user might not expect, or should not act on."""
+    sentences = [
+        _stale_predictor(outlook, inputs),
+        _chance_skill(outlook),
+        _long_lead(outlook.pairing),
+        _extreme_predictor(outlook),
+        _old_fit(outlook.pairing),
+        _ended_places(outlook, inputs),
+        _unscored_places(outlook),
+    ]
+    return [sentence for sentence in sentences if sentence]
 
 
-def past_season(outlook: Outlook, inputs: Inputs) -> str:
-    """Empty unless the target's record already holds the outlook's season, or a later one."""
+def notes(outlook: Outlook) -> list[str]:
+    """Give the lesser remarks, which go only to the log."""
+    sentences = []
+    if outlook.pairing.year in outlook.pairing.years:
+        sentences.append(
+            f"{outlook.season} has been observed, and was left out of its own outlook's fit."
+        )
+    component_count = outlook.model.scores.shape[1]
+    if component_count < outlook.settings.components:
+        sentences.append(f"The predictor holds only {component_count} components.")
+    return sentences
+
+
+def _past_season(outlook: Outlook, inputs: Inputs) -> str:
+    """Say that the target's record already holds the outlook's season, or a later one, and why."""
     pairing = outlook.pairing
-    season_end = pairing.seasons(pairing.year)[1].end
-    uncut_ends = [record.uncut.end for record in inputs.target_records if record.uncut]
-    if pairing.year > outlook.last_observed and not any(end >= season_end for end in uncut_ends):
+    _, season = pairing.seasons(pairing.year)
+    is_cut_off = any(
+        record.uncut.end >= season.end for record in inputs.target_records if record.uncut
+    )
+    if pairing.year > outlook.last_observed and not is_cut_off:
         return ""
     words = f"This outlook is for {outlook.season}, a season that is past."
-    if pairing.asked is not None or not inputs.predictor_records:
+    if pairing.requested_year is not None or not inputs.predictor_records:
         return words
-    first_to_end = min(record.end for record in inputs.predictor_records)
-    shortest = [record for record in inputs.predictor_records if record.end == first_to_end]
-    # A series that truly ends there holds the outlook back, whatever the period is.
-    shortest = [record for record in shortest if not record.uncut] or shortest
-    target_end = max(inputs.target_records, key=lambda record: (record.uncut or record).end)
-    ends = _ends(shortest, target_end._replace(name=outlook.target.field.name))
-    needed, following = pairing.words(pairing.year + 1)
-    words = f"{words} {ends} The outlook for {following} needs the predictor for {needed}."
-    return (
-        f"{words} For a later outlook, clear the end of the period." if shortest[0].uncut else words
-    )
+    predictors = _first_to_end(inputs.predictor_records)
+    longest_target = max(inputs.target_records, key=lambda record: record.data_end)
+    ends = _ends(predictors, longest_target._replace(name=outlook.target.field.name))
+    next_predictor, next_target = pairing.words(pairing.year + 1)
+    words += f" {ends} The outlook for {next_target} needs the predictor for {next_predictor}."
+    if predictors[0].uncut:
+        words += " For a later outlook, clear the end of the period."
+    return words
+
+
+def _first_to_end(records: Sequence[Record]) -> list[Record]:
+    """The predictors that hold the outlook back.
+
+    Those that truly end there do so whatever the period is, so they go before those that it cuts.
+    """
+    earliest_end = min(record.end for record in records)
+    shortest = [record for record in records if record.end == earliest_end]
+    truly_ended = [record for record in shortest if not record.uncut]
+    return truly_ended if truly_ended else shortest
 
 
 def _ends(predictors: Sequence[Record], target: Record) -> str:
-    """Where some predictors, which stop together, and the target end or are cut."""
+    """Say where some predictors, which stop together, and the target end or are cut."""
     names = listing([f"'{record.name}'" for record in predictors])
     several = len(predictors) > 1
     subject = f"The predictors {names}" if several else f"The predictor {names}"
     predictor_end = _end_words(predictors[0], several)
-    target_end = _end_words(target)
-    if not (predictors[0].uncut or target.uncut):
-        target_end = f"in {target.last}"
+    either_is_cut = predictors[0].uncut or target.uncut
+    target_end = _end_words(target) if either_is_cut else f"in {target.last}"
     return f"{subject} {predictor_end}, and the target '{target.name}' {target_end}."
 
 
@@ -128,16 +172,18 @@ def _end_words(record: Record, plural: bool = False) -> str:
         verb = "are" if plural else "is"
         beyond = f"the data run to {record.uncut.last}"
         return f"{verb} cut by the chosen period at {record.last} ({beyond})"
-    return f"{'end' if plural else 'ends'} in {record.last}"
+    verb = "end" if plural else "ends"
+    return f"{verb} in {record.last}"
 
 
 def _ended_places(outlook: Outlook, inputs: Inputs) -> str:
-    """Empty unless a forecast is given where the record ended long ago, and before the others'."""
+    """Name the places with a forecast whose record ended long ago, and before the others'."""
     pairing = outlook.pairing
     last_years = outlook.maps("last_year")[0].astype(int)
     has_forecast = ~np.isnan(outlook.maps("forecast")[0])
     long_ago = pairing.year - last_years > _FAR_AHEAD
-    ended = has_forecast & long_ago & (last_years < pairing.years[-1])
+    before_others = last_years < pairing.years[-1]
+    ended = has_forecast & long_ago & before_others
     if not ended.any():
         return ""
     years = last_years[ended]
@@ -153,15 +199,16 @@ def _ended_places(outlook: Outlook, inputs: Inputs) -> str:
 
 
 def _pairing(outlook: Outlook, inputs: Inputs) -> str:
+    """Say what predicts what, and on which years that was tried."""
     pairing = outlook.pairing
     years = pairing.years
-    known, predicted = pairing.words(pairing.year)
+    predictor_season, target_season = pairing.words(pairing.year)
     words = (
-        f"{predictor_words(outlook, inputs)} in {known} predicts '{outlook.target.field.name}' in "
-        f"{predicted}. The same pairing was tried on {len(years)} years, from {years[0]} to "
-        f"{years[-1]}, each unseen by its fit."
+        f"{_predictor_name(outlook, inputs)} in {predictor_season} predicts "
+        f"'{outlook.target.field.name}' in {target_season}. The same pairing was tried on "
+        f"{len(years)} years, from {years[0]} to {years[-1]}, each unseen by its fit."
     )
-    if not pairing.lead:
+    if pairing.lead == 0:
         words += (
             " Both sides are of the same season, so this is a forecast only if the predictor was "
             "known beforehand, as a model's is."
@@ -169,29 +216,43 @@ def _pairing(outlook: Outlook, inputs: Inputs) -> str:
     return words
 
 
-def _likeliest(outlook: Outlook, whole: str) -> str:
-    given = outlook.maps("probabilities")
-    has_skill = outlook.flags("skilful") | outlook.flags("trend_only")
+def _predictor_name(outlook: Outlook, inputs: Inputs) -> str:
+    """The predictor's name in quotes, and for a table the names of all its series that are used."""
+    title = outlook.predictor.field.name
+    if not inputs.indices or list(inputs.indices) == [title]:
+        return f"'{title}'"
+    return f"'{title}' ({', '.join(inputs.indices)})"
+
+
+def _likeliest(outlook: Outlook, places: str) -> str:
+    """Say in how much of the target each tercile is the likeliest, and how much has no forecast."""
+    has_skill = outlook.has_skill
     if not has_skill.any():
         return _no_skill(outlook)
-    likeliest = leaning(given)
-    parts = []
-    for number, name in enumerate(CLASSES):
-        if (cells := has_skill & (likeliest == number)).any():
-            highest = given[number][cells].max()
-            chance = "nearly 100%" if highest > 99.5 else f"{highest:.0f}%"
-            share = _percent(100 * outlook.mean(cells * 1.0))
-            parts.append(f"{name} normal in {share} of {whole}, with a chance of up to {chance}")
-    words = f"For {outlook.season}, the likeliest is {'; '.join(parts)}." if parts else ""
-    rest = 100 * outlook.mean(~has_skill * 1.0)
-    if outlook.settings.only_skilful and rest:
-        words += f" No forecast is given for {_percent(rest)} of {whole}, for lack of skill."
-    return words.strip()
+    percents = outlook.maps("probabilities")
+    likeliest = leaning(percents)
+    clauses = []
+    for tercile, name in enumerate(CLASSES):
+        cells = has_skill & (likeliest == tercile)
+        if not cells.any():
+            continue
+        highest = percents[tercile][cells].max()
+        chance = "nearly 100%" if highest > 99.5 else f"{highest:.0f}%"
+        share = _percent_words(_area_percent(outlook, cells))
+        clauses.append(f"{name} normal in {share} of {places}, with a chance of up to {chance}")
+    sentences = []
+    if clauses:
+        sentences.append(f"For {outlook.season}, the likeliest is {'; '.join(clauses)}.")
+    unskilled_percent = _area_percent(outlook, ~has_skill)
+    if outlook.settings.only_skilful and unskilled_percent:
+        share = _percent_words(unskilled_percent)
+        sentences.append(f"No forecast is given for {share} of {places}, for lack of skill.")
+    return " ".join(sentences)
 
 
 def _no_skill(outlook: Outlook) -> str:
     words = "Past outlooks had no skill anywhere"
-    if outlook.summary["trend_rpss"] > 0.02:
+    if outlook.summary["trend_rpss"] > _SLIGHT_RPSS:
         return (
             f"{words} that could be told from chance. The trend alone did better than guessing, "
             "so recent years may be a better guide than the whole record."
@@ -199,47 +260,52 @@ def _no_skill(outlook: Outlook) -> str:
     return f"{words}, from the predictor or from a trend. Expect the usual odds of one in three."
 
 
-def _predictor_skill(outlook: Outlook, whole: str) -> str:
-    share = outlook.summary["skilful_percent"]
-    if not share:
+def _predictor_skill(outlook: Outlook, places: str) -> str:
+    """Say in how much of the target the predictor has skill."""
+    percent = outlook.summary["skilful_percent"]
+    if not percent:
         return "The predictor has no skill anywhere." if outlook.flags("trend_only").any() else ""
-    words = f"Beyond any trend, the predictor had skill in {_percent(share)} of {whole}."
+    words = f"Beyond any trend, the predictor had skill in {_percent_words(percent)} of {places}."
     return words if outlook.beats_chance else f"{words} So little may be chance."
 
 
-def trend_only(outlook: Outlook, whole: str) -> str:
-    """Empty unless some place is given the trend's odds."""
-    share = outlook.summary["trend_only_percent"]
-    if not share:
+def trend_only(outlook: Outlook, places: str) -> str:
+    """Say how much of the target, which is called `places`, is given the trend's odds alone."""
+    percent = outlook.summary["trend_only_percent"]
+    if not percent:
         return ""
     words = (
-        f"In {_percent(share)} of {whole} only the long-term trend has skill, so the odds there "
-        "are the trend's alone."
+        f"In {_percent_words(percent)} of {places} only the long-term trend has skill, so the odds "
+        "there are the trend's alone."
     )
     return words if outlook.trend_beats_chance else f"{words} So little may be chance."
 
 
 def _forecast_parts(outlook: Outlook) -> str:
+    """Give the mean forecast anomaly, in parts that add up as they are printed."""
     forecast = outlook.maps("forecast")[0]
     if np.isnan(forecast).all():
         return ""
     total = outlook.mean(forecast)
     from_trend = outlook.mean(outlook.maps("trend_forecast")[0])
-    largest = max(abs(total), abs(from_trend), abs(total - from_trend)) or 1
-    decimals = max(1 - int(np.floor(np.log10(largest))), 0)  # two digits of the largest
-    total, from_trend = (round(value, decimals) + 0.0 for value in (total, from_trend))
-    sizes = [f"{value:+,.{decimals}f}" for value in (total, from_trend, total - from_trend)]
-    amount = f"{sizes[0]} {unit_words(outlook.target.field.units)}".strip()
+    largest = max(abs(total), abs(from_trend), abs(total - from_trend))
+    decimals = _decimals_for_two_digits(largest)
+    total = _rounded(total, decimals)
+    from_trend = _rounded(from_trend, decimals)
+    signed = f"+,.{decimals}f"
+    amount = f"{total:{signed}} {unit_words(outlook.target.field.units)}".strip()
     years = outlook.pairing.years
     return (
         f"Where a forecast is given, it differs on average from the {years[0]}-{years[-1]} normal "
-        f"by {amount}: {sizes[1]} from the trend and {sizes[2]} from the predictor."
+        f"by {amount}: {from_trend:{signed}} from the trend and {total - from_trend:{signed}} from "
+        "the predictor."
     )
 
 
-def _retroactive(outlook: Outlook, whole: str) -> str:
+def _retroactive(outlook: Outlook, places: str) -> str:
+    """Give the retroactive skill, or the reason why there is none."""
     record = outlook.retroactive
-    if not len(record.years):
+    if len(record.years) == 0:
         return (
             "The record is too short to try the outlook as it would have been used, from earlier "
             "years only, so there is no retroactive skill."
@@ -251,106 +317,132 @@ def _retroactive(outlook: Outlook, whole: str) -> str:
     if np.isnan(record.rpss):
         return f"{words} would have given no forecast, so there is no retroactive skill."
     grade = next(text for least, text in _SKILL_WORDS if record.rpss >= least)
+    share = _percent_words(100 * record.shares.mean())
     sampled = ""
     if len(record.cells) < len(outlook.target.cells):
         sampled = f", on a sample of {len(record.cells):,} places"
     return (
-        f"{words} did {grade} guessing where it gave a forecast, which was on average "
-        f"{_percent(100 * record.shares.mean())} of {whole}. That retroactive skill (rpss) is "
-        f"{_score(record.rpss)}{sampled}; the trend alone scores {_score(record.trend_rpss)} there."
+        f"{words} did {grade} guessing where it gave a forecast, which was on average {share} of "
+        f"{places}. That retroactive skill (rpss) is {_score_words(record.rpss)}{sampled}; the "
+        f"trend alone scores {_score_words(record.trend_rpss)} there."
     )
 
 
-def _skill_parts(outlook: Outlook, whole: str) -> str:
+def _skill_parts(outlook: Outlook, places: str) -> str:
+    """Give the mean cross-validated scores, with the rpss in parts that add up as printed."""
     scores = outlook.summary
-    errors = (
-        f"The mean correlation (r) is {_score(scores['r'])}, and the mean squared skill (msss) "
-        f"{_score(scores['msss'])}."
+    of_amounts = (
+        f"The mean correlation (r) is {_score_words(scores['r'])}, and the mean squared skill "
+        f"(msss) {_score_words(scores['msss'])}."
     )
     if np.isnan(scores["rpss"]):
-        return errors
+        return of_amounts
     total = round(scores["rpss"], 2)
     from_trend = round(scores["trend_rpss"], 2)
     return (
-        f"Over all of {whole} and all years, the ranked probability skill (rpss) is "
-        f"{_score(total)}, where 0 is guessing and 1 is perfect: {_score(from_trend)} from the "
-        f"trend alone, and {_score(total - from_trend)} added by the predictor. {errors}"
+        f"Over all of {places} and all years, the ranked probability skill (rpss) is "
+        f"{_score_words(total)}, where 0 is guessing and 1 is perfect: {_score_words(from_trend)} "
+        f"from the trend alone, and {_score_words(total - from_trend)} added by the predictor. "
+        f"{of_amounts}"
     )
 
 
-def warnings(outlook: Outlook, inputs: Inputs) -> list[str]:
-    """What a user might not expect."""
+def _stale_predictor(outlook: Outlook, inputs: Inputs) -> str:
+    """Warn if the target's record shows that a newer season of the predictor is already over."""
     pairing = outlook.pairing
-    known, predicted = pairing.words(pairing.year)
-    texts = []
-    if _predictor_is_stale(outlook, inputs):
-        texts.append(past_season(outlook, inputs))
-    if not outlook.beats_chance and not outlook.trend_beats_chance:
-        texts.append(
-            "The outlook has no more skill than chance would give, so don't act on it. Try a "
-            "season closer to the target's, another predictor or region, or more years."
-        )
-    elif not outlook.beats_chance:
-        texts.append(
+    if pairing.requested_year is not None or pairing.year > outlook.last_observed:
+        return ""
+    next_predictor, _ = pairing.seasons(pairing.year + 1)
+    if any(record.end >= next_predictor.end for record in inputs.target_records):
+        return _past_season(outlook, inputs)
+    return ""
+
+
+def _chance_skill(outlook: Outlook) -> str:
+    if outlook.beats_chance:
+        return ""
+    if outlook.trend_beats_chance:
+        return (
             "The predictor adds no more skill than chance would give. This outlook's skill is "
             "that of the long-term trend."
         )
-    if pairing.lead == 12 and known.split()[0] == predicted.split()[0]:
-        texts.append(
-            f"Both seasons have the same months, so {known} predicts {predicted}. If the predictor "
-            "is a model's forecast of that very season, give it as one season a year."
+    return (
+        "The outlook has no more skill than chance would give, so don't act on it. Try a "
+        "season closer to the target's, another predictor or region, or more years."
+    )
+
+
+def _long_lead(pairing: Pairing) -> str:
+    """Warn if the seasons overlap in the calendar, so that the target is of the next year."""
+    if pairing.lead < 12:
+        return ""
+    predictor_season, target_season = pairing.words(pairing.year)
+    same_months = predictor_season.split()[0] == target_season.split()[0]
+    if pairing.lead == 12 and same_months:
+        return (
+            f"Both seasons have the same months, so {predictor_season} predicts {target_season}. "
+            "If the predictor is a model's forecast of that very season, give it as one season a "
+            "year."
         )
-    elif pairing.lead >= 12:
-        texts.append(
-            f"The target's season begins before the predictor's has ended, so {known} predicts the "
-            f"next year's, {predicted}. For a shorter lead, choose an earlier `predictor_season`."
-        )
-    if outlook.model.folds[pairing.row].reach > _FAR_BEYOND:
-        texts.append(
-            f"The predictor of {known} lies well beyond any of the training years, so the outlook "
+    return (
+        f"The target's season begins before the predictor's has ended, so {predictor_season} "
+        f"predicts the next year's, {target_season}. For a shorter lead, choose an earlier "
+        "`predictor_season`."
+    )
+
+
+def _extreme_predictor(outlook: Outlook) -> str:
+    pairing = outlook.pairing
+    if outlook.model.folds[pairing.row].extrapolation > _FAR_BEYOND:
+        season, _ = pairing.words(pairing.year)
+        return (
+            f"The predictor of {season} lies well beyond any of the training years, so the outlook "
             "is an extrapolation, and less sure than its probabilities say."
         )
-    if (ahead := pairing.year - pairing.years[-1]) > _FAR_AHEAD:
-        texts.append(
-            f"The years that were fitted end in {pairing.years[-1]}, so any trend is carried on "
-            f"for {ahead} years, in which it may have changed. Add the target's later years."
-        )
-    if ended := _ended_places(outlook, inputs):
-        texts.append(ended)
-    if unscored := int((np.isnan(outlook.maps("skill")[2])).sum()):
-        texts.append(
-            f"{unscored:,} of the {len(outlook.target.cells):,} places have no terciles to score: "
-            "they have too few years, or a third of their years share an extreme, as in a desert."
-        )
-    return texts
+    return ""
 
 
-def _predictor_is_stale(outlook: Outlook, inputs: Inputs) -> bool:
-    """Whether the target's record shows that a newer season of the predictor is over by now."""
-    pairing = outlook.pairing
-    if pairing.asked is not None or pairing.year > outlook.last_observed:
-        return False
-    next_season = pairing.seasons(pairing.year + 1)[0]
-    return any(record.end >= next_season.end for record in inputs.target_records)
+def _old_fit(pairing: Pairing) -> str:
+    last_year = pairing.years[-1]
+    years_ahead = pairing.year - last_year
+    if years_ahead <= _FAR_AHEAD:
+        return ""
+    return (
+        f"The years that were fitted end in {last_year}, so any trend is carried on for "
+        f"{years_ahead} years, in which it may have changed. Add the target's later years."
+    )
 
 
-def notes(outlook: Outlook) -> list[str]:
-    """For the log."""
-    texts = []
-    if outlook.pairing.year in outlook.pairing.years:
-        texts.append(
-            f"{outlook.season} has been observed, and was left out of its own outlook's fit."
-        )
-    if (count := outlook.model.scores.shape[1]) < outlook.settings.components:
-        texts.append(f"The predictor holds only {count} components.")
-    return texts
+def _unscored_places(outlook: Outlook) -> str:
+    rpss = outlook.maps("skill")[RPSS_BAND]
+    unscored = np.count_nonzero(np.isnan(rpss))
+    if not unscored:
+        return ""
+    return (
+        f"{unscored:,} of the {len(outlook.target.cells):,} places have no terciles to score: "
+        "they have too few years, or a third of their years share an extreme, as in a desert."
+    )
 
 
-def _percent(share: float) -> str:
-    if 99 < share < 99.999:
+def _area_percent(outlook: Outlook, flags: np.ndarray) -> float:
+    return 100 * outlook.mean(flags.astype(float))
+
+
+def _percent_words(percent: float) -> str:
+    """A share in whole percent, which is never rounded to all or to nothing."""
+    if 99 < percent < 99.999:
         return "over 99%"
-    return "under 1%" if share < 1 else f"{share:.0f}%"
+    return "under 1%" if percent < 1 else f"{percent:.0f}%"
 
 
-def _score(value: float) -> str:
-    return f"{round(value, 2) + 0.0:.2f}"  # adding 0 drops the sign of -0.00
+def _decimals_for_two_digits(size: float) -> int:
+    exponent = int(np.floor(np.log10(size))) if size else 0
+    return max(1 - exponent, 0)
+
+
+def _rounded(value: float, decimals: int) -> float:
+    return round(value, decimals) + 0.0  # adding 0 drops the sign of -0.0
+
+
+def _score_words(score: float) -> str:
+    return f"{_rounded(score, 2):.2f}"

@@ -1,154 +1,323 @@
-"""The fit behind one year's outlook. It sees the target only in its training years."""
+"""The folds of an outlook: each year is predicted by a fit that has not seen that year's target.
+
+A fold is the fit for one year t. The predictor x and the target y have one value a year in each
+cell, and "year s" of the predictor is the season that comes before the target's season of year s.
+
+What a fold sees
+----------------
+
+1. Training years (`training_flags`). They are the m years s of the record for which
+   |s - t| > (window - 1) / 2. A year after the record is predicted from all of the record.
+   The fold sees x and y in the training years, and x in year t.
+
+What it fits, from the training years alone
+-------------------------------------------
+
+2. Standardise (`Yearly.gram_matrices`). Each cell of the predictor loses its least-squares line,
+   and is divided by its standard deviation about that line: z(s) = (x(s) - line(s)) / sd. The
+   same line and sd give z(t). A gap has z = 0.
+3. Components (`project_on_training_eofs`, or `Yearly.sata_scores` for 'sata'). The k leading
+   patterns of z, weighted by area, give the scores c(s). Projecting z(t) on them gives c(t).
+4. Regressors d (`Fold.regression`, `Fold.canonical`). For 'pcr' and 'sata', d = [1, c] in every
+   year. For 'cca' the target goes through steps 2 and 3 too, and the two sets of scores give
+   canonical series u of the predictor and v of the target, with correlations ρ. Then
+   d(s) = [1, v(s)]. As v(t) is unknown, it is replaced by its expectation: d(t) = [1, ρ u(t)].
+5. Trend (`Model.parts`). Each cell of the target has the line ȳ + β (s - s̄), where ȳ and s̄ are
+   means over the training years in which it has a value. The residuals are e(s).
+6. Regression (`Fold.predict`). With D the matrix whose rows are d(s), each cell has the
+   coefficients a = (DᵀD)⁻¹ Dᵀe.
+
+What it predicts
+----------------
+
+7. The amount (`Model.hindcasts`), as the normal, the trend's part and the predictor's part:
+
+       ŷ(t) = ȳ + w β (t - s̄) + d(t)ᵀa
+
+   The trend's weight w, from 0 to 1, comes from step 8. The components have lost their own trend,
+   so the two parts do not overlap. A cell that was negative in no training year has ŷ ≥ 0.
+8. The odds (`Ranks.within`, `forecast_normal_score`, `tercile_probabilities`). Steps 5 and 6 are
+   repeated on the normal scores Φ⁻¹(rank / (m + 1)) of y among the training years. Each of their
+   residuals e(s) is also predicted from the other training years, as h(s) (`Fold.leave_one_out`).
+   With T the sum of squares that the line explains, and L what it adds in year t:
+
+       b = Σ e h / Σ h², kept within 0 and 1          the damping of the predictor
+       E = Σ (e - b h)²,  MSE = E / (m - 2)           the errors
+       w = (F - 3) / 3, kept within 0 and 1           for F = T / (MSE δ²)
+       μ = w L + b d(t)ᵀa                             the mean of the year's normal score
+       σ² = (E + (1 - w)² T) / m + w g MSE            for g = 1 / m + (t - s̄)² / Σ (s - s̄)²
+
+   δ is how many times as far t lies from s̄ as the year after the training years would, and at
+   least 1. The terciles are the j-th least and the j-th greatest training value, for the j
+   nearest (m + 1) / 3. Climatology gives each tail the chance q = j / (m + 1), or less with ties.
+   With μ and σ in standard deviations of the training years' normal scores:
+
+       P(below) = Φ((Φ⁻¹(q) - μ) / σ)                 P(above) = Φ((Φ⁻¹(q) + μ) / σ)
+
+The forecast of the trend alone is the same with a = 0 and b = 0, and so has a w of its own.
+The amount is never damped by b. The weight w and the damping b are our own rules.
+
+Why nothing of year t leaks
+---------------------------
+
+Every mean, line, deviation, pattern, coefficient, rank and tercile above is fitted anew in each
+fold. The damping and the spread come from a second cross-validation inside the training years, and
+not from the errors of other folds, which were fitted to y(t). The window also hides the years next
+to t, which may resemble it. y(t) is read only to score the finished forecast.
+
+Two choices lie outside the folds, and use all years: which cells have enough values to be analysed,
+and which are given a forecast (`verdicts`). `retroactive` measures the skill with the second of
+them taken from earlier years only.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime.linalg import column_squares, product, safe_divide
+from ...runtime.linalg import column_products, column_squares, product, safe_divide
+from ...stats.least_squares import fit_with_gaps
 from ..coupled.canonical import canonical_pairs, eof_scores
 
-FEWEST_TRAINING = 10
-SPARE_YEARS = 5  # beyond one for each component
-_RIDGE = 1e-12  # keeps a cell whose years cannot tell the regressors apart from stopping the run
+FEWEST_TRAINING_YEARS = 10
+_SPARE_YEARS = 5  # that a fit needs beyond one for each component
 
 
-def fewest_training(components: int) -> int:
-    """The years that a fit on so many components needs."""
-    return max(FEWEST_TRAINING, components + SPARE_YEARS)
+def fewest_training_years(components: int) -> int:
+    """How many training years a fit on so many components needs."""
+    return max(FEWEST_TRAINING_YEARS, components + _SPARE_YEARS)
+
+
+def training_flags(years: np.ndarray, predicted_years: np.ndarray, window: int) -> np.ndarray:
+    """Step 1: flag the years of the record that each fold may see, (predicted years, years).
+
+    A fold loses the `window` of calendar years centred on the one that it predicts. A year after
+    the record has no outcome that could leak, so its fold keeps every year, as the latest say most
+    about the trend.
+
+    >>> training_flags(np.arange(2001, 2007), np.array([2003, 2007]), 3).astype(int).tolist()
+    [[1, 0, 0, 0, 1, 1], [1, 1, 1, 1, 1, 1]]
+    """
+    predicted = predicted_years[:, None]
+    outside_window = np.abs(predicted - years) > window // 2
+    after_record = predicted > years[-1]
+    return outside_window | after_record
+
+
+def project_on_training_eofs(gram: np.ndarray, training: np.ndarray, count: int) -> np.ndarray:
+    """Step 3: every year's scores on the EOFs of the training years, (years, at most `count`).
+
+    The training years' scores C come from their own rows and columns of G. An EOF is Zᵀc / cᵀc for
+    a column c of C, so any year's score on it is G[year, training] c / cᵀc.
+
+    gram: G = Z Zᵀ, (years, years), of the standardised and weighted field Z.
+    training: (years,), flags.
+    """
+    training_gram = gram[np.ix_(training, training)]
+    training_scores = eof_scores(training_gram, count)
+    eigenvalues = column_squares(training_scores)
+    return product(gram[:, training], training_scores) / eigenvalues
+
+
+class InnerValidation(NamedTuple):
+    """How well a fold predicts each cell's training years from each other. Each is (cells,).
+
+    yy, yh, hh: Σ y², Σ y h and Σ h², for the values y and their leave-one-out predictions h.
+    prediction: for the fold's own year, from all of its training years.
+    """
+
+    yy: np.ndarray
+    yh: np.ndarray
+    hh: np.ndarray
+    prediction: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """Each cell is regressed on `design`, (training years, 1 + k), whose first column is 1.
+    """The regressors of one fold, on which any cell of the target can be fitted.
 
-    at: (1 + k,), the regressors that are expected in the year to predict.
-    inner: as `design`, those expected in each training year if that year's target is unknown.
+    design: D, (training years, 1 + k), whose first column is 1.
+    regressors: d(t), (1 + k,), those expected in the year to predict.
+    inner_design: D̃, like D, those expected in each training year if its target were unknown. It
+        differs from D only for 'cca', whose regressors are series of the target.
+
+    The methods take `values`, (training years, cells), with 0 in the gaps, and flags `valid` of
+    that shape. Cells with gaps each need a fit of their own. If `valid` is None there are no gaps,
+    and one matrix serves all the cells.
     """
 
     design: np.ndarray
-    at: np.ndarray
-    inner: np.ndarray
+    regressors: np.ndarray
+    inner_design: np.ndarray
 
     @classmethod
-    def regression(cls, scores: np.ndarray, at: np.ndarray) -> Fold:
-        """On the predictor's `scores`, (training years, k), which are `at` in the year to predict.
+    def regression(cls, training_scores: np.ndarray, year_scores: np.ndarray) -> Fold:
+        """Step 4 for 'pcr' and 'sata': the regressors are the predictor's components.
+
+        They are centred and scaled to unit length in the training years, which changes no forecast.
+
+        training_scores: c(s), (training years, k). year_scores: c(t), (k,).
 
         >>> fold = Fold.regression(np.arange(4.0)[:, None], np.array([5.0]))
         >>> fold.predict(np.array([[1.0], [3], [5], [7]]), None).round(6).tolist()
         [11.0]
         """
-        mean = scores.mean(axis=0)
-        sizes = np.sqrt(column_squares(scores - mean))
-        design = _with_ones((scores - mean) / sizes)
-        return cls(design, np.append(1, (at - mean) / sizes), design)
+        means = training_scores.mean(axis=0)
+        centred = training_scores - means
+        lengths = np.sqrt(column_squares(centred))
+        design = _with_intercept(centred / lengths)
+        scaled_year = (year_scores - means) / lengths
+        return cls(design, np.append(1, scaled_year), inner_design=design)
 
     @classmethod
-    def canonical(cls, scores: np.ndarray, at: np.ndarray, target: np.ndarray, count: int) -> Fold:
-        """On the target's canonical series, each expected to be ρ times the predictor's.
+    def canonical(
+        cls,
+        training_scores: np.ndarray,
+        year_scores: np.ndarray,
+        target_scores: np.ndarray,
+        pair_count: int,
+    ) -> Fold:
+        """Step 4 for 'cca': the regressors are the target's canonical series v.
 
-        scores, target: both fields' EOFs in the training years.
+        In the year to predict, v is expected at ρ u(t). For D̃, each training year's v is predicted
+        by its regression on the predictor's EOFs in the other training years. The canonical
+        patterns themselves are not fitted again for that.
+
+        training_scores, year_scores: on the predictor's EOFs, as for `regression`.
+        target_scores: on the target's EOFs, (training years, EOFs).
         """
-        pairs = canonical_pairs(scores, target, count)
-        series = product(target, pairs.right)
-        inner = cls.regression(scores, at).left_out(series, None)
-        expected = product(at, pairs.left) * pairs.strengths
-        return cls(_with_ones(series), np.append(1, expected), _with_ones(inner))
+        pairs = canonical_pairs(training_scores, target_scores, pair_count)
+        target_series = product(target_scores, pairs.right)
+        on_predictor = cls.regression(training_scores, year_scores)
+        expected_in_training = on_predictor.leave_one_out(target_series, None)
+        expected_in_year = product(year_scores, pairs.left) * pairs.strengths
+        return cls(
+            design=_with_intercept(target_series),
+            regressors=np.append(1, expected_in_year),
+            inner_design=_with_intercept(expected_in_training),
+        )
 
     @property
-    def reach(self) -> float:
-        """How far out the year to predict lies, with 1 for the most extreme training year."""
-        return float(safe_divide(np.abs(self.at), np.abs(self.design).max(axis=0), 0.0).max())
+    def component_count(self) -> int:
+        """k, the number of regressors besides the intercept."""
+        return self.design.shape[1] - 1
+
+    @property
+    def extrapolation(self) -> float:
+        """The greatest |d(t)| / max |d(s)| of any regressor; over 1 beyond the training years."""
+        training_extremes = np.abs(self.design).max(axis=0)
+        ratios = safe_divide(np.abs(self.regressors), training_extremes, 0.0)
+        return float(ratios.max())
 
     @cached_property
-    def _solver(self) -> np.ndarray:
+    def year_weights(self) -> np.ndarray:
+        """d(t)ᵀ (DᵀD)⁻¹ Dᵀ, (training years,): each year's weight in a prediction with no gaps."""
+        return product(self.regressors, self._pseudoinverse)
+
+    def predict(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        """Step 6: d(t)ᵀa for each cell, (cells,), where a are its least-squares coefficients."""
+        if valid is None:
+            return product(self.year_weights.astype(values.dtype), values)
+        fit = fit_with_gaps(self.design, values, valid)
+        return product(self.regressors, fit.coefficients)
+
+    def leave_one_out(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+        """Predict each training year from the others, (training years, cells), with 0 in gaps.
+
+        No refit is needed. If year j has the residual rⱼ and the leverage lⱼ = dⱼᵀ (DᵀD)⁻¹ dⱼ, the
+        coefficients without it are a - (DᵀD)⁻¹ dⱼ rⱼ / (1 - lⱼ). So its prediction is
+
+            hⱼ = d̃ⱼᵀa - d̃ⱼᵀ (DᵀD)⁻¹ dⱼ rⱼ / (1 - lⱼ)
+        """
+        if valid is None:
+            matrix, self_weights = self._leave_one_out_operator
+            return product(matrix, values) - self_weights[:, None] * values
+        fit = fit_with_gaps(self.design, values, valid)
+        leverage = _bilinear_forms(self.design, fit.inverses, self.design)
+        cross_leverage = _bilinear_forms(self.inner_design, fit.inverses, self.design)
+        residuals = values - product(self.design, fit.coefficients)
+        residuals = safe_divide(residuals, 1 - leverage, 0.0)
+        predictions = product(self.inner_design, fit.coefficients)
+        predictions -= cross_leverage * residuals
+        return predictions * valid
+
+    def validate(self, values: np.ndarray, valid: np.ndarray | None) -> InnerValidation:
+        """The sums that step 8 needs of `values` and their `leave_one_out` predictions."""
+        if valid is None:
+            return self._validate_without_gaps(values)
+        h = self.leave_one_out(values, valid)
+        return InnerValidation(
+            yy=(values * values).sum(axis=0),
+            yh=column_products(values, h),
+            hh=column_products(h, h),
+            prediction=self.predict(values, valid),
+        )
+
+    def _validate_without_gaps(self, values: np.ndarray) -> InnerValidation:
+        """The same sums from two thin matrix products, for speed: h is never formed.
+
+        In h = M y - p y, the matrix M has the low rank of the design. So M = A Qᵀ, where Q is an
+        orthonormal basis of the design and A = M Q. Then, with P = diag(p):
+
+            Σ y h = (Qᵀy) · (Aᵀy) - Σ p y²
+            Σ h²  = (Qᵀy) · (AᵀM y - 2 AᵀP y) + Σ p² y²
+        """
+        on_values, on_squares = self._validation_matrices
+        linear = product(on_values, values)
+        yy, diagonal_yh, diagonal_hh = product(on_squares, values * values)
+        in_basis, factor_yh, factor_hh = linear[:-1].reshape(3, -1, values.shape[1])
+        return InnerValidation(
+            yy=yy,
+            yh=diagonal_yh + column_products(in_basis, factor_yh),
+            hh=diagonal_hh + column_products(in_basis, factor_hh),
+            prediction=linear[-1],
+        )
+
+    @cached_property
+    def _pseudoinverse(self) -> np.ndarray:
+        """D⁺ = (DᵀD)⁻¹ Dᵀ."""
         return np.linalg.pinv(self.design)
 
     @cached_property
-    def weights(self) -> np.ndarray:
-        """(training years,): the prediction of a cell with no gaps is this mix of its values."""
-        return product(self.at, self._solver)
+    def _leave_one_out_operator(self) -> tuple[np.ndarray, np.ndarray]:
+        """M and p, such that `leave_one_out` is h = M y - p y for a cell with no gaps.
+
+        With the hat matrices H = D D⁺ and H̃ = D̃ D⁺, its formula is h = H̃ y - p (y - H y), where
+        pⱼ = H̃ⱼⱼ / (1 - Hⱼⱼ). So M = H̃ + diag(p) H.
+        """
+        hat = product(self.design, self._pseudoinverse)
+        inner_hat = product(self.inner_design, self._pseudoinverse)
+        leverage = np.diag(hat)
+        self_weights = safe_divide(np.diag(inner_hat), 1 - leverage, 0.0)
+        matrix = inner_hat + self_weights[:, None] * hat
+        return matrix, self_weights
 
     @cached_property
-    def _inner_parts(self) -> tuple[np.ndarray, np.ndarray]:
-        """E and p, such that `left_out` is E y - p y for a cell with no gaps."""
-        hat, expected = product(self.design, self._solver), product(self.inner, self._solver)
-        pull = safe_divide(np.diag(expected), 1 - np.diag(hat), 0.0)
-        return expected + pull[:, None] * hat, pull
-
-    @cached_property
-    def _forms(self) -> tuple[np.ndarray, np.ndarray]:
-        """What `agreement` applies to the values, and to their squares.
-
-        E has the design's low rank, so it is A Qᵀ for an orthonormal basis Q of the design.
-        """
-        (mix, pull), basis = self._inner_parts, np.linalg.qr(self.design)[0]
-        a = product(mix, basis)
-        linear = np.vstack([basis.T, a.T, product(a.T, mix) - 2 * a.T * pull, self.weights])
-        return linear.astype(np.float32), np.array([pull**0, -pull, pull**2], np.float32)
-
-    def predict(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-        """(cells,) from `values`, (training years, cells), which are 0 where not `valid`."""
-        if valid is None:
-            return product(self.weights.astype(values.dtype), values)
-        return product(self.at, fit(self.design, values, valid)[0])
-
-    def left_out(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-        """Each training year as predicted by the others, and 0 where it is not `valid`.
-
-        Without year j the coefficients are b - (DᵀD)⁻¹ dⱼ eⱼ / (1 - hⱼ), for its residual e and
-        leverage h, so no refit is needed.
-        """
-        if valid is None:
-            mix, pull = self._inner_parts
-            return product(mix, values) - pull[:, None] * values
-        slopes, inverses = fit(self.design, values, valid)
-        flat = inverses.reshape(len(inverses), -1).T
-        leverage, pull = (product(_outer(d, self.design), flat) for d in (self.design, self.inner))
-        errors = safe_divide(values - product(self.design, slopes), 1 - leverage, 0.0)
-        return (product(self.inner, slopes) - pull * errors) * valid
-
-    def agreement(
-        self, values: np.ndarray, squares: np.ndarray, valid: np.ndarray | None
-    ) -> tuple[np.ndarray, ...]:
-        """Σ y², Σ y h and Σ h² of each cell's `values` y and their `left_out` h; and `predict`.
-
-        Where there are no gaps, h is never formed.
-        """
-        if valid is not None:
-            h = self.left_out(values, valid)
-            return squares.sum(0), _dots(values, h), _dots(h, h), self.predict(values, valid)
-        linear, (yy, yh, hh) = (product(*pair) for pair in zip(self._forms, (values, squares)))
-        along, with_y, with_h = linear[:-1].reshape(3, -1, linear.shape[1])
-        return yy, yh + _dots(along, with_y), hh + _dots(along, with_h), linear[-1]
+    def _validation_matrices(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that `_validate_without_gaps` applies to y, and those that it applies to y²."""
+        matrix, p = self._leave_one_out_operator
+        basis, _ = np.linalg.qr(self.design)
+        for_yh = product(matrix, basis).T
+        for_hh = product(for_yh, matrix) - 2 * for_yh * p
+        on_values = np.vstack([basis.T, for_yh, for_hh, self.year_weights])
+        on_squares = np.array([np.ones_like(p), -p, p**2], np.float32)
+        return on_values.astype(np.float32), on_squares
 
 
-def fit(design: np.ndarray, values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Least squares on each cell's `valid` years: b, (k, cells), and (DᵀD)⁻¹, (cells, k, k).
+def _bilinear_forms(first: np.ndarray, matrices: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """aᵀ M b, (years, cells), for each year's rows a of `first` and b of `second`.
 
-    `values` are 0 in the other years. One column of `valid` may stand for all cells.
+    matrices: M of each cell, (cells, terms, terms).
     """
-    size = design.shape[1]
-    normal = product(valid.T.astype(float), _outer(design, design)).reshape(-1, size, size)
-    inverses = np.linalg.inv(normal + _RIDGE * np.eye(size))
-    return np.einsum("...ij,j...->i...", inverses, product(design.T, values)), inverses
+    outer_products = first[:, :, None] * second[:, None]
+    by_year = outer_products.reshape(len(first), -1)
+    by_cell = matrices.reshape(len(matrices), -1)
+    return product(by_year, by_cell.T)
 
 
-def training_scores(gram: np.ndarray, training: np.ndarray, count: int) -> np.ndarray:
-    """(years, at most `count`): every year's scores on the EOFs of the `training` years."""
-    trained = eof_scores(gram[np.ix_(training, training)], count)
-    return product(gram[:, training], trained) / column_squares(trained)
-
-
-def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->j", a, b)
-
-
-def _outer(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return (a[:, :, None] * b[:, None]).reshape(len(a), -1)
-
-
-def _with_ones(columns: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.ones(len(columns)), columns])
+def _with_intercept(columns: np.ndarray) -> np.ndarray:
+    ones = np.ones(len(columns))
+    return np.column_stack([ones, columns])

@@ -1,7 +1,11 @@
-"""A fit for every year, each without the years around it, and what those fits predict.
+"""A fold for every year, and the hindcasts that those folds give.
 
-A forecast is the mean of the training years, plus the trend's part, plus the predictor's. The
-predictor has lost its own trend in those years, so the two parts do not overlap.
+The steps and symbols are those at the top of `folds`. `Model.of` takes steps 1 to 4, which all the
+target's cells share. `Model.hindcasts` takes steps 5 to 8 for one block of cells at a time:
+
+    ŷ(t) = ȳ + w β (t - s̄) + d(t)ᵀa
+
+That is the mean of the training years, plus the trend's part, plus the predictor's.
 """
 
 from __future__ import annotations
@@ -17,23 +21,26 @@ from ...runtime.blocks import Block
 from ...runtime.linalg import product
 from ...runtime.progress import SILENT, Progress
 from ...runtime.workspace import Workspace
-from .folds import Fold, fewest_training, training_scores
-from .terciles import Ranks, probabilities, score_forecasts
-from .trends import fit_lines
+from ...stats.slopes import fit_lines
+from .folds import Fold, fewest_training_years, project_on_training_eofs, training_flags
+from .ranks import Ranks
+from .terciles import WITH_PREDICTOR, forecast_normal_score, tercile_probabilities
 from .yearly import Yearly
 
 METHODS = ("pcr", "cca", "sata")
-WITH_PREDICTOR = 0  # the two forecasts of `Hindcasts`
-TREND_ALONE = 1
+_BYTES_PER_YEAR_CUBED = 24  # three years × years matrices of float64 in every fold
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`window` years, centred on the one to predict, are left out of its fit.
+    """The choices behind an outlook.
 
+    method: 'pcr' regresses on the predictor's EOFs, 'sata' on its SATA components, and 'cca' on
+        canonical series.
     count: the predictor's components; for 'cca', the canonical pairs.
-    eofs, target_eofs: behind 'cca'; 0 means `count`.
-    top_percent: of 'sata'.
+    window: the odd number of years, centred on the one to predict, that are left out of its fit.
+    eofs, target_eofs: how many EOFs of each side 'cca' works on; 0 means `count`.
+    top_percent: for 'sata', the size of a component's centres, in percent of the area.
     only_skilful: whether the outlook is withheld where it has no skill.
     """
 
@@ -55,188 +62,285 @@ class Settings:
 
     @property
     def components(self) -> int:
-        """How many are taken from the predictor."""
-        return self.eofs if self.method == "cca" and self.eofs else self.count
+        """How many components are taken from the predictor."""
+        if self.method == "cca" and self.eofs:
+            return self.eofs
+        return self.count
 
     @property
     def target_components(self) -> int:
-        """How many are taken from the target. Only 'cca' takes any."""
-        return (self.target_eofs or self.count) if self.method == "cca" else 0
+        """How many EOFs are taken from the target. Only 'cca' takes any."""
+        if self.method != "cca":
+            return 0
+        return self.target_eofs if self.target_eofs else self.count
 
     @property
     def fewest_years(self) -> int:
-        """How many years must have both seasons."""
-        return self.window + fewest_training(max(self.components, self.target_components))
+        """How many years must have both seasons, for every fold to have enough to train on."""
+        most_components = max(self.components, self.target_components)
+        return self.window + fewest_training_years(most_components)
+
+
+class ForecastParts(NamedTuple):
+    """The terms of each fold's forecast, each (predicted years, cells), in the target's units.
+
+    normals: ȳ; NaN where a cell has too few training years.
+    trend: β (t - s̄), before it is multiplied by its weight.
+    from_predictor: d(t)ᵀa.
+    """
+
+    normals: np.ndarray
+    trend: np.ndarray
+    from_predictor: np.ndarray
 
 
 class Hindcasts(NamedTuple):
-    """For each year to predict. A first axis of forecasts has `WITH_PREDICTOR` and `TREND_ALONE`.
+    """What the folds predict for a block of cells, in each of the predicted years.
 
-    values: (forecasts, years, cells), in the target's units.
-    normals: (years, cells), the means of the training years.
-    trend_parts: (forecasts, years, cells), what the trend adds to the normal.
-    trend_weights: the same shape; the share of the fitted trend that was kept.
-    given: (forecasts, 2, years, cells), the probabilities of below and of above normal.
-    chances, outcomes: (2, years, cells), the same by climatology, and what happened, or NaN.
+    An axis of forecasts has `WITH_PREDICTOR` and `TREND_ALONE`. An axis of terciles has below and
+    above normal.
+
+    values: ŷ, (forecasts, years, cells), in the target's units.
+    normals: ȳ, (years, cells).
+    trend_parts: w β (t - s̄), (forecasts, years, cells).
+    trend_weights: w, (forecasts, years, cells).
+    probabilities: (forecasts, terciles, years, cells), from 0 to 1.
+    climatology: (terciles, years, cells), the probabilities with no trend and no predictor.
+    outcomes: (terciles, years, cells), 1 if it happened and 0 if not; NaN if it was not observed.
     """
 
     values: np.ndarray
     normals: np.ndarray
     trend_parts: np.ndarray
     trend_weights: np.ndarray
-    given: np.ndarray
-    chances: np.ndarray
+    probabilities: np.ndarray
+    climatology: np.ndarray
+    outcomes: np.ndarray
+
+
+class _Odds(NamedTuple):
+    """The fields of `Hindcasts` that come from step 8."""
+
+    trend_weights: np.ndarray
+    probabilities: np.ndarray
+    climatology: np.ndarray
     outcomes: np.ndarray
 
 
 def reserve_folds(workspace: Workspace, years: int) -> None:
-    """Make room for a few years × years matrices in every fold."""
-    size = 24 * (years + 2) ** 3
+    """Make room for the matrices of all the folds of a record of so many years."""
+    size = _BYTES_PER_YEAR_CUBED * (years + 2) ** 3
     workspace.reserve_temporary(size, f"an outlook on {years:,} years", "narrow `start` and `end`")
 
 
-def training_flags(years: np.ndarray, predicted: np.ndarray, window: int) -> np.ndarray:
-    """(predicted, years): the years that each fit may see.
-
-    A year of the record loses the `window` around it. A year after the record has no outcome
-    that could leak, so its fit has every year, as the latest say most about the trend.
-    """
-    far_enough = np.abs(predicted[:, None] - years) > window // 2
-    return far_enough | (predicted[:, None] > years[-1])
-
-
-def predictor_scores(
+def predictor_scores_by_fold(
     predictor: Yearly, training: np.ndarray, settings: Settings, progress: Progress
 ) -> list[np.ndarray]:
-    """For each row of `training`, every year's scores on the components of the flagged years."""
-    if settings.method == "sata":
-        options = settings.count, settings.top_percent, progress.still()
-        return [predictor.sata_scores(flags, *options) for flags in progress.each(list(training))]
-    return eof_scores_by_fold(predictor, training, settings.components, progress)
+    """Steps 2 and 3: every year's scores, (years, k), on the components of each fold.
+
+    training: (folds, years), flags.
+    """
+    if settings.method != "sata":
+        return eof_scores_by_fold(predictor, training, settings.components, progress)
+    still = progress.still()
+    return [
+        predictor.sata_scores(flags, settings.count, settings.top_percent, still)
+        for flags in progress.each(list(training))
+    ]
 
 
 def eof_scores_by_fold(
     side: Yearly, training: np.ndarray, count: int, progress: Progress
 ) -> list[np.ndarray]:
-    """For each row of `training`, (years, `count`): the scores on the flagged years' EOFs."""
-    grams = side.grams(training, progress)
-    return [training_scores(gram, flags, count) for gram, flags in zip(grams, training)]
+    """Steps 2 and 3: every year's scores, (years, at most `count`), on the EOFs of each fold.
+
+    side: the predictor or the target. training: (folds, years), flags.
+    """
+    grams = side.gram_matrices(training, progress)
+    return [project_on_training_eofs(gram, flags, count) for gram, flags in zip(grams, training)]
 
 
 class Model:
-    """A fold for each of the `predicted` years, which are the target's `years` and maybe one more.
+    """A `Fold` for each predicted year, from which any block of the target gets its hindcasts.
 
-    training: (predicted, years), from `training_flags`.
-    fold_scores: for each fold, the predictor's components, (predicted, k).
-    target_scores: for each fold, the target's EOFs, (years, k); only for 'cca', with its `pairs`.
-    scores: (years, k), the predictor's components when fitted on all of `years`.
+    predicted_years: the target's `years`, and after them the outlook's year if it is another.
+    training: (predicted years, years), from `training_flags`.
+    fold_scores: for each fold, the predictor's components, (predicted years, k).
+    scores: (years, k), the predictor's components when fitted on all of `years`. They serve the
+        test of the link and the report's maps, and no hindcast.
+    target_scores: for each fold, the target's EOFs, (years, EOFs). Only 'cca' has them.
+    pair_count: the canonical pairs of 'cca'.
     """
 
     def __init__(
         self,
-        predicted: np.ndarray,
+        predicted_years: np.ndarray,
         training: np.ndarray,
         fold_scores: Sequence[np.ndarray],
         scores: np.ndarray,
         target_scores: Sequence[np.ndarray] = (),
-        pairs: int = 0,
+        pair_count: int = 0,
     ) -> None:
-        self.predicted = predicted
-        self.years = predicted[: training.shape[1]]
+        year_count = training.shape[1]
+        self.predicted_years = predicted_years
+        self.years = predicted_years[:year_count]
         self.training = training
         self.scores = scores
-        self.folds = []
-        for row, (flags, components) in enumerate(zip(training, fold_scores)):
-            trained = components[: len(flags)][flags]
+        self.folds: list[Fold] = []
+        for row, flags in enumerate(training):
+            training_scores = fold_scores[row][:year_count][flags]
+            year_scores = fold_scores[row][row]
             if target_scores:
-                fold = Fold.canonical(trained, components[row], target_scores[row][flags], pairs)
+                training_target = target_scores[row][flags]
+                fold = Fold.canonical(training_scores, year_scores, training_target, pair_count)
             else:
-                fold = Fold.regression(trained, components[row])
+                fold = Fold.regression(training_scores, year_scores)
             self.folds.append(fold)
-        self._fewest = fewest_training(max(fold.design.shape[1] - 1 for fold in self.folds))
+        most_components = max(fold.component_count for fold in self.folds)
+        self._fewest_years = fewest_training_years(most_components)
 
     @classmethod
     def of(
         cls, predictor: Yearly, target: Yearly, settings: Settings, progress: Progress = SILENT
     ) -> Model:
-        """The `predictor` holds the target's years, and after them any other year to predict."""
-        count = len(target.years)
+        """Steps 1 to 4 for every fold.
+
+        predictor: holds the target's years, and after them any other year to predict.
+        """
+        year_count = len(target.years)
         training = training_flags(target.years, predictor.years, settings.window)
-        flags = np.zeros((len(training) + 1, len(training)), bool)
-        flags[:-1, :count] = training
-        flags[-1, :count] = True
-        *fold_scores, scores = predictor_scores(predictor, flags, settings, progress.part(0, 0.7))
-        if not scores.shape[1]:
+
+        # No fold trains on a year that only the predictor has. One more row, which flags the whole
+        # record, gives `scores` in the same pass over the cells.
+        fold_count = len(training)
+        flags = np.zeros((fold_count + 1, len(predictor.years)), bool)
+        flags[:-1, :year_count] = training
+        flags[-1, :year_count] = True
+        *fold_scores, record_scores = predictor_scores_by_fold(
+            predictor, flags, settings, progress.part(0, 0.7)
+        )
+        if record_scores.shape[1] == 0:
             raise TeleconnectError(
                 f"'{predictor.field.name}' is a straight line through the years, and an outlook "
                 "allows for the trend already. Choose a predictor that varies from year to year."
             )
         target_scores = []
-        if eofs := settings.target_components:
-            target_scores = eof_scores_by_fold(target, training, eofs, progress.part(0.7, 1))
-        return cls(
-            predictor.years, training, fold_scores, scores[:count], target_scores, settings.count
-        )
+        if settings.target_components:
+            target_scores = eof_scores_by_fold(
+                target, training, settings.target_components, progress.part(0.7, 1)
+            )
+        scores = record_scores[:year_count]
+        return cls(predictor.years, training, fold_scores, scores, target_scores, settings.count)
 
-    def parts(self, block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each (predicted, cells): the normal, and what the whole line and the predictor add.
-
-        The normal is NaN where a cell has too few training years.
-        """
-        values = block.values if block.gaps is None else np.where(block.gaps, 0, block.values)
+    def parts(self, block: Block) -> ForecastParts:
+        """Steps 5 and 6 for a block of the target."""
+        values = block.values
+        if block.gaps is not None:
+            values = np.where(block.gaps, 0, values)
         lines = fit_lines(self.years, values, block.gaps, self.training)
-        trend = lines.slopes * (self.predicted[:, None] - lines.centres)
+        trend = lines.slopes * (self.predicted_years[:, None] - lines.centres)
         if block.gaps is None:
-            # The components have no trend, so the target's own has no bearing on their slopes.
-            mixes = np.zeros(self.training.shape)
-            for mix, flags, fold in zip(mixes, self.training, self.folds):
-                mix[flags] = fold.weights
-            return lines.means, trend, product(mixes, values) - lines.means
+            # The regressors have no trend, so y has the same slopes on them as its residuals e
+            # have. Regressing y itself gives ȳ + d(t)ᵀa, for all the folds in one product.
+            from_predictor = product(self._year_weights(), values)
+            from_predictor -= lines.means
+            return ForecastParts(lines.means, trend, from_predictor)
+
         from_predictor = np.empty(trend.shape)
-        for row, (flags, fold) in enumerate(zip(self.training, self.folds)):
+        for row, fold in enumerate(self.folds):
+            flags = self.training[row]
             valid = ~block.gaps[flags]
-            residuals = (values[flags] - lines.at(row, self.years[flags])) * valid
+            residuals = values[flags] - lines.at(row, self.years[flags])
+            residuals *= valid
             from_predictor[row] = fold.predict(residuals, valid)
-        return np.where(lines.counts < self._fewest, np.nan, lines.means), trend, from_predictor
+        normals = np.where(lines.counts < self._fewest_years, np.nan, lines.means)
+        return ForecastParts(normals, trend, from_predictor)
 
     def hindcasts(self, block: Block) -> Hindcasts:
-        """Of a block of the target. Cells with gaps each need their own fit, and take longer."""
-        if block.gaps is None or (gappy := block.gaps.any(axis=0)).all():
+        """Steps 5 to 8 for a block of the target.
+
+        Cells with gaps each need a fit of their own, which is slow, so they are taken apart.
+        """
+        if block.gaps is None:
             return self._hindcasts(block)
-        groups = [
-            Block.of(block.cells[chosen], block.values.compress(chosen, 1))
-            for chosen in (gappy, ~gappy)
+        has_gaps = block.gaps.any(axis=0)
+        if has_gaps.all():
+            return self._hindcasts(block)
+        with_gaps = self._hindcasts(_select_cells(block, has_gaps))
+        without_gaps = self._hindcasts(_select_cells(block, ~has_gaps))
+        cells = np.concatenate([block.cells[has_gaps], block.cells[~has_gaps]])
+        order = np.argsort(cells)
+        fields = [
+            np.concatenate(pair, axis=-1).take(order, axis=-1)
+            for pair in zip(with_gaps, without_gaps)
         ]
-        order = np.argsort(np.concatenate([group.cells for group in groups]))
-        fields = zip(*map(self._hindcasts, groups))
-        return Hindcasts(*(np.concatenate(pair, axis=-1).take(order, -1) for pair in fields))
+        return Hindcasts(*fields)
 
     def _hindcasts(self, block: Block) -> Hindcasts:
-        normals, trend, from_predictor = self.parts(block)
-        shifts, spreads, weights, chances, outcomes = np.empty((5, 2, *normals.shape), np.float32)
-        ranks = Ranks(block.values)
-        for row, (flags, fold) in enumerate(zip(self.training, self.folds)):
-            ranked = ranks.within(flags, row)
-            chances[:, row] = ranked.chances
-            outcomes[:, row] = ranked.outcome
-            years_apart = self.years[flags] - self.predicted[row]
-            forecasts = score_forecasts(fold, ranked, years_apart)
-            shifts[:, row], spreads[:, row], weights[:, row] = forecasts
-        outcomes[:, len(self.years) :] = np.nan
-        if block.gaps is not None:
-            chances[:, np.isnan(normals)] = np.nan
-            outcomes[:, : len(self.years)][:, block.gaps] = np.nan
-        given = np.array([probabilities(chances, *pair) for pair in zip(shifts, spreads)])
-        trend_parts = weights * trend
-        values = normals + trend_parts
-        values[WITH_PREDICTOR] += from_predictor
-        self._keep_sign(values, block)
-        return Hindcasts(values, normals, trend_parts, weights, given, chances, outcomes)
+        parts = self.parts(block)
+        odds = self._odds(block, parts.normals)
+        trend_parts = odds.trend_weights * parts.trend
+        values = parts.normals + trend_parts
+        values[WITH_PREDICTOR] += parts.from_predictor
+        self._clip_at_zero(values, block)
+        return Hindcasts(
+            values=values,
+            normals=parts.normals,
+            trend_parts=trend_parts,
+            trend_weights=odds.trend_weights,
+            probabilities=odds.probabilities,
+            climatology=odds.climatology,
+            outcomes=odds.outcomes,
+        )
 
-    def _keep_sign(self, values: np.ndarray, block: Block) -> None:
-        """What was negative in no training year, as rain is, is not predicted to be negative."""
-        negative = values < 0
-        if negative.any():
-            was_negative = (block.values < 0).astype(np.float32)
-            negative_years = product(self.training.astype(np.float32), was_negative)
-            values[negative & (negative_years == 0)] = 0
+    def _odds(self, block: Block, normals: np.ndarray) -> _Odds:
+        """Step 8 for every fold. Where `normals` are NaN, there are no probabilities."""
+        shape = (2, *normals.shape)  # two forecasts, or two terciles
+        means = np.empty(shape, np.float32)
+        deviations = np.empty(shape, np.float32)
+        trend_weights = np.empty(shape, np.float32)
+        climatology = np.empty(shape, np.float32)
+        outcomes = np.empty(shape, np.float32)
+        ranks = Ranks(block.values)
+        for row, fold in enumerate(self.folds):
+            flags = self.training[row]
+            ranked = ranks.within(flags, row)
+            climatology[:, row] = ranked.climatology
+            outcomes[:, row] = ranked.outcome
+            relative_years = self.years[flags] - self.predicted_years[row]
+            forecast = forecast_normal_score(fold, ranked, relative_years)
+            means[:, row] = forecast.mean
+            deviations[:, row] = forecast.deviation
+            trend_weights[:, row] = forecast.trend_weight
+
+        year_count = len(self.years)
+        outcomes[:, year_count:] = np.nan
+        if block.gaps is not None:
+            climatology[:, np.isnan(normals)] = np.nan
+            past_outcomes = outcomes[:, :year_count]
+            past_outcomes[:, block.gaps] = np.nan
+        probabilities = [
+            tercile_probabilities(climatology, mean, deviation)
+            for mean, deviation in zip(means, deviations)
+        ]
+        return _Odds(trend_weights, np.array(probabilities), climatology, outcomes)
+
+    def _year_weights(self) -> np.ndarray:
+        """The `Fold.year_weights` of every fold, (folds, years), with 0 outside its training."""
+        weights = np.zeros(self.training.shape)
+        for row, fold in enumerate(self.folds):
+            weights[row, self.training[row]] = fold.year_weights
+        return weights
+
+    def _clip_at_zero(self, forecasts: np.ndarray, block: Block) -> None:
+        """Set negative `forecasts` to 0 in cells that were negative in no training year (rain)."""
+        is_negative = forecasts < 0
+        if not is_negative.any():
+            return
+        was_negative = (block.values < 0).astype(np.float32)
+        negative_years = product(self.training.astype(np.float32), was_negative)
+        forecasts[is_negative & (negative_years == 0)] = 0
+
+
+def _select_cells(block: Block, flags: np.ndarray) -> Block:
+    return Block.of(block.cells[flags], block.values.compress(flags, axis=1))

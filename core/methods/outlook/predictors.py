@@ -26,21 +26,26 @@ def refuse_fitted(table: IndexTable) -> None:
 
 
 def refuse_overlap(table: IndexTable, pairing: Pairing) -> None:
-    """Refuse a running mean whose row for the predictor's season holds months of the target's."""
-    season, target = pairing.seasons(pairing.year)
+    """Refuse a running mean whose row for the predictor's season holds months of the target's.
+
+    Seasons that join year by year, with no lead, overlap on purpose.
+    """
+    predictor_season, target_season = pairing.seasons(pairing.year)
     for name in table.names:
-        months = months_covered(table.pick([name]), season)
-        if pairing.lead and months.end > target.start:
+        months = months_covered(table.pick([name]), predictor_season)
+        if pairing.lead and months.end > target_season.start:
             raise TeleconnectError(_overlap_words(table, name, months, pairing))
 
 
 def _overlap_words(table: IndexTable, name: str, months: Interval, pairing: Pairing) -> str:
-    season, target = pairing.words(pairing.year)
-    overlap = months.end.month_count - pairing.seasons(pairing.year)[1].start.month_count
-    earlier = season_of(pairing.predictor).earlier(overlap)
+    """Say that a series' value holds these `months`, and name the latest season that would do."""
+    predictor_words, target_words = pairing.words(pairing.year)
+    _, target_season = pairing.seasons(pairing.year)
+    overlap_months = months.end.month_count - target_season.start.month_count
+    latest_season = season_of(pairing.predictor).earlier(overlap_months)
     return (
         f"The predictor overlaps the target. '{name}' is a running mean of "
-        f"{table.window(name).months} months, so its value for {season} holds "
-        f"{months.words(table.timeline.calendar)}, and the target is {target}. Set "
-        f"`predictor_season` to {earlier.name} or earlier."
+        f"{table.window(name).months} months, so its value for {predictor_words} holds "
+        f"{months.words(table.timeline.calendar)}, and the target is {target_words}. Set "
+        f"`predictor_season` to {latest_season.name} or earlier."
     )

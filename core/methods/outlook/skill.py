@@ -1,114 +1,97 @@
-"""Scores of hindcasts, (years, cells), and the test that a predictor matters at all."""
+"""Scores of hindcasts against what happened."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ...runtime.linalg import column_squares, product, project_out, safe_divide
-from ...stats.step_change import find_step
-from .folds import fewest_training, fit
+from ...runtime.linalg import safe_divide
 
-BINS = 100  # of probability, behind the reliability and ROC diagrams
-_SEARCHED_FOR_STEPS = 3  # leading components; each step that is found costs the test a year
+PROBABILITY_BINS = 100  # behind the reliability and ROC diagrams
+# Probabilities are compared in so many steps, which makes ties of the years that were given
+# climatology but for rounding.
+_ROC_STEPS = 10_000
+_ABOVE_EVERY_STEP = np.int16(20_000)
+_UINT8_YEARS = 128  # with fewer years, twice their number fits in a byte
 
 
-def skill_score(errors: np.ndarray, usual: np.ndarray, axis: int = 0) -> np.ndarray:
-    """1 - Σ `errors` / Σ `usual` errors, where both are known: 1 is perfect, and 0 no better.
+def skill_score(errors: np.ndarray, reference_errors: np.ndarray) -> np.ndarray:
+    """1 - Σ errors / Σ reference errors for each cell: 1 is perfect, and 0 is no better.
+
+    Squared errors give the mean squared skill score (msss), and ranked probability scores give the
+    ranked probability skill score (rpss).
+
+    errors, reference_errors: (years, cells). A year counts only if neither is NaN.
 
     >>> skill_score(np.array([1.0, 1, np.nan]), np.array([4.0, 4, 4])).item()
     0.75
     """
-    if (gaps := np.isnan(errors + usual)).any():
-        errors, usual = np.where(gaps, 0, errors), np.where(gaps, 0, usual)
-    return 1 - safe_divide(errors.sum(axis), usual.sum(axis))
+    gaps = np.isnan(errors + reference_errors)
+    if gaps.any():
+        errors = np.where(gaps, 0, errors)
+        reference_errors = np.where(gaps, 0, reference_errors)
+    total = errors.sum(axis=0)
+    reference_total = reference_errors.sum(axis=0)
+    return 1 - safe_divide(total, reference_total)
 
 
-def ranked_errors(given: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
-    """The ranked probability score, from those of below and above normal along the first axis."""
-    return ((given - outcomes) ** 2).sum(axis=0)
+def ranked_probability_score(probabilities: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """(P(below) - O(below))² + (P(above) - O(above))², where O is 1 if it happened and else 0.
+
+    With three classes, that is the sum of the squared errors of the cumulative probabilities.
+
+    probabilities, outcomes: (2, ...), of below and above normal.
+    """
+    squared_errors = (probabilities - outcomes) ** 2
+    return squared_errors.sum(axis=0)
 
 
-def roc_area(given: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
-    """How often a year with the event was given more than one without; a tie counts half.
+def roc_area(probabilities: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """The area under each cell's ROC curve, (cells,); 0.5 is chance.
 
-    given, outcomes: (years, cells), with NaN in years that do not count.
+    It is the share of pairs, of a year with the event and a year without, in which the first had
+    the higher probability. A tie counts half.
+
+    probabilities, outcomes: (years, cells), with NaN in years that do not count.
 
     >>> roc_area(np.array([[0.6], [0.3], [0.3]]), np.array([[1.0], [1], [0]])).tolist()
     [0.75]
     """
-    known = ~np.isnan(given + outcomes)
-    events, others = known & (outcomes == 1), known & (outcomes == 0)
-    # Steps of 0.0001 make ties of the years that were given climatology but for rounding.
-    steps = np.rint(np.where(known, given, 0) * 10_000).astype(np.int16)
-    halves = np.zeros(given.shape, np.uint8 if len(given) < 128 else np.uint16)
-    for row in np.where(others, steps, np.int16(20_000)):
-        halves += (steps > row).view(np.uint8)
-        halves += (steps >= row).view(np.uint8)
-    pairs = events.sum(axis=0) * others.sum(axis=0)
-    return safe_divide((halves * events).sum(axis=0), 2 * pairs)
+    valid = ~np.isnan(probabilities + outcomes)
+    events = valid & (outcomes == 1)
+    non_events = valid & (outcomes == 0)
+    steps = np.where(valid, probabilities, 0) * _ROC_STEPS
+    steps = np.rint(steps).astype(np.int16)
+    non_event_steps = np.where(non_events, steps, _ABOVE_EVERY_STEP)
+
+    # Each year gets two points for every non-event that it beats, and one for each that it ties.
+    dtype = np.uint8 if len(steps) < _UINT8_YEARS else np.uint16
+    points = np.zeros(steps.shape, dtype)
+    for non_event in non_event_steps:
+        beats = steps > non_event
+        beats_or_ties = steps >= non_event
+        points += beats.view(np.uint8)
+        points += beats_or_ties.view(np.uint8)
+    event_points = (points * events).sum(axis=0)
+    pair_count = events.sum(axis=0) * non_events.sum(axis=0)
+    return safe_divide(event_points, 2 * pair_count)
 
 
-def tally(given: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(3, `BINS`): the weight of the forecasts in each bin, times 1, the probability, the event."""
-    known = ~np.isnan(given + outcomes)
-    own, weights = given[known], np.broadcast_to(weights, given.shape)[known]
-    bins = np.minimum((own * BINS).astype(np.intp), BINS - 1)
-    return np.array([np.bincount(bins, weights * one, BINS) for one in (1, own, outcomes[known])])
-
-
-def link_p(
-    scores: np.ndarray, years: np.ndarray, target: np.ndarray, valid: np.ndarray | None
+def reliability_sums(
+    probabilities: np.ndarray, outcomes: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """The chance that an unrelated predictor adds as much to the trend, for each cell.
+    """Σ w, Σ w P and Σ w O over the forecasts in each bin of probability, (3, `PROBABILITY_BINS`).
 
-    It is the F test of the predictor's `scores`, (years, k), added to their `_slow_change`. A line
-    would do for a steady trend, but two series whose warming speeds up would then look linked.
-    F is multiplied by (1 - ab) / (1 + ab), for the correlations a and b of successive years
-    in the scores and in the detrended cell, as such years are worth fewer independent ones.
-
-    target: (years, cells), 0 where not `valid`.
+    probabilities, outcomes: P and O, (years, cells), with NaN in years that do not count.
+    weights: w, (cells,).
     """
-    from scipy.special import fdtrc
-
-    added = scores.shape[1]
-    if not added:
-        return np.full(target.shape[1], np.nan)
-    valid = np.ones((len(years), 1), bool) if valid is None else valid
-    trend = _slow_change(scores, years)
-    terms = trend.shape[1]
-    basis = np.linalg.qr(np.column_stack([trend, scores]))[0]
-    detrended, residuals = (
-        (target - product(design, fit(design, target, valid)[0])) * valid
-        for design in (basis[:, :terms], basis)
-    )
-    count = valid.sum(axis=0)
-    freedom = np.maximum(count - basis.shape[1], 1)
-    total = column_squares(detrended)
-    unexplained = column_squares(residuals)
-    gain = np.maximum(total - unexplained, 0) / added
-    f_ratio = safe_divide(gain * freedom, unexplained + 1e-12 * total, 0.0)
-
-    # Each fitted term makes the residuals alternate, and so takes about 1 / n from their
-    # autocorrelation. The cell gets one more, for the bias that grows with the autocorrelation.
-    follows = np.diff(years) == 1
-    of_scores = _autocorrelation(basis[:, terms:], follows).mean()
-    of_scores += terms / len(years)
-    of_cells = _autocorrelation(detrended, follows) + (terms + 1) / np.maximum(count, 1)
-    shared = np.clip(of_scores * of_cells, 0, 0.8)
-    p = fdtrc(added, freedom, f_ratio * (1 - shared) / (1 + shared))
-    return np.where(count >= fewest_training(added), p, np.nan)
-
-
-def _slow_change(scores: np.ndarray, years: np.ndarray) -> np.ndarray:
-    """(years, terms): a parabola, and a step wherever a leading component has an abrupt one."""
-    parabola = np.vander((years - years.mean()) / np.ptp(years), 3, increasing=True)
-    orthonormal = np.linalg.qr(parabola)[0]
-    residuals = project_out(orthonormal.T, scores[:, :_SEARCHED_FOR_STEPS])
-    rows = {find_step(column, orthonormal[:, 1:]) for column in residuals.T}
-    steps = [np.arange(len(years)) >= row for row in sorted(filter(None, rows))]
-    return np.column_stack([parabola, *steps])
-
-
-def _autocorrelation(values: np.ndarray, follows: np.ndarray) -> np.ndarray:
-    products = np.einsum("ij,ij->j", values[1:][follows], values[:-1][follows])
-    return safe_divide(products, column_squares(values), 0.0)
+    valid = ~np.isnan(probabilities + outcomes)
+    weights = np.broadcast_to(weights, valid.shape)[valid]
+    probabilities = probabilities[valid]
+    outcomes = outcomes[valid]
+    bins = (probabilities * PROBABILITY_BINS).astype(np.intp)
+    bins = np.minimum(bins, PROBABILITY_BINS - 1)
+    sums = [
+        np.bincount(bins, weights * factor, PROBABILITY_BINS)
+        for factor in (1, probabilities, outcomes)
+    ]
+    return np.array(sums)

@@ -60,9 +60,9 @@ def test_probabilities_and_scores_equal_literal_ones(gaps, digits):
             outlooks.probabilities(None, own[train], None, train, row)[0]
             for row, (train, *_) in enumerate(folds)
         ]
-        assert_allclose(every_year(found).given[1, :, :, cell].T, of_trend, atol=1e-5)
+        assert_allclose(every_year(found).probabilities[1, :, :, cell].T, of_trend, atol=1e-5)
         given, chances, edges = map(np.array, zip(*rows))
-        assert_allclose(every_year(found).given[0, :, :, cell].T, given, atol=1e-5)
+        assert_allclose(every_year(found).probabilities[0, :, :, cell].T, given, atol=1e-5)
         below, above = 100 * given[9]
         assert_allclose(
             found.maps("probabilities")[:, cell], [below, 100 - below - above, above], 1e-4
@@ -91,9 +91,9 @@ def test_a_left_out_years_target_changes_nothing_in_that_year(method, gaps):
     changed = y.copy()
     changed[8:13] += 50 * np.random.default_rng(0).standard_normal((5, 12))
     before, after = (every_year(predicted(x, one, method=method)) for one in (y, changed))
-    for name in ("values", "normals", "given", "chances", "trend_weights"):
+    for name in ("values", "normals", "probabilities", "climatology", "trend_weights"):
         assert_allclose(*(getattr(one, name)[..., 10, :] for one in (before, after)), atol=1e-6)
-    assert np.abs(before.given - after.given)[0, :, 11].max() > 0.01
+    assert np.abs(before.probabilities - after.probabilities)[0, :, 11].max() > 0.01
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -1,0 +1,1 @@
+"""The findings of each method, in plain sentences."""
