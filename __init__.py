@@ -2,7 +2,10 @@
 
 
 def classFactory(iface: object) -> object:
-    """QGIS's entry point. The import waits until now, so that `core` works without QGIS."""
+    """Return the plugin. This is QGIS's entry point.
+
+    The import is inside the function, so that `core` can be used without QGIS.
+    """
     from .plugin import TeleconnectPlugin
 
     return TeleconnectPlugin(iface)

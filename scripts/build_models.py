@@ -15,10 +15,16 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QPointF
 
+_OUTPUT_SPACING = 45  # between boxes in the model designer
+
 
 @dataclass(frozen=True)
 class Step:
-    """In `values`, '@NAME' is a model input, and '@step.OUTPUT' an earlier step's output."""
+    """One algorithm in a model.
+
+    values: its parameters. '@NAME' is a model input, and '@step.OUTPUT' an earlier step's output.
+    outputs: the titles of those of its outputs that are also the model's.
+    """
 
     name: str
     algorithm: str
@@ -29,7 +35,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Example:
-    """Each input copies an algorithm's parameter, given as 'algorithm.PARAMETER'."""
+    """A model. Each of its `inputs` copies a parameter, named as 'algorithm.PARAMETER'."""
 
     file: str
     name: str
@@ -220,57 +226,81 @@ EXAMPLES = [
 ]
 
 
-def source(value: object) -> QgsProcessingModelChildParameterSource:
-    kind = QgsProcessingModelChildParameterSource
-    if not str(value).startswith("@"):
-        return kind.fromStaticValue(value)
-    step, _, output = str(value)[1:].partition(".")
-    return kind.fromChildOutput(step, output) if output else kind.fromModelParameter(step)
+def parameter_source(value: object) -> QgsProcessingModelChildParameterSource:
+    """Return QGIS's form of one of a `Step`'s values."""
+    sources = QgsProcessingModelChildParameterSource
+    text = str(value)
+    if not text.startswith("@"):
+        return sources.fromStaticValue(value)
+    name, _, output = text[1:].partition(".")
+    if output:
+        return sources.fromChildOutput(name, output)
+    return sources.fromModelParameter(name)
 
 
 def build(example: Example) -> QgsProcessingModelAlgorithm:
+    """Return the model, with its inputs in a row and its steps in a staircase below them."""
     model = QgsProcessingModelAlgorithm(example.name, "Example models")
     model.setHelpContent({"ALG_DESC": example.about})
-    for column, (name, origin) in enumerate(example.inputs.items()):
-        algorithm, parameter = origin.split(".")
-        original = QgsApplication.processingRegistry().algorithmById(f"teleconnect:{algorithm}")
-        definition = original.parameterDefinition(parameter).clone()
+    _add_inputs(model, example.inputs)
+    y = 170
+    for number, step in enumerate(example.steps):
+        indent = 90 * number
+        child = _child_algorithm(step, QPointF(280 + indent, y))
+        outputs = _model_outputs(step, 600 + indent, y)
+        child.setModelOutputs(outputs)
+        model.addChildAlgorithm(child)
+        y += max(100, _OUTPUT_SPACING * len(outputs) + 20)
+    model.updateDestinationParameters()
+    return model
+
+
+def _add_inputs(model: QgsProcessingModelAlgorithm, inputs: dict[str, str]) -> None:
+    """Give the model copies of algorithms' parameters, with none of them under Advanced."""
+    registry = QgsApplication.processingRegistry()
+    for column, (name, origin) in enumerate(inputs.items()):
+        algorithm_id, parameter_name = origin.split(".")
+        algorithm = registry.algorithmById(f"teleconnect:{algorithm_id}")
+        definition = algorithm.parameterDefinition(parameter_name).clone()
         definition.setFlags(definition.flags() & ~definition.Flag.FlagAdvanced)
         box = QgsProcessingModelParameter(name)
         box.setPosition(QPointF(130 + 230 * column, 50))
         model.addModelParameter(definition, box)
-    model.setParameterOrder(list(example.inputs))
-    y = 170
-    for number, step in enumerate(example.steps):
-        child = QgsProcessingModelChildAlgorithm(f"teleconnect:{step.algorithm}")
-        child.setChildId(step.name)
-        child.setDescription(step.title)
-        child.setPosition(QPointF(280 + 90 * number, y))
-        # QGIS 3.22 calls a model invalid unless it spells out the defaults.
-        required = [
-            one
-            for one in child.algorithm().parameterDefinitions()
-            if not one.flags() & one.Flag.FlagOptional
-        ]
-        defaults = {one.name(): one.defaultValue() for one in required}
-        for name, value in {**defaults, **step.values}.items():
-            child.addParameterSources(name, [source(value)])
-        outputs = {}
-        for row, (name, title) in enumerate(step.outputs.items()):
-            outputs[title] = output = QgsProcessingModelOutput(title, title)
-            output.setChildId(step.name)
-            output.setMandatory(name == "RESIDUALS")  # or it would be off, as in its algorithm
-            output.setChildOutputName(name)
-            output.setPosition(QPointF(600 + 90 * number, y + 45 * row))
-        child.setModelOutputs(outputs)
-        model.addChildAlgorithm(child)
-        y += max(100, 45 * len(outputs) + 20)
-    model.updateDestinationParameters()
-    return model
+    model.setParameterOrder(list(inputs))
+
+
+def _child_algorithm(step: Step, position: QPointF) -> QgsProcessingModelChildAlgorithm:
+    child = QgsProcessingModelChildAlgorithm(f"teleconnect:{step.algorithm}")
+    child.setChildId(step.name)
+    child.setDescription(step.title)
+    child.setPosition(position)
+    # QGIS 3.22 calls a model invalid unless it spells out the defaults.
+    values = {}
+    for parameter in child.algorithm().parameterDefinitions():
+        if not parameter.flags() & parameter.Flag.FlagOptional:
+            values[parameter.name()] = parameter.defaultValue()
+    values.update(step.values)
+    for name, value in values.items():
+        child.addParameterSources(name, [parameter_source(value)])
+    return child
+
+
+def _model_outputs(step: Step, x: int, y: int) -> dict[str, QgsProcessingModelOutput]:
+    """Return a step's outputs by title, drawn in a column from (x, y) down."""
+    outputs = {}
+    for row, (name, title) in enumerate(step.outputs.items()):
+        output = QgsProcessingModelOutput(title, title)
+        output.setChildId(step.name)
+        output.setMandatory(name == "RESIDUALS")  # or it would be off, as in its algorithm
+        output.setChildOutputName(name)
+        output.setPosition(QPointF(x, y + _OUTPUT_SPACING * row))
+        outputs[title] = output
+    return outputs
 
 
 if __name__ == "__main__":
     start_qgis()
     for example in EXAMPLES:
-        if not build(example).toFile(str(ROOT / "resources" / "models" / f"{example.file}.model3")):
+        path = ROOT / "resources" / "models" / f"{example.file}.model3"
+        if not build(example).toFile(str(path)):
             raise SystemExit(f"{example.file} was not written")

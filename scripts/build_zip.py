@@ -12,11 +12,15 @@ _SUFFIXES = (".py", ".svg", ".html", ".json", ".model3")
 
 
 def shipped() -> list[Path]:
-    inside = (path for folder in FOLDERS for path in (ROOT / folder).rglob("*"))
-    return [ROOT / name for name in FILES] + sorted(p for p in inside if p.suffix in _SUFFIXES)
+    """Return the files that go into the ZIP."""
+    paths = []
+    for folder in FOLDERS:
+        paths += [path for path in (ROOT / folder).rglob("*") if path.suffix in _SUFFIXES]
+    return [ROOT / name for name in FILES] + sorted(paths)
 
 
 def build(target: Path) -> Path:
+    """Write the ZIP to `target`, and return that path."""
     target.parent.mkdir(exist_ok=True)
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for path in shipped():

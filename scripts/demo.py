@@ -21,6 +21,7 @@ OUTPUTS = {
 
 
 def analyse() -> None:
+    """Run SATA on the environment's INPUT, or else on the synthetic sample."""
     with tempfile.TemporaryDirectory() as profile:
         qgis = QgisProcess(Path(profile))
         inputs: dict[str, object] = {name: os.environ.get(name) for name in ("INPUT", "FIRST_DATE")}
@@ -30,11 +31,13 @@ def analyse() -> None:
                 "INDICES": FOLDER / "synthetic_enso.csv",
             }
             qgis.run("sampledata", SST=inputs["INPUT"], INDEX=inputs["INDICES"])
-        given = {name: value for name, value in inputs.items() if value}
-        qgis.run("sata", **given, **{name: FOLDER / file for name, file in OUTPUTS.items()})
+        inputs = {name: value for name, value in inputs.items() if value}
+        outputs = {name: FOLDER / file for name, file in OUTPUTS.items()}
+        qgis.run("sata", **inputs, **outputs)
 
 
 def save_project() -> None:
+    """Save a QGIS project that shows the results over the countries."""
     start_qgis()
     from qgis.core import QgsProject, QgsRasterLayer, QgsReferencedRectangle, QgsVectorLayer
 
@@ -42,10 +45,13 @@ def save_project() -> None:
 
     project = QgsProject.instance()
     loadings = QgsRasterLayer(str(FOLDER / OUTPUTS["LOADINGS"]), "SATA loadings")
-    summary, components, centres = (
-        QgsVectorLayer(str(FOLDER / OUTPUTS[name]), f"SATA {name.lower()}")
-        for name in ("SUMMARY", "COMPONENTS", "CENTRES")
-    )
+
+    def vector_layer(output: str) -> QgsVectorLayer:
+        return QgsVectorLayer(str(FOLDER / OUTPUTS[output]), f"SATA {output.lower()}")
+
+    summary = vector_layer("SUMMARY")
+    components = vector_layer("COMPONENTS")
+    centres = vector_layer("CENTRES")
     for layer in (summary, components, loadings, countries(), centres):
         project.addMapLayer(layer, False)
         project.layerTreeRoot().insertLayer(0, layer)

@@ -46,21 +46,24 @@ QTimer.singleShot(0, lambda: __import__("runpy").run_path({script!r}, run_name="
 
 
 def launch(script: Path, folder: Path, seconds: float = 900) -> str:
-    """Run `script` inside QGIS, in `folder`, which holds teleconnect.zip. Gives what it printed."""
+    """Run `script` inside QGIS, and return what it printed.
+
+    It runs in `folder`, where teleconnect.zip is built, and is stopped after so many `seconds`.
+    """
     settings = folder / "profiles" / "default" / "QGIS" / "QGIS3.ini"
     settings.parent.mkdir(parents=True)
     settings.write_text(_SETTINGS)
     build_zip.build(folder / "teleconnect.zip")
-    (folder / "start.py").write_text(
-        _START.format(folders=[str(Path(__file__).parent), str(script.parent)], script=str(script))
-    )
+    import_folders = [str(Path(__file__).parent), str(script.parent)]
+    startup = folder / "start.py"
+    startup.write_text(_START.format(folders=import_folders, script=str(script)))
     options = [
         "--nologo",
         "--noversioncheck",
         "--profiles-path",
         str(folder),
         "--code",
-        str(folder / "start.py"),
+        str(startup),
     ]
     screen = [shutil.which("xvfb-run") or "xvfb-run", "-a", "-s", "-screen 0 1600x1000x24"]
     environment = {**os.environ, "QT_QPA_PLATFORM": "xcb", "QTWEBENGINE_DISABLE_SANDBOX": "1"}
@@ -82,6 +85,7 @@ def launch(script: Path, folder: Path, seconds: float = 900) -> str:
 
 
 def wait(until: Callable[[], object], seconds: float = 240) -> None:
+    """Let QGIS handle its events until a condition holds, for at most so many `seconds`."""
     from qgis.PyQt.QtCore import QEventLoop, QTimer
 
     end = time.monotonic() + seconds
@@ -94,6 +98,7 @@ def wait(until: Callable[[], object], seconds: float = 240) -> None:
 
 
 def settle(seconds: float = 0.3) -> None:
+    """Wait for so many `seconds`, and then until the map is drawn."""
     from qgis.utils import iface
 
     end = time.monotonic() + seconds
@@ -101,7 +106,7 @@ def settle(seconds: float = 0.3) -> None:
 
 
 def install() -> Any:
-    """Through the plugin manager, as a user does. Gives the plugin."""
+    """Install the ZIP through the plugin manager, as a user does, and return the plugin."""
     import pyplugin_installer
     from qgis import utils
 
@@ -110,13 +115,14 @@ def install() -> Any:
 
 
 def layers() -> dict[str, Any]:
+    """Return the project's layers by name."""
     from qgis.core import QgsProject
 
     return {layer.name(): layer for layer in QgsProject.instance().mapLayers().values()}
 
 
 def dialog(algorithm_id: str, **values: object) -> Any:
-    """The algorithm's own dialog, with these values set and all else at its default."""
+    """Open an algorithm's dialog, with these values set and all else at its default."""
     import processing
 
     window = processing.createAlgorithmDialog(f"teleconnect:{algorithm_id}", values)
@@ -125,7 +131,7 @@ def dialog(algorithm_id: str, **values: object) -> Any:
 
 
 def finish(window: Any) -> str:
-    """Press Run, wait for the background task, close the dialog, and give its log."""
+    """Press Run, wait for the background task, close the dialog, and return its log."""
     from qgis.PyQt.QtWidgets import QTextEdit
 
     window.runButton().click()
@@ -144,23 +150,24 @@ def click_map(*places: tuple[float, float]) -> None:
     from qgis.PyQt.QtWidgets import QApplication
     from qgis.utils import iface
 
-    canvas, kinds, left = iface.mapCanvas(), QEvent.Type, Qt.MouseButton.LeftButton
-    moves = [(kinds.MouseMove, place) for place in places[1:]]
-    for kind, place in [
-        (kinds.MouseButtonPress, places[0]),
-        *moves,
-        (kinds.MouseButtonRelease, places[-1]),
-    ]:
+    canvas = iface.mapCanvas()
+    button = Qt.MouseButton.LeftButton
+
+    def send(kind: QEvent.Type, place: tuple[float, float]) -> None:
         pixel = canvas.getCoordinateTransform().transform(QgsPointXY(*place))
-        event = QMouseEvent(
-            kind, QPointF(pixel.x(), pixel.y()), left, left, Qt.KeyboardModifier.NoModifier
-        )
+        position = QPointF(pixel.x(), pixel.y())
+        event = QMouseEvent(kind, position, button, button, Qt.KeyboardModifier.NoModifier)
         QApplication.sendEvent(canvas.viewport(), event)
+
+    send(QEvent.Type.MouseButtonPress, places[0])
+    for place in places[1:]:
+        send(QEvent.Type.MouseMove, place)
+    send(QEvent.Type.MouseButtonRelease, places[-1])
     settle()
 
 
 def explore(dock: Any, layer: Any) -> Any:
-    """Make the layer active, and give its panel once it is ready, with the map tool on."""
+    """Make the layer active, and return its panel once it is ready, with the map tool on."""
     from qgis.utils import iface
 
     iface.setActiveLayer(layer)
@@ -171,6 +178,7 @@ def explore(dock: Any, layer: Any) -> Any:
 
 
 def show_world() -> None:
+    """Zoom to the whole globe in degrees, and wait until it is drawn."""
     from qgis.core import QgsRectangle
     from qgis.utils import iface
 

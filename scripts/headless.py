@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-_alive: list[object] = []
+_keep_alive: list[object] = []  # what must not be garbage collected while QGIS runs
 
 
 def register() -> None:
@@ -22,15 +22,20 @@ def register() -> None:
 
 
 def gdal_exceptions(on: bool) -> None:
+    """Choose whether GDAL raises its errors, or only returns a code."""
     from osgeo import gdal, ogr, osr
 
     # Before GDAL 3.7 each has its own switch, and they must be undone in reverse order.
-    for module in (gdal, ogr, osr) if on else (osr, ogr, gdal):
-        (module.UseExceptions if on else module.DontUseExceptions)()
+    if on:
+        for module in (gdal, ogr, osr):
+            module.UseExceptions()
+    else:
+        for module in (osr, ogr, gdal):
+            module.DontUseExceptions()
 
 
 def start_qgis() -> Any:
-    """With a scratch profile, Processing and the provider, as qgis_process has them."""
+    """Start QGIS with a scratch profile, Processing and the provider, as qgis_process has them."""
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from qgis.core import QgsApplication
 
@@ -46,5 +51,5 @@ def start_qgis() -> Any:
     gdal_exceptions(True)  # Processing does this in QGIS 3.44; in 3.22, any other plugin may
     plugin = sys.modules["teleconnect"].classFactory(None)
     plugin.initProcessing()
-    _alive.extend([profile, application, plugin])
+    _keep_alive.extend([profile, application, plugin])
     return application

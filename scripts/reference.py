@@ -22,15 +22,27 @@ _KINDS = {
 }  # fmt: skip
 
 
-def _takes(parameter: Any) -> str:
-    kind, default = _KINDS.get(parameter.type(), parameter.type()), parameter.defaultValue()
+def _accepted_values(parameter: Any) -> str:
+    """Describe a parameter's kind, or its options or range."""
+    kind = parameter.type()
     if kind == "enum":
-        kind = ", ".join(f"`{option}`" for option in parameter.options())
-    elif kind == "number":
-        kind = f"{parameter.minimum():,.10g} to {parameter.maximum():,.10g}"
-    if isinstance(default, (bool, int, float, str)):
-        return f"{kind}; default `{str(default).lower() if isinstance(default, bool) else default}`"
-    return kind if parameter.flags() & parameter.Flag.FlagOptional else f"{kind}; required"
+        return ", ".join(f"`{option}`" for option in parameter.options())
+    if kind == "number":
+        return f"{parameter.minimum():,.10g} to {parameter.maximum():,.10g}"
+    return _KINDS.get(kind, kind)
+
+
+def _kind_and_default(parameter: Any) -> str:
+    """Describe what a parameter takes, and its default or that it is required."""
+    values = _accepted_values(parameter)
+    default = parameter.defaultValue()
+    if isinstance(default, bool):
+        default = str(default).lower()
+    if isinstance(default, (int, float, str)):
+        return f"{values}; default `{default}`"
+    if parameter.flags() & parameter.Flag.FlagOptional:
+        return values
+    return f"{values}; required"
 
 
 def _row(parameter: Any) -> str:
@@ -38,11 +50,12 @@ def _row(parameter: Any) -> str:
     if parameter.isDestination() and not parameter.createByDefault():
         mark = " *"
     meaning = f"{parameter.description()}. {parameter.help()}".replace("|", r"\|")
-    return f"| `{parameter.name()}`{mark} | {_takes(parameter)} | {meaning} |"
+    return f"| `{parameter.name()}`{mark} | {_kind_and_default(parameter)} | {meaning} |"
 
 
 def _table(title: str, rows: list[str]) -> str:
-    return "\n".join([f"| {title} | Kind | Meaning |", "|---|---|---|", *rows]) + "\n"
+    header = [f"| {title} | Kind | Meaning |", "|---|---|---|"]
+    return "\n".join(header + rows) + "\n"
 
 
 def _sections() -> Iterator[str]:
@@ -52,27 +65,45 @@ def _sections() -> Iterator[str]:
     from teleconnect.algorithms.framework.shared import Preparing
     from teleconnect.algorithms.provider import algorithm_classes
 
-    shared = [_row(one.definition()) for one in list(declared(Preparing).values())[1:]]
+    declarations = list(declared(Preparing).values())
+    common_rows = [_row(declaration.definition()) for declaration in declarations[1:]]
     yield _OPENING
     yield "## Common parameters\n"
-    yield _table("Parameter", shared)
+    yield _table("Parameter", common_rows)
+
     registry = QgsApplication.processingRegistry()
-    algorithms = [
-        registry.algorithmById(f"teleconnect:{one().name()}") for one in algorithm_classes()
-    ]
+    names = [algorithm_class().name() for algorithm_class in algorithm_classes()]
+    algorithms = [registry.algorithmById(f"teleconnect:{name}") for name in names]
     for group, members in groupby(algorithms, lambda algorithm: algorithm.group()):
         yield f"## {group}\n"
         for algorithm in members:
-            yield f"### {algorithm.displayName()} (`{algorithm.name()}`)\n"
-            yield algorithm.shortHelpString().replace("\n", "\n\n") + "\n"
-            inputs = [one for one in algorithm.parameterDefinitions() if not one.isDestination()]
-            yield _table("Parameter", [row for row in map(_row, inputs) if row not in shared])
-            if usual := [f"`{one.name()}`" for one in inputs if _row(one) in shared]:
-                yield f"[Common parameters](#common-parameters): {', '.join(usual)}.\n"
-            yield _table("Output", list(map(_row, algorithm.destinationParameterDefinitions())))
+            yield from _algorithm_sections(algorithm, common_rows)
+
+
+def _algorithm_sections(algorithm: Any, common_rows: list[str]) -> Iterator[str]:
+    """Yield an algorithm's heading, help and tables. Common parameters are only named."""
+    yield f"### {algorithm.displayName()} (`{algorithm.name()}`)\n"
+    yield algorithm.shortHelpString().replace("\n", "\n\n") + "\n"
+
+    input_rows = []
+    common_names = []
+    for parameter in algorithm.parameterDefinitions():
+        if parameter.isDestination():
+            continue
+        row = _row(parameter)
+        if row in common_rows:
+            common_names.append(f"`{parameter.name()}`")
+        else:
+            input_rows.append(row)
+    yield _table("Parameter", input_rows)
+    if common_names:
+        yield f"[Common parameters](#common-parameters): {', '.join(common_names)}.\n"
+    outputs = algorithm.destinationParameterDefinitions()
+    yield _table("Output", [_row(output) for output in outputs])
 
 
 def page() -> str:
+    """Return the text of the page. QGIS must have been started."""
     return "\n".join(_sections())
 
 
