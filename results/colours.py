@@ -30,19 +30,32 @@ CYCLE = (
     "#2f4b9e", "#3f83bd", "#6fb7c9", "#a9d9b8", "#e3eaa0", "#f6cf65",
     "#ee9b45", "#d6603a", "#a83350", "#762064", "#4a1c6b", "#2b2a75",
 )  # fmt: skip
-RISE, DROP, NEUTRAL, INK = DIVERGING[-2], DIVERGING[1], "#f0f0f0", "#222222"
+RISE = DIVERGING[-2]
+DROP = DIVERGING[1]
+NEUTRAL = "#f0f0f0"
+INK = "#222222"
 NO_DATA = "#cfcfcf"
 # From Okabe and Ito's palette. The phases must stand out against the ends of the diverging ramp.
 PHASES = {1: "#f0e442", -1: "#009e73"}
-SAME, MISSING, EXTRA = "#009e73", "#e69f00", "#cc79a7"
+# A cell of a compared region: in both, only in the reference's, and only in the other.
+SAME = "#009e73"
+MISSING = "#e69f00"
+EXTRA = "#cc79a7"
 # Paul Tol's muted scheme, which people with colour blindness can tell apart.
 _MUTED = (
     "#332288", "#ddcc77", "#44aa99", "#cc6677", "#88ccee", "#117733", "#aa4499", "#999933",
     "#882255",
 )  # fmt: skip
-_DRY, _WET = DRY_WET[1], DRY_WET[8]
+_DRY = DRY_WET[1]
+_WET = DRY_WET[8]
+# For association patterns.
 _WARM = ("#c1272d", "#f39c34", "#b5508f", "#e8d33f", _DRY, "#f4a6b7", "#ff6a3d", "#6d1a4f")
 _COOL = ("#2166ac", _WET, "#5e3c99", "#92c5de", "#1b6e3c", "#a99be0", "#0b2a5b", "#8fcf7a")
+# Where those run out, they go on with the colours of clusters from these numbers on.
+_FIRST_AFTER_WARM = 7
+_FIRST_AFTER_COOL = 1007
+_MOST_TINT = 0.7  # the greatest share of white or black in a cluster's colour
+_GOLDEN_RATIO = 0.618  # its multiples, less their whole part, spread evenly from 0 to 1
 
 
 def sampled(palette: Sequence[str], places: np.ndarray) -> list[str]:
@@ -51,32 +64,40 @@ def sampled(palette: Sequence[str], places: np.ndarray) -> list[str]:
     >>> sampled(["#000000", "#ff0080"], np.array([0.25]))
     ['#400020']
     """
-    parts = np.array([list(bytes.fromhex(colour[1:])) for colour in palette]).T
-    mixed = [np.interp(places, np.linspace(0, 1, len(palette)), part) for part in parts]
-    return [f"#{bytes(one).hex()}" for one in np.rint(mixed).astype(int).T.tolist()]
+    channels = np.array(
+        [list(bytes.fromhex(colour[1:])) for colour in palette]
+    ).T  # red, green, blue
+    stops = np.linspace(0, 1, len(palette))
+    mixed_channels = [np.interp(places, stops, channel) for channel in channels]
+    mixed_colours = np.rint(mixed_channels).astype(int).T.tolist()
+    return [f"#{bytes(colour).hex()}" for colour in mixed_colours]
 
 
 def reach(values: np.ndarray) -> float:
-    """A limit that holds all but the most extreme hundredth of the values' sizes."""
+    """A limit that holds all but the most extreme hundredth of the values' sizes. It is never 0."""
     sizes = np.abs(values[np.isfinite(values)])
-    return (float(np.percentile(sizes, 99)) if len(sizes) else 0) or 1.0
+    if len(sizes) == 0:
+        return 1.0
+    limit = float(np.percentile(sizes, 99))
+    return limit if limit > 0 else 1.0
 
 
 def category(number: int) -> str:
     """The colour of a cluster, from 0. Past the ninth, they return lighter and darker by turns."""
-    turn, place = divmod(number, len(_MUTED))
-    share = 0.7 * ((turn + 1) // 2 * 0.618 % 1)
-    return sampled([_MUTED[place], "#ffffff" if turn % 2 else "#000000"], np.array([share]))[0]
+    repeat, position = divmod(number, len(_MUTED))
+    tint = "#ffffff" if repeat % 2 else "#000000"
+    share = _MOST_TINT * ((repeat + 1) // 2 * _GOLDEN_RATIO % 1)
+    return sampled([_MUTED[position], tint], np.array([share]))[0]
 
 
-def _shades(palette: Sequence[str]) -> Iterator[str]:
-    """Past the palette, colours are only told apart."""
+def _endless(palette: Sequence[str], first_category: int) -> Iterator[str]:
+    """A palette, and after it colours that are only told apart."""
     yield from palette
-    yield from map(category, count(7 if palette is _WARM else 1007))
+    yield from map(category, count(first_category))
 
 
 def rise_and_drop(meaning: str) -> tuple[str, str]:
-    """Green and brown for rain, and else red and blue."""
+    """The colours of a rise and of a drop: green and brown for rain, and else red and blue."""
     return (_WET, _DRY) if meaning == "rain" else (RISE, DROP)
 
 
@@ -93,21 +114,33 @@ def by_phase(phases: Sequence[str], red: str, blue: str) -> tuple[str, str]:
 
 
 def pattern_colours(patterns: Iterable[Pattern], meanings: Sequence[str]) -> dict[Pattern, str]:
-    """Warm where rain drops, or without rain where the first variable rises, and else cool.
+    """A colour for each association pattern. `meanings` are those of the variables.
 
+    It is warm where rain drops, or without rain where the first variable rises, and else cool.
     The first variable of rain, on its own, is brown or green. Both events share the colours.
     """
-    rains = [variable for variable, meaning in enumerate(meanings) if meaning == "rain"]
-    own: dict[Pattern, str] = {}
-    if rains:
-        own = {((rains[0], 1),): _WET, ((rains[0], -1),): _DRY}
-    taken = set(own.values())
-    palettes = {
-        warmth: filterfalse(taken.__contains__, _shades(palette))
-        for warmth, palette in ((1, _WARM), (-1, _COOL))
-    }
-    found = {}
+    rain_variables = [variable for variable, meaning in enumerate(meanings) if meaning == "rain"]
+    reserved: dict[Pattern, str] = {}
+    if rain_variables:
+        rain = rain_variables[0]
+        reserved = {((rain, 1),): _WET, ((rain, -1),): _DRY}
+    is_reserved = set(reserved.values()).__contains__
+    warm_colours = filterfalse(is_reserved, _endless(_WARM, _FIRST_AFTER_WARM))
+    cool_colours = filterfalse(is_reserved, _endless(_COOL, _FIRST_AFTER_COOL))
+    colour_by_pattern = {}
     for pattern in dict.fromkeys(patterns):
-        warmth = next((-level for one, level in pattern if one in rains), pattern[0][1])
-        found[pattern] = own.get(pattern) or next(palettes[warmth])
-    return found
+        if pattern in reserved:
+            colour_by_pattern[pattern] = reserved[pattern]
+        elif _is_warm(pattern, rain_variables):
+            colour_by_pattern[pattern] = next(warm_colours)
+        else:
+            colour_by_pattern[pattern] = next(cool_colours)
+    return colour_by_pattern
+
+
+def _is_warm(pattern: Pattern, rain_variables: Sequence[int]) -> bool:
+    for variable, level in pattern:
+        if variable in rain_variables:
+            return level < 0
+    _, first_level = pattern[0]
+    return first_level > 0

@@ -6,6 +6,7 @@ are of what those releases wrote, so a new algorithm or output adds nothing to t
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
@@ -258,11 +259,24 @@ def _method(raster: _OldRaster) -> str:
 def _stacks(raster: _OldRaster) -> list[int]:
     provenance = raster.facts.provenance
     if raster.algorithm != "somcompare":
-        return [provenance.stack_of(raster.output, raster.facts.file_name)]
+        return [_stack_of_output(raster)]
     band_count = len(raster.facts.band_names)
     if raster.output == "GROUP_REGIONS":  # its first band is the reference, which has no stack
         return [band - 1 for band in range(band_count)]
     return [band * len(provenance.stacks) // band_count for band in range(band_count)]
+
+
+def _stack_of_output(raster: _OldRaster) -> int:
+    """Where an output has files of several stacks, only their names tell. A renamed one gets -1."""
+    rasters = raster.facts.provenance.rasters or {}
+    files = [file for name, file in rasters.items() if name.partition(" ")[0] == raster.output]
+    stacks = {stack for _, stack in files}
+    if len(stacks) <= 1:
+        return stacks.pop() if stacks else 0
+    for path, stack in files:
+        if os.path.basename(path) == raster.facts.file_name:
+            return stack
+    return -1
 
 
 def _pairing(raster: _OldRaster, declared: Pairing) -> Pairing:

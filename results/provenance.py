@@ -1,4 +1,4 @@
-"""The way back from a result to what went in: an explorer's file, or a part of one."""
+"""The way back from a result to what went in. It is stored in the result's sidecar."""
 
 from __future__ import annotations
 
@@ -20,14 +20,19 @@ from ..core.time.intervals import Interval
 from ..core.time.steps import Step
 from ..core.timeline import Timeline
 
-_FLAG_BYTES = 48  # HDF5 marks there that a file is open for update, as QGIS may open a layer's
-_SAMPLED_BYTES = 2**16
+_HDF5_SIGNATURE = b"\x89HDF"
+_HDF5_FLAG_BYTES = 48  # HDF5 marks there that a file is open for update, as QGIS may open a layer's
+_SAMPLED_BYTES = 2**16  # at each end of a file
+_Header = dict[str, Any]
+_Arrays = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
 class StackLink:
-    """How a run read a stack. `source` is plain data for its reader, with `path` its file.
+    """How a run read a stack.
 
+    path, fingerprint: its file, relative to the sidecar, and the `fingerprint` that this had.
+    source: plain data for its reader.
     bands: the file's band, from 0, for each date of `timeline`.
     season, years: the months of which it took one mean a year, if it did, and those means' ticks.
     preparation: None if the run did not say.
@@ -47,9 +52,11 @@ class StackLink:
 
 @dataclass(frozen=True, eq=False)
 class Provenance:
-    """`rasters` gives each output's file, and which of `stacks` it maps. Paths are relative.
+    """What went into a run, so that the series behind any cell can be read again.
 
-    `events` is +1, 0 or -1 for each date of `index`, or is empty.
+    rasters: for each output, its file, relative to the sidecar, and which of `stacks` it maps.
+    index: as the run used it.
+    events: +1, 0 or -1 for each date of `index`. Empty if the run classed none.
     """
 
     stacks: Sequence[StackLink] = ()
@@ -57,94 +64,126 @@ class Provenance:
     index: IndexTable | None = None
     events: Sequence[int] = ()
 
-    def stack_of(self, output: str, file: str) -> int:
-        """Which stack a raster maps. Where an output has several files, only their names tell.
-
-        >>> trail = Provenance(rasters={"R": ("r.tif", 0), "R (b)": ("r_b.tif", 1)})
-        >>> trail.stack_of("R", "r_b.tif"), trail.stack_of("R", "renamed.tif")
-        (1, -1)
-        """
-        own = [one for name, one in (self.rasters or {}).items() if name.split()[0] == output]
-        if len({number for _, number in own}) > 1:
-            return next((number for path, number in own if os.path.basename(path) == file), -1)
-        return own[0][1] if own else 0
-
 
 def fingerprint(path: str) -> str:
-    """Of a file's size and both its ends, which a copy keeps. Empty for anything but a file."""
+    """A file's size and a checksum of both its ends, which a copy keeps. Empty for a non-file."""
     if not os.path.isfile(path):
         return ""
     size = os.path.getsize(path)
     with open(path, "rb") as file:
-        file.seek(first := _FLAG_BYTES * (file.read(4) == b"\x89HDF"))
+        is_hdf5 = file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE
+        start = _HDF5_FLAG_BYTES if is_hdf5 else 0
+        file.seek(start)
         head = file.read(_SAMPLED_BYTES)
-        file.seek(max(size - _SAMPLED_BYTES, first))
-        return f"{size} {hashlib.sha256(head + file.read()).hexdigest()[:16]}"
+        file.seek(max(size - _SAMPLED_BYTES, start))
+        tail = file.read()
+    return f"{size} {hashlib.sha256(head + tail).hexdigest()[:16]}"
 
 
-def packed(trail: Provenance) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """As a header and arrays."""
-    arrays: dict[str, np.ndarray] = {}
-
-    def dates(timeline: Timeline, key: str) -> dict[str, Any]:
-        arrays[f"{key}_ticks"] = timeline.ticks
-        arrays[f"{key}_dates"] = np.array(timeline.dates, np.int32).reshape(-1, 4)
-        arrays[f"{key}_intervals"] = np.array(timeline.stated_intervals, np.int32).reshape(-1, 8)
-        step = asdict(timeline.step)
-        return {"step": step, "calendar": timeline.calendar, "length": timeline.length}
-
-    header: dict[str, Any] = {"stacks": [], "rasters": trail.rasters}
-    for number, link in enumerate(trail.stacks):
-        arrays[f"stack{number}_bands"] = link.bands
-        own = {name: getattr(link, name) for name in ("path", "fingerprint", "source", "season")}
-        own.update(years=link.years, preparation=link.preparation and asdict(link.preparation))
-        own.update(resampling=link.resampling)
-        header["stacks"].append({**own, "dates": dates(link.timeline, f"stack{number}")})
-    if index := trail.index:
-        arrays["index"] = index.values
-        own = {"title": index.title, "names": list(index.names), "events": trail.events}
-        own["identities"] = [
-            [identity.index.name if identity.index else "", *identity.window]
-            for identity in index.identities.values()
-        ]
-        header["index"] = {**own, "dates": dates(index.timeline, "index")}
+def encode_provenance(provenance: Provenance) -> tuple[_Header, _Arrays]:
+    """The header and the arrays that an archive stores."""
+    arrays: _Arrays = {}
+    stacks = [
+        _encode_link(link, f"stack{number}", arrays)
+        for number, link in enumerate(provenance.stacks)
+    ]
+    header: _Header = {"stacks": stacks, "rasters": provenance.rasters}
+    if provenance.index:
+        header["index"] = _encode_index(provenance.index, provenance.events, arrays)
     return header, arrays
 
 
-def unpacked(archive: Archive) -> Provenance:
-    """What `packed` gave."""
-    header, links = archive.header, []
-    for number, own in enumerate(header["stacks"]):
-        bands = archive.array(f"stack{number}_bands")
-        timeline = _timeline(archive, f"stack{number}", own["dates"], len(bands))
-        steps = own["preparation"] and Preparation(**own["preparation"])
-        place = str(own["path"]), own["fingerprint"], dict(own["source"])
-        season, years, resampling = own["season"], own["years"], own.get("resampling", "")
-        links.append(StackLink(*place, timeline, bands, season, years, steps, resampling))
-    rasters = {name: (str(path), int(n)) for name, (path, n) in header["rasters"].items()}
-    if not all(0 <= number < max(len(links), 1) for _, number in rasters.values()):
+def _encode_link(link: StackLink, prefix: str, arrays: _Arrays) -> _Header:
+    """A link's part of the header. Its arrays are added to `arrays`, under the `prefix`."""
+    arrays[f"{prefix}_bands"] = link.bands
+    return {
+        "path": link.path,
+        "fingerprint": link.fingerprint,
+        "source": link.source,
+        "season": link.season,
+        "years": link.years,
+        "preparation": asdict(link.preparation) if link.preparation else None,
+        "resampling": link.resampling,
+        "dates": _encode_timeline(link.timeline, prefix, arrays),
+    }
+
+
+def _encode_index(index: IndexTable, events: Sequence[int], arrays: _Arrays) -> _Header:
+    arrays["index"] = index.values
+    identities = [
+        [identity.index.name if identity.index else "", *identity.window]
+        for identity in index.identities.values()
+    ]
+    return {
+        "title": index.title,
+        "names": list(index.names),
+        "events": events,
+        "identities": identities,
+        "dates": _encode_timeline(index.timeline, "index", arrays),
+    }
+
+
+def _encode_timeline(timeline: Timeline, prefix: str, arrays: _Arrays) -> _Header:
+    """A date is a row of year, month, day and second, and an interval a row of two dates."""
+    arrays[f"{prefix}_ticks"] = timeline.ticks
+    arrays[f"{prefix}_dates"] = np.array(timeline.dates, np.int32).reshape(-1, 4)
+    arrays[f"{prefix}_intervals"] = np.array(timeline.stated_intervals, np.int32).reshape(-1, 8)
+    return {"step": asdict(timeline.step), "calendar": timeline.calendar, "length": timeline.length}
+
+
+def decode_provenance(archive: Archive) -> Provenance:
+    """What `encode_provenance` gave. Parts that do not fit together are a ValueError."""
+    header = archive.header
+    links = [
+        _decode_link(archive, f"stack{number}", fields)
+        for number, fields in enumerate(header["stacks"])
+    ]
+    rasters = {name: (str(path), int(stack)) for name, (path, stack) in header["rasters"].items()}
+    if not all(0 <= stack < max(len(links), 1) for _, stack in rasters.values()):
         raise ValueError("its rasters do not fit its stacks")
-    if not (own := header.get("index")):
+    index_fields = header.get("index")
+    if not index_fields:
         return Provenance(links, rasters)
-    values = archive.array("index").reshape(-1, len(own["names"]))
-    timeline = _timeline(archive, "index", own["dates"], len(values))
-    if len(own["events"]) not in (0, len(values)):
+    return Provenance(links, rasters, _decode_index(archive, index_fields), index_fields["events"])
+
+
+def _decode_link(archive: Archive, prefix: str, fields: _Header) -> StackLink:
+    bands = archive.array(f"{prefix}_bands")
+    return StackLink(
+        path=str(fields["path"]),
+        fingerprint=fields["fingerprint"],
+        source=dict(fields["source"]),
+        timeline=_decode_timeline(archive, prefix, fields["dates"], len(bands)),
+        bands=bands,
+        season=fields["season"],
+        years=fields["years"],
+        preparation=Preparation(**fields["preparation"]) if fields["preparation"] else None,
+        resampling=fields.get("resampling", ""),
+    )
+
+
+def _decode_index(archive: Archive, fields: _Header) -> IndexTable:
+    names = fields["names"]
+    values = archive.array("index").reshape(-1, len(names))
+    timeline = _decode_timeline(archive, "index", fields["dates"], len(values))
+    if len(fields["events"]) not in (0, len(values)):
         raise ValueError("its events do not fit its index")
     # In a file of 2.0.0, nothing was taken as a known index or a running mean.
-    stored = own.get("identities") or [["", 0, 0]] * len(own["names"])
-    identities = {
-        name: Identity(KNOWN_INDICES.get(known), Window(int(before), int(after)))
-        for name, (known, before, after) in zip(own["names"], stored)
-    }
-    index = IndexTable(own["title"], timeline, own["names"], values, None, identities)
-    return Provenance(links, rasters, index, own["events"])
+    stored_identities = fields.get("identities") or [["", 0, 0]] * len(names)
+    identities = {}
+    for name, (known_name, months_before, months_after) in zip(names, stored_identities):
+        window = Window(int(months_before), int(months_after))
+        identities[name] = Identity(KNOWN_INDICES.get(known_name), window)
+    return IndexTable(fields["title"], timeline, names, values, None, identities)
 
 
-def _timeline(archive: Archive, key: str, own: Mapping[str, Any], count: int) -> Timeline:
-    ticks = archive.array(f"{key}_ticks").reshape(count)
-    dates = tuple(Date(*row) for row in archive.array(f"{key}_dates").tolist())
-    ends = archive.array(f"{key}_intervals").tolist()
-    stated = tuple(Interval(Date(*row[:4]), Date(*row[4:])) for row in ends)
-    if {len(dates), len(stated)} - {0, count} or own["length"] > limits.TABLE_ROWS:
+def _decode_timeline(archive: Archive, prefix: str, fields: _Header, count: int) -> Timeline:
+    ticks = archive.array(f"{prefix}_ticks").reshape(count)
+    dates = tuple(Date(*row) for row in archive.array(f"{prefix}_dates").tolist())
+    interval_rows = archive.array(f"{prefix}_intervals").tolist()
+    intervals = tuple(Interval(Date(*row[:4]), Date(*row[4:])) for row in interval_rows)
+    counts_fit = len(dates) in (0, count) and len(intervals) in (0, count)
+    if not counts_fit or fields["length"] > limits.TABLE_ROWS:
         raise ValueError("its dates do not fit together")
-    return Timeline(ticks, Step(**own["step"]), dates, own["calendar"], own["length"], stated)
+    step = Step(**fields["step"])
+    return Timeline(ticks, step, dates, fields["calendar"], fields["length"], intervals)

@@ -44,31 +44,36 @@ from ...results import colours
 from ...results.looks import Look
 from . import settings
 
-RUN_PROPERTY, STYLED_PROPERTY = "teleconnect/run", "teleconnect/styled"
+RUN_PROPERTY = "teleconnect/run"  # of a vector layer: the id of the run that wrote it
+STYLED_PROPERTY = "teleconnect/styled"  # marks a raster layer that got a style of ours
 OTHER_CENTRES = "other components"
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_HOUR = 3600  # seconds
+_DOT_SPACING_MM = 2.2
 
 
 def raster_renderer(look: Look, units: str = "", band: int = 1) -> QgsRasterRenderer:
-    entries = list(zip(map(QColor, look.colours), look.legend(units)))
+    """The renderer that draws a band (from 1) in a look, with `units` in its legend."""
+    qt_colours = [QColor(colour) for colour in look.colours]
+    labels = look.legend(units)
     if look.kind != "steps":
-        kind = QgsPalettedRasterRenderer
-        return kind(None, band, [kind.Class(v, *one) for v, one in zip(look.values, entries)])
-    low, high = look.values[0], look.values[-1]
-    function = QgsColorRampShader(low, high, None, QgsColorRampShader.Type.Discrete)
-    tops = [*look.values[1:-1], np.inf]
-    function.setColorRampItemList(
-        [function.ColorRampItem(v, *one) for v, one in zip(tops, entries)]
-    )
+        classes = list(map(QgsPalettedRasterRenderer.Class, look.values, qt_colours, labels))
+        return QgsPalettedRasterRenderer(None, band, classes)
+    low = look.values[0]
+    high = look.values[-1]
+    upper_edges = [*look.values[1:-1], np.inf]
+    ramp = QgsColorRampShader(low, high, None, QgsColorRampShader.Type.Discrete)
+    ramp.setColorRampItemList(list(map(ramp.ColorRampItem, upper_edges, qt_colours, labels)))
     shader = QgsRasterShader(low, high)
-    shader.setRasterShaderFunction(function)
+    shader.setRasterShaderFunction(ramp)
     renderer = QgsSingleBandPseudoColorRenderer(None, band, shader)
     renderer.setClassificationMin(low)
     renderer.setClassificationMax(high)
     return renderer
 
 
-def _document() -> tuple[QDomDocument, QDomElement]:
+def _new_style() -> tuple[QDomDocument, QDomElement]:
+    """An empty QML document, and its root."""
     document = QDomDocument("qgis")
     root = document.createElement("qgis")
     root.setAttribute("version", Qgis.QGIS_VERSION)
@@ -76,7 +81,7 @@ def _document() -> tuple[QDomDocument, QDomElement]:
     return document, root
 
 
-def _xml(document: QDomDocument) -> str:
+def _as_text(document: QDomDocument) -> str:
     """Qt writes characters that XML forbids, and QGIS then cannot read the style."""
     return _NOT_XML.sub("", document.toString())
 
@@ -88,7 +93,8 @@ def _set_property(document: QDomDocument, root: QDomElement, key: str, value: st
 
 
 def raster_qml(renderer: QgsRasterRenderer, timeline: Timeline | None = None) -> str:
-    document, root = _document()
+    """A raster's style. A stack's `timeline` dates its bands, where QGIS can hold such dates."""
+    document, root = _new_style()
     pipe = document.createElement("pipe")
     root.appendChild(pipe)
     renderer.writeXml(document, pipe)
@@ -96,147 +102,149 @@ def raster_qml(renderer: QgsRasterRenderer, timeline: Timeline | None = None) ->
     properties = QgsRasterLayerTemporalProperties()
     if timeline is not None and timeline.dated and hasattr(properties, "setFixedRangePerBand"):
         properties.setMode(Qgis.RasterTemporalMode.FixedRangePerBand)
-        properties.setFixedRangePerBand(_ranges(timeline))
+        properties.setFixedRangePerBand(_band_ranges(timeline))
         properties.setIsActive(True)
         properties.writeXml(root, document, QgsReadWriteContext())
-    return _xml(document)
+    return _as_text(document)
 
 
-def _moment(date: Date) -> QDateTime:
-    """Qt has only real days: 30 February becomes an hour late on the last of the month."""
-    last = month_length(date.year, date.month, GREGORIAN)
-    second = date.second if date.day <= last else DAY - 3600 * (32 - date.day)
-    day = QDate(max(date.year, 1), date.month, min(date.day, last))
-    moment = QDateTime.fromSecsSinceEpoch(0).toUTC()
-    moment.setDate(day)
-    moment.setTime(QTime(0, 0).addSecs(second))
-    return moment
+def _qt_time(date: Date) -> QDateTime:
+    """A date of any calendar, in UTC.
+
+    Qt has only real days, so 30 February becomes a late hour of the month's last day.
+    """
+    last_day = month_length(date.year, date.month, GREGORIAN)
+    second = date.second
+    if date.day > last_day:
+        hours_before_midnight = 32 - date.day
+        second = DAY - _HOUR * hours_before_midnight
+    time = QDateTime.fromSecsSinceEpoch(0).toUTC()
+    time.setDate(QDate(max(date.year, 1), date.month, min(date.day, last_day)))
+    time.setTime(QTime(0, 0).addSecs(second))
+    return time
 
 
-def _ranges(timeline: Timeline) -> dict[int, QgsDateTimeRange]:
-    """Each band lasts for its interval, less a second; see `has_our_dates`."""
+def _band_ranges(timeline: Timeline) -> dict[int, QgsDateTimeRange]:
+    """Each band (from 1) lasts for its interval, less a second, and without its end."""
     intervals = timeline.intervals
-    if (
-        timeline.step.name in ("year", "irregular") and not timeline.stated_intervals
-    ):  # until the next
+    lasts_until_next = timeline.step.name in ("year", "irregular") and not timeline.stated_intervals
+    if lasts_until_next:
         starts = timeline.dates
-        last = starts[-1].plus_months(12) if timeline.has_unknown_months else intervals[-1].end
-        intervals = tuple(map(Interval, starts, [*starts[1:], last]))
+        last_end = starts[-1].plus_months(12) if timeline.has_unknown_months else intervals[-1].end
+        intervals = tuple(map(Interval, starts, [*starts[1:], last_end]))
     return {
-        band: QgsDateTimeRange(_moment(start), _moment(end).addSecs(-1), True, False)
+        band: QgsDateTimeRange(_qt_time(start), _qt_time(end).addSecs(-1), True, False)
         for band, (start, end) in enumerate(intervals, 1)
     }
 
 
 def has_our_dates(layer: QgsRasterLayer) -> bool:
-    """Whether its dates per band came with a style of ours, which may be another file's.
+    """Whether a layer's dates per band came with a style of ours, which may be another file's.
 
-    QGIS's dialog makes ranges that include their end. Ours leave it out, are in UTC, and stop a
-    second short. The styles of version 1.0.0 lack that second, and are known by their renderer.
+    The ranges themselves must tell, as they can be pasted without the rest of a style. Those that
+    QGIS's dialog makes include their end. Ours, in every release, leave it out and are in UTC.
     """
     properties = layer.temporalProperties()
-    ranges = (
-        properties.fixedRangePerBand().values() if hasattr(properties, "fixedRangePerBand") else ()
-    )
-    styled = layer.renderer() and layer.renderer().type() in ("singlebandpseudocolor", "paletted")
+    if not hasattr(properties, "fixedRangePerBand"):
+        return False
+    ranges = properties.fixedRangePerBand().values()
     return bool(ranges) and all(
-        not one.includeEnd()
-        and one.end().timeSpec() == Qt.TimeSpec.UTC
-        and (styled or one.end().time().second() == 59)
-        for one in ranges
+        not dates.includeEnd() and dates.end().timeSpec() == Qt.TimeSpec.UTC for dates in ranges
     )
 
 
 def haloed_labels(field: str) -> QgsPalLayerSettings:
-    halo, text, labels = QgsTextBufferSettings(), QgsTextFormat(), QgsPalLayerSettings()
+    """Labels from a `field`, inside their polygons, with a halo so that they show on any colour."""
+    halo = QgsTextBufferSettings()
     halo.setEnabled(True)
-    text.setBuffer(halo)
+    text_format = QgsTextFormat()
+    text_format.setBuffer(halo)
+    labels = QgsPalLayerSettings()
     labels.fieldName = field
     labels.centroidInside = True
-    labels.setFormat(text)
+    labels.setFormat(text_format)
     return labels
 
 
 def vector_qml(renderer: QgsFeatureRenderer, run: str, label_field: str = "") -> str:
-    document, root = _document()
+    """A vector layer's style, which also ties the layer to its `run`."""
+    document, root = _new_style()
     root.setAttribute("styleCategories", "Symbology|Labeling|CustomProperties")
     root.appendChild(renderer.save(document, QgsReadWriteContext()))
     _set_property(document, root, RUN_PROPERTY, run)
     if label_field:
-        labels = haloed_labels(label_field)
+        labelling = QgsVectorLayerSimpleLabeling(haloed_labels(label_field))
         root.setAttribute("labelsEnabled", "1")
-        root.appendChild(QgsVectorLayerSimpleLabeling(labels).save(document, QgsReadWriteContext()))
-    return _xml(document)
+        root.appendChild(labelling.save(document, QgsReadWriteContext()))
+    return _as_text(document)
 
 
 def other_centres(component: str) -> str:
+    """The expression that picks the centres of action of all components but one."""
     return f"\"component\" <> '{component}'"
 
 
-def centres_renderer(components: Sequence[str]) -> QgsFeatureRenderer:
-    """By phase. Only the first component starts switched on, as the loadings show only its band.
+def _marker(
+    colour: str, rim_colour: str, rim_mm: str, size_mm: str, **more: str
+) -> QgsMarkerSymbol:
+    properties = {"color": colour, "outline_color": rim_colour, "outline_width": rim_mm}
+    return QgsMarkerSymbol.createSimple({**properties, "size": size_mm, **more})
 
-    The others are small crosses, as partial r swells there.
+
+def _outline(colour: str, width_mm: str) -> QgsFillSymbol:
+    properties = {"style": "no", "outline_color": colour, "outline_width": width_mm}
+    return QgsFillSymbol.createSimple(properties)
+
+
+def centres_renderer(components: Sequence[str]) -> QgsFeatureRenderer:
+    """Centres of action, coloured by phase.
+
+    Only the first component starts switched on, as the loadings show only its band. The centres of
+    the others are small crosses, as partial r swells there.
     """
-    rule = QgsRuleBasedRenderer.Rule
-    root = rule(None)
+    root = QgsRuleBasedRenderer.Rule(None)
     for number, name in enumerate(components):
-        group = rule(None, filterExp=f"\"component\" = '{name}'", label=name)
+        group = QgsRuleBasedRenderer.Rule(None, filterExp=f"\"component\" = '{name}'", label=name)
         group.setActive(number == 0)
         for phase, colour in colours.PHASES.items():
-            look = {
-                "color": colour,
-                "outline_color": "black",
-                "outline_width": "0.15",
-                "size": "1.8",
-            }
+            marker = _marker(colour, "black", "0.15", "1.8")
             label = "in phase" if phase > 0 else "opposite phase"
-            group.appendChild(
-                rule(
-                    QgsMarkerSymbol.createSimple(look), filterExp=f'"phase" = {phase}', label=label
-                )
-            )
+            rule = QgsRuleBasedRenderer.Rule(marker, filterExp=f'"phase" = {phase}', label=label)
+            group.appendChild(rule)
         root.appendChild(group)
-    look = {"color": "black", "outline_color": "white", "outline_width": "0.12", "size": "1.5"}
-    cross = QgsMarkerSymbol.createSimple({**look, "name": "cross_fill", "angle": "45"})
-    root.appendChild(rule(cross, filterExp=other_centres(components[0]), label=OTHER_CENTRES))
+    cross = _marker("black", "white", "0.12", "1.5", name="cross_fill", angle="45")
+    others = other_centres(components[0])
+    root.appendChild(QgsRuleBasedRenderer.Rule(cross, filterExp=others, label=OTHER_CENTRES))
     return QgsRuleBasedRenderer(root)
 
 
 def stipple_renderer(bands: Sequence[str]) -> QgsFeatureRenderer:
     """Dots with a pale rim, which show on any colour. Only the first band starts switched on."""
-    rule = QgsRuleBasedRenderer.Rule
-    root = rule(None)
-    for number, name in enumerate(bands):
-        look = {"color": "black", "outline_color": "white", "outline_width": "0.1", "size": "0.65"}
+    root = QgsRuleBasedRenderer.Rule(None)
+    for band, name in enumerate(bands, 1):
         dots = QgsPointPatternFillSymbolLayer()
-        dots.setSubSymbol(QgsMarkerSymbol.createSimple(look))
-        dots.setDistanceX(2.2)
-        dots.setDistanceY(2.2)
-        (fill := QgsFillSymbol()).changeSymbolLayer(0, dots)
-        own = rule(fill, filterExp=f'"band" = {number + 1}', label=name)
-        own.setActive(number == 0)
-        root.appendChild(own)
+        dots.setSubSymbol(_marker("black", "white", "0.1", "0.65"))
+        dots.setDistanceX(_DOT_SPACING_MM)
+        dots.setDistanceY(_DOT_SPACING_MM)
+        fill = QgsFillSymbol()
+        fill.changeSymbolLayer(0, dots)
+        rule = QgsRuleBasedRenderer.Rule(fill, filterExp=f'"band" = {band}', label=name)
+        rule.setActive(band == 1)
+        root.appendChild(rule)
     return QgsRuleBasedRenderer(root)
 
 
 def regions_renderer(clusters: Sequence[int]) -> QgsFeatureRenderer:
-    """Outlines only, so that a pattern underneath shows."""
+    """The regions of clusters (from 1) as outlines only, so that a pattern underneath shows."""
     categories = []
     for cluster in clusters:
-        look = {
-            "style": "no",
-            "outline_color": colours.category(cluster - 1),
-            "outline_width": "0.5",
-        }
-        categories.append(
-            QgsRendererCategory(cluster, QgsFillSymbol.createSimple(look), f"Cluster {cluster}")
-        )
+        outline = _outline(colours.category(cluster - 1), "0.5")
+        categories.append(QgsRendererCategory(cluster, outline, f"Cluster {cluster}"))
     return QgsCategorizedSymbolRenderer("cluster", categories)
 
 
 def links_renderer() -> QgsFeatureRenderer:
-    """A link that is only a shared trend is grey and dashed."""
+    """Lines between the centres of dipoles. One that is only a shared trend is grey and dashed."""
     dipole = {"color": colours.RISE, "width": "0.7", "capstyle": "round"}
     trend = {"color": "#777777", "width": "0.5", "line_style": "dash"}
     categories = [
@@ -249,7 +257,6 @@ def links_renderer() -> QgsFeatureRenderer:
 def countries() -> QgsVectorLayer:
     """QGIS's own world map as thin outlines, to lay over a result."""
     layer = QgsVectorLayer(f"{settings.world_map()}|layername=countries", "Countries", "ogr")
-    look = {"style": "no", "outline_color": "#444444", "outline_width": "0.12"}
-    layer.setRenderer(QgsSingleSymbolRenderer(QgsFillSymbol.createSimple(look)))
+    layer.setRenderer(QgsSingleSymbolRenderer(_outline("#444444", "0.12")))
     layer.setReadOnly(True)
     return layer

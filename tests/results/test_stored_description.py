@@ -125,6 +125,15 @@ def test_old_bands_keep_their_seasons_and_stacks():
     assert groups.stacks == [-1, 0]
 
 
+@pytest.mark.parametrize(
+    ("file_name", "stack"), [("r.tif", 0), ("r_b.tif", 1), ("renamed.tif", -1)]
+)
+def test_the_files_of_one_old_output_are_told_apart_by_name(file_name, stack):
+    provenance = Provenance(rasters={"LOADINGS": ("r.tif", 0), "LOADINGS (b)": ("r_b.tif", 1)})
+    facts = RasterFacts(file_name=file_name, provenance=provenance)
+    assert migrated("extendedsata", "LOADINGS", facts).stack(0) == stack
+
+
 def test_other_old_outputs():
     assert migrated("outlook", "LIKELIEST").blank_as_zero
     assert migrated("outlook", "SKILL").test == outlook.TEST

@@ -11,7 +11,7 @@ from support.fields import climate
 from support.files import read, write_index, write_tif
 from teleconnect.core.errors import TeleconnectError
 from teleconnect.gis.read.linked import open_link
-from teleconnect.results import sidecar
+from teleconnect.results import sidecar, stored
 from teleconnect.results.exploring import history
 
 CELL = 27
@@ -92,7 +92,7 @@ def test_a_lagged_response_and_its_component_give_its_loading(run, given, algori
     raster = run(algorithm, "LOADINGS RESPONSE_LOADINGS", **stacks, **options)["RESPONSE_LOADINGS"]
     path = Path(raster).parent / read(raster).tags["TELECONNECT_EXPLORER"]
     provenance = sidecar.added_provenance(str(path))
-    link = provenance.stacks[provenance.stack_of("RESPONSE_LOADINGS", Path(raster).name)]
+    link = provenance.stacks[stored.read_description(read(raster).tags).stack(0)]
     both = history(provenance, link, open_link(link, str(path.parent)), CELL, "").table()
     assert both.timeline.labels[0] == "1990-06-01"
     r = np.corrcoef(both.values.T)[0, 1]
