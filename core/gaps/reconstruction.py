@@ -1,148 +1,234 @@
 """Iterated EOF reconstruction (Beckers and Rixen 2003), with the weak modes damped.
 
-With U the k leading eigenvectors of X Xᵀ, (k, dates), and λ their eigenvalues, the gaps of X take
-the values of
+Let X be the values, (dates, cells), U the k leading eigenvectors of X Xᵀ, (k, dates), and λ their
+eigenvalues. The gaps of X take the values of
 
     Uᵀ diag(s) U X,    sⱼ = 1 - λₖ₊₁ / λⱼ,
 
-until they settle. Without s, a mode that barely stands out would be copied into the gaps in full,
-and would then stand out because it had been.
+and this is repeated until they settle. Without the damping s, a mode that barely stands out would
+be copied into the gaps in full, and would then stand out because it had been.
 
-A month's mean over the years that a cell happens to have is not its mean over all, and in a short
-record that error hides much of a pattern. So the seasonal means are rows of U too, undamped and
-fixed, and the eigenvectors are those of what they leave.
+A month's mean over the years that a cell happens to have is not its mean over all years, and in a
+short record that error hides much of a pattern. So the seasonal means are rows of U too, fixed and
+all but undamped, and the eigenvectors are those of what they leave.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..runtime.linalg import column_squares, eigen, product, safe_divide
 from ..runtime.progress import SILENT, Progress
 
-_SPARE = 6  # vectors carried beyond the k modes, which make those converge sooner
-_MOST_KEPT = 0.999  # of a mode, so that a cell's equations have one solution on however few dates
-_SOLVED = 1e-4  # what may be left of a cell's equations
+_SPARE_VECTORS = 6  # carried beyond the k modes, which makes those converge sooner
+_WARM_UP_STEPS = 2  # of subspace iteration, after random vectors are added
+_SMALLEST_FACTOR = 1e-6  # s is above 0, as a cell's equations divide by it
+_LARGEST_FACTOR = 0.999  # s is under 1, so that they have one solution on however few dates
+_RESIDUAL_TOLERANCE = 1e-4  # of those equations, for a cell of unit length
+
+
+class Convergence(NamedTuple):
+    """When to stop: once the gaps' r.m.s. change is within `tolerance`, or after `most_rounds`."""
+
+    tolerance: float
+    most_rounds: int
 
 
 @dataclass(frozen=True, eq=False)
 class TemporalModes:
-    """U, (k, dates), in float32, and s, (k,). The first `fixed` stand for means."""
+    """The modes in time from which gaps are filled.
+
+    vectors: U, (rows, dates), in float32.
+    damping: s, (rows,).
+    season_count: how many of the first rows stand for seasonal means. The rest are eigenvectors.
+    """
 
     vectors: np.ndarray
-    kept: np.ndarray
-    fixed: int = 0
+    damping: np.ndarray
+    season_count: int = 0
 
     @classmethod
     def none(cls, dates: int) -> TemporalModes:
-        """No modes, which estimate zero."""
+        """Make an empty set of modes, whose estimate is zero everywhere."""
         return cls(np.empty((0, dates), np.float32), np.empty(0))
 
     @property
     def count(self) -> int:
-        """How many are eigenvectors."""
-        return len(self.kept) - self.fixed
+        """The number of eigenvectors, k."""
+        return len(self.damping) - self.season_count
 
     def estimate(
         self, values: np.ndarray, gaps: np.ndarray, progress: Progress = SILENT
     ) -> np.ndarray:
-        """Where the iteration settles for any centred cells, (dates, cells), with zero in `gaps`.
+        """Find where the iteration would settle for any cells, with these modes fixed.
 
-        That is Uᵀa, with the a that minimises Σ (x - Uᵀa)² over a cell's observed dates plus
-        Σ aⱼ² (1 / sⱼ - 1). Conjugate gradients find it for all the cells at once.
+        For a cell x that is Uᵀa, with the amplitudes a of a ridge regression. They minimise
+
+            Σ (x - Uᵀa)² over the cell's observed dates  +  Σ aⱼ² (1 / sⱼ - 1).
+
+        values: centred, (dates, cells), with zero where the flags `gaps` are set.
+
+        The result is (dates, cells), on the observed dates too.
 
         >>> modes = TemporalModes(np.float32([[0.5, -0.5, 0.5, -0.5]]), np.array([1.0]))
         >>> cell = np.array([[3.0], [-3], [3], [0]])
         >>> modes.estimate(cell, cell == 0)[:, 0].round(4).tolist()
         [3.0, -3.0, 3.0, -3.0]
         """
-        sizes, seen = np.sqrt(column_squares(values)), (~gaps).astype(np.float32)
-        unit = (values * safe_divide(np.ones(1), sizes, 0.0)).astype(np.float32)
-        ridge = (1 / self.kept - 1).astype(np.float32)[:, None]
-        diagonal = product(self.vectors**2, seen) + ridge
-        left = product(self.vectors, unit)
-        amounts, direction = np.zeros_like(left), left / diagonal
-        size, active = (left * direction).sum(axis=0), np.arange(len(sizes))
-        for _ in range(2 * len(ridge)):
-            progress.check()
-            if not (going := size > _SOLVED**2).any():
-                break
-            if 2 * going.sum() < len(going):
-                parts = active, size, left, direction, diagonal, seen, going
-                active, size, left, direction, diagonal, seen, going = (
-                    part.compress(going, axis=-1) for part in parts
-                )
-            drawn = product(self.vectors.T, direction)
-            drawn *= seen
-            image = product(self.vectors, drawn) + ridge * direction
-            step = safe_divide(size * going, (direction * image).sum(axis=0), 0.0).astype(
-                np.float32
-            )
-            amounts[:, active] += step * direction
-            left -= step * image
-            before, size = size, (left**2 / diagonal).sum(axis=0)
-            direction = (
-                left / diagonal + safe_divide(size, before, 0.0).astype(np.float32) * direction
-            )
-        return product(self.vectors.T, amounts) * sizes
+        lengths = np.sqrt(column_squares(values))
+        inverse_lengths = safe_divide(np.ones(1), lengths, 0.0)
+        unit_values = (values * inverse_lengths).astype(np.float32)
+        ridge = (1 / self.damping - 1).astype(np.float32)
+        amplitudes = _ridge_amplitudes(self.vectors, ridge[:, None], unit_values, gaps, progress)
+        return product(self.vectors.T, amplitudes) * lengths
+
+
+def _ridge_amplitudes(
+    vectors: np.ndarray, ridge: np.ndarray, values: np.ndarray, gaps: np.ndarray, progress: Progress
+) -> np.ndarray:
+    """Solve A a = U x for every cell x at once, where A = U diag(observed) Uᵀ + diag(ridge).
+
+    The method is conjugate gradients, preconditioned by the diagonal of A. Each cell has a
+    different A, which is never formed.
+
+    vectors: U, (rows, dates).
+    ridge: (rows, 1).
+    values: (dates, cells), each cell of unit length, with zero in its `gaps`.
+    """
+    observed = (~gaps).astype(np.float32)
+    diagonal = product(vectors**2, observed) + ridge
+    residual = product(vectors, values)
+    amplitudes = np.zeros_like(residual)
+    direction = residual / diagonal
+    squared_norm = (residual * direction).sum(axis=0)
+    columns = np.arange(values.shape[1])
+
+    for _ in range(2 * len(ridge)):
+        progress.check()
+        unsolved = squared_norm > _RESIDUAL_TOLERANCE**2
+        if not unsolved.any():
+            break
+        if 2 * unsolved.sum() < len(unsolved):  # most cells are solved, so go on without them
+            columns = columns[unsolved]
+            squared_norm = squared_norm[unsolved]
+            residual = residual.compress(unsolved, axis=1)
+            direction = direction.compress(unsolved, axis=1)
+            diagonal = diagonal.compress(unsolved, axis=1)
+            observed = observed.compress(unsolved, axis=1)
+            unsolved = unsolved[unsolved]
+
+        # Go to the minimum along the direction p, for which A p is needed.
+        direction_in_time = product(vectors.T, direction)
+        direction_in_time *= observed
+        image = product(vectors, direction_in_time) + ridge * direction
+        curvature = (direction * image).sum(axis=0)
+        step = safe_divide(squared_norm * unsolved, curvature, 0.0).astype(np.float32)
+        amplitudes[:, columns] += step * direction
+        residual -= step * image
+
+        # The next direction is conjugate to all the earlier ones.
+        previous_norm = squared_norm
+        squared_norm = (residual**2 / diagonal).sum(axis=0)
+        carried_share = safe_divide(squared_norm, previous_norm, 0.0).astype(np.float32)
+        direction = residual / diagonal + carried_share * direction
+    return amplitudes
 
 
 class Reconstruction:
-    """Cells of like variance, float32 (dates, cells), whose `gaps` are filled in place.
+    """The iteration at the top of this module, on a sample of cells.
 
-    The eigenvectors come from one step of subspace iteration a round, which is enough as the
+    The eigenvectors get one step of subspace iteration in each round, which is enough as the
     values change little. So neither X Xᵀ nor its decomposition is needed, for any number of dates.
 
-    seasons: a number from 0 for each date; dates with the same one share a mean.
+    values: X, float32 (dates, cells), of cells with like variance. Its gaps are filled in place.
+    gaps: flags them.
+    seasons: a number from 0 for each date. Dates with the same number share a mean.
+
+    `rank` is the most eigenvectors that there can be beside the seasonal means.
     """
 
     def __init__(self, values: np.ndarray, gaps: np.ndarray, seasons: np.ndarray) -> None:
-        self.values, self._gaps = values, gaps.astype(np.float32)
-        self._vectors = np.empty((0, len(values)), np.float32)
-        self._random = np.random.default_rng(0)
-        members = seasons == np.arange(seasons.max() + 1)[:, None]
-        self._fixed = (members / np.sqrt(members.sum(axis=1, keepdims=True))).astype(np.float32)
-        self.rank = min(len(values) - len(members), values.shape[1])
+        date_count, cell_count = values.shape
+        self.values = values
+        self._gaps = gaps.astype(np.float32)
+        self._season_vectors = _season_vectors(seasons)
+        self._eigenvectors = np.empty((0, date_count), np.float32)
+        self._generator = np.random.default_rng(0)
+        self.rank = min(date_count - len(self._season_vectors), cell_count)
 
-    def settle(
-        self, count: int, tolerance: float, rounds: int, progress: Progress
-    ) -> TemporalModes:
-        """Go on with `count` modes, until the gaps' r.m.s. change is under `tolerance`."""
-        self._widen(min(count + _SPARE, self.rank))
-        enough = tolerance**2 * self._gaps.sum(dtype=np.float64)
-        for _ in range(rounds):
+    def settle(self, count: int, convergence: Convergence, progress: Progress) -> TemporalModes:
+        """Iterate with `count` modes, from the present values and eigenvectors."""
+        self._resize(min(count + _SPARE_VECTORS, self.rank))
+        season_count = len(self._season_vectors)
+        season_damping = np.full(season_count, _LARGEST_FACTOR)
+        settled_squares = convergence.tolerance**2 * self._gaps.sum(dtype=np.float64)
+
+        for _ in range(convergence.most_rounds):
             progress.check()
-            sizes, along = self._turn()
-            kept = np.clip(1 - safe_divide(sizes[count], sizes[:count], 1.0), 1e-6, _MOST_KEPT)
-            kept = np.concatenate([np.full(len(self._fixed), _MOST_KEPT), kept])
-            vectors = np.vstack([self._fixed, self._vectors[:count]])
-            amounts = np.vstack([product(self._fixed, self.values), along[:count]])
-            change = product(vectors.T * kept.astype(np.float32), amounts)
-            change -= self.values
-            change *= self._gaps
-            self.values += change
-            if np.einsum("ij,ij->i", change, change).sum() <= enough:
+            eigenvalues, projections = self._rayleigh_ritz()
+            damping = np.concatenate([season_damping, _damping(eigenvalues, count)])
+            vectors = np.vstack([self._season_vectors, self._eigenvectors[:count]])
+            season_projections = product(self._season_vectors, self.values)
+            amplitudes = np.vstack([season_projections, projections[:count]])
+            damped_vectors = vectors.T * damping.astype(np.float32)
+            if self._refill(damped_vectors, amplitudes) <= settled_squares:
                 break
-            self._advance(along)
-        return TemporalModes(vectors, kept, len(self._fixed))
+            self._subspace_step(projections)
+        return TemporalModes(vectors, damping, season_count)
 
-    def _widen(self, count: int) -> None:
-        new = self._random.standard_normal((max(count - len(self._vectors), 0), len(self.values)))
-        self._vectors = np.vstack([self._vectors, new.astype(np.float32)])[:count]
-        for _ in range(2):
-            self._advance(product(self._vectors, self.values))
+    def _refill(self, damped_vectors: np.ndarray, amplitudes: np.ndarray) -> float:
+        """Give the gaps the product of Uᵀ diag(s) and U X. Return the sum of squared changes."""
+        change = product(damped_vectors, amplitudes)
+        change -= self.values
+        change *= self._gaps
+        self.values += change
+        return np.einsum("ij,ij->i", change, change).sum()
 
-    def _advance(self, along: np.ndarray) -> None:
+    def _resize(self, count: int) -> None:
+        """Carry `count` vectors from here on. Any new ones start at random."""
+        new_count = max(count - len(self._eigenvectors), 0)
+        new_vectors = self._generator.standard_normal((new_count, len(self.values)))
+        vectors = np.vstack([self._eigenvectors, new_vectors.astype(np.float32)])
+        self._eigenvectors = vectors[:count]
+        for _ in range(_WARM_UP_STEPS):
+            projections = product(self._eigenvectors, self.values)
+            self._subspace_step(projections)
+
+    def _subspace_step(self, projections: np.ndarray) -> None:
+        """Replace U by U X Xᵀ, made orthonormal and free of the seasonal means.
+
+        projections: U X, (vectors, cells).
+        """
         from scipy.linalg import qr
 
-        images = np.vstack([self._fixed, product(along, self.values.T)])
-        self._vectors = qr(images.T, mode="economic", check_finite=False)[0].T[len(self._fixed) :]
+        images = product(projections, self.values.T)
+        rows = np.vstack([self._season_vectors, images])
+        orthonormal, _ = qr(rows.T, mode="economic", check_finite=False)
+        season_count = len(self._season_vectors)
+        self._eigenvectors = orthonormal.T[season_count:]
 
-    def _turn(self) -> tuple[np.ndarray, np.ndarray]:
-        """Turn the vectors into the best eigenvectors that they span. Gives λ and U X."""
-        along = product(self._vectors, self.values)
-        sizes, turn = eigen(product(along, along.T).astype(np.float64), len(along))
-        self._vectors = product(turn.astype(np.float32), self._vectors)
-        return np.maximum(sizes, 0), product(turn.astype(np.float32), along)
+    def _rayleigh_ritz(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rotate the vectors into the best eigenvectors that they span. Return λ and U X."""
+        projections = product(self._eigenvectors, self.values)
+        gram = product(projections, projections.T).astype(np.float64)
+        eigenvalues, rotation = eigen(gram, len(gram))
+        rotation = rotation.astype(np.float32)
+        self._eigenvectors = product(rotation, self._eigenvectors)
+        return np.maximum(eigenvalues, 0), product(rotation, projections)
+
+
+def _season_vectors(seasons: np.ndarray) -> np.ndarray:
+    """Make a unit vector for each season that is constant on its dates, as (seasons, dates)."""
+    numbers = np.arange(seasons.max() + 1)
+    in_season = seasons == numbers[:, None]
+    lengths = np.sqrt(in_season.sum(axis=1, keepdims=True))
+    return (in_season / lengths).astype(np.float32)
+
+
+def _damping(eigenvalues: np.ndarray, count: int) -> np.ndarray:
+    """Work out sⱼ = 1 - λₖ₊₁ / λⱼ for the first k = `count` of the falling `eigenvalues`."""
+    noise_shares = safe_divide(eigenvalues[count], eigenvalues[:count], 1.0)
+    return np.clip(1 - noise_shares, _SMALLEST_FACTOR, _LARGEST_FACTOR)

@@ -1,4 +1,9 @@
-"""What a series notes of its gaps while it is read, to fill them with no second read."""
+"""Filling the gaps of a stored series, with no second read of its source.
+
+1. As each block is stored, `noted` counts its gaps and sets aside the arrays that filling needs.
+2. `GapNotes` adds up the counts, and learns the modes from a sample of the stored cells.
+3. The store passes each block that has gaps through `fill_block`.
+"""
 
 from __future__ import annotations
 
@@ -10,18 +15,20 @@ import numpy as np
 
 from ..field import Field
 from ..prepare import Fit, Fitted, Preparer
-from ..runtime.blocks import Block, Blocks, Centred, chunk_slices
+from ..runtime.blocks import Block, Blocks, Centred
 from ..runtime.progress import Progress
 from ..runtime.stored import Stored
 from ..runtime.workspace import Fetch
-from .learning import NO_LIMITS, Filler, Learned, learn, sample_of, widened
+from .filler import Filler, ValueRange
+from .learning import Learned, column_chunks, learn, sample_of
 
 
 class Filling(NamedTuple):
-    """What was `learned` to fill a series' gaps.
+    """How a series' gaps were filled.
 
-    `shifts` has, for each block that was filled, its span and how far that moved its means:
-    (times of year, columns), in the field's units.
+    learned: the modes, and their error.
+    shifts: for each block that was filled, its span of columns, and how far the filling moved its
+        means: (times of year, columns), in the prepared field's units.
     """
 
     learned: Learned
@@ -29,107 +36,149 @@ class Filling(NamedTuple):
 
 
 class Note(NamedTuple):
-    """Of one block: its least and greatest value, and its gaps as `GapNotes` counts them."""
+    """The range of one block's values, and the numbers of its gaps.
 
-    limits: tuple[float, float]
+    fillable: the gaps that modes could fill.
+    unfillable: those at a time of year that their cell never has.
+    """
+
+    value_range: ValueRange
     fillable: int = 0
-    lacking: int = 0
+    unfillable: int = 0
 
 
-def noted(fitted: Fitted) -> tuple[Centred, list[np.ndarray], Note]:
-    """A block centred with zero in its gaps; if it has any, its means and its fit; and its note."""
+class NotedBlock(NamedTuple):
+    """A prepared block that is ready to be stored.
+
+    centred: the block less its means, with zero in its gaps.
+    fill_arrays: those means, and then the arrays of its `Fit`. It is empty if there are no gaps.
+    """
+
+    centred: Centred
+    fill_arrays: list[np.ndarray]
+    note: Note
+
+
+def noted(fitted: Fitted) -> NotedBlock:
+    """Centre a prepared block, count its gaps, and set aside what is needed to fill them."""
     block, fit, _ = fitted
     cells, values, gaps, _ = block
-    parts, note = [], Note(widened(NO_LIMITS, fit))
-    if gaps is not None:
-        parts = [values.sum(axis=0) / (~gaps).sum(axis=0), *fit[1:]]
-        lacking = int((np.isnan(fit.normals).sum(axis=1)[fit.preparer.cycle.index]).sum())
-        note = Note(note.limits, int(gaps.sum()) - lacking, lacking)
-    centred = block if fit.preparer.leaves_no_mean else Block(cells, values, gaps).centred()
-    return centred, parts, note
+    if not fit.preparer.leaves_no_mean:
+        block = Block(cells, values, gaps).centred()
+    value_range = ValueRange.of(fit)
+    if gaps is None:
+        return NotedBlock(block, [], Note(value_range))
+
+    means = values.sum(axis=0) / (~gaps).sum(axis=0)
+    _, *fit_arrays = fit
+    cells_without_normal = np.isnan(fit.normals).sum(axis=1)  # for each time of year
+    unfillable = int(cells_without_normal[fit.preparer.cycle.index].sum())
+    fillable = int(gaps.sum()) - unfillable
+    return NotedBlock(block, [means, *fit_arrays], Note(value_range, fillable, unfillable))
 
 
-def filled(
+class GapNotes:
+    """The sum of the `Note`s of a field's blocks, and the filling that follows from it."""
+
+    def __init__(self, field: Field) -> None:
+        self._field = field
+        self._value_range = ValueRange()
+        self._fillable = 0
+        self._unfillable = 0
+
+    def add(self, note: Note) -> None:
+        """Count one more block."""
+        self._value_range = self._value_range.union(note.value_range)
+        self._fillable += note.fillable
+        self._unfillable += note.unfillable
+
+    def learned_from(self, series: Blocks[Stored]) -> Learned | None:
+        """Learn the modes of the stored `series`, and log them. It is None if no gap can be filled.
+
+        Every block must have been added first.
+        """
+        field = self._field
+        date_count = len(field.timeline)
+        learned = None
+        if self._fillable:
+            columns = sample_of(series.size, date_count, field.workspace)
+            read_sample = partial(_columns_with_gaps, columns)
+            sample = np.hstack(list(series.map(read_sample, field.progress.still())))
+            learned = learn(sample, field.preparer.cycle, field.progress.still())
+        self._log(learned, series.size * date_count)
+        return learned
+
+    def filling(self, learned: Learned) -> Callable[..., tuple[np.ndarray, np.ndarray]]:
+        """Bind `fill_block` to this field, which leaves a function of a block and its arrays."""
+        filler = Filler(learned.modes, self._value_range)
+        return partial(fill_block, filler, self._field.preparer, self._field.progress)
+
+    def _log(self, learned: Learned | None, value_count: int) -> None:
+        """Say what became of the gaps, in a series of `value_count` values."""
+        name = self._field.name
+        progress = self._field.progress
+        if learned is not None:
+            percent = 100 * self._fillable / value_count
+            progress.log(
+                f"{name}: {self._fillable:,} gaps ({percent:.2g}% of the values) were filled "
+                f"{learned.method_and_error_words()}."
+            )
+        if self._unfillable:
+            progress.log(
+                f"{name}: {self._unfillable:,} gaps are at a time of year that their cell never "
+                "has, as in polar night or under ice. They count as zero anomaly."
+            )
+
+
+def fill_block(
     filler: Filler,
     preparer: Preparer,
     progress: Progress,
     block: Stored,
-    parts: Sequence[np.ndarray],
+    fill_arrays: Sequence[np.ndarray],
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A block that has gaps, filled and centred, in float64 on its stored scale.
+    """Fill the gaps of a stored block, and take the anomalies from the filled cells' means.
 
-    `parts` are as `noted` gave them. Its cells with gaps lose the seasonal means that they have
-    once filled. The second result is all that they lost, (times of year, cells).
+    fill_arrays: those of the block's `NotedBlock`.
+
+    Returns the centred values, float64 (dates, cells) on the block's stored scale, and the shifts
+    that were subtracted from them, (times of year, cells).
     """
-    centred, shifts = block.with_gaps().values * block.scales, []
-    for run in chunk_slices(centred.shape[1], len(centred)):
-        means, *own = (part[..., run] for part in parts)
-        centred[:, run], shift = _filled(
-            centred[:, run], means, Fit(preparer, *own), filler, progress
-        )
+    centred = block.with_gaps().values * block.scales
+    shifts = []
+    for chunk in column_chunks(centred):
+        means, *fit_arrays = (array[..., chunk] for array in fill_arrays)
+        fit = Fit(preparer, *fit_arrays)
+        centred[:, chunk], shift = _fill_and_centre(centred[:, chunk], means, fit, filler, progress)
         shifts.append(shift)
     centred /= block.scales
     return centred, np.hstack(shifts)
 
 
-class GapNotes:
-    """Once every block is noted, `fillable` counts the gaps that modes could fill, and `lacking`
-    those at a time of year that their cell never has."""
-
-    def __init__(self, field: Field) -> None:
-        self._field, self._limits = field, NO_LIMITS
-        self.fillable = self.lacking = 0
-
-    def add(self, note: Note) -> None:
-        """That of one more block."""
-        self._limits = min(self._limits[0], note.limits[0]), max(self._limits[1], note.limits[1])
-        self.fillable += note.fillable
-        self.lacking += note.lacking
-
-    def learned_from(self, series: Blocks[Stored]) -> Learned | None:
-        """How to fill the stored `series`, which is also logged; None if no gap can be filled."""
-        field, learned, dates = self._field, None, len(self._field.timeline)
-        if self.fillable:
-            columns = sample_of(series.size, dates, field.workspace)
-            sample = np.hstack(list(series.map(partial(_sampled, columns), field.progress.still())))
-            learned = learn(sample, field.preparer.cycle, field.progress.still())
-        self._log(learned, series.size * dates)
-        return learned
-
-    def filling(self, learned: Learned) -> Callable[..., tuple[np.ndarray, np.ndarray]]:
-        """`filled`, as a function of a block and its parts."""
-        field = self._field
-        return partial(filled, Filler(learned.modes, self._limits), field.preparer, field.progress)
-
-    def _log(self, learned: Learned | None, values: int) -> None:
-        """Say what became of the gaps among so many `values`."""
-        name, log = self._field.name, self._field.progress.log
-        if learned:
-            share = f"{100 * self.fillable / values:.2g}% of the values"
-            log(f"{name}: {self.fillable:,} gaps ({share}) were filled {learned.words()}.")
-        if self.lacking:
-            log(
-                f"{name}: {self.lacking:,} gaps are at a time of year that their cell never has, "
-                "as in polar night or under ice. They count as zero anomaly."
-            )
-
-
-def _filled(
+def _fill_and_centre(
     centred: np.ndarray, means: np.ndarray, fit: Fit, filler: Filler, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Do `fill_block` for a few cells, whose prepared values are `centred` + `means`."""
     values = filler(centred + means, fit, progress) - means
     valid = ~np.isnan(values)
     values[~valid] = 0
+
+    # The cells that had gaps lose the seasonal means that they have once filled.
     anomalies = values.copy()
-    shifts = fit.preparer.cycle.remove_means(anomalies, valid.copy())
-    gappy = np.isnan(centred).any(axis=0)
-    np.copyto(values, anomalies, where=gappy)
+    seasonal_means = fit.preparer.cycle.remove_means(anomalies, valid.copy())
+    had_gaps = np.isnan(centred).any(axis=0)
+    np.copyto(values, anomalies, where=had_gaps)
+
     level = values.sum(axis=0) / valid.sum(axis=0)
-    return values - level * valid, np.nan_to_num(shifts) * gappy + level
+    shifts = np.nan_to_num(seasonal_means) * had_gaps + level
+    return values - level * valid, shifts
 
 
-def _sampled(columns: np.ndarray, block: Stored) -> np.ndarray:
-    own, values = block.select_columns(columns)
-    if (gaps := block.gaps()) is not None:
-        values[gaps[:, columns[own] - block.span.start]] = np.nan
+def _columns_with_gaps(columns: np.ndarray, block: Stored) -> np.ndarray:
+    """Read those of a series' `columns` that lie in a block, in float32 with NaN in gaps."""
+    inside, values = block.select_columns(columns)
+    gaps = block.gaps()
+    if gaps is not None:
+        block_columns = columns[inside] - block.span.start
+        values[gaps[:, block_columns]] = np.nan
     return values.astype(np.float32)

@@ -2,68 +2,61 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from ..errors import require_choice
 from ..field import Field
+from ..gaps.estimators import GapEstimator, months_repeat
+from ..gaps.filler import ValueRange
 from ..gaps.hiding import hidden_dates
-from ..gaps.learning import (
-    NO_LIMITS,
-    Filler,
-    Learned,
-    hidden_by,
-    keep_in_season,
-    learn,
-    normal_values,
-    sample_of,
-    widened,
-)
-from ..gaps.reconstruction import TemporalModes
+from ..gaps.learning import Learned, column_chunks, learn, sample_of, values_to_hide
 from ..runtime.blocks import RawBlock, chunk_slices
 from ..runtime.linalg import column_squares, safe_divide
 from ..runtime.progress import SILENT, Progress
-from ..stats.interpolation import fading_anomalies, straight_lines
-from ..stats.smooth_cycle import cycle_of
 from ..time.absent import is_regular, with_absent_dates
 from ..timeline import Timeline
 from ..units.words import unit_words
 
 METHODS = ("eof", "linear", "climatology")
 _STRONG_TREND = 0.1  # of the variance of the anomalies, beyond what a line takes from noise
+_METHOD_WORDS = {
+    "eof": "from the dates around them",  # where there are no modes, as only whole dates lack data
+    "linear": "by straight lines in time",
+    "climatology": "with each cell's normal",
+}
+_UNFILLABLE_WORDS = {
+    "eof": "or at a time of year that their cell never has",
+    "linear": "or before a cell's first value or after its last",
+    "climatology": "or at a time of year that their cell never has",
+}
 
 
 class GapFilling:
-    """The chosen cells of a field's source, with their gaps filled by a `method`.
-
-    eof: the values that a `Series` of the field holds, with the preparation undone. Modes cannot
-        tell of a date with no data at all, which gets its normal and `fading_anomalies`.
-    linear: the straight line in time between the values before and after. With two years of
-        dates it is held near the cell's values of that calendar month; see `keep_in_season`.
-    climatology: the cell's mean for that time of year, whatever the preparation. With none, a
-        source that is undated or under two years long gets the cell's overall mean. If the
-        preparation removes the trend, the cell's line is added.
+    """The chosen cells of a field's source, with their gaps filled.
 
     Observed values stay as they are, and filled ones lie within their range. Cells under
-    `min_valid` keep their gaps.
+    `min_valid` keep their gaps. To measure the error, the same values of a sample of cells are
+    hidden from the method, and from 'linear' and 'climatology' for comparison.
 
+    method: one of `METHODS`, which `gaps.estimators` describes.
     months: any that the source was cut to, outside which no date is added.
+
+    These are known at once:
 
     timeline: the source's, with its absent dates added; see `with_absent_dates`.
     errors: by method, the r.m.s. error in the source's units on `compared` hidden values.
     learned: the modes, for 'eof', unless its only gaps are whole dates.
+
+    These are complete once `blocks` has been read:
+
     missing, left: for each date, the gaps before and after, among the cells that have data.
     percent_filled: of the dates, for each cell of the grid; NaN for one with no data.
 
-    The last three are complete once `blocks` has been read.
-
     >>> from teleconnect.core.field import ArraySource
     >>> from teleconnect.core.prepare import Preparation
-    >>> from teleconnect.core.timeline import Timeline
     >>> source = ArraySource(np.array([[1.0], [np.nan], [5], [6]]), Timeline.undated(4))
     >>> [(cells, values)] = GapFilling(Field(source, Preparation("none")), "linear").blocks()
     >>> values.ravel().tolist()
@@ -73,254 +66,271 @@ class GapFilling:
     def __init__(self, field: Field, method: str = "eof", months: str = "") -> None:
         require_choice("method", method, METHODS)
         self.method = method
-        self.timeline = _completed(field, months)
+        self.timeline = _completed_timeline(field, months)
         self._source_rows = self.timeline.rows_at(field.source.timeline.ticks)
-        if method == "linear" and not self._has_cycle:  # a line needs none
-            field = replace(field, preparation=replace(field.preparation, method="none"))
+        if method == "linear" and not months_repeat(self.timeline):
+            # A line needs no seasonal cycle, so a short record must not be refused for lack of one.
+            preparation = replace(field.preparation, method="none")
+            field = replace(field, preparation=preparation)
         self.field = field
-        self.learned: Learned | None = None
-        self._limits, analysed = NO_LIMITS, []
-        self._has_partial_dates = False
+
+        value_range = ValueRange()
+        analysed_cells = []
+        self._has_partial_dates = False  # on which some analysed cells have data and others none
         for block, fit, _ in field.fitted():
             self._has_partial_dates |= block.gaps is not None
-            self._limits = widened(self._limits, fit)
-            analysed.append(fit.cells)
+            value_range = value_range.union(ValueRange.of(fit))
+            analysed_cells.append(fit.cells)
         self._field_rows = self._source_rows[field.rows]
-        base = self.timeline.select(*field.preparation.base, prefix="base_")
-        deseasoned = field.preparation.method != "none"
-        self._seasonal = deseasoned or self._has_cycle
-        self._cycles = {
-            "eof": cycle_of(self.timeline, base, deseasoned),
-            "climatology": cycle_of(self.timeline, base, self._seasonal),
-        }
-        self.errors, self.compared = self._tried(np.concatenate(analysed))
-        self.missing, self.left = np.zeros((2, len(self.timeline)), int)
+        self._estimator = GapEstimator(field, self.timeline, self._field_rows, value_range)
+
+        sample = self._read_sample(np.concatenate(analysed_cells))
+        if method == "climatology" and not field.preparation.detrend:
+            self._warn_of_trend(sample)
+        self.learned, hidden = self._learn_and_hide(sample)
+        self.errors, self.compared = self._errors_on_hidden(sample, hidden)
+
+        self.missing = np.zeros(len(self.timeline), int)
+        self.left = np.zeros(len(self.timeline), int)
         self.percent_filled = np.full(field.grid.size, np.nan, np.float32)
 
-    @cached_property
-    def _has_cycle(self) -> bool:
-        """Whether most calendar months occur in two years or more."""
-        year_months = {date[:2] for date in self.timeline.dates}
-        years_of_month = Counter(month for _, month in year_months)
-        return self.timeline.dated and bool(np.median(list(years_of_month.values())) >= 2)
-
-    def _padded(self, raw: np.ndarray) -> np.ndarray:
-        """A copy of the source's values on `timeline`, with NaN in every gap."""
-        values = np.full(
-            (len(self.timeline), raw.shape[1]), np.nan, np.result_type(raw, np.float32)
-        )
+    def _on_timeline(self, raw: np.ndarray) -> np.ndarray:
+        """Copy the source's values onto `timeline`, with NaN in every gap and for infinities."""
+        shape = (len(self.timeline), raw.shape[1])
+        values = np.full(shape, np.nan, np.result_type(raw, np.float32))
         values[self._source_rows] = raw
         values[np.isinf(values)] = np.nan
         return values
 
-    def _tried(self, analysed: np.ndarray) -> tuple[dict[str, float], int]:
-        """Learn from a sample, and hide the same values of it from each method."""
-        field, progress = self.field, self.field.progress.still()
-        cells = analysed[sample_of(len(analysed), len(field.timeline), field.workspace)]
+    def _read_sample(self, analysed_cells: np.ndarray) -> RawBlock:
+        """Read an evenly spread sample of the analysed cells, on `timeline`."""
+        field = self.field
+        columns = sample_of(len(analysed_cells), len(field.timeline), field.workspace)
+        cells = analysed_cells[columns]
         keep = np.zeros(field.grid.size, bool)
         keep[cells] = True
-        raw = np.hstack([own for _, own in field.source.blocks(field.workspace, keep, progress)])
-        raw = self._padded(raw)
-        if self.method == "climatology" and not field.preparation.detrend:
-            self._warn_of_trend(raw)
-        spans, prepared = (
-            chunk_slices(len(cells), len(raw)),
-            np.empty(raw[self._field_rows].shape, np.float32),
-        )
-        for span in spans:
-            prepared[:, span] = _standard(field, cells[span], raw[self._field_rows, span])
-        hidden = np.zeros(raw.shape, bool)
-        modes: dict[str, TemporalModes | None] = {"linear": None, "climatology": None}
-        if self.method == "eof" and self._has_partial_dates:
-            self.learned = learn(prepared, field.preparer.cycle, progress)
-            hidden[self._field_rows], modes = (
-                self.learned.hidden,
-                {"eof": self.learned.trial, **modes},
-            )
-        else:
-            if self._has_partial_dates:
-                hidden[self._field_rows] = hidden_by(prepared, field.preparer.cycle)
-            else:
-                hidden[hidden_dates(np.isnan(raw).all(axis=1))] = True
-            modes = {"eof": None, **modes} if self.method == "eof" else modes
-        misses = []
-        for span in spans:
-            progress.check()
-            own, places = raw[:, span], hidden[:, span]
-            shown = cells[span], np.where(places, np.nan, own)
-            guesses = [self._guess(method, shown, modes[method], True) for method in modes]
-            misses.append(np.array([guess[places] - own[places] for guess in guesses]))
-        errors = np.hstack(misses)
-        errors = errors[:, ~np.isnan(errors).any(axis=0)]
-        if not errors.size:
-            return {}, 0
-        return dict(zip(modes, np.sqrt((errors**2).mean(axis=1)).tolist())), errors.shape[1]
+        blocks = field.source.blocks(field.workspace, keep, field.progress.still())
+        raw = np.hstack([values for _, values in blocks])
+        return cells, self._on_timeline(raw)
 
-    def _warn_of_trend(self, sample: np.ndarray) -> None:
-        """Normals are too high at one end of a trend and too low at the other."""
-        if not (gap_share := np.isnan(sample).mean()):
+    def _warn_of_trend(self, sample: RawBlock) -> None:
+        """Warn of a strong trend, as normals are too high at one end and too low at the other."""
+        _, values = sample
+        gap_share = np.isnan(values).mean()
+        if not gap_share:
             return
-        shares = []
-        for span in chunk_slices(sample.shape[1], len(sample)):
-            values = sample[:, span]
-            anomalies = np.nan_to_num(values - self._climatology(values, False))
-            residuals = np.nan_to_num(values - self._climatology(values, True))
-            shares.append(
-                1 - safe_divide(column_squares(residuals), column_squares(anomalies), 1.0)
-            )
-        if np.concatenate(shares).mean() > _STRONG_TREND + 2 / len(sample):
+        trend_shares = [self._trend_shares(values[:, chunk]) for chunk in column_chunks(values)]
+        noise_allowance = 2 / len(values)
+        if np.concatenate(trend_shares).mean() > _STRONG_TREND + noise_allowance:
             self.field.progress.warn(
                 f"'{self.field.name}' has a strong trend. Filling its gaps with normals weakens "
                 f"the trend by about {100 * gap_share:.2g}%. To keep it, use `method` 'eof', or "
                 "set `detrend`, which adds each cell's trend to its normals."
             )
 
-    def _climatology(self, values: np.ndarray, with_trend: bool) -> np.ndarray:
-        cycle = self._cycles["climatology"]
-        if not with_trend:
-            return normal_values(values, cycle)
-        valid = ~np.isnan(values)
-        anomalies = np.where(valid, values, 0).astype(np.float64)
-        normals = cycle.remove_means(anomalies, valid)
-        period = self.timeline.select(*self.field.preparation.period)
-        line = cycle.remove_line(anomalies, valid, normals, period)
-        time = self.timeline.ticks[:, None] - line.middle
-        return normals[cycle.index] + line.level + line.slope * time
+    def _trend_shares(self, values: np.ndarray) -> np.ndarray:
+        """Work out the share of each cell's anomaly variance that a straight line explains."""
+        anomalies = values - self._estimator.climatology(values, with_trend=False)
+        residuals = values - self._estimator.climatology(values, with_trend=True)
+        total_squares = column_squares(np.nan_to_num(anomalies))
+        residual_squares = column_squares(np.nan_to_num(residuals))
+        return 1 - safe_divide(residual_squares, total_squares, 1.0)
 
-    def _from_neighbours(self, values: np.ndarray) -> np.ndarray:
-        """What 'eof' gives the dates that have no data at all."""
-        normals = self._climatology(values, True)
-        steps = self.timeline.ticks / self.timeline.step.stride
-        return normals + fading_anomalies(values - normals, steps)
+    def _learn_and_hide(self, sample: RawBlock) -> tuple[Learned | None, np.ndarray]:
+        """Learn the modes if the method needs them, and flag the sample's values to hide.
 
-    def _reconstruction(self, raw: RawBlock, modes: TemporalModes, on_trial: bool) -> np.ndarray:
-        cells, values = raw
-        rows = self._field_rows
-        guess = normal_values(values, self._cycles["eof"])
-        preparer = self.field.preparer.lenient() if on_trial else self.field.preparer
-        (used, prepared, gaps, _), fit, _ = preparer((cells, values[rows]))
-        if gaps is not None and len(used):
-            prepared[gaps] = np.nan
-            filled = Filler(modes, self._limits)(prepared, fit, self.field.progress)
-            guess[np.ix_(rows, np.searchsorted(cells, used))] = fit.restore(filled)
-        if len(rows) < len(values) and not on_trial:
-            known = values.astype(np.float64)
-            known[rows] = np.where(np.isnan(values[rows]), guess[rows], values[rows])
-            empty = np.setdiff1d(np.arange(len(values)), rows)
-            guess[empty] = self._from_neighbours(known)[empty]
-        return guess
+        What is hidden is like the real gaps: patches of cells, or else whole dates.
+        """
+        _, values = sample
+        hidden = np.zeros(values.shape, bool)
+        if not self._has_partial_dates:
+            empty_dates = np.isnan(values).all(axis=1)
+            hidden[hidden_dates(empty_dates)] = True
+            return None, hidden
 
-    def _guess(
-        self, method: str, raw: RawBlock, modes: TemporalModes | None, on_trial: bool = False
-    ) -> np.ndarray:
-        """For each date and cell; NaN where the method has none. Only 'eof' may have `modes`."""
-        values = raw[1]
-        if method == "linear":
-            guess = straight_lines(values, self.timeline.ticks)
-            if self._has_cycle:
-                keep_in_season(guess, values, self.timeline)
-            return guess
-        if method == "climatology":
-            guess = self._climatology(values, self.field.preparation.detrend)
-        elif modes is None:
-            guess = self._from_neighbours(values)
-        else:
-            guess = self._reconstruction(raw, modes, on_trial)
-        keep_in_season(guess, values, self.timeline)
-        # Cells that the analyses leave out as constant may lie beyond the limits of the others.
-        least = np.fmin(self._limits[0], np.fmin.reduce(values).astype(np.float64))
-        most = np.fmax(self._limits[1], np.fmax.reduce(values).astype(np.float64))
-        return np.clip(guess, least, most)
+        prepared = self._prepare(sample)
+        cycle = self.field.preparer.cycle
+        if self.method != "eof":
+            hidden[self._field_rows] = values_to_hide(prepared, cycle)
+            return None, hidden
+        learned = learn(prepared, cycle, self.field.progress.still())
+        hidden[self._field_rows] = learned.hidden
+        return learned, hidden
+
+    def _prepare(self, sample: RawBlock) -> np.ndarray:
+        """Prepare the sample on the field's dates, in float32 with NaN in its gaps.
+
+        Each cell is scaled to unit length, so that float32 can hold it whatever its units.
+        """
+        cells, values = sample
+        prepared = np.empty((len(self._field_rows), len(cells)), np.float32)
+        for chunk in column_chunks(values):
+            raw = (cells[chunk], values[self._field_rows, chunk])
+            block = self.field.preparer(raw).block
+            scaled = block.values / np.sqrt(block.squares)
+            if block.gaps is not None:
+                scaled[block.gaps] = np.nan
+            prepared[:, chunk] = scaled
+        return prepared
+
+    def _errors_on_hidden(
+        self, sample: RawBlock, hidden: np.ndarray
+    ) -> tuple[dict[str, float], int]:
+        """Measure each method's r.m.s. error, on the hidden values that all of them can estimate.
+
+        Returns the errors by method, and the number of those values.
+        """
+        cells, values = sample
+        methods = METHODS if self.method == "eof" else ("linear", "climatology")
+        misses_by_chunk = []
+        for chunk in column_chunks(values):
+            self.field.progress.check()
+            block = (cells[chunk], values[:, chunk])
+            misses_by_chunk.append(self._misses(methods, block, hidden[:, chunk]))
+        misses = np.hstack(misses_by_chunk)
+        estimated_by_all = ~np.isnan(misses).any(axis=0)
+        misses = misses[:, estimated_by_all]
+        if not misses.size:
+            return {}, 0
+        errors = np.sqrt((misses**2).mean(axis=1))
+        return dict(zip(methods, errors.tolist())), misses.shape[1]
+
+    def _misses(self, methods: tuple[str, ...], block: RawBlock, hidden: np.ndarray) -> np.ndarray:
+        """Subtract the `hidden` values from their estimates, as (methods, hidden values)."""
+        cells, values = block
+        modes = None if self.learned is None else self.learned.trial_modes
+        visible = (cells, np.where(hidden, np.nan, values))
+        misses = []
+        for method in methods:
+            estimates = self._estimator.estimate(method, visible, modes, in_trial=True)
+            misses.append(estimates[hidden] - values[hidden])
+        return np.array(misses)
 
     def blocks(self, progress: Progress = SILENT) -> Iterator[RawBlock]:
-        """The filled stack, NaN where gaps are left. It ends by logging what was done."""
-        field, modes = self.field, self.learned.modes if self.learned else None
-        self.missing[:] = self.left[:] = 0
+        """Yield the filled stack, with NaN where gaps remain. At the end, log what was done."""
+        field = self.field
+        self.missing[:] = 0
+        self.left[:] = 0
         for cells, raw in field.source.blocks(field.workspace, field.keep, progress):
-            values = self._padded(raw)
+            values = self._on_timeline(raw)
             gaps = np.isnan(values)
-            counts = len(values) - gaps.sum(axis=0)
-            wanted = np.flatnonzero(
-                field.preparer.has_enough_dates(counts) & (counts < len(values))
-            )
-            for columns in (wanted[run] for run in chunk_slices(len(wanted), len(values))):
-                progress.check()
-                own = values.take(columns, axis=1)
-                guess = self._guess(self.method, (cells[columns], own), modes)
-                values[:, columns] = np.where(np.isnan(own), guess, own)
-            before, after = gaps[:, counts > 0], np.isnan(values)[:, counts > 0]
-            self.missing += before.sum(axis=1)
-            self.left += after.sum(axis=1)
-            self.percent_filled[cells[counts > 0]] = 100 * (before & ~after).mean(axis=0)
+            observed_counts = len(values) - gaps.sum(axis=0)
+            self._fill(cells, values, observed_counts, progress)
+
+            has_data = observed_counts > 0
+            gaps_before = gaps[:, has_data]
+            gaps_after = np.isnan(values)[:, has_data]
+            self.missing += gaps_before.sum(axis=1)
+            self.left += gaps_after.sum(axis=1)
+            filled_shares = (gaps_before & ~gaps_after).mean(axis=0)
+            self.percent_filled[cells[has_data]] = 100 * filled_shares
             yield cells, values
         field.progress.log(f"{field.name}: {' '.join(self.findings())}")
 
+    def _fill(
+        self, cells: np.ndarray, values: np.ndarray, observed_counts: np.ndarray, progress: Progress
+    ) -> None:
+        """Fill, in place, the gaps of those cells of a block that have enough dates."""
+        date_count = len(values)
+        modes = None if self.learned is None else self.learned.modes
+        has_enough = self.field.preparer.has_enough_dates(observed_counts)
+        has_gaps = observed_counts < date_count
+        columns_to_fill = np.flatnonzero(has_enough & has_gaps)
+        for chunk in chunk_slices(len(columns_to_fill), date_count):
+            progress.check()
+            columns = columns_to_fill[chunk]
+            observed = values.take(columns, axis=1)
+            estimates = self._estimator.estimate(self.method, (cells[columns], observed), modes)
+            values[:, columns] = np.where(np.isnan(observed), estimates, observed)
+
     @property
     def cell_count(self) -> int:
-        """How many of the chosen cells have any data."""
+        """The number of chosen cells that have any data."""
         return int(np.isfinite(self.percent_filled).sum())
 
     def findings(self) -> list[str]:
-        """Sentences on how much was filled, how, and how well."""
-        missing, left = int(self.missing.sum()), int(self.left.sum())
-        if not missing:
+        """Write sentences on how much was filled, how, and how well."""
+        gap_count = int(self.missing.sum())
+        if not gap_count:
             return ["There were no gaps to fill.", *self._date_findings()]
-        share = 100 * (missing - left) / (self.cell_count * len(self.timeline))
-        how = {
-            "eof": "from the dates around them",
-            "linear": "by straight lines in time",
-            "climatology": "with each cell's normal",
-        }
-        way = self.learned.source() if self.learned else how[self.method]
-        said = [f"{missing - left:,} gaps ({share:.2g}% of the values) were filled {way}."]
-        said += self._date_findings()
-        if self.errors:
-            others = [
-                f"{own:.3g} for {one}" for one, own in self.errors.items() if one != self.method
-            ]
-            error = f"{self.errors[self.method]:.3g} {unit_words(self.field.source.units)}".strip()
-            said.append(
-                f"On {self.compared:,} hidden values the r.m.s. error was {error}, against "
-                f"{' and '.join(others)}."
-            )
-        else:
-            said.append("There were too few values to hide some and measure the error.")
-        if not self._seasonal and (self.errors or self.method == "climatology"):
-            said.append(
+
+        unfilled_count = int(self.left.sum())
+        sentences = [
+            self._filled_finding(gap_count - unfilled_count),
+            *self._date_findings(),
+            self._error_finding(),
+        ]
+        mentions_climatology = bool(self.errors) or self.method == "climatology"
+        if mentions_climatology and not self._estimator.seasonal:
+            sentences.append(
                 "Without two years of dates, climatology is each cell's overall mean, with no "
                 "seasonal cycle."
             )
-        if left:
-            said.append(
-                f"{left:,} gaps are left: in cells with under "
-                f"{self.field.preparation.min_valid:g}% of the dates, {_LEFT[self.method]}."
+        if unfilled_count:
+            min_valid = self.field.preparation.min_valid
+            sentences.append(
+                f"{unfilled_count:,} gaps are left: in cells with under {min_valid:g}% of the "
+                f"dates, {_UNFILLABLE_WORDS[self.method]}."
             )
-        return said
+        return sentences
+
+    def _filled_finding(self, filled_count: int) -> str:
+        value_count = self.cell_count * len(self.timeline)
+        percent = 100 * filled_count / value_count
+        method_words = _METHOD_WORDS[self.method]
+        if self.learned is not None:
+            method_words = self.learned.method_words()
+        return f"{filled_count:,} gaps ({percent:.2g}% of the values) were filled {method_words}."
+
+    def _error_finding(self) -> str:
+        if not self.errors:
+            return "There were too few values to hide some and measure the error."
+        units = unit_words(self.field.source.units)
+        error_words = f"{self.errors[self.method]:.3g} {units}".strip()
+        comparisons = [
+            f"{error:.3g} for {method}"
+            for method, error in self.errors.items()
+            if method != self.method
+        ]
+        return (
+            f"On {self.compared:,} hidden values the r.m.s. error was {error_words}, against "
+            f"{' and '.join(comparisons)}."
+        )
 
     def _date_findings(self) -> list[str]:
+        """Write sentences on the dates that were added, and on those with no data at all."""
         sentences = []
+        date_count = len(self.timeline)
         if self.timeline.dated and not is_regular(self.timeline):
             sentences.append("The dates follow no regular step, so none could be added.")
-        if added := len(self.timeline) - len(self._source_rows):
-            counted = "1 absent date was" if added == 1 else f"{added:,} absent dates were"
-            sentences.append(f"{counted} added, which makes {len(self.timeline):,}.")
-        if self.method == "eof" and (empty := len(self.timeline) - len(self._field_rows)):
-            sentences.append(
-                f"{empty:,} of the dates had no data at all, which modes cannot fill. They got "
-                "each cell's normal and trend, with an anomaly from the dates before and after."
+
+        added_count = date_count - len(self._source_rows)
+        if added_count:
+            subject = f"{added_count:,} absent dates were"
+            if added_count == 1:
+                subject = "1 absent date was"
+            sentences.append(f"{subject} added, which makes {date_count:,}.")
+
+        empty_count = date_count - len(self._field_rows)
+        if self.method == "eof" and empty_count:
+            sentence = (
+                f"{empty_count:,} of the dates had no data at all, which modes cannot fill. They "
+                "got each cell's normal and trend, with an anomaly from the dates before and after."
             )
-            if self.learned:
-                sentences[-1] += " Expect a larger error there."
+            if self.learned is not None:
+                sentence += " Expect a larger error there."
+            sentences.append(sentence)
         return sentences
 
 
-def _completed(field: Field, months: str) -> Timeline:
-    """The source's dates with the absent ones, unless that leaves every cell under `min_valid`."""
+def _completed_timeline(field: Field, months: str) -> Timeline:
+    """Add the source's absent dates, unless that would put every cell under `min_valid`."""
     timeline = field.source.timeline
     completed = with_absent_dates(timeline)
-    completed = completed.take(
-        completed.select(months=months) | np.isin(completed.ticks, timeline.ticks)
-    )
+    in_months = completed.select(months=months)
+    in_source = np.isin(completed.ticks, timeline.ticks)
+    completed = completed.take(in_months | in_source)
+
     percent = 100 * len(timeline) / len(completed)
     if percent < field.preparation.min_valid:
         field.progress.warn(
@@ -329,16 +339,3 @@ def _completed(field: Field, months: str) -> Timeline:
         )
         return timeline
     return completed
-
-
-_LEFT = {
-    "eof": "or at a time of year that their cell never has",
-    "linear": "or before a cell's first value or after its last",
-    "climatology": "or at a time of year that their cell never has",
-}
-
-
-def _standard(field: Field, cells: np.ndarray, raw: np.ndarray) -> np.ndarray:
-    """Analysed cells, prepared and at a size that float32 holds, with NaN in their gaps."""
-    _, values, gaps, squares = field.preparer((cells, raw)).block
-    return np.where(False if gaps is None else gaps, np.nan, values / np.sqrt(squares))

@@ -17,22 +17,45 @@ from ..runtime.workspace import Fetch
 from .toprank import dominant_phase
 
 STATISTICS = ("mean", "median", "minimum", "maximum", "sum", "standard deviation")
+_BYTES_PER_VALUE = 16  # two copies in float64, while a site's pieces are joined
 
 
 class Site(NamedTuple):
-    """Rising cell numbers, and for each +1, or -1 if its series is to be inverted."""
+    """The ascending numbers of a site's cells, and for each a sign: -1 inverts its series."""
 
     cells: np.ndarray
     signs: np.ndarray
 
 
+class _SiteBlock(NamedTuple):
+    """The `cells` that one block has of a site, and their signed `values`, (dates, cells)."""
+
+    site_number: int
+    cells: np.ndarray
+    values: np.ndarray
+
+
+class _Piece(NamedTuple):
+    """The values of a `_SiteBlock`, as the workspace keeps them, and its cells' weights."""
+
+    fetch: Fetch
+    weights: np.ndarray
+
+
 def make_site(cells: np.ndarray, weights: np.ndarray, phase: np.ndarray | None = None) -> Site:
-    """With a `phase` map, cells against the dominant sign are inverted; those it lacks are left."""
+    """Make a site of some ascending `cells`, in one phase if a map of that is given.
+
+    weights: those of all the grid's cells.
+    phase: a signed map of the grid, such as of correlations. Cells against the site's dominant
+        sign are inverted, and cells where it is NaN are left out.
+    """
     if phase is not None:
-        cells = cells[~np.isnan(phase[cells])]
+        has_phase = ~np.isnan(phase[cells])
+        cells = cells[has_phase]
     if phase is None or not len(cells):
         return Site(cells, np.ones(len(cells)))
-    return Site(cells, dominant_phase(phase[cells], weights[cells]))
+    signs = dominant_phase(phase[cells], weights[cells])
+    return Site(cells, signs)
 
 
 def profile(
@@ -41,10 +64,11 @@ def profile(
     """Summarise the cells of each site on every date.
 
     With y a cell's value times its sign, and w its weight, the mean is m = Σ w y / Σ w and the
-    standard deviation sqrt(Σ w (y - m)² / Σ w). The other `STATISTICS` take no weights. Each date
-    uses the cells that have a value on it.
+    standard deviation √(Σ w (y - m)² / Σ w). The other `STATISTICS` take no weights. Each date
+    uses the cells that have a value on it, and is NaN if none has.
 
-    The result is (dates, sites) in the prepared field's units, and each site's count of cells.
+    Returns the series, (dates, sites) in the prepared field's units, and each site's number of
+    analysed cells.
 
     >>> from teleconnect.core.series import Series
     >>> field = Series.from_array(np.array([[1.0, -3], [2, -4], [3, -8]])).field
@@ -53,46 +77,72 @@ def profile(
     ([2.0, 3.0, 5.5], [2])
     """
     require_choice("statistic", statistic, STATISTICS)
-    pieces: list[list[tuple[Fetch, np.ndarray]]] = [[] for _ in sites]
-    workspace, dates = field.workspace, len(field.timeline)
-    for parts in field.map(partial(_site_values, sites)):
-        for number, cells, values in parts:
-            pieces[number].append((workspace.keep(values), field.weights[cells]))
-    counts = np.array([sum(len(part) for _, part in found) for found in pieces])
-    out = np.full((dates, len(sites)), np.nan)
-    for column in np.flatnonzero(counts):
-        site_weights = np.concatenate([part for _, part in pieces[column]])
-        step = max(workspace.window_bytes // (16 * counts[column]), 1)
-        for first in range(0, dates, step):
+    date_count = len(field.timeline)
+    series = np.full((date_count, len(sites)), np.nan)
+    cell_counts = np.zeros(len(sites), int)
+    for number, pieces in enumerate(_read_sites(field, sites)):
+        if not pieces:
+            continue
+        weights = np.concatenate([piece.weights for piece in pieces])
+        cell_counts[number] = len(weights)
+
+        # A large site is summarised a few dates at a time.
+        bytes_per_date = _BYTES_PER_VALUE * len(weights)
+        dates_at_once = max(field.workspace.window_bytes // bytes_per_date, 1)
+        for first in range(0, date_count, dates_at_once):
             progress.check()
-            rows = slice(first, first + step)
-            values = np.hstack([fetch()[rows].copy() for fetch, _ in pieces[column]])
-            out[rows, column] = _summarise(values, site_weights, statistic)
-    return out, counts
+            rows = slice(first, first + dates_at_once)
+            values = np.hstack([piece.fetch()[rows].copy() for piece in pieces])
+            series[rows, number] = _summarise(values, weights, statistic)
+    return series, cell_counts
 
 
-def _site_values(
-    sites: Sequence[Site], block: Block
-) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """For each site that has cells in the block: its number, those cells, and their series."""
+def _read_sites(field: Field, sites: Sequence[Site]) -> list[list[_Piece]]:
+    """Read the field once, and keep for each site a piece from every block that it touches."""
+    pieces_by_site: list[list[_Piece]] = [[] for _ in sites]
+    for site_blocks in field.map(partial(_site_blocks, sites)):
+        for number, cells, values in site_blocks:
+            piece = _Piece(field.workspace.keep(values), field.weights[cells])
+            pieces_by_site[number].append(piece)
+    return pieces_by_site
+
+
+def _site_blocks(sites: Sequence[Site], block: Block) -> Iterator[_SiteBlock]:
+    """Cut a block to each site that has cells in it."""
+    cell_range = (block.cells[0], block.cells[-1] + 1)
     for number, site in enumerate(sites):
-        span = slice(*np.searchsorted(site.cells, (block.cells[0], block.cells[-1] + 1)))
-        columns = np.searchsorted(block.cells, site.cells[span])
-        if (analysed := block.cells[columns] == site.cells[span]).any():
-            values = block.values.take(columns[analysed], axis=1) * site.signs[span][analysed]
-            yield number, block.cells[columns[analysed]], values
+        first, end = np.searchsorted(site.cells, cell_range)
+        cells = site.cells[first:end]
+        columns = np.searchsorted(block.cells, cells)
+        analysed = block.cells[columns] == cells
+        if not analysed.any():
+            continue
+        columns = columns[analysed]
+        signs = site.signs[first:end][analysed]
+        values = block.values.take(columns, axis=1) * signs
+        yield _SiteBlock(number, block.cells[columns], values)
 
 
 def _summarise(values: np.ndarray, weights: np.ndarray, statistic: str) -> np.ndarray:
+    """Reduce `values`, (dates, cells) with NaN in gaps, to one number for each date."""
+    if statistic == "minimum":
+        return np.fmin.reduce(values, axis=1)
+    if statistic == "maximum":
+        return np.fmax.reduce(values, axis=1)
+
     valid = ~np.isnan(values)
-    if statistic in ("minimum", "maximum"):
-        return (np.fmin if statistic == "minimum" else np.fmax).reduce(values, axis=1)
     if statistic in ("median", "sum"):
-        out, filled = np.full(len(values), np.nan), valid.any(axis=1)
-        out[filled] = (np.nansum if statistic == "sum" else np.nanmedian)(values[filled], axis=1)
-        return out
-    total = (valid * weights).sum(axis=1)
-    mean = safe_divide(np.nansum(values * weights, axis=1), total)
+        reduce = np.nansum if statistic == "sum" else np.nanmedian
+        has_data = valid.any(axis=1)
+        summary = np.full(len(values), np.nan)
+        summary[has_data] = reduce(values[has_data], axis=1)
+        return summary
+
+    total_weight = (valid * weights).sum(axis=1)
+    weighted_sum = np.nansum(values * weights, axis=1)
+    mean = safe_divide(weighted_sum, total_weight)
     if statistic == "mean":
         return mean
-    return np.sqrt(safe_divide(np.nansum((values - mean[:, None]) ** 2 * weights, axis=1), total))
+    weighted_squares = (values - mean[:, None]) ** 2 * weights
+    variance = safe_divide(np.nansum(weighted_squares, axis=1), total_weight)
+    return np.sqrt(variance)
