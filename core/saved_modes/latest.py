@@ -9,11 +9,21 @@ import numpy as np
 from .applying import Projection
 from .saved import Saved
 
+# The percent of the saved record that a value must lie beyond, to be called unusual, or else high
+# or low.
+_UNUSUAL_PERCENT = 95
+_NOTABLE_PERCENT = 80
+_TIE_DECIMALS = 4  # values are tied if they agree to so many decimals of a standard deviation
+
 
 class Latest(NamedTuple):
-    """On the last date that has a value; `date` is empty and the numbers NaN if none has.
+    """A component on the last date that has a value. The fields name the columns of a table.
 
-    `percentile` is the percent of the saved record's values that are lower; a tie counts half.
+    date: that date's label. If there is none it is empty, and the next three fields are NaN.
+    value: in the saved units.
+    standardized: in standard deviations of the saved record.
+    percentile: the percent of the saved record's values that are lower; a tie counts half.
+    cover_percent: of its weight that had data on that date, or else on the last of all.
     """
 
     component: str
@@ -24,28 +34,50 @@ class Latest(NamedTuple):
     cover_percent: float
 
     def rank(self) -> str:
-        """How unusual it is.
+        """Say how unusual the value is.
 
         >>> Latest("SC1", "", 2.0, 2.0, 97.2, 100).rank()
         'unusually high: above 97% of the saved record'
         """
-        side, word = ("high", "above") if self.percentile >= 50 else ("low", "below")
-        share = max(self.percentile, 100 - self.percentile)
-        if share == 100:
+        is_high = self.percentile >= 50
+        side = "high" if is_high else "low"
+        percent_beyond = max(self.percentile, 100 - self.percentile)
+        if percent_beyond == 100:
             return f"{side}er than anything in the saved record"
-        size = f"unusually {side}" if share >= 95 else side if share >= 80 else "ordinary"
-        return f"{size}: {word} {int(share)}% of the saved record"
+
+        if percent_beyond >= _UNUSUAL_PERCENT:
+            verdict = f"unusually {side}"
+        elif percent_beyond >= _NOTABLE_PERCENT:
+            verdict = side
+        else:
+            verdict = "ordinary"
+        direction = "above" if is_high else "below"
+        return f"{verdict}: {direction} {int(percent_beyond)}% of the saved record"
 
 
-def latest_of(saved: Saved, found: Projection) -> list[Latest]:
-    """One for each component."""
-    rows, table = [], found.table
-    for number, (name, deviation) in enumerate(zip(table.names, saved.deviations)):
-        if not len(present := np.flatnonzero(~np.isnan(table.values[:, number]))):
-            rows.append(Latest(name, "", np.nan, np.nan, np.nan, found.cover[-1, number]))
+def latest_of(saved: Saved, projection: Projection) -> list[Latest]:
+    """Find the latest value of each component, and place it in the saved record."""
+    table = projection.table
+    deviations = saved.deviations
+    latest = []
+    for number, name in enumerate(table.names):
+        values = table.values[:, number]
+        cover = projection.cover[:, number]
+        rows_with_values = np.flatnonzero(~np.isnan(values))
+        if not len(rows_with_values):
+            latest.append(Latest(name, "", np.nan, np.nan, np.nan, cover[-1]))
             continue
-        value, cover = table.values[present[-1], number], found.cover[present[-1], number]
-        sides = np.sign(((value - saved.record.values[:, number]) / deviation).round(4))
-        date = table.timeline.labels[present[-1]]
-        rows.append(Latest(name, date, value, value / deviation, 50 * (1 + sides.mean()), cover))
-    return rows
+        row = rows_with_values[-1]
+        value = values[row]
+        deviation = deviations[number]
+        percentile = _percentile(value, saved.record.values[:, number], deviation)
+        date = table.timeline.labels[row]
+        latest.append(Latest(name, date, value, value / deviation, percentile, cover[row]))
+    return latest
+
+
+def _percentile(value: float, record: np.ndarray, deviation: float) -> float:
+    """Work out the percent of the `record` that is below a value, with ties counting half."""
+    differences = (value - record) / deviation
+    signs = np.sign(differences.round(_TIE_DECIMALS))
+    return 50 * (1 + signs.mean())

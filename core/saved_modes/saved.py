@@ -14,17 +14,21 @@ from .climatology import Climatology
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """One decomposed field, at the cells of its `climatology`.
+    """One decomposed field, against which new data are prepared, weighted and checked.
 
-    With z its prepared values, the field adds Σ (z(t - lag) - mean) F to the components at t, over
-    its lags and cells. Components count in their standard deviations here.
+    With z its prepared values, the field adds Σ (z(t - lag) - mean) F to the k components at time
+    t, summed over its lags and cells. The components count in their standard deviations here, and
+    the cells are those of the `climatology`.
 
-    grid: the field's own, or from a file the mapping of its attributes.
-    spreads: (cells,), the standard deviation of z.
-    means: (lags, cells). filters: F, (lags, cells, k).
-    patterns: (lags, cells, k), the regression of z on the components.
-    zeros: whether 0 was a common value, as in rain.
-    largest, faintest: the greatest `Sums.departures` and least `Sums.sizes` of its own dates.
+    grid: the field's grid, or after reading a file, a mapping of that grid's attributes.
+    lags: in steps of its timeline.
+    spreads: the standard deviation of z, (cells,).
+    means: the mean of z in each lagged copy, (lags, cells).
+    filters: F, (lags, cells, k).
+    patterns: P, the regression of z on the components, (lags, cells, k).
+    zeros: whether exactly 0 was a common value, as in rain.
+    largest_anomaly: the greatest of the `Sums.rms_anomalies` of its own dates.
+    smallest_size_ratio: the least of their `Sums.size_ratios`, or 1 if that is less.
     """
 
     name: str
@@ -37,16 +41,19 @@ class Reference:
     filters: np.ndarray
     patterns: np.ndarray
     zeros: bool = False
-    largest: float = 0.0
-    faintest: float = 1.0
+    largest_anomaly: float = 0.0
+    smallest_size_ratio: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Saved:
-    """The `record` of the components, in `units`, and the fields that they came from.
+    """The components of a decomposition, and the fields that they came from.
 
-    observed: (dates, k), what the observed cells gave of each value, in standard deviations. The
-        rest came from the gaps, as they were filled.
+    record: the k components on the dates of the analysis, in `units`.
+    references: one for each field.
+    observed: the part of each value that came from observed cells, (dates, k), in standard
+        deviations. The rest came from the gaps, as they were filled.
+    method: the name of the decomposition.
     labels: each component's title, and whether it may be chance.
     """
 

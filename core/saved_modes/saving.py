@@ -1,4 +1,4 @@
-"""From a decomposed series to its `Saved` form."""
+"""Making the saved form of a decomposition, from the series that was decomposed."""
 
 from __future__ import annotations
 
@@ -11,61 +11,106 @@ from ..indices.table import IndexTable
 from ..series import LaggedCopy, Series
 from .climatology import Climatology
 from .saved import Reference, Saved
-from .sums import Applying, sums_of
+from .sums import Applying, sum_over_cells
 
-_WITNESSES = 1000  # cells kept beside those that make the components, to judge new data by
-_COMMON = 1e-3  # a share of the values
+_CHECK_CELLS = 1000  # saved beside those that make the components, to judge new data by
+_COMMON_SHARE = 1e-3  # 0 is a common value if more than this share of the values are 0
 
 
 def saved_of(series: Series, record: IndexTable, units: str, filters: np.ndarray) -> Saved:
-    """For components that are the `series` times `filters`, (columns, k)."""
+    """Gather what it takes to find some components in other data.
+
+    Each field is then read as new data would be. That gives the part of the components that came
+    from observed cells, and the extremes against which new data are checked.
+
+    series: what was decomposed. It may join several fields, each at the same lags.
+    record: the k components, in `units`.
+    filters: (columns, k), such that the components are the series times these.
+    """
     deviations = record.values.std(axis=0)
-    duals = np.linalg.pinv(record.values / deviations)
+    regression = np.linalg.pinv(record.values / deviations)
     members = series.members or [series]
-    each = len({one.copy.lag for one in members if one.copy}) or 1
-    own = np.split(filters / deviations, np.cumsum([one.size for one in members[:-1]], dtype=int))
-    references, observed = [], np.zeros(record.values.shape)
-    for first in range(0, len(members), each):
-        copies, field = members[first : first + each], members[first].field
-        reference = _reference(copies, own[first : first + each], duals)
+    member_ends = np.cumsum([member.size for member in members], dtype=int)
+    member_filters = np.split(filters / deviations, member_ends[:-1])
+    lags = {member.copy.lag for member in members if member.copy is not None}
+    lag_count = max(len(lags), 1)
+
+    references = []
+    observed = np.zeros(record.values.shape)
+    for first in range(0, len(members), lag_count):
+        of_field = slice(first, first + lag_count)
+        copies = members[of_field]
+        reference = _make_reference(copies, member_filters[of_field], regression)
+
+        field = copies[0].field
         source = field.source.take(field.rows)
-        sums = sums_of(reference, source, Applying(), field.workspace, field.progress.still())
-        for lag, one in enumerate(copies):
-            observed += sums.observed[_as_copy(one).rows, lag]
-        largest, faintest = np.fmax.reduce(sums.departures), np.fmin.reduce(sums.sizes, initial=1)
-        references.append(
-            replace(reference, zeros=sums.zeros > _COMMON, largest=largest, faintest=faintest)
+        progress = field.progress.still()
+        sums = sum_over_cells(reference, source, Applying(), field.workspace, progress)
+        for lag, copy in enumerate(copies):
+            observed += sums.observed[_as_lagged(copy).rows, lag]
+        reference = replace(
+            reference,
+            zeros=sums.zero_share > _COMMON_SHARE,
+            largest_anomaly=np.fmax.reduce(sums.rms_anomalies),
+            smallest_size_ratio=np.fmin.reduce(sums.size_ratios, initial=1),
         )
+        references.append(reference)
     return Saved(record, units, references, observed)
 
 
-def _as_copy(series: Series) -> LaggedCopy:
-    return series.copy or LaggedCopy(series, 0, np.arange(series.date_count), np.zeros(series.size))
+def _as_lagged(series: Series) -> LaggedCopy:
+    """Tell what a series is a lagged copy of. Any other series is a copy of itself, at lag 0."""
+    if series.copy is not None:
+        return series.copy
+    rows = np.arange(series.date_count)
+    return LaggedCopy(series, 0, rows, np.zeros(series.size))
 
 
-def _reference(
-    copies: Sequence[Series], filters: Sequence[np.ndarray], duals: np.ndarray
+def _make_reference(
+    copies: Sequence[Series], copy_filters: Sequence[np.ndarray], regression: np.ndarray
 ) -> Reference:
-    """Of one field, from its series at each lag."""
-    origin = _as_copy(copies[0]).origin
-    used = [one.cells[own.any(axis=1)] for one, own in zip(copies, filters)]
-    witnesses = np.random.default_rng(0).permutation(origin.cells)[:_WITNESSES]
-    cells = np.unique(np.concatenate([*used, witnesses]))
-    means = np.zeros((len(copies), len(cells)))
-    weights, patterns = np.zeros((2, *means.shape, len(duals)))
-    for lag, (one, own) in enumerate(zip(copies, filters)):
-        _, here, there = np.intersect1d(cells, one.cells, True, return_indices=True)
-        means[lag, here], weights[lag, here] = _as_copy(one).means[there], own[there]
-        patterns[lag, here] = (one.project(duals)[:, there] * one.scales[there]).T
-    columns, field = np.searchsorted(origin.cells, cells), origin.field
+    """Make the reference of one field, from its series at each lag and their filters.
+
+    regression: (k, dates), whose product with a series is its regression on the components.
+    """
+    origin = _as_lagged(copies[0]).origin
+    cells = _cells_to_save(origin, copies, copy_filters)
+    shape = (len(copies), len(cells))
+    component_count = len(regression)
+    means = np.zeros(shape)
+    filters = np.zeros((*shape, component_count))
+    patterns = np.zeros((*shape, component_count))
+    for lag, copy in enumerate(copies):
+        _, saved_columns, copy_columns = np.intersect1d(
+            cells, copy.cells, assume_unique=True, return_indices=True
+        )
+        means[lag, saved_columns] = _as_lagged(copy).means[copy_columns]
+        filters[lag, saved_columns] = copy_filters[lag][copy_columns]
+        slopes = copy.project(regression)[:, copy_columns] * copy.scales[copy_columns]
+        patterns[lag, saved_columns] = slopes.T
+
+    columns = np.searchsorted(origin.cells, cells)
+    spreads = np.sqrt(origin.squares / origin.date_count) * origin.scales
+    field = origin.field
     return Reference(
-        field.name,
-        field.source.units,
-        field.grid,
-        Climatology.of(origin, columns),
-        [_as_copy(one).lag for one in copies],
-        (np.sqrt(origin.squares / origin.date_count) * origin.scales)[columns],
-        means,
-        weights,
-        patterns,
+        name=field.name,
+        units=field.source.units,
+        grid=field.grid,
+        climatology=Climatology.of(origin, columns),
+        lags=[_as_lagged(copy).lag for copy in copies],
+        spreads=spreads[columns],
+        means=means,
+        filters=filters,
+        patterns=patterns,
     )
+
+
+def _cells_to_save(
+    origin: Series, copies: Sequence[Series], copy_filters: Sequence[np.ndarray]
+) -> np.ndarray:
+    """List, ascending, the cells that any filter uses, and a random sample of all the cells."""
+    used_cells = []
+    for copy, filters in zip(copies, copy_filters):
+        used_cells.append(copy.cells[filters.any(axis=1)])
+    shuffled = np.random.default_rng(0).permutation(origin.cells)
+    return np.unique(np.concatenate([*used_cells, shuffled[:_CHECK_CELLS]]))

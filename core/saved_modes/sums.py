@@ -1,4 +1,8 @@
-"""One pass over new data: what its cells add to the components, and how it sits with the saved."""
+"""One pass over new data, for what their cells add to the components and how usual they are.
+
+The symbols are those of `Reference`: z the prepared values, s a cell's saved standard deviation of
+z, F the filters, and P the patterns of the k components.
+"""
 
 from __future__ import annotations
 
@@ -17,11 +21,13 @@ from .saved import Reference
 
 CLIMATOLOGIES = ("stored", "own", "own, rescaled")
 MIN_COVER = 70.0
+_FLOAT_BYTES = 8
+_WORKING_COPIES = 5  # of (dates, k, k), beside one for each lag
 
 
 @dataclass(frozen=True)
 class Applying:
-    """How new data are treated.
+    """How new data are prepared, and how much of them may be missing.
 
     climatology: 'stored' takes the saved means, trend and deviations. 'own' takes the new data's
         means and trend, with the saved deviations. 'own, rescaled' also gives each cell the
@@ -36,119 +42,207 @@ class Applying:
 
 
 class Sums(NamedTuple):
-    """Of one field, with its dates first.
+    """The sums over the cells of one field of new data.
 
-    observed: (dates, lags, k), Σ z F over the cells that have data.
-    missing: (dates, lags, k), Σ |F| s over the others, where s is the cell's spread.
-    lost: (dates, lags, k, k), Σ F Pᵀ over those: what they would have added for each component.
-    departures: the r.m.s. over the cells of z / s.
-    sizes: the r.m.s. of the values over that of the climatology; NaN unless that outweighs s.
+    For the components:
+
+    observed: Σ (z - mean) F over the cells that have data, (dates, lags, k).
+    missing_weight: Σ |F| s over the missing cells, (dates, lags, k).
+    missing_response: Σ F Pᵀ over those, (dates, lags, k, k). It is what they would have added for
+        one unit of each component.
+
+    For the checks:
+
+    rms_anomalies: the r.m.s. of z / s over the cells, (dates,).
+    size_ratios: the r.m.s. of the raw values over that of the climatology, (dates,). It is NaN
+        unless the climatology is larger than the cells' deviations, which that of anomalies is not.
     bias: the r.m.s. over the cells of their mean z / s.
-    zeros: the share of the values that are exactly 0.
+    zero_share: the share of the values that are exactly 0.
     """
 
     observed: np.ndarray
-    missing: np.ndarray
-    lost: np.ndarray
-    departures: np.ndarray
-    sizes: np.ndarray
+    missing_weight: np.ndarray
+    missing_response: np.ndarray
+    rms_anomalies: np.ndarray
+    size_ratios: np.ndarray
     bias: float
-    zeros: float
+    zero_share: float
 
 
-def sums_of(
+def sum_over_cells(
     reference: Reference,
     source: Source,
     settings: Applying,
     workspace: Workspace,
     progress: Progress = SILENT,
 ) -> Sums:
-    """Read a `source` that has the reference's grid, units and step."""
-    cells, dates = reference.climatology.cells, len(source.timeline)
-    lags, _, count = reference.filters.shape
-    what = f"{count} components on {dates:,} dates"
-    size = 8 * dates * count**2 * (lags + 5)
-    workspace.require_temporary(size, what, "use fewer dates, through `start` and `end`")
+    """Read the saved cells of a `source` that has the reference's grid, units and step."""
+    climatology = reference.climatology
+    date_count = len(source.timeline)
+    lag_count, _, component_count = reference.filters.shape
+    matrix_size = component_count**2
+    workspace.require_temporary(
+        _FLOAT_BYTES * date_count * matrix_size * (lag_count + _WORKING_COPIES),
+        f"{component_count} components on {date_count:,} dates",
+        "use fewer dates, through `start` and `end`",
+    )
     keep = np.zeros(source.grid.size, bool)
-    keep[cells] = True
-    totals, start = _Totals(reference, source, settings), 0
-    for own, values in source.blocks(workspace, keep, progress):
-        for span, tables in reference.climatology.within(
-            start, start + len(own), max(dates, count**2)
-        ):
+    keep[climatology.cells] = True
+    values_per_column = max(date_count, matrix_size)
+
+    totals = _Totals(reference, source, settings)
+    start = 0
+    for cells, values in source.blocks(workspace, keep, progress):
+        stop = start + len(cells)
+        for span, tables in climatology.within(start, stop, values_per_column):
             progress.check()
             raw = values[:, span.start - start : span.stop - start].astype(np.float64)
             totals.add(span, np.where(np.isfinite(raw), raw, np.nan), tables)
-        start += len(own)
+        start = stop
     return totals.sums()
 
 
 class _Totals:
+    """The running totals behind `Sums`, to which chunks of cells are added one by one."""
+
     def __init__(self, reference: Reference, source: Source, settings: Applying) -> None:
-        self._reference, self._dates = reference, source.timeline
-        self._climatology, fitted = reference.climatology, reference.climatology.preparer
-        self._ticks = fitted.aligned(source.timeline).ticks
-        self._own, self._rescaled = None, settings.climatology == "own, rescaled"
-        if settings.climatology != "stored":
-            method = fitted.settings.method
-            method = method if self._rescaled or method == "none" else "anomalies"
-            own = replace(fitted.settings, method=method, base=settings.base, period=("", ""))
-            self._own = Preparer(own, source.timeline, source.name)
-        lags, _, count = reference.filters.shape
-        self._observed, self._missing = np.zeros((2, len(self._dates), lags, count))
-        self._lost = np.zeros((len(self._dates), lags, count, count))
-        self._by_date, self._overall = np.zeros((5, len(self._dates))), np.zeros(3)
+        self._reference = reference
+        self._dates = source.timeline
+        self._ticks = reference.climatology.preparer.aligned(source.timeline).ticks
+        self._rescale = settings.climatology == "own, rescaled"
+        self._new_preparer = _preparer_for_new_data(reference, source, settings)
+
+        date_count = len(source.timeline)
+        lag_count, _, component_count = reference.filters.shape
+        shape = (date_count, lag_count, component_count)
+        self._observed = np.zeros(shape)
+        self._missing_weight = np.zeros(shape)
+        self._missing_response = np.zeros((*shape, component_count))
+
+        # For each date, over the cells that have data.
+        self._counts = np.zeros(date_count)
+        self._anomaly_squares = np.zeros(date_count)
+        self._raw_squares = np.zeros(date_count)
+        self._baseline_squares = np.zeros(date_count)
+        self._deviation_squares = np.zeros(date_count)
+
+        self._bias_squares = 0.0
+        self._cells_with_data = 0
+        self._zero_count = 0
 
     def add(self, span: slice, raw: np.ndarray, tables: Tables) -> None:
-        reference, spreads = self._reference, self._reference.spreads[span]
-        usual = self._climatology.usual(tables, self._dates, self._ticks)
-        factors = self._climatology.at(tables.factors, self._dates)
-        if self._own is None:
-            z = (raw - usual) * factors - self._climatology.at(tables.offsets, self._dates)
+        """Add a `span` of the saved cells, whose `raw` values have NaN in gaps."""
+        climatology = self._reference.climatology
+        spreads = self._reference.spreads[span]
+        baseline = climatology.baseline(tables, self._dates, self._ticks)
+        factors = climatology.at(tables.factors, self._dates)
+        if self._new_preparer is None:
+            offsets = climatology.at(tables.offsets, self._dates)
+            z = (raw - baseline) * factors - offsets
         else:
-            z = _own_anomalies(self._own, raw)
-            sizes = np.sqrt(
-                safe_divide(column_squares(np.nan_to_num(z)), np.isfinite(z).sum(axis=0))
-            )
-            z *= safe_divide(spreads, sizes) if self._rescaled else factors
+            z = _prepare_by_itself(self._new_preparer, raw)
+            z *= _rescaling_factors(z, spreads) if self._rescale else factors
+
         # A time of year that a cell never had counted as zero anomaly, and is no gap.
-        never = np.isnan(usual)
-        seen = ~np.isnan(z) & ~never
-        gaps, z = ~seen & ~never, np.where(seen, z, 0.0)
-        holed = np.flatnonzero(gaps.any(axis=0))
-        holes = gaps[:, holed].astype(np.float64)
-        for lag, (means, filters, patterns) in enumerate(
-            zip(reference.means[:, span], reference.filters[:, span], reference.patterns[:, span])
-        ):
-            self._observed[:, lag] += product(z - means * ~gaps, filters)
-            if len(holed):
-                self._missing[:, lag] += product(holes, abs(filters[holed]) * spreads[holed, None])
-                pairs = (filters[holed, :, None] * patterns[holed, None]).reshape(len(holed), -1)
-                self._lost[:, lag] += product(holes, pairs).reshape(self._lost[:, lag].shape)
+        has_baseline = ~np.isnan(baseline)
+        valid = ~np.isnan(z) & has_baseline
+        gaps = ~valid & has_baseline
+        z = np.where(valid, z, 0.0)
+        self._add_observed(span, z, gaps)
+        self._add_missing(span, gaps)
+
         z /= spreads
-        measures = z, raw, usual, safe_divide(spreads, factors, 0.0)
-        self._by_date[0] += seen.sum(axis=1)
-        self._by_date[1:] += [column_squares(np.where(seen, one, 0.0).T) for one in measures]
-        means = safe_divide(z.sum(axis=0), seen.sum(axis=0), 0.0)
-        self._overall += (means**2).sum(), seen.any(axis=0).sum(), (raw == 0).sum()
+        raw_deviations = safe_divide(spreads, factors, 0.0)
+        self._counts += valid.sum(axis=1)
+        self._anomaly_squares += _squares_by_date(z, valid)
+        self._raw_squares += _squares_by_date(raw, valid)
+        self._baseline_squares += _squares_by_date(baseline, valid)
+        self._deviation_squares += _squares_by_date(raw_deviations, valid)
+
+        cell_means = safe_divide(z.sum(axis=0), valid.sum(axis=0), 0.0)
+        self._bias_squares += (cell_means**2).sum()
+        self._cells_with_data += int(valid.any(axis=0).sum())
+        self._zero_count += int((raw == 0).sum())
+
+    def _add_observed(self, span: slice, z: np.ndarray, gaps: np.ndarray) -> None:
+        """Add Σ (z - mean) F at each lag. `z` is zero in the `gaps`."""
+        reference = self._reference
+        for lag in range(len(reference.lags)):
+            centred = z - reference.means[lag, span] * ~gaps
+            self._observed[:, lag] += product(centred, reference.filters[lag, span])
+
+    def _add_missing(self, span: slice, gaps: np.ndarray) -> None:
+        """Add Σ |F| s and Σ F Pᵀ over the `gaps`, at each lag."""
+        columns = np.flatnonzero(gaps.any(axis=0))
+        if not len(columns):
+            return
+        reference = self._reference
+        is_missing = gaps[:, columns].astype(np.float64)
+        spreads = reference.spreads[span][columns]
+        for lag in range(len(reference.lags)):
+            filters = reference.filters[lag, span][columns]
+            patterns = reference.patterns[lag, span][columns]
+            weights = abs(filters) * spreads[:, None]
+            self._missing_weight[:, lag] += product(is_missing, weights)
+
+            outer_products = filters[:, :, None] * patterns[:, None]
+            flat_products = outer_products.reshape(len(columns), -1)
+            response = self._missing_response[:, lag]
+            response += product(is_missing, flat_products).reshape(response.shape)
 
     def sums(self) -> Sums:
-        count, departures, values, usual, spread = self._by_date
-        bias, cells, zeros = self._overall
+        """Finish the sums, once every cell has been added."""
+        mean_squares = safe_divide(self._anomaly_squares, self._counts)
+        baseline_is_large = self._baseline_squares > self._deviation_squares
+        large_squares = np.where(baseline_is_large, self._baseline_squares, 0.0)
+        squared_ratios = safe_divide(self._raw_squares, large_squares)
+        squared_bias = self._bias_squares / max(self._cells_with_data, 1)
+        value_count = max(self._counts.sum(), 1)
         return Sums(
-            self._observed,
-            self._missing,
-            self._lost,
-            np.sqrt(safe_divide(departures, count)),
-            np.sqrt(safe_divide(values, usual * (usual > spread))),
-            float(np.sqrt(bias / max(cells, 1))),
-            float(zeros / max(count.sum(), 1)),
+            observed=self._observed,
+            missing_weight=self._missing_weight,
+            missing_response=self._missing_response,
+            rms_anomalies=np.sqrt(mean_squares),
+            size_ratios=np.sqrt(squared_ratios),
+            bias=float(np.sqrt(squared_bias)),
+            zero_share=float(self._zero_count / value_count),
         )
 
 
-def _own_anomalies(preparer: Preparer, raw: np.ndarray) -> np.ndarray:
-    """NaN in the gaps, and for the cells that the preparation leaves out."""
-    cells, values, gaps, _ = preparer((np.arange(raw.shape[1]), raw)).block
-    found = np.full(raw.shape, np.nan)
-    found[:, cells] = values if gaps is None else np.where(gaps, np.nan, values)
-    return found
+def _preparer_for_new_data(
+    reference: Reference, source: Source, settings: Applying
+) -> Preparer | None:
+    """Make the preparation that new data fit to themselves, or None if they take the stored one."""
+    if settings.climatology == "stored":
+        return None
+    stored = reference.climatology.preparer.settings
+    method = stored.method
+    if settings.climatology != "own, rescaled" and method != "none":
+        method = "anomalies"  # which the saved deviations then divide
+    preparation = replace(stored, method=method, base=settings.base, period=("", ""))
+    return Preparer(preparation, source.timeline, source.name)
+
+
+def _prepare_by_itself(preparer: Preparer, raw: np.ndarray) -> np.ndarray:
+    """Prepare `raw` values, with NaN in gaps and for the cells that the preparation leaves out."""
+    columns = np.arange(raw.shape[1])
+    block = preparer((columns, raw)).block
+    values = block.values
+    if block.gaps is not None:
+        values = np.where(block.gaps, np.nan, values)
+    prepared = np.full(raw.shape, np.nan)
+    prepared[:, block.cells] = values
+    return prepared
+
+
+def _rescaling_factors(z: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    """Find the factors that give each cell of `z` its saved spread as its r.m.s."""
+    squares = column_squares(np.nan_to_num(z))
+    counts = np.isfinite(z).sum(axis=0)
+    rms = np.sqrt(safe_divide(squares, counts))
+    return safe_divide(spreads, rms)
+
+
+def _squares_by_date(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """Sum the squared `values` over each date's `valid` cells."""
+    return column_squares(np.where(valid, values, 0.0).T)
