@@ -27,6 +27,7 @@ _MOST_COPIES = 4  # of one place
 _GLOBAL_WIDTH = 270  # degrees of longitude; a wider grid is laid out as a global one
 _MEDIAN_SAMPLE = 200_000  # cells are plenty for a median
 _ROUNDING = 1e-6  # of a cell
+_HALF_STEP_WITH_SLACK = 0.51
 
 # Where a centre must lie, in steps, to be the neighbour beyond an open end.
 _LEAST_AHEAD = 0.25
@@ -58,7 +59,8 @@ class CurvilinearCells:
         self.crs = wgs84()
         self._rows, self._columns = lon.shape
         points = centre_vectors(lon, lat)
-        self._numbers = np.flatnonzero(~np.isnan(points[..., 0]))
+        has_place = ~np.isnan(points[..., 0])
+        self._numbers = np.flatnonzero(has_place)
         self._count = len(self._numbers)
         self._steps, self._open_ends = self._measure_steps(points, name, progress)
 
@@ -107,9 +109,12 @@ class CurvilinearCells:
         and likewise for j, with a and b exchanged.
         """
         steps = self._steps[indices].astype(float)
-        projections = np.einsum("nak,nk->na", steps, points - self._points[indices])
+        a = steps[:, 0]
+        b = steps[:, 1]
+        d = points - self._points[indices]
+        projections = np.einsum("nak,nk->na", steps, d)
         squares = (steps**2).sum(axis=2)
-        a_dot_b = (steps[:, 0] * steps[:, 1]).sum(axis=1)
+        a_dot_b = (a * b).sum(axis=1)
         determinant = squares.prod(axis=1) - a_dot_b**2
         determinant = np.maximum(determinant, 1e-60)
 
@@ -123,13 +128,15 @@ class CurvilinearCells:
         indices, axes, sides = np.nonzero(self._open_ends)
         signs = 2 * sides - 1
         outward = signs[:, None] * self._steps[indices, axes]
-        _, nearest = self._tree.query(self._points[indices] + outward)
+        beyond = self._points[indices] + outward
+        _, nearest = self._tree.query(beyond)
         offsets = self._offsets(indices, self._points[nearest])
 
         ends = np.arange(len(indices))
         ahead = signs * offsets[ends, axes]
         aside = np.abs(offsets[ends, 1 - axes])
-        joined = (ahead > _LEAST_AHEAD) & (ahead < _MOST_AHEAD) & (aside < _MOST_ASIDE)
+        a_step_on = (ahead > _LEAST_AHEAD) & (ahead < _MOST_AHEAD)
+        joined = a_step_on & (aside < _MOST_ASIDE)
         self._open_ends[indices, axes, sides] = ~joined
 
     def _find_twins(self) -> tuple[np.ndarray, np.ndarray]:
@@ -142,14 +149,16 @@ class CurvilinearCells:
         row_depth = _depth_in_halo(rows, self._rows)
         column_depth = _depth_in_halo(columns, self._columns)
         depth = row_depth + column_depth
-        halo = np.flatnonzero(np.minimum(row_depth, column_depth) < _HALO)
+        in_halo = (row_depth < _HALO) | (column_depth < _HALO)
+        halo = np.flatnonzero(in_halo)
 
         distances, candidates = self._tree.query(self._points[halo], _MOST_COPIES)
         shorter_step = self._step_lengths[halo].min(axis=1, keepdims=True)
         same_place = distances <= _SAME_PLACE * shorter_step
         candidates = np.where(same_place, candidates, halo[:, None])
         priority = depth[candidates] * self._count - candidates
-        best = candidates[np.arange(len(halo)), priority.argmax(axis=1)]
+        winners = priority.argmax(axis=1)
+        best = candidates[np.arange(len(halo)), winners]
 
         preferred = self._numbers.copy()
         preferred[halo] = self._numbers[best]
@@ -163,8 +172,8 @@ class CurvilinearCells:
         points = unit_vectors(x[queries], y[queries])
         distances, indices = self._tree.query(points, distance_upper_bound=self._largest_radius)
         # A point with no centre in reach gets an infinite distance, and an index past the end.
-        radii = self._radii[indices.clip(max=self._count - 1)]
-        near = distances <= radii
+        indices = indices.clip(max=self._count - 1)
+        near = distances <= self._radii[indices]
         queries = queries[near]
         points = points[near]
         indices = indices[near]
@@ -175,10 +184,11 @@ class CurvilinearCells:
         inside = ~past_open_end.any(axis=(1, 2))
 
         # Among slanting cells, the nearest centre can be that of the cell next door.
-        strays = np.flatnonzero((np.abs(offsets) > 0.5).any(axis=1))
+        outside_cell = (np.abs(offsets) > 0.5).any(axis=1)
+        strays = np.flatnonzero(outside_cell)
         neighbours = self._neighbours(indices[strays], offsets[strays])
         neighbour_offsets = self._offsets(neighbours, points[strays])
-        in_neighbour = (np.abs(neighbour_offsets) <= 0.51).all(axis=1)
+        in_neighbour = (np.abs(neighbour_offsets) <= _HALF_STEP_WITH_SLACK).all(axis=1)
         corrected = strays[in_neighbour]
         indices[corrected] = neighbours[in_neighbour]
         inside[corrected] = True
@@ -190,7 +200,8 @@ class CurvilinearCells:
     def _neighbours(self, indices: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """Return the index of the cell so many rows and columns away, or any if there is none."""
         whole_offsets = np.rint(offsets.clip(-9, 9))
-        numbers = self._numbers[indices] + whole_offsets @ (self._columns, 1)
+        number_offsets = whole_offsets @ (self._columns, 1)
+        numbers = self._numbers[indices] + number_offsets
         neighbours = np.searchsorted(self._numbers, numbers.astype(int))
         return neighbours.clip(max=self._count - 1)
 
@@ -210,33 +221,15 @@ class CurvilinearCells:
         lon, lat = _lon_lat(self._points)
         x, y, _ = self._points.T
         cos_lat = np.hypot(x, y).clip(1e-9)
-        sample = np.random.default_rng(0).permutation(self._count)[:_MEDIAN_SAMPLE]
+        random = np.random.default_rng(0)
+        sample = random.permutation(self._count)[:_MEDIAN_SAMPLE]
         median_width, median_height = self._median_cell_size(sample, cos_lat[sample])
         width, origin_lon = regular_spacing(lon[sample], median_width)
         height, origin_lat = regular_spacing(lat[sample], median_height)
         margin = np.degrees(self._radii) + height
 
-        # The outermost rows and columns are counted from the cell that is centred on the origin.
-        highest = min((lat + margin).max(), 90)
-        lowest = max((lat - margin).min(), -90)
-        top = math.floor((highest - origin_lat) / height + _ROUNDING)
-        bottom = math.ceil((lowest - origin_lat) / height - _ROUNDING)
-        rows = top - bottom + 1
-
-        first_lon = _after_widest_gap(np.sort(lon), 360)
-        lon = np.where(lon < first_lon, lon + 360, lon)
-        margin = margin / cos_lat  # in degrees of longitude
-        westmost = (lon - margin).min()
-        eastmost = (lon + margin).max()
-        left = math.floor((westmost - origin_lon) / width)
-        right = math.ceil((eastmost - origin_lon) / width)
-        columns = right - left + 1
-        if columns * width > _GLOBAL_WIDTH:
-            left = math.ceil((-180 - origin_lon) / width - _ROUNDING)
-            columns = round(360 / width)
-
-        west = origin_lon + (left - 0.5) * width
-        north = origin_lat + (top + 0.5) * height
+        north, rows = _spanning_rows(lat, margin, height, origin_lat)
+        west, columns = _spanning_columns(lon, margin / cos_lat, width, origin_lon)
         return Grid(west, north, width, height, rows, columns, self.crs)
 
     def _median_cell_size(self, indices: np.ndarray, cos_lat: np.ndarray) -> tuple[float, float]:
@@ -244,7 +237,8 @@ class CurvilinearCells:
         points = self._points[indices]
         steps = self._steps[indices]
         x, y, z = points.T
-        eastward = np.column_stack([-y, x, np.zeros_like(z)]) / cos_lat[:, None]
+        eastward = np.column_stack([-y, x, np.zeros_like(z)])
+        eastward = eastward / cos_lat[:, None]
         northward = np.cross(points, eastward)
         widths = _extent_along(steps, eastward) / cos_lat
         heights = _extent_along(steps, northward)
@@ -252,6 +246,43 @@ class CurvilinearCells:
             _step_in_degrees(np.median(widths)),
             _step_in_degrees(np.median(heights)),
         )
+
+
+def _spanning_rows(
+    lat: np.ndarray, margin: np.ndarray, height: float, origin: float
+) -> tuple[float, int]:
+    """Return the northern edge and the number of the rows that span `lat` ± `margin`.
+
+    Their centres lie whole rows from `origin`, and none is past a pole. All is in degrees.
+    """
+    highest = min((lat + margin).max(), 90)
+    lowest = max((lat - margin).min(), -90)
+    top = math.floor((highest - origin) / height + _ROUNDING)
+    bottom = math.ceil((lowest - origin) / height - _ROUNDING)
+    north = origin + (top + 0.5) * height
+    return north, top - bottom + 1
+
+
+def _spanning_columns(
+    lon: np.ndarray, margin: np.ndarray, width: float, origin: float
+) -> tuple[float, int]:
+    """Return the western edge and the number of the columns that span `lon` ± `margin`.
+
+    Their centres lie whole columns from `origin`. If they span most of the globe, they circle it
+    from -180. All is in degrees of longitude.
+    """
+    first_lon = _after_widest_gap(np.sort(lon), 360)
+    lon = np.where(lon < first_lon, lon + 360, lon)
+    westmost = (lon - margin).min()
+    eastmost = (lon + margin).max()
+    left = math.floor((westmost - origin) / width)
+    right = math.ceil((eastmost - origin) / width)
+    columns = right - left + 1
+    if columns * width > _GLOBAL_WIDTH:
+        left = math.ceil((-180 - origin) / width - _ROUNDING)
+        columns = round(360 / width)
+    west = origin + (left - 0.5) * width
+    return west, columns
 
 
 def _depth_in_halo(positions: np.ndarray, count: int) -> np.ndarray:

@@ -78,8 +78,10 @@ class _UnevenAxis:
         steps = np.r_[closing_step, steps[: count - 1], closing_step]
         backward = steps[:-1]
         forward = steps[1:]
-        self._lower_edges = centres - self._fill_steps(backward, forward) / 2
-        self._upper_edges = centres + self._fill_steps(forward, backward) / 2
+        step_before = self._fill_steps(backward, forward)
+        step_after = self._fill_steps(forward, backward)
+        self._lower_edges = centres - step_before / 2
+        self._upper_edges = centres + step_after / 2
 
     def _start_after_widest_gap(self, centres: np.ndarray) -> tuple[np.ndarray, float]:
         """Drop repeated longitudes, and put the rest in one piece. The file's indices follow.
@@ -92,7 +94,8 @@ class _UnevenAxis:
         centres = centres[distinct]
         gaps = np.diff(centres, prepend=centres[-1] - period)
         first = int(gaps.argmax())
-        centres = np.concatenate([centres[first:], centres[:first] + period])
+        wrapped_part = centres[:first] + period
+        centres = np.concatenate([centres[first:], wrapped_part])
         self._file_indices = np.roll(self._file_indices[distinct], -first)
 
         gap_before = gaps[first - 1]
@@ -113,7 +116,8 @@ class _UnevenAxis:
             start = self._lower_edges[0]
             coordinates = (coordinates - start) % self._period + start
         index = np.searchsorted(self._lower_edges, coordinates, "right") - 1
-        upper_edges = self._upper_edges[index] + _ROUNDING * self._median_step
+        slack = _ROUNDING * self._median_step
+        upper_edges = self._upper_edges[index] + slack
         inside = (index >= 0) & (coordinates <= upper_edges)
         return np.where(inside, self._file_indices[index], -1)
 
@@ -208,8 +212,9 @@ def unrotated(
     vector_y = np.cos(lat) * np.sin(lon)
     vector_z = np.sin(lat)
 
-    sin_pole = math.sin(math.radians(pole_lat))
-    cos_pole = math.cos(math.radians(pole_lat))
+    tilt = math.radians(pole_lat)
+    sin_pole = math.sin(tilt)
+    cos_pole = math.cos(tilt)
     tilted_x = sin_pole * vector_x - cos_pole * vector_z
     tilted_z = cos_pole * vector_x + sin_pole * vector_z
 

@@ -29,7 +29,8 @@ def centre_vectors(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
 
     equal = lon == lat
     values, counts = np.unique(lon[possible & equal], return_counts=True)
-    suspect = equal & np.isin(lon, values[counts > 1])
+    repeated_values = values[counts > 1]
+    suspect = equal & np.isin(lon, repeated_values)
     suspect_cells = np.argwhere(suspect)
     stated_points = points[suspect]
     points[suspect | ~possible] = np.nan
@@ -54,7 +55,8 @@ def _continues_neighbours(
     for direction in _DIRECTIONS:
         near = points_at(direction)
         far = points_at(2 * direction)
-        error = np.linalg.norm(2 * near - far - stated_points, axis=1)
+        extrapolated = 2 * near - far
+        error = np.linalg.norm(extrapolated - stated_points, axis=1)
         step = np.linalg.norm(near - far, axis=1)
         continues |= error < _EXTRAPOLATION_TOLERANCE * step
     return continues
@@ -80,7 +82,9 @@ def steps_along_first_axis(points: np.ndarray, name: str) -> tuple[np.ndarray, n
     broken = np.isnan(lengths) | crosses_gap(lengths)
     chords[broken] = 0
 
-    open_ends = np.stack([broken[:-1], broken[1:]], axis=2)
+    none_before = broken[:-1]
+    none_after = broken[1:]
+    open_ends = np.stack([none_before, none_after], axis=2)
     steps = chords[:-1] + chords[1:]
     has_both_neighbours = ~open_ends.any(axis=2)
     steps[has_both_neighbours] /= 2

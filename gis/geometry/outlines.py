@@ -40,7 +40,8 @@ def _country_edges(world_map: str, country_count: int = 1) -> np.ndarray:
     _, edge_ids, counts = np.unique(keys, return_inverse=True, return_counts=True)
     on_date_line = np.abs(sums[:, 0]) > 359.99e5
     on_south_pole = sums[:, 1] < -179e5
-    selected = (counts[edge_ids] == country_count) & ~(on_date_line | on_south_pole)
+    on_rim = on_date_line | on_south_pole
+    selected = (counts[edge_ids] == country_count) & ~on_rim
 
     points = _break_edges(points, ~selected)
     is_break = np.isnan(points[:, 0])
@@ -82,7 +83,8 @@ def world_lines(world_map: str, sides: int) -> np.ndarray:
     if not os.path.isfile(world_map):
         return np.empty((0, 2))
     points = _country_edges(world_map, sides)
-    points = np.where(points[:, 1:] < _ANTARCTIC_CUT, np.nan, points)
+    on_cut = points[:, 1:] < _ANTARCTIC_CUT
+    points = np.where(on_cut, np.nan, points)
     squares = np.floor(points * _STEPS_PER_DEGREE)
     moves = np.diff(squares, axis=0, prepend=np.nan)
     enters_new_square = (moves != 0).any(axis=1)
@@ -161,7 +163,8 @@ def _lines_on_grid(points: np.ndarray, crs: str, grid: Grid) -> np.ndarray:
         return points
     longest_edge = 180 if grid.geographic else (grid.east - grid.west) / 4
     dx, dy = np.diff(points, axis=0).T
-    return _break_edges(points, np.hypot(dx, dy) > longest_edge)
+    leaps = np.hypot(dx, dy) > longest_edge
+    return _break_edges(points, leaps)
 
 
 def _sample_lon_lat(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
@@ -264,5 +267,7 @@ def _densified_lines(part: ogr.Geometry, piece_length: float) -> list[np.ndarray
 def _without_cuts(line: np.ndarray) -> np.ndarray:
     """Drop the edges along 180° and the poles, where a world's polygons were cut to lie flat."""
     lon, lat = np.abs(line).T
-    on_rim = (np.abs(lon - 180) < 1e-3) | (lat > 89.89)
+    on_date_line = np.abs(lon - 180) < 1e-3
+    on_pole = lat > 89.89
+    on_rim = on_date_line | on_pole
     return _break_edges(line, on_rim[:-1] & on_rim[1:])

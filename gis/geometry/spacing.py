@@ -20,13 +20,15 @@ def crosses_gap(lengths: np.ndarray) -> np.ndarray:
     [False, False, True, False]
     """
     padding = [(0, 0)] * lengths.ndim
-    padding[0] = (_WINDOW // 2, _WINDOW // 2)
+    half_window = _WINDOW // 2
+    padding[0] = (half_window, half_window)
     padded = np.pad(lengths, padding, constant_values=np.nan)
     count = len(lengths)
     shifted = [padded[start : start + count] for start in range(_WINDOW)]
     windows = np.stack(shifted, axis=-1)
     windows.sort(axis=-1)  # NaN goes last
-    middle = np.count_nonzero(~np.isnan(windows), axis=-1, keepdims=True) // 2
+    valid_counts = np.count_nonzero(~np.isnan(windows), axis=-1, keepdims=True)
+    middle = valid_counts // 2
     medians = np.take_along_axis(windows, middle, -1)[..., 0]
     return lengths > _GAP_RATIO * medians
 
@@ -41,10 +43,12 @@ def regular_spacing(centres: np.ndarray, step: float) -> tuple[float, float]:
     """
     cells_per_turn = max(round(360 / step), 1)
     size = 360 / cells_per_turn
-    mean_vector = np.exp(2j * np.pi * centres / size).mean()
+    vectors = np.exp(2j * np.pi * centres / size)
+    mean_vector = vectors.mean()
     if abs(mean_vector) > _LATTICE_COHERENCE:
         mean_offset = np.angle(mean_vector) / (2 * np.pi)  # in cells
-        deviations = (centres / size - mean_offset + 0.5) % 1 - 0.5
+        deviations = centres / size - mean_offset
+        deviations = (deviations + 0.5) % 1 - 0.5  # from the nearest point of the lattice
         median_offset = float(mean_offset + np.median(deviations))
         return size, round(median_offset, 3) * size
     size = _round_size(step)
@@ -58,4 +62,5 @@ def _round_size(step: float) -> float:
     limit = 1.05 * min(step, _LARGEST_ROUND_SIZE)
     limit = max(limit, sizes[0])
     size = sizes[sizes <= limit].max()
-    return 360 / round(360 / size)
+    cells_per_turn = round(360 / size)
+    return 360 / cells_per_turn
