@@ -9,59 +9,73 @@ from ..core.methods.links.shared_change import CYCLE
 from ..results import colours
 from .atlas import Atlas, map_figure
 from .figures import add_axes, add_legend, draw_series, new_figure, set_time_axes
-from .page import Page
+from .page import FULL_WIDTH, HALF_WIDTH, Page
 
 _MOST_PAIRS = 10
 _MOST_SENTENCES = 6
+# The title and the format of each column of `Coupled.summary`.
+_COLUMNS = {
+    "component": ("Pair", ""),
+    "correlation": ("r", ".2f"),
+    "squared_covariance_percent": ("Squared covariance (%)", ".1f"),
+    "p": ("p", ".3f"),
+    "variance_percent": ("Variance of the first (%)", ".1f"),
+    "response_variance_percent": ("Variance of the response (%)", ".1f"),
+    "trend_percent": ("Shared trend (%)", ".0f"),
+}
 
 
-def coupled_report(page: Page, found: Coupled, atlases: Sequence[Atlas]) -> None:
-    """`atlases` are those of the first field and of the response."""
-    verdicts, sides = found.verdicts(), (found.modes, found.response)
-    first, second = (one.series for one in sides)
+def coupled_report(page: Page, coupled: Coupled, atlases: Sequence[Atlas]) -> None:
+    """Add the findings, a table of the pairs, and the maps and series of the leading ones.
+
+    atlases: those of the first field and of the response.
+    """
+    verdicts = coupled.verdicts()
     page.findings(
         [
-            f"'{first.field.name}' in {first.timeline.words(0)} is paired with "
-            f"'{second.field.name}' in {second.timeline.words(0)}, and so on for "
-            f"{first.date_count:,} dates.",
-            *(one.words() for one in verdicts[:_MOST_SENTENCES]),
+            _describe_pairing(coupled),
+            *(verdict.words() for verdict in verdicts[:_MOST_SENTENCES]),
             "The pairs are chosen to agree, so r is high even between unrelated fields: judge by "
             "p, which gives a shared trend no credit.",
-            *_advice(found),
+            *_advice(coupled),
         ]
     )
     page.heading("Summary")
-    titles = ["Pair", "r", "Squared covariance (%)", "p"]
-    titles += ["Variance of the first (%)", "Variance of the response (%)", "Shared trend (%)"]
-    formats = dict(zip(titles[1:], (".2f", ".1f", ".3f", ".1f", ".1f", ".0f")))
-    doubtful = [one.doubtful for one in verdicts]
-    page.table(dict(zip(titles, found.summary().values())), formats, doubtful)
+    summary = coupled.summary()
+    columns = {title: summary[key] for key, (title, _) in _COLUMNS.items()}
+    formats = dict(_COLUMNS.values())
+    page.table(columns, formats, [verdict.doubtful for verdict in verdicts])
+
     if len(verdicts) > _MOST_PAIRS:
         page.paragraph(f"The first {_MOST_PAIRS} pairs are drawn.")
-    for number, verdict in enumerate(page.progress.each(verdicts[:_MOST_PAIRS])):
+    drawn = page.progress.each(verdicts[:_MOST_PAIRS])
+    for number, verdict in enumerate(drawn):
         with page.set_apart(verdict.doubtful):
             page.heading(verdict.title)
-            strip = new_figure(10.6, 1.9)
-            axes = add_axes(strip, 0.6, 0.3, 9.6, 1.3)
-            for modes, atlas, colour in zip(sides, atlases, (colours.INK, colours.RISE)):
-                name = modes.series.field.name
-                figure = map_figure(atlas, modes.loadings[number], "r", inches=5.2)[0]
-                page.figure(figure, f"{name}: each cell's correlation with its series.", small=True)
-                draw_series(axes, first.timeline, modes.components[:, number], colour, name)
-            set_time_axes(axes, first.timeline)
-            add_legend(axes)
-            page.figure(strip, "Both series, in standard deviations, on the first stack's dates.")
+            _add_maps(page, coupled, number, atlases)
+            _add_series(page, coupled, number)
 
 
-def _advice(found: Coupled) -> list[str]:
+def _describe_pairing(coupled: Coupled) -> str:
+    first = coupled.modes.series
+    second = coupled.response.series
+    return (
+        f"'{first.field.name}' in {first.timeline.words(0)} is paired with "
+        f"'{second.field.name}' in {second.timeline.words(0)}, and so on for "
+        f"{first.date_count:,} dates."
+    )
+
+
+def _advice(coupled: Coupled) -> list[str]:
     """What to set where a trend or the cycle is mixed into the leading pairs."""
-    kinds = {change.kind for change in found.shared[:_MOST_SENTENCES]}
+    kinds = {change.kind for change in coupled.shared[:_MOST_SENTENCES]}
+    preparation = coupled.modes.series.field.preparation
     advice = []
     if CYCLE in kinds:
         advice.append(
             "To see the pairs without the seasonal cycle, set Preprocessing to anomalies."
         )
-    if "trend" in kinds and not found.modes.series.field.preparation.detrend:
+    if "trend" in kinds and not preparation.detrend:
         advice.append("To see the pairs without a steady trend, tick Remove trends.")
     if kinds & {"curve", "step"}:
         advice.append(
@@ -69,3 +83,22 @@ def _advice(found: Coupled) -> list[str]:
             "shorter period holds less of them."
         )
     return advice
+
+
+def _add_maps(page: Page, coupled: Coupled, number: int, atlases: Sequence[Atlas]) -> None:
+    for modes, atlas in zip((coupled.modes, coupled.response), atlases):
+        name = modes.series.field.name
+        figure, _ = map_figure(atlas, modes.loadings[number], "r", inches=HALF_WIDTH)
+        page.figure(figure, f"{name}: each cell's correlation with its series.", small=True)
+
+
+def _add_series(page: Page, coupled: Coupled, number: int) -> None:
+    timeline = coupled.modes.series.timeline
+    figure = new_figure(FULL_WIDTH, 1.9)
+    axes = add_axes(figure, left=0.6, bottom=0.3, width=9.6, height=1.3)
+    for modes, colour in ((coupled.modes, colours.INK), (coupled.response, colours.RISE)):
+        name = modes.series.field.name
+        draw_series(axes, timeline, modes.components[:, number], colour, name)
+    set_time_axes(axes, timeline)
+    add_legend(axes)
+    page.figure(figure, "Both series, in standard deviations, on the first stack's dates.")

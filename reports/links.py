@@ -9,8 +9,8 @@ import numpy as np
 
 from ..core.errors import listing
 from ..core.indices.table import IndexTable
-from ..core.runtime.stored_maps import StoredMaps
-from ..core.stats.multiple_testing import benjamini_hochberg
+from ..core.timeline import Timeline
+from .area_maps import AreaMaps as Shown  # noqa: F401
 from .atlas import Atlas, map_figure
 from .figures import (
     add_axes,
@@ -21,76 +21,53 @@ from .figures import (
     set_time_axes,
     single_season_rows,
 )
-from .page import Page
+from .page import FULL_WIDTH, Page, columns_of
+from .phrases import percent_words
+
+percent = percent_words
 
 _MOST_MAPS = 12
 _MOST_SENTENCES = 5
 
 
 class _Link(NamedTuple):
-    """Areas are in percent of that analysed, and NaN without a test."""
+    """One series' map, summed up as a row of the report's table.
+
+    The percents are the significant shares of the analysed area, and are NaN without a test.
+    """
 
     name: str
     dates: int
-    lowest: float
-    mean: float
-    highest: float
-    positive: float
-    negative: float
+    lowest_r: float = np.nan
+    mean_r: float = np.nan
+    highest_r: float = np.nan
+    positive_percent: float = np.nan
+    negative_percent: float = np.nan
 
     @property
-    def area(self) -> float:
-        return self.positive + self.negative
+    def significant_percent(self) -> float:
+        """The significant share of the area, of either sign."""
+        return self.positive_percent + self.negative_percent
+
+    @property
+    def is_significant(self) -> bool:
+        """Whether any cell is significant."""
+        return self.significant_percent > 0
 
     def sentence(self, measure: str) -> str:
-        sides = [
-            f"{word} in {percent(area)} of the area, with {measure} {reach} {extreme:.2f}"
-            for word, area, reach, extreme in (
-                ("positive", self.positive, "up to", self.highest),
-                ("negative", self.negative, "down to", self.lowest),
+        """The finding on a link that is significant somewhere."""
+        clauses = []
+        if self.positive_percent > 0:
+            share = percent_words(self.positive_percent)
+            clauses.append(
+                f"positive in {share} of the area, with {measure} up to {self.highest_r:.2f}"
             )
-            if area > 0
-        ]
-        return f"The link with {self.name} is significant and {'; and '.join(sides)}."
-
-
-class Shown(NamedTuple):
-    """Held maps, the `weights` of their cells, and the false discovery rate if tested."""
-
-    held: StoredMaps
-    weights: np.ndarray
-    units: str
-    rate: float | None
-
-    def mean(self, measure: str, band: int) -> float:
-        """Over the area; NaN if under half of it has a value."""
-        values = self.held.band(measure, band)
-        has = ~np.isnan(values)
-        enough = 2 * self.weights[has].sum() > self.weights.sum()
-        return float(np.average(values[has], weights=self.weights[has])) if enough else np.nan
-
-    def passed(self, band: int) -> np.ndarray:
-        if self.rate is None:
-            return np.zeros(len(self.weights), bool)
-        return benjamini_hochberg(self.held.band("p_value", band), self.rate) == 1
-
-    def verdict(self, band: int, values: np.ndarray, sides: tuple[str, str]) -> str:
-        """A sentence on where a band is significant. `sides` are the words for its two signs."""
-        if self.rate is None or np.isnan(self.held.band("p_value", band)).all():
-            return "This was not tested against chance."
-        shares = 100 * self.weights * self.passed(band) / self.weights.sum()
-        found = [
-            f"{word} in {percent(shares[own].sum())}"
-            for word, own in zip(sides, (values > 0, values < 0))
-            if shares[own].any()
-        ]
-        if not found:
-            return "No cell is significant, so this may be chance."
-        return f"It is significantly {' and '.join(found)} of the area."
-
-
-def percent(share: float) -> str:
-    return "under 1%" if 0 < share < 1 else f"{share:.0f}%"
+        if self.negative_percent > 0:
+            share = percent_words(self.negative_percent)
+            clauses.append(
+                f"negative in {share} of the area, with {measure} down to {self.lowest_r:.2f}"
+            )
+        return f"The link with {self.name} is significant and {'; and '.join(clauses)}."
 
 
 def links_report(
@@ -103,80 +80,117 @@ def links_report(
     rate: float,
     caveats: Sequence[str] = (),
 ) -> None:
-    """`maps` has each series' r and its flags of significance, for the cells of `weights`.
+    """Add a map and a plot for each series of the `index`, a table of all, and the findings.
 
-    `caveats` lead the findings, as they change what the maps mean.
+    maps: each series' r, and its flags of significance (1, 0 or NaN), for the cells of `weights`.
+    measure: what to call r, such as 'partial r'.
+    rate: the false discovery rate.
+    caveats: these lead the findings, as they change what the maps mean.
     """
-    links = []
     page.heading("Maps")
     if len(index.names) > _MOST_MAPS:
         page.paragraph(f"The first {_MOST_MAPS} series are drawn; the table has all.")
-    for name, values, (r, passed) in zip(page.progress.each(index.names), index.values.T, maps):
-        links.append(_link(name, values, r, passed, weights))
+    links = []
+    names = page.progress.each(index.names)
+    for name, series, (r, flags) in zip(names, index.values.T, maps):
+        link = _summarise(name, series, r, flags, weights)
+        links.append(link)
         if len(links) <= _MOST_MAPS:
             page.heading(name, 3)
             figure, axes = map_figure(atlas, r, measure)
-            atlas.stipple(axes, passed == 1)
-            dots = "Dots mark the significant cells." if links[-1].area > 0 else _verdict(links[-1])
-            page.figure(
-                figure, f"The {measure} of each cell with {name}.{_sign(index, name)} {dots}"
-            )
-            strip = new_figure(10.6, 1.6)
-            draw_anomalies(axes := add_axes(strip, 0.6, 0.3, 9.1, 1.05), index.timeline, values)
-            set_time_axes(axes, index.timeline)
-            add_caption(axes, figure_text(name))
-            page.figure(
-                strip, f"The series as it was used{_dates(index)}: prepared, and moved by its lag."
-            )
-    page.heading("Summary")
-    shown = (f"{word} {measure}" for word in ("Lowest", "Mean", "Highest"))
-    titles = ["Series", "Dates", *shown, "Significant, + (% of area)", "Significant, − (% of area)"]
-    formats = dict(zip(titles[2:], [".2f"] * 3 + [".1f"] * 2))
-    page.table(dict(zip(titles, zip(*links))), formats, [not one.area > 0 for one in links])
+            atlas.stipple(axes, flags == 1)
+            page.figure(figure, _map_caption(index, link, measure))
+            _add_series(page, index.timeline, name, series)
+    _add_summary(page, links, measure)
     page.findings([*caveats, *_findings(links, measure, rate)])
 
 
-def _sign(index: IndexTable, name: str) -> str:
-    if not index.identities[name].index:
-        return ""
-    return f" Where it is positive, values are higher in {index.phases(name)[0]} conditions."
-
-
-def _dates(index: IndexTable) -> str:
-    if index.timeline.step.name == "year":
-        return ", one value for each year"
-    single_months = index.timeline.step.name == "month" and single_season_rows(index.timeline)
-    return ", with a bar for each single month" if single_months else ""
-
-
-def _link(
-    name: str, values: np.ndarray, r: np.ndarray, passed: np.ndarray, weights: np.ndarray
+def _summarise(
+    name: str, series: np.ndarray, r: np.ndarray, flags: np.ndarray, weights: np.ndarray
 ) -> _Link:
-    has, dates = ~np.isnan(r), int((~np.isnan(values)).sum())
-    if not has.any():
-        return _Link(name, dates, *[np.nan] * 5)
-    r, passed, shares = r[has], passed[has], weights[has] / weights[has].sum()
-    scale = np.nan if np.isnan(passed).all() else 100
-    areas = (scale * shares[(passed == 1) & side].sum() for side in (r > 0, r < 0))
-    return _Link(name, dates, r.min(), shares @ r, r.max(), *areas)
+    dates = int(np.count_nonzero(~np.isnan(series)))
+    valid = ~np.isnan(r)
+    if not valid.any():
+        return _Link(name, dates)
+    r = r[valid]
+    flags = flags[valid]
+    shares = weights[valid] / weights[valid].sum()
+    link = _Link(name, dates, lowest_r=r.min(), mean_r=shares @ r, highest_r=r.max())
+    if np.isnan(flags).all():
+        return link
+    significant = flags == 1
+    positive = significant & (r > 0)
+    negative = significant & (r < 0)
+    return link._replace(
+        positive_percent=100 * shares[positive].sum(),
+        negative_percent=100 * shares[negative].sum(),
+    )
 
 
-def _verdict(link: _Link) -> str:
-    return "It was not tested." if np.isnan(link.area) else "No cell is significant."
+def _map_caption(index: IndexTable, link: _Link, measure: str) -> str:
+    text = f"The {measure} of each cell with {link.name}."
+    is_known_index = index.identities[link.name].index
+    if is_known_index:
+        high_phase = index.phases(link.name)[0]
+        text += f" Where it is positive, values are higher in {high_phase} conditions."
+    if link.is_significant:
+        return f"{text} Dots mark the significant cells."
+    if np.isnan(link.significant_percent):
+        return f"{text} It was not tested."
+    return f"{text} No cell is significant."
 
 
-def _findings(links: list[_Link], measure: str, rate: float) -> list[str]:
-    real = sorted((one for one in links if one.area > 0), key=lambda one: -one.area)
-    found = [one.sentence(measure) for one in real[:_MOST_SENTENCES]]
-    if rest := [one.name for one in real[_MOST_SENTENCES:]]:
-        found.append(f"Smaller areas are significant for {listing(rest)}.")
-    if chance := [one.name for one in links if one.area == 0]:
-        found.append(f"No cell is significant for {listing(chance)}: such a map may be chance.")
-    if untested := [one.name for one in links if np.isnan(one.area)]:
-        found.append(f"The record allows no test for {listing(untested)}.")
-    if real:
-        found.append(
+def _add_series(page: Page, timeline: Timeline, name: str, series: np.ndarray) -> None:
+    figure = new_figure(FULL_WIDTH, 1.6)
+    axes = add_axes(figure, left=0.6, bottom=0.3, width=9.1, height=1.05)
+    draw_anomalies(axes, timeline, series)
+    set_time_axes(axes, timeline)
+    add_caption(axes, figure_text(name))
+
+    step = timeline.step.name
+    detail = ""
+    if step == "year":
+        detail = ", one value for each year"
+    elif step == "month" and single_season_rows(timeline):
+        detail = ", with a bar for each single month"
+    page.figure(figure, f"The series as it was used{detail}: prepared, and moved by its lag.")
+
+
+def _add_summary(page: Page, links: Sequence[_Link], measure: str) -> None:
+    formats = {
+        "Series": "",
+        "Dates": ",.0f",
+        f"Lowest {measure}": ".2f",
+        f"Mean {measure}": ".2f",
+        f"Highest {measure}": ".2f",
+        "Significant, + (% of area)": ".1f",
+        "Significant, − (% of area)": ".1f",
+    }
+    doubtful = [not link.is_significant for link in links]
+    page.heading("Summary")
+    page.table(columns_of(formats, links), formats, doubtful)
+
+
+def _findings(links: Sequence[_Link], measure: str, rate: float) -> list[str]:
+    """The widest links come first, each in a sentence. The others are only named."""
+    significant = [link for link in links if link.is_significant]
+    significant.sort(key=lambda link: -link.significant_percent)
+    sentences = [link.sentence(measure) for link in significant[:_MOST_SENTENCES]]
+
+    smaller = [link.name for link in significant[_MOST_SENTENCES:]]
+    if smaller:
+        sentences.append(f"Smaller areas are significant for {listing(smaller)}.")
+    unlinked = [link.name for link in links if link.significant_percent == 0]
+    if unlinked:
+        sentences.append(
+            f"No cell is significant for {listing(unlinked)}: such a map may be chance."
+        )
+    untested = [link.name for link in links if np.isnan(link.significant_percent)]
+    if untested:
+        sentences.append(f"The record allows no test for {listing(untested)}.")
+    if significant:
+        sentences.append(
             f"On average, at most {100 * rate:g}% of a map's significant cells are so by chance. A "
             "shared trend or seasonal cycle does not count as a link."
         )
-    return found
+    return sentences

@@ -1,4 +1,4 @@
-"""The figure of each component of a decomposition."""
+"""The figure of each component of a decomposition. Sizes and places are in inches."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from ..core.decomposition.modes import Centres, LoadingMap, Modes
 from ..core.methods.tmode import MapModes
@@ -23,163 +25,251 @@ from .figures import (
     new_figure,
     set_time_axes,
 )
+from .page import FULL_WIDTH
+from .phrases import plural
 
+Panels = Sequence[tuple[LoadingMap, Atlas]]
 _MOST_DOTS = 1500
 _MOST_NUMBERS = 30
-Panels = Sequence[tuple[LoadingMap, Atlas]]
+_ROW_MARGIN = 0.55  # for a map's caption and labels
+_TALLEST = 2.9  # of a map or a colour bar
+_SERIES_BELOW = (0.7, 0.3, 9.2, 1.0)  # the left, bottom, width and height of a series under maps
 
 
 class ComponentFigure:
-    """One figure, refilled for each component: building axes is most of the cost of drawing.
+    """One figure, refilled for each component, since building axes is most of the cost of drawing.
 
-    Each field has a row with its loadings, and with plain r too if those are `partial`. The series
-    stands beside a single map, or below a pair.
+    `loadings_figure` and `lags_figure` lay one out.
     """
 
-    def __init__(self, modes: Modes, panels: Panels, partial: bool) -> None:
+    def __init__(self, modes: Modes, maps: Sequence[_Map], series_axes: Axes) -> None:
         self._modes = modes
-        sizes = [atlas.size(4.45 if partial else 5.2, 2.9) for _, atlas in panels]
-        width, total = max(w for w, _ in sizes), sum(h + 0.55 for _, h in sizes)
-        below = 1.45 * partial
-        self._figure, top = new_figure(10.6, total + below + 0.1), total + below + 0.1
-        self._maps = []
-        for (one, atlas), (across, up) in zip(panels, sizes):
-            top -= up + 0.55
-            axes = add_axes(self._figure, 0.5, top + 0.3, across, up)
-            self._maps.append(_Map(axes, modes, one, atlas, partial))
-            if partial:
-                axes = add_axes(self._figure, width + 1, top + 0.3, across, up)
-                self._maps.append(_Map(axes, modes, one, atlas, partial, beside=True))
-        height = min(total - 0.55, 2.9)
-        bottom, right = total + below - 0.15 - height, 2 * width + 1.1 if partial else width + 0.6
-        if isinstance(modes, MapModes):
-            limit = float(np.percentile(np.abs(modes.loadings[0]), 99.5))
-            self._maps[0].image.set_clim(-limit, limit)
-        label = "sd" if isinstance(modes, MapModes) else "r"
-        _colour_bars(self._figure, (right, bottom, height), self._maps, label)
-        place = (0.7, 0.3, 9.2, 1.0) if partial else (width + 1.95, bottom, 8.55 - width, height)
-        self._series = _series_axes(add_axes(self._figure, *place), modes)
+        self._maps = maps
+        self._series_axes = series_axes
+        units = modes.units.replace("standard deviations", "sd")
+        set_time_axes(series_axes, modes.series.timeline, units)
+        add_caption(series_axes, "")
 
-    def of(self, number: int) -> Figure:
-        for one in self._maps:
-            one.show(number)
-        _show_series(self._series, self._modes, number)
-        return self._figure
+    def show(self, number: int) -> Figure:
+        """Fill the figure with the maps and the series of a component, counted from 0."""
+        for field_map in self._maps:
+            field_map.show(number)
+        axes = self._series_axes
+        for artist in (*axes.lines, *axes.collections):
+            artist.remove()
+        values = self._modes.components[:, number]
+        draw_anomalies(axes, self._modes.series.timeline, values)
+        limit = 1.08 * float(np.abs(values).max())
+        axes.set_ylim(-limit, limit)
+        axes.texts[0].set_text(self._modes.names[number])
+        return axes.figure
 
 
-class LagFigure:
-    """The same for lagged copies: each field's plain r in the order of time, above the series."""
+def loadings_figure(modes: Modes, panels: Panels, partial: bool) -> ComponentFigure:
+    """Lay out a row for each field with its loadings, and with plain r too if those are `partial`.
 
-    def __init__(self, modes: Modes, panels: Panels) -> None:
-        self._modes, each = modes, len(panels) // len(modes.maps_by_field)
-        across = 2 if each in (2, 4) else min(each, 3)
-        pitch = 9.4 / across
-        fields = [panels[first : first + each] for first in range(0, len(panels), each)]
-        rows = [own[first : first + across] for own in fields for first in range(0, each, across)]
-        sizes = [row[0][1].size(pitch - 0.5, 2.2) for row in rows]
-        top = sum(up + 0.55 for _, up in sizes) + 1.55
-        self._figure, height, self._maps = new_figure(10.6, top), min(top - 2.05, 2.9), []
-        bar = 9.6, top - 0.25 - height, height
-        for row, (width, up) in zip(rows, sizes):
-            top -= up + 0.55
-            for place, (one, atlas) in enumerate(row):
-                axes = add_axes(self._figure, 0.5 + place * pitch, top + 0.3, width, up)
-                shown = one._replace(loadings=one.correlations)
-                self._maps.append(_Map(axes, modes, shown, atlas, partial=False, key=False))
-        _colour_bars(self._figure, bar, self._maps, "r")
-        self._series = _series_axes(add_axes(self._figure, 0.7, 0.3, 9.2, 1.0), modes)
+    The series stands beside a single map, or below a pair.
+    """
+    most_width = 4.45 if partial else 5.2
+    sizes = [atlas.size(most_width, _TALLEST) for _, atlas in panels]
+    column_width = max(width for width, _ in sizes)
+    rows_height = sum(height + _ROW_MARGIN for _, height in sizes)
+    series_height = 1.45 if partial else 0.0
+    content_height = rows_height + series_height
+    figure = new_figure(FULL_WIDTH, content_height + 0.1)
 
-    def of(self, number: int) -> Figure:
-        for one in self._maps:
-            one.show(number)
-        _show_series(self._series, self._modes, number)
-        return self._figure
+    maps = []
+    y = content_height + 0.1
+    for (field, atlas), (width, height) in zip(panels, sizes):
+        y -= height + _ROW_MARGIN
+        title = _field_title(field)
+        if partial:
+            title += ", partial r"
+        axes = add_axes(figure, left=0.5, bottom=y + 0.3, width=width, height=height)
+        loadings = _Map(axes, atlas, field.loadings, title, _centres_within(field, modes))
+        loadings.add_phase_legend()
+        maps.append(loadings)
+        if partial:
+            loadings.number_centres()
+            axes = add_axes(
+                figure, left=column_width + 1, bottom=y + 0.3, width=width, height=height
+            )
+            maps.append(_Map(axes, atlas, field.correlations, "plain r"))
 
+    label = "r"
+    if isinstance(modes, MapModes):
+        label = "sd"
+        limit = float(np.percentile(np.abs(modes.loadings[0]), 99.5))
+        maps[0].image.set_clim(-limit, limit)
 
-def _colour_bars(figure: Figure, place: Sequence[float], maps: Sequence[_Map], label: str) -> None:
-    """Rain has colours of its own, so there may be two bars, which share the place."""
-    images = list({one.atlas.meaning == "rain": one.image for one in maps}.values())
-    left, bottom, height = place
-    pitch = (height + 0.2) / len(images)
-    for number, image in enumerate(reversed(images)):
-        draw_colour_bar(
-            add_axes(figure, left, bottom + number * pitch, 0.1, pitch - 0.2), image, label
-        )
-
-
-def _series_axes(axes: Axes, modes: Modes) -> Axes:
-    set_time_axes(axes, modes.series.timeline, modes.units.replace("standard deviations", "sd"))
-    add_caption(axes, "")
-    return axes
-
-
-def _show_series(axes: Axes, modes: Modes, number: int) -> None:
-    values = modes.components[:, number]
-    for artist in (*axes.lines, *axes.collections):
-        artist.remove()
-    draw_anomalies(axes, modes.series.timeline, values)
-    axes.set_ylim(np.array([-1.08, 1.08]) * np.abs(values).max())
-    axes.texts[0].set_text(modes.names[number])
+    bar_height = min(rows_height - _ROW_MARGIN, _TALLEST)
+    bar_bottom = content_height - 0.15 - bar_height
+    if partial:
+        bar_left = 2 * column_width + 1.1
+        series_place = _SERIES_BELOW
+    else:
+        bar_left = column_width + 0.6
+        series_place = (column_width + 1.95, bar_bottom, 8.55 - column_width, bar_height)
+    _add_colour_bars(figure, maps, label, bar_left, bar_bottom, bar_height)
+    return ComponentFigure(modes, maps, add_axes(figure, *series_place))
 
 
-def when(lag: int) -> str:
-    """For a map that comes `lag` steps before its component."""
-    steps = f"{abs(lag)} step{'s' * (abs(lag) > 1)}"
-    return f"{steps} {'earlier' if lag > 0 else 'later'}" if lag else "the same date"
+def lags_figure(modes: Modes, panels: Panels) -> ComponentFigure:
+    """Lay out each field's plain r at its lags, in the order of time, above the series."""
+    lag_count = len(panels) // len(modes.maps_by_field)
+    column_count = 2 if lag_count in (2, 4) else min(lag_count, 3)
+    column_width = 9.4 / column_count
+    rows = []
+    for field_panels in _in_rows(panels, lag_count):
+        rows += _in_rows(field_panels, column_count)
+    sizes = []
+    for row in rows:
+        _, atlas = row[0]
+        sizes.append(atlas.size(column_width - 0.5, 2.2))
+    figure_height = sum(height + _ROW_MARGIN for _, height in sizes) + 1.55
+    figure = new_figure(FULL_WIDTH, figure_height)
+
+    maps = []
+    y = figure_height
+    for row, (width, height) in zip(rows, sizes):
+        y -= height + _ROW_MARGIN
+        for column, (field, atlas) in enumerate(row):
+            x = 0.5 + column * column_width
+            axes = add_axes(figure, left=x, bottom=y + 0.3, width=width, height=height)
+            centres = _centres_within(field, modes)
+            maps.append(_Map(axes, atlas, field.correlations, _field_title(field), centres))
+
+    bar_height = min(figure_height - 2.05, _TALLEST)
+    bar_bottom = figure_height - 0.25 - bar_height
+    _add_colour_bars(figure, maps, "r", 9.6, bar_bottom, bar_height)
+    return ComponentFigure(modes, maps, add_axes(figure, *_SERIES_BELOW))
+
+
+def lag_words(lag: int) -> str:
+    """When a map is, if it comes `lag` steps before its component.
+
+    >>> lag_words(2), lag_words(0), lag_words(-1)
+    ('2 steps earlier', 'the same date', '1 step later')
+    """
+    if lag == 0:
+        return "the same date"
+    steps = abs(lag)
+    direction = "earlier" if lag > 0 else "later"
+    return f"{steps} {plural('step', steps)} {direction}"
+
+
+def _in_rows(panels: Panels, row_length: int) -> list[Panels]:
+    starts = range(0, len(panels), row_length)
+    return [panels[start : start + row_length] for start in starts]
+
+
+def _field_title(field: LoadingMap) -> str:
+    name = figure_text(field.series.field.name, 22)
+    if field.lag is None:
+        return name
+    return f"{name}, {lag_words(field.lag)}"
+
+
+def _centres_within(field: LoadingMap, modes: Modes) -> list[Centres]:
+    """Each component's centres that lie in one field, numbered by that field's columns."""
+    is_decomposed = field.offset >= 0  # a response has no centres
+    cell_count = field.loadings.shape[1]
+    by_component = []
+    for centres in modes.centres:
+        columns = centres.columns - field.offset
+        inside = (columns >= 0) & (columns < cell_count) & is_decomposed
+        by_component.append(Centres(columns[inside], centres.phase[inside], centres.r[inside]))
+    return by_component
+
+
+def _add_colour_bars(
+    figure: Figure, maps: Sequence[_Map], label: str, x: float, y: float, height: float
+) -> None:
+    """Rain has colours of its own, so there may be two bars, which share the height."""
+    image_by_ramp = {}
+    for field_map in maps:
+        is_rain = field_map.atlas.meaning == "rain"
+        image_by_ramp[is_rain] = field_map.image
+    gap = 0.2
+    pitch = (height + gap) / len(image_by_ramp)
+    for number, image in enumerate(reversed(image_by_ramp.values())):
+        axes = add_axes(figure, left=x, bottom=y + number * pitch, width=0.1, height=pitch - gap)
+        draw_colour_bar(axes, image, label)
 
 
 class _Map:
-    """A field's loadings with the centres on them; or `beside` those, its plain r."""
+    """A field's map of one component at a time, with dots on the cells that define the component.
+
+    values: (components, cells).
+    centres: those of each component, if they are to be marked.
+    """
 
     def __init__(
         self,
         axes: Axes,
-        modes: Modes,
-        one: LoadingMap,
         atlas: Atlas,
-        partial: bool,
-        beside: bool = False,
-        key: bool = True,
+        values: np.ndarray,
+        title: str,
+        centres: Sequence[Centres] = (),
     ) -> None:
-        self.atlas, self._values = atlas, one.correlations if beside else one.loadings
-        self.image = atlas.draw(axes, self._values[0])
-        name = figure_text(one.series.field.name, 22) + (
-            "" if one.lag is None else f", {when(one.lag)}"
-        )
-        add_caption(axes, "plain r" if beside else f"{name}, partial r" if partial else name)
-        self._centres = [] if beside else [_own_centres(c, one) for c in modes.centres]
-        self._dots = {
-            phase: axes.plot(
-                [], [], "o", color=colour, markeredgecolor="black", markeredgewidth=0.3,
-                markersize=3, label="in phase" if phase > 0 else "opposite",
-            )[0]
-            for phase, colour in colours.PHASES.items()
-        }  # fmt: skip
-        if key and any((centres.phase < 0).any() for centres in self._centres):
-            add_legend(axes)
-        self._numbers = {
-            number: axes.text(
-                *atlas.cell_centres(centres.columns[np.abs(centres.r).argmax()]), str(number + 1),
-                ha="center", va="center", fontsize=FONT_SIZE - 2, clip_on=True,
+        self.atlas = atlas
+        self.image = atlas.draw(axes, values[0])
+        add_caption(axes, title)
+        self._axes = axes
+        self._values = values
+        self._centres = centres
+        self._dots = {phase: _empty_dots(axes, phase) for phase in colours.PHASES}
+        self._numbers: dict[int, Text] = {}
+
+    def add_phase_legend(self) -> None:
+        """Explain the dots' two colours, if any centre is in the opposite phase."""
+        if any((centres.phase < 0).any() for centres in self._centres):
+            add_legend(self._axes)
+
+    def number_centres(self) -> None:
+        """Write each component's number on its strongest centre, to show on the others' maps."""
+        for number, centres in enumerate(self._centres[:_MOST_NUMBERS]):
+            if not len(centres.columns):
+                continue
+            strongest = centres.columns[np.abs(centres.r).argmax()]
+            self._numbers[number] = self._axes.text(
+                *self.atlas.cell_centres(strongest),
+                str(number + 1),
+                ha="center",
+                va="center",
+                fontsize=FONT_SIZE - 2,
+                clip_on=True,
                 bbox={"boxstyle": "circle,pad=0.12", "facecolor": "white", "linewidth": 0.3},
             )
-            for number, centres in enumerate(self._centres[:_MOST_NUMBERS])
-            if partial and len(centres.columns)
-        }  # fmt: skip
 
     def show(self, number: int) -> None:
+        """Redraw the map for a component, counted from 0."""
         self.atlas.redraw(self.image, self._values[number])
         for other, text in self._numbers.items():
             text.set_visible(other != number)
-        for phase, marks in self._dots.items() if self._centres else ():
-            columns, phases, _ = self._centres[number]
-            chosen = columns[phases == phase]
-            marks.set_data(*self.atlas.cell_centres(chosen[:: len(chosen) // _MOST_DOTS + 1]))
-            marks.set_markersize(np.clip(14 / max(len(columns), 1) ** 0.4, 1.6, 6))
+        if self._centres:
+            self._move_dots(self._centres[number])
+
+    def _move_dots(self, centres: Centres) -> None:
+        """The more centres there are, the smaller the dots. Very many are thinned."""
+        count = max(len(centres.columns), 1)
+        size = np.clip(14 / count**0.4, 1.6, 6)
+        for phase, dots in self._dots.items():
+            columns = centres.columns[centres.phase == phase]
+            stride = len(columns) // _MOST_DOTS + 1
+            dots.set_data(*self.atlas.cell_centres(columns[::stride]))
+            dots.set_markersize(size)
 
 
-def _own_centres(centres: Centres, one: LoadingMap) -> Centres:
-    """Those in one field, by its own columns."""
-    columns = centres.columns - one.offset
-    inside = (columns >= 0) & (columns < one.loadings.shape[1]) & (one.offset >= 0)
-    return Centres(columns[inside], centres.phase[inside], centres.r[inside])
+def _empty_dots(axes: Axes, phase: int) -> Line2D:
+    (dots,) = axes.plot(
+        [],
+        [],
+        "o",
+        color=colours.PHASES[phase],
+        markeredgecolor="black",
+        markeredgewidth=0.3,
+        markersize=3,
+        label="in phase" if phase > 0 else "opposite",
+    )
+    return dots

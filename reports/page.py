@@ -21,6 +21,8 @@ from ..core.names import spreadsheet_text
 from ..core.runtime.progress import Progress
 from .saving import save
 
+FULL_WIDTH = 10.6  # inches, of a figure across the page
+HALF_WIDTH = 5.2  # inches, of a figure that may stand beside another
 _TEMPLATE = Path(__file__).parent.parent / "resources" / "report.html"
 _WHOLE_NUMBERS = ",.0f"
 _LONGEST_FILE_NAME = 60  # letters, without the extension

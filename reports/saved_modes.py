@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,91 +12,141 @@ from ..core.errors import listing
 from ..core.saved_modes.applying import Projection
 from ..core.saved_modes.latest import Latest
 from ..core.saved_modes.saved import Saved
+from ..core.timeline import Timeline
 from ..results import colours
 from .figures import add_axes, add_caption, draw_anomalies, draw_series, new_figure, set_time_axes
-from .page import Page
+from .page import FULL_WIDTH, Page
 
 _MOST_SENTENCES = 5
-_AGAINST = {
+_OUTER_PERCENT = 5  # at each end of the saved record; a value there is called unusual
+_CLIMATOLOGY_WORDS = {
     "stored": "the stored climatology",
     "own": "the new data's own means",
     "own, rescaled": "the new data's own means, with the saved variance in each cell",
 }
 
 
+class _Component(NamedTuple):
+    """A saved component's title, whether it may be chance, and its latest value."""
+
+    title: str
+    doubtful: bool
+    latest: Latest
+
+
 def projection_report(
-    page: Page, saved: Saved, found: Projection, latest: Sequence[Latest], climatology: str
+    page: Page, saved: Saved, projection: Projection, latest: Sequence[Latest], climatology: str
 ) -> None:
-    page.findings(_findings(saved, found, latest, climatology))
+    """Add the findings, a table of the latest values, and a plot of each component that has one.
+
+    latest: one for each saved component.
+    climatology: what the anomalies were taken from: 'stored', 'own' or 'own, rescaled'.
+    """
+    timeline = projection.table.timeline
+    components = [
+        _Component(title, doubtful, value) for (title, doubtful), value in zip(saved.labels, latest)
+    ]
+    page.findings(_findings(components, timeline, climatology))
+    _add_latest_values(page, saved, latest)
+    page.heading("Components")
+    for number, component in enumerate(page.progress.each(components)):
+        if component.latest.date:
+            with page.set_apart(component.doubtful):
+                page.heading(component.title, 3)
+                figure = _record_figure(saved, projection, number)
+                page.figure(figure, _describe_latest(component, timeline))
+
+
+def _findings(components: Sequence[_Component], timeline: Timeline, climatology: str) -> list[str]:
+    """Components that may be chance get a sentence only if no other has a value."""
+    with_value = [component for component in components if component.latest.date]
+    trusted = [component for component in with_value if not component.doubtful]
+    candidates = trusted if trusted else with_value
+    described = candidates[:_MOST_SENTENCES]
+    sentences = [_describe_latest(component, timeline) for component in described]
+
+    unusual = []
+    lacking = []
+    for component in components:
+        latest = component.latest
+        is_outer = abs(latest.percentile - 50) >= 50 - _OUTER_PERCENT
+        if latest.date and is_outer and component not in described:
+            unusual.append(latest.component)
+        if latest.date != timeline.labels[-1]:
+            lacking.append(latest.component)
+    if unusual:
+        sentences.append(
+            f"Also in the outer {_OUTER_PERCENT}% of the saved record: {listing(unusual)}."
+        )
+    if lacking:
+        last_date = timeline.words(len(timeline) - 1)
+        sentences.append(f"No value for {last_date}: {listing(lacking)}.")
+    sentences.append(f"Anomalies are taken from {_CLIMATOLOGY_WORDS[climatology]}.")
+    return sentences
+
+
+def _describe_latest(component: _Component, timeline: Timeline) -> str:
+    latest = component.latest
+    name = latest.component
+    description = component.title.removeprefix(name)
+    if description.startswith(": "):
+        description = f" ({description[2:]})"
+    date = timeline.words(timeline.labels.index(latest.date))
+    return (
+        f"{name}{description} stood at {latest.standardized:+.1f} standard deviations in {date}. "
+        f"That is {latest.rank()}."
+    )
+
+
+def _add_latest_values(page: Page, saved: Saved, latest_values: Sequence[Latest]) -> None:
     page.heading("Latest values")
-    columns: dict[str, Sequence[object]] = {
-        "Component": [title for title, _ in saved.labels],
-        "Date": [one.date for one in latest],
-        "Value": [one.value for one in latest],
-        "Standard deviations": [one.standardized for one in latest],
-        "Percentile": [one.percentile for one in latest],
-        "Cover (%)": [one.cover_percent for one in latest],
-    }
-    formats = {"Value": ".3g", "Standard deviations": "+.2f"}
-    page.table(columns, formats, [doubtful for _, doubtful in saved.labels])
+    page.table(
+        {
+            "Component": [title for title, _ in saved.labels],
+            "Date": [latest.date for latest in latest_values],
+            "Value": [latest.value for latest in latest_values],
+            "Standard deviations": [latest.standardized for latest in latest_values],
+            "Percentile": [latest.percentile for latest in latest_values],
+            "Cover (%)": [latest.cover_percent for latest in latest_values],
+        },
+        formats={"Value": ".3g", "Standard deviations": "+.2f"},
+        doubtful=[doubtful for _, doubtful in saved.labels],
+    )
     page.paragraph(
-        f"Standard deviations and percentiles are those of the saved record: "
+        "Standard deviations and percentiles are those of the saved record: "
         f"{saved.record.timeline.describe()}. A component's sign is that of its loadings."
     )
-    page.heading("Components")
-    for number, (title, doubtful) in enumerate(page.progress.each(saved.labels)):
-        if latest[number].date:
-            with page.set_apart(doubtful):
-                page.heading(title, 3)
-                page.figure(_figure(saved, found, number), _sentence(found, latest[number], title))
 
 
-def _sentence(found: Projection, latest: Latest, title: str) -> str:
-    dates = found.table.timeline
-    return (
-        f"{latest.component}{_named(title, latest.component)} stood at {latest.standardized:+.1f} "
-        f"standard deviations in {dates.words(dates.labels.index(latest.date))}. That is "
-        f"{latest.rank()}."
-    )
+def _record_figure(saved: Saved, projection: Projection, number: int) -> Figure:
+    """A component's saved record, and beside it the new values on the same scale."""
+    saved_values = saved.record.values[:, number]
+    new_values = projection.table.values[:, number]
+    new_timeline = projection.table.timeline
+    last_row = np.flatnonzero(~np.isnan(new_values))[-1]
+    last_time = new_timeline.axis()[last_row]
+    last_value = new_values[last_row]
+    figure = new_figure(FULL_WIDTH, 1.9)
 
+    saved_axes = add_axes(figure, left=0.7, bottom=0.35, width=3.9, height=1.3)
+    draw_series(saved_axes, saved.record.timeline, saved_values, "#777777")
+    saved_axes.axhline(last_value, color=colours.INK, linewidth=0.7, linestyle="--")
+    units = saved.units.replace("standard deviations", "sd")
+    set_time_axes(saved_axes, saved.record.timeline, units)
+    add_caption(saved_axes, "Saved record, with the latest value dashed")
 
-def _named(title: str, name: str) -> str:
-    rest = title.removeprefix(name)
-    return f" ({rest[2:]})" if rest.startswith(": ") else rest
+    new_axes = add_axes(figure, left=5.2, bottom=0.35, width=5.1, height=1.3)
+    draw_anomalies(new_axes, new_timeline, new_values)
+    new_axes.plot(last_time, last_value, "o", color=colours.INK, markersize=4, clip_on=False)
+    set_time_axes(new_axes, new_timeline)
+    if len(new_timeline) == 1:
+        new_axes.set_xlim(last_time - 0.5, last_time + 0.5)
+    add_caption(new_axes, "New data")
 
-
-def _findings(
-    saved: Saved, found: Projection, latest: Sequence[Latest], climatology: str
-) -> list[str]:
-    present = [(one, *label) for one, label in zip(latest, saved.labels) if one.date]
-    told = ([one for one in present if not one[2]] or present)[:_MOST_SENTENCES]
-    sentences = [_sentence(found, one, title) for one, title, _ in told]
-    others = [one[0] for one in present if one not in told]
-    if unusual := [one.component for one in others if abs(one.percentile - 50) >= 45]:
-        sentences.append(f"Also in the outer 5% of the saved record: {listing(unusual)}.")
-    dates = found.table.timeline
-    if lacking := [one.component for one in latest if one.date != dates.labels[-1]]:
-        sentences.append(f"No value for {dates.words(len(dates) - 1)}: {listing(lacking)}.")
-    return [*sentences, f"Anomalies are taken from {_AGAINST[climatology]}."]
-
-
-def _figure(saved: Saved, found: Projection, number: int) -> Figure:
-    """The saved record, and the new values on the same scale."""
-    figure, record, dates = new_figure(10.6, 1.9), saved.record, found.table.timeline
-    old, new = record.values[:, number], found.table.values[:, number]
-    left, right = add_axes(figure, 0.7, 0.35, 3.9, 1.3), add_axes(figure, 5.2, 0.35, 5.1, 1.3)
-    draw_series(left, record.timeline, old, "#777777")
-    draw_anomalies(right, dates, new)
-    last = np.flatnonzero(~np.isnan(new))[-1]
-    right.plot(dates.axis()[last], new[last], "o", color=colours.INK, markersize=4, clip_on=False)
-    left.axhline(new[last], color=colours.INK, linewidth=0.7, linestyle="--")
-    limit = 1.08 * max(np.abs(old).max(), np.nanmax(np.abs(new)))
-    set_time_axes(left, record.timeline, saved.units.replace("standard deviations", "sd"))
-    set_time_axes(right, dates)
-    if len(dates) == 1:
-        right.set_xlim(dates.axis()[0] - 0.5, dates.axis()[0] + 0.5)
-    for axes, text in ((left, "Saved record, with the latest value dashed"), (right, "New data")):
+    largest_saved = np.abs(saved_values).max()
+    largest_new = np.nanmax(np.abs(new_values))
+    limit = 1.08 * max(largest_saved, largest_new)
+    for axes in (saved_axes, new_axes):
         axes.set_ylim(-limit, limit)
         axes.axhline(0, color="#bbbbbb", linewidth=0.5, zorder=0)
-        add_caption(axes, text)
     return figure

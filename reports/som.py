@@ -2,243 +2,156 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
-from matplotlib.cm import ScalarMappable
-from matplotlib.collections import LineCollection
-from matplotlib.colors import Colormap, ListedColormap, Normalize
-from matplotlib.figure import Figure
 
 from ..core.methods.som.distant_links import RemoteLinks
-from ..core.methods.som.maps import Part
 from ..core.methods.som.organise import Assignment, Som
 from ..core.methods.som.stability import Stability, unstable
 from ..results import colours
 from .atlas import Atlas
-from .figures import (
-    FONT_SIZE,
-    add_axes,
-    add_caption,
-    add_tag,
-    draw_colour_bar,
-    figure_text,
-    new_figure,
-)
-from .lattice import cluster_colours, cluster_label, draw_lattice, unit_colours
-from .page import Page
+from .figures import add_axes, new_figure
+from .lattice import PALE, Scale, draw_lattice, shaded_lattice, unit_colours
+from .page import HALF_WIDTH, Page
 from .ramps import SEQUENTIAL
-from .som_findings import KEY, joined_finding, region_findings, region_verdicts
+from .som_figures import PatternFigure, dendrogram, regions_map
+from .som_findings import VERDICT_KEY, joined_finding, region_findings, region_verdicts
 
-MOST_CLUSTERS_DRAWN = 48
-MOST_PANELS = 144  # of joined maps
-PALE = ListedColormap(SEQUENTIAL(np.linspace(0, 0.7, 64)))  # black hits must show on it
-
-
-def shaded_lattice(
-    found: Assignment,
-    values: np.ndarray,
-    scale: tuple[Colormap, float, float, str],
-    hits: Sequence[tuple[np.ndarray, str]],
-    most_hits: float,
-) -> Figure:
-    """Units coloured by `values` on a ramp with two limits and a label; pink where undefined."""
-    ramp, low, high, label = scale
-    shown, figure = ScalarMappable(Normalize(low, high), ramp), new_figure(5.2, 3.3)
-    fills = ["#f4c2d7" if np.isnan(value) else shown.to_rgba(value) for value in values]
-    draw_lattice(add_axes(figure, 0.02, 0.05, 4.4, 3.2), found, fills, hits, most_hits)
-    draw_colour_bar(add_axes(figure, 4.5, 0.5, 0.1, 2.3), shown, label)
-    return figure
+_MOST_CLUSTERS_DRAWN = 48
+_MOST_PANELS = 144  # of joined maps
 
 
 def som_report(
     page: Page,
     som: Som,
     patterns: np.ndarray,
-    held: Stability,
+    stability: Stability,
     links: RemoteLinks,
     trend_percent: np.ndarray,
     atlases: Sequence[Atlas],
 ) -> None:
-    """`atlases` has one for each part of the maps; the first is also that of the base points."""
-    parts, atlas, joined = som.maps.parts, atlases[0], som.maps.is_joined
-    found, doubtful = som.assignment, unstable(held.percent)
-    verdicts = region_verdicts(held, links, trend_percent)
-    frequency, hits = found.frequency_percent, [(found.unit_percent, colours.INK)]
-    findings = region_findings(found, held, links, parts, trend_percent)
-    page.findings([*findings, joined_finding(parts)] if joined else findings)
+    """Add the findings, the base regions, the lattice of units, and each region's pattern.
+
+    patterns: (clusters, columns of the maps), the mean correlation map of each cluster.
+    trend_percent: (clusters,), the share of each pattern that is a shared trend.
+    atlases: one for each part of the maps. The first is also that of the base points.
+    """
+    assignment = som.assignment
+    doubtful = unstable(stability.percent)
+    verdicts = region_verdicts(stability, links, trend_percent)
+    findings = region_findings(assignment, stability, links, som.maps.parts, trend_percent)
+    if som.maps.is_joined:
+        findings.append(joined_finding(som.maps.parts))
+    page.findings(findings)
+
     page.heading("Base regions")
-    page.figure(
-        _regions(found, doubtful, atlas),
+    _add_regions_map(page, assignment, doubtful, atlases[0])
+    _add_regions_table(page, som, stability, links, trend_percent, verdicts)
+    page.heading("The self-organising map")
+    _add_lattices(page, som, doubtful)
+    page.heading("Patterns")
+    figure = PatternFigure(som, patterns, links, atlases)
+    _add_patterns(page, som, figure, doubtful, verdicts)
+
+
+def _add_regions_map(
+    page: Page, assignment: Assignment, doubtful: np.ndarray, atlas: Atlas
+) -> None:
+    text = (
         "Base points of one colour have similar correlation maps. The colours are those on the "
-        "canvas." + " Unstable regions are pale, and numbered in brackets." * bool(doubtful.any()),
+        "canvas."
     )
+    if doubtful.any():
+        text += " Unstable regions are pale, and numbered in brackets."
+    page.figure(regions_map(assignment, doubtful, atlas), text)
+
+
+def _add_regions_table(
+    page: Page,
+    som: Som,
+    stability: Stability,
+    links: RemoteLinks,
+    trend_percent: np.ndarray,
+    verdicts: Sequence[str],
+) -> None:
+    assignment = som.assignment
     page.table(
         {
-            "Cluster": range(1, found.count + 1),
-            "Units": np.bincount(found.unit_clusters),
-            "Hits": found.hits,
-            "Frequency (%)": frequency,
+            "Cluster": range(1, assignment.count + 1),
+            "Units": np.bincount(assignment.unit_clusters),
+            "Hits": assignment.hits,
+            "Frequency (%)": assignment.frequency_percent,
             "Quantisation error": som.summary()["quantisation_error"],
-            "Stability (%)": held.percent,
+            "Stability (%)": stability.percent,
             "Remote r": links.r,
             "Trend (%)": trend_percent,
             "Verdict": verdicts,
         },
-        {"Frequency (%)": ".1f", "Quantisation error": ".2f", "Remote r": "+.2f"},
-        doubtful,
+        formats={"Frequency (%)": ".1f", "Quantisation error": ".2f", "Remote r": "+.2f"},
+        doubtful=unstable(stability.percent),
     )
-    page.paragraph(KEY)
+    page.paragraph(VERDICT_KEY)
     page.paragraph(
         "Trend is the share of a pattern that comes from a line, a curve or a step that the region "
         "has in common with other cells."
     )
-    page.heading("The self-organising map")
-    figure = new_figure(5.2, 3.3)
-    most = found.unit_percent.max()
-    fills = unit_colours(found, doubtful)
-    draw_lattice(add_axes(figure, 0.4, 0.05, 4.4, 3.2), found, fills, hits, most, doubtful)
-    page.figure(figure, "Units by cluster. The black shapes grow with each unit's hits.", True)
-    scale = (PALE, 0, frequency.max(), "frequency (%)")
-    page.figure(
-        shaded_lattice(found, frequency[found.unit_clusters], scale, hits, most),
-        "Clusters by frequency.",
-        True,
-    )
+
+
+def _add_lattices(page: Page, som: Som, doubtful: np.ndarray) -> None:
+    """Add the units by cluster, by frequency and by error, and the tree that joins them."""
+    assignment = som.assignment
+    hits = [(assignment.unit_percent, colours.INK)]
+    most_hits = assignment.unit_percent.max()
+
+    figure = new_figure(HALF_WIDTH, 3.3)
+    axes = add_axes(figure, left=0.4, bottom=0.05, width=4.4, height=3.2)
+    fills = unit_colours(assignment, doubtful)
+    draw_lattice(axes, assignment, fills, hits, most_hits, doubtful)
+    text = "Units by cluster. The black shapes grow with each unit's hits."
+    page.figure(figure, text, small=True)
+
+    frequency = assignment.frequency_percent
+    scale = Scale.from_zero(PALE, frequency, "frequency (%)")
+    figure = shaded_lattice(assignment, frequency[assignment.unit_clusters], scale, hits, most_hits)
+    page.figure(figure, "Clusters by frequency.", small=True)
+
     errors = som.unit_summary()["quantisation_error"]
-    scale = (SEQUENTIAL, 0, np.nanmax(errors) or 1, "quantisation error")
-    page.figure(
-        shaded_lattice(found, errors, scale, [], most),
-        "The mean distance of each unit from its maps. Pink units have no hits.",
-        True,
-    )
-    page.figure(_dendrogram(som), "The tree of units, and where it is cut into clusters.", True)
-    page.heading("Patterns")
-    limit = min(MOST_CLUSTERS_DRAWN, MOST_PANELS // len(parts))
-    page.paragraph(
+    scale = Scale.from_zero(SEQUENTIAL, errors, "quantisation error")
+    figure = shaded_lattice(assignment, errors, scale, [], most_hits)
+    text = "The mean distance of each unit from its maps. Pink units have no hits."
+    page.figure(figure, text, small=True)
+
+    text = "The tree of units, and where it is cut into clusters."
+    page.figure(dendrogram(som), text, small=True)
+
+
+def _add_patterns(
+    page: Page, som: Som, figure: PatternFigure, doubtful: np.ndarray, verdicts: Sequence[str]
+) -> None:
+    """Add the patterns of the clusters that have hits, with the unstable ones last."""
+    limit = min(_MOST_CLUSTERS_DRAWN, _MOST_PANELS // len(som.maps.parts))
+    introduction = (
         "Each is the mean correlation map of a cluster's base points, which are outlined in its "
         f"colour. A cross marks the surest remote link. Up to {limit} are drawn."
-        + " At a positive lag the base points come first."
-        * any(som.maps.lags)
     )
-    drawn = np.flatnonzero(found.hits)
-    drawn = drawn[np.argsort(doubtful[drawn], kind="stable")][:limit]
-    each = page.progress.each(drawn.tolist())
-    if joined:
-        figures = _joined_patterns(found, patterns, links, parts, atlases, each)
-    else:
-        figures = _patterns(found, patterns, links, atlas, each)
-    for doubted, group in groupby(figures, lambda one: doubtful[one[0]]):
-        with page.set_apart(bool(doubted)):
-            if doubted:
+    if any(som.maps.lags):
+        introduction += " At a positive lag the base points come first."
+    page.paragraph(introduction)
+
+    def is_doubtful(cluster: int) -> bool:
+        return bool(doubtful[cluster])
+
+    hits = som.assignment.hits
+    clusters = sorted(np.flatnonzero(hits).tolist(), key=is_doubtful)
+    drawn = page.progress.each(clusters[:limit])
+    for are_doubtful, group in groupby(drawn, is_doubtful):
+        with page.set_apart(are_doubtful):
+            if are_doubtful:
                 page.heading("Unstable regions", 3)
-            for cluster, figure in group:
-                words = f"Cluster {cluster + 1}, {found.hits[cluster]:,} base points"
-                words = ": ".join(filter(None, [words, verdicts[cluster]]))
-                page.figure(figure, f"{words}.", not joined)
-
-
-def _patterns(
-    found: Assignment, patterns: np.ndarray, links: RemoteLinks, atlas: Atlas, drawn: Iterable[int]
-) -> Iterator[tuple[int, Figure]]:
-    """One figure, redrawn for each cluster in turn."""
-    width, height = atlas.size(4.1, 2.8)
-    figure = new_figure(5.2, height + 0.55)
-    axes = add_axes(figure, 0.45, 0.25, width, height)
-    image = atlas.draw(axes, patterns[0])
-    draw_colour_bar(add_axes(figure, width + 0.52, 0.25, 0.08, height), image, "r")
-    add_caption(axes, "")
-    for cluster in drawn:
-        for outline in axes.lines[1:]:
-            outline.remove()
-        atlas.redraw(image, patterns[cluster])
-        atlas.draw_outline(axes, found.clusters == cluster, colours.category(cluster))
-        if links.linked[cluster]:
-            axes.plot(
-                *atlas.cell_centres(links.columns[[cluster]]), "X", color="black", mec="white"
-            )
-        axes.texts[0].set_text(f"Cluster {cluster + 1}: {found.frequency_percent[cluster]:.1f}%")
-        yield cluster, figure
-
-
-def _joined_patterns(
-    found: Assignment,
-    patterns: np.ndarray,
-    links: RemoteLinks,
-    parts: Sequence[Part],
-    atlases: Sequence[Atlas],
-    drawn: Iterable[int],
-) -> Iterator[tuple[int, Figure]]:
-    """As `_patterns`, with a panel for each part. Where they fit, a stack's lags share a row."""
-    lags = len({part.lag for part in parts})
-    across = lags if 1 < lags <= 4 else min(len(parts), 3)
-    room = 9.8 / across
-    sizes = [atlas.size(room - 0.1, 2.2) for atlas in atlases]
-    rows = (sizes[first : first + across] for first in range(0, len(parts), across))
-    tops = np.cumsum([max(height for _, height in row) + 0.3 for row in rows][::-1])[::-1]
-    figure, panels = new_figure(10.6, tops[0] + 0.1), []
-    for number, (part, atlas, size) in enumerate(zip(parts, atlases, sizes)):
-        row, column = divmod(number, across)
-        axes = add_axes(figure, 0.1 + column * room, tops[row] - 0.2 - size[1], *size)
-        panels.append((axes, atlas.draw(axes, patterns[0, part.span], labelled=False)))
-        add_caption(axes, f"{figure_text(part.series.field.name, 26)}, lag {part.lag}")
-    draw_colour_bar(add_axes(figure, 9.92, 0.1, 0.08, tops[0] - 0.3), panels[0][1], "r")
-    for cluster in drawn:
-        for part, atlas, (axes, image) in zip(parts, atlases, panels):
-            for outline in axes.lines[1:]:
-                outline.remove()
-            atlas.redraw(image, patterns[cluster, part.span])
-            if part.origin.series is parts[0].origin.series:
-                atlas.draw_outline(axes, found.clusters == cluster, colours.category(cluster))
-            column = links.columns[cluster] - part.span.start
-            if links.linked[cluster] and 0 <= column < part.series.size:
-                axes.plot(*atlas.cell_centres(np.array([column])), "X", color="black", mec="white")
-        yield cluster, figure
-
-
-def _regions(found: Assignment, doubtful: np.ndarray, atlas: Atlas) -> Figure:
-    width, height = atlas.size(9.8, 4.9)
-    figure = new_figure(10.6, height + 0.4)
-    axes, clusters = add_axes(figure, 0.55, 0.3, width, height), found.clusters
-    atlas.draw(
-        axes,
-        clusters,
-        (-0.5, found.count - 0.5),
-        ListedColormap(cluster_colours(doubtful)),
-    )
-    for cluster in np.flatnonzero(found.hits).tolist():
-        add_tag(
-            axes, atlas.label_point(clusters == cluster), cluster_label(cluster, doubtful[cluster])
-        )
-    return figure
-
-
-def _dendrogram(som: Som) -> Figure:
-    """Drawn from the merges directly: scipy's recursion fails on long chains."""
-    from scipy.cluster.hierarchy import leaves_list
-
-    found, units = som.assignment, som.assignment.lattice.units
-    x = np.argsort(leaves_list(som.tree)).astype(float).tolist()
-    y, cluster, lines, inks = [0.0] * units, found.unit_clusters.tolist(), [], []
-    for left, right, height in ((int(a), int(b), h) for a, b, h, _ in som.tree):
-        lines.append(
-            [(x[left], y[left]), (x[left], height), (x[right], height), (x[right], y[right])]
-        )
-        x.append((x[left] + x[right]) / 2)
-        y.append(height)
-        cluster.append(cluster[left] if cluster[left] == cluster[right] else -1)
-        inks.append(colours.category(cluster[-1]) if cluster[-1] >= 0 else "#555555")
-    figure = new_figure(5.2, 3.3)
-    axes = add_axes(figure, 0.55, 0.3, 4.5, 2.9)
-    axes.add_collection(LineCollection(lines, colors=inks, linewidths=0.7))
-    if 1 < found.count < units:
-        axes.axhline(np.mean(y[-found.count :][:2]), color="#777777", linewidth=0.6, linestyle="--")
-    axes.set_xlim(-1, units)
-    axes.set_ylim(0, 1.03 * max(y) or 1)
-    axes.set_xticks(
-        [np.mean(np.array(x[:units])[found.unit_clusters == c]) for c in range(found.count)]
-    )
-    axes.set_xticklabels(map(str, range(1, found.count + 1)), fontsize=FONT_SIZE - 2.5)
-    axes.set_ylabel("distance", fontsize=FONT_SIZE, labelpad=2)
-    return figure
+            for cluster in group:
+                text = f"Cluster {cluster + 1}, {hits[cluster]:,} base points"
+                if verdicts[cluster]:
+                    text += f": {verdicts[cluster]}"
+                page.figure(figure.show(cluster), f"{text}.", small=not som.maps.is_joined)

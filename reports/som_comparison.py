@@ -2,38 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 
 from ..core.methods.som.comparison import EXTRA, MISSING, SAME, Comparison, by_verdict
 from ..core.methods.som.groups import Groups
+from ..core.methods.som.organise import Assignment
 from ..core.stats.multiple_testing import LEVEL
 from ..results import colours
 from .atlas import Atlas
 from .figures import FONT_SIZE, add_axes, add_caption, draw_colour_bar, figure_text, new_figure
-from .page import Page, format_value
+from .lattice import PALE, Hits, Scale, shaded_lattice
+from .page import FULL_WIDTH, Page, columns_of, format_value
 from .ramps import DIVERGING, NEUTRAL
-from .som import PALE, shaded_lattice
 from .som_comparison_findings import comparison_findings, group_findings, verdict
 from .som_groups import chance_ranges, group_section
 
-MOST_PANELS = 96  # clusters drawn, over all datasets
-_PER_ROW = 3
-_TESTED = {
-    "Error": "error",
-    "By chance": "chance_error",
-    "Beyond chance": "excess_error",
-}
-_PLAIN = {
+_MOST_CLUSTERS_DRAWN = 96  # over all datasets
+_CLUSTERS_PER_FIGURE = 3
+_TEST_FORMATS = {"p": ".2g", "Error": ".3f", "By chance": ".3f", "Beyond chance": ".3f"}
+_PLAIN_FORMATS = {
     "Area in the same cluster (%)": ".1f",
     "Mean pattern RMSE": ".3f",
     "Frequency mismatch (%)": ".1f",
 }
-_STATES = {SAME: ("same", colours.SAME), MISSING: ("missing", colours.MISSING),
-           EXTRA: ("extra", colours.EXTRA)}  # fmt: skip
+_CLUSTER_FORMATS = {
+    "Reference (%)": ".1f",
+    "Frequency (%)": ".1f",
+    "Change (%)": "+.0f",
+    "RMSE": ".3f",
+    "Agreement": ".2f",
+    "Outside": ".2f",
+    "RMSE without trends": ".3f",
+    "p": ".2g",
+}
+# The word and the colour for a base point that stays in a cluster, leaves it or joins it.
+_STATES = {
+    SAME: ("same", colours.SAME),
+    MISSING: ("missing", colours.MISSING),
+    EXTRA: ("extra", colours.EXTRA),
+}
 
 
 def comparison_report(
@@ -43,104 +56,125 @@ def comparison_report(
     atlases: Sequence[Atlas],
     groups: Groups,
 ) -> None:
+    """Add the findings, tables of all the datasets, and a section for each.
+
+    reference: the name of the dataset that the SOM was made from.
+    results, atlases: one for each dataset that is compared with it.
+    """
     in_order = by_verdict(results)
     page.findings(comparison_findings(reference, in_order) + group_findings(groups, in_order))
-    _overview(page, reference, in_order)
+    page.heading("The datasets side by side")
+    if any(result.test for result in results):
+        _add_tests(page, reference, in_order)
+    _add_plain_measures(page, reference, in_order)
     if groups:
         group_section(page, reference, results, groups)
-    each = max(MOST_PANELS // len(results) // _PER_ROW, 1) * _PER_ROW
+
+    figures_each = max(_MOST_CLUSTERS_DRAWN // len(results) // _CLUSTERS_PER_FIGURE, 1)
     for result, atlas in zip(page.progress.each(results), atlases):
         page.heading(result.name)
-        _lattices(page, reference, result)
-        _table(page, result)
-        clusters = list(range(min(result.other.count, each)))
-        if len(clusters) < result.other.count:
-            page.paragraph(f"The {len(clusters)} most frequent clusters are drawn.")
-        for first in clusters[::_PER_ROW]:
-            page.figure(
-                _panels(result, atlas, clusters[first : first + _PER_ROW], reference),
-                f"Top: {reference}. Middle: {result.name}. Both outline their base regions. "
-                "Bottom: the difference, with the base points that agree, are missing and are "
-                "extra.",
-            )
+        _add_lattices(page, reference, result)
+        _add_cluster_table(page, result)
+        _add_patterns(page, reference, result, atlas, figures_each * _CLUSTERS_PER_FIGURE)
 
 
-def _overview(page: Page, reference: str, results: Sequence[Comparison]) -> None:
-    page.heading("The datasets side by side")
-    names = [result.name for result in results]
-    tests = [result.test for result in results]
-    if any(tests):
-        columns: dict[str, Sequence[object]] = {
-            "Dataset": names,
-            "Verdict": list(map(verdict, results)),
-            "p": [test and test.overall_p for test in tests],
-        }
-        for title, measure in _TESTED.items():
-            columns[title] = [test and getattr(test, measure) for test in tests]
-        columns["Range"] = [
-            test and "{:.3f} to {:.3f}".format(*test.excess_range) for test in tests
-        ]
-        page.table(columns, {**dict.fromkeys(_TESTED, ".3f"), "p": ".2g"})
-        page.paragraph(
-            "The verdict says whether any region differs by more than chance. The errors say how "
-            "large the differences are over the whole area. The error is the RMSE between the mean "
-            f"correlation maps of each region's cells in the dataset and in {reference}, without "
-            "trends. Chance is the sampling error of the two records, and the error beyond it is "
-            "the root of the difference of their squares. Its 95% range is for other years of the "
-            "dataset. The datasets are not ranked, since a short record can be within chance only "
-            "because it is short."
-        )
+def _add_tests(page: Page, reference: str, results: Sequence[Comparison]) -> None:
+    titles = ("Dataset", "Verdict", *_TEST_FORMATS, "Range")
+    page.table(columns_of(titles, map(_test_row, results)), _TEST_FORMATS)
+    page.paragraph(
+        "The verdict says whether any region differs by more than chance. The errors say how "
+        "large the differences are over the whole area. The error is the RMSE between the mean "
+        f"correlation maps of each region's cells in the dataset and in {reference}, without "
+        "trends. Chance is the sampling error of the two records, and the error beyond it is "
+        "the root of the difference of their squares. Its 95% range is for other years of the "
+        "dataset. The datasets are not ranked, since a short record can be within chance only "
+        "because it is short."
+    )
+
+
+def _test_row(result: Comparison) -> list[object]:
+    test = result.test
+    if test is None:
+        return [result.name, verdict(result), None, None, None, None, None]
+    low, high = test.excess_range
+    return [
+        result.name,
+        verdict(result),
+        test.overall_p,
+        test.error,
+        test.chance_error,
+        test.excess_error,
+        f"{low:.3f} to {high:.3f}",
+    ]
+
+
+def _add_plain_measures(page: Page, reference: str, results: Sequence[Comparison]) -> None:
     page.paragraph(
         f"The plain measures compare each dataset with {reference} as the paper does. They favour "
         "long records, and those with a like trend. The mismatch is half the sum of the clusters' "
         "absolute changes in frequency."
     )
-    measures = zip(*(result.overall() for result in results))
-    page.table({"Dataset": names, **dict(zip(_PLAIN, measures))}, _PLAIN)
+    rows = [(result.name, *result.overall()) for result in results]
+    page.table(columns_of(("Dataset", *_PLAIN_FORMATS), rows), _PLAIN_FORMATS)
 
 
-def _lattices(page: Page, reference: str, result: Comparison) -> None:
-    found, before, after = result.other, result.reference.unit_percent, result.other.unit_percent
-    both, frequency = [(before, colours.INK), (after, "#8c8c8c")], found.frequency_percent
-    key = f"Black: the hits of {reference}. Grey: those of {result.name}."
-    rmse = result.rmse
-    for values, scale, hits, words in (
-        (frequency, (PALE, 0, frequency.max(), "frequency (%)"), [(after, colours.INK)],
-         f"The hits of {result.name} on the map of {reference}."),
-        (result.frequency_change_percent, (DIVERGING, -100, 100, "change in frequency (%)"), both,
-         f"Red clusters are too frequent, blue ones too rare. {key}"),
-        (rmse, (PALE, 0, np.nan_to_num(rmse).max() or 1, "RMSE"), both,
-         f"How far the patterns differ; pink clusters have no hits. {key}"),
-    ):  # fmt: skip
-        most = max(before.max(), after.max())
-        page.figure(
-            shaded_lattice(found, values[found.unit_clusters], scale, hits, most), words, True
-        )
+def _add_lattices(page: Page, reference: str, result: Comparison) -> None:
+    """Add the lattice three times: by the clusters' frequency, its change, and their RMSE."""
+    assignment = result.other
+    reference_hits = result.reference.unit_percent
+    dataset_hits = assignment.unit_percent
+    most_hits = max(reference_hits.max(), dataset_hits.max())
 
+    def add_lattice(cluster_values: np.ndarray, scale: Scale, hits: Hits, text: str) -> None:
+        values = cluster_values[assignment.unit_clusters]
+        figure = shaded_lattice(assignment, values, scale, hits, most_hits)
+        page.figure(figure, text, small=True)
 
-def _table(page: Page, result: Comparison) -> None:
-    test, by_chance = result.test, {}
-    if test:
-        by_chance = {"Expected change (%)": (chance_ranges(test.low, test.high), "")}
-    columns = {
-        "Reference (%)": (result.reference.frequency_percent, ".1f"),
-        "Frequency (%)": (result.other.frequency_percent, ".1f"),
-        "Change (%)": (result.frequency_change_percent, "+.0f"),
-        **by_chance,
-        "RMSE": (result.rmse, ".3f"),
-        "Agreement": (result.agreement, ".2f"),
-        "Outside": (result.outside, ".2f"),
-        **({"RMSE without trends": (test.rmse, ".3f"), "p": (test.p, ".2g")} if test else {}),
-    }
-    page.table(
-        {
-            "Cluster": range(1, result.other.count + 1),
-            **{title: values for title, (values, _) in columns.items()},
-            " ": ["" if hits else "no hits" for hits in result.other.hits],
-        },
-        {title: spec for title, (_, spec) in columns.items()},
-        ~((test.p < LEVEL) | result.empty) if test else (),
+    frequency = assignment.frequency_percent
+    add_lattice(
+        frequency,
+        Scale.from_zero(PALE, frequency, "frequency (%)"),
+        [(dataset_hits, colours.INK)],
+        f"The hits of {result.name} on the map of {reference}.",
     )
+    both_hits = [(reference_hits, colours.INK), (dataset_hits, "#8c8c8c")]
+    key = f"Black: the hits of {reference}. Grey: those of {result.name}."
+    add_lattice(
+        result.frequency_change_percent,
+        Scale(DIVERGING, -100, 100, "change in frequency (%)"),
+        both_hits,
+        f"Red clusters are too frequent, blue ones too rare. {key}",
+    )
+    rmse = result.rmse
+    add_lattice(
+        rmse,
+        Scale.from_zero(PALE, rmse, "RMSE"),
+        both_hits,
+        f"How far the patterns differ; pink clusters have no hits. {key}",
+    )
+
+
+def _add_cluster_table(page: Page, result: Comparison) -> None:
+    test = result.test
+    columns: dict[str, Iterable[object]] = {
+        "Cluster": range(1, result.other.count + 1),
+        "Reference (%)": result.reference.frequency_percent,
+        "Frequency (%)": result.other.frequency_percent,
+        "Change (%)": result.frequency_change_percent,
+    }
+    if test:
+        columns["Expected change (%)"] = chance_ranges(test.low, test.high)
+    columns["RMSE"] = result.rmse
+    columns["Agreement"] = result.agreement
+    columns["Outside"] = result.outside
+    within_chance: Iterable[bool] = ()
+    if test:
+        columns["RMSE without trends"] = test.rmse
+        columns["p"] = test.p
+        differs = (test.p < LEVEL) | result.empty
+        within_chance = ~differs
+    columns[" "] = ["" if hits else "no hits" for hits in result.other.hits]
+    page.table(columns, _CLUSTER_FORMATS, within_chance)
     if test:
         page.paragraph(
             "The expected change is the range that chance and each record's own trend give. It is "
@@ -150,42 +184,80 @@ def _table(page: Page, result: Comparison) -> None:
         )
 
 
-def _panels(result: Comparison, atlas: Atlas, clusters: Sequence[int], reference: str) -> Figure:
+def _add_patterns(
+    page: Page, reference: str, result: Comparison, atlas: Atlas, most_clusters: int
+) -> None:
+    if result.other.count > most_clusters:
+        page.paragraph(f"The {most_clusters} most frequent clusters are drawn.")
+    drawn = range(min(result.other.count, most_clusters))
+    for first in drawn[::_CLUSTERS_PER_FIGURE]:
+        clusters = drawn[first : first + _CLUSTERS_PER_FIGURE]
+        page.figure(
+            _patterns_figure(reference, result, atlas, clusters),
+            f"Top: {reference}. Middle: {result.name}. Both outline their base regions. "
+            "Bottom: the difference, with the base points that agree, are missing and are "
+            "extra.",
+        )
+
+
+def _patterns_figure(
+    reference: str, result: Comparison, atlas: Atlas, clusters: Sequence[int]
+) -> Figure:
+    """A column for each cluster: its pattern in the reference, in the dataset, and their change."""
     width, height = atlas.size(3.2, 2.6)
-    across, down = max(width + 0.08, 3), height + 0.3  # with room for a caption
-    figure = new_figure(10.6, 3 * down + 0.35)
-    rmse, agreement, outside = result.rmse, result.agreement, result.outside
+    column_width = max(width + 0.08, 3)  # with room for a caption
+    row_height = height + 0.3
+    figure = new_figure(FULL_WIDTH, 3 * row_height + 0.35)
+    name_length = int(11.5 * column_width) - 16  # the letters that fit after a caption's start
+    reference_name = figure_text(reference, name_length, ending=True)
+    dataset_name = figure_text(result.name, name_length, ending=True)
+
     for column, cluster in enumerate(clusters):
+        x = 0.1 + column * column_width
         top, middle, bottom = (
-            add_axes(figure, 0.1 + column * across, 0.35 + row * down, width, height)
+            add_axes(figure, left=x, bottom=0.35 + row * row_height, width=width, height=height)
             for row in (2, 1, 0)
         )
-        for axes, name, found, pattern in (
-            (top, reference, result.reference, result.reference_pattern(cluster)),
-            (middle, result.name, result.other, result.pattern(cluster)),
-        ):
-            image = atlas.draw(axes, pattern, labelled=False)
-            atlas.draw_outline(axes, found.clusters == cluster, colours.category(cluster))
-            share = f"{found.frequency_percent[cluster]:.1f}%" if found.hits[cluster] else "no hits"
-            add_caption(
-                axes,
-                f"Cluster {cluster + 1}, {share}: "
-                f"{figure_text(name, int(11.5 * across) - 16, True)}",
-            )
-        change = atlas.draw(
-            bottom, result.difference(cluster), (-0.5, 0.5), NEUTRAL, labelled=False
-        )
-        states = result.agreement_map(cluster)
-        for state in (MISSING, EXTRA, SAME):
-            bottom.plot(*atlas.outline(states == state), color=_STATES[state][1], linewidth=1.2)
-        measures = [format_value(values[cluster], ".2f") for values in (rmse, agreement, outside)]
-        add_caption(bottom, "RMSE {}, agreement {}, outside {}".format(*measures))
-    left = 0.12 + len(clusters) * across
-    draw_colour_bar(add_axes(figure, left, height + 0.65, 0.08, 2 * height + 0.3), image, "r")
-    draw_colour_bar(add_axes(figure, left, 0.35, 0.08, height), change, "difference")
-    key = [
-        Patch(edgecolor=ink, fill=False, linewidth=1.2, label=word)
-        for word, ink in _STATES.values()
+        pattern = result.reference_pattern(cluster)
+        _draw_pattern(top, atlas, pattern, result.reference, cluster, reference_name)
+        pattern = result.pattern(cluster)
+        image = _draw_pattern(middle, atlas, pattern, result.other, cluster, dataset_name)
+        difference_image = _draw_difference(bottom, atlas, result, cluster)
+
+    x = 0.12 + len(clusters) * column_width
+    bar_axes = add_axes(figure, left=x, bottom=height + 0.65, width=0.08, height=2 * height + 0.3)
+    draw_colour_bar(bar_axes, image, "r")
+    bar_axes = add_axes(figure, left=x, bottom=0.35, width=0.08, height=height)
+    draw_colour_bar(bar_axes, difference_image, "difference")
+    handles = [
+        Patch(edgecolor=colour, fill=False, linewidth=1.2, label=word)
+        for word, colour in _STATES.values()
     ]
-    figure.legend(handles=key, fontsize=FONT_SIZE, frameon=False, ncol=3, loc="lower left")
+    figure.legend(handles=handles, fontsize=FONT_SIZE, frameon=False, ncol=3, loc="lower left")
     return figure
+
+
+def _draw_pattern(
+    axes: Axes, atlas: Atlas, pattern: np.ndarray, assignment: Assignment, cluster: int, name: str
+) -> AxesImage:
+    image = atlas.draw(axes, pattern, labelled=False)
+    atlas.draw_outline(axes, assignment.clusters == cluster, colours.category(cluster))
+    share = "no hits"
+    if assignment.hits[cluster]:
+        share = f"{assignment.frequency_percent[cluster]:.1f}%"
+    add_caption(axes, f"Cluster {cluster + 1}, {share}: {name}")
+    return image
+
+
+def _draw_difference(axes: Axes, atlas: Atlas, result: Comparison, cluster: int) -> AxesImage:
+    image = atlas.draw(axes, result.difference(cluster), (-0.5, 0.5), NEUTRAL, labelled=False)
+    states = result.agreement_map(cluster)
+    for state in (MISSING, EXTRA, SAME):
+        _, colour = _STATES[state]
+        x, y = atlas.outline(states == state)
+        axes.plot(x, y, color=colour, linewidth=1.2)
+    rmse = format_value(result.rmse[cluster], ".2f")
+    agreement = format_value(result.agreement[cluster], ".2f")
+    outside = format_value(result.outside[cluster], ".2f")
+    add_caption(axes, f"RMSE {rmse}, agreement {agreement}, outside {outside}")
+    return image

@@ -15,14 +15,23 @@ from ..core.stats.multiple_testing import LEVEL
 from ..results import colours
 from .figures import FONT_SIZE, add_axes, figure_text, new_figure
 from .lattice import draw_lattice
-from .page import Page
+from .page import FULL_WIDTH, Page
 
-_MOST_IN_KEY = 24
+_MOST_IN_LEGEND = 24
+_UNNAMED_COLOUR = "#e2e2e2"
+_FORMATS = {
+    "Change (%)": "+.0f",
+    "RMSE": ".3f",
+    "Agreement": ".2f",
+    "RMSE without trends": ".3f",
+    "p": ".2g",
+}
 
 
 def group_section(
     page: Page, reference: str, results: Sequence[Comparison], groups: Groups
 ) -> None:
+    """Add a figure of the groups on the lattice, and a table of them for each dataset."""
     page.heading("Named patterns")
     page.figure(
         _schematic(results[0].saved.assignment, groups),
@@ -31,61 +40,85 @@ def group_section(
     )
     for result in results:
         page.heading(result.name, 3)
-        _table(page, result, groups)
-    page.paragraph(
+        _add_table(page, result, groups)
+    note = (
         "Frequencies are shares of the area that both have. A base point agrees if it stays in its "
         "group. The RMSE is that of the group's clusters, taken together by area."
-        + " p is for the RMSE without trends, and allows for the number of groups; rows within "
-        "chance are grey." * any(result.test for result in results)
     )
+    if any(result.test for result in results):
+        note += (
+            " p is for the RMSE without trends, and allows for the number of groups; rows within "
+            "chance are grey."
+        )
+    page.paragraph(note)
 
 
-def chance_ranges(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    return np.array(["–" if np.isnan(a) else f"{a:+.0f} to {b:+.0f}" for a, b in zip(low, high)])
+def chance_ranges(lows: np.ndarray, highs: np.ndarray) -> list[str]:
+    """The ranges of change that chance gives, as a column of a table.
+
+    >>> chance_ranges(np.array([-20.2, np.nan]), np.array([31.0, np.nan]))
+    ['-20 to +31', '–']
+    """
+    return [
+        "–" if np.isnan(low) else f"{low:+.0f} to {high:+.0f}" for low, high in zip(lows, highs)
+    ]
 
 
-def _table(page: Page, result: Comparison, groups: Groups) -> None:
-    own = result.group_summary(groups)
+def _add_table(page: Page, result: Comparison, groups: Groups) -> None:
+    summary = result.group_summary(groups)
     columns: dict[str, Iterable[object]] = {
         "Pattern": groups.names,
         "Clusters": groups.listed,
-        "Reference (%)": _sums(result.reference, groups),
-        "Frequency (%)": _sums(result.other, groups),
-        "Change (%)": own["frequency_change_percent"],
-        **(
-            {"Expected change (%)": chance_ranges(own["chance_low"], own["chance_high"])}
-            if result.test
-            else {}
-        ),
-        "RMSE": own["rmse"],
-        "Agreement": own["agreement"],
-        **({"RMSE without trends": own["detrended_rmse"], "p": own["p"]} if result.test else {}),
+        "Reference (%)": _frequency_sums(result.reference, groups),
+        "Frequency (%)": _frequency_sums(result.other, groups),
+        "Change (%)": summary["frequency_change_percent"],
     }
-    formats = {"Change (%)": "+.0f", "RMSE": ".3f", "Agreement": ".2f", "p": ".2g"}
-    formats["RMSE without trends"] = ".3f"
-    differs = np.fmin(own["p"], own["empty_p"]) < LEVEL
-    page.table(columns, formats, ~differs if result.test else ())
+    if result.test:
+        ranges = chance_ranges(summary["chance_low"], summary["chance_high"])
+        columns["Expected change (%)"] = ranges
+    columns["RMSE"] = summary["rmse"]
+    columns["Agreement"] = summary["agreement"]
+    within_chance: Iterable[bool] = ()
+    if result.test:
+        columns["RMSE without trends"] = summary["detrended_rmse"]
+        columns["p"] = summary["p"]
+        differs = np.fmin(summary["p"], summary["empty_p"]) < LEVEL
+        within_chance = ~differs
+    page.table(columns, _FORMATS, within_chance)
 
 
-def _sums(found: Assignment, groups: Groups) -> list[str]:
-    """As '1.5 + 2.8 = 4.3'."""
-    return [
-        f"{' + '.join(f'{one:.1f}' for one in own)} = " * (len(own) > 1) + f"{own.sum():.1f}"
-        for own in (found.frequency_percent[members] for members in groups.members)
-    ]
+def _frequency_sums(assignment: Assignment, groups: Groups) -> list[str]:
+    """Each group's frequency as the sum of its clusters', such as '1.5 + 2.8 = 4.3'."""
+    sums = []
+    for members in groups.members:
+        percents = assignment.frequency_percent[members]
+        text = f"{percents.sum():.1f}"
+        if len(percents) > 1:
+            terms = " + ".join(f"{percent:.1f}" for percent in percents)
+            text = f"{terms} = {text}"
+        sums.append(text)
+    return sums
 
 
-def _schematic(found: Assignment, groups: Groups) -> Figure:
-    figure, owners = new_figure(10.6, 5.0), groups.of_clusters
-    shades, names = [*map(colours.category, range(len(groups))), "#e2e2e2"], [*groups.names, ""]
-    fills = [shades[group] for group in owners[found.unit_clusters]]
-    axes = add_axes(figure, 0.2, 0.1, 7.4, 4.8)
-    draw_lattice(axes, found, fills, [], 1, names=[names[group] for group in owners])
-    key = [
-        Patch(color=shade, label=figure_text(name, 34)) for shade, name in zip(shades, groups.names)
+def _schematic(assignment: Assignment, groups: Groups) -> Figure:
+    """The lattice with each cluster in the colour, and with the name, of its group."""
+    group_colours = [colours.category(group) for group in range(len(groups))]
+    # A cluster that is in no group takes the last entry of these two.
+    fill_by_group = [*group_colours, _UNNAMED_COLOUR]
+    name_by_group = [*groups.names, ""]
+    cluster_groups = groups.of_clusters
+    fills = [fill_by_group[group] for group in cluster_groups[assignment.unit_clusters]]
+    names = [name_by_group[group] for group in cluster_groups]
+
+    figure = new_figure(FULL_WIDTH, 5.0)
+    axes = add_axes(figure, left=0.2, bottom=0.1, width=7.4, height=4.8)
+    draw_lattice(axes, assignment, fills, hits=[], most_hits=1, names=names)
+    handles = [
+        Patch(color=colour, label=figure_text(name, 34))
+        for colour, name in zip(group_colours, groups.names)
     ]
     figure.legend(
-        handles=key[:_MOST_IN_KEY],
+        handles=handles[:_MOST_IN_LEGEND],
         fontsize=FONT_SIZE + 1,
         frameon=False,
         loc="center left",

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import numpy as np
-from matplotlib.colors import Colormap
 
 from ..core.errors import listing
 from ..core.methods.overview import Overview
@@ -13,11 +12,13 @@ from ..core.time.calendars import GREGORIAN
 from ..core.timeline import Timeline
 from ..core.units.words import unit_words
 from ..results import colours
-from . import figures, ramps
 from .atlas import Atlas, map_figure
+from .figures import add_axes, draw_series, line_with_gaps, new_figure, set_time_axes
 from .page import Page
+from .ramps import AMOUNTS, SEQUENTIAL
 
 _WIDTH = 7.6  # inches
+_MOST_DATES_LISTED = 12
 
 
 def stack_report(
@@ -29,97 +30,131 @@ def stack_report(
     cells: np.ndarray,
     units: str,
 ) -> None:
-    """`facts` are the reader's, by topic. `cells` are those of the `atlas`."""
-    empty = [timeline.labels[row] for row in np.flatnonzero(np.isnan(overview.series))]
-    filled = int((overview.percent > 0).sum())
-    unit = f" {unit_words(units)}".rstrip()
-    understood = {
+    """Add a table of how a stack was read, and figures in which a wrong reading would show.
+
+    facts: what the reader says, by topic. They take the place of the table's own words.
+    cells: those of the `atlas`.
+    """
+    topics = _default_facts(timeline, overview, len(cells), units)
+    for topic, text in facts.items():
+        if text:
+            topics[topic] = text
+    rows = {topic: text for topic, text in topics.items() if text}
+    page.heading("What was understood")
+    page.table({"": rows.keys(), "As read": rows.values()})
+
+    if not (overview.percent > 0).any():
+        return
+    _add_mean_map(page, atlas, overview.means[cells], units)
+    _add_coverage_map(page, atlas, overview.percent[cells])
+    if len(timeline) > 1:
+        _add_series(page, timeline, overview.series, units)
+    else:
+        page.paragraph(f"The mean over the area is {_with_unit(overview.series[0], units)}.")
+
+
+def _default_facts(
+    timeline: Timeline, overview: Overview, cell_count: int, units: str
+) -> dict[str, str]:
+    """The table's topics in order. An empty one keeps a place for what the reader may say."""
+    cells_with_data = np.count_nonzero(overview.percent > 0)
+    value_range = "none"
+    if cells_with_data:
+        value_range = f"{overview.least:.6g} to {_with_unit(overview.most, units)}"
+    return {
         "Format": "",
         "Variable": "not named in the file",
         "Level or member": "",
-        "Unit": units or "not stated in the file",
+        "Unit": units if units else "not stated in the file",
         "Conversion": "none",
-        **_dates(timeline),
-        "Dates with no data": _counted(empty),
+        **_date_facts(timeline),
+        "Dates with no data": _describe_empty_dates(timeline, overview.series),
         "Taken as missing": "only NaN",
-        "Cells with data": f"{filled:,} of {len(cells):,}",
-        "Values": f"{overview.least:.6g} to {overview.most:.6g}{unit}" if filled else "none",
-        **{topic: text for topic, text in facts.items() if text},
+        "Cells with data": f"{cells_with_data:,} of {cell_count:,}",
+        "Values": value_range,
     }
-    understood = {topic: text for topic, text in understood.items() if text}
-    page.heading("What was understood")
-    page.table({"": understood, "As read": understood.values()})
-    if not filled:
-        return
-    means = overview.means[cells]
-    caption = "The mean over all dates. It should follow the coasts, at sizes that make sense."
-    _map(page, atlas, means, (np.nanmin(means), np.nanmax(means)), units, caption)
-    percent = np.where(overview.percent > 0, overview.percent, np.nan)[cells]
-    caption = "The share of the dates with data. Dark cells have gaps, and grey ones have no data."
-    limits = (min(np.nanmin(percent) // 10 * 10, 90), 100)
-    _map(page, atlas, percent, limits, "% of dates", caption, ramps.SEQUENTIAL.reversed())
-    if len(timeline) > 1:
-        _series(page, timeline, overview.series, units)
-    else:
-        page.paragraph(f"The mean over the area is {overview.series[0]:.6g}{unit}.")
 
 
-def _series(page: Page, timeline: Timeline, series: np.ndarray, units: str) -> None:
-    figure = figures.new_figure(_WIDTH, 2.4)
-    axes = figures.add_axes(figure, 0.9, 0.4, _WIDTH - 1.7, 1.75)
-    figures.draw_series(axes, timeline, series, colours.DROP)
-    time, heights = figures.line_with_gaps(timeline, series)
-    absent = np.isnan(np.pad(heights, 1, constant_values=np.nan))
-    alone = absent[:-2] & absent[2:]  # a line cannot show these
-    axes.plot(time[alone], heights[alone], ".", color=colours.DROP, markersize=3, clip_on=False)
-    figures.set_time_axes(axes, timeline, units)
+def _with_unit(value: float, units: str) -> str:
+    return f"{value:.6g} {unit_words(units)}".rstrip()
+
+
+def _date_facts(timeline: Timeline) -> dict[str, str]:
+    count = len(timeline)
+    if not timeline.dated:
+        return {"Period": f"no dates; {count:,} bands in their order"}
+    first = timeline.words(0)
+    if count == 1:
+        return {"Period": f"one date, {first}"}
+    last = timeline.words(count - 1)
+    step = f"{timeline.step}"
+    if timeline.calendar not in ("standard", GREGORIAN):
+        calendar = timeline.calendar.replace("_", "-")
+        step += f", in the {calendar} calendar"
+    return {
+        "Period": f"{count:,} dates; the first is {first}, and the last {last}",
+        "Step": step,
+        "Missing dates": _describe_missing_dates(timeline),
+    }
+
+
+def _describe_missing_dates(timeline: Timeline) -> str:
+    """The dates that the step leads one to expect, but for which the stack has no band."""
+    if timeline.step.name == "irregular":
+        return "not known, as the dates follow no step"
+    missing_after = np.diff(timeline.ticks) // timeline.step.stride - 1
+    rows = np.flatnonzero(missing_after > 0).tolist()
+    gaps = [f"{missing_after[row]:,} after {timeline.words(row)}" for row in rows]
+    if not gaps:
+        return "none"
+    if len(gaps) == 1:
+        return gaps[0]
+    return f"{missing_after.sum():,} in all: {listing(gaps, _MOST_DATES_LISTED)}"
+
+
+def _describe_empty_dates(timeline: Timeline, area_means: np.ndarray) -> str:
+    """The dates that have a band with no value in any cell."""
+    rows = np.flatnonzero(np.isnan(area_means))
+    labels = [timeline.labels[row] for row in rows]
+    if not labels:
+        return "none"
+    return f"{len(labels):,}: {listing(labels, _MOST_DATES_LISTED)}"
+
+
+def _add_mean_map(page: Page, atlas: Atlas, means: np.ndarray, units: str) -> None:
+    limits = (np.nanmin(means), np.nanmax(means))
+    figure, _ = map_figure(atlas, means, units, limits, AMOUNTS, _WIDTH)
+    page.figure(
+        figure, "The mean over all dates. It should follow the coasts, at sizes that make sense."
+    )
+
+
+def _add_coverage_map(page: Page, atlas: Atlas, percent: np.ndarray) -> None:
+    percent = np.where(percent > 0, percent, np.nan)
+    round_minimum = np.nanmin(percent) // 10 * 10
+    limits = (min(round_minimum, 90), 100)
+    figure, _ = map_figure(atlas, percent, "% of dates", limits, SEQUENTIAL.reversed(), _WIDTH)
+    page.figure(
+        figure,
+        "The share of the dates with data. Dark cells have gaps, and grey ones have no data.",
+    )
+
+
+def _add_series(page: Page, timeline: Timeline, series: np.ndarray, units: str) -> None:
+    figure = new_figure(_WIDTH, 2.4)
+    axes = add_axes(figure, left=0.9, bottom=0.4, width=_WIDTH - 1.7, height=1.75)
+    draw_series(axes, timeline, series, colours.DROP)
+
+    # A line cannot show a value with a gap on both sides, so that gets a dot.
+    x, y = line_with_gaps(timeline, series)
+    is_gap = np.pad(np.isnan(y), 1, constant_values=True)
+    alone = is_gap[:-2] & is_gap[2:]
+    axes.plot(x[alone], y[alone], ".", color=colours.DROP, markersize=3, clip_on=False)
+
+    set_time_axes(axes, timeline, units)
     axes.ticklabel_format(axis="y", useOffset=False)
     page.figure(
         figure,
         "The mean over the area. A jump or a spike suggests a change of unit, or a code taken for "
         "data.",
     )
-
-
-def _dates(timeline: Timeline) -> dict[str, str]:
-    if not timeline.dated:
-        return {"Period": f"no dates; {len(timeline):,} bands in their order"}
-    first, last = timeline.words(0), timeline.words(len(timeline) - 1)
-    if len(timeline) == 1:
-        return {"Period": f"one date, {first}"}
-    usual = timeline.calendar in ("standard", GREGORIAN)
-    calendar = "" if usual else f", in the {timeline.calendar.replace('_', '-')} calendar"
-    return {
-        "Period": f"{len(timeline):,} dates; the first is {first}, and the last {last}",
-        "Step": f"{timeline.step}{calendar}",
-        "Missing dates": _gaps(timeline),
-    }
-
-
-def _gaps(timeline: Timeline) -> str:
-    if timeline.step.name == "irregular":
-        return "not known, as the dates follow no step"
-    absent = np.diff(timeline.ticks) // timeline.step.stride - 1
-    places = [
-        f"{absent[row]:,} after {timeline.words(row)}"
-        for row in np.flatnonzero(absent > 0).tolist()
-    ]
-    if len(places) > 1:
-        return f"{absent.sum():,} in all: {listing(places, 12)}"
-    return places[0] if places else "none"
-
-
-def _counted(labels: list[str]) -> str:
-    return f"{len(labels):,}: {listing(labels, 12)}" if labels else "none"
-
-
-def _map(
-    page: Page,
-    atlas: Atlas,
-    values: np.ndarray,
-    limits: tuple[float, float],
-    label: str,
-    caption: str,
-    ramp: Colormap = ramps.AMOUNTS,
-) -> None:
-    page.figure(map_figure(atlas, values, label, limits, ramp, _WIDTH)[0], caption)

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from support.fields import climate
 from support.files import months, write_nc, write_tif
-from teleconnect.reports import figures
+from teleconnect.reports import stack as stack_report
 from teleconnect.reports.atlas import Atlas
 
 
@@ -52,7 +52,7 @@ def test_its_maps_and_series_are_those_of_the_data(run, tmp_path, monkeypatch):
     values[np.random.default_rng(0).random(values.shape) < 0.2] = np.nan
     draw = Atlas.draw
     monkeypatch.setattr(Atlas, "draw", lambda *given: drawn.append(given[2]) or draw(*given))
-    monkeypatch.setattr(figures, "draw_series", lambda *given: drawn.append(given[2]))
+    monkeypatch.setattr(stack_report, "draw_series", lambda *given: drawn.append(given[2]))
     understood(run, write_tif(tmp_path / "a.tif", values))
     weights = np.cos(np.radians(np.arange(75, -90, -30)))[:, None] * np.isfinite(values)
     assert_allclose(drawn[0], np.nanmean(values, axis=0).ravel())
