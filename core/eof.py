@@ -8,18 +8,27 @@ from functools import partial
 import numpy as np
 
 from .decomposition.covariance import EXHAUSTED, Covariance
-from .decomposition.modes import Modes, explained_percent, modes_of, report_shortfall
+from .decomposition.loadings import explained_percent
+from .decomposition.modes import Modes, modes_of, report_shortfall
 from .decomposition.refits import Refits
-from .decomposition.rotation import ROTATIONS, varimax
-from .decomposition.stability import SOUGHT, UNTESTED, Resampling, check_call, with_stability
+from .decomposition.rotation import REFIT_TOLERANCE, ROTATIONS, peak_signs, varimax
+from .decomposition.stability import (
+    FEWEST_REFIT_COMPONENTS,
+    UNTESTED,
+    Resampling,
+    check_arguments,
+    effective_sizes,
+    with_stability,
+)
 from .errors import require_choice
 from .runtime.linalg import product, safe_divide
 from .runtime.progress import SILENT, Progress
 from .series import Series
 from .stats.detrending import DeseasonDetrend
-from .stats.effective_size import effective_sample_size
+from .timeline import Timeline
 
-_ROTATED_CELLS = 1500  # in a refit
+_ROTATED_CELLS = 1500  # the most cells on which a refit finds its rotation
+_ROTATION_BYTES = 36  # for each component and cell
 
 
 def eof(
@@ -51,60 +60,104 @@ def eof(
     >>> modes.variance_percent.round(3).tolist(), modes.components[:, 0].round(6).tolist()
     ([80.0, 20.0], [1.0, -1.0, 1.0, -1.0])
     """
-    check_call(count, resampling, series=series)
+    check_arguments(count, resampling, series)
     require_choice("rotation", rotation, ROTATIONS)
-    progress, testing = resampling.divide(progress)
-    values, basis = Covariance(series, progress.part(0, 0.7)).leading(count)
-    basis = basis[values > EXHAUSTED]
+    progress, test_progress = resampling.divide(progress)
+
+    eigenvalues, basis = Covariance(series, progress.part(0, 0.7)).leading(count)
+    basis = basis[eigenvalues > EXHAUSTED]
     report_shortfall(len(basis), count, progress)
-    along = series.project(basis, progress.part(0.7, 0.9))
+    projections = series.project(basis, progress.part(0.7, 0.9))
     if rotation == "varimax":
-        what = f"rotating {len(basis)} components of {series.size:,} cells"
-        series.field.workspace.require(36 * along.size, what, "lower `count`")
-        turn = varimax(along, series.weights, progress)
-        basis, along = product(turn.T, basis), product(turn.T.astype(np.float32), along)
-    order = np.argsort(-explained_percent(series, along), kind="stable")
-    components, along = basis[order].T * np.sqrt(series.date_count), along[order]
-    modes = modes_of(series, components, "EOF", loading, progress, along)
-    signs = np.array([np.sign(row[np.abs(row).argmax()]) for row in modes.loadings])
-    for maps in {id(one): one for one in (modes.loadings, modes.correlations)}.values():
-        maps *= signs[:, None]
-    errors = np.full(len(signs), np.nan)
+        basis, projections = _rotate(series, basis, projections, progress)
+
+    order = np.argsort(-explained_percent(series, projections), kind="stable")
+    projections = projections[order]
+    components = basis[order].T * np.sqrt(series.date_count)
+    modes = modes_of(series, components, "EOF", loading, progress, projections)
+
+    signs = peak_signs(modes.loadings)
+    modes.loadings[:] *= signs[:, None]
+    if modes.correlations is not modes.loadings:
+        modes.correlations[:] *= signs[:, None]
+
     if rotation == "none":
-        sizes = np.array([effective_sample_size(one, series.timeline) for one in components.T])
-        # Variance that lies in one season rests on fewer dates.
-        sizes /= np.mean(
-            DeseasonDetrend(series.timeline).relative_deviations(components) ** 4, axis=0
-        )
-        errors = modes.variance_percent * np.sqrt(6 / sizes)
-    details = {"north_error_percent": errors}
+        errors = _north_errors(modes.variance_percent, components, series.timeline)
+        refit_count = max(len(basis), FEWEST_REFIT_COMPONENTS)
+    else:
+        errors = np.full(len(basis), np.nan)
+        refit_count = len(basis)  # rotated components depend on how many there are
     modes = replace(
-        modes, components=components * signs, units="standard deviations", details=details
+        modes,
+        components=components * signs,
+        units="standard deviations",
+        details={"north_error_percent": errors},
     )
-    sought = max(len(signs), SOUGHT) if rotation == "none" else len(signs)
-    return with_stability(modes, partial(_refit, sought, rotation), resampling, testing)
+    refit = partial(_refit, refit_count, rotation)
+    return with_stability(modes, refit, resampling, test_progress)
+
+
+def _rotate(
+    series: Series, basis: np.ndarray, projections: np.ndarray, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `basis`, (k, dates), and the cells' `projections` on it, (k, columns), after varimax."""
+    task = f"rotating {len(basis)} components of {series.size:,} cells"
+    series.field.workspace.require(_ROTATION_BYTES * projections.size, task, "lower `count`")
+    rotation = varimax(projections, series.weights, progress).T
+    return product(rotation, basis), product(rotation.astype(np.float32), projections)
+
+
+def _north_errors(
+    variance_percent: np.ndarray, components: np.ndarray, timeline: Timeline
+) -> np.ndarray:
+    """λ sqrt(6 / n) for each of the `components`, (dates, k): √3 times North's λ sqrt(2 / n).
+
+    Variance that lies in one season rests on fewer dates. So n is the component's effective sample
+    size over the mean of s⁴, where s is its relative standard deviation at each time of year.
+    """
+    sizes = effective_sizes(components, timeline)
+    deviations = DeseasonDetrend(timeline).relative_deviations(components)
+    sizes /= np.mean(deviations**4, axis=0)
+    return variance_percent * np.sqrt(6 / sizes)
 
 
 def _refit(count: int, rotation: str, refits: Refits) -> list[np.ndarray]:
-    units = [
-        refits.add(refits.times_gram(refits.leading())) for _ in refits.progress.each(range(count))
-    ]
+    """The EOFs of every resample, each as the series that its pattern gives on the whole record."""
+    unit_components = []
+    for _ in refits.progress.each(range(count)):
+        components = refits.times_gram(refits.leading_vectors())
+        unit_components.append(refits.add_component(components))
     if rotation == "none":
-        return refits.found
-    few, turned = refits.cells.fewer(_ROTATED_CELLS), []
-    for basis, wholes, roots in zip(np.stack(units, 1), np.stack(refits.found, 1), refits.roots):
-        along = product((basis * roots).astype(np.float32), few.values)
-        turn = varimax(along, few.weights, Progress(cancelled=refits.progress.cancelled), 1e-3)
-        order = np.argsort(-(product(turn.T, along) ** 2 @ few.weights))
-        variances = np.einsum("ij,ij->i", basis, wholes * roots)[:, None]
-        turned.append(product(turn.T[order], safe_divide(wholes, variances, 0.0)))
-    return list(np.stack(turned, 1))
+        return refits.components
+    return _rotate_refits(refits, np.stack(unit_components, axis=1))
+
+
+def _rotate_refits(refits: Refits, bases: np.ndarray) -> list[np.ndarray]:
+    """Apply varimax to each resample's EOFs, whose unit vectors are (resamples, k, dates)."""
+    cells = refits.cells.fewer(_ROTATED_CELLS)
+    quiet = Progress(cancelled=refits.progress.cancelled)
+    all_components = np.stack(refits.components, axis=1)
+    rotated = []
+    for basis, components, root_counts in zip(bases, all_components, refits.root_counts):
+        weighted_basis = (basis * root_counts).astype(np.float32)
+        projections = product(weighted_basis, cells.values)
+        rotation = varimax(projections, cells.weights, quiet, REFIT_TOLERANCE).T
+        rotated_variances = product(rotation, projections) ** 2 @ cells.weights
+        order = np.argsort(-rotated_variances)
+        # Each component is its unit vector times its eigenvalue, and the rotation is of the former.
+        eigenvalues = np.einsum("ij,ij->i", basis, components * root_counts)
+        components = safe_divide(components, eigenvalues[:, None], 0.0)
+        rotated.append(product(rotation[order], components))
+    return list(np.stack(rotated, axis=1))
 
 
 def overlapping(modes: Modes) -> list[list[str]]:
-    """The names in each run of EOFs whose North errors overlap; none for other modes."""
-    if (errors := modes.details.get("north_error_percent")) is None:
+    """The names in each run of EOFs whose North errors overlap. Other modes have no such runs."""
+    errors = modes.details.get("north_error_percent")
+    if errors is None:
         return []
-    apart = ~(-np.diff(modes.variance_percent) < errors[:-1] + errors[1:])
-    found = np.split(np.array(modes.names), np.flatnonzero(apart) + 1)
-    return [one.tolist() for one in found if len(one) > 1]
+    drops = -np.diff(modes.variance_percent)
+    overlaps_next = drops < errors[:-1] + errors[1:]
+    run_starts = np.flatnonzero(~overlaps_next) + 1
+    runs = np.split(np.array(modes.names), run_starts)
+    return [run.tolist() for run in runs if len(run) > 1]

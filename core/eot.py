@@ -7,29 +7,26 @@ from functools import partial
 
 import numpy as np
 
-from .decomposition import covariance
-from .decomposition.base_points import BasePoints
+from .decomposition.base_point_refits import refit_base_points, thinned_targets
+from .decomposition.base_points import BasePointSearch
+from .decomposition.covariance import EXHAUSTED
 from .decomposition.lagged import followed_by
-from .decomposition.modes import (
-    Centres,
-    LoadingMap,
-    Modes,
-    modes_of,
-    report_shortfall,
+from .decomposition.modes import Centres, LoadingMap, Modes, modes_of, report_shortfall
+from .decomposition.stability import (
+    FEWEST_REFIT_COMPONENTS,
+    UNTESTED,
+    Resampling,
+    check_arguments,
+    with_stability,
 )
-from .decomposition.refits import SPENT_IN_REFITS, Refits, Thinned, spread_over
-from .decomposition.stability import SOUGHT, UNTESTED, Resampling, check_call, with_stability
 from .errors import TeleconnectError, require_choice
-from .runtime.linalg import column_squares, product, project_out, safe_divide
+from .runtime.linalg import project_out
 from .runtime.progress import SILENT, Progress
 from .series import Series
 from .time.joins import Join
 
 CRITERIA = ("correlation", "variance")
-_REFIT_CANDIDATES, _REFIT_TARGETS = 2500, 4000
-_REFIT_VALUES = 1_750_000
 _MOST_ROUNDS = 5  # of resamples, as a refit takes five times as long as SATA's
-_SCREENING_TARGETS, _SHORTLIST = 500, 128
 
 
 def eot(
@@ -62,97 +59,78 @@ def eot(
     >>> modes.centres[0].columns.tolist(), modes.variance_percent.round(3).tolist()
     ([1], [75.0])
     """
-    check_call(count, resampling, series=series, response=response)
+    check_arguments(count, resampling, series, response)
     require_choice("criterion", criterion, CRITERIA)
-    if response and response.field.name == series.field.name:
+    by_correlation = criterion == "correlation"
+    if response is not None and response.field.name == series.field.name:
         response = response.renamed("the response")
-    response = response or (series if lag else None)
-    if response is not None and not _in_step(series, response, lag):
-        fields = [one.field for one in (*(series.members or [series]), response)]
-        *members, response = followed_by(fields, lag, progress.still())
-        series = Series.side_by_side(members) if series.members else members[0]
-    progress, testing = resampling.divide(progress)
-    basis = np.empty((0, series.date_count))
-    components, centres = [], []
-    search = BasePoints(series, response or series, criterion == "correlation")
-    for number in range(count):
-        best, score = search.best(basis, progress.share(number, count + 1))
-        if score < covariance.EXHAUSTED:
-            break
-        component = series.column(best)
-        components.append(project_out(basis, component - component.mean()))
-        centres.append(Centres(np.array([best]), np.array([1]), np.array([1.0])))
-        basis = np.vstack([basis, components[-1] / np.linalg.norm(components[-1])])
-    del search  # its matrix makes room for the resamples
-    report_shortfall(len(components), count, progress)
-    last, found = progress.share(count, count + 1), np.column_stack(components)
-    modes = replace(modes_of(series, found, "EOT", progress=last), centres=centres)
+    if response is None and lag:
+        response = series
+    if response is not None:
+        series, response = _pair_dates(series, response, lag, progress.still())
+    target = series if response is None else response
+
+    progress, test_progress = resampling.divide(progress)
+    components, centres = _find_components(series, target, count, by_correlation, progress)
+    report_shortfall(len(centres), count, progress)
+    progress = progress.share(count, count + 1)
+    modes = modes_of(series, components, "EOT", progress=progress)
+    modes = replace(modes, centres=centres)
+
     if resampling.count:
-        targets = Thinned.of(
-            response or series, _at_most(_REFIT_TARGETS, series.date_count), last.still()
-        )
-        refit = partial(_refit, max(len(centres), SOUGHT), criterion == "correlation", targets)
-        fewer = replace(resampling, rounds=min(resampling.rounds, _MOST_ROUNDS))
-        modes = with_stability(modes, refit, fewer, testing)
+        targets = thinned_targets(target, progress.still())
+        refit_count = max(len(centres), FEWEST_REFIT_COMPONENTS)
+        refit = partial(refit_base_points, refit_count, by_correlation, targets)
+        resampling = replace(resampling, rounds=min(resampling.rounds, _MOST_ROUNDS))
+        modes = with_stability(modes, refit, resampling, test_progress)
     if response is None:
         return modes
-    other = modes_of(response, found, "EOT", progress=last.still())
-    explained = LoadingMap(response, other.loadings, other.correlations, -1, -lag or None)
-    return replace(modes, variance_percent=other.variance_percent, response=explained)
 
-
-def _at_most(cells: int, dates: int) -> int:
-    """Fewer for long records. It is fixed, so that the memory budget changes no result."""
-    return min(cells, max(_REFIT_VALUES // dates, 200))
-
-
-def _refit(count: int, unit: bool, targets: Thinned, refits: Refits) -> list[np.ndarray]:
-    """Each resample's base points, from the products of a few candidates with a few targets."""
-    candidates = refits.cells.fewer(_at_most(_REFIT_CANDIDATES, len(targets.values))).values
-    bases = [
-        _base_points(count, unit, candidates, targets, roots.astype(np.float32))
-        for roots in refits.progress.each(list(refits.roots))
-    ]
-    return [candidates[:, columns].T.astype(np.float64) for columns in zip(*bases)]
-
-
-def _base_points(
-    count: int, unit: bool, candidates: np.ndarray, targets: Thinned, roots: np.ndarray
-) -> list[int]:
-    """A few targets shortlist the candidates. All decide, as distant rivals can nearly tie."""
-    drawn, few = roots > 0, spread_over(len(targets.weights), _SCREENING_TARGETS)
-    basis = (roots[drawn] / np.linalg.norm(roots))[None]
-    x, y = (
-        project_out(basis, one[drawn] * roots[drawn, None]) for one in (candidates, targets.values)
+    explained = modes_of(response, components, "EOT", progress=progress.still())
+    response_map = LoadingMap(
+        response, explained.loadings, explained.correlations, offset=-1, lag=-lag if lag else None
     )
-    cross, left = product(x.T, y[:, few]), [column_squares(x), column_squares(y)]
-    floors, bases = [SPENT_IN_REFITS * one for one in left], []
-
-    def scores(products: np.ndarray, weights: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        return safe_divide(product(weights.astype(np.float32), np.square(products).T), lengths, 0.0)
-
-    for _ in range(count):
-        x_left, y_left = (one * (one > floor) for one, floor in zip(left, floors))
-        weights = safe_divide(targets.weights, y_left, 0.0) if unit else targets.weights
-        short = np.argsort(-scores(cross, weights[few], x_left), kind="stable")[:_SHORTLIST]
-        own = project_out(basis, x[:, short])
-        best = scores(product(own.T, y), weights, x_left[short]).argmax()
-        bases.append(int(short[best]))
-        basis = np.vstack([basis, own[:, best] / (np.linalg.norm(own[:, best]) or 1)])
-        along = [product(basis[-1], one) for one in (x, y)]
-        cross -= product(along[0][:, None], along[1][None, few])
-        left = [one - gone**2 for one, gone in zip(left, along)]
-    return bases
+    return replace(modes, variance_percent=explained.variance_percent, response=response_map)
 
 
-def _in_step(series: Series, response: Series, lag: int) -> bool:
-    """Whether each row of one already goes with the same row of the other."""
-    names = response.field.name, series.field.name
-    rows = Join(response.timeline, series.timeline, names, [lag]).rows([lag])[0]
+def _find_components(
+    series: Series, target: Series, count: int, by_correlation: bool, progress: Progress
+) -> tuple[np.ndarray, list[Centres]]:
+    """The components, (dates, k), that explain the `target`, and the base point of each."""
+    search = BasePointSearch(series, target, by_correlation)
+    basis = np.empty((0, series.date_count))
+    components = []
+    centres = []
+    for number in range(count):
+        column, score = search.best(basis, progress.share(number, count + 1))
+        if score < EXHAUSTED:
+            break
+        values = series.column(column)
+        component = project_out(basis, values - values.mean())
+        components.append(component)
+        centres.append(Centres(np.array([column]), phase=np.array([1]), r=np.array([1.0])))
+        basis = np.vstack([basis, component / np.linalg.norm(component)])
+    return np.column_stack(components), centres
+
+
+def _pair_dates(
+    series: Series, response: Series, lag: int, progress: Progress
+) -> tuple[Series, Series]:
+    """The two series, with each row of the `response` `lag` steps after that row of `series`.
+
+    If their rows are not paired so already, both are prepared again on the dates that pair up.
+    """
+    names = (response.field.name, series.field.name)
+    join = Join(response.timeline, series.timeline, names, [lag])
+    rows = join.rows([lag])[0]
     if np.array_equal(rows, np.arange(series.date_count)):
-        return True
-    if any(one.copy for one in series.members):
+        return series, response
+    if any(member.copy for member in series.members):
         raise TeleconnectError(
             "Lagged copies need a `response` on their own dates. Cut it to those."
         )
-    return False
+    fields = [member.field for member in series.members or [series]]
+    *members, response = followed_by([*fields, response.field], lag, progress)
+    if series.members:
+        return Series.side_by_side(members), response
+    return members[0], response

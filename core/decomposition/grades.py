@@ -6,17 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..stats.multiple_testing import LEVEL
+
+# The percent of resamples in which a component must recur, for each grade.
 STABLE_PERCENT = 90
 FAIRLY_STABLE_PERCENT = 50
-LINK_LEVEL = 0.05
 
 
 class DistantLink(NamedTuple):
-    """The surest link between a component's best cell and a distant one.
+    """The most significant link between a component's best cell and a distant cell.
 
-    p: NaN if it was not tested, in which case `obstacle` may say why.
+    p: NaN if it was not tested.
     reach_km: the distance beyond which a place counts as distant.
     r, km: the two cells' correlation without their trends, and their distance.
+    obstacle: why the link could not be tested, as a clause; empty if nothing prevented it.
     """
 
     p: float = np.nan
@@ -27,19 +30,24 @@ class DistantLink(NamedTuple):
 
 
 def stability_grade(percent: float) -> str:
-    """The name of a stability; empty for NaN.
+    """The grade of a component that recurs in this `percent` of resamples; empty for NaN.
 
     >>> [stability_grade(percent) for percent in (90, 89.9, 49, np.nan)]
     ['stable', 'fairly stable', 'unstable', '']
     """
+    if np.isnan(percent):
+        return ""
     if percent >= STABLE_PERCENT:
         return "stable"
     if percent >= FAIRLY_STABLE_PERCENT:
         return "fairly stable"
-    return "" if np.isnan(percent) else "unstable"
+    return "unstable"
 
 
 def is_robust(stability: np.ndarray | float, remote_p: np.ndarray | float) -> np.ndarray:
-    """Flags what is at least fairly stable, and has a distant link if one could be tested."""
-    linked_or_untested = np.isnan(remote_p) | (remote_p < LINK_LEVEL)
+    """Flags what is at least fairly stable, and has a distant link if one could be tested.
+
+    stability: in percent. remote_p: the p of the distant link, or NaN if it was not tested.
+    """
+    linked_or_untested = np.isnan(remote_p) | (remote_p < LEVEL)
     return (stability >= FAIRLY_STABLE_PERCENT) & linked_or_untested

@@ -17,24 +17,28 @@ from ..runtime.workspace import Workspace
 from ..saved_modes.climatology import Climatology
 from ..series import Series
 from .covariance import FEWER_DATES
-from .observed import Fits, from_moments
+from .observed import Regressions, centre_normals, solve_regressions
 
-_FLAT = 1e-10  # of the mean variance; an image with less holds only rounding error
+_FLAT_SHARE = 1e-10  # of the images' mean square; an image with less variance is rounding error
 _FEWEST_CELLS = 3
+_SMALLEST_AREA = 1e-12  # a share of the weight, which stands in for 0 on a date with no cells
+_RIDGE = 1e-11  # for the rounding when the gaps are subtracted from a normal matrix
 
 
 def reserve_images(workspace: Workspace, dates: int, count: int) -> None:
-    """Make room for the dates × dates matrices, and for each date's regression."""
+    """Make room for the dates × dates matrices, and for each date's regression on `count` maps."""
     limits.enforce(dates, limits.T_MODE_DATES, "dates in T-mode", f"Please {FEWER_DATES}.")
-    size = 8 * dates * (4 * dates + 5 * count**2)
-    workspace.reserve_temporary(size, f"{count} T-mode components of {dates:,} dates", FEWER_DATES)
+    values_per_date = 4 * dates + 5 * count**2
+    task = f"{count} T-mode components of {dates:,} dates"
+    workspace.reserve_temporary(8 * dates * values_per_date, task, FEWER_DATES)
 
 
 class Images:
-    """Z, (dates, cells): each image less its mean over the area, and over its deviation there.
+    """Z, (dates, cells): each image of a series, standardised over the area.
 
     `gram` is Z diag(w) Zᵀ, with w the cells' shares of the weight: the correlations between the
-    images. A flat image is all zero. A map is given by its mix a of the images, as aᵀZ.
+    images. A flat image is all zero. Z is never stored. A map is given by its *mix* a, (dates,),
+    which says how much of each image it has: the map is aᵀZ.
 
     >>> values = np.array([[1.0, 2, 3], [6, 4, 2], [0, 3, 0]])
     >>> (Images(Series.from_array(values)).gram[0].round(6) + 0).tolist()
@@ -47,14 +51,20 @@ class Images:
                 f"T-mode compares the images of one stack, with at least {_FEWEST_CELLS} cells. "
                 "Widen `chosen_area`, or set `orientation` to 'S'."
             )
-        self.series, self._shares = series, series.weights / series.weights.sum()
-        self._levels = _levels(series)
-        self._factors, self._means = np.ones((series.date_count, 1)), np.zeros((1, 1))
-        means = series.sum(lambda b: product(self._shares[b.span], self._of(b).T), progress.still())
-        self._means, roots = means[:, None], np.sqrt(self._shares)
-        gram = mirrored(series.sum(lambda b: half_gram(self._of(b) * roots[b.span]), progress))
+        self.series = series
+        self._shares = series.weights / series.weights.sum()
+        self._cell_means = _cell_means(series)
+        # `_standardised` applies these two. A first pass finds the means, and a second the factors.
+        self._image_means = np.zeros((1, 1))
+        self._factors = np.ones((series.date_count, 1))
+
+        means = series.sum(self._block_means, progress.still())
+        self._image_means = means[:, None]
+
+        gram = mirrored(series.sum(self._block_gram, progress))
         variances = np.diag(gram).copy()
-        varies = variances > _FLAT * (variances + means**2).mean()
+        mean_square = (variances + means**2).mean()
+        varies = variances > _FLAT_SHARE * mean_square
         if not varies.any():
             raise TeleconnectError(
                 f"Every image of '{series.field.name}' is the same in all its cells, so it has no "
@@ -65,66 +75,109 @@ class Images:
         gram *= self._factors.T
         self.gram = gram
 
-    def _of(self, block: Stored) -> np.ndarray:
+    def _standardised(self, block: Stored) -> np.ndarray:
+        """A block's columns of Z, in float64."""
         values = block.values * block.scales
-        values += self._levels[block.span]
-        values -= self._means
+        values += self._cell_means[block.span]
+        values -= self._image_means
         values *= self._factors
         return values
 
+    def _block_means(self, block: Stored) -> np.ndarray:
+        return product(self._shares[block.span], self._standardised(block).T)
+
+    def _block_gram(self, block: Stored) -> np.ndarray:
+        root_shares = np.sqrt(self._shares[block.span])
+        return half_gram(self._standardised(block) * root_shares)
+
     def maps(self, mixes: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
-        """(k, cells), in float32, for `mixes` (k, dates)."""
-        return self.series.join(lambda b: product(mixes, self._of(b)).astype(np.float32), progress)
+        """The maps of some `mixes`, (k, dates), as float32 (k, cells)."""
 
-    def fits(self, mixes: np.ndarray, progress: Progress = SILENT) -> Fits:
-        """Each image regressed on those maps, over the cells that were observed on its date."""
-        units = mixes / np.sqrt(np.einsum("ij,ij->i", product(mixes, self.gram), mixes))[:, None]
-        dates, terms = self.series.date_count, len(mixes) + 1
-        found = self.series.sum(partial(self._moments, units), progress)
-        normals, moments = (
-            found[:, : terms**2].reshape(dates, terms, terms),
-            found[:, terms**2 : -2],
-        )
-        squares, counts = found[:, -2:].T
-        area, sums = np.maximum(normals[:, 0, 0], 1e-12), normals[:, 0, 1:]
-        means = moments[:, 0] / area
-        normals = normals[:, 1:, 1:] - sums[:, :, None] * (sums / area[:, None])[:, None]
-        normals += 1e-11 * np.eye(terms - 1)  # for the rounding in the subtraction of the gaps
-        total = np.maximum(squares - area * means**2, 0)
-        fits = from_moments(normals, (moments[:, 1:] - sums * means[:, None]).T, total, counts)
-        return fits._replace(explained=fits.explained / area, total=total / area)
+        def block_maps(block: Stored) -> np.ndarray:
+            return product(mixes, self._standardised(block)).astype(np.float32)
 
-    def _moments(self, units: np.ndarray, block: Stored) -> np.ndarray:
-        """For each date, side by side: its normal matrix, moments, sum of squares and cells."""
-        values, gaps, shares = self._of(block), block.gaps(), self._shares[block.span]
-        design = np.vstack([np.ones(len(shares)), product(units, values)])
-        weighted, counts = design * shares, np.full(len(values), len(shares))
-        normals = np.tile(product(weighted, design.T).ravel(), (len(values), 1))
+        return self.series.join(block_maps, progress)
+
+    def regress(self, mixes: np.ndarray, progress: Progress = SILENT) -> Regressions:
+        """Regress each image on the maps of the `mixes`, over the cells observed on its date.
+
+        The cells count by their weights. The result has a column for each date, and its sums of
+        squares are scaled up to the whole area.
+        """
+        variances = np.einsum("ij,ij->i", product(mixes, self.gram), mixes)
+        unit_mixes = mixes / np.sqrt(variances)[:, None]
+        sums = self.series.sum(partial(self._regression_sums, unit_mixes), progress)
+
+        # Term 0 is the constant, whose sums serve to centre the others.
+        term_count = len(mixes) + 1
+        normals = sums[:, : term_count**2].reshape(-1, term_count, term_count)
+        moments = sums[:, term_count**2 : -2]
+        squares = sums[:, -2]
+        cell_counts = sums[:, -1]
+        observed_area = np.maximum(normals[:, 0, 0], _SMALLEST_AREA)
+        map_sums = normals[:, 0, 1:]
+        image_means = moments[:, 0] / observed_area
+
+        normals = centre_normals(normals[:, 1:, 1:].copy(), map_sums, observed_area)
+        normals += _RIDGE * np.eye(len(mixes))
+        moments = moments[:, 1:] - map_sums * image_means[:, None]
+        total = np.maximum(squares - observed_area * image_means**2, 0)
+        fits = solve_regressions(normals, moments.T, total, cell_counts)
+        return fits._replace(explained=fits.explained / observed_area, total=total / observed_area)
+
+    def _regression_sums(self, mixes: np.ndarray, block: Stored) -> np.ndarray:
+        """A block's weighted sums for `regress`, in one array so that the blocks' can be added.
+
+        Each date's row has its flattened normal matrix, its moments, its sum of squares and its
+        number of cells.
+        """
+        values = self._standardised(block)
+        date_count, cell_count = values.shape
+        shares = self._shares[block.span]
+        design = np.vstack([np.ones(cell_count), product(mixes, values)])
+        weighted_design = design * shares
+        complete_normal = product(weighted_design, design.T).ravel()
+        normals = np.tile(complete_normal, (date_count, 1))
+        cell_counts = np.full(date_count, cell_count)
+
+        gaps = block.gaps()
         if gaps is not None:
             values[gaps] = 0
-            counts -= gaps.sum(axis=1)
-            for run in chunk_slices(len(shares), max(normals.shape)):
-                pairs = (weighted[:, None, run] * design[:, run]).reshape(normals.shape[1], -1)
-                normals -= product(gaps[:, run] * 1.0, pairs.T)
+            cell_counts -= gaps.sum(axis=1)
+            for chunk in chunk_slices(cell_count, max(normals.shape)):
+                term_products = weighted_design[:, None, chunk] * design[:, chunk]
+                term_products = term_products.reshape(len(complete_normal), -1)
+                normals -= product(gaps[:, chunk].astype(np.float64), term_products.T)
+
+        moments = product(values, weighted_design.T)
         squares = product(shares, (values**2).T)
-        return np.column_stack([normals, product(values, weighted.T), squares, counts])
+        return np.column_stack([normals, moments, squares, cell_counts])
 
     def residuals(self, mixes: np.ndarray, progress: Progress = SILENT) -> Iterator[RawBlock]:
-        """The images with those maps regressed out of each, NaN in their gaps."""
-        along = product(mixes, self.gram)
-        slopes = np.linalg.solve(product(along, mixes.T), along).T
+        """The images with the maps of the `mixes` regressed out of each, NaN in their gaps."""
+        moments = product(mixes, self.gram)
+        normal_matrix = product(moments, mixes.T)
+        slopes = np.linalg.solve(normal_matrix, moments).T
 
-        def left(block: Stored) -> RawBlock:
-            values, gaps = self._of(block), block.gaps()
+        def block_residuals(block: Stored) -> RawBlock:
+            values = self._standardised(block)
             values -= product(slopes, product(mixes, values))
-            return block.cells, values if gaps is None else np.where(gaps, np.nan, values)
+            gaps = block.gaps()
+            if gaps is not None:
+                values[gaps] = np.nan
+            return block.cells, values
 
-        return self.series.map(left, progress)
+        return self.series.map(block_residuals, progress)
 
 
-def _levels(series: Series) -> np.ndarray:
-    """A series is stored less each cell's mean, which belongs to the images if it is unprepared."""
+def _cell_means(series: Series) -> np.ndarray:
+    """What to add to each stored cell to get its images back.
+
+    A series is stored less each cell's mean. That mean belongs to the images if they are not
+    anomalies.
+    """
     if series.field.preparation.method != "none":
         return np.zeros(series.size)
-    parts = Climatology.of(series, np.arange(series.size)).within(0, series.size, 1)
-    return np.concatenate([own.normals[0] + own.offsets[0] for _, own in parts])
+    climatology = Climatology.of(series, np.arange(series.size))
+    parts = climatology.within(0, series.size, 1)
+    return np.concatenate([part.normals[0] + part.offsets[0] for _, part in parts])

@@ -11,31 +11,35 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import TeleconnectError, require_choice, require_kind
-from ..field import ArraySource
 from ..indices.catalogue import Identity
 from ..indices.table import IndexTable
 from ..runtime import limits
 from ..runtime.blocks import RawBlock
-from ..runtime.linalg import column_squares, product, project_out
+from ..runtime.linalg import column_squares, product, project_out, unit_columns
 from ..runtime.progress import SILENT, Progress
 from ..runtime.stored import Stored
-from ..saved_modes.applying import projected
-from ..saved_modes.dates import at_saved_step, in_saved_months
 from ..saved_modes.saved import Saved
 from ..saved_modes.saving import saved_of
-from ..saved_modes.sums import Applying
 from ..series import Series, as_numeric_array
 from ..stats.time_shapes import TimeShape, time_shape
 from ..timeline import Timeline, require_timeline
 from .grades import DistantLink, is_robust
-from .observed import on_observed_dates
+from .loadings import explained_percent, partial_correlations, plain_correlations
+from .new_maps import project_arrays
+from .observed import correct_for_gaps
 
 LOADING_KINDS = ("correlation", "partial correlation")
-SPENT = 1e-5  # a cell with less than this share of its variance left holds only rounding error
+SPENT_SHARE = 1e-5  # a residual with less of its cell's variance is only rounding error
+_SAVING_BYTES = 32  # for each component and cell
 
 
 class Centres(NamedTuple):
-    """The rising columns that define a component, their phase (+1 or -1) and their correlation."""
+    """The cells that define a component.
+
+    columns: their ascending columns in the series.
+    phase: +1, or -1 for a cell that enters the component inverted.
+    r: for SATA, the size of each cell's correlation with the hidden vector, signed by its phase.
+    """
 
     columns: np.ndarray
     phase: np.ndarray
@@ -43,10 +47,11 @@ class Centres(NamedTuple):
 
 
 class LoadingMap(NamedTuple):
-    """One field's `loadings` and plain `correlations`, each (components, its cells).
+    """The maps of the components in one field, or in one lagged copy of it.
 
-    Its cells start at column `offset` of the decomposed series; -1 if it is only a response.
-    `lag` is how many steps it comes before the components, if it is lagged.
+    loadings, correlations: as in `Modes`, each (components, the cells of this `series`).
+    offset: the column of the decomposed series at which its cells start; -1 for a response.
+    lag: how many steps it comes before the components; None if it is not lagged.
     """
 
     series: Series
@@ -89,80 +94,92 @@ class Modes:
 
     @property
     def names(self) -> list[str]:
-        """SC1, SC2 and so on."""
-        return [f"{self.prefix}{number + 1}" for number in range(self.components.shape[1])]
+        """The components' names, such as SC1 and SC2."""
+        count = self.components.shape[1]
+        return [f"{self.prefix}{number}" for number in range(1, count + 1)]
 
     @property
     def maps(self) -> list[LoadingMap]:
         """The loadings of each decomposed field, or of each lagged copy."""
-        members = self.series.members or [self.series]
-        starts = np.cumsum([0, *(one.size for one in members)]).tolist()
-        spans, lags = (
-            map(slice, starts, starts[1:]),
-            (s.copy.lag if s.copy else None for s in members),
-        )
-        return [
-            LoadingMap(one, self.loadings[:, span], self.correlations[:, span], span.start, lag)
-            for one, span, lag in zip(members, spans, lags)
-        ]
+        maps = []
+        offset = 0
+        for member in self.series.members or [self.series]:
+            span = slice(offset, offset + member.size)
+            loadings = self.loadings[:, span]
+            correlations = self.correlations[:, span]
+            lag = member.copy.lag if member.copy else None
+            maps.append(LoadingMap(member, loadings, correlations, offset, lag))
+            offset = span.stop
+        return maps
 
     @property
     def lags(self) -> list[int]:
-        """Those of the lagged copies; none if the fields were taken as they are."""
-        return list(dict.fromkeys(one.copy.lag for one in self.series.members if one.copy))
+        """The lags of the copies, each once. It is empty if the fields were not lagged."""
+        lags = [member.copy.lag for member in self.series.members if member.copy]
+        return list(dict.fromkeys(lags))
 
     @property
     def maps_by_field(self) -> list[list[LoadingMap]]:
         """For each field, its `maps` at each lag."""
-        maps, each = self.maps, len(self.lags) or 1
-        return [maps[first : first + each] for first in range(0, len(maps), each)]
+        maps = self.maps
+        per_field = self._maps_per_field
+        return [maps[first : first + per_field] for first in range(0, len(maps), per_field)]
+
+    @property
+    def _maps_per_field(self) -> int:
+        return max(len(self.lags), 1)
 
     @property
     def stability(self) -> np.ndarray:
         """`stability_percent`, with NaN if it was not tested."""
-        given = self.stability_percent
-        return np.full(len(self.names), np.nan) if given is None else given
+        if self.stability_percent is None:
+            return np.full(len(self.names), np.nan)
+        return self.stability_percent
 
     @property
     def remote_p(self) -> np.ndarray:
         """The p of each component's link with a distant place; NaN if that was not tested."""
-        return np.array([link.p for link in self.links] or [np.nan] * len(self.names))
+        if not self.links:
+            return np.full(len(self.names), np.nan)
+        return np.array([link.p for link in self.links])
 
     @property
     def robust(self) -> np.ndarray:
         """1 or 0 as `grades.is_robust` says, and NaN where stability was not tested."""
-        return np.where(np.isnan(self.stability), np.nan, is_robust(self.stability, self.remote_p))
+        flags = is_robust(self.stability, self.remote_p)
+        return np.where(np.isnan(self.stability), np.nan, flags)
 
     @cached_property
     def time_shapes(self) -> list[TimeShape]:
-        """How each component follows time."""
-        return [time_shape(component, self.series.timeline) for component in self.components.T]
+        """Whether each component follows a line, a curve or a step in time, and how closely."""
+        timeline = self.series.timeline
+        return [time_shape(component, timeline) for component in self.components.T]
 
     def table(self, title: str) -> IndexTable:
         """The components as named series, which say so if they were fitted to a response."""
-        identities = dict.fromkeys(self.names, Identity(fitted=True)) if self.response else {}
+        identities = {}
+        if self.response:
+            identities = dict.fromkeys(self.names, Identity(fitted=True))
         return IndexTable(
             title, self.series.timeline, self.names, self.components, identities=identities
         )
 
     def summary(self, areas: np.ndarray) -> dict[str, Sequence[str] | np.ndarray]:
-        """A row for each component. `areas` has each column's, in km².
+        """The columns of a table with a row for each component.
 
         `area_km2` is where the component explains half or more: its loading squared is 0.5 or more.
         `correlation_area_km2` is the same by plain r, which the other components do not change.
         With lagged copies, both are means over the lags.
+
+        areas: that of each column of the series, in km².
         """
-        areas = areas / (len(self.lags) or 1)
-        strong, plain = (
-            np.array([areas[one**2 >= 0.5].sum() for one in maps])
-            for maps in (self.loadings, self.correlations)
-        )
+        areas = areas / self._maps_per_field
         return {
             "component": self.names,
             "variance_percent": self.variance_percent,
-            "area_km2": strong,
+            "area_km2": _area_half_explained(self.loadings, areas),
             **self.details,
-            "correlation_area_km2": plain,
+            "correlation_area_km2": _area_half_explained(self.correlations, areas),
             "stability_percent": self.stability,
             "robust": self.robust,
             "remote_p": self.remote_p,
@@ -171,33 +188,42 @@ class Modes:
 
     def residuals(self, series: Series, progress: Progress = SILENT) -> Iterator[RawBlock]:
         """A `series` on the same dates with the components regressed out, NaN in its gaps."""
-        return series.map(partial(_residuals, orthonormal(self.components)), progress)
+        basis = orthonormal(self.components)
+        return series.map(partial(_block_residuals, basis), progress)
 
     @cached_property
     def filters(self) -> np.ndarray:
         """F, (columns, k), such that the components are X F, with X in the field's units.
 
-        It starts from each component's centres, or else from its regression pattern, and mixes
-        those as least squares finds the components to be mixed.
+        A component is the series of its own pattern, less its parts along the earlier ones. So F is
+        a combination of the patterns, and least squares finds which.
         """
-        series, basis = self.series, orthonormal(self.components)
-        seeds = np.zeros((series.size, len(basis)))
-        for seed, (columns, phase, _) in zip(seeds.T, self.centres):
-            seed[columns] = phase * series.weights[columns] * series.scales[columns]
+        series = self.series
+        patterns = self._patterns()
+        pattern_series = series.sum(lambda block: product(block.values, patterns[block.span]))
+        lengths = np.sqrt(column_squares(pattern_series))
+        coefficients = np.linalg.lstsq(pattern_series / lengths, self.components, rcond=None)[0]
+        return product(patterns / lengths, coefficients) / series.scales[:, None]
+
+    def _patterns(self) -> np.ndarray:
+        """Weights on the stored columns, (columns, k): the centres, or else a regression map."""
+        series = self.series
         if not self.centres:
-            seeds = (series.project(basis) * series.shares).T
-        made = series.sum(lambda block: product(block.values, seeds[block.span]))
-        lengths = np.sqrt(column_squares(made))
-        mix = np.linalg.lstsq(made / lengths, self.components, rcond=None)[0]
-        return product(seeds / lengths, mix) / series.scales[:, None]
+            basis = orthonormal(self.components)
+            return (series.project(basis) * series.shares).T
+        patterns = np.zeros((series.size, len(self.names)))
+        for pattern, (columns, phase, _) in zip(patterns.T, self.centres):
+            pattern[columns] = phase * series.weights[columns] * series.scales[columns]
+        return patterns
 
     @cached_property
     def saved(self) -> Saved:
         """All that it takes to find the components in other data. The fields are read again."""
-        size = 32 * self.series.size * len(self.names)
-        what = f"saving {len(self.names)} components of {self.series.size:,} cells"
-        self.series.field.workspace.require(size, what, "lower `count`")
-        return saved_of(self.series, self.table("the components"), self.units, self.filters)
+        series = self.series
+        count = len(self.names)
+        task = f"saving {count} components of {series.size:,} cells"
+        series.field.workspace.require(_SAVING_BYTES * series.size * count, task, "lower `count`")
+        return saved_of(series, self.table("the components"), self.units, self.filters)
 
     def project(self, values: np.ndarray | Sequence[np.ndarray], timeline: Timeline) -> np.ndarray:
         """The components, (dates, k), of other maps on the same grid, prepared with the same fit.
@@ -214,32 +240,9 @@ class Modes:
         True
         """
         require_timeline(timeline)
-        listed = values if isinstance(values, (list, tuple)) else [values]
-        arrays = [as_numeric_array(one) for one in listed]
-        if len(arrays) != len(self.saved.references):
-            raise TeleconnectError(
-                f"Give `values` for each of the {len(self.saved.references)} fields."
-            )
-        saved = self.saved
-        for reference, own in zip(saved.references, arrays):
-            shape = getattr(reference.grid, "shape", ())
-            turned = own.ndim - 1 == len(shape) and own.shape[1:] != shape
-            if own[0].size != reference.grid.size or len(own) != len(timeline) or turned:
-                raise TeleconnectError(
-                    f"`values` has the shape {own.shape}. Give {len(timeline)} maps of "
-                    f"{reference.grid.size:,} cells in the shape {shape}, as the series was made "
-                    "from."
-                )
-        fitted, name = saved.references[0].climatology.preparer, "the new maps"
-        if fitted.timeline.step.name == timeline.step.name in ("season", "year"):
-            timeline = at_saved_step(timeline, fitted, name, "auto", SILENT)
-        dates = fitted.aligned(timeline)
-        wanted = in_saved_months(dates, fitted.timeline, name)
-        sources = [ArraySource(own, dates) for own in arrays]
-        found = projected(
-            saved, sources, Applying(min_cover=0), self.series.field.workspace, SILENT, wanted
-        )
-        return found.table.padded_to(dates).values
+        by_field = values if isinstance(values, (list, tuple)) else [values]
+        arrays = [as_numeric_array(maps) for maps in by_field]
+        return project_arrays(self.saved, arrays, timeline, self.series.field.workspace)
 
 
 def modes_of(
@@ -264,27 +267,33 @@ def modes_of(
     require_choice("loading", loading, LOADING_KINDS)
     components = components - components.mean(axis=0)
     basis = orthonormal(components)
-    along = series.project(basis, progress) if projections is None else projections
-    variance = explained_percent(series, along)
-    # Column j of `mix` is component j in the basis. It is the identity for orthogonal ones.
-    mix = product(basis, components / np.sqrt(column_squares(components)))
-    loadings = plain = _mixed(mix.T, along) / np.sqrt(series.squares).astype(np.float32)
+    if projections is None:
+        projections = series.project(basis, progress)
+    variance_percent = explained_percent(series, projections)
+
+    # Column j is component j in the basis. For orthogonal components this is the identity.
+    coordinates = product(basis, unit_columns(components))
+    correlations = plain_correlations(series, projections, coordinates)
+    partial_r = None
     if loading != "correlation":
-        loadings = _partial_loadings(series, basis, along, np.linalg.inv(mix), progress)
+        partial_r = partial_correlations(series, basis, projections, coordinates, progress)
     if series.has_gaps:
-        partial_r = None if loadings is plain else loadings
-        variance = on_observed_dates(series, components, plain, partial_r, progress)
-    units = {one.field.units for one in series.members or [series]}
-    for maps in (loadings, plain):
+        variance_percent = correct_for_gaps(series, components, correlations, partial_r, progress)
+
+    loadings = correlations if partial_r is None else partial_r
+    for maps in (loadings, correlations):
         np.clip(maps, -1, 1, out=maps)
-    own = units.pop() if len(units) == 1 else ""
-    return Modes(prefix, series, components, loadings, plain, variance, loading, own)
+    units = _common_units(series)
+    return Modes(
+        prefix, series, components, loadings, correlations, variance_percent, loading, units
+    )
 
 
 def orthonormal(components: np.ndarray) -> np.ndarray:
-    """Qᵀ, (k, dates): each of the `components`, (dates, k), less the earlier and at unit length."""
+    """Qᵀ, (k, dates): the `components`, (dates, k), made orthonormal in turn, keeping each sign."""
     q, r = np.linalg.qr(components)
-    return (q * np.sign(np.diag(r))).T
+    signs = np.sign(np.diag(r))
+    return (q * signs).T
 
 
 def check_count(count: int) -> None:
@@ -295,53 +304,32 @@ def check_count(count: int) -> None:
     limits.enforce(count, limits.COMPONENTS, "components", "Lower `count`.")
 
 
-def report_shortfall(found: int, count: int, progress: Progress) -> None:
-    """Warn if the data held fewer components than were asked for."""
-    if found < count:
+def report_shortfall(actual_count: int, count: int, progress: Progress) -> None:
+    """Warn if the data gave fewer components than the `count` that was asked for."""
+    if actual_count < count:
         progress.warn(
-            f"Only {found} of the {count} components asked for exist: they use up all the "
+            f"Only {actual_count} of the {count} components asked for exist: they use up all the "
             "variance. More dates or cells would allow more."
         )
 
 
-def explained_percent(series: Series, projections: np.ndarray) -> np.ndarray:
-    """The weighted variance along each row of `projections`, (k, columns), in percent."""
-    return np.array([100 * (series.shares * row.astype(float) ** 2).sum() for row in projections])
+def _common_units(series: Series) -> str:
+    """The units of the series' fields, or an empty string if they differ."""
+    units = {member.field.units for member in series.members or [series]}
+    return units.pop() if len(units) == 1 else ""
 
 
-def _mixed(rows: np.ndarray, projections: np.ndarray) -> np.ndarray:
-    """The projections on other unit vectors, whose directions in the basis are the `rows`."""
-    rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
-    if np.allclose(rows, np.eye(len(rows)), atol=1e-6):
-        return projections
-    return product(rows.astype(np.float32), projections)
+def _area_half_explained(maps: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """For each map of correlations, the area in which r² is 0.5 or more."""
+    return np.array([areas[r**2 >= 0.5].sum() for r in maps])
 
 
-def _partial_loadings(
-    series: Series, basis: np.ndarray, along: np.ndarray, duals: np.ndarray, progress: Progress
-) -> np.ndarray:
-    """b / sqrt(b² + SSE) for each cell, where SSE is what all the components leave of it, and b is
-    its projection on the part of a component that the others lack."""
-    residual = series.squares - column_squares(along)
-    # Where almost nothing is left, that difference is float32 noise: work those cells out again.
-    close = np.flatnonzero(residual < 1e-2 * series.squares)
-    if len(close):
-        exact = np.hstack(list(series.map(partial(_exactly, basis, close), progress.still())))
-        along[:, close], residual[close] = exact[:-1], exact[-1]
-    floor, loadings = 1e-10 * series.squares, _mixed(duals, along)
-    for row in loadings:
-        total = row.astype(np.float64) ** 2 + residual
-        row[:] = np.where(total > floor, row, 0) / np.sqrt(total + floor / 1e3)
-    return loadings
-
-
-def _exactly(basis: np.ndarray, columns: np.ndarray, block: Stored) -> np.ndarray:
-    values = block.select_columns(columns)[1]
-    return np.vstack([product(basis, values), column_squares(project_out(basis, values))])
-
-
-def _residuals(basis: np.ndarray, block: Stored) -> RawBlock:
-    residuals, gaps = project_out(basis, block.values), block.gaps()
+def _block_residuals(basis: np.ndarray, block: Stored) -> RawBlock:
+    """A block in its field's units, with the `basis` regressed out and NaN in its gaps."""
+    residuals = project_out(basis, block.values)
     if (block.scales != 1).any():
         residuals = residuals * block.scales
-    return block.cells, residuals if gaps is None else np.where(gaps, np.nan, residuals)
+    gaps = block.gaps()
+    if gaps is not None:
+        residuals = np.where(gaps, np.nan, residuals)
+    return block.cells, residuals

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -9,33 +10,41 @@ import numpy as np
 
 from ..errors import require_kind
 from ..runtime.blocks import chunk_slices
-from ..runtime.linalg import column_squares, project_out, safe_divide
+from ..runtime.linalg import column_squares, project_out, safe_divide, unit_columns
 from ..runtime.progress import Progress
 from ..series import Series
 from ..stats.effective_size import effective_sample_size
 from ..stats.polynomials import polynomial_basis
 from ..stats.resampling import block_bootstrap
+from ..timeline import Timeline
 from .grades import FAIRLY_STABLE_PERCENT, STABLE_PERCENT
 from .modes import Modes, check_count, orthonormal
-from .refits import Refits, Thinned
+from .refits import Refits, ThinnedCells, cell_limit
 
 RESAMPLES = 50
 ROUNDS = 10  # with the usual resamples, the standard error at a grade's edge is then 2.2 or less
+RECURRENCE_R = 0.7  # the |r| with a refitted component at which a component recurs
+FEWEST_DATES = 20
+# A refit seeks at least so many, so that asking for fewer does not make them look less stable.
+FEWEST_REFIT_COMPONENTS = 10
+
 _ENOUGH_RESAMPLES = 1000  # no further round is begun
 _CLEAR_OF_EDGE = 2.33  # standard errors; chance takes a share so far once in a hundred times
-RECURS = 0.7  # |r|
-FEWEST_DATES = 20
-SOUGHT = 10  # in each refit at least, so that asking for fewer does not make them look less stable
-_SLOW, _THIRDS = 15, 12
+_SEED_STRIDE = 2**32  # between the seeds of successive rounds
+_SLOW_SAMPLE_SIZE = 15  # a component with a smaller effective sample size is slow
+_THIRDS = 12  # how many thirds of the record test a slow component
 _MOST_CELLS = 10_000
-_CELL_VALUES = 2**22  # of the thinned cells; fixed, so that the memory budget changes no result
-_AT_ONCE = 2**19  # values in an array over resamples
+_MOST_CELL_VALUES = 2**22  # dates × thinned cells
+_BATCH_VALUES = 2**19  # in an array over the resamples that are refitted together
+_RANK_TOLERANCE = 1e-9  # a refitted component that adds relatively less is only rounding error
 
 
 @dataclass(frozen=True)
 class Resampling:
-    """How many resamples test a result, and their seed. With none it is not tested.
+    """How a result's stability is tested.
 
+    count: the resamples in a round. With 0 the result is not tested.
+    seed: that of the random draws.
     rounds: how many times that `count` may be drawn for a share that is near a grade's edge.
     """
 
@@ -48,113 +57,157 @@ class Resampling:
     ) -> np.ndarray:
         """Each component's percent of recurrences, from as many rounds as its grade needs.
 
-        A share is final once it is `_CLEAR_OF_EDGE` binomial standard errors from both edges, so
-        it does not depend on how many rounds the other components need.
+        At an edge of p percent, n resamples have the binomial standard error sqrt(p (100 - p) / n).
+        A share is final once it is `_CLEAR_OF_EDGE` such errors from both edges, so it does not
+        depend on how many rounds the other components need.
 
         draw: given a seed, each component's percent in `count` resamples.
         """
         edges = np.array([[FAIRLY_STABLE_PERCENT], [STABLE_PERCENT]])
-        rounds = min(self.rounds, -(-_ENOUGH_RESAMPLES // self.count))
+        rounds = min(self.rounds, math.ceil(_ENOUGH_RESAMPLES / self.count))
         percent = draw(self.seed, progress.share(0, rounds))
         total = percent.copy()
         undecided = np.ones(len(percent), bool)
-        for done in range(1, rounds):
-            errors = np.sqrt(edges * (100 - edges) / (done * self.count))
-            undecided &= (np.abs(percent - edges) < _CLEAR_OF_EDGE * errors).any(axis=0)
+        for rounds_done in range(1, rounds):
+            resample_count = rounds_done * self.count
+            errors = np.sqrt(edges * (100 - edges) / resample_count)
+            near_edge = np.abs(percent - edges) < _CLEAR_OF_EDGE * errors
+            undecided &= near_edge.any(axis=0)
             if not undecided.any():
                 break
-            total += draw(self.seed + (done << 32), progress.share(done, rounds))
-            percent = np.where(undecided, total / (done + 1), percent)
+            seed = self.seed + rounds_done * _SEED_STRIDE
+            total += draw(seed, progress.share(rounds_done, rounds))
+            percent = np.where(undecided, total / (rounds_done + 1), percent)
         return percent
 
     def divide(self, progress: Progress) -> tuple[Progress, Progress]:
-        """The stretches of a `progress` bar for the fit and for its test."""
+        """Split a `progress` bar into a part for the fit and a part for its test."""
         middle = 0.6 if self.count else 1
         return progress.part(0, middle), progress.part(middle, 1)
 
 
 UNTESTED = Resampling(0)
-# Gives each resample's components, on the whole record: (k, resamples, dates).
+# Fits a method to each resample. Gives its k components on the whole record, (resamples, dates).
 Refit = Callable[[Refits], list[np.ndarray]]
 
 
-def check_call(count: int, resampling: Resampling, **series: Series | None) -> None:
+def check_arguments(
+    count: int, resampling: Resampling, series: Series, response: Series | None = None
+) -> None:
     """Refuse a decomposition's arguments if they are of the wrong kind."""
-    for name, one in series.items():
-        if one is not None or name == "series":
-            require_kind(name, one, Series, "Series.from_array(values), or use teleconnect.api")
+    remedy = "Series.from_array(values), or use teleconnect.api"
+    require_kind("series", series, Series, remedy)
+    if response is not None:
+        require_kind("response", response, Series, remedy)
     check_count(count)
     require_kind("resampling", resampling, Resampling, "one such as Resampling(50)")
 
 
-def testable(dates: int, resampling: Resampling, progress: Progress) -> bool:
-    """Whether a test is asked for, and the record is long enough for it."""
-    if resampling.count and dates < FEWEST_DATES:
+def should_test(date_count: int, resampling: Resampling, progress: Progress) -> bool:
+    """Whether a test is asked for and possible. It warns if the record is too short."""
+    if not resampling.count:
+        return False
+    if date_count < FEWEST_DATES:
         progress.warn(
-            f"The record is too short to test the components: it has {dates} dates, and "
+            f"The record is too short to test the components: it has {date_count} dates, and "
             f"{FEWEST_DATES} are needed."
         )
-    return bool(resampling.count) and dates >= FEWEST_DATES
+        return False
+    return True
+
+
+def effective_sizes(components: np.ndarray, timeline: Timeline) -> np.ndarray:
+    """How many independent dates each of the `components`, (dates, k), is worth."""
+    return np.array([effective_sample_size(component, timeline) for component in components.T])
 
 
 def with_stability(modes: Modes, refit: Refit, resampling: Resampling, progress: Progress) -> Modes:
     """The `modes` with the percent of resamples in which each component recurs.
 
-    The prepared dates are drawn again in blocks, and the method is refitted on a thinned grid. Its
-    cell weights are applied to the whole record, and those series made orthogonal in turn. A
-    component recurs if one of them correlates with it at |r| ≥ `RECURS`.
+    The prepared dates are drawn again by a block bootstrap, and the method is refitted on a thinned
+    grid. Its cell weights are applied to the whole record, and those series are made orthogonal in
+    turn. A component recurs if one of them correlates with it at |r| ≥ `RECURRENCE_R`.
 
-    Every resample holds the same few swings of a slow component, even if they are noise. So one
-    that is worth under `_SLOW` dates must also recur in unbroken thirds of the record, and gets the
-    lower of the two shares.
+    Every resample holds the same few swings of a slow component, even if they are noise. So a slow
+    component that passes must also recur in unbroken thirds of the record, and gets the lower of
+    the two shares.
+
+    The result also has the `detrended` components, which come from the same thinned grid.
     """
-    series, dates = modes.series, modes.series.date_count
-    if not testable(dates, resampling, progress):
+    series = modes.series
+    date_count = series.date_count
+    if not should_test(date_count, resampling, progress):
         return modes
-    most = min(_MOST_CELLS, max(_CELL_VALUES // dates, 200))
-    cells = Thinned.of(series, most, progress.part(0, 0.1))
+    most_cells = cell_limit(_MOST_CELLS, _MOST_CELL_VALUES, date_count)
+    cells = ThinnedCells.of(series, most_cells, progress.part(0, 0.1))
 
-    def draw(seed: int, stretch: Progress) -> np.ndarray:
+    def draw(seed: int, round_progress: Progress) -> np.ndarray:
         rows = block_bootstrap(series.timeline, resampling.count, seed)
-        return _recurring(modes, refit, cells, rows, stretch)
+        return _recurrence_percent(modes, refit, cells, rows, round_progress)
 
     percent = resampling.percent(draw, progress.part(0.1, 0.85))
-    worth = np.array([effective_sample_size(one, series.timeline) for one in modes.components.T])
-    if (slow := (worth < _SLOW) & (percent >= FAIRLY_STABLE_PERCENT)).any():
-        thirds = (np.arange(_THIRDS)[:, None] * dates // _THIRDS + np.arange(dates // 3)) % dates
-        apart = _recurring(modes, refit, cells, thirds, progress.part(0.85, 1))
-        percent = np.where(slow, np.minimum(percent, apart), percent)
-    detrended = _without_trends(modes, refit, cells, progress.still())
+
+    is_slow = effective_sizes(modes.components, series.timeline) < _SLOW_SAMPLE_SIZE
+    needs_thirds = is_slow & (percent >= FAIRLY_STABLE_PERCENT)
+    if needs_thirds.any():
+        thirds = _thirds(date_count)
+        in_thirds = _recurrence_percent(modes, refit, cells, thirds, progress.part(0.85, 1))
+        percent = np.where(needs_thirds, np.minimum(percent, in_thirds), percent)
+
+    detrended = _detrended_components(modes, refit, cells, progress.still())
     return replace(modes, stability_percent=percent, detrended=detrended)
 
 
-def _without_trends(
-    modes: Modes, refit: Refit, cells: Thinned, progress: Progress
+def _thirds(date_count: int) -> np.ndarray:
+    """The rows of thirds of the record, which start at even intervals and wrap round its end."""
+    starts = np.arange(_THIRDS) * date_count // _THIRDS
+    offsets = np.arange(date_count // 3)
+    return (starts[:, None] + offsets) % date_count
+
+
+def _recurrence_percent(
+    modes: Modes, refit: Refit, cells: ThinnedCells, rows: np.ndarray, progress: Progress
+) -> np.ndarray:
+    """The percent of the resamples, whose `rows` are (resamples, any), in which each recurs."""
+    originals = unit_columns(modes.components)
+    date_count, count = originals.shape
+    values_per_resample = max(len(cells.weights), date_count * (10 + count))
+    batches = chunk_slices(len(rows), values_per_resample, _BATCH_VALUES)
+    recurrences = np.zeros(count)
+    for number, batch in enumerate(batches):
+        refits = Refits(cells, rows[batch], progress.share(number, len(batches)))
+        for refitted in np.stack(refit(refits), axis=2):
+            recurrences += _recurs(originals, refitted)
+    return 100 * recurrences / len(rows)
+
+
+def _recurs(originals: np.ndarray, refitted: np.ndarray) -> np.ndarray:
+    """Flags the unit `originals` that are like one of the `refitted`. Both have the dates first."""
+    basis, triangle = np.linalg.qr(refitted - refitted.mean(axis=0))
+    lengths = np.abs(np.diag(triangle))
+    is_independent = lengths > _RANK_TOLERANCE * np.abs(triangle).max()
+    r = originals.T @ basis[:, is_independent]
+    return (np.abs(r) >= RECURRENCE_R).any(axis=1)
+
+
+def _detrended_components(
+    modes: Modes, refit: Refit, cells: ThinnedCells, progress: Progress
 ) -> np.ndarray | None:
-    """The components that *Remove trends* would give, if any of the `modes` holds a trend."""
+    """The components that *Remove trends* would give, as orthonormal columns.
+
+    None if the trends were removed, or if no component has one.
+    """
     preparation = modes.series.field.preparation
-    if preparation.detrend or not any(shape.has_slope for shape in modes.time_shapes):
+    has_trend = not preparation.detrend and any(shape.has_slope for shape in modes.time_shapes)
+    if not has_trend:
         return None
     line = polynomial_basis(modes.series.timeline, 1).astype(np.float32)
     values = project_out(line, cells.values)
     if preparation.method in ("standardized", "zscore"):
-        values *= np.sqrt(safe_divide(column_squares(cells.values), column_squares(values), 0.0))
+        # These preparations would give each cell its full variance back.
+        variance_ratios = safe_divide(column_squares(cells.values), column_squares(values), 0.0)
+        values *= np.sqrt(variance_ratios)
     every_date = np.arange(len(values))[None]
-    components = refit(Refits(Thinned(values, cells.weights), every_date, progress))
-    return orthonormal(np.vstack(components).T).T
-
-
-def _recurring(
-    modes: Modes, refit: Refit, cells: Thinned, rows: np.ndarray, progress: Progress
-) -> np.ndarray:
-    """The percent of the samples of `rows`, (samples, their dates), in which each recurs."""
-    units = modes.components / np.sqrt(column_squares(modes.components))
-    each = max(len(cells.weights), len(units) * (10 + units.shape[1]))
-    spans, recurrences = chunk_slices(len(rows), each, _AT_ONCE), np.zeros(units.shape[1])
-    for number, span in enumerate(spans):
-        refits = Refits(cells, rows[span], progress.share(number, len(spans)))
-        for found in np.stack(refit(refits), axis=2):
-            basis, sizes = np.linalg.qr(found - found.mean(axis=0))
-            real = np.abs(np.diag(sizes)) > 1e-9 * np.abs(sizes).max()
-            recurrences += (np.abs(units.T @ basis[:, real]) >= RECURS).any(axis=1)
-    return 100 * recurrences / len(rows)
+    refits = Refits(ThinnedCells(values, cells.weights), every_date, progress)
+    components = np.vstack(refit(refits)).T
+    return orthonormal(components).T

@@ -11,7 +11,7 @@ from ..methods.matching.compare import Match
 from ..runtime.linalg import column_squares, product
 from ..timeline import Timeline
 from .modes import Modes
-from .stability import RECURS
+from .stability import RECURRENCE_R
 from .verdicts import ComponentVerdict
 
 _HOLDS_PART = 0.4  # |r| of a component with a detrended one: a sixth of it
@@ -59,7 +59,7 @@ def _changes(modes: Modes, verdicts: Sequence[ComponentVerdict]) -> list[str]:
         if len(parts) > 1 and r.max() < _HOLDS_ALL and any(v.in_time.has_slope for v in parts):
             sentences.append(_split_words(parts, pattern, modes.series.timeline))
     pairs = list(zip(verdicts, likeness.max(axis=0)))
-    if going := [v.name for v, r in pairs if v.in_time.is_trend and r < RECURS]:
+    if going := [v.name for v, r in pairs if v.in_time.is_trend and r < RECURRENCE_R]:
         sentences.append(f"With 'Remove trends', no component would be like {listing(going)}.")
     staying = [verdict for verdict, r in pairs if r >= _HOLDS_ALL]
     if sloping := [verdict.name for verdict in staying if verdict.in_time.has_slope]:

@@ -13,8 +13,9 @@ import numpy as np
 
 from ..errors import listing
 from ..methods.matching.compare import Match, best_match
+from ..stats.multiple_testing import LEVEL
 from ..stats.time_shapes import TimeShape
-from .grades import FAIRLY_STABLE_PERCENT, LINK_LEVEL, DistantLink, is_robust, stability_grade
+from .grades import FAIRLY_STABLE_PERCENT, DistantLink, is_robust, stability_grade
 from .modes import Modes
 
 NOT_TESTED = "The components were not tested for stability, or for links between distant places."
@@ -84,12 +85,12 @@ class ComponentVerdict(Verdict):
     @property
     def linked(self) -> bool:
         """Whether a distant link was found."""
-        return self.link.p < LINK_LEVEL
+        return self.link.p < LEVEL
 
     @property
     def unlinked(self) -> bool:
         """Whether a distant link was sought, and none found."""
-        return self.link.p >= LINK_LEVEL
+        return self.link.p >= LEVEL
 
     @property
     def doubtful(self) -> bool:

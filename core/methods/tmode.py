@@ -10,29 +10,23 @@ from typing import NoReturn
 import numpy as np
 
 from ..decomposition.covariance import EXHAUSTED
-from ..decomposition.halves import recurrence
+from ..decomposition.halves import split_half_percent
 from ..decomposition.images import Images
-from ..decomposition.modes import (
-    LOADING_KINDS,
-    SPENT,
-    Centres,
-    Modes,
-    check_count,
-    report_shortfall,
-)
-from ..decomposition.rotation import ROTATIONS, varimax
+from ..decomposition.modes import LOADING_KINDS, Centres, Modes, check_count, report_shortfall
+from ..decomposition.rotation import REFIT_TOLERANCE, ROTATIONS, TOLERANCE, peak_signs, varimax
 from ..decomposition.stability import UNTESTED, Resampling
 from ..errors import TeleconnectError, require_choice
 from ..runtime.blocks import RawBlock
 from ..runtime.linalg import column_squares, eigen, iterated_eigen, product, safe_divide
 from ..runtime.progress import SILENT, Progress
 from ..runtime.stored import Stored
-from ..sata import top_centres
+from ..sata import hidden_correlations, top_centres
 from ..series import Series
 
 ORIENTATIONS = ("S", "T")
-_FEW_IMAGES = 5
-_DIRECT = 60  # dates; the leading vector of more is found faster by iteration
+_FEW_IMAGES = 5  # a mean of fewer brings a warning, if the record has four times as many
+_MOST_DIRECT_DATES = 60  # the leading eigenvector of more is found faster by iteration
+_ITERATION_TOLERANCE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +36,8 @@ class MapModes(Modes):
     loadings: (k, cells), the component maps, in standard deviations over the area.
     components: (dates, k), each image's `loading` with each map.
     correlations: (k, cells), each cell's plain r with those series.
-    mixes: (k, dates), which make the maps of the `images`.
-    defining: for SATA, the rows of the images that make each map.
+    mixes: (k, dates), which make the maps from the `images`.
+    defining: for SATA, the images that make each map. Their `columns` are rows of the series.
     """
 
     images: Images | None = None
@@ -51,8 +45,10 @@ class MapModes(Modes):
     defining: Sequence[Centres] = ()
 
     def summary(self, areas: np.ndarray) -> dict[str, Sequence[str] | np.ndarray]:
-        """`area_km2` is NaN, as the maps are not correlations."""
-        return {**super().summary(areas), "area_km2": np.full(len(self.names), np.nan)}
+        """As `Modes.summary`, but `area_km2` is NaN, since the maps are not correlations."""
+        columns = super().summary(areas)
+        columns["area_km2"] = np.full(len(self.names), np.nan)
+        return columns
 
     def residuals(self, series: Series, progress: Progress = SILENT) -> Iterator[RawBlock]:
         """The standardised images with the maps regressed out, NaN in their gaps."""
@@ -60,12 +56,12 @@ class MapModes(Modes):
 
     @property
     def filters(self) -> NoReturn:
-        """There are none, so T-mode can't be saved or projected."""
+        """T-mode has no filters, so it can't be saved or projected."""
         refuse_saving()
 
 
 def refuse_saving() -> NoReturn:
-    """A loading is a correlation over the whole area, and no weighted sum of cells."""
+    """Refuse to save T-mode: a loading is a correlation over the area, not a weighted sum."""
     raise TeleconnectError(
         "T-mode components are maps, and can't be saved for projecting. Leave `modes` out, or set "
         "`orientation` to 'S'."
@@ -73,7 +69,7 @@ def refuse_saving() -> NoReturn:
 
 
 def refuse_lags(lags: Sequence[int]) -> None:
-    """Any but 0."""
+    """Refuse any lag but 0, since T-mode takes no lagged copies."""
     if list(lags) != [0]:
         raise TeleconnectError(
             "T-mode compares single images, and takes no lags. Set `lag` to 0, or "
@@ -103,55 +99,77 @@ def sata_t(
     ([0, 1], [66.7, 33.3])
     """
     check_count(count)
-    progress, testing = resampling.divide(progress)
+    progress, test_progress = resampling.divide(progress)
     images = Images(series, progress.part(0, 0.5))
-    mixes, defining = _sequence(images.gram, count, top_percent, progress.part(0.5, 0.7))
+    mixes, defining = _sata_mixes(images.gram, count, top_percent, progress.part(0.5, 0.7))
     report_shortfall(len(mixes), count, progress)
-    sizes = np.array([len(one.columns) for one in defining])
-    if sizes[0] < _FEW_IMAGES <= series.date_count // 4:
+
+    image_counts = np.array([len(centres.columns) for centres in defining])
+    if image_counts[0] < _FEW_IMAGES <= series.date_count // 4:
         progress.warn(
-            f"Each component is the mean of only {sizes[0]} of the images, so it keeps their "
-            "noise. For smoother maps, raise `top_percent` to 5 or 10."
+            f"Each component is the mean of only {image_counts[0]} of the images, so it keeps "
+            "their noise. For smoother maps, raise `top_percent` to 5 or 10."
         )
-    details = {
-        "dates": sizes,
-        "opposite_percent": np.array([100 * np.mean(one.phase < 0) for one in defining]),
-    }
-    modes = _described(images, mixes, "SC", "partial correlation", progress.part(0.7, 1))
+    opposite_shares = np.array([np.mean(centres.phase < 0) for centres in defining])
+    details = {"dates": image_counts, "opposite_percent": 100 * opposite_shares}
+    modes = _map_modes(images, mixes, "SC", "partial correlation", progress.part(0.7, 1))
 
-    def refit(gram: np.ndarray) -> np.ndarray:  # from as many images
-        return _sequence(gram, len(mixes), min(2 * top_percent, 100), testing.still())[0]
+    # With twice the percent, half the record averages as many images as the whole did.
+    half_percent = min(2 * top_percent, 100)
 
-    stability = recurrence(images, mixes, refit, resampling, testing)
+    def refit(gram: np.ndarray) -> np.ndarray:
+        half_mixes, _ = _sata_mixes(gram, len(mixes), half_percent, test_progress.still())
+        return half_mixes
+
+    stability = split_half_percent(images, mixes, refit, resampling, test_progress)
     return replace(modes, details=details, defining=defining, stability_percent=stability)
 
 
-def _sequence(
+def _sata_mixes(
     gram: np.ndarray, count: int, top_percent: float, progress: Progress
 ) -> tuple[np.ndarray, list[Centres]]:
-    left, size = gram.copy(), len(gram)
-    mixes, along, defining = np.empty((0, size)), np.empty((0, size)), []
+    """The mixes of SATA's maps, (k, dates), and the images that define each.
+
+    The steps are numbered as in `core.sata`, which says why this loop is a separate one.
+    """
+    date_count = len(gram)
+    residual_gram = gram.copy()
+    mixes = np.empty((0, date_count))
+    slopes = np.empty((0, date_count))  # of each image on each map so far
+    defining = []
     for _ in progress.each(range(count)):
-        if np.trace(left) < EXHAUSTED * size:
+        if np.trace(residual_gram) < EXHAUSTED * date_count:
             break
-        (value,), (vector,) = _leading(left)
-        remaining = np.diag(left)
-        r = safe_divide(vector * np.sqrt(value), np.sqrt(remaining * (remaining > SPENT)))
-        defining.append(top_centres(r, np.ones(size), top_percent))
-        mix = np.zeros(size)
-        mix[defining[-1].columns] = defining[-1].phase / len(defining[-1].columns)
-        products = product(mix, left)
-        # The mean of the residual images is the mean image less its part along the earlier maps.
-        mixes = np.vstack([mixes, mix - (along @ mix) @ mixes])
-        along = np.vstack([along, products / (products @ mix)])
-        left -= np.outer(products, along[-1])
+        # Steps 1 to 3.
+        eigenvalue, vector = _leading_eigenpair(residual_gram)
+        hidden_products = vector * np.sqrt(eigenvalue)
+        r = hidden_correlations(hidden_products, np.diag(residual_gram), total_squares=1.0)
+        centres = top_centres(r, np.ones(date_count), top_percent)
+        defining.append(centres)
+
+        # Step 4. The mean of the residual images is the mean image less its fit by earlier maps.
+        mean_mix = np.zeros(date_count)
+        mean_mix[centres.columns] = centres.phase / len(centres.columns)
+        fitted_mix = (slopes @ mean_mix) @ mixes
+        mixes = np.vstack([mixes, mean_mix - fitted_mix])
+
+        # Step 5.
+        covariances = product(mean_mix, residual_gram)
+        map_variance = covariances @ mean_mix
+        slopes = np.vstack([slopes, covariances / map_variance])
+        residual_gram -= np.outer(covariances, slopes[-1])
     return mixes, defining
 
 
-def _leading(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    if len(gram) <= _DIRECT:
-        return eigen(gram, 1)
-    return iterated_eigen(lambda vector: product(vector.ravel(), gram), len(gram), 1, 1e-10)
+def _leading_eigenpair(gram: np.ndarray) -> tuple[float, np.ndarray]:
+    def times_gram(vector: np.ndarray) -> np.ndarray:
+        return product(vector.ravel(), gram)
+
+    if len(gram) <= _MOST_DIRECT_DATES:
+        eigenvalues, vectors = eigen(gram, 1)
+    else:
+        eigenvalues, vectors = iterated_eigen(times_gram, len(gram), 1, _ITERATION_TOLERANCE)
+    return eigenvalues[0], vectors[0]
 
 
 def eof_t(
@@ -175,66 +193,88 @@ def eof_t(
     check_count(count)
     require_choice("rotation", rotation, ROTATIONS)
     require_choice("loading", loading, LOADING_KINDS)
-    progress, testing = resampling.divide(progress)
+    progress, test_progress = resampling.divide(progress)
     images = Images(series, progress.part(0, 0.5))
-    mixes = _principal(count, rotation, progress, 1e-7, images.gram)
+    mixes = _eof_mixes(count, rotation, progress, TOLERANCE, images.gram)
     report_shortfall(len(mixes), count, progress)
-    mixes *= [[np.sign(one[abs(one).argmax()])] for one in images.maps(mixes, progress.still())]
-    modes = _described(images, mixes, "EOF", loading, progress.part(0.6, 1))
-    refit = partial(_principal, len(mixes), rotation, Progress(cancelled=testing.cancelled), 1e-3)
+    signs = peak_signs(images.maps(mixes, progress.still()))
+    mixes *= signs[:, None]
+    modes = _map_modes(images, mixes, "EOF", loading, progress.part(0.6, 1))
+
+    quiet = Progress(cancelled=test_progress.cancelled)
+    refit = partial(_eof_mixes, len(mixes), rotation, quiet, REFIT_TOLERANCE)
     return replace(
         modes,
         details={"north_error_percent": np.full(len(mixes), np.nan)},
-        stability_percent=recurrence(images, mixes, refit, resampling, testing),
+        stability_percent=split_half_percent(images, mixes, refit, resampling, test_progress),
     )
 
 
-def _principal(
+def _eof_mixes(
     count: int, rotation: str, progress: Progress, tolerance: float, gram: np.ndarray
 ) -> np.ndarray:
-    values, vectors = eigen(gram, min(count, len(gram)), progress)
-    real = values > EXHAUSTED * len(gram)
-    roots, vectors = np.sqrt(values[real])[:, None], vectors[real]
-    if rotation == "none" or not real.any():
-        return vectors / roots
-    turn = varimax(vectors * roots, np.ones(len(gram)), progress, tolerance)
-    order = np.argsort(-column_squares(turn * roots), kind="stable")
-    return product(turn.T[order], vectors / roots)
+    """The mixes of the leading maps, (k, dates), in order of falling variance.
+
+    For an eigenpair (λ, u) of the `gram`, the mix u / √λ gives a map of unit variance, and the
+    images' correlations with that map are u √λ. The `tolerance` is that of varimax.
+    """
+    date_count = len(gram)
+    eigenvalues, vectors = eigen(gram, min(count, date_count), progress)
+    has_variance = eigenvalues > EXHAUSTED * date_count
+    vectors = vectors[has_variance]
+    roots = np.sqrt(eigenvalues[has_variance])[:, None]
+    mixes = vectors / roots
+    if rotation == "none" or not has_variance.any():
+        return mixes
+    rotation_matrix = varimax(vectors * roots, np.ones(date_count), progress, tolerance)
+    variances = column_squares(rotation_matrix * roots)
+    order = np.argsort(-variances, kind="stable")
+    return product(rotation_matrix.T[order], mixes)
 
 
-def _described(
+def _map_modes(
     images: Images, mixes: np.ndarray, prefix: str, loading: str, progress: Progress
 ) -> MapModes:
-    series, fits = images.series, images.fits(mixes, progress.part(0, 0.6))
-    loadings = np.clip(fits.r if loading == "correlation" else fits.partial_r, -1, 1).T
-    if short := int(np.isnan(loadings).any(axis=1).sum()):
+    """Describe the maps that a method found, as `modes_of` does for components in time."""
+    fits = images.regress(mixes, progress.part(0, 0.6))
+    r = fits.r if loading == "correlation" else fits.partial_r
+    date_loadings = np.clip(r, -1, 1).T
+    is_unknown = np.isnan(date_loadings)
+    unknown_count = np.count_nonzero(is_unknown.any(axis=1))
+    if unknown_count:
         progress.warn(
-            f"{short:,} dates have too few observed cells for {len(mixes)} components, so their "
-            "loadings are plain correlations. Lower `count`."
+            f"{unknown_count:,} dates have too few observed cells for {len(mixes)} components, so "
+            "their loadings are plain correlations. Lower `count`."
         )
-        loadings = np.where(np.isnan(loadings), np.clip(fits.r.T, -1, 1), loadings)
+        date_loadings = np.where(is_unknown, np.clip(fits.r.T, -1, 1), date_loadings)
+
     maps = images.maps(mixes, progress.part(0.6, 0.8))
-    plain = series.join(partial(_correlations, loadings), progress.part(0.8, 1))
-    variance = 100 * fits.explained.sum(axis=1) / fits.total.sum()
+    correlate_block = partial(_cell_correlations, date_loadings)
+    correlations = images.series.join(correlate_block, progress.part(0.8, 1))
     return MapModes(
-        prefix,
-        series,
-        loadings,
-        maps,
-        plain,
-        variance,
-        loading,
-        loading,
+        prefix=prefix,
+        series=images.series,
+        components=date_loadings,
+        loadings=maps,
+        correlations=correlations,
+        variance_percent=100 * fits.explained.sum(axis=1) / fits.total.sum(),
+        loading=loading,
+        units=loading,
         images=images,
         mixes=mixes,
     )
 
 
-def _correlations(series: np.ndarray, block: Stored) -> np.ndarray:
-    """(k, columns): with the `series`, (dates, k), over each cell's observed dates."""
-    _, values, gaps, squares = block.with_gaps().centred()
-    seen = np.ones((len(values), 1)) if gaps is None else ~gaps * 1.0
-    series = series - series.mean(axis=0)
-    spreads = product(series.T**2, seen) - product(series.T, seen) ** 2 / seen.sum(axis=0)
-    r = safe_divide(product(series.T, values), np.sqrt(np.maximum(spreads, 0) * squares), 0.0)
+def _cell_correlations(date_loadings: np.ndarray, block: Stored) -> np.ndarray:
+    """Pearson's r of the `date_loadings`, (dates, k), with each cell over its observed dates.
+
+    The result is float32 (k, columns), and 0 where either series is constant on those dates.
+    """
+    _, values, gaps, cell_squares = block.with_gaps().centred()
+    observed = np.ones((len(values), 1)) if gaps is None else (~gaps).astype(np.float64)
+    x = (date_loadings - date_loadings.mean(axis=0)).T
+    x_sums = product(x, observed)
+    x_squares = product(x**2, observed) - x_sums**2 / observed.sum(axis=0)
+    lengths = np.sqrt(np.maximum(x_squares, 0) * cell_squares)
+    r = safe_divide(product(x, values), lengths, 0.0)
     return r.clip(-1, 1).astype(np.float32)

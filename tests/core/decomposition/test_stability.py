@@ -71,7 +71,7 @@ def test_long_records_thinning_and_batches_keep_the_verdict(monkeypatch):
     series = Series.from_array(field(2)[0], monthly(120))
     usual = sata(series, 4, 3, resampling=Resampling(20, rounds=1)).stability_percent
     monkeypatch.setattr(refits, "MOST_DATES_HELD", 10)
-    monkeypatch.setattr(stability, "_AT_ONCE", 5000)
+    monkeypatch.setattr(stability, "_BATCH_VALUES", 5000)
     assert_allclose(
         sata(series, 4, 3, resampling=Resampling(20, rounds=1)).stability_percent, usual, atol=5
     )
@@ -96,7 +96,7 @@ def test_a_short_record_is_not_tested_and_the_findings_say_so():
 def test_the_few_swings_of_slow_noise_are_not_robust(monkeypatch):
     series = Series.from_array(red_noise(np.random.default_rng(0), 0.98, 240, 200), monthly(240))
     assert not eof(series, 4, resampling=Resampling(20)).robust[1:].any()
-    monkeypatch.setattr(stability, "_SLOW", 0)
+    monkeypatch.setattr(stability, "_SLOW_SAMPLE_SIZE", 0)
     assert eof(series, 4, resampling=Resampling(20)).robust[1:].any()
 
 
