@@ -23,11 +23,13 @@ KERNELS = {
     "heavy tail": lambda d: 1 / (1 + 1.72 * d**2),
     "negative lobe": lambda d: (1 - 2 * d**2 / 3) * np.exp(-(d**2)),
 }
+_SPIN_UP_DATES = 50  # dropped from the start of an AR(1) series
+_RIDGE = 1e-6  # lets a nearly singular correlation matrix be factorised
 
 
 @dataclass(frozen=True)
 class Box:
-    """A grid of cells of so many `degrees`, which gives their places as a raster's does."""
+    """A longitude-latitude grid of square cells, `degrees` wide. It stands in for a raster's."""
 
     west: float
     east: float
@@ -37,29 +39,35 @@ class Box:
 
     @property
     def lon(self) -> np.ndarray:
+        """The longitudes of the cells' centres, from west to east."""
         return np.arange(self.west + self.degrees / 2, self.east, self.degrees)
 
     @property
     def lat(self) -> np.ndarray:
+        """The latitudes of the cells' centres, from north to south."""
         return np.arange(self.north - self.degrees / 2, self.south, -self.degrees)
 
     @property
     def centres(self) -> np.ndarray:
+        """The longitude and the latitude of every cell, (2, cells), row after row."""
         return np.reshape(np.meshgrid(self.lon, self.lat), (2, -1))
 
     @property
     def size(self) -> int:
+        """The number of cells."""
         return len(self.lon) * len(self.lat)
 
     def places(
         self, cells: np.ndarray | slice = slice(None), progress: object = None
     ) -> np.ndarray:
+        """The positions of some `cells` from the Earth's centre, (cells, 3), in km."""
         return EARTH_RADIUS_KM * unit_vectors(*self.centres)[cells]
 
     def bump(self, lon: float, lat: float, km: float) -> np.ndarray:
         """A map that is 1 at a place, and 1/e so many `km` from it."""
         centre = EARTH_RADIUS_KM * unit_vectors(np.array([lon]), np.array([lat]))
-        return np.exp(-((self.places() - centre) ** 2).sum(axis=1) / km**2)
+        squared_km = ((self.places() - centre) ** 2).sum(axis=1)
+        return np.exp(-squared_km / km**2)
 
 
 NORTH = Box(0, 360, 20, 90, 5)
@@ -69,10 +77,16 @@ ATLANTIC = Box(-80, 40, 20, 80, 4)
 
 @cache
 def mixing(box: Box, km: float, kernel: str = "gaussian", flattening: float = 1) -> np.ndarray:
-    """(cells, cells): independent noise times this has the `kernel` as its correlation."""
+    """The matrix, (cells, cells), that gives independent noise the `kernel` as its correlation.
+
+    km: the smoothing length.
+    flattening: stretches distances along the Earth's axis, so that the correlation falls faster
+        from north to south.
+    """
     places = box.places() * [1, 1, flattening]
     correlations = KERNELS[kernel](cdist(places, places) / km)
-    return np.linalg.cholesky(correlations + 1e-6 * np.eye(box.size)).T.astype(np.float32)
+    factor = np.linalg.cholesky(correlations + _RIDGE * np.eye(box.size))
+    return factor.T.astype(np.float32)
 
 
 def local_noise(
@@ -81,17 +95,24 @@ def local_noise(
     km: float,
     dates: int,
     kernel: str = "gaussian",
-    memory: float = 0,
+    autocorrelation: float = 0,
     flattening: float = 1,
 ) -> np.ndarray:
-    """(dates, cells) of variance 1, and AR(1) in time. `flattening` shortens it north to south."""
-    shocks = random.standard_normal((dates + 50, box.size), np.float32)
-    red = lfilter([np.sqrt(1 - memory**2)], [1, -memory], shocks, axis=0)[50:]
-    return red.astype(np.float32) @ mixing(box, km, kernel, flattening)
+    """Noise of variance 1, (dates, cells), smoothed in space as `mixing` describes.
+
+    In time it is AR(1), with this `autocorrelation` at lag 1.
+    """
+    shocks = random.standard_normal((dates + _SPIN_UP_DATES, box.size), np.float32)
+    shock_scale = np.sqrt(1 - autocorrelation**2)
+    red_noise = lfilter([shock_scale], [1, -autocorrelation], shocks, axis=0)
+    red_noise = red_noise[_SPIN_UP_DATES:].astype(np.float32)
+    return red_noise @ mixing(box, km, kernel, flattening)
 
 
 @dataclass(frozen=True, eq=False)
 class _PlacedSource(ArraySource):
+    """An array whose cells have the places of a `box`."""
+
     box: Box = NORTH
 
     @property
@@ -108,5 +129,7 @@ def placed_series(
 ) -> Series:
     """A `Series` of (dates, cells) whose grid is the `box`, weighted by area."""
     source = _PlacedSource(values, timeline, box=box)
-    weights = np.maximum(np.cos(np.radians(box.centres[1])), 1e-9)
-    return Series.of(Field(source, Preparation(method, detrend, 30), weigh=lambda: weights))
+    latitudes = np.radians(box.centres[1])
+    weights = np.maximum(np.cos(latitudes), 1e-9)
+    preparation = Preparation(method, detrend, min_valid=30)
+    return Series.of(Field(source, preparation, weigh=lambda: weights))

@@ -1,4 +1,8 @@
-"""The tests of a decomposition: the share of components called robust, and North's errors."""
+"""The tests of a decomposition: the share of components called robust, and North's errors.
+
+All the fields are synthetic, except in `distant_link`. Each trial gives values in the manner of a
+p: 0 where the test reports a finding, and 1 where it does not.
+"""
 
 from __future__ import annotations
 
@@ -24,59 +28,87 @@ from teleconnect.core.space.sphere import EARTH_RADIUS_KM, distances_km, unit_ve
 
 SMOOTHING_KM = (500, 1000, 1800, 2500)
 DIPOLE = NORTH.bump(40, 45, 2500) - NORTH.bump(200, 45, 2500)
+DIPOLE_STRENGTH = 2  # at its centres, in standard deviations of the noise
 
 
 def noise_of(case: Case, random: Random) -> np.ndarray:
-    """(dates, cells) north of 20°N, correlated as exp(-(d / L)²) with L one of `SMOOTHING_KM`."""
+    """Noise north of 20°N, (dates, cells), whose correlation at a distance d is exp(-(d / L)²).
+
+    L is drawn from `SMOOTHING_KM`.
+    """
     km = int(random.choice(SMOOTHING_KM))
-    return case.draw(case.cell, random, NORTH.size).astype(np.float32) @ mixing(NORTH, km)
+    independent = case.draw(case.cell, random, NORTH.size).astype(np.float32)
+    return independent @ mixing(NORTH, km)
+
+
+def planted_dipole(signal: np.ndarray, linked: bool) -> np.ndarray:
+    """The `DIPOLE` following a `signal`, (dates, 1), as (dates, cells); zero unless `linked`."""
+    strength = DIPOLE_STRENGTH if linked else 0
+    return strength * signal * DIPOLE
 
 
 def series_of(case: Case, values: np.ndarray, random: Random, method: str) -> Series:
-    """Any trend, curve or step stays in, as it does under the defaults."""
+    """The `values` as the case observes them, prepared by a `method`.
+
+    Any trend, curve or step stays in, as it does under the defaults.
+    """
     return placed_series(case.as_observed(values, random), NORTH, case.timeline, method)
 
 
 def resampling_of(random: Random) -> Resampling:
     """One short round: more would move only the components at a grade's edge, either way."""
-    return Resampling(20, int(random.integers(2**31)), rounds=1)
+    seed = int(random.integers(2**31))
+    return Resampling(20, seed, rounds=1)
 
 
 def robust(method: Callable[..., Modes], case: Case, random: Random, linked: bool) -> np.ndarray:
-    """0 for each robust component of ten; if `linked`, for the one nearest a dipole of 2 sd."""
+    """0 for each of ten components that is robust. If `linked`, only the dipole's is judged."""
     signal = case.draw(case.index, random, 1)
-    values = noise_of(case, random) + 2 * linked * signal * DIPOLE
+    values = noise_of(case, random) + planted_dipole(signal, linked)
     series = series_of(case, values, random, "standardized")
-    modes = with_distant_links(method(series, resampling=resampling_of(random)))
-    nearest = np.abs(np.corrcoef(signal.T, modes.components.T)[0, 1:]).argmax()
-    return 1 - (modes.robust[[nearest]] if linked else modes.robust)
+    modes = method(series, resampling=resampling_of(random))
+    modes = with_distant_links(modes)
+    if not linked:
+        return 1 - modes.robust
+    r_with_signal = np.corrcoef(signal.T, modes.components.T)[0, 1:]
+    nearest = np.abs(r_with_signal).argmax()
+    return 1 - modes.robust[[nearest]]
 
 
 def distant_link(null: Null, random: Random) -> np.ndarray:
     """The p of an index from other years, as if it were the best cell, at a random place."""
     field = Series.from_array(null.cells, null.timeline, Preparation("standardized"))
     places = EARTH_RADIUS_KM * unit_vectors(*null.field.places)[field.cells]
-    search = LinkSearch([sample_cells(field, np.arange(field.size), places)], null.timeline)
-    km = distances_km(places[[random.integers(len(places))]], search.places)[0]
-    series = search.residuals(null.index())[:, 0]
-    return np.array([search.most_significant(series, km, np.sign(series @ search.cells)).p])
+    sample = sample_cells(field, np.arange(field.size), places)
+    search = LinkSearch([sample], null.timeline)
+
+    cell = random.integers(len(places))
+    km = distances_km(places[[cell]], search.places)[0]
+    index = search.residuals(null.index())[:, 0]
+    pattern = np.sign(index @ search.cells)  # at ±1, it puts no limit on a link
+    link = search.most_significant(index, km, pattern)
+    return np.array([link.p])
 
 
-def parted(case: Case, random: Random, linked: bool) -> np.ndarray:
-    """0 if the bars of two modes are apart. They are equal, or if `linked` as 4 to 1."""
-    modes = case.draw(case.cell, random, 2) * [1 + linked, 1]
-    values = np.repeat(modes, 10, axis=1) + 0.1 * case.draw(case.cell, random, 20)
+def north_bars_apart(case: Case, random: Random, linked: bool) -> np.ndarray:
+    """0 if the bars of two modes are apart. Their variances are equal, or if `linked` as 4 to 1."""
+    deviations = [2, 1] if linked else [1, 1]
+    signals = case.draw(case.cell, random, 2) * deviations
+    noise = 0.1 * case.draw(case.cell, random, 20)
+    values = np.repeat(signals, 10, axis=1) + noise
     # A trend that all cells share would be a third mode, so it is removed.
-    settings = Preparation("anomalies", detrend=bool(case.trend), min_valid=30)
-    found = eof(Series.from_array(case.as_observed(values, random), case.timeline, settings), 2)
-    gap = np.ptp(found.variance_percent)
-    return np.array(gap <= found.details["north_error_percent"].sum(), float)
+    preparation = Preparation("anomalies", detrend=bool(case.trend), min_valid=30)
+    series = Series.from_array(case.as_observed(values, random), case.timeline, preparation)
+    modes = eof(series, 2)
+    difference = np.ptp(modes.variance_percent)
+    bars_overlap = difference <= modes.details["north_error_percent"].sum()
+    return np.array(bars_overlap, float)
 
 
 TRIALS = [
     Trial("SATA", partial(robust, sata), 16, whole_map=True),
     Trial("EOT", partial(robust, eot), 16, whole_map=True),
     Trial("EOF", partial(robust, eof), 16, whole_map=True),
-    Trial("North's errors", parted, 1000),
+    Trial("North's errors", north_bars_apart, 1000),
 ]
 REAL_TRIALS = [RealTrial("A distant link", distant_link, runs=40)]

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 from noises import Case, Random
-from of_components import DIPOLE, noise_of, resampling_of, series_of
+from of_components import DIPOLE, noise_of, planted_dipole, resampling_of, series_of
 from trials import Trial
 
 from teleconnect.core.decomposition.component_links import with_distant_links
@@ -22,25 +22,38 @@ from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
 
 COUNT = 5
+LAGS = (0, 1, 2)
 
 
 def robust(method: Callable[..., Modes], case: Case, random: Random, linked: bool) -> np.ndarray:
-    """0 for each robust component; if `linked`, for the one nearest a broad dipole of 2 sd."""
+    """0 for each component of a synthetic field that is robust, and else 1.
+
+    If `linked`, a broad dipole is planted, and only the component whose map is most like it is
+    judged. The result is NaN if the method refuses the case.
+    """
     signal = case.draw(case.index, random, 1)
     signal = (signal + np.roll(signal, 1)) / np.sqrt(2)  # so that it lasts, even if white
-    values = noise_of(case, random) + 2 * linked * signal * DIPOLE
+    values = noise_of(case, random) + planted_dipole(signal, linked)
     series = series_of(case, values, random, "anomalies")
     try:
-        modes = with_distant_links(method(series, COUNT, resampling=resampling_of(random)))
+        modes = method(series, COUNT, resampling=resampling_of(random))
+        modes = with_distant_links(modes)
     except TeleconnectError:  # irregular dates have no lags
         return np.array([np.nan])
-    maps = modes.loadings if isinstance(modes, MapModes) else modes.maps[0].correlations
-    nearest = np.abs(maps @ DIPOLE[modes.maps[0].series.cells]).argmax()
-    return 1 - (modes.robust[[nearest]] if linked else modes.robust)
+    if not linked:
+        return 1 - modes.robust
+
+    first_field = modes.maps[0]
+    maps = modes.loadings if isinstance(modes, MapModes) else first_field.correlations
+    likeness = np.abs(maps @ DIPOLE[first_field.series.cells])
+    return 1 - modes.robust[[likeness.argmax()]]
 
 
-def at_lags(method: Callable[..., Modes], series: Series, count: int, **test: Resampling) -> Modes:
-    return method(lagged_copies([series], [0, 1, 2]), count, **test)
+def at_lags(
+    method: Callable[..., Modes], series: Series, count: int, resampling: Resampling
+) -> Modes:
+    """Run a `method` on the copies of a series at the `LAGS`."""
+    return method(lagged_copies([series], LAGS), count, resampling=resampling)
 
 
 TRIALS = [

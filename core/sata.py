@@ -196,7 +196,7 @@ def _phase_mean(
 
 def _weighted_sum(columns: np.ndarray, factors: np.ndarray, block: Stored) -> np.ndarray:
     """The sum of those `columns` that lie in the block, each times its factor, (dates,)."""
-    in_block, values = block.among(columns)
+    in_block, values = block.select_columns(columns)
     return product(factors[in_block], values.T)
 
 

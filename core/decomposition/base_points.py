@@ -185,7 +185,7 @@ def _score_bounds(rows: np.ndarray, eigenvalues: np.ndarray, block: Stored) -> n
 
 def _unit_residuals(basis: np.ndarray, columns: np.ndarray, block: Stored) -> np.ndarray:
     """z for those `columns` that lie in the block, in float32; 0 where it is rounding error."""
-    _, values = block.among(columns)
+    _, values = block.select_columns(columns)
     residuals = project_out(basis, values)
     squares = column_squares(residuals)
     has_variance = squares > SPENT_SHARE * column_squares(values)

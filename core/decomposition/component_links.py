@@ -22,13 +22,15 @@ from ..space.sphere import distances_km
 from .grades import DistantLink
 from .modes import Modes
 
+# Why a link could not be tested. Each ends a sentence.
 TOO_SMALL = "the area is too small for so smooth a field"
 TOO_SHORT = f"that needs {FEWEST_DATES} dates in {FEWEST_YEARS} different years"
 NO_PLACES = "the cells have no known place on the Earth"
-_MOST_LAGS = 5
+
+_MOST_LAGS = 5  # of each field's lagged copies, spread evenly
 # A base point is the one cell whose correlations are largest, even if by chance. Without this
 # factor on p, up to 7% of the EOTs of local noise north of 20°N had a link.
-_FOR_BASE_POINTS = 3
+_BASE_POINT_FACTOR = 3
 
 
 def with_distant_links(modes: Modes, progress: Progress = SILENT) -> Modes:
@@ -40,46 +42,58 @@ def with_distant_links(modes: Modes, progress: Progress = SILENT) -> Modes:
     as the component shares it: else any component whose best cell lay in the tropical Pacific would
     be credited with the links of ENSO.
     """
-    count = len(modes.names)
     timeline = modes.series.timeline
     if not is_long_enough(timeline):
-        return replace(modes, links=[DistantLink(obstacle=TOO_SHORT)] * count)
-    fields = _fields_of(modes)
+        return _untested(modes, TOO_SHORT)
+    fields = _fields_to_search(modes)
     samples = [_sample(series, len(fields), progress.still()) for series in progress.each(fields)]
     samples = [sample for sample in samples if len(sample.columns)]
     if not samples:
-        return replace(modes, links=[DistantLink(obstacle=NO_PLACES)] * count)
+        return _untested(modes, NO_PLACES)
+
     search = LinkSearch(samples, timeline)
     patterns = product(search.residuals(modes.components).T, search.cells)
-    single_cells = bool(modes.centres) and all(len(c.columns) == 1 for c in modes.centres)
-    factor = _FOR_BASE_POINTS if single_cells else 1
-    return replace(modes, links=[_link(search, pattern, factor) for pattern in patterns])
+    centre_sizes = {len(centres.columns) for centres in modes.centres}
+    has_base_points = centre_sizes == {1}
+    p_factor = _BASE_POINT_FACTOR if has_base_points else 1
+    links = [_link(search, pattern, p_factor) for pattern in patterns]
+    return replace(modes, links=links)
 
 
-def _fields_of(modes: Modes) -> list[Series]:
+def _untested(modes: Modes, obstacle: str) -> Modes:
+    return replace(modes, links=[DistantLink(obstacle=obstacle) for _ in modes.names])
+
+
+def _fields_to_search(modes: Modes) -> list[Series]:
     """Each decomposed field, at a few of its lags, and any field that the components explain."""
     fields = []
     for maps in modes.maps_by_field:
-        chosen = np.unique(np.linspace(0, len(maps) - 1, _MOST_LAGS).round().astype(int))
-        fields += [maps[number].series for number in chosen]
-    return [*fields, modes.response.series] if modes.response else fields
+        positions = np.linspace(0, len(maps) - 1, _MOST_LAGS).round().astype(int)
+        fields += [maps[position].series for position in np.unique(positions)]
+    if modes.response:
+        fields.append(modes.response.series)
+    return fields
 
 
 def _sample(series: Series, field_count: int, progress: Progress) -> CellSample:
+    """The cells of one of `field_count` fields among which links are sought."""
     columns = sample_columns(series, field_count)
     places = series.field.grid.places(series.cells[columns], progress)
     return sample_cells(series, columns, places, progress)
 
 
-def _link(search: LinkSearch, pattern: np.ndarray, factor: float) -> DistantLink:
-    """`pattern` is a component's correlation with each of the search's cells. `factor` is on p."""
+def _link(search: LinkSearch, pattern: np.ndarray, p_factor: float) -> DistantLink:
+    """The most significant link of a component's best cell, with its p times `p_factor`.
+
+    pattern: the component's correlation with each of the search's cells.
+    """
     best = int(np.abs(pattern).argmax())
-    home = int(search.fields[best])
+    best_field = int(search.fields[best])
     km = distances_km(search.places[[best]], search.places)[0]
-    link = search.most_significant(
-        search.cells[:, best], km, pattern * np.sign(pattern[best]), home
-    )
-    reach_km = search.smoothness[home].reach_km
+    pattern_in_phase = pattern * np.sign(pattern[best])
+    link = search.most_significant(search.cells[:, best], km, pattern_in_phase, best_field)
+    reach_km = search.smoothness[best_field].reach_km
     if np.isnan(link.p):
         return DistantLink(reach_km=reach_km, obstacle=TOO_SMALL)
-    return DistantLink(min(link.p * factor, 1.0), reach_km, link.r, link.km)
+    p = min(link.p * p_factor, 1.0)
+    return DistantLink(p, reach_km, link.r, link.km)

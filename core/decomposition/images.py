@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,34 @@ def reserve_images(workspace: Workspace, dates: int, count: int) -> None:
     values_per_date = 4 * dates + 5 * count**2
     task = f"{count} T-mode components of {dates:,} dates"
     workspace.reserve_temporary(8 * dates * values_per_date, task, FEWER_DATES)
+
+
+class _Sums(NamedTuple):
+    """The weighted sums over each date's observed cells that a regression needs.
+
+    With d a cell's terms (1, and then its value in each map) and z its value in the image:
+
+    normals: Σ w d dᵀ, (dates, terms, terms).
+    moments: Σ w d z, (dates, terms).
+    squares: Σ w z², (dates,).
+    cell_counts: (dates,).
+    """
+
+    normals: np.ndarray
+    moments: np.ndarray
+    squares: np.ndarray
+    cell_counts: np.ndarray
+
+    @classmethod
+    def unpack(cls, rows: np.ndarray, term_count: int) -> _Sums:
+        """Take apart an array in which each date has a row with its four sums, flattened."""
+        normal_size = term_count**2
+        return cls(
+            normals=rows[:, :normal_size].reshape(-1, term_count, term_count),
+            moments=rows[:, normal_size:-2],
+            squares=rows[:, -2],
+            cell_counts=rows[:, -1],
+        )
 
 
 class Images:
@@ -107,13 +136,9 @@ class Images:
         variances = np.einsum("ij,ij->i", product(mixes, self.gram), mixes)
         unit_mixes = mixes / np.sqrt(variances)[:, None]
         sums = self.series.sum(partial(self._regression_sums, unit_mixes), progress)
+        normals, moments, squares, cell_counts = _Sums.unpack(sums, term_count=len(mixes) + 1)
 
         # Term 0 is the constant, whose sums serve to centre the others.
-        term_count = len(mixes) + 1
-        normals = sums[:, : term_count**2].reshape(-1, term_count, term_count)
-        moments = sums[:, term_count**2 : -2]
-        squares = sums[:, -2]
-        cell_counts = sums[:, -1]
         observed_area = np.maximum(normals[:, 0, 0], _SMALLEST_AREA)
         map_sums = normals[:, 0, 1:]
         image_means = moments[:, 0] / observed_area
@@ -123,13 +148,15 @@ class Images:
         moments = moments[:, 1:] - map_sums * image_means[:, None]
         total = np.maximum(squares - observed_area * image_means**2, 0)
         fits = solve_regressions(normals, moments.T, total, cell_counts)
-        return fits._replace(explained=fits.explained / observed_area, total=total / observed_area)
+        return fits._replace(
+            explained=fits.explained / observed_area,
+            total=total / observed_area,
+        )
 
     def _regression_sums(self, mixes: np.ndarray, block: Stored) -> np.ndarray:
-        """A block's weighted sums for `regress`, in one array so that the blocks' can be added.
+        """A block's `_Sums`, side by side in one array so that those of the blocks can be added.
 
-        Each date's row has its flattened normal matrix, its moments, its sum of squares and its
-        number of cells.
+        Every date starts with the normal matrix of all the cells, and loses that of its gaps.
         """
         values = self._standardised(block)
         date_count, cell_count = values.shape

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,12 +16,13 @@ from ..runtime import limits
 from ..runtime.blocks import Centred
 from ..runtime.linalg import column_squares
 from ..runtime.progress import SILENT, Progress
-from ..runtime.stored import Stored
+from ..runtime.stored import STORED_VALUE_BYTES, Stored
 from ..series import LaggedCopy, Series
 from ..time.joins import Join
 
-_STILL = 1e-10  # the share of a cell's variance below which a copy has only rounding error
-_COLUMN_BYTES, _LOADING_BYTES = 120, 16
+_ROUNDING = 1e-10  # the share of a cell's variance below which a copy has only rounding error
+_COLUMN_BYTES = 120  # for each column of the copies
+_LOADING_BYTES = 16  # for each such column and component
 
 
 def check_lags(lags: Sequence[int]) -> None:
@@ -31,14 +33,15 @@ def check_lags(lags: Sequence[int]) -> None:
 
 
 def with_reach(source: S, lags: Sequence[int], months: str) -> S:
-    """The `months`, and the months that lie any of the `lags` before their dates."""
-    dates = source.timeline
+    """Cut a `source` to the `months`, and to the other months that their lagged copies reach."""
     if not months:
         return source
-    chosen = dates.ticks[dates.select(months=months)]
-    reached = np.isin(dates.ticks, [chosen - lag * dates.step.stride for lag in (0, *lags)])
-    own = np.array([date.month for date in dates.dates])
-    return source.take(np.isin(own, own[reached]))
+    timeline = source.timeline
+    selected_ticks = timeline.ticks[timeline.select(months=months)]
+    lagged_ticks = [selected_ticks - lag * timeline.step.stride for lag in (0, *lags)]
+    is_reached = np.isin(timeline.ticks, lagged_ticks)
+    calendar_months = np.array([date.month for date in timeline.dates])
+    return source.take(np.isin(calendar_months, calendar_months[is_reached]))
 
 
 def lagged_copies(
@@ -64,56 +67,82 @@ def lagged_copies(
     check_lags(lags)
     if list(lags) == [0]:
         return Series.side_by_side(members) if len(members) > 1 else members[0]
-    dates, field = members[0].timeline, members[0].field
-    rows = np.array([dates.rows_at(dates.ticks - lag * dates.step.stride) for lag in lags])
-    whole = (rows >= 0).all(axis=0) & dates.select(months=months)
-    if whole.sum() < FEWEST_DATES:
+    timeline = members[0].timeline
+    field = members[0].field
+    # For each lag and date t, the row of t - lag, or -1 if there is none.
+    rows_by_lag = np.array(
+        [timeline.rows_at(timeline.ticks - lag * timeline.step.stride) for lag in lags]
+    )
+    usable = (rows_by_lag >= 0).all(axis=0) & timeline.select(months=months)
+    date_count = int(usable.sum())
+    if date_count < FEWEST_DATES:
         raise TeleconnectError(
-            f"Only {whole.sum()} dates have all the lags {listing(lags)}: '{field.name}' has "
-            f"{dates.describe()}. Use shorter lags in `lag`, or a longer period."
+            f"Only {date_count} dates have all the lags {listing(lags)}: '{field.name}' has "
+            f"{timeline.describe()}. Use shorter lags in `lag`, or a longer period."
         )
-    columns = len(lags) * sum(one.size for one in members)
-    what, size = f"{len(lags)} lags of the cells", _COLUMN_BYTES + _LOADING_BYTES * count
-    field.workspace.reserve(columns * size, what, "give fewer lags in `lag`, or lower `count`")
-    field.workspace.expect(4 * columns * int(whole.sum()))
-    timeline = dates.take(whole)
+
+    column_count = len(lags) * sum(member.size for member in members)
+    field.workspace.reserve(
+        column_count * (_COLUMN_BYTES + _LOADING_BYTES * count),
+        f"{len(lags)} lags of the cells",
+        "give fewer lags in `lag`, or lower `count`",
+    )
+    field.workspace.expect(STORED_VALUE_BYTES * column_count * date_count)
+
+    timeline = timeline.take(usable)
     progress.log(f"At lags {listing(lags)}, the components have {timeline.describe()}.")
-    pairs = [(one, lag, own[whole]) for one in members for lag, own in zip(lags, rows)]
-    copies = [_copy(*pair, progress.still()) for pair in progress.each(pairs)]
-    return Series.side_by_side([replace(one, timeline=timeline) for one in copies])
+    copies = []
+    pairs = list(itertools.product(members, zip(lags, rows_by_lag)))
+    for member, (lag, rows) in progress.each(pairs):
+        copy = _lagged_copy(member, lag, rows[usable], progress.still())
+        copies.append(replace(copy, timeline=timeline))
+    return Series.side_by_side(copies)
 
 
-def _copy(origin: Series, lag: int, rows: np.ndarray, progress: Progress) -> Series:
-    made, means = origin.derive(partial(_on_rows, rows), origin.timeline.take(rows), progress)
-    if made is None:
+def _lagged_copy(origin: Series, lag: int, rows: np.ndarray, progress: Progress) -> Series:
+    """Some `rows` of a series, centred again, with a record of where they came from."""
+    timeline = origin.timeline.take(rows)
+    series, means = origin.derive(partial(_centre_on_rows, rows), timeline, progress)
+    if series is None:
         raise TeleconnectError(
             f"No cell of '{origin.field.name}' varies on the dates at lag {lag}. Choose other "
             "lags in `lag`, or other `months`."
         )
-    return replace(made, copy=LaggedCopy(origin, lag, rows, np.concatenate(means)))
+    return replace(series, copy=LaggedCopy(origin, lag, rows, np.concatenate(means)))
 
 
-def _on_rows(rows: np.ndarray, block: Stored) -> tuple[Centred, np.ndarray]:
-    """Centred, with the means. Cells that are constant or unseen on those rows are left out."""
-    values, gaps = block.values[rows] * block.scales, block.gaps()
+def _centre_on_rows(rows: np.ndarray, block: Stored) -> tuple[Centred, np.ndarray]:
+    """Some `rows` of a block, centred and in the field's units, and the means that they lost.
+
+    Cells that are constant on those rows, or observed on too few of them, are left out.
+    """
+    values = block.values[rows] * block.scales
     means = values.mean(axis=0)
     values -= means
     squares = column_squares(values)
-    kept = squares > _STILL * block.squares * block.scales**2
+    usable = squares > _ROUNDING * block.squares * block.scales**2
+    gaps = block.gaps()
     if gaps is not None:
-        kept &= (~gaps[rows]).sum(axis=0) >= FEWEST_DATES
-        gaps = gaps[rows].compress(kept, axis=1)
-    found = Centred(block.cells[kept], values.compress(kept, axis=1), gaps, squares[kept])
-    return found, means[kept]
+        gaps = gaps[rows]
+        usable &= (~gaps).sum(axis=0) >= FEWEST_DATES
+        gaps = gaps.compress(usable, axis=1)
+    centred = Centred(block.cells[usable], values.compress(usable, axis=1), gaps, squares[usable])
+    return centred, means[usable]
 
 
 def followed_by(fields: Sequence[Field], lag: int, progress: Progress = SILENT) -> list[Series]:
     """As `Series.together`, but each row of the last field is `lag` steps after the others'."""
     if not lag:
         return Series.together(fields, progress)
-    first, later = on_common_dates([one.source for one in fields[:-1]]), fields[-1].source
-    join = Join(later.timeline, first[0].timeline, (later.name, first[0].name), [lag])
+    predictors = on_common_dates([field.source for field in fields[:-1]])
+    response = fields[-1].source
+    names = (response.name, predictors[0].name)
+    join = Join(response.timeline, predictors[0].timeline, names, [lag])
     progress.log(join.words())
-    rows = join.rows([lag])[0]
-    sources = [*(one.take(rows[rows >= 0]) for one in first), later.take(rows >= 0)]
-    return Series.row_by_row([replace(f, source=s) for f, s in zip(fields, sources)], progress)
+
+    predictor_rows = join.rows([lag])[0]  # for each date of the response; -1 if there is none
+    is_paired = predictor_rows >= 0
+    sources = [predictor.take(predictor_rows[is_paired]) for predictor in predictors]
+    sources.append(response.take(is_paired))
+    paired_fields = [replace(field, source=source) for field, source in zip(fields, sources)]
+    return Series.row_by_row(paired_fields, progress)

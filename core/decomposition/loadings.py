@@ -86,6 +86,6 @@ def _project_on(directions: np.ndarray, projections: np.ndarray) -> np.ndarray:
 
 def _fit_in_float64(basis: np.ndarray, columns: np.ndarray, block: Stored) -> np.ndarray:
     """The projections of those `columns` that lie in the block, and their SSE as a last row."""
-    _, values = block.among(columns)
+    _, values = block.select_columns(columns)
     residual_squares = column_squares(project_out(basis, values))
     return np.vstack([product(basis, values), residual_squares])

@@ -58,7 +58,7 @@ class ThinnedCells(NamedTuple):
         factors = scales / np.sqrt(weighted_squares.sum())
 
         def scaled_columns(block: Stored) -> np.ndarray:
-            in_block, values = block.among(columns)
+            in_block, values = block.select_columns(columns)
             return (values * factors[in_block]).astype(np.float32)
 
         values = join_arrays(series.map(scaled_columns, progress), len(columns))
@@ -109,7 +109,8 @@ class Refits:
         Returns their weighted residuals at unit length, (resamples, dates).
         """
         self.components.append(components)
-        unit_vectors = _unit_rows(self._residuals(components * self.root_counts))
+        residuals = self._residuals(components * self.root_counts)
+        unit_vectors = _unit_rows(residuals)
         self._basis = np.concatenate([self._basis, unit_vectors[:, None]], axis=1)
         return unit_vectors
 
@@ -127,7 +128,8 @@ class Refits:
     def times_gram(self, vectors: np.ndarray) -> np.ndarray:
         """G D v for weighted `vectors` v: the series of their regression patterns, on all dates."""
         if len(self.cells.values) > MOST_DATES_HELD:
-            return self.combine_cells(self.project(vectors) * self.cells.weights)
+            patterns = self.project(vectors) * self.cells.weights
+            return self.combine_cells(patterns)
         if self._gram is None:
             self._gram = _gram(self.cells)
         twice_weighted = (vectors * self.root_counts).astype(np.float32)
@@ -165,13 +167,23 @@ class Refits:
         for step in range(steps):
             self.progress.check()
             vectors[:, step] = _unit_rows(direction)
-            multiplied = self._residuals(self.times_gram(vectors[:, step]) * self.root_counts)
+            multiplied = self._times_residual_gram(vectors[:, step])
+
+            # The next direction is the part of that product which the vectors so far lack.
             earlier = vectors[:, : step + 1]
             coefficients = (earlier @ multiplied[:, :, None])[..., 0]
             reduced[:, step, : step + 1] = coefficients
-            direction = multiplied - (coefficients[:, None] @ earlier)[:, 0]
-            direction *= _row_lengths(direction) > _LANCZOS_ROUNDING * _row_lengths(multiplied)
+            fitted = coefficients[:, None] @ earlier
+            direction = multiplied - fitted[:, 0]
+            rounding = _LANCZOS_ROUNDING * _row_lengths(multiplied)
+            is_new = _row_lengths(direction) > rounding
+            direction *= is_new
         return vectors, reduced
+
+    def _times_residual_gram(self, vectors: np.ndarray) -> np.ndarray:
+        """A v, for weighted `vectors` v that are free of the mean and the components so far."""
+        weighted = self.times_gram(vectors) * self.root_counts
+        return self._residuals(weighted)
 
     def _residuals(self, vectors: np.ndarray) -> np.ndarray:
         """Weighted `vectors`, (resamples, dates), less the mean and the components so far."""
@@ -190,7 +202,9 @@ def _gram(cells: ThinnedCells) -> np.ndarray:
 
 
 def _row_lengths(rows: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    """The length of each row, as a column."""
+    squares = np.einsum("ij,ij->i", rows, rows)
+    return np.sqrt(squares)[:, None]
 
 
 def _unit_rows(rows: np.ndarray) -> np.ndarray:

@@ -8,19 +8,21 @@ import numpy as np
 
 from ..errors import listing
 from ..methods.matching.compare import Match
-from ..runtime.linalg import column_squares, product
+from ..runtime.linalg import product, project_out, unit_columns
+from ..stats.polynomials import polynomial_basis
 from ..timeline import Timeline
 from .modes import Modes
 from .stability import RECURRENCE_R
 from .verdicts import ComponentVerdict
 
-_HOLDS_PART = 0.4  # |r| of a component with a detrended one: a sixth of it
-_HOLDS_ALL = 0.9  # |r|; what a refit on thinned cells gives for a pattern that does not change
+# Limits on a component's |r| with one of those that a refit without trends gives.
+_PART_R = 0.4  # it holds a sixth of that one's variance
+_SAME_R = 0.9  # what a refit on thinned cells gives for a pattern that does not change
 _LEADING = 3  # later components differ between any two fits, whatever the trend
 
 
 def trend_findings(modes: Modes, verdicts: Sequence[ComponentVerdict]) -> list[str]:
-    """Sentences on the components that hold a trend; none if none does."""
+    """Sentences on the components that hold a trend. There are none if no component does."""
     sentences = []
     sloping = [verdict for verdict in verdicts if verdict.in_time.has_slope]
     if sloping and not modes.series.field.preparation.detrend:
@@ -30,64 +32,95 @@ def trend_findings(modes: Modes, verdicts: Sequence[ComponentVerdict]) -> list[s
             "'Remove trends' would take that part out, and the components would then show the "
             "variation about the trend."
         )
-        sentences += _changes(modes, verdicts)
+        if modes.detrended is not None:
+            # |r| of each detrended component, in the rows, with each of the modes.
+            likeness = np.abs(product(modes.detrended.T, unit_columns(modes.components)))
+            timeline = modes.series.timeline
+            sentences += _split_findings(verdicts, modes.detrended, likeness, timeline)
+            sentences += _change_findings(verdicts, likeness.max(axis=0))
     for verdict in verdicts:
-        shape = verdict.in_time
-        if shape.is_trend and shape.shape != "line":
-            sentence = (
-                f"'Remove trends' takes out only a straight line, so some of the {shape.shape} in "
-                f"{verdict.name} stays."
-            )
-            if shape.shape == "step":
-                sentence += f" Check whether the source of the data changed in {shape.step_date}."
-            sentences.append(sentence)
+        if verdict.in_time.is_trend and verdict.in_time.shape != "line":
+            sentences.append(_curve_or_step_words(verdict))
     return sentences
 
 
-def _changes(modes: Modes, verdicts: Sequence[ComponentVerdict]) -> list[str]:
-    """Which patterns the trend has split, and which components would go or stay without it.
+def _curve_or_step_words(verdict: ComponentVerdict) -> str:
+    in_time = verdict.in_time
+    finding = (
+        f"'Remove trends' takes out only a straight line, so some of the {in_time.shape} in "
+        f"{verdict.name} stays."
+    )
+    if in_time.shape == "step":
+        finding += f" Check whether the source of the data changed in {in_time.step_date}."
+    return finding
+
+
+def _change_findings(verdicts: Sequence[ComponentVerdict], best_r: np.ndarray) -> list[str]:
+    """Say which components would go with the trends removed, and which would stay.
+
+    best_r: each component's largest |r| with a detrended one.
+    """
+    vanishing = []
+    losing_slope = []
+    unchanged = []
+    for verdict, r in zip(verdicts, best_r):
+        if verdict.in_time.is_trend and r < RECURRENCE_R:
+            vanishing.append(verdict.name)
+        elif r >= _SAME_R and verdict.in_time.has_slope:
+            losing_slope.append(verdict.name)
+        elif r >= _SAME_R:
+            unchanged.append(verdict.name)
+
+    sentences = []
+    if vanishing:
+        sentences.append(f"With 'Remove trends', no component would be like {listing(vanishing)}.")
+    if losing_slope:
+        sentences.append(
+            f"Apart from losing that line, {listing(losing_slope)} would stay much the same."
+        )
+    if unchanged:
+        sentences.append(f"'Remove trends' would hardly change {listing(unchanged)}.")
+    return sentences
+
+
+def _split_findings(
+    verdicts: Sequence[ComponentVerdict],
+    detrended: np.ndarray,
+    likeness: np.ndarray,
+    timeline: Timeline,
+) -> list[str]:
+    """Say which of the leading `detrended` components the trend has split between several.
 
     A pattern P and a trend T of like strength come out as P + T and T - P.
     """
-    if modes.detrended is None:
-        return []
-    units = modes.components / np.sqrt(column_squares(modes.components))
-    likeness = np.abs(product(modes.detrended.T, units))
     sentences = []
-    for pattern, r in zip(modes.detrended.T[:_LEADING], likeness):
-        parts = [verdict for verdict, size in zip(verdicts, r) if size >= _HOLDS_PART]
-        if len(parts) > 1 and r.max() < _HOLDS_ALL and any(v.in_time.has_slope for v in parts):
-            sentences.append(_split_words(parts, pattern, modes.series.timeline))
-    pairs = list(zip(verdicts, likeness.max(axis=0)))
-    if going := [v.name for v, r in pairs if v.in_time.is_trend and r < RECURRENCE_R]:
-        sentences.append(f"With 'Remove trends', no component would be like {listing(going)}.")
-    staying = [verdict for verdict, r in pairs if r >= _HOLDS_ALL]
-    if sloping := [verdict.name for verdict in staying if verdict.in_time.has_slope]:
-        sentences.append(
-            f"Apart from losing that line, {listing(sloping)} would stay much the same."
-        )
-    if level := [verdict.name for verdict in staying if not verdict.in_time.has_slope]:
-        sentences.append(f"'Remove trends' would hardly change {listing(level)}.")
+    for pattern, pattern_r in zip(detrended.T[:_LEADING], likeness):
+        parts = [verdict for verdict, r in zip(verdicts, pattern_r) if r >= _PART_R]
+        is_split = len(parts) > 1 and pattern_r.max() < _SAME_R
+        if is_split and any(verdict.in_time.has_slope for verdict in parts):
+            sentences.append(_split_words(parts, pattern, timeline))
     return sentences
 
 
 def _split_words(parts: Sequence[ComponentVerdict], pattern: np.ndarray, timeline: Timeline) -> str:
+    """Name the `parts` of a detrended `pattern`, and the index of theirs that it follows best."""
     names = " and ".join(verdict.name for verdict in parts)
-    sentence = (
+    finding = (
         f"The trend has split one pattern between {names}. With 'Remove trends' it would come out "
         "as one component"
     )
     matches = [verdict.match for verdict in parts if verdict.match and verdict.index]
     if not matches:
-        return f"{sentence}."
-    size, index = max((_detrended_r(pattern, match, timeline), match.index) for match in matches)
-    return f"{sentence}, whose correlation with {index} would be about {size:.2f} in size."
+        return f"{finding}."
+    r, index = max((_detrended_r(pattern, match, timeline), match.index) for match in matches)
+    return f"{finding}, whose correlation with {index} would be about {r:.2f} in size."
 
 
 def _detrended_r(pattern: np.ndarray, match: Match, timeline: Timeline) -> float:
-    """|r| with the match's index at its lag, which would lose its trend too."""
+    """The |r| of a detrended `pattern` with the match's index, at its lag and less its trend."""
     index = match.aligned
-    shared = ~np.isnan(index)
-    time = timeline.axis()[shared] - timeline.axis().mean()
-    residuals = index[shared] - np.polyval(np.polyfit(time, index[shared], 1), time)
-    return abs(float(np.corrcoef(pattern[shared], residuals)[0, 1]))
+    valid = ~np.isnan(index)
+    line = polynomial_basis(timeline.take(valid), 1)
+    residuals = project_out(line, index[valid])
+    r = np.corrcoef(pattern[valid], residuals)[0, 1]
+    return abs(float(r))

@@ -13,56 +13,23 @@ import numpy as np
 
 from ..errors import listing
 from ..methods.matching.compare import Match, best_match
+from ..methods.verdict import Verdict
 from ..stats.multiple_testing import LEVEL
 from ..stats.time_shapes import TimeShape
 from .grades import FAIRLY_STABLE_PERCENT, DistantLink, is_robust, stability_grade
 from .modes import Modes
 
 NOT_TESTED = "The components were not tested for stability, or for links between distant places."
-_MOST_SENTENCES = 6
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """What a title needs to know of a tested series. Each kind of test has a subclass.
-
-    stability: in percent, and NaN if it was not tested. match: the best among the indices.
-    """
-
-    name: str
-    variance_percent: float
-    stability: float
-    match: Match | None
-
-    @property
-    def doubtful(self) -> bool:
-        """Whether it failed a test, and so is shown in grey."""
-        raise NotImplementedError
-
-    def words(self) -> str:
-        """The result of each test, in whole sentences."""
-        raise NotImplementedError
-
-    @property
-    def caveat(self) -> str:
-        """A few words in brackets to follow its name; empty if it needs none."""
-        return " (may be chance)" if self.doubtful else ""
-
-    @property
-    def index(self) -> str:
-        """The index that it is named after, if any."""
-        return self.match.index if self.match and self.match.close else ""
-
-    @property
-    def title(self) -> str:
-        """Its name, with its match and its `caveat`."""
-        named = f"{self.name}: {self.match.words()}" if self.match and self.index else self.name
-        return named + self.caveat
+_MOST_DESCRIBED = 6  # components that get sentences of their own
+_MOST_LISTED = 20  # components that are named in one sentence
 
 
 @dataclass(frozen=True)
 class ComponentVerdict(Verdict):
-    """Of a component of SATA, EOT or EOF.
+    """What the tests say of a component of SATA, EOT or EOF.
+
+    link: its link with a distant place.
+    in_time: whether it follows a line, a curve or a step in time.
 
     >>> link, shape = DistantLink(0.4, 2700), TimeShape(0.1, "line", 0.01)
     >>> ComponentVerdict("SC3", 4.2, 30, None, link, shape).title
@@ -74,7 +41,7 @@ class ComponentVerdict(Verdict):
 
     @property
     def robust(self) -> bool:
-        """As in the summary's column, but False if it was not tested."""
+        """Whether it passed both tests, as in the summary; False if stability was not tested."""
         return bool(is_robust(self.stability, self.link.p))
 
     @property
@@ -103,12 +70,16 @@ class ComponentVerdict(Verdict):
         if self.in_time.is_trend:
             return " (trend)"
         grade = stability_grade(self.stability)
-        caveats = [] if grade in ("", "stable") else [grade]
+        caveats = []
+        if grade and grade != "stable":
+            caveats.append(grade)
         if self.unlinked:
             caveats.append("no distant link found")
         elif self.link.obstacle:
             caveats.append("distant link not tested")
-        return f" ({', '.join(caveats)})" if caveats else ""
+        if not caveats:
+            return ""
+        return f" ({', '.join(caveats)})"
 
     def words(self) -> str:
         """What it is, its stability, its distant link and its best match, a sentence for each."""
@@ -124,29 +95,31 @@ class ComponentVerdict(Verdict):
             self._link_words(),
             self._match_words(),
         ]
-        return " ".join(filter(None, sentences))
+        return " ".join(sentence for sentence in sentences if sentence)
 
     def stability_summary(self) -> str:
-        """For a table: the grade and the percent."""
+        """The grade of its stability and the percent, for a cell of a table."""
         if np.isnan(self.stability):
             return "not tested"
-        return f"{stability_grade(self.stability)} ({self._whole_percent}%)"
+        return f"{stability_grade(self.stability)} ({self._stability_rounded_down}%)"
 
     def link_summary(self) -> str:
-        """For a table: the verdict on a distant link, and its p."""
+        """Whether a distant link was found, and its p, for a cell of a table."""
         if np.isnan(self.link.p):
             return "not tested"
-        return f"{'found' if self.linked else 'none found'} ({_p_words(self.link.p)})"
+        outcome = "found" if self.linked else "none found"
+        return f"{outcome} ({_p_words(self.link.p)})"
 
     @property
-    def _whole_percent(self) -> int:
-        """Rounded down, so that 89.6% does not read as the 90% of the next grade."""
+    def _stability_rounded_down(self) -> int:
+        """The stability rounded down, so that 89.6% does not read as the 90% of the next grade."""
         return int(self.stability + 1e-9)
 
     def _stability_words(self) -> str:
+        """The end of a sentence whose subject is the component."""
         if np.isnan(self.stability):
             return "was not tested for stability."
-        recurs = f"recurs in {self._whole_percent}% of the resamples of the years"
+        recurs = f"recurs in {self._stability_rounded_down}% of the resamples of the years"
         if self.unstable and self.in_time.is_trend:
             return f"{recurs}, as part of a record holds only part of a trend."
         return f"is {stability_grade(self.stability)}: it {recurs}."
@@ -157,9 +130,10 @@ class ComponentVerdict(Verdict):
             return f"Whether it links distant places could not be tested: {link.obstacle}."
         if self.linked:
             subject = "Apart from the trend, it" if self.in_time.is_trend else "It"
+            rounded_km = float(f"{link.km:.2g}")
             return (
                 f"{subject} links distant places: its best cell correlates with one "
-                f"{float(f'{link.km:.2g}'):,g} km away (r = {link.r:.2f}, {_p_words(link.p)})."
+                f"{rounded_km:,g} km away (r = {link.r:.2f}, {_p_words(link.p)})."
             )
         if self.unlinked:
             opening = "Apart from the trend, no" if self.in_time.is_trend else "No"
@@ -184,63 +158,91 @@ def _p_words(p: float) -> str:
 
 
 def verdicts_of(modes: Modes, matches: Sequence[Match]) -> list[ComponentVerdict]:
-    """One for each component."""
-    links = modes.links or [DistantLink()] * len(modes.names)
-    rows = zip(modes.names, modes.variance_percent, modes.stability, links, modes.time_shapes)
-    return [
-        ComponentVerdict(
-            name, float(variance), float(stability), best_match(matches, name), link, shape
+    """The verdict on each component, given the `matches` of all of them with the indices."""
+    verdicts = []
+    for number, name in enumerate(modes.names):
+        verdict = ComponentVerdict(
+            name=name,
+            variance_percent=float(modes.variance_percent[number]),
+            stability=float(modes.stability[number]),
+            match=best_match(matches, name),
+            link=modes.links[number] if modes.links else DistantLink(),
+            in_time=modes.time_shapes[number],
         )
-        for name, variance, stability, link, shape in rows
-    ]
+        verdicts.append(verdict)
+    return verdicts
 
 
 def match_columns(verdicts: Sequence[Verdict]) -> dict[str, Sequence[str] | np.ndarray]:
     """The summary's columns on each component's best match; none if there were no indices."""
-    best = [verdict.match for verdict in verdicts if verdict.match]
-    numbers = zip(*[(match.r, match.lag, match.p_family) for match in best])
-    columns = dict(zip(("match_r", "match_lag", "match_p"), map(np.array, numbers)))
-    return {"match": [match.index for match in best], **columns} if best else {}
+    matches = [verdict.match for verdict in verdicts if verdict.match]
+    if not matches:
+        return {}
+    return {
+        "match": [match.index for match in matches],
+        "match_r": np.array([match.r for match in matches]),
+        "match_lag": np.array([match.lag for match in matches]),
+        "match_p": np.array([match.p_family for match in matches]),
+    }
 
 
 def findings(verdicts: Sequence[ComponentVerdict]) -> list[str]:
-    """The robust components, the trends and the named ones in full, and the others in brief."""
-    sound = [verdict for verdict in verdicts if not verdict.doubtful]
-    notable = [v for v in sound if v.robust or v.index or v.in_time.is_trend]
-    sentences = [verdict.words() for verdict in notable[:_MOST_SENTENCES]]
-    if further := [verdict.title for verdict in notable[_MOST_SENTENCES:]]:
-        sentences.append(f"Also of note: {'; '.join(further[:20])}.")
-    if np.isnan([verdict.stability for verdict in verdicts]).all():
+    """Describe the robust components, trends and named ones in full, and the others in brief."""
+    sentences = _notable_findings(verdicts)
+    if all(np.isnan(verdict.stability) for verdict in verdicts):
         return [*sentences, NOT_TESTED]
     if not any(verdict.robust for verdict in verdicts):
         sentences.insert(0, "No component is robust: none both recurs and links distant places.")
+
     doubtful = [verdict for verdict in verdicts if verdict.doubtful]
-    sentences += _doubts(doubtful)
-    related = [v for v in doubtful if v.match and v.match.significant]
-    return (
-        sentences
-        + [
-            f"{verdict.name} {verdict.match.claim()}"  # type: ignore[union-attr]
-            for verdict in related[:_MOST_SENTENCES]
-        ]
-    )
+    sentences += _unlinked_findings(doubtful)
+    sentences += _unstable_findings(doubtful)
+    significant_matches = [
+        f"{verdict.name} {verdict.match.claim()}"
+        for verdict in doubtful
+        if verdict.match and verdict.match.significant
+    ]
+    return sentences + significant_matches[:_MOST_DESCRIBED]
 
 
-def _doubts(doubtful: Sequence[ComponentVerdict]) -> list[str]:
-    sentences = []
-    if local := [verdict.name for verdict in doubtful if not verdict.unstable]:
-        sentences.append(
-            f"Stable or fairly stable, but with no distant link found: {listing(local, 20)}. "
-            "Neighbouring cells that vary together give such patterns too, with no teleconnection. "
-            "A short record can hide a weak link."
-        )
-    if unstable := [verdict for verdict in doubtful if verdict.unstable]:
-        sentence = (
-            "Unstable, as they recur in under half the resamples of the years: "
-            f"{listing([verdict.name for verdict in unstable], 20)}. Other years would probably "
-            "give other patterns."
-        )
-        if linked := [verdict.name for verdict in unstable if verdict.linked]:
-            sentence += f" Even so, a link between distant places was found in {listing(linked)}."
-        sentences.append(sentence)
+def _notable_findings(verdicts: Sequence[ComponentVerdict]) -> list[str]:
+    """Sentences on the components that are not in doubt, and are robust, named or a trend."""
+    notable = []
+    for verdict in verdicts:
+        is_of_interest = verdict.robust or verdict.index or verdict.in_time.is_trend
+        if is_of_interest and not verdict.doubtful:
+            notable.append(verdict)
+    sentences = [verdict.words() for verdict in notable[:_MOST_DESCRIBED]]
+    other_titles = [verdict.title for verdict in notable[_MOST_DESCRIBED:]]
+    if other_titles:
+        titles = "; ".join(other_titles[:_MOST_LISTED])
+        sentences.append(f"Also of note: {titles}.")
     return sentences
+
+
+def _unlinked_findings(doubtful: Sequence[ComponentVerdict]) -> list[str]:
+    """A finding on the components that failed only the test of a distant link, if any did."""
+    names = [verdict.name for verdict in doubtful if not verdict.unstable]
+    if not names:
+        return []
+    return [
+        f"Stable or fairly stable, but with no distant link found: {listing(names, _MOST_LISTED)}. "
+        "Neighbouring cells that vary together give such patterns too, with no teleconnection. "
+        "A short record can hide a weak link."
+    ]
+
+
+def _unstable_findings(doubtful: Sequence[ComponentVerdict]) -> list[str]:
+    """A finding on the components that failed the test of stability, if any did."""
+    unstable = [verdict for verdict in doubtful if verdict.unstable]
+    if not unstable:
+        return []
+    names = [verdict.name for verdict in unstable]
+    finding = (
+        "Unstable, as they recur in under half the resamples of the years: "
+        f"{listing(names, _MOST_LISTED)}. Other years would probably give other patterns."
+    )
+    linked_names = [verdict.name for verdict in unstable if verdict.linked]
+    if linked_names:
+        finding += f" Even so, a link between distant places was found in {listing(linked_names)}."
+    return [finding]

@@ -45,7 +45,7 @@ def test_at_most_5_percent_of_the_components_of_local_noise_are_robust(method):
         (ATLANTIC, {"kernel": "exponential"}),
         (ATLANTIC, {"kernel": "negative lobe"}),
         (GLOBE, {"flattening": 2.5}),
-        (GLOBE, {"memory": 0.7}),
+        (GLOBE, {"autocorrelation": 0.7}),
     ],
 )
 def test_other_local_noises_have_no_distant_link(box, noise):
@@ -71,7 +71,7 @@ def test_noise_whose_smoothness_varies_with_latitude_has_no_distant_link(method)
 
 def test_very_persistent_local_noise_is_seldom_robust():
     random = np.random.default_rng(1)
-    fields = [local_noise(random, GLOBE, 1800, DATES, memory=0.9) for _ in range(4)]
+    fields = [local_noise(random, GLOBE, 1800, DATES, autocorrelation=0.9) for _ in range(4)]
     assert np.mean([judged(eof, values, GLOBE).robust for values in fields]) <= 0.05
 
 
@@ -127,7 +127,7 @@ def test_a_component_is_not_credited_with_the_link_of_its_best_cell():
 
 def test_filled_gaps_and_lagged_copies_make_no_link():
     random = np.random.default_rng(7)
-    values = local_noise(random, ATLANTIC, 1500, DATES, memory=0.7)
+    values = local_noise(random, ATLANTIC, 1500, DATES, autocorrelation=0.7)
     values[random.random(values.shape) < 0.3] = np.nan
     series = placed_series(values, ATLANTIC, MONTHS)
     for form in (series, lagged_copies([series], [0, 1, 2])):
