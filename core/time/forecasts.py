@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 from .axes import Axis
 from .calendars import DAY, HOUR, MINUTE, plus_seconds, second_number
 from .intervals import SHORTEST_MONTH, Interval
-from .stamps import Stamps
+from .stamps import Stamps, distinct_labels
 
 _LEAD_NAME = re.compile(
     r"""
@@ -149,7 +149,7 @@ def _target_months(starts: Stamps, offset: int, length: int) -> Stamps:
     """Stamp `length` whole months, from `offset` months after each start."""
     intervals = [Interval.of_months(date.plus_months(offset), length) for date in starts.dates]
     labels = [interval.label() for interval in intervals]
-    return Stamps(labels, starts.calendar, intervals)
+    return Stamps(distinct_labels(labels, intervals), starts.calendar, intervals)
 
 
 def _are_grib_month_ends(stamps: Stamps, lead: Variable, attributes: Mapping[str, Any]) -> bool:

@@ -67,8 +67,9 @@ class Stamps:
         # Files of one date each do not show their step.
         steps = {part.step for part in parts}
         step_is_known = len(steps) == 1 and any(len(part.dates) > 1 for part in parts)
+        dates = [date for part in parts for date in part.dates]
         return cls(
-            dates=[date for part in parts for date in part.dates],
+            dates=distinct_labels(dates, intervals),
             calendar=min(calendars),
             intervals=intervals,
             step=steps.pop() if step_is_known else None,
@@ -128,6 +129,34 @@ class Stamps:
             lost_bounds=self.lost_bounds,
             centred=self.centred,
         )
+
+
+def distinct_labels(dates: Sequence[Date], intervals: Sequence[Interval]) -> Sequence[Date]:
+    """Date seasons by their middle months, if their usual labels do not tell them apart.
+
+    `Interval.label` names every season that runs across the new year by its January. That suits one
+    season a year, but overlapping ones, such as November-January and December-February, would share
+    a date. Any dates other than those of equally long seasons are returned as they are.
+
+    intervals: one for each date, or none.
+
+    >>> seasons = [Interval.of_months(Date(2000, month), 3) for month in (11, 12)]
+    >>> [date.iso() for date in distinct_labels([Date(2001), Date(2001)], seasons)]
+    ['2000-12-01', '2001-01-01']
+    """
+    lengths = {interval.months for interval in intervals}
+    if len(intervals) != len(dates) or len(lengths) != 1 or 0 in lengths:
+        return dates
+    months_to_middle = (lengths.pop() - 1) // 2
+    middles = [interval.start.plus_months(months_to_middle) for interval in intervals]
+    for date, interval, middle in zip(dates, intervals, middles):
+        if date not in (interval.label(), middle):
+            return dates
+
+    in_season_order = [date for _, date in sorted(set(zip(intervals, dates)))]
+    dates_ascend = in_season_order == sorted(set(dates))
+    one_date_each = len(in_season_order) == len(set(intervals))
+    return dates if dates_ascend and one_date_each else middles
 
 
 def _refuse_repeats(dates: Sequence[Date], order: Sequence[int], places: Sequence[str]) -> None:

@@ -14,7 +14,7 @@ from ...core.time.axes import Axis
 from ...core.time.calendars import Date
 from ...core.time.intervals import MONTH_NAMES
 from ...core.time.names import stamps_in_names
-from ...core.time.stamps import Stamps
+from ...core.time.stamps import Stamps, distinct_labels
 from ...core.timeline import Timeline
 from .stack import Notes, RasterSource
 
@@ -73,8 +73,9 @@ def series_stamps(
     """
     inner_stamps = [file.stamps for file in files if file.stamps]
     all_have_dates = len(inner_stamps) == len(files)
-    inner_dates = {date for stamps in inner_stamps for date in stamps.dates}
-    if all_have_dates and len(inner_dates) > 1:
+    inner_dates = [date for stamps in inner_stamps for date in stamps.dates]
+    inner_intervals = [interval for stamps in inner_stamps for interval in stamps.intervals]
+    if all_have_dates and len(set(distinct_labels(inner_dates, inner_intervals))) > 1:
         return Stamps.joined(inner_stamps)
 
     from_names = stamps_in_names([Path(file.label).stem for file in files], step)

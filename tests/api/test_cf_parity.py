@@ -200,6 +200,9 @@ CASES = {
     "lead from mid-month": with_lead(
         "L", 2.5, {"units": "months", "pointwidth": 1.0}, months("2000-03")
     ),
+    "lead to overlapping seasons": with_lead(
+        "L", 2.5, {"units": "months", "pointwidth": 3.0}, months("2000-02", length=3)
+    ),
     "lead in days": with_lead("lead", 44.0, {"units": "days"}, months("2000-02")),
     "lead that is not linked": timed(
         DAYS[:-1], SINCE, months("2000-04"), forecastMonth=((), np.int32(4), {})

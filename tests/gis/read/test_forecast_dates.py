@@ -6,6 +6,10 @@ from osgeo import gdal
 
 from support.files import months, read
 from support.forecasts import IRI_MONTHS, STARTS, YEARS, write_axes, write_cfgrib_means
+from teleconnect.core.time.calendars import Date
+from teleconnect.core.time.intervals import Interval
+from teleconnect.gis.read.reader import open_raster
+from teleconnect.gis.read.stack import RasterSource
 
 SUMMER = {"L": ([2.5], {"units": "months", "pointwidth": 3.0})}
 
@@ -24,6 +28,40 @@ def test_a_start_and_a_lead_give_the_season(run, tmp_path, form):
     options = {"FIRST_DATE": "JJA 1991", "STEP": "year"} if form == "first date" else {}
     stack, result = built(run, path, **options)
     assert stack.names == [f"{year}-07-01" for year in YEARS] and "Jun-Aug 1991" in result.log
+
+
+@pytest.mark.parametrize(
+    ("length", "starts_by_file"),
+    [
+        (3, [range(24)]),
+        (3, [[9], [10]]),  # November-January and December-February alone
+        (3, [range(21), [21], [22], [23]]),
+        (2, [range(24)]),
+        (6, [range(24)]),
+        (12, [range(3, 24)]),
+    ],
+)
+def test_monthly_starts_give_overlapping_seasons(run, tmp_path, length, starts_by_file):
+    folder = tmp_path / "in"
+    folder.mkdir()
+    lead = ([1 + length / 2], {"units": "months", "pointwidth": float(length)})
+    since_2000 = {"units": "months since 2000-01-01", "calendar": "360"}
+    for starts in starts_by_file:
+        name = f"issued_{Date(2000).plus_months(starts[0]).iso()}.nc"  # which must not date it
+        path = write_axes(folder / name, {"S": (starts, since_2000), "L": lead})
+    stack, result = built(run, folder if len(starts_by_file) > 1 else path)
+
+    timeline = open_raster(RasterSource(str(result["OUTPUT"]), "built")).timeline
+    first_months = [Date(2000, 2).plus_months(n) for starts in starts_by_file for n in starts]
+    assert list(timeline.intervals) == [Interval.of_months(first, length) for first in first_months]
+    positions = [n for starts in starts_by_file for n in range(len(starts))]
+    assert stack.values[:, 0, 0].tolist() == positions
+
+
+def test_the_same_season_twice_is_refused(run, tmp_path):
+    path = write_axes(tmp_path / "a.nc", {"S": ([9, 10, 10], IRI_MONTHS), **SUMMER})
+    message = run.refusal("buildstack", "OUTPUT", SOURCE=path)
+    assert "1961-01-01 occurs twice" in message and "band 2" in message and "band 1" not in message
 
 
 def test_hindcasts_and_a_forecast_join_in_order(run, tmp_path):
