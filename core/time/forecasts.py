@@ -6,12 +6,14 @@
 | 2.5 months, with a `pointwidth` of 3 | IRI | the 3 months around start + lead |
 | days or hours | CF | start + lead |
 | a whole number of months or years, or no unit | none | not known: it may count from 0 or 1 |
+| NaN, or a fill value | none | not known |
 
 GRIB stamps a forecast of a month's mean with the end of that month, and cfgrib keeps the stamp.
 """
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -47,6 +49,7 @@ _SECONDS_IN_UNIT = {
     "minute": MINUTE,
     "second": 1,
 }
+_LONGEST_LEAD = 1e15  # in any unit; beyond it lie only fill values, such as 1e20
 
 
 class Variable(NamedTuple):
@@ -99,10 +102,19 @@ def target_stamps(
             if _are_grib_month_ends(stamps, lead, attributes):
                 return _preceding_months(stamps)
             continue
+        missing_values = [value for value in lead.values if _is_missing(value)]
+        if missing_values and time.is_start:
+            missing_lead = lead._replace(values=missing_values)
+            return _axis_of_starts(stamps, time, missing_lead, "that is a missing value")
         has_one_value = len(set(lead.values)) == 1
         if has_one_value and (time.is_start or _UNMISTAKABLE_LEAD_NAME.search(lead.name)):
             return _add_lead(stamps, time, lead, attributes)
     return stamps
+
+
+def _is_missing(lead_value: float) -> bool:
+    """Tell whether a lead is NaN, infinite or a fill value."""
+    return math.isnan(lead_value) or abs(lead_value) > _LONGEST_LEAD
 
 
 def _counts_from_one(lead: Variable) -> bool:
@@ -116,7 +128,7 @@ def _add_lead(
     """Apply the table at the top of this module to a lead that has one value."""
     lead_value = float(lead.values[0])
     on_first_days = all(date.day == 1 for date in starts.dates)
-    if _counts_from_one(lead) and on_first_days and lead_value >= 1:
+    if _counts_from_one(lead) and on_first_days and 1 <= lead_value <= _LONGEST_LEAD:
         return _target_months(starts, offset=int(lead_value) - 1, length=1)
     if lead_value == 0:
         return starts
@@ -126,7 +138,11 @@ def _add_lead(
         return _axis_of_starts(starts, time, lead, "it may or may not have been added to them")
 
     if lead.unit == "month" and on_first_days:
-        length = float(lead.attributes.get("pointwidth") or 1)
+        width = lead.attributes.get("pointwidth") or 1
+        length = _positive_number(width)
+        if length is None:
+            reason = f"its pointwidth, '{width}', is not a positive number"
+            return _axis_of_starts(starts, time, lead, reason)
         offset = lead_value - length / 2
         if offset.is_integer() and length.is_integer():
             return _target_months(starts, int(offset), int(length))
@@ -143,6 +159,15 @@ def _add_lead(
         reason = "that may be the start or the end of a month's mean"
         return _axis_of_starts(starts, time, lead, reason)
     return targets
+
+
+def _positive_number(attribute: Any) -> float | None:
+    """Read an attribute as a number above 0, or give None if it is not one."""
+    try:
+        number = float(attribute)
+    except (TypeError, ValueError):
+        return None
+    return number if number > 0 else None
 
 
 def _target_months(starts: Stamps, offset: int, length: int) -> Stamps:

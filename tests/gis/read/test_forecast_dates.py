@@ -107,6 +107,38 @@ def test_a_lead_in_doubt_needs_the_first_date_and_keeps_its_gaps(
     assert stack.names == [f"{year + 1}-{month:02d}-01" for year in YEARS]
 
 
+@pytest.mark.parametrize("converted", [False, True])
+@pytest.mark.parametrize(
+    ("name", "value", "attributes", "cause"),
+    [
+        ("lead", np.nan, {"units": "days"}, "lead = nan, but that is a missing value"),
+        ("lead", 1e20, {"units": "days"}, "lead = 1e+20, but that is a missing value"),
+        ("forecastMonth", np.inf, {}, "forecastMonth = inf, but that is a missing value"),
+        ("L", 2.5, {"units": "months", "pointwidth": "3 months"}, "pointwidth, '3 months', is"),
+        ("L", 2.5, {"units": "months", "pointwidth": -1}, "pointwidth, '-1"),
+    ],
+)
+def test_an_unusable_lead_needs_the_first_date(
+    run, tmp_path, converted, name, value, attributes, cause
+):
+    path = write_axes(tmp_path / "a.nc", {"S": (STARTS, IRI_MONTHS), name: ([value], attributes)})
+    if converted:
+        gdal.Translate(str(tmp_path / "a.tif"), str(path))
+        path = tmp_path / "a.tif"
+    message = run.refusal("buildstack", "OUTPUT", SOURCE=path)
+    assert cause in message and "FIRST_DATE" in message
+    stack, _ = built(run, path, FIRST_DATE="JJA 1991")
+    assert stack.names == [f"{year}-07-01" for year in YEARS]
+
+
+@pytest.mark.parametrize("values", [[np.nan] * 5, [45, 45, np.nan, 45, 45]])
+def test_starts_with_missing_leads_are_not_taken_for_the_targets(run, tmp_path, values):
+    leads = {"lead": (values, {"units": "days"}, ("S",))}
+    path = write_axes(tmp_path / "a.nc", {"S": (STARTS, IRI_MONTHS)}, leads)
+    message = run.refusal("buildstack", "OUTPUT", SOURCE=path)
+    assert "lead = nan, but that is a missing value" in message
+
+
 def test_files_with_a_lead_in_doubt_are_ordered_by_their_starts(run, tmp_path):
     folder = tmp_path / "in"
     folder.mkdir()
