@@ -1,6 +1,6 @@
 """Filling the gaps of a stored series, with no second read of its source.
 
-1. As each block is stored, `noted` counts its gaps and sets aside the arrays that filling needs.
+1. As each block is stored, `note_gaps` counts its gaps and sets aside what filling needs.
 2. `GapNotes` adds up the counts, and learns the modes from a sample of the stored cells.
 3. The store passes each block that has gaps through `fill_block`.
 """

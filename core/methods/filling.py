@@ -47,12 +47,12 @@ class GapFilling:
     These are known at once:
 
     timeline: the source's, with its absent dates added; see `with_absent_dates`.
-    errors: by method, the r.m.s. error in the source's units on `compared` hidden values.
+    errors: by method, the r.m.s. error in the source's units on `hidden_count` hidden values.
     learned: the modes, for 'eof', unless its only gaps are whole dates.
 
     These are complete once `blocks` has been read:
 
-    missing, left: for each date, the gaps before and after, among the cells that have data.
+    gaps_before, gaps_after: their numbers on each date, among the cells that have data.
     percent_filled: of the dates, for each cell of the grid; NaN for one with no data.
 
     >>> from teleconnect.core.field import ArraySource

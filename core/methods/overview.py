@@ -13,14 +13,14 @@ from ..runtime.linalg import product, safe_divide
 class Overview:
     """Each cell's mean and share of the dates, and each date's mean over the area.
 
-    It fills as blocks pass through `watching`, so that a stack is read once for it and its copy.
+    It fills as blocks pass through `watch`, so that a stack is read once for it and its copy.
 
     weights: the area of each cell of the grid, in any unit.
     dates: the number of dates.
 
     means: each cell's mean, (cells,).
     percent: the percent of the dates on which each cell has a value, (cells,).
-    least, most: the extremes of all the values.
+    least, greatest: the extremes of all the values.
 
     Each of these is NaN until a block has given it a value.
 

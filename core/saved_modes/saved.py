@@ -26,7 +26,7 @@ class Reference:
     means: the mean of z in each lagged copy, (lags, cells).
     filters: F, (lags, cells, k).
     patterns: P, the regression of z on the components, (lags, cells, k).
-    zeros: whether exactly 0 was a common value, as in rain.
+    zero_is_common: whether exactly 0 was a common value, as in rain.
     largest_anomaly: the greatest of the `Sums.rms_anomalies` of its own dates.
     smallest_size_ratio: the least of their `Sums.size_ratios`, or 1 if that is less.
     """
