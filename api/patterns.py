@@ -15,11 +15,14 @@ from ..core import sata as _sata
 from ..core.decomposition.component_links import with_distant_links
 from ..core.decomposition.covariance import reserve_matrix
 from ..core.decomposition.images import reserve_images
-from ..core.decomposition.lagged import check_lags, followed_by, lagged_copies, with_reach
+from ..core.decomposition.lagged import (
+    check_lags,
+    lagged_copies,
+    select_lagged_months,
+    with_lagged_response,
+)
 from ..core.decomposition.modes import LoadingMap, Modes
 from ..core.decomposition.stability import RESAMPLES, Resampling
-from ..core.decomposition.trend_findings import trend_findings
-from ..core.decomposition.verdicts import match_columns, verdicts_of
 from ..core.errors import require_choice
 from ..core.field import Field
 from ..core.indices.table import IndexTable
@@ -29,6 +32,8 @@ from ..core.series import Series
 from ..core.time.seasons import years_apart
 from ..results.declared import patterns as declared
 from ..results.description import ChanceTest, Description
+from ..results.findings.component_trends import trend_findings
+from ..results.findings.components import match_columns, verdicts_of
 from .calls import PROGRESS, lags_in, public
 from .inputs import Options
 from .results import along, apart, dataset
@@ -99,7 +104,7 @@ def eof(
     check_lags(lags)
     if orientation == "T":
         tmode.refuse_lags(lags)
-    source = with_reach(shared.sources([("data", data)])[0], lags, shared.months)
+    source = select_lagged_months(shared.sources([("data", data)])[0], lags, shared.months)
     members = _load([shared.field(source)], count, orientation)
     series = lagged_copies(members, lags, shared.months, count, PROGRESS)
     method = tmode.eof_t if orientation == "T" else _eof.eof
@@ -163,7 +168,7 @@ def _load(fields: Sequence[Field], count: int, orientation: str, lag: int = 0) -
     require_choice("orientation", orientation, tmode.ORIENTATIONS)
     reserve = reserve_images if orientation == "T" else reserve_matrix
     reserve(fields[0].workspace, min(len(one.source.timeline) for one in fields), count)
-    return followed_by(fields, lag, PROGRESS)
+    return with_lagged_response(fields, lag, PROGRESS)
 
 
 def _map(own: LoadingMap, values: np.ndarray, units: str = "1") -> xr.DataArray:

@@ -10,8 +10,8 @@ import xarray as xr
 
 from ..core.field import Field
 from ..core.methods.som import organise
-from ..core.methods.som.judging import judged, warn_of_months
 from ..core.methods.som.lattice import Lattice
+from ..core.methods.som.region_tests import assess_regions, warn_of_months
 from ..core.methods.som.trends import pattern_trend_percent
 from ..results.declared import patterns as declared
 from ..results.description import ChanceTest, Description
@@ -61,7 +61,7 @@ def correlation_som(
     som = organise.correlation_som(field, settings, method, lags, PROGRESS, others)
     warn_of_months(som, shared.months, PROGRESS)
     patterns = som.maps.draw(som.cluster_means)
-    held, links = judged(som, patterns, resamples, stability, PROGRESS)
+    held, links = assess_regions(som, patterns, resamples, stability, PROGRESS)
     grid, cells, placed = field.grid, som.maps.base.cells, som.assignment
     found = {
         "regions": grid.labelled(placed.clusters + 1.0, cells),

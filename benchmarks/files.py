@@ -31,7 +31,7 @@ from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
 from teleconnect.core.timeline import Timeline
 from teleconnect.gis.geometry import remapping
-from teleconnect.gis.geometry.irregular import unrotated
+from teleconnect.gis.geometry.irregular import unrotate_pole
 from teleconnect.gis.read.reader import open_raster
 from teleconnect.gis.read.stack import RasterSource
 
@@ -198,7 +198,7 @@ def bench_buildstack(folder: Path) -> None:
 
 def bench_remap(folder: Path) -> None:
     """Time the reading of an ocean grid with its pole in Greenland, and a third of it land."""
-    lon, lat = unrotated(np.arange(0.5, 360), np.linspace(-80, 88, 300), -40, 75)
+    lon, lat = unrotate_pole(np.arange(0.5, 360), np.linspace(-80, 88, 300), -40, 75)
     land = np.sin(np.radians(2 * lon)) * np.cos(np.radians(3 * lat)) > 0.25
     sea = np.where(land, 1e20, lat)  # each value is its cell's latitude, to check the remapping
     path = str(folder / "ocean.nc")
@@ -215,7 +215,7 @@ def bench_remap(folder: Path) -> None:
             tos[month] = sea
 
     def remap() -> np.ndarray:
-        remapping.forget()
+        remapping.clear_cache()
         stack = open_raster(RasterSource(path, "ocean"))
         return stack.maps(np.arange(1200))[-1] - stack.grid.y[:, None]
 

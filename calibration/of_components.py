@@ -18,9 +18,9 @@ from trials import Trial
 from teleconnect.core.decomposition.component_links import with_distant_links
 from teleconnect.core.decomposition.modes import Modes
 from teleconnect.core.decomposition.stability import Resampling
+from teleconnect.core.distant_links.search import LinkSearch, sample_cells
 from teleconnect.core.eof import eof
 from teleconnect.core.eot import eot
-from teleconnect.core.methods.distant_links.search import LinkSearch, sample_cells
 from teleconnect.core.prepare import Preparation
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series

@@ -12,7 +12,7 @@ from noises import Case, Random
 from real_nulls import Null, Outcome, RealTrial
 from trials import Trial
 
-from teleconnect.core.methods.som.chance import Chance
+from teleconnect.core.methods.som.chance import ComparisonTest
 from teleconnect.core.methods.som.comparison import Comparison, compare
 from teleconnect.core.methods.som.distant_links import remote_links
 from teleconnect.core.methods.som.file import Recipe, load_som, save_som
@@ -111,7 +111,7 @@ def _recipe(som: Som) -> Recipe:
 
 def _compare_and_test(
     som: Som, other: CorrelationMaps, random: Random, group_text: str = ""
-) -> tuple[Comparison, Chance | str]:
+) -> tuple[Comparison, ComparisonTest | str]:
     """Compare a record with a SOM as `somcompare` does, through a file."""
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder) / "reference.som")

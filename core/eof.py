@@ -151,7 +151,7 @@ def _rotate_refits(refits: Refits, bases: np.ndarray) -> list[np.ndarray]:
     return list(np.stack(rotated, axis=1))
 
 
-def overlapping(modes: Modes) -> list[list[str]]:
+def overlapping_groups(modes: Modes) -> list[list[str]]:
     """The names in each run of EOFs whose North errors overlap. Other modes have no such runs."""
     errors = modes.details.get("north_error_percent")
     if errors is None:

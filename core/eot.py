@@ -10,7 +10,7 @@ import numpy as np
 from .decomposition.base_point_refits import refit_base_points, thinned_targets
 from .decomposition.base_points import BasePointSearch
 from .decomposition.covariance import EXHAUSTED
-from .decomposition.lagged import followed_by
+from .decomposition.lagged import with_lagged_response
 from .decomposition.modes import Centres, LoadingMap, Modes, modes_of, report_shortfall
 from .decomposition.stability import (
     FEWEST_REFIT_COMPONENTS,
@@ -130,7 +130,7 @@ def _pair_dates(
             "Lagged copies need a `response` on their own dates. Cut it to those."
         )
     fields = [member.field for member in series.members or [series]]
-    *members, response = followed_by([*fields, response.field], lag, progress)
+    *members, response = with_lagged_response([*fields, response.field], lag, progress)
     if series.members:
         return Series.side_by_side(members), response
     return members[0], response

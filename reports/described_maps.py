@@ -14,8 +14,8 @@ from ..results.declared.significance import P_VALUE
 from ..results.description import Description
 from ..results.looks import number, unit_suffix
 from .atlas import Atlas, map_figure
-from .links import percent
 from .page import Page
+from .phrases import percent_words
 from .ramps import Stepped
 
 _MOST_DRAWN_BANDS = 12  # of each map
@@ -138,7 +138,9 @@ def _finding(summary: _Summary, description: Description) -> str:
         return f"{finding} It was not tested against chance."
     if summary.significant_percent == 0:
         return f"{finding} No cell is significant, so this may be chance."
-    return f"{finding} It is significant in {percent(summary.significant_percent)} of the area."
+    return (
+        f"{finding} It is significant in {percent_words(summary.significant_percent)} of the area."
+    )
 
 
 def _test_findings(description: Description) -> list[str]:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ..core.indices.table import IndexTable
 from ..core.methods.matching.compare import Match
-from ..core.methods.som.organise import Assignment
+from ..core.methods.som.assignment import Assignment
 from ..core.timeline import Timeline
 from ..core.units.words import unit_words
 from ..results import colours

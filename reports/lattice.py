@@ -16,8 +16,8 @@ from matplotlib.colors import Colormap, ListedColormap, Normalize, to_hex, to_rg
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
+from ..core.methods.som.assignment import Assignment
 from ..core.methods.som.lattice import Lattice
-from ..core.methods.som.organise import Assignment
 from ..results import colours
 from .figures import FONT_SIZE, add_axes, draw_colour_bar, figure_text, new_figure
 from .page import HALF_WIDTH

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from ..core.decomposition.modes import LoadingMap, Modes
-from ..core.decomposition.trend_findings import trend_findings
-from ..core.decomposition.verdicts import ComponentVerdict, findings
-from ..core.eof import overlapping
+from ..core.eof import overlapping_groups
 from ..core.errors import listing
 from ..core.methods.matching.compare import Match
 from ..core.methods.tmode import MapModes
 from ..results import colours
+from ..results.findings.component_trends import trend_findings
+from ..results.findings.components import ComponentVerdict, component_findings
 from .figures import FONT_SIZE, add_axes, new_figure
 from .indices import match_table
 from .mode_figures import Panels, lag_words, lags_figure, loadings_figure
@@ -44,7 +44,7 @@ _COLUMNS = {
 _IN_VERDICT_TABLE = ("stability_percent", "robust", "remote_p", "trend_r")
 
 
-def shown_maps(modes: Modes) -> list[LoadingMap]:
+def maps_to_draw(modes: Modes) -> list[LoadingMap]:
     """The maps that a report draws: each field's, from the earliest to the latest.
 
     Of many lags, it takes some that are evenly spread.
@@ -78,7 +78,7 @@ def modes_report(
     """
     page.findings(
         [
-            *findings(verdicts),
+            *component_findings(verdicts),
             *trend_findings(modes, verdicts),
             *_mixture_findings(modes),
             *_form_findings(modes),
@@ -96,7 +96,7 @@ def modes_report(
 def _mixture_findings(modes: Modes) -> list[str]:
     """A set of EOFs can recur as a whole, though its members cannot be told apart."""
     sets = []
-    for names in overlapping(modes):
+    for names in overlapping_groups(modes):
         conjunction = "and" if len(names) == 2 else "to"
         sets.append(f"{names[0]} {conjunction} {names[-1]}")
     if not sets:
@@ -135,7 +135,7 @@ def _add_verdicts(page: Page, verdicts: Sequence[ComponentVerdict]) -> None:
     if tested:
         columns["Stability"] = [verdict.stability_summary() for verdict in verdicts]
         columns["Distant link"] = [verdict.link_summary() for verdict in verdicts]
-    columns["r with time"] = [verdict.in_time.r for verdict in verdicts]
+    columns["r with time"] = [verdict.time_shape.r for verdict in verdicts]
     matches = [verdict.match for verdict in verdicts]
     if any(matches):
         columns["Closest index"] = [match.words() if match else "" for match in matches]
@@ -186,7 +186,7 @@ def _add_components(
     figure = lags_figure(modes, panels) if modes.lags else loadings_figure(modes, panels, partial)
     for number, verdict in enumerate(page.progress.each(verdicts)):
         text = verdict.words()
-        if isinstance(modes, MapModes) and modes.defining:
+        if isinstance(modes, MapModes) and modes.defining_images:
             text += f" It is the mean of {_defining_dates(modes, number)}."
         with page.set_apart(verdict.doubtful):
             page.heading(verdict.title, 3)
@@ -223,7 +223,7 @@ def _how_to_read(modes: Modes, partial: bool) -> str:
 
 def _defining_dates(modes: MapModes, number: int) -> str:
     """A list of the dates that define a component of T-mode SATA, the closest first."""
-    rows, phases, r = modes.defining[number]
+    rows, phases, r = modes.defining_images[number]
     dates = []
     for position in np.argsort(-abs(r)):
         date = modes.series.timeline.words(rows[position])
@@ -233,7 +233,7 @@ def _defining_dates(modes: MapModes, number: int) -> str:
     return listing(dates, 8)
 
 
-def loss_curves(page: Page, losses: Sequence[Sequence[float]]) -> None:
+def add_loss_curves(page: Page, losses: Sequence[Sequence[float]]) -> None:
     """Add a plot of the autoencoder's training, from each component's loss in each epoch."""
     figure = new_figure(7.5, 3.2)
     axes = add_axes(figure, left=0.7, bottom=0.45, width=5.7, height=2.6)

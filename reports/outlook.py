@@ -10,11 +10,11 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from ..core.methods.outlook.diagrams import reliability_curve, roc_curve
-from ..core.methods.outlook.findings import Inputs, findings
 from ..core.methods.outlook.verified import CLASSES, SCORES, Outlook
 from ..core.runtime.linalg import safe_divide
 from ..core.units.words import unit_words
 from ..results import colours
+from ..results.findings.outlook import Inputs, findings
 from . import terciles
 from .atlas import Atlas, map_figure
 from .figures import (
@@ -66,7 +66,7 @@ def outlook_report(
         page.heading("As it would have been used")
         _add_retroactive(page, outlook, inputs)
     page.heading("Can the probabilities be taken at their word?")
-    _add_diagrams(page, outlook.tallies)
+    _add_diagrams(page, outlook.reliability)
     page.heading("Past outlooks against what happened")
     _add_past_plot(page, outlook)
     _add_past_table(page, outlook)
@@ -218,9 +218,9 @@ def _add_retroactive(page: Page, outlook: Outlook, inputs: Inputs) -> None:
     page.table(
         {
             "Season": [outlook.pairing.words(year)[1] for year in record.years],
-            f"Given a forecast (% of {inputs.whole})": 100 * record.shares,
-            "rpss": _rpss(record.errors, record.usual_errors),
-            "Trend's rpss": _rpss(record.trend_errors, record.usual_errors),
+            f"Given a forecast (% of {inputs.target_words})": 100 * record.shares,
+            "rpss": _rpss(record.errors, record.climatology_errors),
+            "Trend's rpss": _rpss(record.trend_errors, record.climatology_errors),
         },
         formats={"rpss": ".2f", "Trend's rpss": ".2f"},
     )
@@ -272,7 +272,7 @@ def _add_past_plot(page: Page, outlook: Outlook) -> None:
     axes = add_axes(figure, left=0.8, bottom=0.3, width=9.4, height=1.9)
     axes.axhline(0, color="#999999", linewidth=0.6)
     for name, colour in (("observed", colours.INK), ("hindcast", colours.RISE)):
-        x, y = line_with_gaps(outlook.timeline, outlook.past[name])
+        x, y = line_with_gaps(outlook.timeline, outlook.yearly_means[name])
         axes.plot(x, y, "o-", color=colour, markersize=3, label=name)
     set_time_axes(axes, outlook.timeline, _anomaly_label(outlook))
     add_legend(axes)
@@ -280,7 +280,7 @@ def _add_past_plot(page: Page, outlook: Outlook) -> None:
 
 
 def _add_past_table(page: Page, outlook: Outlook) -> None:
-    past = outlook.past
+    past = outlook.yearly_means
     timeline = outlook.timeline
     page.table(
         {

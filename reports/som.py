@@ -7,8 +7,9 @@ from itertools import groupby
 
 import numpy as np
 
+from ..core.methods.som.assignment import Assignment
 from ..core.methods.som.distant_links import RemoteLinks
-from ..core.methods.som.organise import Assignment, Som
+from ..core.methods.som.organise import Som
 from ..core.methods.som.stability import Stability, unstable
 from ..results import colours
 from .atlas import Atlas

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 
+from ..core.methods.som.assignment import Assignment
 from ..core.methods.som.comparison import EXTRA, MISSING, SAME, Comparison, by_verdict
 from ..core.methods.som.groups import Groups
-from ..core.methods.som.organise import Assignment
 from ..core.stats.multiple_testing import LEVEL
 from ..results import colours
 from .atlas import Atlas

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.errors import listing
+from ..core.methods.som.chance import ComparisonTest
 from ..core.methods.som.comparison import Comparison
 from ..core.methods.som.groups import Groups
-from ..core.methods.som.permutation_test import Chance
 from ..core.stats.multiple_testing import LEVEL
 from .phrases import plural
 from .som_findings import list_clusters
 
 # The datasets that were tested, each with its test.
-_Tested = Sequence[tuple[Comparison, Chance]]
+_Tested = Sequence[tuple[Comparison, ComparisonTest]]
 _NOTABLE_TREND_PERCENT = 5  # of a cell's variance
 _FEWEST_SHARED_DATES = 12  # fewer are the noise of that estimate
 
@@ -171,7 +171,7 @@ def group_findings(groups: Groups, results: Sequence[Comparison]) -> list[str]:
     return sentences
 
 
-def _group_verdicts(groups: Groups, test: Chance) -> str:
+def _group_verdicts(groups: Groups, test: ComparisonTest) -> str:
     p = np.fmin(test.p, test.empty_p)
     flags_by_verdict = {
         "No hits": ~np.isnan(test.empty_p),

@@ -10,9 +10,10 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
+from ..core.methods.som.assignment import Assignment
 from ..core.methods.som.distant_links import RemoteLinks
 from ..core.methods.som.maps import Part
-from ..core.methods.som.organise import Assignment, Som
+from ..core.methods.som.organise import Som
 from ..results import colours
 from .atlas import Atlas
 from .figures import (

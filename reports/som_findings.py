@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.errors import listing
+from ..core.methods.som.assignment import Assignment
 from ..core.methods.som.distant_links import RemoteLinks
 from ..core.methods.som.maps import Part
-from ..core.methods.som.organise import Assignment
 from ..core.methods.som.stability import STABLE_PERCENT, Stability, unstable
 from ..core.methods.som.trends import is_shared_trend
 from ..core.stats.multiple_testing import LEVEL
@@ -150,7 +150,7 @@ def _remote_finding(links: RemoteLinks, stable: np.ndarray, parts: Sequence[Part
 
 def _describe_link(links: RemoteLinks, cluster: int, parts: Sequence[Part]) -> str:
     """The table has a region's strongest r, and the place is that of its surest, so name both."""
-    longitude, latitude = links.degrees[cluster]
+    longitude, latitude = links.link_lon_lat[cluster]
     north_or_south = "S" if latitude < 0 else "N"
     east_or_west = "W" if longitude < 0 else "E"
     place = f"{abs(latitude):.0f}°{north_or_south} {abs(longitude):.0f}°{east_or_west}"
@@ -159,7 +159,7 @@ def _describe_link(links: RemoteLinks, cluster: int, parts: Sequence[Part]) -> s
         label = next(part.label for part in parts if column < part.span.stop)
         place += f" in {label}"
     strongest = f"{links.r[cluster]:+.2f}"
-    surest = f"{links.surest_r[cluster]:+.2f}"
+    surest = f"{links.link_r[cluster]:+.2f}"
     if surest == strongest:
         return f"r = {strongest} at {place}"
     return f"a remote r of {strongest}. It is surest at another cell, {place}, where r = {surest}"

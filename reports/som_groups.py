@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from ..core.methods.som.assignment import Assignment
 from ..core.methods.som.comparison import Comparison
 from ..core.methods.som.groups import Groups
-from ..core.methods.som.organise import Assignment
 from ..core.stats.multiple_testing import LEVEL
 from ..results import colours
 from .figures import FONT_SIZE, add_axes, figure_text, new_figure
@@ -68,7 +68,7 @@ def _add_table(page: Page, result: Comparison, groups: Groups) -> None:
     summary = result.group_summary(groups)
     columns: dict[str, Iterable[object]] = {
         "Pattern": groups.names,
-        "Clusters": groups.listed,
+        "Clusters": groups.cluster_lists,
         "Reference (%)": _frequency_sums(result.reference, groups),
         "Frequency (%)": _frequency_sums(result.other, groups),
         "Change (%)": summary["frequency_change_percent"],
@@ -106,7 +106,7 @@ def _schematic(assignment: Assignment, groups: Groups) -> Figure:
     # A cluster that is in no group takes the last entry of these two.
     fill_by_group = [*group_colours, _UNNAMED_COLOUR]
     name_by_group = [*groups.names, ""]
-    cluster_groups = groups.of_clusters
+    cluster_groups = groups.cluster_groups
     fills = [fill_by_group[group] for group in cluster_groups[assignment.unit_clusters]]
     names = [name_by_group[group] for group in cluster_groups]
 

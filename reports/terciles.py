@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core.methods.outlook.terciles import leaning
+from ..core.methods.outlook.terciles import likeliest_tercile
 from ..results import colours
 from ..results.looks import Look, Style, sequential
 
@@ -26,7 +26,7 @@ def likeliest(probabilities: np.ndarray) -> np.ndarray:
     >>> likeliest(np.array([[65, 30, np.nan], [20, 34, np.nan], [15, 36, np.nan]])).tolist()
     [4, 11, 0]
     """
-    tercile = leaning(probabilities)
+    tercile = likeliest_tercile(probabilities)
     shade = np.digitize(probabilities.max(axis=0), _PERCENT_EDGES)
     return np.where(tercile < 0, 0, 1 + _SHADES * tercile + shade)
 

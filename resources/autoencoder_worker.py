@@ -105,8 +105,8 @@ def read_residuals(folder: Path) -> np.ndarray:
     """Return the series, (dates, cells), less its projection on the orthonormal basis."""
     basis = np.load(folder / "basis.npy").astype(np.float32)
     dates = basis.shape[1]
-    series = np.fromfile(folder / "series.bin", np.float32)
-    series = series.reshape(-1, dates).T
+    values = np.fromfile(folder / "series.bin", np.float32)
+    series = values.reshape(-1, dates).T
     return series - basis.T @ (basis @ series)
 
 

@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.decomposition.modes import Modes
-from ..core.decomposition.verdicts import Verdict
 from ..core.indices.table import IndexTable
 from ..core.io.archive import Archive, Format, Streamed
 from ..core.methods.eomsap.fields import Associations
+from ..core.methods.som.assignment import Assignment
 from ..core.methods.som.lattice import Lattice
-from ..core.methods.som.organise import Assignment, Som
+from ..core.methods.som.organise import Som
+from ..core.methods.verdict import Verdict
 from ..core.prepare import Preparation
 from ..core.runtime import limits
 from ..core.runtime.blocks import chunk_slices

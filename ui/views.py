@@ -17,7 +17,7 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal, pyqtSlot
 from ..algorithms.framework.layers import crs_text
 from ..algorithms.framework.styles import STYLED_PROPERTY
 from ..core.errors import TeleconnectError
-from ..gis.geometry.crs import is_earthly
+from ..gis.geometry.crs import is_georeferenced
 from ..maps.frames import Frame
 from . import backdrop
 from .projections import Projection
@@ -58,7 +58,7 @@ def _view_name(crs: QgsCoordinateReferenceSystem) -> str:
 
 
 def _is_result_on_earth(layer: QgsMapLayer) -> bool:
-    return bool(layer.customProperty(STYLED_PROPERTY)) and is_earthly(crs_text(layer.crs()))
+    return bool(layer.customProperty(STYLED_PROPERTY)) and is_georeferenced(crs_text(layer.crs()))
 
 
 class Views(QObject):

@@ -116,7 +116,7 @@ class Eomsap(Algorithm):
         out.table(self.PATTERNS, table, f"EOMSAP patterns of {listing(levels.names)}")
         if out.wants(self.REPORT):
             from ...reports.eomsap import eomsap_report
-            from ...reports.indices import events_figure
+            from ...reports.events import events_figure
 
             with report(job, ", ".join(levels.names), 0.8) as page:
                 maps = atlas(field.grid, np.flatnonzero(result.analysed), pacific=True)

@@ -13,9 +13,9 @@ from ...core.errors import TeleconnectError
 from ...core.runtime.progress import SILENT, Progress
 from ...core.runtime.workspace import Workspace
 from ...core.units.words import unit_words
-from ...gis.geometry.crs import is_earthly
+from ...gis.geometry.crs import is_georeferenced
 from ...gis.geometry.grid import Grid
-from ...gis.geometry.outlines import around
+from ...gis.geometry.outlines import enclosing_lon_lat_grid
 from ...gis.read.descriptions import description_of
 from ...gis.read.reader import band_names, open_raster, plugin_metadata
 from ...gis.read.stack import RasterSource, Stack
@@ -247,11 +247,11 @@ def _with_dots(panel: Panel, row: int, names: Sequence[str], significance: Stack
 
 def _in_degrees(grid: Grid, panels: Sequence[Panel]) -> tuple[Grid, list[Panel]]:
     """A projected grid's panels on a fine one of longitudes and latitudes, by the nearest cell."""
-    if not is_earthly(grid.crs):
+    if not is_georeferenced(grid.crs):
         raise TeleconnectError(
             "The raster has no coordinate system. Assign it one, or set `projection` to auto."
         )
-    target = around(grid, _RESAMPLED_CELLS)
+    target = enclosing_lon_lat_grid(grid, _RESAMPLED_CELLS)
     # A place off the grid is located at -1, and so takes the value that is appended.
     source_cells = grid.locate(*target.centres(np.arange(target.size)), target.crs)
     resampled = []

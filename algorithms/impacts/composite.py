@@ -180,10 +180,10 @@ class Composite(Algorithm):
             _check_percent(job, held, field.name)
         job.outputs.table(self.EVENTS, Features(events.columns()), f"Events of {subject}")
         if reported:
+            from ...reports.area_maps import AreaMaps
             from ...reports.composite import Quantity, composite_report
-            from ...reports.links import Shown
 
-            shown = Shown(held, field.weights[held.cells], units, rate if tested else None)
+            shown = AreaMaps(held, field.weights[held.cells], units, rate if tested else None)
             with report(job, subject, 0.85) as page:
                 quantity = Quantity.of(stack.description, stack.name, seasons.summary.total)
                 maps_atlas = atlas(field.grid, held.cells)

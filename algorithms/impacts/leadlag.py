@@ -104,7 +104,8 @@ class LeadLag(Algorithm):
         columns["significant_percent"] = found.significant_percent
         job.outputs.table(self.SUMMARY, Features(columns), f"Seasons and leads of {subject}")
         if job.outputs.wants(self.REPORT):
-            from ...reports.leadlag import Outcome, leadlag_report
+            from ...reports.leadlag import leadlag_report
+            from ...reports.leadlag_findings import Outcome
 
             with report(job, subject, 0.85) as page:
                 area_link = search.area_link(held.maps("area_sums"))

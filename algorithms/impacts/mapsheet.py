@@ -10,8 +10,8 @@ from typing import Any
 from qgis.core import QgsProcessingParameterMultipleLayers
 
 from ...core.errors import TeleconnectError, listing
-from ...gis.geometry.crs import is_earthly
-from ...gis.geometry.outlines import coastlines, graticule, traced
+from ...gis.geometry.crs import is_georeferenced
+from ...gis.geometry.outlines import coastlines, graticule, trace_shapes
 from ...gis.geometry.shapes import Shapes
 from ...maps.frames import PROJECTIONS
 from ...maps.sheet import SIZES
@@ -90,10 +90,10 @@ class MapSheet(Algorithm):
             raise TeleconnectError(
                 f"OVERLAY has the raster {listing(wrong)}. Choose points, lines or polygons."
             )
-        if job[self.OVERLAY] and not is_earthly(grid.crs):
+        if job[self.OVERLAY] and not is_georeferenced(grid.crs):
             job.progress.warn("The raster has no coordinate system, so OVERLAY is not reprojected.")
         overlays = [
-            Overlay(one.name, *traced(one, grid, job.progress)) for one in job[self.OVERLAY]
+            Overlay(one.name, *trace_shapes(one, grid, job.progress)) for one in job[self.OVERLAY]
         ]
         coast, lines = coastlines(settings.world_map(), grid), graticule(grid)
         job.progress.at(0.4)

@@ -6,7 +6,6 @@ import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.indices.table import IndexTable
-from ...core.methods.outlook.findings import Inputs, findings, notes, trend_only, warnings
 from ...core.methods.outlook.model import METHODS, Settings
 from ...core.methods.outlook.pairing import Pairing
 from ...core.methods.outlook.predictors import refuse_overlap
@@ -15,6 +14,7 @@ from ...core.time.seasons import season_of
 from ...reports import terciles
 from ...results import description, looks
 from ...results.declared import outlook as declared
+from ...results.findings.outlook import Inputs, findings, notes, trend_only_words, warnings
 from ..framework import citations, rasters
 from ..framework import parameters as p
 from ..framework.areas import area_parameters
@@ -201,7 +201,7 @@ class SeasonalOutlook(Algorithm):
         pairing = description.Pairing(
             months=season_of(years).name, index_months=season_of(known.timeline).name
         )
-        note = trend_only(found, "the area")
+        note = trend_only_words(found, "the area")
         descriptions = {
             self.LIKELIEST: replace(declared.LIKELIEST, note=note),
             self.PROBABILITIES: replace(declared.PROBABILITIES, note=note),
@@ -234,7 +234,7 @@ class SeasonalOutlook(Algorithm):
             self.HINDCASTS: Raster(f"Hindcasts of {name}", plain, found.timeline, units),
         }
         for place, (output, raster) in enumerate(table.items()):
-            maps = found.held.maps(output.name.lower())
+            maps = found.stored_maps.maps(output.name.lower())
             raster = replace(raster, height=-place, description=descriptions[output])
             rasters.maps(job, output, raster, field.grid, maps, found.target.cells)
         means = {key: np.array([value]) for key, value in found.summary.items()}

@@ -12,7 +12,6 @@ import numpy as np
 from ...core.errors import TeleconnectError, listing
 from ...core.field import ArraySource, Field
 from ...core.indices.table import IndexTable
-from ...core.methods.outlook.findings import Record
 from ...core.methods.outlook.predictors import refuse_fitted
 from ...core.prepare import Preparation
 from ...core.seasonal import has_bare_years, seasonal, seasonal_table, table_summary
@@ -20,6 +19,7 @@ from ...core.time.seasons import Season, is_seasonal, season_of
 from ...core.time.steps import MONTHS_IN
 from ...core.timeline import Timeline
 from ...gis.read.area import Area, area_weights
+from ...results.findings.outlook import Record
 from ..framework import inputs, shared
 from ..framework import parameters as p
 from ..framework.areas import area

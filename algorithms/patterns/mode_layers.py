@@ -9,15 +9,16 @@ import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY
 
 from ...core.decomposition.modes import LoadingMap, Modes
-from ...core.decomposition.verdicts import NOT_TESTED, Verdict, verdicts_of
 from ...core.methods.coupled.modes import PairVerdict
 from ...core.methods.tmode import MapModes
+from ...core.methods.verdict import Verdict
 from ...core.stats.multiple_testing import LEVEL
 from ...gis.geometry.crs import transform, wgs84
 from ...gis.write.writer import spread_over_grid
 from ...results import looks
 from ...results.declared import patterns
 from ...results.description import Description
+from ...results.findings.components import NOT_TESTED, verdicts_of
 from ..framework import rasters
 from ..framework.features import Features
 from ..framework.job import Job

@@ -10,11 +10,14 @@ import numpy as np
 from ...core.decomposition.component_links import with_distant_links
 from ...core.decomposition.covariance import reserve_matrix
 from ...core.decomposition.images import reserve_images
-from ...core.decomposition.lagged import check_lags, followed_by, lagged_copies, with_reach
+from ...core.decomposition.lagged import (
+    check_lags,
+    lagged_copies,
+    select_lagged_months,
+    with_lagged_response,
+)
 from ...core.decomposition.modes import Modes
 from ...core.decomposition.stability import RESAMPLES, Resampling
-from ...core.decomposition.trend_findings import trend_findings
-from ...core.decomposition.verdicts import match_columns, verdicts_of
 from ...core.field import Field, on_common_dates
 from ...core.indices.season_values import moving_seasons
 from ...core.indices.table import IndexTable
@@ -26,6 +29,8 @@ from ...core.series import Series
 from ...gis.read.stack import RasterSource
 from ...results import sidecar
 from ...results.declared import patterns
+from ...results.findings.component_trends import trend_findings
+from ...results.findings.components import match_columns, verdicts_of
 from ..framework import inputs, shared, styles
 from ..framework import parameters as p
 from ..framework.features import Features
@@ -154,7 +159,7 @@ def lags_of(job: Job) -> list[int]:
 def field_for(job: Job, lags: Sequence[int], source: RasterSource | None = None) -> Field:
     """MONTHS are those of the components, so the lagged copies need others too."""
     stack = inputs.stack(job, source, months=False)
-    return inputs.field(job, with_reach(stack, lags, job[Period.MONTHS]))
+    return inputs.field(job, select_lagged_months(stack, lags, job[Period.MONTHS]))
 
 
 def joined(job: Job, members: Sequence[Series], lags: Sequence[int]) -> Series:
@@ -180,7 +185,7 @@ def load(
         reserve_images(job.workspace, date_count, job[ModeParameters.COUNT])
     else:
         reserve_matrix(job.workspace, date_count, job[ModeParameters.COUNT], matrices)
-    loaded = followed_by(fields, response_lag, job.progress.part(0, 0.3))
+    loaded = with_lagged_response(fields, response_lag, job.progress.part(0, 0.3))
     tables = [inputs.compared_table(job, source) for source in job[ModeParameters.INDICES]]
     for table in tables:
         dates = loaded[0].timeline
@@ -241,9 +246,9 @@ def write_modes(
         centres = centre_features(modes, members[0].field.grid.crs)
         out.table(WrittenWithCentres.CENTRES, centres, f"{method} centres of {subject}", qml)
     if out.wants(ModeOutputs.REPORT):
-        from ...reports.modes import loss_curves, modes_report, shown_maps
+        from ...reports.modes import add_loss_curves, maps_to_draw, modes_report
 
-        shown = [*shown_maps(modes), *filter(None, [modes.response])]
+        shown = [*maps_to_draw(modes), *filter(None, [modes.response])]
         used = {
             _STABILITY: job[ModeParameters.RESAMPLES],
             LAGGED: modes.lags,
@@ -253,5 +258,5 @@ def write_modes(
             panels = [(one, atlas(one.series.field.grid, one.series.cells)) for one in shown]
             modes_report(page, modes, panels, summary, verdicts, matches)
             if losses:
-                loss_curves(page, losses)
+                add_loss_curves(page, losses)
     return modes

@@ -6,7 +6,7 @@ from ...core.indices.table import IndexTable
 from ...core.sample import Sample
 from ...gis.geometry.crs import wgs84
 from ...gis.geometry.grid import Grid
-from ...gis.geometry.outlines import land
+from ...gis.geometry.outlines import land_mask
 from ...results import looks
 from ..framework import parameters as p
 from ..framework import rasters, settings
@@ -43,7 +43,12 @@ class SampleData(Algorithm):
         sample = Sample(job[self.SEED])
         grid, coarse = (Grid(-180, 90, n, n, 180 // n, 360 // n, wgs84()) for n in (3, 4))
         fields = (
-            (self.SST, "°C", grid, sample.sst(grid.x, grid.y, land(settings.world_map(), grid))),
+            (
+                self.SST,
+                "°C",
+                grid,
+                sample.sst(grid.x, grid.y, land_mask(settings.world_map(), grid)),
+            ),
             (self.PRESSURE, "hPa", grid, sample.pressure(grid.x, grid.y)),
             (self.RAIN, "mm/day", grid, sample.rain(grid.x, grid.y)),
             (self.MODEL_PRESSURE, "hPa", coarse, sample.pressure(coarse.x, coarse.y, True)),

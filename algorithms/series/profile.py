@@ -73,7 +73,7 @@ class Profile(Algorithm):
             progress.warn(f"These sites have no usable cell, so their columns are empty: {empty}.")
         job.outputs.table(self.OUTPUT, Features.of_index(table), f"Profiles of {field.name}")
         if job.outputs.wants(self.REPORT):
-            from ...reports.indices import profile_report
+            from ...reports.profile import profile_report
 
             with report(job, field.name, 0.8) as page:
                 profile_report(page, table, counts, field.units)

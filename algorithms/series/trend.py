@@ -68,9 +68,9 @@ class Trend(Algorithm):
             job, field, statistic, table, reported if wants(self.REPORT) else ()
         )
         if wants(self.REPORT):
-            from ...reports.links import Shown
+            from ...reports.area_maps import AreaMaps
             from ...reports.trend import trend_report
 
-            shown = Shown(held, field.weights[held.cells], slope.yearly_units(source), rate)
+            shown = AreaMaps(held, field.weights[held.cells], slope.yearly_units(source), rate)
             with report(job, subject, 0.9) as page:
                 trend_report(page, statistic, shown, atlas(field.grid, held.cells))

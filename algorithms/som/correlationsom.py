@@ -9,7 +9,6 @@ from qgis.core import QgsProcessingOutputMultipleLayers
 from ...core.field import Field
 from ...core.methods.som.distant_links import RemoteLinks
 from ...core.methods.som.file import Recipe, save_som
-from ...core.methods.som.judging import judged, warn_of_months
 from ...core.methods.som.lattice import NEIGHBOURHOODS, TOPOLOGIES, Lattice
 from ...core.methods.som.organise import (
     ENGINES,
@@ -19,6 +18,7 @@ from ...core.methods.som.organise import (
     SomSettings,
     correlation_som,
 )
+from ...core.methods.som.region_tests import assess_regions, warn_of_months
 from ...core.methods.som.stability import Stability
 from ...core.methods.som.trends import pattern_trend_percent
 from ...core.names import distinct
@@ -176,7 +176,7 @@ class CorrelationSom(Algorithm):
         warn_of_months(som, job[Period.MONTHS], progress)
         patterns = som.maps.draw(som.cluster_means, progress.part(0.5, 0.52))
         tests = job[self.RESAMPLES], out.wants(self.STABILITY)
-        held, links = judged(som, patterns, *tests, progress.part(0.52, 0.72))
+        held, links = assess_regions(som, patterns, *tests, progress.part(0.52, 0.72))
         trend_percent = pattern_trend_percent(som, patterns, progress.still())
         description = patterns_description(held, trend_percent)
         if job[self.RESAMPLES]:
@@ -300,7 +300,11 @@ def _write_patterns(
             description=declared.SOM_PATTERNS,
         )
         rasters.blocks(
-            job, units, raster, field.grid, maps.only(part).draw_runs(som.unit_means, progress)
+            job,
+            units,
+            raster,
+            field.grid,
+            maps.for_part(part).draw_chunks(som.unit_means, progress),
         )
     if paths := job.outputs.paths(*of_clusters):
         job.outputs.results["ALL_PATTERNS"] = paths

@@ -124,7 +124,7 @@ class SomCompare(Algorithm):
         dates = max(len(stack.timeline) for stack in stacks)
         units, resamples = saved.assignment.lattice.units, job[self.RESAMPLES]
         for_test = working_bytes(saved, dates) if resamples else 0
-        reserve_matrices(job.workspace, dates, units, trained=False, besides=for_test)
+        reserve_matrices(job.workspace, dates, units, trained=False, temporary_bytes=for_test)
         keep, results = inputs.chosen_cells(job, grid, recipe.name), []
         for number, stack in enumerate(stacks):
             progress = job.progress.part(0, 0.6).share(number, len(stacks))
@@ -221,7 +221,7 @@ class SomCompare(Algorithm):
         columns = {
             "dataset": [result.name for result in results for _ in groups.names],
             "group": groups.names * len(results),
-            "clusters": groups.listed * len(results),
+            "clusters": groups.cluster_lists * len(results),
             **{name: np.concatenate([own[name] for own in rows]) for name in rows[0]},
         }
         reference = saved.recipe.name
@@ -242,7 +242,7 @@ class SomCompare(Algorithm):
         )
         found = [(saved.assignment, saved.cells), *((r.other, r.cells) for r in results)]
         maps = (
-            spread_over_grid(groups.of_clusters[one.clusters] + 1, at, grid.size)
+            spread_over_grid(groups.cluster_groups[one.clusters] + 1, at, grid.size)
             for one, at in found
         )
         rasters.maps(job, self.GROUP_REGIONS, raster, grid, maps)

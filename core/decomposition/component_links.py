@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..methods.distant_links.search import (
+from ..distant_links.search import (
     FEWEST_DATES,
     FEWEST_YEARS,
     CellSample,

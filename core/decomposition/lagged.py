@@ -32,7 +32,7 @@ def check_lags(lags: Sequence[int]) -> None:
     limits.enforce(len(lags), limits.LAGS, "lags", "Give every second or third in `lag`.")
 
 
-def with_reach(source: S, lags: Sequence[int], months: str) -> S:
+def select_lagged_months(source: S, lags: Sequence[int], months: str) -> S:
     """Cut a `source` to the `months`, and to the other months that their lagged copies reach."""
     if not months:
         return source
@@ -130,7 +130,9 @@ def _centre_on_rows(rows: np.ndarray, block: Stored) -> tuple[Centred, np.ndarra
     return centred, means[usable]
 
 
-def followed_by(fields: Sequence[Field], lag: int, progress: Progress = SILENT) -> list[Series]:
+def with_lagged_response(
+    fields: Sequence[Field], lag: int, progress: Progress = SILENT
+) -> list[Series]:
     """As `Series.together`, but each row of the last field is `lag` steps after the others'."""
     if not lag:
         return Series.together(fields, progress)

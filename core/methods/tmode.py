@@ -37,12 +37,12 @@ class MapModes(Modes):
     components: (dates, k), each image's `loading` with each map.
     correlations: (k, cells), each cell's plain r with those series.
     mixes: (k, dates), which make the maps from the `images`.
-    defining: for SATA, the images that make each map. Their `columns` are rows of the series.
+    defining_images: for SATA, the images that make each map. Their `columns` are rows of the series.
     """
 
     images: Images | None = None
     mixes: np.ndarray | None = None
-    defining: Sequence[Centres] = ()
+    defining_images: Sequence[Centres] = ()
 
     def summary(self, areas: np.ndarray) -> dict[str, Sequence[str] | np.ndarray]:
         """As `Modes.summary`, but `area_km2` is NaN, since the maps are not correlations."""
@@ -95,7 +95,7 @@ def sata_t(
 
     >>> a, b = np.array([1.0, -1, 1, -1]), np.array([1.0, 1, -1, -1])
     >>> modes = sata_t(Series.from_array(np.array([3 * a, -a, b])), 2, top_percent=60)
-    >>> modes.defining[0].columns.tolist(), modes.variance_percent.round(1).tolist()
+    >>> modes.defining_images[0].columns.tolist(), modes.variance_percent.round(1).tolist()
     ([0, 1], [66.7, 33.3])
     """
     check_count(count)
@@ -122,7 +122,7 @@ def sata_t(
         return half_mixes
 
     stability = split_half_percent(images, mixes, refit, resampling, test_progress)
-    return replace(modes, details=details, defining=defining, stability_percent=stability)
+    return replace(modes, details=details, defining_images=defining, stability_percent=stability)
 
 
 def _sata_mixes(

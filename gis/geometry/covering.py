@@ -9,7 +9,15 @@ import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
-from .crs import ground_areas, is_geographic, same_crs, spatial_reference, transform, turn, unit_km
+from .crs import (
+    ground_areas,
+    is_geographic,
+    same_crs,
+    spatial_reference,
+    transform,
+    unit_km,
+    x_period,
+)
 from .grid import Grid
 
 _WORLD_KM = 41_000  # no world map is wider or taller
@@ -47,7 +55,7 @@ def covering_grid(source: Grid, cell_size: float, crs: str, progress: Progress) 
     right = math.ceil(east / cell_size - _ROUNDING)
     bottom = math.floor(south / cell_size + _ROUNDING)
     top = math.ceil(north / cell_size - _ROUNDING)
-    if not is_geographic(crs) and east - west > 0.999 * turn(crs) > 0:
+    if not is_geographic(crs) and east - west > 0.999 * x_period(crs) > 0:
         # Across a whole cylindrical map, rounding outward would put some centres there twice.
         left = round(west / cell_size)
         right = round(east / cell_size)
@@ -137,7 +145,7 @@ def _cut_back(bounds: _Bounds, x: np.ndarray, y: np.ndarray, crs: str) -> _Bound
     A cylindrical map is cut to a square, which is at 85° for Mercator. Any other ends where it
     enlarges areas too much.
     """
-    world_width = turn(crs)
+    world_width = x_period(crs)
     if world_width:
         return bounds._replace(
             south=max(bounds.south, -world_width / 2),

@@ -56,7 +56,7 @@ def is_geographic(wkt: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def is_earthly(wkt: str) -> bool:
+def is_georeferenced(wkt: str) -> bool:
     """Tell whether a system can be tied to longitude and latitude. TerrSet's 'plane' cannot."""
     return bool(wkt) and not spatial_reference(wkt).IsLocal()
 
@@ -66,7 +66,7 @@ def same_crs(first: str, second: str) -> bool:
     """Tell whether two systems are equivalent. An unknown system is taken to be the other."""
     if first == second:
         return True
-    if not is_earthly(first) or not is_earthly(second):
+    if not is_georeferenced(first) or not is_georeferenced(second):
         return True
     options = ["CRITERION=EQUIVALENT_EXCEPT_AXIS_ORDER_GEOGCRS"]
     reference = spatial_reference(first)
@@ -85,13 +85,13 @@ def unit_km(wkt: str) -> float:
 
 
 @lru_cache(maxsize=64)
-def turn(wkt: str) -> float:
+def x_period(wkt: str) -> float:
     """Return how far along x the world repeats: 360 in degrees, a cylindrical map's width, or 0.
 
     A map is taken for cylindrical if 10° of longitude is the same step in x all along two
     parallels.
     """
-    if not is_earthly(wkt):
+    if not is_georeferenced(wkt):
         return 0.0
     if spatial_reference(wkt).IsGeographic():
         circumference_km = math.tau * EARTH_RADIUS_KM
@@ -114,13 +114,13 @@ def intended_crs(stated_crs: str, grid_crs: str, x: np.ndarray, y: np.ndarray) -
     If none is stated, it is the grid's, unless they must be degrees: nobody means a place within a
     few hundred metres of a projection's origin, except the origin itself.
     """
-    if is_earthly(stated_crs):
+    if is_georeferenced(stated_crs):
         return stated_crs
     could_be_degrees = np.abs(x).max() <= 360 and np.abs(y).max() <= 90
     at_origin = not (x.any() or y.any())
     if not could_be_degrees or at_origin:
         return grid_crs
-    if is_earthly(grid_crs) and unit_km(grid_crs) < _SHORT_UNIT_KM:
+    if is_georeferenced(grid_crs) and unit_km(grid_crs) < _SHORT_UNIT_KM:
         return wgs84()
     return grid_crs
 
@@ -158,7 +158,7 @@ def transform(
     back_x, back_y = _transform_back(target_x, target_y, source, target)
 
     x_error = back_x - x
-    period = turn(source)
+    period = x_period(source)
     if period:
         x_error = (x_error + period / 2) % period - period / 2
     if spatial_reference(source).IsGeographic():

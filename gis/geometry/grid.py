@@ -14,14 +14,14 @@ from ...core.runtime import limits
 from ...core.runtime.blocks import chunk_slices
 from ...core.runtime.progress import SILENT, Progress
 from ...core.space.sphere import EARTH_RADIUS_KM, unit_vectors
-from .crs import ground_areas, is_earthly, is_geographic, same_crs, transform, turn, wgs84
+from .crs import ground_areas, is_geographic, is_georeferenced, same_crs, transform, wgs84, x_period
 
 _UNEVENNESS = 0.05  # of a cell; Gaussian latitudes stay well within it
 _ON_EDGE = 1e-9  # of a cell
 _SAME_EDGE = 0.01  # of a cell
 _MOST_LONGITUDE = 1080
 _MOST_LATITUDE = 270
-REMAP = (
+REMAP_ADVICE = (
     "Get a version on a regular latitude-longitude grid (most archives offer one), or remap it "
     "first, for example with 'cdo remapbil,r360x180'."
 )
@@ -92,7 +92,7 @@ class Grid:
     @property
     def wraps(self) -> bool:
         """Whether the grid circles the globe, so that its last column adjoins its first."""
-        mismatch = self.east - self.west - turn(self.crs)
+        mismatch = self.east - self.west - x_period(self.crs)
         return abs(mismatch) < _UNEVENNESS * self.width
 
     @cached_property
@@ -142,7 +142,7 @@ class Grid:
         They are NaN without a coordinate system.
         """
         points = np.full((len(cells), 3), np.nan)
-        if not is_earthly(self.crs):
+        if not is_georeferenced(self.crs):
             return points
         chunks = chunk_slices(len(cells), 5)
         for chunk in progress.still().each(chunks):
@@ -157,7 +157,7 @@ class Grid:
         west of the grid is counted as almost a turn to the east.
         """
         eastward = x - self.west
-        period = turn(self.crs)
+        period = x_period(self.crs)
         if period:
             slack = _ON_EDGE * self.width
             span = self.east - self.west
@@ -186,15 +186,15 @@ class Grid:
 
     def on_globe(self, progress: Progress) -> np.ndarray:
         """Flag the cells whose centre is on the globe, and not in a world map's blank corners."""
-        if self.geographic or not is_earthly(self.crs):
+        if self.geographic or not is_georeferenced(self.crs):
             return np.ones(self.size, bool)
         flags = []
-        for chunk in self.runs(progress):
+        for chunk in self.cell_chunks(progress):
             lon, _ = self.transformed_centres(chunk, wgs84())
             flags.append(~np.isnan(lon))
         return np.concatenate(flags)
 
-    def runs(self, progress: Progress, length: int = 50_000) -> Iterator[np.ndarray]:
+    def cell_chunks(self, progress: Progress, length: int = 50_000) -> Iterator[np.ndarray]:
         """Yield the numbers of all cells, in chunks that are too short to hold up a cancel."""
         starts = range(0, self.size, length)
         for start in progress.still().each(starts):
@@ -203,7 +203,7 @@ class Grid:
 
     def areas(self, progress: Progress = SILENT) -> np.ndarray:
         """Return each cell's area on the sphere in km², or NaN without a coordinate system."""
-        if not is_earthly(self.crs):
+        if not is_georeferenced(self.crs):
             return np.full(self.size, np.nan)
         if self.geographic:
             return self._geographic_areas()
@@ -220,7 +220,7 @@ class Grid:
     def _projected_areas(self, progress: Progress) -> np.ndarray:
         """Return each cell's area on the map, times the map's scale of area at its centre."""
         scales = np.empty(self.size)
-        for chunk in self.runs(progress):
+        for chunk in self.cell_chunks(progress):
             x, y = self.centres(chunk)
             scales[chunk] = ground_areas(x, y, self.crs)
         # Cells on the rim of a world projection cannot be measured, and take the others' median.
@@ -265,7 +265,7 @@ class Placement(NamedTuple):
         return cls(grid, np.arange(grid.rows), np.arange(grid.columns))
 
 
-def place(
+def place_on_grid(
     x: np.ndarray, y: np.ndarray, crs: str, name: str, cell: tuple[float, float] | None = None
 ) -> Placement:
     """Lay a file's cell centres out north-up and from west to east.
@@ -380,7 +380,7 @@ def _even_step(ascending: np.ndarray, default: float, axis_name: str, name: str)
         gaps = np.diff(ascending)
         raise UnevenGrid(
             f"'{name}' has an uneven grid: its {axis_name} are from {gaps.min():.4g} to "
-            f"{gaps.max():.4g} apart, so it cannot be placed on a map. {REMAP}"
+            f"{gaps.max():.4g} apart, so it cannot be placed on a map. {REMAP_ADVICE}"
         )
     return step
 

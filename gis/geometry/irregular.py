@@ -10,7 +10,7 @@ import numpy as np
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
 from .crs import is_geographic
-from .grid import REMAP, Grid, cell_numbers, containing_index, place
+from .grid import REMAP_ADVICE, Grid, cell_numbers, containing_index, place_on_grid
 from .remapping import under
 from .spacing import crosses_gap
 
@@ -33,12 +33,12 @@ class UnevenCells:
         if not all_present or _has_repeats(y):
             raise TeleconnectError(
                 f"'{name}' has rows or columns with a missing or repeated coordinate, so it cannot "
-                f"be placed on a map. {REMAP}"
+                f"be placed on a map. {REMAP_ADVICE}"
             )
         self._x_axis = _UnevenAxis(x, period=360 if is_geographic(crs) else 0)
         self._y_axis = _UnevenAxis(y, period=0)
         if not is_geographic(crs) and _has_repeats(x):
-            raise TeleconnectError(f"'{name}' has two columns at one place. {REMAP}")
+            raise TeleconnectError(f"'{name}' has two columns at one place. {REMAP_ADVICE}")
 
     def locate(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Return the cell under each point, or -1."""
@@ -51,7 +51,7 @@ class UnevenCells:
         y_limit = 90 if is_geographic(self.crs) else np.inf
         x = self._x_axis.even_centres(np.inf)
         y = self._y_axis.even_centres(y_limit)
-        grid = place(x, y, self.crs, self._name).grid
+        grid = place_on_grid(x, y, self.crs, self._name).grid
         return grid, under(self, grid, progress)
 
 
@@ -173,7 +173,7 @@ class TiltedCells:
             columns_per_turn = math.floor(360 / width + _ROUNDING)
             x = x[:columns_per_turn]
             y = y[np.abs(y) <= 90]
-        grid = place(x, y, self.crs, self._name, (width, height)).grid
+        grid = place_on_grid(x, y, self.crs, self._name, (width, height)).grid
         return grid, under(self, grid, progress)
 
 
@@ -195,7 +195,7 @@ def corners(transform: Sequence[float], shape: tuple[int, int]) -> np.ndarray:
     return np.reshape(transform, (2, 3)) @ corner_positions
 
 
-def unrotated(
+def unrotate_pole(
     x: np.ndarray, y: np.ndarray, pole_lon: float, pole_lat: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the true longitudes and latitudes, (rows, columns), of a rotated-pole grid.

@@ -14,7 +14,7 @@ from osgeo import gdal, ogr
 from ...core.runtime.progress import Progress
 from ...maps.graticule import Line, projected_grid_lines
 from ..gdal_calls import guarded, reading
-from .crs import is_earthly, is_geographic, same_crs, transform, unit_km, wgs84
+from .crs import is_geographic, is_georeferenced, same_crs, transform, unit_km, wgs84
 from .grid import Grid
 from .shapes import Shapes, rings, simple_parts
 
@@ -97,7 +97,7 @@ def coastlines(world_map: str, grid: Grid) -> np.ndarray:
 
     There are none if the grid has no coordinate system, or QGIS's world map is not installed.
     """
-    if not is_earthly(grid.crs) or not os.path.isfile(world_map):
+    if not is_georeferenced(grid.crs) or not os.path.isfile(world_map):
         return np.empty((0, 2))
     points = _country_edges(world_map)
     if grid.geographic:
@@ -115,7 +115,7 @@ def _memory_raster(grid: Grid, values: np.ndarray) -> gdal.Dataset:
     return raster
 
 
-def land(world_map: str, grid: Grid) -> np.ndarray:
+def land_mask(world_map: str, grid: Grid) -> np.ndarray:
     """Flag the land cells of a longitude-latitude grid, as (rows, columns)."""
     with guarded("QGIS's world map cannot be read", "Repair the QGIS installation."):
         raster = _memory_raster(grid, np.zeros(grid.shape))
@@ -182,7 +182,7 @@ def _sample_lon_lat(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     return lon, lat
 
 
-def around(grid: Grid, cells: int) -> Grid:
+def enclosing_lon_lat_grid(grid: Grid, cells: int) -> Grid:
     """Return a longitude-latitude grid of about so many `cells` that holds a projected grid."""
     lon, lat = _sample_lon_lat(grid)
     west, east = _padded_range(lon)
@@ -214,7 +214,7 @@ def graticule(grid: Grid) -> list[Line]:
 
     Other grids have none.
     """
-    if grid.geographic or not is_earthly(grid.crs):
+    if grid.geographic or not is_georeferenced(grid.crs):
         return []
     lon, lat = _sample_lon_lat(grid)
     if len(lon) < _LEAST_SAMPLES:
@@ -222,7 +222,7 @@ def graticule(grid: Grid) -> list[Line]:
     return projected_grid_lines(lon, lat, lambda points: _lines_on_grid(points, wgs84(), grid))
 
 
-def traced(shapes: Shapes, grid: Grid, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+def trace_shapes(shapes: Shapes, grid: Grid, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
     """Return a layer's lines and outlines, and then its points, in a grid's coordinates."""
     geometries, crs = shapes.parse(grid)
     piece_length = _piece_length(grid, crs)
@@ -248,7 +248,7 @@ def _piece_length(grid: Grid, crs: str) -> float:
     A straight edge may bend on the map, or cross it with both ends outside.
     """
     map_width = grid.east - grid.west
-    if not is_earthly(grid.crs):
+    if not is_georeferenced(grid.crs):
         return map_width / _PIECES_ACROSS_MAP
     length_km = map_width * unit_km(grid.crs) / _PIECES_ACROSS_MAP
     return min(_LONGEST_PIECE_KM, length_km) / unit_km(crs)

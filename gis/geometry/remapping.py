@@ -41,7 +41,7 @@ class Cells(Protocol):
 def under(cells: Cells, grid: Grid, progress: Progress) -> np.ndarray:
     """Return the file's cell under each centre of `grid`, or -1, as (rows, columns)."""
     sources = np.empty(grid.size, np.int32)
-    for chunk in grid.runs(progress):
+    for chunk in grid.cell_chunks(progress):
         x, y = grid.transformed_centres(chunk, cells.crs)
         sources[chunk] = cells.locate(x, y)
     return sources.reshape(grid.shape)
@@ -60,7 +60,7 @@ class Remapping:
     twins: np.ndarray
 
 
-def remapping(
+def cached_remapping(
     cells: Callable[[Progress], Cells], identity: tuple[object, ...], progress: Progress
 ) -> Remapping:
     """Return the remapping of a file's cells to a regular grid.
@@ -93,7 +93,7 @@ def _hashable(value: object) -> object:
     return value.shape, hashlib.sha256(contiguous.data).digest()
 
 
-def forget() -> None:
+def clear_cache() -> None:
     """Empty the cache, so that the next remapping does all of its work."""
     with _cache_lock:
         _cache.clear()

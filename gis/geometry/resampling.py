@@ -14,7 +14,7 @@ import numpy as np
 
 from ...core.runtime.linalg import safe_divide
 from ...core.runtime.progress import Progress
-from .crs import same_crs, transform, turn
+from .crs import same_crs, transform, x_period
 from .grid import Grid
 from .kernels import Kernel, Taps, kernels_up_to, overlap_taps, restrict_taps, weight_matrix
 
@@ -52,8 +52,8 @@ class Resampler:
         self._base = weightings[0]
         self._refinements = weightings[1:]
         total_weight = self._base(np.ones((source.size, 1)))
-        self.reach = total_weight[:, 0] > 0
-        self.reach &= target.on_globe(progress)
+        self.reachable = total_weight[:, 0] > 0
+        self.reachable &= target.on_globe(progress)
 
     def __call__(self, maps: np.ndarray) -> np.ndarray:
         """Resample `maps`, (dates, rows, columns), in which NaN is a missing value."""
@@ -66,7 +66,7 @@ class Resampler:
             valid = valid[:, :1]  # every date has the same gaps, so one sum of weights serves all
         valid = valid.astype(np.float64)
 
-        reachable = self.reach[:, None]
+        reachable = self.reachable[:, None]
         resampled = safe_divide(self._base(values), self._base(valid) * reachable)
         for index, weighting in enumerate(self._refinements):
             total_weight = weighting(valid)
@@ -170,7 +170,7 @@ def _interpolate_at_points(
     from scipy.sparse import vstack
 
     strips_by_kernel: list[list[Any]] = [[] for _ in kernels]
-    for chunk in target.runs(progress):
+    for chunk in target.cell_chunks(progress):
         x, y = target.transformed_centres(chunk, source.crs)
         across, down = source.position(x, y)
         for kernel, strips in zip(kernels, strips_by_kernel):
@@ -222,7 +222,7 @@ def _column_overlaps(source: Grid, starts: np.ndarray, width: float) -> Any:
     the globe to the east. So each is also tried one turn farther west.
     """
     count = source.columns
-    columns_per_turn = count if source.wraps else turn(source.crs) / source.width
+    columns_per_turn = count if source.wraps else x_period(source.crs) / source.width
     shifts = {0.0, columns_per_turn}  # a single shift, if the map does not repeat
     matrices = []
     for shift in shifts:
@@ -253,7 +253,7 @@ def _average_by_sampling(source: Grid, target: Grid, progress: Progress) -> Weig
     weight_parts = [weights]
     target_parts = [targets]
     source_parts = [sources]
-    for chunk in target.runs(progress, _SAMPLED_CELLS_AT_ONCE):
+    for chunk in target.cell_chunks(progress, _SAMPLED_CELLS_AT_ONCE):
         sparse_cells = chunk[centre_counts[chunk] < _SAMPLES_PER_CELL]
         pairs, sample_counts = _sample_cells(source, target, sparse_cells)
         targets, sources = np.divmod(pairs, source.size)
@@ -271,7 +271,7 @@ def _average_by_sampling(source: Grid, target: Grid, progress: Progress) -> Weig
 def _targets_of_centres(source: Grid, target: Grid, progress: Progress) -> np.ndarray:
     """Return the target cell that holds each source cell's centre, or -1."""
     targets = []
-    for chunk in source.runs(progress):
+    for chunk in source.cell_chunks(progress):
         x, y = source.centres(chunk)
         targets.append(target.locate(x, y, source.crs))
     return np.concatenate(targets)

@@ -11,7 +11,7 @@ from osgeo import ogr
 
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import SILENT, Progress
-from .crs import intended_crs, is_earthly, turn, unit_km
+from .crs import intended_crs, is_georeferenced, unit_km, x_period
 from .grid import Grid
 
 _POINTS_ON_A_LINE = 5000
@@ -111,11 +111,11 @@ class _CellSelector:
         self._grid = grid
         self._crs = crs
         self._progress = progress
-        self._period = turn(crs)
+        self._period = x_period(crs)
 
         x = np.empty(grid.size)
         y = np.empty(grid.size)
-        for chunk in grid.runs(progress):
+        for chunk in grid.cell_chunks(progress):
             x[chunk], y[chunk] = grid.transformed_centres(chunk, crs)
         placed_count = int(np.isfinite(y).sum())
         self._cells = np.argsort(y, kind="stable")[:placed_count]  # NaN goes last
@@ -123,7 +123,7 @@ class _CellSelector:
         self._y = y[self._cells]
 
         self._slack = _ON_EDGE * min(grid.width, grid.height)
-        if is_earthly(crs) and is_earthly(grid.crs):
+        if is_georeferenced(crs) and is_georeferenced(grid.crs):
             self._slack *= unit_km(grid.crs) / unit_km(crs)
 
     def in_box(self, box: Box) -> np.ndarray:

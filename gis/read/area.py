@@ -10,7 +10,7 @@ from ...core.errors import TeleconnectError
 from ...core.field import positive_weights
 from ...core.runtime.progress import SILENT, Progress
 from ...core.space.compass import Bounds, bounds_of
-from ..geometry.crs import is_earthly, same_crs, transform, wgs84
+from ..geometry.crs import is_georeferenced, same_crs, transform, wgs84
 from ..geometry.grid import Grid
 from ..geometry.shapes import Box, Shapes
 from .reader import sample_map
@@ -94,7 +94,7 @@ def compass_words(grid: Grid, flags: np.ndarray) -> str:
     x = grid.x[flag_map.any(axis=0)]
     y = grid.y[flag_map.any(axis=1)]
     bounds: Bounds | None
-    if not is_earthly(grid.crs):
+    if not is_georeferenced(grid.crs):
         bounds = None
     elif same_crs(grid.crs, wgs84()):
         bounds = bounds_of(x, y, _GAP_IN_CELLS * grid.width)
@@ -119,7 +119,7 @@ def _bounds_in_degrees(grid: Grid, cells: np.ndarray) -> Bounds | None:
 
 def area_weights(grid: Grid, name: str, progress: Progress) -> np.ndarray:
     """Return a positive weight for each cell of the grid, in proportion to its area on Earth."""
-    if not is_earthly(grid.crs):
+    if not is_georeferenced(grid.crs):
         progress.warn(f"{name} has no coordinate system, so all its cells weigh the same.")
         return np.ones(grid.size)
     return positive_weights(np.nan_to_num(grid.areas(progress), nan=1))

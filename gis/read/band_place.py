@@ -11,7 +11,7 @@ from osgeo import gdal
 from ...core.errors import TeleconnectError
 from ..gdal_calls import as_array
 from ..geometry.crs import is_geographic, spatial_reference, wgs84
-from ..geometry.grid import REMAP, assumed_crs
+from ..geometry.grid import REMAP_ADVICE, assumed_crs
 from ..geometry.irregular import corners
 from .grib_grid import GribGrid, grib_grid
 from .opening import open_dataset
@@ -55,7 +55,7 @@ def place_bands(dataset: gdal.Dataset, reader: Bands, source: RasterSource, note
         if grib.turned_about_pole:
             raise TeleconnectError(
                 f"The rotated grid of '{source.name}' is also turned about its pole, which "
-                f"programs read in opposite ways. {REMAP}"
+                f"programs read in opposite ways. {REMAP_ADVICE}"
             )
         if grib.pole:
             return placing.about_pole(x, y, *grib.pole)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...core.errors import TeleconnectError, listing
 from ...core.io.cf.lonlat import LATITUDE, LONGITUDE, best_coordinates, listed_coordinates
-from ..geometry.grid import REMAP
+from ..geometry.grid import REMAP_ADVICE
 from .netcdf_arrays import GdalVariable
 
 _NAMELESS = re.compile(r"(phony_)?dim_?\d")
@@ -93,5 +93,5 @@ def unplaced(
     return TeleconnectError(
         f"'{file}' has no rows and columns with a longitude and latitude: its dimensions are "
         f"{', '.join(data.dimensions)}, as on an unstructured mesh, at stations, or where the "
-        f"coordinates are in another file. {REMAP}"
+        f"coordinates are in another file. {REMAP_ADVICE}"
     )

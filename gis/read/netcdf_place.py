@@ -8,7 +8,14 @@ import numpy as np
 
 from ...core.errors import TeleconnectError, listing
 from ...core.io.cf.lonlat import GEOGRAPHIC_SLACK, PROJECTED_SLACK, within_cells
-from ..geometry.crs import is_earthly, is_geographic, spatial_reference, transform, turn, wgs84
+from ..geometry.crs import (
+    is_geographic,
+    is_georeferenced,
+    spatial_reference,
+    transform,
+    wgs84,
+    x_period,
+)
 from ..geometry.grid import assumed_crs
 from .netcdf_axes import Axes
 from .netcdf_degrees import corners, degrees, only_pair
@@ -36,7 +43,7 @@ def placed(axes: Axes, reader: Bands, source: RasterSource, notes: Notes) -> Pla
         for reading, longitude, latitude in product(options, *coordinates):
             if _agrees(reading, longitude, latitude, axes):
                 return placing.on_axes(*reading)
-        if is_earthly(options[0].crs) and not is_geographic(options[0].crs):
+        if is_georeferenced(options[0].crs) and not is_geographic(options[0].crs):
             notes.warn(
                 "Its projection does not agree with its longitudes and latitudes, which are used."
             )
@@ -109,7 +116,7 @@ def _about_pole(
     crs = source.crs
     if not crs and pole is None:
         crs = _file_crs(axes)
-    if is_earthly(crs) and spatial_reference(crs).IsDerivedGeographic():
+    if is_georeferenced(crs) and spatial_reference(crs).IsDerivedGeographic():
         east, north = np.meshgrid(x, y)
         lon, lat = transform(east.ravel(), north.ravel(), crs, wgs84())
         return placing.on_points(lon.reshape(east.shape), lat.reshape(east.shape), "a rotated-pole")
@@ -159,7 +166,7 @@ def _has_latitude_map(axes: Axes) -> bool:
 def _agrees(reading: Reading, longitude: Coordinate, latitude: Coordinate, axes: Axes) -> bool:
     """Whether the axes put a sample of the cells where their own coordinates do."""
     x, y, crs = reading
-    if not is_earthly(crs):
+    if not is_georeferenced(crs):
         return False
     rows = _sampled_lines(len(y))
     columns = _sampled_lines(len(x))
@@ -176,7 +183,7 @@ def _agrees(reading: Reading, longitude: Coordinate, latitude: Coordinate, axes:
     axis_x, axis_y = np.meshgrid(x[columns], y[rows])
     x_error = cell_x - axis_x[valid]
     y_error = cell_y - axis_y[valid]
-    full_turn = turn(crs)
+    full_turn = x_period(crs)
     if full_turn:
         x_error = (x_error + full_turn / 2) % full_turn - full_turn / 2
     slack = GEOGRAPHIC_SLACK if is_geographic(crs) else PROJECTED_SLACK

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.errors import TeleconnectError
-from ..geometry.crs import is_earthly, spatial_reference
+from ..geometry.crs import is_georeferenced, spatial_reference
 from .netcdf_axes import Axes
 
 # The size of each unit, by a pattern for its spellings.
@@ -84,7 +84,7 @@ def readings(axes: Axes, as_written: Reading, crs_is_assigned: bool) -> list[Rea
     crs_is_assigned: whether the system comes from the user, and not from the file.
     """
     x, y, crs = as_written
-    if not is_earthly(crs):
+    if not is_georeferenced(crs):
         return [as_written]
     reference = spatial_reference(crs)
     if not reference.IsProjected():

@@ -194,7 +194,7 @@ def sample_map(source: RasterSource, grid: Grid, progress: Progress = SILENT) ->
     if stack.grid.matches(grid):
         return values
     sampled = np.empty(grid.size, values.dtype)
-    for cells in grid.runs(progress):
+    for cells in grid.cell_chunks(progress):
         source_cells = stack.grid.locate(*grid.centres(cells), grid.crs)
         sampled[cells] = np.where(source_cells >= 0, values[source_cells], np.nan)
     return sampled

@@ -13,7 +13,7 @@ from ...core.errors import TeleconnectError, listing
 from ...core.runtime.progress import Progress
 from ...core.space.compass import BOX_EXAMPLE, Bounds, parse_bounds
 from ...core.space.known_regions import KNOWN_REGIONS, OTHER_REGION_NAMES, name_key
-from ..geometry.crs import is_earthly, wgs84
+from ..geometry.crs import is_georeferenced, wgs84
 from ..geometry.grid import Grid
 from ..geometry.shapes import Box, Shapes
 from .vectors import read_shapes
@@ -105,7 +105,7 @@ class Region:
 
     def flags(self, grid: Grid, name: str, progress: Progress) -> np.ndarray:
         """Flag the cells that lie in any of its places, in the grid of the stack called `name`."""
-        if not is_earthly(grid.crs):
+        if not is_georeferenced(grid.crs):
             raise TeleconnectError(
                 f"'{name}' has no coordinate system, so `{self.argument}` cannot be found on it. "
                 "Assign its CRS in QGIS, or choose the cells with a mask."

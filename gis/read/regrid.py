@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.errors import TeleconnectError, require_choice
 from ...core.runtime.progress import Progress
-from ..geometry.crs import is_earthly
+from ..geometry.crs import is_georeferenced
 from ..geometry.grid import Grid, Placement
 from ..geometry.resampling import Resampler
 from .remapped import RemappedBands
@@ -29,7 +29,7 @@ def typical_area(grid: Grid) -> float:
     A grid in degrees is measured at the equator, and a projected grid by the median over a coarse
     sample. For a grid that has no place on Earth, the area is in its own units.
     """
-    if not is_earthly(grid.crs):
+    if not is_georeferenced(grid.crs):
         return grid.width * grid.height
     if grid.geographic:
         return grid.width * grid.height * _KM_PER_DEGREE**2
@@ -52,7 +52,7 @@ def regridded(stack: Stack, target: Grid, resampling: str, progress: Progress) -
     require_choice("resampling", resampling, RESAMPLINGS)
     if stack.grid.matches(target):
         return stack
-    if is_earthly(stack.grid.crs) != is_earthly(target.crs):
+    if is_georeferenced(stack.grid.crs) != is_georeferenced(target.crs):
         raise TeleconnectError(
             f"'{stack.name}' or the other raster has no coordinate system. Assign one in QGIS."
         )
@@ -65,7 +65,7 @@ def regridded(stack: Stack, target: Grid, resampling: str, progress: Progress) -
         _require_overlap(remapped.remapping.sources >= 0, stack, target)
         return replace(stack, placement=Placement.direct(target), reader=remapped)
     resampler = Resampler(stack.grid, target, resampling, progress)
-    _require_overlap(resampler.reach, stack, target)
+    _require_overlap(resampler.reachable, stack, target)
     reader = _ResampledBands(stack, target, resampler, progress)
     bands = np.arange(len(stack.bands))
     return replace(stack, placement=Placement.direct(target), bands=bands, reader=reader)

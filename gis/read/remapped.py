@@ -12,9 +12,9 @@ from ...core.runtime import limits
 from ...core.runtime.progress import Progress
 from ..geometry.crs import wgs84
 from ..geometry.curvilinear import CurvilinearCells
-from ..geometry.grid import Grid, Placement, UnevenGrid, place
-from ..geometry.irregular import TiltedCells, UnevenCells, unrotated
-from ..geometry.remapping import Cells, Remapping, remapping, under
+from ..geometry.grid import Grid, Placement, UnevenGrid, place_on_grid
+from ..geometry.irregular import TiltedCells, UnevenCells, unrotate_pole
+from ..geometry.remapping import Cells, Remapping, cached_remapping, under
 from ..geometry.thinned import Corners
 from .stack import Bands, Notes, RasterSource
 
@@ -47,7 +47,7 @@ class Placing:
         """
         name = self.source.name
         try:
-            return place(x, y, crs, name, cell), self.reader
+            return place_on_grid(x, y, crs, name, cell), self.reader
         except UnevenGrid:
             return self._remap("an uneven", lambda _: UnevenCells(x, y, crs, name), (x, y, crs))
 
@@ -72,7 +72,7 @@ class Placing:
 
     def about_pole(self, x: np.ndarray, y: np.ndarray, pole_lon: float, pole_lat: float) -> Placed:
         """Place cells by axes of rotated degrees, whose north pole lies at the given point."""
-        lon, lat = unrotated(x, y, pole_lon, pole_lat)
+        lon, lat = unrotate_pole(x, y, pole_lon, pole_lat)
         return self.on_points(lon, lat, "a rotated-pole")
 
     def tilted(self, transform: Sequence[float], crs: str) -> Placed:
@@ -89,7 +89,7 @@ class Placing:
         """
         rows, columns = self.shape
         limits.enforce(rows * columns, limits.CELLS, "cells", "Use a smaller area or larger cells.")
-        lookup = remapping(make_cells, cache_key, self.source.progress)
+        lookup = cached_remapping(make_cells, cache_key, self.source.progress)
         grid = lookup.grid
         unit = "°" if grid.geographic else ""
         self.notes.facts["Remapped"] = (

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...decomposition.covariance import EXHAUSTED, FEWER_DATES, gram
 from ...decomposition.modes import Modes, check_count, modes_of, report_shortfall
-from ...decomposition.verdicts import Verdict
 from ...errors import TeleconnectError, require_choice
 from ...field import Field
 from ...indices.table import IndexTable
@@ -18,6 +17,7 @@ from ...series import Series
 from ...stats.multiple_testing import LEVEL
 from ...time.joins import Join
 from ..links.shared_change import SharedChange, shared_change
+from ..verdict import Verdict
 from .canonical import Pairs, canonical_pairs, covariance_pairs, eof_scores
 from .shift_test import remaining_fields, shift_test_p
 

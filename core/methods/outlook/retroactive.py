@@ -49,7 +49,7 @@ class Retroactive(NamedTuple):
     years: np.ndarray
     errors: np.ndarray
     trend_errors: np.ndarray
-    usual_errors: np.ndarray
+    climatology_errors: np.ndarray
     shares: np.ndarray
     cells: np.ndarray
     cell_rpss: np.ndarray
@@ -70,7 +70,7 @@ class Retroactive(NamedTuple):
         return self._skill(self.trend_errors)
 
     def _skill(self, errors: np.ndarray) -> float:
-        return float(1 - safe_divide(errors.sum(), self.usual_errors.sum()))
+        return float(1 - safe_divide(errors.sum(), self.climatology_errors.sum()))
 
 
 def retroactive_rows(year_count: int, settings: Settings) -> np.ndarray:
@@ -120,7 +120,7 @@ def retroactive_skill(
         years=target.years[rows],
         errors=errors,
         trend_errors=trend_errors,
-        usual_errors=climatology_errors,
+        climatology_errors=climatology_errors,
         shares=issued @ weights / weights.sum(),
         cells=sample.cells,
         cell_rpss=skill_score(outlook_scores, climatology_scores),

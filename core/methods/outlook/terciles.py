@@ -162,12 +162,13 @@ def tercile_probabilities(
     return np.array([below, above])
 
 
-def leaning(percents: np.ndarray) -> np.ndarray:
+def likeliest_tercile(percents: np.ndarray) -> np.ndarray:
     """Each cell's likeliest tercile: 0 below, 1 near, 2 above; -1 with no odds, or even ones.
 
     percents: (3, cells), the probabilities of below, near and above normal.
 
-    >>> leaning(np.array([[50, 25, 34, np.nan], [30, 50, 32, np.nan], [20, 25, 34, np.nan]]))
+    >>> odds = np.array([[50, 25, 34, np.nan], [30, 50, 32, np.nan], [20, 25, 34, np.nan]])
+    >>> likeliest_tercile(odds)
     array([ 0,  1, -1, -1])
     """
     percents = np.nan_to_num(percents)

@@ -81,15 +81,15 @@ class Outlook:
     pairing: Pairing
     settings: Settings
     model: Model
-    held: StoredMaps
-    tallies: np.ndarray
-    past: dict[str, np.ndarray]
+    stored_maps: StoredMaps
+    reliability: np.ndarray
+    yearly_means: dict[str, np.ndarray]
     retroactive: Retroactive
     last_observed: int
 
     def maps(self, measure: str) -> np.ndarray:
         """All the bands of a measure, (bands, cells)."""
-        return np.array(list(self.held.maps(measure)))
+        return np.array(list(self.stored_maps.maps(measure)))
 
     def flags(self, measure: str) -> np.ndarray:
         """Flag the cells where 'skilful' or 'trend_only' holds."""
@@ -111,7 +111,7 @@ class Outlook:
         _, target_season = self.pairing.words(self.pairing.year)
         return target_season
 
-    def mean(self, values: np.ndarray) -> float:
+    def area_mean(self, values: np.ndarray) -> float:
         """The mean of a map by area, over the cells that have a value."""
         weights = self.target.weights * ~np.isnan(values)
         weighted_sum = (np.nan_to_num(values) * weights).sum()
@@ -145,12 +145,12 @@ class Outlook:
     def summary(self) -> dict[str, float]:
         """Area means of the scores, percents of the area with skill, and the retroactive skill."""
         summary = {}
-        for name, values in zip(SCORES, self.held.maps("skill")):
-            summary[name] = self.mean(values)
-        for name, values in zip(TREND_SCORES, self.held.maps("trend_skill")):
-            summary[f"trend_{name}"] = self.mean(values)
-        summary["skilful_percent"] = 100 * self.mean(self.maps("skilful")[0])
-        summary["trend_only_percent"] = 100 * self.mean(self.maps("trend_only")[0])
+        for name, values in zip(SCORES, self.stored_maps.maps("skill")):
+            summary[name] = self.area_mean(values)
+        for name, values in zip(TREND_SCORES, self.stored_maps.maps("trend_skill")):
+            summary[f"trend_{name}"] = self.area_mean(values)
+        summary["skilful_percent"] = 100 * self.area_mean(self.maps("skilful")[0])
+        summary["trend_only_percent"] = 100 * self.area_mean(self.maps("trend_only")[0])
         summary["retroactive_rpss"] = self.retroactive.rpss
         summary["retroactive_trend_rpss"] = self.retroactive.trend_rpss
         return summary
@@ -202,9 +202,9 @@ def outlook(
         pairing=pairing,
         settings=settings,
         model=model,
-        held=totals.maps,
-        tallies=totals.reliability,
-        past=totals.yearly_means,
+        stored_maps=totals.maps,
+        reliability=totals.reliability,
+        yearly_means=totals.yearly_means,
         retroactive=retroactive,
         last_observed=last_observed,
     )

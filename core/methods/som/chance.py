@@ -10,7 +10,7 @@ from ...stats.multiple_testing import LEVEL
 
 
 @dataclass(frozen=True, eq=False)
-class Chance:
+class ComparisonTest:
     """How a record differs from a SOM's reference, beside what chance would give.
 
     The arrays are (clusters,), with NaN for a cluster that has no cell in the test.
@@ -40,7 +40,7 @@ class Chance:
     margin: float
     trend_percent: tuple[float, float]
     shared_dates: int
-    groups: Chance | None = None
+    groups: ComparisonTest | None = None
 
     @property
     def overall_p(self) -> float:
@@ -73,7 +73,7 @@ class Chance:
         high = _root_or_zero(self.excess_square + self.margin)
         return low, high
 
-    def beats(self, other: Chance) -> bool:
+    def beats(self, other: ComparisonTest) -> bool:
         """Whether this record is clearly closer to the reference than another is.
 
         The squares of their excess errors must differ by more than the two margins in quadrature.

@@ -22,7 +22,7 @@ from ...runtime.workspace import Fetch, Workspace
 from ...seasonal import in_season
 from ...series import Series
 from .assignment import Assignment
-from .chance import Chance
+from .chance import ComparisonTest
 from .file import SavedSom
 from .groups import Groups
 from .maps import CorrelationMaps
@@ -63,10 +63,10 @@ class Comparison:
     other: Assignment
     saved: SavedSom
     patterns: Fetch
-    chance: Chance | str = "it was not asked for"
+    chance: ComparisonTest | str = "it was not asked for"
 
     @property
-    def test(self) -> Chance | None:
+    def test(self) -> ComparisonTest | None:
         """The test against chance, if there is one."""
         return None if isinstance(self.chance, str) else self.chance
 
@@ -150,7 +150,7 @@ class Comparison:
         """
         reference_percent = groups.sum(self.reference.frequency_percent)
         other_percent = groups.sum(self.other.frequency_percent)
-        cluster_groups = groups.of_clusters
+        cluster_groups = groups.cluster_groups
         stays = cluster_groups[self.reference.clusters] == cluster_groups[self.other.clusters]
         inside_percent = self._percent_by_group(groups, stays)
         outside_percent = self._percent_by_group(groups, ~stays)
@@ -187,7 +187,7 @@ def _change_percent(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return 100 * safe_divide(after - before, before)
 
 
-def _chance_columns(test: Chance | None, count: int) -> dict[str, np.ndarray]:
+def _chance_columns(test: ComparisonTest | None, count: int) -> dict[str, np.ndarray]:
     """A summary's columns from the test against chance; `count` rows of NaN if there is none."""
     names = ("chance_low", "chance_high", "p", "detrended_rmse", "empty_p")
     if test is None:

@@ -11,18 +11,18 @@ from functools import cached_property
 
 import numpy as np
 
-from ...runtime.blocks import chunk_slices
-from ...runtime.linalg import product
-from ...runtime.progress import SILENT, Progress
-from ...space.sphere import EARTH_RADIUS_KM
-from ...stats.multiple_testing import LEVEL, benjamini_hochberg_adjusted
-from ..distant_links.search import (
+from ...distant_links.search import (
     FEWEST_DATES,
     LinkSearch,
     is_long_enough,
     sample_cells,
     sample_columns,
 )
+from ...runtime.blocks import chunk_slices
+from ...runtime.linalg import product
+from ...runtime.progress import SILENT, Progress
+from ...space.sphere import EARTH_RADIUS_KM
+from ...stats.multiple_testing import LEVEL, benjamini_hochberg_adjusted
 from .nearest import group_sums
 from .organise import Som
 from .thinned import Thinned
@@ -47,16 +47,16 @@ class RemoteLinks:
     p: of its most significant link, allowing for the search over cells, and adjusted over the
         regions by Benjamini and Hochberg's rule. NaN if it was not tested.
     columns: the map's cell that has the most significant link, which need not be the strongest.
-    surest_r: the pattern's value at that cell.
-    degrees: (clusters, 2), that cell's longitude and latitude.
+    link_r: the pattern's value at that cell.
+    link_lon_lat: (clusters, 2), that cell's longitude and latitude.
     reach_km: the one distance beyond which a cell is remote, from the field's smoothness.
     """
 
     r: np.ndarray
     p: np.ndarray
     columns: np.ndarray
-    surest_r: np.ndarray
-    degrees: np.ndarray
+    link_r: np.ndarray
+    link_lon_lat: np.ndarray
     reach_km: float = _DEFAULT_REACH_KM
 
     @property
@@ -105,8 +105,8 @@ def remote_links(
         r=r,
         p=benjamini_hochberg_adjusted(p),
         columns=columns,
-        surest_r=np.where(has_link, link_r, np.nan),
-        degrees=_longitudes_and_latitudes(*link_places),
+        link_r=np.where(has_link, link_r, np.nan),
+        link_lon_lat=_longitudes_and_latitudes(*link_places),
         reach_km=reach_km,
     )
 

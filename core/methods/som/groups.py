@@ -60,7 +60,7 @@ class Groups:
         return len(self.names)
 
     @property
-    def of_clusters(self) -> np.ndarray:
+    def cluster_groups(self) -> np.ndarray:
         """The group of each cluster, (clusters,), counted from 0; -1 for a cluster in none."""
         cluster_groups = np.full(self.members.shape[1], _NO_GROUP)
         groups, clusters = np.nonzero(self.members)
@@ -68,7 +68,7 @@ class Groups:
         return cluster_groups
 
     @property
-    def listed(self) -> list[str]:
+    def cluster_lists(self) -> list[str]:
         """Each group's clusters as text for a reader, numbered from 1."""
         texts = []
         for flags in self.members:

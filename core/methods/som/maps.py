@@ -162,7 +162,7 @@ class CorrelationMaps:
         """Whether a map has several parts."""
         return bool(self.target.members)
 
-    def only(self, part: Part) -> CorrelationMaps:
+    def for_part(self, part: Part) -> CorrelationMaps:
         """The maps of one part alone, for drawing."""
         return CorrelationMaps(self.base, part.series)
 
@@ -224,7 +224,7 @@ class CorrelationMaps:
         maps[np.isnan(vectors[:, 0])] = np.nan
         return maps
 
-    def draw_runs(self, vectors: np.ndarray, progress: Progress = SILENT) -> Iterator[RawBlock]:
+    def draw_chunks(self, vectors: np.ndarray, progress: Progress = SILENT) -> Iterator[RawBlock]:
         """The maps of `draw` a chunk at a time: the chunk's cells, and its values, (k, cells)."""
         undefined = np.isnan(vectors[:, 0])
         vectors = np.nan_to_num(vectors).astype(np.float32)

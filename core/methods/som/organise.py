@@ -256,7 +256,7 @@ def _make_room(
 
 
 def reserve_matrices(
-    workspace: Workspace, dates: int, units: int, trained: bool = True, besides: int = 0
+    workspace: Workspace, dates: int, units: int, trained: bool = True, temporary_bytes: int = 0
 ) -> None:
     """Reserve memory for the matrices of dates and units.
 
@@ -272,4 +272,4 @@ def reserve_matrices(
         values = 4.0 * units * dates
     what = f"a SOM of {units:,} units on {dates:,} dates"
     remedy = f"{FEWER_DATES}, or a smaller map"
-    workspace.reserve_temporary(besides, what, remedy, lasting=int(8 * values))
+    workspace.reserve_temporary(temporary_bytes, what, remedy, lasting=int(8 * values))

@@ -67,7 +67,7 @@ from ...runtime.progress import SILENT, Progress
 from ...stats.multiple_testing import LEVEL, max_t_p
 from ...stats.resampling import FEWEST_RESAMPLES, block_permutations
 from .blocking import FEWEST_BLOCKS, block_lengths, choose_block_length
-from .chance import Chance
+from .chance import ComparisonTest
 from .file import SavedSom
 from .groups import Groups
 from .jackknife import MOST_BLOCKS, Jackknife, jackknife_both
@@ -88,7 +88,7 @@ def against_chance(
     progress: Progress = SILENT,
     groups: Groups | None = None,
     empty: np.ndarray | None = None,
-) -> Chance | str:
+) -> ComparisonTest | str:
     """Test whether another field's correlation maps differ from a SOM's, by this module's steps.
 
     maps: as for `compare`.
@@ -197,7 +197,7 @@ class _Evidence:
     jackknives: list[Jackknife]
     empty: np.ndarray
 
-    def test(self, groups: np.ndarray) -> Chance:
+    def test(self, groups: np.ndarray) -> ComparisonTest:
         """Steps 5 to 7. `groups`, (groups, clusters), flags each group's clusters.
 
         A group that has no cell in the pool gets NaN.
@@ -224,7 +224,7 @@ class _Evidence:
         real_errors = self.permutations.squared_errors[0]
         error_square = (real_errors * shares).sum()
         _, other_jackknife = self.jackknives
-        return Chance(
+        return ComparisonTest(
             low=low,
             high=high,
             p=p,

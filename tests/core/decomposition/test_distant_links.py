@@ -9,11 +9,11 @@ from support.arrays import monthly
 from teleconnect.core.decomposition.component_links import with_distant_links
 from teleconnect.core.decomposition.lagged import lagged_copies
 from teleconnect.core.decomposition.stability import Resampling
-from teleconnect.core.decomposition.verdicts import findings, verdicts_of
 from teleconnect.core.eof import eof
 from teleconnect.core.eot import eot
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
+from teleconnect.results.findings.components import component_findings, verdicts_of
 
 DATES = 180
 MONTHS = monthly(DATES)
@@ -147,4 +147,4 @@ def test_a_grid_that_is_too_small_to_tell_says_so():
     assert np.isnan(modes.remote_p[0]) and modes.robust[0] == 1
     (verdict,) = verdicts_of(modes, [])
     assert verdict.title == "EOF1 (distant link not tested)"
-    assert "too small" in findings([verdict])[0] and "robust" not in verdict.words()
+    assert "too small" in component_findings([verdict])[0] and "robust" not in verdict.words()

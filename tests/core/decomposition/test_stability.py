@@ -11,13 +11,13 @@ from support.arrays import monthly
 from support.fields import red_noise
 from teleconnect.core.decomposition import refits, stability
 from teleconnect.core.decomposition.stability import Resampling
-from teleconnect.core.decomposition.verdicts import findings, verdicts_of
 from teleconnect.core.eof import eof
 from teleconnect.core.eot import eot
 from teleconnect.core.runtime.progress import Progress
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
 from teleconnect.core.stats.resampling import block_bootstrap
+from teleconnect.results.findings.components import component_findings, verdicts_of
 
 METHODS = {
     "sata": partial(sata, top_percent=3),
@@ -90,7 +90,7 @@ def test_a_short_record_is_not_tested_and_the_findings_say_so():
     warnings, series = [], Series.from_array(field(4, dates=19)[0])
     modes = eof(series, 2, progress=Progress(warn=warnings.append), resampling=Resampling())
     assert np.isnan(modes.robust).all() and "too short" in warnings[0]
-    assert "not tested" in findings(verdicts_of(modes, []))[0]
+    assert "not tested" in component_findings(verdicts_of(modes, []))[0]
 
 
 def test_the_few_swings_of_slow_noise_are_not_robust(monkeypatch):

@@ -252,7 +252,7 @@ def test_a_folder_is_looked_up_once_and_the_log_says_so(run, tmp_path, monkeypat
     (tmp_path / "files").mkdir()
     for number in range(4):
         write_curvilinear(tmp_path / f"files/{number}.nc", LON, LAT, first_month=3 * number)
-    remapping.forget()
+    remapping.clear_cache()
     calls, under = [], curvilinear.under
     monkeypatch.setattr(curvilinear, "under", lambda *given: calls.append(1) or under(*given))
     result = run("buildstack", "OUTPUT", SOURCE=tmp_path / "files")
@@ -283,7 +283,7 @@ def test_blocks_equal_maps_and_keep_the_budget(tmp_path, chunks):
 
 
 def test_the_lookup_notices_a_cancel(tmp_path):
-    remapping.forget()
+    remapping.clear_cache()
     with pytest.raises(Cancelled):
         opened(
             write_curvilinear(tmp_path / "a.nc", LON, LAT),

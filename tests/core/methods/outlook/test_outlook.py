@@ -8,11 +8,11 @@ from scipy.stats import gamma, mannwhitneyu, norm
 from support import outlooks
 from support.outlooks import every_year, linked, predicted
 from teleconnect.core.errors import TeleconnectError
-from teleconnect.core.methods.outlook.findings import Inputs, warnings
 from teleconnect.core.methods.outlook.model import METHODS
 from teleconnect.core.methods.outlook.pairing import Pairing
 from teleconnect.core.timeline import Timeline
 from teleconnect.reports.terciles import likeliest
+from teleconnect.results.findings.outlook import Inputs, warnings
 
 
 def with_gaps(values, share, seed=0):
@@ -116,7 +116,7 @@ def test_skewed_rain_given_60_percent_happens_that_often(kind, method):
             "lognormal": np.exp(y),
             "dry years": np.maximum(y - 4, 0) ** 2,
         }
-        total += predicted(x, rain[kind], method=method).tallies[..., 55:65].sum(axis=-1)
+        total += predicted(x, rain[kind], method=method).reliability[..., 55:65].sum(axis=-1)
     assert (total[:, 0] > 1000).all()
     happened = total[:, 2].sum() / total[:, 0].sum()
     assert 0.55 < happened < 0.65
@@ -202,7 +202,7 @@ def test_odds_are_reliable_over_a_map_whose_links_run_from_none_to_strong(method
     total = 0
     for seed in range(6):
         x, y = linked(seed, years=40, targets=300, r=np.linspace(0, 0.8, 300))
-        total += predicted(x, np.exp(y), method=method).tallies[..., 55:65].sum(axis=(0, -1))
+        total += predicted(x, np.exp(y), method=method).reliability[..., 55:65].sum(axis=(0, -1))
     assert total[0] > 2000 and 0.55 < total[2] / total[0] < 0.65
 
 

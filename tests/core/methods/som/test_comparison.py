@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.testing import assert_allclose
 
+from teleconnect.core.methods.som.assignment import Assignment
+from teleconnect.core.methods.som.chance import ComparisonTest
 from teleconnect.core.methods.som.comparison import Comparison, by_verdict
 from teleconnect.core.methods.som.file import SavedSom
 from teleconnect.core.methods.som.lattice import Lattice
-from teleconnect.core.methods.som.organise import Assignment
-from teleconnect.core.methods.som.permutation_test import Chance
 from teleconnect.reports.som_comparison_findings import comparison_findings, verdict
 
 
@@ -33,7 +33,7 @@ def compared(name, error, chance_error, p, empty_p=np.nan, margin=0.001):
     reference = Assignment(Lattice(1, 2), np.arange(2), np.arange(2), np.ones(2))
     other = reference if np.isnan(empty_p) else replace(reference, units=np.zeros(2, int))
     tests = np.array([p, np.nan]), None, np.array([np.nan, empty_p])
-    test = Chance(None, None, *tests, error, chance_error, margin, (0, 0), 0)
+    test = ComparisonTest(None, None, *tests, error, chance_error, margin, (0, 0), 0)
     saved = SavedSom("", None, np.arange(2), reference, np.eye(2))
     chance = test if p else "too short"
     return Comparison(name, np.arange(2), reference, other, saved, lambda: np.eye(2), chance)

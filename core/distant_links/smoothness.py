@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime.linalg import product
-from ...space.sphere import distances_km
+from ..runtime.linalg import product
+from ..space.sphere import distances_km
 
 # These four were chosen on noise with a Gaussian correlogram, north of 20°N, and on NCEP pressure.
 _REACH = 1.5  # e-folding distances; the NAO's centres are about 1.7 of them apart

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import listing
-from ..methods.matching.compare import Match
-from ..runtime.linalg import product, project_out, unit_columns
-from ..stats.polynomials import polynomial_basis
-from ..timeline import Timeline
-from .modes import Modes
-from .stability import RECURRENCE_R
-from .verdicts import ComponentVerdict
+from ...core.decomposition.modes import Modes
+from ...core.decomposition.stability import RECURRENCE_R
+from ...core.errors import listing
+from ...core.methods.matching.compare import Match
+from ...core.runtime.linalg import product, project_out, unit_columns
+from ...core.stats.polynomials import polynomial_basis
+from ...core.timeline import Timeline
+from .components import ComponentVerdict
 
 # Limits on a component's |r| with one of those that a refit without trends gives.
 _PART_R = 0.4  # it holds a sixth of that one's variance
@@ -24,9 +24,9 @@ _LEADING = 3  # later components differ between any two fits, whatever the trend
 def trend_findings(modes: Modes, verdicts: Sequence[ComponentVerdict]) -> list[str]:
     """Sentences on the components that hold a trend. There are none if no component does."""
     sentences = []
-    sloping = [verdict for verdict in verdicts if verdict.in_time.has_slope]
+    sloping = [verdict for verdict in verdicts if verdict.time_shape.has_slope]
     if sloping and not modes.series.field.preparation.detrend:
-        shares = listing(f"{verdict.in_time.r**2:.0%} of {verdict.name}" for verdict in sloping)
+        shares = listing(f"{verdict.time_shape.r**2:.0%} of {verdict.name}" for verdict in sloping)
         sentences.append(
             f"Trends were not removed, and a straight line in time makes up {shares}. "
             "'Remove trends' would take that part out, and the components would then show the "
@@ -39,13 +39,13 @@ def trend_findings(modes: Modes, verdicts: Sequence[ComponentVerdict]) -> list[s
             sentences += _split_findings(verdicts, modes.detrended, likeness, timeline)
             sentences += _change_findings(verdicts, likeness.max(axis=0))
     for verdict in verdicts:
-        if verdict.in_time.is_trend and verdict.in_time.shape != "line":
+        if verdict.time_shape.is_trend and verdict.time_shape.shape != "line":
             sentences.append(_curve_or_step_words(verdict))
     return sentences
 
 
 def _curve_or_step_words(verdict: ComponentVerdict) -> str:
-    in_time = verdict.in_time
+    in_time = verdict.time_shape
     finding = (
         f"'Remove trends' takes out only a straight line, so some of the {in_time.shape} in "
         f"{verdict.name} stays."
@@ -64,9 +64,9 @@ def _change_findings(verdicts: Sequence[ComponentVerdict], best_r: np.ndarray) -
     losing_slope = []
     unchanged = []
     for verdict, r in zip(verdicts, best_r):
-        if verdict.in_time.is_trend and r < RECURRENCE_R:
+        if verdict.time_shape.is_trend and r < RECURRENCE_R:
             vanishing.append(verdict.name)
-        elif r >= _SAME_R and verdict.in_time.has_slope:
+        elif r >= _SAME_R and verdict.time_shape.has_slope:
             losing_slope.append(verdict.name)
         elif r >= _SAME_R:
             unchanged.append(verdict.name)
@@ -97,7 +97,7 @@ def _split_findings(
     for pattern, pattern_r in zip(detrended.T[:_LEADING], likeness):
         parts = [verdict for verdict, r in zip(verdicts, pattern_r) if r >= _PART_R]
         is_split = len(parts) > 1 and pattern_r.max() < _SAME_R
-        if is_split and any(verdict.in_time.has_slope for verdict in parts):
+        if is_split and any(verdict.time_shape.has_slope for verdict in parts):
             sentences.append(_split_words(parts, pattern, timeline))
     return sentences
 

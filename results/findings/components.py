@@ -11,13 +11,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import listing
-from ..methods.matching.compare import Match, best_match
-from ..methods.verdict import Verdict
-from ..stats.multiple_testing import LEVEL
-from ..stats.time_shapes import TimeShape
-from .grades import FAIRLY_STABLE_PERCENT, DistantLink, is_robust, stability_grade
-from .modes import Modes
+from ...core.decomposition.grades import (
+    FAIRLY_STABLE_PERCENT,
+    DistantLink,
+    is_robust,
+    stability_grade,
+)
+from ...core.decomposition.modes import Modes
+from ...core.errors import listing
+from ...core.methods.matching.compare import Match, best_match
+from ...core.methods.verdict import Verdict
+from ...core.stats.multiple_testing import LEVEL
+from ...core.stats.time_shapes import TimeShape
 
 NOT_TESTED = "The components were not tested for stability, or for links between distant places."
 _MOST_DESCRIBED = 6  # components that get sentences of their own
@@ -29,7 +34,7 @@ class ComponentVerdict(Verdict):
     """What the tests say of a component of SATA, EOT or EOF.
 
     link: its link with a distant place.
-    in_time: whether it follows a line, a curve or a step in time.
+    time_shape: whether it follows a line, a curve or a step in time.
 
     >>> link, shape = DistantLink(0.4, 2700), TimeShape(0.1, "line", 0.01)
     >>> ComponentVerdict("SC3", 4.2, 30, None, link, shape).title
@@ -37,7 +42,7 @@ class ComponentVerdict(Verdict):
     """
 
     link: DistantLink
-    in_time: TimeShape
+    time_shape: TimeShape
 
     @property
     def robust(self) -> bool:
@@ -62,12 +67,12 @@ class ComponentVerdict(Verdict):
     @property
     def doubtful(self) -> bool:
         """Whether it failed either test. A trend is a finding of its own, and is not in doubt."""
-        return (self.unstable or self.unlinked) and not self.in_time.is_trend
+        return (self.unstable or self.unlinked) and not self.time_shape.is_trend
 
     @property
     def caveat(self) -> str:
         """That it is a trend, or else whatever keeps it from being stable with a distant link."""
-        if self.in_time.is_trend:
+        if self.time_shape.is_trend:
             return " (trend)"
         grade = stability_grade(self.stability)
         caveats = []
@@ -84,8 +89,8 @@ class ComponentVerdict(Verdict):
     def words(self) -> str:
         """What it is, its stability, its distant link and its best match, a sentence for each."""
         subject = f"{self.name} ({self.variance_percent:.1f}% of the variance)"
-        if self.in_time.is_trend:
-            opening = f"{subject} is a trend: {self.in_time.words()}. It"
+        if self.time_shape.is_trend:
+            opening = f"{subject} is a trend: {self.time_shape.words()}. It"
         elif self.robust and self.linked:
             opening = f"{subject} is robust. It"
         else:
@@ -120,7 +125,7 @@ class ComponentVerdict(Verdict):
         if np.isnan(self.stability):
             return "was not tested for stability."
         recurs = f"recurs in {self._stability_rounded_down}% of the resamples of the years"
-        if self.unstable and self.in_time.is_trend:
+        if self.unstable and self.time_shape.is_trend:
             return f"{recurs}, as part of a record holds only part of a trend."
         return f"is {stability_grade(self.stability)}: it {recurs}."
 
@@ -129,14 +134,14 @@ class ComponentVerdict(Verdict):
         if link.obstacle:
             return f"Whether it links distant places could not be tested: {link.obstacle}."
         if self.linked:
-            subject = "Apart from the trend, it" if self.in_time.is_trend else "It"
+            subject = "Apart from the trend, it" if self.time_shape.is_trend else "It"
             rounded_km = float(f"{link.km:.2g}")
             return (
                 f"{subject} links distant places: its best cell correlates with one "
                 f"{rounded_km:,g} km away (r = {link.r:.2f}, {_p_words(link.p)})."
             )
         if self.unlinked:
-            opening = "Apart from the trend, no" if self.in_time.is_trend else "No"
+            opening = "Apart from the trend, no" if self.time_shape.is_trend else "No"
             return (
                 f"{opening} link was found between its best cell and a place over "
                 f"{link.reach_km:,g} km away ({_p_words(link.p)})."
@@ -167,7 +172,7 @@ def verdicts_of(modes: Modes, matches: Sequence[Match]) -> list[ComponentVerdict
             stability=float(modes.stability[number]),
             match=best_match(matches, name),
             link=modes.links[number] if modes.links else DistantLink(),
-            in_time=modes.time_shapes[number],
+            time_shape=modes.time_shapes[number],
         )
         verdicts.append(verdict)
     return verdicts
@@ -186,7 +191,7 @@ def match_columns(verdicts: Sequence[Verdict]) -> dict[str, Sequence[str] | np.n
     }
 
 
-def findings(verdicts: Sequence[ComponentVerdict]) -> list[str]:
+def component_findings(verdicts: Sequence[ComponentVerdict]) -> list[str]:
     """Describe the robust components, trends and named ones in full, and the others in brief."""
     sentences = _notable_findings(verdicts)
     if all(np.isnan(verdict.stability) for verdict in verdicts):
@@ -209,7 +214,7 @@ def _notable_findings(verdicts: Sequence[ComponentVerdict]) -> list[str]:
     """Sentences on the components that are not in doubt, and are robust, named or a trend."""
     notable = []
     for verdict in verdicts:
-        is_of_interest = verdict.robust or verdict.index or verdict.in_time.is_trend
+        is_of_interest = verdict.robust or verdict.index or verdict.time_shape.is_trend
         if is_of_interest and not verdict.doubtful:
             notable.append(verdict)
     sentences = [verdict.words() for verdict in notable[:_MOST_DESCRIBED]]

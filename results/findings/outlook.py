@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import listing
-from ...time.calendars import Date
-from ...timeline import Timeline
-from ...units.words import unit_words
-from .pairing import Pairing
-from .terciles import leaning
-from .verified import CLASSES, RPSS_BAND, Outlook
+from ...core.errors import listing
+from ...core.methods.outlook.pairing import Pairing
+from ...core.methods.outlook.terciles import likeliest_tercile
+from ...core.methods.outlook.verified import CLASSES, RPSS_BAND, Outlook
+from ...core.time.calendars import Date
+from ...core.timeline import Timeline
+from ...core.units.words import unit_words
 
 _FAR_BEYOND = 1.25  # times the most extreme training year, in some component
 _FAR_AHEAD = 5  # years after the target's last
@@ -74,20 +74,20 @@ class Inputs(NamedTuple):
     target_records: Sequence[Record] = ()
 
     @property
-    def whole(self) -> str:
+    def target_words(self) -> str:
         """The words for all of the target, as in "40% of the area"."""
         return "the stations" if self.stations else "the area"
 
 
 def findings(outlook: Outlook, inputs: Inputs) -> list[str]:
     """Say whether the season is past, then the pairing, the outlook, its sources, and its skill."""
-    places = inputs.whole
+    places = inputs.target_words
     sentences = [
         _past_season(outlook, inputs),
         _pairing(outlook, inputs),
         _likeliest(outlook, places),
         _predictor_skill(outlook, places),
-        trend_only(outlook, places),
+        trend_only_words(outlook, places),
         _forecast_parts(outlook),
         _ended_places(outlook, inputs),
         _retroactive(outlook, places),
@@ -230,7 +230,7 @@ def _likeliest(outlook: Outlook, places: str) -> str:
     if not has_skill.any():
         return _no_skill(outlook)
     percents = outlook.maps("probabilities")
-    likeliest = leaning(percents)
+    likeliest = likeliest_tercile(percents)
     clauses = []
     for tercile, name in enumerate(CLASSES):
         cells = has_skill & (likeliest == tercile)
@@ -269,7 +269,7 @@ def _predictor_skill(outlook: Outlook, places: str) -> str:
     return words if outlook.beats_chance else f"{words} So little may be chance."
 
 
-def trend_only(outlook: Outlook, places: str) -> str:
+def trend_only_words(outlook: Outlook, places: str) -> str:
     """Say how much of the target, which is called `places`, is given the trend's odds alone."""
     percent = outlook.summary["trend_only_percent"]
     if not percent:
@@ -286,8 +286,8 @@ def _forecast_parts(outlook: Outlook) -> str:
     forecast = outlook.maps("forecast")[0]
     if np.isnan(forecast).all():
         return ""
-    total = outlook.mean(forecast)
-    from_trend = outlook.mean(outlook.maps("trend_forecast")[0])
+    total = outlook.area_mean(forecast)
+    from_trend = outlook.area_mean(outlook.maps("trend_forecast")[0])
     largest = max(abs(total), abs(from_trend), abs(total - from_trend))
     decimals = _decimals_for_two_digits(largest)
     total = _rounded(total, decimals)
@@ -425,7 +425,7 @@ def _unscored_places(outlook: Outlook) -> str:
 
 
 def _area_percent(outlook: Outlook, flags: np.ndarray) -> float:
-    return 100 * outlook.mean(flags.astype(float))
+    return 100 * outlook.area_mean(flags.astype(float))
 
 
 def _percent_words(percent: float) -> str:

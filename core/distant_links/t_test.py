@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime.blocks import chunk_slices
-from ...runtime.linalg import product, unit_columns
-from ...stats.autocorrelation import autocorrelation_by_row
-from ...stats.effective_size import bartlett_inflation
-from ...stats.tails import t_upper_tail
-from ...timeline import Timeline
+from ..runtime.blocks import chunk_slices
+from ..runtime.linalg import product, unit_columns
+from ..stats.autocorrelation import autocorrelation_by_row
+from ..stats.effective_size import bartlett_inflation
+from ..stats.tails import t_upper_tail
+from ..timeline import Timeline
 from .smoothness import Smoothness
 
 _LARGEST_DEVIATION = 3  # standard deviations; else one storm in two places would prove a link

@@ -11,17 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime.linalg import column_squares, product, project_out, unit_columns
-from ...runtime.progress import SILENT, Progress
-from ...runtime.stored import Stored
-from ...series import Series
-from ...stats.autocorrelation import autocorrelation_by_row, lag_one_by_pairs
-from ...stats.detrending import DeseasonDetrend
-from ...stats.polynomials import polynomial_basis
-from ...stats.sampling import draw_by_weight
-from ...stats.step_change import best_shared_step
-from ...stats.time_shapes import TREND_SHARE
-from ...timeline import Timeline
+from ..runtime.linalg import column_squares, product, project_out, unit_columns
+from ..runtime.progress import SILENT, Progress
+from ..runtime.stored import Stored
+from ..series import Series
+from ..stats.autocorrelation import autocorrelation_by_row, lag_one_by_pairs
+from ..stats.detrending import DeseasonDetrend
+from ..stats.polynomials import polynomial_basis
+from ..stats.sampling import draw_by_weight
+from ..stats.step_change import best_shared_step
+from ..stats.time_shapes import TREND_SHARE
+from ..timeline import Timeline
 from .t_test import ExcessTest, Removed, column_chunks, first_lobe, winsorised
 
 FEWEST_DATES = 20

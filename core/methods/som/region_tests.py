@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...distant_links.search import FEWEST_YEARS, is_long_enough
 from ...runtime.progress import Progress
-from ..distant_links.search import FEWEST_YEARS, is_long_enough
 from .distant_links import RemoteLinks, remote_links
 from .organise import Som
 from .stability import Stability, stability, unstable
 from .thinned import FEWEST_DATES
 
 
-def judged(
+def assess_regions(
     som: Som, patterns: np.ndarray, resamples: int, each_cell: bool, progress: Progress
 ) -> tuple[Stability, RemoteLinks]:
     """Test whether each region holds in refits on resampled years, and has a remote link.
