@@ -224,11 +224,11 @@ def test_results_of_version_1(run):
 
 def test_classes_without_a_stored_look_take_the_labels_of_their_style(run, tmp_path):
     flags = run("toprank", "OUTPUT", INPUT=write_tif(tmp_path / "a.tif", climate()), COUNT=2)
-    own = sheet_of(flags["OUTPUT"]).keys
+    own = sheet_of(flags["OUTPUT"]).class_keys
     write_tif(tmp_path / "b.tif", read(flags["OUTPUT"]).values, names=None)
     Path(flags["OUTPUT"]).with_suffix(".qml").rename(tmp_path / "b.qml")
     labels = [label for _, label in own]
-    assert labels and labels == [label for _, label in sheet_of(tmp_path / "b.tif").keys]
+    assert labels and labels == [label for _, label in sheet_of(tmp_path / "b.tif").class_keys]
     assert set(labels) <= set(texts(run, tmp_path / "b.tif"))
 
 
