@@ -14,7 +14,6 @@ from ..core.methods.matching.compare import Match, best_match
 from ..core.stats.multiple_testing import LEVEL
 from ..core.timeline import Timeline
 from ..results import colours
-from .events import events_figure  # noqa: F401
 from .figures import (
     FONT_SIZE,
     add_axes,
@@ -27,7 +26,6 @@ from .figures import (
     standardized_series,
 )
 from .page import FULL_WIDTH, Page
-from .profile import profile_report  # noqa: F401
 from .ramps import DIVERGING
 from .series_plots import MOST_PLOTS, draw_matched_index, note_plot_limit
 

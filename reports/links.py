@@ -10,7 +10,6 @@ import numpy as np
 from ..core.errors import listing
 from ..core.indices.table import IndexTable
 from ..core.timeline import Timeline
-from .area_maps import AreaMaps as Shown  # noqa: F401
 from .atlas import Atlas, map_figure
 from .figures import (
     add_axes,
@@ -23,8 +22,6 @@ from .figures import (
 )
 from .page import FULL_WIDTH, Page, columns_of
 from .phrases import percent_words
-
-percent = percent_words
 
 _MOST_MAPS = 12
 _MOST_SENTENCES = 5

@@ -37,7 +37,8 @@ class MapModes(Modes):
     components: (dates, k), each image's `loading` with each map.
     correlations: (k, cells), each cell's plain r with those series.
     mixes: (k, dates), which make the maps from the `images`.
-    defining_images: for SATA, the images that make each map. Their `columns` are rows of the series.
+    defining_images: for SATA, the images that make each map. Their `columns` are rows of the
+        series.
     """
 
     images: Images | None = None
