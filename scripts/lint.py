@@ -1,4 +1,4 @@
-"""Every static check: style, types, import rules, Qt 6 readiness and Bandit."""
+"""Every static check: style, types, import rules, readability, Qt 6 readiness and Bandit."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ ROOT = build_zip.ROOT
 
 
 def main() -> int:
+    """Run every check, and give the number that failed."""
     with tempfile.TemporaryDirectory() as folder:
         # Checked as shipped. mypy also needs the folder to have the package's name.
         with zipfile.ZipFile(build_zip.build(Path(folder) / "plugin.zip")) as archive:
@@ -25,6 +26,7 @@ def main() -> int:
             (ROOT, ["-m", "ruff", "check", "--no-cache", "."]),
             (ROOT, ["-m", "ruff", "format", "--no-cache", "--check", "--quiet", "."]),
             (ROOT, ["scripts/check_imports.py"]),
+            (ROOT, ["scripts/check_readability.py"]),
             (folder, ["-m", "mypy", "--config-file", settings, "-p", "teleconnect"]),
             (
                 folder,

@@ -47,6 +47,7 @@ def test_the_docs_state_the_limits_and_link_to_what_exists():
     [
         ("core/methods/som/a.py", "from ...gis import grid"),
         ("core/a.py", "import osgeo.gdal"),
+        ("core/stats/a.py", "from ..methods.som import maps"),
         ("core/a.py", "from scipy import linalg"),
         ("gis/a.py", "from qgis.core import Qgis"),
         ("algorithms/a.py", "from qgis.PyQt import QtWidgets"),
