@@ -109,6 +109,10 @@ def target_stamps(
         has_one_value = len(set(lead.values)) == 1
         if has_one_value and (time.is_start or _UNMISTAKABLE_LEAD_NAME.search(lead.name)):
             return _add_lead(stamps, time, lead, attributes)
+    for lead in leads:
+        has_one_for_each_date = len(lead.values) == len(stamps.dates) > 1
+        if time.is_start and has_one_for_each_date:
+            return _axis_of_starts(stamps, time, lead, "it is not the same for every start")
     return stamps
 
 

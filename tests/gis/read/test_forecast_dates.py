@@ -139,6 +139,13 @@ def test_starts_with_missing_leads_are_not_taken_for_the_targets(run, tmp_path, 
     assert "lead = nan, but that is a missing value" in message
 
 
+def test_starts_with_unlike_leads_are_not_taken_for_the_targets(run, tmp_path):
+    leads = {"lead": ([45, 45, 75, 45, 105], {"units": "days"}, ("S",))}
+    path = write_axes(tmp_path / "a.nc", {"S": (STARTS, IRI_MONTHS)}, leads)
+    message = run.refusal("buildstack", "OUTPUT", SOURCE=path)
+    assert "lead = 45, but it is not the same for every start" in message
+
+
 def test_files_with_a_lead_in_doubt_are_ordered_by_their_starts(run, tmp_path):
     folder = tmp_path / "in"
     folder.mkdir()
