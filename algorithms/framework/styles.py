@@ -48,6 +48,8 @@ RUN_PROPERTY = "teleconnect/run"  # of a vector layer: the id of the run that wr
 STYLED_PROPERTY = "teleconnect/styled"  # marks a raster layer that got a style of ours
 OTHER_CENTRES = "other components"
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_MARGIN_SECONDS = 1  # by which our bands' dates end early, so that `has_our_dates` knows them
+_OUR_RENDERERS = ("singlebandpseudocolor", "paletted")
 _HOUR = 3600  # seconds
 _DOT_SPACING_MM = 2.2
 
@@ -133,7 +135,9 @@ def _band_ranges(timeline: Timeline) -> dict[int, QgsDateTimeRange]:
         last_end = starts[-1].plus_months(12) if timeline.has_unknown_months else intervals[-1].end
         intervals = tuple(map(Interval, starts, [*starts[1:], last_end]))
     return {
-        band: QgsDateTimeRange(_qt_time(start), _qt_time(end).addSecs(-1), True, False)
+        band: QgsDateTimeRange(
+            _qt_time(start), _qt_time(end).addSecs(-_MARGIN_SECONDS), True, False
+        )
         for band, (start, end) in enumerate(intervals, 1)
     }
 
@@ -141,16 +145,35 @@ def _band_ranges(timeline: Timeline) -> dict[int, QgsDateTimeRange]:
 def has_our_dates(layer: QgsRasterLayer) -> bool:
     """Whether a layer's dates per band came with a style of ours, which may be another file's.
 
-    The ranges themselves must tell, as they can be pasted without the rest of a style. Those that
-    QGIS's dialog makes include their end. Ours, in every release, leave it out and are in UTC.
+    QGIS's dialog makes ranges that include their end. Ours leave it out and are in UTC, but so may
+    a script's. So the layer must also show our style, or else the ranges our margin: that is all
+    that is left of a style when only its dates are pasted.
     """
     properties = layer.temporalProperties()
     if not hasattr(properties, "fixedRangePerBand"):
         return False
     ranges = properties.fixedRangePerBand().values()
-    return bool(ranges) and all(
-        not dates.includeEnd() and dates.end().timeSpec() == Qt.TimeSpec.UTC for dates in ranges
-    )
+    if not ranges or not all(map(_is_half_open_in_utc, ranges)):
+        return False
+    return _shows_our_style(layer) or all(map(_has_our_margin, ranges))
+
+
+def _is_half_open_in_utc(dates: QgsDateTimeRange) -> bool:
+    return not dates.includeEnd() and dates.end().timeSpec() == Qt.TimeSpec.UTC
+
+
+def _shows_our_style(layer: QgsRasterLayer) -> bool:
+    """A style of ours marks its layer. Those of version 1.0.0 are known only by their renderer."""
+    if layer.customProperty(STYLED_PROPERTY):
+        return True
+    renderer = layer.renderer()
+    return renderer is not None and renderer.type() in _OUR_RENDERERS
+
+
+def _has_our_margin(dates: QgsDateTimeRange) -> bool:
+    """Whether a range stops `_MARGIN_SECONDS` short of a whole minute, as `_band_ranges` has it."""
+    interval_end = dates.end().addSecs(_MARGIN_SECONDS)
+    return interval_end.time().second() == 0
 
 
 def haloed_labels(field: str) -> QgsPalLayerSettings:

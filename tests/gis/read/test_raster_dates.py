@@ -11,7 +11,7 @@ from qgis.core import (
     QgsRasterLayer,
 )
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QDateTime
+from qgis.PyQt.QtCore import QDateTime, Qt
 from qgis.PyQt.QtXml import QDomDocument
 
 from support.fields import climate
@@ -22,12 +22,14 @@ pytestmark = pytest.mark.usefixtures("either_gdal")
 
 
 FIELD = climate()
+ISO = Qt.DateFormat.ISODate
 
 
 @pytest.mark.skipif(Qgis.QGIS_VERSION_INT < 33800, reason="dates per band came with QGIS 3.38")
-def test_dates_per_band_are_read_from_qgis_and_written_for_the_time_slider(run, tmp_path):
+@pytest.mark.parametrize("zone", ["", "Z"])
+def test_dates_per_band_are_read_from_qgis_and_written_for_the_time_slider(run, tmp_path, zone):
     layer = QgsRasterLayer(str(write_tif(tmp_path / "a.tif", FIELD, names=None)), "a")
-    starts = [QDateTime.fromString(date, "yyyy-MM-dd") for date in months(97, 2001)]
+    starts = [QDateTime.fromString(f"{date}T00:00:00{zone}", ISO) for date in months(97, 2001)]
     spans = {n + 1: QgsDateTimeRange(starts[n], starts[n + 1], True, False) for n in range(96)}
     layer.temporalProperties().setFixedRangePerBand(spans)
     result = run("anomalies", "OUTPUT", INPUT=layer)
