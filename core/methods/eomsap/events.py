@@ -10,12 +10,18 @@ from ...errors import TeleconnectError
 from ...prepare import FEWEST_DATES, Preparation
 from ...runtime.progress import SILENT, Progress
 from ...timeline import Timeline
-from .levels import are_levels, bounds, levels_between
+from .levels import are_levels, levels_between, normal_bounds
+
+_FEWEST_YEARS_FOR_CYCLE = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Events:
-    """An index, its levels, and the bounds at or past which it is an event."""
+    """An index that is classed into events.
+
+    values, levels: (dates,), the index and its level of +1, 0 or -1. Both are NaN in gaps.
+    low, high: the values at or past which it is an event, in its own units.
+    """
 
     name: str
     values: np.ndarray
@@ -34,57 +40,6 @@ class Events:
                 f"'{self.name}' has no events in the period: it stays between {self.low:.3g} and "
                 f"{self.high:.3g}. Lower `index_sigma`, or use a longer period."
             )
-
-
-def prepared_index(
-    name: str,
-    values: np.ndarray,
-    timeline: Timeline,
-    preparation: Preparation,
-    progress: Progress = SILENT,
-) -> np.ndarray:
-    """An index, (dates,), less what the `preparation` takes from a stack, and in its own units.
-
-    Levels stay as they are. So does the seasonal cycle of an index that is undated, or too short to
-    show one. It warns where a cycle that stays would make most of the events.
-
-    >>> seasons = Timeline.starting("2001-01", "season", 8)
-    >>> prepared_index("T", np.array([1.0, 5, 9, 5, 3, 5, 7, 5]), seasons, Preparation()).tolist()
-    [-1.0, 0.0, 1.0, 0.0, 1.0, 0.0, -1.0, 0.0]
-    """
-    present = ~np.isnan(values)
-    if are_levels(values) or present.sum() < FEWEST_DATES or not np.ptp(values[present]):
-        return values
-    dates, own = timeline.take(present), values[present, None]
-    wanted = preparation.method != "none"
-    repeats = dates.dated and len(dates) >= 2 * len(dates.seasons())
-
-    def less(cycle: bool, trend: bool) -> np.ndarray:
-        fit = Preparation("anomalies" if cycle else "none", trend, 0).fit(own, dates)
-        return fit.apply(own, dates).values[:, 0] if len(fit.cells) else np.zeros(len(own))
-
-    if wanted and dates.dated and not repeats:
-        progress.warn(f"'{name}' covers under two years, so it keeps any seasonal cycle.")
-    if not wanted and repeats and _mostly_cycle(own, less(True, False), len(dates.seasons())):
-        progress.warn(
-            f"'{name}' is mostly its seasonal cycle, so its events are mostly seasons. Remove the "
-            "cycle with `preparation.method`, or use an index of anomalies."
-        )
-    cycle, trend = wanted and repeats, preparation.detrend
-    if not cycle and not trend:
-        return values
-    lost = " and ".join(["its seasonal cycle"] * cycle + ["its trend"] * trend)
-    prepared = values.astype(float)
-    prepared[present] = less(cycle, trend)
-    if not prepared[present].any():
-        raise TeleconnectError(f"'{name}' is nothing but {lost}. Choose an index that has events.")
-    progress.log(f"'{name}' is taken less {lost}.")
-    return prepared
-
-
-def _mostly_cycle(values: np.ndarray, anomalies: np.ndarray, seasons: int) -> bool:
-    """Whether the cycle has over half of the variance, beyond the share that fitting it takes."""
-    return bool(anomalies.var() < 0.5 * (1 - seasons / len(values)) * values.var())
 
 
 def classify(
@@ -106,26 +61,110 @@ def classify(
     >>> classify("ONI", np.array([-1.2, -0.1, 0.5, 0.4]), threshold=0.5).levels.tolist()
     [-1.0, 0.0, 1.0, 0.0]
     """
-    present = values[~np.isnan(values)]
     if threshold is not None and threshold <= 0:
         raise TeleconnectError(
             f"`threshold` is {threshold:g}. Give more than 0, or leave it unset."
         )
-    if not len(present):
+    date_count = np.count_nonzero(~np.isnan(values))
+    if not date_count:
         raise TeleconnectError(f"'{name}' has no values in the period. Choose another period.")
-    if threshold is None and are_levels(present):
+    if threshold is None and are_levels(values):
         progress.log(f"'{name}' holds only -1, 0 and +1, which are taken as its events.")
         threshold = 1.0
+
+    column = values[:, None]
     if threshold is None:
-        low, high = bounds(values[:, None], sigma)
+        low, high = normal_bounds(column, sigma)
     else:
-        low, high = np.array([[-threshold], [threshold]])
-    levels = levels_between(values[:, None], low, high)[:, 0]
+        high = np.array([threshold])
+        low = -high
+    levels = levels_between(column, low, high)[:, 0]
     events = Events(name, values, levels, float(low[0]), float(high[0]))
+
+    high_count = events.count(1)
+    low_count = events.count(-1)
     progress.log(
-        f"{name}: {events.count(1)} dates at or above {events.high:.3g} and {events.count(-1)} at "
-        f"or below {events.low:.3g}, of {len(present)}."
+        f"{name}: {high_count} dates at or above {events.high:.3g} and {low_count} at "
+        f"or below {events.low:.3g}, of {date_count}."
     )
-    if len(present) > 1 and len(present) in (events.count(1), events.count(-1)):
+    if date_count > 1 and date_count in (high_count, low_count):
         progress.warn(f"Every date of '{name}' is the same event. Use an index of anomalies.")
     return events
+
+
+def prepared_index(
+    name: str,
+    values: np.ndarray,
+    timeline: Timeline,
+    preparation: Preparation,
+    progress: Progress = SILENT,
+) -> np.ndarray:
+    """An index, (dates,), less what the `preparation` takes from a stack, and in its own units.
+
+    Levels stay as they are. So does the seasonal cycle of an index that is undated, or too short to
+    show one. It warns where a cycle that stays would make most of the events.
+
+    >>> seasons = Timeline.starting("2001-01", "season", 8)
+    >>> prepared_index("T", np.array([1.0, 5, 9, 5, 3, 5, 7, 5]), seasons, Preparation()).tolist()
+    [-1.0, 0.0, 1.0, 0.0, 1.0, 0.0, -1.0, 0.0]
+    """
+    valid = ~np.isnan(values)
+    if are_levels(values) or valid.sum() < FEWEST_DATES or not np.ptp(values[valid]):
+        return values
+    dates = timeline.take(valid)
+    column = values[valid, None]
+    removes_cycle = _should_remove_cycle(name, column, dates, preparation, progress)
+
+    removed_parts = []
+    if removes_cycle:
+        removed_parts.append("its seasonal cycle")
+    if preparation.detrend:
+        removed_parts.append("its trend")
+    if not removed_parts:
+        return values
+    removed = " and ".join(removed_parts)
+
+    residuals = _residuals(column, dates, removes_cycle, preparation.detrend)
+    if not residuals.any():
+        raise TeleconnectError(
+            f"'{name}' is nothing but {removed}. Choose an index that has events."
+        )
+    progress.log(f"'{name}' is taken less {removed}.")
+    prepared = values.astype(float)
+    prepared[valid] = residuals
+    return prepared
+
+
+def _should_remove_cycle(
+    name: str, column: np.ndarray, dates: Timeline, preparation: Preparation, progress: Progress
+) -> bool:
+    """Whether the index is to lose its cycle. It warns of a cycle that stays and may mislead."""
+    if not dates.dated:
+        return False
+    can_show_cycle = len(dates) >= _FEWEST_YEARS_FOR_CYCLE * len(dates.seasons())
+    if preparation.method != "none":
+        if not can_show_cycle:
+            progress.warn(f"'{name}' covers under two years, so it keeps any seasonal cycle.")
+        return can_show_cycle
+    if can_show_cycle and _is_mostly_cycle(column, dates):
+        progress.warn(
+            f"'{name}' is mostly its seasonal cycle, so its events are mostly seasons. Remove the "
+            "cycle with `preparation.method`, or use an index of anomalies."
+        )
+    return False
+
+
+def _is_mostly_cycle(column: np.ndarray, dates: Timeline) -> bool:
+    """Whether the cycle has over half of the variance, beyond the share that fitting it takes."""
+    anomalies = _residuals(column, dates, cycle=True, trend=False)
+    share_left_of_noise = 1 - len(dates.seasons()) / len(column)
+    return bool(anomalies.var() < 0.5 * share_left_of_noise * column.var())
+
+
+def _residuals(column: np.ndarray, dates: Timeline, cycle: bool, trend: bool) -> np.ndarray:
+    """A series, (dates, 1), less its `cycle`, its `trend` or both; zeros if nothing is left."""
+    method = "anomalies" if cycle else "none"
+    fit = Preparation(method, detrend=trend, min_valid=0).fit(column, dates)
+    if not len(fit.cells):
+        return np.zeros(len(column))
+    return fit.apply(column, dates).values[:, 0]

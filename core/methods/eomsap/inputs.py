@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,12 +15,14 @@ from ...prepare import Preparation
 from ...runtime.blocks import Block
 from ...runtime.progress import Progress
 from ...timeline import Timeline
+from .date_sets import DateSets
 from .events import Events, classify, prepared_index
-from .fields import PackedField, chunks
-from .levels import DateSets, Steadying, quantize
+from .fields import PackedField, event_chunks
+from .levels import Steadying, quantize
 from .trends import NO_TREND, EventTrend
 
 _CELLS_FOR_TREND = 500
+_CellsAndSets = tuple[np.ndarray, DateSets]
 
 
 def index_events(
@@ -36,26 +38,29 @@ def index_events(
     The sources must be on the same dates. `sigma` is in standard deviations of the index, once it
     has lost what the `preparation` takes from them.
     """
-    index = moving_seasons(index.trimmed(), sources[0].timeline, progress)
-    values = index.values_for(sources[0].timeline, sources[0].name, lag, progress)[:, 0]
-    present = ~np.isnan(values)
-    shared = [source.take(present) for source in sources]
-    if not present.all():
-        progress.log(f"Using the dates that the index also has: {shared[0].timeline.describe()}.")
+    first_source = sources[0]
+    index = moving_seasons(index.trimmed(), first_source.timeline, progress)
+    values = index.values_for(first_source.timeline, first_source.name, lag, progress)[:, 0]
+    has_index = ~np.isnan(values)
+    sources = [source.take(has_index) for source in sources]
+    timeline = sources[0].timeline
+    if not has_index.all():
+        progress.log(f"Using the dates that the index also has: {timeline.describe()}.")
+
     name = index.names[0]
-    values = prepared_index(name, values[present], shared[0].timeline, preparation, progress)
-    events = classify(name, values, sigma, None, progress)
+    values = prepared_index(name, values[has_index], timeline, preparation, progress)
+    events = classify(name, values, sigma, progress=progress)
     events.require_some()
-    return events, shared
+    return events, sources
 
 
 def field_trend(core: PackedField, timeline: Timeline) -> EventTrend:
-    """Of a stack in which each cell has its own events, from the levels of evenly spread cells."""
+    """The trend of a stack that gives each cell its events, from evenly spread cells' levels."""
     stride = int(core.analysed.sum()) // _CELLS_FOR_TREND + 1
-    samples = [
-        sets.columns(slice(None, None, stride)).levels(len(timeline))
-        for _, sets in chunks(core.analysed, core)
-    ]
+    samples = []
+    for _, sets in event_chunks(core.analysed, core):
+        sampled_sets = sets.columns(slice(None, None, stride))
+        samples.append(sampled_sets.levels(len(timeline)))
     return EventTrend.of(np.hstack(samples), timeline)
 
 
@@ -67,45 +72,68 @@ def packed_levels(
     sample: Sequence[int] | np.ndarray = (),
     trend: EventTrend = NO_TREND,
 ) -> tuple[PackedField, PackedField]:
-    """A field as levels, twice, with each date holding that of `lag` steps before.
+    """Read a field once, and give its levels for mining and those for the test against chance.
 
-    `sigma` is in each cell's standard deviations. A field that is `quantized` already is taken as
-    it is. Wholly empty dates stay, as gaps. The second is for the test against chance: the
-    rising cells in `sample`, numbered by their place in it, under a `Steadying` for the
-    events' `trend`.
+    Each date holds the level of `lag` steps before. Wholly empty dates stay, as gaps.
+
+    sigma: in each cell's standard deviations.
+    quantized: whether the field is levels already, and so is taken as it is.
+    sample: the rising cells to test. The second result has only these, numbered by their places.
+    trend: that of the events, which decides what the levels for the test lose; see `Steadying`.
     """
     if quantized:
         field.progress.log(f"{field.name} is already quantized, and is used as it is.")
-        field = replace(field, preparation=Preparation("none", False, field.preparation.min_valid))
-    dates = field.source.timeline
-    rows = field.timeline.rows_at(dates.ticks - lag * dates.step.stride)
-    if (rows < 0).all():
+        unprepared = Preparation("none", detrend=False, min_valid=field.preparation.min_valid)
+        field = replace(field, preparation=unprepared)
+    all_dates = field.source.timeline
+    earlier_ticks = all_dates.ticks - lag * all_dates.step.stride
+    lagged_rows = field.timeline.rows_at(earlier_ticks)
+    if (lagged_rows < 0).all():
         raise TeleconnectError(
             f"At `lag` = {lag} no dates of '{field.name}' are left. Use a shorter lag."
         )
+
     levels = PackedField((), field.grid.size, field.workspace)
-    steady = PackedField((), len(sample), field.workspace)
-    steadying = Steadying(field.timeline, trend) if len(sample) else None
+    detrended = PackedField((), len(sample), field.workspace)
+    for_test = Steadying(field.timeline, trend) if len(sample) else None
+    packer = _BlockPacker(sigma, quantized, lagged_rows, sample, for_test)
+    for block_levels, block_detrended in field.map(packer):
+        levels.add(*block_levels)
+        if block_detrended is not None:
+            detrended.add(*block_detrended)
+    return levels, detrended
 
-    def lagged(own: np.ndarray) -> DateSets:
-        own = own[rows]
-        own[rows < 0] = np.nan
-        return DateSets.of(own)
 
-    def packed(block: Block) -> list[tuple[np.ndarray, DateSets]]:
-        cells, values = block[:2]
-        own = np.rint(values) if quantized else quantize(values, sigma)
-        found = [(cells, lagged(own))]
-        if steadying:
-            _, columns, places = np.intersect1d(cells, sample, True, return_indices=True)
-            if quantized:
-                steadied = steadying.of_levels(own[:, columns])
-            else:
-                steadied = steadying.levels(values[:, columns], sigma)
-            found.append((places, lagged(steadied)))
-        return found
+@dataclass(frozen=True, eq=False)
+class _BlockPacker:
+    """Does the work of `packed_levels` for one block, wherever that block is read.
 
-    for found in field.map(packed):
-        for target, own in zip((levels, steady), found):
-            target.add_sets(*own)
-    return levels, steady
+    lagged_rows: the row of a block that each date takes, or -1 for none.
+    for_test: makes the levels of the `sample`; None if there is no test.
+    """
+
+    sigma: float
+    quantized: bool
+    lagged_rows: np.ndarray
+    sample: Sequence[int] | np.ndarray
+    for_test: Steadying | None
+
+    def __call__(self, block: Block) -> tuple[_CellsAndSets, _CellsAndSets | None]:
+        levels = np.rint(block.values) if self.quantized else quantize(block.values, self.sigma)
+        for_mining = (block.cells, self._lagged_sets(levels))
+        if self.for_test is None:
+            return for_mining, None
+
+        _, columns, places_in_sample = np.intersect1d(
+            block.cells, self.sample, assume_unique=True, return_indices=True
+        )
+        if self.quantized:
+            detrended = self.for_test.of_levels(levels[:, columns])
+        else:
+            detrended = self.for_test.levels(block.values[:, columns], self.sigma)
+        return for_mining, (places_in_sample, self._lagged_sets(detrended))
+
+    def _lagged_sets(self, levels: np.ndarray) -> DateSets:
+        lagged = levels[self.lagged_rows]
+        lagged[self.lagged_rows < 0] = np.nan
+        return DateSets.of(lagged)

@@ -22,9 +22,18 @@ from .permutation_test import Sample, judge_fields
 from .shifts import Shifts
 from .trends import NO_TREND, EventTrend
 
+_MINING_SHARE = 0.4  # of the progress; the test has the rest
+
 
 class Search(NamedTuple):
-    """`sigma` makes the variables' levels, and `index_sigma` the events, `lag` steps earlier."""
+    """How stacks and an index become levels and events, and how the patterns are tested.
+
+    preparation: that of the stacks. The index loses the same.
+    sigma, index_sigma: the standard deviations from which a variable is abnormal, and from which
+        the core item has an event.
+    lag: the time steps by which the events come first.
+    resamples, seed: for the test against chance. With no resamples there is none.
+    """
 
     preparation: Preparation
     sigma: float
@@ -36,9 +45,15 @@ class Search(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """`field` is the first variable's, for its grid, dates and weights.
+    """Variables and events that have been read, and are ready to be mined.
 
-    The `steady` levels are those for the test against chance, on the cells of the `sample`.
+    field: the first variable's, for its grid, dates and weights.
+    names, variables: the name and the levels of each variable.
+    core: the events, of an index or of a stack that gives each cell its own.
+    shifts: those of the test against chance; None if there is to be no test.
+    detrended_variables, core_for_test: the levels for that test, on the cells of the `sample`.
+    sources: the stacks, on the dates that are used.
+    event_trend: that of the series behind the events.
     """
 
     field: Field
@@ -47,31 +62,43 @@ class Levels:
     core: Events | PackedField
     shifts: Shifts | None
     sample: Sample
-    steady: Sequence[PackedField]
-    steady_core: np.ndarray | PackedField
+    detrended_variables: Sequence[PackedField]
+    core_for_test: np.ndarray | PackedField
     sources: Sequence[Source]
     event_trend: EventTrend
 
     def mined(self, thresholds: Thresholds, progress: Progress) -> Associations:
         """The strong patterns, tested if there are `shifts`. The grid must give its `areas`."""
-        field, core = self.field, self.core.levels if isinstance(self.core, Events) else self.core
-        measures = field.weights, field.grid.areas(progress)
-        found = mine_fields(
-            self.variables, core, thresholds, *measures, field.workspace, progress.part(0, 0.4)
+        core = self.core.levels if isinstance(self.core, Events) else self.core
+        workspace = self.field.workspace
+        weights = self.field.weights
+        areas = self.field.grid.areas(progress)
+        mining_progress = progress.part(0, _MINING_SHARE)
+        associations = mine_fields(
+            self.variables, core, thresholds, weights, areas, workspace, mining_progress
         )
-        found = replace(found, events_follow_time=self.event_trend.notable)
-        if not self.shifts:
-            return found
+        associations = replace(associations, events_follow_time=self.event_trend.notable)
+        if self.shifts is None:
+            return associations
         return judge_fields(
-            found, self.steady, self.steady_core, thresholds, self.shifts, self.sample.scale,
-            field.workspace, progress.part(0.4, 1),
-        )  # fmt: skip
+            associations,
+            self.detrended_variables,
+            self.core_for_test,
+            thresholds,
+            self.shifts,
+            self.sample.scale,
+            workspace,
+            progress.part(_MINING_SHARE, 1),
+        )
 
 
 def shifts_for(
     timeline: Timeline, resamples: int, seed: int, quantized: bool, progress: Progress
 ) -> Shifts | None:
-    """None if no test is wanted. `quantized` says that some variables came as levels."""
+    """The shifts for the test against chance, which it logs; None if there are no `resamples`.
+
+    quantized: whether some variables came as levels, which limits what the test can allow for.
+    """
     if not resamples:
         return None
     shifts = Shifts(timeline, resamples, seed)
@@ -96,64 +123,102 @@ def levels_of(
     progress: Progress,
     quantized: Sequence[bool] = (),
 ) -> Levels:
-    """Read the `sources`. Without an `index`, the last of them gives each cell its events.
+    """Read stacks as the levels of the variables, and an `index` as the events.
 
-    quantized: flags those that are levels already.
+    sources: on one grid and the same dates. Without an index, the last gives each cell its events.
+    field_of: makes the field of the first source. The others are read with the same settings.
+    quantized: flags the sources that are levels already. By default none is.
     """
-    flags, count = quantized or [False] * len(sources), len(sources) - (index is None)
+    if not quantized:
+        quantized = [False for _ in sources]
     core: Events | PackedField
-    steady_core: np.ndarray | PackedField
-    if index is not None:
-        options = search.preparation, search.index_sigma, search.lag, progress
-        core, sources = index_events(index, sources, *options)
-        steady_core = core.levels
-        trend = EventTrend.of(core.values[:, None], sources[0].timeline)
-    field, dates = field_of(sources[0]), sources[0].timeline
-    shares = (progress.share(n, len(sources)) for n in range(len(sources)))
-    shifts = shifts_for(dates, search.resamples, search.seed, any(flags[:count]), progress)
-    if shifts and shifts.obstacle:
-        progress.warn("The maps are therefore empty. `resamples` = 0 maps all patterns, untested.")
-    sample = Sample.of(field.keep, field.grid.size, search.seed)
-    tested = sample.cells if shifts and not shifts.obstacle else ()
-    if len(tested) and sample.scale > 1:
-        progress.log(f"The test takes {len(tested):,} evenly spread cells of {field.size:,}.")
-
-    def packed(
-        number: int, sigma: float, lag: int, trend: EventTrend = NO_TREND
-    ) -> tuple[PackedField, PackedField]:
-        own = replace(field, source=sources[number], progress=next(shares))
-        return packed_levels(own, sigma, lag, flags[number], tested, trend)
-
+    core_for_test: np.ndarray | PackedField
     if index is None:
-        core, steady_core = packed(-1, search.index_sigma, search.lag)
-        trend = field_trend(core, dates)
+        variable_count = len(sources) - 1
+        core_name = sources[-1].name
+    else:
+        variable_count = len(sources)
+        core_name = index.names[0]
+        core, sources = index_events(
+            index, sources, search.preparation, search.index_sigma, search.lag, progress
+        )
+        core_for_test = core.levels
+        trend = EventTrend.of(core.values[:, None], sources[0].timeline)
+
+    field = field_of(sources[0])
+    timeline = sources[0].timeline
+    any_quantized = any(quantized[:variable_count])
+    shifts = shifts_for(timeline, search.resamples, search.seed, any_quantized, progress)
+    sample = Sample.of(field.keep, field.grid.size, search.seed)
+    tested_cells = _cells_to_test(sample, shifts, field, progress)
+    progress_shares = (progress.share(number, len(sources)) for number in range(len(sources)))
+
+    def read(
+        number: int, sigma: float, lag: int, trend: EventTrend
+    ) -> tuple[PackedField, PackedField]:
+        source_field = replace(field, source=sources[number], progress=next(progress_shares))
+        return packed_levels(source_field, sigma, lag, quantized[number], tested_cells, trend)
+
+    # The events come first, as their trend decides what the variables lose for the test.
+    if index is None:
+        core, core_for_test = read(-1, search.index_sigma, search.lag, NO_TREND)
+        trend = field_trend(core, timeline)
     if trend.notable:
-        name = sources[-1].name if index is None else index.names[0]
-        progress.warn(f"{trend.words(name)} To remove a straight trend first, use `detrend`.")
-    pairs = [packed(number, search.sigma, 0, trend) for number in range(count)]
-    variables, steady = zip(*pairs)
-    names = [one.name for one in sources[:count]]
+        progress.warn(f"{trend.words(core_name)} To remove a straight trend first, use `detrend`.")
+    readings = [read(number, search.sigma, 0, trend) for number in range(variable_count)]
+    variables, detrended_variables = zip(*readings)
     return Levels(
-        field, names, variables, core, shifts, sample, steady, steady_core, sources, trend
+        field=field,
+        names=[source.name for source in sources[:variable_count]],
+        variables=variables,
+        core=core,
+        shifts=shifts,
+        sample=sample,
+        detrended_variables=detrended_variables,
+        core_for_test=core_for_test,
+        sources=sources,
+        event_trend=trend,
     )
+
+
+def _cells_to_test(
+    sample: Sample, shifts: Shifts | None, field: Field, progress: Progress
+) -> Sequence[int] | np.ndarray:
+    """The cells of the `sample`, or none if no test is to be made or can be. It logs which."""
+    if shifts is None:
+        return ()
+    if shifts.obstacle:
+        progress.warn("The maps are therefore empty. `resamples` = 0 maps all patterns, untested.")
+        return ()
+    if sample.scale > 1:
+        progress.log(f"The test takes {len(sample.cells):,} evenly spread cells of {field.size:,}.")
+    return sample.cells
 
 
 def pattern_table(
     names: Sequence[str], result: Associations, phases: Mapping[int, str]
 ) -> dict[str, Any]:
-    """A row for each pattern of the variables with these `names`. `phases` names the events."""
-    patterns, values = result.patterns, np.arange(1, len(result.patterns) + 1)
-    shown = np.array([result.shows(strong) for strong in patterns], bool)
-    bands = np.cumsum(shown)
+    """The columns of a table with a row for each strong pattern.
+
+    Its `value` is the pattern's number on the map of leading patterns. Its `band` is that in the
+    maps of the measures, and is NaN for a pattern that they do not have.
+
+    names: of the variables. phases: the name of each event.
+    """
+    patterns = result.patterns
+    is_mapped = np.array([result.shows(strong) for strong in patterns], bool)
+    bands = np.cumsum(is_mapped)
+    has_band = is_mapped & (bands <= limits.PATTERN_BANDS)
+    means = np.reshape([strong.means for strong in patterns], (-1, len(MEASURES)))
     return {
         "event": np.array([strong.event for strong in patterns], int),
         "pattern": [pattern_code(strong.pattern, names) for strong in patterns],
         "size": np.array([len(strong.pattern) for strong in patterns], int),
         "cells": np.array([strong.cells for strong in patterns], int),
         "area_km2": np.array([strong.area for strong in patterns]),
-        **dict(zip(MEASURES, np.reshape([strong.means for strong in patterns], (-1, 3)).T)),
-        "band": np.where(shown & (bands <= limits.PATTERN_BANDS), bands, np.nan),
-        "value": values,
+        **dict(zip(MEASURES, means.T)),
+        "band": np.where(has_band, bands, np.nan),
+        "value": np.arange(1, len(patterns) + 1),
         "p": np.array([strong.chance.p for strong in patterns]),
         "chance_cells": np.array([strong.chance.shifted for strong in patterns]),
         "phase": [phases[strong.event] for strong in patterns],

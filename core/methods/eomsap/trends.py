@@ -13,12 +13,13 @@ from ...timeline import Timeline
 # Of the variance. A rise of 2 standard deviations over the record has that much. Niño 3.4 has a
 # median of 7% over 30 years, and the AMO 44%.
 NOTABLE_PERCENT = 25
+_FEWEST_DATES = 3
 
 
 class EventTrend(NamedTuple):
     """How the series behind the events changes over the record.
 
-    percent: of its variance that is a trend, a curve or a step.
+    percent: of its variance that is a trend, a curve or a step, by `trend_percent`.
     steps: the ticks at which it jumps abruptly to a new level, if that share is `notable`.
     """
 
@@ -27,18 +28,26 @@ class EventTrend(NamedTuple):
 
     @classmethod
     def of(cls, values: np.ndarray, timeline: Timeline) -> EventTrend:
-        """From `values`, (dates, series) with NaN in gaps: an index, or a sample of cells."""
-        present = ~np.isnan(values).all(axis=1)
-        if present.sum() < 3:
+        """The trend of an index, or of a sample of cells that each have their own events.
+
+        Several cells give the mean of their percents, and the steps of their mean series.
+
+        values: (dates of `timeline`, series), with NaN in gaps.
+        """
+        valid = ~np.isnan(values)
+        date_has_values = valid.any(axis=1)
+        series_has_values = valid.any(axis=0)
+        if date_has_values.sum() < _FEWEST_DATES:
             return cls()
-        timeline = timeline.take(present)
-        values = values[present][:, ~np.isnan(values).all(axis=0)]
+        timeline = timeline.take(date_has_values)
+        values = values[date_has_values][:, series_has_values]
         anomalies = np.nan_to_num(values - np.nanmean(values, axis=0))
-        trend = cls(float(trend_percent(anomalies, timeline).mean()))
-        if not trend.notable:
-            return trend
+        percent = float(trend_percent(anomalies, timeline).mean())
+        if not cls(percent).notable:
+            return cls(percent)
         mean_series = anomalies.mean(axis=1, keepdims=True)
-        return trend._replace(steps=DeseasonDetrend.for_test(timeline, mean_series).steps)
+        steps = DeseasonDetrend.for_test(timeline, mean_series).steps
+        return cls(percent, steps)
 
     @property
     def notable(self) -> bool:
@@ -46,7 +55,7 @@ class EventTrend(NamedTuple):
         return self.percent >= NOTABLE_PERCENT
 
     def words(self, name: str) -> str:
-        """What a reader must know if it is `notable`."""
+        """The warning for a `notable` trend in the series of this `name`."""
         return (
             f"{self.percent:.0f}% of the variance of {name} is a trend or a step over the period, "
             "so its high and low events partly stand for early and late years. Any variable that "

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import literal
 from support.fields import climate, red_noise
 from support.files import months, read, write_index, write_tif
-from teleconnect.core.methods.eomsap.levels import DateSets
+from teleconnect.core.methods.eomsap.date_sets import DateSets
 from teleconnect.core.methods.eomsap.miner import Thresholds, mine
 from teleconnect.core.runtime import limits
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.testing import assert_array_equal
 
 from support.arrays import field_of
+from teleconnect.core.methods.eomsap.date_sets import DateSets
 from teleconnect.core.methods.eomsap.inputs import packed_levels
-from teleconnect.core.methods.eomsap.levels import DateSets
 
 
 def test_at_a_lag_each_date_holds_an_earlier_level():
