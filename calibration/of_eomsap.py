@@ -145,8 +145,8 @@ def in_a_real_table(null: Null, random: Random) -> np.ndarray:
 
 
 TRIALS = [
-    Trial("EOMSAP", on_a_map, 240, True, {"red": 95, "DJF only": 80}),
-    Trial("EOMSAP on a table", in_a_table, 240, True),
+    Trial("EOMSAP", on_a_map, runs=240, whole_map=True, powers={"red": 95, "DJF only": 80}),
+    Trial("EOMSAP on a table", in_a_table, runs=240, whole_map=True),
 ]
 REAL_TRIALS = [
     RealTrial("EOMSAP", on_a_real_map, runs=40),

@@ -119,7 +119,7 @@ class Composite:
     def _tercile_percents(
         self, centred: np.ndarray, valid: np.ndarray, event_counts: np.ndarray
     ) -> np.ndarray:
-        """The percent of events in each of the `TERCILES`, (6, cells), the positive phase first."""
+        """The percent of events in each tercile, (6, cells), the positive phase first."""
         values = np.where(valid, centred, np.nan)
         lower, upper = quantiles(values, valid.sum(axis=0), (1 / 3, 2 / 3))
         is_below = values < lower
