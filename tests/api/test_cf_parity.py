@@ -35,8 +35,8 @@ LON_MAP, LAT_MAP = np.meshgrid(LON, LAT)
 
 def months(first, count=COUNT, every=1, length=1):
     """The first and the last day, which is excluded, of each interval."""
-    starts = np.datetime64(first) + every * np.arange(count)
-    return [(f"{start}-01", f"{start + length}-01") for start in starts]
+    starts = np.datetime64(first) + every * np.arange(count).astype("m8[M]")
+    return [(f"{start}-01", f"{start + np.timedelta64(length, 'M')}-01") for start in starts]
 
 
 @dataclass
@@ -173,7 +173,8 @@ CASES = {
     "months since": timed(STEPS + 0.5, {"units": "months since 2000-01-01"}),
     "packed time": timed((DAYS[:-1] * 2).astype("i2"), {**SINCE, "scale_factor": 0.5}),
     "absolute time": timed(
-        [float(str(day + 14).replace("-", "")) for day in EDGES[:-1]], {"units": "day as %Y%m%d.%f"}
+        [float(str(day + np.timedelta64(14, "D")).replace("-", "")) for day in EDGES[:-1]],
+        {"units": "day as %Y%m%d.%f"},
     ),
     "years": timed(2000 + STEPS, {}, months("2000-01", every=12, length=12), "year"),
     "decimal years": timed(2000 + (STEPS + 0.5) / 12, {}),
