@@ -4,10 +4,13 @@ TENSORFLOW := $(CACHE)/tensorflow
 PEERS := $(CACHE)/peers
 export INPUT FIRST_DATE
 
-.PHONY: demo test zip lint docs screenshots tensorflow bench calibrate
+.PHONY: demo quick test zip lint docs screenshots tensorflow bench calibrate
 
 demo: # SATA on the sample, or on INPUT=file (with FIRST_DATE=1982-01 if it is undated)
 	$(PYTHON) scripts/demo.py
+
+quick: # for everyday work
+	$(PYTHON) -m pytest -m "not slow" $(ARGS)
 
 test:
 	$(PYTHON) -m pytest $(ARGS)
