@@ -13,7 +13,7 @@ from ..core.indices.catalogue import Identity
 from ..core.indices.phase_names import phase_names
 from ..core.methods.eomsap.fields import MEASURES
 from ..core.methods.eomsap.miner import Thresholds
-from ..core.methods.eomsap.search import Search, levels_of, pattern_table
+from ..core.methods.eomsap.search import SearchSettings, pattern_table, quantize_sources
 from ..core.prepare import Preparation
 from ..core.runtime import limits
 from ..results.declared.patterns import RULES_TEST
@@ -69,11 +69,11 @@ def eomsap(
     chosen = [shared.in_season(shared.in_months(one)) for one in sources]
     grid = sources[0].grid
     aligned = on_common_dates(chosen, PROGRESS, leader)
-    settings = Search(
+    settings = SearchSettings(
         Preparation(preprocess, shared.detrend), sigma, index_sigma, lag, resamples, seed
     )
-    levels = levels_of(aligned, table, shared.field, settings, PROGRESS)
-    result = levels.mined(thresholds, PROGRESS)
+    levels = quantize_sources(aligned, table, shared.field, settings, PROGRESS)
+    result = levels.find_patterns(thresholds, PROGRESS)
     if table is None:
         phases = phase_names(sources[-1].name, Identity())
     else:
@@ -87,7 +87,9 @@ def eomsap(
         found[name] = grid.labelled(np.where(leading < 0, np.nan, leading))
         found[name].attrs["long_name"] = f"Patterns during {phases[event]}"
     for measure, units in zip(MEASURES, ("percent", "percent", "1")):
-        maps = [one.map(measure, grid.size) for one in result.shown[: limits.PATTERN_BANDS]]
+        maps = [
+            one.map(measure, grid.size) for one in result.mapped_patterns[: limits.PATTERN_BANDS]
+        ]
         own = np.reshape(maps, (len(maps), grid.size))
         found[f"{measure}_maps"] = grid.labelled(own, None, ["mapped"], units)
     description = Description(

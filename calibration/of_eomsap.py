@@ -16,10 +16,10 @@ from teleconnect.core.field import ArraySource, Field
 from teleconnect.core.methods.eomsap.events import classify, prepared_index
 from teleconnect.core.methods.eomsap.fields import mine_fields
 from teleconnect.core.methods.eomsap.inputs import packed_levels
-from teleconnect.core.methods.eomsap.levels import Steadying, quantize
+from teleconnect.core.methods.eomsap.levels import DetrendingQuantizer, quantize
 from teleconnect.core.methods.eomsap.miner import Thresholds
-from teleconnect.core.methods.eomsap.permutation_test import judge_fields, judge_rules
-from teleconnect.core.methods.eomsap.shifts import Shifts
+from teleconnect.core.methods.eomsap.permutation_test import rule_p_values, with_p_values
+from teleconnect.core.methods.eomsap.shifts import EventShifts
 from teleconnect.core.methods.eomsap.table import mine_table
 from teleconnect.core.methods.eomsap.trends import EventTrend
 from teleconnect.core.prepare import Preparation
@@ -43,7 +43,7 @@ class _IndexEvents(NamedTuple):
 
     levels: np.ndarray
     trend: EventTrend
-    shifts: Shifts
+    shifts: EventShifts
 
 
 def _thresholds(timeline: Timeline) -> Thresholds:
@@ -58,10 +58,10 @@ def _index_events(timeline: Timeline, index: np.ndarray, random: Random) -> _Ind
     levels = classify("index", values).levels
     trend = EventTrend.of(values[:, None], timeline)
     seed = int(random.integers(2**31))
-    return _IndexEvents(levels, trend, Shifts(timeline, RESAMPLES, seed))
+    return _IndexEvents(levels, trend, EventShifts(timeline, RESAMPLES, seed))
 
 
-def _least_p(p_values: list[float], shifts: Shifts) -> np.ndarray:
+def _least_p(p_values: list[float], shifts: EventShifts) -> np.ndarray:
     """The least p, (1,). It is 1 if there is no pattern, and NaN if there can be no test."""
     if shifts.obstacle:
         return np.array([np.nan])
@@ -84,7 +84,7 @@ def _map_p(
     workspace = Workspace()
     thresholds = _thresholds(timeline)
     untested = mine_fields(levels, events, thresholds, ones, ones, workspace)
-    tested = judge_fields(
+    tested = with_p_values(
         untested, detrended, events, thresholds, shifts, scale=1, workspace=workspace
     )
     return _least_p([strong.chance.p for strong in tested.patterns], shifts)
@@ -98,8 +98,8 @@ def _table_p(
     scores = PREPARATION.fit(values, timeline).apply(values, timeline).values
     thresholds = _thresholds(timeline)
     rules = mine_table(quantize(scores, SIGMA), events, thresholds)
-    detrended = Steadying(timeline, trend).levels(values, SIGMA)
-    p = judge_rules(rules, detrended, events, thresholds, shifts)
+    detrended = DetrendingQuantizer(timeline, trend).levels(values, SIGMA)
+    p = rule_p_values(rules, detrended, events, thresholds, shifts)
     return _least_p(p.tolist(), shifts)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from .errors import TeleconnectError, require_kind
 from .field import ArraySource, Field, on_common_dates, positive_weights
-from .gaps.refilling import Filling, GapNotes, Note, noted
+from .gaps.refilling import Filling, GapNotes, Note, note_gaps
 from .prepare import Fitted, Preparation
 from .runtime.blocks import Blocks, Centred, join_arrays
 from .runtime.linalg import product
@@ -169,14 +169,14 @@ class Series(Blocks[Stored]):
 
     def _fill_gaps(self, gap_notes: GapNotes) -> Series:
         """Fill the gaps from the series' own modes, if that helps. This series is used up."""
-        learned = gap_notes.learned_from(self)
+        learned = gap_notes.learn_modes(self)
         if learned is None:
             self.store.discard_fill_arrays()
             return self
         if learned.count == 0:  # no mode beats the zero anomaly that the gaps already hold
             self.store.discard_fill_arrays()
             return replace(self, filling=Filling(learned, []))
-        fill = gap_notes.filling(learned)
+        fill = gap_notes.fill_function(learned)
         store, shifts = self.store.fill_gaps(fill, self.field.progress.still())
         return replace(self, store=store, filling=Filling(learned, shifts))
 
@@ -300,7 +300,7 @@ def as_numeric_array(values: Any) -> np.ndarray:
 
 
 def _pack_and_note(fitted: Fitted) -> BlockAndSummary[Note]:
-    block, fill_arrays, note = noted(fitted)
+    block, fill_arrays, note = note_gaps(fitted)
     return PackedBlock.of(block, fill_arrays), note
 
 

@@ -106,7 +106,7 @@ def _describe_mean(phases: Phases, quantity: Quantity, maps: AreaMaps, band: int
     percent_agrees = change_percent * np.sign(mean) >= _LEAST_PERCENT
     if quantity.relative and percent_agrees:
         direction = f"{abs(change_percent):.0f}% {direction}"
-    years = phases.members[band].sum()
+    years = phases.event_flags[band].sum()
     return (
         f"In {years} {phases.labels[band]} years, {subject} was {direction} normal over the area, "
         f"by {amount}."

@@ -47,7 +47,7 @@ def eomsap_report(
     page.findings(findings + _chance_findings(result))
     maps = _PatternMaps(page, result, names, meanings, atlas)
     for event in page.progress.each(EVENTS):
-        patterns = _during(event, result.shown)
+        patterns = _during(event, result.mapped_patterns)
         if patterns:
             page.heading(events[event])
             maps.add_leading(event)
@@ -71,7 +71,7 @@ def _event_finding(result: Associations, event: int, names: Sequence[str], event
             f"During {event_name}, no pattern meets the thresholds. That is a normal result, as "
             "they are strict; a table below shows what a lower confidence would give."
         )
-    mapped = _during(event, result.shown)
+    mapped = _during(event, result.mapped_patterns)
     if mapped:
         return f"During {event_name}, {_describe_mapped(result, mapped, names)}"
     widest = patterns[0]
@@ -79,7 +79,7 @@ def _event_finding(result: Associations, event: int, names: Sequence[str], event
         return (
             f"During {event_name}, no pattern is shown to beat chance. At {widest.cells:,} cells "
             f"{pattern_words(widest.pattern, names)}, but that is a shared trend: without it, "
-            f"{widest.chance.real:,.0f} cells are left."
+            f"{widest.chance.real_cells:,.0f} cells are left."
         )
     return f"During {event_name}, patterns meet the thresholds, but none is shown to beat chance."
 
@@ -96,13 +96,13 @@ def _describe_mapped(
     )
     if result.is_shared_trend(widest):
         text += (
-            f" Most of that is a shared trend. Without it {test.real:,.0f} cells are "
+            f" Most of that is a shared trend. Without it {test.real_cells:,.0f} cells are "
             f"left, and only those beat chance (p = {test.p:.2g})."
         )
     elif result.tested:
         text += (
             f" That beats chance (p = {test.p:.2g}), which gives "
-            f"{test.shifted:,.1f} cells on average."
+            f"{test.chance_cells:,.1f} cells on average."
         )
     if len(mapped) > 1:
         text += f" It is the widest of {len(mapped):,} mapped patterns."
@@ -117,7 +117,7 @@ def _chance_findings(result: Associations) -> list[str]:
     for strong in result.patterns:
         if result.is_shared_trend(strong):
             trend_count += 1
-        elif not result.shows(strong):
+        elif not result.is_mapped(strong):
             doubtful_count += 1
 
     sentences = []
@@ -264,7 +264,7 @@ def _add_ranking(
         )
         tests = [strong.chance for strong in patterns]
         columns.update(columns_of(("p", "Cells in the test", "By chance"), tests))
-    doubtful = [not result.shows(strong) for strong in patterns]
+    doubtful = [not result.is_mapped(strong) for strong in patterns]
     page.table(columns, _FORMATS, doubtful)
 
 

@@ -8,7 +8,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from ..core.indices.table import IndexTable
-from ..core.methods.matching.compare import Match
+from ..core.methods.matching.match import Match
 from ..core.methods.som.assignment import Assignment
 from ..core.timeline import Timeline
 from ..core.units.words import unit_words

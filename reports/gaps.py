@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core.gaps.learning import Learned
+from ..core.gaps.learning import LearnedModes
 from ..core.methods.filling import GapFilling
 from ..core.units.words import unit_words
 from ..results import colours
@@ -22,7 +22,7 @@ def gaps_report(page: Page, filling: GapFilling, atlas: Atlas, cells: np.ndarray
     cells: those of the `atlas`.
     """
     page.findings(filling.findings())
-    if not filling.missing.any():
+    if not filling.gaps_before.any():
         return
     page.paragraph(
         "Filled values are estimates, and smoother than real ones. Take correlations and their "
@@ -53,7 +53,7 @@ def _add_error_table(page: Page, filling: GapFilling) -> None:
     page.table({"Method": methods, title: filling.errors.values()}, {title: "#.3g"})
 
 
-def _add_error_curve(page: Page, learned: Learned) -> None:
+def _add_error_curve(page: Page, learned: LearnedModes) -> None:
     """Plot the error for each number of modes that was tried. Those are evenly spaced along x."""
     mode_counts = list(learned.errors)
     error_percent = [100 * error for error in learned.errors.values()]
@@ -78,8 +78,8 @@ def _add_error_curve(page: Page, learned: Learned) -> None:
 
 
 def _add_gaps_by_date(page: Page, filling: GapFilling) -> None:
-    percent_before = 100 * filling.missing / filling.cell_count
-    percent_after = 100 * filling.left / filling.cell_count
+    percent_before = 100 * filling.gaps_before / filling.cell_count
+    percent_after = 100 * filling.gaps_after / filling.cell_count
     figure = new_figure(_WIDTH, 2.4)
     axes = add_axes(figure, left=0.8, bottom=0.4, width=_WIDTH - 1.2, height=1.7)
     draw_series(axes, filling.timeline, percent_before, colours.DROP, "missing before")

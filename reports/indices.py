@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 from ..core.errors import listing
 from ..core.indices.table import IndexTable
-from ..core.methods.matching.compare import Match, best_match
+from ..core.methods.matching.compare import best_match
+from ..core.methods.matching.match import Match
 from ..core.stats.multiple_testing import LEVEL
 from ..core.timeline import Timeline
 from ..results import colours
@@ -207,7 +208,9 @@ def _draw_lag_curves(axes: Axes, row: Sequence[Match], best: Match) -> None:
         axes.plot(match.lag, match.r, "o", color=colour, markersize=3.5)
     axes.axhline(0, color="#999999", linewidth=0.5)
     axes.set_xlabel(
-        f"lag in {best.shifted.step}s (positive: the index leads)", fontsize=FONT_SIZE, labelpad=1
+        f"lag in {best.lagged_index.step}s (positive: the index leads)",
+        fontsize=FONT_SIZE,
+        labelpad=1,
     )
     axes.set_ylabel("r", fontsize=FONT_SIZE, labelpad=1)
     axes.legend(fontsize=FONT_SIZE, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))

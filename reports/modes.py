@@ -9,7 +9,7 @@ import numpy as np
 from ..core.decomposition.modes import LoadingMap, Modes
 from ..core.eof import overlapping_groups
 from ..core.errors import listing
-from ..core.methods.matching.compare import Match
+from ..core.methods.matching.match import Match
 from ..core.methods.tmode import MapModes
 from ..results import colours
 from ..results.findings.component_trends import trend_findings

@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..core.errors import listing
-from ..core.saved_modes.applying import Projection
 from ..core.saved_modes.latest import Latest
-from ..core.saved_modes.saved import Saved
+from ..core.saved_modes.projection import Projection
+from ..core.saved_modes.saved import SavedModes
 from ..core.timeline import Timeline
 from ..results import colours
 from .figures import add_axes, add_caption, draw_anomalies, draw_series, new_figure, set_time_axes
@@ -35,7 +35,11 @@ class _Component(NamedTuple):
 
 
 def projection_report(
-    page: Page, saved: Saved, projection: Projection, latest: Sequence[Latest], climatology: str
+    page: Page,
+    saved: SavedModes,
+    projection: Projection,
+    latest: Sequence[Latest],
+    climatology: str,
 ) -> None:
     """Add the findings, a table of the latest values, and a plot of each component that has one.
 
@@ -94,11 +98,11 @@ def _describe_latest(component: _Component, timeline: Timeline) -> str:
     date = timeline.words(timeline.labels.index(latest.date))
     return (
         f"{name}{description} stood at {latest.standardized:+.1f} standard deviations in {date}. "
-        f"That is {latest.rank()}."
+        f"That is {latest.rank_words()}."
     )
 
 
-def _add_latest_values(page: Page, saved: Saved, latest_values: Sequence[Latest]) -> None:
+def _add_latest_values(page: Page, saved: SavedModes, latest_values: Sequence[Latest]) -> None:
     page.heading("Latest values")
     page.table(
         {
@@ -118,7 +122,7 @@ def _add_latest_values(page: Page, saved: Saved, latest_values: Sequence[Latest]
     )
 
 
-def _record_figure(saved: Saved, projection: Projection, number: int) -> Figure:
+def _record_figure(saved: SavedModes, projection: Projection, number: int) -> Figure:
     """A component's saved record, and beside it the new values on the same scale."""
     saved_values = saved.record.values[:, number]
     new_values = projection.table.values[:, number]

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..core.methods.matching.compare import Match
+from ..core.methods.matching.match import Match
 from ..core.timeline import Timeline
 from ..results import colours
 from .figures import (

@@ -60,7 +60,7 @@ def _default_facts(
     cells_with_data = np.count_nonzero(overview.percent > 0)
     value_range = "none"
     if cells_with_data:
-        value_range = f"{overview.least:.6g} to {_with_unit(overview.most, units)}"
+        value_range = f"{overview.least:.6g} to {_with_unit(overview.greatest, units)}"
     return {
         "Format": "",
         "Variable": "not named in the file",

@@ -18,7 +18,8 @@ from ..algorithms.framework.features import Features
 from ..algorithms.framework.layers import table_source
 from ..algorithms.framework.month_names import languages
 from ..core.indices.table import IndexTable
-from ..core.methods.matching.compare import Match, Matching, compare_indices
+from ..core.methods.matching.compare import Matching, compare_indices
+from ..core.methods.matching.match import Match
 from ..core.names import distinct
 from ..gis.read.tables import read_table
 from ..reports.explorer import component_plot

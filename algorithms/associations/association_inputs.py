@@ -14,7 +14,7 @@ from ...core.indices.catalogue import Identity
 from ...core.indices.phase_names import phase_names
 from ...core.indices.table import IndexTable
 from ...core.methods.eomsap.events import Events
-from ...core.methods.eomsap.search import Levels, Search, levels_of
+from ...core.methods.eomsap.search import Levels, SearchSettings, quantize_sources
 from ...core.prepare import Preparation
 from ...core.runtime.progress import Progress
 from ...core.time.joins import Join
@@ -59,9 +59,11 @@ def read_levels(
     index = None if core_stack else one_series(inputs.index(job), "INDEX_FIELDS")
     preparation = Preparation(job[Preparing.PREPROCESS], job[Preparing.DETREND])
     sigmas = job[Mining.SIGMA], job[Mining.INDEX_SIGMA]
-    search = Search(preparation, *sigmas, lag, job[Mining.RESAMPLES], job[Mining.SEED])
+    search = SearchSettings(preparation, *sigmas, lag, job[Mining.RESAMPLES], job[Mining.SEED])
     quantized = [LEVELS_KEY in stack.metadata for stack in opened]
-    levels = levels_of(stacks, index, partial(inputs.field, job), search, progress, quantized)
+    levels = quantize_sources(
+        stacks, index, partial(inputs.field, job), search, progress, quantized
+    )
     field, core = levels.field, levels.core
     if index and isinstance(core, Events):
         name = core.name + f" lag {lag}" * bool(lag)

@@ -7,7 +7,7 @@ from ...core.indices.phase_names import phase_names
 from ...core.indices.table import IndexTable
 from ...core.methods.eomsap.miner import SEARCHES, Thresholds
 from ...core.methods.eomsap.search import shifts_for
-from ...core.methods.eomsap.shifts import Shifts
+from ...core.methods.eomsap.shifts import EventShifts
 from ...core.timeline import Timeline
 from ..framework import parameters as p
 from ..framework import shared
@@ -83,7 +83,7 @@ def chosen_thresholds(job: Job) -> Thresholds:
     )
 
 
-def chosen_shifts(job: Job, timeline: Timeline, quantized: bool) -> Shifts | None:
+def chosen_shifts(job: Job, timeline: Timeline, quantized: bool) -> EventShifts | None:
     """None if no test is wanted. `quantized` says that some variables came as levels."""
     return shifts_for(timeline, job[Mining.RESAMPLES], job[Mining.SEED], quantized, job.progress)
 

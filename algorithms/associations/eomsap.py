@@ -101,12 +101,12 @@ class Eomsap(Algorithm):
         out = job.outputs
         levels, events = read_levels(job, job[self.CORE], job[self.LAG], job.progress.part(0, 0.5))
         field, core = levels.field, levels.core
-        result = levels.mined(thresholds, job.progress.part(0.5, 0.75))
+        result = levels.find_patterns(thresholds, job.progress.part(0.5, 0.75))
         for event, name in events.items():
             job.progress.log(_outcome(name, result.passing[event], thresholds.confidence))
         if result.tested and result.patterns:
             job.progress.log(
-                f"Patterns that beat chance, and are mapped: {len(result.shown):,} of "
+                f"Patterns that beat chance, and are mapped: {len(result.mapped_patterns):,} of "
                 f"{len(result.patterns):,}. PATTERNS lists all, and RESAMPLES = 0 maps all."
             )
         if path := out.claim_sidecar(self.POSITIVE_MAP, self.NEGATIVE_MAP, self.CONFIDENCE_MAPS):
@@ -154,7 +154,7 @@ class Eomsap(Algorithm):
                 description=Description(note=note, phases=phases),
             )
             rasters.maps(job, output, raster, grid, [np.where(leading < 0, np.nan, leading)])
-        widest, empty = result.shown[: limits.PATTERN_BANDS], [np.full(grid.size, np.nan)]
+        widest, empty = result.mapped_patterns[: limits.PATTERN_BANDS], [np.full(grid.size, np.nan)]
         bands = [f"{events[one.event]}: {result.words(one, names)}" for one in widest]
         for measure, output in zip(
             MEASURES, (self.SUPPORT_MAPS, self.CONFIDENCE_MAPS, self.LIFT_MAPS)

@@ -8,9 +8,9 @@ from ...core.errors import TeleconnectError
 from ...core.indices.table import IndexTable, join_tables
 from ...core.methods.eomsap.events import classify, prepared_index
 from ...core.methods.eomsap.fields import MEASURES
-from ...core.methods.eomsap.levels import Steadying
+from ...core.methods.eomsap.levels import DetrendingQuantizer
 from ...core.methods.eomsap.miner import pattern_code
-from ...core.methods.eomsap.permutation_test import judge_rules
+from ...core.methods.eomsap.permutation_test import rule_p_values
 from ...core.methods.eomsap.table import (
     Rule,
     lost_with_trend,
@@ -94,7 +94,7 @@ class EomsapTable(Algorithm):
             core.names[0], core.values[:, 0], core.timeline, Preparation(method), progress
         )
         events = classify(core.names[0], values, job[Mining.INDEX_SIGMA], None, progress)
-        events.require_some()
+        events.require_events()
         rules = mine_table(levels, events.levels, thresholds, progress.part(0.3, 0.4))
         advice = "" if rules else " Try a lower CONFIDENCE."
         progress.log(f"{len(rules):,} patterns meet the thresholds.{advice}")
@@ -138,14 +138,14 @@ class EomsapTable(Algorithm):
             is_trend = lost_with_trend(rules, levels, events)
         if shifts and can_test:
             progress = job.progress.part(0.4, 0.95)
-            chance = judge_rules(rules, levels, events, chosen_thresholds(job), shifts, progress)
+            chance = rule_p_values(rules, levels, events, chosen_thresholds(job), shifts, progress)
             job.progress.log(
                 f"Patterns that beat chance, with p under {LEVEL}: {(chance < LEVEL).sum():,}."
             )
         return chance, is_trend
 
     def _steady_levels(self, job: Job, table: IndexTable, trend: EventTrend) -> np.ndarray:
-        steadying = Steadying(table.timeline, trend)
+        steadying = DetrendingQuantizer(table.timeline, trend)
         blocks = [
             table.values[:, span] for span in chunk_slices(len(table.names), len(table.values))
         ]

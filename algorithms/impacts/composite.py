@@ -215,7 +215,7 @@ def _caveats(job: Job, events: Phases, held: StoredMaps, weights: np.ndarray) ->
     band = int(np.argmax(shares) if shares.max() >= shared_trend.NOTABLY else np.argmin(shares))
     subject = f"the composite of {events.band_labels[band]} years"
     caveats = [shared_trend.shared_trend_words(subject, shares[band], job[BySeason.DETREND])]
-    for label, members, anomaly in zip(events.labels, events.members, held.maps("anomaly")):
+    for label, members, anomaly in zip(events.labels, events.event_flags, held.maps("anomaly")):
         if members.any() and (lacking := int(np.isnan(anomaly).sum())):
             caveats.append(
                 f"{lacking:,} of the {len(anomaly):,} analysed cells have no result for {label} "

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import TeleconnectError, listing
-from ...core.saved_modes.applying import projected
-from ...core.saved_modes.checks import checked
+from ...core.saved_modes.checks import check_projection
 from ...core.saved_modes.dates import in_saved_months
 from ...core.saved_modes.file import load_modes
-from ...core.saved_modes.latest import Latest, latest_of
-from ...core.saved_modes.saved import Saved
-from ...core.saved_modes.sums import CLIMATOLOGIES, MIN_COVER, Applying
+from ...core.saved_modes.latest import Latest, latest_values
+from ...core.saved_modes.projection import project_onto_modes
+from ...core.saved_modes.saved import SavedModes
+from ...core.saved_modes.sums import CLIMATOLOGIES, MIN_COVER, ProjectionSettings
 from ...core.timeline import STEP_CHOICES
 from ...gis.read.stack import Stack
 from ..framework import citations
@@ -82,7 +82,7 @@ class Project(Algorithm):
             (job[Base.BASE_START], job[Base.BASE_END]),
             (job[Bounds.START], job[Bounds.END]),
         )
-        settings = Applying(
+        settings = ProjectionSettings(
             job[self.CLIMATOLOGY], job[self.MIN_COVER], base if any(base) else period
         )
         if any(base) and settings.climatology == "stored":
@@ -93,11 +93,11 @@ class Project(Algorithm):
         stacks = self._stacks(job, saved, settings, period)
         dates, name = stacks[0].timeline, stacks[0].name
         wanted = dates.select(*period) & in_saved_months(dates, saved.record.timeline, name)
-        found = projected(
+        found = project_onto_modes(
             saved, stacks, settings, job.workspace, job.progress.part(0.3, 0.8), wanted
         )
-        found = checked(saved, found, stacks, settings, job.progress)
-        title, latest = f"{saved.method} components in {name}", latest_of(saved, found)
+        found = check_projection(saved, found, stacks, settings, job.progress)
+        title, latest = f"{saved.method} components in {name}", latest_values(saved, found)
         job.outputs.table(self.OUTPUT, Features.of_index(replace(found.table, title=title)), title)
         job.outputs.table(self.SUMMARY, Features(_columns(latest)), f"Latest {title}")
         if job.outputs.wants(self.REPORT):
@@ -107,7 +107,7 @@ class Project(Algorithm):
                 projection_report(page, saved, found, latest, settings.climatology)
 
     def _stacks(
-        self, job: Job, saved: Saved, settings: Applying, period: tuple[str, str]
+        self, job: Job, saved: SavedModes, settings: ProjectionSettings, period: tuple[str, str]
     ) -> list[Stack]:
         sources, stacks = [job[self.INPUT], *job[self.FURTHER_INPUTS]], []
         if len(sources) != len(saved.references):

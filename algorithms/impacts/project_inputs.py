@@ -84,7 +84,7 @@ def placed_like(
         )
     elif line != (1, 0):
         progress.log(f"{name} is converted from {stack.units} to {reference.units}.")
-    dropped = constant_background(stack, reference.zeros, job.workspace, progress)
+    dropped = constant_background(stack, reference.zero_is_common, job.workspace, progress)
     if dropped.any():
         progress.log(f"{name}: {dropped.sum():,} cells of constant background count as missing.")
     if masked:

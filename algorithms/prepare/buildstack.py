@@ -62,7 +62,7 @@ class BuildStack(Algorithm):
         from ...reports.stack import stack_report
 
         overview = Overview(area_weights(stack.grid, stack.name, job.progress), len(stack.timeline))
-        rasters.stack(job, self.OUTPUT, stack, watched := overview.watching(blocks))
+        rasters.stack(job, self.OUTPUT, stack, watched := overview.watch(blocks))
         deque(watched, 0)  # for a run that asks for the report alone
         asked = {"Variable": job[self.VARIABLE], "Level or member": job[self.SELECT]}
         facts = {**asked, **stack.notes.facts, "Grid": stack.grid.describe()}

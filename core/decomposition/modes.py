@@ -18,8 +18,8 @@ from ..runtime.blocks import RawBlock
 from ..runtime.linalg import column_squares, product, project_out, unit_columns
 from ..runtime.progress import SILENT, Progress
 from ..runtime.stored import Stored
-from ..saved_modes.saved import Saved
-from ..saved_modes.saving import saved_of
+from ..saved_modes.saved import SavedModes
+from ..saved_modes.saving import make_saved_modes
 from ..series import Series, as_numeric_array
 from ..stats.time_shapes import TimeShape, time_shape
 from ..timeline import Timeline, require_timeline
@@ -217,13 +217,13 @@ class Modes:
         return patterns
 
     @cached_property
-    def saved(self) -> Saved:
+    def saved(self) -> SavedModes:
         """All that it takes to find the components in other data. The fields are read again."""
         series = self.series
         count = len(self.names)
         task = f"saving {count} components of {series.size:,} cells"
         series.field.workspace.require(_SAVING_BYTES * series.size * count, task, "lower `count`")
-        return saved_of(series, self.table("the components"), self.units, self.filters)
+        return make_saved_modes(series, self.table("the components"), self.units, self.filters)
 
     def project(self, values: np.ndarray | Sequence[np.ndarray], timeline: Timeline) -> np.ndarray:
         """The components, (dates, k), of other maps on the same grid, prepared with the same fit.

@@ -10,17 +10,17 @@ from ..errors import TeleconnectError
 from ..field import ArraySource
 from ..runtime.progress import SILENT
 from ..runtime.workspace import Workspace
-from ..saved_modes.applying import projected
 from ..saved_modes.dates import at_saved_step, in_saved_months
-from ..saved_modes.saved import Saved
-from ..saved_modes.sums import Applying
+from ..saved_modes.projection import project_onto_modes
+from ..saved_modes.saved import SavedModes
+from ..saved_modes.sums import ProjectionSettings
 from ..timeline import Timeline
 
 _NAME = "the new maps"  # in messages
 
 
 def project_arrays(
-    saved: Saved, arrays: Sequence[np.ndarray], timeline: Timeline, workspace: Workspace
+    saved: SavedModes, arrays: Sequence[np.ndarray], timeline: Timeline, workspace: Workspace
 ) -> np.ndarray:
     """The `saved` components on the dates of a `timeline`, (dates, k), NaN where they are unknown.
 
@@ -34,11 +34,13 @@ def project_arrays(
     timeline = preparer.aligned(timeline)
     usable_dates = in_saved_months(timeline, preparer.timeline, _NAME)
     sources = [ArraySource(maps, timeline) for maps in arrays]
-    projection = projected(saved, sources, Applying(min_cover=0), workspace, SILENT, usable_dates)
+    projection = project_onto_modes(
+        saved, sources, ProjectionSettings(min_cover=0), workspace, SILENT, usable_dates
+    )
     return projection.table.padded_to(timeline).values
 
 
-def _check_shapes(saved: Saved, arrays: Sequence[np.ndarray], date_count: int) -> None:
+def _check_shapes(saved: SavedModes, arrays: Sequence[np.ndarray], date_count: int) -> None:
     """Refuse arrays that do not fit the saved grids. Flattened maps are accepted."""
     if len(arrays) != len(saved.references):
         raise TeleconnectError(f"Give `values` for each of the {len(saved.references)} fields.")

@@ -35,7 +35,7 @@ _SAMPLE_BYTES = 26  # for each value of the sample, over all its working copies
 
 
 @dataclass(frozen=True, eq=False)
-class Learned:
+class LearnedModes:
     """The modes that were learned from a sample of cells, and how well they did.
 
     modes: those to fill with, learned from all of the sample.
@@ -94,7 +94,7 @@ class _Standardized(NamedTuple):
     factors: np.ndarray
 
 
-def sample_of(size: int, dates: int, workspace: Workspace) -> np.ndarray:
+def columns_to_learn_from(size: int, dates: int, workspace: Workspace) -> np.ndarray:
     """Choose the columns to learn from, out of `size`. Refuse if they exceed the memory budget."""
     columns = sample_columns(size, dates)
     workspace.require_temporary(
@@ -105,7 +105,7 @@ def sample_of(size: int, dates: int, workspace: Workspace) -> np.ndarray:
     return columns
 
 
-def learn(sample: np.ndarray, cycle: Cycle, progress: Progress = SILENT) -> Learned:
+def learn(sample: np.ndarray, cycle: Cycle, progress: Progress = SILENT) -> LearnedModes:
     """Choose the number of modes by the error on hidden values, and fit them to all the values.
 
     sample: prepared cells, float32 (dates, cells), with NaN in gaps. It is overwritten.
@@ -124,7 +124,7 @@ def learn(sample: np.ndarray, cycle: Cycle, progress: Progress = SILENT) -> Lear
     hidden = values_to_hide(sample, cycle)
     trial_modes, errors = _choose_modes(_make_trial(sample, hidden, cycle), progress)
     if trial_modes.count == 0:
-        return Learned(trial_modes, trial_modes, hidden, errors)
+        return LearnedModes(trial_modes, trial_modes, hidden, errors)
 
     # The final fit starts from the trial's estimates of the gaps.
     for chunk in column_chunks(sample):
@@ -134,7 +134,7 @@ def learn(sample: np.ndarray, cycle: Cycle, progress: Progress = SILENT) -> Lear
         sample[:, chunk] = np.where(chunk_gaps, estimates, values)
     reconstruction = Reconstruction(sample, gaps, _seasons(cycle))
     modes = reconstruction.settle(trial_modes.count, _IN_FINAL_FIT, progress)
-    return Learned(modes, trial_modes, hidden, errors)
+    return LearnedModes(modes, trial_modes, hidden, errors)
 
 
 def values_to_hide(sample: np.ndarray, cycle: Cycle) -> np.ndarray:

@@ -20,7 +20,7 @@ from ..runtime.progress import Progress
 from ..runtime.stored import Stored
 from ..runtime.workspace import Fetch
 from .filler import Filler, ValueRange
-from .learning import Learned, column_chunks, learn, sample_of
+from .learning import LearnedModes, column_chunks, columns_to_learn_from, learn
 
 
 class Filling(NamedTuple):
@@ -31,7 +31,7 @@ class Filling(NamedTuple):
         means: (times of year, columns), in the prepared field's units.
     """
 
-    learned: Learned
+    learned: LearnedModes
     shifts: Sequence[tuple[slice, Fetch]]
 
 
@@ -59,7 +59,7 @@ class NotedBlock(NamedTuple):
     note: Note
 
 
-def noted(fitted: Fitted) -> NotedBlock:
+def note_gaps(fitted: Fitted) -> NotedBlock:
     """Centre a prepared block, count its gaps, and set aside what is needed to fill them."""
     block, fit, _ = fitted
     cells, values, gaps, _ = block
@@ -92,7 +92,7 @@ class GapNotes:
         self._fillable += note.fillable
         self._unfillable += note.unfillable
 
-    def learned_from(self, series: Blocks[Stored]) -> Learned | None:
+    def learn_modes(self, series: Blocks[Stored]) -> LearnedModes | None:
         """Learn the modes of the stored `series`, and log them. It is None if no gap can be filled.
 
         Every block must have been added first.
@@ -101,19 +101,19 @@ class GapNotes:
         date_count = len(field.timeline)
         learned = None
         if self._fillable:
-            columns = sample_of(series.size, date_count, field.workspace)
+            columns = columns_to_learn_from(series.size, date_count, field.workspace)
             read_sample = partial(_columns_with_gaps, columns)
             sample = np.hstack(list(series.map(read_sample, field.progress.still())))
             learned = learn(sample, field.preparer.cycle, field.progress.still())
         self._log(learned, series.size * date_count)
         return learned
 
-    def filling(self, learned: Learned) -> Callable[..., tuple[np.ndarray, np.ndarray]]:
+    def fill_function(self, learned: LearnedModes) -> Callable[..., tuple[np.ndarray, np.ndarray]]:
         """Bind `fill_block` to this field, which leaves a function of a block and its arrays."""
         filler = Filler(learned.modes, self._value_range)
         return partial(fill_block, filler, self._field.preparer, self._field.progress)
 
-    def _log(self, learned: Learned | None, value_count: int) -> None:
+    def _log(self, learned: LearnedModes | None, value_count: int) -> None:
         """Say what became of the gaps, in a series of `value_count` values."""
         name = self._field.name
         progress = self._field.progress

@@ -12,7 +12,13 @@ from ..field import Field
 from ..gaps.estimators import GapEstimator, months_repeat
 from ..gaps.filler import ValueRange
 from ..gaps.hiding import hidden_dates
-from ..gaps.learning import Learned, column_chunks, learn, sample_of, values_to_hide
+from ..gaps.learning import (
+    LearnedModes,
+    column_chunks,
+    columns_to_learn_from,
+    learn,
+    values_to_hide,
+)
 from ..runtime.blocks import RawBlock, chunk_slices
 from ..runtime.linalg import column_squares, safe_divide
 from ..runtime.progress import SILENT, Progress
@@ -88,10 +94,10 @@ class GapFilling:
         if method == "climatology" and not field.preparation.detrend:
             self._warn_of_trend(sample)
         self.learned, hidden = self._learn_and_hide(sample)
-        self.errors, self.compared = self._errors_on_hidden(sample, hidden)
+        self.errors, self.hidden_count = self._errors_on_hidden(sample, hidden)
 
-        self.missing = np.zeros(len(self.timeline), int)
-        self.left = np.zeros(len(self.timeline), int)
+        self.gaps_before = np.zeros(len(self.timeline), int)
+        self.gaps_after = np.zeros(len(self.timeline), int)
         self.percent_filled = np.full(field.grid.size, np.nan, np.float32)
 
     def _on_timeline(self, raw: np.ndarray) -> np.ndarray:
@@ -105,7 +111,7 @@ class GapFilling:
     def _read_sample(self, analysed_cells: np.ndarray) -> RawBlock:
         """Read an evenly spread sample of the analysed cells, on `timeline`."""
         field = self.field
-        columns = sample_of(len(analysed_cells), len(field.timeline), field.workspace)
+        columns = columns_to_learn_from(len(analysed_cells), len(field.timeline), field.workspace)
         cells = analysed_cells[columns]
         keep = np.zeros(field.grid.size, bool)
         keep[cells] = True
@@ -136,7 +142,7 @@ class GapFilling:
         residual_squares = column_squares(np.nan_to_num(residuals))
         return 1 - safe_divide(residual_squares, total_squares, 1.0)
 
-    def _learn_and_hide(self, sample: RawBlock) -> tuple[Learned | None, np.ndarray]:
+    def _learn_and_hide(self, sample: RawBlock) -> tuple[LearnedModes | None, np.ndarray]:
         """Learn the modes if the method needs them, and flag the sample's values to hide.
 
         What is hidden is like the real gaps: patches of cells, or else whole dates.
@@ -209,8 +215,8 @@ class GapFilling:
     def blocks(self, progress: Progress = SILENT) -> Iterator[RawBlock]:
         """Yield the filled stack, with NaN where gaps remain. At the end, log what was done."""
         field = self.field
-        self.missing[:] = 0
-        self.left[:] = 0
+        self.gaps_before[:] = 0
+        self.gaps_after[:] = 0
         for cells, raw in field.source.blocks(field.workspace, field.keep, progress):
             values = self._on_timeline(raw)
             gaps = np.isnan(values)
@@ -220,8 +226,8 @@ class GapFilling:
             has_data = observed_counts > 0
             gaps_before = gaps[:, has_data]
             gaps_after = np.isnan(values)[:, has_data]
-            self.missing += gaps_before.sum(axis=1)
-            self.left += gaps_after.sum(axis=1)
+            self.gaps_before += gaps_before.sum(axis=1)
+            self.gaps_after += gaps_after.sum(axis=1)
             filled_shares = (gaps_before & ~gaps_after).mean(axis=0)
             self.percent_filled[cells[has_data]] = 100 * filled_shares
             yield cells, values
@@ -250,11 +256,11 @@ class GapFilling:
 
     def findings(self) -> list[str]:
         """Write sentences on how much was filled, how, and how well."""
-        gap_count = int(self.missing.sum())
+        gap_count = int(self.gaps_before.sum())
         if not gap_count:
             return ["There were no gaps to fill.", *self._date_findings()]
 
-        unfilled_count = int(self.left.sum())
+        unfilled_count = int(self.gaps_after.sum())
         sentences = [
             self._filled_finding(gap_count - unfilled_count),
             *self._date_findings(),
@@ -293,7 +299,7 @@ class GapFilling:
             if method != self.method
         ]
         return (
-            f"On {self.compared:,} hidden values the r.m.s. error was {error_words}, against "
+            f"On {self.hidden_count:,} hidden values the r.m.s. error was {error_words}, against "
             f"{' and '.join(comparisons)}."
         )
 

@@ -25,7 +25,7 @@ class Overview:
     Each of these is NaN until a block has given it a value.
 
     >>> overview = Overview(np.array([1.0, 3]), 2)
-    >>> _ = list(overview.watching([(np.arange(2), np.array([[0, 4], [2, np.nan]]))]))
+    >>> _ = list(overview.watch([(np.arange(2), np.array([[0, 4], [2, np.nan]]))]))
     >>> overview.means.tolist(), overview.percent.tolist(), overview.series.tolist()
     ([1.0, 4.0], [100.0, 50.0], [3.0, 2.0])
     """
@@ -37,9 +37,9 @@ class Overview:
         self.means = np.full(len(weights), np.nan)
         self.percent = np.full(len(weights), np.nan)
         self.least = np.nan
-        self.most = np.nan
+        self.greatest = np.nan
 
-    def watching(self, blocks: Iterable[RawBlock]) -> Iterator[RawBlock]:
+    def watch(self, blocks: Iterable[RawBlock]) -> Iterator[RawBlock]:
         """Yield the blocks unchanged, and add each to the overview as it passes."""
         for cells, values in blocks:
             self._add(cells, values)
@@ -59,7 +59,7 @@ class Overview:
         block_least = np.fmin.reduce(values, axis=None)
         block_greatest = np.fmax.reduce(values, axis=None)
         self.least = np.fmin(self.least, block_least)
-        self.most = np.fmax(self.most, block_greatest)
+        self.greatest = np.fmax(self.greatest, block_greatest)
 
     @property
     def series(self) -> np.ndarray:

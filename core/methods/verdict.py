@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .matching.compare import Match
+from .matching.match import Match
 
 
 @dataclass(frozen=True)

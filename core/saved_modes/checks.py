@@ -15,9 +15,9 @@ from ..field import Source
 from ..runtime.progress import Progress
 from ..timeline import Timeline
 from ..units.words import unit_words
-from .applying import Projection
-from .saved import Reference, Saved
-from .sums import Applying, Sums
+from .projection import Projection
+from .saved import Reference, SavedModes
+from .sums import ProjectionSettings, Sums
 
 _LARGEST_ANOMALY = 8.0  # the r.m.s. of a map
 _SMALLEST_RATIO = 0.15  # of the size of new data, or of their anomalies, to the saved size
@@ -36,11 +36,11 @@ _COVER_REMEDY = (
 )
 
 
-def checked(
-    saved: Saved,
+def check_projection(
+    saved: SavedModes,
     projection: Projection,
     sources: Sequence[Source],
-    settings: Applying,
+    settings: ProjectionSettings,
     progress: Progress,
 ) -> Projection:
     """Refuse data of another kind, blank single dates that are, and warn of what is in doubt.
@@ -115,7 +115,7 @@ def _other_kind_error(reference: Reference, name: str, fault: str) -> Teleconnec
     )
 
 
-def _require_some_cover(projection: Projection, settings: Applying) -> None:
+def _require_some_cover(projection: Projection, settings: ProjectionSettings) -> None:
     """Refuse data that give no value of any component."""
     if np.isnan(projection.table.values).all():
         raise TeleconnectError(
@@ -156,7 +156,7 @@ def _warn_of_estimates(projection: Projection, progress: Progress) -> None:
     )
 
 
-def _warn_of_short_base(source: Source, settings: Applying, progress: Progress) -> None:
+def _warn_of_short_base(source: Source, settings: ProjectionSettings, progress: Progress) -> None:
     """Warn if the new data's own climatology rests on few years."""
     dates = source.timeline
     in_base = dates.select(*settings.base, prefix="base_")
@@ -195,7 +195,7 @@ def _warn_of_extrapolated_trend(reference: Reference, dates: Timeline, progress:
 
 
 def _warn_of_component_bias(
-    saved: Saved, values: np.ndarray, dates: Timeline, progress: Progress
+    saved: SavedModes, values: np.ndarray, dates: Timeline, progress: Progress
 ) -> None:
     """Warn if a component's mean differs from the saved one, over the years that both have.
 

@@ -24,7 +24,7 @@ from ..time.intervals import Interval
 from ..time.steps import Step
 from ..timeline import STEP_CHOICES, UNDATED, Timeline
 from .climatology import Climatology, Part, Tables
-from .saved import Reference, Saved
+from .saved import Reference, SavedModes
 
 FORMAT = Format(
     "Teleconnect modes", 1, "Choose the modes file that SATA, Extended SATA, EOT or EOF wrote."
@@ -36,7 +36,7 @@ _GRID_ENTRIES = 7  # crs, rows, columns, west, north, width and height
 _BYTES_PER_WEIGHT = 24  # in memory, for each lag, cell and component
 
 
-def save_modes(path: str, saved: Saved) -> None:
+def save_modes(path: str, saved: SavedModes) -> None:
     """Write a modes file. The grid of each reference must be a dataclass."""
     header = {
         "method": saved.method,
@@ -59,7 +59,7 @@ def _field_header(reference: Reference) -> dict[str, Any]:
         "name": reference.name,
         "units": reference.units,
         "lags": reference.lags,
-        "zeros": reference.zeros,
+        "zeros": reference.zero_is_common,
         "largest": reference.largest_anomaly,
         "faintest": reference.smallest_size_ratio,
         "grid": asdict(reference.grid),
@@ -108,7 +108,7 @@ def _date_text(date: Date) -> str:
     return " ".join(map(str, date))
 
 
-def load_modes(path: str, workspace: Workspace) -> Saved:
+def load_modes(path: str, workspace: Workspace) -> SavedModes:
     """Read and check a modes file. Its climatologies go to the `workspace`."""
     with FORMAT.open(path) as archive:
         header = archive.header
@@ -122,7 +122,7 @@ def load_modes(path: str, workspace: Workspace) -> Saved:
         _require(len(different_lags) == 1)
         first_timeline = references[0].climatology.preparer.timeline
         _require(first_timeline.step == record.timeline.step)
-        return Saved(record, header["units"], references, observed, header["method"], labels)
+        return SavedModes(record, header["units"], references, observed, header["method"], labels)
 
 
 def _read_record(archive: Archive) -> tuple[IndexTable, list[tuple[str, bool]]]:
@@ -184,7 +184,7 @@ def _read_reference(
         means=arrays["means"],
         filters=arrays["filters"],
         patterns=arrays["patterns"],
-        zeros=header["zeros"],
+        zero_is_common=header["zeros"],
         largest_anomaly=header["largest"],
         smallest_size_ratio=header["faintest"],
     )

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .applying import Projection
-from .saved import Saved
+from .projection import Projection
+from .saved import SavedModes
 
 # The percent of the saved record that a value must lie beyond, to be called unusual, or else high
 # or low.
@@ -33,7 +33,7 @@ class Latest(NamedTuple):
     percentile: float
     cover_percent: float
 
-    def rank(self) -> str:
+    def rank_words(self) -> str:
         """Say how unusual the value is.
 
         >>> Latest("SC1", "", 2.0, 2.0, 97.2, 100).rank()
@@ -55,7 +55,7 @@ class Latest(NamedTuple):
         return f"{verdict}: {direction} {int(percent_beyond)}% of the saved record"
 
 
-def latest_of(saved: Saved, projection: Projection) -> list[Latest]:
+def latest_values(saved: SavedModes, projection: Projection) -> list[Latest]:
     """Find the latest value of each component, and place it in the saved record."""
     table = projection.table
     deviations = saved.deviations

@@ -40,13 +40,13 @@ class Reference:
     means: np.ndarray
     filters: np.ndarray
     patterns: np.ndarray
-    zeros: bool = False
+    zero_is_common: bool = False
     largest_anomaly: float = 0.0
     smallest_size_ratio: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
-class Saved:
+class SavedModes:
     """The components of a decomposition, and the fields that they came from.
 
     record: the k components on the dates of the analysis, in `units`.

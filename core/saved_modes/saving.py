@@ -10,14 +10,16 @@ import numpy as np
 from ..indices.table import IndexTable
 from ..series import LaggedCopy, Series
 from .climatology import Climatology
-from .saved import Reference, Saved
-from .sums import Applying, sum_over_cells
+from .saved import Reference, SavedModes
+from .sums import ProjectionSettings, sum_over_cells
 
 _CHECK_CELLS = 1000  # saved beside those that make the components, to judge new data by
 _COMMON_SHARE = 1e-3  # 0 is a common value if more than this share of the values are 0
 
 
-def saved_of(series: Series, record: IndexTable, units: str, filters: np.ndarray) -> Saved:
+def make_saved_modes(
+    series: Series, record: IndexTable, units: str, filters: np.ndarray
+) -> SavedModes:
     """Gather what it takes to find some components in other data.
 
     Each field is then read as new data would be. That gives the part of the components that came
@@ -45,17 +47,17 @@ def saved_of(series: Series, record: IndexTable, units: str, filters: np.ndarray
         field = copies[0].field
         source = field.source.take(field.rows)
         progress = field.progress.still()
-        sums = sum_over_cells(reference, source, Applying(), field.workspace, progress)
+        sums = sum_over_cells(reference, source, ProjectionSettings(), field.workspace, progress)
         for lag, copy in enumerate(copies):
             observed += sums.observed[_as_lagged(copy).rows, lag]
         reference = replace(
             reference,
-            zeros=sums.zero_share > _COMMON_SHARE,
+            zero_is_common=sums.zero_share > _COMMON_SHARE,
             largest_anomaly=np.fmax.reduce(sums.rms_anomalies),
             smallest_size_ratio=np.fmin.reduce(sums.size_ratios, initial=1),
         )
         references.append(reference)
-    return Saved(record, units, references, observed)
+    return SavedModes(record, units, references, observed)
 
 
 def _as_lagged(series: Series) -> LaggedCopy:

@@ -26,7 +26,7 @@ _WORKING_COPIES = 5  # of (dates, k, k), beside one for each lag
 
 
 @dataclass(frozen=True)
-class Applying:
+class ProjectionSettings:
     """How new data are prepared, and how much of them may be missing.
 
     climatology: 'stored' takes the saved means, trend and deviations. 'own' takes the new data's
@@ -72,7 +72,7 @@ class Sums(NamedTuple):
 def sum_over_cells(
     reference: Reference,
     source: Source,
-    settings: Applying,
+    settings: ProjectionSettings,
     workspace: Workspace,
     progress: Progress = SILENT,
 ) -> Sums:
@@ -105,7 +105,7 @@ def sum_over_cells(
 class _Totals:
     """The running totals behind `Sums`, to which chunks of cells are added one by one."""
 
-    def __init__(self, reference: Reference, source: Source, settings: Applying) -> None:
+    def __init__(self, reference: Reference, source: Source, settings: ProjectionSettings) -> None:
         self._reference = reference
         self._dates = source.timeline
         self._ticks = reference.climatology.preparer.aligned(source.timeline).ticks
@@ -210,7 +210,7 @@ class _Totals:
 
 
 def _preparer_for_new_data(
-    reference: Reference, source: Source, settings: Applying
+    reference: Reference, source: Source, settings: ProjectionSettings
 ) -> Preparer | None:
     """Make the preparation that new data fit to themselves, or None if they take the stored one."""
     if settings.climatology == "stored":

@@ -52,7 +52,7 @@ TERCILE_ODDS = Description(sentence=Sentence(by_band=_for_each_tercile()))
 def with_events(description: Description, events: Phases) -> Description:
     """With the events' years and limits, and captions for positive, negative and difference."""
     captions = []
-    for label, count in zip(events.labels, events.members.sum(axis=1).tolist()):
+    for label, count in zip(events.labels, events.event_flags.sum(axis=1).tolist()):
         phase = label if events.name else f"{label} years"
         captions.append(f"{phase}, {count} {'event' if count == 1 else 'events'}")
     captions.append(events.band_labels[2])

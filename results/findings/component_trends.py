@@ -9,7 +9,7 @@ import numpy as np
 from ...core.decomposition.modes import Modes
 from ...core.decomposition.stability import RECURRENCE_R
 from ...core.errors import listing
-from ...core.methods.matching.compare import Match
+from ...core.methods.matching.match import Match
 from ...core.runtime.linalg import product, project_out, unit_columns
 from ...core.stats.polynomials import polynomial_basis
 from ...core.timeline import Timeline

@@ -19,7 +19,8 @@ from ...core.decomposition.grades import (
 )
 from ...core.decomposition.modes import Modes
 from ...core.errors import listing
-from ...core.methods.matching.compare import Match, best_match
+from ...core.methods.matching.compare import best_match
+from ...core.methods.matching.match import Match
 from ...core.methods.verdict import Verdict
 from ...core.stats.multiple_testing import LEVEL
 from ...core.stats.time_shapes import TimeShape

@@ -61,8 +61,8 @@ class Composite:
     ) -> None:
         self._removes_line = detrend
         self._standardized = standardized
-        self._is_event = phases.members.astype(float)
-        event_counts = phases.members.sum(axis=1, keepdims=True)
+        self._is_event = phases.event_flags.astype(float)
+        event_counts = phases.event_flags.sum(axis=1, keepdims=True)
         self._fewest_events = min_valid / 100 * event_counts
 
         index = phases.values[:, None]

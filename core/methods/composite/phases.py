@@ -57,7 +57,7 @@ class Phases:
         return [positive, negative, f"{positive} minus {negative}"]
 
     @property
-    def members(self) -> np.ndarray:
+    def event_flags(self) -> np.ndarray:
         """Flags the events of each phase, (2, seasons). A phase with too few of them has none."""
         is_event = np.array([self.levels == level for level in PHASES.values()])
         event_counts = is_event.sum(axis=1, keepdims=True)
@@ -113,7 +113,7 @@ class Phases:
         year_count = len(self.levels)
         positive_count = np.count_nonzero(self.levels > 0)
         negative_count = np.count_nonzero(self.levels < 0)
-        if not self.members.any():
+        if not self.event_flags.any():
             positive, negative = self.labels
             raise TeleconnectError(
                 f"Too few events: {positive_count} {positive} and {negative_count} "

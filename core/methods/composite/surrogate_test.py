@@ -59,7 +59,7 @@ class CompositeTest:
 
     def __init__(self, phases: Phases, detrend: DeseasonDetrend, resamples: int, seed: int) -> None:
         surrogates = _surrogate_indices(phases, detrend, resamples, seed)
-        is_event = _event_sets(surrogates, phases.members)
+        is_event = _event_sets(surrogates, phases.event_flags)
         self._unit_weights = [_unit_rows(w) for w in _detrended_weights(is_event, detrend)]
 
     def __call__(self, residuals: np.ndarray, anomaly: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ class Events:
         """The number of dates, not of episodes, at the level `event`."""
         return int((self.levels == event).sum())
 
-    def require_some(self) -> None:
+    def require_events(self) -> None:
         """Refuse an index that is neutral throughout, as it leaves nothing to mine."""
         if not self.count(1) and not self.count(-1):
             raise TeleconnectError(

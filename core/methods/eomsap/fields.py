@@ -89,13 +89,13 @@ class Chance(NamedTuple):
     """The result of a pattern's test against chance, in which the variables have no trends.
 
     p: allows for every pattern of both events.
-    real: its number of strong cells in that test with the real events.
-    shifted: the mean number with the shifted events.
+    real_cells: its number of strong cells in that test with the real events.
+    chance_cells: the mean number with the shifted events.
     """
 
     p: float = np.nan
-    real: float = np.nan
-    shifted: float = np.nan
+    real_cells: float = np.nan
+    chance_cells: float = np.nan
 
 
 @dataclass(eq=False)
@@ -172,7 +172,7 @@ class Associations:
 
     def is_shared_trend(self, strong: StrongPattern) -> bool:
         """Whether the events follow time, and a pattern loses most of its cells with the trend."""
-        return self.events_follow_time and strong.chance.real < strong.cells / 2
+        return self.events_follow_time and strong.chance.real_cells < strong.cells / 2
 
     def words(self, strong: StrongPattern, names: Sequence[str]) -> str:
         """A pattern of the variables with these `names`, for a legend or a sentence."""
@@ -181,14 +181,14 @@ class Associations:
             words += " (mostly a shared trend)"
         return words
 
-    def shows(self, strong: StrongPattern) -> bool:
+    def is_mapped(self, strong: StrongPattern) -> bool:
         """Whether the maps have a pattern: if it beats chance, or no test was asked for."""
         return not self.tested or strong.chance.p < LEVEL
 
     @property
-    def shown(self) -> list[StrongPattern]:
+    def mapped_patterns(self) -> list[StrongPattern]:
         """The patterns that the maps have."""
-        return [strong for strong in self.patterns if self.shows(strong)]
+        return [strong for strong in self.patterns if self.is_mapped(strong)]
 
     def leading(self, event: int) -> np.ndarray:
         """The map of each cell's leading pattern for an `event`, as its place from 1 in `patterns`.
@@ -199,7 +199,7 @@ class Associations:
         numbers = self.analysed.astype(np.int32) - 1
         best_ranks = np.zeros(len(numbers))
         for number, strong in enumerate(self.patterns, 1):
-            if strong.event != event or not self.shows(strong):
+            if strong.event != event or not self.is_mapped(strong):
                 continue
             for cells, measures in strong.places():
                 confidences = measures[MEASURES.index("confidence")].astype(np.float64)

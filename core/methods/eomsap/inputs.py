@@ -18,7 +18,7 @@ from ...timeline import Timeline
 from .date_sets import DateSets
 from .events import Events, classify, prepared_index
 from .fields import PackedField, event_chunks
-from .levels import Steadying, quantize
+from .levels import DetrendingQuantizer, quantize
 from .trends import NO_TREND, EventTrend
 
 _CELLS_FOR_TREND = 500
@@ -50,7 +50,7 @@ def index_events(
     name = index.names[0]
     values = prepared_index(name, values[has_index], timeline, preparation, progress)
     events = classify(name, values, sigma, progress=progress)
-    events.require_some()
+    events.require_events()
     return events, sources
 
 
@@ -79,7 +79,7 @@ def packed_levels(
     sigma: in each cell's standard deviations.
     quantized: whether the field is levels already, and so is taken as it is.
     sample: the rising cells to test. The second result has only these, numbered by their places.
-    trend: that of the events, which decides what the levels for the test lose; see `Steadying`.
+    trend: that of the events, which decides what the levels for the test lose; see `DetrendingQuantizer`.
     """
     if quantized:
         field.progress.log(f"{field.name} is already quantized, and is used as it is.")
@@ -95,7 +95,7 @@ def packed_levels(
 
     levels = PackedField((), field.grid.size, field.workspace)
     detrended = PackedField((), len(sample), field.workspace)
-    for_test = Steadying(field.timeline, trend) if len(sample) else None
+    for_test = DetrendingQuantizer(field.timeline, trend) if len(sample) else None
     packer = _BlockPacker(sigma, quantized, lagged_rows, sample, for_test)
     for block_levels, block_detrended in field.map(packer):
         levels.add(*block_levels)
@@ -116,7 +116,7 @@ class _BlockPacker:
     quantized: bool
     lagged_rows: np.ndarray
     sample: Sequence[int] | np.ndarray
-    for_test: Steadying | None
+    for_test: DetrendingQuantizer | None
 
     def __call__(self, block: Block) -> tuple[_CellsAndSets, _CellsAndSets | None]:
         levels = np.rint(block.values) if self.quantized else quantize(block.values, self.sigma)

@@ -97,7 +97,7 @@ def episodes(levels: np.ndarray, follows: np.ndarray) -> list[Episode]:
     return runs
 
 
-class Steadying:
+class DetrendingQuantizer:
     """Makes the levels for the test against chance, which have no trend and no seasonal cycle.
 
     Shifted events lose the trend and the seasons that the real ones share with a variable, which

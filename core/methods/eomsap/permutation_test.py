@@ -8,7 +8,7 @@ our own. docs/methods.md describes it, and docs/significance.md gives its measur
 2. The events are shifted round the record in B ways (`CircularShifts`), which keeps their episodes.
    The real events are shift number 0.
 3. The whole search is repeated for each shift b. Every pattern k of either event that is strong in
-   any of them gets a score T(k, b): see `judge_fields` for a grid, and `judge_rules` for a table.
+   any of them gets a score T(k, b): see `with_p_values` for a grid, and `rule_p_values` for a table.
 4. Rank the patterns by T(k, 0). With M(k, b) the largest T(j, b) of k and all j ranked below it,
 
        p(k) = (1 + the number of shifts b ≥ 1 with M(k, b) ≥ T(k, 0)) / (1 + B),
@@ -48,7 +48,7 @@ from .miner import (
     least_count,
     mine,
 )
-from .shifts import Shifts
+from .shifts import EventShifts
 from .table import Rule, column_sets
 
 MOST_CELLS = 20_000
@@ -81,12 +81,12 @@ class Sample(NamedTuple):
         return cls(cells, count / run_count)
 
 
-def judge_fields(
+def with_p_values(
     associations: Associations,
     variables: Sequence[PackedField],
     core: PackedField | np.ndarray,
     thresholds: Thresholds,
-    shifts: Shifts,
+    shifts: EventShifts,
     scale: float,
     workspace: Workspace,
     progress: Progress = SILENT,
@@ -130,7 +130,7 @@ def _tally_strong_cells(
     variables: Sequence[PackedField],
     core: PackedField | np.ndarray,
     thresholds: Thresholds,
-    shifts: Shifts,
+    shifts: EventShifts,
     workspace: Workspace,
     progress: Progress,
 ) -> tuple[dict[_Key, np.ndarray], dict[_Key, np.ndarray]]:
@@ -155,17 +155,17 @@ def _tally_strong_cells(
 
 
 def _mass_scores(masses: np.ndarray) -> np.ndarray:
-    """T of `judge_fields` in each shift, from one pattern's m in each."""
+    """T of `with_p_values` in each shift, from one pattern's m in each."""
     root_50, root_90 = np.sqrt(np.percentile(masses, [50, 90])).tolist()
     return (np.sqrt(masses) - root_50) / (root_90 - root_50 + 0.5)
 
 
-def judge_rules(
+def rule_p_values(
     rules: Sequence[Rule],
     levels: np.ndarray,
     core: np.ndarray,
     thresholds: Thresholds,
-    shifts: Shifts,
+    shifts: EventShifts,
     progress: Progress = SILENT,
 ) -> np.ndarray:
     """The p of each of a table's `rules`; NaN if the `shifts` are too few.
@@ -199,7 +199,7 @@ def judge_rules(
 
 
 def _correlation_scores(strong: Frequent) -> np.ndarray:
-    """T of `judge_rules`, at each place where a pattern is strong."""
+    """T of `rule_p_values`, at each place where a pattern is strong."""
     n_ae = strong.both.astype(float)
     n_a = strong.with_pattern.astype(float)
     n_e = strong.with_event.astype(float)
@@ -223,7 +223,7 @@ def _search_all_shifts(
     variables: Sequence[DateSets],
     core: DateSets,
     thresholds: Thresholds,
-    shifts: Shifts,
+    shifts: EventShifts,
     progress: Progress,
 ) -> Iterator[tuple[Frequent, np.ndarray]]:
     """Step 3's search: patterns at the places where they are strong, and the shift of each place.
@@ -246,7 +246,7 @@ def _pairs_to_search(
     variables: Sequence[DateSets],
     core: DateSets,
     thresholds: Thresholds,
-    shifts: Shifts,
+    shifts: EventShifts,
     progress: Progress,
 ) -> Iterator[_Pairs]:
     """All the `_promising_pairs`, from a batch of shifts and a run of cells at a time."""

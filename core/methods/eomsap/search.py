@@ -18,14 +18,14 @@ from .events import Events
 from .fields import MEASURES, Associations, PackedField, mine_fields
 from .inputs import field_trend, index_events, packed_levels
 from .miner import Thresholds, pattern_code
-from .permutation_test import Sample, judge_fields
-from .shifts import Shifts
+from .permutation_test import Sample, with_p_values
+from .shifts import EventShifts
 from .trends import NO_TREND, EventTrend
 
 _MINING_SHARE = 0.4  # of the progress; the test has the rest
 
 
-class Search(NamedTuple):
+class SearchSettings(NamedTuple):
     """How stacks and an index become levels and events, and how the patterns are tested.
 
     preparation: that of the stacks. The index loses the same.
@@ -60,14 +60,14 @@ class Levels:
     names: Sequence[str]
     variables: Sequence[PackedField]
     core: Events | PackedField
-    shifts: Shifts | None
+    shifts: EventShifts | None
     sample: Sample
     detrended_variables: Sequence[PackedField]
     core_for_test: np.ndarray | PackedField
     sources: Sequence[Source]
     event_trend: EventTrend
 
-    def mined(self, thresholds: Thresholds, progress: Progress) -> Associations:
+    def find_patterns(self, thresholds: Thresholds, progress: Progress) -> Associations:
         """The strong patterns, tested if there are `shifts`. The grid must give its `areas`."""
         core = self.core.levels if isinstance(self.core, Events) else self.core
         workspace = self.field.workspace
@@ -80,7 +80,7 @@ class Levels:
         associations = replace(associations, events_follow_time=self.event_trend.notable)
         if self.shifts is None:
             return associations
-        return judge_fields(
+        return with_p_values(
             associations,
             self.detrended_variables,
             self.core_for_test,
@@ -94,14 +94,14 @@ class Levels:
 
 def shifts_for(
     timeline: Timeline, resamples: int, seed: int, quantized: bool, progress: Progress
-) -> Shifts | None:
+) -> EventShifts | None:
     """The shifts for the test against chance, which it logs; None if there are no `resamples`.
 
     quantized: whether some variables came as levels, which limits what the test can allow for.
     """
     if not resamples:
         return None
-    shifts = Shifts(timeline, resamples, seed)
+    shifts = EventShifts(timeline, resamples, seed)
     if shifts.obstacle:
         progress.warn(f"{shifts.obstacle} No pattern has a p.")
         return shifts
@@ -115,11 +115,11 @@ def shifts_for(
     return shifts
 
 
-def levels_of(
+def quantize_sources(
     sources: Sequence[Source],
     index: IndexTable | None,
     field_of: Callable[[Source], Field],
-    search: Search,
+    search: SearchSettings,
     progress: Progress,
     quantized: Sequence[bool] = (),
 ) -> Levels:
@@ -182,7 +182,7 @@ def levels_of(
 
 
 def _cells_to_test(
-    sample: Sample, shifts: Shifts | None, field: Field, progress: Progress
+    sample: Sample, shifts: EventShifts | None, field: Field, progress: Progress
 ) -> Sequence[int] | np.ndarray:
     """The cells of the `sample`, or none if no test is to be made or can be. It logs which."""
     if shifts is None:
@@ -206,7 +206,7 @@ def pattern_table(
     names: of the variables. phases: the name of each event.
     """
     patterns = result.patterns
-    is_mapped = np.array([result.shows(strong) for strong in patterns], bool)
+    is_mapped = np.array([result.is_mapped(strong) for strong in patterns], bool)
     bands = np.cumsum(is_mapped)
     has_band = is_mapped & (bands <= limits.PATTERN_BANDS)
     means = np.reshape([strong.means for strong in patterns], (-1, len(MEASURES)))
@@ -220,7 +220,7 @@ def pattern_table(
         "band": np.where(has_band, bands, np.nan),
         "value": np.arange(1, len(patterns) + 1),
         "p": np.array([strong.chance.p for strong in patterns]),
-        "chance_cells": np.array([strong.chance.shifted for strong in patterns]),
+        "chance_cells": np.array([strong.chance.chance_cells for strong in patterns]),
         "phase": [phases[strong.event] for strong in patterns],
         "shared_trend": np.array([result.is_shared_trend(strong) for strong in patterns], int),
     }

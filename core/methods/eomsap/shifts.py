@@ -7,7 +7,7 @@ from ...stats.resampling import FEWEST_RESAMPLES
 from ...timeline import Timeline
 
 
-class Shifts(CircularShifts):
+class EventShifts(CircularShifts):
     """The circular shifts of the events for the test against chance.
 
     `obstacle` says why they are too few to give a p under 0.05, and is empty if they are enough.

@@ -182,7 +182,7 @@ def _match_at_best_lag(
         prewhitening=method,
         curve=curve,
         values=series.values,
-        shifted=index,
+        lagged_index=index,
         deseasoned=series.deseasoned,
     )
 

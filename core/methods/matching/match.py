@@ -38,13 +38,13 @@ class Match:
     """How a series correlates with an index, at the lag where they do so most strongly.
 
     series, index: their names.
-    lag: in steps of `shifted`. At a positive lag the index comes first.
+    lag: in steps of `lagged_index`. At a positive lag the index comes first.
     r, n: Pearson's correlation at that lag, and its number of pairs.
     p: the SATA paper's t test, after `prewhitening` by that method. It ignores the search over the
         lags, and decides nothing.
     curve: (lags,), r at each lag; NaN where too few pairs are left.
     values: (dates,), the series as it was compared.
-    shifted: the index as it was compared.
+    lagged_index: the index as it was compared.
     p_adjusted: allows for autocorrelation and for the lags that were searched; see `MatchTest`.
     p_family: allows for all the indices and all the series too. This p decides.
     deseasoned: whether the series had a seasonal cycle, which was taken out for r.
@@ -60,7 +60,7 @@ class Match:
     prewhitening: str
     curve: np.ndarray
     values: np.ndarray
-    shifted: LaggedIndex
+    lagged_index: LaggedIndex
     p_adjusted: float = np.nan
     p_family: float = np.nan
     deseasoned: bool = False
@@ -69,7 +69,7 @@ class Match:
     @property
     def aligned(self) -> np.ndarray:
         """The index on the series' dates, shifted by `lag`."""
-        return self.shifted.at([self.lag])[0]
+        return self.lagged_index.at([self.lag])[0]
 
     @property
     def significant(self) -> bool:
@@ -124,7 +124,7 @@ class Match:
     def _timing_words(self) -> str:
         """When the series comes, as 'comes 2 months after'."""
         steps = abs(self.lag)
-        unit = self.shifted.step
+        unit = self.lagged_index.step
         if steps != 1:
             unit += "s"
         order = "after" if self.lag > 0 else "before"

@@ -166,7 +166,7 @@ def _searched_lags(matches: Sequence[Match], lags: np.ndarray) -> Iterator[_Lagg
         near_peak = _around_peak(match.curve[was_searched], peak)
         index_numbers = np.full(len(searched), number)
         for span in chunk_slices(len(searched), len(match.values), _LAGGED_VALUES):
-            values = match.shifted.at(searched[span])
+            values = match.lagged_index.at(searched[span])
             yield _LaggedRows(index_numbers[span], values, near_peak[span])
 
 

@@ -21,7 +21,7 @@ from teleconnect.core.eof import eof
 from teleconnect.core.errors import Cancelled, TeleconnectError
 from teleconnect.core.field import ArraySource, Field
 from teleconnect.core.gaps import hiding, refilling
-from teleconnect.core.gaps.learning import sample_of
+from teleconnect.core.gaps.learning import columns_to_learn_from
 from teleconnect.core.gaps.reconstruction import TemporalModes
 from teleconnect.core.methods.som.maps import CorrelationMaps
 from teleconnect.core.prepare import Preparation
@@ -207,7 +207,7 @@ def test_filling_can_be_cancelled():
 
 def test_a_sample_past_the_budget_is_refused():
     with pytest.raises(TeleconnectError, match="filling the gaps of 20,000 dates"):
-        sample_of(10_000, 20_000, Workspace(128))
+        columns_to_learn_from(10_000, 20_000, Workspace(128))
 
 
 @pytest.mark.parametrize("sparse, warned", [(7, False), (8, True)])

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from support import literal
 from teleconnect.core.methods.eomsap import fields, permutation_test
-from teleconnect.core.methods.eomsap.levels import Steadying
+from teleconnect.core.methods.eomsap.levels import DetrendingQuantizer
 from teleconnect.core.methods.eomsap.miner import SEARCHES, Thresholds
-from teleconnect.core.methods.eomsap.shifts import Shifts
+from teleconnect.core.methods.eomsap.shifts import EventShifts
 from teleconnect.core.methods.eomsap.table import mine_table
 from teleconnect.core.methods.eomsap.trends import EventTrend
 from teleconnect.core.runtime.blocks import array_blocks
@@ -18,7 +18,7 @@ from teleconnect.core.timeline import Timeline
 
 
 def all_rows(timeline, resamples=9999, seed=0):
-    return Shifts(timeline, resamples, seed).rows(slice(None))
+    return EventShifts(timeline, resamples, seed).rows(slice(None))
 
 
 def in_months(timeline, months):
@@ -62,7 +62,7 @@ def test_days_and_irregular_dates_of_a_season_stay_in_their_own_order():
 )
 def test_too_few_moves_give_no_p(years, resamples, words):
     winters = in_months(Timeline.starting("1990", "month", 12 * years), "DJF")
-    obstacle = Shifts(winters, resamples, 0).obstacle
+    obstacle = EventShifts(winters, resamples, 0).obstacle
     assert words in obstacle and bool(words) == bool(obstacle)
 
 
@@ -78,7 +78,9 @@ def test_steady_levels_ignore_trend_and_cycle():
     wanted = literal.prepare(residuals[:, None], "zscore")
     warming = (time**2 / 900 + 5 * (time >= 70))[:, None]
     assert_array_equal(
-        Steadying(dates, EventTrend(50, (dates.ticks[70],))).levels(noise + cycle + warming, 1),
+        DetrendingQuantizer(dates, EventTrend(50, (dates.ticks[70],))).levels(
+            noise + cycle + warming, 1
+        ),
         np.sign(wanted - wanted.mean(axis=0))
         * (np.abs(wanted - wanted.mean(axis=0)) >= wanted.std(axis=0)),
     )
@@ -110,9 +112,9 @@ def test_counts_and_p_are_those_of_mining_every_shift(monkeypatch, search, cores
     levels[0, :, 2] = np.nan
     packed = [fields.PackedField(array_blocks(one, 5), 6, space) for one in levels]
     events = core[:, 0] if cores == 1 else fields.PackedField(array_blocks(core), 6, space)
-    least, shifts = Thresholds(5, 45, 1.1, search), Shifts(Timeline.undated(70), 24, 0)
+    least, shifts = Thresholds(5, 45, 1.1, search), EventShifts(Timeline.undated(70), 24, 0)
     found = fields.mine_fields(packed, events, least, ones, ones, space)
-    found = permutation_test.judge_fields(found, packed, events, least, shifts, 2, space)
+    found = permutation_test.with_p_values(found, packed, events, least, shifts, 2, space)
     counts, masses = {}, {}
     for number, rows in enumerate(shifts.rows(slice(None))):
         for cell in range(6):
@@ -134,7 +136,7 @@ def test_counts_and_p_are_those_of_mining_every_shift(monkeypatch, search, cores
 
 def test_a_tables_p_is_that_of_correlating_every_shift():
     levels, core = (one[..., 0].T for one in linked(3, (4, 70, 1), 1, 0))
-    least, shifts = Thresholds(6, 30, 1.2), Shifts(Timeline.undated(70), 40, 0)
+    least, shifts = Thresholds(6, 30, 1.2), EventShifts(Timeline.undated(70), 40, 0)
     rules, scores = mine_table(levels, core, least), {}
     for number, rows in enumerate(shifts.rows(slice(None))):
         for event, pattern in literal.rules(levels, core[rows], 4, 20, 0.8, "paper"):
@@ -143,7 +145,7 @@ def test_a_tables_p_is_that_of_correlating_every_shift():
             scores.setdefault((event, pattern), np.zeros(41))[number] = r * 70**0.5
     wanted = [step_down(scores)[rule[:2]] for rule in rules]
     assert min(wanted) < 0.05 < max(wanted)
-    assert_allclose(permutation_test.judge_rules(rules, levels, core, least, shifts), wanted)
+    assert_allclose(permutation_test.rule_p_values(rules, levels, core, least, shifts), wanted)
 
 
 def test_a_sample_is_spread_over_the_chosen_cells(monkeypatch):

@@ -14,8 +14,8 @@ from ..runtime.progress import SILENT, Progress
 from ..runtime.workspace import Workspace
 from ..time.joins import Join
 from ..timeline import Timeline
-from .saved import Saved
-from .sums import CLIMATOLOGIES, Applying, Sums, sum_over_cells
+from .saved import SavedModes
+from .sums import CLIMATOLOGIES, ProjectionSettings, Sums, sum_over_cells
 
 # A mixture of components is not estimated if the cells with data show no more than this of it.
 _SMALLEST_SINGULAR_VALUE = 0.2
@@ -42,10 +42,10 @@ class Projection:
     in_record: np.ndarray
 
 
-def projected(
-    saved: Saved,
+def project_onto_modes(
+    saved: SavedModes,
     sources: Sequence[Source],
-    settings: Applying,
+    settings: ProjectionSettings,
     workspace: Workspace,
     progress: Progress = SILENT,
     selected: np.ndarray | None = None,
@@ -106,7 +106,7 @@ def _total(arrays: Sequence[np.ndarray], rows: Sequence[np.ndarray]) -> np.ndarr
     return total
 
 
-def _cover_percent(saved: Saved, missing_weight: np.ndarray) -> np.ndarray:
+def _cover_percent(saved: SavedModes, missing_weight: np.ndarray) -> np.ndarray:
     """Work out the percent of each component's weight that had data, (dates, k)."""
     total_weight = np.zeros(missing_weight.shape[1])
     for reference in saved.references:
@@ -136,7 +136,7 @@ def _rows_in_record(record: Timeline, dates: Timeline) -> np.ndarray:
     return np.array([row_of_label.get(label, -1) for label in dates.labels])
 
 
-def _matches_record(saved: Saved, observed: np.ndarray, record_rows: np.ndarray) -> np.ndarray:
+def _matches_record(saved: SavedModes, observed: np.ndarray, record_rows: np.ndarray) -> np.ndarray:
     """Flag the dates whose `observed` sums are not all zero, and are those of the saved date."""
     differences = abs(observed - saved.observed[record_rows])
     same_values = (differences < _SAME_VALUE).all(axis=1)
@@ -144,7 +144,7 @@ def _matches_record(saved: Saved, observed: np.ndarray, record_rows: np.ndarray)
 
 
 def _join_dates(
-    saved: Saved, sources: Sequence[Source], selected: np.ndarray | None, progress: Progress
+    saved: SavedModes, sources: Sequence[Source], selected: np.ndarray | None, progress: Progress
 ) -> tuple[Timeline, list[np.ndarray]]:
     """Find the selected dates that have every field at every lag.
 
