@@ -1,4 +1,4 @@
-"""The Processing provider."""
+"""The Processing provider, which finds the algorithms and the example models."""
 
 from __future__ import annotations
 
@@ -16,88 +16,111 @@ from .framework import settings
 from .framework.base import GROUPS, Algorithm
 from .framework.destinations import RASTER_SUFFIXES, SHAPE_SUFFIXES, TABLE_SUFFIXES
 from .framework.statistic_algorithm import algorithm_class
-from .framework.values import plain
+from .framework.unwrapping import plain
 
-ID, NAME = "teleconnect", "Teleconnect"
+ID = "teleconnect"
+NAME = "Teleconnect"
 MODELS = settings.RESOURCES / "models"
 _RASTER_DRIVER = "GTiff"
 
 
 def algorithm_classes() -> list[type[Algorithm]]:
-    """Those of the groups' folders and the declared statistics. A new one needs no entry here."""
-    modules = [
-        importlib.import_module(found.name)
-        for group in GROUPS
-        for found in pkgutil.iter_modules(
-            [str(Path(__file__).with_name(group))], f"{__package__}.{group}."
-        )
-    ]
-    written_out = [
-        one
-        for module in modules
-        for one in vars(module).values()
-        if Algorithm in getattr(one, "__bases__", ())
-    ]
-    declared = [algorithm_class(*entry) for entry in declared_statistics().items()]
-    return [*written_out, *declared]
+    """Return the algorithms in the groups' folders, and those of the declared statistics.
+
+    Both are discovered, so a new one needs no entry here.
+    """
+    classes = []
+    for group in GROUPS:
+        folder = Path(__file__).with_name(group)
+        for module in pkgutil.iter_modules([str(folder)], f"{__package__}.{group}."):
+            classes += _algorithms_in(module.name)
+    for name, statistic in declared_statistics().items():
+        classes.append(algorithm_class(name, statistic))
+    return classes
+
+
+def _algorithms_in(module_name: str) -> list[type[Algorithm]]:
+    """Import a module, and return its direct subclasses of `Algorithm`."""
+    members = vars(importlib.import_module(module_name)).values()
+    return [member for member in members if Algorithm in getattr(member, "__bases__", ())]
+
+
+def _extensions(suffixes: tuple[str, ...]) -> list[str]:
+    return [suffix.removeprefix(".") for suffix in suffixes]
 
 
 class Provider(QgsProcessingProvider):
+    """Teleconnect's entry in the Processing toolbox."""
+
     def id(self) -> str:
+        """Return the first part of every algorithm's id, as in teleconnect:sata."""
         return ID
 
     def name(self) -> str:
+        """Return the name in the toolbox."""
         return NAME
 
     def icon(self) -> QIcon:
+        """Return the plugin's icon."""
         return QIcon(settings.ICON)
 
     def svgIconPath(self) -> str:
+        """Return the file of the plugin's icon."""
         return settings.ICON
 
     def versionInfo(self) -> str:
+        """Return the plugin's version."""
         return settings.version()
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
-        return [suffix[1:] for suffix in RASTER_SUFFIXES]
+        """Return the endings of a raster output, which is always a GeoTIFF."""
+        return _extensions(RASTER_SUFFIXES)
 
     def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
-        """QGIS 4 asks this, and defaultRasterFileFormat, in place of the extensions."""
-        return [(_RASTER_DRIVER, suffix[1:]) for suffix in RASTER_SUFFIXES]
+        """Return GDAL's driver with each ending. QGIS 4 asks this in place of the endings alone."""
+        return [(_RASTER_DRIVER, extension) for extension in _extensions(RASTER_SUFFIXES)]
 
     def supportedOutputVectorLayerExtensions(self) -> list[str]:
-        return [suffix[1:] for suffix in SHAPE_SUFFIXES]
+        """Return the endings of an output with geometry."""
+        return _extensions(SHAPE_SUFFIXES)
 
     def supportedOutputTableExtensions(self) -> list[str]:
-        return [suffix[1:] for suffix in TABLE_SUFFIXES]
+        """Return the endings of an output without geometry."""
+        return _extensions(TABLE_SUFFIXES)
 
     def defaultVectorFileExtension(self, hasGeometry: bool = True) -> str:
+        """Make GeoPackage the default for tables, with or without geometry."""
         return "gpkg"
 
     def defaultRasterFileExtension(self) -> str:
+        """Make GeoTIFF the default for rasters."""
         return "tif"
 
     def defaultRasterFileFormat(self) -> str:
+        """Return GDAL's driver for rasters. QGIS 4 asks this in place of the ending."""
         return _RASTER_DRIVER
 
     def isSupportedOutputValue(self, value: Any, parameter: Any, context: Any) -> tuple[bool, str]:
-        """The dialog would take proj.gpkg|layername=new for an unknown format."""
-        if parameter.type() == "sink" and ".gpkg|layername=" in str(plain(value, context)).lower():
-            return True, ""
+        """Also accept proj.gpkg|layername=new, which a dialog would take for an unknown format."""
+        if parameter.type() == "sink":
+            destination = str(plain(value, context))
+            if ".gpkg|layername=" in destination.lower():
+                return True, ""
         return super().isSupportedOutputValue(value, parameter, context)
 
     def unload(self) -> None:
-        """QGIS calls this as it closes, too."""
+        """Remove the files unpacked from archives. QGIS calls this as it closes, too."""
         remove_shared_copies()
 
     def loadAlgorithms(self) -> None:
+        """Add the algorithms, and the example models if the provider is already registered."""
         for algorithm in algorithm_classes():
             self.addAlgorithm(algorithm())
+        # A model can find its steps only once this provider is in the registry.
         if QgsApplication.processingRegistry().providerById(ID) is not None:
             self._add_models()
 
     def _add_models(self) -> None:
-        """A model can find its steps only once this provider is in the registry."""
         for path in sorted(MODELS.glob("*.model3")):
             model = QgsProcessingModelAlgorithm()
             if model.fromFile(str(path)):

@@ -12,19 +12,29 @@ from .parameters import declared
 from .shared import Region
 
 
-def area_parameters(prefix: str, whose: str) -> type:
-    """A class of parameters like `Region`, for one of several stacks: TARGET_REGION and so on."""
+def area_parameters(prefix: str, role: str) -> type:
+    """Return a class of parameters like `Region`, for one of an algorithm's several stacks.
+
+    prefix: the start of the parameters' names, as "TARGET_" for TARGET_REGION.
+    role: what the labels call the stack, as "Target" for "Target's region".
+    """
     parameters = {}
     for name, parameter in declared(Region).items():
-        label = f"{whose}'s {parameter.label[0].lower()}{parameter.label[1:]}"
+        label = f"{role}'s {parameter.label[0].lower()}{parameter.label[1:]}"
         help_text = parameter.help.replace("REGION", f"{prefix}REGION")
         parameters[prefix + name] = replace(parameter, label=label, help=help_text)
-    return type(f"{whose}Area", (), parameters)
+    return type(f"{role}Area", (), parameters)
 
 
 def area(job: Job, prefix: str = "") -> Area:
-    """The area that the parameters of `Region` choose, or those from `area_parameters`."""
+    """Return the area that REGION, MASK and EXTENT choose.
+
+    prefix: that of the parameters' names, if they come from `area_parameters`.
+    """
+    region_text = job.values[f"{prefix}REGION"]
+    mask = job.values[f"{prefix}MASK"]
+    extent = job.values[f"{prefix}EXTENT"]
     region = None
-    if text := job.values[f"{prefix}REGION"]:
-        region = read_region(text, settings.world_map(), f"{prefix}region".lower())
-    return Area(job.values[f"{prefix}MASK"], job.values[f"{prefix}EXTENT"], prefix, region)
+    if region_text:
+        region = read_region(region_text, settings.world_map(), f"{prefix}region".lower())
+    return Area(mask, extent, prefix, region)

@@ -1,4 +1,4 @@
-"""The sources of the methods."""
+"""The published sources of the methods, as an algorithm's help and report cite them."""
 
 SATA = (
     "He, J. and Eastman, J. R. (2020). A sequential autoencoder for teleconnection analysis. "

@@ -14,53 +14,64 @@ from ...gis.write.ingredients import sidecars
 from ...gis.write.staging import Staging
 from ...results.keys import ALGORITHM_KEY, RUN_KEY
 
-BESIDE_KEY = "TELECONNECT_BESIDE"  # in a further raster: the file name of the output it goes with
-WRITTEN_AS_KEY = "TELECONNECT_WRITTEN_AS"  # and its own, which tells it from a user's copy
+# Two keys in the metadata of a further raster, which a run writes beside one of its outputs.
+BESIDE_KEY = "TELECONNECT_BESIDE"  # the file name of that output
+WRITTEN_AS_KEY = "TELECONNECT_WRITTEN_AS"  # its own file name, which tells it from a user's copy
 STIPPLE_SUFFIX = ".stipple.gpkg"
+_STYLE_MARK = "<?teleconnect style of"  # QGIS drops this from a style that it saves
 
 
 def leftovers(raster: Path, algorithm: str, staging: Staging) -> list[Path]:
-    """What the run that made `raster` wrote beside it, and the run that replaces it does not use.
+    """Return the files that an earlier run wrote beside `raster`, and that the new run won't use.
 
     The files must prove that they are that run's. So a copy, a renamed file and the work of another
     run or algorithm all stay. Call it once the new run has claimed all its own files.
     """
     metadata = plugin_metadata(str(raster))
-    run = metadata.get(RUN_KEY)
-    if not run or metadata.get(ALGORITHM_KEY) != algorithm:
+    run_id = metadata.get(RUN_KEY)
+    if not run_id or metadata.get(ALGORITHM_KEY) != algorithm:
         return []
+    layers = [*_further_rasters(raster, run_id), *_stipple_file(raster, run_id)]
     files = []
-    for layer in (*_further_rasters(raster, run), *_stipple(raster, run)):
+    for layer in layers:
         # A claim is refused for an input, an output, and a file that is read-only or open.
         with suppress(TeleconnectError):
             staging.claim(str(layer), "An earlier run's file")
             files += [layer, *sidecars(layer)]
             style = layer.with_suffix(".qml")
-            if _holds(
-                style, "<?teleconnect style of"
-            ):  # QGIS drops this from a style that it saves
+            if _file_contains(style, _STYLE_MARK):
                 staging.claim(str(style), "An earlier run's style")
                 files.append(style)
-    return list(filter(os.path.isfile, files))
+    return [file for file in files if os.path.isfile(file)]
 
 
-def _further_rasters(raster: Path, run: str) -> Iterator[Path]:
+def _further_rasters(raster: Path, run_id: str) -> Iterator[Path]:
+    """Yield the rasters that the run wrote beside `raster`, and that still have their names."""
     for path in sorted(raster.parent.iterdir()):
-        if path.name.startswith(f"{raster.stem}_") and path.suffix == raster.suffix:
-            metadata = plugin_metadata(str(path))
-            proof = [metadata.get(key) for key in (RUN_KEY, BESIDE_KEY, WRITTEN_AS_KEY)]
-            if proof == [run, raster.name, path.name]:
-                yield path
-
-
-def _stipple(raster: Path, run: str) -> Iterator[Path]:
-    """The dots over significant cells, whose style names the run, if no table has joined them."""
-    path = raster.with_name(raster.stem + STIPPLE_SUFFIX)
-    if path.is_file() and _holds(path.with_suffix(".qml"), run):
-        layers = [name for name, kind in geopackage.table_kinds(path).items() if kind != "other"]
-        if layers == [path.stem.lower()]:
+        if not path.name.startswith(f"{raster.stem}_") or path.suffix != raster.suffix:
+            continue
+        metadata = plugin_metadata(str(path))
+        if (
+            metadata.get(RUN_KEY) == run_id
+            and metadata.get(BESIDE_KEY) == raster.name
+            and metadata.get(WRITTEN_AS_KEY) == path.name
+        ):
             yield path
 
 
-def _holds(path: Path, text: str) -> bool:
+def _stipple_file(raster: Path, run_id: str) -> Iterator[Path]:
+    """Yield the file of dots over significant cells, if its style names the run.
+
+    A file to which the user has added another layer is not yielded.
+    """
+    path = raster.with_name(raster.stem + STIPPLE_SUFFIX)
+    if not path.is_file() or not _file_contains(path.with_suffix(".qml"), run_id):
+        return
+    table_kinds = geopackage.table_kinds(path)
+    layers = [name for name, kind in table_kinds.items() if kind != "other"]
+    if layers == [path.stem.lower()]:
+        yield path
+
+
+def _file_contains(path: Path, text: str) -> bool:
     return path.is_file() and text.encode() in path.read_bytes()

@@ -30,37 +30,97 @@ _TERMS = {  # those of `core` that are not a parameter's name in lower case
     "correlation_som": "'Correlation-map SOM'",
     "this_python": "QGIS's Python (on Windows, in the OSGeo4W Shell)",
 }
+# A word in capitals that is not part of a path or a quotation, and has no label after it already.
+_PARAMETER_NAME = re.compile(r"(?<![\w'/.])[A-Z][A-Z_]+\b(?! \()")
+_LONGEST_CAUSE = 400  # characters
+
+
+@contextmanager
+def as_messages(labels: Mapping[str, str] | None = None) -> Iterator[None]:
+    """Turn an error that a user can put right into a message with no traceback.
+
+    labels: the dialog's label for each parameter's name.
+    """
+    try:
+        yield
+    except Exception as error:
+        message = _message(error, labels)
+        if not message:
+            raise
+        _release_frames(error)
+        raise QgsProcessingException(message) from None
 
 
 def in_dialog_words(text: str, labels: Mapping[str, str] | None = None) -> str:
-    """With the parameters' names, as scripts have them, and then the `labels` that dialogs show."""
-    text = replace_terms(
-        text, lambda term: _TERMS.get(term) or term.upper() * (term.upper() in NAMES)
-    )
-    named = dict.fromkeys(re.findall(r"(?<![\w'/.])[A-Z][A-Z_]+\b(?! \()", text))
-    shown = [
-        f"{name} is '{label}'"
-        for name in named
-        if (label := without_example((labels or {}).get(name, "")))
-        and label.upper().replace(" ", "_") != name
-    ]
-    return f"{text} In the dialog, {listing(shown)}." if shown else text
+    """Word a message from `core` for QGIS.
+
+    Its backticked terms become the parameters' names, as scripts have them. A last sentence then
+    gives the `labels` that the dialog shows for those names, where they differ.
+    """
+    text = replace_terms(text, _term_in_qgis)
+    labels = labels or {}
+    explanations = []
+    for name in dict.fromkeys(_PARAMETER_NAME.findall(text)):
+        label = without_example(labels.get(name, ""))
+        label_as_name = label.upper().replace(" ", "_")
+        if label and label_as_name != name:
+            explanations.append(f"{name} is '{label}'")
+    if not explanations:
+        return text
+    return f"{text} In the dialog, {listing(explanations)}."
+
+
+def _term_in_qgis(term: str) -> str:
+    """Return what QGIS's users call one of `core`'s terms, or nothing if it is not known."""
+    if term in _TERMS:
+        return _TERMS[term]
+    name = term.upper()
+    return name if name in NAMES else ""
+
+
+def _message(error: Exception, labels: Mapping[str, str] | None) -> str:
+    """Return an error's cause and remedy, or nothing if no user can put it right."""
+    if isinstance(error, TeleconnectError):
+        return in_dialog_words(str(error), labels)
+    if isinstance(error, MemoryError):
+        return (
+            "The computer ran out of memory. Lower the memory budget in Settings > Options > "
+            "Processing > Providers > Teleconnect, or use a smaller area."
+        )
+    package = _unusable_package(error)
+    if package:
+        cause = textwrap.shorten(str(error), _LONGEST_CAUSE, placeholder=" …")
+        return (
+            f"This needs the Python package {package}, which cannot be loaded ({cause}). "
+            f"{_package_remedy(package)}"
+        )
+    if isinstance(error, OSError):
+        return (
+            f"A file cannot be read or written ({error}). Check the path, your permissions and the "
+            "disk's free space."
+        )
+    return ""
 
 
 def _unusable_package(error: Exception) -> str:
-    """The package whose import raised the error, if one did.
+    """Return the package whose import raised the error, if one did.
 
     A broken build raises any kind of error, and seldom names its package, so the traceback tells.
     """
-    importing = isinstance(error, ImportError)
-    names = [
-        str(frame.f_globals.get("__name__"))
-        for frame, _ in traceback.walk_tb(error.__traceback__)
-        if importing or frame.f_code.co_name == "<module>"
-    ]
+    modules = []
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        is_being_imported = frame.f_code.co_name == "<module>"
+        if is_being_imported or isinstance(error, ImportError):
+            modules.append(str(frame.f_globals.get("__name__")))
     if isinstance(error, ImportError):
-        names += [error.name or "", *PurePath(error.path or "").parts]
-    return next((top for name in names if (top := name.split(".")[0]) in _PACKAGES), "")
+        modules.append(error.name or "")
+        modules += PurePath(error.path or "").parts
+
+    for module in modules:
+        package = module.split(".")[0]
+        if package in _PACKAGES:
+            return package
+    return ""
 
 
 def _package_remedy(package: str) -> str:
@@ -76,42 +136,17 @@ def _package_remedy(package: str) -> str:
     )
 
 
-def _message(error: Exception, labels: Mapping[str, str] | None) -> str:
-    """Empty for an error that no user can put right."""
-    if isinstance(error, TeleconnectError):
-        return in_dialog_words(str(error), labels)
-    if isinstance(error, MemoryError):
-        return (
-            "The computer ran out of memory. Lower the memory budget in Settings > Options > "
-            "Processing > Providers > Teleconnect, or use a smaller area."
-        )
-    if package := _unusable_package(error):
-        cause = textwrap.shorten(str(error), 400, placeholder=" …")
-        return (
-            f"This needs the Python package {package}, which cannot be loaded ({cause}). "
-            f"{_package_remedy(package)}"
-        )
-    if isinstance(error, OSError):
-        return (
-            f"A file cannot be read or written ({error}). Check the path, your permissions and the "
-            "disk's free space."
-        )
-    return ""
+def _release_frames(error: BaseException | None) -> None:
+    """Empty the stack frames of an error, and of the errors that led to it.
 
-
-@contextmanager
-def as_messages(labels: Mapping[str, str] | None = None) -> Iterator[None]:
-    """Turn what a user can put right into a message with no traceback."""
-    try:
-        yield
-    except Exception as error:
-        if not (message := _message(error, labels)):
-            raise
-        cause: BaseException | None = error
-        while cause is not None:  # QGIS keeps the last error, whose frames hold data and open files
-            traceback.clear_frames(cause.__traceback__)
-            link = cause.__traceback__
-            while link is not None:  # in Python 3.11 a cleared frame still holds its closure
-                link.tb_next, link = None, link.tb_next
-            cause = cause.__context__
-        raise QgsProcessingException(message) from None
+    QGIS keeps the last error, whose frames would hold on to data and open files.
+    """
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        # In Python 3.11 a cleared frame still holds its closure, so the frames are unlinked too.
+        link = error.__traceback__
+        while link is not None:
+            next_link = link.tb_next
+            link.tb_next = None
+            link = next_link
+        error = error.__context__

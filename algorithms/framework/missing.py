@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core.io.missing import settings_by_input
 from ...gis.read.reader import split_uri
@@ -16,6 +16,8 @@ from .parameters import Definition
 
 
 class Codes:
+    """The parameter for missing-value codes, which `with_missing_parameter` adds."""
+
     MISSING = (
         p.text(
             "Missing-value codes",
@@ -31,53 +33,95 @@ class Codes:
 
 _DATA_TYPES = ("raster", "vector", "multilayer")
 _SIDE_MAPS = ("CORE", "PHASE", "REFERENCE", "OVERLAY")  # like a mask, they only say where
-_ONE_SERIES = "LAYERS"  # the parts of one stack, which `buildstack` gives its codes
+_STACK_PARTS = "LAYERS"  # the parts of one stack, whose algorithm gives them the codes itself
 
 
-def with_missing(definitions: Iterable[Definition]) -> list[Definition]:
-    """An algorithm's parameters, with MISSING after its inputs if it reads a raster or a table."""
+class _Input(NamedTuple):
+    """A raster or a table, with its parameter's name and its position if that takes a list."""
+
+    parameter: str
+    position: int
+    source: RasterSource | TableSource
+
+
+def with_missing_parameter(definitions: Iterable[Definition]) -> list[Definition]:
+    """Return an algorithm's parameters, with MISSING after its inputs if it reads any data."""
     parameters = list(definitions)
     names = [parameter.name() for parameter in parameters]
-    reads_values = any(parameter.type() in _DATA_TYPES for parameter in parameters)
-    if reads_values and Codes.MISSING.name not in names:
-        inputs = [n for n, parameter in enumerate(parameters) if not parameter.isDestination()]
-        parameters.insert(inputs[-1] + 1, Codes.MISSING.definition())
+    reads_data = any(parameter.type() in _DATA_TYPES for parameter in parameters)
+    if reads_data and Codes.MISSING.name not in names:
+        last_input = max(
+            position
+            for position, parameter in enumerate(parameters)
+            if not parameter.isDestination()
+        )
+        parameters.insert(last_input + 1, Codes.MISSING.definition())
     return parameters
 
 
-def with_codes(values: Mapping[str, Any], definitions: Iterable[Definition]) -> dict[str, Any]:
-    """A run's values, in which each raster and table has its share of MISSING."""
+def with_missing_codes(
+    values: Mapping[str, Any], definitions: Iterable[Definition]
+) -> dict[str, Any]:
+    """Return a copy of a run's values, in which each raster and table has its part of MISSING."""
     updated = {
         name: list(value) if isinstance(value, list) else value for name, value in values.items()
     }
-    data = {one.name() for one in definitions if one.type() in _DATA_TYPES} - set(_SIDE_MAPS)
-    places = [
-        (name, position, source)
-        for name, value in values.items()
-        for position, source in enumerate(value if isinstance(value, list) else [value])
-        if isinstance(source, (RasterSource, TableSource)) and name != _ONE_SERIES
-    ]
     text = values.get(Codes.MISSING.name)
-    if not text or not places or _ONE_SERIES in values:
+    inputs = _rasters_and_tables(values)
+    if not text or not inputs or _STACK_PARTS in values:
         return updated
-    inputs = [n for n, (name, _, _) in enumerate(places) if name in data]
-    stacks = [n for n in inputs if isinstance(places[n][2], RasterSource)]
-    candidates = stacks or inputs
-    main = candidates[0] if len(candidates) == 1 else None
-    shares = settings_by_input(text, [_names(values, *place) for place in places], main, inputs)
-    for (name, position, source), share in zip(places, shares):
-        if isinstance(values[name], list):
-            updated[name][position] = replace(source, missing=share)
+
+    data_inputs = _data_inputs(inputs, definitions)
+    main_input = _main_input(inputs, data_inputs)
+    aliases = [_aliases(entry, values) for entry in inputs]
+    codes_by_input = settings_by_input(text, aliases, main_input, data_inputs)
+    for entry, codes in zip(inputs, codes_by_input):
+        source = replace(entry.source, missing=codes)
+        if isinstance(values[entry.parameter], list):
+            updated[entry.parameter][entry.position] = source
         else:
-            updated[name] = replace(source, missing=share)
+            updated[entry.parameter] = source
     return updated
 
 
-def _names(
-    values: Mapping[str, Any], parameter: str, position: int, source: RasterSource | TableSource
-) -> list[str]:
-    """All that a user may call an input: its parameter, its layer, its file, or its own name."""
-    file = Path(split_uri(source.uri)[0] if isinstance(source, RasterSource) else source.path)
-    typed = str(values.get("NAMES", "")).split(",") if parameter == "INPUTS" else []
-    own_name = [name.strip() for name in typed[position : position + 1]]
-    return [parameter, source.name, file.name, file.stem, *own_name]
+def _rasters_and_tables(values: Mapping[str, Any]) -> list[_Input]:
+    inputs = []
+    for name, value in values.items():
+        items = value if isinstance(value, list) else [value]
+        for position, item in enumerate(items):
+            if isinstance(item, (RasterSource, TableSource)):
+                inputs.append(_Input(name, position, item))
+    return inputs
+
+
+def _data_inputs(inputs: list[_Input], definitions: Iterable[Definition]) -> list[int]:
+    """Return the numbers of the inputs whose values are analysed, unlike a mask's."""
+    data_parameters = {
+        definition.name()
+        for definition in definitions
+        if definition.type() in _DATA_TYPES and definition.name() not in _SIDE_MAPS
+    }
+    return [number for number, entry in enumerate(inputs) if entry.parameter in data_parameters]
+
+
+def _main_input(inputs: list[_Input], data_inputs: list[int]) -> int | None:
+    """Return the number of the only stack, or with no stack, of the only table; otherwise None."""
+    stacks = [number for number in data_inputs if isinstance(inputs[number].source, RasterSource)]
+    candidates = stacks or data_inputs
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _aliases(entry: _Input, values: Mapping[str, Any]) -> list[str]:
+    """Return all that a user may call an input: its parameter, layer, file, or name in NAMES."""
+    source = entry.source
+    if isinstance(source, RasterSource):
+        path, _ = split_uri(source.uri)
+    else:
+        path = source.path
+    file = Path(path)
+    aliases = [entry.parameter, source.name, file.name, file.stem]
+    if entry.parameter == "INPUTS":
+        typed_names = str(values.get("NAMES", "")).split(",")
+        if entry.position < len(typed_names):
+            aliases.append(typed_names[entry.position].strip())
+    return aliases

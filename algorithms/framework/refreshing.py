@@ -16,40 +16,61 @@ from .styles import has_our_dates
 
 
 class Changed(NamedTuple):
+    """A file that a run wrote, with its table if it is a GeoPackage, and the output's style."""
+
     path: str
     table: str
     qml: str
 
 
 def refresh_layers(context: QgsProcessingContext, changed: Sequence[Changed]) -> None:
-    """Otherwise the map, and runs that read through a layer, would keep the old content."""
+    """Reopen the project's layers whose files were replaced, except those being edited.
+
+    Otherwise the map, and runs that read through a layer, would keep the old content.
+    """
     project = context.project()
     if project is None or project.thread() != QThread.currentThread():
         return
-    files = {(file_identity(one.path), one.table.lower()): one for one in changed}
-    names = {Path(one.path).name for one in changed}
+    changes = {}
+    file_names = set()
+    for change in changed:
+        changes[file_identity(change.path), change.table.lower()] = change
+        file_names.add(Path(change.path).name)
+
     for layer in project.mapLayers().values():
-        if any(name in layer.source() for name in names) and not layer.isEditable():
-            path, table = location(layer)
-            if one := files.get((file_identity(path), (table or "").lower())) or files.get(
-                (file_identity(path), "")
-            ):
-                _reopen(layer, one)
+        may_be_affected = any(name in layer.source() for name in file_names)
+        if not may_be_affected or layer.isEditable():
+            continue
+        path, table = location(layer)
+        identity = file_identity(path)
+        change_of_table = changes.get((identity, (table or "").lower()))
+        change_of_file = changes.get((identity, ""))
+        latest = change_of_table or change_of_file
+        if latest:
+            _reopen(layer, latest)
 
 
-def _reopen(layer: QgsMapLayer, changed: Changed) -> None:
-    # On closing the old file, GDAL saves its statistics and band names as the new one's.
-    notes = Path(f"{changed.path}.aux.xml")
-    written = notes.read_bytes() if notes.exists() else b""
-    layer.reload()
-    if written:
-        notes.write_bytes(written)
-    else:
-        notes.unlink(missing_ok=True)
+def _reopen(layer: QgsMapLayer, change: Changed) -> None:
+    """Point a layer at the new content. It keeps its style, but takes the new bands' dates."""
+    _reload_keeping_sidecar(layer, change.path)
     options = QgsDataProvider.ProviderOptions()
     layer.setDataSource(layer.source(), layer.name(), layer.providerType(), options)
     if isinstance(layer, QgsRasterLayer) and has_our_dates(layer):
         style = QDomDocument()
-        style.setContent(changed.qml)
+        style.setContent(change.qml)
         layer.importNamedStyle(style, QgsMapLayer.StyleCategory.Temporal)
     layer.triggerRepaint()
+
+
+def _reload_keeping_sidecar(layer: QgsMapLayer, path: str) -> None:
+    """Reload a layer, and leave the file's .aux.xml as the run wrote it.
+
+    On closing the old file, GDAL saves its statistics and band names as the new one's.
+    """
+    sidecar = Path(f"{path}.aux.xml")
+    content = sidecar.read_bytes() if sidecar.exists() else b""
+    layer.reload()
+    if content:
+        sidecar.write_bytes(content)
+    else:
+        sidecar.unlink(missing_ok=True)

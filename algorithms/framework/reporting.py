@@ -20,51 +20,74 @@ from .subjects import Subjects
 
 if TYPE_CHECKING:
     from ...reports.atlas import Atlas
-    from ...reports.page import Page
+    from ...reports.page import About, Page
 
-_DRAWING = threading.Lock()  # matplotlib shares fonts and parsers between threads
-_SUBJECTS: ContextVar[Subjects] = ContextVar("subjects")
+_DRAWING_LOCK = threading.Lock()  # matplotlib shares fonts and parsers between threads
+_SECONDS_BETWEEN_CHECKS = 0.2  # for a cancel, while another run is drawing
+_SUBJECTS: ContextVar[Subjects] = ContextVar("subjects")  # of the run that is drawing
 
 
 @contextmanager
 def drawing(job: Job) -> Iterator[None]:
-    """The sole use of matplotlib, for this run."""
-    while not _DRAWING.acquire(timeout=0.2):
+    """Give this run the sole use of matplotlib, after waiting for any other run to finish."""
+    while not _DRAWING_LOCK.acquire(timeout=_SECONDS_BETWEEN_CHECKS):
         job.progress.check()
     token = _SUBJECTS.set(job.outputs.subjects)
     try:
         yield
     finally:
         _SUBJECTS.reset(token)
-        _DRAWING.release()
+        _DRAWING_LOCK.release()
 
 
 @contextmanager
 def report(job: Job, subject: str, start: float, unused: Sequence[str] = ()) -> Iterator[Page]:
-    """A page to fill, which takes the progress bar from `start` on.
+    """Yield a page to fill, and then write it to REPORT with the run's method, settings and log.
 
+    subject: what was analysed, for the title.
+    start: where the progress bar stands, from 0 to 1. The report takes it to the end.
     unused: parts of the algorithm's explanation that do not hold for this run.
     """
-    from ...reports.page import About, Page
+    from ...reports.page import Page
 
     with drawing(job):
-        yield (page := Page(job.progress.part(start, 1)))
-    record, algorithm = job.record, job.record.algorithm
-    method = algorithm.EXPLANATION or algorithm.PURPOSE
-    for text in unused:
-        method = method.replace(f" {text}", "")
-    texts = settings.version(), method, algorithm.CITATION
-    title = job.outputs.subjects.titled(f"{algorithm.TITLE}: {subject}")
-    areas = [line for line in dict.fromkeys(record.lines) if line.startswith(AREA_LINE)]
-    log = [line for line in record.lines if line not in areas]
-    about = About(title, *texts, record.settings, log, record.warnings, areas)
+        page = Page(job.progress.part(start, 1))
+        yield page
+    about = _about_run(job, subject, unused)
     page.write(job.outputs.file(Common.REPORT), about)
 
 
+def _about_run(job: Job, subject: str, unused: Sequence[str]) -> About:
+    from ...reports.page import About
+
+    record = job.record
+    algorithm = record.algorithm
+    method = algorithm.EXPLANATION or algorithm.PURPOSE
+    for text in unused:
+        method = method.replace(f" {text}", "")
+    area_lines = [line for line in dict.fromkeys(record.lines) if line.startswith(AREA_LINE)]
+    other_lines = [line for line in record.lines if line not in area_lines]
+    return About(
+        title=job.outputs.subjects.titled(f"{algorithm.TITLE}: {subject}"),
+        version=settings.version(),
+        method=method,
+        citation=algorithm.CITATION,
+        parameters=record.settings,
+        log=other_lines,
+        warnings=record.warnings,
+        areas=area_lines,
+    )
+
+
 def atlas(grid: Grid, cells: np.ndarray, pacific: bool = False) -> Atlas:
-    """Within `report`, its maps take the colours of what the run's stack on this grid is of."""
+    """Return what draws a report's maps of these cells, with coasts and a graticule.
+
+    Call it within `report`, so that the maps take the colours of what the run's stack on this grid
+    is of, such as rain.
+    """
     from ...reports.atlas import Atlas
 
-    subjects, coast = _SUBJECTS.get(None), coastlines(settings.world_map(), grid)
+    coast = coastlines(settings.world_map(), grid)
+    subjects = _SUBJECTS.get(None)
     meaning = subjects.meaning(grid) if subjects else ""
     return Atlas(grid, cells, coast, pacific, meaning=meaning, lines=graticule(grid))

@@ -15,26 +15,33 @@ from ...core.runtime.workspace import DEFAULT_BUDGET_MB
 
 RESOURCES = Path(__file__).parents[2] / "resources"
 ICON = str(RESOURCES / "icon.svg")
-MEMORY, PYTHON = "TELECONNECT_MEMORY_MB", "TELECONNECT_PYTHON"
+
+# The names of the provider's settings.
+MEMORY = "TELECONNECT_MEMORY_MB"
+PYTHON = "TELECONNECT_PYTHON"
 _GROUP = "Processing/Configuration/"  # where Processing's options page keeps its values
 
 
 @lru_cache(maxsize=1)
 def version() -> str:
+    """Return the plugin's version, from metadata.txt."""
     metadata = configparser.ConfigParser(interpolation=None)
     metadata.read(RESOURCES.parent / "metadata.txt", "utf-8")
     return metadata["general"]["version"]
 
 
 def world_map() -> str:
+    """Return the path of the map of countries that comes with QGIS."""
     return os.path.join(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")
 
 
 def stored(name: str) -> str:
+    """Return one of the provider's settings, or nothing if it is unset."""
     return str(QgsSettings().value(_GROUP + name) or "")
 
 
 def store(name: str, value: str) -> None:
+    """Save one of the provider's settings in the user's profile."""
     QgsSettings().setValue(_GROUP + name, value)
     # The options page holds its own copy, and would write the old value back.
     page = sys.modules.get("processing.core.ProcessingConfig")
@@ -43,8 +50,11 @@ def store(name: str, value: str) -> None:
 
 
 def memory_budget() -> float:
-    text = (os.environ.get(MEMORY) or stored(MEMORY) or str(DEFAULT_BUDGET_MB)).strip()
-    if not text.replace(".", "", 1).isdecimal() or not float(text):
+    """Return the memory budget in megabytes: the environment's, the setting, or the default."""
+    text = os.environ.get(MEMORY) or stored(MEMORY) or str(DEFAULT_BUDGET_MB)
+    text = text.strip()
+    is_number = text.replace(".", "", 1).isdecimal()
+    if not is_number or float(text) == 0:
         raise TeleconnectError(
             f"The memory budget is '{text}'. Give a number of megabytes, such as 2048, in {MEMORY} "
             "or under Settings > Options > Processing > Providers > Teleconnect."

@@ -11,7 +11,9 @@ from typing import Any
 
 import qgis.core as qgs
 
+from ...core.errors import TeleconnectError
 from ...gis.read.opening import is_unsafe
+from .unwrapping import as_list
 
 _OPENING_KINDS = (
     qgs.QgsProcessingParameterRasterLayer,
@@ -23,15 +25,28 @@ _OPENING_KINDS = (
 )
 
 
+def refuse_unsafe_path(name: str, value: Any) -> None:
+    """Refuse such a path as the value of the parameter `name`, before QGIS opens it by itself."""
+    if isinstance(value, str) and is_unsafe(value):
+        raise TeleconnectError(
+            f"{name} is '{value}', and QGIS cannot safely open a NetCDF file whose path has any of "
+            "; & | < > $ ` in it. Rename that file or its folder."
+        )
+
+
 def _names_unsafe_file(value: Any) -> bool:
+    """Return whether a value is such a path, or has one in a list or between semicolons."""
     if isinstance(value, (list, tuple)):
         return any(map(_names_unsafe_file, value))
-    return isinstance(value, str) and any(map(is_unsafe, {value, *value.split(";")}))
+    if not isinstance(value, str):
+        return False
+    possible_paths = {value, *value.split(";")}
+    return any(map(is_unsafe, possible_paths))
 
 
 @cache
 def unopened(kind: Any) -> Any:
-    """One of QGIS's classes of parameter, changed to accept and write such a path as plain text."""
+    """Return a class of parameter like `kind` that accepts and writes such a path as plain text."""
     if kind not in _OPENING_KINDS:
         return kind
 
@@ -45,7 +60,9 @@ def unopened(kind: Any) -> Any:
             return super().valueAsPythonString(value, context)
 
         def valueAsJsonObject(self, value: Any, context: Any) -> Any:
-            return value if _names_unsafe_file(value) else super().valueAsJsonObject(value, context)
+            if _names_unsafe_file(value):
+                return value
+            return super().valueAsJsonObject(value, context)
 
         def valueAsString(self, value: Any, context: Any) -> Any:
             if _names_unsafe_file(value) and isinstance(value, str):
@@ -54,7 +71,7 @@ def unopened(kind: Any) -> Any:
 
         def valueAsStringList(self, value: Any, context: Any) -> Any:
             if _names_unsafe_file(value):
-                return [value] if isinstance(value, str) else list(map(str, value)), True
+                return [str(item) for item in as_list(value)], True
             return super().valueAsStringList(value, context)
 
     Unopened.__name__ = kind.__name__  # `processing.algorithmHelp` shows it
