@@ -1,13 +1,17 @@
+"""The algorithm *Seasons and leads*."""
+
 from __future__ import annotations
 
 from dataclasses import replace
 
 import numpy as np
 
+from ...core.field import Field
 from ...core.indices.table import IndexTable
 from ...core.methods import leadlag
 from ...core.methods.leadlag import lead_words
 from ...core.methods.links import shared_trend
+from ...core.runtime.stored_maps import StoredMaps
 from ...core.timeline import Timeline
 from ...results import colours, looks
 from ...results.declared import links
@@ -21,9 +25,15 @@ from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import BySeason, Common, Index
 
+_SEARCHED = 0.85  # how far the progress bar stands when the report begins
+_MAPS_TO_KEEP = ("r", "p_value", "best", "losses", "area_sums", *shared_trend.MEASURES)
+
 
 class LeadLag(Algorithm):
-    TITLE, CITATION = "Seasons and leads", citations.DISCOVERIES
+    """Searches the seasons and leads for each cell's strongest link with an index."""
+
+    TITLE = "Seasons and leads"
+    CITATION = citations.DISCOVERIES
     PURPOSE = (
         "Correlates every cell with an index in each of the twelve three-month seasons and at each "
         "lead, to show in which season a link is strongest, and how early it shows."
@@ -39,10 +49,12 @@ class LeadLag(Algorithm):
         "tested like one cell."
     )
 
-    INPUT, SERIES = Common.INPUT, Index
+    INPUT = Common.INPUT
+    SERIES = Index
     INDEX_FIELDS = Index.INDEX_FIELDS.but("Needed if the table has several series.")
     MAX_LAG = p.whole("Longest lead (months)", "The index comes first.", 6, 0, 60)
-    PREPARING, FALSE_DISCOVERY_RATE = BySeason, Common.FALSE_DISCOVERY_RATE
+    PREPARING = BySeason
+    FALSE_DISCOVERY_RATE = Common.FALSE_DISCOVERY_RATE
     BEST = p.raster_output(
         "Strongest link",
         "Bands r, season (its middle month: 1 is DJF, 10 is SON) and lag. Nodata where the link is "
@@ -55,75 +67,117 @@ class LeadLag(Algorithm):
     REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
-        index, rate = inputs.index(job).require_one_series(), job[self.FALSE_DISCOVERY_RATE]
+        """Correlate in every season and at every lead, and write the strongest links."""
+        index = inputs.index(job).require_one_series()
+        rate = job[self.FALSE_DISCOVERY_RATE]
+        max_lag = job[self.MAX_LAG]
         stack = inputs.stack(job)
         leadlag.require_months(stack)
-        field = inputs.plain_field(job, stack, 0.85)
-        search = leadlag.LeadLag(field, index, job[self.MAX_LAG], job[BySeason.DETREND], rate)
+        field = inputs.plain_field(job, stack, _SEARCHED)
+        search = leadlag.LeadLag(field, index, max_lag, job[BySeason.DETREND], rate)
         subject = f"{field.name} with {index.names[0]}"
-        names = [f"{season} lag {lag}" for season, lag in search.bands]
-        high, low = index.phases(index.names[0])
-        note = f"A positive r means higher values in {high} years, and lower in {low} years."
-        captions = [
-            f"{season.words}, {lead_words(index.names[0], lag)}"
-            for season in leadlag.SEASONS
-            for lag in search.lags
-        ]
-        title = f"r by season and lag of {subject}"
         job.outputs.declare_test(ChanceTest(links.TEST_NAME, rate, over_map=True))
-        dates = _dates_paired(field.timeline, index, job[self.MAX_LAG])
-        pairing = Pairing(
-            band_lags={name: lag for name, (_, lag) in zip(names, search.bands)},
-            band_seasons={name: season for name, (season, _) in zip(names, search.bands)},
-        )
-        description = replace(
-            links.R_BY_SEASON_AND_LAG.on_dates(dates), captions=captions, note=note, pairing=pairing
-        )
-        table = {self.R: Raster(title, looks.diverging(1), names, description=description)}
-        keep = ("r", "p_value", "best", "losses", "area_sums", *shared_trend.MEASURES)
-        held = rasters.cell_maps(job, field, search, table, keep)
-        (share,) = shared_trend.slow_shares(held, field.weights[held.cells])
-        maps = f"the correlations with {index.names[0]}"
-        trend = shared_trend.shared_trend_words(maps, share, job[BySeason.DETREND])
-        caveats = [caveat for caveat in (trend, leadlag.losses_words(held, field)) if caveat]
+        dates = _dates_paired(field.timeline, index, max_lag)
+
+        correlations = _correlations_raster(search, index, subject, dates)
+        maps = rasters.cell_maps(job, field, search, {self.R: correlations}, _MAPS_TO_KEEP)
+        caveats = _caveats(maps, field, index, job[BySeason.DETREND])
         for caveat in caveats:
             job.progress.log(caveat)
-        best, cells = leadlag.significant_best(np.array(list(held.maps("best"))), rate), held.cells
-        raster = Raster(
-            f"Strongest link of {subject}",
-            _best_styles(len(search.lags)),
-            ["r", "season", "lag"],
-            description=replace(links.STRONGEST_LINK.on_dates(dates), note=note),
-        )
-        rasters.maps(job, self.BEST, raster, field.grid, best, cells)
-        found, (seasons, lags) = (
-            leadlag.overview(held, field.weights[cells], rate),
-            zip(*search.bands),
-        )
-        columns = {"season": list(seasons), "lag": np.array(lags), "mean_r": found.mean_r}
-        columns["significant_percent"] = found.significant_percent
-        job.outputs.table(self.SUMMARY, Features(columns), f"Seasons and leads of {subject}")
+
+        best = leadlag.significant_best(np.array(list(maps.maps("best"))), rate)
+        strongest_link = _strongest_link_raster(search, index, subject, dates)
+        rasters.maps(job, self.BEST, strongest_link, field.grid, best, maps.cells)
+
+        weights = field.weights[maps.cells]
+        overview = leadlag.overview(maps, weights, rate)
+        summary = _summary_table(search, overview)
+        job.outputs.table(self.SUMMARY, summary, f"Seasons and leads of {subject}")
+
         if job.outputs.wants(self.REPORT):
             from ...reports.leadlag import leadlag_report
             from ...reports.leadlag_findings import Outcome
 
-            with report(job, subject, 0.85) as page:
-                area_link = search.area_link(held.maps("area_sums"))
-                weights = field.weights[cells]
-                outcome = Outcome(found, held, best, weights, search.known_from, area_link)
-                leadlag_report(page, index, outcome, atlas(field.grid, cells), caveats)
+            with report(job, subject, _SEARCHED) as page:
+                area_link = search.area_link(maps.maps("area_sums"))
+                outcome = Outcome(overview, maps, best, weights, search.known_from, area_link)
+                leadlag_report(page, index, outcome, atlas(field.grid, maps.cells), caveats)
 
 
 def _dates_paired(timeline: Timeline, index: IndexTable, max_lag: int) -> Timeline:
-    """The stack's dates that the index reaches at some lead."""
+    """Return the stack's dates that the index reaches at some lead."""
     index_intervals = index.trimmed().timeline.intervals
     start = index_intervals[0].start
     end = index_intervals[-1].plus_months(max_lag).end
-    return timeline.take(np.array([start <= date < end for date in timeline.dates]))
+    is_reached = np.array([start <= date < end for date in timeline.dates])
+    return timeline.take(is_reached)
 
 
-def _best_styles(lags: int) -> list[looks.Style]:
-    seasons = zip(range(1, 13), colours.CYCLE, [season.name for season in leadlag.SEASONS])
-    shades = colours.sampled(colours.SEQUENTIAL, np.linspace(0.1, 1, lags))
-    leads = [(lag, shade, f"lag {lag}") for lag, shade in enumerate(shades)]
-    return [looks.diverging(1), looks.classes(list(seasons)), looks.classes(leads)]
+def _correlations_raster(
+    search: leadlag.LeadLag, index: IndexTable, subject: str, dates: Timeline
+) -> Raster:
+    """Describe the raster of r, which has a band for each season and lag."""
+    band_names = []
+    band_lags = {}
+    band_seasons = {}
+    for season_name, lag in search.bands:
+        band_name = f"{season_name} lag {lag}"
+        band_names.append(band_name)
+        band_lags[band_name] = lag
+        band_seasons[band_name] = season_name
+    leads = [lead_words(index.names[0], lag) for lag in search.lags]
+    captions = []
+    for season in leadlag.SEASONS:
+        captions += [f"{season.words}, {lead}" for lead in leads]
+
+    description = replace(
+        links.R_BY_SEASON_AND_LAG.on_dates(dates),
+        captions=captions,
+        note=_sign_note(index),
+        pairing=Pairing(band_lags=band_lags, band_seasons=band_seasons),
+    )
+    title = f"r by season and lag of {subject}"
+    return Raster(title, looks.diverging(1), band_names, description=description)
+
+
+def _strongest_link_raster(
+    search: leadlag.LeadLag, index: IndexTable, subject: str, dates: Timeline
+) -> Raster:
+    """Describe the raster of each cell's strongest link: its r, its season and its lag."""
+    season_names = [season.name for season in leadlag.SEASONS]
+    season_classes = list(zip(range(1, 13), colours.CYCLE, season_names))
+    shades = colours.sampled(colours.SEQUENTIAL, np.linspace(0.1, 1, len(search.lags)))
+    lag_classes = [(lag, shade, f"lag {lag}") for lag, shade in enumerate(shades)]
+    return Raster(
+        title=f"Strongest link of {subject}",
+        style=[looks.diverging(1), looks.classes(season_classes), looks.classes(lag_classes)],
+        bands=["r", "season", "lag"],
+        description=replace(links.STRONGEST_LINK.on_dates(dates), note=_sign_note(index)),
+    )
+
+
+def _sign_note(index: IndexTable) -> str:
+    high, low = index.phases(index.names[0])
+    return f"A positive r means higher values in {high} years, and lower in {low} years."
+
+
+def _caveats(maps: StoredMaps, field: Field, index: IndexTable, detrended: bool) -> list[str]:
+    """Return the sentences, if any, on a trend shared with the index and on lost data."""
+    (slow_share,) = shared_trend.slow_shares(maps, field.weights[maps.cells])
+    subject = f"the correlations with {index.names[0]}"
+    sentences = [
+        shared_trend.shared_trend_words(subject, slow_share, detrended),
+        leadlag.losses_words(maps, field),
+    ]
+    return [sentence for sentence in sentences if sentence]
+
+
+def _summary_table(search: leadlag.LeadLag, overview: leadlag.Overview) -> Features:
+    seasons, lags = zip(*search.bands)
+    columns = {
+        "season": list(seasons),
+        "lag": np.array(lags),
+        "mean_r": overview.mean_r,
+        "significant_percent": overview.significant_percent,
+    }
+    return Features(columns)

@@ -1,20 +1,21 @@
-"""Any result on one finished page."""
+"""The algorithm *Map sheet*."""
 
 from __future__ import annotations
 
 import os
 import warnings
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingParameterMultipleLayers
 
 from ...core.errors import TeleconnectError, listing
 from ...gis.geometry.crs import is_georeferenced
+from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import coastlines, graticule, trace_shapes
 from ...gis.geometry.shapes import Shapes
 from ...maps.frames import PROJECTIONS
-from ...maps.sheet import SIZES
+from ...maps.sheet import SIZES, Sheet
 from ..framework import parameters as p
 from ..framework import settings
 from ..framework.base import Algorithm
@@ -22,10 +23,15 @@ from ..framework.job import Job
 from ..framework.reporting import drawing
 from ..framework.sheets import describe
 
-_KINDS = ("pdf", "svg", "png")
+if TYPE_CHECKING:
+    from ...reports.sheet_drawing import Overlay
+
+_FORMATS = ("pdf", "svg", "png")
 
 
 class MapSheet(Algorithm):
+    """Draws a raster on one finished page, as a PDF, an SVG or a PNG."""
+
     TITLE = "Map sheet"
     PURPOSE = (
         "Draws any result on one page, with its title, period, method and data credit. Several "
@@ -73,38 +79,70 @@ class MapSheet(Algorithm):
     )
 
     def perform(self, job: Job) -> None:
+        """Plan the sheet from the raster's description, draw it, and save it."""
         from ...reports.lettering import Lettering
         from ...reports.saving import save
-        from ...reports.sheet_drawing import Overlay, draw_sheet
+        from ...reports.sheet_drawing import draw_sheet
 
-        (path,) = job.outputs.paths(self.OUTPUT)
-        if (kind := os.path.splitext(path)[1][1:].lower()) not in _KINDS:
-            raise TeleconnectError(f"OUTPUT is '{path}'. End its name in .pdf, .svg or .png.")
-        texts = job[self.BANDS], job[self.HEADING], job[self.CREDIT], job[self.PROJECTION]
-        sheet = describe(job[self.INPUT], *texts, job[self.STIPPLE], job.progress, job.workspace)
-        if label := job[self.LABEL]:
-            sheet = replace(sheet, panels=[replace(one, label=label) for one in sheet.panels])
+        file_format = self._file_format(job)
+        sheet = self._sheet(job)
         grid: Any = sheet.grid
         job.progress.at(0.2)
-        if wrong := [one.name for one in job[self.OVERLAY] if not isinstance(one, Shapes)]:
-            raise TeleconnectError(
-                f"OVERLAY has the raster {listing(wrong)}. Choose points, lines or polygons."
-            )
-        if job[self.OVERLAY] and not is_georeferenced(grid.crs):
-            job.progress.warn("The raster has no coordinate system, so OVERLAY is not reprojected.")
-        overlays = [
-            Overlay(one.name, *trace_shapes(one, grid, job.progress)) for one in job[self.OVERLAY]
-        ]
-        coast, lines = coastlines(settings.world_map(), grid), graticule(grid)
+        overlays = self._overlays(job, grid)
+        coast = coastlines(settings.world_map(), grid)
+        grid_lines = graticule(grid)
         job.progress.at(0.4)
+
+        overlay_names = [overlay.name for overlay in overlays]
         with drawing(job), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph")  # said below, once
-            pen = Lettering([*sheet.texts, *(one.name for one in overlays)])
-            figure = draw_sheet(sheet, job[self.SIZE], coast, lines, overlays, pen)
+            warnings.filterwarnings("ignore", "Glyph")  # missing letters are named below, once
+            lettering = Lettering([*sheet.texts, *overlay_names])
+            figure = draw_sheet(sheet, job[self.SIZE], coast, grid_lines, overlays, lettering)
             job.progress.at(0.6)
-            save(figure, job.outputs.file(self.OUTPUT), kind)
-        if pen.missing_letters and kind != "svg":
+            save(figure, job.outputs.file(self.OUTPUT), file_format)
+        if lettering.missing_letters and file_format != "svg":
             job.progress.warn(
-                f"No installed font has {listing(sorted(pen.missing_letters))}. "
+                f"No installed font has {listing(sorted(lettering.missing_letters))}. "
                 "Install one that does, or write an SVG."
             )
+
+    def _file_format(self, job: Job) -> str:
+        """Return the format that OUTPUT's ending names. Any other ending is refused."""
+        (path,) = job.outputs.paths(self.OUTPUT)
+        _, suffix = os.path.splitext(path)
+        file_format = suffix[1:].lower()
+        if file_format not in _FORMATS:
+            raise TeleconnectError(f"OUTPUT is '{path}'. End its name in .pdf, .svg or .png.")
+        return file_format
+
+    def _sheet(self, job: Job) -> Sheet:
+        """Return what the page shows, with the user's texts in place of the raster's."""
+        sheet = describe(
+            job[self.INPUT],
+            bands=job[self.BANDS],
+            title=job[self.HEADING],
+            credit=job[self.CREDIT],
+            projection=job[self.PROJECTION],
+            stipple=job[self.STIPPLE],
+            progress=job.progress,
+            workspace=job.workspace,
+        )
+        label = job[self.LABEL]
+        if not label:
+            return sheet
+        panels = [replace(panel, label=label) for panel in sheet.panels]
+        return replace(sheet, panels=panels)
+
+    def _overlays(self, job: Job, grid: Grid) -> list[Overlay]:
+        """Return the layers of OVERLAY in the grid's coordinates. A raster there is refused."""
+        from ...reports.sheet_drawing import Overlay
+
+        layers = job[self.OVERLAY]
+        raster_names = [layer.name for layer in layers if not isinstance(layer, Shapes)]
+        if raster_names:
+            raise TeleconnectError(
+                f"OVERLAY has the raster {listing(raster_names)}. Choose points, lines or polygons."
+            )
+        if layers and not is_georeferenced(grid.crs):
+            job.progress.warn("The raster has no coordinate system, so OVERLAY is not reprojected.")
+        return [Overlay(layer.name, *trace_shapes(layer, grid, job.progress)) for layer in layers]

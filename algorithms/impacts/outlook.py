@@ -1,6 +1,9 @@
+"""The algorithm *Seasonal outlook*. `core.methods.outlook.folds` gives its procedure."""
+
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from ...core.methods.outlook.model import METHODS, Settings
 from ...core.methods.outlook.pairing import Pairing
 from ...core.methods.outlook.predictors import refuse_overlap
 from ...core.methods.outlook.verified import CLASSES, SCORES, TREND_SCORES, Outlook, outlook
+from ...core.methods.outlook.yearly import Yearly
 from ...core.time.seasons import season_of
 from ...reports import terciles
 from ...results import description, looks
@@ -24,8 +28,11 @@ from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Dating, Preparing, Weighted
-from .outlook_inputs import Side, Sides, predictor_of, target_of
+from .outlook_inputs import Side, Sides, read_predictor, read_target
 
+_VERIFIED = 0.8  # how far the progress bar stands when the report begins
+
+# For each of an outlook's maps, the columns that its bands become in the table of stations.
 _STATION_COLUMNS = {
     "probabilities": CLASSES,
     "forecast": ["forecast"],
@@ -40,7 +47,10 @@ _STATION_COLUMNS = {
 
 
 class SeasonalOutlook(Algorithm):
-    TITLE, CITATION = "Seasonal outlook", citations.OUTLOOK
+    """Predicts a season at each cell or station, and verifies the prediction on past years."""
+
+    TITLE = "Seasonal outlook"
+    CITATION = citations.OUTLOOK
     PURPOSE = (
         "Gives the odds of a season below, near and above normal, at each cell or station, from "
         "an earlier season of a stack or of indices, and shows how such outlooks did in the past."
@@ -97,7 +107,8 @@ class SeasonalOutlook(Algorithm):
     PREDICTOR_AREA = area_parameters("PREDICTOR_", "Predictor")
     TARGET_AREA = area_parameters("TARGET_", "Target")
     FIRST_DATE = Dating.FIRST_DATE.advanced()
-    AREA_WEIGHT, MIN_VALID = Weighted.AREA_WEIGHT, Preparing.MIN_VALID
+    AREA_WEIGHT = Weighted.AREA_WEIGHT
+    MIN_VALID = Preparing.MIN_VALID
 
     LIKELIEST = p.raster_output(
         "Likeliest third",
@@ -138,6 +149,7 @@ class SeasonalOutlook(Algorithm):
     REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
+        """Make the outlook, log its findings, and write it as maps or as a table of stations."""
         settings = Settings(
             job[self.METHOD],
             job[self.COUNT],
@@ -146,62 +158,102 @@ class SeasonalOutlook(Algorithm):
             target_eofs=job[self.TARGET_EOFS],
             only_skilful=job[self.ONLY_SKILFUL],
         )
-        predictor, target = predictor_of(job), target_of(job)
-        if predictor.columns:
-            if settings.method == "sata":
-                raise TeleconnectError(
-                    "METHOD 'sata' finds regions in a stack. Give a PREDICTOR, or use 'pcr'."
-                )
-            most = len(predictor.columns)
-            settings = replace(
-                settings, count=min(settings.count, most), eofs=min(settings.eofs, most)
-            )
-        year = job[self.YEAR] or None
-        if predictor.table:
-            timelines = predictor.field.source.timeline, target.field.source.timeline
-            refuse_overlap(predictor.table, Pairing.of(*timelines, year, predictor.one_season))
-        keep = job.outputs.wants(self.STATION_HINDCASTS if target.columns else self.HINDCASTS)
-        options = year, predictor.one_season, keep
-        found = outlook(
-            predictor.field, target.field, settings, *options, job.progress.part(0, 0.8)
-        )
+        predictor = read_predictor(job)
+        target = read_target(job)
+        result = self._predict(job, predictor, target, settings)
         inputs = Inputs(predictor.columns, target.columns, predictor.records, target.records)
-        for text in warnings(found, inputs):
-            job.progress.warn(text)
-        for text in notes(found):
-            job.progress.log(text)
-        for text in findings(found, inputs):
-            job.record.feedback.pushInfo(text)
+        _log_findings(job, result, inputs)
+
         if target.columns:
-            self._write_stations(job, found, target)
+            self._write_stations(job, result, target)
         else:
-            self._write_maps(job, found)
+            self._write_maps(job, result)
+            self._write_area_summary(job, result)
         if job.outputs.wants(self.REPORT):
             from ...reports.outlook import outlook_report
 
-            with report(job, f"{target.field.name}, {found.season}", 0.8) as page:
-                places = [
-                    [side.columns[cell] for cell in own.cells]
-                    if side.columns
-                    else atlas(own.field.grid, own.cells)
-                    for side, own in ((predictor, found.predictor), (target, found.target))
-                ]
-                outlook_report(page, found, inputs, *places)
+            with report(job, _subject(result), _VERIFIED) as page:
+                predictor_places = _report_places(predictor, result.predictor)
+                target_places = _report_places(target, result.target)
+                outlook_report(page, result, inputs, predictor_places, target_places)
 
-    def _write_maps(self, job: Job, found: Outlook) -> None:
-        field, season = found.target.field, found.season
-        name, units, scores = field.name, field.units, looks.diverging(1, neutral=True)
-        odds, plain = terciles.ODDS, looks.sequential()
-        name, classes = f"{name}, {season}", [terciles.likeliest(found.maps("probabilities"))]
-        known, years = found.predictor.field, found.timeline
+    def _predict(self, job: Job, predictor: Side, target: Side, settings: Settings) -> Outlook:
+        """Check a predictor of indices against the settings and the target, and then predict."""
+        year = job[self.YEAR] or None
+        if predictor.table:
+            settings = _settings_for_indices(settings, len(predictor.columns))
+            pairing = Pairing.of(
+                predictor.field.source.timeline,
+                target.field.source.timeline,
+                year,
+                predictor.one_season,
+            )
+            refuse_overlap(predictor.table, pairing)
+        hindcasts_output = self.STATION_HINDCASTS if target.columns else self.HINDCASTS
+        return outlook(
+            predictor.field,
+            target.field,
+            settings,
+            year,
+            joint=predictor.one_season,
+            hindcasts=job.outputs.wants(hindcasts_output),
+            progress=job.progress.part(0, _VERIFIED),
+        )
+
+    def _write_maps(self, job: Job, result: Outlook) -> None:
+        grid = result.target.field.grid
+        cells = result.target.cells
+        descriptions = self._descriptions(result)
+        job.outputs.declare_test(declared.TEST, self.P_VALUE)
+
+        likeliest = Raster(
+            f"Outlook of {_subject(result)}",
+            terciles.likeliest_style,
+            [result.season],
+            dtype=np.int16,
+            description=descriptions[self.LIKELIEST],
+        )
+        classes = terciles.likeliest(result.maps("probabilities"))
+        rasters.maps(job, self.LIKELIEST, likeliest, grid, [classes], cells)
+
+        for position, (output, raster) in enumerate(self._stored_rasters(result).items()):
+            maps = result.stored_maps.maps(output.name.lower())
+            raster = replace(raster, height=-position, description=descriptions[output])
+            rasters.maps(job, output, raster, grid, maps, cells)
+
+    def _stored_rasters(self, result: Outlook) -> dict[p.Output, Raster]:
+        """Return the rasters whose maps the outlook stores under their names, from the top down."""
+        subject = _subject(result)
+        units = result.target.field.units
+        score_style = looks.diverging(1, neutral=True)
+        roc_style = looks.diverging(0.5, 0.5, neutral=True)  # chance gives a ROC area of a half
+        skill_styles = [score_style, score_style, score_style, roc_style, roc_style]
+        return {
+            self.PROBABILITIES: Raster(f"Odds of {subject}", terciles.ODDS, CLASSES, "%"),
+            self.FORECAST: Raster(
+                f"Forecast of {subject}", looks.diverging(), [result.season], units
+            ),
+            self.SKILL: Raster(f"Skill for {subject}", skill_styles, SCORES),
+            self.TREND_SKILL: Raster(f"Skill of the trend of {subject}", score_style, TREND_SCORES),
+            self.P_VALUE: Raster(f"p for {subject}", looks.P_VALUES, ["p"]),
+            self.HINDCASTS: Raster(
+                f"Hindcasts of {subject}", looks.sequential(), result.timeline, units
+            ),
+        }
+
+    def _descriptions(self, result: Outlook) -> dict[p.Output, description.Description]:
+        """Return each raster's declared description, with this run's years and seasons."""
+        predictor = result.predictor.field
+        predictor_season = season_of(predictor.timeline).name
+        years = result.timeline
+        first_year = years.words(0)
+        last_year = years.words(len(years) - 1)
         period = (
-            f"Predicted from {known.name} in {season_of(known.timeline).name}; fitted and "
-            f"tested on {len(years)} seasons, {years.words(0)} to {years.words(len(years) - 1)}"
+            f"Predicted from {predictor.name} in {predictor_season}; fitted and "
+            f"tested on {len(years)} seasons, {first_year} to {last_year}"
         )
-        pairing = description.Pairing(
-            months=season_of(years).name, index_months=season_of(known.timeline).name
-        )
-        note = trend_only_words(found, "the area")
+        pairing = description.Pairing(months=season_of(years).name, index_months=predictor_season)
+        note = trend_only_words(result, "the area")
         descriptions = {
             self.LIKELIEST: replace(declared.LIKELIEST, note=note),
             self.PROBABILITIES: replace(declared.PROBABILITIES, note=note),
@@ -211,58 +263,78 @@ class SeasonalOutlook(Algorithm):
             self.P_VALUE: declared.P_VALUE,
             self.HINDCASTS: description.Description(),
         }
-        descriptions = {
+        return {
             output: replace(general.on_dates(years), period=period, pairing=pairing)
             for output, general in descriptions.items()
         }
-        job.outputs.declare_test(declared.TEST, self.P_VALUE)
-        areas = looks.diverging(0.5, 0.5, neutral=True)  # chance gives a ROC area of a half
-        raster = Raster(
-            f"Outlook of {name}",
-            terciles.likeliest_style,
-            [season],
-            dtype=np.int16,
-            description=descriptions[self.LIKELIEST],
-        )
-        rasters.maps(job, self.LIKELIEST, raster, field.grid, classes, found.target.cells)
-        table = {
-            self.PROBABILITIES: Raster(f"Odds of {name}", odds, CLASSES, "%"),
-            self.FORECAST: Raster(f"Forecast of {name}", looks.diverging(), [season], units),
-            self.SKILL: Raster(f"Skill for {name}", [scores] * 3 + [areas] * 2, SCORES),
-            self.TREND_SKILL: Raster(f"Skill of the trend of {name}", scores, TREND_SCORES),
-            self.P_VALUE: Raster(f"p for {name}", looks.P_VALUES, ["p"]),
-            self.HINDCASTS: Raster(f"Hindcasts of {name}", plain, found.timeline, units),
-        }
-        for place, (output, raster) in enumerate(table.items()):
-            maps = found.stored_maps.maps(output.name.lower())
-            raster = replace(raster, height=-place, description=descriptions[output])
-            rasters.maps(job, output, raster, field.grid, maps, found.target.cells)
-        means = {key: np.array([value]) for key, value in found.summary.items()}
-        columns = {"season": [season], "years": np.array([len(found.timeline)]), **means}
-        job.outputs.table(self.SUMMARY, Features(columns), f"Outlook summary of {name}")
 
-    def _write_stations(self, job: Job, found: Outlook, target: Side) -> None:
+    def _write_area_summary(self, job: Job, result: Outlook) -> None:
+        columns = {"season": [result.season], "years": np.array([len(result.timeline)])}
+        for name, area_mean in result.summary.items():
+            columns[name] = np.array([area_mean])
+        job.outputs.table(self.SUMMARY, Features(columns), f"Outlook summary of {_subject(result)}")
+
+    def _write_stations(self, job: Job, result: Outlook, target: Side) -> None:
+        """Write a row for each station, and the stations' hindcasts as an index table."""
         stations = target.columns
 
-        def of_all(maps: np.ndarray) -> np.ndarray:
-            """Stations that were left out keep their place, empty."""
+        def at_all_stations(maps: np.ndarray) -> np.ndarray:
+            """Widen (bands, analysed stations) to all stations, with NaN for those left out."""
             values = np.full((len(maps), len(stations)), np.nan)
-            values[:, found.target.cells] = maps
+            values[:, result.target.cells] = maps
             return values
 
-        name = found.target.field.name
-        columns: dict[str, object] = {"station": stations, "season": [found.season] * len(stations)}
-        for measure, titles in _STATION_COLUMNS.items():
-            columns.update(zip(titles, of_all(found.maps(measure))))
-        columns["retroactive_rpss"] = of_all(found.retroactive_by_cell()[None])[0]
+        columns: dict[str, object] = {
+            "station": stations,
+            "season": [result.season] * len(stations),
+        }
+        for map_name, column_names in _STATION_COLUMNS.items():
+            bands = at_all_stations(result.maps(map_name))
+            columns.update(zip(column_names, bands))
+        retroactive_rpss = result.retroactive_by_cell()[np.newaxis]
+        columns["retroactive_rpss"] = at_all_stations(retroactive_rpss)[0]
         columns["units"] = list(target.units)
         summary = Features(columns, types={"skilful": int, "trend_only": int})
-        job.outputs.table(self.SUMMARY, summary, f"Outlook of {name}, {found.season}")
+        job.outputs.table(self.SUMMARY, summary, f"Outlook of {_subject(result)}")
+
         if job.outputs.wants(self.STATION_HINDCASTS):
-            table = IndexTable(
-                f"Hindcasts of {name}", found.timeline, stations, of_all(found.maps("hindcasts"))
-            )
-            job.outputs.table(self.STATION_HINDCASTS, Features.of_index(table), table.title)
+            title = f"Hindcasts of {result.target.field.name}"
+            hindcasts = at_all_stations(result.maps("hindcasts"))
+            table = IndexTable(title, result.timeline, stations, hindcasts)
+            job.outputs.table(self.STATION_HINDCASTS, Features.of_index(table), title)
         if job.outputs.wants(self.HINDCASTS):
             job.progress.warn("Stations have no maps. Their hindcasts go to STATION_HINDCASTS.")
         job.progress.log("The stations' probabilities and skill are in SUMMARY.")
+
+
+def _settings_for_indices(settings: Settings, index_count: int) -> Settings:
+    """Return the settings with no more components than there are indices. SATA is refused."""
+    if settings.method == "sata":
+        raise TeleconnectError(
+            "METHOD 'sata' finds regions in a stack. Give a PREDICTOR, or use 'pcr'."
+        )
+    count = min(settings.count, index_count)
+    eofs = min(settings.eofs, index_count)
+    return replace(settings, count=count, eofs=eofs)
+
+
+def _subject(result: Outlook) -> str:
+    """Return what was predicted, for titles: the target's name and its season."""
+    return f"{result.target.field.name}, {result.season}"
+
+
+def _log_findings(job: Job, result: Outlook, inputs: Inputs) -> None:
+    for text in warnings(result, inputs):
+        job.progress.warn(text)
+    for text in notes(result):
+        job.progress.log(text)
+    for text in findings(result, inputs):
+        job.record.feedback.pushInfo(text)  # past the record, whose log the report repeats
+
+
+def _report_places(side: Side, analysed: Yearly) -> Any:
+    """Return how the report shows a side's `analysed` cells: a table's names, or a stack's maps."""
+    names = side.columns
+    if names:
+        return [names[cell] for cell in analysed.cells]
+    return atlas(analysed.field.grid, analysed.cells)

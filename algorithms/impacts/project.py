@@ -1,3 +1,5 @@
+"""The algorithm *Project onto saved modes*."""
+
 from __future__ import annotations
 
 from dataclasses import replace
@@ -11,7 +13,7 @@ from ...core.saved_modes.dates import in_saved_months
 from ...core.saved_modes.file import load_modes
 from ...core.saved_modes.latest import Latest, latest_values
 from ...core.saved_modes.projection import project_onto_modes
-from ...core.saved_modes.saved import SavedModes
+from ...core.saved_modes.saved import Reference, SavedModes
 from ...core.saved_modes.sums import CLIMATOLOGIES, MIN_COVER, ProjectionSettings
 from ...core.timeline import STEP_CHOICES
 from ...gis.read.stack import Stack
@@ -22,11 +24,18 @@ from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.reporting import report
 from ..framework.shared import Base, Bounds, Common, Dating, Region
-from .project_inputs import AS_SAVED, dated_like, needed, placed_like
+from .project_inputs import AS_SAVED, cut_to_dates_needed, on_saved_grid, open_with_saved_dates
+
+# How far the progress bar stands after each stage.
+_OPENED = 0.3
+_PROJECTED = 0.8
 
 
 class Project(Algorithm):
-    TITLE, CITATION = "Project onto saved modes", f"{citations.SATA}; {citations.EOF}"
+    """Applies the saved components of a decomposition to new stacks."""
+
+    TITLE = "Project onto saved modes"
+    CITATION = f"{citations.SATA}; {citations.EOF}"
     PURPOSE = (
         "Finds the saved components of SATA, EOT or EOF in new months, other data or a model, on "
         "any grid. One map is enough, so you can follow your own index month by month."
@@ -77,60 +86,85 @@ class Project(Algorithm):
     REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
+        """Fit the stacks to the saved modes, and write the components and their latest values."""
         saved = load_modes(job[self.MODES], job.workspace)
-        base, period = (
-            (job[Base.BASE_START], job[Base.BASE_END]),
-            (job[Bounds.START], job[Bounds.END]),
+        period = (job[Bounds.START], job[Bounds.END])
+        settings = self._settings(job, period)
+        stacks = self._stacks(job, saved, settings, period)
+        name = stacks[0].name
+        dates = stacks[0].timeline
+        # The stacks also have the dates of the base period and of the lags, which get no value.
+        is_output_date = dates.select(*period) & in_saved_months(dates, saved.record.timeline, name)
+        progress = job.progress.part(_OPENED, _PROJECTED)
+        projection = project_onto_modes(
+            saved, stacks, settings, job.workspace, progress, is_output_date
         )
+        projection = check_projection(saved, projection, stacks, settings, job.progress)
+        latest = latest_values(saved, projection)
+
+        title = f"{saved.method} components in {name}"
+        components = replace(projection.table, title=title)
+        job.outputs.table(self.OUTPUT, Features.of_index(components), title)
+        job.outputs.table(self.SUMMARY, _latest_table(latest), f"Latest {title}")
+        if job.outputs.wants(self.REPORT):
+            from ...reports.saved_modes import projection_report
+
+            with report(job, name, _PROJECTED) as page:
+                projection_report(page, saved, projection, latest, settings.climatology)
+
+    def _settings(self, job: Job, period: tuple[str, str]) -> ProjectionSettings:
+        """Return how to apply the modes. Without a base period, the analysed `period` serves."""
+        base = (job[Base.BASE_START], job[Base.BASE_END])
+        has_base = any(base)
         settings = ProjectionSettings(
-            job[self.CLIMATOLOGY], job[self.MIN_COVER], base if any(base) else period
+            job[self.CLIMATOLOGY], job[self.MIN_COVER], base if has_base else period
         )
-        if any(base) and settings.climatology == "stored":
+        if has_base and settings.climatology == "stored":
             raise TeleconnectError(
                 "A base period is for the stack's own climatology. Set `climatology` to 'own', or "
                 "clear `base_start` and `base_end`."
             )
-        stacks = self._stacks(job, saved, settings, period)
-        dates, name = stacks[0].timeline, stacks[0].name
-        wanted = dates.select(*period) & in_saved_months(dates, saved.record.timeline, name)
-        found = project_onto_modes(
-            saved, stacks, settings, job.workspace, job.progress.part(0.3, 0.8), wanted
-        )
-        found = check_projection(saved, found, stacks, settings, job.progress)
-        title, latest = f"{saved.method} components in {name}", latest_values(saved, found)
-        job.outputs.table(self.OUTPUT, Features.of_index(replace(found.table, title=title)), title)
-        job.outputs.table(self.SUMMARY, Features(_columns(latest)), f"Latest {title}")
-        if job.outputs.wants(self.REPORT):
-            from ...reports.saved_modes import projection_report
-
-            with report(job, name, 0.8) as page:
-                projection_report(page, saved, found, latest, settings.climatology)
+        return settings
 
     def _stacks(
         self, job: Job, saved: SavedModes, settings: ProjectionSettings, period: tuple[str, str]
     ) -> list[Stack]:
-        sources, stacks = [job[self.INPUT], *job[self.FURTHER_INPUTS]], []
+        """Return a stack for each saved field, with that field's time step, units and grid."""
+        sources = [job[self.INPUT], *job[self.FURTHER_INPUTS]]
         if len(sources) != len(saved.references):
-            names = listing(f"'{one.name}'" for one in saved.references)
+            names = listing(f"'{reference.name}'" for reference in saved.references)
             raise TeleconnectError(
                 f"The modes were made from {names}, and {len(sources)} stacks are given. Give one "
                 "for each, in that order: the first as `input`, any others as `further_inputs`."
             )
+        stacks = []
         for number, (source, reference) in enumerate(zip(sources, saved.references)):
-            fitted = reference.climatology.preparer
-            job.progress.log(
-                f"Saved: {saved.method} of {reference.name}, {fitted.timeline.describe()}. "
-                f"Preparation: {fitted.settings.method}{', detrended' * fitted.settings.detrend}."
-            )
-            stack = needed(dated_like(job, source, reference), reference, period, settings.base)
+            job.progress.log(_saved_field_words(saved.method, reference))
+            stack = open_with_saved_dates(job, source, reference)
+            stack = cut_to_dates_needed(stack, reference, period, settings.base)
             job.progress.log(f"{stack.name}: {stack.timeline.describe()}.")
-            progress = job.progress.part(0, 0.3).share(number, len(sources))
-            stacks.append(placed_like(job, stack, reference, not number, progress))
+            progress = job.progress.part(0, _OPENED).share(number, len(sources))
+            is_masked = number == 0  # the area applies to the first stack alone
+            stacks.append(on_saved_grid(job, stack, reference, is_masked, progress))
         return stacks
 
 
-def _columns(latest: list[Latest]) -> dict[str, Any]:
-    return {
-        name: list(column) if isinstance(column[0], str) else np.array(column)
-        for name, column in zip(Latest._fields, zip(*latest))
-    }
+def _saved_field_words(method: str, reference: Reference) -> str:
+    """Return the log's line on a field that the modes were made from."""
+    preparer = reference.climatology.preparer
+    preparation = preparer.settings.method
+    if preparer.settings.detrend:
+        preparation += ", detrended"
+    return (
+        f"Saved: {method} of {reference.name}, {preparer.timeline.describe()}. "
+        f"Preparation: {preparation}."
+    )
+
+
+def _latest_table(latest: list[Latest]) -> Features:
+    """Return a table with a row for each component, and a column for each field of `Latest`."""
+    columns: dict[str, Any] = {}
+    for name, values in zip(Latest._fields, zip(*latest)):
+        is_text = isinstance(values[0], str)
+        columns[name] = list(values) if is_text else np.array(values)
+    return Features(columns)

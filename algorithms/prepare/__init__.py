@@ -1,1 +1,1 @@
-"""Getting data ready."""
+"""The algorithms that get data ready: fetching, stacking, regridding, aggregating and filling."""

@@ -1,3 +1,5 @@
+"""The algorithm *Aggregate in time*."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -20,6 +22,8 @@ from ..framework.shared import Common, Dating, Preparing, Region
 
 
 class Aggregate(Algorithm):
+    """Summarises a stack by month, season or year."""
+
     TITLE = "Aggregate in time"
     PURPOSE = (
         "Summarises a stack by month, season or year. A season across the new year is one season, "
@@ -40,57 +44,71 @@ class Aggregate(Algorithm):
         "labelled as a rate, such as mm per day.",
         STATISTICS,
     )
-    DATING, REGION = Dating, Region
+    DATING = Dating
+    REGION = Region
     MIN_VALID = Preparing.MIN_VALID.but(
         "Of each period. With fewer, the cell is nodata for it.", defaultValue=80
     )
     OUTPUT = p.raster_output("Aggregated stack", "A band for each whole period.")
 
     def perform(self, job: Job) -> None:
+        """Plan the periods from the stack's dates, and write a band for each."""
         stack = inputs.stack(job, months=False)
         statistic = job[self.STATISTIC]
-        period = "season" if job[self.SEASON] else job[self.PERIOD]
-        months = job[self.SEASON] or job[self.MONTHS]
+        period = job[self.PERIOD]
+        months = job[self.MONTHS]
+        if job[self.SEASON]:
+            period = "season"
+            months = job[self.SEASON]
         plan = plan_aggregation(
             stack.timeline, period, months, statistic, job[self.MIN_VALID], job.progress
         )
-        keep = inputs.chosen_cells(job, stack.grid, stack.name)
-        title = f"{stack.name} {statistic} by {period}"
-        units = _units(stack, statistic, plan.timeline.step)
+        is_in_area = inputs.chosen_cells(job, stack.grid, stack.name)
         raster = Raster(
-            title,
-            looks.sequential(),
-            plan.timeline,
-            units,
-            stack.reader.dtype,
+            title=f"{stack.name} {statistic} by {period}",
+            style=looks.sequential(),
+            bands=plan.timeline,
+            units=_output_units(stack, statistic, plan.timeline.step),
+            dtype=stack.reader.dtype,
             description=Description(aggregation=statistic),
         )
-        rasters.blocks(job, self.OUTPUT, raster, stack.grid, _summarised(job, stack, keep, plan))
+        blocks = _aggregated_blocks(job, stack, is_in_area, plan)
+        rasters.blocks(job, self.OUTPUT, raster, stack.grid, blocks)
 
 
-def _units(stack: Stack, statistic: str, step: Step) -> str:
-    """Amounts that were not added up become rates, so that no later run adds them up either."""
-    about = stack.units, stack.timeline.step, stack.description, stack.name
+def _output_units(stack: Stack, statistic: str, output_step: Step) -> str:
+    """Return the unit of the aggregated stack. A sum has one only if the values are amounts.
+
+    Amounts that were not added up become rates, so that no later run adds them up either.
+    """
+    input_step = stack.timeline.step
     if statistic == "sum":
-        return stack.units if summary_of(*about).total else ""
-    return stack.units if step == stack.timeline.step else mean_units(*about)
+        summary = summary_of(stack.units, input_step, stack.description, stack.name)
+        return stack.units if summary.total else ""
+    if output_step == input_step:
+        return stack.units
+    return mean_units(stack.units, input_step, stack.description, stack.name)
 
 
-def _summarised(job: Job, stack: Stack, keep: np.ndarray, plan: Aggregation) -> Iterator[RawBlock]:
-    """Each block, and after the last a count of the periods that gaps left empty."""
-    periods = lost = 0
-    for cells, values in stack.blocks(job.workspace, keep, job.progress):
+def _aggregated_blocks(
+    job: Job, stack: Stack, is_in_area: np.ndarray, plan: Aggregation
+) -> Iterator[RawBlock]:
+    """Yield each block's summaries, and after the last, log how many periods gaps left empty."""
+    period_count = 0
+    empty_count = 0
+    for cells, values in stack.blocks(job.workspace, is_in_area, job.progress):
         summaries = plan.apply(values)
-        empty = np.isnan(summaries[:, ~np.isnan(values).all(axis=0)])
-        periods += empty.size
-        lost += int(empty.sum())
+        has_data = ~np.isnan(values).all(axis=0)
+        is_empty = np.isnan(summaries[:, has_data])
+        period_count += is_empty.size
+        empty_count += int(is_empty.sum())
         yield cells, summaries
-    if lost:
-        rule = (
-            "a sum needs all of its dates"
-            if plan.statistic == "sum"
-            else (f"they have under {plan.min_valid:g}% of their dates (MIN_VALID)")
-        )
-        job.progress.log(
-            f"{lost:,} of the {periods:,} periods of cells with data are nodata: {rule}."
-        )
+    if not empty_count:
+        return
+    if plan.statistic == "sum":
+        reason = "a sum needs all of its dates"
+    else:
+        reason = f"they have under {plan.min_valid:g}% of their dates (MIN_VALID)"
+    job.progress.log(
+        f"{empty_count:,} of the {period_count:,} periods of cells with data are nodata: {reason}."
+    )

@@ -1,3 +1,5 @@
+"""The algorithm *Download climate data*."""
+
 from __future__ import annotations
 
 import json
@@ -28,37 +30,59 @@ from ..framework.destinations import RASTER_SUFFIXES
 from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.shared import Bounds
-from .transfer import CUT_OFF, failed, fetch
+from .transfer import CUT_OFF, download_error, fetch
 
-Entry = dict[str, str]
+Entry = dict[str, str]  # one dataset of resources/catalogue.json
 DEFAULT = "ersst"
+
+# How far the progress bar stands after each stage.
+_DATA_FETCHED = 0.8
+_MASK_FETCHED = 0.85
 
 
 def catalogue() -> dict[str, Entry]:
-    """Scripts may give a dataset by its number, so a new one goes at the end."""
-    entries = dict(json.loads((settings.RESOURCES / "catalogue.json").read_text("utf-8")))
+    """Return the datasets that can be downloaded, by their key.
+
+    Scripts may give a dataset by its number, so a new one goes at the end of the file.
+    """
+    text = (settings.RESOURCES / "catalogue.json").read_text("utf-8")
+    entries = dict(json.loads(text))
     for entry in entries.values():
         if "index" in entry:
             index = KNOWN_INDICES[entry["index"]]
             entry["title"] = index.name
-            entry["about"] = ", ".join(filter(None, [index.full_name, entry.get("about")]))
+            phrases = [index.full_name, entry.get("about")]
+            entry["about"] = ", ".join(filter(None, phrases))
     return entries
 
 
-def _described(key: str, entry: Entry) -> str:
-    frozen = f" Frozen: {entry['frozen']}." if "frozen" in entry else ""
-    return f"{key}: {entry['title']} ({entry['about']}).{frozen}"
+def _is_field(entry: Entry) -> bool:
+    """Return whether a dataset is a gridded field, and not an index."""
+    return "variable" in entry
+
+
+def _catalogue_listing() -> str:
+    """Return a line on each dataset for the dialog's help, with the default first."""
+    entries = catalogue()
+    lines = []
+    for key in sorted(entries, key=lambda key: key != DEFAULT):
+        entry = entries[key]
+        line = f"{key}: {entry['title']} ({entry['about']})."
+        if "frozen" in entry:
+            line += f" Frozen: {entry['frozen']}."
+        lines.append(line)
+    return "\n".join(lines)
 
 
 class Download(Algorithm):
+    """Fetches one dataset of the catalogue, as a stack or as an index table."""
+
     TITLE = "Download climate data"
     PURPOSE = (
         "Downloads a public field as a ready stack, or a climate index as an index table. Please "
         "credit the producer, whom the log names."
     )
-    EXPLANATION = "\n".join(
-        _described(*item) for item in sorted(catalogue().items(), key=lambda i: i[0] != DEFAULT)
-    )
+    EXPLANATION = _catalogue_listing()
 
     DATASET = p.choice(
         "Dataset", "One of those that the description lists.", list(catalogue()), DEFAULT
@@ -72,67 +96,87 @@ class Download(Algorithm):
     )
 
     def layer_files(self, values: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
-        field = "variable" in catalogue()[values["DATASET"]]
-        return {"OUTPUT": RASTER_SUFFIXES if field else (".csv", ".gpkg")}
+        """Make OUTPUT a raster for a field, and a table for an index."""
+        entry = catalogue()[values["DATASET"]]
+        if _is_field(entry):
+            return {"OUTPUT": RASTER_SUFFIXES}
+        return {"OUTPUT": (".csv", ".gpkg")}
 
     def perform(self, job: Job) -> None:
+        """Download the dataset to a temporary folder, write the output, and log the credit."""
         entry = catalogue()[job[self.DATASET]]
         if "frozen" in entry:
             job.progress.warn(f"{entry['title']} is no longer updated: {entry['frozen']}.")
         folder = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder()))
         try:
-            (_field if "variable" in entry else _index)(job, entry, folder)
+            if _is_field(entry):
+                _download_field(job, entry, folder)
+            else:
+                _download_index(job, entry, folder)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
         job.progress.log(f"Credit: {entry['credit']}.")
 
 
-def _index(job: Job, entry: Entry, folder: Path) -> None:
+def _download_index(job: Job, entry: Entry, folder: Path) -> None:
     path = folder / "index.txt"
-    end_marked = fetch(entry["url"], path, job.progress.part(0, 0.8))
+    end_is_marked = fetch(entry["url"], path, job.progress.part(0, _DATA_FETCHED))
     text = path.read_text("utf-8-sig", "replace")
     # A last line with no line end is suspect only if the server marked no end.
-    if not by_year.is_complete_download(text + "\n" if end_marked else text):
-        raise failed(entry["url"], CUT_OFF)
-    table = _table(text, entry, job.progress)
+    text_to_check = text + "\n" if end_is_marked else text
+    if not by_year.is_complete_download(text_to_check):
+        raise download_error(entry["url"], CUT_OFF)
+
+    table = _parse_index(text, entry, job.progress)
     _warn_if_stale(entry, table.timeline, job.progress)
     table = inputs.within_period(job, table)
     job.progress.log(f"{entry['title']}: {table.timeline.describe()}.")
     job.outputs.table(Download.OUTPUT, Features.of_index(table), entry["title"])
 
 
-def _table(text: str, entry: Entry, progress: Progress) -> IndexTable:
-    """The index alone, where its file also holds forecasts or other series."""
+def _parse_index(text: str, entry: Entry, progress: Progress) -> IndexTable:
+    """Return the index alone, though its file may also hold forecasts or other series."""
+    columns = [entry["column"]] if "column" in entry else []
     try:
-        columns = [entry["column"]] if "column" in entry else []
         table = read_index(text, entry["title"], progress=progress, columns=columns)
         if columns:
             table = table.renamed([entry["title"]])
     except Cancelled:
         raise
     except TeleconnectError as error:  # its remedy is for a file that the user can edit
-        raise failed(entry["url"], "it is incomplete, or its layout has changed") from error
+        reason = "it is incomplete, or its layout has changed"
+        raise download_error(entry["url"], reason) from error
     return table.trimmed()
 
 
-def _field(job: Job, entry: Entry, folder: Path) -> None:
+def _download_field(job: Job, entry: Entry, folder: Path) -> None:
+    """Write a field as a stack, within the producer's mask if the catalogue names one."""
     job.outputs.metadata.update(CREDIT=entry["credit"], SOURCE=entry["url"])
-    sources = {}
-    for key, span in (("url", (0, 0.8)), ("mask_url", (0.8, 0.85))):
-        if key in entry:
-            fetch(entry[key], folder / f"{key}.nc", job.progress.part(*span))
-            sources[key] = RasterSource(str(folder / f"{key}.nc"), entry["title"])
-    stack = open_raster(replace(sources["url"], variable=entry["variable"]))
+    source = _fetch_netcdf(entry, "url", folder, job.progress.part(0, _DATA_FETCHED))
+    mask = None
+    if "mask_url" in entry:
+        progress = job.progress.part(_DATA_FETCHED, _MASK_FETCHED)
+        mask = _fetch_netcdf(entry, "mask_url", folder, progress)
+
+    stack = open_raster(replace(source, variable=entry["variable"]))
     _warn_if_stale(entry, stack.timeline, job.progress)
     stack = inputs.stack(job, stack)
-    keep = Area(sources.get("mask_url")).flags(stack.grid, stack.name)
-    rasters.stack(
-        job, Download.OUTPUT, stack, stack.blocks(job.workspace, keep, job.progress.part(0.85, 1))
-    )
+    is_in_mask = Area(mask).flags(stack.grid, stack.name)
+    blocks = stack.blocks(job.workspace, is_in_mask, job.progress.part(_MASK_FETCHED, 1))
+    rasters.stack(job, Download.OUTPUT, stack, blocks)
+
+
+def _fetch_netcdf(entry: Entry, url_key: str, folder: Path, progress: Progress) -> RasterSource:
+    path = folder / f"{url_key}.nc"
+    fetch(entry[url_key], path, progress)
+    return RasterSource(str(path), entry["title"])
 
 
 def _warn_if_stale(entry: Entry, timeline: Timeline, progress: Progress) -> None:
-    """A producer may stop at any time, and the catalogue would not know."""
-    last = timeline.labels[-1][:7]
-    if "frozen" not in entry and timeline.dated and int(last[:4]) < date.today().year - 1:
-        progress.warn(f"{entry['title']} ends in {last}, so it may no longer be updated.")
+    """Warn of data that end before last year: a producer may stop, unknown to the catalogue."""
+    if "frozen" in entry or not timeline.dated:
+        return
+    last_month = timeline.labels[-1][:7]  # as 2024-12
+    final_year = int(last_month[:4])
+    if final_year < date.today().year - 1:
+        progress.warn(f"{entry['title']} ends in {last_month}, so it may no longer be updated.")

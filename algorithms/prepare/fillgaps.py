@@ -1,3 +1,5 @@
+"""The algorithm *Fill gaps*."""
+
 from __future__ import annotations
 
 from collections import deque
@@ -14,9 +16,16 @@ from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Period, Preparing
 
+# How far the progress bar stands after each stage.
+_READ = 0.2
+_FILLED = 0.9
+
 
 class FillGaps(Algorithm):
-    TITLE, CITATION = "Fill gaps", citations.GAPS
+    """Fills a stack's missing values and absent dates, and measures the error."""
+
+    TITLE = "Fill gaps"
+    CITATION = citations.GAPS
     PURPOSE = (
         "Fills the gaps that cloud and the like leave in a stack, adds any absent dates, and "
         "measures the error on values that it hides. The decompositions and the SOM fill gaps "
@@ -52,18 +61,25 @@ class FillGaps(Algorithm):
     REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
+        """Fill the stack block by block as it is written, and then report on the filling."""
         stack = inputs.stack(job)
         source = inputs.in_season(job, stack)
-        field = inputs.field(job, source, until=0.2)
+        field = inputs.field(job, source, until=_READ)
         filling = GapFilling(field, job[self.METHOD], job[Period.MONTHS])
-        blocks = filling.blocks(job.progress.part(0.2, 0.9))
-        title, dtype = f"{stack.name} filled", stack.reader.dtype
-        raster = Raster(title, looks.sequential(), filling.timeline, source.units, dtype)
+        blocks = filling.blocks(job.progress.part(_READ, _FILLED))
+        raster = Raster(
+            title=f"{stack.name} filled",
+            style=looks.sequential(),
+            bands=filling.timeline,
+            units=source.units,
+            dtype=stack.reader.dtype,
+        )
         rasters.blocks(job, self.OUTPUT, raster, stack.grid, blocks)
-        deque(blocks, 0)  # the log and the report need them, even if no raster is written
+        deque(blocks, maxlen=0)  # the log and the report need them, even if no raster is written
+
         if job.outputs.wants(self.REPORT):
             from ...reports.gaps import gaps_report
 
             cells = np.flatnonzero(np.isfinite(filling.percent_filled))
-            with report(job, stack.name, 0.9) as page:
+            with report(job, stack.name, _FILLED) as page:
                 gaps_report(page, filling, atlas(stack.grid, cells), cells)

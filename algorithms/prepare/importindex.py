@@ -1,3 +1,5 @@
+"""The algorithm *Import climate index*."""
+
 from __future__ import annotations
 
 from pathlib import Path
@@ -21,6 +23,8 @@ from ..framework.shared import Bounds, Dating
 
 
 class ImportIndex(Algorithm):
+    """Turns a producer's index file, or a user's table, into an index table."""
+
     TITLE = "Import climate index"
     PURPOSE = (
         "Turns an index file from NOAA, JMA or JAMSTEC, or a table of your own, into an index "
@@ -36,7 +40,8 @@ class ImportIndex(Algorithm):
         "'none', only the declared ones count.",
     ).advanced()
     SHEET = p.text("Sheet or layer", "Needed if a workbook or GeoPackage has several.").advanced()
-    STAMP, BOUNDS = Dating.STAMP, Bounds
+    STAMP = Dating.STAMP
+    BOUNDS = Bounds
     PERIOD = p.choice(
         "Average by", "To match a stack that was aggregated in the same way.", ("none", *PERIODS)
     ).advanced()
@@ -52,39 +57,72 @@ class ImportIndex(Algorithm):
     OUTPUT = p.table_output("Index table", "A date column, and a column for each series.")
 
     def perform(self, job: Job) -> None:
+        """Read the file, bring it to the chosen period and months, and name its series."""
         path, _, layer = job[self.FILE].partition("|layername=")
-        source = TableSource(Path(path).stem, path, job[self.SHEET] or layer, stamp=job[self.STAMP])
-        period, months, name = job[self.PERIOD], job[self.MONTHS], job[self.NAME]
-        if season := inputs.season_asked(job):
-            period, months = "season", season
+        sheet = job[self.SHEET] or layer
+        source = TableSource(Path(path).stem, path, sheet, stamp=job[self.STAMP])
+        period = job[self.PERIOD]
+        months = job[self.MONTHS]
+        season = inputs.season_asked(job)
+        if season:
+            period = "season"
+            months = season
+
         columns = [job[self.COLUMN]] if job[self.COLUMN] else []
         table = inputs.table(job, source, columns, job[self.MISSING], one_season=not months)
-        if months and table.timeline.step.name == "year":
-            table, period, months = table.in_season(Season.of(months, "months")), "none", ""
-            job.progress.log(f"With its months: {table.timeline.describe()}.")
-        elif months and period in ("none", "month") and (season := _running_season(table, months)):
-            period, months = "season", season
-        table = inputs.within_period(job, table, months if period == "none" else "")
-        if job[self.SEASON] and period == "season" and table_summary(table, job.progress)[0].total:
-            table = seasonal_table(table, months, progress=job.progress, total=True)
-        elif period != "none":
-            table = averaged_table(table, period, months, job.progress)
-        names = table.names
-        if name:
-            names = [f"{name}_{own}" for own in names] if len(names) > 1 else [name]
-        table = table.renamed(distinct(map(series_title, names)))
+        table = self._aggregated(job, table, period, months)
+        name = job[self.NAME]
+        table = table.renamed(_series_names(table, name))
         job.progress.log(f"Series: {', '.join(table.names)}.")
         job.outputs.table(self.OUTPUT, Features.of_index(table), name or source.name)
 
+    def _aggregated(self, job: Job, table: IndexTable, period: str, months: str) -> IndexTable:
+        """Return the table from START to END, summarised by `period` unless that is 'none'.
+
+        months: those of the season. With no period they are the months to keep, and for a yearly
+            table, the months that its values stand for.
+        """
+        if months and table.timeline.step.name == "year":
+            table = table.in_season(Season.of(months, "months"))
+            job.progress.log(f"With its months: {table.timeline.describe()}.")
+            return inputs.within_period(job, table)
+
+        if months and period in ("none", "month"):
+            running_season = _running_season(table, months)
+            if running_season:
+                period = "season"
+                months = running_season
+        if period == "none":
+            return inputs.within_period(job, table, months)
+
+        table = inputs.within_period(job, table)
+        if job[self.SEASON]:  # which, unlike PERIOD, adds up amounts such as rain
+            summary, _ = table_summary(table, job.progress)
+            if summary.total:
+                return seasonal_table(table, months, progress=job.progress, total=True)
+        return averaged_table(table, period, months, job.progress)
+
+
+def _series_names(table: IndexTable, name: str) -> list[str]:
+    """Return the output's column names. The user's `name` replaces one, or prefixes several."""
+    if not name:
+        names = list(table.names)
+    elif len(table.names) > 1:
+        names = [f"{name}_{series}" for series in table.names]
+    else:
+        names = [name]
+    return distinct(map(series_title, names))
+
 
 def _running_season(table: IndexTable, months: str) -> str:
-    """The months that one month's rows of a running mean average; else empty.
+    """For a single month of a running mean, return the months that it averages; else nothing.
 
     With one row a year, nothing else would tell that November's ONI holds December.
     """
-    listed = parse_months(months)
+    month_numbers = parse_months(months)
     windows = {table.window(name) for name in table.names}
-    if len(listed) > 1 or len(windows) > 1 or ONE_MONTH in windows:
+    if len(month_numbers) > 1 or len(windows) > 1 or ONE_MONTH in windows:
         return ""
     (window,) = windows
-    return Season(listed[0], window.months).earlier(window.before).as_numbers
+    season = Season(month_numbers[0], window.months).earlier(window.before)
+    return season.as_numbers

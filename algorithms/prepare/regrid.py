@@ -1,3 +1,5 @@
+"""The algorithm *Regrid*."""
+
 from __future__ import annotations
 
 from dataclasses import replace
@@ -6,6 +8,7 @@ from qgis.core import QgsProcessingParameterCrs
 
 from ...core.errors import TeleconnectError
 from ...gis.geometry.covering import covering_grid
+from ...gis.geometry.grid import Grid
 from ...gis.read.reader import open_undated
 from ...gis.read.regrid import RESAMPLINGS, regridded
 from ..framework import inputs, rasters
@@ -16,6 +19,8 @@ from ..framework.shared import Common, Period, Region
 
 
 class Regrid(Algorithm):
+    """Resamples a stack to another raster's grid, or to square cells of a chosen size."""
+
     TITLE = "Regrid"
     PURPOSE = (
         "Puts a stack on another raster's grid, or on square cells in any coordinate system, with "
@@ -35,20 +40,29 @@ class Regrid(Algorithm):
     RESAMPLING = p.choice(
         "Resampling", "auto averages when coarsening, and is bilinear otherwise.", RESAMPLINGS
     ).advanced()
-    PERIOD, REGION = Period, Region
+    PERIOD = Period
+    REGION = Region
     OUTPUT = p.raster_output("Regridded stack", "The same dates on the new grid.")
 
     def perform(self, job: Job) -> None:
-        stack, size, crs = inputs.stack(job), job[self.CELL_SIZE], job[self.CRS]
-        if job[self.REFERENCE] and (size or crs):
-            raise TeleconnectError("Give either REFERENCE, or CELL_SIZE and CRS, but not both.")
-        if job[self.REFERENCE]:
-            grid = open_undated(replace(job[self.REFERENCE], progress=job.progress)).grid
-        else:
-            grid = covering_grid(stack.grid, size or 0, crs or stack.grid.crs, job.progress)
+        """Resample the stack, and then apply the area and the season on the new grid."""
+        stack = inputs.stack(job)
+        grid = self._target_grid(job, stack.grid)
         stack = regridded(stack, grid, job[self.RESAMPLING], job.progress)
         stack = replace(stack, name=f"{stack.name} regridded")
-        keep = inputs.chosen_cells(job, grid, stack.name)
-        values = inputs.in_season(job, stack)
-        stack = replace(stack, timeline=values.timeline, units=values.units)
-        rasters.stack(job, self.OUTPUT, stack, values.blocks(job.workspace, keep, job.progress))
+        is_in_area = inputs.chosen_cells(job, grid, stack.name)
+        source = inputs.in_season(job, stack)
+        stack = replace(stack, timeline=source.timeline, units=source.units)
+        blocks = source.blocks(job.workspace, is_in_area, job.progress)
+        rasters.stack(job, self.OUTPUT, stack, blocks)
+
+    def _target_grid(self, job: Job, input_grid: Grid) -> Grid:
+        """Return the grid of REFERENCE, or one of CELL_SIZE in CRS that covers the input."""
+        reference = job[self.REFERENCE]
+        cell_size = job[self.CELL_SIZE]
+        crs = job[self.CRS]
+        if not reference:
+            return covering_grid(input_grid, cell_size or 0, crs or input_grid.crs, job.progress)
+        if cell_size or crs:
+            raise TeleconnectError("Give either REFERENCE, or CELL_SIZE and CRS, but not both.")
+        return open_undated(replace(reference, progress=job.progress)).grid

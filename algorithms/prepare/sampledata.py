@@ -1,4 +1,8 @@
+"""The algorithm *Make sample data*."""
+
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +20,20 @@ from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.shared import Common
 
+_CELL_DEGREES = 3
+_MODEL_CELL_DEGREES = 4
+
+
+class _SyntheticStack(NamedTuple):
+    output: p.Output
+    units: str
+    grid: Grid
+    values: np.ndarray
+
 
 class SampleData(Algorithm):
+    """Writes synthetic stacks, and the series of the modes that were planted in them."""
+
     TITLE = "Make sample data"
     PURPOSE = (
         "Makes small synthetic global stacks, monthly from 1991 to 2020, to try the methods on. "
@@ -40,30 +56,54 @@ class SampleData(Algorithm):
     )
 
     def perform(self, job: Job) -> None:
+        """Write the four stacks and the two index tables."""
         sample = Sample(job[self.SEED])
-        grid, coarse = (Grid(-180, 90, n, n, 180 // n, 360 // n, wgs84()) for n in (3, 4))
-        fields = (
-            (
-                self.SST,
-                "°C",
-                grid,
-                sample.sst(grid.x, grid.y, land_mask(settings.world_map(), grid)),
-            ),
-            (self.PRESSURE, "hPa", grid, sample.pressure(grid.x, grid.y)),
-            (self.RAIN, "mm/day", grid, sample.rain(grid.x, grid.y)),
-            (self.MODEL_PRESSURE, "hPa", coarse, sample.pressure(coarse.x, coarse.y, True)),
-        )
-        for number, (output, units, own, values) in enumerate(job.progress.each(fields)):
-            look = output.label, looks.sequential(), sample.timeline, units
+        for position, stack in enumerate(job.progress.each(self._stacks(sample))):
+            label = stack.output.label
             raster = Raster(
-                *look,
-                height=-number,
-                meaning=looks.meaning_of("", units, output.label),
-                metadata={"TITLE": f"{output.label}; not observed"},
+                title=label,
+                style=looks.sequential(),
+                bands=sample.timeline,
+                units=stack.units,
+                height=-position,
+                meaning=looks.meaning_of("", stack.units, label),
+                metadata={"TITLE": f"{label}; not observed"},
             )
-            rasters.maps(job, output, raster, own, values)
-        first, *others = sample.indices
-        for output, modes in ((self.INDEX, [first]), (self.OTHER_INDICES, others)):
-            columns = np.column_stack([sample.indices[mode] for mode in modes])
-            table = IndexTable("", sample.timeline, [f"synthetic_{m}" for m in modes], columns)
-            job.outputs.table(output, Features.of_index(table), output.label)
+            rasters.maps(job, stack.output, raster, stack.grid, stack.values)
+        enso, *other_modes = sample.indices
+        _write_indices(job, self.INDEX, sample, [enso])
+        _write_indices(job, self.OTHER_INDICES, sample, other_modes)
+
+    def _stacks(self, sample: Sample) -> list[_SyntheticStack]:
+        grid = _global_grid(_CELL_DEGREES)
+        model_grid = _global_grid(_MODEL_CELL_DEGREES)
+        is_land = land_mask(settings.world_map(), grid)
+        sst = sample.sst(grid.x, grid.y, is_land)
+        pressure = sample.pressure(grid.x, grid.y)
+        rain = sample.rain(grid.x, grid.y)
+        model_pressure = sample.pressure(model_grid.x, model_grid.y, model=True)
+        return [
+            _SyntheticStack(self.SST, "°C", grid, sst),
+            _SyntheticStack(self.PRESSURE, "hPa", grid, pressure),
+            _SyntheticStack(self.RAIN, "mm/day", grid, rain),
+            _SyntheticStack(self.MODEL_PRESSURE, "hPa", model_grid, model_pressure),
+        ]
+
+
+def _global_grid(cell_degrees: int) -> Grid:
+    return Grid(
+        west=-180,
+        north=90,
+        width=cell_degrees,
+        height=cell_degrees,
+        rows=180 // cell_degrees,
+        columns=360 // cell_degrees,
+        crs=wgs84(),
+    )
+
+
+def _write_indices(job: Job, output: p.Output, sample: Sample, modes: list[str]) -> None:
+    names = [f"synthetic_{mode}" for mode in modes]
+    values = np.column_stack([sample.indices[mode] for mode in modes])
+    table = IndexTable("", sample.timeline, names, values)
+    job.outputs.table(output, Features.of_index(table), output.label)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 from collections.abc import Iterator
+from http import HTTPStatus
 from pathlib import Path
 
 from qgis.core import QgsNetworkAccessManager
@@ -14,6 +16,8 @@ from ...core.runtime.progress import Progress
 
 CUT_OFF = "the transfer was cut off"
 _BUFFER_BYTES = 2**20
+_LONGEST_WAIT_MS = 100
+_HEAD_BYTES = 4096  # how much of a file is read to tell a web page from data
 _NETWORK_REMEDY = (
     "Check the connection and the proxy in Settings > Options > Network, and try again. Or get the "
     "file with a browser and open it with 'Build stack' or 'Import climate index'."
@@ -25,15 +29,16 @@ _REASONS = {
 }
 
 
-def failed(url: str, reason: str) -> TeleconnectError:
+def download_error(url: str, reason: str) -> TeleconnectError:
+    """Return the error for a failed download, with its remedy."""
     return TeleconnectError(f"{url} could not be downloaded: {reason}. {_NETWORK_REMEDY}")
 
 
 def fetch(url: str, path: Path, progress: Progress) -> bool:
     """Save `url` as `path`, from any thread.
 
-    True if the server marked where the file ends. If it did not, a cut-off transfer looks whole,
-    and only the content can tell.
+    Return whether the server marked where the file ends. If it did not, a cut-off transfer looks
+    whole, and only the content can tell.
     """
     progress.log(f"Downloading {url}")
     # QgsBlockingNetworkRequest keeps the body in memory; QgsFileDownloader ignores failed writes.
@@ -41,9 +46,10 @@ def fetch(url: str, path: Path, progress: Progress) -> bool:
     try:
         reply.setReadBufferSize(_BUFFER_BYTES)
         _save(reply, path, progress)
-        if reason := _fault(reply, path):
-            raise failed(url, reason)
-        return bool(_length(reply) or reply.hasRawHeader(b"Transfer-Encoding"))
+        reason = _failure_reason(reply, path)
+        if reason:
+            raise download_error(url, reason)
+        return bool(_stated_length(reply) or reply.hasRawHeader(b"Transfer-Encoding"))
     except OSError as error:
         raise TeleconnectError(
             f"{url} could not be saved in {path.parent} ({error.strerror}). Free some space there, "
@@ -55,26 +61,34 @@ def fetch(url: str, path: Path, progress: Progress) -> bool:
 
 
 def _request(url: str) -> QNetworkRequest:
-    request, attribute = QNetworkRequest(QUrl(url)), QNetworkRequest.Attribute
+    """Return a request that follows safe redirects, and neither reads nor fills QGIS's cache."""
+    request = QNetworkRequest(QUrl(url))
     request.setRawHeader(b"Accept-Encoding", b"identity")  # so that the length can be checked
-    for name, value in (
+    attribute = QNetworkRequest.Attribute
+    policies = (
         (attribute.RedirectPolicyAttribute, request.RedirectPolicy.NoLessSafeRedirectPolicy),
         (attribute.CacheLoadControlAttribute, request.CacheLoadControl.AlwaysNetwork),
-    ):
-        request.setAttribute(name, getattr(value, "value", value))  # Qt 6's enums are not numbers
+    )
+    for name, policy in policies:
+        number = getattr(policy, "value", policy)  # Qt 6's enums are not numbers
+        request.setAttribute(name, number)
     request.setAttribute(attribute.CacheSaveControlAttribute, False)
     return request
 
 
-def _length(reply: QNetworkReply) -> int:
-    """0 if the server states none."""
+def _stated_length(reply: QNetworkReply) -> int:
+    """Return the number of bytes that the server announced, or 0 if it has stated none."""
     return int(reply.header(QNetworkRequest.KnownHeaders.ContentLengthHeader) or 0)
 
 
-def _pieces(reply: QNetworkReply) -> Iterator[bytes]:
-    """What has arrived, which may be nothing. It polls, as an error in a slot would be lost."""
-    loop, timer = QEventLoop(), QTimer()
-    timer.start(100)  # ends each wait, so that a stalled transfer notices a cancel
+def _chunks(reply: QNetworkReply) -> Iterator[bytes]:
+    """Yield the bytes as they arrive, and an empty chunk after each wait that brought none.
+
+    It polls, since an error raised in a Qt slot would be lost.
+    """
+    loop = QEventLoop()
+    timer = QTimer()
+    timer.start(_LONGEST_WAIT_MS)  # ends each wait, so that a stalled transfer notices a cancel
     try:
         while not reply.isFinished() or reply.bytesAvailable():
             if not reply.bytesAvailable():
@@ -86,20 +100,30 @@ def _pieces(reply: QNetworkReply) -> Iterator[bytes]:
 
 def _save(reply: QNetworkReply, path: Path, progress: Progress) -> None:
     with path.open("wb") as file:
-        for piece in _pieces(reply):
-            file.write(piece)
-            progress.at(min(file.tell() / _length(reply), 1) if _length(reply) else 0)
+        for chunk in _chunks(reply):
+            file.write(chunk)
+            length = _stated_length(reply)
+            share = file.tell() / length if length else 0
+            progress.at(min(share, 1))
 
 
-def _fault(reply: QNetworkReply, path: Path) -> str:
-    """Empty if the transfer looks sound."""
-    if reply.error() != QNetworkReply.NetworkError.NoError:
-        return _REASONS.get(reply.error()) or reply.errorString().rstrip(". ")
+def _failure_reason(reply: QNetworkReply, path: Path) -> str:
+    """Return why the transfer failed, or nothing if it looks sound."""
+    error = reply.error()
+    if error != QNetworkReply.NetworkError.NoError:
+        return _REASONS.get(error) or reply.errorString().rstrip(". ")
     status = reply.attribute(QNetworkRequest.Attribute.HttpStatusCodeAttribute)
-    if status != 200:
+    if status != HTTPStatus.OK:
         return f"the server answered with status {status}"
-    if path.stat().st_size < max(_length(reply), 1):
+    size = path.stat().st_size
+    if size == 0 or size < _stated_length(reply):
         return CUT_OFF
+    if _is_web_page(path):
+        return "the server sent a web page in place of the data"
+    return ""
+
+
+def _is_web_page(path: Path) -> bool:
     with path.open("rb") as file:
-        page = file.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<")
-    return "the server sent a web page in place of the data" if page else ""
+        head = file.read(_HEAD_BYTES)
+    return head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"<")
