@@ -79,7 +79,8 @@ def packed_levels(
     sigma: in each cell's standard deviations.
     quantized: whether the field is levels already, and so is taken as it is.
     sample: the rising cells to test. The second result has only these, numbered by their places.
-    trend: that of the events, which decides what the levels for the test lose; see `DetrendingQuantizer`.
+    trend: that of the events, which decides what the levels for the test lose; see
+        `DetrendingQuantizer`.
     """
     if quantized:
         field.progress.log(f"{field.name} is already quantized, and is used as it is.")

@@ -4,11 +4,13 @@ The paper makes no test, and noise meets its thresholds in a single season or at
 This one is a permutation test by circular shifts with the step-down max-T rule, and its scores are
 our own. docs/methods.md describes it, and docs/significance.md gives its measured size and power.
 
-1. The variables lose their trend and seasonal cycle, and are quantized again (`Steadying`).
+1. The variables lose their trend and seasonal cycle, and are quantized again
+   (`DetrendingQuantizer`).
 2. The events are shifted round the record in B ways (`CircularShifts`), which keeps their episodes.
    The real events are shift number 0.
 3. The whole search is repeated for each shift b. Every pattern k of either event that is strong in
-   any of them gets a score T(k, b): see `with_p_values` for a grid, and `rule_p_values` for a table.
+   any of them gets a score T(k, b): see `with_p_values` for a grid, and `rule_p_values` for a
+   table.
 4. Rank the patterns by T(k, 0). With M(k, b) the largest T(j, b) of k and all j ranked below it,
 
        p(k) = (1 + the number of shifts b ≥ 1 with M(k, b) ≥ T(k, 0)) / (1 + B),

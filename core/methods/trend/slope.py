@@ -31,8 +31,8 @@ class Trend:
     tau: Kendall's statistic, (rising pairs - falling pairs) / pairs of years, if asked.
     p_value: see `yearly_p`.
 
-    Those are (1, cells). With `details` there are also the `shape`, as in `classify_shapes`, and the
-    `plain_means` and `adjusted_means` of `YearlyMeans`, (years, cells).
+    Those are (1, cells). With `details` there are also the `shape`, as in `classify_shapes`, and
+    the `plain_means` and `adjusted_means` of `YearlyMeans`, (years, cells).
 
     >>> rising = Block.of(np.arange(1), np.array([[0.0, 1, 2, 9, 4]]).T)
     >>> maps = Trend(Timeline.starting("2001", "year", 5))(rising)
