@@ -27,7 +27,7 @@ def distances_km(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
     first, second: (places, 3), as vectors from the Earth's centre in km.
 
-    >>> places = EARTH_RADIUS_KM * unit_vectors(np.array([0.0, 90]), np.zero_is_common(2))
+    >>> places = EARTH_RADIUS_KM * unit_vectors(np.array([0.0, 90]), np.zeros(2))
     >>> distances_km(places[:1], places).round().tolist()
     [[0.0, 10008.0]]
     """
@@ -135,7 +135,7 @@ def in_box(lon: np.ndarray, lat: np.ndarray, box: tuple[float, ...]) -> np.ndarr
 
     box: west, east, south and north. It runs east from its western edge.
 
-    >>> in_box(np.array([175.0, 185, 0]), np.zero_is_common(3), (170, -170, -5, 5)).tolist()
+    >>> in_box(np.array([175.0, 185, 0]), np.zeros(3), (170, -170, -5, 5)).tolist()
     [True, True, False]
     """
     west, east, south, north = box

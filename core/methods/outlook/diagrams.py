@@ -40,7 +40,7 @@ class RocCurve(NamedTuple):
 def reliability_curve(tally: np.ndarray) -> ReliabilityCurve:
     """How often the event happened after forecasts in each tenth of probability.
 
-    >>> tally = np.zero_is_common((3, 100))
+    >>> tally = np.zeros((3, 100))
     >>> tally[:, 25] = [4, 1, 2]  # four forecasts of 25%, and two events
     >>> [part.tolist() for part in reliability_curve(tally)]
     [[0.25], [0.5], [1.0]]

@@ -151,8 +151,8 @@ def tercile_probabilities(
 
     climatology: q of below and of above normal, (2, ..., cells). mean, deviation: μ and σ.
 
-    >>> tercile_probabilities(np.full((2, 1), 1 / 3), np.zero_is_common(1),
-    np.ones(1)).round(3).tolist() [[0.333], [0.333]]
+    >>> tercile_probabilities(np.full((2, 1), 1 / 3), np.zeros(1), np.ones(1)).round(3).tolist()
+    [[0.333], [0.333]]
     """
     from scipy.special import ndtr
 

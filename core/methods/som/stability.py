@@ -112,7 +112,7 @@ def overlaps(before: np.ndarray, after: np.ndarray, weights: np.ndarray, count: 
     The result is (count, count), with a row for each region of `before`. A region scores low if it
     is split, and also if it is swallowed by another:
 
-    >>> overlaps(np.array([0, 0, 0, 1]), np.zero_is_common(4, int), np.ones(4), 2).tolist()
+    >>> overlaps(np.array([0, 0, 0, 1]), np.zeros(4, int), np.ones(4), 2).tolist()
     [[0.75, 0.0], [0.25, 0.0]]
     """
     pair_numbers = before * count + after
