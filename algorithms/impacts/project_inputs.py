@@ -117,7 +117,7 @@ def on_saved_grid(
         "make the modes on a coarser one",
     )
     scale, shift = _conversion_to_saved_units(stack, reference, progress)
-    is_dropped = constant_background(stack, reference.zeros, job.workspace, progress)
+    is_dropped = constant_background(stack, reference.zero_is_common, job.workspace, progress)
     if is_dropped.any():
         progress.log(
             f"{stack.name}: {is_dropped.sum():,} cells of constant background count as missing."

@@ -84,7 +84,7 @@ class BuildStack(Algorithm):
 
         weights = area_weights(stack.grid, stack.name, job.progress)
         overview = Overview(weights, len(stack.timeline))
-        watched_blocks = overview.watching(blocks)
+        watched_blocks = overview.watch(blocks)
         rasters.stack(job, self.OUTPUT, stack, watched_blocks)
         deque(watched_blocks, maxlen=0)  # reads them, for a run that asks for the report alone
 
