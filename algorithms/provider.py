@@ -16,7 +16,7 @@ from .framework import settings
 from .framework.base import GROUPS, Algorithm
 from .framework.destinations import RASTER_SUFFIXES, SHAPE_SUFFIXES, TABLE_SUFFIXES
 from .framework.statistic_algorithm import algorithm_class
-from .framework.unwrapping import plain
+from .framework.unwrapping import plain_value
 
 ID = "teleconnect"
 NAME = "Teleconnect"
@@ -103,7 +103,7 @@ class Provider(QgsProcessingProvider):
     def isSupportedOutputValue(self, value: Any, parameter: Any, context: Any) -> tuple[bool, str]:
         """Also accept proj.gpkg|layername=new, which a dialog would take for an unknown format."""
         if parameter.type() == "sink":
-            destination = str(plain(value, context))
+            destination = str(plain_value(value, context))
             if ".gpkg|layername=" in destination.lower():
                 return True, ""
         return super().isSupportedOutputValue(value, parameter, context)

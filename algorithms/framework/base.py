@@ -37,7 +37,7 @@ from .parameters import Definition, declared
 from .record import Record
 from .refreshing import Changed, refresh_layers
 from .subjects import Subjects
-from .unwrapping import plain
+from .unwrapping import plain_value
 from .values import read_value
 
 # The folder of each group of algorithms, and its name in the toolbox.
@@ -217,4 +217,4 @@ def _names_layer(
     """Return whether the parameter takes layers and is set."""
     if definition.type() not in LAYER_TYPES:
         return False
-    return plain(parameters.get(definition.name()), context) is not None
+    return plain_value(parameters.get(definition.name()), context) is not None

@@ -25,7 +25,7 @@ from ...gis.write.staging import Staging, file_identity
 from . import loading
 from .layers import location
 from .parameters import Definition
-from .unwrapping import plain
+from .unwrapping import plain_value
 
 RASTER_SUFFIXES = (".tif", ".tiff")
 TABLE_SUFFIXES = (".gpkg", ".csv", ".xlsx", ".ods", ".geojson")
@@ -65,7 +65,7 @@ def claim_all(
     for definition in definitions:
         name = definition.name()
         value = parameters.get(name)
-        if plain(value, context) is not None:
+        if plain_value(value, context) is not None:
             allowed_suffixes = suffixes.get(name) or _suffixes_of_type(definition)
             destinations[name] = _claim(definition, value, context, staging, allowed_suffixes)
     _name_tables_in_shared_files(destinations, context)
@@ -102,7 +102,7 @@ def _claim(
 ) -> Destination:
     """Check and reserve one output's destination. `value` is still in QGIS's wrapper."""
     name = definition.name()
-    text = str(plain(value, context))
+    text = str(plain_value(value, context))
     file = text
     table = ""
     if ".gpkg" in suffixes:

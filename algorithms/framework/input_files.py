@@ -15,7 +15,7 @@ from ...gis.write.ingredients import Ingredient
 from .layer_values import LAYER_TYPES, listed_layers, open_layer_or_text, split_options
 from .layers import layer_sources
 from .parameters import Definition
-from .unwrapping import plain
+from .unwrapping import plain_value
 
 _KINDS_WITH_FILES = (*LAYER_TYPES, "file", "extent", "crs")  # a box or a CRS may be a layer's
 _MODEL_FILES_PROPERTY = "teleconnect/sources"
@@ -30,7 +30,7 @@ def input_files(
     """Return the files and tables that the input parameters name, and in a model, the model's."""
     files = []
     for definition in definitions:
-        value = plain(parameters.get(definition.name()), context)
+        value = plain_value(parameters.get(definition.name()), context)
         files += _files_of_value(definition.type(), value, context)
     return _with_files_of_model(files, context, feedback)
 

@@ -30,7 +30,7 @@ from .layers import is_bare_geopackage, location, raster_source, shapes_of, tabl
 from .loading import is_raster_file, layer_hint
 from .parameters import Definition, Source
 from .unopened import refuse_unsafe_path
-from .unwrapping import as_list, plain
+from .unwrapping import as_list, plain_value
 
 LAYER_TYPES = ("raster", "vector", "layer", "multilayer")
 _KINDS_OF_LISTS = {Source.TypeRaster: "raster", Source.TypeVectorAnyGeometry: "layer"}
@@ -50,7 +50,7 @@ def listed_layers(value: Any, context: QgsProcessingContext) -> list[Any]:
     """Return the items of a list parameter, which may be nested once or joined by semicolons."""
     items = []
     for entry in as_list(value):
-        items += [plain(item, context) for item in as_list(entry)]
+        items += [plain_value(item, context) for item in as_list(entry)]
     is_single_text = len(items) == 1 and isinstance(items[0], str)
     if is_single_text and not os.path.exists(items[0]):
         return list(items[0].split(";"))

@@ -32,7 +32,7 @@ from .record import Record
 from .refreshing import Changed
 from .subjects import Subjects
 from .tracing import Tracing
-from .values import plain
+from .unwrapping import plain_value
 
 _LONGEST_SUFFIX = 60  # characters that a further raster adds to a file's name
 
@@ -103,7 +103,7 @@ class Outputs:
         """Those that the user named, or the usual outputs as temporary files if none were."""
         definitions = self._algorithm.destinationParameterDefinitions()
         values = [self._parameters.get(definition.name()) for definition in definitions]
-        if not any(plain(value, self._context) for value in values):
+        if not any(plain_value(value, self._context) for value in values):
             for definition in definitions:
                 if definition.createByDefault():
                     self._parameters[definition.name()] = QgsProcessing.TEMPORARY_OUTPUT

@@ -14,7 +14,7 @@ from qgis.core import (
 )
 
 
-def plain(value: Any, context: QgsProcessingContext) -> Any:
+def plain_value(value: Any, context: QgsProcessingContext) -> Any:
     """Return a value without QGIS's wrappers, or None if it is unset. A path becomes text."""
     if isinstance(value, QgsProcessingOutputLayerDefinition):
         value = value.sink

@@ -16,7 +16,7 @@ from .layer_values import LAYER_TYPES, read_layers
 from .parameters import Definition
 from .place_values import read_box, read_point, valid_crs_text
 from .unopened import refuse_unsafe_path
-from .unwrapping import as_list, plain
+from .unwrapping import as_list, plain_value
 
 _FLAG_SYNONYMS = {"1": "true", "yes": "true", "0": "false", "no": "false"}
 
@@ -30,9 +30,9 @@ def read_value(
     """
     name = definition.name()
     kind = definition.type()
-    value = plain(parameters.get(name), context)
+    value = plain_value(parameters.get(name), context)
     if value is None:
-        value = plain(definition.defaultValue(), context)
+        value = plain_value(definition.defaultValue(), context)
     if value is None:
         return _unset_value(definition)
 
