@@ -4,6 +4,18 @@ Each takes a DataArray, or a Dataset with its bounds, and gives a Dataset. The p
 algorithms', in lower case and with the same defaults. `Options` lists those that all share.
 """
 
+try:
+    import xarray  # noqa: F401
+except ModuleNotFoundError as error:
+    if error.name != "xarray":  # it is installed, but lacks something of its own
+        raise
+    raise ModuleNotFoundError(
+        "teleconnect.api needs xarray, which comes with the extra teleconnect[xarray]. Install it "
+        'with `pip install ".[xarray]"` in a checkout, or with '
+        '`pip install "teleconnect[xarray] @ git+<the repository\'s URL>"`.',
+        name="xarray",
+    ) from None
+
 from ..core.errors import TeleconnectError
 from .associations import eomsap
 from .calls import TeleconnectWarning

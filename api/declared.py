@@ -9,8 +9,9 @@ from typing import Any
 import xarray as xr
 
 from ..core.methods.links.maps import lagged_index, prepared_index
-from ..core.stats.multiple_testing import FALSE_DISCOVERY_RATE
 from ..results.declaration import CellStatistic, declared_statistics
+from ..results.declared.options import FALSE_DISCOVERY_RATE, LAG
+from ..results.option import Option
 from .calls import public
 from .inputs import Options
 from .maps import paired_with_index
@@ -41,18 +42,19 @@ def _public_function(name: str, statistic: CellStatistic) -> Callable[..., xr.Da
     function.__name__ = name
     function.__qualname__ = name
     function.__doc__ = _docstring(statistic)
-    return public(Options, declared=statistic.options)(function)
+    declared: list[Option[Any]] = [LAG, FALSE_DISCOVERY_RATE, *statistic.options]
+    return public(Options, declared=declared)(function)
 
 
 def _keyword_defaults(statistic: CellStatistic) -> dict[str, Any]:
     """The function's own keywords, apart from the shared `Options`."""
     defaults: dict[str, Any] = {}
     if statistic.takes_index:
-        defaults.update(index_fields=None, lag=0)
+        defaults.update(index_fields=None, lag=LAG.default)
     for option in statistic.options:
         defaults[option.name] = option.default
     if statistic.test:
-        defaults["false_discovery_rate"] = FALSE_DISCOVERY_RATE
+        defaults["false_discovery_rate"] = FALSE_DISCOVERY_RATE.default
     return defaults
 
 
@@ -89,7 +91,7 @@ def _compute(
     for cell_map in statistic.maps:
         if cell_map.units:
             units[cell_map.name] = descriptions[cell_map.name].units
-    rate = arguments.get("false_discovery_rate", FALSE_DISCOVERY_RATE)
+    rate = arguments.get("false_discovery_rate", FALSE_DISCOVERY_RATE.default)
     if statistic.test:
         main_title = descriptions[statistic.maps[0].name].title
         descriptions = with_test(descriptions, statistic.test, rate, main_title)

@@ -21,6 +21,7 @@ from ..core.runtime.workspace import DEFAULT_BUDGET_MB, Workspace
 from ..core.seasonal import in_season
 from ..core.space.sphere import in_box
 from ..core.time.seasons import refuse_season_with_months
+from ..results.declared.options import StackOptions
 from .calls import PROGRESS
 from .datasets import chosen_array, renamed, variables_of
 from .index_tables import index_table
@@ -56,20 +57,20 @@ class Options:
     """
 
     variable: Any = None
-    preprocess: str = "anomalies"
-    detrend: bool = False
-    min_valid: float = 50
+    preprocess: str = StackOptions.PREPROCESS.default
+    detrend: bool = StackOptions.DETREND.default
+    min_valid: float = StackOptions.MIN_VALID.default
     start: Any = ""
     end: Any = ""
     season: Any = ""
     months: Any = ""
     first_date: Any = ""
-    step: str = "month"
-    stamp: str = "auto"
+    step: str = StackOptions.STEP.default
+    stamp: str = StackOptions.STAMP.default
     missing: Any = None
     mask: Any = None
     extent: Any = None
-    area_weight: Any = True
+    area_weight: Any = StackOptions.AREA_WEIGHT.default
     memory_mb: float = DEFAULT_BUDGET_MB
 
     def __post_init__(self) -> None:

@@ -10,23 +10,21 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..core.errors import require_choice
 from ..core.field import Field
 from ..core.indices.table import IndexTable
 from ..core.methods.composite import events
-from ..core.methods.composite.composite import BANDS, RESAMPLES, TERCILES, Composite
+from ..core.methods.composite.composite import BANDS, TERCILES, Composite
 from ..core.methods.composite.phases import Phases
 from ..core.methods.links import maps, shared_trend
 from ..core.methods.trend.slope import Trend, slope_units, source_for_trend
-from ..core.prepare import METHODS
 from ..core.seasonal import seasonal
-from ..core.stats import correlation
-from ..core.stats.multiple_testing import FALSE_DISCOVERY_RATE
 from ..core.time.seasons import season_of
 from ..results.declared import composite as declared_composite
 from ..results.declared import links
 from ..results.declared import trend as declared_trend
+from ..results.declared.options import CompositeOptions, CorrelateOptions, TrendOptions
 from ..results.description import Description, Pairing
+from ..results.option import options_in
 from .calls import PROGRESS, public
 from .inputs import Options
 from .results import along, cell_maps, dataset, with_test
@@ -35,15 +33,15 @@ from .results import along, cell_maps, dataset, with_test
 _TREND_MAP_UNITS = dict.fromkeys(shared_trend.MEASURES, "1")
 
 
-@public(Options)
+@public(Options, declared=options_in(CorrelateOptions))
 def correlate(
     data: xr.DataArray | xr.Dataset,
     index: Any,
     *,
     index_fields: Any = None,
-    lag: int = 0,
-    method: str = "pearson",
-    false_discovery_rate: float = FALSE_DISCOVERY_RATE,
+    lag: int = CorrelateOptions.LAG.default,
+    method: str = CorrelateOptions.METHOD.default,
+    false_discovery_rate: float = CorrelateOptions.FALSE_DISCOVERY_RATE.default,
     **options: Any,
 ) -> xr.Dataset:
     """Correlate and regress every cell on each series of an index, on the dates that both have.
@@ -56,7 +54,6 @@ def correlate(
     `series` and those of a map; and `trend_share`, the part of each map of r that is only a trend,
     a curve or a step on both sides.
     """
-    require_choice("method", method, correlation.METHODS)
     shared = Options(**options)
     table = shared.table(index, "index", index_fields)
     field = shared.field(shared.source(data))
@@ -119,21 +116,21 @@ def _pop_trend_shares(
     return xr.DataArray(shares, dims=squares.dims[0], attrs={"units": "1"})
 
 
-@public(Options, without=["months"])
+@public(Options, without=["months"], declared=options_in(CompositeOptions))
 def composite(
     data: xr.DataArray | xr.Dataset,
     index: Any = None,
     *,
     season: Any = "",
     index_fields: Any = None,
-    lag: int = 0,
-    sigma: float = 0.5,
-    threshold: float | None = None,
+    lag: int = CompositeOptions.LAG.default,
+    sigma: float = CompositeOptions.SIGMA.default,
+    threshold: float | None = CompositeOptions.THRESHOLD.default,
     positive_years: Any = "",
     negative_years: Any = "",
-    false_discovery_rate: float = FALSE_DISCOVERY_RATE,
-    resamples: int = RESAMPLES,
-    seed: int = 0,
+    false_discovery_rate: float = CompositeOptions.FALSE_DISCOVERY_RATE.default,
+    resamples: int = CompositeOptions.RESAMPLES.default,
+    seed: int = CompositeOptions.SEED.default,
     **options: Any,
 ) -> xr.Dataset:
     """The typical `season`, as 'SON', in each phase of an index, or in listed years.
@@ -148,7 +145,6 @@ def composite(
     """
     shared = Options(**options)
     listed_years = (positive_years, negative_years)
-    require_choice("preprocess", shared.preprocess, METHODS)
     events.require_one_kind(index is not None, listed_years)
     source = seasonal(shared.source(data), season, progress=PROGRESS)
     field_of = partial(shared.field, method="none")
@@ -212,14 +208,14 @@ def _composite_descriptions(
     }
 
 
-@public(Options, without=["preprocess", "detrend"])
+@public(Options, without=["preprocess", "detrend"], declared=options_in(TrendOptions))
 def trend(
     data: xr.DataArray | xr.Dataset,
     *,
     season: Any = "",
-    method: str = "theil-sen",
+    method: str = TrendOptions.METHOD.default,
     tau: bool = False,
-    false_discovery_rate: float = FALSE_DISCOVERY_RATE,
+    false_discovery_rate: float = TrendOptions.FALSE_DISCOVERY_RATE.default,
     **options: Any,
 ) -> xr.Dataset:
     """How fast each cell changes through the years, apart from its seasonal cycle.

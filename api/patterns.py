@@ -1,4 +1,4 @@
-"""The three decompositions."""
+"""The three decompositions: SATA, EOF and EOT."""
 
 from __future__ import annotations
 
@@ -22,8 +22,7 @@ from ..core.decomposition.lagged import (
     with_lagged_response,
 )
 from ..core.decomposition.modes import LoadingMap, Modes
-from ..core.decomposition.stability import RESAMPLES, Resampling
-from ..core.errors import require_choice
+from ..core.decomposition.stability import Resampling
 from ..core.field import Field
 from ..core.indices.table import IndexTable
 from ..core.methods import tmode
@@ -31,26 +30,28 @@ from ..core.methods.matching.compare import Matching, compare_indices
 from ..core.series import Series
 from ..core.time.seasons import years_apart
 from ..results.declared import patterns as declared
+from ..results.declared.options import EofOptions, EotOptions, SataOptions
 from ..results.description import ChanceTest, Description
 from ..results.findings.component_trends import trend_findings
 from ..results.findings.components import match_columns, verdicts_of
+from ..results.option import options_in
 from .calls import PROGRESS, lags_in, public
 from .inputs import Options
 from .results import along, apart, dataset
 from .sources import XarraySource
 
 
-@public(Options)
+@public(Options, declared=options_in(SataOptions))
 def sata(
     data: xr.DataArray | xr.Dataset,
-    count: int = 10,
+    count: int = SataOptions.COUNT.default,
     *,
-    top_percent: float = 0.5,
-    orientation: str = "S",
+    top_percent: float = SataOptions.TOP_PERCENT.default,
+    orientation: str = SataOptions.ORIENTATION.default,
     indices: Any = None,
-    resamples: int = RESAMPLES,
-    seed: int = 0,
-    preprocess: str = "standardized",
+    resamples: int = SataOptions.RESAMPLES.default,
+    seed: int = SataOptions.SEED.default,
+    preprocess: str = SataOptions.PREPROCESS.default,
     **options: Any,
 ) -> xr.Dataset:
     """Teleconnections by the sequential autoencoder (He and Eastman 2020), with the exact engine.
@@ -65,7 +66,8 @@ def sata(
     Among those, `remote_p` tests a link with a distant place, and `trend_r` is r with time.
     """
     shared = Options(preprocess=preprocess, **options)
-    source, tables = shared.source(data), _tables(shared, indices)
+    source = shared.source(data)
+    tables = _tables(shared, indices)
     (series,) = _load([shared.field(source)], count, orientation)
     testing = Resampling(resamples, seed)
     if orientation == "T":
@@ -75,18 +77,18 @@ def sata(
     return _result("SATA", modes, source, tables, testing)
 
 
-@public(Options)
+@public(Options, declared=options_in(EofOptions))
 def eof(
     data: xr.DataArray | xr.Dataset,
-    count: int = 10,
+    count: int = EofOptions.COUNT.default,
     *,
-    rotation: str = "none",
-    loading: str = "correlation",
-    orientation: str = "S",
-    lag: int | Sequence[int] = (0,),
+    rotation: str = EofOptions.ROTATION.default,
+    loading: str = EofOptions.LOADING.default,
+    orientation: str = EofOptions.ORIENTATION.default,
+    lag: int | str | Sequence[int] = EofOptions.LAG.default,
     indices: Any = None,
-    resamples: int = RESAMPLES,
-    seed: int = 0,
+    resamples: int = EofOptions.RESAMPLES.default,
+    seed: int = EofOptions.SEED.default,
     **options: Any,
 ) -> xr.Dataset:
     """Empirical orthogonal functions, or with several lags extended EOFs (MSSA).
@@ -104,7 +106,8 @@ def eof(
     check_lags(lags)
     if orientation == "T":
         tmode.refuse_lags(lags)
-    source = select_lagged_months(shared.sources([("data", data)])[0], lags, shared.months)
+    (source,) = shared.sources([("data", data)])
+    source = select_lagged_months(source, lags, shared.months)
     members = _load([shared.field(source)], count, orientation)
     series = lagged_copies(members, lags, shared.months, count, PROGRESS)
     method = tmode.eof_t if orientation == "T" else _eof.eof
@@ -113,18 +116,18 @@ def eof(
     return _result("EOF", modes, source, tables, testing)
 
 
-@public(Options)
+@public(Options, declared=options_in(EotOptions))
 def eot(
     data: xr.DataArray | xr.Dataset,
-    count: int = 10,
+    count: int = EotOptions.COUNT.default,
     *,
     response: xr.DataArray | xr.Dataset | None = None,
-    lag: int = 0,
-    criterion: str = "correlation",
+    lag: int = EotOptions.LAG.default,
+    criterion: str = EotOptions.CRITERION.default,
     indices: Any = None,
-    resamples: int = RESAMPLES,
-    seed: int = 0,
-    preprocess: str = "standardized",
+    resamples: int = EotOptions.RESAMPLES.default,
+    seed: int = EotOptions.SEED.default,
+    preprocess: str = EotOptions.PREPROCESS.default,
     **options: Any,
 ) -> xr.Dataset:
     """Empirical orthogonal teleconnections (van den Dool et al. 2000).
@@ -138,41 +141,66 @@ def eot(
     """
     shared = Options(preprocess=preprocess, **options)
     tables = _tables(shared, indices)
-    sources = shared.sources([("data", data), *[("response", response)] * (response is not None)])
-    fields = [shared.field(shared.in_months(sources[0]))]
+    inputs = [("data", data)]
+    if response is not None:
+        inputs.append(("response", response))
+    sources = shared.sources(inputs)
+    source = sources[0]
+    fields = [shared.field(shared.in_months(source))]
     if response is not None or lag:
-        later = sources[-1] if lag else shared.in_months(sources[-1])
-        fields.append(shared.field(shared.in_season(later, -lag), masked=response is None))
+        fields.append(_response_field(shared, sources[-1], lag, masked=response is None))
     if shared.season:
         lag = years_apart(lag)
-    series, *others = _load(fields, count, "S", lag)
-    explained, testing = others[0] if others else None, Resampling(resamples, seed)
-    modes = _eot.eot(series, count, criterion, explained, PROGRESS, testing, lag)
-    found = _result("EOT", modes, sources[0], tables, testing)
-    bases = series.cells[np.concatenate([one.columns for one in modes.centres])]
-    places = (one[bases] for one in sources[0].grid.degrees)
-    found = found.assign(along("component", dict(zip(("base_lon", "base_lat"), places))))
+
+    series, *responses = _load(fields, count, "S", lag)
+    response_series = responses[0] if responses else None
+    testing = Resampling(resamples, seed)
+    modes = _eot.eot(series, count, criterion, response_series, PROGRESS, testing, lag)
+
+    result = _result("EOT", modes, source, tables, testing)
+    result = result.assign(along("component", _base_points(modes, source)))
     if modes.response:
-        found["response_loadings"] = apart(
-            _map(modes.response, modes.response.loadings), "response"
-        )
-    return found
+        response_loadings = _labelled(modes.response, modes.response.loadings)
+        result["response_loadings"] = apart(response_loadings, "response")
+    return result
+
+
+def _response_field(shared: Options, source: XarraySource, lag: int, masked: bool) -> Field:
+    """Prepare the field that EOT explains. At a lag, its dates may lie outside `months`."""
+    if not lag:
+        source = shared.in_months(source)
+    return shared.field(shared.in_season(source, -lag), masked=masked)
+
+
+def _base_points(modes: Modes, source: XarraySource) -> dict[str, np.ndarray]:
+    """Return the longitude and the latitude of each EOT's base point, in degrees."""
+    columns = np.concatenate([centres.columns for centres in modes.centres])
+    cells = modes.series.cells[columns]
+    longitudes, latitudes = source.grid.degrees
+    return {"base_lon": longitudes[cells], "base_lat": latitudes[cells]}
 
 
 def _tables(shared: Options, indices: Any) -> list[IndexTable]:
-    listed = indices if isinstance(indices, (list, tuple)) else [indices] * (indices is not None)
-    return [shared.table(one, "indices") for one in listed]
+    """Read `indices`, which is an index, a list of them, or None."""
+    if indices is None:
+        return []
+    if not isinstance(indices, (list, tuple)):
+        indices = [indices]
+    return [shared.table(index, "indices") for index in indices]
 
 
 def _load(fields: Sequence[Field], count: int, orientation: str, lag: int = 0) -> list[Series]:
-    require_choice("orientation", orientation, tmode.ORIENTATIONS)
+    """Read the fields on their common dates, once it is clear that the method fits in memory."""
+    date_count = min(len(field.source.timeline) for field in fields)
     reserve = reserve_images if orientation == "T" else reserve_matrix
-    reserve(fields[0].workspace, min(len(one.source.timeline) for one in fields), count)
+    reserve(fields[0].workspace, date_count, count)
     return with_lagged_response(fields, lag, PROGRESS)
 
 
-def _map(own: LoadingMap, values: np.ndarray, units: str = "1") -> xr.DataArray:
-    return own.series.field.grid.labelled(values, own.series.cells, ["component"], units)
+def _labelled(loading_map: LoadingMap, values: np.ndarray, units: str = "1") -> xr.DataArray:
+    """Put `values`, (components, cells), on the grid of a loading map's field."""
+    series = loading_map.series
+    return series.field.grid.labelled(values, series.cells, ["component"], units)
 
 
 def _result(
@@ -182,40 +210,61 @@ def _result(
     indices: Sequence[IndexTable],
     testing: Resampling,
 ) -> xr.Dataset:
+    """Test the modes, log the findings, and gather the series, the maps and the summary."""
     if testing.count:
         modes = with_distant_links(modes, PROGRESS)
-    series, images = modes.series, isinstance(modes, tmode.MapModes)
+    series = modes.series
     matching = Matching(seed=testing.seed, preparation=series.field.preparation)
-    verdicts = verdicts_of(modes, compare_indices(modes.table(method), indices, matching, PROGRESS))
-    for sentence in [verdict.words() for verdict in verdicts] + trend_findings(modes, verdicts):
-        PROGRESS.log(sentence)
-    units = "1" if images else modes.units
-    found = {
-        "components": (("time", "component"), modes.components, {"units": units} if units else {})
+    matches = compare_indices(modes.table(method), indices, matching, PROGRESS)
+    verdicts = verdicts_of(modes, matches)
+    findings = [verdict.words() for verdict in verdicts]
+    findings += trend_findings(modes, verdicts)
+    for finding in findings:
+        PROGRESS.log(finding)
+
+    variables = _series_and_maps(modes)
+    cell_areas = source.grid.areas()[series.cells]
+    summary = {**modes.summary(cell_areas), **match_columns(verdicts)}
+    variables.update(along("component", summary))
+    coordinates = {"component": modes.names, **source.times.coordinates(series.timeline)}
+    descriptions = _descriptions(method, modes, testing)
+    return dataset(method, variables, coordinates, descriptions)
+
+
+def _series_and_maps(modes: Modes) -> dict[str, Any]:
+    """Return the variables `components`, `loadings`, `correlations` and any `centres`."""
+    if isinstance(modes, tmode.MapModes):
+        component_units = "1"
+        loading_units = "standard deviations"
+    else:
+        component_units = modes.units
+        loading_units = "1"
+    attributes = {"units": component_units} if component_units else {}
+    loadings = [_labelled(part, part.loadings, loading_units) for part in modes.maps]
+    correlations = [_labelled(part, part.correlations) for part in modes.maps]
+    variables = {
+        "components": (("time", "component"), modes.components, attributes),
+        "loadings": _along_lags(loadings, modes.lags),
+        "correlations": _along_lags(correlations, modes.lags),
     }
-    for name, unit in (
-        ("loadings", "standard deviations" if images else "1"),
-        ("correlations", "1"),
-    ):
-        maps = [_map(one, getattr(one, name), unit) for one in modes.maps]
-        if modes.lags:
-            maps = [
-                xr.concat(maps, xr.DataArray(modes.lags, dims="lag")).transpose("component", ...)
-            ]
-        found[name] = maps[0]
     if modes.centres:
         phases = np.zeros(modes.loadings.shape, np.float32)
         for row, centres in zip(phases, modes.centres):
             row[centres.columns] = centres.phase
-        found["centres"] = _map(modes.maps[0], phases, "")
-    summary = {**modes.summary(source.grid.areas()[series.cells]), **match_columns(verdicts)}
-    coordinates = {"component": modes.names, **source.times.coordinates(series.timeline)}
-    descriptions = _descriptions(method, modes, testing)
-    return dataset(method, {**found, **along("component", summary)}, coordinates, descriptions)
+        variables["centres"] = _labelled(modes.maps[0], phases, "")
+    return variables
+
+
+def _along_lags(maps: Sequence[xr.DataArray], lags: Sequence[int]) -> xr.DataArray:
+    """Join the maps of each lag along the dimension `lag`. Without lags there is only one."""
+    if not lags:
+        return maps[0]
+    joined = xr.concat(maps, xr.DataArray(lags, dims="lag"))
+    return joined.transpose("component", ...)
 
 
 def _descriptions(method: str, modes: Modes, testing: Resampling) -> dict[str, Description]:
-    """Those of the loadings and the plain correlations."""
+    """Describe the maps of the loadings and of the plain correlations."""
     field = modes.series.field
     test = declared.STABILITY_TEST if testing.count else ChanceTest()
     loadings = replace(declared.LOADINGS, measures=[declared.loading_measure(modes)])

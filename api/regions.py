@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from ..core.field import Field
@@ -14,30 +15,33 @@ from ..core.methods.som.lattice import Lattice
 from ..core.methods.som.region_tests import assess_regions, warn_of_months
 from ..core.methods.som.trends import pattern_trend_percent
 from ..results.declared import patterns as declared
+from ..results.declared.options import SomOptions
 from ..results.description import ChanceTest, Description
+from ..results.option import options_in
 from .calls import PROGRESS, lags_in, public
 from .inputs import Options, named_inputs
 from .results import along, apart, dataset
+from .sources import XarraySource
 
 
-@public(Options)
+@public(Options, declared=options_in(SomOptions))
 def correlation_som(
     data: xr.DataArray | xr.Dataset,
-    clusters: int = 24,
+    clusters: int = SomOptions.CLUSTERS.default,
     *,
     targets: Any = None,
-    rows: int = 15,
-    columns: int = 20,
-    topology: str = Lattice().topology,
-    neighbourhood: str = "epanechnikov",
-    initialisation: str = "linear",
-    linkage: str = "ward",
-    method: str = "pearson",
-    lag: int | Sequence[int] = (0,),
-    engine: str = "batch",
-    epochs: int = 30,
-    resamples: int = 30,
-    seed: int = 0,
+    rows: int = SomOptions.ROWS.default,
+    columns: int = SomOptions.COLUMNS.default,
+    topology: str = SomOptions.TOPOLOGY.default,
+    neighbourhood: str = SomOptions.NEIGHBOURHOOD.default,
+    initialisation: str = SomOptions.INITIALISATION.default,
+    linkage: str = SomOptions.LINKAGE.default,
+    method: str = SomOptions.METHOD.default,
+    lag: int | str | Sequence[int] = SomOptions.LAG.default,
+    engine: str = SomOptions.ENGINE.default,
+    epochs: int = SomOptions.EPOCHS.default,
+    resamples: int = SomOptions.RESAMPLES.default,
+    seed: int = SomOptions.SEED.default,
     stability: bool = False,
     **options: Any,
 ) -> xr.Dataset:
@@ -53,42 +57,71 @@ def correlation_som(
     `trend_percent`, from 50 of which a pattern is mostly a shared trend. A target named rain adds
     `rain_patterns`, on `rain_lat` and so on.
     """
-    shared, lags = Options(**options), list(dict.fromkeys(lags_in(lag)))
-    kinds = neighbourhood, initialisation, linkage, engine, epochs, seed
-    settings = organise.SomSettings(Lattice(rows, columns, topology), clusters, *kinds)
+    shared = Options(**options)
+    lags = list(dict.fromkeys(lags_in(lag)))  # each once, in the order given
+    lattice = Lattice(rows, columns, topology)
+    settings = organise.SomSettings(
+        lattice, clusters, neighbourhood, initialisation, linkage, engine, epochs, seed
+    )
     sources = shared.sources([("data", data), *named_inputs(targets, "targets")])
-    field, *others = (shared.field(shared.in_months(one), one is sources[0]) for one in sources)
-    som = organise.correlation_som(field, settings, method, lags, PROGRESS, others)
+    field = shared.field(shared.in_months(sources[0]))
+    target_fields = [shared.field(shared.in_months(source), masked=False) for source in sources[1:]]
+
+    som = organise.correlation_som(field, settings, method, lags, PROGRESS, target_fields)
     warn_of_months(som, shared.months, PROGRESS)
     patterns = som.maps.draw(som.cluster_means)
-    held, links = assess_regions(som, patterns, resamples, stability, PROGRESS)
-    grid, cells, placed = field.grid, som.maps.base.cells, som.assignment
-    found = {
-        "regions": grid.labelled(placed.clusters + 1.0, cells),
-        "units": grid.labelled(placed.units + 1.0, cells),
+    region_stability, links = assess_regions(som, patterns, resamples, stability, PROGRESS)
+
+    grid = field.grid
+    cells = som.maps.base.cells
+    variables = {
+        "regions": grid.labelled(som.assignment.clusters + 1.0, cells),
+        "units": grid.labelled(som.assignment.units + 1.0, cells),
     }
     if stability:
-        found["stability"] = grid.labelled(held.cell_percent, cells, units="percent")
-    for number, source in enumerate(sources):
-        maps = [
-            source.grid.labelled(patterns[:, part.span], part.series.cells, ["cluster"], "1")
-            for part in som.maps.parts[number * len(lags) :][: len(lags)]
-        ]
-        own = xr.concat(maps, xr.DataArray(lags, dims="lag")) if any(lags) else maps[0]
-        own = own.transpose("cluster", ...)
-        if number:
-            found[f"{source.name}_patterns"] = apart(own, source.name)
-        else:
-            found["patterns"] = own
+        variables["stability"] = grid.labelled(
+            region_stability.cell_percent, cells, units="percent"
+        )
+    variables.update(_pattern_maps(som, patterns, sources, lags))
+
     summary = som.summary()
-    summary.update(stability_percent=held.percent, remote_r=links.r, remote_p=links.p)
+    summary["stability_percent"] = region_stability.percent
+    summary["remote_r"] = links.r
+    summary["remote_p"] = links.p
     summary["trend_percent"] = pattern_trend_percent(som, patterns, PROGRESS)
-    found.update(along("cluster", summary))
-    descriptions = _descriptions(field, bool(resamples))
-    return dataset("correlation-map SOM", found, {"cluster": summary["cluster"]}, descriptions)
+    variables.update(along("cluster", summary))
+    descriptions = _descriptions(field, tested=bool(resamples))
+    coordinates = {"cluster": summary["cluster"]}
+    return dataset("correlation-map SOM", variables, coordinates, descriptions)
+
+
+def _pattern_maps(
+    som: organise.Som, patterns: np.ndarray, sources: Sequence[XarraySource], lags: Sequence[int]
+) -> dict[str, xr.DataArray]:
+    """Cut the clusters' `patterns`, (clusters, cells of all parts), into a variable for each input.
+
+    The parts run input by input, and within each input lag by lag.
+    """
+    variables = {}
+    for number, source in enumerate(sources):
+        first_part = number * len(lags)
+        lag_maps = []
+        for part in som.maps.parts[first_part : first_part + len(lags)]:
+            values = patterns[:, part.span]
+            lag_maps.append(source.grid.labelled(values, part.series.cells, ["cluster"], "1"))
+        maps = lag_maps[0]
+        if any(lags):
+            maps = xr.concat(lag_maps, xr.DataArray(lags, dims="lag"))
+        maps = maps.transpose("cluster", ...)
+        if number == 0:
+            variables["patterns"] = maps
+        else:
+            variables[f"{source.name}_patterns"] = apart(maps, source.name)
+    return variables
 
 
 def _descriptions(field: Field, tested: bool) -> dict[str, Description]:
+    """Describe the maps, by their names in the result."""
     test = declared.STABILITY_TEST if tested else ChanceTest()
     descriptions = {
         "regions": declared.SOM_REGIONS,

@@ -22,10 +22,10 @@ from ..core.timeline import Timeline
 from . import declared
 from .description import Description
 from .looks import Style
+from .option import Option
 from .sentences import fill
 
 BlockStatistic = Callable[[Block], Mapping[str, np.ndarray]]
-_LARGEST_OPTION = 10**9  # a dialog's field for whole numbers holds 32 bits
 
 
 @dataclass(frozen=True)
@@ -68,24 +68,6 @@ class CellMap:
 
 
 @dataclass(frozen=True)
-class Option:
-    """A parameter of a statistic's function, which is of the type of its `default`.
-
-    name: the function's keyword, and that in `api`. In capitals, the algorithm's parameter.
-    lowest, highest: the range of a number, with both ends.
-    choices: what a text may be. Without them, it may be anything.
-    """
-
-    name: str
-    label: str
-    help: str
-    default: bool | int | float | str
-    lowest: float = -_LARGEST_OPTION
-    highest: float = _LARGEST_OPTION
-    choices: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
 class CellStatistic:
     """A statistic of each cell's prepared series.
 
@@ -104,7 +86,7 @@ class CellStatistic:
     purpose: str
     function: Callable[..., Mapping[str, np.ndarray]]
     maps: Sequence[CellMap]
-    options: Sequence[Option] = ()
+    options: Sequence[Option[Any]] = ()
     takes_index: bool = False
     takes_timeline: bool = False
     test: str = ""

@@ -1,3 +1,5 @@
+"""The algorithm 'EOMSAP'."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -12,8 +14,9 @@ from ...core.methods.eomsap.search import Levels, pattern_table
 from ...core.runtime import limits
 from ...results import colours, looks, sidecar
 from ...results.declared import patterns as declared
+from ...results.declared.options import EomsapOptions
 from ...results.description import Description
-from ..framework import citations, rasters, shared
+from ..framework import citations, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.features import Features
@@ -23,15 +26,16 @@ from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Index, Preparing, Stacks
 from ..framework.subjects import stack_meaning
 from .association_inputs import read_levels
-from .association_parameters import (
-    EventNames,
-    Mining,
-    chosen_thresholds,
-)
+from .association_parameters import EventNames, Mining, chosen_thresholds
+
+_HIGHEST_SCALE_START = 90  # percent; the colours of confidence span at least from here to 100
 
 
 class Eomsap(Algorithm):
-    TITLE, CITATION = "EOMSAP", citations.EOMSAP
+    """Association patterns at every cell. `core.methods.eomsap` has the method."""
+
+    TITLE = "EOMSAP"
+    CITATION = citations.EOMSAP
     PURPOSE = (
         "Maps which variables rise or drop together during the high and low events of an index, "
         "such as El Niño and La Niña, and how reliably. Only patterns that beat chance are mapped. "
@@ -62,16 +66,10 @@ class Eomsap(Algorithm):
         "In place of INDEX: each cell's own high and low dates in this stack are its events.",
         optional=True,
     ).advanced()
-    LAG = (
-        shared.lag("the event")
-        .advanced()
-        .but(
-            "In calendar steps. At a positive lag, the event comes first. With SEASON it counts "
-            "months for a monthly index, and years for a yearly one or a CORE stack."
-        )
-    )
+    LAG = p.from_option(EomsapOptions.LAG).advanced()
     EVENTS = EventNames
-    PREPARING, PREPROCESS = Preparing, shared.preprocess("zscore")
+    PREPARING = Preparing
+    PREPROCESS = p.from_option(EomsapOptions.PREPROCESS).advanced()
     POSITIVE_MAP = p.raster_output(
         "Patterns during high events",
         "Of the patterns that beat chance, each cell's with the most variables, then the highest "
@@ -97,81 +95,99 @@ class Eomsap(Algorithm):
     REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
+        """Quantize the inputs, mine their patterns, and write the maps, table and report."""
         thresholds = chosen_thresholds(job)
-        out = job.outputs
-        levels, events = read_levels(job, job[self.CORE], job[self.LAG], job.progress.part(0, 0.5))
-        field, core = levels.field, levels.core
+        levels, phases = read_levels(job, job[self.CORE], job[self.LAG], job.progress.part(0, 0.5))
         result = levels.find_patterns(thresholds, job.progress.part(0.5, 0.75))
-        for event, name in events.items():
-            job.progress.log(_outcome(name, result.passing[event], thresholds.confidence))
-        if result.tested and result.patterns:
-            job.progress.log(
-                f"Patterns that beat chance, and are mapped: {len(result.mapped_patterns):,} of "
-                f"{len(result.patterns):,}. PATTERNS lists all, and RESAMPLES = 0 maps all."
-            )
-        if path := out.claim_sidecar(self.POSITIVE_MAP, self.NEGATIVE_MAP, self.CONFIDENCE_MAPS):
-            sidecar.save_rules(path, out.run, result, levels.names, events)
-        self._write_rasters(job, levels, result, events)
-        table = Features(pattern_table(levels.names, result, events), types={"band": int})
-        out.table(self.PATTERNS, table, f"EOMSAP patterns of {listing(levels.names)}")
-        if out.wants(self.REPORT):
-            from ...reports.eomsap import eomsap_report
-            from ...reports.events import events_figure
+        _log_outcome(job, result, phases, thresholds.confidence)
 
-            with report(job, ", ".join(levels.names), 0.8) as page:
-                maps = atlas(field.grid, np.flatnonzero(result.analysed), pacific=True)
-                meanings = _meanings(job, levels)
-                eomsap_report(page, result, levels.names, meanings, events, maps)
-                if isinstance(core, Events):
-                    page.heading("Events")
-                    events_figure(page, field.source.timeline, core, events)
-
-    def _write_rasters(
-        self, job: Job, levels: Levels, result: Associations, events: Mapping[int, str]
-    ) -> None:
-        grid, names = levels.field.grid, levels.names
-        palette = colours.pattern_colours(
-            (one.pattern for one in result.patterns), _meanings(job, levels)
+        outputs = job.outputs
+        sidecar_path = outputs.claim_sidecar(
+            self.POSITIVE_MAP, self.NEGATIVE_MAP, self.CONFIDENCE_MAPS
         )
-        note = _trend_note(levels)
-        phases = (events[1], events[-1])
+        if sidecar_path:
+            sidecar.save_rules(sidecar_path, outputs.run, result, levels.names, phases)
         if result.tested:
-            job.outputs.declare_test(declared.RULES_TEST)
+            outputs.declare_test(declared.RULES_TEST)
+        self._write_leading_patterns(job, levels, result, phases)
+        self._write_measures(job, levels, result, phases)
+        table = Features(pattern_table(levels.names, result, phases), types={"band": int})
+        outputs.table(self.PATTERNS, table, f"EOMSAP patterns of {listing(levels.names)}")
+        if outputs.wants(self.REPORT):
+            _write_report(job, levels, result, phases)
+
+    def _write_leading_patterns(
+        self, job: Job, levels: Levels, result: Associations, phases: Mapping[int, str]
+    ) -> None:
+        """Map each cell's leading pattern, during the high events and during the low ones."""
+        patterns = (strong.pattern for strong in result.patterns)
+        palette = colours.pattern_colours(patterns, _meanings(job, levels))
+        description = Description(note=_trend_note(levels), phases=(phases[1], phases[-1]))
         for event, output in ((1, self.POSITIVE_MAP), (-1, self.NEGATIVE_MAP)):
-            leading, name = result.leading(event), events[event]
-            shown = {v: result.patterns[v - 1] for v in np.unique(leading).tolist() if v > 0}
-            legend = [
-                (v, palette[one.pattern], result.words(one, names)) for v, one in shown.items()
-            ]
-            style = looks.classes([*legend, (0, looks.CLEAR, "no pattern")])
+            leading = result.leading(event)  # patterns count from 1; 0 is none, and less is nodata
+            legend = []
+            for value in np.unique(leading[leading > 0]).tolist():
+                strong = result.patterns[value - 1]
+                legend.append((value, palette[strong.pattern], result.words(strong, levels.names)))
+            legend.append((0, looks.CLEAR, "no pattern"))
             raster = Raster(
-                f"Patterns of {listing(names)} during {name}",
-                style,
-                [name],
-                "",
-                np.int32,
-                3 + event,
-                description=Description(note=note, phases=phases),
+                f"Patterns of {listing(levels.names)} during {phases[event]}",
+                looks.classes(legend),
+                [phases[event]],
+                dtype=np.int32,
+                height=3 + event,
+                description=description,
             )
-            rasters.maps(job, output, raster, grid, [np.where(leading < 0, np.nan, leading)])
-        widest, empty = result.mapped_patterns[: limits.PATTERN_BANDS], [np.full(grid.size, np.nan)]
-        bands = [f"{events[one.event]}: {result.words(one, names)}" for one in widest]
-        for measure, output in zip(
-            MEASURES, (self.SUPPORT_MAPS, self.CONFIDENCE_MAPS, self.LIFT_MAPS)
-        ):
-            ends = (min(job[Mining.CONFIDENCE], 90), 100) if measure == "confidence" else None
+            values = np.where(leading < 0, np.nan, leading)
+            rasters.maps(job, output, raster, levels.field.grid, [values])
+
+    def _write_measures(
+        self, job: Job, levels: Levels, result: Associations, phases: Mapping[int, str]
+    ) -> None:
+        """Map the support, the confidence and the lift of the widest patterns that beat chance."""
+        grid = levels.field.grid
+        widest = result.mapped_patterns[: limits.PATTERN_BANDS]
+        band_names = [
+            f"{phases[strong.event]}: {result.words(strong, levels.names)}" for strong in widest
+        ]
+        description = replace(
+            declared.RULE_MEASURES, note=_trend_note(levels), phases=(phases[1], phases[-1])
+        )
+        outputs = (self.SUPPORT_MAPS, self.CONFIDENCE_MAPS, self.LIFT_MAPS)
+        for measure, output in zip(MEASURES, outputs):
+            scale_ends = None
+            if measure == "confidence":
+                scale_ends = (min(job[Mining.CONFIDENCE], _HIGHEST_SCALE_START), 100)
             raster = Raster(
-                f"EOMSAP {measure} of {listing(names)}",
-                looks.sequential(ends, colours.SEQUENTIAL),
-                bands or ["no pattern"],
-                description=replace(declared.RULE_MEASURES, note=note, phases=phases),
+                f"EOMSAP {measure} of {listing(levels.names)}",
+                looks.sequential(scale_ends, colours.SEQUENTIAL),
+                band_names if widest else ["no pattern"],
+                description=description,
             )
-            maps = (strong.map(measure, grid.size) for strong in widest)
-            rasters.maps(job, output, raster, grid, maps if widest else empty)
+            if widest:
+                bands = (strong.map(measure, grid.size) for strong in widest)
+                rasters.maps(job, output, raster, grid, bands)
+            else:  # a raster needs a band
+                rasters.maps(job, output, raster, grid, [np.full(grid.size, np.nan)])
+
+
+def _write_report(
+    job: Job, levels: Levels, result: Associations, phases: Mapping[int, str]
+) -> None:
+    from ...reports.eomsap import eomsap_report
+    from ...reports.events import events_figure
+
+    field = levels.field
+    with report(job, ", ".join(levels.names), 0.8) as page:
+        maps_atlas = atlas(field.grid, np.flatnonzero(result.analysed), pacific=True)
+        eomsap_report(page, result, levels.names, _meanings(job, levels), phases, maps_atlas)
+        if isinstance(levels.core, Events):
+            page.heading("Events")
+            events_figure(page, field.source.timeline, levels.core, phases)
 
 
 def _trend_note(levels: Levels) -> str:
-    """Empty unless the events follow time."""
+    """Say that the events follow time, if they do. Otherwise the note is empty."""
     if not levels.event_trend.notable:
         return ""
     source = levels.core if isinstance(levels.core, Events) else levels.sources[-1]
@@ -179,17 +195,30 @@ def _trend_note(levels: Levels) -> str:
 
 
 def _meanings(job: Job, levels: Levels) -> list[str]:
-    """Of the variables, whose stacks were opened before any CORE stack."""
-    return [stack_meaning(stack) for _, stack in job.outputs.tracing.stacks[: len(levels.names)]]
+    """Tell what each variable is of. Their stacks were opened before any CORE stack."""
+    variable_stacks = job.outputs.tracing.stacks[: len(levels.names)]
+    return [stack_meaning(stack) for _, stack in variable_stacks]
 
 
-def _outcome(event: str, passing: Mapping[float, int], confidence: float) -> str:
+def _log_outcome(
+    job: Job, result: Associations, phases: Mapping[int, str], confidence: float
+) -> None:
+    for event, phase in phases.items():
+        job.progress.log(_phase_outcome(phase, result.passing[event], confidence))
+    if result.tested and result.patterns:
+        job.progress.log(
+            f"Patterns that beat chance, and are mapped: {len(result.mapped_patterns):,} of "
+            f"{len(result.patterns):,}. PATTERNS lists all, and RESAMPLES = 0 maps all."
+        )
+
+
+def _phase_outcome(phase: str, passing: Mapping[float, int], confidence: float) -> str:
+    """Word how many cells have a pattern. `passing` counts them at each least confidence."""
     if passing[confidence]:
-        return f"{event}: cells that meet the thresholds: {passing[confidence]:,}."
-    lower = ", ".join(
-        f"{cells:,} at {step:g}%" for step, cells in passing.items() if step < confidence
-    )
+        return f"{phase}: cells that meet the thresholds: {passing[confidence]:,}."
+    counts = [f"{cells:,} at {step:g}%" for step, cells in passing.items() if step < confidence]
+    at_lower_confidence = ", ".join(counts) if counts else "none"
     return (
-        f"{event}: no pattern meets the thresholds. Cells that would pass at a lower confidence: "
-        f"{lower or 'none'}."
+        f"{phase}: no pattern meets the thresholds. Cells that would pass at a lower confidence: "
+        f"{at_lower_confidence}."
     )

@@ -1,12 +1,15 @@
+"""The algorithm 'EOMSAP on a table'."""
+
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.indices.table import IndexTable, join_tables
-from ...core.methods.eomsap.events import classify, prepared_index
+from ...core.methods.eomsap.events import Events, classify, prepared_index
 from ...core.methods.eomsap.fields import MEASURES
 from ...core.methods.eomsap.levels import DetrendingQuantizer
 from ...core.methods.eomsap.miner import pattern_code
@@ -38,7 +41,10 @@ from .association_parameters import (
 
 
 class EomsapTable(Algorithm):
-    TITLE, CITATION = "EOMSAP on a table", citations.EOMSAP
+    """Association patterns among the columns of a table. See `core.methods.eomsap.table`."""
+
+    TITLE = "EOMSAP on a table"
+    CITATION = citations.EOMSAP
     PURPOSE = (
         "Mines the columns of a table, such as the profiles of several regions and variables, for "
         "those that rise or drop together during the events of one column."
@@ -66,89 +72,134 @@ class EomsapTable(Algorithm):
     )
 
     def perform(self, job: Job) -> None:
-        thresholds, method, progress = chosen_thresholds(job), job[self.PREPROCESS], job.progress
-        dated = bool(job[self.TABLES]) or (method != "none" and not job[self.QUANTIZED])
-        sources = job[self.TABLE], *job[self.TABLES]
-        tables = [
-            inputs.table(job, source, dated=dated, one_season=len(sources) > 1)
-            for source in sources
-        ]
-        has_events = [
-            job[self.CORE_FIELD].casefold() in map(str.casefold, one.names) for one in tables
-        ]
-        table = join_tables(tables, progress, int(np.argmax(has_events)))
+        """Quantize the columns, mine and test their patterns, and write a row for each."""
+        thresholds = chosen_thresholds(job)
+        progress = job.progress
+        table = self._joined_table(job)
         core = one_series(table.pick([job[self.CORE_FIELD]]), "CORE_FIELD")
-        names = [name for name in table.pick(job[self.FIELDS]).names if name not in core.names]
-        if not names:
-            raise TeleconnectError(
-                "The table has only the events' column. Add at least one variable."
-            )
-        if job[self.QUANTIZED]:
-            require_levels(core)
-            levels = require_levels(table.pick(names))
-        else:
-            levels = table_levels(
-                table.pick(names), method, job[Mining.SIGMA], progress.part(0, 0.3)
-            )
-        values = prepared_index(
-            core.names[0], core.values[:, 0], core.timeline, Preparation(method), progress
-        )
-        events = classify(core.names[0], values, job[Mining.INDEX_SIGMA], None, progress)
-        events.require_events()
+        variables = self._variables(job, table, core)
+        levels = self._levels(job, variables, core)
+        events = self._events(job, core)
+
         rules = mine_table(levels, events.levels, thresholds, progress.part(0.3, 0.4))
         advice = "" if rules else " Try a lower CONFIDENCE."
         progress.log(f"{len(rules):,} patterns meet the thresholds.{advice}")
         phases = named_events(job, core, core.names[0])
         trend = EventTrend.of(events.values[:, None], table.timeline)
-        chance, is_trend = self._test(job, table.pick(names), events.levels, rules, trend)
+        p_values, is_trend = self._test(job, variables, events.levels, rules, trend)
         if trend.notable:
             progress.warn(
                 f"{trend.words(events.name)} Patterns that are mostly a shared trend: "
                 f"{is_trend.sum():,} of {len(rules):,}."
             )
-        columns = {
-            "event": np.array([rule.event for rule in rules], int),
-            "pattern": [pattern_code(rule.pattern, names) for rule in rules],
-            "size": np.array([len(rule.pattern) for rule in rules], int),
-            **{name: np.array([getattr(rule, name) for rule in rules]) for name in MEASURES},
-            "p": chance,
-            "phase": [phases[rule.event] for rule in rules],
-            "shared_trend": is_trend.astype(int),
-        }
+        columns = _columns(rules, variables.names, phases, p_values, is_trend)
         job.outputs.table(self.PATTERNS, Features(columns), f"EOMSAP patterns of {table.title}")
+
+    def _joined_table(self, job: Job) -> IndexTable:
+        """Read the tables, and join them on the dates of the first that has the events' column."""
+        sources = [job[self.TABLE], *job[self.TABLES]]
+        is_joined = len(sources) > 1
+        is_prepared = job[self.PREPROCESS] != "none" and not job[self.QUANTIZED]
+        needs_dates = is_joined or is_prepared
+        tables = [
+            inputs.table(job, source, dated=needs_dates, one_season=is_joined) for source in sources
+        ]
+        core_name = job[self.CORE_FIELD].casefold()
+        has_events = [core_name in map(str.casefold, table.names) for table in tables]
+        return join_tables(tables, job.progress, int(np.argmax(has_events)))
+
+    def _variables(self, job: Job, table: IndexTable, core: IndexTable) -> IndexTable:
+        """Pick the columns of FIELDS, or else all, but never that of the events."""
+        candidates = table.pick(job[self.FIELDS]).names
+        names = [name for name in candidates if name not in core.names]
+        if not names:
+            raise TeleconnectError(
+                "The table has only the events' column. Add at least one variable."
+            )
+        return table.pick(names)
+
+    def _levels(self, job: Job, variables: IndexTable, core: IndexTable) -> np.ndarray:
+        """Return the variables as -1, 0 and +1, (dates, variables)."""
+        if job[self.QUANTIZED]:
+            require_levels(core)
+            return require_levels(variables)
+        progress = job.progress.part(0, 0.3)
+        return table_levels(variables, job[self.PREPROCESS], job[Mining.SIGMA], progress)
+
+    def _events(self, job: Job, core: IndexTable) -> Events:
+        name = core.names[0]
+        preparation = Preparation(job[self.PREPROCESS])
+        values = prepared_index(name, core.values[:, 0], core.timeline, preparation, job.progress)
+        events = classify(name, values, job[Mining.INDEX_SIGMA], None, job.progress)
+        events.require_events()
+        return events
 
     def _test(
         self,
         job: Job,
-        table: IndexTable,
+        variables: IndexTable,
         events: np.ndarray,
         rules: Sequence[Rule],
         trend: EventTrend,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each rule's p, and whether it is mostly a trend that it shares with the events."""
-        table, events = table.take(~np.isnan(events)), events[~np.isnan(events)]
-        shifts = chosen_shifts(job, table.timeline, job[self.QUANTIZED])
-        chance = np.full(len(rules), np.nan)
+        """Return each rule's p, and whether it is mostly a trend that it shares with the events.
+
+        p is NaN if there is no test.
+        """
+        is_classified = ~np.isnan(events)
+        variables = variables.take(is_classified)
+        events = events[is_classified]
+        shifts = chosen_shifts(job, variables.timeline, job[self.QUANTIZED])
+        p_values = np.full(len(rules), np.nan)
         is_trend = np.zeros(len(rules), bool)
         can_test = shifts and not shifts.obstacle
         if not rules or not (can_test or trend.notable):
-            return chance, is_trend
-        levels = self._steady_levels(job, table, trend)
+            return p_values, is_trend
+
+        levels = self._steady_levels(job, variables, trend)
         if trend.notable:
             is_trend = lost_with_trend(rules, levels, events)
         if shifts and can_test:
             progress = job.progress.part(0.4, 0.95)
-            chance = rule_p_values(rules, levels, events, chosen_thresholds(job), shifts, progress)
-            job.progress.log(
-                f"Patterns that beat chance, with p under {LEVEL}: {(chance < LEVEL).sum():,}."
+            p_values = rule_p_values(
+                rules, levels, events, chosen_thresholds(job), shifts, progress
             )
-        return chance, is_trend
+            significant_count = (p_values < LEVEL).sum()
+            job.progress.log(
+                f"Patterns that beat chance, with p under {LEVEL}: {significant_count:,}."
+            )
+        return p_values, is_trend
 
-    def _steady_levels(self, job: Job, table: IndexTable, trend: EventTrend) -> np.ndarray:
-        steadying = DetrendingQuantizer(table.timeline, trend)
-        blocks = [
-            table.values[:, span] for span in chunk_slices(len(table.names), len(table.values))
-        ]
-        if job[self.QUANTIZED]:
-            return np.hstack([steadying.of_levels(block) for block in blocks])
-        return np.hstack([steadying.levels(block, job[Mining.SIGMA]) for block in blocks])
+    def _steady_levels(self, job: Job, variables: IndexTable, trend: EventTrend) -> np.ndarray:
+        """Return the levels of the variables less their trends and seasonal cycles."""
+        steadying = DetrendingQuantizer(variables.timeline, trend)
+        date_count, variable_count = variables.values.shape
+        levels = []
+        for columns in chunk_slices(variable_count, date_count):
+            block = variables.values[:, columns]
+            if job[self.QUANTIZED]:
+                levels.append(steadying.of_levels(block))
+            else:
+                levels.append(steadying.levels(block, job[Mining.SIGMA]))
+        return np.hstack(levels)
+
+
+def _columns(
+    rules: Sequence[Rule],
+    names: Sequence[str],
+    phases: Mapping[int, str],
+    p_values: np.ndarray,
+    is_trend: np.ndarray,
+) -> dict[str, Any]:
+    """Lay the rules out as the columns of PATTERNS. `names` are those of the variables."""
+    columns: dict[str, Any] = {
+        "event": np.array([rule.event for rule in rules], int),
+        "pattern": [pattern_code(rule.pattern, names) for rule in rules],
+        "size": np.array([len(rule.pattern) for rule in rules], int),
+    }
+    for measure in MEASURES:
+        columns[measure] = np.array([getattr(rule, measure) for rule in rules])
+    columns["p"] = p_values
+    columns["phase"] = [phases[rule.event] for rule in rules]
+    columns["shared_trend"] = is_trend.astype(int)
+    return columns

@@ -4,33 +4,20 @@ from __future__ import annotations
 
 from qgis.core import QgsProcessingParameterExtent, QgsProcessingParameterMapLayer
 
-from ...core import prepare
-from ...core.stats import correlation, multiple_testing
-from ...core.time.stamps import STAMPS
-from ...core.timeline import STEP_CHOICES
 from ...gis.geometry.shapes import Box, Shapes
 from ...gis.read.stack import RasterSource
+from ...results.declared import options
+from ...results.declared.options import StackOptions
 from . import parameters as p
-
-LONGEST_LAG = 1000
 
 
 class Common:
     """Parameters that are taken one at a time."""
 
     INPUT = p.raster("Stack", "A raster with one band for each date: NetCDF, GeoTIFF or GRIB.")
-    METHOD = p.choice(
-        "Correlation",
-        "spearman correlates ranks, which tames outliers and skewed data such as rain.",
-        correlation.METHODS,
-    ).advanced()
-    SEED = p.whole("Random seed", "", 0, 0, 2_000_000_000).advanced()
-    FALSE_DISCOVERY_RATE = p.real(
-        "False discovery rate",
-        "The share of the significant cells that may be so by chance.",
-        multiple_testing.FALSE_DISCOVERY_RATE,
-        1,
-    ).advanced()
+    METHOD = p.from_option(options.CORRELATION_METHOD).advanced()
+    SEED = p.from_option(options.SEED).advanced()
+    FALSE_DISCOVERY_RATE = p.from_option(options.FALSE_DISCOVERY_RATE).advanced()
     REPORT = p.file_output(
         "Report",
         "One self-contained page with the figures, the parameters and the method.",
@@ -38,31 +25,37 @@ class Common:
     )
 
 
-IN_MONTHS = "In calendar steps, or with SEASON in months."
+LONGEST_LAG = options.LONGEST_LAG
+IN_MONTHS = options.LAG.help
 
 
 def lag(leader: str) -> p.Parameter[int]:
-    words = f"{IN_MONTHS} At a positive lag, {leader} comes first."
-    return p.whole("Lag", words, 0, -LONGEST_LAG, LONGEST_LAG)
+    """Declare one lag. `leader` is what comes first at a positive lag, such as 'the index'."""
+    help_text = f"{IN_MONTHS} At a positive lag, {leader} comes first."
+    return p.from_option(options.LAG).but(help_text)
 
 
 def lags(help_text: str, with_season: str = "years") -> p.Parameter[str]:
-    """`inputs.lags` reads it."""
-    words = f"In calendar steps, or with SEASON in {with_season}: as 3 or 0,3,6. {help_text}"
-    return p.text("Lags", words, "0")
+    """Declare a list of lags, for `inputs.lags`. `with_season` is their unit with a SEASON."""
+    units = f"In calendar steps, or with SEASON in {with_season}: as 3 or 0,3,6."
+    return p.from_option(options.LAGS).but(f"{units} {help_text}")
 
 
 def season(label: str, whose: str) -> p.Parameter[str]:
-    words = f"The months of {whose}, as SON or 9,10,11. Data of one season a year need none."
-    return p.months(label, words)
+    """Declare the season of one input. `whose` names that input, such as 'the stack'."""
+    help_text = f"The months of {whose}, as SON or 9,10,11. Data of one season a year need none."
+    return p.months(label, help_text)
 
 
-def resamples(purpose: str, default: int, most: int = 99_999) -> p.Parameter[int]:
-    words = f"{purpose} 0 leaves the test out."
-    return p.whole("Resamples for the test against chance", words, default, 0, most).advanced()
+def resamples(purpose: str, default: int, most: int = options.MOST_RESAMPLES) -> p.Parameter[int]:
+    """Declare the number of resamples of a test that only the plugin offers."""
+    option = options.resamples_option(purpose, default, most)
+    return p.from_option(option).advanced()
 
 
 class Stacks:
+    """Several stacks and their names. `inputs.named_sources` reads them."""
+
     INPUTS = p.rasters("Stacks", "")
     NAMES = p.text(
         "Names of the stacks",
@@ -72,6 +65,8 @@ class Stacks:
 
 
 class Index:
+    """An index table and the series to take from it. `inputs.index` reads them."""
+
     INDEX = p.table(
         "Index table",
         "A date column and a column of numbers for each series. It is joined to the data by date.",
@@ -82,11 +77,15 @@ class Index:
 
 
 class Bounds:
+    """The first and the last date to analyse."""
+
     START = p.text("Start of the period", "Inclusive, as 1982, 1982-01 or 1982-01-31.")
     END = p.text("End of the period", "Inclusive, as 2017, 2017-12 or 2017-12-31.")
 
 
 class Base:
+    """The period whose means and standard deviations count as normal."""
+
     BASE_START = p.text(
         "Start of the base period",
         "The climatology's period, as 1991. Without one, the analysed period.",
@@ -95,25 +94,20 @@ class Base:
 
 
 class Dating:
+    """The dates of a stack whose file leaves them open, and the period to analyse."""
+
     FIRST_DATE = p.text(
         "First date, if the stack has none",
         "The date of band 1, as 1982-01. For seasons, name the months, as in DJF 1983.",
     ).advanced()
-    STEP = p.choice(
-        "Time step, if the stack has no dates",
-        "8-day and 16-day steps restart every 1 January, as MODIS composites do.",
-        STEP_CHOICES,
-        "month",
-    ).advanced()
-    STAMP = p.choice(
-        "Where a date lies in its interval",
-        "For files that leave it open. With end, 1 February stands for January.",
-        STAMPS,
-    ).advanced()
+    STEP = p.from_option(StackOptions.STEP).advanced()
+    STAMP = p.from_option(StackOptions.STAMP).advanced()
     BOUNDS = Bounds
 
 
 class Period:
+    """The dates to analyse: a season or single months, within a period."""
+
     SEASON = p.months(
         "Season",
         "One value for each year, from these months: the total of amounts such as rain in mm, and "
@@ -129,7 +123,7 @@ class Period:
 
 
 class Region:
-    """The cells in all three are kept. `areas.area` reads them."""
+    """The area to analyse, which is the cells that lie in all three. `areas.area` reads them."""
 
     REGION = p.text(
         "Region",
@@ -154,39 +148,31 @@ class Region:
 
 
 class Weighted:
+    """The area to analyse, and how its cells are weighted."""
+
     REGION = Region
-    AREA_WEIGHT = p.flag(
-        "Weight cells by area",
-        "Count each cell by its true area, so that the poles do not outweigh the tropics.",
-        True,
-    ).advanced()
+    AREA_WEIGHT = p.from_option(StackOptions.AREA_WEIGHT).advanced()
 
 
 class Preparing:
     """Everything common to the algorithms that analyse a stack."""
 
-    PREPROCESS = p.choice(
-        "Preparation",
-        "anomalies: less the mean of each calendar month. standardized: those, over their standard "
-        "deviation. zscore: those, over the standard deviation of their calendar month. none: as "
-        "they are.",
-        prepare.METHODS,
-        "anomalies",
-    ).advanced()
+    PREPROCESS = p.from_option(StackOptions.PREPROCESS).advanced()
     PERIOD = Period
     AREA = Weighted
-    DETREND = p.flag("Remove trends", "Remove each cell's linear trend.", False).advanced()
-    MIN_VALID = p.real(
-        "Dates a cell must have (%)", "Cells with data on fewer of the dates are left out.", 50, 100
-    ).advanced()
+    DETREND = p.from_option(StackOptions.DETREND).advanced()
+    MIN_VALID = p.from_option(StackOptions.MIN_VALID).advanced()
 
 
 class BySeason:
     """The common parameters of the algorithms that make their own seasonal means."""
 
-    DATING, AREA, DETREND = Dating, Weighted, Preparing.DETREND
+    DATING = Dating
+    AREA = Weighted
+    DETREND = Preparing.DETREND
     MIN_VALID = Preparing.MIN_VALID
 
 
 def preprocess(default: str) -> p.Parameter[str]:
+    """Declare the preparation, for an algorithm that has a default of its own."""
     return Preparing.PREPROCESS.but(defaultValue=default)

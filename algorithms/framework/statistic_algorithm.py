@@ -10,7 +10,7 @@ from ...core.field import Field
 from ...core.indices.table import IndexTable
 from ...core.methods.links.maps import lagged_index, prepared_index
 from ...core.runtime.stored_maps import StoredMaps
-from ...results.declaration import CellStatistic, Option
+from ...results.declaration import CellStatistic
 from ...results.declared import significance
 from ...results.description import ChanceTest
 from . import inputs, rasters, shared
@@ -128,7 +128,7 @@ def _parameters(statistic: CellStatistic) -> dict[str, Any]:
         parameters["SERIES"] = Index
         parameters["LAG"] = shared.lag("the index")
     for option in statistic.options:
-        parameters[option.name.upper()] = _parameter_of(option)
+        parameters[option.name.upper()] = p.from_option(option)
     if statistic.test:
         parameters["FALSE_DISCOVERY_RATE"] = Common.FALSE_DISCOVERY_RATE
         cell_maps += [significance.P_VALUE, significance.SIGNIFICANT]
@@ -137,17 +137,3 @@ def _parameters(statistic: CellStatistic) -> dict[str, Any]:
         parameters[cell_map.output_name] = rasters.output_of(cell_map)
     parameters["REPORT"] = Common.REPORT
     return parameters
-
-
-def _parameter_of(option: Option) -> p.Parameter[Any]:
-    default = option.default
-    if isinstance(default, bool):
-        return p.flag(option.label, option.help, default)
-    if isinstance(default, int):
-        return p.whole(option.label, option.help, default, int(option.lowest), int(option.highest))
-    if isinstance(default, float):
-        number = p.real(option.label, option.help, default, option.highest)
-        return number.but(minValue=option.lowest)
-    if option.choices:
-        return p.choice(option.label, option.help, option.choices, default)
-    return p.text(option.label, option.help, default)

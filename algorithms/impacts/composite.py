@@ -1,13 +1,15 @@
+"""The algorithm 'Composite of events'."""
+
 from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.field import Field, Source
-from ...core.io.fills import ALWAYS_FILL
 from ...core.methods.composite import composite
 from ...core.methods.composite.events import indexed_events, listed_events, require_one_kind
 from ...core.methods.composite.phases import PHASES, Phases
@@ -18,6 +20,7 @@ from ...core.time.seasons import season_of
 from ...reports import terciles
 from ...results import looks
 from ...results.declared import composite as declared
+from ...results.declared.options import CompositeOptions
 from ...results.description import ChanceTest, Pairing
 from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
@@ -29,6 +32,8 @@ from ..framework.reporting import atlas, report
 from ..framework.shared import BySeason, Common, Index, Preparing
 from ..series.correlation_maps import Maps
 
+_READING_SHARE = 0.85  # of the progress bar; the report takes the rest
+_TERCILE_BANDS = [f"{phase} {third}" for phase, third in product(PHASES, composite.TERCILES)]
 _YEARS = (
     "as 1982, 1997. For a season across the new year, write 1997/98, or the year of its middle "
     "month: NDJ 1997, but DJF 1998."
@@ -36,7 +41,10 @@ _YEARS = (
 
 
 class Composite(Algorithm):
-    TITLE, CITATION = "Composite of events", citations.DISCOVERIES
+    """The mean season of each phase of an index. See `core.methods.composite`."""
+
+    TITLE = "Composite of events"
+    CITATION = citations.DISCOVERIES
     PURPOSE = (
         "Maps the typical season in each phase of an index, such as the spring of an El Niño year: "
         "as an anomaly, as a percent of normal, and as the odds of a low or a high season."
@@ -50,39 +58,24 @@ class Composite(Algorithm):
         "pass Benjamini and Hochberg's false discovery rate over the map."
     )
 
-    INPUT, SEASON = Common.INPUT, shared.season("Season", "the stack")
-    SERIES, INDEX = Index, Index.INDEX.but(optional=True)
+    INPUT = Common.INPUT
+    SEASON = shared.season("Season", "the stack")
+    SERIES = Index
+    INDEX = Index.INDEX.but(optional=True)
     INDEX_FIELDS = Index.INDEX_FIELDS.but("Needed if the table has several series.")
-    LAG = p.whole(
-        "Lag (months)",
-        "The index is taken for the season moved so many months earlier. A running mean, such as "
-        "the ONI, gives that season's own row.",
-        0,
-        -120,
-        120,
-    )
-    SIGMA = p.real(
-        "Events, in standard deviations",
-        "How far the index's seasons lie from their mean.",
-        0.5,
-        10,
-    )
-    THRESHOLD = p.real(
-        "Or a fixed threshold",
-        "Events are at or above this value of the index as given, and at or below its negative, as "
-        "0.5 for the ONI.",
-        None,
-        ALWAYS_FILL,
-    )
+    LAG = p.from_option(CompositeOptions.LAG)
+    SIGMA = p.from_option(CompositeOptions.SIGMA)
+    THRESHOLD = p.from_option(CompositeOptions.THRESHOLD)
     POSITIVE_YEARS = p.text("Or these positive years", f"In place of an index, {_YEARS}").advanced()
     NEGATIVE_YEARS = p.text("And these negative years", "The same for the other phase.").advanced()
     PREPROCESS = Preparing.PREPROCESS.but(
         "standardized and zscore give the anomaly in standard deviations of the season; the others "
         "give it in the stack's units."
     )
-    PREPARING, FALSE_DISCOVERY_RATE = BySeason, Common.FALSE_DISCOVERY_RATE
-    RESAMPLES = shared.resamples("So many other sets of years are tried.", composite.RESAMPLES)
-    SEED = Common.SEED.but("For those sets.")
+    PREPARING = BySeason
+    FALSE_DISCOVERY_RATE = Common.FALSE_DISCOVERY_RATE
+    RESAMPLES = p.from_option(CompositeOptions.RESAMPLES).advanced()
+    SEED = p.from_option(CompositeOptions.SEED).advanced()
     ANOMALY = p.raster_output(
         "Anomaly",
         "Bands positive (a high index), negative, and their difference. For amounts such as rain "
@@ -106,102 +99,145 @@ class Composite(Algorithm):
     REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
-        listed = job[self.POSITIVE_YEARS], job[self.NEGATIVE_YEARS]
-        require_one_kind(bool(job[self.INDEX]), listed)
+        """Find the event years, map their composites, and write the table and the report."""
+        require_one_kind(bool(job[self.INDEX]), self._listed_years(job))
         stack = inputs.stack(job)
         seasons = seasonal(stack, job[self.SEASON], progress=job.progress)
         field, events = self._events(job, seasons)
         events.check(job.progress)
         job.outputs.tracing.index(events.table(), events.levels.tolist())
+
         standardized = job[self.PREPROCESS] in ("standardized", "zscore")
         units = "standard deviations" if standardized else field.units
+        is_total = seasons.summary.total
         subject = f"{field.name}, {season_of(field.timeline).name}, by {_events_words(events)}"
-        rate, bands, tested = job[self.FALSE_DISCOVERY_RATE], composite.BANDS, job[self.RESAMPLES]
-        thirds = [f"{phase} {third}" for phase in PHASES for third in composite.TERCILES]
-        anomaly = declared.with_events(declared.ANOMALY, events)
-        percent = declared.with_events(declared.PERCENT_OF_NORMAL, events)
-        odds = declared.with_events(declared.TERCILE_ODDS, events)
-        total = " of the total" if seasons.summary.total else ""
-        phased = [
-            f"{one}: {third} normal" for one in odds.captions[:2] for third in composite.TERCILES
-        ]
-        table = {
-            self.ANOMALY: Raster(
-                f"Composite of {subject}",
-                [looks.diverging()] * 3,
-                bands,
-                units,
-                description=replace(
-                    anomaly, measures=[f"anomaly{total}"] * 2 + [f"difference{total}"]
-                ),
-                scaled_by=[(0, 1), (0, 1), (2,)],  # the difference is about twice as large
-            ),
-            self.PERCENT_OF_NORMAL: Raster(
-                f"Percent of normal of {subject}",
-                looks.diverging(centre=100),
-                list(PHASES),
-                "%",
-                description=percent,
-            ),
-            self.TERCILES: Raster(
-                f"Odds of {subject}",
-                terciles.ODDS,
-                thirds,
-                "%",
-                description=replace(
-                    odds,
-                    captions=phased,
-                    measures=[f"events {third} normal" for third in composite.TERCILES],
-                    note=f"{odds.note} Chance gives 33% in each third.".strip(),
-                ),
-            ),
-        }
-        if tested:
-            test = ChanceTest(declared.TEST_NAME, rate, over_map=True)
-            outputs = (self.P_VALUE, self.SIGNIFICANT)
-            tests = rasters.test_maps(job, test, outputs, f"the composite of {subject}", bands)
-            for output, raster in tests.items():
-                table[output] = raster.described(partial(declared.with_events, events=events))
-        pairing = Pairing.of_lags([*bands, *thirds], [job[self.LAG]], "month")
-        for output, raster in table.items():
-            table[output] = raster.described(partial(replace, pairing=pairing))
-        reported = job.outputs.wants(self.REPORT)
-        tested *= reported or any(map(job.outputs.wants, (self.P_VALUE, self.SIGNIFICANT)))
-        options = job[BySeason.DETREND], standardized, tested, job[self.SEED]
-        statistic = composite.Composite(events, *options, job[BySeason.MIN_VALID])
-        keep = ["anomaly", "percent_of_normal", *shared_trend.MEASURES]
-        if reported:
-            keep.append("terciles")
-        if tested:
-            keep.append("p_value")
-        held = rasters.cell_maps(job, field, statistic, table, keep)
-        caveats = _caveats(job, events, held, field.weights[held.cells])
+        outputs = self._rasters(job, events, subject, units, is_total)
+        resamples = self._needed_resamples(job)
+        statistic = composite.Composite(
+            events,
+            job[BySeason.DETREND],
+            standardized,
+            resamples,
+            job[self.SEED],
+            job[BySeason.MIN_VALID],
+        )
+        maps = rasters.cell_maps(job, field, statistic, outputs, self._stored_names(job))
+
+        weights = field.weights[maps.cells]
+        caveats = _caveats(job, events, maps, weights)
+        for caveat in caveats:
+            job.progress.log(caveat)
         if job.outputs.wants(self.PERCENT_OF_NORMAL):
-            _check_percent(job, held, field.name)
+            _check_percent(job, maps, field.name)
         job.outputs.table(self.EVENTS, Features(events.columns()), f"Events of {subject}")
-        if reported:
+        if job.outputs.wants(self.REPORT):
             from ...reports.area_maps import AreaMaps
             from ...reports.composite import Quantity, composite_report
 
-            shown = AreaMaps(held, field.weights[held.cells], units, rate if tested else None)
-            with report(job, subject, 0.85) as page:
-                quantity = Quantity.of(stack.description, stack.name, seasons.summary.total)
-                maps_atlas = atlas(field.grid, held.cells)
-                composite_report(page, events, quantity, shown, maps_atlas, caveats)
+            rate = job[self.FALSE_DISCOVERY_RATE] if resamples else None
+            reported_maps = AreaMaps(maps, weights, units, rate)
+            with report(job, subject, _READING_SHARE) as page:
+                quantity = Quantity.of(stack.description, stack.name, is_total)
+                maps_atlas = atlas(field.grid, maps.cells)
+                composite_report(page, events, quantity, reported_maps, maps_atlas, caveats)
+
+    def _listed_years(self, job: Job) -> tuple[str, str]:
+        return job[self.POSITIVE_YEARS], job[self.NEGATIVE_YEARS]
 
     def _events(self, job: Job, source: Source) -> tuple[Field, Phases]:
-        """The seasonal means on the years that can be classed, and their phases."""
-        listed = job[self.POSITIVE_YEARS], job[self.NEGATIVE_YEARS]
-        field_of = partial(inputs.plain_field, job, until=0.85)
-        if any(listed):
+        """Return the seasonal values in the years that can be classed, and those years' phases."""
+        listed_years = self._listed_years(job)
+        field_of = partial(inputs.plain_field, job, until=_READING_SHARE)
+        if any(listed_years):
             field = field_of(source)
-            return field, listed_events(field, listed)
-        options = job[self.LAG], (job[self.SIGMA], job[self.THRESHOLD]), job[BySeason.DETREND]
-        return indexed_events(source, field_of, inputs.index(job), *options, job.progress)
+            return field, listed_events(field, listed_years)
+        index = inputs.index(job)
+        thresholds = (job[self.SIGMA], job[self.THRESHOLD])
+        detrend = job[BySeason.DETREND]
+        return indexed_events(
+            source, field_of, index, job[self.LAG], thresholds, detrend, job.progress
+        )
+
+    def _needed_resamples(self, job: Job) -> int:
+        """Return RESAMPLES, or 0 if no output would show the test."""
+        outputs = (self.P_VALUE, self.SIGNIFICANT, self.REPORT)
+        if any(map(job.outputs.wants, outputs)):
+            return job[self.RESAMPLES]
+        return 0
+
+    def _stored_names(self, job: Job) -> list[str]:
+        """Name the maps that the caveats and the report need after the pass."""
+        names = ["anomaly", "percent_of_normal", *shared_trend.MEASURES]
+        if job.outputs.wants(self.REPORT):
+            names.append("terciles")
+        if self._needed_resamples(job):
+            names.append("p_value")
+        return names
+
+    def _rasters(
+        self, job: Job, events: Phases, subject: str, units: str, is_total: bool
+    ) -> dict[p.Output, Raster]:
+        """Declare any test, and return the raster of each output."""
+        outputs = {
+            self.ANOMALY: _anomaly_raster(events, subject, units, is_total),
+            self.PERCENT_OF_NORMAL: _percent_raster(events, subject),
+            self.TERCILES: _tercile_raster(events, subject),
+        }
+        if job[self.RESAMPLES]:
+            test = ChanceTest(declared.TEST_NAME, job[self.FALSE_DISCOVERY_RATE], over_map=True)
+            test_outputs = (self.P_VALUE, self.SIGNIFICANT)
+            test_rasters = rasters.test_maps(
+                job, test, test_outputs, f"the composite of {subject}", composite.BANDS
+            )
+            with_events = partial(declared.with_events, events=events)
+            for output, raster in test_rasters.items():
+                outputs[output] = raster.described(with_events)
+        pairing = Pairing.of_lags([*composite.BANDS, *_TERCILE_BANDS], [job[self.LAG]], "month")
+        with_pairing = partial(replace, pairing=pairing)
+        return {output: raster.described(with_pairing) for output, raster in outputs.items()}
+
+
+def _anomaly_raster(events: Phases, subject: str, units: str, is_total: bool) -> Raster:
+    """Set out the bands positive, negative and difference. `is_total` is for amounts, as rain."""
+    suffix = " of the total" if is_total else ""
+    measures = [f"anomaly{suffix}", f"anomaly{suffix}", f"difference{suffix}"]
+    description = declared.with_events(declared.ANOMALY, events)
+    return Raster(
+        f"Composite of {subject}",
+        [looks.diverging()] * len(composite.BANDS),
+        composite.BANDS,
+        units,
+        description=replace(description, measures=measures),
+        scaled_by=[(0, 1), (0, 1), (2,)],  # the difference is about twice as large
+    )
+
+
+def _percent_raster(events: Phases, subject: str) -> Raster:
+    return Raster(
+        f"Percent of normal of {subject}",
+        looks.diverging(centre=100),
+        list(PHASES),
+        "%",
+        description=declared.with_events(declared.PERCENT_OF_NORMAL, events),
+    )
+
+
+def _tercile_raster(events: Phases, subject: str) -> Raster:
+    """Set out a band for each phase and, within it, for each tercile."""
+    description = declared.with_events(declared.TERCILE_ODDS, events)
+    phase_captions = description.captions[: len(PHASES)]
+    bands = product(phase_captions, composite.TERCILES)
+    description = replace(
+        description,
+        captions=[f"{phase}: {third} normal" for phase, third in bands],
+        measures=[f"events {third} normal" for third in composite.TERCILES],
+        note=f"{description.note} Chance gives 33% in each third.".strip(),
+    )
+    return Raster(f"Odds of {subject}", terciles.ODDS, _TERCILE_BANDS, "%", description=description)
 
 
 def _events_words(events: Phases) -> str:
-    """For a layer's name, as 'SOI (positive: La Niña)'. Its bands keep their fixed names."""
+    """Name the events for a layer's title, which says which phase is which. Its bands do not."""
     if not events.name:
         return "listed years"
     if not events.identity.index:
@@ -209,26 +245,33 @@ def _events_words(events: Phases) -> str:
     return f"{events.name} (positive is {events.labels[0]}, negative is {events.labels[1]})"
 
 
-def _caveats(job: Job, events: Phases, held: StoredMaps, weights: np.ndarray) -> list[str]:
-    """Findings on a shared trend and on cells without a result, which go to the log too."""
-    shares = shared_trend.slow_shares(held, weights)
-    band = int(np.argmax(shares) if shares.max() >= shared_trend.NOTABLY else np.argmin(shares))
-    subject = f"the composite of {events.band_labels[band]} years"
-    caveats = [shared_trend.shared_trend_words(subject, shares[band], job[BySeason.DETREND])]
-    for label, members, anomaly in zip(events.labels, events.event_flags, held.maps("anomaly")):
-        if members.any() and (lacking := int(np.isnan(anomaly).sum())):
+def _caveats(job: Job, events: Phases, maps: StoredMaps, weights: np.ndarray) -> list[str]:
+    """Word the findings on a shared trend, and on cells without a result."""
+    caveats = []
+    shares = shared_trend.slow_shares(maps, weights)
+    # The band that owes the most to a trend, if that is notable; otherwise the one that owes least.
+    is_notable = shares.max() >= shared_trend.NOTABLY
+    band = int(np.argmax(shares) if is_notable else np.argmin(shares))
+    map_name = f"the composite of {events.band_labels[band]} years"
+    trend_caveat = shared_trend.shared_trend_words(map_name, shares[band], job[BySeason.DETREND])
+    if trend_caveat:
+        caveats.append(trend_caveat)
+
+    for label, is_event, anomaly in zip(events.labels, events.event_flags, maps.maps("anomaly")):
+        empty_count = int(np.isnan(anomaly).sum())
+        if is_event.any() and empty_count:
             caveats.append(
-                f"{lacking:,} of the {len(anomaly):,} analysed cells have no result for {label} "
-                f"years, as they have none, or under {job[BySeason.MIN_VALID]:g}% (MIN_VALID)."
+                f"{empty_count:,} of the {len(anomaly):,} analysed cells have no result for "
+                f"{label} years, as they have none, or under {job[BySeason.MIN_VALID]:g}% "
+                "(MIN_VALID)."
             )
-    caveats = [caveat for caveat in caveats if caveat]
-    for caveat in caveats:
-        job.progress.log(caveat)
     return caveats
 
 
-def _check_percent(job: Job, held: StoredMaps, name: str) -> None:
-    empty = np.isnan(list(held.maps("percent_of_normal"))).all(axis=0)
+def _check_percent(job: Job, maps: StoredMaps, name: str) -> None:
+    """Warn of cells that have no percent of normal, and refuse a map that has no others."""
+    bands = list(maps.maps("percent_of_normal"))
+    empty = np.isnan(bands).all(axis=0)
     cause = "most years are dry, values go below zero, or the events lack data"
     if empty.all():
         raise TeleconnectError(

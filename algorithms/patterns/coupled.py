@@ -1,9 +1,14 @@
+"""The algorithm 'Coupled modes (MCA, CCA)'."""
+
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ...core.methods.coupled.modes import METHODS, SHIFTS, coupled, paired
+from ...core.field import Field
+from ...core.methods.coupled.modes import METHODS, SHIFTS, Coupled, PairVerdict, coupled, paired
 from ...core.runtime import limits
+from ...core.series import Series
 from ...results import sidecar
 from ...results.declared import patterns
 from ..framework import citations, inputs, shared
@@ -14,11 +19,14 @@ from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Preparing
-from .mode_outputs import write_loadings
+from .mode_layers import write_loadings
 
 
 class CoupledModes(Algorithm):
-    TITLE, CITATION = "Coupled modes (MCA, CCA)", citations.COUPLED
+    """Maximum covariance or canonical correlation analysis. See `core.methods.coupled`."""
+
+    TITLE = "Coupled modes (MCA, CCA)"
+    CITATION = citations.COUPLED
     PURPOSE = (
         "Finds pairs of patterns, one in each of two stacks, that vary together, at once or at a "
         "lag. The stacks may have different grids."
@@ -49,7 +57,8 @@ class CoupledModes(Algorithm):
     ).advanced()
     RESPONSE_EOFS = replace(EOFS, label="EOFs of the response, for cca")
     RESAMPLES = shared.resamples("The most shifts in time that are tried.", SHIFTS)
-    PREPARING, PREPROCESS = Preparing, shared.preprocess("standardized")
+    PREPARING = Preparing
+    PREPROCESS = shared.preprocess("standardized")
     RESPONSE_AREA = area_parameters("RESPONSE_", "Response")
 
     LOADINGS = p.raster_output(
@@ -70,39 +79,72 @@ class CoupledModes(Algorithm):
     REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
-        lag = job[self.LAG]
-        first = inputs.field(job, inputs.in_season(job, inputs.stack(job, months=not lag), lag))
-        second = inputs.field(job, inputs.stack(job, job[self.RESPONSE]), masked=False)
-        keep = area(job, "RESPONSE_").flags(second.grid, second.name, job.progress)
-        second = replace(second, keep=keep)
-        steps = inputs.lag_in_steps(job, lag)
-        series, response = paired(first, second, steps, job.progress.part(0, 0.4))
-        eofs = job[self.EOFS], job[self.RESPONSE_EOFS]
-        options = job[self.METHOD], job[self.COUNT], eofs, job[self.RESAMPLES]
-        found = coupled(series, response, *options, job.progress.part(0.4, 0.75))
-        out, method, subject = job.outputs, found.modes.prefix, f"{first.name} and {second.name}"
-        for verdict in (verdicts := found.verdicts()):
+        """Pair the two stacks by date, find their coupled modes, and write them."""
+        field, response_field = self._fields(job)
+        lag_steps = inputs.lag_in_steps(job, job[self.LAG])
+        series, response = paired(field, response_field, lag_steps, job.progress.part(0, 0.4))
+        pairs = coupled(
+            series,
+            response,
+            method=job[self.METHOD],
+            count=job[self.COUNT],
+            eofs=(job[self.EOFS], job[self.RESPONSE_EOFS]),
+            shifts=job[self.RESAMPLES],
+            progress=job.progress.part(0.4, 0.75),
+        )
+        verdicts = pairs.verdicts()
+        for verdict in verdicts:
             job.record.feedback.pushInfo(verdict.words())
         if job[self.RESAMPLES]:
-            out.declare_test(patterns.COUPLED_TEST)
-        for one in (series, response):
-            out.tracing.analysed(one.field)
-        answers = found.response.table(f"{method} components of {second.name}")
-        out.tracing.index(replace(answers, names=[f"{one}_response" for one in found.modes.names]))
-        if path := out.claim_sidecar(self.LOADINGS, self.RESPONSE_LOADINGS):
-            sidecar.save_modes(path, out.run, found.modes, verdicts)
-        for output, modes in (
-            (self.LOADINGS, found.modes),
-            (self.RESPONSE_LOADINGS, found.response),
-        ):
-            of_response = output is self.RESPONSE_LOADINGS
-            write_loadings(job, output, modes, modes.maps[:1], method, verdicts, of_response)
-        table = found.table(f"{method} components of {subject}")
-        out.table(self.COMPONENTS, Features.of_index(table), table.title)
-        out.table(self.SUMMARY, Features(found.summary()), f"{method} summary of {subject}")
-        if out.wants(self.REPORT):
+            job.outputs.declare_test(patterns.COUPLED_TEST)
+
+        subject = f"{field.name} and {response_field.name}"
+        _trace_inputs(job, pairs, series, response)
+        self._write_rasters(job, pairs, verdicts)
+        self._write_tables(job, pairs, subject)
+        if job.outputs.wants(self.REPORT):
             from ...reports.coupled import coupled_report
 
             with report(job, subject, 0.75) as page:
-                atlases = [atlas(one.field.grid, one.cells) for one in (series, response)]
-                coupled_report(page, found, atlases)
+                atlases = [atlas(side.field.grid, side.cells) for side in (series, response)]
+                coupled_report(page, pairs, atlases)
+
+    def _fields(self, job: Job) -> tuple[Field, Field]:
+        """Prepare the first stack and the response, each within its own area.
+
+        SEASON and MONTHS are the response's. At a lag, the first stack's months follow from them.
+        """
+        lag = job[self.LAG]
+        stack = inputs.stack(job, months=not lag)
+        field = inputs.field(job, inputs.in_season(job, stack, lag))
+        response_stack = inputs.stack(job, job[self.RESPONSE])
+        response = inputs.field(job, response_stack, masked=False)
+        in_area = area(job, "RESPONSE_").flags(response.grid, response.name, job.progress)
+        return field, replace(response, keep=in_area)
+
+    def _write_rasters(self, job: Job, pairs: Coupled, verdicts: Sequence[PairVerdict]) -> None:
+        sidecar_path = job.outputs.claim_sidecar(self.LOADINGS, self.RESPONSE_LOADINGS)
+        if sidecar_path:
+            sidecar.save_modes(sidecar_path, job.outputs.run, pairs.modes, verdicts)
+        method = pairs.modes.prefix
+        sides = {self.LOADINGS: pairs.modes, self.RESPONSE_LOADINGS: pairs.response}
+        for output, modes in sides.items():
+            of_response = output is self.RESPONSE_LOADINGS
+            write_loadings(job, output, modes, modes.maps[:1], method, verdicts, of_response)
+
+    def _write_tables(self, job: Job, pairs: Coupled, subject: str) -> None:
+        method = pairs.modes.prefix
+        components = pairs.table(f"{method} components of {subject}")
+        job.outputs.table(self.COMPONENTS, Features.of_index(components), components.title)
+        summary = Features(pairs.summary())
+        job.outputs.table(self.SUMMARY, summary, f"{method} summary of {subject}")
+
+
+def _trace_inputs(job: Job, pairs: Coupled, series: Series, response: Series) -> None:
+    """Record both fields, and the response's components on its own dates."""
+    tracing = job.outputs.tracing
+    tracing.analysed(series.field)
+    tracing.analysed(response.field)
+    table = pairs.response.table(f"{pairs.modes.prefix} components of {response.field.name}")
+    names = [f"{name}_response" for name in pairs.modes.names]
+    tracing.index(replace(table, names=names))

@@ -1,34 +1,41 @@
+"""The algorithm 'EOF'."""
+
 from __future__ import annotations
 
-from ...core.decomposition.modes import LOADING_KINDS
-from ...core.decomposition.rotation import ROTATIONS
 from ...core.eof import eof
 from ...core.methods.tmode import eof_t, refuse_lags
+from ...results.declared.options import EofOptions
 from ..framework import citations
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.shared import Common, Preparing
-from .mode_outputs import (
+from .mode_inputs import (
+    chosen_lags,
+    field_for_lags,
+    fitting_progress,
+    in_t_mode,
+    join_with_lags,
+    load,
+    resampling,
+)
+from .mode_outputs import write_modes
+from .mode_parameters import (
     LAGGED,
     T_MODE,
     TESTS,
-    Forms,
     ModeOutputs,
     ModeParameters,
-    field_for,
-    in_t_mode,
-    joined,
-    lags_of,
-    load,
-    resampling,
+    Variants,
     summary_with,
-    write_modes,
 )
 
 
 class Eof(Algorithm):
-    TITLE, CITATION = "EOF", citations.EOF
+    """Empirical orthogonal functions of one stack. `core.eof` has the method."""
+
+    TITLE = "EOF"
+    CITATION = citations.EOF
     PURPOSE = (
         "Empirical orthogonal functions, or principal components, in S-mode or T-mode, with "
         "optional varimax rotation. With several lags they are extended EOFs, or MSSA."
@@ -41,26 +48,34 @@ class Eof(Algorithm):
         f"modes whose bars overlap may be mixtures. {TESTS} {LAGGED} {T_MODE}"
     )
 
-    INPUT, ASKED = Common.INPUT, ModeParameters
-    ROTATION = p.choice("Rotation", "varimax turns the modes towards regional patterns.", ROTATIONS)
-    LOADING = p.choice(
-        "Loadings are",
-        "correlation is usual for EOFs; partial correlation compares with SATA's and EOT's maps.",
-        LOADING_KINDS,
-    ).advanced()
-    FORMS = Forms
-    PREPARING, WRITTEN = Preparing, ModeOutputs
+    INPUT = Common.INPUT
+    DECOMPOSITION = ModeParameters
+    ROTATION = p.from_option(EofOptions.ROTATION)
+    LOADING = p.from_option(EofOptions.LOADING).advanced()
+    VARIANTS = Variants
+    PREPARING = Preparing
+    OUTPUTS = ModeOutputs
     LOADINGS = ModeOutputs.LOADINGS.but(
         "A band for each component: each cell's correlation with it."
     )
     SUMMARY = summary_with("north_error_percent (empty after rotation).")
 
     def perform(self, job: Job) -> None:
-        lags, images = lags_of(job), in_t_mode(job)
-        if images:
+        """Decompose the stack, with any lagged copies of it, and write the modes."""
+        lags = chosen_lags(job)
+        is_t_mode = in_t_mode(job)
+        if is_t_mode:
             refuse_lags(lags)
-        members, indices = load(job, [field_for(job, lags)])
-        options = job[ModeParameters.COUNT], job[self.ROTATION], job[self.LOADING]
-        method, series = eof_t if images else eof, joined(job, members, lags)
-        modes = method(series, *options, job.progress.part(0.3, 0.7), resampling(job))
-        write_modes(job, modes, indices, "T-mode EOF" if images else "EOF")
+        members, indices = load(job, [field_for_lags(job, lags)])
+        series = join_with_lags(job, members, lags)
+        decompose = eof_t if is_t_mode else eof
+        modes = decompose(
+            series,
+            job[ModeParameters.COUNT],
+            job[self.ROTATION],
+            job[self.LOADING],
+            fitting_progress(job),
+            resampling(job),
+        )
+        method = "T-mode EOF" if is_t_mode else "EOF"
+        write_modes(job, modes, indices, method)

@@ -1,29 +1,31 @@
+"""The algorithm 'EOT'."""
+
 from __future__ import annotations
 
 from dataclasses import replace
 
 import numpy as np
 
-from ...core.eot import CRITERIA, eot
+from ...core.decomposition.modes import Modes
+from ...core.eot import eot
+from ...core.field import Field
+from ...results.declared.options import EotOptions
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.shared import Common, Preparing
+from .mode_inputs import fitting_progress, load, resampling
 from .mode_layers import write_loadings
-from .mode_outputs import (
-    TESTS,
-    ModeParameters,
-    WrittenWithCentres,
-    load,
-    resampling,
-    summary_with,
-    write_modes,
-)
+from .mode_outputs import write_modes
+from .mode_parameters import TESTS, ModeParameters, OutputsWithCentres, summary_with
 
 
 class Eot(Algorithm):
-    TITLE, CITATION = "EOT", citations.EOT
+    """Empirical orthogonal teleconnections. `core.eot` has the method."""
+
+    TITLE = "EOT"
+    CITATION = citations.EOT
     PURPOSE = (
         "Empirical orthogonal teleconnections: finds, one after another, the cell whose series "
         "best explains the whole stack, or a second stack. Every cell is tried."
@@ -44,36 +46,59 @@ class Eot(Algorithm):
         optional=True,
     )
     LAG = (
-        shared.lag("the stack")
+        p.from_option(EotOptions.LAG)
         .but(
             f"{shared.IN_MONTHS} At a positive lag the response comes later, and may lie outside "
             "SEASON or MONTHS. Without a response, the stack explains its own later dates."
         )
         .advanced()
     )
-    ASKED = ModeParameters
-    CRITERION = p.choice(
-        "Criterion", "correlation sums r²; variance sums the variance explained.", CRITERIA
-    ).advanced()
-    PREPARING, PREPROCESS = Preparing, shared.preprocess("standardized")
-    WRITTEN, SUMMARY = WrittenWithCentres, summary_with("the base point's x and y.")
+    DECOMPOSITION = ModeParameters
+    CRITERION = p.from_option(EotOptions.CRITERION).advanced()
+    PREPARING = Preparing
+    PREPROCESS = p.from_option(EotOptions.PREPROCESS).advanced()
+    OUTPUTS = OutputsWithCentres
+    SUMMARY = summary_with("the base point's x and y.")
     RESPONSE_LOADINGS = p.raster_output(
         "Response loadings", "The same for the response stack, if there is one or a lag."
     )
 
     def perform(self, job: Job) -> None:
-        fields, lag, response = [inputs.field(job)], job[self.LAG], job[self.RESPONSE]
-        if response or lag:
-            later = inputs.in_season(job, inputs.stack(job, response, months=not lag), -lag)
-            fields.append(inputs.field(job, later, masked=not response))
-        lag = inputs.lag_in_steps(job, lag)
-        (series, *others), indices = load(job, fields, lag, matrices=4)
-        options = job[ModeParameters.COUNT], job[self.CRITERION], others[0] if others else None
-        modes = eot(series, *options, job.progress.part(0.3, 0.7), resampling(job), lag)
-        bases = series.cells[np.concatenate([centres.columns for centres in modes.centres])]
-        places = dict(zip("xy", series.field.grid.centres(bases)))
-        modes = write_modes(job, replace(modes, details=places), indices, "EOT")
+        """Find the base points that best explain the stack or its response, and write the modes."""
+        fields = [inputs.field(job)]
+        if job[self.RESPONSE] or job[self.LAG]:
+            fields.append(self._response_field(job))
+        lag_steps = inputs.lag_in_steps(job, job[self.LAG])
+        members, indices = load(job, fields, lag_steps, matrices=4)
+        response = members[1] if len(members) > 1 else None
+        modes = eot(
+            members[0],
+            job[ModeParameters.COUNT],
+            job[self.CRITERION],
+            response,
+            fitting_progress(job),
+            resampling(job),
+            lag_steps,
+        )
+        modes = replace(modes, details=_base_points(modes))
+        modes = write_modes(job, modes, indices, "EOT")
         if modes.response:
             write_loadings(
                 job, self.RESPONSE_LOADINGS, modes, [modes.response], "EOT", of_response=True
             )
+
+    def _response_field(self, job: Job) -> Field:
+        """Prepare the field to explain: RESPONSE, or else the stack itself at its later dates."""
+        lag = job[self.LAG]
+        source = job[self.RESPONSE]
+        stack = inputs.stack(job, source, months=not lag)
+        later = inputs.in_season(job, stack, -lag)
+        return inputs.field(job, later, masked=not source)
+
+
+def _base_points(modes: Modes) -> dict[str, np.ndarray]:
+    """Return the summary's columns x and y, which place each base point in the grid's CRS."""
+    columns = np.concatenate([centres.columns for centres in modes.centres])
+    series = modes.series
+    x, y = series.field.grid.centres(series.cells[columns])
+    return {"x": x, "y": y}

@@ -1,3 +1,5 @@
+"""The algorithm 'Extended SATA'."""
+
 from __future__ import annotations
 
 from itertools import product
@@ -9,12 +11,16 @@ from ..framework import citations, inputs
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.shared import Stacks
-from .mode_outputs import LAGGED, OF_EACH_FIELD, Forms, field_for, lags_of
-from .sata_run import METHOD, SataOptions, run_sata
+from .mode_inputs import chosen_lags, field_for_lags
+from .mode_parameters import LAGGED, PER_FIELD_OUTPUTS, Variants
+from .sata_run import METHOD, SataParameters, run_sata
 
 
 class ExtendedSata(Algorithm):
-    TITLE, CITATION = "Extended SATA", citations.SATA
+    """SATA on several stacks or lags, which are joined along their cells."""
+
+    TITLE = "Extended SATA"
+    CITATION = citations.SATA
     PURPOSE = (
         "SATA on several variables or lags at once, each on its own grid, over their common "
         "dates. The first stack's loadings and residuals go to the files chosen; the others' go "
@@ -25,20 +31,24 @@ class ExtendedSata(Algorithm):
         f"{LAGGED}"
     )
 
-    STACKS, OPTIONS = Stacks, SataOptions
+    STACKS = Stacks
+    PARAMETERS = SataParameters
     INPUTS = Stacks.INPUTS.but("The variables, on any grids, with the same time step.")
-    LAG = Forms.LAG.advanced(False)
+    LAG = Variants.LAG.advanced(False)
 
     def initAlgorithm(self, configuration: Any = None) -> None:
+        """Add the list of every stack's loadings to the declared outputs."""
         super().initAlgorithm(configuration)
         self.addOutput(QgsProcessingOutputMultipleLayers("ALL_LOADINGS", "Loadings of every stack"))
 
     def perform(self, job: Job) -> None:
-        lags = lags_of(job)
-        fields = [field_for(job, lags, one) for one in inputs.named_sources(job)]
-        for field, output in product(fields[1:], OF_EACH_FIELD):
+        """Prepare each stack, and run SATA on them all."""
+        lags = chosen_lags(job)
+        fields = [field_for_lags(job, lags, source) for source in inputs.named_sources(job)]
+        for field, output in product(fields[1:], PER_FIELD_OUTPUTS):
             job.outputs.sibling(output, field.name)  # so that a name in use is refused first
-        if len({field.units for field in fields}) > 1:
+        units = {field.units for field in fields}
+        if len(units) > 1:
             job.progress.warn(
                 "The stacks keep their own units, so the one with the largest numbers will "
                 "dominate. Set PREPROCESS to 'standardized' to give them equal say."

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY
@@ -25,112 +26,180 @@ from ..framework.job import Job
 from ..framework.parameters import Output
 from ..framework.rasters import Raster
 
-Maps = Sequence[LoadingMap]
+FieldMaps = Sequence[LoadingMap]  # of one field, at each lag
 
 
 def write_loadings(
     job: Job,
     output: Output,
     modes: Modes,
-    maps: Maps,
+    maps: FieldMaps,
     method: str,
     pairs: Sequence[PairVerdict] = (),
     of_response: bool = False,
 ) -> None:
-    """The `pairs` of coupled fields have a test of their own."""
-    name, bands = maps[0].series.field.name, _bands(modes)
-    raster = Raster(f"{method} loadings of {name}", looks.diverging(1), bands)
-    measure = patterns.loading_measure(modes)
+    """Write one field's loadings, or in T-mode its component maps.
+
+    pairs: the verdicts of coupled modes, which have a test of their own.
+    of_response: whether the field is the one that is explained.
+    """
+    name = _field_name(maps)
+    bands = _band_names(modes)
     if isinstance(modes, MapModes):
         raster = Raster(f"{method} maps of {name}", looks.diverging(), bands, "standard deviations")
+    else:
+        raster = Raster(f"{method} loadings of {name}", looks.diverging(1), bands)
     description = _pair_description(modes, pairs) if pairs else _description(modes)
+    measure = patterns.loading_measure(modes)
     description = replace(description, measures=[measure], of_response=of_response)
     raster = replace(raster, description=description)
-    _write(job, output, raster, maps, [one.loadings for one in maps])
+    loadings = [loading_map.loadings for loading_map in maps]
+    _write_bands(job, output, raster, maps, loadings)
 
 
-def write_correlations(job: Job, output: Output, modes: Modes, maps: Maps, method: str) -> None:
-    title = f"{method} correlations of {maps[0].series.field.name}"
-    description = replace(_description(modes), measures=patterns.CORRELATIONS.measures)
-    raster = Raster(title, looks.diverging(1), _bands(modes), height=0, description=description)
-    _write(job, output, raster, maps, [one.correlations for one in maps])
+def write_correlations(
+    job: Job, output: Output, modes: Modes, maps: FieldMaps, method: str
+) -> None:
+    """Write the plain correlation of one field's cells with each component."""
+    raster = Raster(
+        f"{method} correlations of {_field_name(maps)}",
+        looks.diverging(1),
+        _band_names(modes),
+        height=0,
+        description=replace(_description(modes), measures=patterns.CORRELATIONS.measures),
+    )
+    correlations = [loading_map.correlations for loading_map in maps]
+    _write_bands(job, output, raster, maps, correlations)
 
 
-def write_residuals(job: Job, output: Output, modes: Modes, maps: Maps, method: str) -> None:
-    """Of lagged copies, those of the one nearest to lag 0, on its own dates."""
-    series = min(maps, key=lambda one: abs(one.lag or 0)).series
-    field, copy = series.field, series.copy
-    dates = copy.origin.timeline.take(copy.rows) if copy else series.timeline
+def write_residuals(job: Job, output: Output, modes: Modes, maps: FieldMaps, method: str) -> None:
+    """Write one field with the components regressed out.
+
+    Of several lagged copies, that nearest to lag 0 is written, on its own dates.
+    """
+    nearest = min(maps, key=lambda loading_map: abs(_lag_of(loading_map)))
+    series = nearest.series
+    field = series.field
+    dates = series.timeline
+    if series.copy:
+        dates = series.copy.origin.timeline.take(series.copy.rows)
     units = "standard deviations" if isinstance(modes, MapModes) else field.units
     raster = Raster(f"{method} residuals of {field.name}", looks.diverging(), dates, units)
-    left = modes.residuals(series, job.progress.part(0.7, 0.75))
-    rasters.blocks(job, output, raster, field.grid, left)
+    residuals = modes.residuals(series, job.progress.part(0.7, 0.75))
+    rasters.blocks(job, output, raster, field.grid, residuals)
 
 
-def _bands(modes: Modes) -> list[str]:
-    return [f"{name}, lag {lag}" for name in modes.names for lag in modes.lags] or modes.names
+def _field_name(maps: FieldMaps) -> str:
+    return maps[0].series.field.name
+
+
+def _lag_of(loading_map: LoadingMap) -> int:
+    return 0 if loading_map.lag is None else loading_map.lag
+
+
+def _lag_suffixes(modes: Modes) -> list[str]:
+    """Return what follows a component's name in each of its bands."""
+    if not modes.lags:
+        return [""]
+    return [f", lag {lag}" for lag in modes.lags]
+
+
+def _band_names(modes: Modes) -> list[str]:
+    return [name + suffix for name, suffix in product(modes.names, _lag_suffixes(modes))]
 
 
 def _captions(modes: Modes, verdicts: Sequence[Verdict]) -> list[str]:
-    return [
-        f"{one.name}{lag}{one.caveat}: {share:.1f}% of variance"
-        for one, share in zip(verdicts, modes.variance_percent)
-        for lag in [f", lag {lag}" for lag in modes.lags] or [""]
-    ]
+    """Word each band for a legend, with any doubt about its component and the variance."""
+    captions = []
+    for verdict, percent in zip(verdicts, modes.variance_percent):
+        for suffix in _lag_suffixes(modes):
+            captions.append(f"{verdict.name}{suffix}{verdict.caveat}: {percent:.1f}% of variance")
+    return captions
 
 
 def _pair_description(modes: Modes, pairs: Sequence[PairVerdict]) -> Description:
-    note = f"A pair may be chance if its p is {LEVEL} or more." * any(one.doubtful for one in pairs)
-    if np.isnan([one.p for one in pairs]).all():
+    """Describe the loadings of coupled modes, with a note if a pair may be chance."""
+    p_values = [pair.p for pair in pairs]
+    if np.isnan(p_values).all():
         note = "The pairs were not tested, so any of them may be chance."
+    elif any(pair.doubtful for pair in pairs):
+        note = f"A pair may be chance if its p is {LEVEL} or more."
+    else:
+        note = ""
     return replace(patterns.LOADINGS, captions=_captions(modes, pairs), note=note)
 
 
 def _description(modes: Modes) -> Description:
+    """Describe the loadings, with a note that explains each caveat in the captions."""
     verdicts = verdicts_of(modes, [])
-    notes = [f"The variance is that of {one.series.field.name}." for one in [modes.response] if one]
-    if any(verdict.doubtful and verdict.unstable for verdict in verdicts):
+    doubtful = [verdict for verdict in verdicts if verdict.doubtful]
+    obstacles = [verdict.link.obstacle for verdict in verdicts if verdict.link.obstacle]
+    notes = []
+    if modes.response:
+        notes.append(f"The variance is that of {modes.response.series.field.name}.")
+    if any(verdict.unstable for verdict in doubtful):
         notes.append("An unstable component recurs in under half the resamples of the years.")
-    if any(verdict.doubtful and verdict.unlinked for verdict in verdicts):
+    if any(verdict.unlinked for verdict in doubtful):
         notes.append("One with no distant link may be only neighbouring cells that vary together.")
-    if obstacles := [verdict.link.obstacle for verdict in verdicts if verdict.link.obstacle]:
+    if obstacles:
         notes.append(f"Links between distant places could not be tested: {obstacles[0]}.")
     if np.isnan(modes.stability).all():
         notes.append(NOT_TESTED)
     return replace(patterns.LOADINGS, captions=_captions(modes, verdicts), note=" ".join(notes))
 
 
-def _write(
-    job: Job, output: Output, raster: Raster, maps: Maps, values: Sequence[np.ndarray]
+def _write_bands(
+    job: Job, output: Output, raster: Raster, maps: FieldMaps, values: Sequence[np.ndarray]
 ) -> None:
-    """Component by component, and within each lag by lag. Copies may lack some of the cells."""
+    """Write bands component by component, and within each component lag by lag.
+
+    values: for each of the `maps`, an array of (components, its cells).
+    """
     first = maps[0].series
-    cells = (first.copy.origin if first.copy else first).cells
-    places = [np.searchsorted(cells, one.series.cells) for one in maps]
-    bands = (
-        spread_over_grid(row, at, len(cells))
-        for rows in zip(*values)
-        for row, at in zip(rows, places)
-    )
-    rasters.maps(job, output, raster, first.field.grid, bands, cells)
+    # A lagged copy may lack some of the field's cells.
+    cells = first.copy.origin.cells if first.copy else first.cells
+    positions = [np.searchsorted(cells, loading_map.series.cells) for loading_map in maps]
+
+    def bands() -> Iterator[np.ndarray]:
+        for component_rows in zip(*values):
+            for row, position in zip(component_rows, positions):
+                yield spread_over_grid(row, position, len(cells))
+
+    rasters.maps(job, output, raster, first.field.grid, bands(), cells)
 
 
 def centre_features(modes: Modes, crs: str) -> Features:
-    """In WGS 84 if some of them have no place in `crs`."""
-    columns, phase, r = (np.concatenate(part) for part in zip(*modes.centres))
-    x, y, owners = np.empty(len(r)), np.empty(len(r)), np.empty(len(r), object)
-    lags = np.zeros(len(r), int)
-    for series, _, _, offset, lag in modes.maps:
-        own, grid = (columns >= offset) & (columns - offset < series.size), series.field.grid
-        east, north = grid.centres(modes.series.cells[columns[own]])
-        x[own], y[own] = transform(east, north, grid.crs, crs)
-        owners[own], lags[own] = series.field.name, lag or 0
+    """Make a point for each cell that defines a component.
+
+    The points are in `crs`, or in WGS 84 if some of them have no place in that.
+    """
+    columns = np.concatenate([centres.columns for centres in modes.centres])
+    x = np.empty(len(columns))
+    y = np.empty(len(columns))
+    field_names = np.empty(len(columns), object)
+    lags = np.zeros(len(columns), int)
+    for loading_map in modes.maps:
+        field = loading_map.series.field
+        positions = columns - loading_map.offset
+        in_map = (positions >= 0) & (positions < loading_map.series.size)
+        grid_x, grid_y = field.grid.centres(modes.series.cells[columns[in_map]])
+        x[in_map], y[in_map] = transform(grid_x, grid_y, field.grid.crs, crs)
+        field_names[in_map] = field.name
+        lags[in_map] = _lag_of(loading_map)
     if np.isnan(x).any() and crs != wgs84():
         return centre_features(modes, wgs84())
-    names = np.repeat(modes.names, [len(one.r) for one in modes.centres]).tolist()
-    table = {"component": names, "phase": phase, "r": r, "x": x, "y": y}
+
+    counts = [len(centres.r) for centres in modes.centres]
+    table = {
+        "component": np.repeat(modes.names, counts).tolist(),
+        "phase": np.concatenate([centres.phase for centres in modes.centres]),
+        "r": np.concatenate([centres.r for centres in modes.centres]),
+        "x": x,
+        "y": y,
+    }
     if len(modes.maps_by_field) > 1:
-        table["input"] = owners.tolist()
+        table["input"] = field_names.tolist()
     if modes.lags:
         table["lag"] = lags
-    return Features(table, list(map(QgsGeometry.fromPointXY, map(QgsPointXY, x, y))), "Point", crs)
+    points = [QgsGeometry.fromPointXY(QgsPointXY(*place)) for place in zip(x, y)]
+    return Features(table, points, "Point", crs)

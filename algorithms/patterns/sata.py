@@ -1,3 +1,5 @@
+"""The algorithm 'SATA'."""
+
 from __future__ import annotations
 
 from ...core.errors import TeleconnectError
@@ -6,34 +8,49 @@ from ..framework import citations, inputs
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.shared import Common
-from .mode_outputs import T_MODE, Forms, ModeParameters, in_t_mode, load, resampling, write_modes
-from .sata_run import METHOD, SataOptions, run_sata
+from .mode_inputs import fitting_progress, in_t_mode, load, resampling
+from .mode_outputs import write_modes
+from .mode_parameters import T_MODE, ModeParameters, Variants
+from .sata_run import METHOD, SataParameters, run_sata
 
 
 class Sata(Algorithm):
-    TITLE, CITATION, EXPLANATION = "SATA", citations.SATA, f"{METHOD} {T_MODE}"
+    """The sequential autoencoder on one stack. `core.sata` has the method."""
+
+    TITLE = "SATA"
+    CITATION = citations.SATA
+    EXPLANATION = f"{METHOD} {T_MODE}"
     PURPOSE = (
         "Finds teleconnections one after another with the sequential autoencoder for "
         "teleconnection analysis. Each is a time series and a map, and may have several centres of "
         "action."
     )
 
-    INPUT, OPTIONS = Common.INPUT, SataOptions
-    ORIENTATION = Forms.ORIENTATION
-    TOP_PERCENT = SataOptions.TOP_PERCENT.but(
-        f"{SataOptions.TOP_PERCENT.help} In T-mode, that of the dates; try 5."
+    INPUT = Common.INPUT
+    PARAMETERS = SataParameters
+    ORIENTATION = Variants.ORIENTATION
+    TOP_PERCENT = SataParameters.TOP_PERCENT.but(
+        f"{SataParameters.TOP_PERCENT.help} In T-mode, that of the dates; try 5."
     )
-    SUMMARY = SataOptions.SUMMARY.but(f"{SataOptions.SUMMARY.help} T-mode has dates for cells.")
+    SUMMARY = SataParameters.SUMMARY.but(
+        f"{SataParameters.SUMMARY.help} T-mode has dates for cells."
+    )
 
     def perform(self, job: Job) -> None:
-        if not in_t_mode(job):
+        """Find the components in S-mode or in T-mode, and write them."""
+        if in_t_mode(job):
+            self._perform_t_mode(job)
+        else:
             run_sata(job, [inputs.field(job)])
-            return
-        if job[SataOptions.ENGINE] != "exact":
+
+    def _perform_t_mode(self, job: Job) -> None:
+        if job[SataParameters.ENGINE] != "exact":
             raise TeleconnectError(
                 "T-mode has only the exact engine. Set `engine` to 'exact', or `orientation` to "
                 "'S'."
             )
         (series,), indices = load(job, [inputs.field(job)])
-        options = job[ModeParameters.COUNT], job[self.TOP_PERCENT], job.progress.part(0.3, 0.7)
-        write_modes(job, sata_t(series, *options, resampling(job)), indices, "T-mode SATA")
+        count = job[ModeParameters.COUNT]
+        top_percent = job[self.TOP_PERCENT]
+        modes = sata_t(series, count, top_percent, fitting_progress(job), resampling(job))
+        write_modes(job, modes, indices, "T-mode SATA")

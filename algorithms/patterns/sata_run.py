@@ -10,20 +10,15 @@ from qgis.core import QgsProcessingUtils
 from ...core.decomposition.autoencoder import ACTIVATIONS, Autoencoder, Training
 from ...core.field import Field
 from ...core.sata import sata
+from ...core.series import Series
+from ...results.declared.options import SataOptions
 from ..framework import parameters as p
-from ..framework import settings, shared
+from ..framework import settings
 from ..framework.job import Job
 from ..framework.shared import Common, Preparing
-from .mode_outputs import (
-    TESTS,
-    ModeParameters,
-    WrittenWithCentres,
-    joined,
-    load,
-    resampling,
-    summary_with,
-    write_modes,
-)
+from .mode_inputs import fitting_progress, join_with_lags, load, resampling
+from .mode_outputs import write_modes
+from .mode_parameters import TESTS, ModeParameters, OutputsWithCentres, summary_with
 
 METHOD = (
     "For each component, the hidden vector of a one-node autoencoder of the prepared series was "
@@ -36,12 +31,13 @@ METHOD = (
 )
 
 
-class SataOptions:
-    ASKED = ModeParameters
-    TOP_PERCENT = p.real(
-        "Cells averaged (%)", "The share of the analysed area that makes each component.", 0.5, 100
-    ).advanced()
-    PREPARING, PREPROCESS = Preparing, shared.preprocess("standardized")
+class SataParameters:
+    """The parameters and outputs of both algorithms."""
+
+    DECOMPOSITION = ModeParameters
+    TOP_PERCENT = p.from_option(SataOptions.TOP_PERCENT).advanced()
+    PREPARING = Preparing
+    PREPROCESS = p.from_option(SataOptions.PREPROCESS).advanced()
     ENGINE = p.choice(
         "Engine",
         "exact gives at once what the linear network converges to. tensorflow trains the paper's "
@@ -49,15 +45,19 @@ class SataOptions:
         ("exact", "tensorflow"),
     ).advanced()
     EPOCHS = p.whole(
-        "TensorFlow: epochs", "Passes over the dates for each component.", 500, 1, 100_000
+        "TensorFlow: epochs",
+        "Passes over the dates for each component.",
+        Training.epochs,
+        1,
+        100_000,
     ).advanced()
     SETTLE = p.flag(
         "TensorFlow: train until settled",
         "Go on, for up to ten times EPOCHS, while the hidden vector still changes.",
-        True,
+        Training.settle,
     ).advanced()
     BATCH_SIZE = p.whole(
-        "TensorFlow: batch size", "Dates in each step of training.", 32, 1, 100_000
+        "TensorFlow: batch size", "Dates in each step of training.", Training.batch_size, 1, 100_000
     ).advanced()
     ACTIVATION = p.choice(
         "TensorFlow: activation", "Of the hidden node. The paper's is linear.", ACTIVATIONS
@@ -70,23 +70,42 @@ class SataOptions:
         "A python that has TensorFlow. It is remembered after a successful run.",
         optional=True,
     ).advanced()
-    WRITTEN = WrittenWithCentres
+    OUTPUTS = OutputsWithCentres
     SUMMARY = summary_with(
         "cells, opposite_percent (the share of those cells' area that was inverted)."
     )
 
 
 def run_sata(job: Job, fields: Sequence[Field], lags: Sequence[int] = (0,)) -> None:
-    (members, indices), own = load(job, fields), SataOptions
-    series = joined(job, members, lags)
-    python, network = job[own.PYTHON] or settings.stored(settings.PYTHON), None
-    if job[own.ENGINE] == "tensorflow":
-        passes = job[own.EPOCHS], job[own.BATCH_SIZE]
-        training = Training(*passes, job[own.ACTIVATION], job[own.SEED], job[own.SETTLE])
-        network = Autoencoder(series, python, training, QgsProcessingUtils.tempFolder())
-    with network or nullcontext():
-        options = job[ModeParameters.COUNT], job[own.TOP_PERCENT], network
-        modes = sata(series, *options, job.progress.part(0.3, 0.7), resampling(job))
-    if network:
-        settings.store(settings.PYTHON, python)
-    write_modes(job, modes, indices, "SATA", network.losses[: len(modes.names)] if network else ())
+    """Run SATA in S-mode on the fields joined at the `lags`, and write its outputs."""
+    members, indices = load(job, fields)
+    series = join_with_lags(job, members, lags)
+    python = job[SataParameters.PYTHON]
+    if not python:
+        python = settings.stored(settings.PYTHON)
+    network = None
+    if job[SataParameters.ENGINE] == "tensorflow":
+        network = _autoencoder(job, series, python)
+
+    count = job[ModeParameters.COUNT]
+    top_percent = job[SataParameters.TOP_PERCENT]
+    with nullcontext() if network is None else network:
+        modes = sata(series, count, top_percent, network, fitting_progress(job), resampling(job))
+
+    losses: Sequence[Sequence[float]] = ()
+    if network is not None:
+        settings.store(settings.PYTHON, python)  # only once it has worked
+        losses = network.losses[: len(modes.names)]
+    write_modes(job, modes, indices, "SATA", losses)
+
+
+def _autoencoder(job: Job, series: Series, python: str) -> Autoencoder:
+    """Set up the network that TensorFlow trains in the separate program `python`."""
+    training = Training(
+        epochs=job[SataParameters.EPOCHS],
+        batch_size=job[SataParameters.BATCH_SIZE],
+        activation=job[SataParameters.ACTIVATION],
+        seed=job[SataParameters.SEED],
+        settle=job[SataParameters.SETTLE],
+    )
+    return Autoencoder(series, python, training, QgsProcessingUtils.tempFolder())

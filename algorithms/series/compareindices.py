@@ -1,10 +1,17 @@
+"""The algorithm 'Compare with climate indices'."""
+
 from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ...core.methods.matching.compare import SURROGATES, Matching, compare_indices
+from ...core.methods.matching.match import Match
 from ...core.seasonal import seasonal_table
 from ...core.stats import prewhiten
+from ...results.declared.options import LONGEST_LAG
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -13,9 +20,15 @@ from ..framework.job import Job
 from ..framework.reporting import report
 from ..framework.shared import Bounds, Common, Period
 
+# The attributes of a `Match` that are columns of the output.
+_COLUMNS = ("series", "index", "lag", "r", "n", "p", "p_adjusted", "prewhitening", "p_family")
+
 
 class CompareIndices(Algorithm):
-    TITLE, CITATION = "Compare with climate indices", citations.SATA
+    """The best lag of each series against each index. See `core.methods.matching`."""
+
+    TITLE = "Compare with climate indices"
+    CITATION = citations.SATA
     PURPOSE = (
         "Finds which known indices your series follow, at what lag, and whether that could be "
         "chance."
@@ -35,9 +48,9 @@ class CompareIndices(Algorithm):
         "Longest lag",
         "In steps, either way. At a positive lag the index comes first. For series of one season a "
         "year, it counts months for a monthly index, and years for a yearly one.",
-        12,
+        Matching.max_lag,
         0,
-        shared.LONGEST_LAG,
+        LONGEST_LAG,
     ).advanced()
     PREWHITEN = p.choice(
         "Prewhitening",
@@ -62,23 +75,35 @@ class CompareIndices(Algorithm):
     REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
+        """Compare every series with every index, and write a row for each pair."""
         series = inputs.within_period(job, inputs.table(job, job[self.SERIES]))
-        if season := inputs.season_asked(job):
+        season = inputs.season_asked(job)
+        if season:
             series = seasonal_table(series, season, progress=job.progress)
         indices = [inputs.compared_table(job, source) for source in job[self.INDICES]]
-        search = job[self.MAX_LAG], job[self.PREWHITEN], job[self.MONTHS]
-        settings = Matching(*search, job[self.RESAMPLES], job[self.SEED])
-        matches = compare_indices(
-            series, indices, settings, job.progress.part(0, 0.5), job.workspace
+        matching = Matching(
+            max_lag=job[self.MAX_LAG],
+            prewhiten=job[self.PREWHITEN],
+            months=job[self.MONTHS],
+            resamples=job[self.RESAMPLES],
+            seed=job[self.SEED],
         )
-        names = ("series", "index", "lag", "r", "n", "p", "p_adjusted", "prewhitening", "p_family")
-        columns = {name: [getattr(match, name) for match in matches] for name in names}
-        table = Features(
-            {k: v if isinstance(v[0], str) else np.array(v) for k, v in columns.items()}
-        )
+        progress = job.progress.part(0, 0.5)
+        matches = compare_indices(series, indices, matching, progress, job.workspace)
+
+        table = Features(_columns(matches))
         job.outputs.table(self.OUTPUT, table, f"{series.title} against indices")
         if job.outputs.wants(self.REPORT):
             from ...reports.indices import comparison_report
 
             with report(job, series.title, 0.5) as page:
                 comparison_report(page, series, matches)
+
+
+def _columns(matches: Sequence[Match]) -> dict[str, Any]:
+    """Lay the matches out as columns: a list for texts, and an array for numbers."""
+    columns: dict[str, Any] = {}
+    for name in _COLUMNS:
+        values = [getattr(match, name) for match in matches]
+        columns[name] = values if isinstance(values[0], str) else np.array(values)
+    return columns

@@ -1,3 +1,5 @@
+"""The algorithm 'Correlate with an index'."""
+
 from __future__ import annotations
 
 from ...core.methods.links.maps import lagged_index, prepared_index
@@ -5,11 +7,14 @@ from ..framework import citations, inputs, shared
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.shared import Common, Index, Preparing
-from .correlation_maps import TEST, Maps, write_correlations
+from .correlation_maps import READING_SHARE, TEST, Maps, write_correlations
 
 
 class Correlate(Algorithm):
-    TITLE, CITATION = "Correlate with an index", citations.SATA
+    """Maps of each cell's correlation with an index. See `core.methods.links`."""
+
+    TITLE = "Correlate with an index"
+    CITATION = citations.SATA
     PURPOSE = (
         "Correlates and regresses every cell on each series of an index table, on the dates that "
         "both have, and tests the link against chance. The series lose the seasonal cycle and the "
@@ -20,10 +25,18 @@ class Correlate(Algorithm):
         f"what the stack lost, over those dates. {TEST}"
     )
 
-    INPUT, SERIES, LAG, METHOD = Common.INPUT, Index, shared.lag("the index"), Common.METHOD
-    FALSE_DISCOVERY_RATE, PREPARING, MAPS = Common.FALSE_DISCOVERY_RATE, Preparing, Maps
+    INPUT = Common.INPUT
+    SERIES = Index
+    LAG = shared.lag("the index")
+    METHOD = Common.METHOD
+    FALSE_DISCOVERY_RATE = Common.FALSE_DISCOVERY_RATE
+    PREPARING = Preparing
+    MAPS = Maps
 
     def perform(self, job: Job) -> None:
-        index, field = inputs.index(job), inputs.field(job, until=0.9)
-        series = prepared_index(field, lagged_index(field, index, [job[self.LAG]]))
-        write_correlations(job, field, series, job[self.LAG])
+        """Put the index on the stack's dates, prepare it like the stack, and write the maps."""
+        table = inputs.index(job)
+        field = inputs.field(job, until=READING_SHARE)
+        lag = job[self.LAG]
+        index = prepared_index(field, lagged_index(field, table, [lag]))
+        write_correlations(job, field, index, lag)

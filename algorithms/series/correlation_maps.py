@@ -33,10 +33,14 @@ TEST = (
     "where that reverses the sign of r. Significant cells pass Benjamini and Hochberg's false "
     "discovery rate over the map."
 )
+READING_SHARE = 0.9  # of the progress bar; the report takes the rest
 _MOST_CAVEATS = 5
+_TEST_BYTES = 160  # what the tests take for each value of the index table
 
 
 class Maps:
+    """The outputs of a correlation. Other algorithms with a test borrow some of them."""
+
     R = rasters.output_of(links.R)
     R2 = rasters.output_of(links.R2)
     SLOPE = rasters.output_of(links.SLOPE)
@@ -55,43 +59,60 @@ class Maps:
     REPORT = Common.REPORT
 
 
-def _tested(job: Job) -> bool:
-    return any(map(job.outputs.wants, (Maps.P_VALUE, Maps.SIGNIFICANT, Maps.REPORT)))
+def _needs_tests(job: Job) -> bool:
+    outputs = (Maps.P_VALUE, Maps.SIGNIFICANT, Maps.REPORT)
+    return any(map(job.outputs.wants, outputs))
 
 
 def reserve_tests(job: Job, index: IndexTable, regressed: bool) -> None:
-    """Before any regression, so that one refusal names a budget for both."""
-    if _tested(job):
-        size, what = 160 * index.values.size, f"testing {len(index.names):,} series"
-        remedy = "pick fewer in INDEX_FIELDS, or leave out P_VALUE, SIGNIFICANT and REPORT"
-        job.workspace.require(size + regressed * regression_bytes(index.values), what, remedy)
-        job.workspace.reserve(size, what, remedy)
+    """Reserve the memory for the tests, if an output needs them.
+
+    regressed: whether a `Regression` will follow. Its memory is then counted here too, so that one
+        refusal names a budget for both.
+    """
+    if not _needs_tests(job):
+        return
+    purpose = f"testing {len(index.names):,} series"
+    remedy = "pick fewer in INDEX_FIELDS, or leave out P_VALUE, SIGNIFICANT and REPORT"
+    test_bytes = _TEST_BYTES * index.values.size
+    total_bytes = test_bytes
+    if regressed:
+        total_bytes += regression_bytes(index.values)
+    job.workspace.require(total_bytes, purpose, remedy)
+    job.workspace.reserve(test_bytes, purpose, remedy)
 
 
 def tests_of(job: Job, index: IndexTable, given_others: bool = False) -> CorrelationTests | None:
-    """None if no output needs them."""
-    if not _tested(job):
+    """Set up the test of each series, or return None if no output needs it.
+
+    given_others: whether to test partial correlations, with the other series regressed out.
+    """
+    if not _needs_tests(job):
         return None
-    return correlation_tests(index, job.get(Common.METHOD, "pearson"), job.progress, given_others)
+    method = job.get(Common.METHOD, "pearson")
+    return correlation_tests(index, method, job.progress, given_others)
 
 
 def write_correlations(job: Job, field: Field, index: IndexTable, lag: int) -> None:
-    """`index` is on the field's dates, where its `lag` put it."""
-    names = index.names
-    subject = f"{field.name} with {index.title}"
-    wanted = job.outputs.wants(Maps.RESIDUALS)
-    reserve_tests(job, index, regressed=wanted)
-    regression = Regression(index.values, names, job.workspace) if wanted else None
-    table = {
-        Maps.R: Raster.of(links.R, subject, names),
-        Maps.R2: Raster.of(links.R2, subject, names),
-        Maps.SLOPE: Raster.of(links.SLOPE, subject, names),
-        Maps.INTERCEPT: Raster.of(links.INTERCEPT, subject, names),
+    """Correlate and regress every cell on each series, and write the maps and the report.
+
+    index: prepared, and on the field's dates, where its `lag` put it.
+    """
+    wants_residuals = job.outputs.wants(Maps.RESIDUALS)
+    reserve_tests(job, index, regressed=wants_residuals)
+    regression = None
+    if wants_residuals:
+        regression = Regression(index.values, index.names, job.workspace)
+    subject = _subject(field, index)
+    main_rasters = {
+        Maps.R: Raster.of(links.R, subject, index.names),
+        Maps.R2: Raster.of(links.R2, subject, index.names),
+        Maps.SLOPE: Raster.of(links.SLOPE, subject, index.names),
+        Maps.INTERCEPT: Raster.of(links.INTERCEPT, subject, index.names),
     }
-    options = job[Common.METHOD], tests_of(job, index), regression
-    write_links(
-        job, field, index, [lag], partial(correlation_maps, index.values, *options), table, "r"
-    )
+    tests = tests_of(job, index)
+    statistic = partial(correlation_maps, index.values, job[Common.METHOD], tests, regression)
+    write_links(job, field, index, [lag], statistic, main_rasters, "r")
 
 
 def write_links(
@@ -100,52 +121,83 @@ def write_links(
     index: IndexTable,
     lags: Sequence[int],
     statistic: Callable[[Block], Mapping[str, np.ndarray]],
-    own: Mapping[p.Output, Raster],
+    main_rasters: Mapping[p.Output, Raster],
     measure: str,
 ) -> None:
-    """An algorithm's `own` maps, and the shared ones. `measure` is what the report calls r."""
-    names = index.names
-    subject = f"{field.name} with {index.title}"
-    rate, reported = job[Common.FALSE_DISCOVERY_RATE], job.outputs.wants(Maps.REPORT)
+    """Write an algorithm's maps in one pass, with the test's and the residuals, and its report.
+
+    statistic: gives all of those maps for a block of cells.
+    main_rasters: the outputs that are particular to the algorithm.
+    measure: what the report calls the correlation: 'r' or 'partial r'.
+    """
     job.outputs.tracing.index(index)
-    test = ChanceTest(links.TEST_NAME, rate, over_map=True)
-    tests = rasters.test_maps(job, test, (Maps.P_VALUE, Maps.SIGNIFICANT), subject, names)
-    residuals = Raster(f"Residuals of {subject}", looks.diverging(), field.timeline, field.units)
-    table = {
-        **own,
-        Maps.P_VALUE: tests[Maps.P_VALUE],
-        Maps.RESIDUALS: residuals,
-        Maps.SIGNIFICANT: tests[Maps.SIGNIFICANT],
-    }
-    table = rasters.paired_with_index(job, table, index, lags)
-    keep = ["r", "p_value"] if reported else []
-    if _tested(job):
+    outputs = {**main_rasters, **_shared_rasters(job, field, index)}
+    outputs = rasters.paired_with_index(job, outputs, index, lags)
+
+    wants_report = job.outputs.wants(Maps.REPORT)
+    stored_names = ["r", "p_value"] if wants_report else []
+    if _needs_tests(job):
         trend = SharedTrend(index.values, index.timeline, given_others=measure != "r")
         statistic = partial(with_shared_trend, statistic, trend)
-        keep += shared_trend.MEASURES
-    held = rasters.cell_maps(job, field, statistic, table, keep)
-    caveats = _shared_trends(field, index, held, measure) if _tested(job) else []
+        stored_names += shared_trend.MEASURES
+    maps = rasters.cell_maps(job, field, statistic, outputs, stored_names)
+
+    caveats = []
+    if _needs_tests(job):
+        caveats = _shared_trend_caveats(field, index, maps, measure)
     for caveat in caveats:
         job.progress.log(caveat)
-    if reported:
-        from ...reports.links import links_report
-
-        cells = held.cells
-        maps = zip(held.maps("r"), (benjamini_hochberg(p, rate) for p in held.maps("p_value")))
-        with report(job, f"{field.name} with {index.title}", 0.9) as page:
-            drawn = atlas(field.grid, cells)
-            links_report(page, index, maps, field.weights[cells], drawn, measure, rate, caveats)
+    if wants_report:
+        _write_report(job, field, index, maps, measure, caveats)
 
 
-def _shared_trends(field: Field, index: IndexTable, held: StoredMaps, measure: str) -> list[str]:
-    """A finding for each of the series whose maps owe the most to slow change."""
-    shares = shared_trend.slow_shares(held, field.weights[held.cells])
-    steps = field.preparation
-    cycle = steps.method == "none" and field.timeline.dated and field.timeline.step.name != "year"
-    findings = [
-        shared_trend.shared_trend_words(
-            f"the map of {measure} with {index.names[band]}", shares[band], steps.detrend, cycle
+def _subject(field: Field, index: IndexTable) -> str:
+    return f"{field.name} with {index.title}"
+
+
+def _shared_rasters(job: Job, field: Field, index: IndexTable) -> dict[p.Output, Raster]:
+    """Declare the run's test, and return the rasters of p, the residuals and significance."""
+    subject = _subject(field, index)
+    test = ChanceTest(links.TEST_NAME, job[Common.FALSE_DISCOVERY_RATE], over_map=True)
+    test_outputs = (Maps.P_VALUE, Maps.SIGNIFICANT)
+    test_rasters = rasters.test_maps(job, test, test_outputs, subject, index.names)
+    residuals = Raster(f"Residuals of {subject}", looks.diverging(), field.timeline, field.units)
+    return {
+        Maps.P_VALUE: test_rasters[Maps.P_VALUE],
+        Maps.RESIDUALS: residuals,
+        Maps.SIGNIFICANT: test_rasters[Maps.SIGNIFICANT],
+    }
+
+
+def _shared_trend_caveats(
+    field: Field, index: IndexTable, maps: StoredMaps, measure: str
+) -> list[str]:
+    """Word a finding for each of the series whose maps owe the most to slow change."""
+    shares = shared_trend.slow_shares(maps, field.weights[maps.cells])
+    preparation = field.preparation
+    timeline = field.timeline
+    has_cycle = preparation.method == "none" and timeline.dated and timeline.step.name != "year"
+    largest_first = np.argsort(-np.abs(shares))
+    caveats = []
+    for band in largest_first[:_MOST_CAVEATS]:
+        map_name = f"the map of {measure} with {index.names[band]}"
+        caveat = shared_trend.shared_trend_words(
+            map_name, shares[band], preparation.detrend, has_cycle
         )
-        for band in np.argsort(-np.abs(shares))[:_MOST_CAVEATS]
-    ]
-    return [finding for finding in findings if finding]
+        if caveat:
+            caveats.append(caveat)
+    return caveats
+
+
+def _write_report(
+    job: Job, field: Field, index: IndexTable, maps: StoredMaps, measure: str, caveats: list[str]
+) -> None:
+    from ...reports.links import links_report
+
+    rate = job[Common.FALSE_DISCOVERY_RATE]
+    significant = (benjamini_hochberg(p_values, rate) for p_values in maps.maps("p_value"))
+    bands = zip(maps.maps("r"), significant)
+    with report(job, _subject(field, index), READING_SHARE) as page:
+        maps_atlas = atlas(field.grid, maps.cells)
+        weights = field.weights[maps.cells]
+        links_report(page, index, bands, weights, maps_atlas, measure, rate, caveats)

@@ -1,5 +1,8 @@
+"""The algorithm 'Partial correlation and linear model'."""
+
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 
 from ...core.methods.links.maps import lagged_index, prepared_index, regression_maps
@@ -12,11 +15,14 @@ from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.shared import Common, Index, Preparing
-from .correlation_maps import TEST, Maps, reserve_tests, tests_of, write_links
+from .correlation_maps import READING_SHARE, TEST, Maps, reserve_tests, tests_of, write_links
 
 
 class PartialR(Algorithm):
-    TITLE, CITATION = "Partial correlation and linear model", citations.SATA
+    """A multiple regression at each cell. See `core.methods.links.regression`."""
+
+    TITLE = "Partial correlation and linear model"
+    CITATION = citations.SATA
     PURPOSE = (
         "Fits each cell to several series at once, each at its own lag, and maps its correlation "
         "with each once the others are allowed for. The series lose the seasonal cycle and the "
@@ -28,42 +34,54 @@ class PartialR(Algorithm):
         f"is tested with the others regressed out of both sides. {TEST}"
     )
 
-    INPUT, SERIES = Common.INPUT, Index
+    INPUT = Common.INPUT
+    SERIES = Index
     LAG = shared.lags(
         "One for all the series, one for each, or several for a single series. At a positive lag, "
         "the series comes first.",
         with_season="months",
     )
-    FALSE_DISCOVERY_RATE, PREPARING = Common.FALSE_DISCOVERY_RATE, Preparing
+    FALSE_DISCOVERY_RATE = Common.FALSE_DISCOVERY_RATE
+    PREPARING = Preparing
     OUTPUT = p.raster_output("Partial correlation", "A band for each series.")
     COEFFICIENTS = p.raster_output(
         "Coefficients", "The cell's change for one unit of each series, given the others.", on=False
     )
     R2 = p.raster_output("R²", "The share of the cell's variance that all explain.", on=False)
-    P_VALUE, SIGNIFICANT = Maps.P_VALUE, Maps.SIGNIFICANT
-    RESIDUALS, REPORT = Maps.RESIDUALS, Maps.REPORT
+    P_VALUE = Maps.P_VALUE
+    SIGNIFICANT = Maps.SIGNIFICANT
+    RESIDUALS = Maps.RESIDUALS
+    REPORT = Maps.REPORT
 
     def perform(self, job: Job) -> None:
-        given, field = inputs.index(job), inputs.field(job, until=0.9)
+        """Lag and prepare the series, fit every cell to them all, and write the maps."""
+        table = inputs.index(job)
+        field = inputs.field(job, until=READING_SHARE)
         lags = inputs.lags(job, self.LAG, with_season="months")
-        index = prepared_index(field, lagged_index(field, given, lags), True)
-        names, pair = index.names, f"of {field.name} with {index.title}"
-        table = {
-            self.OUTPUT: Raster(
-                f"Partial r {pair}",
-                looks.diverging(1),
-                names,
-                map_name="r",
-                description=links.PARTIAL_R,
-            ),
-            self.COEFFICIENTS: Raster(
-                f"Coefficients {pair}", looks.diverging(), names, description=links.COEFFICIENTS
-            ),
-            self.R2: Raster(
-                f"R² {pair}", looks.sequential((0, 1)), ["R2"], description=links.JOINT_R2
-            ),
-        }
+        index = prepared_index(field, lagged_index(field, table, lags), True)
+
         reserve_tests(job, index, regressed=True)
-        fit = Regression(index.values, names, job.workspace)
-        statistic = partial(regression_maps, fit, tests_of(job, index, given_others=True))
-        write_links(job, field, index, lags, statistic, table, "partial r")
+        regression = Regression(index.values, index.names, job.workspace)
+        tests = tests_of(job, index, given_others=True)
+        statistic = partial(regression_maps, regression, tests)
+        main_rasters = self._rasters(f"{field.name} with {index.title}", index.names)
+        write_links(job, field, index, lags, statistic, main_rasters, "partial r")
+
+    def _rasters(self, subject: str, series_names: Sequence[str]) -> dict[p.Output, Raster]:
+        partial_r = Raster(
+            f"Partial r of {subject}",
+            looks.diverging(1),
+            series_names,
+            map_name="r",
+            description=links.PARTIAL_R,
+        )
+        coefficients = Raster(
+            f"Coefficients of {subject}",
+            looks.diverging(),
+            series_names,
+            description=links.COEFFICIENTS,
+        )
+        r2 = Raster(
+            f"R² of {subject}", looks.sequential((0, 1)), ["R2"], description=links.JOINT_R2
+        )
+        return {self.OUTPUT: partial_r, self.COEFFICIENTS: coefficients, self.R2: r2}

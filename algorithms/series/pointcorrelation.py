@@ -1,3 +1,5 @@
+"""The algorithm 'Point correlation map'."""
+
 from __future__ import annotations
 
 from dataclasses import replace
@@ -6,6 +8,8 @@ import numpy as np
 from qgis.core import QgsProcessingParameterPoint
 
 from ...core.errors import TeleconnectError
+from ...core.field import Field
+from ...core.indices.table import IndexTable
 from ...core.methods.links.maps import cell_series, lagged_index, prepared_index
 from ...gis.geometry.shapes import Place
 from ...maps.frames import place_words
@@ -14,11 +18,14 @@ from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.shared import Common, Preparing
-from .correlation_maps import TEST, Maps, write_correlations
+from .correlation_maps import READING_SHARE, TEST, Maps, write_correlations
 
 
 class PointCorrelation(Algorithm):
-    TITLE, CITATION = "Point correlation map", citations.TELECONNECTIVITY
+    """The correlation of every cell with one cell, which serves as the index."""
+
+    TITLE = "Point correlation map"
+    CITATION = citations.TELECONNECTIVITY
     PURPOSE = "Correlates the series of the cell under a point with that of every cell."
     EXPLANATION = f"{PURPOSE} {TEST}"
 
@@ -28,23 +35,37 @@ class PointCorrelation(Algorithm):
         "Base point",
         "Pick it on the canvas with the … button, or type it as -20,65 [EPSG:4326].",
     )
-    LAG, METHOD, PREPARING = shared.lag("the base point"), Common.METHOD, Preparing
-    FALSE_DISCOVERY_RATE, R, P_VALUE = Common.FALSE_DISCOVERY_RATE, Maps.R, Maps.P_VALUE
-    SIGNIFICANT, REPORT = Maps.SIGNIFICANT, Maps.REPORT
+    LAG = shared.lag("the base point")
+    METHOD = Common.METHOD
+    PREPARING = Preparing
+    FALSE_DISCOVERY_RATE = Common.FALSE_DISCOVERY_RATE
+    R = Maps.R
+    P_VALUE = Maps.P_VALUE
+    SIGNIFICANT = Maps.SIGNIFICANT
+    REPORT = Maps.REPORT
 
     def perform(self, job: Job) -> None:
-        field, point = inputs.field(job, until=0.9), job[self.POINT]
-        if (cell := point.cell(field.grid)) < 0:
+        """Take the series of the cell under the point, and map its correlations."""
+        field = inputs.field(job, until=READING_SHARE)
+        point = job[self.POINT]
+        cell = point.cell(field.grid)
+        if cell < 0:
             raise TeleconnectError(
                 f"POINT ({point.x:g}, {point.y:g}) is outside '{field.name}' "
                 f"({field.grid.describe()}). Pick a point on the stack."
             )
-        x, y = map(float, field.grid.centres(np.array(cell)))
-        name = place_words(x, y, field.grid.geographic)
-        if lag := job[self.LAG]:  # the base point's dates may then lie outside MONTHS or SEASON
-            earlier = inputs.in_season(job, inputs.stack(job, months=False), lag)
-            whole = replace(field, source=earlier)
-            base = prepared_index(field, lagged_index(field, cell_series(whole, cell, name), [lag]))
-        else:
-            base = lagged_index(field, cell_series(field, cell, name), [0])
-        write_correlations(job, field, base, lag)
+        lag = job[self.LAG]
+        write_correlations(job, field, _base_series(job, field, cell, lag), lag)
+
+
+def _base_series(job: Job, field: Field, cell: int, lag: int) -> IndexTable:
+    """Return a cell's prepared series, `lag` steps earlier, on the field's dates."""
+    x, y = field.grid.centres(np.array(cell))
+    name = place_words(float(x), float(y), field.grid.geographic)
+    if not lag:
+        return lagged_index(field, cell_series(field, cell, name), [0])
+    # The base point's dates may lie outside MONTHS or SEASON.
+    all_months = inputs.stack(job, months=False)
+    earlier_field = replace(field, source=inputs.in_season(job, all_months, lag))
+    series = cell_series(earlier_field, cell, name)
+    return prepared_index(field, lagged_index(field, series, [lag]))

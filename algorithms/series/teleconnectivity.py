@@ -1,3 +1,5 @@
+"""The algorithm 'Teleconnectivity map'."""
+
 from __future__ import annotations
 
 from dataclasses import replace
@@ -19,11 +21,14 @@ from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.shared import Common, Preparing
 
-_NOTABLE_AREA_PERCENT = 10
+_NOTABLE_AREA_PERCENT = 10  # opposite trends in less of the area get no warning
 
 
 class Teleconnectivity(Algorithm):
-    TITLE, CITATION = "Teleconnectivity map", citations.TELECONNECTIVITY
+    """Each cell's strongest negative correlation. See `core.methods.teleconnectivity`."""
+
+    TITLE = "Teleconnectivity map"
+    CITATION = citations.TELECONNECTIVITY
     PURPOSE = (
         "Maps the size of each cell's strongest negative correlation with any other, and links the "
         "peaks that are each other's opposite. Its time grows with the square of the cells."
@@ -41,14 +46,18 @@ class Teleconnectivity(Algorithm):
     )
 
     def perform(self, job: Job) -> None:
+        """Map the teleconnectivity, and draw a line between the two centres of each dipole."""
         field = inputs.field(job, until=0.1)
         check_cells(field.size)
-        series, grid = Series.of(field), field.grid
+        series = Series.of(field)
+        grid = field.grid
         result = teleconnectivity(series, job.progress.part(0.1, 1))
         pairs = dipoles(result, series.cells, grid.shape, grid.wraps, job[self.COUNT])
-        ends = np.array(pairs, int).reshape(-1, 2)
+        starts, ends = np.array(pairs, int).reshape(-1, 2).T  # columns of the series
+
         is_trend = result.is_shared_trend
-        note = _trend_note(100 * np.average(is_trend, weights=series.weights), is_trend[ends[:, 0]])
+        trend_area_percent = 100 * np.average(is_trend, weights=series.weights)
+        note = _trend_note(trend_area_percent, is_trend[starts])
         if note:
             job.progress.warn(f"{note} To remove a straight trend first, use DETREND.")
         raster = Raster(
@@ -58,19 +67,27 @@ class Teleconnectivity(Algorithm):
             description=replace(TELECONNECTIVITY, note=note),
         )
         rasters.maps(job, self.OUTPUT, raster, grid, [result.strength], series.cells)
-        places = [axis for side in ends.T for axis in grid.centres(series.cells[side])]
-        columns = {"link": np.arange(1, len(ends) + 1), "r": result.lowest[ends[:, 0]].clip(-1)}
-        columns.update(zip(("x1", "y1", "x2", "y2"), places))
-        columns["trend_percent"] = result.trend_percent[ends[:, 0]]
-        columns["shared_trend"] = is_trend[ends[:, 0]].astype(int)
-        lines = [_line(grid, *link) for link in zip(*places)]
+
+        x1, y1 = grid.centres(series.cells[starts])
+        x2, y2 = grid.centres(series.cells[ends])
+        columns = {
+            "link": np.arange(1, len(starts) + 1),
+            "r": result.lowest[starts].clip(-1),
+            "x1": x1,
+            "y1": y1,
+            "x2": x2,
+            "y2": y2,
+            "trend_percent": result.trend_percent[starts],
+            "shared_trend": is_trend[starts].astype(int),
+        }
+        lines = [_line(grid, *link) for link in zip(x1, y1, x2, y2)]
         links = Features(columns, lines, "MultiLineString", grid.crs)
         qml = styles.vector_qml(styles.links_renderer(), job.outputs.run)
         job.outputs.table(self.LINKS, links, f"Dipoles of {field.name}", qml)
 
 
 def _trend_note(area_percent: float, link_is_trend: np.ndarray) -> str:
-    """Empty unless opposite trends make a link, or a notable part of the map."""
+    """Word a caveat if opposite trends make a link, or a notable part of the map."""
     if area_percent < _NOTABLE_AREA_PERCENT and not link_is_trend.any():
         return ""
     note = (
@@ -83,11 +100,17 @@ def _trend_note(area_percent: float, link_is_trend: np.ndarray) -> str:
 
 
 def _line(grid: Grid, x1: float, y1: float, x2: float, y2: float) -> QgsGeometry:
-    """The shorter way round, in two pieces if that crosses the date line."""
-    pieces, width = [[(x1, y1), (x2, y2)]], grid.east - grid.west
-    (west, west_y), (east, east_y) = sorted(pieces[0])
-    if grid.wraps and east - west > width / 2:
-        edge = 180 if grid.geographic else grid.east
-        crossing = east_y + (west_y - east_y) * (edge - east) / (west + width - east)
-        pieces = [[(east, east_y), (edge, crossing)], [(edge - width, crossing), (west, west_y)]]
-    return QgsGeometry.fromMultiPolylineXY([[QgsPointXY(*at) for at in one] for one in pieces])
+    """Join two places the shorter way round, in two pieces if that crosses the date line."""
+    start = (x1, y1)
+    end = (x2, y2)
+    (west_x, west_y), (east_x, east_y) = sorted([start, end])
+    width = grid.east - grid.west
+    if not grid.wraps or east_x - west_x <= width / 2:
+        return QgsGeometry.fromMultiPolylineXY([[QgsPointXY(*start), QgsPointXY(*end)]])
+
+    edge_x = 180 if grid.geographic else grid.east
+    length_x = west_x + width - east_x
+    edge_y = east_y + (west_y - east_y) * (edge_x - east_x) / length_x
+    to_edge = [QgsPointXY(east_x, east_y), QgsPointXY(edge_x, edge_y)]
+    from_edge = [QgsPointXY(edge_x - width, edge_y), QgsPointXY(west_x, west_y)]
+    return QgsGeometry.fromMultiPolylineXY([to_edge, from_edge])

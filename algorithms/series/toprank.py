@@ -1,3 +1,5 @@
+"""The algorithm 'Top-ranked cells'."""
+
 from __future__ import annotations
 
 import numpy as np
@@ -17,7 +19,10 @@ from ..framework.shared import Weighted
 
 
 class TopRank(Algorithm):
-    TITLE, CITATION = "Top-ranked cells", citations.SATA
+    """A mask of one map's most extreme cells. See `core.methods.toprank`."""
+
+    TITLE = "Top-ranked cells"
+    CITATION = citations.SATA
     PURPOSE = (
         "Marks a map's highest or lowest cells with 1 and the others with 0. Nodata is never "
         "ranked and stays nodata. Among equal values the more northern cell comes first, then the "
@@ -37,13 +42,22 @@ class TopRank(Algorithm):
     OUTPUT = p.raster_output("Top cells", "1 at the marked cells, 0 at the other ranked cells.")
 
     def perform(self, job: Job) -> None:
+        """Rank the cells within the chosen area, and write 1 at those that come first."""
         stack, values = read_map(job[self.INPUT], job[self.BAND])
-        grid, order, weights = stack.grid, job[self.ORDER], np.ones(stack.grid.size)
-        values = np.where(inputs.chosen_cells(job, grid, stack.name), values, np.nan)
+        grid = stack.grid
+        in_area = inputs.chosen_cells(job, grid, stack.name)
+        values = np.where(in_area, values, np.nan)
         if job[Weighted.AREA_WEIGHT]:
             weights = area_weights(grid, stack.name, job.progress)
+        else:
+            weights = np.ones(grid.size)
+
+        order = job[self.ORDER]
         flags = top_flags(values, weights, job[self.AMOUNT], job[self.UNIT], order)
-        job.progress.log(f"Marked {int(np.nansum(flags)):,} of {int((flags >= 0).sum()):,} cells.")
+        marked_count = int(np.nansum(flags))
+        ranked_count = int((flags >= 0).sum())
+        job.progress.log(f"Marked {marked_count:,} of {ranked_count:,} cells.")
+
         style = looks.classes([(0, looks.CLEAR, "other"), (1, colours.INK, order)])
         raster = Raster(
             f"{order.title()} cells of {stack.name}",

@@ -1,8 +1,11 @@
+"""The algorithm 'Trend'."""
+
 from __future__ import annotations
 
 from ...core.methods.trend import slope
 from ...core.time.seasons import season_of
 from ...results.declared import trend as declared
+from ...results.declared.options import TrendOptions
 from ...results.description import ChanceTest
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
@@ -11,11 +14,16 @@ from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Period, Preparing, Weighted
-from .correlation_maps import Maps
+from .correlation_maps import READING_SHARE, Maps
+
+_REPORTED_MAPS = ("slope", "p_value", "shape", "plain_means", "adjusted_means")
 
 
 class Trend(Algorithm):
-    TITLE, CITATION = "Trend", citations.TREND
+    """The slope of each cell's yearly means, with its test. See `core.methods.trend`."""
+
+    TITLE = "Trend"
+    CITATION = citations.TREND
     PURPOSE = (
         "Maps how fast each cell changes through the years, apart from its seasonal cycle, and "
         "whether that is more than its slow swings could give."
@@ -30,8 +38,10 @@ class Trend(Algorithm):
     )
 
     INPUT = Common.INPUT
-    METHOD = p.choice("Slope", "theil-sen is not swayed by a few extreme years.", slope.METHODS)
-    PERIOD, AREA, MIN_VALID = Period, Weighted, Preparing.MIN_VALID
+    METHOD = p.from_option(TrendOptions.METHOD)
+    PERIOD = Period
+    AREA = Weighted
+    MIN_VALID = Preparing.MIN_VALID
     FALSE_DISCOVERY_RATE = Common.FALSE_DISCOVERY_RATE
     SLOPE = rasters.output_of(declared.SLOPE)
     TAU = rasters.output_of(declared.TAU)
@@ -42,35 +52,40 @@ class Trend(Algorithm):
     REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
-        source = slope.source_for_trend(
-            inputs.stack(job), job[Period.SEASON], job[Period.MONTHS], job.progress
-        )
-        subject, wants, rate = source.name, job.outputs.wants, job[self.FALSE_DISCOVERY_RATE]
-        if job[Period.SEASON]:
-            subject = f"{subject}, {season_of(source.timeline).name}"
-        field = inputs.plain_field(job, source, 0.9, "anomalies")
+        """Write the maps of the trend in one pass over the stack, and then the report."""
+        season = job[Period.SEASON]
+        source = slope.source_for_trend(inputs.stack(job), season, job[Period.MONTHS], job.progress)
+        subject = source.name
+        if season:
+            subject += f", {season_of(source.timeline).name}"
+        field = inputs.plain_field(job, source, READING_SHARE, "anomalies")
+
+        wants_tau = job.outputs.wants(self.TAU)
+        wants_report = job.outputs.wants(self.REPORT)
         statistic = slope.Trend(
-            field.timeline, job[self.METHOD], wants(self.TAU), job.workspace, wants(self.REPORT)
+            field.timeline, job[self.METHOD], wants_tau, job.workspace, wants_report
         )
         statistic.check(job.progress)
-        units = slope.slope_units(source)
-        table = {
-            self.SLOPE: Raster.of(declared.SLOPE, subject, ["slope"], units),
-            self.TAU: Raster.of(declared.TAU, subject, ["tau"]),
-        }
-        test = ChanceTest(declared.TEST_NAME, rate, over_map=True)
-        test_outputs = (self.P_VALUE, self.SIGNIFICANT)
-        table.update(
-            rasters.test_maps(job, test, test_outputs, f"the trend of {subject}", ["slope"])
-        )
-        reported = ("slope", "p_value", "shape", "plain_means", "adjusted_means")
-        held = rasters.cell_maps(
-            job, field, statistic, table, reported if wants(self.REPORT) else ()
-        )
-        if wants(self.REPORT):
+        outputs = self._rasters(job, subject, slope.slope_units(source))
+        stored_names = _REPORTED_MAPS if wants_report else ()
+        maps = rasters.cell_maps(job, field, statistic, outputs, stored_names)
+
+        if wants_report:
             from ...reports.area_maps import AreaMaps
             from ...reports.trend import trend_report
 
-            shown = AreaMaps(held, field.weights[held.cells], slope.yearly_units(source), rate)
-            with report(job, subject, 0.9) as page:
-                trend_report(page, statistic, shown, atlas(field.grid, held.cells))
+            weights = field.weights[maps.cells]
+            rate = job[self.FALSE_DISCOVERY_RATE]
+            reported_maps = AreaMaps(maps, weights, slope.yearly_units(source), rate)
+            with report(job, subject, READING_SHARE) as page:
+                trend_report(page, statistic, reported_maps, atlas(field.grid, maps.cells))
+
+    def _rasters(self, job: Job, subject: str, slope_units: str) -> dict[p.Output, Raster]:
+        """Declare the run's test, and return the raster of each output."""
+        test = ChanceTest(declared.TEST_NAME, job[self.FALSE_DISCOVERY_RATE], over_map=True)
+        test_outputs = (self.P_VALUE, self.SIGNIFICANT)
+        return {
+            self.SLOPE: Raster.of(declared.SLOPE, subject, ["slope"], slope_units),
+            self.TAU: Raster.of(declared.TAU, subject, ["tau"]),
+            **rasters.test_maps(job, test, test_outputs, f"the trend of {subject}", ["slope"]),
+        }

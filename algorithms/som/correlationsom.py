@@ -1,5 +1,8 @@
+"""The algorithm 'Correlation-map SOM'."""
+
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,23 +12,16 @@ from qgis.core import QgsProcessingOutputMultipleLayers
 from ...core.field import Field
 from ...core.methods.som.distant_links import RemoteLinks
 from ...core.methods.som.file import Recipe, save_som
-from ...core.methods.som.lattice import NEIGHBOURHOODS, TOPOLOGIES, Lattice
-from ...core.methods.som.organise import (
-    ENGINES,
-    INITIALISATIONS,
-    LINKAGES,
-    Som,
-    SomSettings,
-    correlation_som,
-)
+from ...core.methods.som.lattice import Lattice
+from ...core.methods.som.organise import Som, SomSettings, correlation_som
 from ...core.methods.som.region_tests import assess_regions, warn_of_months
 from ...core.methods.som.stability import Stability
 from ...core.methods.som.trends import pattern_trend_percent
 from ...core.names import distinct
-from ...core.runtime import limits
 from ...gis.geometry.outlines import class_polygons
 from ...results import colours, looks, sidecar
 from ...results.declared import patterns as declared
+from ...results.declared.options import SomOptions
 from ...results.description import Description
 from ..framework import citations, inputs, rasters, shared, styles
 from ..framework import parameters as p
@@ -35,13 +31,16 @@ from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Period, Preparing, Stacks
-from .som_outputs import SOM_FILES, cluster_names, patterns_description, regions_style
+from .som_outputs import SOM_FILES, category_legend, cluster_names, patterns_description
 
-_MOST = limits.SOM_UNITS
+_LONGEST_NAME = 45  # characters of a stack's name that go into the name of a further file
 
 
 class CorrelationSom(Algorithm):
-    TITLE, CITATION = "Correlation-map SOM", citations.SOM
+    """Regions whose cells have similar correlation maps. `core.methods.som` has the method."""
+
+    TITLE = "Correlation-map SOM"
+    CITATION = citations.SOM
     PURPOSE = (
         "Sorts the correlation maps of all cells with a self-organising map, and so divides the "
         "world into regions that share a teleconnection pattern. It works at the stack's own "
@@ -68,44 +67,21 @@ class CorrelationSom(Algorithm):
         optional=True,
     ).advanced()
     NAMES = Stacks.NAMES.but("Short names for the further stacks, in order, with commas between.")
-    CLUSTERS = p.whole(
-        "Number of clusters", "How many patterns the units are grouped into.", 24, 1, _MOST
-    )
-    ROWS = p.whole(
-        "Rows of units", "The height of the self-organising map.", 15, 1, _MOST
-    ).advanced()
-    COLUMNS = p.whole("Columns of units", "Its width.", 20, 1, _MOST).advanced()
-    TOPOLOGY = p.choice(
-        "Shape of the units", "Hexagons have six neighbours.", TOPOLOGIES
-    ).advanced()
-    NEIGHBOURHOOD = p.choice(
-        "Neighbourhood", "How a unit's pull fades with distance.", NEIGHBOURHOODS
-    ).advanced()
-    INITIALISATION = p.choice(
-        "Start",
-        "linear spans the first two principal components; random draws maps by SEED.",
-        INITIALISATIONS,
-    ).advanced()
-    LINKAGE = p.choice(
-        "Clustering",
-        "ward gives clusters of similar size; single tends to give one large one.",
-        LINKAGES,
-    ).advanced()
+    CLUSTERS = p.from_option(SomOptions.CLUSTERS)
+    ROWS = p.from_option(SomOptions.ROWS).advanced()
+    COLUMNS = p.from_option(SomOptions.COLUMNS).advanced()
+    TOPOLOGY = p.from_option(SomOptions.TOPOLOGY).advanced()
+    NEIGHBOURHOOD = p.from_option(SomOptions.NEIGHBOURHOOD).advanced()
+    INITIALISATION = p.from_option(SomOptions.INITIALISATION).advanced()
+    LINKAGE = p.from_option(SomOptions.LINKAGE).advanced()
     METHOD = Common.METHOD
     LAG = shared.lags(
         "The maps at several are joined. At a positive lag, the base point comes first."
     ).advanced()
-    ENGINE = p.choice(
-        "Engine",
-        "minisom trains one map at a time, for at most 500 steps a unit, and needs the MiniSom "
-        "package.",
-        ENGINES,
-    ).advanced()
-    EPOCHS = p.whole("Epochs", "Passes over the correlation maps.", 30, 1, 10_000).advanced()
-    RESAMPLES = shared.resamples(
-        "Refits on resampled years, which tell how stable each region is.", 30, 9999
-    )
-    SEED = Common.SEED.but("For the resampling, the random start and the minisom engine.")
+    ENGINE = p.from_option(SomOptions.ENGINE).advanced()
+    EPOCHS = p.from_option(SomOptions.EPOCHS).advanced()
+    RESAMPLES = p.from_option(SomOptions.RESAMPLES).advanced()
+    SEED = p.from_option(SomOptions.SEED).advanced()
     PREPARING = Preparing
     REGIONS = p.raster_output("Base regions", "Each base point's cluster, from 1.")
     REGION_POLYGONS = p.table_output(
@@ -149,122 +125,190 @@ class CorrelationSom(Algorithm):
     REPORT = Common.REPORT
 
     def initAlgorithm(self, configuration: Any = None) -> None:
+        """Add the list of every stack's and lag's patterns to the declared outputs."""
         super().initAlgorithm(configuration)
         self.addOutput(
             QgsProcessingOutputMultipleLayers("ALL_PATTERNS", "Patterns of every stack and lag")
         )
 
     def perform(self, job: Job) -> None:
-        lattice = Lattice(job[self.ROWS], job[self.COLUMNS], job[self.TOPOLOGY])
-        kinds = (
-            job[self.NEIGHBOURHOOD],
-            job[self.INITIALISATION],
-            job[self.LINKAGE],
-            job[self.ENGINE],
-        )
-        chosen = SomSettings(lattice, job[self.CLUSTERS], *kinds, job[self.EPOCHS], job[self.SEED])
-        field, progress, out = inputs.field(job, until=0.05), job.progress, job.outputs
-        targets, lags = self._targets(job, field), list(dict.fromkeys(inputs.lags(job, self.LAG)))
-        suffixes = [f"{one.name[:45]}_lag{lag}" for one in (field, *targets) for lag in lags]
-        layers = {  # claimed now, so that a name in use is refused first
-            output: [output, *(out.sibling(output, one) for one in distinct(suffixes)[1:])]
-            for output in (self.PATTERNS, self.UNIT_PATTERNS)
-        }
-        som = correlation_som(
-            field, chosen, job[self.METHOD], lags, progress.part(0.05, 0.5), targets
-        )
+        """Train and cluster the map, test its regions, and write the outputs."""
+        progress = job.progress
+        outputs = job.outputs
+        settings = self._settings(job)
+        field = inputs.field(job, until=0.05)
+        targets = self._targets(job, field)
+        lags = list(dict.fromkeys(inputs.lags(job, self.LAG)))  # each once, in the order given
+        # These are claimed before the training, so that a name in use is refused first.
+        cluster_outputs = _part_outputs(job, self.PATTERNS, [field, *targets], lags)
+        unit_outputs = _part_outputs(job, self.UNIT_PATTERNS, [field, *targets], lags)
+
+        method = job[self.METHOD]
+        som = correlation_som(field, settings, method, lags, progress.part(0.05, 0.5), targets)
         warn_of_months(som, job[Period.MONTHS], progress)
         patterns = som.maps.draw(som.cluster_means, progress.part(0.5, 0.52))
-        tests = job[self.RESAMPLES], out.wants(self.STABILITY)
-        held, links = assess_regions(som, patterns, *tests, progress.part(0.52, 0.72))
-        trend_percent = pattern_trend_percent(som, patterns, progress.still())
-        description = patterns_description(held, trend_percent)
-        if job[self.RESAMPLES]:
-            out.declare_test(declared.STABILITY_TEST)
-        for part in som.maps.parts:
-            out.tracing.analysed(part.series.field)
-        if path := out.claim_sidecar(self.REGIONS, self.PATTERNS, self.UNITS):
-            sidecar.save_som(path, out.run, som, held.percent, progress.part(0.72, 0.76))
-        if out.wants(self.SOM):
-            recipe = Recipe.of(field, job[Period.MONTHS], job[self.METHOD], lags[0])
-            save_som(out.file(self.SOM), som, patterns, recipe, progress.part(0.76, 0.8))
-        self._write_rasters(job, field, som, held, description)
-        _write_patterns(
-            job, som, description, patterns, layers[self.PATTERNS], layers[self.UNIT_PATTERNS]
+        stability, links = assess_regions(
+            som,
+            patterns,
+            job[self.RESAMPLES],
+            outputs.wants(self.STABILITY),
+            progress.part(0.52, 0.72),
         )
-        self._write_tables(job, field, som, held, links, trend_percent)
-        if out.wants(self.REPORT):
+        trend_percent = pattern_trend_percent(som, patterns, progress.still())
+        description = patterns_description(stability, trend_percent)
+        if job[self.RESAMPLES]:
+            outputs.declare_test(declared.STABILITY_TEST)
+        for part in som.maps.parts:
+            outputs.tracing.analysed(part.series.field)
+
+        self._save_som(job, field, som, patterns, stability, lags[0])
+        self._write_regions(job, field, som, description)
+        self._write_stability(job, field, som, stability)
+        self._write_units(job, field, som)
+        _write_patterns(job, som, description, patterns, cluster_outputs, unit_outputs)
+        self._write_tables(job, field, som, _summary(som, stability, links, trend_percent))
+        if outputs.wants(self.REPORT):
             from ...reports.som import som_report
 
             with report(job, field.name, 0.85) as page:
                 members = [part.series for part in som.maps.parts]
-                atlases = [atlas(one.field.grid, one.cells) for one in members]
-                som_report(page, som, patterns, held, links, trend_percent, atlases)
+                atlases = [atlas(series.field.grid, series.cells) for series in members]
+                som_report(page, som, patterns, stability, links, trend_percent, atlases)
+
+    def _settings(self, job: Job) -> SomSettings:
+        return SomSettings(
+            lattice=Lattice(job[self.ROWS], job[self.COLUMNS], job[self.TOPOLOGY]),
+            clusters=job[self.CLUSTERS],
+            neighbourhood=job[self.NEIGHBOURHOOD],
+            initialisation=job[self.INITIALISATION],
+            linkage=job[self.LINKAGE],
+            engine=job[self.ENGINE],
+            epochs=job[self.EPOCHS],
+            seed=job[self.SEED],
+        )
 
     def _targets(self, job: Job, field: Field) -> list[Field]:
+        """Prepare the further stacks, under distinct names, leaving out any that is INPUT again."""
         sources = inputs.named_sources(job, self.TARGETS)
-        others = [one for one in sources if replace(one, name=field.name) != job[self.INPUT]]
+        others = [
+            source for source in sources if replace(source, name=field.name) != job[self.INPUT]
+        ]
         if len(others) < len(sources):
             job.progress.log(f"{field.name} is in TARGETS too, and counts once.")
-        names = distinct((one.name for one in others), [field.name])
-        stacks = (inputs.stack(job, replace(one, name=name)) for one, name in zip(others, names))
-        return [inputs.field(job, stack, until=0.05, masked=False) for stack in stacks]
+        names = distinct((source.name for source in others), [field.name])
+        targets = []
+        for source, name in zip(others, names):
+            stack = inputs.stack(job, replace(source, name=name))
+            targets.append(inputs.field(job, stack, until=0.05, masked=False))
+        return targets
 
-    def _write_rasters(
-        self, job: Job, field: Field, som: Som, held: Stability, description: Description
+    def _save_som(
+        self, job: Job, field: Field, som: Som, patterns: np.ndarray, stability: Stability, lag: int
     ) -> None:
-        found, grid, cells, of = som.assignment, field.grid, som.maps.base.cells, f"of {field.name}"
+        """Write the sidecar that the explorer reads, and any file for 'Compare with a SOM'."""
+        outputs = job.outputs
+        sidecar_path = outputs.claim_sidecar(self.REGIONS, self.PATTERNS, self.UNITS)
+        if sidecar_path:
+            progress = job.progress.part(0.72, 0.76)
+            sidecar.save_som(sidecar_path, outputs.run, som, stability.percent, progress)
+        if outputs.wants(self.SOM):
+            recipe = Recipe.of(field, job[Period.MONTHS], job[self.METHOD], lag)
+            save_som(outputs.file(self.SOM), som, patterns, recipe, job.progress.part(0.76, 0.8))
+
+    def _write_regions(self, job: Job, field: Field, som: Som, description: Description) -> None:
+        """Map each base point's cluster, with the captions and the note of the patterns."""
         raster = Raster(
-            f"SOM regions {of}",
-            regions_style(found.count, description.captions),
+            f"SOM regions of {field.name}",
+            looks.classes(category_legend(description.captions)),
             ["cluster"],
-            "",
-            np.int16,
-            3,
+            dtype=np.int16,
+            height=3,
             description=replace(declared.SOM_REGIONS, note=description.note),
         )
-        rasters.maps(job, self.REGIONS, raster, grid, [found.clusters + 1], cells)
+        clusters = som.assignment.clusters + 1
+        rasters.maps(job, self.REGIONS, raster, field.grid, [clusters], som.maps.base.cells)
+
+    def _write_stability(self, job: Job, field: Field, som: Som, stability: Stability) -> None:
         raster = Raster(
-            f"SOM stability {of}",
+            f"SOM stability of {field.name}",
             looks.sequential((0, 100)),
             ["stability"],
             "%",
             description=declared.SOM_STABILITY,
         )
-        rasters.maps(job, self.STABILITY, raster, grid, [held.cell_percent], cells)
-        units = _unit_names(found.lattice)
-        shades = map(colours.category, found.unit_clusters.tolist())
-        style = looks.classes(list(zip(range(1, len(units) + 1), shades, units)))
+        cells = som.maps.base.cells
+        rasters.maps(job, self.STABILITY, raster, field.grid, [stability.cell_percent], cells)
+
+    def _write_units(self, job: Job, field: Field, som: Som) -> None:
+        """Map each base point's best matching unit, in the colour of that unit's cluster."""
+        assignment = som.assignment
+        names = _unit_names(assignment.lattice)
+        legend = []
+        for unit, cluster in enumerate(assignment.unit_clusters.tolist()):
+            legend.append((unit + 1, colours.category(cluster), names[unit]))
         raster = Raster(
-            f"SOM units {of}", style, ["unit"], dtype=np.int16, description=declared.SOM_UNITS
+            f"SOM units of {field.name}",
+            looks.classes(legend),
+            ["unit"],
+            dtype=np.int16,
+            description=declared.SOM_UNITS,
         )
-        rasters.maps(job, self.UNITS, raster, grid, [found.units + 1], cells)
+        units = assignment.units + 1
+        rasters.maps(job, self.UNITS, raster, field.grid, [units], som.maps.base.cells)
 
     def _write_tables(
-        self,
-        job: Job,
-        field: Field,
-        som: Som,
-        held: Stability,
-        links: RemoteLinks,
-        trend_percent: np.ndarray,
+        self, job: Job, field: Field, som: Som, summary: Mapping[str, np.ndarray]
     ) -> None:
-        out, found, summary = job.outputs, som.assignment, som.summary()
-        summary.update(stability_percent=held.percent, remote_r=links.r, remote_p=links.p)
-        summary["trend_percent"] = trend_percent
-        out.table(self.SUMMARY, Features(summary), f"SOM summary of {field.name}")
-        out.table(
-            self.UNIT_SUMMARY, Features(som.unit_summary()), f"SOM unit summary of {field.name}"
-        )
-        if out.wants(self.REGION_POLYGONS):
-            classes, hit = np.zeros(field.grid.size, np.int32), np.flatnonzero(found.hits)
-            classes[som.maps.base.cells] = found.clusters + 1
-            shapes = class_polygons(field.grid, classes, found.count)
-            columns = {name: values[hit] for name, values in summary.items()}
-            outlines = [geometry_of(shapes[cluster]) for cluster in hit]
-            regions = Features(columns, outlines, "MultiPolygon", field.grid.crs)
-            qml = styles.vector_qml(styles.regions_renderer((hit + 1).tolist()), out.run, "cluster")
-            out.table(self.REGION_POLYGONS, regions, f"SOM region outlines of {field.name}", qml)
+        outputs = job.outputs
+        outputs.table(self.SUMMARY, Features(summary), f"SOM summary of {field.name}")
+        unit_summary = Features(som.unit_summary())
+        outputs.table(self.UNIT_SUMMARY, unit_summary, f"SOM unit summary of {field.name}")
+        if outputs.wants(self.REGION_POLYGONS):
+            self._write_outlines(job, field, som, summary)
+
+    def _write_outlines(
+        self, job: Job, field: Field, som: Som, summary: Mapping[str, np.ndarray]
+    ) -> None:
+        """Write a polygon, with its row of the summary, for each cluster that has base points."""
+        assignment = som.assignment
+        grid = field.grid
+        classes = np.zeros(grid.size, np.int32)
+        classes[som.maps.base.cells] = assignment.clusters + 1
+        shapes = class_polygons(grid, classes, assignment.count)
+
+        occupied = np.flatnonzero(assignment.hits)
+        columns = {name: values[occupied] for name, values in summary.items()}
+        outlines = [geometry_of(shapes[cluster]) for cluster in occupied]
+        regions = Features(columns, outlines, "MultiPolygon", grid.crs)
+        renderer = styles.regions_renderer((occupied + 1).tolist())
+        qml = styles.vector_qml(renderer, job.outputs.run, "cluster")
+        title = f"SOM region outlines of {field.name}"
+        job.outputs.table(self.REGION_POLYGONS, regions, title, qml)
+
+
+def _part_outputs(
+    job: Job, output: p.Output, fields: Sequence[Field], lags: Sequence[int]
+) -> list[p.Output]:
+    """Return an output for each field and lag: the chosen file, and then files beside it."""
+    suffixes = []
+    for field in fields:
+        for lag in lags:
+            suffixes.append(f"{field.name[:_LONGEST_NAME]}_lag{lag}")
+    siblings = [job.outputs.sibling(output, suffix) for suffix in distinct(suffixes)[1:]]
+    return [output, *siblings]
+
+
+def _summary(
+    som: Som, stability: Stability, links: RemoteLinks, trend_percent: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Return the columns of SUMMARY, with a row for each cluster."""
+    return {
+        **som.summary(),
+        "stability_percent": stability.percent,
+        "remote_r": links.r,
+        "remote_p": links.p,
+        "trend_percent": trend_percent,
+    }
 
 
 def _unit_names(lattice: Lattice) -> list[str]:
@@ -276,35 +320,38 @@ def _write_patterns(
     som: Som,
     description: Description,
     patterns: np.ndarray,
-    of_clusters: list[p.Output],
-    of_units: list[p.Output],
+    cluster_outputs: Sequence[p.Output],
+    unit_outputs: Sequence[p.Output],
 ) -> None:
-    """Each part of the maps has an output in either list."""
-    maps, found, style = som.maps, som.assignment, looks.diverging(1)
-    for number, (part, clusters, units) in enumerate(zip(maps.parts, of_clusters, of_units)):
+    """Write the mean correlation maps of the clusters and of the units.
+
+    patterns: those of the clusters, (clusters, cells of all parts). A part is one field at one
+        lag, and has an output in either list.
+    """
+    maps = som.maps
+    style = looks.diverging(1)
+    for number, part in enumerate(maps.parts):
         field = part.series.field
-        of = f"in {part.label}" if maps.is_joined else f"of {field.name}"
+        subject = f"in {part.label}" if maps.is_joined else f"of {field.name}"
         raster = Raster(
-            f"SOM patterns {of}",
+            f"SOM patterns {subject}",
             style,
-            cluster_names(found.count),
-            height=1 if number else 2,
+            cluster_names(som.assignment.count),
+            height=2 if number == 0 else 1,
             description=description,
         )
-        rasters.maps(job, clusters, raster, field.grid, patterns[:, part.span], part.series.cells)
-        progress = job.progress.part(0.8, 0.85).share(number, len(maps.parts))
+        bands = patterns[:, part.span]
+        rasters.maps(job, cluster_outputs[number], raster, field.grid, bands, part.series.cells)
+
         raster = Raster(
-            f"SOM unit patterns {of}",
+            f"SOM unit patterns {subject}",
             style,
-            _unit_names(found.lattice),
+            _unit_names(som.assignment.lattice),
             description=declared.SOM_PATTERNS,
         )
-        rasters.blocks(
-            job,
-            units,
-            raster,
-            field.grid,
-            maps.for_part(part).draw_chunks(som.unit_means, progress),
-        )
-    if paths := job.outputs.paths(*of_clusters):
+        progress = job.progress.part(0.8, 0.85).share(number, len(maps.parts))
+        blocks = maps.for_part(part).draw_chunks(som.unit_means, progress)
+        rasters.blocks(job, unit_outputs[number], raster, field.grid, blocks)
+    paths = job.outputs.paths(*cluster_outputs)
+    if paths:
         job.outputs.results["ALL_PATTERNS"] = paths

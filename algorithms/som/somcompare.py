@@ -1,8 +1,11 @@
+"""The algorithm 'Compare with a SOM'."""
+
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,11 +13,12 @@ import numpy as np
 from ...core.errors import listing
 from ...core.methods.som import comparison
 from ...core.methods.som.comparison import Comparison, compare, maps_like
-from ...core.methods.som.file import SavedSom, load_som
+from ...core.methods.som.file import Recipe, SavedSom, load_som
 from ...core.methods.som.groups import Groups
 from ...core.methods.som.organise import reserve_matrices
 from ...core.methods.som.permutation_test import against_chance, working_bytes
 from ...core.runtime import limits
+from ...core.runtime.progress import Progress
 from ...gis.geometry.grid import Grid
 from ...gis.read.regrid import regridded
 from ...gis.read.stack import Stack
@@ -29,11 +33,11 @@ from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Dating, Region, Stacks
-from .som_outputs import cluster_names, regions_style
+from .som_outputs import category_legend, cluster_names
 
 _CELL_BYTES = 32  # a SOM file can name a far larger grid than it holds cells of
-_EACH = "A band for each stack and cluster"
-_STATES = [
+_BAND_ORDER = "A band for each stack and cluster"
+_AGREEMENT_LEGEND = [
     (0, looks.CLEAR, "neither"),
     (comparison.SAME, colours.SAME, "same"),
     (comparison.MISSING, colours.MISSING, "missing"),
@@ -42,7 +46,10 @@ _STATES = [
 
 
 class SomCompare(Algorithm):
-    TITLE, CITATION = "Compare with a SOM", citations.SOM
+    """Other stacks against a saved SOM. See `core.methods.som.comparison`."""
+
+    TITLE = "Compare with a SOM"
+    CITATION = citations.SOM
     PURPOSE = (
         "Measures how well models, or other periods, reproduce the teleconnections of a saved SOM. "
         "The stacks may have any grid, calendar and period."
@@ -61,7 +68,9 @@ class SomCompare(Algorithm):
     )
 
     SOM = p.path("SOM file", "From 'Correlation-map SOM', on the reference data.")
-    STACKS, DATING, REGION = Stacks, Dating, Region
+    STACKS = Stacks
+    DATING = Dating
+    REGION = Region
     INPUTS = Stacks.INPUTS.but("The stacks to compare with the reference.")
     GROUPS = p.text(
         "Groups of clusters",
@@ -73,12 +82,12 @@ class SomCompare(Algorithm):
     )
     SEED = Common.SEED.but("For the resampling.")
     REGIONS = p.raster_output("Base regions", "A band for each stack: each base point's cluster.")
-    PATTERNS = p.raster_output("Cluster patterns", f"{_EACH}: the mean correlation map.")
+    PATTERNS = p.raster_output("Cluster patterns", f"{_BAND_ORDER}: the mean correlation map.")
     DIFFERENCES = p.raster_output(
-        "Pattern differences", f"{_EACH}: its pattern less the reference's."
+        "Pattern differences", f"{_BAND_ORDER}: its pattern less the reference's."
     )
     AGREEMENT = p.raster_output(
-        "Agreement", f"{_EACH}: 1 the same, 2 missing, 3 extra, 0 in neither region."
+        "Agreement", f"{_BAND_ORDER}: 1 the same, 2 missing, 3 extra, 0 in neither region."
     )
     SUMMARY = p.table_output(
         "Summary",
@@ -101,185 +110,251 @@ class SomCompare(Algorithm):
     REPORT = Common.REPORT
 
     def perform(self, job: Job) -> None:
-        saved, sources = load_som(job[self.SOM]), inputs.named_sources(job)
-        recipe, grid, bands = (
-            saved.recipe,
-            Grid(**saved.recipe.grid),
-            len(sources) * saved.assignment.count,
-        )
+        """Compare each stack with the saved SOM, and write the maps, the tables and the report."""
+        saved = load_som(job[self.SOM])
+        sources = inputs.named_sources(job)
+        grid = Grid(**saved.recipe.grid)
         groups = Groups.parse(job[self.GROUPS], saved.assignment.count)
         if not groups and job.outputs.wants(self.GROUP_REGIONS):
             job.progress.warn("GROUPS is empty, so GROUP_REGIONS is not written.")
-        limits.enforce(bands, limits.DATES, "bands", "Compare fewer stacks at once.")
-        job.progress.log(
-            f"Reference: {recipe.name}, {recipe.period}. Preparation: {recipe.preprocess}"
-            f"{', detrended' if recipe.detrend else ''}; "
-            f"season: {recipe.season or 'none'}; months: {recipe.months or 'all'}; "
-            f"{recipe.method} correlation at lag {recipe.lag}."
-        )
-        what = f"the reference's grid of {grid.size:,} cells"
-        job.workspace.require(_CELL_BYTES * grid.size, what, "use a coarser reference")
-        saved, stacks = _told_apart(saved, [inputs.stack(job, source) for source in sources])
-        recipe = saved.recipe
-        dates = max(len(stack.timeline) for stack in stacks)
-        units, resamples = saved.assignment.lattice.units, job[self.RESAMPLES]
-        for_test = working_bytes(saved, dates) if resamples else 0
-        reserve_matrices(job.workspace, dates, units, trained=False, temporary_bytes=for_test)
-        keep, results = inputs.chosen_cells(job, grid, recipe.name), []
-        for number, stack in enumerate(stacks):
-            progress = job.progress.part(0, 0.6).share(number, len(stacks))
-            stack = regridded(stack, grid, "auto", progress)
-            maps = maps_like(saved, stack, keep, job.workspace, progress.part(0, 0.3))
-            job.outputs.tracing.analysed(maps.base.field, stacks[number], "auto")
-            result = compare(saved, maps, stack.name, progress.part(0.3, 0.5))
-            chance = against_chance(
-                saved, maps, resamples, job[self.SEED], progress.part(0.5, 1), groups, result.empty
-            )
-            results.append(replace(result, chance=chance))
-            if lacking := listing(np.flatnonzero(result.empty) + 1, 10_000):
-                progress.log(f"{stack.name} has no hits in cluster {lacking}.")
-            if not isinstance(chance, str):
-                progress.log(f"{stack.name} against chance: p = {chance.overall_p:.2g}.")
-            elif resamples:
-                progress.warn(f"{stack.name} can't be tested against chance: {chance}.")
-        against = f"against {recipe.name}"
-        if months := recipe.season or recipe.months:
-            against += f", {months}"
-        self._write_rasters(job, grid, results, against)
-        job.outputs.table(
-            self.SUMMARY, Features(_summary(results)), f"Comparison with {recipe.name}"
-        )
+        band_count = len(sources) * saved.assignment.count
+        limits.enforce(band_count, limits.DATES, "bands", "Compare fewer stacks at once.")
+        job.progress.log(_recipe_words(saved.recipe))
+        purpose = f"the reference's grid of {grid.size:,} cells"
+        job.workspace.require(_CELL_BYTES * grid.size, purpose, "use a coarser reference")
+
+        stacks = [inputs.stack(job, source) for source in sources]
+        saved, stacks = _with_distinct_names(saved, stacks)
+        results = self._compare_all(job, saved, stacks, grid, groups)
+
+        against = _against_words(saved.recipe)
+        reference = saved.recipe.name
+        if job[self.RESAMPLES]:
+            job.outputs.declare_test(declared.COMPARISON_TEST)
+        self._write_regions(job, grid, results, against)
+        self._write_cluster_maps(job, grid, results, against)
+        job.outputs.table(self.SUMMARY, Features(_summary(results)), f"Comparison with {reference}")
         if groups:
-            self._write_groups(job, grid, results, groups)
+            group_summary = Features(_group_summary(results, groups))
+            job.outputs.table(self.GROUP_SUMMARY, group_summary, f"Groups against {reference}")
+            self._write_group_regions(job, grid, results, groups)
         if job.outputs.wants(self.REPORT):
             from ...reports.som_comparison import comparison_report
 
-            with report(
-                job, f"{listing([one.name for one in results], 3)} {against}", 0.65
-            ) as page:
-                comparison_report(
-                    page, recipe.name, results, [atlas(grid, r.cells) for r in results], groups
-                )
+            names = listing([result.name for result in results], 3)
+            with report(job, f"{names} {against}", 0.65) as page:
+                atlases = [atlas(grid, result.cells) for result in results]
+                comparison_report(page, reference, results, atlases, groups)
 
-    def _write_rasters(
+    def _compare_all(
+        self, job: Job, saved: SavedSom, stacks: Sequence[Stack], grid: Grid, groups: Groups
+    ) -> list[Comparison]:
+        """Bring each stack to the reference's grid, assign its maps, and test the differences."""
+        resamples = job[self.RESAMPLES]
+        date_count = max(len(stack.timeline) for stack in stacks)
+        test_bytes = working_bytes(saved, date_count) if resamples else 0
+        unit_count = saved.assignment.lattice.units
+        reserve_matrices(
+            job.workspace, date_count, unit_count, trained=False, temporary_bytes=test_bytes
+        )
+        in_area = inputs.chosen_cells(job, grid, saved.recipe.name)
+
+        results = []
+        for number, stack in enumerate(stacks):
+            progress = job.progress.part(0, 0.6).share(number, len(stacks))
+            on_grid = regridded(stack, grid, "auto", progress)
+            maps = maps_like(saved, on_grid, in_area, job.workspace, progress.part(0, 0.3))
+            job.outputs.tracing.analysed(maps.base.field, stack, "auto")
+            result = compare(saved, maps, on_grid.name, progress.part(0.3, 0.5))
+            chance = against_chance(
+                saved, maps, resamples, job[self.SEED], progress.part(0.5, 1), groups, result.empty
+            )
+            result = replace(result, chance=chance)
+            _log_result(result, resamples, progress)
+            results.append(result)
+        return results
+
+    def _write_regions(
         self, job: Job, grid: Grid, results: Sequence[Comparison], against: str
     ) -> None:
-        count, stacks = results[0].other.count, [result.name for result in results]
-        if job[self.RESAMPLES]:
-            job.outputs.declare_test(declared.COMPARISON_TEST)
-        description = replace(declared.COMPARED_REGIONS, stacks=list(range(len(stacks))))
+        """Map each base point's cluster, with a band for each stack."""
+        legend = category_legend(cluster_names(results[0].other.count))
         raster = Raster(
             f"Regions {against}",
-            regions_style(count),
-            stacks,
-            "",
-            np.int16,
-            3,
-            description=description,
+            looks.classes(legend),
+            [result.name for result in results],
+            dtype=np.int16,
+            height=3,
+            description=replace(declared.COMPARED_REGIONS, stacks=list(range(len(results)))),
         )
-        regions = (spread_over_grid(r.other.clusters + 1, r.cells, grid.size) for r in results)
-        rasters.maps(job, self.REGIONS, raster, grid, regions)
-        names = [f"{stack}: {name}" for stack in stacks for name in cluster_names(count)]
-        band_stacks = np.repeat(np.arange(len(stacks)), count).tolist()
-        descriptions = {
-            self.PATTERNS: declared.COMPARED_PATTERNS,
-            self.DIFFERENCES: declared.COMPARED_DIFFERENCES,
-            self.AGREEMENT: declared.COMPARED_AGREEMENT,
-        }
-        for output, draw, style, dtype, height in (
-            (self.PATTERNS, Comparison.pattern, looks.diverging(1), np.float32, 1),
-            (
-                self.DIFFERENCES,
-                Comparison.difference,
-                looks.diverging(0.5, neutral=True),
-                np.float32,
-                2,
-            ),
-            (self.AGREEMENT, Comparison.agreement_map, looks.classes(_STATES), np.int16, 0),
-        ):
-            maps = (
-                spread_over_grid(draw(r, n), r.cells, grid.size)
-                for r in results
-                for n in range(count)
-            )
-            description = replace(descriptions[output], stacks=band_stacks)
-            raster = Raster(
-                f"{output.name.title()} {against}",
-                style,
-                names,
-                "",
-                dtype,
-                height,
-                description=description,
-            )
-            rasters.maps(job, output, raster, grid, maps)
+        bands = (
+            spread_over_grid(result.other.clusters + 1, result.cells, grid.size)
+            for result in results
+        )
+        rasters.maps(job, self.REGIONS, raster, grid, bands)
 
-    def _write_groups(
+    def _write_cluster_maps(
+        self, job: Job, grid: Grid, results: Sequence[Comparison], against: str
+    ) -> None:
+        """Write the three rasters that have a band for each stack and cluster."""
+        cluster_count = results[0].other.count
+        bands = product(results, cluster_names(cluster_count))
+        band_names = [f"{result.name}: {cluster}" for result, cluster in bands]
+        band_stacks = np.repeat(np.arange(len(results)), cluster_count).tolist()
+
+        raster = Raster(
+            f"Patterns {against}",
+            looks.diverging(1),
+            band_names,
+            description=replace(declared.COMPARED_PATTERNS, stacks=band_stacks),
+        )
+        patterns = _cluster_bands(results, Comparison.pattern, grid)
+        rasters.maps(job, self.PATTERNS, raster, grid, patterns)
+
+        raster = Raster(
+            f"Differences {against}",
+            looks.diverging(0.5, neutral=True),
+            band_names,
+            height=2,
+            description=replace(declared.COMPARED_DIFFERENCES, stacks=band_stacks),
+        )
+        differences = _cluster_bands(results, Comparison.difference, grid)
+        rasters.maps(job, self.DIFFERENCES, raster, grid, differences)
+
+        raster = Raster(
+            f"Agreement {against}",
+            looks.classes(_AGREEMENT_LEGEND),
+            band_names,
+            dtype=np.int16,
+            height=0,
+            description=replace(declared.COMPARED_AGREEMENT, stacks=band_stacks),
+        )
+        agreements = _cluster_bands(results, Comparison.agreement_map, grid)
+        rasters.maps(job, self.AGREEMENT, raster, grid, agreements)
+
+    def _write_group_regions(
         self, job: Job, grid: Grid, results: Sequence[Comparison], groups: Groups
     ) -> None:
-        saved, rows = results[0].saved, [result.group_summary(groups) for result in results]
-        columns = {
-            "dataset": [result.name for result in results for _ in groups.names],
-            "group": groups.names * len(results),
-            "clusters": groups.cluster_lists * len(results),
-            **{name: np.concatenate([own[name] for own in rows]) for name in rows[0]},
-        }
+        """Map each base point's group, with a band for the reference and one for each stack."""
+        saved = results[0].saved
         reference = saved.recipe.name
-        job.outputs.table(self.GROUP_SUMMARY, Features(columns), f"Groups against {reference}")
-        key = [(n + 1, colours.category(n), name) for n, name in enumerate(groups.names)]
-        style = looks.classes([(0, looks.CLEAR, "no group"), *key])
-        bands = [reference, *(result.name for result in results)]
-        band_stacks = list(range(-1, len(results)))  # the reference has none
-        description = replace(declared.COMPARED_GROUPS, stacks=band_stacks)
+        legend = [(0, looks.CLEAR, "no group"), *category_legend(groups.names)]
+        band_stacks = list(range(-1, len(results)))  # the reference has no stack in this run
         raster = Raster(
             f"Group regions against {reference}",
-            style,
-            bands,
-            "",
-            np.int16,
-            4,
-            description=description,
+            looks.classes(legend),
+            [reference, *(result.name for result in results)],
+            dtype=np.int16,
+            height=4,
+            description=replace(declared.COMPARED_GROUPS, stacks=band_stacks),
         )
-        found = [(saved.assignment, saved.cells), *((r.other, r.cells) for r in results)]
-        maps = (
-            spread_over_grid(groups.cluster_groups[one.clusters] + 1, at, grid.size)
-            for one, at in found
+        assignments = [(saved.assignment, saved.cells)]
+        assignments += [(result.other, result.cells) for result in results]
+        bands = (
+            spread_over_grid(groups.cluster_groups[assignment.clusters] + 1, cells, grid.size)
+            for assignment, cells in assignments
         )
-        rasters.maps(job, self.GROUP_REGIONS, raster, grid, maps)
+        rasters.maps(job, self.GROUP_REGIONS, raster, grid, bands)
+
+
+def _recipe_words(recipe: Recipe) -> str:
+    """Say how the reference was prepared, which is how each stack will be."""
+    preparation = f"{recipe.preprocess}, detrended" if recipe.detrend else recipe.preprocess
+    season = recipe.season if recipe.season else "none"
+    months = recipe.months if recipe.months else "all"
+    return (
+        f"Reference: {recipe.name}, {recipe.period}. Preparation: {preparation}; "
+        f"season: {season}; months: {months}; {recipe.method} correlation at lag {recipe.lag}."
+    )
+
+
+def _against_words(recipe: Recipe) -> str:
+    """Return the end of a layer's title, as 'against ERA5, DJF'."""
+    if recipe.season:
+        return f"against {recipe.name}, {recipe.season}"
+    if recipe.months:
+        return f"against {recipe.name}, {recipe.months}"
+    return f"against {recipe.name}"
+
+
+def _log_result(result: Comparison, resamples: int, progress: Progress) -> None:
+    empty_clusters = listing(np.flatnonzero(result.empty) + 1, limits.SOM_UNITS)
+    if empty_clusters:
+        progress.log(f"{result.name} has no hits in cluster {empty_clusters}.")
+    chance = result.chance  # a text gives the reason why there was no test
+    if not isinstance(chance, str):
+        progress.log(f"{result.name} against chance: p = {chance.overall_p:.2g}.")
+    elif resamples:
+        progress.warn(f"{result.name} can't be tested against chance: {chance}.")
+
+
+def _cluster_bands(
+    results: Sequence[Comparison], draw: Callable[[Comparison, int], np.ndarray], grid: Grid
+) -> Iterator[np.ndarray]:
+    """Draw a map for each stack and, within it, for each cluster, one at a time."""
+    for result in results:
+        for cluster in range(result.other.count):
+            yield spread_over_grid(draw(result, cluster), result.cells, grid.size)
 
 
 def _summary(results: Sequence[Comparison]) -> dict[str, Any]:
-    count = results[0].other.count
-    measures = ("frequency_change_percent", "rmse", "agreement", "outside")
-    tests = [result.chance_summary() for result in results]
+    """Return the columns of SUMMARY, with a row for each stack and cluster."""
+    tables = []
+    datasets = []
+    for result in results:
+        assignment = result.other
+        datasets += [result.name] * assignment.count
+        table = {
+            "cluster": np.arange(1, assignment.count + 1),
+            "frequency_percent": assignment.frequency_percent,
+            "frequency_change_percent": result.frequency_change_percent,
+            "rmse": result.rmse,
+            "agreement": result.agreement,
+            "outside": result.outside,
+            "hits": assignment.hits,
+            **result.chance_summary(),
+        }
+        tables.append(table)
+    return {"dataset": datasets, **_concatenate_tables(tables)}
+
+
+def _group_summary(results: Sequence[Comparison], groups: Groups) -> dict[str, Any]:
+    """Return the columns of GROUP_SUMMARY, with a row for each stack and group."""
+    datasets = []
+    for result in results:
+        datasets += [result.name] * len(groups.names)
+    tables = [result.group_summary(groups) for result in results]
     return {
-        "dataset": [result.name for result in results for _ in range(count)],
-        "cluster": np.tile(np.arange(1, count + 1), len(results)),
-        "frequency_percent": np.concatenate([result.other.frequency_percent for result in results]),
-        **{
-            name: np.concatenate([getattr(result, name) for result in results]) for name in measures
-        },
-        "hits": np.concatenate([result.other.hits for result in results]),
-        **{name: np.concatenate([test[name] for test in tests]) for name in tests[0]},
+        "dataset": datasets,
+        "group": groups.names * len(results),
+        "clusters": groups.cluster_lists * len(results),
+        **_concatenate_tables(tables),
     }
 
 
-def _told_apart(saved: SavedSom, stacks: list[Stack]) -> tuple[SavedSom, list[Stack]]:
-    """Two periods of the same data get their years in their names."""
+def _concatenate_tables(tables: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Put the rows of tables with the same columns one below the other."""
+    columns = {}
+    for name in tables[0]:
+        columns[name] = np.concatenate([table[name] for table in tables])
+    return columns
 
-    def dated(name: str, period: str) -> str:
-        years = re.findall(r"(\d+)-\d\d-\d\d", period)[:2]
-        return f"{name} {'–'.join(years)}".strip()
 
-    name, period = saved.recipe.name, saved.recipe.period
-    periods = [one.timeline.describe() for one in stacks]
-    clashes = [
-        one.name == name and dated(name, own) != dated(name, period)
-        for one, own in zip(stacks, periods)
-    ]
-    if not any(clashes):
-        return saved, stacks
-    return replace(saved, recipe=replace(saved.recipe, name=dated(name, period))), [
-        replace(one, name=dated(name, own)) if clash else one
-        for one, own, clash in zip(stacks, periods, clashes)
-    ]
+def _with_distinct_names(saved: SavedSom, stacks: list[Stack]) -> tuple[SavedSom, list[Stack]]:
+    """Add the years to the names of the reference and of any other period of the same data."""
+    recipe = saved.recipe
+    dated_reference = _name_with_years(recipe.name, recipe.period)
+    renamed_stacks = []
+    for stack in stacks:
+        dated_name = _name_with_years(stack.name, stack.timeline.describe())
+        if stack.name == recipe.name and dated_name != dated_reference:
+            stack = replace(stack, name=dated_name)
+            saved = replace(saved, recipe=replace(recipe, name=dated_reference))
+        renamed_stacks.append(stack)
+    return saved, renamed_stacks
+
+
+def _name_with_years(name: str, period: str) -> str:
+    """Follow a name with the years of the first two dates in `period`, as 'sst 1982–2017'."""
+    years = re.findall(r"(\d+)-\d\d-\d\d", period)[:2]
+    return f"{name} {'–'.join(years)}".strip()
