@@ -172,8 +172,8 @@ def explore(dock: Any, layer: Any) -> Any:
 
     iface.setActiveLayer(layer)
     wait(lambda: dock.panel is not None and dock.panel.layer_id == layer.id())
-    if dock.picking.isEnabled() and not dock.picking.isChecked():
-        dock.picking.click()
+    if dock.pick_button.isEnabled() and not dock.pick_button.isChecked():
+        dock.pick_button.click()
     return dock.panel
 
 

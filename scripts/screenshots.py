@@ -87,7 +87,7 @@ def follow_the_tutorial() -> None:
 
     analyse("sata", "sata-dialog", INPUT=sst, INDICES=[index])
     show_only("SATA loadings of Synthetic SST", "SATA centres of Synthetic SST")
-    explore(dock, layers()["SATA loadings of Synthetic SST"]).table.setLayer(index)
+    explore(dock, layers()["SATA loadings of Synthetic SST"]).table_box.setLayer(index)
     save_picture("sata")
 
     analyse("correlationsom", INPUT=pressure, CLUSTERS=12, SOM=os.path.abspath("pressure.som"))

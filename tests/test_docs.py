@@ -120,8 +120,8 @@ import json, teleconnect
 from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.runtime.workspace import Workspace
 from teleconnect.gis.read.stack import RasterSource
-from teleconnect.ui import readings, subjects
-subject = subjects._load(RasterSource("a.tif", "a"), Workspace(), SILENT)
+from teleconnect.ui import preparation, readings
+subject = preparation.load_subject(RasterSource("a.tif", "a"), Workspace(), SILENT)
 print(json.dumps([readings.sentence_at(subject, 26, 0), len(subject.provenance.stacks)]))
 """
 CALLING = """

@@ -1,10 +1,11 @@
-"""Slow work that follows a click, once the pointer rests."""
+"""Putting work off: until a burst of signals is over, or until the pointer rests."""
 
 from __future__ import annotations
 
 import gc
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from threading import Event
 from typing import Any
 
@@ -12,60 +13,83 @@ from qgis.PyQt.QtCore import QObject, QTimer
 
 from ..core.runtime.progress import Progress
 
-_REST_MILLISECONDS, _POLL_MILLISECONDS = 250, 30
+_REST_MS = 250
+_POLL_INTERVAL_MS = 30
+
+Work = Callable[[Progress], Any]
+
+
+def single_shot_timer(parent: QObject, slot: Callable[[], None]) -> QTimer:
+    """Make a timer that calls `slot` once after its latest start, and is deleted with `parent`."""
+    timer = QTimer(parent)
+    timer.setSingleShot(True)
+    timer.timeout.connect(slot)
+    return timer
 
 
 def collect_garbage() -> None:
-    """Before starting a thread, in which Python might else collect a closed dialog's layers.
+    """Collect garbage on the main thread. Call this before starting any other thread.
 
-    QGIS crashes if they are deleted off the main thread.
+    Python might otherwise collect a closed dialog's layers in that thread, and QGIS crashes if
+    they are deleted off the main one.
     """
     gc.collect()
 
 
 class DebouncedTask(QObject):
-    """Runs only the latest work, in a thread, and hands its future to `done` on the main one."""
+    """Runs slow work in a thread, unless newer work replaces it first.
 
-    def __init__(self, parent: QObject, rest: int = _REST_MILLISECONDS) -> None:
+    The main thread polls for the outcome, so the worker never touches a Qt object.
+
+    rest: the milliseconds to wait for newer work before starting.
+    """
+
+    def __init__(self, parent: QObject, rest: int = _REST_MS) -> None:
         super().__init__(parent)
-        self._rest = rest
-        self._pool, self._stale = ThreadPoolExecutor(1), Event()
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self._step)
-        self._next: Callable[[], None] | None = None
+        self._rest_ms = rest
+        self._pool = ThreadPoolExecutor(max_workers=1)
+        self._cancelled = Event()
+        self._timer = single_shot_timer(self, self._take_next_step)
+        self._next_step: Callable[[], None] | None = None
 
-    def _step(self) -> None:
-        step, self._next = self._next, None
-        if step:
-            step()
+    def start(self, work: Work, done: Callable[[Future[Any]], None]) -> None:
+        """Cancel any earlier work, and run this after the rest.
 
-    def _later(self, milliseconds: int, step: Callable[[], None]) -> None:
-        self._next = step
-        self._timer.start(milliseconds)
-
-    def start(self, work: Callable[[Progress], Any], done: Callable[[Future[Any]], None]) -> None:
+        work: is called in the thread, with a progress that tells it if it has been cancelled.
+        done: is called on the main thread with the work's future, unless it was cancelled.
+        """
         self.cancel()
-        self._stale = Event()
-        progress = Progress(cancelled=self._stale.is_set)
-
-        def watch(future: Future[Any]) -> None:
-            if future.done():
-                done(future)
-            else:
-                self._later(_POLL_MILLISECONDS, lambda: watch(future))
-
-        def submit() -> None:
-            collect_garbage()
-            watch(self._pool.submit(work, progress))
-
-        self._later(self._rest, submit)
+        self._cancelled = Event()  # a new one, since earlier work may yet have to see its own
+        progress = Progress(cancelled=self._cancelled.is_set)
+        self._schedule(self._rest_ms, partial(self._submit, work, progress, done))
 
     def cancel(self) -> None:
-        self._stale.set()
-        self._next = None
+        """Ask any running work to stop, and drop its outcome."""
+        self._cancelled.set()
+        self._next_step = None
 
     def close(self) -> None:
-        """Waits for the thread, so that what it reads can then be released."""
+        """Cancel, and wait for the thread, so that what it reads can then be released."""
         self.cancel()
         self._pool.shutdown()
+
+    def _submit(self, work: Work, progress: Progress, done: Callable[[Future[Any]], None]) -> None:
+        collect_garbage()
+        future = self._pool.submit(work, progress)
+        self._poll(future, done)
+
+    def _poll(self, future: Future[Any], done: Callable[[Future[Any]], None]) -> None:
+        if future.done():
+            done(future)
+        else:
+            self._schedule(_POLL_INTERVAL_MS, partial(self._poll, future, done))
+
+    def _schedule(self, milliseconds: int, step: Callable[[], None]) -> None:
+        self._next_step = step
+        self._timer.start(milliseconds)
+
+    def _take_next_step(self) -> None:
+        step = self._next_step
+        self._next_step = None  # before the step, which may schedule another
+        if step is not None:
+            step()

@@ -1,10 +1,10 @@
-"""The plugin's menu entries, toolbar button and settings page."""
+"""What the plugin adds to the QGIS desktop: its menu, toolbar button, dock and settings."""
 
 from __future__ import annotations
 
 import os
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
 from qgis.gui import QgisInterface, QgsModelDesignerDialog
@@ -19,50 +19,70 @@ from ..core.runtime.workspace import DEFAULT_BUDGET_MB
 from .legends import Legends
 from .views import Views
 
+if TYPE_CHECKING:
+    from .dock import Explorer
+
 
 class Desktop:
+    """Adds the plugin's interface to QGIS when it is made, and takes it away in `remove`.
+
+    action: the menu entry and toolbar button that show and hide the explorer.
+    dock: the explorer. It is None until it is first opened.
+    """
+
     def __init__(self, iface: QgisInterface) -> None:
         self._iface = iface
-        self.dock: Any = None
+        self.dock: Explorer | None = None
         icon = QIcon(settings.ICON)
         self._menu = QMenu(provider.NAME, iface.mainWindow())
         self._menu.setObjectName("TeleconnectMenu")
         self._menu.setIcon(icon)
         self.action = self._menu.addAction(icon, "Teleconnect Explorer")
         self.action.setCheckable(True)
-        self.action.triggered.connect(self._show_explorer)
-        models = self._menu.addMenu("Open Example Model in the Model Designer")
-        for model in QgsApplication.processingRegistry().providerById(provider.ID).algorithms():
-            if isinstance(model, QgsProcessingModelAlgorithm):
-                models.addAction(model.name()).triggered.connect(
-                    partial(self.open_model, model.id())
-                )
+        self.action.triggered.connect(self._set_explorer_visible)
+        self._add_example_models()
         iface.rasterMenu().addMenu(self._menu)
         iface.addToolBarIcon(self.action)
         _add_settings(icon)
         self._legends = Legends(iface)
-        grouping.SELECTORS.append(iface.setActiveLayer)
+        grouping.SELECTORS.append(iface.setActiveLayer)  # a run then selects its main layer
         self.views = Views(iface)
 
-    def _show_explorer(self, shown: bool) -> None:
+    def _add_example_models(self) -> None:
+        submenu = self._menu.addMenu("Open Example Model in the Model Designer")
+        registry = QgsApplication.processingRegistry()
+        for algorithm in registry.providerById(provider.ID).algorithms():
+            if isinstance(algorithm, QgsProcessingModelAlgorithm):
+                action = submenu.addAction(algorithm.name())
+                action.triggered.connect(partial(self.open_model, algorithm.id()))
+
+    def _set_explorer_visible(self, visible: bool) -> None:
         if self.dock is None:
-            from .dock import Explorer
+            from .dock import Explorer  # only when it is needed, so that QGIS starts sooner
 
             self.dock = Explorer(self._iface, self.views)
             self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
             self.dock.openedStateChanged.connect(self.action.setChecked)
-        self.dock.setUserVisible(shown)
+        self.dock.setUserVisible(visible)
 
     @staticmethod
     def open_model(algorithm_id: str, *_: object) -> Any:
-        """A copy, so that saving it never overwrites the plugin's own."""
+        """Open an example model in the model designer, and return that dialog.
+
+        The model is a copy without a file, so that saving it never overwrites the plugin's.
+        """
         model = QgsApplication.processingRegistry().createAlgorithmById(algorithm_id)
         model.setSourceFilePath("")
-        dialog = _designer(model)
+        dialog = _model_designer(model)
         dialog.show()
         return dialog
 
     def remove(self) -> None:
+        """Take everything out of QGIS again, when the plugin is unloaded.
+
+        Qt objects are deleted at once, so that no signal can reach the unloaded code. The dock
+        goes before the menu and the views, as it is connected to both.
+        """
         if self.dock is not None:
             self.dock.shut_down()
             self._iface.removeDockWidget(self.dock)
@@ -78,8 +98,12 @@ class Desktop:
         sip.delete(self.views)
 
 
-def _designer(model: QgsProcessingModelAlgorithm) -> Any:
-    try:  # first, since QgsModelDesignerDialog is abstract until QGIS 4 completes it
+def _model_designer(model: QgsProcessingModelAlgorithm) -> Any:
+    """Make the model designer's dialog.
+
+    Processing's class is tried first, as QgsModelDesignerDialog is abstract before QGIS 4.
+    """
+    try:
         from processing.modeler.ModelerDialog import ModelerDialog
     except ImportError:
         dialog = QgsModelDesignerDialog()
@@ -90,25 +114,33 @@ def _designer(model: QgsProcessingModelAlgorithm) -> Any:
 
 
 def _add_settings(icon: QIcon) -> None:
+    """Add the plugin's group to Processing's options, with the values that the user has saved."""
     from processing.core.ProcessingConfig import ProcessingConfig, Setting
 
-    def existing_file(path: str) -> None:
-        if path and not os.path.isfile(path):
-            raise ValueError(f"There is no file {path}.")
-
     ProcessingConfig.settingIcons[provider.NAME] = icon
-    for name, label, default, options in (
-        (settings.MEMORY, "Memory budget (MB)", DEFAULT_BUDGET_MB, {"valuetype": Setting.INT}),
-        (
-            settings.PYTHON,
-            "Python with TensorFlow",
-            "",
-            {"valuetype": Setting.FILE, "validator": existing_file},
-        ),
-    ):
-        setting = Setting(provider.NAME, name, label, default, **options)
+    memory_budget = Setting(
+        provider.NAME,
+        settings.MEMORY,
+        "Memory budget (MB)",
+        DEFAULT_BUDGET_MB,
+        valuetype=Setting.INT,
+    )
+    tensorflow_python = Setting(
+        provider.NAME,
+        settings.PYTHON,
+        "Python with TensorFlow",
+        "",
+        valuetype=Setting.FILE,
+        validator=_refuse_missing_file,
+    )
+    for setting in (memory_budget, tensorflow_python):
         setting.read()
         ProcessingConfig.addSetting(setting)
+
+
+def _refuse_missing_file(path: str) -> None:
+    if path and not os.path.isfile(path):
+        raise ValueError(f"There is no file {path}.")
 
 
 def _remove_settings() -> None:

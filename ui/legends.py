@@ -5,9 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import lru_cache
 
-from qgis.core import QgsMapLayer, QgsProject, QgsRasterLayer
+from qgis.core import QgsLayerTreeLayer, QgsMapLayer, QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QObject, QTimer
+from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..algorithms.framework.styles import STYLED_PROPERTY
@@ -15,77 +15,98 @@ from ..core.errors import TeleconnectError
 from ..core.time.parsing import looks_like_date
 from ..gis.read.reader import open_raster
 from ..gis.read.stack import RasterSource
+from .debounced import single_shot_timer
+from .layer_bands import band_name
+from .project_file import elements_with_tag, layer_tree_entries
 from .standins import modified_time
 
-_HEADING = "legend/label-0"  # a property of a node in the layer tree
-_WITH_HEADING = ("singlebandpseudocolor", "paletted")
+_HEADING_PROPERTY = "legend/label-0"  # of a node in the layer tree
+_RENDERERS_WITH_HEADING = ("singlebandpseudocolor", "paletted")
 
 
 class Legends(QObject):
-    """Headings follow the band that is shown. They are not saved, as they could then go stale."""
+    """Keeps the heading of each of our rasters' legends in step with the band that is displayed.
+
+    The headings are not saved with the project, as they could then go stale.
+    """
 
     def __init__(self, iface: QgisInterface) -> None:
         super().__init__()
-        self._model, self._timer = iface.layerTreeView().layerTreeModel(), QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self._update)
+        self._tree_model = iface.layerTreeView().layerTreeModel()
+        self._timer = single_shot_timer(self, self._update_headings)
         project = QgsProject.instance()
-        project.layersAdded.connect(self._watch)
-        project.layerTreeRoot().addedChildren.connect(self._soon)
+        project.layersAdded.connect(self._watch_layers)
+        project.layerTreeRoot().addedChildren.connect(self._update_soon)
         project.writeProject.connect(self._keep_out_of_project)
-        self._watch(list(project.mapLayers().values()))
-
-    def _watch(self, layers: list[QgsMapLayer]) -> None:
-        for layer in layers:
-            layer.styleChanged.connect(self._soon)
-            layer.rendererChanged.connect(self._soon)
-        self._soon()
-
-    def _soon(self, *_: object) -> None:
-        self._timer.start(0)
-
-    def _update(self, shown: bool = True) -> None:
-        for node in QgsProject.instance().layerTreeRoot().findLayers():
-            if _is_ours(layer := node.layer()):
-                heading = _heading(layer) if shown else None
-                if node.customProperty(_HEADING) != heading:
-                    node.removeCustomProperty(_HEADING)
-                    if heading:
-                        node.setCustomProperty(_HEADING, heading)
-                    self._model.refreshLayerLegend(node)
-
-    def _keep_out_of_project(self, document: QDomDocument) -> None:
-        nodes = document.elementsByTagName("layer-tree-layer")
-        for node in (nodes.at(index).toElement() for index in range(nodes.count())):
-            if _is_ours(QgsProject.instance().mapLayer(node.attribute("id"))):
-                options = node.elementsByTagName("Option")
-                for option in [options.at(index).toElement() for index in range(options.count())]:
-                    if option.attribute("name") == _HEADING:
-                        option.parentNode().removeChild(option)
+        self._watch_layers(list(project.mapLayers().values()))
 
     def remove(self) -> None:
-        """Deleting it then ends its connections."""
-        self._update(shown=False)
+        """Give the legends QGIS's headings again. Deleting this object ends its connections."""
+        for node in _nodes_of_our_rasters():
+            self._set_heading(node, None)
+
+    def _watch_layers(self, layers: list[QgsMapLayer]) -> None:
+        for layer in layers:
+            layer.styleChanged.connect(self._update_soon)
+            layer.rendererChanged.connect(self._update_soon)
+        self._update_soon()
+
+    def _update_soon(self, *_: object) -> None:
+        """The signals come in bursts, so update once they are over."""
+        self._timer.start(0)
+
+    def _update_headings(self) -> None:
+        for node in _nodes_of_our_rasters():
+            self._set_heading(node, _heading(node.layer()))
+
+    def _set_heading(self, node: QgsLayerTreeLayer, heading: str | None) -> None:
+        if node.customProperty(_HEADING_PROPERTY) == heading:
+            return
+        node.removeCustomProperty(_HEADING_PROPERTY)
+        if heading:
+            node.setCustomProperty(_HEADING_PROPERTY, heading)
+        self._tree_model.refreshLayerLegend(node)
+
+    def _keep_out_of_project(self, document: QDomDocument) -> None:
+        for entry in layer_tree_entries(document):
+            layer = QgsProject.instance().mapLayer(entry.attribute("id"))
+            if not _is_our_raster(layer):
+                continue
+            for option in elements_with_tag(entry, "Option"):
+                if option.attribute("name") == _HEADING_PROPERTY:
+                    option.parentNode().removeChild(option)
 
 
-def _is_ours(layer: QgsMapLayer | None) -> bool:
+def _is_our_raster(layer: QgsMapLayer | None) -> bool:
     return isinstance(layer, QgsRasterLayer) and bool(layer.customProperty(STYLED_PROPERTY))
 
 
+def _nodes_of_our_rasters() -> list[QgsLayerTreeLayer]:
+    nodes = QgsProject.instance().layerTreeRoot().findLayers()
+    return [node for node in nodes if _is_our_raster(node.layer())]
+
+
 def _heading(layer: QgsRasterLayer) -> str | None:
+    """The displayed band's name, or its date in words. None if the legend has no heading."""
     renderer = layer.renderer()
-    if not layer.isValid() or renderer is None or renderer.type() not in _WITH_HEADING:
+    if not layer.isValid() or renderer is None or renderer.type() not in _RENDERERS_WITH_HEADING:
         return None
-    name = str(layer.bandName(renderer.usesBands()[0]).split(": ", 1)[-1])
-    dated = looks_like_date(name) and _date_words(layer.source(), modified_time(layer))
-    return dated.get(name, name) if dated else name
+    name = band_name(layer, renderer.usesBands()[0])
+    if not looks_like_date(name):
+        return name
+    words_by_date = _words_by_date(layer.source(), modified_time(layer))
+    return words_by_date.get(name, name)
 
 
-@lru_cache(32)
-def _date_words(source: str, _: float) -> dict[str, str]:
-    """A date only stands for its month or season, so 1983-01-01 may be 'Dec 1982-Feb 1983'."""
+@lru_cache(maxsize=32)
+def _words_by_date(source: str, _modified_time: float) -> dict[str, str]:
+    """A stack's dates in words, by their labels. It is empty if they cannot be told.
+
+    A date only stands for its month or season, so 1983-01-01 may be 'Dec 1982-Feb 1983'. The
+    time is only for the cache, so that a file that has been written again is read again.
+    """
     with suppress(TeleconnectError):
-        dates = open_raster(RasterSource(source, source)).timeline
-        if not dates.has_unknown_months:
-            return {label: dates.words(row) for row, label in enumerate(dates.labels)}
+        timeline = open_raster(RasterSource(source, source)).timeline
+        if not timeline.has_unknown_months:
+            return {label: timeline.words(row) for row, label in enumerate(timeline.labels)}
     return {}

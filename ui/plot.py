@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from qgis.PyQt.QtCore import QEvent, QSize, pyqtSignal
@@ -20,11 +21,23 @@ from ..results import colours
 
 Drawing = Callable[[Figure, str], None]  # fills a figure, given the colour of ink
 FORMATS = {".png": "PNG picture", ".svg": "SVG drawing", ".csv": "CSV data"}
-_DOTS_PER_INCH = 96
+_SCREEN_DPI = 96
+_EXPORT_DPI = 300
+_EXPORT_WIDTH_INCHES = 7
+_EXPORT_HEIGHT_INCHES = 4.5
 
 
 class Plot(QWidget):
-    clicked = pyqtSignal(float, float)  # in the first axes' coordinates
+    """A widget that shows a matplotlib figure as an image.
+
+    It keeps the function that draws, and calls it again at each new size or theme. Nothing is
+    drawn until Qt paints, so a plot that is replaced before then costs nothing.
+
+    clicked: a signal with a click's x and y, in the coordinates of the figure's first axes.
+    figure: the figure that was last painted.
+    """
+
+    clicked = pyqtSignal(float, float)
 
     def __init__(self) -> None:
         super().__init__()
@@ -32,79 +45,112 @@ class Plot(QWidget):
         self.setMinimumSize(160, 170)
         self._drawing: Drawing | None = None
         self._data: Features | None = None
-        self._image: QImage | None = None
+        self._image: QImage | None = None  # None when it must be rendered again
         self.figure = new_figure(1, 1)
-        self._sample = QLabel(self)
-        self._sample.hide()
-
-    def sizeHint(self) -> QSize:
-        return QSize(320, 300)
+        # Themes are style sheets, which colour labels but not plain widgets.
+        self._themed_label = QLabel(self)
+        self._themed_label.hide()
 
     @property
     def empty(self) -> bool:
+        """Whether there is nothing to draw."""
         return self._drawing is None
 
     def display(self, drawing: Drawing | None, data: Features | None = None) -> None:
-        self._drawing, self._data, self._image = drawing, data, None
+        """Show a drawing, or nothing. `data` is the table that is exported as CSV."""
+        self._drawing = drawing
+        self._data = data
+        self._image = None
         self.update()
 
-    def _drawn(self, width: float, height: float, ink: str, dpi: float = 300) -> Figure:
-        figure = new_figure(width, height, dpi)
-        if self._drawing is not None:
-            self._drawing(figure, ink)
-        for axes in figure.axes:
-            axes.patch.set_alpha(0)
-            axes.tick_params(colors=ink)
-            for part in (*axes.spines.values(), axes.xaxis.label, axes.yaxis.label):
-                part.set_color(ink)
-            for text in axes.get_legend().get_texts() if axes.get_legend() else ():
-                text.set_color(ink)
-        return figure
-
-    def _ink(self) -> str:
-        """Themes are style sheets, which colour labels but not plain widgets."""
-        self._sample.ensurePolished()
-        return str(self._sample.palette().color(QPalette.ColorRole.WindowText).name())
-
-    def resizeEvent(self, _: QEvent) -> None:
-        self._image = None
-
-    def changeEvent(self, _: QEvent) -> None:
-        self._image = None
-
-    def paintEvent(self, _: QPaintEvent) -> None:
-        if self._image is None:
-            ink, scale = (
-                self._ink(),
-                self.devicePixelRatioF(),
-            )
-            self.figure = self._drawn(
-                self.width() / _DOTS_PER_INCH,
-                self.height() / _DOTS_PER_INCH,
-                ink,
-                _DOTS_PER_INCH * scale,
-            )
-            self.figure.patch.set_alpha(0)
-            pixels, size = FigureCanvasAgg(self.figure).print_to_buffer()
-            self._image = QImage(pixels, *size, QImage.Format.Format_RGBA8888).copy()
-            self._image.setDevicePixelRatio(scale)
-        QPainter(self).drawImage(0, 0, self._image)
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.figure.axes:
-            scale, at = self.devicePixelRatioF(), event.pos()
-            pixel = (at.x() * scale, (self.height() - at.y()) * scale)
-            self.clicked.emit(*self.figure.axes[0].transData.inverted().transform(pixel).tolist())
-
     def export(self, path: str) -> None:
-        """Pictures are dark on white at a size fit for a page, whatever the theme."""
+        """Save the picture or the data, in the format of the path's suffix.
+
+        Pictures are dark on white, whatever the theme, and of a size fit for a page.
+        """
         suffix = Path(path).suffix.lower()
         if suffix not in FORMATS:
             raise TeleconnectError(f"End the file's name in one of: {listing(FORMATS)}.")
         with Staging() as staging:
-            staged = staging.claim(path, "The plot")
+            staged_path = staging.claim(path, "The plot")
             if suffix != ".csv":
-                self._drawn(7, 4.5, colours.INK).savefig(staged, dpi="figure")
+                figure = self._draw_figure(
+                    _EXPORT_WIDTH_INCHES, _EXPORT_HEIGHT_INCHES, colours.INK, _EXPORT_DPI
+                )
+                figure.savefig(staged_path, dpi="figure")
             elif self._data is not None:
-                self._data.save(staged, "The plot's data", SILENT)
+                self._data.save(staged_path, "The plot's data", SILENT)
             staging.commit()
+
+    def sizeHint(self) -> QSize:
+        """The size, in pixels, that the plot asks its layout for."""
+        return QSize(320, 300)
+
+    def resizeEvent(self, _: QEvent) -> None:
+        """Draw again at the new size."""
+        self._image = None
+
+    def changeEvent(self, _: QEvent) -> None:
+        """Draw again, as the theme may have changed."""
+        self._image = None
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        """Paint the image, rendering it first if it is out of date."""
+        if self._image is None:
+            self._image = self._render_image()
+        QPainter(self).drawImage(0, 0, self._image)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Emit `clicked`, if anything has been drawn."""
+        if not self.figure.axes:
+            return
+        # Matplotlib counts device pixels from the bottom, and Qt logical ones from the top.
+        pixel_ratio = self.devicePixelRatioF()
+        position = event.pos()
+        pixel_x = position.x() * pixel_ratio
+        pixel_y = (self.height() - position.y()) * pixel_ratio
+        pixels_to_data = self.figure.axes[0].transData.inverted()
+        x, y = pixels_to_data.transform((pixel_x, pixel_y)).tolist()
+        self.clicked.emit(x, y)
+
+    def _render_image(self) -> QImage:
+        """Draw `figure` at the widget's size, on a transparent background."""
+        pixel_ratio = self.devicePixelRatioF()
+        width = self.width() / _SCREEN_DPI
+        height = self.height() / _SCREEN_DPI
+        dpi = _SCREEN_DPI * pixel_ratio
+        self.figure = self._draw_figure(width, height, self._ink_of_theme(), dpi)
+        self.figure.patch.set_alpha(0)
+        pixels, size = FigureCanvasAgg(self.figure).print_to_buffer()
+        # A QImage only borrows the buffer, so it is copied before that is freed.
+        image = QImage(pixels, *size, QImage.Format.Format_RGBA8888).copy()
+        image.setDevicePixelRatio(pixel_ratio)
+        return image
+
+    def _ink_of_theme(self) -> str:
+        self._themed_label.ensurePolished()
+        text_colour = self._themed_label.palette().color(QPalette.ColorRole.WindowText)
+        return str(text_colour.name())
+
+    def _draw_figure(self, width: float, height: float, ink: str, dpi: float) -> Figure:
+        """Draw a new figure, whose size is in inches."""
+        figure = new_figure(width, height, dpi)
+        if self._drawing is not None:
+            self._drawing(figure, ink)
+        for axes in figure.axes:
+            _colour_axes(axes, ink)
+        return figure
+
+
+def _colour_axes(axes: Axes, ink: str) -> None:
+    """Make the background transparent, and the frame, ticks and text the colour of ink."""
+    axes.patch.set_alpha(0)
+    axes.tick_params(colors=ink)
+    for spine in axes.spines.values():
+        spine.set_color(ink)
+    axes.xaxis.label.set_color(ink)
+    axes.yaxis.label.set_color(ink)
+    legend = axes.get_legend()
+    if legend:
+        for text in legend.get_texts():
+            text.set_color(ink)

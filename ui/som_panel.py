@@ -1,4 +1,4 @@
-"""On a SOM result: from a unit or cluster to its pattern, and from a place to its unit."""
+"""The panel of a SOM: from a unit or cluster to its pattern, and from a place to its unit."""
 
 from __future__ import annotations
 
@@ -20,104 +20,163 @@ from .plot import Plot
 from .readings import sentence_at
 from .subjects import Subject
 
+_SCOPES = ("Show the whole cluster", "Show one unit")
+_UNIT_SCOPE = 1  # the index of the second
+# Adjacent units are 1 apart, so no point of a unit is farther from its centre than √½.
+_UNIT_RADIUS = 0.71
+
 
 class SomPanel(HistoryPanel):
+    """The SOM's lattice, and a clicked cell's value and series.
+
+    A unit is chosen by a click on the lattice, or on one of its base points on the map. The map
+    then shows the pattern and the base region of that unit, or of its cluster.
+
+    plot: the lattice.
+    series_plot: the clicked cell's series.
+    part_box: for a map of several stacks or lags, the one in which the pattern is shown.
+    """
+
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__(layer_id, subject, overlay)
         self._view: SomView = subject.content
-        self.unit: int | None = None
-        self.plot, self.scope = Plot(), QComboBox()
-        self.scope.addItems(["Show the whole cluster", "Show one unit"])
-        self.scope.currentIndexChanged.connect(lambda _: self._choose(self.unit))
-        self.plot.clicked.connect(self._choose_at)
-        self.bands, self.sentence, self.series = Bands(layer_id, subject), label(), Plot()
-        self.bands.box.currentIndexChanged.connect(self.show_again)
+        self._chosen_unit: int | None = None
+        self._is_cluster_unstable = unstable(self._view.stability)
         # The base points are the first stack's, and this layer may be on another's grid.
-        self._base = Grid(**self._view.parts[0].grid) if self._view.parts else self.grid
+        parts = self._view.parts
+        self._base_grid = Grid(**parts[0].grid) if parts else self.grid
+
+        self.bands = Bands(layer_id, subject)
+        self.scope_box = QComboBox()
+        self.scope_box.addItems(_SCOPES)
+        self.part_box = QComboBox()
+        self.part_box.addItems([part.label for part in parts])
+        self.plot = Plot()
+        self.sentence = label()
+        self.series_plot = Plot()
+        self._lay_out()
+
+        self.bands.box.currentIndexChanged.connect(self.show_again)
+        self.scope_box.currentIndexChanged.connect(self._choose_again)
+        self.part_box.currentIndexChanged.connect(self._choose_again)
+        self.plot.clicked.connect(self._choose_on_lattice)
+        self._choose_unit(None)
+
+    def _lay_out(self) -> None:
         self.rows.addWidget(self.bands)
-        self.rows.addWidget(self.scope)
-        self.part = QComboBox()
-        self.part.addItems([part.label for part in self._view.parts])
-        self.part.currentIndexChanged.connect(lambda _: self._choose(self.unit))
-        self.rows.addWidget(self.part)
-        self.part.setVisible(bool(self._view.parts))
+        self.rows.addWidget(self.scope_box)
+        self.rows.addWidget(self.part_box)
         self.rows.addWidget(self.status)
         self.rows.addWidget(self.plot, 1)
         self.rows.addWidget(self.sentence)
         self.rows.addWidget(self.remark)
-        self.rows.addWidget(self.series, 1)
-        self.series.hide()
-        self._choose(None)
+        self.rows.addWidget(self.series_plot, 1)
+        # Only once it has a parent, or a visible widget would open as a window.
+        self.part_box.setVisible(bool(self._view.parts))
+        self.series_plot.hide()
 
     @property
-    def exported(self) -> Plot:
+    def plot_to_export(self) -> Plot:
         """The series after a click on the map, and else the lattice."""
-        return self.plot if self.series.empty else self.series
-
-    def draw_history(self) -> None:
-        self.plot_history(self.series, self.subject.meaning)
-        self.series.setHidden(self.series.empty)
-
-    def _choose_at(self, x: float, y: float) -> None:
-        distances = np.hypot(*(self._view.assignment.lattice.positions - (x, y)).T)
-        self.overlay.clear()
-        self.forget_history()
-        self.sentence.clear()
-        self._choose(int(distances.argmin()) if distances.min() < 0.71 else None)
+        return self.plot if self.series_plot.empty else self.series_plot
 
     def show_cell(self, cell: int) -> None:
+        """Give a cell's value in a sentence, start to read its series, and choose its unit."""
         if cell < 0:
             self.forget_history()
             self.sentence.setText("That place is off the map.")
-        else:
-            self.cell = cell
-            words = sentence_at(self.subject, cell, self.bands.box.currentIndex())
-            self.sentence.setText(f"{self.place_words()}. {words}")
-            self.read_history()
-            cell = self.place().cell(self._base)
-        found = np.flatnonzero(self._view.cells == cell)
-        self._choose(int(self._view.assignment.units[found[0]]) if len(found) else None)
+            self._choose_unit(None)
+            return
+        self.cell = cell
+        sentence = sentence_at(self.subject, cell, self.bands.box.currentIndex())
+        self.sentence.setText(f"{self.place_words()}. {sentence}")
+        self.read_history()
+        base_cell = self.place().cell(self._base_grid)
+        self._choose_unit(self._unit_of(base_cell))
 
-    def _choose(self, unit: int | None) -> None:
-        self.unit, view, found = unit, self._view, self._view.assignment
-        units, doubtful = np.empty(0, int), unstable(view.stability)
+    def draw_history(self) -> None:
+        """Plot the clicked cell's series. With none, the lattice gets its room."""
+        self.plot_history(self.series_plot, self.subject.meaning)
+        self.series_plot.setHidden(self.series_plot.empty)
+
+    def _unit_of(self, base_cell: int) -> int | None:
+        """The unit of a cell of the base points' grid; None if the cell is no base point."""
+        base_points = np.flatnonzero(self._view.cells == base_cell)
+        if len(base_points) == 0:
+            return None
+        return int(self._view.assignment.units[base_points[0]])
+
+    def _choose_on_lattice(self, x: float, y: float) -> None:
+        """Choose the unit at a point of the lattice, or none if the point is outside it."""
+        unit_x, unit_y = self._view.assignment.lattice.positions.T
+        distances = np.hypot(unit_x - x, unit_y - y)
+        nearest_unit = int(distances.argmin())
+        is_on_lattice = distances[nearest_unit] < _UNIT_RADIUS
+        self.overlay.clear()
+        self.forget_history()
+        self.sentence.clear()
+        self._choose_unit(nearest_unit if is_on_lattice else None)
+
+    def _choose_again(self, *_: object) -> None:
+        self._choose_unit(self._chosen_unit)
+
+    def _choose_unit(self, unit: int | None) -> None:
+        """Show a unit or its cluster in words, on the map and on the lattice. None shows none."""
+        self._chosen_unit = unit
         if unit is None:
+            units = np.empty(0, int)
             self.overlay.clear()
-            self.status.setText(
-                "Click a unit to map its pattern, or click the map to find a place's unit."
-                + " Pale clusters, in brackets, are unstable and may be chance."
-                * bool(doubtful.any())
-            )
+            self.status.setText(self._instructions())
         else:
-            cluster, single = found.unit_clusters[unit], self.scope.currentIndex() == 1
-            units = np.array([unit]) if single else np.flatnonzero(found.unit_clusters == cluster)
-            name, members = (
-                f"unit {unit + 1}" if single else f"cluster {cluster + 1}",
-                np.isin(found.units, units),
-            )
-            self.status.setText(
-                f"Unit {unit + 1} is in cluster {cluster + 1}. The base region of {name} has "
-                f"{members.sum():,} cells ({found.unit_percent[units].sum():.1f}%)."
-                + _stability_words(cluster, view.stability[cluster], doubtful[cluster])
-            )
-            with self.explaining():
-                self._show_pattern(units, f"Pattern of {name}")
-                self.overlay.outline(self._base, view.cells[members])
-        drawing = partial(lattice_plot, found, doubtful, units)
-        self.plot.display(drawing, Features(found.unit_summary()))
+            units, name = self._units_in_scope(unit)
+            self._show_units(unit, units, name)
+        assignment = self._view.assignment
+        drawing = partial(lattice_plot, assignment, self._is_cluster_unstable, units)
+        self.plot.display(drawing, Features(assignment.unit_summary()))
 
-    def _show_pattern(self, units: np.ndarray, name: str) -> None:
+    def _instructions(self) -> str:
+        text = "Click a unit to map its pattern, or click the map to find a place's unit."
+        if self._is_cluster_unstable.any():
+            text += " Pale clusters, in brackets, are unstable and may be chance."
+        return text
+
+    def _units_in_scope(self, unit: int) -> tuple[np.ndarray, str]:
+        """The unit alone or all those of its cluster, as the user has chosen, and their name."""
+        if self.scope_box.currentIndex() == _UNIT_SCOPE:
+            return np.array([unit]), f"unit {unit + 1}"
+        unit_clusters = self._view.assignment.unit_clusters
+        cluster = unit_clusters[unit]
+        return np.flatnonzero(unit_clusters == cluster), f"cluster {cluster + 1}"
+
+    def _show_units(self, chosen_unit: int, units: np.ndarray, name: str) -> None:
+        """Describe the base region of some units, outline it, and map their pattern."""
+        assignment = self._view.assignment
+        cluster = assignment.unit_clusters[chosen_unit]
+        in_region = np.isin(assignment.units, units)
+        region_cells = self._view.cells[in_region]
+        area_percent = assignment.unit_percent[units].sum()
+        self.status.setText(
+            f"Unit {chosen_unit + 1} is in cluster {cluster + 1}. The base region of {name} has "
+            f"{len(region_cells):,} cells ({area_percent:.1f}%).{self._stability_words(cluster)}"
+        )
+        with self.explaining():
+            self._map_pattern(units, f"Pattern of {name}")
+            self.overlay.outline(self._base_grid, region_cells)
+
+    def _stability_words(self, cluster: int) -> str:
+        """A sentence, with a space before it. It is empty if the stability was not measured."""
+        percent = self._view.stability[cluster]
+        if np.isnan(percent):
+            return ""
+        is_unstable = self._is_cluster_unstable[cluster]
+        verdict = "is unstable and may be chance" if is_unstable else "holds"
+        return f" Cluster {cluster + 1} {verdict}: its stability is {percent:.0f}%."
+
+    def _map_pattern(self, units: np.ndarray, name: str) -> None:
         view = self._view
-        if view.parts:
-            part = view.parts[self.part.currentIndex()]
-            pattern = view.pattern(units, part)
-            self.overlay.show_map(Grid(**part.grid), part.cells, pattern, f"{name} in {part.label}")
-        else:
+        if not view.parts:
             self.overlay.show_map(self.grid, view.cells, view.pattern(units), name)
-
-
-def _stability_words(cluster: int, percent: float, doubtful: bool) -> str:
-    if np.isnan(percent):
-        return ""
-    verdict = "is unstable and may be chance" if doubtful else "holds"
-    return f" Cluster {cluster + 1} {verdict}: its stability is {percent:.0f}%."
+            return
+        part = view.parts[self.part_box.currentIndex()]
+        pattern = view.pattern(units, part)
+        self.overlay.show_map(Grid(**part.grid), part.cells, pattern, f"{name} in {part.label}")

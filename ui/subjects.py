@@ -1,48 +1,47 @@
-"""What a layer is to the explorer, and getting it ready in the background."""
+"""What the explorer can explore: which layers it takes, and what it knows of each."""
 
 from __future__ import annotations
 
-import importlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsProject, QgsRasterLayer, QgsTask
+from qgis.core import QgsMapLayer, QgsProject, QgsRasterLayer
 
-from ..algorithms.framework import settings
-from ..algorithms.framework.layers import raster_source
-from ..algorithms.framework.messages import as_messages
 from ..algorithms.framework.styles import RUN_PROPERTY
 from ..algorithms.framework.subjects import stack_meaning
-from ..core.errors import TeleconnectError
 from ..core.prepare import FEWEST_DATES
-from ..core.runtime.progress import Progress
 from ..core.runtime.workspace import Workspace
-from ..gis.read.descriptions import description_of
 from ..gis.read.own_format import STEP_KEY
 from ..gis.read.reader import band_names, open_raster, plugin_metadata
 from ..gis.read.stack import RasterSource, Stack
-from ..results import sidecar
 from ..results.description import Description
-from ..results.exploring import ReadyStack
-from ..results.keys import RUN_KEY, SIDECAR_KEY
+from ..results.keys import RUN_KEY
 from ..results.provenance import Provenance
 
 SHEET_PROPERTY = "teleconnect/sheet"  # marks a print layout's layers, which are only pictures
-# For the main thread, which must neither wait for them nor meet a broken one.
-_SLOW_TO_IMPORT = (
-    "matplotlib.backends.backend_agg",
-    "matplotlib.figure",
-    "scipy.linalg",
-    "scipy.special",
-)
+_MAX_PICTURE_BANDS = 4  # red, green, blue and alpha
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """`content` is a ready stack, or what a result's sidecar in `folder` holds."""
+    """A layer that is ready for the explorer: a stack, or a map that is the result of a run.
+
+    stack: the layer's raster, opened by our reader. A result is opened as a stack too.
+    content: a `ReadyStack` for a stack. For a result, what its sidecar holds: a `ModesView`,
+        `SomView`, `RulesView` or `Provenance`. Its type chooses the panel.
+    workspace: holds a prepared stack. The panel closes it.
+    note: tells the user of anything that the explorer cannot do for this layer.
+
+    Only a result has the rest:
+
+    folder: that of its sidecar.
+    bands: the names of its bands.
+    provenance: its links to the run's stacks, and the run's index.
+    description: what its values mean.
+    """
 
     stack: Stack
     content: Any
@@ -55,126 +54,101 @@ class Subject:
 
     @property
     def meaning(self) -> str:
+        """What the values are of, such as rain, which chooses their colours."""
         is_result = self.run and STEP_KEY not in self.stack.metadata
-        if is_result:  # its name may mislead
+        if is_result:  # a stack's meaning is guessed from its name, but a result's may mislead
             return self.description.meaning
         return stack_meaning(self.stack)
 
     @property
     def run(self) -> str:
+        """The id of the run that wrote the raster. It is empty if no run did."""
         return self.stack.metadata.get(RUN_KEY, "")
 
 
 def metadata_of(layer: QgsMapLayer) -> dict[str, str]:
-    usable = (
-        isinstance(layer, QgsRasterLayer) and layer.isValid() and layer.providerType() == "gdal"
-    )
-    return plugin_metadata(layer.source()) if usable else {}
+    """The metadata that the plugin stored in a raster layer's file. Other layers have none."""
+    if not _is_gdal_raster(layer):
+        return {}
+    return plugin_metadata(layer.source())
+
+
+def _is_gdal_raster(layer: QgsMapLayer) -> bool:
+    return isinstance(layer, QgsRasterLayer) and layer.isValid() and layer.providerType() == "gdal"
 
 
 def layers_of_run(run: str) -> list[QgsMapLayer]:
-    layers = QgsProject.instance().mapLayers().values() if run else ()
-    return [
-        one
-        for one in layers
-        if run in (one.customProperty(RUN_PROPERTY), metadata_of(one).get(RUN_KEY))
-    ]
+    """The project's layers that a run wrote, known by a property or by their file's metadata."""
+    if not run:
+        return []
+    layers = []
+    for layer in QgsProject.instance().mapLayers().values():
+        if layer.customProperty(RUN_PROPERTY) == run or metadata_of(layer).get(RUN_KEY) == run:
+            layers.append(layer)
+    return layers
 
 
-def explorable(layer: QgsMapLayer | None) -> QgsRasterLayer | None:
-    """The layer itself if it is a stack or a result; for centres and outlines, their raster."""
+def layer_to_explore(layer: QgsMapLayer | None) -> QgsRasterLayer | None:
+    """The raster that the explorer shows when a layer is selected, or None.
+
+    That is the layer itself if it is a stack or a result. For a run's centres, outlines or dots,
+    it is a map of the same run.
+    """
     if layer is None or not layer.isValid() or layer.customProperty(SHEET_PROPERTY):
         return None
-    if run := layer.customProperty(RUN_PROPERTY):
-        root = QgsProject.instance().layerTreeRoot()
-        maps = [
-            one for one in layers_of_run(run) if (own := metadata_of(one)) and STEP_KEY not in own
-        ]
-        shown = [one for one in root.checkedLayers() if one in maps]
-        return next(iter(shown + maps), None)
-    if not isinstance(layer, QgsRasterLayer) or layer.providerType() != "gdal":
+    run = layer.customProperty(RUN_PROPERTY)
+    if run:
+        return _map_of_run(run)
+    if not _is_gdal_raster(layer):
         return None
     metadata = metadata_of(layer)
-    if metadata and not metadata.get(STEP_KEY):
+    is_result = metadata and not metadata.get(STEP_KEY)
+    if is_result or _could_be_stack(layer):
         return layer
-    picture = layer.bandCount() <= 4 and layer.dataProvider().dataTypeSize(1) == 1
-    return layer if layer.bandCount() >= FEWEST_DATES and not picture else None
+    return None
 
 
-class Preparing(QgsTask):
-    """Calls `done` on the main thread with a subject or a message, unless it was abandoned."""
+def _map_of_run(run: str) -> QgsRasterLayer | None:
+    """The uppermost of a run's maps that is switched on, or else any of them."""
+    maps = []
+    for layer in layers_of_run(run):
+        metadata = metadata_of(layer)
+        if metadata and STEP_KEY not in metadata:
+            maps.append(layer)
+    for layer in QgsProject.instance().layerTreeRoot().checkedLayers():
+        if layer in maps:
+            return layer
+    return maps[0] if maps else None
 
-    def __init__(self, layer: QgsRasterLayer, done: Callable[[Subject | str], None]) -> None:
-        super().__init__(f"Teleconnect: preparing {layer.name()}", QgsTask.Flag.CanCancel)
-        self._source, self._folder = raster_source(layer), QgsProcessingUtils.tempFolder()
-        self._done: Callable[[Subject | str], None] | None = done
-        self._outcome: Subject | str = "The preparation was cancelled."
 
-    def abandon(self) -> None:
-        self._done = None
-        self.cancel()
-
-    def run(self) -> bool:
-        progress = Progress(lambda fraction: self.setProgress(100 * fraction), self.isCanceled)
-        try:
-            with as_messages():
-                workspace = Workspace(settings.memory_budget() / 2, self._folder)
-                self._outcome = _load(self._source, workspace, progress)
-                for module in _SLOW_TO_IMPORT:
-                    importlib.import_module(module)
-        except Exception as error:  # a task must not raise; the dock shows the text
-            self._outcome = str(error)
-        return True
-
-    def finished(self, _: bool) -> None:
-        done, self._done, outcome, self._outcome = self._done, None, self._outcome, ""
-        if done is not None:
-            done(outcome)
+def _could_be_stack(layer: QgsRasterLayer) -> bool:
+    """Whether it has enough bands, and is not a picture: a few bands of one byte each."""
+    band_count = layer.bandCount()
+    is_picture = band_count <= _MAX_PICTURE_BANDS and layer.dataProvider().dataTypeSize(1) == 1
+    return band_count >= FEWEST_DATES and not is_picture
 
 
 def cell_values(stack: Stack, cell: int) -> list[float]:
-    """In each band of a result."""
+    """Read a result's value in each band at a cell of its grid."""
     row, column = divmod(cell, stack.grid.columns)
-    at = [int(np.argmax(order == n)) for order, n in zip(stack.placement[1:], (row, column))]
-    window = (slice(first, first + 1) for first in at)
-    return list(stack.reader.read(np.sort(stack.bands), *window).ravel().tolist())
+    # The file's rows and columns may be in another order than the grid's.
+    file_row = int(np.argmax(stack.placement.rows == row))
+    file_column = int(np.argmax(stack.placement.columns == column))
+    rows = slice(file_row, file_row + 1)
+    columns = slice(file_column, file_column + 1)
+    values = stack.reader.read(np.sort(stack.bands), rows, columns)
+    return list(values.ravel().tolist())
 
 
 def of_same_run(path: str, subject: Subject) -> tuple[Stack, list[str]] | None:
-    """Another raster and its bands' names, unless it is gone or a later run has replaced it."""
+    """Open another raster of the subject's run, and give its bands' names too.
+
+    Return None if it is gone, is on another grid, or has been replaced by a later run.
+    """
     if plugin_metadata(path).get(RUN_KEY) != subject.run:
         return None
-    stack = open_raster(RasterSource(path, os.path.basename(path), subject.stack.grid.crs))
-    return (stack, band_names(stack)) if stack.grid.matches(subject.stack.grid) else None
-
-
-def _result(source: RasterSource, stack: Stack, workspace: Workspace) -> Subject:
-    """Without its sidecar, a result still has its bands and its values."""
-    path = os.path.join(os.path.dirname(source.uri), stack.metadata.get(SIDECAR_KEY, ""))
-    content: Any = Provenance()
-    provenance = Provenance()
-    note = "This result has no link to a stack, so no series can be shown."
-    if SIDECAR_KEY in stack.metadata:
-        try:
-            content, note = sidecar.load(path, stack.metadata[RUN_KEY]), ""
-            provenance = (
-                content if isinstance(content, Provenance) else sidecar.added_provenance(path)
-            )
-        except TeleconnectError as error:
-            note = f"Only the map's values can be shown. {error}"
-    names = [name or f"band {n}" for n, name in enumerate(band_names(stack), 1)]
-    description = description_of(stack, names, provenance)
-    folder = os.path.dirname(path)
-    return Subject(stack, content, workspace, note, folder, names, provenance, description)
-
-
-def _load(source: RasterSource, workspace: Workspace, progress: Progress) -> Subject:
-    stack = open_raster(source)
-    if plugin_metadata(source.uri) and STEP_KEY not in stack.metadata:
-        return _result(source, stack, workspace)
-    ready, dated = ReadyStack(stack, workspace, progress), stack.timeline.dated
-    reason = (
-        "It is shorter than two years" if dated else "It has no dates ('Build stack' adds them)"
-    )
-    note = "" if ready.seasonal else f"{reason}, so the seasonal cycle is not removed."
-    return Subject(stack, ready, workspace, note)
+    grid = subject.stack.grid
+    stack = open_raster(RasterSource(path, os.path.basename(path), grid.crs))
+    if not stack.grid.matches(grid):
+        return None
+    return stack, band_names(stack)

@@ -2,7 +2,7 @@
 
 Their inputs for months and boxes name the classes `Months` and `Box` of this module as their
 widgets. QGIS 3 imports those before it shows such a model's dialog, and would fail without them.
-Both now hand back QGIS's own widget. QGIS 4.4 no longer looks for them.
+Both return QGIS's standard widget. QGIS 4.4 no longer looks for them.
 """
 
 from __future__ import annotations
@@ -13,7 +13,9 @@ from qgis.core import Qgis
 from qgis.gui import QgsGui, QgsProcessingGui
 
 
-class _OwnWidgetOfQgis:
+class _StandardWidget:
+    """Stands for a widget's class. Calling it returns QGIS's standard widget for the parameter."""
+
     def __new__(cls, parameter: Any, dialog: Any, *_: object) -> Any:
         registry = QgsGui.processingGuiRegistry()
         dialog_class = type(dialog).__name__
@@ -22,12 +24,20 @@ class _OwnWidgetOfQgis:
                 dialog.model, dialog.childId, parameter, dialog.context
             )
         else:
-            modes = getattr(Qgis, "ProcessingMode", None) or QgsProcessingGui.WidgetType
+            modes = _dialog_modes()
             mode = modes.Batch if dialog_class == "BatchAlgorithmDialog" else modes.Standard
             widget = registry.createParameterWidgetWrapper(parameter, mode)
         widget.setDialog(dialog)
         return widget
 
 
-Months = _OwnWidgetOfQgis
-Box = _OwnWidgetOfQgis
+def _dialog_modes() -> Any:
+    """The enumeration of the kinds of dialog, which later releases of QGIS have moved."""
+    if hasattr(Qgis, "ProcessingMode"):
+        return Qgis.ProcessingMode
+    return QgsProcessingGui.WidgetType
+
+
+# Saved models hold these names and that of this module, so none of them can change.
+Months = _StandardWidget
+Box = _StandardWidget

@@ -12,7 +12,7 @@ from support.fields import climate
 from support.files import write_tif
 from teleconnect.algorithms.framework import citations, messages
 from teleconnect.ui import desktop
-from teleconnect.ui.subjects import Preparing
+from teleconnect.ui.preparation import PreparationTask
 
 # What a package's __init__.py does, and the words of it that the user needs.
 FAULTS = {
@@ -86,7 +86,7 @@ def test_other_errors_are_not_blamed_on_the_packages():
 @pytest.mark.parametrize("package", ["scipy", "matplotlib"])
 def test_the_explorer_is_given_the_remedy(qgis, tmp_path, spoil, package, code):
     layer, shown = QgsRasterLayer(str(write_tif(tmp_path / "in.tif", climate())), "in"), []
-    task = Preparing(layer, shown.append)
+    task = PreparationTask(layer, shown.append)
     spoil(package, code)
     task.finished(task.run())
     assert f"package {package}" in shown[0] and "restart QGIS" in shown[0]

@@ -22,7 +22,7 @@ def value_at(layer, x, y):
 
 
 def preview():
-    return QgsProject.instance().mapLayer(dock().overlay.map.layer_id)
+    return QgsProject.instance().mapLayer(dock().overlay.correlation_map.layer_id)
 
 
 def explore_a_stack():
@@ -50,7 +50,7 @@ def explore_a_stack():
         panel.plot.export(str(HERE / f"plot.{suffix}"))
         assert (HERE / f"plot.{suffix}").read_bytes().startswith(start)
     panel.slider.setValue(13)
-    assert (stack.renderer().usesBands(), panel.date.text()) == ([14], "1992-02-01")
+    assert (stack.renderer().usesBands(), panel.date_label.text()) == ([14], "1992-02-01")
     click_map((20, 5))
     assert "No series here" in panel.status.text() and len(started) == tasks
 
@@ -60,16 +60,18 @@ def explore_components():
         layers()[f"SATA {part} of Synthetic SST"] for part in ("loadings", "centres")
     )
     panel = explore(dock(), loadings)
-    panel.table.setLayer(layers()["Synthetic ENSO index"])
+    panel.table_box.setLayer(layers()["Synthetic ENSO index"])
     assert "synthetic_ENSO, r = 0.99, lag 0" in panel.status.text(), panel.status.text()
-    panel.component.setCurrentIndex(2)
+    panel.component_box.setCurrentIndex(2)
     settle()
     assert loadings.renderer().usesBands() == [3]
     assert [rule.label() for rule in centres.renderer().rootRule().children() if rule.active()] == [
         "SC3",
         "other components",
     ]
-    assert "SC1" in panel.component.itemText(0) and "unstable" in panel.component.itemText(9)
+    assert "SC1" in panel.component_box.itemText(0) and "unstable" in panel.component_box.itemText(
+        9
+    )
     iface.setActiveLayer(centres)
     settle()
     assert dock().panel is panel
@@ -80,15 +82,15 @@ def explore_lags_and_t_mode():
     added = {*added_by("eof", LAG="0,3,6", **given), *added_by("eof", ORIENTATION="T", **given)}
     loadings = layers()["EOF loadings of Synthetic pressure (lag 0,3,6)"]
     panel = explore(dock(), loadings)
-    panel.component.setCurrentIndex(1)
-    panel.lag.setCurrentIndex(2)
+    panel.component_box.setCurrentIndex(1)
+    panel.lag_box.setCurrentIndex(2)
     settle()
-    assert loadings.renderer().usesBands() == [6] and panel.lag.currentText() == "lag 6"
+    assert loadings.renderer().usesBands() == [6] and panel.lag_box.currentText() == "lag 6"
     maps = layers()["T-mode EOF maps of Synthetic pressure"]
     panel = explore(dock(), maps)
-    panel.component.setCurrentIndex(1)
+    panel.component_box.setCurrentIndex(1)
     settle()
-    assert maps.renderer().usesBands() == [2] and not panel.lag.count()
+    assert maps.renderer().usesBands() == [2] and not panel.lag_box.count()
     QgsProject.instance().removeMapLayers([layers()[name].id() for name in added])
     settle()
 
@@ -106,7 +108,7 @@ def explore_a_som():
         .sample(QgsPointXY(-25, 37), cluster)[0]
     )
     assert abs(value_at(preview(), -25, 37) - expected) < 2e-4 and expected < -0.3
-    panel.scope.setCurrentIndex(1)
+    panel.scope_box.setCurrentIndex(1)
     settle()
     x, y = panel.plot.figure.axes[0].transData.transform((2, 0)) / panel.plot.devicePixelRatioF()
     QTest.mouseClick(
@@ -123,7 +125,7 @@ def explore_a_joined_som():
     regions = layers()["SOM regions of Synthetic SST (lag 0,3)"]
     panel = explore(dock(), regions)
     click_map((-139, 1))
-    panel.part.setCurrentIndex(3)
+    panel.part_box.setCurrentIndex(3)
     cluster, part = int(value_at(regions, -139, 1)), "in Synthetic pressure at lag 3"
     assert preview().name() == f"Pattern of cluster {cluster} {part}"
     provider = layers()[f"SOM patterns {part} (lag 0,3)"].dataProvider()
@@ -135,7 +137,7 @@ def explore_a_joined_som():
 def explore_rules():
     panel = explore(dock(), layers()["Patterns of Synthetic SST, Synthetic rain during La Niña"])
     click_map((-157, 1))
-    text = panel.text.toPlainText()
+    text = panel.rules_text.toPlainText()
     assert "During La Niña, Synthetic SST drops, Synthetic rain drops" in text and "lift" in text, (
         text
     )
@@ -164,7 +166,7 @@ def save_and_reopen():
     )
     (loadings,) = [layer for layer in layers().values() if layer.source().endswith("loadings.tif")]
     (centres,) = [layer for layer in layers().values() if "centres.gpkg" in layer.source()]
-    explore(dock(), loadings).component.setCurrentIndex(1)
+    explore(dock(), loadings).component_box.setCurrentIndex(1)
     assert centres.renderer().rootRule().children()[1].active()
     QgsProject.instance().clear()
     added_by("sampledata")
@@ -187,9 +189,9 @@ def remove_layers_under_the_dock():
 
 def leave_no_garbage_to_the_explorers_threads():
     """Python may collect in any thread, and QGIS crashes if a closed dialog's layers go there."""
-    from teleconnect.ui import debounced, subjects
+    from teleconnect.ui import debounced, preparation
 
-    threads, load = [], subjects._load
+    threads, load = [], preparation.load_subject
 
     def litter():
         (window := dialog("sata")).close()
@@ -197,7 +199,7 @@ def leave_no_garbage_to_the_explorers_threads():
         weakref.finalize(window, lambda: threads.append(threading.current_thread()))
 
     gc.disable()
-    subjects._load = lambda *given: (gc.collect(), load(*given))[1]
+    preparation.load_subject = lambda *given: (gc.collect(), load(*given))[1]
     try:
         litter()
         explore(dock(), layers()["Synthetic pressure"])
@@ -207,5 +209,5 @@ def leave_no_garbage_to_the_explorers_threads():
         later.close()
     finally:
         gc.enable()
-        subjects._load = load
+        preparation.load_subject = load
     assert threads[:2] == [threading.main_thread()] * 2

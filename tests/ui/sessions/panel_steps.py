@@ -39,7 +39,7 @@ def explain_a_correlation():
     (HERE / "work").mkdir()
     given = {"INPUT": str(HERE / "rain.nc"), "INDEX": str(HERE / "index.csv"), "START": "1992"}
     panel = run("correlate", "R SLOPE P_VALUE SIGNIFICANT", **given)
-    assert CANVAS.layers()[0].name() == "Coasts" and dock().coasts.isChecked()
+    assert CANVAS.layers()[0].name() == "Coasts" and dock().coasts_button.isChecked()
     assert CANVAS.extent().width() < 720  # the result's, not that of the repeated coasts
     CANVAS.setExtent(QgsRectangle(-190, -95, 190, 95))
     found, cell = series_at(panel, -160, 30), TRUTH["values"][24:, 6, 20].reshape(-1, 12)
@@ -100,12 +100,12 @@ def plot_a_cell_with_its_component():
     few = {"COUNT": 2, "RESAMPLES": 0}
     run("extendedsata", "CORRELATIONS", INPUTS=[pacific, rain], LAG="0,2", **few)
     panel = explore(dock(), raster := layer("CORRELATIONS_rain"))
-    panel.lag.setCurrentIndex(1)
+    panel.lag_box.setCurrentIndex(1)
     assert abs(plotted_r(panel, -160, 30) - r_at(raster, -160, 30, 2)) < 1e-4
     assert panel.history.cell.title == "rain"
-    panel.table.setLayer(PROJECT.addMapLayer(QgsVectorLayer("index.csv", "index"), False))
+    panel.table_box.setLayer(PROJECT.addMapLayer(QgsVectorLayer("index.csv", "index"), False))
     shot("modes")
-    PROJECT.removeMapLayer(panel.table.currentLayer())
+    PROJECT.removeMapLayer(panel.table_box.currentLayer())
     panel = run("eof", "LOADINGS", INPUT=pacific, ORIENTATION="T", **few)
     assert len(series_at(panel, 200, 10).cell.values) == 240
     run("coupled", "LOADINGS RESPONSE_LOADINGS", INPUT=pacific, RESPONSE=rain, LAG=1, **few)
@@ -119,7 +119,7 @@ def plot_a_cell_with_its_events():
     given = {"INDEX": str(HERE / "index.csv"), "INDEX_FIELDS": ["a"], "RESAMPLES": 0, "LAG": 1}
     stacks = [str(HERE / "rain.nc"), str(HERE / "pacific.tif")]
     panel = run("eomsap", "POSITIVE_MAP", INPUTS=stacks, CONFIDENCE=30, **given)
-    panel.variable.setCurrentIndex(1)
+    panel.variable_box.setCurrentIndex(1)
     found = series_at(panel, -160, 10)
     index = found.index.values[:, 0]
     assert found.cell.title == "pacific" and np.corrcoef(index, TRUTH["a"][:-1])[0, 1] > 0.95
@@ -168,7 +168,7 @@ def name_the_season_and_the_lag():
     discard("partialr")
     panel = run("aggregate", "OUTPUT", INPUT=given["INPUT"], PERIOD="season", MONTHS="DJF")
     node = PROJECT.layerTreeRoot().findLayer(panel.layer_id)
-    assert panel.date.text() == node.customProperty("legend/label-0") == "Dec 1990-Feb 1991"
+    assert panel.date_label.text() == node.customProperty("legend/label-0") == "Dec 1990-Feb 1991"
     PROJECT.removeMapLayer(panel.layer_id)
 
 

@@ -19,7 +19,7 @@ CANVAS_ITEMS = len(iface.mapCanvas().scene().items())
 def install_the_zip():
     install().desktop.action.trigger()
     settle()
-    assert dock().isVisible() and all(start.isVisible() for start in dock().starts)
+    assert dock().isVisible() and all(start.isVisible() for start in dock().start_buttons)
     assert "Teleconnect" in [action.text() for action in iface.rasterMenu().actions()]
     assert ProcessingConfig.getSetting("TELECONNECT_MEMORY_MB") in (2048, "2048")
 

@@ -111,7 +111,7 @@ def click_a_stack_from_0_to_360():
     panel.slider.setValue(5)
     CANVAS.setExtent(QgsRectangle(-10, -95, 370, 95))
     click_map((220, 30))
-    temporary = PROJECT.mapLayer(dock().overlay.map.layer_id)
+    temporary = PROJECT.mapLayer(dock().overlay.correlation_map.layer_id)
     assert temporary.dataProvider().sample(QgsPointXY(220, 30), 1)[0] > 0.999
     wet = QColor(colour_of(temporary, 220, 30))
     assert wet.green() > wet.red()
@@ -153,7 +153,7 @@ def keep_outlines_and_centres_whole():
 
 
 def load_dots_and_legends_but_no_unwanted_coasts():
-    dock().coasts.click()
+    dock().coasts_button.click()
     root, rain = PROJECT.layerTreeRoot(), str(HERE / "rain.nc")
     for name, main, given in (
         ("pointcorrelation", "R", {"POINT": "200,30"}),
@@ -166,7 +166,7 @@ def load_dots_and_legends_but_no_unwanted_coasts():
     assert root.findLayer(panel.layer_id).isExpanded()
     PROJECT.removeMapLayer(panel.layer_id)
     assert "Coasts" not in [one.name() for one in CANVAS.layers()]
-    dock().coasts.click()
+    dock().coasts_button.click()
 
 
 def unload_in_a_view():

@@ -1,0 +1,65 @@
+"""Which band a raster layer displays, and how to change that. Bands count from 1, as in QGIS."""
+
+from __future__ import annotations
+
+import numpy as np
+from qgis.core import QgsRasterLayer
+
+from ..algorithms.framework import styles
+from ..algorithms.framework.loading import apply_style
+from ..results import looks
+
+_ONE_BAND_RENDERERS = ("singlebandpseudocolor", "singlebandgray", "paletted")
+_CELLS_SAMPLED_FOR_RANGE = 50_000
+
+
+def band_name(layer: QgsRasterLayer, band: int) -> str:
+    """A band's name without the number that QGIS puts first: 'SC1' for 'Band 1: SC1'."""
+    numbered_name: str = layer.bandName(band)
+    return numbered_name.split(": ", 1)[-1]
+
+
+def displayed_band(layer: QgsRasterLayer) -> int:
+    """The first band that the layer's renderer draws, or 1 if it draws none."""
+    renderer = layer.renderer()
+    bands: list[int] = renderer.usesBands() if renderer else []
+    if not bands:
+        return 1
+    return max(bands[0], 1)
+
+
+def display_band(layer: QgsRasterLayer, band: int, meaning: str = "") -> None:
+    """Make a layer draw another band, in the colours that it already has.
+
+    A stack that QGIS opened as red, green and blue is first given a colour ramp for one band.
+
+    meaning: what the values are of, which chooses the colours of that ramp.
+    """
+    if layer.renderer().type() not in _ONE_BAND_RENDERERS:
+        _apply_colour_ramp(layer, band, meaning)
+    _set_band_of_renderer(layer, band)
+    layer.emitStyleChanged()
+    layer.legendChanged.emit()
+    layer.triggerRepaint()
+
+
+def _apply_colour_ramp(layer: QgsRasterLayer, band: int, meaning: str) -> None:
+    statistics = layer.dataProvider().bandStatistics(band, sampleSize=_CELLS_SAMPLED_FOR_RANGE)
+    value_range = np.array([statistics.minimumValue, statistics.maximumValue])
+    choose_look = looks.sequential()
+    renderer = styles.raster_renderer(choose_look(value_range, meaning))
+    apply_style(layer, styles.raster_qml(renderer))
+
+
+def _set_band_of_renderer(layer: QgsRasterLayer, band: int) -> None:
+    """QGIS 3.38 has one method for this. Before that, each kind of renderer has its way."""
+    renderer = layer.renderer()
+    if hasattr(renderer, "setInputBand"):
+        renderer.setInputBand(band)
+    elif renderer.type() == "paletted":
+        renderer_class = type(renderer)
+        layer.setRenderer(renderer_class(layer.dataProvider(), band, renderer.classes()))
+    elif renderer.type() == "singlebandpseudocolor":
+        renderer.setBand(band)
+    else:
+        renderer.setGrayBand(band)
