@@ -1,6 +1,7 @@
 """The search among a sample of cells for a series' most significant distant link.
 
-The test is our own. docs/significance.md describes it, and gives its measured size and power.
+The test is our own. docs/significance.md describes it, docs/significance-formulas.md has its
+formulas, and docs/calibration.md its measured size and power.
 """
 
 from __future__ import annotations

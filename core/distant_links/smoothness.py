@@ -69,7 +69,8 @@ class Smoothness:
         waiting_times = generator.exponential(size=len(places)) / chances
         bases = np.argsort(waiting_times)[:_BASE_POINTS]
         r = product(cells[:, bases].T, cells)
-        near_copies = np.maximum((r > _NEAR_COPY).sum(axis=1), 1)
+        near_copies = (r > _NEAR_COPY).sum(axis=1)
+        near_copies = np.maximum(near_copies, 1)  # a cell of zeros is not even a copy of itself
         distinct_share = float(np.mean(1 / near_copies))
 
         is_other_cell = np.arange(len(places)) != bases[:, None]
@@ -77,21 +78,35 @@ class Smoothness:
         pair_r = r[sampled]
         pair_km = distances_km(places[bases], places)[sampled]
         if not pair_km.any():
-            return cls(0.0, False, distinct_share, 0.0, np.zeros(1), np.zeros(1), np.ones(1))
+            return cls(
+                reach_km=0.0,
+                spans_reach=False,
+                distinct_share=distinct_share,
+                e_folding_km=0.0,
+                km=np.zeros(1),
+                lowest=np.zeros(1),
+                highest=np.ones(1),
+            )
         km, median, upper = _correlogram(pair_km, pair_r)
 
         width = float(pair_km.max())
         e_folding = _e_folding_km(km, median)
         reach = _reach_km(e_folding, width)
-        spread_squares = (upper - median) ** 2 - (_UPPER_DEVIATES * sampling_error) ** 2
+
+        # The true spread of r and its sampling error add in squares.
+        measured_spread = upper - median
+        sampling_spread = _UPPER_DEVIATES * sampling_error
+        spread_squares = measured_spread**2 - sampling_spread**2
         spread = np.sqrt(np.maximum(spread_squares, 0))
-        highest = np.minimum.accumulate(np.clip(median + spread, 0, 1))
+        highest = np.clip(median + spread, 0, 1)
+        highest = np.minimum.accumulate(highest)  # the running minimum, which never rises
         lowest = np.clip(median, _DEEPEST_LOBE, 0)
         # Only the cells of another field lie beyond the width, where nothing was measured.
         km = np.append(km, [width, _REACH * width])
         highest = np.append(highest, [highest[-1], 0])
         lowest = np.append(lowest, [lowest[-1], 0])
-        spans_reach = bool(np.mean(pair_km > reach) >= _LEAST_FAR_SHARE)
+        far_share = np.mean(pair_km > reach)
+        spans_reach = bool(far_share >= _LEAST_FAR_SHARE)
         return cls(reach, spans_reach, distinct_share, e_folding, km, lowest, highest)
 
     def explained(self, km: np.ndarray, positive: np.ndarray) -> np.ndarray:
@@ -114,9 +129,11 @@ def _sampling_chances(places: np.ndarray) -> np.ndarray:
     """
     from scipy.spatial import cKDTree
 
-    radius = np.linalg.norm(np.ptp(places, axis=0)) / _NEIGHBOURHOODS
-    neighbours = cKDTree(places).query_ball_point(places, radius, return_length=True)
-    return np.minimum(np.percentile(neighbours, _SPARSE_PERCENTILE) / neighbours, 1)
+    diagonal_km = np.linalg.norm(np.ptp(places, axis=0))  # of the box that holds the places
+    radius = diagonal_km / _NEIGHBOURHOODS
+    neighbour_counts = cKDTree(places).query_ball_point(places, radius, return_length=True)
+    sparse_count = np.percentile(neighbour_counts, _SPARSE_PERCENTILE)
+    return np.minimum(sparse_count / neighbour_counts, 1)
 
 
 class _Correlogram(NamedTuple):
@@ -135,12 +152,15 @@ def _correlogram(pair_km: np.ndarray, pair_r: np.ndarray) -> _Correlogram:
     order = np.argsort(pair_km)
     shares = np.linspace(0, 1, _BINS + 1) ** 2
     edges = (shares * len(order)).astype(int)
-    edges = np.unique(edges // _FEWEST_PAIRS)[1:-1] * _FEWEST_PAIRS
+    # Edges are rounded down to multiples of the fewest pairs, and those that coincide are merged.
+    multiples = np.unique(edges // _FEWEST_PAIRS)
+    edges = multiples[1:-1] * _FEWEST_PAIRS  # `split` takes only the inner ones
     bins = [(0.0, 1.0, 1.0)]
     for pairs in np.split(order, edges):
         median, upper = np.percentile(pair_r[pairs], [50, _UPPER_PERCENTILE])
         bins.append((pair_km[pairs].mean(), median, upper))
-    return _Correlogram(*np.array(bins).T)
+    km, medians, uppers = np.array(bins).T
+    return _Correlogram(km, medians, uppers)
 
 
 def _e_folding_km(km: np.ndarray, r: np.ndarray) -> float:
@@ -148,7 +168,8 @@ def _e_folding_km(km: np.ndarray, r: np.ndarray) -> float:
     below = np.flatnonzero(r < 1 / np.e)
     if not len(below):
         return 0.0
-    around = [below[0], below[0] - 1]
+    first_below = below[0]
+    around = [first_below, first_below - 1]  # in the order of rising r, as `interp` needs
     return float(np.interp(1 / np.e, r[around], km[around]))
 
 

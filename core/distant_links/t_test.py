@@ -32,11 +32,15 @@ class ExcessTest:
     Both sides are prewhitened as x(t) - φ x(t - 1), with φ the `persistence`, which may be 0. With
     Fisher's transform,
 
-        ρ = tanh(atanh |r| - atanh r₀),    t = ρ sqrt(ν / (1 - ρ²)),
+        e = tanh(atanh |r| - atanh r₀),    t = e sqrt(ν / (1 - e²)),
 
-    and p is two-sided, from Student's distribution. The dates that the cycle leaves are divided
-    by Bartlett's Σ ρ(k) ρ′(k), for the autocorrelation. ν is that, less 2 and each slow term: a
-    persistent series has its variance at the slow end, so those cost whole independent dates.
+    where e is the excess. p is two-sided, from Student's distribution with ν degrees of freedom:
+
+        ν = n f / B - (slow terms) - 2,    and at least 1.
+
+    Of the n dates, f is the share that removing the seasonal cycle leaves free. B is the
+    `bartlett_inflation` of the two sides' autocorrelations ρ, and at least 1. Each slow term costs
+    a whole independent date, as a persistent series has its variance at the slow end.
 
     cells: (dates, cells), residuals at unit length, with 0 in gaps.
     fields: (cells,), the number of each one's field. places: (cells, 3), in km.
@@ -75,7 +79,8 @@ class ExcessTest:
         """
         if not self._persistence:
             return values
-        result = values * np.float32(np.sqrt(1 - self._persistence**2))
+        innovation_scale = np.float32(np.sqrt(1 - self._persistence**2))
+        result = values * innovation_scale
         earlier = values[:-1]
         later = values[1:]
         paired = self._follows & (later != 0) & (earlier != 0)
@@ -88,7 +93,8 @@ class ExcessTest:
         """Measure one field, allowing for the sampling error of r between two typical cells."""
         date_count = len(self._cells)
         typical = self._autocorrelations[:, in_field].mean(axis=1, keepdims=True)
-        inflation = max(bartlett_inflation(typical, typical, date_count).item(), 1)
+        inflation = bartlett_inflation(typical, typical, date_count).item()
+        inflation = max(inflation, 1)
         effective_size = date_count * self._free_share / inflation - self._slow_terms
         sampling_error = 1 / np.sqrt(max(effective_size, 1))
         return Smoothness.of(self._cells[:, in_field], places[in_field], sampling_error)
@@ -96,7 +102,8 @@ class ExcessTest:
     def distinct_among(self, cells: np.ndarray) -> float:
         """How many tests these `cells` amount to, as near copies of one another count once."""
         shares = np.array([smoothness.distinct_share for smoothness in self.smoothness])
-        return max(float(shares[self._fields[cells]].sum()), 1)
+        share_of_each_cell = shares[self._fields[cells]]
+        return max(float(share_of_each_cell.sum()), 1)
 
     def p(self, series: np.ndarray, km: np.ndarray, pattern: np.ndarray, home: int) -> np.ndarray:
         """The p of a `series`, (dates,), with each cell, before any correction for the search.
@@ -106,11 +113,13 @@ class ExcessTest:
         """
         series = self._prewhitened(series[:, None])[:, 0].copy()
         r = product(series, self._cells).astype(float)
-        strength = np.clip(r * np.sign(pattern), 0, np.abs(pattern))
+        r_in_direction = r * np.sign(pattern)  # negative if it has the wrong sign
+        strength = np.clip(r_in_direction, 0, np.abs(pattern))
         r0 = self._explained_by_nearness(km, pattern > 0, home)
         # tanh(atanh a - atanh b) = (a - b) / (1 - ab)
-        excess = np.maximum(strength - r0, 0) / np.maximum(1 - strength * r0, _TINY)
-        excess = np.minimum(excess, 1 - _TINY)
+        numerator = np.maximum(strength - r0, 0)
+        denominator = np.maximum(1 - strength * r0, _TINY)
+        excess = np.minimum(numerator / denominator, 1 - _TINY)
         degrees_of_freedom = self._degrees_of_freedom(series)
         t = excess * np.sqrt(degrees_of_freedom / (1 - excess**2))
         return 2 * t_upper_tail(t, degrees_of_freedom)
@@ -137,8 +146,10 @@ class ExcessTest:
         """
         date_count = len(series)
         observed = series != 0
-        shared_counts = np.maximum(self._observed[observed].sum(axis=0), 1)
-        counts = observed.sum() * self._observed.sum(axis=0) / shared_counts
+        series_count = observed.sum()
+        cell_counts = self._observed.sum(axis=0)
+        shared_counts = self._observed[observed].sum(axis=0)
+        counts = series_count * cell_counts / np.maximum(shared_counts, 1)
         counts = np.minimum(counts, date_count)
         series_rho = self._estimate_autocorrelations(series[:, None])
         inflation = bartlett_inflation(series_rho, self._autocorrelations, date_count)[0]
@@ -147,13 +158,14 @@ class ExcessTest:
 
 
 def first_lobe(values: np.ndarray) -> np.ndarray:
-    """Each column's autocorrelations, as 0 from the first that is negative.
+    """Each column's autocorrelations, set to 0 from the first lag at which one is not positive.
 
     Later lags hold mostly sampling error. Linked series share that error, so it would swell
     Bartlett's sum just where there is a link to find.
     """
     rho = autocorrelation_by_row(values)
-    return rho * np.logical_and.accumulate(rho > 0, axis=0)
+    positive_so_far = np.logical_and.accumulate(rho > 0, axis=0)
+    return rho * positive_so_far
 
 
 def column_chunks(values: np.ndarray) -> list[slice]:
@@ -168,6 +180,7 @@ def winsorised(values: np.ndarray) -> np.ndarray:
     """
     observed = values != 0
     counts = np.maximum(observed.sum(axis=0), 1)
+    # At unit length, n values have a standard deviation of 1 / sqrt(n).
     limit = _LARGEST_DEVIATION / np.sqrt(counts)
     clipped = np.clip(unit_columns(values), -limit, limit)
     means = clipped.sum(axis=0) / counts

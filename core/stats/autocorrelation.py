@@ -55,7 +55,9 @@ def lag_one_by_sums(centred: np.ndarray, follows: np.ndarray) -> np.ndarray:
     centred: (dates, series), with zero in gaps.
     follows: (dates - 1,), flags the rows that the next one follows by one step.
     """
-    products = column_products(centred[1:][follows], centred[:-1][follows])
+    earlier = centred[:-1]
+    later = centred[1:]
+    products = column_products(later[follows], earlier[follows])
     return safe_divide(products, column_squares(centred), 0.0)
 
 
@@ -66,10 +68,12 @@ def lag_one_by_pairs(centred: np.ndarray, follows: np.ndarray) -> np.ndarray:
     """
     earlier = centred[:-1][follows]
     later = centred[1:][follows]
+    # A value counts in its sum of squares only if the other one of its pair is not a gap.
     earlier_squares = column_squares(earlier * (later != 0))
     later_squares = column_squares(later * (earlier != 0))
     lengths = np.sqrt(earlier_squares * later_squares)
-    return safe_divide(column_products(earlier, later), lengths, 0.0)
+    products = column_products(earlier, later)
+    return safe_divide(products, lengths, 0.0)
 
 
 def lagged_sums(series: np.ndarray, lags: int) -> np.ndarray:
@@ -80,9 +84,13 @@ def lagged_sums(series: np.ndarray, lags: int) -> np.ndarray:
     """
     from scipy.fft import irfft, next_fast_len, rfft
 
-    length = next_fast_len(series.shape[1] + lags, real=True)  # so that no lag wraps round
-    power = np.abs(rfft(series, length)) ** 2
-    return irfft(power, length)[:, :lags]
+    # The sums are the inverse transform of the power spectrum (the Wiener-Khinchin theorem). An
+    # FFT takes a series to be circular, so it is padded with zeros until no lag wraps round.
+    date_count = series.shape[1]
+    padded_length = next_fast_len(date_count + lags, real=True)
+    power = np.abs(rfft(series, padded_length)) ** 2
+    sums = irfft(power, padded_length)
+    return sums[:, :lags]
 
 
 def autocorrelation_by_row(centred: np.ndarray) -> np.ndarray:
@@ -96,9 +104,11 @@ def autocorrelation_by_row(centred: np.ndarray) -> np.ndarray:
     count = len(centred)
     lags = np.arange(count // 3)
     sums = lagged_sums(centred.T, len(lags)).T
-    squares = np.where(sums[0] > 0, sums[0], 1)
-    for_fewer_pairs = count / (count - lags)
-    return sums / squares * for_fewer_pairs[:, None]
+    squares = sums[0]  # lag 0
+    squares = np.where(squares > 0, squares, 1)  # so that a series of zeros gets ρ = 0
+    pair_counts = count - lags
+    sums_to_means = count / pair_counts  # Σ x² has n terms, and the sum at lag k only n - k
+    return sums / squares * sums_to_means[:, None]
 
 
 def grid_positions(timeline: Timeline) -> np.ndarray:
@@ -108,7 +118,10 @@ def grid_positions(timeline: Timeline) -> np.ndarray:
     irregular times may share a position.
     """
     intervals = np.diff(timeline.ticks)
-    spacing = max(intervals.min(), np.median(intervals) / 2) if len(intervals) else 1
+    spacing = 1
+    if len(intervals):
+        half_median = np.median(intervals) / 2
+        spacing = max(intervals.min(), half_median)
     elapsed = timeline.ticks - timeline.ticks[0]
     return np.rint(elapsed / spacing).astype(np.int64)
 
@@ -120,11 +133,14 @@ def on_grid(values: np.ndarray, positions: np.ndarray, length: int) -> np.ndarra
     """
     grid = np.zeros((values.shape[1], length), values.dtype)
     count = len(positions)
-    if positions[-1] + 1 == count and np.diff(positions).all():
+    one_date_at_each_position = positions[-1] + 1 == count and np.diff(positions).all()
+    if one_date_at_each_position:
         grid[:, :count] = values.T
         return grid
-    first_rows = np.flatnonzero(np.diff(positions, prepend=-1))
+    is_new_position = np.diff(positions, prepend=-1) != 0
+    first_rows = np.flatnonzero(is_new_position)
     if len(first_rows) < count:
+        # This sums the rows from each of `first_rows` up to the next, which share a position.
         values = np.add.reduceat(values, first_rows)
     grid[:, positions[first_rows]] = values.T
     return grid
@@ -150,17 +166,29 @@ def calendar_autocorrelation(
     series: (dates,), with no mean, and zero where `valid` is false.
     positions: from `grid_positions`.
     """
-    span = int(np.ptp(positions[valid])) + 1 if valid.any() else 1
-    grid = on_grid(np.column_stack([series, valid]), positions, int(positions[-1]) + 1)
-    products, pairs = lagged_sums(grid, span // 3 + 1)
-    lags = np.arange(len(pairs))
+    span = 1
+    if valid.any():
+        span += int(np.ptp(positions[valid]))
+    lag_count = span // 3 + 1
+    lags = np.arange(lag_count)
+
+    # The lagged sums of the series are Σ x(t) x(t + k), and those of its flags count the pairs.
+    series_and_flags = np.column_stack([series, valid])
+    grid_length = int(positions[-1]) + 1
+    grid = on_grid(series_and_flags, positions, grid_length)
+    products, pairs = lagged_sums(grid, lag_count)
+
     has_pairs = pairs > 0.5  # the FFT leaves rounding errors in these counts
     has_pairs[0] = True
-    mean_products = products[has_pairs] / np.maximum(pairs[has_pairs], 1)
+    pair_counts = np.maximum(pairs[has_pairs], 1)
+    mean_products = products[has_pairs] / pair_counts
     covariance = np.interp(lags, lags[has_pairs], mean_products)
-    variance = covariance[0] or 1
-    taper = np.clip(2 - 6 * lags / span, 0, 1)
-    return CalendarAutocorrelation(covariance / variance, taper, np.rint(pairs))
+    variance = covariance[0]
+    if variance == 0:
+        variance = 1  # so that a series of zeros gets ρ = 0
+    rho = covariance / variance
+    taper = np.clip(2 - 6 * lags / span, 0, 1)  # 1 at span / 6, and 0 at span / 3
+    return CalendarAutocorrelation(rho, taper, np.rint(pairs))
 
 
 def power_spectrum(
@@ -175,8 +203,12 @@ def power_spectrum(
     out the waves slower than a third of the span, so power is not let fall towards those.
     """
     rho, taper, _ = calendar_autocorrelation(series, valid, positions)
-    power = np.maximum(2 * np.fft.rfft(rho * taper, length).real - 1, 0)
-    slow_waves = length // len(rho) + 1
-    towards_slowest = power[:slow_waves][::-1]
-    np.maximum.accumulate(towards_slowest, out=towards_slowest)
+    # The real part of a transform is its sum of cosines. That starts at k = 0, where w ρ is 1.
+    cosine_sums = np.fft.rfft(rho * taper, length).real
+    power = np.maximum(2 * cosine_sums - 1, 0)
+
+    # Wave j has a period of length / j, and ρ has lags of up to a third of the span.
+    slow_wave_count = length // len(rho) + 1
+    towards_slowest = power[:slow_wave_count][::-1]  # a view, so `power` changes with it
+    np.maximum.accumulate(towards_slowest, out=towards_slowest)  # the running maximum
     return power

@@ -48,11 +48,13 @@ def correlate(block: Block, series: np.ndarray, method: str = "pearson") -> Corr
     """
     require_choice("method", method, METHODS)
     series_count = series.shape[1]
-    result = Correlation(*np.full((3, series_count, len(block.cells)), np.nan))
+    shape = (series_count, len(block.cells))
+    result = Correlation(*np.full((3, *shape), np.nan))
     complete = block.gaps is None
     # Where the cells have no gaps, series with the same dates go together, and each has one mean
     # and one sum of squares. Otherwise each series goes alone, and has them for every cell.
     groups = group_by_gaps(series) if complete else np.arange(series_count)[:, None]
+    # So this index sets those figures out as (series, 1), or else as (1, cells).
     as_result = np.s_[:, None] if complete else np.s_[None]
     previous_valid = None
     for group in groups:
@@ -63,7 +65,9 @@ def correlate(block: Block, series: np.ndarray, method: str = "pearson") -> Corr
             y = _Side(block.values, valid, method)
         previous_valid = valid
         x = _Side(series[:, group], valid, method)
-        usable = (valid.sum(axis=0) >= _FEWEST_PAIRS) & y.varies & x.varies[as_result]
+        has_enough_pairs = valid.sum(axis=0) >= _FEWEST_PAIRS
+        both_vary = y.varies & x.varies[as_result]
+        usable = has_enough_pairs & both_vary  # elsewhere the divisors become 0, which gives NaN
 
         products = _cross_products(x.centred, y.centred, complete)
         slope = safe_divide(products, x.squares[as_result] * usable)
@@ -87,9 +91,11 @@ class _Side:
     def __init__(self, values: np.ndarray, valid: np.ndarray, method: str) -> None:
         self.centred, self.means = centre(values, valid)
         self.squares = column_squares(self.centred)
-        self.varies = self.squares > _ROUNDING * len(values) * self.means**2
+        rounding_squares = _ROUNDING * len(values) * self.means**2
+        self.varies = self.squares > rounding_squares
         if method == "spearman":
-            self.scores, _ = centre(ranks(np.where(valid, values, np.nan)), valid)
+            value_ranks = ranks(np.where(valid, values, np.nan))
+            self.scores, _ = centre(value_ranks, valid)
             self.length = np.sqrt(column_squares(self.scores))
         else:
             self.scores = self.centred
@@ -118,13 +124,17 @@ def column_correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
     first, second: (dates, series) with NaN in gaps, which broadcast together.
     """
-    gaps = np.isnan(first + second)
+    gaps = np.isnan(first + second)  # a sum is NaN where either side is
+    first = np.broadcast_to(first, gaps.shape)
+    second = np.broadcast_to(second, gaps.shape)
+    # A block centres its columns on the dates outside its gaps, and needs no cell numbers for it.
     any_gaps = gaps if gaps.any() else None
     unnumbered = np.empty(0)
-    x = Block(unnumbered, np.broadcast_to(first, gaps.shape), any_gaps).centred()
-    y = Block(unnumbered, np.broadcast_to(second, gaps.shape), any_gaps).centred()
+    x = Block(unnumbered, first, any_gaps).centred()
+    y = Block(unnumbered, second, any_gaps).centred()
+    products = column_products(x.values, y.values)
     lengths = np.sqrt(x.squares) * np.sqrt(y.squares)
-    return safe_divide(column_products(x.values, y.values), lengths)
+    return safe_divide(products, lengths)
 
 
 def uncentred_correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -135,5 +145,5 @@ def uncentred_correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     first, second: (dates, series).
     """
     lengths = np.sqrt(column_squares(first) * column_squares(second))
-    products = np.einsum("ij,ij->j", first, second, dtype=np.float64)
+    products = np.einsum("ij,ij->j", first, second, dtype=np.float64)  # Σxy down each column
     return safe_divide(products, lengths, 0.0)

@@ -51,21 +51,25 @@ class Cycle:
         self._timeline = timeline
         self._base = base
         self._seasonal = seasonal
-        self._keys, self.index = np.unique(self._season_keys(timeline), return_inverse=True)
+        keys = self._season_keys(timeline)
+        self._keys, self.index = np.unique(keys, return_inverse=True)
         self.times = len(self._keys)
         self.parameter_count = self.times
 
+        # Sorting the rows by time of year, and cutting where that changes, gives the rows of each.
         order = np.argsort(self.index, kind="stable")
-        season_starts = np.flatnonzero(np.diff(self.index[order])) + 1
+        changes_after = np.diff(self.index[order])
+        season_starts = np.flatnonzero(changes_after) + 1
         seasons = np.split(order, season_starts)
         self._season_rows = [as_slice(rows) for rows in seasons]
         self._base_rows = [as_slice(rows[base[rows]]) for rows in seasons]
         self.covered = all(base[rows].any() for rows in seasons)
 
         # A stray date in a month of its own does not make the other dates uneven.
-        base_counts = np.bincount(self.index, base)
+        base_counts = np.bincount(self.index, weights=base)
         repeated = base & (base_counts[self.index] > 1)
-        several_repeat = len(np.unique(self.index[repeated])) > 1
+        repeated_seasons = np.unique(self.index[repeated])
+        several_repeat = len(repeated_seasons) > 1
         self.uneven = several_repeat and is_uneven(timeline, repeated, self.index)
 
     def _season_keys(self, timeline: Timeline) -> np.ndarray:
@@ -90,6 +94,7 @@ class Cycle:
         if not self.uneven or not values.size:
             return normals
         slow_change = self._slow_change(values, valid)
+        # Put the first means back, and take them again from the values less their slow change.
         values += normals[self.index] - slow_change
         if valid is not None:
             values[~valid] = 0.0
@@ -133,7 +138,9 @@ class Cycle:
                 normal[:] = values[base_rows].mean(axis=0)
                 values[rows] -= normal
             else:
-                normal[:] = safe_divide(values[base_rows].sum(axis=0), valid[base_rows].sum(axis=0))
+                sums = values[base_rows].sum(axis=0)
+                counts = valid[base_rows].sum(axis=0)
+                normal[:] = safe_divide(sums, counts)
                 valid[rows] &= ~np.isnan(normal)
                 values[rows] = np.where(valid[rows], values[rows] - normal, 0.0)
         return normals
@@ -151,10 +158,14 @@ class Cycle:
 
         observed = np.ones((len(time), 1)) if valid is None else valid.astype(np.float64)
         windows = self._yearly_windows
+        # Each window's weighted sum, over the weight of the dates that the cell has in it.
         yearly_means = safe_divide(product(windows, residuals), product(windows, observed), 0.0)
+        # The same triangles, transposed, interpolate linearly between those means.
         running_mean = product(windows.T, yearly_means) * observed
+
         base_sums = running_mean[self._base].sum(axis=0)
-        base_mean = safe_divide(base_sums, observed[self._base].sum(axis=0), 0.0)
+        base_counts = observed[self._base].sum(axis=0)
+        base_mean = safe_divide(base_sums, base_counts, 0.0)
         return time * slope + running_mean - base_mean * observed
 
     @cached_property
@@ -173,6 +184,7 @@ class Cycle:
             middle = ticks[self._base].mean(keepdims=True)
             return ticks[:, None] - middle, middle
         valid_in_base = valid[self._base]
+        # The sum of the ticks at which each cell c is valid, with no (dates, cells) copy.
         tick_sums = np.einsum("t,tc->c", ticks[self._base], valid_in_base)
         middle = safe_divide(tick_sums, valid_in_base.sum(axis=0), 0.0)
         return (ticks[:, None] - middle) * valid, middle
@@ -186,7 +198,8 @@ def is_uneven(timeline: Timeline, base: np.ndarray, index: np.ndarray) -> bool:
     calendar_years = len(np.unique(np.floor(years)))
     year_count = min(np.ptp(years), calendar_years)  # whole years may be absent
     times_of_year = len(np.unique(index[base]))
-    return bool(base.sum() < _EVEN_SHARE * year_count * times_of_year)
+    least_even_count = _EVEN_SHARE * year_count * times_of_year
+    return bool(base.sum() < least_even_count)
 
 
 def _regress_on_time(
@@ -210,8 +223,10 @@ def _regress_on_time(
     counts = valid_counts(anomalies, valid)
     mean_anomaly = safe_divide(anomalies.sum(axis=0), counts, 0.0)
     mean_time = safe_divide(time_anomalies.sum(axis=0), counts, 0.0)
+    # Σ τ y over the dates t. The dots let one column of τ serve all the cells.
     product_sums = np.einsum("t...,t...->...", time_anomalies, anomalies)
-    covariance = safe_divide(product_sums, counts, 0.0) - mean_anomaly * mean_time
+    mean_product = safe_divide(product_sums, counts, 0.0)
+    covariance = mean_product - mean_anomaly * mean_time
     variance = _standard_deviation(time_anomalies, valid) ** 2
     full_variance = _standard_deviation(time, valid) ** 2
     separable = (counts > 1) & (variance > _SEPARABLE_SHARE * full_variance)
@@ -222,7 +237,9 @@ def _regress_on_time(
 
 def root_mean_square(values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
     """√(Σx² / n) over each cell's n observed values; 0 for a cell that has none."""
-    return np.sqrt(safe_divide(column_squares(values), valid_counts(values, valid), 0.0))
+    counts = valid_counts(values, valid)
+    mean_square = safe_divide(column_squares(values), counts, 0.0)
+    return np.sqrt(mean_square)
 
 
 def _standard_deviation(values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
@@ -230,7 +247,8 @@ def _standard_deviation(values: np.ndarray, valid: np.ndarray | None) -> np.ndar
     counts = valid_counts(values, valid)
     mean_square = safe_divide(column_squares(values), counts, 0.0)
     mean = safe_divide(values.sum(axis=0), counts, 0.0)
-    return np.sqrt(np.maximum(mean_square - mean**2, 0.0))
+    variance = np.maximum(mean_square - mean**2, 0.0)  # rounding can make it negative
+    return np.sqrt(variance)
 
 
 def valid_counts(values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:

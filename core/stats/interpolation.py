@@ -22,16 +22,22 @@ class _Neighbours(NamedTuple):
 def _neighbours_before(values: np.ndarray, ticks: np.ndarray) -> _Neighbours:
     """The nearest values at or before each date."""
     rows = np.arange(len(values))[:, None]
-    nearest = np.maximum.accumulate(np.where(np.isnan(values), 0, rows))
-    neighbours = np.take_along_axis(values, nearest, 0).astype(np.float64)
-    return _Neighbours(neighbours, np.abs(ticks[:, None] - ticks[nearest]))
+    # Each value is given its row and each gap 0, so the running maximum is the last row with a
+    # value. Before a cell's first value it is row 0, which is then NaN.
+    nearest_rows = np.where(np.isnan(values), 0, rows)
+    nearest_rows = np.maximum.accumulate(nearest_rows)
+    neighbours = np.take_along_axis(values, nearest_rows, axis=0).astype(np.float64)
+    distances = np.abs(ticks[:, None] - ticks[nearest_rows])
+    return _Neighbours(neighbours, distances)
 
 
 def _both_sides(values: np.ndarray, ticks: np.ndarray) -> tuple[_Neighbours, _Neighbours]:
     """The nearest values before each date, and those after it."""
+    before = _neighbours_before(values, ticks)
+    # What comes after a date comes before it in the reversed record.
     backwards = _neighbours_before(values[::-1], ticks[::-1])
     after = _Neighbours(backwards.values[::-1], backwards.distances[::-1])
-    return _neighbours_before(values, ticks), after
+    return before, after
 
 
 def straight_lines(values: np.ndarray, ticks: np.ndarray) -> np.ndarray:
@@ -50,8 +56,8 @@ def straight_lines(values: np.ndarray, ticks: np.ndarray) -> np.ndarray:
 def fading_anomalies(anomalies: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Fill each gap with its expected value in a first-order autoregression.
 
-    With r the cell's correlation between successive dates, and x and y the anomalies a steps
-    before the gap and b steps after it, that is
+    Let r be the cell's correlation between successive dates, held from 0 to 0.999, and x and y the
+    anomalies a steps before the gap and b steps after it. The expected value is
 
         (rᵃ (1 - r²ᵇ) x + rᵇ (1 - r²ᵃ) y) / (1 - r²ᵃ⁺²ᵇ).
 
@@ -61,14 +67,22 @@ def fading_anomalies(anomalies: np.ndarray, steps: np.ndarray) -> np.ndarray:
     anomalies: (dates, cells), with NaN in gaps. steps: (dates,), the time counted in steps.
     """
     centred = np.nan_to_num(anomalies)
-    paired = ~np.isnan(anomalies[1:] + anomalies[:-1])
+    paired = ~np.isnan(anomalies[1:] + anomalies[:-1])  # a sum is NaN if either date is a gap
     earlier = centred[:-1] * paired
     later = centred[1:] * paired
-    r = np.clip(uncentred_correlations(earlier, later), 0, _MOST_AUTOCORRELATION)
+    r = uncentred_correlations(earlier, later)
+    r = np.clip(r, 0, _MOST_AUTOCORRELATION)
+
     before, after = _both_sides(anomalies, steps)
-    fade_before = np.where(np.isnan(before.values), 0.0, r**before.distances)
-    fade_after = np.where(np.isnan(after.values), 0.0, r**after.distances)
-    total = fade_before * (1 - fade_after**2) * np.nan_to_num(before.values)
-    total += fade_after * (1 - fade_before**2) * np.nan_to_num(after.values)
-    expected = safe_divide(total, 1 - (fade_before * fade_after) ** 2)
+    r_a = _correlation_with(before, r)
+    r_b = _correlation_with(after, r)
+    numerator = r_a * (1 - r_b**2) * np.nan_to_num(before.values)
+    numerator += r_b * (1 - r_a**2) * np.nan_to_num(after.values)
+    expected = safe_divide(numerator, 1 - (r_a * r_b) ** 2)
     return np.where(np.isnan(anomalies), expected, anomalies)
+
+
+def _correlation_with(neighbours: _Neighbours, r: np.ndarray) -> np.ndarray:
+    """Each date's correlation with its neighbour d steps away, rᵈ; 0 if it has no neighbour."""
+    has_none = np.isnan(neighbours.values)
+    return np.where(has_none, 0.0, r**neighbours.distances)

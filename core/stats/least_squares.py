@@ -34,8 +34,11 @@ def centre(values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarra
         means = values.mean(axis=0)
         return values - means, means
     filled = np.where(valid, values, 0.0)
-    means = safe_divide(filled.sum(axis=0), valid.sum(axis=0), 0.0)
-    return np.where(valid, filled - means, 0.0), means
+    sums = filled.sum(axis=0)
+    counts = valid.sum(axis=0)
+    means = safe_divide(sums, counts, 0.0)
+    centred = np.where(valid, filled - means, 0.0)
+    return centred, means
 
 
 def normal_matrices(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -47,7 +50,9 @@ def normal_matrices(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
     terms = design.shape[1]
     matrices = np.empty((len(weights), terms, terms))
     for row, term in enumerate(design.T):
-        matrices[:, row] = product(weights, design * term[:, None])
+        # Element (i, j) is Σₜ wₜ Dₜᵢ Dₜⱼ, so one product gives row i for all the series.
+        term_products = design * term[:, None]
+        matrices[:, row] = product(weights, term_products)
     return matrices
 
 
@@ -62,9 +67,11 @@ def inverse_normal_matrices(design: np.ndarray, valid: np.ndarray) -> np.ndarray
     terms = design.shape[1]
     matrices = normal_matrices(design, valid.astype(np.float64).T)
     eigenvalues = np.linalg.eigvalsh(matrices)
-    solvable = eigenvalues[:, 0] > COLLINEAR * eigenvalues[:, -1]
-    solvable &= valid.sum(axis=0) > terms
-    matrices[~solvable] = np.eye(terms)
+    smallest = eigenvalues[:, 0]
+    largest = eigenvalues[:, -1]
+    has_enough_dates = valid.sum(axis=0) > terms
+    solvable = has_enough_dates & (smallest > COLLINEAR * largest)
+    matrices[~solvable] = np.eye(terms)  # a stand-in, as one singular matrix would stop them all
     inverses = np.linalg.inv(matrices)
     inverses[~solvable] = np.nan
     return inverses
@@ -88,10 +95,15 @@ def fit_with_gaps(design: np.ndarray, values: np.ndarray, valid: np.ndarray) -> 
     valid: flags, (dates, series). A single column may stand for all the series.
     """
     dates, terms = design.shape
-    term_products = (design[:, :, None] * design[:, None]).reshape(dates, -1)
-    matrices = product(valid.T.astype(float), term_products).reshape(-1, terms, terms)
+    # Element (i, j) of DᵀD is the sum of Dₜᵢ Dₜⱼ over a series' dates t. With each date's products
+    # laid out in a row, the flags sum them for all the series at once.
+    term_products = design[:, :, None] * design[:, None, :]
+    term_products = term_products.reshape(dates, -1)
+    matrices = product(valid.T.astype(float), term_products)
+    matrices = matrices.reshape(-1, terms, terms)
     inverses = np.linalg.inv(matrices + _RIDGE * np.eye(terms))
-    moments = product(design.T, values)
+    moments = product(design.T, values)  # Dᵀy
+    # Each series' inverse times its own column of Dᵀy. The dots stand for the series.
     coefficients = np.einsum("...ij,j...->i...", inverses, moments)
     return LeastSquaresFit(coefficients, inverses)
 
@@ -105,8 +117,9 @@ def slopes_by_series(design: np.ndarray, values: np.ndarray, valid: np.ndarray) 
     """
     slopes = np.empty((design.shape[1], values.shape[1]))
     for column, rows in enumerate(valid.T):
-        solution = np.linalg.lstsq(design[rows], values[rows, column], rcond=_RANK_TOLERANCE)
-        slopes[:, column] = solution[0]
+        y = values[rows, column]
+        coefficients, *_ = np.linalg.lstsq(design[rows], y, rcond=_RANK_TOLERANCE)
+        slopes[:, column] = coefficients
     return slopes
 
 
@@ -130,6 +143,6 @@ def partial_correlation(
     effects: u = bⱼ / sqrt(Cⱼⱼ), (terms, series), with C = (DᵀD)⁻¹. Term j alone explains u².
     residual_squares, total_squares: Σ e² and Σ y² of the centred series, each (series,).
     """
-    unexplained = effects**2 + residual_squares
+    unexplained = effects**2 + residual_squares  # by the other terms
     has_remainder = unexplained > _ROUNDING * total_squares
     return safe_divide(effects * has_remainder, np.sqrt(unexplained), 0.0)

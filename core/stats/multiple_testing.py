@@ -1,8 +1,9 @@
 """The level of significance, and the corrections for making many tests at once.
 
-A map has its false discovery rate held: the expected share of false ones among the cells that pass.
-A search with resamples has its chance of any false finding held, by the max-T rule, which sets each
-score against the best of every resample. For one list of such maxima, see `monte_carlo_p`.
+For a map, we limit the false discovery rate: the expected share of false findings among the cells
+that pass. For a search with resamples, we limit the chance of any false finding, by the max-T rule,
+which sets each score against the best of every resample. For one list of such maxima, see
+`monte_carlo_p`.
 """
 
 from __future__ import annotations
@@ -35,8 +36,10 @@ def benjamini_hochberg(p: np.ndarray, rate: float) -> np.ndarray:
     """
     rising = np.sort(p[~np.isnan(p)])
     count = len(rising)
-    limits = rate * np.arange(1, count + 1) / max(count, 1)
-    threshold = rising[rising <= limits].max(initial=-1.0)
+    ranks = np.arange(1, count + 1)
+    limits = rate * ranks / max(count, 1)
+    within_limit = rising[rising <= limits]
+    threshold = within_limit.max(initial=-1.0)  # with none, no p is under it
     return np.where(np.isnan(p), np.nan, p <= threshold)
 
 
@@ -50,11 +53,14 @@ def benjamini_hochberg_adjusted(p: np.ndarray) -> np.ndarray:
     >>> benjamini_hochberg_adjusted(np.array([0.02, np.nan, 0.5, 0.015])).round(3).tolist()
     [0.03, nan, 0.5, 0.03]
     """
-    count = (~np.isnan(p)).sum()
+    count = np.count_nonzero(~np.isnan(p))
     order = np.argsort(p)[:count]  # NaN goes last
-    scaled = p[order] * count / np.arange(1, count + 1)
+    ranks = np.arange(1, count + 1)
+    scaled = p[order] * count / ranks
+    # A running minimum from the largest p downwards is the minimum over j ≥ k.
+    running_minimum = np.minimum.accumulate(scaled[::-1])
     adjusted = p.copy()
-    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    adjusted[order] = running_minimum[::-1]
     return adjusted
 
 
@@ -71,11 +77,15 @@ def benjamini_hochberg_threshold(maps: Iterable[np.ndarray], rate: float) -> flo
     counts = np.zeros(len(_BIN_EDGES))
     total = 0
     for p in maps:
-        total += int((~np.isnan(p)).sum())
-        bins = np.searchsorted(_BIN_EDGES, p[p <= rate])
+        total += int(np.count_nonzero(~np.isnan(p)))
+        candidates = p[p <= rate]  # no larger p can pass
+        bins = np.searchsorted(_BIN_EDGES, candidates)
         counts += np.bincount(bins, minlength=len(_BIN_EDGES))
-    limits = rate * counts.cumsum() / max(total, 1)
-    return float(_BIN_EDGES[limits >= _BIN_EDGES].max(initial=-1))
+    # The rule pₖ ≤ rate × k / m, with each bin's upper edge for pₖ and the tests up to it for k.
+    ranks = counts.cumsum()
+    limits = rate * ranks / max(total, 1)
+    within_limit = _BIN_EDGES[limits >= _BIN_EDGES]
+    return float(within_limit.max(initial=-1))
 
 
 def max_t_p(statistics: np.ndarray) -> np.ndarray:
@@ -89,9 +99,13 @@ def max_t_p(statistics: np.ndarray) -> np.ndarray:
     >>> max_t_p(np.array([[9.0, 0], [1, 10], [2, 20], [3, 30]])).tolist()
     [0.25, 1.0]
     """
-    scores = safe_divide(statistics - statistics.mean(axis=0), statistics.std(axis=0), 0.0)
-    maxima = scores.max(axis=1)
-    return (maxima[:, None] >= scores[0] - _TIE).mean(axis=0)
+    means = statistics.mean(axis=0)
+    deviations = statistics.std(axis=0)
+    scores = safe_divide(statistics - means, deviations, 0.0)
+    real_scores = scores[0]
+    maxima = scores.max(axis=1, keepdims=True)
+    reaches_real = maxima >= real_scores - _TIE
+    return reaches_real.mean(axis=0)
 
 
 def step_down_max_t_p(scores: Mapping[Key, np.ndarray]) -> dict[Key, float]:
@@ -107,10 +121,13 @@ def step_down_max_t_p(scores: Mapping[Key, np.ndarray]) -> dict[Key, float]:
     {'a': 0.25, 'b': 0.5}
     """
     weakest_first = sorted(scores, key=lambda key: scores[key][0])
-    maxima = np.array(-np.inf)
+    maxima = np.array(-np.inf)  # of each resample, over this test and the weaker ones
     shares = []
     for key in weakest_first:
+        real_score = scores[key][0]
         maxima = np.maximum(maxima, scores[key])
-        shares.append(np.mean(maxima >= scores[key][0]))
-    p_from_strongest = np.maximum.accumulate(shares[::-1])
-    return dict(zip(weakest_first[::-1], p_from_strongest.tolist()))
+        shares.append(np.mean(maxima >= real_score))
+    # A running maximum from the strongest test down keeps each p at least that of those above.
+    strongest_first = weakest_first[::-1]
+    p = np.maximum.accumulate(shares[::-1])
+    return dict(zip(strongest_first, p.tolist()))

@@ -16,10 +16,14 @@ def polynomial_basis(timeline: Timeline, degree: int) -> np.ndarray:
     Each row keeps the sign of its power, so row 1 rises, and its product with a centred series of
     unit length is that series' correlation with time. Use it with `linalg.project_out`.
     """
-    time = timeline.axis() - timeline.axis().mean()
-    powers = np.vander(time / np.abs(time).max(), degree + 1, increasing=True)
+    axis = timeline.axis()
+    centred = axis - axis.mean()
+    time = centred / np.abs(centred).max()  # within ±1, so that the powers are of like size
+    powers = np.vander(time, degree + 1, increasing=True)  # the columns 1, t, t², …
     orthonormal, triangle = np.linalg.qr(powers)
-    signs = np.where(np.diag(triangle) < 0, -1, 1)
+    # QR may turn a column over, and then the triangle's diagonal is negative there.
+    is_turned_over = np.diag(triangle) < 0
+    signs = np.where(is_turned_over, -1, 1)
     return (orthonormal * signs).T
 
 
@@ -35,12 +39,15 @@ def trend_basis(ticks: np.ndarray, degree: int, steps: Sequence[int] = ()) -> np
     >>> np.abs(trend_basis(np.arange(3), 1)).round(3).ravel().tolist()
     [0.707, 0.0, 0.707]
     """
-    span = np.ptp(ticks) or 1
+    span = np.ptp(ticks)
+    if span == 0:  # a single date
+        span = 1
     time = (ticks - ticks.mean()) / span
-    powers = np.vander(time, degree + 1, increasing=True)
+    powers = np.vander(time, degree + 1, increasing=True)  # the columns 1, t, t², …
     levels = [ticks >= step for step in steps]
-    basis, _ = np.linalg.qr(np.column_stack([powers, *levels]))
-    return basis[:, 1:]
+    design = np.column_stack([powers, *levels])
+    basis, _ = np.linalg.qr(design)
+    return basis[:, 1:]  # the first column is the constant
 
 
 def polynomial_residual_squares(
@@ -69,4 +76,5 @@ def polynomial_residual_squares(
 def _less_projection(values: np.ndarray, direction: np.ndarray) -> np.ndarray:
     """Each column of `values` less its part along the same column of `direction`."""
     products = (values * direction).sum(axis=0)
-    return values - direction * safe_divide(products, column_squares(direction))
+    slopes = safe_divide(products, column_squares(direction))
+    return values - direction * slopes

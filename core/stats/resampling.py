@@ -32,7 +32,8 @@ def dates_per_year(timeline: Timeline) -> int:
     starts_full_year = time + 1 <= time[-1]
     if not starts_full_year.any():
         return 0
-    return int(np.median(_dates_within(time, 1)[starts_full_year]))
+    counts = _dates_within(time, years=1)
+    return int(np.median(counts[starts_full_year]))
 
 
 def block_length(timeline: Timeline) -> int:
@@ -44,7 +45,8 @@ def block_length(timeline: Timeline) -> int:
     longest = max(len(timeline) // _FEWEST_BLOCKS, 1)
     if not timeline.dated or longest == 1:
         return longest
-    usual = int(np.median(_dates_within(timeline.axis(), BLOCK_YEARS)))
+    counts = _dates_within(timeline.axis(), BLOCK_YEARS)
+    usual = int(np.median(counts))
     return min(usual, longest)
 
 
@@ -59,10 +61,13 @@ def block_bootstrap(timeline: Timeline, count: int, seed: int) -> np.ndarray:
     """
     size = len(timeline)
     length = block_length(timeline)
-    block_count = (size + length - 1) // length
-    starts = np.random.default_rng(seed).integers(size, size=(count, block_count, 1))
-    rows = (starts + np.arange(length)).reshape(count, block_count * length)
-    return rows[:, :size] % size
+    block_count = (size + length - 1) // length  # rounded up
+    generator = np.random.default_rng(seed)
+    starts = generator.integers(size, size=(count, block_count, 1))
+    blocks = starts + np.arange(length)  # (resamples, blocks, dates of a block)
+    end_to_end = blocks.reshape(count, block_count * length)
+    rows = end_to_end[:, :size]  # the last block may be cut short
+    return rows % size
 
 
 def block_halves(size: int, length: int, generator: np.random.Generator) -> np.ndarray:
@@ -71,9 +76,11 @@ def block_halves(size: int, length: int, generator: np.random.Generator) -> np.n
     The record is cut into blocks of `length` from a random date on, wrapping round its end.
     """
     offset = generator.integers(size)
-    blocks = (np.arange(size) + offset) % size // length
-    half_of_block = generator.permutation(blocks.max() + 1) % 2
-    return half_of_block[blocks]
+    shifted_rows = (np.arange(size) + offset) % size
+    block_of_date = shifted_rows // length
+    block_count = block_of_date.max() + 1
+    half_of_block = generator.permutation(block_count) % 2  # as many odd as even, to within one
+    return half_of_block[block_of_date]
 
 
 def block_permutations(
@@ -92,16 +99,27 @@ def block_permutations(
     """
     first_rows = np.arange(first_size)
     second_rows = first_size + np.arange(second_size)
-    first_blocked, first_rest = np.split(first_rows, [first_size // length * length])
-    second_blocked, second_rest = np.split(second_rows, [second_size // length * length])
+    first_blocked, first_rest = _full_blocks_and_rest(first_rows, length)
+    second_blocked, second_rest = _full_blocks_and_rest(second_rows, length)
     generator = np.random.default_rng(seed)
     pairs = [(first_rows, second_rows)]
     for shift in generator.integers(length, size=count):
-        pool = np.concatenate([np.roll(first_blocked, shift), np.roll(second_blocked, shift)])
-        shuffled = generator.permutation(pool.reshape(-1, length)).ravel()
-        first, second = np.split(shuffled, [len(first_blocked)])
-        pairs.append((np.append(first, first_rest), np.append(second, second_rest)))
+        first_shifted = np.roll(first_blocked, shift)
+        second_shifted = np.roll(second_blocked, shift)
+        pool = np.concatenate([first_shifted, second_shifted])
+        blocks = pool.reshape(-1, length)
+        shuffled = generator.permutation(blocks).ravel()  # each block stays in one piece
+        first_drawn, second_drawn = np.split(shuffled, [len(first_blocked)])
+        first = np.append(first_drawn, first_rest)
+        second = np.append(second_drawn, second_rest)
+        pairs.append((first, second))
     return pairs
+
+
+def _full_blocks_and_rest(rows: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `rows` that fill whole blocks of `length`, and those that remain at the end."""
+    end = len(rows) // length * length
+    return rows[:end], rows[end:]
 
 
 def monte_carlo_p(observed: np.ndarray, null_scores: np.ndarray) -> np.ndarray:
@@ -116,5 +134,6 @@ def monte_carlo_p(observed: np.ndarray, null_scores: np.ndarray) -> np.ndarray:
     [0.25, 0.75, nan]
     """
     count = len(null_scores)
-    lower = np.searchsorted(np.sort(null_scores), observed)
-    return np.where(np.isinf(observed), np.nan, (count - lower) / count)
+    lower_counts = np.searchsorted(np.sort(null_scores), observed)  # of the scores under each
+    p = (count - lower_counts) / count
+    return np.where(np.isinf(observed), np.nan, p)

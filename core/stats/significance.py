@@ -1,6 +1,7 @@
 """The test of a correlation between series that have cycles, trends and autocorrelation.
 
-The test is our own. docs/significance.md describes it, and gives its measured size and power.
+The test is our own. docs/significance.md describes it, docs/significance-formulas.md has its
+formulas, and docs/calibration.md its measured size and power.
 """
 
 from __future__ import annotations
@@ -65,7 +66,8 @@ class CorrelationTests:
         self._groups: list[_Group] = []
         self.possible = np.zeros(series.shape[1], bool)
         for same_dates in group_by_gaps(series):
-            rows = np.flatnonzero(~np.isnan(series[:, same_dates[0]]))
+            first_of_group = series[:, same_dates[0]]
+            rows = np.flatnonzero(~np.isnan(first_of_group))
             if not len(rows):
                 continue
             dates = timeline.take(rows)
@@ -131,7 +133,8 @@ class _GroupTest:
 
         # Steps 1 and 2. A series that is all cycle and trend leaves only rounding errors.
         x = self._detrend(series)
-        x *= column_squares(x) > ROUNDING * column_squares(series)
+        varies = column_squares(x) > ROUNDING * column_squares(series)
+        x *= varies
         self.possible = x.any(axis=0) & (date_count >= self._fewest_dates)
         self._partial = _PartialResiduals(x) if other_series else None
         if self._partial is not None:
@@ -141,7 +144,8 @@ class _GroupTest:
 
         # Step 3. x gets a variance of 1, so that s is its relative deviation.
         self._deviations = self._detrend.relative_deviations(x, _NO_PRIOR)
-        self._x = safe_divide(x, np.sqrt(column_squares(x) / date_count), 0.0)
+        standard_deviations = np.sqrt(column_squares(x) / date_count)
+        self._x = safe_divide(x, standard_deviations, 0.0)
         self._positions = grid_positions(timeline)
         # An even length of over 4/3 of the span, so that no lag of up to a third wraps round.
         span = int(self._positions[-1])
@@ -156,7 +160,9 @@ class _GroupTest:
         return np.where(self.possible[:, None], p, np.nan)
 
     def _test_cells(self, block: Block, reported_r: np.ndarray, up_to: float) -> np.ndarray:
-        valid = None if block.gaps is None or not block.gaps.any() else ~block.gaps
+        valid = None
+        if block.gaps is not None and block.gaps.any():
+            valid = ~block.gaps
         residuals = self._unit_residuals(block.values, valid)
         date_counts = len(residuals) if valid is None else valid.sum(axis=0)
 
@@ -167,8 +173,8 @@ class _GroupTest:
             if valid is None:
                 x_squares = column_squares(x)[:, None]
             else:
-                x_squares = product(x.T**2, valid * 1.0)
-            squares = column_squares(y) * x_squares
+                x_squares = product(x.T**2, valid * 1.0)  # over each cell's own dates
+            squares = column_squares(y) * x_squares  # Σx² Σy²
             r[series] = safe_divide(product(x.T, y), np.sqrt(squares), 0.0)
             variance_ratios[series] = safe_divide(squares, self._variances(series, y), np.inf)
 
@@ -257,7 +263,8 @@ class _GroupTest:
         # The real and imaginary parts lie side by side, so each S(f) is repeated to meet both.
         parts = transform.view(np.float32)
         np.square(parts, out=parts)
-        return product(np.repeat(spectra, 2, -1), parts.T) / self._fft_length
+        repeated_spectra = np.repeat(spectra, 2, axis=-1)
+        return product(repeated_spectra, parts.T) / self._fft_length
 
 
 def _effective_sizes(
@@ -273,12 +280,18 @@ def _effective_sizes(
 def _p_if_same_sign(
     r: np.ndarray, sizes: np.ndarray, reported_r: np.ndarray, up_to: float
 ) -> np.ndarray:
-    """Step 5. Student's tails are wider than normal, so a t under z(`up_to`) has a larger p."""
+    """Step 5: the p of r, or 1 if its sign is not the reported one or p is sure to exceed `up_to`.
+
+    Student's tails are wider than the normal's. So a t that is smaller than the normal deviate z of
+    `up_to` has a larger p, which need not be worked out.
+    """
     from scipy.special import ndtri
 
     z = ndtri(up_to / 2)
+    # This is t² ≥ z², with t² = r² (n′ - 2) / (1 - r²) multiplied out, as r may be 1.
     may_pass = r**2 * (sizes - 2) >= z**2 * (1 - r**2)
-    needs_p = (r * reported_r > 0) & may_pass
+    has_same_sign = r * reported_r > 0
+    needs_p = has_same_sign & may_pass
     p = np.ones(r.shape)
     p[needs_p] = correlation_p(r[needs_p], sizes[needs_p])
     return p
@@ -293,6 +306,7 @@ class _PartialResiduals:
     def __init__(self, x: np.ndarray) -> None:
         self._design = unit_columns(x)
         self._duals = dual_basis(self._design)
+        # A dual is that residual e over Σ e², so dividing it by its own squares gives e back.
         self.series = safe_divide(self._duals, column_squares(self._duals), 0.0)
 
     def of_cells(
@@ -309,4 +323,5 @@ class _PartialResiduals:
         mask = 1 if valid is None else valid
         y -= product(self._design, slopes) * mask
         for number, series in enumerate(self.series.T):
-            yield slice(number, number + 1), y + np.outer(series, slopes[number]) * mask
+            this_series = slice(number, number + 1)
+            yield this_series, y + np.outer(series, slopes[number]) * mask

@@ -23,8 +23,10 @@ def least_squares_slopes(values: np.ndarray) -> np.ndarray:
     [2.0]
     """
     valid = ~np.isnan(values)
-    time = np.arange(len(values))[:, None] * valid
-    mean_time = safe_divide(time.sum(axis=0), valid.sum(axis=0), 0.0)
+    counts = valid.sum(axis=0)
+    rows = np.arange(len(values))[:, None]
+    time = rows * valid  # zero in the gaps, which so add nothing to any sum
+    mean_time = safe_divide(time.sum(axis=0), counts, 0.0)
     time = (time - mean_time) * valid
     products = (time * np.where(valid, values, 0.0)).sum(axis=0)
     return safe_divide(products, column_squares(time))
@@ -70,13 +72,19 @@ def fit_lines(
     elapsed = years - origin
     flags = training.astype(float)
     valid = np.ones((len(years), 1)) if gaps is None else 1.0 - gaps
-    counts = np.maximum(product(flags, valid), 1)
-    centres = product(flags * elapsed, valid) / counts
+
+    # A product with the flags is a sum over each fold's training years. t is `elapsed`.
+    counts = np.maximum(product(flags, valid), 1)  # n
+    centres = product(flags * elapsed, valid) / counts  # t̄
+    sums = product(flags, values)  # Σ y
+    # Σ (t - t̄)² = Σ t² - n t̄², and Σ (t - t̄) y = Σ t y - t̄ Σ y.
     year_squares = product(flags * elapsed**2, valid) - counts * centres**2
-    sums = product(flags, values)
     cross_products = product(flags * elapsed, values) - centres * sums
-    slopes = cross_products / np.where(year_squares > _LEAST_YEAR_SQUARES, year_squares, np.inf)
-    return Lines(sums / counts, slopes, counts, centres + origin, year_squares)
+
+    has_slope = year_squares > _LEAST_YEAR_SQUARES
+    slopes = cross_products / np.where(has_slope, year_squares, np.inf)
+    means = sums / counts
+    return Lines(means, slopes, counts, centres + origin, year_squares)
 
 
 def theil_sen_slopes(values: np.ndarray) -> np.ndarray:
@@ -87,17 +95,21 @@ def theil_sen_slopes(values: np.ndarray) -> np.ndarray:
     >>> theil_sen_slopes(np.array([[0.0, 1, 2, 9, 4]]).T).tolist()
     [1.0]
     """
-    earlier, later = np.triu_indices(len(values), 1)
+    earlier, later = np.triu_indices(len(values), 1)  # the rows i and j of every pair with i < j
+    intervals = later - earlier
     counts = (~np.isnan(values)).sum(axis=0)
     pair_counts = counts * (counts - 1) // 2
     medians = np.empty(values.shape[1])
     for span in chunk_slices(len(medians), len(earlier), _PAIRS_AT_ONCE):
         series = np.ascontiguousarray(values[:, span].T)
-        slopes = (series.take(later, axis=1) - series.take(earlier, axis=1)) / (later - earlier)
+        slopes = (series.take(later, axis=1) - series.take(earlier, axis=1)) / intervals
         slopes.sort(axis=1)  # NaN goes last
-        pairs = pair_counts[span]
-        middles = np.column_stack([(pairs - 1) // 2, pairs // 2])
-        medians[span] = np.take_along_axis(slopes, middles, axis=1).mean(axis=1)
+        # The median is the mean of the two middle slopes, which are one if their number is odd.
+        lower_middle = (pair_counts[span] - 1) // 2
+        upper_middle = pair_counts[span] // 2
+        middles = np.column_stack([lower_middle, upper_middle])
+        middle_slopes = np.take_along_axis(slopes, middles, axis=1)
+        medians[span] = middle_slopes.mean(axis=1)
     return medians
 
 
@@ -115,7 +127,8 @@ def thinned_theil_sen_slope(time: np.ndarray, values: np.ndarray) -> float:
     rows = rows[::stride]
     if len(rows) < 2:
         return 0.0
-    return float(theilslopes(values[rows], time[rows])[0])
+    slope, *_ = theilslopes(values[rows], time[rows])
+    return float(slope)
 
 
 def kendall_tau(values: np.ndarray, tolerance: np.ndarray | float) -> np.ndarray:
@@ -133,4 +146,5 @@ def kendall_tau(values: np.ndarray, tolerance: np.ndarray | float) -> np.ndarray
         falling = (changes < -tolerance).sum(axis=0)
         score += rising - falling
     counts = (~np.isnan(values)).sum(axis=0)
-    return safe_divide(score, counts * (counts - 1) / 2)
+    pair_counts = counts * (counts - 1) / 2
+    return safe_divide(score, pair_counts)

@@ -67,16 +67,21 @@ class SmoothCycle(Cycle):
 
         self._base_days = np.unique(day_index[base])
         base_phases = self._phases[self._base_days]
-        # These two are (days, base days), and the third (base days, base days).
+        # These two are (days, base days).
         self._within_month = _phase_distances(self._phases, base_phases) <= _MONTH
         self._to_all_days = _interpolation_weights(self._phases, base_phases)
-        self._month_window = (_phase_distances(base_phases, base_phases) <= _MONTH / 2) * 1.0
-        self.covered = bool(self._within_month.any(axis=1).all())
+        is_near_base = self._within_month.any(axis=1)
+        self.covered = bool(is_near_base.all())
+        # (base days, base days): 1 for the days of the month that is centred on each.
+        within_half_month = _phase_distances(base_phases, base_phases) <= _MONTH / 2
+        self._month_window = within_half_month.astype(float)
 
         harmonics, max_harmonics = self._harmonic_counts()
-        self._variance_basis = _harmonic_basis(base_phases, max(harmonics // 2, FEWEST_HARMONICS))
+        variance_harmonics = max(harmonics // 2, FEWEST_HARMONICS)
+        self._variance_basis = _harmonic_basis(base_phases, variance_harmonics)
         self._mean_bases = self._bases_to_try(base_phases, harmonics, max_harmonics)
-        self.parameter_count = self._mean_bases[0].shape[1] * len(self._hours)
+        terms_per_hour = self._mean_bases[0].shape[1]
+        self.parameter_count = terms_per_hour * len(self._hours)
 
     def _harmonic_counts(self) -> tuple[int, int]:
         """K, the number of harmonics that every cell gets, and the most that the dates allow."""
@@ -84,9 +89,11 @@ class SmoothCycle(Cycle):
         year_months = {(date.year, date.month) for date in base_dates}
         calendar_months = {month for _, month in year_months}
         years = len(year_months) / len(calendar_months)
-        half_days_per_year = 6 * self._base.sum() / len(year_months) / len(self._hours)
-        max_harmonics = int(half_days_per_year) + 1
-        harmonics = max(min(round(years), max_harmonics), FEWEST_HARMONICS)
+        # A harmonic has two terms, so a year's dates can fix half as many: those of six months.
+        days_in_six_months = 6 * self._base.sum() / len(year_months) / len(self._hours)
+        max_harmonics = int(days_in_six_months) + 1
+        harmonics = min(round(years), max_harmonics)
+        harmonics = max(harmonics, FEWEST_HARMONICS)
         if _has_long_stride(self._timeline):  # its few dates a year allow only the slowest ones
             dates_per_year = 365 // self._timeline.step.stride
             max_harmonics = (dates_per_year - 1) // 2
@@ -97,16 +104,19 @@ class SmoothCycle(Cycle):
         self, phases: np.ndarray, harmonics: int, max_harmonics: int
     ) -> list[np.ndarray]:
         """The bases of K, 2K, 4K … harmonics, ending with the most flexible that is allowed."""
-        bases = [_harmonic_basis(phases, harmonics)]
-        while 2 * harmonics < max_harmonics and bases[-1].shape[1] < len(phases):
+        day_count = len(phases)
+        basis = _harmonic_basis(phases, harmonics)
+        bases = [basis]
+        while 2 * harmonics < max_harmonics and basis.shape[1] < day_count:
             harmonics *= 2
-            bases.append(_harmonic_basis(phases, harmonics))
-        if bases[-1].shape[1] >= len(phases):  # it already fits any means exactly
+            basis = _harmonic_basis(phases, harmonics)
+            bases.append(basis)
+        if basis.shape[1] >= day_count:  # it already fits any means exactly
             return bases
         if self.uneven:
             bases.append(_harmonic_basis(phases, max(harmonics, max_harmonics)))
         else:
-            bases.append(np.eye(len(phases)))  # the plain means
+            bases.append(np.eye(day_count))  # the plain means
         return bases
 
     def at(self, table: np.ndarray, timeline: Timeline) -> np.ndarray:
@@ -121,7 +131,8 @@ class SmoothCycle(Cycle):
         touches_nan = product(weights, np.isnan(by_day) * 1.0) > 0
         interpolated = np.where(touches_nan, np.nan, product(weights, np.nan_to_num(by_day)))
         by_day_and_hour = interpolated.reshape(len(new_phases), len(self._hours), -1)
-        return by_day_and_hour[day_index, np.searchsorted(self._hours, hours)]
+        hour_index = np.searchsorted(self._hours, hours)
+        return by_day_and_hour[day_index, hour_index]
 
     def deviations(self, anomalies: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
         """The table of standard deviations, from harmonics fitted to each day's variance.
@@ -149,7 +160,8 @@ class SmoothCycle(Cycle):
         level = safe_divide(values.sum(axis=0), valid_counts(values, valid), 0.0)
         values -= level if valid is None else level * valid
         counts = self._daily_counts(values, valid)
-        normals = self._as_table(self._smooth_means(values, counts), counts, values.shape[1])
+        normals = self._smooth_means(values, counts)
+        normals = self._as_table(normals, counts, values.shape[1])
         values -= normals[self.index]
         if valid is not None:
             valid &= ~np.isnan(values)
@@ -170,6 +182,7 @@ class SmoothCycle(Cycle):
         means = self._daily_means(sums, counts)
         days_with_values = (counts > 0).sum(axis=0)
         scatter_freedom = counts.sum(axis=0) - days_with_values
+        # On each day, Σ (x - x̄)² = Σ x² - x̄ Σ x.
         scatter_squares = (self._daily_sums(values**2) - sums * means).sum(axis=0)
         scatter = safe_divide(scatter_squares, scatter_freedom, np.inf)
         scatter_freedom = np.maximum(scatter_freedom, 1)
@@ -180,12 +193,17 @@ class SmoothCycle(Cycle):
             pending_means = means[:, pending]
             fit = _project(basis, pending_means)
             smooth_means[:, pending] = fit
-            misfit_freedom = np.maximum(days_with_values[pending] - basis.shape[1], 1)
-            misfit = (counts[:, pending] * (pending_means - fit) ** 2).sum(axis=0) / misfit_freedom
+
+            terms = basis.shape[1]
+            misfit_freedom = np.maximum(days_with_values[pending] - terms, 1)
+            misfit_squares = (counts[:, pending] * (pending_means - fit) ** 2).sum(axis=0)
+            misfit = misfit_squares / misfit_freedom
+
             log_f_deviation = np.sqrt(2 / misfit_freedom + 2 / scatter_freedom[pending])
             critical_f = np.exp(_NORMAL_QUANTILE * log_f_deviation)
             critical_ratio = np.maximum(critical_f, _MIN_MISFIT_RATIO)
-            pending = pending[misfit > critical_ratio * scatter[pending]]
+            fits_badly = misfit > critical_ratio * scatter[pending]
+            pending = pending[fits_badly]
             if len(pending) == 0:
                 break
         return smooth_means
@@ -215,11 +233,17 @@ class SmoothCycle(Cycle):
             return means
         basis = _harmonic_basis(self._phases[self._base_days], FEWEST_HARMONICS)
         terms = basis.shape[1]
-        term_products = (basis[:, :, None] * basis[:, None]).reshape(len(basis), -1)
-        normal_matrices = product(counts[:, incomplete].T, term_products).reshape(-1, terms, terms)
+        # The normal equations are (Dᵀ N D) b = Dᵀ N x̄, with the counts in N, so N x̄ is the sums.
+        # With each day's products Dᵢ Dⱼ in a row, one product gives Dᵀ N D for all the cells.
+        term_products = basis[:, :, None] * basis[:, None, :]
+        term_products = term_products.reshape(len(basis), -1)
+        normal_matrices = product(counts[:, incomplete].T, term_products)
+        normal_matrices = normal_matrices.reshape(-1, terms, terms)
         normal_matrices = normal_matrices + _RIDGE * np.eye(terms)
         right_sides = product(sums[:, incomplete].T, basis)
-        coefficients = np.linalg.solve(normal_matrices, right_sides[..., None])[..., 0]
+        solutions = np.linalg.solve(normal_matrices, right_sides[..., None])  # (cells, terms, 1)
+        coefficients = solutions[..., 0]
+
         has_values = counts[:, incomplete] > 0
         fit = product(basis, coefficients.T)
         means[:, incomplete] = np.where(has_values, means[:, incomplete], fit)
@@ -258,7 +282,8 @@ def _is_under_a_month(timeline: Timeline) -> bool:
     """Whether the step, or the median one of irregular dates, is shorter than a month."""
     step = timeline.step
     if step.name == "irregular" and len(timeline) > 1:
-        return bool(np.median(np.diff(timeline.ticks)) < _MONTHLY_STEP_DAYS)
+        median_days = np.median(np.diff(timeline.ticks))
+        return bool(median_days < _MONTHLY_STEP_DAYS)
     if step.name in ("days", "irregular"):
         return step.stride < _MONTHLY_STEP_DAYS
     return step.name in ("day", "seconds", *ON_CALENDAR)
@@ -275,7 +300,9 @@ def _batches_without_repeats(index: np.ndarray, rows: np.ndarray) -> list[tuple[
     """
     ordered_rows = rows[np.argsort(index[rows], kind="stable")]
     ordered_index = index[ordered_rows]
-    earlier_repeats = np.arange(len(rows)) - np.searchsorted(ordered_index, ordered_index)
+    # Searching a sorted array for its own values finds where each run of equal ones starts.
+    run_starts = np.searchsorted(ordered_index, ordered_index)
+    earlier_repeats = np.arange(len(rows)) - run_starts
     batches = []
     for repeat in range(earlier_repeats.max() + 1):
         batch = np.sort(ordered_rows[earlier_repeats == repeat])
@@ -287,7 +314,8 @@ def _batches_without_repeats(index: np.ndarray, rows: np.ndarray) -> list[tuple[
 def _phases_and_hours(timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
     """Each date's phase, and its hour. The hours are all 0 unless a day has several dates."""
     seconds = np.array([date.second for date in timeline.dates])
-    hours = seconds // (_HOUR if timeline.step.name == "seconds" else DAY)
+    period = _HOUR if timeline.step.name == "seconds" else DAY
+    hours = seconds // period
     return _phases(timeline), hours
 
 
@@ -305,26 +333,34 @@ def _phases(timeline: Timeline) -> np.ndarray:
     days = []
     for date in timeline.dates:
         is_leap_day = (date.month, date.day) == (2, 29)
-        days.append(day_of_year(date._replace(day=28) if is_leap_day else date, "noleap"))
+        common_date = date._replace(day=28) if is_leap_day else date
+        days.append(day_of_year(common_date, "noleap"))
     return np.array(days) / 365
 
 
 def _phase_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(first, second): the distance between phases the shorter way round the year, up to 0.5."""
+    # Adding a half before the remainder, and taking it off after, wraps a difference into ±0.5.
     return np.abs((first[:, None] - second + 0.5) % 1 - 0.5)
 
 
 def _interpolation_weights(phases: np.ndarray, known_phases: np.ndarray) -> np.ndarray:
     """(phases, known phases): the weights of linear interpolation round the year."""
     count = len(known_phases)
-    wrapped = np.concatenate([known_phases[-1:] - 1, known_phases, known_phases[:1] + 1])
-    positions = np.interp(phases % 1, wrapped, np.arange(-1, count + 1))
-    previous, fraction = np.divmod(positions, 1)
-    previous = previous.astype(int)
+    last_a_year_earlier = known_phases[-1:] - 1
+    first_a_year_later = known_phases[:1] + 1
+    wrapped = np.concatenate([last_a_year_earlier, known_phases, first_a_year_later])
+    # A position of 2.25 is a quarter of the way from known phase 2 to known phase 3.
+    known_positions = np.arange(-1, count + 1)
+    positions = np.interp(phases % 1, wrapped, known_positions)
+    whole_part, fraction = np.divmod(positions, 1)
+    previous = whole_part.astype(int) % count
+    following = (previous + 1) % count
+
     rows = np.arange(len(phases))
     weights = np.zeros((len(phases), count))
-    weights[rows, previous % count] = 1 - fraction
-    weights[rows, (previous + 1) % count] += fraction
+    weights[rows, previous] = 1 - fraction
+    weights[rows, following] += fraction  # the same column, if only one phase is known
     return weights
 
 
@@ -333,7 +369,8 @@ def _harmonic_basis(phases: np.ndarray, harmonics: int) -> np.ndarray:
 
     Over only part of a year some harmonics are nearly alike, and fewer columns come out.
     """
-    angles = 2 * np.pi * np.outer(phases, np.arange(harmonics + 1))
+    cycles_per_year = np.arange(harmonics + 1)  # the cosine of 0 is the constant
+    angles = 2 * np.pi * np.outer(phases, cycles_per_year)
     waves = np.hstack([np.cos(angles), np.sin(angles)])
     vectors, singular_values, _ = np.linalg.svd(waves, full_matrices=False)
     independent = singular_values > _RANK_TOLERANCE * singular_values[0]
@@ -342,4 +379,5 @@ def _harmonic_basis(phases: np.ndarray, harmonics: int) -> np.ndarray:
 
 def _project(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The least-squares fit of each column of `values` by an orthonormal `basis`."""
-    return product(basis, product(basis.T, values))
+    coefficients = product(basis.T, values)
+    return product(basis, coefficients)

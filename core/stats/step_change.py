@@ -28,6 +28,7 @@ _FURTHER_T = 1.0  # added once a step has been found, so that a slow swing is no
 _EXACT_T = 1e4  # a step and nothing else, which leaves no errors to model
 _DATES_PER_COEFFICIENT = 30  # of the autoregression
 _MOST_COEFFICIENTS = 12
+_MARGIN_PARTS = 20  # in `find_step`, a level lasts at least one of so many parts of the record
 _LEAST_STEP_SQUARES = 1e-6  # a step that the trend leaves less of is part of the trend
 _ROUNDING = 1e-14  # of a sum of squares; an exact step is taken to leave this much
 
@@ -42,14 +43,19 @@ def fitted_steps(centred: np.ndarray) -> np.ndarray:
     """
     count = len(centred)
     margin = max(int(SHORTEST_LEVEL * count), 1)
-    splits = np.arange(margin, count - margin + 1)
-    sums = np.cumsum(centred, axis=0)[splits - 1]
+    splits = np.arange(margin, count - margin + 1)  # k
+    sums = np.cumsum(centred, axis=0)[splits - 1]  # S, (splits, series)
     size_products = splits * (count - splits)
-    best = (sums**2 / size_products[:, None]).argmax(axis=0)
-    split = splits[best]
-    sum_before = sums[best, np.arange(centred.shape[1])]
-    is_before = np.arange(count)[:, None] < split
-    return np.where(is_before, sum_before / split, -sum_before / (count - split))
+    # The factor n is the same for every split, and is left out.
+    best = np.argmax(sums**2 / size_products[:, None], axis=0)
+
+    count_before = splits[best]
+    each_series = np.arange(centred.shape[1])
+    sum_before = sums[best, each_series]
+    level_before = sum_before / count_before
+    level_after = -sum_before / (count - count_before)  # the whole series sums to 0
+    is_before = np.arange(count)[:, None] < count_before
+    return np.where(is_before, level_before, level_after)
 
 
 def best_shared_step(
@@ -67,11 +73,14 @@ def best_shared_step(
     (3, 3.0)
     """
     count = len(values)
-    rows = np.arange(count)
-    sums = _sums_onwards(project_out(basis, values))
-    basis_sums = np.cumsum(basis[:, ::-1], axis=1)[:, ::-1]
-    step_squares = count - rows - column_squares(basis_sums)
-    allowed = np.minimum(rows, count - rows) >= shortest * count
+    dates_before = np.arange(count)
+    dates_after = count - dates_before  # which is also |s|²
+    sums = _sums_onwards(project_out(basis, values))  # Σ s y, (steps, series)
+    basis_sums = np.cumsum(basis[:, ::-1], axis=1)[:, ::-1]  # Q s, the same sums along its rows
+    # Q is orthonormal, so |s - Qᵀ Q s|² = |s|² - |Q s|².
+    step_squares = dates_after - column_squares(basis_sums)
+    shorter_level = np.minimum(dates_before, dates_after)
+    allowed = shorter_level >= shortest * count
     allowed &= step_squares > _LEAST_STEP_SQUARES
     explained = safe_divide(column_squares(sums.T), step_squares * allowed, 0.0)
     return int(explained.argmax()), float(explained.max())
@@ -110,11 +119,14 @@ def find_step(residuals: np.ndarray, basis: np.ndarray, further: bool = False) -
     """
     count = len(residuals)
     design = np.column_stack([np.ones(count), basis])
-    ordinary = _best_filtered_step(residuals, design, np.ones(1))
+    no_filter = np.ones(1)
+    ordinary = _best_filtered_step(residuals, design, no_filter)
     if ordinary.t > _EXACT_T:
         return ordinary.row
-    generalised = _best_filtered_step(residuals, design, _whitening_filter(ordinary.errors))
-    least_t = _LEAST_T[max(dates for dates in _LEAST_T if dates <= count)]
+    whitening = _whitening_filter(ordinary.errors)
+    generalised = _best_filtered_step(residuals, design, whitening)
+    length_class = max(dates for dates in _LEAST_T if dates <= count)
+    least_t = _LEAST_T[length_class]
     if further:
         least_t += _FURTHER_T
     return generalised.row if generalised.t >= least_t else None
@@ -126,13 +138,17 @@ def _best_filtered_step(series: np.ndarray, design: np.ndarray, weights: np.ndar
     With F the filter and s a step, (Fs)·z = s·(Fᵀz), so cumulative sums give all dates at once.
     """
     count = len(series)
-    margin = max(count // 20, len(weights) + 2)  # a level needs some dates, or it is an outlier
+    # A level needs some dates, or it is an outlier.
+    margin = max(count // _MARGIN_PARTS, len(weights) + 2)
 
     def filtered(values: np.ndarray) -> np.ndarray:
         return np.convolve(values, weights, "valid")
 
     def product_with_each_step(values: np.ndarray) -> np.ndarray:
-        return np.cumsum(np.convolve(values[::-1], weights))[::-1]
+        # Fᵀ is the filter run backwards in time. Summing in that direction too gives, for each
+        # date, the sum from it to the last.
+        backwards = np.convolve(values[::-1], weights)
+        return np.cumsum(backwards)[::-1]
 
     filtered_design = np.column_stack([filtered(column) for column in design.T])
     trend, _ = np.linalg.qr(filtered_design)
@@ -142,20 +158,28 @@ def _best_filtered_step(series: np.ndarray, design: np.ndarray, weights: np.ndar
         return values - product(trend, coefficients)[:, 0]
 
     target = detrended(filtered(series))
+
+    # For each date of a step, |Fs|² less its part in the trend. The filter's response to a step
+    # is the same wherever that starts, but a later one leaves room for less of it.
     step_response = np.convolve(np.ones(count), weights)[:count]
+    filtered_squares = np.cumsum(step_response**2)[::-1]
     squares_in_trend = sum(product_with_each_step(term) ** 2 for term in trend.T)
-    step_squares = np.cumsum(step_response**2)[::-1] - squares_in_trend
+    step_squares = filtered_squares - squares_in_trend
+
     products = product_with_each_step(target)
     is_distinct = step_squares > _LEAST_STEP_SQUARES
     explained = safe_divide(products**2, step_squares * is_distinct, 0.0)
-    row = margin + int(explained[margin : count - margin + 1].argmax())
+    within_margins = explained[margin : count - margin + 1]
+    row = margin + int(within_margins.argmax())
 
-    step = detrended(filtered(1.0 * (np.arange(count) >= row)))
+    unit_step = np.where(np.arange(count) >= row, 1.0, 0.0)
+    step = detrended(filtered(unit_step))
     height = safe_divide(products[row], step_squares[row], 0.0)
     errors = target - step * height
     degrees_of_freedom = len(errors) - design.shape[1] - 1
     variance = errors @ errors / degrees_of_freedom
-    t = np.sqrt(safe_divide(explained[row], variance, np.inf))
+    t_squared = safe_divide(explained[row], variance, np.inf)
+    t = np.sqrt(t_squared)
     return _Step(row, float(t), errors)
 
 
@@ -168,6 +192,7 @@ def _whitening_filter(errors: np.ndarray) -> np.ndarray:
     sums = np.empty(order + 1)
     for lag in range(order + 1):
         sums[lag] = errors[lag:] @ errors[: count - lag]
+    # With c these sums, the equations are Σⱼ φⱼ c(|k - j|) = c(k), for k from 1 to p.
     coefficients = solve_toeplitz(sums[:-1], sums[1:])
     return np.append(1, -coefficients)
 
@@ -195,10 +220,11 @@ def step_fits(values: np.ndarray, autocorrelation: float) -> StepFits:
     autocorrelation: that of the noise, between one year and the next.
     """
     precision, whiteners = _step_model(len(values), autocorrelation)
-    weighted = product(precision, values)
-    z = whiteners @ _step_sums(weighted)
-    total = (values * weighted).sum(axis=0)
-    residual_squares = np.maximum(total - (z**2).sum(axis=1), _ROUNDING)
+    weighted = product(precision, values)  # P y
+    z = whiteners @ _step_sums(weighted)  # (years of a step, 3 terms, series)
+    total_squares = (values * weighted).sum(axis=0)  # yᵀ P y
+    residual_squares = total_squares - (z**2).sum(axis=1)
+    residual_squares = np.maximum(residual_squares, _ROUNDING)
     degrees_of_freedom = len(values) - 3
     t = z[:, -1] / np.sqrt(residual_squares / degrees_of_freedom)
     return StepFits(t, residual_squares)
@@ -208,16 +234,22 @@ def _step_sums(values: np.ndarray) -> np.ndarray:
     """Dᵀ values for each year of a step: the sums over all years, over it, and over those after."""
     years = np.arange(FEWEST_BESIDE_STEP, len(values) - FEWEST_BESIDE_STEP)
     onwards = _sums_onwards(values)
-    totals = onwards[np.zeros_like(years)]
+    totals = onwards[np.zeros_like(years)]  # the sum from row 0, once for each year
     return np.stack([totals, values[years], onwards[years + 1]], axis=1)
 
 
 @lru_cache(maxsize=64)
 def _step_model(count: int, autocorrelation: float) -> tuple[np.ndarray, np.ndarray]:
     """P, and L⁻¹ for each year of a step, as in `step_fits`, for a record of `count` years."""
-    innovations = np.eye(count) - autocorrelation * np.eye(count, k=-1)
+    # This matrix turns the noise e into independent terms of equal variance: e(t) - ρ e(t - 1),
+    # and sqrt(1 - ρ²) e(0) for the first year (the Prais-Winsten transformation).
+    previous_year = np.eye(count, k=-1)
+    innovations = np.eye(count) - autocorrelation * previous_year
     innovations[0, 0] = np.sqrt(1 - autocorrelation**2)
     precision = product(innovations.T, innovations)
-    designs = _step_sums(np.eye(count)).transpose(0, 2, 1)
-    normal_matrices = _step_sums(precision) @ designs
-    return precision, np.linalg.inv(np.linalg.cholesky(normal_matrices))
+
+    transposed_designs = _step_sums(np.eye(count))  # Dᵀ I
+    designs = transposed_designs.transpose(0, 2, 1)
+    normal_matrices = _step_sums(precision) @ designs  # Dᵀ P D
+    factors = np.linalg.cholesky(normal_matrices)  # L
+    return precision, np.linalg.inv(factors)

@@ -69,8 +69,9 @@ class Surrogates:
         every_date = np.ones(len(levels), bool)
         level_power = power_spectrum(levels, every_date, self._positions, self.length)
         change_power = power_spectrum(changes, has_previous, self._positions, self.length)
-        waves = np.sqrt([_with_unit_mean(level_power), _with_unit_mean(change_power)]) + 0j
-        # A wave's change leads it by a quarter turn, less half a step.
+        powers = [_with_unit_mean(level_power), _with_unit_mean(change_power)]
+        waves = np.sqrt(powers) + 0j
+        # A wave's change leads it by a quarter turn (the factor i), less half a step (the other).
         frequencies = np.fft.rfftfreq(self.length)
         waves[1] *= 1j * np.exp(-1j * np.pi * frequencies)
         return waves
@@ -81,12 +82,13 @@ class Surrogates:
 
         shape = (count, self._waves.shape[1])
         angles = np.float32(2 * np.pi) * generator.random(shape, np.float32)
-        rotations = np.empty(shape, np.complex64)
+        rotations = np.empty(shape, np.complex64)  # exp(i × angle)
         rotations.real = np.cos(angles)
         rotations.imag = np.sin(angles)
         # The mean, and the fastest wave of an even length, are real and can only change sign.
         real_waves = [0] if self.length % 2 else [0, -1]
-        rotations[:, real_waves] = np.copysign(1, rotations[:, real_waves].real)
+        cosines = rotations[:, real_waves].real
+        rotations[:, real_waves] = np.copysign(1, cosines)
         copies = irfft(self._waves[:, None] * rotations, self.length)
         if self.length != len(self._positions):
             copies = copies.take(self._positions, axis=2)
@@ -100,7 +102,11 @@ def _with_unit_mean(power: np.ndarray) -> np.ndarray:
     Gaps make a spectrum noisy, and setting its negative parts to 0 adds white noise that the series
     lacks.
     """
+    # If only the k largest of the n powers stay above the floor, they must sum to n after losing
+    # it. So it is (their sum - n) / k, and the right k is that which gives the highest floor.
+    count = len(power)
     falling = np.sort(power)[::-1]
-    excess = np.cumsum(falling) - len(power)
-    floor = (excess / np.arange(1, len(power) + 1)).max()
-    return np.maximum(power - max(floor, 0), 0)
+    excess = np.cumsum(falling) - count
+    floors = excess / np.arange(1, count + 1)
+    floor = max(floors.max(), 0)
+    return np.maximum(power - floor, 0)

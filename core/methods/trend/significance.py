@@ -83,6 +83,7 @@ def group_by_year_count(yearly: np.ndarray) -> Iterator[YearGroup]:
         group = np.flatnonzero(counts == count)
         for span in chunk_slices(len(group), 4 * count):
             columns = group[span]
+            # Transposed, the flags are read series by series, and each gives `count` rows.
             _, rows = np.nonzero(valid[:, columns].T)
             years = rows.reshape(-1, count).T
             values = yearly[years, columns].astype(np.float64)
@@ -101,13 +102,17 @@ def _evenly_spaced(values: np.ndarray, years: np.ndarray) -> np.ndarray:
     leaves white noise white. So one set of cosines serves all the series of the same length.
     """
     count = len(years)
-    if (years[-1] - years[0] == count - 1).all():
+    spans = years[-1] - years[0] + 1
+    if (spans == count).all():  # no series has a gap
         return values
     even_years = np.arange(count)[:, None]
+    # The mirror that swaps two unit vectors is normal to their difference v. It takes a series y
+    # to y - 2 v (v·y) / (v·v).
     normal = _centred_unit_columns(years) - _centred_unit_columns(even_years)
     normal_squares = column_squares(normal)
     has_gaps = normal_squares > _ROUNDING
-    along_normal = safe_divide((normal * values).sum(axis=0), normal_squares * has_gaps, 0.0)
+    products = (normal * values).sum(axis=0)
+    along_normal = safe_divide(products, normal_squares * has_gaps, 0.0)
     return values - 2 * normal * along_normal
 
 
@@ -119,8 +124,15 @@ def _line_p(values: np.ndarray) -> np.ndarray:
     slowest cosines, made orthogonal to the line. That test takes them to have equal variances,
     which holds only for a small ν, and so costs power. Here they have the covariance that AR(1)
     noise gives them, and for a known ρ, generalised least squares gives an exact t test with ν
-    degrees of freedom. Its p is averaged over ρ, weighted by a prior and by the likelihood of the
-    ν projections, in which the slope has no part.
+    degrees of freedom.
+
+    Let L Lᵀ be the covariance of the projections on the ν cosines and then the line, and z be L⁻¹
+    times those projections. For each ρ,
+
+        σ² = (z₁² + … + z_ν²) / ν,    T = z_(ν+1) / σ,    W = prior / (σ^ν L₁₁ … L_νν).
+
+    So the weight W is the prior times the likelihood of the ν cosines' projections, in which the
+    slope has no part. With P the chance that Student's t exceeds T, p = 2 Σ W P / Σ W over the ρ.
     """
     basis, whiteners = _cosine_model(len(values))
     cosine_count = basis.shape[1] - 1
@@ -131,13 +143,21 @@ def _line_p(values: np.ndarray) -> np.ndarray:
         whitened = product(whitener, projections)
         swings = whitened[:-1]
         slope = whitened[-1]
-        variance = np.maximum(column_squares(swings), _ROUNDING) / cosine_count
-        tails[row] = t_upper_tail(slope / np.sqrt(variance), cosine_count)
-        log_determinant = np.log(np.diag(whitener)[:-1]).sum()
+        swing_squares = np.maximum(column_squares(swings), _ROUNDING)
+        variance = swing_squares / cosine_count
+        t = slope / np.sqrt(variance)
+        tails[row] = t_upper_tail(t, cosine_count)
+        # The whitener is triangular, so its determinant for the swings is the product of their
+        # part of its diagonal.
+        swing_diagonal = np.diag(whitener)[:-1]
+        log_determinant = np.log(swing_diagonal).sum()
         log_likelihoods[row] = log_determinant - cosine_count / 2 * np.log(variance)
+
+    # Only their ratios matter, so each series' largest is made 1, which cannot overflow.
     likelihoods = np.exp(log_likelihoods - log_likelihoods.max(axis=0))
     weights = _PRIOR[:, None] * likelihoods
-    return 2 * (weights * tails).sum(axis=0) / weights.sum(axis=0)
+    weighted_tails = (weights * tails).sum(axis=0)
+    return 2 * weighted_tails / weights.sum(axis=0)
 
 
 @lru_cache(maxsize=64)
@@ -150,15 +170,23 @@ def _cosine_model(count: int) -> tuple[np.ndarray, list[np.ndarray]]:
     cosine_count = min(round(_COSINES_PER_YEAR * count), _MOST_COSINES)
     years = np.arange(count)
     time = (years + 0.5) / count
-    cosines = np.cos(np.pi * np.outer(time, np.arange(1, cosine_count + 1)))
-    orthonormal, _ = np.linalg.qr(np.column_stack([np.ones(count), time, cosines]))
-    basis = np.hstack([orthonormal[:, 2:], _centred_unit_columns(time[:, None])])
-    lags = np.abs(np.subtract.outer(years, years))
+    half_waves = np.arange(1, cosine_count + 1)  # of each cosine, over the record
+    cosines = np.cos(np.pi * np.outer(time, half_waves))
+    # QR makes each column orthogonal to those before it, so the cosines lose the mean and the line.
+    design = np.column_stack([np.ones(count), time, cosines])
+    orthonormal, _ = np.linalg.qr(design)
+    detrended_cosines = orthonormal[:, 2:]
+    line = _centred_unit_columns(time[:, None])
+    basis = np.hstack([detrended_cosines, line])
+
+    lags = np.abs(np.subtract.outer(years, years))  # between every two years
     whiteners = []
     for autocorrelation in _AUTOCORRELATIONS:
-        correlations = (autocorrelation**years)[lags]
+        correlation_at_lag = autocorrelation**years  # ρᵏ
+        correlations = correlation_at_lag[lags]
         covariance = product(basis.T, product(correlations, basis))
-        whiteners.append(np.linalg.inv(np.linalg.cholesky(covariance)))
+        factor = np.linalg.cholesky(covariance)  # L
+        whiteners.append(np.linalg.inv(factor))
     return basis, whiteners
 
 
@@ -169,7 +197,9 @@ def _step_p(values: np.ndarray) -> np.ndarray:
     """
     t = step_fits(values, _STEP_AUTOCORRELATION).t
     years_tried = len(t)
-    return 2 * years_tried * t_upper_tail(t.max(axis=0), len(values) - 3)
+    degrees_of_freedom = len(values) - 3
+    tail = t_upper_tail(t.max(axis=0), degrees_of_freedom)
+    return 2 * years_tried * tail
 
 
 def _chance_of_order(values: np.ndarray) -> np.ndarray:
@@ -181,6 +211,8 @@ def _chance_of_order(values: np.ndarray) -> np.ndarray:
     ordered = np.sort(values, axis=0)
     positions = np.arange(len(values))[:, None]
     is_new = np.diff(ordered, axis=0, prepend=-np.inf) > _TIE
+    # A running maximum carries the position at which a run of equal values starts along the run.
     run_starts = np.maximum.accumulate(positions * is_new)
     place_in_run = positions - run_starts + 1  # 1, 2, … mₖ, whose product is mₖ!
-    return np.prod(place_in_run / (positions + 1), axis=0)
+    place_in_series = positions + 1  # 1, 2, … n, whose product is n!
+    return np.prod(place_in_run / place_in_series, axis=0)
