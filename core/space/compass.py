@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import TeleconnectError
-from .sphere import gaps_to_east
+from .sphere import widest_gap
 
 BOX_EXAMPLE = "120E,80W,20S,20N or 120,-80,-20,20 (west, east, south, north)"
 _EDGE = re.compile(r"(?P<number>[-+]?(?:\d+\.?\d*|\.\d+))[°º]?(?P<letter>[NSEW]?)")
@@ -90,13 +90,11 @@ def bounds_of(longitudes: np.ndarray, latitudes: np.ndarray, spacing: float) -> 
     south = float(latitudes.min())
     north = float(latitudes.max())
     meridians = np.unique((longitudes + 180) % 360 - 180)
-    gaps = gaps_to_east(meridians)
-    widest = int(gaps.argmax())
-    if gaps[widest] <= spacing:
+    gap = widest_gap(meridians)
+    if gap.width <= spacing:
         return Bounds(-180, 180, south, north)
-    west = float(meridians[(widest + 1) % len(meridians)])
-    east = float(meridians[widest])
-    return Bounds(west, east, south, north)
+    # The region begins where the gap ends.
+    return Bounds(float(gap.east), float(gap.west), south, north)
 
 
 def parse_bounds(text: str, argument: str = "region") -> Bounds | None:

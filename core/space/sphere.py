@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def cell_edges(centres: np.ndarray) -> np.ndarray:
     """
     order = np.argsort(centres)
     steps = np.diff(centres[order])
-    padded = np.pad(steps, 1)
+    padded = np.pad(steps, 1)  # a step at either end has a neighbour of 0 beyond it
     longer_neighbour = np.maximum(padded[:-2], padded[2:])
     is_hole = (steps >= _HOLE_RATIO * longer_neighbour) & (longer_neighbour > 0)
     steps = np.where(is_hole, np.nan, steps)
@@ -59,11 +59,13 @@ def cell_edges(centres: np.ndarray) -> np.ndarray:
     step_below = np.append(np.nan, steps)
     step_above = np.append(steps, np.nan)
     sides = np.column_stack([step_below, step_above])
-    sides = np.where(np.isnan(sides), sides[:, ::-1], sides)
-    sides[np.isnan(sides)] = np.nanmin(steps) if len(steps) else 1
+    opposite_sides = sides[:, ::-1]
+    sides = np.where(np.isnan(sides), opposite_sides, sides)
+    shortest_step = np.nanmin(steps) if len(steps) else 1
+    sides[np.isnan(sides)] = shortest_step
 
     offsets = sides * [-0.5, 0.5]
-    original_order = np.argsort(order)
+    original_order = np.argsort(order)  # sorting a permutation gives the one that undoes it
     return centres[:, None] + offsets[original_order]
 
 
@@ -82,7 +84,8 @@ def row_areas_per_degree(lat: np.ndarray, bounds: np.ndarray | None = None) -> n
         bounds = cell_edges(lat)
     edges = np.clip(bounds, -90, 90)
     sines = np.sin(np.radians(edges))
-    return np.abs(sines[:, 1] - sines[:, 0]) * np.radians(1) * EARTH_RADIUS_KM**2
+    sine_differences = np.abs(sines[:, 1] - sines[:, 0])
+    return sine_differences * np.radians(1) * EARTH_RADIUS_KM**2
 
 
 def column_widths(lon: np.ndarray, bounds: np.ndarray | None = None) -> np.ndarray:
@@ -103,9 +106,9 @@ def column_widths(lon: np.ndarray, bounds: np.ndarray | None = None) -> np.ndarr
         lon.round(4) % 360, return_inverse=True, return_counts=True
     )
     # The grid starts east of its widest gap, wherever its numbers wrap round.
-    widest_gap = gaps_to_east(meridians).argmax()
-    western_edge = meridians[(widest_gap + 1) % len(meridians)]
-    edges = cell_edges((meridians - western_edge) % 360)
+    western_edge = widest_gap(meridians).east
+    degrees_east = (meridians - western_edge) % 360
+    edges = cell_edges(degrees_east)
     widths = (edges[:, 1] - edges[:, 0]) / copies
     return widths[meridian_of_column]
 
@@ -115,17 +118,44 @@ def gaps_to_east(meridians: np.ndarray) -> np.ndarray:
     return np.diff(meridians, append=meridians[0] + 360)
 
 
+class Gap(NamedTuple):
+    """A stretch with no meridians, from the one on its `west` side to the one on its `east`.
+
+    So the meridians themselves run eastwards from `east` to `west`. All is in degrees.
+    """
+
+    west: float
+    east: float
+    width: float
+
+
+def widest_gap(meridians: np.ndarray) -> Gap:
+    """Find the widest gap between sorted meridians, counting that from the last round to the first.
+
+    Of equal gaps it is the first, and the one that closes the circle comes last.
+
+    >>> [int(degrees) for degrees in widest_gap(np.array([0, 10, 340, 350]))]
+    [10, 340, 330]
+    """
+    gaps = gaps_to_east(meridians)
+    before = gaps.argmax()
+    after = (before + 1) % len(meridians)
+    return Gap(meridians[before], meridians[after], gaps[before])
+
+
 def mesh_areas(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
     """Work out the cells' areas in km², from a curvilinear grid's centres, each (rows, columns).
 
     A cell is the parallelogram of the steps in position along the grid's two axes. A cell beside
     one that has no place takes the median area.
     """
-    points = unit_vectors(lon.ravel(), lat.ravel()).reshape(*lon.shape, 3)
+    points = unit_vectors(lon.ravel(), lat.ravel())
+    points = points.reshape(*lon.shape, 3)
     sides = []
     for axis in (0, 1):
         edge_order: Literal[1, 2] = 2 if lon.shape[axis] > 2 else 1  # order 2 needs three points
         sides.append(np.gradient(points, axis=axis, edge_order=edge_order))
+    # The length of the cross product of two sides is the area of their parallelogram.
     areas = np.linalg.norm(np.cross(*sides), axis=-1) * EARTH_RADIUS_KM**2
     return np.where(np.isnan(areas), np.nanmedian(areas), areas)
 
@@ -139,6 +169,8 @@ def in_box(lon: np.ndarray, lat: np.ndarray, box: tuple[float, ...]) -> np.ndarr
     [True, True, False]
     """
     west, east, south, north = box
-    width = 360 if east - west >= 360 else (east - west) % 360
+    circles_globe = east - west >= 360
+    width = 360 if circles_globe else (east - west) % 360
     within_longitudes = (lon - west) % 360 <= width
-    return within_longitudes & (lat >= south) & (lat <= north)
+    within_latitudes = (lat >= south) & (lat <= north)
+    return within_longitudes & within_latitudes

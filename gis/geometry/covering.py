@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
+from ...core.space.sphere import widest_gap
 from .crs import (
     ground_areas,
     is_geographic,
@@ -125,17 +126,15 @@ def _bounds_in(source: Grid, crs: str, progress: Progress) -> _Bounds:
 def _bounds_in_degrees(bounds: _Bounds, longitudes: np.ndarray) -> _Bounds:
     """Correct the bounds of a region that circles the globe or a pole, or crosses the date line."""
     west, east, south, north = bounds
-    ascending = np.sort(longitudes % 360)
-    gaps = np.diff(ascending, append=ascending[0] + 360)
-    circles_globe = gaps.max() < 10
+    gap = widest_gap(np.sort(longitudes % 360))
+    circles_globe = gap.width < 10
     holds_pole = max(north, -south) > 89.999
     if circles_globe or holds_pole:
         west = -180
         east = 180
     elif east - west > 359:  # it crosses the date line, so it begins after the widest gap
-        widest = gaps.argmax()
-        west = ascending[(widest + 1) % len(ascending)]
-        east = ascending[widest]
+        west = gap.east
+        east = gap.west
     return _Bounds(west, east, round(south, 3), round(north, 3))
 
 

@@ -18,7 +18,7 @@ from .crs import wgs84
 from .grid import Grid
 from .mesh import centre_vectors, steps_along_first_axis
 from .remapping import under
-from .spacing import regular_spacing
+from .spacing import index_after_widest_gap, regular_spacing
 from .thinned import Corners, thinned_sides
 
 _HALO = 8  # cells from the rim of the array within which a place may occur twice
@@ -112,11 +112,11 @@ class CurvilinearCells:
         a = steps[:, 0]
         b = steps[:, 1]
         d = points - self._points[indices]
-        projections = np.einsum("nak,nk->na", steps, d)
-        squares = (steps**2).sum(axis=2)
+        projections = np.einsum("nak,nk->na", steps, d)  # a·d and b·d, for each point n
+        squares = (steps**2).sum(axis=2)  # a·a and b·b
         a_dot_b = (a * b).sum(axis=1)
         determinant = squares.prod(axis=1) - a_dot_b**2
-        determinant = np.maximum(determinant, 1e-60)
+        determinant = np.maximum(determinant, 1e-60)  # for a cell with no area
 
         other_squares = squares[:, ::-1]
         other_projections = projections[:, ::-1]
@@ -126,7 +126,7 @@ class CurvilinearCells:
     def _join_ends(self) -> None:
         """Close the open ends where another part of the grid lies a step on, as round the globe."""
         indices, axes, sides = np.nonzero(self._open_ends)
-        signs = 2 * sides - 1
+        signs = 2 * sides - 1  # -1 backward and +1 forward
         outward = signs[:, None] * self._steps[indices, axes]
         beyond = self._points[indices] + outward
         _, nearest = self._tree.query(beyond)
@@ -156,6 +156,7 @@ class CurvilinearCells:
         shorter_step = self._step_lengths[halo].min(axis=1, keepdims=True)
         same_place = distances <= _SAME_PLACE * shorter_step
         candidates = np.where(same_place, candidates, halo[:, None])
+        # An index is under the count, so depth decides first, and then the lower index.
         priority = depth[candidates] * self._count - candidates
         winners = priority.argmax(axis=1)
         best = candidates[np.arange(len(halo)), winners]
@@ -179,6 +180,7 @@ class CurvilinearCells:
         indices = indices[near]
 
         offsets = self._offsets(indices, points)
+        # As (points, axes, sides), like the open ends: over half a step backward, or forward.
         past_side = offsets[:, :, None] * (-1, 1) > 0.5
         past_open_end = past_side & self._open_ends[indices]
         inside = ~past_open_end.any(axis=(1, 2))
@@ -200,7 +202,7 @@ class CurvilinearCells:
     def _neighbours(self, indices: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """Return the index of the cell so many rows and columns away, or any if there is none."""
         whole_offsets = np.rint(offsets.clip(-9, 9))
-        number_offsets = whole_offsets @ (self._columns, 1)
+        number_offsets = whole_offsets @ (self._columns, 1)  # rows × the row's length + columns
         numbers = self._numbers[indices] + number_offsets
         neighbours = np.searchsorted(self._numbers, numbers.astype(int))
         return neighbours.clip(max=self._count - 1)
@@ -271,7 +273,7 @@ def _spanning_columns(
     Their centres lie whole columns from `origin`. If they span most of the globe, they circle it
     from -180. All is in degrees of longitude.
     """
-    first_lon = _after_widest_gap(np.sort(lon), 360)
+    first_lon = _after_widest_gap(np.sort(lon), period=360)
     lon = np.where(lon < first_lon, lon + 360, lon)
     westmost = (lon - margin).min()
     eastmost = (lon + margin).max()
@@ -293,7 +295,7 @@ def _depth_in_halo(positions: np.ndarray, count: int) -> np.ndarray:
 
 def _extent_along(steps: np.ndarray, directions: np.ndarray) -> np.ndarray:
     """Return the root of the sum of squares of each cell's two steps along its direction."""
-    components = np.einsum("nak,nk->na", steps, directions)
+    components = np.einsum("nak,nk->na", steps, directions)  # each step's dot product with it
     return np.linalg.norm(components, axis=1)
 
 
@@ -313,8 +315,8 @@ def _step_in_degrees(length: float) -> float:
 
 def _after_widest_gap(ascending: np.ndarray, period: float) -> float:
     """Return the value that follows the widest gap between values on a circle."""
-    gaps = np.diff(ascending, prepend=ascending[-1] - period)
-    return float(ascending[gaps.argmax()])
+    index = index_after_widest_gap(ascending, period)
+    return float(ascending[index])
 
 
 def _trim_empty_margins(grid: Grid, sources: np.ndarray) -> tuple[Grid, np.ndarray]:

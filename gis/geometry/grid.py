@@ -13,7 +13,7 @@ from ...core.errors import TeleconnectError
 from ...core.runtime import limits
 from ...core.runtime.blocks import chunk_slices
 from ...core.runtime.progress import SILENT, Progress
-from ...core.space.sphere import EARTH_RADIUS_KM, unit_vectors
+from ...core.space.sphere import EARTH_RADIUS_KM, gaps_to_east, unit_vectors, widest_gap
 from .crs import ground_areas, is_geographic, is_georeferenced, same_crs, transform, wgs84, x_period
 
 _UNEVENNESS = 0.05  # of a cell; Gaussian latitudes stay well within it
@@ -361,11 +361,11 @@ def _unwrap_longitudes(lon: np.ndarray, width: float) -> tuple[np.ndarray, np.nd
     distinct = np.setdiff1d(order, repeats)
 
     ascending = np.sort(lon[distinct])
-    gaps = np.diff(ascending, append=ascending[0] + 360)
-    crosses_date_line = gaps.max() > gaps[-1] + 2 * slack
+    gap = widest_gap(ascending)
+    gap_at_date_line = gaps_to_east(ascending)[-1]
+    crosses_date_line = gap.width > gap_at_date_line + 2 * slack
     if crosses_date_line:
-        eastern_end = ascending[gaps.argmax()]
-        lon = np.where(lon <= eastern_end, lon + 360, lon)
+        lon = np.where(lon <= gap.west, lon + 360, lon)
     return lon, distinct
 
 

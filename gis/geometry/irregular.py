@@ -12,11 +12,12 @@ from ...core.runtime.progress import Progress
 from .crs import is_geographic
 from .grid import REMAP_ADVICE, Grid, cell_numbers, containing_index, place_on_grid
 from .remapping import under
-from .spacing import crosses_gap
+from .spacing import crosses_gap, gaps_before, index_after_widest_gap
 
 _NO_TWINS = np.empty((0, 3), int)
 _LEAST_FILL_VALUE = 1e10  # no true coordinate is as large
 _SAME_LONGITUDE = 2e-4  # degrees
+_CLOSING_RATIO = 1.5  # a widest gap under so many times the longer one beside it is just a step
 _ROUNDING = 1e-6  # of a cell
 
 
@@ -75,7 +76,8 @@ class _UnevenAxis:
         steps = np.diff(centres) if count > 1 else np.ones(1)
         self._median_step = float(np.median(steps))
         steps = np.where(crosses_gap(steps), np.nan, steps)
-        steps = np.r_[closing_step, steps[: count - 1], closing_step]
+        inner_steps = steps[: count - 1]  # a single cell has none
+        steps = np.r_[closing_step, inner_steps, closing_step]
         backward = steps[:-1]
         forward = steps[1:]
         step_before = self._fill_steps(backward, forward)
@@ -89,18 +91,17 @@ class _UnevenAxis:
         Returns them, and the step from the last to the first if they circle the globe, or else NaN.
         """
         period = self._period
-        gaps = np.diff(centres, prepend=centres[-1] - period)
-        distinct = gaps > _SAME_LONGITUDE
+        distinct = gaps_before(centres, period) > _SAME_LONGITUDE
         centres = centres[distinct]
-        gaps = np.diff(centres, prepend=centres[-1] - period)
-        first = int(gaps.argmax())
+        gaps = gaps_before(centres, period)
+        first = index_after_widest_gap(centres, period)
         wrapped_part = centres[:first] + period
         centres = np.concatenate([centres[first:], wrapped_part])
         self._file_indices = np.roll(self._file_indices[distinct], -first)
 
         gap_before = gaps[first - 1]
         gap_after = gaps[(first + 1) % len(gaps)]
-        circles_globe = gaps[first] < 1.5 * max(gap_before, gap_after)
+        circles_globe = gaps[first] < _CLOSING_RATIO * max(gap_before, gap_after)
         if circles_globe:
             return centres, centres[0] + period - centres[-1]
         return centres, np.nan
@@ -115,6 +116,7 @@ class _UnevenAxis:
         if self._period:
             start = self._lower_edges[0]
             coordinates = (coordinates - start) % self._period + start
+        # The last cell that starts at or before each coordinate; -1 if none does.
         index = np.searchsorted(self._lower_edges, coordinates, "right") - 1
         slack = _ROUNDING * self._median_step
         upper_edges = self._upper_edges[index] + slack

@@ -36,10 +36,10 @@ def _country_edges(world_map: str, country_count: int = 1) -> np.ndarray:
     # An edge is known by the sum of its two ends, in units of 1e-5 degrees.
     sums = np.nan_to_num(points[:-1] + points[1:])
     sums = np.rint(sums * 1e5).astype(np.int64)
-    keys = sums @ (2**28, 1)
+    keys = sums @ (2**28, 1)  # one integer for both, as a sum of latitudes is far under 2²⁸
     _, edge_ids, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    on_date_line = np.abs(sums[:, 0]) > 359.99e5
-    on_south_pole = sums[:, 1] < -179e5
+    on_date_line = np.abs(sums[:, 0]) > 359.99e5  # both ends are at 180°, or both at -180°
+    on_south_pole = sums[:, 1] < -179e5  # both ends are near -90°
     on_rim = on_date_line | on_south_pole
     selected = (counts[edge_ids] == country_count) & ~on_rim
 

@@ -62,8 +62,9 @@ class Resampler:
         values = np.ascontiguousarray(by_cell, np.float64)
         valid = np.isfinite(values)
         values = np.where(valid, values, 0.0)
-        if (valid == valid[:, :1]).all():
-            valid = valid[:, :1]  # every date has the same gaps, so one sum of weights serves all
+        same_gaps_on_all_dates = (valid == valid[:, :1]).all()
+        if same_gaps_on_all_dates:
+            valid = valid[:, :1]  # one sum of weights serves them all
         valid = valid.astype(np.float64)
 
         reachable = self.reachable[:, None]
@@ -248,7 +249,8 @@ def _average_by_sampling(source: Grid, target: Grid, progress: Progress) -> Weig
     areas = source.areas(progress)[sources] + 1e-12  # so that no total is 0
     centre_counts = np.bincount(targets, minlength=target.size)
     weights = areas * centre_counts[targets]
-    weights /= np.bincount(targets, areas, target.size)[targets]
+    # Divide by the total area of the source cells that share each one's target cell.
+    weights /= np.bincount(targets, weights=areas, minlength=target.size)[targets]
 
     weight_parts = [weights]
     target_parts = [targets]

@@ -25,12 +25,30 @@ def crosses_gap(lengths: np.ndarray) -> np.ndarray:
     padded = np.pad(lengths, padding, constant_values=np.nan)
     count = len(lengths)
     shifted = [padded[start : start + count] for start in range(_WINDOW)]
-    windows = np.stack(shifted, axis=-1)
+    windows = np.stack(shifted, axis=-1)  # the last axis has the steps around each step
     windows.sort(axis=-1)  # NaN goes last
     valid_counts = np.count_nonzero(~np.isnan(windows), axis=-1, keepdims=True)
     middle = valid_counts // 2
     medians = np.take_along_axis(windows, middle, -1)[..., 0]
     return lengths > _GAP_RATIO * medians
+
+
+def gaps_before(ascending: np.ndarray, period: float) -> np.ndarray:
+    """Return the gap before each value on a circle. The first value's is that from the last."""
+    last_a_turn_earlier = ascending[-1] - period
+    return np.diff(ascending, prepend=last_a_turn_earlier)
+
+
+def index_after_widest_gap(ascending: np.ndarray, period: float) -> int:
+    """Return the position of the value that follows the widest gap between values on a circle.
+
+    Of equal gaps, the one that closes the circle wins, so an even ring keeps its first value
+    first. In `sphere.widest_gap` that one loses, and the ring would start at its second value.
+
+    >>> [index_after_widest_gap(np.array(ring), 360) for ring in ([0, 10, 350], [0, 120, 240])]
+    [2, 0]
+    """
+    return int(gaps_before(ascending, period).argmax())
 
 
 def regular_spacing(centres: np.ndarray, step: float) -> tuple[float, float]:
