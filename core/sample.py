@@ -74,7 +74,8 @@ class Sample:
         mean = 28 * np.cos(np.radians(lat))[:, None] ** 2 + 1
         indian_ocean = np.outer(_bell(lat + 8, 20), _bell(lon - 75, 25))
         total_warming = 0.12 + 1.2 * indian_ocean
-        trend = np.linspace(-0.5, 0.5, MONTHS)[:, None, None] * total_warming
+        progress = np.linspace(-0.5, 0.5, MONTHS)  # through the record, from its middle
+        trend = progress[:, None, None] * total_warming
         anomalies = self._anomalies(lon, lat, _SST, weather_deviation=0.3)
         field = mean + 3 * _seasonal_cycle(lat) + trend + anomalies
         return np.where(land, np.nan, field)
@@ -94,13 +95,16 @@ class Sample:
         mean = 2.5 + 5 * _bell(lat[:, None], 16)
         field = self._anomalies(lon, lat, _RAIN, weather_deviation=0.5)
         field = mean + _seasonal_cycle(lat) + field
-        earlier_enso = np.pad(self.indices["ENSO"], (LATE_RAIN_MONTHS, 0), "edge")[:MONTHS]
+        # The first value stands in for the months before the record.
+        padded_enso = np.pad(self.indices["ENSO"], (LATE_RAIN_MONTHS, 0), "edge")
+        earlier_enso = padded_enso[:MONTHS]
         late_pattern = sum(_bump_maps(_LATE_RAIN, lon, lat))
         return np.maximum(field + earlier_enso[:, None, None] * late_pattern, 0)
 
     def _red_noise(self, coefficients: list[float], shape: tuple[int, ...] = ()) -> np.ndarray:
         """Draw xₜ = Σₖ φₖ xₜ₋ₖ + εₜ, (months, *shape), with these `coefficients` φ from lag 1."""
-        noise = self._random.standard_normal((_SPIN_UP_MONTHS + MONTHS, *shape), dtype=np.float32)
+        drawn_months = _SPIN_UP_MONTHS + MONTHS
+        noise = self._random.standard_normal((drawn_months, *shape), dtype=np.float32)
         for month in range(len(coefficients), len(noise)):
             for lag, coefficient in enumerate(coefficients, 1):
                 noise[month] += coefficient * noise[month - lag]
@@ -113,7 +117,9 @@ class Sample:
         """
         series = [self._red_noise(coefficients) for coefficients in _INDEX_COEFFICIENTS.values()]
         line = [np.ones(MONTHS), np.arange(MONTHS)]
-        orthonormal, _ = np.linalg.qr(np.column_stack([*line, *series]))
+        # QR makes each column orthogonal to those before it, and of unit length.
+        columns = np.column_stack([*line, *series])
+        orthonormal, _ = np.linalg.qr(columns)
         indices = orthonormal.T[len(line) :] * np.sqrt(MONTHS)
         return dict(zip(_INDEX_COEFFICIENTS, indices))
 
@@ -140,8 +146,10 @@ class Sample:
 
 def _seasonal_cycle(lat: np.ndarray) -> np.ndarray:
     """(dates, rows, 1): a wave that is highest in late summer, reaching 1 at 45° of latitude."""
-    peaks_in_august = np.cos(2 * np.pi * (np.arange(MONTHS) - 7) / 12)
-    return np.outer(peaks_in_august, np.sin(np.radians(2 * lat)))[:, :, None]
+    months_since_august = np.arange(MONTHS) - 7
+    peaks_in_august = np.cos(2 * np.pi * months_since_august / 12)
+    amplitudes = np.sin(np.radians(2 * lat))  # negative in the south, which peaks in February
+    return np.outer(peaks_in_august, amplitudes)[:, :, None]
 
 
 def _bell(offset: np.ndarray, half_width: float) -> np.ndarray:
@@ -153,5 +161,6 @@ def _bump_maps(bumps: _Bumps, lon: np.ndarray, lat: np.ndarray) -> Iterator[np.n
     """The map of each bump, (rows, columns)."""
     for centre_lon, centre_lat, lon_width, lat_width, amplitude in bumps:
         degrees_east = (lon - centre_lon + 180) % 360 - 180
-        along_rows = _bell(lat - centre_lat, lat_width)
-        yield amplitude * np.outer(along_rows, _bell(degrees_east, lon_width))
+        by_row = _bell(lat - centre_lat, lat_width)
+        by_column = _bell(degrees_east, lon_width)
+        yield amplitude * np.outer(by_row, by_column)

@@ -15,6 +15,7 @@ def step_outlines(look: Look) -> np.ndarray:
     corners = [[(n, 0), (n + 1, 0), (n + 1, 1), (n, 1)] for n in range(len(look.colours))]
     outlines = np.array(corners, float)
     if _has_points(look):
+        # The two outer corners of the first and of the last step meet half way across the bar.
         outlines[0, (0, 3), 1] = 0.5
         outlines[-1, (1, 2), 1] = 0.5
     return outlines
@@ -33,7 +34,9 @@ def step_ticks(
     """
     steps = len(look.colours)
     texts = [number(value) for value in look.values]
-    ems = 1.3 if upright else 0.64 * max(map(len, texts)) + 0.6
+    # The room that a number needs along the bar, in ems: its height, or else its width and a space.
+    most_characters = max(map(len, texts))
+    ems = 1.3 if upright else 0.64 * most_characters + 0.6
     room = font_size / POINTS_PER_INCH * ems
     stride = math.ceil(room * steps / length)
     if stride in (3, 7, 9):  # their multiples are not round
@@ -43,7 +46,9 @@ def step_ticks(
     interval = stride * (look.values[1] - look.values[0])
     if not interval:
         interval = 1
-    start = int(np.abs(np.sin(np.pi * np.array(look.values) / interval)).argmin())
+    # |sin πx| is 0 where x is a whole number, and grows with the distance from one.
+    off_multiple = np.abs(np.sin(np.pi * np.array(look.values) / interval))
+    start = int(off_multiple.argmin())
     edges = range(1, steps) if _has_points(look) else range(steps + 1)
     return {edge: texts[edge] for edge in edges if (edge - start) % stride == 0}
 

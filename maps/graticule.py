@@ -26,6 +26,7 @@ _PROJECTED_GRID_STEPS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30)
 _LINE_ROOM = {MERIDIAN: 0.085, PARALLEL: 0.045}
 _LABEL_ROOM = {MERIDIAN: 0.052, PARALLEL: 0.018}
 _LABEL_GAP = 3  # points between the map's edge and a label
+_ROUNDING = 1e-9  # of a step
 
 
 class Line(NamedTuple):
@@ -103,14 +104,17 @@ def multiples(step: float, low: float, high: float) -> np.ndarray:
     >>> multiples(30, -45, 60).tolist()
     [-30, 0, 30, 60]
     """
-    return step * np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    first = math.ceil(low / step - _ROUNDING)
+    last = math.floor(high / step + _ROUNDING)
+    return step * np.arange(first, last + 1)
 
 
 def meridian(frame: Frame, lon: float, projection: MapProjection, detail: int = 1) -> Line:
     """A meridian across a frame. A curved one has `detail` times the usual number of pieces."""
     pieces = 45 * detail if frame.kind == "world" else 1
     lat = np.linspace(frame.south, frame.north, pieces + 1)
-    points = projection.forward(np.full(len(lat), float(lon)), lat)
+    same_lon = np.full(len(lat), float(lon))
+    points = projection.forward(same_lon, lat)
     return Line(MERIDIAN, float(lon), np.transpose(points))
 
 
@@ -118,7 +122,8 @@ def parallel(frame: Frame, lat: float, projection: MapProjection, detail: int = 
     """A parallel across a frame. A curved one has `detail` times the usual number of pieces."""
     pieces = 120 * detail if frame.pole else 1
     lon = np.linspace(frame.west, frame.east, pieces + 1)
-    points = projection.forward(lon, np.full(len(lon), float(lat)))
+    same_lat = np.full(len(lon), float(lat))
+    points = projection.forward(lon, same_lat)
     return Line(PARALLEL, float(lat), np.transpose(points))
 
 
@@ -144,18 +149,25 @@ def projected_grid_lines(
 
 def _angles_and_samples(angles: np.ndarray, limit: float) -> tuple[np.ndarray, np.ndarray]:
     """Round angles that enclose these, and closely spaced ones over the same range."""
-    step = next((step for step in _PROJECTED_GRID_STEPS if np.ptp(angles) <= 7 * step), 60)
+    span = np.ptp(angles)
+    wide_enough = (step for step in _PROJECTED_GRID_STEPS if span <= 7 * step)
+    step = next(wide_enough, 60)
     low = step * np.floor(angles.min() / step)
     high = step * np.ceil(angles.max() / step)
-    round_angles = np.arange(low, min(high + step / 2, low + 359.9), step)
-    return round_angles, np.linspace(low, high, 240).clip(-limit, limit)
+    stop = min(high + step / 2, low + 359.9)  # with `high`, but with no meridian twice
+    round_angles = np.arange(low, stop, step)
+    samples = np.linspace(low, high, 240)
+    return round_angles, samples.clip(-limit, limit)
 
 
 def _round_angles(low: float, high: float, intervals: float) -> np.ndarray:
     """Round angles that cut a range into at most so many intervals, which is held to 2 to 8."""
-    least_step = (high - low) / min(max(intervals, 2), 8)
-    scale = 10.0 ** min(math.floor(math.log10(least_step)), 0)
-    step = scale * next(step for step in _FRAME_STEPS if scale * step >= least_step)
+    intervals = min(max(intervals, 2), 8)
+    least_step = (high - low) / intervals
+    exponent = math.floor(math.log10(least_step))
+    scale = 10.0 ** min(exponent, 0)
+    steps = [scale * step for step in _FRAME_STEPS]
+    step = next(step for step in steps if step >= least_step)
     return multiples(step, low, high)
 
 
@@ -215,12 +227,17 @@ def _edge_labels(
 
     room = font_size * _LABEL_ROOM[kind]
     gaps = np.diff([anchor[axis] for anchor, _ in crossings]) * inches_per_unit
-    stride = math.ceil(room / max(np.median(gaps), 1e-3)) if len(gaps) else 1
-    principal = next((n for n, (_, line) in enumerate(crossings) if line.angle % 180 == 0), 0)
+    stride = 1
+    if len(gaps):
+        usual_gap = max(np.median(gaps), 1e-3)
+        stride = math.ceil(room / usual_gap)
+    principal_lines = (n for n, (_, line) in enumerate(crossings) if line.angle % 180 == 0)
+    first = next(principal_lines, 0) % stride
     labels = []
     previous = -math.inf
-    for anchor, line in crossings[principal % stride :: stride]:
-        if (anchor[axis] - previous) * inches_per_unit < 0.9 * room:
+    for anchor, line in crossings[first::stride]:
+        inches_from_previous = (anchor[axis] - previous) * inches_per_unit
+        if inches_from_previous < 0.9 * room:
             continue
         previous = anchor[axis]
         if kind == MERIDIAN:
@@ -229,8 +246,10 @@ def _edge_labels(
             labels.append(Label(line, anchor, -_LABEL_GAP - abs(line.angle) / 12, 0, font_size))
         else:
             # In the corner it stands above its line, clear of the first meridian's label.
-            in_corner = (anchor[1] - extent.bottom) * inches_per_unit < font_size / 144
-            labels.append(Label(line, anchor, -_LABEL_GAP, 0.01 if in_corner else 0, font_size))
+            inches_up = (anchor[1] - extent.bottom) * inches_per_unit
+            half_text_height = font_size / 144  # in inches, of 72 points each
+            up = 0.01 if inches_up < half_text_height else 0
+            labels.append(Label(line, anchor, -_LABEL_GAP, up, font_size))
     return labels
 
 
@@ -241,10 +260,13 @@ def _edge_crossing(extent: Extent, line: Line) -> np.ndarray | None:
         distances = points[:, 1] - extent.bottom
     else:
         distances = points[:, 0] - extent.left
-    crosses = (distances[:-1] * distances[1:] <= 0) & (distances[:-1] != distances[1:])
+    # A piece crosses the edge's line if its ends are on opposite sides, or just one is on it.
+    at_start = distances[:-1]
+    at_end = distances[1:]
+    crosses = (at_start * at_end <= 0) & (at_start != at_end)
     for row in np.flatnonzero(crosses):
         piece = points[row + 1] - points[row]
-        x, y = points[row] + piece * distances[row] / (distances[row] - distances[row + 1])
+        x, y = points[row] + piece * at_start[row] / (at_start[row] - at_end[row])
         on_lower_edge = line.kind == MERIDIAN and extent.left <= x <= extent.right
         on_left_edge = line.kind == PARALLEL and extent.bottom <= y <= extent.top
         if on_lower_edge or on_left_edge:

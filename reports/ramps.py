@@ -28,7 +28,8 @@ def on_white(colour: str) -> tuple[float, ...]:
     """
     alpha = colour[1:-6]
     opacity = int(alpha, 16) / 255 if alpha else 1.0
-    return tuple(opacity * channel + (1 - opacity) for channel in to_rgb(f"#{colour[-6:]}"))
+    channels = to_rgb(f"#{colour[-6:]}")
+    return tuple(opacity * channel + (1 - opacity) for channel in channels)
 
 
 class Stepped(ListedColormap):
@@ -43,12 +44,16 @@ class Stepped(ListedColormap):
         levels = np.array(self.look.values, float)
         valid = ~np.isnan(values)
         if self.look.kind == "steps":
-            indices = np.searchsorted(levels[1:-1], values)
+            inner_edges = levels[1:-1]  # so the end steps take all that lies beyond them
+            indices = np.searchsorted(inner_edges, values)
         else:
+            # Each value is looked up among the sorted classes, and must then equal the one found.
             order = np.argsort(levels)
-            indices = order[np.searchsorted(levels[order], values).clip(max=len(levels) - 1)]
+            indices = np.searchsorted(levels[order], values)
+            indices = order[indices.clip(max=len(levels) - 1)]
             valid &= levels[indices] == values
-        palette = np.rint(255 * self(np.arange(self.N))).astype(np.uint8)
+        rgba = self(np.arange(self.N))  # of each colour, from 0 to 1
+        palette = np.rint(255 * rgba).astype(np.uint8)
         return np.asarray(palette[indices] * valid[:, None])
 
 
@@ -64,11 +69,14 @@ def stepped(
         return ramp
     low, high = map(float, limits)
     if ramp is DIVERGING or ramp is NEUTRAL:
-        style = looks.diverging((high - low) / 2, (high + low) / 2, ramp is NEUTRAL)
+        half_range = (high - low) / 2
+        middle = (high + low) / 2
+        style = looks.diverging(half_range, middle, ramp is NEUTRAL)
     elif ramp is AMOUNTS:
         style = looks.sequential()
     elif meaning == "rain" and ramp.name in _RAIN_PALETTES:
         style = looks.sequential((low, high), _RAIN_PALETTES[ramp.name])
     else:
-        style = looks.sequential((low, high), [to_hex(ramp(n / 30)) for n in range(31)])
+        palette = [to_hex(ramp(n / 30)) for n in range(31)]
+        style = looks.sequential((low, high), palette)
     return Stepped(style(values, meaning))

@@ -28,7 +28,8 @@ def likeliest(probabilities: np.ndarray) -> np.ndarray:
     """
     tercile = likeliest_tercile(probabilities)
     shade = np.digitize(probabilities.max(axis=0), _PERCENT_EDGES)
-    return np.where(tercile < 0, 0, 1 + _SHADES * tercile + shade)
+    classes = 1 + _SHADES * tercile + shade
+    return np.where(tercile < 0, 0, classes)
 
 
 def _palettes(meaning: str) -> dict[str, tuple[str, ...]]:
@@ -60,7 +61,9 @@ def _odds_style(tercile: str) -> Style:
     def style(sample: np.ndarray, meaning: str) -> Look:
         # Near normal is purple here, as grey would be taken for no data.
         shades = _PURPLES if tercile == "near" else _palettes(meaning)[tercile]
-        return sequential((0, 100), ("#ffffff", "#ffffff", *shades))(sample, meaning)
+        palette = ("#ffffff", "#ffffff", *shades)
+        percent_style = sequential((0, 100), palette)
+        return percent_style(sample, meaning)
 
     return style
 

@@ -80,13 +80,14 @@ def are_fills(values: np.ndarray) -> np.ndarray:
     if len(sizes):
         in_range = (single.min() <= _FILL_SIZES) & (single.max() >= _FILL_SIZES)
         is_fill |= np.isin(single, _FILL_SIZES[in_range])
-    flags[flags] = is_fill
+    flags[flags] = is_fill  # of the huge values, only the fills stay flagged
     return flags
 
 
 def is_ordinary(sample: np.ndarray) -> bool:
     """Whether a file's data lie so far below `HUGE` that any value above it must be a fill."""
-    sizes = np.unique(np.abs(sample[np.isfinite(sample)].astype(np.float64)))
+    finite = sample[np.isfinite(sample)].astype(np.float64)
+    sizes = np.unique(np.abs(finite))
     is_large = sizes > HUGE / _FAR_FACTOR
     large_count = int((is_large & ~are_fills(sizes)).sum())
     small_count = int((~is_large).sum())
@@ -186,7 +187,8 @@ def judge(
     if guessed_thousand and quantity.unitless and _may_be_sea_floor(values):
         verdicts[-1000] = Verdict.DOUBTFUL
 
-    are_classes = quantity.unitless and len(values) <= _MAX_CLASSES and not (values % 1).any()
+    are_few_integers = len(values) <= _MAX_CLASSES and not (values % 1).any()
+    are_classes = quantity.unitless and are_few_integers
     remaining = values[~np.isin(values, list(verdicts))]
     for value, verdict in _judge_end(remaining[::-1], survey, quantity, named).items():
         # The numbers of classes are labels, so a high one is not far from anything.
@@ -215,12 +217,14 @@ def _judge_end(
     Several codes may lie together, as 251 to 255 do, so the innermost gap is tried first.
     """
     verdicts: dict[float, Verdict] = {}
-    for count in range(min(_MAX_CODES, len(inwards) - 1), 0, -1):
+    most_codes = min(_MAX_CODES, len(inwards) - 1)
+    for count in range(most_codes, 0, -1):
         outer = inwards[:count].tolist()
         # Codes are fewer than the values of the rest, unless they are plain to see.
         if 2 * count > len(inwards) and not all(map(code_digits, outer)):
             continue
-        verdicts = _judge_outer(outer, _Rest.of(inwards[count:]), survey, quantity, named)
+        rest = _Rest.of(inwards[count:])
+        verdicts = _judge_outer(outer, rest, survey, quantity, named)
         if verdicts[outer[-1]] in (Verdict.CODE, Verdict.AMBIGUOUS):
             break
     return {value: verdict for value, verdict in verdicts.items() if verdict is not Verdict.DATA}
@@ -326,8 +330,9 @@ def _zero_lies_apart(rest: _Rest, survey: Survey) -> bool:
 
 def _has_floor_at_zero(survey: Survey) -> bool:
     """Whether 0 is over three times as common as any of the values just above it."""
-    just_above = sorted(value for value in survey.ends if value > 0)[:_NEIGHBOURS]
-    return survey.ends[0].times > 3 * max(survey.ends[value].times for value in just_above)
+    positive = sorted(value for value in survey.ends if value > 0)
+    times_just_above = [survey.ends[value].times for value in positive[:_NEIGHBOURS]]
+    return survey.ends[0].times > 3 * max(times_just_above)
 
 
 def _is_regular(value: float, survey: Survey) -> bool:
@@ -355,7 +360,9 @@ def may_hold_codes(window: np.ndarray, quantity: Quantity) -> bool:
     tail may be twice as long, so the distances here are half of those in `judge`.
     """
     sample = thinned(window)
-    outside_sample = (window < sample.min(initial=np.inf)) | (window > sample.max(initial=-np.inf))
+    lowest = sample.min(initial=np.inf)
+    highest = sample.max(initial=-np.inf)
+    outside_sample = (window < lowest) | (window > highest)
     rare_values, counts = np.unique(window[outside_sample], return_counts=True)
     lone_values = set(rare_values[counts == 1].tolist())
     values = np.union1d(sample, rare_values).astype(float)
@@ -390,7 +397,8 @@ def heaped_codes(series: np.ndarray) -> list[float]:
     """
     values, counts = np.unique(series[~np.isnan(series)], return_counts=True)
     common = np.flatnonzero(counts > 4)
-    inner = common[(common > 0) & (common < len(values) - 1)]
+    is_at_end = (common == 0) | (common == len(values) - 1)
+    inner = common[~is_at_end]
     suspects = [position for position in inner if code_digits(values[position]) >= 3]
     other_values = np.delete(values, suspects)
     other_counts = np.delete(counts, suspects)

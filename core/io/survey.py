@@ -20,6 +20,7 @@ _MIN_DICE_INDEX = 0.9
 _MIN_RECURRENCES = 3
 _QUICK_LOOK_CELLS = 60  # of each map; a copy of more would strain the memory budget on long records
 _LONG_BLANK_RUN = 12  # maps in a row
+_SUDDEN_SHARE = 0.25  # of the usual magnitude; a map with more beside a blank one has not faded
 _MIN_BLANK_CELLS = 4  # a map with fewer values cannot be called blank
 
 
@@ -57,7 +58,9 @@ class WindowTally(NamedTuple):
         """Tally a window as in `Survey.add`, for a survey that samples every `stride`th cell."""
         ends = {}
         for value, rows in _outermost_values(values):
-            ends[value] = Occurrence(len(rows), int(dates[rows].min()), int(dates[rows].max()))
+            first = int(dates[rows].min())
+            last = int(dates[rows].max())
+            ends[value] = Occurrence(len(rows), first, last)
         sampled = cells % stride == 0
         return cls(dates, cells[sampled] // stride, values[:, sampled], ends)
 
@@ -119,7 +122,9 @@ class Survey:
         The limits are included, and may come in either order.
         """
         values = self._sample[np.isfinite(self._sample) & (self._sample != 0)]
-        inside = (values >= min(first, second)) & (values <= max(first, second))
+        low = min(first, second)
+        high = max(first, second)
+        inside = (values >= low) & (values <= high)
         return float(inside.sum() / max(len(values), 1))
 
     def is_regular(self, value: float, codes: Sequence[float]) -> bool:
@@ -134,7 +139,8 @@ class Survey:
         has_map = known.any(axis=1)
         blank = has_map & (present == known).all(axis=1)
         # Blank maps must recur by themselves, or the zeros of land would outvote them.
-        if longest_run(blank[has_map]) >= _LONG_BLANK_RUN and not _recurs_yearly(blank, has_map):
+        has_long_blank_run = longest_run(blank[has_map]) >= _LONG_BLANK_RUN
+        if has_long_blank_run and not _recurs_yearly(blank, has_map):
             return False
         return _recurs_yearly(present, known)
 
@@ -146,7 +152,8 @@ class Survey:
         """
         cell_counts = (~np.isnan(self._sample)).sum(axis=1)
         has_map = cell_counts >= _MIN_BLANK_CELLS
-        magnitudes = np.nansum(np.abs(self._sample), axis=1) / np.maximum(cell_counts, 1)
+        absolute_sums = np.nansum(np.abs(self._sample), axis=1)
+        magnitudes = absolute_sums / np.maximum(cell_counts, 1)  # each map's mean absolute value
         if _recurs_yearly(has_map & (magnitudes == 0), has_map):
             return 0
         magnitudes = magnitudes[has_map]
@@ -154,8 +161,11 @@ class Survey:
         lengths = _run_lengths(blank)
         if blank.all() or not blank.any() or lengths.min() < _LONG_BLANK_RUN:
             return 0
-        beside_blank = np.append(blank[1:], False) | np.append(False, blank[:-1])
-        is_sudden = magnitudes[beside_blank].max() > np.median(magnitudes[~blank]) / 4
+        before_blank = np.append(blank[1:], False)
+        after_blank = np.append(False, blank[:-1])
+        largest_beside_blank = magnitudes[before_blank | after_blank].max()
+        usual_magnitude = np.median(magnitudes[~blank])
+        is_sudden = largest_beside_blank > _SUDDEN_SHARE * usual_magnitude
         return int(lengths.max()) if is_sudden else 0
 
 
@@ -184,7 +194,8 @@ def _agrees_at_lag(present: np.ndarray, known: np.ndarray, lag: int) -> bool:
     earlier = (present[:-lag] & known[lag:]).sum()
     later = (known[:-lag] & present[lag:]).sum()
     both = (present[:-lag] & present[lag:]).sum()
-    return bool(earlier >= _MIN_RECURRENCES and 2 * both >= _MIN_DICE_INDEX * (earlier + later))
+    is_alike = 2 * both >= _MIN_DICE_INDEX * (earlier + later)
+    return bool(earlier >= _MIN_RECURRENCES and is_alike)
 
 
 def may_hold_blank_stretch(window: np.ndarray) -> bool:
@@ -192,9 +203,11 @@ def may_hold_blank_stretch(window: np.ndarray) -> bool:
     cell_count = window[0].size if window.size else 0
     if cell_count < _MIN_BLANK_CELLS:
         return False
-    cells = np.arange(0, cell_count, odd_stride(cell_count, _QUICK_LOOK_CELLS))
+    stride = odd_stride(cell_count, _QUICK_LOOK_CELLS)
+    cells = np.arange(0, cell_count, stride)
     positions = np.unravel_index(cells, window.shape[1:])
-    sample = np.moveaxis(window, 0, -1)[positions].T
+    dates_last = np.moveaxis(window, 0, -1)  # a view; reshaping the window might copy it
+    sample = dates_last[positions].T
     is_zero = sample == 0
     blank = is_zero.any(axis=1) & (is_zero | np.isnan(sample)).all(axis=1)
     # A run at either end may go on in the next window, so its length tells nothing.
@@ -209,7 +222,9 @@ def may_hold_blank_stretch(window: np.ndarray) -> bool:
 def _run_lengths(flags: np.ndarray) -> np.ndarray:
     """The length of each run of true values, in order."""
     padded = np.concatenate([[False], flags, [False]])
-    lengths = np.diff(np.flatnonzero(~padded)) - 1
+    # Between two successive false values lies a run of true ones, which may be empty.
+    false_positions = np.flatnonzero(~padded)
+    lengths = np.diff(false_positions) - 1
     return lengths[lengths > 0]
 
 
@@ -223,12 +238,13 @@ def odd_stride(count: int, sample_size: int) -> int:
 
     It is odd, so as not to follow one column of a grid.
     """
-    return (count // sample_size) | 1
+    return (count // sample_size) | 1  # setting the lowest bit adds 1 to an even number
 
 
 def thinned(values: np.ndarray) -> np.ndarray:
     """An evenly spread sample of an array of any size, flattened, with only its finite values."""
-    sample = values.ravel("K")[:: odd_stride(values.size, _THINNED_VALUES)]
+    stride = odd_stride(values.size, _THINNED_VALUES)
+    sample = values.ravel("K")[::stride]  # in the order of memory, which avoids a copy
     return sample[np.isfinite(sample)]
 
 

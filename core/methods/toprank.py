@@ -19,6 +19,7 @@ def top_cells(scores: np.ndarray, count: int) -> np.ndarray:
     """
     candidates = np.flatnonzero(~np.isnan(scores))
     if count < len(candidates):
+        # A partition finds the `count`th highest score without sorting the others.
         cutoff = np.partition(scores[candidates], -count)[-count]
         candidates = candidates[scores[candidates] >= cutoff]
     order = np.argsort(-scores[candidates], kind="stable")
@@ -89,5 +90,6 @@ def dominant_phase(signed: np.ndarray, weights: np.ndarray) -> np.ndarray:
     signs = np.where(signed < 0, -1, 1)
     balance = (signs * weights).sum()
     if abs(balance) <= _TIE * weights.sum():
-        return signs * signs[np.abs(signed).argmax()]
+        strongest = np.abs(signed).argmax()
+        return signs * signs[strongest]
     return signs * int(np.sign(balance))

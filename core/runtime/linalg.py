@@ -31,10 +31,10 @@ def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return np.zeros(a.shape[:-1] + b.shape[1:], np.result_type(a, b))
     left, transpose_left = _in_fortran_order(b.T)
     if a.ndim == 1:
-        gemv = get_blas_funcs("gemv", (a, b))
+        gemv = get_blas_funcs("gemv", (a, b))  # BLAS's matrix times vector
         return gemv(1.0, left, a, trans=transpose_left)
     right, transpose_right = _in_fortran_order(a.T)
-    gemm = get_blas_funcs("gemm", (a, b))
+    gemm = get_blas_funcs("gemm", (a, b))  # BLAS's matrix times matrix
     return gemm(1.0, left, right, trans_a=transpose_left, trans_b=transpose_right).T
 
 
@@ -46,7 +46,7 @@ def triangular_product(upper: np.ndarray, columns: np.ndarray) -> np.ndarray:
     from scipy.linalg import get_blas_funcs
 
     matrix, transposed = _in_fortran_order(upper)
-    trmm = get_blas_funcs("trmm", (upper, columns))
+    trmm = get_blas_funcs("trmm", (upper, columns))  # BLAS's triangular matrix times matrix
     return trmm(1.0, matrix, columns, lower=transposed, trans_a=transposed, overwrite_b=True)
 
 
@@ -60,9 +60,19 @@ def product_in(buffer: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     left, transpose_left = _in_fortran_order(b.T)
     right, transpose_right = _in_fortran_order(a.T)
     size = len(a) * b.shape[1]
-    out = buffer[:size].reshape(len(a), -1).T
+    out = buffer[:size].reshape(len(a), -1)
     gemm = get_blas_funcs("gemm", (a, b))
-    return gemm(1.0, left, right, 0.0, out, transpose_left, transpose_right, overwrite_c=True).T
+    transposed_result = gemm(
+        alpha=1.0,
+        a=left,
+        b=right,
+        beta=0.0,  # nothing of the buffer's contents is added
+        c=out.T,
+        trans_a=transpose_left,
+        trans_b=transpose_right,
+        overwrite_c=True,
+    )
+    return transposed_result.T
 
 
 def half_gram(block: np.ndarray, scale: float = 1.0) -> np.ndarray:
@@ -73,7 +83,7 @@ def half_gram(block: np.ndarray, scale: float = 1.0) -> np.ndarray:
     from scipy.linalg import get_blas_funcs
 
     matrix, transposed = _in_fortran_order(block)
-    syrk = get_blas_funcs("syrk", (block,))
+    syrk = get_blas_funcs("syrk", (block,))  # BLAS's matrix times its own transpose
     return syrk(scale, matrix, trans=transposed, lower=True)
 
 
@@ -113,7 +123,8 @@ def safe_divide(
     >>> safe_divide(np.ones(3), np.array([2, 0, -2])).tolist()
     [0.5, nan, nan]
     """
-    out = np.full(np.broadcast(numerator, denominator).shape, otherwise)
+    shape = np.broadcast(numerator, denominator).shape
+    out = np.full(shape, otherwise)
     return np.divide(numerator, denominator, out=out, where=denominator > 0)
 
 

@@ -22,8 +22,11 @@ def is_regular(timeline: Timeline) -> bool:
     """Tell whether the dates lie on a grid of equal steps, though some may be absent."""
     if not timeline.dated or timeline.step.name == "irregular":
         return False
-    steps, remainders = np.divmod(np.diff(timeline.ticks), timeline.step.stride)
-    return not remainders.any() and steps.sum() <= _MAX_STEPS_PER_DATE * len(timeline)
+    intervals = np.diff(timeline.ticks)
+    steps, remainders = np.divmod(intervals, timeline.step.stride)
+    if remainders.any():
+        return False
+    return steps.sum() <= _MAX_STEPS_PER_DATE * len(timeline)
 
 
 def with_absent_dates(timeline: Timeline) -> Timeline:
@@ -36,7 +39,10 @@ def with_absent_dates(timeline: Timeline) -> Timeline:
     >>> with_absent_dates(gappy).labels
     ['2001-11-01', '2001-12-01', '2002-01-01', '2002-02-01']
     """
-    if not is_regular(timeline) or (np.diff(timeline.ticks) == timeline.step.stride).all():
+    if not is_regular(timeline):
+        return timeline
+    is_complete = (np.diff(timeline.ticks) == timeline.step.stride).all()
+    if is_complete:
         return timeline
     entries = list(zip(timeline.ticks.tolist(), timeline.dates, timeline.intervals))
     for date, interval in _absent_steps(timeline):
@@ -51,7 +57,8 @@ def with_absent_dates(timeline: Timeline) -> Timeline:
 def _absent_steps(timeline: Timeline) -> Iterator[tuple[Date, Interval]]:
     """Yield the date and the interval of each step in the gaps of a regular timeline."""
     step = timeline.step
-    absent_counts = np.diff(timeline.ticks) // step.stride - 1
+    steps_to_next_date = np.diff(timeline.ticks) // step.stride
+    absent_counts = steps_to_next_date - 1
     for row in np.flatnonzero(absent_counts > 0):
         date = timeline.dates[row]
         interval = timeline.intervals[row]

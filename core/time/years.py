@@ -9,6 +9,13 @@ from .intervals import Interval
 from .stamps import Stamps
 
 _ROUNDING_MARGIN = 0.1  # of a month or a day; it forgives a twelfth written as 0.08
+# Limits on the shortest gap between the numbers, in years.
+_LEAST_YEARLY_GAP = 0.99
+_LEAST_MONTHLY_GAP = 0.07  # a month is 0.083
+_MOST_MONTH_NUMBER_GAP = 0.02  # from 2001.01 to 2001.02 is 0.01
+# How far a fraction may be from what it is taken for.
+_HALF_YEAR_TOLERANCE = 0.002  # years
+_MONTH_NUMBER_TOLERANCE = 0.02  # hundredths
 
 
 def year_stamps(values: np.ndarray) -> Stamps | None:
@@ -26,33 +33,42 @@ def year_stamps(values: np.ndarray) -> Stamps | None:
     >>> [date.iso() for date in year_stamps(np.array([2001.875, 2001.958, 2002.042])).dates]
     ['2001-11-01', '2001-12-01', '2002-01-01']
     """
-    if not ((values >= 1000) & (values < 3000)).all():
+    could_be_years = (values >= 1000) & (values < 3000)
+    if not could_be_years.all():
         return None
     years, fractions = np.divmod(values.astype(np.float64), 1)
-    shortest_gap = np.diff(np.sort(values)).min(initial=1)
+    gaps = np.diff(np.sort(values))
+    shortest_gap = gaps.min(initial=1)
 
-    if shortest_gap > 0.99 and _are_starts_or_middles(fractions):
+    if shortest_gap > _LEAST_YEARLY_GAP and _are_starts_or_middles(fractions):
         dates = [Date(int(year)) for year in years]
-        return Stamps(dates, intervals=[Interval.of_months(date, 12) for date in dates])
-    if shortest_gap < 0.02 and _are_month_numbers(fractions):
+        intervals = [Interval.of_months(date, 12) for date in dates]
+        return Stamps(dates, intervals=intervals)
+    if shortest_gap < _MOST_MONTH_NUMBER_GAP and _are_month_numbers(fractions):
         months = np.rint(100 * fractions)
-        return Stamps([Date(int(year), int(month)) for year, month in zip(years, months)])
-    if shortest_gap > 0.07:
-        month_counts = [int(12 * value + _ROUNDING_MARGIN) for value in values]
-        return Stamps([Date(0).plus_months(count) for count in month_counts])
-    return Stamps([_day_at(int(year), fraction) for year, fraction in zip(years, fractions)])
+        dates = [Date(int(year), int(month)) for year, month in zip(years, months)]
+    elif shortest_gap > _LEAST_MONTHLY_GAP:
+        months_since_year_0 = [int(12 * value + _ROUNDING_MARGIN) for value in values]
+        dates = [Date(0).plus_months(count) for count in months_since_year_0]
+    else:
+        dates = [_day_at(int(year), fraction) for year, fraction in zip(years, fractions)]
+    return Stamps(dates)
 
 
 def _are_starts_or_middles(fractions: np.ndarray) -> bool:
+    """Tell whether the fractions all mark the start or the middle of a year."""
     nearest_halves = np.rint(2 * fractions) / 2
-    return bool((np.abs(fractions - nearest_halves) < 0.002).all())
+    errors = np.abs(fractions - nearest_halves)
+    return bool((errors < _HALF_YEAR_TOLERANCE).all())
 
 
 def _are_month_numbers(fractions: np.ndarray) -> bool:
     """Tell whether the fractions are all among 0.01, 0.02 ... 0.12."""
     hundredths = np.rint(100 * fractions)
-    are_exact = (np.abs(100 * fractions - hundredths) < 0.02).all()
-    return bool(are_exact) and set(hundredths) <= set(range(1, 13))
+    errors = np.abs(100 * fractions - hundredths)
+    are_exact = bool((errors < _MONTH_NUMBER_TOLERANCE).all())
+    are_months = set(hundredths) <= set(range(1, 13))
+    return are_exact and are_months
 
 
 def _day_at(year: int, fraction: float) -> Date:

@@ -55,7 +55,7 @@ class Regression:
     def __init__(self, series: np.ndarray, names: Sequence[str], workspace: Workspace) -> None:
         self._complete_rows = ~np.isnan(series).any(axis=1)
         values = series[self._complete_rows]
-        if len(values) < len(names) + 2:
+        if len(values) < len(names) + 2:  # the slopes, the intercept and one degree of freedom
             raise TeleconnectError(
                 f"Too few dates: the stack and all {len(names)} series have {len(values)} in "
                 f"common, and {len(names) + 2} are needed. Pick fewer series in `index_fields`."
@@ -103,14 +103,17 @@ class Regression:
         """Fit all the cells as if they had no gaps, and then those with gaps on their own dates."""
         centred = block.rows(self._complete_rows).centred()
         gaps = centred.gaps
-        moments = product(self._design.T, centred.values)
-        coefficients = product(self._inverse, moments)
-        factors = np.repeat(np.diag(self._inverse)[:, None], moments.shape[1], axis=1)
+        moments = product(self._design.T, centred.values)  # Dᵀy, with D the design
+        coefficients = product(self._inverse, moments)  # b = (DᵀD)⁻¹ Dᵀy
+        cell_count = moments.shape[1]
+        diagonal = np.diag(self._inverse)
+        factors = np.repeat(diagonal[:, None], cell_count, axis=1)
         if gaps is not None:
             with_gaps = np.flatnonzero(gaps.any(axis=0))
             for span in chunk_slices(len(with_gaps), self._inverse.size, _MATRIX_VALUES):
                 columns = with_gaps[span]
                 inverses = inverse_normal_matrices(self._design, ~gaps[:, columns])
+                # For each cell c: its own inverse times its Dᵀy, and that inverse's diagonal.
                 coefficients[:, columns] = np.einsum("cij,jc->ic", inverses, moments[:, columns])
                 factors[:, columns] = np.einsum("cii->ic", inverses)
         residuals = centred.values - product(self._design, coefficients)
@@ -129,7 +132,10 @@ class Regression:
 
 
 def _refuse_collinear(normal_matrix: np.ndarray, names: Sequence[str]) -> None:
-    """The eigenvector of a vanishing eigenvalue says which series add up to a constant."""
+    """Raise an error that names the series, if some are constant or follow from the others.
+
+    The eigenvector of a vanishing eigenvalue says which series add up to a constant.
+    """
     eigenvalues, eigenvectors = np.linalg.eigh(normal_matrix)
     if eigenvalues[0] < COLLINEAR * eigenvalues[-1]:
         parts = eigenvectors[1:, 0]
