@@ -114,6 +114,8 @@ def from_option(option: Option[T]) -> Parameter[T]:
         parameter = whole(label, option.help, default, int(option.lowest), int(option.highest))
     elif default is None or isinstance(default, float):
         parameter = real(label, option.help, default, option.highest)
+        if default is not None and default.is_integer():  # so that help pages say 50, and not 50.0
+            parameter = parameter.but(defaultValue=int(default))
         parameter = parameter.but(minValue=option.lowest)
     elif option.choices:
         parameter = choice(label, option.help, option.choices, str(default))
