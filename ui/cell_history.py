@@ -25,8 +25,8 @@ from ..results import colours
 from ..results.description import UNNAMED_PHASES
 from ..results.exploring import History, history
 from ..results.sentences import SeasonAndLag
-from .canvas import Overlay
 from .debounced import DebouncedTask
+from .overlay import Overlay
 from .panel import Panel, label
 from .plot import Plot
 from .subjects import Subject
@@ -48,7 +48,7 @@ class HistoryPanel(Panel):
         self.history: History | None = None
         self.remark = label()
         self._open_stacks: dict[int, Stack] = {}
-        self._reading = DebouncedTask(self, rest=_REST_MS)
+        self._reading = DebouncedTask(self, rest_ms=_REST_MS)
 
     def place(self) -> Place:
         """The centre of the clicked cell."""
@@ -63,7 +63,7 @@ class HistoryPanel(Panel):
     def show_again(self, *_: object) -> None:
         """Show the clicked cell anew, after another band or another stack is chosen."""
         if self.cell >= 0:
-            with self.explaining():
+            with self.showing_errors():
                 self.show_cell(self.cell)
 
     def forget_history(self) -> None:

@@ -44,9 +44,9 @@ class DebouncedTask(QObject):
     rest: the milliseconds to wait for newer work before starting.
     """
 
-    def __init__(self, parent: QObject, rest: int = _REST_MS) -> None:
+    def __init__(self, parent: QObject, rest_ms: int = _REST_MS) -> None:
         super().__init__(parent)
-        self._rest_ms = rest
+        self._rest_ms = rest_ms
         self._pool = ThreadPoolExecutor(max_workers=1)
         self._cancelled = Event()
         self._timer = single_shot_timer(self, self._take_next_step)

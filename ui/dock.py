@@ -24,9 +24,9 @@ from ..gis.geometry.shapes import Place
 from ..results.exploring import ReadyStack
 from ..results.provenance import Provenance
 from ..results.sidecar import ModesView, RulesView, SomView
-from .canvas import Overlay
 from .debounced import collect_garbage, single_shot_timer
 from .menus import ExportMenu, ViewMenu
+from .overlay import Overlay
 from .panel import Panel, button, label, open_dialog
 from .pick_tool import PickTool
 from .preparation import PreparationTask

@@ -16,7 +16,7 @@ from ..gis.read.reader import split_uri
 from ..maps.frames import Frame
 from ..maps.graticule import graticule_of
 from ..maps.page_plan import plan_page
-from .canvas import shown_band
+from .layer_bands import displayed_band
 from .layout_layers import SheetLayers, new_folder, write_layers
 from .layout_painter import LayoutPainter, QtTypesetter, map_extent
 from .projections import Projection
@@ -43,7 +43,7 @@ def sheet_parameters(layer: QgsRasterLayer, view: str) -> dict[str, str]:
     is_result = bool(metadata) and STEP_KEY not in metadata
     all_bands = is_result and all_on_one_sheet(metadata, layer.bandCount())
     return {
-        "BANDS": "" if all_bands else str(shown_band(layer)),
+        "BANDS": "" if all_bands else str(displayed_band(layer)),
         "PROJECTION": _PROJECTIONS.get(view, "auto") if in_degrees(layer) else "auto",
     }
 

@@ -70,7 +70,7 @@ class ExportMenu(QMenu):
         panel = self._panel
         if panel is None:
             return
-        with panel.explaining():
+        with panel.showing_errors():
             layout, folder = add_layout(panel.layer, self._views.name)
             panel.status.setText(f"The layout's layers are saved in {folder}.")
             self._iface.openLayoutDesigner(layout)
@@ -83,7 +83,7 @@ class ExportMenu(QMenu):
         plot = panel.plot_to_export
         dialog = _plot_file_dialog(self.parentWidget())
         if dialog.exec():
-            with panel.explaining():
+            with panel.showing_errors():
                 plot.export(dialog.selectedFiles()[0])
         dialog.deleteLater()
 

@@ -25,9 +25,9 @@ from ..gis.read.tables import read_table
 from ..reports.explorer import component_plot
 from ..results.exploring import History
 from ..results.sidecar import ModesView
-from .canvas import Overlay
 from .cell_history import HistoryPanel
 from .layer_bands import display_band, displayed_band
+from .overlay import Overlay
 from .panel import item_stepper, keep_narrow, label, narrow_combo_box
 from .plot import Plot
 from .readings import sentence_at
@@ -170,7 +170,7 @@ class ModesPanel(HistoryPanel):
         layer = self.table_box.currentLayer()
         if layer is None:
             return
-        with self.explaining():
+        with self.showing_errors():
             self._index_table = read_table(table_source(layer), languages=languages)
             self.column_box.addItems(self._index_table.names)
 
@@ -182,7 +182,7 @@ class ModesPanel(HistoryPanel):
         self.status.setText("Choose an index table to lay over the component.")
         self._match = None
         if self._index_table is not None:
-            with self.explaining():
+            with self.showing_errors():
                 matches = self._matches_with(self._index_table, self.column_box.currentText())
                 match = matches[component_index]
                 self._match = match

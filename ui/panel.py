@@ -23,7 +23,7 @@ from qgis.PyQt.QtWidgets import (
 from ..algorithms import provider
 from ..algorithms.framework.messages import as_messages
 from ..gis.geometry.shapes import Place
-from .canvas import Overlay
+from .overlay import Overlay
 from .subjects import Subject
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Panel(QWidget):
         return self.plot
 
     @contextmanager
-    def explaining(self) -> Iterator[None]:
+    def showing_errors(self) -> Iterator[None]:
         """Catch an error that the user can act on, and put its message in `status`."""
         try:
             with as_messages():
@@ -85,7 +85,7 @@ class Panel(QWidget):
 
     def pick(self, place: Place) -> None:
         """Mark a place that the user has picked on the map, and show its cell."""
-        with self.explaining():
+        with self.showing_errors():
             cell = place.cell(self.grid)
             self.overlay.mark(place, self.grid, cell)
             self.show_cell(cell)

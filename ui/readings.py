@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from ..core.errors import TeleconnectError
 from ..results.sentences import Reading, explain, same_band
-from .subjects import Subject, cell_values, of_same_run
+from .subjects import Subject, cell_values, open_raster_of_run
 
 
 def reading_at(subject: Subject, cell: int, band: int) -> Reading:
@@ -30,7 +30,7 @@ def _value_in_linked_map(subject: Subject, link: str, cell: int, band: int) -> f
         return None
     path = os.path.join(os.path.dirname(subject.stack.files[0]), link)
     with suppress(TeleconnectError):
-        linked = of_same_run(path, subject)
+        linked = open_raster_of_run(path, subject)
         if linked:
             stack, names = linked
             linked_band = same_band(subject.bands[band], subject.bands, names)

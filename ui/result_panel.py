@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..results.exploring import History
-from .bands import Bands
-from .canvas import Overlay
+from .band_chooser import BandChooser
 from .cell_history import HistoryPanel
+from .overlay import Overlay
 from .panel import label
 from .plot import Plot
 from .readings import reading_at, sentence_at
@@ -19,7 +19,7 @@ class ResultPanel(HistoryPanel):
 
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__(layer_id, subject, overlay)
-        self.bands = Bands(layer_id, subject)
+        self.bands = BandChooser(layer_id, subject)
         self.sentence = label()
         self.plot = Plot()
         self.remark = self.status

@@ -9,9 +9,9 @@ from qgis.PyQt.QtWidgets import QPlainTextEdit
 
 from ..results.exploring import History
 from ..results.sidecar import CellRule, RulesView
-from .bands import Bands
-from .canvas import Overlay
+from .band_chooser import BandChooser
 from .cell_history import HistoryPanel
+from .overlay import Overlay
 from .panel import narrow_combo_box
 from .plot import Plot
 from .subjects import Subject
@@ -24,7 +24,7 @@ class RulesPanel(HistoryPanel):
         super().__init__(layer_id, subject, overlay)
         self._view: RulesView = subject.content
         variables = [link.source["name"] for link in subject.provenance.stacks]
-        self.bands = Bands(layer_id, subject)
+        self.bands = BandChooser(layer_id, subject)
         self.status.setText("Click the map to read a cell's rules.")
         self.rules_text = QPlainTextEdit()
         self.rules_text.setReadOnly(True)

@@ -12,9 +12,9 @@ from ..core.methods.som.stability import unstable
 from ..gis.geometry.grid import Grid
 from ..reports.explorer import lattice_plot
 from ..results.sidecar import SomView
-from .bands import Bands
-from .canvas import Overlay
+from .band_chooser import BandChooser
 from .cell_history import HistoryPanel
+from .overlay import Overlay
 from .panel import label
 from .plot import Plot
 from .readings import sentence_at
@@ -46,7 +46,7 @@ class SomPanel(HistoryPanel):
         parts = self._view.parts
         self._base_grid = Grid(**parts[0].grid) if parts else self.grid
 
-        self.bands = Bands(layer_id, subject)
+        self.bands = BandChooser(layer_id, subject)
         self.scope_box = QComboBox()
         self.scope_box.addItems(_SCOPES)
         self.part_box = QComboBox()
@@ -159,7 +159,7 @@ class SomPanel(HistoryPanel):
             f"Unit {chosen_unit + 1} is in cluster {cluster + 1}. The base region of {name} has "
             f"{len(region_cells):,} cells ({area_percent:.1f}%).{self._stability_words(cluster)}"
         )
-        with self.explaining():
+        with self.showing_errors():
             self._map_pattern(units, f"Pattern of {name}")
             self.overlay.outline(self._base_grid, region_cells)
 

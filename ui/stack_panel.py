@@ -15,9 +15,9 @@ from ..core.indices.table import IndexTable
 from ..maps.frames import place_words
 from ..reports.explorer import cell_plot
 from ..results.exploring import ReadyStack
-from .canvas import Overlay
 from .debounced import DebouncedTask
 from .layer_bands import display_band
+from .overlay import Overlay
 from .panel import Panel, button, label, open_dialog, stepper
 from .plot import Plot
 from .subjects import Subject
@@ -88,7 +88,7 @@ class StackPanel(Panel):
         return float(x), float(y)
 
     def _show_significance(self, outcome: Future[np.ndarray]) -> None:
-        with self.explaining():
+        with self.showing_errors():
             flags = outcome.result()
             if not self.overlay.correlation_map.layer_id:  # it was cleared during the test
                 return

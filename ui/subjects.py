@@ -140,7 +140,7 @@ def cell_values(stack: Stack, cell: int) -> list[float]:
     return list(values.ravel().tolist())
 
 
-def of_same_run(path: str, subject: Subject) -> tuple[Stack, list[str]] | None:
+def open_raster_of_run(path: str, subject: Subject) -> tuple[Stack, list[str]] | None:
     """Open another raster of the subject's run, and give its bands' names too.
 
     Return None if it is gone, is on another grid, or has been replaced by a later run.

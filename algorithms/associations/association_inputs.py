@@ -78,7 +78,7 @@ def _open_stacks(job: Job, core_stack: RasterSource | None) -> list[Stack]:
     if core_stack:
         sources.append(core_stack)
     stacks = [inputs.stack(job, source) for source in sources]
-    if inputs.season_asked(job) and any(map(_is_quantized, stacks)):
+    if inputs.chosen_season(job) and any(map(_is_quantized, stacks)):
         raise TeleconnectError(
             "Levels cannot be averaged over SEASON. Give the stacks as they were before they were "
             "quantized, or quantize them with that SEASON and leave it empty here."

@@ -62,7 +62,7 @@ class ClassifyEvents(Algorithm):
             _warn_of_trend(job, events, table)
 
         levels = np.column_stack([events.levels for events in series_events])
-        features = Features.of_index(replace(table, values=levels), whole=True)
+        features = Features.of_index(replace(table, values=levels), integers=True)
         job.outputs.table(self.OUTPUT, features, f"Events of {table.title}")
         if job.outputs.wants(self.REPORT):
             from ...reports.events import events_report

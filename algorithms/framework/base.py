@@ -35,7 +35,7 @@ from .missing import with_missing_codes, with_missing_parameter
 from .outputs import Outputs
 from .parameters import Definition, declared
 from .record import Record
-from .refreshing import Changed, refresh_layers
+from .refreshing import ChangedFile, refresh_layers
 from .subjects import Subjects
 from .unwrapping import plain_value
 from .values import read_value
@@ -137,7 +137,7 @@ class Algorithm(QgsProcessingAlgorithm):
         """Read the values as plain data, and note the files that no output may overwrite."""
         self._values: dict[str, Any] = {}
         self._refusal: TeleconnectError | None = None
-        self._changed: list[Changed] = []
+        self._changed: list[ChangedFile] = []
         definitions = self._input_definitions()
         try:
             values = {

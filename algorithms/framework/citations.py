@@ -28,12 +28,12 @@ TELECONNECTIVITY = (
     "during the Northern Hemisphere winter. Monthly Weather Review 109, 784-812. "
     "doi:10.1175/1520-0493(1981)109<0784:TITGHF>2.0.CO;2"
 )
-GAPS = (
+GAP_FILLING = (
     "Beckers, J.-M. and Rixen, M. (2003). EOF calculations and data filling from incomplete "
     "oceanographic datasets. Journal of Atmospheric and Oceanic Technology 20, 1839-1856. "
     "doi:10.1175/1520-0426(2003)020<1839:ECADFF>2.0.CO;2"
 )
-DISCOVERIES = (
+BENJAMINI_HOCHBERG = (
     "Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a practical and "
     "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, "
     "289-300. doi:10.1111/j.2517-6161.1995.tb02031.x"

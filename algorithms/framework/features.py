@@ -68,7 +68,7 @@ class Features:
     types: Mapping[str, type] | None = None
 
     @classmethod
-    def of_index(cls, table: IndexTable, whole: bool = False) -> Features:
+    def of_index(cls, table: IndexTable, integers: bool = False) -> Features:
         """Return an index table's dates, series and descriptive columns, as floats or integers.
 
         An undated table gets a row for every band, so that it can be joined in order.
@@ -82,10 +82,10 @@ class Features:
         columns.update(zip(table.names, table.values.T))
         columns.update(interval_columns(table.timeline))
         columns.update(description_columns(table))
-        types = dict.fromkeys(table.names, int) if whole else None
+        types = dict.fromkeys(table.names, int) if integers else None
         return cls(columns, types=types)
 
-    def layout(self) -> Schema:
+    def schema(self) -> Schema:
         """Return the table's fields, type of geometry and coordinate system, in QGIS's terms."""
         qt_types = _qt_types()
         fields = QgsFields()
@@ -97,7 +97,7 @@ class Features:
 
     def fill(self, sink: QgsFeatureSink, output: str, progress: Progress) -> None:
         """Add every row to a sink. `output` is the output's name, for messages."""
-        fields = self.layout().fields
+        fields = self.schema().fields
         for number, row in enumerate(self._rows(progress)):
             feature = QgsFeature(fields)
             feature.setAttributes(row)
@@ -145,7 +145,7 @@ class Features:
         options.fileEncoding = "UTF-8"
         options.layerName = table
         writer = QgsVectorFileWriter.create(
-            path, *self.layout(), QgsCoordinateTransformContext(), options
+            path, *self.schema(), QgsCoordinateTransformContext(), options
         )
         try:
             if writer.hasError():

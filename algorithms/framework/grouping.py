@@ -8,8 +8,8 @@ from qgis.core import QgsLayerTreeGroup, QgsLayerTreeLayer, QgsMapLayer, QgsProj
 from qgis.PyQt.QtCore import QTimer
 
 # Heights in the group, of which the greater lie on top.
-OVERLAY = 9  # outlines and dots
-TABLE = -999
+OVERLAY_HEIGHT = 9  # outlines and dots
+TABLE_HEIGHT = -999
 
 # Functions that select a layer in the layer tree. The desktop adds its own.
 SELECTORS: list[Callable[[QgsMapLayer], object]] = []
@@ -80,7 +80,7 @@ class Group:
     def _order_from_top(self, output: str) -> tuple[bool, bool, int]:
         """Sort the overlays first, then the main output, and then the others by height."""
         height = self._heights[output]
-        return height < OVERLAY, output != self._main, -height
+        return height < OVERLAY_HEIGHT, output != self._main, -height
 
     def _move_into(self, group: QgsLayerTreeGroup, output: str, node: QgsLayerTreeLayer) -> None:
         clone = node.clone()

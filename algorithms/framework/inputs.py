@@ -31,22 +31,12 @@ from ...gis.read.descriptions import description_of
 from ...gis.read.reader import open_raster
 from ...gis.read.stack import RasterSource, Stack
 from ...gis.read.tables import TableSource, read_table
+from ...results.declared.options import LONGEST_LAG
 from .areas import area
 from .job import Job
 from .month_names import languages
 from .parameters import Parameter
-from .shared import (
-    LONGEST_LAG,
-    Base,
-    Bounds,
-    Common,
-    Dating,
-    Index,
-    Period,
-    Preparing,
-    Stacks,
-    Weighted,
-)
+from .shared import Base, Bounds, Common, Dating, Index, Period, Preparing, Stacks, Weighted
 
 
 def stack(job: Job, source: RasterSource | Stack | None = None, months: bool = True) -> Stack:
@@ -57,12 +47,12 @@ def stack(job: Job, source: RasterSource | Stack | None = None, months: bool = T
     source: by default INPUT.
     months: whether to keep only the dates in MONTHS.
     """
-    season_asked(job)  # a refusal comes before the file is opened
+    chosen_season(job)  # a refusal comes before the file is opened
     source = source or job[Common.INPUT]
-    return cut_to_period(job, source, whole_stack(job, source), months)
+    return cut_to_period(job, source, open_stack(job, source), months)
 
 
-def whole_stack(job: Job, source: RasterSource | Stack) -> Stack:
+def open_stack(job: Job, source: RasterSource | Stack) -> Stack:
     """Open a stack with all its dates, dated as the user says, and protect its files."""
     stamp = job.get(Dating.STAMP, "auto")
     if isinstance(source, Stack):
@@ -83,7 +73,7 @@ def cut_to_period(
     full_stack: the source, opened with all its dates.
     months: whether to keep only the dates in MONTHS.
     """
-    season = season_asked(job)
+    season = chosen_season(job)
     is_used = _dates_used(job, full_stack.timeline, season, months)
     aggregation = description_of(full_stack).aggregation
     if aggregation:
@@ -126,7 +116,7 @@ def _as_aggregated(stack: Stack, season: str, statistic: str) -> Stack:
     return replace(stack, units=f"{stack.units} per step before aggregation")
 
 
-def season_asked(job: Job) -> str:
+def chosen_season(job: Job) -> str:
     """Return SEASON, or nothing if the algorithm has none. It is refused together with MONTHS."""
     season = job.get(Period.SEASON, "")
     refuse_season_with_months(season, job.get(Period.MONTHS, ""))
@@ -138,7 +128,7 @@ def in_season(job: Job, source: Source, earlier: int = 0) -> Source:
 
     earlier: how many months to move the season back, for a stack that leads another.
     """
-    return seasonal.in_season(source, season_asked(job), earlier, job.progress)
+    return seasonal.in_season(source, chosen_season(job), earlier, job.progress)
 
 
 def lag_in_steps(job: Job, lag: int) -> int:
@@ -147,7 +137,7 @@ def lag_in_steps(job: Job, lag: int) -> int:
     With SEASON, `lag` counts months and `in_season` has moved one stack's season by it. The steps
     are then the years that remain between the two stacks.
     """
-    return years_apart(lag) if season_asked(job) else lag
+    return years_apart(lag) if chosen_season(job) else lag
 
 
 def _period(job: Job) -> tuple[str, str]:
@@ -247,7 +237,7 @@ def table(
 def compared_table(job: Job, source: TableSource) -> IndexTable:
     """Read a table of indices to search through. With SEASON, its bare years are of that season."""
     indices = table(job, source)
-    season = season_asked(job)
+    season = chosen_season(job)
     if season and seasonal.has_bare_years(indices):
         return seasonal.seasonal_table(indices, season, progress=job.progress)
     return indices
@@ -280,6 +270,6 @@ def lags(job: Job, parameter: Parameter[str], with_season: str = "years") -> lis
     with_season: the unit that they count if SEASON is set, as in `shared.lags`. It is logged.
     """
     numbers = parse_lags(job[parameter], LONGEST_LAG)
-    if season_asked(job) and any(numbers):
+    if chosen_season(job) and any(numbers):
         job.progress.log(f"With SEASON, {parameter.name} counts {with_season}.")
     return numbers

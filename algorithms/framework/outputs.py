@@ -29,7 +29,7 @@ from .features import Features
 from .leftovers import BESIDE_KEY, WRITTEN_AS_KEY, leftovers
 from .parameters import Output
 from .record import Record
-from .refreshing import Changed
+from .refreshing import ChangedFile
 from .subjects import Subjects
 from .tracing import Tracing
 from .unwrapping import plain_value
@@ -84,7 +84,7 @@ class Outputs:
         self.tracing = Tracing()
         self.metadata = {keys.RUN_KEY: self.run, **record.metadata()}
         self.results: dict[str, Any] = {}
-        self.changed: list[Changed] = []
+        self.changed: list[ChangedFile] = []
         self._algorithm = record.algorithm
         self._progress = record.progress()
         self._describer = Describer(record, subjects, self.tracing)
@@ -139,7 +139,7 @@ class Outputs:
         if not self.wants(output):
             return
         entry = self._entries[output.name]
-        height = grouping.OVERLAY if features.geometries else grouping.TABLE
+        height = grouping.OVERLAY_HEIGHT if features.geometries else grouping.TABLE_HEIGHT
         self.present(output, title, qml, height)
         if entry.destination.path:
             features.save(self.file(output), output.name, self._progress, entry.destination.table)
@@ -315,7 +315,7 @@ class Outputs:
             is_whole_file = destination.uri == destination.path
             if entry.qml and is_whole_file and not destination.path.lower().endswith(".csv"):
                 self.staging.save_style(destination.path, entry.qml)
-            self.changed.append(Changed(destination.path, destination.table, entry.qml))
+            self.changed.append(ChangedFile(destination.path, destination.table, entry.qml))
 
     def _fill_sinks(self) -> dict[str, str]:
         """Have QGIS write the rows that go into a database or a layer. Gives their addresses."""
@@ -323,7 +323,7 @@ class Outputs:
         for name, entry in self._entries.items():
             if entry.features:
                 sink, uris[name] = self._algorithm.parameterAsSink(
-                    self._parameters, name, self._context, *entry.features.layout()
+                    self._parameters, name, self._context, *entry.features.schema()
                 )
                 entry.features.fill(sink, name, Progress())
                 del sink  # which closes it

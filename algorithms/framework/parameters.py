@@ -111,7 +111,7 @@ def from_option(option: Option[T]) -> Parameter[T]:
     if isinstance(default, bool):
         parameter: Any = flag(label, option.help, default)
     elif isinstance(default, int):
-        parameter = whole(label, option.help, default, int(option.lowest), int(option.highest))
+        parameter = integer(label, option.help, default, int(option.lowest), int(option.highest))
     elif default is None or isinstance(default, float):
         parameter = real(label, option.help, default, option.highest)
         if default is not None and default.is_integer():  # so that help pages say 50, and not 50.0
@@ -124,39 +124,39 @@ def from_option(option: Option[T]) -> Parameter[T]:
     return parameter
 
 
-def of(kind: type, label: str, help_text: str, **options: Any) -> Parameter[Any]:
+def of_kind(kind: type, label: str, help_text: str, **options: Any) -> Parameter[Any]:
     """Declare a parameter of any of QGIS's classes. `options` are that class's keywords."""
     return Parameter(kind, label, help_text, options)
 
 
-def whole(label: str, help_text: str, default: int, low: int, high: int) -> Parameter[int]:
+def integer(label: str, help_text: str, default: int, low: int, high: int) -> Parameter[int]:
     """Declare a whole number from `low` to `high`, with both ends."""
     kind = qgs.QgsProcessingParameterNumber
-    return of(kind, label, help_text, defaultValue=default, minValue=low, maxValue=high)
+    return of_kind(kind, label, help_text, defaultValue=default, minValue=low, maxValue=high)
 
 
 def real(label: str, help_text: str, default: float | None, high: float) -> Parameter[float]:
     """Declare a real number from 0 to `high`. With no default it is optional, and None if unset."""
     kind = qgs.QgsProcessingParameterNumber
-    number = of(kind, label, help_text, type=kind.Type.Double, minValue=0, maxValue=high)
+    number = of_kind(kind, label, help_text, type=kind.Type.Double, minValue=0, maxValue=high)
     return number.but(defaultValue=default, optional=default is None)
 
 
 def choice(label: str, help_text: str, options: Sequence[str], default: str = "") -> Parameter[str]:
     """Declare a choice among texts. Without a `default`, that is the first of them."""
-    enum = of(qgs.QgsProcessingParameterEnum, label, help_text, usesStaticStrings=True)
+    enum = of_kind(qgs.QgsProcessingParameterEnum, label, help_text, usesStaticStrings=True)
     return enum.but(options=list(options), defaultValue=default or options[0])
 
 
 def flag(label: str, help_text: str, default: bool) -> Parameter[bool]:
     """Declare a check box."""
-    return of(qgs.QgsProcessingParameterBoolean, label, help_text, defaultValue=default)
+    return of_kind(qgs.QgsProcessingParameterBoolean, label, help_text, defaultValue=default)
 
 
 def text(label: str, help_text: str, default: str | None = None) -> Parameter[str]:
     """Declare a line of text, which may be left empty."""
     kind = qgs.QgsProcessingParameterString
-    return of(kind, label, help_text, defaultValue=default, optional=True)
+    return of_kind(kind, label, help_text, defaultValue=default, optional=True)
 
 
 def months(label: str, help_text: str) -> Parameter[str]:
@@ -169,29 +169,33 @@ def months(label: str, help_text: str) -> Parameter[str]:
 
 def raster(label: str, help_text: str, optional: bool = False) -> Parameter[RasterSource]:
     """Declare a raster, given as a layer or a file."""
-    return of(qgs.QgsProcessingParameterRasterLayer, label, help_text, optional=optional)
+    return of_kind(qgs.QgsProcessingParameterRasterLayer, label, help_text, optional=optional)
 
 
 def rasters(label: str, help_text: str, optional: bool = False) -> Parameter[list[RasterSource]]:
     """Declare a list of rasters."""
     kind = qgs.QgsProcessingParameterMultipleLayers
-    return of(kind, label, help_text, layerType=Source.TypeRaster, optional=optional)
+    return of_kind(kind, label, help_text, layerType=Source.TypeRaster, optional=optional)
 
 
 def table(label: str, help_text: str) -> Parameter[TableSource]:
     """Declare a table, given as a layer or a file. It needs no geometry."""
-    return of(qgs.QgsProcessingParameterVectorLayer, label, help_text, types=[Source.TypeVector])
+    return of_kind(
+        qgs.QgsProcessingParameterVectorLayer, label, help_text, types=[Source.TypeVector]
+    )
 
 
 def tables(label: str, help_text: str, optional: bool = False) -> Parameter[list[TableSource]]:
     """Declare a list of tables."""
     kind = qgs.QgsProcessingParameterMultipleLayers
-    return of(kind, label, help_text, layerType=Source.TypeVector, optional=optional)
+    return of_kind(kind, label, help_text, layerType=Source.TypeVector, optional=optional)
 
 
 def columns(label: str, help_text: str, parent: str) -> Parameter[list[str]]:
     """Declare an optional choice among the columns of the table parameter named `parent`."""
-    field = of(qgs.QgsProcessingParameterField, label, help_text, parentLayerParameterName=parent)
+    field = of_kind(
+        qgs.QgsProcessingParameterField, label, help_text, parentLayerParameterName=parent
+    )
     return field.but(allowMultiple=True, optional=True)
 
 
@@ -201,13 +205,13 @@ def path(
     """Declare an existing file or folder that is not opened as a layer."""
     kind = qgs.QgsProcessingParameterFile
     behaviour = kind.Behavior.Folder if folder else kind.Behavior.File
-    return of(kind, label, help_text, behavior=behaviour, optional=optional)
+    return of_kind(kind, label, help_text, behavior=behaviour, optional=optional)
 
 
 def raster_output(label: str, help_text: str, on: bool = True) -> Output:
     """Declare an optional raster output. `on` tells whether it is written by default."""
     kind = qgs.QgsProcessingParameterRasterDestination
-    return of(kind, label, help_text, optional=True, createByDefault=on)
+    return of_kind(kind, label, help_text, optional=True, createByDefault=on)
 
 
 def table_output(
@@ -215,10 +219,10 @@ def table_output(
 ) -> Output:
     """Declare an optional table output, or with a `shape` a layer of points, lines or polygons."""
     kind = qgs.QgsProcessingParameterFeatureSink
-    return of(kind, label, help_text, type=shape, optional=True, createByDefault=on)
+    return of_kind(kind, label, help_text, type=shape, optional=True, createByDefault=on)
 
 
 def file_output(label: str, help_text: str, file_filter: str) -> Output:
     """Declare an optional output that is no layer. `file_filter` is as 'HTML files (*.html)'."""
     kind = qgs.QgsProcessingParameterFileDestination
-    return of(kind, label, help_text, fileFilter=file_filter, optional=True)
+    return of_kind(kind, label, help_text, fileFilter=file_filter, optional=True)

@@ -15,7 +15,7 @@ from .layers import location
 from .styles import has_our_dates
 
 
-class Changed(NamedTuple):
+class ChangedFile(NamedTuple):
     """A file that a run wrote, with its table if it is a GeoPackage, and the output's style."""
 
     path: str
@@ -23,7 +23,7 @@ class Changed(NamedTuple):
     qml: str
 
 
-def refresh_layers(context: QgsProcessingContext, changed: Sequence[Changed]) -> None:
+def refresh_layers(context: QgsProcessingContext, changed: Sequence[ChangedFile]) -> None:
     """Reopen the project's layers whose files were replaced, except those being edited.
 
     Otherwise the map, and runs that read through a layer, would keep the old content.
@@ -50,7 +50,7 @@ def refresh_layers(context: QgsProcessingContext, changed: Sequence[Changed]) ->
             _reopen(layer, latest)
 
 
-def _reopen(layer: QgsMapLayer, change: Changed) -> None:
+def _reopen(layer: QgsMapLayer, change: ChangedFile) -> None:
     """Point a layer at the new content. It keeps its style, but takes the new bands' dates."""
     _reload_keeping_sidecar(layer, change.path)
     options = QgsDataProvider.ProviderOptions()

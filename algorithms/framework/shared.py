@@ -131,14 +131,14 @@ class Region:
         "country; a known region, as Nino 3.4 or Tropics; land; or ocean. Put semicolons between "
         "several. Without one, the whole grid.",
     ).such_as("120E,80W,20S,20N or Kenya")
-    MASK: p.Parameter[RasterSource | Shapes | None] = p.of(
+    MASK: p.Parameter[RasterSource | Shapes | None] = p.of_kind(
         QgsProcessingParameterMapLayer,
         "Mask",
         "Keep the cells whose centre is in a polygon, or on a raster's non-zero cells.",
         optional=True,
         types=[p.Source.TypeRaster, p.Source.TypeVectorPolygon],
     ).advanced()
-    EXTENT: p.Parameter[Box | None] = p.of(
+    EXTENT: p.Parameter[Box | None] = p.of_kind(
         QgsProcessingParameterExtent,
         "Extent from the canvas or a layer",
         "Keep the cells whose centre is in a box that you draw, or take from a layer. To type a "

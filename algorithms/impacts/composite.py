@@ -44,7 +44,7 @@ class Composite(Algorithm):
     """The mean season of each phase of an index. See `core.methods.composite`."""
 
     TITLE = "Composite of events"
-    CITATION = citations.DISCOVERIES
+    CITATION = citations.BENJAMINI_HOCHBERG
     PURPOSE = (
         "Maps the typical season in each phase of an index, such as the spring of an El Niño year: "
         "as an anomaly, as a percent of normal, and as the odds of a low or a high season."

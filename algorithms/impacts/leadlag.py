@@ -33,7 +33,7 @@ class LeadLag(Algorithm):
     """Searches the seasons and leads for each cell's strongest link with an index."""
 
     TITLE = "Seasons and leads"
-    CITATION = citations.DISCOVERIES
+    CITATION = citations.BENJAMINI_HOCHBERG
     PURPOSE = (
         "Correlates every cell with an index in each of the twelve three-month seasons and at each "
         "lead, to show in which season a link is strongest, and how early it shows."
@@ -52,7 +52,7 @@ class LeadLag(Algorithm):
     INPUT = Common.INPUT
     SERIES = Index
     INDEX_FIELDS = Index.INDEX_FIELDS.but("Needed if the table has several series.")
-    MAX_LAG = p.whole("Longest lead (months)", "The index comes first.", 6, 0, 60)
+    MAX_LAG = p.integer("Longest lead (months)", "The index comes first.", 6, 0, 60)
     PREPARING = BySeason
     FALSE_DISCOVERY_RATE = Common.FALSE_DISCOVERY_RATE
     BEST = p.raster_output(

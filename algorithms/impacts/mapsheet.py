@@ -65,7 +65,7 @@ class MapSheet(Algorithm):
         list(SIZES),
     )
     STIPPLE = p.flag("Dots on significant cells", "If the run wrote its significance.", True)
-    OVERLAY: p.Parameter[Any] = p.of(
+    OVERLAY: p.Parameter[Any] = p.of_kind(
         QgsProcessingParameterMultipleLayers,
         "Layers to draw on top",
         "Points, lines and the outlines of polygons, each layer in a colour of its own.",

@@ -75,14 +75,14 @@ class SeasonalOutlook(Algorithm):
         "predicts the target's patterns, by canonical correlation.",
         METHODS,
     ).advanced()
-    COUNT = p.whole(
+    COUNT = p.integer(
         "Number of components", "For cca, pairs of patterns. More need more years.", 3, 1, 30
     ).advanced()
-    WINDOW = p.whole(
+    WINDOW = p.integer(
         "Years left out", "An odd number, centred on the year to predict.", 5, 1, 99
     ).advanced()
     YEAR = (
-        p.whole(
+        p.integer(
             "Year of the outlook",
             "That of the target season's middle month: DJF 1998 starts in December 1997, and NDJ "
             "1997 in November 1997. Without one, the season after the latest whole predictor.",
@@ -99,8 +99,8 @@ class SeasonalOutlook(Algorithm):
         "has shown skill.",
         True,
     ).advanced()
-    EOFS = p.whole("Predictor's EOFs, for cca", "0 takes as many as COUNT.", 0, 0, 30).advanced()
-    TARGET_EOFS = p.whole(
+    EOFS = p.integer("Predictor's EOFs, for cca", "0 takes as many as COUNT.", 0, 0, 30).advanced()
+    TARGET_EOFS = p.integer(
         "Target's EOFs, for cca", "0 takes as many as COUNT.", 0, 0, 30
     ).advanced()
     DATING = Dating

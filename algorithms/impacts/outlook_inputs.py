@@ -122,7 +122,7 @@ def _is_stack(job: Job, stack: p.Parameter, table: p.Parameter) -> bool:
 
 
 def _stack_side(job: Job, source: p.Parameter, season: p.Parameter[str], region: Area) -> Side:
-    full_stack = inputs.whole_stack(job, job[source])
+    full_stack = inputs.open_stack(job, job[source])
     stack = inputs.cut_to_period(job, job[source], full_stack)
     seasons = seasonal(stack, job[season], season.name.lower(), job.progress)
     is_in_area = region.flags(stack.grid, stack.name, job.progress)

@@ -51,8 +51,8 @@ class CoupledModes(Algorithm):
         "mca gives the pairs of greatest covariance, and cca those of greatest correlation.",
         METHODS,
     )
-    COUNT = p.whole("Number of pairs", "cca gives at most one an EOF.", 3, 1, limits.COMPONENTS)
-    EOFS = p.whole(
+    COUNT = p.integer("Number of pairs", "cca gives at most one an EOF.", 3, 1, limits.COMPONENTS)
+    EOFS = p.integer(
         "EOFs of the first stack, for cca", "More fit more noise.", 5, 1, limits.COMPONENTS
     ).advanced()
     RESPONSE_EOFS = replace(EOFS, label="EOFs of the response, for cca")

@@ -44,7 +44,7 @@ class SataParameters:
         "network, in a separate Python.",
         ("exact", "tensorflow"),
     ).advanced()
-    EPOCHS = p.whole(
+    EPOCHS = p.integer(
         "TensorFlow: epochs",
         "Passes over the dates for each component.",
         Training.epochs,
@@ -56,7 +56,7 @@ class SataParameters:
         "Go on, for up to ten times EPOCHS, while the hidden vector still changes.",
         Training.settle,
     ).advanced()
-    BATCH_SIZE = p.whole(
+    BATCH_SIZE = p.integer(
         "TensorFlow: batch size", "Dates in each step of training.", Training.batch_size, 1, 100_000
     ).advanced()
     ACTIVATION = p.choice(

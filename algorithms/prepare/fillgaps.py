@@ -25,7 +25,7 @@ class FillGaps(Algorithm):
     """Fills a stack's missing values and absent dates, and measures the error."""
 
     TITLE = "Fill gaps"
-    CITATION = citations.GAPS
+    CITATION = citations.GAP_FILLING
     PURPOSE = (
         "Fills the gaps that cloud and the like leave in a stack, adds any absent dates, and "
         "measures the error on values that it hides. The decompositions and the SOM fill gaps "

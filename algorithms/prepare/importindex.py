@@ -63,7 +63,7 @@ class ImportIndex(Algorithm):
         source = TableSource(Path(path).stem, path, sheet, stamp=job[self.STAMP])
         period = job[self.PERIOD]
         months = job[self.MONTHS]
-        season = inputs.season_asked(job)
+        season = inputs.chosen_season(job)
         if season:
             period = "season"
             months = season

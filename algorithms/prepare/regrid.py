@@ -31,7 +31,7 @@ class Regrid(Algorithm):
     INPUT = Common.INPUT
     REFERENCE = p.raster("Match this raster", "The output gets its grid.", optional=True)
     CELL_SIZE = p.real("Or cell size", "In the units of the coordinate system.", None, 1e7)
-    CRS: p.Parameter[str] = p.of(
+    CRS: p.Parameter[str] = p.of_kind(
         QgsProcessingParameterCrs,
         "Coordinate system",
         "For CELL_SIZE. Without one, the stack's own.",

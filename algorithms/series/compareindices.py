@@ -44,7 +44,7 @@ class CompareIndices(Algorithm):
 
     SERIES = p.table("Series", "An index table, such as the components of SATA.")
     INDICES = p.tables("Climate indices", "Index tables; every column is compared.")
-    MAX_LAG = p.whole(
+    MAX_LAG = p.integer(
         "Longest lag",
         "In steps, either way. At a positive lag the index comes first. For series of one season a "
         "year, it counts months for a monthly index, and years for a yearly one.",
@@ -77,7 +77,7 @@ class CompareIndices(Algorithm):
     def perform(self, job: Job) -> None:
         """Compare every series with every index, and write a row for each pair."""
         series = inputs.within_period(job, inputs.table(job, job[self.SERIES]))
-        season = inputs.season_asked(job)
+        season = inputs.chosen_season(job)
         if season:
             series = seasonal_table(series, season, progress=job.progress)
         indices = [inputs.compared_table(job, source) for source in job[self.INDICES]]

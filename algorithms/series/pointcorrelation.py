@@ -30,7 +30,7 @@ class PointCorrelation(Algorithm):
     EXPLANATION = f"{PURPOSE} {TEST}"
 
     INPUT = Common.INPUT
-    POINT: p.Parameter[Place] = p.of(
+    POINT: p.Parameter[Place] = p.of_kind(
         QgsProcessingParameterPoint,
         "Base point",
         "Pick it on the canvas with the … button, or type it as -20,65 [EPSG:4326].",

@@ -39,7 +39,7 @@ class Profile(Algorithm):
     )
 
     INPUT = Common.INPUT
-    SITES: p.Parameter[RasterSource | Shapes] = p.of(
+    SITES: p.Parameter[RasterSource | Shapes] = p.of_kind(
         QgsProcessingParameterMapLayer,
         "Sites",
         "Points, polygons, or a raster of classes where 0 is no site.",

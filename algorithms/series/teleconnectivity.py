@@ -35,7 +35,7 @@ class Teleconnectivity(Algorithm):
     )
 
     INPUT = Common.INPUT
-    COUNT = p.whole("Most links", "The strongest are kept.", 20, 1, 10_000).advanced()
+    COUNT = p.integer("Most links", "The strongest are kept.", 20, 1, 10_000).advanced()
     PREPARING = Preparing
     OUTPUT = p.raster_output("Teleconnectivity", "From 0, where no correlation is negative, to 1.")
     LINKS = p.table_output(

@@ -30,7 +30,7 @@ class TopRank(Algorithm):
     )
 
     INPUT = p.raster("Map", "Any raster, such as r² from 'Correlate with an index'.")
-    BAND = p.whole("Band", "Counted from 1.", 1, 1, limits.DATES)
+    BAND = p.integer("Band", "Counted from 1.", 1, 1, limits.DATES)
     AMOUNT = p.real("Amount", "How much to mark. At least one cell is marked.", 0.5, limits.CELLS)
     UNIT = p.choice(
         "Unit",

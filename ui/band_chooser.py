@@ -14,7 +14,7 @@ from .panel import item_stepper, narrow_combo_box
 from .subjects import Subject, layers_of_run, metadata_of
 
 
-class Bands(QWidget):
+class BandChooser(QWidget):
     """A list of a result's bands between two arrows. It is hidden if there is only one band.
 
     Choosing a band displays it, with the matching bands of the run's other maps and the matching
