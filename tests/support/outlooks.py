@@ -1,5 +1,7 @@
 """Outlooks on arrays, and a literal refit of every fold to hold them against."""
 
+from functools import partial
+
 import numpy as np
 from scipy.stats import norm, rankdata
 
@@ -23,12 +25,22 @@ def linked(seed=0, years=30, cells=40, targets=12, r=0.7):
     return 20 + x + random.standard_normal(x.shape), 5 + y
 
 
-def predicted(x, y, year=None, weights=None, width=None, budget=2048, retro=False, **settings):
-    """JJA to SON, from 1981."""
+def predicted(
+    x,
+    y,
+    year=None,
+    weights=None,
+    width=None,
+    budget=2048,
+    retro=False,
+    target_weights=None,
+    **settings,
+):
+    """JJA to SON, from 1981. `weights` are the predictor's."""
     space, fields = Workspace(budget), []
-    for values, season in ((x, "JJA"), (y, "SON")):
+    for values, season, areas in ((x, "JJA", weights), (y, "SON", target_weights)):
         years = Timeline.starting(f"{season} 1981", "year", len(values))
-        weigh = (lambda: weights) if weights is not None and values is x else None
+        weigh = None if areas is None else partial(np.asarray, areas)
         source = ArraySource(values, years, width=width)
         fields.append(Field(source, Preparation("none"), None, weigh, space))
     return outlook(*fields, Settings(**settings), year, retroactively=retro)

@@ -1,16 +1,21 @@
 """A robust component links distant places, which local noise and shared trends do not."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from local_noise import ATLANTIC, GLOBE, NORTH, Box, local_noise, placed_series
+from scipy import stats
 from scipy.ndimage import gaussian_filter
 
 from support.arrays import monthly
 from teleconnect.core.decomposition.component_links import with_distant_links
 from teleconnect.core.decomposition.lagged import lagged_copies
 from teleconnect.core.decomposition.stability import Resampling
+from teleconnect.core.distant_links.t_test import ExcessTest, Removed
 from teleconnect.core.eof import eof
 from teleconnect.core.eot import eot
+from teleconnect.core.runtime.linalg import unit_columns
 from teleconnect.core.sata import sata
 from teleconnect.core.series import Series
 from teleconnect.results.findings.components import component_findings, verdicts_of
@@ -148,3 +153,37 @@ def test_a_grid_that_is_too_small_to_tell_says_so():
     (verdict,) = verdicts_of(modes, [])
     assert verdict.title == "EOF1 (distant link not tested)"
     assert "too small" in component_findings([verdict])[0] and "robust" not in verdict.words()
+
+
+def test_a_base_point_pays_threefold_for_having_been_chosen():
+    random = np.random.default_rng(0)
+    dipole = GLOBE.bump(40, 20, 2500) - GLOBE.bump(200, -20, 2500)
+    values = local_noise(random, GLOBE, 1000, DATES) + np.outer(random.normal(size=DATES), dipole)
+    series = placed_series(values, GLOBE, MONTHS)
+    from_base_point = eot(series, 1)
+    broad_centres = sata(series, 1, top_percent=5).centres
+    from_many_cells = replace(from_base_point, centres=broad_centres)
+    p = with_distant_links(from_many_cells).remote_p[0]
+    assert 0 < p < 0.3
+    assert with_distant_links(from_base_point).remote_p[0] / p == pytest.approx(3)
+
+
+def test_each_seasonal_mean_and_slow_term_costs_a_link_a_degree_of_freedom():
+    """Without autocorrelation, p is the textbook t test of the r beyond that of nearness."""
+    places = ATLANTIC.places()
+    cells = unit_columns(np.random.default_rng(0).standard_normal((60, len(places))))
+
+    def white(values):
+        return np.ones((1, values.shape[1]))
+
+    removed = Removed(cycle=12, slow=3)
+    test = ExcessTest(cells, np.zeros(len(places), int), places, monthly(60), removed, white, 0.0)
+    km = np.full(len(places) - 1, 20_000.0)
+    r = cells[:, 0] @ cells[:, 1:]
+    nearness = test.smoothness[0].explained(km, r > 0)
+    excess = np.tanh(np.arctanh(np.abs(r)) - np.arctanh(nearness)).clip(0)
+    degrees_of_freedom = 60 - 12 - 3 - 1  # the last is for the slope
+    t = excess * np.sqrt(degrees_of_freedom / (1 - excess**2))
+    p = test.p(cells[:, 0], np.append(0, km), np.append(1, np.sign(r)), home=0)
+    assert p[1:].min() < 0.5
+    assert p[1:] == pytest.approx(2 * stats.t.sf(t, degrees_of_freedom))

@@ -123,3 +123,10 @@ def test_fields_that_both_vary_most_in_one_season_are_not_linked_by_that():
         sides = (Series.from_array(side, monthly(360)) for side in values)
         passed.append(coupled(*sides, count=1, shifts=100).p[0] < 0.05)
     assert np.mean(passed) <= 0.15
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_unshifted_pair_counts_so_that_p_is_never_zero(method):
+    random = np.random.default_rng(0)
+    link = 3 * random.standard_normal((360, 1))
+    assert monthly_pair(random, link, method, shifts=39).p[0] == pytest.approx(1 / 40)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import norm, rankdata
+from scipy.stats import norm, rankdata, t
 
 from support import literal
 from support.arrays import monthly
@@ -14,6 +14,7 @@ from teleconnect.core.stats.detrending import DeseasonDetrend
 from teleconnect.core.stats.effective_size import effective_sample_size
 from teleconnect.core.stats.multiple_testing import benjamini_hochberg
 from teleconnect.core.stats.significance import CorrelationTests
+from teleconnect.core.timeline import Timeline
 
 
 def record(seed, months="", count=1):
@@ -114,3 +115,35 @@ def test_a_series_with_no_date_has_no_p_and_spoils_no_other():
     x[:, 1] = np.nan
     p = p_of(timeline, x, y)
     assert np.isnan(p[1]).all() and not np.isnan(p[0]).any()
+
+
+def slow_and_fast(series_count):
+    """40 years of smooth series and of a cell that alternates, which put n′ at its upper limit."""
+    time = np.arange(40)
+    x = np.sin(np.outer(time, np.linspace(0.7, 1.2, series_count)))
+    y = (-1.0) ** time + 0.15 * x[:, 0]
+    years = Timeline.starting("1981", "year", 40)
+    assert not DeseasonDetrend.for_test(years, x).steps
+    return years, x, y[:, None], np.column_stack([time, time**2])
+
+
+def textbook_p(x, y, degrees_of_freedom):
+    r = x @ y / np.sqrt((x @ x) * (y @ y))
+    return 2 * t.sf(abs(r) * np.sqrt(degrees_of_freedom / (1 - r**2)), degrees_of_freedom)
+
+
+def test_each_other_series_costs_a_partial_test_a_degree_of_freedom():
+    years, x, y, parabola = slow_and_fast(4)
+    others = np.column_stack([parabola, x[:, 1:]])
+    residuals = literal.residuals(np.column_stack([x[:, 0], y]), others)
+    expected = textbook_p(*residuals.T, 40 - 3 - 3)
+    assert p_of(years, x, y, "pearson", True)[0, 0] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_cells_gaps_give_it_no_degrees_of_freedom():
+    years, x, y, parabola = slow_and_fast(1)
+    y[24:] = np.nan
+    x_residuals = literal.residuals(x[:, 0], parabola)[:24]
+    y_residuals = literal.residuals(y[:24, 0], parabola[:24])
+    expected = textbook_p(x_residuals, y_residuals, 24 - 3)
+    assert p_of(years, x, y)[0, 0] == pytest.approx(expected, rel=1e-4)

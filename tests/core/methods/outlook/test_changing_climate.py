@@ -156,3 +156,12 @@ def test_a_short_record_says_that_it_has_no_retroactive_skill():
     result = predicted(*linked(years=18), retro=True)
     assert np.isnan(result.summary["retroactive_rpss"])
     assert "too short to try" in " ".join(findings(result, Inputs()))
+
+
+def test_in_the_retroactive_skill_a_cell_of_triple_area_counts_as_three_cells():
+    x, y = linked(7, years=22, cells=2, targets=2, r=np.array([0.9, 0]))
+    settings = {"retro": True, "count": 1, "only_skilful": False}
+    weighted = predicted(x, y, target_weights=np.array([3.0, 1.0]), **settings).retroactive
+    repeated = predicted(x, y[:, [0, 0, 0, 1]], **settings).retroactive
+    assert weighted.cell_rpss[0] > weighted.cell_rpss[1] + 0.1
+    assert weighted.rpss == pytest.approx(repeated.rpss, abs=1e-5)

@@ -5,12 +5,14 @@ import zipfile
 
 import numpy as np
 import pytest
+from local_noise import ATLANTIC
 from numpy.testing import assert_allclose, assert_array_equal
 
 from support import literal
-from support.arrays import WEIGHTS, anomalies
+from support.arrays import WEIGHTS, anomalies, monthly
 from support.fields import climate, red_noise
 from teleconnect.core.errors import TeleconnectError
+from teleconnect.core.methods.som import blocking, distant_links, jackknife
 from teleconnect.core.methods.som import stability as refits
 from teleconnect.core.methods.som.distant_links import remote_links
 from teleconnect.core.methods.som.file import Recipe, load_som, save_som
@@ -20,6 +22,7 @@ from teleconnect.core.methods.som.organise import SomSettings, organise
 from teleconnect.core.methods.som.permutation_test import against_chance
 from teleconnect.core.methods.som.pooling import Pool
 from teleconnect.core.methods.som.thinned import Thinned
+from teleconnect.core.prepare import Preparation
 from teleconnect.core.runtime.progress import SILENT
 from teleconnect.core.series import Series
 from teleconnect.core.stats.autocorrelation import autocorrelation_by_row
@@ -238,3 +241,58 @@ def test_a_file_with_an_unusable_weight_is_refused(tmp_path, weight):
             new.writestr(name, content.getvalue() if name == "weights.npy" else old.read(name))
     with pytest.raises(TeleconnectError, match="do not fit together"):
         load_som(str(tmp_path / "b.som"))
+
+
+def no_widening(residuals, members, records, lengths):
+    """The `variance_factors` of series that have no autocorrelation."""
+    return np.ones((len(lengths), len(members)))
+
+
+def test_the_jackknife_of_five_years_of_anomalies_gives_their_sampling_variance(monkeypatch):
+    """The plain jackknife of anomalies from the means of five years is a quarter too small."""
+    monkeypatch.setattr(jackknife, "variance_factors", no_widening)
+    random = np.random.default_rng(0)
+    each_cell = np.eye(72)
+    variances = []
+    squared_errors = []
+    for _ in range(3):
+        first, second = (
+            Series.from_array(values, monthly(60), Preparation(), WEIGHTS)
+            for values in random.standard_normal((2, 60, 72))
+        )
+        records = [
+            Thinned.at(CorrelationMaps.of(series), np.arange(72), np.ones(72) / 72)
+            for series in (first, second)
+        ]
+        jackknives = jackknife.jackknife_both(Pool.of(*records), each_cell, second)
+        for record, estimate in zip(records, jackknives):
+            variances.append(estimate.variance(np.ones(72) / 72))
+            errors = np.corrcoef(record.base.T) - each_cell  # the cells are independent
+            squared_errors.append(np.mean(errors**2))
+    assert np.mean(variances) == pytest.approx(np.mean(squared_errors), rel=0.1)
+
+
+def test_chance_errors_are_widened_for_the_autocorrelation_that_blocks_cut(tmp_path, monkeypatch):
+    first, second = np.split(red_noise(np.random.default_rng(0), 0.9, 192, 72), 2)
+    reference = saved(organise(maps_of(first), SETTINGS), tmp_path)
+    widened = against_chance(reference, maps_of(second), 49)
+
+    monkeypatch.setattr(blocking, "variance_factors", no_widening)
+    plain = against_chance(reference, maps_of(second), 49)  # 8 years allow one length of block
+    assert (widened.p > plain.p).all()
+    assert plain.differs and not widened.differs  # the two records are of one climate
+
+
+def test_remote_p_is_adjusted_for_the_number_of_regions(monkeypatch):
+    values = np.random.default_rng(0).standard_normal((60, len(ATLANTIC.places())))
+    som = organise(CorrelationMaps.of(Series.from_array(values)), SETTINGS)
+    unadjusted = [0.04, 0.001, 0.6, 0.03]
+    monkeypatch.setattr(
+        distant_links._RegionSearch,
+        "most_significant",
+        lambda search, cluster, region, pattern: (unadjusted[cluster], 0),
+    )
+    links = remote_links(som, som.maps.draw(som.cluster_means), ATLANTIC.places(), True)
+    # Benjamini and Hochberg's 4p / rank, and no more than that of any larger p.
+    assert_allclose(links.p, [0.04 * 4 / 3, 0.001 * 4, 0.6, 0.04 * 4 / 3])
+    assert links.linked.tolist() == [False, True, False, False]
