@@ -30,9 +30,11 @@ def real_tested(months: slice, null: Null, random: Random) -> np.ndarray:
     return Trend(timeline, tau=False)(block)["p_value"][0]
 
 
+# A swing about as long as the record cannot be told from a trend.
+_SLOW = {"slow under weather": 18, "long memory": 13}
 TRIALS = [
-    Trial("Theil-Sen", partial(tested, "theil-sen"), 20, each_cell=True),
-    Trial("Least squares", partial(tested, "least squares"), 20, each_cell=True),
+    Trial("Theil-Sen", partial(tested, "theil-sen"), 20, each_cell=True, known_sizes=_SLOW),
+    Trial("Least squares", partial(tested, "least squares"), 20, each_cell=True, known_sizes=_SLOW),
 ]
 REAL_TRIALS = [
     RealTrial(name, partial(real_tested, months), 100, lambda case: case.stationary)

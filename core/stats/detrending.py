@@ -14,6 +14,7 @@ from .step_change import find_step
 FEWEST_FREE = 8  # dates, beyond what the cycle and the trend use up; with fewer there is no p
 FEWEST_CYCLES = 4  # the means of fewer years take up so much of a slow series that p is far too low
 ROUNDING = 1e-13  # of a sum of squares; what single precision leaves of a pure cycle or trend
+NO_PRIOR = 1e-6  # years, for `relative_deviations`; it only keeps a deviation above zero
 SHORTEST_RECORD_WORDS = (
     f"{FEWEST_CYCLES} years of months or days, or {FEWEST_FREE + 2} yearly values"
 )

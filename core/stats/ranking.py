@@ -45,14 +45,15 @@ def normal_scores(values: np.ndarray) -> np.ndarray:
 
     The scores keep the order of the values, and have no heavy tails.
 
-    values: (n dates, series), with no gaps.
+    values: (dates, series). A NaN stays NaN, and does not count in n.
 
     >>> normal_scores(np.array([[1.0], [100], [2]])).round(2).ravel().tolist()
     [-0.97, 0.97, 0.0]
     """
     from scipy.special import ndtri
 
-    shares = (ranks(values) - 0.5) / len(values)
+    counts = np.sum(~np.isnan(values), axis=0)
+    shares = (ranks(values) - 0.5) / np.maximum(counts, 1)
     return ndtri(shares)
 
 

@@ -16,15 +16,14 @@ from ..runtime.linalg import column_squares, product, safe_divide, unit_columns
 from ..timeline import Timeline
 from .autocorrelation import grid_positions, on_grid, power_spectrum
 from .correlation import group_by_gaps
-from .detrending import FEWEST_FREE, ROUNDING, DeseasonDetrend
+from .detrending import FEWEST_FREE, NO_PRIOR, ROUNDING, DeseasonDetrend
+from .heavy_tails import without_heavy_tails
 from .least_squares import dual_basis, slopes_by_series
-from .ranking import normal_scores, ranks
+from .ranking import ranks
 from .tails import correlation_p
 
 _DATES_PER_PARAMETER = 0.75  # what each fitted number costs; set by calibration on short records
 _LEAST_EFFECTIVE_SIZE = 3  # which leaves one degree of freedom
-_HEAVY_KURTOSIS = 4.5  # a normal series has 3
-_NO_PRIOR = 1e-6  # years; it only keeps a seasonal deviation above zero
 
 
 class CorrelationTests:
@@ -32,8 +31,9 @@ class CorrelationTests:
 
     1. Both sides lose their seasonal cycle, a parabola and the series' abrupt steps: see
        `DeseasonDetrend.for_test`. That fit uses up m of the n dates. It leaves x of the series and
-       y of a cell, whose correlation is r = Σxy / sqrt(Σx² Σy²).
-    2. If x has heavy tails, it is replaced by its normal scores.
+       y of a cell.
+    2. If x has heavy tails, it is replaced as in `without_heavy_tails`, or else one storm that it
+       shares with a cell would prove a link. The correlation is then r = Σxy / sqrt(Σx² Σy²).
     3. Let s be the deviation of x at each time of year, and ρ the autocorrelation of x/s, as in
        `power_spectrum`. If x is unrelated to y, the variance of Σxy is
 
@@ -49,6 +49,7 @@ class CorrelationTests:
 
     series: (dates of `timeline`, k). Each is tested on the dates where it is not NaN.
     method: 'spearman' replaces x and y by their ranks, which then go through step 1 again.
+        It is not offered with `partial`.
     partial: test each series given the others, which are taken from both sides and count in m.
 
     `possible` flags the series that have enough dates, and are more than a cycle and a trend.
@@ -63,6 +64,8 @@ class CorrelationTests:
     def __init__(
         self, series: np.ndarray, timeline: Timeline, method: str = "pearson", partial: bool = False
     ) -> None:
+        if partial and method == "spearman":
+            raise ValueError("there is no partial test of ranks")
         self._groups: list[_Group] = []
         self.possible = np.zeros(series.shape[1], bool)
         for same_dates in group_by_gaps(series):
@@ -140,10 +143,10 @@ class _GroupTest:
         if self._partial is not None:
             x = self._partial.series
         x = self._ranked_if_spearman(x, None)
-        x = self._without_heavy_tails(x)
+        x = without_heavy_tails(x, self._detrend)
 
         # Step 3. x gets a variance of 1, so that s is its relative deviation.
-        self._deviations = self._detrend.relative_deviations(x, _NO_PRIOR)
+        self._deviations = self._detrend.relative_deviations(x, NO_PRIOR)
         standard_deviations = np.sqrt(column_squares(x) / date_count)
         self._x = safe_divide(x, standard_deviations, 0.0)
         self._positions = grid_positions(timeline)
@@ -208,24 +211,6 @@ class _GroupTest:
         if valid is not None:
             residuals = np.where(valid, residuals, np.nan)
         return self._detrend(ranks(residuals), valid)
-
-    def _without_heavy_tails(self, x: np.ndarray) -> np.ndarray:
-        """Step 2. Without it, one storm that a cell shares with the series would prove a link.
-
-        x is judged over its typical size at that time of year, and the scores get that size back.
-        """
-        roots = np.sign(x) * np.sqrt(np.abs(x))
-        typical = self._detrend.relative_deviations(roots, _NO_PRIOR) ** 2  # about the mean |x|
-        scaled = x / typical
-        fourth_moments = np.mean(scaled**4, axis=0)
-        variances = np.mean(scaled**2, axis=0)
-        is_heavy = fourth_moments > _HEAVY_KURTOSIS * variances**2
-        if not is_heavy.any():
-            return x
-        scores = normal_scores(scaled[:, is_heavy])
-        x = x.copy()
-        x[:, is_heavy] = self._detrend(scores * typical[:, is_heavy])
-        return x
 
     def _spectra_of(self, standardised: np.ndarray) -> np.ndarray:
         """The Fourier transform of ρ for each column of x/s, (series, frequencies)."""

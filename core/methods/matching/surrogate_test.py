@@ -1,7 +1,8 @@
 """The test of a match: would a series like this one do as well with some index, at some lag?
 
 It is a Monte Carlo test with phase-randomised surrogates and the max-T rule, and its details are
-our own. docs/significance.md describes it, and gives its measured size and power.
+our own. docs/significance-formulas.md describes it, and docs/calibration.md gives its measured
+size and power.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from ...runtime.blocks import chunk_slices
 from ...runtime.linalg import product, safe_divide, unit_columns
 from ...runtime.progress import Progress
 from ...stats.detrending import DeseasonDetrend
+from ...stats.heavy_tails import has_heavy_tails, typical_sizes, without_heavy_tails
 from ...stats.multiple_testing import LEVEL
 from ...stats.resampling import monte_carlo_p
 from ...stats.surrogates import Surrogates
@@ -36,7 +38,9 @@ class MatchTest:
 
     1. The series loses its seasonal cycle, a parabola and its abrupt steps, which leaves x: see
        `DeseasonDetrend.for_test`. Each index, at each lag l, loses the same, which leaves y. Δx and
-       Δy are their changes from one time step to the next.
+       Δy are their changes from one time step to the next. If x has heavy tails, y loses any that
+       it has (`without_heavy_tails`). The copies of step 2 have no storms, so one storm in x that
+       met one in y at some lag would otherwise prove a link.
     2. Draw B phase-randomised copies of x and Δx (`Surrogates`). The series itself is number 0.
     3. For each copy b, index i and lag l, on the dates that both sides have,
 
@@ -234,6 +238,10 @@ class _SurrogateSearch:
         self._detrend = smooth.with_steps(self.surrogates.detrend.steps)
         has_previous = np.append(False, dates.neighbours() & self._is_sampled[:-1])
         self._has_previous = has_previous[self._is_sampled]
+        x = self.surrogates.original[_RESIDUALS, :, None].astype(np.float64)
+        self._has_heavy_tails = has_heavy_tails(
+            x / typical_sizes(x, self.surrogates.detrend)
+        ).item()
 
     def maxima(
         self, batches: Iterable[_LaggedRows], index_count: int, resamples: int, seeds: list[int]
@@ -271,6 +279,8 @@ class _SurrogateSearch:
         valid = ~np.isnan(values)
         valid &= valid.sum(axis=0) >= self._detrend.fewest_dates
         residuals = self._detrend(values, valid)
+        if self._has_heavy_tails:
+            residuals = without_heavy_tails(residuals, self._detrend, valid)
 
         previous_is_valid = np.roll(valid, 1, axis=0)
         has_change = valid & previous_is_valid & self._has_previous[:, None]

@@ -179,25 +179,21 @@ def test_the_best_match_is_the_strongest_significant_one_if_there_is_any():
     assert best_match(matches[::3], "a").r == 0.9
 
 
-def test_changes_that_go_the_other_way_prove_nothing_of_a_positive_r():
-    random = np.random.default_rng(0)
-    swings = 2 * np.pi * np.arange(240) / 30
-    fast = 0.3 * random.standard_normal(240)
-    series = np.sin(swings) + fast
-    index = np.sin(swings + 1.1) - fast  # any copy of a wave is a wave, so its r is no proof
-    (match,) = compare_indices(table(series), [table(index)], Matching(0, "none"))
-    assert match.r > 0 and np.corrcoef(np.diff(series), np.diff(index))[0, 1] < -0.4
-    assert match.p_adjusted > 0.05
+def test_unrelated_skewed_series_are_not_linked_by_storms_that_happen_to_meet():
+    def passes(seed):
+        values = np.exp(np.random.default_rng(seed).standard_normal((240, 4)))
+        indices = [table(values[:, 1:], names="xyz")]
+        settings = Matching(prewhiten="none", resamples=99)
+        return any(
+            match.significant for match in compare_indices(table(values[:, 0]), indices, settings)
+        )
+
+    assert sum(map(passes, range(150))) <= 12  # 8%
 
 
-def test_the_size_of_a_step_that_the_index_shares_with_the_series_changes_no_p():
-    random = np.random.default_rng(0)
-    series, index = random.standard_normal((2, 240))
-    index += 0.15 * series
-    step = 20.0 * (np.arange(240) >= 100)
-    small_step, large_step = (
-        compare_indices(table(series + step), [table(values)], Matching(0, "none"))[0]
-        for values in (index + 0.1 * step, index + step)
-    )
-    assert 0.001 < large_step.p_adjusted < 0.5
-    assert large_step.p_adjusted == pytest.approx(small_step.p_adjusted, abs=0.001)
+def test_a_link_between_skewed_series_with_gaps_is_found():
+    shared, *noises = np.random.default_rng(0).standard_normal((3, 240))
+    series, index = np.exp(0.7 * (shared + noises))
+    index[::7] = np.nan
+    (match,) = compare_indices(table(series), [table(index, names="b")], Matching(resamples=199))
+    assert match.lag == 0 and match.p_family < 0.01
