@@ -105,10 +105,12 @@ def north_bars_apart(case: Case, random: Random, linked: bool) -> np.ndarray:
     return np.array(bars_overlap, float)
 
 
+# A shared curve or step is a distinct mode, and North's rule assumes normal values.
+_NORTH_SIZES = {"curve": 12, "step": 100, "skewed": 46}
 TRIALS = [
     Trial("SATA", partial(robust, sata), 16, whole_map=True),
     Trial("EOT", partial(robust, eot), 16, whole_map=True),
     Trial("EOF", partial(robust, eof), 16, whole_map=True),
-    Trial("North's errors", north_bars_apart, 1000),
+    Trial("North's errors", north_bars_apart, 1000, known_sizes=_NORTH_SIZES),
 ]
 REAL_TRIALS = [RealTrial("A distant link", distant_link, runs=40)]

@@ -24,7 +24,6 @@ from ..gis.geometry.outlines import class_polygons
 from ..gis.geometry.shapes import Place
 from ..gis.write.writer import RasterPlan
 from ..results import colours, looks
-from .layer_bands import displayed_band
 from .project_file import layer_tree_entries
 from .standins import in_degrees
 from .temporary_map import TemporaryMap
@@ -184,8 +183,3 @@ def _new_outline(canvas: QgsMapCanvas) -> QgsRubberBand:
     outline.setSecondaryStrokeColor(QColor("black"))
     outline.setWidth(2)
     return outline
-
-
-def shown_band(layer: QgsRasterLayer) -> int:
-    """The band, from 1, that the layer displays."""
-    return displayed_band(layer)

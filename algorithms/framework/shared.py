@@ -25,7 +25,6 @@ class Common:
     )
 
 
-LONGEST_LAG = options.LONGEST_LAG
 IN_MONTHS = options.LAG.help
 
 
