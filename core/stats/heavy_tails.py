@@ -31,7 +31,7 @@ def has_heavy_tails(values: np.ndarray, valid: np.ndarray | None = None) -> np.n
     >>> has_heavy_tails(np.column_stack([np.eye(8)[0], np.ones(8)])).tolist()
     [True, False]
     """
-    counts = len(values) if valid is None else valid.sum(axis=0)
+    counts = np.array(len(values)) if valid is None else valid.sum(axis=0)
     fourth_moments = safe_divide(np.sum(values**4, axis=0), counts, 0.0)
     variances = safe_divide(np.sum(values**2, axis=0), counts, 0.0)
     return fourth_moments > _HEAVY_KURTOSIS * variances**2
