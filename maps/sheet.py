@@ -26,7 +26,6 @@ class Panel:
     values: one for each cell of the grid.
     label: the text by the colour bar of its `look`.
     dots: true for each cell that is significant, or None if the band has no test.
-    test_band: the band of the raster of significance that the dots come from, or 0.
     """
 
     band: int
@@ -35,7 +34,6 @@ class Panel:
     look: Look
     label: str
     dots: np.ndarray | None = None
-    test_band: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +41,7 @@ class Sheet:
     """The maps and texts of one page.
 
     cells: the numbers of the cells that have data in some panel. The `frame` holds them.
-    test_path: the raster of significance that the panels' dots come from, if any.
-    rate: the false discovery rate of that test.
+    rate: the false discovery rate of the test that the panels' dots come from, if any.
     index: the climate index that the result was found with, if any.
     note: a paragraph that the foot begins with.
     blank: what grey means.
@@ -59,7 +56,6 @@ class Sheet:
     grid: Cells
     cells: np.ndarray
     frame: Frame
-    test_path: str = ""
     rate: str = ""
     index: str = ""
     note: str = ""

@@ -6,9 +6,13 @@ import os
 import sys
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from command_line import QgisProcess
 from headless import ROOT, start_qgis
+
+if TYPE_CHECKING:
+    from qgis.core import QgsVectorLayer
 
 FOLDER = ROOT / "demo"
 OUTPUTS = {
@@ -36,12 +40,23 @@ def analyse() -> None:
         qgis.run("sata", **inputs, **outputs)
 
 
+def countries() -> QgsVectorLayer:
+    """QGIS's own world map as thin outlines, to lay over a result. QGIS must have been started."""
+    from qgis.core import QgsFillSymbol, QgsSingleSymbolRenderer, QgsVectorLayer
+
+    from teleconnect.algorithms.framework.settings import world_map
+
+    layer = QgsVectorLayer(f"{world_map()}|layername=countries", "Countries", "ogr")
+    outline = {"style": "no", "outline_color": "#444444", "outline_width": "0.12"}
+    layer.setRenderer(QgsSingleSymbolRenderer(QgsFillSymbol.createSimple(outline)))
+    layer.setReadOnly(True)
+    return layer
+
+
 def save_project() -> None:
     """Save a QGIS project that shows the results over the countries."""
     start_qgis()
     from qgis.core import QgsProject, QgsRasterLayer, QgsReferencedRectangle, QgsVectorLayer
-
-    from teleconnect.algorithms.framework.styles import countries
 
     project = QgsProject.instance()
     loadings = QgsRasterLayer(str(FOLDER / OUTPUTS["LOADINGS"]), "SATA loadings")

@@ -99,7 +99,6 @@ def describe(
         grid=grid,
         cells=cells,
         frame=frame,
-        test_path=significance.files[0] if significance else "",
         rate=f"{test.level:g}" if test.over_map else "",
         index=description.pairing.index,
         note=description.note,
@@ -242,7 +241,7 @@ def _with_dots(panel: Panel, row: int, names: Sequence[str], significance: Stack
     flags = significance.maps(np.array([row])).ravel()
     if np.isnan(flags).all():
         return panel
-    return replace(panel, dots=flags == 1, test_band=int(significance.bands[row]) + 1)
+    return replace(panel, dots=flags == 1)
 
 
 def _in_degrees(grid: Grid, panels: Sequence[Panel]) -> tuple[Grid, list[Panel]]:

@@ -27,10 +27,8 @@ from qgis.core import (
     QgsRendererCategory,
     QgsRuleBasedRenderer,
     QgsSingleBandPseudoColorRenderer,
-    QgsSingleSymbolRenderer,
     QgsTextBufferSettings,
     QgsTextFormat,
-    QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
@@ -42,7 +40,6 @@ from ...core.time.intervals import Interval
 from ...core.timeline import Timeline
 from ...results import colours
 from ...results.looks import Look
-from . import settings
 
 RUN_PROPERTY = "teleconnect/run"  # of a vector layer: the id of the run that wrote it
 STYLED_PROPERTY = "teleconnect/styled"  # marks a raster layer that got a style of ours
@@ -275,11 +272,3 @@ def links_renderer() -> QgsFeatureRenderer:
         QgsRendererCategory(1, QgsLineSymbol.createSimple(trend), "Only opposite trends"),
     ]
     return QgsCategorizedSymbolRenderer("shared_trend", categories)
-
-
-def countries() -> QgsVectorLayer:
-    """QGIS's own world map as thin outlines, to lay over a result."""
-    layer = QgsVectorLayer(f"{settings.world_map()}|layername=countries", "Countries", "ogr")
-    layer.setRenderer(QgsSingleSymbolRenderer(_outline("#444444", "0.12")))
-    layer.setReadOnly(True)
-    return layer

@@ -105,13 +105,6 @@ class Survey:
         for value in sorted(self.ends)[END_VALUES:-END_VALUES]:
             del self.ends[value]
 
-    def forget(self, values: Sequence[float]) -> None:
-        """Leave out some values that have turned out to be missing."""
-        self._sample[np.isin(self._sample, values)] = np.nan
-        self.ends = {
-            value: occurrence for value, occurrence in self.ends.items() if value not in values
-        }
-
     def distinct(self) -> np.ndarray:
         """The different values in ascending order: all those at the ends, and a sample between."""
         return np.union1d(self._sample[np.isfinite(self._sample)], list(self.ends))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -19,8 +18,6 @@ from ..gdal_calls import as_array, reading
 from .data_types import stored_type
 from .opening import open_dataset
 from .zarr_stores import is_version_3
-
-Arrays = Mapping[str, gdal.MDArray]
 
 _SHOW_ALL = ["SHOW_ALL=YES"]
 _LONGEST_CREDIT = 160  # characters of each part
