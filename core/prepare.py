@@ -117,7 +117,7 @@ class Fit(NamedTuple):
 class Tally(NamedTuple):
     """How many cells are analysed, how many are left out for each reason, and how many gaps remain.
 
-    An empty cell has no value at all, and a sparse one has too few; see `Preparer.enough`.
+    An empty cell has no value at all, and a sparse one too few for `Preparer.has_enough_dates`.
     """
 
     analysed: int = 0

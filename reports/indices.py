@@ -105,7 +105,7 @@ def _add_significant_links(page: Page, matches: Sequence[Match]) -> None:
 
     page.paragraph(
         "r is at the lag where it is strongest; at a positive lag the index comes first. The stars "
-        "follow the family p: * under 0.05, ** under 0.01, *** under 0.001."
+        f"follow the family p: * under {LEVEL}, ** under 0.01, *** under 0.001."
     )
     rows = links_by_series.values()
     page.table(

@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 from ..core.methods.outlook.diagrams import reliability_curve, roc_curve
 from ..core.methods.outlook.verified import CLASSES, SCORES, Outlook
 from ..core.runtime.linalg import safe_divide
+from ..core.stats.multiple_testing import LEVEL
 from ..core.units.words import unit_words
 from ..results import colours
 from ..results.findings.outlook import Inputs, findings
@@ -141,7 +142,8 @@ def _add_skill_maps(page: Page, outlook: Outlook, atlas: Atlas) -> None:
     page.figure(
         figure,
         "The ranked probability skill score (rpss): above 0, past probabilities did better than "
-        "guessing. Dots mark where the predictor has skill, and adds to the trend at p < 0.05.",
+        "guessing. Dots mark where the predictor has skill, and adds to the trend at "
+        f"p < {LEVEL}.",
     )
 
     trend_rpss = outlook.maps("trend_skill")[_RPSS_BAND]

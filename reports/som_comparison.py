@@ -86,9 +86,9 @@ def _add_tests(page: Page, reference: str, results: Sequence[Comparison]) -> Non
         "large the differences are over the whole area. The error is the RMSE between the mean "
         f"correlation maps of each region's cells in the dataset and in {reference}, without "
         "trends. Chance is the sampling error of the two records, and the error beyond it is "
-        "the root of the difference of their squares. Its 95% range is for other years of the "
-        "dataset. The datasets are not ranked, since a short record can be within chance only "
-        "because it is short."
+        f"the root of the difference of their squares. Its {1 - LEVEL:.0%} range is for other "
+        "years of the dataset. The datasets are not ranked, since a short record can be within "
+        "chance only because it is short."
     )
 
 

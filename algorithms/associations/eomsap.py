@@ -12,6 +12,7 @@ from ...core.methods.eomsap.events import Events
 from ...core.methods.eomsap.fields import MEASURES, Associations
 from ...core.methods.eomsap.search import Levels, pattern_table
 from ...core.runtime import limits
+from ...core.stats.multiple_testing import LEVEL
 from ...results import colours, looks, sidecar
 from ...results.declared import patterns as declared
 from ...results.declared.options import EomsapOptions
@@ -51,7 +52,7 @@ class Eomsap(Algorithm):
         "search was repeated with the events shifted in time, on variables less their trend (a "
         "line, or a parabola and any step if the core series has a trend) and seasonal cycles. A "
         "pattern's p sets its strong cells against those, allowing for all patterns, and only "
-        "patterns with p under 0.05 were mapped."
+        f"patterns with p under {LEVEL} were mapped."
     )
 
     STACKS = Stacks

@@ -14,6 +14,7 @@ from ...core.methods.outlook.pairing import Pairing
 from ...core.methods.outlook.predictors import refuse_overlap
 from ...core.methods.outlook.verified import CLASSES, SCORES, TREND_SCORES, Outlook, outlook
 from ...core.methods.outlook.yearly import Yearly
+from ...core.stats.multiple_testing import LEVEL
 from ...core.time.seasons import season_of
 from ...reports import terciles
 from ...results import description, looks
@@ -63,7 +64,7 @@ class SeasonalOutlook(Algorithm):
         "the normal scores of the target's ranks, damped and spread by its leave-one-out errors "
         "within those training years. Skill is against their climatology. A place is given a "
         "forecast if its ranked probability skill score (rpss) is positive, and either the "
-        "predictor adds to the trend at p < 0.05 or the trend is significant and lasts; then "
+        f"predictor adds to the trend at p < {LEVEL} or the trend is significant and lasts; then "
         "the forecast is the trend's alone. For the retroactive skill, the whole outlook, with its "
         "choice of places, was made anew for each of the latest years from earlier years only."
     )

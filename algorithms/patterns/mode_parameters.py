@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...core.stats.multiple_testing import LEVEL
 from ...results.declared.options import ORIENTATION, DecompositionOptions
 from ..framework import parameters as p
 from ..framework import shared
@@ -16,7 +17,7 @@ STABILITY = (
     "the cells beyond 1.5 times the distance at which the field's correlation falls to 1/e. Both "
     "first lost their seasonal cycle and any trend, curve or step. The test allows for "
     "autocorrelation, for what nearness explains, and for the number of cells. A robust component "
-    "is at least fairly stable, and has a distant link (p < 0.05) if one can be tested."
+    f"is at least fairly stable, and has a distant link (p < {LEVEL}) if one can be tested."
 )
 TESTS = (
     "Any gaps were filled by iterated EOF reconstruction; loadings and variance use observed dates "
@@ -71,7 +72,7 @@ class ModeOutputs:
         "A row for each: component, variance_percent, area_km2 (where loading² ≥ 0.5), "
         "correlation_area_km2 (the same by plain r), stability_percent, remote_p (of its link "
         "with a distant place; empty if none can be tested), robust (1 if stability_percent is 50 "
-        "or more and any remote_p is under 0.05, else 0), trend_r (its correlation with time); "
+        f"or more and any remote_p is under {LEVEL}, else 0), trend_r (its correlation with time); "
         "with indices, the best one's match, match_r, match_lag and match_p, which allows for "
         "all the components, indices and lags that were tried.",
     )

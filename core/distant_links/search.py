@@ -150,6 +150,8 @@ class LinkSearch:
 
     def _slow_basis(self, values: np.ndarray, timeline: Timeline) -> np.ndarray:
         """Orthonormal rows for what `DeseasonDetrend` leaves of the polynomial and the steps."""
+        # A regular stride can fall in step with the grid's rows, which `stratified_sample` avoids.
+        # It has no advantage here, but other cells could change the degree, the steps and so p.
         stride = values.shape[1] // _FEWEST_CELLS + 1
         anomalies = self._detrend.without_cycle(values[:, ::stride])
         basis = polynomial_basis(timeline, _DEGREE)

@@ -11,7 +11,7 @@ from ..runtime.blocks import chunk_slices
 from ..runtime.linalg import product, unit_columns
 from ..stats.autocorrelation import autocorrelation_by_row
 from ..stats.effective_size import bartlett_inflation
-from ..stats.tails import t_upper_tail
+from ..stats.tails import correlation_p
 from ..timeline import Timeline
 from .smoothness import Smoothness
 
@@ -121,8 +121,7 @@ class ExcessTest:
         denominator = np.maximum(1 - strength * r0, _TINY)
         excess = np.minimum(numerator / denominator, 1 - _TINY)
         degrees_of_freedom = self._degrees_of_freedom(series)
-        t = excess * np.sqrt(degrees_of_freedom / (1 - excess**2))
-        return 2 * t_upper_tail(t, degrees_of_freedom)
+        return correlation_p(excess, degrees_of_freedom + 2)
 
     def _explained_by_nearness(self, km: np.ndarray, positive: np.ndarray, home: int) -> np.ndarray:
         """r₀ for each cell.

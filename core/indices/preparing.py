@@ -7,8 +7,10 @@ import numpy as np
 from ..errors import TeleconnectError
 from ..prepare import FEWEST_DATES, Preparation
 from ..runtime.linalg import column_squares, safe_divide
+from ..stats.correlation import column_correlations
 from ..stats.detrending import DeseasonDetrend
 from ..stats.smooth_cycle import cycle_of
+from ..stats.tails import f_upper_tail
 from ..timeline import Timeline
 
 # A series this close to having no cycle or trend did not get so by chance: they were removed.
@@ -67,8 +69,6 @@ def marked_cycles(values: np.ndarray, timeline: Timeline) -> np.ndarray:
     >>> marked_cycles(np.column_stack([noise, noise + np.arange(120) % 12]), months).tolist()
     [False, True]
     """
-    from scipy.special import fdtrc
-
     valid = ~np.isnan(values)
     n = valid.sum(axis=0)
     remove_line = DeseasonDetrend(timeline, seasonal=False)
@@ -82,7 +82,7 @@ def marked_cycles(values: np.ndarray, timeline: Timeline) -> np.ndarray:
     variance_about_cycle = safe_divide(squares_about_cycle, degrees_of_freedom)
     explained_squares = squares_about_line - squares_about_cycle
     f = safe_divide(explained_squares, cycle_terms * variance_about_cycle, np.inf)
-    p = fdtrc(cycle_terms, degrees_of_freedom, f)
+    p = f_upper_tail(f, cycle_terms, degrees_of_freedom)
     is_large = variance_about_cycle < _MARKED_VARIANCE_RATIO * variance_about_line
     return is_large & (p < _MARKED_P)
 
@@ -111,7 +111,7 @@ def evident_preparation(series: np.ndarray, timeline: Timeline) -> Preparation:
         return Preparation("none")
     dates = timeline.take(rows)
     centred = values - values.mean()
-    r_with_time = np.corrcoef(centred, dates.ticks)[0, 1]
+    r_with_time = column_correlations(centred[:, None], dates.ticks[:, None]).item()
     if abs(r_with_time) < _NO_TREND:
         return Preparation("anomalies" if dates.dated else "none", detrend=True)
 

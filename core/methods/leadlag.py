@@ -16,7 +16,7 @@ from ..runtime.linalg import safe_divide
 from ..runtime.progress import SILENT, Progress
 from ..runtime.stored_maps import StoredMaps
 from ..seasonal import leading_means
-from ..stats.correlation import correlate
+from ..stats.correlation import correlate, uncentred_correlations
 from ..stats.detrending import DeseasonDetrend
 from ..stats.multiple_testing import benjamini_hochberg, benjamini_hochberg_threshold
 from ..stats.significance import CorrelationTests
@@ -270,8 +270,7 @@ class LeadLag:
 
 def _neighbour_correlations(residuals: np.ndarray) -> np.ndarray:
     """|r| between each column of `residuals`, which are 0 in gaps, and the next column."""
-    units = safe_divide(residuals, np.linalg.norm(residuals, axis=0), 0.0)
-    r = (units[:, 1:] * units[:, :-1]).sum(axis=0)
+    r = uncentred_correlations(residuals[:, 1:], residuals[:, :-1])
     return np.abs(r).clip(0, 1)
 
 

@@ -270,6 +270,9 @@ def _cell_correlations(date_loadings: np.ndarray, block: Stored) -> np.ndarray:
     """Pearson's r of the `date_loadings`, (dates, k), with each cell over its observed dates.
 
     The result is float32 (k, columns), and 0 where either series is constant on those dates.
+
+    `correlate` would take a block with gaps through one pass for each of the k series. The loadings
+    have no gaps of their own, so here three matrix products give the sums of all of them.
     """
     _, values, gaps, cell_squares = block.with_gaps().centred()
     observed = np.ones((len(values), 1)) if gaps is None else (~gaps).astype(np.float64)

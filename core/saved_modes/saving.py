@@ -110,7 +110,10 @@ def _make_reference(
 def _cells_to_save(
     origin: Series, copies: Sequence[Series], copy_filters: Sequence[np.ndarray]
 ) -> np.ndarray:
-    """List, ascending, the cells that any filter uses, and a random sample of all the cells."""
+    """List, ascending, the cells that any filter uses, and a random sample of all the cells.
+
+    `stratified_sample` would serve as well, but would change which cells a modes file holds.
+    """
     used_cells = []
     for copy, filters in zip(copies, copy_filters):
         used_cells.append(copy.cells[filters.any(axis=1)])

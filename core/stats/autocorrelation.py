@@ -6,6 +6,8 @@ At a lag of one step there are three estimators, which differ in what they divid
     lag_one_by_sums           sums, the textbook form, which never exceeds 1 in size
     lag_one_by_pairs          the squares of the paired dates alone, as in Pearson's r
 
+`interpolation.fading_anomalies` has a variant of the last, for anomalies that can be exactly zero.
+
 At all lags there are two. `autocorrelation_by_row` counts lags in rows, as blocks of resampled
 dates do, and `calendar_autocorrelation` counts them in time.
 """

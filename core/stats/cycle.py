@@ -111,6 +111,9 @@ class Cycle:
         holds eleven months more of it than January's, so a plain line through the anomalies would
         leave a sawtooth. Regressing them on the anomalies of time gives the same as one fit of
         cycle and line together (the Frisch-Waugh theorem).
+
+        `DeseasonDetrend` fits a cycle and a line too, but on all dates, and gives only residuals.
+        This allows a base period, and gives the coefficients that prepare other dates alike.
         """
         time, middle = self._centred_time(valid)
         time_anomalies = time.copy()

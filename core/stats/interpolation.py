@@ -66,6 +66,8 @@ def fading_anomalies(anomalies: np.ndarray, steps: np.ndarray) -> np.ndarray:
 
     anomalies: (dates, cells), with NaN in gaps. steps: (dates,), the time counted in steps.
     """
+    # This r is that of `lag_one_by_pairs`, except that a zero is a value here and a gap there. An
+    # anomaly can be exactly zero, as in a month that is dry in every year.
     centred = np.nan_to_num(anomalies)
     paired = ~np.isnan(anomalies[1:] + anomalies[:-1])  # a sum is NaN if either date is a gap
     earlier = centred[:-1] * paired

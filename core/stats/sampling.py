@@ -51,7 +51,8 @@ def stratified_sample(size: int, most: int) -> np.ndarray:
 def golden_ratio_sample(size: int, most: int) -> np.ndarray:
     """As `stratified_sample`, but with no random draw.
 
-    The cell of run k lies at the fractional part of k times the golden ratio.
+    The cell of run k lies at the fractional part of k times the golden ratio. The two samples
+    serve the same end. Filling gaps uses this one, and its results would move with the other.
 
     >>> golden_ratio_sample(40, 4).tolist()
     [0, 16, 22, 38]

@@ -5,6 +5,10 @@ keeps the trend in its fit uses this to say which of its results are no more tha
 
 This gives the fitted values of many series, by the closest fit. `time_shapes` names the shape of
 one series, and prefers the simpler. The rules of both are our own.
+
+They also differ in the record that a curve or a step needs: 20 calendar years here, and there 20
+dates that span 10 years. Both limits keep ENSO's swings from passing for slow change. Nothing
+requires them to differ, but a common limit would change the findings on records between the two.
 """
 
 from __future__ import annotations
@@ -33,7 +37,7 @@ def slow_change(values: np.ndarray, timeline: Timeline) -> np.ndarray:
     [-1.0, 3.0]
     """
     centred = values - values.mean(axis=0, dtype=np.float64)
-    may_bend = _is_long_enough_to_bend(timeline)
+    may_bend = _calendar_years(timeline) >= FEWEST_YEARS_TO_BEND
     basis = trend_basis(timeline.ticks, degree=2 if may_bend else 1)
     curve = product(basis, product(basis.T, centred))
     if not may_bend:
@@ -53,9 +57,11 @@ def trend_percent(values: np.ndarray, timeline: Timeline) -> np.ndarray:
     return 100 * safe_divide(slow_squares, total_squares, 0.0)
 
 
-def _is_long_enough_to_bend(timeline: Timeline) -> bool:
-    """An undated record is taken as monthly, which errs towards the line."""
+def _calendar_years(timeline: Timeline) -> int:
+    """The years from the first date's to the last's, both included.
+
+    An undated record is taken as monthly, which errs towards the line.
+    """
     if not timeline.dated:
-        return len(timeline) >= 12 * FEWEST_YEARS_TO_BEND
-    years = timeline.dates[-1].year - timeline.dates[0].year + 1
-    return years >= FEWEST_YEARS_TO_BEND
+        return len(timeline) // 12
+    return timeline.dates[-1].year - timeline.dates[0].year + 1

@@ -81,6 +81,7 @@ def _is_clearly_better(share: float, simpler_share: float) -> bool:
 
 
 def _is_long_enough_to_bend(timeline: Timeline) -> bool:
+    """Whether a curve or a step is tried. `slow_change` has another limit, and compares the two."""
     if len(timeline) < _FEWEST_DATES_TO_BEND:
         return False
     return not timeline.dated or np.ptp(timeline.axis()) >= _FEWEST_YEARS_TO_BEND

@@ -223,6 +223,7 @@ class CurvilinearCells:
         lon, lat = _lon_lat(self._points)
         x, y, _ = self._points.T
         cos_lat = np.hypot(x, y).clip(1e-9)
+        # `stratified_sample` would serve as well, but other cells could shift a large grid.
         random = np.random.default_rng(0)
         sample = random.permutation(self._count)[:_MEDIAN_SAMPLE]
         median_width, median_height = self._median_cell_size(sample, cos_lat[sample])

@@ -107,6 +107,7 @@ def compass_words(grid: Grid, flags: np.ndarray) -> str:
 
 def _bounds_in_degrees(grid: Grid, cells: np.ndarray) -> Bounds | None:
     """Return the bounds of an even sample of a projected grid's cells; None if off the globe."""
+    # Unlike `stratified_sample`, this always has the first and the last cell, which lie on edges.
     sample_size = min(len(cells), _MOST_TRANSFORMED)
     sample = cells[np.linspace(0, len(cells) - 1, sample_size).astype(int)]
     longitudes, latitudes = transform(*grid.centres(sample), grid.crs, wgs84())

@@ -11,6 +11,7 @@ from ...core.decomposition.stability import RECURRENCE_R
 from ...core.errors import listing
 from ...core.methods.matching.match import Match
 from ...core.runtime.linalg import product, project_out, unit_columns
+from ...core.stats.correlation import column_correlations
 from ...core.stats.polynomials import polynomial_basis
 from ...core.timeline import Timeline
 from .components import ComponentVerdict
@@ -122,5 +123,5 @@ def _detrended_r(pattern: np.ndarray, match: Match, timeline: Timeline) -> float
     valid = ~np.isnan(index)
     line = polynomial_basis(timeline.take(valid), 1)
     residuals = project_out(line, index[valid])
-    r = np.corrcoef(pattern[valid], residuals)[0, 1]
-    return abs(float(r))
+    r = column_correlations(pattern[valid, None], residuals[:, None])
+    return abs(r.item())

@@ -139,7 +139,10 @@ def departures(values, months, time, steps=()):
 
 
 def link_p(x, y, time, steps=()):
-    """The p of a correlation on months numbered `time`, by the double sum of docs/methods.md."""
+    """The p of a correlation on months numbered `time`.
+
+    It uses the double sum of docs/significance-formulas.md.
+    """
     from scipy import stats
 
     months, count, span = time % 12, len(time), np.ptp(time) + 1

@@ -98,8 +98,10 @@ class Composite:
             **slow_measures(standardized_anomaly, standardized_slow_part, self._swing_share),
         }
         if self._test is not None:
-            degrees_of_freedom = year_counts - self._without_line.parameter_count
-            is_tested = ~np.isnan(anomaly) & (degrees_of_freedom >= FEWEST_FREE)
+            # This only decides which cells get a p, which itself uses no degrees of freedom. As in
+            # the test of a correlation, the parabola and the steps are not counted against a cell.
+            spare_years = year_counts - self._without_line.parameter_count
+            is_tested = ~np.isnan(anomaly) & (spare_years >= FEWEST_FREE)
             p = self._test(residuals, anomaly)
             maps["p_value"] = np.where(is_tested, p, np.nan)
         return maps

@@ -1,7 +1,8 @@
 """The test of a composite: would other years, as many and as clustered, give one as large?
 
 It is a Monte Carlo test with phase-randomised surrogates of the index, and its details are our own.
-docs/significance.md describes it, and gives its measured size and power.
+docs/significance.md describes it, docs/significance-formulas.md has its formulas, and
+docs/calibration.md its measured size and power.
 """
 
 from __future__ import annotations
@@ -44,7 +45,8 @@ class CompositeTest:
 
     This assumes that e is stationary, and assumes nothing of y.
 
-    detrend: D. resamples: B. seed: for the random phases.
+    detrend: D, which must be `DeseasonDetrend.for_test` of the index.
+    resamples: B. seed: for the random phases.
 
     >>> from teleconnect.core.methods.composite.phases import phases_of_index
     >>> from teleconnect.core.timeline import Timeline
@@ -83,7 +85,11 @@ class CompositeTest:
 def _surrogate_indices(
     phases: Phases, detrend: DeseasonDetrend, resamples: int, seed: int
 ) -> np.ndarray:
-    """Steps 1 and 2: x*, (resamples, seasons)."""
+    """Steps 1 and 2: x*, (resamples, seasons).
+
+    `Surrogates` does not use `detrend`, but fits `DeseasonDetrend.for_test` to x for itself. So its
+    copies are copies of e only if `detrend` is that same fit.
+    """
     x = phases.values
     e = detrend(x[:, None])[:, 0]
     generator = np.random.default_rng(seed)

@@ -2,7 +2,8 @@
 
 The paper makes no test, and noise meets its thresholds in a single season or at a low confidence.
 This one is a permutation test by circular shifts with the step-down max-T rule, and its scores are
-our own. docs/methods.md describes it, and docs/significance.md gives its measured size and power.
+our own. docs/significance.md describes it, docs/significance-formulas.md has its formulas, and
+docs/calibration.md its measured size and power.
 
 1. The variables lose their trend and seasonal cycle, and are quantized again
    (`DetrendingQuantizer`).
@@ -75,7 +76,8 @@ class Sample(NamedTuple):
         """
         count = size if keep is None else int(keep.sum())
         run_count = min(count, MOST_CELLS)
-        # These edges can round differently from `stratified_sample`'s, which also has no seed.
+        # `stratified_sample` has a fixed seed, whereas this sample follows the user's. Its edges
+        # would do as well, but can round differently, which would move p on large grids.
         edges = np.linspace(0, count, run_count + 1).astype(int)
         cells = draw_from_runs(edges, seed)
         if keep is not None:

@@ -1,7 +1,8 @@
 """The curves of the reliability and ROC diagrams, from a tally of past forecasts.
 
-A tally is (3, bins of probability), as `skill.tally` gives it: the weight of the forecasts in each
-bin, that times their probability, and the weight of those for which the event happened.
+A tally is (3, bins of probability), as `skill.reliability_sums` gives it: the weight of the
+forecasts in each bin, that times their probability, and the weight of those for which the event
+happened.
 """
 
 from __future__ import annotations

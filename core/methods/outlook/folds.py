@@ -65,6 +65,9 @@ fold. The damping and the spread come from a second cross-validation inside the 
 not from the errors of other folds, which were fitted to y(t). The window also hides the years next
 to t, which may resemble it. y(t) is read only to score the finished forecast.
 
+That inner validation refits only the regression of step 6. It keeps the fold's ranks, lines and
+patterns, which have seen the training year that it leaves out, though never y(t).
+
 Two choices lie outside the folds, and use all years: which cells have enough values to be analysed,
 and which are given a forecast (`verdicts`). `retroactive` measures the skill with the second of
 them taken from earlier years only.
@@ -125,12 +128,12 @@ def project_on_training_eofs(gram: np.ndarray, training: np.ndarray, count: int)
 class InnerValidation(NamedTuple):
     """How well a fold predicts each cell's training years from each other. Each is (cells,).
 
-    yy, yh, hh: Σ y², Σ y h and Σ h², for the values y and their leave-one-out predictions h.
+    ee, eh, hh: Σ e², Σ e h and Σ h², for the residuals e and their leave-one-out predictions h.
     prediction: for the fold's own year, from all of its training years.
     """
 
-    yy: np.ndarray
-    yh: np.ndarray
+    ee: np.ndarray
+    eh: np.ndarray
     hh: np.ndarray
     prediction: np.ndarray
 
@@ -227,10 +230,10 @@ class Fold:
     def leave_one_out(self, values: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
         """Predict each training year from the others, (training years, cells), with 0 in gaps.
 
-        No refit is needed. If year j has the residual rⱼ and the leverage lⱼ = dⱼᵀ (DᵀD)⁻¹ dⱼ, the
-        coefficients without it are a - (DᵀD)⁻¹ dⱼ rⱼ / (1 - lⱼ). So its prediction is
+        No refit is needed. If year i has the residual rᵢ and the leverage lᵢ = dᵢᵀ (DᵀD)⁻¹ dᵢ, the
+        coefficients without it are a - (DᵀD)⁻¹ dᵢ rᵢ / (1 - lᵢ). So its prediction is
 
-            hⱼ = d̃ⱼᵀa - d̃ⱼᵀ (DᵀD)⁻¹ dⱼ rⱼ / (1 - lⱼ)
+            hᵢ = d̃ᵢᵀa - d̃ᵢᵀ (DᵀD)⁻¹ dᵢ rᵢ / (1 - lᵢ)
         """
         if valid is None:
             matrix, self_weights = self._leave_one_out_operator
@@ -250,8 +253,8 @@ class Fold:
             return self._validate_without_gaps(values)
         h = self.leave_one_out(values, valid)
         return InnerValidation(
-            yy=(values * values).sum(axis=0),
-            yh=column_products(values, h),
+            ee=(values * values).sum(axis=0),
+            eh=column_products(values, h),
             hh=column_products(h, h),
             prediction=self.predict(values, valid),
         )
@@ -259,19 +262,19 @@ class Fold:
     def _validate_without_gaps(self, values: np.ndarray) -> InnerValidation:
         """The same sums from two thin matrix products, for speed: h is never formed.
 
-        In h = M y - p y, the matrix M has the low rank of the design. So M = A Qᵀ, where Q is an
+        In h = M e - p e, the matrix M has the low rank of the design. So M = A Qᵀ, where Q is an
         orthonormal basis of the design and A = M Q. Then, with P = diag(p):
 
-            Σ y h = (Qᵀy) · (Aᵀy) - Σ p y²
-            Σ h²  = (Qᵀy) · (AᵀM y - 2 AᵀP y) + Σ p² y²
+            Σ e h = (Qᵀe) · (Aᵀe) - Σ p e²
+            Σ h²  = (Qᵀe) · (AᵀM e - 2 AᵀP e) + Σ p² e²
         """
         on_values, on_squares = self._validation_matrices
         linear = product(on_values, values)
-        yy, diagonal_yh, diagonal_hh = product(on_squares, values * values)
-        in_basis, factor_yh, factor_hh = linear[:-1].reshape(3, -1, values.shape[1])
+        ee, diagonal_eh, diagonal_hh = product(on_squares, values * values)
+        in_basis, factor_eh, factor_hh = linear[:-1].reshape(3, -1, values.shape[1])
         return InnerValidation(
-            yy=yy,
-            yh=diagonal_yh + column_products(in_basis, factor_yh),
+            ee=ee,
+            eh=diagonal_eh + column_products(in_basis, factor_eh),
             hh=diagonal_hh + column_products(in_basis, factor_hh),
             prediction=linear[-1],
         )
@@ -283,10 +286,10 @@ class Fold:
 
     @cached_property
     def _leave_one_out_operator(self) -> tuple[np.ndarray, np.ndarray]:
-        """M and p, such that `leave_one_out` is h = M y - p y for a cell with no gaps.
+        """M and p, such that `leave_one_out` is h = M e - p e for a cell with no gaps.
 
-        With the hat matrices H = D D⁺ and H̃ = D̃ D⁺, its formula is h = H̃ y - p (y - H y), where
-        pⱼ = H̃ⱼⱼ / (1 - Hⱼⱼ). So M = H̃ + diag(p) H.
+        With the hat matrices H = D D⁺ and H̃ = D̃ D⁺, its formula is h = H̃ e - p (e - H e), where
+        pᵢ = H̃ᵢᵢ / (1 - Hᵢᵢ). So M = H̃ + diag(p) H.
         """
         hat = product(self.design, self._pseudoinverse)
         inner_hat = product(self.inner_design, self._pseudoinverse)
@@ -297,12 +300,12 @@ class Fold:
 
     @cached_property
     def _validation_matrices(self) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that `_validate_without_gaps` applies to y, and those that it applies to y²."""
+        """The rows that `_validate_without_gaps` applies to e, and those that it applies to e²."""
         matrix, p = self._leave_one_out_operator
         basis, _ = np.linalg.qr(self.design)
-        for_yh = product(matrix, basis).T
-        for_hh = product(for_yh, matrix) - 2 * for_yh * p
-        on_values = np.vstack([basis.T, for_yh, for_hh, self.year_weights])
+        for_eh = product(matrix, basis).T
+        for_hh = product(for_eh, matrix) - 2 * for_eh * p
+        on_values = np.vstack([basis.T, for_eh, for_hh, self.year_weights])
         on_squares = np.array([np.ones_like(p), -p, p**2], np.float32)
         return on_values.astype(np.float32), on_squares
 

@@ -1,7 +1,7 @@
 """The target's ranks among a fold's training years, and the terciles and normal scores they give.
 
-Of m training years, the terciles are the k-th least and the k-th greatest value, for the k nearest
-(m + 1) / 3. Another year lies beyond either with the chance k / (m + 1), or less if it is tied.
+Of m training years, the terciles are the j-th least and the j-th greatest value, for the j nearest
+(m + 1) / 3. Another year lies beyond either with the chance j / (m + 1), or less if it is tied.
 The normal score of the rank r is Φ⁻¹(r / (m + 1)). Only ranks are used, so skew does not matter.
 """
 
@@ -33,23 +33,23 @@ class Ranked(NamedTuple):
 
 
 def tercile_rank(count: np.ndarray) -> np.ndarray:
-    """k, the whole number nearest (m + 1) / 3, for a `count` of m training years."""
+    """j, the whole number nearest (m + 1) / 3, for a `count` of m training years."""
     return (count + 2) // 3
 
 
 def tercile_outcomes(training_values: np.ndarray, observed: np.ndarray) -> np.ndarray:
     """Whether a year was below and above the terciles of the training years, (2, cells).
 
-    It is below normal if fewer than k training years are as low. `Ranks.within` gives the same
+    It is below normal if fewer than j training years are as low. `Ranks.within` gives the same
     from its counts, for a year of the block that it has ranked.
 
     training_values: (years, cells), with NaN in gaps. observed: (cells,).
     """
     valid = ~np.isnan(training_values)
-    k = tercile_rank(valid.sum(axis=0))
+    j = tercile_rank(valid.sum(axis=0))
     as_low = (training_values <= observed).sum(axis=0)
     as_high = (training_values >= observed).sum(axis=0)
-    return np.array([as_low < k, as_high < k])
+    return np.array([as_low < j, as_high < j])
 
 
 class Ranks:
@@ -147,8 +147,8 @@ class Ranks:
         higher[self._irregular] = self._higher[row]
         as_low = count - higher
         as_high = count - lower
-        k = tercile_rank(count)
-        return np.array([as_low < k, as_high < k])
+        j = tercile_rank(count)
+        return np.array([as_low < j, as_high < j])
 
 
 def _irregular_scores(lower: np.ndarray, higher: np.ndarray, valid: np.ndarray) -> np.ndarray:
@@ -175,14 +175,14 @@ def _irregular_scores(lower: np.ndarray, higher: np.ndarray, valid: np.ndarray) 
 def _irregular_climatology(lower: np.ndarray, higher: np.ndarray, valid: np.ndarray) -> np.ndarray:
     """The chances of below and above normal, (2, cells), in cells with gaps or ties.
 
-    Each is (j + 1) / (m + 1), where j training years lie strictly beyond the tercile. Without ties,
-    j = k - 1. If j is 0 on either side, both chances are NaN.
+    Each is (i + 1) / (m + 1), where i training years lie strictly beyond the tercile. Without ties,
+    i = j - 1. If i is 0 on either side, both chances are NaN.
     """
     count = valid.sum(axis=0)
-    k = tercile_rank(count).astype(lower.dtype)
+    j = tercile_rank(count).astype(lower.dtype)
     by_side = []
     for more_extreme in (lower, higher):
-        within_tercile = (more_extreme < k) & valid
+        within_tercile = (more_extreme < j) & valid
         counts_in_tercile = more_extreme * within_tercile
         by_side.append(counts_in_tercile.max(axis=0))
     beyond = np.array(by_side)

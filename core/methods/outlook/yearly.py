@@ -71,7 +71,8 @@ class Yearly:
     def sample(self, max_cells: int, progress: Progress) -> Block:
         """All the cells, or a simple random sample of `max_cells`, the same in every run.
 
-        Unlike the samples of `stats.sampling`, it is neither weighted nor stratified.
+        Unlike the samples of `stats.sampling`, it is neither weighted nor stratified. The method
+        does not need that, but another sample would move the results on large grids.
         """
         shuffled = np.random.default_rng(0).permutation(self.cells)
         chosen = shuffled[:max_cells]

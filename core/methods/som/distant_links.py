@@ -130,6 +130,7 @@ class _Region:
         self._reach_chord = 2 * radius * np.sin(angle / 2)
         self._reach_product = radius**2 * np.cos(angle)
         self._tree = cKDTree(places)
+        # Any cells will do as landmarks: they only save time, and the tree decides what is remote.
         stride = len(places) // _LANDMARKS + 1
         self._landmarks = places[::stride]
 

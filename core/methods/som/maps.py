@@ -115,7 +115,9 @@ class CorrelationMaps:
     def side_by_side(
         cls, stacks: Sequence[Series], method: str, lags: Sequence[int], progress: Progress = SILENT
     ) -> CorrelationMaps:
-        """Each base point's maps with every stack at every lag, joined (the paper's section 4).
+        """Each base point's maps with every stack at every lag, joined.
+
+        The paper's section 4 only suggests this as future work, so the details are ours.
 
         Each of those parts has the same total weight. All use the base dates that have a partner
         at every lag.

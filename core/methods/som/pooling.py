@@ -142,8 +142,8 @@ def _pooled_residuals(
 def _detrend_in_place(record: np.ndarray, partner: np.ndarray, weights: np.ndarray) -> Trend:
     """Replace a record by its residuals, at unit variance and with zero in gaps; give its trend.
 
-    Gaps weaken correlations, so the record gets those of its `partner` too, repeated or cut to its
-    length.
+    Gaps weaken correlations, so the record gets those of its `partner` too, by the row's number and
+    not by date, repeated or cut to its length.
     """
     dates, columns = record.shape
     detrend = _choose_detrending(record, weights)
@@ -198,6 +198,8 @@ def _choose_detrending(record: np.ndarray, weights: np.ndarray) -> DeseasonDetre
     without_steps = DeseasonDetrend.for_test(timeline)
     with_steps = DeseasonDetrend.for_test(timeline, area_mean[:, None])
 
+    # A regular stride can fall in step with the grid's rows, which `stratified_sample` avoids. It
+    # has no advantage here, but other cells could change whether the steps are removed.
     stride = len(weights) // _CELLS_FOR_STEPS + 1
     sample = np.nan_to_num(record[:, ::stride])
     squares_without = column_squares(without_steps(sample)).sum()

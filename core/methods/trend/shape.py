@@ -1,4 +1,9 @@
-"""Whether yearly means follow a line, a curve or a step. This describes them, and is no test."""
+"""Whether yearly means follow a line, a curve or a step. This describes them, and is no test.
+
+`stats.time_shapes` names the same three shapes for one series with no gaps. This takes the cells of
+a map together, each with its own missing years. Its curve is a cubic, and its step is that of the
+trend's test, in which the year of the step has a level of its own.
+"""
 
 from __future__ import annotations
 

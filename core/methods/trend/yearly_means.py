@@ -134,7 +134,8 @@ def _monthly_lines(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The intercept a(m) and slope b(m) of each month's least-squares line, (months, cells).
 
-    A month with too few years takes the slope of all the months together.
+    A month with too few years takes the slope of all the months together. That pooled slope needs
+    each month's sum of products, which `slopes.fit_lines` does not return.
 
     time: t, (years,). table: x, (years, months, cells), and 0 where it is not `valid`.
     counts: n, (months, cells), the years that are valid.

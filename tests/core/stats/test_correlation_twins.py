@@ -27,7 +27,7 @@ def products_at(lag, x, time):
 
 
 def tapered_autocorrelation(x, time):
-    """ρ, its taper and its pairs, as docs/significance.md words them."""
+    """ρ, its taper and its pairs, as docs/significance-formulas.md words them."""
     span = np.ptp(time) + 1
     lags = np.arange(span // 3 + 1)
     products = [products_at(lag, x, time) for lag in lags]
