@@ -46,7 +46,7 @@ def replace_terms(message: str, words: Callable[[str], str | None]) -> str:
 def listing(items: Iterable[object], max_items: int = 20) -> str:
     """Join items with commas for a message, and only count those after the first `most`.
 
-    >>> listing(range(5), most=3)
+    >>> listing(range(5), max_items=3)
     '0, 1, 2 and 2 more'
     """
     texts = [str(item) for item in items]

@@ -7,6 +7,34 @@ import pytest
 os.environ.pop("TELECONNECT_MEMORY_MB", None)
 headless.register()
 
+# What `make quick` leaves out: whole runs in each host, failing disks, clusters and calibration.
+SLOW = (
+    "tests/algorithms/",
+    "tests/api/test_dask.py",
+    "tests/core/decomposition/test_distant_links.py",
+    "tests/core/io/test_damaged_files.py",
+    "tests/gis/geometry/test_any_pair.py",
+    "tests/gis/read/test_magnitudes.py",
+    "tests/gis/write/test_failed_writes.py",
+    "tests/gis/write/test_outputs.py",
+    "tests/test_calibration.py",
+    "tests/test_docs.py",
+    "tests/test_installed.py",
+    "tests/ui/",
+)
+# These stay, so that every algorithm is still declared and run once.
+QUICK_ALL_THE_SAME = (
+    "tests/algorithms/test_every_algorithm.py::test_in_a_model",
+    "tests/algorithms/test_provider.py",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(SLOW) and not item.nodeid.startswith(QUICK_ALL_THE_SAME):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(scope="session")
 def qgis():

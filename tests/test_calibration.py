@@ -15,8 +15,6 @@ from trials import FAR_TAIL, all_real_trials, all_trials, percent_under
 
 from teleconnect.core.stats.multiple_testing import LEVEL
 
-pytestmark = pytest.mark.slow
-
 TRIALS = {trial.name: trial for trials in all_trials().values() for trial in trials}
 TESTS_OF_CELLS = [name for name, trial in TRIALS.items() if trial.each_cell]
 REAL_TRIALS = [trial for trials in all_real_trials().values() for trial in trials]

@@ -36,7 +36,7 @@ class Latest(NamedTuple):
     def rank_words(self) -> str:
         """Say how unusual the value is.
 
-        >>> Latest("SC1", "", 2.0, 2.0, 97.2, 100).rank()
+        >>> Latest("SC1", "", 2.0, 2.0, 97.2, 100).rank_words()
         'unusually high: above 97% of the saved record'
         """
         is_high = self.percentile >= 50

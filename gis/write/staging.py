@@ -23,7 +23,11 @@ from . import geopackage
 from .ingredients import Ingredient, sidecars
 
 # Files with these endings are not layers, so QGIS applies no style of the same stem to them.
-_NOT_LAYERS = (".qml", ".qmd", ".html", ".som", ".npz", ".qgs", ".qgz", ".pdf", ".model3", ".tfw")
+_NOT_LAYERS = (
+    *(".qml", ".qmd", ".tfw", ".qgs", ".qgz", ".model3"),  # QGIS's own
+    *(".som", ".modes", ".npz", ".html", ".pdf", ".svg"),  # our other outputs
+    *(".log", ".md", ".py", ".sh", ".bat", ".docx"),  # users' notes and scripts
+)
 
 
 def file_identity(path: str | Path) -> object:

@@ -36,3 +36,10 @@ def test_control_characters_in_any_label_are_left_out(qgis):
 
     qml = styles.vector_qml(styles.stipple_renderer(["a\x02\x00b\uffff"]), "run")
     assert [rule.get("label") for rule in ElementTree.fromstring(qml).iter("rule")] == ["ab"]
+
+
+@pytest.mark.parametrize("suffix", [".log", ".modes", ".svg"])
+def test_a_namesake_that_is_no_layer_leaves_a_result_its_style(run, tmp_path, suffix):
+    (tmp_path / f"b{suffix}").write_text("")
+    run("anomalies", INPUT=write_nc(tmp_path / "a.nc", climate()), OUTPUT=tmp_path / "b.tif")
+    assert (tmp_path / "b.qml").is_file()
