@@ -1,9 +1,10 @@
 """How many independent dates a record is worth, given its autocorrelation.
 
-All rest on Bartlett's formula: between unrelated series with the autocorrelations ρ and ρ′, the
-variance of r is Σ ρ(k) ρ′(k) / n, summed over lags of either sign. So n dates are worth n over that
-sum. The versions differ in what is known of ρ. The test of a correlation has a further one, which
-also allows for gaps and for a variance that changes with the season: see `significance`.
+All rest on Bartlett's formula (Bartlett 1935): between unrelated series with the autocorrelations
+ρ and ρ′, the variance of r is Σ ρ(k) ρ′(k) / n, summed over lags of either sign. So n dates are
+worth n over that sum. The versions differ in what is known of ρ. The test of a correlation has a
+further one, which also allows for gaps and for a variance that changes with the season: see
+`significance`.
 """
 
 from __future__ import annotations

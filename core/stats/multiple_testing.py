@@ -92,7 +92,7 @@ def max_t_p(statistics: np.ndarray) -> np.ndarray:
     """A p for each of several tests that allows for all of them, by the single-step max-T rule.
 
     Each test's statistic is first standardised over the rows, so that all weigh alike. Its p is the
-    share of rows whose largest score reaches its real one.
+    share of rows whose largest score reaches its real one (Westfall and Young 1993).
 
     statistics: (1 + resamples, tests), with the real ones first. Large values are the rare ones.
 
@@ -114,6 +114,7 @@ def step_down_max_t_p(scores: Mapping[Key, np.ndarray]) -> dict[Key, float]:
     A test's p is the share of the resamples, counting the real record, in which it or any test that
     ranks below it scores as much; and at least the p of those that rank above it. So, unlike in
     `max_t_p`, a strong finding does not hide a weaker one. The scores must be comparable already.
+    The rule is from Westfall and Young (1993).
 
     scores: (1 + resamples,) for each test, with the real one first.
 

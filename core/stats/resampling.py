@@ -54,7 +54,7 @@ def block_bootstrap(timeline: Timeline, count: int, seed: int) -> np.ndarray:
     """The row numbers of `count` resamples, (count, dates), by the circular block bootstrap.
 
     Blocks of `block_length` are drawn with replacement. They start anywhere, and wrap round the
-    record's end.
+    record's end (Politis and Romano 1992).
 
     >>> block_bootstrap(Timeline.starting("1981", "year", 20), 1, seed=0)[0, :6].tolist()
     [17, 18, 12, 13, 10, 11]

@@ -90,6 +90,8 @@ def fit_lines(
 def theil_sen_slopes(values: np.ndarray) -> np.ndarray:
     """The Theil-Sen slope of each series: the median of (yⱼ - yᵢ) / (j - i) over all pairs of rows.
 
+    The estimator is from Theil (1950) and Sen (1968).
+
     values: y, (evenly spaced dates, series), with NaN in gaps. A single value gives NaN.
 
     >>> theil_sen_slopes(np.array([[0.0, 1, 2, 9, 4]]).T).tolist()
@@ -134,7 +136,8 @@ def thinned_theil_sen_slope(time: np.ndarray, values: np.ndarray) -> float:
 def kendall_tau(values: np.ndarray, tolerance: np.ndarray | float) -> np.ndarray:
     """Kendall's tau of each series with time: (rising pairs - falling pairs) / all pairs.
 
-    There is no correction for ties, which neither rise nor fall.
+    The measure is from Kendall (1938). There is no correction for ties, which neither rise nor
+    fall.
 
     values: (dates, series), with NaN in gaps.
     tolerance: (series,), the difference up to which two values are tied.

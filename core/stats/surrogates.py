@@ -14,8 +14,8 @@ class Surrogates:
     """Phase-randomised copies of a series' residuals from cycle and trend, and of their changes.
 
     Each copy keeps the size of every Fourier wave, and so the autocorrelation, and shifts the wave
-    at random, in the changes by the same angle. That assumes a stationary series. So the deviation
-    at each time of year is taken out first, and put back after.
+    at random (Ebisuzaki 1997), in the changes by the same angle. That assumes a stationary series.
+    So the deviation at each time of year is taken out first, and put back after.
 
     A series with gaps has no such waves. Our remedy is to draw its copies from its
     `power_spectrum` on the whole calendar, and to sample them on its dates.
