@@ -31,6 +31,7 @@ from .results import along, cell_maps, dataset, with_test
 
 # The maps from which a shared trend's part is found, with their units. They are not returned.
 _TREND_MAP_UNITS = dict.fromkeys(shared_trend.MEASURES, "1")
+_MOST_NAMED_SERIES = 3  # in a title
 
 
 @public(Options, declared=options_in(CorrelateOptions))
@@ -63,11 +64,16 @@ def correlate(
     statistic = partial(maps.correlation_maps, table.values, method, tests, None)
     shared_change = shared_trend.SharedTrend(table.values, table.timeline)
     statistic = partial(maps.with_shared_trend, statistic, shared_change)
+    subject = subject_with_index(field, table)
+    descriptions = {
+        cell_map.name: cell_map.describe(subject, field.units)
+        for cell_map in links.CORRELATION_MAPS
+    }
     units = {
         "r": "1",
         "r2": "1",
-        "slope": f"{field.units} per unit of the index".strip(),
-        "intercept": field.units,
+        "slope": descriptions["slope"].units,
+        "intercept": descriptions["intercept"].units,
         "p_value": "1",
         **_TREND_MAP_UNITS,
     }
@@ -75,23 +81,29 @@ def correlate(
     map_names = [f"the map of r with {name}" for name in table.names]
     variables["trend_share"] = _pop_trend_shares(field, variables, map_names, shared.detrend)
 
-    subject = f"{field.name} with {table.title}"
-    descriptions = {
-        cell_map.name: cell_map.describe(subject) for cell_map in links.CORRELATION_MAPS
-    }
     descriptions = with_test(descriptions, links.TEST_NAME, false_discovery_rate, subject)
     descriptions = paired_with_index(descriptions, table, lag, shared)
     return dataset("correlate", variables, {"series": list(table.names)}, descriptions)
+
+
+def subject_with_index(field: Field, index: IndexTable) -> str:
+    """What a title names, as 'rain with ONI'. Many series go by the name of their table."""
+    if len(index.names) > _MOST_NAMED_SERIES:
+        return f"{field.name} with {index.title}"
+    return f"{field.name} with {', '.join(index.names)}"
 
 
 def paired_with_index(
     descriptions: Mapping[str, Description], index: IndexTable, lag: int, shared: Options
 ) -> dict[str, Description]:
     """Descriptions with the lag, the dates and the phases of an index on the data's dates."""
-    return {
-        name: description.paired_with(index, [lag], bool(shared.season))
-        for name, description in descriptions.items()
-    }
+    suffix = f" (lag {lag})" if lag else ""
+    paired = {}
+    for name, description in descriptions.items():
+        heading = description.heading + suffix if description.heading else ""
+        titled = replace(description, title=description.title + suffix, heading=heading)
+        paired[name] = titled.paired_with(index, [lag], bool(shared.season))
+    return paired
 
 
 def _pop_trend_shares(
@@ -147,6 +159,7 @@ def composite(
     listed_years = (positive_years, negative_years)
     events.require_one_kind(index is not None, listed_years)
     source = seasonal(shared.source(data), season, progress=PROGRESS)
+    is_total = source.summary.total
     field_of = partial(shared.field, method="none")
     if index is None:
         field = field_of(source)
@@ -175,7 +188,7 @@ def composite(
     variables.update(along("event", event_columns))
 
     rate = false_discovery_rate if resamples else None
-    descriptions = _composite_descriptions(field.name, phases, lag, rate)
+    descriptions = _composite_descriptions(field.name, phases, lag, rate, is_total)
     coordinates = {"phase": BANDS, "phase_name": ("phase", phases.band_labels)}
     result = dataset("composite", variables, coordinates, descriptions)
     return result.assign_attrs(season=season_of(field.timeline).name)
@@ -188,11 +201,11 @@ def _along_terciles(odds: xr.DataArray) -> xr.DataArray:
 
 
 def _composite_descriptions(
-    subject: str, phases: Phases, lag: int, rate: float | None
+    subject: str, phases: Phases, lag: int, rate: float | None, is_total: bool
 ) -> dict[str, Description]:
     """`rate` is the false discovery rate, or None if there was no test."""
     descriptions = {
-        "anomaly": replace(declared_composite.ANOMALY, title=f"Composite of {subject}"),
+        "anomaly": replace(declared_composite.anomaly(is_total), title=f"Composite of {subject}"),
         "percent_of_normal": replace(
             declared_composite.PERCENT_OF_NORMAL, title=f"Percent of normal of {subject}"
         ),
@@ -201,6 +214,8 @@ def _composite_descriptions(
     if rate is not None:
         test_name = declared_composite.TEST_NAME
         descriptions = with_test(descriptions, test_name, rate, f"the composite of {subject}")
+        sentence = declared_composite.SIGNIFICANT.sentence
+        descriptions["significant"] = replace(descriptions["significant"], sentence=sentence)
     pairing = Pairing.of_lags(BANDS, [lag], "month")
     return {
         name: declared_composite.with_events(replace(description, pairing=pairing), phases)

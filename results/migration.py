@@ -77,6 +77,7 @@ _OUTPUTS: Mapping[str, Mapping[str, Description]] = {
         "ANOMALY": composite.ANOMALY,
         "PERCENT_OF_NORMAL": composite.PERCENT_OF_NORMAL,
         "TERCILES": composite.TERCILE_ODDS,
+        "SIGNIFICANT": composite.SIGNIFICANT,
     },
     "outlook": {
         "LIKELIEST": outlook.LIKELIEST,
@@ -113,7 +114,7 @@ _TESTS_OVER_MAP = {
     "correlate": links.TEST_NAME,
     "pointcorrelation": links.TEST_NAME,
     "partialr": links.TEST_NAME,
-    "leadlag": links.TEST_NAME,
+    "leadlag": links.SEARCH_TEST_NAME,
     "trend": trend.TEST_NAME,
     "composite": composite.TEST_NAME,
 }

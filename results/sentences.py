@@ -26,6 +26,7 @@ _VEGETATION = re.compile(r"ndvi|(?<![a-z])(evi|lai)(?![a-z])")
 _COUNTS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _NAMED_STEPS = ("day", "pentad", "dekad", "half-month", "month", "season", "year")
 _SMALLEST_P = 0.001  # that is given in figures
+PER_INDEX_UNIT = "per unit of the index"  # how the units of a regression's slope end
 
 
 class SeasonAndLag(NamedTuple):
@@ -122,6 +123,7 @@ class Reading:
         band: the band's name. series: the same without any 'lag 3' at its end.
         amount: the value to three figures with its unit, or the name of its class.
         size: the same without the sign.
+        change: the size without `PER_INDEX_UNIT`, for a sentence that says so in its own words.
         r, rounded, percent: the value as '−0.52', as '35', and times 100 as '35%'.
         direction: as 'wetter' or 'drier', by the value's sign and what the data are of.
         index: the name of the index. high, low: those of its phases, as 'El Niño'.
@@ -135,11 +137,13 @@ class Reading:
         season = self.season
         index = self.description.pairing.series
         high, low = self.description.phases
+        size = self._amount(abs(value))
         return {
             "band": self.band_name,
             "series": self._without_lag(self.band_name),
             "amount": self._amount(value),
-            "size": self._amount(abs(value)),
+            "size": size,
+            "change": size.removesuffix(f" {PER_INDEX_UNIT}"),
             "r": f"{value:.2f}".replace("-", "\N{MINUS SIGN}"),
             "rounded": f"{value:.0f}",
             "percent": f"{value:.0%}",
@@ -217,10 +221,18 @@ def explain(cell: Reading, passed: float | None = None, p: float = math.nan) -> 
         template = sentence.weak
     text = fill(template, cell.words())
     if sentence.adds_season and cell.season not in text:
-        text = f"{text.removesuffix('.')} ({cell.season})."
+        text = _with_season(text, cell.season)
     if not sentence.adds_verdict:
         return text
     return f"{text} {_verdict(cell.description.test, passed, p)}".strip()
+
+
+def _with_season(text: str, season: str) -> str:
+    """A sentence with the season in brackets at its end, or within those that already end it."""
+    text = text.removesuffix(".")
+    if text.endswith(")"):
+        return f"{text.removesuffix(')')}; {season})."
+    return f"{text} ({season})."
 
 
 def _verdict(test: ChanceTest, passed: float | None, p: float) -> str:

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import coastlines, graticule
 from ...gis.read.area import AREA_LINE
+from ...results.description import Description
 from . import settings
 from .job import Job
 from .shared import Common
@@ -41,12 +43,19 @@ def drawing(job: Job) -> Iterator[None]:
 
 
 @contextmanager
-def report(job: Job, subject: str, start: float, unused: Sequence[str] = ()) -> Iterator[Page]:
+def report(
+    job: Job,
+    subject: str,
+    start: float,
+    unused: Sequence[str] = (),
+    description: Description | None = None,
+) -> Iterator[Page]:
     """Yield a page to fill, and then write it to REPORT with the run's method, settings and log.
 
     subject: what was analysed, for the title.
     start: where the progress bar stands, from 0 to 1. The report takes it to the end.
     unused: parts of the algorithm's explanation that do not hold for this run.
+    description: that of the main map, if it may use fewer dates than the log says were read.
     """
     from ...reports.page import Page
 
@@ -54,7 +63,19 @@ def report(job: Job, subject: str, start: float, unused: Sequence[str] = ()) -> 
         page = Page(job.progress.part(start, 1))
         yield page
     about = _about_run(job, subject, unused)
+    if description:
+        about = replace(about, log=[*about.log, *_dates_used_lines(description)])
     page.write(job.outputs.file(Common.REPORT), about)
+
+
+def _dates_used_lines(description: Description) -> list[str]:
+    lines = [
+        f"The results use {dates.count:,} dates, from {dates.first} to {dates.last}."
+        for dates in description.dates
+    ]
+    if description.band_dates:
+        lines.append("Some of the series have only a part of those dates.")
+    return lines
 
 
 def _about_run(job: Job, subject: str, unused: Sequence[str]) -> About:

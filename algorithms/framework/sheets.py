@@ -128,11 +128,25 @@ def _read_bands(
     values = stack.maps(np.array(rows)).reshape(len(rows), -1)
     has_data = np.isfinite(values).any(axis=1)
     if not has_data.any():
-        raise TeleconnectError(f"Those bands of '{stack.name}' hold no data. Choose other `bands`.")
+        raise TeleconnectError(_no_data_words(result))
     if are_chosen:
         return rows, values
     # A band may be empty, such as that of a composite's phase with no events.
     return np.compress(has_data, rows).tolist(), values[has_data]
+
+
+def _no_data_words(result: _Result) -> str:
+    """Why there is nothing to draw: the chosen bands are empty, or all are."""
+    stack = result.stack
+    for row in range(len(stack.bands)):
+        if np.isfinite(stack.maps(np.array([row]))).any():
+            return f"Those bands of '{stack.name}' hold no data. Choose other `bands`."
+    blank = result.description.blank
+    cause = f" Every cell is marked '{blank}'." if blank else ""
+    return (
+        f"'{stack.name}' has no value in any band, so there is nothing to draw.{cause} Choose "
+        "another result."
+    )
 
 
 def _cells_with_data(maps: np.ndarray | Sequence[np.ndarray]) -> np.ndarray:

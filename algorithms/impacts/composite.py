@@ -136,7 +136,8 @@ class Composite(Algorithm):
 
             rate = job[self.FALSE_DISCOVERY_RATE] if resamples else None
             reported_maps = AreaMaps(maps, weights, units, rate)
-            with report(job, subject, _READING_SHARE) as page:
+            description = outputs[self.ANOMALY].description
+            with report(job, subject, _READING_SHARE, description=description) as page:
                 quantity = Quantity.of(stack.description, stack.name, is_total)
                 maps_atlas = atlas(field.grid, maps.cells)
                 composite_report(page, events, quantity, reported_maps, maps_atlas, caveats)
@@ -189,6 +190,9 @@ class Composite(Algorithm):
             test_rasters = rasters.test_maps(
                 job, test, test_outputs, f"the composite of {subject}", composite.BANDS
             )
+            test_rasters[self.SIGNIFICANT] = test_rasters[self.SIGNIFICANT].described(
+                partial(replace, sentence=declared.SIGNIFICANT.sentence)
+            )
             with_events = partial(declared.with_events, events=events)
             for output, raster in test_rasters.items():
                 outputs[output] = raster.described(with_events)
@@ -199,15 +203,12 @@ class Composite(Algorithm):
 
 def _anomaly_raster(events: Phases, subject: str, units: str, is_total: bool) -> Raster:
     """Set out the bands positive, negative and difference. `is_total` is for amounts, as rain."""
-    suffix = " of the total" if is_total else ""
-    measures = [f"anomaly{suffix}", f"anomaly{suffix}", f"difference{suffix}"]
-    description = declared.with_events(declared.ANOMALY, events)
     return Raster(
         f"Composite of {subject}",
         [looks.diverging()] * len(composite.BANDS),
         composite.BANDS,
         units,
-        description=replace(description, measures=measures),
+        description=declared.with_events(declared.anomaly(is_total), events),
         scaled_by=[(0, 1), (0, 1), (2,)],  # the difference is about twice as large
     )
 

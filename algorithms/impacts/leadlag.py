@@ -76,7 +76,7 @@ class LeadLag(Algorithm):
         field = inputs.plain_field(job, stack, _SEARCHED)
         search = leadlag.LeadLag(field, index, max_lag, job[BySeason.DETREND], rate)
         subject = f"{field.name} with {index.names[0]}"
-        job.outputs.declare_test(ChanceTest(links.TEST_NAME, rate, over_map=True))
+        job.outputs.declare_test(ChanceTest(links.SEARCH_TEST_NAME, rate, over_map=True))
         dates = _dates_paired(field.timeline, index, max_lag)
 
         correlations = _correlations_raster(search, index, subject, dates)
@@ -98,7 +98,7 @@ class LeadLag(Algorithm):
             from ...reports.leadlag import leadlag_report
             from ...reports.leadlag_findings import Outcome
 
-            with report(job, subject, _SEARCHED) as page:
+            with report(job, subject, _SEARCHED, description=strongest_link.description) as page:
                 area_link = search.area_link(maps.maps("area_sums"))
                 outcome = Outcome(overview, maps, best, weights, search.known_from, area_link)
                 leadlag_report(page, index, outcome, atlas(field.grid, maps.cells), caveats)

@@ -35,9 +35,9 @@ class CoupledModes(Algorithm):
         "mca is the singular value decomposition of the weighted cross-covariance. cca is the "
         "canonical correlation of each stack's leading EOFs. Loadings are each cell's correlation "
         "with its own stack's series. For p, the response was shifted round in time, with its "
-        "cycle and trend left in place, and the pair was fitted again: p is the share of shifts at "
-        "which it covaries as much, apart from cycle, trend and the earlier pairs. Any gaps were "
-        "filled by iterated EOF reconstruction."
+        "cycle, trend (a parabola) and any abrupt steps left in place, and the pair was fitted "
+        "again: p is the share of shifts at which it covaries as much, apart from those and the "
+        "earlier pairs. Any gaps were filled by iterated EOF reconstruction."
     )
 
     INPUT = Common.INPUT

@@ -37,9 +37,9 @@ class CompareIndices(Algorithm):
         "Each series was correlated with each index at every lag, and the lag of largest |r| was "
         "kept. A plain seasonal cycle was first taken from either side. p is the SATA paper's t "
         "test of the prewhitened pair at that lag. For the adjusted p the search was repeated with "
-        "phase-randomised copies of the series, both on the detrended values and on their changes "
-        "from step to step. The family p also allows for all the indices and series tried. A "
-        "match needs an r of 0.5 in size."
+        "phase-randomised copies of the series, both on the values less their cycle, a parabola in "
+        "time and any abrupt steps, and on their changes from step to step. The family p also "
+        "allows for all the indices and series tried. A match needs an r of 0.5 in size."
     )
 
     SERIES = p.table("Series", "An index table, such as the components of SATA.")

@@ -14,7 +14,7 @@ class Correlate(Algorithm):
     """Maps of each cell's correlation with an index. See `core.methods.links`."""
 
     TITLE = "Correlate with an index"
-    CITATION = citations.SATA
+    CITATION = f"{citations.SATA} {citations.BENJAMINI_HOCHBERG}"
     PURPOSE = (
         "Correlates and regresses every cell on each series of an index table, on the dates that "
         "both have, and tests the link against chance. The series lose the seasonal cycle and the "

@@ -19,7 +19,7 @@ from ...core.stats.multiple_testing import benjamini_hochberg
 from ...core.stats.significance import CorrelationTests
 from ...results import looks
 from ...results.declared import links
-from ...results.description import ChanceTest
+from ...results.description import ChanceTest, Description
 from ..framework import parameters as p
 from ..framework import rasters
 from ..framework.job import Job
@@ -28,10 +28,10 @@ from ..framework.reporting import atlas, report
 from ..framework.shared import Common
 
 TEST = (
-    "For p, the seasonal cycle and the linear trend were taken from both sides, and the t test "
-    "used the number of independent dates that their autocorrelations at all lags imply. p is 1 "
-    "where that reverses the sign of r. Significant cells pass Benjamini and Hochberg's false "
-    "discovery rate over the map."
+    "For p, the seasonal cycle, a parabola in time (a line, with under 15 dates) and any abrupt "
+    "steps of the index were removed from both sides. p is 1 where that reverses the sign of r. "
+    "Otherwise it is from a two-sided t test, with an effective sample size for autocorrelation. "
+    "Significant cells pass Benjamini and Hochberg's false discovery rate over the map."
 )
 READING_SHARE = 0.9  # of the progress bar; the report takes the rest
 _MOST_CAVEATS = 5
@@ -107,8 +107,8 @@ def write_correlations(job: Job, field: Field, index: IndexTable, lag: int) -> N
     main_rasters = {
         Maps.R: Raster.of(links.R, subject, index.names),
         Maps.R2: Raster.of(links.R2, subject, index.names),
-        Maps.SLOPE: Raster.of(links.SLOPE, subject, index.names),
-        Maps.INTERCEPT: Raster.of(links.INTERCEPT, subject, index.names),
+        Maps.SLOPE: Raster.of(links.SLOPE, subject, index.names, field.units),
+        Maps.INTERCEPT: Raster.of(links.INTERCEPT, subject, index.names, field.units),
     }
     tests = tests_of(job, index)
     statistic = partial(correlation_maps, index.values, job[Common.METHOD], tests, regression)
@@ -148,7 +148,8 @@ def write_links(
     for caveat in caveats:
         job.progress.log(caveat)
     if wants_report:
-        _write_report(job, field, index, maps, measure, caveats)
+        description = outputs[Maps.P_VALUE].description
+        _write_report(job, field, index, maps, measure, caveats, description)
 
 
 def _subject(field: Field, index: IndexTable) -> str:
@@ -190,14 +191,20 @@ def _shared_trend_caveats(
 
 
 def _write_report(
-    job: Job, field: Field, index: IndexTable, maps: StoredMaps, measure: str, caveats: list[str]
+    job: Job,
+    field: Field,
+    index: IndexTable,
+    maps: StoredMaps,
+    measure: str,
+    caveats: list[str],
+    description: Description,
 ) -> None:
     from ...reports.links import links_report
 
     rate = job[Common.FALSE_DISCOVERY_RATE]
     significant = (benjamini_hochberg(p_values, rate) for p_values in maps.maps("p_value"))
     bands = zip(maps.maps("r"), significant)
-    with report(job, _subject(field, index), READING_SHARE) as page:
+    with report(job, _subject(field, index), READING_SHARE, description=description) as page:
         maps_atlas = atlas(field.grid, maps.cells)
         weights = field.weights[maps.cells]
         links_report(page, index, bands, weights, maps_atlas, measure, rate, caveats)

@@ -9,6 +9,7 @@ from ...core.methods.links.maps import lagged_index, prepared_index, regression_
 from ...core.methods.links.regression import Regression
 from ...results import looks
 from ...results.declared import links
+from ...results.sentences import fill
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -22,7 +23,7 @@ class PartialR(Algorithm):
     """A multiple regression at each cell. See `core.methods.links.regression`."""
 
     TITLE = "Partial correlation and linear model"
-    CITATION = citations.SATA
+    CITATION = f"{citations.SATA} {citations.BENJAMINI_HOCHBERG}"
     PURPOSE = (
         "Fits each cell to several series at once, each at its own lag, and maps its correlation "
         "with each once the others are allowed for. The series lose the seasonal cycle and the "
@@ -64,10 +65,12 @@ class PartialR(Algorithm):
         regression = Regression(index.values, index.names, job.workspace)
         tests = tests_of(job, index, given_others=True)
         statistic = partial(regression_maps, regression, tests)
-        main_rasters = self._rasters(f"{field.name} with {index.title}", index.names)
+        main_rasters = self._rasters(f"{field.name} with {index.title}", index.names, field.units)
         write_links(job, field, index, lags, statistic, main_rasters, "partial r")
 
-    def _rasters(self, subject: str, series_names: Sequence[str]) -> dict[p.Output, Raster]:
+    def _rasters(
+        self, subject: str, series_names: Sequence[str], units: str
+    ) -> dict[p.Output, Raster]:
         partial_r = Raster(
             f"Partial r of {subject}",
             looks.diverging(1),
@@ -79,6 +82,7 @@ class PartialR(Algorithm):
             f"Coefficients of {subject}",
             looks.diverging(),
             series_names,
+            fill(links.SLOPE.units, {"units": units}).strip(),
             description=links.COEFFICIENTS,
         )
         r2 = Raster(

@@ -25,7 +25,7 @@ class PointCorrelation(Algorithm):
     """The correlation of every cell with one cell, which serves as the index."""
 
     TITLE = "Point correlation map"
-    CITATION = citations.TELECONNECTIVITY
+    CITATION = f"{citations.TELECONNECTIVITY} {citations.BENJAMINI_HOCHBERG}"
     PURPOSE = "Correlates the series of the cell under a point with that of every cell."
     EXPLANATION = f"{PURPOSE} {TEST}"
 

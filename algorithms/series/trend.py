@@ -23,7 +23,7 @@ class Trend(Algorithm):
     """The slope of each cell's yearly means, with its test. See `core.methods.trend`."""
 
     TITLE = "Trend"
-    CITATION = citations.TREND
+    CITATION = f"{citations.TREND} {citations.BENJAMINI_HOCHBERG}"
     PURPOSE = (
         "Maps how fast each cell changes through the years, apart from its seasonal cycle, and "
         "whether that is more than its slow swings could give."

@@ -55,8 +55,9 @@ class CorrelationSom(Algorithm):
         "correlation maps assigned. Gaps were filled by iterated EOF reconstruction. "
         "Any maps with further stacks or at several lags were joined, each with the same weight. "
         "For stability the map was trained and clustered again, on a thinned grid, with the dates "
-        "resampled in blocks of two years. Remote correlations were tested without trend or "
-        "seasonal cycle, allowing for memory and for the search over cells and regions."
+        "resampled in blocks of up to two years. Remote correlations were tested without the "
+        "seasonal cycle and any trend, curve or step, allowing for autocorrelation and for the "
+        "search over cells and regions."
     )
 
     INPUT = Common.INPUT

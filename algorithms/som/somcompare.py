@@ -60,11 +60,11 @@ class SomCompare(Algorithm):
         "and all measures are over those cells, with the reference's weights. Agreement and "
         "outside are the stack's base points inside and outside a cluster's reference region, each "
         "divided by that region. For the tests, each record lost its trend (a parabola, and any "
-        "abrupt step) and was cut into blocks of two years, which were pooled and dealt out again "
-        "in the same numbers, sharing as much weather as the real records do. A region's p is for "
-        "the RMSE between the two detrended mean correlation maps of its cells, and allows for the "
-        "number of regions. The frequencies keep any trend, so each record got its own trend back "
-        "for their range, and for the p of an empty cluster."
+        "abrupt step) and was cut into blocks of years (usually two), which were pooled and dealt "
+        "out again in the same numbers, sharing as much weather as the real records do. A region's "
+        "p is for the RMSE between the two detrended mean correlation maps of its cells, and "
+        "allows for the number of regions. The frequencies keep any trend, so each record got its "
+        "own trend back for their range, and for the p of an empty cluster."
     )
 
     SOM = p.path("SOM file", "From 'Correlation-map SOM', on the reference data.")

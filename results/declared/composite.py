@@ -8,8 +8,9 @@ from ...core.methods.composite.composite import TERCILES
 from ...core.methods.composite.phases import Phases, year_words
 from ..description import Description, Sentence
 from ..looks import number
+from . import significance
 
-TEST_NAME = "comparison with the composites of phase-randomised copies of the index"
+TEST_NAME = "Monte Carlo test with phase-randomised surrogates of the index"
 _EVENT_YEARS = {"positive": "{high} years{index_lag}", "negative": "{low} years{index_lag}"}
 
 
@@ -47,6 +48,24 @@ PERCENT_OF_NORMAL = Description(
     ),
 )
 TERCILE_ODDS = Description(sentence=Sentence(by_band=_for_each_tercile()))
+_VERDICT = ", this cell is {amount} at the run's false discovery rate."
+SIGNIFICANT = replace(
+    significance.SIGNIFICANT.description,
+    sentence=Sentence(
+        by_band={
+            **_for_each_phase("For {years}" + _VERDICT),
+            "difference": "For {high} minus {low} years{index_lag}" + _VERDICT,
+        },
+        adds_verdict=False,
+    ),
+)
+
+
+def anomaly(is_total: bool) -> Description:
+    """`ANOMALY` with each band's measure. `is_total` is for amounts that a season sums, as rain."""
+    suffix = " of the total" if is_total else ""
+    measures = [f"anomaly{suffix}", f"anomaly{suffix}", f"difference{suffix}"]
+    return replace(ANOMALY, measures=measures)
 
 
 def with_events(description: Description, events: Phases) -> Description:

@@ -7,10 +7,15 @@ from dataclasses import replace
 from .. import looks
 from ..declaration import CellMap
 from ..description import Description, Pairing, Sentence
+from ..sentences import PER_INDEX_UNIT
 
 TEST_NAME = "t test of the correlation, with an effective sample size for autocorrelation"
+SEARCH_TEST_NAME = (
+    f"{TEST_NAME}; for the strongest link, with Bonferroni's correction for the effective number "
+    "of seasons and lags that were searched"
+)
 WEAK_R = 0.1  # under this size, a sentence gives a correlation no direction
-_CHANGE = "For each unit that {series}{earlier} rises, this cell is {direction} by {size}"
+_CHANGE = "For each unit that {series}{earlier} rises, this cell is {direction} by {change}"
 
 
 def link_sentence(measure: str, partner: str, ending: str = "") -> Sentence:
@@ -58,6 +63,7 @@ SLOPE = CellMap(
     title="Slope of {subject}",
     style=looks.diverging(),
     description=Description(measures=["slope"], sentence=Sentence(f"{_CHANGE}.")),
+    units="{units} " + PER_INDEX_UNIT,
     by_default=False,
 )
 INTERCEPT = CellMap(
@@ -67,10 +73,12 @@ INTERCEPT = CellMap(
     title="Intercept of {subject}",
     style=looks.diverging(),
     description=Description(
+        measures=["intercept"],
         sentence=Sentence(
             "Where {series}{earlier} is 0, this cell is expected at {amount}.", adds_verdict=False
-        )
+        ),
     ),
+    units="{units}",
     by_default=False,
 )
 CORRELATION_MAPS = (R, R2, SLOPE, INTERCEPT)
@@ -79,7 +87,9 @@ PARTIAL_R = Description(
     measures=["partial r"],
     sentence=link_sentence("With the other series allowed for, partial r", "{series}"),
 )
-COEFFICIENTS = Description(sentence=Sentence(f"{_CHANGE}, with the other series held fixed."))
+COEFFICIENTS = Description(
+    measures=["slope"], sentence=Sentence(f"{_CHANGE}, with the other series held fixed.")
+)
 JOINT_R2 = Description(
     measures=["share of the variance"],
     sentence=Sentence("Together, the series explain {percent} of this cell's variance."),

@@ -10,14 +10,21 @@ from ..description import ChanceTest, Description, Sentence
 
 # Its p is the predictor's. A forecast may rest on the trend, whatever that p is.
 TEST = ChanceTest(
-    "F test of what the predictor adds to the trend",
+    "F test of nested regressions, for what the predictor adds to the trend",
     LEVEL,
-    passed="The predictor adds to any long-term trend here ({p}).",
-    failed="The predictor may add nothing here ({p}), so any skill is the long-term trend's.",
+    passed=(
+        "Apart from any long-term trend, the link with the predictor is significant here ({p}). "
+        "To count as skill, its cross-validated score (RPSS) must also be above 0."
+    ),
+    failed=(
+        "The predictor may add nothing here ({p}). Only a long-term trend, if there is one, could "
+        "count as skill."
+    ),
 )
 _NO_FORECAST = (
-    "There is no forecast here: neither the predictor nor a trend has shown skill, or the cell has "
-    "no data."
+    "There is no forecast here: the cell has no data, or neither the predictor nor a trend has "
+    "shown skill. A significant link is not enough: the cross-validated score (RPSS) must also be "
+    "above 0."
 )
 _SCORE_CAPTIONS = ("correlation", "MSSS", "RPSS", "below normal", "above normal")
 

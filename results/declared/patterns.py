@@ -10,10 +10,14 @@ from ...core.stats.multiple_testing import LEVEL
 from ..description import ChanceTest, Description, Sentence
 from .links import WEAK_R, link_sentence
 
-STABILITY_TEST = ChanceTest("resampling of the years, and a test of a distant link", LEVEL)
-COUPLED_TEST = ChanceTest("refits with the response shifted in time", LEVEL)
-COMPARISON_TEST = ChanceTest("permutation test of blocks of years", LEVEL)
-RULES_TEST = ChanceTest("comparison with the patterns of events shifted in time", LEVEL)
+STABILITY_TEST = ChanceTest(
+    "circular block bootstrap (in T-mode, a split-half test), and a t test of a distant link", LEVEL
+)
+COUPLED_TEST = ChanceTest("permutation test by circular shifts of the response", LEVEL)
+COMPARISON_TEST = ChanceTest("block permutation test with the single-step max-T rule", LEVEL)
+RULES_TEST = ChanceTest(
+    "permutation test by circular shifts of the events, with the step-down max-T rule", LEVEL
+)
 
 _LOADING = "{This_cell} has {amount} on the map of {band}"
 LOADINGS = Description(

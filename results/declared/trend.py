@@ -6,7 +6,10 @@ from .. import looks
 from ..declaration import CellMap
 from ..description import Description, Sentence
 
-TEST_NAME = "test of a line or a step in the yearly means, against the cell's own slow swings"
+TEST_NAME = (
+    "tests of a gradual change (an extended equal-weighted cosine test) and of a step in the "
+    "yearly means, combined by Bonferroni's correction"
+)
 
 SLOPE = CellMap(
     name="slope",

@@ -77,7 +77,7 @@ def test_the_strongest_link_is_told_with_the_cells_own_season_and_lag():
 
 def test_a_test_of_single_cells_has_its_own_verdicts():
     cell = Reading(replace(outlook.SKILL, test=outlook.TEST), ["rpss"], [0.2])
-    assert explain(cell, p=0.04).endswith("adds to any long-term trend here (p = 0.04).")
+    assert "link with the predictor is significant here (p = 0.04)." in explain(cell, p=0.04)
     assert "may add nothing here (p = 0.05)" in explain(cell, p=0.05)
 
 
