@@ -9,10 +9,10 @@ from typing import Any
 import xarray as xr
 
 from ..core.methods.links.maps import lagged_index, prepared_index
-from ..results.declaration import CellStatistic, declared_statistics
+from ..results.declaration import CellStatistic, declared_statistics, warn_if_untested
 from ..results.declared.options import FALSE_DISCOVERY_RATE, LAG
 from ..results.option import Option
-from .calls import public
+from .calls import PROGRESS, public
 from .inputs import Options
 from .maps import paired_with_index
 from .results import cell_maps, dataset, with_test
@@ -31,7 +31,8 @@ def _public_function(name: str, statistic: CellStatistic) -> Callable[..., xr.Da
 
     def function(data: Any, index: Any = None, **keywords: Any) -> xr.Dataset:
         arguments = {key: keywords.pop(key, default) for key, default in defaults.items()}
-        return _compute(name, statistic, data, index, arguments, Options(**keywords))
+        shared = Options(preprocess=arguments["preprocess"], **keywords)
+        return _compute(name, statistic, data, index, arguments, shared)
 
     positional = ["data", "index"] if statistic.takes_index else ["data"]
     parameters = [_Parameter(key, _Parameter.POSITIONAL_OR_KEYWORD) for key in positional]
@@ -47,7 +48,7 @@ def _public_function(name: str, statistic: CellStatistic) -> Callable[..., xr.Da
 
 
 def _keyword_defaults(statistic: CellStatistic) -> dict[str, Any]:
-    """The function's own keywords, apart from the shared `Options`."""
+    """The function's keywords, apart from the shared `Options` that keep their defaults."""
     defaults: dict[str, Any] = {}
     if statistic.takes_index:
         defaults.update(index_fields=None, lag=LAG.default)
@@ -55,6 +56,7 @@ def _keyword_defaults(statistic: CellStatistic) -> dict[str, Any]:
         defaults[option.name] = option.default
     if statistic.test:
         defaults["false_discovery_rate"] = FALSE_DISCOVERY_RATE.default
+    defaults["preprocess"] = statistic.preprocess
     return defaults
 
 
@@ -93,12 +95,14 @@ def _compute(
             units[cell_map.name] = descriptions[cell_map.name].units
     rate = arguments.get("false_discovery_rate", FALSE_DISCOVERY_RATE.default)
     if statistic.test:
-        main_title = descriptions[statistic.maps[0].name].title
-        descriptions = with_test(descriptions, statistic.test, rate, main_title)
+        test_subject = statistic.test_subject(subject)
+        descriptions = with_test(descriptions, statistic.test, rate, test_subject)
 
     options = {option.name: arguments[option.name] for option in statistic.options}
     function = statistic.bound(options, field.timeline, table)
     maps = cell_maps(field, function, units, "series", rate)
+    if statistic.test:
+        warn_if_untested(maps["p_value"].values, table, PROGRESS)
     if table is not None:
         descriptions = paired_with_index(descriptions, table, arguments["lag"], shared)
         return dataset(name, maps, {"series": list(table.names)}, descriptions)

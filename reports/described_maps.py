@@ -11,7 +11,7 @@ from ..core.runtime.stored_maps import StoredMaps
 from ..core.stats.multiple_testing import benjamini_hochberg
 from ..core.units.words import unit_words
 from ..results.declared.significance import P_VALUE
-from ..results.description import Description
+from ..results.description import ChanceTest, Description
 from ..results.looks import number, unit_suffix
 from .atlas import Atlas, map_figure
 from .page import Page
@@ -19,6 +19,7 @@ from .phrases import percent_words
 from .ramps import Stepped
 
 _MOST_DRAWN_BANDS = 12  # of each map
+_SIGNIFICANT_TITLE = "Significant (% of area)"
 
 
 class DescribedMap(NamedTuple):
@@ -52,6 +53,7 @@ def described_maps_report(
     weights: the area of each of its cells.
     """
     summaries = []
+    row_names = []
     findings = []
     for described in page.progress.each(maps):
         description = described.description
@@ -62,16 +64,32 @@ def described_maps_report(
             passed = _passed(description, whole_maps, band)
             summary = _summary(_subject(described, band), values, passed, weights)
             summaries.append(summary)
+            row_names.append(_with_units(summary.subject, description))
             if band < _MOST_DRAWN_BANDS:
                 _figure(page, atlas, described, band, values, passed)
                 findings.append(_finding(summary, description))
         if description.note:
             findings.append(description.note)
     page.heading("Summary")
-    titles = ["Map", "Lowest", "Mean", "Highest", "Significant (% of area)"]
-    formats = {**dict.fromkeys(titles[1:4], ".3g"), titles[4]: ".1f"}
-    page.table(dict(zip(titles, zip(*summaries))), formats)
-    page.findings([*findings, *_test_findings(maps[0].description)])
+    columns = {
+        "Lowest": [summary.lowest for summary in summaries],
+        "Mean": [summary.mean for summary in summaries],
+        "Highest": [summary.highest for summary in summaries],
+    }
+    formats = dict.fromkeys(columns, ".3g")
+    significant_percents = [summary.significant_percent for summary in summaries]
+    if not np.isnan(significant_percents).all():
+        columns[_SIGNIFICANT_TITLE] = significant_percents
+        formats[_SIGNIFICANT_TITLE] = ".1f"
+        findings.append(_test_finding(maps[0].description.test))
+    page.table({"Map": row_names, **columns}, formats, minus="\N{MINUS SIGN}")
+    page.findings(findings)
+
+
+def _with_units(label: str, description: Description) -> str:
+    if not description.units:
+        return label
+    return f"{label}, in {unit_words(description.units)}"
 
 
 def _subject(described: DescribedMap, band: int) -> str:
@@ -143,11 +161,8 @@ def _finding(summary: _Summary, description: Description) -> str:
     )
 
 
-def _test_findings(description: Description) -> list[str]:
-    test = description.test
-    if not test.over_map:
-        return []
-    return [
+def _test_finding(test: ChanceTest) -> str:
+    return (
         f"The test was: {test.name}. On average, at most {100 * test.level:g}% of a map's "
         "significant cells are so by chance."
-    ]
+    )

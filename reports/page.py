@@ -81,15 +81,17 @@ class Page:
         columns: Mapping[str, Iterable[object]],
         formats: Mapping[str, str] | None = None,
         doubtful: Iterable[bool] = (),
+        minus: str = "-",
     ) -> None:
         """Add a table, and a link that saves it as CSV.
 
         columns: the values under each title. A column with no text is aligned to the right.
         formats: for the numbers under each title, such as '.2f'. The default is whole numbers.
         doubtful: flags the rows to grey out.
+        minus: the sign of negative numbers on the page. The CSV always has a hyphen.
         """
         values = {title: list(column) for title, column in columns.items()}
-        self._parts.append(_html_table(values, formats or {}, doubtful))
+        self._parts.append(_html_table(values, formats or {}, doubtful, minus))
         self._parts.append(_csv_link(values, self._last_heading))
 
     def figure(self, figure: Figure, caption: str, small: bool = False) -> None:
@@ -170,7 +172,10 @@ def _bullets(lines: Iterable[str]) -> str:
 
 
 def _html_table(
-    columns: Mapping[str, Sequence[object]], formats: Mapping[str, str], doubtful: Iterable[bool]
+    columns: Mapping[str, Sequence[object]],
+    formats: Mapping[str, str],
+    doubtful: Iterable[bool],
+    minus: str,
 ) -> str:
     header = ""
     cells_by_column = []
@@ -179,6 +184,8 @@ def _html_table(
         style = "" if has_text else ' class="number"'
         spec = formats.get(title, _WHOLE_NUMBERS)
         texts = [format_value(value, spec) for value in column]
+        if not has_text:
+            texts = [text.replace("-", minus) for text in texts]
         header += f"<th{style}>{escape(title)}</th>"
         cells_by_column.append([f"<td{style}>{escape(text)}</td>" for text in texts])
 

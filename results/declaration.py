@@ -9,15 +9,18 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from ..core.errors import TeleconnectError, listing
 from ..core.indices.table import IndexTable
+from ..core.prepare import Preparation
 from ..core.runtime.blocks import Block
+from ..core.runtime.progress import Progress
 from ..core.timeline import Timeline
 from . import declared
 from .description import Description
@@ -80,6 +83,7 @@ class CellStatistic:
     takes_timeline: whether it also takes `timeline`, the block's dates.
     test: the name of its test against chance, if the function also gives the map `p_value`. That
         adds the maps of p and of the cells that pass at a false discovery rate.
+    preprocess: the default preparation of the values, one of `core.prepare.METHODS`.
     """
 
     title: str
@@ -92,6 +96,7 @@ class CellStatistic:
     test: str = ""
     explanation: str = ""
     citation: str = ""
+    preprocess: str = Preparation.method
 
     def __post_init__(self) -> None:
         if not self.maps:
@@ -103,16 +108,60 @@ class CellStatistic:
         names = [cell_map.name for cell_map in self.maps]
         return [*names, "p_value"] if self.test else names
 
+    def test_subject(self, subject: str) -> str:
+        """What the titles of the test's maps name, in a run on a `subject`."""
+        return f"{subject}: {self.title}"
+
     def bound(
         self, options: Mapping[str, Any], timeline: Timeline, index: IndexTable | None
     ) -> BlockStatistic:
-        """The function with all of its arguments but the block."""
+        """The function with all of its arguments but the block, and a check of its maps."""
         arguments = dict(options)
+        band_count = 1
         if self.takes_timeline:
             arguments["timeline"] = timeline
         if index is not None:
             arguments["index"] = index.values
-        return partial(self.function, **arguments)
+            band_count = len(index.names)
+        function = partial(self.function, **arguments)
+        return partial(_checked_maps, function, self.title, self.map_names, band_count)
+
+
+def _checked_maps(
+    function: BlockStatistic, title: str, names: Sequence[str], band_count: int, block: Block
+) -> Mapping[str, np.ndarray]:
+    """The maps of a block. Each of the `names` must be among them, as (bands, cells)."""
+    maps = function(block)
+    shape = (band_count, len(block.cells))
+    for name in names:
+        if name not in maps:
+            fault = "none"
+        elif np.shape(maps[name]) != shape:
+            fault = f"one of {np.shape(maps[name])}"
+        else:
+            continue
+        raise TeleconnectError(
+            f"The function of '{title}' must give the map '{name}' as an array of shape {shape}, "
+            f"but gave {fault}. Return each declared map as (bands, cells), with a band for each "
+            "series, or one band without an index."
+        )
+    return maps
+
+
+def warn_if_untested(
+    p_bands: Iterable[np.ndarray], index: IndexTable | None, progress: Progress
+) -> None:
+    """Warn of the bands of a map of p in which no cell has a value."""
+    untested = [band for band, p_values in enumerate(p_bands) if np.isnan(p_values).all()]
+    if not untested:
+        return
+    subject = "any cell"
+    if index is not None:
+        subject = listing([index.names[band] for band in untested])
+    progress.warn(
+        f"There is no p for {subject}: the test against chance could not be made. The record may "
+        "be too short for it, or the values may vary too little."
+    )
 
 
 def declared_statistics() -> dict[str, CellStatistic]:

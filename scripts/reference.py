@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import groupby
 from typing import Any
 
 from headless import ROOT, start_qgis
@@ -61,6 +60,7 @@ def _table(title: str, rows: list[str]) -> str:
 def _sections() -> Iterator[str]:
     from qgis.core import QgsApplication
 
+    from teleconnect.algorithms.framework.base import GROUPS
     from teleconnect.algorithms.framework.parameters import declared
     from teleconnect.algorithms.framework.shared import Preparing
     from teleconnect.algorithms.provider import algorithm_classes
@@ -74,10 +74,11 @@ def _sections() -> Iterator[str]:
     registry = QgsApplication.processingRegistry()
     names = [algorithm_class().name() for algorithm_class in algorithm_classes()]
     algorithms = [registry.algorithmById(f"teleconnect:{name}") for name in names]
-    for group, members in groupby(algorithms, lambda algorithm: algorithm.group()):
+    for group_id, group in GROUPS.items():
         yield f"## {group}\n"
-        for algorithm in members:
-            yield from _algorithm_sections(algorithm, common_rows)
+        for algorithm in algorithms:
+            if algorithm.groupId() == group_id:
+                yield from _algorithm_sections(algorithm, common_rows)
 
 
 def _algorithm_sections(algorithm: Any, common_rows: list[str]) -> Iterator[str]:

@@ -182,10 +182,12 @@ def cell_maps(
     statistic: BlockStatistic,
     table: Mapping[Output, Raster],
     keep: Sequence[str] = (),
+    review: Callable[[StoredMaps], None] | None = None,
 ) -> StoredMaps:
     """Write a `table` of outputs from one pass of a function that gives a block's named maps.
 
     The maps that `keep` names are given back, as for a report. Earlier outputs lie on top.
+    `review` gets those maps before the outputs are described, so that its warnings are stored.
     """
     band_counts = [
         len(raster.bands) for raster in table.values() if not isinstance(raster.bands, Timeline)
@@ -197,7 +199,8 @@ def cell_maps(
             job.progress.check()
             yield block.cells[span], statistic(block.columns(span))
 
-    return _stream(job, table, source.grid, chain.from_iterable(source.map(pieces)), keep)
+    all_pieces = chain.from_iterable(source.map(pieces))
+    return _stream(job, table, source.grid, all_pieces, keep, review)
 
 
 @contextmanager
@@ -259,6 +262,7 @@ def _stream(
     grid: Grid,
     pieces: Iterator[Piece],
     keep: Sequence[str] = (),
+    review: Callable[[StoredMaps], None] | None = None,
 ) -> StoredMaps:
     """Write the outputs of a `table` side by side, from the `pieces` of their maps."""
     rasters = {
@@ -288,6 +292,8 @@ def _stream(
             for output, raster in rasters.items():
                 if not raster.finish:
                     writers[output].add_block(cells, named_maps[raster.map_name])
+        if review:
+            review(whole_maps)
         for output, raster in rasters.items():
             if raster.finish:
                 bands = map(raster.finish, whole_maps.maps(raster.map_name))

@@ -10,7 +10,7 @@ from ...core.field import Field
 from ...core.indices.table import IndexTable
 from ...core.methods.links.maps import lagged_index, prepared_index
 from ...core.runtime.stored_maps import StoredMaps
-from ...results.declaration import CellStatistic
+from ...results.declaration import CellStatistic, warn_if_untested
 from ...results.declared import significance
 from ...results.description import ChanceTest
 from . import inputs, rasters, shared
@@ -53,11 +53,18 @@ class StatisticAlgorithm(Algorithm):
         outputs = self._rasters(job, field, index, subject)
         options = {option.name: job.values[option.name.upper()] for option in statistic.options}
         function = statistic.bound(options, field.timeline, index)
-        if not job.outputs.wants(Common.REPORT):
-            rasters.cell_maps(job, field, function, outputs)
-            return
-        whole_maps = rasters.cell_maps(job, field, function, outputs, statistic.map_names)
-        self._report(job, field, subject, outputs, whole_maps)
+
+        def review(maps: StoredMaps) -> None:
+            if statistic.test:
+                warn_if_untested(maps.maps(significance.P_VALUE.name), index, job.progress)
+
+        wants_report = job.outputs.wants(Common.REPORT)
+        stored_names = [significance.P_VALUE.name] if statistic.test else []
+        if wants_report:
+            stored_names = statistic.map_names
+        whole_maps = rasters.cell_maps(job, field, function, outputs, stored_names, review)
+        if wants_report:
+            self._report(job, field, subject, outputs, whole_maps)
 
     def _output(self, name: str) -> p.Output:
         return p.declared(type(self))[name.upper()]
@@ -77,7 +84,8 @@ class StatisticAlgorithm(Algorithm):
             significance_output = self._output(significance.SIGNIFICANT.name)
             main = next(iter(outputs.values()))
             test_outputs = (p_output, significance_output)
-            outputs.update(rasters.test_maps(job, test, test_outputs, main.title, main.band_names))
+            test_subject = statistic.test_subject(subject)
+            outputs |= rasters.test_maps(job, test, test_outputs, test_subject, main.band_names)
         if index is None:
             return outputs
         return rasters.paired_with_index(job, outputs, index, [job.values["LAG"]])
@@ -133,6 +141,7 @@ def _parameters(statistic: CellStatistic) -> dict[str, Any]:
         parameters["FALSE_DISCOVERY_RATE"] = Common.FALSE_DISCOVERY_RATE
         cell_maps += [significance.P_VALUE, significance.SIGNIFICANT]
     parameters["PREPARING"] = Preparing
+    parameters["PREPROCESS"] = shared.preprocess(statistic.preprocess)
     for cell_map in cell_maps:
         parameters[cell_map.output_name] = rasters.output_of(cell_map)
     parameters["REPORT"] = Common.REPORT

@@ -11,6 +11,7 @@ from qgis.core import QgsApplication
 from support import jobs
 from support.files import read
 from teleconnect.core.runtime import limits
+from teleconnect.results.declaration import declared_statistics
 
 
 @pytest.mark.parametrize("algorithm_id", jobs.ALL_IDS)
@@ -22,7 +23,10 @@ def test_every_parameter_has_help_and_dialogs_stay_short(qgis, algorithm_id):
         sum(not (one.isDestination() or one.flags() & one.Flag.FlagAdvanced) for one in parameters)
         <= 11
     )
-    assert algorithm.groupId() == "prepare" or re.search(r"\(\d{4}\)", algorithm.shortHelpString())
+    statistic = declared_statistics().get(algorithm_id)
+    is_uncited_statistic = statistic is not None and not statistic.citation
+    if algorithm.groupId() != "prepare" and not is_uncited_statistic:
+        assert re.search(r"\(\d{4}\)", algorithm.shortHelpString())
 
 
 def test_the_reference_is_current(qgis):

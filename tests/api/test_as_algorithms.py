@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 from support.files import read, write_index, write_nc
 from support.labelled import index_of, labelled, xr
+from teleconnect.results.declaration import declared_statistics
 
 api = pytest.importorskip("teleconnect.api")
 DATA, OTHER = labelled(dates=240, gaps=0.02), labelled(seed=1, dates=240, name="w")
@@ -46,9 +47,8 @@ def saved(found, folder):
 
 @pytest.mark.parametrize("name", [name for name in api.__all__ if name.islower()])
 def test_the_defaults_are_the_dialogs(qgis, name):
-    algorithm = qgis.processingRegistry().createAlgorithmById(
-        f"teleconnect:{name.replace('_', '')}"
-    )
+    algorithm_id = name if name in declared_statistics() else name.replace("_", "")
+    algorithm = qgis.processingRegistry().createAlgorithmById(f"teleconnect:{algorithm_id}")
     own = dict(inspect.signature(getattr(api, name)).parameters)
     for one in algorithm.parameterDefinitions():
         parameter, default = own.pop(one.name().lower(), None), one.defaultValue()
