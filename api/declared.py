@@ -14,7 +14,7 @@ from ..results.declared.options import FALSE_DISCOVERY_RATE, LAG
 from ..results.option import Option
 from .calls import PROGRESS, public
 from .inputs import Options
-from .maps import paired_with_index
+from .maps import paired_with_index, subject_with_index
 from .results import cell_maps, dataset, with_test
 
 _Parameter = inspect.Parameter
@@ -84,7 +84,7 @@ def _compute(
     subject = field.name
     if table is not None:
         table = prepared_index(field, lagged_index(field, table, [arguments["lag"]]))
-        subject = f"{field.name} with {table.title}"
+        subject = subject_with_index(field, table)
 
     descriptions = {
         cell_map.name: cell_map.describe(subject, field.units) for cell_map in statistic.maps
