@@ -60,14 +60,13 @@ def test_a_script_with_the_installed_package_and_no_qgis(tmp_path, script):
         from support.labelled import labelled
 
         labelled().to_netcdf(tmp_path / "sst.nc")
-        labelled().chunk(time=1).to_zarr(tmp_path / "sst.zarr", zarr_format=2)
+        labelled().chunk(time=1).to_zarr(tmp_path / "sst.zarr")
     offline = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation"]
     pip = [sys.executable, "-m", "pip", "install", *offline, "--target", tmp_path, ROOT]
     subprocess.run(pip, check=True)
     alone = f"import sys\nsys.modules['qgis'] = sys.modules['osgeo'] = None\n{script}"
     check = "\nassert abs(modes.loadings).max() > 0.9"
-    environment = {**os.environ, "PYTHONPATH": ""}
-    subprocess.run([sys.executable, "-c", alone + check], cwd=tmp_path, env=environment, check=True)
+    subprocess.run([sys.executable, "-c", alone + check], cwd=tmp_path, check=True)
 
 
 def test_the_targets_of_make_exist():
