@@ -19,7 +19,8 @@ from ...core.time.seasons import season_of
 from ...reports import terciles
 from ...results import description, looks
 from ...results.declared import outlook as declared
-from ...results.findings.outlook import Inputs, findings, notes, trend_only_words, warnings
+from ...results.findings.outlook import Inputs, findings, trend_only_words
+from ...results.findings.outlook_warnings import notes, warnings
 from ..framework import citations, rasters
 from ..framework import parameters as p
 from ..framework.areas import area_parameters

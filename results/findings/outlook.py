@@ -1,6 +1,7 @@
 """What an outlook says, and how far to trust it, in plain sentences.
 
-A function that gives one finding returns an empty string if it has nothing to say.
+A function that gives one finding returns an empty string if it has nothing to say. The warnings
+are in `outlook_warnings`.
 """
 
 from __future__ import annotations
@@ -11,15 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import listing
-from ...core.methods.outlook.pairing import Pairing
 from ...core.methods.outlook.terciles import likeliest_tercile
-from ...core.methods.outlook.verified import CLASSES, RPSS_BAND, Outlook
+from ...core.methods.outlook.verified import CLASSES, Outlook
 from ...core.time.calendars import Date
 from ...core.timeline import Timeline
 from ...core.units.words import unit_words
 
-_FAR_BEYOND = 1.25  # times the most extreme training year, in some component
-_FAR_AHEAD = 5  # years after the target's last
+FAR_AHEAD = 5  # years after the target's last
 _SLIGHT_RPSS = 0.02
 _SKILL_WORDS = (  # each with the least rpss that earns it
     (0.3, "much better than"),
@@ -83,47 +82,20 @@ def findings(outlook: Outlook, inputs: Inputs) -> list[str]:
     """Say whether the season is past, then the pairing, the outlook, its sources, and its skill."""
     places = inputs.target_words
     sentences = [
-        _past_season(outlook, inputs),
+        past_season(outlook, inputs),
         _pairing(outlook, inputs),
         _likeliest(outlook, places),
         _predictor_skill(outlook, places),
         trend_only_words(outlook, places),
         _forecast_parts(outlook),
-        _ended_places(outlook, inputs),
+        ended_places(outlook, inputs),
         _retroactive(outlook, places),
         _skill_parts(outlook, places),
     ]
     return [sentence for sentence in sentences if sentence]
 
 
-def warnings(outlook: Outlook, inputs: Inputs) -> list[str]:
-    """Say what a user might not expect, or should not act on."""
-    sentences = [
-        _stale_predictor(outlook, inputs),
-        _chance_skill(outlook),
-        _long_lead(outlook.pairing),
-        _extreme_predictor(outlook),
-        _old_fit(outlook.pairing),
-        _ended_places(outlook, inputs),
-        _unscored_places(outlook),
-    ]
-    return [sentence for sentence in sentences if sentence]
-
-
-def notes(outlook: Outlook) -> list[str]:
-    """Give the lesser remarks, which go only to the log."""
-    sentences = []
-    if outlook.pairing.year in outlook.pairing.years:
-        sentences.append(
-            f"{outlook.season} has been observed, and was left out of its own outlook's fit."
-        )
-    component_count = outlook.model.scores.shape[1]
-    if component_count < outlook.settings.components:
-        sentences.append(f"The predictor holds only {component_count} components.")
-    return sentences
-
-
-def _past_season(outlook: Outlook, inputs: Inputs) -> str:
+def past_season(outlook: Outlook, inputs: Inputs) -> str:
     """Say that the target's record already holds the outlook's season, or a later one, and why."""
     pairing = outlook.pairing
     _, season = pairing.seasons(pairing.year)
@@ -176,12 +148,12 @@ def _end_words(record: Record, plural: bool = False) -> str:
     return f"{verb} in {record.last}"
 
 
-def _ended_places(outlook: Outlook, inputs: Inputs) -> str:
+def ended_places(outlook: Outlook, inputs: Inputs) -> str:
     """Name the places with a forecast whose record ended long ago, and before the others'."""
     pairing = outlook.pairing
     last_years = outlook.maps("last_year")[0].astype(int)
     has_forecast = ~np.isnan(outlook.maps("forecast")[0])
-    long_ago = pairing.year - last_years > _FAR_AHEAD
+    long_ago = pairing.year - last_years > FAR_AHEAD
     before_others = last_years < pairing.years[-1]
     ended = has_forecast & long_ago & before_others
     if not ended.any():
@@ -193,7 +165,7 @@ def _ended_places(outlook: Outlook, inputs: Inputs) -> str:
     else:
         places = f"{ended.sum():,} of the {len(ended):,} cells (the earliest in {years.min()})"
     return (
-        f"The record ends more than {_FAR_AHEAD} years before this outlook at {places}. The "
+        f"The record ends more than {FAR_AHEAD} years before this outlook at {places}. The "
         "forecast there rests on those older years, and carries on any trend that they had."
     )
 
@@ -344,83 +316,6 @@ def _skill_parts(outlook: Outlook, places: str) -> str:
         f"{_score_words(total)}, where 0 is guessing and 1 is perfect: {_score_words(from_trend)} "
         f"from the trend alone, and {_score_words(total - from_trend)} added by the predictor. "
         f"{of_amounts}"
-    )
-
-
-def _stale_predictor(outlook: Outlook, inputs: Inputs) -> str:
-    """Warn if the target's record shows that a newer season of the predictor is already over."""
-    pairing = outlook.pairing
-    if pairing.requested_year is not None or pairing.year > outlook.last_observed:
-        return ""
-    next_predictor, _ = pairing.seasons(pairing.year + 1)
-    if any(record.end >= next_predictor.end for record in inputs.target_records):
-        return _past_season(outlook, inputs)
-    return ""
-
-
-def _chance_skill(outlook: Outlook) -> str:
-    if outlook.beats_chance:
-        return ""
-    if outlook.trend_beats_chance:
-        return (
-            "The predictor adds no more skill than chance would give. This outlook's skill is "
-            "that of the long-term trend."
-        )
-    return (
-        "The outlook has no more skill than chance would give, so don't act on it. Try a "
-        "season closer to the target's, another predictor or region, or more years."
-    )
-
-
-def _long_lead(pairing: Pairing) -> str:
-    """Warn if the seasons overlap in the calendar, so that the target is of the next year."""
-    if pairing.lead < 12:
-        return ""
-    predictor_season, target_season = pairing.words(pairing.year)
-    same_months = predictor_season.split()[0] == target_season.split()[0]
-    if pairing.lead == 12 and same_months:
-        return (
-            f"Both seasons have the same months, so {predictor_season} predicts {target_season}. "
-            "If the predictor is a model's forecast of that very season, give it as one season a "
-            "year."
-        )
-    return (
-        f"The target's season begins before the predictor's has ended, so {predictor_season} "
-        f"predicts the next year's, {target_season}. For a shorter lead, choose an earlier "
-        "`predictor_season`."
-    )
-
-
-def _extreme_predictor(outlook: Outlook) -> str:
-    pairing = outlook.pairing
-    if outlook.model.folds[pairing.row].extrapolation > _FAR_BEYOND:
-        season, _ = pairing.words(pairing.year)
-        return (
-            f"The predictor of {season} lies well beyond any of the training years, so the outlook "
-            "is an extrapolation, and less sure than its probabilities say."
-        )
-    return ""
-
-
-def _old_fit(pairing: Pairing) -> str:
-    last_year = pairing.years[-1]
-    years_ahead = pairing.year - last_year
-    if years_ahead <= _FAR_AHEAD:
-        return ""
-    return (
-        f"The years that were fitted end in {last_year}, so any trend is carried on for "
-        f"{years_ahead} years, in which it may have changed. Add the target's later years."
-    )
-
-
-def _unscored_places(outlook: Outlook) -> str:
-    rpss = outlook.maps("skill")[RPSS_BAND]
-    unscored = np.count_nonzero(np.isnan(rpss))
-    if not unscored:
-        return ""
-    return (
-        f"{unscored:,} of the {len(outlook.target.cells):,} places have no terciles to score: "
-        "they have too few years, or a third of their years share an extreme, as in a desert."
     )
 
 

@@ -9,7 +9,8 @@ from support.outlooks import every_year, linked, predicted
 from teleconnect.core.errors import TeleconnectError
 from teleconnect.core.methods.outlook.model import METHODS
 from teleconnect.core.methods.outlook.significance import link_p
-from teleconnect.results.findings.outlook import Inputs, findings, warnings
+from teleconnect.results.findings.outlook import Inputs, findings
+from teleconnect.results.findings.outlook_warnings import warnings
 
 TIME = np.linspace(0, 1, 45)[:, None]
 CHANGES = {"line": 5 * TIME, "curve": 6 * TIME**3, "step": 4.0 * (TIME > 0.6)}

@@ -12,7 +12,8 @@ from teleconnect.core.methods.outlook.model import METHODS
 from teleconnect.core.methods.outlook.pairing import Pairing
 from teleconnect.core.timeline import Timeline
 from teleconnect.reports.terciles import likeliest
-from teleconnect.results.findings.outlook import Inputs, warnings
+from teleconnect.results.findings.outlook import Inputs
+from teleconnect.results.findings.outlook_warnings import warnings
 
 
 def with_gaps(values, share, seed=0):
