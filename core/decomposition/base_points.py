@@ -21,14 +21,12 @@ from ..runtime.progress import Progress
 from ..runtime.stored import Stored
 from ..series import Series
 from . import covariance
+from .loadings import RELIABLE_SHARE
 from .modes import SPENT_SHARE
 
 _VECTORS = 24  # the eigenvectors that bound the scores
 _ITERATED_VECTORS = 12  # the same, where G is too large to form
 _ITERATION_TOLERANCE = 1e-5
-# With less of its variance remaining, a cell's residual must be formed: to get its sum of squares
-# by subtraction would lose too many digits.
-_RELIABLE_SHARE = 1e-2
 _MARGIN = 1e-4  # of the largest eigenvalue, for the rounding of the bounds in float32
 
 
@@ -148,7 +146,7 @@ def _weighted_targets(
     if by_correlation:
         projections = product(basis.astype(np.float32), values)
         squares = block.squares - column_squares(projections)
-        if (squares < _RELIABLE_SHARE * block.squares).any():
+        if (squares < RELIABLE_SHARE * block.squares).any():
             values = project_out(basis, values)
             squares = column_squares(values)
         has_variance = squares > SPENT_SHARE * block.squares
@@ -173,7 +171,7 @@ def _score_bounds(rows: np.ndarray, eigenvalues: np.ndarray, block: Stored) -> n
     on_basis, on_vectors, weighted_sum = product(summing, squared_projections)
 
     squares = block.squares - on_basis
-    is_reliable = squares >= _RELIABLE_SHARE * block.squares
+    is_reliable = squares >= RELIABLE_SHARE * block.squares
     lower = safe_divide(np.where(is_reliable, weighted_sum, 0), squares, 0.0)
     share_beyond_vectors = 1 - safe_divide(on_vectors, squares, 0.0)
     upper = lower + eigenvalues[-1] * share_beyond_vectors

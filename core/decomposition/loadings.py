@@ -15,7 +15,9 @@ from ..runtime.progress import Progress
 from ..runtime.stored import Stored
 from ..series import Series
 
-_RELIABLE_SHARE = 1e-2  # a smaller residual share, if found by subtraction, is float32 noise
+# With less of its variance remaining, a cell's residual must be formed: to get its sum of squares
+# by subtraction would lose too many digits.
+RELIABLE_SHARE = 1e-2
 _ROUNDING = 1e-10  # of a sum of squares
 
 
@@ -56,7 +58,7 @@ def partial_correlations(
     coordinates: as in `plain_correlations`.
     """
     residual_squares = series.squares - column_squares(projections)
-    unreliable = np.flatnonzero(residual_squares < _RELIABLE_SHARE * series.squares)
+    unreliable = np.flatnonzero(residual_squares < RELIABLE_SHARE * series.squares)
     if len(unreliable):
         blocks = series.map(partial(_fit_in_float64, basis, unreliable), progress.still())
         exact = np.hstack(list(blocks))

@@ -43,9 +43,9 @@ def check_projection(
     settings: ProjectionSettings,
     progress: Progress,
 ) -> Projection:
-    """Refuse data of another kind, blank single dates that are, and warn of what is in doubt.
+    """Refuse data of another kind, and warn of what is in doubt.
 
-    The result is the `projection` with NaN on those dates.
+    The result is the `projection` with NaN on any dates whose maps are unlike the saved ones.
     """
     _require_some_cover(projection, settings)
     _warn_of_missing_values(projection, progress)

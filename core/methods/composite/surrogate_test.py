@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...runtime.blocks import chunk_slices
-from ...runtime.linalg import column_squares, product, safe_divide, unit_columns
+from ...runtime.linalg import product, safe_divide, unit_columns
 from ...stats.detrending import DeseasonDetrend
 from ...stats.surrogates import Surrogates
 from .phases import Phases
@@ -126,8 +126,7 @@ def _detrended_weights(is_event: np.ndarray, detrend: DeseasonDetrend) -> np.nda
 
 def _unit_rows(w: np.ndarray) -> np.ndarray:
     """Each row scaled to Σw² = 1, in float32. That of a phase with no events stays zero."""
-    lengths = np.sqrt(column_squares(w.T))
-    return safe_divide(w, lengths[:, None], 0.0).astype(np.float32)
+    return np.ascontiguousarray(unit_columns(w.T).T, np.float32)
 
 
 def _doubled_tail(r: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...decomposition.covariance import EXHAUSTED, FEWER_DATES, gram
 from ...decomposition.modes import Modes, check_count, modes_of, report_shortfall
+from ...decomposition.rotation import peak_signs
 from ...errors import TeleconnectError, require_choice
 from ...field import Field
 from ...indices.table import IndexTable
@@ -303,8 +304,7 @@ def _standardised_modes(
 
 def _orient(first: Modes, response: Modes) -> None:
     """Flip each pair in place, so that the first field's largest loading is positive."""
-    largest = [loadings[np.abs(loadings).argmax()] for loadings in first.loadings]
-    signs = np.sign(largest)
+    signs = peak_signs(first.loadings)
     for modes in (first, response):
         modes.loadings[:] *= signs[:, None]  # its correlations are the same array
         modes.components[:] *= signs

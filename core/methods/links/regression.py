@@ -48,7 +48,7 @@ class Regression:
     >>> x = np.array([[1.0, 1], [-1, 1], [1, -1], [-1, -1]])
     >>> cell = Block.of(np.arange(1), np.array([[8.0], [-2], [0], [-6]]))  # 4 x₁ + 3 x₂ + e
     >>> fit = Regression(x, ["a", "b"], Workspace())
-    >>> fit.residuals(cell)[:, 0].round(6).tolist(), fit.partial_r(cell)[:, 0].round(3).tolist()
+    >>> fit.residuals(cell)[:, 0].round(6).tolist(), fit.maps(cell)["r"][:, 0].round(3).tolist()
     ([1.0, -1.0, -1.0, 1.0], [0.97, 0.949])
     """
 
@@ -90,10 +90,6 @@ class Regression:
             "r2": np.clip(r2, 0, 1)[None],
             "residuals": self._on_all_dates(fit.residuals, block),
         }
-
-    def partial_r(self, block: Block) -> np.ndarray:
-        """Each cell's correlation with each series, given the other series: (k, cells)."""
-        return self.maps(block)["r"]
 
     def residuals(self, block: Block) -> np.ndarray:
         """The residuals e, (dates, cells), with NaN where the cell or any series is missing."""

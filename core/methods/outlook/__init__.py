@@ -8,6 +8,7 @@ Start with `folds`, which gives the whole procedure and its formulas. In the ord
 - `model`: those steps for every year.
 - `skill`, `significance`, `verdicts`: the scores, the tests, and where a forecast is given.
 - `block_results`: the maps and sums that a block of the target contributes.
+- `diagrams`: the reliability and ROC curves, from those sums.
 - `retroactive`: the skill of outlooks from earlier years only.
 - `verified`: the function `outlook`, which runs it all, and its result.
 """

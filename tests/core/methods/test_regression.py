@@ -17,7 +17,7 @@ def test_each_cell_is_regressed_on_its_own_dates(gaps):
     series[10:15, 1] = np.nan
     block, regression = Block.of(np.arange(6), values), Regression(series, "abc", Workspace())
     for cell, r, left in zip(
-        values.T, regression.partial_r(block).T, regression.residuals(block).T
+        values.T, regression.maps(block)["r"].T, regression.residuals(block).T
     ):
         has = ~np.isnan(cell + series[:, 1])
         assert_allclose(r, literal.partial_r(cell[has, None], series[has])[:, 0], atol=1e-8)
@@ -28,7 +28,6 @@ def test_each_cell_is_regressed_on_its_own_dates(gaps):
 def test_a_cell_with_no_more_dates_than_terms_has_no_partial_correlation():
     values = cells()[:, :2]
     values[4:, 0] = values[5:, 1] = np.nan
-    found = Regression(cells(1)[:, :3], "abc", Workspace()).partial_r(
-        Block.of(np.arange(2), values)
-    )
-    assert np.isnan(found).tolist() == [[True, False]] * 3
+    regression = Regression(cells(1)[:, :3], "abc", Workspace())
+    partial_r = regression.maps(Block.of(np.arange(2), values))["r"]
+    assert np.isnan(partial_r).tolist() == [[True, False]] * 3
