@@ -44,7 +44,7 @@ def replace_terms(message: str, words: Callable[[str], str | None]) -> str:
 
 
 def listing(items: Iterable[object], max_items: int = 20) -> str:
-    """Join items with commas for a message, and only count those after the first `most`.
+    """Join items with commas for a message, and only count those after the first `max_items`.
 
     >>> listing(range(5), max_items=3)
     '0, 1, 2 and 2 more'

@@ -1,7 +1,8 @@
-"""Names that users gave, made distinct and safe to write."""
+"""Names that users gave, made distinct, comparable and safe to write."""
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterable
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -26,6 +27,16 @@ def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
         in_use.add(candidate.lower())
         distinct_names.append(candidate)
     return distinct_names
+
+
+def without_accents(text: str) -> str:
+    """Remove the accents from a text's letters.
+
+    >>> without_accents("Niño")
+    'Nino'
+    """
+    letters = unicodedata.normalize("NFKD", text)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def spreadsheet_text(text: str) -> str:

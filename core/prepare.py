@@ -11,7 +11,6 @@ dates. For steps under a month, m and d change smoothly through the year: see `s
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
@@ -269,8 +268,7 @@ class Preparer:
         if not (self._has_smooth_cycle and self.cycle.uneven):
             return sum(len(rows) == 1 for rows in self.seasons)
         # Uneven dates seldom fall on the same day twice, and the smooth cycle does not need that.
-        year_months = {(date.year, date.month) for date in self.timeline.dates}
-        years_by_month = Counter(month for _, month in year_months)
+        years_by_month = self.timeline.years_by_month()
         return sum(years_by_month[date.month] == 1 for date in self.timeline.dates)
 
     def __call__(self, raw: RawBlock) -> Fitted:

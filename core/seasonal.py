@@ -13,7 +13,6 @@ from .errors import listing
 from .field import Source
 from .indices.season_values import period_values
 from .indices.table import IndexTable
-from .indices.yearly import WHOLE_YEAR
 from .runtime.blocks import RawBlock
 from .runtime.distributed import Remote, remote_blocks
 from .runtime.progress import SILENT, Progress
@@ -22,6 +21,7 @@ from .time.aggregation import timeline_of
 from .time.joins import Join, lag_words
 from .time.period_means import PeriodMeans, gap_counts, log_gaps
 from .time.seasons import (
+    WHOLE_YEAR,
     Season,
     as_season,
     is_seasonal,

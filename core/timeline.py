@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -197,9 +198,8 @@ class Timeline:
         else:
             text = f"{len(self):,} dates from {self.labels[0]} to {self.labels[-1]}"
         text += f", step: {self.step}"
-        if (
-            self.stated_intervals or self.step.name == "days"
-        ):  # the step does not tell what a date stands for
+        # In these cases the step does not tell what a date stands for.
+        if self.stated_intervals or self.step.name == "days":
             text += f", the first for {self.words(0)}"
         return text
 
@@ -231,6 +231,16 @@ class Timeline:
         order = np.argsort(keys, kind="stable")
         group_starts = np.flatnonzero(np.diff(keys[order])) + 1
         return np.split(order, group_starts)
+
+    def years_by_month(self) -> Counter[int]:
+        """Count, for each calendar month that occurs, the years that have a date in it.
+
+        >>> years = Timeline.starting("2000-01-01", "day", 400).years_by_month()
+        >>> years[1], years[3]
+        (2, 1)
+        """
+        year_months = {(date.year, date.month) for date in self.dates}
+        return Counter(month for _, month in year_months)
 
     def select(
         self, start: str = "", end: str = "", months: str = "", prefix: str = ""

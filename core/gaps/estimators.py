@@ -11,8 +11,6 @@ climatology: the cell's mean for that time of year, whatever the preparation. Wi
 
 from __future__ import annotations
 
-from collections import Counter
-
 import numpy as np
 
 from ..field import Field
@@ -29,9 +27,7 @@ def months_repeat(timeline: Timeline) -> bool:
     """Tell whether the median calendar month occurs in two years or more, as a cycle needs."""
     if not timeline.dated:
         return False
-    year_months = {(date.year, date.month) for date in timeline.dates}
-    years_by_month = Counter(month for _, month in year_months)
-    median_years = np.median(list(years_by_month.values()))
+    median_years = np.median(list(timeline.years_by_month().values()))
     return bool(median_years >= 2)
 
 

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..time.calendars import Date
-from ..time.intervals import Interval
-
 
 class Window(NamedTuple):
     """The months that a monthly row averages: its month, so many `before`, and so many `after`.
 
-    >>> THREE_MONTHS.span(Date(1998, 1)).words("standard")
-    'Dec 1997-Feb 1998'
+    >>> Window(before=1, after=1).months
+    3
     """
 
     before: int = 0
@@ -22,11 +19,6 @@ class Window(NamedTuple):
     def months(self) -> int:
         """The number of months, which is 1 for a series that is not a running mean."""
         return self.before + 1 + self.after
-
-    def span(self, date: Date) -> Interval:
-        """Return the months that the row of this date averages."""
-        first = Date(date.year, date.month).plus_months(-self.before)
-        return Interval.of_months(first, self.months)
 
 
 ONE_MONTH = Window()

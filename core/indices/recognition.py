@@ -8,12 +8,12 @@ text counts only if it says nothing but an index's name and words that leave its
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
+from ..names import without_accents
 from .catalogue import KNOWN_INDICES, KnownIndex
 
 # Titles that say only that a column holds the values of its file.
@@ -141,9 +141,7 @@ def may_be_anomalies(values: np.ndarray) -> bool:
 
 def _split_words(text: str) -> list[str]:
     """Split a text into words and numbers without accents: Niño3.4 gives Nino, 3 and 4."""
-    letters = unicodedata.normalize("NFKD", text)
-    unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return _WORD_OR_NUMBER.findall(_BEFORE_GLUED_ENDING.sub(" ", unaccented))
+    return _WORD_OR_NUMBER.findall(_BEFORE_GLUED_ENDING.sub(" ", without_accents(text)))
 
 
 def _words_without_units(phrase: str) -> list[str]:

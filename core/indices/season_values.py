@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import TeleconnectError, listing
 from ..runtime.progress import SILENT, Progress
-from ..time.aggregation import calendar_periods, timeline_of
+from ..time.aggregation import periods_around, timeline_of
 from ..time.intervals import Interval
 from ..time.period_means import PeriodMeans, gap_counts, log_gaps, plan_means
 from ..time.seasons import is_seasonal, season_of
@@ -66,9 +66,7 @@ def period_values(
     period, months: as in `calendar_periods`.
     """
     dates = table.timeline
-    first_year = dates.dates[0].year - 1
-    last_year = dates.dates[-1].year + 1
-    step, members = calendar_periods(period, months, first_year, last_year)
+    step, members = periods_around(dates, period, months)
     timeline = timeline_of(list(members), step, dates.calendar)
     values = np.full((len(timeline), len(table.names)), np.nan)
     is_plain = np.array([table.window(name).months == 1 for name in table.names])

@@ -15,11 +15,11 @@ from ..names import distinct
 from ..prepare import FEWEST_DATES
 from ..runtime.progress import SILENT, Progress
 from ..time.joins import Join, common_rows
-from ..time.seasons import Season, plan_season
+from ..time.seasons import WHOLE_YEAR, Season, plan_season
 from ..timeline import Timeline
 from .catalogue import ONE_MONTH, Identity, Window
 from .recognition import index_named, may_be_anomalies
-from .yearly import WHOLE_YEAR, Years
+from .yearly import Years
 
 # The name of a coupled mode, as MCA1 or CCA2_response, with anything that a join adds around it.
 _COUPLED_MODE_NAME = re.compile(r"(?<![a-z])[mc]ca\d", re.IGNORECASE)

@@ -14,11 +14,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..time.months import month_number, season_at_new_year, season_in_year, seasons_named
-from ..time.seasons import Season
+from ..time.seasons import WHOLE_YEAR, Season
 from ..time.stamps import Stamps
 from ..timeline import Timeline
-
-WHOLE_YEAR = Season(1, 12)
 
 _SON_AS_A_WORD = re.compile(r"\b[Ss]on\b")  # in prose it is not September-November
 _ANNUAL_IN_HEADING = re.compile(r"\bannual\b", re.IGNORECASE)

@@ -40,7 +40,7 @@ class Stored(NamedTuple):
         return self.values * inverse_lengths.astype(np.float32)
 
     def unit_chunks(self, width: int) -> list[tuple[slice, np.ndarray]]:
-        """`unit` in chunks of at most `width` columns, each with its span in the series."""
+        """The `unit_columns` in chunks of at most `width`, each with its span in the series."""
         unit = self.unit_columns()
         chunks = []
         for start in range(self.span.start, self.span.stop, width):

@@ -14,6 +14,7 @@ Describing
 Testing
     effective_size     how many independent dates a record is worth
     prewhiten          removing autocorrelation
+    heavy_tails        normal scores for a series that a few storms dominate
     tails              p from t, F and r
     significance       the test of a correlation
     resampling, circular_shifts, surrogates    records that chance could have given

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..runtime.linalg import safe_divide
+from .cycle import valid_counts
 from .detrending import NO_PRIOR, DeseasonDetrend
 from .ranking import normal_scores
 
@@ -31,7 +32,7 @@ def has_heavy_tails(values: np.ndarray, valid: np.ndarray | None = None) -> np.n
     >>> has_heavy_tails(np.column_stack([np.eye(8)[0], np.ones(8)])).tolist()
     [True, False]
     """
-    counts = np.array(len(values)) if valid is None else valid.sum(axis=0)
+    counts = valid_counts(values, valid)
     fourth_moments = safe_divide(np.sum(values**4, axis=0), counts, 0.0)
     variances = safe_divide(np.sum(values**2, axis=0), counts, 0.0)
     return fourth_moments > _HEAVY_KURTOSIS * variances**2

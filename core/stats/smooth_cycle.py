@@ -11,14 +11,13 @@ from functools import lru_cache
 import numpy as np
 
 from ..runtime.linalg import product, safe_divide
-from ..time.calendars import DAY, day_of_year
+from ..time.calendars import DAY, HOUR, day_of_year
 from ..time.steps import LONG_STRIDES, ON_CALENDAR, PARTS_OF_MONTH
 from ..timeline import Timeline
 from .cycle import Cycle, Rows, as_slice, is_uneven, unknown_time_error, valid_counts
 
 FEWEST_HARMONICS = 3
 _MONTH = 1 / 12  # in phase; how far from its data a smooth cycle is trusted
-_HOUR = 3600  # seconds
 _MONTHLY_STEP_DAYS = 27  # steps this long or longer have plain means, but for `LONG_STRIDES`
 _NORMAL_QUANTILE = 3.1  # exceeded by 0.1% of a normal distribution
 _MIN_MISFIT_RATIO = 2  # of misfit to scatter, for more harmonics to be tried
@@ -85,12 +84,11 @@ class SmoothCycle(Cycle):
 
     def _harmonic_counts(self) -> tuple[int, int]:
         """K, the number of harmonics that every cell gets, and the most that the dates allow."""
-        base_dates = self._timeline.take(self._base).dates
-        year_months = {(date.year, date.month) for date in base_dates}
-        calendar_months = {month for _, month in year_months}
-        years = len(year_months) / len(calendar_months)
+        years_by_month = self._timeline.take(self._base).years_by_month()
+        month_count = sum(years_by_month.values())
+        years = month_count / len(years_by_month)
         # A harmonic has two terms, so a year's dates can fix half as many: those of six months.
-        days_in_six_months = 6 * self._base.sum() / len(year_months) / len(self._hours)
+        days_in_six_months = 6 * self._base.sum() / month_count / len(self._hours)
         max_harmonics = int(days_in_six_months) + 1
         harmonics = min(round(years), max_harmonics)
         harmonics = max(harmonics, FEWEST_HARMONICS)
@@ -314,7 +312,7 @@ def _batches_without_repeats(index: np.ndarray, rows: np.ndarray) -> list[tuple[
 def _phases_and_hours(timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
     """Each date's phase, and its hour. The hours are all 0 unless a day has several dates."""
     seconds = np.array([date.second for date in timeline.dates])
-    period = _HOUR if timeline.step.name == "seconds" else DAY
+    period = HOUR if timeline.step.name == "seconds" else DAY
     hours = seconds // period
     return _phases(timeline), hours
 

@@ -77,7 +77,7 @@ class Season(NamedTuple):
         return min(candidates, key=lambda season: abs(season.middle() - date.month_count - 0.5))
 
 
-_CALENDAR_YEAR = Season(first=1, months=12)
+WHOLE_YEAR = Season(first=1, months=12)
 
 
 def _season_of_interval(interval: Interval) -> Season:
@@ -114,7 +114,7 @@ def are_calendar_years(timeline: Timeline) -> bool:
     if not timeline.stated_intervals:
         return False
     return all(
-        _season_of_interval(interval) == _CALENDAR_YEAR for interval in timeline.stated_intervals
+        _season_of_interval(interval) == WHOLE_YEAR for interval in timeline.stated_intervals
     )
 
 
@@ -128,7 +128,7 @@ def as_season(timeline: Timeline, season: Season) -> Timeline | None:
     'Dec 1997-Feb 1998'
     """
     dates = timeline.dates
-    if are_calendar_years(timeline) and season != _CALENDAR_YEAR:
+    if are_calendar_years(timeline) and season != WHOLE_YEAR:
         intervals = [season_in_year(season.first, season.months, date.year) for date in dates]
         return timeline_of(intervals, Step("year"), timeline.calendar)
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ...errors import TeleconnectError
 from ...time.intervals import MONTH_NAMES
-from ...time.months import month_number, month_or_season
+from ...time.months import month_number, month_or_season, wrap_month
 from .cells import Row
 from .date_titles import role_of
 from .keys import is_key_title
@@ -145,7 +145,7 @@ def _run_from_later_month(cells: Sequence[str], start: int) -> dict[int, int]:
         return {}
     months = {}
     for offset in range(12):
-        month = (first_month - 1 + offset) % 12 + 1
+        month = wrap_month(first_month + offset)
         if month_or_season(cells[start + offset]) != month:
             return {}
         months[month] = start + offset

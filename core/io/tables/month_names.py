@@ -9,12 +9,12 @@ The other readers then need to know only the English names.
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+from ...names import without_accents
 from ...time.intervals import MONTH_NAMES
-from ...time.months import month_number, month_or_season
+from ...time.months import MONTH_INITIALS, month_number, month_or_season, wrap_month
 from .cells import Row
 from .date_titles import role_of
 from .numbers import is_blank, is_number
@@ -24,7 +24,6 @@ _SHORTEST_ABBREVIATION = 3  # letters
 _HEADER_ROWS = 200  # from the top, in which headers are looked for
 _DATA_ROWS = 20  # from the end, in which columns of names are looked for
 _MOST_LEADING_COLUMNS = 3  # before initials or numbered months
-_INITIALS = "JFMAMJJASOND"
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 
 # A word, or a number with its sign for 'month' as in Japanese, and any day or year around it.
@@ -106,9 +105,8 @@ def translate_months(rows: list[Row], languages: Callable[[], Languages] = Langu
 
 def _comparable(word: str) -> str:
     """Return a form of a word that ignores letter case, accents and a full stop."""
-    letters = unicodedata.normalize("NFKD", word.upper().casefold())  # Turkish has a dotless i
-    unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return unaccented.strip(". ")
+    folded = word.upper().casefold()  # Turkish has a dotless i
+    return without_accents(folded).strip(". ")
 
 
 def _unambiguous_words(names: Iterable[tuple[str, int]]) -> dict[str, int]:
@@ -169,10 +167,10 @@ def _roman_months(words: Iterable[str]) -> dict[str, int]:
 def _months_of_short_titles(titles: Sequence[str], later_titles: Sequence[str]) -> list[int]:
     """Return the months of twelve titles such as J F M A..., from any month on, or M1 to M12."""
     if all(len(title) == 1 for title in titles):
-        first = (2 * _INITIALS).find("".join(titles).upper())
+        first = MONTH_INITIALS.upper().find("".join(titles).upper())
         if first < 0:
             return []
-        return [(first + offset) % 12 + 1 for offset in range(12)]
+        return [wrap_month(first + 1 + offset) for offset in range(12)]
 
     if later_titles and later_titles[0].endswith("13"):
         return []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ...time.calendars import GREGORIAN, Date, date_exists, plus_days
+from ...time.calendars import GREGORIAN, Date, date_exists
 from ...time.counts import second_year
 from ...time.intervals import Interval
 from ...time.parsing import looks_like_date, parse_dates, whole_periods
@@ -84,7 +84,7 @@ def stated_intervals(
     if all(map(_MONTH_WITHOUT_DAY.fullmatch, end_cells)):
         return [Interval(start, end.plus_months(1)) for start, end in zip(starts, ends)]
     calendar = GREGORIAN if all(date_exists(end, GREGORIAN) for end in ends) else "360_day"
-    return [Interval(start, plus_days(end, 1, calendar)) for start, end in zip(starts, ends)]
+    return [Interval.of_days(start, end, calendar) for start, end in zip(starts, ends)]
 
 
 def implied_intervals(parts: DateParts, dates: Sequence[Date]) -> list[Interval]:
