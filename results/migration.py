@@ -168,7 +168,7 @@ def migrated(metadata: Mapping[str, str], facts: RasterFacts) -> Description:
     """
     algorithm = metadata.get(keys.ALGORITHM_KEY, "")
     if not algorithm:
-        credit = metadata.get(keys.CREDIT_KEY) or metadata.get(keys.DATA_KEY) or facts.name
+        credit = run_settings.stack_credit(metadata, facts.name)
         return Description(units=facts.units, credit=credit)
     output = metadata.get(keys.OUTPUT_KEY, "")
     settings = _settings(metadata)

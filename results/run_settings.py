@@ -55,6 +55,11 @@ def method_line(
     return f"{title}, with {software}."
 
 
+def stack_credit(metadata: Mapping[str, str], name: str) -> str:
+    """Whose data a stack is of: what its metadata say, or else its `name`."""
+    return metadata.get(keys.CREDIT_KEY) or metadata.get(keys.DATA_KEY) or name
+
+
 def data_credit(metadata: Mapping[str, str], settings: Mapping[str, str]) -> str:
     """Whose data a result is of. A run that noted no stack has only the name of its input."""
     if keys.DATA_KEY not in metadata:

@@ -236,21 +236,22 @@ def _with_season(text: str, season: str) -> str:
 
 
 def _verdict(test: ChanceTest, passed: float | None, p: float) -> str:
-    p_words = _p_words(p)
+    p_text = p_words(p)
     if passed is None:
-        if not p_words:
+        if not p_text:
             return ""
         if test.passed:
-            return fill(test.passed if p < test.level else test.failed, {"p": p_words})
-        return f"On its own, the cell has {p_words}."
+            return fill(test.passed if p < test.level else test.failed, {"p": p_text})
+        return f"On its own, the cell has {p_text}."
     if math.isnan(passed):
         return "It could not be tested against chance."
     verdict = "That is significant" if passed else "That may be chance: it is not significant"
     verdict += " at the map's false discovery rate"
-    return f"{verdict} ({p_words})." if p_words else f"{verdict}."
+    return f"{verdict} ({p_text})." if p_text else f"{verdict}."
 
 
-def _p_words(p: float) -> str:
+def p_words(p: float) -> str:
+    """A p to two figures, or its bound if it is tiny. Empty for NaN."""
     if math.isnan(p):
         return ""
     return f"p < {_SMALLEST_P}" if p < _SMALLEST_P else f"p = {p:.2g}"

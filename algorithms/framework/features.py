@@ -85,6 +85,16 @@ class Features:
         types = dict.fromkeys(table.names, int) if integers else None
         return cls(columns, types=types)
 
+    @classmethod
+    def of_records(cls, records: Sequence[Any], names: Sequence[str]) -> Features:
+        """Return a row for each of one or more records, and a column for each named attribute."""
+        columns: dict[str, Any] = {}
+        for name in names:
+            values = [getattr(record, name) for record in records]
+            is_text = isinstance(values[0], str)
+            columns[name] = values if is_text else np.array(values)
+        return cls(columns)
+
     def schema(self) -> Schema:
         """Return the table's fields, type of geometry and coordinate system, in QGIS's terms."""
         qt_types = _qt_types()

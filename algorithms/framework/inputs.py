@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -170,6 +170,13 @@ def chosen_cells(job: Job, grid: Grid, name: str) -> np.ndarray:
     return area(job).flags(grid, name, job.progress)
 
 
+def weighting(job: Job, source: Source) -> Callable[[], np.ndarray] | None:
+    """Return the function that gives a stack's area weights, or None if AREA_WEIGHT is off."""
+    if not job[Weighted.AREA_WEIGHT]:
+        return None
+    return partial(area_weights, source.grid, source.name, job.progress)
+
+
 def field(job: Job, source: Source | None = None, until: float = 1, masked: bool = True) -> Field:
     """Return a stack as a field, in SEASON and prepared as the run's parameters say.
 
@@ -181,9 +188,7 @@ def field(job: Job, source: Source | None = None, until: float = 1, masked: bool
     is_in_area = None
     if masked:
         is_in_area = chosen_cells(job, source.grid, source.name)
-    compute_weights = None
-    if job[Weighted.AREA_WEIGHT]:
-        compute_weights = partial(area_weights, source.grid, source.name, job.progress)
+    compute_weights = weighting(job, source)
     preparation = Preparation(
         method=job[Preparing.PREPROCESS],
         detrend=job[Preparing.DETREND],

@@ -1,4 +1,4 @@
-"""Writing a run's report. matplotlib is imported only here, and only when a report is wanted."""
+"""Writing a run's report. matplotlib is imported only once something is to be drawn."""
 
 from __future__ import annotations
 

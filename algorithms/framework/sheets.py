@@ -25,6 +25,7 @@ from ...results import colours
 from ...results.description import Description
 from ...results.keys import RUN_KEY
 from ...results.looks import Look
+from ...results.sentences import same_band
 from ...results.stored import read_description
 from .guessed_looks import guessed_look
 from .sheet_bands import can_share_sheet, chosen_rows, fit_on_one_sheet, usual_rows
@@ -32,7 +33,8 @@ from .sheet_bands import can_share_sheet, chosen_rows, fit_on_one_sheet, usual_r
 # For each cell of the grid.
 _PANEL_BYTES = 12
 _DRAWING_BYTES = 40
-_RESAMPLED_CELLS = 300_000
+
+_RESAMPLED_CELLS = 300_000  # of the grid in degrees on which a projected raster is drawn
 
 
 @dataclass(frozen=True)
@@ -247,11 +249,10 @@ def _significance_map(result: _Result, source: RasterSource, progress: Progress)
 def _with_dots(panel: Panel, row: int, names: Sequence[str], significance: Stack) -> Panel:
     """Bands are paired by name; a lone band, such as tau, with a lone test."""
     tested_names = band_names(significance)
-    are_in_step = tested_names == names or len(tested_names) == len(names) == 1
-    if not are_in_step:
-        if names[row] not in tested_names:
+    if tested_names != names:  # equal lists are paired by position, as names may repeat
+        row = same_band(names[row], names, tested_names)
+        if row < 0:
             return panel
-        row = tested_names.index(names[row])
     flags = significance.maps(np.array([row])).ravel()
     if np.isnan(flags).all():
         return panel

@@ -11,7 +11,7 @@ from ...core.time.seasons import Season, describe_single_months
 from ...core.timeline import Timeline
 from ...gis.geometry.grid import Grid
 from ...gis.read.stack import Stack
-from ...results import keys
+from ...results import keys, run_settings
 from ...results.description import DatesUsed
 from ...results.looks import MEANINGS, meaning_of
 
@@ -45,8 +45,7 @@ class Subjects:
 
     def add(self, stack: Stack) -> None:
         """Note a stack that the run analyses."""
-        metadata = stack.metadata
-        credit = metadata.get(keys.CREDIT_KEY) or metadata.get(keys.DATA_KEY) or stack.name
+        credit = run_settings.stack_credit(stack.metadata, stack.name)
         self.stacks.append(OpenedStack(stack.grid, stack.timeline, stack_meaning(stack), credit))
 
     def titled(self, title: str) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,13 +17,13 @@ from ...core.seasonal import has_bare_years, seasonal, seasonal_table, table_sum
 from ...core.time.seasons import Season, is_seasonal, season_of
 from ...core.time.steps import MONTHS_IN
 from ...core.timeline import Timeline
-from ...gis.read.area import Area, area_weights
+from ...gis.read.area import Area
 from ...results.findings.outlook import Record
 from ..framework import inputs, shared
 from ..framework import parameters as p
 from ..framework.areas import area
 from ..framework.job import Job
-from ..framework.shared import Index, Preparing, Weighted
+from ..framework.shared import Index, Preparing
 
 _CONSTANT_REMEDY = "Choose series that vary from year to year."
 
@@ -126,9 +125,7 @@ def _stack_side(job: Job, source: p.Parameter, season: p.Parameter[str], region:
     stack = inputs.cut_to_period(job, job[source], full_stack)
     seasons = seasonal(stack, job[season], season.name.lower(), job.progress)
     is_in_area = region.flags(stack.grid, stack.name, job.progress)
-    compute_weights = None
-    if job[Weighted.AREA_WEIGHT]:
-        compute_weights = partial(area_weights, stack.grid, stack.name, job.progress)
+    compute_weights = inputs.weighting(job, stack)
     field = Field(seasons, _no_preparation(job), is_in_area, compute_weights, job.workspace)
     job.outputs.tracing.fields.append(field)
 

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
 
 from ...core.errors import TeleconnectError, listing
 from ...core.saved_modes.checks import check_projection
@@ -105,7 +102,8 @@ class Project(Algorithm):
         title = f"{saved.method} components in {name}"
         components = replace(projection.table, title=title)
         job.outputs.table(self.OUTPUT, Features.of_index(components), title)
-        job.outputs.table(self.SUMMARY, _latest_table(latest), f"Latest {title}")
+        summary = Features.of_records(latest, Latest._fields)
+        job.outputs.table(self.SUMMARY, summary, f"Latest {title}")
         if job.outputs.wants(self.REPORT):
             from ...reports.saved_modes import projection_report
 
@@ -159,12 +157,3 @@ def _saved_field_words(method: str, reference: Reference) -> str:
         f"Saved: {method} of {reference.name}, {preparer.timeline.describe()}. "
         f"Preparation: {preparation}."
     )
-
-
-def _latest_table(latest: list[Latest]) -> Features:
-    """Return a table with a row for each component, and a column for each field of `Latest`."""
-    columns: dict[str, Any] = {}
-    for name, values in zip(Latest._fields, zip(*latest)):
-        is_text = isinstance(values[0], str)
-        columns[name] = list(values) if is_text else np.array(values)
-    return Features(columns)

@@ -95,7 +95,7 @@ def _base_dates(field: Field) -> Timeline:
 
 
 def _climatology_band_names(field: Field, first_rows: list[int]) -> list[str]:
-    """Name each time of year, as DJF, Jan or 01-17, from the first row that falls in it."""
+    """Name each time of year, as DJF, January or 01-17, from the first row that falls in it."""
     timeline = field.timeline
     step = timeline.step.name
     if field.preparation.method == "none" or step == "year":

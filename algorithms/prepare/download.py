@@ -23,6 +23,7 @@ from ...core.timeline import Timeline
 from ...gis.read.area import Area
 from ...gis.read.reader import open_raster
 from ...gis.read.stack import RasterSource
+from ...results.keys import CREDIT_KEY
 from ..framework import inputs, rasters, settings
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -151,7 +152,7 @@ def _parse_index(text: str, entry: Entry, progress: Progress) -> IndexTable:
 
 def _download_field(job: Job, entry: Entry, folder: Path) -> None:
     """Write a field as a stack, within the producer's mask if the catalogue names one."""
-    job.outputs.metadata.update(CREDIT=entry["credit"], SOURCE=entry["url"])
+    job.outputs.metadata.update({CREDIT_KEY: entry["credit"], "SOURCE": entry["url"]})
     source = _fetch_netcdf(entry, "url", folder, job.progress.part(0, _DATA_FETCHED))
     mask = None
     if "mask_url" in entry:

@@ -2,13 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
-
 from ...core.methods.matching.compare import SURROGATES, Matching, compare_indices
-from ...core.methods.matching.match import Match
 from ...core.seasonal import seasonal_table
 from ...core.stats import prewhiten
 from ...results.declared.options import LONGEST_LAG
@@ -91,19 +85,10 @@ class CompareIndices(Algorithm):
         progress = job.progress.part(0, 0.5)
         matches = compare_indices(series, indices, matching, progress, job.workspace)
 
-        table = Features(_columns(matches))
+        table = Features.of_records(matches, _COLUMNS)
         job.outputs.table(self.OUTPUT, table, f"{series.title} against indices")
         if job.outputs.wants(self.REPORT):
             from ...reports.indices import comparison_report
 
             with report(job, series.title, 0.5) as page:
                 comparison_report(page, series, matches)
-
-
-def _columns(matches: Sequence[Match]) -> dict[str, Any]:
-    """Lay the matches out as columns: a list for texts, and an array for numbers."""
-    columns: dict[str, Any] = {}
-    for name in _COLUMNS:
-        values = [getattr(match, name) for match in matches]
-        columns[name] = values if isinstance(values[0], str) else np.array(values)
-    return columns

@@ -1,1 +1,1 @@
-"""The findings of each method, in plain sentences."""
+"""The findings of decompositions and of outlooks, in plain sentences."""

@@ -24,6 +24,7 @@ from ...core.methods.matching.match import Match
 from ...core.methods.verdict import Verdict
 from ...core.stats.multiple_testing import LEVEL
 from ...core.stats.time_shapes import TimeShape
+from ..sentences import p_words
 
 NOT_TESTED = "The components were not tested for stability, or for links between distant places."
 _MOST_DESCRIBED = 6  # components that get sentences of their own
@@ -114,7 +115,7 @@ class ComponentVerdict(Verdict):
         if np.isnan(self.link.p):
             return "not tested"
         outcome = "found" if self.linked else "none found"
-        return f"{outcome} ({_p_words(self.link.p)})"
+        return f"{outcome} ({p_words(self.link.p)})"
 
     @property
     def _stability_rounded_down(self) -> int:
@@ -139,13 +140,13 @@ class ComponentVerdict(Verdict):
             rounded_km = float(f"{link.km:.2g}")
             return (
                 f"{subject} links distant places: its best cell correlates with one "
-                f"{rounded_km:,g} km away (r = {link.r:.2f}, {_p_words(link.p)})."
+                f"{rounded_km:,g} km away (r = {link.r:.2f}, {p_words(link.p)})."
             )
         if self.unlinked:
             opening = "Apart from the trend, no" if self.time_shape.is_trend else "No"
             return (
                 f"{opening} link was found between its best cell and a place over "
-                f"{link.reach_km:,g} km away ({_p_words(link.p)})."
+                f"{link.reach_km:,g} km away ({p_words(link.p)})."
             )
         return ""
 
@@ -157,10 +158,6 @@ class ComponentVerdict(Verdict):
         if not self.match.significant:
             return "It matches no index beyond chance."
         return f"It {self.match.claim()}"
-
-
-def _p_words(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
 
 
 def verdicts_of(modes: Modes, matches: Sequence[Match]) -> list[ComponentVerdict]:
