@@ -31,13 +31,13 @@ from ..core.series import Series
 from ..core.time.seasons import years_apart
 from ..results.declared import patterns as declared
 from ..results.declared.options import EofOptions, EotOptions, SataOptions
-from ..results.description import ChanceTest, Description
+from ..results.description import Description
 from ..results.findings.component_trends import trend_findings
 from ..results.findings.components import match_columns, verdicts_of
 from ..results.option import options_in
 from .calls import PROGRESS, lags_in, public
 from .inputs import Options
-from .results import along, apart, dataset
+from .results import along, apart, dataset, pattern_descriptions
 from .sources import XarraySource
 
 
@@ -265,15 +265,6 @@ def _along_lags(maps: Sequence[xr.DataArray], lags: Sequence[int]) -> xr.DataArr
 
 def _descriptions(method: str, modes: Modes, testing: Resampling) -> dict[str, Description]:
     """Describe the maps of the loadings and of the plain correlations."""
-    field = modes.series.field
-    test = declared.STABILITY_TEST if testing.count else ChanceTest()
     loadings = replace(declared.LOADINGS, measures=[declared.loading_measure(modes)])
     descriptions = {"loadings": loadings, "correlations": declared.CORRELATIONS}
-    return {
-        name: replace(
-            description.on_dates(field.timeline),
-            title=f"{method} {name} of {field.name}",
-            test=test,
-        )
-        for name, description in descriptions.items()
-    }
+    return pattern_descriptions(descriptions, method, modes.series.field, bool(testing.count))

@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from ..core.field import Field
 from ..core.methods.som import organise
 from ..core.methods.som.lattice import Lattice
 from ..core.methods.som.region_tests import assess_regions, warn_of_months
 from ..core.methods.som.trends import pattern_trend_percent
 from ..results.declared import patterns as declared
 from ..results.declared.options import SomOptions
-from ..results.description import ChanceTest, Description
 from ..results.option import options_in
 from .calls import PROGRESS, lags_in, public
 from .inputs import Options, named_inputs
-from .results import along, apart, dataset
+from .results import along, apart, dataset, pattern_descriptions
 from .sources import XarraySource
+
+_DESCRIPTIONS = {
+    "regions": declared.SOM_REGIONS,
+    "units": declared.SOM_UNITS,
+    "stability": declared.SOM_STABILITY,
+    "patterns": declared.SOM_PATTERNS,
+}
 
 
 @public(Options, declared=options_in(SomOptions))
@@ -90,7 +94,7 @@ def correlation_som(
     summary["remote_p"] = links.p
     summary["trend_percent"] = pattern_trend_percent(som, patterns, PROGRESS)
     variables.update(along("cluster", summary))
-    descriptions = _descriptions(field, tested=bool(resamples))
+    descriptions = pattern_descriptions(_DESCRIPTIONS, "SOM", field, tested=bool(resamples))
     coordinates = {"cluster": summary["cluster"]}
     return dataset("correlation-map SOM", variables, coordinates, descriptions)
 
@@ -118,20 +122,3 @@ def _pattern_maps(
         else:
             variables[f"{source.name}_patterns"] = apart(maps, source.name)
     return variables
-
-
-def _descriptions(field: Field, tested: bool) -> dict[str, Description]:
-    """Describe the maps, by their names in the result."""
-    test = declared.STABILITY_TEST if tested else ChanceTest()
-    descriptions = {
-        "regions": declared.SOM_REGIONS,
-        "units": declared.SOM_UNITS,
-        "stability": declared.SOM_STABILITY,
-        "patterns": declared.SOM_PATTERNS,
-    }
-    return {
-        name: replace(
-            description.on_dates(field.timeline), title=f"SOM {name} of {field.name}", test=test
-        )
-        for name, description in descriptions.items()
-    }

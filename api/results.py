@@ -19,6 +19,7 @@ from ..core.stats.multiple_testing import benjamini_hochberg
 from ..results import run_settings, stored
 from ..results.declaration import BlockStatistic
 from ..results.declared import significance
+from ..results.declared.patterns import STABILITY_TEST
 from ..results.description import UNNAMED_PHASES, ChanceTest, Description
 from .calls import current_call
 
@@ -109,6 +110,24 @@ def with_test(
         all_descriptions[cell_map.name] = cell_map.describe(subject)
     test = ChanceTest(name, float(rate), over_map=True)
     return {key: replace(value, test=test) for key, value in all_descriptions.items()}
+
+
+def pattern_descriptions(
+    descriptions: Mapping[str, Description], method: str, field: Field, tested: bool
+) -> dict[str, Description]:
+    """Descriptions of a `method`'s maps of patterns, with their titles and the field's dates.
+
+    tested: whether the patterns were tested for stability.
+    """
+    test = STABILITY_TEST if tested else ChanceTest()
+    return {
+        name: replace(
+            description.on_dates(field.timeline),
+            title=f"{method} {name} of {field.name}",
+            test=test,
+        )
+        for name, description in descriptions.items()
+    }
 
 
 def along(dimension: str, columns: Mapping[str, Any]) -> dict[str, Any]:

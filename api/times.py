@@ -107,9 +107,8 @@ class Times:
         if self.stamps is None or dates.step != self.timeline.step:  # as for seasons made of months
             return False
         stamps = [self.stamps.dates[row] for row in rows]
-        if (
-            dates.step.name == "month" and not dates.stated_intervals
-        ):  # the usual case, and much quicker
+        # Plain months are the usual case, and much quicker to compare.
+        if dates.step.name == "month" and not dates.stated_intervals:
             return all(stamp[:2] == month[:2] for stamp, month in zip(stamps, dates.dates))
         return all(start <= stamp < end for stamp, (start, end) in zip(stamps, dates.intervals))
 
