@@ -13,7 +13,7 @@ from ...core.errors import TeleconnectError
 from ...core.runtime import limits
 from ...core.runtime.blocks import chunk_slices
 from ...core.runtime.progress import SILENT, Progress
-from ...core.space.sphere import EARTH_RADIUS_KM, gaps_to_east, unit_vectors, widest_gap
+from ...core.space.sphere import EARTH_RADIUS_KM, unit_vectors, widest_gap
 from .crs import ground_areas, is_geographic, is_georeferenced, same_crs, transform, wgs84, x_period
 
 _UNEVENNESS = 0.05  # of a cell; Gaussian latitudes stay well within it
@@ -21,6 +21,7 @@ _ON_EDGE = 1e-9  # of a cell
 _SAME_EDGE = 0.01  # of a cell
 _MOST_LONGITUDE = 1080
 _MOST_LATITUDE = 270
+HIGHEST_LATITUDE = 90.001  # of a cell's centre; it allows for rounding
 REMAP_ADVICE = (
     "Get a version on a regular latitude-longitude grid (most archives offer one), or remap it "
     "first, for example with 'cdo remapbil,r360x180'."
@@ -196,10 +197,8 @@ class Grid:
 
     def cell_chunks(self, progress: Progress, length: int = 50_000) -> Iterator[np.ndarray]:
         """Yield the numbers of all cells, in chunks that are too short to hold up a cancel."""
-        starts = range(0, self.size, length)
-        for start in progress.still().each(starts):
-            stop = min(start + length, self.size)
-            yield np.arange(start, stop)
+        for chunk in progress.still().each(chunk_slices(self.size, 1, length)):
+            yield np.arange(chunk.start, chunk.stop)
 
     def areas(self, progress: Progress = SILENT) -> np.ndarray:
         """Return each cell's area on the sphere in km², or NaN without a coordinate system."""
@@ -362,7 +361,7 @@ def _unwrap_longitudes(lon: np.ndarray, width: float) -> tuple[np.ndarray, np.nd
 
     ascending = np.sort(lon[distinct])
     gap = widest_gap(ascending)
-    gap_at_date_line = gaps_to_east(ascending)[-1]
+    gap_at_date_line = ascending[0] + 360 - ascending[-1]
     crosses_date_line = gap.width > gap_at_date_line + 2 * slack
     if crosses_date_line:
         lon = np.where(lon <= gap.west, lon + 360, lon)
@@ -387,6 +386,6 @@ def _even_step(ascending: np.ndarray, default: float, axis_name: str, name: str)
 
 def assumed_crs(x: np.ndarray, y: np.ndarray) -> str:
     """Return WGS 84 if the coordinates can be degrees, and else the unknown system."""
-    if np.abs(y).max() <= 90.001 and np.abs(x).max() <= 360.001:
+    if np.abs(y).max() <= HIGHEST_LATITUDE and np.abs(x).max() <= 360.001:
         return wgs84()
     return ""

@@ -6,11 +6,17 @@ import numpy as np
 
 from ...core.errors import TeleconnectError
 from ...core.space.sphere import unit_vectors
+from .grid import HIGHEST_LATITUDE
 from .spacing import crosses_gap
 
 _DIRECTIONS = np.array([(0, 1), (0, -1), (1, 0), (-1, 0)])  # in rows and columns
 _EXTRAPOLATION_TOLERANCE = 0.4  # of a step
 _SAME_POINT = 1e-12  # of the Earth's radius
+
+
+def are_possible_places(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+    """Flag the coordinates that can be degrees on Earth, as NaN and most fills cannot."""
+    return (np.abs(lat) <= HIGHEST_LATITUDE) & (np.abs(lon) <= 720)
 
 
 def centre_vectors(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
@@ -20,7 +26,7 @@ def centre_vectors(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
     have in both is taken for a fill, except in a cell whose neighbours show that it truly lies
     there.
     """
-    possible = (np.abs(lat) <= 90.001) & (np.abs(lon) <= 720)
+    possible = are_possible_places(lon, lat)
     points = unit_vectors(
         np.where(possible, lon, np.nan).ravel(),
         np.where(possible, lat, 0).ravel(),

@@ -30,7 +30,7 @@ _BETWEEN_POLES = "POLYGON((-999 -90,999 -90,999 90,-999 90,-999 -90))"
 
 
 @lru_cache(maxsize=2)
-def _country_edges(world_map: str, country_count: int = 1) -> np.ndarray:
+def _country_edges(world_map: str, country_count: int) -> np.ndarray:
     """Return the lines of the edges that so many countries have: 1 for coasts, 2 for borders."""
     points = _country_outlines(world_map)
     # An edge is known by the sum of its two ends, in units of 1e-5 degrees.
@@ -99,7 +99,7 @@ def coastlines(world_map: str, grid: Grid) -> np.ndarray:
     """
     if not is_georeferenced(grid.crs) or not os.path.isfile(world_map):
         return np.empty((0, 2))
-    points = _country_edges(world_map)
+    points = _country_edges(world_map, 1)
     if grid.geographic:
         return points
     return _merge_breaks(_lines_on_grid(points, wgs84(), grid))

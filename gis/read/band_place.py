@@ -11,7 +11,7 @@ from osgeo import gdal
 from ...core.errors import TeleconnectError
 from ..gdal_calls import as_array
 from ..geometry.crs import is_geographic, spatial_reference, wgs84
-from ..geometry.grid import REMAP_ADVICE, assumed_crs
+from ..geometry.grid import REMAP_ADVICE
 from ..geometry.irregular import corners
 from .grib_grid import GribGrid, grib_grid
 from .opening import open_dataset
@@ -67,9 +67,8 @@ def place_bands(dataset: gdal.Dataset, reader: Bands, source: RasterSource, note
         crs = wgs84()
     is_tilted = _is_tilted(transform, shape)
     if not crs:
-        crs = assumed_crs(*corners(transform, shape)) if is_tilted else assumed_crs(x, y)
-        if crs:
-            notes.warn("It has no coordinate system; its x and y are taken as WGS 84 degrees.")
+        outer_x, outer_y = corners(transform, shape) if is_tilted else (x, y)
+        crs = placing.assume_crs(outer_x, outer_y)
     if is_tilted:
         return placing.tilted(transform, crs)
     return placing.on_axes(x, y, crs, (cell_width, cell_height))

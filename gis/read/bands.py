@@ -162,9 +162,7 @@ def _group_by_declarations(
 
 
 def _first_map(decoder: Decoder, stored: Stored) -> np.ndarray:
-    rows, columns = stored.shape
-    values = stored.read(stored.bands[:1], slice(0, rows), slice(0, columns))
-    return decoder.decode(values, decoder.dtype)
+    return decoder.decode(stored.whole_maps([0]), decoder.dtype)
 
 
 def _declared(band: gdal.Band, file_metadata: Mapping[str, str], path: str) -> Declared:

@@ -1,4 +1,4 @@
-"""Many files as one stack. No more than one of them is open at a time."""
+"""Many files as one stack. Each is opened when it is needed, and closed again."""
 
 from __future__ import annotations
 

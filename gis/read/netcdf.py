@@ -9,6 +9,7 @@ import numpy as np
 from ...core.errors import TeleconnectError
 from ...core.io.cf.variables import auxiliary_names
 from ...core.timeline import Timeline
+from ...results.keys import DATA_KEY
 from ..gdal_calls import reading
 from .choices import choose_positions, choose_variable
 from .netcdf_arrays import GdalVariable, all_variables, credit_of, declared_of, open_arrays
@@ -17,7 +18,6 @@ from .netcdf_dates import array_stamps
 from .netcdf_place import placed
 from .netcdf_size import refuse_if_cut_short
 from .netcdf_values import ArrayBands
-from .own_format import DATA_KEY
 from .stack import Notes, RasterSource, Stack
 from .zarr_stores import metadata_files
 

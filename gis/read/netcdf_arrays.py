@@ -35,7 +35,7 @@ class GdalVariable(CFVariable):
         self.dimensions = tuple(dimension.GetName() for dimension in dimensions)
         self.dimension_paths = tuple(dimension.GetFullName() for dimension in dimensions)
         self.shape = tuple(dimension.GetSize() for dimension in dimensions)
-        self.is_numeric = is_numeric(array)
+        self.is_numeric = array.GetDataType().GetClass() == gdal.GEDTC_NUMERIC
 
     @cached_property
     def attributes(self) -> dict[str, Any]:
@@ -44,7 +44,10 @@ class GdalVariable(CFVariable):
 
     def numbers(self) -> np.ndarray:
         """Read the whole array as float64, unpacked."""
-        return numbers(self.array)
+        double = gdal.ExtendedDataType.Create(gdal.GDT_Float64)
+        values = as_array(self.array.Read(buffer_datatype=double), np.float64)
+        scale, offset = scaling(self.array)
+        return values.reshape(self.shape) * scale + offset
 
     def texts(self) -> list[str]:
         """Read the whole array as text."""
@@ -88,20 +91,6 @@ def attributes(array: gdal.MDArray) -> dict[str, Any]:
     by_name = {item.GetName(): item.Read() for item in array.GetAttributes(_SHOW_ALL)}
     by_name["units"] = array.GetUnit() or str(by_name.get("units", by_name.get("Units", "")))
     return by_name
-
-
-def is_numeric(array: gdal.MDArray) -> bool:
-    """Whether an array holds numbers, and not text or records."""
-    return bool(array.GetDataType().GetClass() == gdal.GEDTC_NUMERIC)
-
-
-def numbers(array: gdal.MDArray) -> np.ndarray:
-    """Read a whole array as float64, unpacked."""
-    double = gdal.ExtendedDataType.Create(gdal.GDT_Float64)
-    values = as_array(array.Read(buffer_datatype=double), np.float64)
-    values = values.reshape([dimension.GetSize() for dimension in array.GetDimensions()])
-    scale, offset = scaling(array)
-    return values * scale + offset
 
 
 def scaling(array: gdal.MDArray) -> tuple[float, float]:

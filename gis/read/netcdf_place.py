@@ -16,7 +16,7 @@ from ..geometry.crs import (
     wgs84,
     x_period,
 )
-from ..geometry.grid import assumed_crs
+from ..geometry.mesh import are_possible_places
 from .netcdf_axes import Axes
 from .netcdf_degrees import corners, degrees, only_pair
 from .netcdf_lonlat import Coordinate, absent_coordinates, cell_coordinates, unplaced
@@ -87,9 +87,7 @@ def _by_axes_alone(axes: Axes, placing: Placing, source: RasterSource, notes: No
     _check_unconfirmed(axes, reading, notes)
     x, y, crs = reading
     if not crs:
-        crs = assumed_crs(x, y)
-        if crs:
-            notes.warn("It has no coordinate system; its x and y are taken as WGS 84 degrees.")
+        crs = placing.assume_crs(x, y)
     return placing.on_axes(x, y, crs)
 
 
@@ -173,7 +171,7 @@ def _agrees(reading: Reading, longitude: Coordinate, latitude: Coordinate, axes:
     lon, lat = np.broadcast_arrays(
         degrees(longitude, axes, rows, columns), degrees(latitude, axes, rows, columns)
     )
-    valid = (np.abs(lat) <= 90.001) & (np.abs(lon) <= 720) & (lon != lat)
+    valid = are_possible_places(lon, lat) & (lon != lat)
     if not valid.any():
         return False
     cell_x = lon[valid]

@@ -27,8 +27,8 @@ from .netcdf_size import refuse_if_cut_short
 from .stack import Notes
 
 _SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
-# Attributes that name variables which are not series. Every other variable is read, so quality
-# flags (ancillary_variables) are among them, as they are not in `cf.variables.auxiliary_names`.
+# Attributes that name variables which are not series. Unlike `cf.variables.LINKING_ATTRIBUTES`,
+# these include that of quality flags, since every variable that is left over is read as a series.
 _LINKING_ATTRIBUTES = ("bounds", "climatology", "coordinates", "ancillary_variables")
 _RAGGED_ATTRIBUTES = {"sample_dimension", "instance_dimension"}
 _BOOKKEEPING_NAME = re.compile(r"date|time|expver|number")

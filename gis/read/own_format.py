@@ -20,7 +20,6 @@ from ..gdal_calls import configured
 
 FORMAT_KEY = "TELECONNECT_FORMAT"
 FORMAT_VERSION = 2
-DATA_KEY = "TELECONNECT_DATA"
 # Only stacks have these two.
 STEP_KEY = "TELECONNECT_STEP"
 CALENDAR_KEY = "TELECONNECT_CALENDAR"

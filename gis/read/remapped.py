@@ -12,7 +12,14 @@ from ...core.runtime import limits
 from ...core.runtime.progress import Progress
 from ..geometry.crs import wgs84
 from ..geometry.curvilinear import CurvilinearCells
-from ..geometry.grid import Grid, Placement, UnevenGrid, place_on_grid
+from ..geometry.grid import (
+    HIGHEST_LATITUDE,
+    Grid,
+    Placement,
+    UnevenGrid,
+    assumed_crs,
+    place_on_grid,
+)
 from ..geometry.irregular import TiltedCells, UnevenCells, unrotate_pole
 from ..geometry.remapping import Cells, Remapping, cached_remapping, under
 from ..geometry.thinned import Corners
@@ -21,7 +28,6 @@ from .stack import Bands, Notes, RasterSource
 Placed = tuple[Placement, Bands]  # where a raster lies, and the reader of its values there
 _VALUES_AT_ONCE = 1_000_000
 _STRAIGHT_WITHIN = 1e-4  # degrees, by which a column may stray from its meridian, or a row likewise
-_HIGHEST_LATITUDE = 90.001  # allows for rounding
 _SPARSE_SHARE = 0.02  # of the regular grid's cells that get a value
 
 
@@ -37,6 +43,13 @@ class Placing:
     shape: tuple[int, int]
     source: RasterSource
     notes: Notes
+
+    def assume_crs(self, x: np.ndarray, y: np.ndarray) -> str:
+        """Return the `assumed_crs` of a file that states none, and warn if that is WGS 84."""
+        crs = assumed_crs(x, y)
+        if crs:
+            self.notes.warn("It has no coordinate system; its x and y are taken as WGS 84 degrees.")
+        return crs
 
     def on_axes(
         self, x: np.ndarray, y: np.ndarray, crs: str, cell: tuple[float, float] | None = None
@@ -109,7 +122,7 @@ def _are_axes(lon: np.ndarray, lat: np.ndarray) -> bool:
     return bool(
         np.abs(lon - lon[0]).max() < _STRAIGHT_WITHIN
         and np.abs(lat - row_latitudes[:, None]).max() < _STRAIGHT_WITHIN
-        and np.abs(row_latitudes).max() <= _HIGHEST_LATITUDE
+        and np.abs(row_latitudes).max() <= HIGHEST_LATITUDE
         and len(np.unique(row_latitudes)) == len(row_latitudes)
     )
 

@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from ...core.runtime import limits
-from ...core.runtime.blocks import RawBlock
+from ...core.runtime.blocks import RawBlock, chunk_slices
 from ...core.runtime.progress import SILENT, Progress
 from ...core.runtime.workspace import Workspace
 from ...core.time.axes import Axis
@@ -250,9 +250,9 @@ class Stack:
         dates_in_file_order = np.argsort(self.bands)
         run_of_date = self.bands[dates_in_file_order] // depth
         date_runs = np.split(dates_in_file_order, np.flatnonzero(np.diff(run_of_date)) + 1)
-        row_spans = _spans(row_count, height)
+        row_spans = chunk_slices(row_count, 1, height)
         row_spans.sort(key=lambda span: self.placement.rows[span.start])
-        return date_runs, list(product(row_spans, _spans(column_count, width)))
+        return date_runs, list(product(row_spans, chunk_slices(column_count, 1, width)))
 
 
 def window_size(chunk: Sequence[int], shape: Sequence[int], most_values: int) -> list[int]:
@@ -271,8 +271,3 @@ def window_size(chunk: Sequence[int], shape: Sequence[int], most_values: int) ->
         if size[axis] < shape[axis]:
             break
     return size
-
-
-def _spans(count: int, length: int) -> list[slice]:
-    """Cut the numbers below `count` into slices of `length`, of which the last may be shorter."""
-    return [slice(start, min(start + length, count)) for start in range(0, count, length)]

@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from ...core.io.survey import Survey
+from ...core.runtime.blocks import chunk_slices
 from ...core.runtime.progress import Progress
 from .stack import window_size
 
@@ -28,14 +29,11 @@ def survey_of(
     dates, rows, columns = shape
     survey = Survey(dates, rows * columns)
     window_shape = window_size(chunk, shape, _WINDOW_VALUES)
-    for date_span, row_span, column_span in product(*map(_spans, shape, window_shape)):
+    spans = [chunk_slices(length, 1, step) for length, step in zip(shape, window_shape)]
+    for date_span, row_span, column_span in product(*spans):
         progress.check()
         positions = np.arange(dates)[date_span]
         cells = np.arange(rows)[row_span, None] * columns + np.arange(columns)[column_span]
         values = read(positions, row_span, column_span)
         survey.add(values.reshape(len(positions), -1), positions, cells.ravel())
     return survey
-
-
-def _spans(length: int, step: int) -> list[slice]:
-    return [slice(first, min(first + step, length)) for first in range(0, length, step)]
