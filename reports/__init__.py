@@ -1,1 +1,1 @@
-"""Results as figures and one HTML page. Only `colours` may be imported when the plugin loads."""
+"""Results as figures and one HTML page. Only `terciles` may be imported when the plugin loads."""

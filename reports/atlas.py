@@ -21,6 +21,7 @@ from ..maps.graticule import Label, Line, graticule_of
 from ..maps.placement import CellPlacement, place_lines
 from ..results import colours
 from .figures import FONT_SIZE, add_axes, draw_colour_bar, figure_text, new_figure, size_in_inches
+from .page import FULL_WIDTH
 from .ramps import DIVERGING, Stepped, stepped
 
 _DOT_SPACING = 0.07  # inches, at the usual size of font
@@ -252,7 +253,7 @@ def map_figure(
     label: str,
     limits: tuple[float, float] = (-1, 1),
     ramp: Colormap = DIVERGING,
-    inches: float = 10.6,
+    inches: float = FULL_WIDTH,
 ) -> tuple[Figure, Axes]:
     """A report's figure of one map and its colour bar, so many inches wide, and the map's axes."""
     width, height = atlas.size(inches - 1.7, 3.8)

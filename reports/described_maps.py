@@ -23,7 +23,7 @@ _SIGNIFICANT_TITLE = "Significant (% of area)"
 
 
 class DescribedMap(NamedTuple):
-    """One of a statistic's maps. `name` is its key among the held maps."""
+    """One of a statistic's maps. `name` is its key among the stored maps."""
 
     name: str
     band_names: Sequence[str]

@@ -13,6 +13,7 @@ from ..core.methods.som.assignment import Assignment
 from ..core.timeline import Timeline
 from ..core.units.words import unit_words
 from ..results import colours
+from ..results.description import UNNAMED_PHASES
 from ..results.exploring import History
 from .figures import (
     FONT_SIZE,
@@ -32,7 +33,6 @@ from .figures import (
 from .lattice import corners, draw_lattice, unit_colours
 from .series_plots import draw_matched_index
 
-_UNNAMED_PHASES = ("high", "low")
 _NEUTRAL_COLOUR = "#b0b0b0"
 _TITLE_HEIGHT = 0.2  # inches
 _FEWEST_YEARLY_DATES_FOR_LINE = 4  # a sparser series is drawn as bars
@@ -68,7 +68,7 @@ def history_plot(
     meaning: str,
     figure: Figure,
     ink: str,
-    phases: tuple[str, str] = _UNNAMED_PHASES,
+    phases: tuple[str, str] = UNNAMED_PHASES,
 ) -> None:
     """Plot a cell above its index, in the map's colours. With events, only they are coloured.
 
@@ -94,7 +94,7 @@ def component_plot(
     """Plot a component with any matching index over it, and any cell above it."""
     if cell:
         cell_axes, axes = _stacked_axes(figure, 2, gap=_TITLE_HEIGHT)
-        _draw_cell(cell_axes, cell, meaning, ink, _UNNAMED_PHASES)
+        _draw_cell(cell_axes, cell, meaning, ink, UNNAMED_PHASES)
     else:
         (axes,) = _stacked_axes(figure, 1, top=0.25)
 

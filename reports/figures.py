@@ -83,13 +83,13 @@ def add_tag(axes: Axes, place: Sequence[Any], text: str, size: float = FONT_SIZE
     axes.text(*place, text, ha="center", va="center", fontsize=size, bbox=box)
 
 
-def add_legend(axes: Axes, handles: Sequence[object] | None = None, columns: int = 3) -> None:
+def add_legend(axes: Axes, handles: Sequence[object] | None = None) -> None:
     """Add a legend above the axes, at the right."""
     axes.legend(
         handles=handles,
         fontsize=FONT_SIZE,
         frameon=False,
-        ncol=columns,
+        ncol=3,
         loc="lower right",
         bbox_to_anchor=(1, 1),
         borderaxespad=0,
@@ -126,18 +126,15 @@ def draw_step_bar(axes: Axes, look: Look, upright: bool, font_size: float = FONT
     axis.set_tick_params(labelsize=font_size, width=0.35)
 
 
-def draw_colour_bar(axes: Axes, image: ScalarMappable, label: str, upright: bool = True) -> None:
-    """Fill axes with the colour bar of an image, stepped or smooth as the image's colours are."""
+def draw_colour_bar(axes: Axes, image: ScalarMappable, label: str) -> None:
+    """Fill axes with an image's upright colour bar, stepped or smooth as its colours are."""
     label = unit_words(label)
     ramp = image.get_cmap()
     if isinstance(ramp, Stepped):
-        draw_step_bar(axes, ramp.look, upright)
-        set_label = axes.set_ylabel if upright else axes.set_xlabel
-        set_label(label, fontsize=FONT_SIZE, labelpad=2)
+        draw_step_bar(axes, ramp.look, upright=True)
+        axes.set_ylabel(label, fontsize=FONT_SIZE, labelpad=2)
         return
-    bar = axes.figure.colorbar(
-        image, cax=axes, orientation="vertical" if upright else "horizontal", ticks=MaxNLocator(4)
-    )
+    bar = axes.figure.colorbar(image, cax=axes, orientation="vertical", ticks=MaxNLocator(4))
     bar.set_label(label, fontsize=FONT_SIZE, labelpad=2)
     bar.outline.set_linewidth(0.6)
     bar.solids.set_rasterized(False)

@@ -69,7 +69,7 @@ def _add_strongest_links(page: Page, outcome: Outcome, atlas: Atlas) -> None:
         page.paragraph(f"{rule}, and none does.")
         return
     page.paragraph(f"{rule}. Grey cells do not.")
-    r, seasons, lags = outcome.best[:3]
+    r, seasons, lags = outcome.best
 
     figure, _ = map_figure(atlas, r, "r")
     page.figure(figure, "Its correlation.")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from ..core.decomposition.grades import FAIRLY_STABLE_PERCENT, STABLE_PERCENT
 from ..core.decomposition.modes import LoadingMap, Modes
 from ..core.eof import overlapping_groups
 from ..core.errors import listing
@@ -23,10 +24,10 @@ _MOST_LAGS = 12
 _MOST_IN_LEGEND = 14
 _VERDICT_KEY = (
     "Stability is how often a component recurs when the years are drawn anew. It is stable from "
-    "90%, fairly stable from 50%, and else unstable. It has a distant link if its best cell "
-    "correlates with a far place by more than chance and nearness explain, once trends are "
-    "removed. A robust component is at least fairly stable and has such a link. Those in grey "
-    "fail one of the two tests."
+    f"{STABLE_PERCENT}%, fairly stable from {FAIRLY_STABLE_PERCENT}%, and else unstable. It has a "
+    "distant link if its best cell correlates with a far place by more than chance and nearness "
+    "explain, once trends are removed. A robust component is at least fairly stable and has such a "
+    "link. Those in grey fail one of the two tests."
 )
 # The title and the format of the summary's columns. Any other follows these, under its own name.
 _COLUMNS = {

@@ -59,7 +59,7 @@ class Page:
         self._parts.insert(0, f'<section class="findings">{_bullets(sentences)}</section>')
 
     @contextmanager
-    def set_apart(self, doubtful: bool = True) -> Iterator[None]:
+    def set_apart(self, doubtful: bool) -> Iterator[None]:
         """Mark all that is added within the `with` block as possibly chance, if `doubtful`."""
         if doubtful:
             self._parts.append('<section class="doubtful">')
