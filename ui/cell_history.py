@@ -1,4 +1,4 @@
-"""What every result's panel reads at a cell: its values, and the series behind it."""
+"""The base of every result's panel, which reads the series behind a clicked cell."""
 
 from __future__ import annotations
 

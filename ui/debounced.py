@@ -41,7 +41,7 @@ class DebouncedTask(QObject):
 
     The main thread polls for the outcome, so the worker never touches a Qt object.
 
-    rest: the milliseconds to wait for newer work before starting.
+    rest_ms: the milliseconds to wait for newer work before starting.
     """
 
     def __init__(self, parent: QObject, rest_ms: int = _REST_MS) -> None:

@@ -11,7 +11,6 @@ from qgis.core import QgsPrintLayout, QgsProject, QgsRasterLayer
 from ..algorithms.framework.layers import raster_source
 from ..algorithms.framework.sheets import all_on_one_sheet, describe
 from ..gis.geometry.outlines import graticule as projected_graticule
-from ..gis.read.own_format import STEP_KEY
 from ..gis.read.reader import split_uri
 from ..maps.frames import Frame
 from ..maps.graticule import graticule_of
@@ -21,7 +20,7 @@ from .layout_layers import SheetLayers, new_folder, write_layers
 from .layout_painter import LayoutPainter, QtTypesetter, map_extent
 from .projections import Projection
 from .standins import in_degrees
-from .subjects import metadata_of
+from .subjects import is_result_map, metadata_of
 
 # The sheet's projection for each view of the canvas.
 _PROJECTIONS = {
@@ -40,8 +39,7 @@ def sheet_parameters(layer: QgsRasterLayer, view: str) -> dict[str, str]:
     The sheet has all bands of a result whose bands are few and alike, and else the visible band.
     """
     metadata = metadata_of(layer)
-    is_result = bool(metadata) and STEP_KEY not in metadata
-    all_bands = is_result and all_on_one_sheet(metadata, layer.bandCount())
+    all_bands = is_result_map(metadata) and all_on_one_sheet(metadata, layer.bandCount())
     return {
         "BANDS": "" if all_bands else str(displayed_band(layer)),
         "PROJECTION": _PROJECTIONS.get(view, "auto") if in_degrees(layer) else "auto",

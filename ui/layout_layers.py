@@ -143,7 +143,7 @@ class _VectorFiles:
             return
         labels = [label for label, _ in shapes]
         geometries = [geometry for _, geometry in shapes]
-        features = replace(Features({"label": labels}, geometries, kind), crs=self._crs)
+        features = Features({"label": labels}, geometries, kind, crs=self._crs)
         self.paths[name] = str(self._folder / f"{name}.gpkg")
         features.save(self._staging.claim(self.paths[name], name), name, SILENT)
 

@@ -15,14 +15,13 @@ from ..core.errors import TeleconnectError
 from ..core.runtime.progress import Progress
 from ..core.runtime.workspace import Workspace
 from ..gis.read.descriptions import description_of
-from ..gis.read.own_format import STEP_KEY
 from ..gis.read.reader import band_names, open_raster, plugin_metadata
 from ..gis.read.stack import RasterSource, Stack
 from ..results import sidecar
 from ..results.exploring import ReadyStack
 from ..results.keys import RUN_KEY, SIDECAR_KEY
 from ..results.provenance import Provenance
-from .subjects import Subject
+from .subjects import Subject, is_result_map
 
 # The panels need these. The task imports them, so that the main thread neither waits for them
 # nor meets a broken one.
@@ -83,7 +82,7 @@ class PreparationTask(QgsTask):
 def load_subject(source: RasterSource, workspace: Workspace, progress: Progress) -> Subject:
     """Open a raster: as a result if it is a map that the plugin wrote, and else as a stack."""
     stack = open_raster(source)
-    if plugin_metadata(source.uri) and STEP_KEY not in stack.metadata:
+    if is_result_map(plugin_metadata(source.uri)):
         return _load_result(source, stack, workspace)
     return _prepare_stack(stack, workspace, progress)
 

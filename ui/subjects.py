@@ -73,6 +73,11 @@ def metadata_of(layer: QgsMapLayer) -> dict[str, str]:
     return plugin_metadata(layer.source())
 
 
+def is_result_map(metadata: dict[str, str]) -> bool:
+    """Whether a raster with this metadata of the plugin's is a result's map, and not a stack."""
+    return bool(metadata) and STEP_KEY not in metadata
+
+
 def _is_gdal_raster(layer: QgsMapLayer) -> bool:
     return isinstance(layer, QgsRasterLayer) and layer.isValid() and layer.providerType() == "gdal"
 
@@ -101,20 +106,14 @@ def layer_to_explore(layer: QgsMapLayer | None) -> QgsRasterLayer | None:
         return _map_of_run(run)
     if not _is_gdal_raster(layer):
         return None
-    metadata = metadata_of(layer)
-    is_result = metadata and not metadata.get(STEP_KEY)
-    if is_result or _could_be_stack(layer):
+    if is_result_map(metadata_of(layer)) or _could_be_stack(layer):
         return layer
     return None
 
 
 def _map_of_run(run: str) -> QgsRasterLayer | None:
     """The uppermost of a run's maps that is switched on, or else any of them."""
-    maps = []
-    for layer in layers_of_run(run):
-        metadata = metadata_of(layer)
-        if metadata and STEP_KEY not in metadata:
-            maps.append(layer)
+    maps = [layer for layer in layers_of_run(run) if is_result_map(metadata_of(layer))]
     for layer in QgsProject.instance().layerTreeRoot().checkedLayers():
         if layer in maps:
             return layer

@@ -12,7 +12,7 @@ from qgis.core import (
 )
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal, pyqtSlot
+from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
 
 from ..algorithms.framework.layers import crs_text
 from ..algorithms.framework.styles import STYLED_PROPERTY
@@ -20,6 +20,7 @@ from ..core.errors import TeleconnectError
 from ..gis.geometry.crs import is_georeferenced
 from ..maps.frames import Frame
 from . import backdrop
+from .debounced import single_shot_timer
 from .projections import Projection
 from .standins import StandIn, needs_stand_in
 
@@ -82,9 +83,7 @@ class Views(QObject):
         self._setting_layers = False
         self._had_result = self._canvas_has_result()
 
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self._redraw)
+        self._timer = single_shot_timer(self, self._redraw)
         self._canvas.layersChanged.connect(self._on_layers_changed)
         self._canvas.temporalRangeChanged.connect(self._redraw_soon)
         project = QgsProject.instance()
