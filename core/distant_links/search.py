@@ -6,7 +6,7 @@ formulas, and docs/calibration.md its measured size and power.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from ..stats.autocorrelation import autocorrelation_by_row, lag_one_by_pairs
 from ..stats.detrending import DeseasonDetrend
 from ..stats.polynomials import polynomial_basis
 from ..stats.sampling import draw_by_weight
-from ..stats.step_change import best_shared_step
+from ..stats.step_change import shared_step_squares
 from ..stats.time_shapes import TREND_SHARE
 from ..timeline import Timeline
 from .t_test import ExcessTest, Removed, column_chunks, first_lobe, winsorised
@@ -149,18 +149,44 @@ class LinkSearch:
         self.smoothness = self._tests[0].smoothness
 
     def _slow_basis(self, values: np.ndarray, timeline: Timeline) -> np.ndarray:
-        """Orthonormal rows for what `DeseasonDetrend` leaves of the polynomial and the steps."""
-        # A regular stride can fall in step with the grid's rows, which `stratified_sample` avoids.
-        # It has no advantage here, but other cells could change the degree, the steps and so p.
-        stride = values.shape[1] // _FEWEST_CELLS + 1
-        anomalies = self._detrend.without_cycle(values[:, ::stride])
+        """Orthonormal rows for what `DeseasonDetrend` leaves of the polynomial and the steps.
+
+        Every cell has a say. Where no step stands out, a sample of the cells would date the best
+        one by chance, and p would depend on that sample.
+        """
         basis = polynomial_basis(timeline, _DEGREE)
-        trend_shares = column_squares(product(basis, unit_columns(anomalies)))
-        if trend_shares.mean() >= TREND_SHARE:
+        trend_squares = 0.0
+        for anomalies in self._anomaly_chunks(values):
+            trend_squares += column_squares(product(basis, unit_columns(anomalies))).sum()
+        if trend_squares >= TREND_SHARE * values.shape[1]:
             basis = polynomial_basis(timeline, _HIGH_DEGREE)
-        basis = _with_shared_steps(basis, anomalies)
+        basis = self._with_shared_steps(basis, values)
         vectors, singular_values, _ = np.linalg.svd(self._detrend(basis.T), full_matrices=False)
         return vectors.T[singular_values > _LEAST_SINGULAR_VALUE]
+
+    def _with_shared_steps(self, basis: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """An orthonormal `basis`, (terms, dates), with up to three steps that the cells share.
+
+        The best step is always taken. A further one must explain a tenth of what is left.
+        """
+        date_count, cell_count = values.shape
+        for number in range(_MOST_STEPS):
+            squares = np.zeros(date_count)
+            for anomalies in self._anomaly_chunks(values):
+                residuals = unit_columns(project_out(basis, anomalies))
+                squares += shared_step_squares(residuals, basis)
+            explained = squares.max()
+            if not explained or (number > 0 and explained < _FURTHER_STEP * cell_count):
+                break
+            is_after_step = np.arange(date_count) >= squares.argmax()
+            step = project_out(basis, is_after_step.astype(float))
+            basis = np.vstack([basis, step / np.linalg.norm(step)])
+        return basis
+
+    def _anomaly_chunks(self, values: np.ndarray) -> Iterator[np.ndarray]:
+        """The cells without their seasonal cycle, a few at a time, as they are then in float64."""
+        for span in column_chunks(values):
+            yield self._detrend.without_cycle(values[:, span])
 
     def residuals(self, values: np.ndarray, gaps: np.ndarray | None = None) -> np.ndarray:
         """Series, (dates, k), as they are tested: in float32 at unit length, and 0 in the `gaps`.
@@ -201,19 +227,3 @@ class LinkSearch:
         link_p = min(float(p.min()) * _MARGIN, 1.0)
         r = float(series @ self.cells[:, cell])
         return Link(link_p, cell, r, float(km[cell]))
-
-
-def _with_shared_steps(basis: np.ndarray, anomalies: np.ndarray) -> np.ndarray:
-    """An orthonormal `basis`, (terms, dates), with up to three steps that the cells share.
-
-    The best step is always taken. A further one must explain a tenth of what is left.
-    """
-    date_count, cell_count = anomalies.shape
-    for number in range(_MOST_STEPS):
-        residuals = unit_columns(project_out(basis, anomalies))
-        row, explained = best_shared_step(residuals, basis)
-        if not explained or (number > 0 and explained < _FURTHER_STEP * cell_count):
-            break
-        step = project_out(basis, 1.0 * (np.arange(date_count) >= row))
-        basis = np.vstack([basis, step / np.linalg.norm(step)])
-    return basis

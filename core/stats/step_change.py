@@ -63,14 +63,23 @@ def best_shared_step(
 ) -> tuple[int, float]:
     """The row from which one step explains most of all the series, and the squares it explains.
 
-    With s the step, 0 before row t and 1 from it, and y a series' residual from the `basis`, the
-    step explains (Σ s y)² / |s - Qᵀ Q s|² of that series.
-
-    values: (dates, series). basis: Q, (terms, dates), orthonormal, which includes the constant.
-    shortest: the least share of the dates that each level must last.
+    The arguments are those of `shared_step_squares`.
 
     >>> best_shared_step(np.array([[0.0, 0, 0, 2]]).T, np.full((1, 4), 0.5))
     (3, 3.0)
+    """
+    explained = shared_step_squares(values, basis, shortest)
+    return int(explained.argmax()), float(explained.max())
+
+
+def shared_step_squares(values: np.ndarray, basis: np.ndarray, shortest: float = 0) -> np.ndarray:
+    """For each row, the squares that a step from it explains, summed over all the series.
+
+    With s the step, 0 before row t and 1 from it, and y a series' residual from the `basis`, the
+    step explains (Σ s y)² / |s - Qᵀ Q s|² of that series, by ordinary least squares.
+
+    values: (dates, series). basis: Q, (terms, dates), orthonormal, which includes the constant.
+    shortest: the least share of the dates that each level must last. Other rows get 0.
     """
     count = len(values)
     dates_before = np.arange(count)
@@ -82,8 +91,7 @@ def best_shared_step(
     shorter_level = np.minimum(dates_before, dates_after)
     allowed = shorter_level >= shortest * count
     allowed &= step_squares > _LEAST_STEP_SQUARES
-    explained = safe_divide(column_squares(sums.T), step_squares * allowed, 0.0)
-    return int(explained.argmax()), float(explained.max())
+    return safe_divide(column_squares(sums.T), step_squares * allowed, 0.0)
 
 
 def _sums_onwards(values: np.ndarray) -> np.ndarray:

@@ -187,3 +187,23 @@ def test_each_seasonal_mean_and_slow_term_costs_a_link_a_degree_of_freedom():
     p = test.p(cells[:, 0], np.append(0, km), np.append(1, np.sign(r)), home=0)
     assert p[1:].min() < 0.5
     assert p[1:] == pytest.approx(2 * stats.t.sf(t, degrees_of_freedom))
+
+
+def test_remote_p_is_the_same_whichever_longitude_a_grid_starts_at():
+    """Each hemisphere has a weak step of its own, and a sample of the cells could take either."""
+    random = np.random.default_rng(3)
+    longitudes, _ = GLOBE.centres
+    values = local_noise(random, GLOBE, 1800, DATES)
+    values += 0.3 * np.where(longitudes < 180, TIME[:, None] > 0.3, TIME[:, None] > 0.7)
+    values += random.standard_normal((DATES, 1)) * (
+        GLOBE.bump(40, 0, 2500) - GLOBE.bump(200, 0, 2500)
+    )
+    maps = values.reshape(DATES, len(GLOBE.lat), -1)
+    p = []
+    for columns in (0, 5, maps.shape[2] // 2):
+        west = GLOBE.west - columns * GLOBE.degrees
+        box = replace(GLOBE, west=west, east=west + 360)
+        rolled = np.roll(maps, columns, axis=2).reshape(DATES, -1)
+        p.append(judged(eof, rolled, box, 3, Resampling(0)).remote_p)
+    assert p[0].min() < 0.01
+    np.testing.assert_allclose(np.log(p[1:]), np.log([p[0], p[0]]), rtol=1e-3, atol=1e-3)

@@ -6,13 +6,13 @@ import pytest
 from support.arrays import monthly
 from support.twins import twin_of
 from teleconnect.core.stats.polynomials import polynomial_basis
-from teleconnect.core.stats.step_change import best_shared_step
+from teleconnect.core.stats.step_change import best_shared_step, shared_step_squares
 from teleconnect.core.stats.time_shapes import time_shape
 
 TIME = np.linspace(-1, 1, 240)
 
 
-@twin_of(best_shared_step)
+@twin_of(best_shared_step, shared_step_squares)
 @pytest.mark.parametrize("seed", range(3))
 def test_the_best_step_is_that_of_trying_every_date(seed):
     values = np.random.default_rng(seed).standard_normal((30, 4)).cumsum(axis=0)
@@ -23,7 +23,9 @@ def test_the_best_step_is_that_of_trying_every_date(seed):
     ]
     row, explained = best_shared_step(values, basis)
     assert row == 1 + np.argmin(errors)
-    assert explained == pytest.approx(np.linalg.lstsq(basis.T, values, None)[1].sum() - min(errors))
+    without_step = np.linalg.lstsq(basis.T, values, None)[1].sum()
+    assert explained == pytest.approx(without_step - min(errors))
+    assert shared_step_squares(values, basis)[1:] == pytest.approx(without_step - np.array(errors))
 
 
 @twin_of(time_shape)
