@@ -105,8 +105,8 @@ def north_bars_apart(case: Case, random: Random, linked: bool) -> np.ndarray:
     return np.array(bars_overlap, float)
 
 
-# A shared curve or step is a distinct mode, and North's rule assumes normal values.
-_NORTH_SIZES = {"curve": 12, "step": 100, "skewed": 46}
+# A shared curve or step is a distinct mode.
+_NORTH_SIZES = {"curve": 12, "step": 100}
 TRIALS = [
     Trial("SATA", partial(robust, sata), 16, whole_map=True),
     Trial("EOT", partial(robust, eot), 16, whole_map=True),

@@ -45,7 +45,7 @@ def eof(
     order of falling λ. Each has unit variance, and is signed so that its largest absolute loading
     is positive. The sampling error of λ is λ sqrt(2 / n) (North et al. 1982), where n is the
     number of independent dates that u is worth. It is given √3 times as wide, so that the bars of
-    two equal modes are apart in only 5% of records.
+    two equal modes are apart in only 5% of records, and wider still if u has heavy tails.
 
     series: X, (dates, cells).
     count: how many components. Fewer come out if they use up the variance.
@@ -110,15 +110,23 @@ def _rotate(
 def _north_errors(
     variance_percent: np.ndarray, components: np.ndarray, timeline: Timeline
 ) -> np.ndarray:
-    """λ sqrt(6 / n) for each of the `components`, (dates, k): √3 times North's λ sqrt(2 / n).
+    """λ sqrt(3 v / n) for each of the `components`, (dates, k): √3 times its standard error.
 
-    Variance that lies in one season rests on fewer dates. So n is the component's effective sample
-    size over the mean of s⁴, where s is its relative standard deviation at each time of year.
+    λ is a mean of the squares of a component u, n is the effective sample size of u, and v is the
+    variance of u² on one date. North et al. (1982) assume normal values, for which v = 2. With s
+    the relative standard deviation of u at each time of year, we take
+
+        v = max(2 mean(s⁴), mean(u⁴) - mean(s⁴)).
+
+    The first term is for normal values whose variance lies in one season, and so rests on fewer
+    dates. The second is the measured variance, which heavy tails, such as rain has, make larger.
     """
     sizes = effective_sizes(components, timeline)
     deviations = DeseasonDetrend(timeline).relative_deviations(components)
-    sizes /= np.mean(deviations**4, axis=0)
-    return variance_percent * np.sqrt(6 / sizes)
+    seasonal_squares = np.mean(deviations**4, axis=0)
+    fourth_moments = np.mean(components**4, axis=0)
+    variance_of_squares = np.maximum(2 * seasonal_squares, fourth_moments - seasonal_squares)
+    return variance_percent * np.sqrt(3 * variance_of_squares / sizes)
 
 
 def _refit(count: int, rotation: str, refits: Refits) -> list[np.ndarray]:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 from support import literal
 from support.arrays import WEIGHTS, anomalies, cells, explained, signed_like
@@ -25,7 +26,9 @@ def test_it_matches_eofs_however_it_is_worked_out(monkeypatch, width, held):
         [effective_sample_size(one, modes.series.timeline) for one in modes.components.T]
     )
     years, by_month = len(x) / 12, (modes.components**2).reshape(-1, 12, 4).mean(axis=0)
-    worth /= np.mean((((years - 1) * by_month + 2) / (years + 1)) ** 2, axis=0)
+    seasonal = np.mean((((years - 1) * by_month + 2) / (years + 1)) ** 2, axis=0)
+    kurtosis = stats.kurtosis(modes.components, fisher=False)
+    worth /= np.maximum(seasonal, (kurtosis - seasonal) / 2)
     errors = 100 * peer.northTest(4, True) * np.sqrt(3 * len(modes.components) / worth)
     assert_allclose(modes.details["north_error_percent"], errors, atol=1e-3)
 
@@ -66,3 +69,14 @@ def test_a_cell_of_triple_weight_is_rotated_as_three_cells_would_be():
 def test_there_are_no_more_components_than_independent_cells():
     x = anomalies()[1][:, [0, 1, 0, 1]]
     assert eof(Series.from_array(x), 4).names == ["EOF1", "EOF2"]
+
+
+def test_the_bars_of_two_equal_skewed_modes_are_seldom_apart():
+    """The variance of skewed values is less certain than North's rule for normal ones has it."""
+    random = np.random.default_rng(0)
+    apart = []
+    for _ in range(150):
+        signals = np.exp(0.8 * random.standard_normal((240, 2)))
+        modes = eof(Series.from_array(np.repeat(signals, 3, axis=1)), 2)
+        apart.append(np.ptp(modes.variance_percent) > modes.details["north_error_percent"].sum())
+    assert np.mean(apart) < 0.08
