@@ -7,8 +7,11 @@ This gives the fitted values of many series, by the closest fit. `time_shapes` n
 one series, and prefers the simpler. The rules of both are our own.
 
 They also differ in the record that a curve or a step needs: 20 calendar years here, and there 20
-dates that span 10 years. Both limits keep ENSO's swings from passing for slow change. Nothing
-requires them to differ, but a common limit would change the findings on records between the two.
+dates that span 10 years. Both limits keep ENSO's swings from passing for slow change. In ten-year
+windows of the ONI and the SOI, a curve or a step held half of the variance in up to 2% of the
+monthly series and 20% of the series of Decembers; from 14 years on, in none. `time_shapes` judges
+a few components, and can bear so rare a mistake in monthly values. This judges every cell or
+region of a map, among which some would always be called a trend.
 """
 
 from __future__ import annotations

@@ -7,10 +7,15 @@ of those G maps. Their scaled deviations are
     eₖ(g) = √(fₖ (G - 1) / G) (mₖ(g) - m̄ₖ).
 
 With fₖ = 1 this is the usual jackknife, in which Σ e eᵀ over the blocks is the map's covariance.
-The factor fₖ = λₖ (1 - u) / (1 - 2u) is ours. λₖ makes up for the autocorrelation between blocks.
-u is the share of the dates that the seasonal means used up, taken as at most a fifth: anomalies
-from the means of Y years make those years alike, so that their scatter shows Y - 2 parts of the
-variance where the record has Y - 1.
+The factor fₖ = max(λₖ / λ₀, 1) (1 - u) / (1 - 2u) is ours. λₖ makes up for the autocorrelation
+between blocks. u is the share of the dates that the seasonal means used up, taken as at most a
+fifth: anomalies from the means of Y years make those years alike, so that their scatter shows
+Y - 2 parts of the variance where the record has Y - 1.
+
+That likeness is also an autocorrelation, of -1 / (Y - 1) at every whole year, which λₖ would count
+a second time. Over its lags, which reach a third of the record, it alone gives about
+
+    λ₀ = 1 + (5 / 9) Y / (Y - 1)² = 1 + (5 / 9) u / (1 - u)².
 
 The record's sampling adds V = Σₖ aₖ Σⱼ wⱼ Σ eₖⱼ(g)² to the squared error of a comparison.
 """
@@ -117,6 +122,8 @@ def jackknife_both(pool: Pool, members: np.ndarray, other: Series) -> list[Jackk
         record = slice(rows[0], rows[-1] + 1)
         (for_cuts,) = variance_factors(residuals, members, [record], [dates // block_count])
         used_up = min(seasonal_means / dates, 1 / FEWEST_BLOCKS)
+        from_seasonal_means = 1 + 5 / 9 * used_up / (1 - used_up) ** 2  # λ₀
+        for_cuts = np.maximum(for_cuts / from_seasonal_means, 1)
         factors = for_cuts * (1 - used_up) / (1 - 2 * used_up)
         blocks = np.array_split(rows, block_count)
         jackknives.append(Jackknife.of(residuals, members, blocks, difference, factors))

@@ -22,6 +22,7 @@ from ...runtime.linalg import column_squares, product, safe_divide
 from ...stats.correlation import uncentred_correlations
 from ...stats.detrending import DeseasonDetrend
 from ...stats.polynomials import trend_basis
+from ...stats.sampling import stratified_sample
 from ...timeline import Timeline
 from .thinned import Thinned, UnitSeries
 
@@ -198,10 +199,7 @@ def _choose_detrending(record: np.ndarray, weights: np.ndarray) -> DeseasonDetre
     without_steps = DeseasonDetrend.for_test(timeline)
     with_steps = DeseasonDetrend.for_test(timeline, area_mean[:, None])
 
-    # A regular stride can fall in step with the grid's rows, which `stratified_sample` avoids. It
-    # has no advantage here, but other cells could change whether the steps are removed.
-    stride = len(weights) // _CELLS_FOR_STEPS + 1
-    sample = np.nan_to_num(record[:, ::stride])
+    sample = np.nan_to_num(record[:, stratified_sample(len(weights), _CELLS_FOR_STEPS)])
     squares_without = column_squares(without_steps(sample)).sum()
     squares_with = column_squares(with_steps(sample)).sum()
     threshold = (1 - _LEAST_STEP_SHARE) * squares_without

@@ -248,9 +248,8 @@ def no_widening(residuals, members, records, lengths):
     return np.ones((len(lengths), len(members)))
 
 
-def test_the_jackknife_of_five_years_of_anomalies_gives_their_sampling_variance(monkeypatch):
-    """The plain jackknife of anomalies from the means of five years is a quarter too small."""
-    monkeypatch.setattr(jackknife, "variance_factors", no_widening)
+def test_the_jackknife_of_five_years_of_anomalies_gives_their_sampling_variance():
+    """A plain jackknife is a quarter too small. Allowing twice for the means adds a tenth."""
     random = np.random.default_rng(0)
     each_cell = np.eye(72)
     variances = []
@@ -269,7 +268,7 @@ def test_the_jackknife_of_five_years_of_anomalies_gives_their_sampling_variance(
             variances.append(estimate.variance(np.ones(72) / 72))
             errors = np.corrcoef(record.base.T) - each_cell  # the cells are independent
             squared_errors.append(np.mean(errors**2))
-    assert np.mean(variances) == pytest.approx(np.mean(squared_errors), rel=0.1)
+    assert np.mean(variances) == pytest.approx(np.mean(squared_errors), rel=0.06)
 
 
 def test_chance_errors_are_widened_for_the_autocorrelation_that_blocks_cut(tmp_path, monkeypatch):
