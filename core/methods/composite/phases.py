@@ -239,5 +239,5 @@ def _rows_by_spelling(timeline: Timeline) -> dict[str, int]:
         first, slash, last_digits = year_words(timeline, row).partition("/")
         if slash:
             rows[f"{first}/{last_digits}"] = row
-            rows[f"{first}/{timeline.dates[row].year}"] = row
+            rows[f"{first}/{season.last_day(timeline.calendar).year}"] = row
     return rows

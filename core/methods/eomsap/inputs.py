@@ -56,6 +56,7 @@ def index_events(
 
 def field_trend(core: PackedField, timeline: Timeline) -> EventTrend:
     """The trend of a stack that gives each cell its events, from evenly spread cells' levels."""
+    # The cells come a chunk at a time, so a stride stands in for `stratified_sample`.
     stride = int(core.analysed.sum()) // _CELLS_FOR_TREND + 1
     samples = []
     for _, sets in event_chunks(core.analysed, core):

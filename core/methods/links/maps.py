@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...errors import TeleconnectError, listing
+from ...errors import Cancelled, TeleconnectError, listing
 from ...field import Field
 from ...indices.preparing import prepared_like
 from ...indices.table import IndexTable
@@ -31,6 +31,8 @@ def cell_series(field: Field, cell: int, name: str) -> IndexTable:
     single_cell = replace(field, keep=np.arange(field.grid.size) == cell, progress=quiet)
     try:
         values = single_cell.join(lambda block: block.values)
+    except Cancelled:
+        raise
     except TeleconnectError as error:
         raise type(error)(
             f"The cell at {name} has no usable series; try another. {error}"

@@ -13,6 +13,7 @@ from typing import TypeVar
 import numpy as np
 
 from ...decomposition.covariance import gram
+from ...decomposition.rotation import peak_signs
 from ...errors import TeleconnectError
 from ...runtime import limits
 from ...runtime.blocks import Blocks
@@ -133,7 +134,7 @@ class Embedding(Blocks[Points]):
         covariance = self._covariance()
         count = min(2, len(covariance))
         variances, directions = eigen(covariance, count, progress)
-        directions *= _peak_signs(product(directions, self._axes))
+        directions *= peak_signs(product(directions, self._axes))[:, None]
         deviations = np.sqrt(np.maximum(variances, 0))
 
         centred = lattice.positions - lattice.positions.mean(axis=0)
@@ -159,14 +160,8 @@ def _principal_axes(gram_matrix: np.ndarray, progress: Progress) -> tuple[np.nda
     eigenvalues, axes = eigen(gram_matrix, len(gram_matrix), progress)
     substantial = eigenvalues > _LEAST_EIGENVALUE * eigenvalues[0]
     axes = axes[substantial]
-    axes *= _peak_signs(axes)
+    axes *= peak_signs(axes)[:, None]  # an eigenvector's sign is arbitrary
     return np.sqrt(eigenvalues[substantial]), axes
-
-
-def _peak_signs(rows: np.ndarray) -> np.ndarray:
-    """The sign of each row's largest value, (rows, 1). It fixes an eigenvector's arbitrary sign."""
-    peak_columns = np.abs(rows).argmax(axis=1)
-    return np.sign(np.take_along_axis(rows, peak_columns[:, None], axis=1))
 
 
 def _squared_lengths(block: Points) -> np.ndarray:

@@ -261,7 +261,7 @@ def reserve_matrices(
     """Reserve memory for the matrices of dates and units.
 
     trained: whether a SOM is to be trained, or only compared with.
-    besides: the bytes of temporary arrays that are needed at the same time.
+    temporary_bytes: the bytes of temporary arrays that are needed at the same time.
     """
     if trained:
         embedding_values = 6.5 * dates**2

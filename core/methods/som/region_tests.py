@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...distant_links.search import FEWEST_YEARS, is_long_enough
+from ...distant_links import search
 from ...runtime.progress import Progress
 from .distant_links import RemoteLinks, remote_links
 from .organise import Som
@@ -33,10 +33,10 @@ def assess_regions(
         progress.warn(f"The record is too short to resample: that needs {FEWEST_DATES} dates.")
     elif each_cell:
         progress.warn("`resamples` is 0, so the stability map is empty.")
-    if resamples and not is_long_enough(som.maps.base.timeline):
+    if resamples and not search.is_long_enough(som.maps.base.timeline):
         progress.log(
-            f"The record is too short to test remote links: that needs {FEWEST_YEARS} years "
-            f"and {FEWEST_DATES} dates."
+            f"The record is too short to test remote links: that needs {search.FEWEST_YEARS} years "
+            f"and {search.FEWEST_DATES} dates."
         )
     return refits, links
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from support import literal
 from teleconnect.core.methods.composite.composite import Composite
-from teleconnect.core.methods.composite.phases import phases_of_index
+from teleconnect.core.methods.composite.phases import phases_of_index, phases_of_years
 from teleconnect.core.runtime.blocks import Block
 from teleconnect.core.stats.surrogates import Surrogates
 from teleconnect.core.timeline import Timeline
@@ -49,3 +49,9 @@ def test_p_is_twice_the_tail_among_surrogates_that_have_the_trend_of_the_index(s
     maps = Composite(phases, resamples=RESAMPLES)(Block.of(np.arange(12), cells))
     expected = literal_p(index, phases.levels, cells, np.sign(maps["anomaly"][2]))
     assert_allclose(maps["p_value"][2], expected)
+
+
+@pytest.mark.parametrize("spelling", ["1997", "1997/98", "1997/1998"])
+def test_a_season_that_is_dated_before_the_new_year_takes_each_spelling(spelling):
+    seasons = Timeline.starting("NDJ 1996", "year", 4)
+    assert phases_of_years(spelling, "", seasons).levels.tolist() == [0, 1, 0, 0]
