@@ -180,9 +180,10 @@ class Options:
 
     def _weighing(self, grid: Places, masked: bool) -> Callable[[], np.ndarray] | None:
         """Return a function that gives the cells' weights, or None for equal ones."""
-        if self.area_weight is False:
+        is_flag = isinstance(self.area_weight, (bool, np.bool_))
+        if is_flag and not self.area_weight:
             return None
-        if self.area_weight is True or not masked:
+        if is_flag or not masked:
             return grid.weights
         weights = np.nan_to_num(grid.flat(self.area_weight, "area_weight"))
         return partial(positive_weights, weights)

@@ -109,8 +109,12 @@ def _parse_coordinates(
 
 
 def _is_number(text: str) -> bool:
-    """Rule out "1.2.3" and ".", which `_NUMBER` matches."""
-    return text.count(".") < 2 and bool(text.strip("."))
+    """Rule out "1.2.3", "." and ".e5", which `_NUMBER` matches."""
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _project_crs_without_code(

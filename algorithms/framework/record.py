@@ -107,7 +107,7 @@ def _as_text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:g}"
+        return f"{value:.10g}"
     if isinstance(value, str) and Path(value).is_absolute():
         return Path(value).name  # reports are shared; folders are private
     return str(value)

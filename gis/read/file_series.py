@@ -76,7 +76,7 @@ def join_files(
     file_of_date = reader.file_of_band[stack.bands]
     labels = [files[number].label for number in file_of_date]
     lacks_unit = [not inventory.parts[number].units for number in file_of_date]
-    reader.check_units(stack.bands, UnitJumpCheck(labels, lacks_unit))
+    reader.check_units(stack.bands, UnitJumpCheck(file_of_date.tolist(), labels, lacks_unit))
     files_in_order = (label for label, _ in groupby(labels))
     progress.log(f"Order: {listing(files_in_order, 600)}.")
     return stack
@@ -138,7 +138,7 @@ class _FileBands:
         self.file_of_band = np.repeat(np.arange(len(band_counts)), band_counts)
         self._first_band_of_file = np.cumsum([0, *band_counts])
         self._open_stack: dict[int, Stack] = {}  # at most one, by the number of its file
-        self._unit_check = UnitJumpCheck([], [])
+        self._unit_check = UnitJumpCheck([], [], [])
         self._band_of_date = np.empty(0, int)
 
     def check_units(self, band_of_date: np.ndarray, unit_check: UnitJumpCheck) -> None:

@@ -56,11 +56,15 @@ class Percentiles(NamedTuple):
 class UnitJumpCheck:
     """Looks at the maps that are read anyway, and surveys all maps only if two are far apart.
 
-    labels: the name of the file of each date, in the order of time.
+    file_numbers: the file of each date, in the order of time.
+    labels: for each date, that file's name, which files in several folders may share.
     lacks_unit: for each date, whether that file states no unit.
     """
 
-    def __init__(self, labels: Sequence[str], lacks_unit: Sequence[bool]) -> None:
+    def __init__(
+        self, file_numbers: Sequence[int], labels: Sequence[str], lacks_unit: Sequence[bool]
+    ) -> None:
+        self._file_numbers = np.array(file_numbers)
         self._labels = np.array(labels)
         self._lacks_unit = np.array(lacks_unit)
         self._lowest = Percentiles(np.nan, np.nan, np.nan)
@@ -102,6 +106,7 @@ class UnitJumpCheck:
         """
         has_values = ~np.isnan(percentiles[:, 1])
         percentiles = percentiles[has_values]
+        files = self._file_numbers[has_values]
         labels = self._labels[has_values]
         lacks_unit = self._lacks_unit[has_values]
         medians = percentiles[:, 1]
@@ -110,7 +115,7 @@ class UnitJumpCheck:
         geometric_halfway = np.sqrt(max(medians.min(), 0) * max(medians.max(), 0))
         for threshold in (halfway, geometric_halfway):
             is_high = medians > threshold
-            no_file_is_split = set(labels[is_high]).isdisjoint(labels[~is_high])
+            no_file_is_split = set(files[is_high]).isdisjoint(files[~is_high])
             a_group_lacks_units = lacks_unit[is_high].all() or lacks_unit[~is_high].all()
             if not (no_file_is_split and a_group_lacks_units):
                 continue

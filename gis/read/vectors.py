@@ -71,6 +71,6 @@ def reads_back_complete(path: str, row_count: int, has_crs: bool) -> bool:
     layer = dataset.GetLayer(0)
     if layer is None:
         return row_count == 0
-    lost_crs = has_crs and path.endswith(".shp") and layer.GetSpatialRef() is None
+    lost_crs = has_crs and path.lower().endswith(".shp") and layer.GetSpatialRef() is None
     rows_read = sum(1 for _ in layer)
     return rows_read >= row_count and not lost_crs

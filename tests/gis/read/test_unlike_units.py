@@ -117,3 +117,14 @@ def test_a_wet_season_or_month_is_no_change_of_unit(run, tmp_path, wet, factor):
     values = VALUES * np.where(wet, factor, 1)[:, None, None]
     result = run("buildstack", "OUTPUT", FOLDER=monthly_files(tmp_path, values))
     assert_allclose(read(result["OUTPUT"]).values, values, rtol=1e-6)
+
+
+def test_files_of_one_name_in_several_folders_are_told_apart(run, tmp_path):
+    layers = []
+    for year, shift in enumerate((0, 273.15)):
+        (tmp_path / str(year)).mkdir()
+        path = tmp_path / str(year) / "temperature.nc"
+        time = np.arange(12) + 12 * year
+        write_nc(path, VALUES[:12] + shift, time=time, units="months since 1990-01-01")
+        layers.append(str(path))
+    assert "one unit" in run.refusal("buildstack", "OUTPUT", LAYERS=layers)
