@@ -79,7 +79,7 @@ def distant_link(null: Null, random: Random) -> np.ndarray:
     """The p of an index from other years, as if it were the best cell, at a random place."""
     field = Series.from_array(null.cells, null.timeline, Preparation("standardized"))
     places = EARTH_RADIUS_KM * unit_vectors(*null.field.places)[field.cells]
-    sample = sample_cells(field, np.arange(field.size), places)
+    sample = sample_cells(field, places)
     search = LinkSearch([sample], null.timeline)
 
     cell = random.integers(len(places))

@@ -13,7 +13,6 @@ from ..distant_links.search import (
     LinkSearch,
     is_long_enough,
     sample_cells,
-    sample_columns,
 )
 from ..runtime.linalg import product
 from ..runtime.progress import SILENT, Progress
@@ -77,9 +76,8 @@ def _fields_to_search(modes: Modes) -> list[Series]:
 
 def _sample(series: Series, field_count: int, progress: Progress) -> CellSample:
     """The cells of one of `field_count` fields among which links are sought."""
-    columns = sample_columns(series, field_count)
-    places = series.field.grid.places(series.cells[columns], progress)
-    return sample_cells(series, columns, places, progress)
+    places = series.field.grid.places(series.cells, progress)
+    return sample_cells(series, places, field_count, progress=progress)
 
 
 def _link(search: LinkSearch, pattern: np.ndarray, p_factor: float) -> DistantLink:

@@ -16,6 +16,7 @@ from ..runtime.linalg import column_squares, product, project_out, unit_columns
 from ..runtime.progress import SILENT, Progress
 from ..runtime.stored import Stored
 from ..series import Series
+from ..space.sphere import map_order
 from ..stats.autocorrelation import autocorrelation_by_row, lag_one_by_pairs
 from ..stats.detrending import DeseasonDetrend
 from ..stats.polynomials import polynomial_basis
@@ -76,22 +77,28 @@ def is_long_enough(timeline: Timeline) -> bool:
     return not timeline.dated or len({date.year for date in timeline.dates}) >= FEWEST_YEARS
 
 
-def sample_columns(series: Series, field_count: int = 1, most: int = _MOST_CELLS) -> np.ndarray:
-    """Rising columns that are spread evenly over the area of one of `field_count` fields."""
+def sample_cells(
+    series: Series,
+    places: np.ndarray,
+    field_count: int = 1,
+    most: int = _MOST_CELLS,
+    progress: Progress = SILENT,
+) -> CellSample:
+    """Read cells that are spread evenly over the area of one of `field_count` fields.
+
+    places: those of all the series' columns, (columns, 3). A cell with none is left out.
+    """
     count = min(most, _MOST_VALUES // (series.date_count * field_count))
     count = max(count, _FEWEST_CELLS)
-    if series.size <= count:
-        return np.arange(series.size)
-    return np.unique(draw_by_weight(series.weights, count, np.random.default_rng(0)))
-
-
-def sample_cells(
-    series: Series, columns: np.ndarray, places: np.ndarray, progress: Progress = SILENT
-) -> CellSample:
-    """Read those of the rising `columns` of a series whose `places`, (columns, 3), are known."""
-    known = ~np.isnan(places).any(axis=1)
-    values, gaps = zip(*series.map(partial(_values_and_gaps, columns[known]), progress))
-    return CellSample(columns[known], np.hstack(values), np.hstack(gaps), places[known])
+    columns = np.arange(series.size)
+    if series.size > count:
+        order = map_order(places)
+        drawn = draw_by_weight(series.weights[order], count, np.random.default_rng(0))
+        columns = np.unique(order[drawn])
+    has_place = ~np.isnan(places[columns]).any(axis=1)
+    columns = columns[has_place]
+    values, gaps = zip(*series.map(partial(_values_and_gaps, columns), progress))
+    return CellSample(columns, np.hstack(values), np.hstack(gaps), places[columns])
 
 
 def _values_and_gaps(columns: np.ndarray, block: Stored) -> tuple[np.ndarray, np.ndarray]:

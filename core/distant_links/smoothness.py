@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..runtime.linalg import product
-from ..space.sphere import distances_km
+from ..space.sphere import distances_km, map_order
 
 # These four were chosen on noise with a Gaussian correlogram, north of 20°N, and on NCEP pressure.
 _REACH = 1.5  # e-folding distances; the NAO's centres are about 1.7 of them apart
@@ -64,7 +64,7 @@ class Smoothness:
         sampling_error: the standard deviation of r between unrelated cells.
         """
         # The draws follow the map, so that they are the same whichever longitude a grid starts at.
-        in_map_order = _map_order(places)
+        in_map_order = map_order(places)
         cells = cells[:, in_map_order]
         places = places[in_map_order]
         generator = np.random.default_rng(0)
@@ -124,16 +124,6 @@ class Smoothness:
             highest = np.maximum(highest, np.exp(-(scaled_distance**2)))
         lowest = np.interp(km, self.km, self.lowest)
         return np.where(positive, highest, -lowest)
-
-
-def _map_order(places: np.ndarray) -> np.ndarray:
-    """The order of `places`, (cells, 3), from north to south, and then eastward from 180°."""
-    x, y, z = places.T
-    # Both are rounded, so that the cells of one row tie, and 180°E is 180°W.
-    southward = -z.round(3)
-    longitudes = np.degrees(np.arctan2(y, x)).round(6)
-    eastward = (longitudes + 180) % 360
-    return np.lexsort([eastward, southward])
 
 
 def _sampling_chances(places: np.ndarray) -> np.ndarray:

@@ -38,6 +38,24 @@ def distances_km(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return diameter * np.arcsin(np.minimum(sines, 1))
 
 
+def map_order(places: np.ndarray) -> np.ndarray:
+    """The order of `places`, (n, 3) in km, from north to south and then eastward from 180°.
+
+    A sample that is drawn in this order is the same whichever longitude its grid starts at.
+    Unknown places, which are NaN, come last.
+
+    >>> places = EARTH_RADIUS_KM * unit_vectors(np.array([0, 270, 0]), np.array([0, 0, 45]))
+    >>> map_order(places).tolist()
+    [2, 1, 0]
+    """
+    x, y, z = places.T
+    # Both are rounded, so that the cells of one row tie, and 180°E is 180°W.
+    southward = -z.round(3)
+    longitudes = np.degrees(np.arctan2(y, x)).round(6)
+    eastward = (longitudes + 180) % 360
+    return np.lexsort([eastward, southward])
+
+
 def cell_edges(centres: np.ndarray) -> np.ndarray:
     """Place each cell's two edges halfway to its neighbours, as (cells, 2).
 

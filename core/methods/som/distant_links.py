@@ -16,7 +16,6 @@ from ...distant_links.search import (
     LinkSearch,
     is_long_enough,
     sample_cells,
-    sample_columns,
 )
 from ...runtime.blocks import chunk_slices
 from ...runtime.linalg import product
@@ -189,8 +188,7 @@ class _RegionSearch:
         parts = som.maps.parts
         samples = []
         for part in parts:
-            columns = sample_columns(part.series, len(parts), _SAMPLED_CELLS)
-            sample = sample_cells(part.series, columns, places[part.span][columns])
+            sample = sample_cells(part.series, places[part.span], len(parts), _SAMPLED_CELLS)
             gaps = part.origin.gaps(sample.columns)
             map_columns = sample.columns + part.span.start
             if len(map_columns):

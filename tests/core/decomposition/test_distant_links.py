@@ -189,20 +189,22 @@ def test_each_seasonal_mean_and_slow_term_costs_a_link_a_degree_of_freedom():
     assert p[1:] == pytest.approx(2 * stats.t.sf(t, degrees_of_freedom))
 
 
-def test_remote_p_is_the_same_whichever_longitude_a_grid_starts_at():
+@pytest.mark.parametrize("degrees", [7.5, 4])  # the finer grid has more cells than are tested
+def test_remote_p_is_the_same_whichever_longitude_a_grid_starts_at(degrees):
     """Each hemisphere has a weak step of its own, and a sample of the cells could take either."""
+    globe = replace(GLOBE, degrees=degrees)
     random = np.random.default_rng(3)
-    longitudes, _ = GLOBE.centres
-    values = local_noise(random, GLOBE, 1800, DATES)
+    longitudes, _ = globe.centres
+    values = random.standard_normal((DATES, globe.size))
     values += 0.3 * np.where(longitudes < 180, TIME[:, None] > 0.3, TIME[:, None] > 0.7)
     values += random.standard_normal((DATES, 1)) * (
-        GLOBE.bump(40, 0, 2500) - GLOBE.bump(200, 0, 2500)
+        globe.bump(40, 0, 2500) - globe.bump(200, 0, 2500)
     )
-    maps = values.reshape(DATES, len(GLOBE.lat), -1)
+    maps = values.reshape(DATES, len(globe.lat), -1)
     p = []
     for columns in (0, 5, maps.shape[2] // 2):
-        west = GLOBE.west - columns * GLOBE.degrees
-        box = replace(GLOBE, west=west, east=west + 360)
+        west = globe.west - columns * globe.degrees
+        box = replace(globe, west=west, east=west + 360)
         rolled = np.roll(maps, columns, axis=2).reshape(DATES, -1)
         p.append(judged(eof, rolled, box, 3, Resampling(0)).remote_p)
     assert p[0].min() < 0.01
