@@ -241,7 +241,7 @@ def table(
 
 def compared_table(job: Job, source: TableSource) -> IndexTable:
     """Read a table of indices to search through. With SEASON, its bare years are of that season."""
-    indices = table(job, source)
+    indices = chosen_series(job, source, ())
     season = chosen_season(job)
     if season and seasonal.has_bare_years(indices):
         return seasonal.seasonal_table(indices, season, progress=job.progress)

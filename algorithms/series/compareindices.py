@@ -37,7 +37,7 @@ class CompareIndices(Algorithm):
     )
 
     SERIES = p.table("Series", "An index table, such as the components of SATA.")
-    INDICES = p.tables("Climate indices", "Index tables; every column is compared.")
+    INDICES = p.tables("Climate indices", "Index tables. Every series in them is compared.")
     MAX_LAG = p.integer(
         "Longest lag",
         "In steps, either way. At a positive lag the index comes first. For series of one season a "

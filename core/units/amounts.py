@@ -111,7 +111,7 @@ def summary_of(units: str, step: Step, *names: str) -> Summary:
     >>> summary_of("mm", month, "rain"), summary_of("mm", month, "sea level")
     (Summary(total=True, units='mm'), Summary(total=False, units='mm'))
     >>> summary_of("mm/day", month, "rain").total, summary_of("", Step("day"), "gauge").units
-    (False, '(mean per day)')
+    (False, '(mean of the season)')
     """
     spelling = _IGNORED_IN_UNITS.sub("", units.lower().translate(_SUPERSCRIPTS))
     kind = _kind_of_quantity(names)
@@ -120,7 +120,9 @@ def summary_of(units: str, step: Step, *names: str) -> Summary:
         spelling = units
 
     plain_mean = Summary(total=False, units=units)
-    mean_per_step = Summary(total=False, units=f"{units} (mean per {_step_word(step)})".strip())
+    mean_per_step = Summary(total=False, units=f"{units} (mean per {_step_word(step)})")
+    if not units:  # alone, 'per month' would be read as the unit of what may be millimetres a day
+        mean_per_step = Summary(total=False, units="(mean of the season)")
     if kind == "state":
         return plain_mean
     if not spelling or re.fullmatch(_UNITS_THAT_MAY_ADD_UP, spelling):

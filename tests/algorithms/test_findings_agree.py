@@ -44,7 +44,7 @@ def test_the_unit_1_reads_as_no_unit(run, tmp_path, algorithm, settings):
         time = (FIRST_DAYS - FIRST_DAYS[0]).astype(int)
         stack = write_nc(folder / "in.nc", values, time=time, attributes=attributes)
         page = Path(run(algorithm, "REPORT", INPUT=stack, **settings)["REPORT"]).read_text("utf-8")
-        page = page.replace(" (mean per month)", "")  # said where the unit is unknown
+        page = page.replace(" (mean of the season)", "")  # said where the unit is unknown
         texts.append(re.findall(r"<(?:li|th)\b[^>]*>([^<]*(?:mean|error|normal)[^<]*)", page))
     assert texts[0] and texts[0] == texts[1]
 

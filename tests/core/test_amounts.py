@@ -62,8 +62,8 @@ def test_the_variable_tells_before_the_file():
 @pytest.mark.parametrize(
     ("units", "step", "name", "label"),
     [
-        ("", MONTH, "rain", "(mean per month)"),
-        ("unitless", Step("day"), "v", "(mean per day)"),
+        ("", MONTH, "rain", "(mean of the season)"),
+        ("unitless", Step("day"), "v", "(mean of the season)"),
         ("days", MONTH, "wet", "days (mean per month)"),
         ("mm", Step("irregular"), "rain", "mm (mean per date)"),
         ("m", MONTH, "tp (Total precipitation)", "m (mean of the monthly values)"),

@@ -186,7 +186,7 @@ def test_an_outlooks_grey_is_near_normal_and_never_no_data(run, outlook):
 def test_a_forecast_shows_the_whole_target_and_no_skill_is_neutral(outlook):
     forecast = sheet_of(outlook["FORECAST"])
     assert forecast.frame == sheet_of(outlook["SKILL"]).frame and forecast.blank == "no forecast"
-    assert forecast.colour_bars[0][1] == "forecast anomaly (mean per month)"
+    assert forecast.colour_bars[0][1] == "forecast anomaly (mean of the season)"
     middles = {
         label: np.median(look.values) for look, label in sheet_of(outlook["SKILL"]).colour_bars
     }

@@ -31,7 +31,7 @@ def outlook(run, stations, file="gauges", index=None, **options):
         ("{} [in]", "in", 4),
         ("{} (mm/day)", "mm/day", 1),
         ("{} (°C)", "°C", 1),
-        ("{} (IN)", "(mean per month)", 1),
+        ("{} (IN)", "(mean of the season)", 1),
     ],
 )
 def test_the_unit_in_the_stations_titles_counts(run, title, units, months):
@@ -47,7 +47,7 @@ def test_the_unit_in_the_stations_titles_counts(run, title, units, months):
 
 def test_stations_in_unlike_units_each_state_their_own(run):
     result = outlook(run, dict(zip(["Alder (mm)", "Birch (°C)", "Cedar"], RAIN)))
-    assert result.texts("SUMMARY", "units") == ["mm per month", "°C", "(mean per month)"]
+    assert result.texts("SUMMARY", "units") == ["mm per month", "°C", "(mean of the season)"]
     assert "not all in one unit" in result.warnings
 
 
@@ -102,3 +102,13 @@ def test_places_whose_record_ended_long_ago_are_named_or_counted(run):
     index = run.folder / "index.csv"
     cells = run("outlook", "SUMMARY", INDEX=index, TARGET=stack, MIN_VALID=50, **SEASONS)
     assert "1 of the 3 cells" in cells.log and "2018" in cells.warnings
+
+
+def test_a_series_is_not_matched_with_the_raw_values_of_an_index(run):
+    cycle = 27 + np.sin(np.arange(12 * YEARS) * np.pi / 6)
+    outlook(run, {"Alder": RAIN[0]}, index={"TOTAL": cycle + DRIVER, "ONI": DRIVER})
+    stack = write_tif(run.folder / "field.tif", DRIVER[:, None, None] + RAIN.T[:, None, :] / 100)
+    indices = [str(run.folder / "index.csv")]
+    result = run("eof", "SUMMARY", INPUT=stack, INDICES=indices, COUNT=1, RESAMPLES=0)
+    assert "not used: 'TOTAL'" in result.log
+    assert result.texts("SUMMARY", "match") == ["ONI"]

@@ -65,7 +65,9 @@ def test_an_unknown_index_is_high_or_low(run, tmp_path, levels):
     stack = write_tif(tmp_path / "a.tif", rain_of(levels))
     index = write_index(tmp_path / "i.csv", {"flow": levels})
     words = page(run("composite", "REPORT", INPUT=stack, INDEX=index, SEASON="JJAS"))
-    assert "In 10 high flow years" in words and "(mean per month)" in words and "Niño" not in words
+    assert (
+        "In 10 high flow years" in words and "(mean of the season)" in words and "Niño" not in words
+    )
 
 
 def test_ndj_is_named_by_its_december(run, tmp_path, levels):

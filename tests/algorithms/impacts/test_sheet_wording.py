@@ -54,7 +54,10 @@ def test_a_composite_counts_its_events_and_has_bars_by_meaning(run, given):
     captions = [one.caption for one in sheet.panels[:2]]
     assert captions == ["(a) high wet, 8 events", "(b) low wet, 6 events"]
     (phases, first), (difference, second) = sheet.colour_bars
-    assert (first, second) == ("(a, b) anomaly (mean per month)", "(c) difference (mean per month)")
+    assert (first, second) == (
+        "(a, b) anomaly (mean of the season)",
+        "(c) difference (mean of the season)",
+    )
     assert phases.values[-1] <= 3 and difference.values[-1] >= 4
     for panel, dry in zip(sheet_of(made["TERCILES"], "1, 3, 4, 6").panels, (True, False) * 2):
         red, green, _ = bytes.fromhex(panel.look.colours[-1][1:])
