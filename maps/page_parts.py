@@ -9,44 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..results.looks import Look
+from .drawing_parts import LINE_SPACING, Box, Group, Text  # noqa: F401
 from .sheet import Panel
-
-LINE_SPACING = 1.35  # times the size of the font
-
-
-class Box(NamedTuple):
-    """A rectangle on the page."""
-
-    left: float
-    top: float
-    width: float
-    height: float
-
-    @property
-    def bottom(self) -> float:
-        """The distance of the lower edge from the top of the page."""
-        return self.top + self.height
-
-    @property
-    def centre(self) -> tuple[float, float]:
-        """The x and y of the middle."""
-        return self.left + self.width / 2, self.top + self.height / 2
-
-
-class Text(NamedTuple):
-    """A block of text, which may be empty.
-
-    content: the text with a line break between paragraphs only, for a painter that wraps it.
-    rows: the same text, wrapped to the box.
-    """
-
-    content: str
-    rows: Sequence[str]
-    box: Box
-    size: float
-    bold: bool = False
-    centred: bool = False
-    spacing: float = LINE_SPACING
 
 
 class PlacedPanel(NamedTuple):
@@ -55,6 +19,7 @@ class PlacedPanel(NamedTuple):
     panel: Panel
     box: Box
     caption: Text
+    overlays: Sequence[Group] = ()
 
 
 class ColourBar(NamedTuple):
@@ -96,3 +61,4 @@ class PagePlan(NamedTuple):
     legend: Sequence[LegendEntry]
     notes: Text
     small_font: float
+    groups: Sequence[Group] = ()

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..core.errors import TeleconnectError
+from .drawing_parts import Group
 from .page_parts import LINE_SPACING, Box, ColourBar, Key, LegendEntry, PagePlan, PlacedPanel, Text
 from .sheet import PAPERS, SIZES, Sheet
 from .typesetting import POINTS_PER_INCH, Typesetter
@@ -171,7 +172,7 @@ class _Planner:
         bars_top = panels_top + panels_height
         legend_top = bars_top + self._bars_height
         foot_top = legend_top + self._legend_height
-        return PagePlan(
+        plan = PagePlan(
             width=self._page_width,
             height=page_height,
             title=title,
@@ -182,6 +183,8 @@ class _Planner:
             notes=_lowered(self._notes, foot_top + 0.5 * self._line),
             small_font=medium.font - 1,
         )
+        groups = [Group("Title", [title]), Group("Period", [period]), Group("Notes", [plan.notes])]
+        return plan._replace(groups=groups)
 
     def _paragraphs(self, paragraphs: Sequence[str], size: float, is_title: bool = False) -> Text:
         """Text across the page, as yet at its very top."""

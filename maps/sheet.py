@@ -34,6 +34,7 @@ class Panel:
     look: Look
     label: str
     dots: np.ndarray | None = None
+    no_result: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,8 @@ class Sheet:
     note: str = ""
     blank: str = "no data"
     numbered: bool = False
+    warnings: Sequence[str] = ()
+    ground: str = NO_DATA
 
     @property
     def look(self) -> Look:

@@ -29,6 +29,7 @@ from ...results.sentences import same_band
 from ...results.stored import read_description
 from .guessed_looks import guessed_look
 from .sheet_bands import can_share_sheet, chosen_rows, fit_on_one_sheet, usual_rows
+from .sheet_options import SheetOptions
 
 # For each cell of the grid.
 _PANEL_BYTES = 12
@@ -48,6 +49,17 @@ class _Result:
     def band(self, row: int) -> int:
         """The file's band of a row, from 0."""
         return int(self.stack.bands[row])
+
+
+def make_sheet(
+    source: RasterSource,
+    options: SheetOptions = SheetOptions(),
+    progress: Progress = SILENT,
+    workspace: Workspace | None = None,
+) -> Sheet:
+    """What the map sheet of a result shows, with the options of *Map sheet*."""
+    texts = (options.bands, options.title, options.credit, options.projection)
+    return describe(source, *texts, options.stipple, progress, workspace)
 
 
 def describe(
