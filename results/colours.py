@@ -32,11 +32,20 @@ CYCLE = (
 )  # fmt: skip
 RISE = DIVERGING[-2]
 DROP = DIVERGING[1]
-NEUTRAL = "#f0f0f0"
 INK = "#222222"
-NO_DATA = "#cfcfcf"
+# Three kinds of "nothing here". The last two are stone and not pure grey, which is how the greens
+# of `DRY_WET` look to people who lack the red or the green cones.
+NEUTRAL = "#eeeeee"  # a result that is near zero, or normal
+NO_RESULT = "#948c78"  # a cell that was analysed and has no result; opaque, on the canvas too
+NO_DATA = "#cbc7b8"  # on a page, a cell that was not analysed; on the canvas it is clear
+NO_RESULT_WORDS = "analysed, but no result"  # unless the description's `blank` says more
+NO_DATA_WORDS = "outside, or no data"
 # From Okabe and Ito's palette. The phases must stand out against the ends of the diverging ramp.
 PHASES = {1: "#f0e442", -1: "#009e73"}
+# Dots mean significance only. So a cell that defines a component, a centre of action, is a triangle
+# that points up if it is in phase and down if not. The marks are matplotlib's.
+PHASE_MARKS = {1: "^", -1: "v"}
+PHASE_WORDS = {1: "centre of action, in phase", -1: "centre of action, opposite phase"}
 # A cell of a compared region: in both, only in the reference's, and only in the other.
 SAME = "#009e73"
 MISSING = "#e69f00"
@@ -71,6 +80,11 @@ def sampled(palette: Sequence[str], places: np.ndarray) -> list[str]:
     mixed_channels = [np.interp(places, stops, channel) for channel in channels]
     mixed_colours = np.rint(mixed_channels).astype(int).T.tolist()
     return [f"#{bytes(colour).hex()}" for colour in mixed_colours]
+
+
+def diverging_palette(meaning: str) -> tuple[str, ...]:
+    """From less to more: brown to green for rain, and else blue to red."""
+    return DRY_WET if meaning == "rain" else DIVERGING
 
 
 def reach(values: np.ndarray) -> float:

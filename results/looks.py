@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -36,6 +36,23 @@ _ROUND_FACTORS = (1, 2, 2.5, 5, 10)
 _MOST_STEPS_EACH_SIDE = 6  # of a diverging look
 _USUAL_SEQUENTIAL_STEPS = 10
 _ROUNDING = 1e-9  # a limit within this share of a step from an edge is taken to lie on it
+# Where on a diverging palette the first and last step above the neutral class take their colours.
+_PALEST_PLACE = 0.65
+_DARKEST_PLACE = 0.95
+_MOST_CHOSEN_STEPS = 16  # that a chosen range is cut into so that its ends are edges
+
+
+@dataclass(frozen=True)
+class Ramp:
+    """Classes that are the rising steps of one amount, and so can be keyed by one colour bar.
+
+    classes: their values, from the lowest step up.
+    edges: of the steps, so one more than the classes.
+    """
+
+    title: str
+    classes: Sequence[float]
+    edges: Sequence[float]
 
 
 @dataclass(frozen=True)
@@ -44,6 +61,9 @@ class Look:
 
     Steps have one more of `values` than of `colours`: their edges, each in the step below it. With
     `open`, the first and last step go on past those. Classes have a value and a label each.
+
+    Diverging steps have a neutral class, of the colour `colours.NEUTRAL`, that is two steps wide
+    and has the centre in its middle. So the centre is no edge. Some classes may form `ramps`.
     """
 
     kind: str
@@ -51,6 +71,7 @@ class Look:
     colours: Sequence[str]
     labels: Sequence[str] = ()
     open: bool = False
+    ramps: Sequence[Ramp] = ()
 
     def is_sound(self) -> bool:
         """Whether its parts fit together, as those from a file need not."""
@@ -65,7 +86,84 @@ class Look:
             and (self.kind == "steps" or len(self.labels) > 0)
             and all(map(math.isfinite, self.values))
             and all(map(_COLOUR.fullmatch, self.colours))
+            and all(map(self._holds_ramp, self.ramps))
         )
+
+    def _holds_ramp(self, ramp: Ramp) -> bool:
+        return (
+            self.kind == "classes"
+            and 0 < len(ramp.classes) == len(ramp.edges) - 1
+            and set(ramp.classes) <= set(self.values)
+        )
+
+    @property
+    def centre(self) -> float | None:
+        """The value that diverging steps part from, or None for any other look."""
+        if self.kind != "steps":
+            return None
+        if colours.NEUTRAL in self.colours:
+            neutral = list(self.colours).index(colours.NEUTRAL)
+            return _tidy((self.values[neutral] + self.values[neutral + 1]) / 2)
+        if self._early_diverging_palette():
+            return self.values[len(self.colours) // 2]
+        return None
+
+    def _early_diverging_palette(self) -> Sequence[str]:
+        """Releases up to 2.0.0 stored diverging steps with no neutral class: their palette."""
+        for palette in (colours.DIVERGING, colours.DRY_WET):
+            if list(self.colours) == _steps(self.values, palette, self.open).colours:
+                return palette
+        return ()
+
+    def over(self, low: float, high: float) -> Look:
+        """The same colours in new steps, for a range that a user chose. Classes stay as they are.
+
+        `low` and `high` are edges. One more step beyond each takes all that lies outside, unless
+        they are the ends of all that there can be. Diverging steps keep their centre.
+
+        >>> diverging(1)(np.empty(0), "").over(-0.3, 0.3).values
+        [-0.35, -0.3, -0.25, -0.2, -0.15, -0.1, -0.05, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35]
+        """
+        if not (math.isfinite(low) and math.isfinite(high) and low < high):
+            raise ValueError("a range must run from a lower to a higher number")
+        if self.kind != "steps":
+            return self
+        centre = self.centre
+        origin = centre or 0
+        step = _step_for_range(low - origin, high - origin)
+        first = math.floor((low - origin) / step + _ROUNDING)
+        last = math.ceil((high - origin) / step - _ROUNDING)
+        edges = [low, *(origin + step * np.arange(first + 1, last)), high]
+        is_open = self.open or low > self.values[0] or high < self.values[-1]
+        if is_open:
+            edges = [low - step, *edges, high + step]
+        if centre is None:
+            return _steps(edges, self.colours, is_open)
+        return _diverging_steps(edges, centre, self._diverging_palette(), is_open)
+
+    def _diverging_palette(self) -> Sequence[str]:
+        """The palette of diverging steps, which have its darkest colour at one end at least."""
+        ends = np.array([1 - _DARKEST_PLACE, _DARKEST_PLACE]).round(9)
+        darkest = colours.sampled(colours.DRY_WET, ends)
+        if set(darkest) & set(self.colours):
+            return colours.DRY_WET
+        return self._early_diverging_palette() or colours.DIVERGING
+
+    def ramp_bars(self) -> list[tuple[Look, str]]:
+        """For each of the `ramps`, the steps of its colour bar and its title."""
+        colour_by_value = dict(zip(self.values, self.colours))
+        bars = []
+        for ramp in self.ramps:
+            shades = [colour_by_value[value] for value in ramp.classes]
+            bars.append((Look("steps", ramp.edges, shades), ramp.title))
+        return bars
+
+    def single_classes(self) -> list[tuple[str, str]]:
+        """The colour and label of each class that is in no ramp. Classes alike count once."""
+        in_ramps = {value for ramp in self.ramps for value in ramp.classes}
+        entries = zip(self.values, self.colours, self.legend())
+        keys = [(colour, label) for value, colour, label in entries if value not in in_ramps]
+        return list(dict.fromkeys(keys))
 
     def legend(self, units: str = "") -> list[str]:
         """A label for each colour.
@@ -146,16 +244,55 @@ def _round_step(size: float) -> float:
     return next(step for step in steps if step >= size * (1 - _ROUNDING))
 
 
-def _steps(edges: np.ndarray, palette: Sequence[str], is_open: bool) -> Look:
+def _step_for_range(low: float, high: float) -> float:
+    """A round step. If possible it has both ends among its multiples."""
+    usual_step = _round_step((high - low) / (2 * _MOST_STEPS_EACH_SIDE))
+    finest_step = _round_step((high - low) / _MOST_CHOSEN_STEPS)
+    coarser_step = _round_step(1.1 * usual_step)
+    for step in (usual_step, coarser_step, finest_step):
+        multiples = np.array([low, high]) / step
+        if np.allclose(multiples, np.rint(multiples), rtol=0, atol=1e-6):
+            return step
+    return usual_step
+
+
+def _tidy(edge: float) -> float:
+    """Without the error of binary fractions. Adding 0 turns -0 into 0."""
+    return float(f"{edge:.12g}") + 0.0
+
+
+def _steps(edges: Iterable[float], palette: Sequence[str], is_open: bool) -> Look:
     """Each step takes the palette's colour at its own middle."""
-    step_count = len(edges) - 1
+    tidy_edges = [_tidy(edge) for edge in edges]
+    step_count = len(tidy_edges) - 1
     middles = (np.arange(step_count) + 0.5) / step_count
-    rounded_edges = [float(f"{edge:.12g}") + 0.0 for edge in edges]  # adding 0 turns -0 into 0
-    return Look("steps", rounded_edges, colours.sampled(palette, middles), open=is_open)
+    return Look("steps", tidy_edges, colours.sampled(palette, middles), open=is_open)
+
+
+def _diverging_steps(
+    edges: Iterable[float], centre: float, palette: Sequence[str], is_open: bool
+) -> Look:
+    """The two steps that meet at the centre become one neutral class, so noise has no colour.
+
+    The other steps darken with their distance from the centre, alike on both sides.
+    """
+    tidy_edges = np.array([_tidy(edge) for edge in edges])
+    is_centre = np.abs(tidy_edges - centre) < _ROUNDING * np.ptp(tidy_edges)
+    is_centre[[0, -1]] = False
+    tidy_edges = tidy_edges[~is_centre]
+    is_neutral = (tidy_edges[:-1] <= centre) & (centre <= tidy_edges[1:])
+    offsets = (tidy_edges[:-1] + tidy_edges[1:]) / 2 - centre
+    distances = np.abs(offsets)
+    coloured_distances = distances[~is_neutral]
+    extremes = (coloured_distances.min(), coloured_distances.max())
+    places = np.interp(distances, extremes, (_PALEST_PLACE, _DARKEST_PLACE))
+    shades = colours.sampled(palette, np.where(offsets > 0, places, 1 - places).round(9))
+    step_colours = np.where(is_neutral, colours.NEUTRAL, shades)
+    return Look("steps", tidy_edges.tolist(), step_colours.tolist(), open=is_open)
 
 
 def diverging(limit: float | None = None, centre: float = 0, neutral: bool = False) -> Style:
-    """Equal steps on both sides of a centre: brown to green for rain, and else blue to red.
+    """Equal steps on both sides of a neutral class: brown to green for rain, and else blue to red.
 
     limit: the greatest distance from the `centre`. Without one, the steps hold all but the most
         extreme values. A limit of 1, or one that reaches down to 0, is all that there can be, so
@@ -168,8 +305,8 @@ def diverging(limit: float | None = None, centre: float = 0, neutral: bool = Fal
         step = _round_step(reach / _MOST_STEPS_EACH_SIDE)
         count = math.ceil(reach / step - _ROUNDING)
         edges = centre + step * np.arange(-count, count + 1)
-        palette = colours.DRY_WET if meaning == "rain" and not neutral else colours.DIVERGING
-        return _steps(edges, palette, is_open=limit not in (1, centre))
+        palette = colours.diverging_palette("" if neutral else meaning)
+        return _diverging_steps(edges, centre, palette, is_open=limit not in (1, centre))
 
     return style
 

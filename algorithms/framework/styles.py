@@ -254,6 +254,17 @@ def stipple_renderer(bands: Sequence[str]) -> QgsFeatureRenderer:
     return QgsRuleBasedRenderer(root)
 
 
+def no_result_renderer(words: str = "") -> QgsFeatureRenderer:
+    """An opaque fill for the analysed area. Under a result, it shows where that has no value.
+
+    words: its key, if the description's `blank` has one.
+    """
+    fill = QgsFillSymbol.createSimple({"color": colours.NO_RESULT, "outline_style": "no"})
+    root = QgsRuleBasedRenderer.Rule(None)
+    root.appendChild(QgsRuleBasedRenderer.Rule(fill, label=words or colours.NO_RESULT_WORDS))
+    return QgsRuleBasedRenderer(root)
+
+
 def regions_renderer(clusters: Sequence[int]) -> QgsFeatureRenderer:
     """The regions of clusters (from 1) as outlines only, so that a pattern underneath shows."""
     categories = []
