@@ -23,6 +23,7 @@ from .yearly import Years
 
 # The name of a coupled mode, as MCA1 or CCA2_response, with anything that a join adds around it.
 _COUPLED_MODE_NAME = re.compile(r"(?<![a-z])[mc]ca\d", re.IGNORECASE)
+_MOST_IN_SUBJECT = 3  # series that a title names one by one
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,36 @@ class IndexTable:
         if index and may_be_anomalies(self.values[:, column]):
             return Identity.of(index)
         return Identity(fitted=bool(_COUPLED_MODE_NAME.search(name)))
+
+    def label(self, name: str) -> str:
+        """Return what a reader calls a series: a known index by its usual name, as 'ONI'.
+
+        Bands and columns keep the series' own `name`. So does a label, where two series of the
+        table are the same index.
+
+        >>> months = Timeline.starting("2000-01", "month", 1)
+        >>> table = IndexTable("indices", months, ["oni_anom", "flow"], np.ones((1, 2)))
+        >>> table.labels, table.subject
+        (['ONI', 'flow'], 'ONI and flow')
+        """
+        index = self.identities[name].index
+        if index is None:
+            return name
+        same_index = [other for other in self.names if self.identities[other].index == index]
+        return index.name if len(same_index) == 1 else name
+
+    @property
+    def labels(self) -> list[str]:
+        """The `label` of each series."""
+        return [self.label(name) for name in self.names]
+
+    @property
+    def subject(self) -> str:
+        """What a title calls the table: its few series by their labels, or else by its own name."""
+        if not 0 < len(self.names) <= _MOST_IN_SUBJECT:
+            return self.title
+        *others, last = self.labels
+        return f"{', '.join(others)} and {last}" if others else last
 
     def phases(self, name: str) -> tuple[str, str]:
         """Return the words for a series' high and low values, as El Niño or 'high flow'."""
