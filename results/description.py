@@ -107,8 +107,10 @@ class ChanceTest:
 
     level: the false discovery rate over the map if `over_map`, and else the limit on a single p.
     significance_map, p_map: the rasters of the cells that pass and of p, relative to this raster's
-        folder. Each is empty if the run did not write it, or if it is this raster itself.
+        folder. Each is empty if the run did not write it, or if it is this raster itself. Read
+        the test with `gis.read.cell_status`, which needs neither.
     passed, failed: for a test that judges each cell by its own p, the verdicts, with {p} for it.
+    omitted: where the method has a test and none was made, a whole sentence that says so and why.
     """
 
     name: str = ""
@@ -118,11 +120,27 @@ class ChanceTest:
     p_map: str = ""
     passed: str = ""
     failed: str = ""
+    omitted: str = ""
 
     def __post_init__(self) -> None:
         if not 0 <= self.level <= 1:
             raise ValueError("a test's level must lie from 0 to 1")
         _require_short(self.passed, self.failed)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A labelled place on a map, in degrees of WGS 84 east and north.
+
+    kind: 'point' is drawn as a symbol with its label beside it, and 'label' as the label alone.
+    band: the name of the one band that it belongs to. Empty for all of them.
+    """
+
+    label: str
+    longitude: float
+    latitude: float
+    kind: str = "point"
+    band: str = ""
 
 
 @dataclass(frozen=True)
@@ -172,7 +190,7 @@ class Description:
         of_response: whether it maps the response of an analysis that had one.
         phases: the names of the index's high and low phase, as El Niño and La Niña.
     How far to trust it:
-        warnings: all that the run gave.
+        warnings: those that bear on trusting this map, in plain words and with the gravest first.
         note: what a reader of the map must know, for the foot of a page.
         method: one line on how it was made.
         credit: whose data it is.
@@ -184,6 +202,7 @@ class Description:
         blank_as_zero: whether a page shows cells without a value as the class 0.
         numbered: whether the classes are too many to know by colour, and so get their numbers.
         categorical: whether the values are classes. It matters only where there are no `looks`.
+        marks: places to show on the map, such as a base point.
     """
 
     title: str = ""
@@ -214,6 +233,7 @@ class Description:
     blank_as_zero: bool = False
     numbered: bool = False
     categorical: bool = False
+    marks: Sequence[Mark] = ()
     sentence: Sentence = Sentence()
 
     def __post_init__(self) -> None:
@@ -241,6 +261,10 @@ class Description:
     def stack(self, band: int) -> int:
         """Which of the provenance's stacks a band (from 0) maps, or -1 for none."""
         return _in_turn(self.stacks, band, 0)
+
+    def marks_of(self, band_name: str) -> list[Mark]:
+        """The places to show on the map of one band."""
+        return [mark for mark in self.marks if mark.band in ("", band_name)]
 
     def period_words(self, band_name: str = "") -> str:
         """The period for a reader: that of one band, or without its name that of them all."""
