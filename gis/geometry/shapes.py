@@ -53,12 +53,13 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Shapes:
-    """A vector layer's geometries as WKB, and its attributes as text."""
+    """A vector layer's geometries as WKB, its attributes as text, and any style as QML."""
 
     name: str
     crs: str
     geometries: Sequence[bytes]
     fields: dict[str, list[str]]
+    style: str = ""
 
     def __post_init__(self) -> None:
         if not self.geometries:
