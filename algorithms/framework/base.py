@@ -9,7 +9,7 @@ QGIS runs an algorithm in three stages:
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from html import escape
 from typing import Any
 
@@ -49,6 +49,8 @@ GROUPS = {
     "associations": "Association patterns",
     "impacts": "Impacts and outlooks",
 }
+# Functions that get an algorithm just before its dialog is made. The desktop adds its own.
+DIALOG_PREPARERS: list[Callable[[QgsProcessingAlgorithm], object]] = []
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -62,6 +64,7 @@ class Algorithm(QgsProcessingAlgorithm):
     PURPOSE = ""
     CITATION = ""
     EXPLANATION = ""  # a paragraph for the report's methods, where the purpose will not do
+    TAKES_RESULTS = False  # whether its stack may also be a result, whose bands are no dates
 
     def perform(self, job: Job) -> None:
         """Do the algorithm's work. This runs on a worker thread, so it must not touch a layer."""
@@ -102,6 +105,11 @@ class Algorithm(QgsProcessingAlgorithm):
     def createInstance(self) -> Algorithm:
         """Return a new instance, of which QGIS takes one for each run."""
         return type(self)()
+
+    def createCustomParametersWidget(self, parent: Any = None) -> None:
+        """Leave the dialog to QGIS, but let the desktop know that it is about to be made."""
+        for prepare in DIALOG_PREPARERS:
+            prepare(self)
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         """Register the declared parameters, and MISSING if the algorithm reads data."""

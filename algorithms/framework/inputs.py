@@ -36,6 +36,7 @@ from .areas import area
 from .job import Job
 from .month_names import languages
 from .parameters import Parameter
+from .result_inputs import refuse_result
 from .shared import Base, Bounds, Common, Dating, Index, Period, Preparing, Stacks, Weighted
 
 
@@ -55,12 +56,14 @@ def stack(job: Job, source: RasterSource | Stack | None = None, months: bool = T
 def open_stack(job: Job, source: RasterSource | Stack) -> Stack:
     """Open a stack with all its dates, dated as the user says, and protect its files."""
     stamp = job.get(Dating.STAMP, "auto")
+    first_date = job.get(Dating.FIRST_DATE, "")
     if isinstance(source, Stack):
         opened = source
     else:
+        if not (first_date or job.record.algorithm.TAKES_RESULTS):
+            refuse_result(source)
         opened = open_raster(replace(source, stamp=stamp, progress=job.progress))
     job.protect(opened.files)
-    first_date = job.get(Dating.FIRST_DATE, "")
     step = job.get(Dating.STEP, "")
     return apply_user_dates(opened, first_date, step, stamp, job.progress)
 

@@ -29,6 +29,7 @@ from ...gis.write.ingredients import file_in
 from .layers import is_bare_geopackage, location, raster_source, shapes_of, table_source
 from .loading import is_raster_file, layer_hint
 from .parameters import Definition, Source
+from .text_tables import TEXT_PREFIX, text_table_in
 from .unopened import refuse_unsafe_path
 from .unwrapping import as_list, plain_value
 
@@ -73,6 +74,8 @@ def open_layer_or_text(value: Any, context: QgsProcessingContext) -> QgsMapLayer
     """
     layer = value
     if isinstance(value, str):
+        if value.startswith(TEXT_PREFIX) and text_table_in(value):
+            return text_table_in(value)
         layer = QgsProcessingUtils.mapLayerFromString(value, context, False)  # loads nothing
     if not isinstance(layer, QgsMapLayer):
         return str(value)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 import os
 import re
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsDataSourceUri,
     QgsMapLayer,
+    QgsMapLayerStyle,
     QgsProject,
     QgsProviderRegistry,
     QgsRasterLayer,
@@ -26,11 +28,13 @@ from ...core.runtime import limits
 from ...core.time.calendars import Date
 from ...gis.geometry.shapes import Shapes
 from ...gis.read.excel_1904 import counts_from_1904
+from ...gis.read.reader import is_raster
 from ...gis.read.stack import RasterSource
 from ...gis.read.tables import LAYER_SUFFIXES, TableSource, cell_text
 from ...gis.read.vectors import layer_name
-from ...gis.write.ingredients import Ingredient
+from ...gis.write.ingredients import Ingredient, file_in
 from .styles import has_our_dates
+from .text_tables import text_table_of
 
 _DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d")
 _QT_DATE_FORMATS = {"QDate": "yyyy-MM-dd", "QDateTime": "yyyy-MM-dd HH:mm:ss"}
@@ -54,6 +58,9 @@ def location(layer: QgsMapLayer) -> Ingredient:
     provider = layer.providerType()
     if provider == "gdal":
         return Ingredient(_without_options(source), "")
+    text_table = text_table_of(layer)
+    if text_table:
+        return Ingredient(text_table, "")
 
     parts = QgsProviderRegistry.instance().decodeUri(provider, source)
     path = str(parts.get("path") or "")
@@ -122,6 +129,19 @@ def raster_source(layer: QgsRasterLayer) -> RasterSource:
     return RasterSource(uri, layer.name(), crs, nodata, _band_dates(layer))
 
 
+def mesh_source(layer: QgsMapLayer) -> RasterSource | None:
+    """Return the raster that a mesh layer's file also is, as a NetCDF or a GRIB file may be.
+
+    QGIS offers such a file as a mesh too, when it is dragged in. None for any other layer.
+    """
+    if layer.providerType() != "mdal":
+        return None
+    path = file_in(location(layer).path)
+    if not path or not is_raster(path):
+        return None
+    return RasterSource(path, Path(path).stem)
+
+
 def _range_limits(nodata_range: QgsRasterRange) -> tuple[float, float]:
     """Return a range's two ends. QGIS marks an open end with NaN."""
     low = nodata_range.min()
@@ -170,6 +190,7 @@ def table_source(layer: QgsVectorLayer) -> TableSource:
     """
     path, sheet = location(layer)
     is_file = layer.providerType() in ("ogr", "delimitedtext") and os.path.isfile(path)
+    is_file = is_file or bool(text_table_of(layer))
     if is_file and not _differs_from_file(layer):
         return TableSource(layer.name(), path, sheet or "")
 
@@ -221,4 +242,6 @@ def shapes_of(layer: QgsVectorLayer) -> Shapes:
     for column, name in enumerate(layer.fields().names()):
         fields[name] = [_attribute_text(feature[column]) for feature in features]
     geometries = [bytes(feature.geometry().asWkb()) for feature in features]
-    return Shapes(layer.name(), crs_text(layer.crs()), geometries, fields)
+    style = QgsMapLayerStyle()
+    style.readFromLayer(layer)
+    return Shapes(layer.name(), crs_text(layer.crs()), geometries, fields, style.xmlData())

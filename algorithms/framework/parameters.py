@@ -16,6 +16,7 @@ from qgis.core import QgsProcessingParameterDefinition as Definition
 from ...gis.read.stack import RasterSource
 from ...gis.read.tables import TableSource
 from ...results.option import Option
+from .table_parameters import Table, Tables
 from .unopened import unopened
 
 T = TypeVar("T")
@@ -180,15 +181,12 @@ def rasters(label: str, help_text: str, optional: bool = False) -> Parameter[lis
 
 def table(label: str, help_text: str) -> Parameter[TableSource]:
     """Declare a table, given as a layer or a file. It needs no geometry."""
-    return of_kind(
-        qgs.QgsProcessingParameterVectorLayer, label, help_text, types=[Source.TypeVector]
-    )
+    return of_kind(Table, label, help_text, types=[Source.TypeVector])
 
 
 def tables(label: str, help_text: str, optional: bool = False) -> Parameter[list[TableSource]]:
     """Declare a list of tables."""
-    kind = qgs.QgsProcessingParameterMultipleLayers
-    return of_kind(kind, label, help_text, layerType=Source.TypeVector, optional=optional)
+    return of_kind(Tables, label, help_text, layerType=Source.TypeVector, optional=optional)
 
 
 def columns(label: str, help_text: str, parent: str) -> Parameter[list[str]]:
