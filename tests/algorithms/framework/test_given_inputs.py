@@ -60,7 +60,7 @@ def test_a_dialog_accepts_such_a_file(qgis, index):
 def test_such_a_file_is_read_afresh_though_qgis_has_misread_it(run, index, stack):
     plain = run("correlate", "R", INPUT=stack, INDEX=index)
     misread = run("correlate", "R", INPUT=stack, INDEX=QgsVectorLayer(f"CSV:{index}", "oni"))
-    assert_array_equal(read(misread["R"]), read(plain["R"]))
+    assert_array_equal(read(misread["R"]).values, read(plain["R"]).values)
 
 
 def test_a_mesh_layer_is_taken_as_its_stack(run, index, tmp_path):
@@ -71,7 +71,7 @@ def test_a_mesh_layer_is_taken_as_its_stack(run, index, tmp_path):
     options = {"COUNT": 1, "RESAMPLES": 0, "PREPROCESS": "none"}
     from_mesh = run("eof", "LOADINGS", INPUT=mesh, **options)
     from_file = run("eof", "LOADINGS", INPUT=path, **options)
-    assert_array_equal(read(from_mesh["LOADINGS"]), read(from_file["LOADINGS"]))
+    assert_array_equal(read(from_mesh["LOADINGS"]).values, read(from_file["LOADINGS"]).values)
 
 
 def test_a_result_that_is_given_as_a_stack_is_named_as_one(run, stack):
