@@ -9,8 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..core.errors import TeleconnectError
-from ..core.time.seasons import Season
+from ..core.time.wording import lag_words, season_or_none
 from ..core.units.numbers import number_words
 from ..core.units.words import unit_words
 from .description import Description, Pairing, Sentence
@@ -18,7 +17,6 @@ from .description import Description, Pairing, Sentence
 __all__ = ["Facts", "facts_of", "lag_words", "number_words"]
 
 NOT_TESTED = "Not tested against chance"
-_NAMED_STEPS = ("day", "pentad", "dekad", "half-month", "month", "season", "year")
 
 
 @dataclass(frozen=True)
@@ -74,20 +72,6 @@ def facts_of(description: Description, band_name: str = "") -> Facts:
     )
 
 
-def lag_words(lag: int, step: str = "month") -> str:
-    """When an index comes, if it leads by `lag` steps. It is empty at lag 0.
-
-    >>> lag_words(2), lag_words(-1, "dekad"), lag_words(3, "16 days")
-    ('2 months earlier', '1 dekad later', '3 time steps earlier')
-    """
-    if not lag:
-        return ""
-    unit = step if step in _NAMED_STEPS else "time step"
-    if abs(lag) > 1:
-        unit += "s"
-    return f"{abs(lag)} {unit} {'earlier' if lag > 0 else 'later'}"
-
-
 def _pairing_words(pairing: Pairing, band_name: str) -> str:
     """Which months of the stack were paired with which of the index."""
     index = pairing.series or pairing.index
@@ -114,7 +98,7 @@ def _index_time(pairing: Pairing, months: str, band_name: str) -> str:
         first, last = (lag_words(lag, pairing.lag_step) for lag in (lags[-1], lags[0]))
         return f"from {first or 'the same time'} to {last or 'the same time'}"
     (lag,) = lags
-    season = _season(months)
+    season = season_or_none(months)
     if season is None or pairing.single_months or pairing.lag_step != "month":
         return lag_words(lag, pairing.lag_step) or "at the same time"
     if not lag:
@@ -122,20 +106,10 @@ def _index_time(pairing: Pairing, months: str, band_name: str) -> str:
     return f"of {season.earlier(lag).words} ({lag_words(lag)})"
 
 
-def _season(months: str) -> Season | None:
-    """The season that a text names, if its months follow one another."""
-    if not months:
-        return None
-    try:
-        return Season.of(months)
-    except TeleconnectError:
-        return None
-
-
 def _months_words(months: str, are_single: bool = False) -> str:
     if not months:
         return ""
-    season = _season(months)
+    season = season_or_none(months)
     if season is None:
         return f"Single months {months}"
     if are_single and season.months > 1:
@@ -145,6 +119,8 @@ def _months_words(months: str, are_single: bool = False) -> str:
 
 def _test_words(description: Description) -> str:
     test = description.test
+    if test.omitted:
+        return test.omitted.removesuffix(".")
     if not test.name:
         # Only an analysis has a sentence of its own. A prepared stack has nothing to test.
         return "" if description.sentence == Sentence() else NOT_TESTED

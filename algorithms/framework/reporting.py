@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...core.runtime.progress import Progress
 from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import coastlines, graticule
 from ...gis.read.area import AREA_LINE
@@ -30,16 +31,25 @@ _SUBJECTS: ContextVar[Subjects] = ContextVar("subjects")  # of the run that is d
 
 
 @contextmanager
-def drawing(job: Job) -> Iterator[None]:
-    """Give this run the sole use of matplotlib, after waiting for any other run to finish."""
+def sole_use_of_matplotlib(progress: Progress) -> Iterator[None]:
+    """Wait until no other thread is drawing, and keep the others waiting."""
     while not _DRAWING_LOCK.acquire(timeout=_SECONDS_BETWEEN_CHECKS):
-        job.progress.check()
-    token = _SUBJECTS.set(job.outputs.subjects)
+        progress.check()
     try:
         yield
     finally:
-        _SUBJECTS.reset(token)
         _DRAWING_LOCK.release()
+
+
+@contextmanager
+def drawing(job: Job) -> Iterator[None]:
+    """Give this run the sole use of matplotlib, and its maps the colours of its stacks."""
+    with sole_use_of_matplotlib(job.progress):
+        token = _SUBJECTS.set(job.outputs.subjects)
+        try:
+            yield
+        finally:
+            _SUBJECTS.reset(token)
 
 
 @contextmanager

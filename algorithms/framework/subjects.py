@@ -2,29 +2,37 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...core.errors import TeleconnectError
-from ...core.time.seasons import Season, describe_single_months
+from ...core.field import Source
 from ...core.timeline import Timeline
+from ...core.units.variables import lower_case_word, variable_words
 from ...gis.geometry.grid import Grid
 from ...gis.read.stack import Stack
-from ...results import keys, run_settings
+from ...results import keys, run_settings, titles
 from ...results.description import DatesUsed
 from ...results.looks import MEANINGS, meaning_of
 
-_LONGEST_REGION = 40  # characters, in a layer's name
+_UNNAMED_STACK = "Stack"  # what layers that are joined into one stack are called
+_SUBLAYER_SEPARATOR = re.compile(r" [—–-] |:")  # as QGIS names a variable of a file
 
 
 class OpenedStack(NamedTuple):
-    """What is noted of a stack that a run opened. Its `timeline` is cut to the run's period."""
+    """What is noted of a stack that a run opened. Its `timeline` is cut to the run's period.
+
+    name: that of its layer or file.
+    variable: what it is of, within a title. It is empty where the `name` is to be used.
+    """
 
     grid: Grid
     timeline: Timeline
     meaning: str
     credit: str
+    name: str
+    variable: str
 
 
 def stack_meaning(stack: Stack) -> str:
@@ -36,22 +44,86 @@ def stack_meaning(stack: Stack) -> str:
     return meaning if meaning in MEANINGS else ""
 
 
+def stack_variable(stack: Stack) -> str:
+    """What a stack is of, within a title. Empty if the user has named it, or if nothing tells."""
+    stored_title = stack.metadata.get(keys.TITLE_KEY, "")
+    if stack.name != stored_title and _is_named_by_user(stack):
+        return ""
+    if not stored_title:
+        return variable_words(stack.description, stack.name)
+    if stored_title.startswith(stack.metadata.get(keys.DATA_KEY) or stored_title):
+        return stored_title  # it begins with a name, which keeps its capital
+    first_word, space, rest = stored_title.partition(" ")
+    return lower_case_word(first_word) + space + rest
+
+
+def _is_named_by_user(stack: Stack) -> bool:
+    """Whether its name is more than QGIS or we would make of its file, folder and variable."""
+    if stack.copy is not None:  # it is called after its archive
+        return False
+    given_names = {_UNNAMED_STACK, stack.description.partition(" ")[0]}
+    for path in map(Path, stack.files):
+        given_names.update((path.name, path.stem, path.name.partition(".")[0], path.parent.name))
+    if stack.name in given_names:
+        return False
+    return not given_names.issuperset(_SUBLAYER_SEPARATOR.split(stack.name))
+
+
 class Subjects:
     """The `stacks` that a run has opened so far, and its choices of months, area and so on."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         self.stacks: list[OpenedStack] = []
-        self._choices = [choice for choice in _choices(values) if choice]
+        self._values = values
+        self._pairings: list[str] = []
 
     def add(self, stack: Stack) -> None:
         """Note a stack that the run analyses."""
-        credit = run_settings.stack_credit(stack.metadata, stack.name)
-        self.stacks.append(OpenedStack(stack.grid, stack.timeline, stack_meaning(stack), credit))
+        opened = OpenedStack(
+            grid=stack.grid,
+            timeline=stack.timeline,
+            meaning=stack_meaning(stack),
+            credit=run_settings.stack_credit(stack.metadata, stack.name),
+            name=stack.name,
+            variable=stack_variable(stack),
+        )
+        self.stacks.append(opened)
+
+    def of(self, source: Source) -> str:
+        """What a title calls a stack, or a field made of it: its variable, or else its name.
+
+        Where two stacks of the run hold the same variable, their names tell them apart.
+        """
+        namesakes = [stack for stack in self.stacks if stack.name == source.name]
+        candidates = [stack for stack in namesakes if stack.grid is source.grid] or namesakes
+        if not candidates or not candidates[0].variable:
+            return source.name
+        variable = candidates[0].variable
+        if any(stack.variable == variable and stack.name != source.name for stack in self.stacks):
+            return f"{variable} ({source.name})"
+        return variable
+
+    def paired(self, source: Source, partner: str, link: str = "with") -> str:
+        """A stack and a `partner` that leads it by LAG, as 'rain in Sep-Nov with ONI in Jun-Aug'.
+
+        A title that holds these words is not given the season and the lag again.
+        """
+        pairing = titles.pairing(self.of(source), link, partner, self._values, self._step())
+        self._pairings.append(pairing)
+        return pairing
 
     def titled(self, title: str) -> str:
         """A title with those of the run's choices that it does not name already."""
-        choices = [choice for choice in self._choices if choice not in title.split(", ")]
-        return f"{title} ({', '.join(choices)})" if choices else title
+        choices = titles.other_choices(self._values)
+        if not any(pairing in title for pairing in self._pairings):
+            choices = titles.time_choices(self._values, self._step()) + choices
+        if any(stack.variable and title.startswith(stack.variable) for stack in self.stacks):
+            title = title[0].upper() + title[1:]
+        return titles.with_choices(title, choices)
+
+    def _step(self) -> str:
+        """The name of the step that lags count, where no season is chosen."""
+        return self.stacks[0].timeline.step.name if self.stacks else ""
 
     def meaning(self, grid: Grid) -> str:
         """What the stack on this grid is of, or else what the first stack is of."""
@@ -68,47 +140,3 @@ class Subjects:
         """The items that tell which stacks are behind a raster."""
         credits = dict.fromkeys(stack.credit for stack in self.stacks)
         return {keys.PERIOD_KEY: self.years(), keys.DATA_KEY: "; ".join(credits)}
-
-
-def _choices(values: Mapping[str, Any]) -> list[str]:
-    """The run's season, region, lag, period and detrending in words, where they are set."""
-    choices = _month_choices(values)
-    for name in ("REGION", "TARGET_REGION"):
-        region = values.get(name) or ""
-        if len(region) > _LONGEST_REGION:
-            region = f"{region[: _LONGEST_REGION - 1]}…"
-        choices.append(region)
-    lag = str(values.get("LAG") or 0).replace(" ", "")
-    if lag != "0":
-        choices.append(f"lag {lag}")
-    choices.append(_period_choice(values.get("START", ""), values.get("END", "")))
-    if values.get("DETREND"):
-        choices.append("detrended")
-    return choices
-
-
-def _month_choices(values: Mapping[str, Any]) -> list[str]:
-    choices = []
-    if values.get("SEASON"):
-        choices.append(_season_name(values["SEASON"]))
-    months = values.get("MONTHS")
-    if months:
-        are_averaged = values.get("PERIOD") in ("season", "year")
-        choices.append(_season_name(months) if are_averaged else describe_single_months(months))
-    if values.get("PREDICTOR_SEASON"):
-        choices.append(f"from {_season_name(values['PREDICTOR_SEASON'])}")
-    return choices
-
-
-def _period_choice(start: str, end: str) -> str:
-    if start and end:
-        return f"{start} to {end}"
-    if start:
-        return f"from {start}"
-    return f"to {end}" if end else ""
-
-
-def _season_name(text: str) -> str:
-    with suppress(TeleconnectError):
-        return Season.of(text).name
-    return f"months {text}"

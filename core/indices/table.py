@@ -77,8 +77,11 @@ class IndexTable:
         index = self.identities[name].index
         if index is None:
             return name
-        same_index = [other for other in self.names if self.identities[other].index == index]
-        return index.name if len(same_index) == 1 else name
+        series = _without_lag(name)
+        for other in self.names:
+            if self.identities[other].index == index and _without_lag(other) != series:
+                return name
+        return index.name + name.removeprefix(series)
 
     @property
     def labels(self) -> list[str]:
@@ -88,9 +91,10 @@ class IndexTable:
     @property
     def subject(self) -> str:
         """What a title calls the table: its few series by their labels, or else by its own name."""
-        if not 0 < len(self.names) <= _MOST_IN_SUBJECT:
+        labels = list(dict.fromkeys(map(_without_lag, self.labels)))
+        if not 0 < len(labels) <= _MOST_IN_SUBJECT:
             return self.title
-        *others, last = self.labels
+        *others, last = labels
         return f"{', '.join(others)} and {last}" if others else last
 
     def phases(self, name: str) -> tuple[str, str]:
@@ -254,6 +258,18 @@ class IndexTable:
                 )
             columns.append(folded_names.index(folded))
         return columns
+
+
+def _without_lag(name: str) -> str:
+    """A series that is taken at several lags has names such as 'ONI lag 3'."""
+    return re.sub(r" lag -?\d+$", "", name)
+
+
+def index_labels(tables: Sequence[IndexTable]) -> list[str]:
+    """Give the `label` of each series of several tables, or its name where labels are shared."""
+    labels = [label for table in tables for label in table.labels]
+    names = index_names(tables)
+    return [label if labels.count(label) == 1 else name for label, name in zip(labels, names)]
 
 
 def index_names(tables: Sequence[IndexTable]) -> list[str]:

@@ -40,7 +40,7 @@ class Verdict:
     def index(self) -> str:
         """The index that it is named after; empty if none matches it closely enough."""
         if self.match and self.match.close:
-            return self.match.index
+            return self.match.label
         return ""
 
     @property

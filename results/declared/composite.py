@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ...core.methods.composite.composite import TERCILES
 from ...core.methods.composite.phases import Phases, year_words
+from ...core.units.numbers import number_words
 from ..description import Description, Sentence
-from ..looks import number
 from . import significance
 
 TEST_NAME = "Monte Carlo test with phase-randomised surrogates of the index"
@@ -79,8 +79,8 @@ def with_events(description: Description, events: Phases) -> Description:
     last_year = year_words(events.timeline, len(events.timeline) - 1)
     note = ""
     if events.name:
-        low, high = (number(float(f"{bound:.3g}")) for bound in events.bounds)
-        note = f"Events have {events.name} at or above {high}, or at or below {low}."
+        low, high = map(number_words, events.bounds)
+        note = f"Events have {events.index_label} at or above {high}, or at or below {low}."
     return replace(
         description.on_dates(events.timeline).with_index(events.table()),
         captions=captions,

@@ -36,10 +36,9 @@ R = CellMap(
     name="r",
     label="Correlation",
     help="r at every cell, a band for each series.",
-    title="r of {subject}",
+    title="Correlation of {subject}",
     style=looks.diverging(1),
     description=Description(
-        heading="Correlation of {subject}",
         measures=["correlation"],
         sentence=link_sentence("r", "{series}"),
     ),

@@ -113,7 +113,7 @@ def _split_words(parts: Sequence[ComponentVerdict], pattern: np.ndarray, timelin
     matches = [verdict.match for verdict in parts if verdict.match and verdict.index]
     if not matches:
         return f"{finding}."
-    r, index = max((_detrended_r(pattern, match, timeline), match.index) for match in matches)
+    r, index = max((_detrended_r(pattern, match, timeline), match.label) for match in matches)
     return f"{finding}, whose correlation with {index} would be about {r:.2f} in size."
 
 

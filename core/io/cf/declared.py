@@ -101,7 +101,7 @@ def declared_by(
     stated_scale = _first_number(by_key.get("scalefactor"))
     stated_offset = _first_number(by_key.get("addoffset"))
     return Declared(
-        title=_title(name, _printable(by_key.get("longname", ""))),
+        title=_title(name, _long_name(by_key)),
         units=_printable(by_key.get("units", "")),
         product=f"{by_key.get('shortname', '')} {os.path.basename(path)}",
         codes=tuple(dict.fromkeys(codes)),
@@ -174,6 +174,12 @@ def _normalised(key: str) -> str:
 def _printable(text: object) -> str:
     """Drop the zeros that Fortran pads text with, and the carriage return of Windows."""
     return re.sub(r"[\x00-\x1f\x7f]+", " ", str(text)).strip()
+
+
+def _long_name(by_key: Mapping[str, object]) -> str:
+    """The long name, or else the standard name. cfgrib writes 'unknown' where there is none."""
+    standard_name = _printable(by_key.get("standardname", "")).removeprefix("unknown")
+    return _printable(by_key.get("longname", "")) or standard_name
 
 
 def _title(name: str, long_name: str) -> str:

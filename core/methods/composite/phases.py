@@ -44,6 +44,11 @@ class Phases:
     identity: Identity = _UNKNOWN_INDEX
 
     @property
+    def index_label(self) -> str:
+        """What a reader calls the index, as 'ONI' for a column named 'ANOM'."""
+        return self.identity.index.name if self.identity.index else self.name
+
+    @property
     def labels(self) -> tuple[str, str]:
         """The names of the positive and negative phase, as 'La Niña' and 'El Niño' for the SOI."""
         if not self.name:
@@ -98,9 +103,7 @@ class Phases:
             years = self.years(level)
             count = len(years)
             if years:
-                heading = phase.title()
-                if self.name:
-                    heading += f" ({label})"
+                heading = f"{label} years (band '{phase}')" if self.name else phase.title()
                 progress.log(f"{heading}, {count}: {', '.join(years)}.")
             is_left_unlisted = not self.name and not years
             if count < FEWEST_EVENTS and not is_left_unlisted:

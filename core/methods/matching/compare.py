@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import TeleconnectError, listing, require_choice
-from ...indices.table import IndexTable, index_names
+from ...indices.table import IndexTable, index_labels, index_names
 from ...prepare import Preparation
 from ...runtime.blocks import Block, chunk_slices
 from ...runtime.progress import SILENT, Progress
@@ -86,6 +86,7 @@ def compare_indices(
     names = index_names(indices)
     if not names:
         return []
+    labels = index_labels(indices)
     if workspace:
         _require_memory(workspace, len(series.names), len(names), len(lags), settings.resamples)
 
@@ -107,6 +108,9 @@ def compare_indices(
         series_matches = [
             _match_at_best_lag(compared, index_name, index, lags, settings.prewhiten)
             for index_name, index in named_indices
+        ]
+        series_matches = [
+            replace(match, index_label=label) for match, label in zip(series_matches, labels)
         ]
         matches += series_matches
         if settings.resamples:
@@ -136,7 +140,7 @@ def _require_memory(
 
 
 def _warn_of_untested(matches: Sequence[Match], progress: Progress) -> None:
-    pairs = [f"{match.series} with {match.index}" for match in matches if np.isnan(match.p_family)]
+    pairs = [f"{match.series} with {match.label}" for match in matches if np.isnan(match.p_family)]
     if pairs:
         progress.warn(
             f"The record is too short to test {listing(pairs)}: they must share "

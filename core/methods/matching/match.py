@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...stats.multiple_testing import LEVEL
+from ...time.wording import lag_words, steps_word
+from ...units.numbers import decimal_words, p_words, percent_words
 
 _LEAST_CLOSE_R = 0.5  # |r|; below it an index shares under a quarter of the variance
 _STAR_LEVELS = (LEVEL, 0.01, 0.001)
@@ -49,6 +51,7 @@ class Match:
     p_family: allows for all the indices and all the series too. This p decides.
     deseasoned: whether the series had a seasonal cycle, which was taken out for r.
     lag_in_doubt: whether it is significant only through lags away from the peak of r.
+    index_label: the usual name of a known index, as 'ONI' for a column named 'ANOM'.
     """
 
     series: str
@@ -65,6 +68,17 @@ class Match:
     p_family: float = np.nan
     deseasoned: bool = False
     lag_in_doubt: bool = False
+    index_label: str = ""
+
+    @property
+    def label(self) -> str:
+        """What a reader calls the index."""
+        return self.index_label or self.index
+
+    @property
+    def timed_label(self) -> str:
+        """The index with its lag, as 'ONI 1 month earlier'."""
+        return f"{self.label} {lag_words(self.lag, self.lagged_index.step)}".rstrip()
 
     @property
     def aligned(self) -> np.ndarray:
@@ -88,9 +102,8 @@ class Match:
         return "".join("*" for level in _STAR_LEVELS if self.p_family < level)
 
     def words(self) -> str:
-        """A caption such as 'ONI, r = 0.93, lag +1', which says so if it is not significant."""
-        lag = f"{self.lag:+d}" if self.lag else "0"
-        caption = f"{self.index}, r = {self.r:.2f}, lag {lag}"
+        """A caption such as 'ONI 1 month earlier, r = 0.93', with any doubt about it."""
+        caption = f"{self.timed_label}, r = {decimal_words(self.r)}"
         if self.deseasoned:
             caption += ", without the seasonal cycle"
         if np.isnan(self.p_family):
@@ -102,30 +115,27 @@ class Match:
     def claim(self) -> str:
         """For a significant match, the rest of a sentence that starts with the series' name.
 
-        As 'matches ONI, r = 0.96 (p = 0.0005), and comes 1 month after it.', or for a weaker link
-        'comes 9 months before ONI, and shares 9% of its variance (r = -0.31, p = 0.01).'
+        As 'matches ONI, r = 0.96 (p = 0.002), and comes 1 month after it.', or for a weaker link
+        'comes 9 months before ONI, and shares 9% of its variance (r = −0.31, p = 0.01).'
         """
-        r = f"r = {self.r:.2f}"
-        p = f"p = {self.p_family:.2g}"
+        r = f"r = {decimal_words(self.r)}"
+        p = p_words(self.p_family)
         if self.lag_in_doubt:
             return (
-                f"has some link with {self.index} ({p}), but not clearly at the lag where r is "
-                f"strongest ({r}, lag {self.lag:+d}). That peak may be chance."
+                f"has some link with {self.label} ({p}), but not clearly at the lag where r is "
+                f"strongest ({r}, for {self.timed_label}). That peak may be chance."
             )
         aside = ", apart from the seasonal cycle" if self.deseasoned else ""
         if self.close:
             timing = f", and {self._timing_words()} it" if self.lag else ""
-            return f"matches {self.index}{aside}, {r} ({p}){timing}."
+            return f"matches {self.label}{aside}, {r} ({p}){timing}."
         link = self._timing_words() if self.lag else "varies with"
-        variance_share = self.r**2
-        share = f"{variance_share:.0%}" if variance_share >= 0.01 else "under 1%"
-        return f"{link} {self.index}, and shares {share} of its variance{aside} ({r}, {p})."
+        share = percent_words(100 * self.r**2)
+        return f"{link} {self.label}, and shares {share} of its variance{aside} ({r}, {p})."
 
     def _timing_words(self) -> str:
         """When the series comes, as 'comes 2 months after'."""
         steps = abs(self.lag)
-        unit = self.lagged_index.step
-        if steps != 1:
-            unit += "s"
+        unit = steps_word(self.lagged_index.step, steps)
         order = "after" if self.lag > 0 else "before"
         return f"comes {steps} {unit} {order}"

@@ -1,0 +1,131 @@
+"""The words by which a title tells one run from another: its season, lag, region and period.
+
+`values` are a run's parameters by name. A layer's name has little room, so months are short here,
+and in full in `facts`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..core.errors import TeleconnectError
+from ..core.time.intervals import month_word
+from ..core.time.parsing import parse_lags
+from ..core.time.seasons import Season, describe_single_months
+from ..core.time.wording import lag_words, season_or_none, steps_word
+
+_LONGEST_REGION = 40  # characters, in a layer's name
+_ANY_LAG = 10**9  # steps
+_Values = Mapping[str, Any]
+
+
+def with_choices(title: str, choices: Sequence[str]) -> str:
+    """A title with those of the `choices` that it does not hold already, in brackets at its end.
+
+    >>> with_choices("Trend of rain (detrended)", ["Sep-Nov", "detrended"])
+    'Trend of rain (detrended, Sep-Nov)'
+    """
+    parts = re.split(r", | \(|\)", title)
+    new_choices = ", ".join(choice for choice in choices if choice not in parts)
+    if not new_choices:
+        return title
+    if title.endswith(")"):
+        return f"{title.removesuffix(')')}, {new_choices})"
+    return f"{title} ({new_choices})"
+
+
+def pairing(subject: str, link: str, partner: str, values: _Values, step: str) -> str:
+    """Say which months of a `subject` were paired with which of a `partner` that leads by LAG.
+
+    step: the name of the subject's time step. With SEASON, the lag counts months.
+
+    >>> pairing("rain", "with", "ONI", {"SEASON": "SON", "LAG": 3}, "month")
+    'rain in Sep-Nov with ONI in Jun-Aug'
+    >>> pairing("rain", "with", "ONI", {"MONTHS": "SON", "LAG": 2}, "month")
+    'rain in single months Sep-Nov with ONI 2 months earlier'
+    """
+    season = season_or_none(values.get("SEASON") or "")
+    if season:
+        subject += f" in {_short_months(season)}"
+        step = "month"
+    elif values.get("MONTHS"):
+        subject += f" in {describe_single_months(values['MONTHS'])}"
+    lags = _lags(values)
+    if len(lags) > 1:
+        return f"{subject} {link} {partner} at {_lag_list(lags, step)}"
+    lag = lags[0] if lags else 0
+    if season and 0 <= lag < 12:  # a longer lag needs its years
+        return f"{subject} {link} {partner} in {_short_months(season.earlier(lag))}"
+    return f"{subject} {link} {partner} {lag_words(lag, step)}".rstrip()
+
+
+def time_choices(values: _Values, step: str) -> list[str]:
+    """The run's season or months, and its lags, where they are set.
+
+    >>> time_choices({"SEASON": "DJF", "LAG": "0, 2"}, "month")
+    ['Dec-Feb', 'lags of 0,2 years']
+    """
+    choices = []
+    if values.get("SEASON"):
+        choices.append(_season_name(values["SEASON"]))
+        # One lag moves a season by months. A list of lags makes copies of its yearly values.
+        step = "year" if isinstance(values.get("LAG"), str) else "month"
+    months = values.get("MONTHS")
+    if months:
+        are_averaged = values.get("PERIOD") in ("season", "year")
+        choices.append(_season_name(months) if are_averaged else describe_single_months(months))
+    if values.get("PREDICTOR_SEASON"):
+        choices.append(f"from {_season_name(values['PREDICTOR_SEASON'])}")
+    if any(_lags(values)):
+        choices.append(_lag_list(_lags(values), step))
+    return choices
+
+
+def other_choices(values: _Values) -> list[str]:
+    """The run's level, region, period and detrending, where they are set."""
+    choices = [values.get("SELECT") or ""]
+    for name in ("REGION", "TARGET_REGION"):
+        region = values.get(name) or ""
+        if len(region) > _LONGEST_REGION:
+            region = f"{region[: _LONGEST_REGION - 1]}…"
+        choices.append(region)
+    choices.append(_period_choice(values.get("START", ""), values.get("END", "")))
+    if values.get("DETREND"):
+        choices.append("detrended")
+    return [choice for choice in choices if choice]
+
+
+def _lags(values: _Values) -> list[int]:
+    """The numbers that LAG holds. A faulty one has none here, and is refused by its algorithm."""
+    try:
+        return parse_lags(str(values.get("LAG") or ""), _ANY_LAG)
+    except TeleconnectError:
+        return []
+
+
+def _lag_list(lags: Sequence[int], step: str) -> str:
+    """As 'lag of 1 month', or 'lags of 0,3,6 months'."""
+    if len(lags) == 1:
+        return f"lag of {lags[0]} {steps_word(step, abs(lags[0]))}"
+    return f"lags of {','.join(map(str, lags))} {steps_word(step, len(lags))}"
+
+
+def _period_choice(start: str, end: str) -> str:
+    if start and end:
+        return f"{start} to {end}"
+    if start:
+        return f"from {start}"
+    return f"to {end}" if end else ""
+
+
+def _short_months(season: Season) -> str:
+    if season.months == 1:
+        return month_word(season.first)
+    return f"{month_word(season.first)}-{month_word(season.last)}"
+
+
+def _season_name(text: str) -> str:
+    season = season_or_none(text)
+    return _short_months(season) if season else f"months {text}"
