@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from ..core.methods.outlook.diagrams import reliability_curve, roc_curve
@@ -16,6 +16,7 @@ from ..core.stats.multiple_testing import LEVEL
 from ..core.units.words import unit_words
 from ..results import colours
 from ..results.findings.outlook import Inputs, findings
+from ..results.looks import Look
 from . import terciles
 from .atlas import Atlas, map_figure
 from .figures import (
@@ -23,12 +24,13 @@ from .figures import (
     add_axes,
     add_caption,
     add_legend,
+    draw_step_bar,
     line_with_gaps,
     new_figure,
     set_time_axes,
 )
 from .page import FULL_WIDTH, HALF_WIDTH, Page
-from .ramps import NEUTRAL
+from .ramps import NEUTRAL, Stepped
 
 _MOST_PATTERNS = 3
 _MOST_STATIONS = 300
@@ -37,6 +39,10 @@ _SCORE_TITLES = ("r", "msss", "rpss", "ROC below", "ROC above")  # in the order 
 _R_BAND = SCORES.index("r")
 _RPSS_BAND = SCORES.index("rpss")
 _RPSS_LIMITS = (-0.5, 0.5)
+# Of the outlook map's legend, in inches. Its height includes the map's labels of longitude.
+_LEGEND_HEIGHT = 1.3
+_RAMP_WIDTH = 2.0
+_RAMP_GAP = 0.45
 
 
 def outlook_report(
@@ -87,34 +93,38 @@ def _rpss(errors: np.ndarray, climatology_errors: np.ndarray) -> np.ndarray:
 
 def _add_outlook_map(page: Page, outlook: Outlook, atlas: Atlas) -> None:
     look = terciles.likeliest_style(np.empty(0), atlas.meaning)
-    class_count = len(look.colours)
-    likeliest = terciles.likeliest(outlook.maps("probabilities"))
-    classes = (likeliest - 1) % class_count  # in the legend's order, which has class 0 last
+    classes = terciles.likeliest(outlook.maps("probabilities"))
 
-    width, height = atlas.size(7.8, 4.2)
-    figure = new_figure(FULL_WIDTH, max(height, 3.1) + 0.45)
-    axes = add_axes(figure, left=(8.8 - width) / 2, bottom=0.3, width=width, height=height)
-    limits = (-0.5, class_count - 0.5)
-    ramp = ListedColormap(look.colours)
-    atlas.draw(axes, classes, limits, ramp, blank=look.colours[-1])  # grey is near normal
-    handles = [
-        Patch(facecolor=colour, edgecolor=colours.INK, linewidth=0.4, label=label)
-        for colour, label in zip(look.colours, look.labels)
-    ]
-    axes.legend(
-        handles=handles,
-        fontsize=FONT_SIZE,
-        frameon=False,
-        loc="lower left",
-        bbox_to_anchor=(1.01, 0),
-    )
+    width, height = atlas.size(FULL_WIDTH - 1.7, 4.6)
+    figure = new_figure(FULL_WIDTH, _LEGEND_HEIGHT + height + 0.15)
+    axes = add_axes(figure, (FULL_WIDTH - width) / 2, _LEGEND_HEIGHT, width, height)
+    atlas.draw(axes, classes, ramp=Stepped(look))
+    _draw_outlook_legend(figure, look)
 
     text = "The likeliest third of past years, and its probability."
     trend_only = outlook.flags("trend_only")
     if trend_only.any():
-        atlas.stipple(axes, trend_only)
-        text += " Under the dots only the trend has skill, and the odds are the trend's alone."
+        axes.plot(*atlas.outline(trend_only), color=colours.INK, linewidth=1.1)
+        text += " Within the heavy outlines only the trend has skill, and the odds are its alone."
     page.figure(figure, text)
+
+
+def _draw_outlook_legend(figure: Figure, look: Look) -> None:
+    """Under the map: the three ramps side by side, and then a row of the other classes."""
+    bars = look.ramp_bars()
+    left = (FULL_WIDTH - len(bars) * _RAMP_WIDTH - (len(bars) - 1) * _RAMP_GAP) / 2
+    for number, (steps, title) in enumerate(bars):
+        axes = add_axes(figure, left + number * (_RAMP_WIDTH + _RAMP_GAP), 0.62, _RAMP_WIDTH, 0.13)
+        draw_step_bar(axes, steps, upright=False)
+        axes.set_title(title, fontsize=FONT_SIZE, pad=3)
+    keys = [*look.single_classes(), (colours.NO_DATA, colours.NO_DATA_WORDS)]
+    handles = [
+        Patch(facecolor=colour, edgecolor=colours.INK, linewidth=0.4, label=label)
+        for colour, label in keys
+    ]
+    figure.legend(
+        handles=handles, fontsize=FONT_SIZE, frameon=False, loc="lower center", ncol=len(keys)
+    )
 
 
 def _add_forecast_parts(page: Page, outlook: Outlook, atlas: Atlas) -> None:
@@ -124,9 +134,7 @@ def _add_forecast_parts(page: Page, outlook: Outlook, atlas: Atlas) -> None:
         return
     from_trend = outlook.maps("trend_forecast")[0]
     from_predictor = forecast - from_trend
-    limit = float(np.nanpercentile(np.abs([from_trend, from_predictor]), 99))
-    if limit == 0:
-        limit = 1.0
+    limit = colours.reach(np.array([from_trend, from_predictor]))
     label = _anomaly_label(outlook)
     for source, values in (("trend", from_trend), ("predictor", from_predictor)):
         figure, _ = map_figure(atlas, values, label, (-limit, limit), inches=HALF_WIDTH)

@@ -19,6 +19,9 @@ DRY_WET = (
     "#543005", "#8c510a", "#bf812d", "#dfc27d", "#f6e8c3", "#f5f5f5",
     "#c7eae5", "#80cdc1", "#35978f", "#01665e", "#003c30",
 )  # fmt: skip
+# Where on a diverging palette the first and last step above the neutral class take their colours.
+PALEST_PLACE = 0.65
+DARKEST_PLACE = 0.95
 # For the data's own values, by their meaning: BrBG, RdYlBu, and viridis (Smith and van der Walt).
 AMOUNTS = {
     "rain": DRY_WET[3:5] + DRY_WET[6:],

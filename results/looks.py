@@ -14,7 +14,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from ..core.units.words import unit_words
+from ..core.units.numbers import number_words, unit_suffix
 from . import colours
 from .decoding import decode, parse_json
 
@@ -36,9 +36,7 @@ _ROUND_FACTORS = (1, 2, 2.5, 5, 10)
 _MOST_STEPS_EACH_SIDE = 6  # of a diverging look
 _USUAL_SEQUENTIAL_STEPS = 10
 _ROUNDING = 1e-9  # a limit within this share of a step from an edge is taken to lie on it
-# Where on a diverging palette the first and last step above the neutral class take their colours.
-_PALEST_PLACE = 0.65
-_DARKEST_PLACE = 0.95
+_FIGURES_OF_EDGES = 7
 _MOST_CHOSEN_STEPS = 16  # that a chosen range is cut into so that its ends are edges
 
 
@@ -101,7 +99,7 @@ class Look:
         """The value that diverging steps part from, or None for any other look."""
         if self.kind != "steps":
             return None
-        if colours.NEUTRAL in self.colours:
+        if colours.NEUTRAL in self.colours[1:-1]:
             neutral = list(self.colours).index(colours.NEUTRAL)
             return _tidy((self.values[neutral] + self.values[neutral + 1]) / 2)
         if self._early_diverging_palette():
@@ -143,7 +141,7 @@ class Look:
 
     def _diverging_palette(self) -> Sequence[str]:
         """The palette of diverging steps, which have its darkest colour at one end at least."""
-        ends = np.array([1 - _DARKEST_PLACE, _DARKEST_PLACE]).round(9)
+        ends = np.array([1 - colours.DARKEST_PLACE, colours.DARKEST_PLACE]).round(9)
         darkest = colours.sampled(colours.DRY_WET, ends)
         if set(darkest) & set(self.colours):
             return colours.DRY_WET
@@ -186,15 +184,8 @@ Style = Callable[[np.ndarray, str], Look]  # from a sample of the values, and th
 
 
 def number(value: float) -> str:
-    """A number for a reader, with up to seven figures and a true minus sign."""
-    return f"{value:.7g}".replace("-", "\N{MINUS SIGN}")
-
-
-def unit_suffix(units: str) -> str:
-    """A unit as it follows a number: after a space, unless it is the percent sign."""
-    if units == "%":
-        return units
-    return f" {unit_words(units)}".rstrip()
+    """An edge or a class for a reader. They are round, and so are written in full."""
+    return number_words(value, _FIGURES_OF_EDGES)
 
 
 def meaning_of(variable: str, units: str, name: str) -> str:
@@ -285,7 +276,7 @@ def _diverging_steps(
     distances = np.abs(offsets)
     coloured_distances = distances[~is_neutral]
     extremes = (coloured_distances.min(), coloured_distances.max())
-    places = np.interp(distances, extremes, (_PALEST_PLACE, _DARKEST_PLACE))
+    places = np.interp(distances, extremes, (colours.PALEST_PLACE, colours.DARKEST_PLACE))
     shades = colours.sampled(palette, np.where(offsets > 0, places, 1 - places).round(9))
     step_colours = np.where(is_neutral, colours.NEUTRAL, shades)
     return Look("steps", tidy_edges.tolist(), step_colours.tolist(), open=is_open)
@@ -358,7 +349,7 @@ P_VALUES = fixed(
         ["#081d58", "#225ea8", "#41b6c4", "#c7e9b4", "#f7f7f7"],
     )
 )
-# On its own, a veil over what may be chance, so that significant cells below keep their colours.
+# On its own, a grey veil over what may be chance, so that significant cells keep their colours.
 SIGNIFICANCE = fixed(
-    Look("significance", [0, 1], ["#b4ffffff", CLEAR], ["not significant", "significant"])
+    Look("significance", [0, 1], ["#c8b0b0b0", CLEAR], ["not significant", "significant"])
 )

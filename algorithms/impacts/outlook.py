@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import TeleconnectError
+from ...core.field import Field
 from ...core.indices.table import IndexTable
 from ...core.methods.outlook.model import METHODS, Settings
 from ...core.methods.outlook.pairing import Pairing
@@ -115,7 +116,8 @@ class SeasonalOutlook(Algorithm):
     LIKELIEST = p.raster_output(
         "Likeliest third",
         "1 to 5 below normal, 6 to 10 near and 11 to 15 above, for a probability under 40% and "
-        "from 40, 50, 60 and 70%. 0 is no forecast, or even odds.",
+        "from 40, 50, 60 and 70%. So 1, 6 and 11 are no clear signal, and even odds are 6. 0 is no "
+        "skill, and nodata is outside.",
     )
     PROBABILITIES = p.raster_output(
         "Probabilities", "Bands below, near and above, in percent. Nodata where there is no skill."
@@ -206,6 +208,7 @@ class SeasonalOutlook(Algorithm):
         grid = result.target.field.grid
         cells = result.target.cells
         descriptions = self._descriptions(result)
+        job.outputs.tracing.analysed(_on_paired_years(result))
         job.outputs.declare_test(declared.TEST, self.P_VALUE)
 
         likeliest = Raster(
@@ -318,6 +321,13 @@ def _settings_for_indices(settings: Settings, index_count: int) -> Settings:
     count = min(settings.count, index_count)
     eofs = min(settings.eofs, index_count)
     return replace(settings, count=count, eofs=eofs)
+
+
+def _on_paired_years(result: Outlook) -> Field:
+    """Return the target's field on just the years that were paired with the predictor."""
+    field = result.target.field
+    is_paired = np.isin(field.source.timeline.ticks, result.timeline.ticks)
+    return replace(field, source=field.source.take(np.flatnonzero(is_paired)))
 
 
 def _subject(result: Outlook) -> str:

@@ -8,13 +8,18 @@ from ...core.methods.outlook.verified import CLASSES
 from ...core.stats.multiple_testing import LEVEL
 from ..description import ChanceTest, Description, Sentence
 
+# Each third has odds of 33% anyway. Under this percent, one year more or less of data can change
+# which is the likeliest, so a map shows no clear signal.
+CLEAR_SIGNAL_PERCENT = 40
+NO_SKILL_WORDS = "no skill, so no forecast"
+
 # Its p is the predictor's. A forecast may rest on the trend, whatever that p is.
 TEST = ChanceTest(
     "F test of nested regressions, for what the predictor adds to the trend",
     LEVEL,
     passed=(
         "Apart from any long-term trend, the link with the predictor is significant here ({p}). "
-        "To count as skill, its cross-validated score (RPSS) must also be above 0."
+        "For a forecast, the skill in past years must also be above 0."
     ),
     failed=(
         "The predictor may add nothing here ({p}). Only a long-term trend, if there is one, could "
@@ -23,8 +28,7 @@ TEST = ChanceTest(
 )
 _NO_FORECAST = (
     "There is no forecast here: the cell has no data, or neither the predictor nor a trend has "
-    "shown skill. A significant link is not enough: the cross-validated score (RPSS) must also be "
-    "above 0."
+    "shown skill. A significant link is not enough: the skill in past years must also be above 0."
 )
 _SCORE_CAPTIONS = ("correlation", "MSSS", "RPSS", "below normal", "above normal")
 
@@ -36,12 +40,14 @@ def _sentence(template: str) -> Sentence:
 def _forecast(template: str, measures: list[str]) -> Description:
     """For a map that is empty where there is no skill."""
     sentence = replace(_sentence(template), no_value=_NO_FORECAST)
-    return Description(measures=measures, blank="no forecast", sparse=True, sentence=sentence)
+    return Description(measures=measures, blank=NO_SKILL_WORDS, sparse=True, sentence=sentence)
 
 
-# Grey is its colour for near normal, so a cell without data must show as one without a forecast.
 LIKELIEST = Description(
-    blank_as_zero=True, sentence=_sentence("The outlook for {band} is: {amount}.")
+    sentence=replace(
+        _sentence("The outlook for {band} is: {amount}."),
+        no_value="This place is outside the outlook, or has no data.",
+    )
 )
 PROBABILITIES = _forecast(
     "The chance of a season that is {band} normal is {amount}.",

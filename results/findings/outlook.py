@@ -16,7 +16,8 @@ from ...core.methods.outlook.terciles import likeliest_tercile
 from ...core.methods.outlook.verified import CLASSES, Outlook
 from ...core.time.calendars import Date
 from ...core.timeline import Timeline
-from ...core.units.words import unit_words
+from ...core.units.numbers import decimal_words, percent_words, unit_suffix
+from ..declared.outlook import CLEAR_SIGNAL_PERCENT
 
 FAR_AHEAD = 5  # years after the target's last
 _SLIGHT_RPSS = 0.02
@@ -203,21 +204,28 @@ def _likeliest(outlook: Outlook, places: str) -> str:
         return _no_skill(outlook)
     percents = outlook.maps("probabilities")
     likeliest = likeliest_tercile(percents)
+    is_clear = (likeliest >= 0) & (percents.max(axis=0) >= CLEAR_SIGNAL_PERCENT)
     clauses = []
     for tercile, name in enumerate(CLASSES):
-        cells = has_skill & (likeliest == tercile)
+        cells = has_skill & is_clear & (likeliest == tercile)
         if not cells.any():
             continue
         highest = percents[tercile][cells].max()
         chance = "nearly 100%" if highest > 99.5 else f"{highest:.0f}%"
-        share = _percent_words(_area_percent(outlook, cells))
+        share = percent_words(_area_percent(outlook, cells))
         clauses.append(f"{name} normal in {share} of {places}, with a chance of up to {chance}")
     sentences = []
     if clauses:
         sentences.append(f"For {outlook.season}, the likeliest is {'; '.join(clauses)}.")
+    unclear_percent = _area_percent(outlook, has_skill & ~is_clear)
+    if unclear_percent:
+        sentences.append(
+            f"There is no clear signal in {percent_words(unclear_percent)} of {places}: no third "
+            f"has odds of {CLEAR_SIGNAL_PERCENT}% there."
+        )
     unskilled_percent = _area_percent(outlook, ~has_skill)
     if outlook.settings.only_skilful and unskilled_percent:
-        share = _percent_words(unskilled_percent)
+        share = percent_words(unskilled_percent)
         sentences.append(f"No forecast is given for {share} of {places}, for lack of skill.")
     return " ".join(sentences)
 
@@ -237,7 +245,7 @@ def _predictor_skill(outlook: Outlook, places: str) -> str:
     percent = outlook.summary["skilful_percent"]
     if not percent:
         return "The predictor has no skill anywhere." if outlook.flags("trend_only").any() else ""
-    words = f"Beyond any trend, the predictor had skill in {_percent_words(percent)} of {places}."
+    words = f"Beyond any trend, the predictor had skill in {percent_words(percent)} of {places}."
     return words if outlook.beats_chance else f"{words} So little may be chance."
 
 
@@ -247,7 +255,7 @@ def trend_only_words(outlook: Outlook, places: str) -> str:
     if not percent:
         return ""
     words = (
-        f"In {_percent_words(percent)} of {places} only the long-term trend has skill, so the odds "
+        f"In {percent_words(percent)} of {places} only the long-term trend has skill, so the odds "
         "there are the trend's alone."
     )
     return words if outlook.trend_beats_chance else f"{words} So little may be chance."
@@ -264,13 +272,12 @@ def _forecast_parts(outlook: Outlook) -> str:
     decimals = _decimals_for_two_digits(largest)
     total = _rounded(total, decimals)
     from_trend = _rounded(from_trend, decimals)
-    signed = f"+,.{decimals}f"
-    amount = f"{total:{signed}} {unit_words(outlook.target.field.units)}".strip()
+    amount = _signed(total, decimals) + unit_suffix(outlook.target.field.units)
     years = outlook.pairing.years
     return (
         f"Where a forecast is given, it differs on average from the {years[0]}-{years[-1]} normal "
-        f"by {amount}: {from_trend:{signed}} from the trend and {total - from_trend:{signed}} from "
-        "the predictor."
+        f"by {amount}: {_signed(from_trend, decimals)} from the trend and "
+        f"{_signed(total - from_trend, decimals)} from the predictor."
     )
 
 
@@ -288,15 +295,45 @@ def _retroactive(outlook: Outlook, places: str) -> str:
     )
     if np.isnan(record.rpss):
         return f"{words} would have given no forecast, so there is no retroactive skill."
-    grade = next(text for least, text in _SKILL_WORDS if record.rpss >= least)
-    share = _percent_words(100 * record.shares.mean())
+    grade = _grade(record.rpss)
+    share = percent_words(100 * record.shares.mean())
     sampled = ""
     if len(record.cells) < len(outlook.target.cells):
         sampled = f", on a sample of {len(record.cells):,} places"
     return (
         f"{words} did {grade} guessing where it gave a forecast, which was on average {share} of "
-        f"{places}. That retroactive skill (rpss) is {_score_words(record.rpss)}{sampled}; the "
-        f"trend alone scores {_score_words(record.trend_rpss)} there."
+        f"{places}. That retroactive skill (rpss) is {decimal_words(record.rpss)}{sampled}; the "
+        f"trend alone scores {decimal_words(record.trend_rpss)} there."
+    )
+
+
+def _grade(rpss: float) -> str:
+    return next(text for least, text in _SKILL_WORDS if rpss >= least)
+
+
+def cell_skill_words(rpss: float) -> str:
+    """Say how skilful the outlook is at one place, from its cross-validated rpss.
+
+    >>> cell_skill_words(0.15)
+    'Past outlooks here did better than guessing (ranked probability skill 0.15).'
+    """
+    if np.isnan(rpss):
+        return "Its skill here cannot be scored: the years are too few, or too many are alike."
+    grade = _grade(rpss)
+    if 0 < rpss < _SLIGHT_RPSS:  # enough for a forecast, so "no better" would contradict the map
+        grade = "hardly better than"
+    score = decimal_words(rpss)
+    return f"Past outlooks here did {grade} guessing (ranked probability skill {score})."
+
+
+def unskilled_odds_words(outlook: Outlook, places: str) -> str:
+    """Say how much of the target is given odds though it has no skill, as the user asked."""
+    percent = _area_percent(outlook, ~outlook.has_skill)
+    if outlook.settings.only_skilful or not percent:
+        return ""
+    return (
+        f"Odds are shown everywhere, though {percent_words(percent)} of {places} has no skill. "
+        "Don't act on them there."
     )
 
 
@@ -304,8 +341,8 @@ def _skill_parts(outlook: Outlook, places: str) -> str:
     """Give the mean cross-validated scores, with the rpss in parts that add up as printed."""
     scores = outlook.summary
     of_amounts = (
-        f"The mean correlation (r) is {_score_words(scores['r'])}, and the mean squared skill "
-        f"(msss) {_score_words(scores['msss'])}."
+        f"The mean correlation (r) is {decimal_words(scores['r'])}, and the mean squared skill "
+        f"(msss) {decimal_words(scores['msss'])}."
     )
     if np.isnan(scores["rpss"]):
         return of_amounts
@@ -313,21 +350,14 @@ def _skill_parts(outlook: Outlook, places: str) -> str:
     from_trend = round(scores["trend_rpss"], 2)
     return (
         f"Over all of {places} and all years, the ranked probability skill (rpss) is "
-        f"{_score_words(total)}, where 0 is guessing and 1 is perfect: {_score_words(from_trend)} "
-        f"from the trend alone, and {_score_words(total - from_trend)} added by the predictor. "
+        f"{decimal_words(total)}, where 0 is guessing and 1 is perfect: {decimal_words(from_trend)} "
+        f"from the trend alone, and {decimal_words(total - from_trend)} added by the predictor. "
         f"{of_amounts}"
     )
 
 
 def _area_percent(outlook: Outlook, flags: np.ndarray) -> float:
     return 100 * outlook.area_mean(flags.astype(float))
-
-
-def _percent_words(percent: float) -> str:
-    """A share in whole percent, which is never rounded to all or to nothing."""
-    if 99 < percent < 99.999:
-        return "over 99%"
-    return "under 1%" if percent < 1 else f"{percent:.0f}%"
 
 
 def _decimals_for_two_digits(size: float) -> int:
@@ -339,5 +369,6 @@ def _rounded(value: float, decimals: int) -> float:
     return round(value, decimals) + 0.0  # adding 0 drops the sign of -0.0
 
 
-def _score_words(score: float) -> str:
-    return f"{_rounded(score, 2):.2f}"
+def _signed(value: float, decimals: int) -> str:
+    words = decimal_words(value, decimals)
+    return f"+{words}" if _rounded(value, decimals) >= 0 else words

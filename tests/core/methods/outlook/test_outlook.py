@@ -222,5 +222,5 @@ def test_a_place_with_few_hindcasts_has_no_scores():
 def test_even_odds_have_no_likeliest_third():
     found = predicted(*linked(targets=200, r=0), only_skilful=False)
     below, _, above = given = found.maps("probabilities")
-    assert (below == above).sum() > 50 and not likeliest(given)[below == above].any()
-    assert likeliest(given)[np.abs(below - above) > 1].all()
+    assert (below == above).sum() > 50 and (likeliest(given)[below == above] == 6).all()
+    assert likeliest(given).all()  # 0 is only for cells without odds
