@@ -61,11 +61,12 @@ class BandChooser(QWidget):
 
     def _display(self, layer: QgsRasterLayer, band_index: int) -> None:
         """Display a band. The user's colours stay, unless the bands hold different measures."""
-        stored_looks = read_description(metadata_of(layer)).looks
+        description = read_description(metadata_of(layer))
+        stored_looks = description.looks
         if len(stored_looks) > 1:
             look = stored_looks[band_index % len(stored_looks)]
             is_explored_layer = layer.id() == self._layer_id
-            units = self._subject.description.units if is_explored_layer else ""
+            units = self._subject.description.units if is_explored_layer else description.units
             opacity = layer.renderer().opacity()
             layer.setRenderer(styles.raster_renderer(look, units))
             layer.renderer().setOpacity(opacity)

@@ -11,6 +11,7 @@ from ..results import looks
 
 _ONE_BAND_RENDERERS = ("singlebandpseudocolor", "singlebandgray", "paletted")
 _CELLS_SAMPLED_FOR_RANGE = 50_000
+_STYLE_NAME = "Teleconnect"
 
 
 def band_name(layer: QgsRasterLayer, band: int) -> str:
@@ -44,6 +45,9 @@ def display_band(layer: QgsRasterLayer, band: int, meaning: str = "") -> None:
 
 
 def _apply_colour_ramp(layer: QgsRasterLayer, band: int, meaning: str) -> None:
+    """The ramp is a new style of the layer, so the user's own stays in its Styles menu."""
+    layer.styleManager().addStyleFromLayer(_STYLE_NAME)
+    layer.styleManager().setCurrentStyle(_STYLE_NAME)
     statistics = layer.dataProvider().bandStatistics(band, sampleSize=_CELLS_SAMPLED_FOR_RANGE)
     value_range = np.array([statistics.minimumValue, statistics.maximumValue])
     choose_look = looks.sequential()

@@ -49,6 +49,7 @@ _MARGIN_SECONDS = 1  # by which our bands' dates end early, so that `has_our_dat
 _OUR_RENDERERS = ("singlebandpseudocolor", "paletted")
 _HOUR = 3600  # seconds
 _DOT_SPACING_MM = 2.2
+_TRIANGLE = "equilateral_triangle"
 
 
 def raster_renderer(look: Look, units: str = "", band: int = 1) -> QgsRasterRenderer:
@@ -56,8 +57,10 @@ def raster_renderer(look: Look, units: str = "", band: int = 1) -> QgsRasterRend
     qt_colours = [QColor(colour) for colour in look.colours]
     labels = look.legend(units)
     if look.kind != "steps":
-        classes = list(map(QgsPalettedRasterRenderer.Class, look.values, qt_colours, labels))
-        return QgsPalettedRasterRenderer(None, band, classes)
+        classes = map(QgsPalettedRasterRenderer.Class, look.values, qt_colours, labels)
+        # A value in no class is not drawn either, and has no blank swatch in the legend.
+        visible_classes = [entry for entry in classes if entry.color.alpha() > 0]
+        return QgsPalettedRasterRenderer(None, band, visible_classes)
     low = look.values[0]
     high = look.values[-1]
     upper_edges = [*look.values[1:-1], np.inf]
@@ -217,7 +220,7 @@ def _outline(colour: str, width_mm: str) -> QgsFillSymbol:
 
 
 def centres_renderer(components: Sequence[str]) -> QgsFeatureRenderer:
-    """Centres of action, coloured by phase.
+    """Centres of action as triangles, which point up if in phase. Dots are for significance.
 
     Only the first component starts switched on, as the loadings show only its band. The centres of
     the others are small crosses, as partial r swells there.
@@ -227,8 +230,9 @@ def centres_renderer(components: Sequence[str]) -> QgsFeatureRenderer:
         group = QgsRuleBasedRenderer.Rule(None, filterExp=f"\"component\" = '{name}'", label=name)
         group.setActive(number == 0)
         for phase, colour in colours.PHASES.items():
-            marker = _marker(colour, "black", "0.15", "1.8")
-            label = "in phase" if phase > 0 else "opposite phase"
+            angle = "0" if phase > 0 else "180"
+            marker = _marker(colour, "black", "0.15", "2.6", name=_TRIANGLE, angle=angle)
+            label = colours.PHASE_WORDS[phase]
             rule = QgsRuleBasedRenderer.Rule(marker, filterExp=f'"phase" = {phase}', label=label)
             group.appendChild(rule)
         root.appendChild(group)
