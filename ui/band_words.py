@@ -10,7 +10,7 @@ import numpy as np
 from qgis.core import QgsRasterLayer
 
 from ..core.errors import TeleconnectError
-from ..core.time.calendars import calendar_named, decode_times
+from ..core.time.calendars import decode_times
 from ..core.time.intervals import month_word
 from ..core.time.parsing import looks_like_date
 from ..gis.read.reader import open_raster
@@ -62,7 +62,7 @@ def _decoded_date(layer: QgsRasterLayer, coded_date: re.Match[str]) -> str:
     file_metadata = layer.dataProvider().htmlMetadata()
     stated_calendar = re.search(rf"{coded_date['axis']}#calendar=(\w+)", file_metadata)
     with suppress(TeleconnectError, ValueError):
-        calendar = calendar_named(stated_calendar[1] if stated_calendar else "standard")
+        calendar = stated_calendar[1] if stated_calendar else "standard"
         times = np.array([float(coded_date["time"])])
         (date,) = decode_times(times, coded_date["units"], calendar)
         return f"{date.day} {month_word(date.month)} {date.year}"

@@ -1,8 +1,14 @@
 """Colours by meaning, in round steps."""
 
+import json
+from dataclasses import replace
+from itertools import combinations, product
+
 import numpy as np
 import pytest
 
+from support.colour_vision import least_distance
+from teleconnect.reports import terciles
 from teleconnect.results import colours, looks
 
 
@@ -55,3 +61,75 @@ def test_dry_is_brown_and_warm_is_red():
 )
 def test_a_damaged_look_is_no_look(text):
     assert looks.from_text(text) == []
+
+
+def colour_of(look, value):
+    return look.colours[np.searchsorted(look.values[1:-1], value)]
+
+
+@pytest.mark.parametrize("meaning", ["rain", "temperature"])
+def test_noise_around_the_centre_has_no_colour(meaning):
+    look = looks.diverging(1)(np.empty(0), meaning)
+    assert {colour_of(look, r) for r in (-0.19, -0.01, 0, 0.01, 0.19)} == {colours.NEUTRAL}
+    assert colours.NEUTRAL not in {colour_of(look, -0.21), colour_of(look, 0.21)}
+    assert "−0.2 to 0.2" in look.legend() and look.centre == 0
+    percent = looks.diverging(centre=100)(np.array([55.0, 150]), meaning)
+    assert colour_of(percent, 99) == colour_of(percent, 101) == colours.NEUTRAL
+    assert percent.centre == 100 and looks.sequential()(np.array([-1, 1]), meaning).centre is None
+
+
+@pytest.mark.parametrize("ends", [(-0.6, 0.6), (-0.7, 0.7), (-0.2, 0.9), (0.3, 0.8), (-0.33, 0.41)])
+@pytest.mark.parametrize("meaning", ["rain", ""])
+def test_a_chosen_range_keeps_the_colours_and_their_sides(ends, meaning):
+    whole = looks.diverging(1)(np.empty(0), meaning)
+    look = whole.over(*ends)
+    assert look.is_sound() and look.open and (np.diff(look.values) > 0).all()
+    assert (look.values[1], look.values[-2]) == ends
+    assert look.colours[-1] == whole.colours[-1] and len(set(look.colours)) == len(look.colours)
+    assert (colour_of(look, 0.001) == colours.NEUTRAL) == (ends[0] < 0)
+    assert whole.over(-1, 1) == whole
+
+
+def test_a_range_leaves_classes_alone_and_must_rise():
+    assert looks.SIGNIFICANCE(np.empty(0), "").over(0, 5) == looks.SIGNIFICANCE(np.empty(0), "")
+    look = looks.sequential((0, 100))(np.empty(0), "")
+    assert look.over(20, 60).values[1:-1] == list(range(20, 61, 5))
+    for ends in ((1, 1), (2, 1), (0, np.inf)):
+        with pytest.raises(ValueError, match="lower to a higher"):
+            look.over(*ends)
+
+
+def test_an_earlier_look_opens_as_it_was_and_a_range_gives_it_a_neutral_class():
+    shades = colours.sampled(colours.DRY_WET, (np.arange(4) + 0.5) / 4)
+    stored = {"kind": "steps", "values": [-2, -1, 0, 1, 2], "colours": shades, "open": True}
+    (look,) = looks.from_text(json.dumps([stored]))
+    assert list(look.colours) == shades and look.centre == 0
+    assert look.over(-1, 1) == looks.diverging(3)(np.empty(0), "rain").over(-1, 1)
+
+
+@pytest.mark.parametrize("meaning", ["rain", "temperature"])
+def test_the_kinds_of_nothing_differ_from_all_else_in_any_colour_vision(meaning):
+    """A distance of 5 is about twice the least that can be noticed."""
+    nothings = [colours.NEUTRAL, colours.NO_RESULT, colours.NO_DATA, "#ffffff"]
+    outlook = terciles.likeliest_style(np.empty(0), meaning)
+    ramps = [steps.colours for steps, _ in outlook.ramp_bars()]
+    for groups in (ramps, [set(looks.diverging(1)(np.empty(0), meaning).colours) - {nothings[0]}]):
+        for first, second in combinations([*groups, *([colour] for colour in nothings)], 2):
+            for pair in product(first, second):
+                assert least_distance(*pair) > 5, pair
+
+
+def test_an_outlook_has_three_ramps_and_keys_weak_odds_apart_from_no_skill():
+    look = terciles.likeliest_style(np.empty(0), "rain")
+    odds = np.array([[39.9, 30, 30.1], [31, 38, 31], [30, 31, 39], [40, 30, 30], [np.nan] * 3])
+    classes = terciles.likeliest(odds.T).tolist()
+    assert classes == [1, 6, 11, 2, 0]
+    shades = [look.colours[look.values.index(value)] for value in classes]
+    below, _, _ = (steps for steps, _ in look.ramp_bars())
+    assert shades == [colours.NEUTRAL] * 3 + [below.colours[0], colours.NO_RESULT]
+    assert [label for _, label in look.single_classes()] == [
+        "no clear signal (odds under 40%)",
+        "no skill, so no forecast",
+    ]
+    assert looks.from_text(looks.as_text([look]))[0].single_classes() == look.single_classes()
+    assert not replace(look, ramps=[looks.Ramp("x", [99], [0, 1])]).is_sound()
