@@ -41,8 +41,10 @@ class Quantity(NamedTuple):
     total: bool
 
     @classmethod
-    def of(cls, description: str, name: str, total: bool) -> Quantity:
+    def of(cls, description: str, name: str, total: bool, subject: str = "") -> Quantity:
         """Tell the quantity from the variable's description, or else from the stack's name.
+
+        subject: what titles call the stack.
 
         >>> Quantity.of("", "gpcp_australia", False).noun, Quantity.of("", "z500", False).noun
         ('rain', 'z500')
@@ -52,7 +54,7 @@ class Quantity(NamedTuple):
         if re.search(rf"\b({_RAIN})\b", words):
             return cls("rain", relative=True, total=total)
         relative = total or meaning_of(description, "", name) == "rain"
-        return cls(name, relative, total)
+        return cls(subject or name, relative, total)
 
 
 def composite_report(

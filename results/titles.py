@@ -36,29 +36,37 @@ def with_choices(title: str, choices: Sequence[str]) -> str:
     return f"{title} ({new_choices})"
 
 
-def pairing(subject: str, link: str, partner: str, values: _Values, step: str) -> str:
-    """Say which months of a `subject` were paired with which of a `partner` that leads by LAG.
+def in_months(values: _Values) -> str:
+    """The run's season or months as they follow a variable, as ' in Sep-Nov'."""
+    if values.get("SEASON"):
+        return f" in {_season_name(values['SEASON'])}"
+    if values.get("MONTHS"):
+        return f" in {describe_single_months(values['MONTHS'])}"
+    return ""
 
-    step: the name of the subject's time step. With SEASON, the lag counts months.
 
-    >>> pairing("rain", "with", "ONI", {"SEASON": "SON", "LAG": 3}, "month")
-    'rain in Sep-Nov with ONI in Jun-Aug'
-    >>> pairing("rain", "with", "ONI", {"MONTHS": "SON", "LAG": 2}, "month")
-    'rain in single months Sep-Nov with ONI 2 months earlier'
+def partner_time(values: _Values, step: str, own_months: str = "") -> str:
+    """When a series is taken that leads the run's stack by LAG.
+
+    step: the name of the stack's time step. With SEASON, the lag counts months.
+    own_months: the season of a series that has only one in each year.
+
+    >>> partner_time({"SEASON": "SON", "LAG": 3}, "month"), partner_time({"LAG": 2}, "month")
+    ('in Jun-Aug', '2 months earlier')
     """
     season = season_or_none(values.get("SEASON") or "")
     if season:
-        subject += f" in {_short_months(season)}"
         step = "month"
-    elif values.get("MONTHS"):
-        subject += f" in {describe_single_months(values['MONTHS'])}"
     lags = _lags(values)
+    if own_months:
+        when = f"in {_season_name(own_months)}"
+        return f"{when} at a {_lag_list(lags, step)}" if len(lags) == 1 and any(lags) else when
     if len(lags) > 1:
-        return f"{subject} {link} {partner} at {_lag_list(lags, step)}"
+        return f"at {_lag_list(lags, step)}"
     lag = lags[0] if lags else 0
-    if season and 0 <= lag < 12:  # a longer lag needs its years
-        return f"{subject} {link} {partner} in {_short_months(season.earlier(lag))}"
-    return f"{subject} {link} {partner} {lag_words(lag, step)}".rstrip()
+    if season and 0 <= lag < 12:  # any other lag needs its year
+        return f"in {_short_months(season.earlier(lag))}"
+    return lag_words(lag, step)
 
 
 def time_choices(values: _Values, step: str) -> list[str]:

@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...core.field import Source
+from ...core.indices.table import IndexTable
+from ...core.seasonal import has_bare_years
+from ...core.time.seasons import season_of
 from ...core.timeline import Timeline
 from ...core.units.variables import lower_case_word, variable_words
 from ...gis.geometry.grid import Grid
@@ -70,10 +73,14 @@ def _is_named_by_user(stack: Stack) -> bool:
 
 
 class Subjects:
-    """The `stacks` that a run has opened so far, and its choices of months, area and so on."""
+    """The `stacks` that a run has opened so far, and its choices of months, area and so on.
+
+    index_months: the season of the run's index, if it has a value for only one in each year.
+    """
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         self.stacks: list[OpenedStack] = []
+        self.index_months = ""
         self._values = values
         self._pairings: list[str] = []
 
@@ -88,6 +95,12 @@ class Subjects:
             variable=stack_variable(stack),
         )
         self.stacks.append(opened)
+
+    def add_index(self, index: IndexTable) -> None:
+        """Note the months of an index that has one season a year, which no lag can change."""
+        timeline = index.timeline
+        if timeline.step.name == "year" and not has_bare_years(index):
+            self.index_months = season_of(timeline).name
 
     def of(self, source: Source) -> str:
         """What a title calls a stack, or a field made of it: its variable, or else its name.
@@ -108,7 +121,9 @@ class Subjects:
 
         A title that holds these words is not given the season and the lag again.
         """
-        pairing = titles.pairing(self.of(source), link, partner, self._values, self._step())
+        stack_words = f"{self.of(source)}{titles.in_months(self._values)}"
+        when = titles.partner_time(self._values, self._step(), self.index_months)
+        pairing = f"{stack_words} {link} {partner} {when}".rstrip()
         self._pairings.append(pairing)
         return pairing
 
