@@ -262,6 +262,7 @@ def chosen_series(job: Job, source: TableSource, columns: Sequence[str]) -> Inde
 def index(job: Job) -> IndexTable:
     """Read the INDEX_FIELDS of INDEX, and record them as the run's index."""
     series = chosen_series(job, job[Index.INDEX], job[Index.INDEX_FIELDS])
+    job.outputs.subjects.add_index(series)
     return job.outputs.tracing.index(series)
 
 
