@@ -14,9 +14,12 @@ from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QMenu
 
 from ..algorithms import provider
-from ..algorithms.framework import grouping, settings
+from ..algorithms.framework import settings
 from ..core.runtime.workspace import DEFAULT_BUDGET_MB
+from .dialog_inputs import DialogInputs
+from .index_layers import IndexFiles
 from .legends import Legends
+from .runs.runs import Runs
 from .views import Views
 
 if TYPE_CHECKING:
@@ -28,6 +31,7 @@ class Desktop:
 
     action: the menu entry and toolbar button that show and hide the explorer.
     dock: the explorer. It is None until it is first opened.
+    runs: the project's results, which are followed whether or not the explorer is open.
     """
 
     def __init__(self, iface: QgisInterface) -> None:
@@ -45,8 +49,10 @@ class Desktop:
         iface.addToolBarIcon(self.action)
         _add_settings(icon)
         self._legends = Legends(iface)
-        grouping.SELECTORS.append(iface.setActiveLayer)  # a run then selects its main layer
+        self._index_files = IndexFiles(iface)
+        self._dialog_inputs = DialogInputs(iface)
         self.views = Views(iface)
+        self.runs = Runs(iface)
 
     def _add_example_models(self) -> None:
         submenu = self._menu.addMenu("Open Example Model in the Model Designer")
@@ -91,7 +97,10 @@ class Desktop:
         self._iface.rasterMenu().removeAction(self._menu.menuAction())
         sip.delete(self._menu)
         _remove_settings()
-        grouping.SELECTORS.clear()
+        self.runs.shut_down()
+        sip.delete(self.runs)
+        self._dialog_inputs.remove()
+        self._index_files.remove()
         self._legends.remove()
         sip.delete(self._legends)
         self.views.remove()

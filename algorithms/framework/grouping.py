@@ -1,106 +1,97 @@
-"""Putting a run's layers in one group of the layer tree, with only the main raster shown."""
+"""Handing a finished run, and then its layers as QGIS loads them, to the desktop.
+
+The desktop's list of results listens to `arrivals`, and makes a group of each run's layers. Where
+there is no desktop, nothing listens.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from qgis.core import QgsLayerTreeGroup, QgsLayerTreeLayer, QgsMapLayer, QgsProject
-from qgis.PyQt.QtCore import QTimer
+from qgis.core import QgsMapLayer, QgsProcessingAlgorithm, QgsProcessingContext, QgsProject
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from .unwrapping import plain_value
 
 # Heights in the group, of which the greater lie on top.
 OVERLAY_HEIGHT = 9  # outlines and dots
+UNDERLAY_HEIGHT = -998  # the cells that were analysed and have no result
 TABLE_HEIGHT = -999
 
-# Functions that select a layer in the layer tree. The desktop adds its own.
-SELECTORS: list[Callable[[QgsMapLayer], object]] = []
-_GROUP_PROPERTY = "teleconnect/group"  # marks the groups that runs have added
+
+class Arrivals(QObject):
+    """Signals that may be emitted on any thread.
+
+    finished: a `Group`, when its run has written all its files.
+    loaded: a `Group`, the name of one of its outputs, and the id of that output's layer.
+    """
+
+    finished = pyqtSignal(object)
+    loaded = pyqtSignal(object, str, str)
 
 
+arrivals = Arrivals()
+
+
+@dataclass(eq=False)
 class Group:
-    """Collects a run's layers as QGIS loads them, and then moves them into one group.
+    """What a run has made, and how its layers are to be arranged.
 
     title: the group's name. Without one, it takes the main layer's.
-    heights: the height of each output that belongs in the group.
+    heights: the height of each output that QGIS is to load.
     main: the output that is expanded and selected, and that lies just under the overlays.
     hidden: the outputs whose layers are switched off.
+
+    `announce` adds the rest:
+
+    run, algorithm: the run's id, and its algorithm's id within the provider.
+    values: the inputs that were set, as QGIS passed them, but with expressions evaluated.
+    uris: what opens each output. For a table in memory, that is its layer's id.
+    files: every file that the run wrote, whether or not it is an output.
     """
 
-    def __init__(
-        self, title: str, heights: Mapping[str, int], main: str, hidden: Sequence[str]
+    title: str
+    heights: Mapping[str, int]
+    main: str
+    hidden: Sequence[str]
+    run: str = ""
+    algorithm: str = ""
+    values: dict[str, Any] = field(default_factory=dict)
+    uris: Mapping[str, str] = field(default_factory=dict)
+    files: Sequence[str] = ()
+
+    def announce(
+        self,
+        run: str,
+        algorithm: QgsProcessingAlgorithm,
+        parameters: Mapping[str, Any],
+        context: QgsProcessingContext,
+        uris: Mapping[str, str],
+        files: Sequence[str],
     ) -> None:
-        self._title = title
-        self._heights = heights
-        self._main = main
-        self._hidden = hidden
-        self._layer_ids: dict[str, str] = {}
+        """Tell the desktop that the run has finished. This touches no layer."""
+        self.run = run
+        self.algorithm = algorithm.name()
+        self.uris = dict(uris)
+        self.files = list(files)
+        for definition in algorithm.parameterDefinitions():
+            value = plain_value(parameters.get(definition.name()), context)
+            if value is not None and not definition.isDestination():
+                self.values[definition.name()] = value
+        arrivals.finished.emit(self)
 
     def add(self, output: str, layer: QgsMapLayer, project: QgsProject | None) -> None:
-        """Note an output's loaded layer, to be arranged when the event loop next runs.
+        """Tell the desktop that QGIS has loaded an output."""
+        if project is not None and output in self.heights:
+            arrivals.loaded.emit(self, output, layer.id())
 
-        Arranging waits because versions of QGIS put a layer in the tree before or after this call.
-        """
-        if project is None or output not in self._heights:
-            return
-        if not self._layer_ids:
-            QTimer.singleShot(0, lambda: self._arrange(project))
-        self._layer_ids[output] = layer.id()
+    def from_top(self) -> list[str]:
+        """The outputs to be loaded: the overlays, then the main one, then the others by height."""
 
-    def _arrange(self, project: QgsProject) -> None:
-        nodes = self._take_nodes(project)
-        if len(nodes) < 2:  # a single layer needs no group
-            for node in nodes.values():
-                node.setExpanded(True)
-            return
+        def rank(output: str) -> tuple[bool, bool, int]:
+            height = self.heights[output]
+            return height < OVERLAY_HEIGHT, output != self.main, -height
 
-        main_layer = None
-        title = self._title
-        if self._main in nodes:
-            main_layer = nodes[self._main].layer()
-        if main_layer and not title:
-            title = main_layer.name()
-        first_node = next(iter(nodes.values()))
-        group = _insert_group(first_node, title)
-        for output in sorted(nodes, key=self._order_from_top):
-            self._move_into(group, output, nodes[output])
-        if main_layer:  # moving its node has unselected it
-            for select in SELECTORS:
-                select(main_layer)
-
-    def _take_nodes(self, project: QgsProject) -> dict[str, QgsLayerTreeLayer]:
-        """Return the nodes of the noted layers that are in the tree, and forget the layers."""
-        layer_ids = self._layer_ids
-        self._layer_ids = {}
-        nodes = {}
-        for output, layer_id in layer_ids.items():
-            node = project.layerTreeRoot().findLayer(layer_id)
-            if node is not None:
-                nodes[output] = node
-        return nodes
-
-    def _order_from_top(self, output: str) -> tuple[bool, bool, int]:
-        """Sort the overlays first, then the main output, and then the others by height."""
-        height = self._heights[output]
-        return height < OVERLAY_HEIGHT, output != self._main, -height
-
-    def _move_into(self, group: QgsLayerTreeGroup, output: str, node: QgsLayerTreeLayer) -> None:
-        clone = node.clone()
-        clone.setItemVisibilityChecked(output not in self._hidden)
-        clone.setExpanded(False)
-        group.addChildNode(clone)
-        clone.setExpanded(output == self._main)
-        node.parent().removeChildNode(node)
-
-
-def _insert_group(node: QgsLayerTreeLayer, title: str) -> QgsLayerTreeGroup:
-    """Add a group just above a node, but outside the group of any earlier run.
-
-    The node may be inside one, since QGIS adds layers beside the selected layer.
-    """
-    parent = node.parent()
-    while parent.customProperty(_GROUP_PROPERTY):
-        node = parent
-        parent = parent.parent()
-    position = parent.children().index(node)
-    group = parent.insertGroup(position, title)
-    group.setCustomProperty(_GROUP_PROPERTY, "yes")
-    return group
+        return sorted(self.heights, key=rank)

@@ -51,7 +51,7 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
     def __init__(self, qml: str, place: Placing) -> None:
         super().__init__()
         self._qml = qml
-        self._place = place
+        self._place: Placing | None = place
 
     def postProcessLayer(
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -63,8 +63,11 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
             layer.setDataSource(source, layer.name(), "ogr", QgsDataProvider.ProviderOptions())
         if self._qml:
             apply_style(layer, self._qml)
-        self._qml = ""  # this object lives on in `_stylers`, and need not keep the text
-        self._place(layer, context.project())
+        if self._place is not None:
+            self._place(layer, context.project())
+        # This object lives on in `_stylers`, and must not keep the run's inputs alive.
+        self._qml = ""
+        self._place = None
 
 
 # QGIS does not keep the Python side of a post-processor alive, and a batch loads its layers late.

@@ -1,0 +1,86 @@
+"""Messages in QGIS's message bar, which can offer one action."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from html import escape
+
+from qgis.core import Qgis
+from qgis.gui import QgisInterface, QgsMessageBarItem
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject
+from qgis.PyQt.QtWidgets import QPushButton
+
+from ...algorithms import provider
+
+_SECONDS = 12
+_MOST_NAMES = 3
+
+
+def quoted_names(names: Sequence[str]) -> str:
+    """The first few names, each once, and how many more there are."""
+    distinct = list(dict.fromkeys(names))
+    text = ", ".join(f"'{name}'" for name in distinct[:_MOST_NAMES])
+    if len(distinct) > _MOST_NAMES:
+        text += f" and {len(distinct) - _MOST_NAMES} more"
+    return text
+
+
+class Notices(QObject):
+    """Shows at most one message on each topic, and takes them all away when the project closes."""
+
+    def __init__(self, iface: QgisInterface, parent: QObject) -> None:
+        super().__init__(parent)
+        self._bar = iface.messageBar()
+        self._items: dict[str, QgsMessageBarItem] = {}
+
+    def offer(
+        self, topic: str, text: str, label: str, action: Callable[[], object], urgent: bool = False
+    ) -> None:
+        """Show a message with a button. An urgent one stays until the user closes it."""
+
+        def act() -> None:
+            self.clear(topic)
+            action()
+
+        button = QPushButton(label)
+        button.clicked.connect(act)
+        level = Qgis.MessageLevel.Warning if urgent else Qgis.MessageLevel.Info
+        self._push(topic, text, level, 0 if urgent else _SECONDS, button)
+
+    def confirm(self, text: str) -> None:
+        """Say that something has been done."""
+        self._push("outcome", text, Qgis.MessageLevel.Success, _SECONDS)
+
+    def warn(self, text: str) -> None:
+        """Say why something has not been done."""
+        self._push("outcome", text, Qgis.MessageLevel.Warning, 0)
+
+    def button(self, topic: str) -> QPushButton | None:
+        """The button of the message on a topic, while that is in the bar."""
+        item = self._item(topic)
+        return None if item is None else item.findChild(QPushButton)
+
+    def clear(self, topic: str = "") -> None:
+        """Take away the message on a topic, or all of them."""
+        for name in [topic] if topic else list(self._items):
+            item = self._item(name)
+            self._items.pop(name, None)
+            if item is not None:
+                self._bar.popWidget(item)
+
+    def _item(self, topic: str) -> QgsMessageBarItem | None:
+        item = self._items.get(topic)
+        if item is None or sip.isdeleted(item) or item not in self._bar.items():
+            return None
+        return item
+
+    def _push(
+        self, topic: str, text: str, level: object, seconds: int, button: QPushButton | None = None
+    ) -> None:
+        self.clear(topic)
+        item = QgsMessageBarItem(provider.NAME, escape(text, quote=False), level, seconds)
+        if button is not None:
+            item.layout().addWidget(button)
+        self._items[topic] = item
+        self._bar.pushItem(item)
