@@ -91,6 +91,26 @@ class ArraySource:
                 yield cells[chosen], values[:, chosen]
 
 
+class Coverage:
+    """Which chosen cells were found to have data, whether or not they could be analysed."""
+
+    def __init__(self) -> None:
+        # By the identity of a grid, which is kept with its flags so that no other can take that.
+        self._by_grid: dict[int, tuple[Any, np.ndarray]] = {}
+
+    def add(self, grid: Any, cells: np.ndarray) -> None:
+        """Note that these cells of a grid have data."""
+        if id(grid) not in self._by_grid:
+            self._by_grid[id(grid)] = (grid, np.zeros(grid.size, bool))
+        _, flags = self._by_grid[id(grid)]
+        flags[cells] = True
+
+    def flags(self, grid: Any) -> np.ndarray | None:
+        """A flag for each cell of a grid; None if nothing on that grid was read."""
+        _, flags = self._by_grid.get(id(grid), (grid, None))
+        return flags
+
+
 @dataclass(frozen=True, eq=False)
 class Field(Blocks[Block]):
     """The chosen cells of a `source`, which pass through a `preparation` as they are read.
@@ -102,6 +122,7 @@ class Field(Blocks[Block]):
     weigh: gives a weight for each cell of the grid, when one is first needed; None gives 1.
     progress: the stretch of the run that reading takes.
     place: what messages call a cell.
+    coverage: filled in as it is read. Copies that are made with `replace` share it.
 
     The second cell here is constant, so only the first has a mean:
 
@@ -117,6 +138,7 @@ class Field(Blocks[Block]):
     workspace: Workspace = field(default_factory=Workspace)
     progress: Progress = SILENT
     place: str = "cell"
+    coverage: Coverage = field(default_factory=Coverage)
 
     @property
     def name(self) -> str:
@@ -223,6 +245,8 @@ class Field(Blocks[Block]):
         total = Tally()
         for result, tally in results:
             total = total.plus(tally)
+            if tally.cells_with_data is not None:
+                self.coverage.add(self.grid, tally.cells_with_data)
             if tally.analysed:
                 yield result
         if not total.analysed:

@@ -117,6 +117,8 @@ class Tally(NamedTuple):
     """How many cells are analysed, how many are left out for each reason, and how many gaps remain.
 
     An empty cell has no value at all, and a sparse one too few for `Preparer.has_enough_dates`.
+
+    cells_with_data: in the tally of one block, the numbers of its cells that are not empty.
     """
 
     analysed: int = 0
@@ -124,10 +126,17 @@ class Tally(NamedTuple):
     sparse: int = 0
     constant: int = 0
     gaps: int = 0
+    cells_with_data: np.ndarray | None = None
 
     def plus(self, other: Tally) -> Tally:
         """Add the counts of another block."""
-        return Tally._make(first + second for first, second in zip(self, other))
+        return Tally(
+            self.analysed + other.analysed,
+            self.empty + other.empty,
+            self.sparse + other.sparse,
+            self.constant + other.constant,
+            self.gaps + other.gaps,
+        )
 
 
 class Fitted(NamedTuple):
@@ -147,14 +156,14 @@ class _UsableCells(NamedTuple):
     values: a float64 copy, (dates, cells), with 0 in the gaps.
     valid: flags the observed values; None if all are.
     extremes: the least and the greatest value, (2, cells).
-    empty_count: how many of the raw block's cells had no value at all.
+    cells_with_data: those of the raw block's cells that had any value at all.
     """
 
     cells: np.ndarray
     values: np.ndarray
     valid: np.ndarray | None
     extremes: np.ndarray
-    empty_count: int
+    cells_with_data: np.ndarray
 
 
 class _Scaling(NamedTuple):
@@ -274,7 +283,7 @@ class Preparer:
     def __call__(self, raw: RawBlock) -> Fitted:
         """Fit and prepare a raw block, leaving out its empty, sparse and constant cells."""
         raw_cells, raw_values = raw
-        cells, values, valid, extremes, empty_count = self._usable_cells(raw_cells, raw_values)
+        cells, values, valid, extremes, cells_with_data = self._usable_cells(raw_cells, raw_values)
 
         # Each of these steps changes `values` in place.
         normals = self.cycle.remove_means(values, valid)
@@ -290,10 +299,11 @@ class Preparer:
         gaps = None if valid is None else ~valid.compress(varies, axis=1)
         tally = Tally(
             analysed=int(varies.sum()),
-            empty=empty_count,
-            sparse=len(raw_cells) - len(cells) - empty_count,
+            empty=len(raw_cells) - len(cells_with_data),
+            sparse=len(cells_with_data) - len(cells),
             constant=int((~varies).sum()),
             gaps=0 if gaps is None else int(gaps.sum()),
+            cells_with_data=cells_with_data,
         )
 
         def varying(array: np.ndarray) -> np.ndarray:
@@ -307,22 +317,22 @@ class Preparer:
         """Leave out the cells that have too few dates. Infinities count as gaps."""
         extremes = np.array([raw.min(axis=0), raw.max(axis=0)], np.float64)
         if np.isfinite(extremes).all():  # so there are no gaps
-            return _UsableCells(cells, raw.astype(np.float64, order="C"), None, extremes, 0)
+            return _UsableCells(cells, raw.astype(np.float64, order="C"), None, extremes, cells)
 
         valid = np.isfinite(raw)
         counts = valid.view(np.uint8).sum(axis=0, dtype=np.int32)
-        empty_count = int((counts == 0).sum())
+        cells_with_data = cells[counts > 0]
         usable = self.has_enough_dates(counts)
         values = raw.compress(usable, axis=1).astype(np.float64)
         if (counts[usable] == len(raw)).all():  # only the cells left out had gaps, as land does
-            return _UsableCells(cells[usable], values, None, extremes[:, usable], empty_count)
+            return _UsableCells(cells[usable], values, None, extremes[:, usable], cells_with_data)
 
         valid = valid.compress(usable, axis=1)
         gap_positions = np.flatnonzero(~valid)
         values.put(gap_positions, np.nan)  # so that the extremes pass over infinities too
         extremes = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
         values.put(gap_positions, 0.0)
-        return _UsableCells(cells[usable], values, valid, extremes, empty_count)
+        return _UsableCells(cells[usable], values, valid, extremes, cells_with_data)
 
     def _scale(
         self, anomalies: np.ndarray, valid: np.ndarray | None, rounding: np.ndarray, times: int

@@ -67,7 +67,8 @@ class Pairing:
     """Which months of the stack were analysed, and what they were paired with.
 
     index: the index table and any chosen columns, as a credit.
-    series: the name of the index's series, if there was just one.
+    series: what to call the index's series, if there was just one.
+    labels, phases: by the name of each series, what to call it, and its high and its low phase.
     months: the stack's months, as the user gave them. Empty for all.
     single_months: whether each of those was a date of its own, and not part of a season.
     index_months: the predictor's season, where it was chosen apart from the stack's.
@@ -88,10 +89,14 @@ class Pairing:
     band_lags: Mapping[str, int] = field(default_factory=dict)
     band_seasons: Mapping[str, str] = field(default_factory=dict)
     by_cell: bool = False
+    labels: Mapping[str, str] = field(default_factory=dict)
+    phases: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if any(abs(lag) > _LONGEST_LAG for lag in self.band_lags.values()):
             raise ValueError("a lag is too long")
+        if any(len(names) != len(UNNAMED_PHASES) for names in self.phases.values()):
+            raise ValueError("an index has two phases")
 
     @classmethod
     def of_lags(cls, band_names: Sequence[str], lags: Sequence[int], step: str) -> Pairing:
@@ -305,17 +310,25 @@ class Description:
         return replace(self.on_dates(shared_dates), band_dates=band_dates)
 
     def with_index(self, index: IndexTable | None) -> Description:
-        """With the name and the phases of an index, if that is a single series from a table.
+        """With the names and the phases of an index's series, if that is from a table.
 
-        Phases that were declared stay.
+        A series and phases that were declared stay.
         """
-        if index is None or not index.title or len(index.names) != 1:
+        if index is None or not index.title:
             return self
+        pairing = replace(
+            self.pairing,
+            labels={name: index.label(name) for name in index.names},
+            phases={name: index.phases(name) for name in index.names},
+        )
+        if len(index.names) != 1:
+            return replace(self, pairing=pairing)
         name = index.names[0]
         phases = self.phases
         if tuple(phases) == UNNAMED_PHASES:
             phases = index.phases(name)
-        return replace(self, pairing=replace(self.pairing, series=name), phases=phases)
+        pairing = replace(pairing, series=pairing.series or index.label(name))
+        return replace(self, pairing=pairing, phases=phases)
 
 
 def _in_turn(entries: Sequence[T], band: int, otherwise: T) -> T:

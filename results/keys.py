@@ -9,6 +9,7 @@ PARAMETERS_KEY = "TELECONNECT_PARAMETERS"
 VERSION_KEY = "TELECONNECT_VERSION"
 RUN_KEY = "TELECONNECT_RUN"
 SIDECAR_KEY = "TELECONNECT_EXPLORER"
+REPORT_KEY = "TELECONNECT_REPORT"
 CELLS_KEY = "TELECONNECT_CELLS"  # the name under which the sidecar holds the status of its cells
 
 # The stacks behind it. A later run that takes the raster as its input reads these.

@@ -16,6 +16,7 @@ from ..core.decomposition.modes import Modes
 from ..core.indices.table import IndexTable
 from ..core.io.archive import Archive, Format, Streamed
 from ..core.methods.eomsap.fields import Associations
+from ..core.methods.matching.match import Match
 from ..core.methods.som.assignment import Assignment
 from ..core.methods.som.lattice import Lattice
 from ..core.methods.som.organise import Som
@@ -30,6 +31,7 @@ from ..core.time.intervals import Interval
 from ..core.time.steps import Step
 from ..core.timeline import Timeline
 from .provenance import Provenance, decode_provenance, encode_provenance
+from .stored_matches import add_matches, read_matches
 
 FORMAT = Format("Teleconnect explorer", 2, "Keep it beside the result, or run the analysis again.")
 SUFFIX = ".explorer.npz"
@@ -45,11 +47,13 @@ class ModesView:
 
     preparation: that of the stack, if the file tells it.
     verdicts: for each component, its title, its verdict in words, and whether it is in doubt.
+    matches: each component's best match among the run's indices. Empty if none were given.
     """
 
     components: IndexTable
     preparation: Preparation | None
     verdicts: Sequence[tuple[str, str, bool]]
+    matches: Sequence[Match | None] = ()
 
 
 class PartView(NamedTuple):
@@ -159,6 +163,7 @@ def save_modes(path: str, run: str, modes: Modes, verdicts: Sequence[Verdict]) -
         "ticks": timeline.ticks,
         "dates": np.array(timeline.dates, np.int32).reshape(-1, 4),
     }
+    add_matches(header, arrays, [verdict.match for verdict in verdicts])
     FORMAT.write(path, header, arrays)
 
 
@@ -274,10 +279,12 @@ def _load_modes(archive: Archive) -> ModesView:
     verdicts = header.get("verdicts", [(name, "", False) for name in names])
     if len(verdicts) != len(names) or len(intervals) not in (0, len(dates)):
         raise ValueError("its lists do not fit together")
+    components = IndexTable("the components", timeline, names, archive.array("values"))
     return ModesView(
-        IndexTable("the components", timeline, names, archive.array("values")),
+        components,
         Preparation(*header["preparation"]) if "preparation" in header else None,
         [(str(title), str(words), bool(doubtful)) for title, words, doubtful in verdicts],
+        read_matches(archive, components),
     )
 
 

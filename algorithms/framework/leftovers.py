@@ -17,7 +17,11 @@ from ...results.keys import ALGORITHM_KEY, RUN_KEY
 # Two keys in the metadata of a further raster, which a run writes beside one of its outputs.
 BESIDE_KEY = "TELECONNECT_BESIDE"  # the file name of that output
 WRITTEN_AS_KEY = "TELECONNECT_WRITTEN_AS"  # its own file name, which tells it from a user's copy
+# The files of the layers that only the canvas needs.
 STIPPLE_SUFFIX = ".stipple.gpkg"
+NO_RESULT_SUFFIX = ".no_result.gpkg"
+MARKS_SUFFIX = ".marks.gpkg"
+CANVAS_SUFFIXES = (STIPPLE_SUFFIX, NO_RESULT_SUFFIX, MARKS_SUFFIX)
 _STYLE_MARK = "<?teleconnect style of"  # QGIS drops this from a style that it saves
 
 
@@ -25,13 +29,16 @@ def leftovers(raster: Path, algorithm: str, staging: Staging) -> list[Path]:
     """Return the files that an earlier run wrote beside `raster`, and that the new run won't use.
 
     The files must prove that they are that run's. So a copy, a renamed file and the work of another
-    run or algorithm all stay. Call it once the new run has claimed all its own files.
+    run all stay, and so do the further rasters of another algorithm. Call it once the new run has
+    claimed all its own files.
     """
     metadata = plugin_metadata(str(raster))
     run_id = metadata.get(RUN_KEY)
-    if not run_id or metadata.get(ALGORITHM_KEY) != algorithm:
+    if not run_id:
         return []
-    layers = [*_further_rasters(raster, run_id), *_stipple_file(raster, run_id)]
+    layers = canvas_files(raster, run_id)
+    if metadata.get(ALGORITHM_KEY) == algorithm:
+        layers += _further_rasters(raster, run_id)
     files = []
     for layer in layers:
         # A claim is refused for an input, an output, and a file that is read-only or open.
@@ -59,18 +66,21 @@ def _further_rasters(raster: Path, run_id: str) -> Iterator[Path]:
             yield path
 
 
-def _stipple_file(raster: Path, run_id: str) -> Iterator[Path]:
-    """Yield the file of dots over significant cells, if its style names the run.
+def canvas_files(raster: Path, run_id: str) -> list[Path]:
+    """Return the files of dots, blank cells and marks beside a raster whose style names the run.
 
-    A file to which the user has added another layer is not yielded.
+    A file to which the user has added another layer is left out.
     """
-    path = raster.with_name(raster.stem + STIPPLE_SUFFIX)
-    if not path.is_file() or not _file_contains(path.with_suffix(".qml"), run_id):
-        return
-    table_kinds = geopackage.table_kinds(path)
-    layers = [name for name, kind in table_kinds.items() if kind != "other"]
-    if layers == [path.stem.lower()]:
-        yield path
+    paths = []
+    for suffix in CANVAS_SUFFIXES:
+        path = raster.with_name(raster.stem + suffix)
+        if not path.is_file() or not _file_contains(path.with_suffix(".qml"), run_id):
+            continue
+        table_kinds = geopackage.table_kinds(path)
+        layers = [name for name, kind in table_kinds.items() if kind != "other"]
+        if layers == [path.stem.lower()]:
+            paths.append(path)
+    return paths
 
 
 def _file_contains(path: Path, text: str) -> bool:

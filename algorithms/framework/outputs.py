@@ -5,24 +5,29 @@ from __future__ import annotations
 import os
 import re
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessing, QgsProcessingContext
+import numpy as np
+from qgis.core import QgsProcessing, QgsProcessingContext, QgsProcessingUtils
 
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
+from ...core.timeline import Timeline
 from ...gis.geometry.grid import Grid
 from ...gis.read.reader import plugin_metadata
 from ...gis.write.annotating import annotate
 from ...gis.write.staging import Staging
 from ...results import keys, sidecar, stored
+from ...results.cell_status import MapCells, add_cell_status
 from ...results.description import ChanceTest, Description
-from . import destinations, grouping, loading
+from . import destinations, grouping, loading, styles
+from .assessment import Assessment
+from .canvas_layers import LoadedMap, canvas_layers
 from .describing import Describer
 from .destinations import Destination
 from .features import Features
@@ -46,6 +51,9 @@ class _Entry:
     title, qml, height: its layer's name and style. A greater height lies on top.
     declared, grid: for a raster, what its algorithm said of it, and where it lies.
     described: the description that its file holds.
+    timeline: for a stack, its dates.
+    bands, analysed, blank: for a map, its bands' names, and flags for the cells that were analysed
+        and for those of them that lack a value in some band.
     """
 
     destination: Destination
@@ -58,12 +66,17 @@ class _Entry:
     declared: Description | None = None
     grid: Grid | None = None
     described: Description | None = None
+    timeline: Timeline | None = None
+    bands: Sequence[str] = ()
+    analysed: np.ndarray | None = None
+    blank: np.ndarray | None = None
 
 
 class Outputs:
     """The outputs that a run is to write. Writing any other does nothing.
 
     run: an id that all of them share.
+    assessment: the run's test, and the warnings on its maps that are not logged as such.
     metadata: items that go into every raster.
     results: values to return that are no destination's, such as a list of layers.
     changed: after `commit`, the files that were replaced.
@@ -82,6 +95,7 @@ class Outputs:
         self.subjects = subjects
         self.staging = staging
         self.tracing = Tracing()
+        self.assessment = Assessment()
         self.metadata = {keys.RUN_KEY: self.run, **record.metadata()}
         self.results: dict[str, Any] = {}
         self.changed: list[ChangedFile] = []
@@ -94,9 +108,7 @@ class Outputs:
         self._sidecar_path = ""
         self._staged_sidecar = ""
         self._sidecar_is_only_provenance = False
-        self._test = ChanceTest()
-        self._p_output = ""
-        self._significance_output = ""
+        self._offered: dict[str, tuple[Description, Grid | None]] = {}
         self._entries = self._claim_destinations()
 
     def _claim_destinations(self) -> dict[str, _Entry]:
@@ -115,6 +127,10 @@ class Outputs:
     def wants(self, output: Output) -> bool:
         """Whether the run is to write an output."""
         return output.name in self._entries
+
+    def wants_other_than(self, output: Output) -> bool:
+        """Whether the run is to write anything besides this output."""
+        return any(name != output.name for name in self._entries)
 
     def paths(self, *outputs: Output) -> list[str]:
         """The final paths of those of these outputs that are to be written."""
@@ -176,27 +192,20 @@ class Outputs:
             return metadata[BESIDE_KEY] == main_path.name
         return metadata.get(keys.RUN_KEY) == plugin_metadata(str(main_path)).get(keys.RUN_KEY)
 
-    def overlay(self, output: Output, suffix: str) -> Output | None:
-        """A file beside a raster that only the canvas needs. None unless that is to be loaded."""
-        (main_path,) = self.paths(output)
-        if not self._context.willLoadLayerOnCompletion(main_path):
-            return None
-        further = replace(output, name=f"{output.name} (overlay)")
-        path = os.path.splitext(main_path)[0] + suffix
-        staged = self.staging.claim(path, further.name)
-        self._entries[further.name] = _Entry(Destination(path, staged, Path(path).stem, path))
-        loading.load_like(self._context, path, main_path)
-        return further
-
     def claim_sidecar(self, *rasters: Output) -> str:
         """Where to write the explorer's file, which goes beside the first of these to be written.
 
-        It is empty if none of them is.
+        It is empty if none of them is. It goes beside a raster that the user keeps, if these are
+        temporary files, since it holds that raster's test too.
         """
         paths = self.paths(*rasters)
         if not paths:
             return ""
-        self._sidecar_path = os.path.abspath(os.path.splitext(paths[0])[0] + sidecar.SUFFIX)
+        all_paths = [entry.destination.path for entry in self._entries.values()]
+        paths += filter(loading.is_raster_file, all_paths)
+        temporary_folder = QgsProcessingUtils.tempFolder()
+        host = next((path for path in paths if not path.startswith(temporary_folder)), paths[0])
+        self._sidecar_path = os.path.abspath(os.path.splitext(host)[0] + sidecar.SUFFIX)
         self._staged_sidecar = self.staging.claim(self._sidecar_path, "The explorer's file")
         return self._staged_sidecar
 
@@ -211,9 +220,23 @@ class Outputs:
         self, test: ChanceTest, p_values: Output | None = None, significant: Output | None = None
     ) -> None:
         """Name the run's test against chance, and the outputs that map it, for all of its maps."""
-        self._test = test
-        self._p_output = p_values.name if p_values else ""
-        self._significance_output = significant.name if significant else ""
+        self.assessment.test = test
+        self.assessment.p_output = p_values.name if p_values else ""
+        self.assessment.significance_output = significant.name if significant else ""
+
+    def note_cells(self, output: Output, bands: Sequence[str], value_counts: np.ndarray) -> None:
+        """Note which cells of a described map were analysed, and which of those lack a result.
+
+        value_counts: for each cell of its grid, in how many of its `bands` that has a value.
+        """
+        entry = self._entries[output.name]
+        analysed = self.tracing.cells_with_data(entry.grid) | (value_counts > 0)
+        for other in self._entries.values():
+            if np.array_equal(other.analysed, analysed):
+                analysed = other.analysed  # so that it is stored once
+        entry.bands = bands
+        entry.analysed = analysed
+        entry.blank = analysed & (value_counts < len(bands))
 
     def metadata_of(self, output: Output) -> dict[str, str]:
         """A raster's metadata, apart from its description."""
@@ -224,19 +247,27 @@ class Outputs:
         items = {**self.metadata, **self.subjects.metadata()}
         items[keys.OUTPUT_KEY] = name.split()[0]
         items[keys.SIDECAR_KEY] = _link(self._sidecar_path, entry.destination.path)
+        if self._sidecar_path and name in self.tracing.rasters:
+            items[keys.CELLS_KEY] = name
+        items[keys.REPORT_KEY] = self._link_to_output("REPORT", name)
         if entry.beside:
             items[BESIDE_KEY] = entry.beside
             items[WRITTEN_AS_KEY] = Path(entry.destination.path).name
         return {key: text for key, text in items.items() if text}
 
-    def describe(self, output: Output, declared: Description, grid: Grid) -> Description:
+    def describe(
+        self, output: Output, declared: Description, grid: Grid, timeline: Timeline | None = None
+    ) -> Description:
         """A raster's whole description, which the caller stores in its file.
 
         Whatever the run adds later, such as a warning, is stored when it commits.
+
+        timeline: its dates, if it is a stack.
         """
         entry = self._entries[output.name]
         entry.declared = declared
         entry.grid = grid
+        entry.timeline = timeline
         entry.described = self._description(output.name, declared, grid)
         return entry.described
 
@@ -247,20 +278,39 @@ class Outputs:
             raise ValueError(f"{output.name} has not been written.")
         return description
 
-    def describe_unwritten(self, declared: Description, grid: Grid) -> Description:
-        """The whole description of a map that only the report shows."""
-        description = self._describer.complete(declared, grid, self.subjects.metadata())
-        return replace(description, test=self._test)
+    def describe_unwritten(
+        self, declared: Description, grid: Grid | None, name: str = ""
+    ) -> Description:
+        """The whole description of the map of the output `name`, which only the report shows."""
+        cautions = self.assessment.cautions(name)
+        description = self._describer.complete(declared, grid, self.subjects.metadata(), cautions)
+        return replace(description, test=self.assessment.test)
+
+    def offer(self, output: Output, declared: Description, grid: Grid | None = None) -> None:
+        """Note what is declared of a result, whether or not its output is to be written."""
+        self._offered[output.name] = (declared, grid)
+
+    def main_description(self) -> Description:
+        """The description of the run's first result, as the run stands now, even if it is unnamed.
+
+        Where none was offered, it has what any run knows, such as the dates and the warnings.
+        """
+        for definition in self._algorithm.destinationParameterDefinitions():
+            if definition.name() in self._offered:
+                return self.describe_unwritten(*self._offered[definition.name()], definition.name())
+        return self.describe_unwritten(Description(), None)
 
     def _description(self, name: str, declared: Description, grid: Grid) -> Description:
         """The description of the raster output of this name, as the run stands now."""
-        description = self._describer.complete(declared, grid, self._metadata(name))
+        metadata = self._metadata(name)
         if name not in self.tracing.rasters:  # it is a stack, to which no test applies
-            return description
+            return self._describer.complete(declared, grid, metadata)
+        assessment = self.assessment
+        description = self._describer.complete(declared, grid, metadata, assessment.cautions(name))
         test = replace(
-            self._test,
-            significance_map=self._link_to_output(self._significance_output, name),
-            p_map=self._link_to_output(self._p_output, name),
+            assessment.test,
+            significance_map=self._link_to_output(assessment.significance_output, name),
+            p_map=self._link_to_output(assessment.p_output, name),
         )
         return replace(description, test=test)
 
@@ -272,8 +322,9 @@ class Outputs:
 
     def commit(self) -> dict[str, Any]:
         """Put all outputs in their places at once, and give the run's results."""
-        self._save_provenance()
-        self._update_descriptions()
+        self._finish_sidecar()
+        self._finish_rasters()
+        self._add_canvas_layers()
         written = {name: entry for name, entry in self._entries.items() if entry.is_written}
         self._save_styles(list(written.values()))
         self._progress.check()
@@ -290,7 +341,7 @@ class Outputs:
         results = {**uris, **self.results}
         return {name: value for name, value in results.items() if name in declared_names}
 
-    def _save_provenance(self) -> None:
+    def _finish_sidecar(self) -> None:
         if not self._staged_sidecar:
             return
         provenance = self.tracing.provenance(self._sidecar_path)
@@ -298,15 +349,45 @@ class Outputs:
             sidecar.save_provenance(self._staged_sidecar, self.run, provenance)
         else:
             sidecar.add_provenance(self._staged_sidecar, provenance)
+        add_cell_status(self._staged_sidecar, self._cells_of_maps())
 
-    def _update_descriptions(self) -> None:
-        """Store again those that have changed since their rasters were written."""
+    def _cells_of_maps(self) -> dict[str, MapCells]:
+        return {
+            name: MapCells(entry.bands, entry.analysed, self.assessment.cell_test(name))
+            for name, entry in self._entries.items()
+            if entry.analysed is not None
+        }
+
+    def _finish_rasters(self) -> None:
+        """Style them, and store again each description that has changed since it was written."""
         for name, entry in self._entries.items():
             if entry.declared is None or entry.grid is None:
                 continue
             description = self._description(name, entry.declared, entry.grid)
             if description != entry.described:
                 annotate(entry.destination.staged, stored.as_metadata(description))
+            entry.described = description
+            renderer = styles.raster_renderer(description.looks[0], description.units)
+            entry.qml = styles.raster_qml(renderer, entry.timeline)
+
+    def _add_canvas_layers(self) -> None:
+        """Write and load the dots, the blank cells and the marks of the maps that are to load."""
+        loaded_maps = []
+        for name, cells in self._cells_of_maps().items():
+            entry = self._entries[name]
+            if self._context.willLoadLayerOnCompletion(entry.destination.path):
+                loaded_maps.append(LoadedMap(name, entry.grid, entry.described, cells, entry.blank))
+        significance_output = self.assessment.significance_output
+        for layer in canvas_layers(loaded_maps, significance_output, self.run, self._progress):
+            name = f"{layer.output} ({layer.role})"
+            map_path = self._entries[layer.output].destination.path
+            path = os.path.splitext(map_path)[0] + layer.suffix
+            destination = Destination(path, self.staging.claim(path, name), Path(path).stem, path)
+            layer.features.save(destination.staged, name, self._progress, destination.table)
+            self._entries[name] = _Entry(
+                destination, is_written=True, title=layer.title, qml=layer.qml, height=layer.height
+            )
+            loading.load_like(self._context, path, map_path)
 
     def _save_styles(self, entries: list[_Entry]) -> None:
         """Where outputs share a stem, the first gets the one style file, and rasters come first."""
@@ -344,6 +425,9 @@ class Outputs:
     def _arrange_loading(self, uris: Mapping[str, str]) -> None:
         """Tell QGIS how to name, style and group the layers that it will load."""
         group = self._group(uris)
+        files = [entry.destination.path for entry in self._entries.values() if entry.is_written]
+        files = [os.path.abspath(path) for path in (*files, self._sidecar_path) if path]
+        group.announce(self.run, self._algorithm, self._parameters, self._context, uris, files)
         for name, entry in self._entries.items():
             if name not in uris:
                 loading.redirect(self._context, entry.destination.uri, "")
@@ -361,7 +445,8 @@ class Outputs:
         will_load = self._context.willLoadLayerOnCompletion
         loaded = [name for name in self._entries if will_load(uris.get(name, ""))]
         rasters = [name for name in loaded if loading.is_raster_file(uris[name])]
-        candidates = [name for name in rasters if name != self._significance_output] or loaded
+        significance_output = self.assessment.significance_output
+        candidates = [name for name in rasters if name != significance_output] or loaded
         main = candidates[0] if candidates else ""
         title = self._entries[main].title if main else ""
         hidden = [name for name in rasters if name != main]

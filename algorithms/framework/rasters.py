@@ -17,22 +17,18 @@ from ...core.runtime.stored_maps import StoredMaps
 from ...core.stats.multiple_testing import benjamini_hochberg
 from ...core.timeline import Timeline
 from ...gis.geometry.grid import Grid
-from ...gis.geometry.outlines import class_polygons
 from ...gis.read.stack import Stack
 from ...gis.write.writer import RasterPlan, RasterWriter
 from ...results import looks, stored
+from ...results.cell_status import CellTest
 from ...results.declaration import BlockStatistic, CellMap
 from ...results.declared import significance
 from ...results.description import ChanceTest, Description
 from ...results.looks import Look, Style
-from . import styles
-from .features import Features, geometry_of
 from .job import Job
-from .leftovers import STIPPLE_SUFFIX
 from .parameters import Output, raster_output
 
 Piece = tuple[np.ndarray, Mapping[str, np.ndarray]]  # rising cells; named maps, (bands, cells)
-_MOST_STIPPLED_BANDS = 100
 # float32's range, less a margin for the blocks that follow the first.
 _LEAST_IN_FLOAT32 = 1e-29
 _MOST_IN_FLOAT32 = 1e29
@@ -103,7 +99,8 @@ def test_maps(
     """Declare the run's `test`, and give the rasters of its two `outputs` for `cell_maps`.
 
     The first shows the statistic's map `p_value`. The second shows the cells that pass at the
-    test's level, as a false discovery rate.
+    test's level, as a false discovery rate. Both are stored with the run's other maps, whether or
+    not these outputs are to be written.
     """
     p_output, significance_output = outputs
     job.outputs.declare_test(test, p_output, significance_output)
@@ -142,7 +139,7 @@ def description_of(
         return job.outputs.description_of(output)
     first_band = whole_maps.band(raster.map_name, 0)
     declared = _declared(job, raster, grid, first_band[~np.isnan(first_band)], whole_maps)
-    return job.outputs.describe_unwritten(declared, grid)
+    return job.outputs.describe_unwritten(declared, grid, output.name)
 
 
 def maps(
@@ -154,6 +151,7 @@ def maps(
     cells: np.ndarray | None = None,
 ) -> None:
     """Write a map for each band, with a value for every cell of the grid or for each of `cells`."""
+    _offer(job, output, raster, grid)
     if job.outputs.wants(output):
         with _writer(job, output, raster, grid) as writer:
             writer.write_maps(values, cells)
@@ -203,6 +201,13 @@ def cell_maps(
     return _stream(job, table, source.grid, all_pieces, keep, review)
 
 
+def _offer(job: Job, output: Output, raster: Raster, grid: Grid) -> None:
+    """Note what a map is, for a report that is written without it."""
+    if not isinstance(raster.bands, Timeline):
+        declared = replace(raster.description, title=raster.title, units=raster.units)
+        job.outputs.offer(output, declared, grid)
+
+
 @contextmanager
 def _writer(
     job: Job,
@@ -212,7 +217,7 @@ def _writer(
     buffer_share: float = 1,
     whole_maps: StoredMaps | None = None,
 ) -> Iterator[RasterWriter]:
-    """A writer for an output's values. After the last, the raster is described and styled."""
+    """A writer for an output's values. After the last, the raster is described and named."""
     outputs = job.outputs
     if not isinstance(raster.bands, Timeline):
         outputs.trace(output, grid)
@@ -221,11 +226,12 @@ def _writer(
     with RasterWriter(outputs.file(output), plan, job.progress) as writer:
         yield writer
         declared = _declared(job, raster, grid, writer.finish(), whole_maps)
-        description = outputs.describe(output, declared, grid)
+        description = outputs.describe(output, declared, grid, plan.timeline)
         for key, text in stored.as_metadata(description).items():
             writer.annotate(key, text)
-    renderer = styles.raster_renderer(description.looks[0], description.units)
-    outputs.present(output, raster.title, styles.raster_qml(renderer, plan.timeline), raster.height)
+        if writer.value_counts is not None:
+            outputs.note_cells(output, raster.band_names, writer.value_counts)
+    outputs.present(output, raster.title, "", raster.height)
 
 
 def _declared(
@@ -265,6 +271,8 @@ def _stream(
     review: Callable[[StoredMaps], None] | None = None,
 ) -> StoredMaps:
     """Write the outputs of a `table` side by side, from the `pieces` of their maps."""
+    for output, raster in table.items():
+        _offer(job, output, raster, grid)
     rasters = {
         output: replace(raster, map_name=raster.map_name or output.name.lower())
         for output, raster in table.items()
@@ -273,7 +281,12 @@ def _stream(
     needed_whole = [
         raster.map_name for raster in rasters.values() if raster.finish or raster.scaled_by
     ]
-    whole_maps = StoredMaps(job.workspace, {*keep, *needed_whole})
+    tested = next((raster for raster in table.values() if _is_of_test(raster)), None)
+    has_map = any(not isinstance(raster.bands, Timeline) for raster in rasters.values())
+    if tested and has_map:
+        needed_whole.append(tested.map_name)
+    stored_names = {*keep, *needed_whole}
+    whole_maps = StoredMaps(job.workspace, stored_names)
     if not rasters and not keep:
         return whole_maps
     _require_rows(job, rasters.values(), grid)
@@ -292,17 +305,22 @@ def _stream(
             for output, raster in rasters.items():
                 if not raster.finish:
                     writers[output].add_block(cells, named_maps[raster.map_name])
+        if tested and tested.map_name in stored_names:
+            p_of_band = partial(whole_maps.band, tested.map_name)
+            test = CellTest(tested.band_names, whole_maps.cells, p_of_band, tested.finish)
+            job.outputs.assessment.add_cell_test(test)
         if review:
             review(whole_maps)
         for output, raster in rasters.items():
             if raster.finish:
                 bands = map(raster.finish, whole_maps.maps(raster.map_name))
                 writers[output].write_maps(bands, whole_maps.cells)
-    for output, raster in rasters.items():
-        if raster.finish and raster.style is looks.SIGNIFICANCE:
-            flags = map(raster.finish, whole_maps.maps(raster.map_name))
-            _stipple(job, output, raster, grid, flags, whole_maps.cells)
     return whole_maps
+
+
+def _is_of_test(raster: Raster) -> bool:
+    """Whether it is the map of significant cells from `test_maps`."""
+    return raster.finish is not None and raster.map_name == significance.P_VALUE.name
 
 
 def _popped(pieces: list[Piece]) -> Iterator[Piece]:
@@ -339,27 +357,3 @@ def _require_rows(job: Job, rasters: Iterable[Raster], grid: Grid) -> int:
         "ask for fewer dates, series or outputs",
     )
     return band_count
-
-
-def _stipple(
-    job: Job,
-    output: Output,
-    raster: Raster,
-    grid: Grid,
-    flags: Iterable[np.ndarray],
-    cells: np.ndarray,
-) -> None:
-    """Dots over the significant cells. A raster's style cannot draw those, so they are polygons."""
-    overlay = job.outputs.overlay(output, STIPPLE_SUFFIX)
-    if overlay is None:
-        return
-    names = raster.band_names[:_MOST_STIPPLED_BANDS]
-    shapes = []
-    for _, passed in zip(job.progress.still().each(names), flags):
-        is_significant = np.zeros(grid.size, np.int32)
-        is_significant[cells[passed == 1]] = 1
-        shapes.append(geometry_of(class_polygons(grid, is_significant, 1)[0]))
-    features = Features({"band": np.arange(1, len(names) + 1)}, shapes, "MultiPolygon", grid.crs)
-    qml = styles.vector_qml(styles.stipple_renderer(names), job.outputs.run)
-    title = raster.title.replace("Significance", "Significant cells", 1)
-    job.outputs.table(overlay, features, title, qml)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from qgis.core import QgsProcessingFeedback
 
-from ...core.runtime.progress import Progress
+from ...core.runtime.progress import GraveWarning, Progress, SideNote
 from ...gis.geometry.shapes import Box, Place, Shapes
 from ...gis.read.stack import RasterSource
 from ...gis.read.tables import TableSource
@@ -30,7 +30,10 @@ class Setting(NamedTuple):
 
 
 class Record:
-    """A run's `settings`, and the `lines` of its log and its `warnings` so far."""
+    """A run's `settings`, and the `lines` of its log and its `warnings` so far.
+
+    map_warnings: those of the warnings that bear on a result, each still of its kind.
+    """
 
     def __init__(
         self, algorithm: Any, values: Mapping[str, Any], feedback: QgsProcessingFeedback
@@ -39,6 +42,7 @@ class Record:
         self.feedback = feedback
         self.lines: list[str] = []
         self.warnings: list[str] = []
+        self.map_warnings: list[str] = []
         self.settings: list[Setting] = []
         self._percent_done = 0
         for name, value in values.items():
@@ -86,10 +90,15 @@ class Record:
         self.feedback.pushInfo(text)
 
     def _warn(self, text: str) -> None:
-        text = in_dialog_words(text)
-        if text not in self.warnings:
-            self.warnings.append(text)
-            self.feedback.pushWarning(text)
+        worded = str(in_dialog_words(text))
+        if worded in self.warnings:
+            return
+        self.warnings.append(worded)
+        self.feedback.pushWarning(worded)
+        if isinstance(text, GraveWarning):
+            self.map_warnings.append(GraveWarning(worded))
+        elif not isinstance(text, SideNote):
+            self.map_warnings.append(worded)
 
 
 def _as_text(value: Any) -> str:

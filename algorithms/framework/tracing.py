@@ -64,7 +64,16 @@ class Tracing:
             return self._analysed[id(grid)].field
         return next((field for field in reversed(self.fields) if field.grid is grid), None)
 
-    def stack_number(self, grid: Grid) -> int:
+    def cells_with_data(self, grid: Grid) -> np.ndarray:
+        """Flags the cells of a grid that lie in the chosen area and were found to have data."""
+        has_data = np.zeros(grid.size, bool)
+        for field in [*self.fields, *(analysed.field for analysed in self._analysed.values())]:
+            flags = field.coverage.flags(grid)
+            if flags is not None:
+                has_data |= flags
+        return has_data
+
+    def stack_number(self, grid: Grid | None) -> int:
         """Which of the stacks a raster on this grid maps. On no stack's own grid, the first."""
         for number, (_, stack) in enumerate(self.stacks):
             if stack.grid is grid:

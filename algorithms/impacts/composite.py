@@ -14,6 +14,8 @@ from ...core.methods.composite import composite
 from ...core.methods.composite.events import indexed_events, listed_events, require_one_kind
 from ...core.methods.composite.phases import PHASES, Phases
 from ...core.methods.links import shared_trend
+from ...core.runtime.blocks import Block
+from ...core.runtime.progress import SideNote
 from ...core.runtime.stored_maps import StoredMaps
 from ...core.seasonal import seasonal
 from ...core.time.seasons import season_of
@@ -24,6 +26,7 @@ from ...results.declared.options import CompositeOptions
 from ...results.description import ChanceTest, Pairing
 from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
+from ..framework.assessment import NO_RESAMPLES
 from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
@@ -121,14 +124,16 @@ class Composite(Algorithm):
             job[self.SEED],
             job[BySeason.MIN_VALID],
         )
-        maps = rasters.cell_maps(job, field, statistic, outputs, self._stored_names(job))
+        function = statistic if resamples else partial(_without_p, statistic)
+        maps = rasters.cell_maps(job, field, function, outputs, self._stored_names(job))
 
         weights = field.weights[maps.cells]
         caveats = _caveats(job, events, maps, weights)
         for caveat in caveats:
             job.progress.log(caveat)
+            job.outputs.assessment.caution(caveat)
         if job.outputs.wants(self.PERCENT_OF_NORMAL):
-            _check_percent(job, maps, field.name)
+            _check_percent(job, self.PERCENT_OF_NORMAL, maps, field.name)
         job.outputs.table(self.EVENTS, Features(events.columns()), f"Events of {subject}")
         if job.outputs.wants(self.REPORT):
             from ...reports.area_maps import AreaMaps
@@ -160,9 +165,8 @@ class Composite(Algorithm):
         )
 
     def _needed_resamples(self, job: Job) -> int:
-        """Return RESAMPLES, or 0 if no output would show the test."""
-        outputs = (self.P_VALUE, self.SIGNIFICANT, self.REPORT)
-        if any(map(job.outputs.wants, outputs)):
+        """Return RESAMPLES, or 0 if the run writes only the table of events."""
+        if job.outputs.wants_other_than(self.EVENTS):
             return job[self.RESAMPLES]
         return 0
 
@@ -184,21 +188,30 @@ class Composite(Algorithm):
             self.PERCENT_OF_NORMAL: _percent_raster(events, subject),
             self.TERCILES: _tercile_raster(events, subject),
         }
-        if job[self.RESAMPLES]:
-            test = ChanceTest(declared.TEST_NAME, job[self.FALSE_DISCOVERY_RATE], over_map=True)
-            test_outputs = (self.P_VALUE, self.SIGNIFICANT)
-            test_rasters = rasters.test_maps(
-                job, test, test_outputs, f"the composite of {subject}", composite.BANDS
-            )
-            test_rasters[self.SIGNIFICANT] = test_rasters[self.SIGNIFICANT].described(
-                partial(replace, sentence=declared.SIGNIFICANT.sentence)
-            )
-            with_events = partial(declared.with_events, events=events)
-            for output, raster in test_rasters.items():
-                outputs[output] = raster.described(with_events)
+        test = ChanceTest(declared.TEST_NAME, job[self.FALSE_DISCOVERY_RATE], over_map=True)
+        test_outputs = (self.P_VALUE, self.SIGNIFICANT)
+        test_rasters = rasters.test_maps(
+            job, test, test_outputs, f"the composite of {subject}", composite.BANDS
+        )
+        test_rasters[self.SIGNIFICANT] = test_rasters[self.SIGNIFICANT].described(
+            partial(replace, sentence=declared.SIGNIFICANT.sentence)
+        )
+        with_events = partial(declared.with_events, events=events)
+        for output, raster in test_rasters.items():
+            outputs[output] = raster.described(with_events)
+        if not job[self.RESAMPLES]:
+            job.outputs.assessment.omit_test(NO_RESAMPLES)
+            for output in filter(job.outputs.wants, test_outputs):
+                job.progress.warn(SideNote(f"RESAMPLES is 0, so {output.name} is empty."))
         pairing = Pairing.of_lags([*composite.BANDS, *_TERCILE_BANDS], [job[self.LAG]], "month")
         with_pairing = partial(replace, pairing=pairing)
         return {output: raster.described(with_pairing) for output, raster in outputs.items()}
+
+
+def _without_p(statistic: composite.Composite, block: Block) -> dict[str, np.ndarray]:
+    """Return a block's maps from a composite that has no test, with a p that is all missing."""
+    maps = statistic(block)
+    return {**maps, "p_value": np.full(maps["anomaly"].shape, np.nan)}
 
 
 def _anomaly_raster(events: Phases, subject: str, units: str, is_total: bool) -> Raster:
@@ -269,7 +282,7 @@ def _caveats(job: Job, events: Phases, maps: StoredMaps, weights: np.ndarray) ->
     return caveats
 
 
-def _check_percent(job: Job, maps: StoredMaps, name: str) -> None:
+def _check_percent(job: Job, output: p.Output, maps: StoredMaps, name: str) -> None:
     """Warn of cells that have no percent of normal, and refuse a map that has no others."""
     bands = list(maps.maps("percent_of_normal"))
     empty = np.isnan(bands).all(axis=0)
@@ -280,7 +293,9 @@ def _check_percent(job: Job, maps: StoredMaps, name: str) -> None:
             "PERCENT_OF_NORMAL, and read ANOMALY."
         )
     if empty.any():
-        job.progress.warn(
+        warning = (
             f"PERCENT_OF_NORMAL is nodata in {empty.sum():,} analysed cells, where {cause}. Read "
             "ANOMALY there."
         )
+        job.progress.warn(SideNote(warning))
+        job.outputs.assessment.caution(warning, output)

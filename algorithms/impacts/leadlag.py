@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,8 +13,10 @@ from ...core.methods import leadlag
 from ...core.methods.leadlag import lead_words
 from ...core.methods.links import shared_trend
 from ...core.runtime.stored_maps import StoredMaps
+from ...core.stats.multiple_testing import benjamini_hochberg
 from ...core.timeline import Timeline
 from ...results import colours, looks
+from ...results.cell_status import EVERY_BAND, CellTest
 from ...results.declared import links
 from ...results.description import ChanceTest, Pairing
 from ..framework import citations, inputs, rasters
@@ -26,6 +29,7 @@ from ..framework.reporting import atlas, report
 from ..framework.shared import BySeason, Common, Index
 
 _SEARCHED = 0.85  # how far the progress bar stands when the report begins
+_P_OF_BEST = 3  # the row of the map 'best' that holds the p after the search
 _MAPS_TO_KEEP = ("r", "p_value", "best", "losses", "area_sums", *shared_trend.MEASURES)
 
 
@@ -84,6 +88,7 @@ class LeadLag(Algorithm):
         caveats = _caveats(maps, field, index, job[BySeason.DETREND])
         for caveat in caveats:
             job.progress.log(caveat)
+            job.outputs.assessment.caution(caveat)
 
         best = leadlag.significant_best(np.array(list(maps.maps("best"))), rate)
         strongest_link = _strongest_link_raster(search, index, subject, dates)
@@ -91,6 +96,7 @@ class LeadLag(Algorithm):
 
         weights = field.weights[maps.cells]
         overview = leadlag.overview(maps, weights, rate)
+        self._store_tests(job, maps, correlations, overview.level)
         summary = _summary_table(search, overview)
         job.outputs.table(self.SUMMARY, summary, f"Seasons and leads of {subject}")
 
@@ -102,6 +108,25 @@ class LeadLag(Algorithm):
                 area_link = search.area_link(maps.maps("area_sums"))
                 outcome = Outcome(overview, maps, best, weights, search.known_from, area_link)
                 leadlag_report(page, index, outcome, atlas(field.grid, maps.cells), caveats)
+
+    def _store_tests(self, job: Job, maps: StoredMaps, correlations: Raster, level: float) -> None:
+        """Store each cell's tests. In R, they pass up to the one `level` of all bands."""
+        assessment = job.outputs.assessment
+        p_of_band = partial(maps.band, "p_value")
+        passes = partial(_passes, level=level)
+        assessment.add_cell_test(CellTest(correlations.band_names, maps.cells, p_of_band, passes))
+        best_test = CellTest(
+            [EVERY_BAND],
+            maps.cells,
+            p=lambda _: maps.band("best", _P_OF_BEST),
+            verdicts=partial(benjamini_hochberg, rate=job[self.FALSE_DISCOVERY_RATE]),
+            dotted=False,
+        )
+        assessment.add_cell_test(best_test, self.BEST)
+
+
+def _passes(p_values: np.ndarray, level: float) -> np.ndarray:
+    return np.where(np.isnan(p_values), np.nan, p_values <= level)
 
 
 def _dates_paired(timeline: Timeline, index: IndexTable, max_lag: int) -> Timeline:
@@ -152,7 +177,12 @@ def _strongest_link_raster(
         title=f"Strongest link of {subject}",
         style=[looks.diverging(1), looks.classes(season_classes), looks.classes(lag_classes)],
         bands=["r", "season", "lag"],
-        description=replace(links.STRONGEST_LINK.on_dates(dates), note=_sign_note(index)),
+        description=replace(
+            links.STRONGEST_LINK.on_dates(dates),
+            measures=["correlation", "season", "lead (months)"],
+            captions=["Strongest correlation", "Its season", "Its lead in months"],
+            note=_sign_note(index),
+        ),
     )
 
 

@@ -22,6 +22,7 @@ class Regrid(Algorithm):
     """Resamples a stack to another raster's grid, or to square cells of a chosen size."""
 
     TITLE = "Regrid"
+    TAKES_RESULTS = True
     PURPOSE = (
         "Puts a stack on another raster's grid, or on square cells in any coordinate system, with "
         "no seam at 0° or 180°. For the Mollweide grid of the SATA paper, use ESRI:54009 and a "

@@ -60,8 +60,8 @@ class Maps:
 
 
 def _needs_tests(job: Job) -> bool:
-    outputs = (Maps.P_VALUE, Maps.SIGNIFICANT, Maps.REPORT)
-    return any(map(job.outputs.wants, outputs))
+    """Return whether the run writes a map or a report. The residuals alone need no test."""
+    return job.outputs.wants_other_than(Maps.RESIDUALS)
 
 
 def reserve_tests(job: Job, index: IndexTable, regressed: bool) -> None:
@@ -73,7 +73,7 @@ def reserve_tests(job: Job, index: IndexTable, regressed: bool) -> None:
     if not _needs_tests(job):
         return
     purpose = f"testing {len(index.names):,} series"
-    remedy = "pick fewer in INDEX_FIELDS, or leave out P_VALUE, SIGNIFICANT and REPORT"
+    remedy = "pick fewer in INDEX_FIELDS"
     test_bytes = _TEST_BYTES * index.values.size
     total_bytes = test_bytes
     if regressed:
@@ -147,6 +147,7 @@ def write_links(
         caveats = _shared_trend_caveats(field, index, maps, measure)
     for caveat in caveats:
         job.progress.log(caveat)
+        job.outputs.assessment.caution(caveat)
     if wants_report:
         description = outputs[Maps.P_VALUE].description
         _write_report(job, field, index, maps, measure, caveats, description)

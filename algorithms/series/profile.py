@@ -31,6 +31,7 @@ class Profile(Algorithm):
     """A series for each site, from the site's cells. See `core.methods.profile`."""
 
     TITLE = "Profile over sites"
+    TAKES_RESULTS = True
     CITATION = citations.SATA
     PURPOSE = (
         "Summarises the cells of each site on every date, giving an index table. With a phase map, "

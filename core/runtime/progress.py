@@ -14,6 +14,14 @@ T = TypeVar("T")
 _CANCEL_POLL_SECONDS = 0.1
 
 
+class GraveWarning(str):
+    """A warning that a result may mislead as a whole. It is shown before all others."""
+
+
+class SideNote(str):
+    """A warning that is only about files or settings. It is logged, but not put on a map."""
+
+
 def _ignore(_: object) -> None:
     return None
 
@@ -28,7 +36,8 @@ class Progress:
 
     show: moves the whole bar to a fraction from 0 to 1.
     cancelled: tells whether the user has asked to stop.
-    log, warn: pass a message on to the user.
+    log, warn: pass a message on to the user. A warning is also stored with the run's maps; give
+        it as a `GraveWarning` or a `SideNote` to put it first there, or to keep it off them.
     start, length: where this stretch lies, as fractions of the whole bar.
     """
 

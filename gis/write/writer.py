@@ -72,6 +72,8 @@ class RasterWriter:
     Use it as a context manager: leaving the block closes the file, and checks that it is complete.
     The file is stored in strips of rows. Blocks are gathered in a buffer that holds one strip of
     every band, so memory use does not grow with the number of rows.
+
+    value_counts: for a map, in how many bands each cell has been given a value. None for a stack.
     """
 
     def __init__(self, path: str, plan: RasterPlan, progress: Progress = SILENT) -> None:
@@ -85,6 +87,7 @@ class RasterWriter:
 
         grid = plan.grid
         band_count = len(plan.bands)
+        self.value_counts = np.zeros(grid.size, np.int32) if plan.timeline is None else None
         row_bytes = grid.columns * band_count * self._dtype.itemsize
         _require_disk_space(path, grid.rows * row_bytes)
         rows_in_buffer = max(int(_BUFFER_BYTES * plan.buffer_share) // row_bytes, 1)
@@ -214,6 +217,10 @@ class RasterWriter:
             self._write_chunk(by_band[chunk], first_row, bands[chunk])
 
     def _write_chunk(self, values: np.ndarray, first_row: int, bands: Sequence[int]) -> None:
+        if self.value_counts is not None:
+            first_cell = first_row * self._plan.grid.columns
+            counts = self.value_counts[first_cell : first_cell + values.shape[1]]
+            counts += (~np.isnan(values)).sum(axis=0, dtype=np.int32)
         if self._dtype.kind != "f":
             values = np.where(np.isnan(values), self._nodata, values)
         data = values.astype(self._dtype, copy=False).tobytes()

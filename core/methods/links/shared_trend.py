@@ -11,6 +11,7 @@ import numpy as np
 
 from ...runtime.blocks import Block
 from ...runtime.linalg import column_squares, safe_divide, unit_columns
+from ...runtime.progress import GraveWarning
 from ...runtime.stored_maps import StoredMaps
 from ...stats.correlation import correlate
 from ...stats.detrending import DeseasonDetrend
@@ -160,8 +161,9 @@ def shared_trend_words(subject: str, share: float, detrended: bool, cycle: bool 
             f"of significance leaves that change out. {remedy}"
         )
     extent = "Most" if share >= MOSTLY else "Part"
-    return (
+    finding = (
         f"{extent} of {subject} ({min(share, 1):.0%}) is a shared trend: slow change ({kinds}) in "
         "both the data and the index, which is no evidence of a link. The test of significance "
         f"leaves it out. {remedy}"
     )
+    return GraveWarning(finding)
