@@ -132,7 +132,9 @@ def _trace_events(job: Job, levels: Levels, index: IndexTable, lag: int) -> None
     if not isinstance(events, Events):
         return
     name = f"{events.name} lag {lag}" if lag else events.name
-    table = IndexTable(index.title, levels.field.source.timeline, [name], events.values[:, None])
+    dates = levels.field.source.timeline
+    identities = {name: index.identities[index.names[0]]}
+    table = IndexTable(index.title, dates, [name], events.values[:, None], identities=identities)
     job.outputs.tracing.index(table, events.levels.tolist())
 
 

@@ -63,11 +63,11 @@ class ClassifyEvents(Algorithm):
 
         levels = np.column_stack([events.levels for events in series_events])
         features = Features.of_index(replace(table, values=levels), integers=True)
-        job.outputs.table(self.OUTPUT, features, f"Events of {table.title}")
+        job.outputs.table(self.OUTPUT, features, f"Events of {table.subject}")
         if job.outputs.wants(self.REPORT):
             from ...reports.events import events_report
 
-            with report(job, table.title, 0.5) as page:
+            with report(job, table.subject, 0.5) as page:
                 events_report(page, table.timeline, series_events, phases)
 
     def _classify(self, job: Job, table: IndexTable) -> list[Events]:

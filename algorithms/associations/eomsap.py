@@ -113,7 +113,7 @@ class Eomsap(Algorithm):
         self._write_leading_patterns(job, levels, result, phases)
         self._write_measures(job, levels, result, phases)
         table = Features(pattern_table(levels.names, result, phases), types={"band": int})
-        outputs.table(self.PATTERNS, table, f"EOMSAP patterns of {listing(levels.names)}")
+        outputs.table(self.PATTERNS, table, f"EOMSAP patterns of {_subject(job, levels)}")
         if outputs.wants(self.REPORT):
             _write_report(job, levels, result, phases)
 
@@ -132,7 +132,7 @@ class Eomsap(Algorithm):
                 legend.append((value, palette[strong.pattern], result.words(strong, levels.names)))
             legend.append((0, looks.CLEAR, "no pattern"))
             raster = Raster(
-                f"Patterns of {listing(levels.names)} during {phases[event]}",
+                f"Patterns of {_subject(job, levels)} during {phases[event]}",
                 looks.classes(legend),
                 [phases[event]],
                 dtype=np.int32,
@@ -160,7 +160,7 @@ class Eomsap(Algorithm):
             if measure == "confidence":
                 scale_ends = (min(job[Mining.CONFIDENCE], _HIGHEST_SCALE_START), 100)
             raster = Raster(
-                f"EOMSAP {measure} of {listing(levels.names)}",
+                f"EOMSAP {measure} of {_subject(job, levels)}",
                 looks.sequential(scale_ends, colours.SEQUENTIAL),
                 band_names if widest else ["no pattern"],
                 description=description,
@@ -172,6 +172,12 @@ class Eomsap(Algorithm):
                 rasters.maps(job, output, raster, grid, [np.full(grid.size, np.nan)])
 
 
+def _subject(job: Job, levels: Levels) -> str:
+    """List what the variables are of. Any CORE stack comes after them."""
+    variables = levels.sources[: len(levels.names)]
+    return listing(map(job.outputs.subjects.of, variables))
+
+
 def _write_report(
     job: Job, levels: Levels, result: Associations, phases: Mapping[int, str]
 ) -> None:
@@ -179,7 +185,7 @@ def _write_report(
     from ...reports.events import events_figure
 
     field = levels.field
-    with report(job, ", ".join(levels.names), 0.8) as page:
+    with report(job, _subject(job, levels), 0.8) as page:
         maps_atlas = atlas(field.grid, np.flatnonzero(result.analysed), pacific=True)
         eomsap_report(page, result, levels.names, _meanings(job, levels), phases, maps_atlas)
         if isinstance(levels.core, Events):

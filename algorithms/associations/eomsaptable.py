@@ -93,7 +93,7 @@ class EomsapTable(Algorithm):
                 f"{is_trend.sum():,} of {len(rules):,}."
             )
         columns = _columns(rules, variables.names, phases, p_values, is_trend)
-        job.outputs.table(self.PATTERNS, Features(columns), f"EOMSAP patterns of {table.title}")
+        job.outputs.table(self.PATTERNS, Features(columns), f"EOMSAP patterns of {table.subject}")
 
     def _joined_table(self, job: Job) -> IndexTable:
         """Read the tables, and join them on the dates of the first that has the events' column."""

@@ -48,7 +48,7 @@ class Quantize(Algorithm):
         field = inputs.field(job)
         sigma = job[self.SIGMA]
         raster = Raster(
-            f"{field.name} levels",
+            f"Levels of {job.outputs.subjects.of(field)}",
             _levels_look,
             field.timeline,
             dtype=np.int16,

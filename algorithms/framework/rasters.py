@@ -168,9 +168,8 @@ def blocks(
 def stack(job: Job, output: Output, source: Stack, values: Iterable[RawBlock]) -> None:
     """Write a stack's own `values`, with its name, dates and units."""
     job.progress.log(f"{source.name}: {source.timeline.describe()}; {source.grid.describe()}.")
-    raster = Raster(
-        source.name, looks.sequential(), source.timeline, source.units, source.reader.dtype
-    )
+    title = job.outputs.subjects.of(source)
+    raster = Raster(title, looks.sequential(), source.timeline, source.units, source.reader.dtype)
     blocks(job, output, raster, source.grid, values)
 
 

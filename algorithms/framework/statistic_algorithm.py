@@ -44,12 +44,12 @@ class StatisticAlgorithm(Algorithm):
         statistic = self._statistic
         table = inputs.index(job) if statistic.takes_index else None
         field = inputs.field(job, until=_READING_SHARE)
-        subject = field.name
+        subject = job.outputs.subjects.of(field)
         index = None
         if table is not None:
             index = prepared_index(field, lagged_index(field, table, [job.values["LAG"]]))
             job.outputs.tracing.index(index)
-            subject = f"{field.name} with {index.title}"
+            subject = job.outputs.subjects.paired(field, index.subject)
         outputs = self._rasters(job, field, index, subject)
         options = {option.name: job.values[option.name.upper()] for option in statistic.options}
         function = statistic.bound(options, field.timeline, index)

@@ -18,7 +18,6 @@ from ...core.runtime.blocks import Block
 from ...core.runtime.progress import SideNote
 from ...core.runtime.stored_maps import StoredMaps
 from ...core.seasonal import seasonal
-from ...core.time.seasons import season_of
 from ...reports import terciles
 from ...results import looks
 from ...results.declared import composite as declared
@@ -113,7 +112,7 @@ class Composite(Algorithm):
         standardized = job[self.PREPROCESS] in ("standardized", "zscore")
         units = "standard deviations" if standardized else field.units
         is_total = seasons.summary.total
-        subject = f"{field.name}, {season_of(field.timeline).name}, by {_events_words(events)}"
+        subject = _subject(job, field, events)
         outputs = self._rasters(job, events, subject, units, is_total)
         resamples = self._needed_resamples(job)
         statistic = composite.Composite(
@@ -143,7 +142,9 @@ class Composite(Algorithm):
             reported_maps = AreaMaps(maps, weights, units, rate)
             description = outputs[self.ANOMALY].description
             with report(job, subject, _READING_SHARE, description=description) as page:
-                quantity = Quantity.of(stack.description, stack.name, is_total)
+                quantity = Quantity.of(
+                    stack.description, stack.name, is_total, job.outputs.subjects.of(stack)
+                )
                 maps_atlas = atlas(field.grid, maps.cells)
                 composite_report(page, events, quantity, reported_maps, maps_atlas, caveats)
 
@@ -250,13 +251,12 @@ def _tercile_raster(events: Phases, subject: str) -> Raster:
     return Raster(f"Odds of {subject}", terciles.ODDS, _TERCILE_BANDS, "%", description=description)
 
 
-def _events_words(events: Phases) -> str:
-    """Name the events for a layer's title, which says which phase is which. Its bands do not."""
-    if not events.name:
-        return "listed years"
-    if not events.identity.index:
-        return events.name
-    return f"{events.name} (positive is {events.labels[0]}, negative is {events.labels[1]})"
+def _subject(job: Job, field: Field, events: Phases) -> str:
+    """Name the variable, its season, and the index and season that gave the events."""
+    subjects = job.outputs.subjects
+    if events.name:
+        return subjects.paired(field, events.index_label, "by")
+    return f"{subjects.of(field)} in listed years"
 
 
 def _caveats(job: Job, events: Phases, maps: StoredMaps, weights: np.ndarray) -> list[str]:

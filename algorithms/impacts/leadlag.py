@@ -14,6 +14,7 @@ from ...core.methods.leadlag import lead_words
 from ...core.methods.links import shared_trend
 from ...core.runtime.stored_maps import StoredMaps
 from ...core.stats.multiple_testing import benjamini_hochberg
+from ...core.time.wording import lag_words
 from ...core.timeline import Timeline
 from ...results import colours, looks
 from ...results.cell_status import EVERY_BAND, CellTest
@@ -79,7 +80,7 @@ class LeadLag(Algorithm):
         leadlag.require_months(stack)
         field = inputs.plain_field(job, stack, _SEARCHED)
         search = leadlag.LeadLag(field, index, max_lag, job[BySeason.DETREND], rate)
-        subject = f"{field.name} with {index.names[0]}"
+        subject = f"{job.outputs.subjects.of(field)} with {index.subject}"
         job.outputs.declare_test(ChanceTest(links.SEARCH_TEST_NAME, rate, over_map=True))
         dates = _dates_paired(field.timeline, index, max_lag)
 
@@ -150,7 +151,7 @@ def _correlations_raster(
         band_names.append(band_name)
         band_lags[band_name] = lag
         band_seasons[band_name] = season_name
-    leads = [lead_words(index.names[0], lag) for lag in search.lags]
+    leads = [lead_words(index.subject, lag) for lag in search.lags]
     captions = []
     for season in leadlag.SEASONS:
         captions += [f"{season.words}, {lead}" for lead in leads]
@@ -161,7 +162,7 @@ def _correlations_raster(
         note=_sign_note(index),
         pairing=Pairing(band_lags=band_lags, band_seasons=band_seasons),
     )
-    title = f"r by season and lag of {subject}"
+    title = f"Correlation by season and lead of {subject}"
     return Raster(title, looks.diverging(1), band_names, description=description)
 
 
@@ -172,7 +173,9 @@ def _strongest_link_raster(
     season_names = [season.name for season in leadlag.SEASONS]
     season_classes = list(zip(range(1, 13), colours.CYCLE, season_names))
     shades = colours.sampled(colours.SEQUENTIAL, np.linspace(0.1, 1, len(search.lags)))
-    lag_classes = [(lag, shade, f"lag {lag}") for lag, shade in enumerate(shades)]
+    lag_classes = [
+        (lag, shade, lag_words(lag) or "the same months") for lag, shade in enumerate(shades)
+    ]
     return Raster(
         title=f"Strongest link of {subject}",
         style=[looks.diverging(1), looks.classes(season_classes), looks.classes(lag_classes)],
@@ -194,7 +197,7 @@ def _sign_note(index: IndexTable) -> str:
 def _caveats(maps: StoredMaps, field: Field, index: IndexTable, detrended: bool) -> list[str]:
     """Return the sentences, if any, on a trend shared with the index and on lost data."""
     (slow_share,) = shared_trend.slow_shares(maps, field.weights[maps.cells])
-    subject = f"the correlations with {index.names[0]}"
+    subject = f"the correlations with {index.subject}"
     sentences = [
         shared_trend.shared_trend_words(subject, slow_share, detrended),
         leadlag.losses_words(maps, field),

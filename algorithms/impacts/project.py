@@ -99,7 +99,8 @@ class Project(Algorithm):
         projection = check_projection(saved, projection, stacks, settings, job.progress)
         latest = latest_values(saved, projection)
 
-        title = f"{saved.method} components in {name}"
+        subject = job.outputs.subjects.of(stacks[0])
+        title = f"{saved.method} components in {subject}"
         components = replace(projection.table, title=title)
         job.outputs.table(self.OUTPUT, Features.of_index(components), title)
         summary = Features.of_records(latest, Latest._fields)
@@ -107,7 +108,7 @@ class Project(Algorithm):
         if job.outputs.wants(self.REPORT):
             from ...reports.saved_modes import projection_report
 
-            with report(job, name, _PROJECTED) as page:
+            with report(job, subject, _PROJECTED) as page:
                 projection_report(page, saved, projection, latest, settings.climatology)
 
     def _settings(self, job: Job, period: tuple[str, str]) -> ProjectionSettings:

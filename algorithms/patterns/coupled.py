@@ -98,7 +98,8 @@ class CoupledModes(Algorithm):
         if job[self.RESAMPLES]:
             job.outputs.declare_test(patterns.COUPLED_TEST)
 
-        subject = f"{field.name} and {response_field.name}"
+        subjects = job.outputs.subjects
+        subject = subjects.paired(response_field, subjects.of(field))
         _trace_inputs(job, pairs, series, response)
         self._write_rasters(job, pairs, verdicts)
         self._write_tables(job, pairs, subject)

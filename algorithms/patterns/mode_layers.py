@@ -14,6 +14,7 @@ from ...core.methods.coupled.modes import PairVerdict
 from ...core.methods.tmode import MapModes
 from ...core.methods.verdict import Verdict
 from ...core.stats.multiple_testing import LEVEL
+from ...core.time.wording import lag_words
 from ...gis.geometry.crs import transform, wgs84
 from ...gis.write.writer import spread_over_grid
 from ...results import looks
@@ -43,7 +44,7 @@ def write_loadings(
     pairs: the verdicts of coupled modes, which have a test of their own.
     of_response: whether the field is the one that is explained.
     """
-    name = _field_name(maps)
+    name = _subject(job, maps)
     bands = _band_names(modes)
     if isinstance(modes, MapModes):
         raster = Raster(f"{method} maps of {name}", looks.diverging(), bands, "standard deviations")
@@ -62,7 +63,7 @@ def write_correlations(
 ) -> None:
     """Write the plain correlation of one field's cells with each component."""
     raster = Raster(
-        f"{method} correlations of {_field_name(maps)}",
+        f"{method} correlations of {_subject(job, maps)}",
         looks.diverging(1),
         _band_names(modes),
         height=0,
@@ -84,13 +85,14 @@ def write_residuals(job: Job, output: Output, modes: Modes, maps: FieldMaps, met
     if series.copy:
         dates = series.copy.origin.timeline.take(series.copy.rows)
     units = "standard deviations" if isinstance(modes, MapModes) else field.units
-    raster = Raster(f"{method} residuals of {field.name}", looks.diverging(), dates, units)
+    title = f"{method} residuals of {_subject(job, maps)}"
+    raster = Raster(title, looks.diverging(), dates, units)
     residuals = modes.residuals(series, job.progress.part(0.7, 0.75))
     rasters.blocks(job, output, raster, field.grid, residuals)
 
 
-def _field_name(maps: FieldMaps) -> str:
-    return maps[0].series.field.name
+def _subject(job: Job, maps: FieldMaps) -> str:
+    return job.outputs.subjects.of(maps[0].series.field)
 
 
 def _lag_of(loading_map: LoadingMap) -> int:
@@ -104,6 +106,14 @@ def _lag_suffixes(modes: Modes) -> list[str]:
     return [f", lag {lag}" for lag in modes.lags]
 
 
+def _caption_suffixes(modes: Modes) -> list[str]:
+    """Return when each of a component's maps is, as ', 3 months earlier'."""
+    if not modes.lags:
+        return [""]
+    step = modes.series.timeline.step.name
+    return [f", {lag_words(lag, step) or 'the same date'}" for lag in modes.lags]
+
+
 def _band_names(modes: Modes) -> list[str]:
     return [name + suffix for name, suffix in product(modes.names, _lag_suffixes(modes))]
 
@@ -112,7 +122,7 @@ def _captions(modes: Modes, verdicts: Sequence[Verdict]) -> list[str]:
     """Word each band for a legend, with any doubt about its component and the variance."""
     captions = []
     for verdict, percent in zip(verdicts, modes.variance_percent):
-        for suffix in _lag_suffixes(modes):
+        for suffix in _caption_suffixes(modes):
             captions.append(f"{verdict.name}{suffix}{verdict.caveat}: {percent:.1f}% of variance")
     return captions
 

@@ -55,7 +55,7 @@ def write_modes(
     if job[ModeParameters.RESAMPLES]:
         modes = with_distant_links(modes, job.progress.still())
         job.outputs.declare_test(patterns.STABILITY_TEST)
-    subject = _subject(modes)
+    subject = _subject(job, modes)
     components = modes.table(f"{method} components of {subject}")
     matches = _match_indices(job, modes, components, indices)
     verdicts = verdicts_of(modes, matches)
@@ -74,9 +74,9 @@ def write_modes(
     return modes
 
 
-def _subject(modes: Modes) -> str:
-    """List the names of the decomposed fields."""
-    names = [maps[0].series.field.name for maps in modes.maps_by_field]
+def _subject(job: Job, modes: Modes) -> str:
+    """List what the decomposed fields are of."""
+    names = [job.outputs.subjects.of(maps[0].series.field) for maps in modes.maps_by_field]
     return ", ".join(names)
 
 
@@ -173,7 +173,7 @@ def _write_report(
     loading_maps = list(maps_to_draw(modes))
     if modes.response:
         loading_maps.append(modes.response)
-    with report(job, _subject(modes), 0.75, _unused_paragraphs(job, modes)) as page:
+    with report(job, _subject(job, modes), 0.75, _unused_paragraphs(job, modes)) as page:
         panels = []
         for loading_map in loading_maps:
             series = loading_map.series

@@ -65,7 +65,7 @@ class Aggregate(Algorithm):
         )
         is_in_area = inputs.chosen_cells(job, stack.grid, stack.name)
         raster = Raster(
-            title=f"{stack.name} {statistic} by {period}",
+            title=f"{job.outputs.subjects.of(stack)} {statistic} by {period}",
             style=looks.sequential(),
             bands=plan.timeline,
             units=_output_units(stack, statistic, plan.timeline.step),

@@ -49,11 +49,12 @@ class Anomalies(Algorithm):
         first_rows = [rows[0] for rows in field.preparer.seasons]  # of each time of year
         cycle_rows = field.preparer.cycle.index[first_rows]
 
+        subject = job.outputs.subjects.of(field)
         if method == "none":
-            title = f"{field.name} prepared"
+            title = f"{subject} prepared"
             style = looks.sequential()
         else:
-            title = f"{field.name} {method}"
+            title = f"{subject} {method}"
             style = looks.diverging()
         description = Description(method=_method_line(job, method))
         anomalies = Raster(
@@ -64,7 +65,7 @@ class Anomalies(Algorithm):
             description=description,
         )
         climatology = Raster(
-            title=f"{field.name} climatology",
+            title=f"{subject} climatology",
             style=looks.sequential(),
             bands=_climatology_band_names(field, first_rows),
             units=field.source.units,

@@ -95,7 +95,7 @@ class BuildStack(Algorithm):
             "Grid": stack.grid.describe(),
         }
         cells = np.flatnonzero(is_in_area)
-        with report(job, stack.name, _WRITTEN) as page:
+        with report(job, job.outputs.subjects.of(stack), _WRITTEN) as page:
             maps = atlas(stack.grid, cells)
             stack_report(page, facts, stack.timeline, overview, maps, cells, stack.units)
 

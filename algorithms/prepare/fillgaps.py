@@ -68,7 +68,7 @@ class FillGaps(Algorithm):
         filling = GapFilling(field, job[self.METHOD], job[Period.MONTHS])
         blocks = filling.blocks(job.progress.part(_READ, _FILLED))
         raster = Raster(
-            title=f"{stack.name} filled",
+            title=f"{job.outputs.subjects.of(stack)} filled",
             style=looks.sequential(),
             bands=filling.timeline,
             units=source.units,
@@ -81,5 +81,5 @@ class FillGaps(Algorithm):
             from ...reports.gaps import gaps_report
 
             cells = np.flatnonzero(np.isfinite(filling.percent_filled))
-            with report(job, stack.name, _FILLED) as page:
+            with report(job, job.outputs.subjects.of(stack), _FILLED) as page:
                 gaps_report(page, filling, atlas(stack.grid, cells), cells)

@@ -74,7 +74,7 @@ class ImportIndex(Algorithm):
         name = job[self.NAME]
         table = table.renamed(_series_names(table, name))
         job.progress.log(f"Series: {', '.join(table.names)}.")
-        job.outputs.table(self.OUTPUT, Features.of_index(table), name or source.name)
+        job.outputs.table(self.OUTPUT, Features.of_index(table), name or _title(table, source))
 
     def _aggregated(self, job: Job, table: IndexTable, period: str, months: str) -> IndexTable:
         """Return the table from START to END, summarised by `period` unless that is 'none'.
@@ -101,6 +101,12 @@ class ImportIndex(Algorithm):
             if summary.total:
                 return seasonal_table(table, months, progress=job.progress, total=True)
         return averaged_table(table, period, months, job.progress)
+
+
+def _title(table: IndexTable, source: TableSource) -> str:
+    """Return the layer's name: that of the known indices, or else the file's."""
+    all_are_known = all(identity.index for identity in table.identities.values())
+    return table.subject if all_are_known else source.name
 
 
 def _series_names(table: IndexTable, name: str) -> list[str]:

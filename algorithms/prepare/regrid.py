@@ -48,9 +48,10 @@ class Regrid(Algorithm):
     def perform(self, job: Job) -> None:
         """Resample the stack, and then apply the area and the season on the new grid."""
         stack = inputs.stack(job)
+        subject = job.outputs.subjects.of(stack)
         grid = self._target_grid(job, stack.grid)
         stack = regridded(stack, grid, job[self.RESAMPLING], job.progress)
-        stack = replace(stack, name=f"{stack.name} regridded")
+        stack = replace(stack, name=f"{subject} regridded")
         is_in_area = inputs.chosen_cells(job, grid, stack.name)
         source = inputs.in_season(job, stack)
         stack = replace(stack, timeline=source.timeline, units=source.units)

@@ -86,9 +86,9 @@ class CompareIndices(Algorithm):
         matches = compare_indices(series, indices, matching, progress, job.workspace)
 
         table = Features.of_records(matches, _COLUMNS)
-        job.outputs.table(self.OUTPUT, table, f"{series.title} against indices")
+        job.outputs.table(self.OUTPUT, table, f"{series.subject} against indices")
         if job.outputs.wants(self.REPORT):
             from ...reports.indices import comparison_report
 
-            with report(job, series.title, 0.5) as page:
+            with report(job, series.subject, 0.5) as page:
                 comparison_report(page, series, matches)

@@ -103,7 +103,7 @@ def write_correlations(job: Job, field: Field, index: IndexTable, lag: int) -> N
     regression = None
     if wants_residuals:
         regression = Regression(index.values, index.names, job.workspace)
-    subject = _subject(field, index)
+    subject = _subject(job, field, index)
     main_rasters = {
         Maps.R: Raster.of(links.R, subject, index.names),
         Maps.R2: Raster.of(links.R2, subject, index.names),
@@ -153,13 +153,13 @@ def write_links(
         _write_report(job, field, index, maps, measure, caveats, description)
 
 
-def _subject(field: Field, index: IndexTable) -> str:
-    return f"{field.name} with {index.title}"
+def _subject(job: Job, field: Field, index: IndexTable) -> str:
+    return job.outputs.subjects.paired(field, index.subject)
 
 
 def _shared_rasters(job: Job, field: Field, index: IndexTable) -> dict[p.Output, Raster]:
     """Declare the run's test, and return the rasters of p, the residuals and significance."""
-    subject = _subject(field, index)
+    subject = _subject(job, field, index)
     test = ChanceTest(links.TEST_NAME, job[Common.FALSE_DISCOVERY_RATE], over_map=True)
     test_outputs = (Maps.P_VALUE, Maps.SIGNIFICANT)
     test_rasters = rasters.test_maps(job, test, test_outputs, subject, index.names)
@@ -182,7 +182,7 @@ def _shared_trend_caveats(
     largest_first = np.argsort(-np.abs(shares))
     caveats = []
     for band in largest_first[:_MOST_CAVEATS]:
-        map_name = f"the map of {measure} with {index.names[band]}"
+        map_name = f"the map of {measure} with {index.labels[band]}"
         caveat = shared_trend.shared_trend_words(
             map_name, shares[band], preparation.detrend, has_cycle
         )
@@ -205,7 +205,7 @@ def _write_report(
     rate = job[Common.FALSE_DISCOVERY_RATE]
     significant = (benjamini_hochberg(p_values, rate) for p_values in maps.maps("p_value"))
     bands = zip(maps.maps("r"), significant)
-    with report(job, _subject(field, index), READING_SHARE, description=description) as page:
+    with report(job, _subject(job, field, index), READING_SHARE, description=description) as page:
         maps_atlas = atlas(field.grid, maps.cells)
         weights = field.weights[maps.cells]
         links_report(page, index, bands, weights, maps_atlas, measure, rate, caveats)

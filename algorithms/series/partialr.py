@@ -65,7 +65,8 @@ class PartialR(Algorithm):
         regression = Regression(index.values, index.names, job.workspace)
         tests = tests_of(job, index, given_others=True)
         statistic = partial(regression_maps, regression, tests)
-        main_rasters = self._rasters(f"{field.name} with {index.title}", index.names, field.units)
+        subject = job.outputs.subjects.paired(field, index.subject)
+        main_rasters = self._rasters(subject, index.names, field.units)
         write_links(job, field, index, lags, statistic, main_rasters, "partial r")
 
     def _rasters(

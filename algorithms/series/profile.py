@@ -82,11 +82,12 @@ class Profile(Algorithm):
                 f"These sites have no usable cell, so their columns are empty: {empty_sites}."
             )
 
-        job.outputs.table(self.OUTPUT, Features.of_index(table), f"Profiles of {field.name}")
+        subject = job.outputs.subjects.of(field)
+        job.outputs.table(self.OUTPUT, Features.of_index(table), f"Profiles of {subject}")
         if job.outputs.wants(self.REPORT):
             from ...reports.profile import profile_report
 
-            with report(job, field.name, 0.8) as page:
+            with report(job, subject, 0.8) as page:
                 profile_report(page, table, cell_counts, field.units)
 
     def _sites(self, job: Job, field: Field) -> dict[str, Site]:

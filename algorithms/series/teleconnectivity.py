@@ -60,8 +60,9 @@ class Teleconnectivity(Algorithm):
         note = _trend_note(trend_area_percent, is_trend[starts])
         if note:
             job.progress.warn(f"{note} To remove a straight trend first, use DETREND.")
+        subject = job.outputs.subjects.of(field)
         raster = Raster(
-            f"Teleconnectivity of {field.name}",
+            f"Teleconnectivity of {subject}",
             looks.sequential(palette=colours.SEQUENTIAL),
             ["teleconnectivity"],
             description=replace(TELECONNECTIVITY, note=note),
@@ -83,7 +84,7 @@ class Teleconnectivity(Algorithm):
         lines = [_line(grid, *link) for link in zip(x1, y1, x2, y2)]
         links = Features(columns, lines, "MultiLineString", grid.crs)
         qml = styles.vector_qml(styles.links_renderer(), job.outputs.run)
-        job.outputs.table(self.LINKS, links, f"Dipoles of {field.name}", qml)
+        job.outputs.table(self.LINKS, links, f"Dipoles of {subject}", qml)
 
 
 def _trend_note(area_percent: float, link_is_trend: np.ndarray) -> str:

@@ -16,6 +16,7 @@ from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.shared import Weighted
+from ..framework.subjects import stack_variable
 
 
 class TopRank(Algorithm):
@@ -60,7 +61,7 @@ class TopRank(Algorithm):
 
         style = looks.classes([(0, looks.CLEAR, "other"), (1, colours.INK, order)])
         raster = Raster(
-            f"{order.title()} cells of {stack.name}",
+            f"{order.title()} cells of {stack_variable(stack) or stack.name}",
             style,
             [order],
             dtype=np.int16,

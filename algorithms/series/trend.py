@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ...core.methods.trend import slope
-from ...core.time.seasons import season_of
 from ...results.declared import trend as declared
 from ...results.declared.options import TrendOptions
 from ...results.description import ChanceTest
@@ -55,9 +54,7 @@ class Trend(Algorithm):
         """Write the maps of the trend in one pass over the stack, and then the report."""
         season = job[Period.SEASON]
         source = slope.source_for_trend(inputs.stack(job), season, job[Period.MONTHS], job.progress)
-        subject = source.name
-        if season:
-            subject += f", {season_of(source.timeline).name}"
+        subject = job.outputs.subjects.of(source)
         field = inputs.plain_field(job, source, READING_SHARE, "anomalies")
 
         wants_tau = job.outputs.wants(self.TAU)

@@ -18,6 +18,7 @@ from ...core.methods.som.region_tests import assess_regions, warn_of_months
 from ...core.methods.som.stability import Stability
 from ...core.methods.som.trends import pattern_trend_percent
 from ...core.names import distinct
+from ...core.time.wording import lag_words
 from ...gis.geometry.outlines import class_polygons
 from ...results import colours, looks, sidecar
 from ...results.declared import patterns as declared
@@ -171,7 +172,7 @@ class CorrelationSom(Algorithm):
         if outputs.wants(self.REPORT):
             from ...reports.som import som_report
 
-            with report(job, field.name, 0.85) as page:
+            with report(job, job.outputs.subjects.of(field), 0.85) as page:
                 members = [part.series for part in som.maps.parts]
                 atlases = [atlas(series.field.grid, series.cells) for series in members]
                 som_report(page, som, patterns, stability, links, trend_percent, atlases)
@@ -219,7 +220,7 @@ class CorrelationSom(Algorithm):
     def _write_regions(self, job: Job, field: Field, som: Som, description: Description) -> None:
         """Map each base point's cluster, with the captions and the note of the patterns."""
         raster = Raster(
-            f"SOM regions of {field.name}",
+            f"SOM regions of {job.outputs.subjects.of(field)}",
             looks.classes(category_legend(description.captions)),
             ["cluster"],
             dtype=np.int16,
@@ -231,7 +232,7 @@ class CorrelationSom(Algorithm):
 
     def _write_stability(self, job: Job, field: Field, som: Som, stability: Stability) -> None:
         raster = Raster(
-            f"SOM stability of {field.name}",
+            f"SOM stability of {job.outputs.subjects.of(field)}",
             looks.sequential((0, 100)),
             ["stability"],
             "%",
@@ -248,7 +249,7 @@ class CorrelationSom(Algorithm):
         for unit, cluster in enumerate(assignment.unit_clusters.tolist()):
             legend.append((unit + 1, colours.category(cluster), names[unit]))
         raster = Raster(
-            f"SOM units of {field.name}",
+            f"SOM units of {job.outputs.subjects.of(field)}",
             looks.classes(legend),
             ["unit"],
             dtype=np.int16,
@@ -261,9 +262,13 @@ class CorrelationSom(Algorithm):
         self, job: Job, field: Field, som: Som, summary: Mapping[str, np.ndarray]
     ) -> None:
         outputs = job.outputs
-        outputs.table(self.SUMMARY, Features(summary), f"SOM summary of {field.name}")
+        outputs.table(
+            self.SUMMARY, Features(summary), f"SOM summary of {job.outputs.subjects.of(field)}"
+        )
         unit_summary = Features(som.unit_summary())
-        outputs.table(self.UNIT_SUMMARY, unit_summary, f"SOM unit summary of {field.name}")
+        outputs.table(
+            self.UNIT_SUMMARY, unit_summary, f"SOM unit summary of {job.outputs.subjects.of(field)}"
+        )
         if outputs.wants(self.REGION_POLYGONS):
             self._write_outlines(job, field, som, summary)
 
@@ -283,7 +288,7 @@ class CorrelationSom(Algorithm):
         regions = Features(columns, outlines, "MultiPolygon", grid.crs)
         renderer = styles.regions_renderer((occupied + 1).tolist())
         qml = styles.vector_qml(renderer, job.outputs.run, "cluster")
-        title = f"SOM region outlines of {field.name}"
+        title = f"SOM region outlines of {job.outputs.subjects.of(field)}"
         job.outputs.table(self.REGION_POLYGONS, regions, title, qml)
 
 
@@ -333,7 +338,10 @@ def _write_patterns(
     style = looks.diverging(1)
     for number, part in enumerate(maps.parts):
         field = part.series.field
-        subject = f"in {part.label}" if maps.is_joined else f"of {field.name}"
+        subject = f"of {job.outputs.subjects.of(field)}"
+        if maps.is_joined:
+            when = lag_words(-part.lag, part.series.timeline.step.name) or "at the same time"
+            subject = f"in {job.outputs.subjects.of(field)} {when}"
         raster = Raster(
             f"SOM patterns {subject}",
             style,

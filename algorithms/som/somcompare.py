@@ -19,6 +19,7 @@ from ...core.methods.som.organise import reserve_matrices
 from ...core.methods.som.permutation_test import against_chance, working_bytes
 from ...core.runtime import limits
 from ...core.runtime.progress import Progress
+from ...core.units.numbers import p_words
 from ...gis.geometry.grid import Grid
 from ...gis.read.regrid import regridded
 from ...gis.read.stack import Stack
@@ -127,7 +128,8 @@ class SomCompare(Algorithm):
         saved, stacks = _with_distinct_names(saved, stacks)
         results = self._compare_all(job, saved, stacks, grid, groups)
 
-        against = _against_words(saved.recipe)
+        subject = listing(map(job.outputs.subjects.of, stacks), 3)
+        against = f"of {subject} {_against_words(saved.recipe)}"
         reference = saved.recipe.name
         if job[self.RESAMPLES]:
             job.outputs.declare_test(declared.COMPARISON_TEST)
@@ -141,8 +143,7 @@ class SomCompare(Algorithm):
         if job.outputs.wants(self.REPORT):
             from ...reports.som_comparison import comparison_report
 
-            names = listing([result.name for result in results], 3)
-            with report(job, f"{names} {against}", 0.65) as page:
+            with report(job, against.removeprefix("of "), 0.65) as page:
                 atlases = [atlas(grid, result.cells) for result in results]
                 comparison_report(page, reference, results, atlases, groups)
 
@@ -180,7 +181,7 @@ class SomCompare(Algorithm):
         """Map each base point's cluster, with a band for each stack."""
         legend = category_legend(cluster_names(results[0].other.count))
         raster = Raster(
-            f"Regions {against}",
+            f"SOM regions {against}",
             looks.classes(legend),
             [result.name for result in results],
             dtype=np.int16,
@@ -203,7 +204,7 @@ class SomCompare(Algorithm):
         band_stacks = np.repeat(np.arange(len(results)), cluster_count).tolist()
 
         raster = Raster(
-            f"Patterns {against}",
+            f"SOM patterns {against}",
             looks.diverging(1),
             band_names,
             description=replace(declared.COMPARED_PATTERNS, stacks=band_stacks),
@@ -212,7 +213,7 @@ class SomCompare(Algorithm):
         rasters.maps(job, self.PATTERNS, raster, grid, patterns)
 
         raster = Raster(
-            f"Differences {against}",
+            f"SOM differences {against}",
             looks.diverging(0.5, neutral=True),
             band_names,
             height=2,
@@ -222,7 +223,7 @@ class SomCompare(Algorithm):
         rasters.maps(job, self.DIFFERENCES, raster, grid, differences)
 
         raster = Raster(
-            f"Agreement {against}",
+            f"SOM agreement {against}",
             looks.classes(_AGREEMENT_LEGEND),
             band_names,
             dtype=np.int16,
@@ -283,7 +284,7 @@ def _log_result(result: Comparison, resamples: int, progress: Progress) -> None:
         progress.log(f"{result.name} has no hits in cluster {empty_clusters}.")
     chance = result.chance  # a text gives the reason why there was no test
     if not isinstance(chance, str):
-        progress.log(f"{result.name} against chance: p = {chance.overall_p:.2g}.")
+        progress.log(f"{result.name} against chance: {p_words(chance.overall_p)}.")
     elif resamples:
         progress.warn(f"{result.name} can't be tested against chance: {chance}.")
 
