@@ -80,7 +80,7 @@ _OUTPUTS: Mapping[str, Mapping[str, Description]] = {
         "SIGNIFICANT": composite.SIGNIFICANT,
     },
     "outlook": {
-        "LIKELIEST": outlook.LIKELIEST,
+        "LIKELIEST": replace(outlook.LIKELIEST, blank_as_zero=True),
         "PROBABILITIES": outlook.PROBABILITIES,
         "FORECAST": outlook.FORECAST,
         "SKILL": outlook.SKILL,

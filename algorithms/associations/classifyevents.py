@@ -11,6 +11,7 @@ from ...core.io.fills import ALWAYS_FILL
 from ...core.methods.eomsap.events import Events, classify, prepared_index
 from ...core.methods.eomsap.trends import EventTrend
 from ...core.prepare import Preparation
+from ...results.description import Description
 from ..framework import citations, inputs
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -61,6 +62,7 @@ class ClassifyEvents(Algorithm):
         for events in series_events:
             _warn_of_trend(job, events, table)
 
+        job.outputs.offer(self.OUTPUT, Description().on_dates(table.timeline))
         levels = np.column_stack([events.levels for events in series_events])
         features = Features.of_index(replace(table, values=levels), integers=True)
         job.outputs.table(self.OUTPUT, features, f"Events of {table.subject}")

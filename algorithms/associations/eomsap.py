@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,9 +16,10 @@ from ...core.stats.multiple_testing import LEVEL
 from ...results import colours, looks, sidecar
 from ...results.declared import patterns as declared
 from ...results.declared.options import EomsapOptions
-from ...results.description import Description
+from ...results.description import Description, Pairing
 from ..framework import citations, rasters
 from ..framework import parameters as p
+from ..framework.assessment import NO_RESAMPLES, SHORT_RECORD
 from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
@@ -108,8 +109,7 @@ class Eomsap(Algorithm):
         )
         if sidecar_path:
             sidecar.save_rules(sidecar_path, outputs.run, result, levels.names, phases)
-        if result.tested:
-            outputs.declare_test(declared.RULES_TEST)
+        _assess(job, result, levels.names)
         self._write_leading_patterns(job, levels, result, phases)
         self._write_measures(job, levels, result, phases)
         table = Features(pattern_table(levels.names, result, phases), types={"band": int})
@@ -130,14 +130,14 @@ class Eomsap(Algorithm):
             for value in np.unique(leading[leading > 0]).tolist():
                 strong = result.patterns[value - 1]
                 legend.append((value, palette[strong.pattern], result.words(strong, levels.names)))
-            legend.append((0, looks.CLEAR, "no pattern"))
+            legend.append((0, colours.NEUTRAL, "no pattern"))
             raster = Raster(
                 f"Patterns of {_subject(job, levels)} during {phases[event]}",
                 looks.classes(legend),
                 [phases[event]],
                 dtype=np.int32,
                 height=3 + event,
-                description=description,
+                description=_with_events(job, description, levels, [phases[event]]),
             )
             values = np.where(leading < 0, np.nan, leading)
             rasters.maps(job, output, raster, levels.field.grid, [values])
@@ -163,7 +163,7 @@ class Eomsap(Algorithm):
                 f"EOMSAP {measure} of {_subject(job, levels)}",
                 looks.sequential(scale_ends, colours.SEQUENTIAL),
                 band_names if widest else ["no pattern"],
-                description=description,
+                description=_with_events(job, description, levels, band_names or ["no pattern"]),
             )
             if widest:
                 bands = (strong.map(measure, grid.size) for strong in widest)
@@ -176,6 +176,45 @@ def _subject(job: Job, levels: Levels) -> str:
     """List what the variables are of. Any CORE stack comes after them."""
     variables = levels.sources[: len(levels.names)]
     return listing(map(job.outputs.subjects.of, variables))
+
+
+def _assess(job: Job, result: Associations, names: Sequence[str]) -> None:
+    """Declare the test of the patterns, and warn of mapped ones that are mostly a trend."""
+    assessment = job.outputs.assessment
+    if not result.tested:
+        assessment.omit_test(NO_RESAMPLES)
+    elif result.obstacle:
+        assessment.omit_test(SHORT_RECORD)
+    else:
+        job.outputs.declare_test(declared.RULES_TEST)
+    trends = [
+        result.words(strong, names)
+        for strong in result.mapped_patterns
+        if result.is_shared_trend(strong)
+    ]
+    if trends:
+        assessment.caution(
+            "These patterns are mostly a trend that the variables share with the events: "
+            f"{listing(dict.fromkeys(trends))}."
+        )
+
+
+def _with_events(
+    job: Job, description: Description, levels: Levels, band_names: Sequence[str]
+) -> Description:
+    """Add the dates on which the events are known, and how those were paired with the variables."""
+    lag = job[Eomsap.LAG]
+    timeline = levels.field.source.timeline
+    index = job.outputs.tracing.index_table
+    if not isinstance(levels.core, Events) or index is None:
+        pairing = Pairing.of_lags(band_names, [lag], timeline.step.name)
+        core_name = job.outputs.subjects.of(levels.sources[-1])
+        return replace(description, pairing=replace(pairing, series=core_name))
+    step = "month" if job.values.get("SEASON") else timeline.step.name
+    series = index.label(index.names[0]).removesuffix(f" lag {lag}")
+    pairing = replace(Pairing.of_lags(band_names, [lag], step), series=series)
+    has_event = ~np.isnan(levels.core.values)
+    return replace(description.on_dates(timeline.take(has_event)), pairing=pairing)
 
 
 def _write_report(

@@ -25,8 +25,12 @@ from ...core.methods.eomsap.trends import EventTrend
 from ...core.prepare import Preparation
 from ...core.runtime.blocks import chunk_slices
 from ...core.stats.multiple_testing import LEVEL
+from ...core.timeline import Timeline
+from ...results.declared.patterns import RULES_TEST
+from ...results.description import Description
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
+from ..framework.assessment import NO_RESAMPLES, SHORT_RECORD
 from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
@@ -92,8 +96,19 @@ class EomsapTable(Algorithm):
                 f"{trend.words(events.name)} Patterns that are mostly a shared trend: "
                 f"{is_trend.sum():,} of {len(rules):,}."
             )
+        self._describe(job, table.timeline.take(~np.isnan(events.levels)), p_values)
         columns = _columns(rules, variables.names, phases, p_values, is_trend)
         job.outputs.table(self.PATTERNS, Features(columns), f"EOMSAP patterns of {table.subject}")
+
+    def _describe(self, job: Job, dates: Timeline, p_values: np.ndarray) -> None:
+        """Note the dates that have events, and the test, for the table's layer."""
+        job.outputs.offer(self.PATTERNS, Description().on_dates(dates))
+        if not job[Mining.RESAMPLES]:
+            job.outputs.assessment.omit_test(NO_RESAMPLES)
+        elif len(p_values) and np.isnan(p_values).all():
+            job.outputs.assessment.omit_test(SHORT_RECORD)
+        else:
+            job.outputs.declare_test(RULES_TEST)
 
     def _joined_table(self, job: Job) -> IndexTable:
         """Read the tables, and join them on the dates of the first that has the events' column."""

@@ -37,14 +37,20 @@ class Describer:
         settings = self.record.settings_by_name
         warnings = [*declared.warnings, *cautions, *self.record.map_warnings]
         warnings += self._inherited_warnings()
+        pairing = run_settings.completed_pairing(declared.pairing, settings)
+        pairing = replace(pairing, index_months=pairing.index_months or self.subjects.index_months)
+        if declared.pairing.single_months:
+            pairing = replace(pairing, single_months=True)
+        is_note_in_warning = any(declared.note in warning for warning in warnings)
         description = replace(
             declared,
             title=self.subjects.titled(declared.title),
             heading=self.subjects.titled(declared.heading) if declared.heading else "",
             dates=declared.dates or self._dates_used(),
             stacks=declared.stacks or [self.tracing.stack_number(grid)],
-            pairing=run_settings.completed_pairing(declared.pairing, settings),
+            pairing=pairing,
             warnings=gravest_first(warnings),
+            note="" if is_note_in_warning else declared.note,
             method=declared.method or self.record.method_line(),
             credit=run_settings.data_credit(metadata, settings),
         )

@@ -13,7 +13,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsProcessing, QgsProcessingContext, QgsProcessingUtils
+from qgis.core import (
+    QgsMapLayer,
+    QgsProcessing,
+    QgsProcessingContext,
+    QgsProcessingUtils,
+    QgsProject,
+)
 
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
@@ -31,6 +37,7 @@ from .canvas_layers import LoadedMap, canvas_layers
 from .describing import Describer
 from .destinations import Destination
 from .features import Features
+from .layer_text import describe_layer
 from .leftovers import BESIDE_KEY, WRITTEN_AS_KEY, leftovers
 from .parameters import Output
 from .record import Record
@@ -385,7 +392,12 @@ class Outputs:
             destination = Destination(path, self.staging.claim(path, name), Path(path).stem, path)
             layer.features.save(destination.staged, name, self._progress, destination.table)
             self._entries[name] = _Entry(
-                destination, is_written=True, title=layer.title, qml=layer.qml, height=layer.height
+                destination,
+                is_written=True,
+                title=layer.title,
+                qml=layer.qml,
+                height=layer.height,
+                described=Description(),  # its map's layer says all that there is to say
             )
             loading.load_like(self._context, path, map_path)
 
@@ -428,6 +440,7 @@ class Outputs:
         files = [entry.destination.path for entry in self._entries.values() if entry.is_written]
         files = [os.path.abspath(path) for path in (*files, self._sidecar_path) if path]
         group.announce(self.run, self._algorithm, self._parameters, self._context, uris, files)
+        description_of_run = self.main_description()
         for name, entry in self._entries.items():
             if name not in uris:
                 loading.redirect(self._context, entry.destination.uri, "")
@@ -437,7 +450,8 @@ class Outputs:
                 loading.load_file(self._context, uris[name], name, parameter)
             is_named_by_model = getattr(parameter, "destinationName", "")
             title = "" if is_named_by_model else entry.title
-            place = partial(group.add, name)
+            description = entry.described or _for_table(description_of_run)
+            place = partial(_describe_and_place, description, partial(group.add, name))
             loading.present(self._context, uris[name], title, entry.qml, entry.height, place)
 
     def _group(self, uris: Mapping[str, str]) -> grouping.Group:
@@ -452,6 +466,18 @@ class Outputs:
         hidden = [name for name in rasters if name != main]
         heights = {name: self._entries[name].height for name in loaded}
         return grouping.Group(title, heights, main, hidden)
+
+
+def _for_table(description: Description) -> Description:
+    """What a run's description says of its tables too. Their columns have units of their own."""
+    return replace(description, units="", note="")
+
+
+def _describe_and_place(
+    description: Description, place: loading.Placing, layer: QgsMapLayer, project: QgsProject | None
+) -> None:
+    describe_layer(layer, description)
+    place(layer, project)
 
 
 def _link(target: str, raster_path: str) -> str:

@@ -238,8 +238,11 @@ def _declared(
 ) -> Description:
     """All that an algorithm says of a raster, given a `sample` of its values."""
     meaning = job.outputs.subjects.meaning(grid) if raster.meaning is None else raster.meaning
+    description = raster.description
+    if isinstance(raster.bands, Timeline) and not description.dates:
+        description = description.on_dates(raster.bands)
     return replace(
-        raster.description,
+        description,
         title=raster.title,
         units=raster.units,
         meaning=meaning,

@@ -14,6 +14,7 @@ from ...core.saved_modes.saved import Reference, SavedModes
 from ...core.saved_modes.sums import CLIMATOLOGIES, MIN_COVER, ProjectionSettings
 from ...core.timeline import STEP_CHOICES
 from ...gis.read.stack import Stack
+from ...results.description import Description
 from ..framework import citations
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -98,6 +99,7 @@ class Project(Algorithm):
         )
         projection = check_projection(saved, projection, stacks, settings, job.progress)
         latest = latest_values(saved, projection)
+        job.outputs.offer(self.OUTPUT, Description().on_dates(projection.table.timeline))
 
         subject = job.outputs.subjects.of(stacks[0])
         title = f"{saved.method} components in {subject}"

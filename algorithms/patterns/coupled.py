@@ -10,7 +10,6 @@ from ...core.methods.coupled.modes import METHODS, SHIFTS, Coupled, PairVerdict,
 from ...core.runtime import limits
 from ...core.series import Series
 from ...results import sidecar
-from ...results.declared import patterns
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.areas import area, area_parameters
@@ -20,6 +19,7 @@ from ..framework.job import Job
 from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Preparing
 from .mode_layers import write_loadings
+from .mode_warnings import assess_pairs
 
 
 class CoupledModes(Algorithm):
@@ -95,8 +95,7 @@ class CoupledModes(Algorithm):
         verdicts = pairs.verdicts()
         for verdict in verdicts:
             job.record.feedback.pushInfo(verdict.words())
-        if job[self.RESAMPLES]:
-            job.outputs.declare_test(patterns.COUPLED_TEST)
+        assess_pairs(job, verdicts, job[self.RESAMPLES])
 
         subjects = job.outputs.subjects
         subject = subjects.paired(response_field, subjects.of(field))
@@ -131,7 +130,9 @@ class CoupledModes(Algorithm):
         sides = {self.LOADINGS: pairs.modes, self.RESPONSE_LOADINGS: pairs.response}
         for output, modes in sides.items():
             of_response = output is self.RESPONSE_LOADINGS
-            write_loadings(job, output, modes, modes.maps[:1], method, verdicts, of_response)
+            partner = pairs.modes.series if of_response else pairs.response.series
+            maps = modes.maps[:1]
+            write_loadings(job, output, modes, maps, method, verdicts, of_response, partner)
 
     def _write_tables(self, job: Job, pairs: Coupled, subject: str) -> None:
         method = pairs.modes.prefix

@@ -7,6 +7,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingOutputMultipleLayers
 
+from ...core.runtime.progress import GraveWarning
 from ..framework import citations, inputs
 from ..framework.base import Algorithm
 from ..framework.job import Job
@@ -50,7 +51,9 @@ class ExtendedSata(Algorithm):
         units = {field.units for field in fields}
         if len(units) > 1:
             job.progress.warn(
-                "The stacks keep their own units, so the one with the largest numbers will "
-                "dominate. Set PREPROCESS to 'standardized' to give them equal say."
+                GraveWarning(
+                    "The stacks keep their own units, so the one with the largest numbers will "
+                    "dominate. Set PREPROCESS to 'standardized' to give them equal say."
+                )
             )
         run_sata(job, fields, lags)

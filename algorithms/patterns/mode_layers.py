@@ -13,17 +13,20 @@ from ...core.decomposition.modes import LoadingMap, Modes
 from ...core.methods.coupled.modes import PairVerdict
 from ...core.methods.tmode import MapModes
 from ...core.methods.verdict import Verdict
+from ...core.series import Series
 from ...core.stats.multiple_testing import LEVEL
+from ...core.time.seasons import season_of
 from ...core.time.wording import lag_words
 from ...gis.geometry.crs import transform, wgs84
 from ...gis.write.writer import spread_over_grid
 from ...results import looks
 from ...results.declared import patterns
-from ...results.description import Description
+from ...results.description import Description, Mark, Pairing
 from ...results.findings.components import NOT_TESTED, verdicts_of
 from ..framework import rasters
 from ..framework.features import Features
 from ..framework.job import Job
+from ..framework.marks import cell_marks
 from ..framework.parameters import Output
 from ..framework.rasters import Raster
 
@@ -38,11 +41,13 @@ def write_loadings(
     method: str,
     pairs: Sequence[PairVerdict] = (),
     of_response: bool = False,
+    partner: Series | None = None,
 ) -> None:
     """Write one field's loadings, or in T-mode its component maps.
 
     pairs: the verdicts of coupled modes, which have a test of their own.
     of_response: whether the field is the one that is explained.
+    partner: for coupled modes, the other field.
     """
     name = _subject(job, maps)
     bands = _band_names(modes)
@@ -53,6 +58,11 @@ def write_loadings(
     description = _pair_description(modes, pairs) if pairs else _description(modes)
     measure = patterns.loading_measure(modes)
     description = replace(description, measures=[measure], of_response=of_response)
+    description = replace(
+        description,
+        pairing=_pairing(job, modes, maps, of_response, partner),
+        marks=[] if of_response else _base_point_marks(modes),
+    )
     raster = replace(raster, description=description)
     loadings = [loading_map.loadings for loading_map in maps]
     _write_bands(job, output, raster, maps, loadings)
@@ -67,7 +77,12 @@ def write_correlations(
         looks.diverging(1),
         _band_names(modes),
         height=0,
-        description=replace(_description(modes), measures=patterns.CORRELATIONS.measures),
+        description=replace(
+            _description(modes),
+            measures=patterns.CORRELATIONS.measures,
+            pairing=_pairing(job, modes, maps),
+            marks=_base_point_marks(modes),
+        ),
     )
     correlations = [loading_map.correlations for loading_map in maps]
     _write_bands(job, output, raster, maps, correlations)
@@ -116,6 +131,47 @@ def _caption_suffixes(modes: Modes) -> list[str]:
 
 def _band_names(modes: Modes) -> list[str]:
     return [name + suffix for name, suffix in product(modes.names, _lag_suffixes(modes))]
+
+
+def _pairing(
+    job: Job,
+    modes: Modes,
+    maps: FieldMaps,
+    of_response: bool = False,
+    partner: Series | None = None,
+) -> Pairing:
+    """Say what a field was paired with, and when: another field, or at its lags the component."""
+    bands = _band_names(modes)
+    timeline = maps[0].series.timeline
+    if modes.lags:
+        leads = [-lag for _, lag in product(modes.names, modes.lags)]
+        return replace(Pairing.of_lags(bands, leads, timeline.step.name), series="the component")
+    if modes.response:
+        partner = modes.series if of_response else modes.response.series
+    if partner is None:
+        return Pairing()
+    lag = job.values["LAG"]
+    step = timeline.step.name
+    months = ""
+    if job.values.get("SEASON"):
+        step = "month"
+        months = season_of(timeline).name
+    elif job.values.get("MONTHS") and lag:  # the two fields then have different months
+        months = ",".join(map(str, dict.fromkeys(date.month for date in timeline.dates)))
+    pairing = Pairing.of_lags(bands, [lag if of_response else -lag], step)
+    return replace(pairing, series=job.outputs.subjects.of(partner.field), months=months)
+
+
+def _base_point_marks(modes: Modes) -> list[Mark]:
+    """Mark the base point of each component, if the method has them in its details."""
+    if not {"x", "y"} <= modes.details.keys():
+        return []
+    series = modes.series
+    marks = []
+    for name, centres in zip(modes.names, modes.centres):
+        (cell,) = series.cells[centres.columns]
+        marks += cell_marks(series.field.grid, cell, "Base point", name)
+    return marks
 
 
 def _captions(modes: Modes, verdicts: Sequence[Verdict]) -> list[str]:

@@ -15,7 +15,6 @@ from ...core.methods.matching.compare import Matching, compare_indices
 from ...core.methods.matching.match import Match
 from ...core.saved_modes.file import save_modes
 from ...results import sidecar
-from ...results.declared import patterns
 from ...results.findings.component_trends import trend_findings
 from ...results.findings.components import ComponentVerdict, match_columns, verdicts_of
 from ..framework import styles
@@ -33,6 +32,7 @@ from .mode_parameters import (
     ModeParameters,
     OutputsWithCentres,
 )
+from .mode_warnings import assess_components
 
 _INTEGER_COLUMNS = ("robust", "match_lag")  # they are NaN where unknown, so their arrays are floats
 
@@ -54,12 +54,13 @@ def write_modes(
     """
     if job[ModeParameters.RESAMPLES]:
         modes = with_distant_links(modes, job.progress.still())
-        job.outputs.declare_test(patterns.STABILITY_TEST)
     subject = _subject(job, modes)
     components = modes.table(f"{method} components of {subject}")
     matches = _match_indices(job, modes, components, indices)
     verdicts = verdicts_of(modes, matches)
     _log_findings(job, modes, verdicts)
+    is_detrended = modes.series.field.preparation.detrend
+    assess_components(job, verdicts, job[ModeParameters.RESAMPLES], is_detrended)
 
     _trace_inputs(job, modes, components)
     _save_modes(job, modes, verdicts, method)

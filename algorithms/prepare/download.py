@@ -18,7 +18,7 @@ from ...core.indices.catalogue import KNOWN_INDICES
 from ...core.indices.table import IndexTable
 from ...core.io.tables import by_year
 from ...core.io.tables.reading import read_index
-from ...core.runtime.progress import Progress
+from ...core.runtime.progress import Progress, SideNote
 from ...core.timeline import Timeline
 from ...gis.read.area import Area
 from ...gis.read.reader import open_raster
@@ -107,7 +107,9 @@ class Download(Algorithm):
         """Download the dataset to a temporary folder, write the output, and log the credit."""
         entry = catalogue()[job[self.DATASET]]
         if "frozen" in entry:
-            job.progress.warn(f"{entry['title']} is no longer updated: {entry['frozen']}.")
+            job.progress.warn(
+                SideNote(f"{entry['title']} is no longer updated: {entry['frozen']}.")
+            )
         folder = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder()))
         try:
             if _is_field(entry):
@@ -180,4 +182,6 @@ def _warn_if_stale(entry: Entry, timeline: Timeline, progress: Progress) -> None
     last_month = timeline.labels[-1][:7]  # as 2024-12
     final_year = int(last_month[:4])
     if final_year < date.today().year - 1:
-        progress.warn(f"{entry['title']} ends in {last_month}, so it may no longer be updated.")
+        progress.warn(
+            SideNote(f"{entry['title']} ends in {last_month}, so it may no longer be updated.")
+        )

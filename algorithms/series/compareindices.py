@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...core.indices.table import IndexTable
 from ...core.methods.matching.compare import SURROGATES, Matching, compare_indices
+from ...core.methods.matching.match import Match
 from ...core.seasonal import seasonal_table
 from ...core.stats import prewhiten
+from ...core.stats.multiple_testing import LEVEL
 from ...results.declared.options import LONGEST_LAG
+from ...results.description import ChanceTest, Description
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
+from ..framework.assessment import NO_RESAMPLES, SHORT_RECORD
 from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
@@ -15,6 +24,7 @@ from ..framework.reporting import report
 from ..framework.shared import Bounds, Common, Period
 
 # The attributes of a `Match` that are columns of the output.
+_TEST = ChanceTest("Monte Carlo test with phase-randomised surrogates and the max-T rule", LEVEL)
 _COLUMNS = ("series", "index", "lag", "r", "n", "p", "p_adjusted", "prewhitening", "p_family")
 
 
@@ -85,6 +95,7 @@ class CompareIndices(Algorithm):
         progress = job.progress.part(0, 0.5)
         matches = compare_indices(series, indices, matching, progress, job.workspace)
 
+        self._describe(job, series, matches)
         table = Features.of_records(matches, _COLUMNS)
         job.outputs.table(self.OUTPUT, table, f"{series.subject} against indices")
         if job.outputs.wants(self.REPORT):
@@ -92,3 +103,17 @@ class CompareIndices(Algorithm):
 
             with report(job, series.subject, 0.5) as page:
                 comparison_report(page, series, matches)
+
+    def _describe(self, job: Job, series: IndexTable, matches: Sequence[Match]) -> None:
+        """Note the test, and the dates on which some series was paired with some index."""
+        is_paired = np.zeros(len(series.timeline), bool)
+        for match in matches:
+            is_paired |= ~np.isnan(match.values) & ~np.isnan(match.aligned)
+        if is_paired.any():
+            job.outputs.offer(self.OUTPUT, Description().on_dates(series.timeline.take(is_paired)))
+        if not job[self.RESAMPLES]:
+            job.outputs.assessment.omit_test(NO_RESAMPLES)
+        elif all(np.isnan(match.p_family) for match in matches):
+            job.outputs.assessment.omit_test(SHORT_RECORD)
+        else:
+            job.outputs.declare_test(_TEST)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,7 +20,7 @@ from ...core.stats.multiple_testing import benjamini_hochberg
 from ...core.stats.significance import CorrelationTests
 from ...results import looks
 from ...results.declared import links
-from ...results.description import ChanceTest, Description
+from ...results.description import ChanceTest, Description, Mark
 from ..framework import parameters as p
 from ..framework import rasters
 from ..framework.job import Job
@@ -93,10 +94,13 @@ def tests_of(job: Job, index: IndexTable, given_others: bool = False) -> Correla
     return correlation_tests(index, method, job.progress, given_others)
 
 
-def write_correlations(job: Job, field: Field, index: IndexTable, lag: int) -> None:
+def write_correlations(
+    job: Job, field: Field, index: IndexTable, lag: int, marks: Sequence[Mark] = ()
+) -> None:
     """Correlate and regress every cell on each series, and write the maps and the report.
 
     index: prepared, and on the field's dates, where its `lag` put it.
+    marks: the place of the index, if it has one.
     """
     wants_residuals = job.outputs.wants(Maps.RESIDUALS)
     reserve_tests(job, index, regressed=wants_residuals)
@@ -112,7 +116,7 @@ def write_correlations(job: Job, field: Field, index: IndexTable, lag: int) -> N
     }
     tests = tests_of(job, index)
     statistic = partial(correlation_maps, index.values, job[Common.METHOD], tests, regression)
-    write_links(job, field, index, [lag], statistic, main_rasters, "r")
+    write_links(job, field, index, [lag], statistic, main_rasters, "r", marks)
 
 
 def write_links(
@@ -123,6 +127,7 @@ def write_links(
     statistic: Callable[[Block], Mapping[str, np.ndarray]],
     main_rasters: Mapping[p.Output, Raster],
     measure: str,
+    marks: Sequence[Mark] = (),
 ) -> None:
     """Write an algorithm's maps in one pass, with the test's and the residuals, and its report.
 
@@ -133,6 +138,8 @@ def write_links(
     job.outputs.tracing.index(index)
     outputs = {**main_rasters, **_shared_rasters(job, field, index)}
     outputs = rasters.paired_with_index(job, outputs, index, lags)
+    with_marks = partial(replace, marks=marks)
+    outputs = {output: raster.described(with_marks) for output, raster in outputs.items()}
 
     wants_report = job.outputs.wants(Maps.REPORT)
     stored_names = ["r", "p_value"] if wants_report else []

@@ -17,6 +17,7 @@ from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
 from ..framework.job import Job
+from ..framework.marks import cell_marks
 from ..framework.shared import Common, Preparing
 from .correlation_maps import READING_SHARE, TEST, Maps, write_correlations
 
@@ -55,7 +56,8 @@ class PointCorrelation(Algorithm):
                 f"({field.grid.describe()}). Pick a point on the stack."
             )
         lag = job[self.LAG]
-        write_correlations(job, field, _base_series(job, field, cell, lag), lag)
+        marks = cell_marks(field.grid, cell, "Base point")
+        write_correlations(job, field, _base_series(job, field, cell, lag), lag, marks)
 
 
 def _base_series(job: Job, field: Field, cell: int, lag: int) -> IndexTable:

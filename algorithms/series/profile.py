@@ -16,6 +16,7 @@ from ...gis.geometry.shapes import Shapes
 from ...gis.read.reader import sample_map
 from ...gis.read.sites import site_cells
 from ...gis.read.stack import RasterSource
+from ...results.description import Description
 from ..framework import citations, inputs, shared
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -76,6 +77,7 @@ class Profile(Algorithm):
         field = replace(field, keep=in_sites)
         values, cell_counts = profile(field, sites, job[self.STATISTIC], job.progress)
         table = IndexTable(field.name, field.timeline, names, values).padded_to(dates)
+        job.outputs.offer(self.OUTPUT, Description(units=field.units).on_dates(field.timeline))
         empty_sites = listing(name for name, count in zip(names, cell_counts) if not count)
         if empty_sites:
             job.progress.warn(

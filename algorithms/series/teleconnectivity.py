@@ -9,6 +9,7 @@ from qgis.core import QgsGeometry, QgsPointXY
 
 from ...core.errors import listing
 from ...core.methods.teleconnectivity import check_cells, dipoles, teleconnectivity
+from ...core.runtime.progress import GraveWarning
 from ...core.series import Series
 from ...gis.geometry.grid import Grid
 from ...results import colours, looks
@@ -59,7 +60,9 @@ class Teleconnectivity(Algorithm):
         trend_area_percent = 100 * np.average(is_trend, weights=series.weights)
         note = _trend_note(trend_area_percent, is_trend[starts])
         if note:
-            job.progress.warn(f"{note} To remove a straight trend first, use DETREND.")
+            job.progress.warn(
+                GraveWarning(f"{note} To remove a straight trend first, use DETREND.")
+            )
         subject = job.outputs.subjects.of(field)
         raster = Raster(
             f"Teleconnectivity of {subject}",

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...core.methods.toprank import ORDERS, UNITS, top_flags
 from ...core.runtime import limits
 from ...gis.read.area import area_weights
-from ...gis.read.reader import read_map
+from ...gis.read.descriptions import description_of
+from ...gis.read.reader import band_names, read_map
+from ...gis.read.stack import Stack
 from ...results import colours, looks
 from ...results.declared.patterns import TOP_CELLS
+from ...results.description import Description
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -59,12 +64,24 @@ class TopRank(Algorithm):
         ranked_count = int((flags >= 0).sum())
         job.progress.log(f"Marked {marked_count:,} of {ranked_count:,} cells.")
 
-        style = looks.classes([(0, looks.CLEAR, "other"), (1, colours.INK, order)])
+        style = looks.classes([(0, colours.NEUTRAL, "other"), (1, colours.INK, order)])
         raster = Raster(
             f"{order.title()} cells of {stack_variable(stack) or stack.name}",
             style,
             [order],
             dtype=np.int16,
-            description=TOP_CELLS,
+            description=_description(stack, job[self.BAND]),
         )
         rasters.maps(job, self.OUTPUT, raster, grid, [flags])
+
+
+def _description(stack: Stack, band: int) -> Description:
+    """Describe the top cells of a band (from 1), with the dates and warnings of the ranked map."""
+    ranked = description_of(stack)
+    description = replace(TOP_CELLS, warnings=ranked.warnings)
+    row = np.argsort(stack.bands)[band - 1]
+    if stack.timeline.dated:
+        return description.on_dates(stack.timeline.take(np.array([row])))
+    dates_of_band = ranked.band_dates.get(band_names(stack)[row])
+    dates = [dates_of_band] if dates_of_band else ranked.dates
+    return replace(description, dates=dates, period=ranked.period)

@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
+from functools import partial
+
+import numpy as np
+
 from ...core.methods.trend import slope
+from ...core.methods.trend.shape import CURVE, STEP
+from ...core.runtime.stored_maps import StoredMaps
+from ...core.stats.multiple_testing import benjamini_hochberg
+from ...core.units.numbers import percent_words
 from ...results.declared import trend as declared
 from ...results.declared.options import TrendOptions
-from ...results.description import ChanceTest
+from ...results.description import ChanceTest, Description
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -15,6 +23,7 @@ from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Period, Preparing, Weighted
 from .correlation_maps import READING_SHARE, Maps
 
+_NOTABLE_PERCENT = 10  # of the significant area; steps and curves in less of it get no warning
 _REPORTED_MAPS = ("slope", "p_value", "shape", "plain_means", "adjusted_means")
 
 
@@ -60,19 +69,22 @@ class Trend(Algorithm):
         wants_tau = job.outputs.wants(self.TAU)
         wants_report = job.outputs.wants(self.REPORT)
         statistic = slope.Trend(
-            field.timeline, job[self.METHOD], wants_tau, job.workspace, wants_report
+            field.timeline, job[self.METHOD], wants_tau, job.workspace, details=True
         )
         statistic.check(job.progress)
         outputs = self._rasters(job, subject, slope.slope_units(source))
-        stored_names = _REPORTED_MAPS if wants_report else ()
+        with_dates = partial(Description.on_dates, timeline=statistic.fitted_dates)
+        outputs = {output: raster.described(with_dates) for output, raster in outputs.items()}
+        stored_names = _REPORTED_MAPS if wants_report else ("p_value", "shape")
         maps = rasters.cell_maps(job, field, statistic, outputs, stored_names)
+        weights = field.weights[maps.cells]
+        rate = job[self.FALSE_DISCOVERY_RATE]
+        job.outputs.assessment.caution(_shape_warning(maps, weights, rate))
 
         if wants_report:
             from ...reports.area_maps import AreaMaps
             from ...reports.trend import trend_report
 
-            weights = field.weights[maps.cells]
-            rate = job[self.FALSE_DISCOVERY_RATE]
             reported_maps = AreaMaps(maps, weights, slope.yearly_units(source), rate)
             with report(job, subject, READING_SHARE) as page:
                 trend_report(page, statistic, reported_maps, atlas(field.grid, maps.cells))
@@ -86,3 +98,18 @@ class Trend(Algorithm):
             self.TAU: Raster.of(declared.TAU, subject, ["tau"]),
             **rasters.test_maps(job, test, test_outputs, f"the trend of {subject}", ["slope"]),
         }
+
+
+def _shape_warning(maps: StoredMaps, weights: np.ndarray, rate: float) -> str:
+    """Word a warning if much of the significant change is not a straight line."""
+    is_significant = benjamini_hochberg(maps.band("p_value", 0), rate) == 1
+    if not is_significant.any():
+        return ""
+    is_bent = np.isin(maps.band("shape", 0), (STEP, CURVE))
+    percent = 100 * np.average(is_bent[is_significant], weights=weights[is_significant])
+    if percent < _NOTABLE_PERCENT:
+        return ""
+    return (
+        f"In {percent_words(percent)} of the significant area, the change is a step or a curve, "
+        "and not a straight line. Do not extend the slope there into the future."
+    )

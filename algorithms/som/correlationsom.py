@@ -13,6 +13,7 @@ from ...core.field import Field
 from ...core.methods.som.distant_links import RemoteLinks
 from ...core.methods.som.file import Recipe, save_som
 from ...core.methods.som.lattice import Lattice
+from ...core.methods.som.maps import Part
 from ...core.methods.som.organise import Som, SomSettings, correlation_som
 from ...core.methods.som.region_tests import assess_regions, warn_of_months
 from ...core.methods.som.stability import Stability
@@ -23,7 +24,7 @@ from ...gis.geometry.outlines import class_polygons
 from ...results import colours, looks, sidecar
 from ...results.declared import patterns as declared
 from ...results.declared.options import SomOptions
-from ...results.description import Description
+from ...results.description import Description, Pairing
 from ..framework import citations, inputs, rasters, shared, styles
 from ..framework import parameters as p
 from ..framework.base import Algorithm
@@ -32,7 +33,7 @@ from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Period, Preparing, Stacks
-from .som_outputs import SOM_FILES, category_legend, cluster_names, patterns_description
+from .som_outputs import SOM_FILES, assess_som, category_legend, cluster_names, patterns_description
 
 _LONGEST_NAME = 45  # characters of a stack's name that go into the name of a further file
 
@@ -158,8 +159,7 @@ class CorrelationSom(Algorithm):
         )
         trend_percent = pattern_trend_percent(som, patterns, progress.still())
         description = patterns_description(stability, trend_percent)
-        if job[self.RESAMPLES]:
-            outputs.declare_test(declared.STABILITY_TEST)
+        assess_som(job, stability, links, trend_percent, job[self.RESAMPLES])
         for part in som.maps.parts:
             outputs.tracing.analysed(part.series.field)
 
@@ -321,6 +321,14 @@ def _unit_names(lattice: Lattice) -> list[str]:
     return [f"Unit {unit + 1}" for unit in range(lattice.units)]
 
 
+def _pairing(part: Part, band_names: Sequence[str]) -> Pairing:
+    """Say by how long the base region comes before a part's patterns, if it does."""
+    if not part.lag:
+        return Pairing()
+    pairing = Pairing.of_lags(band_names, [part.lag], part.series.timeline.step.name)
+    return replace(pairing, series="the base region")
+
+
 def _write_patterns(
     job: Job,
     som: Som,
@@ -342,21 +350,23 @@ def _write_patterns(
         if maps.is_joined:
             when = lag_words(-part.lag, part.series.timeline.step.name) or "at the same time"
             subject = f"in {job.outputs.subjects.of(field)} {when}"
+        names = cluster_names(som.assignment.count)
         raster = Raster(
             f"SOM patterns {subject}",
             style,
-            cluster_names(som.assignment.count),
+            names,
             height=2 if number == 0 else 1,
-            description=description,
+            description=replace(description, pairing=_pairing(part, names)),
         )
         bands = patterns[:, part.span]
         rasters.maps(job, cluster_outputs[number], raster, field.grid, bands, part.series.cells)
 
+        names = _unit_names(som.assignment.lattice)
         raster = Raster(
             f"SOM unit patterns {subject}",
             style,
-            _unit_names(som.assignment.lattice),
-            description=declared.SOM_PATTERNS,
+            names,
+            description=replace(declared.SOM_PATTERNS, pairing=_pairing(part, names)),
         )
         progress = job.progress.part(0.8, 0.85).share(number, len(maps.parts))
         blocks = maps.for_part(part).draw_chunks(som.unit_means, progress)

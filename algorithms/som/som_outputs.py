@@ -7,13 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...core.errors import listing
+from ...core.methods.som.distant_links import RemoteLinks
 from ...core.methods.som.stability import Stability, unstable
 from ...core.methods.som.trends import is_shared_trend
 from ...results import colours
-from ...results.declared.patterns import SOM_PATTERNS
+from ...results.declared.patterns import SOM_PATTERNS, STABILITY_TEST
 from ...results.description import Description
+from ..framework.assessment import NO_RESAMPLES, SHORT_RECORD
+from ..framework.job import Job
 
 SOM_FILES = "Teleconnect SOM (*.som *.npz)"
+_MOST_LISTED = 30  # regions that are numbered in one warning
 
 
 def cluster_names(count: int) -> list[str]:
@@ -38,6 +43,30 @@ def patterns_description(stability: Stability, trend_percent: np.ndarray) -> Des
     if is_trend.any():
         note += " A shared trend, such as warming, is not a teleconnection."
     return replace(SOM_PATTERNS, captions=captions, note=note)
+
+
+def assess_som(
+    job: Job, stability: Stability, links: RemoteLinks, trend_percent: np.ndarray, resamples: int
+) -> None:
+    """Declare the test of a SOM's regions, and warn of the unstable ones."""
+    assessment = job.outputs.assessment
+    if not stability.measured:
+        assessment.omit_test(SHORT_RECORD if resamples else NO_RESAMPLES)
+        return
+    job.outputs.declare_test(STABILITY_TEST)
+    is_unstable = unstable(stability.percent)
+    by_chance = is_unstable & ~links.linked & ~is_shared_trend(trend_percent)
+    if by_chance.any():
+        assessment.caution(
+            "These regions may be chance, as they are unstable and have no remote link: "
+            f"{listing(np.flatnonzero(by_chance) + 1, _MOST_LISTED)}."
+        )
+    shifting = is_unstable & links.linked
+    if shifting.any():
+        assessment.caution(
+            "Other years would give these regions other borders, so trust their patterns more "
+            f"than their outlines: {listing(np.flatnonzero(shifting) + 1, _MOST_LISTED)}."
+        )
 
 
 def _stability_note(stability: Stability) -> str:

@@ -18,7 +18,7 @@ from ...core.methods.som.groups import Groups
 from ...core.methods.som.organise import reserve_matrices
 from ...core.methods.som.permutation_test import against_chance, working_bytes
 from ...core.runtime import limits
-from ...core.runtime.progress import Progress
+from ...core.runtime.progress import Progress, SideNote
 from ...core.units.numbers import p_words
 from ...gis.geometry.grid import Grid
 from ...gis.read.regrid import regridded
@@ -26,11 +26,14 @@ from ...gis.read.stack import Stack
 from ...gis.write.writer import spread_over_grid
 from ...results import colours, looks
 from ...results.declared import patterns as declared
+from ...results.description import DatesUsed, Pairing
 from ..framework import citations, inputs, rasters, shared
 from ..framework import parameters as p
+from ..framework.assessment import NO_RESAMPLES
 from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
+from ..framework.marks import class_numbers
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Dating, Region, Stacks
@@ -39,7 +42,7 @@ from .som_outputs import category_legend, cluster_names
 _CELL_BYTES = 32  # a SOM file can name a far larger grid than it holds cells of
 _BAND_ORDER = "A band for each stack and cluster"
 _AGREEMENT_LEGEND = [
-    (0, looks.CLEAR, "neither"),
+    (0, colours.NEUTRAL, "neither"),
     (comparison.SAME, colours.SAME, "same"),
     (comparison.MISSING, colours.MISSING, "missing"),
     (comparison.EXTRA, colours.EXTRA, "extra"),
@@ -117,7 +120,7 @@ class SomCompare(Algorithm):
         grid = Grid(**saved.recipe.grid)
         groups = Groups.parse(job[self.GROUPS], saved.assignment.count)
         if not groups and job.outputs.wants(self.GROUP_REGIONS):
-            job.progress.warn("GROUPS is empty, so GROUP_REGIONS is not written.")
+            job.progress.warn(SideNote("GROUPS is empty, so GROUP_REGIONS is not written."))
         band_count = len(sources) * saved.assignment.count
         limits.enforce(band_count, limits.DATES, "bands", "Compare fewer stacks at once.")
         job.progress.log(_recipe_words(saved.recipe))
@@ -131,8 +134,7 @@ class SomCompare(Algorithm):
         subject = listing(map(job.outputs.subjects.of, stacks), 3)
         against = f"of {subject} {_against_words(saved.recipe)}"
         reference = saved.recipe.name
-        if job[self.RESAMPLES]:
-            job.outputs.declare_test(declared.COMPARISON_TEST)
+        _assess(job, results, job[self.RESAMPLES])
         self._write_regions(job, grid, results, against)
         self._write_cluster_maps(job, grid, results, against)
         job.outputs.table(self.SUMMARY, Features(_summary(results)), f"Comparison with {reference}")
@@ -180,19 +182,25 @@ class SomCompare(Algorithm):
     ) -> None:
         """Map each base point's cluster, with a band for each stack."""
         legend = category_legend(cluster_names(results[0].other.count))
+        bands = [
+            spread_over_grid(result.other.clusters + 1, result.cells, grid.size)
+            for result in results
+        ]
+        numbers = []
+        for result, regions in zip(results, bands):
+            numbers += class_numbers(grid, regions, result.name)
+        description = replace(
+            declared.COMPARED_REGIONS, stacks=list(range(len(results))), marks=numbers
+        )
         raster = Raster(
             f"SOM regions {against}",
             looks.classes(legend),
             [result.name for result in results],
             dtype=np.int16,
             height=3,
-            description=replace(declared.COMPARED_REGIONS, stacks=list(range(len(results)))),
+            description=description,
         )
-        bands = (
-            spread_over_grid(result.other.clusters + 1, result.cells, grid.size)
-            for result in results
-        )
-        rasters.maps(job, self.REGIONS, raster, grid, bands)
+        rasters.maps(job, self.REGIONS, _with_dates(job, raster, results), grid, bands)
 
     def _write_cluster_maps(
         self, job: Job, grid: Grid, results: Sequence[Comparison], against: str
@@ -210,7 +218,7 @@ class SomCompare(Algorithm):
             description=replace(declared.COMPARED_PATTERNS, stacks=band_stacks),
         )
         patterns = _cluster_bands(results, Comparison.pattern, grid)
-        rasters.maps(job, self.PATTERNS, raster, grid, patterns)
+        rasters.maps(job, self.PATTERNS, _with_dates(job, raster, results), grid, patterns)
 
         raster = Raster(
             f"SOM differences {against}",
@@ -220,7 +228,7 @@ class SomCompare(Algorithm):
             description=replace(declared.COMPARED_DIFFERENCES, stacks=band_stacks),
         )
         differences = _cluster_bands(results, Comparison.difference, grid)
-        rasters.maps(job, self.DIFFERENCES, raster, grid, differences)
+        rasters.maps(job, self.DIFFERENCES, _with_dates(job, raster, results), grid, differences)
 
         raster = Raster(
             f"SOM agreement {against}",
@@ -231,7 +239,7 @@ class SomCompare(Algorithm):
             description=replace(declared.COMPARED_AGREEMENT, stacks=band_stacks),
         )
         agreements = _cluster_bands(results, Comparison.agreement_map, grid)
-        rasters.maps(job, self.AGREEMENT, raster, grid, agreements)
+        rasters.maps(job, self.AGREEMENT, _with_dates(job, raster, results), grid, agreements)
 
     def _write_group_regions(
         self, job: Job, grid: Grid, results: Sequence[Comparison], groups: Groups
@@ -239,7 +247,7 @@ class SomCompare(Algorithm):
         """Map each base point's group, with a band for the reference and one for each stack."""
         saved = results[0].saved
         reference = saved.recipe.name
-        legend = [(0, looks.CLEAR, "no group"), *category_legend(groups.names)]
+        legend = [(0, colours.NEUTRAL, "no group"), *category_legend(groups.names)]
         band_stacks = list(range(-1, len(results)))  # the reference has no stack in this run
         raster = Raster(
             f"Group regions against {reference}",
@@ -255,7 +263,42 @@ class SomCompare(Algorithm):
             spread_over_grid(groups.cluster_groups[assignment.clusters] + 1, cells, grid.size)
             for assignment, cells in assignments
         )
-        rasters.maps(job, self.GROUP_REGIONS, raster, grid, bands)
+        rasters.maps(job, self.GROUP_REGIONS, _with_dates(job, raster, results), grid, bands)
+
+
+def _assess(job: Job, results: Sequence[Comparison], resamples: int) -> None:
+    """Declare the run's test, and warn of the stacks whose differences may be chance."""
+    assessment = job.outputs.assessment
+    if any(result.test for result in results):
+        job.outputs.declare_test(declared.COMPARISON_TEST)
+    else:
+        assessment.omit_test(str(results[0].chance) if resamples else NO_RESAMPLES)
+    within_chance = [
+        f"{result.name} ({p_words(result.test.overall_p)})"
+        for result in results
+        if result.test and not result.test.differs
+    ]
+    if within_chance:
+        assessment.caution(
+            f"The differences from the reference may be chance in {listing(within_chance)}."
+        )
+
+
+def _with_dates(job: Job, raster: Raster, results: Sequence[Comparison]) -> Raster:
+    """Add the reference's months, and to each band the dates of the stack that it maps."""
+    tracing = job.outputs.tracing
+    recipe = results[0].saved.recipe
+    description = raster.description
+    band_dates = {}
+    for name, number in zip(raster.band_names, description.stacks):
+        if number < 0:
+            continue
+        _, stack = tracing.stacks[number]
+        field = tracing.field_of(stack.grid)
+        if field and field.timeline.dated:
+            band_dates[name] = DatesUsed.of(field.timeline)
+    pairing = Pairing(months=recipe.season or recipe.months, single_months=bool(recipe.months))
+    return replace(raster, description=replace(description, band_dates=band_dates, pairing=pairing))
 
 
 def _recipe_words(recipe: Recipe) -> str:

@@ -16,7 +16,7 @@ from ..indices.table import IndexTable
 from ..runtime import limits
 from ..runtime.blocks import RawBlock
 from ..runtime.linalg import column_squares, product, project_out, unit_columns
-from ..runtime.progress import SILENT, Progress
+from ..runtime.progress import SILENT, Progress, SideNote
 from ..runtime.stored import Stored
 from ..saved_modes.saved import SavedModes
 from ..saved_modes.saving import make_saved_modes
@@ -308,8 +308,10 @@ def report_shortfall(actual_count: int, count: int, progress: Progress) -> None:
     """Warn if the data gave fewer components than the `count` that was asked for."""
     if actual_count < count:
         progress.warn(
-            f"Only {actual_count} of the {count} components asked for exist: they use up all the "
-            "variance. More dates or cells would allow more."
+            SideNote(
+                f"Only {actual_count} of the {count} components asked for exist: they use up all the "
+                "variance. More dates or cells would allow more."
+            )
         )
 
 

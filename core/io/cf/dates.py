@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...errors import TeleconnectError
+from ...runtime.progress import SideNote
 from ...time.axes import Axis
 from ...time.calendars import Date, calendar_named, decode_times, is_time_unit
 from ...time.forecasts import Variable, target_stamps
@@ -181,7 +182,7 @@ def with_intervals(
 ) -> Stamps:
     """Give each date its interval, unless the intervals do not contain the dates."""
     if not bounds_contain_dates(intervals, stamps.dates, stamps.calendar):
-        log.warn("Its time bounds do not hold its dates, and are not used.")
+        log.warn(SideNote("Its time bounds do not hold its dates, and are not used."))
         return replace(stamps, lost_bounds=True)
     return replace(stamps, intervals=intervals, cf_bounds=cf_bounds, lost_bounds=False)
 

@@ -14,6 +14,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...runtime.progress import SideNote
 from .packing import Packing
 from .sample import Sample
 from .stored import Range, StoredType
@@ -93,8 +94,10 @@ class ValidRange:
             return valid
         low, high = self._bounds
         self._log.warn(
-            f"A few values lie just outside its valid range, {low:g} to {high:g}, and are kept as "
-            "data."
+            SideNote(
+                f"A few values lie just outside its valid range, {low:g} to {high:g}, and are kept as "
+                "data."
+            )
         )
         self._report_excluded(*valid)
         return valid

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...runtime.progress import SideNote
 from ..missing import Missing, Screen, code_text
 from ..quantity import Quantity
 from . import codes
@@ -122,8 +123,10 @@ class ValueRules:
             applied = pending
             pending = Packing()
             self._log.warn(
-                "Its metadata has a scale or an offset, which is not applied: its values have "
-                "decimals, so they seem to be unpacked already."
+                SideNote(
+                    "Its metadata has a scale or an offset, which is not applied: its values have "
+                    "decimals, so they seem to be unpacked already."
+                )
             )
         if declared.grib_celsius and not pending.packed:
             self.units, pending = self._grib_temperature()

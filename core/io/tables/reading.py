@@ -13,7 +13,7 @@ from ...indices.table import IndexTable
 from ...indices.yearly import Years
 from ...names import distinct
 from ...runtime import limits
-from ...runtime.progress import SILENT, Progress
+from ...runtime.progress import SILENT, Progress, SideNote
 from ...time.calendars import GREGORIAN, Date, date_exists
 from ...time.intervals import Interval
 from ...time.stamps import Stamps
@@ -82,8 +82,10 @@ def read_index(
     log_left_out(title, left_out, progress)
     if any("\N{REPLACEMENT CHARACTER}" in name for name in names):
         progress.warn(
-            f"The text of '{title}' is not UTF-8, so the names of its series are garbled. Save it "
-            "as 'CSV UTF-8'."
+            SideNote(
+                f"The text of '{title}' is not UTF-8, so the names of its series are garbled. Save it "
+                "as 'CSV UTF-8'."
+            )
         )
     table = IndexTable(title, timeline, names, values, _years(parts[0], timeline, title))
     if not columns and _may_be_months(table):

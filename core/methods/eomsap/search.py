@@ -12,7 +12,7 @@ from ...field import Field, Source
 from ...indices.table import IndexTable
 from ...prepare import Preparation
 from ...runtime import limits
-from ...runtime.progress import Progress
+from ...runtime.progress import GraveWarning, Progress
 from ...timeline import Timeline
 from .events import Events
 from .fields import MEASURES, Associations, PackedField, mine_fields
@@ -164,7 +164,11 @@ def quantize_sources(
         core, core_for_test = read(-1, search.index_sigma, search.lag, NO_TREND)
         trend = field_trend(core, timeline)
     if trend.notable:
-        progress.warn(f"{trend.words(core_name)} To remove a straight trend first, use `detrend`.")
+        progress.warn(
+            GraveWarning(
+                f"{trend.words(core_name)} To remove a straight trend first, use `detrend`."
+            )
+        )
     readings = [read(number, search.sigma, 0, trend) for number in range(variable_count)]
     variables, detrended_variables = zip(*readings)
     return Levels(

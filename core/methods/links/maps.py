@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import Cancelled, TeleconnectError, listing
-from ...field import Field
+from ...field import Coverage, Field
 from ...indices.preparing import prepared_like
 from ...indices.table import IndexTable
 from ...names import distinct
@@ -28,7 +28,8 @@ def cell_series(field: Field, cell: int, name: str) -> IndexTable:
     The cell need not be among those that the field analyses. `name` says where it is.
     """
     quiet = Progress(cancelled=field.progress.cancelled)
-    single_cell = replace(field, keep=np.arange(field.grid.size) == cell, progress=quiet)
+    is_cell = np.arange(field.grid.size) == cell
+    single_cell = replace(field, keep=is_cell, progress=quiet, coverage=Coverage())
     try:
         values = single_cell.join(lambda block: block.values)
     except Cancelled:

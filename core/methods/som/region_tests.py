@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...distant_links import search
-from ...runtime.progress import Progress
+from ...runtime.progress import Progress, SideNote
 from .distant_links import RemoteLinks, remote_links
 from .organise import Som
 from .stability import Stability, stability, unstable
@@ -32,7 +32,7 @@ def assess_regions(
     elif resamples:
         progress.warn(f"The record is too short to resample: that needs {FEWEST_DATES} dates.")
     elif each_cell:
-        progress.warn("`resamples` is 0, so the stability map is empty.")
+        progress.warn(SideNote("`resamples` is 0, so the stability map is empty."))
     if resamples and not search.is_long_enough(som.maps.base.timeline):
         progress.log(
             f"The record is too short to test remote links: that needs {search.FEWEST_YEARS} years "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...runtime.linalg import safe_divide
-from ...runtime.progress import SILENT, Progress
+from ...runtime.progress import SILENT, GraveWarning, Progress
 from ...stats.slow_change import MOSTLY_PERCENT, slow_change
 from .organise import Som
 
@@ -37,8 +37,10 @@ def pattern_trend_percent(
     count = is_shared_trend(percent).sum()
     if count:
         progress.warn(
-            f"In {count} of {len(percent)} regions, the pattern is mostly a shared trend, and not "
-            "a teleconnection. To remove a straight trend first, use `detrend`."
+            GraveWarning(
+                f"In {count} of {len(percent)} regions, the pattern is mostly a shared trend, and not "
+                "a teleconnection. To remove a straight trend first, use `detrend`."
+            )
         )
     return percent
 

@@ -34,6 +34,8 @@ class Trend:
     Those are (1, cells). With `details` there are also the `shape`, as in `classify_shapes`, and
     the `plain_means` and `adjusted_means` of `YearlyMeans`, (years, cells).
 
+    fitted_dates: those of the years that have enough months for a mean.
+
     >>> rising = Block.of(np.arange(1), np.array([[0.0, 1, 2, 9, 4]]).T)
     >>> maps = Trend(Timeline.starting("2001", "year", 5))(rising)
     >>> round(maps["slope"].item(), 6), maps["tau"].item()
@@ -51,6 +53,7 @@ class Trend:
         require_choice("method", method, METHODS)
         self._averager = _checked_averager(timeline)
         self.years = self._averager.years
+        self.fitted_dates = timeline.take(self._averager.is_fitted)
         self.method = method
         self._tau = tau
         self._details = details

@@ -44,6 +44,7 @@ class YearlyAverager:
     years: every year from the first to the last. If the dates are of some months around New Year,
         such as December to February, those stay together, in the year of their January.
     year_count: how many of them count, for a cell with no gaps.
+    is_fitted: flags the dates that lie in those years.
 
     >>> halves = Timeline.starting("2001-07", "month", 30)
     >>> line = np.arange(30.0)[:, None] / 12
@@ -77,7 +78,9 @@ class YearlyAverager:
         # A month weighs as its usual number of dates, so a whole year gives the mean of its dates.
         self._weights = date_counts.sum(axis=0) / has_dates.sum(axis=0)
         months_in_each_year = has_dates.sum(axis=1)
-        self.year_count = int(_counted_years(months_in_each_year).sum())
+        is_counted = _counted_years(months_in_each_year)
+        self.year_count = int(is_counted.sum())
+        self.is_fitted = is_counted[year_rows]
 
     def __call__(self, anomalies: np.ndarray) -> YearlyMeans:
         """The yearly means of `anomalies`, (dates, cells) with NaN in gaps."""
