@@ -309,8 +309,8 @@ def report_shortfall(actual_count: int, count: int, progress: Progress) -> None:
     if actual_count < count:
         progress.warn(
             SideNote(
-                f"Only {actual_count} of the {count} components asked for exist: they use up all the "
-                "variance. More dates or cells would allow more."
+                f"Only {actual_count} of the {count} components asked for exist: they use up all "
+                "the variance. More dates or cells would allow more."
             )
         )
 

@@ -95,8 +95,8 @@ class ValidRange:
         low, high = self._bounds
         self._log.warn(
             SideNote(
-                f"A few values lie just outside its valid range, {low:g} to {high:g}, and are kept as "
-                "data."
+                f"A few values lie just outside its valid range, {low:g} to {high:g}, and are "
+                "kept as data."
             )
         )
         self._report_excluded(*valid)

@@ -83,8 +83,8 @@ def read_index(
     if any("\N{REPLACEMENT CHARACTER}" in name for name in names):
         progress.warn(
             SideNote(
-                f"The text of '{title}' is not UTF-8, so the names of its series are garbled. Save it "
-                "as 'CSV UTF-8'."
+                f"The text of '{title}' is not UTF-8, so the names of its series are garbled. "
+                "Save it as 'CSV UTF-8'."
             )
         )
     table = IndexTable(title, timeline, names, values, _years(parts[0], timeline, title))

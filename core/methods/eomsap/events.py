@@ -151,8 +151,8 @@ def _should_remove_cycle(
     if can_show_cycle and _is_mostly_cycle(column, dates):
         progress.warn(
             GraveWarning(
-                f"'{name}' is mostly its seasonal cycle, so its events are mostly seasons. Remove the "
-                "cycle with `preparation.method`, or use an index of anomalies."
+                f"'{name}' is mostly its seasonal cycle, so its events are mostly seasons. Remove "
+                "the cycle with `preparation.method`, or use an index of anomalies."
             )
         )
     return False

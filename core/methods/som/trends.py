@@ -38,8 +38,8 @@ def pattern_trend_percent(
     if count:
         progress.warn(
             GraveWarning(
-                f"In {count} of {len(percent)} regions, the pattern is mostly a shared trend, and not "
-                "a teleconnection. To remove a straight trend first, use `detrend`."
+                f"In {count} of {len(percent)} regions, the pattern is mostly a shared trend, and "
+                "not a teleconnection. To remove a straight trend first, use `detrend`."
             )
         )
     return percent
