@@ -232,6 +232,12 @@ def add_provenance(path: str, provenance: Provenance) -> None:
     FORMAT.extend(path, _PROVENANCE, *encode_provenance(provenance))
 
 
+def provenance_member(members: Sequence[str]) -> str:
+    """Which of a sidecar's `members` is the JSON that holds its provenance, if it has any."""
+    added = f"{_PROVENANCE}.json"
+    return added if added in members else "header.json"
+
+
 def added_provenance(path: str) -> Provenance:
     """What `add_provenance` wrote. It is empty for files of release 1.0.0."""
     with FORMAT.open(path) as archive:

@@ -16,11 +16,11 @@ from ...core.runtime.progress import Progress
 from ...gis.geometry.crs import transform, wgs84
 from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import class_polygons
+from ...gis.write.canvas_files import MARKS_SUFFIX, NO_RESULT_SUFFIX, STIPPLE_SUFFIX
 from ...results.cell_status import MapCells
 from ...results.description import Description, Mark
 from . import grouping, styles
 from .features import Features, geometry_of
-from .leftovers import MARKS_SUFFIX, NO_RESULT_SUFFIX, STIPPLE_SUFFIX
 
 _MOST_STIPPLED_BANDS = 100
 _STAR = {"name": "star", "color": "white", "outline_color": "black", "size": "4.5"}

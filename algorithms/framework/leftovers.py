@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...core.errors import TeleconnectError
 from ...gis.read.reader import plugin_metadata
-from ...gis.write import geopackage
+from ...gis.write.canvas_files import canvas_files, file_contains
 from ...gis.write.ingredients import sidecars
 from ...gis.write.staging import Staging
 from ...results.keys import ALGORITHM_KEY, RUN_KEY
@@ -17,11 +17,6 @@ from ...results.keys import ALGORITHM_KEY, RUN_KEY
 # Two keys in the metadata of a further raster, which a run writes beside one of its outputs.
 BESIDE_KEY = "TELECONNECT_BESIDE"  # the file name of that output
 WRITTEN_AS_KEY = "TELECONNECT_WRITTEN_AS"  # its own file name, which tells it from a user's copy
-# The files of the layers that only the canvas needs.
-STIPPLE_SUFFIX = ".stipple.gpkg"
-NO_RESULT_SUFFIX = ".no_result.gpkg"
-MARKS_SUFFIX = ".marks.gpkg"
-CANVAS_SUFFIXES = (STIPPLE_SUFFIX, NO_RESULT_SUFFIX, MARKS_SUFFIX)
 _STYLE_MARK = "<?teleconnect style of"  # QGIS drops this from a style that it saves
 
 
@@ -46,7 +41,7 @@ def leftovers(raster: Path, algorithm: str, staging: Staging) -> list[Path]:
             staging.claim(str(layer), "An earlier run's file")
             files += [layer, *sidecars(layer)]
             style = layer.with_suffix(".qml")
-            if _file_contains(style, _STYLE_MARK):
+            if file_contains(style, _STYLE_MARK):
                 staging.claim(str(style), "An earlier run's style")
                 files.append(style)
     return [file for file in files if os.path.isfile(file)]
@@ -64,24 +59,3 @@ def _further_rasters(raster: Path, run_id: str) -> Iterator[Path]:
             and metadata.get(WRITTEN_AS_KEY) == path.name
         ):
             yield path
-
-
-def canvas_files(raster: Path, run_id: str) -> list[Path]:
-    """Return the files of dots, blank cells and marks beside a raster whose style names the run.
-
-    A file to which the user has added another layer is left out.
-    """
-    paths = []
-    for suffix in CANVAS_SUFFIXES:
-        path = raster.with_name(raster.stem + suffix)
-        if not path.is_file() or not _file_contains(path.with_suffix(".qml"), run_id):
-            continue
-        table_kinds = geopackage.table_kinds(path)
-        layers = [name for name, kind in table_kinds.items() if kind != "other"]
-        if layers == [path.stem.lower()]:
-            paths.append(path)
-    return paths
-
-
-def _file_contains(path: Path, text: str) -> bool:
-    return path.is_file() and text.encode() in path.read_bytes()

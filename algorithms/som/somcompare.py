@@ -280,7 +280,7 @@ def _assess(job: Job, results: Sequence[Comparison], resamples: int) -> None:
     ]
     if within_chance:
         assessment.caution(
-            f"The differences from the reference may be chance in {listing(within_chance)}."
+            f"{listing(within_chance)}: any difference from the reference may be chance."
         )
 
 
