@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.runtime.stored_maps import StoredMaps
 from ..core.stats.multiple_testing import benjamini_hochberg
-from .phrases import percent_words
+from ..core.units.numbers import percent_words
 
 
 class AreaMaps(NamedTuple):

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 
 from ..core.methods.composite.phases import PHASES, Phases
 from ..core.time.seasons import season_of
+from ..core.units.numbers import number_words
 from ..core.units.words import unit_words
 from ..results import colours
 from ..results.looks import meaning_of
@@ -117,8 +118,7 @@ def _describe_mean(phases: Phases, quantity: Quantity, maps: AreaMaps, band: int
 
 def _amount_words(value: float, units: str, total: bool) -> str:
     """The size of a value to three figures, as "1,250 mm in the season's total"."""
-    rounded = float(f"{abs(value):.3g}")
-    amount = f"{rounded:,g} {unit_words(units)}".strip()
+    amount = number_words(abs(value), units=units)
     if total:
         return f"{amount} in the season's total"
     return amount
@@ -139,7 +139,8 @@ def _add_years(page: Page, phases: Phases) -> None:
         low, high = phases.bounds
         page.figure(
             _index_figure(phases),
-            f"The index in each year. Events are at or above {high:.3g}, or at or below {low:.3g}.",
+            f"{phases.index_label} in each year. Events are at or above {number_words(high)}, or "
+            f"at or below {number_words(low)}.",
         )
 
 
@@ -157,7 +158,7 @@ def _index_figure(phases: Phases) -> Figure:
         axes.axhline(bound, color="#777777", linewidth=0.5, linestyle="--")
     set_time_axes(axes, phases.timeline)
     axes.set_xlim(time[0] - 0.6, time[-1] + 0.6)
-    add_caption(axes, figure_text(phases.name))
+    add_caption(axes, figure_text(phases.index_label))
     return figure
 
 

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..core.methods.coupled.modes import Coupled
 from ..core.methods.links.shared_change import CYCLE
+from ..core.stats.multiple_testing import LEVEL
+from ..core.units.numbers import percent_words
 from ..results import colours
 from .atlas import Atlas, map_figure
 from .figures import add_axes, add_legend, draw_series, new_figure, set_time_axes
 from .page import FULL_WIDTH, HALF_WIDTH, Page
+from .phrases import plural
 
 _MOST_PAIRS = 10
 _MOST_SENTENCES = 6
@@ -33,11 +38,12 @@ def coupled_report(page: Page, coupled: Coupled, atlases: Sequence[Atlas]) -> No
     verdicts = coupled.verdicts()
     page.findings(
         [
-            _describe_pairing(coupled),
+            _headline(page, coupled),
             *(verdict.words() for verdict in verdicts[:_MOST_SENTENCES]),
-            "The pairs are chosen to agree, so r is high even between unrelated fields: judge by "
-            "p, which gives a shared trend no credit.",
+            "The method looks for patterns that agree, so their correlation (r) is high even "
+            "between unrelated data. Judge by p, which gives a shared trend no credit.",
             *_advice(coupled),
+            _describe_pairing(page, coupled),
         ]
     )
     page.heading("Summary")
@@ -56,12 +62,32 @@ def coupled_report(page: Page, coupled: Coupled, atlases: Sequence[Atlas]) -> No
             _add_series(page, coupled, number)
 
 
-def _describe_pairing(coupled: Coupled) -> str:
+def _headline(page: Page, coupled: Coupled) -> str:
+    """Whether the two stacks are linked at all, in words that need no statistics."""
+    first = page.subject_of(coupled.modes.series.field)
+    second = page.subject_of(coupled.response.series.field)
+    pair_count = len(coupled.p)
+    pairs = f"{pair_count} {plural('pair', pair_count)} of patterns"
+    if np.isnan(coupled.p).all():
+        return f"Whether {first} and {second} are linked was not tested: the {pairs} may be chance."
+    linked = np.flatnonzero(coupled.p < LEVEL)
+    if not len(linked):
+        return f"No link was found between {first} and {second}: the {pairs} may be chance."
+    leading = linked[0]
+    share = percent_words(coupled.response.variance_percent[leading])
+    return (
+        f"There is a link between {first} and {second}, in {len(linked)} of {pairs}. The pattern "
+        f"of {coupled.modes.names[leading]} holds {share} of the ups and downs (variance) of "
+        f"{second}."
+    )
+
+
+def _describe_pairing(page: Page, coupled: Coupled) -> str:
     first = coupled.modes.series
     second = coupled.response.series
     return (
-        f"'{first.field.name}' in {first.timeline.words(0)} is paired with "
-        f"'{second.field.name}' in {second.timeline.words(0)}, and so on for "
+        f"The {page.subject_of(first.field)} of {first.timeline.words(0)} is paired with "
+        f"the {page.subject_of(second.field)} of {second.timeline.words(0)}, and so on for "
         f"{first.date_count:,} dates."
     )
 
@@ -87,9 +113,9 @@ def _advice(coupled: Coupled) -> list[str]:
 
 def _add_maps(page: Page, coupled: Coupled, number: int, atlases: Sequence[Atlas]) -> None:
     for modes, atlas in zip((coupled.modes, coupled.response), atlases):
-        name = modes.series.field.name
+        name = page.subject_of(modes.series.field)
         figure, _ = map_figure(atlas, modes.loadings[number], "r", inches=HALF_WIDTH)
-        page.figure(figure, f"{name}: each cell's correlation with its series.", small=True)
+        page.figure(figure, f"The pattern in {name}: each cell's r with its series.", small=True)
 
 
 def _add_series(page: Page, coupled: Coupled, number: int) -> None:
@@ -97,7 +123,7 @@ def _add_series(page: Page, coupled: Coupled, number: int) -> None:
     figure = new_figure(FULL_WIDTH, 1.9)
     axes = add_axes(figure, left=0.6, bottom=0.3, width=9.6, height=1.3)
     for modes, colour in ((coupled.modes, colours.INK), (coupled.response, colours.RISE)):
-        name = modes.series.field.name
+        name = page.subject_of(modes.series.field)
         draw_series(axes, timeline, modes.components[:, number], colour, name)
     set_time_axes(axes, timeline)
     add_legend(axes)

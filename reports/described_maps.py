@@ -9,13 +9,12 @@ import numpy as np
 
 from ..core.runtime.stored_maps import StoredMaps
 from ..core.stats.multiple_testing import benjamini_hochberg
+from ..core.units.numbers import number_words, percent_words
 from ..core.units.words import unit_words
 from ..results.declared.significance import P_VALUE
 from ..results.description import ChanceTest, Description
-from ..results.looks import number, unit_suffix
 from .atlas import Atlas, map_figure
 from .page import Page
-from .phrases import percent_words
 from .ramps import Stepped
 
 _MOST_DRAWN_BANDS = 12  # of each map
@@ -82,7 +81,7 @@ def described_maps_report(
         columns[_SIGNIFICANT_TITLE] = significant_percents
         formats[_SIGNIFICANT_TITLE] = ".1f"
         findings.append(_test_finding(maps[0].description.test))
-    page.table({"Map": row_names, **columns}, formats, minus="\N{MINUS SIGN}")
+    page.table({"Map": row_names, **columns}, formats)
     page.findings(findings)
 
 
@@ -148,7 +147,7 @@ def _finding(summary: _Summary, description: Description) -> str:
     if np.isnan(summary.mean):
         return f"{summary.subject} has no values."
     lowest, mean, highest = (
-        number(float(f"{value:.3g}")) + unit_suffix(description.units)
+        number_words(value, units=description.units)
         for value in (summary.lowest, summary.mean, summary.highest)
     )
     finding = f"{summary.subject} runs from {lowest} to {highest}, with a mean of {mean}."

@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 
 from ..core.methods.eomsap.fields import Associations, StrongPattern
 from ..core.methods.eomsap.miner import EVENTS, pattern_words
+from ..core.units.numbers import p_words
 from ..results import colours
 from .atlas import Atlas
 from .figures import FONT_SIZE, add_axes, add_caption, figure_text, new_figure
@@ -22,6 +23,7 @@ _MOST_ROWS = 100
 _MOST_JOINT_MAPS = 4  # of patterns with several variables, for each kind of event
 _MOST_IN_LEGEND = 12
 _FORMATS = {
+    "Area (km²)": ".2g",
     "Support (%)": ".1f",
     "Confidence (%)": ".1f",
     "Lift": ".2f",
@@ -97,11 +99,11 @@ def _describe_mapped(
     if result.is_shared_trend(widest):
         text += (
             f" Most of that is a shared trend. Without it {test.real_cells:,.0f} cells are "
-            f"left, and only those beat chance (p = {test.p:.2g})."
+            f"left, and only those beat chance ({p_words(test.p)})."
         )
     elif result.tested:
         text += (
-            f" That beats chance (p = {test.p:.2g}), which gives "
+            f" That beats chance ({p_words(test.p)}), which gives "
             f"{test.chance_cells:,.1f} cells on average."
         )
     if len(mapped) > 1:

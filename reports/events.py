@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 from ..core.methods.eomsap.events import Events
 from ..core.methods.eomsap.levels import episodes
 from ..core.timeline import Timeline
+from ..core.units.numbers import number_words
 from ..results import colours
 from .figures import add_legend, figure_text, time_positions
 from .page import Page
@@ -59,8 +60,8 @@ def events_figure(page: Page, timeline: Timeline, events: Events, names: Mapping
     add_legend(axes, handles)
     page.figure(
         figure,
-        f"{names[1]}: {events.count(1)} dates at or above {events.high:.3g}. {names[-1]}: "
-        f"{events.count(-1)} dates at or below {events.low:.3g}.",
+        f"{names[1]}: {events.count(1)} dates at or above {number_words(events.high)}. "
+        f"{names[-1]}: {events.count(-1)} dates at or below {number_words(events.low)}.",
     )
 
 

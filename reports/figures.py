@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from ..core.timeline import Timeline
+from ..core.units.numbers import number_words
 from ..core.units.words import unit_words
 from ..maps.colour_bars import step_outlines, step_ticks
 from ..maps.typesetting import printable
@@ -22,6 +24,8 @@ from .ramps import Stepped, on_white
 
 FONT_SIZE = 8.5  # of the font, in points
 _ENDING_LETTERS = 9  # as many as '1948–1986' has
+_TICK_FIGURES = 7
+_ZERO_TICK = 1e-9  # of an axis's length; a tick so near to zero is off it only by rounding
 _FEWEST_SEASONS = 8  # from so many, half a year cannot be read off a time axis
 _SEASON_SPREAD = 0.55  # years that the dates of a single season are spread over
 
@@ -136,6 +140,7 @@ def draw_colour_bar(axes: Axes, image: ScalarMappable, label: str) -> None:
         return
     bar = axes.figure.colorbar(image, cax=axes, orientation="vertical", ticks=MaxNLocator(4))
     bar.set_label(label, fontsize=FONT_SIZE, labelpad=2)
+    write_ticks_for_readers(axes.yaxis)
     bar.outline.set_linewidth(0.6)
     bar.solids.set_rasterized(False)
     bar.solids.set_edgecolor("face")
@@ -207,11 +212,23 @@ def set_time_axes(axes: Axes, timeline: Timeline, label: str = "") -> None:
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         axes.ticklabel_format(axis="x", useOffset=False)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    write_ticks_for_readers(axes.yaxis)
     axes.set_ylabel(figure_text(unit_words(label)), fontsize=FONT_SIZE, labelpad=2)
     if not timeline.dated:
         axes.set_xlabel("band", fontsize=FONT_SIZE, labelpad=1)
     for side in ("top", "right"):
         axes.spines[side].set_visible(False)
+
+
+def write_ticks_for_readers(axis: Axis) -> None:
+    """Label an axis with plain numbers, and with no factor such as 1e-5 at its end."""
+
+    def label(value: float, _position: int) -> str:
+        low, high = axis.get_view_interval()
+        is_zero = abs(value) < _ZERO_TICK * abs(high - low)
+        return number_words(0 if is_zero else value, _TICK_FIGURES)
+
+    axis.set_major_formatter(FuncFormatter(label))
 
 
 def line_with_gaps(timeline: Timeline, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,9 @@ from ..core.indices.table import IndexTable
 from ..core.methods.matching.compare import best_match
 from ..core.methods.matching.match import Match
 from ..core.stats.multiple_testing import LEVEL
+from ..core.time.wording import lag_words, steps_word
 from ..core.timeline import Timeline
+from ..core.units.numbers import decimal_words
 from ..results import colours
 from .figures import (
     FONT_SIZE,
@@ -51,7 +53,8 @@ def comparison_report(page: Page, series: IndexTable, matches: Sequence[Match]) 
     drawn_rows = rows[:MOST_PLOTS]
     page.figure(
         _matrix_figure([row[:MOST_PLOTS] for row in drawn_rows]),
-        "The strongest correlation of each series with each index, and its lag in brackets.",
+        "The strongest correlation of each series with each index. In brackets is the number of "
+        f"{steps_word(matches[0].lagged_index.step, 2)} by which the index comes first.",
     )
     match_table(page, matches)
 
@@ -81,7 +84,7 @@ def _findings(best_matches: Sequence[Match]) -> list[str]:
     significant = [match for match in best_matches if match.significant]
     sentences = [f"{match.series} {match.claim()}" for match in significant[:_MOST_SENTENCES]]
 
-    further = [f"{match.series} with {match.index}" for match in significant[_MOST_SENTENCES:]]
+    further = [f"{match.series} with {match.label}" for match in significant[_MOST_SENTENCES:]]
     if further:
         sentences.append(f"Also significant: {listing(further)}.")
     unlinked = [match.series for match in best_matches if match.p_family >= LEVEL]
@@ -100,11 +103,11 @@ def _add_significant_links(page: Page, matches: Sequence[Match]) -> None:
     significant.sort(key=lambda match: -abs(match.r))
     links_by_series: dict[str, list[str]] = {match.series: [] for match in matches}
     for match in significant:
-        link = f"{match.index} {match.r:.2f}{match.stars} (lag {match.lag:+d})"
+        link = f"{match.timed_label} (r = {decimal_words(match.r)}{match.stars})"
         links_by_series[match.series].append(link)
 
     page.paragraph(
-        "r is at the lag where it is strongest; at a positive lag the index comes first. The stars "
+        "r is at the lag where it is strongest. The stars "
         f"follow the family p: * under {LEVEL}, ** under 0.01, *** under 0.001."
     )
     rows = links_by_series.values()
@@ -126,8 +129,11 @@ def _add_all_pairs(page: Page, matches: Sequence[Match]) -> None:
     page.table(
         {
             "Series": [match.series for match in matches],
-            "Index": [match.index for match in matches],
-            "Lag": [match.lag for match in matches],
+            "Index": [match.label for match in matches],
+            "Index comes": [
+                lag_words(match.lag, match.lagged_index.step) or "at the same time"
+                for match in matches
+            ],
             "r": [match.r for match in matches],
             " ": [match.stars for match in matches],
             "Dates": [match.n for match in matches],
@@ -144,7 +150,7 @@ def _add_all_pairs(page: Page, matches: Sequence[Match]) -> None:
 def _matrix_figure(rows: Sequence[Sequence[Match]]) -> Figure:
     """The r and the lag of each pair, with the series down and the indices across."""
     series_names = [figure_text(row[0].series, 22) for row in rows]
-    index_names = [figure_text(match.index, 22) for match in rows[0]]
+    index_names = [figure_text(match.label, 22) for match in rows[0]]
     width = 0.78 * len(index_names)
     height = 0.42 * len(series_names)
     bar_height = max(height, _LEAST_BAR_HEIGHT)
@@ -175,7 +181,7 @@ def _label_cell(axes: Axes, column: int, row: int, match: Match) -> None:
     axes.text(
         column + 0.5,
         row + 0.5,
-        f"{match.r:.2f}{match.stars}\n({match.lag:+d})",
+        f"{decimal_words(match.r)}{match.stars}\n({match.lag:+d})",
         ha="center",
         va="center",
         fontsize=FONT_SIZE - 1,
@@ -204,11 +210,11 @@ def _draw_lag_curves(axes: Axes, row: Sequence[Match], best: Match) -> None:
     ranked = sorted(row, key=lambda match: (match is not best, -abs(match.r)))
     for rank, match in enumerate(ranked[:_MOST_CURVES]):
         colour = colours.RISE if rank == 0 else colours.category(rank - 1)
-        axes.plot(lags, match.curve, color=colour, linewidth=1, label=figure_text(match.index, 18))
+        axes.plot(lags, match.curve, color=colour, linewidth=1, label=figure_text(match.label, 18))
         axes.plot(match.lag, match.r, "o", color=colour, markersize=3.5)
     axes.axhline(0, color="#999999", linewidth=0.5)
     axes.set_xlabel(
-        f"lag in {best.lagged_index.step}s (positive: the index leads)",
+        f"lag in {steps_word(best.lagged_index.step, 2)} (positive: the index leads)",
         fontsize=FONT_SIZE,
         labelpad=1,
     )

@@ -31,14 +31,14 @@ def leadlag_report(
 
     caveats: these lead the findings, as they change what the maps mean.
     """
-    name = index.names[0]
+    name = index.subject
     page.findings([*caveats, *leadlag_findings(index, outcome, atlas.meaning)])
     page.heading("By season and lead")
     page.figure(
         _charts(outcome, DRY_WET if atlas.meaning == "rain" else DIVERGING),
         "Left: the share of the area with a significant link. Right: the area's mean r, in which "
-        f"opposite signs cancel. From a lag of {outcome.known_from}, the index is known before the "
-        "season starts.",
+        f"opposite signs cancel. From a lag of {outcome.known_from} months, {name} is known before "
+        "the season starts.",
     )
     link = outcome.area_link
     if outcome.has_significant_area:

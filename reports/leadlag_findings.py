@@ -11,7 +11,8 @@ from ..core.indices.table import IndexTable
 from ..core.methods.leadlag import SEASONS, AreaLink, Overview, lead_words
 from ..core.runtime.stored_maps import StoredMaps
 from ..core.time.seasons import Season
-from .phrases import p_words, percent_words, plural
+from ..core.units.numbers import decimal_words, p_words, percent_words
+from .phrases import plural
 
 _NEAR_TIE = 0.9  # of the widest link's area; a choice, as a few cells pass or fail by luck
 
@@ -84,11 +85,11 @@ def leadlag_findings(index: IndexTable, outcome: Outcome, meaning: str) -> list[
     if not outcome.has_significant_area:
         return [*sentences, _describe_no_area(outcome)]
 
-    name = index.names[0]
+    name = index.subject
     band = outcome.widest_band()
     season, _ = outcome.season_and_lag(band)
     sentences.append(_describe_widest(name, outcome, band))
-    sentences.append(_describe_effects(index.phases(name), outcome, band, meaning))
+    sentences.append(_describe_effects(index.phases(index.names[0]), outcome, band, meaning))
     sentences += _other_season_findings(outcome.significant_percent, season)
     if outcome.known_from < outcome.lag_count:
         sentences.append(_describe_early_warning(index, outcome, season))
@@ -101,18 +102,19 @@ def _band_words(name: str, outcome: Outcome, band: int) -> str:
 
 
 def _describe_area_link(index: IndexTable, outcome: Outcome, link: AreaLink) -> str:
-    name = index.names[0]
+    name = index.subject
     when = _band_words(name, outcome, link.band)
-    closest = f"The mean over the area follows {name} most closely in {when} (r = {link.r:.2f})."
+    r = decimal_words(link.r)
+    closest = f"The mean over the area follows {name} most closely in {when} (r = {r})."
     if np.isnan(link.p):
         return closest
     if not link.significant:
         return f"{closest} After so wide a search, that may be chance ({p_words(link.p)})."
     direction = "higher" if link.r > 0 else "lower"
-    high_phase = index.phases(name)[0]
+    high_phase = index.phases(index.names[0])[0]
     return (
         f"The mean over the area is linked with {name}, most strongly in {when} "
-        f"(r = {link.r:.2f}, {p_words(link.p)} after allowing for the search). It tends to be "
+        f"(r = {r}, {p_words(link.p)} after allowing for the search). It tends to be "
         f"{direction} in {high_phase} years."
     )
 
@@ -145,7 +147,7 @@ def _describe_widest(name: str, outcome: Outcome, band: int) -> str:
     mean_r = outcome.overview.mean_r[band]
     return (
         f"The link with {name} is {rank} in {when}: it is significant in {share} of the area, and "
-        f"the area's mean r is {mean_r:.2f}."
+        f"the area's mean r is {decimal_words(mean_r)}."
     )
 
 
@@ -199,7 +201,7 @@ def _describe_early_warning(index: IndexTable, outcome: Outcome, season: int) ->
     earlier_season = SEASONS[season].earlier(lag)
     period = months_covered(index, earlier_season.near(index.timeline.dates[0]))
     index_season = Season(period.start.month, period.months)
-    subject = f"The {index_season.words} {index.names[0]}"
+    subject = f"The {index_season.words} {index.subject}"
     percent = outcome.significant_percent[season, lag]
     if percent > 0:
         return f"{subject} gives early warning for {percent_words(percent)} of the area."

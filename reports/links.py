@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Optional
 
 import numpy as np
 
 from ..core.errors import listing
 from ..core.indices.table import IndexTable
 from ..core.timeline import Timeline
+from ..core.units.numbers import decimal_words, percent_words
+from ..results.sentences import direction_words
 from .atlas import Atlas, map_figure
 from .figures import (
     add_axes,
@@ -21,10 +23,10 @@ from .figures import (
     single_season_rows,
 )
 from .page import FULL_WIDTH, Page, columns_of
-from .phrases import percent_words
 
 _MOST_MAPS = 12
 _MOST_SENTENCES = 5
+_Phases = Optional[tuple[str, str]]  # the names of a known index's high and low values
 
 
 class _Link(NamedTuple):
@@ -51,20 +53,26 @@ class _Link(NamedTuple):
         """Whether any cell is significant."""
         return self.significant_percent > 0
 
-    def sentence(self, measure: str) -> str:
-        """The finding on a link that is significant somewhere."""
+    def sentence(self, measure: str, phases: _Phases, meaning: str) -> str:
+        """The finding on a link that is significant somewhere.
+
+        phases: the names of the series' high and low values, if it is a known index.
+        """
+        more, less = direction_words(meaning)
         clauses = []
         if self.positive_percent > 0:
             share = percent_words(self.positive_percent)
-            clauses.append(
-                f"positive in {share} of the area, with {measure} up to {self.highest_r:.2f}"
-            )
+            highest = decimal_words(self.highest_r)
+            clauses.append(f"{more} in {share} of the area ({measure} up to {highest})")
         if self.negative_percent > 0:
             share = percent_words(self.negative_percent)
-            clauses.append(
-                f"negative in {share} of the area, with {measure} down to {self.lowest_r:.2f}"
-            )
-        return f"The link with {self.name} is significant and {'; and '.join(clauses)}."
+            lowest = decimal_words(self.lowest_r)
+            clauses.append(f"{less} in {share} of the area ({measure} down to {lowest})")
+        effect = f"it is significantly {', and '.join(clauses)}."
+        if phases is None:
+            return f"When {self.name} is high, {effect}"
+        high, low = phases
+        return f"With {high} (high {self.name}), {effect} With {low} it is the other way round."
 
 
 def links_report(
@@ -88,18 +96,21 @@ def links_report(
     if len(index.names) > _MOST_MAPS:
         page.paragraph(f"The first {_MOST_MAPS} series are drawn; the table has all.")
     links = []
+    phases_by_label: dict[str, _Phases] = {}
     names = page.progress.each(index.names)
     for name, series, (r, flags) in zip(names, index.values.T, maps):
-        link = _summarise(name, series, r, flags, weights)
+        label = index.label(name)
+        phases_by_label[label] = index.phases(name) if index.identities[name].index else None
+        link = _summarise(label, series, r, flags, weights)
         links.append(link)
         if len(links) <= _MOST_MAPS:
-            page.heading(name, 3)
+            page.heading(label, 3)
             figure, axes = map_figure(atlas, r, measure)
             atlas.stipple(axes, flags == 1)
-            page.figure(figure, _map_caption(index, link, measure))
-            _add_series(page, index.timeline, name, series)
+            page.figure(figure, _map_caption(link, phases_by_label[label], measure))
+            _add_series(page, index.timeline, label, series)
     _add_summary(page, links, measure)
-    page.findings([*caveats, *_findings(links, measure, rate)])
+    page.findings([*caveats, *_findings(links, phases_by_label, measure, rate, atlas.meaning)])
 
 
 def _summarise(
@@ -124,12 +135,10 @@ def _summarise(
     )
 
 
-def _map_caption(index: IndexTable, link: _Link, measure: str) -> str:
+def _map_caption(link: _Link, phases: _Phases, measure: str) -> str:
     text = f"The {measure} of each cell with {link.name}."
-    is_known_index = index.identities[link.name].index
-    if is_known_index:
-        high_phase = index.phases(link.name)[0]
-        text += f" Where it is positive, values are higher in {high_phase} conditions."
+    if phases:
+        text += f" Above 0, values are higher with {phases[0]}; below 0, with {phases[1]}."
     if link.is_significant:
         return f"{text} Dots mark the significant cells."
     if np.isnan(link.significant_percent):
@@ -168,11 +177,20 @@ def _add_summary(page: Page, links: Sequence[_Link], measure: str) -> None:
     page.table(columns_of(formats, links), formats, doubtful)
 
 
-def _findings(links: Sequence[_Link], measure: str, rate: float) -> list[str]:
+def _findings(
+    links: Sequence[_Link],
+    phases_by_label: Mapping[str, _Phases],
+    measure: str,
+    rate: float,
+    meaning: str,
+) -> list[str]:
     """The widest links come first, each in a sentence. The others are only named."""
     significant = [link for link in links if link.is_significant]
     significant.sort(key=lambda link: -link.significant_percent)
-    sentences = [link.sentence(measure) for link in significant[:_MOST_SENTENCES]]
+    sentences = [
+        link.sentence(measure, phases_by_label[link.name], meaning)
+        for link in significant[:_MOST_SENTENCES]
+    ]
 
     smaller = [link.name for link in significant[_MOST_SENTENCES:]]
     if smaller:

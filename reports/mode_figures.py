@@ -12,6 +12,7 @@ from matplotlib.text import Text
 
 from ..core.decomposition.modes import Centres, LoadingMap, Modes
 from ..core.methods.tmode import MapModes
+from ..core.time.wording import lag_words
 from ..results import colours
 from .atlas import Atlas
 from .figures import (
@@ -25,11 +26,10 @@ from .figures import (
     new_figure,
     set_time_axes,
 )
-from .page import FULL_WIDTH
-from .phrases import plural
+from .page import FULL_WIDTH, SubjectOf
 
 Panels = Sequence[tuple[LoadingMap, Atlas]]
-_MOST_DOTS = 1500
+_MOST_MARKS = 1500
 _MOST_NUMBERS = 30
 _ROW_MARGIN = 0.55  # for a map's caption and labels
 _TALLEST = 2.9  # of a map or a colour bar
@@ -65,7 +65,9 @@ class ComponentFigure:
         return axes.figure
 
 
-def loadings_figure(modes: Modes, panels: Panels, partial: bool) -> ComponentFigure:
+def loadings_figure(
+    modes: Modes, panels: Panels, partial: bool, subject_of: SubjectOf
+) -> ComponentFigure:
     """Lay out a row for each field with its loadings, and with plain r too if those are `partial`.
 
     The series stands beside a single map, or below a pair.
@@ -78,15 +80,21 @@ def loadings_figure(modes: Modes, panels: Panels, partial: bool) -> ComponentFig
     content_height = rows_height + series_height
     figure = new_figure(FULL_WIDTH, content_height + 0.1)
 
+    label = "r"
+    limit = 1.0
+    if isinstance(modes, MapModes):
+        label = "standard deviations"
+        limit = colours.reach(modes.loadings[0])  # as on the canvas
+
     maps = []
     y = content_height + 0.1
     for (field, atlas), (width, height) in zip(panels, sizes):
         y -= height + _ROW_MARGIN
-        title = _field_title(field)
+        title = _field_title(field, subject_of)
         if partial:
             title += ", partial r"
         axes = add_axes(figure, left=0.5, bottom=y + 0.3, width=width, height=height)
-        loadings = _Map(axes, atlas, field.loadings, title, _centres_within(field, modes))
+        loadings = _Map(axes, atlas, field.loadings, title, _centres_within(field, modes), limit)
         loadings.add_phase_legend()
         maps.append(loadings)
         if partial:
@@ -95,12 +103,6 @@ def loadings_figure(modes: Modes, panels: Panels, partial: bool) -> ComponentFig
                 figure, left=column_width + 1, bottom=y + 0.3, width=width, height=height
             )
             maps.append(_Map(axes, atlas, field.correlations, "plain r"))
-
-    label = "r"
-    if isinstance(modes, MapModes):
-        label = "sd"
-        limit = float(np.percentile(np.abs(modes.loadings[0]), 99.5))
-        maps[0].image.set_clim(-limit, limit)
 
     bar_height = min(rows_height - _ROW_MARGIN, _TALLEST)
     bar_bottom = content_height - 0.15 - bar_height
@@ -114,7 +116,7 @@ def loadings_figure(modes: Modes, panels: Panels, partial: bool) -> ComponentFig
     return ComponentFigure(modes, maps, add_axes(figure, *series_place))
 
 
-def lags_figure(modes: Modes, panels: Panels) -> ComponentFigure:
+def lags_figure(modes: Modes, panels: Panels, subject_of: SubjectOf) -> ComponentFigure:
     """Lay out each field's plain r at its lags, in the order of time, above the series."""
     lag_count = len(panels) // len(modes.maps_by_field)
     column_count = 2 if lag_count in (2, 4) else min(lag_count, 3)
@@ -137,7 +139,9 @@ def lags_figure(modes: Modes, panels: Panels) -> ComponentFigure:
             x = 0.5 + column * column_width
             axes = add_axes(figure, left=x, bottom=y + 0.3, width=width, height=height)
             centres = _centres_within(field, modes)
-            maps.append(_Map(axes, atlas, field.correlations, _field_title(field), centres))
+            maps.append(
+                _Map(axes, atlas, field.correlations, _field_title(field, subject_of), centres)
+            )
 
     bar_height = min(figure_height - 2.05, _TALLEST)
     bar_bottom = figure_height - 0.25 - bar_height
@@ -145,17 +149,13 @@ def lags_figure(modes: Modes, panels: Panels) -> ComponentFigure:
     return ComponentFigure(modes, maps, add_axes(figure, *_SERIES_BELOW))
 
 
-def lag_words(lag: int) -> str:
+def map_time_words(lag: int, step: str) -> str:
     """When a map is, if it comes `lag` steps before its component.
 
-    >>> lag_words(2), lag_words(0), lag_words(-1)
-    ('2 steps earlier', 'the same date', '1 step later')
+    >>> map_time_words(2, "month"), map_time_words(0, "month")
+    ('2 months earlier', 'the same date')
     """
-    if lag == 0:
-        return "the same date"
-    steps = abs(lag)
-    direction = "earlier" if lag > 0 else "later"
-    return f"{steps} {plural('step', steps)} {direction}"
+    return lag_words(lag, step) or "the same date"
 
 
 def _in_rows(panels: Panels, row_length: int) -> list[Panels]:
@@ -163,11 +163,11 @@ def _in_rows(panels: Panels, row_length: int) -> list[Panels]:
     return [panels[start : start + row_length] for start in starts]
 
 
-def _field_title(field: LoadingMap) -> str:
-    name = figure_text(field.series.field.name, 22)
+def _field_title(field: LoadingMap, subject_of: SubjectOf) -> str:
+    name = figure_text(subject_of(field.series.field), 32)
     if field.lag is None:
         return name
-    return f"{name}, {lag_words(field.lag)}"
+    return f"{name}, {map_time_words(field.lag, field.series.timeline.step.name)}"
 
 
 def _centres_within(field: LoadingMap, modes: Modes) -> list[Centres]:
@@ -198,10 +198,11 @@ def _add_colour_bars(
 
 
 class _Map:
-    """A field's map of one component at a time, with dots on the cells that define the component.
+    """A field's map of one component at a time, with triangles on the cells that define it.
 
     values: (components, cells).
     centres: those of each component, if they are to be marked.
+    limit: where the colours end, on either side of zero.
     """
 
     def __init__(
@@ -211,18 +212,19 @@ class _Map:
         values: np.ndarray,
         title: str,
         centres: Sequence[Centres] = (),
+        limit: float = 1.0,
     ) -> None:
         self.atlas = atlas
-        self.image = atlas.draw(axes, values[0])
+        self.image = atlas.draw(axes, values[0], (-limit, limit))
         add_caption(axes, title)
         self._axes = axes
         self._values = values
         self._centres = centres
-        self._dots = {phase: _empty_dots(axes, phase) for phase in colours.PHASES}
+        self._marks = {phase: _empty_marks(axes, phase) for phase in colours.PHASES}
         self._numbers: dict[int, Text] = {}
 
     def add_phase_legend(self) -> None:
-        """Explain the dots' two colours, if any centre is in the opposite phase."""
+        """Explain the two kinds of triangle, if any centre is in the opposite phase."""
         if any((centres.phase < 0).any() for centres in self._centres):
             add_legend(self._axes)
 
@@ -248,28 +250,28 @@ class _Map:
         for other, text in self._numbers.items():
             text.set_visible(other != number)
         if self._centres:
-            self._move_dots(self._centres[number])
+            self._move_marks(self._centres[number])
 
-    def _move_dots(self, centres: Centres) -> None:
-        """The more centres there are, the smaller the dots. Very many are thinned."""
+    def _move_marks(self, centres: Centres) -> None:
+        """The more centres there are, the smaller their marks. Very many are thinned."""
         count = max(len(centres.columns), 1)
-        size = np.clip(14 / count**0.4, 1.6, 6)
-        for phase, dots in self._dots.items():
+        size = np.clip(16 / count**0.4, 2.6, 7)
+        for phase, marks in self._marks.items():
             columns = centres.columns[centres.phase == phase]
-            stride = len(columns) // _MOST_DOTS + 1
-            dots.set_data(*self.atlas.cell_centres(columns[::stride]))
-            dots.set_markersize(size)
+            stride = len(columns) // _MOST_MARKS + 1
+            marks.set_data(*self.atlas.cell_centres(columns[::stride]))
+            marks.set_markersize(size)
 
 
-def _empty_dots(axes: Axes, phase: int) -> Line2D:
-    (dots,) = axes.plot(
+def _empty_marks(axes: Axes, phase: int) -> Line2D:
+    (marks,) = axes.plot(
         [],
         [],
-        "o",
+        colours.PHASE_MARKS[phase],
         color=colours.PHASES[phase],
         markeredgecolor="black",
         markeredgewidth=0.3,
         markersize=3,
-        label="in phase" if phase > 0 else "opposite",
+        label=colours.PHASE_WORDS[phase],
     )
-    return dots
+    return marks

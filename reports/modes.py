@@ -12,13 +12,14 @@ from ..core.eof import overlapping_groups
 from ..core.errors import listing
 from ..core.methods.matching.match import Match
 from ..core.methods.tmode import MapModes
+from ..core.units.numbers import decimal_words
 from ..results import colours
 from ..results.findings.component_trends import trend_findings
 from ..results.findings.components import ComponentVerdict, component_findings
 from .figures import FONT_SIZE, add_axes, new_figure
 from .indices import match_table
-from .mode_figures import Panels, lag_words, lags_figure, loadings_figure
-from .page import Page
+from .mode_figures import Panels, lags_figure, loadings_figure, map_time_words
+from .page import COORDINATES, Page
 
 _MOST_LAGS = 12
 _MOST_IN_LEGEND = 14
@@ -34,13 +35,13 @@ _COLUMNS = {
     "component": ("Component", ""),
     "variance_percent": ("Variance (%)", ".2f"),
     "north_error_percent": ("North's error (±)", ".2f"),
-    "area_km2": ("Area (km²)", ",.0f"),
-    "correlation_area_km2": ("By plain r", ",.0f"),
+    "area_km2": ("Area (km²)", ".2g"),
+    "correlation_area_km2": ("By plain r (km²)", ".2g"),
     "cells": ("Cells", ",.0f"),
     "dates": ("Dates", ",.0f"),
     "opposite_percent": ("Inverted (%)", ".0f"),
-    "x": ("x", ".8g"),
-    "y": ("y", ".8g"),
+    "x": ("x", COORDINATES),
+    "y": ("y", COORDINATES),
 }
 _IN_VERDICT_TABLE = ("stability_percent", "robust", "remote_p", "trend_r")
 
@@ -82,7 +83,7 @@ def modes_report(
             *component_findings(verdicts),
             *trend_findings(modes, verdicts),
             *_mixture_findings(modes),
-            *_form_findings(modes),
+            *_form_findings(page, modes),
         ]
     )
     partial = modes.loading != "correlation" and not isinstance(modes, MapModes)
@@ -107,7 +108,7 @@ def _mixture_findings(modes: Modes) -> list[str]:
     ]
 
 
-def _form_findings(modes: Modes) -> list[str]:
+def _form_findings(page: Page, modes: Modes) -> list[str]:
     """What a reader must know of an analysis in T-mode, with a lagged response, or with lags."""
     if isinstance(modes, MapModes):
         timeline = modes.series.timeline
@@ -116,16 +117,17 @@ def _form_findings(modes: Modes) -> list[str]:
         least_like = timeline.words(int(loadings.argmin()))
         return [
             f"In T-mode the components are maps. The image most like {modes.names[0]} is that of "
-            f"{most_like} (loading {loadings.max():+.2f}), and the least like "
-            f"it that of {least_like} ({loadings.min():+.2f})."
+            f"{most_like} (loading {decimal_words(loadings.max())}), and the least like "
+            f"it that of {least_like} ({decimal_words(loadings.min())})."
         ]
     response = modes.response
+    step = modes.series.timeline.step.name
     if response and response.lag:
-        name = response.series.field.name
-        return [f"The variance explained is that of {name}, {lag_words(response.lag)}."]
+        name = page.subject_of(response.series.field)
+        return [f"The variance explained is that of {name}, {map_time_words(response.lag, step)}."]
     if modes.lags:
-        earliest = lag_words(max(modes.lags))
-        latest = lag_words(min(modes.lags))
+        earliest = map_time_words(max(modes.lags), step)
+        latest = map_time_words(min(modes.lags), step)
         return [f"Each component has a map at {len(modes.lags)} lags, from {earliest} to {latest}."]
     return []
 
@@ -184,7 +186,10 @@ def _add_components(
 ) -> None:
     page.heading("Components")
     page.paragraph(_how_to_read(modes, partial))
-    figure = lags_figure(modes, panels) if modes.lags else loadings_figure(modes, panels, partial)
+    if modes.lags:
+        figure = lags_figure(modes, panels, page.subject_of)
+    else:
+        figure = loadings_figure(modes, panels, partial, page.subject_of)
     for number, verdict in enumerate(page.progress.each(verdicts)):
         text = verdict.words()
         if isinstance(modes, MapModes) and modes.defining_images:
@@ -200,17 +205,17 @@ def _how_to_read(modes: Modes, partial: bool) -> str:
             "Each map is a component, in standard deviations over the area; grey cells were not "
             f"analysed. Beside it is the {modes.loading} of each date's image with it."
         )
-    dots = "Dots mark the cells that define it. " if modes.centres else ""
+    marks = "Triangles mark the cells that define it. " if modes.centres else ""
     if modes.lags:
         return (
             "Read the maps in order, as the frames of a film. Each shows the plain correlation of "
-            f"the component with the field so many steps from its date. {dots}A feature that moves "
+            f"the component with the field so long before or after it. {marks}A feature that moves "
             "from map to map travels. An oscillation takes two components, a quarter of a cycle "
             "apart; but noise with memory gives such pairs too, so trust only robust ones."
         )
     text = (
         f"Each map shows the {modes.loading} of every cell with the component; grey cells were not "
-        f"analysed. {dots}"
+        f"analysed. {marks}"
     )
     if partial:
         text += (

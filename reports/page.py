@@ -7,24 +7,31 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
+from operator import attrgetter
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from matplotlib.figure import Figure
 
+from ..core.field import Source
 from ..core.names import spreadsheet_text
 from ..core.runtime.progress import Progress
+from ..core.units.numbers import number_words
+from ..results.facts import Facts
 from .saving import save
 
 FULL_WIDTH = 10.6  # inches, of a figure across the page
 HALF_WIDTH = 5.2  # inches, of a figure that may stand beside another
+COORDINATES = ",.4f"  # the format of an x or a y, in degrees or metres; end zeros are dropped
+SubjectOf = Callable[[Source], str]
 _TEMPLATE = Path(__file__).parent.parent / "resources" / "report.html"
 _WHOLE_NUMBERS = ",.0f"
+_SIGNIFICANT_FIGURES = re.compile(r"(?P<sign>\+?)#?\.(?P<figures>\d)g")
 _LONGEST_FILE_NAME = 60  # letters, without the extension
 
 
@@ -33,7 +40,9 @@ class About:
     """What every report has around its own content.
 
     parameters: the label, the name and the value of each setting.
+    warnings: those of the run that are not among the `facts`.
     areas: sentences that say where on Earth the report is about.
+    facts: those of the main result, with which the report opens.
     """
 
     title: str
@@ -44,19 +53,25 @@ class About:
     log: Sequence[str]
     warnings: Sequence[str]
     areas: Sequence[str] = ()
+    facts: Facts = field(default_factory=Facts)
 
 
 class Page:
-    """A report that is built from top to bottom, and then written as one file."""
+    """A report that is built from top to bottom, and then written as one file.
 
-    def __init__(self, progress: Progress) -> None:
+    subject_of: gives what a heading or a caption calls a stack, as 'sea surface temperature'.
+    """
+
+    def __init__(self, progress: Progress, subject_of: SubjectOf = attrgetter("name")) -> None:
         self.progress = progress
+        self.subject_of = subject_of
+        self._findings: list[str] = []
         self._parts: list[str] = []
         self._last_heading = ""
 
     def findings(self, sentences: Sequence[str]) -> None:
         """Add what a reader should take away. It leads the page, whenever it is added."""
-        self._parts.insert(0, f'<section class="findings">{_bullets(sentences)}</section>')
+        self._findings[:0] = sentences
 
     @contextmanager
     def set_apart(self, doubtful: bool) -> Iterator[None]:
@@ -81,17 +96,15 @@ class Page:
         columns: Mapping[str, Iterable[object]],
         formats: Mapping[str, str] | None = None,
         doubtful: Iterable[bool] = (),
-        minus: str = "-",
     ) -> None:
         """Add a table, and a link that saves it as CSV.
 
         columns: the values under each title. A column with no text is aligned to the right.
         formats: for the numbers under each title, such as '.2f'. The default is whole numbers.
         doubtful: flags the rows to grey out.
-        minus: the sign of negative numbers on the page. The CSV always has a hyphen.
         """
         values = {title: list(column) for title, column in columns.items()}
-        self._parts.append(_html_table(values, formats or {}, doubtful, minus))
+        self._parts.append(_html_table(values, formats or {}, doubtful))
         self._parts.append(_csv_link(values, self._last_heading))
 
     def figure(self, figure: Figure, caption: str, small: bool = False) -> None:
@@ -113,15 +126,24 @@ class Page:
     def write(self, path: str, about: About) -> None:
         """Finish the page and write it, part by part, as a report may be many megabytes."""
         self._add_closing_sections(about)
-        areas = [f'<p class="area">{escape(text)}</p>' for text in about.areas]
-        warnings = [f'<p class="warning">{escape(text)}</p>' for text in about.warnings]
         head, foot = _TEMPLATE.read_text("utf-8").split("$body\n")
         fields = {"title": escape(about.title), "version": about.version}
         with open(path, "w", encoding="utf-8", errors="replace") as file:
             file.write(Template(head).substitute(fields))
-            for part in areas + warnings + self._parts:
+            for part in self._opening(about) + self._parts:
                 file.write(f"{part}\n")
             file.write(Template(foot).substitute(fields))
+
+    def _opening(self, about: About) -> list[str]:
+        """The facts, the warnings, and those findings that the warnings do not repeat."""
+        parts = [_fact_list(about.facts)] if about.facts.rows() else []
+        parts += [f'<p class="area">{escape(text)}</p>' for text in about.areas]
+        warnings = [*about.facts.warnings, *about.warnings]
+        parts += [f'<p class="warning">{escape(text)}</p>' for text in warnings]
+        findings = [text for text in self._findings if text not in warnings]
+        if findings:
+            parts.append(f'<section class="findings">{_bullets(findings)}</section>')
+        return parts
 
     def _add_closing_sections(self, about: About) -> None:
         self.heading("What was analysed")
@@ -147,23 +169,35 @@ def columns_of(
 def format_value(value: Any, spec: str) -> str:
     """A value as a table shows it: text as it is, and a dash for None or NaN.
 
-    A number that rounds to zero loses its minus sign.
+    A number that rounds to zero loses its minus sign. A `spec` such as '.3g' gives the number of
+    figures for `number_words`.
 
-    >>> format_value(-0.001, ".2f"), format_value(None, ".2f")
-    ('0.00', '–')
+    >>> format_value(-0.001, ".2f"), format_value(None, ".2f"), format_value(87_900_285, ".2g")
+    ('0.00', '–', '88 million')
     """
     if isinstance(value, str):
         return value
     if _is_missing(value):
         return "–"
+    by_figures = _SIGNIFICANT_FIGURES.fullmatch(spec)
+    if by_figures:
+        plus = by_figures["sign"] if value > 0 else ""
+        return plus + number_words(value, int(by_figures["figures"]))
     text = format(value, spec)
+    if spec == COORDINATES:
+        text = text.rstrip("0").removesuffix(".")
     if re.fullmatch(r"-[0.]+", text):
         return text[1:]
-    return text
+    return text.replace("-", "\N{MINUS SIGN}")
 
 
 def _is_missing(number: float | None) -> bool:
     return number is None or math.isnan(number)
+
+
+def _fact_list(facts: Facts) -> str:
+    rows = [f"<dt>{escape(label)}</dt><dd>{escape(words)}</dd>" for label, words in facts.rows()]
+    return f'<dl class="facts">{"".join(rows)}</dl>'
 
 
 def _bullets(lines: Iterable[str]) -> str:
@@ -175,7 +209,6 @@ def _html_table(
     columns: Mapping[str, Sequence[object]],
     formats: Mapping[str, str],
     doubtful: Iterable[bool],
-    minus: str,
 ) -> str:
     header = ""
     cells_by_column = []
@@ -184,8 +217,6 @@ def _html_table(
         style = "" if has_text else ' class="number"'
         spec = formats.get(title, _WHOLE_NUMBERS)
         texts = [format_value(value, spec) for value in column]
-        if not has_text:
-            texts = [text.replace("-", minus) for text in texts]
         header += f"<th{style}>{escape(title)}</th>"
         cells_by_column.append([f"<td{style}>{escape(text)}</td>" for text in texts])
 

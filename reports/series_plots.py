@@ -43,7 +43,7 @@ def series_figure(timeline: Timeline, name: str, values: np.ndarray, units: str)
 
 def draw_matched_index(axes: Axes, timeline: Timeline, match: Match, colour: str) -> None:
     """Draw an index to lie over its series: standardized, lagged, and inverted if r is negative."""
-    label = match.index
+    label = match.label
     if match.r < 0:
         label += " (inverted)"
     values = standardized_series(match.aligned) * np.sign(match.r)

@@ -171,7 +171,7 @@ def _add_cluster_table(page: Page, result: Comparison) -> None:
     if test:
         columns["RMSE without trends"] = test.rmse
         columns["p"] = test.p
-        differs = (test.p < LEVEL) | result.empty
+        differs = (test.p < LEVEL) | (test.empty_p < LEVEL)
         within_chance = ~differs
     columns[" "] = ["" if hits else "no hits" for hits in result.other.hits]
     page.table(columns, _CLUSTER_FORMATS, within_chance)

@@ -11,6 +11,7 @@ from ..core.methods.som.chance import ComparisonTest
 from ..core.methods.som.comparison import Comparison
 from ..core.methods.som.groups import Groups
 from ..core.stats.multiple_testing import LEVEL
+from ..core.units.numbers import p_words, percent_words
 from .phrases import plural
 from .som_findings import list_clusters
 
@@ -54,8 +55,8 @@ def _empty_finding(reference: str, result: Comparison) -> str:
     """Name the clusters in which a dataset has no cell, and say if that could be chance."""
     percent = result.reference.frequency_percent[result.empty].sum()
     text = (
-        f"{result.name} lacks the pattern of {_numbered('cluster', result.empty)}: none of its "
-        f"cells falls there, against {percent:.1f}% of the area in {reference}."
+        f"{result.name} lacks a pattern of links that covers {percent_words(percent)} of the area "
+        f"in {reference}: none of its cells falls in {_numbered('cluster', result.empty)}."
     )
     if result.test is None:
         return text
@@ -65,13 +66,13 @@ def _empty_finding(reference: str, result: Comparison) -> str:
     if significant.any():
         text += (
             f" For {_numbered('cluster', significant)}, that is a real difference: chance and the "
-            f"records' trends do not explain it (p = {np.nanmin(p):.2g})."
+            f"records' trends do not explain it ({p_words(np.nanmin(p))})."
         )
     if uncertain.any():
         text += (
             f" For {_numbered('cluster', uncertain)}, it is not certain that the difference is "
-            "real: a record of that length, with its own trend, can lack a pattern by chance (p = "
-            f"{p[uncertain].min():.2g})."
+            "real: a record of that length, with its own trend, can lack a pattern by chance ("
+            f"{p_words(p[uncertain].min())})."
         )
     return text
 
@@ -82,8 +83,10 @@ def _difference_findings(reference: str, differing: _Tested) -> list[str]:
         significant = test.p < LEVEL
         if significant.any():
             sentences.append(
-                f"{result.name} differs from {reference} by more than chance (p = "
-                f"{np.nanmin(test.p):.2g}), in {_numbered('region', significant)}."
+                f"Places are linked differently in {result.name} than in {reference}, for "
+                f"{significant.sum()} of the {len(significant)} regions. The difference is more "
+                f"than chance in {_numbered('region', significant)} "
+                f"({p_words(np.nanmin(test.p))})."
             )
     return sentences
 
@@ -102,15 +105,16 @@ def _closest_findings(reference: str, differing: _Tested) -> list[str]:
 
 def _within_chance_findings(reference: str, tested: _Tested) -> list[str]:
     datasets = [
-        f"{result.name} (p = {test.overall_p:.2g})"
+        f"{result.name} ({p_words(test.overall_p)})"
         for result, test in tested
         if not test.differs and not result.empty.any()
     ]
     if not datasets:
         return []
     return [
-        f"No further from {reference} than chance, at that length of record: {listing(datasets)}. "
-        "The shorter a record, the larger the differences that it can hide."
+        f"Places are linked in much the same way in {listing(datasets)} as in {reference}: the "
+        "differences are no larger than chance gives. The shorter a record, the larger the "
+        "differences that it can hide."
     ]
 
 
@@ -132,9 +136,9 @@ def _trend_findings(reference: str, tested: _Tested) -> list[str]:
     if not tested:
         return []
     text = (
-        "A trend is never counted as a difference. The changes in frequency include each record's "
-        "own trend, and so does their expected range. A region's p is for its RMSE without "
-        "trends."
+        "A long-term trend, such as warming, is never counted as a difference. The changes in "
+        "the regions' sizes (frequency) include each record's own trend, and so does their "
+        "expected range. A region's p is for the error of its pattern (RMSE) without trends."
     )
     # Each test has the reference's percent, and then the dataset's.
     _, first_test = tested[0]

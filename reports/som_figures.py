@@ -126,7 +126,7 @@ def _joined_panels(
         axes = add_axes(figure, left=x, bottom=y, width=width, height=height)
         images.append(atlas.draw(axes, pattern[part.span], labelled=False))
         name = figure_text(part.series.field.name, 26)
-        add_caption(axes, f"{name}, lag {part.lag}")
+        add_caption(axes, f"{name}, {part.time_words}")
     bar_axes = add_axes(figure, left=9.92, bottom=0.1, width=0.08, height=row_tops[0] - 0.3)
     draw_colour_bar(bar_axes, images[0], "r")
     return figure, images

@@ -13,6 +13,7 @@ from ..core.methods.som.maps import Part
 from ..core.methods.som.stability import STABLE_PERCENT, Stability, unstable
 from ..core.methods.som.trends import is_shared_trend
 from ..core.stats.multiple_testing import LEVEL
+from ..core.units.numbers import number_words
 
 VERDICT_KEY = (
     "Stability is how much of a region stays together, and apart from the rest, when the map is "
@@ -123,7 +124,7 @@ def _stability_finding(assignment: Assignment, stable: np.ndarray) -> str:
 
 def _remote_finding(links: RemoteLinks, stable: np.ndarray, parts: Sequence[Part]) -> str:
     """Name the linked regions, and the clearest link: that of least p, of a stable one if any."""
-    far = f"beyond {links.reach_km:,g} km"
+    far = f"beyond {number_words(links.reach_km)} km"
     if np.isnan(links.r).all():
         return f"No cell is known to lie {far} from a region, so no remote link can be sought."
     if np.isnan(links.p).all():

@@ -10,7 +10,7 @@ from ..core.errors import listing
 from ..core.methods.overview import Overview
 from ..core.time.calendars import GREGORIAN
 from ..core.timeline import Timeline
-from ..core.units.words import unit_words
+from ..core.units.numbers import number_words
 from ..results import colours
 from .atlas import Atlas, map_figure
 from .figures import add_axes, draw_series, line_with_gaps, new_figure, set_time_axes
@@ -60,7 +60,7 @@ def _default_facts(
     cells_with_data = np.count_nonzero(overview.percent > 0)
     value_range = "none"
     if cells_with_data:
-        value_range = f"{overview.least:.6g} to {_with_unit(overview.greatest, units)}"
+        value_range = f"{number_words(overview.least, 6)} to {_with_unit(overview.greatest, units)}"
     return {
         "Format": "",
         "Variable": "not named in the file",
@@ -76,7 +76,7 @@ def _default_facts(
 
 
 def _with_unit(value: float, units: str) -> str:
-    return f"{value:.6g} {unit_words(units)}".rstrip()
+    return number_words(value, 6, units)
 
 
 def _date_facts(timeline: Timeline) -> dict[str, str]:

@@ -10,13 +10,20 @@ from ..core.methods.trend.shape import CURVE, LINE, STEP, classify_shapes, fitte
 from ..core.methods.trend.significance import FEWEST_YEARS, yearly_p
 from ..core.methods.trend.slope import FEWEST_FOR_SLOPE, Trend, yearly_slopes
 from ..core.stats.multiple_testing import LEVEL
+from ..core.units.numbers import number_words, p_words, percent_words
 from ..core.units.words import unit_words
 from ..results import colours
 from .area_maps import AreaMaps
 from .atlas import Atlas, map_figure
-from .figures import FONT_SIZE, add_axes, add_legend, figure_text, new_figure
+from .figures import (
+    FONT_SIZE,
+    add_axes,
+    add_legend,
+    figure_text,
+    new_figure,
+    write_ticks_for_readers,
+)
 from .page import FULL_WIDTH, Page
-from .phrases import p_words, percent_words
 
 _YEARS_PER_DECADE = 10
 
@@ -51,8 +58,8 @@ def trend_report(page: Page, trend: Trend, maps: AreaMaps, atlas: Atlas) -> None
         return
     units = unit_words(maps.units)
     slope_units = f"{units} per decade".strip()
-    lowest = _three_figures(np.nanmin(slopes))
-    highest = _three_figures(np.nanmax(slopes))
+    lowest = number_words(np.nanmin(slopes))
+    highest = number_words(np.nanmax(slopes))
     findings = [
         f"From {trend.years[0]} to {trend.years[-1]}, the cells' trends run from "
         f"{lowest} to {highest} {slope_units}. {_map_verdict(maps, slopes)}",
@@ -136,7 +143,7 @@ def _area_trend(trend: Trend, maps: AreaMaps) -> _AreaTrend:
 
 def _area_verdict(area: _AreaTrend, slope_units: str) -> str:
     direction = "falls" if area.slope < 0 else "rises"
-    rate = _three_figures(_YEARS_PER_DECADE * abs(area.slope))
+    rate = number_words(_YEARS_PER_DECADE * abs(area.slope))
     change = f"The mean over the area {direction} by {rate} {slope_units}"
     if np.isnan(area.p):
         return f"{change}."
@@ -147,7 +154,7 @@ def _area_verdict(area: _AreaTrend, slope_units: str) -> str:
 def _describe_step(area: _AreaTrend, units: str) -> str:
     rise = area.fitted[-1] - area.fitted[0]
     direction = "up" if rise > 0 else "down"
-    size = f"{_three_figures(abs(rise))} {units}".strip()
+    size = f"{number_words(abs(rise))} {units}".strip()
     return (
         "The yearly means follow a step rather than a straight line: the mean went "
         f"{direction} by {size} around {area.step_year}."
@@ -164,7 +171,7 @@ def _describe_curve(area: _AreaTrend) -> str:
         change = area.fitted[last] - area.fitted[first]
         rate = _YEARS_PER_DECADE * change / (last - first)
         period = f"{area.years[first]}-{area.years[last]}"
-        rates.append(f"{_three_figures(rate)} in {period}")
+        rates.append(f"{number_words(rate)} in {period}")
     early, middle, late = rates
     return (
         "The yearly means follow a curve rather than a straight line: the rate per decade was "
@@ -192,13 +199,7 @@ def _add_area_plot(page: Page, area: _AreaTrend, units: str, method: str) -> Non
         axes.plot(area.years, fitted, "--", color=colours.DROP, linewidth=1.2, label=label)
     add_legend(axes)
     axes.locator_params("x", integer=True)
+    write_ticks_for_readers(axes.yaxis)
     axes.set_ylabel(figure_text(units if units else "anomaly"), fontsize=FONT_SIZE)
     page.heading("The area's mean")
     page.figure(figure, "Each year's mean anomaly over the area, and its trend.")
-
-
-def _three_figures(value: float) -> str:
-    """Three significant digits or more, with no exponent at everyday sizes."""
-    if 100 <= abs(value) < 1e9:
-        return f"{value:,.0f}"
-    return f"{value:.3g}"

@@ -9,12 +9,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..core.indices.table import MOST_IN_SUBJECT, joined_labels, without_lag
 from ..core.time.wording import lag_words, season_or_none
 from ..core.units.numbers import number_words
 from ..core.units.words import unit_words
 from .description import Description, Pairing, Sentence
 
-__all__ = ["Facts", "facts_of", "lag_words", "number_words"]
+__all__ = ["Facts", "band_label", "facts_of", "lag_words", "number_words"]
 
 NOT_TESTED = "Not tested against chance"
 
@@ -72,9 +73,14 @@ def facts_of(description: Description, band_name: str = "") -> Facts:
     )
 
 
+def band_label(description: Description, band_name: str) -> str:
+    """What a reader calls a band that is named after a series: 'ONI' for the column 'ANOM'."""
+    return description.pairing.labels.get(band_name, band_name)
+
+
 def _pairing_words(pairing: Pairing, band_name: str) -> str:
     """Which months of the stack were paired with which of the index."""
-    index = pairing.series or pairing.index
+    index = _index_words(pairing, band_name)
     if pairing.by_cell:
         return f"Each cell's best season, with {index or 'the index'} at its best lead"
     if pairing.band_seasons and band_name not in pairing.band_seasons:
@@ -87,6 +93,17 @@ def _pairing_words(pairing: Pairing, band_name: str) -> str:
     if not (index and pairing.band_lags):
         return stack_months
     return f"{stack_months or 'All dates'}, with {index} {_index_time(pairing, months, band_name)}"
+
+
+def _index_words(pairing: Pairing, band_name: str) -> str:
+    """The series of one band, or else all of a few, or else their table."""
+    labels = list(pairing.labels.values())
+    if band_name in pairing.labels:
+        labels = [pairing.labels[band_name]]
+    series = list(dict.fromkeys(map(without_lag, labels)))
+    if pairing.series or not 0 < len(series) <= MOST_IN_SUBJECT:
+        return without_lag(pairing.series) or pairing.index
+    return joined_labels(series)
 
 
 def _index_time(pairing: Pairing, months: str, band_name: str) -> str:

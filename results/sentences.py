@@ -12,8 +12,10 @@ from ..core.errors import TeleconnectError
 from ..core.methods.leadlag import SEASONS
 from ..core.time.intervals import month_word
 from ..core.time.seasons import Season
-from .description import ChanceTest, Description
-from .looks import number, unit_suffix
+from ..core.time.wording import steps_word
+from ..core.units.numbers import decimal_words, number_words, p_words, percent_words
+from .description import UNNAMED_PHASES, ChanceTest, Description
+from .facts import band_label
 
 # The words for a positive and for a negative value, by what the data are of.
 _DIRECTIONS = {
@@ -23,9 +25,15 @@ _DIRECTIONS = {
     "": ("higher", "lower"),
 }
 _VEGETATION = re.compile(r"ndvi|(?<![a-z])(evi|lai)(?![a-z])")
-_COUNTS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-_NAMED_STEPS = ("day", "pentad", "dekad", "half-month", "month", "season", "year")
-_SMALLEST_P = 0.001  # that is given in figures
+# The least size of r for each word. The scale is only a convention.
+_STRENGTHS = (
+    (0.8, "very strong"),
+    (0.6, "strong"),
+    (0.4, "moderate"),
+    (0.2, "weak"),
+    (0, "very weak"),
+)
+_COMPONENT_AT_LAG = re.compile(r"(?P<component>.+), lag (?P<lag>-?\d+)")
 PER_INDEX_UNIT = "per unit of the index"  # how the units of a regression's slope end
 
 
@@ -34,6 +42,11 @@ class SeasonAndLag(NamedTuple):
 
     season: str
     lag: int
+
+
+def direction_words(meaning: str) -> tuple[str, str]:
+    """The words for more and for less of data with this `meaning`, as 'wetter' and 'drier'."""
+    return _DIRECTIONS[meaning]
 
 
 def fill(template: str, words: Mapping[str, str]) -> str:
@@ -114,7 +127,7 @@ class Reading:
         return f"the single months of {span}" if pairing.single_months else span
 
     def with_lag(self, name: str) -> str:
-        """A series' name and the lag in words, as 'ONI three months earlier'."""
+        """A series' name and the lag in words, as 'ONI 3 months earlier'."""
         return self._without_lag(name) + self._earlier()
 
     def words(self) -> dict[str, str]:
@@ -125,11 +138,15 @@ class Reading:
         size: the same without the sign.
         change: the size without `PER_INDEX_UNIT`, for a sentence that says so in its own words.
         r, rounded, percent: the value as '−0.52', as '35', and times 100 as '35%'.
+        strength: of a correlation, as 'a very strong link'.
+        loading: as 'a strong link, r = 0.72', or the amount for a map that has a unit.
+        component_is_high: as 'when SC1 is high', or '2 months before SC1 is high'.
+        as_in_high: as ', as with El Niño', or nothing if the series is no known index.
         direction: as 'wetter' or 'drier', by the value's sign and what the data are of.
         index: the name of the index. high, low: those of its phases, as 'El Niño'.
-        earlier: as ' three months earlier', or nothing at lag 0.
-        when: as 'three months after', or 'when' at lag 0.
-        index_lag: as ' (ONI three months earlier)', or nothing at lag 0.
+        earlier: as ' 3 months earlier', or nothing at lag 0.
+        when: as '3 months after', or 'when' at lag 0.
+        index_lag: as ' (ONI 3 months earlier)', or nothing at lag 0.
         season, Season: as 'Sep–Nov', or 'the season'.
         this_cell, This_cell: as 'in Sep–Nov, this cell', or 'this cell'.
         """
@@ -140,13 +157,17 @@ class Reading:
         size = self._amount(abs(value))
         return {
             "band": self.band_name,
-            "series": self._without_lag(self.band_name),
+            "series": self._without_lag(band_label(self.description, self.band_name)),
             "amount": self._amount(value),
             "size": size,
             "change": size.removesuffix(f" {PER_INDEX_UNIT}"),
-            "r": f"{value:.2f}".replace("-", "\N{MINUS SIGN}"),
-            "rounded": f"{value:.0f}",
-            "percent": f"{value:.0%}",
+            "r": decimal_words(value),
+            "rounded": decimal_words(value, 0),
+            "percent": percent_words(100 * value),
+            "strength": self._strength(),
+            "loading": self._loading(),
+            "component_is_high": self._component_is_high(),
+            "as_in_high": self._as_in_high(),
             "direction": self._direction(),
             "index": index or "the index",
             "high": high,
@@ -160,6 +181,33 @@ class Reading:
             "This_cell": f"In {season}, this cell" if season else "This cell",
         }
 
+    def _strength(self) -> str:
+        word = next(word for least, word in _STRENGTHS if abs(self.value) >= least)
+        return f"a {word} link"
+
+    def _loading(self) -> str:
+        if self.description.units:
+            return self._amount(self.value)
+        measure = "partial r" if self.description.measure(self.band) == "partial r" else "r"
+        return f"{self._strength()}, {measure} = {decimal_words(self.value)}"
+
+    def _component_is_high(self) -> str:
+        """A component with lags has a band for each, whose map comes so long before it."""
+        lagged = _COMPONENT_AT_LAG.fullmatch(self.band_name)
+        if not lagged:
+            return f"when {self.band_name} is high"
+        lag = int(lagged["lag"])
+        pairing = self.description.pairing
+        steps = steps_word(pairing.lag_step if pairing.band_lags else "", abs(lag))
+        when = f"{abs(lag)} {steps} {'before' if lag > 0 else 'after'}" if lag else "when"
+        return f"{when} {lagged['component']} is high"
+
+    def _as_in_high(self) -> str:
+        description = self.description
+        high, _ = description.pairing.phases.get(self.band_name, description.phases)
+        is_named = high != UNNAMED_PHASES[0] and not high.startswith("high ")
+        return f", as with {high}" if is_named else ""
+
     def _value_in(self, band_name: str) -> float:
         if band_name not in self.band_names:
             return math.nan
@@ -169,13 +217,9 @@ class Reading:
         return name.removesuffix(f" lag {self.lag}")
 
     def _delay(self) -> str:
-        """The size of the lag, as 'three months'."""
+        """The size of the lag, as '3 months'."""
         size = abs(self.lag)
-        count = _COUNTS[size] if size < len(_COUNTS) else str(size)
-        step = self.description.pairing.lag_step
-        if step not in _NAMED_STEPS:
-            step = "step"
-        return f"{count} {step}s" if size > 1 else f"{count} {step}"
+        return f"{size} {steps_word(self.description.pairing.lag_step, size)}"
 
     def _earlier(self) -> str:
         if not self.lag:
@@ -191,14 +235,14 @@ class Reading:
         look = self.description.look(self.band)
         if look and look.kind != "steps" and value in look.values:
             return look.legend()[list(look.values).index(value)]
-        return number(float(f"{value:.3g}")) + unit_suffix(self.description.units)
+        return number_words(value, units=self.description.units)
 
     def _direction(self) -> str:
         meaning = self.description.meaning
         # Vegetation shares the colours of rain, but not its words.
         if meaning == "rain" and _VEGETATION.search(self.description.title.lower()):
             meaning = "plants"
-        positive, negative = _DIRECTIONS[meaning]
+        positive, negative = direction_words(meaning)
         return negative if self.value < 0 else positive
 
 
@@ -248,13 +292,6 @@ def _verdict(test: ChanceTest, passed: float | None, p: float) -> str:
     verdict = "That is significant" if passed else "That may be chance: it is not significant"
     verdict += " at the map's false discovery rate"
     return f"{verdict} ({p_text})." if p_text else f"{verdict}."
-
-
-def p_words(p: float) -> str:
-    """A p to two figures, or its bound if it is tiny. Empty for NaN."""
-    if math.isnan(p):
-        return ""
-    return f"p < {_SMALLEST_P}" if p < _SMALLEST_P else f"p = {p:.2g}"
 
 
 def same_band(

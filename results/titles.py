@@ -69,8 +69,10 @@ def partner_time(values: _Values, step: str, own_months: str = "") -> str:
     return lag_words(lag, step)
 
 
-def time_choices(values: _Values, step: str) -> list[str]:
+def time_choices(values: _Values, step: str, yearly_index: bool = False) -> list[str]:
     """The run's season or months, and its lags, where they are set.
+
+    yearly_index: whether the run has an index with one value a year, whose lag counts years.
 
     >>> time_choices({"SEASON": "DJF", "LAG": "0, 2"}, "month")
     ['Dec-Feb', 'lags of 0,2 years']
@@ -79,7 +81,8 @@ def time_choices(values: _Values, step: str) -> list[str]:
     if values.get("SEASON"):
         choices.append(_season_name(values["SEASON"]))
         # One lag moves a season by months. A list of lags makes copies of its yearly values.
-        step = "year" if isinstance(values.get("LAG"), str) else "month"
+        is_list = isinstance(values.get("LAG"), str)
+        step = "year" if is_list or yearly_index or values.get("CORE") else "month"
     months = values.get("MONTHS")
     if months:
         are_averaged = values.get("PERIOD") in ("season", "year")

@@ -70,7 +70,7 @@ def report(
     from ...reports.page import Page
 
     with drawing(job):
-        page = Page(job.progress.part(start, 1))
+        page = Page(job.progress.part(start, 1), job.outputs.subjects.of)
         yield page
     about = _about_run(job, subject, unused)
     if description:

@@ -81,6 +81,7 @@ class Subjects:
     def __init__(self, values: Mapping[str, Any]) -> None:
         self.stacks: list[OpenedStack] = []
         self.index_months = ""
+        self._has_yearly_index = False
         self._values = values
         self._pairings: list[str] = []
 
@@ -99,7 +100,8 @@ class Subjects:
     def add_index(self, index: IndexTable) -> None:
         """Note the months of an index that has one season a year, which no lag can change."""
         timeline = index.timeline
-        if timeline.step.name == "year" and not has_bare_years(index):
+        self._has_yearly_index = timeline.step.name == "year"
+        if self._has_yearly_index and not has_bare_years(index):
             self.index_months = season_of(timeline).name
 
     def of(self, source: Source) -> str:
@@ -131,7 +133,7 @@ class Subjects:
         """A title with those of the run's choices that it does not name already."""
         choices = titles.other_choices(self._values)
         if not any(pairing in title for pairing in self._pairings):
-            choices = titles.time_choices(self._values, self._step()) + choices
+            choices[:0] = titles.time_choices(self._values, self._step(), self._has_yearly_index)
         if any(stack.variable and title.startswith(stack.variable) for stack in self.stacks):
             title = title[0].upper() + title[1:]
         return titles.with_choices(title, choices)

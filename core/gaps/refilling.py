@@ -19,6 +19,7 @@ from ..runtime.blocks import Block, Blocks, Centred
 from ..runtime.progress import Progress
 from ..runtime.stored import Stored
 from ..runtime.workspace import Fetch
+from ..units.numbers import number_words
 from .filler import Filler, ValueRange
 from .learning import LearnedModes, column_chunks, columns_to_learn_from, learn
 
@@ -120,8 +121,8 @@ class GapNotes:
         if learned is not None:
             percent = 100 * self._fillable / value_count
             progress.log(
-                f"{name}: {self._fillable:,} gaps ({percent:.2g}% of the values) were filled "
-                f"{learned.method_and_error_words()}."
+                f"{name}: {self._fillable:,} gaps ({number_words(percent, 2)}% of the values) "
+                f"were filled {learned.method_and_error_words()}."
             )
         if self._unfillable:
             progress.log(

@@ -23,7 +23,7 @@ from .yearly import Years
 
 # The name of a coupled mode, as MCA1 or CCA2_response, with anything that a join adds around it.
 _COUPLED_MODE_NAME = re.compile(r"(?<![a-z])[mc]ca\d", re.IGNORECASE)
-_MOST_IN_SUBJECT = 3  # series that a title names one by one
+MOST_IN_SUBJECT = 3  # series that a title names one by one
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +77,9 @@ class IndexTable:
         index = self.identities[name].index
         if index is None:
             return name
-        series = _without_lag(name)
+        series = without_lag(name)
         for other in self.names:
-            if self.identities[other].index == index and _without_lag(other) != series:
+            if self.identities[other].index == index and without_lag(other) != series:
                 return name
         return index.name + name.removeprefix(series)
 
@@ -91,11 +91,10 @@ class IndexTable:
     @property
     def subject(self) -> str:
         """What a title calls the table: its few series by their labels, or else by its own name."""
-        labels = list(dict.fromkeys(map(_without_lag, self.labels)))
-        if not 0 < len(labels) <= _MOST_IN_SUBJECT:
+        labels = list(dict.fromkeys(map(without_lag, self.labels)))
+        if not 0 < len(labels) <= MOST_IN_SUBJECT:
             return self.title
-        *others, last = labels
-        return f"{', '.join(others)} and {last}" if others else last
+        return joined_labels(labels)
 
     def phases(self, name: str) -> tuple[str, str]:
         """Return the words for a series' high and low values, as El Niño or 'high flow'."""
@@ -260,9 +259,15 @@ class IndexTable:
         return columns
 
 
-def _without_lag(name: str) -> str:
-    """A series that is taken at several lags has names such as 'ONI lag 3'."""
+def without_lag(name: str) -> str:
+    """Return the series behind a name such as 'ONI lag 3', which it has at one of several lags."""
     return re.sub(r" lag -?\d+$", "", name)
+
+
+def joined_labels(labels: Sequence[str]) -> str:
+    """List a few series in words, as 'ONI, DMI and SAM'."""
+    *others, last = labels
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def index_labels(tables: Sequence[IndexTable]) -> list[str]:

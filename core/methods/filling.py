@@ -24,6 +24,7 @@ from ..runtime.linalg import column_squares, safe_divide
 from ..runtime.progress import SILENT, Progress
 from ..time.absent import is_regular, with_absent_dates
 from ..timeline import Timeline
+from ..units.numbers import number_words
 from ..units.words import unit_words
 
 METHODS = ("eof", "linear", "climatology")
@@ -130,8 +131,8 @@ class GapFilling:
         if np.concatenate(trend_shares).mean() > _STRONG_TREND + noise_allowance:
             self.field.progress.warn(
                 f"'{self.field.name}' has a strong trend. Filling its gaps with normals weakens "
-                f"the trend by about {100 * gap_share:.2g}%. To keep it, use `method` 'eof', or "
-                "set `detrend`, which adds each cell's trend to its normals."
+                f"the trend by about {number_words(100 * gap_share, 2)}%. To keep it, use "
+                "`method` 'eof', or set `detrend`, which adds each cell's trend to its normals."
             )
 
     def _trend_shares(self, values: np.ndarray) -> np.ndarray:
@@ -286,15 +287,16 @@ class GapFilling:
         method_words = _METHOD_WORDS[self.method]
         if self.learned is not None:
             method_words = self.learned.method_words()
-        return f"{filled_count:,} gaps ({percent:.2g}% of the values) were filled {method_words}."
+        share = number_words(percent, 2, "%")
+        return f"{filled_count:,} gaps ({share} of the values) were filled {method_words}."
 
     def _error_finding(self) -> str:
         if not self.errors:
             return "There were too few values to hide some and measure the error."
         units = unit_words(self.field.source.units)
-        error_words = f"{self.errors[self.method]:.3g} {units}".strip()
+        error_words = f"{number_words(self.errors[self.method])} {units}".strip()
         comparisons = [
-            f"{error:.3g} for {method}"
+            f"{number_words(error)} for {method}"
             for method, error in self.errors.items()
             if method != self.method
         ]
@@ -340,8 +342,9 @@ def _completed_timeline(field: Field, months: str) -> Timeline:
     percent = 100 * len(timeline) / len(completed)
     if percent < field.preparation.min_valid:
         field.progress.warn(
-            f"'{field.name}' has only {percent:.2g}% of the dates that its step ({timeline.step}) "
-            "implies, so the absent ones were not added. To add them, lower `min_valid`."
+            f"'{field.name}' has only {number_words(percent, 2)}% of the dates that its step "
+            f"({timeline.step}) implies, so the absent ones were not added. To add them, lower "
+            "`min_valid`."
         )
         return timeline
     return completed

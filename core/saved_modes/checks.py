@@ -14,6 +14,7 @@ from ..errors import TeleconnectError, listing
 from ..field import Source
 from ..runtime.progress import Progress
 from ..timeline import Timeline
+from ..units.numbers import number_words
 from ..units.words import unit_words
 from .projection import Projection
 from .saved import Reference, SavedModes
@@ -94,13 +95,14 @@ def _outlying_maps(reference: Reference, name: str, sums: Sums, stored: bool) ->
     ratio_limit = min(_SMALLEST_RATIO, reference.smallest_size_ratio / _MARGIN)
     too_small = (ratios < ratio_limit) & stored
     if too_small.sum() > np.isfinite(ratios).sum() / 2:
-        fault = f"has values only {np.nanmedian(ratios):.2g} times as large as the climatology"
+        ratio = number_words(np.nanmedian(ratios), 2)
+        fault = f"has values only {ratio} times as large as the climatology"
         raise _other_kind_error(reference, name, fault)
 
     largest_anomaly = np.fmax.reduce(anomalies, initial=0)
     variation_limit = _SMALLEST_RATIO / _MARGIN if stored else _SMALLEST_RATIO
     if map_count >= _FEWEST_DATES_FOR_VARIANCE and largest_anomaly < variation_limit:
-        fault = f"varies at most {largest_anomaly:.2g} times as much as the record"
+        fault = f"varies at most {number_words(largest_anomaly, 2)} times as much as the record"
         raise _other_kind_error(reference, name, fault)
     return too_far | too_small
 

@@ -18,16 +18,19 @@ WEAK_R = 0.1  # under this size, a sentence gives a correlation no direction
 _CHANGE = "For each unit that {series}{earlier} rises, this cell is {direction} by {change}"
 
 
-def link_sentence(measure: str, partner: str, ending: str = "") -> Sentence:
+def link_sentence(measure: str, partner: str, ending: str = "", condition: str = "") -> Sentence:
     """The sentence for a correlation.
 
     measure: the words before the value, as 'r'.
     partner: what the cell was correlated with. It may be a template, as '{series}'.
+    condition: words to open with, as 'On average'.
     """
-    start = measure + " = {r}: {this_cell}"
+    start = f"{condition}, {{this_cell}}" if condition else "{This_cell}"
+    value = measure + " = {r})." + ending
+    when_high = "{when} " + partner + " is high{as_in_high}"
     return Sentence(
-        start + " tends to be {direction} {when} " + partner + " is high." + ending,
-        weak=start + " hardly follows " + partner + "{earlier}." + ending,
+        start + " tends to be {direction} " + when_high + " ({strength}, " + value,
+        weak=start + " hardly follows " + partner + "{earlier} (" + value,
         weak_below=WEAK_R,
     )
 
@@ -84,7 +87,7 @@ CORRELATION_MAPS = (R, R2, SLOPE, INTERCEPT)
 
 PARTIAL_R = Description(
     measures=["partial r"],
-    sentence=link_sentence("With the other series allowed for, partial r", "{series}"),
+    sentence=link_sentence("partial r", "{series}", condition="With the other series allowed for"),
 )
 COEFFICIENTS = Description(
     measures=["slope"], sentence=Sentence(f"{_CHANGE}, with the other series held fixed.")

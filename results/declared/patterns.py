@@ -19,11 +19,10 @@ RULES_TEST = ChanceTest(
     "permutation test by circular shifts of the events, with the step-down max-T rule", LEVEL
 )
 
-_LOADING = "{This_cell} has {amount} on the map of {band}"
 LOADINGS = Description(
     sentence=Sentence(
-        _LOADING + ": it tends to be {direction} when that is high.",
-        weak=_LOADING + ".",
+        "{This_cell} tends to be {direction} {component_is_high} ({loading}).",
+        weak="{This_cell} hardly changes {component_is_high} ({loading}).",
         weak_below=WEAK_R,
     )
 )
@@ -47,7 +46,7 @@ SOM_STABILITY = Description(
     sentence=Sentence("This cell stays with its region in {amount} of the refits.")
 )
 SOM_PATTERNS = Description(
-    measures=["correlation"], sentence=link_sentence("On average, r", "the base region of {band}")
+    measures=["correlation"], sentence=link_sentence("mean r", "the base region of {band}")
 )
 
 COMPARED_GROUPS = Description(

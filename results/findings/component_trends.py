@@ -14,6 +14,7 @@ from ...core.runtime.linalg import product, project_out, unit_columns
 from ...core.stats.correlation import column_correlations
 from ...core.stats.polynomials import polynomial_basis
 from ...core.timeline import Timeline
+from ...core.units.numbers import decimal_words
 from .components import ComponentVerdict
 
 # Limits on a component's |r| with one of those that a refit without trends gives.
@@ -114,7 +115,7 @@ def _split_words(parts: Sequence[ComponentVerdict], pattern: np.ndarray, timelin
     if not matches:
         return f"{finding}."
     r, index = max((_detrended_r(pattern, match, timeline), match.label) for match in matches)
-    return f"{finding}, whose correlation with {index} would be about {r:.2f} in size."
+    return f"{finding}, whose correlation with {index} would be about {decimal_words(r)} in size."
 
 
 def _detrended_r(pattern: np.ndarray, match: Match, timeline: Timeline) -> float:

@@ -24,7 +24,7 @@ from ...core.methods.matching.match import Match
 from ...core.methods.verdict import Verdict
 from ...core.stats.multiple_testing import LEVEL
 from ...core.stats.time_shapes import TimeShape
-from ..sentences import p_words
+from ...core.units.numbers import decimal_words, number_words, p_words
 
 NOT_TESTED = "The components were not tested for stability, or for links between distant places."
 _MOST_DESCRIBED = 6  # components that get sentences of their own
@@ -137,16 +137,16 @@ class ComponentVerdict(Verdict):
             return f"Whether it links distant places could not be tested: {link.obstacle}."
         if self.linked:
             subject = "Apart from the trend, it" if self.time_shape.is_trend else "It"
-            rounded_km = float(f"{link.km:.2g}")
             return (
                 f"{subject} links distant places: its best cell correlates with one "
-                f"{rounded_km:,g} km away (r = {link.r:.2f}, {p_words(link.p)})."
+                f"{number_words(link.km, 2)} km away (r = {decimal_words(link.r)}, "
+                f"{p_words(link.p)})."
             )
         if self.unlinked:
             opening = "Apart from the trend, no" if self.time_shape.is_trend else "No"
             return (
                 f"{opening} link was found between its best cell and a place over "
-                f"{link.reach_km:,g} km away ({p_words(link.p)})."
+                f"{number_words(link.reach_km)} km away ({p_words(link.p)})."
             )
         return ""
 

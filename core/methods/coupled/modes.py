@@ -17,6 +17,7 @@ from ...runtime.progress import SILENT, Progress
 from ...series import Series
 from ...stats.multiple_testing import LEVEL
 from ...time.joins import Join
+from ...units.numbers import decimal_words, p_words, percent_words
 from ..links.shared_change import SharedChange, shared_change
 from ..verdict import Verdict
 from .canonical import Pairs, canonical_pairs, covariance_pairs, eof_scores
@@ -56,21 +57,25 @@ class PairVerdict(Verdict):
 
     def words(self) -> str:
         """The result of the test, and any part that a trend or the seasonal cycle has in it."""
-        subject = (
-            f"{self.name} (r = {self.correlation:.2f}, {self.variance_percent:.0f}% of the squared "
-            "covariance)"
-        )
+        details = [
+            f"r = {decimal_words(self.correlation)}",
+            f"{percent_words(self.variance_percent)} of the squared covariance",
+            p_words(self.p),
+        ]
+        statistics = ", ".join(filter(None, details))
+        subject = f"The two patterns of {self.name}"
         if self.doubtful and self.shared.dominates:
             return (
-                f"{subject} is only a shared {self.shared.kind}. {self.shared.words()} Apart from "
-                f"it, no link was found (p = {self.p:.2g})."
+                f"{subject} have only a shared {self.shared.kind} in common. "
+                f"{self.shared.words()} Apart from it, no link was found ({statistics})."
             )
         if np.isnan(self.p):
-            verdict = f"{subject} was not tested."
+            verdict = f"{subject} vary together, but that was not tested against chance"
         elif self.doubtful:
-            verdict = f"{subject} may be chance: p = {self.p:.2g}."
+            verdict = f"{subject} vary together no more than may be chance"
         else:
-            verdict = f"{subject} is significant: p = {self.p:.2g}."
+            verdict = f"{subject} rise and fall together, and that is significant"
+        verdict += f" ({statistics})."
         if not self.shared.kind:
             return verdict
         return f"{verdict} {self.shared.words()} It adds to r, but earns nothing in the test."

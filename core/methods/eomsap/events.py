@@ -10,6 +10,7 @@ from ...errors import TeleconnectError
 from ...prepare import FEWEST_DATES, Preparation
 from ...runtime.progress import SILENT, Progress
 from ...timeline import Timeline
+from ...units.numbers import number_words
 from .levels import are_levels, levels_between, normal_bounds
 
 _FEWEST_YEARS_FOR_CYCLE = 2
@@ -37,8 +38,9 @@ class Events:
         """Refuse an index that is neutral throughout, as it leaves nothing to mine."""
         if not self.count(1) and not self.count(-1):
             raise TeleconnectError(
-                f"'{self.name}' has no events in the period: it stays between {self.low:.3g} and "
-                f"{self.high:.3g}. Lower `index_sigma`, or use a longer period."
+                f"'{self.name}' has no events in the period: it stays between "
+                f"{number_words(self.low)} and {number_words(self.high)}. Lower `index_sigma`, or "
+                "use a longer period."
             )
 
 
@@ -84,8 +86,8 @@ def classify(
     high_count = events.count(1)
     low_count = events.count(-1)
     progress.log(
-        f"{name}: {high_count} dates at or above {events.high:.3g} and {low_count} at "
-        f"or below {events.low:.3g}, of {date_count}."
+        f"{name}: {high_count} dates at or above {number_words(events.high)} and {low_count} at "
+        f"or below {number_words(events.low)}, of {date_count}."
     )
     if date_count > 1 and date_count in (high_count, low_count):
         progress.warn(f"Every date of '{name}' is the same event. Use an index of anomalies.")

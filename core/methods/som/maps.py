@@ -24,6 +24,7 @@ from ...runtime.stored import Stored
 from ...series import Series
 from ...stats.correlation import METHODS
 from ...stats.ranking import ranks
+from ...time.wording import lag_words
 from ...timeline import Timeline
 from .nearest import Nearest, group_sums
 
@@ -68,7 +69,12 @@ class Part(NamedTuple):
     @property
     def label(self) -> str:
         """The part's name for a reader."""
-        return f"{self.series.field.name} at lag {self.lag}"
+        return f"{self.series.field.name} {self.time_words}"
+
+    @property
+    def time_words(self) -> str:
+        """When its map is. At a positive lag, the base points come first."""
+        return lag_words(-self.lag, self.series.timeline.step.name) or "at the same time"
 
 
 @dataclass(frozen=True, eq=False)
