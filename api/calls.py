@@ -16,7 +16,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from ..core.errors import TeleconnectError, listing, replace_terms
-from ..core.runtime.progress import Progress
+from ..core.runtime.progress import GraveWarning, Progress, SideNote
 from ..core.time.parsing import parse_lags
 from ..results.declared.options import LONGEST_LAG
 from ..results.option import Option
@@ -43,10 +43,16 @@ class TeleconnectWarning(UserWarning):
 
 @dataclass
 class Call:
-    """A call of a public function: its plain arguments as a run's settings, and its warnings."""
+    """A call of a public function: its plain arguments as a run's settings, and its warnings.
+
+    variables: by an input's name, what it is of.
+    index_months: the season of an index that has only one in each year.
+    """
 
     settings: Mapping[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+    index_months: str = ""
 
 
 _CALL: ContextVar[Call] = ContextVar("call")
@@ -58,12 +64,13 @@ def current_call() -> Call:
 
 
 def _warn(text: str) -> None:
-    """Warn at the user's own line, and note the warning for the result's descriptions."""
-    text = replace_terms(text, _PYTHON_TERMS.get)
+    """Warn at the user's own line, and note what bears on the result for its descriptions."""
+    worded = str(replace_terms(text, _PYTHON_TERMS.get))
     call = current_call()
-    if text not in call.warnings:
-        call.warnings.append(text)
-    warnings.warn(text, TeleconnectWarning, stacklevel=_depth_in_package())
+    if worded not in call.warnings and not isinstance(text, SideNote):
+        position = 0 if isinstance(text, GraveWarning) else len(call.warnings)
+        call.warnings.insert(position, worded)
+    warnings.warn(worded, TeleconnectWarning, stacklevel=_depth_in_package())
 
 
 def _depth_in_package() -> int:

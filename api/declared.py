@@ -14,8 +14,9 @@ from ..results.declared.options import FALSE_DISCOVERY_RATE, LAG
 from ..results.option import Option
 from .calls import PROGRESS, public
 from .inputs import Options
-from .maps import paired_with_index, subject_with_index
+from .maps import paired_with_index
 from .results import cell_maps, dataset, with_test
+from .subjects import paired_subject, subject_of
 
 _Parameter = inspect.Parameter
 
@@ -81,10 +82,10 @@ def _compute(
     if statistic.takes_index:
         table = shared.table(index, "index", arguments["index_fields"])
     field = shared.field(shared.source(data))
-    subject = field.name
+    subject = subject_of(field)
     if table is not None:
+        subject = paired_subject(field, table)
         table = prepared_index(field, lagged_index(field, table, [arguments["lag"]]))
-        subject = subject_with_index(field, table)
 
     descriptions = {
         cell_map.name: cell_map.describe(subject, field.units) for cell_map in statistic.maps

@@ -21,8 +21,9 @@ from ..core.runtime.workspace import DEFAULT_BUDGET_MB, Workspace
 from ..core.seasonal import in_season
 from ..core.space.sphere import in_box
 from ..core.time.seasons import refuse_season_with_months
+from ..core.units.variables import variable_words
 from ..results.declared.options import StackOptions
-from .calls import PROGRESS
+from .calls import PROGRESS, current_call
 from .datasets import chosen_array, renamed, variables_of
 from .index_tables import index_table
 from .places import Places, without_dates
@@ -143,6 +144,10 @@ class Options:
         units = str(array.attrs.get("units", ""))
         titles = [str(array.attrs.get(key, "")) for key in ("long_name", "standard_name")]
         description = " ".join(titles).strip()
+        long_name = titles[0] or titles[1]
+        current_call().variables[name] = variable_words(
+            f"{name} ({long_name})" if long_name else name
+        )
         source = XarraySource(
             values, times.order, times.timeline, times, places, name, units, description
         )

@@ -28,10 +28,10 @@ from ..results.option import options_in
 from .calls import PROGRESS, public
 from .inputs import Options
 from .results import along, cell_maps, dataset, with_test
+from .subjects import paired_subject, subject_of
 
 # The maps from which a shared trend's part is found, with their units. They are not returned.
 _TREND_MAP_UNITS = dict.fromkeys(shared_trend.MEASURES, "1")
-_MOST_NAMED_SERIES = 3  # in a title
 
 
 @public(Options, declared=options_in(CorrelateOptions))
@@ -58,13 +58,13 @@ def correlate(
     shared = Options(**options)
     table = shared.table(index, "index", index_fields)
     field = shared.field(shared.source(data))
+    subject = paired_subject(field, table)
     table = maps.prepared_index(field, maps.lagged_index(field, table, [lag]))
 
     tests = maps.correlation_tests(table, method, PROGRESS)
     statistic = partial(maps.correlation_maps, table.values, method, tests, None)
     shared_change = shared_trend.SharedTrend(table.values, table.timeline)
     statistic = partial(maps.with_shared_trend, statistic, shared_change)
-    subject = subject_with_index(field, table)
     descriptions = {
         cell_map.name: cell_map.describe(subject, field.units)
         for cell_map in links.CORRELATION_MAPS
@@ -78,7 +78,7 @@ def correlate(
         **_TREND_MAP_UNITS,
     }
     variables = cell_maps(field, statistic, units, "series", false_discovery_rate)
-    map_names = [f"the map of r with {name}" for name in table.names]
+    map_names = [f"the map of r with {name}" for name in table.labels]
     variables["trend_share"] = _pop_trend_shares(field, variables, map_names, shared.detrend)
 
     descriptions = with_test(descriptions, links.TEST_NAME, false_discovery_rate, subject)
@@ -86,24 +86,15 @@ def correlate(
     return dataset("correlate", variables, {"series": list(table.names)}, descriptions)
 
 
-def subject_with_index(field: Field, index: IndexTable) -> str:
-    """What a title names, as 'rain with ONI'. Many series go by the name of their table."""
-    if len(index.names) > _MOST_NAMED_SERIES:
-        return f"{field.name} with {index.title}"
-    return f"{field.name} with {', '.join(index.names)}"
-
-
 def paired_with_index(
     descriptions: Mapping[str, Description], index: IndexTable, lag: int, shared: Options
 ) -> dict[str, Description]:
     """Descriptions with the lag, the dates and the phases of an index on the data's dates."""
-    suffix = f" (lag {lag})" if lag else ""
-    paired = {}
-    for name, description in descriptions.items():
-        heading = description.heading + suffix if description.heading else ""
-        titled = replace(description, title=description.title + suffix, heading=heading)
-        paired[name] = titled.paired_with(index, [lag], bool(shared.season))
-    return paired
+    by_season = bool(shared.season)
+    return {
+        name: description.paired_with(index, [lag], by_season)
+        for name, description in descriptions.items()
+    }
 
 
 def _pop_trend_shares(
@@ -164,11 +155,13 @@ def composite(
     if index is None:
         field = field_of(source)
         phases = events.listed_events(field, listed_years)
+        subject = f"{subject_of(field)} in listed years"
     else:
         table = shared.table(index, "index", index_fields)
         field, phases = events.indexed_events(
             source, field_of, table, lag, (sigma, threshold), shared.detrend, PROGRESS
         )
+        subject = paired_subject(field, table, "by")
     phases.check(PROGRESS)
 
     standardized = shared.preprocess in ("standardized", "zscore")
@@ -188,7 +181,7 @@ def composite(
     variables.update(along("event", event_columns))
 
     rate = false_discovery_rate if resamples else None
-    descriptions = _composite_descriptions(field.name, phases, lag, rate, is_total)
+    descriptions = _composite_descriptions(subject, phases, lag, rate, is_total)
     coordinates = {"phase": BANDS, "phase_name": ("phase", phases.band_labels)}
     result = dataset("composite", variables, coordinates, descriptions)
     return result.assign_attrs(season=season_of(field.timeline).name)
@@ -253,10 +246,10 @@ def trend(
     variables = {name: bands[0] for name, bands in one_band_maps.items()}
 
     descriptions = {
-        cell_map.name: cell_map.describe(field.name)
+        cell_map.name: cell_map.describe(subject_of(field))
         for cell_map in (declared_trend.SLOPE, declared_trend.TAU)
     }
-    subject = f"the trend of {field.name}"
+    subject = f"the trend of {subject_of(field)}"
     descriptions = with_test(descriptions, declared_trend.TEST_NAME, false_discovery_rate, subject)
     descriptions = {name: value.on_dates(field.timeline) for name, value in descriptions.items()}
     return dataset("trend", variables, {}, descriptions)

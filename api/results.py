@@ -21,7 +21,9 @@ from ..results.declaration import BlockStatistic
 from ..results.declared import significance
 from ..results.declared.patterns import STABILITY_TEST
 from ..results.description import UNNAMED_PHASES, ChanceTest, Description
+from ..results.facts import facts_of
 from .calls import current_call
+from .subjects import subject_of
 
 _UNITS_BY_SUFFIX = ("percent", "km2")  # of a column's name
 _SHARED_DIMENSIONS = {"component", "cluster", "lag"}
@@ -57,10 +59,11 @@ def dataset(
 def _completed(declared: Description, method: str, units: str) -> Description:
     """With what the call knows, as `algorithms.framework.describing` does for a run."""
     call = current_call()
+    pairing = run_settings.completed_pairing(declared.pairing, call.settings)
     return replace(
         declared,
         units="" if units == "1" else units,
-        pairing=run_settings.completed_pairing(declared.pairing, call.settings),
+        pairing=replace(pairing, index_months=pairing.index_months or call.index_months),
         warnings=list(call.warnings),
         method=run_settings.method_line(method, method, call.settings, _version()),
     )
@@ -79,15 +82,18 @@ def attributes_of(description: Description) -> dict[str, Any]:
     The parts that are most often needed come on their own, and the whole as JSON.
     """
     pairing = description.pairing
+    facts = facts_of(description)
     attributes: dict[str, Any] = {
         "long_name": description.heading or description.title,
         "measure": "; ".join(dict.fromkeys(description.measures)),
-        "period": description.period_words(),
+        "facts": "\n".join(facts.lines()),
+        "period": facts.dates,
+        "pairing": facts.pairing,
         "index_series": pairing.series,
         "months": pairing.months,
         "test": description.test.name,
         "note": description.note,
-        "warnings": "\n".join(description.warnings),
+        "warnings": "\n".join(facts.warnings),
         "method": description.method,
         "teleconnect_description": stored.as_json(description),
     }
@@ -123,7 +129,7 @@ def pattern_descriptions(
     return {
         name: replace(
             description.on_dates(field.timeline),
-            title=f"{method} {name} of {field.name}",
+            title=f"{method} {name} of {subject_of(field)}",
             test=test,
         )
         for name, description in descriptions.items()

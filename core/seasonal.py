@@ -304,6 +304,13 @@ def has_bare_years(table: IndexTable) -> bool:
     return {date.month for date in timeline.dates} == {1}
 
 
+def own_months(table: IndexTable) -> str:
+    """Name the season of a table that has only one in each year. It is empty for any other."""
+    if table.timeline.step.name != "year" or has_bare_years(table):
+        return ""
+    return season_of(table.timeline).name
+
+
 def leading_means(
     index: IndexTable,
     seasons: Timeline,

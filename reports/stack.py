@@ -152,7 +152,6 @@ def _add_series(page: Page, timeline: Timeline, series: np.ndarray, units: str) 
     axes.plot(x[alone], y[alone], ".", color=colours.DROP, markersize=3, clip_on=False)
 
     set_time_axes(axes, timeline, units)
-    axes.ticklabel_format(axis="y", useOffset=False)
     page.figure(
         figure,
         "The mean over the area. A jump or a spike suggests a change of unit, or a code taken for "

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +15,7 @@ from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import coastlines, graticule
 from ...gis.read.area import AREA_LINE
 from ...results.description import Description
+from ...results.facts import facts_of
 from . import settings
 from .job import Job
 from .shared import Common
@@ -65,16 +65,14 @@ def report(
     subject: what was analysed, for the title.
     start: where the progress bar stands, from 0 to 1. The report takes it to the end.
     unused: parts of the algorithm's explanation that do not hold for this run.
-    description: that of the main map, if it may use fewer dates than the log says were read.
+    description: that of the map that the report is about, if that is not the run's main result.
     """
     from ...reports.page import Page
 
     with drawing(job):
         page = Page(job.progress.part(start, 1), job.outputs.subjects.of)
         yield page
-    about = _about_run(job, subject, unused)
-    if description:
-        about = replace(about, log=[*about.log, *_dates_used_lines(description)])
+    about = _about_run(job, subject, unused, job.outputs.main_description())
     page.write(job.outputs.file(Common.REPORT), about)
 
 
@@ -88,7 +86,7 @@ def _dates_used_lines(description: Description) -> list[str]:
     return lines
 
 
-def _about_run(job: Job, subject: str, unused: Sequence[str]) -> About:
+def _about_run(job: Job, subject: str, unused: Sequence[str], result: Description) -> About:
     from ...reports.page import About
 
     record = job.record
@@ -104,9 +102,10 @@ def _about_run(job: Job, subject: str, unused: Sequence[str]) -> About:
         method=method,
         citation=algorithm.CITATION,
         parameters=record.settings,
-        log=other_lines,
-        warnings=record.warnings,
+        log=[*other_lines, *_dates_used_lines(result)],
+        warnings=[text for text in record.warnings if text not in result.warnings],
         areas=area_lines,
+        facts=facts_of(result),
     )
 
 

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from ...core.field import Source
 from ...core.indices.table import IndexTable
-from ...core.seasonal import has_bare_years
-from ...core.time.seasons import season_of
+from ...core.seasonal import own_months
 from ...core.timeline import Timeline
 from ...core.units.variables import lower_case_word, variable_words
 from ...gis.geometry.grid import Grid
@@ -99,10 +98,8 @@ class Subjects:
 
     def add_index(self, index: IndexTable) -> None:
         """Note the months of an index that has one season a year, which no lag can change."""
-        timeline = index.timeline
-        self._has_yearly_index = timeline.step.name == "year"
-        if self._has_yearly_index and not has_bare_years(index):
-            self.index_months = season_of(timeline).name
+        self._has_yearly_index = index.timeline.step.name == "year"
+        self.index_months = own_months(index)
 
     def of(self, source: Source) -> str:
         """What a title calls a stack, or a field made of it: its variable, or else its name.
