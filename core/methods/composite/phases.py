@@ -12,7 +12,7 @@ from ...indices.catalogue import Identity
 from ...indices.preparing import prepared_like
 from ...indices.table import IndexTable
 from ...prepare import Preparation
-from ...runtime.progress import SILENT, Progress
+from ...runtime.progress import SILENT, GraveWarning, Progress
 from ...stats.detrending import FEWEST_FREE
 from ...time.months import year_of_season
 from ...timeline import Timeline
@@ -108,8 +108,10 @@ class Phases:
             is_left_unlisted = not self.name and not years
             if count < FEWEST_EVENTS and not is_left_unlisted:
                 progress.warn(
-                    f"The {label} phase has {count} of the {FEWEST_EVENTS} events that a "
-                    f"composite needs, so its maps are empty. {self._remedy_for_few_events()}"
+                    GraveWarning(
+                        f"The {label} phase has {count} of the {FEWEST_EVENTS} events that a "
+                        f"composite needs, so its maps are empty. {self._remedy_for_few_events()}"
+                    )
                 )
 
     def _require_usable_counts(self) -> None:

@@ -13,7 +13,7 @@ from ...errors import TeleconnectError, require_choice
 from ...field import Field
 from ...indices.table import IndexTable
 from ...runtime.linalg import column_products, column_squares, product, unit_columns
-from ...runtime.progress import SILENT, Progress
+from ...runtime.progress import SILENT, Progress, SideNote
 from ...series import Series
 from ...stats.multiple_testing import LEVEL
 from ...time.joins import Join
@@ -286,7 +286,9 @@ def _find_pairs(
     if canonical:
         possible = min(x.shape[1], y.shape[1])
         if count > possible:
-            progress.warn(f"There are only {possible} pairs, as one field has only so many EOFs.")
+            progress.warn(
+                SideNote(f"There are only {possible} pairs, as one field has only so many EOFs.")
+            )
             count = possible
         pairs = canonical_pairs(x, y, count)
     else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import TeleconnectError
 from ...prepare import FEWEST_DATES, Preparation
-from ...runtime.progress import SILENT, Progress
+from ...runtime.progress import SILENT, GraveWarning, Progress
 from ...timeline import Timeline
 from ...units.numbers import number_words
 from .levels import are_levels, levels_between, normal_bounds
@@ -90,7 +90,9 @@ def classify(
         f"or below {number_words(events.low)}, of {date_count}."
     )
     if date_count > 1 and date_count in (high_count, low_count):
-        progress.warn(f"Every date of '{name}' is the same event. Use an index of anomalies.")
+        progress.warn(
+            GraveWarning(f"Every date of '{name}' is the same event. Use an index of anomalies.")
+        )
     return events
 
 
@@ -150,8 +152,10 @@ def _should_remove_cycle(
         return can_show_cycle
     if can_show_cycle and _is_mostly_cycle(column, dates):
         progress.warn(
-            f"'{name}' is mostly its seasonal cycle, so its events are mostly seasons. Remove the "
-            "cycle with `preparation.method`, or use an index of anomalies."
+            GraveWarning(
+                f"'{name}' is mostly its seasonal cycle, so its events are mostly seasons. Remove "
+                "the cycle with `preparation.method`, or use an index of anomalies."
+            )
         )
     return False
 
