@@ -13,6 +13,7 @@ from ..core.stats.multiple_testing import LEVEL
 from ..core.units.numbers import number_words, p_words, percent_words
 from ..core.units.words import unit_words
 from ..results import colours
+from ..results.description import DatesUsed
 from .area_maps import AreaMaps
 from .atlas import Atlas, map_figure
 from .figures import (
@@ -61,7 +62,7 @@ def trend_report(page: Page, trend: Trend, maps: AreaMaps, atlas: Atlas) -> None
     lowest = number_words(np.nanmin(slopes))
     highest = number_words(np.nanmax(slopes))
     findings = [
-        f"From {trend.years[0]} to {trend.years[-1]}, the cells' trends run from "
+        f"Over {DatesUsed.of(trend.fitted_dates).years}, the cells' trends run from "
         f"{lowest} to {highest} {slope_units}. {_map_verdict(maps, slopes)}",
         *_cell_shape_findings(maps),
     ]
