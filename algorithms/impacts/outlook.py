@@ -13,14 +13,25 @@ from ...core.indices.table import IndexTable
 from ...core.methods.outlook.model import METHODS, Settings
 from ...core.methods.outlook.pairing import Pairing
 from ...core.methods.outlook.predictors import refuse_overlap
-from ...core.methods.outlook.verified import CLASSES, SCORES, TREND_SCORES, Outlook, outlook
+from ...core.methods.outlook.verified import (
+    CLASSES,
+    RPSS_BAND,
+    SCORES,
+    TREND_SCORES,
+    Outlook,
+    outlook,
+)
 from ...core.methods.outlook.yearly import Yearly
+from ...core.runtime.progress import SideNote
 from ...core.stats.multiple_testing import LEVEL
 from ...core.time.seasons import season_of
 from ...reports import terciles
-from ...results import description, looks
+from ...results import looks
+from ...results.cell_status import EVERY_BAND, CellTest
 from ...results.declared import outlook as declared
-from ...results.findings.outlook import Inputs, findings, trend_only_words
+from ...results.description import Description
+from ...results.description import Pairing as DescribedPairing
+from ...results.findings.outlook import Inputs, failed_in_use, findings, trend_only_words
 from ...results.findings.outlook_warnings import notes, warnings
 from ..framework import citations, rasters
 from ..framework import parameters as p
@@ -168,15 +179,18 @@ class SeasonalOutlook(Algorithm):
         inputs = Inputs(predictor.columns, target.columns, predictor.records, target.records)
         _log_findings(job, result, inputs)
 
+        job.outputs.declare_test(declared.TEST, self.P_VALUE)
+        general = _general_description(job, result, predictor)
         if target.columns:
+            job.outputs.offer(self.SUMMARY, general)
             self._write_stations(job, result, target)
         else:
-            self._write_maps(job, result)
+            self._write_maps(job, result, general)
             self._write_area_summary(job, result)
         if job.outputs.wants(self.REPORT):
             from ...reports.outlook import outlook_report
 
-            with report(job, _subject(result), _VERIFIED) as page:
+            with report(job, _subject(job, result), _VERIFIED) as page:
                 predictor_places = _report_places(predictor, result.predictor)
                 target_places = _report_places(target, result.target)
                 outlook_report(page, result, inputs, predictor_places, target_places)
@@ -204,15 +218,15 @@ class SeasonalOutlook(Algorithm):
             progress=job.progress.part(0, _VERIFIED),
         )
 
-    def _write_maps(self, job: Job, result: Outlook) -> None:
+    def _write_maps(self, job: Job, result: Outlook, general: Description) -> None:
         grid = result.target.field.grid
         cells = result.target.cells
-        descriptions = self._descriptions(result)
+        descriptions = self._descriptions(result, general)
         job.outputs.tracing.analysed(_on_paired_years(result))
-        job.outputs.declare_test(declared.TEST, self.P_VALUE)
+        job.outputs.assessment.add_cell_test(_cell_test(result))
 
         likeliest = Raster(
-            f"Outlook of {_subject(result)}",
+            f"Outlook of {_subject(job, result)}",
             terciles.likeliest_style,
             [result.season],
             dtype=np.int16,
@@ -221,14 +235,14 @@ class SeasonalOutlook(Algorithm):
         classes = terciles.likeliest(result.maps("probabilities"))
         rasters.maps(job, self.LIKELIEST, likeliest, grid, [classes], cells)
 
-        for position, (output, raster) in enumerate(self._stored_rasters(result).items()):
+        for position, (output, raster) in enumerate(self._stored_rasters(job, result).items()):
             maps = result.stored_maps.maps(output.name.lower())
             raster = replace(raster, height=-position, description=descriptions[output])
             rasters.maps(job, output, raster, grid, maps, cells)
 
-    def _stored_rasters(self, result: Outlook) -> dict[p.Output, Raster]:
+    def _stored_rasters(self, job: Job, result: Outlook) -> dict[p.Output, Raster]:
         """Return the rasters whose maps the outlook stores under their names, from the top down."""
-        subject = _subject(result)
+        subject = _subject(job, result)
         units = result.target.field.units
         score_style = looks.diverging(1, neutral=True)
         roc_style = looks.diverging(0.5, 0.5, neutral=True)  # chance gives a ROC area of a half
@@ -246,18 +260,8 @@ class SeasonalOutlook(Algorithm):
             ),
         }
 
-    def _descriptions(self, result: Outlook) -> dict[p.Output, description.Description]:
-        """Return each raster's declared description, with this run's years and seasons."""
-        predictor = result.predictor.field
-        predictor_season = season_of(predictor.timeline).name
-        years = result.timeline
-        first_year = years.words(0)
-        last_year = years.words(len(years) - 1)
-        period = (
-            f"Predicted from {predictor.name} in {predictor_season}; fitted and "
-            f"tested on {len(years)} seasons, {first_year} to {last_year}"
-        )
-        pairing = description.Pairing(months=season_of(years).name, index_months=predictor_season)
+    def _descriptions(self, result: Outlook, general: Description) -> dict[p.Output, Description]:
+        """Return each raster's declared description, with the `general` years and pairing."""
         note = trend_only_words(result, "the area")
         descriptions = {
             self.LIKELIEST: replace(declared.LIKELIEST, note=note),
@@ -266,18 +270,20 @@ class SeasonalOutlook(Algorithm):
             self.SKILL: declared.SKILL,
             self.TREND_SKILL: declared.TREND_SKILL,
             self.P_VALUE: declared.P_VALUE,
-            self.HINDCASTS: description.Description(),
+            self.HINDCASTS: Description(),
         }
         return {
-            output: replace(general.on_dates(years), period=period, pairing=pairing)
-            for output, general in descriptions.items()
+            output: replace(specific, dates=general.dates, pairing=general.pairing)
+            for output, specific in descriptions.items()
         }
 
     def _write_area_summary(self, job: Job, result: Outlook) -> None:
         columns = {"season": [result.season], "years": np.array([len(result.timeline)])}
         for name, area_mean in result.summary.items():
             columns[name] = np.array([area_mean])
-        job.outputs.table(self.SUMMARY, Features(columns), f"Outlook summary of {_subject(result)}")
+        job.outputs.table(
+            self.SUMMARY, Features(columns), f"Outlook summary of {_subject(job, result)}"
+        )
 
     def _write_stations(self, job: Job, result: Outlook, target: Side) -> None:
         """Write a row for each station, and the stations' hindcasts as an index table."""
@@ -300,7 +306,7 @@ class SeasonalOutlook(Algorithm):
         columns["retroactive_rpss"] = at_all_stations(retroactive_rpss)[0]
         columns["units"] = list(target.units)
         summary = Features(columns, types={"skilful": int, "trend_only": int})
-        job.outputs.table(self.SUMMARY, summary, f"Outlook of {_subject(result)}")
+        job.outputs.table(self.SUMMARY, summary, f"Outlook of {_subject(job, result)}")
 
         if job.outputs.wants(self.STATION_HINDCASTS):
             title = f"Hindcasts of {result.target.field.name}"
@@ -308,7 +314,9 @@ class SeasonalOutlook(Algorithm):
             table = IndexTable(title, result.timeline, stations, hindcasts)
             job.outputs.table(self.STATION_HINDCASTS, Features.of_index(table), title)
         if job.outputs.wants(self.HINDCASTS):
-            job.progress.warn("Stations have no maps. Their hindcasts go to STATION_HINDCASTS.")
+            job.progress.warn(
+                SideNote("Stations have no maps. Their hindcasts go to STATION_HINDCASTS.")
+            )
         job.progress.log("The stations' probabilities and skill are in SUMMARY.")
 
 
@@ -330,14 +338,43 @@ def _on_paired_years(result: Outlook) -> Field:
     return replace(field, source=field.source.take(np.flatnonzero(is_paired)))
 
 
-def _subject(result: Outlook) -> str:
-    """Return what was predicted, for titles: the target's name and its season."""
-    return f"{result.target.field.name}, {result.season}"
+def _general_description(job: Job, result: Outlook, predictor: Side) -> Description:
+    """Return what holds for all of the outputs: the years that were fitted, and the pairing."""
+    predictor_field = result.predictor.field
+    if predictor.table:
+        predictor_name = predictor.table.subject
+    else:
+        predictor_name = job.outputs.subjects.of(predictor_field.source)
+    pairing = DescribedPairing(
+        series=predictor_name,
+        months=season_of(result.timeline).name,
+        index_months=season_of(predictor_field.timeline).name,
+    )
+    return Description(pairing=pairing).on_dates(result.timeline)
+
+
+def _cell_test(result: Outlook) -> CellTest:
+    """Return each cell's p and skill. It gets no dots, as a significant link is not yet skill."""
+    p_values = result.maps("p_value")[0]
+    return CellTest(
+        [EVERY_BAND],
+        result.target.cells,
+        p=lambda _: p_values,
+        verdicts=lambda band: np.where(np.isnan(band), np.nan, band < LEVEL),
+        dotted=False,
+        skill=result.maps("skill")[RPSS_BAND],
+    )
+
+
+def _subject(job: Job, result: Outlook) -> str:
+    """Return what was predicted, for titles: the target and its season."""
+    return f"{job.outputs.subjects.of(result.target.field.source)}, {result.season}"
 
 
 def _log_findings(job: Job, result: Outlook, inputs: Inputs) -> None:
     for text in warnings(result, inputs):
         job.progress.warn(text)
+    job.outputs.assessment.caution(failed_in_use(result, inputs.target_words))
     for text in notes(result):
         job.progress.log(text)
     for text in findings(result, inputs):

@@ -307,6 +307,13 @@ def _retroactive(outlook: Outlook, places: str) -> str:
     )
 
 
+def failed_in_use(outlook: Outlook, places: str) -> str:
+    """Give the retroactive skill if that is worse than guessing, which a map's reader must know."""
+    if outlook.retroactive.rpss < -_SLIGHT_RPSS:
+        return _retroactive(outlook, places)
+    return ""
+
+
 def _grade(rpss: float) -> str:
     return next(text for least, text in _SKILL_WORDS if rpss >= least)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.methods.outlook.pairing import Pairing
 from ...core.methods.outlook.verified import RPSS_BAND, Outlook
+from ...core.runtime.progress import GraveWarning
 from .outlook import FAR_AHEAD, Inputs, ended_places, past_season, unskilled_odds_words
 
 _FAR_BEYOND = 1.25  # times the most extreme training year, in some component
@@ -16,11 +17,14 @@ _FAR_BEYOND = 1.25  # times the most extreme training year, in some component
 
 def warnings(outlook: Outlook, inputs: Inputs) -> list[str]:
     """Say what a user might not expect, or should not act on. The gravest comes first."""
-    sentences = [
+    grave_sentences = [
         _chance_skill(outlook),
         _extreme_predictor(outlook),
         unskilled_odds_words(outlook, inputs.target_words),
         _stale_predictor(outlook, inputs),
+    ]
+    sentences = [
+        *map(GraveWarning, grave_sentences),
         _long_lead(outlook.pairing),
         _old_fit(outlook.pairing),
         ended_places(outlook, inputs),
