@@ -44,10 +44,11 @@ def _forecast(template: str, measures: list[str]) -> Description:
 
 
 LIKELIEST = Description(
+    blank=NO_SKILL_WORDS,
     sentence=replace(
         _sentence("The outlook for {band} is: {amount}."),
-        no_value="This place is outside the outlook, or has no data.",
-    )
+        no_value="There is no outlook here: the place is outside, lacks data, or never varies.",
+    ),
 )
 PROBABILITIES = _forecast(
     "The chance of a season that is {band} normal is {amount}.",
