@@ -228,7 +228,7 @@ def from_text(text: str) -> list[Look]:
     return looks if all(look.is_sound() for look in looks) else []
 
 
-def _round_step(size: float) -> float:
+def round_step(size: float) -> float:
     """The least of 1, 2, 2.5 and 5 times a power of ten that is not under `size`."""
     power = 10.0 ** math.floor(math.log10(size))
     steps = (power * factor for factor in _ROUND_FACTORS)
@@ -237,9 +237,9 @@ def _round_step(size: float) -> float:
 
 def _step_for_range(low: float, high: float) -> float:
     """A round step. If possible it has both ends among its multiples."""
-    usual_step = _round_step((high - low) / (2 * _MOST_STEPS_EACH_SIDE))
-    finest_step = _round_step((high - low) / _MOST_CHOSEN_STEPS)
-    coarser_step = _round_step(1.1 * usual_step)
+    usual_step = round_step((high - low) / (2 * _MOST_STEPS_EACH_SIDE))
+    finest_step = round_step((high - low) / _MOST_CHOSEN_STEPS)
+    coarser_step = round_step(1.1 * usual_step)
     for step in (usual_step, coarser_step, finest_step):
         multiples = np.array([low, high]) / step
         if np.allclose(multiples, np.rint(multiples), rtol=0, atol=1e-6):
@@ -293,7 +293,7 @@ def diverging(limit: float | None = None, centre: float = 0, neutral: bool = Fal
 
     def style(sample: np.ndarray, meaning: str) -> Look:
         reach = limit or colours.reach(sample - centre)
-        step = _round_step(reach / _MOST_STEPS_EACH_SIDE)
+        step = round_step(reach / _MOST_STEPS_EACH_SIDE)
         count = math.ceil(reach / step - _ROUNDING)
         edges = centre + step * np.arange(-count, count + 1)
         palette = colours.diverging_palette("" if neutral else meaning)
@@ -312,7 +312,7 @@ def sequential(limits: tuple[float, float] | None = None, palette: Sequence[str]
     def style(sample: np.ndarray, meaning: str) -> Look:
         low, high = limits or _usual_range(sample)
         width = high - low or abs(low) or 1
-        step = _round_step(width / _USUAL_SEQUENTIAL_STEPS)
+        step = round_step(width / _USUAL_SEQUENTIAL_STEPS)
         first = math.floor(low / step + _ROUNDING)
         last = max(math.ceil(high / step - _ROUNDING), first + 1)
         edges = step * np.arange(first, last + 1)

@@ -14,6 +14,7 @@ from ..algorithms.framework.styles import STYLED_PROPERTY
 from ..core.errors import TeleconnectError
 from ..gis.read.reader import plugin_metadata
 from ..results.description import Description
+from ..results.facts import band_label
 from ..results.stored import read_description
 from .band_words import band_words, has_coded_dates
 from .debounced import single_shot_timer
@@ -81,16 +82,18 @@ class Legends(QObject):
                 describe_layer(layer, description, band_name(layer, displayed_band(layer)))
             is_ours = description or layer.customProperty(STYLED_PROPERTY)
             has_our_words = is_ours or has_coded_dates(layer)
-            self._reword(node, self._legend_properties(layer) if has_our_words else {})
+            self._reword(node, self._legend_properties(layer, description) if has_our_words else {})
         self._signs.update()
 
-    def _legend_properties(self, layer: QgsRasterLayer) -> dict[str, str]:
+    def _legend_properties(
+        self, layer: QgsRasterLayer, description: Description | None
+    ) -> dict[str, str]:
         renderer = layer.renderer()
         if renderer.type() == "multibandcolor":
             return dict(zip(_LABELS, _channel_labels(layer)))
         if renderer.type() not in _RENDERERS_WITH_HEADING:
             return {}
-        properties = {_LABELS[0]: band_words(layer, self._drawn_band(layer))}
+        properties = {_LABELS[0]: _heading(layer, self._drawn_band(layer), description)}
         if renderer.type() == "paletted":
             properties.update(_without_repeated_keys(layer))
         return properties
@@ -143,6 +146,14 @@ def _stored_description(source: str, _modified_time: float) -> Description | Non
         return read_description(metadata)
     except TeleconnectError as error:  # it is of a newer release
         return Description(warnings=[str(error)])
+
+
+def _heading(layer: QgsRasterLayer, band: int, description: Description | None) -> str:
+    """What a page calls a band (from 1), such as 'El Niño, 10 events', or else its name or date."""
+    words = band_words(layer, band)
+    if description is None:
+        return words
+    return description.caption(band - 1) or band_label(description, words)
 
 
 def _channel_labels(layer: QgsRasterLayer) -> list[str]:
