@@ -7,17 +7,22 @@ from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap,
 
 from ..results import colours, looks
 from ..results.looks import Look
+from . import terciles
 
 # On a map, these ramps take the colours of what the data are of. Elsewhere they are as here.
 DIVERGING = LinearSegmentedColormap.from_list("diverging", colours.DIVERGING)
 AMOUNTS = LinearSegmentedColormap.from_list("amounts", colours.AMOUNTS[""])
 BELOW = LinearSegmentedColormap.from_list("below", colours.DIVERGING[5::-1])
 ABOVE = LinearSegmentedColormap.from_list("above", colours.DIVERGING[5:])
-_RAIN_PALETTES = {BELOW.name: colours.DRY_WET[5::-1], ABOVE.name: colours.DRY_WET[5:]}
 # These ramps always keep their colours.
 NEUTRAL = LinearSegmentedColormap.from_list("neutral", colours.DIVERGING)
 DRY_WET = LinearSegmentedColormap.from_list("dry to wet", colours.DRY_WET)
 SEQUENTIAL = LinearSegmentedColormap.from_list("sequential", colours.SEQUENTIAL)
+
+
+def diverging_ramp(meaning: str) -> Colormap:
+    """The smooth ramp of what the data are of, for a chart that is no map."""
+    return LinearSegmentedColormap.from_list("by meaning", colours.diverging_palette(meaning))
 
 
 def on_white(colour: str) -> tuple[float, ...]:
@@ -62,7 +67,8 @@ def stepped(
 ) -> Colormap:
     """Cut a smooth ramp into round steps that hold the `limits`. A list of colours stays as it is.
 
-    values: those to be drawn. The steps of `AMOUNTS` fit them, and not the limits.
+    values: those to be drawn. The steps of `AMOUNTS` fit them, and not the limits. `BELOW` and
+        `ABOVE` are for odds in percent, and have the steps of those on the canvas.
     meaning: what the data are of, such as 'rain'.
     """
     if isinstance(ramp, ListedColormap):
@@ -74,8 +80,9 @@ def stepped(
         style = looks.diverging(half_range, middle, ramp is NEUTRAL)
     elif ramp is AMOUNTS:
         style = looks.sequential()
-    elif meaning == "rain" and ramp.name in _RAIN_PALETTES:
-        style = looks.sequential((low, high), _RAIN_PALETTES[ramp.name])
+    elif ramp is BELOW or ramp is ABOVE:
+        below, _, above = terciles.ODDS
+        style = below if ramp is BELOW else above
     else:
         palette = [to_hex(ramp(n / 30)) for n in range(31)]
         style = looks.sequential((low, high), palette)
