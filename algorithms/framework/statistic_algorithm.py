@@ -107,8 +107,7 @@ class StatisticAlgorithm(Algorithm):
             description = rasters.description_of(job, output, raster, field.grid, whole_maps)
             described_maps.append(DescribedMap(cell_map.name, raster.band_names, description))
         cells = whole_maps.cells
-        main_description = described_maps[0].description
-        with report(job, subject, _READING_SHARE, description=main_description) as page:
+        with report(job, subject, _READING_SHARE) as page:
             maps_atlas = atlas(field.grid, cells)
             weights = field.weights[cells]
             described_maps_report(page, described_maps, whole_maps, weights, maps_atlas)

@@ -140,8 +140,7 @@ class Composite(Algorithm):
 
             rate = job[self.FALSE_DISCOVERY_RATE] if resamples else None
             reported_maps = AreaMaps(maps, weights, units, rate)
-            description = outputs[self.ANOMALY].description
-            with report(job, subject, _READING_SHARE, description=description) as page:
+            with report(job, subject, _READING_SHARE) as page:
                 quantity = Quantity.of(
                     stack.description, stack.name, is_total, job.outputs.subjects.of(stack)
                 )

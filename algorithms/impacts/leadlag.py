@@ -105,7 +105,7 @@ class LeadLag(Algorithm):
             from ...reports.leadlag import leadlag_report
             from ...reports.leadlag_findings import Outcome
 
-            with report(job, subject, _SEARCHED, description=strongest_link.description) as page:
+            with report(job, subject, _SEARCHED) as page:
                 area_link = search.area_link(maps.maps("area_sums"))
                 outcome = Outcome(overview, maps, best, weights, search.known_from, area_link)
                 leadlag_report(page, index, outcome, atlas(field.grid, maps.cells), caveats)

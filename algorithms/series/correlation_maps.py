@@ -20,7 +20,7 @@ from ...core.stats.multiple_testing import benjamini_hochberg
 from ...core.stats.significance import CorrelationTests
 from ...results import looks
 from ...results.declared import links
-from ...results.description import ChanceTest, Description, Mark
+from ...results.description import ChanceTest, Mark
 from ..framework import parameters as p
 from ..framework import rasters
 from ..framework.job import Job
@@ -156,8 +156,7 @@ def write_links(
         job.progress.log(caveat)
         job.outputs.assessment.caution(caveat)
     if wants_report:
-        description = outputs[Maps.P_VALUE].description
-        _write_report(job, field, index, maps, measure, caveats, description)
+        _write_report(job, field, index, maps, measure, caveats)
 
 
 def _subject(job: Job, field: Field, index: IndexTable) -> str:
@@ -205,14 +204,13 @@ def _write_report(
     maps: StoredMaps,
     measure: str,
     caveats: list[str],
-    description: Description,
 ) -> None:
     from ...reports.links import links_report
 
     rate = job[Common.FALSE_DISCOVERY_RATE]
     significant = (benjamini_hochberg(p_values, rate) for p_values in maps.maps("p_value"))
     bands = zip(maps.maps("r"), significant)
-    with report(job, _subject(job, field, index), READING_SHARE, description=description) as page:
+    with report(job, _subject(job, field, index), READING_SHARE) as page:
         maps_atlas = atlas(field.grid, maps.cells)
         weights = field.weights[maps.cells]
         links_report(page, index, bands, weights, maps_atlas, measure, rate, caveats)
