@@ -11,6 +11,7 @@ from osgeo import gdal
 from ...core.errors import TeleconnectError, listing
 from ...core.io.cf.axes import names_level_or_member
 from ...core.io.cf.declared import numbers_in
+from ...core.runtime.progress import SideNote
 from ...core.time.axes import Axis
 from ...core.time.calendars import calendar_named, date_exists, decode_times, is_time_unit
 from ...core.time.forecasts import Variable, target_stamps
@@ -93,10 +94,14 @@ def _dates_in_names(names: Sequence[str], notes: Notes) -> Stamps | None:
     except TeleconnectError:
         if are_bare_dates:
             raise
-        notes.warn(f"Its band names ({listing(names, 3)}) could be read as dates in two ways.")
+        notes.warn(
+            SideNote(f"Its band names ({listing(names, 3)}) could be read as dates in two ways.")
+        )
         return None
     if stamps and len(set(stamps.dates)) < len(names) and not are_bare_dates:
-        notes.warn(f"Its band names ({listing(names, 3)}) do not give each band its own date.")
+        notes.warn(
+            SideNote(f"Its band names ({listing(names, 3)}) do not give each band its own date.")
+        )
         return None
     return stamps
 
@@ -120,7 +125,7 @@ def _converted_netcdf(
         notes.axis = Axis(time_name, times.tolist())
         stamps = _decoded(times, _with_prefix(metadata, f"{time_name}#"))
     except (TeleconnectError, ValueError) as error:
-        notes.warn(f"The dates in its metadata are not used. {error}")
+        notes.warn(SideNote(f"The dates in its metadata are not used. {error}"))
         return chosen, None
     others = [_coordinate(name, metadata, text) for name, text in places[chosen[0]].items()]
     leads = [other for other in others if other.is_lead and other.values]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import TeleconnectError
+from ...core.runtime.progress import SideNote
 from ...core.units.conversions import unit_conversion
 from .stack import Notes
 from .unit_jumps import KELVIN_JUMP, NARROW_FACTOR, Percentiles
@@ -63,8 +64,10 @@ def to_common_unit(parts: Sequence[SeriesPart], notes: Notes) -> tuple[str, list
             first_label_by_unit.setdefault(part.units, part.label)
     for units, label in first_label_by_unit.items():
         notes.warn(
-            f"The values in {units}, as those of {label}, are converted to {reference.units}, the "
-            f"unit of {reference.label}."
+            SideNote(
+                f"The values in {units}, as those of {label}, are converted to {reference.units}, "
+                f"the unit of {reference.label}."
+            )
         )
     without_unit = [part.label for part in parts if not part.units]
     if without_unit and reference.units:

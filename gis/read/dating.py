@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from ...core.errors import TeleconnectError
-from ...core.runtime.progress import SILENT, Progress
+from ...core.runtime.progress import SILENT, Progress, SideNote
 from ...core.time.intervals import Interval
 from ...core.time.months import named_season
 from ...core.time.stamps import REPEAT_REMEDY, Stamps
@@ -43,7 +43,10 @@ def with_dates(stack: Stack, source: RasterSource) -> Stack:
         layer_months = {(date.year, date.month) for date in source.dates}
         if not layer_months <= file_months:
             stack.notes.warn(
-                "The dates set for its bands in QGIS differ from the file's own, and are not used."
+                SideNote(
+                    "The dates set for its bands in QGIS differ from the file's own, and are not "
+                    "used."
+                )
             )
     return ordered
 
@@ -118,8 +121,10 @@ def apply_user_dates(
     agrees = season == timeline.intervals[0] if season else typed.dates[0] == timeline.dates[0]
     if not agrees:
         progress.warn(
-            f"{stack.name} has dates of its own ({timeline.describe()}), so FIRST_DATE is not "
-            "applied to it."
+            SideNote(
+                f"{stack.name} has dates of its own ({timeline.describe()}), so FIRST_DATE is not "
+                "applied to it."
+            )
         )
     return stack
 
@@ -144,11 +149,15 @@ def _warn_about_step(stack: Stack, first_date: str, step: str, progress: Progres
             )
     elif not timeline.dated:
         if not first_date:
-            progress.warn(f"{stack.name} has no dates, and STEP is not applied without FIRST_DATE.")
+            progress.warn(
+                SideNote(f"{stack.name} has no dates, and STEP is not applied without FIRST_DATE.")
+            )
     else:
         step_in_days = step.replace("week", "7-day").replace("-day", " days")
         if str(timeline.step) not in (step, step_in_days):
             progress.warn(
-                f"{stack.name} has dates of its own ({timeline.describe()}), so STEP is not "
-                "applied to it."
+                SideNote(
+                    f"{stack.name} has dates of its own ({timeline.describe()}), so STEP is not "
+                    "applied to it."
+                )
             )

@@ -13,7 +13,7 @@ import numpy as np
 from osgeo import gdal
 
 from ...core.errors import TeleconnectError, listing
-from ...core.runtime.progress import SILENT, Progress
+from ...core.runtime.progress import SILENT, Progress, SideNote
 from ..gdal_calls import prints_diverted, reading
 from ..geometry.grid import Grid
 from .archives import holds_rasters, is_archive, unpacked
@@ -66,7 +66,9 @@ def open_undated(source: RasterSource) -> Stack:
 
     zarr_sublayer = _ZARR_SUBLAYER.fullmatch(source.uri)
     if zarr_sublayer and zarr_sublayer["slice"]:
-        stack.notes.warn("The layer shows one slice of a variable; all of its dates are read.")
+        stack.notes.warn(
+            SideNote("The layer shows one slice of a variable; all of its dates are read.")
+        )
     return stack
 
 

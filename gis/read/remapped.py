@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from ...core.runtime import limits
-from ...core.runtime.progress import Progress
+from ...core.runtime.progress import Progress, SideNote
 from ..geometry.crs import wgs84
 from ..geometry.curvilinear import CurvilinearCells
 from ..geometry.grid import (
@@ -111,7 +111,7 @@ class Placing:
         )
         if np.count_nonzero(lookup.sources >= 0) < _SPARSE_SHARE * grid.size:
             self.notes.warn(
-                "Its cells lie far apart, or in a narrow strip, so its maps are sparse."
+                SideNote("Its cells lie far apart, or in a narrow strip, so its maps are sparse.")
             )
         return Placement.direct(grid), RemappedBands(self.reader, columns, lookup, make_cells)
 

@@ -123,7 +123,7 @@ class Notes:
     def relay(self, name: str, progress: Progress) -> None:
         """Tell the log what is known, and from then on whatever else turns up."""
         self._log = lambda text: progress.log(f"{name}: {text}.")
-        self._warn = lambda text: progress.warn(f"{name}: {text}")
+        self._warn = lambda text: progress.warn(type(text)(f"{name}: {text}"))  # keeps its kind
         if self.facts:
             self._log("; ".join(f"{topic.lower()}: {text}" for topic, text in self.facts.items()))
         for text in self.warnings:
