@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from ..core.indices.table import IndexTable
 from ..core.methods.matching.match import Match
 from ..core.methods.som.assignment import Assignment
 from ..core.timeline import Timeline
-from ..core.units.words import unit_words
+from ..core.units.numbers import number_words
 from ..results import colours
 from ..results.description import UNNAMED_PHASES
 from ..results.exploring import History
+from ..results.facts import lag_words
+from ..results.live_maps import date_words
 from .figures import (
     FONT_SIZE,
     add_axes,
-    add_legend,
     anomaly_colours,
     draw_anomalies,
     draw_date_bars,
@@ -27,40 +32,97 @@ from .figures import (
     line_with_gaps,
     set_time_axes,
     single_season_rows,
+    size_in_inches,
     standardized_series,
     time_positions,
 )
 from .lattice import corners, draw_lattice, unit_colours
-from .series_plots import draw_matched_index
 
 _NEUTRAL_COLOUR = "#b0b0b0"
-_TITLE_HEIGHT = 0.2  # inches
+_TITLE_HEIGHT = 0.24  # inches
+_LETTERS_PER_INCH = 15.5  # of a title
 _FEWEST_YEARLY_DATES_FOR_LINE = 4  # a sparser series is drawn as bars
+_FEWEST_LABELLED_YEARS = 3
+_LABEL_PLACES = np.array([0.15, 0.5, 0.85])  # among the dates of a shorter period
 
 
-def cell_plot(
-    timeline: Timeline,
-    history: tuple[np.ndarray, np.ndarray],
-    units: str,
-    meaning: str,
-    now: float,
-    figure: Figure,
-    ink: str,
-) -> None:
-    """Plot a stack's cell above its anomalies.
+class Trace(NamedTuple):
+    """A series that a plot has drawn, so that the pointer can read it.
 
-    history: the values and the anomalies, each (dates,).
-    now: the time that the map shows, which is marked.
+    time: where on the axes each date was drawn.
+    values: in `units`. The axes may show them standardised or inverted.
     """
-    values, anomalies = history
-    upper, lower = _stacked_axes(figure, 2)
-    draw_series(upper, timeline, values, ink)
-    label = unit_words(units)
-    set_time_axes(upper, timeline, label if label else "value")
-    draw_anomalies(lower, timeline, anomalies, meaning)
-    set_time_axes(lower, timeline, "anomaly")
-    for axes in (upper, lower):
-        axes.axvline(now, color=colours.MISSING, linewidth=1.2)
+
+    axes: Axes
+    timeline: Timeline
+    time: np.ndarray
+    values: np.ndarray
+    name: str
+    units: str
+
+    @classmethod
+    def of(cls, axes: Axes, table: IndexTable, units: str = "") -> Trace:
+        """The trace of a table's first series."""
+        time = time_positions(table.timeline)
+        return cls(axes, table.timeline, time, table.values[:, 0], table.names[0], units)
+
+    def row_near(self, time: float) -> int:
+        """The row of the date that was drawn nearest to a place on the time axis."""
+        return int(np.abs(self.time - time).argmin())
+
+
+def hover_lines(traces: Sequence[Trace], time: float) -> list[str]:
+    """The first trace's date that is nearest to a time, and then each trace's value."""
+    first = traces[0]
+    first_row = first.row_near(time)
+    date = date_words(first.timeline, first_row)
+    lines = [date]
+    for trace in traces:
+        row = trace.row_near(first.time[first_row])
+        if _is_earlier_season(trace, first):
+            row = max(int(np.searchsorted(trace.time, first.time[first_row], "right")) - 1, 0)
+        line = f"{trace.name}: {number_words(trace.values[row], units=trace.units)}"
+        if date_words(trace.timeline, row) != date:
+            line += f" in {date_words(trace.timeline, row)}"
+        lines.append(line)
+    return lines
+
+
+def _is_earlier_season(trace: Trace, first: Trace) -> bool:
+    """Whether both are yearly, so that a date of `first` goes with the latest one of `trace`."""
+    return trace.timeline.step.name == first.timeline.step.name == "year"
+
+
+def show_period(traces: Sequence[Trace], start: float, end: float) -> None:
+    """Narrow every trace's time axis. A short period is labelled by dates, and not by years."""
+    first = traces[0]
+    rows = np.flatnonzero((first.time >= start) & (first.time <= end))
+    is_short = first.timeline.dated and end - start < _FEWEST_LABELLED_YEARS and len(rows) > 0
+    for trace in traces:
+        if is_short:
+            labelled_rows = np.unique(rows[(len(rows) * _LABEL_PLACES).astype(int)])
+            trace.axes.set_xticks(first.time[labelled_rows])
+            trace.axes.set_xticklabels([date_words(first.timeline, row) for row in labelled_rows])
+        else:
+            trace.axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        trace.axes.set_xlim(start, end)
+
+
+def series_plot(
+    series: IndexTable, units: str, is_anomaly: bool, meaning: str, figure: Figure, ink: str
+) -> list[Trace]:
+    """Plot a stack's series: anomalies in the colours of their map, and values as a line."""
+    (axes,) = _stacked_axes(figure, 1, gap=_TITLE_HEIGHT)
+    timeline = series.timeline
+    set_time_axes(axes, timeline, _short_unit(units))
+    if is_anomaly:
+        history = History(series, units, None, np.empty(0, int))
+        _draw_about_base(axes, history, series, 0.0, meaning, UNNAMED_PHASES)
+        axes.axhline(0, color=ink, linewidth=0.4)
+    else:
+        draw_series(axes, timeline, series.values[:, 0], ink)
+    _set_title(axes, f"{series.title}, {series.names[0]}", ink)
+    return [Trace.of(axes, series, units)]
 
 
 def history_plot(
@@ -69,18 +131,25 @@ def history_plot(
     figure: Figure,
     ink: str,
     phases: tuple[str, str] = UNNAMED_PHASES,
-) -> None:
+) -> list[Trace]:
     """Plot a cell above its index, in the map's colours. With events, only they are coloured.
 
     phases: the names of the high and the low events.
     """
     rows = _stacked_axes(figure, 2 if history.index else 1, gap=_TITLE_HEIGHT)
     _draw_cell(rows[0], history, meaning, ink, phases)
+    traces = [Trace.of(rows[0], history.cell, history.units)]
     if history.index:
         axes = rows[1]
         set_time_axes(axes, history.cell.timeline)
         _draw_about_base(axes, history, history.index, 0.0, "", phases)
         _finish_row(axes, history.index.names[0], 0.0, ink)
+        traces.append(Trace.of(axes, history.index))
+        if history.index.timeline.step.name == "year":  # its first season may precede the cell's
+            start, end = axes.get_xlim()
+            axes.set_xlim(min(start, traces[1].time[0] - 0.5), end)
+        _share_time_axis(rows)
+    return traces
 
 
 def component_plot(
@@ -90,27 +159,52 @@ def component_plot(
     meaning: str,
     figure: Figure,
     ink: str,
-) -> None:
-    """Plot a component with any matching index over it, and any cell above it."""
+) -> list[Trace]:
+    """Plot a component with any index over it, and any cell above it."""
+    rows = _stacked_axes(figure, 2 if cell else 1, gap=_TITLE_HEIGHT)
+    axes = rows[-1]
+    traces = [Trace.of(axes, component)]
     if cell:
-        cell_axes, axes = _stacked_axes(figure, 2, gap=_TITLE_HEIGHT)
-        _draw_cell(cell_axes, cell, meaning, ink, UNNAMED_PHASES)
-    else:
-        (axes,) = _stacked_axes(figure, 1, top=0.25)
+        _draw_cell(rows[0], cell, meaning, ink, UNNAMED_PHASES)
+        traces.append(Trace.of(rows[0], cell.cell, cell.units))
 
     timeline = component.timeline
     name = component.names[0]
     values = component.values[:, 0]
     if match:
         draw_anomalies(axes, timeline, standardized_series(values))
-        set_time_axes(axes, timeline, f"{name}, standardised")
-        draw_matched_index(axes, timeline, match, ink)
-        add_legend(axes)
+        set_time_axes(axes, timeline, "s.d.")
+        draw_series(axes, timeline, standardized_series(match.aligned) * np.sign(match.r), ink)
+        _set_title(axes, f"{name}; line: {_index_words(match)}", ink)
+        traces.append(traces[0]._replace(values=match.aligned, name=match.timed_label))
     else:
         draw_anomalies(axes, timeline, values)
-        set_time_axes(axes, timeline, name)
-    if cell:
-        axes.set_xlim(cell_axes.get_xlim())
+        set_time_axes(axes, timeline)
+        _set_title(axes, name, ink)
+    _share_time_axis(rows)
+    return traces
+
+
+def _index_words(match: Match) -> str:
+    """An index that lies over a component. An exported plot has only this to tell of a doubt."""
+    remarks = []
+    if not match.significant or match.lag_in_doubt:
+        remarks.append("may be chance")
+    if match.r < 0:
+        remarks.append("inverted")
+    if match.lag:
+        remarks.append(lag_words(match.lag, match.lagged_index.step))
+    return f"{match.label} ({', '.join(remarks)})" if remarks else match.label
+
+
+def _share_time_axis(rows: Sequence[Axes]) -> None:
+    """Give all rows the same period, and label it under the last only."""
+    limits = np.array([axes.get_xlim() for axes in rows])
+    for axes in rows:
+        axes.set_xlim(limits.min(), limits.max())
+    for axes in rows[:-1]:
+        axes.tick_params(labelbottom=False)
+        axes.set_xlabel("")
 
 
 def lattice_plot(
@@ -134,20 +228,19 @@ def lattice_plot(
         axes.add_collection(highlight)
 
 
-def _stacked_axes(figure: Figure, count: int, top: float = 0.1, gap: float = 0) -> list[Axes]:
+def _stacked_axes(figure: Figure, count: int, gap: float) -> list[Axes]:
     """Rows of axes from the top down, which do not grow tall in a narrow figure.
 
-    top, gap: the inches left free above the first row, and above each row for its title.
+    gap: the inches left free above each row for its title.
     """
     figure_width, figure_height = figure.get_size_inches()
-    row_height = min((figure_height - top - 0.1) / count, 0.8 * figure_width)
-    label_height = 0.3
+    label_height = 0.33
+    row_height = min((figure_height - label_height) / count, 0.7 * figure_width)
     width = figure_width - 0.78
-    height = row_height - label_height - gap
     rows = []
     for number in range(1, count + 1):
-        bottom = figure_height - top - number * row_height + label_height
-        rows.append(add_axes(figure, left=0.62, bottom=bottom, width=width, height=height))
+        bottom = figure_height - number * row_height
+        rows.append(add_axes(figure, 0.62, bottom, width, height=row_height - gap))
     return rows
 
 
@@ -157,14 +250,31 @@ def _draw_cell(
     """Draw a cell's series about its mean."""
     cell = history.cell
     mean = float(np.nanmean(cell.values[:, 0]))
-    set_time_axes(axes, cell.timeline, history.units)
+    set_time_axes(axes, cell.timeline, _short_unit(history.units))
     _draw_about_base(axes, history, cell, mean, meaning, phases)
     _finish_row(axes, f"{cell.title}, {cell.names[0]}", mean, ink)
 
 
+def _short_unit(units: str) -> str:
+    """A unit that fits beside a low row. The pointer's values have it in full."""
+    unit, _, _ = units.partition("(")
+    return unit.strip().replace("standard deviations", "s.d.")
+
+
 def _finish_row(axes: Axes, title: str, base: float, ink: str) -> None:
     axes.axhline(base, color=ink, linewidth=0.4)
-    axes.set_title(figure_text(title, 60), fontsize=FONT_SIZE, color=ink, loc="left", pad=3)
+    _set_title(axes, title, ink)
+
+
+def _set_title(axes: Axes, title: str, ink: str) -> None:
+    """Write a title from the figure's left edge, and thin out the labels of a low row."""
+    letters = int(axes.figure.get_size_inches()[0] * _LETTERS_PER_INCH)
+    position = axes.get_position()
+    left = (0.02 - position.x0) / position.width
+    text = figure_text(title, letters)
+    axes.set_title(text, fontsize=FONT_SIZE, color=ink, loc="left", pad=5, x=left)
+    if size_in_inches(axes)[1] < 1:
+        axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
 
 
 def _draw_about_base(

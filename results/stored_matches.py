@@ -16,6 +16,7 @@ _MEMBER = "matches"  # the name of both the header's entry and the array
 # The fields of a match that are stored, and the type of each.
 _FIELDS: dict[str, type] = {
     "index": str,
+    "index_label": str,
     "lag": int,
     "r": float,
     "n": int,

@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import re
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from qgis.core import QgsMapLayerProxyModel, QgsRasterLayer, QgsRuleBasedRenderer, QgsVectorLayer
+from qgis.core import (
+    QgsMapLayerProxyModel,
+    QgsProject,
+    QgsRasterLayer,
+    QgsRuleBasedRenderer,
+    QgsVectorLayer,
+)
 from qgis.gui import QgsMapLayerComboBox
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, pyqtSlot
 from qgis.PyQt.QtGui import QColor
-from qgis.PyQt.QtWidgets import QComboBox, QFormLayout
+from qgis.PyQt.QtWidgets import QComboBox, QHBoxLayout, QLabel
 
 from ..algorithms.framework import styles
 from ..algorithms.framework.features import Features
@@ -26,11 +33,12 @@ from ..reports.explorer import component_plot
 from ..results.exploring import History
 from ..results.sidecar import ModesView
 from .cell_history import HistoryPanel
+from .debounced import DebouncedTask, single_shot_timer
+from .index_matching import best_matches, index_layers, match_words, sources_of
 from .layer_bands import display_band, displayed_band
+from .notes import Note
 from .overlay import Overlay
-from .panel import item_stepper, keep_narrow, label, narrow_combo_box
-from .plot import Plot
-from .readings import sentence_at
+from .panel import item_stepper, keep_narrow, narrow_combo_box
 from .subjects import Subject, layers_of_run
 
 _LAG_IN_BAND_NAME = re.compile(r"lag -?\d+$")
@@ -41,27 +49,38 @@ class ModesPanel(HistoryPanel):
 
     The layer has a band for each component. If the run had lags, it has one for each lag of the
     first component, then one for each lag of the second, and so on.
+
+    Until the user chooses an index, it is the run's match. If the run was given no indices, it is
+    the best among the project's tables.
+
+    match: that of the chosen component, which is drawn over it.
     """
 
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__(layer_id, subject, overlay)
         self._view: ModesView = subject.content
         self._components = self._view.components
+        self._run_matches = self._view.matches
         if subject.description.of_response and subject.provenance.index:
             self._components = subject.provenance.index  # those of the response, on its dates
+            self._run_matches = ()  # the run matched the other side's components
         component_count = len(self._view.verdicts)
         self._bands_per_component: int = max(self.layer.bandCount() // component_count, 1)
         self._index_table: IndexTable | None = None
         self._matches_by_column: dict[str, list[Match]] = {}
-        self._match: Match | None = None  # of the chosen column with the chosen component
+        self.match: Match | None = None
+        self._matching = Matching(preparation=self._view.preparation)
+        self._project_matches: list[Match | None] | None = None  # None during the search
+        self._searched_layer_ids: list[str] | None = None
+        self._search = DebouncedTask(self, rest_ms=0)
+        self._search_timer = single_shot_timer(self, self._search_project)
 
         self.component_box = self._new_component_box()
         self.lag_box = self._new_lag_box()
         self.table_box = _new_table_box()
         self.column_box = narrow_combo_box()
-        self.verdict = label()
-        self.sentence = label()
-        self.plot = Plot()
+        self.verdict = Note()
+        self.plot = self.series_plot
         self._lay_out()
 
         # The signals are connected afterwards, so that opening the panel changes no layer.
@@ -70,7 +89,8 @@ class ModesPanel(HistoryPanel):
         self.lag_box.currentIndexChanged.connect(self._show_component)
         self.table_box.layerChanged.connect(self._read_index_table)
         self.column_box.currentIndexChanged.connect(self._compare_and_draw)
-        self._compare_and_draw()
+        QgsProject.instance().layersAdded.connect(self._search_soon)
+        QgsProject.instance().layersRemoved.connect(self._search_soon)
 
     def _new_component_box(self) -> QComboBox:
         """List the components, with those that are in doubt in grey."""
@@ -89,22 +109,31 @@ class ModesPanel(HistoryPanel):
         return box
 
     def _lay_out(self) -> None:
-        index_form = QFormLayout()
-        index_form.addRow("Index", self.table_box)
-        index_form.addRow("Column", self.column_box)
-        self.rows.addLayout(item_stepper(self.component_box))
+        steppers = QHBoxLayout()
+        steppers.addLayout(item_stepper(self.component_box), 1)
         if self.lag_box.count():
-            self.rows.addLayout(item_stepper(self.lag_box))
-        self.rows.addWidget(self.verdict)
-        self.rows.addWidget(self.sentence)
-        self.rows.addWidget(self.remark)
-        self.rows.addLayout(index_form)
-        self.rows.addWidget(self.status)
-        self.rows.addWidget(self.plot, 1)
+            steppers.addWidget(self.lag_box)
+        index_row = QHBoxLayout()
+        index_row.addWidget(QLabel("Index"))
+        index_row.addWidget(self.table_box, 1)
+        index_row.addWidget(self.column_box, 1)
+        paragraphs = [self.sentence, self.remark, self.status, self.verdict]
+        self.lay_out([steppers, index_row], paragraphs, [self.plot, self.back_button])
+        self.column_box.hide()
 
     def resume(self) -> None:
         """Select the layer's band, which another layer's panel or the user may have changed."""
         self._select_displayed_band()
+        super().resume()
+        self._search_project()
+        self._compare_and_draw()
+
+    def release(self) -> None:
+        """Stop any search, before the panel is deleted."""
+        QgsProject.instance().layersAdded.disconnect(self._search_soon)
+        QgsProject.instance().layersRemoved.disconnect(self._search_soon)
+        self._search.close()
+        super().release()
 
     def _select_displayed_band(self) -> None:
         # Both are worked out first, as selecting the component changes the layer's band.
@@ -113,34 +142,23 @@ class ModesPanel(HistoryPanel):
         self.component_box.setCurrentIndex(component_index)
         self.lag_box.setCurrentIndex(lag_index)
 
-    def _band_index(self) -> int:
+    def band_index(self) -> int:
         """The band, from 0, of the chosen component and lag."""
         first_band: int = self.component_box.currentIndex() * self._bands_per_component
         lag_index: int = max(self.lag_box.currentIndex(), 0)  # an empty list has the index -1
         return first_band + lag_index
 
-    def _lag(self) -> int:
+    def stack_lag(self) -> int:
         """The chosen lag, in steps of the timeline."""
         if not self.lag_box.count():
             return 0
         _, number = self.lag_box.currentText().split()
         return int(number)
 
-    def show_cell(self, cell: int) -> None:
-        """Give a cell's loading in a sentence, and start to read its series."""
-        if cell < 0:
-            self.forget_history()
-            self.sentence.setText("That place is off the map.")
-            return
-        self.cell = cell
-        sentence = sentence_at(self.subject, cell, self._band_index())
-        self.sentence.setText(f"{self.place_words()}. {sentence}")
-        self.read_history()
-
     def arranged(self, cell_history: History) -> History:
         """The cell's series alone, moved by the chosen lag onto the component's dates."""
         without_index = replace(cell_history, index=None)
-        return without_index.on_dates(self._components.timeline, self._lag())
+        return without_index.on_dates(self._components.timeline, self.stack_lag())
 
     def _show_component(self, *_: object) -> None:
         """Show the chosen component and lag in the panel, and in every layer of the run."""
@@ -150,7 +168,7 @@ class ModesPanel(HistoryPanel):
         for layer in layers_of_run(self.subject.run):
             if isinstance(layer, QgsRasterLayer):
                 if self._has_bands_of_components(layer):
-                    display_band(layer, self._band_index() + 1)
+                    display_band(layer, self.band_index() + 1)
             elif isinstance(layer.renderer(), QgsRuleBasedRenderer):
                 _highlight_centres(layer, chosen_name, names)
         self._compare_and_draw()
@@ -166,6 +184,7 @@ class ModesPanel(HistoryPanel):
         self._index_table = None
         self._matches_by_column = {}
         self.column_box.clear()
+        self.column_box.hide()
         self._compare_and_draw()
         layer = self.table_box.currentLayer()
         if layer is None:
@@ -173,21 +192,60 @@ class ModesPanel(HistoryPanel):
         with self.showing_errors():
             self._index_table = read_table(table_source(layer), languages=languages)
             self.column_box.addItems(self._index_table.names)
+            self.column_box.setVisible(self.column_box.count() > 1)
+
+    @pyqtSlot()
+    def _search_soon(self) -> None:
+        """Layers come in bursts, and are put in their groups only afterwards."""
+        if self.isVisible():
+            self._search_timer.start(0)
+
+    def _search_project(self) -> None:
+        """Start to seek each component's index in the project's tables, if those have changed."""
+        if self._run_matches:
+            return
+        layers = index_layers()
+        layer_ids = [layer.id() for layer in layers]
+        if layer_ids == self._searched_layer_ids:
+            return
+        self._searched_layer_ids = layer_ids
+        self._project_matches = None
+        search = partial(best_matches, self._components, sources_of(layers), self._matching)
+        self._search.start(search, self._receive_matches)
+
+    def _receive_matches(self, outcome: Future[list[Match | None]]) -> None:
+        self._project_matches = [None] * len(self._components.names)
+        with self.showing_errors():
+            self._project_matches = outcome.result()
+            self._compare_and_draw()
 
     def _compare_and_draw(self, *_: object) -> None:
         """Give the component's verdict and its match with any index, and plot them."""
         component_index = self.component_box.currentIndex()
         _title, verdict, _is_doubtful = self._view.verdicts[component_index]
         self.verdict.setText(verdict)
-        self.status.setText("Choose an index table to lay over the component.")
-        self._match = None
-        if self._index_table is not None:
-            with self.showing_errors():
-                matches = self._matches_with(self._index_table, self.column_box.currentText())
-                match = matches[component_index]
-                self._match = match
-                self.status.setText(_match_words(match))
+        self.match = None
+        with self.showing_errors():
+            self.match, words = self._match_of(component_index)
+            self.status.setText(words)
         self.draw_history()
+
+    def _match_of(self, component_index: int) -> tuple[Match | None, str]:
+        """The index to lay over a component, and what to say of it."""
+        if self._index_table is not None:
+            matches = self._matches_with(self._index_table, self.column_box.currentText())
+            return matches[component_index], match_words(matches[component_index])
+        if self._run_matches:
+            match = self._run_matches[component_index]
+            if match is None:
+                return None, "None of the run's indices could be compared with it."
+            return match, match_words(match, "the run's indices")
+        if self._project_matches is None:
+            return None, "Looking for an index among the project's tables…"
+        match = self._project_matches[component_index]
+        if match is None:
+            return None, "Add a table of climate indices to the project, to compare with it."
+        return match, match_words(match, "the project's indices")
 
     def _matches_with(self, table: IndexTable, column: str) -> list[Match]:
         """Each component's match with a column of the table.
@@ -195,27 +253,27 @@ class ModesPanel(HistoryPanel):
         All components are tested together, as in a run, since the user steps through them.
         """
         if column not in self._matches_by_column:
-            settings = Matching(preparation=self._view.preparation)
             index = table.pick([column])
-            self._matches_by_column[column] = compare_indices(self._components, [index], settings)
+            matches = compare_indices(self._components, [index], self._matching)
+            self._matches_by_column[column] = matches
         return self._matches_by_column[column]
 
     def draw_history(self) -> None:
         """Plot the chosen component, with any index and any clicked cell's series."""
         name = self._components.names[self.component_box.currentIndex()]
         component = self._components.pick([name])
-        table = _plotted_table(component, self._match, self.history)
+        table = _plotted_table(component, self.match, self.history)
         meaning = self.subject.meaning
-        drawing = partial(component_plot, component, self._match, self.history, meaning)
+        drawing = partial(component_plot, component, self.match, self.history, meaning)
         self.plot.display(drawing, Features.of_index(table))
 
 
 def _new_table_box() -> QgsMapLayerComboBox:
-    """List the project's tables, with none of them chosen."""
+    """List the project's tables, with none of them chosen, which leaves the choice to the panel."""
     box = QgsMapLayerComboBox()
     box.setFilters(QgsMapLayerProxyModel.Filter.NoGeometry)
-    box.setAllowEmptyLayer(True)
-    box.setLayer(None)
+    box.setAllowEmptyLayer(True, "The closest")
+    box.setCurrentIndex(0)
     keep_narrow(box)
     return box
 
@@ -233,12 +291,6 @@ def _highlight_centres(layer: QgsVectorLayer, chosen_name: str, names: list[str]
             rule.setFilterExpression(styles.other_centres(chosen_name))
     layer.setRenderer(renderer)
     layer.triggerRepaint()
-
-
-def _match_words(match: Match) -> str:
-    if np.isnan(match.p_family):
-        return f"{match.words()}; the record is too short for a p"
-    return f"{match.words()}; adjusted p = {match.p_family:.2g}"
 
 
 def _plotted_table(

@@ -7,26 +7,34 @@ from dataclasses import replace
 import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsLayerTreeGroup,
+    QgsLayerTreeNode,
     QgsPointXY,
     QgsProject,
     QgsRasterLayer,
     QgsWkbTypes,
 )
 from qgis.gui import QgisInterface, QgsMapCanvas, QgsRubberBand, QgsVertexMarker
+from qgis.PyQt import sip
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..algorithms.framework.features import geometry_of
 from ..algorithms.framework.layers import crs_text
+from ..core.runtime.progress import SILENT
+from ..core.units.numbers import number_words
 from ..gis.geometry.crs import transform
 from ..gis.geometry.grid import Grid
 from ..gis.geometry.outlines import class_polygons
 from ..gis.geometry.shapes import Place
-from ..gis.write.writer import RasterPlan
-from ..results import colours, looks
+from ..results import colours
+from ..results.live_maps import LiveMap
+from .area_tool import AreaTool
+from .debounced import single_shot_timer
 from .project_file import layer_tree_entries
 from .standins import in_degrees
-from .temporary_map import TemporaryMap
+from .subjects import is_result_map, metadata_of
+from .temporary_map import TemporaryDots, TemporaryMap, save_with_test
 from .views import Views
 
 _HIGHLIGHT_COLOUR = colours.PHASES[1]
@@ -36,28 +44,51 @@ _POLYGON = QgsWkbTypes.GeometryType.PolygonGeometry
 class Overlay:
     """The marks and temporary layers of the explorer. All of its panels share one overlay.
 
-    correlation_map: a cell's correlation map, or a SOM's pattern.
-    significance_map: lies over that, and makes the cells pale where it is not significant.
+    correlation_map: the layer of the live map: correlations, a date, or a SOM's pattern.
+    significance_map: the dots over its significant cells.
+    area_tool: the map tool that draws an area.
     """
 
     def __init__(self, iface: QgisInterface, views: Views) -> None:
-        self._canvas = iface.mapCanvas()
+        self.canvas = iface.mapCanvas()
         self._views = views
-        self._meaning = ""
+        self._live_map: LiveMap | None = None
         self._central_longitude = 0.0
         # The marks are also remembered as cells, so that they can be placed again in a new view.
         self._marked_cell: tuple[Grid, int] | None = None
         self._outlined_cells: tuple[Grid, np.ndarray] | None = None
-        self._marker = _new_marker(self._canvas)
-        self._outline = _new_outline(self._canvas)
+        self._marker = _new_marker(self.canvas)
+        self._outline = _new_outline(self.canvas)
         self.correlation_map = TemporaryMap(iface)
-        self.significance_map = TemporaryMap(iface)
+        self.significance_map = TemporaryDots(iface)
+        self.area_tool = AreaTool(self.canvas)
+        # The map goes later, as whoever switches layers on may be walking through the layer tree.
+        self._hiding_timer = single_shot_timer(self.area_tool, self.hide_map)
+        QgsProject.instance().layerTreeRoot().visibilityChanged.connect(self._give_way_to_result)
         QgsProject.instance().writeProject.connect(self._keep_out_of_project)
         views.changed.connect(self._move_marks_to_view)
 
-    def follow(self, layer: QgsRasterLayer, meaning: str) -> None:
-        """Draw on this layer's longitudes from now on, and in the colours of its meaning."""
-        self._meaning = meaning
+    @property
+    def live_map(self) -> LiveMap | None:
+        """The map that the explorer has drawn, unless the user has removed or hidden its layer."""
+        node = QgsProject.instance().layerTreeRoot().findLayer(self.correlation_map.layer_id)
+        if node is None or not node.isVisible():
+            return None
+        return self._live_map
+
+    def live_layer(self) -> QgsRasterLayer | None:
+        """The layer of `live_map`. Its file is replaced at the next click."""
+        return self.correlation_map.layer if self.live_map else None
+
+    def save_live_map(self, folder: str) -> str | None:
+        """Write `live_map` as a described raster that lasts, with its test, and return its path."""
+        live_map = self.live_map
+        if live_map is None:
+            return None
+        return save_with_test(live_map.tested(SILENT), folder)
+
+    def follow(self, layer: QgsRasterLayer, _meaning: str = "") -> None:
+        """Draw on this layer's longitudes from now on."""
         self._central_longitude = layer.extent().center().x() if in_degrees(layer) else 0.0
 
     def has_layer(self, layer_id: str) -> bool:
@@ -86,44 +117,66 @@ class Overlay:
             crs = QgsProject.instance().crs()
         self._outline.setToGeometry(geometry, crs)
 
-    def show_map(self, grid: Grid, cells: np.ndarray, r: np.ndarray, name: str) -> None:
-        """Show a correlation at each of some cells, and remove the last map's significance."""
+    def show_map(self, live_map: LiveMap) -> None:
+        """Show a map in place of the last one and its dots."""
+        self._hiding_timer.stop()
         self.significance_map.hide()
-        grid, cells = self._on_longitudes_of_layer(grid, cells)
-        choose_look = looks.diverging(1)
-        look = choose_look(r, self._meaning)
-        self.correlation_map.show(RasterPlan(grid, ["r"]), cells, r, name, look)
+        self._live_map = live_map
+        grid, cells = self._on_longitudes_of_layer(live_map.grid, live_map.cells)
+        self.correlation_map.show(replace(live_map, grid=grid, cells=cells))
 
-    def show_significance(self, grid: Grid, cells: np.ndarray, flags: np.ndarray) -> None:
-        """Make the map pale at those of the cells whose flag is 0."""
-        grid, cells = self._on_longitudes_of_layer(grid, cells)
-        plan = RasterPlan(grid, ["significant"], np.int16)
-        look = looks.SIGNIFICANCE(flags, "")
-        self.significance_map.show(plan, cells, flags, "Its significance", look)
+    def show_significance(self, tested_map: LiveMap) -> None:
+        """Take the map on view with its finished test, and put dots on the cells that pass."""
+        self._live_map = tested_map
+        verdicts = tested_map.verdicts
+        if verdicts is None or not (verdicts == 1).any():
+            return
+        grid, cells = self._on_longitudes_of_layer(tested_map.grid, tested_map.cells)
+        rate = number_words(100 * tested_map.description.test.level, units="%")
+        key = f"significant (false discovery rate {rate})"
+        self.significance_map.show(grid, cells[verdicts == 1], key)
 
     def hide_map(self) -> None:
         """Remove the temporary maps, and leave the marks."""
+        self._live_map = None
         had_significance = self.significance_map.hide()
         had_correlations = self.correlation_map.hide()
         if had_significance or had_correlations:
-            self._canvas.refresh()
+            self.canvas.refresh()
 
-    def clear(self) -> None:
-        """Remove the marks and the temporary maps."""
+    def clear_marks(self) -> None:
+        """Remove the marker and the outline."""
         self._marked_cell = None
         self._outlined_cells = None
         self._marker.hide()
         self._outline.reset(_POLYGON)
+
+    def clear(self) -> None:
+        """Remove the marks and the temporary maps."""
+        self.clear_marks()
         self.hide_map()
 
     def remove(self) -> None:
         """Leave nothing behind in QGIS, when the plugin is unloaded."""
         # This is no QObject, so its connections would outlive it.
         QgsProject.instance().writeProject.disconnect(self._keep_out_of_project)
+        QgsProject.instance().layerTreeRoot().visibilityChanged.disconnect(self._give_way_to_result)
         self._views.changed.disconnect(self._move_marks_to_view)
         self.clear()
-        self._canvas.scene().removeItem(self._marker)
-        self._canvas.scene().removeItem(self._outline)
+        self.canvas.scene().removeItem(self._marker)
+        self.canvas.scene().removeItem(self._outline)
+        self.canvas.unsetMapTool(self.area_tool)
+        self.canvas.scene().removeItem(self.area_tool.sketch)
+        sip.delete(self.area_tool)  # it belongs to the canvas, so it would outlive the plugin
+
+    def _give_way_to_result(self, node: QgsLayerTreeNode) -> None:
+        """A result that is switched on must not lie under the live map."""
+        if self._live_map is None or not node.isVisible():
+            return
+        for child in node.findLayers() if isinstance(node, QgsLayerTreeGroup) else [node]:
+            if not self.has_layer(child.layerId()) and is_result_map(metadata_of(child.layer())):
+                self._hiding_timer.start(0)
+                return
 
     def _on_longitudes_of_layer(self, grid: Grid, cells: np.ndarray) -> tuple[Grid, np.ndarray]:
         """Move a grid to where QGIS draws the layer, and number the cells in the moved grid.

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..results.exploring import History
+from ..results.exploring import History, dates_of
+from ..results.sentences import Reading
 from .band_chooser import BandChooser
 from .cell_history import HistoryPanel
+from .linked_stacks import SeriesRequest
 from .overlay import Overlay
-from .panel import label
-from .plot import Plot
-from .readings import reading_at, sentence_at
+from .readings import reading_at
 from .subjects import Subject
 
 
@@ -20,44 +20,32 @@ class ResultPanel(HistoryPanel):
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__(layer_id, subject, overlay)
         self.bands = BandChooser(layer_id, subject)
-        self.sentence = label()
-        self.plot = Plot()
+        self.plot = self.series_plot
         self.remark = self.status
         self.bands.box.currentIndexChanged.connect(self.show_again)
-        for widget in (self.bands, self.sentence, self.status):
-            self.rows.addWidget(widget)
-        self.rows.addWidget(self.plot, 1)
-        self.resume()
+        self.lay_out([self.bands], [self.sentence, self.status], [self.plot, self.back_button])
 
-    def resume(self) -> None:
-        """Start afresh, with no clicked cell."""
-        super().resume()
-        self._forget("Click the map to read a cell's value, and to see the series behind it.")
+    def _reading_of_place(self) -> Reading:
+        """Only a result whose cells have their own seasons depends on which cell this is."""
+        return reading_at(self.subject, max(self.cell, 0), self.band_index())
 
-    def _forget(self, words: str) -> None:
-        self.forget_history()
-        self.sentence.setText(words)
-        self.status.setText(self.subject.note)
-
-    def show_cell(self, cell: int) -> None:
-        """Speak of a cell, and start to read its series. -1 is a place off the map."""
-        if cell < 0:
-            self._forget("That place is off the map.")
-            return
-        self.cell = cell
-        band = self.bands.box.currentIndex()
-        self.sentence.setText(f"{self.place_words()}. {sentence_at(self.subject, cell, band)}")
-        reading = reading_at(self.subject, cell, band)
-        stack = self.subject.description.stack(band)
-        self.read_history(stack, reading.band_name, reading.season_and_lag)
+    def series_request(self) -> SeriesRequest:
+        """With the season and the lag of this band or this cell."""
+        pairing = self._reading_of_place().season_and_lag
+        return super().series_request()._replace(pairing=pairing)
 
     def arranged(self, cell_history: History) -> History:
-        """With the index named for its lag."""
+        """On the dates that the run used, and with the index named for its lag."""
+        description = self.subject.description
+        request = self.series_request()
+        cell_history = cell_history.on_dates_used(
+            dates_of(description, request.band, request.stack)
+        )
         index = cell_history.index
         if index is None:
             return cell_history
-        reading = reading_at(self.subject, self.cell, self.bands.box.currentIndex())
-        names = [reading.with_lag(name) for name in index.names]
+        reading = self._reading_of_place()
+        names = [reading.with_lag(label) for label in index.labels]
         return replace(cell_history, index=replace(index, names=names))
 
     def draw_history(self) -> None:

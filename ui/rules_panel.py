@@ -3,61 +3,74 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
-from qgis.PyQt.QtGui import QColor, QTextCharFormat, QTextCursor
-from qgis.PyQt.QtWidgets import QPlainTextEdit
-
+from ..core.units.numbers import decimal_words, p_words, percent_words
 from ..results.exploring import History
 from ..results.sidecar import CellRule, RulesView
 from .band_chooser import BandChooser
 from .cell_history import HistoryPanel
+from .linked_stacks import SeriesRequest
+from .notes import Note
 from .overlay import Overlay
 from .panel import narrow_combo_box
-from .plot import Plot
+from .readings import NOT_ANALYSED
 from .subjects import Subject
 
 
 class RulesPanel(HistoryPanel):
     """The clicked cell's association rules, and a plot of any one variable over the index."""
 
+    PURPOSE = "to read a cell's rules"
+
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__(layer_id, subject, overlay)
         self._view: RulesView = subject.content
         variables = [link.source["name"] for link in subject.provenance.stacks]
         self.bands = BandChooser(layer_id, subject)
-        self.status.setText("Click the map to read a cell's rules.")
-        self.rules_text = QPlainTextEdit()
-        self.rules_text.setReadOnly(True)
+        self.bands.box.currentIndexChanged.connect(self.show_again)
+        self.rules_text = Note()
+        self.doubtful_rules_text = Note()
+        self.doubtful_rules_text.setStyleSheet("color: gray; font-style: italic")
         self.variable_box = narrow_combo_box(variables)
+        self.variable_box.setToolTip("The variable to plot")
         self.variable_box.currentIndexChanged.connect(self.show_again)
-        self.plot = Plot()
+        self.plot = self.series_plot
 
-        self.rows.addWidget(self.bands)
-        self.rows.addWidget(self.status)
-        self.rows.addWidget(self.rules_text, 1)
-        self.rows.addWidget(self.variable_box)
-        self.rows.addWidget(self.remark)
-        self.rows.addWidget(self.plot, 2)
-        # Only once they have a parent, or a visible widget would open as a window.
+        paragraphs = [self.sentence, self.status, self.rules_text, self.doubtful_rules_text]
+        plots = [self.variable_box, self.plot, self.back_button]
+        self.lay_out([self.bands], [*paragraphs, self.remark], plots)
+        # Only once it has a parent, or a visible widget would open as a window.
         self.variable_box.setVisible(len(variables) > 1)
-        self.plot.setVisible(bool(variables))
+
+    def series_request(self) -> SeriesRequest:
+        """The series of the chosen variable."""
+        return SeriesRequest(self.variable_box.currentIndex())
 
     def show_cell(self, cell: int) -> None:
         """List a cell's rules, and start to read the chosen variable's series there."""
-        if cell < 0:
-            self.forget_history()
-        else:
-            self.cell = cell
-            self.read_history(self.variable_box.currentIndex())
-        rules = self._ordered_rules(cell)
-        self.status.setText(_count_in_words(rules))
-        self._list_rules(rules)
+        super().show_cell(cell)
+        self._list_rules(self._ordered_rules(cell))
+
+    def cell_sentence(self, cell: int) -> str:
+        """How many rules a cell has."""
+        analysed = self.band_map().status.analysed
+        if analysed is not None and not analysed[cell]:
+            return NOT_ANALYSED
+        return _count_in_words(self._view.at(cell))
+
+    def forget_history(self) -> None:
+        """Forget the cell's rules too."""
+        super().forget_history()
+        self._list_rules([])
 
     def arranged(self, cell_history: History) -> History:
         """The cell's series on the dates of the index, if there is one."""
-        if cell_history.index:
-            return cell_history.on_dates(cell_history.index.timeline)
-        return cell_history
+        index = cell_history.index
+        if index is None:
+            return cell_history
+        labelled = replace(cell_history, index=replace(index, names=index.labels))
+        return labelled.on_dates(index.timeline)
 
     def draw_history(self) -> None:
         """Plot the chosen variable's series over the index, with the events coloured."""
@@ -77,16 +90,10 @@ class RulesPanel(HistoryPanel):
 
     def _list_rules(self, rules: list[CellRule]) -> None:
         """Write a paragraph for each rule, in grey italics if it is doubtful."""
-        self.rules_text.clear()
-        cursor = QTextCursor(self.rules_text.document())
-        for number, rule in enumerate(rules):
-            text_format = QTextCharFormat()
-            if rule.doubtful:
-                text_format.setFontItalic(True)
-                text_format.setForeground(QColor("gray"))
-            separator = "\n\n" if number > 0 else ""
-            cursor.insertText(separator + _rule_in_words(rule), text_format)
-        self.rules_text.moveCursor(QTextCursor.MoveOperation.Start)
+        sound_rules = [_rule_in_words(rule) for rule in rules if not rule.doubtful]
+        doubtful_rules = [_rule_in_words(rule) for rule in rules if rule.doubtful]
+        self.rules_text.setText("\n\n".join(sound_rules))
+        self.doubtful_rules_text.setText("\n\n".join(doubtful_rules))
 
 
 def _count_in_words(rules: list[CellRule]) -> str:
@@ -99,8 +106,9 @@ def _count_in_words(rules: list[CellRule]) -> str:
 
 def _rule_in_words(rule: CellRule) -> str:
     return (
-        f"During {rule.event}, {rule.words}: {rule.confidence:.0f}% of the time.\n"
-        f"Support {rule.support:.1f}%, confidence {rule.confidence:.1f}%, lift {rule.lift:.2f}.\n"
+        f"During {rule.event}, {rule.words}: {percent_words(rule.confidence)} of the time.\n"
+        f"Support {decimal_words(rule.support, 1)}%, "
+        f"confidence {decimal_words(rule.confidence, 1)}%, lift {decimal_words(rule.lift)}. "
         f"{_test_in_words(rule)}"
     )
 
@@ -111,5 +119,5 @@ def _test_in_words(rule: CellRule) -> str:
     if math.isnan(rule.p):
         return "May be chance: it could not be tested, and is not mapped."
     if rule.doubtful:
-        return f"May be chance (p = {rule.p:.2g}), and is not mapped."
-    return f"The pattern as a whole beats chance (p = {rule.p:.2g})."
+        return f"May be chance ({p_words(rule.p)}), and is not mapped."
+    return f"The pattern as a whole beats chance ({p_words(rule.p)})."

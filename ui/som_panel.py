@@ -5,25 +5,30 @@ from __future__ import annotations
 from functools import partial
 
 import numpy as np
-from qgis.PyQt.QtWidgets import QComboBox
+from qgis.PyQt.QtWidgets import QComboBox, QHBoxLayout
 
 from ..algorithms.framework.features import Features
 from ..core.methods.som.stability import unstable
+from ..core.units.numbers import number_words, percent_words
 from ..gis.geometry.grid import Grid
 from ..reports.explorer import lattice_plot
+from ..results import looks
+from ..results.description import Description
+from ..results.exploring import Area
+from ..results.live_maps import LiveMap
 from ..results.sidecar import SomView
 from .band_chooser import BandChooser
 from .cell_history import HistoryPanel
 from .overlay import Overlay
-from .panel import label
+from .panel import keep_narrow
 from .plot import Plot
-from .readings import sentence_at
 from .subjects import Subject
 
 _SCOPES = ("Show the whole cluster", "Show one unit")
 _UNIT_SCOPE = 1  # the index of the second
 # Adjacent units are 1 apart, so no point of a unit is farther from its centre than √½.
 _UNIT_RADIUS = 0.71
+_LEAST_PLOT_HEIGHT = 90  # pixels
 
 
 class SomPanel(HistoryPanel):
@@ -36,6 +41,8 @@ class SomPanel(HistoryPanel):
     series_plot: the clicked cell's series.
     part_box: for a map of several stacks or lags, the one in which the pattern is shown.
     """
+
+    PURPOSE = "to find a place's unit and its series"
 
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__(layer_id, subject, overlay)
@@ -52,25 +59,24 @@ class SomPanel(HistoryPanel):
         self.part_box = QComboBox()
         self.part_box.addItems([part.label for part in parts])
         self.plot = Plot()
-        self.sentence = label()
-        self.series_plot = Plot()
         self._lay_out()
 
         self.bands.box.currentIndexChanged.connect(self.show_again)
         self.scope_box.currentIndexChanged.connect(self._choose_again)
         self.part_box.currentIndexChanged.connect(self._choose_again)
         self.plot.clicked.connect(self._choose_on_lattice)
-        self._choose_unit(None)
 
     def _lay_out(self) -> None:
-        self.rows.addWidget(self.bands)
-        self.rows.addWidget(self.scope_box)
-        self.rows.addWidget(self.part_box)
-        self.rows.addWidget(self.status)
-        self.rows.addWidget(self.plot, 1)
-        self.rows.addWidget(self.sentence)
-        self.rows.addWidget(self.remark)
-        self.rows.addWidget(self.series_plot, 1)
+        choices = QHBoxLayout()
+        for box in (self.scope_box, self.part_box):
+            keep_narrow(box)
+            choices.addWidget(box)
+        # In a low dock, the two plots share the room that one would have.
+        self.plot.setMinimumHeight(_LEAST_PLOT_HEIGHT)
+        self.series_plot.setMinimumHeight(_LEAST_PLOT_HEIGHT)
+        paragraphs = [self.sentence, self.status, self.remark]
+        plots = [self.plot, self.series_plot, self.back_button]
+        self.lay_out([self.bands, choices], paragraphs, plots)
         # Only once it has a parent, or a visible widget would open as a window.
         self.part_box.setVisible(bool(self._view.parts))
         self.series_plot.hide()
@@ -80,19 +86,26 @@ class SomPanel(HistoryPanel):
         """The series after a click on the map, and else the lattice."""
         return self.plot if self.series_plot.empty else self.series_plot
 
+    def clear(self) -> None:
+        """Choose no unit either."""
+        super().clear()
+        self._choose_unit(None)
+
     def show_cell(self, cell: int) -> None:
         """Give a cell's value in a sentence, start to read its series, and choose its unit."""
+        super().show_cell(cell)
         if cell < 0:
-            self.forget_history()
-            self.sentence.setText("That place is off the map.")
             self._choose_unit(None)
             return
-        self.cell = cell
-        sentence = sentence_at(self.subject, cell, self.bands.box.currentIndex())
-        self.sentence.setText(f"{self.place_words()}. {sentence}")
-        self.read_history()
         base_cell = self.place().cell(self._base_grid)
         self._choose_unit(self._unit_of(base_cell))
+
+    def show_area(self, area: Area) -> None:
+        """Speak of the layer's own values in an area, which no unit's pattern may then hide."""
+        self._choose_unit(None)
+        if len(area.cells):
+            self.overlay.outline(self.grid, area.cells)
+        super().show_area(area)
 
     def draw_history(self) -> None:
         """Plot the clicked cell's series. With none, the lattice gets its room."""
@@ -112,12 +125,11 @@ class SomPanel(HistoryPanel):
         distances = np.hypot(unit_x - x, unit_y - y)
         nearest_unit = int(distances.argmin())
         is_on_lattice = distances[nearest_unit] < _UNIT_RADIUS
-        self.overlay.clear()
-        self.forget_history()
-        self.sentence.clear()
+        self.clear()
         self._choose_unit(nearest_unit if is_on_lattice else None)
 
     def _choose_again(self, *_: object) -> None:
+        self.hide_date()
         self._choose_unit(self._chosen_unit)
 
     def _choose_unit(self, unit: int | None) -> None:
@@ -135,7 +147,7 @@ class SomPanel(HistoryPanel):
         self.plot.display(drawing, Features(assignment.unit_summary()))
 
     def _instructions(self) -> str:
-        text = "Click a unit to map its pattern, or click the map to find a place's unit."
+        text = "Click a unit of the lattice to map its pattern."
         if self._is_cluster_unstable.any():
             text += " Pale clusters, in brackets, are unstable and may be chance."
         return text
@@ -157,7 +169,8 @@ class SomPanel(HistoryPanel):
         area_percent = assignment.unit_percent[units].sum()
         self.status.setText(
             f"Unit {chosen_unit + 1} is in cluster {cluster + 1}. The base region of {name} has "
-            f"{len(region_cells):,} cells ({area_percent:.1f}%).{self._stability_words(cluster)}"
+            f"{len(region_cells):,} cells ({number_words(area_percent, 2, '%')})."
+            f"{self._stability_words(cluster)}"
         )
         with self.showing_errors():
             self._map_pattern(units, f"Pattern of {name}")
@@ -170,13 +183,33 @@ class SomPanel(HistoryPanel):
             return ""
         is_unstable = self._is_cluster_unstable[cluster]
         verdict = "is unstable and may be chance" if is_unstable else "holds"
-        return f" Cluster {cluster + 1} {verdict}: its stability is {percent:.0f}%."
+        return f" Cluster {cluster + 1} {verdict}: its stability is {percent_words(percent)}."
 
     def _map_pattern(self, units: np.ndarray, name: str) -> None:
         view = self._view
-        if not view.parts:
-            self.overlay.show_map(self.grid, view.cells, view.pattern(units), name)
-            return
-        part = view.parts[self.part_box.currentIndex()]
+        grid = self.grid
+        cells = view.cells
+        part = None
+        if view.parts:
+            part = view.parts[self.part_box.currentIndex()]
+            grid = Grid(**part.grid)
+            cells = part.cells
+            name = f"{name} in {part.label}"
         pattern = view.pattern(units, part)
-        self.overlay.show_map(Grid(**part.grid), part.cells, pattern, f"{name} in {part.label}")
+        of_run = self.subject.description
+        description = Description(
+            title=name,
+            measures=["mean correlation"],
+            meaning=self.subject.meaning,
+            looks=[looks.diverging(1)(pattern, self.subject.meaning)],
+            dates=of_run.dates,
+            period=of_run.period,
+            pairing=of_run.pairing,
+            test=of_run.test,
+            warnings=of_run.warnings,
+            note=self._stability_words(view.assignment.unit_clusters[units[0]]).strip(),
+            method=of_run.method,
+            credit=of_run.credit,
+        )
+        order = np.argsort(cells)
+        self.overlay.show_map(LiveMap(grid, cells[order], pattern[order], name, description))

@@ -1,90 +1,207 @@
-"""A raster layer that the explorer adds to the project, and replaces at each click."""
+"""The layers that the explorer adds to the project and replaces at each click, and their files."""
 
 from __future__ import annotations
 
+import os
+import uuid
+from dataclasses import replace
+
 import numpy as np
-from qgis.core import QgsLayerTreeGroup, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.core import (
+    QgsColorRampShader,
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsLayerTreeGroup,
+    QgsMapLayer,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 from qgis.gui import QgisInterface
+from qgis.PyQt.QtGui import QColor
 
 from ..algorithms.framework import styles
+from ..algorithms.framework.features import geometry_of
 from ..algorithms.framework.loading import apply_style
+from ..gis.geometry.grid import Grid
+from ..gis.geometry.outlines import class_polygons
+from ..gis.write.staging import Staging
 from ..gis.write.writer import RasterPlan, RasterWriter
-from ..results.looks import Look
+from ..results import colours, looks
+from ..results.description import Description
+from ..results.facts import facts_of
+from ..results.keys import RUN_KEY
+from ..results.live_maps import LiveMap
+from ..results.stored import as_metadata
 from .standins import discard, temporary_raster
 
+LIVE_PROPERTY = "teleconnect/live"  # marks these layers, which belong to no run and to no user
+_NO_SERIES_WORDS = "no data, or constant"
+_BELOW_ANY_VALUE = -3e38
 
-class TemporaryMap:
-    """One layer, with a new file for each map, since the canvas may still be drawing the last.
 
-    layer_id: empty while no map is shown. The user may remove the layer at any time, so it is
+class TemporaryLayer:
+    """A layer that lies over the project's other maps until it is hidden.
+
+    layer_id: empty while it is not shown. The user may remove the layer at any time, so it is
         always looked up by this id.
     """
 
     def __init__(self, iface: QgisInterface) -> None:
         self.layer_id = ""
         self._iface = iface
-        self._path = ""
 
-    def show(
-        self, plan: RasterPlan, cells: np.ndarray, values: np.ndarray, name: str, look: Look
-    ) -> None:
-        """Show a value at each of some cells of the plan's grid.
+    @property
+    def layer(self) -> QgsMapLayer | None:
+        """The layer, if it is in the project."""
+        return QgsProject.instance().mapLayer(self.layer_id)
 
-        name: the layer's name.
-        look: its colours, if the layer is new. An existing layer keeps its style.
-        """
-        previous_path = self._path
-        self._path = temporary_raster()
-        with RasterWriter(self._path, plan) as writer:
-            writer.write_maps([values], cells)
-        layer = QgsProject.instance().mapLayer(self.layer_id)
-        if layer is None:
-            self._add_layer(name, look)
-        else:
-            options = layer.dataProvider().ProviderOptions()
-            layer.setDataSource(self._path, name, "gdal", options)
-            layer.triggerRepaint()
-        discard(previous_path)
+    def hide(self) -> bool:
+        """Remove the layer. Return whether there was one to remove."""
+        had_layer = self.layer is not None
+        if had_layer:
+            QgsProject.instance().removeMapLayer(self.layer_id)
+        self.layer_id = ""
+        return had_layer
 
-    def _add_layer(self, name: str, look: Look) -> None:
-        """Add it over the other rasters and under the outlines. The active layer stays active."""
-        layer = QgsRasterLayer(self._path, name, "gdal")
-        renderer = styles.raster_renderer(look)
-        apply_style(layer, styles.raster_qml(renderer))
+    def _add(self, layer: QgsMapLayer) -> None:
+        """Add a layer outside any group, so that no run takes it. The active layer stays active."""
+        layer.setCustomProperty(LIVE_PROPERTY, 1)
         self.layer_id = layer.id()  # before the project's signals, whose slots may ask for it
-
         project = QgsProject.instance()
         active_layer = self._iface.activeLayer()
-        group, position = _position_above_rasters(project.layerTreeRoot())
+        root = project.layerTreeRoot()
+        position = _position_above_rasters(root)
         project.addMapLayer(layer, False)
-        group.insertLayer(position, layer)
+        node = root.insertLayer(position, layer)
+        node.setExpanded(False)  # the view follows only a change
+        node.setExpanded(True)
         if active_layer is not None:
             self._iface.setActiveLayer(active_layer)
 
+
+class TemporaryMap(TemporaryLayer):
+    """One raster, with a new file for each map, since the canvas may still be drawing the last."""
+
+    def __init__(self, iface: QgisInterface) -> None:
+        super().__init__(iface)
+        self._path = ""
+        self._key: tuple[looks.Look, str] | None = None
+
+    def show(self, live_map: LiveMap) -> None:
+        """Show a map. The layer keeps any style that the user gave it, until its look changes."""
+        description = live_map.description
+        previous_path = self._path
+        self._path = temporary_raster()
+        _write(self._path, live_map, live_map.values, description)
+        layer = self.layer
+        is_new = layer is None
+        if layer is None:
+            layer = QgsRasterLayer(self._path, description.title, "gdal")
+        else:
+            options = layer.dataProvider().ProviderOptions()
+            layer.setDataSource(self._path, description.title, "gdal", options)
+        key = (description.looks[0], description.units)
+        if is_new or key != self._key:
+            self._key = key
+            _apply_opaque_style(layer, *key)
+        metadata = layer.metadata()
+        metadata.setAbstract("\n".join(facts_of(description).lines()))
+        layer.setMetadata(metadata)
+        if is_new:
+            self._add(layer)
+        node = QgsProject.instance().layerTreeRoot().findLayer(self.layer_id)
+        if node is not None:
+            node.setItemVisibilityChecked(True)
+        layer.triggerRepaint()
+        discard(previous_path)
+
     def hide(self) -> bool:
         """Remove the layer and its file. Return whether there was a layer to remove."""
-        project = QgsProject.instance()
-        had_layer = project.mapLayer(self.layer_id) is not None
-        if had_layer:
-            project.removeMapLayer(self.layer_id)
+        had_layer = super().hide()
         discard(self._path)
-        self.layer_id = ""
         self._path = ""
         return had_layer
 
 
-def _position_above_rasters(group: QgsLayerTreeGroup) -> tuple[QgsLayerTreeGroup, int]:
-    """The group of the uppermost visible raster, which may be a run's, and its position there.
+class TemporaryDots(TemporaryLayer):
+    """The dots over a live map's significant cells."""
 
-    If no raster is visible, it is the end of `group`.
+    def show(self, grid: Grid, cells: np.ndarray, key: str) -> None:
+        """Put dots on some cells of a grid. `key` says in the legend what they mean."""
+        self.hide()
+        flags = np.zeros(grid.size, np.int32)
+        flags[cells] = 1
+        layer = QgsVectorLayer("MultiPolygon?field=band:integer", "Significant cells", "memory")
+        layer.setCrs(QgsCoordinateReferenceSystem.fromWkt(grid.crs))
+        layer.setCustomProperty("skipMemoryLayersCheck", 1)  # closing the project loses nothing
+        feature = QgsFeature(layer.fields())
+        feature.setAttributes([1])
+        feature.setGeometry(geometry_of(class_polygons(grid, flags, 1)[0]))
+        layer.dataProvider().addFeatures([feature])
+        layer.updateExtents()
+        layer.setRenderer(styles.stipple_renderer([key]))
+        self._add(layer)
+
+
+def save_with_test(live_map: LiveMap, folder: str) -> str:
+    """Write a map into a folder as a result, with the rasters of any test. Return its path."""
+    run = uuid.uuid4().hex
+    stem = f"explorer_{run[:8]}"
+    description = live_map.description
+    verdicts = live_map.verdicts
+    rasters = []
+    if live_map.p is not None and verdicts is not None:
+        test = replace(
+            description.test, significance_map=f"{stem}_significant.tif", p_map=f"{stem}_p.tif"
+        )
+        description = replace(description, test=test)
+        for name, values, style, title in (
+            (test.significance_map, verdicts, looks.SIGNIFICANCE, "Significant cells"),
+            (test.p_map, live_map.p, looks.P_VALUES, "p"),
+        ):
+            rasters.append((name, values, Description(title, looks=[style(values, "")])))
+    rasters.append((f"{stem}.tif", live_map.values, description))
+    with Staging() as staging:
+        for name, values, raster_description in rasters:
+            staged_path = staging.claim(os.path.join(folder, name), raster_description.title)
+            _write(staged_path, live_map, values, raster_description, run)
+        staging.commit()
+    return os.path.join(folder, f"{stem}.tif")
+
+
+def _write(
+    path: str, live_map: LiveMap, values: np.ndarray, description: Description, run: str = ""
+) -> None:
+    """Write a described raster that has a value at each of a map's cells."""
+    metadata = as_metadata(description)
+    if run:
+        metadata[RUN_KEY] = run
+    plan = RasterPlan(live_map.grid, [live_map.band], units=description.units, metadata=metadata)
+    with RasterWriter(path, plan) as writer:
+        writer.write_maps([values], live_map.cells)
+
+
+def _apply_opaque_style(layer: QgsRasterLayer, look: looks.Look, units: str) -> None:
+    """Fill the cells without a value too, or the stack's colours would read as this map's.
+
+    QGIS has no key for that fill, so it gets one as a step that no value reaches.
     """
-    for position, node in enumerate(group.children()):
+    renderer = styles.raster_renderer(look, units)
+    fill = QColor(colours.NO_DATA)
+    renderer.setNodataColor(fill)
+    ramp = renderer.shader().rasterShaderFunction()
+    key = QgsColorRampShader.ColorRampItem(_BELOW_ANY_VALUE, fill, _NO_SERIES_WORDS)
+    ramp.setColorRampItemList([key, *ramp.colorRampItemList()])
+    apply_style(layer, styles.raster_qml(renderer))
+
+
+def _position_above_rasters(root: QgsLayerTreeGroup) -> int:
+    """The position of the uppermost raster, mesh or group that is switched on, or else the end."""
+    for position, node in enumerate(root.children()):
         if not node.isVisible():
             continue
-        if isinstance(node, QgsLayerTreeGroup):
-            inner_group, inner_position = _position_above_rasters(node)
-            if inner_position < len(node.children()):
-                return inner_group, inner_position
-        elif not isinstance(node.layer(), QgsVectorLayer):
-            return group, position
-    return group, len(group.children())
+        nodes = node.findLayers() if isinstance(node, QgsLayerTreeGroup) else [node]
+        if not all(isinstance(child.layer(), QgsVectorLayer) for child in nodes):
+            return position
+    return len(root.children())

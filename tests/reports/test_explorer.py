@@ -46,8 +46,9 @@ def test_single_months_are_a_bar_each_and_dry_ones_are_brown():
 @pytest.mark.parametrize("meaning", ["rain", "temperature"])
 def test_a_stacks_anomalies_take_the_colours_of_its_map(meaning):
     figure = figures.new_figure(4, 4)
-    explorer.cell_plot(MONTHS, (VALUES[:, 0, 0],) * 2, "", meaning, 1995, figure, "black")
-    above, below = (is_warm(one.get_facecolor()[0]) for one in figure.axes[1].collections)
+    series = IndexTable("x", MONTHS, ["anomaly"], VALUES[:, 0, :1])
+    explorer.series_plot(series, "", True, meaning, figure, "black")
+    above, below = (is_warm(one.get_facecolor()[0]) for one in figure.axes[0].collections)
     assert (above, below) == (meaning != "rain", meaning == "rain")
 
 

@@ -1,0 +1,144 @@
+"""The maps that the explorer makes at a click. Each is described as any other result is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..core.runtime.progress import Progress
+from ..core.stats.multiple_testing import FALSE_DISCOVERY_RATE, benjamini_hochberg
+from ..core.timeline import Timeline
+from . import looks
+from .declared import links
+from .description import ChanceTest, DatesUsed, Description, Mark, Pairing
+from .exploring import ReadyStack
+
+CYCLE_WARNING = (
+    "The seasonal cycle was not removed, so r mostly shows which places have the same seasons."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class LiveMap:
+    """A value at each of some ascending `cells` of a `grid`.
+
+    band: the name of its one band.
+    test: works out each cell's p, which is slow. None if the map has no test.
+    p: what that gave, once it has run.
+    """
+
+    grid: Any
+    cells: np.ndarray
+    values: np.ndarray
+    band: str
+    description: Description
+    test: Callable[[Progress], np.ndarray] | None = None
+    p: np.ndarray | None = None
+
+    def value_at(self, cell: int) -> float:
+        """The value at a cell of the grid, or NaN."""
+        position = int(np.searchsorted(self.cells, cell))
+        if position < len(self.cells) and self.cells[position] == cell:
+            return float(self.values[position])
+        return np.nan
+
+    def tested(self, progress: Progress) -> LiveMap:
+        """With the p of its test. A record that is too short for that is described as untested."""
+        if self.test is None or self.p is not None:
+            return self
+        p = self.test(progress)
+        if not np.isnan(p).all():
+            return replace(self, p=p)
+        omitted = ChanceTest(omitted="The record is too short to test its correlations.")
+        return replace(self, test=None, description=replace(self.description, test=omitted))
+
+    @property
+    def verdicts(self) -> np.ndarray | None:
+        """1 where a cell passes the test, and 0 where it fails. None before it is `tested`."""
+        if self.p is None:
+            return None
+        return benjamini_hochberg(self.p, self.description.test.level)
+
+
+def date_words(timeline: Timeline, row: int) -> str:
+    """Name a date, as 'Dec 1997' or 'Sep-Nov 1997'. With unknown months, it is the date itself."""
+    if timeline.has_unknown_months:
+        return timeline.labels[row]
+    return timeline.words(row)
+
+
+class LiveMaps:
+    """Makes the maps of one prepared stack.
+
+    as_anomalies: whether a date's map has anomalies, or else values.
+    quantity: what those are called, as 'SON anomaly'.
+    about: what all of the maps share, such as the meaning, the credit and the season.
+    """
+
+    def __init__(
+        self, ready: ReadyStack, as_anomalies: bool, quantity: str, about: Description
+    ) -> None:
+        self.ready = ready
+        self.as_anomalies = as_anomalies
+        self.quantity = quantity
+        self.timeline = ready.series.timeline
+        self.units = ready.series.field.units
+        self._field = ready.series.field
+        self._about = about.on_dates(self.timeline)
+        self._date_look: looks.Look | None = None
+
+    def of_date(self, row: int) -> LiveMap:
+        """The map of one date. All dates have the same colours, so that they can be compared."""
+        if self._date_look is None:
+            style = looks.diverging() if self.as_anomalies else looks.sequential()
+            self._date_look = style(self.ready.sample(self.as_anomalies), self._about.meaning)
+        date = date_words(self.timeline, row)
+        note = ""
+        if self.as_anomalies and self._about.dates:
+            note = f"Anomalies are departures from the normal of {self._base_words()}."
+        description = replace(
+            self._about,
+            title=f"{self._field.name}, {self.quantity}, {date}",
+            measures=[self.quantity],
+            units=self.units,
+            dates=[DatesUsed.of(self.timeline.take(np.array([row])))] if self._about.dates else [],
+            period=date,
+            note=note,
+            looks=[self._date_look],
+        )
+        values = self.ready.date_map(row, self.as_anomalies)
+        return LiveMap(self._field.grid, self.ready.series.cells, values, date, description)
+
+    def _base_words(self) -> str:
+        is_in_base = self.timeline.select(*self._field.preparation.base)
+        return DatesUsed.of(self.timeline.take(is_in_base)).years
+
+    def of_correlations(
+        self, anomalies: np.ndarray, name: str, marks: Sequence[Mark], keeps_cycle: bool
+    ) -> LiveMap:
+        """The correlation of every cell with a series, (dates,), of the place that has this name.
+
+        keeps_cycle: whether the stack has a seasonal cycle that was not removed.
+        """
+        r = self.ready.correlations_with(anomalies)
+        prepared = "anomalies" if self.ready.seasonal else "values"
+        months = self._about.pairing.months
+        description = replace(
+            self._about.on_dates(self.timeline.take(~np.isnan(anomalies))),
+            title=f"Correlation with {name}",
+            heading=f"Correlation of {self._field.name} with {name}",
+            measures=links.R.description.measures,
+            sentence=links.R.description.sentence,
+            pairing=Pairing(series=name, months=months, band_lags={name: 0}),
+            test=ChanceTest(links.TEST_NAME, FALSE_DISCOVERY_RATE, over_map=True),
+            warnings=[CYCLE_WARNING] if keeps_cycle else [],
+            method=f"Pearson's correlation of the {prepared}, in the Teleconnect explorer",
+            looks=[links.R.style(r, self._about.meaning)],
+            marks=marks,
+        )
+        test = partial(self.ready.p_values, anomalies, r)
+        return LiveMap(self._field.grid, self.ready.series.cells, r, name, description, test)

@@ -1,0 +1,94 @@
+"""Finding the index that goes with a component among the project's tables, and saying how well."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
+
+from ..algorithms.framework.layers import table_source
+from ..algorithms.framework.month_names import languages
+from ..core.errors import Cancelled, TeleconnectError
+from ..core.indices.table import IndexTable
+from ..core.methods.matching.compare import Matching, best_match, compare_indices
+from ..core.methods.matching.match import Match
+from ..core.runtime.progress import Progress
+from ..core.units.numbers import decimal_words, p_words
+from ..gis.read.tables import TableSource, read_table
+from .subjects import is_result_map, metadata_of
+
+# A wider or a longer table is of stations or of records, and searching it would not be quick.
+_MOST_COLUMNS = 60
+_MOST_ROWS = 100_000
+
+
+def index_layers() -> list[QgsVectorLayer]:
+    """The project's tables that may hold indices.
+
+    Those in a group with a result's map are its run's components or summaries, which would match
+    only because they come from the same data.
+    """
+    root = QgsProject.instance().layerTreeRoot()
+    layers = []
+    for node in root.findLayers():
+        layer = node.layer()
+        if not isinstance(layer, QgsVectorLayer) or not layer.isValid() or layer.isSpatial():
+            continue
+        if layer.fields().count() > _MOST_COLUMNS or layer.featureCount() > _MOST_ROWS:
+            continue
+        siblings = [] if node.parent() == root else node.parent().findLayers()
+        rasters = [s.layer() for s in siblings if isinstance(s.layer(), QgsRasterLayer)]
+        if not any(is_result_map(metadata_of(raster)) for raster in rasters):
+            layers.append(layer)
+    return layers
+
+
+def sources_of(layers: Sequence[QgsVectorLayer]) -> list[TableSource]:
+    """Plain data from which a thread can read the tables. One that is refused is left out."""
+    sources = []
+    for layer in layers:
+        try:
+            sources.append(table_source(layer))
+        except TeleconnectError:
+            continue
+    return sources
+
+
+def best_matches(
+    components: IndexTable, sources: Sequence[TableSource], settings: Matching, progress: Progress
+) -> list[Match | None]:
+    """Each component's best match in any of the tables, tested together as in a run.
+
+    A table is passed over if it holds no series on the components' dates, or holds components.
+    """
+    tables = []
+    for source in sources:
+        try:
+            table = read_table(source, languages=languages)
+            if set(table.names).isdisjoint(components.names):
+                compare_indices(components, [table], replace(settings, resamples=0), progress)
+                tables.append(table)
+        except Cancelled:
+            raise
+        except TeleconnectError:
+            continue
+    matches = compare_indices(components, tables, settings, progress)
+    return [best_match(matches, name) for name in components.names]
+
+
+def match_words(match: Match, among: str = "") -> str:
+    """Say how an index goes with a component. One that may be chance is never called a match.
+
+    among: where the index was sought, as "the run's indices". Empty if the user chose it.
+    """
+    if match.significant:
+        return f"{match.series} {match.claim()}"
+    index = match.timed_label
+    r = f"r = {decimal_words(match.r)}"
+    subject = f"The closest of {among} is {index}" if among else f"The line is {index}"
+    if math.isnan(match.p_family):
+        return f"{subject} ({r}). The record is too short to test that, so it may be chance."
+    p = p_words(match.p_family)
+    return f"{subject}, but its link with {match.series} may be chance ({r}, {p})."
