@@ -17,7 +17,7 @@ from .atlas import Atlas, map_figure
 from .figures import FONT_SIZE, add_axes, add_caption, draw_colour_bar, new_figure
 from .leadlag_findings import Outcome, leadlag_findings
 from .page import FULL_WIDTH, Page
-from .ramps import DIVERGING, DRY_WET, SEQUENTIAL
+from .ramps import SEQUENTIAL, diverging_ramp
 
 _SEASON_NAMES = [season.name for season in SEASONS]
 _MOST_NUMBERED_LAGS = 13  # with more, a chart's cells have no numbers
@@ -35,7 +35,7 @@ def leadlag_report(
     page.findings([*caveats, *leadlag_findings(index, outcome, atlas.meaning)])
     page.heading("By season and lead")
     page.figure(
-        _charts(outcome, DRY_WET if atlas.meaning == "rain" else DIVERGING),
+        _charts(outcome, diverging_ramp(atlas.meaning)),
         "Left: the share of the area with a significant link. Right: the area's mean r, in which "
         f"opposite signs cancel. From a lag of {outcome.known_from} months, {name} is known before "
         "the season starts.",

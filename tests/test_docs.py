@@ -147,7 +147,7 @@ def test_a_declared_statistic_has_its_layer_sentence_report_and_sheet(with_recip
 
     sentence, stack_count = in_copy(with_recipes, EXPLORING)
     assert stack_count == 1 and sentence.startswith(
-        f"This cell has the sign of ONI one month earlier on {expected[26]:.3g}% of the dates. "
+        f"This cell has the sign of ONI 1 month earlier on {expected[26]:.3g}% of the dates. "
         "That is significant at the map's false discovery rate (p "
     )
 

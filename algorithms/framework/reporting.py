@@ -58,7 +58,6 @@ def report(
     subject: str,
     start: float,
     unused: Sequence[str] = (),
-    description: Description | None = None,
 ) -> Iterator[Page]:
     """Yield a page to fill, and then write it to REPORT with the run's method, settings and log.
 

@@ -94,8 +94,8 @@ def test_an_outlook_tells_a_significant_link_from_skill():
 @pytest.mark.parametrize("index", [INDEX, INDEX.to_series(), INDEX.to_dataset()])
 def test_a_title_in_api_names_the_index_and_the_lag(index):
     maps = api.correlate(RAIN, index, lag=3)
-    assert maps.r.long_name == "Correlation of rain with ONI (lag 3)"
-    assert maps.p_value.long_name == "p of rain with ONI (lag 3)"
+    assert maps.r.long_name == "Correlation of rain with ONI 3 months earlier"
+    assert maps.p_value.long_name == "p of rain with ONI 3 months earlier"
 
 
 def test_the_season_joins_a_closing_bracket():

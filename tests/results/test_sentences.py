@@ -29,14 +29,14 @@ def declared_descriptions():
         (
             links.R,
             Pairing(months="DJF", band_lags={"ONI": 3}),
-            "in Dec–Feb, this cell tends to be warmer three months after",
+            "In Dec–Feb, this cell tends to be warmer 3 months after",
         ),
         (
             links.R,
             Pairing(band_lags={"ONI": -1}, lag_step="year"),
-            ": this cell tends to be warmer one year before ONI is",
+            "This cell tends to be warmer 1 year before ONI is",
         ),
-        (links.R, Pairing(months="7"), "in Jul, this cell tends to be warmer when ONI is high."),
+        (links.R, Pairing(months="7"), "In Jul, this cell tends to be warmer when ONI is high (a"),
         (
             links.R2,
             Pairing(months="1,7", band_lags={"ONI": 12}),
@@ -69,8 +69,8 @@ def test_the_strongest_link_is_told_with_the_cells_own_season_and_lag():
     description = replace(links.STRONGEST_LINK, pairing=Pairing(series="ONI", by_cell=True))
     bands = ["r", "season", "lag"]
     assert explain(Reading(description, bands, [-0.6, 10, 2], band=2)) == (
-        "r = −0.60: in Sep–Nov, this cell tends to be lower two months after ONI is high. That "
-        "strongest link is significant."
+        "In Sep–Nov, this cell tends to be lower 2 months after ONI is high (a strong link, "
+        "r = −0.60). That strongest link is significant."
     )
     assert Reading(description, bands, [-0.6, 99, 2]).season_and_lag is None
 

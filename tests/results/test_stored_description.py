@@ -47,7 +47,7 @@ def test_a_description_of_version_1():
     assert (description.test.level, description.test.over_map) == (0.05, True)
     assert "There is no p for ONI" in description.warnings[0]
     sentence = explain(Reading(description, ["ONI"], [0.5]))
-    assert sentence == "r = 0.50: this cell tends to be higher two months after ONI is high."
+    assert sentence == "r = 0.50: this cell tends to be higher 2 months after ONI is high."
 
 
 def test_it_is_read_as_it_was_written():

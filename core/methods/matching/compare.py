@@ -79,7 +79,7 @@ def compare_indices(
     >>> series = IndexTable("a", months, ["x"], y[:-2])
     >>> index = IndexTable("b", months, ["y"], y[2:])
     >>> [match.words() for match in compare_indices(series, [index], Matching(max_lag=3))]
-    ['y, r = 1.00, lag +2']
+    ['y 2 months earlier, r = 1.00']
     """
     require_choice("prewhiten", settings.prewhiten, whitening.CHOICES)
     lags = np.arange(-settings.max_lag, settings.max_lag + 1)

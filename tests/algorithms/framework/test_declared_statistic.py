@@ -81,7 +81,7 @@ def test_a_test_that_gives_no_p_is_a_stored_warning(run_declared):
     assert "There is no p for any cell" in result.warnings
     assert "There is no p for any cell" in str(read(result["LOWEST"]).tags)
     title = read(result["SIGNIFICANT"]).tags["TELECONNECT_TITLE"]
-    assert title == "Significance of sst: Lowest value"
+    assert title == "Significance of sea surface temperature: Lowest value"
     report = Path(result["REPORT"]).read_text("utf-8")
     assert "It was not tested" in report and "The test was" not in report
 
@@ -99,7 +99,10 @@ def test_the_function_warns_of_no_p(call):
 
 
 def test_the_function_names_the_index_and_the_lag(call):
-    assert call(WITH_INDEX, lag=3).lowest.attrs["long_name"] == "Lowest of sst with ONI (lag 3)"
+    assert (
+        call(WITH_INDEX, lag=3).lowest.attrs["long_name"]
+        == "Lowest of sea surface temperature with ONI 3 months earlier"
+    )
 
 
 @pytest.mark.parametrize(("statistic", "message"), BROKEN)
@@ -118,7 +121,7 @@ def test_the_summary_has_units_true_minus_signs_and_no_empty_column(run_declared
     result = run_declared(LOWEST, "LOWEST REPORT")
     report = Path(result["REPORT"]).read_text("utf-8")
     table = report.partition(">Summary<")[2].partition("</table>")[0]
-    assert "Lowest of sst, in mm" in table and "Significant" not in table
+    assert "Lowest of sea surface temperature, in mm" in table and "Significant" not in table
     assert f">\N{MINUS SIGN}{-read(result['LOWEST']).flat.min():.3g}<" in table
 
 

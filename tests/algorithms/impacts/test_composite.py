@@ -153,7 +153,10 @@ def test_el_nino_springs_in_australia(run, data):
         "composite", f"{MAPS} SIGNIFICANT EVENTS", INPUT=data / "rain/gpcp_australia_undated.tif",
         FIRST_DATE="1982-01", INDEX=data / "indices/oni.data", SEASON="SON", THRESHOLD=0.5,
     )  # fmt: skip
-    assert "El Niño), 10: 1982, 1986, 1987, 1991, 1994, 1997, 2002, 2004, 2006, 2009." in result.log
+    assert (
+        "El Niño years (band 'positive'), 10: 1982, 1986, 1987, 1991, 1994, 1997, 2002, 2004, "
+        "2006, 2009." in result.log
+    )
     maps = [read(result[name]) for name in ("ANOMALY", "PERCENT_OF_NORMAL", "SIGNIFICANT")]
     weights = np.cos(np.radians(maps[0].y)).ravel()
     means = [np.average(one.values.mean(axis=2), axis=1, weights=weights) for one in maps]

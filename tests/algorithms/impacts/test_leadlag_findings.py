@@ -18,7 +18,7 @@ def report_of(run, folder, values, index):
         "INDEX": write_index(folder / "i.csv", {"A": index}, months(MONTHS, 1990)),
     }
     result = run("leadlag", "REPORT", AREA_WEIGHT=False, MAX_LAG=2, **files)
-    return Path(result["REPORT"]).read_text("utf-8").replace("&#x27;", "'")
+    return Path(result["REPORT"]).read_text("utf-8").replace("&#x27;", "'").replace("−", "-")
 
 
 def noise():

@@ -120,7 +120,7 @@ def test_early_warning_is_from_the_last_row_before_the_season(run, tmp_path, lev
     index = write_index(tmp_path / "i.csv", {"oni": levels})
     words = page(run("leadlag", "REPORT", INDEX=index, **given))
     assert "In El Niño years, that season tends to be lower in 100% of the area" in words
-    assert "From a lag of 3, the index is known" in words
+    assert "From a lag of 3 months, " in words
 
 
 def test_real_clouds_lose_no_cell(run, data):

@@ -143,7 +143,7 @@ def test_a_planted_wave_travels_from_lag_to_lag(run, tmp_path, method):
     assert_allclose(np.angle(crests[:, 1:] / crests[:, :-1]), 2 * np.pi * 2 / 17, atol=0.05)
     assert abs(np.angle(crests[0, 0] / crests[1, 0])) == pytest.approx(np.pi / 2, abs=0.1)
     assert found.column("SUMMARY", "robust").tolist() == [1, 1]
-    assert "from 4 steps earlier to the same date" in Path(found["REPORT"]).read_text("utf-8")
+    assert "from 4 months earlier to the same date" in Path(found["REPORT"]).read_text("utf-8")
 
 
 @pytest.mark.parametrize(

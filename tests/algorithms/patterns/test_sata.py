@@ -143,7 +143,7 @@ def test_the_report_names_the_best_match(run, tmp_path, algorithm):
     noise = np.random.default_rng(0).standard_normal(240)
     index = write_index(tmp_path / "i.csv", {"NOISE": noise, "ONI": first}, months(240, 1989, 12))
     run(algorithm, INPUT=stack, COUNT=1, INDICES=[index], REPORT=tmp_path / "report.html")
-    assert "1: ONI, r = 1.00, lag +1</h3>" in (tmp_path / "report.html").read_text("utf-8")
+    assert "1: ONI 1 month earlier, r = 1.00</h3>" in (tmp_path / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("algorithm", ["sata", "eot", "eof"])
@@ -161,7 +161,7 @@ def test_components_are_judged_named_and_given_their_plain_r(run, tmp_path, algo
     expected = [literal.correlations(one, cells) for one in found]
     assert_allclose(read(result["CORRELATIONS"]).flat, expected, atol=1e-5)
     page = Path(result["REPORT"]).read_text()
-    assert "1: TRUE, r = " in page and page.count('<section class="doubtful">') == 2
+    assert "1: TRUE" in page and page.count('<section class="doubtful">') == 2
     assert page.index("is robust") < page.index("<table>")
     untested = run(algorithm, "SUMMARY", RESAMPLES=0, **given).rows("SUMMARY")[0]
     assert untested["robust"] == untested["stability_percent"] == "" and "match" not in untested

@@ -81,7 +81,7 @@ def test_p_is_the_literal_one_and_the_mask_controls_false_discoveries(run, tmp_p
     assert_allclose(stats.norm.isf(p / 2), stats.norm.isf(expected / 2), rtol=0.05, atol=0.03)
     limit = max(value for rank, value in enumerate(np.sort(p), 1) if value <= 0.05 * rank / 72)
     assert (read(result["SIGNIFICANT"]).flat[0] == (p <= limit)).all()
-    assert "The link with A is significant and positive" in Path(result["REPORT"]).read_text()
+    assert "When A is high, it is significantly higher" in Path(result["REPORT"]).read_text()
 
 
 @pytest.mark.parametrize("algorithm", ["correlate", "partialr"])

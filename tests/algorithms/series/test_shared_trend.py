@@ -41,8 +41,8 @@ def test_a_line_a_curve_and_a_step_are_named_and_a_real_link_is_not(run, algorit
 def test_removing_trends_takes_a_line_and_says_that_a_curve_stays(run, tmp_path):
     assert "shared trend" not in log_of(run, "correlate", CHANGES["line"], DETREND=True).log
     result = log_of(run, "correlate", CHANGES["curve"], DETREND=True, REPORT=tmp_path / "r.html")
-    findings = Path(result["REPORT"]).read_text("utf-8").split('class="findings"')[1][:500]
-    assert "is a shared trend" in findings and "only a straight line" in findings
+    warning = Path(result["REPORT"]).read_text("utf-8").split('class="warning"')[1][:500]
+    assert "is a shared trend" in warning and "only a straight line" in warning
 
 
 @pytest.mark.parametrize("given_others", [False, True])

@@ -106,7 +106,7 @@ def test_a_short_record_of_the_same_climate_is_listed_before_a_long_one_of_anoth
         ("weak", "differs"),
         ("brief", "not tested"),
     ]
-    assert "weak differs from a by more than chance" in findings(result)
+    assert "linked differently in weak than in a" in findings(result)
     assert "brief can't be tested against chance: a record is too short" in findings(result)
     assert "brief can't be tested" in result.warnings
 

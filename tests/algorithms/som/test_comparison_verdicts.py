@@ -77,8 +77,8 @@ def test_a_missing_pattern_leads_the_findings(run, tmp_path):
     empty = result.column("SUMMARY", "hits") == 0
     assert empty.any() and (~np.isnan(result.column("SUMMARY", "empty_p")) == empty).all()
     first, *others = findings(result)
-    assert first.startswith("model lacks the pattern of cluster") and "a real difference" in first
-    assert "No further" not in " ".join(others)
+    assert first.startswith("model lacks a pattern of links") and "a real difference" in first
+    assert "much the same" not in " ".join(others)
 
 
 def test_a_model_without_the_observed_enso_is_not_called_like_it(run, data):
@@ -86,4 +86,4 @@ def test_a_model_without_the_observed_enso_is_not_called_like_it(run, data):
     som = run("correlationsom", "SOM", INPUT=observed, RESAMPLES=0)["SOM"]
     model = data / "model/access_ts_2000-2014.nc"
     said = findings(run("somcompare", "REPORT", SOM=som, INPUTS=[model], RESAMPLES=20))
-    assert "lacks the pattern" in said[0] and "No further" not in " ".join(said)
+    assert "lacks a pattern" in said[0] and "much the same" not in " ".join(said)

@@ -93,7 +93,7 @@ def test_a_link_with_another_variable_gets_its_own_region(run, tmp_path, lag):
     assert strongest.values[region - 1].min() > 0.3
     if lag:
         page = Path(result["REPORT"]).read_text("utf-8")
-        assert "E in <b>$rain$ at lag 3" in html.unescape(page) and "<b>$" not in page
+        assert "E in <b>$rain$ 3 months later" in html.unescape(page) and "<b>$" not in page
 
 
 def test_a_link_at_a_lag_within_one_stack_gets_its_own_region(run, tmp_path):
@@ -122,7 +122,9 @@ def test_layers_and_the_explorers_file_have_every_stack_and_lag(run, tmp_path):
     x = [literal.prepare(v, "anomalies") for v in (one[:96, :3], other)]
     beside = str(tmp_path / regions.tags["TELECONNECT_EXPLORER"])
     view = sidecar.load(beside, regions.tags["TELECONNECT_RUN"])
-    assert [part.label for part in view.parts] == [f"{s} at lag {n}" for s in "ab" for n in (1, 0)]
+    assert [part.label for part in view.parts] == [
+        f"{name} {when}" for name in "ab" for when in ("1 month later", "at the same time")
+    ]
     assert result["ALL_PATTERNS"][2].endswith("patterns_b_lag1.tif") and "once" in result.log
     assert len(list(tmp_path.glob("*unit_patterns*.tif"))) == 4
     targets = [own[rows + lag] for own in x for lag in (1, 0)]

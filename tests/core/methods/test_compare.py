@@ -132,8 +132,8 @@ def test_a_copy_of_a_series_costs_the_family_nothing():
     ("r", "lag", "words"),
     [
         (0.96, 1, "matches a, r = 0.96 (p = 0.01), and comes 1 month after it."),
-        (-0.5, 0, "matches a, r = -0.50 (p = 0.01)."),
-        (-0.3, -9, "comes 9 months before a, and shares 9% of its variance (r = -0.30, p = 0.01)."),
+        (-0.5, 0, "matches a, r = −0.50 (p = 0.01)."),
+        (-0.3, -9, "comes 9 months before a, and shares 9% of its variance (r = −0.30, p = 0.01)."),
         (0.49, 0, "varies with a, and shares 24% of its variance (r = 0.49, p = 0.01)."),
     ],
 )

@@ -64,9 +64,10 @@ def test_an_empty_cluster_leads_the_findings_whatever_its_p():
     for p, empty_p in ((0.5, 0.01), (0.5, 0.4), (0, 0.4)):
         results = [compared("good", 0.1, 0.1, 0.5), compared("model", 0.1, 0.1, p, empty_p)]
         first, *others = comparison_findings("observed", results)
-        assert first.startswith("model lacks the pattern of cluster 2") and "50.0%" in first
+        assert first.startswith("model lacks a pattern of links that covers 50% of the area")
+        assert "in cluster 2" in first
         assert ("is a real difference" in first) == (empty_p < 0.05)
-        assert not any("No further" in words and "model" in words for words in others)
+        assert not any("much the same" in words and "model" in words for words in others)
 
 
 def test_one_is_called_the_closest_only_if_its_range_is_clear_of_the_others():
