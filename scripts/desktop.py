@@ -14,6 +14,8 @@ from typing import Any
 import build_zip
 from command_line import program
 
+SCREEN = (1366, 768)  # a small laptop's, in pixels
+WINDOW = (1366, 700)  # what a title bar and a task bar leave of it
 _SETTINGS = """
 [qgis]
 checkVersion=false
@@ -65,7 +67,8 @@ def launch(script: Path, folder: Path, seconds: float = 900) -> str:
         "--code",
         str(startup),
     ]
-    screen = [shutil.which("xvfb-run") or "xvfb-run", "-a", "-s", "-screen 0 1600x1000x24"]
+    width, height = SCREEN
+    screen = [shutil.which("xvfb-run") or "xvfb-run", "-a", "-s", f"-screen 0 {width}x{height}x24"]
     environment = {**os.environ, "QT_QPA_PLATFORM": "xcb", "QTWEBENGINE_DISABLE_SANDBOX": "1"}
     environment.pop("QGIS_CUSTOM_CONFIG_PATH", None)
     with open(folder / "output.txt", "w+") as output:

@@ -6,7 +6,7 @@ import sys
 import traceback
 from pathlib import Path
 
-from desktop import settle
+from desktop import WINDOW, settle
 from qgis import utils
 from qgis.core import Qgis, QgsApplication
 from qgis.utils import iface
@@ -27,7 +27,7 @@ def take(steps, harmless):
         if serious and not harmless(tag, message):
             problems.append(f"{tag}: {message}")
 
-    iface.mainWindow().resize(1500, 950)
+    iface.mainWindow().resize(*WINDOW)
     settle()
     sys.excepthook = lambda *error: problems.append("".join(traceback.format_exception(*error)))
     QgsApplication.messageLog().messageReceived.connect(note_problem)
