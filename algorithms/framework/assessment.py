@@ -13,6 +13,7 @@ from .parameters import Output
 
 NO_RESAMPLES = "RESAMPLES is 0"
 SHORT_RECORD = "the record is too short for the test"
+NOTHING_SIGNIFICANT = "No cell is significant, so this map may be chance."
 _NO_P = f"{SHORT_RECORD}, or the values vary too little"
 
 

@@ -10,6 +10,7 @@ from itertools import chain
 
 import numpy as np
 
+from ...core.errors import listing
 from ...core.field import Field
 from ...core.indices.table import IndexTable
 from ...core.runtime.blocks import Block, RawBlock, chunk_slices
@@ -25,6 +26,7 @@ from ...results.declaration import BlockStatistic, CellMap
 from ...results.declared import significance
 from ...results.description import ChanceTest, Description
 from ...results.looks import Look, Style
+from .assessment import NOTHING_SIGNIFICANT
 from .job import Job
 from .parameters import Output, raster_output
 
@@ -311,6 +313,7 @@ def _stream(
             p_of_band = partial(whole_maps.band, tested.map_name)
             test = CellTest(tested.band_names, whole_maps.cells, p_of_band, tested.finish)
             job.outputs.assessment.add_cell_test(test)
+            job.outputs.assessment.caution(_chance_warning(test, tested.description))
         if review:
             review(whole_maps)
         for output, raster in rasters.items():
@@ -318,6 +321,20 @@ def _stream(
                 bands = map(raster.finish, whole_maps.maps(raster.map_name))
                 writers[output].write_maps(bands, whole_maps.cells)
     return whole_maps
+
+
+def _chance_warning(test: CellTest, description: Description) -> str:
+    """Name the bands that were tested and have no significant cell, if there are any."""
+    names = []
+    for band, name in enumerate(test.bands):
+        verdicts = test.verdicts(test.p(band))
+        if (verdicts == 0).any() and not (verdicts == 1).any():
+            names.append(description.caption(band) or description.pairing.labels.get(name, name))
+    if not names:
+        return ""
+    if len(names) == len(test.bands) == 1:
+        return NOTHING_SIGNIFICANT
+    return f"No cell is significant for {listing(names)}: such a map may be chance."
 
 
 def _is_of_test(raster: Raster) -> bool:

@@ -22,6 +22,7 @@ from ...results.declared import links
 from ...results.description import ChanceTest, Pairing
 from ..framework import citations, inputs, rasters
 from ..framework import parameters as p
+from ..framework.assessment import NOTHING_SIGNIFICANT
 from ..framework.base import Algorithm
 from ..framework.features import Features
 from ..framework.job import Job
@@ -124,6 +125,12 @@ class LeadLag(Algorithm):
             dotted=False,
         )
         assessment.add_cell_test(best_test, self.BEST)
+        if assessment.test.omitted:
+            return
+        if not best_test.passed(0).size:
+            assessment.caution("No cell has a significant link, so this map is empty.", self.BEST)
+        if level < 0:  # no p passes
+            assessment.caution(NOTHING_SIGNIFICANT, self.R)
 
 
 def _passes(p_values: np.ndarray, level: float) -> np.ndarray:

@@ -35,6 +35,7 @@ TEST = (
     "Significant cells pass Benjamini and Hochberg's false discovery rate over the map."
 )
 READING_SHARE = 0.9  # of the progress bar; the report takes the rest
+_BLOCK_WEIGHT = "block_weight"
 _MOST_CAVEATS = 5
 _TEST_BYTES = 160  # what the tests take for each value of the index table
 
@@ -146,7 +147,8 @@ def write_links(
     if _needs_tests(job):
         trend = SharedTrend(index.values, index.timeline, given_others=measure != "r")
         statistic = partial(with_shared_trend, statistic, trend)
-        stored_names += shared_trend.MEASURES
+        statistic = partial(_with_block_means, statistic, field.weights)
+        stored_names += [*shared_trend.MEASURES, _BLOCK_WEIGHT]
     maps = rasters.cell_maps(job, field, statistic, outputs, stored_names)
 
     caveats = []
@@ -177,11 +179,26 @@ def _shared_rasters(job: Job, field: Field, index: IndexTable) -> dict[p.Output,
     }
 
 
+def _with_block_means(
+    statistic: Callable[[Block], Mapping[str, np.ndarray]], weights: np.ndarray, block: Block
+) -> dict[str, np.ndarray]:
+    """Return a block's maps, with the measures of a shared trend averaged over its cells.
+
+    Only their means over the area are needed, so a block can be stored as one cell of its weight.
+    """
+    maps = dict(statistic(block))
+    cell_weights = weights[block.cells]
+    for measure in shared_trend.MEASURES:
+        maps[measure] = np.average(maps[measure], axis=1, weights=cell_weights)[:, None]
+    maps[_BLOCK_WEIGHT] = np.array([[cell_weights.sum()]])
+    return maps
+
+
 def _shared_trend_caveats(
     field: Field, index: IndexTable, maps: StoredMaps, measure: str
 ) -> list[str]:
     """Word a finding for each of the series whose maps owe the most to slow change."""
-    shares = shared_trend.slow_shares(maps, field.weights[maps.cells])
+    shares = shared_trend.slow_shares(maps, maps.band(_BLOCK_WEIGHT, 0))
     preparation = field.preparation
     timeline = field.timeline
     has_cycle = preparation.method == "none" and timeline.dated and timeline.step.name != "year"

@@ -67,7 +67,7 @@ def test_a_warning_that_follows_the_values_is_stored(run, given, tmp_path):
     given.update(INPUT=write_tif(tmp_path / "rain.tif", rain), INDEX_FIELDS=["long"])
     result = run("composite", "ANOMALY PERCENT_OF_NORMAL", SEASON="SON", RESAMPLES=0, **given)
     assert "PERCENT_OF_NORMAL is nodata" in result.warnings
-    assert "\n".join(description(result["ANOMALY"]).warnings) == result.warnings
+    assert result.warnings in description(result["PERCENT_OF_NORMAL"]).warnings
     assert np.isfinite(read(result["ANOMALY"]).values).all()
 
 
@@ -89,5 +89,5 @@ def test_every_raster_of_every_algorithm_is_described(run, algorithm):
         described = description(path)
         assert described.title and described.looks and described.credit
         assert described.method.startswith(jobs.definition(algorithm).displayName())
-        assert "\n".join(described.warnings) == result.warnings
+        assert set(result.warnings.splitlines()) <= set(described.warnings)
         assert described.dates or algorithm == "toprank"  # whose input is a map

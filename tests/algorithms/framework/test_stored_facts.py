@@ -343,3 +343,11 @@ def test_a_relinked_run_survives_a_move(run, given, tmp_path, algorithm, stack_i
     if algorithm == "correlate":
         assert described(raster).test.significance_map == "second.tif"
         assert "second.stipple.gpkg" in [Path(file).name for file in files]
+
+
+def test_a_map_with_no_significant_cell_says_so(run, given, tmp_path):
+    noise = np.random.default_rng(5).standard_normal(DATES)
+    index = np.loadtxt(given["INDEX"], delimiter=",", skiprows=1, usecols=1)
+    both = write_index(tmp_path / "both.csv", {"a": index, "b": noise})
+    warnings = described(run("correlate", "R", INPUT=given["INPUT"], INDEX=both)["R"]).warnings
+    assert warnings == ("No cell is significant for b: such a map may be chance.",)
