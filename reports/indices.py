@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -43,6 +44,7 @@ def comparison_report(page: Page, series: IndexTable, matches: Sequence[Match]) 
 
     matches: of the first series with every index, then those of the second, and so on.
     """
+    matches = [replace(match, series=series.label(match.series)) for match in matches]
     index_count = len(matches) // len(series.names)
     rows = [matches[first : first + index_count] for first in range(0, len(matches), index_count)]
     best_matches = [_best_of(row) for row in rows]

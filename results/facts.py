@@ -65,7 +65,7 @@ def facts_of(description: Description, band_name: str = "") -> Facts:
     ['Dates used: 1982–2010', 'Pairing: September-November, with ONI of June-August (3 months earlier)']
     """  # noqa: E501
     return Facts(
-        unit=unit_words(description.units),
+        unit=_unit_words(description.units),
         dates=description.period_words(band_name),
         pairing=_pairing_words(description.pairing, band_name),
         test=_test_words(description),
@@ -76,6 +76,12 @@ def facts_of(description: Description, band_name: str = "") -> Facts:
 def band_label(description: Description, band_name: str) -> str:
     """What a reader calls a band that is named after a series: 'ONI' for the column 'ANOM'."""
     return description.pairing.labels.get(band_name, band_name)
+
+
+def _unit_words(units: str) -> str:
+    """A file may state no unit, and a result's is then only the rest of one, as 'per decade'."""
+    words = unit_words(units)
+    return f"that of the data {words}" if words.startswith(("(", "per ")) else words
 
 
 def _pairing_words(pairing: Pairing, band_name: str) -> str:

@@ -64,8 +64,9 @@ def partner_time(values: _Values, step: str, own_months: str = "") -> str:
     if len(lags) > 1:
         return f"at {_lag_list(lags, step)}"
     lag = lags[0] if lags else 0
-    if season and 0 <= lag < 12:  # any other lag needs its year
-        return f"in {_short_months(season.earlier(lag))}"
+    if season and abs(lag) < 12:  # a longer lag needs its years
+        months = _short_months(season.earlier(lag))
+        return f"in the following {months}" if lag < 0 else f"in {months}"
     return lag_words(lag, step)
 
 

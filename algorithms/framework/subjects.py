@@ -15,7 +15,7 @@ from ...core.units.variables import lower_case_word, variable_words
 from ...gis.geometry.grid import Grid
 from ...gis.read.stack import Stack
 from ...results import keys, run_settings, titles
-from ...results.description import DatesUsed
+from ...results.description import DatesUsed, Pairing
 from ...results.looks import MEANINGS, meaning_of
 
 _UNNAMED_STACK = "Stack"  # what layers that are joined into one stack are called
@@ -120,9 +120,20 @@ class Subjects:
 
         A title that holds these words is not given the season and the lag again.
         """
-        stack_words = f"{self.of(source)}{titles.in_months(self._values)}"
-        when = titles.partner_time(self._values, self._step(), self.index_months)
-        pairing = f"{stack_words} {link} {partner} {when}".rstrip()
+        return self._paired(source, f"{link} {partner}", self._values)
+
+    def paired_as(self, source: Source, pairing: Pairing) -> str:
+        """The same for one of two stacks, whose months and lag need not be the run's parameters."""
+        values = {**self._values, "LAG": next(iter(pairing.band_lags.values()), 0)}
+        for name in ("SEASON", "MONTHS"):
+            if values.get(name) and pairing.months:
+                values[name] = pairing.months
+        return self._paired(source, f"with {pairing.series}", values)
+
+    def _paired(self, source: Source, partner: str, values: Mapping[str, Any]) -> str:
+        stack_words = f"{self.of(source)}{titles.in_months(values)}"
+        when = titles.partner_time(values, self._step(), self.index_months)
+        pairing = f"{stack_words} {partner} {when}".rstrip()
         self._pairings.append(pairing)
         return pairing
 

@@ -77,7 +77,7 @@ def test_the_sample_shows_off_the_methods_and_says_it_is_synthetic(run):
         INDICES=[sample["INDEX"], sample["OTHER_INDICES"]],
     )
     assert re.search(r"SC1 .* robust.* matches synthetic ENSO, r = (0.9|1)", found.log)
-    dipole = int(re.search(r"SC(\d) .* matches synthetic_DIPOLE, r = -?(0.9|1)", found.log)[1])
+    dipole = int(re.search(r"SC(\d) .* matches synthetic_DIPOLE, r = −?(0.9|1)", found.log)[1])
     assert found.column("SUMMARY", "opposite_percent")[dipole - 1] > 10
     patterns = run(
         "eomsap",
