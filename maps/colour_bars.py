@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from ..results.looks import Look, number
+from ..core.units.numbers import number_words
+from ..results.looks import Look
 from .typesetting import POINTS_PER_INCH
+
+_FIGURES = 7
+_ROUND_STRIDES = (2, 4, 5, 10, 20)  # steps from one number to the next
 
 
 def step_outlines(look: Look) -> np.ndarray:
@@ -33,24 +37,30 @@ def step_ticks(
     {0: '−2', 2: '0', 4: '2'}
     """
     steps = len(look.colours)
-    texts = [number(value) for value in look.values]
+    edges = list(range(1, steps) if _has_points(look) else range(steps + 1))
+    texts = {edge: number_words(look.values[edge], _FIGURES) for edge in edges}
     # The room that a number needs along the bar, in ems: its height, or else its width and a space.
-    most_characters = max(map(len, texts))
-    ems = 1.3 if upright else 0.64 * most_characters + 0.6
-    room = font_size / POINTS_PER_INCH * ems
-    stride = math.ceil(room * steps / length)
-    if stride in (3, 7, 9):  # their multiples are not round
-        stride += 1
+    ems = {edge: 1.3 if upright else 0.6 * len(text) + 0.5 for edge, text in texts.items()}
+    ems_per_step = length / steps * POINTS_PER_INCH / font_size
+    for chosen in _choices_of_edges(look, edges):
+        neighbours = zip(chosen, chosen[1:])
+        if all((b - a) * ems_per_step >= (ems[a] + ems[b]) / 2 for a, b in neighbours):
+            return {edge: texts[edge] for edge in chosen}
+    return {edges[-1]: texts[edges[-1]]}
 
-    # Count from an edge that is a multiple of the stride from zero, so that all numbers are round.
-    interval = stride * (look.values[1] - look.values[0])
-    if not interval:
-        interval = 1
-    # |sin πx| is 0 where x is a whole number, and grows with the distance from one.
-    off_multiple = np.abs(np.sin(np.pi * np.array(look.values) / interval))
-    start = int(off_multiple.argmin())
-    edges = range(1, steps) if _has_points(look) else range(steps + 1)
-    return {edge: texts[edge] for edge in edges if (edge - start) % stride == 0}
+
+def _choices_of_edges(look: Look, edges: list[int]) -> Iterator[list[int]]:
+    """All edges, then ever fewer at round distances from the centre or 0, and last the two ends."""
+    yield edges
+    offsets = np.array(look.values)[edges] - (look.centre or 0)
+    usual_step = np.median(np.diff(look.values))
+    if usual_step > 0:
+        for stride in _ROUND_STRIDES:
+            multiples = offsets / (stride * usual_step)
+            is_round = np.abs(multiples - np.rint(multiples)) < 1e-6
+            if is_round.sum() > 1:
+                yield np.compress(is_round, edges).tolist()
+    yield [edges[0], edges[-1]]
 
 
 def _has_points(look: Look) -> bool:

@@ -14,9 +14,10 @@ from typing import NamedTuple, Union
 
 import numpy as np
 
-from ..results.colours import INK
+from ..results.colours import INK, sampled
 
 LINE_SPACING = 1.35  # times the size of the font
+MARKER_SHAPES = ("circle", "square", "star", "triangle", "triangle down", "cross")
 
 
 class Box(NamedTuple):
@@ -94,7 +95,7 @@ class Polygons(NamedTuple):
 
 
 class Markers(NamedTuple):
-    """Symbols at `points`, (points, 2). `shape` is 'circle' or 'star', and `size` its width."""
+    """Symbols at `points`, (points, 2). `shape` is one of `MARKER_SHAPES`, and `size` its width."""
 
     points: np.ndarray
     fill: str
@@ -122,3 +123,36 @@ class Group(NamedTuple):
 
     name: str
     parts: Sequence[Part]
+
+
+class Block(NamedTuple):
+    """Parts of a page that are laid out from (0, 0), before it is known where they will go."""
+
+    parts: Sequence[Part] = ()
+    height: float = 0.0
+
+    def at(self, left: float, top: float) -> list[Part]:
+        """The parts, moved so that the block starts at a point of the page."""
+        return [_moved(part, left, top) for part in self.parts]
+
+
+def _moved(part: Part, right: float, down: float) -> Part:
+    if isinstance(part, Text):
+        box = part.box._replace(left=part.box.left + right, top=part.box.top + down)
+        return part._replace(box=box)
+    shift = np.array([right, down])
+    if isinstance(part, Polygons):
+        polygons = [[ring + shift for ring in rings] for rings in part.polygons]
+        return part._replace(polygons=polygons)
+    return part._replace(points=part.points + shift)
+
+
+def on_paper(colour: str) -> str:
+    """The opaque colour that a look's, which may be #aarrggbb, shows on white paper.
+
+    >>> on_paper("#00123456"), on_paper("#ff0000")
+    ('#ffffff', '#ff0000')
+    """
+    alpha = colour[1:-6]
+    opacity = int(alpha, 16) / 255 if alpha else 1.0
+    return sampled(["#ffffff", f"#{colour[-6:]}"], np.array([opacity]))[0]

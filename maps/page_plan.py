@@ -1,8 +1,8 @@
 """The one plan of a sheet's page, which matplotlib and a QGIS print layout both paint.
 
-From the top down, a page has a head, the panels, colour bars, a legend and a foot. All but the
-panels take the height that their text needs, and the maps are made as large as the rest allows.
-Lengths are in inches. Most are multiples of a `line`, the height of one row of ordinary text.
+From the top down, a page has its title, period and warnings, the panels, their keys and a foot.
+All but the maps take the height that their text needs, and the maps are made as large as the rest
+allows. Lengths are in inches. Most are multiples of a `line`, the height of a row of ordinary text.
 """
 
 from __future__ import annotations
@@ -12,22 +12,24 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..core.errors import TeleconnectError
-from .drawing_parts import Group
-from .page_parts import LINE_SPACING, Box, ColourBar, Key, LegendEntry, PagePlan, PlacedPanel, Text
-from .sheet import PAPERS, SIZES, Sheet
-from .typesetting import POINTS_PER_INCH, Typesetter
+from . import page_keys
+from .drawing_parts import Block, Box, Group
+from .map_overlays import MapOverlays
+from .page_parts import PagePlan, PlacedPanel
+from .series_plot import plot_axes, plot_heading
+from .sheet import PAPERS, SIZES, Key, Panel, SeriesPlot, Sheet
+from .typesetting import Typesetter, line_height
 
 MM_PER_INCH = 25.4
 DPI = 300  # a journal's figure is cut to a height that this divides into pixels
 
-_TITLE_SPACING = 1.3
-_MOST_KEYS = 40
-_MOST_CAPTION_ROWS = 3
 _NARROWEST_MAP = 0.7
 _LEAST_ASPECT = 0.12  # a thinner flat map is stretched upwards, so that it can be read
-_LONGEST_BAR = 5.5
-_BAR_LINES = 3.6  # the height of a colour bar with its numbers and label
-_BARS_ABREAST_FROM = 5  # a page with so much width has its colour bars side by side
+_FITTING_ROUNDS = 4  # narrower maps wrap their texts more, which may make them narrower again
+# In lines.
+_GAP = 0.5  # between the parts of a page
+_PLOT_HEIGHTS = (5.5, 11)  # the least and the most, with the dates under the plot
+_NARROWEST_TEXT = 14  # a caption, key or plot is so wide if its column is, however thin the map
 
 
 class _Medium(NamedTuple):
@@ -44,7 +46,7 @@ class _Medium(NamedTuple):
     cut_to_height: bool
 
 
-_PAPER = _Medium(margin=0.6, font=9, title_font=14, filling_bonus=1.25, cut_to_height=False)
+_PAPER = _Medium(margin=0.6, font=9, title_font=14, filling_bonus=1.0, cut_to_height=False)
 _JOURNAL = _Medium(margin=0.05, font=7, title_font=9, filling_bonus=1.9, cut_to_height=True)
 
 
@@ -56,55 +58,52 @@ class _Gutters(NamedTuple):
     below: float
 
 
+class _Heights(NamedTuple):
+    """What each panel of a row needs above its map, and below it for its keys and its plot."""
+
+    caption: float
+    keys: float
+    plot_heading: float
+
+
 class _Arrangement(NamedTuple):
-    """One way to arrange the panels in rows. Of several, that of the highest `merit` is taken."""
+    """One way to arrange the panels in rows. Of several, that of the highest `merit` is taken.
+
+    text_width: that of a panel's caption, keys and plot.
+    spare_height: what the page has left, with every plot at its least height.
+    """
 
     columns: int
     map_width: float
-    caption_rows: int
+    text_width: float
+    rows: Sequence[_Heights]
+    spare_height: float
     merit: float
 
 
 def plan_page(
-    sheet: Sheet,
-    size: str,
-    typesetter: Typesetter,
-    overlay_keys: Sequence[Key] = (),
-    aspect: float | None = None,
+    sheet: Sheet, size: str, typesetter: Typesetter, aspect: float | None = None
 ) -> PagePlan:
     """Lay out a sheet. Paper is turned if that makes the maps larger.
 
     size: one of `SIZES`.
-    overlay_keys: the legend's keys to whatever the painter draws over the maps.
     aspect: the maps' height over their width, for a painter that cannot stretch them.
     """
     if aspect is None:
         aspect = sheet.frame.aspect
         if sheet.frame.kind == "flat":
             aspect = max(aspect, _LEAST_ASPECT)
-    keys = [*_legend_keys(sheet), *overlay_keys]
     width, height = (side / MM_PER_INCH for side in SIZES[size])
     medium = _PAPER if size in PAPERS else _JOURNAL
     pages = [(width, height), (height, width)] if size in PAPERS else [(width, height)]
-    planners = [_Planner(sheet, keys, aspect, typesetter, medium, page) for page in pages]
-    best = max(planners, key=lambda planner: planner.arrangement.map_width)
+    planners = [_Planner(sheet, aspect, typesetter, medium, page) for page in pages]
+    best = max(planners, key=lambda planner: planner.arrangement.merit)
     if best.arrangement.map_width < min(_NARROWEST_MAP, _NARROWEST_MAP / aspect):
         raise TeleconnectError(
-            "The maps have no room on the sheet. Choose a larger `size`, fewer `bands`, or a "
-            "shorter `title` or `credit`."
+            "The maps have no room on the sheet. Choose a larger `size`, fewer `bands`, no "
+            "`series`, or a shorter `title`, `captions` or `credit`."
         )
     return best.plan()
-
-
-def _legend_keys(sheet: Sheet) -> list[Key]:
-    """The keys to the classes, if the maps are of classes, and to grey."""
-    keys = []
-    if sheet.look.kind != "steps":
-        keys = [Key("box", colour, label) for colour, label in sheet.class_keys]
-    if len(keys) > _MOST_KEYS:
-        omitted = len(keys) - _MOST_KEYS + 1
-        keys = [*keys[: _MOST_KEYS - 1], Key("", "#ffffff", f"and {omitted:,} more")]
-    return keys + [Key("box", colour, label) for colour, label in sheet.blank_keys]
 
 
 class _Planner:
@@ -113,186 +112,253 @@ class _Planner:
     def __init__(
         self,
         sheet: Sheet,
-        keys: Sequence[Key],
         aspect: float,
         typesetter: Typesetter,
         medium: _Medium,
         page: tuple[float, float],
     ) -> None:
         self._sheet = sheet
-        self._keys = keys
         self._aspect = aspect
         self._typesetter = typesetter
         self._medium = medium
         self._page_width, self._page_height = page
         self._room = self._page_width - 2 * medium.margin
-        line = LINE_SPACING * medium.font / POINTS_PER_INCH
+        line = line_height(medium.font)
         self._line = line
+        self._gap = _GAP * line
+        self._groups: list[Group] = []
 
-        self._title = self._paragraphs([sheet.title], medium.title_font, is_title=True)
-        self._period = self._paragraphs([sheet.period], medium.font)
-        self._notes = self._paragraphs(sheet.notes, medium.font - 1)
-
-        self._bars = sheet.colour_bars
-        self._bar_columns = max(len(self._bars), 1) if self._room > _BARS_ABREAST_FROM else 1
-        self._bars_height = line * _BAR_LINES * len(self._bars) / self._bar_columns
-
-        widest_label = max((typesetter.width(key.label, medium.font) for key in keys), default=0)
-        self._key_width = min(widest_label + 3 * line, self._room)
-        self._key_columns = max(min(int(self._room / self._key_width), len(keys)), 1)
-        key_rows = math.ceil(len(keys) / self._key_columns)
-        self._legend_height = line * (key_rows + 0.5) if keys else 0
-
-        head_height = self._title.box.height + self._period.box.height
-        foot_height = line * (0.9 * len(self._notes.rows) + 1)
-        self._fixed_height = head_height + self._bars_height + self._legend_height + foot_height
-        if sheet.frame.pole:
-            self._gutters = _Gutters(left=0.8 * line, right=0.8 * line, below=0.4 * line)
+        has_plots = sheet.plot or any(panel.plot for panel in sheet.panels)
+        if not sheet.frame.pole:
+            self._gutters = _Gutters(left=2.6 * line, right=1.3 * line, below=1.1 * line)
+        elif has_plots:
+            self._gutters = _Gutters(left=2.6 * line, right=1.3 * line, below=0.1 * line)
         else:
-            self._gutters = _Gutters(left=2.6 * line, right=1.3 * line, below=1.3 * line)
+            self._gutters = _Gutters(left=0.8 * line, right=0.8 * line, below=0.1 * line)
+
+        # The classes of a lone map join the legend at the foot, which then needs fewer rows.
+        self._has_own_keys = sheet.has_own_keys
+        self._own_classes: list[list[Key]] = [[] for _ in sheet.panels]
+        classes = sheet.class_keys
+        if self._has_own_keys and len(sheet.panels) > 1:
+            self._own_classes = [_colour_keys(panel.class_keys) for panel in sheet.panels]
+            classes = []
+        font = medium.font
+        room = self._room
+        bars = [] if self._has_own_keys else sheet.colour_bars
+        keys = [*_colour_keys(classes), *sheet.keys]
+        self._title = typesetter.paragraphs([sheet.title], room, medium.title_font, bold=True)
+        self._period = typesetter.paragraphs([sheet.period], room, font)
+        self._warnings = page_keys.warning_box(sheet.warnings, room, font, typesetter)
+        self._bars = page_keys.colour_bars(bars, room, font, typesetter)
+        self._legend = page_keys.legend(keys, room, font, typesetter)
+        self._notes = typesetter.paragraphs(sheet.notes, room, font - 1)
+
         arrangements = [self._arrange(columns) for columns in range(1, len(sheet.panels) + 1)]
         self.arrangement = max(arrangements, key=lambda arrangement: arrangement.merit)
+
+    def _spaced(self, *heights: float) -> float:
+        """The height of parts that each follow a gap, unless they are empty."""
+        return sum(height + self._gap for height in heights if height)
+
+    def _free_height(self) -> float:
+        """The page's height less its margins, head and foot."""
+        head = self._title.height + self._period.height + self._spaced(self._warnings.height)
+        foot = self._spaced(_highest(self._bars), self._legend.height, self._notes.height)
+        return self._page_height - 2 * self._medium.margin - head - foot
+
+    def _arrange(self, columns: int) -> _Arrangement:
+        """The largest maps in so many columns that leave room for their texts and plots."""
+        panels = self._sheet.panels
+        full_width = self._room / columns - self._gutters.left - self._gutters.right
+        if full_width < _NARROWEST_MAP / 2:
+            return _Arrangement(columns, 0, 0, (), 0, merit=0)
+        least_plot = _PLOT_HEIGHTS[0] * self._line
+        map_width = full_width
+        for _ in range(_FITTING_ROUNDS):
+            text_width = min(max(map_width, _NARROWEST_TEXT * self._line), full_width)
+            starts = range(0, len(panels), columns)
+            rows = [self._row_heights(start, start + columns, text_width) for start in starts]
+            free_height = self._free_height()
+            free_height -= sum(self._row_height(row, 0, least_plot) for row in rows)
+            if self._sheet.plot and len(panels) % columns == 0:
+                heading = self._heading(self._sheet.plot, columns * text_width)
+                free_height -= self._spaced(heading.height + least_plot)
+            fitting_width = free_height / len(rows) / self._aspect
+            if fitting_width >= map_width:
+                break
+            map_width = fitting_width
+        spare_height = free_height - len(rows) * map_width * self._aspect
+
+        empty_places = -len(panels) % columns
+        if self._sheet.plot and empty_places:
+            empty_places -= 1
+        merit = map_width * (1 - 0.08 * empty_places)
+        if map_width == full_width and not empty_places and map_width >= _NARROWEST_MAP:
+            merit *= self._medium.filling_bonus
+        return _Arrangement(columns, map_width, text_width, rows, spare_height, merit)
+
+    def _row_heights(self, start: int, end: int, width: float) -> _Heights:
+        """For the panels from `start` to before `end`."""
+        heights = []
+        for number, panel in list(enumerate(self._sheet.panels))[start:end]:
+            bars, classes = self._own_keys(number, width)
+            heading = self._heading(panel.plot, width) if panel.plot else Block()
+            keys_height = _highest(bars) + classes.height
+            heights.append((self._caption(panel, width).height, keys_height, heading.height))
+        return _Heights(*map(max, zip(*heights)))
+
+    def _row_height(self, row: _Heights, map_height: float, plot_height: float) -> float:
+        height = self._gap + row.caption + map_height + self._gutters.below + self._spaced(row.keys)
+        if row.plot_heading:
+            height += self._gap / 2 + row.plot_heading + plot_height
+        return height
+
+    def _caption(self, panel: Panel, width: float) -> Block:
+        room = width + self._gutters.right
+        return self._typesetter.paragraphs([panel.caption], room, self._medium.font)
+
+    def _heading(self, plot: SeriesPlot, width: float) -> Block:
+        room = width + self._gutters.right
+        return plot_heading(plot, room, self._medium.font - 1, self._typesetter)
+
+    def _own_keys(self, number: int, width: float) -> tuple[list[Block], Block]:
+        """The colour bars and the legend under one map. They reach into its gutters."""
+        if not self._has_own_keys:
+            return [], Block()
+        font = self._medium.font
+        room = width + 2 * self._gutters.right
+        bars = self._sheet.panels[number].colour_bars
+        return (
+            page_keys.colour_bars(bars, room, font, self._typesetter),
+            page_keys.legend(self._own_classes[number], room, font - 1, self._typesetter),
+        )
 
     def plan(self) -> PagePlan:
         """Place the parts from the top down."""
         medium = self._medium
-        panel_rows = math.ceil(len(self._sheet.panels) / self.arrangement.columns)
-        panels_height = self._panel_height() * panel_rows
-        contents_height = self._fixed_height + panels_height
+        plot_height, spare_height = self._plot_height()
+        top = medium.margin
+        if not medium.cut_to_height:
+            top += spare_height / 2
+
+        top = self._put("Title", self._title, top)
+        top = self._put("Period", self._period, top)
+        top = self._put("Warnings", self._warnings, top, self._gap)
+        panels, top = self._place_panels(top, plot_height)
+        top = self._put_bars(self._bars, medium.margin, top)
+        top = self._put("Legend", self._legend, top, self._gap)
+        if self._sheet.plot and len(panels) % self.arrangement.columns == 0:
+            top = self._put_wide_plot(self._sheet.plot, panels, top, plot_height)
+        top = self._put("Notes", self._notes, top, self._gap)
+
+        page_height = self._page_height
         if medium.cut_to_height:
-            page_height = math.ceil((contents_height + 2 * medium.margin) * DPI) / DPI
-            top = medium.margin
-        else:
-            page_height = self._page_height
-            top = (page_height - contents_height) / 2
+            page_height = math.ceil((top + medium.margin) * DPI) / DPI
+        return PagePlan(self._page_width, page_height, panels, self._groups, medium.font - 1)
 
-        title = _lowered(self._title, top)
-        period = _lowered(self._period, title.box.bottom)
-        panels_top = period.box.bottom + 0.4 * self._line
-        bars_top = panels_top + panels_height
-        legend_top = bars_top + self._bars_height
-        foot_top = legend_top + self._legend_height
-        plan = PagePlan(
-            width=self._page_width,
-            height=page_height,
-            title=title,
-            period=period,
-            panels=self._place_panels(panels_top),
-            colour_bars=self._place_bars(bars_top),
-            legend=self._place_legend(legend_top + 0.4 * self._line),
-            notes=_lowered(self._notes, foot_top + 0.5 * self._line),
-            small_font=medium.font - 1,
-        )
-        groups = [Group("Title", [title]), Group("Period", [period]), Group("Notes", [plan.notes])]
-        return plan._replace(groups=groups)
+    def _plot_height(self) -> tuple[float, float]:
+        """Plots grow into what height the maps leave. Gives theirs, and what is spare after that."""
+        arrangement = self.arrangement
+        least, most = (lines * self._line for lines in _PLOT_HEIGHTS)
+        count = sum(1 for row in arrangement.rows if row.plot_heading)
+        if self._sheet.plot and len(self._sheet.panels) % arrangement.columns == 0:
+            count += 1
+        if not count:
+            return least, arrangement.spare_height
+        most = min(most, max(0.4 * arrangement.text_width, least))
+        growth = min(arrangement.spare_height / count, most - least)
+        return least + growth, arrangement.spare_height - count * growth
 
-    def _paragraphs(self, paragraphs: Sequence[str], size: float, is_title: bool = False) -> Text:
-        """Text across the page, as yet at its very top."""
-        rows = []
-        for paragraph in paragraphs:
-            rows += self._typesetter.wrap(paragraph, self._room, size, bold=is_title)
-        spacing = _TITLE_SPACING if is_title else LINE_SPACING
-        height = spacing * size / POINTS_PER_INCH * len(rows)
-        box = Box(self._medium.margin, 0, self._room, height)
-        return Text("\n".join(paragraphs), rows, box, size, bold=is_title, spacing=spacing)
+    def _put(
+        self, name: str, block: Block, top: float, gap: float = 0, left: float | None = None
+    ) -> float:
+        """Add a block after a gap, by default at the margin. Gives where the next may start."""
+        if not block.parts:
+            return top
+        left = self._medium.margin if left is None else left
+        self._groups.append(Group(name, block.at(left, top + gap)))
+        return top + gap + block.height
 
-    def _arrange(self, columns: int) -> _Arrangement:
-        """The largest maps in so many columns that leave room for their captions."""
-        panels = self._sheet.panels
-        gutters = self._gutters
-        free_height = self._page_height - 2 * self._medium.margin - self._fixed_height
-        panel_height = free_height / math.ceil(len(panels) / columns)
-        full_width = self._room / columns - gutters.left - gutters.right
-        # Another row of caption makes the maps narrower, which may call for yet another.
-        fewest_rows = 1 if any(panel.caption for panel in panels) else 0
-        for caption_rows in range(fewest_rows, _MOST_CAPTION_ROWS + 1):
-            map_height = panel_height - self._caption_height(caption_rows) - gutters.below
-            map_width = min(full_width, map_height / self._aspect)
-            width = self._caption_width(map_width)
-            captions = [self._wrap_caption(panel.caption, width) for panel in panels]
-            if max(map(len, captions)) <= caption_rows:
-                break
-        fills_width = map_width == full_width and len(panels) % columns == 0
-        bonus = self._medium.filling_bonus if fills_width and map_width >= _NARROWEST_MAP else 1
-        return _Arrangement(columns, map_width, caption_rows, merit=map_width * bonus)
+    def _put_bars(self, bars: Sequence[Block], left: float, top: float) -> float:
+        for bar in bars:
+            count = sum(group.name.startswith("Colour bar") for group in self._groups)
+            name = f"Colour bar {count + 1}" if count else "Colour bar"
+            self._put(name, bar, top, self._gap, left)
+        return top + self._spaced(_highest(bars))
 
-    def _caption_height(self, rows: int) -> float:
-        return self._line * (rows + 0.5)
+    def _put_plot(self, name: str, plot: SeriesPlot, box: Box, heading_height: float = 0) -> None:
+        """Fill a box with a plot under its heading, which is given at least `heading_height`."""
+        heading = self._heading(plot, box.width)
+        heading_height = max(heading.height, heading_height)
+        font = self._medium.font - 1
+        axes = plot_axes(plot, box.width, box.height - heading_height, font, self._typesetter)
+        parts = heading.at(box.left, box.top) + axes.at(box.left, box.top + heading_height)
+        self._groups.append(Group(name, parts))
 
-    def _caption_width(self, map_width: float) -> float:
-        return max(map_width, _NARROWEST_MAP) + self._gutters.right
+    def _put_wide_plot(
+        self, plot: SeriesPlot, panels: Sequence[PlacedPanel], top: float, plot_height: float
+    ) -> float:
+        """The plot of all panels, across the width of their maps."""
+        arrangement = self.arrangement
+        overhang = (arrangement.text_width - arrangement.map_width) / 2
+        left = panels[0].box.left - overhang
+        width = panels[-1].box.right + overhang - left
+        box = Box(left, top + self._gap, width, self._heading(plot, width).height + plot_height)
+        self._put_plot("Series", plot, box)
+        return box.bottom
 
-    def _wrap_caption(self, caption: str, width: float) -> list[str]:
-        return self._typesetter.wrap(caption, width, self._medium.font)
+    def _place_panels(self, top: float, plot_height: float) -> tuple[list[PlacedPanel], float]:
+        """Place the maps with their captions, keys and plots. Gives where the last row ends."""
+        sheet = self._sheet
+        columns, map_width, text_width, rows, _, _ = self.arrangement
+        map_height = map_width * self._aspect
+        font = self._medium.font - 1
+        overlays = MapOverlays(sheet.frame, map_width, map_height, font, self._typesetter)
+        common_groups = overlays.common(sheet.overlays)
 
-    def _panel_height(self) -> float:
-        """The height of one map with its caption and its graticule's labels."""
-        map_height = self.arrangement.map_width * self._aspect
-        caption_height = self._caption_height(self.arrangement.caption_rows)
-        return map_height + caption_height + self._gutters.below
+        column_width = text_width + self._gutters.left + self._gutters.right
+        first_left = (self._page_width - columns * column_width) / 2 + self._gutters.left
+        panels: list[PlacedPanel] = []
+        for row in rows:
+            row_height = self._row_height(row, map_height, plot_height)
+            row_panels = sheet.panels[len(panels) :][:columns]
+            left = first_left
+            if not sheet.plot:  # which takes the first empty place
+                left += (columns - len(row_panels)) * column_width / 2
+            for panel in row_panels:
+                box = Box(left, top + self._gap + row.caption, text_width, map_height)
+                self._put_around_map(len(panels), box, row, plot_height)
+                box = box._replace(left=left + (text_width - map_width) / 2, width=map_width)
+                panels.append(PlacedPanel(panel, box, common_groups + overlays.of_panel(panel)))
+                left += column_width
+            if sheet.plot and len(row_panels) < columns:
+                height = row.caption + map_height + self._gutters.below
+                height = min(height, max(text_width, _PLOT_HEIGHTS[0] * self._line))
+                self._put_plot("Series", sheet.plot, Box(left, top + self._gap, text_width, height))
+            top += row_height
+        return panels, top
 
-    def _place_panels(self, top: float) -> list[PlacedPanel]:
-        columns, map_width, caption_rows, _ = self.arrangement
-        panel_width = map_width + self._gutters.left + self._gutters.right
-        first_left = (self._page_width - columns * panel_width) / 2 + self._gutters.left
-        panels = []
-        for number, panel in enumerate(self._sheet.panels):
-            row, column = divmod(number, columns)
-            left = first_left + column * panel_width
-            panel_top = top + row * self._panel_height()
-            caption = self._place_caption(panel.caption, left, panel_top + 0.25 * self._line)
-            map_top = panel_top + self._caption_height(caption_rows)
-            box = Box(left, map_top, map_width, map_width * self._aspect)
-            panels.append(PlacedPanel(panel, box, caption))
-        return panels
+    def _put_around_map(self, number: int, box: Box, row: _Heights, plot_height: float) -> None:
+        """A panel's caption, keys and plot. `box` has the map's height and the texts' width."""
+        panel = self._sheet.panels[number]
+        caption = self._caption(panel, box.width)
+        self._put(f"Caption {number + 1}", caption, box.top - caption.height, left=box.left)
 
-    def _place_caption(self, caption: str, left: float, top: float) -> Text:
-        """A caption above its map, cut short if it has more rows than there is room for."""
-        _, map_width, most_rows, _ = self.arrangement
-        font = self._medium.font
-        # Above a very narrow map it is wider than the map, and must still end on the page.
-        width = min(self._caption_width(map_width), self._page_width - left)
-        rows = self._wrap_caption(caption, width)
-        if len(rows) > most_rows:
-            last_row = self._typesetter.shorten(" ".join(rows[most_rows - 1 :]), width, font)
-            rows = [*rows[: most_rows - 1], last_row]
-            caption = " ".join(rows)
-        return Text(caption, rows, Box(left, top, width, most_rows * self._line), font)
-
-    def _place_bars(self, top: float) -> list[ColourBar]:
-        line = self._line
-        font = self._medium.font
-        column_width = self._room / self._bar_columns
-        length = min(0.8 * column_width, _LONGEST_BAR)
-        label_width = 0.95 * column_width
-        shift = (self._gutters.left - self._gutters.right) / 2  # to lie under the maps' middle
-        bars = []
-        for number, (look, label) in enumerate(self._bars):
-            row, column = divmod(number, self._bar_columns)
-            middle = self._medium.margin + (column + 0.5) * column_width + shift
-            row_top = top + _BAR_LINES * line * row
-            box = Box(middle - length / 2, row_top + 0.5 * line, length, 0.7 * line)
-            text = self._typesetter.shorten(label, label_width, font)
-            label_box = Box(middle - label_width / 2, row_top + 2.4 * line, label_width, line)
-            bars.append(ColourBar(look, box, Text(text, [text], label_box, font, centred=True)))
-        return bars
-
-    def _place_legend(self, top: float) -> list[LegendEntry]:
-        line = self._line
-        font = self._medium.font
-        first_left = (self._page_width - self._key_columns * self._key_width) / 2
-        label_width = self._key_width - 1.7 * line
-        entries = []
-        for number, key in enumerate(self._keys):
-            row, column = divmod(number, self._key_columns)
-            left = first_left + column * self._key_width
-            row_top = top + row * line
-            symbol_box = Box(left, row_top + 0.05 * line, 1.2 * line, 0.7 * line)
-            text = self._typesetter.shorten(key.label, label_width, font)
-            label_box = Box(left + 1.6 * line, row_top, label_width, line)
-            entries.append(LegendEntry(key, symbol_box, Text(text, [text], label_box, font)))
-        return entries
+        top = box.bottom + self._gutters.below
+        bars, classes = self._own_keys(number, box.width)
+        keys_left = box.left - self._gutters.right
+        self._put_bars(bars, keys_left, top)
+        self._put(f"Legend {number + 1}", classes, top + _highest(bars), self._gap, keys_left)
+        if panel.plot:
+            top += self._spaced(row.keys) + self._gap / 2
+            plot_box = Box(box.left, top, box.width, row.plot_heading + plot_height)
+            self._put_plot(f"Series {number + 1}", panel.plot, plot_box, row.plot_heading)
 
 
-def _lowered(text: Text, top: float) -> Text:
-    return text._replace(box=text.box._replace(top=top))
+def _colour_keys(classes: Sequence[tuple[str, str]]) -> list[Key]:
+    return page_keys.abridged([Key.of_colour(colour, label) for colour, label in classes])
+
+
+def _highest(blocks: Sequence[Block]) -> float:
+    return max((block.height for block in blocks), default=0)

@@ -161,7 +161,7 @@ def place_lines(
     """
     span = 2 * (frame.north - frame.south) if frame.pole else frame.east - frame.west
     step = span / width / points_per_inch
-    points = _thinned_lines(points, step)
+    points = thinned_lines(points, step)
     if frame.kind in ("flat", "world"):  # the frame's longitudes need not be the lines'
         points = np.concatenate([np.add(points, (turn, 0)) for turn in (-360, 0, 360, 720)])
 
@@ -177,7 +177,7 @@ def place_lines(
     return np.transpose(frame.project(x, y))
 
 
-def _thinned_lines(points: np.ndarray, step: float) -> np.ndarray:
+def thinned_lines(points: np.ndarray, step: float) -> np.ndarray:
     """Keep the points that enter another square of side `step` or end a line, and add a break."""
     squares = np.rint(points / step)
     previous_squares = np.roll(squares, 1, axis=0)

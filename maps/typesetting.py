@@ -3,9 +3,18 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from .drawing_parts import LINE_SPACING, Block, Box, Text
 
 POINTS_PER_INCH = 72
 _LONGEST_ROW = 400  # letters; no page holds more, and measuring takes time
+_WORD_SLACK = 0.02  # so that no painter wraps a text that fills its box
+
+
+def line_height(size: float) -> float:
+    """The height of one row of text, in inches."""
+    return LINE_SPACING * size / POINTS_PER_INCH
 
 
 def printable(text: str) -> str:
@@ -18,7 +27,7 @@ def printable(text: str) -> str:
 
 
 class Typesetter(ABC):
-    """Wraps and shortens text. Each painter of a page measures it in the font that it will use."""
+    """Wraps text. Each painter of a page measures it in the font that it will use."""
 
     @abstractmethod
     def width(self, text: str, size: float, bold: bool = False) -> float:
@@ -36,15 +45,30 @@ class Typesetter(ABC):
             remainder = remainder[end:].lstrip()
         return rows
 
-    def shorten(self, text: str, room: float, size: float) -> str:
-        """Cut a text that is wider than `room`, and end it with an ellipsis."""
-        text = printable(text)
-        if not text:
-            return text
-        end = self._letters_that_fit(text, room, size, bold=False)
-        if end == len(text):
-            return text
-        return text[: max(end - 2, 1)] + "…"
+    def paragraphs(
+        self,
+        paragraphs: Sequence[str],
+        room: float,
+        size: float,
+        bold: bool = False,
+        centred: bool = False,
+    ) -> Block:
+        """Paragraphs as a block that is `room` wide, and as high as they need."""
+        rows = [row for paragraph in paragraphs for row in self.wrap(paragraph, room, size, bold)]
+        if not rows:
+            return Block()
+        box = Box(0, 0, room, line_height(size) * len(rows))
+        content = "\n".join(filter(None, map(printable, paragraphs)))
+        return Block([Text(content, rows, box, size, bold, centred)], box.height)
+
+    def word(self, text: str, size: float, x: float, top: float, anchor: float = 0.5) -> Text:
+        """A short text, such as a number on an axis, in a box of its own width.
+
+        anchor: the share of the text that lies to the left of `x`.
+        """
+        width = self.width(text, size) + _WORD_SLACK
+        box = Box(x - anchor * width, top, width, line_height(size))
+        return Text(text, [text], box, size, centred=True)
 
     def _letters_that_fit(self, text: str, room: float, size: float, bold: bool) -> int:
         """How many of the first letters fit, by bisection; at least one."""

@@ -13,7 +13,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
-from matplotlib.patches import Polygon
+from matplotlib.patches import Patch, Polygon
 from matplotlib.transforms import offset_copy
 
 from ..maps.frames import Cells, Frame, frame_around
@@ -25,6 +25,7 @@ from .page import FULL_WIDTH
 from .ramps import DIVERGING, Stepped, stepped
 
 _DOT_SPACING = 0.07  # inches, at the usual size of font
+_LINE_DENSITY = 65  # points an inch; with more, coastlines would be most of a report
 _SPECK_POINTS = 5  # islands with no more points than this only blur a map
 _LEAST_ASPECT = 0.24  # a thinner map is stretched upwards, so that it can be read
 # A label's alignment, by the sign of its offset.
@@ -35,14 +36,11 @@ _VERTICAL = {-1: "top", 0: "center", 1: "bottom"}
 class Quality(NamedTuple):
     """How finely maps are drawn. The defaults are for a report on a screen.
 
-    line_points_per_inch: lines are thinned to this, or coastlines would be most of a report.
     most_cells: along a side. A finer grid is thinned.
-    for_print: large cells then take many pixels, as some PDF viewers blur a small image, and
-        coasts get a pale edge.
+    for_print: large cells then take many pixels, as some PDF viewers blur a small image.
     """
 
     pixels_per_inch: int = 110
-    line_points_per_inch: int = 65
     most_cells: int = 900
     font_size: float = FONT_SIZE
     for_print: bool = False
@@ -59,6 +57,7 @@ class Atlas:
     coast: (points, 2) in the grid's coordinates, with NaN between lines.
     pacific: whether to keep the Pacific in one piece on a map that would be cut there.
     meaning: what the data are of, such as 'rain', which chooses the colours.
+    borders: those between countries, as `coast` is.
     lines: the graticule of a projected grid.
     frame: by default the one that fits the cells.
     """
@@ -71,6 +70,7 @@ class Atlas:
         pacific: bool = False,
         *,
         meaning: str = "",
+        borders: np.ndarray | None = None,
         lines: Sequence[Line] = (),
         frame: Frame | None = None,
         quality: Quality = _SCREEN,
@@ -82,6 +82,7 @@ class Atlas:
         self.frame = frame
         self.meaning = meaning
         self._coast = coast
+        self._borders = borders
         self._grid_lines = lines
         self._quality = quality
         self._placement = CellPlacement(grid, cells, frame, quality.most_cells)
@@ -103,12 +104,15 @@ class Atlas:
         ramp: Colormap = DIVERGING,
         labelled: bool = True,
         blank: str = colours.NO_DATA,
+        no_result: np.ndarray | None = None,
     ) -> AxesImage:
         """Draw a map with its coast, graticule and rim. The coast is the first of the axes' lines.
 
         ramp: a smooth one is drawn in round steps that hold the `limits`.
         labelled: whether the graticule has labels.
         blank: the colour of no data.
+        no_result: flags the cells that were analysed and have no value, which get a colour of
+            their own. By default it is all that are NaN, unless another `blank` is given.
         """
         frame = self.frame
         extent = frame.extent
@@ -122,7 +126,7 @@ class Atlas:
             interpolation="none",
             aspect="auto",
         )
-        self.redraw(image, values, blank)
+        self.redraw(image, values, blank, no_result)
         self.clip(axes, image)
         self._draw_coast(axes)
         self._draw_graticule(axes, labelled)
@@ -132,7 +136,13 @@ class Atlas:
         axes.set_ylim(extent.bottom, extent.top)
         return image
 
-    def redraw(self, image: AxesImage, values: np.ndarray, blank: str = colours.NO_DATA) -> None:
+    def redraw(
+        self,
+        image: AxesImage,
+        values: np.ndarray,
+        blank: str = colours.NO_DATA,
+        no_result: np.ndarray | None = None,
+    ) -> None:
         """Give a map that `draw` made other values, in the same colours."""
         ramp = image.get_cmap()
         values = np.append(np.asarray(values, float), np.nan)  # the last is for where no cell is
@@ -141,6 +151,10 @@ class Atlas:
         else:
             rgba = ramp(image.norm(np.ma.masked_invalid(values)), bytes=True)
         rgba[rgba[:, 3] == 0] = [*bytes.fromhex(blank[1:]), 255]
+        if no_result is None and blank == colours.NO_DATA:
+            no_result = np.isnan(values[:-1])
+        if no_result is not None:
+            rgba[np.flatnonzero(no_result)] = [*bytes.fromhex(colours.NO_RESULT[1:]), 255]
         # Each colour is looked up as one number, which is quicker than as four.
         packed = np.ascontiguousarray(rgba).view(np.uint32).ravel()
         pixels = packed[self._index_image(image.axes)]
@@ -178,11 +192,6 @@ class Atlas:
         """The x and y on the map of the cells at these positions among `cells`."""
         return self._placement.centres(chosen)
 
-    def place_lines(self, points: np.ndarray, width: float, speck_points: int = 0) -> np.ndarray:
-        """Lines in the grid's coordinates as x and y (2, points) of a map so many inches wide."""
-        density = self._quality.line_points_per_inch
-        return place_lines(self.frame, points, width, density, speck_points).T
-
     def clip(self, axes: Axes, *artists: Artist) -> None:
         """Keep artists within the rim of a curved map."""
         if self.frame.curved:
@@ -208,11 +217,13 @@ class Atlas:
     def _draw_coast(self, axes: Axes) -> None:
         width = round(size_in_inches(axes)[0], 2)
         if width not in self._coast_by_width:
-            self._coast_by_width[width] = self.place_lines(self._coast, width, _SPECK_POINTS)
+            points = place_lines(self.frame, self._coast, width, _LINE_DENSITY, _SPECK_POINTS)
+            self._coast_by_width[width] = points.T
         x, y = self._coast_by_width[width]
         self.clip(axes, *axes.plot(x, y, color="#333333", linewidth=0.4))
-        if self._quality.for_print:  # a pale edge shows it on dark colours
-            self.clip(axes, *axes.plot(x, y, color="white", linewidth=0.8, alpha=0.4, zorder=1.9))
+        if self._borders is not None and len(self._borders):
+            x, y = place_lines(self.frame, self._borders, width, _LINE_DENSITY).T
+            self.clip(axes, *axes.plot(x, y, color="#444444", linewidth=0.3))
 
     def _draw_graticule(self, axes: Axes, labelled: bool) -> None:
         """No part of it goes among the axes' `lines` or `texts`."""
@@ -254,14 +265,25 @@ def map_figure(
     limits: tuple[float, float] = (-1, 1),
     ramp: Colormap = DIVERGING,
     inches: float = FULL_WIDTH,
+    no_result_words: str = colours.NO_RESULT_WORDS,
 ) -> tuple[Figure, Axes]:
-    """A report's figure of one map and its colour bar, so many inches wide, and the map's axes."""
+    """A report's figure of one map and its colour bar, so many inches wide, and the map's axes.
+
+    no_result_words: the key to cells that are NaN. If empty, they are drawn as outside, unkeyed.
+    """
+    no_result = np.isnan(np.asarray(values, float)) & bool(no_result_words)
     width, height = atlas.size(inches - 1.7, 3.8)
-    figure = new_figure(inches, height + 0.45)
+    bottom = 0.5 if no_result.any() else 0.3
+    figure = new_figure(inches, bottom + height + 0.15)
     left = (inches - 0.6 - width) / 2
-    axes = add_axes(figure, left, 0.3, width, height)
-    image = atlas.draw(axes, values, limits, ramp)
+    axes = add_axes(figure, left, bottom, width, height)
+    image = atlas.draw(axes, values, limits, ramp, no_result=no_result)
     draw_colour_bar(
-        add_axes(figure, left + width + 0.12, 0.3, 0.12, height), image, figure_text(label)
+        add_axes(figure, left + width + 0.12, bottom, 0.12, height), image, figure_text(label)
     )
+    if no_result.any():
+        key = Patch(facecolor=colours.NO_RESULT, label=figure_text(no_result_words, 80))
+        figure.legend(
+            handles=[key], loc="lower center", fontsize=FONT_SIZE, frameon=False, borderaxespad=0
+        )
     return figure, axes

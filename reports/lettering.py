@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import TextToPath
 
-from ..maps.page_parts import Text
+from ..maps.drawing_parts import Text
 from ..maps.typesetting import POINTS_PER_INCH, Typesetter, printable
 from ..results import colours
 from .figures import escape_dollars
@@ -27,6 +27,7 @@ class Lettering(Typesetter):
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._ruler = TextToPath()
+        self._advances: dict[tuple[str, bool], float] = {}
         self._families = [_USUAL_FAMILY]
         self.missing_letters = set(printable(" ".join(texts)))
         self.missing_letters -= _letters_in(_USUAL_FAMILY, self.missing_letters)
@@ -42,12 +43,21 @@ class Lettering(Typesetter):
 
     def width(self, text: str, size: float, bold: bool = False) -> float:
         """The width of one row of text, in inches."""
+        ems = sum(self._advance(letter, bold) for letter in printable(text))
+        return ems * size / POINTS_PER_INCH * _HINTING
+
+    def _advance(self, letter: str, bold: bool) -> float:
+        """The room that a letter takes, in ems. Each is measured once, as that is slow."""
+        if (letter, bold) not in self._advances:
+            between_bars = self._ems(f"|{letter}|", bold)  # a space alone has no width
+            self._advances[letter, bold] = between_bars - self._ems("||", bold)
+        return self._advances[letter, bold]
+
+    def _ems(self, text: str, bold: bool) -> float:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")
-            width, _, _ = self._ruler.get_text_width_height_descent(
-                printable(text), self._font(size, bold), False
-            )
-        return float(width) / POINTS_PER_INCH * _HINTING
+            width, _, _ = self._ruler.get_text_width_height_descent(text, self.font(1, bold), False)
+        return float(width)
 
     def write(self, figure: Figure, text: Text) -> None:
         """Write the rows of a text in its box."""
@@ -60,14 +70,15 @@ class Lettering(Typesetter):
                 first_baseline - number * text.spacing * em,
                 escape_dollars(row),
                 transform=figure.dpi_scale_trans,
-                fontproperties=self._font(text.size, text.bold),
+                fontproperties=self.font(text.size, text.bold),
                 color=colours.INK,
                 usetex=False,
                 ha="center" if text.centred else "left",
                 va="baseline",
             )
 
-    def _font(self, size: float, bold: bool) -> FontProperties:
+    def font(self, size: float, bold: bool = False) -> FontProperties:
+        """The fonts at a size in points."""
         weight = "bold" if bold else "normal"
         return FontProperties(family=[*self._families, "sans-serif"], size=size, weight=weight)
 

@@ -2,133 +2,158 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.text import Text as TextArtist
 
-from ..maps.graticule import Line
-from ..maps.page_parts import Box, Key, LegendEntry
+from ..maps.drawing_parts import Lines, Markers, Part, Polygons, Tags, Text
+from ..maps.page_parts import PlacedPanel
 from ..maps.page_plan import DPI, plan_page
-from ..maps.sheet import Panel, Sheet
+from ..maps.sheet import NO_POINTS, Sheet
 from ..results import colours
 from . import figures
 from .atlas import Atlas, Quality
 from .lettering import Lettering
-from .ramps import Stepped, on_white
+from .ramps import Stepped
+from .saving import save
 
-_OVERLAY_WIDTH = 1.2  # points; far bolder than a coast
-_OVERLAY_COLOURS = ("#000000", "#cc79a7", "#e69f00", "#009e73")  # from Okabe and Ito's palette
+_MARKERS = {
+    "circle": "o",
+    "square": "s",
+    "star": "*",
+    "triangle": "^",
+    "triangle down": "v",
+    "cross": "X",
+}
+_DASHES = (0, (4, 2.5))
+_OVER_DOTS = 2.2  # the z-order between a map's dots and its rim
+_OVER_RIM = 3
+_Projection = Callable[[np.ndarray], np.ndarray]  # of points, (points, 2)
 
 
-class Overlay(NamedTuple):
-    """A vector layer to draw over every map.
-
-    lines, points: each (points, 2) in the grid's coordinates. The lines have NaN between them.
-    """
-
-    name: str
-    lines: np.ndarray
-    points: np.ndarray
+@contextmanager
+def missing_letters_allowed() -> Iterator[None]:
+    """Silence matplotlib's warning for each letter. `Lettering` names them all at once."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        yield
 
 
-def draw_sheet(
-    sheet: Sheet,
-    size: str,
-    coast: np.ndarray,
-    grid_lines: Sequence[Line],
-    overlays: Sequence[Overlay],
-    lettering: Lettering,
-) -> Figure:
-    """Draw a sheet on a page of one of the `SIZES`.
+def preview_png(sheet: Sheet, size: str, dpi: int = 70) -> bytes:
+    """The page as a small PNG. The caller must have the sole use of matplotlib."""
+    file = io.BytesIO()
+    with missing_letters_allowed():
+        save(draw_sheet(sheet, size, Lettering(sheet.texts), dpi), file, "png")
+    return file.getvalue()
 
-    coast, grid_lines: the coast, and a projected grid's graticule, in the grid's coordinates.
-    """
-    overlay_keys = [_overlay_key(overlay, number) for number, overlay in enumerate(overlays)]
-    plan = plan_page(sheet, size, lettering, overlay_keys)
-    quality = Quality(
-        pixels_per_inch=DPI,
-        line_points_per_inch=200,
-        most_cells=3000,
-        font_size=plan.small_font,
-        for_print=True,
-    )
+
+def draw_sheet(sheet: Sheet, size: str, lettering: Lettering, dpi: int = DPI) -> Figure:
+    """Draw a sheet on a page of one of the `SIZES`."""
+    plan = plan_page(sheet, size, lettering)
+    quality = Quality(dpi, most_cells=10 * dpi, font_size=plan.small_font, for_print=True)
     atlas = Atlas(
-        sheet.grid, sheet.cells, coast, lines=grid_lines, frame=sheet.frame, quality=quality
+        sheet.grid,
+        sheet.cells,
+        NO_POINTS,
+        lines=sheet.grid_lines,
+        frame=sheet.frame,
+        quality=quality,
     )
-
-    figure = figures.new_figure(plan.width, plan.height, DPI)
-    lettering.write(figure, plan.title)
-    lettering.write(figure, plan.period)
+    figure = figures.new_figure(plan.width, plan.height, dpi)
     for placed in plan.panels:
-        axes = _add_axes(figure, placed.box)
-        _draw_panel(atlas, axes, sheet, placed.panel, plan.small_font)
-        for overlay, key in zip(overlays, overlay_keys):
-            _draw_overlay(atlas, axes, overlay, key.colour)
-        lettering.write(figure, placed.caption)
-    for bar in plan.colour_bars:
-        axes = _add_axes(figure, bar.box)
-        figures.draw_step_bar(axes, bar.look, upright=False, font_size=plan.small_font)
-        lettering.write(figure, bar.label)
-    for entry in plan.legend:
-        _draw_symbol(figure, entry)
-        lettering.write(figure, entry.label)
-    lettering.write(figure, plan.notes)
+        _draw_map(figure, atlas, sheet, placed, lettering)
+
+    def upwards(points: np.ndarray) -> np.ndarray:
+        return np.column_stack([points[:, 0], plan.height - points[:, 1]])
+
+    for group in plan.groups:
+        for part in group.parts:
+            if isinstance(part, Text):
+                lettering.write(figure, part)
+                continue
+            for artist in _artists(part, upwards, lettering):
+                artist.set(transform=figure.dpi_scale_trans, zorder=1)
+                figure.add_artist(artist)
     return figure
 
 
-def _overlay_key(overlay: Overlay, number: int) -> Key:
-    symbol = "line" if len(overlay.lines) else "point"
-    return Key(symbol, _OVERLAY_COLOURS[number % len(_OVERLAY_COLOURS)], overlay.name)
-
-
-def _add_axes(figure: Figure, box: Box) -> Axes:
+def _draw_map(
+    figure: Figure, atlas: Atlas, sheet: Sheet, placed: PlacedPanel, lettering: Lettering
+) -> None:
+    """Draw a panel's cells, its dots of significance and its overlays."""
+    panel, box, overlays = placed
+    cells = sheet.cells
     bottom = figure.get_figheight() - box.bottom
-    return figures.add_axes(figure, box.left, bottom, box.width, box.height)
-
-
-def _draw_panel(atlas: Atlas, axes: Axes, sheet: Sheet, panel: Panel, font_size: float) -> None:
-    """Draw a panel's map, its dots of significance, and the numbers of its classes."""
-    atlas.draw(axes, panel.values[sheet.cells], ramp=Stepped(panel.look))
+    axes = figures.add_axes(figure, box.left, bottom, box.width, box.height)
+    no_result = np.zeros(len(cells), bool) if panel.no_result is None else panel.no_result[cells]
+    ramp = Stepped(panel.look)
+    atlas.draw(axes, panel.values[cells], ramp=ramp, blank=sheet.ground, no_result=no_result)
     if panel.dots is not None:
-        atlas.stipple(axes, panel.dots[sheet.cells])
-    for text, cell in sheet.class_numbers(panel):
-        place = atlas.cell_centres(np.searchsorted(sheet.cells, np.array(cell)))
-        figures.add_tag(axes, place, text, font_size)
+        atlas.stipple(axes, panel.dots[cells])
+
+    def projected(points: np.ndarray) -> np.ndarray:
+        return np.column_stack(sheet.frame.project(*points.T))
+
+    for group in overlays:
+        for part in group.parts:
+            for artist in _artists(part, projected, lettering):
+                zorder = _OVER_RIM if isinstance(part, Tags) else _OVER_DOTS
+                axes.add_artist(artist).set(zorder=zorder, clip_on=False)
 
 
-def _draw_overlay(atlas: Atlas, axes: Axes, overlay: Overlay, colour: str) -> None:
-    """Draw lines and points with a white edge, so that they show on any colour."""
-    frame = atlas.frame
-    lines = atlas.place_lines(overlay.lines, figures.size_in_inches(axes)[0])
-    points = frame.project(frame.wrap_longitudes(overlay.points[:, 0]), overlay.points[:, 1])
-    artists = axes.plot(*lines, color="white", linewidth=2 * _OVERLAY_WIDTH, zorder=4)
-    artists += axes.plot(*lines, color=colour, linewidth=_OVERLAY_WIDTH, zorder=4)
-    artists += axes.plot(
-        *points, "o", color=colour, markersize=4, markeredgecolor="white", mew=0.6, zorder=4
-    )
-    atlas.clip(axes, *artists)
+def _artists(part: Part, project: _Projection, lettering: Lettering) -> list[Artist]:
+    """The artists of any part but a text of the page, the lowest first."""
+    if isinstance(part, Lines):
+        return _lines(part, project(part.points))
+    if isinstance(part, Polygons):
+        return _polygons(part, project)
+    if isinstance(part, Markers):
+        markers = Line2D(*project(part.points).T, linestyle="none", marker=_MARKERS[part.shape])
+        markers.set(markersize=part.size, markerfacecolor=part.fill, markeredgecolor=part.edge)
+        markers.set_markeredgewidth(min(part.size / 10, 0.7))
+        return [markers]
+    if isinstance(part, Tags):
+        return _tags(part, project(part.points), lettering)
+    return []
 
 
-def _draw_symbol(figure: Figure, entry: LegendEntry) -> None:
-    key, box, _ = entry
-    bottom = figure.get_figheight() - box.bottom
-    middle = bottom + box.height / 2
-    symbol: Artist
-    if key.symbol == "box":
-        symbol = Rectangle((box.left, bottom), box.width, box.height, linewidth=0.3)
-        symbol.set(facecolor=on_white(key.colour), edgecolor=colours.INK)
-    elif key.symbol == "line":
-        ends = [box.left, box.left + box.width]
-        symbol = Line2D(ends, [middle, middle], color=key.colour, linewidth=_OVERLAY_WIDTH)
-    elif key.symbol == "point":
-        symbol = Line2D([box.centre[0]], [middle], color=key.colour, marker="o", markersize=3.5)
-    else:
-        return
-    symbol.set_transform(figure.dpi_scale_trans)
-    figure.add_artist(symbol)
+def _lines(lines: Lines, points: np.ndarray) -> list[Artist]:
+    line = Line2D(*points.T, color=lines.colour, linewidth=lines.width, solid_capstyle="butt")
+    if lines.dashed:
+        line.set_linestyle(_DASHES)
+    if not lines.halo:
+        return [line]
+    return [Line2D(*points.T, color="white", linewidth=2 * lines.width, alpha=0.5), line]
+
+
+def _polygons(polygons: Polygons, project: _Projection) -> list[Artist]:
+    rings = [ring for polygon in polygons.polygons for ring in polygon]
+    if not rings:
+        return []
+    ends = np.cumsum([len(ring) for ring in rings])
+    codes = np.full(ends[-1], Path.LINETO)
+    codes[np.append(0, ends[:-1])] = Path.MOVETO
+    codes[ends - 1] = Path.CLOSEPOLY
+    patch = PathPatch(Path(project(np.concatenate(rings)), codes), facecolor=polygons.fill)
+    patch.set(edgecolor=polygons.edge or "none", linewidth=polygons.width, joinstyle="round")
+    return [patch]
+
+
+def _tags(tags: Tags, points: np.ndarray, lettering: Lettering) -> list[Artist]:
+    """On pale boxes, as a halo would turn a PDF's text into outlines."""
+    box = {"boxstyle": "round,pad=0.1", "color": "white", "alpha": 0.8, "linewidth": 0}
+    artists: list[Artist] = []
+    for (x, y), text in zip(points, tags.texts):
+        tag = TextArtist(x, y, figures.escape_dollars(text), color=colours.INK, usetex=False)
+        tag.set(fontproperties=lettering.font(tags.size), ha="center", va="center", bbox=box)
+        artists.append(tag)
+    return artists

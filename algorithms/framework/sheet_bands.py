@@ -38,8 +38,11 @@ def usual_rows(stack: Stack, description: Description, progress: Progress) -> li
     return [0]
 
 
-def chosen_rows(stack: Stack, names: Sequence[str], text: str) -> list[int]:
-    """The rows of the timeline that a `text` lists by number, range or name, between commas."""
+def chosen_rows(stack: Stack, names: Sequence[str], text: str, option: str = "bands") -> list[int]:
+    """The rows of the timeline that a `text` lists by number, range or name, between commas.
+
+    option: the name of the text, for messages.
+    """
     row_by_word = _row_by_word(stack, names)
     rows = []
     for entry in _entries(text.lower(), row_by_word):
@@ -47,12 +50,12 @@ def chosen_rows(stack: Stack, names: Sequence[str], text: str) -> list[int]:
         if not words or not all(word in row_by_word for word in words):
             or_names = f", or names: {listing(filter(None, names))}" if any(names) else ""
             raise TeleconnectError(
-                f"`bands` has '{entry}', which '{stack.name}' lacks. Give numbers from 1 to "
+                f"`{option}` has '{entry}', which '{stack.name}' lacks. Give numbers from 1 to "
                 f"{stack.bands.max() + 1}{or_names}."
             )
         rows += [row_by_word[word] for word in words]
     if not 0 < len(rows) <= MOST_PANELS:
-        raise TeleconnectError(f"`bands` names {len(rows):,} bands. Give 1 to {MOST_PANELS}.")
+        raise TeleconnectError(f"`{option}` names {len(rows):,} bands. Give 1 to {MOST_PANELS}.")
     return rows
 
 

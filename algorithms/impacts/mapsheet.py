@@ -3,56 +3,67 @@
 from __future__ import annotations
 
 import os
-import warnings
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from qgis.core import QgsProcessingParameterMultipleLayers
+from qgis.core import QgsProcessingParameterMapLayer, QgsProcessingParameterMultipleLayers
 
 from ...core.errors import TeleconnectError, listing
-from ...gis.geometry.crs import is_georeferenced
-from ...gis.geometry.grid import Grid
-from ...gis.geometry.outlines import coastlines, graticule, trace_shapes
-from ...gis.geometry.shapes import Shapes
 from ...maps.frames import PROJECTIONS
-from ...maps.sheet import SIZES, Sheet
+from ...maps.sheet import SIZES
 from ..framework import parameters as p
-from ..framework import settings
 from ..framework.base import Algorithm
 from ..framework.job import Job
 from ..framework.reporting import drawing
-from ..framework.sheets import describe
-
-if TYPE_CHECKING:
-    from ...reports.sheet_drawing import Overlay
+from ..framework.sheet_options import BORDER_CHOICES, SheetOptions
+from ..framework.sheets import make_sheet
 
 _FORMATS = ("pdf", "svg", "png")
+_WIDEST_INTERVAL = 1e15
 
 
 class MapSheet(Algorithm):
-    """Draws a raster on one finished page, as a PDF, an SVG or a PNG."""
+    """Draws a raster or a vector layer on one finished page, as a PDF, an SVG or a PNG."""
 
     TITLE = "Map sheet"
     PURPOSE = (
-        "Draws any result on one page, with its title, period, method and data credit. Several "
-        "bands become lettered panels that share a colour bar."
+        "Draws any result on one page, with its title, dates, warnings, test, method and data "
+        "credit. Several bands become lettered panels, and a component gets its series."
     )
     CITATION = (
         "Šavrič, B., Patterson, T. and Jenny, B. (2019). The Equal Earth map projection. "
         "International Journal of Geographical Information Science 33(3), 454-465."
     )
 
-    INPUT = p.raster("Result", "Any result, a stack, or another raster.")
+    INPUT: p.Parameter[Any] = p.of_kind(
+        QgsProcessingParameterMapLayer,
+        "Result",
+        "Any result, a stack, or another raster or vector layer.",
+        types=[p.Source.TypeRaster, p.Source.TypeVectorAnyGeometry],
+    )
     BANDS = p.text(
         "Bands",
         "Numbers, ranges or names, as 1-4 or 'positive, negative'; for a stack also dates, as "
         "1997-12. If empty, all of up to six bands, or else the first.",
     )
+    FIELD = p.text(
+        "Field to colour by",
+        "For a vector layer, the name of a field. If empty, the colours are those of its style.",
+    )
     HEADING = p.text("Title", "If empty, the result's own.").named("TITLE")
+    CAPTIONS = p.text(
+        "Captions",
+        "One for each panel, with ; between them, or with | if a caption holds a semicolon. An "
+        "empty one keeps the panel's own.",
+    ).such_as("El Niño; La Niña")
     CREDIT = p.text("Data credit", "If empty, what the data say of themselves, or their name.")
     LABEL = p.text(
         "Colour bar's label", "Such as 'rain (mm/day)'. If empty, the measure and the data's unit."
     )
+    RANGE = p.text(
+        "Range of the colours",
+        "The lowest and the highest value, or one number for both sides of zero. Pointed ends of "
+        "the colour bar take what lies beyond. If empty, the result's own.",
+    ).such_as("-0.5, 0.5")
     PROJECTION = p.choice(
         "Projection",
         "auto is polar for a hemisphere, Equal Earth for the globe, and flat for a region. layer "
@@ -64,11 +75,45 @@ class MapSheet(Algorithm):
         "Paper is turned to suit the maps. A journal's columns are 89 and 183 mm wide.",
         list(SIZES),
     )
-    STIPPLE = p.flag("Dots on significant cells", "If the run wrote its significance.", True)
+    STIPPLE = p.flag("Dots on significant cells", "If the run tested each cell.", True)
+    SERIES = p.flag(
+        "Series under the map",
+        "A component's series with its matched index, or a composite's index with its events.",
+        True,
+    )
+    SERIES_TABLE = (
+        p.table(
+            "Other series to draw",
+            "In place of the run's own, such as those of 'Project onto saved modes'. Each goes "
+            "under the band of its name; a lone series goes under all.",
+        )
+        .but(optional=True)
+        .advanced()
+    )
+    BORDERS = p.choice(
+        "National borders", "auto draws them on a region, and on an outlook.", BORDER_CHOICES
+    )
+    CONTOURS = p.raster(
+        "Contours from",
+        "A second raster, on any grid, to draw as labelled lines. Those below 0 are dashed.",
+        optional=True,
+    )
+    CONTOUR_BAND = p.text(
+        "Band of the contours",
+        "A number, name or date, or one for each panel. If empty, the bands that are named as the "
+        "panels' are, or else the first.",
+    )
+    CONTOUR_INTERVAL = p.real(
+        "Interval of the contours",
+        "In that raster's unit. If not set, a round one that gives up to about ten contours.",
+        None,
+        _WIDEST_INTERVAL,
+    )
     OVERLAY: p.Parameter[Any] = p.of_kind(
         QgsProcessingParameterMultipleLayers,
         "Layers to draw on top",
-        "Points, lines and the outlines of polygons, each layer in a colour of its own.",
+        "Points, lines and the outlines of polygons, each layer in a colour of its own. Our "
+        "own results keep their colours.",
         layerType=p.Source.TypeVectorAnyGeometry,
         optional=True,
     )
@@ -79,25 +124,18 @@ class MapSheet(Algorithm):
     )
 
     def perform(self, job: Job) -> None:
-        """Plan the sheet from the raster's description, draw it, and save it."""
+        """Plan the sheet from the result's description, draw it, and save it."""
         from ...reports.lettering import Lettering
         from ...reports.saving import save
-        from ...reports.sheet_drawing import draw_sheet
+        from ...reports.sheet_drawing import draw_sheet, missing_letters_allowed
 
         file_format = self._file_format(job)
-        sheet = self._sheet(job)
-        grid: Any = sheet.grid
-        job.progress.at(0.2)
-        overlays = self._overlays(job, grid)
-        coast = coastlines(settings.world_map(), grid)
-        grid_lines = graticule(grid)
+        options = SheetOptions.of(job.values)
+        sheet = make_sheet(job[self.INPUT], options, job.progress.still(), job.workspace)
         job.progress.at(0.4)
-
-        overlay_names = [overlay.name for overlay in overlays]
-        with drawing(job), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph")  # missing letters are named below, once
-            lettering = Lettering([*sheet.texts, *overlay_names])
-            figure = draw_sheet(sheet, job[self.SIZE], coast, grid_lines, overlays, lettering)
+        with drawing(job), missing_letters_allowed():
+            lettering = Lettering(sheet.texts)
+            figure = draw_sheet(sheet, job[self.SIZE], lettering)
             job.progress.at(0.6)
             save(figure, job.outputs.file(self.OUTPUT), file_format)
         if lettering.missing_letters and file_format != "svg":
@@ -114,35 +152,3 @@ class MapSheet(Algorithm):
         if file_format not in _FORMATS:
             raise TeleconnectError(f"OUTPUT is '{path}'. End its name in .pdf, .svg or .png.")
         return file_format
-
-    def _sheet(self, job: Job) -> Sheet:
-        """Return what the page shows, with the user's texts in place of the raster's."""
-        sheet = describe(
-            job[self.INPUT],
-            bands=job[self.BANDS],
-            title=job[self.HEADING],
-            credit=job[self.CREDIT],
-            projection=job[self.PROJECTION],
-            stipple=job[self.STIPPLE],
-            progress=job.progress,
-            workspace=job.workspace,
-        )
-        label = job[self.LABEL]
-        if not label:
-            return sheet
-        panels = [replace(panel, label=label) for panel in sheet.panels]
-        return replace(sheet, panels=panels)
-
-    def _overlays(self, job: Job, grid: Grid) -> list[Overlay]:
-        """Return the layers of OVERLAY in the grid's coordinates. A raster there is refused."""
-        from ...reports.sheet_drawing import Overlay
-
-        layers = job[self.OVERLAY]
-        raster_names = [layer.name for layer in layers if not isinstance(layer, Shapes)]
-        if raster_names:
-            raise TeleconnectError(
-                f"OVERLAY has the raster {listing(raster_names)}. Choose points, lines or polygons."
-            )
-        if layers and not is_georeferenced(grid.crs):
-            job.progress.warn("The raster has no coordinate system, so OVERLAY is not reprojected.")
-        return [Overlay(layer.name, *trace_shapes(layer, grid, job.progress)) for layer in layers]

@@ -50,6 +50,7 @@ def _country_edges(world_map: str, country_count: int) -> np.ndarray:
     return _merge_breaks(points)
 
 
+@lru_cache(maxsize=1)
 def _country_outlines(world_map: str) -> np.ndarray:
     """Return every ring of every country in QGIS's world map, as lines in degrees."""
     lines = []
@@ -97,12 +98,21 @@ def coastlines(world_map: str, grid: Grid) -> np.ndarray:
 
     There are none if the grid has no coordinate system, or QGIS's world map is not installed.
     """
+    return _edges_on_grid(world_map, 1, grid)
+
+
+def borders(world_map: str, grid: Grid) -> np.ndarray:
+    """Return the borders between countries in a grid's coordinates, as `coastlines` does coasts."""
+    return _edges_on_grid(world_map, 2, grid)
+
+
+def _edges_on_grid(world_map: str, country_count: int, grid: Grid) -> np.ndarray:
     if not is_georeferenced(grid.crs) or not os.path.isfile(world_map):
         return np.empty((0, 2))
-    points = _country_edges(world_map, 1)
+    points = _country_edges(world_map, country_count)
     if grid.geographic:
         return points
-    return _merge_breaks(_lines_on_grid(points, wgs84(), grid))
+    return _merge_breaks(lines_on_grid(points, wgs84(), grid))
 
 
 def _memory_raster(grid: Grid, values: np.ndarray) -> gdal.Dataset:
@@ -113,6 +123,14 @@ def _memory_raster(grid: Grid, values: np.ndarray) -> gdal.Dataset:
     data = values.astype(np.int32).tobytes()
     raster.WriteRaster(0, 0, grid.columns, grid.rows, data)
     return raster
+
+
+def memory_store() -> ogr.DataSource:
+    """Return an empty store of vector layers in memory. Its driver was renamed in GDAL 3.11."""
+    driver = ogr.GetDriverByName("MEM")
+    if not driver:
+        driver = ogr.GetDriverByName("Memory")
+    return driver.CreateDataSource("")
 
 
 def land_mask(world_map: str, grid: Grid) -> np.ndarray:
@@ -132,10 +150,7 @@ def class_polygons(grid: Grid, classes: np.ndarray, count: int) -> list[bytes]:
     shapes = [ogr.Geometry(ogr.wkbMultiPolygon) for _ in range(count)]
     with guarded("The regions cannot be outlined", "Turn REGION_POLYGONS off."):
         raster = _memory_raster(grid, classes)
-        driver = ogr.GetDriverByName("MEM")
-        if not driver:
-            driver = ogr.GetDriverByName("Memory")
-        store = driver.CreateDataSource("")
+        store = memory_store()
         layer = store.CreateLayer("regions", geom_type=ogr.wkbPolygon)
         layer.CreateField(ogr.FieldDefn("class", ogr.OFTInteger))
         band = raster.GetRasterBand(1)
@@ -156,7 +171,7 @@ def _points_on_grid(points: np.ndarray, crs: str, grid: Grid) -> np.ndarray:
     return np.column_stack(transform(x, y, crs, grid.crs))
 
 
-def _lines_on_grid(points: np.ndarray, crs: str, grid: Grid) -> np.ndarray:
+def lines_on_grid(points: np.ndarray, crs: str, grid: Grid) -> np.ndarray:
     """Transform lines to a grid's coordinates, and break them where they leap across its map."""
     points = _points_on_grid(points, crs, grid)
     if same_crs(crs, grid.crs):
@@ -219,7 +234,7 @@ def graticule(grid: Grid) -> list[Line]:
     lon, lat = _sample_lon_lat(grid)
     if len(lon) < _LEAST_SAMPLES:
         return []
-    return projected_grid_lines(lon, lat, lambda points: _lines_on_grid(points, wgs84(), grid))
+    return projected_grid_lines(lon, lat, lambda points: lines_on_grid(points, wgs84(), grid))
 
 
 def trace_shapes(shapes: Shapes, grid: Grid, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
@@ -234,10 +249,10 @@ def trace_shapes(shapes: Shapes, grid: Grid, progress: Progress) -> tuple[np.nda
                 points.append(np.array(part.GetPoints()))
                 continue
             for line in _densified_lines(part, piece_length):
-                lines.append(_without_cuts(line) if is_geographic(crs) else line)
+                lines.append(without_cuts(line) if is_geographic(crs) else line)
                 lines.append(_LINE_BREAK)
     return (
-        _lines_on_grid(np.concatenate(lines), crs, grid),
+        lines_on_grid(np.concatenate(lines), crs, grid),
         _points_on_grid(np.concatenate(points), crs, grid),
     )
 
@@ -264,7 +279,7 @@ def _densified_lines(part: ogr.Geometry, piece_length: float) -> list[np.ndarray
     return [np.array(part.GetPoints())]
 
 
-def _without_cuts(line: np.ndarray) -> np.ndarray:
+def without_cuts(line: np.ndarray) -> np.ndarray:
     """Drop the edges along 180° and the poles, where a world's polygons were cut to lie flat."""
     lon, lat = np.abs(line).T
     on_date_line = np.abs(lon - 180) < 1e-3

@@ -16,7 +16,8 @@ from support import outlooks
 from support.fields import climate
 from support.files import box, read, write_index, write_nc, write_shapes, write_tif
 from teleconnect.algorithms.framework import settings
-from teleconnect.algorithms.framework.sheets import describe
+from teleconnect.algorithms.framework.sheet_options import SheetOptions
+from teleconnect.algorithms.framework.sheets import make_sheet
 from teleconnect.gis.read.stack import RasterSource
 from teleconnect.results.colours import NO_DATA, category
 
@@ -47,7 +48,7 @@ def on_the_map(found):
 
 
 def sheet_of(path, *options, **more):
-    return describe(RasterSource(str(path), "a"), *options, **more)
+    return make_sheet(RasterSource(str(path), "a"), SheetOptions(*options, **more))
 
 
 @pytest.fixture

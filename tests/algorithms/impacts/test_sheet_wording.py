@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 
 from support.files import read, write_index, write_tif
-from teleconnect.algorithms.framework.sheets import describe
+from teleconnect.algorithms.framework.sheet_options import SheetOptions
+from teleconnect.algorithms.framework.sheets import make_sheet
 from teleconnect.gis.read.stack import RasterSource
 from teleconnect.reports.lettering import Lettering
 from teleconnect.reports.sheet_drawing import draw_sheet
 
 
 def sheet_of(path, *options, **more):
-    return describe(RasterSource(str(path), "a"), *options, **more)
+    return make_sheet(RasterSource(str(path), "a"), SheetOptions(*options, **more))
 
 
 def table(path):
@@ -25,7 +26,7 @@ def table(path):
 
 
 def drawn(sheet, size):
-    return draw_sheet(sheet, size, np.empty((0, 2)), [], [], Lettering(sheet.texts))
+    return draw_sheet(sheet, size, Lettering(sheet.texts))
 
 
 @pytest.fixture

@@ -1,0 +1,131 @@
+"""The series that go under a result's maps, from its sidecar: components, or an index's events."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...core.errors import TeleconnectError, listing
+from ...core.indices.table import IndexTable
+from ...core.runtime.progress import Progress
+from ...core.units.numbers import decimal_words
+from ...core.units.words import unit_words
+from ...gis.read.stack import Stack
+from ...gis.read.tables import TableSource, read_table
+from ...maps.sheet import Key, SeriesPlot
+from ...results import colours, sidecar
+from ...results.description import Description
+from ...results.keys import RUN_KEY, SIDECAR_KEY
+from ...results.provenance import Provenance
+from ...results.sidecar import ModesView
+from .sheet_words import with_unit
+
+_LAG_SUFFIX = re.compile(r", lag -?\d+$")  # of a band that maps a component at one of several lags
+_RESPONSE_SUFFIX = "_response"  # of the series of a coupled mode's second field
+
+
+def stored_plots(
+    stack: Stack, description: Description, band_names: Sequence[str], progress: Progress
+) -> list[SeriesPlot | None]:
+    """The series of each of some bands of a result. Bands with the same series share one object."""
+    if SIDECAR_KEY not in stack.metadata or stack.timeline.dated:
+        return [None] * len(band_names)
+    path = os.path.join(os.path.dirname(stack.files[0]), stack.metadata[SIDECAR_KEY])
+    try:
+        content = sidecar.load(path, stack.metadata.get(RUN_KEY, ""))
+        provenance = content if isinstance(content, Provenance) else sidecar.added_provenance(path)
+    except TeleconnectError as error:
+        progress.warn(f"No series can be drawn under the map. {error}")
+        return [None] * len(band_names)
+    if not isinstance(content, ModesView):
+        is_of_events = isinstance(content, Provenance)
+        return [_events_plot(provenance, description) if is_of_events else None] * len(band_names)
+    plots = {
+        name: _component_plot(content, number, provenance, description)
+        for number, name in enumerate(content.components.names)
+    }
+    return [plots.get(_LAG_SUFFIX.sub("", name)) for name in band_names]
+
+
+def table_plots(
+    source: TableSource, band_names: Sequence[str], meaning: str, progress: Progress
+) -> list[SeriesPlot | None]:
+    """A table's series for each band that has its name, or its only one for all bands."""
+    table = read_table(source, progress=progress)
+    plots = {}
+    for name, values in zip(table.names, table.values.T):
+        if not np.isnan(values).all():
+            label = f"{table.label(name)}, from {source.name}"
+            plots[name] = SeriesPlot(label, table.timeline, values, meaning)
+    chosen = [plots.get(_LAG_SUFFIX.sub("", name)) for name in band_names]
+    if any(chosen):
+        return chosen
+    if len(plots) == 1:
+        return [*plots.values()] * len(band_names)
+    raise TeleconnectError(
+        f"`series_table` has the series {listing(table.names)}, and none is named as a band that "
+        "is drawn. Choose a table with such a column, or with just one series."
+    )
+
+
+def _component_plot(
+    modes: ModesView, number: int, provenance: Provenance, description: Description
+) -> SeriesPlot:
+    """A component with its matched index, or a coupled mode with its partner."""
+    components = modes.components
+    name = components.names[number]
+    values = components.values[:, number]
+    label = with_unit(name, unit_words(getattr(modes, "units", "")))
+    plot = SeriesPlot(label, components.timeline, values, description.meaning)
+    partners = provenance.index
+    if partners and name + _RESPONSE_SUFFIX in partners.names:
+        return _coupled_plot(plot, name, partners, description.of_response)
+    match = modes.matches[number] if modes.matches else None
+    if match is None:
+        return plot
+    return _with_index(plot, match.aligned, match.words(), match.r)
+
+
+def _coupled_plot(
+    plot: SeriesPlot, name: str, partners: IndexTable, of_response: bool
+) -> SeriesPlot:
+    """The series of the field that is mapped, under that of the other field."""
+    other = partners.values[:, list(partners.names).index(name + _RESPONSE_SUFFIX)]
+    r = float(np.corrcoef(plot.values, other)[0, 1])
+    label = f"{name} of the other field, r = {decimal_words(r)}"
+    if not of_response:
+        return _with_index(plot, other, label, r)
+    response = replace(plot, label=name, timeline=partners.timeline, values=other)
+    return _with_index(response, plot.values, label, r)
+
+
+def _with_index(plot: SeriesPlot, index: np.ndarray, label: str, r: float) -> SeriesPlot:
+    """Lay an index over a series, with that one's mean and spread on the dates that both have."""
+    shared = ~np.isnan(index) & ~np.isnan(plot.values)
+    if not shared.any() or not index[shared].std():
+        return plot
+    scores = (index - index[shared].mean()) / index[shared].std()
+    if r < 0:
+        scores = -scores
+    scaled = plot.values[shared].mean() + plot.values[shared].std() * scores
+    treatment = "scaled and inverted" if r < 0 else "scaled"
+    return replace(plot, index=scaled, index_label=f"{label}; {treatment}")
+
+
+def _events_plot(provenance: Provenance, description: Description) -> SeriesPlot | None:
+    """The index whose events a composite is of, with those in the colours of their phases."""
+    index = provenance.index
+    if index is None or not index.title or not any(provenance.events):
+        return None
+    levels = np.array(provenance.events)
+    shades = colours.by_phase(description.phases, colours.RISE, colours.DROP)
+    events = []
+    for level, phase, shade in zip((1, -1), description.phases, shades):
+        if (levels == level).any():
+            events.append((Key.of_colour(shade, phase), np.flatnonzero(levels == level)))
+    label = description.pairing.series or index.label(index.names[0])
+    return SeriesPlot(label, index.timeline, index.values[:, 0], events=events)
