@@ -192,6 +192,8 @@ def cell_maps(
         len(raster.bands) for raster in table.values() if not isinstance(raster.bands, Timeline)
     ]
     most_bands = max(band_counts, default=1)
+    if any(map(_is_of_test, table.values())):
+        most_bands *= 2  # a test holds as many arrays again
 
     def pieces(block: Block) -> Iterator[Piece]:
         for span in chunk_slices(len(block.cells), most_bands):
@@ -325,14 +327,16 @@ def _stream(
 
 def _chance_warning(test: CellTest, description: Description) -> str:
     """Name the bands that were tested and have no significant cell, if there are any."""
+    labels = description.pairing.labels
     names = []
     for band, name in enumerate(test.bands):
         verdicts = test.verdicts(test.p(band))
         if (verdicts == 0).any() and not (verdicts == 1).any():
-            names.append(description.caption(band) or description.pairing.labels.get(name, name))
+            caption, _, _ = description.caption(band).partition(",")  # the rest is detail
+            names.append(caption or labels.get(name, name))
     if not names:
         return ""
-    if len(names) == len(test.bands) == 1:
+    if len(names) == len(test.bands) and not labels:
         return NOTHING_SIGNIFICANT
     return f"No cell is significant for {listing(names)}: such a map may be chance."
 

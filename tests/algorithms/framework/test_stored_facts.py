@@ -201,7 +201,7 @@ def test_a_shared_trend_is_the_first_warning(run, tmp_path, algorithm, output):
         settings["POINT"] = "15,-45"
     warnings = described(run(algorithm, output, **settings)[output]).warnings
     assert "is a shared trend" in warnings[0]
-    assert "are left out" in warnings[1]
+    assert "are left out" in warnings[-1]
 
 
 @pytest.mark.parametrize(
