@@ -48,12 +48,14 @@ class ModesView:
     preparation: that of the stack, if the file tells it.
     verdicts: for each component, its title, its verdict in words, and whether it is in doubt.
     matches: each component's best match among the run's indices. Empty if none were given.
+    units: those of the components.
     """
 
     components: IndexTable
     preparation: Preparation | None
     verdicts: Sequence[tuple[str, str, bool]]
     matches: Sequence[Match | None] = ()
+    units: str = ""
 
 
 class PartView(NamedTuple):
@@ -151,6 +153,7 @@ def save_modes(path: str, run: str, modes: Modes, verdicts: Sequence[Verdict]) -
         "run": run,
         "kind": "modes",
         "names": modes.names,
+        "units": modes.units,
         "step": asdict(timeline.step),
         "calendar": timeline.calendar,
         "length": timeline.length,
@@ -291,6 +294,7 @@ def _load_modes(archive: Archive) -> ModesView:
         Preparation(*header["preparation"]) if "preparation" in header else None,
         [(str(title), str(words), bool(doubtful)) for title, words, doubtful in verdicts],
         read_matches(archive, components),
+        str(header.get("units", "")),
     )
 
 
