@@ -16,7 +16,6 @@ BELOW = LinearSegmentedColormap.from_list("below", colours.DIVERGING[5::-1])
 ABOVE = LinearSegmentedColormap.from_list("above", colours.DIVERGING[5:])
 # These ramps always keep their colours.
 NEUTRAL = LinearSegmentedColormap.from_list("neutral", colours.DIVERGING)
-DRY_WET = LinearSegmentedColormap.from_list("dry to wet", colours.DRY_WET)
 SEQUENTIAL = LinearSegmentedColormap.from_list("sequential", colours.SEQUENTIAL)
 
 
