@@ -70,7 +70,10 @@ class ClassifyEvents(Algorithm):
             from ...reports.events import events_report
 
             with report(job, table.subject, 0.5) as page:
-                events_report(page, table.timeline, series_events, phases)
+                labelled = [
+                    replace(events, name=table.label(events.name)) for events in series_events
+                ]
+                events_report(page, table.timeline, labelled, phases)
 
     def _classify(self, job: Job, table: IndexTable) -> list[Events]:
         """Find each series' events. A fixed threshold applies to the unprepared values."""

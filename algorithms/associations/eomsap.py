@@ -109,7 +109,7 @@ class Eomsap(Algorithm):
         )
         if sidecar_path:
             sidecar.save_rules(sidecar_path, outputs.run, result, levels.names, phases)
-        _assess(job, result, levels.names)
+        _assess(job, result, _variables(job, levels))
         self._write_leading_patterns(job, levels, result, phases)
         self._write_measures(job, levels, result, phases)
         table = Features(pattern_table(levels.names, result, phases), types={"band": int})
@@ -129,7 +129,8 @@ class Eomsap(Algorithm):
             legend = []
             for value in np.unique(leading[leading > 0]).tolist():
                 strong = result.patterns[value - 1]
-                legend.append((value, palette[strong.pattern], result.words(strong, levels.names)))
+                words = result.words(strong, _variables(job, levels))
+                legend.append((value, palette[strong.pattern], words))
             legend.append((0, colours.NEUTRAL, "no pattern"))
             raster = Raster(
                 f"Patterns of {_subject(job, levels)} during {phases[event]}",
@@ -172,10 +173,13 @@ class Eomsap(Algorithm):
                 rasters.maps(job, output, raster, grid, [np.full(grid.size, np.nan)])
 
 
+def _variables(job: Job, levels: Levels) -> list[str]:
+    """Say what each variable is of. Any CORE stack comes after them."""
+    return [job.outputs.subjects.of(source) for source in levels.sources[: len(levels.names)]]
+
+
 def _subject(job: Job, levels: Levels) -> str:
-    """List what the variables are of. Any CORE stack comes after them."""
-    variables = levels.sources[: len(levels.names)]
-    return listing(map(job.outputs.subjects.of, variables))
+    return listing(_variables(job, levels))
 
 
 def _assess(job: Job, result: Associations, names: Sequence[str]) -> None:
@@ -226,10 +230,13 @@ def _write_report(
     field = levels.field
     with report(job, _subject(job, levels), 0.8) as page:
         maps_atlas = atlas(field.grid, np.flatnonzero(result.analysed), pacific=True)
-        eomsap_report(page, result, levels.names, _meanings(job, levels), phases, maps_atlas)
+        names = _variables(job, levels)
+        eomsap_report(page, result, names, _meanings(job, levels), phases, maps_atlas)
         if isinstance(levels.core, Events):
             page.heading("Events")
-            events_figure(page, field.source.timeline, levels.core, phases)
+            index = job.outputs.tracing.index_table
+            events = replace(levels.core, name=index.subject) if index else levels.core
+            events_figure(page, field.source.timeline, events, phases)
 
 
 def _trend_note(levels: Levels) -> str:

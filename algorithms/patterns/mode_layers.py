@@ -49,7 +49,8 @@ def write_loadings(
     of_response: whether the field is the one that is explained.
     partner: for coupled modes, the other field.
     """
-    name = _subject(job, maps)
+    pairing = _pairing(job, modes, maps, of_response, partner)
+    name = _paired_subject(job, modes, maps, pairing)
     bands = _band_names(modes)
     if isinstance(modes, MapModes):
         raster = Raster(f"{method} maps of {name}", looks.diverging(), bands, "standard deviations")
@@ -60,7 +61,7 @@ def write_loadings(
     description = replace(description, measures=[measure], of_response=of_response)
     description = replace(
         description,
-        pairing=_pairing(job, modes, maps, of_response, partner),
+        pairing=pairing,
         marks=[] if of_response else _base_point_marks(modes),
     )
     raster = replace(raster, description=description)
@@ -72,15 +73,16 @@ def write_correlations(
     job: Job, output: Output, modes: Modes, maps: FieldMaps, method: str
 ) -> None:
     """Write the plain correlation of one field's cells with each component."""
+    pairing = _pairing(job, modes, maps)
     raster = Raster(
-        f"{method} correlations of {_subject(job, maps)}",
+        f"{method} correlations of {_paired_subject(job, modes, maps, pairing)}",
         looks.diverging(1),
         _band_names(modes),
         height=0,
         description=replace(
             _description(modes),
             measures=patterns.CORRELATIONS.measures,
-            pairing=_pairing(job, modes, maps),
+            pairing=pairing,
             marks=_base_point_marks(modes),
         ),
     )
@@ -108,6 +110,13 @@ def write_residuals(job: Job, output: Output, modes: Modes, maps: FieldMaps, met
 
 def _subject(job: Job, maps: FieldMaps) -> str:
     return job.outputs.subjects.of(maps[0].series.field)
+
+
+def _paired_subject(job: Job, modes: Modes, maps: FieldMaps, pairing: Pairing) -> str:
+    """Name a field, and any other field that it was paired with, each with its own months."""
+    if modes.lags or not pairing.series:
+        return _subject(job, maps)
+    return job.outputs.subjects.paired_as(maps[0].series.field, pairing)
 
 
 def _lag_of(loading_map: LoadingMap) -> int:
@@ -202,7 +211,7 @@ def _description(modes: Modes) -> Description:
     obstacles = [verdict.link.obstacle for verdict in verdicts if verdict.link.obstacle]
     notes = []
     if modes.response:
-        notes.append(f"The variance is that of {modes.response.series.field.name}.")
+        notes.append("The variance is that of the response.")
     if any(verdict.unstable for verdict in doubtful):
         notes.append("An unstable component recurs in under half the resamples of the years.")
     if any(verdict.unlinked for verdict in doubtful):

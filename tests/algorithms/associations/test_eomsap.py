@@ -135,7 +135,7 @@ def test_maps_and_table_hold_what_brute_force_finds(run, world):
             }
             assert ranks[rows[value - 1]] == max(ranks.values()) if ranks else value == 0
     style = Path(result["NEGATIVE_MAP"]).with_suffix(".qml").read_text("utf-8")
-    assert 'label="sst drops, rain rises"' in style
+    assert 'label="sea surface temperature drops, rain rises"' in style
 
 
 def test_the_steps_on_their_own_give_the_same_patterns(run, world):

@@ -40,8 +40,8 @@ def test_every_output_of_eomsap_has_the_index_own_phases(run, tmp_path, stack, n
     index = write_index(tmp_path / "i.csv", {name: INDEX})
     outputs = "POSITIVE_MAP NEGATIVE_MAP CONFIDENCE_MAPS PATTERNS REPORT"
     result = run("eomsap", outputs, INPUTS=[stack], INDEX=index, RESAMPLES=49)
-    assert f"During {high}, sst rises" in page(result)
-    assert f"During {low}, sst drops" in page(result)
+    assert f"During {high}, sea surface temperature rises" in page(result)
+    assert f"During {low}, sea surface temperature drops" in page(result)
     assert band_names(result) == (high, low)
     assert set(read(result["CONFIDENCE_MAPS"]).names) == {f"{high}: sst rises", f"{low}: sst drops"}
     rows = {(row["event"], row["phase"]) for row in result.rows("PATTERNS")}
@@ -57,7 +57,8 @@ def test_each_column_is_classified_under_its_own_names(run, tmp_path):
     said = page(run("classifyevents", "REPORT", INDEX=index, THRESHOLD=1))
     above, below = (INDEX >= 1).sum(), (INDEX <= -1).sum()
     for name, (high, low) in PHASES.items():
-        assert f"{name} has {above} dates of {high}, marked +1, and {below} of {low}," in said
+        label = name.upper() if name in ("oni", "soi") else name
+        assert f"{label} has {above} dates of {high}, marked +1, and {below} of {low}," in said
 
 
 def test_classified_events_keep_their_names_in_eomsap(run, tmp_path, stack):

@@ -69,7 +69,7 @@ def test_through_levels_that_were_made_beforehand(run, tmp_path, change):
 def test_the_report_calls_it_a_shared_trend(run, tmp_path):
     given = files(tmp_path, *unrelated("line"))
     said = page(run("eomsap", "REPORT", CONFIDENCE=50, RESAMPLES=49, **given))
-    assert "At 24 cells sst rises, but that is a shared trend" in said
+    assert "At 24 cells sea surface temperature rises, but that is a shared trend" in said
 
 
 def test_a_true_link_is_not_blamed_on_a_trend(run, tmp_path):
