@@ -11,8 +11,9 @@ from ..core.methods.eomsap.events import Events
 from ..core.methods.eomsap.levels import episodes
 from ..core.timeline import Timeline
 from ..core.units.numbers import number_words
+from ..maps.time_axis import time_positions
 from ..results import colours
-from .figures import add_legend, figure_text, time_positions
+from .figures import add_legend, figure_text
 from .page import Page
 from .series_plots import MOST_PLOTS, note_plot_limit, series_figure
 

@@ -17,6 +17,13 @@ from ..core.timeline import Timeline
 from ..core.units.numbers import number_words
 from ..core.units.words import unit_words
 from ..maps.colour_bars import step_outlines, step_ticks
+from ..maps.time_axis import (
+    anomaly_colours,
+    line_with_gaps,
+    single_season_rows,
+    time_positions,
+    with_zero_crossings,
+)
 from ..maps.typesetting import printable
 from ..results import colours
 from ..results.looks import Look
@@ -26,8 +33,6 @@ FONT_SIZE = 8.5  # of the font, in points
 _ENDING_LETTERS = 9  # as many as '1948–1986' has
 _TICK_FIGURES = 7
 _ZERO_TICK = 1e-9  # of an axis's length; a tick so near to zero is off it only by rounding
-_FEWEST_SEASONS = 8  # from so many, half a year cannot be read off a time axis
-_SEASON_SPREAD = 0.55  # years that the dates of a single season are spread over
 
 
 def escape_dollars(text: str) -> str:
@@ -146,37 +151,6 @@ def draw_colour_bar(axes: Axes, image: ScalarMappable, label: str) -> None:
     bar.solids.set_edgecolor("face")
 
 
-def single_season_rows(timeline: Timeline) -> list[np.ndarray]:
-    """The rows of each year's season, if the record is long and has that season only; else none."""
-    time = timeline.axis()
-    seasons = np.split(np.arange(len(time)), _rows_after_gaps(timeline))
-    if not timeline.dated or not _FEWEST_SEASONS <= len(seasons) <= len(time) / 2:
-        return []
-    years_apart = np.diff([time[rows].mean() for rows in seasons])
-    yearly = abs(np.median(years_apart) - 1) < 0.05 and years_apart.min() > 0.8
-    longest = max(np.ptp(time[rows]) for rows in seasons)
-    return seasons if yearly and longest < 0.6 else []
-
-
-def time_positions(timeline: Timeline) -> np.ndarray:
-    """Where on a time axis to draw each date.
-
-    The dates of a single season are spread over much of its year, or it would be a hairline.
-    """
-    time = timeline.axis()
-    seasons = [time[rows] for rows in single_season_rows(timeline)]
-    if not seasons:
-        return time
-    stretch = _SEASON_SPREAD / max(map(np.ptp, seasons))
-    return np.concatenate([dates.mean() + (dates - dates.mean()) * stretch for dates in seasons])
-
-
-def anomaly_colours(meaning: str) -> tuple[str, str]:
-    """The colours of a series above and below its normal, from the ramp of its map."""
-    palette = colours.diverging_palette(meaning)
-    return palette[8], palette[2]
-
-
 def draw_date_bars(
     axes: Axes, timeline: Timeline, values: np.ndarray, meaning: str, base: float = 0
 ) -> None:
@@ -231,16 +205,6 @@ def write_ticks_for_readers(axis: Axis) -> None:
     axis.set_major_formatter(FuncFormatter(label))
 
 
-def line_with_gaps(timeline: Timeline, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The x and y of a line that does not bridge missing dates, unless most dates stand alone."""
-    breaks = _rows_after_gaps(timeline)
-    if 2 * len(breaks) >= len(values):
-        breaks = breaks[:0]
-    x = np.insert(time_positions(timeline), breaks, np.nan)
-    y = np.insert(values.astype(float), breaks, np.nan)
-    return x, y
-
-
 def draw_series(
     axes: Axes, timeline: Timeline, values: np.ndarray, colour: str, label: str = ""
 ) -> None:
@@ -258,7 +222,7 @@ def draw_anomalies(axes: Axes, timeline: Timeline, values: np.ndarray, meaning: 
     if single_season_rows(timeline):
         draw_date_bars(axes, timeline, values, meaning)
         return
-    x, y = _with_zero_crossings(*line_with_gaps(timeline, values))
+    x, y = with_zero_crossings(*line_with_gaps(timeline, values))
     above, below = anomaly_colours(meaning)
     axes.fill_between(x, np.maximum(y, 0), color=above, linewidth=0.2)
     axes.fill_between(x, np.minimum(y, 0), color=below, linewidth=0.2)
@@ -272,18 +236,6 @@ def standardized_series(values: np.ndarray) -> np.ndarray:
     anomalies = values - np.nanmean(values)
     deviation = np.nanstd(values)
     return np.asarray(anomalies / deviation if deviation else anomalies)
-
-
-def _rows_after_gaps(timeline: Timeline) -> np.ndarray:
-    return np.flatnonzero(~timeline.neighbours()) + 1
-
-
-def _with_zero_crossings(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Add a point wherever a line crosses zero, so that each colour ends exactly there."""
-    before = np.flatnonzero(y[:-1] * y[1:] < 0)
-    fraction = y[before] / (y[before] - y[before + 1])
-    crossings = x[before] + fraction * np.diff(x)[before]
-    return np.insert(x, before + 1, crossings), np.insert(y, before + 1, 0)
 
 
 def _line_width(axes: Axes, dates: int) -> float:

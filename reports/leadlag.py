@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -68,13 +69,14 @@ def _add_strongest_links(page: Page, outcome: Outcome, atlas: Atlas) -> None:
     if not np.isfinite(outcome.best).any():
         page.paragraph(f"{rule}, and none does.")
         return
-    page.paragraph(f"{rule}. Grey cells do not.")
+    page.paragraph(f"{rule}.")
+    draw = partial(map_figure, atlas, no_result_words="not significant, or no result")
     r, seasons, lags = outcome.best
 
-    figure, _ = map_figure(atlas, r, "r")
+    figure, _ = draw(r, "r")
     page.figure(figure, "Its correlation.")
 
-    figure, _ = map_figure(atlas, seasons, "", (0.5, 12.5), ListedColormap(colours.CYCLE))
+    figure, _ = draw(seasons, "", (0.5, 12.5), ListedColormap(colours.CYCLE))
     bar_axes = figure.axes[1]
     bar_axes.set_yticks(range(1, 13))
     bar_axes.set_yticklabels(_SEASON_NAMES)
@@ -82,7 +84,7 @@ def _add_strongest_links(page: Page, outcome: Outcome, atlas: Atlas) -> None:
 
     lag_colours = SEQUENTIAL(np.linspace(0, 1, outcome.lag_count))
     limits = (-0.5, outcome.lag_count - 0.5)
-    figure, _ = map_figure(atlas, lags, "months", limits, ListedColormap(lag_colours))
+    figure, _ = draw(lags, "months", limits, ListedColormap(lag_colours))
     page.figure(figure, "Its lag. Neighbouring lags differ little for an index that is slow.")
 
 

@@ -11,6 +11,7 @@ from ..core.errors import listing
 from ..core.indices.table import IndexTable
 from ..core.timeline import Timeline
 from ..core.units.numbers import decimal_words, percent_words
+from ..maps.time_axis import single_season_rows
 from ..results.sentences import direction_words
 from .atlas import Atlas, map_figure
 from .figures import (
@@ -20,7 +21,6 @@ from .figures import (
     figure_text,
     new_figure,
     set_time_axes,
-    single_season_rows,
 )
 from .page import FULL_WIDTH, Page, columns_of
 

@@ -202,8 +202,8 @@ def _add_components(
 def _how_to_read(modes: Modes, partial: bool) -> str:
     if isinstance(modes, MapModes):
         return (
-            "Each map is a component, in standard deviations over the area; grey cells were not "
-            f"analysed. Beside it is the {modes.loading} of each date's image with it."
+            "Each map is a component, in standard deviations over the area. Pale grey cells "
+            f"have no data. Beside it is the {modes.loading} of each date's image with it."
         )
     marks = "Triangles mark the cells that define it. " if modes.centres else ""
     if modes.lags:
@@ -214,8 +214,8 @@ def _how_to_read(modes: Modes, partial: bool) -> str:
             "apart; but noise with memory gives such pairs too, so trust only robust ones."
         )
     text = (
-        f"Each map shows the {modes.loading} of every cell with the component; grey cells were not "
-        f"analysed. {marks}"
+        f"Each map shows the {modes.loading} of every cell with the component. Pale grey cells "
+        f"are outside the area, or have no data. {marks}"
     )
     if partial:
         text += (

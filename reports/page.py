@@ -22,6 +22,7 @@ from ..core.field import Source
 from ..core.names import spreadsheet_text
 from ..core.runtime.progress import Progress
 from ..core.units.numbers import number_words
+from ..results import colours
 from ..results.facts import Facts
 from .saving import save
 
@@ -29,6 +30,11 @@ FULL_WIDTH = 10.6  # inches, of a figure across the page
 HALF_WIDTH = 5.2  # inches, of a figure that may stand beside another
 COORDINATES = ",.4f"  # the format of an x or a y, in degrees or metres; end zeros are dropped
 SubjectOf = Callable[[Source], str]
+NEEDS_KEY = "no-result"  # the id of a map's image that has cells without a result
+_NO_RESULT_KEY = (
+    f' <span class="swatch" style="background: {colours.NO_RESULT}"></span>'
+    f"{colours.NO_RESULT_WORDS}"
+)
 _TEMPLATE = Path(__file__).parent.parent / "resources" / "report.html"
 _WHOLE_NUMBERS = ",.0f"
 _SIGNIFICANT_FIGURES = re.compile(r"(?P<sign>\+?)#?\.(?P<figures>\d)g")
@@ -117,10 +123,12 @@ class Page:
         save(figure, drawing, "svg")
         data = base64.b64encode(drawing.getvalue()).decode("ascii")
         style = "small" if small else "wide"
+        images = [image for axes in figure.axes for image in axes.images]
+        key = _NO_RESULT_KEY if any(image.get_gid() == NEEDS_KEY for image in images) else ""
         self._parts.append(
             f'<figure class="{style}"><img alt="{escape(caption)}" '
-            f'src="data:image/svg+xml;base64,{data}"><figcaption>{escape(caption)}</figcaption>'
-            "</figure>"
+            f'src="data:image/svg+xml;base64,{data}"><figcaption>{escape(caption)}{key}'
+            "</figcaption></figure>"
         )
 
     def write(self, path: str, about: About) -> None:

@@ -11,9 +11,10 @@ from ..core.methods.overview import Overview
 from ..core.time.calendars import GREGORIAN
 from ..core.timeline import Timeline
 from ..core.units.numbers import number_words
+from ..maps.time_axis import line_with_gaps
 from ..results import colours
 from .atlas import Atlas, map_figure
-from .figures import add_axes, draw_series, line_with_gaps, new_figure, set_time_axes
+from .figures import add_axes, draw_series, new_figure, set_time_axes
 from .page import Page
 from .ramps import AMOUNTS, SEQUENTIAL
 

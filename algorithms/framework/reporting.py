@@ -6,20 +6,20 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...core.runtime.progress import Progress
 from ...gis.geometry.grid import Grid
-from ...gis.geometry.outlines import coastlines, graticule
+from ...gis.geometry.outlines import borders, coastlines, graticule
 from ...gis.read.area import AREA_LINE
 from ...results.description import Description
 from ...results.facts import facts_of
 from . import settings
 from .job import Job
+from .outputs import Outputs
 from .shared import Common
-from .subjects import Subjects
 
 if TYPE_CHECKING:
     from ...reports.atlas import Atlas
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _DRAWING_LOCK = threading.Lock()  # matplotlib shares fonts and parsers between threads
 _SECONDS_BETWEEN_CHECKS = 0.2  # for a cancel, while another run is drawing
-_SUBJECTS: ContextVar[Subjects] = ContextVar("subjects")  # of the run that is drawing
+_OUTPUTS: ContextVar[Outputs] = ContextVar("outputs")  # of the run that is drawing
 
 
 @contextmanager
@@ -45,11 +45,11 @@ def sole_use_of_matplotlib(progress: Progress) -> Iterator[None]:
 def drawing(job: Job) -> Iterator[None]:
     """Give this run the sole use of matplotlib, and its maps the colours of its stacks."""
     with sole_use_of_matplotlib(job.progress):
-        token = _SUBJECTS.set(job.outputs.subjects)
+        token = _OUTPUTS.set(job.outputs)
         try:
             yield
         finally:
-            _SUBJECTS.reset(token)
+            _OUTPUTS.reset(token)
 
 
 @contextmanager
@@ -108,15 +108,23 @@ def _about_run(job: Job, subject: str, unused: Sequence[str], result: Descriptio
     )
 
 
-def atlas(grid: Grid, cells: np.ndarray, pacific: bool = False) -> Atlas:
+def atlas(
+    grid: Grid, cells: np.ndarray, pacific: bool = False, with_borders: bool = False
+) -> Atlas:
     """Return what draws a report's maps of these cells, with coasts and a graticule.
 
     Call it within `report`, so that the maps take the colours of what the run's stack on this grid
-    is of, such as rain.
+    is of, such as rain, and show the cells that had data and were left out.
     """
-    from ...reports.atlas import Atlas
+    from ...reports.result_atlas import ResultAtlas
 
-    coast = coastlines(settings.world_map(), grid)
-    subjects = _SUBJECTS.get(None)
-    meaning = subjects.meaning(grid) if subjects else ""
-    return Atlas(grid, cells, coast, pacific, meaning=meaning, lines=graticule(grid))
+    world_map = settings.world_map()
+    options: dict[str, Any] = {"lines": graticule(grid)}
+    if with_borders:
+        options["borders"] = borders(world_map, grid)
+    left_out = np.empty(0, int)
+    outputs = _OUTPUTS.get(None)
+    if outputs:
+        options["meaning"] = outputs.subjects.meaning(grid)
+        left_out = np.setdiff1d(np.flatnonzero(outputs.tracing.cells_with_data(grid)), cells)
+    return ResultAtlas(grid, cells, left_out, coastlines(world_map, grid), pacific, **options)
