@@ -14,7 +14,9 @@ from ..core.methods.outlook.verified import CLASSES, SCORES, Outlook
 from ..core.runtime.linalg import safe_divide
 from ..core.stats.multiple_testing import LEVEL
 from ..core.units.words import unit_words
+from ..maps.time_axis import line_with_gaps
 from ..results import colours
+from ..results.declared.outlook import SCORE_REACH
 from ..results.findings.outlook import Inputs, findings
 from ..results.looks import Look
 from . import terciles
@@ -25,7 +27,6 @@ from .figures import (
     add_caption,
     add_legend,
     draw_step_bar,
-    line_with_gaps,
     new_figure,
     set_time_axes,
 )
@@ -38,7 +39,7 @@ _EVENT_COLOURS = {"below": "#a6611a", "above": "#018571"}  # in the order of the
 _SCORE_TITLES = ("r", "msss", "rpss", "ROC below", "ROC above")  # in the order of SCORES
 _R_BAND = SCORES.index("r")
 _RPSS_BAND = SCORES.index("rpss")
-_RPSS_LIMITS = (-0.5, 0.5)
+_RPSS_LIMITS = (-SCORE_REACH, SCORE_REACH)
 # Of the outlook map's legend, in inches. Its height includes the map's labels of longitude.
 _LEGEND_HEIGHT = 1.3
 _RAMP_WIDTH = 2.0

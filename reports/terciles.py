@@ -70,7 +70,7 @@ def likeliest_style(_: np.ndarray, meaning: str) -> Look:
         classes = [_first_class(number) + shade for shade in range(1, _CLASSES_PER_TERCILE)]
         labels = [f"{tercile} normal, {percents}" for percents in ranges]
         entries += zip(classes, _shades(tercile, meaning, len(classes)), labels)
-        ramps.append(Ramp(f"{tercile.title()} normal (% odds)", classes, list(edges)))
+        ramps.append(Ramp(f"{tercile.title()} normal (%)", classes, list(edges)))
     for number in range(len(CLASSES)):
         entries.append((_first_class(number), colours.NEUTRAL, _NO_SIGNAL_WORDS))
     entries.append((NO_SKILL, colours.NO_RESULT, NO_SKILL_WORDS))

@@ -173,6 +173,8 @@ class Look:
             return list(self.labels)
         edges = [number(value) for value in self.values]
         suffix = unit_suffix(units)
+        if suffix.startswith(" ("):  # a remark, as '(mean of the season)', is not for every row
+            suffix = ""
         labels = [f"{low} to {high}{suffix}" for low, high in zip(edges, edges[1:])]
         if self.open and len(labels) > 2:
             labels[0] = f"{edges[1]}{suffix} or less"

@@ -263,7 +263,9 @@ def no_result_renderer(words: str = "") -> QgsFeatureRenderer:
 
     words: its key, if the description's `blank` has one.
     """
-    fill = QgsFillSymbol.createSimple({"color": colours.NO_RESULT, "outline_style": "no"})
+    # The outline closes the seam of a pixel that would show between the fill and the raster.
+    properties = {"outline_color": colours.NO_RESULT, "outline_width": "0.3", "joinstyle": "miter"}
+    fill = QgsFillSymbol.createSimple({"color": colours.NO_RESULT, **properties})
     root = QgsRuleBasedRenderer.Rule(None)
     root.appendChild(QgsRuleBasedRenderer.Rule(fill, label=words or colours.NO_RESULT_WORDS))
     return QgsRuleBasedRenderer(root)

@@ -192,7 +192,7 @@ class SeasonalOutlook(Algorithm):
 
             with report(job, _subject(job, result), _VERIFIED) as page:
                 predictor_places = _report_places(predictor, result.predictor)
-                target_places = _report_places(target, result.target)
+                target_places = _report_places(target, result.target, with_borders=True)
                 outlook_report(page, result, inputs, predictor_places, target_places)
 
     def _predict(self, job: Job, predictor: Side, target: Side, settings: Settings) -> Outlook:
@@ -244,16 +244,20 @@ class SeasonalOutlook(Algorithm):
         """Return the rasters whose maps the outlook stores under their names, from the top down."""
         subject = _subject(job, result)
         units = result.target.field.units
-        score_style = looks.diverging(1, neutral=True)
+        r_style = looks.diverging(1, neutral=True)
+        score_style = looks.diverging(declared.SCORE_REACH, neutral=True)
         roc_style = looks.diverging(0.5, 0.5, neutral=True)  # chance gives a ROC area of a half
-        skill_styles = [score_style, score_style, score_style, roc_style, roc_style]
+        trend_styles = [r_style, score_style, score_style]
+        skill_styles = [*trend_styles, roc_style, roc_style]
         return {
             self.PROBABILITIES: Raster(f"Odds of {subject}", terciles.ODDS, CLASSES, "%"),
             self.FORECAST: Raster(
                 f"Forecast of {subject}", looks.diverging(), [result.season], units
             ),
             self.SKILL: Raster(f"Skill for {subject}", skill_styles, SCORES),
-            self.TREND_SKILL: Raster(f"Skill of the trend of {subject}", score_style, TREND_SCORES),
+            self.TREND_SKILL: Raster(
+                f"Skill of the trend of {subject}", trend_styles, TREND_SCORES
+            ),
             self.P_VALUE: Raster(f"p for {subject}", looks.P_VALUES, ["p"]),
             self.HINDCASTS: Raster(
                 f"Hindcasts of {subject}", looks.sequential(), result.timeline, units
@@ -263,8 +267,9 @@ class SeasonalOutlook(Algorithm):
     def _descriptions(self, result: Outlook, general: Description) -> dict[p.Output, Description]:
         """Return each raster's declared description, with the `general` years and pairing."""
         note = trend_only_words(result, "the area")
+        likeliest_note = f"{declared.LIKELIEST.note} {note}".strip()
         descriptions = {
-            self.LIKELIEST: replace(declared.LIKELIEST, note=note),
+            self.LIKELIEST: replace(declared.LIKELIEST, note=likeliest_note),
             self.PROBABILITIES: replace(declared.PROBABILITIES, note=note),
             self.FORECAST: replace(declared.FORECAST, note=note),
             self.SKILL: declared.SKILL,
@@ -381,9 +386,9 @@ def _log_findings(job: Job, result: Outlook, inputs: Inputs) -> None:
         job.record.feedback.pushInfo(text)  # past the record, whose log the report repeats
 
 
-def _report_places(side: Side, analysed: Yearly) -> Any:
+def _report_places(side: Side, analysed: Yearly, with_borders: bool = False) -> Any:
     """Return how the report shows a side's `analysed` cells: a table's names, or a stack's maps."""
     names = side.columns
     if names:
         return [names[cell] for cell in analysed.cells]
-    return atlas(analysed.field.grid, analysed.cells)
+    return atlas(analysed.field.grid, analysed.cells, with_borders=with_borders)

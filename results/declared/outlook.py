@@ -12,6 +12,8 @@ from ..description import ChanceTest, Description, Sentence
 # which is the likeliest, so a map shows no clear signal.
 CLEAR_SIGNAL_PERCENT = 40
 NO_SKILL_WORDS = "no skill, so no forecast"
+# Where the colours of MSSS and RPSS end. A score of 0.1 is useful, and must not look neutral.
+SCORE_REACH = 0.3
 
 # Its p is the predictor's. A forecast may rest on the trend, whatever that p is.
 TEST = ChanceTest(
@@ -44,6 +46,7 @@ def _forecast(template: str, measures: list[str]) -> Description:
 
 
 LIKELIEST = Description(
+    note="The colours give the odds of the likeliest third: below, near or above normal.",
     blank=NO_SKILL_WORDS,
     sentence=replace(
         _sentence("The outlook for {band} is: {amount}."),
