@@ -17,7 +17,7 @@ from ...gis.geometry.crs import transform, wgs84
 from ...gis.geometry.grid import Grid
 from ...gis.geometry.outlines import class_polygons
 from ...gis.write.canvas_files import MARKS_SUFFIX, NO_RESULT_SUFFIX, STIPPLE_SUFFIX
-from ...results.cell_status import MapCells
+from ...results.cell_status import CellTest, MapCells
 from ...results.description import Description, Mark
 from . import grouping, styles
 from .features import Features, geometry_of
@@ -57,6 +57,11 @@ class CanvasLayer(NamedTuple):
     qml: str
     height: int = grouping.OVERLAY_HEIGHT
 
+    @property
+    def name(self) -> str:
+        """Its name among the run's outputs."""
+        return f"{self.output} ({self.role})"
+
 
 def canvas_layers(
     maps: Sequence[LoadedMap], significance_output: str, run: str, progress: Progress
@@ -65,10 +70,11 @@ def canvas_layers(
 
     significance_output: the name of the output that maps the significant cells, if there is one.
     """
-    dotted_maps = [loaded for loaded in maps if _has_dots(loaded.cells)]
-    if dotted_maps:
-        dotted_maps.sort(key=lambda loaded: loaded.output != significance_output)
-        yield _dots(dotted_maps[0], maps[0].description.title, run, progress)
+    for loaded in sorted(maps, key=lambda loaded: loaded.output != significance_output):
+        test = loaded.cells.test
+        if test and test.dotted and max(test.bands_for(loaded.cells.bands)) >= 0:
+            yield _dots(loaded, test, maps[0].description.title, run, progress)
+            break
     for loaded in maps:
         is_only_test = loaded.output == significance_output and len(maps) > 1
         if is_only_test:
@@ -79,12 +85,6 @@ def canvas_layers(
             yield _marks(loaded, run)
 
 
-def _has_dots(cells: MapCells) -> bool:
-    if cells.test is None or not cells.test.dotted:
-        return False
-    return max(cells.test.bands_for(cells.bands)) >= 0
-
-
 def _outline_of(grid: Grid, cells: np.ndarray) -> QgsGeometry:
     classes = np.zeros(grid.size, np.int32)
     classes[cells] = 1
@@ -92,9 +92,10 @@ def _outline_of(grid: Grid, cells: np.ndarray) -> QgsGeometry:
     return geometry_of(shape)
 
 
-def _dots(loaded: LoadedMap, subject: str, run: str, progress: Progress) -> CanvasLayer:
+def _dots(
+    loaded: LoadedMap, test: CellTest, subject: str, run: str, progress: Progress
+) -> CanvasLayer:
     """A polygon of the significant cells for each band, which the style fills with dots."""
-    test = loaded.cells.test
     names = loaded.cells.bands[:_MOST_STIPPLED_BANDS]
     shapes = []
     for band in progress.still().each(test.bands_for(loaded.cells.bands)[: len(names)]):
@@ -138,8 +139,9 @@ def _marks(loaded: LoadedMap, run: str) -> CanvasLayer:
         "band": np.array([band_numbers.get(mark.band, 0) for mark in marks]),
     }
     features = Features(columns, points, "Point", loaded.grid.crs)
-    qml = styles.vector_qml(_marks_renderer(marks, loaded.cells.bands), run, "label")
-    kind = "Base point" if marks[0].kind == "point" else "Numbers"
+    # A star is named in the key, as a label would hide the strongest part of its map.
+    kind, label_field = ("Base point", "") if marks[0].kind == "point" else ("Numbers", "label")
+    qml = styles.vector_qml(_marks_renderer(marks, loaded.cells.bands), run, label_field)
     title = f"{kind}: {loaded.description.title}"
     return CanvasLayer(loaded.output, "marks", MARKS_SUFFIX, features, title, qml)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...core.errors import TeleconnectError
 from ...gis.read.reader import plugin_metadata
-from ...gis.write.canvas_files import canvas_files, file_contains
+from ...gis.write.canvas_files import STYLE_MARK, canvas_files, file_contains
 from ...gis.write.ingredients import sidecars
 from ...gis.write.staging import Staging
 from ...results.keys import ALGORITHM_KEY, RUN_KEY
@@ -17,7 +17,6 @@ from ...results.keys import ALGORITHM_KEY, RUN_KEY
 # Two keys in the metadata of a further raster, which a run writes beside one of its outputs.
 BESIDE_KEY = "TELECONNECT_BESIDE"  # the file name of that output
 WRITTEN_AS_KEY = "TELECONNECT_WRITTEN_AS"  # its own file name, which tells it from a user's copy
-_STYLE_MARK = "<?teleconnect style of"  # QGIS drops this from a style that it saves
 
 
 def leftovers(raster: Path, algorithm: str, staging: Staging) -> list[Path]:
@@ -41,7 +40,7 @@ def leftovers(raster: Path, algorithm: str, staging: Staging) -> list[Path]:
             staging.claim(str(layer), "An earlier run's file")
             files += [layer, *sidecars(layer)]
             style = layer.with_suffix(".qml")
-            if file_contains(style, _STYLE_MARK):
+            if file_contains(style, STYLE_MARK):
                 staging.claim(str(style), "An earlier run's style")
                 files.append(style)
     return [file for file in files if os.path.isfile(file)]

@@ -7,18 +7,16 @@ import re
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from qgis.core import (
-    QgsMapLayer,
     QgsProcessing,
     QgsProcessingContext,
     QgsProcessingUtils,
-    QgsProject,
 )
 
 from ...core.errors import TeleconnectError
@@ -31,13 +29,13 @@ from ...gis.write.staging import Staging
 from ...results import keys, sidecar, stored
 from ...results.cell_status import MapCells, add_cell_status
 from ...results.description import ChanceTest, Description
-from . import destinations, grouping, loading, styles
+from . import destinations, grouping, loading, presenting, styles
 from .assessment import Assessment
-from .canvas_layers import LoadedMap, canvas_layers
+from .canvas_layers import canvas_layers
 from .describing import Describer
 from .destinations import Destination
+from .entries import Entry
 from .features import Features
-from .layer_text import describe_layer
 from .leftovers import BESIDE_KEY, WRITTEN_AS_KEY, leftovers
 from .parameters import Output
 from .record import Record
@@ -45,38 +43,9 @@ from .refreshing import ChangedFile
 from .subjects import Subjects
 from .tracing import Tracing
 from .unwrapping import plain_value
+from .vector_styles import with_description
 
 _LONGEST_SUFFIX = 60  # characters that a further raster adds to a file's name
-
-
-@dataclass
-class _Entry:
-    """An output that the run is to write, and what is known of it so far.
-
-    beside: for a further raster, the name of the file that it accompanies.
-    features: rows that wait for QGIS to write them in place.
-    title, qml, height: its layer's name and style. A greater height lies on top.
-    declared, grid: for a raster, what its algorithm said of it, and where it lies.
-    described: the description that its file holds.
-    timeline: for a stack, its dates.
-    bands, analysed, blank: for a map, its bands' names, and flags for the cells that were analysed
-        and for those of them that lack a value in some band.
-    """
-
-    destination: Destination
-    beside: str = ""
-    is_written: bool = False
-    features: Features | None = None
-    title: str = ""
-    qml: str = ""
-    height: int = 0
-    declared: Description | None = None
-    grid: Grid | None = None
-    described: Description | None = None
-    timeline: Timeline | None = None
-    bands: Sequence[str] = ()
-    analysed: np.ndarray | None = None
-    blank: np.ndarray | None = None
 
 
 class Outputs:
@@ -118,7 +87,7 @@ class Outputs:
         self._offered: dict[str, tuple[Description, Grid | None]] = {}
         self._entries = self._claim_destinations()
 
-    def _claim_destinations(self) -> dict[str, _Entry]:
+    def _claim_destinations(self) -> dict[str, Entry]:
         """Those that the user named, or the usual outputs as temporary files if none were."""
         definitions = self._algorithm.destinationParameterDefinitions()
         values = [self._parameters.get(definition.name()) for definition in definitions]
@@ -129,7 +98,7 @@ class Outputs:
         claimed = destinations.claim_all(
             definitions, self._parameters, self._context, self.staging, self._layer_files
         )
-        return {name: _Entry(destination) for name, destination in claimed.items()}
+        return {name: Entry(destination) for name, destination in claimed.items()}
 
     def wants(self, output: Output) -> bool:
         """Whether the run is to write an output."""
@@ -186,7 +155,7 @@ class Outputs:
                 f"{further.name} would replace '{path}', which you did not name. Choose "
                 f"another file for {output.name}, or give the stack another name in NAMES."
             )
-        self._entries[further.name] = _Entry(destination, beside=main_path.name)
+        self._entries[further.name] = Entry(destination, beside=main_path.name)
         loading.load_like(self._context, path, str(main_path))
         return further
 
@@ -210,8 +179,7 @@ class Outputs:
             return ""
         all_paths = [entry.destination.path for entry in self._entries.values()]
         paths += filter(loading.is_raster_file, all_paths)
-        temporary_folder = QgsProcessingUtils.tempFolder()
-        host = next((path for path in paths if not path.startswith(temporary_folder)), paths[0])
+        host = next((path for path in paths if not _is_temporary(path)), paths[0])
         self._sidecar_path = os.path.abspath(os.path.splitext(host)[0] + sidecar.SUFFIX)
         self._staged_sidecar = self.staging.claim(self._sidecar_path, "The explorer's file")
         return self._staged_sidecar
@@ -231,15 +199,17 @@ class Outputs:
         self.assessment.p_output = p_values.name if p_values else ""
         self.assessment.significance_output = significant.name if significant else ""
 
-    def note_cells(self, output: Output, bands: Sequence[str], value_counts: np.ndarray) -> None:
+    def note_cells(
+        self, output: Output, grid: Grid, bands: Sequence[str], value_counts: np.ndarray
+    ) -> None:
         """Note which cells of a described map were analysed, and which of those lack a result.
 
         value_counts: for each cell of its grid, in how many of its `bands` that has a value.
         """
         entry = self._entries[output.name]
-        analysed = self.tracing.cells_with_data(entry.grid) | (value_counts > 0)
+        analysed = self.tracing.cells_with_data(grid) | (value_counts > 0)
         for other in self._entries.values():
-            if np.array_equal(other.analysed, analysed):
+            if other.analysed is not None and np.array_equal(other.analysed, analysed):
                 analysed = other.analysed  # so that it is stored once
         entry.bands = bands
         entry.analysed = analysed
@@ -322,15 +292,21 @@ class Outputs:
         return replace(description, test=test)
 
     def _link_to_output(self, target: str, name: str) -> str:
+        """A raster may be shared, so it gets no link that would tell of this machine's folders."""
         if target == name or target not in self._entries:
             return ""
         target_path = os.path.abspath(self._entries[target].destination.path)
-        return _link(target_path, self._entries[name].destination.path)
+        raster_path = self._entries[name].destination.path
+        if _is_temporary(target_path) and not _is_temporary(raster_path):
+            return ""
+        link = _link(target_path, raster_path)
+        return "" if os.path.isabs(link) else link
 
     def commit(self) -> dict[str, Any]:
         """Put all outputs in their places at once, and give the run's results."""
         self._finish_sidecar()
         self._finish_rasters()
+        self._describe_tables()
         self._add_canvas_layers()
         written = {name: entry for name, entry in self._entries.items() if entry.is_written}
         self._save_styles(list(written.values()))
@@ -377,31 +353,26 @@ class Outputs:
             renderer = styles.raster_renderer(description.looks[0], description.units)
             entry.qml = styles.raster_qml(renderer, entry.timeline)
 
+    def _describe_tables(self) -> None:
+        """Give them the run's description. Shapes keep it in their style, for a sheet."""
+        description = self.main_description()
+        for entry in self._entries.values():
+            if entry.described is None:
+                entry.described = presenting.for_table(description, entry.title)
+                if entry.qml:
+                    entry.qml = with_description(entry.qml, entry.described)
+
     def _add_canvas_layers(self) -> None:
         """Write and load the dots, the blank cells and the marks of the maps that are to load."""
-        loaded_maps = []
-        for name, cells in self._cells_of_maps().items():
-            entry = self._entries[name]
-            if self._context.willLoadLayerOnCompletion(entry.destination.path):
-                loaded_maps.append(LoadedMap(name, entry.grid, entry.described, cells, entry.blank))
+        maps = list(presenting.loaded_maps(self._entries, self._cells_of_maps(), self._context))
         significance_output = self.assessment.significance_output
-        for layer in canvas_layers(loaded_maps, significance_output, self.run, self._progress):
-            name = f"{layer.output} ({layer.role})"
+        for layer in canvas_layers(maps, significance_output, self.run, self._progress):
             map_path = self._entries[layer.output].destination.path
-            path = os.path.splitext(map_path)[0] + layer.suffix
-            destination = Destination(path, self.staging.claim(path, name), Path(path).stem, path)
-            layer.features.save(destination.staged, name, self._progress, destination.table)
-            self._entries[name] = _Entry(
-                destination,
-                is_written=True,
-                title=layer.title,
-                qml=layer.qml,
-                height=layer.height,
-                described=Description(),  # its map's layer says all that there is to say
-            )
-            loading.load_like(self._context, path, map_path)
+            entry = presenting.write_canvas_layer(layer, map_path, self.staging, self._progress)
+            self._entries[layer.name] = entry
+            loading.load_like(self._context, entry.destination.path, map_path)
 
-    def _save_styles(self, entries: list[_Entry]) -> None:
+    def _save_styles(self, entries: list[Entry]) -> None:
         """Where outputs share a stem, the first gets the one style file, and rasters come first."""
         for entry in sorted(entries, key=lambda entry: not entry.destination.path.endswith(".tif")):
             destination = entry.destination
@@ -436,11 +407,11 @@ class Outputs:
 
     def _arrange_loading(self, uris: Mapping[str, str]) -> None:
         """Tell QGIS how to name, style and group the layers that it will load."""
-        group = self._group(uris)
+        significance_output = self.assessment.significance_output
+        group = presenting.group_of(self._entries, uris, self._context, significance_output)
         files = [entry.destination.path for entry in self._entries.values() if entry.is_written]
         files = [os.path.abspath(path) for path in (*files, self._sidecar_path) if path]
         group.announce(self.run, self._algorithm, self._parameters, self._context, uris, files)
-        description_of_run = self.main_description()
         for name, entry in self._entries.items():
             if name not in uris:
                 loading.redirect(self._context, entry.destination.uri, "")
@@ -450,34 +421,13 @@ class Outputs:
                 loading.load_file(self._context, uris[name], name, parameter)
             is_named_by_model = getattr(parameter, "destinationName", "")
             title = "" if is_named_by_model else entry.title
-            description = entry.described or _for_table(description_of_run)
-            place = partial(_describe_and_place, description, partial(group.add, name))
+            description = entry.described or Description()
+            place = partial(presenting.describe_and_place, description, partial(group.add, name))
             loading.present(self._context, uris[name], title, entry.qml, entry.height, place)
 
-    def _group(self, uris: Mapping[str, str]) -> grouping.Group:
-        """The main layer is the first raster that is loaded; outlines and dots lie over it."""
-        will_load = self._context.willLoadLayerOnCompletion
-        loaded = [name for name in self._entries if will_load(uris.get(name, ""))]
-        rasters = [name for name in loaded if loading.is_raster_file(uris[name])]
-        significance_output = self.assessment.significance_output
-        candidates = [name for name in rasters if name != significance_output] or loaded
-        main = candidates[0] if candidates else ""
-        title = self._entries[main].title if main else ""
-        hidden = [name for name in rasters if name != main]
-        heights = {name: self._entries[name].height for name in loaded}
-        return grouping.Group(title, heights, main, hidden)
 
-
-def _for_table(description: Description) -> Description:
-    """What a run's description says of its tables too. Their columns have units of their own."""
-    return replace(description, units="", note="")
-
-
-def _describe_and_place(
-    description: Description, place: loading.Placing, layer: QgsMapLayer, project: QgsProject | None
-) -> None:
-    describe_layer(layer, description)
-    place(layer, project)
+def _is_temporary(path: str) -> bool:
+    return Path(QgsProcessingUtils.tempFolder()) in Path(path).parents
 
 
 def _link(target: str, raster_path: str) -> str:

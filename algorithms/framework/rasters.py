@@ -233,7 +233,7 @@ def _writer(
         for key, text in stored.as_metadata(description).items():
             writer.annotate(key, text)
         if writer.value_counts is not None:
-            outputs.note_cells(output, raster.band_names, writer.value_counts)
+            outputs.note_cells(output, grid, raster.band_names, writer.value_counts)
     outputs.present(output, raster.title, "", raster.height)
 
 

@@ -10,6 +10,7 @@ STIPPLE_SUFFIX = ".stipple.gpkg"
 NO_RESULT_SUFFIX = ".no_result.gpkg"
 MARKS_SUFFIX = ".marks.gpkg"
 CANVAS_SUFFIXES = (STIPPLE_SUFFIX, NO_RESULT_SUFFIX, MARKS_SUFFIX)
+STYLE_MARK = "<?teleconnect style of"  # QGIS drops this from a style that it saves
 
 
 def canvas_files(raster: Path, run_id: str) -> list[Path]:

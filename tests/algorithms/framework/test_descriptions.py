@@ -1,12 +1,15 @@
 """What runs on synthetic data store in their rasters' descriptions."""
 
+import re
+
 import numpy as np
 import pytest
 
 from support import jobs
 from support.fields import climate
 from support.files import read, write_index, write_tif
-from teleconnect.algorithms.framework.sheets import describe
+from teleconnect.algorithms.framework.sheet_options import SheetOptions
+from teleconnect.algorithms.framework.sheets import make_sheet
 from teleconnect.gis.read.stack import RasterSource
 from teleconnect.results import keys, stored
 
@@ -16,7 +19,9 @@ def description(path):
 
 
 def period(path, bands=""):
-    return describe(RasterSource(str(path), "a"), bands).period
+    """The dates on a sheet, without any pairing that comes before them."""
+    words = make_sheet(RasterSource(str(path), "a"), SheetOptions(bands)).period
+    return words[re.search(r"(\(a\) )?\d{4}–", words).start() :]
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from qgis.core import (
 )
 
 from support.fields import climate
-from support.files import months, read, write_index, write_tif
+from support.files import box, months, read, write_index, write_shapes, write_tif
 from support.jobs import GRID, job
 from teleconnect.gis.read.cell_status import cell_status
 from teleconnect.gis.read.reader import plugin_metadata
@@ -351,3 +351,17 @@ def test_a_map_with_no_significant_cell_says_so(run, given, tmp_path):
     both = write_index(tmp_path / "both.csv", {"a": index, "b": noise})
     warnings = described(run("correlate", "R", INPUT=given["INPUT"], INDEX=both)["R"]).warnings
     assert warnings == ("No cell is significant for b: such a map may be chance.",)
+
+
+def test_a_users_file_with_an_overlays_name_is_left_alone(run, given):
+    users_file = run.folder / "r.marks.gpkg"
+    write_shapes(users_file, {"farm": box(0, 1, 0, 1)})
+    before = users_file.read_bytes()
+    run("pointcorrelation", INPUT=given["INPUT"], POINT="10,40", R=loaded(run.folder / "r.tif"))
+    assert users_file.read_bytes() == before
+    assert [mark["label"] for mark in features_of(run, ".marks.gpkg")] == ["Base point"]
+
+
+def test_a_kept_map_names_no_temporary_folder(run, given):
+    result = run("correlate", "R", SIGNIFICANT=QgsProcessing.TEMPORARY_OUTPUT, **given)
+    assert Path(result["SIGNIFICANT"]).parent.name not in str(plugin_metadata(result["R"]))
