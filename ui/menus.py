@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QFileDialog, QMenu, QWidget
+from typing import TYPE_CHECKING
 
-from .panel import Panel, open_dialog
+from qgis.gui import QgisInterface
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QMenu, QWidget
+
+from .export.file_dialogs import ask_for_path
+from .panel import Panel
 from .views import VIEWS, Views
+
+if TYPE_CHECKING:
+    from .export.preview import SheetPreview
 
 
 class ViewMenu(QMenu):
@@ -38,6 +45,8 @@ class ExportMenu(QMenu):
     """Exports the map or the plot of the explorer's current panel.
 
     The modules that draw are imported at the first export, not when the explorer opens.
+
+    previews: the windows that preview a sheet, the newest last.
     """
 
     def __init__(self, parent: QWidget, iface: QgisInterface, views: Views) -> None:
@@ -45,7 +54,8 @@ class ExportMenu(QMenu):
         self._iface = iface
         self._views = views
         self._panel: Panel | None = None
-        self.addAction("Map sheet as PDF, SVG or PNG…", self._open_map_sheet_dialog)
+        self.previews: list[SheetPreview] = []
+        self.addAction("Map sheet as PDF, SVG or PNG…", self._open_preview)
         self.addAction("Map sheet as a print layout", self._open_print_layout)
         self.addAction("Plot as PNG, SVG or CSV…", self._export_plot)
 
@@ -55,46 +65,54 @@ class ExportMenu(QMenu):
         for action in self.actions():
             action.setEnabled(panel is not None)
 
-    def _open_map_sheet_dialog(self) -> None:
-        from .layout import sheet_parameters
+    def shut_down(self) -> None:
+        """Stop the previews' work and delete them, before the explorer is deleted."""
+        for preview in list(self.previews):
+            self._delete(preview)
 
-        if self._panel is None:
+    def _delete(self, preview: SheetPreview) -> None:
+        self.previews.remove(preview)
+        preview.shut_down()
+        sip.delete(preview)
+
+    def _open_preview(self) -> None:
+        from .export.preview import SheetPreview
+        from .export.request import parameters_on_screen
+
+        panel = self._panel
+        if panel is None:
             return
-        layer = self._panel.layer
-        parameters = sheet_parameters(layer, self._views.name)
-        open_dialog("mapsheet", {"INPUT": layer, **parameters})
+        for preview in list(self.previews):
+            if preview.isHidden() and not preview.is_saving:
+                self._delete(preview)
+        with panel.showing_errors():
+            parameters = parameters_on_screen(panel, self._views.name)
+            preview = SheetPreview(self._iface.mainWindow(), parameters)
+            preview.layout_added.connect(self._iface.openLayoutDesigner)
+            self.previews.append(preview)
+            preview.show()
 
     def _open_print_layout(self) -> None:
+        from .export.request import ParameterReader, parameters_on_screen, sheet_of
         from .layout import add_layout
 
         panel = self._panel
         if panel is None:
             return
         with panel.showing_errors():
-            layout, folder = add_layout(panel.layer, self._views.name)
-            panel.status.setText(f"The layout's layers are saved in {folder}.")
+            values = ParameterReader().read(parameters_on_screen(panel, self._views.name))
+            layout = add_layout(sheet_of(values), values["SIZE"])
             self._iface.openLayoutDesigner(layout)
 
     def _export_plot(self) -> None:
+        from .plot import FORMATS
+
         panel = self._panel
         if panel is None or panel.plot_to_export.empty:
             self._iface.messageBar().pushInfo("Teleconnect", "Click the map first, to get a plot.")
             return
         plot = panel.plot_to_export
-        dialog = _plot_file_dialog(self.parentWidget())
-        if dialog.exec():
+        path = ask_for_path(self.parentWidget(), "Export the plot", FORMATS)
+        if path:
             with panel.showing_errors():
-                plot.export(dialog.selectedFiles()[0])
-        dialog.deleteLater()
-
-
-def _plot_file_dialog(parent: QWidget) -> QFileDialog:
-    """A dialog that asks where to save a plot, and adds the suffix of the chosen format."""
-    from .plot import FORMATS
-
-    suffix_by_filter = {f"{name} (*{suffix})": suffix for suffix, name in FORMATS.items()}
-    dialog = QFileDialog(parent, "Export the plot", "", ";;".join(suffix_by_filter))
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(".png")
-    dialog.filterSelected.connect(lambda text: dialog.setDefaultSuffix(suffix_by_filter[text]))
-    return dialog
+                plot.export(path)
