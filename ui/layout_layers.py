@@ -1,217 +1,279 @@
-"""The layers of a sheet's print layout, in files of their own that a saved project can find."""
+"""The layers that a print layout's maps draw: a sheet's cells, dots, graticule and overlays.
+
+They are written in the map's own projection, as QGIS would lose what lies beyond 180°.
+"""
 
 from __future__ import annotations
 
-import os
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import count
-from pathlib import Path
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 from qgis.core import (
+    QgsCategorizedSymbolRenderer,
     QgsCoordinateReferenceSystem,
-    QgsFillSymbol,
+    QgsFeatureRenderer,
     QgsGeometry,
+    QgsLineString,
     QgsMapLayer,
     QgsNullSymbolRenderer,
-    QgsPointXY,
-    QgsProject,
+    QgsPoint,
+    QgsPolygon,
     QgsRasterLayer,
+    QgsRendererCategory,
     QgsSingleSymbolRenderer,
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
 from qgis.PyQt.QtGui import QColor
 
-from ..algorithms.framework import settings, styles
+from ..algorithms.framework import styles
 from ..algorithms.framework.features import Features, geometry_of
 from ..algorithms.framework.layers import crs_text
 from ..algorithms.framework.loading import apply_style
 from ..core.errors import TeleconnectError
 from ..core.runtime.progress import SILENT
-from ..gis.geometry.outlines import class_polygons, coastlines
+from ..gis.geometry.outlines import class_polygons
 from ..gis.write.staging import Staging
+from ..maps.drawing_parts import Group, Lines, Markers, Polygons, Tags
 from ..maps.graticule import MERIDIAN, Graticule, meridian, parallel
+from ..maps.page_parts import PagePlan
 from ..maps.sheet import Panel, Sheet
 from ..results import colours
 from ..results.looks import Look
 from . import backdrop
+from .layout_painter import pieces_of
+from .layout_storage import LayoutStorage
+from .layout_symbols import symbol_of, tag_labels
 from .projections import Projection
 from .standins import write_picture
-from .subjects import SHEET_PROPERTY
 
-_RIM = backdrop.Pen("Frame", colours.INK, 0.3)
-_PICTURE = "panels.tif"
+_RIM_WIDTH = 0.8  # points
+_DOT_SPACING_MM = 1.4
+_DOT_SIZE_MM = 0.45
+_SHAPE_KINDS = {Lines: "LineString", Polygons: "Polygon", Markers: "Point", Tags: "Point"}
 
-
-class SheetLayers(NamedTuple):
-    """The layers over all panels, those of each panel, and those under all; the uppermost first."""
-
-    above: list[QgsMapLayer]
-    of_panels: list[list[QgsMapLayer]]
-    below: list[QgsMapLayer]
-
-    def of_map(self, panel_index: int) -> list[QgsMapLayer]:
-        """The layers that one panel's map draws."""
-        return [*self.above, *self.of_panels[panel_index], *self.below]
-
-    def every_layer(self) -> list[QgsMapLayer]:
-        """Each layer once."""
-        layers = list(self.above)
-        for panel_layers in self.of_panels:
-            layers += panel_layers
-        return layers + self.below
-
-
-def new_folder(source_path: str) -> Path:
-    """An unused folder's path: beside the project if it is saved, and else beside the source."""
-    project_folder = QgsProject.instance().absolutePath()
-    parent = Path(project_folder if project_folder else os.path.dirname(source_path))
-    stem = re.sub(r"[^\w-]+", "_", Path(source_path).stem)[:60]
-    candidates = (parent / f"{stem}_layout_{number}" for number in count(1))
-    return next(folder for folder in candidates if not folder.exists())
+_Opener = Callable[[], QgsMapLayer]  # opens a styled layer, once its file is in place
 
 
 def write_layers(
-    sheet: Sheet, projection: Projection | None, graticule: Graticule, folder: Path
-) -> SheetLayers:
-    """Write a sheet's maps, marks and lines to a folder, and open them as styled layers.
+    sheet: Sheet,
+    plan: PagePlan,
+    projection: Projection | None,
+    graticule: Graticule,
+    storage: LayoutStorage,
+) -> list[list[QgsMapLayer]]:
+    """Write what a sheet's maps draw, and give each map's layers, the uppermost first.
+
+    What several maps share is written once, and is one layer.
 
     projection: None for a projected grid, which is drawn as it is.
     graticule: it becomes a layer on a curved map. A rectangular map draws its own.
     """
-    grid: Any = sheet.grid
-    crs = projection.crs if projection else QgsCoordinateReferenceSystem.fromWkt(grid.crs)
-    maps = np.array([panel.values for panel in sheet.panels])
-    picture = projection.picture(grid, maps) if projection else (grid, maps)
-    if picture is None:
-        raise TeleconnectError("The result lies outside this view. Choose another view.")
-    pixels, pixel_values = picture
-    names = [_layer_name(panel) for panel in sheet.panels]
-    line_layers = _line_layers(sheet, projection, graticule, crs)
-
     with Staging() as staging:
-        picture_path = staging.claim(str(folder / _PICTURE), "The maps")
-        write_picture(picture_path, pixels, pixel_values, names)
-        # GDAL 3.6 cannot write Equal Earth to a GeoPackage. The project holds each layer's CRS.
-        files = _VectorFiles(staging, folder, "" if sheet.frame.kind == "world" else crs_text(crs))
-        for layer in line_layers:
-            files.save_lines(layer)
-        for band, panel in enumerate(sheet.panels, 1):
-            files.save(f"dots_{band}", "MultiPolygon", _significant_area(sheet, panel, projection))
-            files.save(f"numbers_{band}", "Point", _number_points(sheet, panel, projection))
-        if projection and sheet.frame.curved:
-            ring = [QgsPointXY(x, y) for x, y in projection.rim().tolist()]
-            files.save("ground", "Polygon", [("", QgsGeometry.fromPolygonXY([ring]))])
+        writer = _Writer(sheet, projection, staging, storage)
+        openers_of_maps = writer.write(plan, graticule)
         staging.commit()
-
-    paths = files.paths
-    layers = SheetLayers([], [], [])
-    for layer in line_layers:
-        if layer.name().lower() in paths:
-            layers.above.append(_open_like(layer, paths[layer.name().lower()]))
-    for band, (panel, name) in enumerate(zip(sheet.panels, names), 1):
-        marks = []
-        if f"dots_{band}" in paths:
-            marks.append(_open_dots(paths[f"dots_{band}"], name))
-        if f"numbers_{band}" in paths:
-            marks.append(_open_numbers(paths[f"numbers_{band}"], name))
-        layers.of_panels.append([*marks, _open_picture(folder / _PICTURE, name, panel.look, band)])
-    if "ground" in paths:
-        layers.below.append(_open_ground(paths["ground"]))
-    for layer in layers.every_layer():
-        layer.setCrs(crs)
-        layer.setCustomProperty(SHEET_PROPERTY, "yes")
-    return layers
+    layers: dict[_Opener, QgsMapLayer] = {}
+    for openers in openers_of_maps:
+        for opener in openers:
+            if opener not in layers:
+                layers[opener] = opener()
+                layers[opener].setCrs(writer.crs)
+    return [[layers[opener] for opener in reversed(openers)] for openers in openers_of_maps]
 
 
-class _VectorFiles:
-    """Stages GeoPackages of labelled shapes in a folder. `paths` has each one's, by its name."""
+class _Writer:
+    """Stages one raster, with a band for each map, and one GeoPackage with all the shapes."""
 
-    def __init__(self, staging: Staging, folder: Path, crs: str) -> None:
+    def __init__(
+        self, sheet: Sheet, projection: Projection | None, staging: Staging, storage: LayoutStorage
+    ) -> None:
+        self._sheet = sheet
+        self._grid: Any = sheet.grid
+        self._projection = projection
         self._staging = staging
-        self._folder = folder
-        self._crs = crs
-        self.paths: dict[str, str] = {}
+        self._raster_path = storage.new_file(".tif")
+        self._shapes_path = storage.new_file(".gpkg")
+        self._table_count = 0
+        if projection:
+            self.crs = projection.crs
+        else:
+            self.crs = QgsCoordinateReferenceSystem.fromWkt(self._grid.crs)
 
-    def save(self, name: str, kind: str, shapes: Sequence[tuple[str, QgsGeometry]]) -> None:
-        """Write shapes, each a label and a geometry. With no shapes there is no file."""
+    def write(self, plan: PagePlan, graticule: Graticule) -> list[list[_Opener]]:
+        """Write everything, and give the openers of each map's layers, the lowest first."""
+        ground, rim_and_graticule = self._write_curved_frame(graticule)
+        pictures = self._write_cells([placed.panel for placed in plan.panels])
+        overlays: dict[int, list[_Opener]] = {}  # by the group's identity, as maps may share one
+        openers_of_maps = []
+        for placed, picture in zip(plan.panels, pictures):
+            openers = [*ground, *picture, *rim_and_graticule, *self._write_dots(placed.panel)]
+            for group in placed.overlays:
+                if id(group) not in overlays:
+                    overlays[id(group)] = self._write_group(group)
+                openers += overlays[id(group)]
+            openers_of_maps.append(openers)
+        return openers_of_maps
+
+    def _write_cells(self, panels: Sequence[Panel]) -> list[list[_Opener]]:
+        """Each panel's values, over its cells that were analysed and have no result."""
+        maps = []
+        names = []
+        openers_of_panels = []
+        for panel in panels:
+            bands = [(_layer_name(panel), panel.values, panel.look)]
+            if panel.no_result is not None and panel.no_result.any():
+                look = Look("classes", [1], [colours.NO_RESULT], [self._sheet.blank])
+                flags = np.where(panel.no_result, 1, np.nan)
+                bands.insert(0, (f"No result: {_layer_name(panel)}", flags, look))
+            openers = []
+            for name, values, look in bands:
+                maps.append(values)
+                names.append(name)
+                openers.append(self._band_opener(name, look, band=len(maps)))
+            openers_of_panels.append(openers)
+
+        picture = (self._grid, np.array(maps))
+        if self._projection:
+            projected = self._projection.picture(*picture)
+            if projected is None:
+                raise TeleconnectError("The result lies outside this projection. Choose another.")
+            picture = projected
+        write_picture(self._staging.claim(self._raster_path, "The maps"), *picture, names)
+        return openers_of_panels
+
+    def _band_opener(self, name: str, look: Look, band: int) -> _Opener:
+        def open_band() -> QgsMapLayer:
+            layer = QgsRasterLayer(self._raster_path, name, "gdal")
+            apply_style(layer, styles.raster_qml(styles.raster_renderer(_on_white(look), "", band)))
+            return layer
+
+        return open_band
+
+    def _write_curved_frame(self, graticule: Graticule) -> tuple[list[_Opener], list[_Opener]]:
+        """The ground within a curved rim; and the graticule and the rim. Other maps need none."""
+        projection = self._projection
+        frame = self._sheet.frame
+        if projection is None or not frame.curved:
+            return [], []
+        lines = []
+        for line in graticule.lines:
+            trace = meridian if line.kind == MERIDIAN else parallel
+            in_metres = trace(frame, line.angle, projection.in_metres, backdrop.DETAIL)
+            lines += map(_line_string, pieces_of(in_metres.points))
+        renderer = QgsSingleSymbolRenderer(backdrop.GRATICULE.symbol())
+        grid_lines = self._write_table("Graticule", "LineString", lines, renderer)
+
+        rim = np.column_stack(frame.rim_in_degrees())
+        ground = Group("No data", [Polygons([[rim]], self._sheet.ground)])
+        outline = Group("Frame", [Lines(rim, colours.INK, _RIM_WIDTH)])
+        return self._write_group(ground), [*grid_lines, *self._write_group(outline)]
+
+    def _write_dots(self, panel: Panel) -> list[_Opener]:
+        """The significant area as one shape, to be filled with dots."""
+        if panel.dots is None or not panel.dots.any():
+            return []
+        area = geometry_of(class_polygons(self._grid, panel.dots, 1)[0])
+        if self._projection:
+            area = self._projection.shape(area)
+        areas = [area] if area.convertToMultiType() else []  # it fails if nothing is on the map
+        name = f"Dots: {_layer_name(panel)}"
+        return self._write_table(name, "MultiPolygon", areas, _dots_renderer())
+
+    def _write_group(self, group: Group) -> list[_Opener]:
+        """A layer for each run of parts of one kind. Its features are labelled with their part."""
+        openers = []
+        for kind, run in groupby(group.parts, type):
+            parts: list[Any] = list(run)
+            if kind is Tags:
+                for tags in parts:
+                    openers += self._write_tags(group.name, tags)
+                continue
+            shapes = []
+            labels = []
+            categories = []
+            for number, part in enumerate(parts, 1):
+                part_shapes = self._shapes_of(part)
+                shapes += part_shapes
+                labels += [str(number)] * len(part_shapes)
+                categories.append(QgsRendererCategory(str(number), symbol_of(part), str(number)))
+            if len(parts) == 1:
+                renderer = QgsSingleSymbolRenderer(symbol_of(parts[0]))
+            else:
+                renderer = QgsCategorizedSymbolRenderer("label", categories)
+            openers += self._write_table(group.name, _SHAPE_KINDS[kind], shapes, renderer, labels)
+        return openers
+
+    def _write_tags(self, name: str, tags: Tags) -> list[_Opener]:
+        labelling = QgsVectorLayerSimpleLabeling(tag_labels("label", tags.size))
+        points = self._shapes_of(tags)
+        renderer = QgsNullSymbolRenderer()
+        return self._write_table(name, "Point", points, renderer, list(tags.texts), labelling)
+
+    def _shapes_of(self, part: Lines | Polygons | Markers | Tags) -> list[QgsGeometry]:
+        """A part's lines, polygons or points, in the map's coordinates."""
+        if isinstance(part, Polygons):
+            return [_polygon([self._project(ring) for ring in rings]) for rings in part.polygons]
+        points = self._project(part.points)
+        if isinstance(part, Lines):
+            return [_line_string(piece) for piece in pieces_of(points)]
+        return [QgsGeometry(QgsPoint(x, y)) for x, y in points.tolist()]
+
+    def _project(self, points: np.ndarray) -> np.ndarray:
+        if self._projection is None:
+            return points
+        return np.column_stack(self._projection.forward(points[:, 0], points[:, 1]))
+
+    def _write_table(
+        self,
+        name: str,
+        kind: str,
+        shapes: Sequence[QgsGeometry],
+        renderer: QgsFeatureRenderer,
+        labels: Sequence[str] = (),
+        labelling: QgsVectorLayerSimpleLabeling | None = None,
+    ) -> list[_Opener]:
+        """Stage a table of shapes, each with a label. With no shapes there is no layer."""
         if not shapes:
-            return
-        labels = [label for label, _ in shapes]
-        geometries = [geometry for _, geometry in shapes]
-        features = Features({"label": labels}, geometries, kind, crs=self._crs)
-        self.paths[name] = str(self._folder / f"{name}.gpkg")
-        features.save(self._staging.claim(self.paths[name], name), name, SILENT)
+            return []
+        self._table_count += 1
+        table = f"shapes_{self._table_count}"
+        # GDAL 3.6 cannot write Equal Earth to a GeoPackage. The project holds each layer's CRS.
+        crs = "" if self._sheet.frame.kind == "world" else crs_text(self.crs)
+        features = Features({"label": list(labels) or [""] * len(shapes)}, shapes, kind, crs=crs)
+        features.save(self._staging.claim(self._shapes_path, name, table), name, SILENT, table)
 
-    def save_lines(self, layer: QgsVectorLayer) -> None:
-        """Write a layer of `backdrop.line_layer`, under its name in lower case."""
-        shapes = [(feature["label"], feature.geometry()) for feature in layer.getFeatures()]
-        self.save(layer.name().lower(), "LineString", shapes)
+        def open_table() -> QgsMapLayer:
+            options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+            options.skipCrsValidation = True
+            layer = QgsVectorLayer(f"{self._shapes_path}|layername={table}", name, "ogr", options)
+            layer.setRenderer(renderer)
+            if labelling:
+                layer.setLabeling(labelling)
+                layer.setLabelsEnabled(True)
+            return layer
+
+        return [open_table]
 
 
 def _layer_name(panel: Panel) -> str:
     return next(name for name in (panel.caption, panel.label, "Map") if name)
 
 
-def _line_layers(
-    sheet: Sheet,
-    projection: Projection | None,
-    graticule: Graticule,
-    crs: QgsCoordinateReferenceSystem,
-) -> list[QgsVectorLayer]:
-    """The coasts in memory, and for a curved map its rim and graticule too."""
-    grid: Any = sheet.grid
-    if projection:
-        coast = backdrop.coast_points(projection)
-    else:
-        coast = coastlines(settings.world_map(), grid)
-    layers = [backdrop.line_layer(backdrop.COASTS, crs, [("", coast)])]
-    if projection and sheet.frame.curved:
-        lines = []
-        for line in graticule.lines:
-            trace = meridian if line.kind == MERIDIAN else parallel
-            in_metres = trace(sheet.frame, line.angle, projection.in_metres, backdrop.DETAIL)
-            lines.append((line.text, in_metres.points))
-        layers.append(backdrop.line_layer(_RIM, crs, [("", projection.rim())]))
-        layers.append(backdrop.line_layer(backdrop.GRATICULE, crs, lines))
-    return layers
+def _line_string(points: np.ndarray) -> QgsGeometry:
+    return QgsGeometry(QgsLineString(*points.T.tolist()))
 
 
-def _significant_area(
-    sheet: Sheet, panel: Panel, projection: Projection | None
-) -> list[tuple[str, QgsGeometry]]:
-    """The area to fill with dots, as one unlabelled shape, or none if there is none on the map."""
-    if panel.dots is None or not panel.dots.any():
-        return []
-    grid: Any = sheet.grid
-    area = geometry_of(class_polygons(grid, panel.dots, 1)[0])
-    if projection:
-        area = projection.shape(area)
-    return [("", area)] if area.convertToMultiType() else []
-
-
-def _number_points(
-    sheet: Sheet, panel: Panel, projection: Projection | None
-) -> list[tuple[str, QgsGeometry]]:
-    """The number of each numbered class, and the point to write it at."""
-    grid: Any = sheet.grid
-    points = []
-    for text, cell in sheet.class_numbers(panel):
-        x, y = grid.centres(np.array([cell]))
-        if projection:
-            x, y = projection.forward(sheet.frame.wrap_longitudes(x), y)
-        points.append((text, QgsGeometry.fromPointXY(QgsPointXY(x[0], y[0]))))
-    return points
-
-
-def _open_picture(path: Path, name: str, look: Look, band: int) -> QgsRasterLayer:
-    layer = QgsRasterLayer(str(path), name, "gdal")
-    apply_style(layer, styles.raster_qml(styles.raster_renderer(_on_white(look), "", band)))
-    return layer
+def _polygon(rings: Sequence[np.ndarray]) -> QgsGeometry:
+    polygon = QgsPolygon()
+    outer, *holes = (QgsLineString(*ring.T.tolist()) for ring in rings)
+    polygon.setExteriorRing(outer)
+    for hole in holes:
+        polygon.addInteriorRing(hole)
+    return QgsGeometry(polygon)
 
 
 def _on_white(look: Look) -> Look:
@@ -223,47 +285,13 @@ def _on_white(look: Look) -> Look:
     return replace(look, colours=opaque)
 
 
-def _open_vector(path: str, name: str) -> QgsVectorLayer:
-    options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
-    options.skipCrsValidation = True
-    return QgsVectorLayer(path, name, "ogr", options)
-
-
-def _open_like(model: QgsVectorLayer, path: str) -> QgsVectorLayer:
-    """Open a file with the name and symbols of the layer that it was written from."""
-    layer = _open_vector(path, model.name())
-    layer.setRenderer(model.renderer().clone())
-    return layer
-
-
-def _open_ground(path: str) -> QgsVectorLayer:
-    """The grey of no data within a curved rim."""
-    layer = _open_vector(path, "No data")
-    fill = QgsFillSymbol.createSimple({"color": colours.NO_DATA, "outline_style": "no"})
-    layer.setRenderer(QgsSingleSymbolRenderer(fill))
-    return layer
-
-
-def _open_dots(path: str, panel_name: str) -> QgsVectorLayer:
+def _dots_renderer() -> QgsFeatureRenderer:
     """The canvas's dots of significance, but finer, and over every feature."""
-    layer = _open_vector(path, f"Dots: {panel_name}")
-    renderer = styles.stipple_renderer([""])
-    (rule,) = renderer.rootRule().children()
-    rule.setFilterExpression("")
-    dots = rule.symbol().symbolLayer(0)
-    dots.setDistanceX(1.4)
-    dots.setDistanceY(1.4)
-    dots.subSymbol().setSize(0.45)
-    layer.setRenderer(renderer)
-    return layer
-
-
-def _open_numbers(path: str, panel_name: str) -> QgsVectorLayer:
-    layer = _open_vector(path, f"Numbers: {panel_name}")
-    layer.setRenderer(QgsNullSymbolRenderer())
-    labels = styles.haloed_labels("label")
-    labels.placement = labels.Placement.OverPoint
-    labels.displayAll = True
-    layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
-    layer.setLabelsEnabled(True)
-    return layer
+    on_canvas = styles.stipple_renderer([""])
+    (rule,) = on_canvas.rootRule().children()
+    fill = rule.symbol().clone()
+    dots = fill.symbolLayer(0)
+    dots.setDistanceX(_DOT_SPACING_MM)
+    dots.setDistanceY(_DOT_SPACING_MM)
+    dots.subSymbol().setSize(_DOT_SIZE_MM)
+    return QgsSingleSymbolRenderer(fill)

@@ -1,0 +1,80 @@
+"""QGIS's symbols for the parts of a sheet, on the page and on a map alike."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    QgsFillSymbol,
+    QgsLineSymbol,
+    QgsMarkerSymbol,
+    QgsPalLayerSettings,
+    QgsSymbol,
+    QgsTextFormat,
+)
+from qgis.PyQt.QtGui import QColor, QFont
+
+from ..algorithms.framework import styles
+from ..maps.drawing_parts import Lines, Markers, Polygons
+from ..results import colours
+
+_HALO_FACTOR = 2  # a line's halo is so many times as wide as the line
+_MARKER_EDGE = 0.6  # points
+_TAG_HALO_MM = 0.4
+
+
+def symbol_of(part: Lines | Polygons | Markers) -> QgsSymbol:
+    """A new symbol that draws a part."""
+    if isinstance(part, Lines):
+        symbol = _line(part.colour, part.width, part.dashed)
+        if part.halo:
+            halo = _line("#ffffff", _HALO_FACTOR * part.width, dashed=False)
+            symbol.insertSymbolLayer(0, halo.symbolLayer(0).clone())
+        return symbol
+    if isinstance(part, Polygons):
+        properties = {"color": part.fill, **_outline(part.edge, part.width)}
+        if not part.fill:
+            properties["style"] = "no"
+        return QgsFillSymbol.createSimple(properties)
+    properties = {"name": part.shape, "color": part.fill, **_outline(part.edge, _MARKER_EDGE)}
+    return QgsMarkerSymbol.createSimple({**properties, "size": str(part.size), "size_unit": "Point"})
+
+
+def text_format(size: float, bold: bool = False) -> QgsTextFormat:
+    """QGIS's usual font at a size in points, in the sheet's ink."""
+    font = QFont()
+    font.setBold(bold)
+    lettering = QgsTextFormat()
+    lettering.setFont(font)
+    lettering.setSize(size)
+    lettering.setColor(QColor(colours.INK))
+    return lettering
+
+
+def tag_labels(field: str, size: float) -> QgsPalLayerSettings:
+    """Labels from a `field`, each with a halo and centred on its point. None is left out."""
+    labels = styles.haloed_labels(field)
+    halo = labels.format().buffer()
+    halo.setSize(_TAG_HALO_MM)
+    lettering = text_format(size)
+    lettering.setBuffer(halo)
+    labels.setFormat(lettering)
+    labels.placement = labels.Placement.OverPoint
+    labels.displayAll = True
+    return labels
+
+
+def _line(colour: str, width: float, dashed: bool) -> QgsLineSymbol:
+    properties = {
+        "line_color": colour,
+        "line_width": str(width),
+        "line_width_unit": "Point",
+        "line_style": "dash" if dashed else "solid",
+        "joinstyle": "round",
+        "capstyle": "flat",
+    }
+    return QgsLineSymbol.createSimple(properties)
+
+
+def _outline(colour: str, width: float) -> dict[str, str]:
+    if not colour:
+        return {"outline_style": "no"}
+    return {"outline_color": colour, "outline_width": str(width), "outline_width_unit": "Point"}
