@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager
+from html import escape
+from typing import TYPE_CHECKING, Any
 
+from qgis.core import QgsProcessingException, QgsVectorLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QMenu, QWidget
+from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtWidgets import QApplication, QMenu, QWidget
 
+from ..algorithms.framework.messages import as_messages
 from .export.file_dialogs import ask_for_path
 from .panel import Panel
 from .views import VIEWS, Views
@@ -57,13 +62,13 @@ class ExportMenu(QMenu):
         self.previews: list[SheetPreview] = []
         self.addAction("Map sheet as PDF, SVG or PNG…", self._open_preview)
         self.addAction("Map sheet as a print layout", self._open_print_layout)
-        self.addAction("Plot as PNG, SVG or CSV…", self._export_plot)
+        self._plot_action = self.addAction("Plot as PNG, SVG or CSV…", self._export_plot)
+        self.aboutToShow.connect(self._enable_entries)
 
     def set_panel(self, panel: Panel | None) -> None:
-        """Export from this panel from now on. With None, the entries are disabled."""
+        """Export from this panel from now on. With None, only a vector layer can be exported."""
         self._panel = panel
-        for action in self.actions():
-            action.setEnabled(panel is not None)
+        self._enable_entries()
 
     def shut_down(self) -> None:
         """Stop the previews' work and delete them, before the explorer is deleted."""
@@ -75,32 +80,54 @@ class ExportMenu(QMenu):
         preview.shut_down()
         sip.delete(preview)
 
+    def _selected_shapes(self) -> QgsVectorLayer | None:
+        layer = self._iface.activeLayer()
+        return layer if isinstance(layer, QgsVectorLayer) and layer.isSpatial() else None
+
+    def _enable_entries(self) -> None:
+        has_map = self._panel is not None or self._selected_shapes() is not None
+        for action in self.actions():
+            action.setEnabled(has_map)
+        self._plot_action.setEnabled(self._panel is not None)
+
+    def _sheet_parameters(self) -> dict[str, Any]:
+        """Those of the panel's map, or without a panel those of the selected vector layer."""
+        from .export.request import parameters_of_layer, parameters_on_screen
+
+        if self._panel is None:
+            return parameters_of_layer(self._iface.activeLayer(), self._views.name)
+        return parameters_on_screen(self._panel, self._views.name)
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        """Show the busy pointer, and then any error that the user can put right."""
+        QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
+        try:
+            with as_messages():
+                yield
+        except QgsProcessingException as error:
+            self._iface.messageBar().pushWarning("Teleconnect", escape(str(error)))
+        finally:
+            QApplication.restoreOverrideCursor()
+
     def _open_preview(self) -> None:
         from .export.preview import SheetPreview
-        from .export.request import parameters_on_screen
 
-        panel = self._panel
-        if panel is None:
-            return
         for preview in list(self.previews):
             if preview.isHidden() and not preview.is_saving:
                 self._delete(preview)
-        with panel.showing_errors():
-            parameters = parameters_on_screen(panel, self._views.name)
-            preview = SheetPreview(self._iface.mainWindow(), parameters)
+        with self._working():
+            preview = SheetPreview(self._iface.mainWindow(), self._sheet_parameters())
             preview.layout_added.connect(self._iface.openLayoutDesigner)
             self.previews.append(preview)
             preview.show()
 
     def _open_print_layout(self) -> None:
-        from .export.request import ParameterReader, parameters_on_screen, sheet_of
+        from .export.request import ParameterReader, sheet_of
         from .layout import add_layout
 
-        panel = self._panel
-        if panel is None:
-            return
-        with panel.showing_errors():
-            values = ParameterReader().read(parameters_on_screen(panel, self._views.name))
+        with self._working():
+            values = ParameterReader().read(self._sheet_parameters())
             layout = add_layout(sheet_of(values), values["SIZE"])
             self._iface.openLayoutDesigner(layout)
 

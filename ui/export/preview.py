@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from qgis.core import QgsProcessingException, QgsProject
 from qgis.gui import QgsScrollArea
-from qgis.PyQt.QtCore import Qt, QUrl, pyqtSignal
+from qgis.PyQt.QtCore import Qt, QUrl, pyqtSignal, pyqtSlot
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import (
     QDialog,
@@ -26,10 +26,11 @@ from qgis.PyQt.QtWidgets import (
 from ...algorithms.framework.messages import as_messages
 from ...algorithms.framework.reporting import sole_use_of_matplotlib
 from ...core.runtime.progress import Progress
+from ...gis.geometry.shapes import Shapes
 from ...gis.read.reader import band_names, open_raster
 from ...gis.read.stack import RasterSource
 from ...maps.sheet import SIZES, Sheet
-from ..debounced import DebouncedTask
+from ..debounced import DebouncedTask, single_shot_timer
 from ..layout import add_layout
 from ..panel import button, label
 from .file_dialogs import ask_for_path
@@ -46,8 +47,6 @@ _TYPING_REST_MS = 400
 _LONGEST_FILE_STEM = 60
 _FORMATS = {".pdf": "PDF document", ".svg": "SVG drawing", ".png": "PNG image"}
 _ERROR_STYLE = "background: #fde3e0; color: #7a1008; padding: 6px"
-# The map is the one on screen, so the form has neither it nor what only other inputs need.
-_NOT_IN_FORM = ("INPUT", "FIELD", "MISSING")
 
 
 class _Drawing(NamedTuple):
@@ -71,17 +70,18 @@ class SheetPreview(QDialog):
 
     def __init__(self, parent: QWidget | None, parameters: Mapping[str, Any]) -> None:
         super().__init__(parent)
-        self._input = parameters["INPUT"]
         self._reader = ParameterReader()
         self._drawing: _Drawing | None = None  # None while it is not that of the options
         self._drawer = DebouncedTask(self, _TYPING_REST_MS)
         self._run: SheetRun | None = None
-        options = [item for item in self._reader.definitions if item.name() not in _NOT_IN_FORM]
-        self.form = OptionsForm(options, parameters)
+        self.form = OptionsForm(self._reader.definitions, parameters)
         self.form.changed.connect(self._redraw)
         self._build_widgets()
         self.finished.connect(self._drawer.cancel)
-        QgsProject.instance().layersRemoved.connect(self._close_without_input)
+        # A layer gets its place in the Layers panel only after the project has announced it.
+        self._project_timer = single_shot_timer(self, self._follow_project)
+        QgsProject.instance().layersAdded.connect(self._follow_project_soon)
+        QgsProject.instance().layersRemoved.connect(self._note_removal)
         self._redraw()
 
     @property
@@ -94,21 +94,16 @@ class SheetPreview(QDialog):
         """Whether a run is writing the sheet. It goes on if the window is closed."""
         return self._run is not None and self._run.is_running
 
-    def parameters(self) -> dict[str, Any]:
-        """The parameters of *Map sheet*, but for its output."""
-        return {"INPUT": self._input, **self.form.parameters()}
-
     def save(self, path: str) -> None:
         """Run *Map sheet* in the background, and then open its file."""
         self._run = SheetRun(self)
         self._run.saved.connect(self._open_file)
         self._run.failed.connect(self._show_failure)
-        self._run.start({**self.parameters(), "OUTPUT": path})
+        self._run.start({**self.form.parameters(), "OUTPUT": path})
         self._show_message("Saving…")
 
     def shut_down(self) -> None:
         """Stop all work, before the window is deleted."""
-        QgsProject.instance().layersRemoved.disconnect(self._close_without_input)
         self._drawer.close()
         if self._run is not None:
             self._run.abandon()
@@ -149,7 +144,7 @@ class SheetPreview(QDialog):
         self._drawer.cancel()
         self._show_message("Drawing…")
         with self._showing_errors():
-            values = self._reader.read(self.parameters())
+            values = self._reader.read(self.form.parameters())
             pixels = _PAGE_PIXELS * self.devicePixelRatioF()
             self._drawer.start(partial(_draw, values, pixels), self._show_drawing)
 
@@ -159,7 +154,7 @@ class SheetPreview(QDialog):
             self._drawing = drawing
             self.page.show_png(drawing.png)
             self.form.offer_bands(drawing.band_names)
-            self.form.suggest(_automatic_texts(drawing.sheet, self.parameters()))
+            self.form.suggest(_automatic_texts(drawing.sheet, self.form.parameters()))
             self._show_message(" ".join(drawing.warnings))
 
     @contextmanager
@@ -209,9 +204,19 @@ class SheetPreview(QDialog):
             self._show_message(f"The project now has the layout '{layout.name()}'.")
             self.layout_added.emit(layout)
 
-    def _close_without_input(self, removed_ids: list[str]) -> None:
-        if self._input in removed_ids:
+    @pyqtSlot("QStringList")
+    def _note_removal(self, layer_ids: list[str]) -> None:
+        if self.form.parameters().get("INPUT") in layer_ids:
             self.close()
+        self._follow_project_soon()
+
+    @pyqtSlot()
+    def _follow_project_soon(self) -> None:
+        self._project_timer.start(0)
+
+    def _follow_project(self) -> None:
+        if self.isVisible():
+            self.form.follow_project()
 
 
 def _draw(values: Mapping[str, Any], pixels: float, progress: Progress) -> _Drawing:
@@ -228,8 +233,10 @@ def _draw(values: Mapping[str, Any], pixels: float, progress: Progress) -> _Draw
     return _Drawing(sheet, size, png, warnings, _names_in_file_order(values["INPUT"]))
 
 
-def _names_in_file_order(source: RasterSource) -> list[str]:
+def _names_in_file_order(source: RasterSource | Shapes) -> list[str]:
     """A raster's bands by name. A stack's dates may lie in its file in any order."""
+    if isinstance(source, Shapes):
+        return []
     stack = open_raster(source)
     name_by_band = dict(zip(stack.bands.tolist(), band_names(stack)))
     return [name_by_band.get(band, "") for band in range(max(name_by_band) + 1)]
@@ -245,4 +252,4 @@ def _automatic_texts(sheet: Sheet, parameters: Mapping[str, Any]) -> dict[str, s
         "CREDIT": sheet.credit,
         "LABEL": labels.pop() if len(labels) == 1 else "",
     }
-    return {name: text for name, text in texts.items() if not parameters[name]}
+    return {name: text for name, text in texts.items() if name not in parameters}

@@ -6,13 +6,21 @@ from collections.abc import Mapping
 from tempfile import mkdtemp
 from typing import Any
 
-from qgis.core import QgsProcessingContext, QgsProcessingUtils, QgsProject
+from qgis.core import (
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingUtils,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 
 from ...algorithms import provider
 from ...algorithms.framework import settings
 from ...algorithms.framework.missing import with_missing_codes
 from ...algorithms.framework.sheet_options import SheetOptions
 from ...algorithms.framework.sheets import make_sheet
+from ...algorithms.framework.styles import RUN_PROPERTY
 from ...algorithms.framework.values import read_value
 from ...algorithms.impacts.mapsheet import MapSheet
 from ...core.runtime.progress import SILENT, Progress
@@ -22,8 +30,10 @@ from ...maps.sheet import Sheet
 from ..layer_bands import displayed_band
 from ..panel import Panel
 from ..standins import in_degrees
+from ..subjects import SHEET_PROPERTY
 
 ALGORITHM_ID = f"{provider.ID}:mapsheet"
+_MOST_UNASKED_FEATURES = 5000
 # The sheet's projection for each view of the canvas.
 _PROJECTIONS = {
     "Pacific-centred": "pacific",
@@ -41,12 +51,42 @@ def parameters_on_screen(panel: Panel, view: str) -> dict[str, Any]:
     among Processing's temporary files, from where History can repeat the run.
     """
     panel.pause()
-    layer = panel.layer
-    projection = _PROJECTIONS.get(view, "auto") if in_degrees(layer) else "auto"
-    if panel.overlay.live_layer() is not None:
-        folder = mkdtemp(prefix="sheet_", dir=QgsProcessingUtils.tempFolder())
-        return {"INPUT": panel.overlay.save_live_map(folder), "PROJECTION": projection}
-    return {"INPUT": layer.id(), "BANDS": str(displayed_band(layer)), "PROJECTION": projection}
+    live_layer = panel.overlay.live_layer()
+    if live_layer is None:
+        return parameters_of_layer(panel.layer, view)
+    folder = mkdtemp(prefix="sheet_", dir=QgsProcessingUtils.tempFolder())
+    return {**parameters_of_layer(live_layer, view), "INPUT": panel.overlay.save_live_map(folder)}
+
+
+def parameters_of_layer(layer: QgsMapLayer, view: str) -> dict[str, Any]:
+    """The parameters of the sheet of a raster or a vector layer, as the canvas has it in a view."""
+    parameters = {
+        "INPUT": layer.id(),
+        "PROJECTION": _PROJECTIONS.get(view, "auto") if in_degrees(layer) else "auto",
+        "OVERLAY": [overlay.id() for overlay in _users_shapes_over(layer)],
+    }
+    if isinstance(layer, QgsRasterLayer) and layer.bandCount() > 1:
+        parameters["BANDS"] = str(displayed_band(layer))
+    return parameters
+
+
+def _users_shapes_over(layer: QgsMapLayer) -> list[QgsVectorLayer]:
+    """The user's own vector layers that the canvas draws over a layer, if they are quick to read.
+
+    A run's shapes are left out: the sheet takes its dots and marks from the result itself.
+    """
+    root = QgsProject.instance().layerTreeRoot()
+    order = root.layerOrder()
+    layers_above = order[: order.index(layer)] if layer in order else []
+    return [
+        other
+        for other in layers_above
+        if isinstance(other, QgsVectorLayer)
+        and root.findLayer(other).isVisible()
+        and not other.customProperty(RUN_PROPERTY)
+        and not other.customProperty(SHEET_PROPERTY)
+        and 0 < other.featureCount() <= _MOST_UNASKED_FEATURES
+    ]
 
 
 def project_context() -> QgsProcessingContext:
