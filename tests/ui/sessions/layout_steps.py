@@ -1,7 +1,7 @@
 """Sheets from the explorer, and their print layouts."""
 
 import numpy as np
-from desktop import explore, settle
+from desktop import click_map, explore, settle, wait
 from looking import (
     CANVAS,
     DEGREES,
@@ -9,6 +9,7 @@ from looking import (
     TRUTH,
     colour_of,
     layer,
+    on_map,
     pixels_of,
     require_whole,
     run,
@@ -24,8 +25,6 @@ from qgis.core import (
     QgsPointXY,
     QgsRasterLayer,
 )
-from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtWidgets import QApplication
 from qgis.utils import iface
 from stepping import HERE, dock
 
@@ -45,6 +44,14 @@ def require_a_whole_sheet(layout):
         assert colour_of(layer("composite_ANOMALY.tif"), lon, lat) in patch, (lon, lat)
 
 
+def preview():
+    trigger(dock().export_menu, "Map sheet as PDF")
+    window = dock().export_menu.previews[-1]
+    wait(lambda: window.message.text() != "Drawing…")
+    assert window.sheet is not None, window.message.text()
+    return window
+
+
 def open_a_layout():
     stack = PROJECT.addMapLayer(QgsRasterLayer(str(HERE / "rain.nc"), NAME), False)
     given = {"INDEX": str(HERE / "index.csv"), "INDEX_FIELDS": ["a"], "RESAMPLES": 199}
@@ -55,8 +62,11 @@ def open_a_layout():
         found.cell.values[:, 0], TRUTH["values"][:, 6, 18].reshape(-1, 4, 3)[:, 2].mean(1)
     )
     assert "In high a years, Jul\N{EN DASH}Sep is drier" in panel.sentence.text()
-    trigger(dock().export_menu, "Map sheet as a print")
-    assert "are saved in" in panel.status.text(), panel.status.text()
+    window = preview()
+    window.form.band_menu().actions()[0].trigger()
+    wait(lambda: window.sheet is not None)
+    window.layout_button.click()
+    window.close()
     (designer,) = iface.openLayoutDesigners()
     layout = designer.layout()
     texts = [one.currentText() for one in layout.items() if isinstance(one, QgsLayoutItemLabel)]
@@ -72,21 +82,39 @@ def open_a_layout():
 
 
 def offer_the_sheets_dialog():
-    seen = {}
+    """The preview has what is on screen: a date of a stack, and then a live correlation map."""
+    from teleconnect.ui.layer_bands import display_band
 
-    def read_and_close():
-        for window in QApplication.topLevelWidgets():
-            if window.isVisible() and hasattr(window, "createProcessingParameters"):
-                try:
-                    seen.update(window.createProcessingParameters())
-                finally:
-                    window.reject()
+    stack = PROJECT.addMapLayer(QgsRasterLayer(str(HERE / "pacific.tif"), "pacific"))
+    panel = explore(dock(), stack)
+    display_band(stack, 31)
+    window = preview()
+    (on_sheet,) = window.sheet.panels
+    assert np.allclose(on_sheet.values, TRUTH["values"][30, 6:13, 12:29].ravel())
+    assert window.form.parameters()["PROJECTION"] == "pacific"
+    window.close()
 
-    (timer := QTimer()).timeout.connect(read_and_close)
-    timer.start(200)
-    trigger(dock().export_menu, "Map sheet as PDF")
-    timer.stop()
-    assert seen["PROJECTION"] in ("pacific", 1) and "composite_ANOMALY" in seen["INPUT"], seen
+    click_map(on_map(180, 10))
+    window = preview()
+    click_map(on_map(270, -20))  # it replaces the live map, but not the sheet's
+    window.form.widgets["TITLE"].setText("From the date line")
+    wait(lambda: window.sheet is not None)
+    (on_sheet,) = window.sheet.panels
+    base = 2 * 17 + 6
+    assert on_sheet.values[base] > 0.999 and on_sheet.dots[base + 1] and not on_sheet.dots[-1]
+    window.layout_button.click()
+    (designer,) = iface.openLayoutDesigners()
+    layout = designer.layout()
+    (mark,) = [one for one in layout.itemById("Map 1").layers() if one.name() == "Marks"][-1:]
+    transform = QgsCoordinateTransform(mark.crs(), DEGREES, PROJECT)
+    place = transform.transform(next(mark.getFeatures()).geometry().asPoint())
+    assert np.allclose([place.x() % 360, place.y()], [180, 10], atol=0.01)
+    designer.close()
+    window.close()
+    PROJECT.layoutManager().removeLayout(layout)
+    PROJECT.removeMapLayer(panel.layer_id)
+    settle(0.05)
+    assert not any("date line" in group.name() for group in PROJECT.layerTreeRoot().findGroups())
 
 
 def save_and_reopen():
