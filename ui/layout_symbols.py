@@ -35,7 +35,9 @@ def symbol_of(part: Lines | Polygons | Markers) -> QgsSymbol:
             properties["style"] = "no"
         return QgsFillSymbol.createSimple(properties)
     properties = {"name": part.shape, "color": part.fill, **_outline(part.edge, _MARKER_EDGE)}
-    return QgsMarkerSymbol.createSimple({**properties, "size": str(part.size), "size_unit": "Point"})
+    return QgsMarkerSymbol.createSimple(
+        {**properties, "size": str(part.size), "size_unit": "Point"}
+    )
 
 
 def text_format(size: float, bold: bool = False) -> QgsTextFormat:

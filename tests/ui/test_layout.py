@@ -190,7 +190,9 @@ def test_regions_are_numbered_where_they_lie(run, project, tmp_path, projection)
 
 
 @pytest.mark.parametrize("name", ["project.qgz", "project.qgs"])
-def test_a_layout_outlives_its_result_and_moves_with_the_project(components, project, tmp_path, name):
+def test_a_layout_outlives_its_result_and_moves_with_the_project(
+    components, project, tmp_path, name
+):
     before = pixels_of(add_layout(sheet_for(components, PROJECTION="pacific")))
     Path(components).unlink()
     (tmp_path / "work").mkdir()
