@@ -12,7 +12,7 @@ _FOLDER_SETTING = "teleconnect/export_folder"
 
 
 def ask_for_path(parent: QWidget, title: str, formats: Mapping[str, str], stem: str = "") -> str:
-    """The path that the user chooses, or nothing. It gets the chosen format's suffix if it has none.
+    """The path that the user chooses, or nothing. Without a suffix, it gets that of its format.
 
     formats: the name of each format by its suffix, such as '.png'. The first is the default.
     stem: the name to offer, without a suffix.
