@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import math
 from itertools import count
-from typing import Any
 
 from qgis.core import QgsPrintLayout, QgsProject
 
-from ..gis.geometry.outlines import graticule as projected_graticule
 from ..maps.drawing_parts import Box
 from ..maps.frames import Frame
 from ..maps.graticule import graticule_of
@@ -25,10 +23,9 @@ def add_layout(sheet: Sheet, size: str = "A4") -> QgsPrintLayout:
     """Add a sheet to the project as a layout, on a page of one of the `SIZES`."""
     plan = plan_page(sheet, size, QtTypesetter())
     box = plan.panels[0].box
-    grid: Any = sheet.grid
     projection = _projection_of(sheet.frame, box)
     graticule = graticule_of(
-        sheet.frame, (box.width, box.height), plan.small_font, projected_graticule(grid)
+        sheet.frame, (box.width, box.height), plan.small_font, sheet.grid_lines
     )
 
     project = QgsProject.instance()

@@ -27,7 +27,6 @@ from qgis.core import (
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
-from qgis.PyQt.QtGui import QColor
 
 from ..algorithms.framework import styles
 from ..algorithms.framework.features import Features, geometry_of
@@ -37,7 +36,7 @@ from ..core.errors import TeleconnectError
 from ..core.runtime.progress import SILENT
 from ..gis.geometry.outlines import class_polygons
 from ..gis.write.staging import Staging
-from ..maps.drawing_parts import Group, Lines, Markers, Polygons, Tags
+from ..maps.drawing_parts import Group, Lines, Markers, Polygons, Tags, on_paper
 from ..maps.graticule import MERIDIAN, Graticule, meridian, parallel
 from ..maps.page_parts import PagePlan
 from ..maps.sheet import Panel, Sheet
@@ -126,7 +125,7 @@ class _Writer:
         for panel in panels:
             bands = [(_layer_name(panel), panel.values, panel.look)]
             if panel.no_result is not None and panel.no_result.any():
-                look = Look("classes", [1], [colours.NO_RESULT], [self._sheet.blank])
+                look = Look("classes", [1], [colours.NO_RESULT], [colours.NO_RESULT_WORDS])
                 flags = np.where(panel.no_result, 1, np.nan)
                 bands.insert(0, (f"No result: {_layer_name(panel)}", flags, look))
             openers = []
@@ -146,9 +145,12 @@ class _Writer:
         return openers_of_panels
 
     def _band_opener(self, name: str, look: Look, band: int) -> _Opener:
+        # The map's ground would show through a clear colour.
+        opaque_look = replace(look, colours=[on_paper(colour) for colour in look.colours])
+
         def open_band() -> QgsMapLayer:
             layer = QgsRasterLayer(self._raster_path, name, "gdal")
-            apply_style(layer, styles.raster_qml(styles.raster_renderer(_on_white(look), "", band)))
+            apply_style(layer, styles.raster_qml(styles.raster_renderer(opaque_look, "", band)))
             return layer
 
         return open_band
@@ -274,15 +276,6 @@ def _polygon(rings: Sequence[np.ndarray]) -> QgsGeometry:
     for hole in holes:
         polygon.addInteriorRing(hole)
     return QgsGeometry(polygon)
-
-
-def _on_white(look: Look) -> Look:
-    """A look with opaque colours, as the grey of no data would show through clear ones."""
-    opaque = []
-    for colour in look.colours:
-        opacity = np.array([QColor(colour).alphaF()])
-        opaque += colours.sampled(["#ffffff", f"#{colour[-6:]}"], opacity)
-    return replace(look, colours=opaque)
 
 
 def _dots_renderer() -> QgsFeatureRenderer:

@@ -17,7 +17,17 @@ from ..maps.drawing_parts import Lines, Markers, Polygons
 from ..results import colours
 
 _HALO_FACTOR = 2  # a line's halo is so many times as wide as the line
-_MARKER_EDGE = 0.6  # points
+_HALO_COLOUR = "255,255,255,128"
+_WIDEST_MARKER_EDGE = 0.7  # points; a small marker's edge is a tenth of its size
+# QGIS's name for each of `MARKER_SHAPES`, and the degrees by which to turn it.
+_MARKERS = {
+    "circle": ("circle", 0),
+    "square": ("square", 0),
+    "star": ("star", 0),
+    "triangle": ("triangle", 0),
+    "triangle down": ("triangle", 180),
+    "cross": ("cross_fill", 45),
+}
 _TAG_HALO_MM = 0.4
 
 
@@ -26,7 +36,7 @@ def symbol_of(part: Lines | Polygons | Markers) -> QgsSymbol:
     if isinstance(part, Lines):
         symbol = _line(part.colour, part.width, part.dashed)
         if part.halo:
-            halo = _line("#ffffff", _HALO_FACTOR * part.width, dashed=False)
+            halo = _line(_HALO_COLOUR, _HALO_FACTOR * part.width, dashed=False)
             symbol.insertSymbolLayer(0, halo.symbolLayer(0).clone())
         return symbol
     if isinstance(part, Polygons):
@@ -34,10 +44,10 @@ def symbol_of(part: Lines | Polygons | Markers) -> QgsSymbol:
         if not part.fill:
             properties["style"] = "no"
         return QgsFillSymbol.createSimple(properties)
-    properties = {"name": part.shape, "color": part.fill, **_outline(part.edge, _MARKER_EDGE)}
-    return QgsMarkerSymbol.createSimple(
-        {**properties, "size": str(part.size), "size_unit": "Point"}
-    )
+    name, angle = _MARKERS[part.shape]
+    shape = {"name": name, "angle": str(angle), "size": str(part.size), "size_unit": "Point"}
+    edge = _outline(part.edge, min(part.size / 10, _WIDEST_MARKER_EDGE))
+    return QgsMarkerSymbol.createSimple({"color": part.fill, **shape, **edge})
 
 
 def text_format(size: float, bold: bool = False) -> QgsTextFormat:

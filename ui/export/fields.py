@@ -20,6 +20,7 @@ from qgis.PyQt.QtWidgets import (
 from ...algorithms.framework.parameters import Definition, without_example
 from ..panel import keep_narrow, narrow_combo_box
 from ..subjects import SHEET_PROPERTY
+from ..temporary_map import LIVE_PROPERTY
 
 AT_THE_END = QLineEdit.ActionPosition.TrailingPosition
 _LIST_HEIGHT = 64  # pixels, for three or four layers
@@ -45,8 +46,8 @@ def field_for(definition: Definition, start: Any) -> Field:
         flag = QCheckBox(definition.description())
         flag.setChecked(bool(start))
         return Field(flag, flag.isChecked, flag.toggled)
-    if kind in ("raster", "layer"):
-        box = LayerBox(start, takes_shapes=kind == "layer")
+    if kind in _TAKES_LAYER:
+        box = LayerBox(start, _TAKES_LAYER[kind])
         return Field(box, box.currentData, box.currentIndexChanged)
     if kind == "multilayer":
         layer_list = LayerList(start or ())
@@ -87,15 +88,15 @@ class TextEdit(QLineEdit):
 
 
 class LayerBox(QComboBox):
-    """A choice of one of the project's rasters, and if it `takes_shapes` of its vector layers.
+    """A choice of one of the project's layers that a parameter `takes`.
 
     start: a layer's id; or None, or the path of a live map, which are then a choice of their own.
     """
 
-    def __init__(self, start: str | None, takes_shapes: bool) -> None:
+    def __init__(self, start: str | None, takes: Callable[[QgsMapLayer], bool]) -> None:
         super().__init__()
         keep_narrow(self)
-        self._kinds = (QgsRasterLayer, QgsVectorLayer) if takes_shapes else (QgsRasterLayer,)
+        self._takes = takes
         self._other_choices: list[tuple[str, str | None]] = []
         if start is None:
             self._other_choices = [("none", None)]
@@ -108,7 +109,7 @@ class LayerBox(QComboBox):
         self._fill(self.currentData())
 
     def _fill(self, chosen: str | None) -> None:
-        layer_choices = [(layer.name(), layer.id()) for layer in _project_layers(self._kinds)]
+        layer_choices = [(layer.name(), layer.id()) for layer in _project_layers(self._takes)]
         self.blockSignals(True)
         self.clear()
         for name, value in [*self._other_choices, *layer_choices]:
@@ -138,7 +139,7 @@ class LayerList(QListWidget):
 
     def _fill(self, ticked_ids: Sequence[str]) -> None:
         self.clear()
-        for layer in _project_layers((QgsVectorLayer,)):
+        for layer in _project_layers(_has_shapes):
             item = QListWidgetItem(layer.name())
             item.setData(_LAYER_ID, layer.id())
             item.setToolTip(f"<p>{escape(layer.name())}</p>")
@@ -147,13 +148,31 @@ class LayerList(QListWidget):
             self.addItem(item)
 
 
-def _project_layers(kinds: tuple[type, ...]) -> list[QgsMapLayer]:
-    """The layers of some kinds that a sheet can draw, as the Layers panel lists them."""
+def _project_layers(takes: Callable[[QgsMapLayer], bool]) -> list[QgsMapLayer]:
+    """As the Layers panel lists them, but for a layout's copies and the explorer's live maps."""
     layers = [node.layer() for node in QgsProject.instance().layerTreeRoot().findLayers()]
-    return [layer for layer in layers if isinstance(layer, kinds) and _can_be_drawn(layer)]
+    return [
+        layer
+        for layer in layers
+        if layer is not None
+        and layer.isValid()
+        and takes(layer)
+        and not layer.customProperty(SHEET_PROPERTY)
+        and not layer.customProperty(LIVE_PROPERTY)
+    ]
 
 
-def _can_be_drawn(layer: QgsMapLayer) -> bool:
-    if not layer.isValid() or not layer.isSpatial() or layer.customProperty(SHEET_PROPERTY):
-        return False
-    return isinstance(layer, QgsVectorLayer) or layer.providerType() == "gdal"
+def _is_raster_file(layer: QgsMapLayer) -> bool:
+    return isinstance(layer, QgsRasterLayer) and layer.providerType() == "gdal"
+
+
+def _has_shapes(layer: QgsMapLayer) -> bool:
+    return isinstance(layer, QgsVectorLayer) and layer.isSpatial()
+
+
+# For each type of parameter that is one layer, the test of whether a layer will do.
+_TAKES_LAYER: dict[str, Callable[[QgsMapLayer], bool]] = {
+    "raster": _is_raster_file,
+    "vector": lambda layer: isinstance(layer, QgsVectorLayer) and not layer.isSpatial(),
+    "layer": lambda layer: _is_raster_file(layer) or _has_shapes(layer),
+}
