@@ -32,7 +32,6 @@ from ..algorithms.framework import styles
 from ..algorithms.framework.features import Features, geometry_of
 from ..algorithms.framework.layers import crs_text
 from ..algorithms.framework.loading import apply_style
-from ..core.errors import TeleconnectError
 from ..core.runtime.progress import SILENT
 from ..gis.geometry.outlines import class_polygons
 from ..gis.write.staging import Staging
@@ -50,11 +49,18 @@ from .projections import Projection
 from .standins import write_picture
 
 _RIM_WIDTH = 0.8  # points
-_DOT_SPACING_MM = 1.4
-_DOT_SIZE_MM = 0.45
+# In mm for each point of the font's size, as the saved sheet has them.
+_DOT_SPACING = 0.21
+_DOT_SIZE = 0.066
 _SHAPE_KINDS = {Lines: "LineString", Polygons: "Polygon", Markers: "Point", Tags: "Point"}
 
 _Opener = Callable[[], QgsMapLayer]  # opens a styled layer, once its file is in place
+
+
+def crs_of(sheet: Sheet, projection: Projection | None) -> QgsCoordinateReferenceSystem:
+    """The coordinate system of the maps and their layers: the projection's, or else the grid's."""
+    grid: Any = sheet.grid
+    return projection.crs if projection else QgsCoordinateReferenceSystem.fromWkt(grid.crs)
 
 
 def write_layers(
@@ -80,12 +86,12 @@ def write_layers(
         for opener in openers:
             if opener not in layers:
                 layers[opener] = opener()
-                layers[opener].setCrs(writer.crs)
+                layers[opener].setCrs(crs_of(sheet, projection))
     return [[layers[opener] for opener in reversed(openers)] for openers in openers_of_maps]
 
 
 class _Writer:
-    """Stages one raster, with a band for each map, and one GeoPackage with all the shapes."""
+    """Stages a raster for each map, and one GeoPackage with all the shapes."""
 
     def __init__(
         self, sheet: Sheet, projection: Projection | None, staging: Staging, storage: LayoutStorage
@@ -94,22 +100,20 @@ class _Writer:
         self._grid: Any = sheet.grid
         self._projection = projection
         self._staging = staging
-        self._raster_path = storage.new_file(".tif")
+        self._storage = storage
         self._shapes_path = storage.new_file(".gpkg")
         self._table_count = 0
-        if projection:
-            self.crs = projection.crs
-        else:
-            self.crs = QgsCoordinateReferenceSystem.fromWkt(self._grid.crs)
+        self._crs = crs_of(sheet, projection)
 
     def write(self, plan: PagePlan, graticule: Graticule) -> list[list[_Opener]]:
         """Write everything, and give the openers of each map's layers, the lowest first."""
         ground, rim_and_graticule = self._write_curved_frame(graticule)
-        pictures = self._write_cells([placed.panel for placed in plan.panels])
         overlays: dict[int, list[_Opener]] = {}  # by the group's identity, as maps may share one
         openers_of_maps = []
-        for placed, picture in zip(plan.panels, pictures):
-            openers = [*ground, *picture, *rim_and_graticule, *self._write_dots(placed.panel)]
+        for placed in plan.panels:
+            cells = self._write_cells(placed.panel)
+            dots = self._write_dots(placed.panel, plan.small_font)
+            openers = [*ground, *cells, *rim_and_graticule, *dots]
             for group in placed.overlays:
                 if id(group) not in overlays:
                     overlays[id(group)] = self._write_group(group)
@@ -117,43 +121,36 @@ class _Writer:
             openers_of_maps.append(openers)
         return openers_of_maps
 
-    def _write_cells(self, panels: Sequence[Panel]) -> list[list[_Opener]]:
-        """Each panel's values, over its cells that were analysed and have no result."""
-        maps = []
-        names = []
-        openers_of_panels = []
-        for panel in panels:
-            bands = [(_layer_name(panel), panel.values, panel.look)]
-            if panel.no_result is not None and panel.no_result.any():
-                look = Look("classes", [1], [colours.NO_RESULT], [colours.NO_RESULT_WORDS])
-                flags = np.where(panel.no_result, 1, np.nan)
-                bands.insert(0, (f"No result: {_layer_name(panel)}", flags, look))
-            openers = []
-            for name, values, look in bands:
-                maps.append(values)
-                names.append(name)
-                openers.append(self._band_opener(name, look, band=len(maps)))
-            openers_of_panels.append(openers)
+    def _write_cells(self, panel: Panel) -> list[_Opener]:
+        """A panel's cells that were analysed and have no result, and then its values."""
+        openers = []
+        if panel.no_result is not None:
+            look = Look("classes", [1], [colours.NO_RESULT], [colours.NO_RESULT_WORDS])
+            flags = np.where(panel.no_result, 1, np.nan)
+            openers += self._write_raster(f"No result: {_layer_name(panel)}", flags, look)
+        return openers + self._write_raster(_layer_name(panel), panel.values, panel.look)
 
-        picture = (self._grid, np.array(maps))
+    def _write_raster(self, name: str, values: np.ndarray, look: Look) -> list[_Opener]:
+        """Stage a value for each cell. If none of them lies on the map, there is no layer."""
+        if np.isnan(values).all():
+            return []
+        maps = values[None]
+        picture = (self._grid, maps)
         if self._projection:
-            projected = self._projection.picture(*picture)
-            if projected is None:
-                raise TeleconnectError("The result lies outside this projection. Choose another.")
-            picture = projected
-        write_picture(self._staging.claim(self._raster_path, "The maps"), *picture, names)
-        return openers_of_panels
-
-    def _band_opener(self, name: str, look: Look, band: int) -> _Opener:
+            picture = self._projection.picture(self._grid, maps)
+        if picture is None or np.isnan(picture[1]).all():
+            return []
+        path = self._storage.new_file(".tif")
+        write_picture(self._staging.claim(path, name), *picture, [name])
         # The map's ground would show through a clear colour.
         opaque_look = replace(look, colours=[on_paper(colour) for colour in look.colours])
 
-        def open_band() -> QgsMapLayer:
-            layer = QgsRasterLayer(self._raster_path, name, "gdal")
-            apply_style(layer, styles.raster_qml(styles.raster_renderer(opaque_look, "", band)))
+        def open_raster() -> QgsMapLayer:
+            layer = QgsRasterLayer(path, name, "gdal")
+            apply_style(layer, styles.raster_qml(styles.raster_renderer(opaque_look)))
             return layer
 
-        return open_band
+        return [open_raster]
 
     def _write_curved_frame(self, graticule: Graticule) -> tuple[list[_Opener], list[_Opener]]:
         """The ground within a curved rim; and the graticule and the rim. Other maps need none."""
@@ -174,7 +171,7 @@ class _Writer:
         outline = Group("Frame", [Lines(rim, colours.INK, _RIM_WIDTH)])
         return self._write_group(ground), [*grid_lines, *self._write_group(outline)]
 
-    def _write_dots(self, panel: Panel) -> list[_Opener]:
+    def _write_dots(self, panel: Panel, font_size: float) -> list[_Opener]:
         """The significant area as one shape, to be filled with dots."""
         if panel.dots is None or not panel.dots.any():
             return []
@@ -183,7 +180,7 @@ class _Writer:
             area = self._projection.shape(area)
         areas = [area] if area.convertToMultiType() else []  # it fails if nothing is on the map
         name = f"Dots: {_layer_name(panel)}"
-        return self._write_table(name, "MultiPolygon", areas, _dots_renderer())
+        return self._write_table(name, "MultiPolygon", areas, _dots_renderer(font_size))
 
     def _write_group(self, group: Group) -> list[_Opener]:
         """A layer for each run of parts of one kind. Its features are labelled with their part."""
@@ -206,6 +203,7 @@ class _Writer:
                 renderer = QgsSingleSymbolRenderer(symbol_of(parts[0]))
             else:
                 renderer = QgsCategorizedSymbolRenderer("label", categories)
+            renderer.setUsingSymbolLevels(kind is Lines)  # or a halo would cover earlier lines
             openers += self._write_table(group.name, _SHAPE_KINDS[kind], shapes, renderer, labels)
         return openers
 
@@ -244,7 +242,7 @@ class _Writer:
         self._table_count += 1
         table = f"shapes_{self._table_count}"
         # GDAL 3.6 cannot write Equal Earth to a GeoPackage. The project holds each layer's CRS.
-        crs = "" if self._sheet.frame.kind == "world" else crs_text(self.crs)
+        crs = "" if self._sheet.frame.kind == "world" else crs_text(self._crs)
         features = Features({"label": list(labels) or [""] * len(shapes)}, shapes, kind, crs=crs)
         features.save(self._staging.claim(self._shapes_path, name, table), name, SILENT, table)
 
@@ -278,13 +276,13 @@ def _polygon(rings: Sequence[np.ndarray]) -> QgsGeometry:
     return QgsGeometry(polygon)
 
 
-def _dots_renderer() -> QgsFeatureRenderer:
+def _dots_renderer(font_size: float) -> QgsFeatureRenderer:
     """The canvas's dots of significance, but finer, and over every feature."""
     on_canvas = styles.stipple_renderer([""])
     (rule,) = on_canvas.rootRule().children()
     fill = rule.symbol().clone()
     dots = fill.symbolLayer(0)
-    dots.setDistanceX(_DOT_SPACING_MM)
-    dots.setDistanceY(_DOT_SPACING_MM)
-    dots.subSymbol().setSize(_DOT_SIZE_MM)
+    dots.setDistanceX(_DOT_SPACING * font_size)
+    dots.setDistanceY(_DOT_SPACING * font_size)
+    dots.subSymbol().setSize(_DOT_SIZE * font_size)
     return QgsSingleSymbolRenderer(fill)

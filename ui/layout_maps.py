@@ -23,11 +23,14 @@ from ..maps.projections import Equirectangular
 from ..maps.sheet import Sheet
 from ..maps.typesetting import POINTS_PER_INCH
 from .backdrop import GRATICULE
+from .layout_layers import crs_of
 from .layout_painter import PagePainter, QtTypesetter
 from .layout_symbols import text_format
 from .projections import Projection
 
 _RIM_ALLOWANCE = 1.01  # a curved map's item is so much larger, or half its rim would be cut off
+_EDGE_ALLOWANCE = 1.0002  # or a line of the graticule on the very edge would lose its label
+_DEGREES_GAP_MM = 1.3  # with less, two labels touch at a corner
 
 
 class MapPainter:
@@ -47,6 +50,7 @@ class MapPainter:
     ) -> None:
         self._page = page
         self._frame = sheet.frame
+        self._crs = crs_of(sheet, projection)
         self._ground = sheet.ground
         self._projection = projection
         self._graticule = graticule
@@ -57,11 +61,11 @@ class MapPainter:
         curved = self._frame.curved
         scale = _RIM_ALLOWANCE if curved else 1
         extent = self._extent()
-        extent.scale(scale)
+        extent.scale(scale * _EDGE_ALLOWANCE)
         item = QgsLayoutItemMap(self._page.layout)
         item.setId(name)
         self._page.place(item, _scaled(box, scale))
-        item.setCrs(layers[-1].crs())
+        item.setCrs(self._crs)
         item.setLayers(list(layers))
         item.setKeepLayerSet(True)
         item.zoomToExtent(extent)
@@ -121,7 +125,7 @@ class MapPainter:
         grid.setIntervalY(y_step)
         grid.setLineSymbol(GRATICULE.symbol())
         grid.setAnnotationEnabled(True)
-        grid.setAnnotationFrameDistance(2)  # or two labels touch at a corner
+        grid.setAnnotationFrameDistance(_DEGREES_GAP_MM)
         grid.setAnnotationFormat(grid_class.AnnotationFormat.CustomFormat)
         grid.setAnnotationTextFormat(text_format(self._font_size))
         mode = grid_class.DisplayMode

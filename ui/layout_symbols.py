@@ -8,11 +8,12 @@ from qgis.core import (
     QgsMarkerSymbol,
     QgsPalLayerSettings,
     QgsSymbol,
+    QgsTextBackgroundSettings,
     QgsTextFormat,
 )
+from qgis.PyQt.QtCore import QSizeF
 from qgis.PyQt.QtGui import QColor, QFont
 
-from ..algorithms.framework import styles
 from ..maps.drawing_parts import Lines, Markers, Polygons
 from ..results import colours
 
@@ -28,15 +29,22 @@ _MARKERS = {
     "triangle down": ("triangle", 180),
     "cross": ("cross_fill", 45),
 }
-_TAG_HALO_MM = 0.4
+_TAG_BOX_OPACITY = 0.8
+_TAG_MARGIN_MM = 0.2
 
 
 def symbol_of(part: Lines | Polygons | Markers) -> QgsSymbol:
     """A new symbol that draws a part."""
     if isinstance(part, Lines):
         symbol = _line(part.colour, part.width, part.dashed)
+        if part.halo and not part.dashed:
+            # On screen a thin line fades into its halo. A hairline keeps it, and adds no width.
+            hairline = _line(part.colour, 0, dashed=False)
+            symbol.appendSymbolLayer(hairline.symbolLayer(0).clone())
         if part.halo:
             halo = _line(_HALO_COLOUR, _HALO_FACTOR * part.width, dashed=False)
+            for layer in symbol.symbolLayers():
+                layer.setRenderingPass(1)
             symbol.insertSymbolLayer(0, halo.symbolLayer(0).clone())
         return symbol
     if isinstance(part, Polygons):
@@ -62,12 +70,16 @@ def text_format(size: float, bold: bool = False) -> QgsTextFormat:
 
 
 def tag_labels(field: str, size: float) -> QgsPalLayerSettings:
-    """Labels from a `field`, each with a halo and centred on its point. None is left out."""
-    labels = styles.haloed_labels(field)
-    halo = labels.format().buffer()
-    halo.setSize(_TAG_HALO_MM)
+    """Labels from a `field`, each on a pale box and centred on its point. None is left out."""
+    labels = QgsPalLayerSettings()
+    labels.fieldName = field
+    box = QgsTextBackgroundSettings()
+    box.setEnabled(True)
+    box.setFillColor(QColor("white"))
+    box.setOpacity(_TAG_BOX_OPACITY)
+    box.setSize(QSizeF(_TAG_MARGIN_MM, 0))
     lettering = text_format(size)
-    lettering.setBuffer(halo)
+    lettering.setBackground(box)
     labels.setFormat(lettering)
     labels.placement = labels.Placement.OverPoint
     labels.displayAll = True

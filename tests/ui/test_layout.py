@@ -54,7 +54,7 @@ def on_map(item, lon, lat):
     """By QGIS's own transformation, which the layout's layers do not use."""
     degrees = QgsCoordinateReferenceSystem("EPSG:4326")
     transform = QgsCoordinateTransform(degrees, item.crs(), QgsProject.instance())
-    return transform.transform(QgsPointXY(lon, lat))
+    return transform.transform(QgsPointXY((lon + 180) % 360 - 180, lat))
 
 
 def colours_near(pixels, item, lon, lat):
@@ -163,6 +163,7 @@ def test_a_vector_result_is_drawn_where_it_lies(project, tmp_path):
 )  # fmt: skip
 def test_cells_have_the_colours_of_their_values(project, tmp_path, transform, projection):
     values = np.tile(np.repeat([-1, 0.01, np.nan, 1], 9), (18, 1))
+    values[:2] = 0  # so that the map has all the longitudes
     sheet = sheet_for(write_tif(tmp_path / "a.tif", values, transform, None), PROJECTION=projection)
     layout = add_layout(sheet)
     item, pixels = layout.itemById("Map 1"), pixels_of(layout)

@@ -57,6 +57,8 @@ def test_it_starts_from_the_band_on_screen_and_follows_the_options(window, monke
     assert [panel.band for panel in settled(window).panels] == [2]
     first_picture, first_title = window.page.picture.toImage(), window.sheet.title
     widgets = window.form.widgets
+    assert widgets["CAPTIONS"].placeholderText() == window.sheet.panels[0].caption
+    assert f"Data: {widgets['CREDIT'].placeholderText()}" in window.sheet.notes
     widgets["TITLE"].edit_action.trigger()
     widgets["TITLE"].insert("!")
     widgets["RANGE"].setText("-0.5, 0.5")

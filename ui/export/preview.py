@@ -46,6 +46,7 @@ _MM_PER_INCH = 25.4
 _TYPING_REST_MS = 400
 _LONGEST_FILE_STEM = 60
 _FORMATS = {".pdf": "PDF document", ".svg": "SVG drawing", ".png": "PNG image"}
+_CREDIT_TOPIC = "Data: "
 _ERROR_STYLE = "background: #fde3e0; color: #7a1008; padding: 6px"
 
 
@@ -246,10 +247,12 @@ def _automatic_texts(sheet: Sheet, parameters: Mapping[str, Any]) -> dict[str, s
     """What the sheet says for each text that the user has left empty, by the parameter's name."""
     captions = [re.sub(r"^\([a-z]\) ", "", panel.caption) for panel in sheet.panels]
     labels = {panel.label for panel in sheet.panels}
+    credit_notes = [note for note in sheet.notes if note.startswith(_CREDIT_TOPIC)]
+    separator = " | " if any(";" in caption for caption in captions) else "; "
     texts = {
         "TITLE": sheet.title,
-        "CAPTIONS": "; ".join(captions),
-        "CREDIT": sheet.credit,
+        "CAPTIONS": separator.join(captions),
+        "CREDIT": credit_notes[0].removeprefix(_CREDIT_TOPIC) if credit_notes else "",
         "LABEL": labels.pop() if len(labels) == 1 else "",
     }
     return {name: text for name, text in texts.items() if name not in parameters}

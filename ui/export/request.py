@@ -12,6 +12,7 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProject,
     QgsRasterLayer,
+    QgsRuleBasedRenderer,
     QgsVectorLayer,
 )
 
@@ -31,6 +32,7 @@ from ..layer_bands import displayed_band
 from ..panel import Panel
 from ..standins import in_degrees
 from ..subjects import SHEET_PROPERTY
+from ..temporary_map import LIVE_PROPERTY
 
 ALGORITHM_ID = f"{provider.ID}:mapsheet"
 _MOST_UNASKED_FEATURES = 5000
@@ -63,30 +65,33 @@ def parameters_of_layer(layer: QgsMapLayer, view: str) -> dict[str, Any]:
     parameters = {
         "INPUT": layer.id(),
         "PROJECTION": _PROJECTIONS.get(view, "auto") if in_degrees(layer) else "auto",
-        "OVERLAY": [overlay.id() for overlay in _users_shapes_over(layer)],
+        "OVERLAY": [overlay.id() for overlay in _shapes_over(layer)],
     }
     if isinstance(layer, QgsRasterLayer) and layer.bandCount() > 1:
         parameters["BANDS"] = str(displayed_band(layer))
     return parameters
 
 
-def _users_shapes_over(layer: QgsMapLayer) -> list[QgsVectorLayer]:
-    """The user's own vector layers that the canvas draws over a layer, if they are quick to read.
-
-    A run's shapes are left out: the sheet takes its dots and marks from the result itself.
-    """
+def _shapes_over(layer: QgsMapLayer) -> list[QgsVectorLayer]:
+    """The vector layers that the canvas draws over a layer, and that suit a sheet of any band."""
     root = QgsProject.instance().layerTreeRoot()
     order = root.layerOrder()
     layers_above = order[: order.index(layer)] if layer in order else []
-    return [
-        other
-        for other in layers_above
-        if isinstance(other, QgsVectorLayer)
-        and root.findLayer(other).isVisible()
-        and not other.customProperty(RUN_PROPERTY)
-        and not other.customProperty(SHEET_PROPERTY)
-        and 0 < other.featureCount() <= _MOST_UNASKED_FEATURES
-    ]
+    shapes = [other for other in layers_above if isinstance(other, QgsVectorLayer)]
+    return [other for other in shapes if root.findLayer(other).isVisible() and _suits_sheet(other)]
+
+
+def _suits_sheet(layer: QgsVectorLayer) -> bool:
+    """Whether it is quick to read, and does not belong to one band.
+
+    Those of our layers that follow the band do so by rules: the centres of action, and the dots and
+    marks that a sheet takes from the result itself.
+    """
+    if layer.customProperty(SHEET_PROPERTY) or layer.customProperty(LIVE_PROPERTY):
+        return False
+    if layer.customProperty(RUN_PROPERTY) and isinstance(layer.renderer(), QgsRuleBasedRenderer):
+        return False
+    return bool(0 < layer.featureCount() <= _MOST_UNASKED_FEATURES)
 
 
 def project_context() -> QgsProcessingContext:
