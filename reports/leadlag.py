@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from ..core.indices.table import IndexTable
 from ..core.methods.leadlag import SEASONS, lead_words
 from ..results import colours
+from ..results.declared.links import STRONGEST_LINK
 from .atlas import Atlas, map_figure
 from .figures import FONT_SIZE, add_axes, add_caption, draw_colour_bar, new_figure
 from .leadlag_findings import Outcome, leadlag_findings
@@ -70,7 +71,7 @@ def _add_strongest_links(page: Page, outcome: Outcome, atlas: Atlas) -> None:
         page.paragraph(f"{rule}, and none does.")
         return
     page.paragraph(f"{rule}.")
-    draw = partial(map_figure, atlas, no_result_words="not significant, or no result")
+    draw = partial(map_figure, atlas, no_result_words=STRONGEST_LINK.blank)
     r, seasons, lags = outcome.best
 
     figure, _ = draw(r, "r")

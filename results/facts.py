@@ -81,7 +81,7 @@ def band_label(description: Description, band_name: str) -> str:
 def _unit_words(units: str) -> str:
     """A file may state no unit, and a result's is then only the rest of one, as 'per decade'."""
     words = unit_words(units)
-    return f"that of the data {words}" if words.startswith(("(", "per ")) else words
+    return f"the data's unit {words}" if words.startswith(("(", "per ")) else words
 
 
 def _pairing_words(pairing: Pairing, band_name: str) -> str:

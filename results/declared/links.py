@@ -100,7 +100,7 @@ JOINT_R2 = Description(
 R_BY_SEASON_AND_LAG = Description(measures=["correlation"], sentence=link_sentence("r", "{index}"))
 STRONGEST_LINK = Description(
     pairing=Pairing(by_cell=True),
-    blank="not significant, or no data",
+    blank="no significant link",
     sparse=True,
     sentence=replace(
         link_sentence("r", "{index}", " That strongest link is significant."),

@@ -64,7 +64,7 @@ COMPARED_AGREEMENT = Description(
     sentence=Sentence("In {band}, against the reference's region, this cell is: {amount}.")
 )
 
-RULE_MEASURES = Description(blank="none found, or no data", sparse=True)
+RULE_MEASURES = Description(blank="no pattern found", sparse=True)
 
 TOP_CELLS = Description(
     sentence=Sentence(

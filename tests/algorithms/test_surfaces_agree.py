@@ -74,7 +74,7 @@ def test_a_search_that_finds_nothing(run, inputs):
     assert f"The results use {best.dates[0].count} dates" in page
     for bands in ("", "r"):
         refusal = run.refusal("mapsheet", "OUTPUT", INPUT=result["BEST"], BANDS=bands)
-        assert "no value in any band" in refusal and "not significant" in refusal
+        assert "no value in any band" in refusal and "no significant link" in refusal
 
 
 def test_other_bands_are_advised_only_if_they_have_data(run, tmp_path):

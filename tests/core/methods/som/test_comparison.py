@@ -1,6 +1,7 @@
 """The measures of a comparison, on four cells."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 from numpy.testing import assert_allclose
@@ -10,6 +11,7 @@ from teleconnect.core.methods.som.chance import ComparisonTest
 from teleconnect.core.methods.som.comparison import Comparison, by_verdict
 from teleconnect.core.methods.som.file import SavedSom
 from teleconnect.core.methods.som.lattice import Lattice
+from teleconnect.reports.som_comparison import _add_cluster_table
 from teleconnect.reports.som_comparison_findings import comparison_findings, verdict
 
 
@@ -77,3 +79,13 @@ def test_one_is_called_the_closest_only_if_its_range_is_clear_of_the_others():
 
     assert "a is clearly the closest" in said(0.001)
     assert "closest" not in said(0.02)
+
+
+def test_an_empty_cluster_is_grey_only_if_it_may_be_chance():
+    for empty_p, is_grey in ((0.01, False), (0.4, True)):
+        result = compared("model", 0.1, 0.1, 0.5, empty_p)
+        test = replace(result.test, low=np.zeros(2), high=np.zeros(2), rmse=np.zeros(2))
+        page = Mock()
+        _add_cluster_table(page, replace(result, chance=test))
+        _, _, grey_rows = page.table.call_args.args
+        assert list(grey_rows) == [True, is_grey]
