@@ -19,11 +19,13 @@ OUTPUTS = {
 ORIGIN = re.compile(r"(ALGORITHM|OUTPUT|PARAMETERS)_KEY|TELECONNECT_(ALGORITHM|OUTPUT|PARAMETERS)")
 ORDINARY_WORDS = {"trend", "anomalies"}  # also a kind of slow change, and a preparation
 SHEET_MODULES = ["sheets.py", "sheet_bands.py", "guessed_looks.py", "styles.py"]
+# The last of these opens the dialog that made a file, and shows nothing of what the file means.
+MAY_KNOW_IDS = ("results/migration.py", "results/keys.py", "ui/runs/intake.py")
 MODULES = [
     path
     for folder in ("ui", "reports", "maps", "results")
     for path in sorted((ROOT / folder).rglob("*.py"))
-    if path.relative_to(ROOT).as_posix() not in ("results/migration.py", "results/keys.py")
+    if path.relative_to(ROOT).as_posix() not in MAY_KNOW_IDS
 ] + [ROOT / "algorithms" / "framework" / name for name in SHEET_MODULES]
 
 

@@ -20,6 +20,7 @@ from ...gis.gdal_calls import guarded
 from ...gis.read.vectors import reads_back_complete
 from ...gis.write.geopackage import table_kinds
 from ...gis.write.ingredients import ingredients_of, sidecars
+from ...gis.write.relinking import relink
 from .run import Run, Source
 
 _LONGEST_NAME = 60  # characters; Windows limits a whole path to 260
@@ -66,8 +67,6 @@ def copy_run(
     earlier_moves: those of other runs, to whose files this one's may link.
     heartbeat: called often during long copies. It may raise, to cancel.
     """
-    from ...gis.write.relinking import relink
-
     with _hidden_folder(parent, run.title) as staging:
         (name,) = distinct([folder_name(run.title)], taken=os.listdir(parent))
         copier = _Copier(staging, Copy(str(parent / name)), heartbeat)

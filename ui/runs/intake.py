@@ -24,10 +24,12 @@ from ...algorithms import provider
 from ...algorithms.framework.grouping import Group
 from ...algorithms.framework.layer_values import LAYER_TYPES, listed_layers
 from ...algorithms.framework.styles import RUN_PROPERTY
+from ...gis.write.relinking import linked_files, linked_stacks
 from ...results import keys
 from ...results.decoding import parse_json
-from ..subjects import SHEET_PROPERTY, metadata_of
+from ..subjects import metadata_of
 from .run import Run, Source
+from .tree import is_explorers_map
 
 _FILE_TYPES = (*LAYER_TYPES, "file")
 _PLACE_TYPES = ("point", "extent")  # a raster's metadata has these without their CRS
@@ -93,7 +95,7 @@ def _plain_setting(value: Any) -> Any:
 
 def run_id_of(layer: QgsMapLayer) -> str:
     """The id of the run that wrote a layer's file, as its metadata or its style tells."""
-    if layer.customProperty(SHEET_PROPERTY):
+    if is_explorers_map(layer):
         return ""
     return str(metadata_of(layer).get(keys.RUN_KEY) or layer.customProperty(RUN_PROPERTY) or "")
 
@@ -107,11 +109,13 @@ def add_dragged_layer(run: Run, layer: QgsMapLayer) -> None:
         name = layer.id()
     run.outputs[name] = source
     paths = [source.path]
+    if metadata:
+        paths += linked_files(source.path)
     run.files = [path for path in dict.fromkeys([*run.files, *paths]) if path]
     if metadata and not run.algorithm:
         run.main = name
         run.algorithm = metadata.get(keys.ALGORITHM_KEY, "")
-        _recover_values(run, metadata, [])
+        _recover_values(run, metadata, linked_stacks(source.path))
 
 
 def _recover_values(run: Run, metadata: dict[str, str], stack_paths: list[str]) -> None:

@@ -67,24 +67,23 @@ class Keeper(QObject):
         if not project.fileName():
             self._notices.warn("Nothing was kept. Save the project first: results go beside it.")
             return False
-        kept_runs: list[Run] = []
+        unkept_runs = [run for run in self._ledger.runs if not run.is_kept]
         failures = []
-        move_count = len(self._ledger.moves)  # a run may fail after its inputs' runs were kept
         with self._progress() as heartbeat:
             for run in runs:
                 try:
                     if not run.is_kept:
-                        kept_runs += keep_run(run, self._ledger, heartbeat)
+                        keep_run(run, self._ledger, heartbeat)
                 except TeleconnectError as error:
                     failures.append(str(error))
         self.changed.emit()
-        has_moved_files = len(self._ledger.moves) > move_count or bool(kept_runs)
-        if has_moved_files and not self._save():
+        kept_runs = [run for run in unkept_runs if run.is_kept]
+        if kept_runs and not self._save():
             failures.append("The project was not saved. Save it, so that it finds its results.")
         if failures:
             self._notices.warn(failures[0])
         elif kept_runs:
-            titles = quoted_names([run.title for run in reversed(kept_runs)])
+            titles = quoted_names([run.title for run in kept_runs])
             self._notices.confirm(f"Kept {titles} in {results_folder()}, and saved the project.")
         return not failures
 

@@ -13,7 +13,7 @@ from ...core.errors import TeleconnectError
 from .copying import Copy, copy_run, folder_name
 from .ledger import Ledger
 from .notices import quoted_names
-from .run import Run, Source
+from .run import Run, Source, is_temporary_file
 
 
 def results_folder() -> Path:
@@ -27,18 +27,17 @@ def results_folder() -> Path:
     return Path(project.absolutePath(), f"{folder_name(project.baseName())}_results")
 
 
-def keep_run(run: Run, ledger: Ledger, heartbeat: Callable[[], None]) -> list[Run]:
-    """Keep the runs that made a run's temporary inputs, and then that run. Return all of them.
+def keep_run(run: Run, ledger: Ledger, heartbeat: Callable[[], None]) -> None:
+    """Keep the runs that made a run's temporary inputs, and then that run.
 
     Each is kept whole or not at all. Its old files stay where they are.
     """
     edited = [layer.name() for layer in run.layers if layer.isEditable()]
     if edited:
         raise TeleconnectError(f"Save or discard your edits of {quoted_names(edited)} first.")
-    kept_runs = []
     for writer in _writers_of_temporary_inputs(run, ledger):
         if not writer.is_kept:  # it may have come with the one before
-            kept_runs += keep_run(writer, ledger, heartbeat)
+            keep_run(writer, ledger, heartbeat)
 
     parent = results_folder()
     earlier_moves = _moves_into(parent.parent, ledger.moves)
@@ -46,7 +45,6 @@ def keep_run(run: Run, ledger: Ledger, heartbeat: Callable[[], None]) -> list[Ru
     loose_inputs = [source for source in run.all_inputs() if _needs_keeping(source)]
     copy = copy_run(run, loose_inputs, parent, earlier_moves, heartbeat)
     _point_at_copy(run, copy, ledger)
-    return [*kept_runs, run]
 
 
 def _needs_keeping(source: Source) -> bool:
@@ -78,24 +76,24 @@ def _point_at_copy(run: Run, copy: Copy, ledger: Ledger) -> None:
         if layer_id in copy.tables:
             _set_source(layer, _in_table(source, copy.tables).uri, "ogr")
         elif source.path in copy.moves:
-            moved = source.moved(copy.moves)
-            if source.table and not source.suffix:  # the file's name may have changed
-                moved = replace(moved, suffix=f"|layername={source.table}")
-            _set_source(layer, moved.uri, layer.providerType())
+            _set_source(layer, source.moved(copy.moves).uri, layer.providerType())
 
-    output_moves = {old: new for old, new in copy.moves.items() if old in run.files}
+    # A file that the user named stays, and may hold other runs' tables, or be written again.
+    temporary_files = filter(is_temporary_file, run.files)
+    lasting_moves = {path: copy.moves[path] for path in temporary_files if path in copy.moves}
     output_ids = {source.layer_id for source in run.outputs.values()}
     output_tables = {key: path for key, path in copy.tables.items() if key in output_ids}
     for other in ledger.runs:
-        other.follow_moves(output_moves)
+        other.follow_moves(lasting_moves)
         for name, sources in other.inputs.items():
             other.inputs[name] = [_in_table(source, output_tables) for source in sources]
     for name, sources in run.inputs.items():
         run.inputs[name] = [_copied_input(source, copy) for source in sources]
+    run.follow_moves(copy.moves)
     run.outputs = {name: _in_table(source, copy.tables) for name, source in run.outputs.items()}
     run.files = [*filter(os.path.exists, run.files), *output_tables.values()]
     run.folder = copy.folder
-    ledger.moves.update(output_moves)
+    ledger.moves.update(lasting_moves)
 
 
 def _in_table(source: Source, tables: Mapping[str, str]) -> Source:

@@ -19,7 +19,7 @@ class Ledger:
 
     runs: those that are listed, the newest first.
     unlisted: this session's latest other runs, such as those whose layers are yet to be loaded.
-    moves: the new path of each file that has been kept in this session, by its old path.
+    moves: the new path of each temporary file that has been kept in this session, by its old path.
     """
 
     def __init__(self) -> None:
@@ -74,7 +74,8 @@ class Ledger:
         if run in self.unlisted:
             self.unlisted.remove(run)
         if run not in self.runs:
-            self.runs.insert(0, run)
+            # While it was out of the list, copies of its layers counted as dragged in.
+            self.runs = [run, *(other for other in self.runs if other.id != run.id)]
 
     def take_from_list(self, run: Run) -> None:
         """Stop listing a run. It is remembered, in case one of its files is dragged in."""

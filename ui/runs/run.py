@@ -45,7 +45,7 @@ class Source:
     @classmethod
     def of_uri(cls, uri: str) -> Source:
         """The source at an address. One that names no file is taken for a layer's id."""
-        path = file_in(uri)
+        path = file_in(uri) if uri else ""
         if not path:
             return cls(layer_id=uri)
         spellings = [text for text in (path, Path(path).as_posix()) if text in uri]
@@ -58,7 +58,9 @@ class Source:
     @classmethod
     def of_layer(cls, layer: QgsMapLayer) -> Source:
         """A layer, with its file if it has one."""
-        uri = text_table_of(layer) or layer.source()
+        uri = text_table_of(layer)
+        if not uri and layer.providerType() != "memory":
+            uri = layer.source()
         return replace(cls.of_uri(uri), layer_id=layer.id(), name=layer.name())
 
     @property

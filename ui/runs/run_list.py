@@ -21,7 +21,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..panel import open_dialog
+from ..dialogs import open_dialog
 from .intake import algorithm_of
 from .notices import quoted_names
 from .rerun import dialog_values

@@ -10,6 +10,7 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
 
 from ...algorithms.framework.grouping import Group, arrivals
+from ...gis.write.canvas_files import CANVAS_SUFFIXES
 from ..debounced import single_shot_timer
 from . import storage, switching, tree
 from .keeper import Keeper
@@ -163,33 +164,41 @@ class Runs(QObject):
             if run is not but:
                 switching.switch_off_run(run, self.ledger.layer_ids(run))
 
-    def _go_to(self, key: str) -> None:
+    def _go_to(self, key: str, previous_key: str) -> None:
         """The user has selected a layer, or a run's group."""
         if self._is_reading:
             return
         self._update()
         layer = QgsProject.instance().mapLayer(key)
-        run = self.ledger.find(key) if layer is None else self.run_of(layer)
+        run = self.ledger.run_of(key) or self.ledger.find(key)
         if run is not None and run.has_map:
-            self._go_to_run(run, layer)
+            was_inside = previous_key in (run.id, *self.ledger.layer_ids(run))
+            is_going_back = run is not self.current or not (was_inside or self._is_alone(run))
+            self._go_to_run(run, layer, is_going_back)
         elif run is None and layer is not None and tree.is_data(layer):
             self._go_to_stack(layer)
 
-    def _go_to_run(self, run: Run, selected: QgsMapLayer | None) -> None:
+    def _go_to_run(self, run: Run, selected: QgsMapLayer | None, is_going_back: bool) -> None:
         layer_ids = self.ledger.layer_ids(run)
         last_on_view = switching.raster_on_view(run, layer_ids)
         layer = last_on_view
         if isinstance(selected, QgsRasterLayer):
-            underlays = switching.underlays_of(run)
-            if selected.id() not in underlays:
+            companions = switching.companions_of(run)
+            if selected.id() not in companions:
                 layer = selected
         if layer is None:
             return
-        if run is not self.current or layer.extent() != last_on_view.extent():
+        if is_going_back or layer.extent() != last_on_view.extent():
             self._show_alone(run, layer)
         elif layer is not last_on_view:  # the user's zoom, and choice of other layers, stay
             with self._selection.ignoring():
                 switching.switch_on_run(run, layer_ids, layer)
+
+    def _is_alone(self, run: Run) -> bool:
+        """Whether no other run is drawn, and no stack or mesh."""
+        layers = [node.layer() for node in tree.layer_nodes(tree.root()) if node.isVisible()]
+        others = [layer for layer in layers if layer.isSpatial() and self.run_of(layer) is not run]
+        return not any(self.run_of(layer) or tree.is_data(layer) for layer in others)
 
     def _go_to_stack(self, layer: QgsMapLayer) -> None:
         """No result may lie over a stack that is being explored, or show through its gaps."""
@@ -227,7 +236,8 @@ class Runs(QObject):
         self._on_finished(group)
         run = self.ledger.find(group.run)
         if run is not None:
-            run.outputs[output] = Source.of_layer(layer)
+            with self._selection.ignoring():
+                _set_output(run, output, layer)
             self._arriving[run] = group
             self._update_soon()
 
@@ -331,10 +341,26 @@ class Runs(QObject):
         storage.store_runs(self.listed)
 
 
+def _set_output(run: Run, output: str, layer: QgsMapLayer) -> None:
+    """QGIS may add a second layer of a file that the run replaced while it was open.
+
+    The first goes if only the canvas needed it, as with dots. An output's stays, switched off.
+    """
+    earlier = run.outputs[output]
+    run.outputs[output] = Source.of_layer(layer)
+    if earlier.layer is None or earlier.layer_id == layer.id():
+        return
+    if earlier.path.endswith(CANVAS_SUFFIXES):
+        QgsProject.instance().removeMapLayer(earlier.layer_id)
+    else:
+        run.outputs[earlier.layer_id] = earlier
+
+
 def _arrange(run: Run, group: Group, run_layer_ids: set[str]) -> None:
     """Put a new run's layers in its group, with only the main one's legend open."""
     main_layer = run.main_layer
     hidden_ids = [run.outputs[name].layer_id for name in group.hidden]
+    hidden_ids += list(run.outputs)  # an earlier layer of an output is listed under its id
     for node in tree.gather(run.id, run.title, run.layers, run_layer_ids):
         node.setItemVisibilityChecked(node.layerId() not in hidden_ids)
         node.setExpanded(False)  # the view follows only a change

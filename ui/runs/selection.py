@@ -22,10 +22,11 @@ class Selection(QObject):
     QGIS also selects a layer whose box is ticked, several layers that are to be moved, and the
     neighbour of one that is removed.
 
-    chosen: emitted with a layer's id, or with a run's id for its group.
+    chosen: emitted with the key of what is selected, and of what was before. A key is a layer's
+        id, or for a run's group that run's id.
     """
 
-    chosen = pyqtSignal(str)
+    chosen = pyqtSignal(str, str)
 
     def __init__(self, view: QgsLayerTreeView, parent: QObject) -> None:
         super().__init__(parent)
@@ -79,7 +80,7 @@ class Selection(QObject):
         if QApplication.mouseButtons() != Qt.MouseButton.NoButton:
             self._timer.start(_POLL_INTERVAL_MS)
         elif self._key and len(self._view.selectedNodes()) <= 1:
-            self.chosen.emit(self._key)
+            self.chosen.emit(self._key, self._previous_key)
 
 
 def _key_of(node: QgsLayerTreeNode | None) -> str:

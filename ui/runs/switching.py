@@ -11,7 +11,8 @@ from .run import Run
 
 # Marks a node that the plugin has switched off, and not the user. It is saved with the project.
 _SWITCHED_OFF = "teleconnect/switched_off"
-_UNDERLAY_ENDING = " (no result)"  # of the output that fills the gaps in the raster of that name
+# The blank cells and the marks of a raster are outputs that have its name and one of these.
+_COMPANION_ENDINGS = (" (no result)", " (marks)")
 
 
 def is_switched_off(node: QgsLayerTreeNode) -> bool:
@@ -68,24 +69,27 @@ def switch_off_data(run_layer_ids: Collection[str]) -> list[str]:
     return names
 
 
-def underlays_of(run: Run) -> dict[str, str]:
-    """For the id of each layer that fills the gaps in one of a run's rasters, that raster's id."""
-    underlays = {}
+def companions_of(run: Run) -> dict[str, str]:
+    """For the id of each layer that is shown only with one of a run's rasters, that raster's id."""
+    companions = {}
     for name, source in run.outputs.items():
-        raster = run.outputs.get(name.removesuffix(_UNDERLAY_ENDING))
-        if name.endswith(_UNDERLAY_ENDING) and raster is not None:
-            underlays[source.layer_id] = raster.layer_id
-    return underlays
+        for ending in _COMPANION_ENDINGS:
+            raster = run.outputs.get(name.removesuffix(ending))
+            if name.endswith(ending) and raster is not None:
+                companions[source.layer_id] = raster.layer_id
+    return companions
 
 
 def switch_on_run(run: Run, layer_ids: Collection[str], chosen: QgsMapLayer) -> None:
     """Show one of a run's layers with its outlines and dots, and none of its other rasters."""
-    underlays = underlays_of(run)
+    companions = companions_of(run)
     for node in nodes_of(layer_ids):
-        if chosen.id() in (node.layerId(), underlays.get(node.layerId())):
+        if chosen.id() in (node.layerId(), companions.get(node.layerId())):
             switch_on(node)
-        elif isinstance(node.layer(), QgsRasterLayer):
+            node.setExpanded(True)
+        elif isinstance(node.layer(), QgsRasterLayer) or node.layerId() in companions:
             node.setItemVisibilityChecked(False)
+            node.setExpanded(False)
         elif is_switched_off(node) or node.itemVisibilityChecked():
             switch_on(node)
     group = tree.group_of(run.id)
@@ -95,9 +99,9 @@ def switch_on_run(run: Run, layer_ids: Collection[str], chosen: QgsMapLayer) -> 
 
 def raster_on_view(run: Run, layer_ids: Collection[str]) -> QgsMapLayer | None:
     """The run's raster that was last on view, or failing that its main layer."""
-    underlays = underlays_of(run)
+    companions = companions_of(run)
     for node in nodes_of(layer_ids):
-        is_map = isinstance(node.layer(), QgsRasterLayer) and node.layerId() not in underlays
+        is_map = isinstance(node.layer(), QgsRasterLayer) and node.layerId() not in companions
         if is_map and (node.itemVisibilityChecked() or is_switched_off(node)):
             return node.layer()
     return run.main_layer

@@ -19,9 +19,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import Qt
 
-from ...algorithms.framework.styles import STYLED_PROPERTY
 from ...gis.read.reader import split_uri
-from ..subjects import SHEET_PROPERTY, layer_to_explore, metadata_of
+from ..subjects import SHEET_PROPERTY, layer_to_explore
+from ..temporary_map import LIVE_PROPERTY
 
 GROUP_PROPERTY = "teleconnect/group"  # of a run's group: the run's id
 _DATA_SUFFIXES = (".nc", ".nc4", ".cdf", ".grib", ".grb", ".grib2", ".grb2")
@@ -64,10 +64,7 @@ def lineage(node: QgsLayerTreeNode) -> Iterator[QgsLayerTreeNode]:
 
 def is_explorers_map(layer: QgsMapLayer) -> bool:
     """Whether a layer is one that the explorer or a print layout has added and will remove."""
-    if layer.customProperty(SHEET_PROPERTY):
-        return True
-    is_styled = isinstance(layer, QgsRasterLayer) and layer.customProperty(STYLED_PROPERTY)
-    return bool(is_styled) and not metadata_of(layer)
+    return bool(layer.customProperty(LIVE_PROPERTY) or layer.customProperty(SHEET_PROPERTY))
 
 
 def is_data(layer: QgsMapLayer) -> bool:
