@@ -1,4 +1,4 @@
-"""What goes over a map's cells, once its size is known: lines as fine as it can show, and labels."""
+"""What goes over a map's cells, once its size is known: thinned lines, and labels."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import numpy as np
 from .cutting import span_of, without_specks
 from .drawing_parts import Box, Group, Lines, Markers, Part, Tags
 from .frames import Frame
+from .graticule import graticule_of
 from .placement import thinned_lines
 from .sheet import NO_POINTS, Contour, Overlay, Panel, Place
 from .typesetting import POINTS_PER_INCH, Typesetter
@@ -35,8 +36,8 @@ class MapOverlays:
         self._typesetter = typesetter
         self._units_per_inch = span_of(frame) / width
 
-    def common(self, overlays: Sequence[Overlay]) -> list[Group]:
-        """The groups that every panel has."""
+    def groups(self, overlays: Sequence[Overlay]) -> list[Group]:
+        """Overlays with their lines thinned to what the maps can show."""
         groups = []
         for overlay in overlays:
             parts = [self._thinned(part, overlay.has_specks) for part in overlay.parts]
@@ -44,12 +45,21 @@ class MapOverlays:
         return groups
 
     def of_panel(self, panel: Panel) -> list[Group]:
-        """A panel's contours and marks, with labels that keep clear of one another."""
-        taken: list[Box] = []
+        """A panel's contours, overlays and marks, with labels that keep clear of one another."""
+        taken = self._degrees_on_map()
         marks = self._marks(panel.places, taken)
         contours = self._contours(panel.contours, taken)
-        groups = [Group("Contours", contours), Group("Marks", marks)]
+        groups = [Group("Contours", contours), *self.groups(panel.overlays), Group("Marks", marks)]
         return [group for group in groups if group.parts]
+
+    def _degrees_on_map(self) -> list[Box]:
+        """The boxes of the graticule's labels that lie on the map itself, as on a polar one."""
+        boxes = []
+        for label in graticule_of(self._frame, (self._width, self._height), self._font).labels:
+            if label.over_data:
+                ((x, y),) = self._in_inches(np.array([(self._frame.west, label.line.angle)]))
+                boxes.append(self._text_box(label.line.text, x, y, label.size))
+        return boxes
 
     def _thinned(self, part: Part, has_specks: bool = False) -> Part:
         if not isinstance(part, Lines):

@@ -102,7 +102,7 @@ def abridged(keys: Sequence[Key]) -> list[Key]:
 def legend(
     keys: Sequence[Key], width: float, font: float, typesetter: Typesetter, centred: bool = True
 ) -> Block:
-    """Keys in one row, or else in as many columns as fit. Only a label wider than all is wrapped."""
+    """Keys in one row, or else in as many columns as fit. Only a label too wide alone wraps."""
     if not keys:
         return Block()
     line = line_height(font)

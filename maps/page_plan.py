@@ -24,11 +24,14 @@ MM_PER_INCH = 25.4
 DPI = 300  # a journal's figure is cut to a height that this divides into pixels
 
 _NARROWEST_MAP = 0.7
+_SMALL_MAP = 1.25  # maps are not made narrower than this only to fill a row
+_EMPTY_PLACE_COST = 0.08  # the share of its maps' width that a last row is worth having full
 _LEAST_ASPECT = 0.12  # a thinner flat map is stretched upwards, so that it can be read
+_PLOT_ASPECT = 0.5  # a plot grows no higher than this share of its width
 _FITTING_ROUNDS = 4  # narrower maps wrap their texts more, which may make them narrower again
 # In lines.
 _GAP = 0.5  # between the parts of a page
-_PLOT_HEIGHTS = (5.5, 11)  # the least and the most, with the dates under the plot
+_PLOT_HEIGHTS = (5.5, 13)  # the least and the most, with the dates under the plot
 _NARROWEST_TEXT = 14  # a caption, key or plot is so wide if its column is, however thin the map
 
 
@@ -46,7 +49,7 @@ class _Medium(NamedTuple):
     cut_to_height: bool
 
 
-_PAPER = _Medium(margin=0.6, font=9, title_font=14, filling_bonus=1.0, cut_to_height=False)
+_PAPER = _Medium(margin=0.5, font=9, title_font=14, filling_bonus=1.25, cut_to_height=False)
 _JOURNAL = _Medium(margin=0.05, font=7, title_font=9, filling_bonus=1.9, cut_to_height=True)
 
 
@@ -193,8 +196,8 @@ class _Planner:
         empty_places = -len(panels) % columns
         if self._sheet.plot and empty_places:
             empty_places -= 1
-        merit = map_width * (1 - 0.08 * empty_places)
-        if map_width == full_width and not empty_places and map_width >= _NARROWEST_MAP:
+        merit = map_width * (1 - _EMPTY_PLACE_COST * empty_places)
+        if map_width == full_width and not empty_places and map_width >= _SMALL_MAP:
             merit *= self._medium.filling_bonus
         return _Arrangement(columns, map_width, text_width, rows, spare_height, merit)
 
@@ -211,7 +214,7 @@ class _Planner:
     def _row_height(self, row: _Heights, map_height: float, plot_height: float) -> float:
         height = self._gap + row.caption + map_height + self._gutters.below + self._spaced(row.keys)
         if row.plot_heading:
-            height += self._gap / 2 + row.plot_heading + plot_height
+            height += self._gap + row.plot_heading + plot_height
         return height
 
     def _caption(self, panel: Panel, width: float) -> Block:
@@ -258,7 +261,7 @@ class _Planner:
         return PagePlan(self._page_width, page_height, panels, self._groups, medium.font - 1)
 
     def _plot_height(self) -> tuple[float, float]:
-        """Plots grow into what height the maps leave. Gives theirs, and what is spare after that."""
+        """Plots grow into what height the maps leave. Gives theirs, and what is still spare."""
         arrangement = self.arrangement
         least, most = (lines * self._line for lines in _PLOT_HEIGHTS)
         count = sum(1 for row in arrangement.rows if row.plot_heading)
@@ -266,7 +269,7 @@ class _Planner:
             count += 1
         if not count:
             return least, arrangement.spare_height
-        most = min(most, max(0.4 * arrangement.text_width, least))
+        most = min(most, max(_PLOT_ASPECT * arrangement.text_width, least))
         growth = min(arrangement.spare_height / count, most - least)
         return least + growth, arrangement.spare_height - count * growth
 
@@ -293,7 +296,8 @@ class _Planner:
         heading_height = max(heading.height, heading_height)
         font = self._medium.font - 1
         axes = plot_axes(plot, box.width, box.height - heading_height, font, self._typesetter)
-        parts = heading.at(box.left, box.top) + axes.at(box.left, box.top + heading_height)
+        axes_top = box.top + heading_height
+        parts = heading.at(box.left, axes_top - heading.height) + axes.at(box.left, axes_top)
         self._groups.append(Group(name, parts))
 
     def _put_wide_plot(
@@ -315,7 +319,7 @@ class _Planner:
         map_height = map_width * self._aspect
         font = self._medium.font - 1
         overlays = MapOverlays(sheet.frame, map_width, map_height, font, self._typesetter)
-        common_groups = overlays.common(sheet.overlays)
+        common_groups = overlays.groups(sheet.overlays)
 
         column_width = text_width + self._gutters.left + self._gutters.right
         first_left = (self._page_width - columns * column_width) / 2 + self._gutters.left

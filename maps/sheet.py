@@ -26,7 +26,7 @@ NO_POINTS = np.empty((0, 2))
 
 
 class Key(NamedTuple):
-    """An entry of a legend. Its symbol is drawn as the part `sample` is, whose places are ignored."""
+    """An entry of a legend. Its symbol is drawn as the part `sample` is, but for the places."""
 
     sample: Lines | Markers | Polygons | None
     label: str
@@ -91,6 +91,7 @@ class Panel:
     label: the text by the colour bar of its `look`.
     dots: flags the cells that are significant. None if the band has no test.
     no_result: flags the cells that were analysed and have no value. None if that is not known.
+    overlays: its own, which go over those of the sheet.
     plot: the series to draw under the map.
     """
 
@@ -102,6 +103,7 @@ class Panel:
     dots: np.ndarray | None = None
     no_result: np.ndarray | None = None
     contours: Sequence[Contour] = ()
+    overlays: Sequence[Overlay] = ()
     places: Sequence[Place] = ()
     plot: SeriesPlot | None = None
 

@@ -38,7 +38,7 @@ def time_positions(timeline: Timeline) -> np.ndarray:
 
 def anomaly_colours(meaning: str) -> tuple[str, str]:
     """The colours of a series above and below its normal, from the ramp of its map."""
-    palette = colours.DRY_WET if meaning == "rain" else colours.DIVERGING
+    palette = colours.diverging_palette(meaning)
     return palette[8], palette[2]
 
 

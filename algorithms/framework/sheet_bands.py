@@ -29,6 +29,15 @@ def fit_on_one_sheet(description: Description, band_count: int) -> bool:
     return band_count <= _USUAL_PANELS and can_share_sheet(description, description.looks)
 
 
+def component_of(band_name: str) -> str:
+    """The component that a band maps, at whichever lag.
+
+    >>> component_of("SC2, lag -3"), component_of("SC2")
+    ('SC2', 'SC2')
+    """
+    return re.sub(r", lag -?\d+$", "", band_name)
+
+
 def usual_rows(stack: Stack, description: Description, progress: Progress) -> list[int]:
     """All rows of the timeline if they fit on one sheet, and else the first."""
     band_count = len(stack.bands)

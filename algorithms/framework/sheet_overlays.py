@@ -16,13 +16,15 @@ from ...gis.geometry.shapes import Shapes
 from ...maps.cutting import cut_lines, cut_points
 from ...maps.drawing_parts import Lines, Markers, Part
 from ...maps.frames import Frame
+from ...maps.page_keys import abridged
 from ...maps.sheet import NO_POINTS, Key, Overlay, Sheet
 from ...results import colours
 from . import settings
-from .vector_styles import FeatureClass, is_result, styled_classes
+from .sheet_bands import component_of
+from .vector_styles import FeatureClass, is_result, style_groups, styled_classes
 
-_COAST = Lines(NO_POINTS, "#222222", 0.45, halo=True)
-_BORDER = Lines(NO_POINTS, "#444444", 0.3, halo=True)
+_COAST = Lines(NO_POINTS, "#111111", 0.55, halo=True)
+_BORDER = Lines(NO_POINTS, "#333333", 0.4, halo=True)
 _WIDEST_REGION = 150  # degrees of longitude; on a wider map, borders are clutter
 _LAYER_WIDTH = 1.2  # points; far bolder than a coast
 _LAYER_COLOURS = ("#000000", "#cc79a7", "#e69f00", "#009e73")  # from Okabe and Ito's palette
@@ -47,26 +49,58 @@ def with_world_lines(sheet: Sheet, grid: Grid, border_choice: str) -> Sheet:
     return replace(sheet, overlays=overlays, notes=notes, grid_lines=outlines.graticule(grid))
 
 
-def with_overlays(sheet: Sheet, grid: Grid, layers: Sequence[Shapes], progress: Progress) -> Sheet:
-    """Draw layers on top: our own results in their colours, and any other in one colour."""
+def with_overlays(
+    sheet: Sheet, grid: Grid, names: Sequence[str], layers: Sequence[Shapes], progress: Progress
+) -> Sheet:
+    """Draw layers on top: our own results in their colours, and any other in one colour.
+
+    names: that of each panel's band. A result's centres of action go only on their own band.
+    """
     _check_layers(layers, grid, progress)
-    overlays = list(sheet.overlays)
-    keys = list(sheet.keys)
     for number, layer in enumerate(layers):
-        classes = styled_classes(layer) if is_result(layer) else []
-        if not classes:
-            colour = _LAYER_COLOURS[number % len(_LAYER_COLOURS)]
-            classes = [FeatureClass(layer.name, colour, range(len(layer.geometries)))]
-        parts, layer_keys = lines_and_markers(layer, classes, grid, sheet.frame, progress)
-        if not parts:
+        colour = _LAYER_COLOURS[number % len(_LAYER_COLOURS)]
+        plain = [FeatureClass(layer.name, colour, range(len(layer.geometries)))]
+        groups = [component_of(name) for name in names]
+        if not is_result(layer):
+            drawn = with_features(sheet, layer, plain, grid, progress)
+        elif set(groups) <= set(style_groups(layer)):
+            drawn = with_groups(sheet, layer, groups, grid, progress)
+        else:
+            drawn = with_features(sheet, layer, styled_classes(layer) or plain, grid, progress)
+        if drawn is sheet:
             progress.warn(f"'{layer.name}' lies outside the map, and is not drawn.")
-            continue
-        overlays.append(Overlay(layer.name, parts))
-        keys += layer_keys
-    return replace(sheet, overlays=overlays, keys=keys)
+        sheet = drawn
+    return sheet
 
 
-def lines_and_markers(
+def with_features(
+    sheet: Sheet, shapes: Shapes, classes: Sequence[FeatureClass], grid: Grid, progress: Progress
+) -> Sheet:
+    """Draw classes of lines and points on every panel. With none there, it is the same sheet."""
+    parts, keys = _lines_and_markers(shapes, classes, grid, sheet.frame, progress)
+    if not parts:
+        return sheet
+    overlays = [*sheet.overlays, Overlay(shapes.name, parts)]
+    return replace(sheet, overlays=overlays, keys=[*sheet.keys, *abridged(keys)])
+
+
+def with_groups(
+    sheet: Sheet, shapes: Shapes, groups: Sequence[str], grid: Grid, progress: Progress
+) -> Sheet:
+    """As `with_features`, but each panel gets one of the groups of the layer's style."""
+    panels = []
+    key_by_label = {}
+    for panel, group in zip(sheet.panels, groups):
+        classes = styled_classes(shapes, group)
+        parts, keys = _lines_and_markers(shapes, classes, grid, sheet.frame, progress)
+        panels.append(replace(panel, overlays=[*panel.overlays, Overlay(shapes.name, parts)]))
+        key_by_label.update({key.label: key for key in keys})
+    if not key_by_label:
+        return sheet
+    return replace(sheet, panels=panels, keys=[*sheet.keys, *key_by_label.values()])
+
+
+def _lines_and_markers(
     shapes: Shapes, classes: Sequence[FeatureClass], grid: Grid, frame: Frame, progress: Progress
 ) -> tuple[list[Part], list[Key]]:
     """A layer's lines, outlines and points, and a key for each class that is on the map."""
@@ -80,7 +114,7 @@ def lines_and_markers(
         samples = _line_and_marker(kind, cut_lines(frame, lines), cut_points(frame, points))
         visible = [sample for sample in samples if len(sample.points)]
         parts += visible
-        if visible:
+        if visible and kind.label:
             keys.append(Key(visible[0], kind.label))
     return parts, keys
 

@@ -30,8 +30,9 @@ from . import sheet_words
 from .guessed_looks import guessed_look
 from .sheet_bands import can_share_sheet, chosen_rows, usual_rows
 from .sheet_options import SheetOptions
+from .sheet_overlays import with_world_lines
 from .sheet_range import with_range
-from .sheet_series import stored_plots, table_plots
+from .sheet_series import stored_plots, table_plots, with_plots
 
 # For each cell of the grid.
 _PANEL_BYTES = 14
@@ -62,7 +63,7 @@ class _Result:
 def raster_sheet(
     source: RasterSource, options: SheetOptions, progress: Progress, workspace: Workspace | None
 ) -> tuple[Sheet, list[str], Grid]:
-    """The sheet as yet without overlays, the name of each panel's band, and the panels' grid."""
+    """The sheet with its coasts, the name of each panel's band, and the panels' grid."""
     if options.field:
         raise TeleconnectError(
             f"'{source.name}' is a raster, which has no `field`. Choose its `bands` instead."
@@ -88,14 +89,15 @@ def raster_sheet(
         panels = [_blank_as_zero(panel) for panel in panels]
         cells = _analysed_cells(panels, description)
     panels = [_with_places(*pair, description, grid, frame) for pair in zip(panels, names)]
-    panels, plot = _with_plots(panels, _plots(result, names, options, progress))
 
     facts = [result.facts(row) for row in rows]
     title, period = sheet_words.head(description, facts, options.title, stack.name)
     notes = sheet_words.foot(description, facts, panels, options.credit)
     warnings = [*facts[0].warnings, *problems]
-    sheet = Sheet(title, period, notes, panels, grid, cells, frame, warnings, plot=plot)
-    return replace(sheet, keys=_keys(sheet, description.blank)), names, grid
+    sheet = Sheet(title, period, notes, panels, grid, cells, frame, warnings)
+    sheet = replace(sheet, keys=_keys(sheet, description.blank))
+    sheet = with_plots(sheet, _plots(result, names, options, progress))
+    return with_world_lines(sheet, grid, options.borders), names, grid
 
 
 def _read_bands(
@@ -180,7 +182,7 @@ def _colour_bar_label(result: _Result, row: int, first_row: int) -> str:
 def _with_cell_status(
     panels: Sequence[Panel], path: str, stipple: bool
 ) -> tuple[list[Panel], list[str]]:
-    """Add the dots, and the cells that have no result. Also gives why dots are lost, if they are."""
+    """Add the dots, and the cells that have no result. Also gives why any dots are lost."""
     marked = []
     problems = []
     for panel in panels:
@@ -239,7 +241,7 @@ def _keys(sheet: Sheet, blank_words: str) -> list[Key]:
 def _with_places(
     panel: Panel, name: str, description: Description, grid: Grid, frame: Frame
 ) -> Panel:
-    """Add the result's marks, and the numbers of its classes in place of marks that say the same."""
+    """Add the result's marks, and the numbers of its classes in place of marks of the same."""
     marks = description.marks_of(name)
     places = []
     if description.numbered:
@@ -276,15 +278,6 @@ def _plots(
     if options.series_table:
         return table_plots(options.series_table, names, result.description.meaning, progress)
     return stored_plots(result.stack, result.description, names, progress)
-
-
-def _with_plots(
-    panels: Sequence[Panel], plots: Sequence[SeriesPlot | None]
-) -> tuple[list[Panel], SeriesPlot | None]:
-    """Put each series under its map. One that several maps all share is given apart, once."""
-    if len(panels) > 1 and all(plot is plots[0] for plot in plots):
-        return list(panels), plots[0]
-    return [replace(panel, plot=plot) for panel, plot in zip(panels, plots)], None
 
 
 def _in_degrees(grid: Grid, panels: Sequence[Panel]) -> tuple[Grid, list[Panel]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,16 +15,24 @@ from ...core.units.numbers import decimal_words
 from ...core.units.words import unit_words
 from ...gis.read.stack import Stack
 from ...gis.read.tables import TableSource, read_table
-from ...maps.sheet import Key, SeriesPlot
+from ...maps.sheet import Key, SeriesPlot, Sheet
 from ...results import colours, sidecar
 from ...results.description import Description
 from ...results.keys import RUN_KEY, SIDECAR_KEY
 from ...results.provenance import Provenance
 from ...results.sidecar import ModesView
+from .sheet_bands import component_of
 from .sheet_words import with_unit
 
-_LAG_SUFFIX = re.compile(r", lag -?\d+$")  # of a band that maps a component at one of several lags
 _RESPONSE_SUFFIX = "_response"  # of the series of a coupled mode's second field
+
+
+def with_plots(sheet: Sheet, plots: Sequence[SeriesPlot | None]) -> Sheet:
+    """Put each series under its map. One that several maps all share is drawn once."""
+    if len(plots) > 1 and all(plot is plots[0] for plot in plots):
+        return replace(sheet, plot=plots[0])
+    panels = [replace(panel, plot=plot) for panel, plot in zip(sheet.panels, plots)]
+    return replace(sheet, panels=panels)
 
 
 def stored_plots(
@@ -48,7 +55,7 @@ def stored_plots(
         name: _component_plot(content, number, provenance, description)
         for number, name in enumerate(content.components.names)
     }
-    return [plots.get(_LAG_SUFFIX.sub("", name)) for name in band_names]
+    return [plots.get(component_of(name)) for name in band_names]
 
 
 def table_plots(
@@ -61,7 +68,7 @@ def table_plots(
         if not np.isnan(values).all():
             label = f"{table.label(name)}, from {source.name}"
             plots[name] = SeriesPlot(label, table.timeline, values, meaning)
-    chosen = [plots.get(_LAG_SUFFIX.sub("", name)) for name in band_names]
+    chosen = [plots.get(component_of(name)) for name in band_names]
     if any(chosen):
         return chosen
     if len(plots) == 1:
@@ -79,7 +86,7 @@ def _component_plot(
     components = modes.components
     name = components.names[number]
     values = components.values[:, number]
-    label = with_unit(name, unit_words(getattr(modes, "units", "")))
+    label = with_unit(name, unit_words(modes.units))
     plot = SeriesPlot(label, components.timeline, values, description.meaning)
     partners = provenance.index
     if partners and name + _RESPONSE_SUFFIX in partners.names:

@@ -22,10 +22,19 @@ from ...results import colours, looks
 from ...results.facts import facts_of
 from ...results.looks import Look
 from . import sheet_words
+from .sheet_bands import MOST_PANELS
 from .sheet_options import SheetOptions
-from .sheet_overlays import lines_and_markers
+from .sheet_overlays import with_features, with_groups, with_world_lines
 from .sheet_range import with_range
-from .vector_styles import FeatureClass, description_in, feature_labels, styled_classes
+from .sheet_series import table_plots, with_plots
+from .vector_styles import (
+    FeatureClass,
+    description_in,
+    feature_labels,
+    is_result,
+    style_groups,
+    styled_classes,
+)
 
 _PAPER = "#ffffff"
 _NO_VALUE_WORDS = "no value"
@@ -41,42 +50,66 @@ _FeaturePolygons = Sequence[Sequence[Sequence[np.ndarray]]]  # for each feature,
 
 def vector_sheet(
     shapes: Shapes, options: SheetOptions, progress: Progress
-) -> tuple[Sheet, Overlay, Grid]:
-    """The sheet with the layer's polygons, its lines and points for over the coasts, and a grid."""
+) -> tuple[Sheet, list[str], Grid]:
+    """The sheet with its coasts, the name of each panel, and a grid in degrees that holds it.
+
+    A result whose style has groups, such as the centres of each component, gets a panel for each.
+    """
     if options.bands:
         raise TeleconnectError(
             f"'{shapes.name}' is a vector layer, which has no `bands`. Choose a `field` instead."
         )
+    field = _field(shapes, options.field)
+    amounts = _amounts(shapes.fields[field]) if field else None
+    groups = style_groups(shapes) if is_result(shapes) and not field else []
+    if len(groups) > MOST_PANELS:
+        groups = []
+    names = groups or [""]
+    look = _NO_BAR if amounts is None else _look_of_amounts(amounts)
+    sheet, grid = _blank_sheet(shapes, names, look, field, options, progress)
+    if options.series and options.series_table:
+        sheet = with_plots(sheet, table_plots(options.series_table, names, "", progress))
+    if groups:
+        sheet = with_world_lines(sheet, grid, options.borders)
+        return with_groups(sheet, shapes, groups, grid, progress), names, grid
+
+    classes = _classes(shapes, field, amounts, sheet.look)
+    polygons = frame_shapes.framed_polygons(shapes, sheet.frame)
+    areas, keys = _areas(classes, polygons)
+    if areas:
+        panel = replace(sheet.panels[0], places=_labels(shapes, classes, polygons))
+        overlay = Overlay(shapes.name, areas)
+        sheet = replace(sheet, panels=[panel], overlays=[overlay], keys=abridged(keys))
+    sheet = with_world_lines(sheet, grid, options.borders)
+    other_classes = [_without_polygons(kind, polygons) for kind in classes]
+    other_classes = [kind for kind in other_classes if kind.features]
+    return with_features(sheet, shapes, other_classes, grid, progress), names, grid
+
+
+def _blank_sheet(
+    shapes: Shapes,
+    names: Sequence[str],
+    look: Look,
+    field: str,
+    options: SheetOptions,
+    progress: Progress,
+) -> tuple[Sheet, Grid]:
+    """The layer's texts, and for each of the `names` an empty map that holds its features."""
     frame_shapes.require_place_on_earth(shapes)
     lines, points = trace_shapes(shapes, frame_shapes.globe(), progress)
     grid = frame_shapes.grid_around(np.vstack([lines, points]), shapes.name)
     cells = np.arange(grid.size)
     frame = frame_around(grid, cells, options.projection)
+    panels = [Panel(1, name, np.full(grid.size, np.nan), look, field) for name in names]
+    panels = sheet_words.with_users_words(with_range(panels, options.range), options)
 
-    field = _field(shapes, options.field)
-    amounts = _amounts(shapes.fields[field]) if field else None
-    look = _NO_BAR if amounts is None else _look_of_amounts(amounts)
-    panels = with_range([Panel(1, "", np.full(grid.size, np.nan), look, field)], options.range)
-    classes = _classes(shapes, field, amounts, panels[0].look)
-
-    polygons = frame_shapes.framed_polygons(shapes, frame)
-    areas, keys = _areas(classes, polygons)
-    other_classes = [_without_polygons(kind, polygons) for kind in classes]
-    other_classes = [kind for kind in other_classes if kind.features]
-    parts, other_keys = lines_and_markers(shapes, other_classes, grid, frame, progress)
-    keys = [key for key in (*keys, *other_keys) if key.label]
-
-    panels = [replace(panels[0], places=_labels(shapes, classes, polygons))]
-    panels = sheet_words.with_users_words(panels, options)
     description = description_in(shapes)
     facts = [facts_of(description)]
     name = f"{shapes.name}: {field}" if field else shapes.name
     title, period = sheet_words.head(description, facts, options.title, name)
     notes = sheet_words.foot(description, facts, panels, options.credit)
-    sheet = Sheet(title, period, notes, panels, grid, cells, frame, facts[0].warnings)
-    overlays = [Overlay(shapes.name, areas)] if areas else []
-    sheet = replace(sheet, overlays=overlays, keys=abridged(keys), ground=_PAPER)
-    return sheet, Overlay(f"{shapes.name}: lines and points", parts), grid
+    warnings = facts[0].warnings
+    return Sheet(title, period, notes, panels, grid, cells, frame, warnings, ground=_PAPER), grid
 
 
 def _field(shapes: Shapes, typed: str) -> str:
@@ -161,7 +194,8 @@ def _areas(
         if not filled:
             continue
         parts.append(Polygons(filled, kind.colour, kind.colour, width=0.1))
-        keys.append(Key.of_colour(kind.colour, kind.label))
+        if kind.label:
+            keys.append(Key.of_colour(kind.colour, kind.label))
         for polygon in filled:
             for ring in polygon:
                 outlines += [without_cuts(ring), _BREAK]

@@ -1,4 +1,4 @@
-"""The texts of a sheet. The unit, dates, pairing, test and warnings are those of `results.facts`."""
+"""The texts of a sheet. The unit, dates, pairing, test and warnings come from `results.facts`."""
 
 from __future__ import annotations
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from ...core.runtime.progress import SILENT, Progress
 from ...core.runtime.workspace import Workspace
@@ -14,9 +13,8 @@ from ...results.stored import read_description
 from .sheet_bands import fit_on_one_sheet
 from .sheet_contours import with_contours
 from .sheet_options import SheetOptions
-from .sheet_overlays import with_overlays, with_world_lines
+from .sheet_overlays import with_overlays
 from .sheet_rasters import raster_sheet
-from .sheet_series import table_plots
 from .sheet_vectors import vector_sheet
 
 _DEFAULTS = SheetOptions()
@@ -33,19 +31,11 @@ def make_sheet(
     workspace: its memory budget is kept to, if there is one.
     """
     if isinstance(source, Shapes):
-        names = [""]
-        sheet, foreground, grid = vector_sheet(source, options, progress)
-        sheet = with_world_lines(sheet, grid, options.borders)
-        if foreground.parts:
-            sheet = replace(sheet, overlays=[*sheet.overlays, foreground])
-        if options.series and options.series_table:
-            (plot,) = table_plots(options.series_table, names, "", progress)
-            sheet = replace(sheet, plot=plot)
+        sheet, names, grid = vector_sheet(source, options, progress)
     else:
         sheet, names, grid = raster_sheet(source, options, progress, workspace)
-        sheet = with_world_lines(sheet, grid, options.borders)
     sheet = with_contours(sheet, grid, names, options, progress, workspace)
-    return with_overlays(sheet, grid, options.overlay, progress)
+    return with_overlays(sheet, grid, names, options.overlay, progress)
 
 
 def all_on_one_sheet(metadata: Mapping[str, str], count: int) -> bool:

@@ -16,6 +16,7 @@ from qgis.core import (
     QgsObjectCustomProperties,
     QgsReadWriteContext,
     QgsRenderContext,
+    QgsRuleBasedRenderer,
     QgsSimpleFillSymbolLayer,
     QgsSimpleLineSymbolLayer,
     QgsSimpleMarkerSymbolLayer,
@@ -66,7 +67,7 @@ def description_in(shapes: Shapes) -> Description:
 
 def is_result(shapes: Shapes) -> bool:
     """Whether a layer has the style that a run gave it."""
-    return RUN_PROPERTY in _properties(_document(shapes.style).documentElement()).keys()  # noqa: SIM118
+    return bool(_properties(_document(shapes.style).documentElement()).value(RUN_PROPERTY))
 
 
 def feature_labels(shapes: Shapes) -> list[str]:
@@ -79,12 +80,25 @@ def feature_labels(shapes: Shapes) -> list[str]:
     return shapes.fields.get(field, [])
 
 
-def styled_classes(shapes: Shapes) -> list[FeatureClass]:
-    """The classes that a layer's style shows, in its legend's order. None, without a style."""
-    element = _document(shapes.style).documentElement().firstChildElement("renderer-v2")
-    renderer = None if element.isNull() else QgsFeatureRenderer.load(element, QgsReadWriteContext())
+def style_groups(shapes: Shapes) -> list[str]:
+    """The names of a style's groups of rules. Centres of action have one for each component."""
+    renderer = _renderer(shapes)
+    if not isinstance(renderer, QgsRuleBasedRenderer):
+        return []
+    return [rule.label() for rule in renderer.rootRule().children() if rule.children()]
+
+
+def styled_classes(shapes: Shapes, group: str = "") -> list[FeatureClass]:
+    """The classes that a layer's style shows, in its legend's order. None, without a style.
+
+    group: one of the `style_groups`, to be shown alone.
+    """
+    renderer = _renderer(shapes)
     if renderer is None:
         return []
+    if group:
+        for rule in renderer.rootRule().children():
+            rule.setActive(rule.label() == group)
     features_by_key = _features_by_legend_key(renderer, shapes)
     classes = []
     for item in renderer.legendSymbolItems():
@@ -93,6 +107,13 @@ def styled_classes(shapes: Shapes) -> list[FeatureClass]:
         if item.symbol() and features and is_checked:
             classes.append(_class_of(item.symbol(), item.label() or shapes.name, features))
     return classes
+
+
+def _renderer(shapes: Shapes) -> QgsFeatureRenderer | None:
+    element = _document(shapes.style).documentElement().firstChildElement("renderer-v2")
+    if element.isNull():
+        return None
+    return QgsFeatureRenderer.load(element, QgsReadWriteContext())
 
 
 def _document(qml: str) -> QDomDocument:

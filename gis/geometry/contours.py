@@ -54,7 +54,7 @@ def _between(centres: np.ndarray, positions: np.ndarray) -> np.ndarray:
 def _lines_in_pixels(image: np.ndarray, levels: Sequence[float]) -> list[tuple[float, np.ndarray]]:
     """Return each line's level, and its columns and rows from the image's corner."""
     rows, columns = image.shape
-    # GDAL nudges values that lie within 1e-6 of a level, so it is given them in steps from the first.
+    # GDAL nudges values that lie within 1e-6 of a level, so small values must be scaled up.
     step = levels[1] - levels[0] if len(levels) > 1 else abs(levels[0]) or 1
     in_steps = np.where(np.isfinite(image), (image - levels[0]) / step, _NO_VALUE)
     numbers = [float(number) for number in range(len(levels))]

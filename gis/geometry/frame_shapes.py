@@ -71,7 +71,7 @@ def grid_around(points: np.ndarray, name: str) -> Grid:
 
 
 def framed_polygons(shapes: Shapes, frame: Frame) -> list[list[list[np.ndarray]]]:
-    """Return each feature's polygons within a frame in degrees, as `drawing_parts.Polygons` has them.
+    """Return each feature's polygons within a frame in degrees, as `Polygons` has them.
 
     Parts of a feature that meet where its longitudes begin anew are joined.
     """

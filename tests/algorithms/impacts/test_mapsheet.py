@@ -19,7 +19,7 @@ from teleconnect.algorithms.framework import settings
 from teleconnect.algorithms.framework.sheet_options import SheetOptions
 from teleconnect.algorithms.framework.sheets import make_sheet
 from teleconnect.gis.read.stack import RasterSource
-from teleconnect.results.colours import NO_DATA, category
+from teleconnect.results.colours import NO_DATA, NO_DATA_WORDS, NO_RESULT, category
 
 TYPED = "<b>a</b> & $5 $\\bad{$ \"q\" 'q' [% 1+1 %] \\$"
 STORED = Path(__file__).parents[2] / "stored"
@@ -113,17 +113,19 @@ def test_panels_take_the_test_of_their_own_band(run, linked):
     assert [one.dots.sum() for one in sheet.panels] == [0, 6] == list(flags.sum((1, 2))[::-1])
     assert "No cell is significant" in sheet_of(linked["R"], "2").notes[0]
     written = texts(run, linked["R"])
-    assert {"Correlation of rain with i", "1990–1994", "correlation", "Data: rain", "150°W"} <= set(
-        written
-    )
+    assert {sheet.title, sheet.period, "correlation", "Data: rain", "150°W"} <= set(written)
+    assert sheet.period.endswith("1990–1994") and "significant" in written
     assert written.count("−1") == 1 and any(one.startswith("Method: Corr") for one in written)
 
 
-def test_the_significance_of_another_run_is_not_drawn(run, linked, tmp_path):
-    other = run("correlate", "SIGNIFICANT", INPUT=tmp_path / "rain.tif", INDEX=tmp_path / "i.csv")
-    os.replace(other["SIGNIFICANT"], linked["SIGNIFICANT"])
-    assert sheet_of(linked["R"]).panels[0].dots is None
-    assert "no dots" in run("mapsheet", "OUTPUT", INPUT=linked["R"]).warnings
+def test_dots_need_no_named_output_and_their_loss_is_told(run, linked, tmp_path):
+    alone = run("correlate", "R", INPUT=tmp_path / "rain.tif", INDEX=tmp_path / "i.csv")["R"]
+    assert sheet_of(alone).panels[0].dots.sum() == 6
+    sidecars = [Path(path).with_suffix(".explorer.npz") for path in (linked["R"], alone)]
+    os.replace(*sidecars)
+    sheet = sheet_of(alone)
+    assert sheet.panels[0].dots is None and "cannot be shown" in sheet.warnings[-1]
+    assert "cannot be shown" in run("mapsheet", "OUTPUT", INPUT=alone).warnings
 
 
 def test_typed_text_stays_text(run, tmp_path):
@@ -141,7 +143,7 @@ def test_typed_text_stays_text(run, tmp_path):
 def test_the_colour_bar_takes_a_label_and_r_is_spelt_out(run, linked):
     found = texts(run, linked["R"], LABEL="rain's $r$ <b>")
     assert "rain's $r$ <b>" in found and "correlation" not in found
-    assert "Correlation of rain with i" in found
+    assert any(text.startswith("Correlation of rain with") for text in found)
 
 
 def test_three_panels_fill_a_journals_width(run, tmp_path):
@@ -151,17 +153,25 @@ def test_three_panels_fill_a_journals_width(run, tmp_path):
     assert height < width / 2
 
 
+def numbered_cells(sheet):
+    grid = sheet.grid
+    return [
+        (text, grid.locate(np.array([x]), np.array([y]), grid.crs)[0])
+        for text, x, y, _ in sheet.panels[0].places
+    ]
+
+
 def test_each_region_has_its_number_within_it(run, tmp_path):
     small = {"ROWS": 2, "COLUMNS": 3, "CLUSTERS": 4, "RESAMPLES": 0}
     stack = write_tif(tmp_path / "a.tif", climate())
     regions = run("correlationsom", "REGIONS", INPUT=stack, **small)["REGIONS"]
     sheet, clusters = sheet_of(regions), read(regions).flat[0]
-    found = sheet.class_numbers(sheet.panels[0])
+    found = numbered_cells(sheet)
     assert [text for text, _ in found] == [f"{clusters[cell]:g}" for _, cell in found] == [*"1234"]
     assert {*"1234"} <= set(texts(run, regions))
     for projection, rows in (("north polar", range(3)), ("south polar", range(3, 6))):
         sheet = sheet_of(regions, projection=projection)
-        found = sheet.class_numbers(sheet.panels[0])
+        found = numbered_cells(sheet)
         assert found and all(cell // 12 in rows for _, cell in found)
 
 
@@ -179,15 +189,20 @@ def outlook(run, tmp_path):
     return run("outlook", outputs, PREDICTOR_SEASON="JJA", TARGET_SEASON="SON", **given)
 
 
-def test_an_outlooks_grey_is_near_normal_and_never_no_data(run, outlook):
-    assert painted(pixels(run, outlook["LIKELIEST"]), NO_DATA).mean() < 0.002
-    assert "no data" not in texts(run, outlook["LIKELIEST"])
+def test_an_outlook_tells_no_skill_from_outside_and_has_three_ramps(run, outlook):
+    image = pixels(run, outlook["LIKELIEST"])
+    lake = on_the_map(painted(image, NO_DATA)).sum()
+    no_skill = on_the_map(painted(image, NO_RESULT)).sum()
+    (panel,) = sheet_of(outlook["LIKELIEST"]).panels
+    assert no_skill / lake == pytest.approx(panel.no_result.sum() / 4, rel=0.1)
+    assert {NO_DATA_WORDS, "no skill, so no forecast"} <= set(texts(run, outlook["LIKELIEST"]))
+    assert len(panel.colour_bars) == 3
 
 
 def test_a_forecast_shows_the_whole_target_and_no_skill_is_neutral(outlook):
     forecast = sheet_of(outlook["FORECAST"])
-    assert forecast.frame == sheet_of(outlook["SKILL"]).frame and forecast.blank == "no forecast"
-    assert forecast.colour_bars[0][1] == "forecast anomaly (mean of the season)"
+    assert forecast.frame == sheet_of(outlook["SKILL"]).frame
+    assert forecast.colour_bars[0][1].startswith("forecast anomaly")
     middles = {
         label: np.median(look.values) for look, label in sheet_of(outlook["SKILL"]).colour_bars
     }
@@ -212,7 +227,7 @@ def test_a_netcdf_credits_itself_through_a_run(run, tmp_path):
     with netCDF4.Dataset(stack, "a") as file:
         file.title, file.institution = "Synthetic heat", "Nobody"
     for raster in (stack, run("eof", "LOADINGS", INPUT=stack, COUNT=1)["LOADINGS"]):
-        assert sheet_of(raster).credit == "Synthetic heat, Nobody"
+        assert "Data: Synthetic heat, Nobody" in sheet_of(raster).notes
     sheet = sheet_of(stack, "1991-03, Feb 1990, 4-5")
     assert [one.band for one in sheet.panels] == [15, 2, 4, 5]
 
@@ -272,6 +287,12 @@ def test_a_raster_without_a_place_on_earth(run, tmp_path):
         ({"BANDS": "1," * 25}, "Give 1 to 24"),
         ({"PROJECTION": "north polar"}, "no data in that hemisphere"),
         ({"TITLE": "word " * 500, "SIZE": "one column"}, "no room"),
+        ({"RANGE": "1, -1"}, "lowest and then the highest"),
+        ({"RANGE": "0,5; 1,5"}, "with a point for decimals"),
+        ({"RANGE": "nan, 1"}, "lowest and then the highest"),
+        ({"RANGE": "0, inf"}, "lowest and then the highest"),
+        ({"CAPTIONS": "a; b; c"}, "3 captions for 2 panels"),
+        ({"FIELD": "name"}, "is a raster"),
         ({"OUTPUT": "a.jpg"}, ".pdf, .svg or .png"),
         ({"OVERLAY": "rain.tif"}, "points, lines or polygons"),
     ],

@@ -10,6 +10,8 @@ from support.files import read, write_index, write_tif
 from teleconnect.algorithms.framework.sheet_options import SheetOptions
 from teleconnect.algorithms.framework.sheets import make_sheet
 from teleconnect.gis.read.stack import RasterSource
+from teleconnect.maps.page_plan import plan_page
+from teleconnect.results.colours import NO_RESULT
 from teleconnect.reports.lettering import Lettering
 from teleconnect.reports.sheet_drawing import draw_sheet
 
@@ -43,9 +45,8 @@ def given(tmp_path):
 
 def test_a_typed_title_keeps_the_season_lag_and_index(run, given):
     sheet = sheet_of(run("correlate", "R", MONTHS="DJF", LAG=3, **given)["R"], title="Mine")
-    assert (
-        sheet.title == "Mine" and "with i (single months Dec-Feb, lag 3); 1990–2019" in sheet.period
-    )
+    assert sheet.title == "Mine" and sheet.period.startswith("Correlation of rain")
+    assert sheet.period.endswith("December-February, with wet 3 months earlier; 1990–2019")
     assert "Index: i" in sheet.notes
 
 
@@ -55,10 +56,9 @@ def test_a_composite_counts_its_events_and_has_bars_by_meaning(run, given):
     captions = [one.caption for one in sheet.panels[:2]]
     assert captions == ["(a) high wet, 8 events", "(b) low wet, 6 events"]
     (phases, first), (difference, second) = sheet.colour_bars
-    assert (first, second) == (
-        "(a, b) anomaly (mean of the season)",
-        "(c) difference (mean of the season)",
-    )
+    assert first.startswith("(a, b) anomaly") and second.startswith("(c) difference")
+    events = {key.label: len(rows) for key, rows in sheet.plot.events}
+    assert events == {"high wet": 8, "low wet": 6}
     assert phases.values[-1] <= 3 and difference.values[-1] >= 4
     for panel, dry in zip(sheet_of(made["TERCILES"], "1, 3, 4, 6").panels, (True, False) * 2):
         red, green, _ = bytes.fromhex(panel.look.colours[-1][1:])
@@ -69,8 +69,8 @@ def test_an_outlook_names_its_predictor_and_years(run, given):
     options = {"PREDICTOR_SEASON": "JJA", "TARGET_SEASON": "SON", "INDEX": given["INDEX"]}
     made = run("outlook", "PROBABILITIES", TARGET=given["INPUT"], **options)
     sheet = sheet_of(made["PROBABILITIES"])
-    assert "from i in JJA; fitted and tested on" in sheet.period and "Nov 1990" in sheet.period
-    assert len(sheet.colour_bars) == 3 and sheet.blank == "no forecast"
+    assert sheet.period == "September-November, with wet of June-August; 1990–2019"
+    assert len(sheet.colour_bars) == 3 and "no forecast" in sheet.keys[-1].label
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_an_outlook_names_its_predictor_and_years(run, given):
 )
 def test_anomalies_give_their_base_period(run, given, options, base):
     made = run("anomalies", "OUTPUT", INPUT=given["INPUT"], **options)
-    assert sheet_of(made["OUTPUT"]).method.startswith(f"Anomalies (base period {base})")
+    assert f"Method: Anomalies (base period {base})" in " ".join(sheet_of(made["OUTPUT"]).notes)
 
 
 @pytest.mark.parametrize(("method", "measure"), [("sata", "partial r"), ("eof", "correlation")])
@@ -114,10 +114,15 @@ def test_unstable_regions_are_named(run, given):
     assert weak and weak == {label for label in keys if "unstable" in label}
 
 
-def test_grey_has_a_key(run, given):
+def test_the_strongest_link_has_its_season_and_lead_beside_it(run, given):
     sheet = sheet_of(run("leadlag", "BEST", MAX_LAG=1, **given)["BEST"])
-    assert "not significant, or no data" in [one.get_text() for one in drawn(sheet, "A4").texts]
-    assert not sheet_of(given["INPUT"]).blank_keys
+    plan = plan_page(sheet, "two columns", Lettering(sheet.texts))
+    assert [panel.look.kind for panel in sheet.panels] == ["steps", "classes", "classes"]
+    assert len({placed.box.top for placed in plan.panels}) == 1
+    assert {"Colour bar", "Legend 2", "Legend 3"} <= {group.name for group in plan.groups}
+    (key,) = [key for key in sheet.keys if key.label.startswith("not significant")]
+    assert key.sample.fill == NO_RESULT
+    assert not sheet_of(given["INPUT"]).keys
 
 
 def test_four_globes_fill_two_columns(tmp_path):
