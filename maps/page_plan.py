@@ -50,7 +50,7 @@ class _Medium(NamedTuple):
 
 
 _PAPER = _Medium(margin=0.5, font=9, title_font=14, filling_bonus=1.25, cut_to_height=False)
-_JOURNAL = _Medium(margin=0.05, font=7, title_font=9, filling_bonus=1.9, cut_to_height=True)
+_JOURNAL = _Medium(margin=0.05, font=7, title_font=9, filling_bonus=2.2, cut_to_height=True)
 
 
 class _Gutters(NamedTuple):

@@ -108,7 +108,7 @@ def _blank_sheet(
     name = f"{shapes.name}: {field}" if field else shapes.name
     title, period = sheet_words.head(description, facts, options.title, name)
     notes = sheet_words.foot(description, facts, panels, options.credit)
-    warnings = facts[0].warnings
+    warnings = list(facts[0].warnings)
     return Sheet(title, period, notes, panels, grid, cells, frame, warnings, ground=_PAPER), grid
 
 

@@ -6,16 +6,16 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from teleconnect.core.timeline import Timeline
 from teleconnect.gis.geometry.crs import wgs84
 from teleconnect.gis.geometry.grid import Grid
+from teleconnect.maps.colour_bars import step_ticks
+from teleconnect.maps.cutting import cut_lines
+from teleconnect.maps.drawing_parts import Box, Polygons, Text
 from teleconnect.maps.frames import Frame
 from teleconnect.maps.graticule import MERIDIAN, PARALLEL, graticule_of
 from teleconnect.maps.page_plan import plan_page
 from teleconnect.maps.sheet import SIZES, Key, Panel, SeriesPlot, Sheet
-from teleconnect.core.timeline import Timeline
-from teleconnect.maps.cutting import cut_lines
-from teleconnect.maps.colour_bars import step_ticks
-from teleconnect.maps.drawing_parts import Box, Polygons, Text
 from teleconnect.maps.typesetting import Typesetter
 from teleconnect.results.looks import Look, diverging
 

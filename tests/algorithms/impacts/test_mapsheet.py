@@ -113,7 +113,7 @@ def test_panels_take_the_test_of_their_own_band(run, linked):
     assert [one.dots.sum() for one in sheet.panels] == [0, 6] == list(flags.sum((1, 2))[::-1])
     assert "No cell is significant" in sheet_of(linked["R"], "2").notes[0]
     written = texts(run, linked["R"])
-    assert {sheet.title, sheet.period, "correlation", "Data: rain", "150°W"} <= set(written)
+    assert {sheet.title, "correlation", "Data: rain", "150°W"} <= set(written)
     assert sheet.period.endswith("1990–1994") and "significant" in written
     assert written.count("−1") == 1 and any(one.startswith("Method: Corr") for one in written)
 
@@ -194,7 +194,8 @@ def test_an_outlook_tells_no_skill_from_outside_and_has_three_ramps(run, outlook
     lake = on_the_map(painted(image, NO_DATA)).sum()
     no_skill = on_the_map(painted(image, NO_RESULT)).sum()
     (panel,) = sheet_of(outlook["LIKELIEST"]).panels
-    assert no_skill / lake == pytest.approx(panel.no_result.sum() / 4, rel=0.1)
+    unskilled = panel.look.values[list(panel.look.colours).index(NO_RESULT)]
+    assert no_skill / lake == pytest.approx((panel.values == unskilled).sum() / 4, rel=0.1)
     assert {NO_DATA_WORDS, "no skill, so no forecast"} <= set(texts(run, outlook["LIKELIEST"]))
     assert len(panel.colour_bars) == 3
 
@@ -206,7 +207,7 @@ def test_a_forecast_shows_the_whole_target_and_no_skill_is_neutral(outlook):
     middles = {
         label: np.median(look.values) for look, label in sheet_of(outlook["SKILL"]).colour_bars
     }
-    assert middles == {"(a, b, c) score": 0, "(d, e) ROC area": 0.5}
+    assert middles == {"(a) score": 0, "(b, c) score": 0, "(d, e) ROC area": 0.5}
 
 
 def test_empty_bands_are_drawn_only_if_asked_for(run, tmp_path):

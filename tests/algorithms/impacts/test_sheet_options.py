@@ -95,7 +95,7 @@ def test_projected_series_go_under_the_maps_of_their_modes(run, led, tmp_path):
     table = TableSource("new", projected["OUTPUT"])
     (panel,) = sheet_of(result["LOADINGS"], bands="2", series_table=table).panels
     np.testing.assert_allclose(panel.plot.values, projected.series("OUTPUT")[:, 1])
-    foreign = write_index(tmp_path / "x.csv", {"x": np.arange(9.0), "y": np.arange(9.0) ** 2})
+    foreign = write_index(tmp_path / "x.csv", {"oni": np.arange(9.0), "soi": -np.arange(9.0)})
     refusal = run.refusal("mapsheet", "OUTPUT", INPUT=result["LOADINGS"], SERIES_TABLE=foreign)
     assert "none is named as a band" in refusal
 

@@ -11,9 +11,9 @@ from teleconnect.algorithms.framework.sheet_options import SheetOptions
 from teleconnect.algorithms.framework.sheets import make_sheet
 from teleconnect.gis.read.stack import RasterSource
 from teleconnect.maps.page_plan import plan_page
-from teleconnect.results.colours import NO_RESULT
 from teleconnect.reports.lettering import Lettering
 from teleconnect.reports.sheet_drawing import draw_sheet
+from teleconnect.results.colours import NO_RESULT
 
 
 def sheet_of(path, *options, **more):
