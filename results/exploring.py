@@ -160,17 +160,17 @@ class ReadyStack:
         _, anomalies = self.history(column)
         return self.correlations_with(anomalies)
 
-    def correlations_with(self, anomalies: np.ndarray) -> np.ndarray:
+    def correlations_with(self, series: np.ndarray) -> np.ndarray:
         """A series' correlation with every column, on the dates that both have."""
-        centred = anomalies - np.nanmean(anomalies)
+        centred = series - np.nanmean(series)
         unit_series = safe_divide(centred, np.sqrt(np.nansum(centred**2)))
         return self.series.join(partial(_correlations, unit_series)).clip(-1, 1)
 
     def p_values(
-        self, anomalies: np.ndarray, r: np.ndarray, progress: Progress = SILENT
+        self, series: np.ndarray, r: np.ndarray, progress: Progress = SILENT
     ) -> np.ndarray:
         """The p of each of a series' `correlations_with` the columns."""
-        tests = CorrelationTests(anomalies[:, None], self.series.timeline)
+        tests = CorrelationTests(series[:, None], self.series.timeline)
         p = self.series.join(lambda block: tests(block.with_gaps(), r[None, block.span]), progress)
         return np.asarray(p[0])
 

@@ -15,7 +15,7 @@ from ..core.timeline import Timeline
 from . import looks
 from .declared import links
 from .description import ChanceTest, DatesUsed, Description, Mark, Pairing
-from .exploring import ReadyStack
+from .exploring import Area, ReadyStack
 
 CYCLE_WARNING = (
     "The seasonal cycle was not removed, so r mostly shows which places have the same seasons."
@@ -76,7 +76,8 @@ class LiveMaps:
 
     as_anomalies: whether a date's map has anomalies, or else values.
     quantity: what those are called, as 'SON anomaly'.
-    about: what all of the maps share, such as the meaning, the credit and the season.
+    about: what all of the maps share, such as the meaning, the credit and the season. Its title
+        is what they call the stack.
     """
 
     def __init__(
@@ -89,6 +90,7 @@ class LiveMaps:
         self.units = ready.series.field.units
         self._field = ready.series.field
         self._about = about.on_dates(self.timeline)
+        self._name = about.title or self._field.name
         self._date_look: looks.Look | None = None
 
     def of_date(self, row: int) -> LiveMap:
@@ -99,10 +101,11 @@ class LiveMaps:
         date = date_words(self.timeline, row)
         note = ""
         if self.as_anomalies and self._about.dates:
-            note = f"Anomalies are departures from the normal of {self._base_words()}."
+            normal = "normal" if self.ready.seasonal else "mean"
+            note = f"Anomalies are departures from the {normal} of {self._base_words()}."
         description = replace(
             self._about,
-            title=f"{self._field.name}, {self.quantity}, {date}",
+            title=f"{date}: {self.quantity} of {self._name}",
             measures=[self.quantity],
             units=self.units,
             dates=[DatesUsed.of(self.timeline.take(np.array([row])))] if self._about.dates else [],
@@ -117,20 +120,28 @@ class LiveMaps:
         is_in_base = self.timeline.select(*self._field.preparation.base)
         return DatesUsed.of(self.timeline.take(is_in_base)).years
 
+    def correlated_mean(self, area: Area) -> np.ndarray:
+        """The mean series of an area that its correlation map is of, (dates,).
+
+        It is prepared as the stored cells are: less its seasonal cycle, if they are.
+        """
+        values, anomalies = self.ready.mean_history(area)
+        return anomalies if self.ready.seasonal else values
+
     def of_correlations(
-        self, anomalies: np.ndarray, name: str, marks: Sequence[Mark], keeps_cycle: bool
+        self, series: np.ndarray, name: str, marks: Sequence[Mark], keeps_cycle: bool
     ) -> LiveMap:
         """The correlation of every cell with a series, (dates,), of the place that has this name.
 
         keeps_cycle: whether the stack has a seasonal cycle that was not removed.
         """
-        r = self.ready.correlations_with(anomalies)
+        r = self.ready.correlations_with(series)
         prepared = "anomalies" if self.ready.seasonal else "values"
         months = self._about.pairing.months
         description = replace(
-            self._about.on_dates(self.timeline.take(~np.isnan(anomalies))),
+            self._about.on_dates(self.timeline.take(~np.isnan(series))),
             title=f"Correlation with {name}",
-            heading=f"Correlation of {self._field.name} with {name}",
+            heading=f"Correlation of {self._name} with {name}",
             measures=links.R.description.measures,
             sentence=links.R.description.sentence,
             pairing=Pairing(series=name, months=months, band_lags={name: 0}),
@@ -140,5 +151,5 @@ class LiveMaps:
             looks=[links.R.style(r, self._about.meaning)],
             marks=marks,
         )
-        test = partial(self.ready.p_values, anomalies, r)
+        test = partial(self.ready.p_values, series, r)
         return LiveMap(self._field.grid, self.ready.series.cells, r, name, description, test)

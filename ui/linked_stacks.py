@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from qgis.core import QgsProcessingUtils
 
 from ..algorithms.framework import settings
-from ..algorithms.framework.subjects import stack_meaning
+from ..algorithms.framework.subjects import stack_meaning, stack_variable
 from ..core.errors import Cancelled, TeleconnectError
 from ..core.runtime.progress import Progress
 from ..core.runtime.workspace import Workspace
@@ -71,13 +72,14 @@ class LinkedStacks:
         if not len(cells):
             raise TeleconnectError(no_series)
         try:
-            return history(
+            series = history(
                 provenance, link, stack, stack_area, request.band, request.pairing, progress
             )
         except Cancelled:
             raise
         except TeleconnectError:
             raise TeleconnectError(no_series) from None
+        return replace(series, cell=replace(series.cell, title=self._name(request.stack)))
 
     def date_map(
         self,
@@ -111,11 +113,19 @@ class LinkedStacks:
         field, quantity = analysed_field(link, stack, season, progress)
         ready = ReadyStack(field.source, self._workspace, progress, field.preparation)
         about = Description(
+            title=self._name(number),
             meaning=self.meanings[number],
             credit=self._subject.description.credit,
             pairing=Pairing(months=season or link.season),
         )
         return LiveMaps(ready, ready.seasonal, quantity, about)
+
+    def _name(self, number: int) -> str:
+        """What an opened stack is of. Several keep their names, as they may be of one thing."""
+        stack = self._stacks[number]
+        if len(self._subject.provenance.stacks) > 1:
+            return stack.name
+        return stack_variable(stack) or stack.name
 
     def _open(self, number: int, other_files: Sequence[str], progress: Progress) -> Stack:
         link = self._subject.provenance.stacks[number]

@@ -16,6 +16,7 @@ from qgis.PyQt.QtCore import pyqtSlot
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QHBoxLayout
 
 from ..algorithms.framework.features import Features
+from ..algorithms.framework.subjects import stack_variable
 from ..core.indices.table import IndexTable
 from ..core.time.seasons import Season
 from ..core.timeline import Timeline
@@ -61,7 +62,7 @@ class StackPanel(Panel):
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__(layer_id, subject, overlay)
         credit = subject.stack.metadata.get(CREDIT_KEY, "")
-        about = Description(meaning=subject.meaning, credit=credit)
+        about = Description(stack_variable(subject.stack), meaning=subject.meaning, credit=credit)
         self._views = StackViews(subject.content, spare_workspace(), about)
         self._switches = Switches()
         self.view: LiveMaps = self._views.view(self._switches)
@@ -209,14 +210,15 @@ class StackPanel(Panel):
         self._maps_date = False
         self.status.clear()
         self.plot.mark_date(None)
-        anomalies = self._plot_series()
-        if anomalies is None:
+        self._plot_series()
+        if self.area is None:
             self.overlay.hide_map()
             self.show_facts(Description())
             return
         keeps_cycle = self._views.keeps_cycle(self._switches)
         name = self._place_name()
-        live_map = self.view.of_correlations(anomalies, name, self._marks(name), keeps_cycle)
+        series = self.view.correlated_mean(self.area)
+        live_map = self.view.of_correlations(series, name, self._marks(name), keeps_cycle)
         self._show_live_map(live_map)
         self._significance_task.start(live_map.tested, self._show_significance)
 
@@ -253,8 +255,8 @@ class StackPanel(Panel):
         label = "middle of the drawn area" if self._is_drawn_area else name
         return [Mark(label, float(longitude[0]), float(latitude[0]))]
 
-    def _plot_series(self) -> np.ndarray | None:
-        """Plot the chosen place under the switches. Return its anomalies, if it has a series."""
+    def _plot_series(self) -> None:
+        """Plot the chosen place under the switches."""
         view = self.view
         chosen = self._chosen_area
         area = None if chosen is None else chosen.among(view.ready.series.cells)
@@ -263,7 +265,7 @@ class StackPanel(Panel):
         self.sentence.setText(self._place_sentence())
         if self.area is None:
             self.plot.display(None)
-            return None
+            return
         values, anomalies = view.ready.mean_history(self.area)
         plotted = anomalies if view.as_anomalies else values
         series = IndexTable(self._place_name(), view.timeline, [view.quantity], plotted[:, None])
@@ -274,7 +276,6 @@ class StackPanel(Panel):
         matrix = np.column_stack(list(columns.values()))
         table = IndexTable(self.subject.stack.name, view.timeline, list(columns), matrix)
         self.plot.display(drawing, Features.of_index(table))
-        return anomalies
 
     def _place_sentence(self) -> str:
         if self._chosen_area is None:

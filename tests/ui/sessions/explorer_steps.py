@@ -43,16 +43,18 @@ def explore_a_stack():
     assert (
         iface.activeLayer() is stack and sum("Correlation with" in name for name in layers()) == 1
     )
-    wait(lambda: "Its significance" in layers())
-    veil = layers()["Its significance"]
-    assert (value_at(veil, -28, -38), value_at(veil, 75, -8)) == (1, 0)
+    wait(lambda: "Significant cells" in layers(), 20)
+    dots = next(layers()["Significant cells"].getFeatures()).geometry()
+    assert dots.contains(QgsPointXY(-28, -38)) and not dots.contains(QgsPointXY(75, -8))
     for suffix, start in (("png", b"\x89PNG"), ("svg", b"<?xml"), ("csv", b"date,value,anomaly")):
         panel.plot.export(str(HERE / f"plot.{suffix}"))
         assert (HERE / f"plot.{suffix}").read_bytes().startswith(start)
     panel.slider.setValue(13)
-    assert (stack.renderer().usesBands(), panel.date_label.text()) == ([14], "1992-02-01")
+    settle()
+    assert (stack.renderer().usesBands(), panel.date_label.text()) == ([1], "Feb 1992")
+    assert preview().name().startswith("Feb 1992: anomaly of ")
     click_map((20, 5))
-    assert "No series here" in panel.status.text() and len(started) == tasks
+    assert "No series here" in panel.sentence.text() and len(started) == tasks
 
 
 def explore_components():
@@ -61,7 +63,7 @@ def explore_components():
     )
     panel = explore(dock(), loadings)
     panel.table_box.setLayer(layers()["Synthetic ENSO index"])
-    assert "synthetic_ENSO, r = 0.99, lag 0" in panel.status.text(), panel.status.text()
+    assert "matches synthetic_ENSO, r = 0.99" in panel.status.text(), panel.status.text()
     panel.component_box.setCurrentIndex(2)
     settle()
     assert loadings.renderer().usesBands() == [3]
@@ -137,7 +139,7 @@ def explore_a_joined_som():
 def explore_rules():
     panel = explore(dock(), layers()["Patterns of Synthetic SST, Synthetic rain during La Niña"])
     click_map((-157, 1))
-    text = panel.rules_text.toPlainText()
+    text = panel.rules_text.text()
     assert "During La Niña, Synthetic SST drops, Synthetic rain drops" in text and "lift" in text, (
         text
     )

@@ -1,0 +1,48 @@
+"""The explorer under the pointer, in the real desktop. Its steps: sessions/live_session.py."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import desktop
+import numpy as np
+import pytest
+
+from support.files import months, write_index, write_nc
+
+SESSION = Path(__file__).parent / "sessions" / "live_session.py"
+STEPS = re.findall(r"\w+", re.search(r"STEPS = \[(.*?)\]", SESSION.read_text("utf-8"), re.S)[1])
+
+
+def write_inputs(folder):
+    """Synthetic: 20 years from 0 to 360°, where `a` moves the Pacific, and one cell is constant."""
+    draws = np.random.default_rng(0)
+    lon, lat = np.arange(0.0, 360, 10), np.arange(80.0, -81, -10)
+    a, unrelated = draws.standard_normal((2, 240))
+    values = 20 + draws.standard_normal((240, len(lat), len(lon)))
+    values += 3 * np.cos(np.arange(240) * np.pi / 6)[:, None, None]
+    values += np.outer(a, 2.0 * (np.abs(lon - 180) <= 40))[:, None]
+    values[:, 2, 6] = 19
+    values = values.astype(np.float32)
+    write_nc(folder / "sst.nc", values, lon, lat, attributes={"units": "degC"})
+    write_index(folder / "index.csv", {"a": a})
+    write_index(folder / "unrelated.csv", {"z": unrelated})
+    write_index(folder / "short.csv", {"a": a[60:156]}, months(96, 1995))
+    np.savez(folder / "truth.npz", values=values, lon=lon, lat=lat, a=a)
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    if not shutil.which("xvfb-run"):
+        pytest.skip("xvfb-run is not installed")
+    write_inputs(folder := tmp_path_factory.mktemp("live"))
+    printed, steps = desktop.launch(SESSION, folder), folder / "steps.json"
+    return json.loads(steps.read_text()) if steps.exists() else {}, printed
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_in_the_desktop(session, step):
+    outcomes, printed = session
+    never = f"It never ran. QGIS said:\n{printed}"
+    assert outcomes.get(step) == "passed", outcomes.get(step, never)
