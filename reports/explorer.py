@@ -16,6 +16,7 @@ from ..core.methods.matching.match import Match
 from ..core.methods.som.assignment import Assignment
 from ..core.timeline import Timeline
 from ..core.units.numbers import number_words
+from ..maps.time_axis import anomaly_colours, line_with_gaps, single_season_rows, time_positions
 from ..results import colours
 from ..results.description import UNNAMED_PHASES
 from ..results.exploring import History
@@ -24,17 +25,13 @@ from ..results.live_maps import date_words
 from .figures import (
     FONT_SIZE,
     add_axes,
-    anomaly_colours,
     draw_anomalies,
     draw_date_bars,
     draw_series,
     figure_text,
-    line_with_gaps,
     set_time_axes,
-    single_season_rows,
     size_in_inches,
     standardized_series,
-    time_positions,
 )
 from .lattice import corners, draw_lattice, unit_colours
 
@@ -235,7 +232,7 @@ def _stacked_axes(figure: Figure, count: int, gap: float) -> list[Axes]:
     """
     figure_width, figure_height = figure.get_size_inches()
     label_height = 0.33
-    row_height = min((figure_height - label_height) / count, 0.7 * figure_width)
+    row_height = min((figure_height - label_height) / count, figure_width)
     width = figure_width - 0.78
     rows = []
     for number in range(1, count + 1):

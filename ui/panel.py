@@ -283,7 +283,7 @@ class Panel(QWidget):
             else:
                 words = self.value_words_at(cell)
             x, y = grid.centres(np.array(cell))
-            self.readout.setText(f"{place_words(float(x), float(y), grid.geographic)}: {words}")
+            self.readout.setText(f"{words} ({place_words(float(x), float(y), grid.geographic)})")
 
     def value_words_at(self, cell: int) -> str:
         """The value that the layer displays at a cell of `grid`, with its unit."""

@@ -68,8 +68,8 @@ def test_the_switches_apply_alike_to_the_series_a_date_and_the_correlations(swit
 
 
 @pytest.mark.parametrize("switches", ALL_SWITCHES, ids=str)
-def test_a_box_of_real_sst_across_the_date_line(public_data, switches):
-    path = str(public_data / "sst" / "ersst_global_2010-2020.nc")
+def test_a_box_of_real_sst_across_the_date_line(data, switches):
+    path = str(data / "sst" / "ersst_global_2010-2020.nc")
     with netCDF4.Dataset(path) as file:
         sst = switched(file["sst"][:].filled(np.nan).astype(float), switches)
         lon, lat = np.meshgrid(file["lon"][:].data, file["lat"][:].data)
@@ -91,8 +91,8 @@ def test_a_box_of_real_sst_across_the_date_line(public_data, switches):
         assert correlations.value_at(cell) == pytest.approx(pearson(mean, series), abs=1e-4)
 
 
-def test_a_saved_live_map_is_the_algorithms_map_with_its_test(run, public_data, tmp_path):
-    path = str(public_data / "sst" / "era5_sst_tropics.nc")
+def test_a_saved_live_map_is_the_algorithms_map_with_its_test(run, data, tmp_path):
+    path = str(data / "sst" / "era5_sst_tropics.nc")
     stack = open_raster(RasterSource(path, "era5"))
     view = views_of(stack).view(Switches(season="SON"))
     (cell,) = stack.grid.locate([-140], [1], wgs84())

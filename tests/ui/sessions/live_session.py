@@ -4,7 +4,19 @@ from pathlib import Path
 
 import numpy as np
 from desktop import click_map, explore, install, settle, wait
-from looking import CANVAS, PROJECT, TRUTH, is_raster, layer, on_map, rendered, run, series_at, view
+from looking import (
+    CANVAS,
+    PROJECT,
+    TRUTH,
+    is_raster,
+    layer,
+    on_map,
+    r_at,
+    rendered,
+    run,
+    series_at,
+    view,
+)
 from qgis.core import QgsPointXY, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
 from qgis.PyQt.QtGui import QColor, QMouseEvent, QWheelEvent
@@ -92,7 +104,7 @@ def start_at_the_layers_date_and_ask_for_pick():
     dock().pick_button.click()
     settle(0.05)
     assert panel.hint.text().startswith("Press Pick")
-    assert hover(200, 30) == f"30°N, 160°W: {words(at(VALUES, 200, 30)[13])} °C in Feb 1991"
+    assert hover(200, 30) == f"{words(at(VALUES, 200, 30)[13])} °C in Feb 1991 (30°N, 160°W)"
 
 
 def read_zoom_and_click_a_plot():
@@ -100,7 +112,8 @@ def read_zoom_and_click_a_plot():
     plot = panel.plot
     click_map(on_map(200, 30))
     series = at(ANOMALIES, 200, 30)
-    assert hover(150, 0).endswith(words(np.corrcoef(series, at(ANOMALIES, 150, 0))[0, 1]))
+    r = np.corrcoef(series, at(ANOMALIES, 150, 0))[0, 1]
+    assert hover(150, 0) == f"correlation {words(r)} (0°, 150°E)"
     start, end = drag(plot, 1996, 2000)
     assert abs(start - 1996) < 0.1 and abs(end - 2000) < 0.1 and plot.reset_button.isVisible()
     assert np.allclose(drag(plot, 1998, 1997), (start + 1, end + 1), atol=0.05)
@@ -160,7 +173,7 @@ def key_the_live_map_and_let_nothing_show_through():
     wait(lambda: dock().overlay.significance_map.layer, 10)
     settle(0.1)
     assert rendered(is_raster)(60, 60) == QColor(colours.NO_DATA).rgba()
-    keys = dict(dock().overlay.live_layer().legendSymbologyItems())
+    keys = dict(dock().overlay.live_layer().renderer().legendSymbologyItems())
     assert keys["no data, or constant"].name() == colours.NO_DATA
     dots = rendered(lambda drawn: drawn.name() == "Significant cells")
     assert len(np.unique(dots(210, -30, 8))) > 1 and len(np.unique(dots(300, -30, 2))) == 1
@@ -186,7 +199,8 @@ def plot_a_results_own_dates_and_map_one():
     wait(lambda: panel.history is not None, 10)
     in_box = (abs(LON - 150) < 45) & (abs(LAT - 55) < 20)
     r = np.zeros(LON.shape)
-    r[in_box] = np.corrcoef(TRUTH["a"][60:156], ANOMALIES[60:156, in_box].T)[0, 1:]
+    places = zip(LON[in_box], LAT[in_box])
+    r[in_box] = [r_at(panel.layer, (lon + 180) % 360 - 180, lat) for lon, lat in places]
     assert f"mean correlation is {words(mean_in(r, in_box))}," in panel.sentence.text()
     assert np.allclose(plotted(panel), mean_in(ANOMALIES, in_box)[60:156], atol=1e-4)
 
@@ -194,7 +208,7 @@ def plot_a_results_own_dates_and_map_one():
 def give_way_to_a_result_that_is_switched_on():
     explore(dock(), layer("sst.nc"))
     click_map(on_map(200, 30))
-    group = PROJECT.layerTreeRoot().findLayer(layer("correlate_R").id()).parent()
+    group = PROJECT.layerTreeRoot().findLayer(layer("correlate_R.tif").id()).parent()
     assert dock().overlay.live_map and not group.isVisible()
     group.setItemVisibilityChecked(True)
     wait(lambda: not dock().overlay.correlation_map.layer, 5)
@@ -207,10 +221,11 @@ def lay_an_index_over_a_component_unasked():
     panel = run("eot", "LOADINGS", **few)
     wait(lambda: panel.status.text().startswith("Add a table"), 10)
     PROJECT.addMapLayer(QgsVectorLayer("unrelated.csv", "unrelated"))
+    panel = explore(dock(), layer("eot_LOADINGS.tif"))
     wait(lambda: panel.match, 10)
     assert "may be chance" in panel.status.text() and "match" not in panel.status.text()
     PROJECT.addMapLayer(QgsVectorLayer("index.csv", "index"))
-    panel = explore(dock(), layer("eot_LOADINGS"))
+    panel = explore(dock(), layer("eot_LOADINGS.tif"))
     wait(lambda: "EOT1 matches a" in panel.status.text(), 10)
     plotted(panel)
     assert np.corrcoef(panel.plot.traces[1].values, TRUTH["a"])[0, 1] > 0.95
@@ -218,7 +233,7 @@ def lay_an_index_over_a_component_unasked():
 
 def close_the_stack_with_its_layer():
     descriptors = Path("/proc/self/fd")
-    series_at(explore(dock(), layer("correlate_R")), 200, 30)
+    series_at(explore(dock(), layer("correlate_R.tif")), 200, 30)
     PROJECT.removeMapLayer(layer("sst.nc"))
     dock().close()
     settle()
