@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.core import QgsLayerTreeGroup, QgsProject, QgsVectorLayer
 
 from ..algorithms.framework.layers import table_source
 from ..algorithms.framework.month_names import languages
@@ -17,6 +17,7 @@ from ..core.methods.matching.match import Match
 from ..core.runtime.progress import Progress
 from ..core.units.numbers import decimal_words, p_words
 from ..gis.read.tables import TableSource, read_table
+from .runs.tree import GROUP_PROPERTY
 from .subjects import is_result_map, metadata_of
 
 # A wider or a longer table is of stations or of records, and searching it would not be quick.
@@ -27,8 +28,8 @@ _MOST_ROWS = 100_000
 def index_layers() -> list[QgsVectorLayer]:
     """The project's tables that may hold indices.
 
-    Those in a group with a result's map are its run's components or summaries, which would match
-    only because they come from the same data.
+    Those of an analysis are its components or summaries, which would match only
+    because they come from the same data.
     """
     root = QgsProject.instance().layerTreeRoot()
     layers = []
@@ -38,11 +39,16 @@ def index_layers() -> list[QgsVectorLayer]:
             continue
         if layer.fields().count() > _MOST_COLUMNS or layer.featureCount() > _MOST_ROWS:
             continue
-        siblings = [] if node.parent() == root else node.parent().findLayers()
-        rasters = [s.layer() for s in siblings if isinstance(s.layer(), QgsRasterLayer)]
-        if not any(is_result_map(metadata_of(raster)) for raster in rasters):
+        if not _is_analysis(node.parent()):
             layers.append(layer)
     return layers
+
+
+def _is_analysis(group: QgsLayerTreeGroup) -> bool:
+    """Whether a group is that of a run which made a map, and not only a stack or an index."""
+    if not group.customProperty(GROUP_PROPERTY):
+        return False
+    return any(is_result_map(metadata_of(node.layer())) for node in group.findLayers())
 
 
 def sources_of(layers: Sequence[QgsVectorLayer]) -> list[TableSource]:

@@ -89,7 +89,7 @@ class ModesPanel(HistoryPanel):
         self.lag_box.currentIndexChanged.connect(self._show_component)
         self.table_box.layerChanged.connect(self._read_index_table)
         self.column_box.currentIndexChanged.connect(self._compare_and_draw)
-        QgsProject.instance().layersAdded.connect(self._search_soon)
+        QgsProject.instance().layerTreeRoot().addedChildren.connect(self._search_soon)
         QgsProject.instance().layersRemoved.connect(self._search_soon)
 
     def _new_component_box(self) -> QComboBox:
@@ -130,7 +130,7 @@ class ModesPanel(HistoryPanel):
 
     def release(self) -> None:
         """Stop any search, before the panel is deleted."""
-        QgsProject.instance().layersAdded.disconnect(self._search_soon)
+        QgsProject.instance().layerTreeRoot().addedChildren.disconnect(self._search_soon)
         QgsProject.instance().layersRemoved.disconnect(self._search_soon)
         self._search.close()
         super().release()
@@ -196,7 +196,7 @@ class ModesPanel(HistoryPanel):
 
     @pyqtSlot()
     def _search_soon(self) -> None:
-        """Layers come in bursts, and are put in their groups only afterwards."""
+        """Layers come in bursts, and may then be moved into or out of a run's group."""
         if self.isVisible():
             self._search_timer.start(0)
 

@@ -67,6 +67,7 @@ def test_the_switches_apply_alike_to_the_series_a_date_and_the_correlations(swit
     assert np.allclose(r, [pearson(mean, cell) for cell in expected.T], atol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:Mean of empty slice")  # on land
 @pytest.mark.parametrize("switches", ALL_SWITCHES, ids=str)
 def test_a_box_of_real_sst_across_the_date_line(data, switches):
     path = str(data / "sst" / "ersst_global_2010-2020.nc")
