@@ -15,7 +15,7 @@ from ..core.units.numbers import number_words
 from ..core.units.words import unit_words
 from .description import Description, Pairing, Sentence
 
-__all__ = ["Facts", "band_label", "facts_of", "lag_words", "number_words"]
+__all__ = ["Facts", "band_label", "facts_of", "index_credit", "lag_words", "number_words"]
 
 NOT_TESTED = "Not tested against chance"
 
@@ -76,6 +76,22 @@ def facts_of(description: Description, band_name: str = "") -> Facts:
 def band_label(description: Description, band_name: str) -> str:
     """What a reader calls a band that is named after a series: 'ONI' for the column 'ANOM'."""
     return description.pairing.labels.get(band_name, band_name)
+
+
+def index_credit(description: Description) -> str:
+    """The index by the name that it has everywhere, and the table that it came from.
+
+    >>> index_credit(Description(pairing=Pairing(index="oni.ascii", labels={"ANOM": "ONI"})))
+    "ONI, from the table 'oni.ascii'"
+    """
+    pairing = description.pairing
+    if not pairing.index:
+        return ""
+    series = _index_words(pairing, "")
+    table = pairing.index.rpartition(", from ")[2]  # chosen columns come before that
+    if series.casefold() in (pairing.index.casefold(), table.casefold()):
+        return series
+    return f"{series}, from the table '{table}'"
 
 
 def _unit_words(units: str) -> str:
