@@ -31,8 +31,8 @@ _SAVED_MODEL_NAMES = ("El Niño", "La Niña")
 
 def read_levels(
     job: Job, core_stack: RasterSource | None, lag: int, progress: Progress
-) -> tuple[Levels, dict[int, str]]:
-    """Quantize the variables and the events, and name the events +1 and -1.
+) -> tuple[Levels, dict[int, str], str]:
+    """Quantize the variables and the events, name the events +1 and -1, and tell the lag's unit.
 
     core_stack: the stack whose cells each have their own events, or None to take them from INDEX.
     lag: by how many steps the events come before the variables.
@@ -63,9 +63,12 @@ def read_levels(
     if index:
         _trace_events(job, levels, index, lag)
     _trace_stacks(job, levels, stacks)
-    if index:
-        return levels, named_events(job, index, index.names[0])
-    return levels, _core_event_names(job, stacks[-1])
+    lag_step = levels.field.source.timeline.step.name
+    if not index:
+        return levels, _core_event_names(job, stacks[-1]), lag_step
+    if inputs.chosen_season(job) and index.timeline.step.name != "year":
+        lag_step = "month"
+    return levels, named_events(job, index, index.names[0]), lag_step
 
 
 def _open_stacks(job: Job, core_stack: RasterSource | None) -> list[Stack]:

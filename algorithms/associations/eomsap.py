@@ -99,7 +99,9 @@ class Eomsap(Algorithm):
     def perform(self, job: Job) -> None:
         """Quantize the inputs, mine their patterns, and write the maps, table and report."""
         thresholds = chosen_thresholds(job)
-        levels, phases = read_levels(job, job[self.CORE], job[self.LAG], job.progress.part(0, 0.5))
+        levels, phases, lag_step = read_levels(
+            job, job[self.CORE], job[self.LAG], job.progress.part(0, 0.5)
+        )
         result = levels.find_patterns(thresholds, job.progress.part(0.5, 0.75))
         _log_outcome(job, result, phases, thresholds.confidence)
 
@@ -110,15 +112,21 @@ class Eomsap(Algorithm):
         if sidecar_path:
             sidecar.save_rules(sidecar_path, outputs.run, result, levels.names, phases)
         _assess(job, result, _variables(job, levels))
-        self._write_leading_patterns(job, levels, result, phases)
-        self._write_measures(job, levels, result, phases)
+        events = _events_description(job, levels, job[self.LAG], lag_step)
+        self._write_leading_patterns(job, levels, result, phases, events)
+        self._write_measures(job, levels, result, phases, events)
         table = Features(pattern_table(levels.names, result, phases), types={"band": int})
         outputs.table(self.PATTERNS, table, f"EOMSAP patterns of {_subject(job, levels)}")
         if outputs.wants(self.REPORT):
             _write_report(job, levels, result, phases)
 
     def _write_leading_patterns(
-        self, job: Job, levels: Levels, result: Associations, phases: Mapping[int, str]
+        self,
+        job: Job,
+        levels: Levels,
+        result: Associations,
+        phases: Mapping[int, str],
+        events: Description,
     ) -> None:
         """Map each cell's leading pattern, during the high events and during the low ones."""
         patterns = (strong.pattern for strong in result.patterns)
@@ -138,13 +146,18 @@ class Eomsap(Algorithm):
                 [phases[event]],
                 dtype=np.int32,
                 height=3 + event,
-                description=_with_events(job, description, levels, [phases[event]]),
+                description=_with_events(description, events, [phases[event]]),
             )
             values = np.where(leading < 0, np.nan, leading)
             rasters.maps(job, output, raster, levels.field.grid, [values])
 
     def _write_measures(
-        self, job: Job, levels: Levels, result: Associations, phases: Mapping[int, str]
+        self,
+        job: Job,
+        levels: Levels,
+        result: Associations,
+        phases: Mapping[int, str],
+        events: Description,
     ) -> None:
         """Map the support, the confidence and the lift of the widest patterns that beat chance."""
         grid = levels.field.grid
@@ -164,7 +177,7 @@ class Eomsap(Algorithm):
                 f"EOMSAP {measure} of {_subject(job, levels)}",
                 looks.sequential(scale_ends, colours.SEQUENTIAL),
                 band_names if widest else ["no pattern"],
-                description=_with_events(job, description, levels, band_names or ["no pattern"]),
+                description=_with_events(description, events, band_names or ["no pattern"]),
             )
             if widest:
                 bands = (strong.map(measure, grid.size) for strong in widest)
@@ -203,22 +216,25 @@ def _assess(job: Job, result: Associations, names: Sequence[str]) -> None:
         )
 
 
-def _with_events(
-    job: Job, description: Description, levels: Levels, band_names: Sequence[str]
-) -> Description:
-    """Add the dates on which the events are known, and how those were paired with the variables."""
-    lag = job[Eomsap.LAG]
-    timeline = levels.field.source.timeline
+def _events_description(job: Job, levels: Levels, lag: int, lag_step: str) -> Description:
+    """Describe what all maps share: the dates that have events, and how those were paired."""
+    pairing = Pairing(lag=str(lag), lag_step=lag_step)
     index = job.outputs.tracing.index_table
     if not isinstance(levels.core, Events) or index is None:
-        pairing = Pairing.of_lags(band_names, [lag], timeline.step.name)
         core_name = job.outputs.subjects.of(levels.sources[-1])
-        return replace(description, pairing=replace(pairing, series=core_name))
-    step = "month" if job.values.get("SEASON") else timeline.step.name
+        return Description(pairing=replace(pairing, series=core_name))
     series = index.label(index.names[0]).removesuffix(f" lag {lag}")
-    pairing = replace(Pairing.of_lags(band_names, [lag], step), series=series)
-    has_event = ~np.isnan(levels.core.values)
-    return replace(description.on_dates(timeline.take(has_event)), pairing=pairing)
+    dates = levels.field.source.timeline.take(~np.isnan(levels.core.values))
+    return Description(pairing=replace(pairing, series=series)).on_dates(dates)
+
+
+def _with_events(
+    description: Description, events: Description, band_names: Sequence[str]
+) -> Description:
+    """Give a map's description the dates and the pairing of `_events_description`."""
+    band_lags = dict.fromkeys(band_names, int(events.pairing.lag))
+    pairing = replace(events.pairing, band_lags=band_lags)
+    return replace(description, dates=events.dates, pairing=pairing)
 
 
 def _write_report(

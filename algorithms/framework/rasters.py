@@ -311,7 +311,7 @@ def _stream(
             for output, raster in rasters.items():
                 if not raster.finish:
                     writers[output].add_block(cells, named_maps[raster.map_name])
-        if tested and tested.map_name in stored_names:
+        if tested and tested.finish and tested.map_name in stored_names:
             p_of_band = partial(whole_maps.band, tested.map_name)
             test = CellTest(tested.band_names, whole_maps.cells, p_of_band, tested.finish)
             job.outputs.assessment.add_cell_test(test)

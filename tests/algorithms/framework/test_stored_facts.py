@@ -365,3 +365,15 @@ def test_a_users_file_with_an_overlays_name_is_left_alone(run, given):
 def test_a_kept_map_names_no_temporary_folder(run, given):
     result = run("correlate", "R", SIGNIFICANT=QgsProcessing.TEMPORARY_OUTPUT, **given)
     assert Path(result["SIGNIFICANT"]).parent.name not in str(plugin_metadata(result["R"]))
+
+
+@pytest.mark.parametrize(("is_yearly", "step"), [(False, "month"), (True, "year")])
+def test_the_lag_of_events_has_its_unit(run, given, tmp_path, is_yearly, step):
+    if is_yearly:
+        series = {"a": np.random.default_rng(6).standard_normal(30)}
+        given["INDEX"] = write_index(
+            tmp_path / "years.csv", series, list(map(str, range(1990, 2020)))
+        )
+    settings = {"INPUTS": [given["INPUT"]], "INDEX": given["INDEX"], "SEASON": "SON", "LAG": 1}
+    result = run("eomsap", "POSITIVE_MAP", **settings, RESAMPLES=0)
+    assert f"1 {step} earlier" in facts_of(described(result["POSITIVE_MAP"])).pairing
