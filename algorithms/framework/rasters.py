@@ -205,10 +205,16 @@ def cell_maps(
 
 
 def _offer(job: Job, output: Output, raster: Raster, grid: Grid) -> None:
-    """Note what a map is, for a report that is written without it."""
-    if not isinstance(raster.bands, Timeline):
-        declared = replace(raster.description, title=raster.title, units=raster.units)
-        job.outputs.offer(output, declared, grid)
+    """Note what a raster is, for a report that is written without it."""
+    job.outputs.offer(output, _titled(raster), grid)
+
+
+def _titled(raster: Raster) -> Description:
+    """A raster's description with its title and units, and for a stack with its own dates."""
+    description = replace(raster.description, title=raster.title, units=raster.units)
+    if isinstance(raster.bands, Timeline) and not description.dates:
+        return description.on_dates(raster.bands)
+    return description
 
 
 @contextmanager
@@ -242,16 +248,8 @@ def _declared(
 ) -> Description:
     """All that an algorithm says of a raster, given a `sample` of its values."""
     meaning = job.outputs.subjects.meaning(grid) if raster.meaning is None else raster.meaning
-    description = raster.description
-    if isinstance(raster.bands, Timeline) and not description.dates:
-        description = description.on_dates(raster.bands)
-    return replace(
-        description,
-        title=raster.title,
-        units=raster.units,
-        meaning=meaning,
-        looks=_looks(raster, sample, meaning, whole_maps),
-    )
+    band_looks = _looks(raster, sample, meaning, whole_maps)
+    return replace(_titled(raster), meaning=meaning, looks=band_looks)
 
 
 def _looks(
