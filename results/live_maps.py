@@ -138,6 +138,9 @@ class LiveMaps:
         r = self.ready.correlations_with(series)
         prepared = "anomalies" if self.ready.seasonal else "values"
         months = self._about.pairing.months
+        warnings = list(self._about.warnings)
+        if keeps_cycle:
+            warnings.insert(0, CYCLE_WARNING)
         description = replace(
             self._about.on_dates(self.timeline.take(~np.isnan(series))),
             title=f"Correlation with {name}",
@@ -146,7 +149,7 @@ class LiveMaps:
             sentence=links.R.description.sentence,
             pairing=Pairing(series=name, months=months, band_lags={name: 0}),
             test=ChanceTest(links.TEST_NAME, FALSE_DISCOVERY_RATE, over_map=True),
-            warnings=[CYCLE_WARNING] if keeps_cycle else [],
+            warnings=warnings,
             method=f"Pearson's correlation of the {prepared}, in the Teleconnect explorer",
             looks=[links.R.style(r, self._about.meaning)],
             marks=marks,

@@ -9,6 +9,7 @@ import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsPointXY,
+    QgsProject,
     QgsRasterLayer,
     QgsReferencedPointXY,
 )
@@ -22,19 +23,22 @@ from ..core.time.seasons import Season
 from ..core.timeline import Timeline
 from ..core.units.numbers import number_words, percent_words
 from ..gis.geometry.crs import is_georeferenced, wgs84
+from ..gis.read.descriptions import description_of
 from ..reports.explorer import series_plot
 from ..results.description import Description, Mark
 from ..results.exploring import Area
-from ..results.keys import CREDIT_KEY
 from ..results.live_maps import LiveMap, LiveMaps, date_words
+from ..results.run_settings import stack_credit
 from ..results.stack_views import StackViews, Switches
 from .date_player import DatePlayer
 from .debounced import DebouncedTask, single_shot_timer
+from .dialog_inputs import likeliest_stack
+from .dialogs import open_dialog
 from .layer_bands import displayed_band
 from .linked_stacks import spare_workspace
 from .notes import Note
 from .overlay import Overlay
-from .panel import Panel, keep_narrow, open_dialog, tool_button
+from .panel import Panel, keep_narrow, tool_button
 from .readings import cell_count_words
 from .subjects import Subject, cell_values
 
@@ -61,8 +65,15 @@ class StackPanel(Panel):
 
     def __init__(self, layer_id: str, subject: Subject, overlay: Overlay) -> None:
         super().__init__(layer_id, subject, overlay)
-        credit = subject.stack.metadata.get(CREDIT_KEY, "")
-        about = Description(stack_variable(subject.stack), meaning=subject.meaning, credit=credit)
+        stack = subject.stack
+        # A stack that a run wrote has facts of its own, and its warnings bear on its live maps.
+        self._description = description_of(stack) if subject.run else Description()
+        about = Description(
+            title=stack_variable(stack),
+            meaning=subject.meaning,
+            warnings=self._description.warnings,
+            credit=stack_credit(stack.metadata, stack.name),
+        )
         self._views = StackViews(subject.content, spare_workspace(), about)
         self._switches = Switches()
         self.view: LiveMaps = self._views.view(self._switches)
@@ -70,6 +81,7 @@ class StackPanel(Panel):
         self._chosen_area: Area | None = None  # with any cells that have no series
         self._is_drawn_area = False
         self._maps_date = False
+        self._has_map = False
         self._preparation = DebouncedTask(self, rest_ms=0)
         self._significance_task = DebouncedTask(self)
         # A dragged slider passes many dates, and only the latest is worth a map.
@@ -99,6 +111,7 @@ class StackPanel(Panel):
         self.season_box.currentIndexChanged.connect(self._switch)
         self.player.date_chosen.connect(self._show_date_soon)
         self.layer.rendererChanged.connect(self._follow_band)
+        QgsProject.instance().layersRemoved.connect(self._follow_removal)
 
     def resume(self) -> None:
         """Start afresh, at the date that the layer displays."""
@@ -110,17 +123,29 @@ class StackPanel(Panel):
 
     def clear(self) -> None:
         """Take the live map off, so that the layer is seen again."""
-        self._stop_mapping()
         super().clear()
         self._chosen_area = None
+        self._plot_series()
+        self._forget_map()
+
+    @pyqtSlot()
+    def _follow_removal(self) -> None:
+        """The live map also goes when the project is saved, or when the user removes it."""
+        if self._has_map and self.overlay.correlation_map.layer is None:
+            self._forget_map()
+
+    def _forget_map(self) -> None:
+        self._stop_mapping()
+        self._has_map = False
         self._maps_date = False
         self.status.clear()
-        self.show_facts(Description())
-        self._plot_series()
+        self.plot.mark_date(None)
+        self.show_facts(self._description)
         self._follow_band()
 
     def release(self) -> None:
         """Wait for any thread to stop, before the stack that it reads is released."""
+        QgsProject.instance().layersRemoved.disconnect(self._follow_removal)
         self._preparation.close()
         self._significance_task.close()
         super().release()
@@ -213,7 +238,7 @@ class StackPanel(Panel):
         self._plot_series()
         if self.area is None:
             self.overlay.hide_map()
-            self.show_facts(Description())
+            self._forget_map()
             return
         keeps_cycle = self._views.keeps_cycle(self._switches)
         name = self._place_name()
@@ -225,6 +250,7 @@ class StackPanel(Panel):
     def _show_live_map(self, live_map: LiveMap) -> None:
         with self.showing_errors():
             self.overlay.show_map(live_map)
+            self._has_map = True
             self.show_facts(live_map.description)
 
     def _show_significance(self, outcome: Future[LiveMap]) -> None:
@@ -316,7 +342,7 @@ class StackPanel(Panel):
         x, y = self.grid.centres(self.area.cells[0])
         crs = QgsCoordinateReferenceSystem.fromWkt(self.grid.crs)
         parameters = {
-            "INPUT": self.layer,
+            "INPUT": likeliest_stack(self.layer),
             "POINT": QgsReferencedPointXY(QgsPointXY(float(x), float(y)), crs),
             "PREPROCESS": "anomalies" if self.view.ready.seasonal else "none",
             "SEASON": self._switches.season,

@@ -47,7 +47,8 @@ def explain_a_correlation():
     assert np.allclose(found.cell.values[:, 0], anomalies, atol=1e-4)
     r = np.corrcoef(anomalies, found.index.values[:, 0])[0, 1]
     assert panel.sentence.text() == (
-        f"30°N, 160°W. r = \N{MINUS SIGN}{-r:.2f}: this cell tends to be drier when a is high. "
+        "30°N, 160°W. This cell tends to be drier when a is high "
+        f"(a very strong link, r = \N{MINUS SIGN}{-r:.2f}). "
         "That is significant at the map's false discovery rate (p < 0.001)."
     ), panel.sentence.text()
     panel.plot.export("plot.csv")
@@ -59,7 +60,7 @@ def explain_a_correlation():
     for output in ("R", "SLOPE", "SIGNIFICANT"):
         assert layer(f"correlate_{output}.tif").renderer().usesBands() == [2]
     assert dots() == ["b"]
-    other = explore(dock(), layer("correlate_SLOPE"))
+    other = explore(dock(), layer("correlate_SLOPE.tif"))
     assert other.bands.box.currentText() == "b"
     other.bands.box.setCurrentIndex(0)
     iface.setActiveLayer(layer(".stipple"))
@@ -68,7 +69,7 @@ def explain_a_correlation():
 
 
 def do_without_the_stack():
-    panel = explore(dock(), layer("correlate_P_VALUE"))
+    panel = explore(dock(), layer("correlate_P_VALUE.tif"))
     moved = (HERE / "rain.nc").rename(HERE / "moved.nc")
     try:
         click_map((-160, 30))
@@ -85,7 +86,7 @@ def step_through_bands_with_their_own_looks():
     given = {"INPUT": str(HERE / "pacific.tif"), "INDEX": str(HERE / "index.csv")}
     panel = run("leadlag", "BEST", INDEX_FIELDS=["a"], MAX_LAG=1, **given)
     view("Pacific-centred")
-    found, best = series_at(panel, 200, 10), layer("leadlag_BEST")
+    found, best = series_at(panel, 200, 10), layer("leadlag_BEST.tif")
     r = best.dataProvider().sample(QgsPointXY(200, 10), 1)[0]
     both = found.table().values
     assert abs(np.corrcoef(both[~np.isnan(both).any(axis=1)].T)[0, 1] - r) < 1e-4
@@ -99,7 +100,7 @@ def plot_a_cell_with_its_component():
     rain, pacific = str(HERE / "rain.nc"), str(HERE / "pacific.tif")
     few = {"COUNT": 2, "RESAMPLES": 0}
     run("extendedsata", "CORRELATIONS", INPUTS=[pacific, rain], LAG="0,2", **few)
-    panel = explore(dock(), raster := layer("CORRELATIONS_rain"))
+    panel = explore(dock(), raster := layer("CORRELATIONS_rain.tif"))
     panel.lag_box.setCurrentIndex(1)
     assert abs(plotted_r(panel, -160, 30) - r_at(raster, -160, 30, 2)) < 1e-4
     assert panel.history.cell.title == "rain"
@@ -109,7 +110,7 @@ def plot_a_cell_with_its_component():
     panel = run("eof", "LOADINGS", INPUT=pacific, ORIENTATION="T", **few)
     assert len(series_at(panel, 200, 10).cell.values) == 240
     run("coupled", "LOADINGS RESPONSE_LOADINGS", INPUT=pacific, RESPONSE=rain, LAG=1, **few)
-    for name, lon in (("coupled_LOADINGS", 200), ("coupled_RESPONSE", -160)):
+    for name, lon in (("coupled_LOADINGS.tif", 200), ("coupled_RESPONSE_LOADINGS.tif", -160)):
         panel = explore(dock(), layer(name))
         assert abs(plotted_r(panel, lon, 10) - r_at(layer(name), lon, 10)) < 1e-4, name
     discard("extendedsata", "eof", "coupled")
@@ -134,7 +135,7 @@ def explain_a_som_and_a_comparison():
     small = {"ROWS": 2, "COLUMNS": 3, "CLUSTERS": 2, "RESAMPLES": 0, "MONTHS": "1,2,3"}
     panel = run("correlationsom", "REGIONS", INPUT=pacific, SOM=som, **small)
     own = series_at(panel, 200, 10).cell.values
-    cluster = r_at(layer("correlationsom_REGIONS"), 200, 10)
+    cluster = r_at(layer("correlationsom_REGIONS.tif"), 200, 10)
     assert len(own) == 60
     assert panel.sentence.text().endswith(
         f"{cluster:.0f} (the single months of Jan\N{EN DASH}Mar)."
@@ -143,7 +144,7 @@ def explain_a_som_and_a_comparison():
     outputs = "REGIONS PATTERNS DIFFERENCES AGREEMENT GROUP_REGIONS"
     run("somcompare", outputs, SOM=som, INPUTS=[pacific, rain], GROUPS="G=1", RESAMPLES=0)
     for output in outputs.split():
-        panel = explore(dock(), layer(f"somcompare_{output}"))
+        panel = explore(dock(), layer(f"somcompare_{output}.tif"))
         panel.bands.box.setCurrentIndex(panel.bands.box.count() - 1)
         found = series_at(panel, 200, 10)
         assert found.cell.title == "rain" and np.allclose(found.cell.values, own, atol=1e-4)
@@ -157,14 +158,12 @@ def explain_a_som_and_a_comparison():
 def name_the_season_and_the_lag():
     given = {"INPUT": str(HERE / "rain.nc"), "INDEX": str(HERE / "index.csv"), "MONTHS": "DJF"}
     panel = run("partialr", "OUTPUT", LAG="1,-3", **given)
-    assert series_at(panel, -160, 30).index.names == ["a one month earlier"]
-    words = (
-        "single months of Dec\N{EN DASH}Feb, this cell tends to be drier one month after a is high."
-    )
-    assert words in panel.sentence.text(), panel.sentence.text()
+    assert series_at(panel, -160, 30).index.names == ["a 1 month earlier"]
+    for words in ("single months of Dec", "this cell tends to be drier 1 month after a is high"):
+        assert words in panel.sentence.text(), panel.sentence.text()
     shot("winters")
     panel.bands.box.setCurrentIndex(1)
-    assert series_at(panel, -160, 30).index.names == ["b three months later"]
+    assert series_at(panel, -160, 30).index.names == ["b 3 months later"]
     discard("partialr")
     panel = run("aggregate", "OUTPUT", INPUT=given["INPUT"], PERIOD="season", MONTHS="DJF")
     node = PROJECT.layerTreeRoot().findLayer(panel.layer_id)
