@@ -66,7 +66,7 @@ class Plot(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setMinimumSize(160, 140)
+        self.setMinimumSize(160, 165)
         self.setMouseTracking(True)
         self._drawing: Drawing | None = None
         self._data: Features | None = None
@@ -237,13 +237,16 @@ class Plot(QWidget):
         self.update()
 
     def _show_hover_box(self, x: int) -> None:
-        """Put the values beside the pointer, on the side that has more room."""
+        """Put the values above the pointer, and over the panel's text, so that they hide no data."""
         box = self.hover_box
+        if box.parentWidget() is self:
+            box.setParent(self.parentWidget())
         box.setText("\n".join(hover_lines(self.traces, self._time_at(x))))
         box.adjustSize()
-        left = x + 10 if 2 * x < self.width() else x - 10 - box.width()
-        left = max(min(left, self.width() - box.width()), 0)
-        box.move(left, self.reset_button.height())
+        left = max(min(x - box.width() // 2, self.width() - box.width()), 0)
+        corner = self.mapToParent(QPoint(left, -box.height()))
+        box.move(corner.x(), max(corner.y(), 0))
+        box.raise_()
         box.show()
         self.hovered.emit(True)
 

@@ -212,4 +212,4 @@ class SomPanel(HistoryPanel):
             credit=of_run.credit,
         )
         order = np.argsort(cells)
-        self.overlay.show_map(LiveMap(grid, cells[order], pattern[order], name, description))
+        self.overlay.show_map(LiveMap(grid, cells[order], pattern[order], "mean r", description))

@@ -12,6 +12,7 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsLayerTreeGroup,
+    QgsLayerTreeLayer,
     QgsMapLayer,
     QgsProject,
     QgsRasterLayer,
@@ -73,9 +74,7 @@ class TemporaryLayer:
         root = project.layerTreeRoot()
         position = _position_above_rasters(root)
         project.addMapLayer(layer, False)
-        node = root.insertLayer(position, layer)
-        node.setExpanded(False)  # the view follows only a change
-        node.setExpanded(True)
+        _open_legend(root.insertLayer(position, layer))
         if active_layer is not None:
             self._iface.setActiveLayer(active_layer)
 
@@ -96,6 +95,8 @@ class TemporaryMap(TemporaryLayer):
         _write(self._path, live_map, live_map.values, description)
         layer = self.layer
         is_new = layer is None
+        node = QgsProject.instance().layerTreeRoot().findLayer(self.layer_id)
+        was_open = node is not None and node.isExpanded()
         if layer is None:
             layer = QgsRasterLayer(self._path, description.title, "gdal")
         else:
@@ -110,9 +111,10 @@ class TemporaryMap(TemporaryLayer):
         layer.setMetadata(metadata)
         if is_new:
             self._add(layer)
-        node = QgsProject.instance().layerTreeRoot().findLayer(self.layer_id)
-        if node is not None:
+        elif node is not None:
             node.setItemVisibilityChecked(True)
+            if was_open:  # QGIS folds a long legend whenever it is rebuilt
+                _open_legend(node)
         layer.triggerRepaint()
         discard(previous_path)
 
@@ -194,6 +196,11 @@ def _apply_opaque_style(layer: QgsRasterLayer, look: looks.Look, units: str) -> 
     key = QgsColorRampShader.ColorRampItem(_BELOW_ANY_VALUE, fill, _NO_SERIES_WORDS)
     ramp.setColorRampItemList([key, *ramp.colorRampItemList()])
     apply_style(layer, styles.raster_qml(renderer))
+
+
+def _open_legend(node: QgsLayerTreeLayer) -> None:
+    node.setExpanded(False)  # the view follows only a change
+    node.setExpanded(True)
 
 
 def _position_above_rasters(root: QgsLayerTreeGroup) -> int:
