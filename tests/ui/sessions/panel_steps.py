@@ -64,7 +64,9 @@ def explain_a_correlation():
     assert other.bands.box.currentText() == "b"
     other.bands.box.setCurrentIndex(0)
     iface.setActiveLayer(layer(".stipple"))
-    wait(lambda: dock().panel is panel, 10)
+    settle()
+    assert dock().panel is other  # the dots go with the map that is on view
+    assert explore(dock(), layer("correlate_R.tif")) is panel
     assert panel.bands.box.currentText() == "a" and PROJECT.crs() == DEGREES
 
 
