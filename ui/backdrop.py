@@ -55,8 +55,8 @@ class Pen(NamedTuple):
         return QgsLineSymbol.createSimple(properties)
 
 
-COASTS = Pen("Coasts", "#333333", 0.16)
-BORDERS = Pen("Borders", "#777777", 0.1)
+COASTS = Pen("Coasts", "#333333", 0.2)
+BORDERS = Pen("Borders", "#444444", 0.15)
 GRATICULE = Pen("Graticule", "80,80,80,130", 0.12)
 
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
 from qgis.gui import QgisInterface, QgsModelDesignerDialog
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QMenu
 
@@ -17,6 +16,8 @@ from ..algorithms import provider
 from ..algorithms.framework import settings
 from ..core.runtime.workspace import DEFAULT_BUDGET_MB
 from .dialog_inputs import DialogInputs
+from .dock_place import add_to_window
+from .framing import Framing
 from .index_layers import IndexFiles
 from .legends import Legends
 from .runs.runs import Runs
@@ -32,6 +33,7 @@ class Desktop:
     action: the menu entry and toolbar button that show and hide the explorer.
     dock: the explorer. It is None until it is first opened.
     runs: the project's results, which are followed whether or not the explorer is open.
+    framing: brings the result that is shown into view, in one piece.
     """
 
     def __init__(self, iface: QgisInterface) -> None:
@@ -53,6 +55,9 @@ class Desktop:
         self._dialog_inputs = DialogInputs(iface)
         self.views = Views(iface)
         self.runs = Runs(iface)
+        self.framing = Framing(iface, self.views)
+        self.runs.layer_shown.connect(self.framing.bring_into_view)
+        iface.addToolBarIcon(self.framing.action)
 
     def _add_example_models(self) -> None:
         submenu = self._menu.addMenu("Open Example Model in the Model Designer")
@@ -66,8 +71,8 @@ class Desktop:
         if self.dock is None:
             from .dock import Explorer  # only when it is needed, so that QGIS starts sooner
 
-            self.dock = Explorer(self._iface, self.views)
-            self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
+            self.dock = Explorer(self._iface, self.framing, self.runs)
+            add_to_window(self._iface, self.dock)
             self.dock.openedStateChanged.connect(self.action.setChecked)
         self.dock.setUserVisible(visible)
 
@@ -97,6 +102,9 @@ class Desktop:
         self._iface.rasterMenu().removeAction(self._menu.menuAction())
         sip.delete(self._menu)
         _remove_settings()
+        self._iface.removeToolBarIcon(self.framing.action)
+        self.framing.notices.clear()
+        sip.delete(self.framing)
         self.runs.shut_down()
         sip.delete(self.runs)
         self._dialog_inputs.remove()

@@ -6,11 +6,11 @@ import importlib
 import os
 from collections.abc import Callable
 
-from qgis.core import QgsProcessingUtils, QgsRasterLayer, QgsTask
+from qgis.core import QgsProcessingUtils, QgsTask
 
 from ..algorithms.framework import settings
-from ..algorithms.framework.layers import raster_source
 from ..algorithms.framework.messages import as_messages
+from ..algorithms.framework.result_inputs import is_result_map
 from ..core.errors import TeleconnectError
 from ..core.runtime.progress import Progress
 from ..core.runtime.workspace import Workspace
@@ -21,7 +21,7 @@ from ..results import sidecar
 from ..results.exploring import ReadyStack
 from ..results.keys import RUN_KEY, SIDECAR_KEY
 from ..results.provenance import Provenance
-from .subjects import Subject, is_result_map
+from .subjects import Subject
 
 # The panels need these. The task imports them, so that the main thread neither waits for them
 # nor meets a broken one.
@@ -40,9 +40,9 @@ class PreparationTask(QgsTask):
         none. It is not called if the task has been abandoned.
     """
 
-    def __init__(self, layer: QgsRasterLayer, done: Callable[[Subject | str], None]) -> None:
-        super().__init__(f"Teleconnect: preparing {layer.name()}", QgsTask.Flag.CanCancel)
-        self._source = raster_source(layer)  # the thread must not touch the layer itself
+    def __init__(self, source: RasterSource, done: Callable[[Subject | str], None]) -> None:
+        super().__init__(f"Teleconnect: preparing {source.name}", QgsTask.Flag.CanCancel)
+        self._source = source
         self._scratch_folder = QgsProcessingUtils.tempFolder()
         self._done: Callable[[Subject | str], None] | None = done
         self._outcome: Subject | str = "The preparation was cancelled."

@@ -1,4 +1,4 @@
-"""Rasters, shapes and lines in degrees, redrawn in metres on the map of a frame.
+"""Rasters, shapes and lines, redrawn in metres on the map of a frame.
 
 QGIS reprojects as if the world ran from -180 to 180 exactly, and cuts nothing at a map's edge. So
 it loses what lies east of 180, leaves a seam in global grids, and streaks shapes across the map.
@@ -14,9 +14,11 @@ import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsPointXY, QgsRectangle
 
 from ..algorithms.framework.layers import crs_text
+from ..gis.geometry.crs import is_geographic
 from ..gis.geometry.grid import Grid
 from ..maps.frames import Frame
 from ..maps.projections import Coordinates, EqualEarth, Equirectangular, PolarStereographic
+from .projected import frame_of_grid, shape_in_degrees, warped_cells
 
 _RADIUS = 6371007.181  # m; the sphere with the area of WGS 84
 _CURVED_PIXELS = 1800  # along the longer side of a picture
@@ -86,8 +88,27 @@ class Projection:
         jumps = np.flatnonzero(np.abs(np.diff(lon)) > 180)
         return np.insert(projected, jumps + 1, np.nan, axis=0)
 
-    def shape(self, geometry: QgsGeometry) -> QgsGeometry:
-        """Project a geometry: cut at the map's edge, and joined where its longitudes had cut it."""
+    def holds(self, box: QgsRectangle) -> bool:
+        """Whether a box in degrees lies on the map, clear of its edge."""
+        frame = self.frame
+        if box.yMinimum() < frame.south or box.yMaximum() > frame.north:
+            return False
+        if frame.pole:
+            return bool(box.xMinimum() >= -180 and box.xMaximum() <= 180)
+        west = float(frame.wrap_longitudes(np.array(box.xMinimum())))
+        return bool(frame.west < west and west + box.width() < frame.east)
+
+    def shape(self, geometry: QgsGeometry, crs: str = "") -> QgsGeometry:
+        """Project a geometry: cut at the map's edge, and joined where its longitudes had cut it.
+
+        crs: the geometry's, if that is not in degrees.
+        """
+        if geometry.isEmpty():
+            return QgsGeometry()
+        geometry = QgsGeometry(geometry)
+        geometry.convertToStraightSegment()
+        if crs and not is_geographic(crs):
+            geometry = shape_in_degrees(geometry, crs)
         is_area = geometry.constGet() is not None and geometry.constGet().dimension() == 2
         clipped = self._clip_to_frame(geometry, is_area)
         parts = [] if clipped.isEmpty() else clipped.asGeometryCollection()
@@ -97,7 +118,7 @@ class Projection:
         return projected.buffer(0, 1) if is_area and parts else projected
 
     def picture(self, grid: Grid, maps: np.ndarray) -> tuple[Grid, np.ndarray] | None:
-        """Resample maps (bands, cells) of a grid in degrees to pixels of this projection.
+        """Resample maps (bands, cells) of a grid to pixels of this projection.
 
         The result is the pixels' grid and their values, or None if the grid is off the map.
         """
@@ -109,12 +130,12 @@ class Projection:
         return pixels, np.hstack([maps, no_data]).take(cells, axis=1)
 
     def _clip_to_frame(self, geometry: QgsGeometry, is_area: bool) -> QgsGeometry:
-        """The parts within the frame of a geometry and of its copies 360° to either side."""
+        """The parts within the frame of a geometry and of its copies whole turns away."""
         frame = self.frame
         bounds = QgsRectangle(frame.west, frame.south, frame.east, frame.north)
         window = QgsGeometry.fromRect(bounds)
         copies = []
-        for shift in (-360, 0, 360):
+        for shift in (-720, -360, 0, 360, 720):
             copy = QgsGeometry(geometry)
             copy.translate(shift, 0)
             if copy.boundingBoxIntersects(window):
@@ -143,23 +164,34 @@ class Projection:
 @lru_cache(maxsize=3)
 def _cells_under_pixels(projection: Projection, grid: Grid) -> tuple[Grid, np.ndarray] | None:
     """The pixels that hold a grid, and the cell under each, or -1. None if it is off the map."""
-    overlap = _overlap(projection.frame, grid)
+    if grid.geographic:
+        bounds = Frame("flat", grid.west, grid.east, grid.south, grid.north)
+    else:
+        bounds = frame_of_grid(grid)
+    if bounds is None:
+        return None
+    overlap = _overlap(projection.frame, bounds)
     if overlap.south >= overlap.north or overlap.west >= overlap.east:
         return None
-    if overlap.curved:
+    if overlap.curved or not grid.geographic:
         pixels = _curved_pixels(projection, overlap)
     else:
         pixels = _flat_pixels(projection, overlap, grid)
     lon, lat = projection.inverse(pixels.x[None, :], pixels.y[:, None])
-    with np.errstate(invalid="ignore"):
-        cells = grid.cells_at(*grid.position(lon, lat))
+    if grid.geographic:
+        with np.errstate(invalid="ignore"):
+            cells = grid.cells_at(*grid.position(lon, lat))
+    else:
+        cells = np.where(np.isnan(lon), -1, warped_cells(grid, pixels).reshape(pixels.shape))
     return pixels, cells.astype(np.int32).ravel()
 
 
-def _overlap(frame: Frame, grid: Grid) -> Frame:
-    """The part of a frame that a grid covers, with all longitudes if the frame's edge cuts it."""
-    overlap = frame._replace(south=max(grid.south, frame.south), north=min(grid.north, frame.north))
-    lon = frame.wrap_longitudes(np.linspace(grid.west, grid.east, 1441))
+def _overlap(frame: Frame, bounds: Frame) -> Frame:
+    """The part of a frame within some bounds, with all longitudes if its edge cuts those."""
+    south = max(bounds.south, frame.south)
+    north = min(bounds.north, frame.north)
+    overlap = frame._replace(south=south, north=north)
+    lon = frame.wrap_longitudes(np.linspace(bounds.west, bounds.east, 1441))
     lon = np.clip(lon, frame.west, frame.east)
     if np.ptp(lon) > 359:
         return overlap
@@ -167,7 +199,7 @@ def _overlap(frame: Frame, grid: Grid) -> Frame:
 
 
 def _curved_pixels(projection: Projection, overlap: Frame) -> Grid:
-    """Square pixels over part of a curved map."""
+    """Square pixels over part of a map, for cells whose edges are curved there."""
     lon = np.linspace(overlap.west, overlap.east, 361)
     lat = np.linspace(overlap.south, overlap.north, 61)
     if overlap.south < 0 < overlap.north:  # where a world map is widest
@@ -178,18 +210,28 @@ def _curved_pixels(projection: Projection, overlap: Frame) -> Grid:
 
 
 def _flat_pixels(projection: Projection, overlap: Frame, grid: Grid) -> Grid:
-    """Pixels that share the cells' edges, and are narrow, so the map's edge can split a cell."""
+    """Pixels that share the cells' edges, and split cells only as far as the map's edges do."""
     east = overlap.east
-    pixels_per_cell = max(2 * int(_FLAT_PIXELS * grid.width / (east - overlap.west) / 2), 1)
-    lon_step = grid.width / pixels_per_cell
-    lat_step = grid.height / (2 if grid.rows > 200 else 8)
     grid_west = float(projection.frame.wrap_longitudes(np.array(grid.west)))
+    most_across = max(int(_FLAT_PIXELS * grid.width / (east - overlap.west)), 2)
+    columns_to_edges = (np.array([overlap.west, east]) - grid_west) / grid.width
+    rows_to_edges = (grid.north - np.array([overlap.south, overlap.north])) / grid.height
+    lon_step = grid.width / _pixels_per_cell(columns_to_edges, most_across)
+    lat_step = grid.height / _pixels_per_cell(rows_to_edges, 2 if grid.rows > 200 else 8)
     west = grid_west + lon_step * round((overlap.west - grid_west) / lon_step)
     north = grid.north - lat_step * round((grid.north - overlap.north) / lat_step)
     x, y = projection.forward(np.array([west, east]), np.array([overlap.south, north]))
     width = np.ptp(x) * lon_step / (east - west)
     height = math.radians(_RADIUS) * lat_step
     return _pixels_over(projection, x, y, width, height)
+
+
+def _pixels_per_cell(edges: np.ndarray, most: int) -> int:
+    """The fewest with which some edges, given in cells, fall between pixels; or else the most."""
+    for count in range(1, most):
+        if np.allclose(edges * count, np.round(edges * count), rtol=0, atol=1e-3):
+            return count
+    return most
 
 
 def _pixels_over(

@@ -10,11 +10,15 @@ from contextlib import suppress
 import numpy as np
 from qgis.core import (
     Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
     QgsDateTimeRange,
     QgsFeature,
     QgsMapLayer,
     QgsMemoryProviderUtils,
     QgsProcessingUtils,
+    QgsProject,
     QgsRasterLayer,
     QgsVectorLayer,
     QgsWkbTypes,
@@ -23,15 +27,21 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..algorithms.framework import settings
+from ..algorithms.framework.layers import crs_text
 from ..algorithms.framework.styles import RUN_PROPERTY
-from ..gis.geometry.crs import wgs84
+from ..gis.geometry.crs import is_georeferenced, unit_km, wgs84
 from ..gis.geometry.grid import Grid
 from ..gis.read.reader import split_uri
 from ..gis.write.writer import RasterPlan, RasterWriter
 from .projections import Projection
 
+LIVE_PROPERTY = "teleconnect/live"  # marks the explorer's layers, of no run and of no user
 _MOST_CELLS = 30_000_000
+_MOST_FEATURES = 20_000
+_LOCAL_PROVIDERS = ("ogr", "memory", "delimitedtext", "spatialite")
+_GEOMETRY = QgsWkbTypes.GeometryType
 _FINE_CELL = 0.05  # degrees; QGIS keeps more detail of a finer grid than a stand-in would
+_FINE_CELL_KM = 5  # the same, for a projected grid
 # The attributes by which a raster's style names the bands that it draws.
 _BAND_ROLES = ("band", "grayBand", "redBand", "greenBand", "blueBand", "alphaBand")
 _NUMPY_TYPES = {
@@ -77,26 +87,66 @@ def in_degrees(layer: QgsMapLayer) -> bool:
     return bool(farthest_x < 541 and farthest_y < 96 and (unrotated or not crs.isValid()))
 
 
-def needs_stand_in(layer: QgsMapLayer) -> bool:
-    """Whether a view redraws a layer itself, and does not leave it to QGIS.
+def is_our_shapes(layer: QgsVectorLayer) -> bool:
+    """Whether a layer is a run's, or the explorer's, or QGIS's world map."""
+    is_world_map = layer.source().startswith(settings.world_map())
+    is_ours = layer.customProperty(RUN_PROPERTY) or layer.customProperty(LIVE_PROPERTY)
+    return bool(is_ours or is_world_map)
 
-    It redraws rasters in degrees, our runs' shapes, and QGIS's world map.
+
+def needs_stand_in(layer: QgsMapLayer) -> bool:
+    """Whether every view redraws a layer itself, and does not leave it to QGIS.
+
+    It redraws coarse rasters, any in degrees that QGIS would misplace, and our shapes.
     """
+    if not layer.isValid() or not layer.isSpatial():
+        return False
+    if not (in_degrees(layer) or is_georeferenced(crs_text(layer.crs()))):
+        return False
     if isinstance(layer, QgsVectorLayer):
-        is_world_map = layer.source().startswith(settings.world_map())
-        if not (layer.customProperty(RUN_PROPERTY) or is_world_map):
-            return False
-        return bool(layer.isSpatial() and not layer.isEditable() and in_degrees(layer))
+        return is_our_shapes(layer)
     if not isinstance(layer, QgsRasterLayer) or layer.providerType() != "gdal":
         return False
-    if not (layer.isValid() and layer.renderer() and _dtype(layer, 1) and in_degrees(layer)):
+    if not (layer.renderer() and _dtype(layer, 1)) or layer.width() * layer.height() > _MOST_CELLS:
         return False
-    if layer.width() * layer.height() > _MOST_CELLS:
-        return False
+    if not in_degrees(layer):
+        return bool(layer.rasterUnitsPerPixelX() * unit_km(crs_text(layer.crs())) > _FINE_CELL_KM)
     extent = layer.extent()
     passes_180 = max(-extent.xMinimum(), extent.xMaximum()) > 180.001
     coarse = layer.rasterUnitsPerPixelX() > _FINE_CELL * 0.99
     return bool(passes_180 or coarse or not layer.crs().isValid())
+
+
+def would_streak(layer: QgsMapLayer, projection: Projection) -> bool:
+    """Whether a layer has lines or polygons across a view's edge, and few enough to be copied."""
+    if not isinstance(layer, QgsVectorLayer) or layer.providerType() not in _LOCAL_PROVIDERS:
+        return False
+    has_edges = layer.geometryType() in (_GEOMETRY.LineGeometry, _GEOMETRY.PolygonGeometry)
+    if not has_edges or not 0 < layer.featureCount() <= _MOST_FEATURES:
+        return False
+    if in_degrees(layer):
+        return not projection.holds(layer.extent())
+    if not is_georeferenced(crs_text(layer.crs())):
+        return False
+    degrees = QgsCoordinateReferenceSystem("EPSG:4326")
+    to_degrees = QgsCoordinateTransform(layer.crs(), degrees, QgsProject.instance())
+    try:
+        return not projection.holds(to_degrees.transformBoundingBox(layer.extent()))
+    except QgsCsException:
+        return False
+
+
+def grid_of(layer: QgsRasterLayer) -> Grid:
+    """A raster's cells where QGIS draws them."""
+    extent = layer.extent()
+    rows = layer.height()
+    columns = layer.width()
+    cell_size = (extent.width() / columns, extent.height() / rows)
+    return Grid(extent.xMinimum(), extent.yMaximum(), *cell_size, rows, columns, _crs_of(layer))
+
+
+def _crs_of(layer: QgsMapLayer) -> str:
+    return wgs84() if in_degrees(layer) else crs_text(layer.crs())
 
 
 def write_picture(path: str, grid: Grid, maps: np.ndarray, names: Sequence[str]) -> None:
@@ -122,10 +172,18 @@ class StandIn(QObject):
         self._style_xml = ""
         self._data_version: tuple[object, ...] = ()
         self._edit_count = 0
-        for signal in (original.repaintRequested, original.styleChanged, original.rendererChanged):
+        self._copy_ids: dict[int, int] = {}  # by the ids of the original's features
+        for signal in (
+            original.repaintRequested,
+            original.styleChanged,
+            original.rendererChanged,
+            original.crsChanged,
+        ):
             signal.connect(self._on_restyled)
         if isinstance(original, QgsVectorLayer):
             original.dataChanged.connect(self._on_edited)
+            original.editingStarted.connect(self._on_restyled)
+            original.selectionChanged.connect(self._on_restyled)
 
     @pyqtSlot()
     def _on_restyled(self) -> None:
@@ -151,6 +209,7 @@ class StandIn(QObject):
         # As text, since NaN is not equal to itself.
         version = (
             original.source(),
+            crs_text(original.crs()),
             modified_time(original),
             self._edit_count,
             bands,
@@ -169,6 +228,8 @@ class StandIn(QObject):
             self.layer.importNamedStyle(style)
             self.layer.setCrs(self.projection.crs)
             self.layer.triggerRepaint()
+        if self.layer is not None and not is_raster:
+            self._copy_selection(original, self.layer)
 
     def close(self) -> None:
         """Drop the copy and its file."""
@@ -178,13 +239,8 @@ class StandIn(QObject):
     def _copy_raster(self, original: QgsRasterLayer, bands: Sequence[int]) -> QgsRasterLayer | None:
         if not bands:
             return None
-        extent = original.extent()
-        rows = original.height()
-        columns = original.width()
-        cell_size = (extent.width() / columns, extent.height() / rows)
-        grid = Grid(extent.xMinimum(), extent.yMaximum(), *cell_size, rows, columns, wgs84())
-        maps = np.array([_read_band(original, band) for band in bands])
-        picture = self.projection.picture(grid, maps)
+        maps = np.array([read_band(original, band) for band in bands])
+        picture = self.projection.picture(grid_of(original), maps)
         if picture is None:
             return None
         self._path = temporary_raster()
@@ -196,17 +252,27 @@ class StandIn(QObject):
         layer = QgsMemoryProviderUtils.createMemoryLayer(
             original.name(), original.fields(), geometry_type, self.projection.crs
         )
+        crs = _crs_of(original)
         copies = []
+        original_ids = []
         for feature in original.getFeatures():
-            shape = self.projection.shape(feature.geometry())
+            shape = self.projection.shape(feature.geometry(), crs)
             if shape.isEmpty():
                 continue
             shape.convertToMultiType()
             copy = QgsFeature(feature)
             copy.setGeometry(shape)
             copies.append(copy)
-        layer.dataProvider().addFeatures(copies)
+            original_ids.append(feature.id())
+        _, copies = layer.dataProvider().addFeatures(copies)
+        self._copy_ids = dict(zip(original_ids, (copy.id() for copy in copies)))
         return layer
+
+    def _copy_selection(self, original: QgsVectorLayer, copy: QgsVectorLayer) -> None:
+        selected = self._copy_ids.keys() & original.selectedFeatureIds()
+        copy_ids = {self._copy_ids[feature_id] for feature_id in selected}
+        if copy_ids != set(copy.selectedFeatureIds()):
+            copy.selectByIds(list(copy_ids))
 
 
 def _dtype(layer: QgsRasterLayer, band: int) -> str:
@@ -223,7 +289,7 @@ def _no_data_ranges(layer: QgsRasterLayer, band: int) -> list[tuple[float, float
     return [(span.min(), span.max()) for span in layer.dataProvider().userNoDataValues(band)]
 
 
-def _read_band(layer: QgsRasterLayer, band: int) -> np.ndarray:
+def read_band(layer: QgsRasterLayer, band: int) -> np.ndarray:
     """A band's cells as QGIS would draw them: north up, scaled, and NaN where it has no data."""
     block = layer.dataProvider().block(band, layer.extent(), layer.width(), layer.height())
     raw = np.frombuffer(bytes(block.data()), _dtype(layer, band))

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsMapLayer, QgsProject, QgsRasterLayer
 
+from ..algorithms.framework.layers import location, mesh_source, raster_source
+from ..algorithms.framework.result_inputs import is_result_map
 from ..algorithms.framework.styles import RUN_PROPERTY
 from ..algorithms.framework.subjects import stack_meaning
 from ..core.prepare import FEWEST_DATES
 from ..core.runtime.workspace import Workspace
 from ..gis.read.own_format import STEP_KEY
-from ..gis.read.reader import band_names, open_raster, plugin_metadata
+from ..gis.read.reader import band_names, open_raster, plugin_metadata, split_uri
 from ..gis.read.stack import RasterSource, Stack
 from ..results.description import Description
 from ..results.keys import RUN_KEY
@@ -73,11 +75,6 @@ def metadata_of(layer: QgsMapLayer) -> dict[str, str]:
     return plugin_metadata(layer.source())
 
 
-def is_result_map(metadata: dict[str, str]) -> bool:
-    """Whether a raster with this metadata of the plugin's is a result's map, and not a stack."""
-    return bool(metadata) and STEP_KEY not in metadata
-
-
 def _is_gdal_raster(layer: QgsMapLayer) -> bool:
     return isinstance(layer, QgsRasterLayer) and layer.isValid() and layer.providerType() == "gdal"
 
@@ -109,6 +106,30 @@ def layer_to_explore(layer: QgsMapLayer | None) -> QgsRasterLayer | None:
     if is_result_map(metadata_of(layer)) or _could_be_stack(layer):
         return layer
     return None
+
+
+def layer_or_mesh_to_explore(layer: QgsMapLayer | None) -> QgsMapLayer | None:
+    """As `layer_to_explore`, but the mesh of a NetCDF or a GRIB file is explored as its stack."""
+    if layer is not None and layer.isValid() and mesh_source(layer) is not None:
+        return layer
+    return layer_to_explore(layer)
+
+
+def source_of(layer: QgsMapLayer) -> RasterSource:
+    """The raster behind a layer that can be explored.
+
+    A mesh has all of its file's variables. If just one of those is in the project as a stack, the
+    mesh is taken for that one.
+    """
+    mesh = mesh_source(layer)
+    if mesh is None:
+        return raster_source(layer)
+    stacks = []
+    for other in QgsProject.instance().mapLayers().values():
+        is_stack = _is_gdal_raster(other) and _could_be_stack(other)
+        if is_stack and split_uri(location(other).path)[0] == mesh.uri:
+            stacks.append(other)
+    return raster_source(stacks[0]) if len(stacks) == 1 else mesh
 
 
 def _map_of_run(run: str) -> QgsRasterLayer | None:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from qgis.core import (
     QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsMapLayer,
+    QgsMeshLayer,
     QgsProject,
-    QgsRectangle,
     QgsVectorLayer,
 )
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
+from qgis.PyQt.QtCore import QObject, Qt, pyqtSignal, pyqtSlot
 
 from ..algorithms.framework.layers import crs_text
 from ..algorithms.framework.styles import STYLED_PROPERTY
@@ -22,19 +24,25 @@ from ..maps.frames import Frame
 from . import backdrop
 from .debounced import single_shot_timer
 from .projections import Projection
-from .standins import StandIn, needs_stand_in
+from .standins import StandIn, needs_stand_in, would_streak
 
+PACIFIC = "Pacific-centred"
+ATLANTIC = "Atlantic-centred"
+EQUAL_EARTH = "Equal Earth, Pacific"
+NORTH_POLAR = "North polar"
+SOUTH_POLAR = "South polar"
 VIEWS = {
-    "Pacific-centred": Projection(Frame("flat", 0, 360, -90, 90), name="Pacific-centred"),
-    "Atlantic-centred": Projection(Frame("flat", -180, 180, -90, 90), name="Atlantic-centred"),
-    "Equal Earth, Pacific": Projection(Frame("world", -30, 330, -90, 90), code="EPSG:8859"),
-    "North polar": Projection(Frame("north polar", -180, 180, 0, 90), name="North polar"),
-    "South polar": Projection(Frame("south polar", -180, 180, -90, 0), name="South polar"),
+    PACIFIC: Projection(Frame("flat", 0, 360, -90, 90), name=PACIFIC),
+    ATLANTIC: Projection(Frame("flat", -180, 180, -90, 90), name=ATLANTIC),
+    EQUAL_EARTH: Projection(Frame("world", -30, 330, -90, 90), code="EPSG:8859"),
+    NORTH_POLAR: Projection(Frame("north polar", -180, 180, 0, 90), name=NORTH_POLAR),
+    SOUTH_POLAR: Projection(Frame("south polar", -180, 180, -90, 0), name=SOUTH_POLAR),
 }
-# The entries in the project's file: its CRS from before the view, and the user's choice of coasts.
+# The entries in the project's file.
 _SCOPE = "teleconnect"
-_HOME_CRS_KEY = "home_crs"
-_COASTS_KEY = "coasts"
+_HOME_CRS_KEY = "home_crs"  # its CRS from before the view
+_AUTOMATIC_KEY = "automatic_view"  # the plugin set a view unasked, and has not ended it itself
+_COASTS_KEY = "coasts"  # the user's choice
 _NO_CRS = "none"
 
 
@@ -58,6 +66,10 @@ def _view_name(crs: QgsCoordinateReferenceSystem) -> str:
     return ""
 
 
+def _has_automatic_entry() -> bool:
+    return bool(QgsProject.instance().readBoolEntry(_SCOPE, _AUTOMATIC_KEY, False)[0])
+
+
 def _is_result_on_earth(layer: QgsMapLayer) -> bool:
     return bool(layer.customProperty(STYLED_PROPERTY)) and is_georeferenced(crs_text(layer.crs()))
 
@@ -67,9 +79,11 @@ class Views(QObject):
 
     name: that of the current view, or empty if the project's CRS is not a view's.
     changed: emitted when the view or the coasts may have changed.
+    mesh_shown: emitted when a mesh comes onto the canvas. It can have no stand-in.
     """
 
     changed = pyqtSignal()
+    mesh_shown = pyqtSignal(QgsMapLayer)
 
     def __init__(self, iface: QgisInterface) -> None:
         super().__init__()
@@ -81,7 +95,8 @@ class Views(QObject):
         self._stand_ins: dict[str, StandIn] = {}
         self._backdrop: list[QgsVectorLayer] = []
         self._setting_layers = False
-        self._had_result = self._canvas_has_result()
+        self._backdrop_crs = QgsCoordinateReferenceSystem()
+        self._had_result = any(map(_is_result_on_earth, self._layers()))
 
         self._timer = single_shot_timer(self, self._redraw)
         self._canvas.layersChanged.connect(self._on_layers_changed)
@@ -98,10 +113,29 @@ class Views(QObject):
         return VIEWS.get(self.name)
 
     @property
+    def earlier_crs(self) -> QgsCoordinateReferenceSystem:
+        """The project's CRS from before the view, or outside a view its present one."""
+        project = QgsProject.instance()
+        if not self.name:
+            return project.crs()
+        home = project.readEntry(_SCOPE, _HOME_CRS_KEY, "EPSG:4326")[0]
+        return QgsCoordinateReferenceSystem("" if home == _NO_CRS else home)
+
+    @property
+    def is_automatic(self) -> bool:
+        """Whether the project is in a view that the plugin has set unasked."""
+        return bool(self.name) and _has_automatic_entry()
+
+    @property
+    def was_undone(self) -> bool:
+        """Whether the user has left such a view, by whatever means, and has chosen none since."""
+        return not self.name and _has_automatic_entry()
+
+    @property
     def coasts(self) -> bool:
         """Whether coasts are drawn. Until the user chooses, they come with a view or a result."""
         project = QgsProject.instance()
-        default = bool(self.name) or (self._had_result and project.crs().isValid())
+        default = bool(self.name) or (self._had_result and self._crs_of_map().isValid())
         return bool(project.readBoolEntry(_SCOPE, _COASTS_KEY, default)[0])
 
     def show_coasts(self, visible: bool = True) -> None:
@@ -109,20 +143,24 @@ class Views(QObject):
         QgsProject.instance().writeEntry(_SCOPE, _COASTS_KEY, int(visible))
         self._follow_project()
 
-    def choose(self, name: str, layer: QgsMapLayer | None = None) -> None:
-        """Switch to one of `VIEWS`, or with no name back to the earlier CRS. Zoom to the layer."""
+    def choose(self, name: str, automatic: bool = False) -> None:
+        """Switch to one of `VIEWS`, or with no name back to the earlier CRS.
+
+        automatic: whether the user has not asked for it.
+        """
         project = QgsProject.instance()
+        earlier_crs = self.earlier_crs
+        if name and automatic:
+            project.writeEntry(_SCOPE, _AUTOMATIC_KEY, 1)
+        elif name or automatic:
+            project.removeEntry(_SCOPE, _AUTOMATIC_KEY)
         if name:
-            if not self.name:
-                home = crs_text(project.crs())
-                project.writeEntry(_SCOPE, _HOME_CRS_KEY, home if home else _NO_CRS)
+            project.writeEntry(_SCOPE, _HOME_CRS_KEY, crs_text(earlier_crs) or _NO_CRS)
             project.setCrs(_with_code(VIEWS[name].crs, name))
         elif self.name:
-            home = project.readEntry(_SCOPE, _HOME_CRS_KEY, "EPSG:4326")[0]
             project.removeEntry(_SCOPE, _HOME_CRS_KEY)
-            project.setCrs(QgsCoordinateReferenceSystem("" if home == _NO_CRS else home))
+            project.setCrs(earlier_crs)
         self._follow_project()
-        self._zoom_to(layer)
 
     def remove(self) -> None:
         """Give the canvas the project's layers back. Deleting this then ends its connections."""
@@ -131,39 +169,25 @@ class Views(QObject):
         self._backdrop = []
         self._redraw(force=had_backdrop)
 
-    def _canvas_has_result(self) -> bool:
-        return any(map(_is_result_on_earth, self._canvas.layers()))
+    def _layers(self) -> list[QgsMapLayer]:
+        """Those that QGIS means the canvas to draw, from the top."""
+        layers = map(QgsProject.instance().mapLayer, self._layer_ids)
+        return [layer for layer in layers if layer is not None]
 
-    def _zoom_to(self, layer: QgsMapLayer | None) -> None:
-        """Zoom to what the canvas draws of a layer, or failing that to the entire view."""
-        extent = self.projection.extent() if self.projection else QgsRectangle()
-        drawn = self._drawn_for(layer) if layer else None
-        if drawn:
-            settings = self._canvas.mapSettings()
-            layer_extent = settings.layerExtentToOutputExtent(drawn, drawn.extent())
-            if layer_extent.isFinite() and not layer_extent.isEmpty():
-                extent = layer_extent
-        if extent.isEmpty():
-            self._canvas.zoomToFullExtent()
-        else:
-            extent.scale(1.05)
-            self._canvas.setExtent(extent)
-        self._canvas.refresh()
-
-    def _drawn_for(self, layer: QgsMapLayer) -> QgsMapLayer | None:
-        """A layer's stand-in, or the layer if it needs none. None if it needs one that it lacks."""
-        if layer.id() in self._stand_ins:
-            return self._stand_ins[layer.id()].layer
-        if self.projection and needs_stand_in(layer):
-            return None
-        return layer
+    def _crs_of_map(self) -> QgsCoordinateReferenceSystem:
+        """The project's. Without one, QGIS draws a result as it is, so it is then the result's."""
+        crs = QgsProject.instance().crs()
+        results = list(filter(_is_result_on_earth, self._layers()))
+        return results[0].crs() if results and not crs.isValid() else crs
 
     @pyqtSlot()
     def _follow_project(self) -> None:
         """Take the view and the coasts from the project, and redraw."""
-        crs = QgsProject.instance().crs()
-        self.name = _view_name(crs)
-        layers = backdrop.coasts_and_borders(self.projection, crs) if self.coasts else []
+        self.name = _view_name(QgsProject.instance().crs())
+        self._backdrop_crs = self._crs_of_map()
+        layers = []
+        if self.coasts:
+            layers = backdrop.coasts_and_borders(self.projection, self._backdrop_crs)
         if layers and self.projection:
             layers.append(backdrop.canvas_graticule(self.projection))
         previous = self._backdrop  # it stays alive until the canvas has its successor
@@ -175,12 +199,18 @@ class Views(QObject):
     def _on_layers_changed(self) -> None:
         if self._setting_layers:
             return
+        earlier_ids = self._layer_ids
         self._layer_ids = [layer.id() for layer in self._canvas.layers()]
-        if not self._had_result and self._canvas_has_result():
-            self._had_result = True
+        layers = self._layers()
+        is_first_result = not self._had_result and any(map(_is_result_on_earth, layers))
+        self._had_result = self._had_result or is_first_result
+        if is_first_result or self._crs_of_map() != self._backdrop_crs:
             self._follow_project()  # the first result brings the coasts
         else:
             self._redraw()
+        for layer in layers:
+            if isinstance(layer, QgsMeshLayer) and layer.id() not in earlier_ids:
+                self.mesh_shown.emit(layer)
 
     @pyqtSlot()
     def _on_project_cleared(self) -> None:
@@ -195,13 +225,11 @@ class Views(QObject):
         """Set the canvas's layers. Unless forced, leave a canvas that has nothing of ours."""
         if not (force or self.name or self._backdrop or self._stand_ins):
             return
-        project_layers = map(QgsProject.instance().mapLayer, self._layer_ids)
-        layers = [layer for layer in project_layers if layer is not None]
         spare = self._stand_ins
         self._stand_ins = {}
         self._setting_layers = True
         try:
-            substitutes = [self._substitute(layer, spare) for layer in layers]
+            substitutes = [self._substitute(layer, spare) for layer in self._layers()]
             visible = [layer for layer in substitutes if layer is not None]
             self._canvas.setLayers([*self._backdrop, *visible])
         finally:
@@ -212,7 +240,13 @@ class Views(QObject):
 
     def _substitute(self, layer: QgsMapLayer, spare: dict[str, StandIn]) -> QgsMapLayer | None:
         """What to draw for a layer. A stand-in that still suits is taken out of `spare`."""
-        if self.projection is None or not needs_stand_in(layer):
+        if self.projection is None:
+            return layer
+        if isinstance(layer, QgsVectorLayer) and layer.isEditable():
+            with suppress(TypeError):  # it is connected already
+                layer.editingStopped.connect(self._redraw_soon, Qt.ConnectionType.UniqueConnection)
+            return layer
+        if not (needs_stand_in(layer) or would_streak(layer, self.projection)):
             return layer
         if layer.id() in spare and spare[layer.id()].projection == self.projection:
             stand_in = spare.pop(layer.id())

@@ -24,7 +24,8 @@ def take(steps, harmless):
 
     def note_problem(message, tag, level):
         serious = level in (Qgis.MessageLevel.Warning, Qgis.MessageLevel.Critical)
-        if serious and not harmless(tag, message):
+        is_success = message.startswith("Saved user CRS")  # QGIS logs it as a warning
+        if serious and not is_success and not harmless(tag, message):
             problems.append(f"{tag}: {message}")
 
     iface.mainWindow().resize(*WINDOW)
