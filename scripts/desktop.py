@@ -68,7 +68,8 @@ def launch(script: Path, folder: Path, seconds: float = 900) -> str:
         str(startup),
     ]
     width, height = SCREEN
-    screen = [shutil.which("xvfb-run") or "xvfb-run", "-a", "-s", f"-screen 0 {width}x{height}x24"]
+    server_options = f"-screen 0 {width}x{height}x24 -dpi 96"  # at any other, Qt scales its pixels
+    screen = [shutil.which("xvfb-run") or "xvfb-run", "-a", "-s", server_options]
     environment = {**os.environ, "QT_QPA_PLATFORM": "xcb", "QTWEBENGINE_DISABLE_SANDBOX": "1"}
     environment.pop("QGIS_CUSTOM_CONFIG_PATH", None)
     with open(folder / "output.txt", "w+") as output:

@@ -96,15 +96,17 @@ class Framing(QObject):
             return
         self._withdraw_message()
         name = self._view_for(footprint)
-        if name == self.views.name:
-            pass
-        elif name == _EARLIER_CRS and self.views.is_automatic:
+        if name != self.views.name:
+            self._turn_to_view(name, footprint)
+        self._zoom_to(footprint)
+
+    def _turn_to_view(self, name: str, footprint: Footprint) -> None:
+        if name == _EARLIER_CRS and self.views.is_automatic:
             self.views.choose(name, automatic=True)
         elif self._may_change_view(footprint):
             self._change_view(name)
         else:
             self._offer_view(name)
-        self._zoom_to(footprint)
 
     def _view_for(self, footprint: Footprint) -> str:
         """The user's own choice stays if it will do. Ours lasts only as long as it is needed."""
@@ -127,17 +129,13 @@ class Framing(QObject):
         return views.is_automatic or not footprint.is_all_on(views.projection)
 
     def _change_view(self, name: str) -> None:
-        undo = partial(self.choose, self.views.name)
-        is_announced = self.views.is_automatic  # and its message has offered the way back
+        users_choice = _EARLIER_CRS if self.views.is_automatic else self.views.name
         self.views.choose(name, automatic=True)
-        if is_announced:
-            undo = partial(self.choose, _EARLIER_CRS)
-        where = f"centred on {_CENTRES[name]}" if name else "in its earlier CRS"
-        text = f"The project's map is now {where}, to show the result whole."
-        self.notices.offer(TOPIC, text, "Undo", undo)
+        text = f"The CRS is now '{name}'." if name else "The earlier CRS is back."
+        self.notices.offer(TOPIC, text, "Undo", partial(self.choose, users_choice))
 
     def _offer_view(self, name: str) -> None:
-        text = "This CRS cuts the map in two, or leaves part of it out."
+        text = "This CRS cuts the map."
         label = f"Centre on {_CENTRES[name]}" if name else "Back to the earlier CRS"
         self.notices.offer(TOPIC, text, label, partial(self.choose, name), urgent=True)
 
