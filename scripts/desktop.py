@@ -8,6 +8,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from command_line import program
 
 SCREEN = (1366, 768)  # a small laptop's, in pixels
 WINDOW = (1366, 700)  # what a title bar and a task bar leave of it
+_LEAST_TURNS = 5  # of the event loop: a new run is grouped, shown and framed in a turn each
 _SETTINGS = """
 [qgis]
 checkVersion=false
@@ -106,7 +108,9 @@ def settle(seconds: float = 0.3) -> None:
     from qgis.utils import iface
 
     end = time.monotonic() + seconds
-    wait(lambda: time.monotonic() > end and not iface.mapCanvas().isDrawing())
+    turns = count()
+    wait(lambda: next(turns) >= _LEAST_TURNS and time.monotonic() > end)
+    wait(lambda: not iface.mapCanvas().isDrawing())
 
 
 def install() -> Any:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from qgis.PyQt import sip
+
 from ..algorithms import provider
 
 
@@ -20,5 +22,7 @@ def open_dialog(algorithm_id: str, parameters: Mapping[str, object] | None = Non
     dialog = processing.createAlgorithmDialog(
         f"{provider.ID}:{algorithm_id}", dict(parameters or {})
     )
+    sip.transferto(dialog, dialog.parent())  # or Python would collect it while it is open
+    dialog.rejected.connect(dialog.close)  # Esc would only hide it
     dialog.show()
     return dialog

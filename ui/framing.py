@@ -57,10 +57,11 @@ class Framing(QObject):
         self._layer_id = ""  # of the layer that was last brought into view
         self._view_name = views.name
         self._timer = single_shot_timer(self, self._frame_layer)
+        self._removal_timer = single_shot_timer(self, self._follow_removal)
         views.changed.connect(self._follow_view)
         views.mesh_shown.connect(self._make_way_for_mesh)
         QgsProject.instance().cleared.connect(self._withdraw_message)
-        QgsProject.instance().layersRemoved.connect(self._follow_removal)
+        QgsProject.instance().layersRemoved.connect(self._follow_removal_soon)
         self._follow_view()
 
     def bring_into_view(self, layer: QgsMapLayer) -> None:
@@ -135,7 +136,7 @@ class Framing(QObject):
         self.notices.offer(TOPIC, text, "Undo", partial(self.choose, users_choice))
 
     def _offer_view(self, name: str) -> None:
-        text = "This CRS cuts the map."
+        text = "In this CRS the map is not whole."
         label = f"Centre on {_CENTRES[name]}" if name else "Back to the earlier CRS"
         self.notices.offer(TOPIC, text, label, partial(self.choose, name), urgent=True)
 
@@ -196,7 +197,13 @@ class Framing(QObject):
         self.action.setIcon(QgsApplication.getThemeIcon(icon))
 
     @pyqtSlot()
+    def _follow_removal_soon(self) -> None:
+        self._removal_timer.start(0)
+
     def _follow_removal(self) -> None:
+        """An empty project leaves our view, as QGIS will give it the CRS of its next layer."""
+        if self.views.is_automatic and not _spatial_layers():
+            self.views.choose(_EARLIER_CRS, automatic=True)
         if QgsProject.instance().mapLayer(self._layer_id) is None:
             self._withdraw_message()
 

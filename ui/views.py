@@ -214,6 +214,8 @@ class Views(QObject):
 
     @pyqtSlot()
     def _on_project_cleared(self) -> None:
+        if self.name:  # QGIS would leave the canvas in the view
+            self._canvas.setDestinationCrs(QgsProject.instance().crs())
         self._had_result = False
         self._follow_project()
 

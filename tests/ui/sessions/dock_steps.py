@@ -1,5 +1,6 @@
 """The explorer's dock: meshes, small screens, dialogs, and letting go of files."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def is_open(path):
 
 
 def explore_a_mesh():
-    PROJECT.clear()
+    iface.newProject(False)
     plugin().action.trigger()
     mesh = PROJECT.addMapLayer(QgsMeshLayer(str(HERE / "globe.nc"), "globe", "mdal"))
     panel = explore(dock(), mesh)
@@ -77,6 +78,7 @@ def close_two_dialogs_in_either_order():
         closed = []
 
         def close_next(order=order, closed=closed):
+            gc.collect()  # nothing but the main window holds the dialogs
             dialogs = iface.mainWindow().findChildren(QDialog)
             dialogs = [one for one in dialogs if one.isVisible() and hasattr(one, "algorithm")]
             if len(dialogs) + len(closed) == 2 and dialogs:

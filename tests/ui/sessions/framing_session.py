@@ -11,6 +11,7 @@ from framing_steps import (
     keep_the_users_own_view,
     offer_where_the_users_work_could_suffer,
     show_projected_grids,
+    start_again_in_an_emptied_project,
     undo_with_one_click,
     zoom_to_the_analysed_cells,
 )
@@ -24,8 +25,8 @@ def leave_no_error_in_the_log():
 STEPS = [
     follow_each_result_without_the_explorer, show_projected_grids, zoom_to_the_analysed_cells,
     keep_the_users_own_view, undo_with_one_click, offer_where_the_users_work_could_suffer,
-    explore_a_mesh, fit_a_small_screen, close_two_dialogs_in_either_order, release_removed_files,
-    leave_no_error_in_the_log,
+    start_again_in_an_emptied_project, explore_a_mesh, fit_a_small_screen,
+    close_two_dialogs_in_either_order, release_removed_files, leave_no_error_in_the_log,
 ]  # fmt: skip
 
 

@@ -24,7 +24,7 @@ PROJECT = QgsProject.instance()
 CANVAS = iface.mapCanvas()
 DEGREES = QgsCoordinateReferenceSystem("EPSG:4326")
 BLANK = QColor("magenta")
-results = {}  # each input's layer of correlations
+results = {}  # each input's first layer of correlations
 
 
 def plugin():
@@ -39,8 +39,9 @@ def correlate(file, **values):
     inputs = {"INPUT": str(HERE / file), "INDEX": str(HERE / "index.csv"), "REPORT": None}
     processing.runAndLoadResults("teleconnect:correlate", {**inputs, **outputs, **values})
     settle(0.1)
-    results[file] = plugin().runs.current.main_layer
-    return results[file]
+    raster = plugin().runs.current.main_layer
+    results.setdefault(file, raster)
+    return raster
 
 
 def go_back_to(file):
@@ -177,7 +178,7 @@ def undo_with_one_click():
 
 
 def offer_where_the_users_work_could_suffer():
-    PROJECT.clear()
+    iface.newProject(False)
     farms = QgsVectorLayer("Polygon?crs=EPSG:4326", "Farms", "memory")
     farm = QgsFeature()
     farm.setGeometry(QgsGeometry.fromWkt("POLYGON((-20 0,20 0,20 20,-20 20,-20 0))"))
@@ -212,8 +213,18 @@ def offer_where_the_users_work_could_suffer():
     plugin().framing.action.trigger()
     assert PROJECT.crs() == mercator
 
-    PROJECT.clear()
+    iface.newProject(False)
     PROJECT.addMapLayer(QgsRasterLayer(str(HERE / "arctic.tif"), "arctic"))
     settle(0.05)
     require_one_piece(correlate("arctic.tif"), 3, 358, 68)
     assert PROJECT.crs().authid() == "EPSG:3413" and message_button() is None
+
+
+def start_again_in_an_emptied_project():
+    iface.newProject(False)
+    for _ in range(2):
+        raster = correlate("belt.nc")
+        require_one_piece(raster, 3, 358, 2)
+        plugin().runs.remove(plugin().runs.current)
+        settle(0.05)
+        assert PROJECT.crs() == DEGREES

@@ -12,6 +12,8 @@ from qgis.core import Qgis, QgsApplication
 from qgis.utils import iface
 
 HERE = Path.cwd()
+# QGIS logs as warnings its success in saving a view's CRS, and our offer of a view.
+VIEW_MESSAGES = ("Saved user CRS", "In this CRS the map is not whole")
 problems = []  # uncaught errors, and warnings in QGIS's log
 
 
@@ -24,8 +26,8 @@ def take(steps, harmless):
 
     def note_problem(message, tag, level):
         serious = level in (Qgis.MessageLevel.Warning, Qgis.MessageLevel.Critical)
-        is_success = message.startswith("Saved user CRS")  # QGIS logs it as a warning
-        if serious and not is_success and not harmless(tag, message):
+        is_about_view = any(words in message for words in VIEW_MESSAGES)
+        if serious and not is_about_view and not harmless(tag, message):
             problems.append(f"{tag}: {message}")
 
     iface.mainWindow().resize(*WINDOW)

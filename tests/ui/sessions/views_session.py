@@ -32,5 +32,4 @@ STEPS = [
 ]  # fmt: skip
 
 
-# QGIS logs its success in saving a CRS as a warning.
-take(STEPS, harmless=lambda tag, message: tag == "OGR" or message.startswith("Saved user CRS"))
+take(STEPS, harmless=lambda tag, _: tag == "OGR")
