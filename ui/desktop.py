@@ -19,6 +19,7 @@ from .dialog_inputs import DialogInputs
 from .dock_place import add_to_window
 from .framing import Framing
 from .index_layers import IndexFiles
+from .layout_storage import LayoutCleaner
 from .legends import Legends
 from .runs.runs import Runs
 from .views import Views
@@ -53,6 +54,7 @@ class Desktop:
         self._legends = Legends(iface)
         self._index_files = IndexFiles(iface)
         self._dialog_inputs = DialogInputs(iface)
+        self._layout_cleaner = LayoutCleaner()
         self.views = Views(iface)
         self.runs = Runs(iface)
         self.framing = Framing(iface, self.views)
@@ -107,6 +109,7 @@ class Desktop:
         sip.delete(self.framing)
         self.runs.shut_down()
         sip.delete(self.runs)
+        sip.delete(self._layout_cleaner)
         self._dialog_inputs.remove()
         self._index_files.remove()
         self._legends.remove()

@@ -22,7 +22,7 @@ def open_dialog(algorithm_id: str, parameters: Mapping[str, object] | None = Non
     dialog = processing.createAlgorithmDialog(
         f"{provider.ID}:{algorithm_id}", dict(parameters or {})
     )
-    sip.transferto(dialog, dialog.parent())  # or Python would collect it while it is open
+    sip.transferto(dialog, dialog)  # its Python half must live for as long as the window
     dialog.rejected.connect(dialog.close)  # Esc would only hide it
     dialog.show()
     return dialog

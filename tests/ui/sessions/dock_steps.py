@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from desktop import WINDOW, click_map, explore, settle, wait
-from framing_steps import CANVAS, PROJECT, correlate, plugin, transformed
+from framing_steps import CANVAS, PROJECT, correlate, new_project, plugin, transformed
 from qgis.core import QgsMeshLayer, QgsRasterLayer
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QTimer
@@ -29,7 +29,7 @@ def is_open(path):
 
 
 def explore_a_mesh():
-    iface.newProject(False)
+    new_project()
     plugin().action.trigger()
     mesh = PROJECT.addMapLayer(QgsMeshLayer(str(HERE / "globe.nc"), "globe", "mdal"))
     panel = explore(dock(), mesh)

@@ -31,6 +31,11 @@ def plugin():
     return utils.plugins["teleconnect"].desktop
 
 
+def new_project():
+    iface.newProject(False)
+    settle(0)
+
+
 def correlate(file, **values):
     """Run on an input, and leave the canvas as it comes."""
     if file.endswith(".tif"):
@@ -178,7 +183,7 @@ def undo_with_one_click():
 
 
 def offer_where_the_users_work_could_suffer():
-    iface.newProject(False)
+    new_project()
     farms = QgsVectorLayer("Polygon?crs=EPSG:4326", "Farms", "memory")
     farm = QgsFeature()
     farm.setGeometry(QgsGeometry.fromWkt("POLYGON((-20 0,20 0,20 20,-20 20,-20 0))"))
@@ -213,7 +218,7 @@ def offer_where_the_users_work_could_suffer():
     plugin().framing.action.trigger()
     assert PROJECT.crs() == mercator
 
-    iface.newProject(False)
+    new_project()
     PROJECT.addMapLayer(QgsRasterLayer(str(HERE / "arctic.tif"), "arctic"))
     settle(0.05)
     require_one_piece(correlate("arctic.tif"), 3, 358, 68)
@@ -221,7 +226,7 @@ def offer_where_the_users_work_could_suffer():
 
 
 def start_again_in_an_emptied_project():
-    iface.newProject(False)
+    new_project()
     for _ in range(2):
         raster = correlate("belt.nc")
         require_one_piece(raster, 3, 358, 2)
