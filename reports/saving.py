@@ -13,6 +13,7 @@ _SETTINGS = {
     "svg.image_inline": True,
     "pdf.fonttype": 42,
     "pdf.use14corefonts": False,
+    "text.hinting": "no_hinting",  # which widens a small image's text past its box
     "savefig.bbox": None,
     "savefig.transparent": False,
 }

@@ -21,9 +21,12 @@ from ...maps.sheet import NO_POINTS, Key, Overlay, Sheet
 from ...results import colours
 from . import settings
 from .sheet_bands import component_of
+from .sheet_options import SheetOptions
 from .vector_styles import FeatureClass, is_result, style_groups, styled_classes
 
-_COAST = Lines(NO_POINTS, "#111111", 0.55, halo=True)
+_COAST = Lines(NO_POINTS, "#222222", 0.35, halo=True)
+_COAST_AMONG_BORDERS = 0.6  # points wide
+_UNDER_CONTOURS = "#6b6b6b"  # for coasts and borders, which must not be taken for contours
 _BORDER = Lines(NO_POINTS, "#333333", 0.4, halo=True)
 _WIDEST_REGION = 150  # degrees of longitude; on a wider map, borders are clutter
 _LAYER_WIDTH = 1.2  # points; far bolder than a coast
@@ -32,20 +35,25 @@ _MARKER_SIZES = {"cross": 3.5, "circle": 4.5, "square": 4.5}  # in points
 _OTHER_MARKER_SIZE = 5.5
 
 
-def with_world_lines(sheet: Sheet, grid: Grid, border_choice: str) -> Sheet:
+def with_world_lines(sheet: Sheet, grid: Grid, options: SheetOptions) -> Sheet:
     """Add the coasts, any borders and a projected grid's graticule to a sheet on a `grid`."""
-    frame = sheet.frame
     world_map = settings.world_map()
+    coast = _COAST._replace(points=cut_lines(sheet.frame, outlines.coastlines(world_map, grid)))
+    borders = _BORDER
+    if _wants_borders(sheet, options.borders):
+        borders = borders._replace(points=cut_lines(sheet.frame, outlines.borders(world_map, grid)))
+    if options.contours:
+        coast = coast._replace(colour=_UNDER_CONTOURS)
+        borders = borders._replace(colour=_UNDER_CONTOURS)
+
     overlays = list(sheet.overlays)
     notes = list(sheet.notes)
-    if _wants_borders(sheet, border_choice):
-        borders = cut_lines(frame, outlines.borders(world_map, grid))
-        if len(borders):
-            overlays.append(Overlay("Borders", [_BORDER._replace(points=borders)]))
-            notes.append("Borders: Natural Earth")
-    coast = cut_lines(frame, outlines.coastlines(world_map, grid))
-    if len(coast):
-        overlays.append(Overlay("Coasts", [_COAST._replace(points=coast)], has_specks=True))
+    if len(borders.points):
+        overlays.append(Overlay("Borders", [borders]))
+        notes.append("Borders: Natural Earth")
+        coast = coast._replace(width=_COAST_AMONG_BORDERS)
+    if len(coast.points):
+        overlays.append(Overlay("Coasts", [coast], has_specks=True))
     return replace(sheet, overlays=overlays, notes=notes, grid_lines=outlines.graticule(grid))
 
 

@@ -97,7 +97,7 @@ def raster_sheet(
     sheet = Sheet(title, period, notes, panels, grid, cells, frame, warnings)
     sheet = replace(sheet, keys=_keys(sheet, description.blank))
     sheet = with_plots(sheet, _plots(result, names, options, progress))
-    return with_world_lines(sheet, grid, options.borders), names, grid
+    return with_world_lines(sheet, grid, options), names, grid
 
 
 def _read_bands(

@@ -70,7 +70,7 @@ def vector_sheet(
     if options.series and options.series_table:
         sheet = with_plots(sheet, table_plots(options.series_table, names, "", progress))
     if groups:
-        sheet = with_world_lines(sheet, grid, options.borders)
+        sheet = with_world_lines(sheet, grid, options)
         return with_groups(sheet, shapes, groups, grid, progress), names, grid
 
     classes = _classes(shapes, field, amounts, sheet.look)
@@ -80,7 +80,7 @@ def vector_sheet(
         panel = replace(sheet.panels[0], places=_labels(shapes, classes, polygons))
         overlay = Overlay(shapes.name, areas)
         sheet = replace(sheet, panels=[panel], overlays=[overlay], keys=abridged(keys))
-    sheet = with_world_lines(sheet, grid, options.borders)
+    sheet = with_world_lines(sheet, grid, options)
     other_classes = [_without_polygons(kind, polygons) for kind in classes]
     other_classes = [kind for kind in other_classes if kind.features]
     return with_features(sheet, shapes, other_classes, grid, progress), names, grid

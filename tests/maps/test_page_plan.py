@@ -116,3 +116,11 @@ def test_a_smaller_map_has_a_wider_graticule():
     small = graticule_of(pacific, (2, 0.5), 8)
     assert (large.spacing(MERIDIAN), large.spacing(PARALLEL)) == (20, 10)
     assert [label.line.text for label in small.labels[:3]] == ["120°E", "180°", "120°W"]
+
+
+def test_a_composites_three_maps_fill_their_page():
+    plan = plan_page(sheet_of(Frame("flat", 110, 160, -40, -10), 3, "shared"), "A4", Typewriter())
+    boxes = [bounds(group) for group in plan.groups] + [placed.box for placed in plan.panels]
+    assert max(box.bottom for box in boxes) - min(box.top for box in boxes) > 0.88 * plan.height
+    assert sum(box.width * box.height for box in boxes) > 0.55 * plan.width * plan.height
+    assert not [pair for pair in combinations(boxes, 2) if overlap(*pair)]

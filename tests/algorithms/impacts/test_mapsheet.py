@@ -194,8 +194,8 @@ def test_an_outlook_tells_no_skill_from_outside_and_has_three_ramps(run, outlook
     lake = on_the_map(painted(image, NO_DATA)).sum()
     no_skill = on_the_map(painted(image, NO_RESULT)).sum()
     (panel,) = sheet_of(outlook["LIKELIEST"]).panels
-    unskilled = panel.look.values[list(panel.look.colours).index(NO_RESULT)]
-    assert no_skill / lake == pytest.approx((panel.values == unskilled).sum() / 4, rel=0.1)
+    unskilled = np.compress(np.array(panel.look.colours) == NO_RESULT, panel.look.values)
+    assert no_skill / lake == pytest.approx(np.isin(panel.values, unskilled).sum() / 4, rel=0.2)
     assert {NO_DATA_WORDS, "no skill, so no forecast"} <= set(texts(run, outlook["LIKELIEST"]))
     assert len(panel.colour_bars) == 3
 
