@@ -10,7 +10,7 @@ from string import ascii_lowercase
 from ...core.errors import TeleconnectError
 from ...maps.sheet import Panel
 from ...results.description import Description
-from ...results.facts import Facts
+from ...results.facts import Facts, index_credit
 from .sheet_options import SheetOptions
 
 
@@ -83,7 +83,7 @@ def foot(
         "Test": _by_panel([panel.test for panel in facts]),
         "Method": description.method,
         "Data": credit or description.credit,
-        "Index": description.pairing.index,
+        "Index": index_credit(description),
     }
     paragraphs = [_without_dots(panels), description.note]
     paragraphs += [f"{topic}: {words}" for topic, words in topics.items() if words]

@@ -47,7 +47,7 @@ def test_a_typed_title_keeps_the_season_lag_and_index(run, given):
     sheet = sheet_of(run("correlate", "R", MONTHS="DJF", LAG=3, **given)["R"], title="Mine")
     assert sheet.title == "Mine" and sheet.period.startswith("Correlation of rain")
     assert sheet.period.endswith("December-February, with wet 3 months earlier; 1990–2019")
-    assert "Index: i" in sheet.notes
+    assert any(note.startswith("Index: wet") for note in sheet.notes)
 
 
 def test_a_composite_counts_its_events_and_has_bars_by_meaning(run, given):
@@ -120,7 +120,7 @@ def test_the_strongest_link_has_its_season_and_lead_beside_it(run, given):
     assert [panel.look.kind for panel in sheet.panels] == ["steps", "classes", "classes"]
     assert len({placed.box.top for placed in plan.panels}) == 1
     assert {"Colour bar", "Legend 2", "Legend 3"} <= {group.name for group in plan.groups}
-    (key,) = [key for key in sheet.keys if key.label.startswith("not significant")]
+    (key,) = [key for key in sheet.keys if key.label == "no significant link"]
     assert key.sample.fill == NO_RESULT
     assert not sheet_of(given["INPUT"]).keys
 
