@@ -64,7 +64,7 @@ def likeliest_style(_: np.ndarray, meaning: str) -> Look:
     edges = _LIKELIEST_EDGES
     ranges = [f"{low} to {high}%" for low, high in zip(edges, edges[1:-1])]
     ranges.append(f"{edges[-2]}% or more")
-    entries = []
+    entries: list[tuple[int, str, str]] = []
     ramps = []
     for number, tercile in enumerate(CLASSES):
         classes = [_first_class(number) + shade for shade in range(1, _CLASSES_PER_TERCILE)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from qgis.core import QgsRasterLayer
+from qgis.core import QgsMapSettings, QgsRasterLayer
 
 from ..algorithms.framework import styles
 from ..algorithms.framework.loading import apply_style
@@ -27,6 +27,16 @@ def displayed_band(layer: QgsRasterLayer) -> int:
     if not bands:
         return 1
     return max(bands[0], 1)
+
+
+def drawn_band(layer: QgsRasterLayer, settings: QgsMapSettings) -> int:
+    """The band on a map. The Temporal Controller has a stack draw that of its date instead."""
+    dates = layer.temporalProperties()
+    if settings.isTemporal() and dates.isActive() and hasattr(dates, "bandForTemporalRange"):
+        band: int = dates.bandForTemporalRange(layer, settings.temporalRange())
+        if band > 0:
+            return band
+    return displayed_band(layer)
 
 
 def display_band(layer: QgsRasterLayer, band: int, meaning: str = "") -> None:

@@ -18,7 +18,7 @@ from ..results.facts import band_label
 from ..results.stored import read_description
 from .band_words import band_words, has_coded_dates
 from .debounced import single_shot_timer
-from .layer_bands import band_name, displayed_band
+from .layer_bands import band_name, displayed_band, drawn_band
 from .layer_warnings import WarningSigns
 from .project_file import elements_with_tag, layer_tree_entries
 from .standins import modified_time
@@ -93,20 +93,11 @@ class Legends(QObject):
             return dict(zip(_LABELS, _channel_labels(layer)))
         if renderer.type() not in _RENDERERS_WITH_HEADING:
             return {}
-        properties = {_LABELS[0]: _heading(layer, self._drawn_band(layer), description)}
+        band = drawn_band(layer, self._canvas.mapSettings())
+        properties = {_LABELS[0]: _heading(layer, band, description)}
         if renderer.type() == "paletted":
             properties.update(_without_repeated_keys(layer))
         return properties
-
-    def _drawn_band(self, layer: QgsRasterLayer) -> int:
-        """The Temporal Controller has a stack draw the band of its date, and not the style's."""
-        dates = layer.temporalProperties()
-        settings = self._canvas.mapSettings()
-        if settings.isTemporal() and dates.isActive() and hasattr(dates, "bandForTemporalRange"):
-            band: int = dates.bandForTemporalRange(layer, settings.temporalRange())
-            if band > 0:
-                return band
-        return displayed_band(layer)
 
     def _reword(self, node: QgsLayerTreeLayer, properties: dict[str, str]) -> None:
         """Give a node's legend these properties in place of those that it had from us."""

@@ -357,9 +357,9 @@ def _skill_parts(outlook: Outlook, places: str) -> str:
     from_trend = round(scores["trend_rpss"], 2)
     return (
         f"Over all of {places} and all years, the ranked probability skill (rpss) is "
-        f"{decimal_words(total)}, where 0 is guessing and 1 is perfect: {decimal_words(from_trend)} "
-        f"from the trend alone, and {decimal_words(total - from_trend)} added by the predictor. "
-        f"{of_amounts}"
+        f"{decimal_words(total)}, where 0 is guessing and 1 is perfect: "
+        f"{decimal_words(from_trend)} from the trend alone, and "
+        f"{decimal_words(total - from_trend)} added by the predictor. {of_amounts}"
     )
 
 

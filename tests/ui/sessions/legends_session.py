@@ -3,7 +3,7 @@
 import processing
 from desktop import install, settle
 from qgis import utils
-from qgis.core import QgsProject, QgsSingleBandGrayRenderer
+from qgis.core import QgsDateTimeRange, QgsProject, QgsSingleBandGrayRenderer
 from qgis.PyQt.QtCore import Qt
 from qgis.utils import iface
 from stepping import HERE, problems, take
@@ -48,6 +48,18 @@ def head_a_netcdf_that_has_levels():
     drag_in("levels.nc", "levels")
     heading = legend("levels")[0]
     assert "30 Feb 2000" in heading and "500" in heading and "since" not in heading, heading
+
+
+def follow_the_temporal_controller():
+    path = str(HERE / "anomalies.tif")
+    processing.run("teleconnect:anomalies", {"INPUT": str(HERE / "rain.nc"), "OUTPUT": path})
+    layer = drag_in("anomalies.tif", "anomalies")
+    assert legend("anomalies")[0] == "Jan 1990"
+    if hasattr(layer.temporalProperties(), "fixedRangePerBand"):  # from QGIS 3.38
+        iface.mapCanvas().setTemporalRange(layer.temporalProperties().fixedRangePerBand()[15])
+        settle(0.1)
+        assert legend("anomalies")[0] == "Mar 1991"
+        iface.mapCanvas().setTemporalRange(QgsDateTimeRange())
 
 
 def check_the_outlook():
@@ -109,7 +121,7 @@ def unload_and_start_again():
 
 
 STEPS = [
-    head_a_netcdf_with_its_dates, head_a_netcdf_that_has_levels,
+    head_a_netcdf_with_its_dates, head_a_netcdf_that_has_levels, follow_the_temporal_controller,
     warn_of_a_result_that_is_dragged_in, keep_the_users_own_abstract, move_the_layer_into_a_group,
     reopen_the_project, unload_and_start_again,
 ]  # fmt: skip
