@@ -152,14 +152,16 @@ def _levels(values: np.ndarray, interval: float, name: str) -> tuple[float, list
         )
     usual_interval = round_step((high - low) / _USUAL_LEVELS)
     interval = interval or usual_interval
-    levels = multiples(interval, low, high) if (high - low) / interval <= _MOST_LEVELS else []
-    if not len(levels):
+    levels: list[float] = []
+    if (high - low) / interval <= _MOST_LEVELS:
+        levels = multiples(float(interval), low, high).tolist()
+    if not levels:
         raise TeleconnectError(
             f"`contour_interval` is {number_words(interval)}, and '{name}' runs from "
             f"{number_words(low, 4)} to {number_words(high, 4)} on the map. Give one that makes 1 "
             f"to {_MOST_LEVELS} contours, such as {usual_interval:g}."
         )
-    return interval, [float(level) for level in levels]
+    return interval, levels
 
 
 def _contour(level: float, points: np.ndarray, frame: Frame) -> Contour:

@@ -112,7 +112,7 @@ def _in_degrees(polygon: ogr.Geometry, crs: str) -> list[np.ndarray]:
         polygon.Segmentize(_PIECE_KM / unit_km(crs))
     outlines = []
     for ring in rings(polygon):
-        points = np.column_stack(transform(*ring.T, crs, wgs84()))
+        points = np.column_stack(transform(ring[:, 0], ring[:, 1], crs, wgs84()))
         points = points[~np.isnan(points).any(axis=1)]
         if len(points) < 4:
             continue

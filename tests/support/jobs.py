@@ -49,6 +49,8 @@ def job(run, algorithm_id, stack=None, name="A", reports=True, netcdf=False):
     }  # fmt: skip
     if algorithm_id == "somcompare":
         offered["SOM"] = run("correlationsom", "SOM", INPUT=stack, **_SMALL)["SOM"]
+    if algorithm_id == "mapsheet":
+        del offered["SERIES"]  # a check box there
     if algorithm_id == "coupled":
         offered["RESPONSE"] = stack
     if algorithm_id == "outlook":
