@@ -223,7 +223,7 @@ def centres_renderer(components: Sequence[str]) -> QgsFeatureRenderer:
     """Centres of action as triangles, which point up if in phase. Dots are for significance.
 
     Only the first component starts switched on, as the loadings show only its band. The centres of
-    the others are small crosses, as partial r swells there.
+    the others are small and white, as partial r swells there.
     """
     root = QgsRuleBasedRenderer.Rule(None)
     for number, name in enumerate(components):
@@ -236,9 +236,9 @@ def centres_renderer(components: Sequence[str]) -> QgsFeatureRenderer:
             rule = QgsRuleBasedRenderer.Rule(marker, filterExp=f'"phase" = {phase}', label=label)
             group.appendChild(rule)
         root.appendChild(group)
-    cross = _marker("black", "white", "0.12", "1.5", name="cross_fill", angle="45")
+    pale = _marker("white", "#666666", "0.12", "2", name=_TRIANGLE)
     others = other_centres(components[0])
-    root.appendChild(QgsRuleBasedRenderer.Rule(cross, filterExp=others, label=OTHER_CENTRES))
+    root.appendChild(QgsRuleBasedRenderer.Rule(pale, filterExp=others, label=OTHER_CENTRES))
     return QgsRuleBasedRenderer(root)
 
 

@@ -4,7 +4,7 @@ import processing
 from desktop import install, settle
 from qgis import utils
 from qgis.core import QgsDateTimeRange, QgsProject, QgsSingleBandGrayRenderer
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QDateTime, Qt
 from qgis.utils import iface
 from stepping import HERE, problems, take
 
@@ -59,7 +59,7 @@ def follow_the_temporal_controller():
         iface.mapCanvas().setTemporalRange(layer.temporalProperties().fixedRangePerBand()[15])
         settle(0.1)
         assert legend("anomalies")[0] == "Mar 1991"
-        iface.mapCanvas().setTemporalRange(QgsDateTimeRange())
+        iface.mapCanvas().setTemporalRange(QgsDateTimeRange(QDateTime(), QDateTime()))
 
 
 def check_the_outlook():
