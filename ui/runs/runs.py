@@ -168,7 +168,10 @@ class Runs(QObject):
         """The user has selected a layer, or a run's group."""
         if self._is_reading:
             return
+        has_arrivals = bool(self._arriving)
         self._update()
+        if has_arrivals:  # it was Processing that selected a layer, as it loaded them
+            return
         layer = QgsProject.instance().mapLayer(key)
         run = self.ledger.run_of(key) or self.ledger.find(key)
         if run is not None and run.has_map:

@@ -1,11 +1,13 @@
 """What the two sessions of test_runs.py share."""
 
-from desktop import dialog, finish, settle, wait
+import gc
+
+from desktop import dialog, finish, settle
 from qgis import utils
 from qgis.core import QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, QUrl, pyqtSlot
 from qgis.PyQt.QtGui import QDesktopServices
-from qgis.PyQt.QtWidgets import QApplication, QTextEdit
+from qgis.PyQt.QtWidgets import QApplication
 from qgis.utils import iface
 from stepping import dock
 
@@ -92,32 +94,16 @@ class Browser(QObject):
 
 def edit(run, then_run=False):
     """Press 'Edit and run again', and return the values of the dialog that opens."""
-    outcome = {}
-
-    def read_dialog():
-        windows = QApplication.topLevelWidgets()
-        windows = [window for window in windows if hasattr(window, "createProcessingParameters")]
-        windows = [window for window in windows if window.isVisible()]
-        if not windows:
-            QTimer.singleShot(50, read_dialog)
-            return
-        window = windows[-1]
-        try:
-            values = window.createProcessingParameters()
-            if then_run:
-                window.runButton().click()
-                wait(window.runButton().isEnabled)
-                values["log"] = window.findChild(QTextEdit, "txtLog").toPlainText()
-            outcome.update(values)
-        finally:
-            outcome["closed"] = True
-            window.close()
-
-    QTimer.singleShot(50, read_dialog)
     press(run, "edit")
-    wait(lambda: outcome, 30)
-    settle(0.1)
-    return outcome
+    gc.collect()  # the dialog must live on without a reference
+    windows = [window for window in QApplication.topLevelWidgets() if window.isVisible()]
+    (window,) = (window for window in windows if hasattr(window, "createProcessingParameters"))
+    values = window.createProcessingParameters()
+    if then_run:
+        values["log"] = finish(window)
+    else:
+        window.close()
+    return values
 
 
 def answer_dialog(answer):
