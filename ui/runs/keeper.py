@@ -84,7 +84,7 @@ class Keeper(QObject):
             self._notices.warn(failures[0])
         elif kept_runs:
             titles = quoted_names([run.title for run in kept_runs])
-            self._notices.confirm(f"Kept {titles} in {results_folder()}, and saved the project.")
+            self._notices.confirm(f"Kept and saved in {results_folder().name}: {titles}.")
         return not failures
 
     def keep_temporary_runs(self) -> bool:
@@ -203,11 +203,11 @@ class Keeper(QObject):
         titles = [run.title for run in self.temporary_runs()]
         if titles:
             text = _loss_words(titles)
-            label = "Keep beside the project"
+            label = "Keep all"
             self._notices.offer("unkept", text, label, self.keep_temporary_runs, urgent=True)
             return
         for path, titles in self._closed_projects().items():
-            text = f"{os.path.basename(path)} was closed. {_loss_words(titles)}"
+            text = f"{os.path.basename(path)} has results that are not kept. {_loss_words(titles)}"
             reopen = partial(self._reopen_and_keep, path)
             self._notices.offer("unkept", text, "Open it, and keep", reopen, urgent=True)
 

@@ -11,8 +11,6 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtWidgets import QPushButton
 
-from ...algorithms import provider
-
 _SECONDS = 12
 _MOST_NAMES = 3
 
@@ -27,26 +25,28 @@ def quoted_names(names: Sequence[str]) -> str:
 
 
 class Notices(QObject):
-    """Shows at most one message on each topic, and takes them all away when the project closes."""
+    """Shows at most one message on each topic, and takes them all away when the project closes.
+
+    On a small screen the bar shows some 50 characters, so a message has no title, and starts with
+    what matters most.
+    """
 
     def __init__(self, iface: QgisInterface, parent: QObject) -> None:
         super().__init__(parent)
         self._bar = iface.messageBar()
         self._items: dict[str, QgsMessageBarItem] = {}
+        self._actions: dict[str, Callable[[], object]] = {}
+        self._bar.widgetRemoved.connect(self._forget_closed)
 
     def offer(
         self, topic: str, text: str, label: str, action: Callable[[], object], urgent: bool = False
     ) -> None:
         """Show a message with a button. An urgent one stays until the user closes it."""
-
-        def act() -> None:
-            self.clear(topic)
-            action()
-
         button = QPushButton(label)
-        button.clicked.connect(act)
+        button.clicked.connect(lambda: self._act(topic))
         level = Qgis.MessageLevel.Warning if urgent else Qgis.MessageLevel.Info
         self._push(topic, text, level, 0 if urgent else _SECONDS, button)
+        self._actions[topic] = action
 
     def confirm(self, text: str) -> None:
         """Say that something has been done."""
@@ -66,8 +66,21 @@ class Notices(QObject):
         for name in [topic] if topic else list(self._items):
             item = self._item(name)
             self._items.pop(name, None)
+            self._actions.pop(name, None)
             if item is not None:
                 self._bar.popWidget(item)
+
+    def _act(self, topic: str) -> None:
+        action = self._actions.get(topic)
+        self.clear(topic)
+        if action is not None:
+            action()
+
+    def _forget_closed(self, *_: object) -> None:
+        """An action may hold layers, whose files stay open for as long as it lives."""
+        for topic in list(self._actions):
+            if self._item(topic) is None:
+                del self._actions[topic]
 
     def _item(self, topic: str) -> QgsMessageBarItem | None:
         item = self._items.get(topic)
@@ -79,7 +92,8 @@ class Notices(QObject):
         self, topic: str, text: str, level: object, seconds: int, button: QPushButton | None = None
     ) -> None:
         self.clear(topic)
-        item = QgsMessageBarItem(provider.NAME, escape(text, quote=False), level, seconds)
+        item = QgsMessageBarItem("", escape(text, quote=False), level, seconds)
+        item.setToolTip(escape(text, quote=False))
         if button is not None:
             item.layout().addWidget(button)
         self._items[topic] = item

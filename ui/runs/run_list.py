@@ -117,7 +117,7 @@ class RunRow(QWidget):
             self._runs.notices.warn(
                 f"Some inputs of this run were not found. Choose them again: {'; '.join(missing)}."
             )
-        open_dialog(self.run.algorithm, values)
+        __import__('qgis.PyQt.sip').PyQt.sip.transferto(open_dialog(self.run.algorithm, values), None)  # TEMP
 
 
 class RunList(QWidget):

@@ -111,7 +111,7 @@ class Runs(QObject):
             self.ledger.take_from_list(run)
             self._update()
         QgsProject.instance().setDirty(True)
-        text = f"'{run.title}' was removed from the project. No file was deleted."
+        text = f"Removed, but no file was deleted: '{run.title}'."
         self.notices.offer("removed", text, "Undo", lambda: self._put_back(removed))
         if was_on_view:
             self._show_what_is_left()
@@ -154,7 +154,7 @@ class Runs(QObject):
             switching.switch_on_run(run, self.ledger.layer_ids(run), layer)
         self.current = run
         if names:
-            text = f"Switched off so that the result shows alone: {quoted_names(names)}."
+            text = f"Switched off: {quoted_names(names)}."
             self.notices.offer("switched off", text, "Switch back on", self.switch_back_on)
         self.changed.emit()
         self.layer_shown.emit(layer)

@@ -311,7 +311,7 @@ def offer_to_keep_on_saving_and_after_closing():
     press(latest("correlate"), "show")
     iface.actionSaveProject().trigger()
     settle(0.05)
-    assert runs().notices.button("unkept").text() == "Keep beside the project"
+    assert runs().notices.button("unkept").text() == "Keep all"
     project_layers = PROJECT.mapLayers()
     saved = {
         "temporary folder": QgsProcessingUtils.tempFolder(),
@@ -321,7 +321,7 @@ def offer_to_keep_on_saving_and_after_closing():
     (HERE / "saved.json").write_text(json.dumps(saved))
     iface.newProject()
     settle(0.05)
-    assert titles_in_list() == [] and "my study.qgz was closed" in messages()
+    assert titles_in_list() == [] and "my study.qgz has results" in messages()
     runs().notices.button("unkept").click()
     settle()
     assert titles_in_list() == saved["titles"] and not runs().keeper.temporary_runs(), messages()
