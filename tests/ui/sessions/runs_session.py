@@ -62,9 +62,10 @@ def show_a_new_run_alone_without_the_explorer():
         ROOT.insertLayer(0, layer)
     iface.setActiveLayer(layers()["basemap"])  # QGIS would add the result down there
     zoomed = []
-    runs().layer_shown.connect(zoomed.append)
+    connection = runs().layer_shown.connect(zoomed.append)
     run = new_run("eof", INPUT=layers()["ocean"], COUNT=2, RESAMPLES=0)
     assert_alone(run)
+    runs().layer_shown.disconnect(connection)
     assert zoomed == [run.main_layer] and iface.activeLayer() is run.main_layer
     group = node_of(run.main_layer).parent()
     assert group.parent() is ROOT and [node.layer() for node in group.children()] == run.layers
