@@ -114,8 +114,12 @@ def answer_dialog(answer):
         window = QApplication.activeModalWidget()
         if window is None:
             QTimer.singleShot(30, look)
-        else:
+            return
+        try:
             results.append(answer(window))
+        except Exception:
+            window.reject()  # or the session would wait for ever
+            raise
 
     QTimer.singleShot(30, look)
     return results

@@ -18,7 +18,7 @@ from qgis.core import (
 )
 from qgis.core import QgsProcessingModelChildAlgorithm as Step
 from qgis.core import QgsProcessingModelChildParameterSource as Value
-from qgis.PyQt.QtCore import QPoint, Qt
+from qgis.PyQt.QtCore import QMetaObject, QPoint, Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QLineEdit
 from qgis.utils import iface
@@ -254,7 +254,7 @@ def ask_for_the_projects_file_first():
 
     def name_the_file(window):
         window.findChild(QLineEdit, "fileNameEdit").setText(str(PROJECT_FILE))
-        window.accept()
+        QMetaObject.invokeMethod(window, "accept")  # which is protected
 
     RESULTS.write_text("A file of the user's is in the folder's way.")
     answer_dialog(name_the_file)
