@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 
 from qgis.core import QgsApplication
-from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QPoint, QSize, Qt, QUrl
 from qgis.PyQt.QtGui import QDesktopServices, QIcon
 from qgis.PyQt.QtWidgets import (
@@ -118,8 +117,7 @@ class RunRow(QWidget):
             self._runs.notices.warn(
                 f"Some inputs of this run were not found. Choose them again: {'; '.join(missing)}."
             )
-        dialog = open_dialog(self.run.algorithm, values)
-        sip.transferto(dialog, dialog)  # its Python half must live as long as its window
+        open_dialog(self.run.algorithm, values)
 
 
 class RunList(QWidget):

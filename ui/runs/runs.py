@@ -44,6 +44,7 @@ class Runs(QObject):
         self._added_ids: set[str] = set()  # of the layers that are new since the last update
         self._is_reading = False
         self._timer = single_shot_timer(self, self._update)
+        self._reading_timer = single_shot_timer(self, self._after_reading)
         self._selection = Selection(iface.layerTreeView(), self)
         self._selection.chosen.connect(self._go_to)
         self.keeper.changed.connect(self._update_soon)
@@ -59,6 +60,7 @@ class Runs(QObject):
         project.cleared.connect(self._on_cleared)
         project.layerLoaded.connect(self._on_reading)
         project.readProject.connect(self._on_read)
+        self._iface.projectRead.connect(self._finish_reading_soon)
         project.writeProject.connect(self._store)
         root = project.layerTreeRoot()
         root.addedChildren.connect(self._update_soon)
@@ -317,6 +319,7 @@ class Runs(QObject):
     def _on_cleared(self) -> None:
         self.notices.clear()
         self._is_reading = False
+        self._reading_timer.stop()
         self._arriving = {}
         self.current = None
         self.ledger.reset([])
@@ -327,17 +330,27 @@ class Runs(QObject):
         self._is_reading = True
 
     def _on_read(self, *_: object) -> None:
+        self.ledger.reset(storage.stored_runs())
+        self.ledger.update()
+        self.keeper.project_opened()
+        self._finish_reading_soon()
+
+    def _finish_reading_soon(self) -> None:
+        """The desktop goes on after the project has been read, and may handle events meanwhile."""
+        self._is_reading = True
+        self._reading_timer.start(0)
+
+    def _after_reading(self) -> None:
+        """QGIS has gone on to select some layer. The one to select is the result on view."""
         self._is_reading = False
         self._added_ids = set()
         self._selection.cancel()
-        self.ledger.reset(storage.stored_runs())
         self._update()
         self.current = next(filter(self._is_on_view, self.listed), None)
         if self.current is not None:
             layer_ids = self.ledger.layer_ids(self.current)
             with self._selection.ignoring():
                 self._iface.setActiveLayer(switching.raster_on_view(self.current, layer_ids))
-        self.keeper.project_opened()
         self.changed.emit()
 
     def _store(self, *_: object) -> None:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from desktop import click_map, explore, install, layers, settle, wait
-from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsRasterLayer
+from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsRasterLayer, QgsVectorLayer
 from qgis.utils import iface
 from run_helpers import (
     PROJECT,
@@ -86,9 +86,13 @@ def list_a_result_that_is_dragged_in():
     run = latest("correlate")
     assert titles_in_list() == ["dragged"] and drawn() == [layer]
     assert node_of(layer).parent() is ROOT and button(run, "report").isEnabled()
+    edit(run)
+    assert "Choose them again" in messages()  # the file knows its index only by name
+    index_name = run.inputs["INDEX"][0].name
+    index = PROJECT.addMapLayer(QgsVectorLayer(str(MOVED / "index.csv"), index_name))
     values = edit(run)
+    assert values["INDEX"] == index.id()
     assert values["METHOD"] in ("spearman", 1) and "Departures_2" in values["INPUT"], values
-    assert "Choose them again" in messages()  # its index is known only by name
 
     (HERE / "other").mkdir()
     PROJECT.setFileName(str(HERE / "other" / "other.qgs"))
