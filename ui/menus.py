@@ -92,11 +92,13 @@ class ExportMenu(QMenu):
 
     def _sheet_parameters(self) -> dict[str, Any]:
         """Those of the panel's map, or without a panel those of the selected vector layer."""
-        from .export.request import parameters_of_layer, parameters_on_screen
+        from .export.on_screen import parameters_of_layer, parameters_of_panel
 
+        view = "" if self._views.is_automatic else self._views.name
+        canvas = self._iface.mapCanvas().mapSettings()
         if self._panel is None:
-            return parameters_of_layer(self._iface.activeLayer(), self._views.name)
-        return parameters_on_screen(self._panel, self._views.name)
+            return parameters_of_layer(self._iface.activeLayer(), view, canvas)
+        return parameters_of_panel(self._panel, view, canvas)
 
     @contextmanager
     def _working(self) -> Iterator[None]:

@@ -4,16 +4,24 @@ import threading
 
 import pytest
 from desktop import wait
-from qgis.core import QgsLayoutItemMap, QgsRasterLayer, QgsVectorLayer
+from qgis.core import (
+    QgsDateTimeRange,
+    QgsLayoutItemMap,
+    QgsMapSettings,
+    QgsMeshLayer,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QDateTime, Qt
 from qgis.PyQt.QtWidgets import QApplication
 
 from support.fields import climate
-from support.files import box, write_shapes, write_tif
+from support.files import box, write_nc, write_shapes, write_tif
 from teleconnect.ui.export import preview as preview_module
+from teleconnect.ui.export.on_screen import parameters_of_layer
 from teleconnect.ui.export.preview import SheetPreview
-from teleconnect.ui.export.request import parameters_of_layer
+from teleconnect.ui.export.request import ParameterReader, sheet_of
 from teleconnect.ui.layer_bands import display_band
 
 
@@ -28,7 +36,7 @@ def result(run, project, tmp_path):
 
 @pytest.fixture
 def window(result):
-    window = SheetPreview(None, parameters_of_layer(result, ""))
+    window = SheetPreview(None, parameters_of_layer(result, "", QgsMapSettings()))
     window.show()
     yield window
     window.shut_down()
@@ -136,4 +144,23 @@ def test_only_the_users_layers_that_show_over_the_map_are_overlays(result, proje
     root.findLayer(hidden).setItemVisibilityChecked(False)
     under = QgsVectorLayer(over.source(), "under")
     root.addLayer(project.addMapLayer(under, False))
-    assert parameters_of_layer(result, "")["OVERLAY"] == [over.id()]
+    assert parameters_of_layer(result, "", QgsMapSettings())["OVERLAY"] == [over.id()]
+
+
+@pytest.mark.parametrize("kind", ["raster", "mesh"])
+def test_a_stack_gives_the_date_of_the_temporal_controller(run, project, tmp_path, kind):
+    path = str(write_nc(tmp_path / "a.nc", climate()))
+    if kind == "mesh":
+        layer = QgsMeshLayer(path, "a", "mdal")
+    else:
+        layer = QgsRasterLayer(run("anomalies", "OUTPUT", INPUT=path)["OUTPUT"], "a")
+        if not hasattr(layer.temporalProperties(), "bandForTemporalRange"):
+            pytest.skip("this QGIS has no dates for a raster's bands")
+    project.addMapLayer(layer)
+    canvas = QgsMapSettings()
+    assert parameters_of_layer(layer, "", canvas)["BANDS"] == "1"
+    start = QDateTime.fromString("1991-03-05T00:00:00Z", Qt.DateFormat.ISODate)
+    canvas.setIsTemporal(True)
+    canvas.setTemporalRange(QgsDateTimeRange(start, start.addDays(1)))
+    sheet = sheet_of(ParameterReader().read(parameters_of_layer(layer, "", canvas)))
+    assert [panel.band for panel in sheet.panels] == [15]

@@ -53,19 +53,20 @@ def field_for(definition: Definition, start: Any) -> Field:
         layer_list = LayerList(start or ())
         return Field(layer_list, layer_list.ticked_ids, layer_list.itemChanged)
     # A number is typed too: it may be of any size, and the algorithm says what is wrong with it.
-    edit = TextEdit(str(start) if start else "")
     description = definition.description()
     example = description[len(without_example(description)) :].lstrip(", ")
-    edit.setPlaceholderText("auto" if kind == "number" else example)
+    edit = TextEdit(str(start) if start else "", "auto" if kind == "number" else example)
     return Field(edit, lambda: edit.text().strip() or None, edit.textChanged)
 
 
 class TextEdit(QLineEdit):
     """A line of text that may offer a suggestion to start from, while it is empty."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, example: str) -> None:
         super().__init__(text)
+        self._example = example
         self._suggestion = ""
+        self.setPlaceholderText(example)
         icon = QgsApplication.getThemeIcon("/mActionToggleEditing.svg")
         self.edit_action = self.addAction(icon, AT_THE_END)
         self.edit_action.setToolTip("Edit the text that is on the sheet")
@@ -76,7 +77,7 @@ class TextEdit(QLineEdit):
     def suggest(self, text: str) -> None:
         """Offer this text from now on."""
         self._suggestion = text
-        self.setPlaceholderText(text)
+        self.setPlaceholderText(text or self._example)
         self._update_action()
 
     def _update_action(self) -> None:
@@ -90,7 +91,7 @@ class TextEdit(QLineEdit):
 class LayerBox(QComboBox):
     """A choice of one of the project's layers that a parameter `takes`.
 
-    start: a layer's id; or None, or the path of a live map, which are then a choice of their own.
+    start: a layer's id. None, or the path of the explorer's map, is a choice of its own.
     """
 
     def __init__(self, start: str | None, takes: Callable[[QgsMapLayer], bool]) -> None:

@@ -39,8 +39,8 @@ from .page_view import PageView
 from .request import ParameterReader, sheet_of
 from .sheet_run import SheetRun
 
-_WINDOW_SIZE = (1180, 640)  # pixels; with its title bar it fits a screen of 1366 by 768
-_FORM_WIDTH = 360
+_WINDOW_SIZE = (1240, 650)  # pixels; with its title bar it fits a screen of 1366 by 768
+_FORM_WIDTH = 420
 _PAGE_PIXELS = 1000  # across the page's narrow side, at which its smallest text can be read
 _MM_PER_INCH = 25.4
 _TYPING_REST_MS = 400

@@ -1,19 +1,14 @@
-"""The parameters of *Map sheet* for what is on screen, and the sheet that they make."""
+"""From the parameters of *Map sheet* to its sheet, without a run."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from tempfile import mkdtemp
 from typing import Any
 
 from qgis.core import (
-    QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingUtils,
     QgsProject,
-    QgsRasterLayer,
-    QgsRuleBasedRenderer,
-    QgsVectorLayer,
 )
 
 from ...algorithms import provider
@@ -21,77 +16,14 @@ from ...algorithms.framework import settings
 from ...algorithms.framework.missing import with_missing_codes
 from ...algorithms.framework.sheet_options import SheetOptions
 from ...algorithms.framework.sheets import make_sheet
-from ...algorithms.framework.styles import RUN_PROPERTY
 from ...algorithms.framework.values import read_value
 from ...algorithms.impacts.mapsheet import MapSheet
 from ...core.runtime.progress import SILENT, Progress
 from ...core.runtime.workspace import Workspace
 from ...gis.read.archives import unpacking_in
 from ...maps.sheet import Sheet
-from ..layer_bands import displayed_band
-from ..panel import Panel
-from ..standins import in_degrees
-from ..subjects import SHEET_PROPERTY
-from ..temporary_map import LIVE_PROPERTY
 
 ALGORITHM_ID = f"{provider.ID}:mapsheet"
-_MOST_UNASKED_FEATURES = 5000
-# The sheet's projection for each view of the canvas.
-_PROJECTIONS = {
-    "Pacific-centred": "pacific",
-    "Equal Earth, Pacific": "pacific",
-    "Atlantic-centred": "atlantic",
-    "North polar": "north polar",
-    "South polar": "south polar",
-}
-
-
-def parameters_on_screen(panel: Panel, view: str) -> dict[str, Any]:
-    """The parameters of the sheet of the map that a panel has on the canvas, in a view.
-
-    A live map is replaced at the next click, so the sheet is made from a copy of it. The copy is
-    among Processing's temporary files, from where History can repeat the run.
-    """
-    panel.pause()
-    live_layer = panel.overlay.live_layer()
-    if live_layer is None:
-        return parameters_of_layer(panel.layer, view)
-    folder = mkdtemp(prefix="sheet_", dir=QgsProcessingUtils.tempFolder())
-    return {**parameters_of_layer(live_layer, view), "INPUT": panel.overlay.save_live_map(folder)}
-
-
-def parameters_of_layer(layer: QgsMapLayer, view: str) -> dict[str, Any]:
-    """The parameters of the sheet of a raster or a vector layer, as the canvas has it in a view."""
-    parameters = {
-        "INPUT": layer.id(),
-        "PROJECTION": _PROJECTIONS.get(view, "auto") if in_degrees(layer) else "auto",
-        "OVERLAY": [overlay.id() for overlay in _shapes_over(layer)],
-    }
-    if isinstance(layer, QgsRasterLayer) and layer.bandCount() > 1:
-        parameters["BANDS"] = str(displayed_band(layer))
-    return parameters
-
-
-def _shapes_over(layer: QgsMapLayer) -> list[QgsVectorLayer]:
-    """The vector layers that the canvas draws over a layer, and that suit a sheet of any band."""
-    root = QgsProject.instance().layerTreeRoot()
-    order = root.layerOrder()
-    layers_above = order[: order.index(layer)] if layer in order else []
-    shapes = [other for other in layers_above if isinstance(other, QgsVectorLayer)]
-    return [other for other in shapes if root.findLayer(other).isVisible() and _suits_sheet(other)]
-
-
-def _suits_sheet(layer: QgsVectorLayer) -> bool:
-    """Whether it is quick to read, and does not belong to one band.
-
-    Those of our layers that follow the band do so by rules: the centres of action, and the dots and
-    marks that a sheet takes from the result itself.
-    """
-    if layer.customProperty(SHEET_PROPERTY) or layer.customProperty(LIVE_PROPERTY):
-        return False
-    if layer.customProperty(RUN_PROPERTY) and isinstance(layer.renderer(), QgsRuleBasedRenderer):
-        return False
-    return bool(0 < layer.featureCount() <= _MOST_UNASKED_FEATURES)
 
 
 def project_context() -> QgsProcessingContext:
