@@ -34,6 +34,7 @@ from ..algorithms.framework.layers import crs_text
 from ..algorithms.framework.loading import apply_style
 from ..core.runtime.progress import SILENT
 from ..gis.geometry.outlines import class_polygons
+from ..gis.write.compression import write_compressed_copy
 from ..gis.write.staging import Staging
 from ..maps.drawing_parts import Group, Lines, Markers, Polygons, Tags, on_paper
 from ..maps.graticule import MERIDIAN, Graticule, meridian, parallel
@@ -46,7 +47,7 @@ from .layout_painter import pieces_of
 from .layout_storage import LayoutStorage
 from .layout_symbols import symbol_of, tag_labels
 from .projections import Projection
-from .standins import write_picture
+from .standins import discard, temporary_raster, write_picture
 
 _RIM_WIDTH = 0.8  # points
 # In mm for each point of the font's size, as the saved sheet has them.
@@ -141,7 +142,12 @@ class _Writer:
         if picture is None or np.isnan(picture[1]).all():
             return []
         path = self._storage.new_file(".tif")
-        write_picture(self._staging.claim(path, name), *picture, [name])
+        scratch_path = temporary_raster()
+        try:
+            write_picture(scratch_path, *picture, [name])
+            write_compressed_copy(scratch_path, self._staging.claim(path, name))
+        finally:
+            discard(scratch_path)
         # The map's ground would show through a clear colour.
         opaque_look = replace(look, colours=[on_paper(colour) for colour in look.colours])
 

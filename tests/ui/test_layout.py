@@ -1,6 +1,7 @@
 """The print layout of synthetic results, without a desktop."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -172,6 +173,22 @@ def test_cells_have_the_colours_of_their_values(project, tmp_path, transform, pr
     for column, colour in zip((4.5, 13.5, 22.5, 31.5), expected):
         assert colour in colours_near(pixels, item, west + column * width, north + 7.5 * height)
     assert item.frameEnabled() != ("Frame" in [layer.name() for layer in item.layers()])
+
+
+@pytest.mark.parametrize("crs", ["EPSG:32750", None])
+def test_a_grid_in_metres_is_drawn_as_it_is_with_its_cells_without_a_result(project, tmp_path, crs):
+    values = np.tile(np.repeat([-1, np.nan, np.nan, 1], 5), (10, 1))
+    values[0] = 0
+    in_metres = (300_000, 5000, 0, 9_100_000, 0, -5000)
+    sheet = sheet_for(write_tif(tmp_path / "a.tif", values, in_metres, None, crs))
+    no_result = np.isnan(values) & (np.arange(20) < 10)
+    sheet = replace(sheet, panels=[replace(sheet.panels[0], no_result=no_result.ravel())])
+    layout = add_layout(sheet)
+    item, pixels = layout.itemById("Map 1"), pixels_of(layout)
+    left, middle, width = item.x(), item.y() + item.rect().height() / 2, item.rect().width()
+    row = pixels[round(3 * middle) + 9, (3 * (left + width * np.arange(1, 8, 2) / 8)).astype(int)]
+    expected = [sheet.look.colours[0], colours.NO_RESULT, sheet.ground, sheet.look.colours[-1]]
+    assert ["#" + bytes(pixel).hex() for pixel in row] == expected
 
 
 @pytest.mark.parametrize("projection", ["pacific", "atlantic"])

@@ -52,12 +52,13 @@ class ParameterReader:
     def read(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """Each parameter's value as plain data, which a thread may use.
 
-        Only what has changed is read again, as an overlay may have many features.
+        Overlays may have many features, so they are read again only if others are chosen.
         """
         context = project_context()
         for definition in self.definitions:
             name = definition.name()
-            if name not in self._values or parameters.get(name) != self._parameters[name]:
+            is_read = name in self._values and parameters.get(name) == self._parameters[name]
+            if not (is_read and definition.type() == "multilayer"):
                 self._values[name] = read_value(definition, parameters, context)
                 self._parameters[name] = parameters.get(name)
         return with_missing_codes(self._values, self.definitions)

@@ -37,8 +37,22 @@ class _Messages(QgsProcessingFeedback):
         self.warnings.append(warning)
 
 
+class _Task(QgsProcessingAlgRunnerTask):
+    """Keeps the context and the feedback alive to the end, which QGIS's task does not."""
+
+    def __init__(
+        self,
+        algorithm: QgsProcessingAlgorithm,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> None:
+        super().__init__(algorithm, parameters, context, feedback)
+        self._in_use = (context, feedback)
+
+
 class SheetRun(QObject):
-    """One run in the background. It must be kept until it has ended.
+    """One run in the background.
 
     saved: emitted with the file's path and the run's warnings.
     failed: emitted with the cause and its remedy.
@@ -49,9 +63,8 @@ class SheetRun(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._context = project_context()
         self._messages = _Messages()
-        self._task: QgsProcessingAlgRunnerTask | None = None
+        self._task: _Task | None = None
 
     @property
     def is_running(self) -> bool:
@@ -61,11 +74,10 @@ class SheetRun(QObject):
     def start(self, parameters: dict[str, Any]) -> None:
         """Record the run in History, and start it."""
         algorithm = QgsApplication.processingRegistry().algorithmById(ALGORITHM_ID)
-        _add_to_history(algorithm, parameters, self._context)
+        context = project_context()
+        _add_to_history(algorithm, parameters, context)
         collect_garbage()
-        self._task = QgsProcessingAlgRunnerTask(
-            algorithm, parameters, self._context, self._messages
-        )
+        self._task = _Task(algorithm, parameters, context, self._messages)
         self._task.executed.connect(self._finish)
         QgsApplication.taskManager().addTask(self._task)
 
