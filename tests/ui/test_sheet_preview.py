@@ -156,6 +156,7 @@ def test_a_stack_gives_the_date_of_the_temporal_controller(run, project, tmp_pat
         layer = QgsRasterLayer(run("anomalies", "OUTPUT", INPUT=path)["OUTPUT"], "a")
         if not hasattr(layer.temporalProperties(), "bandForTemporalRange"):
             pytest.skip("this QGIS has no dates for a raster's bands")
+        layer.loadDefaultStyle()  # which dates its bands, as loading a run's output does
     project.addMapLayer(layer)
     canvas = QgsMapSettings()
     assert parameters_of_layer(layer, "", canvas)["BANDS"] == "1"

@@ -19,8 +19,8 @@ from qgis.PyQt.QtWidgets import (
 
 from ...algorithms.framework.parameters import Definition, without_example
 from ..panel import keep_narrow, narrow_combo_box
+from ..standins import LIVE_PROPERTY
 from ..subjects import SHEET_PROPERTY
-from ..temporary_map import LIVE_PROPERTY
 
 AT_THE_END = QLineEdit.ActionPosition.TrailingPosition
 _LIST_HEIGHT = 64  # pixels, for three or four layers

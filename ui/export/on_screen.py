@@ -19,9 +19,8 @@ from qgis.core import (
 from ...algorithms.framework.styles import RUN_PROPERTY
 from ..layer_bands import drawn_band
 from ..panel import Panel
-from ..standins import in_degrees
+from ..standins import LIVE_PROPERTY, in_degrees
 from ..subjects import SHEET_PROPERTY, source_of
-from ..temporary_map import LIVE_PROPERTY
 
 _MOST_UNASKED_FEATURES = 5000
 # The sheet's projection for each view of the canvas.

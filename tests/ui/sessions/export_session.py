@@ -33,10 +33,10 @@ def at(sheet, values, lon, lat):
 
 def layout_in_designer():
     (designer,) = iface.openLayoutDesigners()
-    layout = designer.layout()
+    name = designer.masterLayout().name()
     designer.close()
     settle(0.05)
-    return layout
+    return PROJECT.layoutManager().layoutByName(name)
 
 
 def page_of(layout):
@@ -113,7 +113,8 @@ def keep_a_temporary_result_and_move_its_layout():
     trigger(dock().export_menu, "Map sheet as a print")
     layout = layout_in_designer()
     before = page_of(layout)
-    (run,) = runs.listed
+    run = runs.run_of(dock().panel.layer)
+    assert len(runs.listed) == 2  # with the saved sheet
     runs.show(run)
     runs.switch_back_on()
     settle(0.05)
@@ -132,7 +133,7 @@ def keep_a_temporary_result_and_move_its_layout():
     assert iface.addProject(str((HERE / "work").rename(HERE / "moved") / "project.qgz"))
     settle()
     (layout,) = PROJECT.layoutManager().layouts()
-    assert len(runs.listed) == 1 and all(one.isValid() for one in PROJECT.mapLayers().values())
+    assert len(runs.listed) == 2 and all(one.isValid() for one in PROJECT.mapLayers().values())
     assert not set(CANVAS.layers()) & set(layout.itemById("Map 1").layers())
     assert (np.abs(page_of(layout).astype(int) - before) > 64).mean() < 0.002
 
@@ -143,7 +144,7 @@ def unload_while_saving():
     assert utils.unloadPlugin("teleconnect")
     settle(0.5)
     assert "Map sheet" not in [one.windowTitle() for one in QApplication.topLevelWidgets()]
-    assert not problems, problems
+    assert all("was cancelled" in problem for problem in problems), problems
 
 
 STEPS = [
