@@ -58,7 +58,7 @@ class MapSheet(Algorithm):
     CREDIT = p.text("Data credit", "If empty, what the data say of themselves, or their name.")
     LABEL = p.text(
         "Colour bar's label", "Such as 'rain (mm/day)'. If empty, the measure and the data's unit."
-    )
+    ).advanced()
     RANGE = p.text(
         "Range of the colours",
         "The lowest and the highest value, or one number for both sides of zero. Pointed ends of "
@@ -75,12 +75,12 @@ class MapSheet(Algorithm):
         "Paper is turned to suit the maps. A journal's columns are 89 and 183 mm wide.",
         list(SIZES),
     )
-    STIPPLE = p.flag("Dots on significant cells", "If the run tested each cell.", True)
+    STIPPLE = p.flag("Dots on significant cells", "If the run tested each cell.", True).advanced()
     SERIES = p.flag(
         "Series under the map",
         "A component's series with its matched index, or a composite's index with its events.",
         True,
-    )
+    ).advanced()
     SERIES_TABLE = (
         p.table(
             "Other series to draw",
@@ -92,7 +92,7 @@ class MapSheet(Algorithm):
     )
     BORDERS = p.choice(
         "National borders", "auto draws them on a region, and on an outlook.", BORDER_CHOICES
-    )
+    ).advanced()
     CONTOURS = p.raster(
         "Contours from",
         "A second raster, on any grid, to draw as labelled lines. Those below 0 are dashed.",
@@ -102,13 +102,13 @@ class MapSheet(Algorithm):
         "Band of the contours",
         "A number, name or date, or one for each panel. If empty, the bands that are named as the "
         "panels' are, or else the first.",
-    )
+    ).advanced()
     CONTOUR_INTERVAL = p.real(
         "Interval of the contours",
         "In that raster's unit. If not set, a round one that gives up to about ten contours.",
         None,
         _WIDEST_INTERVAL,
-    )
+    ).advanced()
     OVERLAY: p.Parameter[Any] = p.of_kind(
         QgsProcessingParameterMultipleLayers,
         "Layers to draw on top",
