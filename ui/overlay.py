@@ -87,7 +87,7 @@ class Overlay:
             return None
         return save_with_test(live_map.tested(SILENT), folder)
 
-    def follow(self, layer: QgsRasterLayer, _meaning: str = "") -> None:
+    def follow(self, layer: QgsRasterLayer) -> None:
         """Draw on this layer's longitudes from now on."""
         self._central_longitude = layer.extent().center().x() if in_degrees(layer) else 0.0
 
@@ -112,8 +112,8 @@ class Overlay:
         geometry = geometry_of(polygons[0])
         crs = QgsCoordinateReferenceSystem.fromWkt(grid.crs)
         projection = self._views.projection
-        if projection and grid.geographic:
-            geometry = projection.shape(geometry)
+        if projection:
+            geometry = projection.shape(geometry, grid.crs)
             crs = QgsProject.instance().crs()
         self._outline.setToGeometry(geometry, crs)
 

@@ -24,7 +24,6 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..algorithms import provider
 from ..algorithms.framework.layers import crs_text
 from ..algorithms.framework.messages import as_messages
 from ..core.errors import TeleconnectError
@@ -367,10 +366,3 @@ def _arrow_button(arrow: Qt.ArrowType, tip: str, on_click: Callable[[], None]) -
     widget = tool_button("", tip, on_click)
     widget.setArrowType(arrow)
     return widget
-
-
-def open_dialog(algorithm_id: str, parameters: dict[str, object] | None = None) -> None:
-    """Open the dialog of one of the plugin's algorithms, with these parameters filled in."""
-    from qgis import processing
-
-    processing.execAlgorithmDialog(f"{provider.ID}:{algorithm_id}", parameters or {})

@@ -237,7 +237,7 @@ class Plot(QWidget):
         self.update()
 
     def _show_hover_box(self, x: int) -> None:
-        """Put the values above the pointer, and over the panel's text, so that they hide no data."""
+        """Put the values above the plot, over the panel's text, so that they hide no data."""
         box = self.hover_box
         if box.parentWidget() is self:
             box.setParent(self.parentWidget())

@@ -34,9 +34,8 @@ from ..results.facts import facts_of
 from ..results.keys import RUN_KEY
 from ..results.live_maps import LiveMap
 from ..results.stored import as_metadata
-from .standins import discard, temporary_raster
+from .standins import LIVE_PROPERTY, discard, temporary_raster
 
-LIVE_PROPERTY = "teleconnect/live"  # marks these layers, which belong to no run and to no user
 _NO_SERIES_WORDS = "no data, or constant"
 _BELOW_ANY_VALUE = -3e38
 

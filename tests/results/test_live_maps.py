@@ -24,7 +24,9 @@ from teleconnect.ui.index_matching import match_words
 from teleconnect.ui.temporary_map import save_with_test
 
 MONTHS = Timeline.starting("1990-01", "month", 120)
-ALL_SWITCHES = [Switches(anomalies, season) for season in ("", "DJF") for anomalies in (True, False)]
+ALL_SWITCHES = [
+    Switches(anomalies, season) for season in ("", "DJF") for anomalies in (True, False)
+]
 
 
 def views_of(source):

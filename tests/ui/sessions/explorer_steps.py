@@ -6,6 +6,7 @@ import weakref
 
 from desktop import click_map, dialog, explore, layers, settle, show_world, wait
 from dialog_steps import TASKS, added_by, started
+from qgis import utils
 from qgis.core import (
     QgsApplication,
     QgsPointXY,
@@ -21,21 +22,32 @@ def value_at(layer, x, y):
     return layer.dataProvider().sample(QgsPointXY(x, y), 1)[0]
 
 
+def click_in_degrees(*places):
+    utils.plugins["teleconnect"].desktop.framing.choose("")
+    show_world()
+    click_map(*places)
+
+
+def added_layer(names, *parts):
+    """The one of some new layers that has all these parts in its name."""
+    (name,) = [name for name in names if all(part in name for part in parts)]
+    return layers()[name]
+
+
 def preview():
     return QgsProject.instance().mapLayer(dock().overlay.correlation_map.layer_id)
 
 
 def explore_a_stack():
-    show_world()
     stack = layers()["Synthetic SST"]
     panel = explore(dock(), stack)
     tasks = len(started)
-    click_map((-139, 1))
+    click_in_degrees((-139, 1))
     assert (
         preview().name() == "Correlation with 1.5°N, 139.5°W"
         and value_at(preview(), -139, 1) > 0.999
     )
-    click_map((-100, 1), (-50, 1), (-10, -14))
+    click_in_degrees((-100, 1), (-50, 1), (-10, -14))
     assert (
         value_at(preview(), -28, -38) < -0.6
         and preview().renderer().type() == "singlebandpseudocolor"
@@ -53,7 +65,7 @@ def explore_a_stack():
     settle()
     assert (stack.renderer().usesBands(), panel.date_label.text()) == ([1], "Feb 1992")
     assert preview().name().startswith("Feb 1992: anomaly of ")
-    click_map((20, 5))
+    click_in_degrees((20, 5))
     assert "No series here" in panel.sentence.text() and len(started) == tasks
 
 
@@ -62,8 +74,7 @@ def explore_components():
         layers()[f"SATA {part} of Synthetic SST"] for part in ("loadings", "centres")
     )
     panel = explore(dock(), loadings)
-    panel.table_box.setLayer(layers()["Synthetic ENSO index"])
-    assert "matches synthetic_ENSO, r = 0.99" in panel.status.text(), panel.status.text()
+    wait(lambda: "SC1 matches synthetic ENSO, r = 0.99" in panel.status.text(), 20)
     panel.component_box.setCurrentIndex(2)
     settle()
     assert loadings.renderer().usesBands() == [3]
@@ -82,7 +93,7 @@ def explore_components():
 def explore_lags_and_t_mode():
     given = {"INPUT": layers()["Synthetic pressure"], "COUNT": 2, "RESAMPLES": 0}
     added = {*added_by("eof", LAG="0,3,6", **given), *added_by("eof", ORIENTATION="T", **given)}
-    loadings = layers()["EOF loadings of Synthetic pressure (lag 0,3,6)"]
+    loadings = added_layer(added, "EOF loadings", "0,3,6")
     panel = explore(dock(), loadings)
     panel.component_box.setCurrentIndex(1)
     panel.lag_box.setCurrentIndex(2)
@@ -100,7 +111,7 @@ def explore_lags_and_t_mode():
 def explore_a_som():
     regions = layers()["SOM regions of Synthetic pressure"]
     panel = explore(dock(), regions)
-    click_map((-22, 65))
+    click_in_degrees((-22, 65))
     cluster = int(value_at(regions, -22, 65))
     assert preview().name() == f"Pattern of cluster {cluster}"
     assert f"Cluster {cluster} " in panel.status.text() and "stability is" in panel.status.text()
@@ -124,13 +135,13 @@ def explore_a_joined_som():
     sst, pressure = layers()["Synthetic SST"], layers()["Synthetic pressure"]
     added = added_by("correlationsom", INPUT=sst, TARGETS=[pressure], LAG="0,3", **given)
     assert sum(name.startswith("SOM patterns in ") for name in added) == 4, added
-    regions = layers()["SOM regions of Synthetic SST (lag 0,3)"]
+    regions = added_layer(added, "SOM regions of")
     panel = explore(dock(), regions)
-    click_map((-139, 1))
+    click_in_degrees((-139, 1))
     panel.part_box.setCurrentIndex(3)
     cluster, part = int(value_at(regions, -139, 1)), "in Synthetic pressure at lag 3"
     assert preview().name() == f"Pattern of cluster {cluster} {part}"
-    provider = layers()[f"SOM patterns {part} (lag 0,3)"].dataProvider()
+    provider = added_layer(added, f"SOM patterns {part}").dataProvider()
     expected = provider.sample(QgsPointXY(121, -11), cluster)[0]
     assert abs(value_at(preview(), 121, -11) - expected) < 2e-4 and expected > 0.3
     QgsProject.instance().removeMapLayers(list(set(QgsProject.instance().mapLayers()) - before))
@@ -138,7 +149,7 @@ def explore_a_joined_som():
 
 def explore_rules():
     panel = explore(dock(), layers()["Patterns of Synthetic SST, Synthetic rain during La Niña"])
-    click_map((-157, 1))
+    click_in_degrees((-157, 1))
     text = panel.rules_text.text()
     assert "During La Niña, Synthetic SST drops, Synthetic rain drops" in text and "lift" in text, (
         text
@@ -158,7 +169,7 @@ def save_and_reopen():
         CENTRES=str(folder / "centres.gpkg"),
     )
     explore(dock(), layers()["Synthetic SST"])
-    click_map((-139, 1))
+    click_in_degrees((-139, 1))
     assert QgsProject.instance().write(str(folder / "project.qgs"))
     assert "/map_" not in (folder / "project.qgs").read_text("utf-8")
     QgsProject.instance().clear()
@@ -175,9 +186,8 @@ def save_and_reopen():
 
 
 def remove_layers_under_the_dock():
-    show_world()
     explore(dock(), layers()["Synthetic rain"])
-    click_map((-139, 1))
+    click_in_degrees((-139, 1))
     QgsProject.instance().removeMapLayer(layers()["Synthetic rain"])
     settle()
     assert not any("Correlation with" in name for name in layers())

@@ -34,7 +34,7 @@ NO_KEY = Qt.KeyboardModifier.NoModifier
 
 
 def at(values, lon, lat):
-    return values[..., (LON == lon) & (LAT == lat)][..., 0]
+    return values[..., (lon == LON) & (lat == LAT)][..., 0]
 
 
 def words(value):
