@@ -33,7 +33,8 @@ _DEGREES = {"k", "kelvin", "degc", "deg c", "degk", "c", "celsius", "degrees c",
 _KINDS = ("steps", "classes", "significance")
 _COLOUR = re.compile(r"#([0-9a-f]{2}){3,4}")
 _ROUND_FACTORS = (1, 2, 2.5, 5, 10)
-_MOST_STEPS_EACH_SIDE = 6  # of a diverging look
+_FEWEST_STEPS_EACH_SIDE = 5  # of a diverging look, so that its neutral class hides no real signal
+_USUAL_CHOSEN_STEPS = 12
 _USUAL_SEQUENTIAL_STEPS = 10
 _ROUNDING = 1e-9  # a limit within this share of a step from an edge is taken to lie on it
 _FIGURES_OF_EDGES = 7
@@ -237,9 +238,16 @@ def round_step(size: float) -> float:
     return next(step for step in steps if step >= size * (1 - _ROUNDING))
 
 
+def _round_step_within(size: float) -> float:
+    """The greatest of 1, 2, 2.5 and 5 times a power of ten that is not over `size`."""
+    power = 10.0 ** math.floor(math.log10(size))
+    steps = (power * factor for factor in _ROUND_FACTORS)
+    return max(step for step in steps if step <= size * (1 + _ROUNDING))
+
+
 def _step_for_range(low: float, high: float) -> float:
     """A round step. If possible it has both ends among its multiples."""
-    usual_step = round_step((high - low) / (2 * _MOST_STEPS_EACH_SIDE))
+    usual_step = round_step((high - low) / _USUAL_CHOSEN_STEPS)
     finest_step = round_step((high - low) / _MOST_CHOSEN_STEPS)
     coarser_step = round_step(1.1 * usual_step)
     for step in (usual_step, coarser_step, finest_step):
@@ -295,7 +303,7 @@ def diverging(limit: float | None = None, centre: float = 0, neutral: bool = Fal
 
     def style(sample: np.ndarray, meaning: str) -> Look:
         reach = limit or colours.reach(sample - centre)
-        step = round_step(reach / _MOST_STEPS_EACH_SIDE)
+        step = _round_step_within(reach / _FEWEST_STEPS_EACH_SIDE)
         count = math.ceil(reach / step - _ROUNDING)
         edges = centre + step * np.arange(-count, count + 1)
         palette = colours.diverging_palette("" if neutral else meaning)

@@ -9,6 +9,7 @@ from ..algorithms.framework import styles
 from ..gis.read.own_format import STEP_KEY
 from ..results.sentences import same_band
 from ..results.stored import read_description
+from .band_words import band_caption
 from .layer_bands import band_name, display_band, displayed_band
 from .panel import item_stepper, narrow_combo_box
 from .subjects import Subject, layers_of_run, metadata_of
@@ -28,7 +29,10 @@ class BandChooser(QWidget):
         self._layer_id = layer_id
         self._subject = subject
         self._names = list(subject.bands)
-        self.box = narrow_combo_box(self._names)
+        captions = [
+            band_caption(subject.description, band, name) for band, name in enumerate(self._names)
+        ]
+        self.box = narrow_combo_box(captions)
         self.box.currentIndexChanged.connect(self._display_in_all_layers)
         self.setLayout(item_stepper(self.box))
         self.layout().setContentsMargins(0, 0, 0, 0)

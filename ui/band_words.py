@@ -15,6 +15,8 @@ from ..core.time.intervals import month_word
 from ..core.time.parsing import looks_like_date
 from ..gis.read.reader import open_raster
 from ..gis.read.stack import RasterSource
+from ..results.description import Description
+from ..results.facts import band_label
 from .layer_bands import band_name
 from .standins import modified_time
 
@@ -25,6 +27,11 @@ _CF_TIME = re.compile(r"(?P<axis>\w+)=(?P<time>[-+.\de]+) \((?P<units>[^()]* sin
 def has_coded_dates(layer: QgsRasterLayer) -> bool:
     """Whether QGIS names a layer's bands by a count of days or hours, as it does a NetCDF's."""
     return bool(_CF_TIME.search(layer.bandName(1)))
+
+
+def band_caption(description: Description, band: int, name: str) -> str:
+    """What a page calls a result's band (from 0): 'El Niño, 10 events' for the name 'positive'."""
+    return description.caption(band) or band_label(description, name)
 
 
 def band_words(layer: QgsRasterLayer, band: int) -> str:

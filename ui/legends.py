@@ -14,9 +14,8 @@ from ..algorithms.framework.styles import STYLED_PROPERTY
 from ..core.errors import TeleconnectError
 from ..gis.read.reader import plugin_metadata
 from ..results.description import Description
-from ..results.facts import band_label
 from ..results.stored import read_description
-from .band_words import band_words, has_coded_dates
+from .band_words import band_caption, band_words, has_coded_dates
 from .debounced import single_shot_timer
 from .layer_bands import band_name, displayed_band, drawn_band
 from .layer_warnings import WarningSigns
@@ -144,7 +143,7 @@ def _heading(layer: QgsRasterLayer, band: int, description: Description | None) 
     words = band_words(layer, band)
     if description is None:
         return words
-    return description.caption(band - 1) or band_label(description, words)
+    return band_caption(description, band - 1, words)
 
 
 def _channel_labels(layer: QgsRasterLayer) -> list[str]:

@@ -21,7 +21,8 @@ def test_steps_are_round_even_and_hold_nearly_all_values(seed):
         centre = [] if look.centre is None else [look.centre]
         steps = np.diff(sorted([*look.values, *centre]))
         assert f"{steps[0]:.3e}"[:5] in ("1.000", "2.000", "2.500", "5.000")
-        assert np.allclose(steps / steps[0], 1) and 4 <= len(look.colours) <= 12
+        assert np.allclose(steps / steps[0], 1) and 4 <= len(look.colours) <= 19
+        assert look.centre is None or steps[0] <= colours.reach(values) / 5 * 1.000001
         assert np.mean((values >= look.values[0]) & (values <= look.values[-1])) > 0.97
         assert len(set(look.legend())) == len(set(look.colours)) == len(look.values) - 1
         assert looks.as_text(looks.from_text(looks.as_text([look]))) == looks.as_text([look])
