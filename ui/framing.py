@@ -19,12 +19,13 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSlot
 from qgis.PyQt.QtWidgets import QAction
 
+from ..algorithms.framework.result_inputs import is_result_map
 from .debounced import single_shot_timer
 from .footprints import Footprint
 from .runs.notices import Notices
 from .runs.tree import is_data
 from .standins import is_our_shapes, needs_stand_in
-from .subjects import SHEET_PROPERTY, layer_to_explore
+from .subjects import SHEET_PROPERTY, layer_to_explore, metadata_of
 from .views import ATLANTIC, EQUAL_EARTH, NORTH_POLAR, PACIFIC, SOUTH_POLAR, VIEWS, Views
 
 TOPIC = "view"  # of the message in QGIS's bar
@@ -59,7 +60,7 @@ class Framing(QObject):
         self._timer = single_shot_timer(self, self._frame_layer)
         self._removal_timer = single_shot_timer(self, self._follow_removal)
         views.changed.connect(self._follow_view)
-        views.mesh_shown.connect(self._make_way_for_mesh)
+        views.layer_appeared.connect(self._make_way_for)
         QgsProject.instance().cleared.connect(self._withdraw_message)
         QgsProject.instance().layersRemoved.connect(self._follow_removal_soon)
         self._follow_view()
@@ -141,11 +142,18 @@ class Framing(QObject):
         self.notices.offer(TOPIC, text, label, partial(self.choose, name), urgent=True)
 
     @pyqtSlot(QgsMapLayer)
-    def _make_way_for_mesh(self, mesh: QgsMapLayer) -> None:
-        """No view can redraw a mesh, so one that the user did not ask for ends."""
-        if self.views.is_automatic:
+    def _make_way_for(self, layer: QgsMapLayer) -> None:
+        """A view that the user did not ask for must not hide a stack that they add or switch on."""
+        projection = self.views.projection
+        if projection is None or not self.views.is_automatic or not is_data(layer):
+            return
+        if is_result_map(metadata_of(layer)):
+            return
+        footprint = Footprint.of(layer)
+        is_mesh = isinstance(layer, QgsMeshLayer)  # which no view can redraw
+        if is_mesh or (footprint is not None and not footprint.is_all_on(projection)):
             self.views.choose(_EARLIER_CRS, automatic=True)
-            self._zoom_to(Footprint.of(mesh))
+            self._zoom_to(footprint)
 
     def _zoom_to(self, footprint: Footprint | None) -> None:
         """Zoom to what the canvas draws of a footprint, or failing that to the entire map."""
@@ -237,8 +245,10 @@ def _is_crs_incidental() -> bool:
 
 def _is_safe_in_view(layer: QgsMapLayer) -> bool:
     """Basemaps, lines and polygons are not: people draw, measure and print with those."""
-    if layer.customProperty(SHEET_PROPERTY) or isinstance(layer, QgsMeshLayer):
-        return True  # a mesh is switched off for a result, and ends the view when it is back
+    if layer.customProperty(SHEET_PROPERTY):
+        return True
+    if isinstance(layer, QgsMeshLayer):  # it ends the view when it is switched on again
+        return layer not in QgsProject.instance().layerTreeRoot().checkedLayers()
     if isinstance(layer, QgsVectorLayer):
         is_points = layer.geometryType() == QgsWkbTypes.GeometryType.PointGeometry
         return is_our_shapes(layer) or (is_points and layer.crs().isValid())

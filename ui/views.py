@@ -8,7 +8,6 @@ from qgis.core import (
     QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsMapLayer,
-    QgsMeshLayer,
     QgsProject,
     QgsVectorLayer,
 )
@@ -79,11 +78,11 @@ class Views(QObject):
 
     name: that of the current view, or empty if the project's CRS is not a view's.
     changed: emitted when the view or the coasts may have changed.
-    mesh_shown: emitted when a mesh comes onto the canvas. It can have no stand-in.
+    layer_appeared: emitted with each layer of the project that comes onto the canvas.
     """
 
     changed = pyqtSignal()
-    mesh_shown = pyqtSignal(QgsMapLayer)
+    layer_appeared = pyqtSignal(QgsMapLayer)
 
     def __init__(self, iface: QgisInterface) -> None:
         super().__init__()
@@ -209,8 +208,8 @@ class Views(QObject):
         else:
             self._redraw()
         for layer in layers:
-            if isinstance(layer, QgsMeshLayer) and layer.id() not in earlier_ids:
-                self.mesh_shown.emit(layer)
+            if layer.id() not in earlier_ids:
+                self.layer_appeared.emit(layer)
 
     @pyqtSlot()
     def _on_project_cleared(self) -> None:

@@ -42,11 +42,16 @@ def explore_a_mesh():
     plugin().runs.switch_back_on()
     settle(0.05)
     assert not plugin().views.name and mesh in CANVAS.layers()
+    correlate("cap.nc")
+    assert plugin().views.name == "North polar"
+    belt = PROJECT.addMapLayer(QgsRasterLayer(str(HERE / "belt.nc"), "belt"))
+    settle(0.05)
+    assert CANVAS.extent().contains(belt.extent()) and not plugin().views.name
 
 
 def fit_a_small_screen():
     toolbox().setUserVisible(True)
-    for file in ("europe.nc", "cap.nc", "box.nc", "belt.nc"):
+    for file in ("europe.nc", "box.nc", "belt.nc"):
         raster = correlate(file)
     assert not dock().visibleRegion().isEmpty()  # a run brings it in front of the toolbox
     panel = explore(dock(), raster)

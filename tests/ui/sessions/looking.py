@@ -25,13 +25,17 @@ BLANK = 0xFFFF00FF
 
 
 def layer(file):
-    return next(one for one in PROJECT.mapLayers().values() if file in one.source())
+    """The layer whose source has this in it. A raster comes before the shapes that go with it."""
+    matches = [one for one in PROJECT.mapLayers().values() if file in one.source()]
+    return max(matches, key=is_raster)
 
 
 def run(algorithm_id, outputs, **values):
     files = {name: str(HERE / "work" / f"{algorithm_id}_{name}.tif") for name in outputs.split()}
     log = finish(dialog(algorithm_id, REPORT=None, **files, **values))
     assert "Execution failed" not in log, log
+    if dock().views.is_automatic:  # these steps start from degrees, and choose their own views
+        view("Back")
     return explore(dock(), layer(next(iter(files.values()))))
 
 

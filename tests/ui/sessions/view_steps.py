@@ -103,12 +103,14 @@ def draw_a_box_and_pick_a_point():
 
 
 def click_a_stack_from_0_to_360():
+    from teleconnect.ui.layer_bands import display_band
+
     (group,) = PROJECT.layerTreeRoot().findGroups()
     group.setItemVisibilityChecked(False)
     stack = PROJECT.addMapLayer(QgsRasterLayer(str(HERE / "rain.nc"), "rain"), False)
     PROJECT.layerTreeRoot().insertLayer(0, stack)
-    panel = explore(dock(), stack)
-    panel.slider.setValue(5)
+    explore(dock(), stack)
+    display_band(stack, 6)
     CANVAS.setExtent(QgsRectangle(-10, -95, 370, 95))
     click_map((220, 30))
     temporary = PROJECT.mapLayer(dock().overlay.correlation_map.layer_id)
@@ -146,7 +148,7 @@ def keep_outlines_and_centres_whole():
         assert patch(110, 10) == BLANK
     click_map(on_map(200, 10))
     loading = layer("sata_LOADINGS").dataProvider().sample(QgsPointXY(200, 10), 1)[0]
-    assert f"{abs(loading):.3g} on the map of SC1" in panel.sentence.text(), panel.sentence.text()
+    assert f"r = {loading:.2f}" in panel.sentence.text(), panel.sentence.text()
     view("Back")
     gone = PROJECT.layerTreeRoot().findLayer(centres.id()).parent()
     gone.parent().removeChildNode(gone)
@@ -174,5 +176,6 @@ def unload_in_a_view():
     assert utils.unloadPlugin("teleconnect")
     settle()
     assert CANVAS.layers() and all(PROJECT.mapLayer(one.id()) for one in CANVAS.layers())
-    # QGIS 3.22 logs this now and then during the session, when it draws a raster in a view.
-    assert [one for one in problems if "Could not reproject view extent" not in one] == []
+    # QGIS 3.22 logs the first now and then during the session, when it draws a raster in a view.
+    expected = ("Could not reproject view extent", "will be lost when QGIS closes")
+    assert [one for one in problems if not any(words in one for words in expected)] == []
