@@ -21,11 +21,10 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..algorithms.framework.grouping import arrivals
 from ..gis.geometry.shapes import Place
 from .debounced import collect_garbage, single_shot_timer
 from .dialogs import open_dialog
-from .dock_place import raise_over_toolbox
+from .dock_place import raise_over_processing
 from .framing import Framing
 from .menus import ExportMenu, ViewMenu
 from .overlay import Overlay
@@ -58,6 +57,7 @@ class Explorer(QgsDockWidget):
         super().__init__("Teleconnect Explorer", iface.mainWindow())
         self.setObjectName("TeleconnectExplorer")
         self._iface = iface
+        self._runs = runs
         self.framing = framing
         self.views = framing.views
         self.overlay = Overlay(iface, self.views)
@@ -65,14 +65,15 @@ class Explorer(QgsDockWidget):
         self.tool.picked.connect(self._pick)
         self._follow_timer = single_shot_timer(self, self._follow_active_layer)
         self._garbage_timer = single_shot_timer(self, collect_garbage)
-        self._build_widgets(runs)
+        self._build_widgets()
         self._panels = PreparedPanels(self._pages, self.overlay)
         self._panels.prepared.connect(self._show_page)
         self._update_view_controls()
         self.views.changed.connect(self._update_view_controls)
         iface.currentLayerChanged.connect(self._follow_soon)
         QgsProject.instance().layersRemoved.connect(self._forget_layers)
-        arrivals.finished.connect(self._come_to_front)
+        runs.layer_shown.connect(self._come_to_front)
+        runs.changed.connect(self._update_title)
         self.openedStateChanged.connect(self._follow_soon)
         self.visibilityChanged.connect(self._follow_soon)
 
@@ -99,9 +100,9 @@ class Explorer(QgsDockWidget):
 
     # The widgets
 
-    def _build_widgets(self, runs: Runs) -> None:
+    def _build_widgets(self) -> None:
         body = QWidget()
-        self.run_list = RunList(runs, body)
+        self.run_list = RunList(self._runs, body)
         self.title = label()
         self.title.setStyleSheet("font-weight: bold")
         self._welcome_page = self._build_welcome_page()
@@ -183,11 +184,10 @@ class Explorer(QgsDockWidget):
             return
         layer = layer_or_mesh_to_explore(self._iface.activeLayer()) if self.isVisible() else None
         if layer is not None and self._panels.is_exploring(layer):
-            self.title.setText(layer.name())
             return
         self.overlay.clear()
         self._panels.explore(layer)
-        self.title.setText("Teleconnect" if layer is None else layer.name())
+        self._update_title()
         self._show_page(_WELCOME if layer is None else "Preparing…")
 
     def _keeps_panel(self) -> bool:
@@ -225,10 +225,18 @@ class Explorer(QgsDockWidget):
         if not all(map(self.overlay.has_layer, layer_ids)):
             self._garbage_timer.start(0)  # a closed panel or dialog may still hold the file open
 
-    @pyqtSlot(object)
-    def _come_to_front(self, _: object) -> None:
-        """A run has finished, which the user may have started from the toolbox."""
-        raise_over_toolbox(self._iface.mainWindow(), self)
+    @pyqtSlot()
+    def _update_title(self) -> None:
+        """Name the layer that is explored, unless the list of results does so already."""
+        layer = QgsProject.instance().mapLayer(self._panels.layer_id)
+        run = self._runs.current
+        self.title.setText("Teleconnect" if layer is None else layer.name())
+        self.title.setVisible(run is None or layer is None or layer != run.main_layer)
+
+    @pyqtSlot()
+    def _come_to_front(self) -> None:
+        """A result has come on view, and the user may have started its run from the toolbox."""
+        raise_over_processing(self._iface.mainWindow(), self)
 
 
 class _Scroller(QScrollArea):

@@ -9,35 +9,31 @@ from qgis.PyQt.QtWidgets import QDockWidget, QMainWindow
 _AREA = Qt.DockWidgetArea.RightDockWidgetArea
 _WIDTH = 390  # pixels; the panels are laid out for this
 _HEIGHT_FOR_TWO = 1200  # pixels; in a lower window, a panel and the toolbox cannot share a side
-_TOOLBOX = "ProcessingToolbox"
+_PROCESSING_DOCKS = ("ProcessingToolbox", "ResultsDock")
 
 
 def add_to_window(iface: QgisInterface, dock: QgsDockWidget) -> None:
-    """Dock the explorer on the right. In a low window, it shares its place with a tab."""
+    """Dock the explorer on the right. In a low window, that side's docks become tabs.
+
+    So do those that are closed, as Processing opens its Results Viewer after every run.
+    """
     window = iface.mainWindow()
-    neighbour = _neighbour(window)
+    neighbours = [
+        other
+        for other in window.findChildren(QDockWidget)
+        if window.dockWidgetArea(other) == _AREA and not other.isFloating()
+    ]
     iface.addDockWidget(_AREA, dock)
-    if neighbour is not None and window.height() < _HEIGHT_FOR_TWO:
-        window.tabifyDockWidget(neighbour, dock)
+    if window.height() < _HEIGHT_FOR_TWO:
+        for neighbour in neighbours:
+            window.tabifyDockWidget(dock, neighbour)
     dock.setUserVisible(True)
     window.resizeDocks([dock], [_WIDTH], Qt.Orientation.Horizontal)
 
 
-def raise_over_toolbox(window: QMainWindow, dock: QgsDockWidget) -> None:
-    """Bring an open explorer to the front, if it is the toolbox's tab that hides it."""
+def raise_over_processing(window: QMainWindow, dock: QgsDockWidget) -> None:
+    """Bring an open explorer to the front, if it is one of Processing's tabs that hides it."""
     for other in window.tabifiedDockWidgets(dock):
         is_in_front = not other.visibleRegion().isEmpty()
-        if other.objectName() == _TOOLBOX and is_in_front and dock.isVisible():
+        if other.objectName() in _PROCESSING_DOCKS and is_in_front and dock.isVisible():
             dock.raise_()
-
-
-def _neighbour(window: QMainWindow) -> QDockWidget | None:
-    """The toolbox, even if it is closed, as it will be opened; or else any dock that is open."""
-    docks = [
-        dock
-        for dock in window.findChildren(QDockWidget)
-        if window.dockWidgetArea(dock) == _AREA and not dock.isFloating()
-    ]
-    toolboxes = [dock for dock in docks if dock.objectName() == _TOOLBOX]
-    open_docks = [dock for dock in docks if dock.isVisible()]
-    return next(iter(toolboxes + open_docks), None)

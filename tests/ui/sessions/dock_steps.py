@@ -4,7 +4,7 @@ import gc
 import os
 from pathlib import Path
 
-from desktop import WINDOW, click_map, explore, settle, wait
+from desktop import WINDOW, click_map, dialog, explore, finish, settle, wait
 from framing_steps import CANVAS, PROJECT, correlate, new_project, plugin, transformed
 from qgis.core import QgsMeshLayer, QgsRasterLayer
 from qgis.PyQt import sip
@@ -51,8 +51,12 @@ def explore_a_mesh():
 
 def fit_a_small_screen():
     toolbox().setUserVisible(True)
-    for file in ("europe.nc", "box.nc", "belt.nc"):
-        raster = correlate(file)
+    correlate("europe.nc")
+    correlate("box.nc")
+    finish(dialog("correlate", INPUT=str(HERE / "belt.nc"), INDEX=str(HERE / "index.csv")))
+    raster = plugin().runs.current.main_layer
+    assert iface.mainWindow().findChild(QDockWidget, "ResultsDock").isVisible()  # for the report
+    assert dock().height() > 500
     assert not dock().visibleRegion().isEmpty()  # a run brings it in front of the toolbox
     panel = explore(dock(), raster)
     click_place(200, 10)
