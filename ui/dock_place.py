@@ -9,7 +9,7 @@ from qgis.PyQt.QtWidgets import QDockWidget, QMainWindow
 _AREA = Qt.DockWidgetArea.RightDockWidgetArea
 _WIDTH = 390  # pixels; the panels are laid out for this
 _HEIGHT_FOR_TWO = 1200  # pixels; in a lower window, a panel and the toolbox cannot share a side
-_PROCESSING_DOCKS = ("ProcessingToolbox", "ResultsDock")
+_PROCESSING_DOCKS = ("ProcessingToolbox", "ResultsDock")  # the names of their classes
 
 
 def add_to_window(iface: QgisInterface, dock: QgsDockWidget) -> None:
@@ -35,5 +35,6 @@ def raise_over_processing(window: QMainWindow, dock: QgsDockWidget) -> None:
     """Bring an open explorer to the front, if it is one of Processing's tabs that hides it."""
     for other in window.tabifiedDockWidgets(dock):
         is_in_front = not other.visibleRegion().isEmpty()
-        if other.objectName() in _PROCESSING_DOCKS and is_in_front and dock.isVisible():
+        is_processings = other.metaObject().className() in _PROCESSING_DOCKS
+        if is_processings and is_in_front and dock.isVisible():
             dock.raise_()

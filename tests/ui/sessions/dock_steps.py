@@ -55,7 +55,8 @@ def fit_a_small_screen():
     correlate("box.nc")
     finish(dialog("correlate", INPUT=str(HERE / "belt.nc"), INDEX=str(HERE / "index.csv")))
     raster = plugin().runs.current.main_layer
-    assert iface.mainWindow().findChild(QDockWidget, "ResultsDock").isVisible()  # for the report
+    tabs = iface.mainWindow().tabifiedDockWidgets(dock())
+    assert {"Processing Toolbox", "Results Viewer"} <= {tab.windowTitle() for tab in tabs}
     assert dock().height() > 500
     assert not dock().visibleRegion().isEmpty()  # a run brings it in front of the toolbox
     panel = explore(dock(), raster)
