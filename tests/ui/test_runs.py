@@ -40,7 +40,7 @@ def write_users_data(folder):
 
 
 def outcomes_of(session, folder):
-    printed = desktop.launch(session, folder, seconds=int(__import__('os').environ.get('S',300)))
+    printed = desktop.launch(session, folder, seconds=300)
     steps = folder / "steps.json"
     outcomes = json.loads(steps.read_text()) if steps.exists() else {}
     never = f"It never ran. QGIS said:\n{printed}"

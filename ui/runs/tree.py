@@ -20,8 +20,8 @@ from qgis.core import (
 from qgis.PyQt.QtCore import Qt
 
 from ...gis.read.reader import split_uri
+from ..standins import LIVE_PROPERTY
 from ..subjects import SHEET_PROPERTY, layer_to_explore
-from ..temporary_map import LIVE_PROPERTY
 
 GROUP_PROPERTY = "teleconnect/group"  # of a run's group: the run's id
 _DATA_SUFFIXES = (".nc", ".nc4", ".cdf", ".grib", ".grb", ".grib2", ".grb2")

@@ -1,12 +1,14 @@
 """Runs from the algorithms' dialogs, and the layers that they add."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
 
 from desktop import dialog, finish, layers, settle, wait
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+from qgis import utils
 from qgis.core import (
     Qgis,
     QgsApplication,
@@ -26,10 +28,17 @@ from qgis.utils import iface
 from stepping import HERE
 
 TASKS = QgsApplication.taskManager()
+CANVAS_FILE = re.compile(r"\.(stipple|no_result|marks)\.gpkg")
 
 
 started = []
 TASKS.taskAdded.connect(started.append)
+
+
+def outputs_since(before):
+    """The new layers, without those that only the canvas needs: dots, blank cells and marks."""
+    new = [layer for key, layer in QgsProject.instance().mapLayers().items() if key not in before]
+    return [layer for layer in new if not CANVAS_FILE.search(layer.source())]
 
 
 def added_by(algorithm_id, **values):
@@ -37,7 +46,7 @@ def added_by(algorithm_id, **values):
     before, tasks = set(QgsProject.instance().mapLayers()), len(started)
     log = finish(dialog(algorithm_id, **values))
     assert len(started) > tasks and "Execution failed" not in log, log
-    new = [layer for key, layer in QgsProject.instance().mapLayers().items() if key not in before]
+    new = outputs_since(before)
     return {layer.name(): layer.renderer() and layer.renderer().type() for layer in new}
 
 
@@ -46,25 +55,26 @@ def run_the_three_analyses():
     sst, rain, pressure = (layers()[f"Synthetic {name}"] for name in ("SST", "rain", "pressure"))
     if Qgis.QGIS_VERSION_INT >= 33800:
         assert sst.temporalProperties().isActive()
-    assert added_by("sata", INPUT=sst) == {
+    assert (added := added_by("sata", INPUT=sst)) == {
         "SATA loadings of Synthetic SST": "singlebandpseudocolor",
         "SATA centres of Synthetic SST": "RuleRenderer",
         "SATA components of Synthetic SST": None,
         "SATA summary of Synthetic SST": None,
-    }
-    assert added_by("correlationsom", INPUT=pressure) == {
+    }, added
+    assert (added := added_by("correlationsom", INPUT=pressure)) == {
         "SOM regions of Synthetic pressure": "paletted",
         "SOM patterns of Synthetic pressure": "singlebandpseudocolor",
         "SOM region outlines of Synthetic pressure": "categorizedSymbol",
         "SOM summary of Synthetic pressure": None,
-    }
+    }, added
     assert layers()["SOM region outlines of Synthetic pressure"].labelsEnabled()
-    assert added_by("eomsap", INPUTS=[sst, rain], INDEX=layers()["Synthetic ENSO index"]) == {
+    added = added_by("eomsap", INPUTS=[sst, rain], INDEX=layers()["Synthetic ENSO index"])
+    assert added == {
         "Patterns of Synthetic SST, Synthetic rain during El Niño": "paletted",
         "Patterns of Synthetic SST, Synthetic rain during La Niña": "paletted",
         "EOMSAP confidence of Synthetic SST, Synthetic rain": "singlebandpseudocolor",
         "EOMSAP patterns of Synthetic SST, Synthetic rain": None,
-    }
+    }, added
 
 
 def outputs_that_vary():
@@ -123,14 +133,14 @@ def layers_arrive_in_one_group_that_is_fit_to_show():
     before, given = set(project.mapLayers()), {"INDEX": layers()["Synthetic ENSO index"]}
     added_by("correlate", INPUT=layers()["Synthetic rain"], MONTHS="12,1,2", LAG=1, **given)
     settle()
-    pair = "of Synthetic rain with Synthetic ENSO index (single months Dec-Feb, lag 1)"
-    assert root.findGroup(f"r {pair}").parent() is root
-    nodes = root.findGroup(f"r {pair}").children()
-    assert [(node.name(), node.itemVisibilityChecked()) for node in nodes] == [
-        (f"Significant cells {pair}", True),
-        (f"r {pair}", True),
-        (f"Significance {pair}", False),
-    ]
+    group = root.findLayer(iface.activeLayer().id()).parent()
+    assert group.parent() is root and group.name() == iface.activeLayer().name()
+    nodes = group.children()
+    assert [(node.name().split(" of ")[0], node.itemVisibilityChecked()) for node in nodes] == [
+        ("Significant cells", True),
+        (group.name().split(" of ")[0], True),
+        ("Significance", False),
+    ], [node.name() for node in nodes]
     model, main = iface.layerTreeView().layerTreeModel(), nodes[1].layer()
     legend = [one.data(Qt.ItemDataRole.DisplayRole) for one in model.layerLegendNodes(nodes[1])]
     assert iface.activeLayer() is main and legend[:2] == ["synthetic_ENSO", "−1 to −0.8"], legend
@@ -214,8 +224,14 @@ def run_a_batch():
         30,
     )
     window.close()
-    new = [layer for key, layer in QgsProject.instance().mapLayers().items() if key not in before]
+    settle()
+    new = outputs_since(before)
     assert (
         sorted(layer.renderer().type() for layer in new)
         == ["RuleRenderer"] * 2 + ["singlebandpseudocolor"] * 2
     )
+    last, first = utils.plugins["teleconnect"].desktop.runs.listed[:2]
+    root = QgsProject.instance().layerTreeRoot()
+    nodes = [root.findLayer(run.main_layer.id()) for run in (first, last)]
+    assert {*first.layers, *last.layers} >= set(new) and nodes[0].parent() is not nodes[1].parent()
+    assert [node.isVisible() for node in nodes] == [False, True]

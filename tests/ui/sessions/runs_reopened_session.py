@@ -41,8 +41,9 @@ def reopen_whole():
 
 
 def show_a_series(layer):
+    iface.setActiveLayer(layer)
+    settle()  # a layer that has been kept gets a new panel
     panel = explore(dock(), layer)
-    settle()
     degrees = QgsCoordinateReferenceSystem("EPSG:4326")
     place = QgsCoordinateTransform(degrees, PROJECT.crs(), PROJECT).transform(160, 5)
     click_map((place.x(), place.y()))
