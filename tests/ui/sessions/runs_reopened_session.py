@@ -4,7 +4,12 @@ import json
 from pathlib import Path
 
 from desktop import click_map, explore, install, layers, settle, wait
-from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsRasterLayer, QgsVectorLayer
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 from qgis.utils import iface
 from run_helpers import (
     PROJECT,
