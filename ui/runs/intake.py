@@ -28,7 +28,7 @@ from ...gis.write.relinking import linked_files, linked_stacks
 from ...results import keys
 from ...results.decoding import parse_json
 from ..subjects import metadata_of
-from .run import Run, Source
+from .run import Run, Source, is_temporary_file
 from .tree import is_explorers_map
 
 _FILE_TYPES = (*LAYER_TYPES, "file")
@@ -62,6 +62,8 @@ def announced_run(group: Group) -> Run:
 
 
 def _title_without_layers(run: Run, algorithm: QgsProcessingAlgorithm) -> str:
+    if run.document and not is_temporary_file(run.document):
+        return f"{algorithm.displayName()}: {Path(run.document).name}"
     first_input = next(run.all_inputs(), Source())
     if first_input.name:
         return f"{algorithm.displayName()}: {first_input.name}"

@@ -9,7 +9,7 @@ from functools import partial
 
 from qgis.core import QgsFeature, QgsProject
 from qgis.gui import QgisInterface, QgsApplicationExitBlockerInterface
-from qgis.PyQt.QtCore import QElapsedTimer, QObject, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QElapsedTimer, QEventLoop, QObject, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QApplication, QMessageBox, QProgressDialog
 
 from ...algorithms import provider
@@ -21,6 +21,7 @@ from .notices import Notices, quoted_names
 from .run import Run
 
 _PATIENCE_MS = 1000  # before a long copy shows its progress
+_CANVAS_TURNS = 5  # of the event loop; the tree, the canvas and a view each wait for one
 
 
 class Keeper(QObject):
@@ -77,6 +78,7 @@ class Keeper(QObject):
                 except TeleconnectError as error:
                     failures.append(str(error))
         self.changed.emit()
+        _let_canvas_follow()
         kept_runs = [run for run in unkept_runs if run.is_kept]
         if kept_runs and not self._save():
             failures.append("The project was not saved. Save it, so that it finds its results.")
@@ -224,6 +226,14 @@ class _ExitBlocker(QgsApplicationExitBlockerInterface):
 
     def allowExit(self) -> bool:
         return self._may_exit()
+
+
+def _let_canvas_follow() -> None:
+    """The canvas takes up new sources a little later, which would mark a saved project changed."""
+    for _ in range(_CANVAS_TURNS):
+        loop = QEventLoop()
+        QTimer.singleShot(1, loop.quit)
+        loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
 
 
 def _loss_words(titles: Sequence[str]) -> str:

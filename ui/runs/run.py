@@ -164,7 +164,9 @@ class Run:
         """Whether closing QGIS would lose a part of it, or an input that the explorer needs."""
         if self.is_lost:
             return False
-        sources = [*self.outputs.values(), *self.all_inputs()]
+        sources = list(self.outputs.values())
+        if self.layers:
+            sources += self.all_inputs()
         paths = [*self.files, *(source.path for source in sources)]
         if any(is_temporary_file(path) and os.path.exists(path) for path in paths):
             return True

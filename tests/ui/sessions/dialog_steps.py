@@ -143,7 +143,7 @@ def layers_arrive_in_one_group_that_is_fit_to_show():
     ], [node.name() for node in nodes]
     model, main = iface.layerTreeView().layerTreeModel(), nodes[1].layer()
     legend = [one.data(Qt.ItemDataRole.DisplayRole) for one in model.layerLegendNodes(nodes[1])]
-    assert iface.activeLayer() is main and legend[:2] == ["synthetic_ENSO", "−1 to −0.8"], legend
+    assert iface.activeLayer() is main and legend[:2] == ["synthetic ENSO", "−1 to −0.8"], legend
     dry = QgsRectangle(118, -9, 127, -3)
     plain, dotted = (colours_in([one.layer() for one in nodes[n:2]], dry) for n in (1, 0))
     assert all(red > blue + 50 for red, _, blue in plain)

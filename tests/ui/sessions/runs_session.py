@@ -286,9 +286,8 @@ def keep_a_run_with_the_runs_of_its_inputs():
     chain = [run, latest("anomalies"), latest("importindex")]
     before = {layer.id(): contents(layer) for member in chain for layer in member.layers}
     (RESULTS / "Departures").mkdir(parents=True)
-    button(run, "keep").click()
+    press(run, "keep")
     assert not PROJECT.isDirty()
-    settle(0.05)
     assert [member for member in runs().listed if member.is_kept] == [
         member for member in runs().listed if member in chain
     ], messages()
