@@ -5,23 +5,16 @@ deleted, and a second session opens the project.
 """
 
 import json
-import re
 import shutil
-from pathlib import Path
 
-import desktop
 import numpy as np
 import pytest
 
 from support import files
+from support.sessions import Session
 
-SESSIONS = Path(__file__).parent / "sessions"
-FIRST = SESSIONS / "runs_session.py"
-SECOND = SESSIONS / "runs_reopened_session.py"
-
-
-def steps_of(session):
-    return re.findall(r"\w+", re.search(r"STEPS = \[(.*?)\]", session.read_text("utf-8"), re.S)[1])
+FIRST = Session("runs_session.py")
+SECOND = Session("runs_reopened_session.py")
 
 
 def write_users_data(folder):
@@ -33,36 +26,35 @@ def write_users_data(folder):
     values[:, 3:9, 6:18] += 2 * index[:, None, None]
     files.write_nc(folder / "ocean.nc", values, lon=7.5 + 15 * np.arange(24))
     files.write_index(folder / "index.csv", {"planted": index})
-    picture = np.full((3, 6, 12), 200, "u1")
+    picture = random.integers(150, 250, (3, 6, 12), "u1")
     files.write_tif(folder / "basemap.tif", picture, (-180, 30, 0, 90, 0, -30), names=None)
     files.write_shapes(folder / "stations.gpkg", {"Suva": "POINT(178 -18)"})
     files.write_shapes(folder / "towns.gpkg", {"Darwin": "POINT(131 -12)"})
 
 
-def outcomes_of(session, folder):
-    printed = desktop.launch(session, folder, seconds=300)
-    steps = folder / "steps.json"
-    outcomes = json.loads(steps.read_text()) if steps.exists() else {}
-    never = f"It never ran. QGIS said:\n{printed}"
-    return {step: outcomes.get(step, never) for step in steps_of(session)}
+@pytest.fixture(scope="module")
+def first_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    write_users_data(folder / "work")
+    FIRST.play(folder)
+    return folder
 
 
 @pytest.fixture(scope="module")
-def outcomes(tmp_path_factory):
-    if not shutil.which("xvfb-run"):
-        pytest.skip("xvfb-run is not installed")
-    first = tmp_path_factory.mktemp("runs")
-    write_users_data(first / "work")
-    outcomes = outcomes_of(FIRST, first)
-
-    second = tmp_path_factory.mktemp("reopened")
-    (second / "deeper").mkdir()
-    (first / "work").rename(second / "deeper" / "moved")
-    shutil.copy(first / "saved.json", second)
-    shutil.rmtree(json.loads((first / "saved.json").read_text())["temporary folder"])
-    return {**outcomes, **outcomes_of(SECOND, second)}
+def reopened(first_folder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reopened")
+    (folder / "deeper").mkdir()
+    (first_folder / "work").rename(folder / "deeper" / "moved")
+    shutil.copy(first_folder / "saved.json", folder)
+    shutil.rmtree(json.loads((folder / "saved.json").read_text())["temporary folder"])
+    return SECOND.play(folder)
 
 
-@pytest.mark.parametrize("step", steps_of(FIRST) + steps_of(SECOND))
-def test_the_list_of_results(outcomes, step):
-    assert outcomes[step] == "passed", outcomes[step]
+@pytest.mark.parametrize("step", FIRST.steps)
+def test_making_and_keeping_runs(first_folder, step):
+    FIRST.require_passed(step)
+
+
+@pytest.mark.parametrize("step", SECOND.steps)
+def test_the_moved_project(reopened, step):
+    reopened.require_passed(step)
