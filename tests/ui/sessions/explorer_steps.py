@@ -139,7 +139,7 @@ def explore_a_joined_som():
     panel = explore(dock(), regions)
     click_in_degrees((-139, 1))
     panel.part_box.setCurrentIndex(3)
-    cluster, part = int(value_at(regions, -139, 1)), "in Synthetic pressure at lag 3"
+    cluster, part = int(value_at(regions, -139, 1)), "in Synthetic pressure 3 months later"
     assert preview().name() == f"Pattern of cluster {cluster} {part}"
     provider = added_layer(added, f"SOM patterns {part}").dataProvider()
     expected = provider.sample(QgsPointXY(121, -11), cluster)[0]
