@@ -136,9 +136,8 @@ class _Writer:
         if np.isnan(values).all():
             return []
         maps = values[None]
-        picture = (self._grid, maps)
-        if self._projection:
-            picture = self._projection.picture(self._grid, maps)
+        projection = self._projection
+        picture = projection.picture(self._grid, maps) if projection else (self._grid, maps)
         if picture is None or np.isnan(picture[1]).all():
             return []
         path = self._storage.new_file(".tif")
@@ -164,7 +163,7 @@ class _Writer:
         frame = self._sheet.frame
         if projection is None or not frame.curved:
             return [], []
-        lines = []
+        lines: list[QgsGeometry] = []
         for line in graticule.lines:
             trace = meridian if line.kind == MERIDIAN else parallel
             in_metres = trace(frame, line.angle, projection.in_metres, backdrop.DETAIL)

@@ -84,7 +84,7 @@ class LayoutCleaner(QObject):
 def _remove_unused_layers(tag: str) -> None:
     """Empty a layout's group, but for what the user put there and what another layout draws."""
     project = QgsProject.instance()
-    ids_in_use = set()
+    ids_in_use: set[str] = set()
     for layout in project.layoutManager().printLayouts():
         for item in layout.items():
             if isinstance(item, QgsLayoutItemMap):
