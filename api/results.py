@@ -19,7 +19,7 @@ from ..core.stats.multiple_testing import benjamini_hochberg
 from ..results import run_settings, stored
 from ..results.declaration import BlockStatistic
 from ..results.declared import significance
-from ..results.declared.patterns import STABILITY_TEST
+from ..results.declared.patterns import stability_test
 from ..results.description import UNNAMED_PHASES, ChanceTest, Description
 from ..results.facts import facts_of
 from .calls import current_call
@@ -125,7 +125,8 @@ def pattern_descriptions(
 
     tested: whether the patterns were tested for stability.
     """
-    test = STABILITY_TEST if tested else ChanceTest()
+    is_t_mode = current_call().settings.get("ORIENTATION", "").upper() == "T"
+    test = stability_test(is_t_mode) if tested else ChanceTest()
     return {
         name: replace(
             description.on_dates(field.timeline),

@@ -21,6 +21,6 @@ def paired_subject(field: Field, index: IndexTable, link: str = "with") -> str:
     """
     call = current_call()
     call.index_months = own_months(index)
-    months = titles.in_months(call.settings)
-    when = titles.partner_time(call.settings, field.timeline.step.name, call.index_months)
-    return f"{subject_of(field)}{months} {link} {index.subject} {when}".rstrip()
+    partner = f"{link} {index.subject}"
+    step = field.timeline.step.name
+    return titles.pairing(subject_of(field), partner, call.settings, step, call.index_months)

@@ -18,7 +18,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..core.field import Source
+from ..core.field import Field
 from ..core.names import spreadsheet_text
 from ..core.runtime.progress import Progress
 from ..core.units.numbers import number_words
@@ -29,7 +29,7 @@ from .saving import save
 FULL_WIDTH = 10.6  # inches, of a figure across the page
 HALF_WIDTH = 5.2  # inches, of a figure that may stand beside another
 COORDINATES = ",.4f"  # the format of an x or a y, in degrees or metres; end zeros are dropped
-SubjectOf = Callable[[Source], str]
+SubjectOf = Callable[[Field], str]
 NEEDS_KEY = "no-result"  # the id of a map's image that has cells without a result
 _NO_RESULT_KEY = (
     f' <span class="swatch" style="background: {colours.NO_RESULT}"></span>'

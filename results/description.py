@@ -207,6 +207,8 @@ class Description:
         blank_as_zero: whether a page shows cells without a value as the class 0.
         numbered: whether the classes are too many to know by colour, and so get their numbers.
         categorical: whether the values are classes. It matters only where there are no `looks`.
+        warning_bands: for a warning that is only about some bands, their names, or what those
+            have before a comma, as 'SC3' for the band 'SC3, lag 2'.
         marks: places to show on the map, such as a base point.
     """
 
@@ -228,6 +230,7 @@ class Description:
 
     test: ChanceTest = ChanceTest()
     warnings: Sequence[str] = ()
+    warning_bands: Mapping[str, Sequence[str]] = field(default_factory=dict)
     note: str = ""
     method: str = ""
     credit: str = ""
@@ -266,6 +269,17 @@ class Description:
     def stack(self, band: int) -> int:
         """Which of the provenance's stacks a band (from 0) maps, or -1 for none."""
         return _in_turn(self.stacks, band, 0)
+
+    def warnings_of(self, band_name: str = "") -> list[str]:
+        """The warnings that bear on one band, or without its name all of them."""
+        if not band_name:
+            return list(self.warnings)
+        names = {band_name, band_name.partition(",")[0]}
+        return [
+            warning
+            for warning in self.warnings
+            if names.intersection(self.warning_bands.get(warning, names))
+        ]
 
     def marks_of(self, band_name: str) -> list[Mark]:
         """The places to show on the map of one band."""

@@ -69,7 +69,7 @@ def facts_of(description: Description, band_name: str = "") -> Facts:
         dates=description.period_words(band_name),
         pairing=_pairing_words(description.pairing, band_name),
         test=_test_words(description),
-        warnings=tuple(description.warnings),
+        warnings=tuple(description.warnings_of(band_name)),
     )
 
 

@@ -36,7 +36,22 @@ def with_choices(title: str, choices: Sequence[str]) -> str:
     return f"{title} ({new_choices})"
 
 
-def in_months(values: _Values) -> str:
+def pairing(subject: str, partner: str, values: _Values, step: str, own_months: str = "") -> str:
+    """Say which months of a `subject` went with which of a `partner`; see `_partner_time`.
+
+    >>> pairing("rain", "with ONI", {"SEASON": "SON", "LAG": 3}, "month")
+    'rain in Sep-Nov with ONI in Jun-Aug'
+    >>> pairing("rain", "by ONI", {"SEASON": "SON"}, "month")
+    'rain by ONI, Sep-Nov'
+    """
+    months = _in_months(values)
+    when = _partner_time(values, step, own_months)
+    if months == f" {when}":
+        return f"{subject} {partner}, {when.removeprefix('in ')}"
+    return f"{subject}{months} {partner} {when}".rstrip()
+
+
+def _in_months(values: _Values) -> str:
     """The run's season or months as they follow a variable, as ' in Sep-Nov'."""
     if values.get("SEASON"):
         return f" in {_season_name(values['SEASON'])}"
@@ -45,14 +60,11 @@ def in_months(values: _Values) -> str:
     return ""
 
 
-def partner_time(values: _Values, step: str, own_months: str = "") -> str:
+def _partner_time(values: _Values, step: str, own_months: str = "") -> str:
     """When a series is taken that leads the run's stack by LAG.
 
     step: the name of the stack's time step. With SEASON, the lag counts months.
     own_months: the season of a series that has only one in each year.
-
-    >>> partner_time({"SEASON": "SON", "LAG": 3}, "month"), partner_time({"LAG": 2}, "month")
-    ('in Jun-Aug', '2 months earlier')
     """
     season = season_or_none(values.get("SEASON") or "")
     if season:

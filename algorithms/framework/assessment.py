@@ -35,6 +35,7 @@ class Assessment:
         self.p_output = ""
         self.significance_output = ""
         self._cell_tests: dict[str, CellTest] = {}  # by an output's name, or by "" for all maps
+        self.warning_bands: dict[str, list[str]] = {}
         self._cautions: list[_Caution] = []
 
     def omit_test(self, reason: str) -> None:
@@ -55,15 +56,19 @@ class Assessment:
         """The test of the cells of the output with this name, if it has one."""
         return self._cell_tests.get(name) or self._cell_tests.get("")
 
-    def caution(self, text: str, *outputs: Output) -> None:
+    def caution(self, text: str, *outputs: Output, bands: Sequence[str] = ()) -> None:
         """Put a warning on these outputs, or on all maps, without logging it.
 
         It is for what the run states elsewhere as a finding. A `GraveWarning` comes first, and an
         empty text is ignored.
+
+        bands: those that it is about, if not all; see `Description.warning_bands`.
         """
         if not text:
             return
         worded = str(in_dialog_words(text))
+        if bands:
+            self.warning_bands[worded] = list(bands)
         if isinstance(text, GraveWarning):
             worded = GraveWarning(worded)
         self._cautions.append(_Caution(worded, [output.name for output in outputs]))

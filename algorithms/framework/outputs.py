@@ -261,7 +261,11 @@ class Outputs:
         """The whole description of the map of the output `name`, which only the report shows."""
         cautions = self.assessment.cautions(name)
         description = self._describer.complete(declared, grid, self.subjects.metadata(), cautions)
-        return replace(description, test=self.assessment.test)
+        return replace(
+            description,
+            test=self.assessment.test,
+            warning_bands=dict(self.assessment.warning_bands),
+        )
 
     def offer(self, output: Output, declared: Description, grid: Grid | None = None) -> None:
         """Note what is declared of a result, whether or not its output is to be written."""
@@ -289,7 +293,7 @@ class Outputs:
             significance_map=self._link_to_output(assessment.significance_output, name),
             p_map=self._link_to_output(assessment.p_output, name),
         )
-        return replace(description, test=test)
+        return replace(description, test=test, warning_bands=dict(assessment.warning_bands))
 
     def _link_to_output(self, target: str, name: str) -> str:
         """A raster may be shared, so it gets no link that would tell of this machine's folders."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...core.field import Source
+from ...core.field import Field, Source
 from ...core.indices.table import IndexTable
 from ...core.seasonal import own_months
 from ...core.timeline import Timeline
@@ -101,7 +101,7 @@ class Subjects:
         self._has_yearly_index = index.timeline.step.name == "year"
         self.index_months = own_months(index)
 
-    def of(self, source: Source) -> str:
+    def of(self, source: Source | Field) -> str:
         """What a title calls a stack, or a field made of it: its variable, or else its name.
 
         Where two stacks of the run hold the same variable, their names tell them apart.
@@ -111,18 +111,21 @@ class Subjects:
         if not candidates or not candidates[0].variable:
             return source.name
         variable = candidates[0].variable
-        if any(stack.variable == variable and stack.name != source.name for stack in self.stacks):
-            return f"{variable} ({source.name})"
-        return variable
+        alike = {stack.name for stack in self.stacks if stack.variable == variable}
+        if len(alike) == 1:
+            return variable
+        file_names = {name: _SUBLAYER_SEPARATOR.split(name)[0] for name in alike}
+        are_files_distinct = len(set(file_names.values())) == len(alike)
+        return f"{variable} ({file_names[source.name] if are_files_distinct else source.name})"
 
-    def paired(self, source: Source, partner: str, link: str = "with") -> str:
+    def paired(self, source: Source | Field, partner: str, link: str = "with") -> str:
         """A stack and a `partner` that leads it by LAG, as 'rain in Sep-Nov with ONI in Jun-Aug'.
 
         A title that holds these words is not given the season and the lag again.
         """
         return self._paired(source, f"{link} {partner}", self._values)
 
-    def paired_as(self, source: Source, pairing: Pairing) -> str:
+    def paired_as(self, source: Source | Field, pairing: Pairing) -> str:
         """The same for one of two stacks, whose months and lag need not be the run's parameters."""
         values = {**self._values, "LAG": next(iter(pairing.band_lags.values()), 0)}
         for name in ("SEASON", "MONTHS"):
@@ -130,10 +133,8 @@ class Subjects:
                 values[name] = pairing.months
         return self._paired(source, f"with {pairing.series}", values)
 
-    def _paired(self, source: Source, partner: str, values: Mapping[str, Any]) -> str:
-        stack_words = f"{self.of(source)}{titles.in_months(values)}"
-        when = titles.partner_time(values, self._step(), self.index_months)
-        pairing = f"{stack_words} {partner} {when}".rstrip()
+    def _paired(self, source: Source | Field, partner: str, values: Mapping[str, Any]) -> str:
+        pairing = titles.pairing(self.of(source), partner, values, self._step(), self.index_months)
         self._pairings.append(pairing)
         return pairing
 

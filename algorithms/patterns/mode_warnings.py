@@ -12,8 +12,9 @@ from ...core.runtime.progress import GraveWarning
 from ...core.units.numbers import p_words, percent_words
 from ...results.declared import patterns
 from ...results.findings.components import ComponentVerdict
-from ..framework.assessment import NO_RESAMPLES, SHORT_RECORD
+from ..framework.assessment import NO_RESAMPLES, SHORT_RECORD, Assessment
 from ..framework.job import Job
+from .mode_inputs import in_t_mode
 
 _MOST_LISTED = 20  # components that are named in one warning
 
@@ -28,47 +29,50 @@ def assess_components(
     elif all(np.isnan(verdict.stability) for verdict in verdicts):
         assessment.omit_test(SHORT_RECORD)
     else:
-        job.outputs.declare_test(patterns.STABILITY_TEST)
-    for warning in [*_doubts(verdicts), *_trend_warnings(verdicts, is_detrended)]:
-        assessment.caution(warning)
+        job.outputs.declare_test(patterns.stability_test(in_t_mode(job)))
+    _warn_of_doubts(assessment, verdicts)
+    _warn_of_trends(assessment, verdicts, is_detrended)
 
 
-def _doubts(verdicts: Sequence[ComponentVerdict]) -> list[str]:
+def _warn_of_doubts(assessment: Assessment, verdicts: Sequence[ComponentVerdict]) -> None:
     doubtful = [verdict for verdict in verdicts if verdict.doubtful]
-    warnings: list[str] = []
     if len(doubtful) == len(verdicts):
-        warnings.append(GraveWarning("No component is robust, so none of these maps is reliable."))
+        warning = "No component is robust, so none of these maps is reliable."
+        assessment.caution(GraveWarning(warning))
     unstable = [verdict.name for verdict in doubtful if verdict.unstable]
     if unstable:
-        warnings.append(
+        assessment.caution(
             f"Unstable: {listing(unstable, _MOST_LISTED)}. Other years would probably give other "
-            "patterns."
+            "patterns.",
+            bands=unstable,
         )
     unlinked = [verdict.name for verdict in doubtful if not verdict.unstable]
     if unlinked:
-        warnings.append(
+        assessment.caution(
             f"No distant link was found in {listing(unlinked, _MOST_LISTED)}. Such a pattern may "
-            "be only neighbouring cells that vary together."
+            "be only neighbouring cells that vary together.",
+            bands=unlinked,
         )
-    return warnings
 
 
-def _trend_warnings(verdicts: Sequence[ComponentVerdict], is_detrended: bool) -> list[str]:
-    warnings = []
+def _warn_of_trends(
+    assessment: Assessment, verdicts: Sequence[ComponentVerdict], is_detrended: bool
+) -> None:
     trends = [verdict.name for verdict in verdicts if verdict.time_shape.is_trend]
     if trends:
-        warnings.append(f"A trend, and not a teleconnection: {listing(trends, _MOST_LISTED)}.")
-    shares = [
-        f"{percent_words(100 * verdict.time_shape.r**2)} of {verdict.name}"
+        warning = f"A trend, and not a teleconnection: {listing(trends, _MOST_LISTED)}."
+        assessment.caution(warning, bands=trends)
+    shares = {
+        verdict.name: f"{percent_words(100 * verdict.time_shape.r**2)} of {verdict.name}"
         for verdict in verdicts
         if verdict.time_shape.has_slope and not verdict.time_shape.is_trend
-    ]
+    }
     if shares and not is_detrended:
-        warnings.append(
-            f"Trends were not removed, and make up {listing(shares)}. That can distort a pattern, "
-            "or split it in two."
+        assessment.caution(
+            f"Trends were not removed, and make up {listing(shares.values())}. That can distort a "
+            "pattern, or split it in two.",
+            bands=list(shares),
         )
-    return warnings
 
 
 def assess_pairs(job: Job, verdicts: Sequence[PairVerdict], resamples: int) -> None:
@@ -85,10 +89,12 @@ def assess_pairs(job: Job, verdicts: Sequence[PairVerdict], resamples: int) -> N
     ]
     if doubtful:
         warning = f"{listing(doubtful, _MOST_LISTED)} may be chance."
-        assessment.caution(GraveWarning(warning) if verdicts[0].doubtful else warning)
+        names = [verdict.name for verdict in verdicts if verdict.doubtful]
+        assessment.caution(GraveWarning(warning) if verdicts[0].doubtful else warning, bands=names)
     for verdict in verdicts:
         if verdict.shared.dominates:
             assessment.caution(
                 f"{verdict.name} is mostly a {verdict.shared.kind} that both stacks share, which "
-                "is no evidence of a link."
+                "is no evidence of a link.",
+                bands=[verdict.name],
             )

@@ -28,6 +28,8 @@ _HEIGHT_AT_LEVEL = re.compile(r"\b(?:z|zg|hgt)(10|[235]0|[1-9][05]0|925|1000)\b"
 _NAME_AND_LONG_NAME = re.compile(r"(?P<name>[^\s()]+) \((?P<long_name>.+)\)")
 # A run may take seasons or years, so a title must not keep the file's time step.
 _TIME_STEP = re.compile(r"^(?:mean )?(?:daily|monthly)(?: means?| averages?)?(?: of)? ", re.I)
+# CF tells rain's units apart by these words, which a title does without.
+_CF_ENDING = re.compile(r"(?:(?<=precipitation)|(?<=rainfall)) (?:amount|flux|rate)$", re.I)
 _PLACEHOLDER = re.compile(
     r"(?:gdal )?band(?: number)? ?\d*|data|values?|variable|field|layer|unknown|xarray .*", re.I
 )
@@ -66,7 +68,7 @@ def _name_and_long_name(variable: str) -> tuple[str, str]:
         parts = ["", variable] if " " in variable else [variable, ""]
     texts = [" ".join(part.replace("_", " ").split()) for part in parts]
     name, long_name = ("" if _PLACEHOLDER.fullmatch(text) else text for text in texts)
-    return name, _TIME_STEP.sub("", long_name)
+    return name, _CF_ENDING.sub("", _TIME_STEP.sub("", long_name))
 
 
 def _known_quantity(text: str, whole: bool) -> str:

@@ -10,9 +10,8 @@ from ...core.stats.multiple_testing import LEVEL
 from ..description import ChanceTest, Description, Sentence
 from .links import WEAK_R, link_sentence
 
-STABILITY_TEST = ChanceTest(
-    "circular block bootstrap (in T-mode, a split-half test), and a t test of a distant link", LEVEL
-)
+STABILITY_TEST = ChanceTest("circular block bootstrap, and a t test of a distant link", LEVEL)
+_T_MODE_TEST = ChanceTest("split-half test, and a t test of a distant link", LEVEL)
 COUPLED_TEST = ChanceTest("permutation test by circular shifts of the response", LEVEL)
 COMPARISON_TEST = ChanceTest("block permutation test with the single-step max-T rule", LEVEL)
 RULES_TEST = ChanceTest(
@@ -27,6 +26,11 @@ LOADINGS = Description(
     )
 )
 CORRELATIONS = replace(LOADINGS, measures=["correlation"])
+
+
+def stability_test(is_t_mode: bool) -> ChanceTest:
+    """The test of a decomposition's components."""
+    return _T_MODE_TEST if is_t_mode else STABILITY_TEST
 
 
 def loading_measure(modes: Modes) -> str:

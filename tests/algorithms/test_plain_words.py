@@ -75,6 +75,7 @@ def test_a_percent_is_all_or_nothing_only_if_it_is():
         ("rlut (TOA Outgoing Longwave Radiation)", "a", "TOA outgoing longwave radiation"),
         ("rain (June to September rain)", "a", "June to September rain"),
         ("Band1 (GDAL Band Number 1)", "chirps_v2", "rain"),
+        ("ppt (precipitation_amount)", "a", "precipitation"),
         ("tp", "sst_run", "precipitation"),
         ("", "sst_minus_rain", ""),
         ("", "bahrain", ""),
@@ -182,3 +183,18 @@ def test_a_report_keys_the_cells_that_were_left_out(run, tmp_path, has_sparse_ce
         "utf-8"
     )
     assert (colours.NO_RESULT_WORDS in page) == has_sparse_cells
+
+
+def test_a_warning_about_one_component_stays_off_the_others(run, tmp_path):
+    draws = np.random.default_rng(0)
+    swing = np.outer(draws.standard_normal(300), np.tile([5, -5], 36))
+    rise = np.outer(np.linspace(-2, 2, 300), np.ones(72))
+    values = (swing + rise + draws.standard_normal((300, 72))).reshape(300, 6, 12)
+    stack = write_tif(tmp_path / "a.tif", values.astype(np.float32))
+    result = description(run("eof", "LOADINGS", INPUT=stack, COUNT=2, RESAMPLES=0)["LOADINGS"])
+    warning = "A trend, and not a teleconnection: EOF2."
+    assert [warning in facts_of(result, band).warnings for band in ("", "EOF1", "EOF2")] == [
+        True,
+        False,
+        True,
+    ]

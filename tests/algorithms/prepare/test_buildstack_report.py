@@ -51,7 +51,9 @@ def test_its_maps_and_series_are_those_of_the_data(run, tmp_path, monkeypatch):
     values, drawn = climate(dates=24).astype(float), []
     values[np.random.default_rng(0).random(values.shape) < 0.2] = np.nan
     draw = Atlas.draw
-    monkeypatch.setattr(Atlas, "draw", lambda *given: drawn.append(given[2]) or draw(*given))
+    monkeypatch.setattr(
+        Atlas, "draw", lambda *given, **options: drawn.append(given[2]) or draw(*given, **options)
+    )
     monkeypatch.setattr(stack_report, "draw_series", lambda *given: drawn.append(given[2]))
     understood(run, write_tif(tmp_path / "a.tif", values))
     weights = np.cos(np.radians(np.arange(75, -90, -30)))[:, None] * np.isfinite(values)
