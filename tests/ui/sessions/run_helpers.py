@@ -92,12 +92,18 @@ class Browser(QObject):
         self.paths.append(url.toLocalFile())
 
 
-def edit(run, then_run=False):
-    """Press 'Edit and run again', and return the values of the dialog that opens."""
+def dialog_of(run):
+    """Press 'Edit and run again', and return the dialog that opens."""
     press(run, "edit")
     gc.collect()  # the dialog must live on without a reference
     windows = [window for window in QApplication.topLevelWidgets() if window.isVisible()]
     (window,) = (window for window in windows if hasattr(window, "createProcessingParameters"))
+    return window
+
+
+def edit(run, then_run=False):
+    """The values with which a run's dialog opens."""
+    window = dialog_of(run)
     values = window.createProcessingParameters()
     if then_run:
         values["log"] = finish(window)

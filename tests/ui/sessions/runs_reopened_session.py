@@ -18,6 +18,7 @@ from run_helpers import (
     assert_alone,
     button,
     contents,
+    dialog_of,
     drawn,
     edit,
     latest,
@@ -92,7 +93,7 @@ def list_a_result_that_is_dragged_in():
     run = latest("correlate")
     assert titles_in_list() == ["dragged"] and drawn() == [layer]
     assert node_of(layer).parent() is ROOT and button(run, "report").isEnabled()
-    edit(run)
+    dialog_of(run).close()
     assert "Choose them again" in messages()  # the file knows its index only by name
     index_name = run.inputs["INDEX"][0].name
     index = PROJECT.addMapLayer(QgsVectorLayer(str(MOVED / "index.csv"), index_name))
