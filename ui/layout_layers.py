@@ -140,10 +140,11 @@ class _Writer:
         picture = projection.picture(self._grid, maps) if projection else (self._grid, maps)
         if picture is None or np.isnan(picture[1]).all():
             return []
+        pixels, pixel_values = picture
         path = self._storage.new_file(".tif")
         scratch_path = temporary_raster()
         try:
-            write_picture(scratch_path, *picture, [name])
+            write_picture(scratch_path, pixels, pixel_values, [name])
             write_compressed_copy(scratch_path, self._staging.claim(path, name))
         finally:
             discard(scratch_path)
