@@ -11,7 +11,14 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsPointXY, QgsRectangle
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCoordinateTransformContext,
+    QgsGeometry,
+    QgsPointXY,
+    QgsRectangle,
+)
 
 from ..algorithms.framework.layers import crs_text
 from ..gis.geometry.crs import is_geographic
@@ -109,6 +116,9 @@ class Projection:
         geometry.convertToStraightSegment()
         if crs and not is_geographic(crs):
             geometry = shape_in_degrees(geometry, crs)
+        box = geometry.boundingBox()
+        if self.holds(box) and box.xMinimum() > -180 and box.xMaximum() < 180:
+            return self._project_uncut(geometry)
         is_area = geometry.constGet() is not None and geometry.constGet().dimension() == 2
         clipped = self._clip_to_frame(geometry, is_area)
         parts = [] if clipped.isEmpty() else clipped.asGeometryCollection()
@@ -142,6 +152,18 @@ class Projection:
                 copies.append(copy.snappedToGrid(1e-7, 1e-7).buffer(0, 1) if is_area else copy)
         combine = QgsGeometry.unaryUnion if is_area else QgsGeometry.collectGeometry
         return combine(copies).intersection(window)
+
+    def _project_uncut(self, geometry: QgsGeometry) -> QgsGeometry:
+        """QGIS is far quicker with a detailed shape, and is right if nothing is cut or joined."""
+        if self.frame.curved:
+            geometry = geometry.densifyByDistance(1)
+        geometry.transform(self._from_degrees)
+        return geometry
+
+    @cached_property
+    def _from_degrees(self) -> QgsCoordinateTransform:
+        degrees = QgsCoordinateReferenceSystem("EPSG:4326")
+        return QgsCoordinateTransform(degrees, self.crs, QgsCoordinateTransformContext())
 
     def _project_part(self, part: QgsGeometry) -> QgsGeometry:
         """Project a single point, line or polygon."""
