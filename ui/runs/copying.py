@@ -127,7 +127,7 @@ class _Copier:
             self._add_file(path, tables - {""})
         for name, source in run.outputs.items():
             if source.is_in_memory:
-                self._add_memory_layer(source, Path(f"{folder_name(name)}.gpkg"))
+                self._add_memory_layer(source.layer, Path(f"{folder_name(name)}.gpkg"))
 
     def add_input(self, source: Source) -> None:
         """Copy an input with all its parts, into a folder of its own so that their names stay."""
@@ -138,7 +138,7 @@ class _Copier:
         (name,) = distinct([folder_name(source.name)], taken=os.listdir(inputs))
         (inputs / name).mkdir()
         if source.is_in_memory:
-            self._add_memory_layer(source, Path(_INPUTS_FOLDER, name, f"{name}.gpkg"))
+            self._add_memory_layer(source.layer, Path(_INPUTS_FOLDER, name, f"{name}.gpkg"))
             return
         old_folder = Path(os.path.realpath(source.path)).parent
         for ingredient in ingredients_of(source.path):
@@ -169,8 +169,7 @@ class _Copier:
             self._copy_file(style, new.with_suffix(".qml"))
         self._note(path, new)
 
-    def _add_memory_layer(self, source: Source, relative_path: Path) -> None:
-        layer = source.layer
+    def _add_memory_layer(self, layer: QgsVectorLayer, relative_path: Path) -> None:
         new = self._staging / relative_path.with_name(self._free_name(relative_path.name))
         filter_text = layer.subsetString()
         layer.setSubsetString("")  # the rows that a filter hides are the run's too

@@ -47,6 +47,8 @@ def announced_run(group: Group) -> Run:
     for name in dict.fromkeys([*group.from_top(), *group.uris]):
         run.outputs[name] = Source.of_uri(group.uris[name])
     algorithm = algorithm_of(run)
+    if algorithm is None:  # a script has run it without registering it
+        return run
     context = QgsProcessingContext()
     context.setProject(QgsProject.instance())
     for name, value in group.values.items():

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from qgis.core import QgsFeature, QgsProject
+from qgis.core import QgsFeature, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsApplicationExitBlockerInterface
 from qgis.PyQt.QtCore import QElapsedTimer, QEventLoop, QObject, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QApplication, QMessageBox, QProgressDialog
@@ -95,11 +95,10 @@ class Keeper(QObject):
 
     def project_opened(self) -> None:
         """Give back their rows to the tables of runs that were saved in this session, unkept."""
-        for run in self._ledger.runs:
-            for source in run.outputs.values():
-                if source.is_in_memory and source.layer.dataProvider().featureCount() == 0:
-                    source.layer.dataProvider().addFeatures(self._rows.get(source.layer_id, []))
-                    source.layer.updateExtents()
+        for layer in self._layers_in_memory():
+            if layer.dataProvider().featureCount() == 0:
+                layer.dataProvider().addFeatures(self._rows.get(layer.id(), []))
+                layer.updateExtents()
         self._note_unkept()
         lost = [run.title for run in self._ledger.runs if run.is_lost]
         if lost:
@@ -171,12 +170,15 @@ class Keeper(QObject):
 
     def _on_saved(self) -> None:
         self._note_unkept()
-        for run in self._ledger.runs:
-            for source in run.outputs.values():
-                self._rows.pop(source.layer_id, None)
-                if source.is_in_memory:
-                    self._rows[source.layer_id] = list(source.layer.dataProvider().getFeatures())
+        for layer_id in self._ledger.layer_ids():
+            self._rows.pop(layer_id, None)
+        for layer in self._layers_in_memory():
+            self._rows[layer.id()] = list(layer.dataProvider().getFeatures())
         self.changed.emit()
+
+    def _layers_in_memory(self) -> list[QgsVectorLayer]:
+        layers = [layer for run in self._ledger.runs for layer in run.layers]
+        return [layer for layer in layers if layer.providerType() == "memory"]
 
     def _note_unkept(self) -> None:
         path = QgsProject.instance().fileName()

@@ -16,7 +16,7 @@ def name_apart(run: Run, runs: Sequence[Run]) -> None:
     Its stacks get the same ending where they need it, as dialogs list them by their names alone.
     """
     others = [other for other in runs if other is not run]
-    title = run.title or run.main_layer.name()
+    title = run.title or run.layers[0].name()
     ending = _ending(run, title, others)
     run.title = title + ending
     for layer in run.layers:

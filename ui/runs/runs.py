@@ -186,13 +186,13 @@ class Runs(QObject):
     def _go_to_run(self, run: Run, selected: QgsMapLayer | None, is_going_back: bool) -> None:
         layer_ids = self.ledger.layer_ids(run)
         last_on_view = switching.raster_on_view(run, layer_ids)
+        if last_on_view is None:
+            return
         layer = last_on_view
         if isinstance(selected, QgsRasterLayer):
             companions = switching.companions_of(run)
             if selected.id() not in companions:
                 layer = selected
-        if layer is None:
-            return
         if is_going_back or layer.extent() != last_on_view.extent():
             self._show_alone(run, layer)
         elif layer is not last_on_view:  # the user's zoom, and choice of other layers, stay
@@ -374,10 +374,9 @@ def _set_output(run: Run, output: str, layer: QgsMapLayer) -> None:
 
 def _arrange(run: Run, group: Group, run_layer_ids: set[str]) -> None:
     """Put a new run's layers in its group, with only the main one's legend open."""
-    main_layer = run.main_layer
     hidden_ids = [run.outputs[name].layer_id for name in group.hidden]
     hidden_ids += list(run.outputs)  # an earlier layer of an output is listed under its id
     for node in tree.gather(run.id, run.title, run.layers, run_layer_ids):
         node.setItemVisibilityChecked(node.layerId() not in hidden_ids)
         node.setExpanded(False)  # the view follows only a change
-        node.setExpanded(node.layerId() == main_layer.id())
+        node.setExpanded(node.layer() is run.main_layer)
