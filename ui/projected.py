@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from osgeo import gdal
 from qgis.core import QgsGeometry, QgsPointXY
 
-from ..gis.gdal_calls import guarded
 from ..gis.geometry.crs import transform, unit_km, wgs84
 from ..gis.geometry.grid import Grid
 from ..maps.frames import Frame, frame_around
@@ -57,29 +55,10 @@ def frame_of_grid(grid: Grid) -> Frame | None:
     return frame._replace(south=min(frame.south, lat.min()), north=max(frame.north, lat.max()))
 
 
-def warped_cells(grid: Grid, pixels: Grid) -> np.ndarray:
-    """The cell of a grid under each pixel of a map in another system, or -1. It is flat."""
-    with guarded("A layer cannot be drawn in this view", "Choose another view."):
-        source = _raster_in_memory(grid, np.arange(grid.size, dtype=np.int32))
-        target = _raster_in_memory(pixels, np.full(pixels.size, -1, np.int32))
-        # GDAL guesses from the map's outline which cells it needs, and would miss some.
-        whole_source = f"SOURCE_EXTRA={max(grid.shape)}"
-        gdal.Warp(target, source, warpOptions=[whole_source, "SAMPLE_GRID=YES"])
-        return np.frombuffer(target.ReadRaster(), np.int32)
-
-
-def _raster_in_memory(grid: Grid, values: np.ndarray) -> gdal.Dataset:
-    raster = gdal.GetDriverByName("MEM").Create("", grid.columns, grid.rows, 1, gdal.GDT_Int32)
-    raster.SetGeoTransform(grid.geotransform)
-    raster.SetProjection(grid.crs)
-    raster.WriteRaster(0, 0, grid.columns, grid.rows, values.tobytes())
-    return raster
-
-
 def shape_in_degrees(geometry: QgsGeometry, crs: str) -> QgsGeometry:
     """A geometry of a projected system in degrees. It may run past 180°, and never jumps there."""
     dense = geometry.densifyByDistance(_LONGEST_EDGE_KM / unit_km(crs))
-    parts = []
+    parts: list[QgsGeometry] = []
     for part in dense.asGeometryCollection():
         dimension = part.constGet().dimension()
         if dimension == 0:

@@ -23,9 +23,10 @@ from qgis.core import (
 from ..algorithms.framework.layers import crs_text
 from ..gis.geometry.crs import is_geographic
 from ..gis.geometry.grid import Grid
+from ..gis.geometry.warping import warped_cells
 from ..maps.frames import Frame
 from ..maps.projections import Coordinates, EqualEarth, Equirectangular, PolarStereographic
-from .projected import frame_of_grid, shape_in_degrees, warped_cells
+from .projected import frame_of_grid, shape_in_degrees
 
 _RADIUS = 6371007.181  # m; the sphere with the area of WGS 84
 _CURVED_PIXELS = 1800  # along the longer side of a picture
@@ -186,6 +187,7 @@ class Projection:
 @lru_cache(maxsize=3)
 def _cells_under_pixels(projection: Projection, grid: Grid) -> tuple[Grid, np.ndarray] | None:
     """The pixels that hold a grid, and the cell under each, or -1. None if it is off the map."""
+    bounds: Frame | None
     if grid.geographic:
         bounds = Frame("flat", grid.west, grid.east, grid.south, grid.north)
     else:
