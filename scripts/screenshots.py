@@ -14,11 +14,10 @@ import traceback
 from pathlib import Path
 
 import desktop
-from desktop import click_map, dialog, explore, finish, layers, settle, show_world
+from desktop import click_map, dialog, explore, finish, layers, settle
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 REPORTS = {"sata": 1500, "somcompare": 1250}  # how many pixels of each to show
-_VISIBLE_PARTS = ("Layers", "mMapNavToolBar", "mPluginToolBar", "mFileToolBar")
 _BROWSER_OPTIONS = (
     "--headless",
     "--no-sandbox",
@@ -31,83 +30,69 @@ _BROWSER_OPTIONS = (
 
 
 def follow_the_tutorial() -> None:
-    """Take the steps of the tutorial inside QGIS, and save pictures in the current folder."""
-    from qgis import utils
-    from qgis.core import QgsProject
-    from qgis.PyQt.QtCore import Qt
-    from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
+    """Take the steps of the tutorial inside QGIS, and save pictures in the current folder.
+
+    Nothing is tidied between the steps, so the pictures are of the window as a user finds it.
+    """
+    from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsProject
+    from qgis.PyQt.QtWidgets import QDockWidget
     from qgis.utils import iface
 
     window = iface.mainWindow()
+    window.resize(*desktop.WINDOW)
     plugin = desktop.install()
-    for part in (*window.findChildren(QDockWidget), *window.findChildren(QToolBar)):
-        part.setVisible(part.objectName() in _VISIBLE_PARTS)
+    window.findChild(QDockWidget, "Browser").close()  # it would show this machine's folders
+    window.findChild(QDockWidget, "ProcessingToolbox").show()
     plugin.desktop.action.trigger()
     dock = plugin.desktop.dock
-    window.resize(1400, 640)
-    window.resizeDocks(
-        [window.findChild(QDockWidget, "Layers"), dock], [260, 310], Qt.Orientation.Horizontal
-    )
 
     def save_picture(name: str, widget: object = window) -> None:
-        iface.messageBar().clearWidgets()
-        settle(0.6)
+        settle(1.5)
         widget.grab().save(f"{name}.png")
 
-    def show_only(*names: str) -> None:
-        for node in QgsProject.instance().layerTreeRoot().findLayers():
-            node.setItemVisibilityChecked(node.name() in names)
-            node.setExpanded(node.name() in names[:1])
-        show_world()
+    def click(lon: float, lat: float) -> None:
+        explore(dock, iface.activeLayer())
+        degrees = QgsCoordinateReferenceSystem("EPSG:4326")
+        project = QgsProject.instance()
+        place = QgsCoordinateTransform(degrees, project.crs(), project).transform(lon, lat)
+        click_map((place.x(), place.y()))
 
     def analyse(algorithm_id: str, picture: str = "", **values: object) -> None:
-        results = [layer for name, layer in layers().items() if not name.startswith("Synthetic")]
-        QgsProject.instance().removeMapLayers([layer.id() for layer in results])
-        QgsProject.instance().layerTreeRoot().removeChildrenGroupWithoutLayers()
-        form = dialog(algorithm_id, REPORT=os.path.abspath(f"{algorithm_id}.html"), **values)
-        form.resize(900, 640)
+        form = dialog(algorithm_id, **values)
         if picture:
             save_picture(picture, form)
         print(finish(form), flush=True)
-        utils.plugins["processing"].resultsDock.hide()
-        window.resize(1400, 640)
+        settle()
+        if algorithm_id in REPORTS:
+            shutil.copy(plugin.desktop.runs.current.document, f"{algorithm_id}.html")
 
-    finish(dialog("sampledata"))
+    analyse("sampledata")
     sample = layers()
     sst = sample["Synthetic SST"]
     rain = sample["Synthetic rain"]
-    pressure = sample["Synthetic pressure"]
-    model = sample["Synthetic model pressure"]
     index = sample["Synthetic ENSO index"]
-    dock.views.show_coasts()
-    show_only()
-    explore(dock, sst)
-    click_map((-140, 1))
+    click(-140, 1)
     save_picture("stack")
 
     analyse("sata", "sata-dialog", INPUT=sst, INDICES=[index])
-    show_only("SATA loadings of Synthetic SST", "SATA centres of Synthetic SST")
-    explore(dock, layers()["SATA loadings of Synthetic SST"]).table_box.setLayer(index)
+    click(-140, 1)
     save_picture("sata")
 
-    analyse("correlationsom", INPUT=pressure, CLUSTERS=12, SOM=os.path.abspath("pressure.som"))
-    show_only("SOM region outlines of Synthetic pressure")
-    explore(dock, layers()["SOM regions of Synthetic pressure"])
-    click_map((-22, 65))
+    analyse("composite", INPUT=rain, SEASON="DJF", INDEX=index)
+    click(143, -28)
+    save_picture("composite")
+
+    som_file = os.path.abspath("pressure.som")
+    analyse("correlationsom", INPUT=sample["Synthetic pressure"], CLUSTERS=12, SOM=som_file)
+    click(-22, 65)
     save_picture("som")
-    analyse("somcompare", SOM=os.path.abspath("pressure.som"), INPUTS=[model])
+    analyse("somcompare", SOM=som_file, INPUTS=[sample["Synthetic model pressure"]])
 
     analyse("eomsap", INPUTS=[sst, rain], NAMES="SST, rain", INDEX=index)
-    show_only("Patterns of SST, rain during La Niña")
-    explore(dock, layers()["Patterns of SST, rain during La Niña"])
-    click_map((-157, 1))
+    iface.setActiveLayer(layers()["Patterns of SST, rain during La Niña"])
+    settle()
+    click(-157, 1)
     save_picture("eomsap")
-
-    analyse("composite", INPUT=rain, SEASON="DJF", INDEX=index)
-    show_only(*sorted(name for name in layers() if name.startswith(("Composite", "Significant c"))))
-    explore(dock, next(layer for name, layer in layers().items() if name.startswith("Composite")))
-    click_map((143, -28))
-    save_picture("composite")
     draw_readme_picture()
 
 
@@ -119,15 +104,15 @@ def draw_readme_picture() -> None:
     stack = data / "sst" / "ersst_global_2010-2020.nc"
     if stack.exists():
         inputs = {"INPUT": str(stack), "INDEX": str(data / "indices" / "oni.data")}
-        maps = {name: os.path.abspath(f"{name}.tif") for name in ("R", "SIGNIFICANT")}
-        processing.run("teleconnect:correlate", {**inputs, **maps})
+        r_map = os.path.abspath("r.tif")
+        processing.run("teleconnect:correlate", {**inputs, "R": r_map})
         sheet = {
             "TITLE": "Sea surface temperature against the Oceanic Niño Index",
             "CREDIT": "NOAA ERSST v5 (Huang et al. 2017); ONI from NOAA CPC",
             "SIZE": "two columns",
             "OUTPUT": os.path.abspath("ersst.png"),
         }
-        processing.run("teleconnect:mapsheet", {"INPUT": maps["R"], **sheet})
+        processing.run("teleconnect:mapsheet", {"INPUT": r_map, **sheet})
 
 
 def photograph_report(folder: Path, report: str, height: int) -> None:
