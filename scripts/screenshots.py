@@ -89,7 +89,8 @@ def follow_the_tutorial() -> None:
     analyse("somcompare", SOM=som_file, INPUTS=[sample["Synthetic model pressure"]])
 
     analyse("eomsap", INPUTS=[sst, rain], NAMES="SST, rain", INDEX=index)
-    iface.setActiveLayer(layers()["Patterns of SST, rain during La Niña"])
+    names = [name for name in layers() if name.startswith("Patterns") and "La Niña" in name]
+    iface.setActiveLayer(layers()[names[0]])
     settle()
     click(-157, 1)
     save_picture("eomsap")
