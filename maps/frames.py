@@ -161,12 +161,20 @@ def _projected_rim(frame: Frame) -> Coordinates:
     return frame.project(*frame.rim_in_degrees())
 
 
-def place_words(x: float, y: float, geographic: bool) -> str:
+def place_words(x: float, y: float, geographic: bool, cell_size: float = 0) -> str:
     """A place as a reader would write it.
+
+    cell_size: if given, degrees have two decimals, or as many as tell such cells apart.
 
     >>> place_words(337.5, 65, True), place_words(500250, -3.5, False)
     ('65°N, 22.5°W', '500250, -3.5')
+    >>> place_words(24.1078, -8.52083, True, 3.75), place_words(24.1078, -8.52083, True, 0.002)
+    ('8.52°S, 24.11°E', '8.521°S, 24.108°E')
     """
+    if geographic and cell_size:
+        decimals = max(2, math.ceil(-math.log10(cell_size)))
+        x = round(x, decimals)
+        y = round(y, decimals)
     if geographic:
         return f"{compass_degrees(y, 'NS')}, {compass_degrees(x, 'EW')}"
     return f"{x:.8g}, {y:.8g}"

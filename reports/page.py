@@ -49,6 +49,7 @@ class About:
     warnings: those of the run that are not among the `facts`.
     areas: sentences that say where on Earth the report is about.
     facts: those of the main result, with which the report opens.
+    with_labels: words a text as the warnings are, so that a finding is known for one of them.
     """
 
     title: str
@@ -60,6 +61,7 @@ class About:
     warnings: Sequence[str]
     areas: Sequence[str] = ()
     facts: Facts = field(default_factory=Facts)
+    with_labels: Callable[[str], str] = field(default=str)
 
 
 class Page:
@@ -148,7 +150,7 @@ class Page:
         parts += [f'<p class="area">{escape(text)}</p>' for text in about.areas]
         warnings = [*about.facts.warnings, *about.warnings]
         parts += [f'<p class="warning">{escape(text)}</p>' for text in warnings]
-        findings = [text for text in self._findings if text not in warnings]
+        findings = [text for text in self._findings if about.with_labels(text) not in warnings]
         if findings:
             parts.append(f'<section class="findings">{_bullets(findings)}</section>')
         return parts

@@ -24,6 +24,7 @@ from ..core.stats.correlation import correlate
 from ..core.stats.multiple_testing import FALSE_DISCOVERY_RATE, benjamini_hochberg
 from ..core.stats.significance import CorrelationTests
 from ..core.time.seasons import Season, season_of
+from ..core.time.wording import lag_words
 from ..core.timeline import Timeline
 from .description import DatesUsed, Description
 from .provenance import Provenance, StackLink
@@ -216,9 +217,7 @@ class History:
             values = cell.lagged(dates, cell.title, [lag])[0]
         name = cell.names[0]
         if lag:
-            steps = "steps" if abs(lag) > 1 else "step"
-            direction = "earlier" if lag > 0 else "later"
-            name = f"{name}, {abs(lag)} {steps} {direction}"
+            name = f"{name}, {lag_words(lag, dates.step.name)}"
         return replace(self, cell=IndexTable(cell.title, dates, [name], values))
 
     def on_dates_used(self, dates: DatesUsed | None) -> History:

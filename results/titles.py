@@ -107,15 +107,19 @@ def time_choices(values: _Values, step: str, yearly_index: bool = False) -> list
     return choices
 
 
-def other_choices(values: _Values) -> list[str]:
-    """The run's level, region, period and detrending, where they are set."""
+def other_choices(values: _Values, names_period: bool = False) -> list[str]:
+    """The run's level, region, period and detrending, where they are set.
+
+    names_period: whether the title gives its years already.
+    """
     choices = [values.get("SELECT") or ""]
     for name in ("REGION", "TARGET_REGION"):
         region = values.get(name) or ""
         if len(region) > _LONGEST_REGION:
             region = f"{region[: _LONGEST_REGION - 1]}…"
         choices.append(region)
-    choices.append(_period_choice(values.get("START", ""), values.get("END", "")))
+    if not names_period:
+        choices.append(_period_choice(values.get("START", ""), values.get("END", "")))
     if values.get("DETREND"):
         choices.append("detrended")
     return [choice for choice in choices if choice]

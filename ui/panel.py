@@ -203,7 +203,7 @@ class Panel(QWidget):
     def cell_words(self, cell: int) -> str:
         """The centre of a cell of `grid`, for a reader."""
         x, y = self.grid.centres(np.array(cell))
-        return place_words(float(x), float(y), self.grid.geographic)
+        return place_words(float(x), float(y), self.grid.geographic, self.grid.width)
 
     def _toggle_area_tool(self) -> None:
         canvas = self.overlay.canvas
@@ -282,7 +282,8 @@ class Panel(QWidget):
             else:
                 words = self.value_words_at(cell)
             x, y = grid.centres(np.array(cell))
-            self.readout.setText(f"{words} ({place_words(float(x), float(y), grid.geographic)})")
+            where = place_words(float(x), float(y), grid.geographic, grid.width)
+            self.readout.setText(f"{words} ({where})")
 
     def value_words_at(self, cell: int) -> str:
         """The value that the layer displays at a cell of `grid`, with its unit."""

@@ -11,7 +11,7 @@ from ...results.description import ChanceTest
 from .messages import in_dialog_words
 from .parameters import Output
 
-NO_RESAMPLES = "RESAMPLES is 0"
+NO_RESAMPLES = "the number of resamples is 0"
 SHORT_RECORD = "the record is too short for the test"
 NOTHING_SIGNIFICANT = "No cell is significant, so this map may be chance."
 _NO_P = f"{SHORT_RECORD}, or the values vary too little"

@@ -49,7 +49,7 @@ class Describer:
             dates=declared.dates or self._dates_used(),
             stacks=declared.stacks or [self.tracing.stack_number(grid)],
             pairing=pairing,
-            warnings=gravest_first(warnings),
+            warnings=[self.record.with_labels(text) for text in gravest_first(warnings)],
             note="" if is_note_in_warning else declared.note,
             method=declared.method or self.record.method_line(),
             credit=run_settings.data_credit(metadata, settings),

@@ -31,6 +31,7 @@ _TERMS = {  # those of `core` that are not a parameter's name in lower case
     "this_python": "QGIS's Python (on Windows, in the OSGeo4W Shell)",
 }
 # A word in capitals that is not part of a path or a quotation, and has no label after it already.
+_ALSO_WORDS = ("SOM",)  # names of parameters that a text uses as the method's name
 _PARAMETER_NAME = re.compile(r"(?<![\w'/.])[A-Z][A-Z_]+\b(?! \()")
 _LONGEST_CAUSE = 400  # characters
 
@@ -68,6 +69,20 @@ def in_dialog_words(text: str, labels: Mapping[str, str] | None = None) -> str:
     if not explanations:
         return text
     return f"{text} In the dialog, {listing(explanations)}."
+
+
+def labelled(text: str, labels: Mapping[str, str]) -> str:
+    """Replace the names of parameters by their `labels`, for those who never see the names.
+
+    >>> labelled("Use DETREND on the SOM (DETREND).", {"DETREND": "Remove trends", "SOM": "File"})
+    "Use 'Remove trends' on the SOM ('Remove trends')."
+    """
+
+    def label(match: re.Match[str]) -> str:
+        name = match[0]
+        return f"'{labels[name]}'" if name in labels and name not in _ALSO_WORDS else name
+
+    return _PARAMETER_NAME.sub(label, text)
 
 
 def _term_in_qgis(term: str) -> str:

@@ -15,7 +15,7 @@ from ...gis.read.stack import RasterSource
 from ...gis.read.tables import TableSource
 from ...results import keys, run_settings
 from . import settings
-from .messages import in_dialog_words
+from .messages import in_dialog_words, labelled
 from .parameters import without_example
 
 _MOST_LISTED = 50  # items of a list parameter
@@ -69,6 +69,14 @@ class Record:
             settings.version(),
             base_period,
         )
+
+    def with_labels(self, text: str) -> str:
+        """A text for a map's reader, with the dialog's labels in place of parameters' names."""
+        labels = {
+            definition.name(): without_example(definition.description())
+            for definition in self.algorithm.parameterDefinitions()
+        }
+        return labelled(text, labels)
 
     def metadata(self) -> dict[str, str]:
         """The items that tell what made a raster."""

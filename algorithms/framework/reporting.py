@@ -95,6 +95,7 @@ def _about_run(job: Job, subject: str, unused: Sequence[str], result: Descriptio
         method = method.replace(f" {text}", "")
     area_lines = [line for line in dict.fromkeys(record.lines) if line.startswith(AREA_LINE)]
     other_lines = [line for line in record.lines if line not in area_lines]
+    warnings = map(record.with_labels, record.warnings)
     return About(
         title=job.outputs.subjects.titled(f"{algorithm.TITLE}: {subject}"),
         version=settings.version(),
@@ -102,7 +103,8 @@ def _about_run(job: Job, subject: str, unused: Sequence[str], result: Descriptio
         citation=algorithm.CITATION,
         parameters=record.settings,
         log=[*other_lines, *_dates_used_lines(result)],
-        warnings=[text for text in record.warnings if text not in result.warnings],
+        warnings=[text for text in warnings if text not in result.warnings],
+        with_labels=record.with_labels,
         areas=area_lines,
         facts=facts_of(result),
     )

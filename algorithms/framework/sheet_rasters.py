@@ -93,7 +93,8 @@ def raster_sheet(
     facts = [result.facts(row) for row in rows]
     title, period = sheet_words.head(description, facts, options.title, stack.name)
     notes = sheet_words.foot(description, facts, panels, options.credit)
-    warnings = [*facts[0].warnings, *problems]
+    due = {warning for panel_facts in facts for warning in panel_facts.warnings}
+    warnings = [warning for warning in description.warnings if warning in due] + list(problems)
     sheet = Sheet(title, period, notes, panels, grid, cells, frame, warnings)
     sheet = replace(sheet, keys=_keys(sheet, description.blank))
     sheet = with_plots(sheet, _plots(result, names, options, progress))

@@ -140,7 +140,8 @@ class Subjects:
 
     def titled(self, title: str) -> str:
         """A title with those of the run's choices that it does not name already."""
-        choices = titles.other_choices(self._values)
+        years = self.years()
+        choices = titles.other_choices(self._values, names_period=bool(years) and years in title)
         if not any(pairing in title for pairing in self._pairings):
             choices[:0] = titles.time_choices(self._values, self._step(), self._has_yearly_index)
         if any(stack.variable and title.startswith(stack.variable) for stack in self.stacks):

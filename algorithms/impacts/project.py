@@ -22,6 +22,7 @@ from ..framework.features import Features
 from ..framework.job import Job
 from ..framework.reporting import report
 from ..framework.shared import Base, Bounds, Common, Dating, Region
+from ..framework.subjects import stack_variable
 from .project_inputs import AS_SAVED, cut_to_dates_needed, on_saved_grid, open_with_saved_dates
 
 # How far the progress bar stands after each stage.
@@ -101,7 +102,7 @@ class Project(Algorithm):
         latest = latest_values(saved, projection)
         job.outputs.offer(self.OUTPUT, Description().on_dates(projection.table.timeline))
 
-        subject = job.outputs.subjects.of(stacks[0])
+        subject = stack_variable(stacks[0]) or name
         title = f"{saved.method} components in {subject}"
         components = replace(projection.table, title=title)
         job.outputs.table(self.OUTPUT, Features.of_index(components), title)

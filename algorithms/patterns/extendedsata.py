@@ -56,4 +56,4 @@ class ExtendedSata(Algorithm):
                     "dominate. Set PREPROCESS to 'standardized' to give them equal say."
                 )
             )
-        run_sata(job, fields, lags)
+        run_sata(job, fields, lags, "Extended SATA")

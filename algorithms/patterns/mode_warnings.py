@@ -81,7 +81,7 @@ def assess_pairs(job: Job, verdicts: Sequence[PairVerdict], resamples: int) -> N
     if not resamples:
         assessment.omit_test(NO_RESAMPLES)
     elif all(np.isnan(verdict.p) for verdict in verdicts):
-        assessment.omit_test("the record and RESAMPLES allow too few shifts in time")
+        assessment.omit_test("the record and the number of resamples allow too few shifts in time")
     else:
         job.outputs.declare_test(patterns.COUPLED_TEST)
     doubtful = [

@@ -76,8 +76,13 @@ class SataParameters:
     )
 
 
-def run_sata(job: Job, fields: Sequence[Field], lags: Sequence[int] = (0,)) -> None:
-    """Run SATA in S-mode on the fields joined at the `lags`, and write its outputs."""
+def run_sata(
+    job: Job, fields: Sequence[Field], lags: Sequence[int] = (0,), method: str = "SATA"
+) -> None:
+    """Run SATA in S-mode on the fields joined at the `lags`, and write its outputs.
+
+    method: its name in titles.
+    """
     members, indices = load(job, fields)
     series = join_with_lags(job, members, lags)
     python = job[SataParameters.PYTHON]
@@ -96,7 +101,7 @@ def run_sata(job: Job, fields: Sequence[Field], lags: Sequence[int] = (0,)) -> N
     if network is not None:
         settings.store(settings.PYTHON, python)  # only once it has worked
         losses = network.losses[: len(modes.names)]
-    write_modes(job, modes, indices, "SATA", losses)
+    write_modes(job, modes, indices, method, losses)
 
 
 def _autoencoder(job: Job, series: Series, python: str) -> Autoencoder:

@@ -128,11 +128,10 @@ class SomCompare(Algorithm):
         job.workspace.require(_CELL_BYTES * grid.size, purpose, "use a coarser reference")
 
         stacks = [inputs.stack(job, source) for source in sources]
+        against = f"of {_subject(job, saved.recipe, stacks)}"
         saved, stacks = _with_distinct_names(saved, stacks)
         results = self._compare_all(job, saved, stacks, grid, groups)
 
-        subject = listing(map(job.outputs.subjects.of, stacks), 3)
-        against = f"of {subject} {_against_words(saved.recipe)}"
         reference = saved.recipe.name
         _assess(job, results, job[self.RESAMPLES])
         self._write_regions(job, grid, results, against)
@@ -312,13 +311,18 @@ def _recipe_words(recipe: Recipe) -> str:
     )
 
 
-def _against_words(recipe: Recipe) -> str:
-    """Return the end of a layer's title, as 'against ERA5, DJF'."""
-    if recipe.season:
-        return f"against {recipe.name}, {recipe.season}"
-    if recipe.months:
-        return f"against {recipe.name}, {recipe.months}"
-    return f"against {recipe.name}"
+def _subject(job: Job, recipe: Recipe, stacks: Sequence[Stack]) -> str:
+    """Say what is compared, as 'rain against ERA5, DJF'. Periods of one stack go by their years."""
+    subjects = job.outputs.subjects
+    compared = listing(map(subjects.of, stacks), 3)
+    reference = recipe.name
+    reference_years = _name_with_years("", recipe.period)
+    if reference_years and all(stack.name == recipe.name for stack in stacks):
+        compared += f", {subjects.years()}"
+        reference = reference_years
+    months = recipe.season or recipe.months
+    subject = f"{compared} against {reference}"
+    return f"{subject}, {months}" if months else subject
 
 
 def _log_result(result: Comparison, resamples: int, progress: Progress) -> None:

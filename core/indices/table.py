@@ -23,6 +23,7 @@ from .yearly import Years
 
 # The name of a coupled mode, as MCA1 or CCA2_response, with anything that a join adds around it.
 _COUPLED_MODE_NAME = re.compile(r"(?<![a-z])[mc]ca\d", re.IGNORECASE)
+_LONG_DEGREES = re.compile(r"\d+\.\d{3,}(?=°[NSEW])")  # in the name of a base point's series
 MOST_IN_SUBJECT = 3  # series that a title names one by one
 
 
@@ -67,7 +68,7 @@ class IndexTable:
         """Return what a reader calls a series: a known index by its usual name, as 'ONI'.
 
         Bands and columns keep the series' own `name`. So does a label, where two series of the
-        table are the same index.
+        table are the same index. A place is rounded to two decimals.
 
         >>> months = Timeline.starting("2000-01", "month", 1)
         >>> table = IndexTable("indices", months, ["oni_anom", "flow"], np.ones((1, 2)))
@@ -76,7 +77,7 @@ class IndexTable:
         """
         index = self.identities[name].index
         if index is None:
-            return name
+            return _LONG_DEGREES.sub(lambda match: f"{round(float(match[0]), 2):g}", name)
         series = without_lag(name)
         for other in self.names:
             if self.identities[other].index == index and without_lag(other) != series:

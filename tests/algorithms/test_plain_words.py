@@ -11,8 +11,11 @@ from qgis.core import QgsRasterLayer
 
 from support.fields import climate
 from support.files import months, read, write_index, write_nc, write_tif
+from teleconnect.algorithms.framework.sheet_options import SheetOptions
+from teleconnect.algorithms.framework.sheets import make_sheet
 from teleconnect.core.units.numbers import number_words, percent_words
 from teleconnect.core.units.variables import variable_words
+from teleconnect.gis.read.stack import RasterSource
 from teleconnect.results import colours, keys, stored
 from teleconnect.results.facts import facts_of
 from teleconnect.results.sentences import Reading, explain
@@ -191,10 +194,34 @@ def test_a_warning_about_one_component_stays_off_the_others(run, tmp_path):
     rise = np.outer(np.linspace(-2, 2, 300), np.ones(72))
     values = (swing + rise + draws.standard_normal((300, 72))).reshape(300, 6, 12)
     stack = write_tif(tmp_path / "a.tif", values.astype(np.float32))
-    result = description(run("eof", "LOADINGS", INPUT=stack, COUNT=2, RESAMPLES=0)["LOADINGS"])
+    loadings = run("eof", "LOADINGS", INPUT=stack, COUNT=2, RESAMPLES=0)["LOADINGS"]
+    result = description(loadings)
     warning = "A trend, and not a teleconnection: EOF2."
     assert [warning in facts_of(result, band).warnings for band in ("", "EOF1", "EOF2")] == [
         True,
         False,
         True,
     ]
+    for bands, is_warned in (("1", False), ("1,2", True)):
+        sheet = make_sheet(RasterSource(loadings, "a"), SheetOptions(bands=bands))
+        assert (warning in sheet.warnings) == is_warned
+
+
+def test_two_periods_of_one_stack_go_by_their_years(run, stack):
+    small = {"ROWS": 2, "COLUMNS": 2, "CLUSTERS": 2, "RESAMPLES": 0}
+    som = run("correlationsom", "SOM", INPUT=stack, END="2001", **small)["SOM"]
+    result = run("somcompare", "REGIONS", SOM=som, INPUTS=[stack], START="2002", RESAMPLES=0)
+    assert (
+        title(result["REGIONS"])
+        == "SOM regions of sea surface temperature, 2002–2014 against 1990–2001"
+    )
+
+
+def test_a_map_names_parameters_by_their_labels_and_places_briefly(run, tmp_path):
+    values = VALUES.copy()
+    values[20:, 0] = np.nan
+    stack = write_tif(tmp_path / "a.tif", values, (0, 1 / 3, 0, 2, 0, -1 / 3))
+    result = run("pointcorrelation", "R", INPUT=stack, POINT="0.2,0.2")
+    warnings = " ".join(description(result["R"]).warnings)
+    assert "MIN_VALID" in result.warnings and "lower '" in warnings and "MIN_VALID" not in warnings
+    assert title(result["R"]).endswith("with 0.17°N, 0.17°E")

@@ -86,6 +86,7 @@ CASES = [
 def write_inputs(folder):
     """Thirty years of temperature in a file whose name tells nothing, and twenty of the ONI."""
     values = climate(dates=360) - 260
+    values += np.linspace(0, 6, 360, dtype=np.float32)[:, None, None]  # a later component's trend
     reference = write_nc(folder / "reference.nc", values)
     values[np.random.default_rng(1).random(360) < 0.8, 0] = np.nan
     attributes = {"units": "degC", "long_name": "Sea Surface Temperature"}
@@ -100,7 +101,7 @@ def write_inputs(folder):
     saved = Runner(folder)("correlationsom", "SOM", INPUT=reference, RESAMPLES=0, **som)["SOM"]
     return {
         "INPUT": stack, "INPUTS": [stack], "LAYERS": [stack], "RESPONSE": stack, "TARGET": stack,
-        "INDEX": index, "POINT": "15,15", "COUNT": 2, "CELL_SIZE": 45, "CONFIDENCE": 30,
+        "INDEX": index, "POINT": "15,15", "COUNT": 3, "CELL_SIZE": 45, "CONFIDENCE": 30,
         "MAX_LAG": 1, "PREDICTOR_SEASON": "JJA", "TARGET_SEASON": "SON", "RESAMPLES": 39,
         "FALSE_DISCOVERY_RATE": 0.1, "SOM": saved, **som,
     }  # fmt: skip

@@ -72,7 +72,9 @@ def test_a_warning_that_follows_the_values_is_stored(run, given, tmp_path):
     given.update(INPUT=write_tif(tmp_path / "rain.tif", rain), INDEX_FIELDS=["long"])
     result = run("composite", "ANOMALY PERCENT_OF_NORMAL", SEASON="SON", RESAMPLES=0, **given)
     assert "PERCENT_OF_NORMAL is nodata" in result.warnings
-    assert result.warnings in description(result["PERCENT_OF_NORMAL"]).warnings
+    warning = result.warnings.replace("PERCENT_OF_NORMAL", "'Percent of normal'")
+    warning = warning.replace("ANOMALY", "'Anomaly'")
+    assert warning in description(result["PERCENT_OF_NORMAL"]).warnings
     assert np.isfinite(read(result["ANOMALY"]).values).all()
 
 

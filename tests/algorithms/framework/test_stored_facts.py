@@ -151,7 +151,10 @@ def test_a_composite_without_resamples_writes_its_named_maps_empty(run, given):
 def test_a_map_says_that_it_had_no_resamples(run, algorithm, output):
     _, settings = job(run, algorithm)
     test = described(run(algorithm, output, **settings, RESAMPLES=0)[output]).test
-    assert (test.name, test.omitted) == ("", "Not tested against chance, as RESAMPLES is 0.")
+    assert (test.name, test.omitted) == (
+        "",
+        "Not tested against chance, as the number of resamples is 0.",
+    )
 
 
 def test_a_map_says_that_its_record_was_too_short(run, given):
@@ -227,7 +230,7 @@ def test_a_warning_about_one_output_stays_off_the_others(run, given, tmp_path):
     given["INPUT"] = write_tif(tmp_path / "amounts.tif", values)
     result = run("composite", "ANOMALY PERCENT_OF_NORMAL", SEASON="JJA", RESAMPLES=0, **given)
     (warning,) = described(result["PERCENT_OF_NORMAL"]).warnings
-    assert "PERCENT_OF_NORMAL is nodata" in warning
+    assert "'Percent of normal' is nodata" in warning
     assert not described(result["ANOMALY"]).warnings
 
 

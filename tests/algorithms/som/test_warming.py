@@ -58,4 +58,4 @@ def test_a_dipole_of_opposite_trends_is_marked(run, tmp_path, change):
     flags = result.column("LINKS", "shared_trend")[strong]
     assert set(flags) == {0, 1} and (flags == (west > -100)).all()
     assert "mostly an opposite trend" in result.warnings
-    assert "mostly an opposite trend" in read(result["OUTPUT"]).tags["TELECONNECT_WORDING"]
+    assert "mostly an opposite trend" in read(result["OUTPUT"]).tags["TELECONNECT_DESCRIPTION"]
