@@ -121,11 +121,11 @@ class LinkedStacks:
         return LiveMaps(ready, ready.seasonal, quantity, about)
 
     def _name(self, number: int) -> str:
-        """What an opened stack is of. Several keep their names, as they may be of one thing."""
+        """What an opened stack is of, or its name where another one is of the same."""
         stack = self._stacks[number]
-        if len(self._subject.provenance.stacks) > 1:
-            return stack.name
-        return stack_variable(stack) or stack.name
+        variable = stack_variable(stack)
+        variables = [stack_variable(opened) for opened in self._stacks.values()]
+        return variable if variable and variables.count(variable) == 1 else stack.name
 
     def _open(self, number: int, other_files: Sequence[str], progress: Progress) -> Stack:
         link = self._subject.provenance.stacks[number]
