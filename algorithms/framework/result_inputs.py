@@ -25,12 +25,11 @@ def source_stack_path(result_path: str) -> str:
         return ""
     sidecar_path = os.path.join(os.path.dirname(result_path), metadata[keys.SIDECAR_KEY])
     try:
-        provenance = sidecar.added_provenance(sidecar_path)
-        if not provenance.stacks:
-            provenance = sidecar.load(sidecar_path, metadata[keys.RUN_KEY])
+        content = sidecar.load(sidecar_path, metadata[keys.RUN_KEY])
+        provenance = content if isinstance(content, Provenance) else sidecar.added_provenance(sidecar_path)
     except TeleconnectError:
         return ""
-    if not isinstance(provenance, Provenance) or not provenance.stacks:
+    if not provenance.stacks:
         return ""
     path = os.path.join(os.path.dirname(sidecar_path), provenance.stacks[0].path)
     return os.path.normpath(path) if os.path.exists(path) else ""
