@@ -263,6 +263,11 @@ def load(path: str, run: str) -> ModesView | SomView | RulesView | Provenance:
         return _load_rules(archive)
 
 
+def provenance_of(path: str, content: object) -> Provenance:
+    """The provenance in a sidecar, given the `content` that `load` gave for it."""
+    return content if isinstance(content, Provenance) else added_provenance(path)
+
+
 def _require_fit(shapes_fit: bool) -> None:
     """Before any array is read, each number that sizes one must be borne out by the file."""
     if not shapes_fit:

@@ -111,10 +111,7 @@ def _load_result(source: RasterSource, stack: Stack, workspace: Workspace) -> Su
     else:
         try:
             content = sidecar.load(sidecar_path, stack.metadata[RUN_KEY])
-            if isinstance(content, Provenance):
-                provenance = content
-            else:
-                provenance = sidecar.added_provenance(sidecar_path)
+            provenance = sidecar.provenance_of(sidecar_path, content)
         except TeleconnectError as error:
             note = f"Only the map's values can be shown. {error}"
     names = _names_of_bands(stack)

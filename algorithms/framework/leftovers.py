@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.errors import TeleconnectError
+from ...core.runtime.progress import Progress
 from ...gis.read.reader import plugin_metadata
 from ...gis.write.canvas_files import STYLE_MARK, canvas_files, file_contains
 from ...gis.write.ingredients import sidecars
@@ -58,3 +59,27 @@ def _further_rasters(raster: Path, run_id: str) -> Iterator[Path]:
             and metadata.get(WRITTEN_AS_KEY) == path.name
         ):
             yield path
+
+
+def was_put_beside(path: str, main_path: Path, algorithm_id: str) -> bool:
+    """Whether an earlier run of an algorithm wrote a raster to accompany `main_path`."""
+    metadata = plugin_metadata(path)
+    if metadata.get(ALGORITHM_KEY) != algorithm_id:
+        return False
+    if BESIDE_KEY in metadata:
+        return metadata[BESIDE_KEY] == main_path.name
+    return metadata.get(RUN_KEY) == plugin_metadata(str(main_path)).get(RUN_KEY)
+
+
+def remove_leftovers(files: list[Path], progress: Progress) -> None:
+    """Delete the files of a run that has been replaced, and say so."""
+    for file in files:
+        try:
+            file.unlink()
+        except OSError as error:
+            progress.warn(
+                f"'{file}' belongs to the run that this one replaced, and could not be removed "
+                f"({error.strerror}). Do not take it for a result of this run."
+            )
+        else:
+            progress.log(f"Removed '{file.name}', of the run that this one replaced.")

@@ -6,7 +6,6 @@ import os
 import re
 import uuid
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,14 +15,12 @@ import numpy as np
 from qgis.core import (
     QgsProcessing,
     QgsProcessingContext,
-    QgsProcessingUtils,
 )
 
 from ...core.errors import TeleconnectError
 from ...core.runtime.progress import Progress
 from ...core.timeline import Timeline
 from ...gis.geometry.grid import Grid
-from ...gis.read.reader import plugin_metadata
 from ...gis.write.annotating import annotate
 from ...gis.write.staging import Staging
 from ...results import keys, sidecar, stored
@@ -36,7 +33,8 @@ from .describing import Describer
 from .destinations import Destination
 from .entries import Entry
 from .features import Features
-from .leftovers import BESIDE_KEY, WRITTEN_AS_KEY, leftovers
+from .file_links import is_temporary, relative_link, shareable_link
+from .leftovers import BESIDE_KEY, WRITTEN_AS_KEY, leftovers, remove_leftovers, was_put_beside
 from .parameters import Output
 from .record import Record
 from .refreshing import ChangedFile
@@ -150,7 +148,7 @@ class Outputs:
         safe_suffix = re.sub(r"[^\w-]+", "_", suffix)[:_LONGEST_SUFFIX]
         path = str(main_path.with_name(f"{main_path.stem}_{safe_suffix}{main_path.suffix}"))
         destination = Destination(path, self.staging.claim(path, further.name), uri=path)
-        if os.path.exists(path) and not self._was_put_beside(path, main_path):
+        if os.path.exists(path) and not was_put_beside(path, main_path, self._algorithm.name()):
             raise TeleconnectError(
                 f"{further.name} would replace '{path}', which you did not name. Choose "
                 f"another file for {output.name}, or give the stack another name in NAMES."
@@ -158,15 +156,6 @@ class Outputs:
         self._entries[further.name] = Entry(destination, beside=main_path.name)
         loading.load_like(self._context, path, str(main_path))
         return further
-
-    def _was_put_beside(self, path: str, main_path: Path) -> bool:
-        """Whether an earlier run of this algorithm wrote a raster to accompany `main_path`."""
-        metadata = plugin_metadata(path)
-        if metadata.get(keys.ALGORITHM_KEY) != self._algorithm.name():
-            return False
-        if BESIDE_KEY in metadata:
-            return metadata[BESIDE_KEY] == main_path.name
-        return metadata.get(keys.RUN_KEY) == plugin_metadata(str(main_path)).get(keys.RUN_KEY)
 
     def claim_sidecar(self, *rasters: Output) -> str:
         """Where to write the explorer's file, which goes beside the first of these to be written.
@@ -179,7 +168,7 @@ class Outputs:
             return ""
         all_paths = [entry.destination.path for entry in self._entries.values()]
         paths += filter(loading.is_raster_file, all_paths)
-        host = next((path for path in paths if not _is_temporary(path)), paths[0])
+        host = next((path for path in paths if not is_temporary(path)), paths[0])
         self._sidecar_path = os.path.abspath(os.path.splitext(host)[0] + sidecar.SUFFIX)
         self._staged_sidecar = self.staging.claim(self._sidecar_path, "The explorer's file")
         return self._staged_sidecar
@@ -223,7 +212,7 @@ class Outputs:
         entry = self._entries[name]
         items = {**self.metadata, **self.subjects.metadata()}
         items[keys.OUTPUT_KEY] = name.split()[0]
-        items[keys.SIDECAR_KEY] = _link(self._sidecar_path, entry.destination.path)
+        items[keys.SIDECAR_KEY] = relative_link(self._sidecar_path, entry.destination.path)
         if self._sidecar_path and name in self.tracing.rasters:
             items[keys.CELLS_KEY] = name
         items[keys.REPORT_KEY] = self._link_to_output("REPORT", name)
@@ -296,15 +285,10 @@ class Outputs:
         return replace(description, test=test, warning_bands=dict(assessment.warning_bands))
 
     def _link_to_output(self, target: str, name: str) -> str:
-        """A raster may be shared, so it gets no link that would tell of this machine's folders."""
         if target == name or target not in self._entries:
             return ""
-        target_path = os.path.abspath(self._entries[target].destination.path)
-        raster_path = self._entries[name].destination.path
-        if _is_temporary(target_path) and not _is_temporary(raster_path):
-            return ""
-        link = _link(target_path, raster_path)
-        return "" if os.path.isabs(link) else link
+        paths = [self._entries[output].destination.path for output in (target, name)]
+        return shareable_link(*paths)
 
     def commit(self) -> dict[str, Any]:
         """Put all outputs in their places at once, and give the run's results."""
@@ -322,7 +306,7 @@ class Outputs:
             path = Path(entry.destination.path)
             stale_files += leftovers(path, self._algorithm.name(), self.staging)
         self.staging.commit()
-        self._remove(stale_files)
+        remove_leftovers(stale_files, self._progress)
         self._arrange_loading(uris)
         declared_names = {output.name() for output in self._algorithm.outputDefinitions()}
         results = {**uris, **self.results}
@@ -397,18 +381,6 @@ class Outputs:
                 del sink  # which closes it
         return uris
 
-    def _remove(self, stale_files: list[Path]) -> None:
-        for file in stale_files:
-            try:
-                file.unlink()
-            except OSError as error:
-                self._progress.warn(
-                    f"'{file}' belongs to the run that this one replaced, and could not be removed "
-                    f"({error.strerror}). Do not take it for a result of this run."
-                )
-            else:
-                self._progress.log(f"Removed '{file.name}', of the run that this one replaced.")
-
     def _arrange_loading(self, uris: Mapping[str, str]) -> None:
         """Tell QGIS how to name, style and group the layers that it will load."""
         significance_output = self.assessment.significance_output
@@ -428,14 +400,3 @@ class Outputs:
             description = entry.described or Description()
             place = partial(presenting.describe_and_place, description, partial(group.add, name))
             loading.present(self._context, uris[name], title, entry.qml, entry.height, place)
-
-
-def _is_temporary(path: str) -> bool:
-    return Path(QgsProcessingUtils.tempFolder()) in Path(path).parents
-
-
-def _link(target: str, raster_path: str) -> str:
-    """A path as seen from a raster's folder. It stays if it is empty, or on another drive."""
-    with suppress(ValueError):
-        return Path(os.path.relpath(target, Path(raster_path).parent)).as_posix()
-    return target

@@ -10,7 +10,6 @@ from ...gis.read.own_format import STEP_KEY
 from ...gis.read.reader import plugin_metadata
 from ...gis.read.stack import RasterSource
 from ...results import keys, sidecar
-from ...results.provenance import Provenance
 
 
 def is_result_map(metadata: Mapping[str, str]) -> bool:
@@ -26,7 +25,7 @@ def source_stack_path(result_path: str) -> str:
     sidecar_path = os.path.join(os.path.dirname(result_path), metadata[keys.SIDECAR_KEY])
     try:
         content = sidecar.load(sidecar_path, metadata[keys.RUN_KEY])
-        provenance = content if isinstance(content, Provenance) else sidecar.added_provenance(sidecar_path)
+        provenance = sidecar.provenance_of(sidecar_path, content)
     except TeleconnectError:
         return ""
     if not provenance.stacks:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -37,6 +36,7 @@ from ..framework.marks import class_numbers
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Dating, Region, Stacks
+from .comparison_tables import group_summary_columns, summary_columns
 from .som_outputs import category_legend, cluster_names
 
 _CELL_BYTES = 32  # a SOM file can name a far larger grid than it holds cells of
@@ -136,9 +136,11 @@ class SomCompare(Algorithm):
         _assess(job, results, job[self.RESAMPLES])
         self._write_regions(job, grid, results, against)
         self._write_cluster_maps(job, grid, results, against)
-        job.outputs.table(self.SUMMARY, Features(_summary(results)), f"Comparison with {reference}")
+        job.outputs.table(
+            self.SUMMARY, Features(summary_columns(results)), f"Comparison with {reference}"
+        )
         if groups:
-            group_summary = Features(_group_summary(results, groups))
+            group_summary = Features(group_summary_columns(results, groups))
             job.outputs.table(self.GROUP_SUMMARY, group_summary, f"Groups against {reference}")
             self._write_group_regions(job, grid, results, groups)
         if job.outputs.wants(self.REPORT):
@@ -343,49 +345,6 @@ def _cluster_bands(
     for result in results:
         for cluster in range(result.other.count):
             yield spread_over_grid(draw(result, cluster), result.cells, grid.size)
-
-
-def _summary(results: Sequence[Comparison]) -> dict[str, Any]:
-    """Return the columns of SUMMARY, with a row for each stack and cluster."""
-    tables = []
-    datasets = []
-    for result in results:
-        assignment = result.other
-        datasets += [result.name] * assignment.count
-        table = {
-            "cluster": np.arange(1, assignment.count + 1),
-            "frequency_percent": assignment.frequency_percent,
-            "frequency_change_percent": result.frequency_change_percent,
-            "rmse": result.rmse,
-            "agreement": result.agreement,
-            "outside": result.outside,
-            "hits": assignment.hits,
-            **result.chance_summary(),
-        }
-        tables.append(table)
-    return {"dataset": datasets, **_concatenate_tables(tables)}
-
-
-def _group_summary(results: Sequence[Comparison], groups: Groups) -> dict[str, Any]:
-    """Return the columns of GROUP_SUMMARY, with a row for each stack and group."""
-    datasets = []
-    for result in results:
-        datasets += [result.name] * len(groups.names)
-    tables = [result.group_summary(groups) for result in results]
-    return {
-        "dataset": datasets,
-        "group": groups.names * len(results),
-        "clusters": groups.cluster_lists * len(results),
-        **_concatenate_tables(tables),
-    }
-
-
-def _concatenate_tables(tables: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    """Put the rows of tables with the same columns one below the other."""
-    columns = {}
-    for name in tables[0]:
-        columns[name] = np.concatenate([table[name] for table in tables])
-    return columns
 
 
 def _with_distinct_names(saved: SavedSom, stacks: list[Stack]) -> tuple[SavedSom, list[Stack]]:

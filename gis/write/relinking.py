@@ -64,9 +64,7 @@ def _sidecar_of(raster_path: str, metadata: Mapping[str, str]) -> tuple[str, Pro
         path = _target(raster_path, metadata[keys.SIDECAR_KEY])
         with suppress(TeleconnectError):
             content = sidecar.load(path, metadata.get(keys.RUN_KEY, ""))
-            if isinstance(content, Provenance):
-                return path, content
-            return path, sidecar.added_provenance(path)
+            return path, sidecar.provenance_of(path, content)
     return "", Provenance()
 
 

@@ -1,19 +1,13 @@
 """What the Layers panel says, in the real desktop. Its steps are in sessions/legends_session.py."""
 
-import json
-import re
-import shutil
-from pathlib import Path
-
-import desktop
 import netCDF4
 import numpy as np
 import pytest
 
 from support.files import write_index, write_nc
+from support.sessions import Session
 
-SESSION = Path(__file__).parent / "sessions" / "legends_session.py"
-STEPS = re.findall(r"\w+", re.search(r"STEPS = \[(.*?)\]", SESSION.read_text("utf-8"), re.S)[1])
+SESSION = Session("legends_session.py")
 
 
 def write_inputs(folder):
@@ -39,15 +33,10 @@ def write_inputs(folder):
 
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
-    if not shutil.which("xvfb-run"):
-        pytest.skip("xvfb-run is not installed")
     write_inputs(folder := tmp_path_factory.mktemp("legends"))
-    printed, steps = desktop.launch(SESSION, folder), folder / "steps.json"
-    return json.loads(steps.read_text()) if steps.exists() else {}, printed
+    return SESSION.play(folder)
 
 
-@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("step", SESSION.steps)
 def test_in_the_layers_panel(session, step):
-    outcomes, printed = session
-    never = f"It never ran. QGIS said:\n{printed}"
-    assert outcomes.get(step) == "passed", outcomes.get(step, never)
+    session.require_passed(step)

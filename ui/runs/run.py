@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsProject
+from qgis.core import QgsMapLayer, QgsProject
 
+from ...algorithms.framework.file_links import is_temporary
 from ...algorithms.framework.text_tables import text_table_of
 from ...gis.write.ingredients import file_in
 
@@ -21,9 +22,7 @@ _SESSION_FOLDER = re.compile(r"processing_[A-Za-z0-9]{6}")  # as QGIS names its 
 def is_temporary_file(path: str) -> bool:
     """Whether a file lies in a folder that QGIS, in this session or another, deletes on exit."""
     folders = Path(path).parents
-    if Path(QgsProcessingUtils.tempFolder()) in folders:
-        return True
-    return any(_SESSION_FOLDER.fullmatch(folder.name) for folder in folders)
+    return is_temporary(path) or any(_SESSION_FOLDER.fullmatch(folder.name) for folder in folders)
 
 
 @dataclass(frozen=True)
