@@ -29,6 +29,8 @@ class LiveMap:
     band: the name of its one band.
     test: works out each cell's p, which is slow. None if the map has no test.
     p: what that gave, once it has run.
+    has_data: flags the grid's cells that have data, though they may have no series. None if only
+        `cells` are known to.
     """
 
     grid: Any
@@ -38,6 +40,21 @@ class LiveMap:
     description: Description
     test: Callable[[Progress], np.ndarray] | None = None
     p: np.ndarray | None = None
+    has_data: np.ndarray | None = None
+
+    @property
+    def analysed(self) -> np.ndarray:
+        """Flags the grid's cells that were analysed, with or without a result."""
+        flags = np.zeros(self.grid.size, bool) if self.has_data is None else self.has_data.copy()
+        flags[self.cells] = True
+        return flags
+
+    @property
+    def blank_cells(self) -> np.ndarray:
+        """The cells that were analysed and have no value on this map."""
+        flags = self.analysed
+        flags[self.cells[~np.isnan(self.values)]] = False
+        return np.flatnonzero(flags)
 
     def value_at(self, cell: int) -> float:
         """The value at a cell of the grid, or NaN."""
@@ -114,7 +131,12 @@ class LiveMaps:
             looks=[self._date_look],
         )
         values = self.ready.date_map(row, self.as_anomalies)
-        return LiveMap(self._field.grid, self.ready.series.cells, values, date, description)
+        return self._map(values, date, description)
+
+    def _map(self, values: np.ndarray, band: str, description: Description) -> LiveMap:
+        grid = self._field.grid
+        has_data = self._field.coverage.flags(grid)
+        return LiveMap(grid, self.ready.series.cells, values, band, description, has_data=has_data)
 
     def _base_words(self) -> str:
         is_in_base = self.timeline.select(*self._field.preparation.base)
@@ -155,4 +177,4 @@ class LiveMaps:
             marks=marks,
         )
         test = partial(self.ready.p_values, series, r)
-        return LiveMap(self._field.grid, self.ready.series.cells, r, name, description, test)
+        return replace(self._map(r, name, description), test=test)

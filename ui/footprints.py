@@ -34,6 +34,9 @@ _PACIFIC = (100, 290)  # degrees east; a map that is cut between these splits th
 _SLACK = 1e-3  # degrees, for rounding
 _PAST_EQUATOR = 2.5  # degrees; a row of cells that is centred on it still counts as a hemisphere's
 _MERCATOR_LIMIT = 85  # degrees of latitude, where web maps end
+_PAST_AREA = 5  # degrees; a CRS still draws well this far outside its area, as in the next zone
+_REGIONAL = re.compile(r"\+proj=(utm|tmerc|omerc|aea|lcc|laea|aeqd|sterea?|cass|poly)\b")
+_REGIONAL_REACH = 40  # degrees from its meridian, for such a CRS that does not state its area
 _LATTICE = 72  # rows and columns that stand for a layer whose cells are not looked at
 _MOST_VERTICES = 20_000
 
@@ -122,6 +125,21 @@ class Footprint:
             return False
         x, _ = self._transformed(crs)
         return bool(np.isfinite(x).all()) and self._survives_cut(_central_meridian(crs) + 180)
+
+    def is_foreign_to(self, crs: QgsCoordinateReferenceSystem) -> bool:
+        """Whether most of a region lies outside the area for which a projected CRS is made.
+
+        Such a CRS draws it askew, or even upside down.
+        """
+        if self.frame is None or self.circles_globe:
+            return False
+        if crs.isGeographic() or self._is_drawn_as_it_is(crs):
+            return False
+        west, east, south, north = _area_of_use(crs)
+        width = (east - west) % 360 or 360  # the area may cross the date line
+        is_inside = (self.lon - west + _PAST_AREA) % 360 <= width + 2 * _PAST_AREA
+        is_inside &= (south - _PAST_AREA <= self.lat) & (self.lat <= north + _PAST_AREA)
+        return bool(is_inside.mean() < 0.5)
 
     def extent_on(self, projection: Projection) -> QgsRectangle:
         """The rectangle that holds what a view shows of it. It is empty if that is nothing."""
@@ -220,6 +238,20 @@ def _proj_number(crs: QgsCoordinateReferenceSystem, name: str) -> float:
 def _central_meridian(crs: QgsCoordinateReferenceSystem) -> float:
     zone = _proj_number(crs, "zone")
     return 6 * zone - 183 if zone else _proj_number(crs, "lon_0")
+
+
+def _area_of_use(crs: QgsCoordinateReferenceSystem) -> tuple[float, float, float, float]:
+    """Its west, east, south and north in degrees, as the CRS states them or its kind implies."""
+    area = crs.bounds()
+    if area.yMaximum() > area.yMinimum():
+        return area.xMinimum(), area.xMaximum(), area.yMinimum(), area.yMaximum()
+    pole = _pole_of(crs)
+    if pole:
+        return -180, 180, min(0, 90 * pole), max(0, 90 * pole)
+    if _REGIONAL.search(crs.toProj()):
+        meridian = _central_meridian(crs)
+        return meridian - _REGIONAL_REACH, meridian + _REGIONAL_REACH, -90, 90
+    return -180, 180, -90, 90
 
 
 def _pole_of(crs: QgsCoordinateReferenceSystem) -> int:

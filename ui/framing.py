@@ -108,7 +108,7 @@ class Framing(QObject):
         elif self._may_change_view(footprint):
             self._change_view(name)
         else:
-            self._offer_view(name)
+            self._offer_view(name, footprint)
 
     def _view_for(self, footprint: Footprint) -> str:
         """The user's own choice stays if it will do. Ours lasts only as long as it is needed."""
@@ -117,7 +117,8 @@ class Framing(QObject):
             return _EARLIER_CRS if views.is_automatic else views.name
         if views.projection and not views.is_automatic and footprint.is_whole_on(views.projection):
             return views.name
-        if footprint.is_whole_in(views.earlier_crs):
+        crs = views.earlier_crs
+        if footprint.is_whole_in(crs) and not footprint.is_foreign_to(crs):
             return _EARLIER_CRS
         return best_view(footprint)
 
@@ -136,9 +137,12 @@ class Framing(QObject):
         text = f"The CRS is now '{name}'." if name else "The earlier CRS is back."
         self.notices.offer(TOPIC, text, "Undo", partial(self.choose, users_choice))
 
-    def _offer_view(self, name: str) -> None:
+    def _offer_view(self, name: str, footprint: Footprint) -> None:
         text = "In this CRS the map is not whole."
         label = f"Centre on {_CENTRES[name]}" if name else "Back to the earlier CRS"
+        if not self.views.name and footprint.is_foreign_to(self.views.earlier_crs):
+            text = "This CRS is made for another part of the world."
+            label = "Use one that suits the map"
         self.notices.offer(TOPIC, text, label, partial(self.choose, name), urgent=True)
 
     @pyqtSlot(QgsMapLayer)

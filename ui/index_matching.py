@@ -17,6 +17,7 @@ from ..core.methods.matching.match import Match
 from ..core.runtime.progress import Progress
 from ..core.units.numbers import decimal_words, p_words
 from ..gis.read.tables import TableSource, read_table
+from .runs.intake import ANALYSIS_PROPERTY
 from .runs.tree import GROUP_PROPERTY
 from .subjects import is_result_map, metadata_of
 
@@ -28,7 +29,7 @@ _MOST_ROWS = 100_000
 def index_layers() -> list[QgsVectorLayer]:
     """The project's tables that may hold indices.
 
-    Those of an analysis are its components or summaries, which would match only
+    Those of an analysis are its components, profiles or summaries, which would match only
     because they come from the same data.
     """
     root = QgsProject.instance().layerTreeRoot()
@@ -39,13 +40,13 @@ def index_layers() -> list[QgsVectorLayer]:
             continue
         if layer.fields().count() > _MOST_COLUMNS or layer.featureCount() > _MOST_ROWS:
             continue
-        if not _is_analysis(node.parent()):
+        if not (layer.customProperty(ANALYSIS_PROPERTY) or _is_analysis(node.parent())):
             layers.append(layer)
     return layers
 
 
 def _is_analysis(group: QgsLayerTreeGroup) -> bool:
-    """Whether a group is that of a run which made a map, and not only a stack or an index."""
+    """Whether a group is that of a run which made a map. An older project's tables are unmarked."""
     if not group.customProperty(GROUP_PROPERTY):
         return False
     return any(is_result_map(metadata_of(node.layer())) for node in group.findLayers())
@@ -84,17 +85,37 @@ def best_matches(
     return [best_match(matches, name) for name in components.names]
 
 
-def match_words(match: Match, among: str = "") -> str:
-    """Say how an index goes with a component. One that may be chance is never called a match.
-
-    among: where the index was sought, as "the run's indices". Empty if the user chose it.
-    """
+def match_words(match: Match) -> str:
+    """Say how a drawn index goes with a component. One that may be chance is not called a match."""
     if match.significant:
         return f"{match.series} {match.claim()}"
-    index = match.timed_label
+    subject = f"The line is {match.timed_label}"
     r = f"r = {decimal_words(match.r)}"
-    subject = f"The closest of {among} is {index}" if among else f"The line is {index}"
     if math.isnan(match.p_family):
         return f"{subject} ({r}). The record is too short to test that, so it may be chance."
     p = p_words(match.p_family)
     return f"{subject}, but its link with {match.series} may be chance ({r}, {p})."
+
+
+def unasked_match(closest: Match, among: str) -> tuple[Match | None, str]:
+    """The index to draw unasked, which is none if the closest may be chance, and what to say.
+
+    among: where the index was sought, as "the run's indices".
+    """
+    if closest.significant:
+        return closest, match_words(closest)
+    if math.isnan(closest.p_family):
+        return None, f"The record is too short to test {closest.series} against {among}."
+    return None, f"None of {among} matches {closest.series} beyond chance."
+
+
+def without_match(verdict: str, match: Match) -> str:
+    """A component's stored verdict, without the words on the run's `match` that it ends with."""
+    endings = (
+        f"It {match.claim()}",
+        f"Its closest index is {match.words()}.",
+        "It matches no index beyond chance.",
+    )
+    for ending in endings:
+        verdict = verdict.removesuffix(ending)
+    return verdict.rstrip()

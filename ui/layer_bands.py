@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 from qgis.core import QgsMapSettings, QgsRasterLayer
 
 from ..algorithms.framework import styles
 from ..algorithms.framework.loading import apply_style
+from ..core.errors import TeleconnectError
 from ..results import looks
+from ..results.stored import read_description
+from .subjects import metadata_of
 
 _ONE_BAND_RENDERERS = ("singlebandpseudocolor", "singlebandgray", "paletted")
+_RENDERERS_WITHOUT_STYLE = ("singlebandgray", "multibandcolor")
 _CELLS_SAMPLED_FOR_RANGE = 50_000
 _STYLE_NAME = "Teleconnect"
 
@@ -39,30 +45,44 @@ def drawn_band(layer: QgsRasterLayer, settings: QgsMapSettings) -> int:
     return displayed_band(layer)
 
 
-def display_band(layer: QgsRasterLayer, band: int, meaning: str = "") -> None:
+def display_band(layer: QgsRasterLayer, band: int) -> None:
     """Make a layer draw another band, in the colours that it already has.
 
-    A stack that QGIS opened as red, green and blue is first given a colour ramp for one band.
-
-    meaning: what the values are of, which chooses the colours of that ramp.
+    One that is drawn as red, green and blue is first given colours for one band.
     """
     if layer.renderer().type() not in _ONE_BAND_RENDERERS:
-        _apply_colour_ramp(layer, band, meaning)
+        give_stored_look(layer)
+    if layer.renderer().type() not in _ONE_BAND_RENDERERS:
+        _apply_colour_ramp(layer, band)
     _set_band_of_renderer(layer, band)
     layer.emitStyleChanged()
     layer.legendChanged.emit()
     layer.triggerRepaint()
 
 
-def _apply_colour_ramp(layer: QgsRasterLayer, band: int, meaning: str) -> None:
-    """The ramp is a new style of the layer, so the user's own stays in its Styles menu."""
-    layer.styleManager().addStyleFromLayer(_STYLE_NAME)
-    layer.styleManager().setCurrentStyle(_STYLE_NAME)
+def give_stored_look(layer: QgsRasterLayer) -> None:
+    """Give a result that QGIS has opened without a style the colours that its file holds."""
+    if layer.renderer().type() not in _RENDERERS_WITHOUT_STYLE:
+        return
+    with suppress(TeleconnectError):  # it is of a newer release, which its layer's sign says
+        description = read_description(metadata_of(layer))
+        if description.looks:
+            _add_style(layer, description.looks[0], description.units)
+
+
+def _apply_colour_ramp(layer: QgsRasterLayer, band: int) -> None:
+    """For a raster that has no stored colours."""
     statistics = layer.dataProvider().bandStatistics(band, sampleSize=_CELLS_SAMPLED_FOR_RANGE)
     value_range = np.array([statistics.minimumValue, statistics.maximumValue])
     choose_look = looks.sequential()
-    renderer = styles.raster_renderer(choose_look(value_range, meaning))
-    apply_style(layer, styles.raster_qml(renderer))
+    _add_style(layer, choose_look(value_range, ""))
+
+
+def _add_style(layer: QgsRasterLayer, look: looks.Look, units: str = "") -> None:
+    """It is a new style of the layer, so the earlier one stays in its Styles menu."""
+    layer.styleManager().addStyleFromLayer(_STYLE_NAME)
+    layer.styleManager().setCurrentStyle(_STYLE_NAME)
+    apply_style(layer, styles.raster_qml(styles.raster_renderer(look, units)))
 
 
 def _set_band_of_renderer(layer: QgsRasterLayer, band: int) -> None:

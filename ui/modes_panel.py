@@ -34,7 +34,14 @@ from ..results.exploring import History
 from ..results.sidecar import ModesView
 from .cell_history import HistoryPanel
 from .debounced import DebouncedTask, single_shot_timer
-from .index_matching import best_matches, index_layers, match_words, sources_of
+from .index_matching import (
+    best_matches,
+    index_layers,
+    match_words,
+    sources_of,
+    unasked_match,
+    without_match,
+)
 from .layer_bands import display_band, displayed_band
 from .notes import Note
 from .overlay import Overlay
@@ -51,7 +58,7 @@ class ModesPanel(HistoryPanel):
     first component, then one for each lag of the second, and so on.
 
     Until the user chooses an index, it is the run's match. If the run was given no indices, it is
-    the best among the project's tables.
+    the best among the project's indices. Neither is drawn if it may be chance.
 
     match: that of the chosen component, which is drawn over it.
     """
@@ -223,11 +230,14 @@ class ModesPanel(HistoryPanel):
         """Give the component's verdict and its match with any index, and plot them."""
         component_index = self.component_box.currentIndex()
         _title, verdict, _is_doubtful = self._view.verdicts[component_index]
-        self.verdict.setText(verdict)
         self.match = None
         with self.showing_errors():
             self.match, words = self._match_of(component_index)
             self.status.setText(words)
+        run_match = self._run_matches[component_index] if self._run_matches else None
+        if run_match is not None and (self.match is None or self.match.label == run_match.label):
+            verdict = without_match(verdict, run_match)  # the status has just said it
+        self.verdict.setText(verdict)
         self.draw_history()
 
     def _match_of(self, component_index: int) -> tuple[Match | None, str]:
@@ -239,13 +249,13 @@ class ModesPanel(HistoryPanel):
             match = self._run_matches[component_index]
             if match is None:
                 return None, "None of the run's indices could be compared with it."
-            return match, match_words(match, "the run's indices")
+            return unasked_match(match, "the run's indices")
         if self._project_matches is None:
             return None, "Looking for an index among the project's tables…"
         match = self._project_matches[component_index]
         if match is None:
             return None, "Add a table of climate indices to the project, to compare with it."
-        return match, match_words(match, "the project's indices")
+        return unasked_match(match, "the project's indices")
 
     def _matches_with(self, table: IndexTable, column: str) -> list[Match]:
         """Each component's match with a column of the table.
@@ -272,7 +282,7 @@ def _new_table_box() -> QgsMapLayerComboBox:
     """List the project's tables, with none of them chosen, which leaves the choice to the panel."""
     box = QgsMapLayerComboBox()
     box.setFilters(QgsMapLayerProxyModel.Filter.NoGeometry)
-    box.setAllowEmptyLayer(True, "The closest")
+    box.setAllowEmptyLayer(True, "Any that matches")
     box.setCurrentIndex(0)
     keep_narrow(box)
     return box

@@ -34,7 +34,7 @@ from .debounced import single_shot_timer
 from .project_file import layer_tree_entries
 from .standins import in_degrees
 from .subjects import is_result_map, metadata_of
-from .temporary_map import TemporaryDots, TemporaryMap, save_with_test
+from .temporary_map import TemporaryDots, TemporaryFill, TemporaryMap, save_with_test
 from .views import Views
 
 _HIGHLIGHT_COLOUR = colours.PHASES[1]
@@ -46,6 +46,7 @@ class Overlay:
 
     correlation_map: the layer of the live map: correlations, a date, or a SOM's pattern.
     significance_map: the dots over its significant cells.
+    no_result_map: the fill of its cells that were analysed and have no result.
     area_tool: the map tool that draws an area.
     """
 
@@ -61,6 +62,7 @@ class Overlay:
         self._outline = _new_outline(self.canvas)
         self.correlation_map = TemporaryMap(iface)
         self.significance_map = TemporaryDots(iface)
+        self.no_result_map = TemporaryFill(iface)
         self.area_tool = AreaTool(self.canvas)
         # The map goes later, as whoever switches layers on may be walking through the layer tree.
         self._hiding_timer = single_shot_timer(self.area_tool, self.hide_map)
@@ -93,8 +95,8 @@ class Overlay:
 
     def has_layer(self, layer_id: str) -> bool:
         """Whether a layer is one of the temporary maps."""
-        layer_ids = (self.correlation_map.layer_id, self.significance_map.layer_id)
-        return bool(layer_id) and layer_id in layer_ids
+        maps = (self.correlation_map, self.significance_map, self.no_result_map)
+        return bool(layer_id) and layer_id in (temporary.layer_id for temporary in maps)
 
     def mark(self, place: Place, grid: Grid, cell: int) -> None:
         """Put the marker on a place of the canvas. `cell` is its cell, or -1 off the grid."""
@@ -124,6 +126,8 @@ class Overlay:
         self._live_map = live_map
         grid, cells = self._on_longitudes_of_layer(live_map.grid, live_map.cells)
         self.correlation_map.show(replace(live_map, grid=grid, cells=cells))
+        grid, blank_cells = self._on_longitudes_of_layer(live_map.grid, live_map.blank_cells)
+        self.no_result_map.show(grid, blank_cells, self.correlation_map.layer_id)
 
     def show_significance(self, tested_map: LiveMap) -> None:
         """Take the map on view with its finished test, and put dots on the cells that pass."""
@@ -140,8 +144,9 @@ class Overlay:
         """Remove the temporary maps, and leave the marks."""
         self._live_map = None
         had_significance = self.significance_map.hide()
+        had_fill = self.no_result_map.hide()
         had_correlations = self.correlation_map.hide()
-        if had_significance or had_correlations:
+        if had_significance or had_fill or had_correlations:
             self.canvas.refresh()
 
     def clear_marks(self) -> None:

@@ -11,6 +11,7 @@ from ..algorithms.framework.features import Features
 from ..core.methods.som.stability import unstable
 from ..core.units.numbers import number_words, percent_words
 from ..gis.geometry.grid import Grid
+from ..gis.read.cell_status import cell_status
 from ..reports.explorer import lattice_plot
 from ..results import looks
 from ..results.description import Description
@@ -199,6 +200,7 @@ class SomPanel(HistoryPanel):
         of_run = self.subject.description
         description = Description(
             title=name,
+            heading=f"{of_run.heading or of_run.title}. {name}" if of_run.title else "",
             measures=["mean correlation"],
             meaning=self.subject.meaning,
             looks=[looks.diverging(1)(pattern, self.subject.meaning)],
@@ -212,4 +214,9 @@ class SomPanel(HistoryPanel):
             credit=of_run.credit,
         )
         order = np.argsort(cells)
-        self.overlay.show_map(LiveMap(grid, cells[order], pattern[order], "mean r", description))
+        # The layer tells which cells of its own stack had data, and nothing of another's.
+        has_data = None if part else cell_status(self.layer.source(), 0).analysed
+        live_map = LiveMap(
+            grid, cells[order], pattern[order], "mean r", description, has_data=has_data
+        )
+        self.overlay.show_map(live_map)

@@ -36,6 +36,7 @@ from ..gis.write.writer import RasterPlan, RasterWriter
 from .projections import Projection
 
 LIVE_PROPERTY = "teleconnect/live"  # marks the explorer's layers, of no run and of no user
+LIVE_MAP = "map"  # that property's value for the map itself, and not for its dots or its fill
 _MOST_CELLS = 30_000_000
 _MOST_FEATURES = 20_000
 _LOCAL_PROVIDERS = ("ogr", "memory", "delimitedtext", "spatialite")

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 import uuid
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 from qgis.core import (
-    QgsColorRampShader,
     QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsLayerTreeGroup,
     QgsLayerTreeLayer,
     QgsMapLayer,
+    QgsPalettedRasterRenderer,
     QgsProject,
     QgsRasterLayer,
     QgsVectorLayer,
@@ -28,16 +29,17 @@ from ..gis.geometry.grid import Grid
 from ..gis.geometry.outlines import class_polygons
 from ..gis.write.staging import Staging
 from ..gis.write.writer import RasterPlan, RasterWriter
-from ..results import colours, looks
+from ..results import colours, looks, sidecar
+from ..results.cell_status import CellTest, MapCells, add_cell_status
 from ..results.description import Description
 from ..results.facts import facts_of
-from ..results.keys import RUN_KEY
+from ..results.keys import CELLS_KEY, RUN_KEY, SIDECAR_KEY
 from ..results.live_maps import LiveMap
+from ..results.provenance import Provenance
 from ..results.stored import as_metadata
-from .standins import LIVE_PROPERTY, discard, temporary_raster
+from .standins import LIVE_MAP, LIVE_PROPERTY, discard, temporary_raster, write_picture
 
-_NO_SERIES_WORDS = "no data, or constant"
-_BELOW_ANY_VALUE = -3e38
+_CELLS_NAME = "MAP"  # of a saved map, in its sidecar
 
 
 class TemporaryLayer:
@@ -64,14 +66,19 @@ class TemporaryLayer:
         self.layer_id = ""
         return had_layer
 
-    def _add(self, layer: QgsMapLayer) -> None:
-        """Add a layer outside any group, so that no run takes it. The active layer stays active."""
-        layer.setCustomProperty(LIVE_PROPERTY, 1)
+    def _add(self, layer: QgsMapLayer, role: str, under: str = "") -> None:
+        """Add a layer outside any group, so that no run takes it. The active layer stays active.
+
+        under: the id of a layer that it is to lie just under.
+        """
+        layer.setCustomProperty(LIVE_PROPERTY, role)
         self.layer_id = layer.id()  # before the project's signals, whose slots may ask for it
         project = QgsProject.instance()
         active_layer = self._iface.activeLayer()
         root = project.layerTreeRoot()
         position = _position_above_rasters(root)
+        if root.findLayer(under) in root.children():
+            position = root.children().index(root.findLayer(under)) + 1
         project.addMapLayer(layer, False)
         _open_legend(root.insertLayer(position, layer))
         if active_layer is not None:
@@ -91,7 +98,7 @@ class TemporaryMap(TemporaryLayer):
         description = live_map.description
         previous_path = self._path
         self._path = temporary_raster()
-        _write(self._path, live_map, live_map.values, description)
+        _write(self._path, live_map, live_map.values, description, {})
         layer = self.layer
         is_new = layer is None
         node = QgsProject.instance().layerTreeRoot().findLayer(self.layer_id)
@@ -104,17 +111,59 @@ class TemporaryMap(TemporaryLayer):
         key = (description.looks[0], description.units)
         if is_new or key != self._key:
             self._key = key
-            _apply_opaque_style(layer, *key)
+            apply_style(layer, styles.raster_qml(styles.raster_renderer(*key)))
+            layer.setCustomProperty(LIVE_PROPERTY, LIVE_MAP)  # a style replaces the properties
         metadata = layer.metadata()
         metadata.setAbstract("\n".join(facts_of(description).lines()))
         layer.setMetadata(metadata)
         if is_new:
-            self._add(layer)
+            self._add(layer, LIVE_MAP)
         elif node is not None:
             node.setItemVisibilityChecked(True)
             if was_open:  # QGIS folds a long legend whenever it is rebuilt
                 _open_legend(node)
         layer.triggerRepaint()
+        discard(previous_path)
+
+    def hide(self) -> bool:
+        """Remove the layer and its file. Return whether there was a layer to remove."""
+        had_layer = super().hide()
+        discard(self._path)
+        self._path = ""
+        return had_layer
+
+
+class TemporaryFill(TemporaryLayer):
+    """The opaque fill of a live map's cells that were analysed and have no result.
+
+    It is a raster, as a stack's gaps differ from date to date, and outlining them would be slow.
+    """
+
+    def __init__(self, iface: QgisInterface) -> None:
+        super().__init__(iface)
+        self._path = ""
+
+    def show(self, grid: Grid, cells: np.ndarray, map_id: str) -> None:
+        """Fill some cells of a grid, under the layer with the id `map_id`."""
+        if not len(cells):
+            self.hide()
+            return
+        flags = np.full((1, grid.size), np.nan, np.float32)
+        flags[0, cells] = 1
+        previous_path = self._path
+        self._path = temporary_raster()
+        write_picture(self._path, grid, flags, ["Cells"])
+        layer = self.layer
+        if layer is None:
+            layer = QgsRasterLayer(self._path, "No result", "gdal")
+            colour = QColor(colours.NO_RESULT)
+            key = QgsPalettedRasterRenderer.Class(1, colour, colours.NO_RESULT_WORDS)
+            apply_style(layer, styles.raster_qml(QgsPalettedRasterRenderer(None, 1, [key])))
+            self._add(layer, "fill", under=map_id)
+        else:
+            options = layer.dataProvider().ProviderOptions()
+            layer.setDataSource(self._path, layer.name(), "gdal", options)
+            layer.triggerRepaint()
         discard(previous_path)
 
     def hide(self) -> bool:
@@ -142,11 +191,11 @@ class TemporaryDots(TemporaryLayer):
         layer.dataProvider().addFeatures([feature])
         layer.updateExtents()
         layer.setRenderer(styles.stipple_renderer([key]))
-        self._add(layer)
+        self._add(layer, "dots")
 
 
 def save_with_test(live_map: LiveMap, folder: str) -> str:
-    """Write a map into a folder as a result, with the rasters of any test. Return its path."""
+    """Write a map into a folder as a result, with its sidecar and any test. Return its path."""
     run = uuid.uuid4().hex
     stem = f"explorer_{run[:8]}"
     description = live_map.description
@@ -163,38 +212,41 @@ def save_with_test(live_map: LiveMap, folder: str) -> str:
         ):
             rasters.append((name, values, Description(title, looks=[style(values, "")])))
     rasters.append((f"{stem}.tif", live_map.values, description))
+    sidecar_name = stem + sidecar.SUFFIX
+    links = {RUN_KEY: run, SIDECAR_KEY: sidecar_name, CELLS_KEY: _CELLS_NAME}
     with Staging() as staging:
+        staged_sidecar = staging.claim(os.path.join(folder, sidecar_name), "The explorer's file")
+        sidecar.save_provenance(staged_sidecar, run, Provenance())
+        add_cell_status(staged_sidecar, {_CELLS_NAME: _cells_of(live_map)})
         for name, values, raster_description in rasters:
             staged_path = staging.claim(os.path.join(folder, name), raster_description.title)
-            _write(staged_path, live_map, values, raster_description, run)
+            _write(staged_path, live_map, values, raster_description, links)
         staging.commit()
     return os.path.join(folder, f"{stem}.tif")
 
 
+def _cells_of(live_map: LiveMap) -> MapCells:
+    bands = [live_map.band]
+    p = live_map.p
+    verdicts = live_map.verdicts
+    test = None
+    if p is not None and verdicts is not None:
+        test = CellTest(bands, live_map.cells, lambda _band: p, lambda _p: verdicts)
+    return MapCells(bands, live_map.analysed, test)
+
+
 def _write(
-    path: str, live_map: LiveMap, values: np.ndarray, description: Description, run: str = ""
+    path: str,
+    live_map: LiveMap,
+    values: np.ndarray,
+    description: Description,
+    links: Mapping[str, str],
 ) -> None:
     """Write a described raster that has a value at each of a map's cells."""
-    metadata = as_metadata(description)
-    if run:
-        metadata[RUN_KEY] = run
+    metadata = {**as_metadata(description), **links}
     plan = RasterPlan(live_map.grid, [live_map.band], units=description.units, metadata=metadata)
     with RasterWriter(path, plan) as writer:
         writer.write_maps([values], live_map.cells)
-
-
-def _apply_opaque_style(layer: QgsRasterLayer, look: looks.Look, units: str) -> None:
-    """Fill the cells without a value too, or the stack's colours would read as this map's.
-
-    QGIS has no key for that fill, so it gets one as a step that no value reaches.
-    """
-    renderer = styles.raster_renderer(look, units)
-    fill = QColor(colours.NO_DATA)
-    renderer.setNodataColor(fill)
-    ramp = renderer.shader().rasterShaderFunction()
-    key = QgsColorRampShader.ColorRampItem(_BELOW_ANY_VALUE, fill, _NO_SERIES_WORDS)
-    ramp.setColorRampItemList([key, *ramp.colorRampItemList()])
-    apply_style(layer, styles.raster_qml(renderer))
 
 
 def _open_legend(node: QgsLayerTreeLayer) -> None:

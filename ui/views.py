@@ -16,14 +16,15 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, Qt, pyqtSignal, pyqtSlot
 
 from ..algorithms.framework.layers import crs_text
-from ..algorithms.framework.styles import STYLED_PROPERTY
+from ..algorithms.framework.styles import RUN_PROPERTY, STYLED_PROPERTY
 from ..core.errors import TeleconnectError
 from ..gis.geometry.crs import is_georeferenced
 from ..maps.frames import Frame
 from . import backdrop
 from .debounced import single_shot_timer
 from .projections import Projection
-from .standins import StandIn, needs_stand_in, would_streak
+from .runs.tree import is_data
+from .standins import LIVE_MAP, LIVE_PROPERTY, StandIn, needs_stand_in, would_streak
 
 PACIFIC = "Pacific-centred"
 ATLANTIC = "Atlantic-centred"
@@ -73,6 +74,16 @@ def _is_result_on_earth(layer: QgsMapLayer) -> bool:
     return bool(layer.customProperty(STYLED_PROPERTY)) and is_georeferenced(crs_text(layer.crs()))
 
 
+def _to_draw(layers: list[QgsMapLayer]) -> list[QgsMapLayer]:
+    """Under the explorer's map, no stack or result, whose colours would show through its gaps.
+
+    Without that map, not its dots or its fill.
+    """
+    if not any(layer.customProperty(LIVE_PROPERTY) == LIVE_MAP for layer in layers):
+        return [layer for layer in layers if not layer.customProperty(LIVE_PROPERTY)]
+    return [layer for layer in layers if not (is_data(layer) or layer.customProperty(RUN_PROPERTY))]
+
+
 class Views(QObject):
     """Hands the canvas stand-ins and a backdrop, and leaves the project's layers as they are.
 
@@ -94,6 +105,7 @@ class Views(QObject):
         self._stand_ins: dict[str, StandIn] = {}
         self._backdrop: list[QgsVectorLayer] = []
         self._setting_layers = False
+        self._is_concealing = False  # whether the canvas lacks some of those layers
         self._backdrop_crs = QgsCoordinateReferenceSystem()
         self._had_result = any(map(_is_result_on_earth, self._layers()))
 
@@ -224,13 +236,20 @@ class Views(QObject):
 
     def _redraw(self, force: bool = False) -> None:
         """Set the canvas's layers. Unless forced, leave a canvas that has nothing of ours."""
-        if not (force or self.name or self._backdrop or self._stand_ins):
+        if self._is_concealing:  # the canvas has told nothing if one of those was switched off
+            checked_layers = QgsProject.instance().layerTreeRoot().checkedLayers()
+            self._layer_ids = [layer.id() for layer in self._layers() if layer in checked_layers]
+        layers = _to_draw(self._layers())
+        was_concealing = self._is_concealing
+        self._is_concealing = len(layers) < len(self._layers())
+        has_ours = self.name or self._backdrop or self._stand_ins
+        if not (force or has_ours or was_concealing or self._is_concealing):
             return
         spare = self._stand_ins
         self._stand_ins = {}
         self._setting_layers = True
         try:
-            substitutes = [self._substitute(layer, spare) for layer in self._layers()]
+            substitutes = [self._substitute(layer, spare) for layer in layers]
             visible = [layer for layer in substitutes if layer is not None]
             self._canvas.setLayers([*self._backdrop, *visible])
         finally:

@@ -128,5 +128,5 @@ def test_an_index_that_may_be_chance_is_never_called_a_match(share, is_match):
     component = IndexTable("", MONTHS, ["SC1"], noise + share * index)
     indices = [IndexTable("", MONTHS, ["flow"], index)]
     (match,) = compare_indices(component, indices, Matching(resamples=199))
-    words = match_words(match, "the project's indices")
+    words = match_words(match)
     assert ("match" in words, "may be chance" in words) == (is_match, not is_match)

@@ -31,6 +31,8 @@ from ..subjects import metadata_of
 from .run import Run, Source, is_temporary_file
 from .tree import is_explorers_map
 
+ANALYSIS_PROPERTY = "teleconnect/analysis"  # marks a table that is an analysis's, and no index
+_INDEX_GROUP = "prepare"  # its tables are indices: imported, downloaded or the sample's
 _FILE_TYPES = (*LAYER_TYPES, "file")
 _PLACE_TYPES = ("point", "extent")  # a raster's metadata has these without their CRS
 
@@ -38,6 +40,13 @@ _PLACE_TYPES = ("point", "extent")  # a raster's metadata has these without thei
 def algorithm_of(run: Run) -> QgsProcessingAlgorithm | None:
     """The algorithm that made a run, if this release has it."""
     return QgsApplication.processingRegistry().algorithmById(f"{provider.ID}:{run.algorithm}")
+
+
+def mark_if_analysis(layer: QgsMapLayer, writer: Run | None) -> None:
+    """Mark a table that an analysis has written. The mark is saved with the project."""
+    algorithm = None if writer is None else algorithm_of(writer)
+    if algorithm is not None and algorithm.groupId() != _INDEX_GROUP and not layer.isSpatial():
+        layer.setCustomProperty(ANALYSIS_PROPERTY, 1)
 
 
 def announced_run(group: Group) -> Run:

@@ -9,6 +9,7 @@ from qgis.core import QgsMapLayer, QgsProject
 
 from ...algorithms.framework.grouping import Group
 from . import intake, tree
+from .companions import map_id_of
 from .run import Run, Source
 
 _MOST_UNLISTED = 200  # a script may make thousands of runs that load nothing
@@ -48,6 +49,13 @@ class Ledger:
         for run in self.runs:
             layer_ids = [output.layer_id for output in run.outputs.values()]
             if source.path in run.files or (source.is_in_memory and source.layer_id in layer_ids):
+                return run
+        return None
+
+    def writer_of_table(self, source: Source) -> Run | None:
+        """The run, listed or not, that has this very table among its outputs."""
+        for run in (*self.runs, *reversed(self.unlisted)):
+            if source.path and _address(source) in map(_address, run.outputs.values()):
                 return run
         return None
 
@@ -96,7 +104,7 @@ class Ledger:
                 is_known = layer_id in known_ids
                 run_id = known_ids[layer_id] if is_known else intake.run_id_of(layer)
                 self._run_ids[layer_id] = run_id
-                if run_id:
+                if run_id and not map_id_of(layer):
                     self._adopt(layer, run_id)
         for run in list(self.runs):
             self._update_run(run)

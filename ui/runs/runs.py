@@ -12,7 +12,8 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
 from ...algorithms.framework.grouping import Group, arrivals
 from ...gis.write.canvas_files import CANVAS_SUFFIXES
 from ..debounced import single_shot_timer
-from . import storage, switching, tree
+from . import companions, storage, switching, tree
+from .intake import mark_if_analysis
 from .keeper import Keeper
 from .ledger import Ledger
 from .naming import name_apart
@@ -189,10 +190,9 @@ class Runs(QObject):
         if last_on_view is None:
             return
         layer = last_on_view
-        if isinstance(selected, QgsRasterLayer):
-            companions = switching.companions_of(run)
-            if selected.id() not in companions:
-                layer = selected
+        is_raster = isinstance(selected, QgsRasterLayer)
+        if is_raster and selected.id() not in switching.companions_of(run):
+            layer = selected
         if is_going_back or layer.extent() != last_on_view.extent():
             self._show_alone(run, layer)
         elif layer is not last_on_view:  # the user's zoom, and choice of other layers, stay
@@ -243,6 +243,7 @@ class Runs(QObject):
         if run is not None:
             with self._selection.ignoring():
                 _set_output(run, output, layer)
+            mark_if_analysis(layer, run)
             self._arriving[run] = group
             self._update_soon()
 
@@ -275,7 +276,11 @@ class Runs(QObject):
         with self._keeping_selection():
             newest = self._take_in_arrivals()
             self.ledger.update()
-            self._move_users_layers_out_of_runs()
+            users_layers = self._take_users_new_layers()
+            if users_layers:
+                tree.move_out_of_runs({layer.id() for layer in users_layers})
+            companions.update(users_layers, self.notices.warn)
+            self.ledger.update()
         if self.current is not None and not self._is_on_view(self.current):
             self.current = None
         if newest is not None:
@@ -291,17 +296,15 @@ class Runs(QObject):
             if active_layer is not None and self._iface.activeLayer() is not active_layer:
                 self._iface.setActiveLayer(active_layer)
 
-    def _move_users_layers_out_of_runs(self) -> None:
-        layers = map(QgsProject.instance().mapLayer, self._added_ids)
+    def _take_users_new_layers(self) -> list[QgsMapLayer]:
+        """Those that are new since the last call, and that neither a run nor we have added."""
+        layer_ids = self._added_ids - {layer.id() for layer in companions.companions_in_project()}
         self._added_ids = set()
-        layer_ids = {
-            layer.id() for layer in layers if layer is not None and not tree.is_explorers_map(layer)
-        }
         for run in self.listed:
             if not run.is_dragged_in:
                 layer_ids -= {layer.id() for layer in run.layers}
-        if layer_ids:
-            tree.move_out_of_runs(layer_ids)
+        layers = map(QgsProject.instance().mapLayer, layer_ids)
+        return [layer for layer in layers if layer is not None and not tree.is_explorers_map(layer)]
 
     def _is_on_view(self, run: Run) -> bool:
         nodes = switching.nodes_of(self.ledger.layer_ids(run))
@@ -310,10 +313,14 @@ class Runs(QObject):
 
     def _on_layers_added(self, layers: list[QgsMapLayer]) -> None:
         self._added_ids.update(layer.id() for layer in layers)
+        for table in (layer for layer in layers if not layer.isSpatial()):
+            mark_if_analysis(table, self.ledger.writer_of_table(Source.of_layer(table)))
         self._update_soon()
 
     def _on_visibility_changed(self, node: QgsLayerTreeNode) -> None:
         switching.forget_if_checked(node)
+        if isinstance(node, QgsLayerTreeLayer) and not self._is_reading:
+            companions.follow_visibility(node)
         self._update_soon()
 
     def _on_cleared(self) -> None:

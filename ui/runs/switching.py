@@ -7,6 +7,7 @@ from collections.abc import Collection
 from qgis.core import QgsLayerTreeLayer, QgsLayerTreeNode, QgsMapLayer, QgsRasterLayer
 
 from . import tree
+from .companions import companions_in_project, map_id_of
 from .run import Run
 
 # Marks a node that the plugin has switched off, and not the user. It is saved with the project.
@@ -71,7 +72,7 @@ def switch_off_data(run_layer_ids: Collection[str]) -> list[str]:
 
 def companions_of(run: Run) -> dict[str, str]:
     """For the id of each layer that is shown only with one of a run's rasters, that raster's id."""
-    companions = {}
+    companions = {layer.id(): map_id_of(layer) for layer in companions_in_project()}
     for name, source in run.outputs.items():
         for ending in _COMPANION_ENDINGS:
             raster = run.outputs.get(name.removesuffix(ending))

@@ -172,9 +172,9 @@ def key_the_live_map_and_let_nothing_show_through():
     click_map(on_map(200, 30))
     wait(lambda: dock().overlay.significance_map.layer, 10)
     settle(0.1)
-    assert rendered(is_raster)(60, 60) == QColor(colours.NO_DATA).rgba()
-    keys = dict(dock().overlay.live_layer().renderer().legendSymbologyItems())
-    assert keys["no data, or constant"].name() == colours.NO_DATA
+    assert rendered(is_raster)(60, 60) == QColor(colours.NO_RESULT).rgba()
+    keys = dict(dock().overlay.no_result_map.layer.renderer().legendSymbologyItems())
+    assert keys[colours.NO_RESULT_WORDS].name() == colours.NO_RESULT
     dots = rendered(lambda drawn: drawn.name() == "Significant cells")
     assert len(np.unique(dots(210, -30, 8))) > 1 and len(np.unique(dots(300, -30, 2))) == 1
 
@@ -222,8 +222,7 @@ def lay_an_index_over_a_component_unasked():
     wait(lambda: panel.status.text().startswith("Add a table"), 10)
     PROJECT.addMapLayer(QgsVectorLayer("unrelated.csv", "unrelated"))
     panel = explore(dock(), layer("eot_LOADINGS.tif"))
-    wait(lambda: panel.match, 10)
-    assert "may be chance" in panel.status.text() and "match" not in panel.status.text()
+    wait(lambda: panel.status.text().startswith("None of the project's indices"), 10)
     PROJECT.addMapLayer(QgsVectorLayer("index.csv", "index"))
     panel = explore(dock(), layer("eot_LOADINGS.tif"))
     wait(lambda: "EOT1 matches a" in panel.status.text(), 10)

@@ -91,7 +91,8 @@ def list_a_result_that_is_dragged_in():
     layer = iface.addRasterLayer(path, "dragged")
     settle()
     run = latest("correlate")
-    assert titles_in_list() == ["dragged"] and drawn() == [layer]
+    assert titles_in_list() == ["dragged"] and drawn()[1] is layer
+    assert all(runs().run_of(other) is run for other in drawn())  # its dots, and any fill
     assert node_of(layer).parent() is ROOT and button(run, "report").isEnabled()
     dialog_of(run).close()
     assert "Choose them again" in messages()  # the file knows its index only by name

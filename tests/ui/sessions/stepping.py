@@ -13,7 +13,7 @@ from qgis.utils import iface
 
 HERE = Path.cwd()
 # QGIS logs as warnings its success in saving a view's CRS, and our offer of a view.
-VIEW_MESSAGES = ("Saved user CRS", "In this CRS the map is not whole")
+VIEW_MESSAGES = ("Saved user CRS", "In this CRS the map is not whole", "This CRS is made for")
 problems = []  # uncaught errors, and warnings in QGIS's log
 
 
