@@ -216,7 +216,7 @@ def save_with_test(live_map: LiveMap, folder: str) -> str:
     links = {RUN_KEY: run, SIDECAR_KEY: sidecar_name, CELLS_KEY: _CELLS_NAME}
     with Staging() as staging:
         staged_sidecar = staging.claim(os.path.join(folder, sidecar_name), "The explorer's file")
-        sidecar.save_provenance(staged_sidecar, run, Provenance())
+        sidecar.save_provenance(staged_sidecar, run, Provenance(rasters={}))
         add_cell_status(staged_sidecar, {_CELLS_NAME: _cells_of(live_map)})
         for name, values, raster_description in rasters:
             staged_path = staging.claim(os.path.join(folder, name), raster_description.title)

@@ -212,6 +212,10 @@ def name_the_variable_and_the_data_on_a_live_maps_sheet():
     panel = explore(dock(), PROJECT.mapLayersByName("ocean")[0])
     click(200, 30)
     require_variable_and_credit()
+    sheet = {"INPUT": dock().overlay.save_live_map(str(HERE)), "OUTPUT": str(HERE / "sheet.png")}
+    processing.run("teleconnect:mapsheet", sheet)
+    settle(0.05)
+    assert problems == []  # such as a warning about its sidecar
     panel.season_box.setCurrentIndex(panel.season_box.findData("SON"))
     wait(lambda: "SON" in panel.view.quantity, 10)
     panel.slider.setValue(3)
