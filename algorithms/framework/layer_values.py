@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from ...gis.geometry.shapes import Shapes
 from ...gis.read.reader import is_raster, split_uri
 from ...gis.read.stack import RasterSource
 from ...gis.read.tables import TableSource
-from ...gis.read.vectors import layer_name, read_shapes
+from ...gis.read.vectors import layer_name, read_shapes, style_beside
 from ...gis.write.ingredients import file_in
 from .layers import is_bare_geopackage, location, raster_source, shapes_of, table_source
 from .loading import is_raster_file, layer_hint
@@ -105,7 +106,13 @@ def _read_layer(name: str, kind: str, value: Any, context: QgsProcessingContext)
         raise TeleconnectError(
             f"{name} is '{value}', which cannot be found or opened. Check the path."
         )
-    return _source_of_layer(name, kind, layer)
+    source = _source_of_layer(name, kind, layer)
+    if isinstance(source, Shapes) and context.temporaryLayerStore().mapLayer(layer.id()):
+        # Processing opened this layer itself, which it does without the file's style.
+        path = file_in(location(layer).path)
+        style = style_beside(path) if path else ""
+        return replace(source, style=style or source.style)
+    return source
 
 
 def _source_of_layer(name: str, kind: str, layer: QgsMapLayer) -> Any:

@@ -56,9 +56,13 @@ def read_shapes(path: str, table: str, name: str) -> Shapes:
         lacks_crs = reference is None or reference.GetName().startswith("Undefined")
         crs = "" if lacks_crs else reference.ExportToWkt(["FORMAT=WKT2"])
         geometries = [bytes(feature.GetGeometryRef().ExportToIsoWkb()) for feature in features]
+    return Shapes(name, crs, geometries, fields, style_beside(path))
+
+
+def style_beside(path: str) -> str:
+    """Return the QML style that lies beside a file under its name, or "" if there is none."""
     style_file = Path(path).with_suffix(".qml")
-    style = style_file.read_text("utf-8", "replace") if style_file.is_file() else ""
-    return Shapes(name, crs, geometries, fields, style)
+    return style_file.read_text("utf-8", "replace") if style_file.is_file() else ""
 
 
 def reads_back_complete(path: str, row_count: int, has_crs: bool) -> bool:
