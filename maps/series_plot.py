@@ -46,6 +46,8 @@ def plot_heading(plot: SeriesPlot, width: float, font: float, typesetter: Typese
     keys = [Key(None, plot.label), *(key for key, _ in plot.events)]
     if plot.index is not None:
         keys.append(Key(_INDEX_LINE, plot.index_label))
+    elif plot.index_label:
+        keys.append(Key(None, plot.index_label))
     return legend(keys, width, font, typesetter, centred=False)
 
 
@@ -158,10 +160,12 @@ def _date_axis(
         ticks = times[rows]
         texts = [timeline.labels[row] for row in rows]
     else:
-        least_step = (last - first) / box.width * 1.7 * typesetter.width("2000", font)
+        label = time_axis.year_label(timeline)
+        room = max(1.7 * typesetter.width("2000", font), 1.25 * typesetter.width(label(2000), font))
+        least_step = (last - first) / box.width * room
         step = next((step for step in _YEAR_STEPS if step >= least_step), round_step(least_step))
         ticks = multiples(step, first, last)
-        texts = [f"{tick:.0f}" if timeline.dated else f"band {tick:.0f}" for tick in ticks]
+        texts = [label(tick) if timeline.dated else f"band {tick:.0f}" for tick in ticks]
     strokes = []
     words: list[Part] = []
     free_from = -np.inf

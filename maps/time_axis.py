@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
+from ..core.time.intervals import Interval
+from ..core.time.months import year_of_season
 from ..core.timeline import Timeline
 from ..results import colours
 
@@ -26,14 +30,52 @@ def single_season_rows(timeline: Timeline) -> list[np.ndarray]:
 def time_positions(timeline: Timeline) -> np.ndarray:
     """Where on a time axis to draw each date.
 
-    The dates of a single season are spread over much of its year, or it would be a hairline.
+    One value a year stands on the tick of the year that names it. The dates of a single season
+    stand round that tick, spread over much of a year, or the season would be a hairline.
+
+    >>> time_positions(Timeline.starting("SON 1997", "year", 2)).tolist()
+    [1997.0, 1998.0]
     """
     time = timeline.axis()
-    seasons = [time[rows] for rows in single_season_rows(timeline)]
-    if not seasons:
+    season = _whole_season(timeline)
+    if season is None:
         return time
-    stretch = _SEASON_SPREAD / max(map(np.ptp, seasons))
-    return np.concatenate([dates.mean() + (dates - dates.mean()) * stretch for dates in seasons])
+    rows, interval = season
+    years_from_tick = time[rows].mean() - year_of_season(interval)
+    unshifted = time - years_from_tick
+    ticks = np.rint(unshifted)
+    if len(rows) == 1:
+        return ticks
+    return ticks + (unshifted - ticks) * _SEASON_SPREAD / np.ptp(time[rows])
+
+
+def year_label(timeline: Timeline) -> Callable[[float], str]:
+    """What writes a tick's year. A season across the new year has both, as the reports list it.
+
+    >>> year_label(Timeline.starting("DJF 1990", "year", 20))(1998)
+    '1997/98'
+    """
+    season = _whole_season(timeline)
+    if season is not None:
+        _, interval = season
+        first_year = interval.start.year
+        if interval.last_day(timeline.calendar).year == first_year + 1:
+            shift = first_year - year_of_season(interval)
+            return lambda tick: f"{tick + shift:.0f}/{(round(tick) + shift + 1) % 100:02d}"
+    return lambda tick: f"{tick:.0f}"
+
+
+def _whole_season(timeline: Timeline) -> tuple[np.ndarray, Interval] | None:
+    """The rows and the span of one season, if the record has one season or one value a year."""
+    if timeline.dated and timeline.step.name == "year" and len(timeline):
+        rows = np.array([0])
+    else:
+        seasons = single_season_rows(timeline)
+        if not seasons:
+            return None
+        rows = max(seasons, key=len)  # the record may start or end within a season
+    intervals = timeline.take(rows).intervals
+    return rows, Interval(intervals[0].start, intervals[-1].end)
 
 
 def anomaly_colours(meaning: str) -> tuple[str, str]:

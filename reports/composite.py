@@ -16,6 +16,7 @@ from ..core.methods.composite.phases import PHASES, Phases
 from ..core.time.seasons import season_of
 from ..core.units.numbers import number_words
 from ..core.units.words import unit_words
+from ..maps.time_axis import time_positions
 from ..results import colours
 from ..results.looks import meaning_of
 from .area_maps import AreaMaps
@@ -148,7 +149,7 @@ def _index_figure(phases: Phases) -> Figure:
     """A bar for each year in the colour of its phase, from midway between the two thresholds."""
     figure = new_figure(FULL_WIDTH, 2.0)
     axes = add_axes(figure, left=0.7, bottom=0.3, width=9.4, height=1.45)
-    time = phases.timeline.axis()
+    time = time_positions(phases.timeline)
     high, low = colours.by_phase(phases.labels, colours.RISE, colours.DROP)
     colour_by_level = np.array(["#bbbbbb", high, low])  # for 0, +1 and -1
     middle = sum(phases.bounds) / 2

@@ -29,6 +29,7 @@ from .figures import (
     draw_date_bars,
     draw_series,
     figure_text,
+    label_years,
     set_time_axes,
     size_in_inches,
     standardized_series,
@@ -74,10 +75,12 @@ def hover_lines(traces: Sequence[Trace], time: float) -> list[str]:
     first_row = first.row_near(time)
     date = date_words(first.timeline, first_row)
     lines = [date]
+    true_time = first.timeline.axis()[first_row]  # a season is drawn on its year's tick
     for trace in traces:
-        row = trace.row_near(first.time[first_row])
+        true_times = trace.timeline.axis()
+        row = int(np.abs(true_times - true_time).argmin())
         if _is_earlier_season(trace, first):
-            row = max(int(np.searchsorted(trace.time, first.time[first_row], "right")) - 1, 0)
+            row = max(int(np.searchsorted(true_times, true_time, "right")) - 1, 0)
         line = f"{trace.name}: {number_words(trace.values[row], units=trace.units)}"
         if date_words(trace.timeline, row) != date:
             line += f" in {date_words(trace.timeline, row)}"
@@ -145,6 +148,8 @@ def history_plot(
         if history.index.timeline.step.name == "year":  # its first season may precede the cell's
             start, end = axes.get_xlim()
             axes.set_xlim(min(start, traces[1].time[0] - 0.5), end)
+            if end - start >= _FEWEST_LABELLED_YEARS:
+                label_years(axes, history.index.timeline)
         _share_time_axis(rows)
     return traces
 

@@ -23,6 +23,7 @@ from ..maps.time_axis import (
     single_season_rows,
     time_positions,
     with_zero_crossings,
+    year_label,
 )
 from ..maps.typesetting import printable
 from ..results import colours
@@ -31,6 +32,7 @@ from .ramps import Stepped, on_white
 
 FONT_SIZE = 8.5  # of the font, in points
 _ENDING_LETTERS = 9  # as many as '1948–1986' has
+_MOST_WINTER_TICKS = 5
 _TICK_FIGURES = 7
 _ZERO_TICK = 1e-9  # of an axis's length; a tick so near to zero is off it only by rounding
 
@@ -183,8 +185,7 @@ def set_time_axes(axes: Axes, timeline: Timeline, label: str = "") -> None:
         axes.set_xticks(time[rows])
         axes.set_xticklabels([timeline.labels[row] for row in rows])
     else:
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-        axes.ticklabel_format(axis="x", useOffset=False)
+        label_years(axes, timeline)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     write_ticks_for_readers(axes.yaxis)
     axes.set_ylabel(figure_text(unit_words(label)), fontsize=FONT_SIZE, labelpad=2)
@@ -192,6 +193,14 @@ def set_time_axes(axes: Axes, timeline: Timeline, label: str = "") -> None:
         axes.set_xlabel("band", fontsize=FONT_SIZE, labelpad=1)
     for side in ("top", "right"):
         axes.spines[side].set_visible(False)
+
+
+def label_years(axes: Axes, timeline: Timeline) -> None:
+    """Put round years along x. Those of a winter, as '1997/98', are wider and so fewer."""
+    label = year_label(timeline)
+    intervals = _MOST_WINTER_TICKS if "/" in label(2000) else "auto"
+    axes.xaxis.set_major_locator(MaxNLocator(intervals, integer=True, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda tick, _position: label(tick)))
 
 
 def write_ticks_for_readers(axis: Axis) -> None:

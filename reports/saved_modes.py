@@ -13,6 +13,7 @@ from ..core.saved_modes.latest import Latest
 from ..core.saved_modes.projection import Projection
 from ..core.saved_modes.saved import SavedModes
 from ..core.timeline import Timeline
+from ..maps.time_axis import time_positions
 from ..results import colours
 from .figures import add_axes, add_caption, draw_anomalies, draw_series, new_figure, set_time_axes
 from .page import FULL_WIDTH, Page
@@ -128,7 +129,7 @@ def _record_figure(saved: SavedModes, projection: Projection, number: int) -> Fi
     new_values = projection.table.values[:, number]
     new_timeline = projection.table.timeline
     last_row = np.flatnonzero(~np.isnan(new_values))[-1]
-    last_time = new_timeline.axis()[last_row]
+    last_time = time_positions(new_timeline)[last_row]
     last_value = new_values[last_row]
     figure = new_figure(FULL_WIDTH, 1.9)
 
