@@ -118,7 +118,8 @@ class MeasuredPage:
             classes = []
         font = medium.font
         room = self.room
-        bars = [] if self._has_own_keys else sheet.colour_bars
+        self._has_bars_in_rows = not (self._has_own_keys or sheet.has_common_bars)
+        bars = [] if self._has_own_keys or self._has_bars_in_rows else sheet.colour_bars
         keys = [*_colour_keys(classes), *sheet.keys]
         self.title = typesetter.paragraphs([sheet.title], room, medium.title_font, bold=True)
         self.period = typesetter.paragraphs([sheet.period], room, font)
@@ -225,6 +226,7 @@ class MeasuredPage:
         for number, panel in list(enumerate(self.sheet.panels))[start:end]:
             bars, classes = self.own_keys(number, width)
             heading = self.heading(panel.plot, width) if panel.plot else Block()
+            bars += self.shared_bars(number, end - start, width)
             keys_height = highest(bars) + classes.height
             heights.append((self.caption(panel, width).height, keys_height, heading.height))
         return Heights(*map(max, zip(*heights)))
@@ -242,9 +244,8 @@ class MeasuredPage:
         return self.typesetter.paragraphs([panel.caption], room, self.medium.font)
 
     def heading(self, plot: SeriesPlot, width: float) -> Block:
-        """The heading over a plot of a width. It reaches into the right gutter."""
-        room = width + self.gutters.right
-        return plot_heading(plot, room, self.medium.font - 1, self.typesetter)
+        """The heading over a plot of a width."""
+        return plot_heading(plot, width, self.medium.font - 1, self.typesetter)
 
     def own_keys(self, number: int, width: float) -> tuple[list[Block], Block]:
         """The colour bars and the legend under one map. They reach into its gutters."""
@@ -257,6 +258,29 @@ class MeasuredPage:
             page_keys.colour_bars(bars, room, font, self.typesetter),
             page_keys.legend(self._own_classes[number], room, font - 1, self.typesetter),
         )
+
+    def shared_bars(self, number: int, columns: int, width: float) -> list[Block]:
+        """Where only some maps share colour bars, the bars that start under one map.
+
+        They span its neighbours in the row that share them. If the maps directly below share them
+        too, they are left to that row.
+        """
+        if not self._has_bars_in_rows:
+            return []
+        panels = self.sheet.panels
+        bars = panels[number].colour_bars
+        alike = {other for other, panel in enumerate(panels) if panel.colour_bars == bars}
+        if number % columns and number - 1 in alike:
+            return []
+        end = number + 1
+        while end % columns and end in alike:
+            end += 1
+        if alike.issuperset(range(number + columns, end + columns)):
+            return []
+        pitch = width + self.gutters.left + self.gutters.right
+        room = (end - number - 1) * pitch + width + 2 * self.gutters.right
+        labelled_bars = self.sheet.colour_bars_of([panels[number]])
+        return page_keys.colour_bars(labelled_bars, room, self.medium.font, self.typesetter)
 
 
 def _colour_keys(classes: Sequence[tuple[str, str]]) -> list[Key]:

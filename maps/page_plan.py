@@ -209,6 +209,7 @@ class _Placer:
 
         top = box.bottom + self._page.gutters.below
         bars, classes = self._page.own_keys(number, box.width)
+        bars += self._page.shared_bars(number, self._page.arrangement.columns, box.width)
         keys_left = box.left - self._page.gutters.right
         self._put_bars(bars, keys_left, top)
         self._put(f"Legend {number + 1}", classes, top + highest(bars), self._page.gap, keys_left)

@@ -70,6 +70,8 @@ class SeriesPlot:
 
     meaning: what the data are of, which chooses the colours of the fill.
     index: a series on the same dates and the same scale, to draw over it as a line.
+    index_label: the key to that line, or without one the reason why.
+    index_name: what the foot credits it as.
     events: for bars in place of the fill, each kind's key and its rows. Other rows are grey.
     """
 
@@ -80,6 +82,7 @@ class SeriesPlot:
     index: np.ndarray | None = None
     index_label: str = ""
     events: Sequence[tuple[Key, np.ndarray]] = ()
+    index_name: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,10 +163,19 @@ class Sheet:
         return len(scales) == len(self.panels)
 
     @property
+    def has_common_bars(self) -> bool:
+        """Whether all panels have the same colour bars."""
+        return all(panel.colour_bars == self.panels[0].colour_bars for panel in self.panels)
+
+    @property
     def colour_bars(self) -> list[tuple[Look, str]]:
         """Each colour bar's look and label. One that only some panels have names their letters."""
+        return self.colour_bars_of(self.panels)
+
+    def colour_bars_of(self, chosen: Sequence[Panel]) -> list[tuple[Look, str]]:
+        """Those of the `colour_bars` that some of the panels need."""
         bars = []
-        for bar in _distinct([bar for panel in self.panels for bar in panel.colour_bars]):
+        for bar in _distinct([bar for panel in chosen for bar in panel.colour_bars]):
             look, label = bar
             panels = zip(ascii_lowercase, self.panels)
             letters = [letter for letter, panel in panels if bar in panel.colour_bars]

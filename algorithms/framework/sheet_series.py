@@ -25,10 +25,14 @@ from .sheet_bands import component_of
 from .sheet_words import with_unit
 
 _RESPONSE_SUFFIX = "_response"  # of the series of a coupled mode's second field
+_NO_MATCH = "No index matches"
 
 
 def with_plots(sheet: Sheet, plots: Sequence[SeriesPlot | None]) -> Sheet:
-    """Put each series under its map. One that several maps all share is drawn once."""
+    """Put each series under its map, and credit their indices. A shared series is drawn once."""
+    indices = dict.fromkeys(plot.index_name for plot in plots if plot and plot.index_name)
+    if indices:
+        sheet = replace(sheet, notes=[*sheet.notes, f"Index: {', '.join(indices)}"])
     if len(plots) > 1 and all(plot is plots[0] for plot in plots):
         return replace(sheet, plot=plots[0])
     panels = [replace(panel, plot=plot) for panel, plot in zip(sheet.panels, plots)]
@@ -44,7 +48,7 @@ def stored_plots(
     path = os.path.join(os.path.dirname(stack.files[0]), stack.metadata[SIDECAR_KEY])
     try:
         content = sidecar.load(path, stack.metadata.get(RUN_KEY, ""))
-        provenance = content if isinstance(content, Provenance) else sidecar.added_provenance(path)
+        provenance = sidecar.provenance_of(path, content)
     except TeleconnectError as error:
         progress.warn(f"No series can be drawn under the map. {error}")
         return [None] * len(band_names)
@@ -91,9 +95,12 @@ def _component_plot(
     partners = provenance.index
     if partners and name + _RESPONSE_SUFFIX in partners.names:
         return _coupled_plot(plot, name, partners, description.of_response)
-    match = modes.matches[number] if modes.matches else None
-    if match is None:
+    if not modes.matches:
         return plot
+    match = modes.matches[number]
+    if match is None or not (match.significant or np.isnan(match.p_family)):
+        return replace(plot, index_label=_NO_MATCH)
+    plot = replace(plot, index_name=match.label)
     return _with_index(plot, match.aligned, match.words(), match.r)
 
 

@@ -110,6 +110,10 @@ class Match:
             caption += " (not tested)"
         elif not self.significant:
             caption += " (not significant)"
+        elif self.lag_in_doubt:
+            caption += " (that peak may be chance)"
+        elif not self.close:
+            caption += " (a weak link)"
         return caption
 
     def claim(self) -> str:
