@@ -18,6 +18,8 @@ from ..core.time.wording import lag_words, season_or_none, steps_word
 
 _LONGEST_REGION = 40  # characters, in a layer's name
 _ANY_LAG = 10**9  # steps
+_PERIOD_CHOICE = re.compile(r"(from|to|\d{4}[-\d]* to) \d{4}[-\d]*")
+_PREDICTOR_CHOICE = re.compile(r"from [A-Z][a-z]{2}(-[A-Z][a-z]{2})?")
 _Values = Mapping[str, Any]
 
 
@@ -34,6 +36,23 @@ def with_choices(title: str, choices: Sequence[str]) -> str:
     if title.endswith(")"):
         return f"{title.removesuffix(')')}, {new_choices})"
     return f"{title} ({new_choices})"
+
+
+def without_dates(title: str, and_predictor_months: bool = False) -> str:
+    """A title without the period among its choices, for a page that gives the dates under it.
+
+    >>> without_dates("SATA of SST (from 1982, detrended)")
+    'SATA of SST (detrended)'
+    >>> without_dates("Outlook of rain (from Jun-Aug, to 2015-08)", and_predictor_months=True)
+    'Outlook of rain'
+    """
+    start, bracket, choices = title.removesuffix(")").rpartition(" (")
+    if not (bracket and title.endswith(")")):
+        return title
+    others = [choice for choice in choices.split(", ") if not _PERIOD_CHOICE.fullmatch(choice)]
+    if and_predictor_months:
+        others = [choice for choice in others if not _PREDICTOR_CHOICE.fullmatch(choice)]
+    return f"{start} ({', '.join(others)})" if others else start
 
 
 def pairing(subject: str, partner: str, values: _Values, step: str, own_months: str = "") -> str:

@@ -65,8 +65,7 @@ def vector_sheet(
     if len(groups) > MOST_PANELS:
         groups = []
     names = groups or [""]
-    look = _NO_BAR if amounts is None else _look_of_amounts(amounts)
-    sheet, grid = _blank_sheet(shapes, names, look, field, options, progress)
+    sheet, grid = _blank_sheet(shapes, names, amounts, field, options, progress)
     if options.series and options.series_table:
         sheet = with_plots(sheet, table_plots(options.series_table, names, "", progress))
     if groups:
@@ -89,7 +88,7 @@ def vector_sheet(
 def _blank_sheet(
     shapes: Shapes,
     names: Sequence[str],
-    look: Look,
+    amounts: np.ndarray | None,
     field: str,
     options: SheetOptions,
     progress: Progress,
@@ -100,8 +99,9 @@ def _blank_sheet(
     grid = frame_shapes.grid_around(np.vstack([lines, points]), shapes.name)
     cells = np.arange(grid.size)
     frame = frame_around(grid, cells, options.projection)
+    look = _NO_BAR if amounts is None else _look_of_amounts(amounts)
     panels = [Panel(1, name, np.full(grid.size, np.nan), look, field) for name in names]
-    panels = sheet_words.with_users_words(with_range(panels, options.range), options)
+    panels = sheet_words.with_users_words(with_range(panels, options.range, amounts), options)
 
     description = description_in(shapes)
     facts = [facts_of(description)]

@@ -11,6 +11,7 @@ from ...core.errors import TeleconnectError
 from ...maps.sheet import Panel
 from ...results.description import Description
 from ...results.facts import Facts, index_credit
+from ...results.titles import without_dates
 from .sheet_options import SheetOptions
 
 
@@ -47,12 +48,25 @@ def _typed_captions(text: str, count: int) -> list[str]:
         return [text.strip()]
     separator = r"[|\n]" if re.search(r"[|\n]", text) else ";"
     captions = [caption.strip() for caption in re.split(separator, text)]
+    if len(captions) == 1 and "," in text:
+        raise TeleconnectError(
+            f"`captions` has commas, but is one caption for {count} panels. Give one for each "
+            "panel, with ; between them. If it is meant for the first panel alone, end it with ;."
+        )
     if any(captions[count:]):
         raise TeleconnectError(
             f"`captions` has {len(captions)} captions for {count} panels. Give one for each panel, "
             "with ; between them, or with | if a caption holds a semicolon."
         )
     return captions + [""] * (count - len(captions))
+
+
+def page_title(description: Description) -> str:
+    """A result's title, without the period and the predictor's months that its facts give."""
+    title = description.heading or description.title
+    if not description.dates:
+        return title
+    return without_dates(title, bool(description.pairing.index_months))
 
 
 def head(
@@ -63,7 +77,7 @@ def head(
     facts: those of each panel.
     name: the layer's, for a result without a title.
     """
-    heading = description.heading or description.title
+    heading = page_title(description)
     phrases = [heading] if typed_title and typed_title != heading else []
     phrases.append(_by_panel([panel.pairing for panel in facts]))
     phrases.append(_by_panel([panel.dates for panel in facts]))
