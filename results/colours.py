@@ -39,7 +39,7 @@ INK = "#222222"
 # Three kinds of "nothing here". The last two are stone and not pure grey, which is how the greens
 # of `DRY_WET` look to people who lack the red or the green cones.
 NEUTRAL = "#eeeeee"  # a result that is near zero, or normal
-NO_RESULT = "#a2a090"  # a cell that was analysed and has no result; opaque, on the canvas too
+NO_RESULT = "#8a8878"  # a cell that was analysed and has no result; opaque, on the canvas too
 NO_DATA = "#cbc7b8"  # on a page, a cell that was not analysed; on the canvas it is clear
 NO_RESULT_WORDS = "analysed, but no result"  # unless the description's `blank` says more
 NO_DATA_WORDS = "outside, or no data"

@@ -72,6 +72,7 @@ class Pairing:
     months: the stack's months, as the user gave them. Empty for all.
     single_months: whether each of those was a date of its own, and not part of a season.
     index_months: the predictor's season, where it was chosen apart from the stack's.
+    simultaneous: whether that is the stack's own season, in the same year.
     lag: the run's lag or lags, as the user gave them.
     band_lags: for each band that has one, by its name, how many `lag_step`s the index came first.
     band_seasons: for each band that has a season of its own, that season.
@@ -91,6 +92,7 @@ class Pairing:
     by_cell: bool = False
     labels: Mapping[str, str] = field(default_factory=dict)
     phases: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    simultaneous: bool = False
 
     def __post_init__(self) -> None:
         if any(abs(lag) > _LONGEST_LAG for lag in self.band_lags.values()):
@@ -116,6 +118,7 @@ class ChanceTest:
         the test with `gis.read.cell_status`, which needs neither.
     passed, failed: for a test that judges each cell by its own p, the verdicts, with {p} for it.
     omitted: where the method has a test and none was made, a whole sentence that says so and why.
+    subject: what was tested, as 'components', where that is not each cell.
     """
 
     name: str = ""
@@ -126,6 +129,7 @@ class ChanceTest:
     passed: str = ""
     failed: str = ""
     omitted: str = ""
+    subject: str = ""
 
     def __post_init__(self) -> None:
         if not 0 <= self.level <= 1:

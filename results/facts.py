@@ -111,6 +111,8 @@ def _pairing_words(pairing: Pairing, band_name: str) -> str:
     stack_months = _months_words(months, pairing.single_months)
     if pairing.index_months:
         index_months = _months_words(pairing.index_months)
+        if pairing.simultaneous:
+            index_months = "the same months"
         return f"{stack_months}, with {index or 'the predictor'} of {index_months}"
     if not (index and pairing.band_lags):
         return stack_months
@@ -167,4 +169,7 @@ def _test_words(description: Description) -> str:
         level = f"a false discovery rate of {number_words(100 * test.level, units='%')}"
     else:
         level = f"p < {number_words(test.level)}"
-    return f"Against chance at {level}, by the {test.name}"
+    words = f"chance at {level}, by the {test.name}"
+    if test.subject:
+        return f"The {test.subject}, not the cells, against {words}"
+    return f"Against {words}"

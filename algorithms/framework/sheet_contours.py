@@ -26,6 +26,7 @@ from ...results.facts import band_label, facts_of
 from ...results.looks import round_step
 from .sheet_bands import chosen_rows
 from .sheet_options import SheetOptions
+from .sheet_words import page_title
 
 _LINE = Lines(NO_POINTS, "#000000", 0.65, halo=True)
 _ZERO_WIDTH = 1.1  # points
@@ -74,7 +75,7 @@ def with_contours(
 
     description = description_of(stack)
     facts = facts_of(description, names[rows[0]] if len(distinct_rows) == 1 else "")
-    subject = description.title or stack.name
+    subject = page_title(description) or stack.name
     if len(names) > 1 and list(panel_names) != [names[row] for row in rows]:
         labels = [band_label(description, names[row]) or f"band {row + 1}" for row in distinct_rows]
         subject += f", {', '.join(labels)}"
@@ -83,6 +84,8 @@ def with_contours(
         label += ", dashed below 0"
     dates = "" if stack.timeline.dated else facts.dates
     source = "; ".join(filter(None, (facts.pairing, dates, description.credit)))
+    if description.note and description.note not in sheet.notes:  # such as another threshold
+        source = ". ".join(filter(None, (source, description.note)))
     warnings = [warning for warning in facts.warnings if warning not in sheet.warnings]
     return replace(
         sheet,

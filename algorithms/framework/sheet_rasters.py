@@ -75,7 +75,10 @@ def raster_sheet(
     rows, values = _read_bands(result, options.bands, progress, workspace)
     names = [result.names[row] for row in rows]
     panels = with_range(_panels(result, rows, values), options.range)
-    panels, problems = _with_cell_status(panels, source.uri, options.stipple)
+    # A map of the significant cells needs no dots on them.
+    is_of_significance = any(look.kind == "significance" for look in description.looks)
+    stipple = options.stipple and not is_of_significance
+    panels, problems = _with_cell_status(panels, source.uri, stipple)
     for problem in problems:
         progress.warn(problem)
     panels = sheet_words.with_users_words(panels, options)

@@ -106,17 +106,21 @@ class Subjects:
 
         Where two stacks of the run hold the same variable, their names tell them apart.
         """
-        namesakes = [stack for stack in self.stacks if stack.name == source.name]
-        candidates = [stack for stack in namesakes if stack.grid is source.grid] or namesakes
-        if not candidates or not candidates[0].variable:
-            return source.name
-        variable = candidates[0].variable
+        variable = self.variable_of(source)
         alike = {stack.name for stack in self.stacks if stack.variable == variable}
-        if len(alike) == 1:
+        if len(alike) <= 1 or source.name not in alike:
             return variable
         file_names = {name: _SUBLAYER_SEPARATOR.split(name)[0] for name in alike}
         are_files_distinct = len(set(file_names.values())) == len(alike)
         return f"{variable} ({file_names[source.name] if are_files_distinct else source.name})"
+
+    def variable_of(self, source: Source | Field) -> str:
+        """A stack's variable, or else its name, for a title in which no other stack is meant."""
+        namesakes = [stack for stack in self.stacks if stack.name == source.name]
+        candidates = [stack for stack in namesakes if stack.grid is source.grid] or namesakes
+        if not candidates or not candidates[0].variable:
+            return source.name
+        return candidates[0].variable
 
     def paired(self, source: Source | Field, partner: str, link: str = "with") -> str:
         """A stack and a `partner` that leads it by LAG, as 'rain in Sep-Nov with ONI in Jun-Aug'.

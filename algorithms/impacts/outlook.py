@@ -31,7 +31,13 @@ from ...results.cell_status import EVERY_BAND, CellTest
 from ...results.declared import outlook as declared
 from ...results.description import Description
 from ...results.description import Pairing as DescribedPairing
-from ...results.findings.outlook import Inputs, failed_in_use, findings, trend_only_words
+from ...results.findings.outlook import (
+    Inputs,
+    failed_in_use,
+    findings,
+    skill_note,
+    trend_only_words,
+)
 from ...results.findings.outlook_warnings import notes, warnings
 from ..framework import citations, rasters
 from ..framework import parameters as p
@@ -266,7 +272,7 @@ class SeasonalOutlook(Algorithm):
 
     def _descriptions(self, result: Outlook, general: Description) -> dict[p.Output, Description]:
         """Return each raster's declared description, with the `general` years and pairing."""
-        note = trend_only_words(result, "the area")
+        note = f"{skill_note(result, 'the area')} {trend_only_words(result, 'the area')}".strip()
         likeliest_note = f"{declared.LIKELIEST.note} {note}".strip()
         descriptions = {
             self.LIKELIEST: replace(declared.LIKELIEST, note=likeliest_note),
@@ -349,12 +355,17 @@ def _general_description(job: Job, result: Outlook, predictor: Side) -> Descript
     if predictor.table:
         predictor_name = predictor.table.subject
     else:
-        predictor_name = job.outputs.subjects.of(predictor_field.source)
+        subjects = job.outputs.subjects
+        predictor_name = subjects.variable_of(predictor_field.source)
+        if predictor_name == subjects.variable_of(result.target.field.source):
+            predictor_name = predictor_field.name
     pairing = DescribedPairing(
         series=predictor_name,
         months=season_of(result.timeline).name,
         index_months=season_of(predictor_field.timeline).name,
     )
+    if result.pairing.lead == 0:  # both are of one season, as with a model's forecasts
+        pairing = replace(pairing, simultaneous=True)
     return Description(pairing=pairing).on_dates(result.timeline)
 
 
@@ -373,7 +384,7 @@ def _cell_test(result: Outlook) -> CellTest:
 
 def _subject(job: Job, result: Outlook) -> str:
     """Return what was predicted, for titles: the target and its season."""
-    return f"{job.outputs.subjects.of(result.target.field.source)}, {result.season}"
+    return f"{job.outputs.subjects.variable_of(result.target.field.source)}, {result.season}"
 
 
 def _log_findings(job: Job, result: Outlook, inputs: Inputs) -> None:

@@ -12,7 +12,7 @@ from ...core.methods.som.distant_links import RemoteLinks
 from ...core.methods.som.stability import Stability, unstable
 from ...core.methods.som.trends import is_shared_trend
 from ...results import colours
-from ...results.declared.patterns import SOM_PATTERNS, STABILITY_TEST
+from ...results.declared.patterns import REGIONS_TEST, SOM_PATTERNS
 from ...results.description import Description
 from ..framework.assessment import NO_RESAMPLES, SHORT_RECORD
 from ..framework.job import Job
@@ -53,7 +53,7 @@ def assess_som(
     if not stability.measured:
         assessment.omit_test(SHORT_RECORD if resamples else NO_RESAMPLES)
         return
-    job.outputs.declare_test(STABILITY_TEST)
+    job.outputs.declare_test(REGIONS_TEST)
     is_unstable = unstable(stability.percent)
     by_chance = is_unstable & ~links.linked & ~is_shared_trend(trend_percent)
     if by_chance.any():

@@ -10,9 +10,16 @@ from ...core.stats.multiple_testing import LEVEL
 from ..description import ChanceTest, Description, Sentence
 from .links import WEAK_R, link_sentence
 
-STABILITY_TEST = ChanceTest("circular block bootstrap, and a t test of a distant link", LEVEL)
-_T_MODE_TEST = ChanceTest("split-half test, and a t test of a distant link", LEVEL)
-COUPLED_TEST = ChanceTest("permutation test by circular shifts of the response", LEVEL)
+STABILITY_TEST = ChanceTest(
+    "circular block bootstrap, and a t test of a distant link", LEVEL, subject="components"
+)
+REGIONS_TEST = replace(STABILITY_TEST, subject="regions")
+_T_MODE_TEST = ChanceTest(
+    "split-half test, and a t test of a distant link", LEVEL, subject="components"
+)
+COUPLED_TEST = ChanceTest(
+    "permutation test by circular shifts of the response", LEVEL, subject="pairs of components"
+)
 COMPARISON_TEST = ChanceTest("block permutation test with the single-step max-T rule", LEVEL)
 RULES_TEST = ChanceTest(
     "permutation test by circular shifts of the events, with the step-down max-T rule", LEVEL

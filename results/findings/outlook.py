@@ -20,6 +20,7 @@ from ...core.units.numbers import decimal_words, percent_words, unit_suffix
 from ..declared.outlook import CLEAR_SIGNAL_PERCENT
 
 FAR_AHEAD = 5  # years after the target's last
+_BY_CHANCE = "Chance alone could give that much."
 _SLIGHT_RPSS = 0.02
 _SKILL_WORDS = (  # each with the least rpss that earns it
     (0.3, "much better than"),
@@ -246,7 +247,7 @@ def _predictor_skill(outlook: Outlook, places: str) -> str:
     if not percent:
         return "The predictor has no skill anywhere." if outlook.flags("trend_only").any() else ""
     words = f"Beyond any trend, the predictor had skill in {percent_words(percent)} of {places}."
-    return words if outlook.beats_chance else f"{words} So little may be chance."
+    return words if outlook.beats_chance else f"{words} {_BY_CHANCE}"
 
 
 def trend_only_words(outlook: Outlook, places: str) -> str:
@@ -258,7 +259,7 @@ def trend_only_words(outlook: Outlook, places: str) -> str:
         f"In {percent_words(percent)} of {places} only the long-term trend has skill, so the odds "
         "there are the trend's alone."
     )
-    return words if outlook.trend_beats_chance else f"{words} So little may be chance."
+    return words if outlook.trend_beats_chance else f"{words} {_BY_CHANCE}"
 
 
 def _forecast_parts(outlook: Outlook) -> str:
@@ -312,6 +313,11 @@ def failed_in_use(outlook: Outlook, places: str) -> str:
     if outlook.retroactive.rpss < -_SLIGHT_RPSS:
         return _retroactive(outlook, places)
     return ""
+
+
+def skill_note(outlook: Outlook, places: str) -> str:
+    """Give the retroactive skill for the foot of a map, unless a warning gives it."""
+    return "" if failed_in_use(outlook, places) else _retroactive(outlook, places)
 
 
 def _grade(rpss: float) -> str:
