@@ -4,19 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 from qgis.core import QgsLayerTreeGroup, QgsProject, QgsVectorLayer
 
 from ..algorithms.framework.layers import table_source
-from ..algorithms.framework.month_names import languages
-from ..core.errors import Cancelled, TeleconnectError
-from ..core.indices.table import IndexTable
-from ..core.methods.matching.compare import Matching, best_match, compare_indices
+from ..core.errors import TeleconnectError
 from ..core.methods.matching.match import Match
-from ..core.runtime.progress import Progress
 from ..core.units.numbers import decimal_words, p_words
-from ..gis.read.tables import TableSource, read_table
+from ..gis.read.tables import TableSource
 from .runs.intake import ANALYSIS_PROPERTY
 from .runs.tree import GROUP_PROPERTY
 from .subjects import is_result_map, metadata_of
@@ -61,28 +56,6 @@ def sources_of(layers: Sequence[QgsVectorLayer]) -> list[TableSource]:
         except TeleconnectError:
             continue
     return sources
-
-
-def best_matches(
-    components: IndexTable, sources: Sequence[TableSource], settings: Matching, progress: Progress
-) -> list[Match | None]:
-    """Each component's best match in any of the tables, tested together as in a run.
-
-    A table is passed over if it holds no series on the components' dates, or holds components.
-    """
-    tables = []
-    for source in sources:
-        try:
-            table = read_table(source, languages=languages)
-            if set(table.names).isdisjoint(components.names):
-                compare_indices(components, [table], replace(settings, resamples=0), progress)
-                tables.append(table)
-        except Cancelled:
-            raise
-        except TeleconnectError:
-            continue
-    matches = compare_indices(components, tables, settings, progress)
-    return [best_match(matches, name) for name in components.names]
 
 
 def match_words(match: Match) -> str:

@@ -6,6 +6,7 @@ import re
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from qgis.core import (
@@ -22,6 +23,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QHBoxLayout, QLabel
 
 from ..algorithms.framework import styles
 from ..algorithms.framework.features import Features
+from ..algorithms.framework.index_search import best_matches
 from ..algorithms.framework.layers import table_source
 from ..algorithms.framework.month_names import languages
 from ..core.indices.table import IndexTable
@@ -35,7 +37,6 @@ from ..results.sidecar import ModesView
 from .cell_history import HistoryPanel
 from .debounced import DebouncedTask, single_shot_timer
 from .index_matching import (
-    best_matches,
     index_layers,
     match_words,
     sources_of,
@@ -154,6 +155,16 @@ class ModesPanel(HistoryPanel):
         first_band: int = self.component_box.currentIndex() * self._bands_per_component
         lag_index: int = max(self.lag_box.currentIndex(), 0)  # an empty list has the index -1
         return first_band + lag_index
+
+    def sheet_parameters(self) -> dict[str, Any]:
+        """The index that the user chose, or else the tables in which the panel has found one."""
+        if self._index_table is not None:
+            table_id = self.table_box.currentLayer().id()
+            return {"INDICES": [table_id], "INDEX_COLUMN": self.column_box.currentText()}
+        matches = self._project_matches or []
+        if any(match is not None and match.significant for match in matches):
+            return {"INDICES": self._searched_layer_ids}
+        return {}
 
     def stack_lag(self) -> int:
         """The chosen lag, in steps of the timeline."""

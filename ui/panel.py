@@ -122,6 +122,10 @@ class Panel(QWidget):
         """The plot that the Export menu saves."""
         return self.plot
 
+    def sheet_parameters(self) -> dict[str, Any]:
+        """The parameters of *Map sheet* for what the panel shows and the layer does not store."""
+        return {}
+
     @contextmanager
     def showing_errors(self) -> Iterator[None]:
         """Catch an error that the user can act on, and put its message in `status`."""

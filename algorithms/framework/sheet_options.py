@@ -31,6 +31,8 @@ class SheetOptions:
     stipple: bool = True
     series: bool = True
     series_table: TableSource | None = None
+    indices: Sequence[TableSource] = ()
+    index_column: str = ""
     borders: str = "auto"
     contours: RasterSource | None = None
     contour_band: str = ""

@@ -281,7 +281,7 @@ def _plots(
         return [None] * len(names)
     if options.series_table:
         return table_plots(options.series_table, names, result.description.meaning, progress)
-    return stored_plots(result.stack, result.description, names, progress)
+    return stored_plots(result.stack, result.description, names, options, progress)
 
 
 def _in_degrees(grid: Grid, panels: Sequence[Panel]) -> tuple[Grid, list[Panel]]:

@@ -10,6 +10,8 @@ import numpy as np
 
 from ...core.errors import TeleconnectError, listing
 from ...core.indices.table import IndexTable
+from ...core.methods.matching.compare import Matching
+from ...core.methods.matching.match import Match
 from ...core.runtime.progress import Progress
 from ...core.units.numbers import decimal_words
 from ...core.units.words import unit_words
@@ -21,7 +23,9 @@ from ...results.description import Description
 from ...results.keys import RUN_KEY, SIDECAR_KEY
 from ...results.provenance import Provenance
 from ...results.sidecar import ModesView
+from .index_search import best_matches, column_matches
 from .sheet_bands import component_of
+from .sheet_options import SheetOptions
 from .sheet_words import with_unit
 
 _RESPONSE_SUFFIX = "_response"  # of the series of a coupled mode's second field
@@ -40,7 +44,11 @@ def with_plots(sheet: Sheet, plots: Sequence[SeriesPlot | None]) -> Sheet:
 
 
 def stored_plots(
-    stack: Stack, description: Description, band_names: Sequence[str], progress: Progress
+    stack: Stack,
+    description: Description,
+    band_names: Sequence[str],
+    options: SheetOptions,
+    progress: Progress,
 ) -> list[SeriesPlot | None]:
     """The series of each of some bands of a result. Bands with the same series share one object."""
     if SIDECAR_KEY not in stack.metadata or stack.timeline.dated:
@@ -55,11 +63,30 @@ def stored_plots(
     if not isinstance(content, ModesView):
         is_of_events = isinstance(content, Provenance)
         return [_events_plot(provenance, description) if is_of_events else None] * len(band_names)
+    if options.indices:
+        content = replace(content, matches=())
     plots = {
         name: _component_plot(content, number, provenance, description)
         for number, name in enumerate(content.components.names)
     }
+    if options.indices:
+        is_of_response = description.of_response and provenance.index
+        components = provenance.index if is_of_response else content.components
+        matches = _asked_matches(components, content, options, progress)
+        for name, match in zip(content.components.names, matches):
+            plots[name] = _with_match(plots[name], match)
     return [plots.get(component_of(name)) for name in band_names]
+
+
+def _asked_matches(
+    components: IndexTable, modes: ModesView, options: SheetOptions, progress: Progress
+) -> Sequence[Match | None]:
+    """The index to lay over each component. It is sought and tested as in the explorer."""
+    settings = Matching(preparation=modes.preparation)
+    if options.index_column:
+        return column_matches(components, options.indices, options.index_column, settings, progress)
+    matches = best_matches(components, options.indices, settings, progress)
+    return [match if match is not None and match.significant else None for match in matches]
 
 
 def table_plots(
@@ -98,8 +125,15 @@ def _component_plot(
     if not modes.matches:
         return plot
     match = modes.matches[number]
-    if match is None or not (match.significant or np.isnan(match.p_family)):
-        return replace(plot, index_label=_NO_MATCH)
+    if match is not None and not (match.significant or np.isnan(match.p_family)):
+        match = None
+    return _with_match(plot, match)
+
+
+def _with_match(plot: SeriesPlot, match: Match | None) -> SeriesPlot:
+    """A component under its index, or with the words that it has none."""
+    if match is None:
+        return plot if plot.index is not None else replace(plot, index_label=_NO_MATCH)
     plot = replace(plot, index_name=match.label)
     return _with_index(plot, match.aligned, match.words(), match.r)
 

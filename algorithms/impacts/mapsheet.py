@@ -90,6 +90,16 @@ class MapSheet(Algorithm):
         .but(optional=True)
         .advanced()
     )
+    INDICES = p.tables(
+        "Indices to lay over a component",
+        "Index tables, in place of the run's own. Each component gets its best match among them, "
+        "unless that may be chance.",
+        optional=True,
+    ).advanced()
+    INDEX_COLUMN = p.text(
+        "Only this index",
+        "The name of one series in those tables. It is drawn even if its link may be chance.",
+    ).advanced()
     BORDERS = p.choice(
         "National borders", "auto draws them on a region, and on an outlook.", BORDER_CHOICES
     ).advanced()

@@ -18,6 +18,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...algorithms.framework.parameters import Definition, without_example
+from ...algorithms.framework.table_parameters import Tables
 from ..panel import keep_narrow, narrow_combo_box
 from ..standins import LIVE_PROPERTY
 from ..subjects import SHEET_PROPERTY
@@ -50,7 +51,9 @@ def field_for(definition: Definition, start: Any) -> Field:
         box = LayerBox(start, _TAKES_LAYER[kind])
         return Field(box, box.currentData, box.currentIndexChanged)
     if kind == "multilayer":
-        layer_list = LayerList(start or ())
+        layer_list = LayerList(
+            start or (), _is_table if isinstance(definition, Tables) else _has_shapes
+        )
         return Field(layer_list, layer_list.ticked_ids, layer_list.itemChanged)
     # A number is typed too: it may be of any size, and the algorithm says what is wrong with it.
     description = definition.description()
@@ -120,10 +123,11 @@ class LayerBox(QComboBox):
 
 
 class LayerList(QListWidget):
-    """The project's vector layers, each with a box to tick."""
+    """The project's layers that a parameter `takes`, each with a box to tick."""
 
-    def __init__(self, ticked_ids: Sequence[str]) -> None:
+    def __init__(self, ticked_ids: Sequence[str], takes: Callable[[QgsMapLayer], bool]) -> None:
         super().__init__()
+        self._takes = takes
         self.setFixedHeight(_LIST_HEIGHT)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._fill(ticked_ids)
@@ -140,7 +144,7 @@ class LayerList(QListWidget):
 
     def _fill(self, ticked_ids: Sequence[str]) -> None:
         self.clear()
-        for layer in _project_layers(_has_shapes):
+        for layer in _project_layers(self._takes):
             item = QListWidgetItem(layer.name())
             item.setData(_LAYER_ID, layer.id())
             item.setToolTip(f"<p>{escape(layer.name())}</p>")
@@ -167,6 +171,10 @@ def _is_raster_file(layer: QgsMapLayer) -> bool:
     return isinstance(layer, QgsRasterLayer) and layer.providerType() == "gdal"
 
 
+def _is_table(layer: QgsMapLayer) -> bool:
+    return isinstance(layer, QgsVectorLayer) and not layer.isSpatial()
+
+
 def _has_shapes(layer: QgsMapLayer) -> bool:
     return isinstance(layer, QgsVectorLayer) and layer.isSpatial()
 
@@ -174,6 +182,6 @@ def _has_shapes(layer: QgsMapLayer) -> bool:
 # For each type of parameter that is one layer, the test of whether a layer will do.
 _TAKES_LAYER: dict[str, Callable[[QgsMapLayer], bool]] = {
     "raster": _is_raster_file,
-    "vector": lambda layer: isinstance(layer, QgsVectorLayer) and not layer.isSpatial(),
+    "vector": _is_table,
     "layer": lambda layer: _is_raster_file(layer) or _has_shapes(layer),
 }

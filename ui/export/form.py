@@ -106,6 +106,7 @@ class OptionsForm(QWidget):
         applies = {
             "BANDS": not is_vector,
             "FIELD": is_vector,
+            "INDEX_COLUMN": self.widgets["INDICES"].ticked_ids() is not None,
             "CONTOUR_BAND": has_contours,
             "CONTOUR_INTERVAL": has_contours,
         }

@@ -42,7 +42,7 @@ def parameters_of_panel(panel: Panel, view: str, canvas: QgsMapSettings) -> dict
     panel.pause()
     live_layer = panel.overlay.live_layer()
     if live_layer is None:
-        return parameters_of_layer(panel.layer, view, canvas)
+        return {**parameters_of_layer(panel.layer, view, canvas), **panel.sheet_parameters()}
     folder = mkdtemp(prefix="sheet_", dir=QgsProcessingUtils.tempFolder())
     copy = panel.overlay.save_live_map(folder)
     return {**parameters_of_layer(live_layer, view, canvas), "INPUT": copy}
