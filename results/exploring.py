@@ -145,12 +145,12 @@ class ReadyStack:
             pieces.append(piece)
         return np.concatenate(pieces)
 
-    def sample(self, as_anomalies: bool) -> np.ndarray:
-        """Values from all through the record, by which to choose colours that suit every date."""
-        rows = np.linspace(0, len(self.series.timeline) - 1, _SAMPLED_DATES).astype(int)
+    def sample(self, as_anomalies: bool, date_count: int = _SAMPLED_DATES) -> np.ndarray:
+        """Values (dates, cells) from all through the record, by which to choose colours."""
+        rows = np.linspace(0, len(self.series.timeline) - 1, date_count).astype(int)
         stride = self.series.size // _SAMPLED_CELLS + 1
         maps = [self.date_map(row, as_anomalies)[::stride] for row in np.unique(rows)]
-        return np.concatenate(maps)
+        return np.array(maps)
 
     def _blocks(self) -> Iterator[tuple[Stored, Fetch]]:
         """Each block, and the way to its normals."""

@@ -17,6 +17,8 @@ from .declared import links
 from .description import ChanceTest, DatesUsed, Description, Mark, Pairing
 from .exploring import Area, ReadyStack
 
+_SAMPLED_YEARS = 100
+_USUAL_YEARS_PERCENT = 90
 CYCLE_WARNING = (
     "The seasonal cycle was not removed, so r mostly shows which places have the same seasons."
 )
@@ -113,8 +115,7 @@ class LiveMaps:
     def of_date(self, row: int) -> LiveMap:
         """The map of one date. All dates have the same colours, so that they can be compared."""
         if self._date_look is None:
-            style = looks.diverging() if self.as_anomalies else looks.sequential()
-            self._date_look = style(self.ready.sample(self.as_anomalies), self._about.meaning)
+            self._date_look = self._look_of_dates()
         date = date_words(self.timeline, row)
         note = ""
         if self.as_anomalies and self._about.dates:
@@ -132,6 +133,19 @@ class LiveMaps:
         )
         values = self.ready.date_map(row, self.as_anomalies)
         return self._map(values, date, description)
+
+    def _look_of_dates(self) -> looks.Look:
+        """A season's anomalies are scaled to what its most variable places reach in usual years.
+
+        Scaled to a few very wet years, most droughts would fall in the neutral class.
+        """
+        meaning = self._about.meaning
+        if not self.as_anomalies:
+            return looks.sequential()(self.ready.sample(False), meaning)
+        if not self._about.pairing.months:
+            return looks.diverging()(self.ready.sample(True), meaning)
+        sizes = np.abs(np.nan_to_num(self.ready.sample(True, _SAMPLED_YEARS)))
+        return looks.diverging()(np.percentile(sizes, _USUAL_YEARS_PERCENT, axis=0), meaning)
 
     def _map(self, values: np.ndarray, band: str, description: Description) -> LiveMap:
         grid = self._field.grid
