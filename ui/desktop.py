@@ -59,6 +59,7 @@ class Desktop:
         self.runs = Runs(iface)
         self.framing = Framing(iface, self.views)
         self.runs.layer_shown.connect(self.framing.bring_into_view)
+        self.runs.stack_shown.connect(self.framing.keep_in_view)
         iface.addToolBarIcon(self.framing.action)
 
     def _add_example_models(self) -> None:

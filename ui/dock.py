@@ -15,6 +15,7 @@ from qgis.PyQt.QtWidgets import (
     QHBoxLayout,
     QMenu,
     QScrollArea,
+    QSplitter,
     QStackedWidget,
     QToolButton,
     QVBoxLayout,
@@ -109,13 +110,16 @@ class Explorer(QgsDockWidget):
         self._pages = QStackedWidget()
         self._pages.addWidget(self._welcome_page)
         self.scroll_area = _Scroller(self._pages)
-        column = QVBoxLayout(body)
-        column.setContentsMargins(4, 2, 4, 2)
+        lower_part = QWidget()
+        column = QVBoxLayout(lower_part)
+        column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(3)
-        column.addWidget(self.run_list)
         column.addLayout(self._build_toolbar())
         column.addWidget(self.title)
         column.addWidget(self.scroll_area, 1)
+        frame = QVBoxLayout(body)
+        frame.setContentsMargins(4, 2, 4, 2)
+        frame.addWidget(_Divider(self.run_list, lower_part))
         body.setMinimumWidth(_LEAST_WIDTH)
         self.setWidget(body)
 
@@ -237,6 +241,39 @@ class Explorer(QgsDockWidget):
     def _come_to_front(self) -> None:
         """A result has come on view, and the user may have started its run from the toolbox."""
         raise_over_processing(self._iface.mainWindow(), self)
+
+
+class _Divider(QSplitter):
+    """Gives the list of results a few rows, until the user drags the handle under it."""
+
+    def __init__(self, run_list: RunList, lower_part: QWidget) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self._run_list = run_list
+        self._was_dragged = False
+        self.setChildrenCollapsible(False)
+        self.addWidget(run_list)
+        self.addWidget(lower_part)
+        self.setStretchFactor(1, 1)
+        self.handle(1).setToolTip("Drag to show more or fewer results")
+        self.splitterMoved.connect(self._note_drag)
+        run_list.refreshed.connect(self._fit)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Leave the list its height, and the panel the rest."""
+        super().resizeEvent(event)
+        self._fit()
+
+    @pyqtSlot()
+    def _note_drag(self) -> None:
+        self._was_dragged = True
+
+    @pyqtSlot()
+    def _fit(self) -> None:
+        if not self._run_list.rows:  # the next project starts with a few rows again
+            self._was_dragged = False
+        if not self._was_dragged:
+            height = self._run_list.usual_height()
+            self.setSizes([height, max(self.height() - self.handleWidth() - height, 1)])
 
 
 class _Scroller(QScrollArea):

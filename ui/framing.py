@@ -24,7 +24,7 @@ from .debounced import single_shot_timer
 from .footprints import Footprint
 from .runs.notices import Notices
 from .runs.tree import is_data
-from .standins import is_our_shapes, needs_stand_in
+from .standins import in_degrees, is_our_shapes, needs_stand_in
 from .subjects import SHEET_PROPERTY, layer_to_explore, metadata_of
 from .views import ATLANTIC, EQUAL_EARTH, NORTH_POLAR, PACIFIC, SOUTH_POLAR, VIEWS, Views
 
@@ -32,6 +32,7 @@ TOPIC = "view"  # of the message in QGIS's bar
 _EARLIER_CRS = ""  # in place of a view's name
 _MARGIN = 1.06  # the canvas's extent over the result's
 _MESSAGE_BAR_PIXELS = 44  # it lies over the top of the canvas
+_LEAST_SHARE = 0.02  # of the canvas; a stack that covers less is a speck, or is out of view
 _CENTRES = {
     PACIFIC: "the Pacific",
     ATLANTIC: "the Atlantic",
@@ -58,11 +59,13 @@ class Framing(QObject):
         self._layer_id = ""  # of the layer that was last brought into view
         self._view_name = views.name
         self._timer = single_shot_timer(self, self._frame_layer)
+        self._stack_timer = single_shot_timer(self, self._frame_stack)
         self._removal_timer = single_shot_timer(self, self._follow_removal)
         views.changed.connect(self._follow_view)
         views.layer_appeared.connect(self._make_way_for)
         QgsProject.instance().cleared.connect(self._withdraw_message)
         QgsProject.instance().layersRemoved.connect(self._follow_removal_soon)
+        QgsProject.instance().layerTreeRoot().visibilityChanged.connect(self._follow_removal_soon)
         self._follow_view()
 
     def bring_into_view(self, layer: QgsMapLayer) -> None:
@@ -71,7 +74,14 @@ class Framing(QObject):
         This waits for the event loop, in which QGIS gives a new project its CRS and its extent.
         """
         self._layer_id = layer.id()
+        self._stack_timer.stop()
         self._timer.start(0)
+
+    def keep_in_view(self, layer: QgsMapLayer) -> None:
+        """Bring a stack or a mesh into view if it can hardly be seen, and else leave the zoom."""
+        self._layer_id = layer.id()
+        self._timer.stop()
+        self._stack_timer.start(0)
 
     def choose(self, name: str) -> None:
         """Take the user's choice of a view, or with no name of the earlier CRS, and zoom anew."""
@@ -79,6 +89,8 @@ class Framing(QObject):
         self._withdraw_message()
         self.views.choose(name)
         self._zoom_to(None if layer is None else Footprint.of(layer))
+        if layer is not None and self._loses_mesh(layer):
+            self._offer_to_leave_view(layer)
 
     def _layer_on_view(self) -> QgsMapLayer | None:
         """The selected layer, or the one last shown, or the uppermost result or stack."""
@@ -101,6 +113,35 @@ class Framing(QObject):
         if name != self.views.name:
             self._turn_to_view(name, footprint)
         self._zoom_to(footprint)
+
+    def _frame_stack(self) -> None:
+        layer = QgsProject.instance().mapLayer(self._layer_id)
+        footprint = None if layer is None else Footprint.of(layer)
+        if footprint is None:
+            return
+        self._withdraw_message()  # it was about another layer
+        if self._loses_mesh(layer):
+            self._offer_to_leave_view(layer)
+            return
+        canvas_extent = self._iface.mapCanvas().extent()
+        part_in_view = self._extent_of(footprint).intersect(canvas_extent)
+        if part_in_view.area() >= _LEAST_SHARE * canvas_extent.area():
+            return
+        if isinstance(layer, QgsMeshLayer):  # no view would show more of it
+            self._zoom_to(footprint)
+        else:
+            self._frame_layer()
+
+    def _loses_mesh(self, layer: QgsMapLayer) -> bool:
+        """Whether a layer is a mesh that QGIS leaves out of the view, in whole or past 180°."""
+        if not isinstance(layer, QgsMeshLayer) or not self.views.name or self.views.is_automatic:
+            return False
+        return not layer.crs().isValid() or (in_degrees(layer) and layer.extent().xMaximum() > 180)
+
+    def _offer_to_leave_view(self, mesh: QgsMeshLayer) -> None:
+        self._layer_id = mesh.id()
+        leave = partial(self.choose, _EARLIER_CRS)
+        self.notices.offer(TOPIC, "This view cannot draw a mesh layer.", "Undo view", leave, True)
 
     def _turn_to_view(self, name: str, footprint: Footprint) -> None:
         if name == _EARLIER_CRS and self.views.is_automatic:
@@ -163,11 +204,7 @@ class Framing(QObject):
         """Zoom to what the canvas draws of a footprint, or failing that to the entire map."""
         canvas = self._iface.mapCanvas()
         projection = self.views.projection
-        extent = QgsRectangle()
-        if footprint is not None and projection:
-            extent = footprint.extent_on(projection)
-        elif footprint is not None:
-            extent = footprint.extent_in(QgsProject.instance().crs())
+        extent = QgsRectangle() if footprint is None else self._extent_of(footprint)
         if footprint is not None and len(footprint.x) == 1 and not extent.isNull():
             canvas.setCenter(extent.center())  # a lone point has no size to zoom to
         elif extent.width() > 0 or extent.height() > 0:
@@ -177,6 +214,12 @@ class Framing(QObject):
         else:
             canvas.zoomToProjectExtent()
         canvas.refresh()
+
+    def _extent_of(self, footprint: Footprint) -> QgsRectangle:
+        projection = self.views.projection
+        if projection:
+            return footprint.extent_on(projection)
+        return footprint.extent_in(QgsProject.instance().crs())
 
     def _with_margins(self, extent: QgsRectangle) -> QgsRectangle:
         """Leave a rim all round, and room for a message at the top."""
@@ -216,8 +259,15 @@ class Framing(QObject):
         """An empty project leaves our view, as QGIS will give it the CRS of its next layer."""
         if self.views.is_automatic and not _spatial_layers():
             self.views.choose(_EARLIER_CRS, automatic=True)
-        if QgsProject.instance().mapLayer(self._layer_id) is None:
+        if not self._is_still_shown():
             self._withdraw_message()
+
+    def _is_still_shown(self) -> bool:
+        """Whether the layer that was last brought into view is drawn, or another on its grid."""
+        project = QgsProject.instance()
+        layer = project.mapLayer(self._layer_id)
+        drawn = project.layerTreeRoot().checkedLayers()
+        return layer is not None and any(other.extent() == layer.extent() for other in drawn)
 
     @pyqtSlot()
     def _withdraw_message(self) -> None:

@@ -66,7 +66,6 @@ class Plot(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setMinimumSize(160, 165)
         self.setMouseTracking(True)
         self._drawing: Drawing | None = None
         self._data: Features | None = None
@@ -101,13 +100,14 @@ class Plot(QWidget):
         self._drawing = drawing
         self._data = data
         self.traces = ()
-        self.hover_box.hide()
+        self._forget_pointer()
+        self.updateGeometry()
         self._redraw()
 
     def mark_date(self, time: float | None) -> None:
         """Draw a line at the date that the map shows, given as its place on `Timeline.axis`."""
         self._marked_date = time
-        self.update()
+        self._forget_pointer()
 
     def export(self, path: str) -> None:
         """Save the picture or the data, in the format of the path's suffix.
@@ -130,7 +130,11 @@ class Plot(QWidget):
 
     def sizeHint(self) -> QSize:
         """The size, in pixels, that the plot asks its layout for."""
-        return QSize(320, 170)
+        return QSize(320, 0 if self.empty else 170)
+
+    def minimumSizeHint(self) -> QSize:
+        """An empty plot leaves its room to the panel's words."""
+        return QSize(160, 0 if self.empty else 165)
 
     def resizeEvent(self, _: QEvent) -> None:
         """Draw again at the new size."""
@@ -202,9 +206,13 @@ class Plot(QWidget):
 
     def leaveEvent(self, _: QEvent) -> None:
         """Take away the values of the pointer."""
+        self._forget_pointer()
+        self.hovered.emit(False)
+
+    def _forget_pointer(self) -> None:
+        """Its line would be taken for the map's date. It comes back when the pointer moves."""
         self._pointer_x = None
         self.hover_box.hide()
-        self.hovered.emit(False)
         self.update()
 
     def pixel_of(self, time: float) -> int:

@@ -86,7 +86,9 @@ class Keeper(QObject):
             self._notices.warn(failures[0])
         elif kept_runs:
             titles = quoted_names([run.title for run in kept_runs])
-            self._notices.confirm(f"Kept and saved in {results_folder().name}: {titles}.")
+            self._notices.confirm(
+                f"Kept, and the project is saved. In {results_folder().name}: {titles}."
+            )
         return not failures
 
     def keep_temporary_runs(self) -> bool:

@@ -10,6 +10,7 @@ from qgis.core import QgsMapLayer, QgsProject
 from ...algorithms.framework.grouping import Group
 from . import intake, tree
 from .companions import map_id_of
+from .naming import title_of
 from .run import Run, Source
 
 _MOST_UNLISTED = 200  # a script may make thousands of runs that load nothing
@@ -141,7 +142,7 @@ class Ledger:
             if group is not None and group.name() == main.name:
                 group.setName(main_layer.name())
             run.outputs[run.main] = replace(main, name=main_layer.name())
-        run.title = main_layer.name() if group is None else group.name()
+        run.title = title_of(main_layer) if group is None else group.name()
 
     def _order_as_in_tree(self) -> None:
         """Runs that have no layers stay where they are among the others."""

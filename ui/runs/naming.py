@@ -3,11 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from qgis.core import QgsProject
+from qgis.core import QgsMapLayer, QgsProject
 
+from ...results.migration import RasterFacts
+from ...results.provenance import Provenance
+from ...results.stored import read_description
 from ..subjects import is_result_map, metadata_of
 from .run import Run
+
+
+def title_of(layer: QgsMapLayer) -> str:
+    """A layer's name. If that is only its file's, the title that the file stores comes first."""
+    name = str(layer.name())
+    path = Path(layer.source())
+    metadata = metadata_of(layer) if name == path.stem else {}
+    if not metadata:
+        return name
+    title = read_description(metadata, RasterFacts(name, path.name, "", (), Provenance())).title
+    return name if title in ("", name) else f"{title} ({name})"
 
 
 def name_apart(run: Run, runs: Sequence[Run]) -> None:

@@ -8,11 +8,14 @@ from html import escape
 from qgis.core import Qgis
 from qgis.gui import QgisInterface, QgsMessageBarItem
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject
-from qgis.PyQt.QtWidgets import QPushButton
+from qgis.PyQt.QtCore import QEvent, QObject, Qt
+from qgis.PyQt.QtWidgets import QMessageBox, QPushButton, QTextBrowser
+
+from ...algorithms import provider
 
 _SECONDS = 12
 _MOST_NAMES = 3
+_SHORT_MESSAGE = 60  # characters; more may not fit the bar over a canvas of 670 pixels
 
 
 def quoted_names(names: Sequence[str]) -> str:
@@ -28,7 +31,7 @@ class Notices(QObject):
     """Shows at most one message on each topic, and takes them all away when the project closes.
 
     On a small screen the bar shows some 50 characters, so a message has no title, and starts with
-    what matters most.
+    what matters most. It is kept to one line, and its tooltip has all of it.
     """
 
     def __init__(self, iface: QgisInterface, parent: QObject) -> None:
@@ -53,8 +56,18 @@ class Notices(QObject):
         self._push("outcome", text, Qgis.MessageLevel.Success, _SECONDS)
 
     def warn(self, text: str) -> None:
-        """Say why something has not been done."""
-        self._push("outcome", text, Qgis.MessageLevel.Warning, 0)
+        """Say why something has not been done. A button gives all of a long text."""
+        button = None
+        if len(text) > _SHORT_MESSAGE:
+            button = QPushButton("More…")
+            button.clicked.connect(lambda: self._show_in_full(text))
+        self._push("outcome", text, Qgis.MessageLevel.Warning, 0, button)
+
+    def _show_in_full(self, text: str) -> None:
+        box = QMessageBox(QMessageBox.Icon.Warning, provider.NAME, text, parent=self._bar.window())
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.open()
 
     def button(self, topic: str) -> QPushButton | None:
         """The button of the message on a topic, while that is in the bar."""
@@ -93,8 +106,32 @@ class Notices(QObject):
     ) -> None:
         self.clear(topic)
         item = QgsMessageBarItem("", escape(text, quote=False), level, seconds)
-        item.setToolTip(escape(text, quote=False))
+        item.setToolTip(f"<p>{escape(text, quote=False)}</p>")  # Qt wraps only rich text
         if button is not None:
             item.layout().addWidget(button)
         self._items[topic] = item
+        browser = item.findChild(QTextBrowser)
+        if browser is not None:
+            _OneLine(item, browser, text)
         self._bar.pushItem(item)
+
+
+class _OneLine(QObject):
+    """Shortens a message to the width that it has, as the bar would show half of a second line."""
+
+    def __init__(self, item: QgsMessageBarItem, browser: QTextBrowser, text: str) -> None:
+        super().__init__(item)
+        self._text = " ".join(text.split())
+        browser.setLineWrapMode(QTextBrowser.LineWrapMode.NoWrap)
+        browser.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        browser.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        browser.viewport().installEventFilter(self)
+
+    def eventFilter(self, viewport: QObject, event: QEvent) -> bool:
+        """Fit the text again when its room has changed."""
+        if event.type() == QEvent.Type.Resize:
+            browser = viewport.parent()
+            room = viewport.width() - 2 * int(browser.document().documentMargin())
+            line = browser.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, room)
+            browser.setPlainText(line)
+        return False

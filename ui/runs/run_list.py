@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from qgis.core import QgsApplication
-from qgis.PyQt.QtCore import QPoint, QSize, Qt, QUrl
+from qgis.PyQt.QtCore import QPoint, QSize, Qt, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices, QIcon
 from qgis.PyQt.QtWidgets import (
     QAbstractItemView,
@@ -28,7 +28,7 @@ from .rerun import dialog_values
 from .run import Run
 from .runs import Runs
 
-_MOST_ROWS = 4  # more would leave a panel too little of a screen that is 768 pixels high
+_MOST_ROWS = 4  # until the user enlarges it; more would crowd a screen that is 768 pixels high
 _ICON_SIZE = QSize(16, 16)
 _ICONS = {
     "show": "mActionShowSelectedLayers.svg",
@@ -125,7 +125,10 @@ class RunList(QWidget):
 
     rows: each run's buttons, from the top.
     restore_button: switches on again the user's layers that were switched off for a result.
+    refreshed: emitted when `usual_height` may have changed.
     """
+
+    refreshed = pyqtSignal()
 
     def __init__(self, runs: Runs, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -165,9 +168,10 @@ class RunList(QWidget):
         self.restore_button.setVisible(bool(names))
         self.restore_button.setToolTip(f"Switched off for a result: {quoted_names(names)}")
         self.view.setVisible(bool(runs))
-        self._fit_height(with_button=bool(names))
+        self.view.setMinimumHeight(self._height_of_rows(1))
         if self.parentWidget() is not None:  # without a parent, it would open as a window
             self.setVisible(bool(runs or names))
+        self.refreshed.emit()
 
     def _rebuild(self, runs: list[Run]) -> None:
         self.view.clear()
@@ -188,10 +192,15 @@ class RunList(QWidget):
         item.setFont(0, font)
         item.setBackground(0, self.palette().midlight() if is_on_view else self.palette().base())
 
-    def _fit_height(self, with_button: bool) -> None:
-        row_count = min(len(self.rows), _MOST_ROWS - 1 if with_button else _MOST_ROWS)
+    def usual_height(self) -> int:
+        """The height, in pixels, of the first few rows and of any button under them."""
+        if self.restore_button.isHidden():
+            return self._height_of_rows(_MOST_ROWS)
+        return self._height_of_rows(_MOST_ROWS - 1) + int(self.restore_button.sizeHint().height())
+
+    def _height_of_rows(self, count: int) -> int:
         row_height = self.view.sizeHintForRow(0) if self.rows else 0
-        self.view.setFixedHeight(row_count * row_height + 2 * self.view.frameWidth())
+        return int(min(count, len(self.rows)) * row_height + 2 * self.view.frameWidth())
 
     def _row_at(self, item: QTreeWidgetItem) -> RunRow:
         return self.rows[self.view.indexOfTopLevelItem(item)]
@@ -227,6 +236,7 @@ def _new_view() -> QTreeWidget:
     view.setAccessibleName("Results")
     view.setColumnCount(2)
     view.setHeaderHidden(True)
+    view.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # like runs differ at their names' ends
     view.setRootIsDecorated(False)
     view.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
     view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -29,10 +29,12 @@ class Runs(QObject):
     current: the run that is on the canvas, if any.
     changed: emitted when the list, or what can be done with a run, may have changed.
     layer_shown: emitted with the layer that has come on view alone, and is to be zoomed to.
+    stack_shown: emitted with a stack or a mesh of the user's that the explorer has turned to.
     """
 
     changed = pyqtSignal()
     layer_shown = pyqtSignal(QgsMapLayer)
+    stack_shown = pyqtSignal(QgsMapLayer)
 
     def __init__(self, iface: QgisInterface) -> None:
         super().__init__()
@@ -44,6 +46,7 @@ class Runs(QObject):
         self._arriving: dict[Run, Group] = {}  # whose layers are yet to be grouped
         self._added_ids: set[str] = set()  # of the layers that are new since the last update
         self._is_reading = False
+        self._was_ticked = False  # whether the user has switched a map on or off since then
         self._timer = single_shot_timer(self, self._update)
         self._reading_timer = single_shot_timer(self, self._after_reading)
         self._selection = Selection(iface.layerTreeView(), self)
@@ -114,7 +117,7 @@ class Runs(QObject):
             self.ledger.take_from_list(run)
             self._update()
         QgsProject.instance().setDirty(True)
-        text = f"Removed, but no file was deleted: '{run.title}'."
+        text = f"Removed (no file was deleted): '{run.title}'."
         self.notices.offer("removed", text, "Undo", lambda: self._put_back(removed))
         if was_on_view:
             self._show_what_is_left()
@@ -129,10 +132,22 @@ class Runs(QObject):
         return nodes
 
     def switch_back_on(self) -> None:
-        """Undo the switching off of the user's layers."""
-        for node in self.switched_off():
-            node.setItemVisibilityChecked(True)
+        """Give the canvas back to the user's layers, and turn to the uppermost of those."""
+        nodes = self.switched_off()
         self.notices.clear("switched off")
+        if not nodes:
+            return
+        with self._selection.ignoring():
+            for run in self.listed:
+                if not run.is_dragged_in:
+                    switching.switch_off_run(run, self.ledger.layer_ids(run))
+            for node in nodes:
+                node.setItemVisibilityChecked(True)
+        layer = switching.layer_on_top(self.ledger.layer_ids())
+        if layer is not None:
+            self._turn_to(layer)
+            signal = self.stack_shown if self.current is None else self.layer_shown
+            signal.emit(self._iface.activeLayer())
 
     def _put_back(self, removed: RemovedRun) -> None:
         with self._selection.ignoring():
@@ -216,8 +231,33 @@ class Runs(QObject):
             switching.switch_on(node)
         self.current = None
         self.changed.emit()
+        self.notices.clear("switched off")
         if was_off and isinstance(layer, QgsRasterLayer):
             self.layer_shown.emit(layer)
+        else:
+            self.stack_shown.emit(layer)
+
+    def _turn_to(self, layer: QgsMapLayer) -> None:
+        """Have the list and the explorer tell of a layer that is drawn, and switch nothing."""
+        self.current = self.run_of(layer)
+        if self.current is not None:
+            layer = switching.raster_on_view(self.current, self.ledger.layer_ids(self.current))
+        self._selection.cancel()
+        with self._selection.ignoring():
+            self._iface.setActiveLayer(layer)
+        self.changed.emit()
+
+    def _follow_ticks(self) -> None:
+        """The user's ticks may have put another run, or a stack, on top."""
+        run_layer_ids = self.ledger.layer_ids()
+        layer = switching.layer_on_top(run_layer_ids)
+        if layer is None:
+            return
+        run = self.run_of(layer)
+        selected = self._iface.activeLayer()
+        is_explored = switching.is_explorable(selected, run_layer_ids)
+        if run is not self.current or (is_explored and self.run_of(selected) is not run):
+            self._turn_to(layer)
 
     # New runs
 
@@ -281,8 +321,13 @@ class Runs(QObject):
                 tree.move_out_of_runs({layer.id() for layer in users_layers})
             companions.update(users_layers, self.notices.warn)
             self.ledger.update()
+        if self._was_ticked and newest is None:
+            self._follow_ticks()
+        self._was_ticked = False
         if self.current is not None and not self._is_on_view(self.current):
             self.current = None
+        if not self.switched_off():
+            self.notices.clear("switched off")
         if newest is not None:
             self.show(newest)
         self.changed.emit()
@@ -319,6 +364,12 @@ class Runs(QObject):
 
     def _on_visibility_changed(self, node: QgsLayerTreeNode) -> None:
         switching.forget_if_checked(node)
+        if not (self._selection.is_ignoring or self._is_reading):
+            run_layer_ids = self.ledger.layer_ids()
+            layers = [child.layer() for child in tree.layer_nodes(node)]
+            self._was_ticked |= any(
+                switching.is_explorable(layer, run_layer_ids) for layer in layers
+            )
         if isinstance(node, QgsLayerTreeLayer) and not self._is_reading:
             companions.follow_visibility(node)
         self._update_soon()

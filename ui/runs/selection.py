@@ -39,6 +39,11 @@ class Selection(QObject):
         tree.root().willRemoveChildren.connect(self._ignore_neighbour)
         tree.root().visibilityChanged.connect(self._ignore_tick)
 
+    @property
+    def is_ignoring(self) -> bool:
+        """Whether the plugin, and not the user, is changing the Layers panel."""
+        return self._is_ignoring
+
     @contextmanager
     def ignoring(self) -> Iterator[None]:
         """Take no change inside the block for a choice."""

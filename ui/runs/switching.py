@@ -70,6 +70,22 @@ def switch_off_data(run_layer_ids: Collection[str]) -> list[str]:
     return names
 
 
+def layer_on_top(run_layer_ids: Collection[str]) -> QgsMapLayer | None:
+    """The uppermost layer that is drawn, of the runs' layers and the user's stacks and meshes."""
+    drawn_ids = {node.layerId() for node in tree.layer_nodes(tree.root()) if node.isVisible()}
+    for layer in tree.root().layerOrder():
+        if layer.id() in drawn_ids and is_explorable(layer, run_layer_ids):
+            return layer
+    return None
+
+
+def is_explorable(layer: QgsMapLayer | None, run_layer_ids: Collection[str]) -> bool:
+    """Whether a layer is a part of a run's map, or a stack or a mesh."""
+    if layer is None or not layer.isSpatial():
+        return False
+    return layer.id() in run_layer_ids or tree.is_data(layer)
+
+
 def companions_of(run: Run) -> dict[str, str]:
     """For the id of each layer that is shown only with one of a run's rasters, that raster's id."""
     companions = {layer.id(): map_id_of(layer) for layer in companions_in_project()}
