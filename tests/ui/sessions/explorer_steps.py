@@ -174,6 +174,7 @@ def save_and_reopen():
     assert "/map_" not in (folder / "project.qgs").read_text("utf-8")
     QgsProject.instance().clear()
     assert QgsProject.instance().read(str(folder.rename(HERE / "moved") / "project.qgs"))
+    settle()  # the run that was on view is selected once the project has been read
     assert all(
         node.layer().isValid() for node in QgsProject.instance().layerTreeRoot().findLayers()
     )
