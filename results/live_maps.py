@@ -18,7 +18,7 @@ from .description import ChanceTest, DatesUsed, Description, Mark, Pairing
 from .exploring import Area, ReadyStack
 
 _SAMPLED_YEARS = 100
-_USUAL_YEARS_PERCENT = 90
+_USUAL_YEARS_PERCENT = 80  # at 90, most of Bali was still neutral in September-November 1997
 CYCLE_WARNING = (
     "The seasonal cycle was not removed, so r mostly shows which places have the same seasons."
 )

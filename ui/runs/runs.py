@@ -205,8 +205,8 @@ class Runs(QObject):
         if last_on_view is None:
             return
         layer = last_on_view
-        is_raster = isinstance(selected, QgsRasterLayer)
-        if is_raster and selected.id() not in switching.companions_of(run):
+        companion_ids = switching.companions_of(run)
+        if isinstance(selected, QgsRasterLayer) and selected.id() not in companion_ids:
             layer = selected
         if is_going_back or layer.extent() != last_on_view.extent():
             self._show_alone(run, layer)
