@@ -91,9 +91,9 @@ class MapSheet(Algorithm):
         .advanced()
     )
     INDICES = p.tables(
-        "Indices to lay over a component",
-        "Index tables, in place of the run's own. Each component gets its best match among them, "
-        "unless that may be chance.",
+        "Indices to draw",
+        "Index tables to lay over a component, in place of the run's own. Each component gets its "
+        "best match among them, unless that may be chance.",
         optional=True,
     ).advanced()
     INDEX_COLUMN = p.text(
