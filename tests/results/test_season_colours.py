@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from support.files import write_nc
 from teleconnect.core.runtime.workspace import Workspace
 from teleconnect.gis.read.reader import open_raster
 from teleconnect.gis.read.stack import RasterSource
 from teleconnect.results.description import Description
 from teleconnect.results.exploring import ReadyStack
 from teleconnect.results.stack_views import StackViews, Switches
-
-from support.files import write_nc
 
 
 def share_in_dry_colours(path, year_number):

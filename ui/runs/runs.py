@@ -170,6 +170,8 @@ class Runs(QObject):
             self._switch_off_runs(but=run)
             names = switching.switch_off_data(self.ledger.layer_ids())
             switching.switch_on_run(run, self.ledger.layer_ids(run), layer)
+        if run is not self.current:
+            self.notices.clear("switched off")  # it told of the run before
         self.current = run
         if names:
             text = f"Switched off: {quoted_names(names)}."

@@ -138,14 +138,17 @@ def keep_the_users_zoom_on_a_stack_that_is_in_view():
 
 def name_only_the_users_layers_as_switched_off():
     new_project()
+    run = runs().run_of(correlate("island.nc"))
     panel = explore(dock(), add_stack("island"))
     panel.slider.setValue(3)
     settle(0.1)
     click_map((115, -9))  # which gives the live map another style
     assert dock().overlay.live_map is not None
-    correlate("island.nc")
+    runs().show(run)
     assert "Switched off: 'island'." in messages(), messages()
     assert [node.name() for node in runs().switched_off()] == ["island"]
+    correlate("island.nc")
+    assert "Switched off" not in messages()
 
 
 def leave_no_line_at_an_earlier_date():
