@@ -121,7 +121,8 @@ from teleconnect.core.runtime.workspace import Workspace
 from teleconnect.gis.read.stack import RasterSource
 from teleconnect.ui import preparation, readings
 subject = preparation.load_subject(RasterSource("a.tif", "a"), Workspace(), SILENT)
-print(json.dumps([readings.sentence_at(subject, 26, 0), len(subject.provenance.stacks)]))
+sentence = readings.sentence_at(subject, 26, readings.BandMap.read(subject, 0))
+print(json.dumps([sentence, len(subject.provenance.stacks)]))
 """
 CALLING = """
 import json, xarray
@@ -142,8 +143,9 @@ def test_a_declared_statistic_has_its_layer_sentence_report_and_sheet(with_recip
     with_recipes.run("agreement", INPUT="sst.nc", INDEX="oni.csv", LAG=1, MARGIN=0.1, **outputs)
     expected = agreement_by_hand(lag=1, margin=0.1)
     assert_allclose(read("a.tif").flat[0], expected, atol=1e-4)
-    assert read("a.tif").tags["TELECONNECT_TITLE"] == "Agreement of sst with oni (lag 1)"
-    assert 'label="50 to 60%"' in (tmp_path / "a.qml").read_text("utf-8")
+    title = read("a.tif").tags["TELECONNECT_TITLE"]
+    assert title == "Agreement of sea surface temperature with ONI 1 month earlier"
+    assert 'label="60 to 70%"' in (tmp_path / "a.qml").read_text("utf-8")
 
     sentence, stack_count = in_copy(with_recipes, EXPLORING)
     assert stack_count == 1 and sentence.startswith(
@@ -157,7 +159,7 @@ def test_a_declared_statistic_has_its_layer_sentence_report_and_sheet(with_recip
 
     with_recipes.run("mapsheet", INPUT="a.tif", OUTPUT="sheet.svg")
     sheet = (tmp_path / "sheet.svg").read_text("utf-8")
-    for words in ("dates that agree (%)", "Agreement in sign (anomalies)", "rate of 0.05"):
+    for words in ("dates that agree (%)", "Agreement in sign (anomalies)", "rate of 5%"):
         assert words in sheet
 
 

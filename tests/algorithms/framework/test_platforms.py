@@ -5,12 +5,13 @@ import re
 import sys
 
 import pytest
-from qgis.core import QgsApplication, QgsProcessingException, QgsRasterFileWriter, QgsRasterLayer
+from qgis.core import QgsApplication, QgsProcessingException, QgsRasterFileWriter
 from qgis.PyQt.QtCore import QObject, QObjectCleanupHandler
 
 from support.fields import climate
 from support.files import write_tif
 from teleconnect.algorithms.framework import citations, messages
+from teleconnect.gis.read.stack import RasterSource
 from teleconnect.ui import desktop
 from teleconnect.ui.preparation import PreparationTask
 
@@ -85,8 +86,9 @@ def test_other_errors_are_not_blamed_on_the_packages():
 @pytest.mark.parametrize("code", [None, FAULTS["library"][0]], ids=["absent", "broken"])
 @pytest.mark.parametrize("package", ["scipy", "matplotlib"])
 def test_the_explorer_is_given_the_remedy(qgis, tmp_path, spoil, package, code):
-    layer, shown = QgsRasterLayer(str(write_tif(tmp_path / "in.tif", climate())), "in"), []
-    task = PreparationTask(layer, shown.append)
+    source = RasterSource(str(write_tif(tmp_path / "in.tif", climate())), "in")
+    shown = []
+    task = PreparationTask(source, shown.append)
     spoil(package, code)
     task.finished(task.run())
     assert f"package {package}" in shown[0] and "restart QGIS" in shown[0]
