@@ -70,8 +70,8 @@ def stored_plots(
         for number, name in enumerate(content.components.names)
     }
     if options.indices:
-        is_of_response = description.of_response and provenance.index
-        components = provenance.index if is_of_response else content.components
+        responses = provenance.index if description.of_response else None
+        components = responses or content.components
         matches = _asked_matches(components, content, options, progress)
         for name, match in zip(content.components.names, matches):
             plots[name] = _with_match(plots[name], match)
