@@ -47,4 +47,6 @@ STEPS = [
 ]  # fmt: skip
 
 
-take(STEPS, harmless=lambda _, message: "cancelled" in message)
+EXPECTED = ("cancelled", "will be lost when QGIS closes")  # QGIS logs our offer to keep results
+
+take(STEPS, harmless=lambda _, message: any(words in message for words in EXPECTED))

@@ -80,10 +80,8 @@ def run_the_three_analyses():
 def outputs_that_vary():
     sst, rain = layers()["Synthetic SST"], layers()["Synthetic rain"]
     assert "EOT loadings of Synthetic SST" in added_by("eot", INPUT=sst, COUNT=1)
-    assert (
-        added_by("extendedsata", INPUTS=[sst, rain], COUNT=1, NAMES="a,b")["SATA loadings of b"]
-        == "singlebandpseudocolor"
-    )
+    added = added_by("extendedsata", INPUTS=[sst, rain], COUNT=1, NAMES="a,b")
+    assert added["Extended SATA loadings of b"] == "singlebandpseudocolor"
 
 
 def run_every_dialog_with_its_defaults():
