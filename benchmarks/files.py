@@ -112,15 +112,11 @@ def bench_correlate(folder: Path) -> None:
     }
     path = str(folder / "pixel.tif")
     ours = best_time(lambda: process("correlate", INPUT=path, **options))
-    against_limit("Correlate, pixel-interleaved GeoTIFF", ours, "plain read", plain_read(path), 4)
-
-    tested = {**options, "P_VALUE": str(folder / "p.tif"), "SIGNIFICANT": str(folder / "s.tif")}
-    ours = best_time(lambda: process("correlate", INPUT=path, **tested))
-    against_limit("The same with its p and significance", ours, "plain read", plain_read(path), 8)
+    against_limit("Correlate, with its test", ours, "plain read", plain_read(path), 8)
 
     maps = {**options, "BEST": str(folder / "best.tif"), "SUMMARY": str(folder / "leads.csv")}
     leads = best_time(lambda: process("leadlag", INPUT=path, **maps))
-    against_limit("Seasons and leads, 84 maps", leads, "Correlate with its p", ours, 5)
+    against_limit("Seasons and leads, 84 maps", leads, "Correlate", ours, 5)
     _correlate_beside_cdo(folder, options)
 
 
@@ -137,7 +133,7 @@ def _correlate_beside_cdo(folder: Path, options: dict[str, str]) -> None:
     peer = best_time(lambda: subprocess.run(command, check=True, env={}, capture_output=True))
     with netCDF4.Dataset(folder / "cdo.nc") as file:
         agree("CDO", gdal.Open(options["R"]).ReadAsArray(), file["v"][0], 1e-4)
-    against_peer("Correlate, NetCDF, no preparation", ours, "cdo timcor", peer, 1)
+    against_peer("Correlate, NetCDF, no preparation", ours, "cdo timcor, with no test", peer, 1)
 
 
 def bench_stability(folder: Path) -> None:
