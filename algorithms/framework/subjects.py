@@ -86,13 +86,14 @@ class Subjects:
 
     def add(self, stack: Stack) -> None:
         """Note a stack that the run analyses."""
+        typed_names = [name.strip() for name in self._values.get("NAMES", "").split(",")]
         opened = OpenedStack(
             grid=stack.grid,
             timeline=stack.timeline,
             meaning=stack_meaning(stack),
             credit=run_settings.stack_credit(stack.metadata, stack.name),
             name=stack.name,
-            variable=stack_variable(stack),
+            variable="" if stack.name in typed_names else stack_variable(stack),
         )
         self.stacks.append(opened)
 

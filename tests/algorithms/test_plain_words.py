@@ -225,3 +225,9 @@ def test_a_map_names_parameters_by_their_labels_and_places_briefly(run, tmp_path
     warnings = " ".join(description(result["R"]).warnings)
     assert "MIN_VALID" in result.warnings and "lower '" in warnings and "MIN_VALID" not in warnings
     assert title(result["R"]).endswith("with 0.17°N, 0.17°E")
+
+
+def test_a_typed_name_is_used_though_the_file_has_it_too(run, stack, oni):
+    options = {"INPUTS": [stack], "INDEX": oni, "RESAMPLES": 0}
+    typed = run("eomsap", "POSITIVE_MAP", NAMES="run_7", **options)
+    assert title(typed["POSITIVE_MAP"]).startswith("Patterns of run_7 during")
