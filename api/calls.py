@@ -68,8 +68,7 @@ def _warn(text: str) -> None:
     worded = str(replace_terms(text, _PYTHON_TERMS.get))
     call = current_call()
     if worded not in call.warnings and not isinstance(text, SideNote):
-        position = 0 if isinstance(text, GraveWarning) else len(call.warnings)
-        call.warnings.insert(position, worded)
+        call.warnings.append(GraveWarning(worded) if isinstance(text, GraveWarning) else worded)
     warnings.warn(worded, TeleconnectWarning, stacklevel=_depth_in_package())
 
 

@@ -31,11 +31,11 @@ from ..core.series import Series
 from ..core.time.seasons import years_apart
 from ..results.declared import patterns as declared
 from ..results.declared.options import EofOptions, EotOptions, SataOptions
-from ..results.description import Description
+from ..results.description import ChanceTest, Description
 from ..results.findings.component_trends import trend_findings
 from ..results.findings.components import match_columns, verdicts_of
 from ..results.option import options_in
-from .calls import PROGRESS, lags_in, public
+from .calls import PROGRESS, current_call, lags_in, public
 from .inputs import Options
 from .results import along, apart, dataset, pattern_descriptions
 from .sources import XarraySource
@@ -227,7 +227,7 @@ def _result(
     summary = {**modes.summary(cell_areas), **match_columns(verdicts)}
     variables.update(along("component", summary))
     coordinates = {"component": modes.names, **source.times.coordinates(series.timeline)}
-    descriptions = _descriptions(method, modes, testing)
+    descriptions = _descriptions(method, modes)
     return dataset(method, variables, coordinates, descriptions)
 
 
@@ -263,8 +263,12 @@ def _along_lags(maps: Sequence[xr.DataArray], lags: Sequence[int]) -> xr.DataArr
     return joined.transpose("component", ...)
 
 
-def _descriptions(method: str, modes: Modes, testing: Resampling) -> dict[str, Description]:
+def _descriptions(method: str, modes: Modes) -> dict[str, Description]:
     """Describe the maps of the loadings and of the plain correlations."""
     loadings = replace(declared.LOADINGS, measures=[declared.loading_measure(modes)])
     descriptions = {"loadings": loadings, "correlations": declared.CORRELATIONS}
-    return pattern_descriptions(descriptions, method, modes.series.field, bool(testing.count))
+    test = ChanceTest()
+    if not np.isnan(modes.stability).all():
+        is_t_mode = current_call().settings.get("ORIENTATION", "").upper() == "T"
+        test = declared.stability_test(is_t_mode)
+    return pattern_descriptions(descriptions, method, modes.series.field, test)

@@ -14,6 +14,7 @@ from ..core.methods.som.region_tests import assess_regions, warn_of_months
 from ..core.methods.som.trends import pattern_trend_percent
 from ..results.declared import patterns as declared
 from ..results.declared.options import SomOptions
+from ..results.description import ChanceTest
 from ..results.option import options_in
 from .calls import PROGRESS, lags_in, public
 from .inputs import Options, named_inputs
@@ -94,7 +95,8 @@ def correlation_som(
     summary["remote_p"] = links.p
     summary["trend_percent"] = pattern_trend_percent(som, patterns, PROGRESS)
     variables.update(along("cluster", summary))
-    descriptions = pattern_descriptions(_DESCRIPTIONS, "SOM", field, tested=bool(resamples))
+    test = declared.REGIONS_TEST if region_stability.measured else ChanceTest()
+    descriptions = pattern_descriptions(_DESCRIPTIONS, "SOM", field, test)
     coordinates = {"cluster": summary["cluster"]}
     return dataset("correlation-map SOM", variables, coordinates, descriptions)
 

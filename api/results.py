@@ -15,11 +15,11 @@ import xarray as xr
 from ..core.errors import TeleconnectError
 from ..core.field import Field
 from ..core.runtime.blocks import Block, chunk_slices
+from ..core.runtime.progress import gravest_first
 from ..core.stats.multiple_testing import benjamini_hochberg
 from ..results import run_settings, stored
 from ..results.declaration import BlockStatistic
 from ..results.declared import significance
-from ..results.declared.patterns import stability_test
 from ..results.description import UNNAMED_PHASES, ChanceTest, Description
 from ..results.facts import facts_of
 from .calls import current_call
@@ -64,7 +64,7 @@ def _completed(declared: Description, method: str, units: str) -> Description:
         declared,
         units="" if units == "1" else units,
         pairing=replace(pairing, index_months=pairing.index_months or call.index_months),
-        warnings=list(call.warnings),
+        warnings=gravest_first(call.warnings),
         method=run_settings.method_line(method, method, call.settings, _version()),
     )
 
@@ -119,14 +119,9 @@ def with_test(
 
 
 def pattern_descriptions(
-    descriptions: Mapping[str, Description], method: str, field: Field, tested: bool
+    descriptions: Mapping[str, Description], method: str, field: Field, test: ChanceTest
 ) -> dict[str, Description]:
-    """Descriptions of a `method`'s maps of patterns, with their titles and the field's dates.
-
-    tested: whether the patterns were tested for stability.
-    """
-    is_t_mode = current_call().settings.get("ORIENTATION", "").upper() == "T"
-    test = stability_test(is_t_mode) if tested else ChanceTest()
+    """Descriptions of a `method`'s maps of patterns, with their titles, dates and `test`."""
     return {
         name: replace(
             description.on_dates(field.timeline),

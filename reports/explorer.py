@@ -14,13 +14,13 @@ from matplotlib.ticker import MaxNLocator
 from ..core.indices.table import IndexTable
 from ..core.methods.matching.match import Match
 from ..core.methods.som.assignment import Assignment
+from ..core.time.wording import lag_words
 from ..core.timeline import Timeline
 from ..core.units.numbers import number_words
 from ..maps.time_axis import anomaly_colours, line_with_gaps, single_season_rows, time_positions
 from ..results import colours
 from ..results.description import UNNAMED_PHASES
 from ..results.exploring import History
-from ..results.facts import lag_words
 from ..results.live_maps import date_words
 from .figures import (
     FONT_SIZE,

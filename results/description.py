@@ -114,8 +114,8 @@ class ChanceTest:
 
     level: the false discovery rate over the map if `over_map`, and else the limit on a single p.
     significance_map, p_map: the rasters of the cells that pass and of p, relative to this raster's
-        folder. Each is empty if the run did not write it, or if it is this raster itself. Read
-        the test with `gis.read.cell_status`, which needs neither.
+        folder. Each is empty if the run did not write it, if it is this raster itself, or if it
+        could not be shared with it. Read the test with `gis.read.cell_status`, which needs neither.
     passed, failed: for a test that judges each cell by its own p, the verdicts, with {p} for it.
     omitted: where the method has a test and none was made, a whole sentence that says so and why.
     subject: what was tested, as 'components', where that is not each cell.

@@ -15,8 +15,6 @@ from ..core.units.numbers import number_words
 from ..core.units.words import unit_words
 from .description import Description, Pairing, Sentence
 
-__all__ = ["Facts", "band_label", "facts_of", "index_credit", "lag_words", "number_words"]
-
 NOT_TESTED = "Not tested against chance"
 
 

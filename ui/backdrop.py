@@ -90,11 +90,6 @@ def _pieces(points: np.ndarray) -> list[QgsGeometry]:
     return pieces
 
 
-def coast_points(projection: Projection) -> np.ndarray:
-    """The world's coasts in a projection, (points, 2) with NaN between lines."""
-    return projection.lines(world_lines(settings.world_map(), _COAST_SIDES))
-
-
 def coasts_and_borders(
     projection: Projection | None, canvas_crs: QgsCoordinateReferenceSystem
 ) -> list[QgsVectorLayer]:

@@ -194,6 +194,8 @@ class HistoryPanel(Panel):
 
     def _map_date(self, timeline: Timeline, row: int) -> None:
         """Start to map the stack, as the run prepared it, at a date of the plot."""
+        if self.history is None:  # the plot may be an earlier place's, which nothing will replace
+            self.draw_history()
         request = self._request_with_stack()
         if request is None:
             return

@@ -13,13 +13,13 @@ from qgis.PyQt.QtWidgets import QApplication, QWidget
 
 from ..algorithms.framework import base
 from ..algorithms.framework.layers import location, mesh_source
-from ..algorithms.framework.result_inputs import is_result_map, source_stack_path
+from ..algorithms.framework.result_inputs import is_result_map, source_stack_uri
 from ..algorithms.framework.shared import Common
 from ..algorithms.framework.text_tables import text_table_in
 from ..core.errors import TeleconnectError
 from ..gis.read.reader import split_uri
 from .index_layers import index_layer
-from .subjects import layer_to_explore, metadata_of
+from .subjects import layer_to_explore, metadata_of, source_of
 
 _WATCHED_PROPERTY = "teleconnect_watched"
 
@@ -60,23 +60,22 @@ def likeliest_stack(selected: QgsMapLayer | None) -> str:
 
 
 def _stack_of(layer: QgsMapLayer) -> str:
-    mesh = mesh_source(layer)
-    if mesh is not None:
-        return _layer_of_file(mesh.uri)
+    if mesh_source(layer) is not None:
+        return _layer_of_uri(source_of(layer).uri)
     raster = layer_to_explore(layer)
     if raster is None:
         return ""
     if not is_result_map(metadata_of(raster)):
         return str(raster.id())
-    return _layer_of_file(source_stack_path(raster.source()))
+    return _layer_of_uri(source_stack_uri(raster.source()))
 
 
-def _layer_of_file(path: str) -> str:
-    """The id of a raster layer of a file, or else its path."""
+def _layer_of_uri(uri: str) -> str:
+    """The id of the raster layer of a file's variable, or else that `uri` itself."""
     for layer in QgsProject.instance().mapLayers().values():
-        if isinstance(layer, QgsRasterLayer) and split_uri(location(layer).path)[0] == path:
+        if isinstance(layer, QgsRasterLayer) and split_uri(location(layer).path) == split_uri(uri):
             return str(layer.id())
-    return path
+    return uri
 
 
 def _watch_dialogs(algorithm_id: str) -> None:

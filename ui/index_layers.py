@@ -6,6 +6,7 @@ filled from its file again whenever its project is opened.
 
 from __future__ import annotations
 
+from html import escape
 from pathlib import Path
 
 from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
@@ -79,7 +80,7 @@ class IndexFiles(QgsCustomDropHandler):
             layer = index_layer(file)
         except TeleconnectError as error:
             # It may be a list of points or a grid, which QGIS will open, so this is no warning.
-            self._iface.messageBar().pushInfo("Not a climate index", str(error))
+            self._iface.messageBar().pushInfo("Not a climate index", escape(str(error)))
             return False
         self._iface.setActiveLayer(layer)
         return True
@@ -97,4 +98,4 @@ class IndexFiles(QgsCustomDropHandler):
         try:
             _fill_from_file(layer)
         except TeleconnectError as error:
-            self._iface.messageBar().pushWarning(f"'{layer.name()}' is empty", str(error))
+            self._iface.messageBar().pushWarning("An index is empty", escape(str(error)))

@@ -12,6 +12,7 @@ from ..core.errors import TeleconnectError
 from ..core.methods.matching.match import Match
 from ..core.units.numbers import decimal_words, p_words
 from ..gis.read.tables import TableSource
+from ..results.findings.components import match_sentence
 from .runs.intake import ANALYSIS_PROPERTY
 from .runs.tree import GROUP_PROPERTY
 from .subjects import is_result_map, metadata_of
@@ -84,11 +85,4 @@ def unasked_match(closest: Match, among: str) -> tuple[Match | None, str]:
 
 def without_match(verdict: str, match: Match) -> str:
     """A component's stored verdict, without the words on the run's `match` that it ends with."""
-    endings = (
-        f"It {match.claim()}",
-        f"Its closest index is {match.words()}.",
-        "It matches no index beyond chance.",
-    )
-    for ending in endings:
-        verdict = verdict.removesuffix(ending)
-    return verdict.rstrip()
+    return verdict.removesuffix(match_sentence(match)).rstrip()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +16,7 @@ from ..algorithms.framework.subjects import stack_meaning
 from ..core.prepare import FEWEST_DATES
 from ..core.runtime.workspace import Workspace
 from ..gis.read.own_format import STEP_KEY
-from ..gis.read.reader import band_names, open_raster, plugin_metadata, split_uri
+from ..gis.read.reader import plugin_metadata, split_uri
 from ..gis.read.stack import RasterSource, Stack
 from ..results.description import Description
 from ..results.keys import RUN_KEY
@@ -158,17 +157,3 @@ def cell_values(stack: Stack, cell: int) -> list[float]:
     columns = slice(file_column, file_column + 1)
     values = stack.reader.read(np.sort(stack.bands), rows, columns)
     return list(values.ravel().tolist())
-
-
-def open_raster_of_run(path: str, subject: Subject) -> tuple[Stack, list[str]] | None:
-    """Open another raster of the subject's run, and give its bands' names too.
-
-    Return None if it is gone, is on another grid, or has been replaced by a later run.
-    """
-    if plugin_metadata(path).get(RUN_KEY) != subject.run:
-        return None
-    grid = subject.stack.grid
-    stack = open_raster(RasterSource(path, os.path.basename(path), grid.crs))
-    if not stack.grid.matches(grid):
-        return None
-    return stack, band_names(stack)

@@ -24,6 +24,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ..algorithms.framework import styles
 from ..algorithms.framework.features import geometry_of
+from ..algorithms.framework.layer_text import describe_layer
 from ..algorithms.framework.loading import apply_style
 from ..gis.geometry.grid import Grid
 from ..gis.geometry.outlines import class_polygons
@@ -32,7 +33,6 @@ from ..gis.write.writer import RasterPlan, RasterWriter
 from ..results import colours, looks, sidecar
 from ..results.cell_status import CellTest, MapCells, add_cell_status
 from ..results.description import Description
-from ..results.facts import facts_of
 from ..results.keys import CELLS_KEY, RUN_KEY, SIDECAR_KEY
 from ..results.live_maps import LiveMap
 from ..results.provenance import Provenance
@@ -113,9 +113,7 @@ class TemporaryMap(TemporaryLayer):
             self._key = key
             apply_style(layer, styles.raster_qml(styles.raster_renderer(*key)))
             layer.setCustomProperty(LIVE_PROPERTY, LIVE_MAP)  # a style replaces the properties
-        metadata = layer.metadata()
-        metadata.setAbstract("\n".join(facts_of(description).lines()))
-        layer.setMetadata(metadata)
+        describe_layer(layer, description)
         if is_new:
             self._add(layer, LIVE_MAP)
         elif node is not None:

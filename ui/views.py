@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from html import escape
 
 from qgis.core import (
     QgsApplication,
@@ -278,6 +279,6 @@ class Views(QObject):
         try:
             stand_in.update(layer, self._canvas.temporalRange() if is_temporal else None)
         except TeleconnectError as error:
-            self._iface.messageBar().pushWarning("Teleconnect", str(error))
+            self._iface.messageBar().pushWarning("Teleconnect", escape(str(error)))
             return layer
         return stand_in.layer

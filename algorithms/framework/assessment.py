@@ -76,13 +76,3 @@ class Assessment:
     def cautions(self, name: str) -> list[str]:
         """Those that are about the map of the output with this name."""
         return [text for text, outputs in self._cautions if not outputs or name in outputs]
-
-
-def gravest_first(warnings: Sequence[str]) -> list[str]:
-    """Each of the warnings once, with the grave ones first and otherwise in their order.
-
-    >>> gravest_first(["Few dates.", GraveWarning("No skill."), "Few dates."])
-    ['No skill.', 'Few dates.']
-    """
-    in_order = sorted(warnings, key=lambda text: not isinstance(text, GraveWarning))
-    return list(dict.fromkeys(map(str, in_order)))

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from ...core.runtime.progress import gravest_first
 from ...gis.geometry.grid import Grid
 from ...gis.read.descriptions import description_of
 from ...results import run_settings
 from ...results.description import DatesUsed, Description
-from .assessment import gravest_first
 from .record import Record
 from .subjects import Subjects
 from .tracing import Tracing

@@ -5,6 +5,8 @@ A QML style cannot hold an abstract, so it is written when the layer is loaded.
 
 from __future__ import annotations
 
+import re
+
 from qgis.core import QgsMapLayer
 
 from ...results.description import Description
@@ -12,6 +14,7 @@ from ...results.facts import Facts, facts_of
 
 # It ends our part of an abstract. What a user writes after it is kept.
 _LAST_LINE = "Made with Teleconnect."
+_TAG_START = re.compile(r"<(?=[A-Za-z/!?])")
 (_WARNING_START,) = Facts(warnings=[""]).lines()
 
 
@@ -46,7 +49,9 @@ def _lines(description: Description, band_name: str) -> list[str]:
             lines.append(f"{line} (in the band on view)")
     if description.note:
         lines.append(description.note)
-    return [" ".join(line.splitlines()) for line in lines]
+    # QGIS puts an abstract in its Information page as HTML, but in a tooltip as plain text.
+    without_tags = [_TAG_START.sub("‹", line) for line in lines]
+    return [" ".join(line.splitlines()) for line in without_tags]
 
 
 def _set_abstract(layer: QgsMapLayer, abstract: str) -> None:

@@ -30,8 +30,8 @@ _TERMS = {  # those of `core` that are not a parameter's name in lower case
     "correlation_som": "'Correlation-map SOM'",
     "this_python": "QGIS's Python (on Windows, in the OSGeo4W Shell)",
 }
-# A word in capitals that is not part of a path or a quotation, and has no label after it already.
 _ALSO_WORDS = ("SOM",)  # names of parameters that a text uses as the method's name
+# A word in capitals that is not part of a path or a quotation, and has no label after it already.
 _PARAMETER_NAME = re.compile(r"(?<![\w'/.])[A-Z][A-Z_]+\b(?! \()")
 _LONGEST_CAUSE = 400  # characters
 

@@ -64,7 +64,6 @@ def report(
     subject: what was analysed, for the title.
     start: where the progress bar stands, from 0 to 1. The report takes it to the end.
     unused: parts of the algorithm's explanation that do not hold for this run.
-    description: that of the map that the report is about, if that is not the run's main result.
     """
     from ...reports.page import Page
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from ...core.errors import TeleconnectError
 from ...gis.read.own_format import STEP_KEY
-from ...gis.read.reader import plugin_metadata
+from ...gis.read.reader import plugin_metadata, split_uri
 from ...gis.read.stack import RasterSource
 from ...results import keys, sidecar
 
@@ -17,8 +17,8 @@ def is_result_map(metadata: Mapping[str, str]) -> bool:
     return bool(metadata) and STEP_KEY not in metadata
 
 
-def source_stack_path(result_path: str) -> str:
-    """Return the file of the first stack that went into a result; nothing if it cannot be found."""
+def source_stack_uri(result_path: str) -> str:
+    """Return the first stack that went into a result, with its variable; nothing if it is gone."""
     metadata = plugin_metadata(result_path)
     if keys.SIDECAR_KEY not in metadata:
         return ""
@@ -30,15 +30,17 @@ def source_stack_path(result_path: str) -> str:
         return ""
     if not provenance.stacks:
         return ""
-    path = os.path.join(os.path.dirname(sidecar_path), provenance.stacks[0].path)
-    return os.path.normpath(path) if os.path.exists(path) else ""
+    link = provenance.stacks[0]
+    path = os.path.normpath(os.path.join(os.path.dirname(sidecar_path), link.path))
+    return path.join(link.source["around"]) if os.path.exists(path) else ""
 
 
 def refuse_result(source: RasterSource) -> None:
     """Refuse a result's maps as a stack. They would be analysed as if each band were a date."""
     if not is_result_map(plugin_metadata(source.uri)):
         return
-    stack_file = os.path.basename(source_stack_path(source.uri))
+    stack_path, _ = split_uri(source_stack_uri(source.uri))
+    stack_file = os.path.basename(stack_path)
     example = f", such as '{stack_file}', from which it was made" if stack_file else ""
     raise TeleconnectError(
         f"'{source.name}' is a result of Teleconnect, and not a stack: its bands are maps of "

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from ...core.runtime.progress import SILENT, Progress
 from ...core.runtime.workspace import Workspace
 from ...gis.geometry.shapes import Shapes
 from ...gis.read.stack import RasterSource
 from ...maps.sheet import Sheet
-from ...results.stored import read_description
-from .sheet_bands import fit_on_one_sheet
 from .sheet_contours import with_contours
 from .sheet_options import SheetOptions
 from .sheet_overlays import with_overlays
@@ -36,8 +32,3 @@ def make_sheet(
         sheet, names, grid = raster_sheet(source, options, progress, workspace)
     sheet = with_contours(sheet, grid, names, options, progress, workspace)
     return with_overlays(sheet, grid, names, options.overlay, progress)
-
-
-def all_on_one_sheet(metadata: Mapping[str, str], count: int) -> bool:
-    """Whether the `count` bands of a raster with this metadata are few and alike."""
-    return fit_on_one_sheet(read_description(metadata), count)

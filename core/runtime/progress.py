@@ -100,3 +100,13 @@ class Progress:
 
 
 SILENT = Progress()  # shows nothing, and is never cancelled
+
+
+def gravest_first(warnings: Sequence[str]) -> list[str]:
+    """Each of the warnings once, with the grave ones first and otherwise in their order.
+
+    >>> gravest_first(["Few dates.", GraveWarning("No skill."), "Few dates."])
+    ['No skill.', 'Few dates.']
+    """
+    in_order = sorted(warnings, key=lambda text: not isinstance(text, GraveWarning))
+    return list(dict.fromkeys(map(str, in_order)))

@@ -100,7 +100,7 @@ class ComponentVerdict(Verdict):
         sentences = [
             f"{opening} {self._stability_words()}",
             self._link_words(),
-            self._match_words(),
+            match_sentence(self.match),
         ]
         return " ".join(sentence for sentence in sentences if sentence)
 
@@ -150,14 +150,16 @@ class ComponentVerdict(Verdict):
             )
         return ""
 
-    def _match_words(self) -> str:
-        if not self.match:
-            return ""
-        if np.isnan(self.match.p_family):
-            return f"Its closest index is {self.match.words()}."
-        if not self.match.significant:
-            return "It matches no index beyond chance."
-        return f"It {self.match.claim()}"
+
+def match_sentence(match: Match | None) -> str:
+    """The sentence on its closest index that a component's verdict ends with, if it has one."""
+    if not match:
+        return ""
+    if np.isnan(match.p_family):
+        return f"Its closest index is {match.words()}."
+    if not match.significant:
+        return "It matches no index beyond chance."
+    return f"It {match.claim()}"
 
 
 def verdicts_of(modes: Modes, matches: Sequence[Match]) -> list[ComponentVerdict]:

@@ -23,3 +23,10 @@ def test_a_warning_stays_with_its_own_call():
         short = api.trend(DATA[:48])
     assert short.slope.attrs["warnings"] == "\n".join(str(entry.message) for entry in caught)
     assert "too short" not in api.eof(DATA, 1, resamples=0).loadings.attrs.get("warnings", "")
+
+
+@pytest.mark.filterwarnings("ignore::teleconnect.api.TeleconnectWarning")
+def test_a_record_that_is_too_short_to_test_names_no_test():
+    untested = api.eof(DATA, 1, resamples=0).loadings.attrs.get("test")
+    assert api.eof(DATA[:12], 1, preprocess="none").loadings.attrs.get("test") == untested
+    assert api.eof(DATA, 1, resamples=5).loadings.attrs["test"] != untested

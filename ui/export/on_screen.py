@@ -21,15 +21,16 @@ from ..layer_bands import drawn_band
 from ..panel import Panel
 from ..standins import LIVE_PROPERTY, in_degrees
 from ..subjects import SHEET_PROPERTY, source_of
+from ..views import ATLANTIC, EQUAL_EARTH, NORTH_POLAR, PACIFIC, SOUTH_POLAR
 
 _MOST_UNASKED_FEATURES = 5000
 # The sheet's projection for each view of the canvas.
 _PROJECTIONS = {
-    "Pacific-centred": "pacific",
-    "Equal Earth, Pacific": "pacific",
-    "Atlantic-centred": "atlantic",
-    "North polar": "north polar",
-    "South polar": "south polar",
+    PACIFIC: "pacific",
+    EQUAL_EARTH: "pacific",
+    ATLANTIC: "atlantic",
+    NORTH_POLAR: "north polar",
+    SOUTH_POLAR: "south polar",
 }
 
 

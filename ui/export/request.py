@@ -46,22 +46,12 @@ class ParameterReader:
         every_definition = self._algorithm.parameterDefinitions()
         self.definitions = [item for item in every_definition if not item.isDestination()]
         self.labels = {item.name(): item.description() for item in self.definitions}
-        self._parameters: dict[str, Any] = {}
-        self._values: dict[str, Any] = {}
 
     def read(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        """Each parameter's value as plain data, which a thread may use.
-
-        Overlays may have many features, so they are read again only if others are chosen.
-        """
+        """Each parameter's value as plain data, which a thread may use."""
         context = project_context()
-        for definition in self.definitions:
-            name = definition.name()
-            is_read = name in self._values and parameters.get(name) == self._parameters[name]
-            if not (is_read and definition.type() == "multilayer"):
-                self._values[name] = read_value(definition, parameters, context)
-                self._parameters[name] = parameters.get(name)
-        return with_missing_codes(self._values, self.definitions)
+        values = {item.name(): read_value(item, parameters, context) for item in self.definitions}
+        return with_missing_codes(values, self.definitions)
 
 
 def sheet_of(values: Mapping[str, Any], progress: Progress = SILENT) -> Sheet:

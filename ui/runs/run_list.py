@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from functools import partial
+from html import escape
 
 from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import QPoint, QSize, Qt, QUrl, pyqtSignal
@@ -102,7 +103,7 @@ class RunRow(QWidget):
     def _enable(self, name: str, obstacle: str) -> None:
         button = self.buttons[name]
         button.setEnabled(not obstacle)
-        button.setToolTip(obstacle or button.text())
+        button.setToolTip(_as_tooltip(obstacle or button.text()))
 
     def _open_document(self) -> None:
         path = self.run.document
@@ -166,7 +167,9 @@ class RunList(QWidget):
             self._refresh_item(self.view.topLevelItem(number), row.run)
         names = [node.name() for node in self._runs.switched_off()]
         self.restore_button.setVisible(bool(names))
-        self.restore_button.setToolTip(f"Switched off for a result: {quoted_names(names)}")
+        self.restore_button.setToolTip(
+            _as_tooltip(f"Switched off for a result: {quoted_names(names)}")
+        )
         self.view.setVisible(bool(runs))
         self.view.setMinimumHeight(self._height_of_rows(1))
         if self.parentWidget() is not None:  # without a parent, it would open as a window
@@ -184,7 +187,7 @@ class RunList(QWidget):
     def _refresh_item(self, item: QTreeWidgetItem, run: Run) -> None:
         is_on_view = run is self._runs.current
         item.setText(0, run.title)
-        item.setToolTip(0, run.title)
+        item.setToolTip(0, _as_tooltip(run.title))
         if is_on_view and not item.font(0).bold():
             self.view.scrollToItem(item)
         font = item.font(0)
@@ -246,3 +249,8 @@ def _new_view() -> QTreeWidget:
     header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
     header.setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
     return view
+
+
+def _as_tooltip(text: str) -> str:
+    """Qt takes a tooltip for HTML if it seems to have a tag, as a user's name for a layer may."""
+    return f"<p>{escape(text, quote=False)}</p>" if "<" in text else text

@@ -2,12 +2,21 @@
 
 import ast
 
+import netCDF4
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from qgis.core import QgsApplication, QgsMeshLayer, QgsProcessingContext, QgsVectorLayer
+from qgis.core import (
+    QgsApplication,
+    QgsMeshLayer,
+    QgsProcessingContext,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 
 from support.files import read, write_nc, write_tif
+from teleconnect.ui.dialog_inputs import likeliest_stack
 
 YEARS = 12
 INDEX = np.random.default_rng(0).standard_normal((YEARS, 12)).round(2)
@@ -79,3 +88,21 @@ def test_a_result_that_is_given_as_a_stack_is_named_as_one(run, stack):
     for algorithm_id, output in (("trend", "SLOPE"), ("sata", "LOADINGS")):
         message = run.refusal(algorithm_id, output, INPUT=loadings)
         assert "is a result of Teleconnect" in message and "'field.tif'" in message
+
+
+def test_a_dialog_starts_with_the_variable_that_the_selected_result_is_of(run, tmp_path):
+    path = tmp_path / "two.nc"
+    write_nc(path, FIELD)
+    with netCDF4.Dataset(path, "a") as file:
+        (first,) = [name for name in file.variables if file[name].ndim == 3]
+        file.createVariable("rain", "f4", file[first].dimensions)[:] = -FIELD
+    sst, rain = (QgsRasterLayer(f'NETCDF:"{path}":{name}', name) for name in (first, "rain"))
+    result = QgsRasterLayer(run("eof", "LOADINGS", INPUT=rain, RESAMPLES=0)["LOADINGS"], "result")
+    project = QgsProject.instance()
+    try:
+        project.addMapLayers([sst, result])
+        assert likeliest_stack(result) == rain.source()
+        project.addMapLayer(rain)
+        assert likeliest_stack(result) == rain.id()
+    finally:
+        project.clear()
