@@ -171,8 +171,9 @@ STEPS = [
 
 
 def is_harmless(tag, message):
-    """QGIS tries a picked file with its own reader, and it logs the offer to keep as a warning."""
-    return (tag == "OGR" and "oni.data" in message) or "temporary results will be" in message
+    """QGIS tries a picked file with its own readers, and it logs the offer to keep as a warning."""
+    is_of_picked_file = (tag == "OGR" and "oni.data" in message) or "provider pointcloud" in message
+    return is_of_picked_file or "temporary results will be" in message
 
 
 take(STEPS, harmless=is_harmless)
