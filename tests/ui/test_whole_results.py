@@ -1,19 +1,13 @@
 """A result shows whole however it comes onto the canvas. The steps: sessions/whole_session.py."""
 
-import json
-import re
-import shutil
-from pathlib import Path
-
-import desktop
 import numpy as np
 import pytest
 from osgeo import gdal, osr
 
 from support.files import write_index, write_nc
+from support.sessions import Session
 
-SESSION = Path(__file__).parent / "sessions" / "whole_session.py"
-STEPS = re.findall(r"\w+", re.search(r"STEPS = \[(.*?)\]", SESSION.read_text("utf-8"), re.S)[1])
+SESSION = Session("whole_session.py")
 MONTHS = 120
 
 
@@ -47,17 +41,11 @@ def write_inputs(folder):
 
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
-    if not shutil.which("xvfb-run"):
-        pytest.skip("xvfb-run is not installed")
     folder = tmp_path_factory.mktemp("whole")
     write_inputs(folder)
-    printed = desktop.launch(SESSION, folder)
-    steps = folder / "steps.json"
-    return json.loads(steps.read_text()) if steps.exists() else {}, printed
+    return SESSION.play(folder)
 
 
-@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("step", SESSION.steps)
 def test_in_the_desktop(session, step):
-    outcomes, printed = session
-    never = f"It never ran. QGIS said:\n{printed}"
-    assert outcomes.get(step) == "passed", outcomes.get(step, never)
+    session.require_passed(step)
