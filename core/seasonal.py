@@ -18,7 +18,7 @@ from .runtime.distributed import Remote, remote_blocks
 from .runtime.progress import SILENT, Progress
 from .runtime.workspace import Workspace
 from .time.aggregation import timeline_of
-from .time.joins import Join, lag_words
+from .time.joins import Join, at_lag_words
 from .time.period_means import PeriodMeans, gap_counts, log_gaps
 from .time.seasons import (
     WHOLE_YEAR,
@@ -355,6 +355,6 @@ def _index_at_lag(
     first = int(np.argmax(paired))
     pair = f"{yearly.timeline.words(index_rows[first])} with {seasons.words(first)}"
     progress.log(
-        f"'{index.title}' is paired with '{name}'{lag_words(lag, 'month')}: {pair}, and so on."
+        f"'{index.title}' is paired with '{name}'{at_lag_words(lag, 'month')}: {pair}, and so on."
     )
     return np.where(paired[:, None], yearly.values[index_rows], np.nan)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
 from qgis.core import QgsProcessingUtils
+
+from ...gis.read.linked import path_from
 
 
 def is_temporary(path: str) -> bool:
@@ -16,9 +17,7 @@ def is_temporary(path: str) -> bool:
 
 def relative_link(target: str, raster_path: str) -> str:
     """A path as seen from a raster's folder. It stays if it is empty, or on another drive."""
-    with suppress(ValueError):
-        return Path(os.path.relpath(target, Path(raster_path).parent)).as_posix()
-    return target
+    return path_from(str(Path(raster_path).parent), target)
 
 
 def shareable_link(target: str, raster_path: str) -> str:

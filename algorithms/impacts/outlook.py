@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import TeleconnectError
-from ...core.field import Field
 from ...core.indices.table import IndexTable
 from ...core.methods.outlook.model import METHODS, Settings
 from ...core.methods.outlook.pairing import Pairing
 from ...core.methods.outlook.predictors import refuse_overlap
 from ...core.methods.outlook.verified import (
     CLASSES,
-    RPSS_BAND,
     SCORES,
     TREND_SCORES,
     Outlook,
@@ -24,13 +22,10 @@ from ...core.methods.outlook.verified import (
 from ...core.methods.outlook.yearly import Yearly
 from ...core.runtime.progress import SideNote
 from ...core.stats.multiple_testing import LEVEL
-from ...core.time.seasons import season_of
 from ...reports import terciles
 from ...results import looks
-from ...results.cell_status import EVERY_BAND, CellTest
 from ...results.declared import outlook as declared
 from ...results.description import Description
-from ...results.description import Pairing as DescribedPairing
 from ...results.findings.outlook import (
     Inputs,
     failed_in_use,
@@ -48,6 +43,7 @@ from ..framework.job import Job
 from ..framework.rasters import Raster
 from ..framework.reporting import atlas, report
 from ..framework.shared import Common, Dating, Preparing, Weighted
+from .outlook_facts import cell_test, general_description, on_paired_years
 from .outlook_inputs import Side, Sides, read_predictor, read_target
 
 _VERIFIED = 0.8  # how far the progress bar stands when the report begins
@@ -186,7 +182,7 @@ class SeasonalOutlook(Algorithm):
         _log_findings(job, result, inputs)
 
         job.outputs.declare_test(declared.TEST, self.P_VALUE)
-        general = _general_description(job, result, predictor)
+        general = general_description(job, result, predictor)
         if target.columns:
             job.outputs.offer(self.SUMMARY, general)
             self._write_stations(job, result, target)
@@ -228,8 +224,8 @@ class SeasonalOutlook(Algorithm):
         grid = result.target.field.grid
         cells = result.target.cells
         descriptions = self._descriptions(result, general)
-        job.outputs.tracing.analysed(_on_paired_years(result))
-        job.outputs.assessment.add_cell_test(_cell_test(result))
+        job.outputs.tracing.analysed(on_paired_years(result))
+        job.outputs.assessment.add_cell_test(cell_test(result))
 
         likeliest = Raster(
             f"Outlook of {_subject(job, result)}",
@@ -340,46 +336,6 @@ def _settings_for_indices(settings: Settings, index_count: int) -> Settings:
     count = min(settings.count, index_count)
     eofs = min(settings.eofs, index_count)
     return replace(settings, count=count, eofs=eofs)
-
-
-def _on_paired_years(result: Outlook) -> Field:
-    """Return the target's field on just the years that were paired with the predictor."""
-    field = result.target.field
-    is_paired = np.isin(field.source.timeline.ticks, result.timeline.ticks)
-    return replace(field, source=field.source.take(np.flatnonzero(is_paired)))
-
-
-def _general_description(job: Job, result: Outlook, predictor: Side) -> Description:
-    """Return what holds for all of the outputs: the years that were fitted, and the pairing."""
-    predictor_field = result.predictor.field
-    if predictor.table:
-        predictor_name = predictor.table.subject
-    else:
-        subjects = job.outputs.subjects
-        predictor_name = subjects.variable_of(predictor_field.source)
-        if predictor_name == subjects.variable_of(result.target.field.source):
-            predictor_name = predictor_field.name
-    pairing = DescribedPairing(
-        series=predictor_name,
-        months=season_of(result.timeline).name,
-        index_months=season_of(predictor_field.timeline).name,
-    )
-    if result.pairing.lead == 0:  # both are of one season, as with a model's forecasts
-        pairing = replace(pairing, simultaneous=True)
-    return Description(pairing=pairing).on_dates(result.timeline)
-
-
-def _cell_test(result: Outlook) -> CellTest:
-    """Return each cell's p and skill. It gets no dots, as a significant link is not yet skill."""
-    p_values = result.maps("p_value")[0]
-    return CellTest(
-        [EVERY_BAND],
-        result.target.cells,
-        p=lambda _: p_values,
-        verdicts=lambda band: np.where(np.isnan(band), np.nan, band < LEVEL),
-        dotted=False,
-        skill=result.maps("skill")[RPSS_BAND],
-    )
 
 
 def _subject(job: Job, result: Outlook) -> str:

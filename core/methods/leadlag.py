@@ -22,6 +22,7 @@ from ..stats.multiple_testing import benjamini_hochberg, benjamini_hochberg_thre
 from ..stats.significance import CorrelationTests
 from ..time.period_means import PeriodMeans, gap_counts, log_gaps
 from ..time.seasons import Season, is_seasonal, plan_season
+from ..time.wording import lag_words
 from .composite.phases import FEWEST_YEARS
 from .links.shared_trend import MEASURES, SharedTrend
 
@@ -332,8 +333,7 @@ def lead_words(index: str, lag: int) -> str:
     """An index at a lag in words, as 'ONI 2 months earlier'."""
     if not lag:
         return f"{index} of the same months"
-    unit = "month" if lag == 1 else "months"
-    return f"{index} {lag} {unit} earlier"
+    return f"{index} {lag_words(lag)}"
 
 
 def losses_words(maps: StoredMaps, field: Field) -> str:

@@ -105,7 +105,7 @@ class Join:
             dates.reverse()
         at_lag = ""
         if self._base.step.name == "year":  # its lags may count years or months
-            at_lag = lag_words(lag, self.lag_step.name)
+            at_lag = at_lag_words(lag, self.lag_step.name)
         elif lag:
             at_lag = f" at lag {lag}"
         return (
@@ -225,7 +225,7 @@ class Join:
         )
 
 
-def lag_words(lag: int, step: str) -> str:
+def at_lag_words(lag: int, step: str) -> str:
     """Write a lag as ' at a lag of 3 months', to end a clause. A lag of 0 gives no text."""
     if not lag:
         return ""

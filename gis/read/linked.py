@@ -24,9 +24,14 @@ def relative(path: str, folder: str) -> str:
 
     It stays as it is if it is no local file's, or if on Windows it is on another drive.
     """
+    is_local = os.path.exists(os.path.dirname(os.path.abspath(path)))
+    return path_from(folder, path) if is_local else path
+
+
+def path_from(folder: str, path: str) -> str:
+    """A path as seen from a folder, with slashes. It stays if it is empty, or on another drive."""
     with suppress(ValueError):
-        if os.path.exists(os.path.dirname(os.path.abspath(path))):
-            return Path(os.path.relpath(path, folder)).as_posix()
+        return Path(os.path.relpath(path, folder)).as_posix()
     return path
 
 

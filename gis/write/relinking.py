@@ -20,6 +20,7 @@ from ...core.errors import TeleconnectError
 from ...results import keys, sidecar
 from ...results.provenance import Provenance, fingerprint
 from ...results.stored import read_description
+from ..read.linked import path_from
 from ..read.reader import plugin_metadata
 from .annotating import annotate
 from .canvas_files import canvas_files
@@ -114,9 +115,7 @@ class _Moves:
         if not has_moved and Path(self.home) not in Path(target).parents:
             return Path(target).as_posix()
         folder = os.path.dirname(self.final_paths[holder])
-        with suppress(ValueError):  # on Windows, it may be on another drive
-            target = os.path.relpath(target, folder)
-        return Path(target).as_posix()
+        return Path(path_from(folder, target)).as_posix()
 
     def new_fingerprint(self, old_path: str, stored: str) -> str:
         """That of a stack's copy, whose own links may have been rewritten, if it was unchanged."""

@@ -10,13 +10,13 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
 
 from ...algorithms.framework.grouping import Group, arrivals
-from ...gis.write.canvas_files import CANVAS_SUFFIXES
 from ..debounced import single_shot_timer
 from . import companions, storage, switching, tree
 from .intake import mark_if_analysis
 from .keeper import Keeper
 from .ledger import Ledger
 from .naming import name_apart
+from .new_layers import arrange_in_group, set_output
 from .notices import Notices, quoted_names
 from .removal import RemovedRun
 from .run import Run, Source
@@ -284,7 +284,7 @@ class Runs(QObject):
         run = self.ledger.find(group.run)
         if run is not None:
             with self._selection.ignoring():
-                _set_output(run, output, layer)
+                set_output(run, output, layer)
             mark_if_analysis(layer, run)
             self._arriving[run] = group
             self._update_soon()
@@ -303,7 +303,7 @@ class Runs(QObject):
         for run in runs:
             if tree.group_of(run.id) is None:
                 name_apart(run, self.listed)
-            _arrange(run, groups[run], run_layer_ids)
+            arrange_in_group(run, groups[run], run_layer_ids)
         with_maps = [run for run in runs if run.has_map]
         return next(reversed(with_maps or runs), None)
 
@@ -415,28 +415,3 @@ class Runs(QObject):
 
     def _store(self, *_: object) -> None:
         storage.store_runs(self.listed)
-
-
-def _set_output(run: Run, output: str, layer: QgsMapLayer) -> None:
-    """QGIS may add a second layer of a file that the run replaced while it was open.
-
-    The first goes if only the canvas needed it, as with dots. An output's stays, switched off.
-    """
-    earlier = run.outputs[output]
-    run.outputs[output] = Source.of_layer(layer)
-    if earlier.layer is None or earlier.layer_id == layer.id():
-        return
-    if earlier.path.endswith(CANVAS_SUFFIXES):
-        QgsProject.instance().removeMapLayer(earlier.layer_id)
-    else:
-        run.outputs[earlier.layer_id] = earlier
-
-
-def _arrange(run: Run, group: Group, run_layer_ids: set[str]) -> None:
-    """Put a new run's layers in its group, with only the main one's legend open."""
-    hidden_ids = [run.outputs[name].layer_id for name in group.hidden]
-    hidden_ids += list(run.outputs)  # an earlier layer of an output is listed under its id
-    for node in tree.gather(run.id, run.title, run.layers, run_layer_ids):
-        node.setItemVisibilityChecked(node.layerId() not in hidden_ids)
-        node.setExpanded(False)  # the view follows only a change
-        node.setExpanded(node.layer() is run.main_layer)

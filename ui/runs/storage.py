@@ -7,10 +7,10 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 
 from qgis.core import QgsProject
 
+from ...gis.read.linked import path_from
 from ...results.decoding import decode, parse_json
 from .run import Run, Source
 
@@ -87,10 +87,7 @@ def _as_stored(run: Run, home: str) -> _StoredRun:
 
 
 def _relative(path: str, home: str) -> str:
-    if home:
-        with suppress(ValueError):  # on Windows, it may be on another drive
-            return Path(os.path.relpath(path, home)).as_posix()
-    return path
+    return path_from(home, path) if home else path
 
 
 def _as_run(stored: _StoredRun, home: str) -> Run:
