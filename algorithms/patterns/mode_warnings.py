@@ -94,7 +94,7 @@ def assess_pairs(job: Job, verdicts: Sequence[PairVerdict], resamples: int) -> N
     for verdict in verdicts:
         if verdict.shared.dominates:
             assessment.caution(
-                f"{verdict.name} is mostly a {verdict.shared.kind} that both stacks share, which "
-                "is no evidence of a link.",
+                f"{verdict.name} is mostly a {verdict.shared.kind} that both stacks share. That "
+                "part of it is no evidence of a link; only the rest can be.",
                 bands=[verdict.name],
             )
